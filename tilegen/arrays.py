@@ -1,0 +1,53 @@
+"""Array types and the small helpers that every numpy layer shares."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Key = tuple[int, int]
+"""A tile's (column, row), counted from the north-west."""
+
+
+def smoothstep(start: Any, end: Any, value: Array) -> Array:
+    """0 at `start`, 1 at `end`, and level at both."""
+    t = np.clip((value - start) / (end - start), 0, 1)
+    return t * t * (3 - 2 * t)
+
+
+def soft_min(a: Any, b: Any, knee: Any) -> Array:
+    """The lesser of two, rounded off where they are within `knee`; never above either."""
+    overlap = np.maximum(knee - np.abs(a - b), 0)
+    return np.minimum(a, b) - overlap * overlap / (4 * knee + 1e-20)
+
+
+def soft_max(a: Any, b: Any, knee: Any) -> Array:
+    return -soft_min(-a, -b, knee)
+
+
+def around(keys: Iterable[Key]) -> set[Key]:
+    """The keys and their eight neighbours each."""
+    return {(x + dx, y + dy) for x, y in keys for dx in (-1, 0, 1) for dy in (-1, 0, 1)}
+
+
+def connected_groups(keys: Iterable[Key]) -> list[list[Key]]:
+    """The sets of keys that touch at a side or a corner, each sorted."""
+    unseen = set(keys)
+    groups = []
+    for start in sorted(unseen):
+        if start not in unseen:
+            continue
+        group: set[Key] = set()
+        front = {start}
+        while front:
+            group |= front
+            unseen -= front
+            front = around(front) & unseen
+        groups.append(sorted(group))
+    return groups
+
+
+def marked_keys(mask: Array) -> list[Key]:
+    return [(x, y) for y, x in np.argwhere(mask).tolist()]

@@ -1,0 +1,19 @@
+"""Plain midpoint subdivision: a square's centre is displaced, its edge midpoints interpolated."""
+
+from ..arrays import Array
+from .contract import Generator, Parameters, Site
+from .subdivision import OPTIONS, subdivide, with_centres
+
+
+def refine(coarse: Array, displacement: Array) -> Array:
+    fine = with_centres(coarse, displacement)
+    fine[::2, 1::2] = (coarse[:, :-1] + coarse[:, 1:]) / 2
+    fine[1::2, ::2] = (coarse[:-1] + coarse[1:]) / 2
+    return fine
+
+
+def relief(site: Site, seed: int, parameters: Parameters) -> Array:
+    return subdivide(site, seed, parameters, refine)
+
+
+MIDPOINT = Generator("midpoint", "Displaced centres between straight creases", relief, OPTIONS)

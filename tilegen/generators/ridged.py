@@ -1,0 +1,25 @@
+"""Ridged noise: sharp crests, and smoother ground between them."""
+
+import numpy as np
+
+from ..arrays import Array
+from .contract import Generator, Parameters, Site, octave_options
+from .noise import fill_range, octaves
+
+# Of the absolute value of a standard normal variable.
+_MEAN, _DEVIATION = 0.8, 0.6
+
+
+def relief(site: Site, seed: int, parameters: Parameters) -> Array:
+    wavelength, count, gain = parameters["wavelength"], parameters["octaves"], parameters["gain"]
+    total = np.zeros(site.shape, np.float32)
+    for amplitude, layer in octaves(site, seed, wavelength, count, gain):
+        crest = (_MEAN - np.abs(layer)) * (amplitude / _DEVIATION)
+        # Detail gathers on high ground, as if the valleys were filled with debris.
+        total += crest * np.clip(1 + 0.3 * total, 0.3, 1.3)
+    return fill_range(total * 1.15)
+
+
+RIDGED = Generator(
+    "ridged", "Sharp crests over smoother valleys", relief, octave_options(3.7, 0.43)
+)

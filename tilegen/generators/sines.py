@@ -1,0 +1,76 @@
+"""Summed low-frequency sine waves, with an optional Gaussian envelope and fine noise."""
+
+import math
+
+import numpy as np
+
+from ..arrays import Array
+from ..option import Option
+from .contract import Generator, Parameters, Site, share_option, wavelength_option
+from .noise import derive_seed, fill_range, fractal, random_share
+
+_GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
+
+
+def _wave(site: Site, wavelength: float, heading: float, phase: float) -> Array:
+    east = site.x * (math.tau * math.cos(heading) / wavelength) + phase
+    south = (site.y * (math.tau * math.sin(heading) / wavelength))[:, None]
+    # The angle-sum rule needs sines of a row and a column only.
+    sin_east, cos_east, sin_south, cos_south = (
+        function(angle).astype(np.float32)
+        for angle in (east, south)
+        for function in (np.sin, np.cos)
+    )
+    return sin_east * cos_south + cos_east * sin_south
+
+
+def _envelope(site: Site, width: float) -> Array:
+    bell = np.zeros(site.shape, np.float32)
+    for patch in site.patches():
+        east, south = (
+            np.exp(-0.5 * (offset / (width * patch.radius)) ** 2).astype(np.float32)
+            for offset in (site.x - patch.x, site.y - patch.y)
+        )
+        np.maximum(bell, south[:, None] * east, out=bell)
+    return bell
+
+
+def relief(site: Site, seed: int, parameters: Parameters) -> Array:
+    count, wavelength, fine = (
+        int(parameters["waves"]),
+        parameters["wavelength"],
+        parameters["noise"],
+    )
+    total = np.zeros(site.shape, np.float32)
+    for wave in range(count):
+        length = wavelength * (1 - 0.5 * wave / count)
+        heading = math.tau * random_share(seed) + wave * _GOLDEN_ANGLE
+        total += _wave(site, length, heading, math.tau * random_share(seed, wave))
+    total *= math.sqrt(2 / count)
+    if fine:
+        total += fine * fractal(site, derive_seed(seed, -1), wavelength / 3.1, 6)
+    waves = fill_range(total)
+    if parameters["envelope"]:
+        return _envelope(site, parameters["envelope"]) * (1.4 + 0.6 * waves) - 1
+    return waves
+
+
+SINES = Generator(
+    "sines",
+    "Long sine waves from many directions",
+    relief,
+    (
+        wavelength_option(2.63, "Length of the longest wave"),
+        Option("waves", int, 7, "Number of waves", low=1, high=64),
+        Option(
+            "envelope",
+            float,
+            0.0,
+            "Standard deviation of a Gaussian hill over each painted patch; 0 for none",
+            "patch radii",
+            0,
+            10,
+        ),
+        share_option("noise", 0.15, "Height of fine noise, relative to the waves"),
+    ),
+)

@@ -1,0 +1,48 @@
+"""The endless lattice that diamond-square and midpoint subdivision both refine."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..arrays import Array
+from ..option import Option
+from .contract import Parameters, Site, share_option, wavelength_option
+from .noise import derive_seed, fill_range, lattice_random, random_share, span, spline
+
+Refine = Callable[[Array, Array], Array]
+"""(heights, displacements of the finer lattice) -> the finer lattice. Its rim is not used."""
+
+OPTIONS = (
+    wavelength_option(1.37, "Side of the first squares"),
+    Option("depth", int, 7, "Times that each square is divided", low=0, high=12),
+    Option("range", float, 1.0, "First displacement, relative to the corners'", low=0, high=4),
+    share_option("decay", 0.5, "Each displacement's range, relative to the one before"),
+)
+
+
+def with_centres(coarse: Array, displacement: Array) -> Array:
+    """The finer lattice with its corners kept and each square's centre displaced."""
+    fine = np.zeros_like(displacement)
+    fine[::2, ::2] = coarse
+    mean = (coarse[:-1, :-1] + coarse[:-1, 1:] + coarse[1:, :-1] + coarse[1:, 1:]) / 4
+    fine[1::2, 1::2] = mean + displacement[1::2, 1::2]
+    return fine
+
+
+def subdivide(site: Site, seed: int, parameters: Parameters, refine: Refine) -> Array:
+    side = parameters["wavelength"]
+    # The offsets keep the lattice's creases off the tile grid.
+    x, y = site.x / side + random_share(seed, 1), site.y / side + random_share(seed, 2)
+    columns, rows = span(x, 2), span(y, 2)
+    heights = lattice_random(columns, rows, seed)
+    for level in range(int(parameters["depth"])):
+        if side / 2**level < site.cell:
+            break
+        x, y = 2 * x, 2 * y
+        columns, rows = (np.arange(2 * old[0], 2 * old[-1] + 1) for old in (columns, rows))
+        size = 0.6 * parameters["range"] * parameters["decay"] ** level
+        heights = refine(heights, size * lattice_random(columns, rows, derive_seed(seed, level)))
+        kept_columns, kept_rows = span(x, 2), span(y, 2)
+        heights = heights[np.ix_(kept_rows - rows[0], kept_columns - columns[0])]
+        columns, rows = kept_columns, kept_rows
+    return fill_range(2.5 * spline(heights, x, y, (int(columns[0]), int(rows[0]))))

@@ -1,0 +1,48 @@
+"""Filters and resampling for two-dimensional arrays. Edges always continue; nothing wraps."""
+
+import numpy as np
+
+from .arrays import Array
+
+
+def grow(values: Array, rings: int = 1) -> Array:
+    """The greatest value within `rings` cells, diagonals included."""
+    for _ in range(rings):
+        padded = np.pad(values, 1, mode="edge")
+        rows = np.maximum(np.maximum(padded[:-2], padded[2:]), padded[1:-1])
+        values = np.maximum(np.maximum(rows[:, :-2], rows[:, 2:]), rows[:, 1:-1])
+    return values
+
+
+def _average_three(values: Array, stride: int, side: float) -> Array:
+    padded = np.pad(values, stride, mode="edge")
+    far, middle = 2 * stride, slice(stride, -stride)
+    rows = (padded[:-far] + padded[far:]) * side + padded[middle] * (1 - 2 * side)
+    return (rows[:, :-far] + rows[:, far:]) * side + rows[:, middle] * (1 - 2 * side)
+
+
+def blur(values: Array, deviation: float) -> Array:
+    """Nearly a Gaussian blur, by three-point averages of doubling stride."""
+    values = values.astype(np.float32, copy=False)
+    variance, stride = float(deviation) ** 2, 1
+    while variance > 1e-6:
+        # Twice at each stride, so that the next finds nothing fine left to alias.
+        for _ in range(2):
+            side = min(variance / (2 * stride**2), 0.25)
+            if side > 1e-6:
+                values = _average_three(values, stride, side)
+            variance -= 2 * side * stride**2
+        stride *= 2
+    return values
+
+
+def bilinear(values: Array, x: Array, y: Array) -> Array:
+    """The values on the grid of fractional indices x and y."""
+    for axis, position in ((1, x), (0, y)):
+        last = values.shape[axis] - 1
+        position = np.clip(position, 0, last)
+        index = position.astype(np.intp)
+        t = (position - index).astype(np.float32).reshape(-1, *[1] * (values.ndim - 1 - axis))
+        start = values.take(index, axis=axis)
+        values = start + (values.take(np.minimum(index + 1, last), axis=axis) - start) * t
+    return values

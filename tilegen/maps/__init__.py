@@ -1,0 +1,1 @@
+"""Files in; checked arrays and settings out."""

@@ -1,0 +1,62 @@
+"""Project files and presets, as checked values by dotted key."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError, suggestion
+from .files import check_format, read_toml
+from .settings import PATH_KEYS, check_setting
+
+DEFAULT_PRESET = "island"
+_PACKAGE = Path(__file__).resolve().parents[1]
+# Inside the package once installed, beside it in a checkout.
+PRESETS = _PACKAGE / "presets" if (_PACKAGE / "presets").is_dir() else _PACKAGE.parent / "presets"
+
+
+def _flatten(tables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in tables.items():
+        if isinstance(value, Mapping):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _absolute(name: str, folder: Path, key: str, where: str) -> str:
+    if not name.replace("\xa0", " ").isprintable():
+        # In TOML's double quotes, the \t of "maps\terrain.png" is a tab.
+        raise InputError(f"{where}: {key} is {name!r}. Write / between folders, not \\.")
+    path = folder / os.path.expanduser(name)  # noqa: PTH111 - Path's raises on unknown users
+    if not os.path.exists(path):  # noqa: PTH110 - Path's raises on names that are too long
+        path = folder / name.replace("\\", "/")
+    return str(path.absolute())
+
+
+def check_values(tables: Mapping[str, Any], where: str, folder: Path) -> dict[str, Any]:
+    """Checked values from nested tables or dotted keys, with paths resolved against `folder`."""
+    values = {}
+    for key, value in _flatten(tables):
+        if key == "format":
+            check_format(value, where)
+            continue
+        plain = os.fspath(value) if isinstance(value, os.PathLike) else value
+        values[key] = check_setting(key, plain, where)
+        if key in PATH_KEYS and values[key]:
+            values[key] = _absolute(values[key], folder, key, where)
+    return values
+
+
+def read_project(path: Path) -> dict[str, Any]:
+    values = check_values(read_toml(path), str(path), path.parent)
+    return {"maps.height": str(path.absolute().with_name("height.png"))} | values
+
+
+def preset_names() -> list[str]:
+    return sorted(path.parent.name for path in PRESETS.glob("*/world.toml"))
+
+
+def read_preset(name: str) -> dict[str, Any]:
+    if name not in preset_names():
+        raise InputError(f'There is no preset "{name}". {suggestion(name, preset_names())}')
+    return read_project(PRESETS / name / "world.toml")

@@ -1,0 +1,121 @@
+"""Every project setting, declared once for the project file, `--set`, the panel and the docs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from ..errors import InputError, suggestion
+from ..option import Option
+from .limits import MAX_METRES
+
+
+def _setting(key: str, kind: type, default: Any, label: str, help: str, **more: Any) -> Any:
+    option = Option(key, kind, default, help, label=label, **more)
+    return field(default=default, metadata={"option": option})
+
+
+def _metres(key: str, default: float | None, label: str, help: str, low: float) -> Any:
+    return _setting(key, float, default, label, help, unit="m", low=low, high=MAX_METRES)
+
+
+@dataclass(frozen=True)
+class Settings:
+    seed: int = _setting(
+        "seed",
+        int,
+        1,
+        "Seed",
+        "The same maps and seed always give the same land",
+        low=-(2**31),
+        high=2**32 - 1,
+    )
+    height_map: str = _setting(
+        "maps.height", str, "", "Height", "Greyscale picture: each pixel is one tile's level"
+    )
+    dispersion_map: str = _setting(
+        "maps.dispersion",
+        str,
+        "",
+        "Dispersion",
+        "Text file of metres below/above each tile's level. Without it, the types' defaults apply",
+    )
+    terrain_map: str = _setting(
+        "maps.terrain",
+        str,
+        "",
+        "Terrain",
+        "Colour picture: each pixel is one tile's type. Without it, types follow from the level",
+    )
+    dictionary: str = _setting(
+        "maps.dictionary",
+        str,
+        "",
+        "Dictionary",
+        "TOML file that adds terrain types or changes the default ones",
+    )
+    unknown_colors: str = _setting(
+        "maps.unknown_colors",
+        str,
+        "error",
+        "Unknown Colours",
+        "Whether a colour that no type has is an error, or is read as the nearest type",
+        choices=("error", "nearest"),
+    )
+    tile_size: float = _metres("grid.tile_size", 256.0, "Tile Size", "Side of one tile", 0.01)
+    resolution: int = _setting(
+        "grid.resolution", int, 64, "Resolution", "Quads along a tile's side", low=2, high=512
+    )
+    height_scale: float = _metres(
+        "grid.height_scale", 500.0, "Height Scale", "How far white lies above black", 0
+    )
+    height_offset: float = _metres(
+        "grid.height_offset", 0.0, "Height Offset", "The level of black", -MAX_METRES
+    )
+    sea_level: float | None = _metres(
+        "grid.sea_level", None, "Sea Level", "Height of the sea, if there is one", -MAX_METRES
+    )
+    border_method: str = _setting(
+        "borders.method",
+        str,
+        "blend",
+        "Method",
+        "Blend cross-fades neighbouring tiles; classic levels each towards its border",
+        choices=("blend", "classic"),
+    )
+    blur: float = _setting(
+        "borders.blur",
+        float,
+        100.0,
+        "Blur",
+        "How far towards a tile's centre its neighbours flow in. Less gives a stepped look",
+        unit="%",
+        low=0,
+        high=100,
+    )
+
+    @classmethod
+    def from_keys(cls, values: Mapping[str, Any]) -> "Settings":
+        """Settings from checked values by dotted key."""
+        return cls(**{FIELD_NAMES[key]: value for key, value in values.items()})
+
+    def to_keys(self) -> dict[str, Any]:
+        return {key: getattr(self, name) for key, name in FIELD_NAMES.items()}
+
+
+OPTIONS: dict[str, Option] = {
+    each.metadata["option"].key: each.metadata["option"] for each in fields(Settings)
+}
+FIELD_NAMES = {each.metadata["option"].key: each.name for each in fields(Settings)}
+PATH_KEYS = ("maps.height", "maps.dispersion", "maps.terrain", "maps.dictionary")
+
+
+def check_setting(key: str, value: object, where: str) -> Any:
+    if key not in OPTIONS:
+        # A right name in the wrong table is the commonest slip.
+        name = key.lower().rpartition(".")[2]
+        meant = next((known for known in OPTIONS if known.rpartition(".")[2] == name), key)
+        raise InputError(f'{where}: there is no setting "{key}". {suggestion(meant, OPTIONS)}')
+    option = OPTIONS[key]
+    if option.default is None and (value is None or value == "none"):
+        return None
+    return option.check(value, where)

@@ -1,0 +1,55 @@
+"""One declaration for every value that a user can set."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from .errors import InputError, suggestion
+
+
+@dataclass(frozen=True)
+class Option:
+    """A project setting, a terrain type's key or a generator's parameter."""
+
+    key: str
+    kind: type
+    default: Any
+    help: str
+    unit: str = ""
+    low: float = -math.inf
+    high: float = math.inf
+    choices: tuple[str, ...] = ()
+    label: str = ""
+
+    def check(self, value: object, where: str) -> Any:
+        """The value as this option's kind, or an InputError that starts with `where`."""
+        if self.choices:
+            word = str(value).strip().lower()
+            if word in self.choices:
+                return word
+            hint = suggestion(word, self.choices)
+            raise InputError(f"{where}: {self.key} cannot be {value!r}. {hint}")
+        if self.kind in (int, float):
+            if self._is_allowed_number(value):
+                return self.kind(value)
+        elif isinstance(value, self.kind):
+            return value
+        raise InputError(f"{where}: {self.key} is {value!r}. Set it to {self.allowed}.")
+
+    @property
+    def allowed(self) -> str:
+        if self.choices:
+            return " or ".join(f'"{choice}"' for choice in self.choices)
+        if self.kind is bool:
+            return "true or false"
+        if self.kind is str:
+            return "text in quotes"
+        number = "a whole number" if self.kind is int else "a number"
+        return f"{number} from {self.low:.10g} to {self.high:.10g} {self.unit}".rstrip()
+
+    def _is_allowed_number(self, value: Any) -> bool:
+        if isinstance(value, bool) or not isinstance(value, Real):
+            return False
+        number: Any = value
+        return self.low <= number <= self.high and (self.kind is float or number == int(number))

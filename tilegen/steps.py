@@ -1,0 +1,25 @@
+"""Long work is a generator of progress, so that it needs no thread to be watched or stopped."""
+
+from collections.abc import Callable, Generator
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+
+class Progress(NamedTuple):
+    task: str
+    fraction: float
+
+
+Steps = Generator[Progress, None, T]
+
+
+def finish(steps: Steps[T], watch: Callable[[Progress], None] | None = None) -> T:
+    """Run the steps to their end and return their result."""
+    while True:
+        try:
+            progress = next(steps)
+        except StopIteration as end:
+            return end.value
+        if watch:
+            watch(progress)
