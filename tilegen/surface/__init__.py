@@ -1,0 +1,1 @@
+"""Arrays in; heights out: blending, stitching, patching and queries."""

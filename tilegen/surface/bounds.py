@@ -1,0 +1,42 @@
+"""The limits that the designer painted: no vertex leaves the range of the 3 x 3 tiles around it."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, soft_max, soft_min
+from ..generators.contract import Site
+from ..grids import bilinear
+from ..maps.world import World
+
+
+def _pairs(values: Array, pick: np.ufunc) -> Array:
+    """The pick of each 2 x 2 cells."""
+    rows = pick(values[:-1], values[1:])
+    return pick(rows[:, :-1], rows[:, 1:])
+
+
+def _corner_limit(own: Array, widest: np.ufunc, tightest: np.ufunc) -> Array:
+    """At each corner, the tightest of its four tiles' 3 x 3 limits."""
+    of_tiles = _pairs(_pairs(np.pad(own, 1, mode="edge"), widest), widest)
+    return _pairs(np.pad(of_tiles, 1, mode="edge"), tightest).astype(np.float32)
+
+
+@lru_cache(maxsize=2)
+def _corner_limits(world: World) -> tuple[Array, Array]:
+    return (
+        _corner_limit(world.level - world.below, np.minimum, np.maximum),
+        _corner_limit(world.level + world.above, np.maximum, np.minimum),
+    )
+
+
+def bounds(world: World, site: Site) -> tuple[Array, Array]:
+    """The lowest and highest allowed ground. They are continuous, so they leave no step."""
+    low, high = _corner_limits(world)
+    return bilinear(low, site.x, site.y), bilinear(high, site.x, site.y)
+
+
+def limit(heights: Array, low: Array, high: Array, knee: Any) -> Array:
+    """The heights eased into their bounds over `knee` metres, instead of being cut flat."""
+    return np.clip(soft_max(soft_min(heights, high, knee), low, knee), low, high)

@@ -1,0 +1,63 @@
+"""A type's generator, scaled into a dispersion range."""
+
+import math
+import zlib
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, Key, connected_groups, marked_keys
+from ..generators.contract import Patch, Site
+from ..generators.noise import derive_seed
+from ..maps.world import World
+from .region import Region
+
+
+def _patch(keys: list[Key]) -> Patch:
+    centres = np.array(keys) + 0.5
+    middle = centres.mean(axis=0)
+    # The middle of a ring or a crescent is not painted.
+    if (math.floor(middle[0]), math.floor(middle[1])) not in keys:
+        middle = centres[np.linalg.norm(centres - middle, axis=1).argmin()]
+    return Patch(float(middle[0]), float(middle[1]), math.sqrt(len(keys) / math.pi))
+
+
+@lru_cache(maxsize=16)
+def painted_patches(world: World, index: int) -> list[Patch]:
+    return [_patch(group) for group in connected_groups(marked_keys(world.type_index == index))]
+
+
+def type_relief(world: World, index: int, site: Site, seed: int) -> Array:
+    """A type's landform from -1 to 1."""
+    kind = world.types[index]
+    site = replace(site, patches=lambda: painted_patches(world, index))
+    # By name, so that adding a type to the dictionary changes no other.
+    own_seed = derive_seed(seed, zlib.crc32(kind.name.encode()))
+    return kind.generator.relief(site, own_seed, kind.parameters)
+
+
+def into_range(relief: Array, below: Any, above: Any) -> Array:
+    """Metres from the level: -1 becomes -below, 1 becomes above, and 0 stays near 0.
+
+    A parabola, because scaling each side alone would crease the ground along the level.
+    """
+    middle, half = (above - below) / 2, (above + below) / 2
+    bend = np.clip(middle, -0.4 * half, 0.4 * half)
+    return middle + half * relief + bend * (relief * relief - 1)
+
+
+def detail_tiles(world: World, region: Region, seed: int) -> dict[Key, Array]:
+    """Each tile's heights within its own range. Tiles do not meet."""
+    site = region.site
+    reliefs: dict[int, Array] = {}
+    tiles = {}
+    for x, y in region.keys:
+        index = int(world.type_index[y, x])
+        if index not in reliefs:
+            reliefs[index] = type_relief(world, index, site, seed)
+        below, above = (float(side[y, x]) for side in world.spread)
+        offset = into_range(reliefs[index][region.window((x, y))], below, above)
+        tiles[x, y] = (float(world.level[y, x]) + offset).astype(np.float32)
+    return tiles

@@ -1,0 +1,67 @@
+"""Putting a new surface into a hole whose rim must not move."""
+
+import numpy as np
+
+from ..arrays import Array, Key, around, smoothstep
+from ..grids import blur, grow
+from ..maps.world import World
+from .biharmonic import smoothest
+from .bounds import bounds, limit
+from .region import Region
+from .seams import Tiles
+
+
+def assemble(tiles: Tiles, region: Region) -> Array:
+    """One grid from the tiles that lie in the region; 0 where there is none."""
+    first = next(iter(tiles.values()))
+    grid = np.zeros(region.shape + first.shape[2:], first.dtype)
+    for key in region.keys:
+        if key in tiles:
+            grid[region.window(key)] = tiles[key]
+    return grid
+
+
+def held_vertices(world: World, region: Region, hole: list[Key], rings: int) -> Array:
+    """The vertices of the tiles around the hole, and `rings` more inside it."""
+    wider = Region(
+        region.x - 1, region.y - 1, region.columns + 2, region.rows + 2, region.resolution
+    )
+    neighbours = [key for key in around(hole).difference(hole) if world.contains(key)]
+    return grow(wider.cover(neighbours)[wider.window(region)], rings)
+
+
+def _correction(mismatch: Array, held: Array, margin: int) -> Array:
+    """The smoothest fill. Where an edge is not held, it has a margin in which to fade."""
+    sides = (held[:2], held[-2:]), (held[:, :2], held[:, -2:])
+    pads = [(0 if start.all() else margin, 0 if end.all() else margin) for start, end in sides]
+    filled = smoothest(np.pad(mismatch, pads), ~np.pad(held, pads))
+    return filled[pads[0][0] :, pads[1][0] :][: held.shape[0], : held.shape[1]]
+
+
+def _within_bounds(world: World, region: Region, heights: Array, old: Array, held: Array) -> Array:
+    low, high = bounds(world, region.site)
+    knee = 0.08 * (high - low)
+    # Whole hills are lowered first, since cutting their tops would leave bald patches.
+    reach = region.resolution / 12
+    inward = smoothstep(0.4, 0, blur(held, reach))
+    for _ in range(3):
+        excess = heights - np.clip(heights, low + knee, high - knee)
+        heights = heights - 1.2 * inward * blur(excess, reach)
+    # The knee closes where new meets old, which is within its bounds as it is.
+    return np.where(held, old, limit(heights, low, high, np.minimum(knee, np.abs(heights - old))))
+
+
+def fit(world: World, standing: Tiles, candidate: Array, rings: int = 1) -> Tiles:
+    """The candidate for the standing tiles' region, plus the smoothest correction to meet them.
+
+    With the border, `rings` rings inside it are held: one keeps the neighbours' normals too.
+    Borders between the standing tiles, and those on the map's edge, are free.
+    """
+    hole = list(standing)
+    region = Region.enclosing(hole, world.settings.resolution)
+    held = held_vertices(world, region, hole, rings) & region.cover(hole)
+    old = assemble(standing, region)
+    mismatch = np.where(held, old - candidate, 0)
+    fitted = candidate + _correction(mismatch, held, region.resolution // 2)
+    heights = _within_bounds(world, region, fitted, old, held).astype(np.float32)
+    return {key: heights[region.window(key)] for key in hole}

@@ -1,0 +1,83 @@
+"""Rectangles of tiles, and the grids of vertices over them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, Key
+from ..generators.contract import Site
+from ..maps.world import World
+
+_BLOCK_VERTICES = 256
+"""Arrays of this side stay in the processor's cache."""
+
+
+@dataclass(frozen=True)
+class Region:
+    x: int
+    y: int
+    columns: int
+    rows: int
+    resolution: int
+
+    @classmethod
+    def of(cls, world: World) -> "Region":
+        return cls(0, 0, world.columns, world.rows, world.settings.resolution)
+
+    @classmethod
+    def enclosing(cls, keys: Iterable[Key], resolution: int) -> "Region":
+        xs, ys = zip(*keys, strict=True)
+        return cls(min(xs), min(ys), max(xs) - min(xs) + 1, max(ys) - min(ys) + 1, resolution)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows * self.resolution + 1, self.columns * self.resolution + 1
+
+    @property
+    def keys(self) -> list[Key]:
+        return [(self.x + x, self.y + y) for y in range(self.rows) for x in range(self.columns)]
+
+    @property
+    def site(self) -> Site:
+        x, y = (
+            (start * self.resolution + np.arange(count)) / self.resolution
+            for start, count in ((self.x, self.shape[1]), (self.y, self.shape[0]))
+        )
+        return Site(x, y, 1 / self.resolution)
+
+    def tile(self, key: Key) -> "Region":
+        return Region(*key, 1, 1, self.resolution)
+
+    def window(self, part: "Region | Key") -> tuple[slice, slice]:
+        """Where a part's vertices lie in this region's grid."""
+        if not isinstance(part, Region):
+            part = self.tile(part)
+        top, left = (part.y - self.y) * self.resolution, (part.x - self.x) * self.resolution
+        return slice(top, top + part.shape[0]), slice(left, left + part.shape[1])
+
+    def cover(self, keys: Iterable[Key]) -> Array:
+        """Which of this region's vertices belong to one of the tiles."""
+        covered = np.zeros(self.shape, bool)
+        for key in set(keys).intersection(self.keys):
+            covered[self.window(key)] = True
+        return covered
+
+    def blocks(self) -> Iterator["Region"]:
+        side = max(_BLOCK_VERTICES // self.resolution, 1)
+        for y in range(0, self.rows, side):
+            for x in range(0, self.columns, side):
+                columns, rows = min(side, self.columns - x), min(side, self.rows - y)
+                yield Region(self.x + x, self.y + y, columns, rows, self.resolution)
+
+
+def local_points(heights: Array, tile_size: float) -> Array:
+    """A tile's (n, n, 3) vertices about its centre, north row first."""
+    steps = np.linspace(-tile_size / 2, tile_size / 2, len(heights))
+    points = np.empty((*heights.shape, 3), np.float32)
+    points[..., 0], points[..., 1], points[..., 2] = steps, -steps[:, None], heights
+    return points
+
+
+def tile_centre(key: Key, tile_size: float) -> tuple[float, float, float]:
+    return (key[0] + 0.5) * tile_size, -(key[1] + 0.5) * tile_size, 0.0

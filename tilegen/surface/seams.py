@@ -1,0 +1,91 @@
+"""The copies of each border vertex, and what is done to bring them together."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from ..arrays import Array, Key, smoothstep
+
+Tiles = dict[Key, Array]
+"""An (n, n) or (n, n, components) array for each tile, north row first."""
+
+MEETING_DISTANCE = 1e-3
+HELD = np.inf
+"""The influence of a tile that must not move."""
+
+
+def rim_mask(side: int, width: int = 1) -> Array:
+    mask = np.ones((side, side), bool)
+    mask[width:-width, width:-width] = False
+    return mask
+
+
+class Seams:
+    """Which border vertices of a set of tiles are copies of one vertex of the world."""
+
+    def __init__(self, keys: Sequence[Key], resolution: int) -> None:
+        self.keys = keys
+        self.rim = np.nonzero(rim_mask(resolution + 1))
+        corners = np.array(keys, np.int64) * resolution
+        places = ((corners[:, 1:] + self.rim[0]) << 32) + corners[:, :1] + self.rim[1]
+        self.vertex = np.unique(places.ravel(), return_inverse=True)[1]
+        """For each copy, tile after tile, the number of its vertex."""
+
+    def copies(self, tiles: Mapping[Key, Array]) -> Array:
+        """(copies, components)"""
+        values = np.array([tiles[key][self.rim] for key in self.keys], float)
+        return values.reshape(len(self.vertex), -1)
+
+    def mean(self, copies: Array, weights: Array | None = None) -> Array:
+        """For each copy, the weighted mean of its vertex's copies."""
+        weights = np.ones(len(copies)) if weights is None else weights
+        sums = np.stack([np.bincount(self.vertex, weights * part) for part in copies.T], axis=1)
+        return (sums / np.bincount(self.vertex, weights)[:, None])[self.vertex]
+
+    def meeting(self, points: Mapping[Key, Array]) -> Array:
+        """For each copy, whether all of its vertex's copies are in one place."""
+        copies = self.copies(points)
+        apart = np.abs(copies - self.mean(copies)).max(axis=1) > MEETING_DISTANCE / 2
+        return (np.bincount(self.vertex, apart) == 0)[self.vertex]
+
+    def with_rims(self, tiles: Mapping[Key, Array], copies: Array) -> Tiles:
+        result = {}
+        for key, rim in zip(self.keys, np.split(copies, len(self.keys)), strict=True):
+            result[key] = tiles[key].copy()
+            result[key][self.rim] = rim.reshape(len(rim), *tiles[key].shape[2:])
+        return result
+
+
+def stitch(tiles: Tiles, influence: Mapping[Key, float]) -> Tiles:
+    """Move the copies of each border vertex to their mean, weighted by influence.
+
+    A corner takes all of its tiles at once, so order never matters. HELD tiles stay as they are,
+    and the others come to them.
+    """
+    seams = Seams(list(tiles), len(next(iter(tiles.values()))) - 1)
+    weights = np.repeat([influence[key] for key in tiles], len(seams.rim[0]))
+    held = weights == HELD
+    touches_held = (np.bincount(seams.vertex, held) > 0)[seams.vertex]
+    copies = seams.copies(tiles)
+    mean = seams.mean(copies, np.where(touches_held, held, weights))
+    return seams.with_rims(tiles, np.where(held[:, None], copies, mean))
+
+
+def level_to_borders(tile: Array, key: Key, present: set[Key], blur: float) -> Array:
+    """The `classic` blur: pull a band towards each shared border, with fading strength."""
+    if blur == 0:
+        return tile
+    side = len(tile)
+    depth = np.arange(side) / ((side - 1) / 2 * blur / 100)
+    pull = (1 - smoothstep(0, 1, depth)).reshape(-1, *[1] * (tile.ndim - 1))
+    x, y = key
+    result = tile.astype(float)
+    for view, neighbour in (
+        (result, (x, y - 1)),
+        (result[::-1], (x, y + 1)),
+        (result.swapaxes(0, 1), (x - 1, y)),
+        (result.swapaxes(0, 1)[::-1], (x + 1, y)),
+    ):
+        if neighbour in present:
+            view += pull * (view[0] - view)
+    return result.astype(tile.dtype)
