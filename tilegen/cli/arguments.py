@@ -1,0 +1,82 @@
+"""The command line's arguments, and the settings that they add up to."""
+
+import argparse
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from ..arrays import Key
+from ..errors import InputError
+from ..maps.project import check_values, preset_names, read_preset
+from ..maps.settings import OPTIONS
+from ..surface.stages import Stage
+
+
+def _tile(text: str) -> Key:
+    if match := re.fullmatch(r"\s*(\d{1,9})\s*,\s*(\d{1,9})\s*", text):
+        return int(match[1]), int(match[2])
+    raise argparse.ArgumentTypeError(f'"{text}" is not a tile. Write column,row as in 3,7.')
+
+
+def _settings_help() -> str:
+    lines = (f"  {key:<22}{option.help}" for key, option in OPTIONS.items())
+    return "keys for --set and project files:\n" + "\n".join(lines)
+
+
+def parser() -> argparse.ArgumentParser:
+    result = argparse.ArgumentParser(
+        prog="tilegen",
+        description="Build a landscape of Blender tiles from a height map, a dispersion file and\n"
+        "a terrain map. With no arguments, build the island preset into out/.",
+        epilog=_settings_help(),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add = result.add_argument
+    add("source", nargs="?", type=Path, metavar="SOURCE", help="a project file, or a built .blend")
+    add("--preset", metavar="NAME", help=f"an example world: {', '.join(preset_names())}")
+    add("--height", metavar="F", help="the greyscale height map")
+    add("--dispersion", metavar="F", help="the dispersion file")
+    add("--terrain", metavar="F", help="the colour map of terrain types")
+    add("--seed", type=int, metavar="N", help="any 32-bit integer")
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="any key; may repeat")
+    add("--stage", choices=[stage.name.lower() for stage in Stage], help="stop after this stage")
+    add(
+        "--regenerate",
+        action="append",
+        default=[],
+        type=_tile,
+        metavar="X,Y",
+        help="the next variant of this tile; may repeat",
+    )
+    add("--out", type=Path, metavar="F.blend", help="where to save; out/NAME.blend by default")
+    return result
+
+
+def _assignment(text: str) -> dict[str, Any]:
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise InputError(f'--set: "{text}" has no value. Write KEY=VALUE, as in borders.blur=50.')
+    if key in OPTIONS and OPTIONS[key].kind is str and not value.startswith(("'", '"')):
+        return {key: value}
+    try:
+        return {key: tomllib.loads(f"value = {value}")["value"]}
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return {key: value}
+
+
+def overrides(arguments: argparse.Namespace) -> dict[str, Any]:
+    """What the arguments set on top of SOURCE, by dotted key."""
+    values = read_preset(arguments.preset) if arguments.preset else {}
+    for flag, key in (
+        ("height", "maps.height"),
+        ("dispersion", "maps.dispersion"),
+        ("terrain", "maps.terrain"),
+        ("seed", "seed"),
+    ):
+        if (value := getattr(arguments, flag)) is not None:
+            values |= check_values({key: value}, f"--{flag}", Path.cwd())
+    for text in arguments.set:
+        values |= check_values(_assignment(text), "--set", Path.cwd())
+    return values

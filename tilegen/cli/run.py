@@ -1,0 +1,99 @@
+"""What the command line does in Blender."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..arrays import Key
+from ..errors import InputError
+from ..maps.project import DEFAULT_PRESET, read_preset, read_project
+from ..maps.settings import PATH_KEYS, Settings
+from ..scene.blend_file import open_blend, save_blend, start_empty
+from ..scene.draft import write_draft
+from ..scene.regenerate import regenerate
+from ..scene.stages import from_maps, rebuild
+from ..scene.terrain import Outcome, active_terrain, require_terrain
+from ..scene.view import show_terrain
+from ..steps import Steps
+from ..surface.stages import Stage
+from .arguments import overrides
+from .progress import finish_with_bar
+
+
+def _do(steps: Steps[Outcome]) -> None:
+    outcome = finish_with_bar(steps)
+    bpy.context.view_layer.update()
+    print(outcome.message)
+    for warning in outcome.warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+
+
+def _build_new(source: Path | None, values: dict[str, Any], stage: Stage | None) -> None:
+    if source:
+        values = read_project(source) | values
+    elif "maps.height" not in values:
+        values = read_preset(DEFAULT_PRESET) | values
+    settings = Settings.from_keys(values)
+    start_empty()
+    _do(from_maps(bpy.context.scene, None, settings, stage or Stage.BLUR))
+    write_draft(bpy.context.scene, settings.to_keys())
+    show_terrain(require_terrain(bpy.context).record)
+
+
+def _continue(source: Path, values: dict[str, Any], stage: Stage | None) -> None:
+    open_blend(source)
+    if bpy.context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    old = active_terrain(bpy.context)
+    if old is None and "maps.height" not in values:
+        raise InputError(
+            f"{source}: it holds no tilegen terrain. Choose a .blend that does, or add one to it "
+            "with --preset or --height."
+        )
+    if values or stage:
+        settings = Settings.from_keys((old.settings.to_keys() if old else {}) | values)
+        build = from_maps if values.keys() & PATH_KEYS else rebuild
+        _do(build(bpy.context.scene, old, settings, stage or Stage.BLUR))
+        write_draft(bpy.context.scene, settings.to_keys())
+
+
+def _regenerate(key: Key) -> None:
+    terrain = require_terrain(bpy.context)
+    world, where = terrain.record.world, f"--regenerate {key[0]},{key[1]}"
+    if not world.contains(key):
+        raise InputError(
+            f"{where}: there is no such tile. "
+            f"Choose one from 0,0 to {world.columns - 1},{world.rows - 1}."
+        )
+    if key not in terrain.placed:
+        raise InputError(f"{where}: that tile is joined, moved away or deleted. Put it back first.")
+    _do(regenerate([terrain.placed[key].obj]))
+
+
+def _output(arguments: argparse.Namespace, source: Path | None) -> Path:
+    if arguments.out is None:
+        name = Path(source or arguments.preset or arguments.height or DEFAULT_PRESET).stem
+        return Path("out") / f"{name}.blend"
+    if arguments.out.suffix.lower() != ".blend" or arguments.out.is_dir():
+        raise InputError(f"--out {arguments.out}: give the name of a file that ends in .blend.")
+    return arguments.out
+
+
+def run(arguments: argparse.Namespace) -> None:
+    # In `blender -b land.blend -P build.py`, the open file is the source.
+    source = arguments.source or (
+        Path(bpy.data.filepath) if bpy.app.binary_path and bpy.data.filepath else None
+    )
+    values, out = overrides(arguments), _output(arguments, source)
+    stage = Stage[arguments.stage.upper()] if arguments.stage else None
+    if source and source.suffix.lower().startswith(".blend"):
+        _continue(source, values, stage)
+    else:
+        _build_new(source, values, stage)
+    for key in arguments.regenerate:
+        _regenerate(key)
+    save_blend(out)
+    print(f"Wrote {out}")

@@ -1,0 +1,50 @@
+"""Mesh attributes as numpy arrays."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from bpy.types import Mesh
+
+from ..arrays import Array
+
+
+class Layout(NamedTuple):
+    field: str
+    components: int
+    dtype: Any
+
+
+LAYOUTS = {
+    "FLOAT": Layout("value", 1, np.float32),
+    "INT": Layout("value", 1, np.int32),
+    "INT8": Layout("value", 1, np.int32),
+    "BOOLEAN": Layout("value", 1, bool),
+    "FLOAT2": Layout("vector", 2, np.float32),
+    "FLOAT_VECTOR": Layout("vector", 3, np.float32),
+    "FLOAT_COLOR": Layout("color", 4, np.float32),
+    "BYTE_COLOR": Layout("color", 4, np.float32),
+}
+
+
+def read(mesh: Mesh, name: str) -> Array:
+    """(elements, components)"""
+    attribute = mesh.attributes[name]
+    layout = LAYOUTS[attribute.data_type]
+    values = np.empty((len(attribute.data), layout.components), layout.dtype)
+    attribute.data.foreach_get(layout.field, values.ravel())
+    return values
+
+
+def write(mesh: Mesh, name: str, values: Array, data_type: str, domain: str = "POINT") -> None:
+    attribute = mesh.attributes.get(name)
+    if attribute and (attribute.data_type, attribute.domain) != (data_type, domain):
+        mesh.attributes.remove(attribute)
+        attribute = None
+    attribute = attribute or mesh.attributes.new(name, data_type, domain)
+    layout = LAYOUTS[data_type]
+    attribute.data.foreach_set(layout.field, np.ascontiguousarray(values, layout.dtype).ravel())
+
+
+def remove(mesh: Mesh, name: str) -> None:
+    if attribute := mesh.attributes.get(name):
+        mesh.attributes.remove(attribute)

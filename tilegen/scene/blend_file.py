@@ -1,0 +1,35 @@
+"""Opening and saving .blend files for the command line."""
+
+from pathlib import Path
+
+import bpy
+
+from ..errors import InputError
+from ..maps.files import read_start
+
+
+def start_empty() -> None:
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+
+
+def open_blend(path: Path) -> None:
+    read_start(path, 1)
+    if bpy.data.filepath and Path(bpy.data.filepath).resolve() == path.resolve():
+        return
+    try:
+        bpy.ops.wm.open_mainfile(filepath=str(path.absolute()))
+    except RuntimeError:
+        raise InputError(
+            f"{path}: Blender {bpy.app.version_string} cannot open it. "
+            "Check that it is a whole .blend file, from this version or an older one."
+        ) from None
+
+
+def save_blend(path: Path) -> None:
+    """Blender writes beside the file and renames, so a failure leaves the old one whole."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        bpy.ops.wm.save_as_mainfile(filepath=str(path.absolute()), compress=False)
+    except (OSError, RuntimeError) as error:
+        reason = str(error).strip()
+        raise InputError(f"{path}: cannot write it ({reason}). Choose another --out.") from None

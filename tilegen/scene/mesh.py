@@ -1,0 +1,111 @@
+"""The mesh of one tile: a grid of quads whose vertices run in rows from the north-west."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+import bpy
+import numpy as np
+from bpy.types import Mesh
+
+from ..arrays import Array, Key
+from ..surface.paint import COLOR, TYPE_PREFIX
+from . import attributes
+
+GENERATED = ".tilegen_generated"
+"""The heights that tilegen made. Hand edits are whatever the mesh differs from them by."""
+BASE = ".tilegen_base"
+"""The generated heights before any Regenerate."""
+UV = "UVMap"
+_FREE_NORMALS = bpy.app.version >= (4, 5, 0)
+
+
+@lru_cache(maxsize=4)
+def grid_quads(resolution: int) -> Array:
+    """(quads, 4) vertex indices, counter-clockwise from the north-west."""
+    index = np.arange((resolution + 1) ** 2, dtype=np.int32).reshape(resolution + 1, -1)
+    corners = index[:-1, :-1], index[1:, :-1], index[1:, 1:], index[:-1, 1:]
+    return np.stack(corners, axis=-1).reshape(-1, 4)
+
+
+def quad_mesh(name: str, vertices: int, quads: Array) -> Mesh:
+    """A smooth-shaded mesh whose vertices are yet to be placed."""
+    mesh = bpy.data.meshes.new(name)
+    mesh.vertices.add(vertices)
+    mesh.loops.add(quads.size)
+    mesh.polygons.add(len(quads))
+    attributes.write(mesh, ".corner_vert", quads, "INT", "CORNER")
+    mesh.polygons.foreach_set("loop_start", np.arange(0, quads.size, 4, dtype=np.int32))
+    mesh.update(calc_edges=True)
+    return mesh
+
+
+def is_intact(mesh: Mesh, resolution: int) -> bool:
+    """Whether it is still the grid that was built, with only its vertices moved."""
+    quads = grid_quads(resolution)
+    return (
+        (len(mesh.vertices), len(mesh.polygons)) == ((resolution + 1) ** 2, len(quads))
+        and mesh.shape_keys is None
+        and all(name in mesh.attributes for name in (GENERATED, BASE))
+        and np.array_equal(attributes.read(mesh, ".corner_vert").ravel(), quads.ravel())
+    )
+
+
+def _as_grid(values: Array) -> Array:
+    side = round(len(values) ** 0.5)
+    return values.reshape((side, side) if values.shape[1] == 1 else (side, side, -1))
+
+
+def read_grid(mesh: Mesh, name: str) -> Array:
+    return _as_grid(attributes.read(mesh, name))
+
+
+def write_heights(mesh: Mesh, name: str, heights: Array) -> None:
+    attributes.write(mesh, name, heights, "FLOAT")
+
+
+def write_points(mesh: Mesh, points: Array) -> None:
+    attributes.write(mesh, "position", points, "FLOAT_VECTOR")
+    mesh.update()
+
+
+def read_normals(mesh: Mesh) -> Array:
+    corners = np.empty((len(mesh.loops), 3), np.float32)
+    mesh.corner_normals.foreach_get("vector", corners.ravel())
+    normals = np.empty((len(mesh.vertices), 3), np.float32)
+    normals[attributes.read(mesh, ".corner_vert")[:, 0]] = corners
+    return _as_grid(normals)
+
+
+def write_normals(mesh: Mesh, normals: Array) -> None:
+    """Call after `write_points`: before Blender 4.5 normals are stored relative to the faces."""
+    if _FREE_NORMALS:
+        attributes.write(mesh, "custom_normal", normals, "FLOAT_VECTOR")
+        mesh.update_tag()
+    else:
+        mesh.normals_split_custom_set_from_vertices(normals.reshape(-1, 3).tolist())
+
+
+@lru_cache(maxsize=64)
+def _corner_coordinates(resolution: int, axis: int, tile: int, count: int) -> Array:
+    """Each corner's share of the way across (axis 0) or down (axis 1) the whole map."""
+    steps = np.divmod(grid_quads(resolution).ravel(), resolution + 1)[1 - axis]
+    return ((tile * resolution + steps) / (count * resolution)).astype(np.float32)
+
+
+def write_uvs(mesh: Mesh, key: Key, size: tuple[int, int], resolution: int) -> None:
+    """One UV square over the whole map, so that a picture of the map lies on it upright."""
+    u, v = (_corner_coordinates(resolution, axis, key[axis], size[axis]) for axis in (0, 1))
+    if UV not in mesh.uv_layers:
+        mesh.uv_layers.new(name=UV, do_init=False)
+    attributes.write(mesh, UV, np.stack([u, 1 - v], axis=-1), "FLOAT2", "CORNER")
+
+
+def write_layers(mesh: Mesh, layers: Mapping[str, Array], old_types: list[str]) -> None:
+    for name in old_types:
+        if TYPE_PREFIX + name not in layers:
+            attributes.remove(mesh, TYPE_PREFIX + name)
+    for name, values in layers.items():
+        attributes.write(mesh, name, values, "FLOAT_COLOR" if name == COLOR else "FLOAT")
+    colors = mesh.attributes
+    colors.active_color_name = colors.active_color_name or COLOR
+    colors.default_color_name = colors.default_color_name or COLOR

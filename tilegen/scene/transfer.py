@@ -1,0 +1,92 @@
+"""Carrying attributes and materials from tiles to their joined mesh, and the changes back."""
+
+import numpy as np
+from bpy.types import Material, Mesh
+
+from ..arrays import Array
+from . import attributes
+
+_NOT_CARRIED = ("position", "custom_normal", "material_index")
+_DOMAINS = ("POINT", "FACE", "CORNER")
+
+
+def _carried(mesh: Mesh) -> dict[str, tuple[str, str]]:
+    """(data type, domain) by name."""
+    return {
+        each.name: (each.data_type, each.domain)
+        for each in mesh.attributes
+        if not each.name.startswith(".")
+        and each.name not in _NOT_CARRIED
+        and each.data_type in attributes.LAYOUTS
+        and each.domain in _DOMAINS
+    }
+
+
+def _of_parts(parts: list[Mesh], name: str, data_type: str, domain: str) -> Array:
+    """(parts, elements, components), with zeros for a part that lacks the attribute."""
+    layout = attributes.LAYOUTS[data_type]
+    length = parts[0].attributes.domain_size(domain)
+    values = np.zeros((len(parts), length, layout.components), layout.dtype)
+    for part, own in zip(parts, values, strict=True):
+        attribute = part.attributes.get(name)
+        if attribute and (attribute.data_type, attribute.domain) == (data_type, domain):
+            own[...] = attributes.read(part, name)
+    return values
+
+
+def welded(values: Array, vertex: Array) -> Array:
+    """Per-part point values as those of the joined mesh."""
+    result = np.empty((vertex.max() + 1, values.shape[-1]), values.dtype)
+    result[vertex] = values.reshape(*vertex.shape, -1)
+    return result
+
+
+def _slot(mesh: Mesh, material: Material | None) -> int:
+    if material not in list(mesh.materials):
+        mesh.materials.append(material)
+    return list(mesh.materials).index(material)
+
+
+def _material_indices(mesh: Mesh) -> Array:
+    indices = _of_parts([mesh], "material_index", "INT", "FACE").ravel()
+    return np.minimum(indices, max(len(mesh.materials) - 1, 0))
+
+
+def _in_slots_of(target: Mesh, source: Mesh, indices: Array) -> Array:
+    materials = list(source.materials) or [None]
+    used, inverse = np.unique(indices, return_inverse=True)
+    return np.array([_slot(target, materials[index]) for index in used])[inverse]
+
+
+def _write_material_indices(mesh: Mesh, indices: Array) -> None:
+    if not np.array_equal(indices, _material_indices(mesh)):
+        attributes.write(mesh, "material_index", indices, "INT", "FACE")
+
+
+def copy_to_joined(parts: list[Mesh], joined: Mesh, vertex: Array) -> None:
+    kinds = {name: kind for part in parts for name, kind in _carried(part).items()}
+    for layer in parts[0].uv_layers:
+        joined.uv_layers.new(name=layer.name, do_init=False)
+    for name, (data_type, domain) in kinds.items():
+        values = _of_parts(parts, name, data_type, domain)
+        values = welded(values, vertex) if domain == "POINT" else values
+        attributes.write(joined, name, values, data_type, domain)
+    joined.attributes.active_color_name = parts[0].attributes.active_color_name
+    joined.attributes.default_color_name = parts[0].attributes.default_color_name
+    indices = [_in_slots_of(joined, part, _material_indices(part)) for part in parts]
+    _write_material_indices(joined, np.concatenate(indices))
+
+
+def copy_changes_back(joined: Mesh, parts: list[Mesh], vertex: Array) -> None:
+    """Only what changed, since the copies of a welded vertex may have differed before."""
+    for name, (data_type, domain) in _carried(joined).items():
+        own, now = _of_parts(parts, name, data_type, domain), attributes.read(joined, name)
+        if domain == "POINT":
+            now, then = now[vertex], welded(own, vertex)[vertex]
+        else:
+            now, then = now.reshape(own.shape), own
+        for part, mine, new, changed in zip(parts, own, now, now != then, strict=True):
+            if changed.any():
+                attributes.write(part, name, np.where(changed, new, mine), data_type, domain)
+    for part, indices in zip(parts, np.split(_material_indices(joined), len(parts)), strict=True):
+        _write_material_indices(part, _in_slots_of(part, joined, indices))

@@ -1,0 +1,37 @@
+"""Making sure that the user sees what was built."""
+
+import math
+
+import bpy
+import numpy as np
+from bpy.types import SpaceView3D
+from mathutils import Euler
+
+from .record import Record
+from .tile import transformed
+
+
+def _viewports() -> list[SpaceView3D]:
+    areas = (area for screen in bpy.data.screens for area in screen.areas)
+    return [space for area in areas for space in area.spaces if space.type == "VIEW_3D"]
+
+
+def show_terrain(record: Record) -> None:
+    """Frame the terrain in every workspace, see far enough, and show its colours in Solid view."""
+    world = record.world
+    width, depth = (count * world.settings.tile_size for count in (world.columns, world.rows))
+    relief = float((world.level + world.above).max() - (world.level - world.below).min())
+    scale = float(np.linalg.norm(record.frame[:3, :3], axis=0).max())
+    size = math.hypot(width, depth, relief) * scale
+    middle = transformed(record.frame, np.array([width / 2, -depth / 2, world.level.mean()]))
+    for space in _viewports():
+        space.clip_end = max(space.clip_end, 10 * size)
+        # The depth buffer flickers when the far limit is too many times the near one.
+        space.clip_start = max(space.clip_start, size / 5000)
+        if space.shading.color_type == "MATERIAL":
+            space.shading.color_type = "VERTEX"
+        if view := space.region_3d:
+            view.view_perspective = "PERSP"
+            view.view_location = middle
+            view.view_rotation = Euler((math.radians(52), 0, math.radians(15))).to_quaternion()
+            view.view_distance = 1.15 * size
