@@ -22,7 +22,7 @@ class Option:
     choices: tuple[str, ...] = ()
     label: str = ""
 
-    def check(self, value: object, where: str) -> Any:
+    def check(self, value: Any, where: str) -> Any:
         """The value as this option's kind, or an InputError that starts with `where`."""
         if self.choices:
             word = str(value).strip().lower()

@@ -44,7 +44,6 @@ def _build_new(source: Path | None, values: dict[str, Any], stage: Stage | None)
 
 
 def _continue(source: Path, values: dict[str, Any], stage: Stage | None) -> None:
-    open_blend(source)
     if bpy.context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     old = active_terrain(bpy.context)
@@ -90,6 +89,8 @@ def run(arguments: argparse.Namespace) -> None:
     values, out = overrides(arguments), _output(arguments, source)
     stage = Stage[arguments.stage.upper()] if arguments.stage else None
     if source and source.suffix.lower().startswith(".blend"):
+        if arguments.source:
+            open_blend(source)
         _continue(source, values, stage)
     else:
         _build_new(source, values, stage)

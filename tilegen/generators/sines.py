@@ -28,7 +28,7 @@ def _envelope(site: Site, width: float) -> Array:
     bell = np.zeros(site.shape, np.float32)
     for patch in site.patches():
         east, south = (
-            np.exp(-0.5 * (offset / (width * patch.radius)) ** 2).astype(np.float32)
+            np.exp(-0.5 * (offset / max(width * patch.radius, 1e-6)) ** 2).astype(np.float32)
             for offset in (site.x - patch.x, site.y - patch.y)
         )
         np.maximum(bell, south[:, None] * east, out=bell)

@@ -79,7 +79,7 @@ def read_dispersion(path: Path, columns: int, rows: int) -> Array:
     """(rows, columns, 2) metres below and above; NaN where the type's default applies."""
     lines = _numbered_rows(path)
     separator = _separator(list(lines.values()), columns)
-    table = []
+    table: list[list[tuple[float, float]]] = []
     for number, line in lines.items():
         where = f"{path}, line {number}"
         if len(table) == rows:

@@ -14,8 +14,6 @@ def start_empty() -> None:
 
 def open_blend(path: Path) -> None:
     read_start(path, 1)
-    if bpy.data.filepath and Path(bpy.data.filepath).resolve() == path.resolve():
-        return
     try:
         bpy.ops.wm.open_mainfile(filepath=str(path.absolute()))
     except RuntimeError:

@@ -65,6 +65,8 @@ def write_heights(mesh: Mesh, name: str, heights: Array) -> None:
 
 def write_points(mesh: Mesh, points: Array) -> None:
     attributes.write(mesh, "position", points, "FLOAT_VECTOR")
+    # Only setting a single vertex clears the cached bounds, which copies of a mesh share.
+    mesh.vertices[0].co = mesh.vertices[0].co
     mesh.update()
 
 
@@ -80,7 +82,7 @@ def write_normals(mesh: Mesh, normals: Array) -> None:
     """Call after `write_points`: before Blender 4.5 normals are stored relative to the faces."""
     if _FREE_NORMALS:
         attributes.write(mesh, "custom_normal", normals, "FLOAT_VECTOR")
-        mesh.update_tag()
+        mesh.update()
     else:
         mesh.normals_split_custom_set_from_vertices(normals.reshape(-1, 3).tolist())
 

@@ -60,7 +60,7 @@ def _hold(mask: Array, site: Site, world: World) -> Array:
     """1 over the marked tiles, less their rounded corners, and falling to 0 outside them."""
     reach, freedom = _reach_and_freedom(world)
     # An unmarked tile that is surrounded pushes back, or it would vanish.
-    resistance = 2 * np.maximum(coverage(mask) - 0.25, 0)
+    resistance = 4 * np.maximum(coverage(mask) - 0.25, 0)
     cover = spread(np.where(mask, 1, -resistance), site, reach)
     if cover.max() <= 0:
         return np.zeros(site.shape, np.float32)
@@ -118,7 +118,7 @@ def fields(world: World, site: Site) -> Fields:
     rough = 1 - _hold(np.add(*world.spread) == 0, site, world)
 
     influence = _influence(world)
-    level = spread(world.level * influence, site, reach) / spread(influence, site, reach)
+    level: Array = spread(world.level * influence, site, reach) / spread(influence, site, reach)
     wander = taps.spread(world.level * influence) / taps.spread(influence) - level
     # Dispersion is the designer's leave to stray from the painted level: none, no wandering.
     leave = 2 * (below + above)

@@ -47,8 +47,8 @@ def _within_bounds(world: World, region: Region, heights: Array, old: Array, hel
     for _ in range(3):
         excess = heights - np.clip(heights, low + knee, high - knee)
         heights = heights - 1.2 * inward * blur(excess, reach)
-    # The knee closes where new meets old, which is within its bounds as it is.
-    return np.where(held, old, limit(heights, low, high, np.minimum(knee, np.abs(heights - old))))
+    # The knee closes towards the rim, which is within its bounds as it is.
+    return np.where(held, old, limit(heights, low, high, knee * inward))
 
 
 def fit(world: World, standing: Tiles, candidate: Array, rings: int = 1) -> Tiles:

@@ -1,0 +1,70 @@
+"""Worlds for the tests: the stored ones, and ones made on the spot."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from tilegen.maps.dictionary import read_dictionary
+from tilegen.maps.project import read_project
+from tilegen.maps.settings import Settings
+from tilegen.maps.world import World, read_world
+from tilegen.steps import finish
+from tilegen.surface.stages import finished_land
+
+ROOT = Path(__file__).resolve().parents[1]
+TYPES = read_dictionary()
+COLORS = {
+    "water": (0x20, 0x60, 0xC0),
+    "plains": (0x80, 0xC0, 0x40),
+    "hills": (0xC0, 0xA0, 0x40),
+    "mountains": (0x80, 0x80, 0x80),
+    "forest": (0x20, 0x60, 0x20),
+    "desert": (0xE0, 0xD0, 0x80),
+    "mesa": (0xC0, 0x60, 0x30),
+    "town": (0xC0, 0x20, 0x20),
+    "volcano": (0x40, 0x20, 0x20),
+}
+
+
+def project(name):
+    preset = ROOT / "presets" / name / "world.toml"
+    return preset if preset.exists() else ROOT / "tests" / "worlds" / name / "world.toml"
+
+
+def load(path, overrides=()):
+    return read_world(Settings.from_keys(read_project(path) | dict(overrides)))
+
+
+def heights_of(world):
+    return finish(finished_land(world)).heights
+
+
+def make_world(level, kind="mountains", below=0.0, above=0.0, types=TYPES, **settings):
+    level = np.array(level, float)
+    names = [each.name for each in types]
+    index = np.vectorize(names.index)(np.broadcast_to(kind, level.shape))
+    below, above = (np.broadcast_to(side, level.shape).astype(float) for side in (below, above))
+    return World(Settings(**{"resolution": 16} | settings), types, index, level, below, above)
+
+
+def write_project(folder, grey, kinds=None, dispersion=None, more="", resolution=16):
+    """Maps and a project file in which one grey level is one metre."""
+    grey = np.array(grey, np.uint8)
+    Image.fromarray(grey).save(folder / "height.png")
+    lines = [f"grid = {{ resolution = {resolution}, height_scale = 255 }}", more, "[maps]"]
+    if kinds is not None:
+        rgb = [[COLORS.get(name, name) for name in row] for row in kinds]
+        Image.fromarray(np.array(rgb, np.uint8)).save(folder / "terrain.png")
+        lines.append('terrain = "terrain.png"')
+    if dispersion is not None:
+        (folder / "dispersion.txt").write_text(dispersion)
+        lines.append('dispersion = "dispersion.txt"')
+    (folder / "world.toml").write_text("\n".join(lines) + "\n")
+    return folder / "world.toml"
+
+
+def write_hills(folder, columns=4, rows=4, **more):
+    grey = 100 + 7 * np.arange(columns) + 11 * np.arange(rows)[:, None]
+    dispersion = "\n".join([" ".join(["30/40"] * columns)] * rows)
+    return write_project(folder, grey, [["hills"] * columns] * rows, dispersion, **more)

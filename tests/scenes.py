@@ -1,0 +1,103 @@
+"""Driving and reading Blender's scene as a user's script would: by names and operators."""
+
+import re
+
+import bpy
+import numpy as np
+
+NORMAL_DEGREES = 0.1 if bpy.app.version >= (4, 5, 0) else 0.2
+
+
+def load(path):
+    assert bpy.ops.tilegen.load_project(filepath=str(path)) == {"FINISHED"}
+
+
+def generate(path):
+    load(path)
+    assert bpy.ops.tilegen.generate() == {"FINISHED"}
+
+
+def tiles():
+    named = ((re.fullmatch(r"tile_x(\d+)_y(\d+)", o.name), o) for o in bpy.context.scene.objects)
+    return {(int(match[1]), int(match[2])): obj for match, obj in named if match}
+
+
+def select(*objects):
+    objects = [tiles()[each] if isinstance(each, tuple) else each for each in objects]
+    for obj in bpy.context.view_layer.objects:
+        obj.select_set(obj in objects)
+    bpy.context.view_layer.objects.active = objects[0] if objects else None
+
+
+def fetch(items, field, components=3, dtype=np.float32):
+    values = np.empty((len(items), components), dtype)
+    items.foreach_get(field, values.ravel())
+    return values
+
+
+def _square(values):
+    return values.reshape(round(len(values) ** 0.5), -1, values.shape[-1])
+
+
+def world_points(obj):
+    bpy.context.view_layer.update()
+    matrix = np.array(obj.matrix_world)
+    return fetch(obj.data.vertices, "co") @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def points(obj):
+    return _square(world_points(obj))
+
+
+def per_vertex(obj, corner_values):
+    values = np.empty((len(obj.data.vertices), corner_values.shape[1]))
+    values[fetch(obj.data.loops, "vertex_index", 1, np.int32)[:, 0]] = corner_values
+    return _square(values)
+
+
+def normals(obj):
+    return per_vertex(obj, fetch(obj.data.corner_normals, "vector"))
+
+
+def heights():
+    grids = {key: points(obj)[..., 2] for key, obj in tiles().items()}
+    columns, rows = np.max(list(grids), axis=0) + 1
+    return np.block([[grids[x, y][y > 0 :, x > 0 :] for x in range(columns)] for y in range(rows)])
+
+
+def worst_mismatch(read):
+    """The greatest distance between two tiles' copies of a border value."""
+    grids = {key: read(obj) for key, obj in tiles().items()}
+    worst = 0.0
+    for (x, y), own in grids.items():
+        if (x + 1, y) in grids:
+            worst = max(worst, np.linalg.norm(own[:, -1] - grids[x + 1, y][:, 0], axis=-1).max())
+        if (x, y + 1) in grids:
+            worst = max(worst, np.linalg.norm(own[-1] - grids[x, y + 1][0], axis=-1).max())
+    return worst
+
+
+def assert_seamless():
+    assert worst_mismatch(points) < 1e-3
+    assert np.degrees(worst_mismatch(normals)) <= NORMAL_DEGREES
+
+
+def snapshot():
+    return {key: (points(obj).tobytes(), normals(obj).tobytes()) for key, obj in tiles().items()}
+
+
+def changed_since(before):
+    return {key for key, now in snapshot().items() if now != before[key]}
+
+
+def sculpt(obj, where, offset):
+    """Move some vertices of a tile, as a brush would."""
+    grid = _square(fetch(obj.data.vertices, "co"))
+    grid[where] += offset
+    obj.data.vertices.foreach_set("co", grid.ravel())
+    obj.data.update()
+
+
+def save_and_reopen(path):
+    bpy.ops.wm.save_as_mainfile(filepath=str(path))
+    bpy.ops.wm.open_mainfile(filepath=str(path))

@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from tilegen import InputError
+from tilegen.maps.dispersion import read_dispersion
+
+CLEAN = "# below/above\n4/12 2.5 -\n0/0 -/7 30/90\n"
+VALUES = [[(4, 12), (2.5, 2.5), (np.nan, np.nan)], [(0, 0), (np.nan, 7), (30, 90)]]
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("dispersion") / "dispersion.txt"
+
+    def read(content, columns=3, rows=2):
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_dispersion(path, columns, rows)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(" ", "\t"),
+        CLEAN.replace(" ", ","),
+        CLEAN.replace(" ", ", "),
+        CLEAN.replace(" ", ";").replace(".", ",") + ";;\n",
+        CLEAN.replace(".", ","),
+        CLEAN.replace("/", " / "),
+        CLEAN.replace("4/12", "-4/+12").replace(" -\n", " \u2013 # default\n\n"),
+        '"4/12","2,5","-"\n"0/0","-/7","30/90"',
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("utf-16-be"),
+        ("# Höhe\n" + CLEAN).encode("cp1252"),
+    ],
+)
+def test_however_it_was_saved_it_reads_the_same(read, content):
+    np.testing.assert_array_equal(read(content), VALUES)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("1 2 3\n\n1 2\n", "line 3: there are 2 cells.*3 pixels wide"),
+        ("1 2 3\n", "ends after 1 rows.*has 2"),
+        ("1 2 3\n" * 3, "line 3: there are 3 rows"),
+        ("1 2 3\n1 x/4 3\n", 'line 2, cell 2: cannot read "x/4"'),
+        ("1 2 3\n1 4/-2 3\n", "line 2, cell 2"),
+        ("1 2 3\n1 -4 3\n", "line 2, cell 2"),
+        ("1 2 nan\n1 2 3\n", "line 1, cell 3"),
+        ("1 2 1e999\n1 2 3\n", "too large"),
+        ("1 2 1,500\n1 2 3\n", "thousands or decimals"),
+        ("1;;3\n1;2;3\n", "line 1, cell 2"),
+        (b"\x89PNG\0\0\0", "not a text file"),
+        (b"1 " * 2**22, "4 MB at most"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_wrong_file_is_refused_with_the_place(read, content, message):
+    with pytest.raises(InputError, match=rf"dispersion\.txt.*{message}"):
+        read(content)
+
+
+@given(
+    arrays(
+        float,
+        st.tuples(st.integers(1, 4), st.integers(1, 4), st.just(2)),
+        elements=st.floats(0, 1e5),
+    ),
+    st.sampled_from(" \t,;"),
+)
+def test_written_values_come_back(read, values, separator):
+    lines = (separator.join(f"{low}/{high}" for low, high in row) for row in values.tolist())
+    assert (read("\n".join(lines), values.shape[1], values.shape[0]) == values).all()
+
+
+@given(st.text('0123456789/-+.,;"# \t\ne', max_size=30) | st.binary(max_size=30))
+def test_anything_gives_values_or_our_error(read, content):
+    try:
+        assert not (read(content, 2, 1) < 0).any()
+    except InputError as error:
+        assert "dispersion.txt" in str(error)

@@ -1,0 +1,28 @@
+"""The pip package, installed and run away from the checkout."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from samples import ROOT
+
+pytestmark = pytest.mark.install
+
+
+@pytest.mark.parametrize("source", [str(ROOT), f"git+{ROOT.as_uri()}"], ids=["wheel", "git"])
+def test_the_installed_command_builds_a_preset(tmp_path, source):
+    target = tmp_path / "site"
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", f"--target={target}"]
+    subprocess.run([*pip, source], check=True, timeout=300)
+    subprocess.run(
+        [target / "bin" / "tilegen", "--set", "grid.resolution=4"],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(target)},
+        check=True,
+        timeout=120,
+    )
+    assert (
+        str(target / "tilegen/presets/island").encode()
+        in (tmp_path / "out/island.blend").read_bytes()
+    )

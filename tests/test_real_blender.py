@@ -1,0 +1,96 @@
+"""The zip and build.py in a Blender program, which has no Pillow of its own."""
+
+import os
+import subprocess
+import sys
+
+import bpy
+import numpy as np
+import pytest
+import scenes
+from samples import ROOT, project
+from window import blender_window
+
+import tilegen
+
+pytestmark = pytest.mark.blender
+BLENDER = os.environ.get("BLENDER", "blender")
+
+
+def user_folder(folder):
+    """An environment in which Blender leaves the real preferences alone."""
+    return os.environ | {"BLENDER_USER_RESOURCES": str(folder), "PYTHONPATH": ""}
+
+
+def blender(folder, *arguments):
+    command = [BLENDER, *map(str, arguments)]
+    return subprocess.run(
+        command, env=user_folder(folder), cwd=folder, capture_output=True, text=True, timeout=200
+    )
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("user")
+    subprocess.run([sys.executable, ROOT / "tools/build_zip.py", "--out", folder], check=True)
+    (archive,) = folder.glob("tilegen-*.zip")
+    for command in (["validate"], ["install-file", "--repo", "user_default", "--enable"]):
+        result = blender(folder, "--offline-mode", "--command", "extension", *command, archive)
+        assert result.returncode == 0, result.stdout + result.stderr
+    return folder
+
+
+def test_build_py_from_a_checkout(tmp_path, scene):
+    result = blender(tmp_path, "-b", "-P", ROOT / "build.py")
+    assert result.returncode == 0, result.stderr
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "out/island.blend"))
+    np.testing.assert_allclose(
+        scenes.heights(), tilegen.build(project("island")).heights, atol=1e-3
+    )
+    assert scenes.worst_mismatch(scenes.points) < 1e-3
+    assert np.degrees(scenes.worst_mismatch(scenes.normals)) <= 0.2
+
+
+def test_bad_input_makes_blender_exit_2(tmp_path):
+    result = blender(tmp_path, "-b", "-P", ROOT / "build.py", "--", "--height", "missing.png")
+    assert result.returncode == 2
+    assert "missing.png: there is no such file" in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+def test_the_zip_brings_its_own_pillow(installed):
+    result = blender(installed, "-b", "--python-expr", "import PIL.Image; print(PIL.__file__)")
+    assert str(installed / "extensions") in result.stdout
+
+
+def test_build_py_beside_the_installed_extension(installed):
+    result = blender(installed, "-b", "-P", ROOT / "build.py", "--", project("corners"))
+    assert result.returncode == 0
+    assert "Traceback" not in result.stdout + result.stderr
+
+
+def test_generate_and_regenerate_by_mouse(installed, tmp_path):
+    with blender_window(BLENDER, user_folder(installed), tmp_path) as window:
+        window.open_sidebar_tab("tilegen")
+        generate = window.find_button("generate", start=100)
+        regenerate_from = generate[1] + 200
+        empty = window.screenshot(tmp_path / "empty.png")
+        window.click(*generate)
+        built = window.wait_for(lambda state: len(state["tiles"]) == 256)
+
+        (name,) = window.click(*built["middles"]["tile_x07_y05"])["selected"]
+        window.click(*window.find_button("regenerate", start=regenerate_from))
+        after = window.wait_for(lambda state: state["tiles"] != built["tiles"])["tiles"]
+        assert [each for each in after if after[each] != built["tiles"][each]] == [name]
+
+        window.point_at(*built["view"])
+        shown = window.screenshot(tmp_path / "regenerated.png")
+        window.send("key", "ctrl+z")
+        window.wait_for(lambda state: state["tiles"] == built["tiles"])
+
+    def green_share(image):
+        red, green, blue = np.moveaxis(np.asarray(image.convert("RGB"), int), -1, 0)
+        return ((green > red + 5) & (green > blue + 15)).mean()
+
+    assert green_share(shown) > green_share(empty) + 0.01
+    assert "Traceback" not in (tmp_path / "blender.log").read_text()
