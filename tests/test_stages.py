@@ -35,7 +35,7 @@ def test_the_four_stages_in_turn_give_what_generate_gives(scene, method):
     run("blockout", "detail")
     assert scenes.worst_mismatch(points) > 100
     run("stitch")
-    assert_seamless()
+    assert scenes.worst_mismatch(points) < 1e-3
     run("blur")
     assert (
         heights() == tilegen.build(project("corners"), {"borders.method": method}).heights

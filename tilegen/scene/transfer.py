@@ -7,7 +7,7 @@ from ..arrays import Array
 from . import attributes
 
 _NOT_CARRIED = ("position", "custom_normal", "material_index")
-_DOMAINS = ("POINT", "FACE", "CORNER")
+_ELEMENTS = {"POINT": "vertices", "FACE": "polygons", "CORNER": "loops"}
 
 
 def _carried(mesh: Mesh) -> dict[str, tuple[str, str]]:
@@ -18,14 +18,14 @@ def _carried(mesh: Mesh) -> dict[str, tuple[str, str]]:
         if not each.name.startswith(".")
         and each.name not in _NOT_CARRIED
         and each.data_type in attributes.LAYOUTS
-        and each.domain in _DOMAINS
+        and each.domain in _ELEMENTS
     }
 
 
 def _of_parts(parts: list[Mesh], name: str, data_type: str, domain: str) -> Array:
     """(parts, elements, components), with zeros for a part that lacks the attribute."""
     layout = attributes.LAYOUTS[data_type]
-    length = parts[0].attributes.domain_size(domain)
+    length = len(getattr(parts[0], _ELEMENTS[domain]))
     values = np.zeros((len(parts), length, layout.components), layout.dtype)
     for part, own in zip(parts, values, strict=True):
         attribute = part.attributes.get(name)

@@ -30,8 +30,10 @@ def show_terrain(record: Record) -> None:
         space.clip_start = max(space.clip_start, size / 5000)
         if space.shading.color_type == "MATERIAL":
             space.shading.color_type = "VERTEX"
+        # Outlines would draw the tile grid, and highlights make ground look like plastic.
+        space.shading.show_object_outline = space.shading.show_specular_highlight = False
         if view := space.region_3d:
             view.view_perspective = "PERSP"
             view.view_location = middle
             view.view_rotation = Euler((math.radians(52), 0, math.radians(15))).to_quaternion()
-            view.view_distance = 1.15 * size
+            view.view_distance = 1.05 * size
