@@ -7,10 +7,9 @@ from pathlib import Path
 
 def own_arguments() -> list[str]:
     """Under Blender, those after `--`; the rest are Blender's."""
-    if "--" in sys.argv:
-        return sys.argv[sys.argv.index("--") + 1 :]
-    in_blender = "bpy" in sys.modules and sys.modules["bpy"].app.binary_path
-    return [] if in_blender else sys.argv[1:]
+    if not ("bpy" in sys.modules and sys.modules["bpy"].app.binary_path):
+        return sys.argv[2:] if sys.argv[1:2] == ["--"] else sys.argv[1:]
+    return sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
 
 
 def main() -> int:

@@ -31,8 +31,9 @@ def yardstick() -> float:
     return yardstick_seconds()
 
 
-def generate() -> float:
+def generate(drainage: bool) -> float:
     _clear()
+    bpy.context.scene.tilegen.drainage = drainage
     return _timed(bpy.ops.tilegen.generate)
 
 
@@ -45,7 +46,9 @@ def regenerate(name: str) -> float:
 # Name: (measurement, the ratio that it should stay within). Each follows on the one before.
 CASES: dict[str, tuple[Callable[[], float], float]] = {
     "yardstick": (yardstick, 1),
-    "Generate": (generate, 2),
+    "Generate, no drainage": (partial(generate, False), 2),
+    "Regenerate, no drainage": (partial(regenerate, "tile_x07_y04"), 0.2),
+    "Generate": (partial(generate, True), 10),
     "Regenerate a mountain tile": (partial(regenerate, "tile_x07_y04"), 0.2),
     "Regenerate a coast tile": (partial(regenerate, "tile_x05_y13"), 0.2),
 }

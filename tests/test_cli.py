@@ -4,6 +4,7 @@ import sys
 import bpy
 import pytest
 import scenes
+from PIL import Image
 from samples import ROOT, project, write_hills
 
 import tilegen
@@ -49,6 +50,14 @@ def test_a_height_map_alone_is_enough(tmp_path):
     assert saved_heights(tmp_path / "out/height.blend").shape == (129, 193)
 
 
+def test_pictures_are_written(tmp_path):
+    assert run(CORNERS, "--out", "a.blend") == 0
+    bpy.context.scene.render.resolution_percentage = 5
+    bpy.ops.wm.save_mainfile()
+    assert run("a.blend", "--render", "new/view.png", "--shaded-map", "map.png") == 0
+    assert [Image.open(name).size for name in ("new/view.png", "map.png")] == [(64, 36), (49, 33)]
+
+
 def test_a_saved_stage_can_be_continued(tmp_path):
     assert run(CORNERS, "--stage", "blockout", "--out", "a.blend") == 0
     assert len(set(saved_heights(tmp_path / "a.blend").ravel())) == 6
@@ -77,7 +86,8 @@ def test_regenerate_in_a_saved_file_is_the_buttons(tmp_path):
         (["--set", "seed"], "KEY=VALUE"),
         (["--set", "grid.resolution=many"], "whole number"),
         ([CORNERS, "--regenerate", "3,0"], "from 0,0 to 2,1"),
-        ([CORNERS, "--out", "kept.blend/inside.blend"], "Choose another --out"),
+        ([CORNERS, "--out", "kept.blend/inside.blend"], "Choose another folder"),
+        ([CORNERS, "--render", "view.jpg"], "ends in .png"),
         ([CORNERS, "--out", "land.png"], "ends in .blend"),
     ],
 )

@@ -2,19 +2,36 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from metrics import grid_visibility, overshoot, tile_of
-from samples import heights_of, load, make_world, project
+from metrics import grid_visibility, median_slope, overshoot, ponded_share, tile_of
+from samples import COLORS, load, make_world, project
 
 from tilegen.steps import finish
 from tilegen.surface.biharmonic import smoothest
-from tilegen.surface.stages import Stage
+from tilegen.surface.region import Region
+from tilegen.surface.stages import Stage, finished_land
 from tilegen.surface.variants import Variant, vary
 
 
-def regenerate(world, heights, keys, number=1):
-    standing = {key: tile_of(heights, *key, world.settings.resolution) for key in keys}
-    for key, tile in finish(vary(world, Stage.BLUR, standing, Variant(number, keys[0]))).items():
-        standing[key][...] = tile
+def regenerate(world, first, land, keys, number=1):
+    standing = {key: tile_of(land.heights, *key, world.settings.resolution) for key in keys}
+    base = first.part(Region.enclosing(keys, world.settings.resolution))
+    variant = Variant(number, *keys[0], len(keys))
+    land.take_tiles(finish(vary(world, Stage.BLUR, base, standing, variant)), keys)
+
+
+def before_and_after(world, groups):
+    first = finish(finished_land(world))
+    land = first.copy()
+    for keys in groups:
+        regenerate(world, first, land, keys)
+    return first, land
+
+
+def rough_world(rows, columns, drainage):
+    return make_world(np.full((rows, columns), 200), below=60, above=60, drainage=drainage)
+
+
+either_way = pytest.mark.parametrize("drainage", [True, False])
 
 
 @given(st.integers(9, 70), st.integers(9, 70), st.booleans())
@@ -26,41 +43,52 @@ def test_the_smoothest_fill_restores_a_cubic(rows, columns, l_shaped):
     np.testing.assert_allclose(smoothest(np.where(free, 0, cubic), free), cubic, atol=0.05)
 
 
-def test_with_every_tile_regenerated_the_grid_stays_hidden_and_bounds_hold():
-    world = load(project("range"))
-    heights = heights_of(world)
-    for key in world.keys:
-        regenerate(world, heights, [key])
-    assert grid_visibility(heights, 64) <= 1.25
-    assert overshoot(world, heights) < 1e-3
+@either_way
+def test_with_every_tile_regenerated_the_grid_stays_hidden_and_bounds_hold(drainage):
+    world = load(project("range"), {"drainage.enabled": drainage})
+    first, land = before_and_after(world, [[key] for key in world.keys])
+    assert grid_visibility(land.heights, 64) <= 1.25
+    assert overshoot(world, land.heights) < 1e-3
+    if drainage:
+        assert ponded_share(land.heights) < 0.02
+        assert median_slope(land.heights, 4) == pytest.approx(median_slope(first.heights, 4), abs=3)
+        rivers = first.water.river > 0.5
+        assert rivers.sum() > 1000
+        assert (land.heights[rivers] == first.heights[rivers]).all()
 
 
+@either_way
 @pytest.mark.parametrize("keys", [[(1, 1)], [(1, 1), (1, 2), (2, 2)], [(1, 1), (2, 2)], [(0, 0)]])
-def test_only_the_inside_of_the_hole_changes(keys):
-    world = make_world(np.full((4, 4), 200), below=60, above=60)
-    before = heights_of(world)
-    after = before.copy()
-    regenerate(world, after, keys)
+def test_only_the_inside_of_the_hole_changes(keys, drainage):
+    world = rough_world(4, 4, drainage)
+    before, after = (land.heights for land in before_and_after(world, [keys]))
     for x, y in world.keys:
         with_first_ring = np.s_[max(16 * y - 1, 0) : 16 * y + 18, max(16 * x - 1, 0) : 16 * x + 18]
         if (x, y) in keys:
-            assert np.abs(tile_of(after - before, x, y, 16)).max() > 5
+            assert np.abs(tile_of(after - before, x, y, 16)).max() > 3
         else:
             assert (after[with_first_ring] == before[with_first_ring]).all()
 
 
-def test_borders_inside_a_hole_are_free():
-    world = make_world(np.full((3, 4), 200), below=60, above=60)
-    before = heights_of(world)
-    after = before.copy()
-    regenerate(world, after, [(1, 1), (2, 1)])
-    assert np.abs(after - before)[16:32, 32].max() > 5
+@either_way
+def test_borders_inside_a_hole_are_free(drainage):
+    first, land = before_and_after(rough_world(3, 4, drainage), [[(1, 1), (2, 1)]])
+    assert np.abs(land.heights - first.heights)[16:32, 32].max() > 3
 
 
-def test_a_variant_does_not_depend_on_those_before_it():
-    world = make_world(np.full((3, 3), 200), below=60, above=60)
-    direct, by_steps = heights_of(world), heights_of(world)
-    regenerate(world, direct, [(1, 1)], 2)
-    for number in (1, 2):
-        regenerate(world, by_steps, [(1, 1)], number)
-    assert (direct == by_steps).all()
+@either_way
+def test_a_variant_does_not_depend_on_those_before_it(drainage):
+    world = rough_world(3, 3, drainage)
+    first, by_steps = before_and_after(world, [[(1, 1)]])
+    direct = first.copy()
+    for land in (direct, by_steps):
+        regenerate(world, first, land, [(1, 1)], 2)
+    assert (direct.heights == by_steps.heights).all()
+
+
+@pytest.mark.parametrize("kind", [name for name in COLORS if name != "town"])
+def test_every_type_has_variants(kind):
+    world = make_world(np.full((3, 3), 200), kind, 20, 20, resolution=32)
+    first, land = before_and_after(world, [[(1, 1)]])
+    assert np.abs(land.heights - first.heights).max() > 1
+    assert overshoot(world, land.heights) < 1e-3

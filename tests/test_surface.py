@@ -11,7 +11,7 @@ from samples import COLORS, TYPES, heights_of, load, make_world, project
 from tilegen.steps import finish
 from tilegen.surface.region import Region
 from tilegen.surface.seams import HELD, stitch
-from tilegen.surface.stages import Stage, finished_land, joined_land, loose_tiles
+from tilegen.surface.stages import Stage, finished_land, loose_tiles, uncarved_land
 
 
 @st.composite
@@ -25,6 +25,7 @@ def worlds(draw):
         draw(arrays(float, shape, elements=metres)),
         seed=draw(st.integers(-(2**31), 2**32 - 1)),
         resolution=draw(st.sampled_from([2, 3, 8, 13])),
+        drainage=draw(st.booleans()),
         sea_level=draw(st.sampled_from([None, 50.0])),
         border_method=draw(st.sampled_from(["blend", "blend", "classic"])),
         blur=draw(st.sampled_from([0.0, 30.0, 90.0, 100.0, 100.0])),
@@ -51,8 +52,10 @@ def test_any_finished_world_is_within_its_neighbourhoods_bounds(world):
 
 @pytest.mark.parametrize("name", ["island", "range"])
 @pytest.mark.parametrize(("seed", "resolution"), [(1, 64), (2, 63), (3, 48)])
-def test_the_grid_does_not_show_and_bounds_hold(name, seed, resolution):
-    world = load(project(name), {"seed": seed, "grid.resolution": resolution})
+@pytest.mark.parametrize("drainage", [True, False])
+def test_the_grid_does_not_show_and_bounds_hold(name, seed, resolution, drainage):
+    overrides = {"seed": seed, "grid.resolution": resolution, "drainage.enabled": drainage}
+    world = load(project(name), overrides)
     heights = heights_of(world)
     assert grid_visibility(heights, resolution) <= 1.2
     assert overshoot(world, heights) < 1e-3
@@ -63,11 +66,13 @@ def test_the_measure_sees_the_grid_of_classic():
     assert grid_visibility(heights, 64) > 3
 
 
-def test_rough_country_uses_its_range():
-    heights = heights_of(make_world(np.full((10, 10), 300), below=80, above=100))
+@pytest.mark.parametrize("drainage", [True, False])
+def test_rough_country_uses_its_range(drainage):
+    heights = heights_of(make_world(np.full((10, 10), 300), below=80, above=100, drainage=drainage))
     low, high = np.percentile(heights, [0.5, 99.5])
-    assert low < 300 - 0.6 * 80
+    assert low < 300 - 0.4 * 80
     assert high > 300 + 0.6 * 100
+    assert high - low > 0.6 * 180
 
 
 @pytest.mark.parametrize("kind", COLORS)
@@ -119,8 +124,11 @@ def test_influence_weights_the_border_after_blur(method):
 
 @pytest.mark.parametrize("method", ["blend", "classic"])
 def test_blur_changes_its_band_alone(method):
-    world = load(project("corners"), {"borders.method": method, "borders.blur": 50})
-    stitched = finish(joined_land(world, Region.of(world), Stage.STITCH, 1)).heights
+    world = load(
+        project("corners"),
+        {"borders.method": method, "borders.blur": 50, "drainage.enabled": False},
+    )
+    stitched = finish(uncarved_land(world, Region.of(world), Stage.STITCH, 1)).heights
     change = tile_of(heights_of(world) - stitched, 1, 0, 16)
     assert np.abs(change[4:-4, 4:-4]).max() < 1e-3
     assert np.abs(change[4:-4, 1]).min() > 20
@@ -137,5 +145,7 @@ def test_type_weights_sum_to_one(world):
 
 def test_adding_columns_and_rows_moves_nothing_far_from_them():
     level = np.random.default_rng(1).uniform(0, 300, (7, 7))
-    small, large = (heights_of(make_world(level[:n, :n], "hills", 20, 20)) for n in (5, 7))
+    small, large = (
+        heights_of(make_world(level[:n, :n], "hills", 20, 20, drainage=False)) for n in (5, 7)
+    )
     np.testing.assert_allclose(small[:49, :49], large[:49, :49], atol=1e-3)

@@ -80,6 +80,7 @@ def test_the_users_colour_wins_over_a_default_types(tmp_path):
         ("[hills]\ninfluence = 0", "from 0.01 to 100"),
         ("[hills]\nparameters.octave = 2", r'\[hills.parameters\].*"octaves"'),
         ("[hills]\nparameters = 2", "must be a table"),
+        ("[hills]\ndispersion = '4 12'", 'cannot read "4 12"'),
         ("[hills]\ndispersion = '-'", "needs numbers"),
         ("[a]\ncolor = '#010101'\n[b]\ncolor = '#010101'", "both #010101"),
         ("color = '#010101'", "belongs to no type"),

@@ -46,3 +46,36 @@ def bilinear(values: Array, x: Array, y: Array) -> Array:
         start = values.take(index, axis=axis)
         values = start + (values.take(np.minimum(index + 1, last), axis=axis) - start) * t
     return values
+
+
+def bilinear_at(values: Array, x: Array, y: Array) -> Array:
+    """The values at fractional indices that need not form a grid."""
+    rows, columns = values.shape
+    x, y = np.clip(x, 0, columns - 1), np.clip(y, 0, rows - 1)
+    column, row = (
+        np.minimum(x.astype(np.intp), columns - 2),
+        np.minimum(y.astype(np.intp), rows - 2),
+    )
+    u, v = (x - column).astype(np.float32), (y - row).astype(np.float32)
+    flat, corner = values.ravel(), row * columns + column
+    north, south = flat.take(corner), flat[columns:].take(corner)
+    north += (flat[1:].take(corner) - north) * u
+    south += (flat[columns + 1 :].take(corner) - south) * u
+    return north + (south - north) * v
+
+
+def cones(peaks: Array, fall: float, rings: int) -> Array:
+    """The highest of the cones that stand on every cell and drop by `fall` per cell."""
+    for _ in range(rings):
+        padded = np.pad(peaks, 1, mode="edge")
+        above_below = np.maximum(padded[:-2], padded[2:])
+        beside = np.maximum(np.maximum(padded[1:-1, :-2], padded[1:-1, 2:]), above_below[:, 1:-1])
+        diagonal = np.maximum(above_below[:, :-2], above_below[:, 2:])
+        peaks = np.maximum(peaks, np.maximum(beside - fall, diagonal - fall * 2**0.5))
+    return peaks
+
+
+def edge_mask(shape: tuple[int, ...], width: int = 1) -> Array:
+    mask = np.ones(shape, bool)
+    mask[width:-width, width:-width] = False
+    return mask

@@ -51,6 +51,8 @@ def parser() -> argparse.ArgumentParser:
         help="the next variant of this tile; may repeat",
     )
     add("--out", type=Path, metavar="F.blend", help="where to save; out/NAME.blend by default")
+    add("--render", type=Path, metavar="F.png", help="render a framed, lit view")
+    add("--shaded-map", type=Path, metavar="F.png", help="save a quick shaded map from above")
     return result
 
 

@@ -9,12 +9,15 @@ import bpy
 
 from ..arrays import Key
 from ..errors import InputError
+from ..maps.output import check_target
 from ..maps.project import DEFAULT_PRESET, read_preset, read_project
 from ..maps.settings import PATH_KEYS, Settings
 from ..scene.blend_file import open_blend, save_blend, start_empty
 from ..scene.draft import write_draft
+from ..scene.picture import render, set_up_picture
 from ..scene.regenerate import regenerate
 from ..scene.stages import from_maps, rebuild
+from ..scene.survey import save_shaded_map
 from ..scene.terrain import Outcome, active_terrain, require_terrain
 from ..scene.view import show_terrain
 from ..steps import Steps
@@ -76,8 +79,6 @@ def _output(arguments: argparse.Namespace, source: Path | None) -> Path:
     if arguments.out is None:
         name = Path(source or arguments.preset or arguments.height or DEFAULT_PRESET).stem
         return Path("out") / f"{name}.blend"
-    if arguments.out.suffix.lower() != ".blend" or arguments.out.is_dir():
-        raise InputError(f"--out {arguments.out}: give the name of a file that ends in .blend.")
     return arguments.out
 
 
@@ -87,6 +88,13 @@ def run(arguments: argparse.Namespace) -> None:
         Path(bpy.data.filepath) if bpy.app.binary_path and bpy.data.filepath else None
     )
     values, out = overrides(arguments), _output(arguments, source)
+    for path, suffix in (
+        (out, ".blend"),
+        (arguments.render, ".png"),
+        (arguments.shaded_map, ".png"),
+    ):
+        if path:
+            check_target(path, suffix)
     stage = Stage[arguments.stage.upper()] if arguments.stage else None
     if source and source.suffix.lower().startswith(".blend"):
         if arguments.source:
@@ -96,5 +104,14 @@ def run(arguments: argparse.Namespace) -> None:
         _build_new(source, values, stage)
     for key in arguments.regenerate:
         _regenerate(key)
+    if arguments.render:
+        set_up_picture(require_terrain(bpy.context))
     save_blend(out)
     print(f"Wrote {out}")
+    if arguments.shaded_map:
+        save_shaded_map(require_terrain(bpy.context), arguments.shaded_map)
+        print(f"Wrote {arguments.shaded_map}")
+    if arguments.render:
+        print("Rendering...", file=sys.stderr, flush=True)
+        render(bpy.context.scene, arguments.render)
+        print(f"Wrote {arguments.render}")

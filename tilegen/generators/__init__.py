@@ -2,12 +2,28 @@
 
 from .contract import Generator
 from .diamond_square import DIAMOND_SQUARE
+from .dunes import DUNES
 from .fbm import FBM
 from .flat import FLAT
+from .mesa import MESA
 from .midpoint import MIDPOINT
 from .ridged import RIDGED
+from .seabed import SEABED
 from .sines import SINES
+from .volcano import VOLCANO
 
 GENERATORS: dict[str, Generator] = {
-    generator.name: generator for generator in (DIAMOND_SQUARE, FBM, FLAT, MIDPOINT, RIDGED, SINES)
+    generator.name: generator
+    for generator in (
+        DIAMOND_SQUARE,
+        DUNES,
+        FBM,
+        FLAT,
+        MESA,
+        MIDPOINT,
+        RIDGED,
+        SEABED,
+        SINES,
+        VOLCANO,
+    )
 }

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from ..arrays import Array
 from ..option import Option
 
@@ -29,10 +31,30 @@ class Site:
     """The points' spacing. Finer detail would only alias, so generators leave it out."""
     patches: Callable[[], Sequence[Patch]] = tuple
     """Finds the painted patches of the type that is being shaped."""
+    cover: Array | float = 1.0
+    """That type's weight at each point: 1 within its patches, falling to 0 at their outlines."""
 
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.y), len(self.x)
+
+    def part(self, rows: slice, columns: slice) -> "Site":
+        return Site(self.x[columns], self.y[rows], self.cell)
+
+    def indices_in(self, other: "Site") -> tuple[Array, Array]:
+        """This site's columns and rows as fractional indices of another's."""
+        x = (self.x - other.x[0]) * ((len(other.x) - 1) / (other.x[-1] - other.x[0]))
+        y = (self.y - other.y[0]) * ((len(other.y) - 1) / (other.y[-1] - other.y[0]))
+        return x, y
+
+    def near(self, patch: Patch, distance: float) -> tuple[tuple[slice, slice], Array]:
+        """The points in the square that reaches this far from a patch, and their distances."""
+        columns, rows = (
+            slice(*np.searchsorted(axis, (middle - distance, middle + distance)))
+            for axis, middle in ((self.x, patch.x), (self.y, patch.y))
+        )
+        apart = np.hypot(self.x[columns] - patch.x, self.y[rows, None] - patch.y)
+        return (rows, columns), apart.astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -50,6 +72,8 @@ class Generator:
     options: tuple[Option, ...] = ()
     holds_level: bool = False
     """Its tiles keep their painted level, and their neighbours take the slope."""
+    keeps_hollows: bool = False
+    """Its hollows are part of the landform: drainage neither fills them nor rains on them."""
 
 
 def wavelength_option(default: float, help: str = "Size of the largest features") -> Option:

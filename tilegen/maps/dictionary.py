@@ -10,14 +10,17 @@ from typing import Any
 from ..errors import InputError, suggestion
 from ..generators import GENERATORS
 from ..generators.contract import Generator, Parameters
+from ..generators.seabed import SEABED
 from ..option import Option
 from .dispersion import parse_cell
-from .files import read_toml
-from .limits import MAX_TYPES
-from .project import PRESETS
+from .files import read_start, read_toml
+from .limits import MAX_METRES, MAX_TYPES
+from .project import PRESETS, absolute_path
 
 Color = tuple[int, int, int]
 _MAX_NAME_BYTES = 48  # with a prefix, it must fit the name of a mesh attribute
+_PARSED = ("color", "generator", "dispersion", "ground", "rock")
+_FILE_KEYS = ("library", "texture")
 
 TYPE_OPTIONS = {
     option.key: option
@@ -35,7 +38,16 @@ TYPE_OPTIONS = {
             low=-1,
             high=1,
         ),
+        Option("drainage", float, 0.5, "How much of its relief is carved by water", low=0, high=1),
+        Option("softness", float, 0.5, "How much its carved ridges are rounded", low=0, high=1),
+        Option("strata", float, 0.0, "Thickness of its rock ledges; 0 for none", "m", 0, 1000),
         Option("ground", str, None, "The colour of its ground, if not that in the map"),
+        Option("rock", str, "#77706A", "The colour of its steep ground"),
+        Option("rock_slope", float, 38.0, "The slope from which rock shows", "degrees", 0, 90),
+        Option("material", str, None, "The name of a material of yours to use for it"),
+        Option("library", str, None, "The .blend file to take that material from"),
+        Option("texture", str, None, "A picture to repeat over its ground"),
+        Option("texture_size", float, 16.0, "The side of that picture", "m", 0.01, MAX_METRES),
     )
 }
 
@@ -49,9 +61,22 @@ class TerrainType:
     dispersion: tuple[float, float]
     influence: float
     from_level: float | None
+    drainage: float
+    softness: float
+    strata: float
     ground: Color
+    rock: Color
+    rock_slope: float
+    material: str | None
+    library: str | None
+    texture: str | None
+    texture_size: float
     table: Mapping[str, Any]
     """Every key with its value, as `parse_type` reads it. This is what a .blend stores."""
+
+    @property
+    def is_water(self) -> bool:
+        return self.generator is SEABED
 
 
 def color_name(color: Color) -> str:
@@ -94,7 +119,9 @@ def parse_type(name: str, table: Mapping[str, Any], source: str) -> TerrainType:
         {option.key: option for option in generator.options},
         f"{source}, [{name}.parameters]",
     )
-    dispersion = parse_cell(values["dispersion"].replace(" ", ""), f"{where}, dispersion")
+    dispersion = parse_cell(
+        "/".join(part.strip() for part in values["dispersion"].split("/")), f"{where}, dispersion"
+    )
     if math.isnan(sum(dispersion)):
         raise InputError(f'{where}: dispersion needs numbers. Write it as in "4/12".')
     return TerrainType(
@@ -103,10 +130,10 @@ def parse_type(name: str, table: Mapping[str, Any], source: str) -> TerrainType:
         generator=generator,
         parameters=parameters,
         dispersion=dispersion,
-        influence=values["influence"],
-        from_level=values["from_level"],
         ground=_parse_color(values["ground"] or values["color"], "ground", where),
+        rock=_parse_color(values["rock"], "rock", where),
         table=values | {"parameters": parameters},
+        **{key: value for key, value in values.items() if key not in _PARSED},
     )
 
 
@@ -115,6 +142,10 @@ def _read_types(path: Path, defaults: Mapping[str, TerrainType]) -> dict[str, Te
     for name, table in read_toml(path).items():
         if not isinstance(table, dict):
             raise InputError(f"{path}: {name} belongs to no type. Put it under a [type] header.")
+        for key in _FILE_KEYS:
+            if isinstance(table.get(key), str):
+                table[key] = absolute_path(table[key], path.parent, key, f"{path}, [{name}]")
+                read_start(Path(table[key]), 1)
         inherited = dict(defaults[name].table) if name in defaults else {}
         if inherited and table.get("generator", inherited["generator"]) == inherited["generator"]:
             own = table.get("parameters", {})

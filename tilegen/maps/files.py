@@ -11,6 +11,7 @@ from .limits import MAX_TEXT_BYTES
 
 FORMAT = 1
 """The version of project files, dictionaries and what is stored in a .blend."""
+_STRAY_SPACE = re.compile(r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'|(\xa0)""")
 
 
 def read_start(path: Path, count: int) -> bytes:
@@ -68,10 +69,15 @@ def check_format(version: object, where: str) -> None:
         )
 
 
+def _plain_space(match: re.Match[str]) -> str:
+    """Text pasted from a web page has no-break spaces, which TOML allows only in quotes."""
+    return " " if match[1] else match[0]
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     """A project or dictionary file's tables, less its checked `format` key."""
     try:
-        tables = tomllib.loads(read_text(path))
+        tables = tomllib.loads(_STRAY_SPACE.sub(_plain_space, read_text(path)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
             f"{path}: {error}. Write TOML: key = value, with text in quotes and / in paths."

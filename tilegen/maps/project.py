@@ -23,7 +23,7 @@ def _flatten(tables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
             yield f"{prefix}{key}", value
 
 
-def _absolute(name: str, folder: Path, key: str, where: str) -> str:
+def absolute_path(name: str, folder: Path, key: str, where: str) -> str:
     if not name.replace("\xa0", " ").isprintable():
         # In TOML's double quotes, the \t of "maps\terrain.png" is a tab.
         raise InputError(f"{where}: {key} is {name!r}. Write / between folders, not \\.")
@@ -43,7 +43,7 @@ def check_values(tables: Mapping[str, Any], where: str, folder: Path) -> dict[st
         plain = os.fspath(value) if isinstance(value, os.PathLike) else value
         values[key] = check_setting(key, plain, where)
         if key in PATH_KEYS and values[key]:
-            values[key] = _absolute(values[key], folder, key, where)
+            values[key] = absolute_path(values[key], folder, key, where)
     return values
 
 

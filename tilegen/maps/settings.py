@@ -74,6 +74,9 @@ class Settings:
     sea_level: float | None = _metres(
         "grid.sea_level", None, "Sea Level", "Height of the sea, if there is one", -MAX_METRES
     )
+    snow_level: float | None = _metres(
+        "grid.snow_level", None, "Snow Level", "Height from which snow lies, if any", -MAX_METRES
+    )
     border_method: str = _setting(
         "borders.method",
         str,
@@ -91,6 +94,13 @@ class Settings:
         unit="%",
         low=0,
         high=100,
+    )
+    drainage: bool = _setting(
+        "drainage.enabled",
+        bool,
+        True,
+        "Drainage",
+        "Carve valleys and ridges, and add rivers and lakes",
     )
 
     @classmethod

@@ -1,5 +1,6 @@
 """The three maps, read and checked against each other."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -34,6 +35,11 @@ class World:
     @property
     def rows(self) -> int:
         return self.level.shape[0]
+
+    @property
+    def sea(self) -> float:
+        """The sea's level, which is below everything if there is no sea."""
+        return -math.inf if self.settings.sea_level is None else self.settings.sea_level
 
     @cached_property
     def keys(self) -> list[Key]:

@@ -1,5 +1,6 @@
 """Thin operators: each reads the settings, calls one function and reports."""
 
+from .pictures import TILEGEN_OT_save_shaded_map, TILEGEN_OT_set_up_render
 from .project import TILEGEN_OT_load_preset, TILEGEN_OT_load_project
 from .stages import (
     TILEGEN_OT_blockout,
@@ -21,4 +22,6 @@ OPERATORS = (
     TILEGEN_OT_split,
     TILEGEN_OT_load_project,
     TILEGEN_OT_load_preset,
+    TILEGEN_OT_set_up_render,
+    TILEGEN_OT_save_shaded_map,
 )

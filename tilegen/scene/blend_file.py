@@ -10,6 +10,7 @@ from ..maps.files import read_start
 
 def start_empty() -> None:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.context.scene.render.resolution_x, bpy.context.scene.render.resolution_y = 1280, 720
 
 
 def open_blend(path: Path) -> None:
@@ -27,7 +28,7 @@ def save_blend(path: Path) -> None:
     """Blender writes beside the file and renames, so a failure leaves the old one whole."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        bpy.ops.wm.save_as_mainfile(filepath=str(path.absolute()), compress=False)
+        bpy.ops.wm.save_as_mainfile(filepath=str(path.absolute()), compress=True)
     except (OSError, RuntimeError) as error:
         reason = str(error).strip()
         raise InputError(f"{path}: cannot write it ({reason}). Choose another --out.") from None

@@ -4,37 +4,18 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..arrays import Key, around, connected_groups
+from ..arrays import Key, around
 from ..maps.settings import Settings
 from ..surface.mend import blur_edits
-from ..surface.paint import tile_layers
-from ..surface.patch import fit
-from ..surface.region import Region, local_points
-from ..surface.seams import HELD, Tiles, stitch
-from ..surface.stages import Land, Stage, influences
+from ..surface.region import local_points
+from ..surface.seams import HELD, stitch
+from ..surface.stages import Stage, influences
 from . import mesh as meshes
 from .terrain import SceneTerrain
 
 
-def _refit(terrain: SceneTerrain, generated: Tiles, keys: list[Key], land: Land) -> Tiles:
-    """The finished land on these tiles, fitted to the others."""
-    world = terrain.record.world
-    # Beside unblurred tiles the first ring is the foot of a cliff: not worth holding.
-    rings = 1 if terrain.record.stage == Stage.BLUR else 0
-    fitted: Tiles = {}
-    for group in connected_groups(keys):
-        window = land.region.window(Region.enclosing(group, land.region.resolution))
-        fitted |= fit(world, {key: generated[key] for key in group}, land.heights[window], rings)
-    return fitted
-
-
-def mend(
-    terrain: SceneTerrain, chosen: Iterable[Key], blur: Settings | None, land: Land | None = None
-) -> list[Key]:
-    """Stitch the tiles, and blur them if given its settings. Returns those that changed.
-
-    With `land`, the generated ground under the hand edits is replaced by it.
-    """
+def mend(terrain: SceneTerrain, chosen: Iterable[Key], blur: Settings | None) -> list[Key]:
+    """Stitch the tiles, and blur them if given its settings. Returns those that changed."""
     world, tiles = terrain.record.world, terrain.tiles
     keys = sorted(set(chosen).intersection(tiles))
     if not keys:
@@ -44,14 +25,22 @@ def mend(
     old_generated = {key: meshes.read_grid(tiles[key].mesh, meshes.GENERATED) for key in near}
     old_edits = {key: terrain.edits(key) for key in near}
     generated, edits = stitch(old_generated, influence), stitch(old_edits, influence)
-    if land:
-        generated |= _refit(terrain, generated, keys, land)
     if blur:
         edits = blur_edits(edits, influence, blur)
+        # Ground that was never blurred has creases of its own.
+        if rough := [key for key in keys if tiles[key].stage < Stage.BLUR]:
+            columns = {key: heights[..., None] for key, heights in generated.items()}
+            blurred = blur_edits(
+                columns, dict.fromkeys(near, HELD) | influences(world, rough), blur
+            )
+            generated = {
+                key: heights[..., 0].astype(np.float32) for key, heights in blurred.items()
+            }
 
     changed = []
     for key in keys:
         tile, rise = tiles[key], generated[key] - old_generated[key]
+        tile.set_stage(max(tile.stage, Stage.BLUR if blur else Stage.STITCH))
         if not rise.any() and np.array_equal(edits[key], old_edits[key]):
             continue
         changed.append(key)
@@ -59,9 +48,6 @@ def mend(
         base = meshes.read_grid(tile.mesh, meshes.BASE)
         meshes.write_heights(tile.mesh, meshes.BASE, base - old_generated[key] + generated[key])
         meshes.write_heights(tile.mesh, meshes.GENERATED, generated[key])
-        if land:
-            names = [kind.name for kind in world.types]
-            meshes.write_layers(tile.mesh, tile_layers(world, key, land), names)
         points = local_points(generated[key], world.settings.tile_size) + edits[key]
         meshes.write_points(tile.mesh, points)
     # Sculpting leaves normals behind even where it opens no seam.

@@ -9,7 +9,6 @@ import zlib
 import bpy
 import numpy as np
 from bpy.types import Object, Scene
-from mathutils import Matrix
 
 from ..arrays import Key
 from ..errors import InputError
@@ -18,7 +17,7 @@ from . import attributes
 from . import mesh as meshes
 from .record import PROPERTY
 from .terrain import Outcome, SceneTerrain, count, left_alone, list_names
-from .tile import Tile, place, placement
+from .tile import Tile, is_joined, place, placement, remove_objects, same_place
 from .transfer import copy_changes_back, copy_to_joined, welded
 
 _REST = ".tilegen_rest"
@@ -36,6 +35,7 @@ def _park(obj: Object) -> dict[str, object]:
     part = {
         "object": obj,
         "name": obj.name,
+        "matrix": placement(obj).ravel().tolist(),
         "collections": {str(n): each for n, each in enumerate(collections)},
     }
     for collection in obj.users_collection:
@@ -44,19 +44,29 @@ def _park(obj: Object) -> dict[str, object]:
     return part
 
 
-def _parked(joined: Object) -> list[Tile]:
+def parked(joined: Object) -> list[Tile]:
     return [tile for part in joined[PROPERTY]["parts"] if (tile := Tile.of(part.get("object")))]
 
 
-def _is_copy(joined: Object, scene: Scene) -> bool:
-    """Whether another object, its duplicate or its original, has given the tiles back."""
-    tiles = _parked(joined)
-    return len(tiles) < len(joined[PROPERTY]["parts"]) or tiles[0].obj.name in scene.objects
+def _unshare(joined: Object) -> None:
+    """Duplicates of a joined object own the same parked tiles. Give them copies instead."""
+    shared = {tile.obj for tile in parked(joined) if tile.obj.users > 1}
+    for other in bpy.data.objects if shared else ():
+        for part in other[PROPERTY]["parts"] if other != joined and is_joined(other) else ():
+            if part.get("object") in shared:
+                part["object"] = part["object"].copy()
+                part["object"].data = part["object"].data.copy()
+
+
+def _additions(joined: Object) -> bool:
+    """Whether it has something that the tiles cannot take back."""
+    return bool(joined.modifiers or joined.vertex_groups)
 
 
 def _can_split(joined: Object) -> bool:
     return (
         _topology(joined) == joined[PROPERTY]["topology"]
+        and len(parked(joined)) == len(joined[PROPERTY]["parts"])
         and _REST in joined.data.attributes
         and joined.data.shape_keys is None
     )
@@ -64,88 +74,93 @@ def _can_split(joined: Object) -> bool:
 
 def _unpark(joined: Object, scene: Scene) -> None:
     in_scene = set(scene.collection.children_recursive)
-    for part in joined[PROPERTY]["parts"]:
+    stored = joined[PROPERTY]
+    move = placement(joined) @ np.linalg.pinv(np.reshape(stored["matrix"], (4, 4)))
+    for part in stored["parts"]:
         obj = part["object"]
         obj.name = part["name"]
-        obj[PROPERTY]["terrain"] = joined[PROPERTY]["terrain"]
+        obj[PROPERTY]["terrain"] = stored["terrain"]
         homes = [each for each in part["collections"].values() if each in in_scene]
         for collection in homes or joined.users_collection:
-            if obj.name not in collection.objects:
-                collection.objects.link(obj)
+            collection.objects.link(obj)
+        if not same_place(placement(obj), where := move @ np.reshape(part["matrix"], (4, 4))):
+            place(obj, where)
 
 
 def _split(joined: Object, terrain: SceneTerrain) -> list[Key]:
     """Give the tiles back, with what was done to the joined object. Returns the sculpted ones."""
-    tiles, mesh = _parked(joined), joined.data
+    _unshare(joined)
+    tiles, mesh = parked(joined), joined.data
     quads = meshes.grid_quads(round(len(tiles[0].mesh.polygons) ** 0.5))
     vertex = np.empty((len(tiles), len(tiles[0].mesh.vertices)), np.int32)
     vertex[:, quads.ravel()] = attributes.read(mesh, ".corner_vert").reshape(len(tiles), -1)
     sculpt = attributes.read(mesh, "position") - attributes.read(mesh, _REST)
     copy_changes_back(mesh, [tile.mesh for tile in tiles], vertex)
-    matrix, made = placement(joined), np.array(joined[PROPERTY]["matrix"]).reshape(4, 4)
+    matrix = placement(joined)
     _unpark(joined, terrain.scene)
     sculpted = []
     for tile, own in zip(tiles, vertex, strict=True):
-        if not np.array_equal(matrix, made):
-            place(tile.obj, matrix @ np.linalg.pinv(made) @ placement(tile.obj))
         if sculpt[own].any():
             turn = (np.linalg.pinv(placement(tile.obj)) @ matrix)[:3, :3]
             meshes.write_points(
                 tile.mesh, attributes.read(tile.mesh, "position") + sculpt[own] @ turn.T
             )
             sculpted.append(tile.key)
-    for child in joined.children:
-        where = placement(child)
-        child.parent = None
-        place(child, where)
-    bpy.data.batch_remove([joined, mesh] if mesh.users == 1 else [joined])
+    remove_objects([joined])
     return sculpted
 
 
 def _split_each(terrain: SceneTerrain, objects: list[Object]) -> SceneTerrain:
-    sculpted = []
-    for joined in objects:
-        if not _is_copy(joined, terrain.scene) and _can_split(joined):
-            sculpted += _split(joined, terrain)
-    fresh = SceneTerrain(terrain.scene, terrain.block)
+    sculpted = [key for joined in objects for key in _split(joined, terrain)]
+    fresh = terrain.refreshed()
     fresh.refresh_normals(sculpted)
     return fresh
 
 
-def split_all(terrain: SceneTerrain) -> tuple[SceneTerrain, set[Key]]:
-    """The terrain with its tiles separate, and the keys of those that must stay joined."""
-    if terrain.joined:
-        terrain = _split_each(terrain, terrain.joined)
-    stuck = [obj for obj in terrain.joined if not _is_copy(obj, terrain.scene)]
-    return terrain, {tile.key for obj in stuck for tile in _parked(obj)}
+def originals(terrain: SceneTerrain) -> list[Object]:
+    """The joined objects, less duplicates of tiles that something else stands for."""
+    taken, found = set(terrain.placed), []
+    for joined in terrain.joined:
+        keys = {tile.key for tile in parked(joined)}
+        if not keys & taken:
+            found.append(joined)
+            taken |= keys
+    return found
+
+
+def split_for_rebuild(terrain: SceneTerrain) -> SceneTerrain:
+    """Split what can be split without loss."""
+    ready = [obj for obj in originals(terrain) if _can_split(obj) and not _additions(obj)]
+    return _split_each(terrain, ready) if ready else terrain
 
 
 def split(terrain: SceneTerrain, selected: list[Object]) -> tuple[Outcome, list[Object]]:
     """Split the selected joined objects, or all if none is selected. Also returns the tiles."""
-    chosen = [obj for obj in terrain.joined if obj in selected] or terrain.joined
+    chosen = [obj for obj in terrain.joined if obj in selected] or originals(terrain)
     if not chosen:
         raise InputError("No tiles are joined, so there is nothing to split.")
-    if copies := [obj for obj in chosen if _is_copy(obj, terrain.scene)]:
-        chosen = [obj for obj in chosen if obj not in copies]
-        if not chosen:
-            raise InputError(f"{list_names(copies)}: this is a copy, whose tiles are back already.")
     if changed := [obj for obj in chosen if not _can_split(obj)]:
         raise InputError(
             f"{list_names(changed)}: vertices or faces were added or removed, or there are shape "
             "keys, so it no longer fits the tiles. Undo that change, or keep it as one object."
         )
-    tiles = list({tile.obj for obj in chosen for tile in _parked(obj)})
-    _split_each(terrain, chosen)
+    if added := [obj for obj in chosen if _additions(obj)]:
+        raise InputError(
+            f"{list_names(added)}: its modifiers and vertex groups would be lost. "
+            "Apply or remove them first."
+        )
+    before = set(terrain.members)
+    tiles = [obj for obj in _split_each(terrain, chosen).members if obj not in before]
     return Outcome(f"Split into {count(len(tiles))}"), tiles
 
 
 def join(terrain: SceneTerrain, selected: list[Object]) -> tuple[Outcome, list[Object]]:
     """Join the selected tiles, or all if none is selected. Also returns the new object."""
-    if again := [obj for obj in terrain.joined if obj in selected or not selected]:
+    if again := [obj for obj in originals(terrain) if obj in selected or not selected]:
         others = [obj for obj in selected if obj not in again]
         freed = split(terrain, again)[1]
         selected = others + freed if selected else []
-        terrain = SceneTerrain(terrain.scene, terrain.block)
+        terrain = terrain.refreshed()
     wanted = set(terrain.chosen(selected) if selected else terrain.placed)
     warnings = left_alone(terrain.damaged(wanted))
     tiles = [tile for key, tile in terrain.tiles.items() if key in wanted]
@@ -166,10 +181,13 @@ def join(terrain: SceneTerrain, selected: list[Object]) -> tuple[Outcome, list[O
         meshes.write_normals(mesh, welded(np.array([normals[key] for key in points]), vertex))
 
     joined = bpy.data.objects.new("Joined Tiles", mesh)
-    joined.matrix_basis = Matrix(terrain.frame.tolist())
+    if len({tile.obj.parent for tile in tiles}) == 1:
+        joined.parent = tiles[0].obj.parent
+    place(joined, terrain.frame)
     tiles[0].obj.users_collection[0].objects.link(joined)
     joined[PROPERTY] = {
         "terrain": terrain.block,
+        "name": joined.name,
         "topology": _topology(joined),
         "matrix": placement(joined).ravel().tolist(),
         "parts": [_park(tile.obj) for tile in tiles],

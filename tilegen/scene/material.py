@@ -1,28 +1,112 @@
-"""The ground's material."""
+"""Which material each face of a tile has: tilegen's own, or one that its type names."""
+
+import json
+from collections.abc import Callable, Mapping
+from pathlib import Path
 
 import bpy
-from bpy.types import Material
+import numpy as np
+from bpy.types import Material, Mesh
 
-from ..surface.paint import COLOR
+from ..arrays import Array
+from ..maps.dictionary import TerrainType
+from ..maps.world import World
+from ..surface.paint import TYPE_PREFIX
+from . import attributes
 from .record import PROPERTY
+from .shaders import Texture, build_ground, build_water
+from .transfer import slot_of
+
+_TYPE_MATERIALS = "tilegen_type_materials"
 
 
-def ground_material() -> Material:
-    """The one already in the file, with any changes the user made to it, or a new one."""
+def own_material(name: str, recipe: object, build: Callable[[Material], None]) -> Material:
+    """The one already made to this recipe, with any changes by the user, or a new one."""
+    mark = json.dumps([name, recipe])
     for material in bpy.data.materials:
-        if material.get(PROPERTY) == "ground":
+        if material.get(PROPERTY) == mark:
             return material
-    material = bpy.data.materials.new("Ground")
-    material[PROPERTY] = "ground"
-    material.diffuse_color = (0.25, 0.3, 0.12, 1)
-    material.roughness = 0.9
-    if bpy.app.version < (5, 0, 0):
-        material.use_nodes = True
-    tree = material.node_tree
-    shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
-    shader.inputs["Roughness"].default_value = 0.9
-    color = tree.nodes.new("ShaderNodeVertexColor")
-    color.layer_name = COLOR
-    color.location = (shader.location.x - 220, shader.location.y)
-    tree.links.new(color.outputs["Color"], shader.inputs["Base Color"])
+    material = bpy.data.materials.new(name)
+    build(material)
+    material[PROPERTY] = mark
     return material
+
+
+def water_material(tile_size: float) -> Material:
+    return own_material("Water", tile_size, lambda material: build_water(material, tile_size))
+
+
+def wear(mesh: Mesh, material: Material) -> None:
+    """Put it in the first slot, unless the user has put one of theirs there."""
+    if not mesh.materials:
+        mesh.materials.append(material)
+    elif mesh.materials[0] not in (None, material) and PROPERTY in mesh.materials[0]:
+        mesh.materials[0] = material
+
+
+class Materials:
+    def __init__(self, world: World) -> None:
+        self.warnings: list[str] = []
+        used = [world.types[index] for index in np.unique(world.type_index)]
+        textured = [kind for kind in used if kind.texture]
+        size = world.settings.tile_size
+        self.ground = own_material(
+            "Ground",
+            [size, [(kind.name, kind.texture, kind.texture_size) for kind in textured]],
+            lambda material: build_ground(material, size, self._textures(textured)),
+        )
+        named = ((kind, self._named_material(kind)) for kind in used if kind.material)
+        self.by_layer = {TYPE_PREFIX + kind.name: found for kind, found in named if found}
+
+    def _textures(self, kinds: list[TerrainType]) -> list[Texture]:
+        textures = []
+        for kind in kinds:
+            try:
+                image = bpy.data.images.load(kind.texture, check_existing=True)
+            except RuntimeError:
+                image = None
+            if image and image.size[0]:
+                textures.append(Texture(kind.name, image, kind.texture_size))
+            else:
+                self.warnings.append(f"{kind.texture}: cannot read this texture of [{kind.name}]")
+        return textures
+
+    def _named_material(self, kind: TerrainType) -> Material | None:
+        if (
+            kind.material not in bpy.data.materials
+            and kind.library
+            and Path(kind.library).is_file()
+        ):
+            try:
+                with bpy.data.libraries.load(kind.library) as (offered, taken):
+                    taken.materials = [name for name in offered.materials if name == kind.material]
+            except OSError:
+                self.warnings.append(f"{kind.library}: cannot read this library of [{kind.name}]")
+        if found := bpy.data.materials.get(kind.material):
+            return found
+        self.warnings.append(
+            f'There is no material "{kind.material}" for [{kind.name}]. Add it to this file, or '
+            "name its .blend as the type's library"
+        )
+        return None
+
+    def assign(self, mesh: Mesh, layers: Mapping[str, Array]) -> None:
+        """Faces that the user gave a material by hand keep it."""
+        wear(mesh, self.ground)
+        wanted = {name: material for name, material in self.by_layer.items() if name in layers}
+        if not wanted and _TYPE_MATERIALS not in mesh:
+            return
+        indices = np.zeros(len(mesh.polygons), np.int32)
+        if "material_index" in mesh.attributes:
+            indices = attributes.read(mesh, "material_index").ravel()
+        earlier = list(mesh.pop(_TYPE_MATERIALS, {}).values())
+        indices[
+            np.isin(indices, [n for n, each in enumerate(mesh.materials) if each in earlier])
+        ] = 0
+        for name, material in wanted.items():
+            weight = layers[name]
+            covered = (weight[:-1, :-1] + weight[1:, 1:] > 1).ravel()
+            indices[covered & (indices == 0)] = slot_of(mesh, material)
+        attributes.write(mesh, "material_index", indices, "INT", "FACE")
+        if wanted:
+            mesh[_TYPE_MATERIALS] = wanted

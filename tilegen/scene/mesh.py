@@ -1,14 +1,16 @@
 """The mesh of one tile: a grid of quads whose vertices run in rows from the north-west."""
 
+import math
+import zlib
 from collections.abc import Mapping
 from functools import lru_cache
 
 import bpy
 import numpy as np
-from bpy.types import Mesh
+from bpy.types import Mesh, Object
 
 from ..arrays import Array, Key
-from ..surface.paint import COLOR, TYPE_PREFIX
+from ..surface.paint import COLOR
 from . import attributes
 
 GENERATED = ".tilegen_generated"
@@ -16,6 +18,8 @@ GENERATED = ".tilegen_generated"
 BASE = ".tilegen_base"
 """The generated heights before any Regenerate."""
 UV = "UVMap"
+PAINTED = "painted_color"
+_LAYERS, _COLOR_CHECKSUM = "tilegen_layers", "tilegen_color_checksum"
 _FREE_NORMALS = bpy.app.version >= (4, 5, 0)
 
 
@@ -37,6 +41,19 @@ def quad_mesh(name: str, vertices: int, quads: Array) -> Mesh:
     mesh.polygons.foreach_set("loop_start", np.arange(0, quads.size, 4, dtype=np.int32))
     mesh.update(calc_edges=True)
     return mesh
+
+
+def replace_mesh(obj: Object, new: Mesh, keep_materials: bool = True) -> list[Mesh]:
+    """Returns the old mesh for removal, unless something else uses it."""
+    old = obj.data
+    for material in old.materials if keep_materials else ():
+        new.materials.append(material)
+    obj.data = new
+    if old.users:
+        return []
+    name, old.name = old.name, "replaced"
+    new.name = name
+    return [old]
 
 
 def is_intact(mesh: Mesh, resolution: int) -> bool:
@@ -102,12 +119,37 @@ def write_uvs(mesh: Mesh, key: Key, size: tuple[int, int], resolution: int) -> N
     attributes.write(mesh, UV, np.stack([u, 1 - v], axis=-1), "FLOAT2", "CORNER")
 
 
-def write_layers(mesh: Mesh, layers: Mapping[str, Array], old_types: list[str]) -> None:
-    for name in old_types:
-        if TYPE_PREFIX + name not in layers:
-            attributes.remove(mesh, TYPE_PREFIX + name)
+def _set_painting_aside(mesh: Mesh) -> None:
+    """The colours are about to be rewritten. If the user painted on them, theirs stay as a copy."""
+    colors = mesh.attributes
+    if COLOR in colors and mesh.get(_COLOR_CHECKSUM) not in (
+        None,
+        _checksum(attributes.read(mesh, COLOR)),
+    ):
+        colors[COLOR].name = PAINTED
+
+
+def _checksum(values: Array) -> str:
+    return str(zlib.crc32(np.ascontiguousarray(values, np.float32).data))
+
+
+def write_layers(mesh: Mesh, layers: Mapping[str, Array]) -> None:
+    """Write the attributes that tilegen owns, and remove those that this tile no longer has."""
+    _set_painting_aside(mesh)
+    for name in set(mesh.get(_LAYERS, ())).difference(layers):
+        attributes.remove(mesh, name)
     for name, values in layers.items():
-        attributes.write(mesh, name, values, "FLOAT_COLOR" if name == COLOR else "FLOAT")
+        attributes.write(mesh, name, values, "FLOAT_COLOR" if values.ndim == 3 else "FLOAT")
+    mesh[_LAYERS], mesh[_COLOR_CHECKSUM] = list(layers), _checksum(layers[COLOR])
     colors = mesh.attributes
     colors.active_color_name = colors.active_color_name or COLOR
     colors.default_color_name = colors.default_color_name or COLOR
+
+
+def read_layer(mesh: Mesh, name: str, shape: tuple[int, ...]) -> Array:
+    """Zeros where the tile has no such attribute, or the user changed its kind."""
+    if name in mesh.attributes and mesh.attributes[name].data_type in attributes.LAYOUTS:
+        values = attributes.read(mesh, name)
+        if values.size == math.prod(shape):
+            return values.reshape(shape)
+    return np.zeros(shape, np.float32)

@@ -4,22 +4,22 @@ from dataclasses import replace
 
 from bpy.types import Object, Scene
 
+from ..arrays import around
 from ..errors import InputError
 from ..maps.settings import Settings
 from ..maps.world import World, read_world
 from ..steps import Steps
-from ..surface.stages import Stage, finished_land
+from ..surface.stages import Stage
 from .borders import mend
 from .generate import generate
 from .images import image_reader
-from .terrain import Outcome, SceneTerrain, count, left_alone
-
-_READ_WITH_THE_MAPS = ("maps.", "grid.")
-_USED_BY_BLUR = ("borders.",)
+from .join import originals, parked
+from .terrain import Outcome, SceneTerrain, count, left_alone, list_names
 
 
-def _values(settings: Settings, prefixes: tuple[str, ...]) -> dict[str, object]:
-    return {key: value for key, value in settings.to_keys().items() if key.startswith(prefixes)}
+def _decides_the_maps(settings: Settings) -> dict[str, object]:
+    values = settings.to_keys()
+    return {key: values[key] for key in values if key.startswith(("maps.", "grid."))}
 
 
 def _painted_world(terrain: SceneTerrain, settings: Settings) -> World:
@@ -41,7 +41,7 @@ def rebuild(
     scene: Scene, old: SceneTerrain | None, settings: Settings, stage: Stage
 ) -> Steps[Outcome]:
     """Build up to a stage from the maps as they were last read, if the settings allow."""
-    if old and _values(old.settings, _READ_WITH_THE_MAPS) == _values(settings, _READ_WITH_THE_MAPS):
+    if old and _decides_the_maps(old.settings) == _decides_the_maps(settings):
         return generate(scene, old, _painted_world(old, settings), stage)
     return from_maps(scene, old, settings, stage)
 
@@ -55,17 +55,20 @@ def close_borders(
     keys = terrain.chosen(only) if only else list(terrain.placed)
     if not keys:
         raise InputError("No separate tile is selected in its place. Split joined tiles first.")
+    whole = len(keys) == len(terrain.placed) and not (only and terrain.joined)
+    reached = terrain.record.stage
+    if whole and (reached < stage or (reached == stage and settings != terrain.settings)):
+        return (yield from rebuild(scene, terrain, settings, stage))
     blur = None
     if stage == Stage.BLUR:
-        blur = Settings.from_keys(terrain.settings.to_keys() | _values(settings, _USED_BY_BLUR))
-    wanted = blur or terrain.settings
-    land = None
-    if terrain.record.stage < stage or wanted != terrain.settings:
-        if len(keys) == len(terrain.placed) and not (only and terrain.joined):
-            return (yield from generate(scene, terrain, _painted_world(terrain, wanted), stage))
-        if blur:
-            land = yield from finished_land(replace(terrain.record.world, settings=blur))
-    changed = mend(terrain, keys, blur, land)
+        blur = replace(terrain.settings, border_method=settings.border_method, blur=settings.blur)
+    changed = mend(terrain, keys, blur)
     verb = "Blurred" if blur else "Stitched"
     message = f"{verb} {count(len(changed))}" if changed else "The tiles already meet"
-    return Outcome(message, left_alone(terrain.damaged(keys)))
+    near = around(keys)
+    warnings = left_alone(terrain.damaged(near))
+    if beside := [obj for obj in originals(terrain) if near & {tile.key for tile in parked(obj)}]:
+        warnings.append(
+            f"Borders with joined tiles stay as they are. Split {list_names(beside)} first"
+        )
+    return Outcome(message, warnings)

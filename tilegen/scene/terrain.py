@@ -15,7 +15,19 @@ from ..surface.normals import tile_normals
 from ..surface.region import tile_centre
 from .mesh import is_intact, read_grid, write_normals
 from .record import read_record
-from .tile import Tile, is_joined, place, placement, terrain_block, transformed, translation
+from .tile import (
+    Tile,
+    into_object,
+    is_joined,
+    is_water,
+    place,
+    placement,
+    same_place,
+    seniority,
+    terrain_block,
+    transformed,
+    translation,
+)
 
 _NAMES_LISTED = 5
 
@@ -39,27 +51,26 @@ def list_names(objects: Iterable[Object]) -> str:
 
 
 def left_alone(objects: list[Object]) -> list[str]:
-    reason = "Left alone, because vertices or faces were added or removed, or there are shape keys"
+    reason = "Left alone, because rebuilding would lose changed faces, shape keys or the like"
     return [f"{reason}: {list_names(objects)}"] if objects else []
 
 
-def _same_place(a: Array, b: Array) -> bool:
-    """Within what an object's float32 location, rotation and scale can hold."""
-    slack = 3e-7 * max(np.abs(b[:3, 3]).max(), 100)
-    apart = np.abs(a - b)
-    return bool(apart[:3, :3].max() < 1e-6 and apart[:3, 3].max() < slack)
-
-
 class SceneTerrain:
-    def __init__(self, scene: Scene, block: Text) -> None:
+    def __init__(self, scene: Scene, block: Text, around_object: Object | None = None) -> None:
+        """If all of a terrain was duplicated, `around_object` says which of the two is meant."""
         self.scene = scene
         self.block = block
         self.record = read_record(block)
         self.settings = self.record.world.settings
-        members = [obj for obj in scene.objects if terrain_block(obj) == block]
-        # A duplicate's name is its original's and more, so originals come first.
-        self.members = sorted(members, key=lambda obj: (len(obj.name), obj.name))
+        self._around = around_object
+        self.members = sorted(
+            (o for o in scene.objects if terrain_block(o) == block), key=seniority
+        )
         self._claims = [tile for obj in self.members if (tile := Tile.of(obj))]
+
+    def refreshed(self) -> "SceneTerrain":
+        """The same terrain, after objects were added or removed."""
+        return SceneTerrain(self.scene, self.block, self._around)
 
     @property
     def joined(self) -> list[Object]:
@@ -68,34 +79,60 @@ class SceneTerrain:
     def _offset(self, key: Key) -> Array:
         return translation(tile_centre(key, self.settings.tile_size))
 
+    def _frame_of(self, tile: Tile) -> Array:
+        """Where the terrain would be if it were where this tile is."""
+        matrix, stored = placement(tile.obj), self.record.frame
+        if same_place(matrix, stored @ self._offset(tile.key)):
+            return stored
+        # Its mesh is off its origin if the user applied its transform or set a new origin.
+        corners = np.array(tile.obj.bound_box)
+        middle = np.array([*(corners.min(axis=0) + corners.max(axis=0))[:2] / 2, 0])
+        if np.abs(middle).max() > self.settings.tile_size / 4:
+            matrix = matrix @ translation(tuple(middle))
+        frame = matrix @ np.linalg.inv(self._offset(tile.key))
+        return stored if np.allclose(frame, stored, atol=2e-3) else frame
+
     @cached_property
     def frame(self) -> Array:
         """Where the terrain is. It has moved only if every tile has; then most of them decide."""
-        frames = []
-        for tile in self._claims:
-            matrix = placement(tile.obj)
-            if _same_place(matrix, self.record.frame @ self._offset(tile.key)):
-                return self.record.frame
-            frames.append(matrix @ np.linalg.inv(self._offset(tile.key)))
+        frames = [self._frame_of(tile) for tile in self._claims]
         if not frames:
             return self.record.frame
-        votes = [tuple(np.round(frame, 2).ravel()) for frame in frames]
-        return frames[votes.index(Counter(votes).most_common(1)[0][0])]
+        votes = [tuple(np.round(frame, 1).ravel()) for frame in frames]
+        counts = Counter(votes)
+        tiles = len({tile.key for tile in self._claims})
+        for tile, frame, vote in zip(self._claims, frames, votes, strict=True):
+            if (
+                tile.obj == self._around
+                and len(frames) > tiles
+                and counts[vote] > max(tiles / 2, 1)
+            ):
+                return frame
+        if any(frame is self.record.frame for frame in frames):
+            return self.record.frame
+        return frames[votes.index(counts.most_common(1)[0][0])]
 
     def move(self, tile: Tile) -> Array | None:
         """The matrix by which the user moved this one tile, if they did."""
         home, matrix = self.frame @ self._offset(tile.key), placement(tile.obj)
-        return None if _same_place(matrix, home) else np.linalg.pinv(home) @ matrix
+        return None if same_place(matrix, home) else np.linalg.pinv(home) @ matrix
 
     @cached_property
     def placed(self) -> dict[Key, Tile]:
         """The tiles in their places. One that was carried off, or a second copy, is the user's."""
         tiles: dict[Key, Tile] = {}
-        moves = [(tile, self.move(tile)) for tile in self._claims]
-        for tile, move in sorted(moves, key=lambda pair: pair[1] is not None):
-            if move is None or np.abs(move[:2, 3]).max() < self.settings.tile_size / 2:
+        into_terrain = np.linalg.pinv(self.frame)
+        for tile in self._claims:
+            centre = np.array(tile_centre(tile.key, self.settings.tile_size))
+            astray = transformed(into_terrain @ self._frame_of(tile), centre) - centre
+            if np.abs(astray[:2]).max() < self.settings.tile_size / 2:
                 tiles.setdefault(tile.key, tile)
-        return tiles
+        return {key: tile for key, tile in tiles.items() if self.record.world.contains(key)}
+
+    @property
+    def strays(self) -> list[Object]:
+        """Objects that claim a tile but are not in its place."""
+        return [tile.obj for tile in self._claims if self.placed.get(tile.key) != tile]
 
     @cached_property
     def tiles(self) -> dict[Key, Tile]:
@@ -146,31 +183,28 @@ class SceneTerrain:
             return
         normals = self.normals(affected)
         for key in affected:
-            tile, local = self.tiles[key], normals[key]
-            if (move := self.move(tile)) is not None:
-                local = local @ move[:3, :3]
-                local /= np.maximum(np.linalg.norm(local, axis=-1, keepdims=True), 1e-30)
-            write_normals(tile.mesh, local)
+            move = self.move(self.tiles[key])
+            local = normals[key] if move is None else into_object(move, normals[key])
+            write_normals(self.tiles[key].mesh, local)
+
+
+def _is_ground(obj: Object | None) -> bool:
+    return terrain_block(obj) is not None and not is_water(obj)
 
 
 def selected_objects(context: Context) -> list[Object]:
-    return [obj for obj in context.view_layer.objects.selected if terrain_block(obj)]
+    return [obj for obj in context.view_layer.objects.selected if _is_ground(obj)]
 
 
-def active_block(context: Context) -> Text | None:
-    """The record of the selection's terrain, or else of the active object's, or of the first."""
+def active_terrain(context: Context) -> SceneTerrain | None:
+    """The selection's terrain, or else the active object's, or the first in the scene."""
     active = context.view_layer.objects.active
     selected = selected_objects(context)
     for objects in ([active] if active in selected else selected, [active], context.scene.objects):
         for obj in objects:
             if block := terrain_block(obj):
-                return block
+                return SceneTerrain(context.scene, block, obj if Tile.of(obj) else None)
     return None
-
-
-def active_terrain(context: Context) -> SceneTerrain | None:
-    block = active_block(context)
-    return SceneTerrain(context.scene, block) if block else None
 
 
 def require_terrain(context: Context) -> SceneTerrain:

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
+import bpy
 import numpy as np
 from bpy.types import Mesh, Object, Text
 from mathutils import Matrix
 
 from ..arrays import Array, Key
 from ..surface.region import local_points
-from ..surface.variants import Variant
+from ..surface.stages import Stage
+from ..surface.variants import History, Variant
 from .mesh import GENERATED, read_grid
 from .record import PROPERTY
 
@@ -18,11 +20,15 @@ def tile_name(key: Key) -> str:
 
 
 def terrain_block(obj: Object | None) -> Text | None:
-    """The record of the terrain that a tile or a joined object belongs to."""
+    """The record of the terrain that a tile, a joined object or a water surface belongs to."""
     if obj is None or obj.type != "MESH":
         return None
     stored = obj.get(PROPERTY)
     return stored.get("terrain") if hasattr(stored, "get") else None
+
+
+def is_water(obj: Object) -> bool:
+    return terrain_block(obj) is not None and "water" in obj[PROPERTY]
 
 
 def is_joined(obj: Object | None) -> bool:
@@ -44,6 +50,13 @@ def place(obj: Object, matrix: Array) -> None:
     obj.matrix_basis = Matrix((np.linalg.pinv(_parent_space(obj)) @ matrix).tolist())
 
 
+def same_place(a: Array, b: Array) -> bool:
+    """Within what an object's float32 location, rotation and scale can hold."""
+    slack = 3e-7 * max(np.abs(b[:3, 3]).max(), 100)
+    apart = np.abs(a - b)
+    return bool(apart[:3, :3].max() < 1e-6 and apart[:3, 3].max() < slack)
+
+
 def translation(offset: tuple[float, float, float]) -> Array:
     matrix = np.eye(4)
     matrix[:3, 3] = offset
@@ -54,6 +67,14 @@ def transformed(matrix: Array, points: Array) -> Array:
     return points @ matrix[:3, :3].T + matrix[:3, 3]
 
 
+def into_object(matrix: Array, normals: Array) -> Array:
+    """Normals in the space of an object that has this matrix."""
+    local = normals @ matrix[:3, :3]
+    return (local / np.maximum(np.linalg.norm(local, axis=-1, keepdims=True), 1e-30)).astype(
+        np.float32
+    )
+
+
 @dataclass(frozen=True)
 class Tile:
     obj: Object
@@ -61,15 +82,15 @@ class Tile:
 
     @classmethod
     def of(cls, obj: Object | None) -> "Tile | None":
-        if obj is None or terrain_block(obj) is None or is_joined(obj):
+        if obj is None or terrain_block(obj) is None or "x" not in obj[PROPERTY]:
             return None
         return cls(obj, (obj[PROPERTY]["x"], obj[PROPERTY]["y"]))
 
     @classmethod
-    def claim(cls, obj: Object, key: Key, block: Text, variant: Variant) -> "Tile":
-        obj[PROPERTY] = {"terrain": block, "x": key[0], "y": key[1]}
+    def claim(cls, obj: Object, key: Key, block: Text, stage: Stage) -> "Tile":
+        obj[PROPERTY] = {"terrain": block, "x": key[0], "y": key[1], "name": obj.name}
         tile = cls(obj, key)
-        tile.set_variant(variant)
+        tile.set_stage(stage)
         return tile
 
     @property
@@ -77,16 +98,54 @@ class Tile:
         return self.obj.data
 
     @property
-    def variant(self) -> Variant:
-        stored = self.obj[PROPERTY]
-        return Variant(stored["variant"], (stored["anchor"][0], stored["anchor"][1]))
+    def stage(self) -> Stage:
+        """Later than its terrain's if it was stitched or blurred as part of a selection."""
+        return Stage[self.obj[PROPERTY]["stage"].upper()]
 
-    def set_variant(self, variant: Variant) -> None:
-        self.obj[PROPERTY].update({"variant": variant.number, "anchor": list(variant.anchor)})
+    def set_stage(self, stage: Stage) -> None:
+        self.obj[PROPERTY]["stage"] = stage.name.lower()
 
-    def edits(self, tile_size: float, move: Array | None = None) -> Array:
+    @property
+    def history(self) -> History:
+        return tuple(Variant(**each.to_dict()) for each in self.obj[PROPERTY].get("variants", ()))
+
+    def set_history(self, history: History) -> None:
+        if history:
+            self.obj[PROPERTY]["variants"] = [each._asdict() for each in history]
+
+    @property
+    def variant(self) -> int:
+        return max((each.number for each in self.history), default=0)
+
+    def edits(self, tile_size: float, move: Array | None) -> Array:
         """(n, n, 3) metres by which the user moved each vertex, with the object's own `move`."""
         points = read_grid(self.mesh, "position")
-        if move is not None:
-            points = transformed(move, points).astype(np.float32)
-        return points - local_points(read_grid(self.mesh, GENERATED), tile_size)
+        generated = local_points(read_grid(self.mesh, GENERATED), tile_size)
+        if move is None:
+            return points - generated
+        # Applying a transform rounds every vertex, which is no edit.
+        rounding = 5e-7 * max(np.abs(points).max(), np.abs(move).max())
+        edits = transformed(move, points) - generated
+        return np.where(np.abs(edits) > rounding, edits, 0).astype(np.float32)
+
+
+def seniority(obj: Object) -> tuple[bool, bool, str]:
+    """Sorts an original before its duplicates, which carry the same stored properties."""
+    return obj.name != obj[PROPERTY]["name"], not obj.visible_get(), obj.name
+
+
+def release(obj: Object) -> None:
+    """Make it an ordinary object of the user's."""
+    del obj[PROPERTY]
+
+
+def remove_objects(objects: list[Object]) -> None:
+    """With their meshes. Their children stay where they are."""
+    doomed = set(objects)
+    for child in (obj for obj in bpy.data.objects if obj.parent in doomed):
+        where = placement(child)
+        child.parent = None
+        place(child, where)
+    bpy.data.batch_remove(
+        objects + [obj.data for obj in objects if obj.data and obj.data.users == 1]
+    )

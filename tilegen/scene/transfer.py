@@ -41,7 +41,7 @@ def welded(values: Array, vertex: Array) -> Array:
     return result
 
 
-def _slot(mesh: Mesh, material: Material | None) -> int:
+def slot_of(mesh: Mesh, material: Material | None) -> int:
     if material not in list(mesh.materials):
         mesh.materials.append(material)
     return list(mesh.materials).index(material)
@@ -55,7 +55,7 @@ def _material_indices(mesh: Mesh) -> Array:
 def _in_slots_of(target: Mesh, source: Mesh, indices: Array) -> Array:
     materials = list(source.materials) or [None]
     used, inverse = np.unique(indices, return_inverse=True)
-    return np.array([_slot(target, materials[index]) for index in used])[inverse]
+    return np.array([slot_of(target, materials[index]) for index in used])[inverse]
 
 
 def _write_material_indices(mesh: Mesh, indices: Array) -> None:

@@ -1,18 +1,25 @@
 """The `blend` surface: one function of world position, in which no tile has an edge."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from itertools import product
 
 import numpy as np
 
 from ..arrays import Array, smoothstep
-from ..generators.contract import Site
+from ..generators.contract import Patch, Site
 from ..generators.noise import derive_seed, fill_range, fractal, noise
+from ..grids import bilinear_at
 from ..maps.world import World
+from ..steps import Progress, Steps
 from .bounds import bounds, limit
-from .detail import into_range, type_relief
+from .detail import into_range, painted_patches, type_relief
 from .kernel import Taps, axis_taps, coverage, spread
 
+_BLOCK = 270
+"""Arrays of this side stay in the processor's cache."""
 _WARP_TILES = 0.42
 _WARP_SEED, _OUTLINE_SEED = 101, 103
 _FAINTEST_SHARE = 0.12
@@ -29,8 +36,16 @@ class Fields:
     weights: dict[int, Array]
     """By type index, for the types that are present. They sum to 1."""
 
+    def mix(self, per_type: Sequence[float]) -> Array:
+        """A property of the types, at every point."""
+        total = np.zeros_like(self.level)
+        for index, weight in self.weights.items():
+            if per_type[index]:
+                total += weight * float(per_type[index])
+        return total
 
-def _reach_and_freedom(world: World) -> tuple[float, float]:
+
+def reach_and_freedom(world: World) -> tuple[float, float]:
     """How many tiles past its border a tile is felt, and how much outlines wander (0 to 1).
 
     Up to 75 percent the band is as wide as the blur says. From there it widens to a whole tile,
@@ -48,7 +63,7 @@ def _presence(world: World) -> Array:
     for index in np.unique(world.type_index):
         own = world.type_index == index
         company[own] = coverage(own)[own]
-    return _influence(world) * company**-1.3
+    return _influence(world) * company**-1.6
 
 
 def _influence(world: World) -> Array:
@@ -58,7 +73,7 @@ def _influence(world: World) -> Array:
 
 def _hold(mask: Array, site: Site, world: World) -> Array:
     """1 over the marked tiles, less their rounded corners, and falling to 0 outside them."""
-    reach, freedom = _reach_and_freedom(world)
+    reach, freedom = reach_and_freedom(world)
     # An unmarked tile that is surrounded pushes back, or it would vanish.
     resistance = 4 * np.maximum(coverage(mask) - 0.25, 0)
     cover = spread(np.where(mask, 1, -resistance), site, reach)
@@ -104,15 +119,35 @@ def _level_ground(world: World, site: Site, reach: float) -> Array:
     return ((sharp * levels).sum(axis=0) / (sharp.sum(axis=0) + 1e-60)).astype(np.float32)
 
 
-def fields(world: World, site: Site) -> Fields:
-    reach, freedom = _reach_and_freedom(world)
-    seed = world.settings.seed
+def _warp(world: World, site: Site) -> tuple[Array, Array]:
+    """How far east and south of each point the maps are read, so that outlines are not square."""
+    size = _WARP_TILES * reach_and_freedom(world)[1]
     east, south = (
-        fill_range(fractal(site, derive_seed(seed, _WARP_SEED, axis), 2.3, 4))
-        * (_WARP_TILES * freedom)
+        size
+        * fill_range(
+            fractal(site, derive_seed(world.settings.seed, _WARP_SEED, axis), 2.3, 4, 0.36)
+        )
         for axis in (0, 1)
     )
-    taps = Taps(site, (east, south), reach, world.level.shape)
+    return east, south
+
+
+@lru_cache(maxsize=16)
+def _warped_patches(world: World, index: int) -> list[Patch]:
+    """Where a type's patches have come to lie."""
+    patches = painted_patches(world, index)
+    sampled = Site(np.arange(2 * world.columns + 1) / 2, np.arange(2 * world.rows + 1) / 2, 0.2)
+    painted = x, y = np.array([(patch.x, patch.y) for patch in patches]).T
+    shifts = _warp(world, sampled)
+    for _ in range(3):
+        x, y = painted - [bilinear_at(shift, 2 * x, 2 * y) for shift in shifts]
+    moved = zip(x.tolist(), y.tolist(), patches, strict=True)
+    return [Patch(x, y, patch.radius) for x, y, patch in moved]
+
+
+def fields(world: World, site: Site) -> Fields:
+    reach = reach_and_freedom(world)[0]
+    taps = Taps(site, _warp(world, site), reach, world.level.shape)
     weights, sums = _type_shares(world, taps)
     below, above = (_dispersion(side, world, taps, weights, sums) for side in world.spread)
     rough = 1 - _hold(np.add(*world.spread) == 0, site, world)
@@ -135,13 +170,33 @@ def _extent(mask: Array) -> tuple[slice, slice]:
     return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
 
 
-def blended_heights(world: World, site: Site, maps: Fields, seed: int) -> Array:
+def _heights(world: World, site: Site, maps: Fields, seed: int) -> Array:
     """The ground, with the generators' detail drawn from `seed`."""
     relief = np.zeros(site.shape, np.float32)
     for index, weight in maps.weights.items():
         rows, columns = _extent(weight > 0)
-        part = Site(site.x[columns], site.y[rows], site.cell)
-        relief[rows, columns] += weight[rows, columns] * type_relief(world, index, part, seed)
+        cover, patches = weight[rows, columns], partial(_warped_patches, world, index)
+        part = replace(site.part(rows, columns), cover=cover, patches=patches)
+        relief[rows, columns] += cover * type_relief(world, index, part, seed)
     heights = maps.level + into_range(relief, maps.below, maps.above)
-    knee = 0.08 * _reach_and_freedom(world)[1] * (maps.below + maps.above)
+    knee = 0.08 * reach_and_freedom(world)[1] * (maps.below + maps.above)
     return limit(heights, *bounds(world, site), knee)
+
+
+def blended(world: World, site: Site, seed: int) -> Steps[tuple[Fields, Array]]:
+    """The maps and the ground on a site of any size, with the detail drawn from `seed`."""
+    level, below, above, heights = (np.empty(site.shape, np.float32) for _ in range(4))
+    weights: dict[int, Array] = defaultdict(lambda: np.zeros(site.shape, np.float32))
+    rows, columns = (
+        [slice(part[0], part[-1] + 1) for part in np.array_split(range(n), -(-n // _BLOCK))]
+        for n in site.shape
+    )
+    for done, window in enumerate(product(rows, columns)):
+        yield Progress("Shaping the land", done / (len(rows) * len(columns)))
+        part = site.part(*window)
+        maps = fields(world, part)
+        level[window], below[window], above[window] = maps.level, maps.below, maps.above
+        heights[window] = _heights(world, part, maps, seed)
+        for index, weight in maps.weights.items():
+            weights[index][window] = weight
+    return Fields(level, below, above, dict(sorted(weights.items()))), heights

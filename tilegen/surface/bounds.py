@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, soft_max, soft_min
+from ..arrays import Array, smoothstep, soft_max, soft_min
 from ..generators.contract import Site
 from ..grids import bilinear
 from ..maps.world import World
@@ -32,9 +32,10 @@ def _corner_limits(world: World) -> tuple[Array, Array]:
 
 
 def bounds(world: World, site: Site) -> tuple[Array, Array]:
-    """The lowest and highest allowed ground. They are continuous, so they leave no step."""
+    """The lowest and highest allowed ground. They are smooth, so they leave no crease."""
     low, high = _corner_limits(world)
-    return bilinear(low, site.x, site.y), bilinear(high, site.x, site.y)
+    x, y = (np.floor(axis) + smoothstep(0, 1, axis % 1) for axis in (site.x, site.y))
+    return bilinear(low, x, y), bilinear(high, x, y)
 
 
 def limit(heights: Array, low: Array, high: Array, knee: Any) -> Array:

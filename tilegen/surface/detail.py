@@ -3,7 +3,7 @@
 import math
 import zlib
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,6 @@ def painted_patches(world: World, index: int) -> list[Patch]:
 def type_relief(world: World, index: int, site: Site, seed: int) -> Array:
     """A type's landform from -1 to 1."""
     kind = world.types[index]
-    site = replace(site, patches=lambda: painted_patches(world, index))
     # By name, so that adding a type to the dictionary changes no other.
     own_seed = derive_seed(seed, zlib.crc32(kind.name.encode()))
     return kind.generator.relief(site, own_seed, kind.parameters)
@@ -56,7 +55,9 @@ def detail_tiles(world: World, region: Region, seed: int) -> dict[Key, Array]:
     for x, y in region.keys:
         index = int(world.type_index[y, x])
         if index not in reliefs:
-            reliefs[index] = type_relief(world, index, site, seed)
+            reliefs[index] = type_relief(
+                world, index, replace(site, patches=partial(painted_patches, world, index)), seed
+            )
         below, above = (float(side[y, x]) for side in world.spread)
         offset = into_range(reliefs[index][region.window((x, y))], below, above)
         tiles[x, y] = (float(world.level[y, x]) + offset).astype(np.float32)

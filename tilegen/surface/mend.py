@@ -5,18 +5,18 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..arrays import Array, Key, around, connected_groups
-from ..grids import grow
+from ..grids import edge_mask, grow
 from ..maps.settings import Settings
 from .biharmonic import laplacian, smoothest
 from .patch import assemble
 from .region import Region
-from .seams import HELD, MEETING_DISTANCE, Tiles, level_to_borders, rim_mask
+from .seams import HELD, MEETING_DISTANCE, Tiles, level_to_borders
 
 
 def _core(resolution: int, blur: float) -> Array:
     """The vertices of a tile that lie beyond the blurred band. Its very middle always does."""
     width = max(round(resolution / 2 * min(blur, 90) / 100), 1)
-    return ~rim_mask(resolution + 1, width)
+    return ~edge_mask((resolution + 1, resolution + 1), width)
 
 
 def _blend_component(edit: Array, held: Array, seam: Array, present: Array) -> Array:
@@ -32,7 +32,8 @@ def _blend_component(edit: Array, held: Array, seam: Array, present: Array) -> A
 def _blend_group(edits: Tiles, group: list[Key], settings: Settings) -> Tiles:
     near = [key for key in around(group) if key in edits]
     region = Region.enclosing(near, settings.resolution)
-    core, rim = _core(settings.resolution, settings.blur), rim_mask(settings.resolution + 1)
+    core = _core(settings.resolution, settings.blur)
+    rim = edge_mask(core.shape)
     held = ~assemble(dict.fromkeys(group, ~core & ~rim), region)
     seam = grow(assemble(dict.fromkeys(group, rim), region))
     present = region.cover(near)
@@ -42,7 +43,7 @@ def _blend_group(edits: Tiles, group: list[Key], settings: Settings) -> Tiles:
 
 
 def blur_edits(edits: Tiles, influence: Mapping[Key, float], settings: Settings) -> Tiles:
-    """Blur stitched (n, n, 3) hand edits. The borders stay, and so do HELD tiles."""
+    """Blur stitched (n, n, components) hand edits. The borders stay, and so do HELD tiles."""
     edited = {key for key, edit in edits.items() if edit.any()}
     movable = [key for key in around(edited) if key in edits and influence[key] != HELD]
     result = dict(edits)

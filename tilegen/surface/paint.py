@@ -1,16 +1,35 @@
-"""What a tile carries beside its shape: colour and type weights."""
+"""What a tile carries beside its shape: colours, type weights, flow and slope.
+
+Lengths are shares of the tile size, so a world looks the same at any scale. While they are mixed,
+colours are (channel, row, column), which numpy works through fastest.
+"""
+
+from functools import lru_cache
 
 import numpy as np
 
-from ..arrays import Array, Key
+from ..arrays import Array, Key, smoothstep
+from ..generators.noise import derive_seed, fractal
+from ..grids import blur
 from ..maps.dictionary import Color
 from ..maps.world import World
-from .stages import Land
+from .kernel import spread
+from .land import Land
 
 COLOR = "ground_color"
+"""The whole look at each vertex, for Solid view and for programs that cannot run the material."""
+SOIL = "soil_color"
+"""The ground under rock, snow and rivers. Its alpha is one half on the snow line."""
+ROCK = "rock_color"
+"""Its alpha is the slope from which rock shows, as a share of a right angle."""
+FLOW, SLOPE, RIVER, LAKE_DEPTH = "flow", "slope", "river", "lake_depth"
 TYPE_PREFIX = "type_"
+SNOW_SLIDES_AT = 50.0
+
+Window = tuple[slice, slice]
 
 
+@lru_cache(maxsize=256)
 def linear(color: Color) -> Array:
     """An sRGB colour as linear RGBA."""
     value = np.array([*color, 255]) / 255
@@ -18,17 +37,137 @@ def linear(color: Color) -> Array:
     return curve.astype(np.float32)
 
 
-def tile_layers(world: World, key: Key, land: Land | None) -> dict[str, Array]:
-    """The tile's point attributes by name. Unfinished tiles wear the terrain map's colours."""
-    side = world.settings.resolution + 1
-    if land is None or not land.weights:
-        kind = world.type_of(key)
-        return {
-            COLOR: np.tile(linear(kind.color if land is None else kind.ground), (side, side, 1)),
-            TYPE_PREFIX + kind.name: np.ones((side, side), np.float32),
+SAND, SNOW, RIVER_WATER = linear((204, 186, 144)), linear((232, 236, 242)), linear((46, 86, 94))
+# What dry patches and wet ground add to a colour, as shares of it.
+_DRY, _WET = np.array([[0.16, 0.06, 0.02], [-0.5, -0.34, -0.48]], np.float32)[..., None, None]
+
+
+def plain_layers(world: World, key: Key) -> dict[str, Array]:
+    """An unfinished tile wears its colour in the terrain map."""
+    kind, ones = world.type_of(key), np.ones((world.settings.resolution + 1,) * 2, np.float32)
+    color = ones[..., None] * linear(kind.color)
+    soil = color.copy()
+    soil[..., 3] = 0
+    return {COLOR: color, SOIL: soil, ROCK: color, TYPE_PREFIX + kind.name: ones}
+
+
+def _mix(under: Array, over: Array, share: Array) -> Array:
+    if not share.any():
+        return under
+    return under + ((over if over.ndim == 3 else over[:3, None, None]) - under) * share
+
+
+def _rgba(color: Array, alpha: Array | float) -> Array:
+    result = np.empty((*color.shape[1:], 4), np.float32)
+    result[..., 0], result[..., 1], result[..., 2], result[..., 3] = *color, alpha
+    return result
+
+
+class Painter:
+    """The fields that reach across tiles are worked out once; colours are then mixed per tile."""
+
+    def __init__(self, world: World, land: Land) -> None:
+        self.world, self.land, self.settings = world, land, world.settings
+        site = land.region.site
+        self.mottle = fractal(site, derive_seed(world.settings.seed, 31), 1.3, 5, 0.8)
+        bulge = land.heights - blur(land.heights, 0.035 / site.cell)
+        self.ridge = np.tanh(bulge / np.float32(0.008 * world.settings.tile_size))
+        """From -1 in gullies to 1 on crests."""
+        self.wetness = self.lakeside = np.zeros(site.shape, np.float32)
+        if water := land.water:
+            streams = np.sqrt(np.minimum(water.area, 6)) * smoothstep(0.01, 0.06, water.area)
+            self.wetness = 1 - np.exp(blur(streams, 0.03 / site.cell) * (-0.085 / site.cell))
+            if water.lake_depth.any():
+                self.lakeside = blur(water.lake_depth > 0, 0.02 / site.cell)
+
+    def _weights(self, key: Key, window: Window) -> dict[int, Array]:
+        if not self.land.weights:
+            return {int(self.world.type_index[key[::-1]]): np.ones_like(self.mottle[window])}
+        parts = {index: grid[window] for index, grid in self.land.weights.items()}
+        return {index: part for index, part in parts.items() if part.any()}
+
+    def _submerged(self, key: Key, window: Window) -> Array | float:
+        """From 0 to 1: whether water painted here has a surface, so needs no blue ground."""
+        painted = self.world.per_tile([kind.is_water for kind in self.world.types])
+        under_sea = painted & (self.world.level <= self.world.sea)
+        if (under_sea == painted).all():
+            return 1.0
+        site = self.land.region.tile(key).site
+        dry = spread(painted & ~under_sea, site) / (spread(painted, site) + 1e-6)
+        return np.maximum(1 - dry, smoothstep(0, 0.2, self.lakeside[window]))
+
+    def _type_colors(self, key: Key, window: Window, weights: dict[int, Array]) -> Array:
+        """Soil and rock colours and the rock's slope, as seven channels."""
+        mixed, total = np.zeros((7, 1, 1), np.float32), np.zeros((1, 1), np.float32)
+        for index, weight in weights.items():
+            kind = self.world.types[index]
+            own = np.array([*linear(kind.ground)[:3], *linear(kind.rock)[:3], kind.rock_slope])
+            channels = own.astype(np.float32)[:, None, None]
+            # Mottling breaks a smooth fade between types into natural tongues.
+            share = weight * weight * np.exp(self.mottle[window] * (index % 3 - 1))
+            if kind.is_water:
+                # Between the water's edge and the painted land, that land takes over.
+                submerged = self._submerged(key, window) * np.ones_like(share)
+                channels = channels * np.ones_like(share)
+                channels[:3] = _mix(channels[:3], SAND, submerged)
+                share = share * (1 - 0.995 * submerged)
+            mixed, total = mixed + channels * share, total + share
+        return mixed / total
+
+    def _soil(self, window: Window, color: Array, slope: Array) -> Array:
+        mottle = self.mottle[window]
+        plants = 0.3 + 0.7 * smoothstep(0.9, 1.2, color[1] / (color[0] + 1e-6))
+        color = color * (1 + _DRY * (plants * (mottle + 1.5 * self.ridge[window])))
+        color *= 1 + _WET * (plants * self.wetness[window])
+        beach = smoothstep(0.2, 0.45, self.lakeside[window] + 0.05 * mottle)
+        if self.settings.sea_level is not None:
+            above_sea = (self.land.heights[window] - self.world.sea) / self.settings.tile_size
+            reach = above_sea + 0.0012 * mottle + slope / 4000
+            beach = np.maximum(beach, smoothstep(0.007, 0.003, reach))
+        return np.maximum(_mix(color, SAND, beach), 0)
+
+    def _rock(self, window: Window, color: Array, weights: dict[int, Array]) -> Array:
+        color = color * (1 + 0.33 * self.ridge[window]) * (1 - 0.8 * _DRY * self.mottle[window])
+        for index, weight in weights.items():
+            if thickness := self.world.types[index].strata:
+                phase = self.land.heights[window] * (2 * np.pi / thickness)
+                band = weight * (np.sin(0.37 * phase) + np.sin(0.61 * phase + 1))
+                color *= 1 + band * np.array([0.16, 0.26, 0.3], np.float32)[:, None, None]
+        return np.maximum(color, 0)
+
+    def _snow(self, window: Window, normals: Array) -> Array:
+        """It reaches lower in gullies and on slopes that face north."""
+        if self.settings.snow_level is None:
+            return np.zeros_like(self.mottle[window])
+        above = (self.land.heights[window] - self.settings.snow_level) / self.settings.tile_size
+        above += 0.025 * self.mottle[window] + 0.06 * normals[..., 1] - 0.08 * self.ridge[window]
+        return smoothstep(-0.2, 0.2, above)
+
+    def layers(self, key: Key, normals: Array) -> dict[str, Array]:
+        """The tile's point attributes by name."""
+        window = self.land.region.window(key)
+        slope = np.degrees(np.arccos(np.minimum(normals[..., 2], 1)))
+        weights = self._weights(key, window)
+        types = self._type_colors(key, window, weights)
+        soil, rock = self._soil(window, types[:3], slope), self._rock(window, types[3:6], weights)
+        # Soil washes off crests and gathers in gullies.
+        rock_slope = types[6] * (1 - 0.22 * self.ridge[window] + 0.25 * self.wetness[window])
+        snow = self._snow(window, normals)
+
+        color = _mix(soil, rock, smoothstep(-7, 7, slope - rock_slope))
+        lying = smoothstep(0.4, 0.6, snow) * smoothstep(6, -6, slope - SNOW_SLIDES_AT)
+        color = _mix(color, SNOW, lying)
+        layers = {TYPE_PREFIX + self.world.types[i].name: each for i, each in weights.items()}
+        layers[SLOPE] = slope
+        if self.land.water:
+            water = self.land.water.part(window)
+            layers[FLOW] = water.area * np.float32(self.settings.tile_size**2)
+            wet = {RIVER: water.river, LAKE_DEPTH: water.lake_depth}
+            layers |= {name: each for name, each in wet.items() if each.any()}
+            color = _mix(color, RIVER_WATER, smoothstep(0.3, 0.6, water.river))
+        colors = {
+            COLOR: _rgba(color, 1),
+            SOIL: _rgba(soil, snow),
+            ROCK: _rgba(rock, rock_slope / 90),
         }
-    window = land.region.window(key)
-    weights = {index: grid[window] for index, grid in land.weights.items() if grid[window].any()}
-    palette = np.array([linear(world.types[index].ground) for index in weights])
-    layers = {TYPE_PREFIX + world.types[index].name: weight for index, weight in weights.items()}
-    return {COLOR: np.stack(list(weights.values()), axis=-1) @ palette} | layers
+        return colors | layers

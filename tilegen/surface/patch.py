@@ -51,17 +51,29 @@ def _within_bounds(world: World, region: Region, heights: Array, old: Array, hel
     return np.where(held, old, limit(heights, low, high, knee * inward))
 
 
-def fit(world: World, standing: Tiles, candidate: Array, rings: int = 1) -> Tiles:
+def meet(world: World, region: Region, candidate: Array, old: Array, held: Array) -> Array:
+    """The candidate, bent as little as can be to equal `old` where held, and to keep its bounds."""
+    mismatch = np.where(held, old - candidate, 0)
+    if held.any() and not mismatch.any():
+        return candidate
+    fitted = candidate + _correction(mismatch, held, region.resolution // 2)
+    # The bend is sharpest on the held ring. Easing in shares it with the next, so no line shows.
+    fitted += 0.6 * blur(held, 1) * (old - fitted)
+    return _within_bounds(world, region, fitted, old, held).astype(np.float32)
+
+
+def fit(world: World, standing: Tiles, base: Array, candidate: Array) -> Tiles:
     """The candidate for the standing tiles' region, plus the smoothest correction to meet them.
 
-    With the border, `rings` rings inside it are held: one keeps the neighbours' normals too.
+    The ring inside the border is held with it, which keeps the neighbours' normals too.
     Borders between the standing tiles, and those on the map's edge, are free.
     """
     hole = list(standing)
     region = Region.enclosing(hole, world.settings.resolution)
-    held = held_vertices(world, region, hole, rings) & region.cover(hole)
-    old = assemble(standing, region)
-    mismatch = np.where(held, old - candidate, 0)
-    fitted = candidate + _correction(mismatch, held, region.resolution // 2)
-    heights = _within_bounds(world, region, fitted, old, held).astype(np.float32)
+    held = held_vertices(world, region, hole, 1) & region.cover(hole)
+    # Inside the rim only the base counts, so that a variant does not depend on the one before.
+    rim = assemble(standing, region)
+    shift = blur((rim - base) * held, 1) / (blur(held, 1) + 1e-9)
+    old = np.where(held, rim, base + shift)
+    heights = meet(world, region, candidate, old, held)
     return {key: heights[region.window(key)] for key in hole}

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from ..arrays import Array, Key, connected_groups
 from ..maps.world import World
 from ..steps import Steps
+from .land import Land
 from .normals import height_normals
-from .paint import tile_layers
+from .paint import Painter, plain_layers
 from .region import Region
 from .seams import Tiles
-from .stages import Land, Stage, joined_land, loose_tiles
-from .variants import MIN_RESOLUTION, Variant, vary
+from .stages import Stage, finished_land, loose_tiles, uncarved_land
+from .variants import MIN_RESOLUTION, History, Variant, vary, vary_loose
 
 
 @dataclass(frozen=True)
@@ -21,10 +22,10 @@ class Plan:
     base: Tiles
     generated: Tiles
     """The base with the variants fitted in."""
-    variants: Mapping[Key, Variant]
     land: Land | None
     """The generated heights as one grid, from Stitch on."""
-    finished: bool
+    painter: Painter | None
+    """For finished land only."""
 
     def normals(self, key: Key) -> Array:
         settings = self.world.settings
@@ -39,30 +40,44 @@ class Plan:
         side = settings.resolution + 1
         return height_normals(wider, cell)[top : top + side, left : left + side]
 
-    def layers(self, key: Key) -> dict[str, Array]:
-        return tile_layers(self.world, key, self.land if self.finished else None)
+    def layers(self, key: Key, normals: Array) -> dict[str, Array]:
+        return self.painter.layers(key, normals) if self.painter else plain_layers(self.world, key)
 
 
-def _groups(variants: Mapping[Key, Variant]) -> list[tuple[Variant, list[Key]]]:
+def _groups(world: World, histories: Mapping[Key, History]) -> list[tuple[Variant, list[Key]]]:
+    """The variants in the order that they were made."""
     members = defaultdict(list)
-    for key, variant in variants.items():
-        members[variant].append(key)
+    for key, history in histories.items():
+        for variant in history:
+            if world.contains(key) and world.settings.resolution >= MIN_RESOLUTION:
+                members[variant].append(key)
     return [(each, group) for each in sorted(members) for group in connected_groups(members[each])]
 
 
-def plan(world: World, stage: Stage, variants: Mapping[Key, Variant]) -> Steps[Plan]:
-    region, seed = Region.of(world), world.settings.seed
-    land = None
+def _loose_plan(world: World, stage: Stage, histories: Mapping[Key, History]) -> Steps[Plan]:
+    base = yield from loose_tiles(world, Region.of(world), stage, world.settings.seed)
+    generated = dict(base)
+    if stage == Stage.DETAIL:
+        for variant, group in _groups(world, histories):
+            generated |= yield from vary_loose(world, group, variant)
+    return Plan(world, base, generated, None, None)
+
+
+def plan(world: World, stage: Stage, histories: Mapping[Key, History]) -> Steps[Plan]:
     if stage < Stage.STITCH:
-        generated = yield from loose_tiles(world, region, stage, seed)
+        return (yield from _loose_plan(world, stage, histories))
+    region = Region.of(world)
+    if stage == Stage.BLUR:
+        first = yield from finished_land(world)
     else:
-        land = yield from joined_land(world, region, stage, seed)
-        generated = {key: land.heights[region.window(key)] for key in world.keys}
-    kept = {key: each for key, each in variants.items() if each.number and world.contains(key)}
-    base = generated | {key: generated[key].copy() for key in kept}
-    if stage > Stage.BLOCKOUT and region.resolution >= MIN_RESOLUTION:
-        for variant, group in _groups(kept):
-            varied = yield from vary(world, stage, {key: generated[key] for key in group}, variant)
-            for key in group:
-                generated[key][...] = varied[key]
-    return Plan(world, base, generated, kept, land, stage == Stage.BLUR)
+        first = yield from uncarved_land(world, region, stage, world.settings.seed)
+    groups = _groups(world, histories)
+    land = first.copy() if groups else first
+    base, generated = (
+        {key: each.heights[region.window(key)] for key in world.keys} for each in (first, land)
+    )
+    for variant, group in groups:
+        part = first.part(Region.enclosing(group, region.resolution))
+        standing = {key: generated[key] for key in group}
+        land.take_tiles((yield from vary(world, stage, part, standing, variant)), group)
+    return Plan(world, base, generated, land, Painter(world, land) if stage == Stage.BLUR else None)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ..arrays import Array, Key, smoothstep
+from ..grids import edge_mask
 
 Tiles = dict[Key, Array]
 """An (n, n) or (n, n, components) array for each tile, north row first."""
@@ -14,18 +15,12 @@ HELD = np.inf
 """The influence of a tile that must not move."""
 
 
-def rim_mask(side: int, width: int = 1) -> Array:
-    mask = np.ones((side, side), bool)
-    mask[width:-width, width:-width] = False
-    return mask
-
-
 class Seams:
     """Which border vertices of a set of tiles are copies of one vertex of the world."""
 
     def __init__(self, keys: Sequence[Key], resolution: int) -> None:
         self.keys = keys
-        self.rim = np.nonzero(rim_mask(resolution + 1))
+        self.rim = np.nonzero(edge_mask((resolution + 1, resolution + 1)))
         corners = np.array(keys, np.int64) * resolution
         places = ((corners[:, 1:] + self.rim[0]) << 32) + corners[:, :1] + self.rim[1]
         self.vertex = np.unique(places.ravel(), return_inverse=True)[1]
@@ -54,6 +49,15 @@ class Seams:
             result[key] = tiles[key].copy()
             result[key][self.rim] = rim.reshape(len(rim), *tiles[key].shape[2:])
         return result
+
+
+def with_open_borders(points: Tiles) -> list[Key]:
+    """The tiles that have a border vertex away from another tile's copy of it."""
+    if not points:
+        return []
+    seams = Seams(list(points), len(next(iter(points.values()))) - 1)
+    closed = seams.meeting(points).reshape(len(points), -1).all(axis=1)
+    return [key for key, is_closed in zip(points, closed, strict=True) if not is_closed]
 
 
 def stitch(tiles: Tiles, influence: Mapping[Key, float]) -> Tiles:

@@ -1,18 +1,24 @@
 """The pipeline: Blockout, Detail, Stitch, Blur."""
 
-from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 
 from ..arrays import Array, Key, around
+from ..generators.contract import Site
+from ..grids import bilinear
 from ..maps.world import World
 from ..steps import Progress, Steps
-from .blend import blended_heights, fields
+from .blend import Fields, blended
+from .bounds import bounds
+from .carving import carve
 from .detail import detail_tiles
+from .land import Land
 from .patch import assemble
 from .region import Region
+from .room import Sampler
 from .seams import Tiles, level_to_borders, stitch
+from .shelves import add_shelves
 
 
 class Stage(IntEnum):
@@ -20,16 +26,6 @@ class Stage(IntEnum):
     DETAIL = 2
     STITCH = 3
     BLUR = 4
-
-
-@dataclass(frozen=True)
-class Land:
-    """Ground whose tiles meet, as grids over a region."""
-
-    region: Region
-    heights: Array
-    weights: dict[int, Array]
-    """By type index. Empty where each tile is of its own type alone."""
 
 
 def influences(world: World, keys: list[Key]) -> dict[Key, float]:
@@ -58,29 +54,38 @@ def _stitched(world: World, region: Region, seed: int, classic_blur: float) -> S
 
 
 def _blended(world: World, region: Region, seed: int) -> Steps[Land]:
-    land = Land(region, np.empty(region.shape, np.float32), {})
-    blocks = list(region.blocks())
-    for done, block in enumerate(blocks):
-        yield Progress("Shaping the land", done / len(blocks))
-        site, window = block.site, region.window(block)
-        maps = fields(world, site)
-        land.heights[window] = blended_heights(world, site, maps, seed)
-        for index, weight in maps.weights.items():
-            if index not in land.weights:
-                land.weights[index] = np.zeros(region.shape, np.float32)
-            land.weights[index][window] = weight
-    return land
+    maps, heights = yield from blended(world, region.site, seed)
+    heights = np.clip(add_shelves(world, region.site, maps, heights), *bounds(world, region.site))
+    return Land(region, heights, maps.weights)
 
 
-def joined_land(world: World, region: Region, stage: Stage, seed: int) -> Steps[Land]:
-    """The ground after Stitch or Blur, with its detail drawn from `seed`."""
-    settings = world.settings
-    if stage == Stage.STITCH or settings.blur == 0:
-        return _stitched(world, region, seed, 0)
-    if settings.border_method == "classic":
-        return _stitched(world, region, seed, settings.blur)
-    return _blended(world, region, seed)
+def is_blended(world: World) -> bool:
+    return world.settings.border_method == "blend" and world.settings.blur > 0
+
+
+def uncarved_land(world: World, region: Region, stage: Stage, seed: int) -> Steps[Land]:
+    """The ground after Stitch, or after Blur but for drainage, with its detail from `seed`."""
+    if stage == Stage.BLUR and is_blended(world):
+        return _blended(world, region, seed)
+    return _stitched(world, region, seed, world.settings.blur if stage == Stage.BLUR else 0)
+
+
+def sampler(world: World, region: Region, seed: int) -> Steps[Sampler]:
+    """What drainage works on. Stitched ground is cut only lightly, so that it keeps its look."""
+    if is_blended(world):
+        return lambda site: blended(world, site, seed)
+    stitched = yield from uncarved_land(world, region, Stage.BLUR, seed)
+
+    def sample(site: Site) -> Steps[tuple[Fields, Array]]:
+        maps, _ = yield from blended(world, site, seed)
+        heights = bilinear(stitched.heights, *site.indices_in(region.site))
+        return Fields(heights, 0.2 * maps.below, 0.2 * maps.above, maps.weights), heights
+
+    return sample
 
 
 def finished_land(world: World) -> Steps[Land]:
-    return joined_land(world, Region.of(world), Stage.BLUR, world.settings.seed)
+    region, seed = Region.of(world), world.settings.seed
+    if not world.settings.drainage:
+        return (yield from uncarved_land(world, region, Stage.BLUR, seed))
+    return (yield from carve(world, (yield from sampler(world, region, seed))))

@@ -1,5 +1,8 @@
 """Other versions of a tile, or of a group of tiles, that fit the same surroundings."""
 
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..arrays import Key
@@ -7,18 +10,43 @@ from ..errors import InputError
 from ..generators.noise import derive_seed
 from ..maps.world import World
 from ..steps import Steps
-from .patch import fit
+from .land import Land
+from .patch import assemble, fit
+from .recarve import recarve
 from .region import Region
 from .seams import Tiles
-from .stages import Stage, joined_land, loose_tiles
+from .stages import Stage, loose_tiles, uncarved_land
 
 MIN_RESOLUTION = 8
 
 
 class Variant(NamedTuple):
-    number: int = 0
-    anchor: Key = (0, 0)
-    """The first tile of the group that was regenerated together."""
+    """One Regenerate of one group of touching tiles."""
+
+    number: int
+    x: int
+    y: int
+    """With x, the group's first tile."""
+    size: int
+
+    def seed(self, world: World) -> int:
+        return derive_seed(world.settings.seed, self.number, self.x, self.y)
+
+
+History = tuple[Variant, ...]
+"""The variants that still shape a tile, oldest first. A group's lives on in its inner borders."""
+
+
+def next_variant(histories: Mapping[Key, History]) -> tuple[Variant, dict[Key, History]]:
+    """For a group of tiles: its next variant, and their histories after it."""
+    counts = Counter(each for history in histories.values() for each in history)
+    variant = Variant(
+        max((each.number for each in counts), default=0) + 1, *min(histories), len(histories)
+    )
+    return variant, {
+        key: (*(each for each in history if counts[each] < each.size), variant)
+        for key, history in histories.items()
+    }
 
 
 def can_vary(world: World, key: Key) -> bool:
@@ -42,12 +70,22 @@ def check_variable(world: World, stage: Stage, keys: list[Key]) -> None:
         )
 
 
-def vary(world: World, stage: Stage, standing: Tiles, variant: Variant) -> Steps[Tiles]:
-    """New heights for a connected group of tiles. Only their rim depends on the old ones."""
-    region = Region.enclosing(standing, world.settings.resolution)
-    seed = derive_seed(world.settings.seed, variant.number, *variant.anchor)
-    if stage == Stage.DETAIL:
-        tiles = yield from loose_tiles(world, region, stage, seed)
-        return {key: tiles[key] for key in standing}
-    land = yield from joined_land(world, region, stage, seed)
-    return fit(world, standing, land.heights)
+def vary_loose(world: World, keys: list[Key], variant: Variant) -> Steps[Tiles]:
+    """New heights for tiles that have not been stitched."""
+    region = Region.enclosing(keys, world.settings.resolution)
+    tiles = yield from loose_tiles(world, region, Stage.DETAIL, variant.seed(world))
+    return {key: tiles[key] for key in keys}
+
+
+def vary(world: World, stage: Stage, base: Land, standing: Tiles, variant: Variant) -> Steps[Land]:
+    """New land for a group of touching tiles, over the region that encloses them.
+
+    It depends on their `base`, before any variant, and on their rim as it stands.
+    """
+    if base.water:
+        land = yield from recarve(world, base, list(standing), variant.seed(world))
+    else:
+        land = yield from uncarved_land(world, base.region, stage, variant.seed(world))
+    return replace(
+        land, heights=assemble(fit(world, standing, base.heights, land.heights), land.region)
+    )

@@ -64,11 +64,13 @@ class TILEGEN_PT_settings(_Sidebar):
         settings, form = context.scene.tilegen, self.form()
         for name in ("tile_size", "resolution", "height_scale"):
             form.prop(settings, name)
-        row = form.row(heading="Sea Level")
-        row.prop(settings, "has_sea", text="")
-        level = row.row()
-        level.enabled = settings.has_sea
-        level.prop(settings, "sea_level", text="")
+        for name, heading in (("sea_level", "Sea Level"), ("snow_level", "Snow Level")):
+            row = form.row(heading=heading)
+            row.prop(settings, f"has_{name}", text="")
+            level = row.row()
+            level.enabled = getattr(settings, f"has_{name}")
+            level.prop(settings, name, text="")
+        form.prop(settings, "drainage")
 
 
 class TILEGEN_PT_more_settings(_Sidebar):
@@ -104,7 +106,7 @@ def _describe(tile: Tile) -> dict[str, str]:
         "Type": world.type_of(tile.key).name,
         "Level": f"{world.level[y, x]:.6g} m",
         "Dispersion": f"-{world.below[y, x]:.4g} / +{world.above[y, x]:.4g} m",
-        "Variant": str(tile.variant.number),
+        "Variant": str(tile.variant),
     }
 
 
@@ -134,6 +136,15 @@ class TILEGEN_PT_tiles(_Sidebar):
             grid.operator(f"tilegen.{name}")
 
 
+class TILEGEN_PT_pictures(_Sidebar):
+    bl_label = "Pictures"
+
+    def draw(self, context: Context) -> None:
+        column = self.layout.column(align=True)
+        column.operator("tilegen.set_up_render", icon="OUTLINER_OB_CAMERA")
+        column.operator("tilegen.save_shaded_map", icon="IMAGE_DATA")
+
+
 PANELS = (
     TILEGEN_MT_presets,
     TILEGEN_PT_maps,
@@ -141,4 +152,5 @@ PANELS = (
     TILEGEN_PT_more_settings,
     TILEGEN_PT_stages,
     TILEGEN_PT_tiles,
+    TILEGEN_PT_pictures,
 )

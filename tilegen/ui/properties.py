@@ -73,20 +73,26 @@ def _property(option: Option) -> Any:
     )
 
 
-def _set_has_sea(group: PropertyGroup, wanted: bool) -> None:
-    if wanted != group.has_sea:
-        shore = _get(group, "grid.height_offset") + 0.1 * _get(group, "grid.height_scale")
-        _set(group, "grid.sea_level", shore if wanted else None)
+def _switch(option: Option, share: float) -> Any:
+    """For a height that may be left out. Switched on, it starts at a share of the height scale."""
+
+    def switch(group: PropertyGroup, wanted: bool) -> None:
+        if wanted != (_get(group, option.key) is not None):
+            start = _get(group, "grid.height_offset") + share * _get(group, "grid.height_scale")
+            _set(group, option.key, start if wanted else None)
+
+    return BoolProperty(
+        name=option.label,
+        description=f"Whether the world has a {option.label.lower()}",
+        options=set(),
+        get=lambda group: _get(group, option.key) is not None,
+        set=switch,
+    )
 
 
 class TILEGEN_PG_settings(PropertyGroup):
-    has_sea: BoolProperty(
-        name="Sea",
-        description="Whether the world has a sea",
-        options=set(),
-        get=lambda group: _get(group, "grid.sea_level") is not None,
-        set=_set_has_sea,
-    )
+    has_sea_level: _switch(OPTIONS["grid.sea_level"], 0.1)
+    has_snow_level: _switch(OPTIONS["grid.snow_level"], 0.6)
 
 
 TILEGEN_PG_settings.__annotations__.update(

@@ -1,0 +1,128 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from metrics import axis_preference, flooded, median_slope, ponded_share, slopes, smoothed, tile_of
+from samples import TYPES, heights_of, load, make_world, project
+
+from tilegen.erosion.drainage import Ground
+from tilegen.erosion.fans import fan_deposits, find_fans
+from tilegen.generators.contract import Site
+from tilegen.grids import edge_mask
+from tilegen.steps import finish
+from tilegen.surface.stages import finished_land
+
+
+def bowl(depth):
+    """A plateau at 300 m with a round basin."""
+    return 300 - depth * (np.hypot(*np.ogrid[-4:5, -4:5]) < 2)
+
+
+@pytest.fixture(scope="module")
+def carved_range():
+    return finish(finished_land(load(project("range"))))
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_the_range_measures_like_real_mountains(seed):
+    world = load(project("range"), {"seed": seed})
+    heights = heights_of(world)
+    means = [tile_of(heights, x, y, 64).mean() for x, y in world.keys]
+    assert ponded_share(heights) <= 0.01
+    assert axis_preference(heights) <= 0.03
+    assert 18 <= median_slope(heights, 4) <= 32
+    assert np.corrcoef(means, world.level.ravel())[0, 1] >= 0.95
+
+
+def test_the_measure_sees_the_hollows_of_noise():
+    overrides = {"drainage.enabled": False, "grid.resolution": 16}
+    assert ponded_share(heights_of(load(project("range"), overrides))) > 0.1
+
+
+def test_the_maps_edge_is_no_wall(carved_range):
+    slope = slopes(carved_range.heights, 4)
+    assert slope[edge_mask(slope.shape, 3)].mean() < 1.15 * slope.mean()
+
+
+def test_rivers_widen_downstream_on_level_floors(carved_range):
+    area, cover = carved_range.water.area, smoothed(carved_range.water.river, 12)
+    young, old = (area > 2) & (area < 4), area > 15
+    assert cover[old].mean() > 1.5 * cover[young].mean()
+    assert np.median(smoothed(slopes(carved_range.heights, 4), 6)[old]) < 12
+
+
+@pytest.mark.parametrize("name", ["range", "island"])
+def test_no_river_is_dammed(name):
+    world = load(project(name), {"grid.resolution": 32})
+    land = finish(finished_land(world))
+    standing = flooded(land.heights, world.sea) - land.heights
+    rivers = (land.water.area > 2) & (land.water.lake_depth == 0)
+    assert rivers.sum() > 200
+    assert standing[rivers].max() < 0.01
+
+
+def test_valleys_are_the_same_at_any_resolution(carved_range):
+    coarse = heights_of(load(project("range"), {"grid.resolution": 32}))
+    assert np.abs(coarse - carved_range.heights[::2, ::2]).mean() < 5
+
+
+def test_zero_dispersion_stays_untouched():
+    dispersion = np.full((5, 5), 50.0)
+    dispersion[2, 2] = dispersion[0, :2] = 0
+    level = 300 - 20 * np.arange(5) + np.zeros((5, 1))
+    carved, plain = (
+        heights_of(make_world(level, "mountains", dispersion, dispersion, drainage=on))
+        for on in (True, False)
+    )
+    for key in ((2, 2), (0, 0), (1, 0)):
+        assert (tile_of(carved, *key, 16) == tile_of(plain, *key, 16)).all()
+    assert np.abs(carved - plain).max() > 20
+
+
+def test_a_type_sets_how_strongly_it_is_carved():
+    def change(strength):
+        types = tuple(replace(kind, drainage=strength) for kind in TYPES)
+        carved, plain = (
+            heights_of(make_world(np.full((4, 4), 300), "hills", 40, 40, types, drainage=on))
+            for on in (True, False)
+        )
+        return np.abs(carved - plain).mean()
+
+    assert change(0) < 0.1 < change(0.3) < change(1)
+
+
+@pytest.mark.parametrize(
+    ("kind", "dispersion", "depth"),
+    [("plains", 0, 20), ("plains", 5, 20), ("hills", 30, 50), ("mountains", 90, 70)],
+)
+def test_a_painted_basin_becomes_a_level_lake(kind, dispersion, depth):
+    land = finish(finished_land(make_world(bowl(depth), kind, dispersion, dispersion)))
+    lake = land.water.lake_depth > 0
+    surface = (land.heights + land.water.lake_depth)[lake]
+    assert tile_of(lake, 4, 4, 16).mean() > 0.9
+    assert np.ptp(surface) < 1e-3
+    assert 300 - 0.7 * depth < surface[0] <= 300 + dispersion
+    assert (flooded(land.heights)[lake] >= surface - 1e-3).all(), "the lake must not leak"
+
+
+def test_water_painted_on_high_ground_is_a_lake():
+    kinds = np.where(bowl(1) < 300, "water", "plains")
+    land = finish(finished_land(make_world(bowl(0), kinds, 6, 6)))
+    assert (tile_of(land.water.lake_depth, 4, 4, 16) > 0).mean() > 0.9
+
+
+def test_there_is_no_lake_where_none_was_painted(carved_range):
+    assert not carved_range.water.lake_depth.any()
+
+
+def test_a_fan_lies_where_a_valley_opens_onto_a_plain():
+    axis = np.arange(65) / 16
+    x, y = np.meshgrid(axis.astype(np.float32), axis.astype(np.float32))
+    heights = 100 - 10 * y + 60 * np.abs(x - 2) * np.clip(2 - y, 0, 1)
+    span = np.where(y < 2, 200, 10).astype(np.float32)
+    ground = Ground(Site(axis, axis, 1 / 16), 100 - 10 * y, span, y == 4, np.ones_like(x))
+    deposit = fan_deposits(heights, ground, find_fans(ground, heights - ground.bottom, 1))
+    row, column = np.unravel_index(deposit.argmax(), deposit.shape)
+    assert (axis[column], axis[row]) == pytest.approx((2, 2), abs=0.3)
+    assert deposit[40, 32] > 2
+    assert not deposit[:30].any()

@@ -1,0 +1,46 @@
+"""Dunes across the wind: a long windward back, a sharp crest and a steep slip face."""
+
+import math
+
+import numpy as np
+
+from ..arrays import Array, smoothstep
+from ..option import Option
+from .contract import Generator, Parameters, Site, wavelength_option
+from .noise import derive_seed, fill_range, fractal, noise
+
+_SLIP_FACE = 0.27
+"""Its share of a dune's length."""
+
+
+def _train(site: Site, seed: int, wavelength: float, wind: float) -> Array:
+    """One set of winding dunes, from 0 to 1."""
+    bearing = math.radians(wind)
+    downwind = site.y[:, None] * math.cos(bearing) - site.x * math.sin(bearing)
+    winding = 0.36 * fractal(site, seed, 6.5 * wavelength, 3, 0.42)
+    phase = ((downwind / wavelength + winding) % 1).astype(np.float32)
+    back = np.minimum(phase / (1 - _SLIP_FACE), 1)
+    profile = np.minimum(back * back * (2.2 - 1.2 * back), (1 - phase) / _SLIP_FACE)
+    return profile * (0.6 + 0.45 * fill_range(1.4 * noise(site, 3.3 * wavelength, seed + 1)))
+
+
+def relief(site: Site, seed: int, parameters: Parameters) -> Array:
+    wavelength, wind = parameters["wavelength"], parameters["wind"]
+    # Where two sets cross, crests fork and end as real ones do.
+    first = _train(site, derive_seed(seed, 1), wavelength, wind + 7)
+    second = _train(site, derive_seed(seed, 2), wavelength * 0.83, wind - 9)
+    share = smoothstep(-0.9, 0.9, noise(site, 6 * wavelength, derive_seed(seed, 3)))
+    sand = np.maximum(first * np.minimum(2 * share, 1), second * np.minimum(2 - 2 * share, 1))
+    return np.minimum(1.9 * sand - 0.85, 1)
+
+
+DUNES = Generator(
+    "dunes",
+    "Winding dunes with slip faces",
+    relief,
+    (
+        wavelength_option(0.37, "Distance between crests"),
+        Option("wind", float, 305.0, "Where it blows from: 0 is north, 90 east", "degrees", 0, 360),
+    ),
+    keeps_hollows=True,
+)

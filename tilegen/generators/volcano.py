@@ -1,0 +1,37 @@
+"""One cone with a crater on each painted patch."""
+
+import numpy as np
+
+from ..arrays import Array, smoothstep, soft_max, soft_min
+from ..option import Option
+from .contract import Generator, Parameters, Site
+from .noise import derive_seed, fill_range, fractal
+
+_FOOT = -0.3
+
+
+def relief(site: Site, seed: int, parameters: Parameters) -> Array:
+    rough = fill_range(fractal(site, seed, 0.47, 5))
+    lopsided = fill_range(fractal(site, derive_seed(seed, -1), 1.1, 2))
+    ground = np.full(site.shape, _FOOT, np.float32)
+    crater = parameters["crater"]
+    for patch in site.patches():
+        radius = patch.radius + 0.3
+        window, distance = site.near(patch, 1.2 * radius)
+        out = distance / radius * (1 + 0.07 * lopsided[window] + 0.05 * rough[window])
+        flank = np.maximum((1 - out) / (1 - crater), 0) ** 1.45
+        bowl = 1 - 0.55 * smoothstep(1.25 * crater, 0.2 * crater, out) + 0.1
+        cone = soft_max(soft_min(flank, bowl, 0.06), 0, 0.02)
+        # A small patch at the full height would be a spire.
+        height = min(0.3 + 0.8 * patch.radius, 0.96 - _FOOT)
+        np.maximum(ground[window], _FOOT + height * (cone - 0.005), out=ground[window])
+    return np.clip(ground + 0.025 * rough, -1, 1)
+
+
+VOLCANO = Generator(
+    "volcano",
+    "One cone with a crater on each painted patch",
+    relief,
+    (Option("crater", float, 0.22, "The crater's share of the cone's width", low=0.02, high=0.7),),
+    keeps_hollows=True,
+)

@@ -1,0 +1,69 @@
+"""What lies beyond the map in a picture: open sea around an island, or else cut sides."""
+
+import numpy as np
+from bpy.types import Material, Mesh
+
+from ..arrays import Array
+from ..maps.world import World
+from ..surface.paint import linear
+from ..surface.sheets import DEEP, Sheet
+from .material import own_material, water_material
+from .mesh import quad_mesh, write_points
+from .nodes import Nodes
+from .water import water_mesh
+
+HORIZON = 60
+"""How many map sizes away the open sea ends."""
+
+
+def _outline(heights: Array, cell: float) -> Array:
+    """The (n, 3) vertices around the map's edge, counter-clockwise from above."""
+    last_row, last_column = (count - 1 for count in heights.shape)
+    down, across = np.arange(last_row), np.arange(last_column)
+    rows = np.concatenate([down, across * 0 + last_row, last_row - down, across * 0])
+    columns = np.concatenate([down * 0, across, down * 0 + last_column, last_column - across])
+    return np.stack([columns * cell, -rows * cell, heights[rows, columns]], axis=-1)
+
+
+def _band(count: int) -> Array:
+    """The quads between a closed ring of vertices and a second ring that follows it."""
+    inner = np.arange(count)
+    following = np.roll(inner, -1)
+    return np.stack([inner, inner + count, following + count, following], axis=-1)
+
+
+def _earth(material: Material) -> None:
+    nodes, color = Nodes(material), tuple(linear((84, 70, 58)))
+    nodes.finish("OutputMaterial", nodes.add("BsdfDiffuse", {"Color": color}).outputs[0])
+    material.diffuse_color = color
+
+
+def is_island(world: World, heights: Array) -> bool:
+    return bool((_outline(heights, 1)[:, 2] < world.sea).mean() > 0.9)
+
+
+def foot_height(world: World, heights: Array) -> float:
+    return float(heights.min()) - 0.01 * world.settings.tile_size * max(world.level.shape)
+
+
+def backdrop_mesh(world: World, heights: Array) -> Mesh:
+    size = world.settings.tile_size
+    edge = _outline(heights, size / world.settings.resolution)
+    if is_island(world, heights):
+        middle = edge.mean(axis=0)
+        rings = [middle + (edge - middle) * scale for scale in (1, 1.2, 2 * HORIZON)]
+        points = np.concatenate(rings)
+        points[:, 2] = world.sea
+        depth = np.concatenate([world.sea - edge[:, 2], np.full(2 * len(edge), DEEP * size)])
+        quads = np.concatenate([_band(len(edge)), _band(len(edge)) + len(edge)])
+        mesh = water_mesh("Backdrop", Sheet(points, quads, depth), size)
+        mesh.materials.append(water_material(size))
+        return mesh
+    foot = edge.copy()
+    foot[:, 2] = foot_height(world, heights)
+    edge[:, 2] = np.maximum(edge[:, 2], world.sea)
+    mesh = quad_mesh("Backdrop", 2 * len(edge), _band(len(edge)))
+    write_points(mesh, np.concatenate([edge, foot]))
+    mesh.shade_flat()
+    mesh.materials.append(own_material("Earth", None, _earth))
+    return mesh

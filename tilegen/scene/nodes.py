@@ -1,0 +1,68 @@
+"""Shader node trees, written as expressions."""
+
+from typing import Any
+
+import bpy
+from bpy.types import ID, Node, NodeSocket
+
+
+class Nodes:
+    """An emptied node tree of a material or a world."""
+
+    def __init__(self, owner: ID) -> None:
+        if bpy.app.version < (5, 0, 0):
+            owner.use_nodes = True
+        self.tree = owner.node_tree
+        self.tree.nodes.clear()
+
+    def add(self, kind: str, inputs: dict[str | int, Any] | None = None, **settings: Any) -> Node:
+        """A node whose inputs are each linked to a socket or set to a value."""
+        node = self.tree.nodes.new(f"ShaderNode{kind}")
+        for name, value in settings.items():
+            setattr(node, name, value)
+        for socket, value in (inputs or {}).items():
+            if isinstance(value, NodeSocket):
+                self.tree.links.new(value, node.inputs[socket])
+            else:
+                node.inputs[socket].default_value = value
+        return node
+
+    def attribute(self, name: str) -> Any:
+        return self.add("Attribute", attribute_name=name, label=name).outputs
+
+    def math(self, operation: str, *values: Any) -> NodeSocket:
+        return self.add("Math", dict(enumerate(values)), operation=operation).outputs[0]
+
+    def add_scaled(self, base: Any, value: Any, factor: float) -> NodeSocket:
+        return self.math("MULTIPLY_ADD", value, factor, base)
+
+    def step(self, value: Any, start: float, end: float, label: str = "") -> NodeSocket:
+        """Smoothly from 0 at `start` to 1 at `end`."""
+        inputs: dict[str | int, Any] = {0: value, 1: start, 2: end}
+        return self.add("MapRange", inputs, interpolation_type="SMOOTHSTEP", label=label).outputs[0]
+
+    def mix(self, under: Any, over: Any, share: Any, mode: str = "MIX") -> NodeSocket:
+        inputs: dict[str | int, Any] = {0: share, 6: under, 7: over}
+        return self.add("Mix", inputs, data_type="RGBA", blend_type=mode).outputs[2]
+
+    def noise(
+        self, position: NodeSocket, size: float, detail: float, roughness: float
+    ) -> NodeSocket:
+        """About -0.5 to 0.5, with features of `size`."""
+        inputs: dict[str | int, Any] = {"Vector": position, "Scale": 1 / size}
+        inputs |= {"Detail": detail, "Roughness": roughness}
+        return self.math("SUBTRACT", self.add("TexNoise", inputs).outputs[0], 0.5)
+
+    def finish(self, output: str, shader: NodeSocket) -> None:
+        """Add the output, and lay the nodes out in columns for people to read."""
+        depth = {self.add(output, {0: shader}): 0}
+        for node in reversed(self.tree.nodes):  # a node is always made after its inputs
+            for socket in node.inputs:
+                for link in socket.links:
+                    depth[link.from_node] = max(
+                        depth.get(link.from_node, 0), depth.get(node, 0) + 1
+                    )
+        rows: dict[int, int] = {}
+        for node, column in depth.items():
+            rows[column] = rows.get(column, 0) + 1
+            node.location = (-240 * column, -280 * rows[column])

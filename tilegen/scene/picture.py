@@ -1,0 +1,158 @@
+"""A camera, sun and sky that show the terrain, and rendering with them."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Collection, Object, Scene, World
+from mathutils import Euler
+
+from ..arrays import Array
+from ..maps.output import replacing
+from .backdrop import HORIZON, backdrop_mesh, foot_height, is_island
+from .mesh import replace_mesh
+from .nodes import Nodes
+from .record import PROPERTY
+from .survey import standing_heights
+from .terrain import Outcome, SceneTerrain
+from .tile import place
+
+_CAMERA_TURN = Euler((math.radians(58), 0, math.radians(14)))
+_SUN_TURN = Euler((math.radians(62), 0, math.radians(-72)))
+_SAMPLES = 12
+
+
+def _collection(scene: Scene) -> Collection:
+    for collection in scene.collection.children_recursive:
+        if collection.get(PROPERTY) == "picture":
+            return collection
+    collection = bpy.data.collections.new("Picture")
+    collection[PROPERTY] = "picture"
+    scene.collection.children.link(collection)
+    return collection
+
+
+def _prop(scene: Scene, name: str, make_data: Any) -> Object:
+    """The object that an earlier set-up made, or a new one."""
+    for obj in scene.objects:
+        if obj.get(PROPERTY) == name:
+            return obj
+    obj = bpy.data.objects.new(name, make_data(name))
+    obj[PROPERTY] = name
+    _collection(scene).objects.link(obj)
+    return obj
+
+
+def _sky() -> World:
+    for world in bpy.data.worlds:
+        if world.get(PROPERTY) == "sky":
+            return world
+    world = bpy.data.worlds.new("Sky")
+    world[PROPERTY] = "sky"
+    nodes = Nodes(world)
+    upward = nodes.add("SeparateXYZ", {0: nodes.add("TexCoord").outputs["Generated"]}).outputs["Z"]
+    color = nodes.mix((0.62, 0.72, 0.85, 1), (0.16, 0.3, 0.62, 1), nodes.step(upward, -0.1, 0.45))
+    nodes.finish("OutputWorld", nodes.add("Background", {0: color, 1: 0.8}).outputs[0])
+    return world
+
+
+def _landmarks(terrain: SceneTerrain, heights: Array) -> Array:
+    """Points that must be in the picture: the land of an island, else the whole map."""
+    world = terrain.record.world
+    rows, columns = (np.linspace(0, count - 1, 65).astype(int) for count in heights.shape)
+    cell = world.settings.tile_size / world.settings.resolution
+    x, y = np.meshgrid(columns * cell, -rows * cell)
+    points = np.stack([x, y, np.maximum(heights[np.ix_(rows, columns)], world.sea)], axis=-1)
+    dry = points[..., 2] > world.sea
+    if is_island(world, heights):
+        return points[dry] if dry.sum() > 20 else points.reshape(-1, 3)
+    feet = points.copy()
+    feet[..., 2] = foot_height(world, heights)
+    return np.concatenate([points, feet]).reshape(-1, 3)
+
+
+def _framing(points: Array, half_width: float, aspect: float) -> Array:
+    """The camera's matrix, as near as it can be with every point in view and them centred."""
+    turn = np.array(_CAMERA_TURN.to_matrix())
+    seen = points @ turn
+    tangents = (
+        np.array(
+            [half_width, half_width / aspect] if aspect >= 1 else [half_width * aspect, half_width]
+        )
+        / 1.08
+    )
+    # Each side of the view is a plane; push each out until it touches a point.
+    high = (seen[:, :2] + seen[:, 2:] * tangents).max(axis=0)
+    low = (seen[:, :2] - seen[:, 2:] * tangents).min(axis=0)
+    matrix = np.eye(4)
+    matrix[:3, :3] = turn
+    matrix[:3, 3] = turn @ [*(high + low) / 2, ((high - low) / (2 * tangents)).max()]
+    return matrix
+
+
+def set_up_picture(terrain: SceneTerrain) -> Outcome:
+    scene, world, frame = terrain.scene, terrain.record.world, terrain.frame
+    heights = standing_heights(terrain)
+    extent = max(world.level.shape) * world.settings.tile_size + float(np.ptp(heights))
+
+    camera = scene.camera = _prop(scene, "Terrain Camera", bpy.data.cameras.new)
+    aspect = scene.render.resolution_x / scene.render.resolution_y
+    place(
+        camera,
+        frame @ _framing(_landmarks(terrain, heights), math.tan(camera.data.angle / 2), aspect),
+    )
+    camera.data.clip_start, camera.data.clip_end = extent / 2000, 2 * HORIZON * extent
+
+    def new_sun(name: str) -> Any:
+        light = bpy.data.lights.new(name, "SUN")
+        light.energy, light.color, light.angle = 4.6, (1, 0.93, 0.82), math.radians(1)
+        return light
+
+    place(_prop(scene, "Terrain Sun", new_sun), frame @ np.array(_SUN_TURN.to_matrix().to_4x4()))
+    backdrop = _prop(scene, "Backdrop", bpy.data.meshes.new)
+    bpy.data.batch_remove(
+        replace_mesh(backdrop, backdrop_mesh(world, heights), keep_materials=False)
+    )
+    backdrop.hide_select = True
+    place(backdrop, frame)
+    if scene.world and scene.world != _sky():
+        scene.world.use_fake_user = True  # or Blender would drop the user's at the next save
+    scene.world = _sky()
+    scene.view_settings.view_transform = "Standard"
+    return Outcome("Camera, sun and sky are set up. Press F12 to render")
+
+
+@contextmanager
+def _temporarily(owner: Any, **values: Any) -> Iterator[None]:
+    before = {name: getattr(owner, name) for name in values}
+    try:
+        for name, value in values.items():
+            setattr(owner, name, value)
+        yield
+    finally:
+        for name, value in before.items():
+            setattr(owner, name, value)
+
+
+def render(scene: Scene, path: Path, samples: int = _SAMPLES) -> None:
+    """With Cycles on the processor, which needs no display. The scene's settings are kept."""
+    import _cycles
+
+    with (
+        replacing(path) as scratch,
+        _temporarily(scene.render, engine="CYCLES"),
+        _temporarily(scene.render.image_settings, file_format="PNG", color_mode="RGB"),
+        _temporarily(
+            scene.cycles,
+            device="CPU",
+            samples=samples,
+            max_bounces=3,
+            use_denoising=_cycles.with_openimagedenoise,
+        ),
+    ):
+        bpy.ops.render.render()
+        bpy.data.images["Render Result"].save_render(str(scratch), scene=scene)

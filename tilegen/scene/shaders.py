@@ -1,0 +1,88 @@
+"""The looks of ground and water. They need no files, and run in EEVEE and Cycles.
+
+Colours and thresholds come from mesh attributes; the shader adds what is finer than a vertex.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+from bpy.types import Image, Material
+
+from ..surface.paint import RIVER, RIVER_WATER, ROCK, SNOW, SNOW_SLIDES_AT, SOIL, TYPE_PREFIX
+from .nodes import Nodes
+
+WATER_COLOR = "water_color"
+
+
+class Texture(NamedTuple):
+    type_name: str
+    image: Image
+    size: float
+
+
+def _textured(nodes: Nodes, color: Any, position: Any, texture: Texture) -> Any:
+    scaled = nodes.add("VectorMath", {0: position, 3: 1 / texture.size}, operation="SCALE")
+    picture = nodes.add(
+        "TexImage",
+        {0: scaled.outputs[0]},
+        image=texture.image,
+        projection="BOX",
+        projection_blend=0.3,
+    )
+    weight = nodes.attribute(TYPE_PREFIX + texture.type_name)[2]
+    return nodes.mix(color, picture.outputs[0], nodes.step(weight, 0.2, 0.8))
+
+
+def build_ground(material: Material, tile_size: float, textures: list[Texture]) -> None:
+    nodes = Nodes(material)
+    geometry = nodes.add("NewGeometry").outputs
+    position = geometry["Position"]
+    broad = nodes.noise(position, 0.1 * tile_size, 4, 0.68)
+    fine = nodes.noise(position, 0.006 * tile_size, 2, 0.7)
+    soil, rock = nodes.attribute(SOIL), nodes.attribute(ROCK)
+
+    # The slope is the shading normal's, so rock and snow follow sculpting.
+    upward = nodes.add("SeparateXYZ", {0: geometry["Normal"]}).outputs["Z"]
+    slope = nodes.math("MULTIPLY", nodes.math("ARCCOSINE", upward), 180 / math.pi)
+    slope = nodes.add_scaled(nodes.add_scaled(slope, broad, 34), fine, 14)
+    rocky = nodes.step(nodes.add_scaled(slope, rock["Alpha"], -90), -3, 3, "Rock")
+    lying = nodes.step(slope, SNOW_SLIDES_AT - 3, SNOW_SLIDES_AT + 3, "Too steep for snow")
+    high = nodes.step(nodes.add_scaled(soil["Alpha"], broad, 0.7), 0.46, 0.54, "Snow")
+    snowy = nodes.math("MULTIPLY", high, nodes.math("SUBTRACT", 1, lying))
+    river = nodes.step(nodes.add_scaled(nodes.attribute(RIVER)[2], fine, 0.2), 0.44, 0.52, "River")
+
+    color = nodes.mix(soil["Color"], rock["Color"], rocky)
+    speckle = nodes.add_scaled(nodes.add_scaled(1, broad, 0.9), fine, 0.7)
+    color = nodes.mix(color, speckle, 1.0, "MULTIPLY")
+    for texture in textures:
+        color = _textured(nodes, color, position, texture)
+    color = nodes.mix(nodes.mix(color, tuple(SNOW), snowy), tuple(RIVER_WATER), river)
+
+    relief = nodes.math(
+        "MULTIPLY", nodes.add_scaled(0.22, rocky, 0.75), nodes.math("SUBTRACT", 1, river)
+    )
+    bump = nodes.add("Bump", {"Strength": relief, "Distance": 0.025 * tile_size, "Height": broad})
+    surface = {
+        "Base Color": color,
+        "Roughness": nodes.add_scaled(0.95, river, -0.75),
+        "Specular IOR Level": nodes.add_scaled(0.05, river, 0.4),
+        "Normal": bump.outputs[0],
+    }
+    nodes.finish("OutputMaterial", nodes.add("BsdfPrincipled", dict(surface.items())).outputs[0])
+    material.diffuse_color, material.roughness = (0.2, 0.26, 0.08, 1), 0.95
+
+
+def build_water(material: Material, tile_size: float) -> None:
+    nodes = Nodes(material)
+    color = nodes.attribute(WATER_COLOR)
+    waves = nodes.noise(nodes.add("NewGeometry").outputs["Position"], 0.04 * tile_size, 2, 0.6)
+    bump = nodes.add("Bump", {"Strength": 0.35, "Distance": 0.004 * tile_size, "Height": waves})
+    surface = {
+        "Base Color": color["Color"],
+        "Alpha": color["Alpha"],
+        "Roughness": 0.14,
+        "IOR": 1.33,
+        "Normal": bump.outputs[0],
+    }
+    nodes.finish("OutputMaterial", nodes.add("BsdfPrincipled", dict(surface.items())).outputs[0])
+    material.diffuse_color, material.roughness = (0.02, 0.12, 0.22, 1), 0.14

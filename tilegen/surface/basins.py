@@ -1,0 +1,37 @@
+"""Painted basins: hollows in the levels, which drainage must leave for lakes."""
+
+import numpy as np
+
+from ..arrays import Array
+from ..erosion.drainage import chance
+from ..erosion.flow import Flow
+from ..erosion.water import hollows
+from ..generators.contract import Site
+from ..grids import edge_mask
+from ..maps.world import World
+from .blend import Fields
+from .kernel import spread
+
+_SHALLOWEST = 0.2
+"""A basin shallower than this share of the dispersion below is just rough ground."""
+
+
+def route(world: World, site: Site, heights: Array) -> Flow:
+    outlets = edge_mask(site.shape) | (heights <= world.sea)
+    return Flow.over(heights, outlets, chance(site, world.settings.seed))
+
+
+def basin_depth(world: World, site: Site, maps: Fields, heights: Array) -> tuple[Array, Array]:
+    """(the levels with the beds of painted water, the depth to which their basins fill)"""
+    painted_water = maps.mix([kind.is_water for kind in world.types])
+    beds = painted_water * np.minimum(heights - maps.level, 0)
+    level = maps.level + beds
+    # Hollows that wandering outlines make by chance are no basins, so look without them.
+    painted = spread(world.level, site) + beds
+    full = route(world, site, painted).highest_downstream(painted) - painted
+    rounding = 1e-5 * np.abs(world.level).max()
+    wanted = full > _SHALLOWEST * maps.below * (painted_water < 0.5) + rounding
+    if not wanted.any():
+        return level, np.zeros_like(level)
+    depth = hollows(route(world, site, level), level, wanted)
+    return level, depth * (depth > rounding)

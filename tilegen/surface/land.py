@@ -1,0 +1,38 @@
+"""Ground whose tiles meet, and all that lies on it."""
+
+from copy import deepcopy
+from dataclasses import dataclass, replace
+
+from ..arrays import Array, Key
+from ..erosion.water import Water
+from .region import Region
+
+
+@dataclass(frozen=True)
+class Land:
+    """Grids over a region's vertices."""
+
+    region: Region
+    heights: Array
+    weights: dict[int, Array]
+    """By type index. Empty where each tile is of its own type alone."""
+    water: Water | None = None
+    """Only drainage makes rivers and lakes."""
+
+    def part(self, region: Region) -> "Land":
+        window = self.region.window(region)
+        weights = {index: weight[window] for index, weight in self.weights.items()}
+        return Land(region, self.heights[window], weights, self.water and self.water.part(window))
+
+    def copy(self) -> "Land":
+        """One in which `take_tiles` leaves this as it is."""
+        return replace(self, heights=self.heights.copy(), water=deepcopy(self.water))
+
+    def take_tiles(self, other: "Land", keys: list[Key]) -> None:
+        """Copy these tiles' heights and water from the other."""
+        for key in keys:
+            mine, theirs = self.region.window(key), other.region.window(key)
+            self.heights[mine] = other.heights[theirs]
+            if self.water and other.water:
+                self.water.area[mine] = other.water.area[theirs]
+                self.water.lake_depth[mine] = other.water.lake_depth[theirs]

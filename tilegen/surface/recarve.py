@@ -1,0 +1,112 @@
+"""New ridges and valleys for a few tiles of a carved world.
+
+The rim, the streams and the lake shores stay as they are, so water that crossed the tiles still
+runs downhill and meets its neighbours' rivers. The ground between them is shaken and carved anew.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array, Key, smoothstep
+from ..erosion.drainage import DENSITIES, Carver, Ground, chance, refine, silt_up
+from ..erosion.flow import Flow
+from ..erosion.water import Water, least_rise
+from ..generators.contract import Site
+from ..generators.noise import derive_seed, fractal
+from ..grids import bilinear, blur, edge_mask, grow
+from ..maps.world import World
+from ..steps import Steps, finish
+from .bounds import bounds
+from .land import Land
+from .patch import held_vertices, meet
+from .room import local_room
+from .shelves import add_shelves
+from .stages import sampler
+
+STREAM_AREA = 0.45
+"""Streams that drain more square tiles than this are kept."""
+_COARSEST = 7
+"""Cells per tile. Anything larger is settled by the rim."""
+_SHAKE = 0.45
+_PASSES = 3
+_MARGIN = 2
+
+
+def _streams_and_shores(world: World, old: Land, water: Water) -> Array:
+    lake = water.lake_depth > 0
+    streams = (water.area > STREAM_AREA) | (water.river > 0.05)
+    return (streams & ~lake & (old.heights > world.sea)) | (grow(lake) & grow(~lake))
+
+
+def _grid(fine: Site, density: float) -> Site:
+    """A grid over the same ground and a little more, so that the rim is not where rivers end."""
+    x, y = (
+        axis[0] + np.arange(-_MARGIN, round((axis[-1] - axis[0]) * density) + _MARGIN + 1) / density
+        for axis in (fine.x, fine.y)
+    )
+    return Site(x, y, 1 / density)
+
+
+def _new_lifts(ground: Ground, old: Array, kept: Array, seed: int) -> Array:
+    """Coarse to fine. Each grid is drawn back towards the old ground where that is kept."""
+    fine = ground.site
+    densities = [each for each in DENSITIES if _COARSEST < each < 1 / fine.cell / 1.35]
+    lift, coarser = old, None
+    for density in [*densities, 1 / fine.cell]:
+        site, finest = _grid(fine, density), density not in densities
+        x, y = site.indices_in(fine)
+        reach = int(0.4 * site.cell / fine.cell)
+        bottom, span, fills, before = (
+            bilinear(each, x, y) for each in (ground.bottom, ground.span, ground.fills, old)
+        )
+        held, outlets = (
+            bilinear(grow(mask, reach).astype(np.float32), x, y) > 0.5
+            for mask in (kept, ground.outlets)
+        )
+        nearness = blur(held, 1)
+        if coarser:
+            lift = refine(lift, coarser, site, seed)
+        else:
+            shake = _SHAKE * np.tanh(fractal(site, derive_seed(seed, 21), 0.8, 2))
+            lift = np.clip(before + span * shake * smoothstep(0.7, 0.2, nearness), 0, span)
+        level = Ground(site, bottom, span, outlets | edge_mask(site.shape), fills)
+        for settled in (False, True):
+            if settled:
+                lift = Carver(level, seed, finest).settle(lift, _PASSES)
+            if not (settled and finest):
+                astray = blur((before - lift) * held, 1) / (nearness + 1e-9)
+                lift = np.where(outlets, before, lift + astray * smoothstep(0, 0.45, nearness))
+        coarser = site
+    return lift[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
+
+
+def recarve(world: World, old: Land, hole: list[Key], seed: int) -> Steps[Land]:
+    """Another version of `old`, which is the land as it was first carved."""
+    region, water = old.region, old.water
+    assert water is not None
+    site, lake = region.site, water.lake_depth > 0
+    sample = yield from sampler(world, region, seed)
+    maps, uncarved = finish(sample(site))
+    room = local_room(world, region, sample)
+    new = room.ground(site, maps, uncarved)
+    was = room.ground(site, *finish((yield from sampler(world, region, world.settings.seed))(site)))
+    waterways = _streams_and_shores(world, old, water)
+    kept = waterways | held_vertices(world, region, hole, 1) | ~region.cover(hole)
+
+    ground = replace(was, outlets=waterways | lake | (old.heights <= world.sea))
+    lift = _new_lifts(ground, old.heights - was.bottom, kept, seed)
+    heights = add_shelves(world, site, maps, new.bottom + room.rounded(site, lift))
+    heights = np.where(lake, old.heights + new.bottom - was.bottom, heights)
+    heights = meet(world, region, heights, old.heights, kept)
+    heights = np.where(lake, np.minimum(heights, old.heights + 0.7 * water.lake_depth), heights)
+
+    ends = edge_mask(site.shape) | kept | lake | (heights <= world.sea)
+    flow = Flow.over(heights, ends, chance(site, seed))
+    area = flow.gather(ground.fills * site.cell**2)
+    silted = silt_up(flow, heights, least_rise(flow, ground, area), ground.fills)
+    heights = np.where(ends, heights, np.minimum(silted, bounds(world, site)[1]))
+    # New streams stay below the size that is kept, so the next variant keeps the same ones.
+    area = np.where(ends, water.area, np.minimum(area, np.float32(0.99 * STREAM_AREA)))
+    depth = np.where(lake, water.lake_depth + (old.heights - heights), 0)
+    return Land(region, heights, maps.weights, Water(area, water.river, depth))

@@ -1,0 +1,136 @@
+"""The room in which water may work: from the lowest that valleys go to the highest ridges."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Array, smoothstep, soft_max
+from ..erosion.drainage import Ground
+from ..generators.contract import Site
+from ..generators.noise import spline
+from ..grids import bilinear, blur, edge_mask, grow
+from ..maps.world import World
+from ..steps import Steps, finish
+from .basins import basin_depth, route
+from .blend import Fields
+from .kernel import spread
+from .region import Region
+
+Sampler = Callable[[Site], Steps[tuple[Fields, Array]]]
+"""Gives the maps and the uncarved heights on any site."""
+
+_DENSITY = 6.3
+_FOOTHILLS = 0.33
+"""How far, in tiles, rough country's spurs reach into its neighbours."""
+_FOLLOWS_LEVEL = 0.3
+"""The share of the painted rise by which a valley floor climbs at least."""
+
+
+def may_carve(world: World, site: Site) -> Array:
+    """Exactly 0 over tiles without dispersion, rising to 1 away from them."""
+    return smoothstep(0.24, 0, spread(np.add(*world.spread) == 0, site))
+
+
+def _strength(world: World, site: Site, maps: Fields) -> Array:
+    return maps.mix([kind.drainage for kind in world.types]) * may_carve(world, site)
+
+
+@dataclass(frozen=True)
+class Room:
+    """Smooth fields on a coarse grid, from which the ground for any finer one follows."""
+
+    world: World
+    site: Site
+    down: Array
+    up: Array
+    """With `down`, metres from the uncarved ground, for a type that is carved well."""
+    softness: Array
+    lake_bed: Array
+    """1 on a basin's floor, falling to 0 at its shore."""
+
+    def ground(self, site: Site, maps: Fields, heights: Array) -> Ground:
+        world, where = self.world, site.indices_in(self.site)
+        strength = _strength(world, site, maps)
+        kept = heights + strength * (maps.level - heights)
+        takes_part = np.minimum(strength / 0.5, 1)
+        down = takes_part * spline(self.down, *where)
+        up = np.maximum(takes_part * spline(self.up, *where), strength * maps.above)
+        hollow = maps.mix([kind.generator.keeps_hollows for kind in world.types])
+        fills = smoothstep(0, 0.1, strength) * smoothstep(0.6, 0.2, hollow)
+        if self.lake_bed.any():
+            bed = spline(self.lake_bed, *where)
+            kept -= bed * may_carve(world, site) * soft_max(kept - maps.level, 0, 0.5 * maps.above)
+            up, fills = up * (1 - bed), fills * smoothstep(0.5, 0, bed)
+        bottom = kept - down
+        if world.settings.sea_level is not None:
+            # Valleys reach only just below the sea, which gives the coast its inlets.
+            drowned = np.minimum(kept, world.sea) - 0.2 * down
+            bottom = np.minimum(soft_max(bottom, drowned, 0.2 * down), kept)
+        outlets = edge_mask(site.shape) | (kept <= world.sea)
+        return Ground(site, bottom, np.maximum(kept + up - bottom, 0), outlets, fills)
+
+    def rounded(self, site: Site, lift: Array) -> Array:
+        """Soft types have round ridges and no gullies."""
+        if not self.softness.any():
+            return lift
+        softness = bilinear(self.softness, *site.indices_in(self.site))
+        return lift + softness * (blur(lift, 0.04 / site.cell) - lift)
+
+    def in_basin(self, site: Site) -> Array:
+        return bilinear(self.lake_bed, *site.indices_in(self.site)) > 0.5
+
+
+def _room(world: World, site: Site, maps: Fields) -> Room:
+    strength, reach = _strength(world, site, maps), _FOOTHILLS * _DENSITY
+    # Valleys bite deeper into a painted step, which would otherwise stand as a wall.
+    step = np.maximum(maps.level - spread(-grow(-world.level), site), 0)
+    bite = np.minimum(0.4 * step, maps.below) * smoothstep(0.3, 1, step / (maps.below + 1e-6))
+    down, up = strength * (maps.below + bite), strength * maps.above
+    # Rough country sets the tone where it meets soft.
+    say = (down + up) ** 2 + 1e-9
+    softness = blur(say * maps.mix([kind.softness for kind in world.types]), 0.6 * reach)
+    softness /= blur(say, 0.6 * reach)
+    down, up = (blur(np.maximum(each, blur(each, reach)), 0.8) for each in (down, up))
+    return Room(world, site, down, up, softness, np.zeros_like(down))
+
+
+def _coarse_site(region: Region, margin: int) -> Site:
+    x, y = (
+        np.linspace(
+            start - margin, start + count + margin, round((count + 2 * margin) * _DENSITY) + 1
+        )
+        for start, count in ((region.x, region.columns), (region.y, region.rows))
+    )
+    return Site(x, y, 1 / _DENSITY)
+
+
+def local_room(world: World, region: Region, sample: Sampler) -> Room:
+    """For a few tiles, without what only the whole map can tell."""
+    site = _coarse_site(region, 1)
+    return _room(world, site, finish(sample(site))[0])
+
+
+def whole_room(world: World, sample: Sampler) -> Room:
+    """With lakes, and with no valley deeper than the land or lake that it drains to."""
+    site = _coarse_site(Region.of(world), 0)
+    maps, heights = finish(sample(site))
+    room = _room(world, site, maps)
+    level, depth = basin_depth(world, site, maps, heights)
+    # The river out of a lake cuts into the rim, so the lake does not fill its basin to the brim.
+    deepest = grow(depth, round(1.5 * _DENSITY))
+    spill = level + depth - np.minimum(0.4 * deepest, 0.7 * room.down) * (depth > 0)
+    depth = np.maximum(spill - level, 0)
+    deepest = np.minimum(grow(depth, round(_DENSITY)), maps.below + maps.above)
+    lake_bed = smoothstep(0, 0.5 * deepest + 1e-6, depth).astype(np.float32)
+
+    surface = np.maximum(level + depth, np.float32(world.sea))
+    floor = np.maximum(
+        surface - room.down * (level > world.sea), np.where(depth > 0, spill, -np.inf)
+    )
+    climb = _FOLLOWS_LEVEL * surface
+    floor = route(world, site, level).highest_downstream(floor - climb) + climb
+    raised = np.clip(floor - (surface - room.down), 0, room.down)
+    raised = np.pad(raised[1:-1, 1:-1], 1, mode="edge")  # the edge itself is the outlet
+    raised = blur(np.maximum(raised, blur(raised, 0.5 * _DENSITY)), 1)
+    return replace(room, down=np.maximum(room.down - raised, 0), lake_bed=lake_bed)

@@ -1,0 +1,21 @@
+"""A quick picture of the land from above, without a renderer."""
+
+import numpy as np
+
+from ..arrays import Array
+from .normals import height_normals
+from .sheets import water_color
+
+_TOWARDS_SUN = np.array([-0.56, 0.56, 0.61], np.float32)
+
+
+def shaded_map(heights: Array, colors: Array, depth: Array, tile_size: float, cell: float) -> Array:
+    """8-bit sRGB from linear colours, lit from the north-west, with water where `depth` > 0."""
+    light = np.maximum(height_normals(heights, cell) @ _TOWARDS_SUN, 0)
+    image = colors[..., :3] * (0.25 + 1.3 * light[..., None])
+    wet = depth > 0
+    water = water_color(depth[wet], tile_size)
+    image[wet] += (water[:, :3] - image[wet]) * water[:, 3:]
+    image = np.clip(image, 0, 1)
+    encoded = np.where(image <= 0.0031308, 12.92 * image, 1.055 * image ** (1 / 2.4) - 0.055)
+    return np.rint(255 * encoded).astype(np.uint8)
