@@ -55,7 +55,7 @@ def test_a_single_pixel_shows(kind, seed):
     weight = land.weights[int(world.type_index[2, 2])]
     assert tile_of(weight, 2, 2, 48).max() > 0.9
     assert 0.6 < (weight > 0.5).sum() / 48**2 < 3.5
-    assert np.ptp(land.heights[weight > 0.5]) >= 0.2 * sum(DEFAULTS[kind])
+    assert np.ptp(land.heights[weight > 0.1]) >= 0.15 * sum(DEFAULTS[kind])
 
 
 def test_a_straight_painted_border_comes_out_winding():

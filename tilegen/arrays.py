@@ -13,7 +13,8 @@ Key = tuple[int, int]
 
 def smoothstep(start: Any, end: Any, value: Array) -> Array:
     """0 at `start`, 1 at `end`, and level at both."""
-    t = np.clip((value - start) / (end - start), 0, 1)
+    t = (value - start) / (end - start)
+    t.clip(0, 1, out=t)
     return t * t * (3 - 2 * t)
 
 

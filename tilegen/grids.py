@@ -5,31 +5,48 @@ import numpy as np
 from .arrays import Array
 
 
+def _padded(values: Array, width: int) -> Array:
+    """As `np.pad(mode="edge")`, whose overhead would be most of the cost on one tile."""
+    rows, columns = values.shape
+    padded = np.empty((rows + 2 * width, columns + 2 * width), values.dtype)
+    inner = padded[width:-width]
+    inner[:, width:-width], inner[:, :width], inner[:, -width:] = (
+        values,
+        values[:, :1],
+        values[:, -1:],
+    )
+    padded[:width], padded[-width:] = inner[0], inner[-1]
+    return padded
+
+
 def grow(values: Array, rings: int = 1) -> Array:
     """The greatest value within `rings` cells, diagonals included."""
     for _ in range(rings):
-        padded = np.pad(values, 1, mode="edge")
+        padded = _padded(values, 1)
         rows = np.maximum(np.maximum(padded[:-2], padded[2:]), padded[1:-1])
         values = np.maximum(np.maximum(rows[:, :-2], rows[:, 2:]), rows[:, 1:-1])
     return values
 
 
 def _average_three(values: Array, stride: int, side: float) -> Array:
-    padded = np.pad(values, stride, mode="edge")
-    far, middle = 2 * stride, slice(stride, -stride)
-    rows = (padded[:-far] + padded[far:]) * side + padded[middle] * (1 - 2 * side)
-    return (rows[:, :-far] + rows[:, far:]) * side + rows[:, middle] * (1 - 2 * side)
+    values = _padded(values, stride)
+    for _ in range(2):
+        total = values[: -2 * stride] + values[2 * stride :]
+        total += values[stride:-stride] * (1 / side - 2)
+        values = total.T
+    values *= side * side
+    return values
 
 
 def blur(values: Array, deviation: float) -> Array:
     """Nearly a Gaussian blur, by three-point averages of doubling stride."""
     values = values.astype(np.float32, copy=False)
     variance, stride = float(deviation) ** 2, 1
-    while variance > 1e-6:
+    while variance > 1e-3:
         # Twice at each stride, so that the next finds nothing fine left to alias.
         for _ in range(2):
             side = min(variance / (2 * stride**2), 0.25)
-            if side > 1e-6:
+            if side > 1e-4:
                 values = _average_three(values, stride, side)
             variance -= 2 * side * stride**2
         stride *= 2
@@ -67,7 +84,7 @@ def bilinear_at(values: Array, x: Array, y: Array) -> Array:
 def cones(peaks: Array, fall: float, rings: int) -> Array:
     """The highest of the cones that stand on every cell and drop by `fall` per cell."""
     for _ in range(rings):
-        padded = np.pad(peaks, 1, mode="edge")
+        padded = _padded(peaks, 1)
         above_below = np.maximum(padded[:-2], padded[2:])
         beside = np.maximum(np.maximum(padded[1:-1, :-2], padded[1:-1, 2:]), above_below[:, 1:-1])
         diagonal = np.maximum(above_below[:, :-2], above_below[:, 2:])
@@ -79,3 +96,9 @@ def edge_mask(shape: tuple[int, ...], width: int = 1) -> Array:
     mask = np.ones(shape, bool)
     mask[width:-width, width:-width] = False
     return mask
+
+
+def extent(mask: Array) -> tuple[slice, slice]:
+    """The smallest window that holds all marked cells; there must be one."""
+    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+    return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)

@@ -106,7 +106,9 @@ class Carver:
         heights = self.ground.bottom + lift
         stream = sides.at_outlet(lift - heights + flow.lowest_upstream(heights, cutting))
         # Keep the bulk that the coarser grid gave, so that steep faces stay steep.
-        wanted, found = blur(lift - stream, 8), blur(sides.sum_from_outlet(rise), 8)
+        say = self.ground.span**2  # or plains would decide for the one mountain among them
+        wanted = blur(say * (lift - stream), 8)
+        found = blur(say * sides.sum_from_outlet(rise), 8)
         gain = np.clip(1.12 * wanted / (found + 1e-6), 0.05, 4) ** 0.85
         headroom = np.clip(3.6 - 3.3 * lift / (self.ground.span + 1e-6), 0.25, 1)
         return stream + sides.sum_from_outlet(rise * gain * headroom)

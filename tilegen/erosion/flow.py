@@ -38,8 +38,9 @@ def _downhill(heights: Array, outlets: Array, chance: Array) -> Array:
 
 def _jumps(receiver: Array) -> list[Array]:
     """The cell 1, 2, 4... steps downstream, until every path has ended."""
+    # No index wraps; that mode of `take` is just twice as fast as the one that checks.
     jumps = [receiver]
-    while not np.array_equal(further := jumps[-1].take(jumps[-1]), jumps[-1]):
+    while ((further := jumps[-1].take(jumps[-1], mode="wrap")) != jumps[-1]).any():
         jumps.append(further)
     return jumps
 
@@ -129,14 +130,14 @@ class Flow:
         """The sum over each cell and all downstream of it, the outlet excepted."""
         total = np.where(self.outlets, 0, values).ravel()
         for jump in self._jumps:
-            total += total.take(jump)
+            total += total.take(jump, mode="wrap")
         return total.reshape(self.shape)
 
     def highest_downstream(self, values: Array) -> Array:
         """The greatest value of each cell and all downstream of it."""
         highest = values.flatten()
         for jump in (*self._jumps, self._jumps[-1]):
-            np.maximum(highest, highest.take(jump), out=highest)
+            np.maximum(highest, highest.take(jump, mode="wrap"), out=highest)
         return highest.reshape(self.shape)
 
     def lowest_upstream(self, values: Array, among: Array) -> Array:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array, smoothstep
-from ..grids import blur, cones
+from ..grids import blur, cones, grow
 from .drainage import Ground, silt_up
 from .flow import Flow
 
@@ -72,5 +72,10 @@ def run_water(flow: Flow, heights: Array, ground: Ground, basins: Array) -> tupl
     river = np.zeros_like(heights)
     if channel.any():
         river = _river_cover(area, channel, cell)
-        surface = _cut_beds(flow, surface, channel, river)
+        cut = _cut_beds(flow, surface, channel, river)
+        if lake_depth.any():  # their rims must hold
+            cut = np.maximum(
+                cut, np.minimum(surface, grow(np.where(lake_depth > 0, surface, -np.inf)))
+            )
+        surface = cut
     return np.where(dry, surface, heights), Water(area, river, lake_depth)

@@ -20,7 +20,7 @@ def relief(site: Site, seed: int, parameters: Parameters) -> Array:
         window, distance = site.near(patch, 1.2 * radius)
         out = distance / radius * (1 + 0.07 * lopsided[window] + 0.05 * rough[window])
         flank = np.maximum((1 - out) / (1 - crater), 0) ** 1.45
-        bowl = 1 - 0.55 * smoothstep(1.25 * crater, 0.2 * crater, out) + 0.1
+        bowl = 1.1 - 0.6 * smoothstep(1.25 * crater, 0.2 * crater, out)
         cone = soft_max(soft_min(flank, bowl, 0.06), 0, 0.02)
         # A small patch at the full height would be a spire.
         height = min(0.3 + 0.8 * patch.radius, 0.96 - _FOOT)

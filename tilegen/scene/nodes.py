@@ -56,12 +56,9 @@ class Nodes:
     def finish(self, output: str, shader: NodeSocket) -> None:
         """Add the output, and lay the nodes out in columns for people to read."""
         depth = {self.add(output, {0: shader}): 0}
-        for node in reversed(self.tree.nodes):  # a node is always made after its inputs
-            for socket in node.inputs:
-                for link in socket.links:
-                    depth[link.from_node] = max(
-                        depth.get(link.from_node, 0), depth.get(node, 0) + 1
-                    )
+        for link in reversed(self.tree.links):  # a node is always linked after its inputs
+            further = depth.get(link.to_node, 0) + 1
+            depth[link.from_node] = max(depth.get(link.from_node, 0), further)
         rows: dict[int, int] = {}
         for node, column in depth.items():
             rows[column] = rows.get(column, 0) + 1

@@ -47,7 +47,9 @@ def _parent_space(obj: Object) -> Array:
 
 
 def place(obj: Object, matrix: Array) -> None:
-    obj.matrix_basis = Matrix((np.linalg.pinv(_parent_space(obj)) @ matrix).tolist())
+    if obj.parent:
+        matrix = np.linalg.pinv(_parent_space(obj)) @ matrix
+    obj.matrix_basis = Matrix(matrix.tolist())
 
 
 def same_place(a: Array, b: Array) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Array, smoothstep
 from ..generators.contract import Patch, Site
 from ..generators.noise import derive_seed, fill_range, fractal, noise
-from ..grids import bilinear_at
+from ..grids import bilinear_at, extent
 from ..maps.world import World
 from ..steps import Progress, Steps
 from .bounds import bounds, limit
@@ -20,7 +20,7 @@ from .kernel import Taps, axis_taps, coverage, spread
 
 _BLOCK = 270
 """Arrays of this side stay in the processor's cache."""
-_WARP_TILES = 0.42
+_WARP_TILES = 0.37
 _WARP_SEED, _OUTLINE_SEED = 101, 103
 _FAINTEST_SHARE = 0.12
 """A type with less than this share of the strongest type's weight is absent."""
@@ -136,11 +136,13 @@ def _warp(world: World, site: Site) -> tuple[Array, Array]:
 def _warped_patches(world: World, index: int) -> list[Patch]:
     """Where a type's patches have come to lie."""
     patches = painted_patches(world, index)
-    sampled = Site(np.arange(2 * world.columns + 1) / 2, np.arange(2 * world.rows + 1) / 2, 0.2)
+    sampled = Site(np.arange(4 * world.columns + 1) / 4, np.arange(4 * world.rows + 1) / 4, 0.1)
     painted = x, y = np.array([(patch.x, patch.y) for patch in patches]).T
     shifts = _warp(world, sampled)
-    for _ in range(3):
-        x, y = painted - [bilinear_at(shift, 2 * x, 2 * y) for shift in shifts]
+    for _ in range(8):
+        x, y = (
+            np.array([x, y]) + painted - [bilinear_at(shift, 4 * x, 4 * y) for shift in shifts]
+        ) / 2
     moved = zip(x.tolist(), y.tolist(), patches, strict=True)
     return [Patch(x, y, patch.radius) for x, y, patch in moved]
 
@@ -165,16 +167,11 @@ def fields(world: World, site: Site) -> Fields:
     return Fields(level, below * rough, above * rough, weights)
 
 
-def _extent(mask: Array) -> tuple[slice, slice]:
-    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
-    return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
-
-
 def _heights(world: World, site: Site, maps: Fields, seed: int) -> Array:
     """The ground, with the generators' detail drawn from `seed`."""
     relief = np.zeros(site.shape, np.float32)
     for index, weight in maps.weights.items():
-        rows, columns = _extent(weight > 0)
+        rows, columns = extent(weight > 0)
         cover, patches = weight[rows, columns], partial(_warped_patches, world, index)
         part = replace(site.part(rows, columns), cover=cover, patches=patches)
         relief[rows, columns] += cover * type_relief(world, index, part, seed)

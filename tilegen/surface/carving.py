@@ -22,6 +22,7 @@ from .room import Room, Sampler, may_carve, whole_room
 from .shelves import add_shelves
 
 _FAN_DENSITIES = (7, 20)
+_SMALL_PATCH_DENSITY = 12
 _MARGIN = 3
 """Cells beyond the map on every grid. Rivers end there, so the map's edge is no wall."""
 
@@ -49,6 +50,8 @@ def _lifts(
         if coarser:
             land = ~ground.outlets | edge_mask(site.shape)
             lift = np.minimum(refine(lift, coarser, site, seed), 1.2 * ground.span)
+            if site.cell > 1 / _SMALL_PATCH_DENSITY:  # patches that coarser grids could not see
+                lift = np.maximum(lift, 1.3 * (ground.span - blur(ground.span, 0.3 / site.cell)))
             lift *= smoothstep(0.45, 0.95, blur(land, 0.6))
         else:
             lift = 0.4 * ground.span * ~ground.outlets
@@ -80,7 +83,7 @@ def carve(world: World, sample: Sampler) -> Steps[Land]:
     low, high = bounds(world, site)
     heights = limit(heights, low, high, 0.06 * ground.span)
     heights = np.where(carved > 0, heights, uncarved)
-    outlets = edge_mask(site.shape) | (heights <= world.sea)
+    outlets = edge_mask(site.shape, _MARGIN + 1) | (heights <= world.sea)
     flow = _flow_over(heights, outlets, carved, site, world.settings.seed)
     drained, water = run_water(flow, heights, ground, room.in_basin(site))
     heights = np.clip(np.where(carved > 0, drained, heights), low, high)

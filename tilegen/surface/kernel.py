@@ -83,7 +83,7 @@ class Taps:
         for row, down in enumerate(self._down):
             line = np.zeros_like(total)
             for column, across in enumerate(self._across):
-                term = table[row * self._width + column :].take(self._corner, mode="clip")
+                term = table[row * self._width + column :].take(self._corner, mode="wrap")
                 term *= across
                 line += term
             line *= down

@@ -73,6 +73,17 @@ class Painter:
         bulge = land.heights - blur(land.heights, 0.035 / site.cell)
         self.ridge = np.tanh(bulge / np.float32(0.008 * world.settings.tile_size))
         """From -1 in gullies to 1 on crests."""
+        self.painted_water = world.per_tile([kind.is_water for kind in world.types])
+        self.inland_water = self.painted_water & (world.level > world.sea)
+        if land.water:  # then water with any depth has found a lake or a river
+            self.inland_water &= world.below == 0
+        self.palette = [
+            np.array(
+                [*linear(kind.ground)[:3], *linear(kind.rock)[:3], kind.rock_slope], np.float32
+            )
+            for kind in world.types
+        ]
+        """For each type: its soil and rock colours, and the slope from which rock shows."""
         self.wetness = self.lakeside = np.zeros(site.shape, np.float32)
         if water := land.water:
             streams = np.sqrt(np.minimum(water.area, 6)) * smoothstep(0.01, 0.06, water.area)
@@ -88,42 +99,40 @@ class Painter:
 
     def _submerged(self, key: Key, window: Window) -> Array | float:
         """From 0 to 1: whether water painted here has a surface, so needs no blue ground."""
-        painted = self.world.per_tile([kind.is_water for kind in self.world.types])
-        under_sea = painted & (self.world.level <= self.world.sea)
-        if (under_sea == painted).all():
+        if not self.inland_water.any():
             return 1.0
         site = self.land.region.tile(key).site
-        dry = spread(painted & ~under_sea, site) / (spread(painted, site) + 1e-6)
+        dry = spread(self.inland_water, site) / (spread(self.painted_water, site) + 1e-6)
         return np.maximum(1 - dry, smoothstep(0, 0.2, self.lakeside[window]))
 
     def _type_colors(self, key: Key, window: Window, weights: dict[int, Array]) -> Array:
-        """Soil and rock colours and the rock's slope, as seven channels."""
-        mixed, total = np.zeros((7, 1, 1), np.float32), np.zeros((1, 1), np.float32)
+        """The palette's seven channels at each vertex."""
+        palette, shares = [], []
         for index, weight in weights.items():
-            kind = self.world.types[index]
-            own = np.array([*linear(kind.ground)[:3], *linear(kind.rock)[:3], kind.rock_slope])
-            channels = own.astype(np.float32)[:, None, None]
             # Mottling breaks a smooth fade between types into natural tongues.
             share = weight * weight * np.exp(self.mottle[window] * (index % 3 - 1))
-            if kind.is_water:
-                # Between the water's edge and the painted land, that land takes over.
-                submerged = self._submerged(key, window) * np.ones_like(share)
-                channels = channels * np.ones_like(share)
-                channels[:3] = _mix(channels[:3], SAND, submerged)
-                share = share * (1 - 0.995 * submerged)
-            mixed, total = mixed + channels * share, total + share
-        return mixed / total
+            if self.world.types[index].is_water:
+                # Its bed is sand, but up from the water's edge the land beside it takes over.
+                submerged = self._submerged(key, window)
+                palette.append(np.concatenate([SAND[:3], self.palette[index][3:]]))
+                shares.append(0.005 * share * submerged)
+                share = share * (1 - submerged)
+            palette.append(self.palette[index])
+            shares.append(share)
+        stacked = np.array(shares, np.float32)
+        return np.einsum("tc,tyx->cyx", np.array(palette), stacked / stacked.sum(axis=0))
 
     def _soil(self, window: Window, color: Array, slope: Array) -> Array:
         mottle = self.mottle[window]
         plants = 0.3 + 0.7 * smoothstep(0.9, 1.2, color[1] / (color[0] + 1e-6))
         color = color * (1 + _DRY * (plants * (mottle + 1.5 * self.ridge[window])))
-        color *= 1 + _WET * (plants * self.wetness[window])
+        if self.land.water:
+            color *= 1 + _WET * (plants * self.wetness[window])
         beach = smoothstep(0.2, 0.45, self.lakeside[window] + 0.05 * mottle)
         if self.settings.sea_level is not None:
             above_sea = (self.land.heights[window] - self.world.sea) / self.settings.tile_size
             reach = above_sea + 0.0012 * mottle + slope / 4000
-            beach = np.maximum(beach, smoothstep(0.007, 0.003, reach))
+            beach = np.maximum(beach, smoothstep(0.009, 0.004, reach))
         return np.maximum(_mix(color, SAND, beach), 0)
 
     def _rock(self, window: Window, color: Array, weights: dict[int, Array]) -> Array:

@@ -10,7 +10,7 @@ from ..maps.world import World
 from .land import Land
 from .paint import linear
 
-_SEA_QUADS_PER_TILE = 16
+_SEA_QUADS_PER_TILE = 10
 _SHALLOW, _MIDDLING, _DEEP = linear((96, 176, 170)), linear((32, 122, 146)), linear((18, 66, 108))
 DEEP = 0.11
 """The depth, in tiles, from which water looks no deeper."""
@@ -37,10 +37,11 @@ def _sheet(x: Array, y: Array, surface: Array, ground: Array, wet: Array) -> She
     """The quads of a grid whose four corners are all wet."""
     rows, columns = np.nonzero(wet[:-1, :-1] & wet[1:, :-1] & wet[1:, 1:] & wet[:-1, 1:])
     corners = (rows * len(x) + columns)[:, None] + [0, len(x), len(x) + 1, 1]
-    used, quads = np.unique(corners.ravel(), return_inverse=True)
-    row, column = np.divmod(used, len(x))
+    used = np.zeros(wet.size, bool)
+    used[corners] = True
+    row, column = np.divmod(np.flatnonzero(used), len(x))
     points = np.stack([x[column], -y[row], surface[row, column]], axis=-1)
-    return Sheet(points, quads.reshape(-1, 4), surface[row, column] - ground[row, column])
+    return Sheet(points, (np.cumsum(used) - 1)[corners], surface[row, column] - ground[row, column])
 
 
 def sea_sheet(world: World, land: Land | None) -> Sheet | None:

@@ -5,23 +5,24 @@ import numpy as np
 from ..arrays import Array, smoothstep
 from ..generators.contract import Site
 from ..generators.noise import derive_seed, fill_range, fractal, noise
+from ..grids import extent, grow
 from ..maps.world import World
 from .blend import Fields, reach_and_freedom
 
 
-def _coast(world: World, site: Site, maps: Fields, heights: Array) -> Array:
+def _coast(world: World, site: Site, room: Array, heights: Array) -> Array:
     """Coves and points, and a beach wherever the land is gentle and the currents allow."""
-    size, seed, room = world.settings.tile_size, world.settings.seed, maps.below + maps.above
+    size, seed = world.settings.tile_size, world.settings.seed
     width = np.minimum(0.6 * room, 0.022 * size) + 1e-6
-
-    def near(above_sea: Array, reach: Array) -> Array:
-        return np.exp(-np.minimum((above_sea / reach) ** 2, 30))
-
-    ragged = fill_range(fractal(site, derive_seed(seed, 41), 0.8, 3, 0.42))
-    coves = 0.9 * width * ragged * near(heights - world.sea, 3 * width)
-    above_sea = heights + coves - world.sea
-    sandy = smoothstep(-1.1, 0.5, noise(site, 2.1, derive_seed(seed, 42)) - 4 * room / size + 0.4)
-    return coves - 0.85 * sandy * above_sea * near(above_sea, width)
+    near = np.abs(heights - world.sea) < 5 * width
+    above_sea, width, room = heights[near] - world.sea, width[near], room[near]
+    ragged = fill_range(fractal(site, derive_seed(seed, 41), 0.8, 3, 0.42)[near])
+    coves = 0.9 * width * ragged * smoothstep(5, 0, np.abs(above_sea / width))
+    above_sea += coves
+    sandy = smoothstep(-1.5, 0.1, noise(site, 2.1, derive_seed(seed, 42))[near] - 4 * room / size)
+    change = np.zeros_like(heights)
+    change[near] = coves - 0.85 * sandy * above_sea * smoothstep(1.9, 0, np.abs(above_sea / width))
+    return change
 
 
 def _ledges(heights: Array, thickness: float) -> Array:
@@ -35,11 +36,12 @@ def _ledges(heights: Array, thickness: float) -> Array:
 def add_shelves(world: World, site: Site, maps: Fields, heights: Array) -> Array:
     if world.settings.border_method == "classic":
         return heights
-    change = np.zeros_like(heights)
+    change, room = np.zeros_like(heights), maps.below + maps.above
     if world.settings.sea_level is not None:
-        change += _coast(world, site, maps, heights)
+        change += _coast(world, site, room, heights)
     for index, weight in maps.weights.items():
         if thickness := world.types[index].strata:
-            room = np.minimum((maps.below + maps.above) / thickness, 1)
-            change += weight * room * _ledges(heights, thickness)
+            where = extent(grow(weight > 0))
+            strength = weight[where] * np.minimum(room[where] / thickness, 1)
+            change[where] += strength * _ledges(heights[where], thickness)
     return heights + change * reach_and_freedom(world)[1]

@@ -1,0 +1,90 @@
+"""Render every preset from the air, from the ground and as a map, and write docs/gallery.md."""
+
+import math
+import sys
+import tempfile
+from pathlib import Path
+
+import bpy
+from mathutils import Vector
+from PIL import Image
+
+ROOT = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(ROOT))
+
+import tilegen  # noqa: E402
+from tilegen.maps.project import PRESETS, preset_names  # noqa: E402
+from tilegen.scene.blend_file import start_empty  # noqa: E402
+from tilegen.scene.picture import render  # noqa: E402
+
+IMAGES = ROOT / "docs" / "images"
+# Where the camera stands and what it looks at: tiles east, tiles south, and tiles above the ground.
+GROUND_VIEWS = {
+    "alpine_valley": ((8.3, 11.2, 0.12), (10.5, 5, 0.2)),
+    "archipelago": ((14.4, 8.9, 0.15), (14.5, 3.5, -0.3)),
+    "desert_canyon": ((6.9, 10.6, 0.16), (5.5, 6, 0.05)),
+    "island": ((9.2, 13.1, 0.14), (9.8, 7, 0.15)),
+    "strategy_map": ((12.4, 12.4, 0.4), (7, 7, 0)),
+}
+
+
+def _above_ground(east: float, south: float, up: float) -> Vector:
+    size = bpy.context.scene.tilegen.tile_size
+    start = (east * size, -south * size, 1e4)
+    hit = bpy.context.scene.ray_cast(bpy.context.evaluated_depsgraph_get(), start, (0, 0, -1))[1]
+    return hit + Vector((0, 0, up * size))
+
+
+def _stand_on_the_ground(name: str) -> None:
+    eye, target = (_above_ground(*place) for place in GROUND_VIEWS[name])
+    camera = bpy.context.scene.camera
+    camera.location, camera.rotation_euler = eye, (target - eye).to_track_quat("-Z", "Y").to_euler()
+    camera.data.lens = 32
+    bpy.data.objects["Terrain Sun"].rotation_euler.x = math.radians(75)
+
+
+def make_pictures(name: str, scratch: Path) -> None:
+    def keep(view: str) -> None:
+        with Image.open(scratch) as image:
+            image.save(IMAGES / f"{name}_{view}.jpg", quality=86)
+
+    start_empty()
+    bpy.ops.tilegen.load_preset(name=name)
+    bpy.ops.tilegen.generate()
+    bpy.ops.tilegen.save_shaded_map(filepath=str(scratch))
+    keep("map")
+    bpy.ops.tilegen.set_up_render()
+    render(bpy.context.scene, scratch)
+    keep("air")
+    _stand_on_the_ground(name)
+    render(bpy.context.scene, scratch)
+    keep("ground")
+
+
+def _section(name: str) -> str:
+    lines = (PRESETS / name / "world.toml").read_text(encoding="utf-8").splitlines()
+    about = " ".join(line[2:] for line in lines if line.startswith("# "))
+    return (
+        f"## `{name}`\n\n{about}\n\n![From the air](images/{name}_air.jpg)\n\n"
+        "| From the ground | Shaded map |\n|---|---|\n"
+        f"| ![From the ground](images/{name}_ground.jpg) | ![Shaded map](images/{name}_map.jpg) |\n"
+    )
+
+
+def main() -> None:
+    tilegen.register()
+    IMAGES.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        for name in sys.argv[1:] or preset_names():
+            make_pictures(name, Path(folder) / "picture.png")
+    heading = (
+        "# Gallery\n\nThe presets, untouched. Choose one in the panel or with `--preset NAME`.\n"
+        "`python tools/make_gallery.py` makes this page.\n"
+    )
+    page = "\n".join([heading, *map(_section, preset_names())])
+    (ROOT / "docs" / "gallery.md").write_text(page, encoding="utf-8")
+    tilegen.unregister()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,53 @@
+"""Rewrite the manual's reference tables from the declarations in the code."""
+
+import re
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(ROOT))
+
+from tilegen.generators import GENERATORS  # noqa: E402
+from tilegen.maps.dictionary import TYPE_OPTIONS  # noqa: E402
+from tilegen.maps.settings import OPTIONS  # noqa: E402
+from tilegen.option import Option  # noqa: E402
+
+
+def _row(option: Option) -> str:
+    default = "" if option.default in (None, "") else f"`{str(option.default).lower()}`"
+    allowed = re.sub(r"^a (whole )?number from |^text in quotes$", "", option.allowed)
+    return f"| `{option.key}` | {default} | {allowed} | {option.help} |"
+
+
+def _table(options: Iterable[Option]) -> str:
+    return "\n".join(
+        ["| Key | Default | Values | Meaning |", "|---|---|---|---|", *map(_row, options)]
+    )
+
+
+def _generators() -> str:
+    return "\n\n".join(
+        f"### `{each.name}`\n\n{each.help}."
+        + (f"\n\n{_table(each.options)}" if each.options else "")
+        for each in GENERATORS.values()
+    )
+
+
+def updated(page: str) -> str:
+    tables = {
+        "settings": _table(OPTIONS.values()),
+        "types": _table(TYPE_OPTIONS.values()),
+        "generators": _generators(),
+    }
+    return re.sub(
+        r"<!-- table: (\w+) -->.*?<!-- end -->",
+        lambda match: f"<!-- table: {match[1]} -->\n{tables[match[1]]}\n<!-- end -->",
+        page,
+        flags=re.DOTALL,
+    )
+
+
+if __name__ == "__main__":
+    for path in (ROOT / "docs").glob("*.md"):
+        path.write_text(updated(path.read_text(encoding="utf-8")), encoding="utf-8")
