@@ -139,3 +139,8 @@ def test_a_transparent_pixel_is_refused(tmp_path):
 def test_too_large_a_world_is_refused(tmp_path, side, resolution, message):
     with pytest.raises(InputError, match=message):
         load(write_project(tmp_path, np.zeros((side, side)), resolution=resolution))
+
+
+def test_a_preset_stored_by_another_installation_is_found():
+    elsewhere = {"maps.height": "C:\\Blender\\tilegen\\presets\\island\\height.png"}
+    assert (load(project("island"), elsewhere).level == load(project("island")).level).all()

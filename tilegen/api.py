@@ -5,31 +5,24 @@ from os import PathLike
 from pathlib import Path
 
 from .arrays import Array
-from .maps.images import ImageReader, grey_levels, has_pillow, read_image, read_with_pillow
+from .maps.images import grey_levels, read_image
 from .maps.project import check_values, read_project
 from .maps.settings import Settings
 from .maps.world import read_world
+from .scene.images import image_reader
 from .steps import finish
 from .surface.stages import finished_land
 from .surface.terrain import Terrain
-
-
-def _image_reader() -> ImageReader:
-    if has_pillow():
-        return read_with_pillow
-    from .scene.images import read_with_blender
-
-    return read_with_blender
 
 
 def build(project: str | PathLike[str], overrides: Mapping[str, object] | None = None) -> Terrain:
     """Build a project file's world. `overrides` has the keys of `--set`. Raises InputError."""
     values = read_project(Path(project)) | check_values(overrides or {}, "overrides", Path.cwd())
     settings = Settings.from_keys(values)
-    land = finish(finished_land(read_world(settings, _image_reader())))
+    land = finish(finished_land(read_world(settings, image_reader())))
     return Terrain(land.heights, settings.tile_size / settings.resolution)
 
 
 def read_height_map(path: str | PathLike[str]) -> Array:
     """A picture's grey values from 0 to 1, north row first. Raises InputError."""
-    return grey_levels(read_image(Path(path), _image_reader()), Path(path))
+    return grey_levels(read_image(Path(path), image_reader()), Path(path))

@@ -26,11 +26,11 @@ DENSITIES = (1.23, 2.3, 4.4, 8.5, 16.4, 31.6, 61.0, 118.0, 227.0)
 
 # The settled slope is STEEPNESS * span * (1 + area / HILLSIDE) ** -CONCAVITY / (1 + area / TRUNK).
 _STEEPNESS, _HILLSIDE, _CONCAVITY, _TRUNK = 0.8, 0.012, 0.3, 2.0
-_MEAN_SHARE, _SHARE_DEVIATION, _LEVELLING_REACH = 0.39, 0.125, 1.6
+_MEAN_SHARE, _SHARE_DEVIATION, _LEVELLING_REACH = 0.44, 0.125, 1.6
 """How much of its span the land fills on the coarse grids, averaged over that many tiles."""
 _WHOLE_NETWORK_DENSITY = 6
 _STREAM_CELLS = 700
-_FLOOR_AREA, _FLOOR_WIDTH = 1.8, 0.075
+_FLOOR_AREA, _FLOOR_WIDTH = 1.8, 0.095
 
 
 @dataclass(frozen=True)
@@ -109,18 +109,25 @@ class Carver:
         say = self.ground.span**2  # or plains would decide for the one mountain among them
         wanted = blur(say * (lift - stream), 8)
         found = blur(say * sides.sum_from_outlet(rise), 8)
-        gain = np.clip(1.12 * wanted / (found + 1e-6), 0.05, 4) ** 0.85
+        gain = np.clip(1.06 * wanted / (found + 1e-6), 0.05, 4) ** 0.85
         headroom = np.clip(3.6 - 3.3 * lift / (self.ground.span + 1e-6), 0.25, 1)
         return stream + sides.sum_from_outlet(rise * gain * headroom)
 
     def _with_floors(self, flow: Flow, area: Array, lift: Array) -> Array:
         """Large rivers swing from side to side, and plane off a floor that widens downstream."""
+        ground = self.ground
         sides = flow.ending_at(area > _FLOOR_AREA)
         river = np.maximum(sides.at_outlet(area * ~flow.outlets) - _FLOOR_AREA, 0)
-        width = _FLOOR_WIDTH * river**0.33
+        width = _FLOOR_WIDTH * np.cbrt(river)
         distance = sides.sum_from_outlet(sides.step * self.cell)
-        floor = np.minimum(sides.at_outlet(lift) + 0.04 * self.ground.span * distance, lift)
-        return floor + (lift - floor) * smoothstep(width, 1.9 * width + self.cell / 2, distance)
+        floor = (
+            sides.at_outlet(ground.bottom + lift) - ground.bottom + 0.05 * ground.span * distance
+        )
+        # Neighbours can have very different ways to the river, so the floor is shared out.
+        on_floor = smoothstep(1.9 * width + self.cell / 2, width, distance)
+        nearness = blur(on_floor, 1.4)
+        floor = np.clip(blur(floor * on_floor, 1.4) / (nearness + 1e-6), 0, lift)
+        return lift + nearness * (floor - lift)
 
     def _settled(self, lift: Array) -> Array:
         ground = self.ground
@@ -131,8 +138,7 @@ class Carver:
             settled = self._from_outlets(flow, rise)
         else:
             settled = self._from_streams(flow, area, rise, lift)
-            if not self.finest:
-                settled = self._with_floors(flow, area, settled)
+            settled = self._with_floors(flow, area, settled)
         settled = np.where(ground.outlets, lift, ground.capped(settled))
         if self.finest:  # its hollows are dealt with once, when the rivers are laid
             return settled

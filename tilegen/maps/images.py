@@ -1,6 +1,5 @@
 """Pictures as the values that they store: full depth, no gamma."""
 
-import importlib.util
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -26,10 +25,6 @@ _LOW_BYTES = {
     "RGBA;16B": ("RGBA;16L", [0, 1, 2, 3]),
     "LA;16B": ("RGBA", [1, 1, 1, 3]),
 }
-
-
-def has_pillow() -> bool:
-    return importlib.util.find_spec("PIL") is not None
 
 
 def unreadable(path: Path) -> InputError:

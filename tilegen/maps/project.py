@@ -60,3 +60,11 @@ def read_preset(name: str) -> dict[str, Any]:
     if name not in preset_names():
         raise InputError(f'There is no preset "{name}". {suggestion(name, preset_names())}')
     return read_project(PRESETS / name / "world.toml")
+
+
+def relocated(name: str) -> str:
+    """A preset's file in this installation, if it was stored by another that is not here."""
+    parts = name.replace("\\", "/").split("/")[-3:]
+    here = PRESETS.parent.joinpath(*parts)
+    moved = len(parts) == 3 and parts[0] == PRESETS.name and not os.path.exists(name)  # noqa: PTH110
+    return str(here) if moved and here.is_file() else name

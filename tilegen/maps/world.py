@@ -13,6 +13,7 @@ from .dictionary import TerrainType, read_dictionary
 from .dispersion import read_dispersion
 from .images import ImageReader, grey_levels, read_image, read_with_pillow, require_painted
 from .limits import MAX_TILES, MAX_VERTICES
+from .project import relocated
 from .settings import Settings
 from .terrain_map import types_by_color, types_by_level
 
@@ -85,7 +86,7 @@ def _check_world_size(path: Path, columns: int, rows: int, resolution: int) -> N
 def _read_levels(settings: Settings, reader: ImageReader) -> Array:
     if not settings.height_map:
         raise InputError("There is no height map. Choose a greyscale picture for maps.height.")
-    path = Path(settings.height_map)
+    path = Path(relocated(settings.height_map))
     pixels = read_image(
         path, reader, lambda w, h: _check_world_size(path, w, h, settings.resolution)
     )
@@ -98,7 +99,7 @@ def _read_type_index(
 ) -> Array:
     if not settings.terrain_map:
         return types_by_level(level, types, settings)
-    path = Path(settings.terrain_map)
+    path = Path(relocated(settings.terrain_map))
 
     def check_size(columns: int, rows: int) -> None:
         if (rows, columns) != level.shape:
@@ -114,10 +115,12 @@ def _read_type_index(
 
 def read_world(settings: Settings, reader: ImageReader = read_with_pillow) -> World:
     level = _read_levels(settings, reader)
-    types = read_dictionary(Path(settings.dictionary) if settings.dictionary else None)
+    types = read_dictionary(Path(relocated(settings.dictionary)) if settings.dictionary else None)
     type_index = _read_type_index(settings, reader, types, level)
     dispersion = np.array([kind.dispersion for kind in types])[type_index]
     if settings.dispersion_map:
-        written = read_dispersion(Path(settings.dispersion_map), level.shape[1], level.shape[0])
+        written = read_dispersion(
+            Path(relocated(settings.dispersion_map)), level.shape[1], level.shape[0]
+        )
         dispersion = np.where(np.isnan(written), dispersion, written)
     return World(settings, types, type_index, level, dispersion[..., 0], dispersion[..., 1])

@@ -1,8 +1,8 @@
 """Reading pictures in a Blender that has no Pillow."""
 
+import importlib.util
 from pathlib import Path
 
-import bpy
 import numpy as np
 
 from ..arrays import Array
@@ -10,13 +10,14 @@ from ..maps.images import (
     FULL_SCALE,
     ImageReader,
     SizeCheck,
-    has_pillow,
     read_with_pillow,
     unreadable,
 )
 
 
 def read_with_blender(path: Path, check_size: SizeCheck) -> Array:
+    import bpy  # only here, so that `tilegen.build` needs none where there is Pillow
+
     try:
         image = bpy.data.images.load(str(path), check_existing=False)
     except RuntimeError:
@@ -37,4 +38,4 @@ def read_with_blender(path: Path, check_size: SizeCheck) -> Array:
 
 
 def image_reader() -> ImageReader:
-    return read_with_pillow if has_pillow() else read_with_blender
+    return read_with_pillow if importlib.util.find_spec("PIL") else read_with_blender

@@ -85,4 +85,5 @@ def build_water(material: Material, tile_size: float) -> None:
         "Normal": bump.outputs[0],
     }
     nodes.finish("OutputMaterial", nodes.add("BsdfPrincipled", dict(surface.items())).outputs[0])
+    material.surface_render_method = "BLENDED"  # dithered shallows are grainy in EEVEE
     material.diffuse_color, material.roughness = (0.02, 0.12, 0.22, 1), 0.14
