@@ -27,7 +27,10 @@ def test_the_example_files_are_read(tmp_path):
     (tmp_path / "world.toml").write_text(example("maps.md", "toml"))
     (tmp_path / "spread.txt").write_text(example("maps.md", "text"))
     (tmp_path / "types.toml").write_text(example("types.md", "toml"))
-    files = {"maps.dispersion": tmp_path / "spread.txt", "maps.dictionary": tmp_path / "types.toml"}
+    files = {
+        "maps.dispersion": f"{tmp_path}/spread.txt",
+        "maps.dictionary": f"{tmp_path}/types.toml",
+    }
     world = load(tmp_path / "world.toml", files)
     assert world.below.tolist() == [[30, 2, 20], [0, 10, 5]]
     assert world.type_of((2, 1)).parameters["wind"] == 90

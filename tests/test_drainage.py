@@ -125,4 +125,31 @@ def test_a_fan_lies_where_a_valley_opens_onto_a_plain():
     row, column = np.unravel_index(deposit.argmax(), deposit.shape)
     assert (axis[column], axis[row]) == pytest.approx((2, 2), abs=0.3)
     assert deposit[40, 32] > 2
-    assert not deposit[:30].any()
+    assert deposit[60:].max() < 0.2
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize("around", ["plains", "mountains"])
+def test_no_river_climbs_onto_a_town(seed, around):
+    kinds = np.full((6, 6), around, "U9")
+    kinds[3, 1:5], kinds[4, 2] = "town", "mountains"
+    below, above = np.where(kinds == "plains", 4, 90), np.where(kinds == "plains", 6, 130)
+    land = finish(finished_land(make_world(np.full((6, 6), 200), kinds, below, above, seed=seed)))
+    rivers = land.water.area > 1.6
+    assert (flooded(land.heights) - land.heights)[rivers].max() < 0.5
+
+
+def test_a_town_just_below_its_neighbours_stays_dry():
+    kinds, level = np.full((5, 5), "plains", "U9"), np.full((5, 5), 100)
+    kinds[2, 2], level[2, 2] = "town", 99
+    assert not finish(finished_land(make_world(level, kinds, 4, 6))).water.lake_depth.any()
+
+
+def test_a_painted_river_is_wet_and_takes_the_flow():
+    kinds = np.full((8, 5), "plains", "U9")
+    kinds[:, 2] = "water"
+    world = make_world(200 - 8 * np.arange(8)[:, None] + np.zeros(5), kinds, 5, 6)
+    land = finish(finished_land(world))
+    painted = land.weights[int(world.type_index[0, 2])] > 0.9
+    assert ((land.water.river > 0.5) | (land.water.lake_depth > 0))[painted].mean() > 0.9
+    assert land.water.area[painted].max() > 0.8 * land.water.area.max()

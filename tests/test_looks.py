@@ -148,6 +148,15 @@ def test_the_camera_frames_the_whole_terrain_once(scene, size):
     assert np.ptp(seen[:, :2], axis=0).max() > 0.6
 
 
+def test_a_missing_tile_does_not_throw_the_camera_off(scene, tmp_path):
+    generate(write_hills(tmp_path))
+    bpy.ops.tilegen.set_up_render()
+    before = scene.camera.location.copy()
+    bpy.data.objects.remove(tiles()[1, 1])
+    bpy.ops.tilegen.set_up_render()
+    assert (scene.camera.location - before).length < 20
+
+
 def test_the_shaded_map_shows_the_land_as_it_stands(tmp_path):
     generate(write_hills(tmp_path, 3, 2))
     pictures = []

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from metrics import grid_visibility, median_slope, overshoot, ponded_share, tile_of
+from metrics import grid_visibility, median_slope, overshoot, ponded_share, slopes, tile_of
 from samples import COLORS, load, make_world, project
 
 from tilegen.steps import finish
@@ -92,3 +92,16 @@ def test_every_type_has_variants(kind):
     first, land = before_and_after(world, [[(1, 1)]])
     assert np.abs(land.heights - first.heights).max() > 1
     assert overshoot(world, land.heights) < 1e-3
+
+
+def test_a_regenerated_sea_floor_stays_at_its_depth():
+    world = load(project("island"), {"grid.resolution": 32})
+    first, land = before_and_after(world, [[(5, 0)]])
+    assert abs(tile_of(land.heights - first.heights, 5, 0, 32).mean()) < 2
+
+
+def test_regenerated_mesas_keep_their_flat_tops():
+    world = make_world(np.full((4, 4), 200), "mesa", 25, 45, resolution=48)
+    first, land = before_and_after(world, [[key] for key in world.keys])
+    before, after = ((slopes(each.heights, 256 / 48) < 6).mean() for each in (first, land))
+    assert after > 0.75 * before

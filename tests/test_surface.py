@@ -9,6 +9,7 @@ from metrics import grid_visibility, overshoot, tile_of
 from samples import COLORS, TYPES, heights_of, load, make_world, project
 
 from tilegen.steps import finish
+from tilegen.surface.blend import Draw
 from tilegen.surface.region import Region
 from tilegen.surface.seams import HELD, stitch
 from tilegen.surface.stages import Stage, finished_land, loose_tiles, uncarved_land
@@ -128,7 +129,7 @@ def test_blur_changes_its_band_alone(method):
         project("corners"),
         {"borders.method": method, "borders.blur": 50, "drainage.enabled": False},
     )
-    stitched = finish(uncarved_land(world, Region.of(world), Stage.STITCH, 1)).heights
+    stitched = finish(uncarved_land(world, Region.of(world), Stage.STITCH, Draw(1))).heights
     change = tile_of(heights_of(world) - stitched, 1, 0, 16)
     assert np.abs(change[4:-4, 4:-4]).max() < 1e-3
     assert np.abs(change[4:-4, 1]).min() > 20

@@ -42,7 +42,12 @@ class Ground:
     span: Array
     outlets: Array
     fills: Array
-    """From 0 to 1: how fully hollows silt up."""
+    """From 0 to 1: how fully hollows silt up. 0 in lakes, craters and dunes."""
+
+    @property
+    def worked(self) -> Array:
+        """`fills`, but 0 on ground that is not carved. That still dams the land upstream."""
+        return self.fills * (self.span > 0)
 
     def capped(self, lift: Array) -> Array:
         return np.maximum(soft_min(lift, 1.15 * self.span, 0.4 * self.span), 0)
@@ -62,11 +67,11 @@ def refine(lift: Array, coarse: Site, fine: Site, seed: int) -> Array:
     return bilinear_at(lift, x.astype(np.float32) + east, y.astype(np.float32)[:, None] + south)
 
 
-def silt_up(flow: Flow, heights: Array, rise: Array, fills: Array) -> Array:
+def silt_up(flow: Flow, heights: Array, rise: Array, dams: Array, silts: Array) -> Array:
     """Raise each cell until it is at least `rise` above the next one downstream."""
     climb = flow.sum_from_outlet(rise)
-    dams = np.where(fills > 0.5, heights - climb, -np.inf)
-    return heights + fills * np.maximum(flow.highest_downstream(dams) + climb - heights, 0)
+    needed = flow.highest_downstream(np.where(dams > 0.5, heights - climb, -np.inf)) + climb
+    return heights + silts * np.maximum(needed - heights, 0)
 
 
 class Carver:
@@ -142,7 +147,7 @@ class Carver:
         settled = np.where(ground.outlets, lift, ground.capped(settled))
         if self.finest:  # its hollows are dealt with once, when the rivers are laid
             return settled
-        silted = silt_up(flow, ground.bottom + settled, 0.12 * rise, ground.fills)
+        silted = silt_up(flow, ground.bottom + settled, 0.12 * rise, ground.fills, ground.worked)
         return np.minimum(silted - ground.bottom, 1.4 * ground.span)
 
     def settle(self, lift: Array, most_passes: int = 16) -> Array:

@@ -11,6 +11,7 @@ from .drainage import Ground, chance
 from .flow import Flow
 
 _SMALLEST_AREA = 0.3
+_BACKFILL = 2.2
 _CONTRAST = 3.0
 """How many times rougher than the ground it reaches a stream's catchment must be."""
 
@@ -25,7 +26,7 @@ class Fan:
 def find_fans(ground: Ground, lift: Array, seed: int) -> list[Fan]:
     site = ground.site
     flow = Flow.over(ground.bottom + lift, ground.outlets, chance(site, seed))
-    rain = ground.fills * site.cell**2
+    rain = ground.worked * site.cell**2
     area = flow.gather(rain)
     roughness = flow.gather(rain * ground.span) / (area + 1e-9)
     tilt = np.hypot(*np.gradient(blur(ground.bottom, 0.15 / site.cell), site.cell))
@@ -41,17 +42,19 @@ def find_fans(ground: Ground, lift: Array, seed: int) -> list[Fan]:
 
 
 def fan_deposits(heights: Array, ground: Ground, fans: list[Fan]) -> Array:
-    result = np.zeros_like(heights)
+    powers = np.zeros_like(heights)
     for fan in fans:
-        window, distance = ground.site.near(fan.apex, fan.apex.radius)
+        window, distance = ground.site.near(fan.apex, _BACKFILL * fan.apex.radius)
         out, old = distance / fan.apex.radius, heights[window]
         if min(old.shape) < 3:
             continue
-        thickness = 0.1 * fan.apex.radius * fan.roughness
-        cone = blur(old, 0.06 / ground.site.cell) + thickness * (
-            1.2 * np.maximum(1 - out, 0) ** 1.3 - 0.2
-        )
-        lowland = smoothstep(0.7 * fan.roughness, 0.3 * fan.roughness, ground.span[window])
-        deposit = (soft_max(old, cone, 0.15 * thickness) - old) * smoothstep(1, 0.8, out) * lowland
-        np.maximum(result[window], deposit * ground.fills[window], out=result[window])
-    return result
+        thickness = 0.08 * fan.apex.radius * fan.roughness
+        profile = 1.2 * np.maximum(1 - out, 0) ** 1.3 - 0.2
+        cone = blur(old, 0.05 / ground.site.cell) + thickness * profile
+        apron = (soft_max(old, cone, 0.15 * thickness) - old) * smoothstep(1, 0.8, out)
+        # The hills behind rise with the apex, or the fan would dam their valley.
+        behind = thickness * smoothstep(_BACKFILL, 0, out)
+        lowland = smoothstep(0.8 * fan.roughness, 0.25 * fan.roughness, ground.span[window])
+        powers[window] += ((behind + lowland * (apron - behind)) * ground.fills[window]) ** 4
+    # Nearly the greatest of them, but neighbouring fans merge without a crease.
+    return np.sqrt(np.sqrt(powers))

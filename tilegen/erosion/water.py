@@ -41,7 +41,7 @@ def _river_cover(area: Array, channel: Array, cell: float) -> Array:
     half_width = np.minimum(0.0075 * np.sqrt(np.maximum(area - RIVER_AREA, 0)), 0.07) / cell
     middle = np.where(channel, half_width, np.float32(-2))
     inside = cones(middle, 1, math.ceil(float(middle.max())) + 1)
-    return blur(np.clip(0.5 * inside + 0.75, 0, 1), 0.7)
+    return np.maximum(blur(np.clip(0.5 * inside + 0.75, 0, 1), 0.7), channel * np.float32(0.6))
 
 
 def _cut_beds(flow: Flow, surface: Array, channel: Array, river: Array) -> Array:
@@ -60,13 +60,13 @@ def least_rise(flow: Flow, ground: Ground, area: Array) -> Array:
 
 def run_water(flow: Flow, heights: Array, ground: Ground, basins: Array) -> tuple[Array, Water]:
     """Make lakes of the basins, silt up other hollows, and give rivers beds that only descend."""
-    cell, fills = ground.site.cell, ground.fills
+    cell, worked = ground.site.cell, ground.worked
     lake_depth = hollows(flow, heights, basins) if basins.any() else np.zeros_like(heights)
     dry = (lake_depth == 0) & ~flow.outlets
     # No rain is counted on dunes, in craters or on ground that is not carved.
-    area = flow.gather(fills * cell**2)
+    area = flow.gather(worked * cell**2)
     least = least_rise(flow, ground, area) * dry
-    surface = silt_up(flow, heights + lake_depth, least, np.where(dry, fills, 1))
+    surface = silt_up(flow, heights + lake_depth, least, np.where(dry, ground.fills, 1), worked)
     surface = np.where(dry, surface, heights + lake_depth)
     channel = (area > RIVER_AREA) & dry
     river = np.zeros_like(heights)

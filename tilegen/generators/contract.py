@@ -33,6 +33,8 @@ class Site:
     """Finds the painted patches of the type that is being shaped."""
     cover: Array | float = 1.0
     """That type's weight at each point: 1 within its patches, falling to 0 at their outlines."""
+    redraw: tuple[int, Array] | None = None
+    """Another seed for `noise`, and its weight at each point."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -74,6 +76,8 @@ class Generator:
     """Its tiles keep their painted level, and their neighbours take the slope."""
     keeps_hollows: bool = False
     """Its hollows are part of the landform: drainage neither fills them nor rains on them."""
+    has_edges: bool = False
+    """Bending it to a rim would melt its cliffs or crests, so its variants fade their noise in."""
 
 
 def wavelength_option(default: float, help: str = "Size of the largest features") -> Option:

@@ -43,4 +43,5 @@ DUNES = Generator(
         Option("wind", float, 305.0, "Where it blows from: 0 is north, 90 east", "degrees", 0, 360),
     ),
     keeps_hollows=True,
+    has_edges=True,
 )

@@ -29,4 +29,5 @@ MESA = Generator(
     "Flat-topped tables with cliffs and scree",
     relief,
     (wavelength_option(1.6), share_option("cover", 0.5, "How much of the ground is table")),
+    has_edges=True,
 )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -78,6 +79,10 @@ def noise(site: Site, wavelength: float, seed: int) -> Array:
     A spline over band-passed random values: unlike gradient noise it is not zero on its lattice,
     so ridges made from it favour no direction.
     """
+    if site.redraw:
+        (other, weight), plain = site.redraw, replace(site, redraw=None)
+        fresh = noise(plain, wavelength, derive_seed(seed, other))
+        return noise(plain, wavelength, seed) * np.sqrt(1 - weight * weight) + fresh * weight
     density = _CELLS_PER_WAVE / wavelength
     x = site.x * density + random_share(seed, 3)
     y = site.y * density + random_share(seed, 4)

@@ -55,6 +55,14 @@ class World:
         return self.per_tile([kind.generator.holds_level for kind in self.types])
 
     @cached_property
+    def painted_water(self) -> Array:
+        return self.per_tile([kind.is_water for kind in self.types])
+
+    @cached_property
+    def inland_water(self) -> Array:
+        return self.painted_water & (self.level > self.sea)
+
+    @cached_property
     def spread(self) -> tuple[Array, Array]:
         """The dispersion below and above that is in effect: level ground has none."""
         return self.below * ~self.holds_level, self.above * ~self.holds_level

@@ -41,6 +41,7 @@ def wear(mesh: Mesh, material: Material) -> None:
     if not mesh.materials:
         mesh.materials.append(material)
     elif mesh.materials[0] not in (None, material) and PROPERTY in mesh.materials[0]:
+        mesh.materials[0].use_fake_user = True  # the user may have worked on it
         mesh.materials[0] = material
 
 
@@ -48,7 +49,7 @@ class Materials:
     def __init__(self, world: World) -> None:
         self.warnings: list[str] = []
         used = [world.types[index] for index in np.unique(world.type_index)]
-        textured = [kind for kind in used if kind.texture]
+        textured = [kind for kind in world.types if kind.texture]
         size = world.settings.tile_size
         self.ground = own_material(
             "Ground",

@@ -142,10 +142,12 @@ def render(scene: Scene, path: Path, samples: int = _SAMPLES) -> None:
     """With Cycles on the processor, which needs no display. The scene's settings are kept."""
     import _cycles
 
+    output = scene.render.image_settings
+    still = {"media_type": "IMAGE"} if bpy.app.version >= (5, 0, 0) else {}
     with (
         replacing(path) as scratch,
         _temporarily(scene.render, engine="CYCLES"),
-        _temporarily(scene.render.image_settings, file_format="PNG", color_mode="RGB"),
+        _temporarily(output, **still, file_format="PNG", color_mode="RGB"),
         _temporarily(
             scene.cycles,
             device="CPU",

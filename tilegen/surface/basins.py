@@ -7,7 +7,7 @@ from ..erosion.drainage import chance
 from ..erosion.flow import Flow
 from ..erosion.water import hollows
 from ..generators.contract import Site
-from ..grids import edge_mask
+from ..grids import edge_mask, grow
 from ..maps.world import World
 from .blend import Fields
 from .kernel import spread
@@ -23,14 +23,17 @@ def route(world: World, site: Site, heights: Array) -> Flow:
 
 def basin_depth(world: World, site: Site, maps: Fields, heights: Array) -> tuple[Array, Array]:
     """(the levels with the beds of painted water, the depth to which their basins fill)"""
-    painted_water = maps.mix([kind.is_water for kind in world.types])
+    painted_water = maps.water_share(world)
     beds = painted_water * np.minimum(heights - maps.level, 0)
     level = maps.level + beds
     # Hollows that wandering outlines make by chance are no basins, so look without them.
     painted = spread(world.level, site) + beds
     full = route(world, site, painted).highest_downstream(painted) - painted
     rounding = 1e-5 * np.abs(world.level).max()
-    wanted = full > _SHALLOWEST * maps.below * (painted_water < 0.5) + rounding
+    # A town stays dry as long as a valley through its neighbours could drain it.
+    built_on = spread(grow(world.holds_level) * grow(world.below), site)
+    shallowest = np.maximum(_SHALLOWEST * maps.below, built_on)
+    wanted = full > shallowest * (painted_water < 0.5) + rounding
     if not wanted.any():
         return level, np.zeros_like(level)
     depth = hollows(route(world, site, level), level, wanted)

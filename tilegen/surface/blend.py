@@ -8,7 +8,7 @@ from itertools import product
 
 import numpy as np
 
-from ..arrays import Array, smoothstep
+from ..arrays import Array, Key, smoothstep
 from ..generators.contract import Patch, Site
 from ..generators.noise import derive_seed, fill_range, fractal, noise
 from ..grids import bilinear_at, extent
@@ -16,7 +16,7 @@ from ..maps.world import World
 from ..steps import Progress, Steps
 from .bounds import bounds, limit
 from .detail import into_range, painted_patches, type_relief
-from .kernel import Taps, axis_taps, coverage, spread
+from .kernel import Taps, axis_taps, coverage, portion, spread
 
 _BLOCK = 270
 """Arrays of this side stay in the processor's cache."""
@@ -24,6 +24,15 @@ _WARP_TILES = 0.37
 _WARP_SEED, _OUTLINE_SEED = 101, 103
 _FAINTEST_SHARE = 0.12
 """A type with less than this share of the strongest type's weight is absent."""
+
+
+@dataclass(frozen=True)
+class Draw:
+    """Which version of the generators' detail is wanted."""
+
+    seed: int
+    hole: Sequence[Key] = ()
+    """For a variant, the tiles that it is for."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,13 @@ class Fields:
     above: Array
     weights: dict[int, Array]
     """By type index, for the types that are present. They sum to 1."""
+
+    def water_share(self, world: World) -> Array:
+        return self.mix([kind.is_water for kind in world.types])
+
+    def share_of(self, world: World, site: Site, water_tiles: Array) -> Array:
+        """The part of the painted water's weight that comes from these tiles."""
+        return self.water_share(world) * portion(water_tiles, world.painted_water, site)
 
     def mix(self, per_type: Sequence[float]) -> Array:
         """A property of the types, at every point."""
@@ -71,8 +87,11 @@ def _influence(world: World) -> Array:
     return np.where(world.holds_level, np.minimum(world.influence, 1), world.influence)
 
 
-def _hold(mask: Array, site: Site, world: World) -> Array:
-    """1 over the marked tiles, less their rounded corners, and falling to 0 outside them."""
+def _hold(mask: Array, site: Site, world: World, full: float) -> Array:
+    """1 where the marked tiles' weight is `full` or more, and falling to 0 away from them.
+
+    That weight is a half along their sides and a quarter at their corners.
+    """
     reach, freedom = reach_and_freedom(world)
     # An unmarked tile that is surrounded pushes back, or it would vanish.
     resistance = 4 * np.maximum(coverage(mask) - 0.25, 0)
@@ -80,7 +99,7 @@ def _hold(mask: Array, site: Site, world: World) -> Array:
     if cover.max() <= 0:
         return np.zeros(site.shape, np.float32)
     outline = fill_range(noise(site, 0.9, derive_seed(world.settings.seed, _OUTLINE_SEED)))
-    return smoothstep(0, 0.45 - 0.09 * freedom * (1 + outline), cover)
+    return smoothstep(0, full * (1 - 0.2 * freedom * (1 + outline)), cover)
 
 
 def _type_shares(world: World, taps: Taps) -> tuple[dict[int, Array], dict[int, Array]]:
@@ -152,7 +171,7 @@ def fields(world: World, site: Site) -> Fields:
     taps = Taps(site, _warp(world, site), reach, world.level.shape)
     weights, sums = _type_shares(world, taps)
     below, above = (_dispersion(side, world, taps, weights, sums) for side in world.spread)
-    rough = 1 - _hold(np.add(*world.spread) == 0, site, world)
+    rough = 1 - _hold(np.add(*world.spread) == 0, site, world, 0.24)
 
     influence = _influence(world)
     level: Array = spread(world.level * influence, site, reach) / spread(influence, site, reach)
@@ -162,26 +181,31 @@ def fields(world: World, site: Site) -> Fields:
     level += rough * wander * leave / np.sqrt(wander * wander + leave * leave + 1e-12)
 
     if taps.nearby(world.holds_level).any():
-        held = _hold(world.holds_level, site, world)
+        held = _hold(world.holds_level, site, world, 0.45)
         level = level * (1 - held) + _level_ground(world, site, reach) * held
     return Fields(level, below * rough, above * rough, weights)
 
 
-def _heights(world: World, site: Site, maps: Fields, seed: int) -> Array:
-    """The ground, with the generators' detail drawn from `seed`."""
+def _heights(world: World, site: Site, maps: Fields, draw: Draw) -> Array:
     relief = np.zeros(site.shape, np.float32)
     for index, weight in maps.weights.items():
         rows, columns = extent(weight > 0)
         cover, patches = weight[rows, columns], partial(_warped_patches, world, index)
         part = replace(site.part(rows, columns), cover=cover, patches=patches)
+        seed = draw.seed
+        if draw.hole and world.types[index].generator.has_edges:
+            inside = np.zeros(world.level.shape)
+            inside[tuple(np.array(draw.hole).T[::-1])] = 1
+            fade = smoothstep(0.52, 1, spread(inside, part, 0.45))
+            seed, part = world.settings.seed, replace(part, redraw=(draw.seed, fade))
         relief[rows, columns] += cover * type_relief(world, index, part, seed)
     heights = maps.level + into_range(relief, maps.below, maps.above)
     knee = 0.08 * reach_and_freedom(world)[1] * (maps.below + maps.above)
     return limit(heights, *bounds(world, site), knee)
 
 
-def blended(world: World, site: Site, seed: int) -> Steps[tuple[Fields, Array]]:
-    """The maps and the ground on a site of any size, with the detail drawn from `seed`."""
+def blended(world: World, site: Site, draw: Draw) -> Steps[tuple[Fields, Array]]:
+    """The maps and the ground on a site of any size."""
     level, below, above, heights = (np.empty(site.shape, np.float32) for _ in range(4))
     weights: dict[int, Array] = defaultdict(lambda: np.zeros(site.shape, np.float32))
     rows, columns = (
@@ -193,7 +217,7 @@ def blended(world: World, site: Site, seed: int) -> Steps[tuple[Fields, Array]]:
         part = site.part(*window)
         maps = fields(world, part)
         level[window], below[window], above[window] = maps.level, maps.below, maps.above
-        heights[window] = _heights(world, part, maps, seed)
+        heights[window] = _heights(world, part, maps, draw)
         for index, weight in maps.weights.items():
             weights[index][window] = weight
     return Fields(level, below, above, dict(sorted(weights.items()))), heights

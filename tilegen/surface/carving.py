@@ -1,6 +1,7 @@
 """Drainage over a whole world."""
 
 import math
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -15,14 +16,15 @@ from ..generators.noise import noise
 from ..grids import blur, edge_mask
 from ..maps.world import World
 from ..steps import Progress, Steps, finish
-from .bounds import bounds, limit
+from .blend import Fields
+from .bounds import bounds, limit, sink_into
 from .land import Land
 from .region import Region
 from .room import Room, Sampler, may_carve, whole_room
 from .shelves import add_shelves
 
 _FAN_DENSITIES = (7, 20)
-_SMALL_PATCH_DENSITY = 12
+_SMALL_PATCH_DENSITY = 20
 _MARGIN = 3
 """Cells beyond the map on every grid. Rivers end there, so the map's edge is no wall."""
 
@@ -51,7 +53,7 @@ def _lifts(
             land = ~ground.outlets | edge_mask(site.shape)
             lift = np.minimum(refine(lift, coarser, site, seed), 1.2 * ground.span)
             if site.cell > 1 / _SMALL_PATCH_DENSITY:  # patches that coarser grids could not see
-                lift = np.maximum(lift, 1.3 * (ground.span - blur(ground.span, 0.3 / site.cell)))
+                lift = np.maximum(lift, 1.4 * (ground.span - blur(ground.span, 0.3 / site.cell)))
             lift *= smoothstep(0.45, 0.95, blur(land, 0.6))
         else:
             lift = 0.4 * ground.span * ~ground.outlets
@@ -69,6 +71,19 @@ def _flow_over(heights: Array, outlets: Array, carved: Array, site: Site, seed: 
     return Flow.over(heights, outlets, chance(site, seed))
 
 
+def _open_water(world: World, site: Site, maps: Fields, lake_depth: Array) -> Array:
+    """Cover for painted water that neither the sea nor a lake has filled: a painted river."""
+    resolution = world.settings.resolution
+    lakes = lake_depth[_MARGIN : -_MARGIN - 1, _MARGIN : -_MARGIN - 1] > 0
+    filled = (
+        lakes.reshape(world.rows, resolution, world.columns, resolution).mean(axis=(1, 3)) > 0.3
+    )
+    running = world.inland_water & ~filled
+    if not running.any():
+        return np.zeros_like(lake_depth)
+    return smoothstep(0.5, 0.95, maps.share_of(world, site, running))
+
+
 def carve(world: World, sample: Sampler) -> Steps[Land]:
     site = _site(world, world.settings.resolution)
     maps, uncarved = yield from sample(site)
@@ -79,14 +94,19 @@ def carve(world: World, sample: Sampler) -> Steps[Land]:
     yield Progress("Carving valleys", 0.85)
     heights = ground.bottom + np.minimum(room.rounded(site, lift), 1.4 * ground.span)
     carved = may_carve(world, site)
-    heights = add_shelves(world, site, maps, heights + carved * fan_deposits(heights, ground, fans))
     low, high = bounds(world, site)
-    heights = limit(heights, low, high, 0.06 * ground.span)
+    deposits, headroom = fan_deposits(heights, ground, fans), np.maximum(high - heights, 0)
+    heights += carved * deposits * headroom / (np.hypot(deposits, headroom) + 1e-6)
+    heights = sink_into(heights, low, high, 0.1 / site.cell, carved)
+    heights = limit(add_shelves(world, site, maps, heights), low, high, 0.06 * ground.span)
     heights = np.where(carved > 0, heights, uncarved)
     outlets = edge_mask(site.shape, _MARGIN + 1) | (heights <= world.sea)
     flow = _flow_over(heights, outlets, carved, site, world.settings.seed)
     drained, water = run_water(flow, heights, ground, room.in_basin(site))
     heights = np.clip(np.where(carved > 0, drained, heights), low, high)
+    water = replace(
+        water, river=np.maximum(water.river, _open_water(world, site, maps, water.lake_depth))
+    )
 
     inside = np.s_[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
     weights = {index: weight[inside] for index, weight in maps.weights.items()}

@@ -43,6 +43,11 @@ def spread(values: Array, site: Site, reach: float = 1.0) -> Array:
     return total
 
 
+def portion(part: Array, whole: Array, site: Site) -> Array:
+    """How much of the weight of the `whole` tiles comes from those in `part`."""
+    return spread(part, site) / (spread(whole, site) + 1e-6)
+
+
 def coverage(mask: Array) -> Array:
     """The weight that marked tiles have at each tile's centre."""
     rows, columns = mask.shape

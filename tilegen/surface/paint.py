@@ -13,7 +13,7 @@ from ..generators.noise import derive_seed, fractal
 from ..grids import blur
 from ..maps.dictionary import Color
 from ..maps.world import World
-from .kernel import spread
+from .kernel import portion
 from .land import Land
 
 COLOR = "ground_color"
@@ -73,10 +73,6 @@ class Painter:
         bulge = land.heights - blur(land.heights, 0.035 / site.cell)
         self.ridge = np.tanh(bulge / np.float32(0.008 * world.settings.tile_size))
         """From -1 in gullies to 1 on crests."""
-        self.painted_water = world.per_tile([kind.is_water for kind in world.types])
-        self.inland_water = self.painted_water & (world.level > world.sea)
-        if land.water:  # then water with any depth has found a lake or a river
-            self.inland_water &= world.below == 0
         self.palette = [
             np.array(
                 [*linear(kind.ground)[:3], *linear(kind.rock)[:3], kind.rock_slope], np.float32
@@ -97,13 +93,12 @@ class Painter:
         parts = {index: grid[window] for index, grid in self.land.weights.items()}
         return {index: part for index, part in parts.items() if part.any()}
 
-    def _submerged(self, key: Key, window: Window) -> Array | float:
+    def _submerged(self, key: Key) -> Array | float:
         """From 0 to 1: whether water painted here has a surface, so needs no blue ground."""
-        if not self.inland_water.any():
+        if self.land.water or not self.world.inland_water.any():
             return 1.0
         site = self.land.region.tile(key).site
-        dry = spread(self.inland_water, site) / (spread(self.painted_water, site) + 1e-6)
-        return np.maximum(1 - dry, smoothstep(0, 0.2, self.lakeside[window]))
+        return 1 - portion(self.world.inland_water, self.world.painted_water, site)
 
     def _type_colors(self, key: Key, window: Window, weights: dict[int, Array]) -> Array:
         """The palette's seven channels at each vertex."""
@@ -113,7 +108,7 @@ class Painter:
             share = weight * weight * np.exp(self.mottle[window] * (index % 3 - 1))
             if self.world.types[index].is_water:
                 # Its bed is sand, but up from the water's edge the land beside it takes over.
-                submerged = self._submerged(key, window)
+                submerged = self._submerged(key)
                 palette.append(np.concatenate([SAND[:3], self.palette[index][3:]]))
                 shares.append(0.005 * share * submerged)
                 share = share * (1 - submerged)

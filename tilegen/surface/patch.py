@@ -6,7 +6,7 @@ from ..arrays import Array, Key, around, smoothstep
 from ..grids import blur, grow
 from ..maps.world import World
 from .biharmonic import smoothest
-from .bounds import bounds, limit
+from .bounds import bounds, limit, sink_into
 from .region import Region
 from .seams import Tiles
 
@@ -40,13 +40,12 @@ def _correction(mismatch: Array, held: Array, margin: int) -> Array:
 
 def _within_bounds(world: World, region: Region, heights: Array, old: Array, held: Array) -> Array:
     low, high = bounds(world, region.site)
-    knee = 0.08 * (high - low)
-    # Whole hills are lowered first, since cutting their tops would leave bald patches.
     reach = region.resolution / 12
+    # Ground that lay close to a bound, as the sea floor does, may stay as close.
+    usual = blur(old, reach)
+    knee = np.clip(np.minimum(usual - low, high - usual) / 2, 0, 0.08 * (high - low))
     inward = smoothstep(0.4, 0, blur(held, reach))
-    for _ in range(3):
-        excess = heights - np.clip(heights, low + knee, high - knee)
-        heights = heights - 1.2 * inward * blur(excess, reach)
+    heights = sink_into(heights, low + knee, high - knee, reach, inward)
     # The knee closes towards the rim, which is within its bounds as it is.
     return np.where(held, old, limit(heights, low, high, knee * inward))
 

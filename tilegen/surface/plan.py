@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ..arrays import Array, Key, connected_groups
 from ..maps.world import World
 from ..steps import Steps
+from .blend import Draw
 from .land import Land
 from .normals import height_normals
 from .paint import Painter, plain_layers
@@ -70,7 +71,7 @@ def plan(world: World, stage: Stage, histories: Mapping[Key, History]) -> Steps[
     if stage == Stage.BLUR:
         first = yield from finished_land(world)
     else:
-        first = yield from uncarved_land(world, region, stage, world.settings.seed)
+        first = yield from uncarved_land(world, region, stage, Draw(world.settings.seed))
     groups = _groups(world, histories)
     land = first.copy() if groups else first
     base, generated = (

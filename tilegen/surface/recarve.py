@@ -8,15 +8,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, Key, smoothstep
+from ..arrays import Array, smoothstep
 from ..erosion.drainage import DENSITIES, Carver, Ground, chance, refine, silt_up
 from ..erosion.flow import Flow
 from ..erosion.water import Water, least_rise
 from ..generators.contract import Site
-from ..generators.noise import derive_seed, fractal
+from ..generators.noise import derive_seed, noise
 from ..grids import bilinear, blur, edge_mask, grow
 from ..maps.world import World
 from ..steps import Steps, finish
+from .blend import Draw, Fields
 from .bounds import bounds
 from .land import Land
 from .patch import held_vertices, meet
@@ -28,14 +29,16 @@ STREAM_AREA = 0.45
 """Streams that drain more square tiles than this are kept."""
 _COARSEST = 7
 """Cells per tile. Anything larger is settled by the rim."""
-_SHAKE = 0.45
+_SHAKE = 0.4
 _PASSES = 3
 _MARGIN = 2
 
 
-def _streams_and_shores(world: World, old: Land, water: Water) -> Array:
+def _streams_and_shores(world: World, old: Land, water: Water, maps: Fields) -> Array:
     lake = water.lake_depth > 0
-    streams = (water.area > STREAM_AREA) | (water.river > 0.05)
+    streams = (water.area > STREAM_AREA) | (
+        grow(water.river > 0.3, old.region.resolution // 32) & (maps.water_share(world) < 0.5)
+    )
     return (streams & ~lake & (old.heights > world.sea)) | (grow(lake) & grow(~lake))
 
 
@@ -53,7 +56,7 @@ def _new_lifts(ground: Ground, old: Array, kept: Array, seed: int) -> Array:
     fine = ground.site
     densities = [each for each in DENSITIES if _COARSEST < each < 1 / fine.cell / 1.35]
     lift, coarser = old, None
-    for density in [*densities, 1 / fine.cell]:
+    for index, density in enumerate([*densities, 1 / fine.cell]):
         site, finest = _grid(fine, density), density not in densities
         x, y = site.indices_in(fine)
         reach = int(0.4 * site.cell / fine.cell)
@@ -65,11 +68,14 @@ def _new_lifts(ground: Ground, old: Array, kept: Array, seed: int) -> Array:
             for mask in (kept, ground.outlets)
         )
         nearness = blur(held, 1)
-        if coarser:
-            lift = refine(lift, coarser, site, seed)
-        else:
-            shake = _SHAKE * np.tanh(fractal(site, derive_seed(seed, 21), 0.8, 2))
-            lift = np.clip(before + span * shake * smoothstep(0.7, 0.2, nearness), 0, span)
+        lift = refine(lift, coarser, site, seed) if coarser else before
+        if index < 2:
+            shake = _SHAKE * np.tanh(
+                1.5 * noise(site, 0.9 / (index + 1), derive_seed(seed, 21, index))
+            )
+            lift = np.clip(
+                lift + span * shake * smoothstep(0.6, 0.1, nearness) / (index + 1) ** 2, 0, span
+            )
         level = Ground(site, bottom, span, outlets | edge_mask(site.shape), fills)
         for settled in (False, True):
             if settled:
@@ -81,30 +87,44 @@ def _new_lifts(ground: Ground, old: Array, kept: Array, seed: int) -> Array:
     return lift[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
 
 
-def recarve(world: World, old: Land, hole: list[Key], seed: int) -> Steps[Land]:
+def _as_rough_as(old: Array, new: Array, cell: float) -> Array:
+    """The new lift, but the old where that was much smoother: on fans, floors and shores."""
+    was, now = (blur(np.abs(lift - blur(lift, 1.5)), 0.09 / cell) for lift in (old, new))
+    return old + smoothstep(0.1, 0.75, was / (now + 1e-6)) * (new - old)
+
+
+def recarve(world: World, old: Land, draw: Draw) -> Steps[Land]:
     """Another version of `old`, which is the land as it was first carved."""
-    region, water = old.region, old.water
+    region, water, hole, seed = old.region, old.water, list(draw.hole), draw.seed
     assert water is not None
     site, lake = region.site, water.lake_depth > 0
-    sample = yield from sampler(world, region, seed)
+    sample = yield from sampler(world, region, draw)
     maps, uncarved = finish(sample(site))
     room = local_room(world, region, sample)
     new = room.ground(site, maps, uncarved)
-    was = room.ground(site, *finish((yield from sampler(world, region, world.settings.seed))(site)))
-    waterways = _streams_and_shores(world, old, water)
+    first = yield from sampler(world, region, Draw(world.settings.seed))
+    was = room.ground(site, *finish(first(site)))
+    waterways = _streams_and_shores(world, old, water, maps)
     kept = waterways | held_vertices(world, region, hole, 1) | ~region.cover(hole)
 
+    # Beaches and ledges come off first, or the new ground would get them twice.
+    bare = old.heights
+    for _ in range(2):
+        bare = bare + old.heights - add_shelves(world, site, maps, bare)
+    old_lift = bare - was.bottom
     ground = replace(was, outlets=waterways | lake | (old.heights <= world.sea))
-    lift = _new_lifts(ground, old.heights - was.bottom, kept, seed)
-    heights = add_shelves(world, site, maps, new.bottom + room.rounded(site, lift))
+    lift = _as_rough_as(
+        old_lift, room.rounded(site, _new_lifts(ground, old_lift, kept, seed)), site.cell
+    )
+    heights = add_shelves(world, site, maps, new.bottom + lift)
     heights = np.where(lake, old.heights + new.bottom - was.bottom, heights)
     heights = meet(world, region, heights, old.heights, kept)
     heights = np.where(lake, np.minimum(heights, old.heights + 0.7 * water.lake_depth), heights)
 
     ends = edge_mask(site.shape) | kept | lake | (heights <= world.sea)
     flow = Flow.over(heights, ends, chance(site, seed))
-    area = flow.gather(ground.fills * site.cell**2)
-    silted = silt_up(flow, heights, least_rise(flow, ground, area), ground.fills)
+    area = flow.gather(ground.worked * site.cell**2)
+    silted = silt_up(flow, heights, least_rise(flow, ground, area), ground.fills, ground.worked)
     heights = np.where(ends, heights, np.minimum(silted, bounds(world, site)[1]))
     # New streams stay below the size that is kept, so the next variant keeps the same ones.
     area = np.where(ends, water.area, np.minimum(area, np.float32(0.99 * STREAM_AREA)))

@@ -36,6 +36,22 @@ def _strength(world: World, site: Site, maps: Fields) -> Array:
     return maps.mix([kind.drainage for kind in world.types]) * may_carve(world, site)
 
 
+def _takes_part(world: World, site: Site, maps: Fields) -> Array:
+    """From 0 to 1: how far its neighbours' valleys and spurs continue into a type."""
+    shares = [min(kind.drainage / (0.2 if kind.is_water else 0.5), 1) for kind in world.types]
+    return maps.mix(shares) * may_carve(world, site)
+
+
+def _deepening_gradually(down: Array, level: Array) -> Array:
+    """Valleys get deeper than their neighbours only as the level rises, or slowly with distance."""
+    leeway = down / (2 * _DENSITY)
+    for _ in range(round(2 * _DENSITY)):
+        # From a neighbour: its depth, plus most of the rise from it.
+        reached = 0.7 * level - grow(0.7 * level - down)
+        down = np.minimum(down, np.maximum(reached, -grow(-down)) + leeway)
+    return down
+
+
 @dataclass(frozen=True)
 class Room:
     """Smooth fields on a coarse grid, from which the ground for any finer one follows."""
@@ -52,12 +68,15 @@ class Room:
     def ground(self, site: Site, maps: Fields, heights: Array) -> Ground:
         world, where = self.world, site.indices_in(self.site)
         strength = _strength(world, site, maps)
-        kept = heights + strength * (maps.level - heights)
-        takes_part = np.minimum(strength / 0.5, 1)
+        replaced = maps.mix([kind.drainage for kind in world.types])
+        kept = heights + replaced * smoothstep(0, 0.1, may_carve(world, site)) * (
+            maps.level - heights
+        )
+        takes_part = _takes_part(world, site, maps)
         down = takes_part * spline(self.down, *where)
         up = np.maximum(takes_part * spline(self.up, *where), strength * maps.above)
         hollow = maps.mix([kind.generator.keeps_hollows for kind in world.types])
-        fills = smoothstep(0, 0.1, strength) * smoothstep(0.6, 0.2, hollow)
+        fills = smoothstep(0.6, 0.2, hollow)
         if self.lake_bed.any():
             bed = spline(self.lake_bed, *where)
             kept -= bed * may_carve(world, site) * soft_max(kept - maps.level, 0, 0.5 * maps.above)
@@ -68,7 +87,11 @@ class Room:
             drowned = np.minimum(kept, world.sea) - 0.2 * down
             bottom = np.minimum(soft_max(bottom, drowned, 0.2 * down), kept)
         outlets = edge_mask(site.shape) | (kept <= world.sea)
-        return Ground(site, bottom, np.maximum(kept + up - bottom, 0), outlets, fills)
+        # Painted water lies on the valley floor, so that rivers find it.
+        span = np.maximum(kept + up - bottom, 0)
+        if world.inland_water.any():
+            span *= 1 - 0.9 * maps.share_of(world, site, world.inland_water)
+        return Ground(site, bottom, span, outlets, fills)
 
     def rounded(self, site: Site, lift: Array) -> Array:
         """Soft types have round ridges and no gullies."""
@@ -125,9 +148,10 @@ def whole_room(world: World, sample: Sampler) -> Room:
     lake_bed = smoothstep(0, 0.5 * deepest + 1e-6, depth).astype(np.float32)
 
     surface = np.maximum(level + depth, np.float32(world.sea))
-    floor = np.maximum(
-        surface - room.down * (level > world.sea), np.where(depth > 0, spill, -np.inf)
+    down = _deepening_gradually(
+        room.down * _takes_part(world, site, maps) * (level > world.sea), level
     )
+    floor = np.maximum(surface - down, np.where(depth > 0, spill, -np.inf))
     climb = _FOLLOWS_LEVEL * surface
     floor = route(world, site, level).highest_downstream(floor - climb) + climb
     raised = np.clip(floor - (surface - room.down), 0, room.down)

@@ -9,7 +9,7 @@ from ..generators.contract import Site
 from ..grids import bilinear
 from ..maps.world import World
 from ..steps import Progress, Steps
-from .blend import Fields, blended
+from .blend import Draw, Fields, blended
 from .bounds import bounds
 from .carving import carve
 from .detail import detail_tiles
@@ -53,8 +53,8 @@ def _stitched(world: World, region: Region, seed: int, classic_blur: float) -> S
     return Land(region, assemble(blurred, region), {})
 
 
-def _blended(world: World, region: Region, seed: int) -> Steps[Land]:
-    maps, heights = yield from blended(world, region.site, seed)
+def _blended(world: World, region: Region, draw: Draw) -> Steps[Land]:
+    maps, heights = yield from blended(world, region.site, draw)
     heights = np.clip(add_shelves(world, region.site, maps, heights), *bounds(world, region.site))
     return Land(region, heights, maps.weights)
 
@@ -63,21 +63,21 @@ def is_blended(world: World) -> bool:
     return world.settings.border_method == "blend" and world.settings.blur > 0
 
 
-def uncarved_land(world: World, region: Region, stage: Stage, seed: int) -> Steps[Land]:
-    """The ground after Stitch, or after Blur but for drainage, with its detail from `seed`."""
+def uncarved_land(world: World, region: Region, stage: Stage, draw: Draw) -> Steps[Land]:
+    """The ground after Stitch, or after Blur but for drainage."""
     if stage == Stage.BLUR and is_blended(world):
-        return _blended(world, region, seed)
-    return _stitched(world, region, seed, world.settings.blur if stage == Stage.BLUR else 0)
+        return _blended(world, region, draw)
+    return _stitched(world, region, draw.seed, world.settings.blur if stage == Stage.BLUR else 0)
 
 
-def sampler(world: World, region: Region, seed: int) -> Steps[Sampler]:
+def sampler(world: World, region: Region, draw: Draw) -> Steps[Sampler]:
     """What drainage works on. Stitched ground is cut only lightly, so that it keeps its look."""
     if is_blended(world):
-        return lambda site: blended(world, site, seed)
-    stitched = yield from uncarved_land(world, region, Stage.BLUR, seed)
+        return lambda site: blended(world, site, draw)
+    stitched = yield from uncarved_land(world, region, Stage.BLUR, draw)
 
     def sample(site: Site) -> Steps[tuple[Fields, Array]]:
-        maps, _ = yield from blended(world, site, seed)
+        maps, _ = yield from blended(world, site, draw)
         heights = bilinear(stitched.heights, *site.indices_in(region.site))
         return Fields(heights, 0.2 * maps.below, 0.2 * maps.above, maps.weights), heights
 
@@ -85,7 +85,7 @@ def sampler(world: World, region: Region, seed: int) -> Steps[Sampler]:
 
 
 def finished_land(world: World) -> Steps[Land]:
-    region, seed = Region.of(world), world.settings.seed
+    region, draw = Region.of(world), Draw(world.settings.seed)
     if not world.settings.drainage:
-        return (yield from uncarved_land(world, region, Stage.BLUR, seed))
-    return (yield from carve(world, (yield from sampler(world, region, seed))))
+        return (yield from uncarved_land(world, region, Stage.BLUR, draw))
+    return (yield from carve(world, (yield from sampler(world, region, draw))))

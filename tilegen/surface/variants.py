@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..generators.noise import derive_seed
 from ..maps.world import World
 from ..steps import Steps
+from .blend import Draw
 from .land import Land
 from .patch import assemble, fit
 from .recarve import recarve
@@ -82,10 +83,11 @@ def vary(world: World, stage: Stage, base: Land, standing: Tiles, variant: Varia
 
     It depends on their `base`, before any variant, and on their rim as it stands.
     """
+    draw = Draw(variant.seed(world), list(standing))
     if base.water:
-        land = yield from recarve(world, base, list(standing), variant.seed(world))
+        land = yield from recarve(world, base, draw)
     else:
-        land = yield from uncarved_land(world, base.region, stage, variant.seed(world))
+        land = yield from uncarved_land(world, base.region, stage, draw)
     return replace(
         land, heights=assemble(fit(world, standing, base.heights, land.heights), land.region)
     )
