@@ -125,7 +125,7 @@ def test_a_fan_lies_where_a_valley_opens_onto_a_plain():
     row, column = np.unravel_index(deposit.argmax(), deposit.shape)
     assert (axis[column], axis[row]) == pytest.approx((2, 2), abs=0.3)
     assert deposit[40, 32] > 2
-    assert deposit[60:].max() < 0.2
+    assert not deposit[60:].any()
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])

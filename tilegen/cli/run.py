@@ -14,11 +14,12 @@ from ..maps.project import DEFAULT_PRESET, read_preset, read_project
 from ..maps.settings import PATH_KEYS, Settings
 from ..scene.blend_file import open_blend, save_blend, start_empty
 from ..scene.draft import write_draft
+from ..scene.outcome import Outcome
 from ..scene.picture import render, set_up_picture
 from ..scene.regenerate import regenerate
 from ..scene.stages import from_maps, rebuild
 from ..scene.survey import save_shaded_map
-from ..scene.terrain import Outcome, active_terrain, require_terrain
+from ..scene.terrain import active_terrain, require_terrain
 from ..scene.view import show_terrain
 from ..steps import Steps
 from ..surface.stages import Stage

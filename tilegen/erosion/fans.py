@@ -5,15 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array, smoothstep, soft_max
-from ..generators.contract import Patch
-from ..grids import blur
+from ..generators.contract import Patch, Site
+from ..generators.noise import derive_seed, fractal
+from ..grids import bilinear_at, blur, grow
 from .drainage import Ground, chance
 from .flow import Flow
 
-_SMALLEST_AREA = 0.3
-_BACKFILL = 2.2
-_CONTRAST = 3.0
+_SMALLEST_AREA = 0.55
+_CONTRAST = 4.0
 """How many times rougher than the ground it reaches a stream's catchment must be."""
+_BACKFILL = 2.2
+"""How many of its radii upstream a fan raises the valley."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class Fan:
     apex: Patch
     roughness: float
     """The metres of relief in the stream's catchment."""
+    seed: int
 
 
 def find_fans(ground: Ground, lift: Array, seed: int) -> list[Fan]:
@@ -29,32 +32,42 @@ def find_fans(ground: Ground, lift: Array, seed: int) -> list[Fan]:
     rain = ground.worked * site.cell**2
     area = flow.gather(rain)
     roughness = flow.gather(rain * ground.span) / (area + 1e-9)
-    tilt = np.hypot(*np.gradient(blur(ground.bottom, 0.15 / site.cell), site.cell))
-    gentle = (roughness > _CONTRAST * ground.span) & (tilt < 0.4 * roughness)
-    dropping = (area > _SMALLEST_AREA) & gentle & ~ground.outlets
-    apexes = dropping & (flow.gather(dropping) == 1)
+    leaving = (area > _SMALLEST_AREA) & (roughness > 2 * ground.span) & ~ground.outlets
+    mouths = leaving & (flow.gather(leaving) == 1)
+    at_the_foot = blur(ground.span, 0.25 / site.cell) > 0.3 * roughness
+    onto_a_plain = -grow(-ground.span, round(0.7 / site.cell)) < roughness / _CONTRAST
     fans = []
-    for row, column in np.argwhere(apexes):
-        radius = min(0.95 * float(area[row, column]) ** 0.25, 1.3)
+    for row, column in np.argwhere(mouths & at_the_foot & onto_a_plain).tolist():
+        radius = min(0.72 * float(area[row, column]) ** 0.2, 1.0)
         apex = Patch(float(site.x[column]), float(site.y[row]), radius)
-        fans.append(Fan(apex, float(roughness[row, column])))
+        fans.append(Fan(apex, float(roughness[row, column]), derive_seed(seed, row, column)))
     return fans
+
+
+def _washes(fan: Fan, site: Site) -> Array:
+    """Old channels and lobes: noise that changes only around the apex, so it runs in rays."""
+    axis = np.linspace(-1, 1, 65)
+    around = fractal(Site(axis, axis, 1 / 32), fan.seed, 0.9, 4, 0.55)
+    bearing = np.arctan2(site.y[:, None] - fan.apex.y, site.x - fan.apex.x)
+    bearing += 0.03 * fractal(site, derive_seed(fan.seed, 1), 0.33, 2)
+    return bilinear_at(around, 32 + 30 * np.cos(bearing), 32 + 30 * np.sin(bearing))
 
 
 def fan_deposits(heights: Array, ground: Ground, fans: list[Fan]) -> Array:
     powers = np.zeros_like(heights)
     for fan in fans:
         window, distance = ground.site.near(fan.apex, _BACKFILL * fan.apex.radius)
-        out, old = distance / fan.apex.radius, heights[window]
+        old = heights[window]
         if min(old.shape) < 3:
             continue
-        thickness = 0.08 * fan.apex.radius * fan.roughness
-        profile = 1.2 * np.maximum(1 - out, 0) ** 1.3 - 0.2
-        cone = blur(old, 0.05 / ground.site.cell) + thickness * profile
-        apron = (soft_max(old, cone, 0.15 * thickness) - old) * smoothstep(1, 0.8, out)
+        out = distance / fan.apex.radius * (1 + 0.045 * _washes(fan, ground.site.part(*window)))
+        thickness = 0.17 * fan.apex.radius * fan.roughness
+        cone = blur(old, 0.08 / ground.site.cell) + thickness * (0.9 - out)
+        apron = soft_max(old, cone, 0.08 * thickness) - old
         # The hills behind rise with the apex, or the fan would dam their valley.
-        behind = thickness * smoothstep(_BACKFILL, 0, out)
-        lowland = smoothstep(0.8 * fan.roughness, 0.25 * fan.roughness, ground.span[window])
-        powers[window] += ((behind + lowland * (apron - behind)) * ground.fills[window]) ** 4
+        behind = 0.7 * thickness * smoothstep(_BACKFILL, 0, distance / fan.apex.radius)
+        lowland = smoothstep(0.95 * fan.roughness, 0.45 * fan.roughness, ground.span[window])
+        deposit = behind + lowland * (apron * smoothstep(1.2, 1, out) - behind)
+        powers[window] += (deposit * ground.fills[window]) ** 4
     # Nearly the greatest of them, but neighbouring fans merge without a crease.
     return np.sqrt(np.sqrt(powers))

@@ -4,7 +4,7 @@ import bpy
 from bpy.types import Context, Object, Operator
 
 from ..errors import InputError
-from ..scene.terrain import Outcome
+from ..scene.outcome import Outcome
 from ..steps import Steps, finish
 
 

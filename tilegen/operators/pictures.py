@@ -6,9 +6,10 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event
 
+from ..scene.outcome import Outcome
 from ..scene.picture import set_up_picture
 from ..scene.survey import save_shaded_map
-from ..scene.terrain import Outcome, require_terrain
+from ..scene.terrain import require_terrain
 from .base import TerrainOperator
 
 

@@ -9,7 +9,7 @@ from bpy.types import Context, Event
 from ..errors import InputError
 from ..maps.project import DEFAULT_PRESET, read_preset, read_project
 from ..scene.draft import write_draft
-from ..scene.terrain import Outcome
+from ..scene.outcome import Outcome
 from .base import TerrainOperator
 
 

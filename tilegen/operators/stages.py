@@ -7,9 +7,10 @@ from bpy.types import Context
 
 from ..maps.settings import Settings
 from ..scene.draft import draft_settings, write_draft
+from ..scene.outcome import Outcome
 from ..scene.record import Record
 from ..scene.stages import close_borders, from_maps, rebuild
-from ..scene.terrain import Outcome, SceneTerrain, active_terrain, require_terrain, selected_objects
+from ..scene.terrain import SceneTerrain, active_terrain, require_terrain, selected_objects
 from ..scene.view import show_terrain
 from ..steps import Steps
 from ..surface.stages import Stage

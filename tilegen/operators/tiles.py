@@ -3,8 +3,9 @@
 from bpy.types import Context
 
 from ..scene.join import join, split
+from ..scene.outcome import Outcome
 from ..scene.regenerate import regenerate
-from ..scene.terrain import Outcome, require_terrain, selected_objects
+from ..scene.terrain import require_terrain, selected_objects
 from .base import TerrainOperator, select_only, with_progress
 
 

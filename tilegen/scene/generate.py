@@ -18,8 +18,9 @@ from .borders import mend
 from .handwork import Handwork, gather_handwork
 from .join import originals, parked, split_for_rebuild
 from .material import Materials
+from .outcome import Outcome, count, left_alone, list_names
 from .record import PROPERTY, Record, store_record
-from .terrain import Outcome, SceneTerrain, count, left_alone, list_names
+from .terrain import SceneTerrain
 from .tile import Tile, place, release, remove_objects, tile_name, translation
 from .water import write_water
 

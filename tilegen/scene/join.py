@@ -15,8 +15,9 @@ from ..errors import InputError
 from ..surface.weld import weld
 from . import attributes
 from . import mesh as meshes
+from .outcome import Outcome, count, left_alone, list_names
 from .record import PROPERTY
-from .terrain import Outcome, SceneTerrain, count, left_alone, list_names
+from .terrain import SceneTerrain
 from .tile import Tile, is_joined, place, placement, remove_objects, same_place
 from .transfer import copy_changes_back, copy_to_joined, welded
 

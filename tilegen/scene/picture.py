@@ -16,9 +16,10 @@ from ..maps.output import replacing
 from .backdrop import HORIZON, backdrop_mesh, foot_height, is_island
 from .mesh import replace_mesh
 from .nodes import Nodes
+from .outcome import Outcome
 from .record import PROPERTY
 from .survey import standing_heights
-from .terrain import Outcome, SceneTerrain
+from .terrain import SceneTerrain
 from .tile import place
 
 _CAMERA_TURN = Euler((math.radians(58), 0, math.radians(14)))

@@ -19,8 +19,8 @@ from ..surface.seams import Tiles
 from ..surface.stages import Stage
 from ..surface.variants import can_vary, check_variable, next_variant, vary, vary_loose
 from . import mesh as meshes
+from .outcome import Outcome, count, left_alone, list_names
 from .record import Record, read_record
-from .terrain import Outcome, count, left_alone, list_names
 from .tile import Tile, into_object, placement, terrain_block, transformed
 
 

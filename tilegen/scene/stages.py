@@ -14,7 +14,8 @@ from .borders import mend
 from .generate import generate
 from .images import image_reader
 from .join import originals, parked
-from .terrain import Outcome, SceneTerrain, count, left_alone, list_names
+from .outcome import Outcome, count, left_alone, list_names
+from .terrain import SceneTerrain
 
 
 def _decides_the_maps(settings: Settings) -> dict[str, object]:

@@ -36,9 +36,8 @@ _MARGIN = 2
 
 def _streams_and_shores(world: World, old: Land, water: Water, maps: Fields) -> Array:
     lake = water.lake_depth > 0
-    streams = (water.area > STREAM_AREA) | (
-        grow(water.river > 0.3, old.region.resolution // 32) & (maps.water_share(world) < 0.5)
-    )
+    banks = grow(water.river > 0.3, old.region.resolution // 32) & (maps.water_share(world) < 0.5)
+    streams = (water.area > STREAM_AREA) | banks
     return (streams & ~lake & (old.heights > world.sea)) | (grow(lake) & grow(~lake))
 
 
@@ -49,6 +48,11 @@ def _grid(fine: Site, density: float) -> Site:
         for axis in (fine.x, fine.y)
     )
     return Site(x, y, 1 / density)
+
+
+def _drawn_back(lift: Array, old: Array, held: Array, nearness: Array) -> Array:
+    astray = blur((old - lift) * held, 1) / (nearness + 1e-9)
+    return lift + astray * smoothstep(0, 0.45, nearness)
 
 
 def _new_lifts(ground: Ground, old: Array, kept: Array, seed: int) -> Array:
@@ -70,19 +74,14 @@ def _new_lifts(ground: Ground, old: Array, kept: Array, seed: int) -> Array:
         nearness = blur(held, 1)
         lift = refine(lift, coarser, site, seed) if coarser else before
         if index < 2:
-            shake = _SHAKE * np.tanh(
-                1.5 * noise(site, 0.9 / (index + 1), derive_seed(seed, 21, index))
-            )
-            lift = np.clip(
-                lift + span * shake * smoothstep(0.6, 0.1, nearness) / (index + 1) ** 2, 0, span
-            )
+            jolt = noise(site, 0.9 / (index + 1), derive_seed(seed, 21, index))
+            shake = _SHAKE / (index + 1) ** 2 * np.tanh(1.5 * jolt) * smoothstep(0.6, 0.1, nearness)
+            lift = np.clip(lift + span * shake, 0, span)
         level = Ground(site, bottom, span, outlets | edge_mask(site.shape), fills)
-        for settled in (False, True):
-            if settled:
-                lift = Carver(level, seed, finest).settle(lift, _PASSES)
-            if not (settled and finest):
-                astray = blur((before - lift) * held, 1) / (nearness + 1e-9)
-                lift = np.where(outlets, before, lift + astray * smoothstep(0, 0.45, nearness))
+        lift = np.where(outlets, before, _drawn_back(lift, before, held, nearness))
+        lift = Carver(level, seed, finest).settle(lift, _PASSES)
+        if not finest:
+            lift = np.where(outlets, before, _drawn_back(lift, before, held, nearness))
         coarser = site
     return lift[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
 

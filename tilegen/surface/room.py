@@ -68,10 +68,10 @@ class Room:
     def ground(self, site: Site, maps: Fields, heights: Array) -> Ground:
         world, where = self.world, site.indices_in(self.site)
         strength = _strength(world, site, maps)
+        # Beside uncarved tiles the valleys fade slowly, but the generator's pits must not return.
         replaced = maps.mix([kind.drainage for kind in world.types])
-        kept = heights + replaced * smoothstep(0, 0.1, may_carve(world, site)) * (
-            maps.level - heights
-        )
+        replaced *= smoothstep(0, 0.1, may_carve(world, site))
+        kept = heights + replaced * (maps.level - heights)
         takes_part = _takes_part(world, site, maps)
         down = takes_part * spline(self.down, *where)
         up = np.maximum(takes_part * spline(self.up, *where), strength * maps.above)

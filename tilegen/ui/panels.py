@@ -7,8 +7,8 @@ from bpy.types import Context, Menu, Panel, UILayout
 from ..errors import InputError
 from ..maps.project import PRESETS, preset_names
 from ..scene.draft import has_maps, read_draft
+from ..scene.outcome import count
 from ..scene.record import PROPERTY, read_record
-from ..scene.terrain import count
 from ..scene.tile import Tile, is_joined, terrain_block
 
 

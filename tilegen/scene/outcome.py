@@ -1,0 +1,29 @@
+"""What an action tells the user."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from bpy.types import Object
+
+_NAMES_LISTED = 5
+
+
+@dataclass
+class Outcome:
+    message: str
+    warnings: list[str] = field(default_factory=list)
+
+
+def count(number: int, noun: str = "tile") -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def list_names(objects: Iterable[Object]) -> str:
+    names = sorted(obj.name for obj in objects)
+    more = f" and {len(names) - _NAMES_LISTED} more" if len(names) > _NAMES_LISTED else ""
+    return ", ".join(names[:_NAMES_LISTED]) + more
+
+
+def left_alone(objects: list[Object]) -> list[str]:
+    reason = "Left alone, because rebuilding would lose changed faces, shape keys or the like"
+    return [f"{reason}: {list_names(objects)}"] if objects else []
