@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import bpy
 import pytest
 from samples import ROOT
 
@@ -11,7 +12,7 @@ pytestmark = pytest.mark.install
 
 
 @pytest.mark.parametrize("source", [str(ROOT), f"git+{ROOT.as_uri()}"], ids=["wheel", "git"])
-def test_the_installed_command_builds_a_preset(tmp_path, source):
+def test_the_installed_command_builds_a_preset(scene, tmp_path, source):
     target = tmp_path / "site"
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", f"--target={target}"]
     subprocess.run([*pip, source], check=True, timeout=300)
@@ -22,7 +23,5 @@ def test_the_installed_command_builds_a_preset(tmp_path, source):
         check=True,
         timeout=120,
     )
-    assert (
-        str(target / "tilegen/presets/island").encode()
-        in (tmp_path / "out/island.blend").read_bytes()
-    )
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "out/island.blend"))
+    assert bpy.context.scene.tilegen.height_map == str(target / "tilegen/presets/island/height.png")
