@@ -1,17 +1,24 @@
 """Time the operators on the island, as ratios of the yardstick: python benchmarks/speed.py"""
 
+import io
+import shutil
 import statistics
 import sys
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
 from functools import partial
 from pathlib import Path
 
 import bpy
+import numpy as np
+from PIL import Image
 from yardstick import yardstick_seconds
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-import tilegen
+ROOT = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(ROOT))
+import tilegen  # noqa: E402
 
 ROUNDS = 7
 
@@ -43,6 +50,57 @@ def regenerate(name: str) -> float:
     return _timed(bpy.ops.tilegen.regenerate)
 
 
+@contextmanager
+def _island(times: int) -> Iterator[Path]:
+    """The island repeated that often each way, generated. Yields the folder of its maps."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(shutil.copytree(ROOT / "presets" / "island", name, dirs_exist_ok=True))
+        for picture in folder.glob("*.png"):
+            pixels = np.array(Image.open(picture))
+            Image.fromarray(np.tile(pixels, (times, times, 1)[: pixels.ndim])).save(picture)
+        text = folder / "dispersion.txt"
+        rows = [row for row in text.read_text().splitlines() if not row.startswith("#")]
+        text.write_text("\n".join([" ".join([row] * times) for row in rows] * times))
+        _clear()
+        bpy.ops.tilegen.load_project(filepath=str(folder / "world.toml"))
+        bpy.ops.tilegen.generate()
+        yield folder
+
+
+def update(folder: Path, pixel: tuple[int, int], rise: int, color: tuple[int, ...] | None) -> float:
+    """Repaint one pixel and update; then put it back."""
+    originals = {path: path.read_bytes() for path in folder.glob("*.png")}
+    height, terrain = (np.array(Image.open(folder / f"{n}.png")) for n in ("height", "terrain"))
+    height[pixel[::-1]] += rise
+    terrain[pixel[::-1]] = color or terrain[pixel[::-1]]
+    Image.fromarray(height).save(folder / "height.png")
+    Image.fromarray(terrain).save(folder / "terrain.png")
+    seconds = _timed(bpy.ops.tilegen.update)
+    for path, data in originals.items():
+        path.write_bytes(data)
+    bpy.ops.tilegen.update()
+    return seconds
+
+
+def _medians(cases: Mapping[str, Callable[[], float]]) -> dict[str, float]:
+    # Cases take turns, so that a slow spell of the machine falls on all of them.
+    rounds = [{name: case() for name, case in cases.items()} for _ in range(ROUNDS)]
+    return {name: statistics.median(each[name] for each in rounds) for name in cases}
+
+
+def _edits(times: int) -> dict[str, float]:
+    with _island(times) as folder:
+        return _medians(
+            {
+                "Regenerate": partial(regenerate, "tile_x07_y04"),
+                "Update: a level, by 30 m": partial(update, folder, (7, 4), 10, None),
+                "Update: a mesa in a plain": partial(update, folder, (4, 10), 20, (192, 96, 48)),
+                "Update: a mountain in a river": partial(update, folder, (8, 10), 45, (128,) * 3),
+                "Update: a volcano in the sea": partial(update, folder, (2, 14), 40, (64, 32, 32)),
+            }
+        )
+
+
 # Name: (measurement, the ratio that it should stay within). Each follows on the one before.
 CASES: dict[str, tuple[Callable[[], float], float]] = {
     "yardstick": (yardstick, 1),
@@ -56,13 +114,18 @@ CASES: dict[str, tuple[Callable[[], float], float]] = {
 
 def main() -> None:
     tilegen.register()
-    # Cases take turns, so that a slow spell of the machine falls on all of them.
-    rounds = [{name: case() for name, (case, _) in CASES.items()} for _ in range(ROUNDS)]
-    seconds = {name: statistics.median(each[name] for each in rounds) for name in CASES}
+    with redirect_stdout(io.StringIO()):  # the operators' reports
+        seconds = _medians({name: case for name, (case, _) in CASES.items()})
+        small, large = _edits(1), _edits(3)
     print(f"Blender {bpy.app.version_string}, median of {ROUNDS}")
     for name, (_, target) in CASES.items():
         ratio = seconds[name] / seconds["yardstick"]
         print(f"{name:<34}{seconds[name]:7.3f} s {ratio:6.2f}x  (at most {target}x)")
+    for name, taken in small.items():
+        print(
+            f"{name:<34}{taken:7.3f} s {taken / seconds['yardstick']:6.2f}x  (at most 1x); "
+            f"on 48 x 48, {large[name] / taken:.2f} times that (at most 2)"
+        )
     tilegen.unregister()
 
 

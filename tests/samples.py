@@ -1,14 +1,17 @@
 """Worlds for the tests: the stored ones, and ones made on the spot."""
 
+import re
+import shutil
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from tilegen.maps.dictionary import read_dictionary
+from tilegen.maps.painted import read_world
 from tilegen.maps.project import read_project
 from tilegen.maps.settings import Settings
-from tilegen.maps.world import World, read_world
+from tilegen.maps.world import World
 from tilegen.steps import finish
 from tilegen.surface.stages import finished_land
 
@@ -68,3 +71,25 @@ def write_hills(folder, columns=4, rows=4, **more):
     grey = 100 + 7 * np.arange(columns) + 11 * np.arange(rows)[:, None]
     dispersion = "\n".join([" ".join(["30/40"] * columns)] * rows)
     return write_project(folder, grey, [["hills"] * columns] * rows, dispersion, **more)
+
+
+def repaint(folder, *pixels, grey=None, kind=None):
+    """Change some (x, y) pixels of a project's maps, as a paint program would."""
+    for name, value in (("height.png", grey), ("terrain.png", COLORS.get(kind, kind))):
+        if value is not None:
+            image = np.array(Image.open(folder / name))
+            image[tuple(np.array(pixels).T[::-1])] = value
+            Image.fromarray(image).save(folder / name)
+
+
+def write_country(folder, columns=7, rows=6, **more):
+    """Hills that rise to the south-east, whose dispersion follows their type."""
+    grey = 60 + 7 * np.arange(columns) + 9 * np.arange(rows)[:, None]
+    return write_project(folder, grey, [["hills"] * columns] * rows, **more)
+
+
+def copy_preset(name, folder, resolution):
+    shutil.copytree(project(name).parent, folder, dirs_exist_ok=True)
+    path = folder / "world.toml"
+    path.write_text(re.sub(r"resolution = \d+", f"resolution = {resolution}", path.read_text()))
+    return path

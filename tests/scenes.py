@@ -59,10 +59,13 @@ def normals(obj):
     return per_vertex(obj, fetch(obj.data.corner_normals, "vector"))
 
 
-def heights():
-    grids = {key: points(obj)[..., 2] for key, obj in tiles().items()}
+def _mosaic(grids):
     columns, rows = np.max(list(grids), axis=0) + 1
     return np.block([[grids[x, y][y > 0 :, x > 0 :] for x in range(columns)] for y in range(rows)])
+
+
+def heights():
+    return _mosaic({key: points(obj)[..., 2] for key, obj in tiles().items()})
 
 
 def worst_mismatch(read):
@@ -87,7 +90,7 @@ def snapshot():
 
 
 def changed_since(before):
-    return {key for key, now in snapshot().items() if now != before[key]}
+    return {key for key, now in snapshot().items() if now != before.get(key)}
 
 
 def sculpt(obj, where, offset):
@@ -101,3 +104,35 @@ def sculpt(obj, where, offset):
 def save_and_reopen(path):
     bpy.ops.wm.save_as_mainfile(filepath=str(path))
     bpy.ops.wm.open_mainfile(filepath=str(path))
+
+
+def within(distance, *pixels):
+    steps = range(-distance, distance + 1)
+    return {(x + dx, y + dy) for x, y in pixels for dx in steps for dy in steps}
+
+
+def edits(obj):
+    """How far each vertex is above the ground that tilegen stored for it."""
+    ground = fetch(obj.data.attributes[".tilegen_generated"].data, "value", 1)
+    return points(obj)[..., 2] - _square(ground)[..., 0]
+
+
+def layer(name):
+    """An attribute over the whole terrain, 0 on tiles that lack it."""
+
+    def read(obj):
+        found = obj.data.attributes.get(name)
+        return fetch(found.data, "value", 1) if found else np.zeros((len(obj.data.vertices), 1))
+
+    return _mosaic({key: _square(read(obj))[..., 0] for key, obj in tiles().items()})
+
+
+def colors(obj):
+    return _square(fetch(obj.data.attributes["ground_color"].data, "color", 4))
+
+
+def said(capfd, action, **arguments):
+    """What an operator reports."""
+    capfd.readouterr()
+    assert action(**arguments) == {"FINISHED"}
+    return "".join(capfd.readouterr())

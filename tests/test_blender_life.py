@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 import scenes
-from samples import write_hills, write_project
+from samples import write_hills
 from scenes import assert_seamless, generate, heights, points, select, snapshot, tiles
 
 import tilegen
@@ -104,15 +104,15 @@ def test_generating_again_and_again_does_not_wear_edits_down(scene, method):
     assert_seamless()
 
 
-def test_a_blockout_level_outlasts_a_new_height_scale_but_not_repainting(scene, tmp_path):
+def test_a_level_set_in_the_blockout_is_an_override(scene):
     bpy.ops.tilegen.blockout()
     tiles()[0, 0].location.z += 50
     scene.tilegen.height_scale = 510
     bpy.ops.tilegen.blockout()
-    assert points(tiles()[0, 0])[0, 0, 2] == pytest.approx(250)
-    scenes.load(write_project(tmp_path, [[7]]))
-    bpy.ops.tilegen.blockout()
-    assert points(tiles()[0, 0])[0, 0, 2] == pytest.approx(7)
+    assert points(tiles()[0, 0])[0, 0, 2] == pytest.approx(150)
+    select((0, 0))
+    bpy.ops.tilegen.clear_overrides()
+    assert points(tiles()[0, 0])[0, 0, 2] == pytest.approx(200)
 
 
 def test_regenerate_keeps_borders_that_were_closed_selection_by_selection():

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from tilegen import InputError
-from tilegen.maps.dispersion import read_dispersion
+from tilegen.maps.dispersion import parse_dispersion
+from tilegen.maps.files import read_text
 
 CLEAN = "# below/above\n4/12 2.5 -\n0/0 -/7 30/90\n"
 VALUES = [[(4, 12), (2.5, 2.5), (np.nan, np.nan)], [(0, 0), (np.nan, 7), (30, 90)]]
@@ -17,7 +18,7 @@ def read(tmp_path_factory):
 
     def read(content, columns=3, rows=2):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_dispersion(path, columns, rows)
+        return parse_dispersion(read_text(path), path, columns, rows)
 
     return read
 

@@ -7,15 +7,16 @@ from samples import COLORS, load, make_world, project
 
 from tilegen.steps import finish
 from tilegen.surface.biharmonic import smoothest
+from tilegen.surface.history import Round, Variant
 from tilegen.surface.region import Region
 from tilegen.surface.stages import Stage, finished_land
-from tilegen.surface.variants import Variant, vary
+from tilegen.surface.variants import vary
 
 
 def regenerate(world, first, land, keys, number=1):
     standing = {key: tile_of(land.heights, *key, world.settings.resolution) for key in keys}
     base = first.part(Region.enclosing(keys, world.settings.resolution))
-    variant = Variant(number, *keys[0], len(keys))
+    variant = Round(Variant(number, *keys[0], len(keys)), keys, keys)
     land.take_tiles(finish(vary(world, Stage.BLUR, base, standing, variant)), keys)
 
 

@@ -28,6 +28,15 @@ def grow(values: Array, rings: int = 1) -> Array:
     return values
 
 
+def reached(start: Array, within: Array) -> Array:
+    """The cells `within` that a path through such cells joins to a starting one."""
+    now, count = start & within, -1
+    while count != (count := int(now.sum())):
+        for _ in range(8):
+            now = grow(now) & within
+    return now
+
+
 def _average_three(values: Array, stride: int, side: float) -> Array:
     values = _padded(values, stride)
     for _ in range(2):

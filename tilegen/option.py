@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from .errors import InputError, suggestion
 
 
@@ -53,3 +55,8 @@ class Option:
             return False
         number: Any = value
         return self.low <= number <= self.high and (self.kind is float or number == int(number))
+
+
+def as_typed(value: float) -> float:
+    """0.1, not the float32 nearest to it, so that the panel and a project file agree."""
+    return float(str(np.float32(value)))

@@ -50,6 +50,7 @@ def parser() -> argparse.ArgumentParser:
         metavar="X,Y",
         help="the next variant of this tile; may repeat",
     )
+    add("--update", action="store_true", help="bring a .blend up to date with its maps")
     add("--out", type=Path, metavar="F.blend", help="where to save; out/NAME.blend by default")
     add("--render", type=Path, metavar="F.png", help="render a framed, lit view")
     add("--shaded-map", type=Path, metavar="F.png", help="save a quick shaded map from above")

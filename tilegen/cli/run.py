@@ -13,11 +13,13 @@ from ..maps.output import check_target
 from ..maps.project import DEFAULT_PRESET, read_preset, read_project
 from ..maps.settings import PATH_KEYS, Settings
 from ..scene.blend_file import open_blend, save_blend, start_empty
-from ..scene.draft import write_draft
+from ..scene.draft import draft_after_build, draft_settings, follow_moved_folder, with_maps_of
 from ..scene.outcome import Outcome
 from ..scene.picture import render, set_up_picture
 from ..scene.regenerate import regenerate
-from ..scene.stages import from_maps, rebuild
+from ..scene.selection import enter_object_mode
+from ..scene.stages import from_maps, rebuild, unapplied, update_from_maps
+from ..scene.status import large_build
 from ..scene.survey import save_shaded_map
 from ..scene.terrain import active_terrain, require_terrain
 from ..scene.view import show_terrain
@@ -27,8 +29,10 @@ from .arguments import overrides
 from .progress import finish_with_bar
 
 
-def _do(steps: Steps[Outcome]) -> None:
+def _do(steps: Steps[Outcome], draft: Settings | None = None) -> None:
     outcome = finish_with_bar(steps)
+    if draft:
+        draft_after_build(bpy.context.scene, draft, outcome.block)
     bpy.context.view_layer.update()
     print(outcome.message)
     for warning in outcome.warnings:
@@ -42,25 +46,31 @@ def _build_new(source: Path | None, values: dict[str, Any], stage: Stage | None)
         values = read_preset(DEFAULT_PRESET) | values
     settings = Settings.from_keys(values)
     start_empty()
-    _do(from_maps(bpy.context.scene, None, settings, stage or Stage.BLUR))
-    write_draft(bpy.context.scene, settings.to_keys())
+    if cost := large_build(settings):
+        print(f"This is a large build: {cost}", file=sys.stderr, flush=True)
+    _do(from_maps(bpy.context.scene, None, settings, stage or Stage.BLUR), settings)
     show_terrain(require_terrain(bpy.context).record)
 
 
-def _continue(source: Path, values: dict[str, Any], stage: Stage | None) -> None:
-    if bpy.context.mode != "OBJECT":
-        bpy.ops.object.mode_set(mode="OBJECT")
+def _continue(source: Path, values: dict[str, Any], stage: Stage | None, update: bool) -> None:
+    enter_object_mode(bpy.context)
+    follow_moved_folder()
     old = active_terrain(bpy.context)
     if old is None and "maps.height" not in values:
         raise InputError(
             f"{source}: it holds no tilegen terrain. Choose a .blend that does, or add one to it "
             "with --preset or --height."
         )
-    if values or stage:
-        settings = Settings.from_keys((old.settings.to_keys() if old else {}) | values)
-        build = from_maps if values.keys() & PATH_KEYS else rebuild
-        _do(build(bpy.context.scene, old, settings, stage or Stage.BLUR))
-        write_draft(bpy.context.scene, settings.to_keys())
+    if not (values or stage or update):
+        return
+    scene = bpy.context.scene
+    standing = with_maps_of(old.settings, draft_settings(scene)).to_keys() if old else {}
+    settings = Settings.from_keys(standing | values)
+    if old and update and not stage and not unapplied(old.settings, settings):
+        _do(update_from_maps(old, settings, keep_edits=True), settings)
+    else:
+        build = from_maps if update or values.keys() & PATH_KEYS else rebuild
+        _do(build(scene, old, settings, stage or Stage.BLUR), settings)
 
 
 def _regenerate(key: Key) -> None:
@@ -100,7 +110,9 @@ def run(arguments: argparse.Namespace) -> None:
     if source and source.suffix.lower().startswith(".blend"):
         if arguments.source:
             open_blend(source)
-        _continue(source, values, stage)
+        _continue(source, values, stage, arguments.update)
+    elif arguments.update:
+        raise InputError("--update: it needs a built terrain. Give its .blend as SOURCE.")
     else:
         _build_new(source, values, stage)
     for key in arguments.regenerate:

@@ -18,7 +18,7 @@ import numpy as np
 from ..arrays import Array, smoothstep, soft_min
 from ..generators.contract import Site
 from ..generators.noise import derive_seed, fractal, lattice_random, noise
-from ..grids import bilinear_at, blur
+from ..grids import bilinear, bilinear_at, blur, edge_mask
 from .flow import Flow
 
 DENSITIES = (1.23, 2.3, 4.4, 8.5, 16.4, 31.6, 61.0, 118.0, 227.0)
@@ -48,6 +48,15 @@ class Ground:
     def worked(self) -> Array:
         """`fills`, but 0 on ground that is not carved. That still dams the land upstream."""
         return self.fills * (self.span > 0)
+
+    def on(self, site: Site) -> "Ground":
+        """Resampled to a coarser site."""
+        x, y = site.indices_in(self.site)
+        bottom, span, fills = (
+            bilinear(each, x, y) for each in (self.bottom, self.span, self.fills)
+        )
+        outlets = bilinear(np.pad(self.outlets[1:-1, 1:-1], 1, "edge").astype(np.float32), x, y)
+        return Ground(site, bottom, span, (outlets > 0.5) | edge_mask(site.shape), fills)
 
     def capped(self, lift: Array) -> Array:
         return np.maximum(soft_min(lift, 1.15 * self.span, 0.4 * self.span), 0)
@@ -150,13 +159,20 @@ class Carver:
         silted = silt_up(flow, ground.bottom + settled, 0.12 * rise, ground.fills, ground.worked)
         return np.minimum(silted - ground.bottom, 1.4 * ground.span)
 
-    def settle(self, lift: Array, most_passes: int = 16) -> Array:
+    def passes(self, most: int) -> int:
         # Each finer grid starts nearer its answer, and costs four times as much.
-        passes = min(max(round(85 * self.cell), 2), most_passes)
-        for _ in range(passes):
-            lift = lift + max(0.4, 1.15 / passes) * (self._settled(lift) - lift)
-            if not self.whole_network:
-                lift = np.where(self.ground.outlets, lift, self._crept(lift))
+        return min(max(round(85 * self.cell), 2), most)
+
+    def advance(self, lift: Array, passes: int) -> Array:
+        """One of that many passes."""
+        lift = lift + max(0.4, 1.15 / passes) * (self._settled(lift) - lift)
+        if self.whole_network:
+            return lift
+        return np.where(self.ground.outlets, lift, self._crept(lift))
+
+    def settle(self, lift: Array, most_passes: int) -> Array:
+        for _ in range(passes := self.passes(most_passes)):
+            lift = self.advance(lift, passes)
         return lift
 
     def _crept(self, lift: Array) -> Array:

@@ -58,13 +58,16 @@ def least_rise(flow: Flow, ground: Ground, area: Array) -> Array:
     return 0.04 * ground.site.cell * ground.span * flow.step / (1 + 3 * np.sqrt(area))
 
 
-def run_water(flow: Flow, heights: Array, ground: Ground, basins: Array) -> tuple[Array, Water]:
+def run_water(
+    flow: Flow, heights: Array, ground: Ground, basins: Array, inflow: Array | float = 0.0
+) -> tuple[Array, Water]:
     """Make lakes of the basins, silt up other hollows, and give rivers beds that only descend."""
     cell, worked = ground.site.cell, ground.worked
     lake_depth = hollows(flow, heights, basins) if basins.any() else np.zeros_like(heights)
     dry = (lake_depth == 0) & ~flow.outlets
-    # No rain is counted on dunes, in craters or on ground that is not carved.
-    area = flow.gather(worked * cell**2)
+    # Little rain is counted on dunes, in craters or on ground that is not carved: only enough
+    # that the area grows with every step, by which a patch can later tell which way water runs.
+    area = flow.gather(np.maximum(worked, 0.04) * cell**2 + inflow)
     least = least_rise(flow, ground, area) * dry
     surface = silt_up(flow, heights + lake_depth, least, np.where(dry, ground.fills, 1), worked)
     surface = np.where(dry, surface, heights + lake_depth)

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +13,15 @@ from ..generators import GENERATORS
 from ..generators.contract import Generator, Parameters
 from ..generators.seabed import SEABED
 from ..option import Option
-from .dispersion import parse_cell
+from .dispersion import cell_text, parse_cell
 from .files import read_start, read_toml
 from .limits import MAX_METRES, MAX_TYPES
-from .project import PRESETS, absolute_path
+from .project import PRESETS, TYPE_FILE_KEYS, absolute_path
 
 Color = tuple[int, int, int]
 _MAX_NAME_BYTES = 48  # with a prefix, it must fit the name of a mesh attribute
 _PARSED = ("color", "generator", "dispersion", "ground", "rock")
-_FILE_KEYS = ("library", "texture")
+_CHANGE = re.compile(r"types\.(.+?)\.(parameters\.)?([^.]+)")
 
 TYPE_OPTIONS = {
     option.key: option
@@ -79,7 +80,7 @@ class TerrainType:
         return self.generator is SEABED
 
 
-def color_name(color: Color) -> str:
+def color_name(color: tuple[int, ...]) -> str:
     return "#{:02X}{:02X}{:02X}".format(*color)
 
 
@@ -110,8 +111,8 @@ def parse_type(name: str, table: Mapping[str, Any], source: str) -> TerrainType:
     if not (0 < len(name.encode()) <= _MAX_NAME_BYTES and name.isprintable()):
         raise InputError(f"{where}: name the type in 1 to {_MAX_NAME_BYTES} plain letters.")
     own = {key: value for key, value in table.items() if key != "parameters"}
-    if isinstance(spread := own.get("dispersion"), int | float | list):
-        own["dispersion"] = "/".join(map(str, spread if isinstance(spread, list) else [spread]))
+    if own.get("dispersion") is not None:
+        own["dispersion"] = cell_text(own["dispersion"])
     values = _check_table(own, TYPE_OPTIONS, where)
     generator = GENERATORS[values["generator"]]
     parameters = _check_table(
@@ -119,9 +120,7 @@ def parse_type(name: str, table: Mapping[str, Any], source: str) -> TerrainType:
         {option.key: option for option in generator.options},
         f"{source}, [{name}.parameters]",
     )
-    dispersion = parse_cell(
-        "/".join(part.strip() for part in values["dispersion"].split("/")), f"{where}, dispersion"
-    )
+    dispersion = parse_cell(values["dispersion"], f"{where}, dispersion")
     if math.isnan(sum(dispersion)):
         raise InputError(f'{where}: dispersion needs numbers. Write it as in "4/12".')
     return TerrainType(
@@ -137,36 +136,77 @@ def parse_type(name: str, table: Mapping[str, Any], source: str) -> TerrainType:
     )
 
 
-def _read_types(path: Path, defaults: Mapping[str, TerrainType]) -> dict[str, TerrainType]:
-    types: dict[str, TerrainType] = {}
-    for name, table in read_toml(path).items():
+Types = dict[str, TerrainType]
+
+
+def _file_tables(path: Path) -> dict[str, dict[str, Any]]:
+    tables = read_toml(path)
+    for name, table in tables.items():
         if not isinstance(table, dict):
             raise InputError(f"{path}: {name} belongs to no type. Put it under a [type] header.")
-        for key in _FILE_KEYS:
-            if isinstance(table.get(key), str):
+        for key in TYPE_FILE_KEYS:
+            if isinstance(table.get(key), str) and table[key]:
                 table[key] = absolute_path(table[key], path.parent, key, f"{path}, [{name}]")
                 read_start(Path(table[key]), 1)
-        inherited = dict(defaults[name].table) if name in defaults else {}
-        if inherited and table.get("generator", inherited["generator"]) == inherited["generator"]:
-            own = table.get("parameters", {})
-            table["parameters"] = inherited["parameters"] | own if isinstance(own, dict) else own
-        inherited.pop("parameters", None)
-        kind = parse_type(name, inherited | table, str(path))
-        if twin := next((other for other in types.values() if other.color == kind.color), None):
+    return tables
+
+
+def type_setting(name: str, key: str) -> str:
+    return f"types.{name}.{key}"
+
+
+def changed_tables(values: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """A project's `types.` keys, as the tables of a dictionary file."""
+    tables: dict[str, dict[str, Any]] = {}
+    for key, value in values.items():
+        if match := _CHANGE.fullmatch(key):
+            table = tables.setdefault(match[1], {})
+            inner = table.setdefault("parameters", {}) if match[2] else table
+            if isinstance(inner, dict):
+                inner[match[3]] = value
+        elif key.startswith("types."):
+            raise InputError(f"{key}: this names no type. Write it as in types.hills.influence.")
+    return tables
+
+
+def _inheriting(table: Mapping[str, Any], parent: TerrainType | None) -> dict[str, Any]:
+    if parent is None:
+        return dict(table)
+    own = table.get("parameters", {})
+    same = str(table.get("generator", parent.generator.name)).lower() == parent.generator.name
+    if same and isinstance(own, dict):
+        own = {**parent.parameters, **own}
+    return {**parent.table, **table, "parameters": own}
+
+
+def _on_top(under: Types, tables: Mapping[str, Mapping[str, Any]], source: str) -> Types:
+    """The types below, changed and added to by the tables, whose colours win."""
+    if len(under.keys() | tables) > MAX_TYPES:
+        raise InputError(f"{source}: there can be {MAX_TYPES} types at most. Remove some.")
+    own: Types = {}
+    for name, table in tables.items():
+        kind = parse_type(name, _inheriting(table, under.get(name)), source)
+        if twin := next((other for other in own.values() if other.color == kind.color), None):
             raise InputError(
-                f"{path}: [{twin.name}] and [{name}] are both {color_name(kind.color)}. "
+                f"{source}: [{twin.name}] and [{name}] are both {color_name(kind.color)}. "
                 "Give each type its own colour."
             )
-        types[name] = kind
-        if len(defaults.keys() | types) > MAX_TYPES:
-            raise InputError(f"{path}: there can be {MAX_TYPES} types at most. Remove some.")
-    return types
-
-
-def read_dictionary(path: Path | None = None) -> tuple[TerrainType, ...]:
-    """The default types, changed and added to by the user's file, whose colours win."""
-    defaults = _read_types(PRESETS / "dictionary.toml", {})
-    own = _read_types(path, defaults) if path else {}
+        own[name] = kind
     taken = {kind.color for kind in own.values()}
-    kept = {name: kind for name, kind in defaults.items() if kind.color not in taken}
-    return tuple((kept | own).values())
+    return {
+        name: kind for name, kind in under.items() if name in own or kind.color not in taken
+    } | own
+
+
+@cache
+def default_types() -> Types:
+    path = PRESETS / "dictionary.toml"
+    return _on_top({}, _file_tables(path), str(path))
+
+
+def read_dictionary(
+    path: Path | None = None, changes: Mapping[str, Any] | None = None
+) -> tuple[TerrainType, ...]:
+    """The default types, under the user's file, under the project's `types.` keys."""
+    types = _on_top(default_types(), _file_tables(path) if path else {}, str(path))
+    return tuple(_on_top(types, changed_tables(changes or {}), "The project's types").values())

@@ -9,7 +9,6 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
-from .files import read_text
 from .limits import MAX_METRES
 
 _NUMBER = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?"
@@ -44,6 +43,23 @@ def parse_cell(text: str, where: str) -> tuple[float, float]:
     return _metres(match[1], where), _metres(match[2] or match[1], where)
 
 
+def cell_text(value: object) -> str:
+    """A cell from what TOML may hold for one: text, a number, or a list of two."""
+    parts = value if isinstance(value, list) else str(value).split("/")
+    return "/".join(str(part).strip() for part in parts)
+
+
+def format_cell(below: float, above: float) -> str:
+    sides = ["-" if math.isnan(side) else f"{side:.10g}" for side in (below, above)]
+    return "-" if sides == ["-", "-"] else "/".join(sides)
+
+
+def format_dispersion(table: Array) -> str:
+    cells = [[format_cell(*cell) for cell in row] for row in table.tolist()]
+    width = max(len(cell) for row in cells for cell in row)
+    return "".join(" ".join(f"{cell:<{width}}" for cell in row).rstrip() + "\n" for row in cells)
+
+
 def _separator(lines: list[str], columns: int) -> str:
     """One separator for the whole file, so that a short row is never made to fit."""
     if any(";" in line for line in lines):
@@ -64,9 +80,9 @@ def _cells(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _numbered_rows(path: Path) -> dict[int, str]:
+def _numbered_rows(text: str, path: Path) -> dict[int, str]:
     rows = {}
-    for number, line in enumerate(read_text(path).translate(_PLAIN).split("\n"), start=1):
+    for number, line in enumerate(text.translate(_PLAIN).split("\n"), start=1):
         data = line.partition("#")[0].strip()
         if len(data) > csv.field_size_limit():
             raise InputError(f"{path}, line {number}: it is too long. Write one map row a line.")
@@ -75,9 +91,9 @@ def _numbered_rows(path: Path) -> dict[int, str]:
     return rows
 
 
-def read_dispersion(path: Path, columns: int, rows: int) -> Array:
+def parse_dispersion(text: str, path: Path, columns: int, rows: int) -> Array:
     """(rows, columns, 2) metres below and above; NaN where the type's default applies."""
-    lines = _numbered_rows(path)
+    lines = _numbered_rows(text, path)
     separator = _separator(list(lines.values()), columns)
     table: list[list[tuple[float, float]]] = []
     for number, line in lines.items():

@@ -7,3 +7,15 @@ MAX_TEXT_BYTES = 4 * 2**20
 MAX_TYPES = 64
 MAX_METRES = 100_000.0
 """Mesh positions are float32, which has steps of 8 mm here."""
+
+LARGE_VERTICES = 4_000_000
+"""From here a build is worth a warning."""
+
+
+def estimate(tiles: int, resolution: int, drainage: bool) -> str:
+    """The size and cost of a build, from those of the island at 16 and 64 tiles a side."""
+    vertices = tiles * (resolution + 1) ** 2
+    seconds = vertices * (3.5e-6 if drainage else 0.7e-6)
+    time = f"{seconds / 60:.0f} minutes" if seconds > 90 else f"{max(seconds, 1):.0f} s"
+    memory = f"{0.3 + vertices * 300e-9:.1f} GB"
+    return f"{tiles:,} tiles, {vertices / 1e6:.1f} million vertices, about {memory} and {time}"

@@ -1,11 +1,13 @@
 """Writing files whole or not at all."""
 
+import itertools
 import os
+import shutil
 import struct
 import tempfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -38,15 +40,36 @@ def replacing(path: Path) -> Iterator[Path]:
         ) from None
 
 
-def write_png(path: Path, rgb: Array) -> None:
-    """8-bit RGB. Not through Pillow, which a Blender that runs build.py does not have."""
-    height, width, _ = rgb.shape
-    rows = np.pad(rgb.reshape(height, -1), ((0, 0), (1, 0)))
+def write_files(contents: Mapping[Path, bytes]) -> None:
+    """All or none. A file that is there is kept as NAME.bak, since Undo cannot bring it back."""
+    with ExitStack() as finishing:
+        for path, data in contents.items():
+            finishing.enter_context(replacing(path)).write_bytes(data)
+            if path.is_file():
+                backup = finishing.enter_context(replacing(path.with_name(f"{path.name}.bak")))
+                shutil.copyfile(path, backup)
+
+
+def unused_path(path: Path) -> Path:
+    names = (path.with_stem(f"{path.stem}_{n}") if n > 1 else path for n in itertools.count(1))
+    return next(each for each in names if not os.path.lexists(each))
+
+
+def png_bytes(pixels: Array) -> bytes:
+    """Grey or RGB, of 8 or 16 bits. Not through Pillow, which Blender itself does not have."""
+    height, width = pixels.shape[:2]
+    stored = np.ascontiguousarray(pixels, f">u{pixels.itemsize}").view(np.uint8)
+    rows = np.pad(stored.reshape(height, -1), ((0, 0), (1, 0)))
+    color_type = 2 if pixels.ndim == 3 else 0
     chunks = (
-        b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0),
+        b"IHDR" + struct.pack(">IIBBBBB", width, height, 8 * pixels.itemsize, color_type, 0, 0, 0),
         b"IDAT" + zlib.compress(rows.tobytes(), 4),
         b"IEND",
     )
     framed = (struct.pack(">I", len(c) - 4) + c + struct.pack(">I", zlib.crc32(c)) for c in chunks)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+
+
+def write_png(path: Path, pixels: Array) -> None:
     with replacing(path) as scratch:
-        scratch.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(framed))
+        scratch.write_bytes(png_bytes(pixels))

@@ -7,9 +7,11 @@ from typing import Any
 
 from ..errors import InputError, suggestion
 from .files import check_format, read_toml
+from .overrides import check_tile_setting
 from .settings import PATH_KEYS, check_setting
 
 DEFAULT_PRESET = "island"
+TYPE_FILE_KEYS = ("library", "texture")
 _PACKAGE = Path(__file__).resolve().parents[1]
 # Inside the package once installed, beside it in a checkout.
 PRESETS = _PACKAGE / "presets" if (_PACKAGE / "presets").is_dir() else _PACKAGE.parent / "presets"
@@ -21,6 +23,10 @@ def _flatten(tables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
             yield from _flatten(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
+
+
+def is_path(key: str) -> bool:
+    return key in PATH_KEYS or (key.startswith("types.") and key.split(".")[-1] in TYPE_FILE_KEYS)
 
 
 def absolute_path(name: str, folder: Path, key: str, where: str) -> str:
@@ -35,14 +41,18 @@ def absolute_path(name: str, folder: Path, key: str, where: str) -> str:
 
 def check_values(tables: Mapping[str, Any], where: str, folder: Path) -> dict[str, Any]:
     """Checked values from nested tables or dotted keys, with paths resolved against `folder`."""
-    values = {}
+    values: dict[str, Any] = {}
     for key, value in _flatten(tables):
         if key == "format":
             check_format(value, where)
             continue
         plain = os.fspath(value) if isinstance(value, os.PathLike) else value
-        values[key] = check_setting(key, plain, where)
-        if key in PATH_KEYS and values[key]:
+        if key.startswith("tiles."):
+            values.update([check_tile_setting(key, plain, where)])
+            continue
+        # A type's keys are checked with the rest of its table, when the dictionary is read.
+        values[key] = plain if key.startswith("types.") else check_setting(key, plain, where)
+        if is_path(key) and isinstance(values[key], str) and values[key]:
             values[key] = absolute_path(values[key], folder, key, where)
     return values
 
@@ -68,3 +78,8 @@ def relocated(name: str) -> str:
     here = PRESETS.parent.joinpath(*parts)
     moved = len(parts) == 3 and parts[0] == PRESETS.name and not os.path.exists(name)  # noqa: PTH110
     return str(here) if moved and here.is_file() else name
+
+
+def is_preset_file(name: str) -> bool:
+    """These belong to the add-on, and are never written to."""
+    return bool(name) and PRESETS in Path(relocated(name)).parents

@@ -103,19 +103,26 @@ class Settings:
         "Carve valleys and ridges, and add rivers and lakes",
     )
 
+    changes: Mapping[str, Any] = field(default_factory=dict)
+    """The `tiles.` and `types.` keys: what the project changes in its maps and dictionary."""
+
     @classmethod
     def from_keys(cls, values: Mapping[str, Any]) -> "Settings":
         """Settings from checked values by dotted key."""
-        return cls(**{FIELD_NAMES[key]: value for key, value in values.items()})
+        changes = {key: value for key, value in values.items() if key.startswith(CHANGE_TABLES)}
+        own = {FIELD_NAMES[key]: value for key, value in values.items() if key not in changes}
+        return cls(**own, changes=changes)
 
     def to_keys(self) -> dict[str, Any]:
-        return {key: getattr(self, name) for key, name in FIELD_NAMES.items()}
+        return {key: getattr(self, name) for key, name in FIELD_NAMES.items()} | dict(self.changes)
 
 
+_DECLARED = [each for each in fields(Settings) if each.metadata]
 OPTIONS: dict[str, Option] = {
-    each.metadata["option"].key: each.metadata["option"] for each in fields(Settings)
+    each.metadata["option"].key: each.metadata["option"] for each in _DECLARED
 }
-FIELD_NAMES = {each.metadata["option"].key: each.name for each in fields(Settings)}
+FIELD_NAMES = {each.metadata["option"].key: each.name for each in _DECLARED}
+CHANGE_TABLES = ("tiles.", "types.")
 PATH_KEYS = ("maps.height", "maps.dispersion", "maps.terrain", "maps.dictionary")
 
 

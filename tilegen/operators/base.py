@@ -1,51 +1,133 @@
-"""What all operators share: Object Mode, a progress cursor, one undo step and reports."""
+"""What all operators share: all or nothing, progress, Esc, one undo step and reports."""
+
+import math
+import os
+import time
+from pathlib import Path
+from typing import Any
 
 import bpy
-from bpy.types import Context, Object, Operator
+from bpy.types import Context, Event, Operator
 
 from ..errors import InputError
+from ..scene import journal
 from ..scene.outcome import Outcome
-from ..steps import Steps, finish
+from ..scene.selection import enter_object_mode
+from ..steps import Progress, Steps
+
+_WITHOUT_PROGRESS = 0.6
+"""Seconds that an action may take before the window is given back."""
+_BETWEEN_REDRAWS = 0.25
+_LOOKING_AROUND = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "MOUSEROTATE")
 
 
 class TerrainOperator(Operator):
+    """Quick work goes in `run`, and long work in `steps`."""
+
     bl_options = {"REGISTER", "UNDO"}
+    needs_object_mode = True
 
     def run(self, context: Context) -> Outcome:
         raise NotImplementedError
 
-    def execute(self, context: Context) -> set[str]:
-        # Outside Object Mode, meshes are stale to read and lose what is written to them.
-        if context.mode != "OBJECT":
-            bpy.ops.object.mode_set(mode="OBJECT")
+    def steps(self, context: Context) -> Steps[Outcome]:
+        yield from ()
+        return self.run(context)
+
+    def _whole(self) -> Steps[Outcome]:
+        with journal.transaction():
+            if self.needs_object_mode:
+                enter_object_mode(bpy.context)
+            outcome = yield from self.steps(bpy.context)
+            bpy.context.view_layer.update()
+        return outcome
+
+    def _work_for(self, seconds: float) -> set[str] | Progress:
+        deadline = time.monotonic() + seconds
         try:
-            outcome = self.run(context)
+            while True:
+                progress = next(self._work)
+                if time.monotonic() > deadline:
+                    return progress
+        except StopIteration as end:
+            self.report({"INFO"}, end.value.message)
+            for warning in end.value.warnings:
+                self.report({"WARNING"}, warning)
+            return {"FINISHED"}
         except InputError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
-        context.view_layer.update()
-        self.report({"INFO"}, outcome.message)
-        for warning in outcome.warnings:
-            self.report({"WARNING"}, warning)
-        return {"FINISHED"}
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        return self.execute(context)
+
+    def execute(self, context: Context) -> set[str]:
+        if journal.is_open():
+            self.report({"ERROR"}, "tilegen is still at work. Wait for it, or press Esc.")
+            return {"CANCELLED"}
+        # A script needs the result when its call returns, and so does Adjust Last Operation.
+        watched = self.options.is_invoke and not (self.options.is_repeat or bpy.app.background)
+        self._work = self._whole()
+        result = self._work_for(_WITHOUT_PROGRESS if watched and context.window else math.inf)
+        if not isinstance(result, Progress):
+            return result
+        self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        context.window.cursor_modal_set("WAIT")
+        self._show(context, result)
+        return {"RUNNING_MODAL"}
+
+    def _show(self, context: Context, progress: Progress) -> None:
+        def draw(bar: Any, _: Context) -> None:
+            row = bar.layout.row()
+            row.ui_units_x = 16
+            row.progress(factor=progress.fraction, text=f"{progress.task} {progress.fraction:.0%}")
+            bar.layout.label(text="Cancel", icon="EVENT_ESC")
+
+        context.workspace.status_text_set(draw)
+        self._rested = time.monotonic()
+
+    def modal(self, context: Context, event: Event) -> set[str]:
+        if event.type == "ESC":
+            self.cancel(context)
+            self.report({"INFO"}, "Cancelled. Nothing was changed")
+            return {"CANCELLED"}
+        if event.type != "TIMER":
+            return {"PASS_THROUGH" if event.type.startswith(_LOOKING_AROUND) else "RUNNING_MODAL"}
+        try:
+            # Where a redraw is slow, as with thousands of tiles, most time still goes to the work.
+            redraw = time.monotonic() - self._rested
+            result = self._work_for(min(max(_BETWEEN_REDRAWS, 2 * redraw), 2))
+        except BaseException:
+            self.cancel(context)
+            raise
+        if isinstance(result, Progress):
+            self._show(context, result)
+            return {"RUNNING_MODAL"}
+        self.cancel(context)
+        return result
+
+    def cancel(self, context: Context) -> None:
+        """Takes back the work, unless it is finished."""
+        self._work.close()
+        context.window_manager.event_timer_remove(self._timer)
+        if context.window:
+            context.window.cursor_modal_restore()
+            context.workspace.status_text_set(None)
+            for area in context.window.screen.areas:
+                area.tag_redraw()
 
 
-def with_progress(context: Context, steps: Steps[Outcome]) -> Outcome:
-    windows = context.window_manager
-    windows.progress_begin(0, 1)
-    try:
-        return finish(steps, lambda progress: windows.progress_update(progress.fraction))
-    finally:
-        windows.progress_end()
+class FileOperator(TerrainOperator):
+    """One that asks for its `filepath`."""
 
+    needs_object_mode = False
 
-def select_only(context: Context, objects: list[Object]) -> None:
-    layer = context.view_layer
-    layer.update()
-    for obj in list(layer.objects.selected):
-        obj.select_set(False)
-    in_layer = set(layer.objects)
-    for obj in objects:
-        if obj in in_layer:
-            obj.select_set(True)
-            layer.objects.active = obj
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def path(self) -> Path:
+        if not self.filepath:
+            raise InputError("No file was chosen. Give one as filepath.")
+        return Path(os.path.normpath(Path(bpy.path.abspath(self.filepath)).absolute()))

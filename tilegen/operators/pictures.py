@@ -1,16 +1,13 @@
 """Setting up a render, and saving a shaded map."""
 
-from pathlib import Path
-
-import bpy
 from bpy.props import BoolProperty, StringProperty
-from bpy.types import Context, Event
+from bpy.types import Context
 
 from ..scene.outcome import Outcome
 from ..scene.picture import set_up_picture
 from ..scene.survey import save_shaded_map
 from ..scene.terrain import require_terrain
-from .base import TerrainOperator
+from .base import FileOperator, TerrainOperator
 
 
 class TILEGEN_OT_set_up_render(TerrainOperator):
@@ -22,11 +19,12 @@ class TILEGEN_OT_set_up_render(TerrainOperator):
         return set_up_picture(require_terrain(context))
 
 
-class TILEGEN_OT_save_shaded_map(TerrainOperator):
+class TILEGEN_OT_save_shaded_map(FileOperator):
     bl_idname = "tilegen.save_shaded_map"
     bl_label = "Save Shaded Map"
     bl_description = "Save a lit picture of the terrain from above, one pixel for each vertex"
     bl_options = set()
+    needs_object_mode = True
 
     filepath: StringProperty(
         name="File", description="The PNG to write", subtype="FILE_PATH", default="shaded_map.png"
@@ -34,11 +32,7 @@ class TILEGEN_OT_save_shaded_map(TerrainOperator):
     filter_glob: StringProperty(default="*.png", options={"HIDDEN"})
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
-    def invoke(self, context: Context, event: Event) -> set[str]:
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
-
     def run(self, context: Context) -> Outcome:
-        path = Path(bpy.path.abspath(self.filepath))
+        path = self.path()
         save_shaded_map(require_terrain(context), path)
         return Outcome(f"Wrote {path}")

@@ -1,37 +1,68 @@
-"""Filling the panel from a project file or a preset."""
+"""Projects, presets and new maps."""
 
-from pathlib import Path
+from typing import Any
 
-import bpy
-from bpy.props import StringProperty
-from bpy.types import Context, Event
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
+from bpy.types import Context
 
-from ..errors import InputError
-from ..maps.project import DEFAULT_PRESET, read_preset, read_project
+from ..maps.project import DEFAULT_PRESET, read_preset
 from ..scene.draft import write_draft
 from ..scene.outcome import Outcome
-from .base import TerrainOperator
+from ..scene.painting import open_map
+from ..scene.project_files import load_project, save_project, start_new_maps
+from ..scene.terrain import active_terrain
+from .base import FileOperator, TerrainOperator
 
 
-class TILEGEN_OT_load_project(TerrainOperator):
+def toml_path(description: str, default: str = "") -> Any:
+    return StringProperty(
+        name="File", description=description, subtype="FILE_PATH", default=default
+    )
+
+
+class TomlOperator(FileOperator):
+    bl_options = {"UNDO"}
+
+    filter_glob: StringProperty(default="*.toml", options={"HIDDEN"})
+
+
+class TILEGEN_OT_load_project(TomlOperator):
     bl_idname = "tilegen.load_project"
     bl_label = "Load Project"
     bl_description = "Take the maps and settings from a project file (.toml)"
-    bl_options = {"UNDO"}
 
-    filepath: StringProperty(name="File", description="The project file", subtype="FILE_PATH")
-    filter_glob: StringProperty(default="*.toml", options={"HIDDEN"})
-
-    def invoke(self, context: Context, event: Event) -> set[str]:
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+    filepath: toml_path("The project file")
 
     def run(self, context: Context) -> Outcome:
-        if not self.filepath:
-            raise InputError("No file was chosen. Give a project file as filepath.")
-        path = Path(bpy.path.abspath(self.filepath))
-        write_draft(context.scene, read_project(path))
-        return Outcome(f"Loaded {path.name}. Click Generate from Maps to build it")
+        return load_project(context.scene, self.path())
+
+
+class TILEGEN_OT_save_project(TomlOperator):
+    bl_idname = "tilegen.save_project"
+    bl_label = "Save Project"
+    bl_description = (
+        "Write the settings, overrides and single tiles' variants to a project file. "
+        "Hand edits and other patches stay in the .blend alone"
+    )
+
+    filepath: toml_path("The project file to write", "world.toml")
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+
+    def run(self, context: Context) -> Outcome:
+        return save_project(context.scene, active_terrain(context), self.path())
+
+
+class TILEGEN_OT_new_maps(TomlOperator):
+    bl_idname = "tilegen.new_maps"
+    bl_label = "New Maps"
+    bl_description = "Write three matching maps of a level plain, and a project file for them"
+
+    filepath: toml_path("The project file to write; the maps go beside it", "world.toml")
+    columns: IntProperty(name="Columns", description="Tiles from west to east", default=16, min=1)
+    rows: IntProperty(name="Rows", description="Tiles from north to south", default=16, min=1)
+
+    def run(self, context: Context) -> Outcome:
+        return start_new_maps(context.scene, self.path(), self.columns, self.rows)
 
 
 class TILEGEN_OT_load_preset(TerrainOperator):
@@ -39,9 +70,26 @@ class TILEGEN_OT_load_preset(TerrainOperator):
     bl_label = "Load Preset"
     bl_description = "Take the maps and settings from this example world"
     bl_options = {"UNDO"}
+    needs_object_mode = False
 
     name: StringProperty(name="Name", description="The preset", default=DEFAULT_PRESET)
 
     def run(self, context: Context) -> Outcome:
         write_draft(context.scene, read_preset(self.name))
         return Outcome(f"Loaded {self.name}. Click Generate from Maps to build it")
+
+
+class TILEGEN_OT_edit_map(TerrainOperator):
+    bl_idname = "tilegen.edit_map"
+    bl_label = "Edit Map"
+    bl_description = "Open this map beside the viewport. What you paint or type is used unsaved"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    map: EnumProperty(
+        name="Map",
+        description="Which of the three",
+        items=[(name.upper(), name, "") for name in ("Height", "Dispersion", "Terrain")],
+    )
+
+    def run(self, context: Context) -> Outcome:
+        return open_map(context, f"maps.{self.map.lower()}")

@@ -1,36 +1,47 @@
-"""Generate from Maps, and its four stages."""
+"""Generate from Maps, its four stages, and Update."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 from bpy.props import BoolProperty
-from bpy.types import Context
+from bpy.types import Context, Event
 
+from ..errors import InputError
 from ..maps.settings import Settings
-from ..scene.draft import draft_settings, write_draft
+from ..scene import journal
+from ..scene.draft import DRAFT, draft_after_build, draft_settings
 from ..scene.outcome import Outcome
-from ..scene.record import Record
-from ..scene.stages import close_borders, from_maps, rebuild
-from ..scene.terrain import SceneTerrain, active_terrain, require_terrain, selected_objects
+from ..scene.record import Record, read_record
+from ..scene.selection import select_only, selected_objects
+from ..scene.stages import beside_the_others, close_borders, from_maps, rebuild, update_from_maps
+from ..scene.status import large_build
+from ..scene.terrain import SceneTerrain, active_terrain, require_terrain
 from ..scene.view import show_terrain
 from ..steps import Steps
 from ..surface.stages import Stage
-from .base import TerrainOperator, with_progress
+from .base import TerrainOperator
 
 Build = Callable[[SceneTerrain | None, Settings], Steps[Outcome]]
 
 
+def keep_edits_property(description: str) -> Any:
+    return BoolProperty(
+        name="Keep Hand Edits", description=description, default=True, options={"SKIP_SAVE"}
+    )
+
+
 def _extent(record: Record) -> tuple[float, ...]:
-    return (*record.world.level.shape, record.world.settings.tile_size)
+    return (*record.painted.level.shape, record.settings.tile_size)
 
 
-def _run(context: Context, build: Build) -> Outcome:
-    old, settings = active_terrain(context), draft_settings(context.scene)
-    outcome = with_progress(context, build(old, settings))
-    write_draft(context.scene, settings.to_keys())
-    context.view_layer.update()
-    record = require_terrain(context).record
+def _run(context: Context, build: Build, old: SceneTerrain | None) -> Steps[Outcome]:
+    draft = draft_settings(context.scene)
+    outcome = yield from build(old, draft)
+    draft_after_build(context.scene, draft, outcome.block)
     # The view stays where the user put it, unless the land is somewhere new.
-    if old is None or _extent(old.record) != _extent(record):
+    record = outcome.block and read_record(outcome.block)
+    if record and (old is None or _extent(old.record) != _extent(record)):
         show_terrain(record)
     return outcome
 
@@ -38,18 +49,35 @@ def _run(context: Context, build: Build) -> Outcome:
 class _FromMaps(TerrainOperator):
     stage = Stage.BLUR
 
-    keep_edits: BoolProperty(
-        name="Keep Hand Edits",
-        description="Carry sculpting, raised tiles and chosen variants onto the new land",
-        default=True,
-        options={"SKIP_SAVE"},
+    keep_edits: keep_edits_property("Carry sculpting and chosen variants onto the new land")
+    new_terrain: BoolProperty(
+        name="New Terrain",
+        description="Build beside the terrains that are there, instead of replacing the active one",
+        options={"SKIP_SAVE", "HIDDEN"},
     )
 
-    def run(self, context: Context) -> Outcome:
-        scene, keep = context.scene, self.keep_edits
-        return _run(
-            context, lambda old, settings: from_maps(scene, old, settings, self.stage, keep)
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        try:
+            cost = large_build(draft_settings(context.scene))
+        except InputError:
+            cost = ""  # the build itself will report it
+        if not cost:
+            return self.execute(context)
+        return context.window_manager.invoke_confirm(
+            self, event, title="This is a large build", message=cost, confirm_text="Build"
         )
+
+    def steps(self, context: Context) -> Steps[Outcome]:
+        scene, old = context.scene, active_terrain(context)
+        if not (self.new_terrain and old):
+            build = partial(from_maps, scene, stage=self.stage, keep_edits=self.keep_edits)
+            return (yield from _run(context, build, old))
+        outcome = yield from _run(
+            context, lambda _, d: beside_the_others(scene, d, self.stage), None
+        )
+        journal.set_property(old.block, DRAFT, None)  # those settings were meant for the new one
+        select_only(context, [], SceneTerrain(scene, outcome.block).placed[0, 0].obj)
+        return outcome
 
 
 class TILEGEN_OT_generate(_FromMaps):
@@ -71,14 +99,30 @@ class TILEGEN_OT_blockout(_FromMaps):
     stage = Stage.BLOCKOUT
 
 
+class TILEGEN_OT_update(TerrainOperator):
+    bl_idname = "tilegen.update"
+    bl_label = "Update from Maps"
+    bl_description = (
+        "Rebuild only the tiles whose pixels or types have changed, fitted to the land around them"
+    )
+
+    keep_edits: keep_edits_property("Carry the rebuilt tiles' sculpting onto the new land")
+
+    def steps(self, context: Context) -> Steps[Outcome]:
+        draft = draft_settings(context.scene)
+        outcome = yield from update_from_maps(require_terrain(context), draft, self.keep_edits)
+        draft_after_build(context.scene, draft, outcome.block)
+        return outcome
+
+
 class TILEGEN_OT_detail(TerrainOperator):
     bl_idname = "tilegen.detail"
     bl_label = "Detail"
     bl_description = "Stage 2: shape each tile with its type's generator, within its dispersion"
 
-    def run(self, context: Context) -> Outcome:
-        scene = context.scene
-        return _run(context, lambda old, settings: rebuild(scene, old, settings, Stage.DETAIL))
+    def steps(self, context: Context) -> Steps[Outcome]:
+        build = partial(rebuild, context.scene, stage=Stage.DETAIL)
+        return _run(context, build, active_terrain(context))
 
 
 class _CloseBorders(TerrainOperator):
@@ -91,11 +135,10 @@ class _CloseBorders(TerrainOperator):
         options={"SKIP_SAVE"},
     )
 
-    def run(self, context: Context) -> Outcome:
-        scene, only = context.scene, selected_objects(context) if self.only_selected else []
-        return _run(
-            context, lambda old, settings: close_borders(scene, old, settings, self.stage, only)
-        )
+    def steps(self, context: Context) -> Steps[Outcome]:
+        only = selected_objects(context) if self.only_selected else []
+        build = partial(close_borders, context.scene, stage=self.stage, only=only)
+        return _run(context, build, active_terrain(context))
 
 
 class TILEGEN_OT_stitch(_CloseBorders):

@@ -1,12 +1,19 @@
-"""Regenerate, Join and Split."""
+"""What is done to the selected tiles: variants, locks, hand edits, Join and Split."""
 
+from typing import Any
+
+from bpy.props import BoolProperty
 from bpy.types import Context
 
+from ..scene.edits import clear_edits, drop_edits, lock
 from ..scene.join import join, split
 from ..scene.outcome import Outcome
-from ..scene.regenerate import regenerate
-from ..scene.terrain import require_terrain, selected_objects
-from .base import TerrainOperator, select_only, with_progress
+from ..scene.regenerate import previous_variant, regenerate
+from ..scene.selection import select_only, selected_objects
+from ..scene.terrain import require_terrain
+from ..steps import Steps
+from .base import TerrainOperator
+from .stages import keep_edits_property
 
 
 class TILEGEN_OT_regenerate(TerrainOperator):
@@ -14,8 +21,65 @@ class TILEGEN_OT_regenerate(TerrainOperator):
     bl_label = "Regenerate"
     bl_description = "Give the selected tiles their next variant. No other tile changes"
 
+    borders: BoolProperty(
+        name="With Borders",
+        description="Renew their rims too, and so a band of each neighbour",
+        options={"SKIP_SAVE"},
+    )
+    keep_edits: keep_edits_property("Carry sculpting onto the new variant")
+
+    @classmethod
+    def description(cls, context: Context, properties: Any) -> str:
+        renewed = "Give the selected tiles their next variant, with new rims. Neighbours change too"
+        return renewed if properties.borders else cls.bl_description
+
+    def steps(self, context: Context) -> Steps[Outcome]:
+        selected = selected_objects(context)
+        outcome = yield from regenerate(
+            selected, require_terrain(context) if self.borders else None
+        )
+        if not self.keep_edits:
+            terrain = require_terrain(context)
+            clear_edits(terrain, terrain.chosen(selected))
+        return outcome
+
+
+class TILEGEN_OT_previous_variant(TerrainOperator):
+    bl_idname = "tilegen.previous_variant"
+    bl_label = "Previous Variant"
+    bl_description = "Take the selected tiles one variant back. Regenerate takes them forward again"
+
+    def steps(self, context: Context) -> Steps[Outcome]:
+        return previous_variant(require_terrain(context), selected_objects(context))
+
+
+class TILEGEN_OT_lock(TerrainOperator):
+    bl_idname = "tilegen.lock"
+    bl_label = "Lock"
+    bl_description = (
+        "Keep the selected tiles exactly as they are. Their neighbours will bend to them"
+    )
+
     def run(self, context: Context) -> Outcome:
-        return with_progress(context, regenerate(selected_objects(context)))
+        return lock(require_terrain(context), selected_objects(context), True)
+
+
+class TILEGEN_OT_unlock(TerrainOperator):
+    bl_idname = "tilegen.unlock"
+    bl_label = "Unlock"
+    bl_description = "Let Generate, Update and Regenerate change the selected tiles again"
+
+    def run(self, context: Context) -> Outcome:
+        return lock(require_terrain(context), selected_objects(context), False)
+
+
+class TILEGEN_OT_drop_edits(TerrainOperator):
+    bl_idname = "tilegen.drop_edits"
+    bl_label = "Drop Hand Edits"
+    bl_description = "Take the selected tiles back to the generated ground"
+
+    def run(self, context: Context) -> Outcome:
+        return drop_edits(require_terrain(context), selected_objects(context))
 
 
 class TILEGEN_OT_join(TerrainOperator):

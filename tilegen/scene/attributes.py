@@ -1,11 +1,13 @@
 """Mesh attributes as numpy arrays."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import Mesh
 
 from ..arrays import Array
+from . import journal
 
 
 class Layout(NamedTuple):
@@ -19,6 +21,8 @@ LAYOUTS = {
     "INT": Layout("value", 1, np.int32),
     "INT8": Layout("value", 1, np.int32),
     "BOOLEAN": Layout("value", 1, bool),
+    "INT16_2D": Layout("value", 2, np.int16),
+    "QUATERNION": Layout("value", 4, np.float32),
     "FLOAT2": Layout("vector", 2, np.float32),
     "FLOAT_VECTOR": Layout("vector", 3, np.float32),
     "FLOAT_COLOR": Layout("color", 4, np.float32),
@@ -35,7 +39,18 @@ def read(mesh: Mesh, name: str) -> Array:
     return values
 
 
+def keep(mesh: Mesh, name: str) -> None:
+    def save() -> journal.Undo:
+        attribute = mesh.attributes.get(name)
+        if attribute is None or attribute.data_type not in LAYOUTS:
+            return partial(remove, mesh, name)
+        return partial(write, mesh, name, read(mesh, name), attribute.data_type, attribute.domain)
+
+    journal.keep(mesh, name, save)
+
+
 def write(mesh: Mesh, name: str, values: Array, data_type: str, domain: str = "POINT") -> None:
+    keep(mesh, name)
     attribute = mesh.attributes.get(name)
     if attribute and (attribute.data_type, attribute.domain) != (data_type, domain):
         mesh.attributes.remove(attribute)
@@ -47,4 +62,5 @@ def write(mesh: Mesh, name: str, values: Array, data_type: str, domain: str = "P
 
 def remove(mesh: Mesh, name: str) -> None:
     if attribute := mesh.attributes.get(name):
+        keep(mesh, name)
         mesh.attributes.remove(attribute)

@@ -6,6 +6,7 @@ import bpy
 
 from ..errors import InputError
 from ..maps.files import read_start
+from .draft import note_folder
 
 
 def start_empty() -> None:
@@ -28,6 +29,7 @@ def save_blend(path: Path) -> None:
     """Blender writes beside the file and renames, so a failure leaves the old one whole."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        note_folder(str(path))
         bpy.ops.wm.save_as_mainfile(filepath=str(path.absolute()), compress=True)
     except (OSError, RuntimeError) as error:
         reason = str(error).strip()

@@ -17,7 +17,8 @@ from .terrain import SceneTerrain
 def mend(terrain: SceneTerrain, chosen: Iterable[Key], blur: Settings | None) -> list[Key]:
     """Stitch the tiles, and blur them if given its settings. Returns those that changed."""
     world, tiles = terrain.record.world, terrain.tiles
-    keys = sorted(set(chosen).intersection(tiles))
+    locked = terrain.locked(tiles)
+    keys = sorted(set(chosen).intersection(tiles) - locked)
     if not keys:
         return []
     near = sorted(around(keys).intersection(tiles))
@@ -51,5 +52,5 @@ def mend(terrain: SceneTerrain, chosen: Iterable[Key], blur: Settings | None) ->
         points = local_points(generated[key], world.settings.tile_size) + edits[key]
         meshes.write_points(tile.mesh, points)
     # Sculpting leaves normals behind even where it opens no seam.
-    terrain.refresh_normals({*changed, *(key for key in keys if edits[key].any())})
+    terrain.refresh_normals({*changed, *(key for key in keys if edits[key].any())}, locked)
     return changed

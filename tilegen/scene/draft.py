@@ -1,21 +1,32 @@
-"""The settings in the panel: those that the next build will use.
+"""The settings in the panel: those that the active terrain's next build will use.
 
-They are JSON on the scene, not Blender properties, so that numbers keep their full precision and
-the command line can write them without the add-on being registered.
+They are JSON, not Blender properties, so that numbers keep their full precision and the command
+line can write them without the add-on being registered. Each terrain has its own, so that one is
+never rebuilt from another's maps; the scene's serve while it has no terrain.
 """
 
 import json
+import os
+import posixpath
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
-from bpy.types import Scene
+import bpy
+from bpy.types import ID, Scene, Text
 
 from ..maps.files import FORMAT, check_format
-from ..maps.project import DEFAULT_PRESET, read_preset
-from ..maps.settings import PATH_KEYS, Settings
+from ..maps.project import DEFAULT_PRESET, is_path, read_preset
+from ..maps.settings import CHANGE_TABLES, PATH_KEYS, Settings
+from . import journal
+from .record import PROPERTY, read_record
+from .selection import active_member
+from .tile import terrain_block
 
-_PROPERTY = "tilegen_project"
+DRAFT = "tilegen_project"
+_FOLDER = "tilegen_folder"
 
 
 @lru_cache(maxsize=4)
@@ -25,13 +36,32 @@ def _decode(text: str) -> Mapping[str, Any]:
     return stored["settings"]
 
 
+def _read(owner: ID) -> Mapping[str, Any]:
+    if DRAFT in owner:
+        return _decode(owner[DRAFT])
+    return {} if isinstance(owner, Scene) else read_record(owner).settings.to_keys()
+
+
+def _write(owner: ID, values: Mapping[str, Any]) -> None:
+    journal.set_property(owner, DRAFT, json.dumps({"format": FORMAT, "settings": dict(values)}))
+
+
 def read_draft(scene: Scene) -> Mapping[str, Any]:
     """The values that were set, by dotted key."""
-    return _decode(scene[_PROPERTY]) if _PROPERTY in scene else {}
+    return _read(terrain_block(active_member(scene)) or scene)
 
 
-def write_draft(scene: Scene, values: Mapping[str, Any]) -> None:
-    scene[_PROPERTY] = json.dumps({"format": FORMAT, "settings": dict(values)})
+def write_draft(scene: Scene, values: Mapping[str, Any], block: Text | None = None) -> None:
+    """For the terrain whose record this is, or else the active one."""
+    _write(scene, values)
+    if block := block or terrain_block(active_member(scene)):
+        _write(block, values)
+
+
+def draft_after_build(scene: Scene, draft: Settings, block: Text | None) -> None:
+    """A build takes a project's variants out of the draft, and adds levels set in a blockout."""
+    built = read_record(block).settings if block else draft
+    write_draft(scene, replace(draft, changes=built.changes).to_keys(), block)
 
 
 def has_maps(values: Mapping[str, Any]) -> bool:
@@ -44,3 +74,38 @@ def draft_settings(scene: Scene) -> Settings:
     if not has_maps(values):
         values = read_preset(DEFAULT_PRESET) | {key: v for key, v in values.items() if v != ""}
     return Settings.from_keys(values)
+
+
+def with_maps_of(built: Settings, draft: Settings) -> Settings:
+    """The settings as built, but for those that say what the maps and the dictionary are."""
+    taken = {k: v for k, v in draft.to_keys().items() if k.startswith(("maps.", *CHANGE_TABLES))}
+    kept = {k: v for k, v in built.to_keys().items() if k not in built.changes}
+    return Settings.from_keys(kept | taken)
+
+
+def note_folder(blend: str) -> None:
+    """Before saving. Paths are absolute, so Save As breaks none; see `follow_moved_folder`."""
+    for scene in bpy.data.scenes:
+        if DRAFT in scene and not scene.library:
+            scene[_FOLDER] = Path(blend).absolute().parent.as_posix()
+
+
+def _moved(name: str, old_folder: str, new_folder: Path) -> str:
+    # As text, since the file may have been saved on another kind of system.
+    relative = posixpath.relpath("/" + name.replace("\\", "/"), "/" + old_folder)
+    there = os.path.normpath(new_folder / relative)
+    return there if os.path.isfile(there) else name  # noqa: PTH113 - Path's can raise
+
+
+def follow_moved_folder() -> None:
+    """After opening. A .blend that was moved or copied with its maps uses those beside it."""
+    here = Path(bpy.data.filepath).absolute().parent
+    then = next((scene[_FOLDER] for scene in bpy.data.scenes if _FOLDER in scene), None)
+    if not bpy.data.filepath or then in (None, here.as_posix()):
+        return
+    for owner in (*bpy.data.scenes, *bpy.data.texts):
+        if (DRAFT in owner or PROPERTY in owner) and not owner.library:
+            values = _read(owner)
+            paths = {key: value for key, value in values.items() if is_path(key) and value}
+            _write(owner, {**values, **{k: _moved(v, then, here) for k, v in paths.items()}})
+    note_folder(bpy.data.filepath)

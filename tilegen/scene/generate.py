@@ -2,151 +2,144 @@
 
 from dataclasses import replace
 
-import bpy
 import numpy as np
-from bpy.types import Collection, Mesh, Object, Scene
+from bpy.types import Scene
 
-from ..arrays import Key, around
-from ..maps.world import World
+from ..arrays import Array, Key, around
+from ..maps.overrides import without_variants
+from ..maps.painted import Painted
+from ..maps.settings import Settings
 from ..steps import Progress, Steps
+from ..surface.changes import compare
+from ..surface.history import project_histories
 from ..surface.plan import Plan, plan
-from ..surface.region import local_points, tile_centre
-from ..surface.seams import with_open_borders
+from ..surface.region import Region, local_points
 from ..surface.stages import Stage
+from . import layers as mesh_layers
 from . import mesh as meshes
-from .borders import mend
-from .handwork import Handwork, gather_handwork
-from .join import originals, parked, split_for_rebuild
+from .edits import close_edits, locked_note
+from .handwork import Handwork, anchors, check_grid, gather_handwork
+from .join import originals, parked_keys, split_for_rebuild
 from .material import Materials
-from .outcome import Outcome, count, left_alone, list_names
-from .record import PROPERTY, Record, store_record
+from .outcome import Outcome, count, left_alone
+from .patches import eased, freshness
+from .record import Record
+from .succession import Succession
 from .terrain import SceneTerrain
-from .tile import Tile, place, release, remove_objects, tile_name, translation
+from .tile import Tile
+from .transfer import resample_own
 from .water import write_water
-
-
-def _collection(scene: Scene, old: SceneTerrain | None) -> Collection:
-    if old and (ground := [tile.obj for tile in old.placed.values()] + old.joined):
-        return ground[0].users_collection[0]
-    for collection in scene.collection.children_recursive:
-        if collection.get(PROPERTY) == "terrain" and not collection.objects:
-            return collection
-    collection = bpy.data.collections.new("Terrain")
-    collection[PROPERTY] = "terrain"
-    scene.collection.children.link(collection)
-    return collection
 
 
 class _Writer:
     """Writes a plan into the old tiles' objects where there are some, and new ones elsewhere."""
 
-    def __init__(self, scene: Scene, old: SceneTerrain | None, record: Record) -> None:
-        self.old, self.record, self.settings = old, record, record.world.settings
-        self.still_joined = originals(old) if old else []
-        self.strays = (
-            old.strays + [obj for obj in old.joined if obj not in self.still_joined] if old else []
-        )
-        self.block = store_record(record)
-        self.collection = _collection(scene, old)
-        self.materials = Materials(record.world)
-        resolution = self.settings.resolution
-        self.blank = meshes.quad_mesh("blank", (resolution + 1) ** 2, meshes.grid_quads(resolution))
-        self.spare: list[Mesh] = [self.blank]
+    def __init__(self, succession: Succession, planned: Plan, fixed: frozenset[Key]) -> None:
+        self.succession, self.planned, self.fixed = succession, planned, fixed
+        self.old, self.record = succession.old, succession.record
+        self.beside_fixed = around(fixed)
+        self.materials = Materials(self.record.world)
 
-    def _object(self, key: Key) -> Object:
+    def _tile(self, key: Key) -> Tile:
         if not (self.old and key in self.old.tiles):
-            obj = bpy.data.objects.new(tile_name(key), self.blank.copy())
-            obj.data.name = tile_name(key)
-            self.collection.objects.link(obj)
-            return obj
+            return self.succession.new_tile(key)
         tile = self.old.tiles[key]
         self.old.put_back(tile)
-        if self.old.settings.resolution != self.settings.resolution:
-            self.spare += meshes.replace_mesh(tile.obj, self.blank.copy())
-        return tile.obj
+        if self.old.settings.resolution != self.record.settings.resolution:
+            new = self.succession.blank_mesh()
+            resample_own(tile.mesh, new)
+            meshes.replace_mesh(tile.obj, new)
+        return self.succession.claim(tile.obj, key)
 
-    def write(self, key: Key, planned: Plan, handwork: Handwork) -> None:
-        settings, world = self.settings, self.record.world
-        tile = Tile.claim(self._object(key), key, self.block, self.record.stage)
+    def _layers(self, tile: Tile, normals: Array) -> dict[str, Array]:
+        key, resolution = tile.key, self.record.settings.resolution
+        layers = self.planned.generated.layers(key, normals)
+        if key in self.beside_fixed and self.old and self.old.record.stage == self.record.stage:
+            region = Region.enclosing(around([key]), resolution)
+            fresh = freshness(region.cover(self.fixed), resolution)[region.window(key)]
+            return eased(tile, layers, fresh) if self.planned.generated.painter else layers
+        return layers
+
+    def write(self, key: Key, handwork: Handwork) -> None:
+        settings, base, generated = self.record.settings, self.planned.base, self.planned.generated
+        tile = self._tile(key)
         tile.set_history(handwork.histories.get(key, ()))
-        place(tile.obj, self.record.frame @ translation(tile_centre(key, settings.tile_size)))
-        points = local_points(planned.generated[key], settings.tile_size)
+        points = local_points(generated.tiles[key], settings.tile_size)
         if key in handwork.edits:
             points += handwork.edits[key]
         mesh = tile.mesh
-        meshes.write_heights(mesh, meshes.BASE, planned.base[key])
-        meshes.write_heights(mesh, meshes.GENERATED, planned.generated[key])
+        meshes.write_heights(mesh, meshes.BASE, base.tiles[key])
+        meshes.write_heights(mesh, meshes.GENERATED, generated.tiles[key])
         # The user may have unwrapped it, so UVs that still fit the map are left as they are.
-        resized = self.old is not None and self.old.record.world.level.shape != world.level.shape
-        if resized or meshes.UV not in mesh.uv_layers:
-            meshes.write_uvs(mesh, key, (world.columns, world.rows), settings.resolution)
-        normals = planned.normals(key)
-        layers = planned.layers(key, normals)
-        meshes.write_layers(mesh, layers)
+        if meshes.UV not in mesh.uv_layers or (
+            self.old and self.old.record.uv_span != self.record.uv_span
+        ):
+            meshes.write_uvs(mesh, key, self.record.uv_span, settings.resolution)
+        normals = generated.normals(key)
+        layers = self._layers(tile, normals)
+        mesh_layers.write_layers(mesh, layers)
+        mesh_layers.forget_base(mesh)
+        if handwork.histories.get(key):
+            mesh_layers.keep_as_base(mesh, base.layers(key, base.normals(key)))
         self.materials.assign(mesh, layers)
         meshes.write_points(mesh, points)
         meshes.write_normals(mesh, normals)
 
-    def retire_old(self, handwork: Handwork) -> list[Object]:
-        """Remove tiles that the map no longer has. Returns those that were kept for their edits."""
-        kept, gone = [], []
-        if old := self.old:
-            for key, tile in old.placed.items():
-                if self.record.world.contains(key):
-                    tile.obj[PROPERTY]["terrain"] = self.block
-                elif key in handwork.edits or key not in old.tiles:
-                    kept.append(tile.obj)
-                else:
-                    gone.append(tile.obj)
-            for obj in self.still_joined:
-                obj[PROPERTY]["terrain"] = self.block
-            # A copy of the whole terrain lives on as a terrain; single copies become plain objects.
-            if len(self.strays) > max(len(old.placed) / 2, 1):
-                self.strays = []
-        for obj in kept + self.strays:
-            release(obj)
-        remove_objects(gone)
-        bpy.data.batch_remove(self.spare)
-        if old and old.block.users == 0:
-            bpy.data.texts.remove(old.block)
-        return kept
 
-
-def _close_edits(terrain: SceneTerrain, edited: list[Key]) -> None:
-    """Mend only the borders that are open: blurring the rest again would wear the edits down."""
-    if terrain.record.stage >= Stage.STITCH:
-        points = {key: terrain.points(key) for key in around(edited) if key in terrain.tiles}
-        blur = terrain.settings if terrain.record.stage == Stage.BLUR else None
-        mend(terrain, with_open_borders(points), blur)
-    terrain.refresh_normals(edited)
+def _stale(old: Record, new: Record, fixed: set[Key]) -> frozenset[Key]:
+    """The fixed tiles that are not what the new record would make of them."""
+    same = replace(old.settings, changes={}) == replace(new.settings, changes={})
+    if not same or old.stage != new.stage:
+        return frozenset(fixed)
+    return (compare(old.world, new.world).reshaped | old.stale) & fixed
 
 
 def generate(
-    scene: Scene, old: SceneTerrain | None, world: World, stage: Stage, keep_edits: bool = True
+    scene: Scene,
+    old: SceneTerrain | None,
+    painted: Painted,
+    settings: Settings,
+    stage: Stage,
+    keep_edits: bool = True,
+    frame: Array | None = None,
 ) -> Steps[Outcome]:
-    """Build `world`, whose levels are those painted, up to a stage."""
-    old = split_for_rebuild(old) if old else None
-    handwork = gather_handwork(old if keep_edits else None, world)
-    raised = replace(world, level=handwork.level)
-    planned = yield from plan(raised, stage, handwork.histories)
+    """`frame` is where to put a terrain that replaces none."""
+    if old:
+        old = split_for_rebuild(old, old.record.world.keys)
+        check_grid(old, settings)
+    handwork = gather_handwork(old, settings, keep_edits)
+    handwork.histories |= project_histories(settings)
+    settings = replace(settings, changes=without_variants(settings.changes) | handwork.levels)
+    rows, columns = painted.level.shape
+    record = Record(
+        settings, painted, stage, np.eye(4) if frame is None else frame, (columns, rows)
+    )
+    fixed, locked, warnings = set(), set(), painted.notes(settings)
+    if old:
+        keys, locked = record.world.keys, old.locked(record.world.keys)
+        fixed = locked | (old.placed.keys() - old.tiles.keys()) | parked_keys(originals(old))
+        fixed &= set(keys)
+        warnings += left_alone(old.damaged(keys) + originals(old))
+        warnings += locked_note(old.placed[key].obj for key in locked)
+        uv_span = old.record.uv_span if fixed else record.uv_span
+        stale = _stale(old.record, record, fixed)
+        record = replace(record, frame=old.frame, uv_span=uv_span, stale=stale)
+    world, held = record.world, anchors(old, settings, fixed)
+    planned = yield from plan(world, stage, handwork.histories, held)
 
-    record = Record(raised, stage, world.level, old.frame if old else np.eye(4))
-    writer = _Writer(scene, old, record)
-    untouchable = (old.damaged(world.keys) if old else []) + writer.still_joined
-    occupied = {tile.key for obj in writer.still_joined for tile in parked(obj)}
-    occupied |= old.placed.keys() - old.tiles.keys() if old else set()
-    warnings = left_alone(untouchable) + writer.materials.warnings
+    succession = Succession(scene, old, record)
+    writer = _Writer(succession, planned, held[0].keys)
     for done, key in enumerate(world.keys):
-        if done % 16 == 0:
-            yield Progress("Writing tiles", done / len(world.keys))
-        if key not in occupied:
-            writer.write(key, planned, handwork)
-    write_water(old, writer.block, writer.collection, planned.land)
-    if outside := writer.retire_old(handwork):
-        warnings.append(f"Outside the map, but kept for their edits: {list_names(outside)}")
+        yield Progress("Writing tiles", done / len(world.keys))
+        if key not in fixed:
+            writer.write(key, handwork)
+    write_water(old, succession.block, succession.collection, planned.generated.land)
+    warnings += writer.materials.warnings + succession.finish()
 
-    message = f"Built {count(len(world.keys))} ({world.columns} x {world.rows})"
-    if edited := [key for key in handwork.edits if world.contains(key)]:
-        _close_edits(SceneTerrain(scene, writer.block), edited)
+    message = f"Built {count(len(world.keys) - len(fixed))} ({world.columns} x {world.rows})"
+    edited = [key for key in handwork.edits if world.contains(key)]
+    if edited or locked:
+        close_edits(SceneTerrain(scene, succession.block), [*edited, *locked])
+    if edited:
         message += f", keeping hand edits on {count(len(edited))}"
-    return Outcome(message, warnings)
+    return Outcome(message, warnings, succession.block)

@@ -4,20 +4,24 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..arrays import Array, Key
+from ..arrays import Array, Key, around
+from ..errors import InputError
 from ..grids import bilinear
+from ..maps.overrides import tile_setting
 from ..maps.settings import Settings
-from ..maps.world import World
+from ..surface.anchors import Anchors
+from ..surface.history import History, baked
 from ..surface.seams import MEETING_DISTANCE, Tiles
 from ..surface.stages import Stage
-from ..surface.variants import History
+from .mesh import BASE, GENERATED, read_grid
+from .outcome import list_names
 from .terrain import SceneTerrain
 
 
 @dataclass
 class Handwork:
-    level: Array
-    """The new world's levels, with those that the user set in a blockout."""
+    levels: dict[str, float] = field(default_factory=dict)
+    """Overrides for the tiles that the user raised or lowered in a blockout."""
     edits: Tiles = field(default_factory=dict)
     histories: dict[Key, History] = field(default_factory=dict)
 
@@ -32,33 +36,56 @@ def _blockout_edits(old: SceneTerrain, key: Key) -> tuple[float, Array]:
     return (0.0, edits) if old.move(old.tiles[key]) is None else (float(shift[2]), edits - shift)
 
 
-def _grey(level: Array, settings: Settings) -> Array:
-    return (level - settings.height_offset) / max(settings.height_scale, 1e-9)
-
-
-def gather_handwork(old: SceneTerrain | None, world: World) -> Handwork:
-    handwork = Handwork(world.level.copy())
+def gather_handwork(old: SceneTerrain | None, new: Settings, keep_edits: bool) -> Handwork:
+    handwork = Handwork()
     if old is None:
         return handwork
-    record, new = old.record, world.settings
-    lifted = record.world.level - record.painted_level
     steps = np.linspace(0, old.settings.resolution, new.resolution + 1)
     for key, tile in old.tiles.items():
-        if record.stage == Stage.BLOCKOUT:
-            rise, edits = _blockout_edits(old, key)
-            lifted[key[::-1]] += rise
-        else:
-            edits = old.edits(key)
+        # Under another seed a variant's number would mean another tile.
+        if (keep_edits or tile.locked) and new.seed == old.settings.seed:
+            handwork.histories[key] = baked(tile.history, False)
+        if tile.locked or not keep_edits:
+            continue
+        rise, edits = (
+            _blockout_edits(old, key) if old.record.stage == Stage.BLOCKOUT else (0, old.edits(key))
+        )
+        if rise:
+            level = float(old.record.world.level[key[::-1]]) + rise
+            handwork.levels[tile_setting(key, "level")] = round(level, 4)
         if edits.any():
             handwork.edits[key] = bilinear(edits, steps, steps)
-        # Under another seed a variant's number would mean another tile.
-        if new.seed == old.settings.seed:
-            handwork.histories[key] = tile.history
-    both = np.s_[: min(world.rows, len(lifted)), : min(world.columns, lifted.shape[1])]
-    # Repainting a pixel is the later word on its level.
-    as_painted = (
-        np.abs(_grey(world.level, new)[both] - _grey(record.painted_level, old.settings)[both])
-        < 1e-6
-    )
-    handwork.level[both] += np.where(as_painted, lifted[both], 0)
     return handwork
+
+
+def _same_grid(old: Settings, new: Settings) -> bool:
+    return (old.resolution, old.tile_size) == (new.resolution, new.tile_size)
+
+
+def check_grid(old: SceneTerrain, new: Settings) -> None:
+    """Refuse a new resolution or tile size that would lose something."""
+    locked = [old.placed[key].obj for key in old.locked(old.placed)]
+    if locked and not _same_grid(old.settings, new):
+        raise InputError(
+            f"The resolution and tile size cannot change while tiles are locked: "
+            f"{list_names(locked)}. Unlock them, or go back to resolution "
+            f"{old.settings.resolution} and tile size {old.settings.tile_size:g}."
+        )
+    grouped = [tile.obj for tile in old.tiles.values() if tile.obj.vertex_groups]
+    if grouped and old.settings.resolution != new.resolution:
+        raise InputError(
+            f"A new resolution would lose the vertex groups of {list_names(grouped)}. Remove "
+            f"them, or go back to resolution {old.settings.resolution}."
+        )
+
+
+def anchors(old: SceneTerrain | None, new: Settings, fixed: set[Key]) -> tuple[Anchors, Anchors]:
+    """What the base and the generated heights must meet."""
+    if old is None or not _same_grid(old.settings, new):
+        return Anchors(), Anchors()
+    tiles = old.intact(around(fixed) if old.record.stage >= Stage.STITCH else fixed)
+    base, generated = (
+        Anchors(frozenset(fixed), {key: read_grid(tile.mesh, name) for key, tile in tiles.items()})
+        for name in (BASE, GENERATED)
+    )
+    return base, generated

@@ -5,6 +5,9 @@ So Split gives back the same objects, with their names, modifiers, children and 
 """
 
 import zlib
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
 
 import bpy
 import numpy as np
@@ -13,12 +16,13 @@ from bpy.types import Object, Scene
 from ..arrays import Key
 from ..errors import InputError
 from ..surface.weld import weld
-from . import attributes
+from . import attributes, journal
 from . import mesh as meshes
+from .edits import close_edits
 from .outcome import Outcome, count, left_alone, list_names
 from .record import PROPERTY
 from .terrain import SceneTerrain
-from .tile import Tile, is_joined, place, placement, remove_objects, same_place
+from .tile import Tile, is_joined, place, placement, remove_objects, same_place, store
 from .transfer import copy_changes_back, copy_to_joined, welded
 
 _REST = ".tilegen_rest"
@@ -31,6 +35,12 @@ def _topology(obj: Object) -> str:
     return f"{len(mesh.vertices)} {len(mesh.polygons)} {zlib.crc32(corners.tobytes())}"
 
 
+def _hide(obj: Object, hidden: bool) -> None:
+    if hidden:
+        with suppress(RuntimeError):  # in an excluded collection
+            obj.hide_set(True)
+
+
 def _park(obj: Object) -> dict[str, object]:
     collections = [each for each in obj.users_collection if not each.is_embedded_data]
     part = {
@@ -38,10 +48,13 @@ def _park(obj: Object) -> dict[str, object]:
         "name": obj.name,
         "matrix": placement(obj).ravel().tolist(),
         "collections": {str(n): each for n, each in enumerate(collections)},
+        "hidden": obj.hide_get(),
     }
+    journal.on_rollback(partial(_hide, obj, obj.hide_get()))
     for collection in obj.users_collection:
         collection.objects.unlink(obj)
-    obj.name = f".joined {obj.name}"
+        journal.on_rollback(partial(collection.objects.link, obj))
+    journal.assign(obj, name=f".joined {obj.name}")
     return part
 
 
@@ -55,6 +68,7 @@ def _unshare(joined: Object) -> None:
     for other in bpy.data.objects if shared else ():
         for part in other[PROPERTY]["parts"] if other != joined and is_joined(other) else ():
             if part.get("object") in shared:
+                journal.keep_property(other, PROPERTY)
                 part["object"] = part["object"].copy()
                 part["object"].data = part["object"].data.copy()
 
@@ -79,11 +93,13 @@ def _unpark(joined: Object, scene: Scene) -> None:
     move = placement(joined) @ np.linalg.pinv(np.reshape(stored["matrix"], (4, 4)))
     for part in stored["parts"]:
         obj = part["object"]
-        obj.name = part["name"]
-        obj[PROPERTY]["terrain"] = stored["terrain"]
+        journal.assign(obj, name=part["name"])
+        store(obj, "terrain", stored["terrain"])
         homes = [each for each in part["collections"].values() if each in in_scene]
         for collection in homes or joined.users_collection:
             collection.objects.link(obj)
+            journal.on_rollback(partial(collection.objects.unlink, obj))
+        _hide(obj, part["hidden"])
         if not same_place(placement(obj), where := move @ np.reshape(part["matrix"], (4, 4))):
             place(obj, where)
 
@@ -114,7 +130,7 @@ def _split(joined: Object, terrain: SceneTerrain) -> list[Key]:
 def _split_each(terrain: SceneTerrain, objects: list[Object]) -> SceneTerrain:
     sculpted = [key for joined in objects for key in _split(joined, terrain)]
     fresh = terrain.refreshed()
-    fresh.refresh_normals(sculpted)
+    close_edits(fresh, sculpted, leaders=sculpted)
     return fresh
 
 
@@ -129,9 +145,19 @@ def originals(terrain: SceneTerrain) -> list[Object]:
     return found
 
 
-def split_for_rebuild(terrain: SceneTerrain) -> SceneTerrain:
-    """Split what can be split without loss."""
-    ready = [obj for obj in originals(terrain) if _can_split(obj) and not _additions(obj)]
+def splittable(terrain: SceneTerrain) -> list[Object]:
+    """The joined objects that can be split without loss."""
+    return [obj for obj in originals(terrain) if _can_split(obj) and not _additions(obj)]
+
+
+def parked_keys(objects: Iterable[Object]) -> set[Key]:
+    return {tile.key for obj in objects for tile in parked(obj)}
+
+
+def split_for_rebuild(terrain: SceneTerrain, keys: Iterable[Key]) -> SceneTerrain:
+    """Split what holds one of these tiles, if nothing is lost by it."""
+    wanted = set(keys)
+    ready = [obj for obj in splittable(terrain) if wanted & parked_keys([obj])]
     return _split_each(terrain, ready) if ready else terrain
 
 
@@ -164,7 +190,11 @@ def join(terrain: SceneTerrain, selected: list[Object]) -> tuple[Outcome, list[O
         terrain = terrain.refreshed()
     wanted = set(terrain.chosen(selected) if selected else terrain.placed)
     warnings = left_alone(terrain.damaged(wanted))
-    tiles = [tile for key, tile in terrain.tiles.items() if key in wanted]
+    if locked := terrain.locked(wanted):
+        warnings.append(
+            f"Locked, so not joined: {list_names(terrain.placed[k].obj for k in locked)}"
+        )
+    tiles = list(terrain.intact(wanted - locked).values())
     if not tiles:
         raise InputError(". ".join([*warnings, "Select tiles that are in their places to join."]))
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 import bpy
@@ -12,7 +13,7 @@ from ..arrays import Array
 from ..maps.dictionary import TerrainType
 from ..maps.world import World
 from ..surface.paint import TYPE_PREFIX
-from . import attributes
+from . import attributes, journal
 from .record import PROPERTY
 from .shaders import Texture, build_ground, build_water
 from .transfer import slot_of
@@ -39,9 +40,10 @@ def water_material(tile_size: float) -> Material:
 def wear(mesh: Mesh, material: Material) -> None:
     """Put it in the first slot, unless the user has put one of theirs there."""
     if not mesh.materials:
-        mesh.materials.append(material)
+        slot_of(mesh, material)
     elif mesh.materials[0] not in (None, material) and PROPERTY in mesh.materials[0]:
-        mesh.materials[0].use_fake_user = True  # the user may have worked on it
+        journal.assign(mesh.materials[0], use_fake_user=True)  # the user may have worked on it
+        journal.on_rollback(partial(mesh.materials.__setitem__, 0, mesh.materials[0]))
         mesh.materials[0] = material
 
 
@@ -100,7 +102,7 @@ class Materials:
         indices = np.zeros(len(mesh.polygons), np.int32)
         if "material_index" in mesh.attributes:
             indices = attributes.read(mesh, "material_index").ravel()
-        earlier = list(mesh.pop(_TYPE_MATERIALS, {}).values())
+        earlier = list(mesh.get(_TYPE_MATERIALS, {}).values())
         indices[
             np.isin(indices, [n for n, each in enumerate(mesh.materials) if each in earlier])
         ] = 0
@@ -109,5 +111,4 @@ class Materials:
             covered = (weight[:-1, :-1] + weight[1:, 1:] > 1).ravel()
             indices[covered & (indices == 0)] = slot_of(mesh, material)
         attributes.write(mesh, "material_index", indices, "INT", "FACE")
-        if wanted:
-            mesh[_TYPE_MATERIALS] = wanted
+        journal.set_property(mesh, _TYPE_MATERIALS, wanted or None)

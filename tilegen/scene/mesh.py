@@ -1,8 +1,5 @@
 """The mesh of one tile: a grid of quads whose vertices run in rows from the north-west."""
 
-import math
-import zlib
-from collections.abc import Mapping
 from functools import lru_cache
 
 import bpy
@@ -10,17 +7,14 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ..arrays import Array, Key
-from ..surface.paint import COLOR
-from . import attributes
+from . import attributes, journal
 
 GENERATED = ".tilegen_generated"
 """The heights that tilegen made. Hand edits are whatever the mesh differs from them by."""
 BASE = ".tilegen_base"
 """The generated heights before any Regenerate."""
 UV = "UVMap"
-PAINTED = "painted_color"
-_LAYERS, _COLOR_CHECKSUM = "tilegen_layers", "tilegen_color_checksum"
-_FREE_NORMALS = bpy.app.version >= (4, 5, 0)
+FREE_NORMALS = bpy.app.version >= (4, 5, 0)
 
 
 @lru_cache(maxsize=4)
@@ -43,17 +37,15 @@ def quad_mesh(name: str, vertices: int, quads: Array) -> Mesh:
     return mesh
 
 
-def replace_mesh(obj: Object, new: Mesh, keep_materials: bool = True) -> list[Mesh]:
-    """Returns the old mesh for removal, unless something else uses it."""
-    old = obj.data
+def replace_mesh(obj: Object, new: Mesh, keep_materials: bool = True) -> None:
+    """The old mesh goes, unless something else uses it."""
+    old, name = obj.data, obj.data.name
     for material in old.materials if keep_materials else ():
         new.materials.append(material)
-    obj.data = new
-    if old.users:
-        return []
-    name, old.name = old.name, "replaced"
-    new.name = name
-    return [old]
+    journal.assign(obj, data=new)
+    if not old.users:
+        journal.remove([old])
+        new.name = name
 
 
 def is_intact(mesh: Mesh, resolution: int) -> bool:
@@ -80,24 +72,52 @@ def write_heights(mesh: Mesh, name: str, heights: Array) -> None:
     attributes.write(mesh, name, heights, "FLOAT")
 
 
-def write_points(mesh: Mesh, points: Array) -> None:
-    attributes.write(mesh, "position", points, "FLOAT_VECTOR")
+def _moved(mesh: Mesh) -> None:
     # Only setting a single vertex clears the cached bounds, which copies of a mesh share.
     mesh.vertices[0].co = mesh.vertices[0].co
     mesh.update()
 
 
-def read_normals(mesh: Mesh) -> Array:
+def _keep_shape(mesh: Mesh) -> None:
+    """Taken back after the attributes, which come later in the journal."""
+
+    def save() -> journal.Undo:
+        normals = None if FREE_NORMALS or not mesh.has_custom_normals else _vertex_normals(mesh)
+
+        def restore() -> None:
+            _moved(mesh)
+            if normals is not None:
+                write_normals(mesh, normals)
+
+        return restore
+
+    journal.keep(mesh, "shape", save)
+
+
+def write_points(mesh: Mesh, points: Array) -> None:
+    _keep_shape(mesh)
+    attributes.write(mesh, "position", points, "FLOAT_VECTOR")
+    _moved(mesh)
+
+
+def _vertex_normals(mesh: Mesh) -> Array:
     corners = np.empty((len(mesh.loops), 3), np.float32)
     mesh.corner_normals.foreach_get("vector", corners.ravel())
     normals = np.empty((len(mesh.vertices), 3), np.float32)
     normals[attributes.read(mesh, ".corner_vert")[:, 0]] = corners
-    return _as_grid(normals)
+    return normals
+
+
+def read_normals(mesh: Mesh) -> Array:
+    if FREE_NORMALS and (own := mesh.attributes.get("custom_normal")) and own.domain == "POINT":
+        return read_grid(mesh, "custom_normal")
+    return _as_grid(_vertex_normals(mesh))
 
 
 def write_normals(mesh: Mesh, normals: Array) -> None:
     """Call after `write_points`: before Blender 4.5 normals are stored relative to the faces."""
-    if _FREE_NORMALS:
+    _keep_shape(mesh)
+    if FREE_NORMALS:
         attributes.write(mesh, "custom_normal", normals, "FLOAT_VECTOR")
         mesh.update()
     else:
@@ -115,41 +135,6 @@ def write_uvs(mesh: Mesh, key: Key, size: tuple[int, int], resolution: int) -> N
     """One UV square over the whole map, so that a picture of the map lies on it upright."""
     u, v = (_corner_coordinates(resolution, axis, key[axis], size[axis]) for axis in (0, 1))
     if UV not in mesh.uv_layers:
+        attributes.keep(mesh, UV)
         mesh.uv_layers.new(name=UV, do_init=False)
     attributes.write(mesh, UV, np.stack([u, 1 - v], axis=-1), "FLOAT2", "CORNER")
-
-
-def _set_painting_aside(mesh: Mesh) -> None:
-    """The colours are about to be rewritten. If the user painted on them, theirs stay as a copy."""
-    colors = mesh.attributes
-    if COLOR in colors and mesh.get(_COLOR_CHECKSUM) not in (
-        None,
-        _checksum(attributes.read(mesh, COLOR)),
-    ):
-        colors[COLOR].name = PAINTED
-
-
-def _checksum(values: Array) -> str:
-    return str(zlib.crc32(np.ascontiguousarray(values, np.float32).data))
-
-
-def write_layers(mesh: Mesh, layers: Mapping[str, Array]) -> None:
-    """Write the attributes that tilegen owns, and remove those that this tile no longer has."""
-    _set_painting_aside(mesh)
-    for name in set(mesh.get(_LAYERS, ())).difference(layers):
-        attributes.remove(mesh, name)
-    for name, values in layers.items():
-        attributes.write(mesh, name, values, "FLOAT_COLOR" if values.ndim == 3 else "FLOAT")
-    mesh[_LAYERS], mesh[_COLOR_CHECKSUM] = list(layers), _checksum(layers[COLOR])
-    colors = mesh.attributes
-    colors.active_color_name = colors.active_color_name or COLOR
-    colors.default_color_name = colors.default_color_name or COLOR
-
-
-def read_layer(mesh: Mesh, name: str, shape: tuple[int, ...]) -> Array:
-    """Zeros where the tile has no such attribute, or the user changed its kind."""
-    if name in mesh.attributes and mesh.attributes[name].data_type in attributes.LAYOUTS:
-        values = attributes.read(mesh, name)
-        if values.size == math.prod(shape):
-            return values.reshape(shape)
-    return np.zeros(shape, np.float32)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from bpy.types import Object
+from bpy.types import Object, Text
 
 _NAMES_LISTED = 5
 
@@ -12,6 +12,8 @@ _NAMES_LISTED = 5
 class Outcome:
     message: str
     warnings: list[str] = field(default_factory=list)
+    block: Text | None = None
+    """The record of the terrain that was built, if one was."""
 
 
 def count(number: int, noun: str = "tile") -> str:

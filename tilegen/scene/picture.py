@@ -13,6 +13,7 @@ from mathutils import Euler
 
 from ..arrays import Array
 from ..maps.output import replacing
+from . import journal
 from .backdrop import HORIZON, backdrop_mesh, foot_height, is_island
 from .mesh import replace_mesh
 from .nodes import Nodes
@@ -100,13 +101,14 @@ def set_up_picture(terrain: SceneTerrain) -> Outcome:
     heights = standing_heights(terrain)
     extent = max(world.level.shape) * world.settings.tile_size + float(np.ptp(heights))
 
-    camera = scene.camera = _prop(scene, "Terrain Camera", bpy.data.cameras.new)
+    camera = _prop(scene, "Terrain Camera", bpy.data.cameras.new)
+    journal.assign(scene, camera=camera)
     aspect = scene.render.resolution_x / scene.render.resolution_y
     place(
         camera,
         frame @ _framing(_landmarks(terrain, heights), math.tan(camera.data.angle / 2), aspect),
     )
-    camera.data.clip_start, camera.data.clip_end = extent / 2000, 2 * HORIZON * extent
+    journal.assign(camera.data, clip_start=extent / 2000, clip_end=2 * HORIZON * extent)
 
     def new_sun(name: str) -> Any:
         light = bpy.data.lights.new(name, "SUN")
@@ -115,15 +117,14 @@ def set_up_picture(terrain: SceneTerrain) -> Outcome:
 
     place(_prop(scene, "Terrain Sun", new_sun), frame @ np.array(_SUN_TURN.to_matrix().to_4x4()))
     backdrop = _prop(scene, "Backdrop", bpy.data.meshes.new)
-    bpy.data.batch_remove(
-        replace_mesh(backdrop, backdrop_mesh(world, heights), keep_materials=False)
-    )
-    backdrop.hide_select = True
+    replace_mesh(backdrop, backdrop_mesh(world, heights), keep_materials=False)
+    journal.assign(backdrop, hide_select=True)
     place(backdrop, frame)
     if scene.world and scene.world != _sky():
-        scene.world.use_fake_user = True  # or Blender would drop the user's at the next save
-    scene.world = _sky()
-    scene.view_settings.view_transform = "Standard"
+        # Or Blender would drop the user's at the next save.
+        journal.assign(scene.world, use_fake_user=True)
+    journal.assign(scene, world=_sky())
+    journal.assign(scene.view_settings, view_transform="Standard")
     return Outcome("Camera, sun and sky are set up. Press F12 to render")
 
 

@@ -6,44 +6,58 @@ collections, comes along when tiles are appended, and goes when the last tile do
 
 import json
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import bpy
 import numpy as np
 from bpy.types import Text
 
-from ..arrays import Array
+from ..arrays import Array, Key
 from ..maps.dictionary import parse_type
 from ..maps.files import FORMAT, check_format
+from ..maps.painted import Painted
 from ..maps.settings import Settings
 from ..maps.world import World
 from ..surface.stages import Stage
 
 PROPERTY = "tilegen"
-_GRIDS = ("type_index", "level", "below", "above")
 
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    world: World
+    settings: Settings
+    painted: Painted
     stage: Stage
-    painted_level: Array
-    """The height map's levels. The world's differ where blockout tiles were raised or lowered."""
     frame: Array
     """The 4 x 4 matrix from the terrain's space to the scene's, when it was last built."""
+    uv_span: tuple[int, int]
+    """The columns and rows that one UV square covers."""
+    stale: frozenset[Key] = frozenset()
+    """Tiles that could not be rebuilt when their pixels changed."""
+
+    @cached_property
+    def world(self) -> World:
+        return self.painted.world(self.settings)
 
 
 @lru_cache(maxsize=4)
 def _decode(text: str) -> Record:
     stored = json.loads(text)
     check_format(stored["format"], "This terrain")
-    world = World(
-        Settings.from_keys(stored["settings"]),
+    painted = Painted(
         tuple(parse_type(name, table, "This terrain") for name, table in stored["types"].items()),
-        *(np.array(stored[name]) for name in _GRIDS),
+        np.array(stored["level"]),
+        None if stored["type_index"] is None else np.array(stored["type_index"]),
+        np.array(stored["dispersion"], float),
     )
-    stage = Stage[stored["stage"].upper()]
-    return Record(world, stage, np.array(stored["painted_level"]), np.array(stored["frame"]))
+    return Record(
+        Settings.from_keys(stored["settings"]),
+        painted,
+        Stage[stored["stage"].upper()],
+        np.array(stored["frame"]),
+        tuple(stored["uv_span"]),
+        frozenset(map(tuple, stored["stale"])),
+    )
 
 
 def read_record(block: Text) -> Record:
@@ -52,15 +66,21 @@ def read_record(block: Text) -> Record:
 
 def store_record(record: Record) -> Text:
     """Always a new block: a copy of the scene may share the old one."""
-    world = record.world
+    painted = record.painted
     stored = {
         "format": FORMAT,
         "stage": record.stage.name.lower(),
-        "settings": world.settings.to_keys(),
-        "types": {kind.name: kind.table for kind in world.types},
-        "painted_level": record.painted_level.tolist(),
+        "settings": record.settings.to_keys(),
+        "types": {kind.name: kind.table for kind in painted.types},
+        "level": painted.level.tolist(),
+        "type_index": None if painted.type_index is None else painted.type_index.tolist(),
+        "dispersion": np.where(
+            np.isnan(painted.dispersion), np.array(None), painted.dispersion
+        ).tolist(),
         "frame": record.frame.tolist(),
-    } | {name: getattr(world, name).tolist() for name in _GRIDS}
+        "uv_span": record.uv_span,
+        "stale": sorted(record.stale),
+    }
     block = bpy.data.texts.new(".tilegen terrain")
     block.use_fake_user = False
     block.write("tilegen keeps a terrain's maps and settings here. Its tiles need this block.")

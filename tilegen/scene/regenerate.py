@@ -1,104 +1,40 @@
-"""The next variant of some tiles. No other tile is read or written."""
+"""Stepping some tiles to their next or previous variant."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
-import numpy as np
 from bpy.types import Object
 
-from ..arrays import Array, Key, connected_groups, smoothstep
-from ..erosion.water import Water
+from ..arrays import Key, around, connected_groups
 from ..errors import InputError
-from ..grids import blur
-from ..steps import Steps
-from ..surface.land import Land
-from ..surface.normals import tile_normals
-from ..surface.paint import COLOR, FLOW, LAKE_DEPTH, RIVER, ROCK, SOIL, Painter
-from ..surface.patch import assemble, held_vertices
+from ..steps import Progress, Steps
+from ..surface.history import History, next_round, rounds, stepped_back
+from ..surface.patch import assemble, fit, held_vertices
+from ..surface.plan import Surface
 from ..surface.region import Region
 from ..surface.seams import Tiles
 from ..surface.stages import Stage
-from ..surface.variants import can_vary, check_variable, next_variant, vary, vary_loose
+from ..surface.variants import can_vary, check_variable, replayed, vary, vary_loose
+from . import layers as mesh_layers
 from . import mesh as meshes
+from .edits import locked_note
 from .outcome import Outcome, count, left_alone, list_names
+from .patches import read_land, write_patch
 from .record import Record, read_record
-from .tile import Tile, into_object, placement, terrain_block, transformed
+from .terrain import SceneTerrain
+from .tile import Tile, terrain_block
 
 
-def _base_land(record: Record, tiles: dict[Key, Tile]) -> Land:
-    """The tiles as they were first built. Streams and lake levels are the same in every variant."""
-    settings = record.world.settings
-    region = Region.enclosing(tiles, settings.resolution)
+@dataclass(frozen=True)
+class _Choice:
+    """The selected tiles that may change. Found without looking at any other."""
 
-    def stored(name: str) -> Array:
-        shape = region.tile((0, 0)).shape
-        return assemble(
-            {k: meshes.read_layer(t.mesh, name, shape) for k, t in tiles.items()}, region
-        )
-
-    base, water = stored(meshes.BASE), None
-    if settings.drainage and record.stage == Stage.BLUR:
-        depth = stored(LAKE_DEPTH)
-        depth = np.where(depth > 0, depth + (stored(meshes.GENERATED) - base), 0)
-        water = Water(stored(FLOW) / np.float32(settings.tile_size**2), stored(RIVER), depth)
-    return Land(region, base, {}, water)
+    record: Record
+    tiles: dict[Key, Tile]
+    warnings: list[str]
 
 
-def _normals(tiles: dict[Key, Tile], points: Tiles) -> Tiles:
-    """In each tile's own space, wherever its object and origin are."""
-    matrices = {key: placement(tile.obj) for key, tile in tiles.items()}
-    in_scene = tile_normals({key: transformed(matrices[key], points[key]) for key in tiles})
-    return {key: into_object(matrices[key], in_scene[key]) for key in tiles}
-
-
-def _write(
-    record: Record, tiles: dict[Key, Tile], old: Tiles, new: Tiles, land: Land | None
-) -> None:
-    world, points = record.world, {}
-    for key, tile in tiles.items():
-        points[key] = meshes.read_grid(tile.mesh, "position")
-        heights = points[key][..., 2]
-        heights[...] = np.where(new[key] == old[key], heights, new[key] + (heights - old[key]))
-    normals = _normals(tiles, points)
-    region = Region.enclosing(tiles, world.settings.resolution)
-    shared = held_vertices(world, region, list(tiles), 0) & (land is not None)
-    # Colours depend on more than the ground under them, so they ease from the border's.
-    fresh = smoothstep(0.5, 0.1, blur(shared, 0.03 * region.resolution)) * ~shared
-    painter = Painter(world, land) if land and record.stage == Stage.BLUR else None
-    for key, tile in tiles.items():
-        mesh, window = tile.mesh, region.window(key)
-        normals[key][shared[window]] = meshes.read_normals(mesh)[shared[window]]
-        if painter:
-            layers = painter.layers(key, normals[key])
-            for name in (COLOR, SOIL, ROCK):
-                before = meshes.read_layer(mesh, name, layers[name].shape)
-                layers[name] = before + fresh[window][..., None] * (layers[name] - before)
-            meshes.write_layers(mesh, layers)
-        meshes.write_heights(mesh, meshes.GENERATED, new[key])
-        meshes.write_points(mesh, points[key])
-        meshes.write_normals(mesh, normals[key])
-
-
-def _regenerate_group(record: Record, tiles: dict[Key, Tile]) -> Steps[Callable[[], None]]:
-    """Work out the next variant. Returns the function that writes it."""
-    variant, histories = next_variant({key: tile.history for key, tile in tiles.items()})
-    old = {key: meshes.read_grid(tile.mesh, meshes.GENERATED) for key, tile in tiles.items()}
-    stage, land = max(tile.stage for tile in tiles.values()), None
-    if stage == Stage.DETAIL:
-        new = yield from vary_loose(record.world, list(tiles), variant)
-    else:
-        land = yield from vary(record.world, stage, _base_land(record, tiles), old, variant)
-        new = {key: land.heights[land.region.window(key)] for key in tiles}
-
-    def write() -> None:
-        _write(record, tiles, old, new, land)
-        for key, tile in tiles.items():
-            tile.set_history(histories[key])
-
-    return write
-
-
-def regenerate(objects: list[Object]) -> Steps[Outcome]:
-    """Touching tiles are regenerated as one piece. Hand edits ride on the new ground."""
+def _choose(objects: list[Object]) -> _Choice:
     chosen = [tile for obj in objects if (tile := Tile.of(obj))]
     if not chosen:
         raise InputError("No tile is selected. Click a tile first; split it off if it is joined.")
@@ -106,21 +42,128 @@ def regenerate(objects: list[Object]) -> Steps[Outcome]:
     if len(blocks) > 1:
         raise InputError("The selected tiles belong to several terrains. Select those of one.")
     record = read_record(blocks.pop())
-    world = record.world
-    if outside := [tile.obj for tile in chosen if not world.contains(tile.key)]:
+    if outside := [tile.obj for tile in chosen if not record.world.contains(tile.key)]:
         raise InputError(f"{list_names(outside)}: outside the map. Select tiles within it.")
-    damaged = [t.obj for t in chosen if not meshes.is_intact(t.mesh, world.settings.resolution)]
-    tiles = {tile.key: tile for tile in reversed(chosen) if tile.obj not in damaged}
+    damaged = [t.obj for t in chosen if not meshes.is_intact(t.mesh, record.settings.resolution)]
+    locked = [tile.obj for tile in chosen if tile.locked]
+    tiles = {t.key: t for t in reversed(chosen) if t.obj not in damaged and not t.locked}
+    if not tiles and locked:
+        raise InputError(f"{list_names(locked)}: locked. Unlock it first.")
     if not tiles:
         raise InputError(f"{left_alone(damaged)[0]}. Delete it and Generate to get a new one.")
-    check_variable(world, record.stage, sorted(tiles))
-    warnings = left_alone(damaged)
+    return _Choice(record, tiles, left_alone(damaged) + locked_note(locked))
+
+
+def _heights(tiles: Mapping[Key, Tile], name: str) -> Tiles:
+    return {key: meshes.read_grid(tile.mesh, name) for key, tile in tiles.items()}
+
+
+def _stage(tiles: Mapping[Key, Tile]) -> Stage:
+    return max(tile.stage for tile in tiles.values())
+
+
+def _is_varied(history: History) -> bool:
+    return bool(history) and not history[-1].baked
+
+
+def _write(tiles: dict[Key, Tile], surface: Surface, histories: Mapping[Key, History]) -> None:
+    region = Region.enclosing(tiles, surface.world.settings.resolution)
+    shared = held_vertices(surface.world, region, list(tiles), 0) & (surface.land is not None)
+    for tile in tiles.values():
+        if not _is_varied(tile.history):
+            mesh_layers.keep_as_base(tile.mesh, mesh_layers.read_layers(tile.mesh))
+    write_patch(tiles, surface, region, shared)
+    for key, tile in tiles.items():
+        tile.set_history(histories[key])
+        if not _is_varied(histories[key]):
+            mesh_layers.back_to_base(tile.mesh)
+
+
+def _advance(record: Record, tiles: dict[Key, Tile], core: list[Key]) -> Steps[None]:
+    world = record.world
+    turn, histories = next_round({key: tile.history for key, tile in tiles.items()}, core)
+    if _stage(tiles) == Stage.DETAIL:
+        surface = Surface(world, (yield from vary_loose(world, turn)))
+    else:
+        base = read_land(record, tiles, Region.enclosing(tiles, record.settings.resolution), True)
+        land = yield from vary(world, _stage(tiles), base, _heights(tiles, meshes.GENERATED), turn)
+        surface = Surface.of(world, record.stage, replace(land, weights=base.weights))
+    _write(tiles, surface, histories)
+
+
+def regenerate(objects: list[Object], borders_in: SceneTerrain | None = None) -> Steps[Outcome]:
+    """Touching tiles are regenerated as one piece. Hand edits ride on the new ground.
+
+    Given their terrain, a band of the neighbours is renewed too. Else no other tile is even read.
+    """
+    choice = _choose(objects)
+    world, tiles, warnings = choice.record.world, choice.tiles, choice.warnings
+    check_variable(world, choice.record.stage, sorted(tiles))
     if level := [tiles.pop(key).obj for key in list(tiles) if not can_vary(world, key)]:
         warnings.append(f"Flat or without dispersion, so unchanged: {list_names(level)}")
+    fringe = {}
+    if borders_in and choice.record.stage >= Stage.STITCH:
+        near = borders_in.intact(around(tiles).difference(tiles))
+        fringe = {
+            key: tile for key, tile in near.items() if can_vary(world, key) and not tile.locked
+        }
+    members = fringe | tiles
+    groups = connected_groups(members)
+    for done, group in enumerate(groups):
+        yield Progress("Regenerating", done / len(groups))
+        core = [key for key in group if key in tiles]
+        yield from _advance(choice.record, {key: members[key] for key in group}, core)
+    more = f" and the borders of {count(len(fringe), 'neighbour')}" if fringe else ""
+    return Outcome(f"Regenerated {count(len(tiles))}{more}", warnings)
 
-    writes = []
-    for group in connected_groups(tiles):
-        writes.append((yield from _regenerate_group(record, {key: tiles[key] for key in group})))
-    for write in writes:
-        write()
-    return Outcome(f"Regenerated {count(len(tiles))}", warnings)
+
+def _entangled(terrain: SceneTerrain, histories: dict[Key, History]) -> dict[Key, History]:
+    """With the histories of all tiles that shared a variant with these, or with those in turn."""
+    histories, front = dict(histories), set(histories)
+    while front:
+        shared = {each.identity for key in front for each in histories[key] if each.size > 1}
+        near = terrain.intact(around(front).difference(histories)) if shared else {}
+        front = {k for k, t in near.items() if any(each.identity in shared for each in t.history)}
+        histories |= {key: near[key].history for key in front}
+    return histories
+
+
+def _go_back(terrain: SceneTerrain, tiles: dict[Key, Tile]) -> Steps[None]:
+    record, world, side = terrain.record, terrain.record.world, terrain.settings.resolution
+    histories = _entangled(terrain, {key: stepped_back(t.history) for key, t in tiles.items()})
+    involved = terrain.intact(histories) | tiles
+    if _stage(tiles) == Stage.DETAIL:
+        loose = _heights(tiles, meshes.BASE)
+        for turn in rounds(histories):
+            loose |= yield from vary_loose(world, turn)
+        _write(tiles, Surface(world, loose), histories)
+        return
+    base = read_land(record, involved, Region.enclosing(involved, side), True)
+    region = Region.enclosing(tiles, side)
+    land = (yield from replayed(world, _stage(tiles), base, histories)).part(region)
+    held = held_vertices(world, region, list(tiles), 1) & region.cover(tiles)
+    # Exact, unless the rim has been regenerated since.
+    fitted = fit(world, _heights(tiles, meshes.GENERATED), land.heights, land.heights, held)
+    land = replace(land, heights=assemble(fitted, region))
+    _write(tiles, Surface.of(world, record.stage, land), histories)
+
+
+def previous_variant(terrain: SceneTerrain, objects: list[Object]) -> Steps[Outcome]:
+    choice = _choose(objects)
+    tiles = {key: tile for key, tile in choice.tiles.items() if _is_varied(tile.history)}
+    if not tiles:
+        raise InputError(
+            f"{list_names(tile.obj for tile in choice.tiles.values())}: there is no earlier "
+            "variant since it was generated or updated. Regenerate makes the next one."
+        )
+    undone = {tile.history[-1].identity for tile in tiles.values()}
+    fringe = {
+        key: tile
+        for key, tile in terrain.intact(around(tiles)).items()
+        if _is_varied(history := tile.history) and not tile.locked
+        if history[-1].fringe and history[-1].identity in undone
+    }
+    members = fringe | tiles
+    for group in connected_groups(members):
+        yield from _go_back(terrain, {key: members[key] for key in group})
+    return Outcome(f"Stepped {count(len(tiles))} back", choice.warnings)

@@ -1,30 +1,32 @@
-"""What each stage's button does, given the panel's settings and the terrain that stands."""
+"""What the buttons that build do, given the panel's settings and the terrain that stands."""
 
 from dataclasses import replace
 
+import numpy as np
 from bpy.types import Object, Scene
 
-from ..arrays import around
+from ..arrays import Array, around
 from ..errors import InputError
-from ..maps.settings import Settings
-from ..maps.world import World, read_world
+from ..maps.painted import read_painted
+from ..maps.settings import OPTIONS, Settings
 from ..steps import Steps
 from ..surface.stages import Stage
 from .borders import mend
+from .draft import with_maps_of
+from .edits import locked_note
 from .generate import generate
-from .images import image_reader
+from .images import readers
 from .join import originals, parked
 from .outcome import Outcome, count, left_alone, list_names
+from .record import read_record
 from .terrain import SceneTerrain
+from .tile import terrain_block, transformed, translation
+from .update import update
 
 
 def _decides_the_maps(settings: Settings) -> dict[str, object]:
     values = settings.to_keys()
-    return {key: values[key] for key in values if key.startswith(("maps.", "grid."))}
-
-
-def _painted_world(terrain: SceneTerrain, settings: Settings) -> World:
-    return replace(terrain.record.world, level=terrain.record.painted_level, settings=settings)
+    return {key: values[key] for key in values if key.startswith(("maps.", "grid.", "types."))}
 
 
 def from_maps(
@@ -35,7 +37,38 @@ def from_maps(
     keep_edits: bool = True,
 ) -> Steps[Outcome]:
     """Read the maps and build up to a stage."""
-    return generate(scene, old, read_world(settings, image_reader()), stage, keep_edits)
+    return generate(scene, old, read_painted(settings, readers()), settings, stage, keep_edits)
+
+
+def _east_of_all(scene: Scene) -> Array:
+    east = 0.0
+    for block in {terrain_block(obj) for obj in scene.objects} - {None}:
+        rows, columns = read_record(block).painted.level.shape
+        terrain = SceneTerrain(scene, block)
+        corners = np.array([(x, -y, 0) for x in (0, columns + 1) for y in (0, rows)])
+        east = max(
+            east, transformed(terrain.frame, corners * terrain.settings.tile_size)[:, 0].max()
+        )
+    return translation((east, 0, 0))
+
+
+def beside_the_others(scene: Scene, settings: Settings, stage: Stage) -> Steps[Outcome]:
+    painted = read_painted(settings, readers())
+    return generate(scene, None, painted, settings, stage, frame=_east_of_all(scene))
+
+
+def update_from_maps(terrain: SceneTerrain, draft: Settings, keep_edits: bool) -> Steps[Outcome]:
+    settings = with_maps_of(terrain.settings, draft)
+    outcome = yield from update(terrain, read_painted(settings, readers()), settings, keep_edits)
+    if waiting := unapplied(terrain.settings, draft):
+        outcome.warnings.append(f"Only Generate from Maps applies the new {', '.join(waiting)}")
+    return outcome
+
+
+def unapplied(built: Settings, draft: Settings) -> list[str]:
+    """The labels of the changed settings that Update leaves as they were built."""
+    used, wanted = with_maps_of(built, draft).to_keys(), draft.to_keys()
+    return [option.label for key, option in OPTIONS.items() if used[key] != wanted[key]]
 
 
 def rebuild(
@@ -43,7 +76,7 @@ def rebuild(
 ) -> Steps[Outcome]:
     """Build up to a stage from the maps as they were last read, if the settings allow."""
     if old and _decides_the_maps(old.settings) == _decides_the_maps(settings):
-        return generate(scene, old, _painted_world(old, settings), stage)
+        return generate(scene, old, old.record.painted, settings, stage)
     return from_maps(scene, old, settings, stage)
 
 
@@ -68,6 +101,7 @@ def close_borders(
     message = f"{verb} {count(len(changed))}" if changed else "The tiles already meet"
     near = around(keys)
     warnings = left_alone(terrain.damaged(near))
+    warnings += locked_note(terrain.placed[key].obj for key in terrain.locked(keys))
     if beside := [obj for obj in originals(terrain) if near & {tile.key for tile in parked(obj)}]:
         warnings.append(
             f"Borders with joined tiles stay as they are. Split {list_names(beside)} first"

@@ -12,6 +12,7 @@ from ..surface.region import Region
 from ..surface.shaded_map import shaded_map
 from . import mesh as meshes
 from .join import originals, parked
+from .layers import read_layer
 from .terrain import SceneTerrain
 from .tile import Tile
 
@@ -45,10 +46,8 @@ def save_shaded_map(terrain: SceneTerrain, path: Path) -> None:
     plain = np.array([linear(kind.ground) for kind in world.types])[world.type_index]
     shape = (settings.resolution + 1,) * 2
     heights = standing_heights(terrain)
-    colors = _survey(terrain, lambda tile: meshes.read_layer(tile.mesh, COLOR, (*shape, 4)), plain)
-    lakes = _survey(
-        terrain, lambda tile: meshes.read_layer(tile.mesh, LAKE_DEPTH, shape), 0 * world.level
-    )
+    colors = _survey(terrain, lambda tile: read_layer(tile.mesh, COLOR, (*shape, 4)), plain)
+    lakes = _survey(terrain, lambda tile: read_layer(tile.mesh, LAKE_DEPTH, shape), 0 * world.level)
     depth = np.maximum(lakes, world.sea - heights)
     cell = settings.tile_size / settings.resolution
     write_png(path, shaded_map(heights, colors, depth, settings.tile_size, cell))

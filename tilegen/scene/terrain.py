@@ -1,7 +1,7 @@
 """A terrain as it stands in the scene: its tiles, wherever the user has put them."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 import numpy as np
@@ -12,8 +12,12 @@ from ..arrays import Array, Key, around
 from ..errors import InputError
 from ..surface.normals import tile_normals
 from ..surface.region import tile_centre
-from .mesh import is_intact, read_grid, write_normals
+from ..surface.seams import HELD, stitch
+from ..surface.stages import Stage
+from . import journal
+from .mesh import is_intact, read_grid, read_normals, write_normals
 from .record import read_record
+from .selection import active_member
 from .tile import (
     Tile,
     into_object,
@@ -21,6 +25,7 @@ from .tile import (
     is_water,
     place,
     placement,
+    placements,
     same_place,
     seniority,
     terrain_block,
@@ -35,29 +40,51 @@ class SceneTerrain:
         self.scene = scene
         self.block = block
         self.record = read_record(block)
-        self.settings = self.record.world.settings
+        self.settings = self.record.settings
         self._around = around_object
-        self.members = sorted(
-            (o for o in scene.objects if terrain_block(o) == block), key=seniority
-        )
+        self.members = [obj for obj in scene.objects if terrain_block(obj) == block]
         self._claims = [tile for obj in self.members if (tile := Tile.of(obj))]
+        self._has_copies = len({tile.key for tile in self._claims}) < len(self._claims)
+        if self._has_copies:
+            self._claims.sort(key=lambda tile: seniority(tile.obj))
+        self._intact: dict[Key, bool] = {}
 
     def refreshed(self) -> "SceneTerrain":
         """The same terrain, after objects were added or removed."""
         return SceneTerrain(self.scene, self.block, self._around)
 
+    @cached_property
+    def _others(self) -> list[Object]:
+        tiles = {tile.obj for tile in self._claims}
+        return sorted((obj for obj in self.members if obj not in tiles), key=seniority)
+
     @property
     def joined(self) -> list[Object]:
-        return [obj for obj in self.members if is_joined(obj)]
+        return [obj for obj in self._others if is_joined(obj)]
+
+    @property
+    def waters(self) -> list[Object]:
+        return [obj for obj in self._others if is_water(obj)]
+
+    @cached_property
+    def _unmoved(self) -> set[Object]:
+        """The tiles that are just where they were built. All at once, for large maps' sake."""
+        if not self._claims:
+            return set()
+        offsets = np.tile(np.eye(4), (len(self._claims), 1, 1))
+        keys = np.array([tile.key for tile in self._claims])
+        offsets[:, :2, 3] = (keys + 0.5) * (self.settings.tile_size, -self.settings.tile_size)
+        there = same_place(placements([t.obj for t in self._claims]), self.record.frame @ offsets)
+        return {tile.obj for tile, same in zip(self._claims, there.tolist(), strict=True) if same}
 
     def _offset(self, key: Key) -> Array:
         return translation(tile_centre(key, self.settings.tile_size))
 
     def _frame_of(self, tile: Tile) -> Array:
         """Where the terrain would be if it were where this tile is."""
+        if tile.obj in self._unmoved:
+            return self.record.frame
         matrix, stored = placement(tile.obj), self.record.frame
-        if same_place(matrix, stored @ self._offset(tile.key)):
-            return stored
         # Its mesh is off its origin if the user applied its transform or set a new origin.
         corners = np.array(tile.obj.bound_box)
         middle = np.array([*(corners.min(axis=0) + corners.max(axis=0))[:2] / 2, 0])
@@ -69,9 +96,9 @@ class SceneTerrain:
     @cached_property
     def frame(self) -> Array:
         """Where the terrain is. It has moved only if every tile has; then most of them decide."""
-        frames = [self._frame_of(tile) for tile in self._claims]
-        if not frames:
+        if not self._claims or (self._unmoved and not self._has_copies):
             return self.record.frame
+        frames = [self._frame_of(tile) for tile in self._claims]
         votes = [tuple(np.round(frame, 1).ravel()) for frame in frames]
         counts = Counter(votes)
         tiles = len({tile.key for tile in self._claims})
@@ -97,30 +124,46 @@ class SceneTerrain:
         tiles: dict[Key, Tile] = {}
         into_terrain = np.linalg.pinv(self.frame)
         for tile in self._claims:
+            if tile.obj in self._unmoved and self.frame is self.record.frame:
+                tiles.setdefault(tile.key, tile)
+                continue
             centre = np.array(tile_centre(tile.key, self.settings.tile_size))
             astray = transformed(into_terrain @ self._frame_of(tile), centre) - centre
             if np.abs(astray[:2]).max() < self.settings.tile_size / 2:
                 tiles.setdefault(tile.key, tile)
-        return {key: tile for key, tile in tiles.items() if self.record.world.contains(key)}
+        rows, columns = self.record.painted.level.shape
+        return {(x, y): tile for (x, y), tile in tiles.items() if x < columns and y < rows}
 
     @property
     def strays(self) -> list[Object]:
         """Objects that claim a tile but are not in its place."""
-        return [tile.obj for tile in self._claims if self.placed.get(tile.key) != tile]
+        return [tile.obj for tile in self._claims if self.placed.get(tile.key) is not tile]
+
+    def intact(self, keys: Iterable[Key]) -> dict[Key, Tile]:
+        """Those of these tiles that are in place and still grids, north row first."""
+        placed = sorted({key for key in keys if key in self.placed}, key=lambda key: key[::-1])
+        for key in placed:
+            if key not in self._intact:
+                self._intact[key] = is_intact(self.placed[key].mesh, self.settings.resolution)
+        return {key: self.placed[key] for key in placed if self._intact[key]}
 
     @cached_property
     def tiles(self) -> dict[Key, Tile]:
-        """The placed tiles that can still be rebuilt, north row first."""
-        return {
-            key: self.placed[key]
-            for key in sorted(self.placed, key=lambda key: key[::-1])
-            if is_intact(self.placed[key].mesh, self.settings.resolution)
-        }
+        return self.intact(self.placed)
 
     def damaged(self, keys: Iterable[Key]) -> list[Object]:
-        return [
-            self.placed[key].obj for key in keys if key in self.placed and key not in self.tiles
-        ]
+        placed = [key for key in keys if key in self.placed]
+        intact = self.intact(placed)
+        return [self.placed[key].obj for key in placed if key not in intact]
+
+    def locked(self, keys: Iterable[Key]) -> set[Key]:
+        return {key for key in keys if key in self.placed and self.placed[key].locked}
+
+    def edited(self, keys: Iterable[Key]) -> list[Key]:
+        """Those that were changed by hand in any way."""
+        placed = [key for key in keys if key in self.placed]
+        intact = self.intact(placed)
+        return [key for key in placed if key not in intact or self.edits(key).any()]
 
     def chosen(self, objects: Iterable[Object]) -> list[Key]:
         """The keys of those objects that are tiles in their places."""
@@ -128,12 +171,12 @@ class SceneTerrain:
         return [key for key, tile in self.placed.items() if tile.obj in wanted]
 
     def edits(self, key: Key) -> Array:
-        tile = self.tiles[key]
+        tile = self.placed[key]
         return tile.edits(self.settings.tile_size, self.move(tile))
 
     def points(self, key: Key) -> Array:
         """A tile's (n, n, 3) vertices in the terrain's space."""
-        tile = self.tiles[key]
+        tile = self.placed[key]
         move = self.move(tile)
         matrix = self._offset(key) if move is None else self._offset(key) @ move
         return transformed(matrix, read_grid(tile.mesh, "position"))
@@ -143,41 +186,39 @@ class SceneTerrain:
         move = self.move(tile)
         if move is not None:
             for child in tile.obj.children:
-                child.matrix_parent_inverse = Matrix(move.tolist()) @ child.matrix_parent_inverse
+                inverse = Matrix(move.tolist()) @ child.matrix_parent_inverse
+                journal.assign(child, matrix_parent_inverse=inverse)
             place(tile.obj, self.frame @ self._offset(tile.key))
 
     def normals(self, keys: Iterable[Key]) -> dict[Key, Array]:
         """The tiles' normals in the terrain's space, from the ground as it stands."""
-        return tile_normals({key: self.points(key) for key in around(keys) if key in self.tiles})
+        return tile_normals({key: self.points(key) for key in self.intact(around(keys))})
 
-    def refresh_normals(self, changed: Iterable[Key]) -> None:
-        """After these tiles' vertices moved. Their neighbours' border normals turn as well."""
-        affected = around(changed).intersection(self.tiles)
+    def refresh_normals(self, changed: Collection[Key], fixed: Collection[Key]) -> None:
+        """After these tiles' vertices moved. Their neighbours' border normals turn as well.
+
+        Fixed tiles are not written; the others take their normals on the borders with them.
+        """
+        affected = self.intact(around(changed).difference(fixed))
         if not affected:
             return
         normals = self.normals(affected)
-        for key in affected:
-            move = self.move(self.tiles[key])
-            local = normals[key] if move is None else into_object(move, normals[key])
-            write_normals(self.tiles[key].mesh, local)
-
-
-def _is_ground(obj: Object | None) -> bool:
-    return terrain_block(obj) is not None and not is_water(obj)
-
-
-def selected_objects(context: Context) -> list[Object]:
-    return [obj for obj in context.view_layer.objects.selected if _is_ground(obj)]
+        if self.record.stage >= Stage.STITCH and (held := normals.keys() & set(fixed)):
+            for key in held:
+                own, move = read_normals(self.placed[key].mesh), self.move(self.placed[key])
+                normals[key] = own if move is None else into_object(np.linalg.pinv(move), own)
+            normals = stitch(normals, dict.fromkeys(normals, 1.0) | dict.fromkeys(held, HELD))
+        for key, tile in affected.items():
+            move = self.move(tile)
+            write_normals(
+                tile.mesh, normals[key] if move is None else into_object(move, normals[key])
+            )
 
 
 def active_terrain(context: Context) -> SceneTerrain | None:
-    """The selection's terrain, or else the active object's, or the first in the scene."""
-    active = context.view_layer.objects.active
-    selected = selected_objects(context)
-    for objects in ([active] if active in selected else selected, [active], context.scene.objects):
-        for obj in objects:
-            if block := terrain_block(obj):
-                return SceneTerrain(context.scene, block, obj if Tile.of(obj) else None)
+    if member := active_member(context.scene):
+        around_object = member if Tile.of(member) else None
+        return SceneTerrain(context.scene, terrain_block(member), around_object)
     return None
 
 

@@ -1,6 +1,7 @@
 """One tile's object, known by what is stored on it and never by its name."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import bpy
 import numpy as np
@@ -8,9 +9,10 @@ from bpy.types import Mesh, Object, Text
 from mathutils import Matrix
 
 from ..arrays import Array, Key
+from ..surface.history import History, Variant, shown_number
 from ..surface.region import local_points
 from ..surface.stages import Stage
-from ..surface.variants import History, Variant
+from . import journal
 from .mesh import GENERATED, read_grid
 from .record import PROPERTY
 
@@ -21,10 +23,18 @@ def tile_name(key: Key) -> str:
 
 def terrain_block(obj: Object | None) -> Text | None:
     """The record of the terrain that a tile, a joined object or a water surface belongs to."""
-    if obj is None or obj.type != "MESH":
+    if obj is None or obj.type != "MESH" or obj.library:
         return None
     stored = obj.get(PROPERTY)
     return stored.get("terrain") if hasattr(stored, "get") else None
+
+
+def store(obj: Object, name: str, value: object) -> None:
+    """Set one of the things that tilegen keeps on an object. None deletes it."""
+    journal.keep_property(obj, PROPERTY)
+    obj[PROPERTY].pop(name, None)
+    if value is not None:
+        obj[PROPERTY][name] = value
 
 
 def is_water(obj: Object) -> bool:
@@ -40,23 +50,41 @@ def placement(obj: Object) -> Array:
     return _parent_space(obj) @ np.array(obj.matrix_basis)
 
 
+def placements(objects: list[Object]) -> Array:
+    # Through a tuple of columns, which is several times faster than numpy's own way.
+    flat = [value for obj in objects for column in obj.matrix_basis.col for value in column[:]]
+    matrices = np.reshape(flat, (-1, 4, 4)).swapaxes(1, 2)
+    for index, obj in enumerate(objects):
+        if obj.parent:
+            matrices[index] = _parent_space(obj) @ matrices[index]
+    return matrices
+
+
 def _parent_space(obj: Object) -> Array:
     if obj.parent is None:
         return np.eye(4)
     return placement(obj.parent) @ np.array(obj.matrix_parent_inverse)
 
 
+def _save_place(obj: Object) -> journal.Undo:
+    """Part by part, since going through a matrix rounds."""
+    parts = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
+    values = {name: tuple(getattr(obj, name)) for name in parts}
+    return partial(journal.assign, obj, **values)
+
+
 def place(obj: Object, matrix: Array) -> None:
     if obj.parent:
         matrix = np.linalg.pinv(_parent_space(obj)) @ matrix
+    journal.keep(obj, "place", partial(_save_place, obj))
     obj.matrix_basis = Matrix(matrix.tolist())
 
 
-def same_place(a: Array, b: Array) -> bool:
-    """Within what an object's float32 location, rotation and scale can hold."""
-    slack = 3e-7 * max(np.abs(b[:3, 3]).max(), 100)
-    apart = np.abs(a - b)
-    return bool(apart[:3, :3].max() < 1e-6 and apart[:3, 3].max() < slack)
+def same_place(a: Array, b: Array) -> Array:
+    """Within what an object's float32 location, rotation and scale can hold. Takes stacks too."""
+    slack = 3e-7 * np.maximum(np.abs(b[..., :3, 3]).max(axis=-1), 100)
+    apart = np.abs(a - b)[..., :3, :]
+    return (apart[..., :3].max(axis=(-2, -1)) < 1e-6) & (apart[..., 3].max(axis=-1) < slack)
 
 
 def translation(offset: tuple[float, float, float]) -> Array:
@@ -90,7 +118,8 @@ class Tile:
 
     @classmethod
     def claim(cls, obj: Object, key: Key, block: Text, stage: Stage) -> "Tile":
-        obj[PROPERTY] = {"terrain": block, "x": key[0], "y": key[1], "name": obj.name}
+        stored = {"terrain": block, "x": key[0], "y": key[1], "name": obj.name}
+        journal.set_property(obj, PROPERTY, stored)
         tile = cls(obj, key)
         tile.set_stage(stage)
         return tile
@@ -105,19 +134,25 @@ class Tile:
         return Stage[self.obj[PROPERTY]["stage"].upper()]
 
     def set_stage(self, stage: Stage) -> None:
-        self.obj[PROPERTY]["stage"] = stage.name.lower()
+        store(self.obj, "stage", stage.name.lower())
+
+    @property
+    def locked(self) -> bool:
+        return bool(self.obj[PROPERTY].get("locked"))
+
+    def set_locked(self, locked: bool) -> None:
+        store(self.obj, "locked", locked or None)
 
     @property
     def history(self) -> History:
         return tuple(Variant(**each.to_dict()) for each in self.obj[PROPERTY].get("variants", ()))
 
     def set_history(self, history: History) -> None:
-        if history:
-            self.obj[PROPERTY]["variants"] = [each._asdict() for each in history]
+        store(self.obj, "variants", [each._asdict() for each in history] or None)
 
     @property
     def variant(self) -> int:
-        return max((each.number for each in self.history), default=0)
+        return shown_number(self.history)
 
     def edits(self, tile_size: float, move: Array | None) -> Array:
         """(n, n, 3) metres by which the user moved each vertex, with the object's own `move`."""
@@ -138,16 +173,18 @@ def seniority(obj: Object) -> tuple[bool, bool, str]:
 
 def release(obj: Object) -> None:
     """Make it an ordinary object of the user's."""
-    del obj[PROPERTY]
+    journal.set_property(obj, PROPERTY, None)
 
 
 def remove_objects(objects: list[Object]) -> None:
     """With their meshes. Their children stay where they are."""
     doomed = set(objects)
-    for child in (obj for obj in bpy.data.objects if obj.parent in doomed):
+    for child in [obj for obj in bpy.data.objects if obj.parent in doomed] if doomed else ():
         where = placement(child)
-        child.parent = None
+        inverse = child.matrix_parent_inverse.copy()  # a new parent resets it
+        journal.on_rollback(partial(setattr, child, "matrix_parent_inverse", inverse))
+        journal.assign(child, parent=None)
         place(child, where)
-    bpy.data.batch_remove(
-        objects + [obj.data for obj in objects if obj.data and obj.data.users == 1]
-    )
+    for obj in objects:
+        release(obj)
+    journal.remove(objects + [obj.data for obj in objects if obj.data and obj.data.users == 1])

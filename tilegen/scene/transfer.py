@@ -1,10 +1,12 @@
-"""Carrying attributes and materials from tiles to their joined mesh, and the changes back."""
+"""Carrying attributes and materials to a joined mesh and back, or to another resolution."""
 
 import numpy as np
 from bpy.types import Material, Mesh
 
 from ..arrays import Array
-from . import attributes
+from . import attributes, journal
+from .layers import names
+from .mesh import UV
 
 _NOT_CARRIED = ("position", "custom_normal", "material_index")
 _ELEMENTS = {"POINT": "vertices", "FACE": "polygons", "CORNER": "loops"}
@@ -43,6 +45,7 @@ def welded(values: Array, vertex: Array) -> Array:
 
 def slot_of(mesh: Mesh, material: Material | None) -> int:
     if material not in list(mesh.materials):
+        journal.on_rollback(mesh.materials.pop)
         mesh.materials.append(material)
     return list(mesh.materials).index(material)
 
@@ -90,3 +93,27 @@ def copy_changes_back(joined: Mesh, parts: list[Mesh], vertex: Array) -> None:
                 attributes.write(part, name, np.where(changed, new, mine), data_type, domain)
     for part, indices in zip(parts, np.split(_material_indices(joined), len(parts)), strict=True):
         _write_material_indices(part, _in_slots_of(part, joined, indices))
+
+
+def _nearest(old: int, new: int) -> Array:
+    """For each cell of a new square grid, the index of the nearest in the old."""
+    steps = np.rint(np.linspace(0, old - 1, new)).astype(np.intp)
+    return (steps[:, None] * old + steps).ravel()
+
+
+def resample_own(old: Mesh, new: Mesh) -> None:
+    """Carry the user's attributes and face materials onto a tile of another resolution."""
+    sides = [round(len(mesh.polygons) ** 0.5) for mesh in (old, new)]
+    faces = _nearest(*sides)
+    sources = {
+        "POINT": _nearest(sides[0] + 1, sides[1] + 1),
+        "FACE": faces,
+        "CORNER": (4 * faces[:, None] + np.arange(4)).ravel(),
+    }
+    own = {name: kind for name, kind in _carried(old).items() if name not in (*names(old), UV)}
+    if "material_index" in old.attributes:
+        own["material_index"] = ("INT", "FACE")
+    for name, (data_type, domain) in own.items():
+        attributes.write(new, name, attributes.read(old, name)[sources[domain]], data_type, domain)
+    for name, value in old.items():
+        new[name] = value

@@ -33,6 +33,7 @@ class Draw:
     seed: int
     hole: Sequence[Key] = ()
     """For a variant, the tiles that it is for."""
+    with_borders: bool = False
 
 
 @dataclass(frozen=True)
@@ -196,7 +197,8 @@ def _heights(world: World, site: Site, maps: Fields, draw: Draw) -> Array:
         if draw.hole and world.types[index].generator.has_edges:
             inside = np.zeros(world.level.shape)
             inside[tuple(np.array(draw.hole).T[::-1])] = 1
-            fade = smoothstep(0.52, 1, spread(inside, part, 0.45))
+            start, end = (0.02, 0.6) if draw.with_borders else (0.52, 1)
+            fade = smoothstep(start, end, spread(inside, part, 0.45))
             seed, part = world.settings.seed, replace(part, redraw=(draw.seed, fade))
         relief[rows, columns] += cover * type_relief(world, index, part, seed)
     heights = maps.level + into_range(relief, maps.below, maps.above)

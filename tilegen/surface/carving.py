@@ -1,6 +1,7 @@
-"""Drainage over a whole world."""
+"""Drainage over a whole world, or steered over a part of one."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
 
@@ -25,30 +26,45 @@ from .shelves import add_shelves
 
 _FAN_DENSITIES = (7, 20)
 _SMALL_PATCH_DENSITY = 20
-_MARGIN = 3
+_PASSES, _PATCH_PASSES = 16, 6
+MARGIN = 3
 """Cells beyond the map on every grid. Rivers end there, so the map's edge is no wall."""
+INSIDE = np.s_[MARGIN:-MARGIN, MARGIN:-MARGIN]
 
 
-def _site(world: World, density: float) -> Site:
+Steer = Callable[[Site, Array], Array]
+"""Given a grid and its lift, returns the lift to go on with."""
+
+
+def carving_site(region: Region, density: float) -> Site:
     x, y = (
-        np.arange(-_MARGIN, math.ceil(count * density) + _MARGIN + 1) / density
-        for count in (world.columns, world.rows)
+        np.arange(math.floor(start * density) - MARGIN, math.ceil(end * density) + MARGIN + 1)
+        / density
+        for start, end in (
+            (region.x, region.x + region.columns),
+            (region.y, region.y + region.rows),
+        )
     )
     return Site(x, y, 1 / density)
 
 
 def _lifts(
-    world: World, sample: Sampler, finest: Ground, room: Room
+    region: Region, sample: Sampler, finest: Ground, room: Room, steer: Steer | None
 ) -> Steps[tuple[Array, list[Fan]]]:
-    seed, resolution = world.settings.seed, world.settings.resolution
+    seed = room.world.settings.seed
     # The coarse grids are the same at any resolution, and so are the valleys.
-    sites = [_site(world, each) for each in DENSITIES if each < resolution / 1.35]
-    coarse = (room.ground(site, *finish(sample(site))) for site in sites)
+    densities = [each for each in DENSITIES if each < region.resolution / 1.35]
+    if steer:  # the land around a small patch has settled its largest valleys
+        densities = [each for each in densities if each * max(region.columns, region.rows) > 12]
+    sites = [carving_site(region, each) for each in densities]
+    coarse = (
+        finest.on(site) if steer else room.ground(site, *finish(sample(site))) for site in sites
+    )
     lift, coarser = np.zeros(0), None
     fans: list[Fan] = []
     for ground in chain(coarse, [finest]):
         site = ground.site
-        yield Progress("Carving valleys", 0.6 * finest.site.cell / site.cell)
+        progress = Progress("Carving valleys", 0.6 * finest.site.cell / site.cell)
         if coarser:
             land = ~ground.outlets | edge_mask(site.shape)
             lift = np.minimum(refine(lift, coarser, site, seed), 1.2 * ground.span)
@@ -57,13 +73,18 @@ def _lifts(
             lift *= smoothstep(0.45, 0.95, blur(land, 0.6))
         else:
             lift = 0.4 * ground.span * ~ground.outlets
-        lift, coarser = Carver(ground, seed, ground is finest).settle(lift), site
+        carver, coarser = Carver(ground, seed, ground is finest), site
+        lift = steer(site, lift) if steer else lift
+        for _ in range(passes := carver.passes(_PATCH_PASSES if steer else _PASSES)):
+            yield progress
+            lift = carver.advance(lift, passes)
+        lift = steer(site, lift) if steer else lift
         if _FAN_DENSITIES[0] < 1 / site.cell < _FAN_DENSITIES[1]:
             fans = find_fans(ground, lift, seed)
     return lift, fans
 
 
-def _flow_over(heights: Array, outlets: Array, carved: Array, site: Site, seed: int) -> Flow:
+def flow_over(heights: Array, outlets: Array, carved: Array, site: Site, seed: int) -> Flow:
     """Level ground is given a faint tilt, or a river would cross it in a zigzag."""
     if carved.min() < 1:
         lie = blur(heights, 0.4 / site.cell) - heights + 0.5 * noise(site, 0.7, seed)
@@ -71,43 +92,56 @@ def _flow_over(heights: Array, outlets: Array, carved: Array, site: Site, seed: 
     return Flow.over(heights, outlets, chance(site, seed))
 
 
-def _open_water(world: World, site: Site, maps: Fields, lake_depth: Array) -> Array:
+def open_water(world: World, region: Region, maps: Fields, lake_depth: Array) -> Array:
     """Cover for painted water that neither the sea nor a lake has filled: a painted river."""
-    resolution = world.settings.resolution
-    lakes = lake_depth[_MARGIN : -_MARGIN - 1, _MARGIN : -_MARGIN - 1] > 0
-    filled = (
-        lakes.reshape(world.rows, resolution, world.columns, resolution).mean(axis=(1, 3)) > 0.3
-    )
+    side, filled = region.resolution, np.zeros(world.level.shape, bool)
+    lakes = lake_depth[MARGIN : -MARGIN - 1, MARGIN : -MARGIN - 1] > 0
+    filled[region.pixels] = lakes.reshape(region.rows, side, -1, side).mean(axis=(1, 3)) > 0.3
     running = world.inland_water & ~filled
     if not running.any():
         return np.zeros_like(lake_depth)
-    return smoothstep(0.5, 0.95, maps.share_of(world, site, running))
+    return smoothstep(0.5, 0.95, maps.share_of(world, carving_site(region, side), running))
 
 
-def carve(world: World, sample: Sampler) -> Steps[Land]:
-    site = _site(world, world.settings.resolution)
-    maps, uncarved = yield from sample(site)
-    room = whole_room(world, sample)
-    ground = room.ground(site, maps, uncarved)
-    lift, fans = yield from _lifts(world, sample, ground, room)
-
-    yield Progress("Carving valleys", 0.85)
+def carved_heights(
+    region: Region,
+    sample: Sampler,
+    room: Room,
+    ground: Ground,
+    maps: Fields,
+    steer: Steer | None = None,
+) -> Steps[Array]:
+    """Ridges, valleys, fans and shelves on the ground's site, before water is run over them."""
+    world, site = room.world, ground.site
+    lift, fans = yield from _lifts(region, sample, ground, room, steer)
+    yield Progress("Carving valleys", 0.8)
     heights = ground.bottom + np.minimum(room.rounded(site, lift), 1.4 * ground.span)
     carved = may_carve(world, site)
     low, high = bounds(world, site)
     deposits, headroom = fan_deposits(heights, ground, fans), np.maximum(high - heights, 0)
     heights += carved * deposits * headroom / (np.hypot(deposits, headroom) + 1e-6)
+    yield Progress("Carving valleys", 0.85)
     heights = sink_into(heights, low, high, 0.1 / site.cell, carved)
-    heights = limit(add_shelves(world, site, maps, heights), low, high, 0.06 * ground.span)
-    heights = np.where(carved > 0, heights, uncarved)
-    outlets = edge_mask(site.shape, _MARGIN + 1) | (heights <= world.sea)
-    flow = _flow_over(heights, outlets, carved, site, world.settings.seed)
-    drained, water = run_water(flow, heights, ground, room.in_basin(site))
-    heights = np.clip(np.where(carved > 0, drained, heights), low, high)
-    water = replace(
-        water, river=np.maximum(water.river, _open_water(world, site, maps, water.lake_depth))
-    )
+    return limit(add_shelves(world, site, maps, heights), low, high, 0.06 * ground.span)
 
-    inside = np.s_[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
-    weights = {index: weight[inside] for index, weight in maps.weights.items()}
-    return Land(Region.of(world), heights[inside], weights, water.part(inside))
+
+def carve(world: World, sample: Sampler) -> Steps[Land]:
+    region = Region.of(world)
+    site = carving_site(region, region.resolution)
+    maps, uncarved = yield from sample(site)
+    room = whole_room(world, region, sample)
+    ground = room.ground(site, maps, uncarved)
+    heights = yield from carved_heights(region, sample, room, ground, maps)
+
+    yield Progress("Carving valleys", 0.9)
+    carved = may_carve(world, site)
+    heights = np.where(carved > 0, heights, uncarved)
+    outlets = edge_mask(site.shape, MARGIN + 1) | (heights <= world.sea)
+    flow = flow_over(heights, outlets, carved, site, world.settings.seed)
+    yield Progress("Carving valleys", 0.95)
+    drained, water = run_water(flow, heights, ground, room.in_basin(site))
+    heights = np.clip(np.where(carved > 0, drained, heights), *bounds(world, site))
+    painted_rivers = open_water(world, region, maps, water.lake_depth)
+    water = replace(water, river=np.maximum(water.river, painted_rivers))
+    weights = {index: weight[INSIDE] for index, weight in maps.weights.items()}
+    return Land(region, heights[INSIDE], weights, water.part(INSIDE))

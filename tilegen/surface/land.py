@@ -35,4 +35,5 @@ class Land:
             self.heights[mine] = other.heights[theirs]
             if self.water and other.water:
                 self.water.area[mine] = other.water.area[theirs]
+                self.water.river[mine] = other.water.river[theirs]
                 self.water.lake_depth[mine] = other.water.lake_depth[theirs]

@@ -1,6 +1,6 @@
 """Making hand edits flow across borders. The generated ground under them already does."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ..maps.settings import Settings
 from .biharmonic import laplacian, smoothest
 from .patch import assemble
 from .region import Region
-from .seams import HELD, MEETING_DISTANCE, Tiles, level_to_borders
+from .seams import HELD, MEETING_DISTANCE, Tiles, level_to_borders, stitch
 
 
 def _core(resolution: int, blur: float) -> Array:
@@ -55,3 +55,56 @@ def blur_edits(edits: Tiles, influence: Mapping[Key, float], settings: Settings)
         for group in connected_groups(movable):
             result |= _blend_group(edits, group, settings)
     return result
+
+
+def _following(edits: Tiles, moved: Tiles, settings: Settings) -> Tiles:
+    """Tiles whose rims were moved, bent to them within the blur's band. They keep their detail."""
+    region = Region.enclosing([key for key in around(moved) if key in edits], settings.resolution)
+    before = assemble(edits, region)
+    after, stepped = before.copy(), np.zeros(region.shape, bool)
+    for key, edit in moved.items():
+        after[region.window(key)] = edit
+        stepped[region.window(key)] |= (edit != edits[key]).any(axis=-1)
+    core = _core(settings.resolution, settings.blur)
+    band = assemble(dict.fromkeys(moved, ~core & ~edge_mask(core.shape)), region)
+    free = band & grow(stepped, int((~core[len(core) // 2]).sum()) // 2)
+    own = ~grow(stepped) & ~grow(~region.cover(edits))
+    for axis in range(3):
+        if any((edit[..., axis] != edits[key][..., axis]).any() for key, edit in moved.items()):
+            wanted = laplacian(before[..., axis].astype(float)) * own
+            # Off the map nothing pulls, so the edge's values are carried on.
+            padded = smoothest(
+                np.pad(after[..., axis], 2, "edge"), np.pad(free, 2), np.pad(wanted, 2)
+            )
+            after[..., axis] = padded[2:-2, 2:-2]
+    return {
+        key: np.where(free[region.window(key)][..., None], after[region.window(key)], edit)
+        for key, edit in moved.items()
+    }
+
+
+def follow_edits(
+    edits: Tiles,
+    edited: Collection[Key],
+    leaders: Collection[Key],
+    fixed: Collection[Key],
+    blur: Settings | None,
+) -> Tiles:
+    """The new edits of those tiles that must give way for the edited tiles' borders to close.
+
+    A border vertex goes to its fixed copy, or else a leader's, or else the one moved furthest.
+    """
+    near = {key: edits[key] for key in around(edited) if key in edits}
+    say = {key: (edit.astype(float) ** 2).sum(axis=-1) + 1e-18 for key, edit in near.items()}
+    say |= {key: say[key] + 1e24 for key in leaders}
+    stitched = stitch(near, say | dict.fromkeys(fixed, HELD))
+    moved = {}
+    for key, edit in near.items():
+        on_their_border = Region(*key, 1, 1, len(edit) - 1).touched_by(edited)[..., None]
+        if (np.abs(stitched[key] - edit) * on_their_border > MEETING_DISTANCE / 4).any():
+            moved[key] = np.where(on_their_border, stitched[key], edit)
+    if not (blur and moved):
+        return moved
+    for group in connected_groups(moved):
+        moved |= _following(edits, {key: moved[key] for key in group}, blur)
+    return moved

@@ -37,6 +37,12 @@ def linear(color: Color) -> Array:
     return curve.astype(np.float32)
 
 
+def srgb(light: Array) -> Array:
+    """Linear values as sRGB, both from 0 to 1."""
+    light = np.clip(light, 0, 1)
+    return np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
 SAND, SNOW, RIVER_WATER = linear((204, 186, 144)), linear((232, 236, 242)), linear((46, 86, 94))
 # What dry patches and wet ground add to a colour, as shares of it.
 _DRY, _WET = np.array([[0.16, 0.06, 0.02], [-0.5, -0.34, -0.48]], np.float32)[..., None, None]
@@ -88,9 +94,9 @@ class Painter:
                 self.lakeside = blur(water.lake_depth > 0, 0.02 / site.cell)
 
     def _weights(self, key: Key, window: Window) -> dict[int, Array]:
-        if not self.land.weights:
-            return {int(self.world.type_index[key[::-1]]): np.ones_like(self.mottle[window])}
         parts = {index: grid[window] for index, grid in self.land.weights.items()}
+        if not parts or not np.all(sum(parts.values())):
+            return {int(self.world.type_index[key[::-1]]): np.ones_like(self.mottle[window])}
         return {index: part for index, part in parts.items() if part.any()}
 
     def _submerged(self, key: Key) -> Array | float:

@@ -8,7 +8,7 @@ from ..maps.world import World
 from .biharmonic import smoothest
 from .bounds import bounds, limit, sink_into
 from .region import Region
-from .seams import Tiles
+from .seams import MEETING_DISTANCE, Tiles
 
 
 def assemble(tiles: Tiles, region: Region) -> Array:
@@ -22,12 +22,20 @@ def assemble(tiles: Tiles, region: Region) -> Array:
 
 
 def held_vertices(world: World, region: Region, hole: list[Key], rings: int) -> Array:
-    """The vertices of the tiles around the hole, and `rings` more inside it."""
-    wider = Region(
-        region.x - 1, region.y - 1, region.columns + 2, region.rows + 2, region.resolution
-    )
+    """The vertices of the tiles around the hole, and `rings` more inside it.
+
+    Holding one ring keeps the neighbours' normals too. Borders within the hole, and those on the
+    map's edge, are free.
+    """
     neighbours = [key for key in around(hole).difference(hole) if world.contains(key)]
-    return grow(wider.cover(neighbours)[wider.window(region)], rings)
+    return grow(region.touched_by(neighbours), rings)
+
+
+def eased_to(values: Array, wanted: Array, held: Array, reach: float) -> Array:
+    """The values, drawn towards the wanted ones within about `reach` cells of those held."""
+    nearness = blur(held, reach)
+    astray = blur((wanted - values) * held, reach) / (nearness + 1e-9)
+    return values + astray * smoothstep(0, 0.45, nearness)
 
 
 def _correction(mismatch: Array, held: Array, margin: int) -> Array:
@@ -38,16 +46,24 @@ def _correction(mismatch: Array, held: Array, margin: int) -> Array:
     return filled[pads[0][0] :, pads[1][0] :][: held.shape[0], : held.shape[1]]
 
 
-def _within_bounds(world: World, region: Region, heights: Array, old: Array, held: Array) -> Array:
+def within_bounds(
+    world: World, region: Region, heights: Array, old: Array, held: Array, softness: float = 0.08
+) -> Array:
+    """Ground that was eased into its bounds once needs no `softness`, which would flatten it."""
     low, high = bounds(world, region.site)
     reach = region.resolution / 12
+    # A locked tile may lie outside its new bounds. It wins, so they open towards it.
+    beyond = (old - np.clip(old, low, high)) * (held & grow(~held, 2))
+    if np.abs(beyond).max() > 10 * MEETING_DISTANCE:
+        slack = _correction(beyond, held, region.resolution // 2)
+        low, high = low + np.minimum(slack, 0), high + np.maximum(slack, 0)
     # Ground that lay close to a bound, as the sea floor does, may stay as close.
     usual = blur(old, reach)
-    knee = np.clip(np.minimum(usual - low, high - usual) / 2, 0, 0.08 * (high - low))
+    knee = np.clip(np.minimum(usual - low, high - usual) / 2, 0, softness * (high - low))
     inward = smoothstep(0.4, 0, blur(held, reach))
     heights = sink_into(heights, low + knee, high - knee, reach, inward)
     # The knee closes towards the rim, which is within its bounds as it is.
-    return np.where(held, old, limit(heights, low, high, knee * inward))
+    return np.where(held, old, limit(heights, low, high, knee * inward)).astype(np.float32)
 
 
 def meet(world: World, region: Region, candidate: Array, old: Array, held: Array) -> Array:
@@ -58,18 +74,13 @@ def meet(world: World, region: Region, candidate: Array, old: Array, held: Array
     fitted = candidate + _correction(mismatch, held, region.resolution // 2)
     # The bend is sharpest on the held ring. Easing in shares it with the next, so no line shows.
     fitted += 0.6 * blur(held, 1) * (old - fitted)
-    return _within_bounds(world, region, fitted, old, held).astype(np.float32)
+    return within_bounds(world, region, fitted, old, held)
 
 
-def fit(world: World, standing: Tiles, base: Array, candidate: Array) -> Tiles:
-    """The candidate for the standing tiles' region, plus the smoothest correction to meet them.
-
-    The ring inside the border is held with it, which keeps the neighbours' normals too.
-    Borders between the standing tiles, and those on the map's edge, are free.
-    """
+def fit(world: World, standing: Tiles, base: Array, candidate: Array, held: Array) -> Tiles:
+    """The candidate for the standing tiles' region, plus the smoothest correction to meet them."""
     hole = list(standing)
     region = Region.enclosing(hole, world.settings.resolution)
-    held = held_vertices(world, region, hole, 1) & region.cover(hole)
     # Inside the rim only the base counts, so that a variant does not depend on the one before.
     rim = assemble(standing, region)
     shift = blur((rim - base) * held, 1) / (blur(held, 1) + 1e-9)

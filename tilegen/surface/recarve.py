@@ -20,9 +20,9 @@ from ..steps import Steps, finish
 from .blend import Draw, Fields
 from .bounds import bounds
 from .land import Land
-from .patch import held_vertices, meet
+from .patch import eased_to, meet
 from .room import local_room
-from .shelves import add_shelves
+from .shelves import add_shelves, without_shelves
 from .stages import sampler
 
 STREAM_AREA = 0.45
@@ -50,11 +50,6 @@ def _grid(fine: Site, density: float) -> Site:
     return Site(x, y, 1 / density)
 
 
-def _drawn_back(lift: Array, old: Array, held: Array, nearness: Array) -> Array:
-    astray = blur((old - lift) * held, 1) / (nearness + 1e-9)
-    return lift + astray * smoothstep(0, 0.45, nearness)
-
-
 def _new_lifts(ground: Ground, old: Array, kept: Array, seed: int) -> Array:
     """Coarse to fine. Each grid is drawn back towards the old ground where that is kept."""
     fine = ground.site
@@ -78,10 +73,10 @@ def _new_lifts(ground: Ground, old: Array, kept: Array, seed: int) -> Array:
             shake = _SHAKE / (index + 1) ** 2 * np.tanh(1.5 * jolt) * smoothstep(0.6, 0.1, nearness)
             lift = np.clip(lift + span * shake, 0, span)
         level = Ground(site, bottom, span, outlets | edge_mask(site.shape), fills)
-        lift = np.where(outlets, before, _drawn_back(lift, before, held, nearness))
+        lift = np.where(outlets, before, eased_to(lift, before, held, 1))
         lift = Carver(level, seed, finest).settle(lift, _PASSES)
         if not finest:
-            lift = np.where(outlets, before, _drawn_back(lift, before, held, nearness))
+            lift = np.where(outlets, before, eased_to(lift, before, held, 1))
         coarser = site
     return lift[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
 
@@ -92,9 +87,9 @@ def _as_rough_as(old: Array, new: Array, cell: float) -> Array:
     return old + smoothstep(0.1, 0.75, was / (now + 1e-6)) * (new - old)
 
 
-def recarve(world: World, old: Land, draw: Draw) -> Steps[Land]:
+def recarve(world: World, old: Land, draw: Draw, held: Array) -> Steps[Land]:
     """Another version of `old`, which is the land as it was first carved."""
-    region, water, hole, seed = old.region, old.water, list(draw.hole), draw.seed
+    region, water, seed = old.region, old.water, draw.seed
     assert water is not None
     site, lake = region.site, water.lake_depth > 0
     sample = yield from sampler(world, region, draw)
@@ -104,13 +99,9 @@ def recarve(world: World, old: Land, draw: Draw) -> Steps[Land]:
     first = yield from sampler(world, region, Draw(world.settings.seed))
     was = room.ground(site, *finish(first(site)))
     waterways = _streams_and_shores(world, old, water, maps)
-    kept = waterways | held_vertices(world, region, hole, 1) | ~region.cover(hole)
+    kept = waterways | held
 
-    # Beaches and ledges come off first, or the new ground would get them twice.
-    bare = old.heights
-    for _ in range(2):
-        bare = bare + old.heights - add_shelves(world, site, maps, bare)
-    old_lift = bare - was.bottom
+    old_lift = without_shelves(world, site, maps, old.heights) - was.bottom
     ground = replace(was, outlets=waterways | lake | (old.heights <= world.sea))
     lift = _as_rough_as(
         old_lift, room.rounded(site, _new_lifts(ground, old_lift, kept, seed)), site.cell

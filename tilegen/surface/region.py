@@ -46,6 +46,20 @@ class Region:
         )
         return Site(x, y, 1 / self.resolution)
 
+    @property
+    def pixels(self) -> tuple[slice, slice]:
+        """Where its tiles lie in the maps."""
+        return slice(self.y, self.y + self.rows), slice(self.x, self.x + self.columns)
+
+    def widened(self, tiles: int, world: World) -> "Region":
+        """With that many more tiles on each side, as far as the map goes."""
+        first = max(self.x - tiles, 0), max(self.y - tiles, 0)
+        last = (
+            min(self.x + self.columns + tiles, world.columns) - 1,
+            min(self.y + self.rows + tiles, world.rows) - 1,
+        )
+        return Region.enclosing([first, last], self.resolution)
+
     def tile(self, key: Key) -> "Region":
         return Region(*key, 1, 1, self.resolution)
 
@@ -62,6 +76,11 @@ class Region:
         for key in set(keys).intersection(self.keys):
             covered[self.window(key)] = True
         return covered
+
+    def touched_by(self, keys: Iterable[Key]) -> Array:
+        """As `cover`, but with the borders of tiles that lie just outside."""
+        wider = Region(self.x - 1, self.y - 1, self.columns + 2, self.rows + 2, self.resolution)
+        return wider.cover(keys)[wider.window(self)]
 
     def blocks(self) -> Iterator["Region"]:
         side = max(_BLOCK_VERTICES // self.resolution, 1)

@@ -134,9 +134,9 @@ def local_room(world: World, region: Region, sample: Sampler) -> Room:
     return _room(world, site, finish(sample(site))[0])
 
 
-def whole_room(world: World, sample: Sampler) -> Room:
+def whole_room(world: World, region: Region, sample: Sampler) -> Room:
     """With lakes, and with no valley deeper than the land or lake that it drains to."""
-    site = _coarse_site(Region.of(world), 0)
+    site = _coarse_site(region, 0)
     maps, heights = finish(sample(site))
     room = _room(world, site, maps)
     level, depth = basin_depth(world, site, maps, heights)

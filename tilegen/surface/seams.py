@@ -60,14 +60,15 @@ def with_open_borders(points: Tiles) -> list[Key]:
     return [key for key, is_closed in zip(points, closed, strict=True) if not is_closed]
 
 
-def stitch(tiles: Tiles, influence: Mapping[Key, float]) -> Tiles:
+def stitch(tiles: Tiles, influence: Mapping[Key, float | Array]) -> Tiles:
     """Move the copies of each border vertex to their mean, weighted by influence.
 
     A corner takes all of its tiles at once, so order never matters. HELD tiles stay as they are,
     and the others come to them.
     """
     seams = Seams(list(tiles), len(next(iter(tiles.values()))) - 1)
-    weights = np.repeat([influence[key] for key in tiles], len(seams.rim[0]))
+    shape = next(iter(tiles.values())).shape[:2]
+    weights = seams.copies({key: np.broadcast_to(influence[key], shape) for key in tiles})[:, 0]
     held = weights == HELD
     touches_held = (np.bincount(seams.vertex, held) > 0)[seams.vertex]
     copies = seams.copies(tiles)

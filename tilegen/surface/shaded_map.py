@@ -4,6 +4,7 @@ import numpy as np
 
 from ..arrays import Array
 from .normals import height_normals
+from .paint import srgb
 from .sheets import water_color
 
 _TOWARDS_SUN = np.array([-0.56, 0.56, 0.61], np.float32)
@@ -16,6 +17,4 @@ def shaded_map(heights: Array, colors: Array, depth: Array, tile_size: float, ce
     wet = depth > 0
     water = water_color(depth[wet], tile_size)
     image[wet] += (water[:, :3] - image[wet]) * water[:, 3:]
-    image = np.clip(image, 0, 1)
-    encoded = np.where(image <= 0.0031308, 12.92 * image, 1.055 * image ** (1 / 2.4) - 0.055)
-    return np.rint(255 * encoded).astype(np.uint8)
+    return np.rint(255 * srgb(image)).astype(np.uint8)

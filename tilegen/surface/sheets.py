@@ -1,6 +1,6 @@
 """The surfaces of the sea and the lakes, as quads that know the depth beneath them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from ..grids import bilinear, grow
 from ..maps.world import World
 from .land import Land
 from .paint import linear
+from .region import Region
 
 _SEA_QUADS_PER_TILE = 10
 _SHALLOW, _MIDDLING, _DEEP = linear((96, 176, 170)), linear((32, 122, 146)), linear((18, 66, 108))
@@ -22,6 +23,24 @@ class Sheet:
     quads: Array
     depth: Array
     """Metres at each point."""
+
+    def over(self, tiles: Array, tile_size: float) -> "Sheet":
+        """The quads over the tiles that are marked in a grid of the map's size."""
+        middle = self.points[self.quads, :2].mean(axis=1) * (1, -1) / tile_size
+        x, y = np.clip(middle.astype(int), 0, tiles.shape[::-1]).T
+        quads = self.quads[np.pad(tiles, (0, 1))[y, x]]
+        used, inverse = np.unique(quads, return_inverse=True)
+        return Sheet(self.points[used], inverse.reshape(quads.shape), self.depth[used])
+
+    def __add__(self, other: "Sheet") -> "Sheet":
+        return Sheet(
+            np.concatenate([self.points, other.points]),
+            np.concatenate([self.quads, other.quads + len(self.points)]),
+            np.concatenate([self.depth, other.depth]),
+        )
+
+
+NO_SHEET = Sheet(np.empty((0, 3)), np.empty((0, 4), int), np.empty(0))
 
 
 def water_color(depth: Array, tile_size: float) -> Array:
@@ -44,23 +63,33 @@ def _sheet(x: Array, y: Array, surface: Array, ground: Array, wet: Array) -> She
     return Sheet(points, (np.cumsum(used) - 1)[corners], surface[row, column] - ground[row, column])
 
 
-def sea_sheet(world: World, land: Land | None) -> Sheet | None:
-    """It spans the whole map, so that it shows wherever the ground is later dug below it."""
-    if world.settings.sea_level is None:
-        return None
-    steps = min(_SEA_QUADS_PER_TILE, world.settings.resolution)
-    x, y = (np.arange(count * steps + 1) / steps for count in (world.columns, world.rows))
-    if land:
-        ground = bilinear(land.heights, x * land.region.resolution, y * land.region.resolution)
-    else:
-        ground = bilinear(world.level, x - 0.5, y - 0.5)
-    size = world.settings.tile_size
-    return _sheet(x * size, y * size, np.full(ground.shape, world.sea), ground, np.isfinite(ground))
+def _sea_steps(world: World) -> int:
+    return min(_SEA_QUADS_PER_TILE, world.settings.resolution)
 
 
-def lake_sheet(world: World, land: Land | None) -> Sheet | None:
+def sea_grid(world: World) -> Region:
+    """It spans the whole map, so that the sea shows wherever the ground is later dug below it."""
+    return replace(Region.of(world), resolution=_sea_steps(world))
+
+
+def sea_depth(world: World, land: Land | None) -> Array:
+    """On the land's part of the sea's grid; without land, from the levels."""
+    if land is None:
+        site = sea_grid(world).site
+        return world.sea - bilinear(world.level, site.x - 0.5, site.y - 0.5)
+    site = replace(land.region, resolution=_sea_steps(world)).site
+    return world.sea - bilinear(land.heights, *site.indices_in(land.region.site))
+
+
+def sea_sheet(world: World, depth: Array) -> Sheet:
+    site, size = sea_grid(world).site, world.settings.tile_size
+    surface = np.full(depth.shape, world.sea)
+    return _sheet(site.x * size, site.y * size, surface, surface - depth, np.isfinite(depth))
+
+
+def lake_sheet(world: World, land: Land | None) -> Sheet:
     if not (land and land.water and land.water.lake_depth.any()):
-        return None
+        return NO_SHEET
     depth = land.water.lake_depth
     # One ring more, so that the water's edge is where the ground rises through it.
     surface = grow(np.where(depth > 0, land.heights + depth, -np.inf))

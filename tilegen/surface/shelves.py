@@ -45,3 +45,11 @@ def add_shelves(world: World, site: Site, maps: Fields, heights: Array) -> Array
             strength = weight[where] * np.minimum(room[where] / thickness, 1)
             change[where] += strength * _ledges(heights[where], thickness)
     return heights + change * reach_and_freedom(world)[1]
+
+
+def without_shelves(world: World, site: Site, maps: Fields, heights: Array) -> Array:
+    """Nearly the ground that `add_shelves` was given, so that reworking it adds none twice."""
+    bare = heights
+    for _ in range(2):
+        bare = bare + heights - add_shelves(world, site, maps, bare)
+    return bare

@@ -1,53 +1,22 @@
 """Other versions of a tile, or of a group of tiles, that fit the same surroundings."""
 
-from collections import Counter
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
 
-from ..arrays import Key
+from ..arrays import Array, Key
 from ..errors import InputError
-from ..generators.noise import derive_seed
+from ..grids import blur
 from ..maps.world import World
-from ..steps import Steps
+from ..steps import Progress, Steps, finish
 from .blend import Draw
+from .history import Histories, Round, rounds
 from .land import Land
-from .patch import assemble, fit
+from .patch import assemble, fit, held_vertices
 from .recarve import recarve
 from .region import Region
 from .seams import Tiles
 from .stages import Stage, loose_tiles, uncarved_land
 
 MIN_RESOLUTION = 8
-
-
-class Variant(NamedTuple):
-    """One Regenerate of one group of touching tiles."""
-
-    number: int
-    x: int
-    y: int
-    """With x, the group's first tile."""
-    size: int
-
-    def seed(self, world: World) -> int:
-        return derive_seed(world.settings.seed, self.number, self.x, self.y)
-
-
-History = tuple[Variant, ...]
-"""The variants that still shape a tile, oldest first. A group's lives on in its inner borders."""
-
-
-def next_variant(histories: Mapping[Key, History]) -> tuple[Variant, dict[Key, History]]:
-    """For a group of tiles: its next variant, and their histories after it."""
-    counts = Counter(each for history in histories.values() for each in history)
-    variant = Variant(
-        max((each.number for each in counts), default=0) + 1, *min(histories), len(histories)
-    )
-    return variant, {
-        key: (*(each for each in history if counts[each] < each.size), variant)
-        for key, history in histories.items()
-    }
 
 
 def can_vary(world: World, key: Key) -> bool:
@@ -71,23 +40,51 @@ def check_variable(world: World, stage: Stage, keys: list[Key]) -> None:
         )
 
 
-def vary_loose(world: World, keys: list[Key], variant: Variant) -> Steps[Tiles]:
+def vary_loose(world: World, turn: Round) -> Steps[Tiles]:
     """New heights for tiles that have not been stitched."""
-    region = Region.enclosing(keys, world.settings.resolution)
-    tiles = yield from loose_tiles(world, region, Stage.DETAIL, variant.seed(world))
-    return {key: tiles[key] for key in keys}
+    region = Region.enclosing(turn.core, world.settings.resolution)
+    tiles = yield from loose_tiles(world, region, Stage.DETAIL, turn.variant.seed(world.settings))
+    return {key: tiles[key] for key in turn.core}
 
 
-def vary(world: World, stage: Stage, base: Land, standing: Tiles, variant: Variant) -> Steps[Land]:
+def kept_vertices(world: World, turn: Round) -> Array:
+    """Over the region that encloses the tiles: their rim, and all of the fringe but a band."""
+    region = Region.enclosing(turn.tiles, world.settings.resolution)
+    kept = held_vertices(world, region, turn.tiles, 1) & region.cover(turn.tiles)
+    if turn.core != turn.tiles:
+        far = blur(region.cover(turn.core), 0.24 * region.resolution) < 0.04
+        kept |= far & region.cover(turn.tiles)
+    return kept
+
+
+def vary(world: World, stage: Stage, base: Land, standing: Tiles, turn: Round) -> Steps[Land]:
     """New land for a group of touching tiles, over the region that encloses them.
 
-    It depends on their `base`, before any variant, and on their rim as it stands.
+    It depends on their `base`, before any variant, and on what is kept of them as they stand.
     """
-    draw = Draw(variant.seed(world), list(standing))
+    draw = Draw(turn.variant.seed(world.settings), turn.core, turn.core != turn.tiles)
+    kept = kept_vertices(world, turn)
     if base.water:
-        land = yield from recarve(world, base, draw)
+        land = yield from recarve(world, base, draw, kept | ~base.region.cover(turn.tiles))
     else:
         land = yield from uncarved_land(world, base.region, stage, draw)
-    return replace(
-        land, heights=assemble(fit(world, standing, base.heights, land.heights), land.region)
-    )
+    fitted = fit(world, standing, base.heights, land.heights, kept)
+    return replace(land, heights=assemble(fitted, land.region))
+
+
+def rounds_in(world: World, histories: Histories) -> list[Round]:
+    if world.settings.resolution < MIN_RESOLUTION:
+        return []
+    return rounds({key: each for key, each in histories.items() if world.contains(key)})
+
+
+def replayed(world: World, stage: Stage, base: Land, histories: Histories) -> Steps[Land]:
+    """The base with the tiles' variants made again."""
+    turns, region = rounds_in(world, histories), base.region
+    land = base.copy() if turns else base
+    for done, turn in enumerate(turns):
+        yield Progress("Repeating variants", done / len(turns))
+        part = base.part(Region.enclosing(turn.tiles, region.resolution))
+        standing = {key: land.heights[region.window(key)] for key in turn.tiles}
+        land.take_tiles(finish(vary(world, stage, part, standing, turn)), turn.tiles)
+    return land

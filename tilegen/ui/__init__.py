@@ -1,1 +1,1 @@
-"""The N-panel and its properties."""
+"""The N-panel, its properties, and the timer that keeps it current."""

@@ -1,19 +1,14 @@
-"""The sidebar's tilegen tab."""
+"""The sidebar's panels for the whole terrain."""
 
 from pathlib import Path
 
-from bpy.types import Context, Menu, Panel, UILayout
+from bpy.types import Context, Menu, UILayout
 
-from ..errors import InputError
 from ..maps.project import PRESETS, preset_names
 from ..scene.draft import has_maps, read_draft
-from ..scene.outcome import count
-from ..scene.record import PROPERTY, read_record
-from ..scene.tile import Tile, is_joined, terrain_block
-
-
-def _title(name: str) -> str:
-    return name.replace("_", " ").title()
+from ..scene.selection import active_member
+from . import watch
+from .layout import Sidebar, paragraph, title
 
 
 class TILEGEN_MT_presets(Menu):
@@ -22,43 +17,69 @@ class TILEGEN_MT_presets(Menu):
 
     def draw(self, context: Context) -> None:
         for name in preset_names():
-            self.layout.operator("tilegen.load_preset", text=_title(name)).name = name
+            self.layout.operator("tilegen.load_preset", text=title(name)).name = name
 
 
-class _Sidebar(Panel):
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_category = "tilegen"
+class TILEGEN_MT_build(Menu):
+    bl_label = "More Ways to Build"
+    bl_description = "Build a second terrain, or drop hand edits"
 
-    def form(self) -> UILayout:
-        column = self.layout.column()
-        column.use_property_split = True
-        column.use_property_decorate = False
-        return column
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        layout.operator_context = "INVOKE_DEFAULT"
+        layout.operator("tilegen.generate", text="Generate as a New Terrain").new_terrain = True
+        layout.separator()
+        layout.operator("tilegen.generate", text="Generate, Dropping Hand Edits").keep_edits = False
+        layout.operator("tilegen.update", text="Update, Dropping Hand Edits").keep_edits = False
 
 
-class TILEGEN_PT_maps(_Sidebar):
+def draw_update(layout: UILayout, context: Context) -> None:
+    """The button, and what it would do."""
+    status = watch.memory.status
+    if active_member(context.scene):
+        row = layout.row(align=True)
+        row.operator("tilegen.update", icon="FILE_REFRESH")
+        live = row.row(align=True)
+        live.ui_units_x = 2.2
+        live.prop(context.scene.tilegen, "live", toggle=True)
+        paragraph(layout, context, ", ".join(status.changes), "INFO")
+    if status.unsaved:
+        paragraph(layout, context, f"Unsaved: {', '.join(status.unsaved)}", "FILE_TICK")
+    paragraph(layout, context, status.error, "ERROR")
+
+
+class TILEGEN_PT_maps(Sidebar):
     bl_label = "Maps"
 
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, context.scene.tilegen
         folder = Path(settings.height_map).parent
         row = layout.row(align=True)
-        preset = _title(folder.name) if folder.parent == PRESETS else "Presets"
+        preset = title(folder.name) if folder.parent == PRESETS else "Presets"
         row.menu("TILEGEN_MT_presets", text=preset, icon="PRESET")
+        row.operator("tilegen.new_maps", text="", icon="FILE_NEW")
         row.operator("tilegen.load_project", text="", icon="FILEBROWSER")
+        row.operator("tilegen.save_project", text="", icon="FILE_TICK")
         form = self.form()
-        for name in ("height_map", "dispersion_map", "terrain_map", "seed"):
-            form.prop(settings, name)
-        button = layout.row()
+        for name in ("height", "dispersion", "terrain"):
+            row = form.row(align=True)
+            row.prop(settings, f"{name}_map")
+            row.operator("tilegen.edit_map", text="", icon="GREASEPENCIL").map = name.upper()
+        form.prop(settings, "seed")
+        button = layout.row(align=True)
         button.scale_y = 1.6
         button.operator("tilegen.generate", icon="RNDCURVE")
+        if active_member(context.scene):
+            button.menu("TILEGEN_MT_build", text="", icon="DOWNARROW_HLT")
         if not has_maps(read_draft(context.scene)):
             layout.label(text="No maps yet: builds the island", icon="INFO")
+        paragraph(layout, context, watch.memory.status.estimate, "MEMORY")
+        draw_update(layout, context)
 
 
-class TILEGEN_PT_settings(_Sidebar):
+class TILEGEN_PT_settings(Sidebar):
     bl_label = "Settings"
+    bl_order = 2
 
     def draw(self, context: Context) -> None:
         settings, form = context.scene.tilegen, self.form()
@@ -73,7 +94,7 @@ class TILEGEN_PT_settings(_Sidebar):
         form.prop(settings, "drainage")
 
 
-class TILEGEN_PT_more_settings(_Sidebar):
+class TILEGEN_PT_more_settings(Sidebar):
     bl_label = "More"
     bl_parent_id = "TILEGEN_PT_settings"
     bl_options = {"DEFAULT_CLOSED"}
@@ -84,8 +105,10 @@ class TILEGEN_PT_more_settings(_Sidebar):
             form.prop(context.scene.tilegen, name)
 
 
-class TILEGEN_PT_stages(_Sidebar):
+class TILEGEN_PT_stages(Sidebar):
     bl_label = "Stages"
+    bl_order = 3
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
         grid = self.layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
@@ -98,46 +121,10 @@ class TILEGEN_PT_stages(_Sidebar):
             form.prop(context.scene.tilegen, name)
 
 
-def _describe(tile: Tile) -> dict[str, str]:
-    world = read_record(terrain_block(tile.obj)).world
-    x, y = tile.key
-    return {
-        "Position": f"x {x}, y {y}",
-        "Type": world.type_of(tile.key).name,
-        "Level": f"{world.level[y, x]:.6g} m",
-        "Dispersion": f"-{world.below[y, x]:.4g} / +{world.above[y, x]:.4g} m",
-        "Variant": str(tile.variant),
-    }
-
-
-class TILEGEN_PT_tiles(_Sidebar):
-    bl_label = "Selected Tiles"
-
-    def draw(self, context: Context) -> None:
-        layout, active = self.layout, context.view_layer.objects.active
-        facts = layout.column(align=True)
-        if tile := Tile.of(active):
-            try:
-                for name, value in _describe(tile).items():
-                    row = facts.split(factor=0.42)
-                    row.label(text=name)
-                    row.label(text=value, translate=False)
-            except InputError:
-                facts.label(text="Made by a newer tilegen", icon="ERROR")
-        elif is_joined(active):
-            facts.label(text=f"{count(len(active[PROPERTY]['parts']))}, joined")
-        else:
-            facts.label(text="Click a tile to see it here")
-        button = layout.row()
-        button.scale_y = 1.3
-        button.operator("tilegen.regenerate", icon="FILE_REFRESH")
-        grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-        for name in ("stitch", "blur", "join", "split"):
-            grid.operator(f"tilegen.{name}")
-
-
-class TILEGEN_PT_pictures(_Sidebar):
+class TILEGEN_PT_pictures(Sidebar):
     bl_label = "Pictures"
+    bl_order = 5
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
         column = self.layout.column(align=True)
@@ -147,10 +134,10 @@ class TILEGEN_PT_pictures(_Sidebar):
 
 PANELS = (
     TILEGEN_MT_presets,
+    TILEGEN_MT_build,
     TILEGEN_PT_maps,
     TILEGEN_PT_settings,
     TILEGEN_PT_more_settings,
     TILEGEN_PT_stages,
-    TILEGEN_PT_tiles,
     TILEGEN_PT_pictures,
 )

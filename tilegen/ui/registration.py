@@ -5,10 +5,12 @@ import atexit
 import bpy
 
 from ..operators import OPERATORS
-from .panels import PANELS
+from . import panels, tile_panels, type_panels, watch
 from .properties import TILEGEN_PG_settings
+from .type_properties import TILEGEN_PG_type
 
-_CLASSES = (TILEGEN_PG_settings, *OPERATORS, *PANELS)
+_PANELS = (*panels.PANELS, *tile_panels.PANELS, *type_panels.PANELS)
+_CLASSES = (TILEGEN_PG_type, TILEGEN_PG_settings, *OPERATORS, *_PANELS)
 
 
 def register() -> None:
@@ -17,6 +19,7 @@ def register() -> None:
     for each in _CLASSES:
         bpy.utils.register_class(each)
     bpy.types.Scene.tilegen = bpy.props.PointerProperty(type=TILEGEN_PG_settings)
+    watch.start()
     # bpy as a module hangs or crashes at exit while a package is registered.
     if not bpy.app.binary_path:
         atexit.register(unregister)
@@ -26,6 +29,7 @@ def unregister() -> None:
     if not TILEGEN_PG_settings.is_registered:
         return
     atexit.unregister(unregister)
+    watch.stop()
     del bpy.types.Scene.tilegen
     for each in reversed(_CLASSES):
         bpy.utils.unregister_class(each)

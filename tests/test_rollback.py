@@ -1,0 +1,193 @@
+"""A failure at any point of any operator leaves the scene as it was."""
+
+import sys
+
+import bpy
+import numpy as np
+import pytest
+import scenes
+from samples import ROOT, repaint, write_country
+from scenes import select, tiles
+
+ops = bpy.ops.tilegen
+FIELDS = {"FLOAT_COLOR": ("color", 4), "FLOAT_VECTOR": ("vector", 3), "FLOAT2": ("vector", 2)}
+SOURCE = str(ROOT / "tilegen" / "scene")
+FAILURES = 7
+
+
+def plain(value):
+    if isinstance(value, bpy.types.ID):
+        return value.name
+    if hasattr(value, "keys"):
+        return {key: plain(value[key]) for key in value.keys()}  # noqa: SIM118
+    return (
+        [plain(each) for each in value]
+        if hasattr(value, "__len__") and not isinstance(value, str)
+        else value
+    )
+
+
+def custom(data):
+    stored = plain(dict(data.items()))
+    return {key: value for key, value in stored.items() if key.startswith("tilegen")}
+
+
+def mesh_state(mesh):
+    values = {}
+    for each in mesh.attributes:
+        if each.data_type in (*FIELDS, "FLOAT", "INT") and not each.name.startswith(".corner"):
+            values[each.name] = scenes.fetch(
+                each.data, *FIELDS.get(each.data_type, ("value", 1))
+            ).tobytes()
+    names = {each.name for each in mesh.attributes if not each.name.startswith(".select")}
+    return (
+        values,
+        names,
+        [each.name for each in mesh.materials],
+        custom(mesh),
+        mesh.attributes.active_color_name,
+    )
+
+
+def everything():
+    context = bpy.context
+    kinds = (
+        "objects",
+        "meshes",
+        "collections",
+        "texts",
+        "materials",
+        "worlds",
+        "cameras",
+        "images",
+    )
+    return {
+        "data": {kind: sorted(getattr(bpy.data, kind).keys()) for kind in kinds},
+        "meshes": {mesh.name: mesh_state(mesh) for mesh in bpy.data.meshes},
+        "objects": {
+            obj.name: (
+                *(plain(each) for each in (obj.data, obj.parent, obj.matrix_basis)),
+                plain(obj.matrix_parent_inverse),
+                [each.name for each in obj.users_collection],
+                custom(obj),
+            )
+            for obj in bpy.data.objects
+        },
+        "shown": {o.name: (o.select_get(), o.hide_get()) for o in context.view_layer.objects},
+        "scene": plain(
+            [context.view_layer.objects.active, context.scene.camera, context.scene.world]
+        ),
+        "stored": [context.scene["tilegen_project"], *map(custom, bpy.data.texts)],
+    }
+
+
+def run_failing_at(action, wanted):
+    """Raises in the wanted call of a function that works on the scene. Returns how many ran."""
+    calls = 0
+
+    def count(frame, event, _):
+        nonlocal calls
+        code = frame.f_code
+        committing = frame.f_back.f_code.co_name == "transaction" or code.co_name == "transaction"
+        if code.co_filename.startswith(SOURCE) and not committing and code.co_name != "<genexpr>":
+            calls += 1
+            if calls == wanted:
+                raise MemoryError("injected")
+
+    sys.settrace(count)
+    try:
+        action()
+    finally:
+        sys.settrace(None)
+    return calls
+
+
+def setting(**values):
+    def change(folder):
+        for name, value in values.items():
+            setattr(bpy.context.scene.tilegen, name, value)
+
+    return change
+
+
+def joined(folder):
+    ops.join()
+    bpy.context.object.data.vertices[0].co.z += 9
+
+
+def unlocked(folder):
+    select((0, 2))
+    ops.unlock()
+    setting(resolution=9, tile_size=100)(folder)
+
+
+CASES = {
+    "generate": (setting(seed=2), {}),
+    "generate at a new resolution": (unlocked, {}),
+    "generate after join": (joined, {}),
+    "generate a second": (None, {"new_terrain": True}),
+    "blockout": (None, {}),
+    "detail": (None, {}),
+    "stitch": (None, {}),
+    "blur": (None, {}),
+    "update": (lambda folder: repaint(folder, (1, 0), grey=5, kind="water"), {"keep_edits": False}),
+    "update a larger map": (lambda folder: write_country(folder, 6, 3, resolution=8), {}),
+    "update a smaller map": (lambda folder: write_country(folder, 4, 3, resolution=8), {}),
+    "regenerate": (None, {"borders": True}),
+    "previous_variant": (lambda folder: ops.regenerate(), {}),
+    "lock": (None, {}),
+    "unlock": (lambda folder: select((0, 2)), {}),
+    "drop_edits": (None, {}),
+    "override": (None, {"type": "mesa"}),
+    "clear_overrides": (lambda folder: ops.override(level=9), {}),
+    "write_overrides": (lambda folder: ops.override(level=9), {}),
+    "select": (None, {"by": "LOCKED"}),
+    "join": (None, {}),
+    "split": (joined, {}),
+    "set_up_render": (lambda folder: ops.set_up_render(), {}),
+    "load_preset": (None, {}),
+    "add_type": (None, {"name": "bog"}),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_failure_midway_changes_nothing(scene, tmp_path, case):
+    (prepare, arguments), operator = CASES[case], getattr(ops, case.split()[0])
+    scenes.load(write_country(tmp_path, 5, 3, resolution=8))
+    scene.tilegen.sea_level = 70
+    ops.generate()
+    select((0, 2))
+    ops.lock()
+    scenes.sculpt(tiles()[1, 1], np.s_[2:6, -2:], (0, 0, 20))
+    tiles()[1, 1].data.color_attributes.active_color.data[5].color = (1, 0, 1, 1)
+    tiles()[2, 1].location.z += 5
+    tiles()[3, 0].hide_set(True)
+    for key in ((2, 1), (4, 0)):
+        scene.collection.objects.link(child := bpy.data.objects.new("Hut", None))
+        child.parent = tiles()[key]
+    select((1, 1), (2, 1))
+    if prepare:
+        prepare(tmp_path)
+    bpy.ops.wm.save_as_mainfile(filepath=str(saved := tmp_path / "before.blend"))
+    maps = {path: path.read_bytes() for path in tmp_path.glob("*.png")}
+    for _ in range(2):  # the second time with warm caches
+        calls = run_failing_at(lambda: operator(**arguments), 0)
+        for path, data in maps.items():
+            path.write_bytes(data)
+        bpy.ops.wm.open_mainfile(filepath=str(saved))
+    before = everything()
+    for wanted in np.unique(np.linspace(0.15 * calls + 1, 0.97 * calls, FAILURES).astype(int)):
+        with pytest.raises(RuntimeError, match="injected"):
+            run_failing_at(lambda: operator(**arguments), wanted)
+        after = everything()
+        for part, value in before.items():
+            assert after[part] == value, (wanted, part)
+
+
+def test_a_refusal_leaves_the_user_in_their_mode(scene, tmp_path):
+    scenes.generate(write_country(tmp_path, 2, 2))
+    select((0, 0))
+    bpy.ops.object.mode_set(mode="SCULPT")
+    with pytest.raises(RuntimeError, match="no earlier variant"):
+        ops.previous_variant()
+    assert bpy.context.mode == "SCULPT"

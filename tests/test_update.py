@@ -1,0 +1,252 @@
+import bpy
+import metrics
+import numpy as np
+import pytest
+import scenes
+from samples import copy_preset, load, repaint, write_country, write_project
+from scenes import (
+    assert_seamless,
+    changed_since,
+    generate,
+    heights,
+    points,
+    said,
+    select,
+    snapshot,
+    tiles,
+    within,
+)
+
+import tilegen
+
+pytestmark = pytest.mark.usefixtures("scene")
+
+
+def update(capfd, **arguments):
+    return said(capfd, bpy.ops.tilegen.update, **arguments)
+
+
+@pytest.mark.parametrize(
+    "more", ["", "drainage.enabled = false", 'borders.method = "classic"', "borders.blur = 40"]
+)
+def test_one_pixel_changes_only_the_tiles_around_it(tmp_path, capfd, more):
+    path = write_country(tmp_path, more=more)
+    generate(path)
+    before = snapshot()
+    repaint(tmp_path, (3, 2), grey=250, kind="mountains")
+    assert "1 tile changed, 8 neighbours affected" in update(capfd)
+    assert (3, 2) in changed_since(before) <= within(1, (3, 2))
+    assert_seamless()
+    assert scenes.worst_mismatch(scenes.colors) < 1e-6 or "classic" in more
+    full = metrics.tile_of(tilegen.build(path).heights, 3, 2, 16)
+    assert points(tiles()[3, 2])[..., 2].mean() == pytest.approx(full.mean(), abs=15)
+    assert metrics.overshoot(load(path), heights()) < 1e-3
+    assert tiles()[3, 2].data.attributes["type_mountains"].data[8 * 17 + 8].value > 0.5
+
+
+@pytest.mark.parametrize("stage", ["blockout", "detail", "stitch"])
+def test_an_unfinished_terrain_becomes_what_a_new_build_gives(tmp_path, stage):
+    scenes.load(write_country(tmp_path))
+    getattr(bpy.ops.tilegen, stage)()
+    repaint(tmp_path, (0, 0), (4, 3), grey=200, kind="mesa")
+    bpy.ops.tilegen.update()
+    updated = heights()
+    bpy.ops.tilegen.blockout()
+    getattr(bpy.ops.tilegen, stage)()
+    np.testing.assert_allclose(updated, heights(), atol=1e-3)
+
+
+def test_ground_without_dispersion_is_exact(tmp_path):
+    path = write_project(tmp_path, np.full((6, 6), 50), dispersion="0 0 0 0 0 0\n" * 6)
+    generate(path)
+    repaint(tmp_path, (2, 2), grey=114)
+    bpy.ops.tilegen.update()
+    assert points(tiles()[2, 2])[8, 8, 2] == pytest.approx(50 + 64 * 9 / 16, abs=1e-3)
+    # But for the slope's very tail, in the ring that is held.
+    np.testing.assert_allclose(heights(), tilegen.build(path).heights, atol=0.1)
+
+
+def test_a_slight_change_of_level_keeps_the_valleys(tmp_path):
+    generate(write_country(tmp_path))
+    before = heights()
+    repaint(tmp_path, (3, 2), grey=99 + 8)
+    bpy.ops.tilegen.update()
+    rise = metrics.tile_of(heights() - before, 3, 2, 16)
+    assert 2 < rise[8, 8] < 6
+    assert np.abs(np.diff(rise)).max() < 1
+
+
+def test_with_nothing_changed_nothing_changes(tmp_path, capfd):
+    generate(write_country(tmp_path))
+    before = snapshot()
+    bpy.context.scene.tilegen.seed = 5
+    report = update(capfd)
+    assert "matches its maps" in report
+    assert "Only Generate from Maps applies the new Seed" in report
+    assert snapshot() == before
+    assert (bpy.context.scene.tilegen.seed, len(bpy.data.texts)) == (5, 1)
+
+
+def test_objects_keep_what_the_user_gave_them(scene, tmp_path):
+    generate(write_country(tmp_path))
+    tile, hut = tiles()[3, 2], bpy.data.objects.new("Hut", None)
+    scene.collection.objects.link(hut)
+    hut.parent, tile.name, mesh = tile, "Summit", tile.data
+    tile.modifiers.new("Mine", "DECIMATE")
+    tile.data.materials[0] = material = bpy.data.materials.new("Mine")
+    tile.hide_set(True)
+    before = points(tile)
+    repaint(tmp_path, (3, 2), grey=200)
+    bpy.ops.tilegen.update()
+    assert (points(tile) - before)[8, 8, 2] > 30
+    assert (tile.name, tile.data, tile.children) == ("Summit", mesh, (hut,))
+    assert (tile.modifiers[0].name, tile.data.materials[0], tile.hide_get()) == (
+        "Mine",
+        material,
+        True,
+    )
+
+
+@pytest.mark.parametrize("more", ["", "drainage.enabled = false", 'borders.method = "classic"'])
+def test_a_map_grows_and_shrinks(scene, tmp_path, capfd, more):
+    generate(write_country(tmp_path, 6, 4, more=more))
+    scene.tilegen.sea_level = 75
+    bpy.ops.tilegen.generate()
+    before = snapshot()
+    path = write_country(tmp_path, 8, 5, more=more)
+    assert "16 tiles changed" in update(capfd)
+    assert len(tiles()) == 40
+    assert not changed_since(before) & {(x, y) for x in range(4) for y in range(2)}
+    assert_seamless()
+    assert metrics.overshoot(load(path), heights()) < 1e-3
+    assert tuple(bpy.data.objects["Sea"].dimensions)[:2] == (8 * 256, 5 * 256)
+
+    def uvs(obj):
+        return scenes.per_vertex(obj, scenes.fetch(obj.data.uv_layers.active.uv, "vector", 2))
+
+    assert scenes.worst_mismatch(uvs) < 1e-6
+    scenes.sculpt(tiles()[7, 4], np.s_[8, 8], (0, 0, 9))
+    write_country(tmp_path, 5, 5, more=more)
+    report = update(capfd)
+    assert "15 tiles removed" in report
+    assert "kept for their edits or locks: tile_x07_y04" in report
+    assert (len(tiles()), len(bpy.data.meshes)) == (26, 27)
+
+
+def test_a_dictionary_change_rebuilds_that_type_and_a_colour_moves_no_vertex(scene, tmp_path):
+    path = write_country(tmp_path)
+    repaint(tmp_path, (1, 1), kind="desert")
+    (types := tmp_path / "types.toml").write_text("")
+    scenes.load(path)
+    scene.tilegen.dictionary = str(types)
+    bpy.ops.tilegen.generate()
+    before, shape = snapshot(), heights()
+    types.write_text('[desert]\nground = "#FF0000"\n[volcano]\ninfluence = 3')
+    bpy.ops.tilegen.update()
+    red, green, *_ = scenes.colors(tiles()[1, 1])[8, 8]
+    assert red > 5 * green
+    assert (heights() == shape).all()
+    types.write_text("[desert]\nparameters.wind = 170")
+    bpy.ops.tilegen.update()
+    assert (heights() != shape).any()
+    assert changed_since(before) <= within(1, (1, 1))
+
+
+def test_a_painted_basin_gets_its_lake_and_loses_it_again(tmp_path):
+    generate(write_project(tmp_path, np.full((7, 7), 150), [["plains"] * 7] * 7))
+    repaint(tmp_path, (3, 3), grey=70, kind="water")
+    bpy.ops.tilegen.update()
+    surface = scenes.world_points(bpy.data.objects["Lakes"])[:, 2]
+    assert np.ptp(surface) < 0.01
+    assert points(tiles()[3, 3])[8, 8, 2] + 15 < surface[0] < 156
+    repaint(tmp_path, (3, 3), grey=170, kind="plains")
+    bpy.ops.tilegen.update()
+    assert "Lakes" not in bpy.data.objects
+
+
+def test_a_lake_or_crater_that_reaches_farther_stays_and_is_named(tmp_path, capfd):
+    grey = np.full((5, 9), 150)
+    grey[2, 1:8] = 60
+    generate(write_project(tmp_path, grey, [["plains"] * 9] * 5))
+    level = scenes.world_points(bpy.data.objects["Lakes"])[:, 2].max()
+    repaint(tmp_path, (8, 2), grey=90)
+    assert "Only Generate from Maps would change a lake" in update(capfd).replace(
+        "a river and ", ""
+    )
+    lake = scenes.world_points(bpy.data.objects["Lakes"])
+    np.testing.assert_allclose(lake[lake[:, 0] < 1500, 2], level, atol=0.01)
+    repaint(tmp_path, *[(x, 0) for x in range(5)], kind="volcano")
+    bpy.ops.tilegen.update()
+    repaint(tmp_path, (5, 0), kind="volcano")
+    assert "a crater farther away" in update(capfd)
+
+
+def test_the_sea_floor_follows(scene, tmp_path):
+    scenes.load(write_project(tmp_path, np.full((5, 5), 10), [["water"] * 5] * 5))
+    scene.tilegen.sea_level = 60
+    bpy.ops.tilegen.generate()
+    repaint(tmp_path, (2, 2), grey=200, kind="hills")
+    bpy.ops.tilegen.update()
+    depth = scenes.fetch(bpy.data.objects["Sea"].data.attributes["depth"].data, "value", 1)
+    assert depth.reshape(51, 51)[25, 25] == pytest.approx(60 - heights()[40, 40], abs=1e-3)
+
+
+def test_a_mountain_in_a_rivers_way_shows_no_grid_and_dams_nothing(tmp_path):
+    generate(copy_preset("island", tmp_path, 32))
+    flow = scenes.layer("flow")
+    y, x = np.unravel_index(flow[288:352, 224:320].argmax(), (64, 96))
+    pixel = ((x + 224) // 32, (y + 288) // 32 - 1)
+    repaint(tmp_path, pixel, grey=90, kind="mountains")
+    bpy.ops.tilegen.update()
+    near = np.s_[
+        (pixel[1] - 2) * 32 : (pixel[1] + 3) * 32, (pixel[0] - 2) * 32 : (pixel[0] + 3) * 32
+    ]
+    assert metrics.ponded_share(heights()[near], 60) < 0.01
+    rim = (pixel[1] + 2) * 32 - 3
+    assert scenes.layer("flow")[rim, near[1]].max() > 0.7 * flow[rim, near[1]].max()
+
+
+def test_many_updates_show_no_grid(tmp_path):
+    generate(copy_preset("range", tmp_path, 32))
+    for x, y in np.random.default_rng(1).integers(0, 16, (24, 2)).tolist():
+        repaint(tmp_path, (x, y), grey=int(load(tmp_path / "world.toml").level[y, x] / 3 * 0.6))
+        bpy.ops.tilegen.update()
+    assert metrics.grid_visibility(heights(), 32) < 1.25
+
+
+def test_joined_tiles_are_split_only_if_they_change(tmp_path):
+    generate(write_country(tmp_path))
+    select((0, 0), (1, 0))
+    bpy.ops.tilegen.join()
+    repaint(tmp_path, (6, 5), grey=200)
+    bpy.ops.tilegen.update()
+    assert "Joined Tiles" in bpy.data.objects
+    repaint(tmp_path, (0, 0), grey=200)
+    bpy.ops.tilegen.update()
+    assert len(tiles()) == 42
+    assert_seamless()
+
+
+def test_a_deleted_tile_stays_deleted_until_its_pixel_changes(tmp_path):
+    generate(write_country(tmp_path))
+    bpy.data.objects.remove(tiles()[3, 2])
+    repaint(tmp_path, (2, 2), grey=180)
+    bpy.ops.tilegen.update()
+    assert (3, 2) not in tiles()
+    repaint(tmp_path, (3, 2), grey=180)
+    bpy.ops.tilegen.update()
+    assert len(tiles()) == 42
+    assert_seamless()
+
+
+def test_a_remodelled_tile_is_named_and_still_met(tmp_path, capfd):
+    generate(write_country(tmp_path))
+    (tile := tiles()[3, 2]).data.vertices.add(1)
+    before = scenes.world_points(tile)
+    repaint(tmp_path, (3, 2), grey=200)
+    assert "Left alone, because" in (report := update(capfd))
+    assert "tile_x03_y02" in report
+    bpy.context.scene.tilegen.seed = 2
+    bpy.ops.tilegen.generate()
+    assert (scenes.world_points(tile) == before).all()
+    assert (points(tiles()[4, 2])[:, 0] == before[:-1].reshape(17, 17, 3)[:, -1]).all()

@@ -1,0 +1,61 @@
+"""What a project says about single tiles, on top of the maps: `tiles.x03_y07.level` and so on."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ..arrays import Key
+from ..errors import InputError, suggestion
+from ..option import Option
+from .dispersion import cell_text, parse_cell
+from .limits import MAX_METRES
+
+TILE_OPTIONS = {
+    option.key: option
+    for option in (
+        Option("type", str, None, "The name of its terrain type"),
+        Option("level", float, None, "Its level", "m", -MAX_METRES, MAX_METRES),
+        Option("dispersion", str, None, 'Metres below/above, as in "4/12"'),
+        Option("variant", int, None, "Its variant, as Regenerate counts them", low=0, high=10**6),
+    )
+}
+OVERRIDABLE = ("type", "level", "dispersion")
+_KEY = re.compile(r"tiles\.(?:tile_)?x(\d{1,9})_y(\d{1,9})\.(.*)", re.IGNORECASE | re.ASCII)
+
+
+def tile_setting(key: Key, name: str) -> str:
+    return f"tiles.x{key[0]:02d}_y{key[1]:02d}.{name}"
+
+
+def check_override(name: str, value: object, where: str) -> Any:
+    if name not in TILE_OPTIONS:
+        raise InputError(f'{where}: a tile has no "{name}". {suggestion(name, TILE_OPTIONS)}')
+    if name == "dispersion":
+        value = cell_text(value)
+        parse_cell(value, where)
+    return TILE_OPTIONS[name].check(value, where)
+
+
+def check_tile_setting(dotted: str, value: object, where: str) -> tuple[str, Any]:
+    """The key in its usual spelling, and the checked value."""
+    match = _KEY.fullmatch(dotted)
+    if not match:
+        raise InputError(f'{where}: cannot read "{dotted}". Write it as in tiles.x03_y07.level.')
+    key, name = (int(match[1]), int(match[2])), match[3].lower()
+    return tile_setting(key, name), check_override(name, value, f"{where}, {dotted}")
+
+
+def overridden(values: Mapping[str, Any], name: str) -> dict[Key, Any]:
+    """One kind of override, by tile."""
+    matches = ((_KEY.fullmatch(key), value) for key, value in values.items())
+    return {(int(m[1]), int(m[2])): value for m, value in matches if m and m[3] == name}
+
+
+def overridden_tiles(values: Mapping[str, Any]) -> set[Key]:
+    return {key for name in OVERRIDABLE for key in overridden(values, name)}
+
+
+def without_variants(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Once built, a tile keeps its own variant."""
+    variants = {tile_setting(key, "variant") for key in overridden(values, "variant")}
+    return {key: value for key, value in values.items() if key not in variants}

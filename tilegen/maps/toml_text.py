@@ -1,0 +1,71 @@
+"""Writing project and dictionary files."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from .dictionary import TerrainType, changed_tables, default_types
+from .files import FORMAT
+from .project import TYPE_FILE_KEYS, is_path
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _value(name)
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "{ " + ", ".join(_lines(value)) + " }"
+    # JSON's strings, numbers and lists are TOML's, but for the one character that it leaves bare.
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def _lines(table: Mapping[str, Any]) -> list[str]:
+    return [f"{_key(key)} = {_value(value)}" for key, value in table.items()]
+
+
+def _document(top: Mapping[str, Any], tables: Mapping[tuple[str, ...], Mapping[str, Any]]) -> str:
+    parts = [_lines({"format": FORMAT, **top})]
+    parts += [[f"[{'.'.join(map(_key, names))}]", *_lines(each)] for names, each in tables.items()]
+    return "\n\n".join("\n".join(part) for part in parts) + "\n"
+
+
+def _relative(name: str, folder: Path) -> str:
+    try:
+        return Path(os.path.relpath(name, folder)).as_posix()
+    except ValueError:  # on another drive
+        return Path(name).as_posix()
+
+
+def project_text(values: Mapping[str, Any], folder: Path) -> str:
+    """For a project file in this folder."""
+    wanted = {
+        key: _relative(value, folder) if is_path(key) and value else value
+        for key, value in values.items()
+        if value is not None and (value != "" or key.startswith("types."))
+    }
+    tables: dict[tuple[str, ...], dict[str, Any]] = {}
+    for key, value in wanted.items():
+        if not key.startswith("types."):
+            *table, name = key.split(".")
+            tables.setdefault(tuple(table), {})[name] = value
+    tables |= {("types", name): table for name, table in changed_tables(wanted).items()}
+    return _document(tables.pop((), {}), tables)
+
+
+def dictionary_text(types: Iterable[TerrainType], folder: Path) -> str:
+    """All that differs from the default types, for a dictionary file in this folder."""
+    tables: dict[tuple[str, ...], dict[str, Any]] = {}
+    for kind in types:
+        usual = default_types()[kind.name].table if kind.name in default_types() else {}
+        table = {
+            key: _relative(value, folder) if key in TYPE_FILE_KEYS and value else value
+            for key, value in kind.table.items()
+            if value != usual.get(key) and value != {}
+        }
+        if table:
+            tables[(kind.name,)] = table
+    return _document({}, tables)

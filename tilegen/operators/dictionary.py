@@ -1,0 +1,70 @@
+"""The buttons of the Terrain Types panel and of the palette."""
+
+from bpy.props import BoolProperty, StringProperty
+from bpy.types import Context, Event, Operator
+
+from ..scene import journal
+from ..scene.outcome import Outcome
+from ..scene.painting import use_pencil
+from ..scene.project_files import save_dictionary
+from ..scene.type_draft import add_type, draft_types, reset_type
+from .base import TerrainOperator
+from .project import TomlOperator, toml_path
+
+
+class _TypeOperator(TerrainOperator):
+    bl_options = {"UNDO", "INTERNAL"}
+    needs_object_mode = False
+
+    name: StringProperty(name="Name", description="The terrain type", options={"SKIP_SAVE"})
+
+
+class TILEGEN_OT_add_type(_TypeOperator):
+    bl_idname = "tilegen.add_type"
+    bl_label = "Add Type"
+    bl_description = "Add a terrain type to this project's dictionary"
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        return context.window_manager.invoke_props_dialog(self, width=220)
+
+    def run(self, context: Context) -> Outcome:
+        add_type(context.scene, name := self.name.strip())
+        journal.assign(context.scene.tilegen, shown_type=name)
+        return Outcome(f"Added {name}")
+
+
+class TILEGEN_OT_reset_type(_TypeOperator):
+    bl_idname = "tilegen.reset_type"
+    bl_label = "Reset Type"
+    bl_description = "Take back what this project changes in the type; remove it if it was added"
+
+    def run(self, context: Context) -> Outcome:
+        reset_type(context.scene, self.name)
+        return Outcome(f"Reset {self.name}")
+
+
+class TILEGEN_OT_save_dictionary(TomlOperator):
+    bl_idname = "tilegen.save_dictionary"
+    bl_label = "Save Dictionary"
+    bl_description = "Write the types to a dictionary file that other projects can use too"
+
+    filepath: toml_path("The dictionary file to write", "dictionary.toml")
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+
+    def run(self, context: Context) -> Outcome:
+        return save_dictionary(context.scene, self.path())
+
+
+class TILEGEN_OT_paint_with(Operator):
+    bl_idname = "tilegen.paint_with"
+    bl_label = "Paint With"
+    bl_description = "Make the brush a pencil of this type's colour"
+    bl_options = {"INTERNAL"}
+
+    name: StringProperty(name="Name", description="The terrain type")
+
+    def execute(self, context: Context) -> set[str]:
+        if kind := draft_types(context.scene).get(self.name):
+            use_pencil(context, kind.color)
+            context.scene.tilegen.shown_type = self.name
+        return {"FINISHED" if kind else "CANCELLED"}

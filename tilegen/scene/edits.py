@@ -1,0 +1,106 @@
+"""Hand edits where they stand: closing their borders, dropping them, and locking tiles."""
+
+from collections.abc import Collection, Iterable
+
+import numpy as np
+from bpy.types import Object
+
+from ..arrays import Key, around
+from ..errors import InputError
+from ..surface.mend import follow_edits
+from ..surface.region import local_points
+from ..surface.seams import Tiles
+from ..surface.stages import Stage
+from . import attributes
+from . import mesh as meshes
+from .outcome import Outcome, count, left_alone, list_names
+from .terrain import SceneTerrain
+
+
+def _write(terrain: SceneTerrain, edits: Tiles) -> None:
+    for key, edit in edits.items():
+        tile = terrain.placed[key]
+        terrain.put_back(tile)
+        heights = meshes.read_grid(tile.mesh, meshes.GENERATED)
+        meshes.write_points(tile.mesh, local_points(heights, terrain.settings.tile_size) + edit)
+
+
+def _followers(
+    terrain: SceneTerrain, given: Tiles, leaders: Collection[Key], fixed: Collection[Key]
+) -> Tiles:
+    """The new edits of the tiles that give way to the given ones."""
+    if terrain.record.stage < Stage.STITCH or not given:
+        return {}
+    near = terrain.intact(around(around(given)))
+    edits = {key: given[key] if key in given else terrain.edits(key) for key in near}
+    blur = terrain.settings if terrain.record.stage == Stage.BLUR else None
+    return follow_edits(edits, given, leaders, fixed, blur)
+
+
+def _within_reach(keys: Iterable[Key]) -> set[Key]:
+    return around(around(around(keys)))
+
+
+def close_edits(
+    terrain: SceneTerrain,
+    keys: Iterable[Key],
+    leaders: Collection[Key] = (),
+    allowed: Collection[Key] | None = None,
+) -> None:
+    """Put right the borders and normals of these tiles, changing no locked or unallowed one."""
+    given = {key: terrain.edits(key) for key in terrain.intact(keys)}
+    near = _within_reach(given)
+    fixed = terrain.locked(near) | (set() if allowed is None else near.difference(allowed))
+    moved = _followers(terrain, given, leaders, fixed)
+    _write(terrain, moved)
+    terrain.refresh_normals({*given, *moved}, fixed)
+
+
+def after_sculpting(terrain: SceneTerrain, objects: list[Object]) -> bool:
+    """The neighbours come to what was just sculpted. Returns whether there was any."""
+    keys = list(terrain.intact(terrain.edited(terrain.chosen(objects))))
+    if locked := terrain.locked(keys):  # a lock keeps tilegen off a tile, but not its owner
+        terrain.refresh_normals(locked, _within_reach(locked) - locked)
+    close_edits(terrain, keys, leaders=keys)
+    joined = [obj for obj in terrain.joined if obj in objects and meshes.FREE_NORMALS]
+    for obj in joined:  # Blender's own follow the sculpting, and Split renews the tiles'
+        attributes.remove(obj.data, "custom_normal")
+    return bool(keys or joined)
+
+
+def clear_edits(terrain: SceneTerrain, keys: Iterable[Key]) -> list[Key]:
+    """But for what it takes to meet their neighbours, which stay. Returns the tiles changed."""
+    edited = list(terrain.intact(terrain.edited(keys)).keys() - terrain.locked(terrain.placed))
+    cleared = {key: np.zeros_like(terrain.edits(key)) for key in edited}
+    others = _within_reach(edited).difference(edited)
+    _write(terrain, cleared | _followers(terrain, cleared, (), others))
+    terrain.refresh_normals(edited, terrain.locked(others))
+    return edited
+
+
+def selected_keys(terrain: SceneTerrain, selected: list[Object]) -> list[Key]:
+    if keys := terrain.chosen(selected):
+        return keys
+    raise InputError("No tile is selected. Click a tile first; split it off if it is joined.")
+
+
+def locked_note(objects: Iterable[Object]) -> list[str]:
+    names = list_names(objects)
+    return [f"Locked, so unchanged: {names}"] if names else []
+
+
+def drop_edits(terrain: SceneTerrain, selected: list[Object]) -> Outcome:
+    keys = selected_keys(terrain, selected)
+    warnings = left_alone(terrain.damaged(keys))
+    warnings += locked_note(terrain.placed[key].obj for key in terrain.locked(keys))
+    return Outcome(f"Dropped the hand edits of {count(len(clear_edits(terrain, keys)))}", warnings)
+
+
+def lock(terrain: SceneTerrain, selected: list[Object], locked: bool) -> Outcome:
+    keys = selected_keys(terrain, selected)
+    if locked:  # the last chance to put their normals right
+        edited = terrain.edited(set(keys) - terrain.locked(keys))
+        close_edits(terrain, edited, leaders=terrain.intact(edited))
+    for key in keys:
+        terrain.placed[key].set_locked(locked)
+    return Outcome(f"{'Locked' if locked else 'Unlocked'} {count(len(keys))}")

@@ -1,0 +1,62 @@
+"""Giving selected tiles another type, level or dispersion than their pixels', and finding tiles."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from bpy.types import Object
+
+from ..arrays import Key
+from ..errors import InputError, suggestion
+from ..maps.overrides import check_override, overridden_tiles, tile_setting
+from ..maps.settings import Settings
+from ..steps import Steps
+from .draft import draft_settings, write_draft
+from .edits import selected_keys
+from .outcome import Outcome
+from .stages import update_from_maps
+from .terrain import SceneTerrain
+from .update import update
+
+
+def _with(settings: Settings, keys: list[Key], values: Mapping[str, Any]) -> Settings:
+    wanted = {tile_setting(key, name): value for key in keys for name, value in values.items()}
+    changes = {**settings.changes, **wanted}
+    return replace(settings, changes={k: v for k, v in changes.items() if v is not None})
+
+
+def override(
+    terrain: SceneTerrain, selected: list[Object], values: Mapping[str, Any]
+) -> Steps[Outcome]:
+    """None clears an override. It takes effect at once, and needs no map file."""
+    keys, painted = selected_keys(terrain, selected), terrain.record.painted
+    values = {k: v if v is None else check_override(k, v, "Override") for k, v in values.items()}
+    draft = _with(draft_settings(terrain.scene), keys, values)
+    if values.get("type") in (None, *(kind.name for kind in painted.types)):
+        outcome = yield from update(terrain, painted, _with(terrain.settings, keys, values))
+    else:  # a type that was added since the last build
+        outcome = yield from update_from_maps(terrain, draft, keep_edits=True)
+    write_draft(terrain.scene, draft.to_keys(), outcome.block)
+    return outcome
+
+
+def _of_type(terrain: SceneTerrain, name: str, selected: list[Object]) -> set[Key]:
+    world = terrain.record.world
+    known = [kind.name for kind in world.types]
+    if name and name not in known:
+        raise InputError(f'There is no type "{name}". {suggestion(name, known)}')
+    names = {name} if name else {world.type_of(k).name for k in selected_keys(terrain, selected)}
+    return {key for key in terrain.placed if world.type_of(key).name in names}
+
+
+def find_tiles(terrain: SceneTerrain, by: str, name: str, selected: list[Object]) -> list[Object]:
+    """By type, with no name, those of the selected tiles' types."""
+    if by == "TYPE":
+        keys = _of_type(terrain, name, selected)
+    elif by == "EDITED":
+        keys = set(terrain.edited(terrain.placed))
+    elif by == "LOCKED":
+        keys = terrain.locked(terrain.placed)
+    else:
+        keys = overridden_tiles(draft_settings(terrain.scene).changes)
+    return [tile.obj for key, tile in terrain.placed.items() if key in keys]

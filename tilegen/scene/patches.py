@@ -1,0 +1,97 @@
+"""Reading a few tiles as one piece of land, and writing another in its place."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ..arrays import Array, Key, smoothstep
+from ..erosion.water import Water
+from ..grids import blur
+from ..surface.land import Land
+from ..surface.normals import tile_normals
+from ..surface.paint import COLOR, FLOW, LAKE_DEPTH, RIVER, ROCK, SOIL, TYPE_PREFIX
+from ..surface.patch import assemble
+from ..surface.plan import Surface
+from ..surface.region import Region
+from ..surface.seams import Tiles
+from ..surface.stages import Stage, is_blended
+from . import layers as mesh_layers
+from . import mesh as meshes
+from .record import Record
+from .tile import Tile, into_object, placement, transformed
+
+
+def read_land(record: Record, tiles: Mapping[Key, Tile], region: Region, base: bool) -> Land:
+    """Without hand edits, and if `base` without variants. All is 0 where there is no tile."""
+    world, shape = record.world, region.tile((0, 0)).shape
+    read = mesh_layers.read_base_layer if base else mesh_layers.read_layer
+
+    def stored(name: str) -> Array:
+        grids = {key: read(tile.mesh, name, shape) for key, tile in tiles.items()}
+        return assemble(grids, region) if grids else np.zeros(region.shape, np.float32)
+
+    water, weights = None, {}
+    if record.stage == Stage.BLUR and world.settings.drainage:
+        area = stored(FLOW) / np.float32(world.settings.tile_size**2)
+        water = Water(area, stored(RIVER), stored(LAKE_DEPTH))
+    if record.stage == Stage.BLUR and is_blended(world):
+        present = {name for tile in tiles.values() for name in mesh_layers.names(tile.mesh)}
+        names = enumerate(TYPE_PREFIX + kind.name for kind in world.types)
+        weights = {index: stored(name) for index, name in names if name in present}
+    return Land(region, stored(meshes.BASE if base else meshes.GENERATED), weights, water)
+
+
+def freshness(shared: Array, resolution: int) -> Array:
+    """Colours depend on more than the ground under them, so they ease from a shared border's."""
+    return smoothstep(0.5, 0.1, blur(shared, 0.03 * resolution)) * ~shared
+
+
+def eased(tile: Tile, layers: dict[str, Array], fresh: Array) -> dict[str, Array]:
+    """The new layers, but the tile's old colours and type weights where it is not fresh."""
+    if fresh.min() == 1 or COLOR not in tile.mesh.attributes:
+        return layers
+    weights = {
+        name for name in (*mesh_layers.names(tile.mesh), *layers) if name.startswith(TYPE_PREFIX)
+    }
+    result = dict(layers)
+    for name in (COLOR, SOIL, ROCK, *sorted(weights)):
+        new = result.pop(name, np.zeros_like(fresh))
+        old = mesh_layers.read_base_layer(tile.mesh, name, new.shape)
+        mixed = old + (fresh if new.ndim == 2 else fresh[..., None]) * (new - old)
+        if name not in weights or mixed.any():
+            result[name] = mixed
+    return result
+
+
+def _normals(tiles: Mapping[Key, Tile], points: Tiles) -> Tiles:
+    """In each tile's own space, wherever its object and origin are."""
+    matrices = {key: placement(tile.obj) for key, tile in tiles.items()}
+    in_scene = tile_normals({key: transformed(matrices[key], points[key]) for key in tiles})
+    return {key: into_object(matrices[key], in_scene[key]) for key in tiles}
+
+
+def write_patch(
+    tiles: Mapping[Key, Tile], surface: Surface, region: Region, shared: Array
+) -> dict[Key, dict[str, Array]]:
+    """Hand edits ride on the new ground, and the `shared` vertices keep their normals and colours.
+
+    Returns the layers that were written.
+    """
+    points, written = {}, {}
+    for key, tile in tiles.items():
+        points[key] = meshes.read_grid(tile.mesh, "position")
+        old, new = meshes.read_grid(tile.mesh, meshes.GENERATED), surface.tiles[key]
+        heights = points[key][..., 2]
+        heights[...] = np.where(new == old, heights, new + (heights - old))
+    normals, fresh = _normals(tiles, points), freshness(shared, region.resolution)
+    for key, tile in tiles.items():
+        mesh, window = tile.mesh, region.window(key)
+        if shared[window].any():
+            normals[key][shared[window]] = meshes.read_normals(mesh)[shared[window]]
+        layers = surface.layers(key, normals[key])
+        written[key] = eased(tile, layers, fresh[window]) if surface.painter else layers
+        mesh_layers.write_layers(mesh, written[key])
+        meshes.write_heights(mesh, meshes.GENERATED, surface.tiles[key])
+        meshes.write_points(mesh, points[key])
+        meshes.write_normals(mesh, normals[key])
+    return written

@@ -1,0 +1,123 @@
+"""The panel's settings to and from the user's files, which are written last: nothing undoes it."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Scene
+
+from ..errors import InputError
+from ..maps.output import check_target, unused_path, write_files
+from ..maps.overrides import overridden_tiles, tile_setting
+from ..maps.painted import read_painted, read_types
+from ..maps.project import check_values, is_preset_file, read_project, relocated
+from ..maps.settings import PATH_KEYS
+from ..maps.toml_text import dictionary_text, project_text
+from ..maps.writing import Files, map_path, new_maps, with_overrides_written
+from . import journal
+from .draft import draft_settings, read_draft, write_draft
+from .images import opened, readers, unsaved_image, unsaved_text
+from .join import originals, parked
+from .outcome import Outcome, count
+from .terrain import SceneTerrain
+
+
+def _names(files: Files) -> str:
+    return ", ".join(path.name for path in files)
+
+
+def load_project(scene: Scene, path: Path) -> Outcome:
+    values, before = read_project(path), read_draft(scene)
+    if values["maps.height"] == before.get("maps.height"):  # the same world: lose no override
+        values = {key: value for key, value in before.items() if key.startswith("tiles.")} | values
+    write_draft(scene, values)
+    return Outcome(f"Loaded {path.name}. Click Generate from Maps to build it")
+
+
+def start_new_maps(scene: Scene, path: Path, columns: int, rows: int) -> Outcome:
+    check_target(path, ".toml")
+    files = new_maps(path, columns, rows)
+    write_draft(scene, check_values(tomllib.loads(files[path].decode()), str(path), path.parent))
+    outcome = Outcome(f"Wrote {_names(files)}. Paint them, and click Generate from Maps")
+    write_files(files)
+    return outcome
+
+
+def _variants(terrain: SceneTerrain) -> dict[str, int]:
+    joined = [tile for obj in originals(terrain) for tile in parked(obj)]
+    return {
+        tile_setting(tile.key, "variant"): history[-1].number
+        for tile in (*terrain.placed.values(), *joined)
+        if (history := tile.history) and history[-1].size == 1
+    }
+
+
+def unsaved_maps(values: dict[str, Any]) -> list[str]:
+    paths = [Path(values[key]) for key in PATH_KEYS if values.get(key)]
+    return [path.name for path in paths if unsaved_image(path) or unsaved_text(path)]
+
+
+def save_project(scene: Scene, terrain: SceneTerrain | None, path: Path) -> Outcome:
+    check_target(path, ".toml")
+    if is_preset_file(str(path)):
+        raise InputError(f"{path}: this folder belongs to the add-on. Choose one of your own.")
+    settings = draft_settings(scene)
+    values, files = settings.to_keys(), {}
+    for key in PATH_KEYS:
+        if is_preset_file(values[key]):
+            source = Path(relocated(values[key]))
+            copy = unused_path(map_path(path, source.name))
+            files[copy], values[key] = source.read_bytes(), str(copy)
+    write_draft(scene, values)
+    if terrain and terrain.settings.seed == settings.seed:
+        values = _variants(terrain) | values
+    files[path] = project_text(dict(sorted(values.items())), path.parent).encode()
+    warnings = [
+        f"{name} is not saved, so the project lacks its changes" for name in unsaved_maps(values)
+    ]
+    outcome = Outcome(f"Wrote {_names(files)}", warnings)
+    write_files(files)
+    return outcome
+
+
+def save_dictionary(scene: Scene, path: Path) -> Outcome:
+    check_target(path, ".toml")
+    settings = draft_settings(scene)
+    text = dictionary_text(read_types(settings), path.parent)
+    values = {key: v for key, v in settings.to_keys().items() if not key.startswith("types.")}
+    write_draft(scene, values | {"maps.dictionary": str(path)})
+    outcome = Outcome(f"Wrote {path.name}, which is now the dictionary")
+    write_files({path: text.encode()})
+    return outcome
+
+
+def _reopen(path: Path) -> None:
+    """The file now holds whatever was unsaved in Blender, and more."""
+    for image in opened("images", path):
+        if image.packed_file:
+            image.unpack(method="REMOVE")
+        image.reload()
+    for text in opened("texts", path):
+        # Blender's own Reload crashes without a text editor.
+        name, fresh = text.name, bpy.data.texts.load(str(path))
+        text.user_remap(fresh)
+        journal.remove([text])
+        fresh.name = name
+
+
+def write_overrides(scene: Scene) -> Outcome:
+    settings = draft_settings(scene)
+    if not overridden_tiles(settings.changes):
+        raise InputError("No tile has an override, so there is nothing to write.")
+    files, values = with_overrides_written(read_painted(settings, readers()), settings)
+    write_draft(scene, values)
+    outcome = Outcome(f"Wrote {_names(files) or 'nothing'}")
+    if left := overridden_tiles(values):
+        outcome.warnings.append(
+            f"Beyond the height map's size or range, so still overridden: {count(len(left))}"
+        )
+    write_files(files)
+    for path in files:
+        _reopen(path)
+    return outcome

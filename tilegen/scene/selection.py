@@ -1,0 +1,56 @@
+"""Which objects, and so which terrain, the user means."""
+
+from itertools import chain
+
+import bpy
+from bpy.types import Context, Object, Scene
+
+from . import journal
+from .tile import is_water, terrain_block
+
+
+def _is_ground(obj: Object | None) -> bool:
+    return terrain_block(obj) is not None and not is_water(obj)
+
+
+def selected_objects(context: Context) -> list[Object]:
+    return [obj for obj in context.view_layer.objects.selected if _is_ground(obj)]
+
+
+def active_member(scene: Scene) -> Object | None:
+    """Of the selection's terrain, or else the active object's, or the first in the scene."""
+    layer = bpy.context.view_layer if bpy.context.scene == scene else scene.view_layers[0]
+    active = layer.objects.active
+    if _is_ground(active) and active.select_get(view_layer=layer):
+        return active
+    candidates = chain(filter(_is_ground, layer.objects.selected), [active], scene.objects)
+    return next(filter(terrain_block, candidates), None)
+
+
+def select_only(context: Context, objects: list[Object], active: Object | None = None) -> None:
+    layer = context.view_layer
+    layer.update()
+    for obj in list(layer.objects.selected):
+        obj.select_set(False)
+    in_layer = set(layer.objects)
+    for obj in objects:
+        if obj in in_layer:
+            obj.select_set(True)
+            layer.objects.active = obj
+    if active in in_layer:
+        layer.objects.active = active
+
+
+def enter_object_mode(context: Context) -> None:
+    """Elsewhere, meshes are stale to read and lose what is written to them."""
+    objects = context.view_layer.objects
+    selected, active = list(objects.selected), objects.active
+    if active and (mode := active.mode) != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+        journal.on_rollback(lambda: bpy.ops.object.mode_set(mode=mode))
+
+    def select_again() -> None:
+        select_only(bpy.context, selected)
+        bpy.context.view_layer.objects.active = active
+
+    journal.on_rollback(select_again)

@@ -1,0 +1,70 @@
+"""What the maps hold in store, for the panel to show before anything is clicked."""
+
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from bpy.types import Context
+
+from ..errors import InputError
+from ..maps.limits import LARGE_VERTICES, estimate
+from ..maps.painted import read_painted
+from ..maps.settings import CHANGE_TABLES, PATH_KEYS, Settings
+from .draft import draft_settings, read_draft, with_maps_of
+from .images import readers, unsaved_image, unsaved_text
+from .pending import pending
+from .project_files import unsaved_maps
+from .terrain import active_terrain
+from .type_draft import file_stamp
+
+_LARGEST_WATCHED = 1024 * 1024
+
+
+@dataclass
+class Status:
+    changes: list[str] = field(default_factory=list)
+    """What Update would do."""
+    can_update: bool = False
+    unsaved: list[str] = field(default_factory=list)
+    error: str = ""
+    estimate: str = ""
+
+
+def _content_stamp(name: str) -> object:
+    if text := unsaved_text(Path(name)):
+        return text.as_string()
+    if (image := unsaved_image(Path(name))) and len(image.pixels) <= 4 * _LARGEST_WATCHED:
+        pixels = np.empty(len(image.pixels), np.float32)
+        image.pixels.foreach_get(pixels)
+        return zlib.crc32(pixels.data)
+    return file_stamp(name)
+
+
+def maps_stamp(context: Context) -> object:
+    """It changes when the maps or the dictionary do, and is quick to get."""
+    values = read_draft(context.scene)
+    own = {key: v for key, v in values.items() if key.startswith(("maps.", *CHANGE_TABLES))}
+    return own, [_content_stamp(values[key]) for key in PATH_KEYS if values.get(key)]
+
+
+def large_build(settings: Settings) -> str:
+    """Its estimate, if it is one."""
+    tiles = read_painted(settings, readers()).level.size
+    large = tiles * (settings.resolution + 1) ** 2 >= LARGE_VERTICES
+    return estimate(tiles, settings.resolution, settings.drainage) if large else ""
+
+
+def look_ahead(context: Context) -> Status:
+    status = Status()
+    try:
+        draft = draft_settings(context.scene)
+        status.unsaved, status.estimate = unsaved_maps(draft.to_keys()), large_build(draft)
+        if terrain := active_terrain(context):
+            settings = with_maps_of(terrain.settings, draft)
+            todo = pending(terrain, read_painted(settings, readers()), settings)
+            status.changes = todo.parts
+            status.can_update = bool(todo.reshaped or todo.recoloured or todo.changes.removed)
+    except InputError as error:
+        status.error = str(error)
+    return status

@@ -1,0 +1,92 @@
+"""Passing a terrain's objects on to its next record."""
+
+import bpy
+from bpy.types import Collection, Mesh, Object, Scene
+
+from ..arrays import Key
+from ..surface.region import tile_centre
+from . import journal
+from . import mesh as meshes
+from .draft import DRAFT
+from .join import originals
+from .outcome import list_names
+from .record import PROPERTY, Record, store_record
+from .terrain import SceneTerrain
+from .tile import Tile, place, release, remove_objects, tile_name, translation
+from .water import standing_water
+
+
+def _collection(scene: Scene, old: SceneTerrain | None) -> Collection:
+    if old and (ground := [tile.obj for tile in old.placed.values()] + old.joined):
+        return ground[0].users_collection[0]
+    for collection in scene.collection.children_recursive:
+        if collection.get(PROPERTY) == "terrain" and not collection.objects:
+            return collection
+    collection = bpy.data.collections.new("Terrain")
+    collection[PROPERTY] = "terrain"
+    scene.collection.children.link(collection)
+    return collection
+
+
+class Succession:
+    def __init__(self, scene: Scene, old: SceneTerrain | None, record: Record) -> None:
+        self.old, self.record = old, record
+        self.collection = _collection(scene, old)
+        self.joined = originals(old) if old else []
+        # Looked at now, before any tile is rewritten.
+        self._strays = old.strays + [o for o in old.joined if o not in self.joined] if old else []
+        self._outside = [key for key in old.placed if not record.world.contains(key)] if old else []
+        self._dear = old.locked(self._outside).union(old.edited(self._outside)) if old else set()
+        self.block = store_record(record)
+        self._blank: Mesh | None = None
+
+    def blank_mesh(self) -> Mesh:
+        if self._blank is None:
+            side = self.record.settings.resolution
+            self._blank = meshes.quad_mesh("blank", (side + 1) ** 2, meshes.grid_quads(side))
+        return self._blank.copy()
+
+    def claim(self, obj: Object, key: Key) -> Tile:
+        tile = Tile.claim(obj, key, self.block, self.record.stage)
+        place(
+            obj, self.record.frame @ translation(tile_centre(key, self.record.settings.tile_size))
+        )
+        return tile
+
+    def new_tile(self, key: Key) -> Tile:
+        """Its vertices are yet to be placed."""
+        obj = bpy.data.objects.new(tile_name(key), self.blank_mesh())
+        obj.data.name = tile_name(key)
+        self.collection.objects.link(obj)
+        return self.claim(obj, key)
+
+    def _hand_over(self, old: SceneTerrain) -> None:
+        waters = [standing_water(old, name) for name in ("Sea", "Lakes")]
+        members = [tile.obj for tile in old.placed.values()] + self.joined + waters
+        heirs = [obj for obj in members if obj and PROPERTY in obj]
+        heirs = [obj for obj in heirs if obj[PROPERTY]["terrain"] == old.block]
+
+        def point_at(block: object) -> None:
+            for obj in heirs:
+                obj[PROPERTY]["terrain"] = block
+
+        journal.on_rollback(lambda: point_at(old.block))
+        point_at(self.block)
+
+    def finish(self) -> list[str]:
+        """Remove the tiles that the map no longer has. Returns warnings."""
+        journal.remove([self._blank] if self._blank else [])
+        if (old := self.old) is None:
+            return []
+        self._hand_over(old)
+        kept = [old.placed[key].obj for key in self._dear]
+        # A copy of the whole terrain lives on as a terrain; single copies become plain objects.
+        whole = len(self._strays) > max(len(old.placed) / 2, 1)
+        for obj in kept + ([] if whole else self._strays):
+            release(obj)
+        remove_objects([old.placed[key].obj for key in self._outside if key not in self._dear])
+        journal.set_property(old.block, DRAFT, None)
+        journal.remove_if_unused(old.block)
+        return [f"Outside the map, but kept for their edits or locks: {list_names(kept)}"] * bool(
+            kept
+        )

@@ -1,0 +1,77 @@
+"""The terrain dictionary as the panel edits it: `types.` keys in the draft, on top of the file."""
+
+import colorsys
+import json
+import os
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+from bpy.types import Scene
+
+from ..errors import InputError
+from ..maps.dictionary import TerrainType, changed_tables, color_name, type_setting
+from ..maps.painted import read_types
+from ..maps.project import relocated
+from ..maps.settings import Settings
+from .draft import draft_settings, read_draft, write_draft
+
+
+def file_stamp(name: str) -> tuple[int, int] | None:
+    """It changes when the file does."""
+    try:
+        status = os.stat(relocated(name))  # noqa: PTH116 - the name may be empty
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+@lru_cache(maxsize=2)
+def _read(values: str, stamp: object) -> dict[str, TerrainType]:
+    return {kind.name: kind for kind in read_types(Settings.from_keys(json.loads(values)))}
+
+
+def _types(values: Mapping[str, Any]) -> dict[str, TerrainType]:
+    own = {key: v for key, v in values.items() if key.startswith(("types.", "maps.dictionary"))}
+    return _read(json.dumps(own), file_stamp(own.get("maps.dictionary", "")))
+
+
+def draft_types(scene: Scene) -> dict[str, TerrainType]:
+    return _types(read_draft(scene))
+
+
+def is_changed(scene: Scene, name: str) -> bool:
+    return name in changed_tables(read_draft(scene))
+
+
+def _without(values: Mapping[str, Any], name: str, start: str = "") -> dict[str, Any]:
+    table = changed_tables(values).get(name, {})
+    own = [*table, *(f"parameters.{key}" for key in table.get("parameters", {}))]
+    doomed = {type_setting(name, key) for key in own if key.startswith(start)}
+    return {key: value for key, value in values.items() if key not in doomed}
+
+
+def change_type(scene: Scene, name: str, key: str, value: Any) -> None:
+    """Raises, and changes nothing, if the dictionary would no longer read."""
+    before = read_draft(scene)
+    values = _without(before, name, "parameters.") if key == "generator" else dict(before)
+    values[type_setting(name, key)] = value
+    if displaced := _types(before).keys() - _types(values).keys():
+        raise InputError(f"{value} is the colour of {min(displaced)}. Choose another.")
+    write_draft(scene, values)
+
+
+def add_type(scene: Scene, name: str) -> None:
+    known = draft_types(scene)
+    if name in known or not name:
+        raise InputError(f'A new type needs a name that no other has, so not "{name}".')
+    # Steps of the golden ratio round the colour wheel stay far apart.
+    hues = (colorsys.hsv_to_rgb(0.83 + 0.618034 * n, 0.75, 0.95) for n in range(99))
+    colors = ((round(255 * r), round(255 * g), round(255 * b)) for r, g, b in hues)
+    taken = {kind.color for kind in known.values()}
+    change_type(scene, name, "color", color_name(next(c for c in colors if c not in taken)))
+
+
+def reset_type(scene: Scene, name: str) -> None:
+    """Back to what the dictionary file says; gone, if it says nothing."""
+    write_draft(scene, _without(draft_settings(scene).to_keys(), name))

@@ -1,0 +1,165 @@
+"""Update from Maps: rebuilding the tiles whose pixels changed, fitted to the land around them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Key, around, connected_groups
+from ..maps.painted import Painted
+from ..maps.settings import Settings
+from ..steps import Progress, Steps
+from ..surface.changes import left_for_generate
+from ..surface.history import baked
+from ..surface.patch import held_vertices
+from ..surface.plan import Surface
+from ..surface.refit import Hole, refit
+from ..surface.region import Region, local_points
+from ..surface.stages import Stage, loose_tiles
+from . import layers as mesh_layers
+from . import mesh as meshes
+from .edits import clear_edits, close_edits, locked_note
+from .generate import generate
+from .join import originals, parked_keys, split_for_rebuild
+from .material import Materials
+from .outcome import Outcome, count, left_alone
+from .patches import read_land, write_patch
+from .pending import Pending, hidden_by_overrides, pending
+from .succession import Succession
+from .terrain import SceneTerrain
+from .tile import Tile
+from .water import Patches, patch_water, write_water
+
+
+class _Patcher:
+    def __init__(self, old: SceneTerrain, todo: Pending) -> None:
+        self.old, self.todo, self.record, self.world = old, todo, todo.record, todo.record.world
+        self.succession = Succession(old.scene, old, todo.record)
+        self.materials = Materials(self.world)
+        self.patches: Patches = []
+        self.added: dict[Key, Tile] = {}
+        self.rerouted = False
+
+    def _region(self, keys: list[Key]) -> Region:
+        return Region.enclosing(keys, self.record.settings.resolution)
+
+    def _hole(self, group: list[Key]) -> Hole:
+        old, new = self.old, [key for key in group if key not in self.old.placed]
+        # A new tile has no rim of its own to tell where its neighbours are.
+        region = self._region([*group, *filter(self.world.contains, old.intact(around(new)))])
+        standing = old.intact(region.keys)
+        known, land = region.cover(standing), read_land(old.record, standing, region, False)
+        outside = ~region.cover(group)
+        held = held_vertices(self.world, region, group, 1) & known | outside
+        changed = region.cover(self.todo.changed | self.todo.changes.reshaped)
+        if removed := self.todo.changes.removed:
+            changed |= region.cover(around(removed))
+        unknown = ~known & ~outside | region.cover(old.record.stale.intersection(group))
+        return Hole(land, held, land.heights, changed, unknown)
+
+    def _add(self, key: Key) -> Tile:
+        tile, settings = self.succession.new_tile(key), self.record.settings
+        flat = np.zeros((settings.resolution + 1,) * 2, np.float32)
+        meshes.write_heights(tile.mesh, meshes.GENERATED, flat)
+        meshes.write_points(tile.mesh, local_points(flat, settings.tile_size))
+        meshes.write_uvs(tile.mesh, key, self.record.uv_span, settings.resolution)
+        self.added[key] = tile
+        return tile
+
+    def _write(self, tiles: dict[Key, Tile], surface: Surface, region: Region) -> None:
+        shared = held_vertices(self.world, region, list(tiles), 0) & (surface.land is not None)
+        shared &= region.cover(tiles.keys() - self.added.keys())
+        for key, layers in write_patch(tiles, surface, region, shared).items():
+            self.materials.assign(tiles[key].mesh, layers)
+
+    def reshape(self, group: list[Key]) -> Steps[None]:
+        world, stage, region = self.world, self.record.stage, self._region(group)
+        if stage < Stage.STITCH:
+            loose = yield from loose_tiles(world, region, stage, world.settings.seed)
+            surface = Surface(world, loose)
+        else:
+            refitted = yield from refit(self.old.record.world, world, stage, self._hole(group))
+            surface = Surface.of(world, stage, refitted.land.part(region))
+            self.patches.append((refitted.land, group))
+            self.rerouted |= refitted.rerouted
+        yield Progress("Writing tiles", 0)
+        tiles = {key: self.old.placed.get(key) or self._add(key) for key in group}
+        for key, tile in tiles.items():
+            mesh_layers.forget_base(tile.mesh)
+            meshes.write_heights(tile.mesh, meshes.BASE, surface.tiles[key])
+            tile.set_history(baked(tile.history))
+            tile.set_stage(stage)
+        self._write(tiles, surface, region)
+
+    def recolour(self, group: list[Key]) -> None:
+        tiles = {key: self.added.get(key) or self.old.placed[key] for key in group}
+        for tile in tiles.values():
+            mesh_layers.forget_base(tile.mesh, mesh_layers.COLORS)
+        region = self._region(group)
+        if self.record.stage < Stage.STITCH:
+            heights = {key: meshes.read_grid(t.mesh, meshes.GENERATED) for key, t in tiles.items()}
+            surface = Surface(self.world, heights)
+        else:
+            surface = Surface.of(
+                self.world, self.record.stage, read_land(self.record, tiles, region, False)
+            )
+        self._write(tiles, surface, region)
+
+    def finish(self) -> list[str]:
+        block, collection = self.succession.block, self.succession.collection
+        if self.record.stage < Stage.STITCH:
+            write_water(self.old, block, collection, None)
+        else:
+            patch_water(self.old, block, collection, self.patches)
+        return self.materials.warnings + self.succession.finish()
+
+
+def _warnings(old: SceneTerrain, todo: Pending, rerouted: bool) -> list[str]:
+    record = todo.record
+    joined = [obj for obj in originals(old) if todo.fixed & parked_keys([obj])]
+    warnings = record.painted.notes(record.settings) + left_alone(old.damaged(todo.fixed) + joined)
+    warnings += locked_note(old.placed[key].obj for key in old.locked(todo.fixed))
+    if hidden := hidden_by_overrides(old.record, record):
+        warnings.append(
+            f"Overrides hide what was repainted on {count(len(hidden))}, such as "
+            f"{min(hidden)}. Clear them to use the maps"
+        )
+    beyond = ["a river"] * rerouted
+    if todo.reshaped and record.stage > Stage.BLOCKOUT:
+        beyond += left_for_generate(old.record.world, record.world, todo.reshaped | todo.fixed)
+    if beyond:
+        warnings.append(f"Only Generate from Maps would change {' and '.join(beyond)} farther away")
+    return warnings
+
+
+def update(
+    old: SceneTerrain, painted: Painted, settings: Settings, keep_edits: bool = True
+) -> Steps[Outcome]:
+    todo = pending(old, painted, settings)
+    if (whole := split_for_rebuild(old, around(todo.reshaped | todo.recoloured))) is not old:
+        old, todo = whole, pending(whole, painted, settings)
+    if len(todo.reshaped) == len(todo.record.world.keys) and not old.record.stale:
+        # No land is left to fit to.
+        stage = old.record.stage
+        outcome = yield from generate(
+            old.scene, old, painted, todo.record.settings, stage, keep_edits
+        )
+        return replace(outcome, message=todo.summary)
+
+    patcher = _Patcher(old, todo)
+    for group in connected_groups(todo.reshaped):
+        yield from patcher.reshape(group)
+    for group in connected_groups(todo.recoloured):
+        yield Progress("Writing tiles", 0.5)
+        patcher.recolour(group)
+    warnings = _warnings(old, todo, patcher.rerouted) + patcher.finish()
+
+    # With nothing to rebuild, it still mends what was sculpted by a script or without the add-on.
+    untidy = [*todo.edited, *patcher.added] if todo.parts else old.edited(old.placed)
+    if untidy:
+        new = SceneTerrain(old.scene, patcher.succession.block) if todo.parts else old
+        if not keep_edits:
+            clear_edits(new, todo.edited)
+        near = around(around(todo.changes.reshaped | todo.changes.removed | todo.changed))
+        inner = [key for key in untidy if around([key]) <= near] if todo.parts else untidy
+        close_edits(new, inner, allowed=near if todo.parts else None)
+    return Outcome(todo.summary, warnings, patcher.succession.block)

@@ -1,0 +1,83 @@
+"""Which tiles two readings of the maps disagree on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, Key, connected_groups, marked_keys
+from ..erosion.flow import Flow
+from ..generators.volcano import VOLCANO
+from ..grids import edge_mask
+from ..maps.dictionary import TerrainType
+from ..maps.world import World
+
+
+@dataclass(frozen=True)
+class Changes:
+    reshaped: frozenset[Key]
+    """Tiles with another level, dispersion or landform, and new ones."""
+    recoloured: frozenset[Key]
+    removed: frozenset[Key]
+
+
+def _shape(kind: TerrainType) -> object:
+    own = kind.influence, kind.drainage, kind.softness, kind.strata
+    return kind.name, kind.generator.name, dict(kind.parameters), own
+
+
+def _look(kind: TerrainType) -> object:
+    own = kind.material, kind.library, kind.texture, kind.texture_size
+    return kind.color, kind.ground, kind.rock, kind.rock_slope, own
+
+
+def _common(before: World, after: World) -> tuple[slice, slice]:
+    return slice(min(before.rows, after.rows)), slice(min(before.columns, after.columns))
+
+
+def compare(before: World, after: World) -> Changes:
+    both = _common(before, after)
+    shape, look = (
+        np.array([[of(old) != of(new) for new in after.types] for old in before.types])[
+            before.type_index[both], after.type_index[both]
+        ]
+        for of in (_shape, _look)
+    )
+    # A level that was written back to a 16-bit map returns within half a step.
+    step = max(0.51 * after.settings.height_scale / 65535, 1e-9)
+    reshaped = np.ones(after.level.shape, bool)
+    reshaped[both] = shape | (np.abs(after.level[both] - before.level[both]) > step)
+    for old, new in ((before.below, after.below), (before.above, after.above)):
+        reshaped[both] |= np.abs(old[both] - new[both]) > 1e-6
+    removed = np.ones(before.level.shape, bool)
+    removed[both] = False
+    return Changes(
+        *(frozenset(marked_keys(mask)) for mask in (reshaped, look & ~reshaped[both], removed))
+    )
+
+
+def _lake_depths(world: World) -> Array:
+    """By the painted levels alone."""
+    level = world.level.astype(np.float32)
+    outlets = edge_mask(level.shape) | (level <= world.sea)
+    if outlets.all():
+        return np.zeros_like(level)
+    return Flow.over(level, outlets, np.full_like(level, 0.5)).highest_downstream(level) - level
+
+
+def _cones(world: World) -> set[frozenset[Key]]:
+    masks = (
+        world.type_index == n for n, kind in enumerate(world.types) if kind.generator is VOLCANO
+    )
+    return {frozenset(group) for mask in masks for group in connected_groups(marked_keys(mask))}
+
+
+def left_for_generate(before: World, after: World, patched: set[Key]) -> list[str]:
+    """What the new maps would change beyond the patched tiles."""
+    found, both = [], _common(before, after)
+    if after.settings.drainage:
+        apart = np.abs(_lake_depths(before)[both] - _lake_depths(after)[both])
+        if set(marked_keys(apart > 0.2 * after.below[both] + 1e-3)) - patched:
+            found.append("a lake")
+    if any(cone - patched for cone in _cones(after) - _cones(before)):
+        found.append("a crater")
+    return found

@@ -1,0 +1,100 @@
+"""Which variants a tile has been through, so that any of them can be made again."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from ..arrays import Key, connected_groups
+from ..generators.noise import derive_seed
+from ..maps.overrides import overridden
+from ..maps.settings import Settings
+
+
+class Variant(NamedTuple):
+    """One Regenerate of one group of touching tiles, as one of those tiles remembers it."""
+
+    number: int
+    x: int
+    y: int
+    """With x, the group's first tile."""
+    size: int
+    fringe: bool = False
+    """This tile gave only a band, along the border of one that was regenerated with borders."""
+    baked: bool = False
+    """An Update has made it part of this tile's base, so there is no way back past it."""
+
+    @property
+    def identity(self) -> tuple[int, int, int, int]:
+        return self[:4]
+
+    def seed(self, settings: Settings) -> int:
+        return derive_seed(settings.seed, self.number, self.x, self.y)
+
+
+History = tuple[Variant, ...]
+"""Oldest first. Of a run of the tile's own variants only the last is listed."""
+Histories = Mapping[Key, History]
+
+
+class Round(NamedTuple):
+    """A variant with the tiles that it was for."""
+
+    variant: Variant
+    tiles: list[Key]
+    core: list[Key]
+    """The tiles less the fringe."""
+
+
+def _number(history: History) -> int:
+    return history[-1].number if history else 0
+
+
+def shown_number(history: History) -> int:
+    return _number(tuple(each for each in history if not each.fringe))
+
+
+def next_round(histories: Histories, core: Collection[Key]) -> tuple[Round, dict[Key, History]]:
+    """For a group of tiles: its next variant, and their histories after it."""
+    variant = Variant(max(map(_number, histories.values())) + 1, *min(core), len(histories))
+    later = {}
+    for key, history in histories.items():
+        in_a_run = history and variant.size == history[-1].size == 1 and not history[-1].baked
+        later[key] = (
+            *history[: -1 if in_a_run else None],
+            variant._replace(fringe=key not in core),
+        )
+    return Round(variant, sorted(histories), sorted(core)), later
+
+
+def stepped_back(history: History) -> History:
+    *earlier, last = history
+    if last.size == 1 and last.number - 1 > _number(tuple(earlier)):
+        earlier.append(last._replace(number=last.number - 1))
+    return tuple(earlier)
+
+
+def baked(history: History, state: bool = True) -> History:
+    return tuple(each._replace(baked=state) for each in history)
+
+
+def rounds(histories: Histories) -> list[Round]:
+    """What turns the base into these tiles, in order, less variants that left no trace."""
+    members: dict[tuple[int, int, int, int], dict[Key, bool]] = defaultdict(dict)
+    for key, history in histories.items():
+        for each in history:
+            if not each.baked:
+                members[each.identity][key] = each.fringe
+    needed: list[Round] = []
+    for identity, is_fringe in sorted(members.items(), reverse=True):
+        for group in connected_groups(is_fringe):
+            core = [key for key in group if not is_fringe[key]]
+            following = next((r for r in reversed(needed) if set(r.tiles) & set(group)), None)
+            if core and not (following and set(following.core) >= set(group)):
+                needed.append(Round(Variant(*identity), group, core))
+    return needed[::-1]
+
+
+def project_histories(settings: Settings) -> dict[Key, History]:
+    """From a project's `variant` keys."""
+    numbers = overridden(settings.changes, "variant")
+    return {key: (Variant(n, *key, 1),) if n else () for key, n in numbers.items()}

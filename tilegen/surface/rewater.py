@@ -1,0 +1,193 @@
+"""Rivers and lakes for a patch whose surroundings keep theirs."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array, smoothstep
+from ..erosion.drainage import Ground
+from ..erosion.flow import Flow
+from ..erosion.water import RIVER_AREA, Water, hollows, run_water
+from ..generators.contract import Site
+from ..grids import blur, cones, edge_mask, grow, reached
+from ..maps.world import World
+from .bounds import bounds
+from .carving import MARGIN, flow_over
+from .room import may_carve
+
+_SAME_LEVEL = 0.02
+_BREACH = 0.04
+_BANK_SLOPE, _DAM_SLOPE = 0.45, 0.2
+_OLD_COURSE_DEPTH = 0.1
+"""How deep, in tiles, a river would rather cut than leave its course."""
+
+
+def _passed_on(area: Array, surface: Array, givers: Array, takers: Array) -> Array:
+    """The area that the givers handed straight to the takers, on the ground as it was.
+
+    A cell's receiver is its neighbour with the least area that is not less than its own.
+    """
+    rows, columns = np.nonzero(givers & grow(takers) & ~edge_mask(area.shape))
+    down, across = (steps.ravel() - 1 for steps in np.indices((3, 3)))
+    near = rows[:, None] + down, columns[:, None] + across
+    own, height = area[rows, columns, None], surface[rows, columns, None]
+    onward = (area[near] > own) | ((area[near] == own) & (surface[near] < height))
+    best = np.arange(len(rows)), np.where(onward, area[near], np.inf).argmin(axis=1)
+    passed = np.zeros(area.shape, np.float32)
+    np.add.at(passed, (near[0][best], near[1][best]), own[:, 0] * onward[best])
+    return passed * takers
+
+
+def _banks(change: Array, tops: Array, slope: float, world: World) -> Array:
+    """`change` is how far each top is from the ground. The slopes reach as far as that takes."""
+    fall = slope * world.settings.tile_size / world.settings.resolution
+    rings = min(math.ceil(2 * float(change.max()) / fall) + 1, world.settings.resolution // 2)
+    return cones(tops, fall, rings)
+
+
+@dataclass
+class _Patch:
+    """The ground while water is laid on it. All arrays are on a carving site."""
+
+    world: World
+    site: Site
+    was: Water
+    old_surface: Array
+    held: Array
+    heights: Array
+    level: Array
+    """Of the lakes; -inf elsewhere."""
+
+    @property
+    def surface(self) -> Array:
+        return np.maximum(self.heights, self.level)
+
+    @cached_property
+    def carved(self) -> Array:
+        return may_carve(self.world, self.site)
+
+    @cached_property
+    def inward(self) -> Array:
+        """0 on the rim and on ground that must stay level, rising to 1."""
+        return smoothstep(0.4, 0.05, blur(self.held, 2)) * ~self.held * (self.carved > 0)
+
+    @cached_property
+    def open_ends(self) -> Array:
+        map_edge = edge_mask(self.site.shape, MARGIN + 1) & ~self.held
+        return map_edge | (self.heights <= self.world.sea)
+
+    def flow(self, surface: Array, ends: Array) -> Flow:
+        return flow_over(surface, ends, self.carved, self.site, self.world.settings.seed)
+
+    def _lacking(self, lake: Array, level: float) -> Array:
+        """The metres by which its shore is too low to hold it."""
+        return np.maximum(level - self.heights, 0) * (grow(lake) & ~lake)
+
+    def keep_shared_lakes(self) -> None:
+        """Those that reach into the surroundings keep their levels, and take in what sank."""
+        old_lake = self.was.lake_depth > 0
+        for level in np.unique(np.round(self.old_surface[old_lake & self.held] / _SAME_LEVEL)):
+            own = old_lake & (np.abs(self.old_surface - level * _SAME_LEVEL) < _SAME_LEVEL)
+            top = self.old_surface[own].max()
+            # Land that lay below it before is beyond its outlet, and must not be flooded.
+            beyond = blur((self.old_surface < top) & ~own, 0.2 / self.site.cell) > 0.04
+            below = (self.heights < top) & (own | ~(self.held | beyond))
+            lake = reached(own & self.held, below)
+            if self._lacking(lake, top).max() > _BREACH * self.world.settings.tile_size:
+                lake &= own  # a dam along the old shore looks better than one across the flood
+            self.level = np.where(lake, top, self.level)
+            if (lacking := self._lacking(lake, top)).max() > _SAME_LEVEL:
+                crest = np.where(grow(lacking > 0), top, np.float32(-np.inf))
+                dam = np.maximum(_banks(lacking, crest, _DAM_SLOPE, self.world) - self.heights, 0)
+                dam = np.minimum(np.maximum(blur(dam, 1.5), lacking), top - self.heights)
+                self.heights = self.heights + np.maximum(dam, 0) * self.inward * ~lake
+
+    def fill_basins(self, basins: Array, fixed: Array) -> None:
+        # An old lake's basin may be too large to be seen from here. It stays while its bed does.
+        depth = self.was.lake_depth * ~fixed
+        bed = (depth > depth.max() / 2) & (self.heights < self.old_surface - 0.8 * depth)
+        if (wanted := (basins | bed) & ~fixed).any():
+            surface = np.where(self.held, self.old_surface, self.surface)
+            depth = hollows(self.flow(surface, fixed | self.open_ends), surface, wanted)
+            self.level = np.where(depth > 0, surface + depth, self.level)
+
+    def lead_rivers(self, sources: Array, exits: Array, fixed: Array) -> tuple[Flow, Array]:
+        """(paths, channel) from where rivers enter to an exit, cutting through what is between.
+
+        They keep their old courses unless those are buried deep, and shun the straight rim.
+        """
+        size, surface = self.world.settings.tile_size, self.surface
+        old_course = self.was.area > RIVER_AREA
+        rim = blur(self.held, 0.08 / self.site.cell) * ~old_course
+        cost = surface + size * (0.1 * rim - _OLD_COURSE_DEPTH * old_course)
+        cost = np.where(fixed & ~exits, cost.max() + 1, cost).astype(np.float32)
+        flow = self.flow(cost, exits)
+        channel = (flow.gather(sources) > 0) & ~fixed & ~exits
+        bed = np.maximum(flow.lowest_upstream(surface, channel), flow.at_outlet(surface))
+        if (depth := np.maximum(surface - bed, 0) * channel).max() > _SAME_LEVEL:
+            floor = np.where(depth > 0, -bed, np.float32(-np.inf))
+            valley = np.maximum(self.heights + _banks(depth, floor, _BANK_SLOPE, self.world), 0)
+            dry = ~grow(np.isfinite(self.level)) | channel
+            self.heights = self.heights - np.maximum(blur(valley, 1.5), depth) * self.inward * dry
+        return flow, channel
+
+
+def _routed(patch: _Patch, fixed: Array, inflow: Array, outflow: Array) -> Flow:
+    """Small streams may leave anywhere, but a river must find one that goes on."""
+    lakes, entering = fixed & np.isfinite(patch.level), inflow > RIVER_AREA
+    below_lakes = patch.old_surface <= patch.level[lakes].min(initial=np.inf) + _SAME_LEVEL
+    exits = patch.open_ends | (outflow > RIVER_AREA) & ~lakes
+    receiver, rivers = np.arange(fixed.size), np.zeros_like(fixed)
+    for sources, more in ((entering & below_lakes, rivers), (entering & ~below_lakes, lakes)):
+        if sources.any() and (ends := exits | more | rivers).any():
+            flow, channel = patch.lead_rivers(sources, ends, fixed)
+            receiver, rivers = np.where(channel.ravel(), flow.receiver, receiver), rivers | channel
+    ends = fixed | patch.open_ends
+    rest = patch.flow(np.where(patch.held, patch.old_surface, patch.surface), ends | rivers)
+    return Flow(np.where(rivers.ravel(), receiver, rest.receiver), ends)
+
+
+def rewater(
+    world: World, ground: Ground, basins: Array, heights: Array, old: Array, was: Water, held: Array
+) -> tuple[Array, Water, bool]:
+    """(heights, water, whether a river now leaves the patch by another way than it did)
+
+    All arrays are on a carving site. `old` is the ground on which the water `was`.
+    """
+    nowhere = np.full_like(heights, -np.inf)
+    patch = _Patch(world, ground.site, was, old + was.lake_depth, held, heights, nowhere)
+    patch.keep_shared_lakes()
+    fixed = held | np.isfinite(patch.level)
+    patch.fill_basins(basins, fixed)
+    inflow = _passed_on(was.area, patch.old_surface, fixed, ~fixed)
+    outflow = _passed_on(was.area, patch.old_surface, ~fixed, fixed)
+    flow = _routed(patch, fixed, inflow, outflow)
+
+    lake = np.isfinite(patch.level)
+    dry_ground = replace(ground, fills=ground.fills * ~(fixed | lake))
+    surface = np.where(held, patch.old_surface, patch.surface)
+    drained, water = run_water(flow, surface, dry_ground, np.zeros_like(lake), inflow)
+    low, high = bounds(world, ground.site)
+    drained = np.where(lake | held | (patch.carved == 0), patch.heights, drained)
+    new = np.clip(drained, np.minimum(low, heights), np.maximum(high, heights)).astype(np.float32)
+
+    leaving = water.area * held * ~lake * ~patch.open_ends
+    rerouted = any(
+        ((one > 1.5 * RIVER_AREA) & (grow(other, 4) < RIVER_AREA / 2)).any()
+        for one, other in (
+            (outflow * held * ~lake * ~patch.open_ends, leaving),
+            (leaving, was.area),
+        )
+    )
+    river = np.maximum(water.river * ~lake, was.river * grow(held, 2))
+    return (
+        new,
+        Water(
+            np.where(fixed, was.area, water.area),
+            np.where(held, was.river, river),
+            np.where(held, was.lake_depth, np.maximum(patch.level - new, 0)).astype(np.float32),
+        ),
+        rerouted,
+    )

@@ -1,0 +1,69 @@
+"""Blender properties made from options, whose values are kept elsewhere."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.types import PropertyGroup
+
+from ..option import Option, as_typed
+
+_INT32_MAX = 2**31 - 1
+_PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()
+
+
+def _text(value: str | None) -> str:
+    return value or ""
+
+
+def _absolute(path: str) -> str:
+    # Blender does not remap // in strings when the file is saved elsewhere.
+    return str(Path(bpy.path.abspath(path)).resolve()) if path else ""
+
+
+def declared_property(
+    option: Option,
+    read: Callable[[PropertyGroup], Any],
+    write: Callable[[PropertyGroup, Any], None],
+    is_path: bool,
+) -> Any:
+    def define(kind: Any, shown: Any, stored: Any, **more: Any) -> Any:
+        more.setdefault("options", set())
+        if option.default is not None:
+            more.setdefault("default", option.default)
+        return kind(
+            name=option.label or option.key.replace("_", " ").title(),
+            description=option.help,
+            get=lambda group: shown(read(group)),
+            set=lambda group, value: write(group, stored(value)),
+            **more,
+        )
+
+    if option.choices:
+        items = [
+            (choice, choice.replace("_", " ").title(), option.help) for choice in option.choices
+        ]
+        return define(EnumProperty, option.choices.index, option.choices.__getitem__, items=items)
+    if option.kind is bool:
+        return define(BoolProperty, bool, bool)
+    if is_path:
+        return define(StringProperty, _text, _absolute, subtype="FILE_PATH", options=_PATH_OPTIONS)
+    if option.kind is str:
+        return define(StringProperty, _text, str)
+    if option.kind is int:
+        limits = {"min": int(option.low), "max": min(int(option.high), _INT32_MAX)}
+        # A seed past the signed range shows as the negative one that gives the same land.
+        return define(IntProperty, lambda n: n - 2**32 * (n > _INT32_MAX), int, **limits)
+    subtype = {"m": "DISTANCE", "%": "PERCENTAGE"}.get(option.unit, "NONE")
+    return define(
+        FloatProperty,
+        lambda number: number or 0.0,
+        as_typed,
+        min=option.low,
+        max=option.high,
+        subtype=subtype,
+        step=100 if option.unit in ("m", "%", "degrees") else 1,
+        precision={"%": 1, "m": 4}.get(option.unit, 2),
+    )

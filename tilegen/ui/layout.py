@@ -1,0 +1,30 @@
+"""What the panels share."""
+
+import textwrap
+
+from bpy.types import Context, Panel, UILayout
+
+
+class Sidebar(Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "tilegen"
+
+    def form(self) -> UILayout:
+        column = self.layout.column()
+        column.use_property_split = True
+        column.use_property_decorate = False
+        return column
+
+
+def title(name: str) -> str:
+    return name.replace("_", " ").title()
+
+
+def paragraph(layout: UILayout, context: Context, text: str, icon: str) -> None:
+    """Blender's labels do not wrap."""
+    letters = max(int((context.region.width / context.preferences.system.ui_scale - 75) / 6.2), 12)
+    column = layout.column(align=True) if text else layout
+    for number, line in enumerate(textwrap.wrap(text, letters)):
+        column.scale_y = 0.8
+        column.label(text=line, icon="BLANK1" if number else icon, translate=False)

@@ -1,0 +1,119 @@
+"""The sidebar's panels for the selected tiles."""
+
+from bpy.types import Context, Menu, UILayout
+
+from ..errors import InputError
+from ..maps.overrides import OVERRIDABLE, tile_setting
+from ..scene.draft import read_draft
+from ..scene.mesh import is_intact
+from ..scene.outcome import count
+from ..scene.record import PROPERTY, read_record
+from ..scene.selection import active_member
+from ..scene.tile import Tile, is_joined, terrain_block
+from ..scene.type_draft import draft_types
+from .layout import Sidebar
+
+
+class TILEGEN_MT_override_type(Menu):
+    bl_label = "Type"
+    bl_description = "Set the type of all selected tiles, whatever the terrain map says"
+
+    def draw(self, context: Context) -> None:
+        self.layout.operator_context = "INVOKE_DEFAULT"
+        for name in draft_types(context.scene):
+            self.layout.operator("tilegen.override", text=name, translate=False).type = name
+
+
+class TILEGEN_MT_select(Menu):
+    bl_label = "Select"
+    bl_description = "Select tiles by what they are"
+
+    def draw(self, context: Context) -> None:
+        for text in ("Edited", "Locked", "Overridden"):
+            self.layout.operator("tilegen.select", text=text).by = text.upper()
+        self.layout.separator()
+        if block := terrain_block(active_member(context.scene)):
+            for kind in read_record(block).painted.types:
+                button = self.layout.operator("tilegen.select", text=kind.name, translate=False)
+                button.by, button.type = "TYPE", kind.name
+
+
+def _row(layout: UILayout, label: str) -> UILayout:
+    split = layout.split(factor=0.36)
+    split.label(text=label)
+    return split.row(align=True)
+
+
+def _variant_text(tile: Tile, resolution: int, tile_size: float) -> str:
+    if not is_intact(tile.mesh, resolution):
+        return "remodelled"
+    edited = tile.obj.mode == "OBJECT" and tile.edits(tile_size, None).any()
+    return f"{tile.variant}, sculpted" if edited else str(tile.variant)
+
+
+def _draw_tile(layout: UILayout, context: Context, tile: Tile) -> None:
+    world, (x, y) = read_record(terrain_block(tile.obj)).world, tile.key
+    _row(layout, "Position").label(text=f"x {x}, y {y}")
+    rows = {name: _row(layout, name.title()) for name in OVERRIDABLE}
+    level, below, above = (float(each[y, x]) for each in (world.level, world.below, world.above))
+    rows["type"].menu(
+        "TILEGEN_MT_override_type", text=world.type_of(tile.key).name, translate=False
+    )
+    rows["level"].operator("tilegen.override", text=f"{level:.6g} m").level = level
+    button = rows["dispersion"].operator("tilegen.override", text=f"-{below:.4g} / +{above:.4g} m")
+    button.dispersion = f"{below:g}/{above:g}"
+    for name, row in rows.items():
+        if tile_setting(tile.key, name) in read_draft(context.scene):
+            row.operator("tilegen.clear_overrides", text="", icon="X").only = name.upper()
+    settings = world.settings
+    _row(layout, "Variant").label(text=_variant_text(tile, settings.resolution, settings.tile_size))
+
+
+class TILEGEN_PT_tiles(Sidebar):
+    bl_label = "Selected Tiles"
+    bl_order = 1
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return active_member(context.scene) is not None
+
+    def draw(self, context: Context) -> None:
+        layout, active = self.layout, context.view_layer.objects.active
+        facts = layout.column(align=True)
+        if tile := Tile.of(active):
+            try:
+                _draw_tile(facts, context, tile)
+            except InputError:
+                facts.label(text="Made by a newer tilegen", icon="ERROR")
+        elif is_joined(active):
+            facts.label(text=f"{count(len(active[PROPERTY]['parts']))}, joined")
+        else:
+            facts.label(text="Click a tile to see it here")
+        row = layout.row(align=True)
+        row.scale_y = 1.3
+        row.operator("tilegen.previous_variant", text="", icon="TRIA_LEFT")
+        row.operator("tilegen.regenerate")
+        row = layout.row(align=True)
+        if tile and tile.locked:
+            row.operator("tilegen.unlock", icon="LOCKED", depress=True)
+        else:
+            row.operator("tilegen.lock", icon="UNLOCKED")
+        row.menu("TILEGEN_MT_select")
+
+
+class TILEGEN_PT_more_for_tiles(Sidebar):
+    bl_label = "More"
+    bl_parent_id = "TILEGEN_PT_tiles"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        grid = self.layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        for name in ("join", "split", "stitch", "blur"):
+            grid.operator(f"tilegen.{name}")
+        column = self.layout.column(align=True)
+        column.operator("tilegen.regenerate", text="Regenerate with Borders").borders = True
+        for name in ("drop_edits", "clear_overrides", "write_overrides"):
+            column.operator(f"tilegen.{name}")
+
+
+PANELS = (TILEGEN_MT_override_type, TILEGEN_MT_select, TILEGEN_PT_tiles, TILEGEN_PT_more_for_tiles)

@@ -1,0 +1,77 @@
+"""`scene.tilegen.type`: a Blender property for each key and parameter of the type on show."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from bpy.props import FloatVectorProperty
+from bpy.types import PropertyGroup, Scene
+
+from ..errors import InputError
+from ..generators import GENERATORS
+from ..maps.dictionary import TYPE_OPTIONS, TerrainType, color_name
+from ..maps.project import TYPE_FILE_KEYS
+from ..option import Option
+from ..scene.type_draft import change_type, draft_types
+from . import watch
+from .declared import declared_property
+
+COLOR_KEYS = ("color", "ground", "rock")
+
+
+def shown_type(scene: Scene) -> TerrainType:
+    types = draft_types(scene)
+    return types.get(scene.tilegen.shown_type) or next(iter(types.values()))
+
+
+def parameter_property(generator: str, key: str) -> str:
+    return f"{generator}__{key}"
+
+
+def _get(key: str, option: Option, group: PropertyGroup) -> Any:
+    kind = shown_type(group.id_data)
+    table = kind.parameters if key.startswith("parameters.") else kind.table
+    return table.get(option.key, option.default)
+
+
+def _set(key: str, group: PropertyGroup, value: Any) -> None:
+    try:
+        change_type(group.id_data, shown_type(group.id_data).name, key, value)
+    except InputError as error:  # a property cannot report
+        watch.memory.status.error = str(error)
+
+
+def _color(option: Option) -> Any:
+    def set_color(group: PropertyGroup, value: tuple[float, ...]) -> None:
+        _set(option.key, group, color_name(tuple(round(255 * each) for each in value)))
+
+    return FloatVectorProperty(
+        name={"color": "In the Map"}.get(option.key, option.key.title()),
+        description=option.help,
+        subtype="COLOR_GAMMA",
+        min=0,
+        max=1,
+        options=set(),
+        get=lambda group: np.array(getattr(shown_type(group.id_data), option.key)) / 255,
+        set=set_color,
+    )
+
+
+def _property(key: str, option: Option) -> Any:
+    if key in COLOR_KEYS:
+        return _color(option)
+    accessors = partial(_get, key, option), partial(_set, key)
+    return declared_property(option, *accessors, is_path=key in TYPE_FILE_KEYS)
+
+
+class TILEGEN_PG_type(PropertyGroup):
+    pass
+
+
+TILEGEN_PG_type.__annotations__ = {
+    key: _property(key, option) for key, option in TYPE_OPTIONS.items()
+} | {
+    parameter_property(generator.name, option.key): _property(f"parameters.{option.key}", option)
+    for generator in GENERATORS.values()
+    for option in generator.options
+}

@@ -1,0 +1,126 @@
+"""A timer that mends what was just sculpted, looks ahead for the panel, and runs live updates."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import bpy
+from bpy.app.handlers import persistent
+from bpy.types import Context
+
+from ..errors import InputError
+from ..scene import journal
+from ..scene.draft import follow_moved_folder, note_folder, read_draft
+from ..scene.edits import after_sculpting
+from ..scene.selection import active_member
+from ..scene.status import Status, look_ahead, maps_stamp
+from ..scene.terrain import SceneTerrain
+from ..scene.tile import terrain_block
+
+_INTERVAL = 0.3
+
+
+@dataclass
+class _Memory:
+    """No Blender data, which undo would make stale."""
+
+    status: Status = field(default_factory=Status)
+    being_sculpted: set[int] = field(default_factory=set)
+    last_seen: object = None
+    looked_at: object = None
+    updated_for: object = None
+    """The maps that Live has dealt with. After undo or loading it is unset, and they are taken as
+    dealt with; else Live would redo what was undone."""
+
+
+memory = _Memory()
+
+
+def _mend_sculpted(context: Context) -> bool:
+    """Returns whether the user is still at it."""
+    if context.mode != "OBJECT":
+        objects = [*(context.objects_in_mode or ()), context.view_layer.objects.active]
+        memory.being_sculpted |= {obj.session_uid for obj in objects if terrain_block(obj)}
+        return True
+    done, memory.being_sculpted = memory.being_sculpted, set()
+    objects = [obj for obj in context.scene.objects if obj.session_uid in done] if done else []
+    for block in {terrain_block(obj) for obj in objects} - {None}:
+        with journal.transaction():
+            around = next(obj for obj in objects if terrain_block(obj) == block)
+            mended = after_sculpting(SceneTerrain(context.scene, block, around), objects)
+        if mended:
+            bpy.ops.ed.undo_push(message="Mend Tile Borders")
+    return False
+
+
+def _follow_maps(context: Context) -> None:
+    maps, block = maps_stamp(context), terrain_block(active_member(context.scene))
+    draft = read_draft(context.scene)
+    seen = maps, draft.get("grid.resolution"), block and block.session_uid, journal.commits()
+    # A file that is being saved may be half there, so it must rest for one look.
+    resting, memory.last_seen = seen == memory.last_seen, seen
+    if memory.updated_for is None:
+        memory.updated_for = maps
+    if resting and seen != memory.looked_at:
+        memory.status, memory.looked_at = look_ahead(context), seen
+        for area in (
+            area for window in context.window_manager.windows for area in window.screen.areas
+        ):
+            area.tag_redraw()
+    if resting and context.scene.tilegen.live and maps != memory.updated_for:
+        memory.updated_for = maps
+        if memory.status.can_update:
+            bpy.ops.tilegen.update("INVOKE_DEFAULT", True)
+
+
+def look() -> None:
+    windows = bpy.context.window_manager.windows
+    if journal.is_open() or not windows or any(window.modal_operators for window in windows):
+        return
+    with bpy.context.temp_override(window=windows[0]):
+        if not _mend_sculpted(bpy.context):
+            _follow_maps(bpy.context)
+
+
+def _tick() -> float:
+    try:
+        look()
+    except (InputError, RuntimeError) as error:  # Blender would drop the timer for good
+        memory.status = Status(error=str(error))
+    return _INTERVAL
+
+
+@persistent  # type: ignore[untyped-decorator]
+def _forget(*_: object) -> None:
+    memory.being_sculpted, memory.looked_at, memory.updated_for = set(), None, None
+
+
+@persistent  # type: ignore[untyped-decorator]
+def _opened(*_: object) -> None:
+    _forget()
+    memory.status = Status()
+    with suppress(InputError):  # from a newer tilegen, which the panel says
+        follow_moved_folder()
+
+
+@persistent  # type: ignore[untyped-decorator]
+def _saving(filepath: str = "", *_: object) -> None:
+    if filepath:
+        note_folder(filepath)
+
+
+_HANDLERS = {"undo_post": _forget, "redo_post": _forget, "load_post": _opened, "save_pre": _saving}
+
+
+def start() -> None:
+    for name, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, name).append(handler)
+    if not bpy.app.background:
+        bpy.app.timers.register(_tick, first_interval=_INTERVAL, persistent=True)
+
+
+def stop() -> None:
+    for name, handler in _HANDLERS.items():
+        if handler in (handlers := getattr(bpy.app.handlers, name)):
+            handlers.remove(handler)
+    if bpy.app.timers.is_registered(_tick):
+        bpy.app.timers.unregister(_tick)
