@@ -96,6 +96,7 @@ def parse_dispersion(text: str, path: Path, columns: int, rows: int) -> Array:
     lines = _numbered_rows(text, path)
     separator = _separator(list(lines.values()), columns)
     table: list[list[tuple[float, float]]] = []
+    known: dict[str, tuple[float, float]] = {}
     for number, line in lines.items():
         where = f"{path}, line {number}"
         if len(table) == rows:
@@ -104,7 +105,10 @@ def parse_dispersion(text: str, path: Path, columns: int, rows: int) -> Array:
                 "Remove the extra ones, or start them with #."
             )
         cells = _cells(line, separator)
-        values = [parse_cell(cell, f"{where}, cell {n}") for n, cell in enumerate(cells, start=1)]
+        for n, cell in enumerate(cells, start=1):
+            if cell not in known:
+                known[cell] = parse_cell(cell, f"{where}, cell {n}")
+        values = [known[cell] for cell in cells]
         if len(values) != columns:
             raise InputError(
                 f"{where}: there are {len(values)} cells, but the height map is {columns} pixels "

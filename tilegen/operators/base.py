@@ -38,9 +38,7 @@ class TerrainOperator(Operator):
         with journal.transaction():
             if self.needs_object_mode:
                 enter_object_mode(bpy.context)
-            outcome = yield from self.steps(bpy.context)
-            bpy.context.view_layer.update()
-        return outcome
+            return (yield from self.steps(bpy.context))
 
     def _work_for(self, seconds: float) -> set[str] | Progress:
         deadline = time.monotonic() + seconds

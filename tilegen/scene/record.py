@@ -19,6 +19,7 @@ from ..maps.painted import Painted
 from ..maps.settings import Settings
 from ..maps.world import World
 from ..surface.stages import Stage
+from . import journal
 
 PROPERTY = "tilegen"
 
@@ -64,8 +65,8 @@ def read_record(block: Text) -> Record:
     return _decode(block[PROPERTY])
 
 
-def store_record(record: Record) -> Text:
-    """Always a new block: a copy of the scene may share the old one."""
+def store_record(record: Record, block: Text | None) -> Text:
+    """In the block, or else in a new one."""
     painted = record.painted
     stored = {
         "format": FORMAT,
@@ -81,8 +82,9 @@ def store_record(record: Record) -> Text:
         "uv_span": record.uv_span,
         "stale": sorted(record.stale),
     }
-    block = bpy.data.texts.new(".tilegen terrain")
-    block.use_fake_user = False
-    block.write("tilegen keeps a terrain's maps and settings here. Its tiles need this block.")
-    block[PROPERTY] = json.dumps(stored, separators=(",", ":"))
+    if block is None:
+        block = bpy.data.texts.new(".tilegen terrain")
+        block.use_fake_user = False
+        block.write("tilegen keeps a terrain's maps and settings here. Its tiles need this block.")
+    journal.set_property(block, PROPERTY, json.dumps(stored, separators=(",", ":")))
     return block

@@ -8,11 +8,11 @@ from ..surface.region import tile_centre
 from . import journal
 from . import mesh as meshes
 from .draft import DRAFT
-from .join import originals
+from .join import originals, parked
 from .outcome import list_names
 from .record import PROPERTY, Record, store_record
 from .terrain import SceneTerrain
-from .tile import Tile, place, release, remove_objects, tile_name, translation
+from .tile import Tile, place, release, remove_objects, terrain_block, tile_name, translation
 from .water import standing_water
 
 
@@ -28,6 +28,14 @@ def _collection(scene: Scene, old: SceneTerrain | None) -> Collection:
     return collection
 
 
+def _has_no_other_users(old: SceneTerrain) -> bool:
+    """Such as a copy of the scene."""
+    hidden = [
+        tile for obj in old.joined for tile in parked(obj) if terrain_block(tile.obj) == old.block
+    ]
+    return old.block.users <= len(old.members) + len(hidden)
+
+
 class Succession:
     def __init__(self, scene: Scene, old: SceneTerrain | None, record: Record) -> None:
         self.old, self.record = old, record
@@ -35,9 +43,12 @@ class Succession:
         self.joined = originals(old) if old else []
         # Looked at now, before any tile is rewritten.
         self._strays = old.strays + [o for o in old.joined if o not in self.joined] if old else []
-        self._outside = [key for key in old.placed if not record.world.contains(key)] if old else []
+        rows, columns = record.painted.level.shape
+        self._outside = [(x, y) for x, y in old.placed if x >= columns or y >= rows] if old else []
         self._dear = old.locked(self._outside).union(old.edited(self._outside)) if old else set()
-        self.block = store_record(record)
+        # A new block makes Blender look at every object again, so it is only for shared ones.
+        alone = old is not None and not self._strays and _has_no_other_users(old)
+        self.block = store_record(record, old.block if old and alone else None)
         self._blank: Mesh | None = None
 
     def blank_mesh(self) -> Mesh:
@@ -72,21 +83,22 @@ class Succession:
 
         journal.on_rollback(lambda: point_at(old.block))
         point_at(self.block)
+        journal.set_property(old.block, DRAFT, None)
+        journal.remove_if_unused(old.block)
 
     def finish(self) -> list[str]:
         """Remove the tiles that the map no longer has. Returns warnings."""
         journal.remove([self._blank] if self._blank else [])
         if (old := self.old) is None:
             return []
-        self._hand_over(old)
+        if self.block != old.block:
+            self._hand_over(old)
         kept = [old.placed[key].obj for key in self._dear]
         # A copy of the whole terrain lives on as a terrain; single copies become plain objects.
         whole = len(self._strays) > max(len(old.placed) / 2, 1)
         for obj in kept + ([] if whole else self._strays):
             release(obj)
         remove_objects([old.placed[key].obj for key in self._outside if key not in self._dear])
-        journal.set_property(old.block, DRAFT, None)
-        journal.remove_if_unused(old.block)
         return [f"Outside the map, but kept for their edits or locks: {list_names(kept)}"] * bool(
             kept
         )

@@ -66,12 +66,17 @@ def within_bounds(
     return np.where(held, old, limit(heights, low, high, knee * inward)).astype(np.float32)
 
 
-def meet(world: World, region: Region, candidate: Array, old: Array, held: Array) -> Array:
-    """The candidate, bent as little as can be to equal `old` where held, and to keep its bounds."""
+def bent(region: Region, candidate: Array, old: Array, held: Array) -> Array:
+    """The candidate, bent as little as can be to equal `old` where held."""
     mismatch = np.where(held, old - candidate, 0)
-    if held.any() and not mismatch.any():
+    return candidate + _correction(mismatch, held, region.resolution // 2)
+
+
+def meet(world: World, region: Region, candidate: Array, old: Array, held: Array) -> Array:
+    """The candidate, bent to the `old` ground that is held, and kept within its bounds."""
+    if held.any() and not (old != candidate)[held].any():
         return candidate
-    fitted = candidate + _correction(mismatch, held, region.resolution // 2)
+    fitted = bent(region, candidate, old, held)
     # The bend is sharpest on the held ring. Easing in shares it with the next, so no line shows.
     fitted += 0.6 * blur(held, 1) * (old - fitted)
     return within_bounds(world, region, fitted, old, held)

@@ -18,7 +18,7 @@ from ..steps import Progress, Steps, finish
 from .blend import Draw, Fields
 from .carving import INSIDE, MARGIN, carved_heights, carving_site, open_water
 from .land import Land
-from .patch import eased_to, meet, within_bounds
+from .patch import bent, eased_to, within_bounds
 from .rewater import rewater
 from .room import may_carve, whole_room
 from .shelves import add_shelves, without_shelves
@@ -64,9 +64,10 @@ def _met(world: World, hole: Hole, candidate: Array) -> Array:
     target = np.where(hole.held, hole.rim, candidate)
     mismatch, held = target - candidate, hole.held | exact
     if np.abs(mismatch).max() > _SLIGHT * world.settings.tile_size:
-        return meet(world, region, candidate, target, held)
-    eased = eased_to(candidate, target, held, region.resolution / 10)
-    return within_bounds(world, region, eased, target, held, softness=0)
+        fitted = bent(region, candidate, target, held)
+    else:
+        fitted = eased_to(candidate, target, held, region.resolution / 10)
+    return within_bounds(world, region, fitted, target, held, softness=0)
 
 
 def _inward(hole: Hole, seed: int) -> Array:
