@@ -69,24 +69,35 @@ def test_build_py_beside_the_installed_extension(installed):
     assert "Traceback" not in result.stdout + result.stderr
 
 
-def test_generate_and_regenerate_by_mouse(installed, tmp_path):
+def test_cancel_generate_regenerate_and_edit_by_mouse(installed, tmp_path):
     with blender_window(BLENDER, user_folder(installed), tmp_path) as window:
         window.open_sidebar_tab("tilegen")
         generate = window.find_button("generate", start=100)
-        regenerate_from = generate[1] + 200
+        regenerate_from = generate[1] + 50
         empty = window.screenshot(tmp_path / "empty.png")
         window.click(*generate)
-        built = window.wait_for(lambda state: len(state["tiles"]) == 256)
+        window.wait_for(lambda state: state["busy"])
+        window.send("key", "Escape")
+        assert not window.wait_for(lambda state: not state["busy"])["tiles"]
+        window.click(*generate)
+        built = window.wait_for(lambda state: len(state["tiles"]) == 256 and not state["busy"])
+
+        def changed(state):
+            return [name for name, now in state["tiles"].items() if now != built["tiles"][name]]
 
         (name,) = window.click(*built["middles"]["tile_x07_y05"])["selected"]
         window.click(*window.find_button("regenerate", start=regenerate_from))
-        after = window.wait_for(lambda state: state["tiles"] != built["tiles"])["tiles"]
-        assert [each for each in after if after[each] != built["tiles"][each]] == [name]
+        assert changed(window.wait_for(changed)) == [name]
 
         window.point_at(*built["view"])
         shown = window.screenshot(tmp_path / "regenerated.png")
         window.send("key", "ctrl+z")
         window.wait_for(lambda state: state["tiles"] == built["tiles"])
+
+        # Raised in Edit Mode, the tile draws its neighbours up with it.
+        window.send("key", "Tab", "a", "g", "z", "9", "Return", "Tab")
+        mended = window.wait_for(lambda state: len(changed(state)) > 1)
+        assert len(changed(mended)) == 9
 
     def green_share(image):
         red, green, blue = np.moveaxis(np.asarray(image.convert("RGB"), int), -1, 0)

@@ -39,11 +39,14 @@ def report():
         )
         return on_screen(view.x + inside.x, view.y + inside.y)
 
-    tiles = [obj for obj in window.scene.objects if obj.name.startswith("tile_")]
+    tiles = [
+        obj for obj in window.scene.objects if obj.name.startswith("tile_") and obj.mode == "OBJECT"
+    ]
     state = {
         "ticks": ticks,
         "view": on_screen(view.x + view.width / 3, view.y + view.height / 2),
         "sidebar": on_screen(sidebar.x + sidebar.width, sidebar.y + sidebar.height),
+        "busy": bool(window.modal_operators),
         "tab": sidebar.active_panel_category,
         "clipboard": manager.clipboard,
         "selected": [obj.name for obj in window.view_layer.objects.selected],

@@ -10,6 +10,7 @@ sys.path.insert(0, str(ROOT))
 
 from tilegen.generators import GENERATORS  # noqa: E402
 from tilegen.maps.dictionary import TYPE_OPTIONS  # noqa: E402
+from tilegen.maps.overrides import TILE_OPTIONS  # noqa: E402
 from tilegen.maps.settings import OPTIONS  # noqa: E402
 from tilegen.option import Option  # noqa: E402
 
@@ -38,6 +39,7 @@ def updated(page: str) -> str:
     tables = {
         "settings": _table(OPTIONS.values()),
         "types": _table(TYPE_OPTIONS.values()),
+        "tiles": _table(TILE_OPTIONS.values()),
         "generators": _generators(),
     }
     return re.sub(

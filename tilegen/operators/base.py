@@ -26,6 +26,7 @@ class TerrainOperator(Operator):
 
     bl_options = {"REGISTER", "UNDO"}
     needs_object_mode = True
+    _timer: Any = None
 
     def run(self, context: Context) -> Outcome:
         raise NotImplementedError
@@ -107,8 +108,11 @@ class TerrainOperator(Operator):
 
     def cancel(self, context: Context) -> None:
         """Takes back the work, unless it is finished."""
+        if self._timer is None:  # a dialog was closed
+            return
         self._work.close()
         context.window_manager.event_timer_remove(self._timer)
+        self._timer = None
         if context.window:
             context.window.cursor_modal_restore()
             context.workspace.status_text_set(None)
@@ -122,6 +126,9 @@ class FileOperator(TerrainOperator):
     needs_object_mode = False
 
     def invoke(self, context: Context, event: Event) -> set[str]:
+        if name := self.properties.filepath:  # the browser ignores a default that was not set
+            folder = Path(bpy.data.filepath).parent if bpy.data.filepath else Path.home()
+            self.properties.filepath = str(folder / name)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 

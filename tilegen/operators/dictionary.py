@@ -3,9 +3,8 @@
 from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event, Operator
 
-from ..scene import journal
+from ..scene import journal, pencil
 from ..scene.outcome import Outcome
-from ..scene.painting import use_pencil
 from ..scene.project_files import save_dictionary
 from ..scene.type_draft import add_type, draft_types, reset_type
 from .base import TerrainOperator
@@ -65,6 +64,7 @@ class TILEGEN_OT_paint_with(Operator):
 
     def execute(self, context: Context) -> set[str]:
         if kind := draft_types(context.scene).get(self.name):
-            use_pencil(context, kind.color)
+            pencil.take_pencil(context)
+            pencil.set_color(context, kind.color)
             context.scene.tilegen.shown_type = self.name
         return {"FINISHED" if kind else "CANCELLED"}

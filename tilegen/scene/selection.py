@@ -48,6 +48,8 @@ def enter_object_mode(context: Context) -> None:
     if active and (mode := active.mode) != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
         journal.on_rollback(lambda: bpy.ops.object.mode_set(mode=mode))
+        if not bpy.app.background:  # undoing straight into Sculpt Mode would take nothing back
+            bpy.ops.ed.undo_push(message="Object Mode")
 
     def select_again() -> None:
         select_only(bpy.context, selected)

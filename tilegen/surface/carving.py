@@ -64,7 +64,7 @@ def _lifts(
     fans: list[Fan] = []
     for ground in chain(coarse, [finest]):
         site = ground.site
-        progress = Progress("Carving valleys", 0.6 * finest.site.cell / site.cell)
+        progress = Progress("Carving valleys", 0.7 * (finest.site.cell / site.cell) ** 0.6)
         if coarser:
             land = ~ground.outlets | edge_mask(site.shape)
             lift = np.minimum(refine(lift, coarser, site, seed), 1.2 * ground.span)

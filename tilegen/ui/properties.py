@@ -8,8 +8,8 @@ from bpy.types import PropertyGroup
 
 from ..maps.settings import FIELD_NAMES, OPTIONS, PATH_KEYS
 from ..option import Option
+from ..scene import pencil
 from ..scene.draft import read_draft, write_draft
-from ..scene.painting import brush_grey, use_pencil
 from .declared import declared_property
 from .type_properties import TILEGEN_PG_type
 
@@ -49,13 +49,13 @@ def _switch(option: Option, share: float) -> Any:
 
 
 def _brush_level(group: PropertyGroup) -> float:
-    grey = brush_grey(bpy.context)
+    grey = pencil.grey(bpy.context)
     return _get(group, "grid.height_offset") + grey * _get(group, "grid.height_scale")
 
 
 def _set_brush_level(group: PropertyGroup, level: float) -> None:
     grey = (level - _get(group, "grid.height_offset")) / max(_get(group, "grid.height_scale"), 1e-9)
-    use_pencil(bpy.context, (min(max(round(255 * grey), 0), 255),) * 3)
+    pencil.set_color(bpy.context, (min(max(round(255 * grey), 0), 255),) * 3)
 
 
 class TILEGEN_PG_settings(PropertyGroup):

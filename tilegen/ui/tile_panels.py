@@ -45,10 +45,11 @@ def _row(layout: UILayout, label: str) -> UILayout:
 
 
 def _variant_text(tile: Tile, resolution: int, tile_size: float) -> str:
+    if tile.obj.mode != "OBJECT":  # its mesh cannot be read
+        return str(tile.variant)
     if not is_intact(tile.mesh, resolution):
         return "remodelled"
-    edited = tile.obj.mode == "OBJECT" and tile.edits(tile_size, None).any()
-    return f"{tile.variant}, sculpted" if edited else str(tile.variant)
+    return f"{tile.variant}, sculpted" if tile.edits(tile_size, None).any() else str(tile.variant)
 
 
 def _draw_tile(layout: UILayout, context: Context, tile: Tile) -> None:

@@ -95,11 +95,11 @@ class TILEGEN_PT_palette(Sidebar):
         if _shows(context, settings.height_map):
             layout.prop(settings, "paint_level")
         elif not _problem(context):
-            column = layout.column(align=True)
+            column = layout.grid_flow(row_major=True, columns=2, even_columns=True)
             for name, kind in draft_types(context.scene).items():
                 row = column.row(align=True)
                 row.template_node_socket(color=[each / 255 for each in (*kind.color, 255)])
-                chosen = name == settings.shown_type
+                chosen = kind is shown_type(context.scene)
                 row.operator(
                     "tilegen.paint_with", text=name, translate=False, depress=chosen
                 ).name = name
