@@ -85,7 +85,8 @@ def test_cancel_generate_regenerate_and_edit_by_mouse(installed, tmp_path):
         def changed(state):
             return [name for name, now in state["tiles"].items() if now != built["tiles"][name]]
 
-        (name,) = window.click(*built["middles"]["tile_x07_y05"])["selected"]
+        window.point_at(*built["view"])  # the view is framed with the next redraw
+        (name,) = window.click(*window.state["middles"]["tile_x07_y05"])["selected"]
         window.click(*window.find_button("regenerate", start=regenerate_from))
         assert changed(window.wait_for(changed)) == [name]
 

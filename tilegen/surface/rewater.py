@@ -169,6 +169,9 @@ def rewater(
     dry_ground = replace(ground, fills=ground.fills * ~(fixed | lake))
     surface = np.where(held, patch.old_surface, patch.surface)
     drained, water = run_water(flow, surface, dry_ground, np.zeros_like(lake), inflow)
+    # Banks that were levelled once would sink a little with every patch.
+    banks = grow(was.river > 0) & (water.area <= RIVER_AREA)
+    drained = np.where(banks, np.maximum(drained, surface), drained)
     low, high = bounds(world, ground.site)
     drained = np.where(lake | held | (patch.carved == 0), patch.heights, drained)
     new = np.clip(drained, np.minimum(low, heights), np.maximum(high, heights)).astype(np.float32)
