@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image
 
 from tilegen.maps.dictionary import read_dictionary
-from tilegen.maps.painted import read_world
 from tilegen.maps.project import read_project
+from tilegen.maps.reading import read_world
 from tilegen.maps.settings import Settings
 from tilegen.maps.world import World
 from tilegen.steps import finish

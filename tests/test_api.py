@@ -41,10 +41,11 @@ def test_imports_are_relative_and_run_one_way():
     def rank(package):
         return next((n for n, layer in enumerate(LAYERS) if package in layer), -1)
 
-    for path in (ROOT / "tilegen").glob("*/*.py"):
-        own = rank(path.parent.name)
+    for path in (ROOT / "tilegen").glob("*/**/*.py"):
+        package, *within = path.relative_to(ROOT / "tilegen").parts
+        own = rank(package)
         for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.level == 2:
+            if isinstance(node, ast.ImportFrom) and node.level == len(within) + 1:
                 assert rank(node.module.split(".")[0]) <= own, path
             elif isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0):
                 top = (getattr(node, "module", None) or node.names[0].name).split(".")[0]

@@ -80,7 +80,7 @@ def test_regenerate_in_a_saved_file_is_the_buttons(tmp_path):
         (["missing.toml"], "missing.toml: there is no such file"),
         (["missing.blend"], "missing.blend: there is no such file"),
         (["kept.blend"], "cannot open it"),
-        (["--height", CORNERS], "not a PNG"),
+        (["--height", CORNERS], "not a picture"),
         ([CORNERS.with_name("height.png")], "not a text file"),
         (["--preset", "iland"], 'Did you mean "island"'),
         (["--set", "seed"], "KEY=VALUE"),

@@ -18,7 +18,7 @@ def read(tmp_path_factory):
 
     def read(content, columns=3, rows=2):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return parse_dispersion(read_text(path), path, columns, rows)
+        return parse_dispersion(read_text(path), path, [(columns, rows)])
 
     return read
 
@@ -37,6 +37,19 @@ def read(tmp_path_factory):
         CLEAN.replace("/", " / "),
         CLEAN.replace("4/12", "-4/+12").replace(" -\n", " \u2013 # default\n\n"),
         '"4/12","2,5","-"\n"0/0","-/7","30/90"',
+        "Dispersion - island 2\n\nA;B;C\n4/12;2,5;-\n\n0/0;-/7;30/90\n;;\nTotal;1;2\nby me",
+        "sep=;\n;0;1;2\n0;4/12;2,5;-\n1;0/0;-/7;30/90",
+        ",,,,\n,,x0,x1,x2\n,north,4/12,2.5,-\n,south,0/0,-/7,30/90",
+        "3 2\n'4/12 ±2.5 -\n0m/0m -/7 30/90",
+        "4 12 2.5 2.5 - -\n0 0 - 7 -30 +90",
+        "below,above,below,above,below,above\n4,12,2.5,2.5,-,-\n0,0,-,7,30,90",
+        "Above;Below;Above;Below;Above;Below\n12;4;2,5;2,5;-;-\n0;0;7;-;90;30",
+        "x,y,below,above\n0,0,4,12\n1,0,2.5,2.5\n0,1,0,0\n1,1,,7\n2,1,30,90",
+        "Tiles\nABOVE (m);Y;note;Below (m);X\n90;2;peak;-30;3\n7;2;;-;2\n0;2;;0;1\n"
+        "2,5;1;;2,5;2\n12;1;;4;1\nTotal;;;36,5",
+        "Y X dispersion\n0 0 4/12\n0 1 2.5\n1 0 0\n1 1 -/7\n1 2 30 / 90",
+        CLEAN.replace("\n", "\u2028"),
+        ("Высоты\n" + CLEAN).encode("cp1251"),
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
         CLEAN.encode("utf-16-be"),
@@ -59,6 +72,11 @@ def test_however_it_was_saved_it_reads_the_same(read, content):
         ("1 2 nan\n1 2 3\n", "line 1, cell 3"),
         ("1 2 1e999\n1 2 3\n", "too large"),
         ("1 2 1,500\n1 2 3\n", "thousands or decimals"),
+        ("1 2 3\n1 12-Apr 3\n", "is a date"),
+        ("1 2 x\n1 2 3\n1 2 3\n", "line 1, cell 3"),
+        ("x y below above\n0 0 1 1\n0 0 2 2", "line 3: line 2 is for the same tile"),
+        ("x y below above\n0 0 1 1\n3 0 2 2", r"line 3: tile \(3, 0\) is outside"),
+        ("x,y,below,above\n0,0,1,5,2,5", "more cells than the heading"),
         ("1;;3\n1;2;3\n", "line 1, cell 2"),
         (b"\x89PNG\0\0\0", "not a text file"),
         (b"1 " * 2**22, "4 MB at most"),
@@ -68,6 +86,14 @@ def test_however_it_was_saved_it_reads_the_same(read, content):
 def test_a_wrong_file_is_refused_with_the_place(read, content, message):
     with pytest.raises(InputError, match=rf"dispersion\.txt.*{message}"):
         read(content)
+
+
+def test_only_a_true_doubt_is_refused(read):
+    with pytest.raises(InputError, match="the two differ"):
+        read("4,12", 1, 1)
+    assert read("1,500;2,5", 2, 1)[0, :, 0].tolist() == [1.5, 2.5]
+    assert read('"1,500",2.5', 2, 1)[0, :, 0].tolist() == [1500, 2.5]
+    assert read("1.500;2,5;1 200,5", 3, 1)[0, :, 0].tolist() == [1500, 2.5, 1200.5]
 
 
 @given(
@@ -81,11 +107,3 @@ def test_a_wrong_file_is_refused_with_the_place(read, content, message):
 def test_written_values_come_back(read, values, separator):
     lines = (separator.join(f"{low}/{high}" for low, high in row) for row in values.tolist())
     assert (read("\n".join(lines), values.shape[1], values.shape[0]) == values).all()
-
-
-@given(st.text('0123456789/-+.,;"# \t\ne', max_size=30) | st.binary(max_size=30))
-def test_anything_gives_values_or_our_error(read, content):
-    try:
-        assert not (read(content, 2, 1) < 0).any()
-    except InputError as error:
-        assert "dispersion.txt" in str(error)

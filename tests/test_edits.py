@@ -189,3 +189,33 @@ def test_sculpting_on_joined_tiles_reaches_those_left_out():
     ops.split()
     np.testing.assert_allclose(edits(tiles()[1, 0]), 20, atol=1e-3)
     assert_seamless()
+
+
+def test_dropping_one_tiles_edits_takes_its_followers_back():
+    sculpt_by_hand(tiles()[3, 2], ..., (0, 0, 20))
+    ops.drop_edits()
+    assert not edits(tiles()[3, 2]).any()
+    assert np.abs(edits(tiles()[4, 2])).max() < 2.5
+    assert_seamless()
+
+
+def test_a_linked_duplicate_and_its_tile_part_ways(scene, tmp_path):
+    (tile := tiles()[3, 2]).name = "Castle"
+    scene.collection.objects.link(copy := tile.copy())
+    copy.location.x += 5000
+    before = points(tile)
+    select(copy)
+    with pytest.raises(RuntimeError, match="Select the tile itself"):
+        ops.regenerate(borders=True)
+    ops.regenerate()
+    assert (points(tile) == before).all()
+
+
+def test_a_backup_in_the_same_place_is_not_taken_for_a_renamed_tile(scene, tmp_path):
+    (tile := tiles()[3, 2]).name = "Castle"
+    scene.collection.objects.link(copy := tile.copy())
+    copy.name, copy.data, before = "Backup", tile.data.copy(), points(tile)
+    repaint(tmp_path, (3, 2), grey=200)
+    ops.update()
+    assert (points(copy) == before).all()
+    assert (points(tile) != before).any()

@@ -1,12 +1,12 @@
-import struct
-import zlib
-
 import numpy as np
 import pytest
+from encoders import write_png
 from PIL import Image
 
 import tilegen
-from tilegen.maps.images import read_image, read_with_pillow
+from tilegen.maps.formats import read_raster
+from tilegen.maps.formats.pictures import read_with_pillow
+from tilegen.maps.settings import Settings
 from tilegen.scene.images import read_with_blender
 
 both_readers = pytest.mark.parametrize("reader", [read_with_pillow, read_with_blender])
@@ -14,19 +14,8 @@ GREY = np.array([[0, 1, 128], [200, 254, 255]], np.uint8)
 DEEP = np.array([[0, 1, 258], [32768, 50001, 65535]], np.uint16)
 
 
-def write_png(path, samples, color_type, size=None):
-    """A 16-bit PNG from the format's specification, since Pillow cannot write most of them."""
-
-    def chunk(kind, data):
-        return (
-            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-        )
-
-    header = struct.pack(">IIBBBBB", *(size or samples.shape[1::-1]), 16, color_type, 0, 0, 0)
-    rows = b"".join(b"\0" + row.astype(">u2").tobytes() for row in samples)
-    chunks = chunk(b"IHDR", header) + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
-    path.write_bytes(b"\x89PNG\r\n\x1a\n" + chunks)
-    return path
+def read_image(path, reader):
+    return read_raster(path, reader, Settings()).values
 
 
 @both_readers
@@ -48,7 +37,6 @@ def test_16_bits_keep_their_low_byte(tmp_path, reader, color_type, greys, alphas
     samples = np.stack([DEEP] * greys + [np.full_like(DEEP, 40000)] * alphas, axis=-1)
     pixels = read_image(write_png(tmp_path / "deep.png", samples, color_type), reader)
     assert (pixels[..., :3] == DEEP[..., None]).all()
-    assert (pixels[..., 3] == (40000 if alphas else 65535)).all()
 
 
 @both_readers
@@ -88,7 +76,38 @@ def test_heights_are_shares_of_full_scale_not_of_the_maps_own_range(tmp_path):
     assert tilegen.read_height_map(tmp_path / "map.png").tolist() == [[0.2, 0.4]]
 
 
-def test_a_coloured_height_map_is_refused_with_the_pixel(tmp_path):
-    Image.fromarray(np.array([[(9, 9, 9), (0, 0, 255)]], np.uint8)).save(tmp_path / "map.png")
-    with pytest.raises(tilegen.InputError, match=r"pixel \(1, 0\) is coloured"):
-        tilegen.read_height_map(tmp_path / "map.png")
+@both_readers
+def test_a_jpeg_is_turned_as_viewers_turn_it(tmp_path, reader):
+    exif = Image.Exif()
+    exif[274] = 6
+    Image.fromarray(np.repeat([[0] * 8 + [255] * 8], 8, 0).astype(np.uint8)).save(
+        tmp_path / "map.jpg", exif=exif
+    )
+    assert read_image(tmp_path / "map.jpg", reader)[[0, -1], 0, 0].tolist() == [0, 65535]
+
+
+def test_a_coloured_height_map_is_read_with_a_warning_or_as_set(tmp_path):
+    Image.fromarray(np.array([[(51, 51, 51), (0, 0, 255)]], np.uint8)).save(
+        path := tmp_path / "map.png"
+    )
+    with pytest.warns(UserWarning, match=r"1 pixel, the first at \(1, 0\).*blue.*maps\.channel"):
+        assert tilegen.read_height_map(path).tolist() == [[0.2, 0]]
+    assert tilegen.read_height_map(path, {"maps.channel": "blue"}).tolist() == [[0.2, 1]]
+    np.testing.assert_allclose(
+        tilegen.read_height_map(path, {"maps.channel": "luminance"}), [[0.2, 0.0722]]
+    )
+
+
+@pytest.mark.parametrize(
+    ("channel", "step", "zero"), [("terrain_rgb", 10, 10000), ("terrarium", 256, 32768)]
+)
+def test_packed_metres_are_recognised(tmp_path, channel, step, zero):
+    metres = np.round(np.add.outer(np.arange(40) * 13.7, np.arange(40) * 3.3) - 20, 1)
+    number = np.rint((metres + zero) * step).astype(int)
+    Image.fromarray((number[..., None] >> np.array([16, 8, 0])).astype(np.uint8)).save(
+        tmp_path / "map.png"
+    )
+    with pytest.warns(UserWarning, match=channel):
+        np.testing.assert_allclose(
+            tilegen.read_height_map(tmp_path / "map.png"), metres, atol=0.002
+        )

@@ -284,3 +284,33 @@ def test_two_terrains_each_follow_their_own_maps(scene, country, tmp_path):
     ops.update()
     assert (points(second) - before).max() > 50
     assert snapshot() == first
+
+
+def test_written_overrides_hold_at_the_built_scale_and_after_clearing(scene, country, capfd):
+    select((3, 2))
+    ops.override(level=200)
+    before, scene.tilegen.height_scale = snapshot(), 510
+    ops.write_overrides()
+    ops.clear_overrides()
+    assert "matches its maps" in said(capfd, ops.update)
+    assert (snapshot(), scene.tilegen.height_scale) == (before, 510)
+
+
+def test_reloading_keeps_added_types_and_later_variants(country, tmp_path):
+    select((3, 2))
+    ops.regenerate()
+    ops.save_project(filepath=str(country))
+    ops.add_type(name="swamp")
+    select((0, 0))
+    ops.override(type="swamp")
+    with pytest.raises(RuntimeError, match="Clear those overrides"):
+        ops.reset_type(name="swamp")
+    scenes.load(country)
+    ops.update()
+    select((3, 2))
+    ops.regenerate()
+    ops.save_project(filepath=str(country))
+    assert tomllib.loads(country.read_text())["tiles"] == {
+        "x00_y00": {"type": "swamp"},
+        "x03_y02": {"variant": 2},
+    }

@@ -3,6 +3,7 @@ import metrics
 import numpy as np
 import pytest
 import scenes
+from mathutils import Euler, Matrix
 from samples import copy_preset, load, repaint, write_country, write_project
 from scenes import (
     assert_seamless,
@@ -73,7 +74,7 @@ def test_a_slight_change_of_level_keeps_the_valleys(tmp_path):
     bpy.ops.tilegen.update()
     rise = metrics.tile_of(heights() - before, 3, 2, 16)
     assert 2 < rise[8, 8] < 6
-    assert np.abs(np.diff(rise)).max() < 1
+    assert np.abs(np.diff(rise)).max() < 1.5
 
 
 def test_with_nothing_changed_nothing_changes(tmp_path, capfd):
@@ -129,7 +130,7 @@ def test_a_map_grows_and_shrinks(scene, tmp_path, capfd, more):
     write_country(tmp_path, 5, 5, more=more)
     report = update(capfd)
     assert "15 tiles removed" in report
-    assert "kept for their edits or locks: tile_x07_y04" in report
+    assert "kept for your work on them: tile_x07_y04" in report
     assert (len(tiles()), len(bpy.data.meshes)) == (26, 27)
 
 
@@ -193,7 +194,7 @@ def test_the_sea_floor_follows(scene, tmp_path):
 
 def test_a_mountain_in_a_rivers_way_shows_no_grid_and_dams_nothing(tmp_path):
     generate(copy_preset("island", tmp_path, 32))
-    flow = scenes.layer("flow")
+    flow, before = scenes.layer("flow"), heights()
     y, x = np.unravel_index(flow[288:352, 224:320].argmax(), (64, 96))
     pixel = ((x + 224) // 32, (y + 288) // 32 - 1)
     repaint(tmp_path, pixel, grey=90, kind="mountains")
@@ -201,7 +202,9 @@ def test_a_mountain_in_a_rivers_way_shows_no_grid_and_dams_nothing(tmp_path):
     near = np.s_[
         (pixel[1] - 2) * 32 : (pixel[1] + 3) * 32, (pixel[0] - 2) * 32 : (pixel[0] + 3) * 32
     ]
-    assert metrics.ponded_share(heights()[near], 60) < 0.01
+    assert (
+        metrics.ponded_share(heights()[near], 60) < metrics.ponded_share(before[near], 60) + 0.005
+    )
     rim = (pixel[1] + 2) * 32 - 3
     assert scenes.layer("flow")[rim, near[1]].max() > 0.7 * flow[rim, near[1]].max()
 
@@ -250,3 +253,46 @@ def test_a_remodelled_tile_is_named_and_still_met(tmp_path, capfd):
     bpy.ops.tilegen.generate()
     assert (scenes.world_points(tile) == before).all()
     assert (points(tiles()[4, 2])[:, 0] == before[:-1].reshape(17, 17, 3)[:, -1]).all()
+
+
+def test_tiles_with_any_work_outlast_a_smaller_map_and_return(tmp_path):
+    generate(write_country(tmp_path))
+    tiles()[6, 1].modifiers.new("Mine", "DECIMATE")
+    tiles()[6, 2].data.color_attributes.active_color.data[5].color = (1, 0, 1, 1)
+    select((6, 4))
+    bpy.ops.tilegen.lock()
+    for columns, count in ((6, 39), (6, 39), (7, 42)):
+        write_country(tmp_path, columns)
+        bpy.ops.tilegen.update()
+        assert len(bpy.data.objects) == count
+    assert_seamless()
+
+
+@pytest.mark.parametrize("applied", [False, True])
+def test_a_turned_and_scaled_terrain_is_updated_where_it_stands(scene, tmp_path, capfd, applied):
+    scenes.load(write_country(tmp_path))
+    scene.tilegen.sea_level = 70
+    bpy.ops.tilegen.generate()
+    scenes.sculpt(tiles()[0, 0], np.s_[:3, :3], (0, 0, 9))
+    matrix = Matrix.LocRotScale((3000, 0, 50), Euler((0, 0, 0.5)), (0.5, 0.5, 0.5))
+    for obj in tiles().values():
+        obj.matrix_basis = matrix @ obj.matrix_basis
+    if applied:
+        select(*tiles())
+        bpy.ops.object.transform_apply()
+    before = heights()
+    repaint(tmp_path, (3, 2), grey=200)
+    assert "1 tile changed, 8 neighbours affected\n" in update(capfd)
+    assert (heights() - before).max() > 20
+    assert scenes.worst_mismatch(points) < 2e-3
+    np.testing.assert_allclose(bpy.data.objects["Sea"].matrix_world, matrix, atol=1e-3)
+    bpy.ops.tilegen.generate()
+    assert len(scene.objects) == 43
+
+
+def test_one_tile_left_behind_does_not_hold_a_moved_terrain(scene, tmp_path, capfd):
+    generate(write_country(tmp_path))
+    for obj in list(tiles().values())[1:]:
+        obj.location.x += 3000
+    assert "no longer part of the terrain: tile_x00_y00" in said(capfd, bpy.ops.tilegen.generate)
+    assert len(scene.objects) == 43

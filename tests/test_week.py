@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 import pytest
 import scenes
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 from hypothesis.stateful import run_state_machine_as_test as run_machine
@@ -183,4 +183,6 @@ class Designer(RuleBasedStateMachine):
 
 
 def test_any_run_of_actions_keeps_edits_locks_and_borders(add_on):
-    run_machine(Designer, settings=settings(max_examples=8, stateful_step_count=25))
+    run_machine(
+        Designer, settings=settings(max_examples=8, stateful_step_count=25, phases=[Phase.generate])
+    )

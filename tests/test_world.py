@@ -103,7 +103,9 @@ def test_a_wrong_dictionary_says_where_and_what_to_do(tmp_path, text, message):
         ("[grid]\ntile_size = true", "tile_size is True"),
         ("seed = 4294967296", "seed is 4294967296"),
         ("[borders]\nmethod = 'blnd'", 'Did you mean "blend"'),
-        ('[maps]\nterrain = "maps\\terrain.png"', "Write / between folders"),
+        ("seed = 1\nSeed = 2", "given twice"),
+        ("[grid]\nheight_scale = 1,500", "height_scale is '1,500'"),
+        ("[maps]\ntiles = [0, 0]", r"\[columns, rows\]"),
         ("seed = 1\n[grid", "Write TOML"),
         ("format = 2", "newer tilegen"),
     ],
@@ -114,27 +116,14 @@ def test_a_wrong_project_says_what_to_do(tmp_path, text, message):
         tilegen.build(tmp_path / "world.toml")
 
 
-def test_an_unknown_colour_is_named_with_its_place_or_read_as_the_nearest(tmp_path):
-    path = write_project(tmp_path, [[0, 0], [0, 0]], [["town", "town"], [(200, 30, 30), "town"]])
-    with pytest.raises(InputError, match=r"terrain\.png.*#C81E1E at pixel \(0, 1\).*nearest"):
-        load(path)
-    assert names(load(path, {"maps.unknown_colors": "nearest"}))[1][0] == "town"
-
-
 def test_maps_of_different_sizes_are_refused(tmp_path):
     with pytest.raises(InputError, match=r"terrain\.png: it is 1 x 1.*height\.png is 2 x 1"):
         load(write_project(tmp_path, [[0, 0]], [["town"]]))
 
 
-def test_a_transparent_pixel_is_refused(tmp_path):
-    path = write_project(tmp_path, [[0, 0]])
-    Image.fromarray(np.array([[(5, 255), (5, 0)]], np.uint8)).save(tmp_path / "height.png")
-    with pytest.raises(InputError, match=r"pixel \(1, 0\) is transparent"):
-        load(path)
-
-
 @pytest.mark.parametrize(
-    ("side", "resolution", "message"), [(1024, 2, "Scale the maps down"), (16, 512, "394 or less")]
+    ("side", "resolution", "message"),
+    [(1024, 2, r"Set maps.tiles to \[24, 24\]"), (16, 512, "394 or less")],
 )
 def test_too_large_a_world_is_refused(tmp_path, side, resolution, message):
     with pytest.raises(InputError, match=message):
@@ -144,3 +133,37 @@ def test_too_large_a_world_is_refused(tmp_path, side, resolution, message):
 def test_a_preset_stored_by_another_installation_is_found():
     elsewhere = {"maps.height": "C:\\Blender\\tilegen\\presets\\island\\height.png"}
     assert (load(project("island"), elsewhere).level == load(project("island")).level).all()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'seed = 7\n[maps]\nheight = "maps\\terrain.png"\n[grid]\nheight_scale = 76.5\n'
+        "[drainage]\nenabled = false",
+        "SEED = '7'\n[Maps]\nHeight = MAPS\\Terrain.PNG\n[Grid]\nHeight Scale = 76,5 # m\n"
+        "[Drainage]\nEnabled = False",
+        "seed\xa0=\xa07\nmaps.height = \u201cmaps/terrain.png\u201d\n"
+        "grid.height-scale = 76.5\ndrainage.enabled = no",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_project_reads_however_it_was_typed(tmp_path, text, encoding):
+    (tmp_path / "maps").mkdir()
+    Image.fromarray(np.array([[255]], np.uint8)).save(tmp_path / "maps/terrain.png")
+    (tmp_path / "world.toml").write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    world = load(tmp_path / "world.toml")
+    assert (world.level[0, 0], world.settings.seed, world.settings.drainage) == (76.5, 7, False)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *(f"color = {value}" for value in ("'#336699'", "#336699", "336699", "0x336699", '"#369"')),
+        *(f"color = {value}" for value in ("[51, 102, 153]", "[0.2, 0.4, 0.6]", "51, 102, 153")),
+        'Colour = "rgb(51, 102, 153)"',
+        'COLOR = "#336699FF"  # opaque',
+    ],
+)
+def test_a_colour_reads_in_any_spelling_and_a_name_in_any_case(tmp_path, line):
+    world = with_dictionary(tmp_path, f"[Hills]\n{line}\nGenerator = Ridged", [(51, 102, 153)])
+    assert (names(world), world.type_of((0, 0)).generator.name) == ([["hills"]], "ridged")

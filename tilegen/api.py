@@ -1,32 +1,49 @@
 """The functions that scripts call. With Pillow at hand they need no bpy."""
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 
 from .arrays import Array
-from .maps.images import grey_levels, read_image
-from .maps.painted import Readers, read_world
+from .maps.height_map import interpret
 from .maps.project import check_values, read_project
+from .maps.reading import Readers, read_painted
 from .maps.settings import Settings
-from .scene.images import image_reader
+from .scene.images import read_pixels
 from .steps import finish
 from .surface.history import project_histories
 from .surface.stages import Stage, finished_land
 from .surface.terrain import Terrain
 from .surface.variants import replayed
 
+Overrides = Mapping[str, object] | None
 
-def build(project: str | PathLike[str], overrides: Mapping[str, object] | None = None) -> Terrain:
+
+def _warn(notes: Iterable[str]) -> None:
+    for note in notes:
+        warnings.warn(note, stacklevel=3)
+
+
+def build(project: str | PathLike[str], overrides: Overrides = None) -> Terrain:
     """Build a project file's world. `overrides` has the keys of `--set`. Raises InputError."""
     values = read_project(Path(project)) | check_values(overrides or {}, "overrides", Path.cwd())
     settings = Settings.from_keys(values)
-    world = read_world(settings, Readers(image_reader()))
+    painted = read_painted(settings, Readers(read_pixels))
+    _warn(painted.notes(settings))
+    world = painted.world(settings)
     land = finish(finished_land(world))
-    land = finish(replayed(world, Stage.BLUR, land, project_histories(settings)))
-    return Terrain(land.heights, settings.tile_size / settings.resolution)
+    land = finish(replayed(world, Stage.BLUR, land, project_histories(world.settings)))
+    cell, (rows, columns) = world.settings.tile_size / settings.resolution, world.shape
+    return Terrain(land.heights[:rows, :columns], cell, cell * world.aspect)
 
 
-def read_height_map(path: str | PathLike[str]) -> Array:
-    """A picture's grey values from 0 to 1, north row first. Raises InputError."""
-    return grey_levels(read_image(Path(path), image_reader()), Path(path))
+def read_height_map(path: str | PathLike[str], overrides: Overrides = None) -> Array:
+    """North row first: 0 to 1 for pictures, metres for elevation data, NaN where there is none.
+
+    `overrides` may hold the `maps.` keys that say how to read it. Raises InputError.
+    """
+    settings = Settings.from_keys(check_values(overrides or {}, "overrides", Path.cwd()))
+    heights = interpret(Readers(read_pixels).raster(Path(path), settings), settings)
+    _warn(f"{Path(path).name}: {note}" for note in heights.notes)
+    return heights.values

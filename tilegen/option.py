@@ -1,7 +1,9 @@
 """One declaration for every value that a user can set."""
 
 import math
-from dataclasses import dataclass
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -27,20 +29,39 @@ class Option:
     def check(self, value: Any, where: str) -> Any:
         """The value as this option's kind, or an InputError that starts with `where`."""
         if self.choices:
-            word = str(value).strip().lower()
+            word = re.sub(r"[ -]", "_", str(value).strip().lower())
             if word in self.choices:
                 return word
             hint = suggestion(word, self.choices)
             raise InputError(f"{where}: {self.key} cannot be {value!r}. {hint}")
+        if self.kind is list:
+            return self._pair(value, where)
+        if self.kind is bool and str(value).lower() in ("true", "false"):
+            return str(value).lower() == "true"
         if self.kind in (int, float):
+            if isinstance(value, str) and re.fullmatch(r"\s*[+-]?\d{1,20}(\.\d*)?\s*", value):
+                value = float(value)
             if self._is_allowed_number(value):
                 return self.kind(value)
         elif isinstance(value, self.kind):
             return value
         raise InputError(f"{where}: {self.key} is {value!r}. Set it to {self.allowed}.")
 
+    def _pair(self, value: Any, where: str) -> list[int]:
+        parts = (
+            re.split(r"\s*[,x*]\s*|\s+", value.strip(" []")) if isinstance(value, str) else value
+        )
+        if isinstance(parts, list | tuple) and len(parts) == 2:
+            with suppress(InputError):
+                pair = [replace(self, kind=int).check(part, where) for part in parts]
+                if any(pair):
+                    return pair
+        raise InputError(f"{where}: {self.key} is {value!r}. Set it to {self.allowed}.")
+
     @property
     def allowed(self) -> str:
+        if self.kind is list:
+            return f"[columns, rows], each from {self.low:.0f} to {self.high:.0f}"
         if self.choices:
             return " or ".join(f'"{choice}"' for choice in self.choices)
         if self.kind is bool:

@@ -52,6 +52,7 @@ def parser() -> argparse.ArgumentParser:
     )
     add("--update", action="store_true", help="bring a .blend up to date with its maps")
     add("--out", type=Path, metavar="F.blend", help="where to save; out/NAME.blend by default")
+    add("--save-maps", type=Path, metavar="F.toml", help="write paintable maps and their project")
     add("--render", type=Path, metavar="F.png", help="render a framed, lit view")
     add("--shaded-map", type=Path, metavar="F.png", help="save a quick shaded map from above")
     return result

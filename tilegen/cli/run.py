@@ -16,6 +16,7 @@ from ..scene.blend_file import open_blend, save_blend, start_empty
 from ..scene.draft import draft_after_build, draft_settings, follow_moved_folder, with_maps_of
 from ..scene.outcome import Outcome
 from ..scene.picture import render, set_up_picture
+from ..scene.project_files import save_paintable_maps
 from ..scene.regenerate import regenerate
 from ..scene.selection import enter_object_mode
 from ..scene.stages import from_maps, rebuild, unapplied, update_from_maps
@@ -101,6 +102,7 @@ def run(arguments: argparse.Namespace) -> None:
     values, out = overrides(arguments), _output(arguments, source)
     for path, suffix in (
         (out, ".blend"),
+        (arguments.save_maps, ".toml"),
         (arguments.render, ".png"),
         (arguments.shaded_map, ".png"),
     ):
@@ -117,6 +119,8 @@ def run(arguments: argparse.Namespace) -> None:
         _build_new(source, values, stage)
     for key in arguments.regenerate:
         _regenerate(key)
+    if arguments.save_maps:
+        print(save_paintable_maps(bpy.context.scene, arguments.save_maps.absolute()).message)
     if arguments.render:
         set_up_picture(require_terrain(bpy.context))
     save_blend(out)

@@ -13,12 +13,13 @@ from ..generators import GENERATORS
 from ..generators.contract import Generator, Parameters
 from ..generators.seabed import SEABED
 from ..option import Option
-from .dispersion import cell_text, parse_cell
-from .files import read_start, read_toml
+from .cells import cell_text, parse_cell
+from .colors import Color, color_name, parse_color
+from .files import read_start
+from .lenient_toml import read_toml, with_plain_keys
 from .limits import MAX_METRES, MAX_TYPES
 from .project import PRESETS, TYPE_FILE_KEYS, absolute_path
 
-Color = tuple[int, int, int]
 _MAX_NAME_BYTES = 48  # with a prefix, it must fit the name of a mesh attribute
 _PARSED = ("color", "generator", "dispersion", "ground", "rock")
 _CHANGE = re.compile(r"types\.(.+?)\.(parameters\.)?([^.]+)")
@@ -27,6 +28,7 @@ TYPE_OPTIONS = {
     option.key: option
     for option in (
         Option("color", str, None, 'Its colour in the terrain map, as "#RRGGBB"'),
+        Option("letter", str, None, "Its letter in a terrain map that is text"),
         Option("generator", str, "fbm", "Its landform", choices=tuple(GENERATORS)),
         Option("dispersion", str, "10/10", "Metres below/above, where no file gives them"),
         Option("influence", float, 1.0, "Its weight where tiles meet", low=0.01, high=100),
@@ -57,6 +59,7 @@ TYPE_OPTIONS = {
 class TerrainType:
     name: str
     color: Color
+    letter: str | None
     generator: Generator
     parameters: Parameters
     dispersion: tuple[float, float]
@@ -80,19 +83,6 @@ class TerrainType:
         return self.generator is SEABED
 
 
-def color_name(color: tuple[int, ...]) -> str:
-    return "#{:02X}{:02X}{:02X}".format(*color)
-
-
-def _parse_color(text: str | None, key: str, where: str) -> Color:
-    match = re.fullmatch(r"#?([0-9a-f]{6})", (text or "").strip().lower())
-    if not match:
-        found = "missing" if text is None else repr(text)
-        raise InputError(f'{where}: {key} is {found}. Write it as in {key} = "#80C040".')
-    red, green, blue = bytes.fromhex(match[1])
-    return red, green, blue
-
-
 def _check_table(table: object, options: Mapping[str, Option], where: str) -> dict[str, Any]:
     if not isinstance(table, Mapping):
         raise InputError(f"{where}: this must be a table. Write its keys under a [header].")
@@ -113,6 +103,11 @@ def parse_type(name: str, table: Mapping[str, Any], source: str) -> TerrainType:
     own = {key: value for key, value in table.items() if key != "parameters"}
     if own.get("dispersion") is not None:
         own["dispersion"] = cell_text(own["dispersion"])
+    for key in ("color", "ground", "rock"):
+        if own.get(key) is not None:
+            own[key] = color_name(parse_color(own[key], key, where))
+    if len(str(own.get("letter") or "")) > 1:
+        raise InputError(f"{where}: letter is {own['letter']!r}. Set it to a single letter.")
     values = _check_table(own, TYPE_OPTIONS, where)
     generator = GENERATORS[values["generator"]]
     parameters = _check_table(
@@ -125,12 +120,12 @@ def parse_type(name: str, table: Mapping[str, Any], source: str) -> TerrainType:
         raise InputError(f'{where}: dispersion needs numbers. Write it as in "4/12".')
     return TerrainType(
         name=name,
-        color=_parse_color(values["color"], "color", where),
+        color=parse_color(values["color"], "color", where),
         generator=generator,
         parameters=parameters,
         dispersion=dispersion,
-        ground=_parse_color(values["ground"] or values["color"], "ground", where),
-        rock=_parse_color(values["rock"], "rock", where),
+        ground=parse_color(values["ground"] or values["color"], "ground", where),
+        rock=parse_color(values["rock"], "rock", where),
         table=values | {"parameters": parameters},
         **{key: value for key, value in values.items() if key not in _PARSED},
     )
@@ -144,6 +139,7 @@ def _file_tables(path: Path) -> dict[str, dict[str, Any]]:
     for name, table in tables.items():
         if not isinstance(table, dict):
             raise InputError(f"{path}: {name} belongs to no type. Put it under a [type] header.")
+        table = tables[name] = with_plain_keys(table, f"{path}, [{name}]")
         for key in TYPE_FILE_KEYS:
             if isinstance(table.get(key), str) and table[key]:
                 table[key] = absolute_path(table[key], path.parent, key, f"{path}, [{name}]")
@@ -184,7 +180,11 @@ def _on_top(under: Types, tables: Mapping[str, Mapping[str, Any]], source: str) 
     if len(under.keys() | tables) > MAX_TYPES:
         raise InputError(f"{source}: there can be {MAX_TYPES} types at most. Remove some.")
     own: Types = {}
-    for name, table in tables.items():
+    spelling = {name.casefold(): name for name in under}
+    for written, table in tables.items():
+        name = written if written in under else spelling.get(written.casefold(), written)
+        if name in own:
+            raise InputError(f"{source}: [{name}] is given twice. Remove one.")
         kind = parse_type(name, _inheriting(table, under.get(name)), source)
         if twin := next((other for other in own.values() if other.color == kind.color), None):
             raise InputError(
@@ -193,9 +193,15 @@ def _on_top(under: Types, tables: Mapping[str, Mapping[str, Any]], source: str) 
             )
         own[name] = kind
     taken = {kind.color for kind in own.values()}
-    return {
-        name: kind for name, kind in under.items() if name in own or kind.color not in taken
-    } | own
+    kept = {name: kind for name, kind in under.items() if name in own or kind.color not in taken}
+    lettered: dict[str | None, str] = {}
+    for name, kind in (kept | own).items():
+        if kind.letter and lettered.setdefault(kind.letter, name) != name:
+            raise InputError(
+                f"{source}: [{lettered[kind.letter]}] and [{name}] both have the letter "
+                f'"{kind.letter}". Give each type its own.'
+            )
+    return kept | own
 
 
 @cache

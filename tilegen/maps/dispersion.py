@@ -1,123 +1,233 @@
-"""The dispersion file: one line per map row, one `below/above` cell per pixel."""
+"""The dispersion file: a grid of cells, a grid with two columns a tile, or a table of tiles.
 
-import csv
-import math
+It is read with every separator that it holds. The map's size rules out nearly all wrong readings;
+if two are left that differ, the file is refused as ambiguous.
+"""
+
 import re
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
-from .limits import MAX_METRES
+from .cells import decimal_mark, format_cell, looks_like_cell, parse_cell
+from .tables import SEPARATORS, is_numbering, numbered_lines, split_cells
 
-_NUMBER = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?"
-_CELL = re.compile(rf"([+-]?{_NUMBER}|-)(?:/(\+?{_NUMBER}|-))?", re.ASCII)
-_THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
-# What word processors and spreadsheets put in place of a space, a minus or a quote.
-_PLAIN = str.maketrans("\xa0\u202f\u2212\u2013\u2014\u201c\u201d", '  ---""')
+Rows = dict[int, list[str]]
+"""Cells by line number."""
+Size = tuple[int, int]
+"""(columns, rows)"""
+
+_HEADINGS = {
+    **dict.fromkeys(("x", "col", "column"), "x"),
+    **dict.fromkeys(("y", "row"), "y"),
+    **dict.fromkeys(("below", "down", "minus"), "below"),
+    **dict.fromkeys(("above", "up", "plus"), "above"),
+    **dict.fromkeys(("dispersion", "below/above"), "both"),
+}
+_SUMMARY = re.compile(r"(grand |sub)?(total|sum|mean|average|max|min)\w*:?", re.IGNORECASE)
 
 
-def _metres(text: str, where: str) -> float:
-    if text == "-":
-        return math.nan
-    if _THOUSANDS_OR_DECIMALS.fullmatch(text):
-        raise InputError(
-            f'{where}: the comma in "{text}" could mark thousands or decimals. '
-            f"Write {text.replace(',', '')} or {text.replace(',', '.')}."
+class _Cells:
+    """Parses each spelling once."""
+
+    def __init__(self, rows: Rows, path: Path) -> None:
+        self.path = path
+        self.mark = decimal_mark(
+            {c for cells in rows.values() for c in cells if looks_like_cell(c)}
         )
-    metres = abs(float(text.replace(",", ".")))
-    if metres > MAX_METRES:
-        raise InputError(f"{where}: {text} is too large. Use {MAX_METRES:.0f} m at most.")
-    return metres
+        self._known: dict[str, tuple[float, float]] = {}
+
+    def read(self, text: str, line: int, cell: int) -> tuple[float, float]:
+        if text not in self._known:
+            self._known[text] = parse_cell(
+                text, f"{self.path}, line {line}, cell {cell}", self.mark
+            )
+        return self._known[text]
 
 
-def parse_cell(text: str, where: str) -> tuple[float, float]:
-    """Metres below and above the level; NaN where the type's default applies."""
-    match = _CELL.fullmatch(text)
-    if not match or (match[2] is None and text.startswith("-") and text != "-"):
+def _heading(cell: str) -> str | None:
+    name = re.sub(r"[(\[].*|^(tile|pixel)[ _]|[ _]m$", "", cell.lower()).strip()
+    return _HEADINGS.get(name)
+
+
+def _table_columns(cells: list[str]) -> dict[str, int] | None:
+    names = [_heading(cell) for cell in cells if not re.fullmatch(r"[(\[].*", cell)]
+    found = {name: index for index, name in enumerate(names) if name}
+    whole = {"x", "y"} <= found.keys() and ("both" in found or {"below", "above"} <= found.keys())
+    return found if whole else None
+
+
+def _read_table(rows: Rows, start: int, size: Size, path: Path) -> Array:
+    """Tiles that it does not list, and empty cells, take their type's default."""
+    columns, parser = _table_columns(rows[start]) or {}, _Cells(rows, path)
+    listed: dict[Size, tuple[int, tuple[float, float]]] = {}
+    for line, cells in rows.items():
+        of = {name: cells[at] if at < len(cells) else "" for name, at in columns.items()}
+        place = [re.fullmatch(r"(\d{1,9})([.,]0*)?", of[axis], re.ASCII) for axis in "xy"]
+        if line <= start or _SUMMARY.fullmatch(cells[0]) or not any(place):
+            continue
+        if not (place[0] and place[1]):
+            if len(cells) < len(columns) and line == next(reversed(rows)):
+                continue  # a closing remark that happens to hold a number
+            raise InputError(f"{path}, line {line}: x and y must be whole numbers. Correct them.")
+        if len(cells) > len(rows[start]):
+            raise InputError(
+                f"{path}, line {line}: it has more cells than the heading. Remove the rest, or "
+                "write decimals with a point."
+            )
+        sides = [of["below"], of["above"]] if "below" in of and "above" in of else [of["both"]]
+        value = parser.read("/".join(side or "-" for side in sides), line, columns["x"] + 1)
+        first, other = listed.setdefault((int(place[0][1]), int(place[1][1])), (line, value))
+        if not np.array_equal(value, other, equal_nan=True):
+            raise InputError(f"{path}, line {line}: line {first} is for the same tile. Remove one.")
+    if not listed:
+        raise InputError(f"{path}, line {start}: no tile follows this heading. List some.")
+    keys = np.array(list(listed))
+    from_one = keys.min() == 1 and bool((keys == size).any())
+    table = np.full((size[1], size[0], 2), np.nan)
+    for (x, y), (line, value) in listed.items():
+        if x - from_one >= size[0] or y - from_one >= size[1]:
+            raise InputError(
+                f"{path}, line {line}: tile ({x}, {y}) is outside the map of {size[0]} x "
+                f"{size[1]}. Count x and y from 0 at the top left."
+            )
+        table[y - from_one, x - from_one] = value
+    return table
+
+
+def _data_rows(rows: Rows) -> Rows:
+    """Less titles, headings and remarks: the rows in which words outweigh numbers or stray."""
+    shares = {n: sum(map(looks_like_cell, cells)) / len(cells) for n, cells in rows.items()}
+    widths = Counter(len(rows[n]) for n, share in shares.items() if share >= 0.5)
+    usual = widths.most_common(1)[0][0] if widths else 0
+    full = [n for n, share in shares.items() if share >= 0.5 and len(rows[n]) == usual]
+
+    def is_data(n: int, cells: list[str]) -> bool:
+        if _SUMMARY.fullmatch(cells[0]) or not shares[n]:
+            return False
+        return full[0] <= n <= full[-1] or (shares[n] == 1 and (n > full[0] or len(cells) > 2))
+
+    return {n: cells for n, cells in rows.items() if is_data(n, cells)} if full else rows
+
+
+def _unframed(rows: Rows, size: Size | None, headed: bool) -> Rows:
+    """Less empty columns in front, and the column and row numbers of a spreadsheet."""
+    (top, heading), *rest = rows.items()
+    numbers = [cell for cell in heading[not looks_like_cell(heading[0]) :] if cell]
+    one_more = len(rows) == size[1] + 1 if size else not looks_like_cell(heading[0])
+    # Two numbers count up by chance too often, unless an empty corner speaks for them.
+    telling = len(numbers) < len(heading) or (
+        len(numbers) > 2 and heading not in dict(rest).values()
+    )
+    numbered = one_more and telling and (is_numbering(numbers) or is_numbering(numbers[::2]))
+    if numbered and len(rows) > 1:
+        rows = {n: cells for n, cells in rows.items() if n != top}
+    margin = min(next(i for i, cell in enumerate(cells) if cell) for cells in rows.values())
+    rows = {n: cells[margin:] for n, cells in rows.items()}
+    labels = [cells[0] for cells in rows.values()]
+    width = max(map(len, rows.values()))
+    spare = size is not None and width != 2 * size[0] and width in (size[0] + 1, 2 * size[0] + 1)
+    worded = not any(looks_like_cell(label) or "/" in label for label in labels)
+    counted = is_numbering(labels) and (headed or numbered or len(labels) > 2)
+    if width > 1 and ((worded and (spare or not size)) or (spare and counted)):
+        return {n: cells[1:] for n, cells in rows.items()}
+    return rows
+
+
+def _read_grid(everything: Rows, size: Size | None, path: Path) -> Array:
+    rows = _data_rows(everything)
+    rows = _unframed(rows, size, headed=min(everything) < min(rows))
+    parser, first = _Cells(rows, path), next(iter(rows.values()))
+    columns, count = size or (len(first), len(rows))
+    paired = len(first) == 2 * columns and not any("/" in cell for cell in first)
+    headings = [_heading(c) for n, cells in everything.items() if n not in rows for c in cells]
+    swapped = paired and [h for h in headings if h in ("below", "above")][-2:] == ["above", "below"]
+    table: list[list[tuple[float, float]]] = []
+    for line, cells in rows.items():
+        if len(table) == count:
+            raise InputError(
+                f"{path}, line {line}: there are {len(rows)} rows, but the map has {count}. "
+                "Remove the extra ones, or start them with #."
+            )
+        if paired and len(cells) == 2 * columns:
+            pairs = zip(cells[swapped::2], cells[1 - swapped :: 2], strict=True)
+            cells = ["/".join(pair) for pair in pairs]
+        elif paired:
+            cells = [*cells, ""]
+        table.append([parser.read(cell, line, n) for n, cell in enumerate(cells, start=1)])
+        if len(cells) != columns:
+            raise InputError(
+                f"{path}, line {line}: there are {len(cells)} cells, but the map is {columns} "
+                "pixels wide. Write one cell for each pixel, or two numbers."
+            )
+    if len(table) < count:
+        skipped = [str(n) for n in everything if n not in rows][:5]
+        aside = f" (line {', '.join(skipped)} was taken for a title or remark)" * bool(skipped)
         raise InputError(
-            f'{where}: cannot read "{text[:40]}". Write the metres below/above the level as in '
-            "4/12, one number for both, or - for the type's default."
+            f"{path}: it ends after {len(table)} rows{aside}, but the map has {count}. "
+            "Write one line for each row of pixels."
         )
-    return _metres(match[1], where), _metres(match[2] or match[1], where)
+    return np.array(table)
 
 
-def cell_text(value: object) -> str:
-    """A cell from what TOML may hold for one: text, a number, or a list of two."""
-    parts = value if isinstance(value, list) else str(value).split("/")
-    return "/".join(str(part).strip() for part in parts)
+def _read(rows: Rows, size: Size | None, path: Path) -> Array:
+    start = next((line for line, cells in rows.items() if _table_columns(cells[:50])), None)
+    if start is not None and size is not None:
+        return _read_table(rows, start, size, path)
+    return _read_grid(rows, size, path)
 
 
-def format_cell(below: float, above: float) -> str:
-    sides = ["-" if math.isnan(side) else f"{side:.10g}" for side in (below, above)]
-    return "-" if sides == ["-", "-"] else "/".join(sides)
+def _splittings(text: str, path: Path) -> dict[str, Rows]:
+    """By separator, the likeliest first."""
+    lines = {n: re.sub(r"(?<! ) */ *", "/", line) for n, line in numbered_lines(text).items()}
+    found = {}
+    for separator in SEPARATORS:
+        if separator == " " or any(separator in line for line in lines.values()):
+            rows = {n: split_cells(line, separator) for n, line in lines.items()}
+            if rows := {n: cells for n, cells in rows.items() if cells}:
+                found[separator] = rows
+    if not found:
+        raise InputError(f"{path}: it holds no cells. Write one line for each row of pixels.")
+
+    def fit(separator: str) -> tuple[float, int]:
+        sample = [cell for cells in list(found[separator].values())[:40] for cell in cells[:40]]
+        return -sum(map(looks_like_cell, sample)) / len(sample), -len(sample)
+
+    return {separator: found[separator] for separator in sorted(found, key=fit)}
+
+
+def parse_dispersion(text: str, path: Path, sizes: Sequence[Size | None]) -> Array:
+    """(rows, columns, 2) metres below and above; NaN where the type's default applies.
+
+    It has the first of the sizes that fits; None is any.
+    """
+    splittings, errors = _splittings(text, path), []
+    for size in sizes:
+        readings = {}
+        for separator, rows in splittings.items():
+            try:
+                readings[SEPARATORS[separator]] = _read(rows, size, path)
+            except InputError as error:
+                errors.append(error)
+            if readings and size is None:
+                break
+        for name, table in readings.items():
+            likeliest, first = next(iter(readings.items()))
+            if not np.array_equal(table, first, equal_nan=True):
+                raise InputError(
+                    f"{path}: it fits the map with {likeliest} or with {name} between its cells, "
+                    "and the two differ. Write cells as in 4.5/12, with spaces between them."
+                )
+        if readings:
+            return next(iter(readings.values()))
+    raise errors[0]
 
 
 def format_dispersion(table: Array) -> str:
     cells = [[format_cell(*cell) for cell in row] for row in table.tolist()]
     width = max(len(cell) for row in cells for cell in row)
     return "".join(" ".join(f"{cell:<{width}}" for cell in row).rstrip() + "\n" for row in cells)
-
-
-def _separator(lines: list[str], columns: int) -> str:
-    """One separator for the whole file, so that a short row is never made to fit."""
-    if any(";" in line for line in lines):
-        return ";"
-    if columns > 1 and all("," in line for line in lines):
-        by_comma = (cell for line in lines for cell in _cells(line, ","))
-        if not any(re.search(r"\s", cell) for cell in by_comma):
-            return ","
-    return " "
-
-
-def _cells(line: str, separator: str) -> list[str]:
-    if separator == " ":
-        return [cell.strip('"') for cell in line.split()]
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    while cells and not cells[-1].strip():
-        cells.pop()
-    return [cell.strip() for cell in cells]
-
-
-def _numbered_rows(text: str, path: Path) -> dict[int, str]:
-    rows = {}
-    for number, line in enumerate(text.translate(_PLAIN).split("\n"), start=1):
-        data = line.partition("#")[0].strip()
-        if len(data) > csv.field_size_limit():
-            raise InputError(f"{path}, line {number}: it is too long. Write one map row a line.")
-        if data.strip(',;" \t'):
-            rows[number] = "/".join(part.strip(" ") for part in data.split("/"))
-    return rows
-
-
-def parse_dispersion(text: str, path: Path, columns: int, rows: int) -> Array:
-    """(rows, columns, 2) metres below and above; NaN where the type's default applies."""
-    lines = _numbered_rows(text, path)
-    separator = _separator(list(lines.values()), columns)
-    table: list[list[tuple[float, float]]] = []
-    known: dict[str, tuple[float, float]] = {}
-    for number, line in lines.items():
-        where = f"{path}, line {number}"
-        if len(table) == rows:
-            raise InputError(
-                f"{where}: there are {len(lines)} rows, but the height map has {rows}. "
-                "Remove the extra ones, or start them with #."
-            )
-        cells = _cells(line, separator)
-        for n, cell in enumerate(cells, start=1):
-            if cell not in known:
-                known[cell] = parse_cell(cell, f"{where}, cell {n}")
-        values = [known[cell] for cell in cells]
-        if len(values) != columns:
-            raise InputError(
-                f"{where}: there are {len(values)} cells, but the height map is {columns} pixels "
-                "wide. Write one cell for each pixel."
-            )
-        table.append(values)
-    if len(table) < rows:
-        raise InputError(
-            f"{path}: it ends after {len(table)} rows, but the height map has {rows}. "
-            "Write one line for each row of pixels."
-        )
-    return np.array(table)

@@ -2,16 +2,13 @@
 
 import codecs
 import re
-import tomllib
 from pathlib import Path
-from typing import Any
 
 from ..errors import InputError
 from .limits import MAX_TEXT_BYTES
 
 FORMAT = 1
 """The version of project files, dictionaries and what is stored in a .blend."""
-_STRAY_SPACE = re.compile(r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'|(\xa0)""")
 
 
 def read_start(path: Path, count: int) -> bytes:
@@ -42,21 +39,33 @@ def _decode(data: bytes) -> str:
         return data.decode("cp1252", errors="replace")
 
 
-def read_text(path: Path) -> str:
-    """The text, in any common encoding, with plain line ends."""
-    data = read_start(path, MAX_TEXT_BYTES + 1)
-    if len(data) > MAX_TEXT_BYTES:
-        raise InputError(
-            f"{path}: text files can be {MAX_TEXT_BYTES >> 20} MB at most. "
-            "Check that this is the right file."
-        )
+def _as_text(data: bytes, path: Path) -> str:
     try:
         text = _decode(data)
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text:
-        raise InputError(f"{path}: this is not a text file. Choose one, or save it as plain text.")
-    return re.sub(r"\r+\n|\r", "\n", text).rstrip("\x1a")
+        raise InputError(
+            f"{path}: this is not a text file, nor another kind that is read here. "
+            "Save it as plain text, or a picture as PNG."
+        )
+    text = re.sub(r"\r+\n?", lambda end: "\n" * (1 if end[0][-1] == "\n" else len(end[0])), text)
+    return re.sub("[\x0b\x0c\x85\u2028\u2029]", "\n", text.replace("\ufeff", "")).rstrip("\x1a")
+
+
+def read_head(path: Path) -> str:
+    return _as_text(read_start(path, 4096), path)
+
+
+def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
+    """The text, in any common encoding, with plain line ends."""
+    read_start(path, 1)
+    if path.stat().st_size > limit:
+        raise InputError(
+            f"{path}: this kind of text file can be {limit >> 20} MB at most. "
+            "Check that this is the right file."
+        )
+    return _as_text(read_start(path, path.stat().st_size), path)
 
 
 def check_format(version: object, where: str) -> None:
@@ -67,20 +76,3 @@ def check_format(version: object, where: str) -> None:
             f"{where}: format {version} is from a newer tilegen; this one reads format {FORMAT}. "
             "Install the newer version."
         )
-
-
-def _plain_space(match: re.Match[str]) -> str:
-    """Text pasted from a web page has no-break spaces, which TOML allows only in quotes."""
-    return " " if match[1] else match[0]
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    """A project or dictionary file's tables, less its checked `format` key."""
-    try:
-        tables = tomllib.loads(_STRAY_SPACE.sub(_plain_space, read_text(path)))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(
-            f"{path}: {error}. Write TOML: key = value, with text in quotes and / in paths."
-        ) from None
-    check_format(tables.pop("format", FORMAT), str(path))
-    return tables

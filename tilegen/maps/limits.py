@@ -3,7 +3,11 @@
 MAX_TILES = 128 * 128
 MAX_VERTICES = 40_000_000
 MAX_PIXELS = 4097 * 4097
+MAX_SIDE = 65_536
 MAX_TEXT_BYTES = 4 * 2**20
+MAX_TOML_BYTES = 2**20
+MAX_GRID_BYTES = 128 * 2**20
+"""For heights as text."""
 MAX_TYPES = 64
 MAX_METRES = 100_000.0
 """Mesh positions are float32, which has steps of 8 mm here."""

@@ -7,7 +7,7 @@ from typing import Any
 from ..arrays import Key
 from ..errors import InputError, suggestion
 from ..option import Option
-from .dispersion import cell_text, parse_cell
+from .cells import cell_text, parse_cell
 from .limits import MAX_METRES
 
 TILE_OPTIONS = {

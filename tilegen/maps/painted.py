@@ -1,36 +1,22 @@
-"""The three maps, read and checked against each other, and the world that they add up to."""
+"""What the maps say, and the world that they add up to with the overrides."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError, suggestion
-from .dictionary import TerrainType, read_dictionary
-from .dispersion import parse_cell, parse_dispersion
-from .files import read_text
-from .images import ImageReader, grey_levels, read_image, read_with_pillow, require_painted
-from .limits import MAX_TILES, MAX_VERTICES
+from .cells import parse_cell
+from .dictionary import TerrainType
 from .overrides import overridden, overridden_tiles, tile_setting
-from .project import relocated
 from .settings import Settings
-from .terrain_map import types_by_color, types_by_level
-from .world import World
-
-
-@dataclass(frozen=True)
-class Readers:
-    """In Blender these also see what was painted or typed but not saved."""
-
-    image: ImageReader = read_with_pillow
-    text: Callable[[Path], str] = read_text
+from .terrain_map import types_by_level
+from .world import Direct, World
 
 
 @dataclass(frozen=True, eq=False)
 class Painted:
-    """What the maps say, before overrides and defaults. One value per tile, north row first."""
+    """One value per tile, north row first, before overrides and defaults."""
 
     types: tuple[TerrainType, ...]
     level: Array
@@ -38,9 +24,15 @@ class Painted:
     """None where types follow from the level."""
     dispersion: Array
     """Metres below and above; NaN where the type's default applies."""
+    tile_size: float | None = None
+    """If the size of the height map's pixels decides it."""
+    paintable: bool = True
+    """Whether the height map is a grey for each tile."""
+    direct: Direct | None = None
+    remarks: tuple[str, ...] = ()
 
-    def world(self, settings: Settings) -> World:
-        """With the settings' overrides. Those outside the map wait for it to grow."""
+    def with_overrides(self, settings: Settings) -> "Painted":
+        """Those outside the map wait for it to grow."""
         rows, columns = self.level.shape
         levels, kinds, spreads = (
             {
@@ -50,20 +42,34 @@ class Painted:
             }
             for name in ("level", "type", "dispersion")
         )
-        level, dispersion = self.level.copy(), self.dispersion.copy()
+        level, dispersion, type_index = self.level.copy(), self.dispersion.copy(), self.type_index
         for pixel, value in levels.items():
             level[pixel] = value
         for pixel, text in spreads.items():
             dispersion[pixel] = parse_cell(text, tile_setting(pixel[::-1], "dispersion"))
+        if kinds:
+            type_index = replace(self, level=level)._types(settings).copy()
+            for pixel, name in kinds.items():
+                type_index[pixel] = self._index_of(name, tile_setting(pixel[::-1], "type"))
+        return replace(self, level=level, dispersion=dispersion, type_index=type_index)
+
+    def _types(self, settings: Settings) -> Array:
         if self.type_index is None:
-            type_index = types_by_level(level, self.types, settings)
-        else:
-            type_index = self.type_index.copy()
-        for pixel, name in kinds.items():
-            type_index[pixel] = self._index_of(name, tile_setting(pixel[::-1], "type"))
-        defaults = np.array([kind.dispersion for kind in self.types])[type_index]
-        below, above = np.moveaxis(np.where(np.isnan(dispersion), defaults, dispersion), -1, 0)
-        return World(settings, self.types, type_index, level, below, above)
+            return types_by_level(self.level, self.types, settings)
+        return self.type_index
+
+    def world(self, settings: Settings) -> World:
+        if self.tile_size:
+            settings = replace(settings, tile_size=self.tile_size)
+        if self.direct:
+            settings = replace(settings, drainage=False, changes={})
+        own = self.with_overrides(settings)
+        index = own._types(settings)
+        defaults = np.array([kind.dispersion for kind in self.types])[index]
+        spread = np.where(np.isnan(own.dispersion), defaults, own.dispersion)
+        return World(
+            settings, self.types, index, own.level, spread[..., 0], spread[..., 1], self.direct
+        )
 
     def notes(self, settings: Settings) -> list[str]:
         """What the user should know about how the maps were read."""
@@ -71,73 +77,12 @@ class Painted:
         outside = [
             (x, y) for x, y in overridden_tiles(settings.changes) if x >= columns or y >= rows
         ]
-        return [f"Tile {min(outside)} has an override, but lies outside the map"] if outside else []
+        waiting = [f"Tile {key} has an override, but lies outside the map" for key in outside[:1]]
+        return [*self.remarks, *waiting]
 
     def _index_of(self, name: str, where: str) -> int:
         names = [kind.name for kind in self.types]
-        if name not in names:
+        folded = [each.casefold() for each in names]
+        if name.casefold() not in folded:
             raise InputError(f'{where}: there is no type "{name}". {suggestion(name, names)}')
-        return names.index(name)
-
-
-def check_world_size(path: Path, columns: int, rows: int, resolution: int) -> None:
-    if columns * rows > MAX_TILES:
-        raise InputError(
-            f"{path}: {columns} x {rows} pixels would be {columns * rows:,} tiles, each an object; "
-            f"the limit is {MAX_TILES:,}. Scale the maps down: 16 x 16 is a good size."
-        )
-    if (vertices := columns * rows * (resolution + 1) ** 2) > MAX_VERTICES:
-        most = int((MAX_VERTICES / (columns * rows)) ** 0.5) - 1
-        raise InputError(
-            f"{path}: {columns} x {rows} tiles at resolution {resolution} would be {vertices:,} "
-            f"vertices; the limit is {MAX_VERTICES:,}. Set grid.resolution to {most} or less."
-        )
-
-
-def _read_levels(settings: Settings, reader: ImageReader) -> Array:
-    if not settings.height_map:
-        raise InputError("There is no height map. Choose a greyscale picture for maps.height.")
-    path = Path(relocated(settings.height_map))
-    pixels = read_image(
-        path, reader, lambda w, h: check_world_size(path, w, h, settings.resolution)
-    )
-    require_painted(pixels, path)
-    return settings.height_offset + settings.height_scale * grey_levels(pixels, path)
-
-
-def _read_type_index(
-    settings: Settings, reader: ImageReader, types: tuple[TerrainType, ...], level: Array
-) -> Array | None:
-    if not settings.terrain_map:
-        return None
-    path = Path(relocated(settings.terrain_map))
-
-    def check_size(columns: int, rows: int) -> None:
-        if (rows, columns) != level.shape:
-            raise InputError(
-                f"{path}: it is {columns} x {rows} pixels, but {settings.height_map} is "
-                f"{level.shape[1]} x {level.shape[0]}. Make the maps the same size."
-            )
-
-    pixels = read_image(path, reader, check_size)
-    require_painted(pixels, path)
-    return types_by_color(pixels, types, path, settings)
-
-
-def read_types(settings: Settings) -> tuple[TerrainType, ...]:
-    path = Path(relocated(settings.dictionary)) if settings.dictionary else None
-    return read_dictionary(path, settings.changes)
-
-
-def read_painted(settings: Settings, readers: Readers) -> Painted:
-    level, types = _read_levels(settings, readers.image), read_types(settings)
-    type_index = _read_type_index(settings, readers.image, types, level)
-    dispersion = np.full((*level.shape, 2), np.nan)
-    if settings.dispersion_map:
-        path = Path(relocated(settings.dispersion_map))
-        dispersion = parse_dispersion(readers.text(path), path, level.shape[1], level.shape[0])
-    return Painted(types, level, type_index, dispersion)
-
-
-def read_world(settings: Settings, readers: Readers | None = None) -> World:
-    return read_painted(settings, readers or Readers()).world(settings)
+        return names.index(name) if name in names else folded.index(name.casefold())

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, suggestion
-from .files import check_format, read_toml
+from .files import check_format
+from .lenient_toml import plain_key, read_toml
 from .overrides import check_tile_setting
 from .settings import PATH_KEYS, check_setting
 
@@ -18,11 +20,28 @@ PRESETS = _PACKAGE / "presets" if (_PACKAGE / "presets").is_dir() else _PACKAGE.
 
 
 def _flatten(tables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in tables.items():
+    """Keys are read in any letter case, but a type's name is the user's own."""
+    for written, value in tables.items():
+        is_name = prefix == "types." or (not prefix and written.startswith("types."))
+        key = prefix + (written if is_name else plain_key(written))
         if isinstance(value, Mapping):
-            yield from _flatten(value, f"{prefix}{key}.")
+            yield from _flatten(value, f"{key}.")
         else:
-            yield f"{prefix}{key}", value
+            yield key, value
+
+
+def _in_any_case(path: Path) -> Path:
+    """A project from Windows or macOS may spell its files' names in another case."""
+    found = Path(path.anchor)
+    for part in path.parts[1:]:
+        if not os.path.exists(found / part) and os.path.isdir(found):  # noqa: PTH110, PTH112
+            with suppress(OSError):
+                alike = [
+                    each.name for each in found.iterdir() if each.name.casefold() == part.casefold()
+                ]
+                part = alike[0] if len(alike) == 1 else part
+        found /= part
+    return found if os.path.exists(found) else path  # noqa: PTH110
 
 
 def is_path(key: str) -> bool:
@@ -35,7 +54,7 @@ def absolute_path(name: str, folder: Path, key: str, where: str) -> str:
         raise InputError(f"{where}: {key} is {name!r}. Write / between folders, not \\.")
     path = folder / os.path.expanduser(name)  # noqa: PTH111 - Path's raises on unknown users
     if not os.path.exists(path):  # noqa: PTH110 - Path's raises on names that are too long
-        path = folder / name.replace("\\", "/")
+        path = _in_any_case((folder / name.replace("\\", "/")).absolute())
     return str(path.absolute())
 
 
@@ -43,6 +62,8 @@ def check_values(tables: Mapping[str, Any], where: str, folder: Path) -> dict[st
     """Checked values from nested tables or dotted keys, with paths resolved against `folder`."""
     values: dict[str, Any] = {}
     for key, value in _flatten(tables):
+        if key in values:
+            raise InputError(f"{where}: {key} is given twice. Remove one.")
         if key == "format":
             check_format(value, where)
             continue
@@ -59,7 +80,7 @@ def check_values(tables: Mapping[str, Any], where: str, folder: Path) -> dict[st
 
 def read_project(path: Path) -> dict[str, Any]:
     values = check_values(read_toml(path), str(path), path.parent)
-    return {"maps.height": str(path.absolute().with_name("height.png"))} | values
+    return {"maps.height": absolute_path("height.png", path.parent, "", "")} | values
 
 
 def preset_names() -> list[str]:

@@ -1,12 +1,12 @@
 """Every project setting, declared once for the project file, `--set`, the panel and the docs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 from ..errors import InputError, suggestion
 from ..option import Option
-from .limits import MAX_METRES
+from .limits import MAX_METRES, MAX_SIDE, MAX_TILES
 
 
 def _setting(key: str, kind: type, default: Any, label: str, help: str, **more: Any) -> Any:
@@ -30,7 +30,11 @@ class Settings:
         high=2**32 - 1,
     )
     height_map: str = _setting(
-        "maps.height", str, "", "Height", "Greyscale picture: each pixel is one tile's level"
+        "maps.height",
+        str,
+        "",
+        "Height",
+        "Greyscale picture or elevation data: each pixel is one tile's level",
     )
     dispersion_map: str = _setting(
         "maps.dispersion",
@@ -44,7 +48,8 @@ class Settings:
         str,
         "",
         "Terrain",
-        "Colour picture: each pixel is one tile's type. Without it, types follow from the level",
+        "Colour picture or grid of letters: each pixel is one tile's type. Without it, types "
+        "follow from the level",
     )
     dictionary: str = _setting(
         "maps.dictionary",
@@ -61,7 +66,89 @@ class Settings:
         "Whether a colour that no type has is an error, or is read as the nearest type",
         choices=("error", "nearest"),
     )
-    tile_size: float = _metres("grid.tile_size", 256.0, "Tile Size", "Side of one tile", 0.01)
+    tiles: Sequence[int] | None = _setting(
+        "maps.tiles",
+        list,
+        None,
+        "Tiles",
+        "Reduce the maps to this many columns and rows of tiles. A 0 follows from the other",
+        low=0,
+        high=MAX_TILES,
+    )
+    direct: bool = _setting(
+        "maps.direct", bool, False, "Direct", "One vertex for each pixel, and no generators"
+    )
+    scale: float | None = _metres(
+        "maps.scale",
+        None,
+        "Map Scale",
+        "Side of one pixel of the height map. It sets the tile size",
+        1e-4,
+    )
+    texture: str = _setting(
+        "maps.texture",
+        str,
+        "",
+        "Texture",
+        "A picture to lay over a direct terrain, in place of grey",
+    )
+    channel: str = _setting(
+        "maps.channel",
+        str,
+        "auto",
+        "Channel",
+        "How to read a height map that has colours",
+        choices=("auto", "red", "green", "blue", "luminance", "terrain_rgb", "terrarium"),
+    )
+    height_unit: str = _setting(
+        "maps.height_unit",
+        str,
+        "auto",
+        "Values Are",
+        "Whether the height map's numbers are metres, or greys that the height scale multiplies",
+        choices=("auto", "metres", "grey"),
+    )
+    no_data: float | None = _setting(
+        "maps.no_data",
+        float,
+        None,
+        "No Data",
+        "A stored value that marks missing heights, beside those that the file names",
+        low=-1e6,
+        high=1e6,
+    )
+    raw_size: Sequence[int] | None = _setting(
+        "maps.raw_size",
+        list,
+        None,
+        "RAW Size",
+        "A RAW file's columns and rows",
+        low=1,
+        high=MAX_SIDE,
+    )
+    raw_depth: str = _setting(
+        "maps.raw_depth",
+        str,
+        "auto",
+        "RAW Depth",
+        "A RAW file's samples: 8 or 16 bits of grey, signed 16-bit metres, or 32-bit floats",
+        choices=("auto", "8", "16", "signed", "float"),
+    )
+    raw_order: str = _setting(
+        "maps.raw_order",
+        str,
+        "auto",
+        "RAW Order",
+        "A RAW file's byte order: little as on Windows, or big",
+        choices=("auto", "little", "big"),
+    )
+    tile_size: float = _metres(
+        "grid.tile_size",
+        256.0,
+        "Tile Size",
+        "Side of one tile. If it is not set, elevation data's own cell size is used",
+        0.01,
+    )
     resolution: int = _setting(
         "grid.resolution", int, 64, "Resolution", "Quads along a tile's side", low=2, high=512
     )
@@ -103,6 +190,7 @@ class Settings:
         "Carve valleys and ridges, and add rivers and lakes",
     )
 
+    tile_size_is_set: bool = field(default=False, compare=False)
     changes: Mapping[str, Any] = field(default_factory=dict)
     """The `tiles.` and `types.` keys: what the project changes in its maps and dictionary."""
 
@@ -111,10 +199,17 @@ class Settings:
         """Settings from checked values by dotted key."""
         changes = {key: value for key, value in values.items() if key.startswith(CHANGE_TABLES)}
         own = {FIELD_NAMES[key]: value for key, value in values.items() if key not in changes}
-        return cls(**own, changes=changes)
+        return cls(
+            **own,
+            tile_size_is_set="grid.tile_size" in values and not own.get("scale"),
+            changes=changes,
+        )
 
     def to_keys(self) -> dict[str, Any]:
-        return {key: getattr(self, name) for key, name in FIELD_NAMES.items()} | dict(self.changes)
+        values = {key: getattr(self, name) for key, name in FIELD_NAMES.items()}
+        if not self.tile_size_is_set:
+            del values["grid.tile_size"]
+        return values | dict(self.changes)
 
 
 _DECLARED = [each for each in fields(Settings) if each.metadata]
@@ -123,7 +218,7 @@ OPTIONS: dict[str, Option] = {
 }
 FIELD_NAMES = {each.metadata["option"].key: each.name for each in _DECLARED}
 CHANGE_TABLES = ("tiles.", "types.")
-PATH_KEYS = ("maps.height", "maps.dispersion", "maps.terrain", "maps.dictionary")
+PATH_KEYS = ("maps.height", "maps.dispersion", "maps.terrain", "maps.dictionary", "maps.texture")
 
 
 def check_setting(key: str, value: object, where: str) -> Any:
@@ -133,6 +228,6 @@ def check_setting(key: str, value: object, where: str) -> Any:
         meant = next((known for known in OPTIONS if known.rpartition(".")[2] == name), key)
         raise InputError(f'{where}: there is no setting "{key}". {suggestion(meant, OPTIONS)}')
     option = OPTIONS[key]
-    if option.default is None and (value is None or value == "none"):
+    if option.default is None and (value is None or str(value).lower() == "none"):
         return None
     return option.check(value, where)

@@ -1,46 +1,232 @@
-"""Each tile's type: from the terrain map's colours, or else from its level."""
+"""Each pixel's type: from a picture's colours, from letters, or else from the land itself."""
 
+import re
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from ..arrays import Array
-from ..errors import InputError
-from .dictionary import TerrainType, color_name
-from .images import first_pixel
+from ..errors import InputError, suggestion
+from ..grids import grow
+from .colors import Color, color_name, to_linear, to_srgb
+from .dictionary import TerrainType
+from .filling import filled_labels
+from .formats.raster import Raster, SizeCheck
+from .height_map import pixels_at
 from .settings import Settings
+from .tables import is_numbering, numbered_lines
 
+_A_FEW_STEPS = 8
+_BLEND_STEPS, _JPEG_STEPS = 20, 70
+"""How far a colour may be from a mix of the colours around it, and still be taken for one."""
 _COLORS_LISTED = 5
+_UNKNOWN, _CLEAR = -1, -2
 
 
-def types_by_color(
-    pixels: Array, types: tuple[TerrainType, ...], path: Path, settings: Settings
-) -> Array:
-    colors = np.rint(pixels[..., :3] / 257).astype(np.int32)
-    known = np.array([kind.color for kind in types])
-    distances = ((colors[:, :, None] - known) ** 2).sum(axis=-1)
-    nearest = distances.argmin(axis=-1)
-    unknown = distances.min(axis=-1) > 0
-    if settings.unknown_colors == "nearest" or not unknown.any():
-        return nearest
-    strays, counts = np.unique(colors[unknown], axis=0, return_counts=True)
+class UnknownColors(InputError):
+    """A terrain map has colours that are neither a type's nor a blend of types'."""
+
+    def __init__(self, message: str, colors: list[Color]) -> None:
+        super().__init__(message)
+        self.colors = colors
+        """Those that look meant, the commonest first."""
+
+
+@dataclass(frozen=True)
+class _Picture:
+    colors: Array
+    """(distinct colours, 3)"""
+    index: Array
+    """Each pixel's colour."""
+    clear: Array
+    lossy: bool
+
+    @classmethod
+    def of(cls, raster: Raster) -> "_Picture":
+        packed = np.zeros(raster.values.shape[:2], np.int32)
+        for channel in np.moveaxis(np.broadcast_to(raster.values, (*packed.shape, 3)), -1, 0):
+            share = np.nan_to_num(channel / np.float32(raster.full_scale or 1))
+            shown = share if raster.full_scale else to_srgb(share)
+            packed = packed << 8 | np.rint(255 * shown).astype(np.int32)
+        distinct, index = np.unique(packed, return_inverse=True)
+        clear = np.zeros(packed.shape, bool) if raster.alpha is None else raster.alpha < 0.1
+        colors = distinct[:, None] >> np.array([16, 8, 0]) & 255
+        return cls(colors, index.reshape(packed.shape), clear, raster.lossy)
+
+    def solid(self) -> Array:
+        """The pixels amid others of just their colour, which no blending made."""
+        return (grow(self.index) == self.index) & (grow(-self.index) == -self.index)
+
+
+def _nearest(colors: Array, known: Array) -> tuple[Array, Array]:
+    """(the nearest known colour, by how many steps its worst channel is off)"""
+    nearest, least = np.zeros(len(colors), np.int8), np.full(len(colors), np.inf)
+    for index, color in enumerate(known):
+        distance = ((colors - color) ** 2).sum(axis=1)
+        nearest[distance < least], least = index, np.minimum(distance, least)
+    return nearest, np.abs(colors - known[nearest]).max(axis=1)
+
+
+def _mix(colors: Array, known: Array) -> tuple[Array, Array]:
+    """(each known colour's share in the nearest mix of them, how far off that mix is)"""
+    shares = np.eye(len(known))[_nearest(colors, known)[0]]
+    rows = np.arange(len(colors))
+    for _ in range(3 * len(known) - 3):  # move weight from the worst colour in it to the best
+        pull = (colors - shares @ known) @ known.T
+        best, worst = pull.argmax(axis=1), np.where(shares > 0, pull, np.inf).argmin(axis=1)
+        length = ((known[best] - known[worst]) ** 2).sum(axis=1) + 1e-9
+        moved = np.minimum((pull[rows, best] - pull[rows, worst]) / length, shares[rows, worst])
+        shares[rows, best] += moved
+        shares[rows, worst] -= moved
+    return shares, shares @ known
+
+
+def _blend_of(colors: Array, known: Array, slack: float) -> Array:
+    """The known colour that each is mostly made of, whether mixed as shown or as light; or -1."""
+    shares, mixed = _mix(colors.astype(float), known.astype(float))
+    light_shares, light = _mix(to_linear(colors / 255), to_linear(known / 255))
+    off, light_off = (np.abs(each - colors).max(axis=1) for each in (mixed, 255 * to_srgb(light)))
+    # Sharpening filters overshoot, which looks like a mix that has gone a little too far.
+    wider = known + 0.3 * (known - known.mean(axis=0))
+    off_wider = np.abs(_mix(colors.astype(float), np.clip(wider, 0, 255))[1] - colors).max(axis=1)
+    most = np.where(light_off < off - 2, light_shares.argmax(axis=1), shares.argmax(axis=1))
+    return np.where(np.minimum.reduce([off, light_off, off_wider]) <= slack, most, _UNKNOWN)
+
+
+def _resolve_blends(picture: _Picture, labels: Array, known: Array) -> None:
+    """Give each unknown pixel that is a mix of the types near it the one that prevails."""
+    doubtful = (labels == _UNKNOWN) & (~picture.solid() | picture.lossy)
+    if not doubtful.any():
+        return
+    reach = 2 + min(max(labels.shape) // 300, 4)
+    near = np.zeros(int(doubtful.sum()), np.uint64)
+    for index in np.unique(labels[labels >= 0]).tolist():
+        near |= grow(labels == index, reach)[doubtful].astype(np.uint64) << np.uint64(index)
+    found, color = np.full(len(near), _UNKNOWN, np.int8), picture.index[doubtful]
+    order = np.argsort(near, kind="stable")
+    for group in np.split(order, np.flatnonzero(np.diff(near[order])) + 1):
+        among = np.array([n for n in range(len(known)) if int(near[group[0]]) >> n & 1], int)
+        if len(among):
+            distinct, inverse = np.unique(color[group], return_inverse=True)
+            slack = _JPEG_STEPS / 2 if picture.lossy else _BLEND_STEPS
+            most = _blend_of(picture.colors[distinct], known[among], slack)[inverse]
+            found[group] = np.where(most >= 0, among[most], _UNKNOWN)
+    labels[doubtful] = found
+
+
+def _meant_colors(picture: _Picture, unknown: Array) -> list[Color]:
+    """Less near twins, and less mere blends wherever the map has solid patches to go by."""
+    solid = unknown & picture.solid()
+    counts = np.bincount(picture.index[solid if solid.any() else unknown])
+    chosen: list[Color] = []
+    apart = _JPEG_STEPS if picture.lossy else _A_FEW_STEPS
+    for index in np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), 500)]:
+        color = tuple(picture.colors[index].tolist())
+        if not chosen or np.abs(np.subtract(chosen, color)).max(axis=1).min() > apart:
+            chosen.append(color)
+    return chosen
+
+
+def _unknown_colors(
+    picture: _Picture, unknown: Array, types: tuple[TerrainType, ...], path: Path
+) -> UnknownColors:
+    counts = np.bincount(picture.index[unknown])
+    commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     notes = []
-    for index in np.argsort(-counts, kind="stable")[:_COLORS_LISTED]:
-        places = (colors == strays[index]).all(axis=-1)
-        like = types[nearest[places][0]]
-        notes.append(
-            f"{color_name(tuple(strays[index]))} at {first_pixel(places)} ({counts[index]} in all; "
-            f"nearest is {like.name}, {color_name(like.color)})"
-        )
-    if len(strays) > _COLORS_LISTED:
-        notes.append(f"{len(strays) - _COLORS_LISTED} more colours")
-    raise InputError(
-        f"{path}: no terrain type has {', '.join(notes)}. Repaint them, add them to a "
-        'dictionary, or set maps.unknown_colors to "nearest".'
+    for index in commonest[:_COLORS_LISTED]:
+        like = types[_nearest(picture.colors[[index]], np.array([k.color for k in types]))[0][0]]
+        places = pixels_at(unknown & (picture.index == index))
+        notes.append(f"{color_name(picture.colors[index])} ({places}; nearest is {like.name})")
+    if len(commonest) > _COLORS_LISTED:
+        notes.append(f"{len(commonest) - _COLORS_LISTED:,} more colours")
+    return UnknownColors(
+        f"{path}: no terrain type has {', '.join(notes)}. Repaint them, set maps.unknown_colors "
+        'to "nearest", or add them to the dictionary, as the panel\'s Add Unknown Colours does.',
+        _meant_colors(picture, unknown),
     )
 
 
-def types_by_level(levels: Array, types: tuple[TerrainType, ...], settings: Settings) -> Array:
+def types_by_color(
+    raster: Raster, types: tuple[TerrainType, ...], path: Path, settings: Settings
+) -> tuple[Array, tuple[str, ...]]:
+    """(type index, notes)"""
+    picture, known = _Picture.of(raster), np.array([kind.color for kind in types])
+    nearest, steps = (each[picture.index] for each in _nearest(picture.colors, known))
+    labels = np.where(steps <= _A_FEW_STEPS, nearest, _UNKNOWN).astype(np.int8)
+    labels[picture.clear] = _CLEAR
+    inexact = labels == _UNKNOWN
+    if picture.lossy:  # few pixels are exact, so the near ones say which types are around
+        labels = np.where(inexact & (steps <= _BLEND_STEPS), nearest, labels)
+    _resolve_blends(picture, labels, known)
+    if picture.lossy:
+        labels = np.where((labels == _UNKNOWN) & (steps <= _JPEG_STEPS), nearest, labels)
+    unknown = labels == _UNKNOWN
+    if unknown.any() and settings.unknown_colors != "nearest":
+        raise _unknown_colors(picture, unknown, types, path)
+    if picture.clear.all():
+        raise InputError(f"{path}: every pixel is transparent. Paint it, or flatten it.")
+    labels = filled_labels(np.where(picture.clear, -1, np.where(unknown, nearest, labels)))
+    counted = (
+        (inexact & ~unknown, "JPEG noise" if picture.lossy else "blended colours", "the main type"),
+        (unknown, "unknown colours", "the nearest type"),
+        (picture.clear, "transparent", "the type around"),
+    )
+    notes = (f"{what} at {pixels_at(at)}; read as {how}" for at, what, how in counted if at.any())
+    return labels.astype(np.intp), tuple(notes)
+
+
+def _letter_cells(line: str, known: dict[str, int]) -> list[str]:
+    cells = [cell for cell in re.split(r"""[\s,;|"']+""", line) if cell]
+    joined = len(cells) == 1 and cells[0].casefold() not in known
+    return list(cells[0]) if joined else cells
+
+
+def types_by_letter(
+    text: str, types: tuple[TerrainType, ...], path: Path, check: SizeCheck
+) -> Array:
+    """A letter or a name for each pixel. Lines with few of either, around them, are titles."""
+    known = {kind.name.casefold(): index for index, kind in enumerate(types)}
+    letters = {kind.letter: index for index, kind in enumerate(types) if kind.letter}
+    known |= {letter.casefold(): index for letter, index in letters.items()} | letters
+    lines = {number: _letter_cells(line, known) for number, line in numbered_lines(text).items()}
+    if is_numbering([cells[0] for cells in lines.values() if cells and cells[0].isdigit()][-2:]):
+        lines = {
+            n: cells[1:] if cells and cells[0].isdigit() else cells for n, cells in lines.items()
+        }
+    rows = {
+        n: [known.get(c, known.get(c.casefold(), -1)) for c in cells] for n, cells in lines.items()
+    }
+    whole = [n for n, row in rows.items() if row and min(row) >= 0]
+    width = len(rows[whole[0]]) if whole else 0
+    grid = []
+    for number, row in rows.items():
+        likely = sum(index >= 0 for index in row) > len(row) / 2 and len(row) == (width or len(row))
+        if not (likely or (whole and whole[0] <= number <= whole[-1])):
+            continue
+        if -1 in row:
+            cell = lines[number][row.index(-1)]
+            hint = ", ".join(f"{kind.letter} {kind.name}" for kind in types if kind.letter)
+            raise InputError(
+                f'{path}, line {number}, cell {row.index(-1) + 1}: no type is "{cell[:40]}". '
+                + (f"The letters are: {hint}." if len(cell) == 1 else suggestion(cell, known))
+            )
+        if len(row) != width:
+            raise InputError(
+                f"{path}, line {number}: it has {len(row)} cells, but line {whole[0]} has {width}. "
+                "Give every row as many."
+            )
+        grid.append(row)
+    if not grid:
+        raise InputError(
+            f"{path}: this is not a picture or a grid of the types' letters. Choose one of those."
+        )
+    check(width, len(grid))
+    return np.array(grid)
+
+
+def types_by_share(share: Array, types: tuple[TerrainType, ...], settings: Settings) -> Array:
+    """`share` is how far each tile lies from the sea towards the top."""
     ladder = sorted(
         (kind.from_level, index) for index, kind in enumerate(types) if kind.from_level is not None
     )
@@ -49,8 +235,11 @@ def types_by_level(levels: Array, types: tuple[TerrainType, ...], settings: Sett
             f"{settings.dictionary}: no type has a from_level, so types cannot follow from the "
             "level. Give one a from_level, or choose a terrain map."
         )
+    starts, indices = zip(*ladder, strict=True)
+    return np.array(indices)[np.maximum(np.searchsorted(starts, share, side="right") - 1, 0)]
+
+
+def types_by_level(levels: Array, types: tuple[TerrainType, ...], settings: Settings) -> Array:
     shore = settings.height_offset if settings.sea_level is None else settings.sea_level
     span = max(settings.height_offset + settings.height_scale - shore, 1e-9)
-    starts, indices = zip(*ladder, strict=True)
-    rung = np.searchsorted(starts, (levels - shore) / span, side="right") - 1
-    return np.array(indices)[np.maximum(rung, 0)]
+    return types_by_share((levels - shore) / span, types, settings)

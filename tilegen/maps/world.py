@@ -12,6 +12,20 @@ from .settings import Settings
 
 
 @dataclass(frozen=True, eq=False)
+class Direct:
+    """A height map that is used as it is, one vertex to a pixel."""
+
+    shape: tuple[int, int]
+    """Its rows and columns of pixels."""
+    aspect: float
+    """How many times farther apart its rows are than its columns."""
+    checksums: Array
+    """Of each tile's pixels."""
+    heights: Array | None = None
+    """Filled out to whole tiles. A .blend does not store them a second time."""
+
+
+@dataclass(frozen=True, eq=False)
 class World:
     """All that a build needs. Arrays hold one value per tile, north row first, in metres."""
 
@@ -21,6 +35,27 @@ class World:
     level: Array
     below: Array
     above: Array
+    direct: Direct | None = None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Its rows and columns of vertices."""
+        side = self.settings.resolution
+        return self.direct.shape if self.direct else (self.rows * side + 1, self.columns * side + 1)
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        """Its columns and rows of tiles, of which the last may be a part."""
+        rows, columns = ((count - 1) / self.settings.resolution for count in self.shape)
+        return columns, rows
+
+    @property
+    def aspect(self) -> float:
+        return self.direct.aspect if self.direct else 1.0
+
+    def tile_shape(self, key: Key) -> tuple[int, int]:
+        side, (rows, columns) = self.settings.resolution, self.shape
+        return min(side + 1, rows - key[1] * side), min(side + 1, columns - key[0] * side)
 
     @property
     def columns(self) -> int:
@@ -67,7 +102,8 @@ class World:
         """With its last row and column repeated until it covers the other."""
         more = (0, max(other.rows - self.rows, 0)), (0, max(other.columns - self.columns, 0))
         grids = (self.type_index, self.level, self.below, self.above)
-        return World(self.settings, self.types, *(np.pad(each, more, "edge") for each in grids))
+        index, level, below, above = (np.pad(each, more, "edge") for each in grids)
+        return World(self.settings, self.types, index, level, below, above)
 
     def contains(self, key: Key) -> bool:
         return 0 <= key[0] < self.columns and 0 <= key[1] < self.rows

@@ -1,5 +1,6 @@
 """The files of new maps, and of maps with their overrides written in."""
 
+import math
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,13 +11,15 @@ import numpy as np
 from ..arrays import Array
 from ..errors import InputError
 from .dictionary import default_types
-from .dispersion import format_dispersion, parse_cell
+from .dispersion import format_dispersion
 from .output import png_bytes, unused_path
 from .overrides import overridden, tile_setting
-from .painted import Painted, check_world_size
+from .painted import Painted
 from .project import is_preset_file
+from .reading import check_world_size
 from .settings import Settings
 from .toml_text import project_text
+from .world import World
 
 Files = dict[Path, bytes]
 MAP_NAMES = {
@@ -44,23 +47,51 @@ def grey_bytes(grey: Array) -> bytes:
     return png_bytes(wide if (wide % 257).any() else (wide // 257).astype(np.uint8))
 
 
-def new_maps(project: Path, columns: int, rows: int) -> Files:
-    """A level plain, with room below it for a sea."""
-    check_world_size(project, columns, rows, Settings.resolution)
+def _new_project(project: Path, maps: tuple[bytes, ...], values: dict[str, Any]) -> Files:
+    """The maps are in the order of their usual names. Nothing is overwritten."""
     paths = {key: map_path(project, name) for key, name in MAP_NAMES.items()}
-    values: dict[str, Any] = {key: str(path) for key, path in paths.items()}
-    values |= {"seed": 1, "grid.height_scale": 765.0, "grid.sea_level": 60.0}
-    files = {
-        paths["maps.height"]: png_bytes(np.full((rows, columns), 40, np.uint8)),
-        paths["maps.terrain"]: png_bytes(
-            np.full((rows, columns, 3), default_types()["plains"].color, np.uint8)
-        ),
-        paths["maps.dispersion"]: dispersion_bytes(np.full((rows, columns, 2), np.nan)),
-        project: project_text(values, project.parent).encode(),
-    }
+    text = project_text({key: str(path) for key, path in paths.items()} | values, project.parent)
+    files = dict(zip(paths.values(), maps, strict=True)) | {project: text.encode()}
     if taken := [path for path in files if os.path.lexists(path)]:
         raise InputError(f"{taken[0]}: it is already there. Choose another name or folder.")
     return files
+
+
+def terrain_bytes(world: World) -> bytes:
+    return png_bytes(np.array([kind.color for kind in world.types], np.uint8)[world.type_index])
+
+
+def new_maps(project: Path, columns: int, rows: int) -> Files:
+    """A level plain, with room below it for a sea."""
+    check_world_size(project, columns, rows, Settings())
+    maps = (
+        png_bytes(np.full((rows, columns), 40, np.uint8)),
+        png_bytes(np.full((rows, columns, 3), default_types()["plains"].color, np.uint8)),
+        dispersion_bytes(np.full((rows, columns, 2), np.nan)),
+    )
+    return _new_project(
+        project, maps, {"seed": 1, "grid.height_scale": 765.0, "grid.sea_level": 60.0}
+    )
+
+
+def paintable_maps(project: Path, painted: Painted, settings: Settings) -> Files:
+    """The same world as three maps of one pixel a tile, with room to paint higher and lower."""
+    if painted.direct:
+        raise InputError("A direct terrain has no tiles to paint. Set maps.tiles instead.")
+    world = painted.world(settings)
+    low, high = settings.height_offset, settings.height_offset + settings.height_scale
+    if not low <= world.level.min() <= world.level.max() <= high:
+        room = 0.2 * float(np.ptp(world.level)) + 1
+        low, high = math.floor(world.level.min() - room), math.ceil(world.level.max() + room)
+    own = {k: v for k, v in settings.to_keys().items() if not k.startswith(("maps.", "tiles."))}
+    own |= {"grid.height_offset": float(low), "grid.height_scale": float(high - low)}
+    own |= {"grid.tile_size": world.settings.tile_size, "maps.dictionary": settings.dictionary}
+    maps = (
+        grey_bytes((world.level - low) / max(high - low, 1e-9)),
+        terrain_bytes(world),
+        dispersion_bytes(painted.with_overrides(settings).dispersion),
+    )
+    return _new_project(project, maps, own)
 
 
 def require_own(values: Mapping[str, Any], key: str) -> None:
@@ -68,6 +99,14 @@ def require_own(values: Mapping[str, Any], key: str) -> None:
         raise InputError(
             "These maps are a preset's, and belong to the add-on. Click Save Project first, "
             "which gives you copies of them."
+        )
+
+
+def require_paintable(painted: Painted, settings: Settings) -> None:
+    if settings.tiles or not painted.paintable:
+        raise InputError(
+            f"{settings.height_map}: it is not a grey for each tile. Click Save as Paintable Maps "
+            "first, under Settings > Reading the Maps."
         )
 
 
@@ -86,13 +125,13 @@ def with_overrides_written(painted: Painted, settings: Settings) -> tuple[Files,
 
     A level that the height map cannot reach stays an override.
     """
+    require_paintable(painted, settings)
     world, values, files = painted.world(settings), settings.to_keys(), {}
 
-    def take(name: str, keep: Array | None = None) -> dict[tuple[int, int], Any]:
-        """By (row, column)."""
+    def take(name: str, keep: Array | None = None) -> list[Any]:
         inside = filter(world.contains, overridden(settings.changes, name))
         wanted = [key for key in inside if keep is None or not keep[key[::-1]]]
-        return {key[::-1]: values.pop(tile_setting(key, name)) for key in wanted}
+        return [values.pop(tile_setting(key, name)) for key in wanted]
 
     def write(key: str, data: bytes) -> None:
         files[path := map_target(values, key)] = data
@@ -106,11 +145,7 @@ def with_overrides_written(painted: Painted, settings: Settings) -> tuple[Files,
     if take("level", beyond):
         write("maps.height", grey_bytes(np.where(beyond, old_grey, grey)))
     if take("type"):
-        colors = np.array([kind.color for kind in world.types], np.uint8)
-        write("maps.terrain", png_bytes(colors[world.type_index]))
-    if cells := take("dispersion"):
-        table = painted.dispersion.copy()
-        for pixel, text in cells.items():
-            table[pixel] = parse_cell(text, "override")
-        write("maps.dispersion", dispersion_bytes(table))
+        write("maps.terrain", terrain_bytes(world))
+    if take("dispersion"):
+        write("maps.dispersion", dispersion_bytes(painted.with_overrides(settings).dispersion))
     return files, values

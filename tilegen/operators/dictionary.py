@@ -4,9 +4,9 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event, Operator
 
 from ..scene import journal, pencil
-from ..scene.outcome import Outcome
+from ..scene.outcome import Outcome, count
 from ..scene.project_files import save_dictionary
-from ..scene.type_draft import add_type, draft_types, reset_type
+from ..scene.type_draft import add_type, add_unknown_colors, draft_types, reset_type
 from .base import TerrainOperator
 from .project import TomlOperator, toml_path
 
@@ -40,6 +40,20 @@ class TILEGEN_OT_reset_type(_TypeOperator):
     def run(self, context: Context) -> Outcome:
         reset_type(context.scene, self.name)
         return Outcome(f"Reset {self.name}")
+
+
+class TILEGEN_OT_add_unknown_colors(TerrainOperator):
+    bl_idname = "tilegen.add_unknown_colors"
+    bl_label = "Add Unknown Colours"
+    bl_description = "Add a type for each colour of the terrain map that has none, like the nearest"
+    bl_options = {"UNDO"}
+    needs_object_mode = False
+
+    def run(self, context: Context) -> Outcome:
+        if not (names := add_unknown_colors(context.scene)):
+            return Outcome("Every colour has a type")
+        journal.assign(context.scene.tilegen, shown_type=names[0])
+        return Outcome(f"Added {count(len(names), 'type')}. Edit them under Terrain Types")
 
 
 class TILEGEN_OT_save_dictionary(TomlOperator):

@@ -11,7 +11,7 @@ from ..scene.outcome import Outcome, count, list_names
 from ..scene.overrides import find_tiles, override
 from ..scene.project_files import write_overrides
 from ..scene.selection import select_only, selected_objects
-from ..scene.terrain import require_terrain
+from ..scene.terrain import active_terrain, require_terrain
 from ..steps import Steps
 from .base import TerrainOperator
 
@@ -83,10 +83,9 @@ class TILEGEN_OT_write_overrides(TerrainOperator):
     bl_label = "Write Overrides to Maps"
     bl_description = "Put every tile's overrides into the map files. The old ones are kept as .bak"
     bl_options = {"UNDO"}
-    needs_object_mode = False
 
     def run(self, context: Context) -> Outcome:
-        return write_overrides(context.scene)
+        return write_overrides(context.scene, active_terrain(context))
 
 
 class TILEGEN_OT_select(TerrainOperator):

@@ -9,7 +9,7 @@ from ..maps.project import DEFAULT_PRESET, read_preset
 from ..scene.draft import write_draft
 from ..scene.outcome import Outcome
 from ..scene.painting import open_map
-from ..scene.project_files import load_project, save_project, start_new_maps
+from ..scene.project_files import load_project, save_paintable_maps, save_project, start_new_maps
 from ..scene.terrain import active_terrain
 from .base import FileOperator, TerrainOperator
 
@@ -63,6 +63,19 @@ class TILEGEN_OT_new_maps(TomlOperator):
 
     def run(self, context: Context) -> Outcome:
         return start_new_maps(context.scene, self.path(), self.columns, self.rows)
+
+
+class TILEGEN_OT_save_maps(TomlOperator):
+    bl_idname = "tilegen.save_maps"
+    bl_label = "Save as Paintable Maps"
+    bl_description = (
+        "Write the maps as they are read, one pixel a tile, and a project that uses them"
+    )
+
+    filepath: toml_path("The project file to write; the maps go beside it", "world.toml")
+
+    def run(self, context: Context) -> Outcome:
+        return save_paintable_maps(context.scene, self.path())
 
 
 class TILEGEN_OT_load_preset(TerrainOperator):

@@ -111,7 +111,7 @@ class TILEGEN_OT_update(TerrainOperator):
     def steps(self, context: Context) -> Steps[Outcome]:
         draft = draft_settings(context.scene)
         outcome = yield from update_from_maps(require_terrain(context), draft, self.keep_edits)
-        draft_after_build(context.scene, draft, outcome.block)
+        draft_after_build(context.scene, draft, outcome.block, whole=False)
         return outcome
 
 

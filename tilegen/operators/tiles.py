@@ -5,15 +5,22 @@ from typing import Any
 from bpy.props import BoolProperty
 from bpy.types import Context
 
+from ..scene.draft import forget_project_variants
 from ..scene.edits import clear_edits, drop_edits, lock
 from ..scene.join import join, split
 from ..scene.outcome import Outcome
 from ..scene.regenerate import previous_variant, regenerate
 from ..scene.selection import select_only, selected_objects
 from ..scene.terrain import require_terrain
+from ..scene.tile import Tile
 from ..steps import Steps
 from .base import TerrainOperator
 from .stages import keep_edits_property
+
+
+def _forget_variants(context: Context) -> None:
+    tiles = filter(None, map(Tile.of, selected_objects(context)))
+    forget_project_variants(context.scene, [tile.key for tile in tiles])
 
 
 class TILEGEN_OT_regenerate(TerrainOperator):
@@ -38,6 +45,7 @@ class TILEGEN_OT_regenerate(TerrainOperator):
         outcome = yield from regenerate(
             selected, require_terrain(context) if self.borders else None
         )
+        _forget_variants(context)
         if not self.keep_edits:
             terrain = require_terrain(context)
             clear_edits(terrain, terrain.chosen(selected))
@@ -50,6 +58,7 @@ class TILEGEN_OT_previous_variant(TerrainOperator):
     bl_description = "Take the selected tiles one variant back. Regenerate takes them forward again"
 
     def steps(self, context: Context) -> Steps[Outcome]:
+        _forget_variants(context)
         return previous_variant(require_terrain(context), selected_objects(context))
 
 

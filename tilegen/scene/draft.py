@@ -8,7 +8,7 @@ never rebuilt from another's maps; the scene's serve while it has no terrain.
 import json
 import os
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -17,7 +17,9 @@ from typing import Any
 import bpy
 from bpy.types import ID, Scene, Text
 
+from ..arrays import Key
 from ..maps.files import FORMAT, check_format
+from ..maps.overrides import tile_setting
 from ..maps.project import DEFAULT_PRESET, is_path, read_preset
 from ..maps.settings import CHANGE_TABLES, PATH_KEYS, Settings
 from . import journal
@@ -58,10 +60,20 @@ def write_draft(scene: Scene, values: Mapping[str, Any], block: Text | None = No
         _write(block, values)
 
 
-def draft_after_build(scene: Scene, draft: Settings, block: Text | None) -> None:
-    """A build takes a project's variants out of the draft, and adds levels set in a blockout."""
+def draft_after_build(
+    scene: Scene, draft: Settings, block: Text | None, whole: bool = True
+) -> None:
+    """A build adds levels set in a blockout, and a `whole` one uses up a project's variants."""
     built = read_record(block).settings if block else draft
-    write_draft(scene, replace(draft, changes=built.changes).to_keys(), block)
+    changes = built.changes if whole else {**draft.changes, **built.changes}
+    write_draft(scene, replace(draft, changes=changes).to_keys(), block)
+
+
+def forget_project_variants(scene: Scene, keys: Iterable[Key]) -> None:
+    """These tiles have been stepped since the project was loaded."""
+    values, stale = read_draft(scene), {tile_setting(key, "variant") for key in keys}
+    if stale & values.keys():
+        write_draft(scene, {key: value for key, value in values.items() if key not in stale})
 
 
 def has_maps(values: Mapping[str, Any]) -> bool:

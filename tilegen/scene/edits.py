@@ -68,13 +68,15 @@ def after_sculpting(terrain: SceneTerrain, objects: list[Object]) -> bool:
     return bool(keys or joined)
 
 
-def clear_edits(terrain: SceneTerrain, keys: Iterable[Key]) -> list[Key]:
-    """But for what it takes to meet their neighbours, which stay. Returns the tiles changed."""
-    edited = list(terrain.intact(terrain.edited(keys)).keys() - terrain.locked(terrain.placed))
+def clear_edits(terrain: SceneTerrain, keys: Iterable[Key], alone: bool = True) -> list[Key]:
+    """If `alone`, they keep what it takes to meet their neighbours; else those follow them back."""
+    locked = terrain.locked(terrain.placed)
+    edited = list(terrain.intact(terrain.edited(keys)).keys() - locked)
     cleared = {key: np.zeros_like(terrain.edits(key)) for key in edited}
-    others = _within_reach(edited).difference(edited)
-    _write(terrain, cleared | _followers(terrain, cleared, (), others))
-    terrain.refresh_normals(edited, terrain.locked(others))
+    fixed = _within_reach(edited).difference(edited) if alone else locked
+    moved = cleared | _followers(terrain, cleared, edited, fixed)
+    _write(terrain, moved)
+    terrain.refresh_normals(moved, locked)
     return edited
 
 
@@ -93,7 +95,9 @@ def drop_edits(terrain: SceneTerrain, selected: list[Object]) -> Outcome:
     keys = selected_keys(terrain, selected)
     warnings = left_alone(terrain.damaged(keys))
     warnings += locked_note(terrain.placed[key].obj for key in terrain.locked(keys))
-    return Outcome(f"Dropped the hand edits of {count(len(clear_edits(terrain, keys)))}", warnings)
+    return Outcome(
+        f"Dropped the hand edits of {count(len(clear_edits(terrain, keys, alone=False)))}", warnings
+    )
 
 
 def lock(terrain: SceneTerrain, selected: list[Object], locked: bool) -> Outcome:

@@ -45,8 +45,9 @@ class _Writer:
             return self.succession.new_tile(key)
         tile = self.old.tiles[key]
         self.old.put_back(tile)
-        if self.old.settings.resolution != self.record.settings.resolution:
-            new = self.succession.blank_mesh()
+        same_side = self.old.settings.resolution == self.record.settings.resolution
+        if not same_side or meshes.grid_shape(tile.mesh) != self.record.world.tile_shape(key):
+            new = self.succession.blank_mesh(key)
             resample_own(tile.mesh, new)
             meshes.replace_mesh(tile.obj, new)
         return self.succession.claim(tile.obj, key)
@@ -104,16 +105,20 @@ def generate(
     frame: Array | None = None,
 ) -> Steps[Outcome]:
     """`frame` is where to put a terrain that replaces none."""
+    settings = replace(settings, tile_size=painted.tile_size or settings.tile_size)
+    stage = Stage.BLUR if painted.direct else stage
     if old:
         old = split_for_rebuild(old, old.record.world.keys)
+        old.wake(painted.world(settings))
         check_grid(old, settings)
     handwork = gather_handwork(old, settings, keep_edits)
     handwork.histories |= project_histories(settings)
     settings = replace(settings, changes=without_variants(settings.changes) | handwork.levels)
-    rows, columns = painted.level.shape
-    record = Record(
-        settings, painted, stage, np.eye(4) if frame is None else frame, (columns, rows)
-    )
+    record = Record(settings, painted, stage, np.eye(4), (1, 1))
+    # Where rows lie farther apart than columns, the tiles are scaled to it.
+    stretch = np.diag([1, record.world.aspect / (old.record.world.aspect if old else 1), 1, 1])
+    place = old.frame if old else np.eye(4) if frame is None else frame
+    record = replace(record, frame=place @ stretch, uv_span=record.world.extent)
     fixed, locked, warnings = set(), set(), painted.notes(settings)
     if old:
         keys, locked = record.world.keys, old.locked(record.world.keys)
@@ -123,7 +128,7 @@ def generate(
         warnings += locked_note(old.placed[key].obj for key in locked)
         uv_span = old.record.uv_span if fixed else record.uv_span
         stale = _stale(old.record, record, fixed)
-        record = replace(record, frame=old.frame, uv_span=uv_span, stale=stale)
+        record = replace(record, uv_span=uv_span, stale=stale)
     world, held = record.world, anchors(old, settings, fixed)
     planned = yield from plan(world, stage, handwork.histories, held)
 

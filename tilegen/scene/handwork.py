@@ -50,7 +50,7 @@ def gather_handwork(old: SceneTerrain | None, new: Settings, keep_edits: bool) -
         rise, edits = (
             _blockout_edits(old, key) if old.record.stage == Stage.BLOCKOUT else (0, old.edits(key))
         )
-        if rise:
+        if rise and old.record.world.contains(key):
             level = float(old.record.world.level[key[::-1]]) + rise
             handwork.levels[tile_setting(key, "level")] = round(level, 4)
         if edits.any():

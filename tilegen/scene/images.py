@@ -1,7 +1,8 @@
-"""Reading maps through Blender: those that are not saved yet, and all if it has no Pillow."""
+"""Reading maps through Blender: those that are not saved yet, and what Pillow is not there for."""
 
 import importlib.util
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,42 +10,24 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
+from ..maps.colors import to_srgb
 from ..maps.files import read_text
-from ..maps.images import (
-    FULL_SCALE,
-    ImageReader,
-    SizeCheck,
-    read_with_pillow,
-    unreadable,
-)
-from ..maps.painted import Readers
-from ..surface.paint import srgb
+from ..maps.formats.pictures import FULL_SCALE, from_rgba, read_with_pillow
+from ..maps.formats.raster import Raster, damaged
+from ..maps.reading import Readers
 
 
-def _pixels(image: Any, path: Path, check_size: SizeCheck) -> Array:
+def _pixels(image: Any, path: Path, kind: str) -> Array:
     width, height = image.size
-    if not width * height:
-        raise unreadable(path)
-    check_size(width, height)
-    pixels = np.empty((height, width, image.channels), np.float32)
+    if not width * height or image.channels != 4:
+        raise damaged(path, kind)
+    pixels = np.empty((height, width, 4), np.float32)
     image.pixels.foreach_get(pixels.ravel())
+    if kind == "EXR":
+        return pixels[::-1]
     if image.is_float and not image.colorspace_settings.is_data:
-        pixels[..., :3] = srgb(pixels[..., :3])  # as it will be saved
+        pixels[..., :3] = to_srgb(pixels[..., :3])  # as it will be saved
     return np.rint(np.clip(pixels[::-1], 0, 1) * FULL_SCALE).astype(np.uint16)
-
-
-def read_with_blender(path: Path, check_size: SizeCheck) -> Array:
-    import bpy  # only here, so that `tilegen.build` needs none where there is Pillow
-
-    try:
-        image = bpy.data.images.load(str(path), check_existing=False)
-    except RuntimeError:
-        raise unreadable(path) from None
-    try:
-        as_stored(image)
-        return _pixels(image, path, check_size)
-    finally:
-        bpy.data.images.remove(image)
 
 
 def as_stored(image: Any) -> None:
@@ -53,8 +36,25 @@ def as_stored(image: Any) -> None:
     image.alpha_mode = "CHANNEL_PACKED"
 
 
-def image_reader() -> ImageReader:
-    return read_with_pillow if importlib.util.find_spec("PIL") else read_with_blender
+def read_with_blender(path: Path, kind: str) -> Array:
+    try:
+        import bpy  # only here, so that `tilegen.build` needs none where there is Pillow
+    except ImportError:
+        return read_with_pillow(path, kind)
+    try:
+        image = bpy.data.images.load(str(path.absolute()), check_existing=False)
+    except RuntimeError:
+        raise damaged(path, kind) from None
+    try:
+        as_stored(image)
+        return _pixels(image, path, kind)
+    finally:
+        bpy.data.images.remove(image)
+
+
+def read_pixels(path: Path, kind: str) -> Array:
+    with_pillow = kind != "EXR" and importlib.util.find_spec("PIL")
+    return (read_with_pillow if with_pillow else read_with_blender)(path, kind)
 
 
 def opened(kind: str, path: Path) -> list[Any]:
@@ -78,9 +78,11 @@ def unsaved_text(path: Path) -> Any:
     return next((each for each in opened("texts", path) if each.is_dirty), None)
 
 
-def _read_image(path: Path, check_size: SizeCheck) -> Array:
-    image = unsaved_image(path)
-    return _pixels(image, path, check_size) if image else image_reader()(path, check_size)
+def _unsaved_raster(path: Path) -> Raster | None:
+    if (image := unsaved_image(path)) is None:
+        return None
+    kind = "EXR" if path.suffix.lower() == ".exr" else "picture"
+    return replace(from_rgba(_pixels(image, path, kind)), lossy=image.file_format == "JPEG")
 
 
 def _read_text(path: Path) -> str:
@@ -94,4 +96,4 @@ def _read_text(path: Path) -> str:
 
 
 def readers() -> Readers:
-    return Readers(_read_image, _read_text)
+    return Readers(read_pixels, _unsaved_raster, _read_text)

@@ -11,10 +11,11 @@ from functools import partial
 
 import bpy
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Mesh, Object, Scene
 
-from ..arrays import Key
+from ..arrays import Array, Key
 from ..errors import InputError
+from ..surface.seams import Tiles
 from ..surface.weld import weld
 from . import attributes, journal
 from . import mesh as meshes
@@ -23,7 +24,7 @@ from .outcome import Outcome, count, left_alone, list_names
 from .record import PROPERTY
 from .terrain import SceneTerrain
 from .tile import Tile, is_joined, place, placement, remove_objects, same_place, store
-from .transfer import copy_changes_back, copy_to_joined, welded
+from .transfer import by_part, copy_changes_back, copy_to_joined, welded
 
 _REST = ".tilegen_rest"
 """The joined vertices as they were made. Far from the origin they are coarser than the tiles'."""
@@ -104,19 +105,28 @@ def _unpark(joined: Object, scene: Scene) -> None:
             place(obj, where)
 
 
+def _part_quads(parts: list[Mesh]) -> Array:
+    """With their vertices numbered on from one part to the next."""
+    starts = np.cumsum([0] + [len(part.vertices) for part in parts[:-1]])
+    grids = (meshes.grid_quads(meshes.grid_shape(part)) for part in parts)
+    return np.concatenate([quads + start for quads, start in zip(grids, starts, strict=True)])
+
+
 def _split(joined: Object, terrain: SceneTerrain) -> list[Key]:
     """Give the tiles back, with what was done to the joined object. Returns the sculpted ones."""
     _unshare(joined)
     tiles, mesh = parked(joined), joined.data
-    quads = meshes.grid_quads(round(len(tiles[0].mesh.polygons) ** 0.5))
-    vertex = np.empty((len(tiles), len(tiles[0].mesh.vertices)), np.int32)
-    vertex[:, quads.ravel()] = attributes.read(mesh, ".corner_vert").reshape(len(tiles), -1)
+    for tile in tiles:
+        tile.unshare()
+    parts, corners = [tile.mesh for tile in tiles], attributes.read(mesh, ".corner_vert")[:, 0]
+    vertex = np.empty(sum(len(part.vertices) for part in parts), np.int32)
+    vertex[_part_quads(parts).ravel()] = corners
     sculpt = attributes.read(mesh, "position") - attributes.read(mesh, _REST)
-    copy_changes_back(mesh, [tile.mesh for tile in tiles], vertex)
+    copy_changes_back(mesh, parts, vertex)
     matrix = placement(joined)
     _unpark(joined, terrain.scene)
     sculpted = []
-    for tile, own in zip(tiles, vertex, strict=True):
+    for tile, own in zip(tiles, by_part(vertex, parts, "POINT"), strict=True):
         if sculpt[own].any():
             turn = (np.linalg.pinv(placement(tile.obj)) @ matrix)[:3, :3]
             meshes.write_points(
@@ -199,17 +209,20 @@ def join(terrain: SceneTerrain, selected: list[Object]) -> tuple[Outcome, list[O
         raise InputError(". ".join([*warnings, "Select tiles that are in their places to join."]))
 
     points = {tile.key: terrain.points(tile.key) for tile in tiles}
-    vertex = weld(points)
-    quads = vertex[:, meshes.grid_quads(terrain.settings.resolution)].reshape(-1, 4)
-    mesh = meshes.quad_mesh("Joined Tiles", int(vertex.max()) + 1, quads)
-    rest = welded(np.array(list(points.values()), np.float32), vertex)
-    attributes.write(mesh, _REST, rest, "FLOAT_VECTOR")
-    copy_to_joined([tile.mesh for tile in tiles], mesh, vertex)
+    parts = [tile.mesh for tile in tiles]
+    vertex = weld(points, [meshes.grid_shape(part) for part in parts])
+
+    def as_one(grids: Tiles) -> Array:
+        own = [meshes.cut(tile.mesh, grids[tile.key]).reshape(-1, 3) for tile in tiles]
+        return welded(np.concatenate(own, dtype=np.float32), vertex)
+
+    mesh = meshes.quad_mesh("Joined Tiles", int(vertex.max()) + 1, vertex[_part_quads(parts)])
+    attributes.write(mesh, _REST, rest := as_one(points), "FLOAT_VECTOR")
+    copy_to_joined(parts, mesh, vertex)
     meshes.write_points(mesh, rest)
     # A whole terrain has no border left, and Blender's own normals follow sculpting.
     if len(tiles) < len(terrain.record.world.keys):
-        normals = terrain.normals(points)
-        meshes.write_normals(mesh, welded(np.array([normals[key] for key in points]), vertex))
+        meshes.write_normals(mesh, as_one(terrain.normals(points)))
 
     joined = bpy.data.objects.new("Joined Tiles", mesh)
     if len({tile.obj.parent for tile in tiles}) == 1:

@@ -10,6 +10,7 @@ from bpy.types import Mesh
 from ..arrays import Array
 from ..surface.paint import COLOR, FLOW, LAKE_DEPTH, ROCK, SLOPE, SOIL
 from . import attributes, journal
+from .mesh import UV, as_grid, cut
 
 PAINTED = "painted_color"
 COLORS = (COLOR, SOIL, ROCK)
@@ -23,13 +24,23 @@ def _checksum(values: Array) -> str:
     return str(zlib.crc32(np.ascontiguousarray(values, np.float32).data))
 
 
+def _is_painted(mesh: Mesh) -> bool:
+    written = mesh.get(_COLOR_CHECKSUM)
+    return COLOR in mesh.attributes and written not in (
+        None,
+        _checksum(attributes.read(mesh, COLOR)),
+    )
+
+
+def has_user_data(mesh: Mesh) -> bool:
+    own = {*names(mesh), UV, "position", "custom_normal", "material_index", "sharp_edge"}
+    return _is_painted(mesh) or any(a.name[0] != "." and a.name not in own for a in mesh.attributes)
+
+
 def _set_painting_aside(mesh: Mesh) -> None:
     """The colours are about to be rewritten. If the user painted on them, theirs stay as a copy."""
     colors = mesh.attributes
-    if COLOR in colors and mesh.get(_COLOR_CHECKSUM) not in (
-        None,
-        _checksum(attributes.read(mesh, COLOR)),
-    ):
+    if _is_painted(mesh):
         names = (f"{PAINTED}.{n:03d}" if n else PAINTED for n in range(len(colors) + 1))
         name = next(name for name in names if name not in colors)
         colors[COLOR].name = name
@@ -51,9 +62,11 @@ def write_layers(mesh: Mesh, layers: Mapping[str, Array]) -> None:
     for name in set(names(mesh)).difference(layers):
         attributes.remove(mesh, name)
     for name, values in layers.items():
-        attributes.write(mesh, name, values, "FLOAT_COLOR" if values.ndim == 3 else "FLOAT")
+        attributes.write(
+            mesh, name, cut(mesh, values), "FLOAT_COLOR" if values.ndim == 3 else "FLOAT"
+        )
     journal.set_property(mesh, _LAYERS, list(layers))
-    journal.set_property(mesh, _COLOR_CHECKSUM, _checksum(layers[COLOR]))
+    journal.set_property(mesh, _COLOR_CHECKSUM, _checksum(cut(mesh, layers[COLOR])))
     colors = mesh.attributes
     journal.assign(
         colors,
@@ -66,8 +79,8 @@ def read_layer(mesh: Mesh, name: str, shape: tuple[int, ...]) -> Array:
     """Zeros where the tile has no such attribute, or the user changed its kind."""
     if name in mesh.attributes and mesh.attributes[name].data_type in attributes.LAYOUTS:
         values = attributes.read(mesh, name)
-        if values.size == math.prod(shape):
-            return values.reshape(shape)
+        if values.shape == (len(mesh.vertices), math.prod(shape[2:])):
+            return as_grid(mesh, values)
     return np.zeros(shape, np.float32)
 
 

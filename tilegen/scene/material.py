@@ -7,7 +7,7 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from bpy.types import Material, Mesh
+from bpy.types import Image, Material, Mesh
 
 from ..arrays import Array
 from ..maps.dictionary import TerrainType
@@ -15,7 +15,7 @@ from ..maps.world import World
 from ..surface.paint import TYPE_PREFIX
 from . import attributes, journal
 from .record import PROPERTY
-from .shaders import Texture, build_ground, build_water
+from .shaders import Texture, build_ground, build_plain, build_water
 from .transfer import slot_of
 
 _TYPE_MATERIALS = "tilegen_type_materials"
@@ -47,12 +47,24 @@ def wear(mesh: Mesh, material: Material) -> None:
         mesh.materials[0] = material
 
 
+def _picture(name: str) -> Image | None:
+    try:
+        image = bpy.data.images.load(name, check_existing=True)
+    except RuntimeError:
+        return None
+    return image if image.size[0] else None
+
+
 class Materials:
     def __init__(self, world: World) -> None:
         self.warnings: list[str] = []
         used = [world.types[index] for index in np.unique(world.type_index)]
         textured = [kind for kind in world.types if kind.texture]
         size = world.settings.tile_size
+        self.by_layer: dict[str, Material] = {}
+        if world.direct:
+            self.ground = self._plain(world.settings.texture)
+            return
         self.ground = own_material(
             "Ground",
             [size, [(kind.name, kind.texture, kind.texture_size) for kind in textured]],
@@ -61,14 +73,16 @@ class Materials:
         named = ((kind, self._named_material(kind)) for kind in used if kind.material)
         self.by_layer = {TYPE_PREFIX + kind.name: found for kind, found in named if found}
 
+    def _plain(self, texture: str) -> Material:
+        image = _picture(texture) if texture else None
+        if texture and not image:
+            self.warnings.append(f"{texture}: cannot read this texture, so the terrain is grey")
+        return own_material("Height Map", image and texture, partial(build_plain, image=image))
+
     def _textures(self, kinds: list[TerrainType]) -> list[Texture]:
         textures = []
         for kind in kinds:
-            try:
-                image = bpy.data.images.load(kind.texture, check_existing=True)
-            except RuntimeError:
-                image = None
-            if image and image.size[0]:
+            if image := _picture(kind.texture or ""):
                 textures.append(Texture(kind.name, image, kind.texture_size))
             else:
                 self.warnings.append(f"{kind.texture}: cannot read this texture of [{kind.name}]")

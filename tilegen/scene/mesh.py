@@ -1,5 +1,6 @@
 """The mesh of one tile: a grid of quads whose vertices run in rows from the north-west."""
 
+import math
 from functools import lru_cache
 
 import bpy
@@ -7,6 +8,7 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ..arrays import Array, Key
+from ..surface.region import filled_out
 from . import attributes, journal
 
 GENERATED = ".tilegen_generated"
@@ -14,13 +16,16 @@ GENERATED = ".tilegen_generated"
 BASE = ".tilegen_base"
 """The generated heights before any Regenerate."""
 UV = "UVMap"
+PART = "tilegen_part"
+"""On a tile that is smaller than the rest: its rows and columns of vertices, and theirs."""
+Shape = tuple[int, int]
 FREE_NORMALS = bpy.app.version >= (4, 5, 0)
 
 
 @lru_cache(maxsize=4)
-def grid_quads(resolution: int) -> Array:
+def grid_quads(shape: Shape) -> Array:
     """(quads, 4) vertex indices, counter-clockwise from the north-west."""
-    index = np.arange((resolution + 1) ** 2, dtype=np.int32).reshape(resolution + 1, -1)
+    index = np.arange(shape[0] * shape[1], dtype=np.int32).reshape(shape)
     corners = index[:-1, :-1], index[1:, :-1], index[1:, 1:], index[:-1, 1:]
     return np.stack(corners, axis=-1).reshape(-1, 4)
 
@@ -37,6 +42,32 @@ def quad_mesh(name: str, vertices: int, quads: Array) -> Mesh:
     return mesh
 
 
+def tile_mesh(shape: Shape, side: int) -> Mesh:
+    mesh = quad_mesh("blank", shape[0] * shape[1], grid_quads(shape))
+    if shape != (side, side):
+        mesh[PART] = [*shape, side]
+    return mesh
+
+
+def grid_shape(mesh: Mesh) -> Shape:
+    if PART in mesh:
+        return mesh[PART][0], mesh[PART][1]
+    side = round(len(mesh.vertices) ** 0.5)
+    return side, side
+
+
+def cut(mesh: Mesh, grid: Array) -> Array:
+    """The part of a full tile's grid that the mesh has."""
+    return grid[: mesh[PART][0], : mesh[PART][1]] if PART in mesh else grid
+
+
+def as_grid(mesh: Mesh, values: Array) -> Array:
+    """A full tile's grid from (vertices, components), or from a grid that was cut."""
+    shape = grid_shape(mesh)
+    grid = values.reshape(shape if values.size == shape[0] * shape[1] else (*shape, -1))
+    return filled_out(grid, mesh[PART][2]) if PART in mesh else grid
+
+
 def replace_mesh(obj: Object, new: Mesh, keep_materials: bool = True) -> None:
     """The old mesh goes, unless something else uses it."""
     old, name = obj.data, obj.data.name
@@ -50,26 +81,23 @@ def replace_mesh(obj: Object, new: Mesh, keep_materials: bool = True) -> None:
 
 def is_intact(mesh: Mesh, resolution: int) -> bool:
     """Whether it is still the grid that was built, with only its vertices moved."""
-    quads = grid_quads(resolution)
+    *shape, side = mesh.get(PART, [resolution + 1] * 3)
+    quads = grid_quads((shape[0], shape[1]))
     return (
-        (len(mesh.vertices), len(mesh.polygons)) == ((resolution + 1) ** 2, len(quads))
+        (side, len(mesh.vertices), len(mesh.polygons))
+        == (resolution + 1, math.prod(shape), len(quads))
         and mesh.shape_keys is None
         and all(name in mesh.attributes for name in (GENERATED, BASE))
         and np.array_equal(attributes.read(mesh, ".corner_vert").ravel(), quads.ravel())
     )
 
 
-def _as_grid(values: Array) -> Array:
-    side = round(len(values) ** 0.5)
-    return values.reshape((side, side) if values.shape[1] == 1 else (side, side, -1))
-
-
 def read_grid(mesh: Mesh, name: str) -> Array:
-    return _as_grid(attributes.read(mesh, name))
+    return as_grid(mesh, attributes.read(mesh, name))
 
 
 def write_heights(mesh: Mesh, name: str, heights: Array) -> None:
-    attributes.write(mesh, name, heights, "FLOAT")
+    attributes.write(mesh, name, cut(mesh, heights), "FLOAT")
 
 
 def _moved(mesh: Mesh) -> None:
@@ -96,7 +124,9 @@ def _keep_shape(mesh: Mesh) -> None:
 
 def write_points(mesh: Mesh, points: Array) -> None:
     _keep_shape(mesh)
-    attributes.write(mesh, "position", points, "FLOAT_VECTOR")
+    attributes.write(
+        mesh, "position", cut(mesh, points) if points.ndim == 3 else points, "FLOAT_VECTOR"
+    )
     _moved(mesh)
 
 
@@ -111,12 +141,13 @@ def _vertex_normals(mesh: Mesh) -> Array:
 def read_normals(mesh: Mesh) -> Array:
     if FREE_NORMALS and (own := mesh.attributes.get("custom_normal")) and own.domain == "POINT":
         return read_grid(mesh, "custom_normal")
-    return _as_grid(_vertex_normals(mesh))
+    return as_grid(mesh, _vertex_normals(mesh))
 
 
 def write_normals(mesh: Mesh, normals: Array) -> None:
     """Call after `write_points`: before Blender 4.5 normals are stored relative to the faces."""
     _keep_shape(mesh)
+    normals = cut(mesh, normals) if normals.ndim == 3 else normals
     if FREE_NORMALS:
         attributes.write(mesh, "custom_normal", normals, "FLOAT_VECTOR")
         mesh.update()
@@ -125,15 +156,18 @@ def write_normals(mesh: Mesh, normals: Array) -> None:
 
 
 @lru_cache(maxsize=64)
-def _corner_coordinates(resolution: int, axis: int, tile: int, count: int) -> Array:
+def _corner_coordinates(shape: Shape, axis: int, start: int, quads: float) -> Array:
     """Each corner's share of the way across (axis 0) or down (axis 1) the whole map."""
-    steps = np.divmod(grid_quads(resolution).ravel(), resolution + 1)[1 - axis]
-    return ((tile * resolution + steps) / (count * resolution)).astype(np.float32)
+    steps = np.divmod(grid_quads(shape).ravel(), shape[1])[1 - axis]
+    return ((start + steps) / quads).astype(np.float32)
 
 
-def write_uvs(mesh: Mesh, key: Key, size: tuple[int, int], resolution: int) -> None:
+def write_uvs(mesh: Mesh, key: Key, size: tuple[float, float], resolution: int) -> None:
     """One UV square over the whole map, so that a picture of the map lies on it upright."""
-    u, v = (_corner_coordinates(resolution, axis, key[axis], size[axis]) for axis in (0, 1))
+    u, v = (
+        _corner_coordinates(grid_shape(mesh), axis, key[axis] * resolution, size[axis] * resolution)
+        for axis in (0, 1)
+    )
     if UV not in mesh.uv_layers:
         attributes.keep(mesh, UV)
         mesh.uv_layers.new(name=UV, do_init=False)

@@ -30,6 +30,8 @@ def override(
 ) -> Steps[Outcome]:
     """None clears an override. It takes effect at once, and needs no map file."""
     keys, painted = selected_keys(terrain, selected), terrain.record.painted
+    if painted.direct:
+        raise InputError("A direct terrain has no types or levels to override. Sculpt it instead.")
     values = {k: v if v is None else check_override(k, v, "Override") for k, v in values.items()}
     draft = _with(draft_settings(terrain.scene), keys, values)
     if values.get("type") in (None, *(kind.name for kind in painted.types)):

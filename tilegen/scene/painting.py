@@ -8,13 +8,20 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-import numpy as np
 from bpy.types import Area, Context
 
+from ..errors import InputError
 from ..maps.files import read_start
-from ..maps.output import png_bytes, write_files
-from ..maps.painted import read_painted
-from ..maps.writing import dispersion_bytes, map_target, require_own
+from ..maps.formats import file_format
+from ..maps.output import write_files
+from ..maps.reading import read_painted
+from ..maps.writing import (
+    dispersion_bytes,
+    map_target,
+    require_own,
+    require_paintable,
+    terrain_bytes,
+)
 from . import pencil
 from .draft import draft_settings, write_draft
 from .images import as_stored, opened, readers
@@ -31,11 +38,10 @@ def _map_file(context: Context, key: str) -> Path:
     require_own(values, key)
     if not values[key]:
         painted = read_painted(settings, readers())
+        require_paintable(painted, settings)
         data = dispersion_bytes(painted.dispersion)
         if key == "maps.terrain":
-            world = painted.world(replace(settings, changes={}))
-            colors = np.array([kind.color for kind in world.types], np.uint8)
-            data = png_bytes(colors[world.type_index])
+            data = terrain_bytes(painted.world(replace(settings, changes={})))
         values[key] = str(map_target(values, key))
         write_draft(context.scene, values)
         write_files({Path(values[key]): data})
@@ -76,7 +82,15 @@ def _once_drawn(window: Any, area: Area, tries: Iterator[int]) -> float | None:
 
 def open_map(context: Context, key: str) -> Outcome:
     path = _map_file(context, key)
-    if key == "maps.dispersion":
+    kind = "text" if key == "maps.dispersion" else file_format(path)
+    if kind not in ("text", "PNG", "BMP", "TGA", "JPEG") or path.suffix.lower() == ".asc":
+        raise InputError(
+            f"{path}: Blender would not paint it exactly. Click Save as Paintable Maps first, "
+            "under Settings > Reading the Maps."
+        )
+    if kind == "text" and key == "maps.height":
+        raise InputError(f"{path}: edit a grid of heights in a text editor, and save it.")
+    if kind == "text":
         text = next(iter(opened("texts", path)), None) or bpy.data.texts.load(str(path))
         if area := _editor(context, "TEXT_EDITOR"):
             area.spaces.active.text = text

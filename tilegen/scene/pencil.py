@@ -9,8 +9,8 @@ import bpy
 import numpy as np
 from bpy.types import Brush, Context
 
-from ..maps.dictionary import Color
-from ..surface.paint import linear, srgb
+from ..maps.colors import Color, to_srgb
+from ..surface.paint import linear
 from . import journal
 
 _NAME = "Map Pencil"
@@ -78,7 +78,7 @@ def set_color(context: Context, color: Color) -> None:
 def grey(context: Context) -> float:
     unified, brush = _unified(context), context.tool_settings.image_paint.brush
     color = np.array((brush if brush and not unified.use_unified_color else unified).color)
-    return float((srgb(color) if _FROM_5 else color).mean())
+    return float((to_srgb(color) if _FROM_5 else color).mean())
 
 
 def fill_palette(context: Context, colors: Iterable[Color]) -> None:

@@ -73,14 +73,17 @@ def pending(terrain: SceneTerrain, painted: Painted, settings: Settings) -> Pend
     settings = replace(settings, changes=without_variants(settings.changes))
     record = replace(old, settings=settings, painted=painted, frame=terrain.frame)
     world, joined = record.world, parked_keys(originals(terrain))
+    terrain.wake(world)
     changes, stuck = compare(old.world, world), joined - parked_keys(splittable(terrain))
+
+    blended = old.stage >= Stage.STITCH and not world.direct
 
     def unwritable(keys: set[Key]) -> set[Key]:
         remodelled = (keys & terrain.placed.keys()) - terrain.intact(keys).keys()
         return terrain.locked(keys) | remodelled | (keys & stuck)
 
     def with_neighbours(keys: frozenset[Key] | set[Key]) -> set[Key]:
-        return set(filter(world.contains, around(keys) if old.stage >= Stage.STITCH else keys))
+        return set(filter(world.contains, around(keys) if blended else keys))
 
     stale = set(filter(world.contains, old.stale))
     changed = set(changes.reshaped) | (stale - unwritable(stale))

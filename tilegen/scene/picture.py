@@ -104,10 +104,11 @@ def set_up_picture(terrain: SceneTerrain) -> Outcome:
     camera = _prop(scene, "Terrain Camera", bpy.data.cameras.new)
     journal.assign(scene, camera=camera)
     aspect = scene.render.resolution_x / scene.render.resolution_y
-    place(
-        camera,
-        frame @ _framing(_landmarks(terrain, heights), math.tan(camera.data.angle / 2), aspect),
-    )
+    # The camera turns with the terrain, but is not stretched with it.
+    scale = np.linalg.norm(frame[:3, :3], axis=0)
+    upright, landmarks = frame / [*scale, 1], _landmarks(terrain, heights) * scale
+    place(camera, upright @ _framing(landmarks, math.tan(camera.data.angle / 2), aspect))
+    extent *= scale.max()
     journal.assign(camera.data, clip_start=extent / 2000, clip_end=2 * HORIZON * extent)
 
     def new_sun(name: str) -> Any:
@@ -115,7 +116,7 @@ def set_up_picture(terrain: SceneTerrain) -> Outcome:
         light.energy, light.color, light.angle = 4.6, (1, 0.93, 0.82), math.radians(1)
         return light
 
-    place(_prop(scene, "Terrain Sun", new_sun), frame @ np.array(_SUN_TURN.to_matrix().to_4x4()))
+    place(_prop(scene, "Terrain Sun", new_sun), upright @ np.array(_SUN_TURN.to_matrix().to_4x4()))
     backdrop = _prop(scene, "Backdrop", bpy.data.meshes.new)
     replace_mesh(backdrop, backdrop_mesh(world, heights), keep_materials=False)
     journal.assign(backdrop, hide_select=True)

@@ -1,6 +1,7 @@
 """The panel's settings to and from the user's files, which are written last: nothing undoes it."""
 
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +11,19 @@ from bpy.types import Scene
 from ..errors import InputError
 from ..maps.output import check_target, unused_path, write_files
 from ..maps.overrides import overridden_tiles, tile_setting
-from ..maps.painted import read_painted, read_types
 from ..maps.project import check_values, is_preset_file, read_project, relocated
-from ..maps.settings import PATH_KEYS
+from ..maps.reading import read_painted, read_types
+from ..maps.settings import CHANGE_TABLES, PATH_KEYS, Settings
 from ..maps.toml_text import dictionary_text, project_text
-from ..maps.writing import Files, map_path, new_maps, with_overrides_written
+from ..maps.writing import Files, map_path, new_maps, paintable_maps, with_overrides_written
+from ..steps import finish
 from . import journal
-from .draft import draft_settings, read_draft, write_draft
+from .draft import draft_settings, read_draft, with_maps_of, write_draft
 from .images import opened, readers, unsaved_image, unsaved_text
 from .join import originals, parked
 from .outcome import Outcome, count
 from .terrain import SceneTerrain
+from .update import update
 
 
 def _names(files: Files) -> str:
@@ -29,19 +32,34 @@ def _names(files: Files) -> str:
 
 def load_project(scene: Scene, path: Path) -> Outcome:
     values, before = read_project(path), read_draft(scene)
-    if values["maps.height"] == before.get("maps.height"):  # the same world: lose no override
-        values = {key: value for key, value in before.items() if key.startswith("tiles.")} | values
+    if values["maps.height"] == before.get(
+        "maps.height"
+    ):  # the same world: lose no override or type
+        values = {
+            key: value for key, value in before.items() if key.startswith(CHANGE_TABLES)
+        } | values
     write_draft(scene, values)
     return Outcome(f"Loaded {path.name}. Click Generate from Maps to build it")
+
+
+def _start_project(scene: Scene, path: Path, files: Files, advice: str) -> Outcome:
+    write_draft(scene, check_values(tomllib.loads(files[path].decode()), str(path), path.parent))
+    outcome = Outcome(f"Wrote {_names(files)}. {advice}")
+    write_files(files)
+    return outcome
 
 
 def start_new_maps(scene: Scene, path: Path, columns: int, rows: int) -> Outcome:
     check_target(path, ".toml")
     files = new_maps(path, columns, rows)
-    write_draft(scene, check_values(tomllib.loads(files[path].decode()), str(path), path.parent))
-    outcome = Outcome(f"Wrote {_names(files)}. Paint them, and click Generate from Maps")
-    write_files(files)
-    return outcome
+    return _start_project(scene, path, files, "Paint them, and click Generate from Maps")
+
+
+def save_paintable_maps(scene: Scene, path: Path) -> Outcome:
+    check_target(path, ".toml")
+    settings = draft_settings(scene)
+    files = paintable_maps(path, read_painted(settings, readers()), settings)
+    return _start_project(scene, path, files, "They are now the terrain's maps")
 
 
 def _variants(terrain: SceneTerrain) -> dict[str, int]:
@@ -106,16 +124,24 @@ def _reopen(path: Path) -> None:
         fresh.name = name
 
 
-def write_overrides(scene: Scene) -> Outcome:
-    settings = draft_settings(scene)
-    if not overridden_tiles(settings.changes):
+def write_overrides(scene: Scene, terrain: SceneTerrain | None) -> Outcome:
+    draft = draft_settings(scene)
+    if not overridden_tiles(draft.changes):
         raise InputError("No tile has an override, so there is nothing to write.")
+    settings = with_maps_of(terrain.settings, draft) if terrain else draft
     files, values = with_overrides_written(read_painted(settings, readers()), settings)
-    write_draft(scene, values)
+    block = None
+    if terrain:  # what it remembers of the maps must hold them too
+        built = terrain.settings
+        written = {k: v for k, v in built.changes.items() if k in draft.changes and k not in values}
+        left = {key: value for key, value in built.changes.items() if key not in written}
+        painted = terrain.record.painted.with_overrides(replace(built, changes=written))
+        block = finish(update(terrain, painted, replace(built, changes=left))).block
+    write_draft(scene, with_maps_of(draft, Settings.from_keys(values)).to_keys(), block)
     outcome = Outcome(f"Wrote {_names(files) or 'nothing'}")
-    if left := overridden_tiles(values):
+    if beyond := overridden_tiles(values):
         outcome.warnings.append(
-            f"Beyond the height map's size or range, so still overridden: {count(len(left))}"
+            f"Beyond the height map's size or range, so still overridden: {count(len(beyond))}"
         )
     write_files(files)
     for path in files:

@@ -5,7 +5,7 @@ collections, comes along when tiles are appended, and goes when the last tile do
 """
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import bpy
@@ -17,7 +17,7 @@ from ..maps.dictionary import parse_type
 from ..maps.files import FORMAT, check_format
 from ..maps.painted import Painted
 from ..maps.settings import Settings
-from ..maps.world import World
+from ..maps.world import Direct, World
 from ..surface.stages import Stage
 from . import journal
 
@@ -31,10 +31,14 @@ class Record:
     stage: Stage
     frame: Array
     """The 4 x 4 matrix from the terrain's space to the scene's, when it was last built."""
-    uv_span: tuple[int, int]
+    uv_span: tuple[float, float]
     """The columns and rows that one UV square covers."""
     stale: frozenset[Key] = frozenset()
     """Tiles that could not be rebuilt when their pixels changed."""
+
+    def __post_init__(self) -> None:
+        if size := self.painted.tile_size:
+            object.__setattr__(self, "settings", replace(self.settings, tile_size=size))
 
     @cached_property
     def world(self) -> World:
@@ -45,11 +49,15 @@ class Record:
 def _decode(text: str) -> Record:
     stored = json.loads(text)
     check_format(stored["format"], "This terrain")
+    direct = stored["direct"]
     painted = Painted(
         tuple(parse_type(name, table, "This terrain") for name, table in stored["types"].items()),
         np.array(stored["level"]),
         None if stored["type_index"] is None else np.array(stored["type_index"]),
         np.array(stored["dispersion"], float),
+        stored["tile_size"],
+        stored["paintable"],
+        direct and Direct(tuple(direct["shape"]), direct["aspect"], np.array(direct["checksums"])),
     )
     return Record(
         Settings.from_keys(stored["settings"]),
@@ -67,7 +75,7 @@ def read_record(block: Text) -> Record:
 
 def store_record(record: Record, block: Text | None) -> Text:
     """In the block, or else in a new one."""
-    painted = record.painted
+    painted, direct = record.painted, record.painted.direct
     stored = {
         "format": FORMAT,
         "stage": record.stage.name.lower(),
@@ -78,6 +86,14 @@ def store_record(record: Record, block: Text | None) -> Text:
         "dispersion": np.where(
             np.isnan(painted.dispersion), np.array(None), painted.dispersion
         ).tolist(),
+        "tile_size": painted.tile_size,
+        "paintable": painted.paintable,
+        "direct": direct
+        and {
+            "shape": direct.shape,
+            "aspect": direct.aspect,
+            "checksums": direct.checksums.tolist(),
+        },
         "frame": record.frame.tolist(),
         "uv_span": record.uv_span,
         "stale": sorted(record.stale),

@@ -54,6 +54,13 @@ def _choose(objects: list[Object]) -> _Choice:
     return _Choice(record, tiles, left_alone(damaged) + locked_note(locked))
 
 
+def _in_place(terrain: SceneTerrain, objects: list[Object]) -> list[Object]:
+    """For what reaches the neighbours, which a copy of a tile does not have."""
+    if strays := [obj for obj in terrain.strays if obj in objects]:
+        raise InputError(f"{list_names(strays)}: a copy, or out of place. Select the tile itself.")
+    return objects
+
+
 def _heights(tiles: Mapping[Key, Tile], name: str) -> Tiles:
     return {key: meshes.read_grid(tile.mesh, name) for key, tile in tiles.items()}
 
@@ -70,6 +77,7 @@ def _write(tiles: dict[Key, Tile], surface: Surface, histories: Mapping[Key, His
     region = Region.enclosing(tiles, surface.world.settings.resolution)
     shared = held_vertices(surface.world, region, list(tiles), 0) & (surface.land is not None)
     for tile in tiles.values():
+        tile.unshare()
         if not _is_varied(tile.history):
             mesh_layers.keep_as_base(tile.mesh, mesh_layers.read_layers(tile.mesh))
     write_patch(tiles, surface, region, shared)
@@ -96,7 +104,7 @@ def regenerate(objects: list[Object], borders_in: SceneTerrain | None = None) ->
 
     Given their terrain, a band of the neighbours is renewed too. Else no other tile is even read.
     """
-    choice = _choose(objects)
+    choice = _choose(_in_place(borders_in, objects) if borders_in else objects)
     world, tiles, warnings = choice.record.world, choice.tiles, choice.warnings
     check_variable(world, choice.record.stage, sorted(tiles))
     if level := [tiles.pop(key).obj for key in list(tiles) if not can_vary(world, key)]:
@@ -149,7 +157,7 @@ def _go_back(terrain: SceneTerrain, tiles: dict[Key, Tile]) -> Steps[None]:
 
 
 def previous_variant(terrain: SceneTerrain, objects: list[Object]) -> Steps[Outcome]:
-    choice = _choose(objects)
+    choice = _choose(_in_place(terrain, objects))
     tiles = {key: tile for key, tile in choice.tiles.items() if _is_varied(tile.history)}
     if not tiles:
         raise InputError(

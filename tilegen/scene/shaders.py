@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from bpy.types import Image, Material
 
-from ..surface.paint import RIVER, RIVER_WATER, ROCK, SNOW, SNOW_SLIDES_AT, SOIL, TYPE_PREFIX
+from ..surface.paint import COLOR, RIVER, RIVER_WATER, ROCK, SNOW, SNOW_SLIDES_AT, SOIL, TYPE_PREFIX
 from .nodes import Nodes
 
 WATER_COLOR = "water_color"
@@ -70,6 +70,21 @@ def build_ground(material: Material, tile_size: float, textures: list[Texture]) 
     }
     nodes.finish("OutputMaterial", nodes.add("BsdfPrincipled", dict(surface.items())).outputs[0])
     material.diffuse_color, material.roughness = (0.2, 0.26, 0.08, 1), 0.95
+
+
+def build_plain(material: Material, image: Image | None) -> None:
+    """A picture over the whole map, or else the vertices' greys."""
+    nodes = Nodes(material)
+    source = (
+        nodes.add("TexImage", image=image, extension="EXTEND").outputs
+        if image
+        else nodes.attribute(COLOR)
+    )
+    surface = nodes.add(
+        "BsdfPrincipled",
+        {"Base Color": source["Color"], "Roughness": 0.95, "Specular IOR Level": 0.05},
+    )
+    nodes.finish("OutputMaterial", surface.outputs[0])
 
 
 def build_water(material: Material, tile_size: float) -> None:

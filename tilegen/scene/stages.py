@@ -7,7 +7,7 @@ from bpy.types import Object, Scene
 
 from ..arrays import Array, around
 from ..errors import InputError
-from ..maps.painted import read_painted
+from ..maps.reading import read_painted
 from ..maps.settings import OPTIONS, Settings
 from ..steps import Steps
 from ..surface.stages import Stage
@@ -68,14 +68,18 @@ def update_from_maps(terrain: SceneTerrain, draft: Settings, keep_edits: bool) -
 def unapplied(built: Settings, draft: Settings) -> list[str]:
     """The labels of the changed settings that Update leaves as they were built."""
     used, wanted = with_maps_of(built, draft).to_keys(), draft.to_keys()
-    return [option.label for key, option in OPTIONS.items() if used[key] != wanted[key]]
+    return [option.label for key, option in OPTIONS.items() if used.get(key) != wanted.get(key)]
 
 
 def rebuild(
     scene: Scene, old: SceneTerrain | None, settings: Settings, stage: Stage
 ) -> Steps[Outcome]:
     """Build up to a stage from the maps as they were last read, if the settings allow."""
-    if old and _decides_the_maps(old.settings) == _decides_the_maps(settings):
+    if (
+        old
+        and not settings.direct
+        and _decides_the_maps(old.settings) == _decides_the_maps(settings)
+    ):
         return generate(scene, old, old.record.painted, settings, stage)
     return from_maps(scene, old, settings, stage)
 
@@ -91,7 +95,9 @@ def close_borders(
         raise InputError("No separate tile is selected in its place. Split joined tiles first.")
     whole = len(keys) == len(terrain.placed) and not (only and terrain.joined)
     reached = terrain.record.stage
-    if whole and (reached < stage or (reached == stage and settings != terrain.settings)):
+    if whole and (
+        reached < stage or (reached == stage and settings.to_keys() != terrain.settings.to_keys())
+    ):
         return (yield from rebuild(scene, terrain, settings, stage))
     blur = None
     if stage == Stage.BLUR:

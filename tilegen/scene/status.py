@@ -1,7 +1,9 @@
 """What the maps hold in store, for the panel to show before anything is clicked."""
 
+import json
 import zlib
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +11,8 @@ from bpy.types import Context
 
 from ..errors import InputError
 from ..maps.limits import LARGE_VERTICES, estimate
-from ..maps.painted import read_painted
+from ..maps.painted import Painted
+from ..maps.reading import read_painted
 from ..maps.settings import CHANGE_TABLES, PATH_KEYS, Settings
 from .draft import draft_settings, read_draft, with_maps_of
 from .images import readers, unsaved_image, unsaved_text
@@ -28,7 +31,10 @@ class Status:
     can_update: bool = False
     unsaved: list[str] = field(default_factory=list)
     error: str = ""
+    cause: type[InputError] = InputError
     estimate: str = ""
+    tile_size: float | None = None
+    """If the height map decides it."""
 
 
 def _content_stamp(name: str) -> object:
@@ -48,11 +54,25 @@ def maps_stamp(context: Context) -> object:
     return own, [_content_stamp(values[key]) for key in PATH_KEYS if values.get(key)]
 
 
+@lru_cache(maxsize=1)
+def _glance(values: str, stamp: str) -> Painted:
+    return read_painted(Settings.from_keys(json.loads(values)), readers())
+
+
+def _as_last_read(settings: Settings) -> Painted:
+    """Large maps take a second to read, and the panel asks after every action."""
+    values = {
+        key: value for key, value in settings.to_keys().items() if not key.startswith("tiles.")
+    }
+    stamps = [_content_stamp(values[key]) for key in PATH_KEYS if values[key]]
+    return _glance(json.dumps(values), repr(stamps))
+
+
 def large_build(settings: Settings) -> str:
     """Its estimate, if it is one."""
-    tiles = read_painted(settings, readers()).level.size
+    tiles = _as_last_read(settings).level.size
     large = tiles * (settings.resolution + 1) ** 2 >= LARGE_VERTICES
-    return estimate(tiles, settings.resolution, settings.drainage) if large else ""
+    return estimate(tiles, settings.resolution, settings.drainage and not settings.direct) * large
 
 
 def look_ahead(context: Context) -> Status:
@@ -60,11 +80,12 @@ def look_ahead(context: Context) -> Status:
     try:
         draft = draft_settings(context.scene)
         status.unsaved, status.estimate = unsaved_maps(draft.to_keys()), large_build(draft)
+        status.tile_size = _as_last_read(draft).tile_size
         if terrain := active_terrain(context):
             settings = with_maps_of(terrain.settings, draft)
-            todo = pending(terrain, read_painted(settings, readers()), settings)
+            todo = pending(terrain, _as_last_read(settings), settings)
             status.changes = todo.parts
             status.can_update = bool(todo.reshaped or todo.recoloured or todo.changes.removed)
     except InputError as error:
-        status.error = str(error)
+        status.error, status.cause = str(error), type(error)
     return status

@@ -36,6 +36,10 @@ def _has_no_other_users(old: SceneTerrain) -> bool:
     return old.block.users <= len(old.members) + len(hidden)
 
 
+def _dear(old: SceneTerrain, keys: list[Key]) -> set[Key]:
+    return {*old.locked(keys), *old.edited(keys), *(k for k in keys if old.placed[k].has_additions)}
+
+
 class Succession:
     def __init__(self, scene: Scene, old: SceneTerrain | None, record: Record) -> None:
         self.old, self.record = old, record
@@ -45,17 +49,16 @@ class Succession:
         self._strays = old.strays + [o for o in old.joined if o not in self.joined] if old else []
         rows, columns = record.painted.level.shape
         self._outside = [(x, y) for x, y in old.placed if x >= columns or y >= rows] if old else []
-        self._dear = old.locked(self._outside).union(old.edited(self._outside)) if old else set()
+        self._dear = _dear(old, self._outside) if old else set()
         # A new block makes Blender look at every object again, so it is only for shared ones.
         alone = old is not None and not self._strays and _has_no_other_users(old)
         self.block = store_record(record, old.block if old and alone else None)
-        self._blank: Mesh | None = None
+        self._blanks: dict[meshes.Shape, Mesh] = {}
 
-    def blank_mesh(self) -> Mesh:
-        if self._blank is None:
-            side = self.record.settings.resolution
-            self._blank = meshes.quad_mesh("blank", (side + 1) ** 2, meshes.grid_quads(side))
-        return self._blank.copy()
+    def blank_mesh(self, key: Key) -> Mesh:
+        if (shape := self.record.world.tile_shape(key)) not in self._blanks:
+            self._blanks[shape] = meshes.tile_mesh(shape, self.record.settings.resolution + 1)
+        return self._blanks[shape].copy()
 
     def claim(self, obj: Object, key: Key) -> Tile:
         tile = Tile.claim(obj, key, self.block, self.record.stage)
@@ -66,14 +69,14 @@ class Succession:
 
     def new_tile(self, key: Key) -> Tile:
         """Its vertices are yet to be placed."""
-        obj = bpy.data.objects.new(tile_name(key), self.blank_mesh())
+        obj = bpy.data.objects.new(tile_name(key), self.blank_mesh(key))
         obj.data.name = tile_name(key)
         self.collection.objects.link(obj)
         return self.claim(obj, key)
 
     def _hand_over(self, old: SceneTerrain) -> None:
         waters = [standing_water(old, name) for name in ("Sea", "Lakes")]
-        members = [tile.obj for tile in old.placed.values()] + self.joined + waters
+        members = [tile.obj for tile in (old.placed | old.dormant).values()] + self.joined + waters
         heirs = [obj for obj in members if obj and PROPERTY in obj]
         heirs = [obj for obj in heirs if obj[PROPERTY]["terrain"] == old.block]
 
@@ -88,17 +91,20 @@ class Succession:
 
     def finish(self) -> list[str]:
         """Remove the tiles that the map no longer has. Returns warnings."""
-        journal.remove([self._blank] if self._blank else [])
+        journal.remove(self._blanks.values())
         if (old := self.old) is None:
             return []
         if self.block != old.block:
             self._hand_over(old)
-        kept = [old.placed[key].obj for key in self._dear]
-        # A copy of the whole terrain lives on as a terrain; single copies become plain objects.
-        whole = len(self._strays) > max(len(old.placed) / 2, 1)
-        for obj in kept + ([] if whole else self._strays):
-            release(obj)
         remove_objects([old.placed[key].obj for key in self._outside if key not in self._dear])
-        return [f"Outside the map, but kept for their edits or locks: {list_names(kept)}"] * bool(
-            kept
+        released = [] if old.has_twin else self._strays
+        for obj in released:
+            release(obj)
+        named = (
+            (
+                "Outside the map, but kept for your work on them",
+                [old.placed[k].obj for k in self._dear],
+            ),
+            ("Copied or out of place, so no longer part of the terrain", released),
         )
+        return [f"{reason}: {list_names(objects)}" for reason, objects in named if objects]

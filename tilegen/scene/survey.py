@@ -28,7 +28,7 @@ def _survey(terrain: SceneTerrain, read: Callable[[Tile], Array], stand_in: Arra
     grid = np.empty(region.shape + stand_in.shape[2:], np.float32)
     for key in sorted(world.keys, key=tiles.__contains__):
         grid[region.window(key)] = read(tiles[key]) if key in tiles else stand_in[key[::-1]]
-    return grid
+    return grid[: world.shape[0], : world.shape[1]]
 
 
 def standing_heights(terrain: SceneTerrain) -> Array:

@@ -10,16 +10,18 @@ from mathutils import Matrix
 
 from ..arrays import Array, Key, around
 from ..errors import InputError
+from ..maps.world import World
 from ..surface.normals import tile_normals
-from ..surface.region import tile_centre
+from ..surface.region import local_points, tile_centre
 from ..surface.seams import HELD, stitch
 from ..surface.stages import Stage
 from . import journal
-from .mesh import is_intact, read_grid, read_normals, write_normals
+from .mesh import GENERATED, PART, grid_shape, is_intact, read_grid, read_normals, write_normals
 from .record import read_record
 from .selection import active_member
 from .tile import (
     Tile,
+    fitted_matrix,
     into_object,
     is_joined,
     is_water,
@@ -32,6 +34,9 @@ from .tile import (
     transformed,
     translation,
 )
+
+_SAME_NORMAL = 1e-4
+"""Rounding, for which no tile is rewritten."""
 
 
 class SceneTerrain:
@@ -88,30 +93,54 @@ class SceneTerrain:
         # Its mesh is off its origin if the user applied its transform or set a new origin.
         corners = np.array(tile.obj.bound_box)
         middle = np.array([*(corners.min(axis=0) + corners.max(axis=0))[:2] / 2, 0])
+        rows, columns = (np.array(grid_shape(tile.mesh)) - 1) / self.settings.resolution
+        if PART in tile.mesh:
+            middle -= np.array([columns - 1, 1 - rows, 0]) * self.settings.tile_size / 2
         if np.abs(middle).max() > self.settings.tile_size / 4:
             matrix = matrix @ translation(tuple(middle))
         frame = matrix @ np.linalg.inv(self._offset(tile.key))
         return stored if np.allclose(frame, stored, atol=2e-3) else frame
 
+    def _fitted_frame(self) -> Array | None:
+        """From the tiles' corners, for a terrain whose rotation or scale was applied."""
+        size, corners = self.settings.tile_size, np.ix_((0, -1), (0, -1))
+        pairs = [
+            (
+                local_points(read_grid(tile.mesh, GENERATED), size)[corners]
+                + tile_centre(tile.key, size),
+                transformed(placement(tile.obj), read_grid(tile.mesh, "position")[corners]),
+            )
+            for tile in self._claims
+            if is_intact(tile.mesh, self.settings.resolution) and PART not in tile.mesh
+        ]
+        return fitted_matrix(*np.reshape(np.swapaxes(pairs, 0, 1), (2, -1, 3))) if pairs else None
+
     @cached_property
     def frame(self) -> Array:
-        """Where the terrain is. It has moved only if every tile has; then most of them decide."""
-        if not self._claims or (self._unmoved and not self._has_copies):
-            return self.record.frame
+        """Where the terrain is. Raising most tiles does not move it, but carrying most off does."""
+        tiles, stored = len({tile.key for tile in self._claims}), self.record.frame
+        if not self._has_copies and len(self._unmoved) >= tiles / 2:
+            return stored
         frames = [self._frame_of(tile) for tile in self._claims]
         votes = [tuple(np.round(frame, 1).ravel()) for frame in frames]
         counts = Counter(votes)
-        tiles = len({tile.key for tile in self._claims})
         for tile, frame, vote in zip(self._claims, frames, votes, strict=True):
-            if (
-                tile.obj == self._around
-                and len(frames) > tiles
-                and counts[vote] > max(tiles / 2, 1)
-            ):
+            if tile.obj == self._around and self._has_copies and counts[vote] > max(tiles / 2, 1):
                 return frame
-        if any(frame is self.record.frame for frame in frames):
-            return self.record.frame
-        return frames[votes.index(counts.most_common(1)[0][0])]
+        most, count = counts.most_common(1)[0]
+        likeliest = frames[votes.index(most)]
+        if any(frame is stored for frame in frames):
+            in_reach = sum(self._is_in_place(tile, stored) for tile in self._claims)
+            return stored if in_reach >= tiles / 2 or count <= tiles / 2 else likeliest
+        fitted = self._fitted_frame() if count <= max(tiles / 2, 1) else None
+        return likeliest if fitted is None else fitted
+
+    def _is_in_place(self, tile: Tile, frame: Array) -> bool:
+        if tile.obj in self._unmoved and frame is self.record.frame:
+            return True
+        box, size = np.array(tile.obj.bound_box), self.settings.tile_size
+        middle = transformed(np.linalg.pinv(frame) @ placement(tile.obj), box.mean(axis=0))
+        return bool(np.abs(middle - tile_centre(tile.key, size))[:2].max() < size / 2)
 
     def move(self, tile: Tile) -> Array | None:
         """The matrix by which the user moved this one tile, if they did."""
@@ -119,25 +148,37 @@ class SceneTerrain:
         return None if same_place(matrix, home) else np.linalg.pinv(home) @ matrix
 
     @cached_property
+    def _in_place(self) -> dict[Key, Tile]:
+        tiles: dict[Key, Tile] = {}
+        for tile in self._claims:
+            if tile.key not in tiles and self._is_in_place(tile, self.frame):
+                tiles[tile.key] = tile
+        return tiles
+
+    @cached_property
     def placed(self) -> dict[Key, Tile]:
         """The tiles in their places. One that was carried off, or a second copy, is the user's."""
-        tiles: dict[Key, Tile] = {}
-        into_terrain = np.linalg.pinv(self.frame)
-        for tile in self._claims:
-            if tile.obj in self._unmoved and self.frame is self.record.frame:
-                tiles.setdefault(tile.key, tile)
-                continue
-            centre = np.array(tile_centre(tile.key, self.settings.tile_size))
-            astray = transformed(into_terrain @ self._frame_of(tile), centre) - centre
-            if np.abs(astray[:2]).max() < self.settings.tile_size / 2:
-                tiles.setdefault(tile.key, tile)
         rows, columns = self.record.painted.level.shape
-        return {(x, y): tile for (x, y), tile in tiles.items() if x < columns and y < rows}
+        return {(x, y): tile for (x, y), tile in self._in_place.items() if x < columns and y < rows}
+
+    @property
+    def dormant(self) -> dict[Key, Tile]:
+        """Those that were kept when the map shrank."""
+        return {key: tile for key, tile in self._in_place.items() if key not in self.placed}
+
+    def wake(self, world: World) -> None:
+        """Take back the dormant tiles that this world has room for, before `tiles` is read."""
+        self.placed.update({key: t for key, t in self.dormant.items() if world.contains(key)})
 
     @property
     def strays(self) -> list[Object]:
         """Objects that claim a tile but are not in its place."""
-        return [tile.obj for tile in self._claims if self.placed.get(tile.key) is not tile]
+        return [tile.obj for tile in self._claims if self._in_place.get(tile.key) is not tile]
+
+    @property
+    def has_twin(self) -> bool:
+        """Whether the strays are a copy of the whole terrain, which lives on as one of its own."""
+        return len(self.strays) > max(len(self.placed) / 2, 1)
 
     def intact(self, keys: Iterable[Key]) -> dict[Key, Tile]:
         """Those of these tiles that are in place and still grids, north row first."""
@@ -183,6 +224,7 @@ class SceneTerrain:
 
     def put_back(self, tile: Tile) -> None:
         """Undo a tile object's own move, but not for its children. The caller rewrites its mesh."""
+        tile.unshare()
         move = self.move(tile)
         if move is not None:
             for child in tile.obj.children:
@@ -210,9 +252,10 @@ class SceneTerrain:
             normals = stitch(normals, dict.fromkeys(normals, 1.0) | dict.fromkeys(held, HELD))
         for key, tile in affected.items():
             move = self.move(tile)
-            write_normals(
-                tile.mesh, normals[key] if move is None else into_object(move, normals[key])
-            )
+            local = normals[key] if move is None else into_object(move, normals[key])
+            if np.abs(local - read_normals(tile.mesh)).max() > _SAME_NORMAL:
+                tile.unshare()
+                write_normals(tile.mesh, local)
 
 
 def active_terrain(context: Context) -> SceneTerrain | None:

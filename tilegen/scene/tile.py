@@ -13,7 +13,8 @@ from ..surface.history import History, Variant, shown_number
 from ..surface.region import local_points
 from ..surface.stages import Stage
 from . import journal
-from .mesh import GENERATED, read_grid
+from .layers import has_user_data
+from .mesh import GENERATED, as_grid, cut, read_grid
 from .record import PROPERTY
 
 
@@ -97,6 +98,21 @@ def transformed(matrix: Array, points: Array) -> Array:
     return points @ matrix[:3, :3].T + matrix[:3, 3]
 
 
+def fitted_matrix(before: Array, after: Array) -> Array | None:
+    """The one that takes most of the points to where they are, if there is one."""
+    known, near = np.column_stack([before, np.ones(len(before))]), np.ones(len(before), bool)
+    for _ in range(4):
+        matrix = np.linalg.lstsq(known[near], after[near], rcond=1e-9)[0].T
+        astray = np.abs(known @ matrix.T - after).max(axis=1)
+        near = astray <= max(np.quantile(astray, 0.7), 1e-6)
+    if np.ptp(before[:, 2]) < 1e-3:  # level ground says nothing of its third axis
+        upward = np.cross(matrix[:, 0], matrix[:, 1])
+        upward /= np.linalg.norm(upward) ** 0.5 + 1e-30
+        matrix[:, 3] += (matrix[:, 2] - upward) * before[0, 2]
+        matrix[:, 2] = upward
+    return np.vstack([matrix, (0, 0, 0, 1)]) if np.median(astray) < 0.01 else None
+
+
 def into_object(matrix: Array, normals: Array) -> Array:
     """Normals in the space of an object that has this matrix."""
     local = normals @ matrix[:3, :3]
@@ -127,6 +143,18 @@ class Tile:
     @property
     def mesh(self) -> Mesh:
         return self.obj.data
+
+    def unshare(self) -> None:
+        """Before its mesh is written, so that linked duplicates stay as they are."""
+        if self.mesh.users - self.mesh.use_fake_user > 1:
+            journal.assign(self.obj, data=self.mesh.copy())
+
+    @property
+    def has_additions(self) -> bool:
+        """Whether the user gave it anything but another shape."""
+        obj = self.obj
+        own_materials = any(each and PROPERTY not in each for each in self.mesh.materials)
+        return bool(obj.modifiers or obj.vertex_groups or own_materials or has_user_data(self.mesh))
 
     @property
     def stage(self) -> Stage:
@@ -159,16 +187,16 @@ class Tile:
         points = read_grid(self.mesh, "position")
         generated = local_points(read_grid(self.mesh, GENERATED), tile_size)
         if move is None:
-            return points - generated
+            return as_grid(self.mesh, cut(self.mesh, points - generated))
         # Applying a transform rounds every vertex, which is no edit.
         rounding = 5e-7 * max(np.abs(points).max(), np.abs(move).max())
-        edits = transformed(move, points) - generated
+        edits = as_grid(self.mesh, cut(self.mesh, transformed(move, points) - generated))
         return np.where(np.abs(edits) > rounding, edits, 0).astype(np.float32)
 
 
-def seniority(obj: Object) -> tuple[bool, bool, str]:
+def seniority(obj: Object) -> tuple[bool, bool, str, str]:
     """Sorts an original before its duplicates, which carry the same stored properties."""
-    return obj.name != obj[PROPERTY]["name"], not obj.visible_get(), obj.name
+    return obj.name != obj[PROPERTY]["name"], not obj.visible_get(), obj.data.name, obj.name
 
 
 def release(obj: Object) -> None:

@@ -6,7 +6,7 @@ from bpy.types import Material, Mesh
 from ..arrays import Array
 from . import attributes, journal
 from .layers import names
-from .mesh import UV
+from .mesh import PART, UV, grid_shape
 
 _NOT_CARRIED = ("position", "custom_normal", "material_index")
 _ELEMENTS = {"POINT": "vertices", "FACE": "polygons", "CORNER": "loops"}
@@ -24,12 +24,19 @@ def _carried(mesh: Mesh) -> dict[str, tuple[str, str]]:
     }
 
 
+def _counts(parts: list[Mesh], domain: str) -> list[int]:
+    return [len(getattr(part, _ELEMENTS[domain])) for part in parts]
+
+
+def by_part(values: Array, parts: list[Mesh], domain: str) -> list[Array]:
+    return np.split(values, np.cumsum(_counts(parts, domain))[:-1])
+
+
 def _of_parts(parts: list[Mesh], name: str, data_type: str, domain: str) -> Array:
-    """(parts, elements, components), with zeros for a part that lacks the attribute."""
+    """(elements, components), part after part, with zeros for one that lacks the attribute."""
     layout = attributes.LAYOUTS[data_type]
-    length = len(getattr(parts[0], _ELEMENTS[domain]))
-    values = np.zeros((len(parts), length, layout.components), layout.dtype)
-    for part, own in zip(parts, values, strict=True):
+    values = np.zeros((sum(_counts(parts, domain)), layout.components), layout.dtype)
+    for part, own in zip(parts, by_part(values, parts, domain), strict=True):
         attribute = part.attributes.get(name)
         if attribute and (attribute.data_type, attribute.domain) == (data_type, domain):
             own[...] = attributes.read(part, name)
@@ -37,9 +44,9 @@ def _of_parts(parts: list[Mesh], name: str, data_type: str, domain: str) -> Arra
 
 
 def welded(values: Array, vertex: Array) -> Array:
-    """Per-part point values as those of the joined mesh."""
+    """The parts' point values as those of the joined mesh."""
     result = np.empty((vertex.max() + 1, values.shape[-1]), values.dtype)
-    result[vertex] = values.reshape(*vertex.shape, -1)
+    result[vertex] = values
     return result
 
 
@@ -87,26 +94,29 @@ def copy_changes_back(joined: Mesh, parts: list[Mesh], vertex: Array) -> None:
         if domain == "POINT":
             now, then = now[vertex], welded(own, vertex)[vertex]
         else:
-            now, then = now.reshape(own.shape), own
-        for part, mine, new, changed in zip(parts, own, now, now != then, strict=True):
+            then = own
+        pieces = (by_part(each, parts, domain) for each in (own, now, now != then))
+        for part, mine, new, changed in zip(parts, *pieces, strict=True):
             if changed.any():
                 attributes.write(part, name, np.where(changed, new, mine), data_type, domain)
-    for part, indices in zip(parts, np.split(_material_indices(joined), len(parts)), strict=True):
+    for part, indices in zip(parts, by_part(_material_indices(joined), parts, "FACE"), strict=True):
         _write_material_indices(part, _in_slots_of(part, joined, indices))
 
 
-def _nearest(old: int, new: int) -> Array:
-    """For each cell of a new square grid, the index of the nearest in the old."""
-    steps = np.rint(np.linspace(0, old - 1, new)).astype(np.intp)
-    return (steps[:, None] * old + steps).ravel()
+def _nearest(old: Array, new: Array) -> Array:
+    """For each cell of a grid of the new shape, the index of the nearest in one of the old."""
+    rows, columns = (
+        np.rint(np.linspace(0, a - 1, b)).astype(np.intp) for a, b in zip(old, new, strict=True)
+    )
+    return (rows[:, None] * old[1] + columns).ravel()
 
 
 def resample_own(old: Mesh, new: Mesh) -> None:
     """Carry the user's attributes and face materials onto a tile of another resolution."""
-    sides = [round(len(mesh.polygons) ** 0.5) for mesh in (old, new)]
-    faces = _nearest(*sides)
+    shapes = np.array([grid_shape(old), grid_shape(new)])
+    faces = _nearest(*(shapes - 1))
     sources = {
-        "POINT": _nearest(sides[0] + 1, sides[1] + 1),
+        "POINT": _nearest(*shapes),
         "FACE": faces,
         "CORNER": (4 * faces[:, None] + np.arange(4)).ravel(),
     }
@@ -116,4 +126,5 @@ def resample_own(old: Mesh, new: Mesh) -> None:
     for name, (data_type, domain) in own.items():
         attributes.write(new, name, attributes.read(old, name)[sources[domain]], data_type, domain)
     for name, value in old.items():
-        new[name] = value
+        if name != PART:
+            new[name] = value

@@ -10,11 +10,15 @@ from typing import Any
 from bpy.types import Scene
 
 from ..errors import InputError
-from ..maps.dictionary import TerrainType, changed_tables, color_name, type_setting
-from ..maps.painted import read_types
+from ..maps.colors import color_name
+from ..maps.dictionary import TerrainType, changed_tables, type_setting
+from ..maps.new_types import types_for_unknown_colors
+from ..maps.overrides import overridden
 from ..maps.project import relocated
+from ..maps.reading import read_types
 from ..maps.settings import Settings
 from .draft import draft_settings, read_draft, write_draft
+from .images import readers
 
 
 def file_stamp(name: str) -> tuple[int, int] | None:
@@ -74,4 +78,15 @@ def add_type(scene: Scene, name: str) -> None:
 
 def reset_type(scene: Scene, name: str) -> None:
     """Back to what the dictionary file says; gone, if it says nothing."""
-    write_draft(scene, _without(draft_settings(scene).to_keys(), name))
+    values = _without(draft_settings(scene).to_keys(), name)
+    if name not in _types(values) and name in overridden(values, "type").values():
+        raise InputError(f"Tiles are overridden to {name}. Clear those overrides first.")
+    write_draft(scene, values)
+
+
+def add_unknown_colors(scene: Scene) -> list[str]:
+    """Returns the new types' names."""
+    settings = draft_settings(scene)
+    added = types_for_unknown_colors(settings, readers())
+    write_draft(scene, settings.to_keys() | added)
+    return list(changed_tables(added))

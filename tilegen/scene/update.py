@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Key, around, connected_groups
+from ..grids import grow
 from ..maps.painted import Painted
 from ..maps.settings import Settings
 from ..steps import Progress, Steps
@@ -37,24 +38,34 @@ class _Patcher:
         self.materials = Materials(self.world)
         self.patches: Patches = []
         self.added: dict[Key, Tile] = {}
+        self.unsettled: set[Key] = set()
+        """Tiles whose rims may have moved, and with them their normals."""
         self.rerouted = False
 
     def _region(self, keys: list[Key]) -> Region:
         return Region.enclosing(keys, self.record.settings.resolution)
 
     def _hole(self, group: list[Key]) -> Hole:
-        old, new = self.old, [key for key in group if key not in self.old.placed]
-        # A new tile has no rim of its own to tell where its neighbours are.
-        region = self._region([*group, *filter(self.world.contains, old.intact(around(new)))])
+        old, built = self.old, self.old.record.world
+        woken = {key for key in old.intact(around(group)) if not built.contains(key)}
+        # A new tile has no rim of its own to tell where its neighbours are, and a woken one has
+        # a rim that its neighbours have forgotten.
+        new = [key for key in group if key not in old.placed or key in woken]
+        region = self._region(
+            [*group, *woken, *filter(self.world.contains, old.intact(around(new)))]
+        )
         standing = old.intact(region.keys)
-        known, land = region.cover(standing), read_land(old.record, standing, region, False)
-        outside = ~region.cover(group)
-        held = held_vertices(self.world, region, group, 1) & known | outside
+        land, outside = read_land(old.record, standing, region, False), ~region.cover(group)
+        rim, others = land.heights.copy(), standing.keys() - set(group)
+        for key in others:
+            rim[region.window(key)] = meshes.read_grid(standing[key].mesh, meshes.GENERATED)
+        known, forgotten = region.cover(standing), grow(region.cover(woken))
+        held = held_vertices(self.world, region, group, 1) & known & ~forgotten
         changed = region.cover(self.todo.changed | self.todo.changes.reshaped)
-        if removed := self.todo.changes.removed:
-            changed |= region.cover(around(removed))
-        unknown = ~known & ~outside | region.cover(old.record.stale.intersection(group))
-        return Hole(land, held, land.heights, changed, unknown)
+        changed |= region.cover(around(self.todo.changes.removed))
+        unknown = ~known & ~outside | region.cover((old.record.stale | woken).intersection(group))
+        self.unsettled |= set(group) & around([*new, *woken])
+        return Hole(land, held | outside | region.cover(others), rim, changed, unknown)
 
     def _add(self, key: Key) -> Tile:
         tile, settings = self.succession.new_tile(key), self.record.settings
@@ -84,6 +95,7 @@ class _Patcher:
         yield Progress("Writing tiles", 0)
         tiles = {key: self.old.placed.get(key) or self._add(key) for key in group}
         for key, tile in tiles.items():
+            tile.unshare()
             mesh_layers.forget_base(tile.mesh)
             meshes.write_heights(tile.mesh, meshes.BASE, surface.tiles[key])
             tile.set_history(baked(tile.history))
@@ -93,6 +105,7 @@ class _Patcher:
     def recolour(self, group: list[Key]) -> None:
         tiles = {key: self.added.get(key) or self.old.placed[key] for key in group}
         for tile in tiles.values():
+            tile.unshare()
             mesh_layers.forget_base(tile.mesh, mesh_layers.COLORS)
         region = self._region(group)
         if self.record.stage < Stage.STITCH:
@@ -131,14 +144,21 @@ def _warnings(old: SceneTerrain, todo: Pending, rerouted: bool) -> list[str]:
     return warnings
 
 
+def _needs_no_fitting(old: SceneTerrain, todo: Pending) -> bool:
+    """Where no land is left to fit to, or the map says it all, Generate does the same."""
+    if old.record.world.direct or todo.record.world.direct:
+        return bool(todo.parts)
+    resized = old.settings.tile_size != todo.record.settings.tile_size
+    return resized or (len(todo.reshaped) == len(todo.record.world.keys) and not old.record.stale)
+
+
 def update(
     old: SceneTerrain, painted: Painted, settings: Settings, keep_edits: bool = True
 ) -> Steps[Outcome]:
     todo = pending(old, painted, settings)
     if (whole := split_for_rebuild(old, around(todo.reshaped | todo.recoloured))) is not old:
         old, todo = whole, pending(whole, painted, settings)
-    if len(todo.reshaped) == len(todo.record.world.keys) and not old.record.stale:
-        # No land is left to fit to.
+    if _needs_no_fitting(old, todo):
         stage = old.record.stage
         outcome = yield from generate(
             old.scene, old, painted, todo.record.settings, stage, keep_edits
@@ -154,7 +174,7 @@ def update(
     warnings = _warnings(old, todo, patcher.rerouted) + patcher.finish()
 
     # With nothing to rebuild, it still mends what was sculpted by a script or without the add-on.
-    untidy = [*todo.edited, *patcher.added] if todo.parts else old.edited(old.placed)
+    untidy = [*todo.edited, *patcher.unsettled] if todo.parts else old.edited(old.placed)
     if untidy:
         new = SceneTerrain(old.scene, patcher.succession.block) if todo.parts else old
         if not keep_edits:

@@ -19,7 +19,7 @@ def _viewports() -> list[SpaceView3D]:
 def show_terrain(record: Record) -> None:
     """Frame the terrain in every workspace, see far enough, and show its colours in Solid view."""
     world = record.world
-    width, depth = (count * world.settings.tile_size for count in (world.columns, world.rows))
+    width, depth = (count * world.settings.tile_size for count in world.extent)
     relief = float((world.level + world.above).max() - (world.level - world.below).min())
     scale = float(np.linalg.norm(record.frame[:3, :3], axis=0).max())
     size = math.hypot(width, depth, relief) * scale

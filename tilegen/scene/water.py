@@ -42,7 +42,7 @@ def standing_water(old: SceneTerrain | None, name: str) -> Object | None:
     if old is None:
         return None
     found = [obj for obj in old.waters if obj[PROPERTY]["water"] == name]
-    if old.strays:  # those of a duplicated terrain are its own
+    if old.has_twin:  # those of a duplicated terrain are its own
         found = [obj for obj in found if np.allclose(placement(obj), old.frame, atol=0.1)]
     return found[0] if found else None
 
@@ -145,5 +145,8 @@ def _patch_lakes(old: SceneTerrain, block: Text, beside: Collection, patches: Pa
 
 def patch_water(old: SceneTerrain, block: Text, beside: Collection, patches: Patches) -> None:
     """Over these tiles of each piece of land. A surface that the user remodelled stays as it is."""
+    if old.frame is not old.record.frame:  # it cannot be selected, so it was not moved along
+        for obj in filter(None, (standing_water(old, name) for name in ("Sea", "Lakes"))):
+            place(obj, old.frame)
     _patch_sea(old, block, beside, patches)
     _patch_lakes(old, block, beside, patches)

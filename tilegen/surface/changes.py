@@ -48,6 +48,14 @@ def compare(before: World, after: World) -> Changes:
     reshaped[both] = shape | (np.abs(after.level[both] - before.level[both]) > step)
     for old, new in ((before.below, after.below), (before.above, after.above)):
         reshaped[both] |= np.abs(old[both] - new[both]) > 1e-6
+    if before.direct and after.direct:
+        reshaped[both] |= before.direct.checksums[both] != after.direct.checksums[both]
+        look = np.full_like(look, before.settings.texture != after.settings.texture)
+    if (before.direct is None, before.settings.tile_size) != (
+        after.direct is None,
+        after.settings.tile_size,
+    ):
+        reshaped[...] = True
     removed = np.ones(before.level.shape, bool)
     removed[both] = False
     return Changes(

@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Array, Key, smoothstep
 from ..generators.noise import derive_seed, fractal
 from ..grids import blur
-from ..maps.dictionary import Color
+from ..maps.colors import Color, to_linear
 from ..maps.world import World
 from .kernel import portion
 from .land import Land
@@ -32,15 +32,7 @@ Window = tuple[slice, slice]
 @lru_cache(maxsize=256)
 def linear(color: Color) -> Array:
     """An sRGB colour as linear RGBA."""
-    value = np.array([*color, 255]) / 255
-    curve = np.where(value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4)
-    return curve.astype(np.float32)
-
-
-def srgb(light: Array) -> Array:
-    """Linear values as sRGB, both from 0 to 1."""
-    light = np.clip(light, 0, 1)
-    return np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+    return to_linear(np.array([*color, 255]) / 255).astype(np.float32)
 
 
 SAND, SNOW, RIVER_WATER = linear((204, 186, 144)), linear((232, 236, 242)), linear((46, 86, 94))
@@ -55,6 +47,17 @@ def plain_layers(world: World, key: Key) -> dict[str, Array]:
     soil = color.copy()
     soil[..., 3] = 0
     return {COLOR: color, SOIL: soil, ROCK: color, TYPE_PREFIX + kind.name: ones}
+
+
+def grey_layers(world: World, heights: Array, normals: Array) -> dict[str, Array]:
+    """A direct terrain's tile, from dark at the map's lowest point to white at its highest."""
+    low, high = (world.level - world.below).min(), (world.level + world.above).max()
+    grey = to_linear(0.15 + 0.85 * np.clip((heights - low) / max(high - low, 1e-9), 0, 1))
+    return {COLOR: _rgba(np.array([grey] * 3), 1), SLOPE: _slope(normals)}
+
+
+def _slope(normals: Array) -> Array:
+    return np.degrees(np.arccos(np.minimum(normals[..., 2], 1)))
 
 
 def _mix(under: Array, over: Array, share: Array) -> Array:
@@ -156,7 +159,7 @@ class Painter:
     def layers(self, key: Key, normals: Array) -> dict[str, Array]:
         """The tile's point attributes by name."""
         window = self.land.region.window(key)
-        slope = np.degrees(np.arccos(np.minimum(normals[..., 2], 1)))
+        slope = _slope(normals)
         weights = self._weights(key, window)
         types = self._type_colors(key, window, weights)
         soil, rock = self._soil(window, types[:3], slope), self._rock(window, types[3:6], weights)

@@ -10,8 +10,8 @@ from .blend import Draw
 from .history import Histories
 from .land import Land
 from .normals import height_normals
-from .paint import Painter, plain_layers
-from .region import Region
+from .paint import Painter, grey_layers, plain_layers
+from .region import Region, filled_out
 from .seams import Tiles
 from .stages import Stage, finished_land, loose_tiles, uncarved_land
 from .variants import replayed, rounds_in, vary_loose
@@ -31,7 +31,12 @@ class Surface:
     @classmethod
     def of(cls, world: World, stage: Stage, land: Land) -> "Surface":
         tiles = {key: land.heights[land.region.window(key)] for key in land.region.keys}
-        return cls(world, tiles, land, Painter(world, land) if stage == Stage.BLUR else None)
+        return cls(
+            world,
+            tiles,
+            land,
+            Painter(world, land) if stage == Stage.BLUR and not world.direct else None,
+        )
 
     def normals(self, key: Key) -> Array:
         settings = self.world.settings
@@ -40,13 +45,15 @@ class Surface:
             return height_normals(self.tiles[key], cell)
         rows, columns = self.land.region.window(key)
         top, left = min(rows.start, 1), min(columns.start, 1)
-        wider = self.land.heights[
+        wider = self.land.heights[: self.world.shape[0], : self.world.shape[1]][
             rows.start - top : rows.stop + 1, columns.start - left : columns.stop + 1
         ]
         side = settings.resolution + 1
-        return height_normals(wider, cell)[top : top + side, left : left + side]
+        return filled_out(height_normals(wider, cell)[top : top + side, left : left + side], side)
 
     def layers(self, key: Key, normals: Array) -> dict[str, Array]:
+        if self.world.direct:
+            return grey_layers(self.world, self.tiles[key], normals)
         return self.painter.layers(key, normals) if self.painter else plain_layers(self.world, key)
 
 

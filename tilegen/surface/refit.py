@@ -88,6 +88,8 @@ def _near_unknown(hole: Hole) -> Array:
 
 def _uncarved(before: World, after: World, stage: Stage, hole: Hole) -> Steps[Refitted]:
     region, draw = hole.land.region, Draw(after.settings.seed)
+    if before is after:
+        return Refitted(replace(hole.land, heights=_met(after, hole, hole.land.heights)))
     new = yield from uncarved_land(after, region, stage, draw)
     was = finish(uncarved_land(before, region, stage, draw))
     own = (hole.land.heights - was.heights) * (1 - _near_unknown(hole))

@@ -90,6 +90,14 @@ class Region:
                 yield Region(self.x + x, self.y + y, columns, rows, self.resolution)
 
 
+def filled_out(grid: Array, side: int) -> Array:
+    """A direct map's smaller last tiles are worked on as full ones that repeat their far edges."""
+    if grid.shape[:2] == (side, side):
+        return grid
+    more = [(0, side - grid.shape[0]), (0, side - grid.shape[1])] + [(0, 0)] * (grid.ndim - 2)
+    return np.pad(grid, more, "edge")
+
+
 def local_points(heights: Array, tile_size: float) -> Array:
     """A tile's (n, n, 3) vertices about its centre, north row first."""
     steps = np.linspace(-tile_size / 2, tile_size / 2, len(heights))

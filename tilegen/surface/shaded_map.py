@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..arrays import Array
+from ..maps.colors import to_srgb
 from .normals import height_normals
-from .paint import srgb
 from .sheets import water_color
 
 _TOWARDS_SUN = np.array([-0.56, 0.56, 0.61], np.float32)
@@ -17,4 +17,4 @@ def shaded_map(heights: Array, colors: Array, depth: Array, tile_size: float, ce
     wet = depth > 0
     water = water_color(depth[wet], tile_size)
     image[wet] += (water[:, :3] - image[wet]) * water[:, 3:]
-    return np.rint(255 * srgb(image)).astype(np.uint8)
+    return np.rint(255 * to_srgb(image)).astype(np.uint8)

@@ -84,7 +84,9 @@ def sea_depth(world: World, land: Land | None) -> Array:
 def sea_sheet(world: World, depth: Array) -> Sheet:
     site, size = sea_grid(world).site, world.settings.tile_size
     surface = np.full(depth.shape, world.sea)
-    return _sheet(site.x * size, site.y * size, surface, surface - depth, np.isfinite(depth))
+    x, y = (np.minimum(axis, end) for axis, end in zip((site.x, site.y), world.extent, strict=True))
+    within = (np.diff(y, prepend=-1) > 0)[:, None] & (np.diff(x, prepend=-1) > 0)
+    return _sheet(x * size, y * size, surface, surface - depth, within)
 
 
 def lake_sheet(world: World, land: Land | None) -> Sheet:

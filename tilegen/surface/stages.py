@@ -86,6 +86,9 @@ def sampler(world: World, region: Region, draw: Draw) -> Steps[Sampler]:
 
 def finished_land(world: World) -> Steps[Land]:
     region, draw = Region.of(world), Draw(world.settings.seed)
+    if world.direct:
+        assert world.direct.heights is not None
+        return Land(region, world.direct.heights, {})
     if not world.settings.drainage:
         return (yield from uncarved_land(world, region, Stage.BLUR, draw))
     return (yield from carve(world, (yield from sampler(world, region, draw))))

@@ -7,13 +7,15 @@ from ..arrays import Array
 
 
 class Terrain:
-    """Heights in metres on a square grid whose north-west corner is the origin."""
+    """Heights in metres on a grid whose north-west corner is the origin."""
 
-    def __init__(self, heights: Array, cell_size: float) -> None:
+    def __init__(self, heights: Array, cell_size: float, row_spacing: float | None = None) -> None:
         self.heights = heights
         """North row first."""
         self.cell_size = cell_size
-        """Metres between neighbouring heights."""
+        """Metres between neighbouring heights in a row."""
+        self.row_spacing = row_spacing or cell_size
+        """Metres between rows: the same, but for direct maps whose cells are not square."""
 
     def elevation(self, x: ArrayLike, y: ArrayLike) -> Array | float:
         """The ground's height in metres, exact on the mesh's triangles; NaN outside the world."""
@@ -27,7 +29,7 @@ class Terrain:
         """(height, gradient) at each point."""
         rows, columns = (count - 1 for count in self.heights.shape)
         u, v = np.broadcast_arrays(np.asarray(x, float), -np.asarray(y, float))
-        u, v = u / self.cell_size, v / self.cell_size
+        u, v = u / self.cell_size, v / self.row_spacing
         slack = 1e-9  # the far edge is inside, however the division rounds
         inside = (u >= 0) & (u <= columns + slack) & (v >= 0) & (v <= rows + slack)
         u, v = np.where(inside, u, 0), np.where(inside, v, 0)
@@ -42,5 +44,5 @@ class Terrain:
         east = np.where(u >= v, north_east - north_west, south_east - south_west)
         south = np.where(u >= v, south_east - north_east, south_west - north_west)
         height = north_west + u * east + v * south
-        gradient = np.hypot(east, south) / self.cell_size
+        gradient = np.hypot(east / self.cell_size, south / self.row_spacing)
         return np.where(inside, height, np.nan), np.where(inside, gradient, np.nan)

@@ -26,6 +26,8 @@ def can_vary(world: World, key: Key) -> bool:
 
 def check_variable(world: World, stage: Stage, keys: list[Key]) -> None:
     """Raise unless regenerating can change at least one of the tiles."""
+    if world.direct:
+        raise InputError("A direct terrain has no generators, so no variants. Use maps.tiles.")
     if stage == Stage.BLOCKOUT:
         raise InputError("A blockout has no detail to regenerate. Run Detail or Generate first.")
     if world.settings.resolution < MIN_RESOLUTION:
@@ -73,7 +75,7 @@ def vary(world: World, stage: Stage, base: Land, standing: Tiles, turn: Round) -
 
 
 def rounds_in(world: World, histories: Histories) -> list[Round]:
-    if world.settings.resolution < MIN_RESOLUTION:
+    if world.settings.resolution < MIN_RESOLUTION or world.direct:
         return []
     return rounds({key: each for key, each in histories.items() if world.contains(key)})
 

@@ -1,13 +1,18 @@
 """Numbering the vertices of tiles that become one mesh."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..arrays import Array
 from .seams import Seams, Tiles
 
 
-def weld(points: Tiles) -> Array:
-    """(tiles, n * n): each vertex's number, shared by copies that are in one place."""
+def weld(points: Tiles, shapes: Sequence[tuple[int, int]]) -> Array:
+    """Tile after tile, each vertex's number, shared by copies that are in one place.
+
+    `shapes` are the rows and columns of them that each tile really has.
+    """
     keys = list(points)
     side = len(points[keys[0]])
     seams = Seams(keys, side - 1)
@@ -16,5 +21,7 @@ def weld(points: Tiles) -> Array:
     leaders = on_rim[np.unique(seams.vertex, return_index=True)[1]][seams.vertex]
     first_copy = first_copy.ravel()
     first_copy[on_rim] = np.where(seams.meeting(points), leaders, on_rim)
-    numbers = np.cumsum(first_copy == np.arange(len(first_copy)), dtype=np.int32) - 1
-    return numbers[first_copy].reshape(len(keys), -1)
+    steps, (rows, columns) = np.arange(side), np.array(shapes).T[..., None, None]
+    real = ((steps[:, None] < rows) & (steps < columns)).ravel()
+    numbers = np.cumsum(real & (first_copy == np.arange(len(first_copy))), dtype=np.int32) - 1
+    return numbers[first_copy[real]]

@@ -5,7 +5,14 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    IntVectorProperty,
+    StringProperty,
+)
 from bpy.types import PropertyGroup
 
 from ..option import Option, as_typed
@@ -16,6 +23,10 @@ _PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0)
 
 def _text(value: str | None) -> str:
     return value or ""
+
+
+def _pair(value: Any) -> list[int] | None:
+    return list(value) if any(value) else None
 
 
 def _absolute(path: str) -> str:
@@ -52,6 +63,9 @@ def declared_property(
         return define(StringProperty, _text, _absolute, subtype="FILE_PATH", options=_PATH_OPTIONS)
     if option.kind is str:
         return define(StringProperty, _text, str)
+    if option.kind is list:
+        bounds = {"min": int(option.low), "max": int(option.high)}
+        return define(IntVectorProperty, lambda pair: pair or (0, 0), _pair, size=2, **bounds)
     if option.kind is int:
         limits = {"min": int(option.low), "max": min(int(option.high), _INT32_MAX)}
         # A seed past the signed range shows as the negative one that gives the same land.

@@ -1,10 +1,14 @@
 """The sidebar's panels for the whole terrain."""
 
+import re
 from pathlib import Path
 
-from bpy.types import Context, Menu, UILayout
+from bpy.types import Context, Menu, PropertyGroup, UILayout
 
+from ..maps.formats.raw import RAW_SUFFIXES
 from ..maps.project import PRESETS, preset_names
+from ..maps.reading import TooManyTiles
+from ..maps.terrain_map import UnknownColors
 from ..scene.draft import has_maps, read_draft
 from ..scene.selection import active_member
 from . import watch
@@ -45,7 +49,27 @@ def draw_update(layout: UILayout, context: Context) -> None:
         paragraph(layout, context, ", ".join(status.changes), "INFO")
     if status.unsaved:
         paragraph(layout, context, f"Unsaved: {', '.join(status.unsaved)}", "FILE_TICK")
-    paragraph(layout, context, status.error, "ERROR")
+    # The folder is in the fields above, and would fill the panel.
+    paragraph(layout, context, re.sub(r"^[^,]*?[/\\](?=[^/\\]*[:,] )", "", status.error), "ERROR")
+
+
+def _optional(form: UILayout, settings: PropertyGroup, name: str) -> None:
+    row = form.row(heading=settings.bl_rna.properties[name].name)
+    row.prop(settings, f"has_{name}", text="")
+    value = row.row(align=True)
+    value.enabled = getattr(settings, f"has_{name}")
+    for index in (0, 1) if settings.bl_rna.properties[name].is_array else (-1,):
+        value.prop(settings, name, text="", index=index)
+
+
+def _draw_remedies(layout: UILayout, settings: PropertyGroup) -> None:
+    row = layout.row(align=True)
+    if watch.memory.status.cause is UnknownColors:
+        row.operator("tilegen.add_unknown_colors", text="Add as Types")
+        row.prop_enum(settings, "unknown_colors", "nearest", text="Use Nearest")
+    elif watch.memory.status.cause is TooManyTiles:
+        row.prop(settings, "has_tiles", text="Reduce", toggle=True)
+        row.prop(settings, "direct", toggle=True)
 
 
 class TILEGEN_PT_maps(Sidebar):
@@ -75,6 +99,8 @@ class TILEGEN_PT_maps(Sidebar):
             layout.label(text="No maps yet: builds the island", icon="INFO")
         paragraph(layout, context, watch.memory.status.estimate, "MEMORY")
         draw_update(layout, context)
+        if watch.memory.status.error:
+            _draw_remedies(layout, settings)
 
 
 class TILEGEN_PT_settings(Sidebar):
@@ -85,24 +111,37 @@ class TILEGEN_PT_settings(Sidebar):
         settings, form = context.scene.tilegen, self.form()
         for name in ("tile_size", "resolution", "height_scale"):
             form.prop(settings, name)
-        for name, heading in (("sea_level", "Sea Level"), ("snow_level", "Snow Level")):
-            row = form.row(heading=heading)
-            row.prop(settings, f"has_{name}", text="")
-            level = row.row()
-            level.enabled = getattr(settings, f"has_{name}")
-            level.prop(settings, name, text="")
+        for name in ("sea_level", "snow_level"):
+            _optional(form, settings, name)
         form.prop(settings, "drainage")
 
 
-class TILEGEN_PT_more_settings(Sidebar):
-    bl_label = "More"
+class TILEGEN_PT_reading(Sidebar):
+    bl_label = "Reading the Maps"
     bl_parent_id = "TILEGEN_PT_settings"
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        form = self.form()
-        for name in ("height_offset", "dictionary", "unknown_colors"):
-            form.prop(context.scene.tilegen, name)
+        settings, form = context.scene.tilegen, self.form()
+        form.prop(settings, "direct")
+        if settings.direct:
+            form.prop(settings, "texture")
+        else:
+            _optional(form, settings, "tiles")
+        _optional(form, settings, "scale")
+        form.prop(settings, "tile_size_from_file", text="Size from File")
+        form.separator()
+        for name in ("height_offset", "height_unit", "channel"):
+            form.prop(settings, name)
+        _optional(form, settings, "no_data")
+        if Path(settings.height_map).suffix.lower() in RAW_SUFFIXES:
+            _optional(form, settings, "raw_size")
+            form.prop(settings, "raw_depth")
+            form.prop(settings, "raw_order")
+        form.separator()
+        for name in ("dictionary", "unknown_colors"):
+            form.prop(settings, name)
+        self.layout.operator("tilegen.save_maps", icon="FILE_TICK")
 
 
 class TILEGEN_PT_stages(Sidebar):
@@ -137,7 +176,7 @@ PANELS = (
     TILEGEN_MT_build,
     TILEGEN_PT_maps,
     TILEGEN_PT_settings,
-    TILEGEN_PT_more_settings,
+    TILEGEN_PT_reading,
     TILEGEN_PT_stages,
     TILEGEN_PT_pictures,
 )

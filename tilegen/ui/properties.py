@@ -1,5 +1,7 @@
 """`scene.tilegen`: a Blender property for each setting, reading and writing the scene's draft."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import bpy
@@ -10,12 +12,16 @@ from ..maps.settings import FIELD_NAMES, OPTIONS, PATH_KEYS
 from ..option import Option
 from ..scene import pencil
 from ..scene.draft import read_draft, write_draft
+from . import watch
 from .declared import declared_property
 from .type_properties import TILEGEN_PG_type
 
+_TILE_SIZE = "grid.tile_size"
+
 
 def _get(group: PropertyGroup, key: str) -> Any:
-    return read_draft(group.id_data).get(key, OPTIONS[key].default)
+    from_file = watch.memory.status.tile_size if key == _TILE_SIZE else None
+    return read_draft(group.id_data).get(key, from_file or OPTIONS[key].default)
 
 
 def _set(group: PropertyGroup, key: str, value: Any) -> None:
@@ -31,26 +37,33 @@ def _property(option: Option) -> Any:
     )
 
 
-def _switch(option: Option, share: float) -> Any:
-    """For a height that may be left out. Switched on, it starts at a share of the height scale."""
+def _switch(key: str, start: Callable[[PropertyGroup], Any]) -> Any:
+    """For a setting that may be left out."""
 
     def switch(group: PropertyGroup, wanted: bool) -> None:
-        if wanted != (_get(group, option.key) is not None):
-            start = _get(group, "grid.height_offset") + share * _get(group, "grid.height_scale")
-            _set(group, option.key, start if wanted else None)
+        if wanted != (_get(group, key) is not None):
+            _set(group, key, start(group) if wanted else None)
 
     return BoolProperty(
-        name=option.label,
-        description=f"Whether the world has a {option.label.lower()}",
+        name=OPTIONS[key].label,
+        description=OPTIONS[key].help,
         options=set(),
-        get=lambda group: _get(group, option.key) is not None,
+        get=lambda group: _get(group, key) is not None,
         set=switch,
     )
 
 
+def _up_the_scale(share: float, group: PropertyGroup) -> float:
+    return _get(group, "grid.height_offset") + share * _get(group, "grid.height_scale")
+
+
+def _set_tile_size_from_file(group: PropertyGroup, wanted: bool) -> None:
+    values = {key: value for key, value in read_draft(group.id_data).items() if key != _TILE_SIZE}
+    write_draft(group.id_data, values if wanted else values | {_TILE_SIZE: _get(group, _TILE_SIZE)})
+
+
 def _brush_level(group: PropertyGroup) -> float:
-    grey = pencil.grey(bpy.context)
-    return _get(group, "grid.height_offset") + grey * _get(group, "grid.height_scale")
+    return _up_the_scale(pencil.grey(bpy.context), group)
 
 
 def _set_brush_level(group: PropertyGroup, level: float) -> None:
@@ -59,8 +72,19 @@ def _set_brush_level(group: PropertyGroup, level: float) -> None:
 
 
 class TILEGEN_PG_settings(PropertyGroup):
-    has_sea_level: _switch(OPTIONS["grid.sea_level"], 0.1)
-    has_snow_level: _switch(OPTIONS["grid.snow_level"], 0.6)
+    has_sea_level: _switch("grid.sea_level", partial(_up_the_scale, 0.1))
+    has_snow_level: _switch("grid.snow_level", partial(_up_the_scale, 0.6))
+    has_tiles: _switch("maps.tiles", lambda group: [24, 0])
+    has_scale: _switch("maps.scale", lambda group: 1.0)
+    has_no_data: _switch("maps.no_data", lambda group: 0.0)
+    has_raw_size: _switch("maps.raw_size", lambda group: [513, 513])
+    tile_size_from_file: BoolProperty(
+        name="Tile Size from File",
+        description="Let the cell size of elevation data decide the tile size",
+        options=set(),
+        get=lambda group: _TILE_SIZE not in read_draft(group.id_data),
+        set=_set_tile_size_from_file,
+    )
     live: BoolProperty(
         name="Live",
         description="Update whenever a map or the dictionary is painted, changed or saved",

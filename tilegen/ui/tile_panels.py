@@ -55,6 +55,8 @@ def _variant_text(tile: Tile, resolution: int, tile_size: float) -> str:
 def _draw_tile(layout: UILayout, context: Context, tile: Tile) -> None:
     world, (x, y) = read_record(terrain_block(tile.obj)).world, tile.key
     _row(layout, "Position").label(text=f"x {x}, y {y}")
+    if world.direct or not world.contains(tile.key):
+        return
     rows = {name: _row(layout, name.title()) for name in OVERRIDABLE}
     level, below, above = (float(each[y, x]) for each in (world.level, world.below, world.above))
     rows["type"].menu(

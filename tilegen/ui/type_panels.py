@@ -47,7 +47,7 @@ class TILEGEN_PT_types(Sidebar):
         row.operator("tilegen.add_type", text="", icon="ADD")
         row.operator("tilegen.save_dictionary", text="", icon="FILE_TICK")
         form = self.form()
-        for key in ("color", "dispersion", "influence", "drainage", "softness", "strata"):
+        for key in ("color", "letter", "dispersion", "influence", "drainage", "softness", "strata"):
             form.prop(keys, key)
         form.separator()
         form.prop(keys, "generator")

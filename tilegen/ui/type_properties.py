@@ -9,7 +9,8 @@ from bpy.types import PropertyGroup, Scene
 
 from ..errors import InputError
 from ..generators import GENERATORS
-from ..maps.dictionary import TYPE_OPTIONS, TerrainType, color_name
+from ..maps.colors import color_name
+from ..maps.dictionary import TYPE_OPTIONS, TerrainType
 from ..maps.project import TYPE_FILE_KEYS
 from ..option import Option
 from ..scene.type_draft import change_type, draft_types

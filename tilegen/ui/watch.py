@@ -55,7 +55,13 @@ def _mend_sculpted(context: Context) -> bool:
 def _follow_maps(context: Context) -> None:
     maps, block = maps_stamp(context), terrain_block(active_member(context.scene))
     draft = read_draft(context.scene)
-    seen = maps, draft.get("grid.resolution"), block and block.session_uid, journal.commits()
+    seen = (
+        maps,
+        draft.get("grid.resolution"),
+        draft.get("grid.tile_size"),
+        block and block.session_uid,
+        journal.commits(),
+    )
     # A file that is being saved may be half there, so it must rest for one look.
     resting, memory.last_seen = seen == memory.last_seen, seen
     if memory.updated_for is None:

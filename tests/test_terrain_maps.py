@@ -1,0 +1,114 @@
+import bpy
+import numpy as np
+import pytest
+import scenes
+from PIL import Image
+from samples import COLORS, write_project
+
+from tilegen import InputError
+from tilegen.maps.reading import Readers, read_painted
+from tilegen.maps.settings import Settings
+
+NAMES = np.array(list(COLORS))
+PALETTE = np.array(list(COLORS.values()), np.uint8)
+BLOCKS = np.random.default_rng(2).integers(0, 9, (5, 6))
+
+
+def read(folder, picture, name="terrain.png", **settings):
+    if isinstance(picture, str):
+        (folder / name).write_text(picture)
+        size = (3, 2)
+    else:
+        picture = (
+            picture
+            if isinstance(picture, Image.Image)
+            else Image.fromarray(np.array(picture, np.uint8))
+        )
+        picture.save(folder / name)
+        size = picture.size
+    Image.new("L", size).save(folder / "height.png")
+    files = {"height_map": str(folder / "height.png"), "terrain_map": str(folder / name)}
+    painted = read_painted(Settings(**files, resolution=2, **settings), Readers())
+    return painted.type_index, " ".join(painted.remarks)
+
+
+def test_colours_a_few_steps_off_match_silently(tmp_path):
+    index, notes = read(tmp_path, PALETTE[BLOCKS] + np.array([3, -2, 5]))
+    assert (index == BLOCKS).all()
+    assert not notes
+
+
+@pytest.mark.parametrize("smoothing", ["BILINEAR", "BICUBIC", "LANCZOS", "jpeg"])
+def test_blends_and_jpeg_noise_are_resolved_and_counted(tmp_path, smoothing):
+    truth = BLOCKS.repeat(16, 0).repeat(16, 1)
+    sharp = Image.fromarray(PALETTE[truth])
+    if smoothing == "jpeg":
+        index, notes = read(tmp_path, sharp, "terrain.jpg")
+    else:
+        index, notes = read(tmp_path, sharp.resize((67, 53), Image.Resampling[smoothing]))
+        truth = np.array(Image.fromarray(truth.astype(np.uint8)).resize((67, 53), 0))
+    assert (index == truth).mean() > 0.96
+    assert "pixels, the first at" in notes
+
+
+def test_a_blend_is_not_taken_for_a_third_type(tmp_path):
+    water, desert = PALETTE[[0, 5]].astype(int)
+    index, _ = read(tmp_path, [[water, water, (11 * water + 9 * desert) // 20, desert, desert]])
+    assert NAMES[index[0]].tolist() == ["water"] * 3 + ["desert"] * 2
+
+
+def test_transparent_pixels_take_the_type_around(tmp_path):
+    picture = np.dstack([PALETTE[np.full((9, 9), 4)], np.full((9, 9), 255)])
+    picture[:, 1:] = (*PALETTE[7], 0)
+    index, notes = read(tmp_path, picture)
+    assert (index == 4).all()
+    assert "transparent at 72 pixels, the first at (1, 0)" in notes
+
+
+def test_unknown_colours_are_listed_or_read_as_the_nearest(tmp_path):
+    picture = [[PALETTE[7]] * 3, [(250, 0, 90), (250, 0, 90), PALETTE[7]]]
+    with pytest.raises(InputError, match=r"#FA005A \(2 pixels, the first at \(0, 1\).*nearest"):
+        read(tmp_path, picture)
+    index, notes = read(tmp_path, picture, unknown_colors="nearest")
+    assert (index == 7).all()
+    assert "unknown colours at 2 pixels" in notes
+
+
+def test_one_click_adds_the_meant_colours_but_not_their_blends(scene, tmp_path, capfd):
+    path = write_project(tmp_path, np.zeros((20, 20)), [["plains"] * 20] * 20, resolution=2)
+    sharp = Image.new("RGB", (50, 50), (255, 0, 255))
+    sharp.paste((0, 255, 255), (0, 0, 23, 50))
+    sharp.resize((20, 20), Image.Resampling.BILINEAR).save(tmp_path / "terrain.png")
+    scenes.load(path)
+    with pytest.raises(RuntimeError, match="no terrain type has #FF00FF"):
+        bpy.ops.tilegen.generate()
+    assert "Added 2 types" in scenes.said(capfd, bpy.ops.tilegen.add_unknown_colors)
+    bpy.ops.tilegen.generate()
+    assert any(name.endswith("_00FFFF") for name in scenes.tiles()[0, 0].data.attributes.keys())  # noqa: SIM118
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "wpm\nevt",
+        "The island\n\nW P M\nE V T\n",
+        "# map\nwater,Plains,m\nmesa,volcano,town\n,,",
+        ";0;1;2\n0;w;p;m\n1;e;v;t",
+    ],
+)
+def test_a_grid_of_letters(tmp_path, text):
+    index, _ = read(tmp_path, text, "terrain.txt")
+    assert NAMES[index].tolist() == [["water", "plains", "mountains"], ["mesa", "volcano", "town"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("wpm\nexv", 'line 2, cell 2: no type is "x".*e mesa'),
+        ("wpm\nev\nwww", "line 2: it has 2"),
+        ("wp\nev", "2 x 2 pixels"),
+    ],
+)
+def test_a_wrong_grid_of_letters_is_refused(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, text, "terrain.txt")

@@ -1,0 +1,46 @@
+"""Colours as people write them, and as light."""
+
+import re
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import InputError
+
+Color = tuple[int, int, int]
+
+
+def color_name(color: tuple[int, ...]) -> str:
+    return "#{:02X}{:02X}{:02X}".format(*color)
+
+
+def to_linear(shown: Array) -> Array:
+    """From sRGB; both from 0 to 1."""
+    return np.where(shown <= 0.04045, shown / 12.92, ((shown + 0.055) / 1.055) ** 2.4)
+
+
+def to_srgb(light: Array) -> Array:
+    light = np.clip(light, 0, 1)
+    return np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
+def _from_numbers(text: str) -> tuple[int, ...] | None:
+    listed = re.fullmatch(r"(?:rgba?)?\s*[(\[]?([\d.,; ]{5,60})[)\]]?", text, re.ASCII)
+    words = re.split(r"[,; ]+", listed[1].strip()) if listed else []
+    if len(words) not in (3, 4) or not all(re.fullmatch(r"\d+\.?\d*|\.\d+", w) for w in words):
+        return None
+    numbers = [float(word) for word in words[:3]]
+    if any("." in word for word in words[:3]) and max(numbers) <= 1:
+        numbers = [255 * each for each in numbers]
+    return tuple(map(round, numbers)) if max(numbers) <= 255 else None
+
+
+def parse_color(value: object, key: str, where: str) -> Color:
+    text = str(value).strip().lower()
+    channels = _from_numbers(text)
+    if digits := re.fullmatch(r"(?:#|0x)?([0-9a-f]{6})(?:ff)?|#([0-9a-f]{3})", text):
+        channels = tuple(bytes.fromhex(digits[1] or "".join(2 * each for each in digits[2])))
+    if channels is None:
+        found = "missing" if value is None else repr(value)
+        raise InputError(f'{where}: {key} is {found}. Write it as in {key} = "#80C040".')
+    return channels[0], channels[1], channels[2]

@@ -1,0 +1,106 @@
+"""Telling what a map file is, by its content where it can be, and decoding it."""
+
+import lzma
+import re
+import struct
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from ...errors import InputError
+from ..files import read_head, read_start
+from ..limits import MAX_PIXELS, MAX_SIDE
+from ..settings import Settings
+from .exr import read_exr
+from .netpbm import read_netpbm
+from .pictures import PixelReader, read_picture
+from .raster import Raster, SizeCheck, damaged
+from .raw import RAW_SUFFIXES, read_hgt, read_raw
+from .text_grid import is_esri, read_esri, read_number_grid
+from .tiff import read_tiff
+
+_SIGNATURES = {
+    "PNG": rb"\x89PNG",
+    "JPEG": rb"\xff\xd8\xff",
+    "BMP": rb"BM.{12}[\x0c-\x7c]\0\0\0",
+    "TIFF": rb"II[*+]\0|MM\0[*+]",
+    "EXR": rb"\x76\x2f\x31\x01",
+    "PGM": rb"P[2356]\s",
+}
+_OTHERS = {
+    "a zip archive. Unpack it first": rb"PK\x03\x04|\x1f\x8b",
+    "a Git LFS pointer. Fetch the file itself with git lfs pull": rb"version https://git-lfs",
+    "a picture format that tilegen does not read. Save it as a PNG": (
+        rb"GIF8|8BPS|gimp xcf|RIFF.{4}WEBP|DDS |#\?RADIANCE|P[147fF]\s|.{4}ftyp"
+    ),
+}
+_BY_SUFFIX = {".tga": "TGA", ".hgt": "HGT"} | dict.fromkeys(RAW_SUFFIXES, "RAW")
+_PICTURE_SUFFIXES = (".png", ".bmp", ".jpg", ".jpeg", ".tif", ".tiff", ".exr", ".pgm", ".ppm")
+_MALFORMED = (
+    struct.error,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    LookupError,
+    ValueError,
+    OverflowError,
+)
+
+
+def file_format(path: Path) -> str:
+    """ "text" if it is nothing else."""
+    start, suffix = read_start(path, 32), path.suffix.lower()
+    if _BY_SUFFIX.get(suffix) in ("RAW", "HGT") and not start.startswith(b"\x89PNG"):
+        return _BY_SUFFIX[suffix]  # bare samples can look like any short signature
+    for name, pattern in _SIGNATURES.items():
+        if re.match(pattern, start, re.DOTALL):
+            return name
+    for what, pattern in _OTHERS.items():
+        if re.match(pattern, start, re.DOTALL):
+            raise InputError(f"{path}: this is {what}.")
+    if suffix in _PICTURE_SUFFIXES:
+        raise damaged(path, "picture", "it does not begin like one")
+    return _BY_SUFFIX.get(suffix, "text")
+
+
+def limited(path: Path, check_size: SizeCheck | None) -> SizeCheck:
+    def check(width: int, height: int) -> None:
+        if min(width, height) < 1:
+            raise damaged(path, "map", "it has no pixels")
+        if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
+            raise InputError(
+                f"{path}: {width} x {height} is over the limit of {MAX_PIXELS:,} pixels and "
+                f"{MAX_SIDE:,} a side. Scale it down, or crop it."
+            )
+        if check_size:
+            check_size(width, height)
+
+    return check
+
+
+def _decode(
+    path: Path, kind: str, check: SizeCheck, reader: PixelReader, settings: Settings
+) -> Raster:
+    if kind == "text":
+        return (read_esri if is_esri(read_head(path)) else read_number_grid)(path, check)
+    if kind in ("TIFF", "EXR"):
+        return (read_tiff if kind == "TIFF" else read_exr)(path, check, reader)
+    if kind in ("PGM", "HGT"):
+        return (read_netpbm if kind == "PGM" else read_hgt)(path, check)
+    if kind == "RAW":
+        return read_raw(path, check, settings)
+    return read_picture(path, check, kind, reader)
+
+
+def read_raster(
+    path: Path, reader: PixelReader, settings: Settings, check_size: SizeCheck | None = None
+) -> Raster:
+    kind = file_format(path)
+    try:
+        with np.errstate(invalid="ignore", over="ignore"):  # floats in a file may be anything
+            return _decode(path, kind, limited(path, check_size), reader, settings)
+    except InputError:
+        raise
+    except _MALFORMED:
+        raise damaged(path, kind) from None

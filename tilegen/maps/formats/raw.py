@@ -1,0 +1,134 @@
+"""Files of bare samples: RAW and R16, whose layout has to be guessed, and SRTM's .hgt."""
+
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ...arrays import Array
+from ...errors import InputError
+from ..limits import MAX_PIXELS
+from ..settings import Settings
+from .raster import Raster, SizeCheck, cell_in_metres, read_span
+
+_SAMPLES = {"16": "u2", "8": "u1", "float": "f4", "signed": "i2"}
+_NAMES = {"u2": "16-bit", "u1": "8-bit", "f4": "32-bit float", "i2": "signed 16-bit"}
+_BY_SUFFIX = {".r8": ["8"], ".r16": ["16", "signed"], ".r32": ["float"], ".f32": ["float"]}
+RAW_SUFFIXES = (".raw", ".bin", *_BY_SUFFIX)
+_LONGEST = 8
+"""The most by which one side is taken to exceed the other."""
+_CLEARLY = 0.7
+"""A less usual layout must be this much smoother to be believed."""
+_NOISE = 0.9
+_SAMPLED = 2**17
+
+
+def _shapes(count: int, size: Sequence[int] | None) -> list[tuple[int, int]]:
+    """(width, height), the squarest first."""
+    if size:
+        return [(size[0], size[1])] if size[0] * size[1] == count else []
+    root = math.isqrt(count)
+    sides = [side for side in range(root, math.isqrt(count // _LONGEST), -1) if count % side == 0]
+    return list(dict.fromkeys(pair for s in sides for pair in ((count // s, s), (s, count // s))))
+
+
+def _suspicion(grid: Array) -> float:
+    """Two wrong readings look smooth: pairs of bytes as 16 bits, and signed heights as unsigned."""
+    if grid.itemsize != 2:
+        return 1
+    words = grid[grid != 0].astype(int)
+    apart = np.abs((words >> 8 & 255) - (words & 255))
+    paired = apart.any() and np.quantile(apart, 0.8) < 12 and words.max() > 3000
+    quarters = np.bincount(words >> 14 & 3, minlength=4) > 0
+    wrapped = grid.dtype.kind == "u" and quarters.tolist() == [True, False, False, True]
+    return 10 if paired or wrapped else 1
+
+
+def _roughness(grid: Array) -> float:
+    """The mean step between neighbours over the spread: near 0 for land, over 1 for noise."""
+    with np.errstate(invalid="ignore"):
+        values = grid.astype(float)
+    if grid.dtype.kind == "f":
+        known = np.abs(values) < 1e6
+        # Other bytes taken for floats are mostly huge or minute.
+        odd = ((values != 0) & (np.abs(values) < 1e-12)) | (~known & (values > -3e38))
+        if odd.mean() > 0.02 or not known.any():
+            return math.inf
+        values = np.where(known, values, values[known].mean())
+    steps = [np.abs(np.diff(values, axis=axis)).mean() for axis in (0, 1) if values.shape[axis] > 1]
+    spread = np.abs(values - values.mean()).mean()
+    return float(np.mean(steps) / spread) * _suspicion(grid) if spread else 0.0
+
+
+def _layouts(path: Path, settings: Settings) -> list[tuple[str, int, int]]:
+    """(sample type, width, height), the most usual first."""
+    given = settings.raw_depth != "auto"
+    depths = [settings.raw_depth] if given else _BY_SUFFIX.get(path.suffix.lower(), list(_SAMPLES))
+    orders = {"little": "<", "big": ">"}.get(settings.raw_order, "<>")
+    length = path.stat().st_size
+    samples = dict.fromkeys(np.dtype(order + _SAMPLES[d]).str for d in depths for order in orders)
+    found = [
+        (sample, *shape)
+        for sample in samples
+        if length % int(sample[2]) == 0
+        for shape in _shapes(length // int(sample[2]), settings.raw_size)
+    ]
+    return sorted(found, key=lambda layout: layout[1] != layout[2])
+
+
+def _guess(path: Path, layouts: list[tuple[str, int, int]]) -> tuple[tuple[str, int, int], float]:
+    best, least = layouts[0], math.inf
+    for sample, width, height in layouts:
+        rows, stride = min(max(_SAMPLED // width, 2), height), width * int(sample[2])
+        middle = read_span(path, (height - rows) // 2 * stride, rows * stride)
+        if not middle.strip(middle[:2]):  # all sea, say
+            middle = read_span(path, 0, min(height, 8 * rows) * stride)
+        roughness = _roughness(np.frombuffer(middle, sample).reshape(-1, width))
+        if roughness < _CLEARLY * least:
+            best, least = (sample, width, height), roughness
+    return (layouts[0] if least > _NOISE else best), least
+
+
+def read_raw(path: Path, check_size: SizeCheck, settings: Settings) -> Raster:
+    length = path.stat().st_size
+    if length > 4 * MAX_PIXELS:
+        check_size(*[math.isqrt(length // 2)] * 2)
+    remedy = "maps.raw_size, maps.raw_depth and maps.raw_order"
+    if not (layouts := _layouts(path, settings) if length else []):
+        raise InputError(f"{path}: no RAW layout fits its {length:,} bytes. Set {remedy}.")
+    (sample, width, height), roughness = _guess(path, layouts)
+    if roughness > _NOISE and width != height and len(layouts) > 1 and not settings.raw_size:
+        raise InputError(f"{path}: no RAW layout makes land of it. Set {remedy}.")
+    check_size(width, height)
+    values = np.frombuffer(read_span(path, 0, length), sample).reshape(height, width, 1)
+    order = {"<": ", little-endian", ">": ", big-endian"}.get(sample[0], "")
+    note = f"read as {width} x {height}, {_NAMES[sample[1:]]}{order}. If not, set {remedy}"
+    return Raster(
+        values,
+        {"u1": 255, "u2": 65535}.get(sample[1:]),
+        in_metres=sample[1] == "i",
+        notes=(note,) * (len(layouts) > 1),
+    )
+
+
+def read_hgt(path: Path, check_size: SizeCheck) -> Raster:
+    """One degree square, whose south-west corner is in its name."""
+    length = path.stat().st_size
+    side = math.isqrt(length // 2)
+    if side < 2 or length != 2 * side * side:
+        raise InputError(
+            f"{path}: its {length:,} bytes are no square of 16-bit heights. "
+            "Unzip it, or download it again."
+        )
+    check_size(side, side)
+    corner = re.search(r"([NS])(\d\d)[EW]\d{3}", path.name.upper())
+    latitude = int(corner[2]) * (1 if corner[1] == "N" else -1) + 0.5 if corner else 0
+    note = "its name gives no latitude, so cells are taken to be square. Name it as in N44W072.hgt"
+    return Raster(
+        np.frombuffer(read_span(path, 0, length), ">i2").reshape(side, side, 1),
+        in_metres=True,
+        cell=cell_in_metres(1 / (side - 1), 1 / (side - 1), latitude),
+        notes=() if corner else (note,),
+    )

@@ -1,0 +1,159 @@
+"""Heights as text: ESRI ASCII grids, and plain rows of numbers."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from ...arrays import Array
+from ...errors import InputError
+from ..files import read_head, read_text
+from ..limits import MAX_GRID_BYTES
+from ..tables import PLAIN, is_numbering
+from .raster import Raster, SizeCheck, cell_in_metres
+
+_CHUNK = 2**20
+_KEY = re.compile(r"\s*([a-z_]+)[ \t]+(\S+)[ \t]*\n", re.IGNORECASE)
+_NUMBER = re.compile(r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|nan|inf)", re.IGNORECASE | re.ASCII)
+
+
+def _floats(words: list[str], where: str) -> Array:
+    try:
+        return np.array(words, float)
+    except ValueError:
+        wrong = next((word for word in words if not _NUMBER.fullmatch(word)), words[0])
+        raise InputError(f'{where}: cannot read "{wrong[:40]}". Write a number there.') from None
+
+
+def numbers(text: str, path: Path) -> Array:
+    """All of a long text's, a piece at a time, since each word takes 60 bytes on the way."""
+    parts, start = [np.empty(0)], 0
+    while start < len(text):
+        gap = re.compile(r"\s|$").search(text, min(start + _CHUNK, len(text)))
+        end = gap.end() if gap else len(text)
+        parts.append(_floats(text[start:end].replace(",", ".").split(), str(path)))
+        start = end
+    return np.concatenate(parts)
+
+
+def is_esri(head: str) -> bool:
+    return bool(re.match(r"\s*(ncols|nrows)\s", head, re.IGNORECASE))
+
+
+def _esri_header(text: str, path: Path) -> tuple[dict[str, float], int]:
+    header, end = {}, 0
+    while (line := _KEY.match(text, end)) and not _NUMBER.fullmatch(line[1]):
+        header[line[1].lower()] = float(
+            _floats([line[2].replace(",", ".")], f"{path}, {line[1]}")[0]
+        )
+        end = line.end()
+    for key in ("ncols", "nrows"):
+        if not (0 < header.get(key, 0) < 2**31 and header[key].is_integer()):
+            raise InputError(f"{path}: its header needs {key}, a whole number. Export it again.")
+    return header, end
+
+
+def _esri_cell(header: dict[str, float]) -> tuple[float, float] | None:
+    east, north = (header.get(key, header.get("cellsize", 0)) for key in ("dx", "dy"))
+    x, y = (header.get(f"{a}llcorner", header.get(f"{a}llcenter", 0)) for a in "xy")
+    if not (east > 0 and north > 0):
+        return None
+    # The format has no unit, but only in degrees are cells so small and corners so near zero.
+    if east < 0.05 and abs(x) <= 360 and abs(y) <= 90 and (x or y):
+        return cell_in_metres(east, north, y + north * header["nrows"] / 2)
+    return east, north
+
+
+def read_esri(path: Path, check_size: SizeCheck) -> Raster:
+    header = _esri_header(read_head(path), path)[0]
+    columns, rows = int(header["ncols"]), int(header["nrows"])
+    check_size(columns, rows)
+    text = read_text(path, MAX_GRID_BYTES)
+    values = numbers(text[_esri_header(text, path)[1] :], path)
+    if len(values) != columns * rows:
+        raise InputError(
+            f"{path}: it holds {len(values):,} numbers, but its header says {columns} x {rows}. "
+            "Export it again."
+        )
+    grid, no_data = values.reshape(rows, columns, 1), header.get("nodata_value")
+    return Raster(grid, in_metres=True, no_data=no_data, cell=_esri_cell(header))
+
+
+def _separator(line: str) -> str | None:
+    """None for spaces. A comma between digits that spaces also part is a decimal one."""
+    if found := next((each for each in "\t;" if each in line.strip()), None):
+        return found
+    words = line.replace('"', "").split()
+    decimal = len(words) > 1 and not any(
+        word.endswith(",") or word.startswith(",") for word in words
+    )
+    return "," if "," in re.sub(r'"[^"]*"', "", line) and not decimal else None
+
+
+def _cells(line: str, separator: str | None) -> list[str]:
+    if '"' in line:
+        line = re.sub(r'"[^"]*"', lambda quoted: quoted[0][1:-1].replace(",", "."), line)
+    if separator != ",":
+        line = line.replace(",", ".")
+    return [cell.strip() for cell in line.split(separator)] if separator else line.split()
+
+
+def _data_lines(text: str) -> dict[int, str]:
+    """Less comments, and the titles and notes before and after the numbers."""
+    lines = {n: line.partition("#")[0] for n, line in enumerate(text.split("\n"), start=1)}
+    lines = {n: line for n, line in lines.items() if line.strip(',;" \t')}
+
+    def is_data(line: str) -> bool:
+        words = [word for word in re.split(r'[\s,;"]+', line[:200]) if word]
+        return sum(bool(_NUMBER.fullmatch(word)) for word in words) > 0.6 * len(words)
+
+    numbered = [number for number, line in lines.items() if is_data(line)]
+    return {n: line for n, line in lines.items() if numbered and numbered[0] <= n <= numbered[-1]}
+
+
+def _refuse_thousands(lines: dict[int, str], separator: str | None, path: Path) -> None:
+    """Unless another number shows that commas are decimal."""
+    doubt = None
+    for number, line in lines.items():
+        inside = " ".join(re.findall(r'"([^"]*)"', line)) if separator == "," else line
+        if re.search(r",(?!\d{3}\b)\d|(\b0|\d{4}),\d", inside):
+            return
+        if doubt is None and (found := re.search(r"\d+,\d{3}", inside)):
+            doubt = f'{path}, line {number}: the comma in "{found[0]}" could mark thousands'
+    if doubt:
+        raise InputError(f"{doubt} or decimals. Write no thousands mark, and a point for decimals.")
+
+
+def _without_numbering(grid: Array) -> Array:
+    """A spreadsheet's column and row numbers leave its corner empty."""
+    labels = (
+        ["" if np.isnan(each) else f"{each:g}" for each in line] for line in (grid[0], grid[:, 0])
+    )
+    framed = min(grid.shape) > 1 and all(not line[0] and is_numbering(line[1:]) for line in labels)
+    return grid[1:, 1:] if framed else grid
+
+
+def read_number_grid(path: Path, check_size: SizeCheck) -> Raster:
+    lines = _data_lines(read_text(path, MAX_GRID_BYTES).translate(PLAIN))
+    if not lines:
+        raise InputError(
+            f"{path}: this is not a picture or a grid of numbers that tilegen knows. "
+            "Save it as a PNG, or as one line of numbers for each row."
+        )
+    first, *_, last = [*lines.values()] * 2
+    separator = _separator(last)
+    width = len(_cells(first, separator))
+    check_size(max(width - 1, 1), max(len(lines) - 1, 1))
+    _refuse_thousands(lines, separator, path)
+    rows = []
+    for number, line in lines.items():
+        if len(cells := _cells(line, separator)) != width:
+            raise InputError(
+                f"{path}, line {number}: it has {len(cells)} numbers, but the first row has "
+                f"{width}. Give every row as many, and start any other line with #."
+            )
+        rows.append(_floats([cell or "nan" for cell in cells], f"{path}, line {number}"))
+    grid = np.array(rows)
+    grid = _without_numbering(grid[:, ~np.isnan(grid).all(axis=0) | (separator is None)])
+    check_size(grid.shape[1], grid.shape[0])
+    return Raster(grid[..., None])

@@ -1,0 +1,216 @@
+"""TIFF and GeoTIFF. Pillow swaps the bytes of some, and has no 64-bit floats or deep colour."""
+
+import re
+import struct
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from ...arrays import Array
+from .compression import inflate, unlzw, unrun, unxz
+from .pictures import PixelReader, from_rgba, upright
+from .raster import Raster, SizeCheck, cell_in_metres, damaged, is_no_data, read_span, unsupported
+
+_TAGS = {
+    256: "width",
+    257: "height",
+    258: "bits",
+    259: "compression",
+    262: "photometric",
+    273: "offsets",
+    274: "orientation",
+    277: "samples",
+    278: "strip_rows",
+    279: "lengths",
+    284: "planar",
+    317: "predictor",
+    320: "palette",
+    322: "tile_width",
+    323: "tile_height",
+    324: "offsets",
+    325: "lengths",
+    338: "extra",
+    339: "sample_format",
+    33550: "pixel_scale",
+    33922: "tiepoint",
+    34264: "transform",
+    34735: "geo_keys",
+    42112: "gdal",
+    42113: "no_data",
+}
+_FIELD_TYPES = {1: "u1", 2: "u1", 3: "u2", 4: "u4", 8: "i2", 9: "i4", 11: "f4", 12: "f8", 16: "u8"}
+_UNPACKERS: dict[int, Callable[[bytes, int], bytes]] = {
+    1: lambda data, size: data[:size],
+    5: unlzw,
+    8: inflate,
+    32946: inflate,
+    32773: unrun,
+    34925: unxz,
+}
+_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB, _PALETTE = range(4)
+_METRES_PER_UNIT = {9002: 0.3048, 9003: 1200 / 3937}
+_MOST_VALUES, _MOST_BLOCKS, _MOST_SAMPLES = 2**20, 2**17, 8
+_REMEDY = "as a grey or RGB TIFF with LZW, Deflate or no compression"
+
+
+class _Tiff:
+    """The first picture in the file. Any others are overviews, masks or pages."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        head = read_span(path, 0, 16)
+        self.order = "<" if head[:1] == b"I" else ">"
+        big = b"+" in head[2:4]
+        word, width = ("Q", 8) if big else ("I", 4)
+        (start,) = struct.unpack_from(self.order + word, head, width)
+        counter = struct.Struct(self.order + ("Q" if big else "H"))
+        (count,) = counter.unpack(read_span(path, start, counter.size))
+        entry = struct.Struct(f"{self.order}HH{word}{width}s")
+        self.tags: dict[str, Array] = {}
+        entries = read_span(path, start + counter.size, min(count, 500) * entry.size)
+        for tag, kind, length, inline in entry.iter_unpack(entries):
+            if tag in _TAGS and kind in _FIELD_TYPES and 0 < length <= _MOST_VALUES:
+                dtype = np.dtype(self.order + _FIELD_TYPES[kind])
+                if (size := length * dtype.itemsize) > width:
+                    inline = read_span(path, struct.unpack(self.order + word, inline)[0], size)
+                self.tags[_TAGS[tag]] = np.frombuffer(inline, dtype, length)
+
+    def whole_numbers(self, name: str, default: int = 0) -> list[int]:
+        values = self.tags.get(name, np.array([default]))
+        if values.dtype.kind == "f" or values.min() < 0:
+            raise damaged(self.path, "TIFF", f"its {name} tag")
+        return values.tolist()
+
+    def number(self, name: str, default: int = 0) -> int:
+        return self.whole_numbers(name, default)[0]
+
+    def text(self, name: str) -> str:
+        return self.tags.get(name, np.empty(0)).tobytes().decode("latin-1").strip("\0 ")
+
+    def reals(self, name: str, count: int) -> list[float] | None:
+        values = [float(each) for each in self.tags.get(name, np.empty(0))[:count].tolist()]
+        return values if len(values) == count and np.isfinite(values).all() else None
+
+    def _samples(self, data: bytes, rows: int, width: int, samples: int) -> Array:
+        """One block's (rows, width, samples)."""
+        bits, predictor = self.number("bits", 1), self.number("predictor", 1)
+        kind = {2: "i", 3: "f"}.get(self.number("sample_format", 1), "u")
+        stored = np.frombuffer(data, np.uint8).reshape(rows, -1)
+        if bits not in (8, 16, 32, 64):
+            digits = np.unpackbits(stored, axis=1)[:, : width * samples * bits]
+            return digits.reshape(rows, width, samples, bits) @ (1 << np.arange(bits)[::-1]).astype(
+                "u2"
+            )
+        if predictor == 3:  # bytes, most significant first, each as the step from the one before
+            planes = stored.reshape(rows, -1, samples).cumsum(axis=1, dtype=np.uint8)
+            joined = np.ascontiguousarray(planes.reshape(rows, bits // 8, -1).swapaxes(1, 2))
+            return joined.view(f">{kind}{bits // 8}").reshape(rows, width, samples)
+        words = stored.view(f"{self.order}u{bits // 8}").astype(f"u{bits // 8}")
+        words = words.reshape(rows, width, samples)
+        if predictor == 2:
+            words = words.cumsum(axis=1, dtype=words.dtype)
+        return words.view(f"{kind}{bits // 8}")
+
+    def decode(self) -> Array:
+        width, height, bits = self.number("width"), self.number("height"), self.number("bits", 1)
+        samples, tiled = self.number("samples", 1), "tile_width" in self.tags
+        planes = samples if self.number("planar", 1) == 2 else 1
+        across = self.number("tile_width") if tiled else width
+        down = (
+            self.number("tile_height") if tiled else min(self.number("strip_rows", height), height)
+        )
+        offsets, lengths = self.whole_numbers("offsets"), self.whole_numbers("lengths")
+        if not (0 < across <= max(2 * width, 1024) and 0 < down <= max(2 * height, 1024)):
+            raise damaged(self.path, "TIFF", "the size of its blocks")
+        tops, lefts = range(0, height, down), range(0, width, across)
+        if not planes * len(tops) * len(lefts) <= min(len(offsets), len(lengths), _MOST_BLOCKS):
+            raise damaged(self.path, "TIFF", "blocks are missing")
+        unpack, values = _UNPACKERS[self.number("compression", 1)], None
+        places = product(range(planes), tops, lefts)
+        for (plane, top, left), offset, length in zip(places, offsets, lengths, strict=False):
+            rows, own = min(down, height - top), samples // planes
+            size = rows * ((across * own * bits + 7) // 8)
+            data = unpack(read_span(self.path, offset, min(length, 2 * size + 1024)), size)
+            if len(data) < size:
+                raise damaged(self.path, "TIFF", "a block is short, or left out as sparse")
+            block = self._samples(data, rows, across, own)[:, : width - left]
+            if values is None:
+                values = np.zeros((height, width, samples), block.dtype.newbyteorder("="))
+            values[top : top + rows, left : left + across, plane : plane + own] = block
+        assert values is not None
+        return values
+
+
+def _georeferenced(tiff: _Tiff, raster: Raster) -> Raster:
+    """With the cell size and the unit of height, and turned north up."""
+    entries = tiff.whole_numbers("geo_keys")
+    keys = {entries[at]: entries[at + 3] for at in range(4, len(entries) - 3, 4)}
+    top = 0.0
+    if matrix := tiff.reals("transform", 8):
+        east, north, top = matrix[0], -matrix[5], matrix[7]
+    elif scale := tiff.reals("pixel_scale", 2):
+        (east, north), top = scale, (tiff.reals("tiepoint", 6) or [0.0] * 6)[4]
+    else:
+        return raster
+    values = raster.values[:: -1 if north < 0 else 1, :: -1 if east < 0 else 1]
+    unit = _METRES_PER_UNIT.get(keys.get(3076, 0), 1)
+    cell = abs(east) * unit, abs(north) * unit
+    if keys.get(1024) == 2:
+        cell = cell_in_metres(abs(east), abs(north), top - north * len(values) / 2)
+    raster = replace(raster, values=values, cell=cell if min(cell) > 0 else None)
+    if values.shape[2] == 3 or values.itemsize == 1:
+        return raster
+    return replace(raster, full_scale=None, in_metres=True)
+
+
+def _rescaled(tiff: _Tiff, raster: Raster) -> Raster:
+    """By GDAL's scale and offset, and from feet."""
+    entries, metadata = tiff.whole_numbers("geo_keys"), tiff.text("gdal")
+    vertical = next(
+        (entries[at + 3] for at in range(4, len(entries) - 3, 4) if entries[at] == 4099), 0
+    )
+    roles = dict(re.findall(r'role="(scale|offset|unittype)"[^>]*>([^<]*)<', metadata)[::-1])
+    in_feet = roles.get("unittype", "").lower() in ("ft", "foot", "feet")
+    unit = _METRES_PER_UNIT.get(vertical, 0.3048 if in_feet else 1)
+    scale, offset = float(roles.get("scale", 1)) * unit, float(roles.get("offset", 0)) * unit
+    if (scale, offset) == (1, 0) or raster.values.shape[2] == 3:
+        return raster
+    with np.errstate(all="ignore"):
+        values = np.where(is_no_data(raster), np.nan, raster.values * np.float64(scale) + offset)
+    return replace(raster, values=values, full_scale=None, in_metres=True, no_data=None)
+
+
+def read_tiff(path: Path, check_size: SizeCheck, reader: PixelReader) -> Raster:
+    tiff = _Tiff(path)
+    size, orientation = (tiff.number("width"), tiff.number("height")), tiff.number("orientation", 1)
+    check_size(*(size[::-1] if orientation in (5, 6, 7, 8) else size))
+    bits, samples = tiff.number("bits", 1), tiff.number("samples", 1)
+    photometric, form = tiff.number("photometric", _BLACK_IS_ZERO), tiff.number("sample_format", 1)
+    if tiff.number("compression", 1) not in _UNPACKERS or photometric > _PALETTE:
+        if tiff.number("compression") != 7 or bits != 8 or orientation != 1:
+            raise unsupported(path, "this TIFF's compression or colour model", _REMEDY)
+        return from_rgba(reader(path, "TIFF"), lossy=True)
+    whole_bytes = bits in (16, 32, 64) or (bits == 8 and form != 3)
+    if not (whole_bytes or (0 < bits < 16 and form == 1)) or not 0 < samples <= _MOST_SAMPLES:
+        raise unsupported(path, f"a TIFF with {samples} samples of {bits} bits", _REMEDY)
+    if form > 4 or len(set(tiff.whole_numbers("bits", 1))) > 1:
+        raise unsupported(path, "this TIFF's kind of samples", _REMEDY)
+
+    values = upright(tiff.decode(), orientation)
+    white = 2**bits - 1 if values.dtype.kind == "u" else None
+    colors = 3 if photometric == _RGB and samples >= 3 else 1
+    has_alpha = samples > colors and tiff.number("extra") in (1, 2)
+    alpha = values[..., colors] / np.float32(white or 1) if has_alpha else None
+    values = values[..., :colors]
+    if photometric == _PALETTE and white:
+        values = np.reshape(tiff.whole_numbers("palette"), (3, -1)).T[values[..., 0]]
+        white = 65535 if (values % 256).any() else 65280  # some scale 8 bits by 256, not 257
+    elif photometric == _WHITE_IS_ZERO and white:
+        values = white - values
+    no_data = float(text) if (text := tiff.text("no_data")) else None
+    signed = values.dtype.kind == "i" and not white
+    raster = Raster(values, white, signed, alpha, no_data)
+    return _rescaled(tiff, _georeferenced(tiff, raster))

@@ -1,0 +1,97 @@
+"""Project and dictionary files, with the slips that people make in TOML put right."""
+
+import json
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from .files import FORMAT, check_format, read_text
+from .limits import MAX_TOML_BYTES
+
+_ASSIGNMENT = re.compile(r"""(\s*(?:[\w .-]|"[^"]*"|'[^']*')+=)\s*(.*)""")
+_CURLY = str.maketrans("\u201c\u201d\u201e\u2018\u2019", '"""\'\'')
+_COLOR_KEY = re.compile(r"(colou?r|ground|rock)\s*=$", re.IGNORECASE)
+_SYNONYMS = {"colour": "color", "unknown_colours": "unknown_colors"}
+
+
+def _parses(line: str) -> bool:
+    try:
+        tomllib.loads(line)
+    except (tomllib.TOMLDecodeError, RecursionError, ValueError):
+        return False
+    return True
+
+
+def _with_literal_backslashes(value: str) -> str:
+    """In "maps\\terrain.png" nobody means a tab."""
+    text = re.match(r'"([^"]*)"\s*(#.*)?$', value)
+    if text and "\\" in re.sub(r"\\\\|\\u[0-9a-fA-F]{4}", "", text[1]):
+        return json.dumps(text[1], ensure_ascii=False)
+    return value
+
+
+def _repaired_value(key: str, value: str) -> str:
+    bare = re.split(r"\s+#", value, maxsplit=1)[0].strip()
+    if re.search(
+        r"(height|terrain|dispersion|dictionary|texture|library)\s*=$", key, re.IGNORECASE
+    ):
+        value = _with_literal_backslashes(value)
+    if _COLOR_KEY.search(key) and re.fullmatch(r"(#|0x)?\w+", bare):
+        return f'"{bare}"'  # 808080 would be a decimal number, and #808080 a comment
+    if _parses(f"key = {value}") or not bare or bare[0] in "[{\"'":
+        return value
+    if bare.lower() in ("true", "false", "yes", "no", "on", "off"):
+        return str(bare.lower() in ("true", "yes", "on")).lower()
+    if re.fullmatch(r"[+-]?\d*[.,]\d*", bare) and not re.fullmatch(
+        r"[+-]?[1-9]\d{0,2},\d{3}", bare
+    ):
+        return repr(float(bare.replace(",", "."))) if re.search(r"\d", bare) else value
+    return json.dumps(bare, ensure_ascii=False)
+
+
+def _repaired(line: str) -> str:
+    if not _parses(line):
+        line = line.translate(_CURLY).replace("\xa0", " ").replace("\u2212", "-")
+    if header := re.fullmatch(
+        r"\s*\[\s*([\w-]+(?: [\w-]+)+|\w*[^\x00-\x7f]\w*)\s*\]\s*(#.*)?", line
+    ):
+        return f'["{header[1]}"]'
+    if not (assignment := _ASSIGNMENT.fullmatch(line)):
+        return line
+    key = assignment[1].strip()
+    if '"' not in key and "'" not in key:
+        key = re.sub(r"(?<=\w) +(?=\w)", "_", key)
+    return f"{key} {_repaired_value(key, assignment[2])}"
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """A project or dictionary file's tables, less its checked `format` key."""
+    lines = read_text(path, MAX_TOML_BYTES).split("\n")
+    try:
+        tables = tomllib.loads("\n".join(map(_repaired, lines)))
+    except (tomllib.TOMLDecodeError, RecursionError, ValueError) as error:
+        raise InputError(
+            f"{path}: {error}. Write TOML: key = value, with text in quotes and / in paths."
+        ) from None
+    for key in [key for key in tables if key.lower() == "format"] or ["format"]:
+        check_format(tables.pop(key, FORMAT), str(path))
+    return tables
+
+
+def plain_key(key: str) -> str:
+    word = re.sub(r"[ -]", "_", key.strip().lower())
+    return _SYNONYMS.get(word, word)
+
+
+def with_plain_keys(table: Mapping[str, Any], where: str) -> dict[str, Any]:
+    """Whatever their letter case, and in the tables within too."""
+    result: dict[str, Any] = {}
+    for key, value in table.items():
+        if plain_key(key) in result:
+            raise InputError(f'{where}: "{key}" is given twice. Remove one.')
+        inner = isinstance(value, Mapping)
+        result[plain_key(key)] = with_plain_keys(value, where) if inner else value
+    return result

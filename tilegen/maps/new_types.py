@@ -1,0 +1,37 @@
+"""Types for the colours of a terrain map that the dictionary lacks."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .colors import color_name
+from .dictionary import type_setting
+from .reading import Readers, read_painted, read_types
+from .settings import Settings
+from .terrain_map import UnknownColors
+
+_NOT_COPIED = ("color", "letter", "from_level", "parameters")
+
+
+def types_for_unknown_colors(settings: Settings, readers: Readers) -> dict[str, Any]:
+    """As `types.` keys. Each is a copy of the type whose colour is nearest, to be edited."""
+    known = read_types(settings)
+    added: dict[str, Any] = {}
+    while True:  # it ends, at the latest, with too many types
+        try:
+            trial = replace(settings, unknown_colors="error", changes={**settings.changes, **added})
+            read_painted(trial, readers)
+        except UnknownColors as error:
+            colors = error.colors
+        else:
+            return added
+        for color in colors:
+            like = min(
+                known, key=lambda kind: float(np.square(np.subtract(kind.color, color)).sum())
+            )
+            name = f"{like.name[:10]}_{color_name(color)[1:]}"
+            table = {k: v for k, v in like.table.items() if k not in _NOT_COPIED and v is not None}
+            table |= {f"parameters.{key}": value for key, value in like.parameters.items()}
+            table["color"] = color_name(color)
+            added |= {type_setting(name, key): value for key, value in table.items()}

@@ -1,0 +1,230 @@
+"""Reading the three maps, and matching them to the tiles."""
+
+import math
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..arrays import Array
+from ..errors import InputError
+from . import reduce
+from .dictionary import TerrainType, read_dictionary
+from .dispersion import parse_dispersion
+from .files import read_start, read_text
+from .formats import file_format, limited, read_raster
+from .formats.pictures import PixelReader, read_with_pillow
+from .formats.raster import Raster, SizeCheck
+from .height_map import Heights, interpret, levels
+from .limits import MAX_METRES, MAX_TILES, MAX_VERTICES
+from .painted import Painted
+from .project import relocated
+from .settings import Settings
+from .terrain_map import types_by_color, types_by_letter, types_by_share
+from .world import Direct, World
+
+_STRETCH = 1.15
+_RELIEF_SHARE = 1.6
+"""A tile whose relief is a fifth of its side is a third of the way up the types: mountains."""
+
+
+@dataclass(frozen=True)
+class Readers:
+    """In Blender these also see what was painted or typed but not saved."""
+
+    pixels: PixelReader = read_with_pillow
+    unsaved: Callable[[Path], Raster | None] = lambda path: None
+    text: Callable[[Path], str] = read_text
+
+    def raster(self, path: Path, settings: Settings, check_size: SizeCheck | None = None) -> Raster:
+        if raster := self.unsaved(path):
+            limited(path, check_size)(*raster.values.shape[1::-1])
+            return raster
+        return read_raster(path, self.pixels, settings, check_size)
+
+
+class TooManyTiles(InputError):
+    """The maps must be reduced, or used directly."""
+
+
+def check_world_size(where: object, columns: int, rows: int, settings: Settings) -> None:
+    side = settings.resolution + 1
+    if columns * rows > MAX_TILES:
+        scale = 24 / max(columns, rows)
+        fewer = [max(round(count * scale), 1) for count in (columns, rows)]
+        remedy = f"Set maps.tiles to {fewer} to reduce it, or maps.direct for one vertex a pixel"
+        raise TooManyTiles(
+            f"{where}: {columns} x {rows} would be {columns * rows:,} tiles, each an object; the "
+            f"limit is {MAX_TILES:,}. {'Raise grid.resolution' if settings.direct else remedy}."
+        )
+    if (vertices := columns * rows * side**2) > MAX_VERTICES:
+        most = int((MAX_VERTICES / (columns * rows)) ** 0.5) - 1
+        raise TooManyTiles(
+            f"{where}: {columns} x {rows} tiles at resolution {side - 1} would be {vertices:,} "
+            f"vertices; the limit is {MAX_VERTICES:,}. Set grid.resolution to {most} or less, or "
+            "maps.tiles to fewer tiles."
+        )
+
+
+def _direct_tiles(width: int, height: int, settings: Settings) -> reduce.Size:
+    return math.ceil((width - 1) / settings.resolution), math.ceil(
+        (height - 1) / settings.resolution
+    )
+
+
+def _read_heights(settings: Settings, readers: Readers) -> tuple[Path, Heights]:
+    if not settings.height_map:
+        raise InputError("There is no height map. Choose a greyscale picture for maps.height.")
+    path = Path(relocated(settings.height_map))
+
+    def check_size(width: int, height: int) -> None:
+        if settings.direct and min(width, height) < 2:
+            raise InputError(f"{path}: direct mode needs 2 x 2 pixels. Switch maps.direct off.")
+        if settings.direct:
+            check_world_size(path, *_direct_tiles(width, height, settings), settings)
+        elif not settings.tiles:
+            check_world_size(path, width, height, settings)
+
+    if settings.tiles and not settings.direct:
+        check_world_size("maps.tiles", settings.tiles[0] or 1, settings.tiles[1] or 1, settings)
+    return path, interpret(readers.raster(path, settings, check_size), settings)
+
+
+def _pixel_size(heights: Heights, settings: Settings) -> tuple[float, float] | None:
+    """Metres east and south, unless the tile size decides."""
+    east, south = heights.cell or (1, 1)
+    if settings.scale:
+        return settings.scale, settings.scale * south / east
+    return None if settings.tile_size_is_set else heights.cell
+
+
+def _checked_tile_size(size: float, path: Path) -> float:
+    if not 0.01 <= size <= MAX_METRES:
+        raise InputError(
+            f"{path}: its cell size makes tiles of {size:.3g} m. Set maps.scale or grid.tile_size."
+        )
+    return round(size, 6)
+
+
+def _read_types(
+    settings: Settings, readers: Readers, types: tuple[TerrainType, ...], size: reduce.Size
+) -> tuple[Array, list[str]]:
+    path = Path(relocated(settings.terrain_map))
+
+    def check_size(columns: int, rows: int) -> None:
+        if (columns, rows) != size and not settings.tiles:
+            raise InputError(
+                f"{path}: it is {columns} x {rows} pixels, but {settings.height_map} is {size[0]} "
+                f"x {size[1]}. Make the maps the same size, or set maps.tiles to match them."
+            )
+
+    notes: tuple[str, ...] = ()
+    if file_format(path) == "text":
+        index = types_by_letter(readers.text(path), types, path, check_size)
+    else:
+        index, notes = types_by_color(
+            readers.raster(path, settings, check_size), types, path, settings
+        )
+    return reduce.majority(index, size), [f"{path.name}: {note}" for note in notes]
+
+
+def _types_of_real_land(
+    level: Array,
+    relief: Array,
+    tile_size: float,
+    types: tuple[TerrainType, ...],
+    settings: Settings,
+) -> Array:
+    """By the relief where that is known, since a high plain is no mountain."""
+    shore = level.min() if settings.sea_level is None else settings.sea_level
+    share = (level - shore) / max(level.max() - shore, 1e-9)
+    if not np.isnan(relief).any():
+        share = np.where(share < 0, share, _RELIEF_SHARE * relief.sum(axis=-1) / tile_size)
+    return types_by_share(share, types, settings)
+
+
+def _read_dispersion(
+    settings: Settings, readers: Readers, size: reduce.Size, pixels: reduce.Size
+) -> Array:
+    path = Path(relocated(settings.dispersion_map))
+    sizes = [size, pixels, None] if settings.tiles else [size]
+    return reduce.mean(parse_dispersion(readers.text(path), path, sizes), size)
+
+
+def _as_tiles(
+    path: Path, heights: Heights, metres: Array, settings: Settings, readers: Readers
+) -> Painted:
+    types, notes = read_types(settings), []
+    pixels, (east, south) = (metres.shape[1], metres.shape[0]), heights.cell or (1, 1)
+    size = pixels
+    if settings.tiles:
+        size = reduce.tile_counts(settings.tiles, pixels[0] * east, pixels[1] * south)
+        check_world_size("maps.tiles", *size, settings)
+    square = reduce.tile_counts([size[0], 0], pixels[0] * east, pixels[1] * south)
+    if abs(size[1] - square[1]) > 1 and not 1 / _STRETCH < size[1] / square[1] < _STRETCH:
+        notes.append(
+            f"{path.name}: it is stretched. Set maps.tiles to {list(square)} for true shapes"
+        )
+    level, dispersion = reduce.levels_and_relief(metres, size)
+    tile_size = None
+    if cell := _pixel_size(heights, settings):
+        tile_size = _checked_tile_size(cell[0] * pixels[0] / size[0], path)
+        notes.append(f"{path.name}: its pixels of {cell[0]:.4g} m make tiles of {tile_size:.5g} m")
+    type_index = None
+    if settings.terrain_map:
+        type_index, more = _read_types(settings, readers, types, size)
+        notes += more
+    elif heights.in_metres or size != pixels:
+        side = tile_size or settings.tile_size
+        type_index = _types_of_real_land(level, dispersion, side, types, settings)
+    if settings.dispersion_map:
+        written = _read_dispersion(settings, readers, size, pixels)
+        dispersion = np.where(np.isnan(written), dispersion, written)
+    paintable = size == pixels and not heights.in_metres
+    return Painted(types, level, type_index, dispersion, tile_size, paintable, None, tuple(notes))
+
+
+def _as_vertices(path: Path, heights: Heights, metres: Array, settings: Settings) -> Painted:
+    """Smaller tiles at the edge are filled out to full ones here, and cut when they are written."""
+    side, (rows, columns) = settings.resolution, metres.shape
+    size = _direct_tiles(columns, rows, settings)
+    more = (0, size[1] * side + 1 - rows), (0, size[0] * side + 1 - columns)
+    full = np.pad(metres.astype(np.float32), more, "edge")
+    tiles = sliding_window_view(full, (side + 1, side + 1))[::side, ::side]
+    level = tiles.mean(axis=(2, 3), dtype=float)
+    relief = np.stack([level - tiles.min(axis=(2, 3)), tiles.max(axis=(2, 3)) - level], axis=-1)
+    checksums = np.array([[zlib.crc32(tile.tobytes()) for tile in row] for row in tiles])
+    east, south = heights.cell or (1, 1)
+    direct = Direct((rows, columns), south / east, checksums, full)
+    cell = _pixel_size(heights, settings)
+    tile_size = _checked_tile_size(cell[0] * side, path) if cell else None
+    unused = [Path(name).name for name in (settings.terrain_map, settings.dispersion_map) if name]
+    notes = (f"Direct mode does not use {' or '.join(unused)}",) * bool(unused)
+    if settings.texture:
+        read_start(Path(settings.texture), 1)
+    index = np.zeros(level.shape, int)
+    return Painted(
+        read_types(settings), level, index, np.maximum(relief, 0), tile_size, False, direct, notes
+    )
+
+
+def read_types(settings: Settings) -> tuple[TerrainType, ...]:
+    path = Path(relocated(settings.dictionary)) if settings.dictionary else None
+    return read_dictionary(path, settings.changes)
+
+
+def read_painted(settings: Settings, readers: Readers) -> Painted:
+    path, heights = _read_heights(settings, readers)
+    metres, notes = levels(heights, settings, path)
+    if settings.direct:
+        painted = _as_vertices(path, heights, metres, settings)
+    else:
+        painted = _as_tiles(path, heights, metres, settings, readers)
+    return replace(painted, remarks=(*(f"{path.name}: {note}" for note in notes), *painted.remarks))
+
+
+def read_world(settings: Settings, readers: Readers | None = None) -> World:
+    return read_painted(settings, readers or Readers()).world(settings)
