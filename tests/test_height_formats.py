@@ -206,6 +206,7 @@ def test_a_grid_of_numbers(folder, grid, separator, decimal_commas):
     [
         ("a.txt", b"1 2 3\n4 5\n7 8 9", "line 2: it has 2 numbers"),
         ("a.txt", b"1 2 3\n4 x 6\n7 8 9", 'line 2: cannot read "x"'),
+        ("a.txt", b"#DIV/0! 2 3\n4 5 6", 'line 1: cannot read "#DIV/0!"'),
         ("a.txt", b"1,200;3\n4;5", "thousands or decimals"),
         ("a.asc", b"ncols 2\nnrows 2\n1 2 3", "3 numbers, but its header says 2 x 2"),
         ("a.hgt", b"123", "Unzip"),

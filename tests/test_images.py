@@ -102,7 +102,7 @@ def test_a_coloured_height_map_is_read_with_a_warning_or_as_set(tmp_path):
     ("channel", "step", "zero"), [("terrain_rgb", 10, 10000), ("terrarium", 256, 32768)]
 )
 def test_packed_metres_are_recognised(tmp_path, channel, step, zero):
-    metres = np.round(np.add.outer(np.arange(40) * 13.7, np.arange(40) * 3.3) - 20, 1)
+    metres = np.rint(np.add.outer(np.arange(40) * 13.71, np.arange(40) * 3.33) * step) / step - 20
     number = np.rint((metres + zero) * step).astype(int)
     Image.fromarray((number[..., None] >> np.array([16, 8, 0])).astype(np.uint8)).save(
         tmp_path / "map.png"

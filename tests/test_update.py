@@ -192,9 +192,9 @@ def test_the_sea_floor_follows(scene, tmp_path):
     assert depth.reshape(51, 51)[25, 25] == pytest.approx(60 - heights()[40, 40], abs=1e-3)
 
 
-def test_a_mountain_in_a_rivers_way_shows_no_grid_and_dams_nothing(tmp_path):
+def test_a_mountain_in_a_rivers_way_dams_nothing(tmp_path):
     generate(copy_preset("island", tmp_path, 32))
-    flow, before = scenes.layer("flow"), heights()
+    flow = scenes.layer("flow")
     y, x = np.unravel_index(flow[288:352, 224:320].argmax(), (64, 96))
     pixel = ((x + 224) // 32, (y + 288) // 32 - 1)
     repaint(tmp_path, pixel, grey=90, kind="mountains")
@@ -202,9 +202,8 @@ def test_a_mountain_in_a_rivers_way_shows_no_grid_and_dams_nothing(tmp_path):
     near = np.s_[
         (pixel[1] - 2) * 32 : (pixel[1] + 3) * 32, (pixel[0] - 2) * 32 : (pixel[0] + 3) * 32
     ]
-    assert (
-        metrics.ponded_share(heights()[near], 60) < metrics.ponded_share(before[near], 60) + 0.005
-    )
+    ponds = metrics.flooded(heights()[near], 60) > heights()[near]
+    assert ponds.mean() < 0.005
     rim = (pixel[1] + 2) * 32 - 3
     assert scenes.layer("flow")[rim, near[1]].max() > 0.7 * flow[rim, near[1]].max()
 

@@ -7,6 +7,7 @@ if two are left that differ, the file is refused as ambiguous.
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ import numpy as np
 from ..arrays import Array
 from ..errors import InputError
 from .cells import decimal_mark, format_cell, looks_like_cell, parse_cell
+from .limits import MAX_TILES
 from .tables import SEPARATORS, is_numbering, numbered_lines, split_cells
 
 Rows = dict[int, list[str]]
@@ -28,6 +30,7 @@ _HEADINGS = {
     **dict.fromkeys(("above", "up", "plus"), "above"),
     **dict.fromkeys(("dispersion", "below/above"), "both"),
 }
+_NUMBERS_A_TILE = 12
 _SUMMARY = re.compile(r"(grand |sub)?(total|sum|mean|average|max|min)\w*:?", re.IGNORECASE)
 
 
@@ -80,7 +83,11 @@ def _read_table(rows: Rows, start: int, size: Size, path: Path) -> Array:
                 "write decimals with a point."
             )
         sides = [of["below"], of["above"]] if "below" in of and "above" in of else [of["both"]]
-        value = parser.read("/".join(side or "-" for side in sides), line, columns["x"] + 1)
+        value = parser.read(
+            "/".join(side or "-" for side in sides),
+            line,
+            columns.get("below", columns.get("both", 0)) + 1,
+        )
         first, other = listed.setdefault((int(place[0][1]), int(place[1][1])), (line, value))
         if not np.array_equal(value, other, equal_nan=True):
             raise InputError(f"{path}, line {line}: line {first} is for the same tile. Remove one.")
@@ -178,12 +185,15 @@ def _read(rows: Rows, size: Size | None, path: Path) -> Array:
     start = next((line for line, cells in rows.items() if _table_columns(cells[:50])), None)
     if start is not None and size is not None:
         return _read_table(rows, start, size, path)
+    for line, cells in islice(rows.items(), 20):
+        if len(cells) < 9 and {"x", "y"} <= {_heading(cell) for cell in cells}:
+            raise InputError(f"{path}, line {line}: a table needs x, y, below and above. Add them.")
     return _read_grid(rows, size, path)
 
 
 def _splittings(text: str, path: Path) -> dict[str, Rows]:
     """By separator, the likeliest first."""
-    lines = {n: re.sub(r"(?<! ) */ *", "/", line) for n, line in numbered_lines(text).items()}
+    lines = {n: re.sub(r"(?<! ) */ *", "/", line) for n, line in numbered_lines(text, path).items()}
     found = {}
     for separator in SEPARATORS:
         if separator == " " or any(separator in line for line in lines.values()):
@@ -193,9 +203,9 @@ def _splittings(text: str, path: Path) -> dict[str, Rows]:
     if not found:
         raise InputError(f"{path}: it holds no cells. Write one line for each row of pixels.")
 
-    def fit(separator: str) -> tuple[float, int]:
-        sample = [cell for cells in list(found[separator].values())[:40] for cell in cells[:40]]
-        return -sum(map(looks_like_cell, sample)) / len(sample), -len(sample)
+    def fit(separator: str) -> int:
+        sample = (cell for cells in islice(found[separator].values(), 40) for cell in cells[:40])
+        return sum(-1 if looks_like_cell(cell) else 2 for cell in sample if cell)
 
     return {separator: found[separator] for separator in sorted(found, key=fit)}
 
@@ -205,6 +215,12 @@ def parse_dispersion(text: str, path: Path, sizes: Sequence[Size | None]) -> Arr
 
     It has the first of the sizes that fits; None is any.
     """
+    most = max(size[0] * size[1] if size else MAX_TILES for size in sizes)
+    if next(islice(re.finditer(r"[\d.-]+", text), _NUMBERS_A_TILE * most + 10_000, None), None):
+        raise InputError(
+            f"{path}: it holds far more numbers than {most:,} tiles need. Check that it is the "
+            "right file."
+        )
     splittings, errors = _splittings(text, path), []
     for size in sizes:
         readings = {}

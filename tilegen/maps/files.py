@@ -1,11 +1,10 @@
 """Opening the user's files, however they were saved."""
 
 import codecs
-import re
 from pathlib import Path
 
 from ..errors import InputError
-from .limits import MAX_TEXT_BYTES
+from .limits import MAX_LINE_LENGTH, MAX_LINES, MAX_TEXT_BYTES
 
 FORMAT = 1
 """The version of project files, dictionaries and what is stored in a .blend."""
@@ -49,8 +48,9 @@ def _as_text(data: bytes, path: Path) -> str:
             f"{path}: this is not a text file, nor another kind that is read here. "
             "Save it as plain text, or a picture as PNG."
         )
-    text = re.sub(r"\r+\n?", lambda end: "\n" * (1 if end[0][-1] == "\n" else len(end[0])), text)
-    return re.sub("[\x0b\x0c\x85\u2028\u2029]", "\n", text.replace("\ufeff", "")).rstrip("\x1a")
+    for end in ("\r\r\n", "\r\n", "\r", "\x0b", "\x0c", "\x85", "\u2028", "\u2029"):
+        text = text.replace(end, "\n")
+    return text.replace("\ufeff", "").rstrip("\x1a")
 
 
 def read_head(path: Path) -> str:
@@ -66,6 +66,15 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
             "Check that this is the right file."
         )
     return _as_text(read_start(path, path.stat().st_size), path)
+
+
+def lines_of(text: str, path: Path) -> list[str]:
+    if text.count("\n") > MAX_LINES or max(map(len, lines := text.split("\n"))) > MAX_LINE_LENGTH:
+        raise InputError(
+            f"{path}: it can have {MAX_LINES:,} lines of {MAX_LINE_LENGTH:,} letters at most. "
+            "Write one map row a line, or scale the map down."
+        )
+    return lines
 
 
 def check_format(version: object, where: str) -> None:

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .files import FORMAT, check_format, read_text
-from .limits import MAX_TOML_BYTES
+from .files import FORMAT, check_format, lines_of, read_text
 
 _ASSIGNMENT = re.compile(r"""(\s*(?:[\w .-]|"[^"]*"|'[^']*')+=)\s*(.*)""")
+_SOUND = re.compile(r'|\[[\w.]+\]|\w+ = ("[^"\\]*"|-?\d+\.\d+)', re.ASCII)
+_LONGEST_REPAIRED = 1000
 _CURLY = str.maketrans("\u201c\u201d\u201e\u2018\u2019", '"""\'\'')
 _COLOR_KEY = re.compile(r"(colou?r|ground|rock)\s*=$", re.IGNORECASE)
 _SYNONYMS = {"colour": "color", "unknown_colours": "unknown_colors"}
@@ -53,6 +54,8 @@ def _repaired_value(key: str, value: str) -> str:
 
 
 def _repaired(line: str) -> str:
+    if len(line) > _LONGEST_REPAIRED or _SOUND.fullmatch(line):
+        return line
     if not _parses(line):
         line = line.translate(_CURLY).replace("\xa0", " ").replace("\u2212", "-")
     if header := re.fullmatch(
@@ -69,7 +72,7 @@ def _repaired(line: str) -> str:
 
 def read_toml(path: Path) -> dict[str, Any]:
     """A project or dictionary file's tables, less its checked `format` key."""
-    lines = read_text(path, MAX_TOML_BYTES).split("\n")
+    lines = lines_of(read_text(path), path)
     try:
         tables = tomllib.loads("\n".join(map(_repaired, lines)))
     except (tomllib.TOMLDecodeError, RecursionError, ValueError) as error:
@@ -77,7 +80,8 @@ def read_toml(path: Path) -> dict[str, Any]:
             f"{path}: {error}. Write TOML: key = value, with text in quotes and / in paths."
         ) from None
     for key in [key for key in tables if key.lower() == "format"] or ["format"]:
-        check_format(tables.pop(key, FORMAT), str(path))
+        version = tables.pop(key, FORMAT)
+        check_format(int(version) if version in tuple("123456789") else version, str(path))
     return tables
 
 

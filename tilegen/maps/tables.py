@@ -3,17 +3,26 @@
 import csv
 import re
 from collections.abc import Sequence
+from pathlib import Path
+
+from .files import lines_of
 
 # What word processors and spreadsheets put in place of a space, a minus or a quote.
 PLAIN = str.maketrans("\xa0\u202f\u2009\u2212\u2013\u2014\u201c\u201d\u201e", '   ---"""')
+_COMMENT = re.compile(r'"?#(?!N/A|NAME\?|[A-Z/0]+!)')
 SEPARATORS = {" ": "spaces", "\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
 
 
-def numbered_lines(text: str) -> dict[int, str]:
+def without_comment(line: str) -> str:
+    """A spreadsheet's error value is none, and must not hide the rest of its row."""
+    return _COMMENT.split(line, maxsplit=1)[0] if "#" in line else line
+
+
+def numbered_lines(text: str, path: Path) -> dict[int, str]:
     """Less comments, and lines that are blank or only separators."""
     lines = {}
-    for number, line in enumerate(text.translate(PLAIN).split("\n"), start=1):
-        data = re.split(r'"?#(?!VALUE|N/A|REF|DIV|NAME)', line, maxsplit=1)[0]
+    for number, line in enumerate(lines_of(text.translate(PLAIN), path), start=1):
+        data = without_comment(line)
         if data.strip(',;|" \t') and not re.fullmatch(r'"?sep=."?\s*', data):
             lines[number] = data
     return lines

@@ -88,18 +88,17 @@ def _blend_of(colors: Array, known: Array, slack: float) -> Array:
     light_shares, light = _mix(to_linear(colors / 255), to_linear(known / 255))
     off, light_off = (np.abs(each - colors).max(axis=1) for each in (mixed, 255 * to_srgb(light)))
     # Sharpening filters overshoot, which looks like a mix that has gone a little too far.
-    wider = known + 0.3 * (known - known.mean(axis=0))
+    wider = known + 0.5 * (known - known.mean(axis=0))
     off_wider = np.abs(_mix(colors.astype(float), np.clip(wider, 0, 255))[1] - colors).max(axis=1)
     most = np.where(light_off < off - 2, light_shares.argmax(axis=1), shares.argmax(axis=1))
     return np.where(np.minimum.reduce([off, light_off, off_wider]) <= slack, most, _UNKNOWN)
 
 
-def _resolve_blends(picture: _Picture, labels: Array, known: Array) -> None:
+def _resolve_blends(picture: _Picture, labels: Array, known: Array, reach: int) -> None:
     """Give each unknown pixel that is a mix of the types near it the one that prevails."""
     doubtful = (labels == _UNKNOWN) & (~picture.solid() | picture.lossy)
     if not doubtful.any():
         return
-    reach = 2 + min(max(labels.shape) // 300, 4)
     near = np.zeros(int(doubtful.sum()), np.uint64)
     for index in np.unique(labels[labels >= 0]).tolist():
         near |= grow(labels == index, reach)[doubtful].astype(np.uint64) << np.uint64(index)
@@ -158,7 +157,9 @@ def types_by_color(
     inexact = labels == _UNKNOWN
     if picture.lossy:  # few pixels are exact, so the near ones say which types are around
         labels = np.where(inexact & (steps <= _BLEND_STEPS), nearest, labels)
-    _resolve_blends(picture, labels, known)
+    # Where a type is only a speck or a thread, no pixel nearby has its pure colour.
+    for reach in (2, 12) if min(labels.shape) > 64 else (2,):
+        _resolve_blends(picture, labels, known, reach)
     if picture.lossy:
         labels = np.where((labels == _UNKNOWN) & (steps <= _JPEG_STEPS), nearest, labels)
     unknown = labels == _UNKNOWN
@@ -189,7 +190,9 @@ def types_by_letter(
     known = {kind.name.casefold(): index for index, kind in enumerate(types)}
     letters = {kind.letter: index for index, kind in enumerate(types) if kind.letter}
     known |= {letter.casefold(): index for letter, index in letters.items()} | letters
-    lines = {number: _letter_cells(line, known) for number, line in numbered_lines(text).items()}
+    lines = {
+        number: _letter_cells(line, known) for number, line in numbered_lines(text, path).items()
+    }
     if is_numbering([cells[0] for cells in lines.values() if cells and cells[0].isdigit()][-2:]):
         lines = {
             n: cells[1:] if cells and cells[0].isdigit() else cells for n, cells in lines.items()

@@ -1,6 +1,8 @@
 """A camera, sun and sky that show the terrain, and rendering with them."""
 
 import math
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -141,6 +143,20 @@ def _temporarily(owner: Any, **values: Any) -> Iterator[None]:
             setattr(owner, name, value)
 
 
+@contextmanager
+def _without_output() -> Iterator[None]:
+    """Cycles prints a line for every object, which would bury our warnings."""
+    sys.stdout.flush()
+    kept, nowhere = os.dup(1), os.open(os.devnull, os.O_WRONLY)
+    try:
+        os.dup2(nowhere, 1)
+        yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
+        os.close(nowhere)
+
+
 def render(scene: Scene, path: Path, samples: int = _SAMPLES) -> None:
     """With Cycles on the processor, which needs no display. The scene's settings are kept."""
     import _cycles
@@ -159,5 +175,6 @@ def render(scene: Scene, path: Path, samples: int = _SAMPLES) -> None:
             use_denoising=_cycles.with_openimagedenoise,
         ),
     ):
-        bpy.ops.render.render()
+        with _without_output():
+            bpy.ops.render.render()
         bpy.data.images["Render Result"].save_render(str(scratch), scene=scene)

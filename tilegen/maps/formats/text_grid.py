@@ -7,9 +7,9 @@ import numpy as np
 
 from ...arrays import Array
 from ...errors import InputError
-from ..files import read_head, read_text
+from ..files import lines_of, read_head, read_text
 from ..limits import MAX_GRID_BYTES
-from ..tables import PLAIN, is_numbering
+from ..tables import PLAIN, is_numbering, without_comment
 from .raster import Raster, SizeCheck, cell_in_metres
 
 _CHUNK = 2**20
@@ -98,23 +98,29 @@ def _cells(line: str, separator: str | None) -> list[str]:
     return [cell.strip() for cell in line.split(separator)] if separator else line.split()
 
 
-def _data_lines(text: str) -> dict[int, str]:
-    """Less comments, and the titles and notes before and after the numbers."""
-    lines = {n: line.partition("#")[0] for n, line in enumerate(text.split("\n"), start=1)}
+def _data_lines(text: str, path: Path) -> tuple[dict[int, str], list[str]]:
+    """Less comments, and the titles and remarks around the numbers. Also returns notes."""
+    lines = {n: without_comment(line) for n, line in enumerate(lines_of(text, path), start=1)}
     lines = {n: line for n, line in lines.items() if line.strip(',;" \t')}
 
-    def is_data(line: str) -> bool:
+    def share(line: str) -> float:
         words = [word for word in re.split(r'[\s,;"]+', line[:200]) if word]
-        return sum(bool(_NUMBER.fullmatch(word)) for word in words) > 0.6 * len(words)
+        return sum(bool(_NUMBER.fullmatch(word)) for word in words) / max(len(words), 1)
 
-    numbered = [number for number, line in lines.items() if is_data(line)]
-    return {n: line for n, line in lines.items() if numbered and numbered[0] <= n <= numbered[-1]}
+    first, last = (
+        next((n for n in each if share(lines[n]) > 0.6), 0) for each in (lines, reversed(lines))
+    )
+    doubtful = [n for n, line in lines.items() if not first <= n <= last and share(line) > 0]
+    notes = [f"line {n} is taken for a title or remark, and not read" for n in doubtful[:3]]
+    return {n: line for n, line in lines.items() if first <= n <= last}, notes
 
 
 def _refuse_thousands(lines: dict[int, str], separator: str | None, path: Path) -> None:
     """Unless another number shows that commas are decimal."""
     doubt = None
     for number, line in lines.items():
+        if "," not in line:
+            continue
         inside = " ".join(re.findall(r'"([^"]*)"', line)) if separator == "," else line
         if re.search(r",(?!\d{3}\b)\d|(\b0|\d{4}),\d", inside):
             return
@@ -134,7 +140,8 @@ def _without_numbering(grid: Array) -> Array:
 
 
 def read_number_grid(path: Path, check_size: SizeCheck) -> Raster:
-    lines = _data_lines(read_text(path, MAX_GRID_BYTES).translate(PLAIN))
+    text = read_text(path, MAX_GRID_BYTES)
+    lines, notes = _data_lines(text if text.isascii() else text.translate(PLAIN), path)
     if not lines:
         raise InputError(
             f"{path}: this is not a picture or a grid of numbers that tilegen knows. "
@@ -143,7 +150,8 @@ def read_number_grid(path: Path, check_size: SizeCheck) -> Raster:
     first, *_, last = [*lines.values()] * 2
     separator = _separator(last)
     width = len(_cells(first, separator))
-    check_size(max(width - 1, 1), max(len(lines) - 1, 1))
+    framed = not _cells(first, separator)[0] and min(width, len(lines)) > 1
+    check_size(width - framed, len(lines) - framed)
     _refuse_thousands(lines, separator, path)
     rows = []
     for number, line in lines.items():
@@ -154,6 +162,9 @@ def read_number_grid(path: Path, check_size: SizeCheck) -> Raster:
             )
         rows.append(_floats([cell or "nan" for cell in cells], f"{path}, line {number}"))
     grid = np.array(rows)
-    grid = _without_numbering(grid[:, ~np.isnan(grid).all(axis=0) | (separator is None)])
+    used = np.flatnonzero(~np.isnan(grid).all(axis=0))
+    grid = _without_numbering(grid[:, used[0] : used[-1] + 1] if len(used) else grid)
+    if grid.shape[1] > 2 and is_numbering([f"{each:g}" for each in grid[0]]):
+        notes.append("its first row counts up, but is read as heights. If not, start it with #")
     check_size(grid.shape[1], grid.shape[0])
-    return Raster(grid[..., None])
+    return Raster(grid[..., None], notes=tuple(notes))
