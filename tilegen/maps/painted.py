@@ -8,9 +8,9 @@ from ..arrays import Array
 from ..errors import InputError, suggestion
 from .cells import parse_cell
 from .dictionary import TerrainType
+from .ladder import types_by_level
 from .overrides import overridden, overridden_tiles, tile_setting
 from .settings import Settings
-from .terrain_map import types_by_level
 from .world import Direct, World
 
 

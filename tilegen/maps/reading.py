@@ -19,16 +19,16 @@ from .formats import file_format, limited, read_raster
 from .formats.pictures import PixelReader, read_with_pillow
 from .formats.raster import Raster, SizeCheck
 from .height_map import Heights, interpret, levels
+from .ladder import types_of_real_land
+from .letter_map import types_by_letter
 from .limits import MAX_METRES, MAX_TILES, MAX_VERTICES
 from .painted import Painted
 from .project import relocated
 from .settings import Settings
-from .terrain_map import types_by_color, types_by_letter, types_by_share
+from .terrain_map import types_by_color
 from .world import Direct, World
 
 _STRETCH = 1.15
-_RELIEF_SHARE = 1.6
-"""A tile whose relief is a fifth of its side is a third of the way up the types: mountains."""
 
 
 @dataclass(frozen=True)
@@ -131,21 +131,6 @@ def _read_types(
     return reduce.majority(index, size), [f"{path.name}: {note}" for note in notes]
 
 
-def _types_of_real_land(
-    level: Array,
-    relief: Array,
-    tile_size: float,
-    types: tuple[TerrainType, ...],
-    settings: Settings,
-) -> Array:
-    """By the relief where that is known, since a high plain is no mountain."""
-    shore = level.min() if settings.sea_level is None else settings.sea_level
-    share = (level - shore) / max(level.max() - shore, 1e-9)
-    if not np.isnan(relief).any():
-        share = np.where(share < 0, share, _RELIEF_SHARE * relief.sum(axis=-1) / tile_size)
-    return types_by_share(share, types, settings)
-
-
 def _read_dispersion(
     settings: Settings, readers: Readers, size: reduce.Size, pixels: reduce.Size
 ) -> Array:
@@ -179,7 +164,7 @@ def _as_tiles(
         notes += more
     elif heights.in_metres or size != pixels:
         side = tile_size or settings.tile_size
-        type_index = _types_of_real_land(level, dispersion, side, types, settings)
+        type_index = types_of_real_land(level, dispersion, side, types, settings)
     if settings.dispersion_map:
         written = _read_dispersion(settings, readers, size, pixels)
         dispersion = np.where(np.isnan(written), dispersion, written)

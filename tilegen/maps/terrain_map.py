@@ -1,21 +1,20 @@
-"""Each pixel's type: from a picture's colours, from letters, or else from the land itself."""
+"""Each pixel's type from its colour, through blending, JPEG noise and transparency."""
 
-import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from ..arrays import Array
-from ..errors import InputError, suggestion
+from ..errors import InputError
 from ..grids import grow
 from .colors import Color, color_name, to_linear, to_srgb
 from .dictionary import TerrainType
 from .filling import filled_labels
-from .formats.raster import Raster, SizeCheck
+from .formats.raster import Raster
 from .height_map import pixels_at
 from .settings import Settings
-from .tables import is_numbering, numbered_lines
 
 _A_FEW_STEPS = 8
 _BLEND_STEPS, _JPEG_STEPS = 20, 70
@@ -49,11 +48,14 @@ class _Picture:
             share = np.nan_to_num(channel / np.float32(raster.full_scale or 1))
             shown = share if raster.full_scale else to_srgb(share)
             packed = packed << 8 | np.rint(255 * shown).astype(np.int32)
-        distinct, index = np.unique(packed, return_inverse=True)
+        runs = packed.ravel()
+        distinct = np.unique(runs[np.diff(runs, prepend=-1) != 0])
+        index = np.searchsorted(distinct, packed).astype(np.int32)
         clear = np.zeros(packed.shape, bool) if raster.alpha is None else raster.alpha < 0.1
         colors = distinct[:, None] >> np.array([16, 8, 0]) & 255
-        return cls(colors, index.reshape(packed.shape), clear, raster.lossy)
+        return cls(colors, index, clear, raster.lossy)
 
+    @cached_property
     def solid(self) -> Array:
         """The pixels amid others of just their colour, which no blending made."""
         return (grow(self.index) == self.index) & (grow(-self.index) == -self.index)
@@ -94,14 +96,22 @@ def _blend_of(colors: Array, known: Array, slack: float) -> Array:
     return np.where(np.minimum.reduce([off, light_off, off_wider]) <= slack, most, _UNKNOWN)
 
 
-def _resolve_blends(picture: _Picture, labels: Array, known: Array, reach: int) -> None:
-    """Give each unknown pixel that is a mix of the types near it the one that prevails."""
-    doubtful = (labels == _UNKNOWN) & (~picture.solid() | picture.lossy)
+def _resolve_blends(picture: _Picture, labels: Array, known: Array, block: int) -> None:
+    """Give each unknown pixel that is a mix of the types near it the one that prevails.
+
+    Near is within two squares of `block` pixels.
+    """
+    doubtful = (labels == _UNKNOWN) & (~picture.solid | picture.lossy)
     if not doubtful.any():
         return
-    near = np.zeros(int(doubtful.sum()), np.uint64)
-    for index in np.unique(labels[labels >= 0]).tolist():
-        near |= grow(labels == index, reach)[doubtful].astype(np.uint64) << np.uint64(index)
+    near, (rows, columns) = np.zeros(int(doubtful.sum()), np.uint64), np.nonzero(doubtful)
+    whole = np.pad(labels, [(0, -length % block) for length in labels.shape], "edge")
+    for index in np.flatnonzero(np.bincount(labels[labels >= 0])).tolist():
+        present = (
+            (whole == index).reshape(len(whole) // block, block, -1, block).any(axis=1).any(axis=2)
+        )
+        beside = grow(present, 2)[rows // block, columns // block]
+        near |= beside.astype(np.uint64) << np.uint64(index)
     found, color = np.full(len(near), _UNKNOWN, np.int8), picture.index[doubtful]
     order = np.argsort(near, kind="stable")
     for group in np.split(order, np.flatnonzero(np.diff(near[order])) + 1):
@@ -116,7 +126,7 @@ def _resolve_blends(picture: _Picture, labels: Array, known: Array, reach: int) 
 
 def _meant_colors(picture: _Picture, unknown: Array) -> list[Color]:
     """Less near twins, and less mere blends wherever the map has solid patches to go by."""
-    solid = unknown & picture.solid()
+    solid = unknown & picture.solid
     counts = np.bincount(picture.index[solid if solid.any() else unknown])
     chosen: list[Color] = []
     apart = _JPEG_STEPS if picture.lossy else _A_FEW_STEPS
@@ -158,8 +168,8 @@ def types_by_color(
     if picture.lossy:  # few pixels are exact, so the near ones say which types are around
         labels = np.where(inexact & (steps <= _BLEND_STEPS), nearest, labels)
     # Where a type is only a speck or a thread, no pixel nearby has its pure colour.
-    for reach in (2, 12) if min(labels.shape) > 64 else (2,):
-        _resolve_blends(picture, labels, known, reach)
+    for block in (1, 6) if min(labels.shape) > 64 else (1,):
+        _resolve_blends(picture, labels, known, block)
     if picture.lossy:
         labels = np.where((labels == _UNKNOWN) & (steps <= _JPEG_STEPS), nearest, labels)
     unknown = labels == _UNKNOWN
@@ -175,74 +185,3 @@ def types_by_color(
     )
     notes = (f"{what} at {pixels_at(at)}; read as {how}" for at, what, how in counted if at.any())
     return labels.astype(np.intp), tuple(notes)
-
-
-def _letter_cells(line: str, known: dict[str, int]) -> list[str]:
-    cells = [cell for cell in re.split(r"""[\s,;|"']+""", line) if cell]
-    joined = len(cells) == 1 and cells[0].casefold() not in known
-    return list(cells[0]) if joined else cells
-
-
-def types_by_letter(
-    text: str, types: tuple[TerrainType, ...], path: Path, check: SizeCheck
-) -> Array:
-    """A letter or a name for each pixel. Lines with few of either, around them, are titles."""
-    known = {kind.name.casefold(): index for index, kind in enumerate(types)}
-    letters = {kind.letter: index for index, kind in enumerate(types) if kind.letter}
-    known |= {letter.casefold(): index for letter, index in letters.items()} | letters
-    lines = {
-        number: _letter_cells(line, known) for number, line in numbered_lines(text, path).items()
-    }
-    if is_numbering([cells[0] for cells in lines.values() if cells and cells[0].isdigit()][-2:]):
-        lines = {
-            n: cells[1:] if cells and cells[0].isdigit() else cells for n, cells in lines.items()
-        }
-    rows = {
-        n: [known.get(c, known.get(c.casefold(), -1)) for c in cells] for n, cells in lines.items()
-    }
-    whole = [n for n, row in rows.items() if row and min(row) >= 0]
-    width = len(rows[whole[0]]) if whole else 0
-    grid = []
-    for number, row in rows.items():
-        likely = sum(index >= 0 for index in row) > len(row) / 2 and len(row) == (width or len(row))
-        if not (likely or (whole and whole[0] <= number <= whole[-1])):
-            continue
-        if -1 in row:
-            cell = lines[number][row.index(-1)]
-            hint = ", ".join(f"{kind.letter} {kind.name}" for kind in types if kind.letter)
-            raise InputError(
-                f'{path}, line {number}, cell {row.index(-1) + 1}: no type is "{cell[:40]}". '
-                + (f"The letters are: {hint}." if len(cell) == 1 else suggestion(cell, known))
-            )
-        if len(row) != width:
-            raise InputError(
-                f"{path}, line {number}: it has {len(row)} cells, but line {whole[0]} has {width}. "
-                "Give every row as many."
-            )
-        grid.append(row)
-    if not grid:
-        raise InputError(
-            f"{path}: this is not a picture or a grid of the types' letters. Choose one of those."
-        )
-    check(width, len(grid))
-    return np.array(grid)
-
-
-def types_by_share(share: Array, types: tuple[TerrainType, ...], settings: Settings) -> Array:
-    """`share` is how far each tile lies from the sea towards the top."""
-    ladder = sorted(
-        (kind.from_level, index) for index, kind in enumerate(types) if kind.from_level is not None
-    )
-    if not ladder:
-        raise InputError(
-            f"{settings.dictionary}: no type has a from_level, so types cannot follow from the "
-            "level. Give one a from_level, or choose a terrain map."
-        )
-    starts, indices = zip(*ladder, strict=True)
-    return np.array(indices)[np.maximum(np.searchsorted(starts, share, side="right") - 1, 0)]
-
-
-def types_by_level(levels: Array, types: tuple[TerrainType, ...], settings: Settings) -> Array:
-    shore = settings.height_offset if settings.sea_level is None else settings.sea_level
-    span = max(settings.height_offset + settings.height_scale - shore, 1e-9)
-    return types_by_share((levels - shore) / span, types, settings)

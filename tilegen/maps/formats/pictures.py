@@ -57,6 +57,16 @@ def _size(path: Path, kind: str) -> tuple[int, ...]:
     return tuple(map(abs, struct.unpack_from("<HH" if oldest else "<ii", read_span(path, 18, 8))))
 
 
+def _check_png_chunks(path: Path) -> None:
+    """Pillow would set aside as much memory as a damaged chunk claims."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        file.seek(8)
+        while len(head := file.read(8)) == 8 and head[4:] != b"IEND":
+            if file.seek(int.from_bytes(head[:4]) + 4, 1) > size:
+                raise EOFError
+
+
 def upright(values: Array, orientation: int) -> Array:
     """As viewers show a picture with this TIFF or EXIF orientation."""
     if orientation in (5, 6, 7, 8):
@@ -145,6 +155,8 @@ def read_picture(path: Path, check_size: SizeCheck, kind: str, reader: PixelRead
     width, height = _size(path, kind)
     orientation = _jpeg_header(path)[2] if kind == "JPEG" else 1
     check_size(*((height, width) if orientation in (5, 6, 7, 8) else (width, height)))
+    if kind == "PNG":
+        _check_png_chunks(path)
     pixels = _true_color_bmp(path) if kind == "BMP" and path.stat().st_size > 54 else None
     pixels = reader(path, kind) if pixels is None else pixels
     return from_rgba(upright(pixels, orientation), lossy=kind == "JPEG")

@@ -1,0 +1,63 @@
+"""A terrain map that is text: a letter or a type's name for each pixel."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import InputError, suggestion
+from .dictionary import TerrainType
+from .formats.raster import SizeCheck
+from .tables import is_numbering, numbered_lines
+
+
+def _letter_cells(line: str, known: dict[str, int]) -> list[str]:
+    cells = [cell for cell in re.split(r"""[\s,;|"']+""", line) if cell]
+    joined = len(cells) == 1 and cells[0].casefold() not in known
+    return list(cells[0]) if joined else cells
+
+
+def types_by_letter(
+    text: str, types: tuple[TerrainType, ...], path: Path, check: SizeCheck
+) -> Array:
+    """A letter or a name for each pixel. Lines with few of either, around them, are titles."""
+    known = {kind.name.casefold(): index for index, kind in enumerate(types)}
+    letters = {kind.letter: index for index, kind in enumerate(types) if kind.letter}
+    known |= {letter.casefold(): index for letter, index in letters.items()} | letters
+    lines = {
+        number: _letter_cells(line, known) for number, line in numbered_lines(text, path).items()
+    }
+    if is_numbering([cells[0] for cells in lines.values() if cells and cells[0].isdigit()][-2:]):
+        lines = {
+            n: cells[1:] if cells and cells[0].isdigit() else cells for n, cells in lines.items()
+        }
+    rows = {
+        n: [known.get(c, known.get(c.casefold(), -1)) for c in cells] for n, cells in lines.items()
+    }
+    whole = [n for n, row in rows.items() if row and min(row) >= 0]
+    width = len(rows[whole[0]]) if whole else 0
+    grid = []
+    for number, row in rows.items():
+        likely = sum(index >= 0 for index in row) > len(row) / 2 and len(row) == (width or len(row))
+        if not (likely or (whole and whole[0] <= number <= whole[-1])):
+            continue
+        if -1 in row:
+            cell = lines[number][row.index(-1)]
+            hint = ", ".join(f"{kind.letter} {kind.name}" for kind in types if kind.letter)
+            raise InputError(
+                f'{path}, line {number}, cell {row.index(-1) + 1}: no type is "{cell[:40]}". '
+                + (f"The letters are: {hint}." if len(cell) == 1 else suggestion(cell, known))
+            )
+        if len(row) != width:
+            raise InputError(
+                f"{path}, line {number}: it has {len(row)} cells, but line {whole[0]} has {width}. "
+                "Give every row as many."
+            )
+        grid.append(row)
+    if not grid:
+        raise InputError(
+            f"{path}: this is not a picture or a grid of the types' letters. Choose one of those."
+        )
+    check(width, len(grid))
+    return np.array(grid)
