@@ -151,7 +151,7 @@ def _unknown_colors(
         notes.append(f"{len(commonest) - _COLORS_LISTED:,} more colours")
     return UnknownColors(
         f"{path}: no terrain type has {', '.join(notes)}. Repaint them, set maps.unknown_colors "
-        'to "nearest", or add them to the dictionary, as the panel\'s Add Unknown Colours does.',
+        'to "nearest", or add them to the dictionary, as the panel\'s Add as Types does.',
         _meant_colors(picture, unknown),
     )
 
@@ -168,7 +168,7 @@ def types_by_color(
     if picture.lossy:  # few pixels are exact, so the near ones say which types are around
         labels = np.where(inexact & (steps <= _BLEND_STEPS), nearest, labels)
     # Where a type is only a speck or a thread, no pixel nearby has its pure colour.
-    for block in (1, 6) if min(labels.shape) > 64 else (1,):
+    for block in (1, 6 if min(labels.shape) > 64 else 1):
         _resolve_blends(picture, labels, known, block)
     if picture.lossy:
         labels = np.where((labels == _UNKNOWN) & (steps <= _JPEG_STEPS), nearest, labels)
