@@ -47,6 +47,9 @@ def read(tmp_path_factory):
         "x,y,below,above\n0,0,4,12\n1,0,2.5,2.5\n0,1,0,0\n1,1,,7\n2,1,30,90",
         "Tiles\nABOVE (m);Y;note;Below (m);X\n90;2;peak;-30;3\n7;2;;-;2\n0;2;;0;1\n"
         "2,5;1;;2,5;2\n12;1;;4;1\nTotal;;;36,5",
+        " x y below above\n0 0 0 4 12\n1 1 0 2.5 2.5\n2 0 1 0 0\n3 1 1 - 7\n4 2 1 30 90",
+        "note,x,y,dispersion\nMinefield,0,0,4/12\nSum,1,0,2.5\n,0,1,0\n,1,1,-/7\n,2,1,30/90",
+        "above_0,below_0,above_1,below_1,above_2,below_2\n12,4,2.5,2.5,-,-\n0,0,7,-,90,30",
         "Y X dispersion\n0 0 4/12\n0 1 2.5\n1 0 0\n1 1 -/7\n1 2 30 / 90",
         CLEAN.replace("\n", "\u2028"),
         ("Высоты\n" + CLEAN).encode("cp1251"),
@@ -77,6 +80,8 @@ def test_however_it_was_saved_it_reads_the_same(read, content):
         ("x y below above\n0 0 1 1\n0 0 2 2", "line 3: line 2 is for the same tile"),
         ("x y below above\n0 0 1 1\n3 0 2 2", r"line 3: tile \(3, 0\) is outside"),
         ("x,y,below,above\n0,0,1,5,2,5", "more cells than the heading"),
+        ("12-Apr,5-Jun,3\n1,2,3", "is a date"),
+        ("x,y,below,above\n0,0,1,1\n1,O,5", "line 3: x and y must be"),
         ("1;;3\n1;2;3\n", "line 1, cell 2"),
         (b"\x89PNG\0\0\0", "not a text file"),
         (b"1 " * 2**22, "4 MB at most"),

@@ -227,3 +227,19 @@ def test_floats_are_metres_or_greys_by_their_range_or_as_set(folder):
     assert painted(path, height_unit="metres").level.tolist() == [[0.25, 1]]
     path = write_tiff(folder / "map.tif", np.array([[25, 100]], "f4"))
     assert painted(path, height_offset=5).level.tolist() == [[30, 105]]
+
+
+def test_points_and_numbered_frames_are_grids_too(folder):
+    points = (f"{500 + 30 * x} {900 - 30 * y} {10 * y + x}" for x in range(4) for y in range(3))
+    (path := folder / "map.xyz").write_text("\n".join(points))
+    assert (read(path) == np.add.outer([0, 10, 20], range(4))).all()
+    assert painted(path).tile_size == 30
+    (path := folder / "map.txt").write_text("  0 1\n0 7 8\n1 9 5")
+    assert read(path).tolist() == [[7, 8], [9, 5]]
+
+
+def test_32_bit_counts_and_a_vertical_system_in_feet(folder):
+    grid = np.array([[800, 1000]], "u4")
+    assert (read(write_tiff(folder / "map.tif", grid)) == grid).all()
+    path = write_tiff(folder / "map.tif", grid, tags={34735: [1, 1, 0, 1, 4096, 0, 1, 8228]})
+    np.testing.assert_allclose(read(path), [[243.84, 304.8]])

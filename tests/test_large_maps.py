@@ -152,3 +152,13 @@ def test_a_direct_terrain_is_sculpted_joined_locked_and_updated(direct, capfd):
     bpy.context.scene.tilegen.direct, bpy.context.scene.tilegen.tiles = False, (3, 2)
     ops.update()
     assert_seamless()
+
+
+def test_a_dispersion_file_of_another_size_must_have_the_maps_shape(tmp_path):
+    def above(text):
+        path = write_project(tmp_path, np.zeros((8, 8)), dispersion=text)
+        return load(path, {"maps.tiles": [4, 4]}).above[::2, ::2].tolist()
+
+    assert above("4 12 5 6\n1 2 3 4") == above(",0,1\n0,4/12,5/6\n1,1/2,3/4") == [[12, 6], [2, 4]]
+    with pytest.raises(tilegen.InputError, match="ends after 3 rows"):
+        above("1/2 1/2 1/2 1/2\n" * 3)

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import scenes
 from PIL import Image
-from samples import COLORS, write_project
+from samples import COLORS, project, write_project
 
 from tilegen import InputError
 from tilegen.maps.reading import Readers, read_painted
@@ -55,6 +55,14 @@ def test_a_blend_is_not_taken_for_a_third_type(tmp_path):
     water, desert = PALETTE[[0, 5]].astype(int)
     index, _ = read(tmp_path, [[water, water, (11 * water + 9 * desert) // 20, desert, desert]])
     assert NAMES[index[0]].tolist() == ["water"] * 3 + ["desert"] * 2
+    nearly_mountains = np.rint(0.42 * water + 0.58 * PALETTE[2])
+    index, _ = read(tmp_path, [[water, nearly_mountains, PALETTE[2]]])
+    assert NAMES[index[0]].tolist() == ["water", "hills", "hills"]
+
+
+def test_most_of_a_tiny_jpeg_is_recovered(tmp_path):
+    sharp = Image.open(project("island").with_name("terrain.png")).convert("RGB")
+    assert (read(tmp_path, sharp, "terrain.jpg")[0] == read(tmp_path, sharp)[0]).mean() > 0.75
 
 
 def test_transparent_pixels_take_the_type_around(tmp_path):
@@ -93,6 +101,8 @@ def test_one_click_adds_the_meant_colours_but_not_their_blends(scene, tmp_path, 
         "wpm\nevt",
         "The island\n\nW P M\nE V T\n",
         "# map\nwater,Plains,m\nmesa,volcano,town\n,,",
+        "1 wpm\n2 evt",
+        "Map\nw p m\ne v t",
         ";0;1;2\n0;w;p;m\n1;e;v;t",
     ],
 )
@@ -106,6 +116,7 @@ def test_a_grid_of_letters(tmp_path, text):
     [
         ("wpm\nexv", 'line 2, cell 2: no type is "x".*e mesa'),
         ("wpm\nev\nwww", "line 2: it has 2"),
+        ("water,plains,hills\nmountain,forrest,desert", 'Did you mean "mountains"'),
         ("wp\nev", "2 x 2 pixels"),
     ],
 )

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from ..errors import InputError
 from .limits import MAX_METRES
@@ -50,7 +51,7 @@ def _metres(text: str, where: str, mark: str) -> float:
 
 
 def _unreadable(text: str, where: str) -> InputError:
-    if _DATE.fullmatch(text):
+    if _DATE.fullmatch(text[:40]):
         return InputError(
             f'{where}: "{text}" is a date, which a spreadsheet makes of a cell like 4/12. '
             "Format the cells as text, and type it again."
@@ -61,8 +62,14 @@ def _unreadable(text: str, where: str) -> InputError:
     )
 
 
+@lru_cache(maxsize=4096)
 def looks_like_cell(text: str) -> bool:
-    return len(text) < 200 and bool(_CELL.fullmatch(text))
+    """Also one that is in doubt, or half of one."""
+    try:
+        parse_cell(re.sub(r"^-(?=[\d.,])", "", text), "", ".")
+    except InputError:
+        return bool(_DATE.fullmatch(text[:40]))
+    return True
 
 
 def parse_cell(text: str, where: str, mark: str = "") -> tuple[float, float]:

@@ -31,7 +31,9 @@ _HEADINGS = {
     **dict.fromkeys(("dispersion", "below/above"), "both"),
 }
 _NUMBERS_A_TILE = 12
-_SUMMARY = re.compile(r"(grand |sub)?(total|sum|mean|average|max|min)\w*:?", re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"(grand |sub)?(totals?|sum|summe|mean|average|max|min)(imum)?:?", re.IGNORECASE
+)
 
 
 class _Cells:
@@ -54,7 +56,8 @@ class _Cells:
 
 def _heading(cell: str) -> str | None:
     name = re.sub(r"[(\[].*|^(tile|pixel)[ _]|[ _]m$", "", cell.lower()).strip()
-    return _HEADINGS.get(name)
+    side = re.fullmatch(r"(below|above)[ _.]?\d+", name)
+    return side[1] if side else _HEADINGS.get(name)
 
 
 def _table_columns(cells: list[str]) -> dict[str, int] | None:
@@ -67,15 +70,21 @@ def _table_columns(cells: list[str]) -> dict[str, int] | None:
 def _read_table(rows: Rows, start: int, size: Size, path: Path) -> Array:
     """Tiles that it does not list, and empty cells, take their type's default."""
     columns, parser = _table_columns(rows[start]) or {}, _Cells(rows, path)
+    body = [cells for line, cells in rows.items() if line > start]
+    if {len(cells) for cells in body} == {len(rows[start]) + 1} and is_numbering(
+        [c[0] for c in body]
+    ):
+        columns = {name: at + 1 for name, at in columns.items()}  # row numbers with no heading
+        rows = rows | {start: ["", *rows[start]]}
     listed: dict[Size, tuple[int, tuple[float, float]]] = {}
     for line, cells in rows.items():
         of = {name: cells[at] if at < len(cells) else "" for name, at in columns.items()}
         place = [re.fullmatch(r"(\d{1,9})([.,]0*)?", of[axis], re.ASCII) for axis in "xy"]
-        if line <= start or _SUMMARY.fullmatch(cells[0]) or not any(place):
+        if line <= start or not any(place) or (_SUMMARY.fullmatch(cells[0]) and not all(place)):
             continue
         if not (place[0] and place[1]):
-            if len(cells) < len(columns) and line == next(reversed(rows)):
-                continue  # a closing remark that happens to hold a number
+            if not looks_like_cell(cells[0]) and len(cells) < len(columns):
+                continue  # a remark that happens to hold a number
             raise InputError(f"{path}, line {line}: x and y must be whole numbers. Correct them.")
         if len(cells) > len(rows[start]):
             raise InputError(
@@ -127,8 +136,9 @@ def _unframed(rows: Rows, size: Size | None, headed: bool) -> Rows:
     numbers = [cell for cell in heading[not looks_like_cell(heading[0]) :] if cell]
     one_more = len(rows) == size[1] + 1 if size else not looks_like_cell(heading[0])
     # Two numbers count up by chance too often, unless an empty corner speaks for them.
+    unlike_the_rest = len(numbers) > 2 or all("/" in cells[-1] for _, cells in rest)
     telling = len(numbers) < len(heading) or (
-        len(numbers) > 2 and heading not in dict(rest).values()
+        unlike_the_rest and heading not in dict(rest).values()
     )
     numbered = one_more and telling and (is_numbering(numbers) or is_numbering(numbers[::2]))
     if numbered and len(rows) > 1:
@@ -137,7 +147,7 @@ def _unframed(rows: Rows, size: Size | None, headed: bool) -> Rows:
     rows = {n: cells[margin:] for n, cells in rows.items()}
     labels = [cells[0] for cells in rows.values()]
     width = max(map(len, rows.values()))
-    spare = size is not None and width != 2 * size[0] and width in (size[0] + 1, 2 * size[0] + 1)
+    spare = width != 2 * size[0] and width in (size[0] + 1, 2 * size[0] + 1) if size else numbered
     worded = not any(looks_like_cell(label) or "/" in label for label in labels)
     counted = is_numbering(labels) and (headed or numbered or len(labels) > 2)
     if width > 1 and ((worded and (spare or not size)) or (spare and counted)):
@@ -182,6 +192,9 @@ def _read_grid(everything: Rows, size: Size | None, path: Path) -> Array:
 
 
 def _read(rows: Rows, size: Size | None, path: Path) -> Array:
+    for line, cells in islice(rows.items(), 20):
+        if "above/below" in map(str.lower, cells):
+            raise InputError(f"{path}, line {line}: cells are below/above. Swap their two numbers.")
     start = next((line for line, cells in rows.items() if _table_columns(cells[:50])), None)
     if start is not None and size is not None:
         return _read_table(rows, start, size, path)
@@ -205,7 +218,7 @@ def _splittings(text: str, path: Path) -> dict[str, Rows]:
 
     def fit(separator: str) -> int:
         sample = (cell for cells in islice(found[separator].values(), 40) for cell in cells[:40])
-        return sum(-1 if looks_like_cell(cell) else 2 for cell in sample if cell)
+        return sum(-1 if looks_like_cell(cell) or _heading(cell) else 2 for cell in sample if cell)
 
     return {separator: found[separator] for separator in sorted(found, key=fit)}
 

@@ -1,5 +1,6 @@
 """What a height map's values mean: shares of white or metres, in which channel, and where none."""
 
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -105,7 +106,11 @@ def interpret(raster: Raster, settings: Settings) -> Heights:
         meaning = "metres" if in_metres else "shares of the height scale"
         notes += (f"its numbers are read as {meaning}. If not, set maps.height_unit",)
     hidden = None if raster.alpha is None else raster.alpha == 0
-    return Heights(values, in_metres, raster.cell, hidden, raster.notes + notes)
+    if hidden is not None and raster.in_metres:
+        values, hidden = np.where(hidden, np.nan, values), None
+    east, south = raster.cell or (0, 0)
+    cell = (east, south) if 0 < east / 200 < south < 200 * east < math.inf else None
+    return Heights(values, in_metres, cell, hidden, raster.notes + notes)
 
 
 def levels(heights: Heights, settings: Settings, path: Path) -> tuple[Array, tuple[str, ...]]:

@@ -44,6 +44,8 @@ def _repaired_value(key: str, value: str) -> str:
         return f'"{bare}"'  # 808080 would be a decimal number, and #808080 a comment
     if _parses(f"key = {value}") or not bare or bare[0] in "[{\"'":
         return value
+    if "dispersion" in key.lower() and re.fullmatch(r"\d+,\d+", bare):
+        return value  # a pair or a decimal: let TOML refuse it
     if bare.lower() in ("true", "false", "yes", "no", "on", "off"):
         return str(bare.lower() in ("true", "yes", "on")).lower()
     if re.fullmatch(r"[+-]?\d*[.,]\d*", bare) and not re.fullmatch(

@@ -12,10 +12,25 @@ from .formats.raster import SizeCheck
 from .tables import is_numbering, numbered_lines
 
 
-def _letter_cells(line: str, known: dict[str, int]) -> list[str]:
-    cells = [cell for cell in re.split(r"""[\s,;|"']+""", line) if cell]
-    joined = len(cells) == 1 and cells[0].casefold() not in known
-    return list(cells[0]) if joined else cells
+def _rows_of_cells(text: str, path: Path, known: dict[str, int]) -> dict[int, list[str]]:
+    """Less row numbers. In a map with no separators, each letter is a cell."""
+    rows = {
+        n: re.findall(r"""[^\s,;|"']+""", line) for n, line in numbered_lines(text, path).items()
+    }
+    labelled = [
+        n for n, cells in rows.items() if cells and cells[0].isdigit() > cells[-1].isdigit()
+    ]
+    if is_numbering([rows[n][0] for n in labelled]):
+        rows |= {n: rows[n][1:] for n in labelled}
+    mostly_joined = sum(len(cells) == 1 for cells in rows.values()) > len(rows) / 2
+
+    def is_joined(word: str) -> bool:
+        return word not in known and (mostly_joined or all(letter in known for letter in word))
+
+    return {
+        n: list(cells[0]) if len(cells) == 1 and is_joined(cells[0].casefold()) else cells
+        for n, cells in rows.items()
+    }
 
 
 def types_by_letter(
@@ -25,13 +40,7 @@ def types_by_letter(
     known = {kind.name.casefold(): index for index, kind in enumerate(types)}
     letters = {kind.letter: index for index, kind in enumerate(types) if kind.letter}
     known |= {letter.casefold(): index for letter, index in letters.items()} | letters
-    lines = {
-        number: _letter_cells(line, known) for number, line in numbered_lines(text, path).items()
-    }
-    if is_numbering([cells[0] for cells in lines.values() if cells and cells[0].isdigit()][-2:]):
-        lines = {
-            n: cells[1:] if cells and cells[0].isdigit() else cells for n, cells in lines.items()
-        }
+    lines = _rows_of_cells(text, path, known)
     rows = {
         n: [known.get(c, known.get(c.casefold(), -1)) for c in cells] for n, cells in lines.items()
     }
@@ -39,7 +48,9 @@ def types_by_letter(
     width = len(rows[whole[0]]) if whole else 0
     grid = []
     for number, row in rows.items():
-        likely = sum(index >= 0 for index in row) > len(row) / 2 and len(row) == (width or len(row))
+        in_words = bool(whole) and any(len(cell) > 1 for cell in lines[whole[0]])
+        enough = sum(index >= 0 for index in row) > (0 if in_words else len(row) / 2)
+        likely = enough and len(row) == (width or len(row))
         if not (likely or (whole and whole[0] <= number <= whole[-1])):
             continue
         if -1 in row:

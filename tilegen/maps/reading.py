@@ -136,7 +136,18 @@ def _read_dispersion(
 ) -> Array:
     path = Path(relocated(settings.dispersion_map))
     sizes = [size, pixels, None] if settings.tiles else [size]
-    return reduce.mean(parse_dispersion(readers.text(path), path, sizes), size)
+    text = readers.text(path)
+    table = parse_dispersion(text, path, sizes)
+    rows, columns = table.shape[:2]
+
+    def has_the_maps_shape(across: float) -> bool:
+        return abs(rows - across * size[1] / size[0]) < max(0.75, 0.03 * rows)
+
+    if (columns, rows) not in sizes and not has_the_maps_shape(columns):
+        # Two columns a tile, or else an error that says what is missing.
+        pairs = has_the_maps_shape(columns / 2)
+        table = parse_dispersion(text, path, [(columns // 2, rows) if pairs else size])
+    return reduce.mean(table, size)
 
 
 def _as_tiles(

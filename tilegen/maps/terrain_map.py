@@ -19,6 +19,12 @@ from .settings import Settings
 _A_FEW_STEPS = 8
 _BLEND_STEPS, _JPEG_STEPS = 20, 70
 """How far a colour may be from a mix of the colours around it, and still be taken for one."""
+_JPEG_AXES = np.array([[0.299, -0.169, 0.5], [0.587, -0.331, -0.419], [0.114, 0.5, -0.081]]) * [
+    1,
+    0.2,
+    0.2,
+]
+"""From RGB to brightness and two differences of colour, each weighted by how well it is kept."""
 _COLORS_LISTED = 5
 _UNKNOWN, _CLEAR = -1, -2
 
@@ -96,12 +102,14 @@ def _blend_of(colors: Array, known: Array, slack: float) -> Array:
     return np.where(np.minimum.reduce([off, light_off, off_wider]) <= slack, most, _UNKNOWN)
 
 
-def _resolve_blends(picture: _Picture, labels: Array, known: Array, block: int) -> None:
+def _resolve_blends(
+    picture: _Picture, labels: Array, known: Array, block: int, slack: float
+) -> None:
     """Give each unknown pixel that is a mix of the types near it the one that prevails.
 
     Near is within two squares of `block` pixels.
     """
-    doubtful = (labels == _UNKNOWN) & (~picture.solid | picture.lossy)
+    doubtful = (labels == _UNKNOWN) & ~picture.solid
     if not doubtful.any():
         return
     near, (rows, columns) = np.zeros(int(doubtful.sum()), np.uint64), np.nonzero(doubtful)
@@ -118,7 +126,6 @@ def _resolve_blends(picture: _Picture, labels: Array, known: Array, block: int) 
         among = np.array([n for n in range(len(known)) if int(near[group[0]]) >> n & 1], int)
         if len(among):
             distinct, inverse = np.unique(color[group], return_inverse=True)
-            slack = _JPEG_STEPS / 2 if picture.lossy else _BLEND_STEPS
             most = _blend_of(picture.colors[distinct], known[among], slack)[inverse]
             found[group] = np.where(most >= 0, among[most], _UNKNOWN)
     labels[doubtful] = found
@@ -156,22 +163,43 @@ def _unknown_colors(
     )
 
 
+def _lossless_labels(picture: _Picture, known: Array, nearest: Array, steps: Array) -> Array:
+    labels = np.where(steps <= _A_FEW_STEPS, nearest, _UNKNOWN).astype(np.int8)
+    labels[picture.clear] = _CLEAR
+    # An exact blend of two types can lie within a few steps of a third.
+    loose = (labels >= 0) & (steps > 0)
+    strict = np.where(loose, np.int8(_UNKNOWN), labels)
+    _resolve_blends(picture, strict, known, 1, 1.5)
+    labels = np.where(loose & (strict >= 0), strict, labels)
+    # Where a type is only a speck or a thread, no pixel nearby has its pure colour.
+    for block in (1, 6 if min(labels.shape) > 64 else 1):
+        _resolve_blends(picture, labels, known, block, _BLEND_STEPS)
+    return labels
+
+
+def _jpeg_labels(picture: _Picture, known: Array, nearest: Array, steps: Array) -> Array:
+    """JPEG keeps each pixel's brightness far better than its hue, so that has the most say."""
+    present = np.unique(nearest[steps <= max(_BLEND_STEPS, steps.min())])
+    colors, scaled = picture.colors @ _JPEG_AXES, known @ _JPEG_AXES
+    likely, off = _nearest(colors, scaled[present])
+    # A type of which there is only a speck has no pixel that came through well.
+    any_type, any_off = _nearest(colors, scaled)
+    labels = np.where(off > any_off + _BLEND_STEPS / 2, any_type, present[likely])
+    far = _nearest(picture.colors, known)[1] > _JPEG_STEPS
+    far[far] = _blend_of(picture.colors[far], known, 30) < 0
+    # Single pixels come out in any colour; only a patch of them was painted so.
+    painted = grow(~grow(~far[picture.index]))
+    return np.where(painted, _UNKNOWN, labels[picture.index])
+
+
 def types_by_color(
     raster: Raster, types: tuple[TerrainType, ...], path: Path, settings: Settings
 ) -> tuple[Array, tuple[str, ...]]:
     """(type index, notes)"""
     picture, known = _Picture.of(raster), np.array([kind.color for kind in types])
     nearest, steps = (each[picture.index] for each in _nearest(picture.colors, known))
-    labels = np.where(steps <= _A_FEW_STEPS, nearest, _UNKNOWN).astype(np.int8)
-    labels[picture.clear] = _CLEAR
-    inexact = labels == _UNKNOWN
-    if picture.lossy:  # few pixels are exact, so the near ones say which types are around
-        labels = np.where(inexact & (steps <= _BLEND_STEPS), nearest, labels)
-    # Where a type is only a speck or a thread, no pixel nearby has its pure colour.
-    for block in (1, 6 if min(labels.shape) > 64 else 1):
-        _resolve_blends(picture, labels, known, block)
-    if picture.lossy:
-        labels = np.where((labels == _UNKNOWN) & (steps <= _JPEG_STEPS), nearest, labels)
+    labels = (_jpeg_labels if picture.lossy else _lossless_labels)(picture, known, nearest, steps)
+    inexact = ((steps > _A_FEW_STEPS) | (labels != nearest)) & ~picture.clear
     unknown = labels == _UNKNOWN
     if unknown.any() and settings.unknown_colors != "nearest":
         raise _unknown_colors(picture, unknown, types, path)

@@ -16,7 +16,16 @@ from ..surface.region import local_points, tile_centre
 from ..surface.seams import HELD, stitch
 from ..surface.stages import Stage
 from . import journal
-from .mesh import GENERATED, PART, grid_shape, is_intact, read_grid, read_normals, write_normals
+from .mesh import (
+    FREE_NORMALS,
+    GENERATED,
+    PART,
+    grid_shape,
+    is_intact,
+    read_grid,
+    read_normals,
+    write_normals,
+)
 from .record import read_record
 from .selection import active_member
 from .tile import (
@@ -35,7 +44,7 @@ from .tile import (
     translation,
 )
 
-_SAME_NORMAL = 1e-4
+_SAME_NORMAL = 1e-4 if FREE_NORMALS else 1.5e-3
 """Rounding, for which no tile is rewritten."""
 
 

@@ -93,6 +93,7 @@ def read_exr(path: Path, check_size: SizeCheck, reader: PixelReader) -> Raster:
     if len(places) > _MOST_BLOCKS:
         raise unsupported(path, "an EXR in so many tiles", "in scan lines")
     offsets = np.frombuffer(read_span(path, table, 8 * len(places)), "<u8").tolist()
+    colors, wanted = len(wanted), wanted + ["A"] * ("A" in channels and wanted != ["A"])
     values: Array = np.zeros((height, width, len(wanted)), np.float32)
     for (y, x), offset in zip(places, offsets, strict=True):
         rows, columns = min(down, height - y), min(across, width - x)
@@ -108,4 +109,5 @@ def read_exr(path: Path, check_size: SizeCheck, reader: PixelReader) -> Raster:
         block = np.frombuffer(_unpacked(data, size, compression), line, rows)
         for index, name in enumerate(wanted):
             values[y : y + rows, x : x + columns, index] = block[name]
-    return Raster(values, notes=notes)
+    alpha = values[..., colors] if values[..., colors:].any() else None
+    return Raster(values[..., :colors], alpha=alpha, notes=notes)

@@ -43,7 +43,8 @@ def _suspicion(grid: Array) -> float:
     paired = apart.any() and np.quantile(apart, 0.8) < 12 and words.max() > 3000
     quarters = np.bincount(words >> 14 & 3, minlength=4) > 0
     wrapped = grid.dtype.kind == "u" and quarters.tolist() == [True, False, False, True]
-    return 10 if paired or wrapped else 1
+    through_zero = wrapped and words.min() < 300 and words.max() > 65535 - 300
+    return 10 if paired or (through_zero and len(np.unique(words)) > 8) else 1
 
 
 def _roughness(grid: Array) -> float:

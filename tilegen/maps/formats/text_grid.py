@@ -53,13 +53,18 @@ def _esri_header(text: str, path: Path) -> tuple[dict[str, float], int]:
     return header, end
 
 
-def _esri_cell(header: dict[str, float]) -> tuple[float, float] | None:
+def _esri_cell(header: dict[str, float], path: Path) -> tuple[float, float] | None:
     east, north = (header.get(key, header.get("cellsize", 0)) for key in ("dx", "dy"))
     x, y = (header.get(f"{a}llcorner", header.get(f"{a}llcenter", 0)) for a in "xy")
     if not (east > 0 and north > 0):
         return None
-    # The format has no unit, but only in degrees are cells so small and corners so near zero.
-    if east < 0.05 and abs(x) <= 360 and abs(y) <= 90 and (x or y):
+    projection = path.with_suffix(".prj")
+    system = read_head(projection).lstrip().upper() if projection.is_file() else ""
+    if system.startswith("PROJ") and re.search(r'UNIT\["[^"]*(FOOT|FEET)', system):
+        return east * 0.3048, north * 0.3048
+    # Without that file: only in degrees are cells so small and corners so near zero.
+    like_degrees = east < 0.2 and abs(x) <= 360 and abs(y) <= 90 and (x or y)
+    if system.startswith("GEOG") or (like_degrees and not system):
         return cell_in_metres(east, north, y + north * header["nrows"] / 2)
     return east, north
 
@@ -76,7 +81,7 @@ def read_esri(path: Path, check_size: SizeCheck) -> Raster:
             "Export it again."
         )
     grid, no_data = values.reshape(rows, columns, 1), header.get("nodata_value")
-    return Raster(grid, in_metres=True, no_data=no_data, cell=_esri_cell(header))
+    return Raster(grid, in_metres=True, no_data=no_data, cell=_esri_cell(header, path))
 
 
 def _separator(line: str) -> str | None:
@@ -139,6 +144,29 @@ def _without_numbering(grid: Array) -> Array:
     return grid[1:, 1:] if framed else grid
 
 
+def _from_points(
+    lines: dict[int, str], separator: str | None, path: Path, check_size: SizeCheck
+) -> Raster | None:
+    """Lines of x, y and z that fill a grid, as GDAL writes them."""
+    rows = [_cells(line, separator) for line in lines.values()]
+    if len(rows) < 9 or not all(len(row) == 3 and all(map(_NUMBER.fullmatch, row)) for row in rows):
+        return None
+    points = np.array(rows, float)
+    (xs, column), (ys, row) = (
+        np.unique(a, return_inverse=True) for a in (points[:, 0], -points[:, 1])
+    )
+    places = len(np.unique(row * len(xs) + column))
+    if min(len(xs), len(ys)) < 3 or not len(xs) * len(ys) == len(points) == places:
+        return None
+    check_size(len(xs), len(ys))
+    grid = np.empty((len(ys), len(xs), 1))
+    grid[row, column, 0] = points[:, 2]
+    cell = float(np.diff(xs).mean()), float(np.diff(ys).mean())
+    if cell[0] < 0.2 and np.abs(ys).max() <= 90:
+        cell = cell_in_metres(*cell, ys.mean())
+    return Raster(grid, in_metres=True, cell=cell, notes=("it is read as points: x, y and z",))
+
+
 def read_number_grid(path: Path, check_size: SizeCheck) -> Raster:
     text = read_text(path, MAX_GRID_BYTES)
     lines, notes = _data_lines(text if text.isascii() else text.translate(PLAIN), path)
@@ -149,13 +177,18 @@ def read_number_grid(path: Path, check_size: SizeCheck) -> Raster:
         )
     first, *_, last = [*lines.values()] * 2
     separator = _separator(last)
-    width = len(_cells(first, separator))
-    framed = not _cells(first, separator)[0] and min(width, len(lines)) > 1
+    top, heading = next(iter(lines)), _cells(first, separator)
+    if is_numbering(heading) and len(heading) == len(_cells(last, separator)) - 1:
+        heading = ["", *heading]  # R and pandas leave out the corner
+    width = len(heading)
+    if width == 3 and (points := _from_points(lines, separator, path, check_size)):
+        return points
+    framed = not heading[0] and min(width, len(lines)) > 1
     check_size(width - framed, len(lines) - framed)
     _refuse_thousands(lines, separator, path)
     rows = []
     for number, line in lines.items():
-        if len(cells := _cells(line, separator)) != width:
+        if len(cells := heading if number == top else _cells(line, separator)) != width:
             raise InputError(
                 f"{path}, line {number}: it has {len(cells)} numbers, but the first row has "
                 f"{width}. Give every row as many, and start any other line with #."
@@ -164,7 +197,8 @@ def read_number_grid(path: Path, check_size: SizeCheck) -> Raster:
     grid = np.array(rows)
     used = np.flatnonzero(~np.isnan(grid).all(axis=0))
     grid = _without_numbering(grid[:, used[0] : used[-1] + 1] if len(used) else grid)
-    if grid.shape[1] > 2 and is_numbering([f"{each:g}" for each in grid[0]]):
-        notes.append("its first row counts up, but is read as heights. If not, start it with #")
+    for name, edge in (("row", grid[0]), ("column", grid[:, 0])):
+        if len(edge) > 2 and is_numbering([f"{each:g}" for each in edge]):
+            notes.append(f"its first {name} counts up, but is read as heights. If not, remove it")
     check_size(grid.shape[1], grid.shape[0])
     return Raster(grid[..., None], notes=tuple(notes))

@@ -1,9 +1,7 @@
-"""TIFF and GeoTIFF. Pillow swaps the bytes of some, and has no 64-bit floats or deep colour."""
+"""TIFF. Pillow swaps the bytes of some, and has no 64-bit floats or deep colour."""
 
-import re
 import struct
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -11,10 +9,12 @@ import numpy as np
 
 from ...arrays import Array
 from .compression import inflate, unlzw, unrun, unxz
+from .geotiff import GeoTags, on_the_earth
 from .pictures import PixelReader, from_rgba, upright
-from .raster import Raster, SizeCheck, cell_in_metres, damaged, is_no_data, read_span, unsupported
+from .raster import Raster, SizeCheck, damaged, read_span, unsupported
 
 _TAGS = {
+    254: "kind",
     256: "width",
     257: "height",
     258: "bits",
@@ -51,26 +51,28 @@ _UNPACKERS: dict[int, Callable[[bytes, int], bytes]] = {
     34925: unxz,
 }
 _WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB, _PALETTE = range(4)
-_METRES_PER_UNIT = {9002: 0.3048, 9003: 1200 / 3937}
-_MOST_VALUES, _MOST_BLOCKS, _MOST_SAMPLES = 2**20, 2**17, 8
+_MOST_VALUES, _MOST_BLOCKS, _MOST_SAMPLES, _MOST_PICTURES = 2**20, 2**17, 8, 20
+_MASK = 4
 _REMEDY = "as a grey or RGB TIFF with LZW, Deflate or no compression"
 
 
 class _Tiff:
-    """The first picture in the file. Any others are overviews, masks or pages."""
+    """One of the pictures in the file, by default the first. Others are masks or overviews."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, start: int = 0) -> None:
         self.path = path
         head = read_span(path, 0, 16)
         self.order = "<" if head[:1] == b"I" else ">"
         big = b"+" in head[2:4]
         word, width = ("Q", 8) if big else ("I", 4)
-        (start,) = struct.unpack_from(self.order + word, head, width)
+        start = start or struct.unpack_from(self.order + word, head, width)[0]
         counter = struct.Struct(self.order + ("Q" if big else "H"))
         (count,) = counter.unpack(read_span(path, start, counter.size))
         entry = struct.Struct(f"{self.order}HH{word}{width}s")
         self.tags: dict[str, Array] = {}
         entries = read_span(path, start + counter.size, min(count, 500) * entry.size)
+        after = read_span(path, start + counter.size + len(entries), width)
+        (self.next,) = struct.unpack(self.order + word, after)
         for tag, kind, length, inline in entry.iter_unpack(entries):
             if tag in _TAGS and kind in _FIELD_TYPES and 0 < length <= _MOST_VALUES:
                 dtype = np.dtype(self.order + _FIELD_TYPES[kind])
@@ -114,7 +116,8 @@ class _Tiff:
             words = words.cumsum(axis=1, dtype=words.dtype)
         return words.view(f"{kind}{bits // 8}")
 
-    def decode(self) -> Array:
+    def decode(self) -> tuple[Array, Array]:
+        """(values, which pixels the file has)"""
         width, height, bits = self.number("width"), self.number("height"), self.number("bits", 1)
         samples, tiled = self.number("samples", 1), "tile_width" in self.tags
         planes = samples if self.number("planar", 1) == 2 else 1
@@ -129,58 +132,48 @@ class _Tiff:
         if not planes * len(tops) * len(lefts) <= min(len(offsets), len(lengths), _MOST_BLOCKS):
             raise damaged(self.path, "TIFF", "blocks are missing")
         unpack, values = _UNPACKERS[self.number("compression", 1)], None
+        present = np.ones((height, width), bool)
         places = product(range(planes), tops, lefts)
         for (plane, top, left), offset, length in zip(places, offsets, lengths, strict=False):
             rows, own = min(down, height - top), samples // planes
             size = rows * ((across * own * bits + 7) // 8)
+            if not length:  # GDAL leaves out blocks that hold no data
+                present[top : top + rows, left : left + across] = False
+                continue
             data = unpack(read_span(self.path, offset, min(length, 2 * size + 1024)), size)
             if len(data) < size:
-                raise damaged(self.path, "TIFF", "a block is short, or left out as sparse")
+                raise damaged(self.path, "TIFF", "a block is short")
             block = self._samples(data, rows, across, own)[:, : width - left]
             if values is None:
                 values = np.zeros((height, width, samples), block.dtype.newbyteorder("="))
             values[top : top + rows, left : left + across, plane : plane + own] = block
-        assert values is not None
-        return values
+        if values is None:
+            raise damaged(self.path, "TIFF", "all its blocks are empty")
+        return values, present
 
+    def mask(self) -> Array | bool:
+        """GDAL keeps which pixels have data as a second picture."""
+        other = self
+        for _ in range(_MOST_PICTURES):
+            if not other.next:
+                break
+            other = _Tiff(self.path, other.next)
+            same = all(other.number(side) == self.number(side) for side in ("width", "height"))
+            one_band = other.number("bits", 1) * other.number("samples", 1) in (1, 8)
+            if same and one_band and other.number("kind") == _MASK:
+                values, present = other.decode()
+                return (values[..., 0] > 0) & present
+        return True
 
-def _georeferenced(tiff: _Tiff, raster: Raster) -> Raster:
-    """With the cell size and the unit of height, and turned north up."""
-    entries = tiff.whole_numbers("geo_keys")
-    keys = {entries[at]: entries[at + 3] for at in range(4, len(entries) - 3, 4)}
-    top = 0.0
-    if matrix := tiff.reals("transform", 8):
-        east, north, top = matrix[0], -matrix[5], matrix[7]
-    elif scale := tiff.reals("pixel_scale", 2):
-        (east, north), top = scale, (tiff.reals("tiepoint", 6) or [0.0] * 6)[4]
-    else:
-        return raster
-    values = raster.values[:: -1 if north < 0 else 1, :: -1 if east < 0 else 1]
-    unit = _METRES_PER_UNIT.get(keys.get(3076, 0), 1)
-    cell = abs(east) * unit, abs(north) * unit
-    if keys.get(1024) == 2:
-        cell = cell_in_metres(abs(east), abs(north), top - north * len(values) / 2)
-    raster = replace(raster, values=values, cell=cell if min(cell) > 0 else None)
-    if values.shape[2] == 3 or values.itemsize == 1:
-        return raster
-    return replace(raster, full_scale=None, in_metres=True)
-
-
-def _rescaled(tiff: _Tiff, raster: Raster) -> Raster:
-    """By GDAL's scale and offset, and from feet."""
-    entries, metadata = tiff.whole_numbers("geo_keys"), tiff.text("gdal")
-    vertical = next(
-        (entries[at + 3] for at in range(4, len(entries) - 3, 4) if entries[at] == 4099), 0
-    )
-    roles = dict(re.findall(r'role="(scale|offset|unittype)"[^>]*>([^<]*)<', metadata)[::-1])
-    in_feet = roles.get("unittype", "").lower() in ("ft", "foot", "feet")
-    unit = _METRES_PER_UNIT.get(vertical, 0.3048 if in_feet else 1)
-    scale, offset = float(roles.get("scale", 1)) * unit, float(roles.get("offset", 0)) * unit
-    if (scale, offset) == (1, 0) or raster.values.shape[2] == 3:
-        return raster
-    with np.errstate(all="ignore"):
-        values = np.where(is_no_data(raster), np.nan, raster.values * np.float64(scale) + offset)
-    return replace(raster, values=values, full_scale=None, in_metres=True, no_data=None)
+    def geo_tags(self) -> GeoTags:
+        entries = self.whole_numbers("geo_keys")
+        keys = {entries[at]: entries[at + 3] for at in range(4, len(entries) - 3, 4)}
+        placing = (
+            self.reals("transform", 8),
+            self.reals("pixel_scale", 2),
+            self.reals("tiepoint", 6),
+        )
+        return GeoTags(keys, *placing, self.text("gdal"))
 
 
 def read_tiff(path: Path, check_size: SizeCheck, reader: PixelReader) -> Raster:
@@ -199,11 +192,14 @@ def read_tiff(path: Path, check_size: SizeCheck, reader: PixelReader) -> Raster:
     if form > 4 or len(set(tiff.whole_numbers("bits", 1))) > 1:
         raise unsupported(path, "this TIFF's kind of samples", _REMEDY)
 
-    values = upright(tiff.decode(), orientation)
-    white = 2**bits - 1 if values.dtype.kind == "u" else None
+    values, present = tiff.decode()
+    values, present = upright(values, orientation), upright(present & tiff.mask(), orientation)
+    white = 2**bits - 1 if values.dtype.kind == "u" and bits <= 16 else None
     colors = 3 if photometric == _RGB and samples >= 3 else 1
     has_alpha = samples > colors and tiff.number("extra") in (1, 2)
     alpha = values[..., colors] / np.float32(white or 1) if has_alpha else None
+    if not present.all():
+        alpha = present * (np.float32(1) if alpha is None else alpha)
     values = values[..., :colors]
     if photometric == _PALETTE and white:
         values = np.reshape(tiff.whole_numbers("palette"), (3, -1)).T[values[..., 0]]
@@ -211,6 +207,6 @@ def read_tiff(path: Path, check_size: SizeCheck, reader: PixelReader) -> Raster:
     elif photometric == _WHITE_IS_ZERO and white:
         values = white - values
     no_data = float(text) if (text := tiff.text("no_data")) else None
-    signed = values.dtype.kind == "i" and not white
+    signed = values.dtype == np.int16  # wider ones may just as well hold 16-bit greys
     raster = Raster(values, white, signed, alpha, no_data)
-    return _rescaled(tiff, _georeferenced(tiff, raster))
+    return on_the_earth(raster, tiff.geo_tags())
