@@ -14,8 +14,12 @@ Key = tuple[int, int]
 def smoothstep(start: Any, end: Any, value: Array) -> Array:
     """0 at `start`, 1 at `end`, and level at both."""
     t = (value - start) / (end - start)
-    t.clip(0, 1, out=t)
-    return t * t * (3 - 2 * t)
+    np.minimum(np.maximum(t, 0, out=t), 1, out=t)  # several times faster than np.clip
+    easing = t * -2
+    easing += 3
+    t *= t
+    t *= easing
+    return t
 
 
 def soft_min(a: Any, b: Any, knee: Any) -> Array:

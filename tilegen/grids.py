@@ -4,6 +4,9 @@ import numpy as np
 
 from .arrays import Array
 
+_CACHED_CELLS = 50_000
+"""Strips of this size stay in the processor's cache."""
+
 
 def _padded(values: Array, width: int) -> Array:
     """As `np.pad(mode="edge")`, whose overhead would be most of the cost on one tile."""
@@ -38,13 +41,16 @@ def reached(start: Array, within: Array) -> Array:
 
 
 def _average_three(values: Array, stride: int, side: float) -> Array:
-    values = _padded(values, stride)
-    for _ in range(2):
-        total = values[: -2 * stride] + values[2 * stride :]
-        total += values[stride:-stride] * (1 / side - 2)
-        values = total.T
-    values *= side * side
-    return values
+    padded, result = _padded(values, stride), np.empty(values.shape, values.dtype)
+    rows = max(_CACHED_CELLS // padded.shape[1], 8 * stride)
+    for top in range(0, len(values), rows):
+        strip = padded[top : top + rows + 2 * stride]
+        for _ in range(2):
+            total = strip[: -2 * stride] + strip[2 * stride :]
+            total += strip[stride:-stride] * (1 / side - 2)
+            strip = total.T
+        np.multiply(strip, side * side, out=result[top : top + rows])
+    return result
 
 
 def blur(values: Array, deviation: float) -> Array:

@@ -40,9 +40,12 @@ def _jumps(receiver: Array) -> list[Array]:
     """The cell 1, 2, 4... steps downstream, until every path has ended."""
     # No index wraps; that mode of `take` is just twice as fast as the one that checks.
     jumps = [receiver]
-    while ((further := jumps[-1].take(jumps[-1], mode="wrap")) != jumps[-1]).any():
+    while True:
+        further = jumps[-1].take(jumps[-1], mode="wrap")
+        # A sample nearly always shows that paths go on, and spares comparing all.
+        if all(np.array_equal(further[::step], jumps[-1][::step]) for step in (61, 1)):
+            return jumps
         jumps.append(further)
-    return jumps
 
 
 def _saddles(heights: Array, basin: Array) -> tuple[Array, Array]:

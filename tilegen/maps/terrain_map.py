@@ -19,12 +19,8 @@ from .settings import Settings
 _A_FEW_STEPS = 8
 _BLEND_STEPS, _JPEG_STEPS = 20, 70
 """How far a colour may be from a mix of the colours around it, and still be taken for one."""
-_JPEG_AXES = np.array([[0.299, -0.169, 0.5], [0.587, -0.331, -0.419], [0.114, 0.5, -0.081]]) * [
-    1,
-    0.2,
-    0.2,
-]
-"""From RGB to brightness and two differences of colour, each weighted by how well it is kept."""
+_JPEG_AXES = np.array([[0.299, -0.034, 0.1], [0.587, -0.066, -0.084], [0.114, 0.1, -0.016]])
+"""From RGB to brightness and two differences of colour, which are kept badly and count a fifth."""
 _COLORS_LISTED = 5
 _UNKNOWN, _CLEAR = -1, -2
 

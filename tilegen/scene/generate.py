@@ -79,7 +79,8 @@ class _Writer:
         normals = generated.normals(key)
         layers = self._layers(tile, normals)
         mesh_layers.write_layers(mesh, layers)
-        mesh_layers.forget_base(mesh)
+        if self.old:
+            mesh_layers.forget_base(mesh)
         if handwork.histories.get(key):
             mesh_layers.keep_as_base(mesh, base.layers(key, base.normals(key)))
         self.materials.assign(mesh, layers)

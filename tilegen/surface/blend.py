@@ -181,9 +181,12 @@ def fields(world: World, site: Site) -> Fields:
     leave = 2 * (below + above)
     level += rough * wander * leave / np.sqrt(wander * wander + leave * leave + 1e-12)
 
-    if taps.nearby(world.holds_level).any():
-        held = _hold(world.holds_level, site, world, 0.45)
-        level = level * (1 - held) + _level_ground(world, site, reach) * held
+    near_flat = taps.nearby(world.holds_level).any()
+    if near_flat and (held := _hold(world.holds_level, site, world, 0.45)).any():
+        at = extent(held > 0)
+        level[at] = (
+            level[at] * (1 - held[at]) + _level_ground(world, site.part(*at), reach) * held[at]
+        )
     return Fields(level, below * rough, above * rough, weights)
 
 

@@ -9,8 +9,10 @@ from .seams import Seams, Tiles
 def height_normals(heights: Array, cell: float) -> Array:
     """(rows, columns, 3) unit normals of a height field whose north row is first."""
     south, east = np.gradient(heights, np.float32(cell))
-    up = 1 / np.sqrt(1 + east * east + south * south)
-    return np.stack([-east * up, south * up, up], axis=-1)
+    normals = np.empty((*heights.shape, 3), east.dtype)
+    normals[..., 2] = up = 1 / np.sqrt(1 + east * east + south * south)
+    normals[..., 0], normals[..., 1] = -east * up, south * up
+    return normals
 
 
 def tile_normals(points: Tiles) -> Tiles:

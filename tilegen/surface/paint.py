@@ -98,7 +98,7 @@ class Painter:
 
     def _weights(self, key: Key, window: Window) -> dict[int, Array]:
         parts = {index: grid[window] for index, grid in self.land.weights.items()}
-        if not parts or not np.all(sum(parts.values())):
+        if not parts or not np.all(sum(part[::8, ::8] for part in parts.values())):
             return {int(self.world.type_index[key[::-1]]): np.ones_like(self.mottle[window])}
         return {index: part for index, part in parts.items() if part.any()}
 
@@ -110,11 +110,14 @@ class Painter:
         return 1 - portion(self.world.inland_water, self.world.painted_water, site)
 
     def _type_colors(self, key: Key, window: Window, weights: dict[int, Array]) -> Array:
-        """The palette's seven channels at each vertex."""
+        """The palette's seven channels at each vertex, or once if they are the same at all."""
         palette, shares = [], []
+        mottle, alone = self.mottle[window], np.ones((1, 1), np.float32)
         for index, weight in weights.items():
             # Mottling breaks a smooth fade between types into natural tongues.
-            share = weight * weight * np.exp(self.mottle[window] * (index % 3 - 1))
+            share = (
+                weight * weight * np.exp(mottle * (index % 3 - 1)) if len(weights) > 1 else alone
+            )
             if self.world.types[index].is_water:
                 # Its bed is sand, but up from the water's edge the land beside it takes over.
                 submerged = self._submerged(key)
@@ -128,15 +131,17 @@ class Painter:
 
     def _soil(self, window: Window, color: Array, slope: Array) -> Array:
         mottle = self.mottle[window]
-        plants = 0.3 + 0.7 * smoothstep(0.9, 1.2, color[1] / (color[0] + 1e-6))
-        color = color * (1 + _DRY * (plants * (mottle + 1.5 * self.ridge[window])))
-        if self.land.water:
-            color *= 1 + _WET * (plants * self.wetness[window])
         beach = smoothstep(0.2, 0.45, self.lakeside[window] + 0.05 * mottle)
         if self.settings.sea_level is not None:
             above_sea = (self.land.heights[window] - self.world.sea) / self.settings.tile_size
             reach = above_sea + 0.0012 * mottle + slope / 4000
             beach = np.maximum(beach, smoothstep(0.009, 0.004, reach))
+        if beach.min() == 1:
+            return SAND[:3, None, None] * beach
+        plants = 0.3 + 0.7 * smoothstep(0.9, 1.2, color[1] / (color[0] + 1e-6))
+        color = color * (1 + _DRY * (plants * (mottle + 1.5 * self.ridge[window])))
+        if self.land.water:
+            color *= 1 + _WET * (plants * self.wetness[window])
         return np.maximum(_mix(color, SAND, beach), 0)
 
     def _rock(self, window: Window, color: Array, weights: dict[int, Array]) -> Array:
@@ -153,6 +158,8 @@ class Painter:
         if self.settings.snow_level is None:
             return np.zeros_like(self.mottle[window])
         above = (self.land.heights[window] - self.settings.snow_level) / self.settings.tile_size
+        if above.max() < -0.6:  # more than mottling, facing and gullies can make up
+            return np.zeros_like(above)
         above += 0.025 * self.mottle[window] + 0.06 * normals[..., 1] - 0.08 * self.ridge[window]
         return smoothstep(-0.2, 0.2, above)
 
