@@ -96,7 +96,11 @@ def test_cancel_generate_regenerate_and_edit_by_mouse(installed, tmp_path):
         window.wait_for(lambda state: state["tiles"] == built["tiles"])
 
         # Raised in Edit Mode, the tile draws its neighbours up with it.
-        window.send("key", "Tab", "a", "g", "z", "9", "Return", "Tab")
+        window.send("key", "Tab")
+        entered = window.wait_for(lambda state: name not in state["tiles"])["ticks"]
+        window.send("key", "a", "g", "z", "9", "Return")
+        window.wait_for(lambda state: state["ticks"] > entered + 12)  # no hand is quicker
+        window.send("key", "Tab")
         mended = window.wait_for(lambda state: len(changed(state)) > 1)
         assert len(changed(mended)) == 9
 

@@ -32,12 +32,9 @@ def _names(files: Files) -> str:
 
 def load_project(scene: Scene, path: Path) -> Outcome:
     values, before = read_project(path), read_draft(scene)
-    if values["maps.height"] == before.get(
-        "maps.height"
-    ):  # the same world: lose no override or type
-        values = {
-            key: value for key, value in before.items() if key.startswith(CHANGE_TABLES)
-        } | values
+    # Loading the same world again loses no override or type.
+    if values["maps.height"] == before.get("maps.height"):
+        values = {key: v for key, v in before.items() if key.startswith(CHANGE_TABLES)} | values
     write_draft(scene, values)
     return Outcome(f"Loaded {path.name}. Click Generate from Maps to build it")
 

@@ -1,5 +1,6 @@
 """A timer that mends what was just sculpted, looks ahead for the panel, and runs live updates."""
 
+import traceback
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -35,12 +36,12 @@ class _Memory:
 memory = _Memory()
 
 
-def _mend_sculpted(context: Context) -> bool:
-    """Returns whether the user is still at it."""
-    if context.mode != "OBJECT":
-        objects = [*(context.objects_in_mode or ()), context.view_layer.objects.active]
-        memory.being_sculpted |= {obj.session_uid for obj in objects if terrain_block(obj)}
-        return True
+def _note_sculpting(context: Context) -> None:
+    objects = [*(context.objects_in_mode or ()), context.view_layer.objects.active]
+    memory.being_sculpted |= {obj.session_uid for obj in objects if terrain_block(obj)}
+
+
+def _mend_sculpted(context: Context) -> None:
     done, memory.being_sculpted = memory.being_sculpted, set()
     objects = [obj for obj in context.scene.objects if obj.session_uid in done] if done else []
     for block in {terrain_block(obj) for obj in objects} - {None}:
@@ -49,7 +50,6 @@ def _mend_sculpted(context: Context) -> bool:
             mended = after_sculpting(SceneTerrain(context.scene, block, around), objects)
         if mended:
             bpy.ops.ed.undo_push(message="Mend Tile Borders")
-    return False
 
 
 def _follow_maps(context: Context) -> None:
@@ -80,17 +80,22 @@ def _follow_maps(context: Context) -> None:
 
 def look() -> None:
     windows = bpy.context.window_manager.windows
-    if journal.is_open() or not windows or any(window.modal_operators for window in windows):
+    if journal.is_open() or not windows:
         return
     with bpy.context.temp_override(window=windows[0]):
-        if not _mend_sculpted(bpy.context):
+        if bpy.context.mode != "OBJECT":
+            _note_sculpting(bpy.context)
+        elif not any(window.modal_operators for window in windows):
+            _mend_sculpted(bpy.context)
             _follow_maps(bpy.context)
 
 
 def _tick() -> float:
     try:
         look()
-    except (InputError, RuntimeError) as error:  # Blender would drop the timer for good
+    except Exception as error:  # Blender would drop the timer for good
+        if not isinstance(error, InputError) and str(error) != memory.status.error:
+            traceback.print_exc()
         memory.status = Status(error=str(error))
     return _INTERVAL
 
