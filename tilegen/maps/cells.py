@@ -3,13 +3,13 @@
 import math
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 
 from ..errors import InputError
 from .limits import MAX_METRES
 
 _NUMBER = r"(?:\d[\d.,' ]*|[.,]\d+)(?:[eE][+-]?\d+)?"
 _CELL = re.compile(rf"([-+±]?{_NUMBER}|-)(?: ?m)?(?:/(\+?{_NUMBER}|-)(?: ?m)?)?", re.ASCII)
+_PLAIN_CELL = re.compile(r"-|\d{1,5}([.,]\d{1,9})?(/\d{1,5}([.,]\d{1,9})?)?", re.ASCII)
 _THOUSANDS = r"[1-9]\d{0,2}(?:%s\d{3})+"
 _DATE = re.compile(r"\d+[-. ][^\W\d]{3,4}\.?|[^\W\d]{3}-\d+|\d+([-/.])\d+\1\d{2,4}( 0?0:00(:00)?)?")
 
@@ -62,9 +62,10 @@ def _unreadable(text: str, where: str) -> InputError:
     )
 
 
-@lru_cache(maxsize=4096)
 def looks_like_cell(text: str) -> bool:
     """Also one that is in doubt, or half of one."""
+    if _PLAIN_CELL.fullmatch(text):
+        return True
     try:
         parse_cell(re.sub(r"^-(?=[\d.,])", "", text), "", ".")
     except InputError:

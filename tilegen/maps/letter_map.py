@@ -41,15 +41,14 @@ def types_by_letter(
     letters = {kind.letter: index for index, kind in enumerate(types) if kind.letter}
     known |= {letter.casefold(): index for letter, index in letters.items()} | letters
     lines = _rows_of_cells(text, path, known)
-    rows = {
-        n: [known.get(c, known.get(c.casefold(), -1)) for c in cells] for n, cells in lines.items()
-    }
+    index_of = {c: known.get(c, known.get(c.casefold(), -1)) for c in set().union(*lines.values())}
+    rows = {n: list(map(index_of.__getitem__, cells)) for n, cells in lines.items()}
     whole = [n for n, row in rows.items() if row and min(row) >= 0]
     width = len(rows[whole[0]]) if whole else 0
+    in_words = bool(whole) and any(len(cell) > 1 for cell in lines[whole[0]])
     grid = []
     for number, row in rows.items():
-        in_words = bool(whole) and any(len(cell) > 1 for cell in lines[whole[0]])
-        enough = sum(index >= 0 for index in row) > (0 if in_words else len(row) / 2)
+        enough = len(row) - row.count(-1) > (0 if in_words else len(row) / 2)
         likely = enough and len(row) == (width or len(row))
         if not (likely or (whole and whole[0] <= number <= whole[-1])):
             continue
