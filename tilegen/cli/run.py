@@ -11,9 +11,12 @@ from ..arrays import Key
 from ..errors import InputError
 from ..maps.output import check_target
 from ..maps.project import DEFAULT_PRESET, read_preset, read_project
+from ..maps.reading import read_painted
 from ..maps.settings import PATH_KEYS, Settings
 from ..scene.blend_file import open_blend, save_blend, start_empty
 from ..scene.draft import draft_after_build, draft_settings, follow_moved_folder, with_maps_of
+from ..scene.generate import generate
+from ..scene.images import readers
 from ..scene.outcome import Outcome
 from ..scene.picture import render, set_up_picture
 from ..scene.project_files import save_paintable_maps
@@ -47,9 +50,10 @@ def _build_new(source: Path | None, values: dict[str, Any], stage: Stage | None)
         values = read_preset(DEFAULT_PRESET) | values
     settings = Settings.from_keys(values)
     start_empty()
-    if cost := large_build(settings):
+    painted = read_painted(settings, readers())
+    if cost := large_build(settings, painted):
         print(f"This is a large build: {cost}", file=sys.stderr, flush=True)
-    _do(from_maps(bpy.context.scene, None, settings, stage or Stage.BLUR), settings)
+    _do(generate(bpy.context.scene, None, painted, settings, stage or Stage.BLUR), settings)
     show_terrain(require_terrain(bpy.context).record)
 
 

@@ -16,12 +16,11 @@ from ..arrays import Array
 from ..errors import InputError
 from .cells import decimal_mark, format_cell, looks_like_cell, parse_cell
 from .limits import MAX_TILES
+from .reduce import Size
 from .tables import SEPARATORS, is_numbering, numbered_lines, split_cells
 
 Rows = dict[int, list[str]]
 """Cells by line number."""
-Size = tuple[int, int]
-"""(columns, rows)"""
 
 _HEADINGS = {
     **dict.fromkeys(("x", "col", "column"), "x"),

@@ -93,12 +93,10 @@ def _read_heights(settings: Settings, readers: Readers) -> tuple[Path, Heights]:
     return path, interpret(readers.raster(path, settings, check_size), settings)
 
 
-def _pixel_size(heights: Heights, settings: Settings) -> tuple[float, float] | None:
-    """Metres east and south, unless the tile size decides."""
-    east, south = heights.cell or (1, 1)
-    if settings.scale:
-        return settings.scale, settings.scale * south / east
-    return None if settings.tile_size_is_set else heights.cell
+def _pixel_width(heights: Heights, settings: Settings) -> float | None:
+    """In metres, unless the tile size decides."""
+    from_file = heights.cell[0] if heights.cell and not settings.tile_size_is_set else None
+    return settings.scale or from_file
 
 
 def _checked_tile_size(size: float, path: Path) -> float:
@@ -166,9 +164,9 @@ def _as_tiles(
         )
     level, dispersion = reduce.levels_and_relief(metres, size)
     tile_size = None
-    if cell := _pixel_size(heights, settings):
-        tile_size = _checked_tile_size(cell[0] * pixels[0] / size[0], path)
-        notes.append(f"{path.name}: its pixels of {cell[0]:.4g} m make tiles of {tile_size:.5g} m")
+    if cell := _pixel_width(heights, settings):
+        tile_size = _checked_tile_size(cell * pixels[0] / size[0], path)
+        notes.append(f"{path.name}: its pixels of {cell:.4g} m make tiles of {tile_size:.5g} m")
     type_index = None
     if settings.terrain_map:
         type_index, more = _read_types(settings, readers, types, size)
@@ -195,8 +193,8 @@ def _as_vertices(path: Path, heights: Heights, metres: Array, settings: Settings
     checksums = np.array([[zlib.crc32(tile.tobytes()) for tile in row] for row in tiles])
     east, south = heights.cell or (1, 1)
     direct = Direct((rows, columns), south / east, checksums, full)
-    cell = _pixel_size(heights, settings)
-    tile_size = _checked_tile_size(cell[0] * side, path) if cell else None
+    cell = _pixel_width(heights, settings)
+    tile_size = _checked_tile_size(cell * side, path) if cell else None
     unused = [Path(name).name for name in (settings.terrain_map, settings.dispersion_map) if name]
     notes = (f"Direct mode does not use {' or '.join(unused)}",) * bool(unused)
     if settings.texture:

@@ -18,7 +18,6 @@ from .generate import generate
 from .images import readers
 from .join import originals, parked
 from .outcome import Outcome, count, left_alone, list_names
-from .record import read_record
 from .terrain import SceneTerrain
 from .tile import terrain_block, transformed, translation
 from .update import update
@@ -43,8 +42,8 @@ def from_maps(
 def _east_of_all(scene: Scene) -> Array:
     east = 0.0
     for block in {terrain_block(obj) for obj in scene.objects} - {None}:
-        rows, columns = read_record(block).painted.level.shape
         terrain = SceneTerrain(scene, block)
+        rows, columns = terrain.record.painted.level.shape
         corners = np.array([(x, -y, 0) for x in (0, columns + 1) for y in (0, rows)])
         east = max(
             east, transformed(terrain.frame, corners * terrain.settings.tile_size)[:, 0].max()

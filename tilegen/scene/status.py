@@ -68,9 +68,9 @@ def _as_last_read(settings: Settings) -> Painted:
     return _glance(json.dumps(values), repr(stamps))
 
 
-def large_build(settings: Settings) -> str:
-    """Its estimate, if it is one."""
-    tiles = _as_last_read(settings).level.size
+def large_build(settings: Settings, painted: Painted | None = None) -> str:
+    """Its estimate, if it is one. A caller that has read the maps passes them."""
+    tiles = (painted or _as_last_read(settings)).level.size
     large = tiles * (settings.resolution + 1) ** 2 >= LARGE_VERTICES
     return estimate(tiles, settings.resolution, settings.drainage and not settings.direct) * large
 

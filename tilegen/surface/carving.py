@@ -125,6 +125,10 @@ def carved_heights(
     return limit(add_shelves(world, site, maps, heights), low, high, 0.06 * ground.span)
 
 
+def weights_inside(maps: Fields) -> dict[int, Array]:
+    return {index: weight[INSIDE] for index, weight in maps.weights.items()}
+
+
 def carve(world: World, sample: Sampler) -> Steps[Land]:
     region = Region.of(world)
     site = carving_site(region, region.resolution)
@@ -143,5 +147,4 @@ def carve(world: World, sample: Sampler) -> Steps[Land]:
     heights = np.clip(np.where(carved > 0, drained, heights), *bounds(world, site))
     painted_rivers = open_water(world, region, maps, water.lake_depth)
     water = replace(water, river=np.maximum(water.river, painted_rivers))
-    weights = {index: weight[INSIDE] for index, weight in maps.weights.items()}
-    return Land(region, heights[INSIDE], weights, water.part(INSIDE))
+    return Land(region, heights[INSIDE], weights_inside(maps), water.part(INSIDE))

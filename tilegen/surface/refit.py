@@ -15,8 +15,8 @@ from ..generators.noise import derive_seed, noise
 from ..grids import bilinear, blur, grow
 from ..maps.world import World
 from ..steps import Progress, Steps, finish
-from .blend import Draw, Fields
-from .carving import INSIDE, MARGIN, carved_heights, carving_site, open_water
+from .blend import Draw
+from .carving import INSIDE, MARGIN, carved_heights, carving_site, open_water, weights_inside
 from .land import Land
 from .patch import bent, eased_to, within_bounds
 from .rewater import rewater
@@ -142,12 +142,8 @@ def _carved(before: World, after: World, hole: Hole, water: Water) -> Steps[Refi
     )
     painted_rivers = open_water(after, region, maps, new_water.lake_depth) * ~held
     new_water = replace(new_water, river=np.maximum(new_water.river, painted_rivers))
-    land = Land(region, heights[INSIDE], _weights_inside(maps), new_water.part(INSIDE))
+    land = Land(region, heights[INSIDE], weights_inside(maps), new_water.part(INSIDE))
     return Refitted(land, rerouted)
-
-
-def _weights_inside(maps: Fields) -> dict[int, Array]:
-    return {index: weight[INSIDE] for index, weight in maps.weights.items()}
 
 
 def refit(before: World, after: World, stage: Stage, hole: Hole) -> Steps[Refitted]:

@@ -51,15 +51,6 @@ class Seams:
         return result
 
 
-def with_open_borders(points: Tiles) -> list[Key]:
-    """The tiles that have a border vertex away from another tile's copy of it."""
-    if not points:
-        return []
-    seams = Seams(list(points), len(next(iter(points.values()))) - 1)
-    closed = seams.meeting(points).reshape(len(points), -1).all(axis=1)
-    return [key for key, is_closed in zip(points, closed, strict=True) if not is_closed]
-
-
 def stitch(tiles: Tiles, influence: Mapping[Key, float | Array]) -> Tiles:
     """Move the copies of each border vertex to their mean, weighted by influence.
 
