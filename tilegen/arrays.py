@@ -9,6 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 Array = NDArray[Any]
 Key = tuple[int, int]
 """A tile's (column, row), counted from the north-west."""
+Window = tuple[slice, slice]
+
+
+CACHED_CELLS = 32_000
+"""A few arrays of this size stay in the processor's cache."""
 
 
 def smoothstep(start: Any, end: Any, value: Array) -> Array:
@@ -22,9 +27,29 @@ def smoothstep(start: Any, end: Any, value: Array) -> Array:
     return t
 
 
+def clamped(values: Array, low: Any, high: Any) -> Array:
+    """As `np.clip`, which is slow between arrays."""
+    result = np.maximum(values, low)
+    return np.minimum(result, high, out=result)
+
+
+def saturated(values: Array) -> Array:
+    """Within 0.005 of `np.tanh`, at a third of its cost."""
+    sinh: Array = values * values
+    sinh *= 0.185
+    sinh += 1
+    sinh *= values
+    cosh: Array = sinh * sinh
+    cosh += 1
+    sinh /= np.sqrt(cosh, out=cosh)
+    return sinh
+
+
 def _rounding(a: Any, b: Any, knee: Any) -> Array:
     overlap = knee - np.minimum(np.abs(a - b), knee)
-    return overlap * overlap / (4 * knee + 1e-20)
+    overlap *= overlap
+    overlap /= 4 * knee + 1e-20
+    return overlap
 
 
 def soft_min(a: Any, b: Any, knee: Any) -> Array:
@@ -34,6 +59,12 @@ def soft_min(a: Any, b: Any, knee: Any) -> Array:
 
 def soft_max(a: Any, b: Any, knee: Any) -> Array:
     return np.maximum(a, b) + _rounding(a, b, knee)
+
+
+def strips(shape: tuple[int, ...], cells: int = CACHED_CELLS) -> list[slice]:
+    """Groups of a grid's rows, on which long formulas run about twice as fast as on all."""
+    step = cells // shape[1] + 1
+    return [slice(top, top + step) for top in range(0, shape[0], step)]
 
 
 def flattened(*values: ArrayLike) -> tuple[tuple[int, ...], list[Array]]:

@@ -1,32 +1,35 @@
 """Filters and resampling for two-dimensional arrays. Edges always continue; nothing wraps."""
 
+import math
+from functools import lru_cache
+
 import numpy as np
 
-from .arrays import Array
+from .arrays import CACHED_CELLS, Array
+from .splines import spline
 
-_CACHED_CELLS = 50_000
-"""Strips of this size stay in the processor's cache."""
+_WIDEST_ON_EVERY_CELL = 6.0
 
 
-def _padded(values: Array, width: int) -> Array:
+def padded(values: Array, width: int) -> Array:
     """As `np.pad(mode="edge")`, whose overhead would be most of the cost on one tile."""
     rows, columns = values.shape
-    padded = np.empty((rows + 2 * width, columns + 2 * width), values.dtype)
-    inner = padded[width:-width]
+    wider = np.empty((rows + 2 * width, columns + 2 * width), values.dtype)
+    inner = wider[width:-width]
     inner[:, width:-width], inner[:, :width], inner[:, -width:] = (
         values,
         values[:, :1],
         values[:, -1:],
     )
-    padded[:width], padded[-width:] = inner[0], inner[-1]
-    return padded
+    wider[:width], wider[-width:] = inner[0], inner[-1]
+    return wider
 
 
 def grow(values: Array, rings: int = 1) -> Array:
     """The greatest value within `rings` cells, diagonals included."""
     for _ in range(rings):
-        padded = _padded(values, 1)
-        rows = np.maximum(np.maximum(padded[:-2], padded[2:]), padded[1:-1])
+        wider = padded(values, 1)
+        rows = np.maximum(np.maximum(wider[:-2], wider[2:]), wider[1:-1])
         values = np.maximum(np.maximum(rows[:, :-2], rows[:, 2:]), rows[:, 1:-1])
     return values
 
@@ -40,92 +43,132 @@ def reached(start: Array, within: Array) -> Array:
     return now
 
 
-def _average_three(values: Array, stride: int, side: float) -> Array:
-    padded, result = _padded(values, stride), np.empty(values.shape, values.dtype)
-    rows = max(_CACHED_CELLS // padded.shape[1], 8 * stride)
-    for top in range(0, len(values), rows):
-        strip = padded[top : top + rows + 2 * stride]
-        for _ in range(2):
-            total = strip[: -2 * stride] + strip[2 * stride :]
-            total += strip[stride:-stride] * (1 / side - 2)
-            strip = total.T
-        np.multiply(strip, side * side, out=result[top : top + rows])
-    return result
-
-
-def blur(values: Array, deviation: float) -> Array:
-    """Nearly a Gaussian blur, by three-point averages of doubling stride."""
-    values = values.astype(np.float32, copy=False)
-    variance, stride = float(deviation) ** 2, 1
+@lru_cache(maxsize=64)
+def _averages(deviation: float) -> tuple[list[tuple[int, float]], int, float]:
+    """Their strides with the middle's weight beside two ones; their reach; and their scale."""
+    variance, stride, passes = deviation**2, 1, []
     while variance > 1e-3:
         # Twice at each stride, so that the next finds nothing fine left to alias.
         for _ in range(2):
             side = min(variance / (2 * stride**2), 0.25)
             if side > 1e-4:
-                values = _average_three(values, stride, side)
+                passes.append((stride, 1 / side - 2))
             variance -= 2 * side * stride**2
         stride *= 2
-    return values
+    scale = math.prod(middle + 2 for _, middle in passes) ** -2
+    return passes, sum(stride for stride, _ in passes), scale
 
 
-def wide_blur(values: Array, deviation: float) -> Array:
-    """A smooth mean over many cells, worked out on every fourth."""
-    rows, columns = values.shape
-    if min(rows, columns) < 32:
-        return blur(values, deviation)
-    padded = np.pad(values, ((0, -rows % 4), (0, -columns % 4)), "edge")
+def _averaged(flat: Array, apart: int, middle: float) -> Array:
+    if middle == 2:
+        pairs = flat[:-apart] + flat[apart:]
+        return pairs[:-apart] + pairs[apart:]
+    total = flat[apart:-apart] * middle
+    total += flat[: -2 * apart]
+    total += flat[2 * apart :]
+    return total
+
+
+def blur(values: Array, deviation: float) -> Array:
+    """Nearly a Gaussian blur, by three-point averages of doubling stride."""
+    if deviation > _WIDEST_ON_EVERY_CELL:
+        return enlarged(blur(_quartered(values), coarse_deviation(deviation)), values.shape)
+    passes, reach, scale = _averages(float(deviation))
+    if not passes:
+        return values.astype(np.float32)
+    (rows, columns), result = values.shape, np.empty(values.shape, np.float32)
+    width = columns + 2 * reach
+    step = max(CACHED_CELLS // width, 4 * reach)
+    for top in range(0, rows, step):
+        part = result[top : top + step]
+        # numpy is fastest on flat arrays, in which a step down is one of a row's length.
+        flat = _padded_strip(values, top, len(part), reach).ravel()
+        for row in (width, 1):
+            for stride, middle in passes:
+                flat = _averaged(flat, stride * row, middle)
+        inner: Array = np.ndarray(part.shape, np.float32, flat, 0, (4 * width, 4))
+        np.multiply(inner, scale, out=part)
+    return result
+
+
+def _padded_strip(values: Array, top: int, rows: int, width: int) -> Array:
+    strip = np.empty((rows + 2 * width, values.shape[1] + 2 * width), np.float32)
+    own, start = values[max(top - width, 0) : top + rows + width], max(width - top, 0)
+    inner = strip[start : start + len(own)]
+    inner[:, width:-width], inner[:, :width], inner[:, -width:] = own, own[:, :1], own[:, -1:]
+    strip[:start], strip[start + len(own) :] = inner[0], inner[-1]
+    return strip
+
+
+def _quartered(values: Array) -> Array:
+    """The means of 4 x 4 cells, with a ring more of the edges' own."""
     for _ in range(2):
-        padded = (padded[::4] + padded[1::4] + padded[2::4] + padded[3::4]).T
-    x, y = ((np.arange(count) - 1.5) / 4 for count in (columns, rows))
-    return bilinear(blur(padded / 16, (deviation**2 / 16 - 0.25) ** 0.5), x, y)
+        whole = len(values) // 4 * 4
+        sums = np.empty((-(-len(values) // 4) + 2, values.shape[1]), np.float32)
+        sums[0], sums[-2:] = values[0] * 4.0, values[-1] * 4.0
+        values[:whole].reshape(-1, 4, values.shape[1]).sum(1, np.float32, sums[1 : whole // 4 + 1])
+        if whole < len(values):
+            sums[-2] = values[whole:].sum(axis=0) + values[-1] * (whole + 4.0 - len(values))
+        values = sums.T.copy()
+    return values / 16
 
 
-Taps = tuple[Array, Array]
-"""For each new row or column, (n, taps) indices of old ones and their weights."""
+def coarse_deviation(deviation: float) -> float:
+    """What is left to do on blocks of 4 x 4 cells, since summing and `enlarged` blur too."""
+    return float((deviation**2 / 16 - 0.41) ** 0.5)
 
 
-def resampled(values: Array, across: Taps, down: Taps) -> Array:
-    """Whole rows are gathered and summed in one call. Blender's numpy has no fast matmul."""
-    for indices, weights in (across, down):
-        rows = np.ascontiguousarray(values.T).take(indices, axis=0, mode="clip")
-        values = np.einsum("nt,ntx->nx", weights, rows)
-    return values
+def enlarged(blocks: Array, shape: tuple[int, ...]) -> Array:
+    """From blocks of 4 x 4 cells, of which one ring lies beyond the grid."""
+    y, x = ((np.arange(count) + 2.5) / 4 for count in shape)
+    return spline(blocks, x, y)
 
 
 def bilinear(values: Array, x: Array, y: Array) -> Array:
     """The values on the grid of fractional indices x and y."""
     for axis, position in ((1, x), (0, y)):
         last = values.shape[axis] - 1
-        position = np.clip(position, 0, last)
+        position = np.minimum(np.maximum(position, 0), last)
         index = position.astype(np.intp)
         t = (position - index).astype(np.float32).reshape(-1, *[1] * (values.ndim - 1 - axis))
-        start = values.take(index, axis=axis)
-        values = start + (values.take(np.minimum(index + 1, last), axis=axis) - start) * t
+        if len(index) > last:  # the differences are fewer among the old values
+            rise = (values.take(np.arange(1, last + 2), axis, mode="clip") - values).take(
+                index, axis
+            )
+        else:
+            rise = values.take(index + 1, axis, mode="clip") - values.take(index, axis)
+        rise = np.multiply(rise, t, out=rise if rise.dtype.kind == "f" else None)
+        rise += values.take(index, axis)
+        values = rise
     return values
 
 
 def bilinear_at(values: Array, x: Array, y: Array) -> Array:
     """The values at fractional indices that need not form a grid."""
     rows, columns = values.shape
-    x, y = np.clip(x, 0, columns - 1), np.clip(y, 0, rows - 1)
-    column, row = (
-        np.minimum(x.astype(np.intp), columns - 2),
-        np.minimum(y.astype(np.intp), rows - 2),
-    )
-    u, v = (x - column).astype(np.float32), (y - row).astype(np.float32)
+    column, u = _cell_and_share(x, columns)
+    row, v = _cell_and_share(y, rows)
     flat, corner = values.ravel(), row * columns + column
-    north, south = flat.take(corner), flat[columns:].take(corner)
-    north += (flat[1:].take(corner) - north) * u
-    south += (flat[columns + 1 :].take(corner) - south) * u
+    north, north_east, south, south_east = (
+        flat[step:].take(corner, mode="wrap") for step in (0, 1, columns, columns + 1)
+    )
+    north += (north_east - north) * u
+    south += (south_east - south) * u
     return north + (south - north) * v
+
+
+def _cell_and_share(position: Array, count: int) -> tuple[Array, Array]:
+    position = np.minimum(np.maximum(position, 0), count - 1)
+    cell = np.minimum(np.floor(position), count - 2)
+    return cell.astype(np.intp), (position - cell).astype(np.float32, copy=False)
 
 
 def cones(peaks: Array, fall: float, rings: int) -> Array:
     """The highest of the cones that stand on every cell and drop by `fall` per cell."""
     for _ in range(rings):
-        padded = _padded(peaks, 1)
-        above_below = np.maximum(padded[:-2], padded[2:])
-        beside = np.maximum(np.maximum(padded[1:-1, :-2], padded[1:-1, 2:]), above_below[:, 1:-1])
+        wider = padded(peaks, 1)
+        above_below = np.maximum(wider[:-2], wider[2:])
+        beside = np.maximum(np.maximum(wider[1:-1, :-2], wider[1:-1, 2:]), above_below[:, 1:-1])
         diagonal = np.maximum(above_below[:, :-2], above_below[:, 2:])
         peaks = np.maximum(peaks, np.maximum(beside - fall, diagonal - fall * 2**0.5))
     return peaks

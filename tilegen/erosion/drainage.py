@@ -12,14 +12,16 @@ Lengths are in tiles, areas in square tiles, and heights in metres.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, smoothstep, soft_min
+from ..arrays import Array, clamped, smoothstep, soft_min
 from ..generators.contract import Site
 from ..generators.noise import derive_seed, fractal, lattice_random, noise
-from ..grids import bilinear, bilinear_at, blur, edge_mask, wide_blur
-from .flow import Flow
+from ..grids import bilinear, bilinear_at, blur, coarse_deviation, edge_mask, enlarged
+from .flow import Catchment, Flow
+from .paths import Paths, numbered
 
 DENSITIES = (1.23, 2.3, 4.4, 8.5, 16.4, 31.6, 61.0, 118.0, 227.0)
 """Cells per tile of the coarser grids. None lines up with the tiles."""
@@ -60,9 +62,6 @@ class Ground:
         outlets = bilinear(np.pad(self.outlets[1:-1, 1:-1], 1, "edge").astype(np.float32), x, y)
         return Ground(site, bottom, span, (outlets > 0.5) | edge_mask(site.shape), fills)
 
-    def capped(self, lift: Array) -> Array:
-        return np.maximum(soft_min(lift, 1.15 * self.span, 0.4 * self.span), 0)
-
 
 def chance(site: Site, seed: int) -> Array:
     columns, rows = (np.rint(axis / site.cell).astype(np.int64) for axis in (site.x, site.y))
@@ -78,7 +77,7 @@ def refine(lift: Array, coarse: Site, fine: Site, seed: int) -> Array:
     return bilinear_at(lift, x.astype(np.float32) + east, y.astype(np.float32)[:, None] + south)
 
 
-def silt_up(flow: Flow, heights: Array, rise: Array, dams: Array, silts: Array) -> Array:
+def silt_up(flow: Flow | Paths, heights: Array, rise: Array, dams: Array, silts: Array) -> Array:
     """Raise each cell until it is at least `rise` above the next one downstream."""
     climb = flow.sum_from_outlet(rise)
     needed = flow.highest_downstream(np.where(dams > 0.5, heights - climb, -np.inf)) + climb
@@ -86,81 +85,116 @@ def silt_up(flow: Flow, heights: Array, rise: Array, dams: Array, silts: Array) 
 
 
 class Carver:
-    """Passes of routing and reshaping on one grid."""
+    """Passes of routing and reshaping on one grid. Most work is on the catchment's flat list."""
 
     def __init__(self, ground: Ground, seed: int, finest: bool) -> None:
         self.ground, self.finest, self.cell = ground, finest, ground.site.cell
         self.whole_network = 1 / self.cell < _WHOLE_NETWORK_DENSITY
         self.chance = chance(ground.site, seed)
+        self.catchment = Catchment(ground.outlets)
+        pack = self.catchment.pack
+        self.bottom, self.span, self.fills = map(pack, (ground.bottom, ground.span, ground.fills))
+        self.rain = pack(np.full(ground.site.shape, self.cell**2, np.float32) + ground.inflow)
         # Rock differs from place to place: steeper or gentler, finely or broadly cut.
-        hardness = fractal(ground.site, derive_seed(seed, 13), 3.1, 5, 0.7)
-        self.steepness = _STEEPNESS * ground.span * np.exp(0.25 * hardness)
-        self.hillside = _HILLSIDE * np.exp(0.6 * noise(ground.site, 2.7, derive_seed(seed, 14)))
+        hardness = pack(fractal(ground.site, derive_seed(seed, 13), 3.1, 5, 0.7))
+        self.steepness = _STEEPNESS * self.cell * self.span * np.exp(0.25 * hardness)
+        coarseness = pack(noise(ground.site, 2.7, derive_seed(seed, 14)))
+        self.hillside = _HILLSIDE * np.exp(0.6 * coarseness)
 
-    def _rise(self, flow: Flow, area: Array) -> Array:
+    def _rise(self, steps: Array, area: Array) -> Array:
         """The metres by which each cell lies above its receiver, once the land has settled."""
         upstream = area - 0.5 * self.cell**2
         easing = np.exp(np.log(1 + upstream / self.hillside) * -_CONCAVITY) / (1 + area / _TRUNK)
-        return self.steepness * easing * flow.step * self.cell
+        return self.steepness * easing * steps
 
-    def _from_outlets(self, flow: Flow, rise: Array) -> Array:
+    def _from_outlets(self, paths: Paths, rise: Array) -> Array:
         """The whole network at once, stretched so that the land fills its room everywhere."""
         span, reach = self.ground.span + 1e-6, _LEVELLING_REACH / self.cell
-        land = span * ~flow.outlets + 1e-6
+        land = span * ~self.ground.outlets + 1e-6
         weight = blur(land, reach)
-        share = np.minimum(flow.sum_from_outlet(rise) / span, 1.5)
+        share = np.minimum(self.catchment.unpack(paths.sum_from_outlet(rise)) / span, 1.5)
         mean = blur(share * land, reach) / weight
         deviation = np.sqrt(blur((share - mean) ** 2 * land, reach) / weight + 1e-6)
         stretched = (share - mean) * np.clip(_SHARE_DEVIATION / deviation, 0.6, 1.6)
-        return span * np.maximum(np.minimum(1.5 * mean, _MEAN_SHARE) + stretched, 0.05 * share)
+        share = np.maximum(np.minimum(1.5 * mean, _MEAN_SHARE) + stretched, 0.05 * share)
+        return self.catchment.pack(span * share)
 
-    def _from_streams(self, flow: Flow, area: Array, rise: Array, lift: Array) -> Array:
+    @cached_property
+    def _blocks(self) -> tuple[Array, tuple[int, int]]:
+        """The block of 4 x 4 that each cell lies in, as `enlarged` takes them, and their shape."""
+        rows, columns = (np.arange(count) // 4 + 1 for count in self.catchment.shape)
+        shape = int(rows[-1]) + 2, int(columns[-1]) + 2
+        return self.catchment.pack(rows[:, None] * shape[1] + columns), shape
+
+    def _gain(self, wanted: Array, found: Array) -> Array:
+        """What keeps the bulk that the coarser grid gave, so that steep faces stay steep."""
+        block, shape = self._blocks
+        say = self.span**2 / 16  # or plains would decide for the one mountain among them
+        sums = (np.bincount(block, say * each, shape[0] * shape[1]) for each in (wanted, found))
+        wanted, found = (blur(each.reshape(shape), coarse_deviation(8)) for each in sums)
+        gain = np.exp(0.85 * np.log((1.06 * wanted / (found + 1e-6)).clip(0.05, 4)))
+        return self.catchment.pack(enlarged(gain, self.catchment.shape))
+
+    def _from_streams(
+        self, paths: Paths, steps: Array, area: Array, rise: Array, lift: Array
+    ) -> Array:
         """Only the ground between streams. Summing further would leave steps along divides."""
-        sides = flow.ending_at(area > min(_STREAM_CELLS * self.cell**2, 2.5))
+        is_stream = area > min(_STREAM_CELLS * self.cell**2, _FLOOR_AREA)
+        streams = np.flatnonzero(is_stream & ~self.catchment.is_outlet)
+        sides, bed = paths.ending_at(streams), lift.copy()
         # Refining dams streams here and there. Silting up behind every dam would lift all valleys.
-        cutting = sides.outlets & ~flow.outlets & (self.ground.fills > 0.99)
-        heights = self.ground.bottom + lift
-        stream = sides.at_outlet(lift - heights + flow.lowest_upstream(heights, cutting))
-        # Keep the bulk that the coarser grid gave, so that steep faces stay steep.
-        say = self.ground.span**2  # or plains would decide for the one mountain among them
-        wanted = wide_blur(say * (lift - stream), 8)
-        found = wide_blur(say * sides.sum_from_outlet(rise), 8)
-        gain = np.exp(0.85 * np.log(np.clip(1.06 * wanted / (found + 1e-6), 0.05, 4)))
-        headroom = np.clip(3.6 - 3.3 * lift / (self.ground.span + 1e-6), 0.25, 1)
-        return stream + sides.sum_from_outlet(rise * gain * headroom)
+        if (cut := streams[self.fills[streams] > 0.99]).size:
+            heights = self.bottom[cut] + lift[cut]
+            bed[cut] += paths.among(cut).lowest_upstream(heights) - heights
+        stream = sides.at_outlet(bed)
+        gain = self._gain(lift - stream, sides.sum_from_outlet(rise))
+        gain *= (3.6 - 3.3 * lift / (self.span + 1e-6)).clip(0.25, 1)  # it has only so much room
+        lift = stream + sides.sum_from_outlet(rise * gain)
+        if (area[streams] > _FLOOR_AREA).any():
+            return self._with_floors(paths.among(streams), streams, sides, steps, area, lift)
+        return lift
 
-    def _with_floors(self, flow: Flow, area: Array, lift: Array) -> Array:
+    def _with_floors(
+        self, network: Paths, streams: Array, sides: Paths, steps: Array, area: Array, lift: Array
+    ) -> Array:
         """Large rivers swing from side to side, and plane off a floor that widens downstream."""
-        ground = self.ground
-        sides = flow.ending_at(area > _FLOOR_AREA)
-        width, rivers = np.zeros_like(area), np.flatnonzero(sides.outlets & ~flow.outlets)
-        width.put(rivers, _FLOOR_WIDTH * np.cbrt(area.take(rivers) - _FLOOR_AREA))
-        width = sides.at_outlet(width)
-        distance = sides.sum_from_outlet(sides.step * self.cell)
-        floor = (
-            sides.at_outlet(ground.bottom + lift) - ground.bottom + 0.05 * ground.span * distance
-        )
+        network = network.ending_at(np.flatnonzero(area[streams] > _FLOOR_AREA))
+        river = network.at_outlet(streams)
+        width = _FLOOR_WIDTH * np.cbrt(np.maximum(area[river] - _FLOOR_AREA, 0))
+        reach = (1.9 * width + self.cell / 2) * (width > 0)
+        along = network.sum_from_outlet(steps[streams]) * self.cell
+        left = np.zeros_like(lift)
+        left[streams] = reach - along
+        across = sides.sum_from_outlet(steps) * self.cell
+        near = np.flatnonzero(across < sides.at_outlet(left))
+        own = sides.at_outlet(numbered(streams, len(lift))).take(near)
+        distance, river = across.take(near) + along[own], river[own]
+        floor = self.bottom[river] + lift[river] - self.bottom[near]
+        floor += 0.05 * self.span[near] * distance
         # Neighbours can have very different ways to the river, so the floor is shared out.
-        on_floor = smoothstep(1.9 * width + self.cell / 2, width, distance)
-        nearness = blur(on_floor, 1.4)
-        floor = np.clip(blur(floor * on_floor, 1.4) / (nearness + 1e-6), 0, lift)
+        on_floor = smoothstep(reach[own], width[own], distance)
+        grids = np.zeros((2, *self.catchment.shape), np.float32)
+        grids.reshape(2, -1)[:, self.catchment.cells[near]] = on_floor, floor * on_floor
+        nearness, floor = (self.catchment.pack(blur(each, 1.4)) for each in grids)
+        floor = clamped(floor / (nearness + 1e-6), 0, lift)
         return lift + nearness * (floor - lift)
 
-    def _settled(self, lift: Array) -> Array:
-        ground = self.ground
-        flow = Flow.over(ground.bottom + lift, ground.outlets, self.chance)
-        area = flow.gather(np.full(lift.shape, self.cell**2, np.float32) + ground.inflow)
-        rise = self._rise(flow, area)
+    def _settled(self, grid: Array) -> Array:
+        catchment, span = self.catchment, self.span
+        paths, lift = catchment.paths(self.ground.bottom + grid, self.chance), catchment.pack(grid)
+        steps, area = catchment.steps(paths), paths.gather(self.rain)
+        rise = self._rise(steps, area)
         if self.whole_network:
-            settled = self._from_outlets(flow, rise)
+            settled = self._from_outlets(paths, rise)
         else:
-            settled = self._from_streams(flow, area, rise, lift)
-            settled = self._with_floors(flow, area, settled)
-        settled = np.where(ground.outlets, lift, ground.capped(settled))
-        if self.finest:  # its hollows are dealt with once, when the rivers are laid
-            return settled
-        silted = silt_up(flow, ground.bottom + settled, 0.12 * rise, ground.fills, ground.worked)
-        return np.minimum(silted - ground.bottom, 1.4 * ground.span)
+            settled = self._from_streams(paths, steps, area, rise, lift)
+        settled = np.maximum(soft_min(settled, 1.15 * span, 0.4 * span), 0)
+        np.copyto(settled, lift, where=catchment.is_outlet)
+        if not self.finest:  # its hollows are dealt with once, when the rivers are laid
+            worked = self.fills * (span > 0)
+            silted = silt_up(paths, self.bottom + settled, 0.12 * rise, self.fills, worked)
+            settled = np.minimum(silted - self.bottom, 1.4 * span)
+        return catchment.unpack(settled, grid)
 
     def passes(self, most: int) -> int:
         # Each finer grid starts nearer its answer, and costs four times as much.
@@ -182,4 +216,4 @@ class Carver:
         """Soil creeps a little everywhere, and steps between rival valleys collapse."""
         lift = blur(lift, 0.6 if self.finest else 0.4)
         around, most = blur(lift, 1.0), 0.8 * self.ground.span * self.cell
-        return np.clip(lift, around - most, around + most)
+        return clamped(lift, around - most, around + most)

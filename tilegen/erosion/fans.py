@@ -73,6 +73,6 @@ def fan_deposits(heights: Array, ground: Ground, fans: list[Fan]) -> Array:
         behind = 0.7 * thickness * smoothstep(_BACKFILL, 0, distance / fan.apex.radius)
         lowland = smoothstep(0.95 * fan.roughness, 0.45 * fan.roughness, ground.span[window])
         deposit = behind + lowland * (apron * smoothstep(1.2, 1, out) - behind)
-        powers[window] += (deposit * ground.fills[window]) ** 4
+        powers[window] += np.square(np.square(deposit * ground.fills[window]))
     # Nearly the greatest of them, but neighbouring fans merge without a crease.
     return np.sqrt(np.sqrt(powers))

@@ -18,7 +18,8 @@ def _train(site: Site, seed: int, wavelength: float, wind: float) -> Array:
     bearing = math.radians(wind)
     downwind = site.y[:, None] * math.cos(bearing) - site.x * math.sin(bearing)
     winding = 0.36 * fractal(site, seed, 6.5 * wavelength, 3, 0.42)
-    phase = ((downwind / wavelength + winding) % 1).astype(np.float32)
+    waves = downwind / wavelength + winding
+    phase = (waves - np.floor(waves)).astype(np.float32)
     back = np.minimum(phase / (1 - _SLIP_FACE), 1)
     profile = np.minimum(back * back * (2.2 - 1.2 * back), (1 - phase) / _SLIP_FACE)
     return profile * (0.6 + 0.45 * fill_range(1.4 * noise(site, 3.3 * wavelength, seed + 1)))

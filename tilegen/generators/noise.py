@@ -1,14 +1,14 @@
 """Random numbers and smooth noise that depend on world position and seed alone."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
-from ..arrays import Array
-from ..grids import Taps, resampled
+from ..arrays import Array, saturated
+from ..splines import Taps, resampled, spline_taps, spline_weights
 from .contract import Site
 
 LACUNARITY = 1.93
@@ -17,13 +17,9 @@ _CELLS_PER_WAVE = 3.3
 _UNIT_DEVIATION = 8.6
 _MASK = 0xFFFFFFFF
 _ROUNDS = (np.uint32(16), np.uint32(0x7FEB352D)), (np.uint32(15), np.uint32(0x846CA68B))
-_STEPS, _AROUND = 1 << 14, np.arange(-1, 3)
-_WEIGHTS = (
-    np.vander(np.arange(_STEPS) / _STEPS, 4)
-    @ np.array([[-1, 3, -3, 1], [3, -6, 3, 0], [-3, 0, 3, 0], [1, 4, 1, 0]])
-    / 6
-).astype(np.float32)
-"""The cubic B-spline's four, at each step between two lattice points."""
+_PERIOD = 601
+"""Lattice points after which an octave repeats. The octaves' periods differ, so no sum does."""
+_ONTO_THE_NEXT = spline_weights(LACUNARITY)
 
 
 @lru_cache(maxsize=4096)
@@ -67,42 +63,15 @@ def point_random(names: Array, seed: int) -> Array:
     return (bits >> 8).astype(np.float32) * np.float32(2.0**-24)
 
 
-def spline_taps(position: Array, first: int) -> Taps:
-    """The weights come from a table, which is as good as exact and a tenth of the calls."""
-    steps = ((position - first) * _STEPS + 0.5).astype(np.intp)
-    return (steps // _STEPS)[:, None] + _AROUND, _WEIGHTS.take(steps % _STEPS, axis=0)
-
-
-def spline(values: Array, x: Array, y: Array, first: tuple[int, int] = (0, 0)) -> Array:
-    """The cubic B-spline of a lattice whose first point is `first`, on the grid of x and y."""
-    return resampled(values, spline_taps(x, first[0]), spline_taps(y, first[1]))
-
-
-def span(position: Array, margin: int) -> Array:
-    """The integers that cover ascending positions, and `margin` more each way."""
-    return np.arange(math.floor(position[0]) - margin, math.floor(position[-1]) + margin + 2)
-
-
-def noise(site: Site, wavelength: float, seed: int) -> Array:
-    """Smooth noise of about one wavelength, with mean 0 and standard deviation 1.
-
-    A spline over band-passed random values: unlike gradient noise it is not zero on its lattice,
-    so ridges made from it favour no direction.
-    """
-    if site.redraw:
-        (other, weight), plain = site.redraw, replace(site, redraw=None)
-        fresh = noise(plain, wavelength, derive_seed(seed, other))
-        return noise(plain, wavelength, seed) * np.sqrt(1 - weight * weight) + fresh * weight
-    density = _CELLS_PER_WAVE / wavelength
-    x = site.x * density + random_share(seed, 3)
-    y = site.y * density + random_share(seed, 4)
-    columns, rows = span(x, 3), span(y, 3)
-    values = lattice_random(columns, rows, seed)
+@cache
+def _band() -> Array:
+    """Band-passed random values on a torus. Each octave reads it from a place of its own."""
+    axis = np.arange(-2, _PERIOD + 2) % _PERIOD
+    values = lattice_random(axis, axis, 0)
     # A wide blur less a wider one keeps the band.
     near = _blur(values)
     band = values[2:-2, 2:-2] * np.float32(128) + near[1:-1, 1:-1] * np.float32(8) - _blur(near)
-    band *= np.float32(_UNIT_DEVIATION / 256)
-    return spline(band, x, y, (int(columns[2]), int(rows[2])))
+    return band * np.float32(_UNIT_DEVIATION / 256)
 
 
 def _blur(values: Array) -> Array:
@@ -113,27 +82,79 @@ def _blur(values: Array) -> Array:
     return pairs[:, :-1] + pairs[:, 1:]
 
 
+def _lattice(columns: range, rows: range) -> Array:
+    left, top = columns.start % _PERIOD, rows.start % _PERIOD
+    if top + len(rows) <= _PERIOD:
+        band = _band()[top : top + len(rows)]
+    else:
+        band = _band().take(np.arange(top, top + len(rows)), axis=0, mode="wrap")
+    if left + len(columns) <= _PERIOD:
+        return band[:, left : left + len(columns)]
+    return band.take(np.arange(left, left + len(columns)), axis=1, mode="wrap")
+
+
+def _reached(start: float, end: float) -> range:
+    """The lattice points that have a say between two positions."""
+    return range(math.floor(start) - 1, math.floor(end) + 4)
+
+
+def _layers(site: Site, seed: int, wavelength: float, amplitudes: Sequence[float]) -> Array:
+    """Each octave is carried onto the next one's lattice, so only the last meets the site."""
+    if site.redraw:
+        (other, weight), plain = site.redraw, replace(site, redraw=None)
+        own, fresh = (
+            _layers(plain, each, wavelength, amplitudes)
+            for each in (seed, derive_seed(seed, other))
+        )
+        return own * np.sqrt(1 - weight * weight) + fresh * weight
+    density = _CELLS_PER_WAVE / wavelength * LACUNARITY ** (len(amplitudes) - 1)
+    x, y, lattices, taps = site.x, site.y, [], list[list[Taps]]()
+    for octave in reversed(range(len(amplitudes))):
+        east, south = (_PERIOD * random_share(seed, octave, axis) for axis in (3, 4))
+        x, y = x * density + east, y * density + south
+        columns, rows = _reached(x[0], x[-1]), _reached(y[0], y[-1])
+        both = np.concatenate([x - columns.start, y - rows.start])
+        indices, weights = spline_taps(both, 0, _ONTO_THE_NEXT) if taps else spline_taps(both, 0)
+        taps.append([(indices[part], weights[part]) for part in np.s_[: len(x), len(x) :]])
+        lattices.append(_lattice(columns, rows) * amplitudes[octave])
+        x, y = (np.arange(e.start, e.stop) - o for e, o in ((columns, east), (rows, south)))
+        density = 1 / LACUNARITY
+    total = resampled(lattices.pop(), *taps.pop())
+    while lattices:
+        total += lattices.pop()
+        total = resampled(total, *taps.pop())
+    return total
+
+
+def noise(site: Site, wavelength: float, seed: int) -> Array:
+    """Smooth noise of about one wavelength, with mean 0 and standard deviation 1.
+
+    A spline over band-passed random values: unlike gradient noise it is not zero on its lattice,
+    so ridges made from it favour no direction.
+    """
+    return _layers(site, seed, wavelength, [1.0])
+
+
+def _amplitudes(site: Site, wavelength: float, count: float, gain: float) -> list[float]:
+    """Of the octaves that the site can show. All `count` have variance 1."""
+    scale = math.fsum(gain ** (2 * octave) for octave in range(int(count))) ** -0.5
+    shown = (n for n in range(int(count)) if not n or wavelength / LACUNARITY**n >= 2.5 * site.cell)
+    return [scale * gain**octave for octave in shown]
+
+
 def octaves(
     site: Site, seed: int, wavelength: float, count: float, gain: float
 ) -> Iterator[tuple[float, Array]]:
-    """(amplitude, noise) for each octave that the site can show. All `count` have variance 1."""
-    scale = math.fsum(gain ** (2 * octave) for octave in range(int(count))) ** -0.5
-    for octave in range(int(count)):
-        length = wavelength / LACUNARITY**octave
-        if octave and length < 2.5 * site.cell:
-            return
-        yield scale * gain**octave, noise(site, length, derive_seed(seed, octave))
+    """(amplitude, noise) for each, for a landform that is no plain sum of them."""
+    for octave, amplitude in enumerate(_amplitudes(site, wavelength, count, gain)):
+        yield amplitude, noise(site, wavelength / LACUNARITY**octave, derive_seed(seed, octave))
 
 
 def fractal(site: Site, seed: int, wavelength: float, count: float, gain: float = 0.5) -> Array:
     """Summed octaves, with mean 0 and standard deviation 1."""
-    total = np.zeros(site.shape, np.float32)
-    for amplitude, layer in octaves(site, seed, wavelength, count, gain):
-        layer *= np.float32(amplitude)
-        total += layer
-    return total
+    return _layers(site, seed, wavelength, _amplitudes(site, wavelength, count, gain))
 
 
 def fill_range(values: Array) -> Array:
     """Bend values of standard deviation 1 into -1..1, so that the rare ones near its ends."""
-    return np.tanh(values * np.float32(0.55))
+    return saturated(values * np.float32(0.55))

@@ -16,7 +16,7 @@ def relief(site: Site, seed: int, parameters: Parameters) -> Array:
     for amplitude, layer in octaves(site, seed, wavelength, count, gain):
         crest = (_MEAN - np.abs(layer)) * (amplitude / _DEVIATION)
         # Detail gathers on high ground, as if the valleys were filled with debris.
-        total += crest * np.clip(1 + 0.3 * total, 0.3, 1.3)
+        total += crest * (1 + 0.3 * total).clip(0.3, 1.3)
     return fill_range(total * 1.15)
 
 

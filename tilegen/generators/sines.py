@@ -12,16 +12,13 @@ from .noise import derive_seed, fill_range, fractal, random_share
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
-def _wave(site: Site, wavelength: float, heading: float, phase: float) -> Array:
-    east = site.x * (math.tau * math.cos(heading) / wavelength) + phase
-    south = (site.y * (math.tau * math.sin(heading) / wavelength))[:, None]
+def _summed(site: Site, wavelengths: Array, headings: Array, phases: Array) -> Array:
+    east = np.outer(math.tau * np.cos(headings) / wavelengths, site.x) + phases[:, None]
+    south = np.outer(math.tau * np.sin(headings) / wavelengths, site.y)
     # The angle-sum rule needs sines of a row and a column only.
-    sin_east, cos_east, sin_south, cos_south = (
-        function(angle).astype(np.float32)
-        for angle in (east, south)
-        for function in (np.sin, np.cos)
-    )
-    return sin_east * cos_south + cos_east * sin_south
+    across = np.concatenate([np.sin(east), np.cos(east)], dtype=np.float32)
+    down = np.concatenate([np.cos(south), np.sin(south)], dtype=np.float32)
+    return np.einsum("yw,wx->yx", down.T.copy(), across)
 
 
 def _envelope(site: Site, width: float) -> Array:
@@ -41,18 +38,18 @@ def relief(site: Site, seed: int, parameters: Parameters) -> Array:
         parameters["wavelength"],
         parameters["noise"],
     )
-    total = np.zeros(site.shape, np.float32)
+    waves = []
     for wave in range(count):
         length = wavelength * (1 - 0.5 * wave / count)
         heading = math.tau * random_share(seed) + wave * _GOLDEN_ANGLE
-        total += _wave(site, length, heading, math.tau * random_share(seed, wave))
-    total *= math.sqrt(2 / count)
+        waves.append((length, heading, math.tau * random_share(seed, wave)))
+    total = _summed(site, *np.array(waves).T) * math.sqrt(2 / count)
     if fine:
         total += fine * fractal(site, derive_seed(seed, -1), wavelength / 3.1, 6)
-    waves = fill_range(total)
+    hills = fill_range(total)
     if parameters["envelope"]:
-        return _envelope(site, parameters["envelope"]) * (1.4 + 0.6 * waves) - 1
-    return waves
+        return _envelope(site, parameters["envelope"]) * (1.4 + 0.6 * hills) - 1
+    return hills
 
 
 SINES = Generator(

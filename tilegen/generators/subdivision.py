@@ -6,8 +6,9 @@ import numpy as np
 
 from ..arrays import Array
 from ..option import Option
+from ..splines import span, spline
 from .contract import Parameters, Site, share_option, wavelength_option
-from .noise import derive_seed, fill_range, lattice_random, random_share, span, spline
+from .noise import derive_seed, fill_range, lattice_random, random_share
 
 Refine = Callable[[Array, Array], Array]
 """(heights, displacements of the finer lattice) -> the finer lattice. Its rim is not used."""

@@ -1,12 +1,12 @@
 """What scatter rules ask about the ground. Places are (n, 2), in tiles east and south."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, around, marked_keys, smoothstep
+from ..arrays import Array, Key, around, marked_keys, smoothstep, strips
 from ..grids import bilinear_at
 from ..maps.world import World
 from ..surface.paint import LAKE_DEPTH, RIVER, TYPE_PREFIX
@@ -38,6 +38,8 @@ class Ground:
         wet |= layer(ATTRIBUTES[WATER]) > WATER_SHOWS[0]
         weights = {}
         for index in np.unique(world.type_index[region.widened(1, world).pixels]).tolist():
+            if not (world.types[index].scatter or world.types[index].is_water):
+                continue
             weights[index] = layer(TYPE_PREFIX + world.types[index].name)
             if (
                 world.types[index].is_water and not world.settings.drainage
@@ -51,6 +53,15 @@ class Ground:
     def cell(self) -> float:
         return self.tile_size / self.region.resolution
 
+    def tiles_with(self, index: int, least: float, keys: Iterable[Key]) -> Array:
+        """(n, 2): those of these on which a type has more than that weight."""
+        region, most = self.region, self.weights[index]
+        for count in (region.rows, region.columns):
+            inner = most[:-1].reshape(count, region.resolution, -1).max(axis=1)
+            most = np.maximum(inner, most[region.resolution :: region.resolution]).T
+        tiles = np.array(list(keys)).reshape(-1, 2)
+        return tiles[most[tiles[:, 1] - region.y, tiles[:, 0] - region.x] > least]
+
     def _indices(self, places: Array) -> tuple[Array, Array]:
         side = self.region.resolution
         return (places[:, 0] - self.region.x) * side, (places[:, 1] - self.region.y) * side
@@ -61,8 +72,8 @@ class Ground:
     def _quads(self, places: Array) -> tuple[Array, Array, Array]:
         """Each one's north-west vertex, and the shares of the way east and south of it."""
         (x, y), (rows, columns) = self._indices(places), self.heights.shape
-        column = np.clip(x.astype(np.intp), 0, columns - 2)
-        row = np.clip(y.astype(np.intp), 0, rows - 2)
+        column = x.astype(np.intp).clip(0, columns - 2)
+        row = y.astype(np.intp).clip(0, rows - 2)
         return row * columns + column, x - column, y - row
 
     def triangle(self, places: Array) -> tuple[Array, Array]:
@@ -98,9 +109,10 @@ class Ground:
         row = np.rint(y).astype(np.intp)
         reach = min(int(farthest / self.cell) + 3, self.region.resolution)
         squared = np.full(len(places), np.inf, np.float32)
-        for step in range(-reach, reach + 1):
-            along = self._water_along_rows.take(np.clip(row + step, 0, rows - 1) * columns + column)
-            squared = np.minimum(squared, along * along + step * step)
+        every = np.arange(-reach, reach + 1)[:, None]
+        for steps in (every[part] for part in strips((len(every), len(places) + 1))):
+            along = self._water_along_rows.take((row + steps).clip(0, rows - 1) * columns + column)
+            np.minimum(squared, (along * along + steps * steps).min(axis=0), out=squared)
         cells, off = np.sqrt(squared), np.hypot(x - column, y - row)
         cells[cells > self.region.resolution] = np.inf  # or it would depend on the region
         # The water's edge lies somewhere between a wet vertex and the next.

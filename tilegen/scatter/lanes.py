@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -51,21 +52,22 @@ class Lanes:
         for n, (length, swing, lag) in enumerate(((37, 1.9, 0.25), (13.3, 0.42, 2.4))):
             rate = math.tau / (length * self.plot)
             phase = along * rate + lag * number + math.tau * random_share(self.seed, family, n)
+            # float32's sines are several times faster, and as good within one turn.
+            phase = (phase - math.tau * np.floor(phase / math.tau)).astype(np.float32)
             across = across + swing * self.plot * np.sin(phase)
             gradient = gradient + swing * self.plot * rate * np.cos(phase)
         return across, gradient
 
     def distance(self, x: Array, y: Array) -> Array:
         """From the middle of the nearest lane."""
-        nearest = np.full(np.broadcast(x, y).shape, np.inf)
+        distances = []
         for family, gap in enumerate(_GAPS):
-            own = (x + 1j * y) / self._turn(family)
-            for side in (np.floor, np.ceil):
-                across, gradient = self._course(
-                    family, side(own.imag / (gap * self.plot)), own.real
-                )
-                nearest = np.minimum(nearest, np.abs(own.imag - across) / np.hypot(1, gradient))
-        return nearest
+            turn = self._turn(family)
+            along, aside = x * turn.real + y * turn.imag, y * turn.real - x * turn.imag
+            before = np.floor(aside / (gap * self.plot))
+            across, gradient = self._course(family, np.array([before, before + 1]), along)
+            distances += list(np.abs(aside - across) / np.sqrt(1 + gradient * gradient))
+        return reduce(np.minimum, distances)
 
     def plots(self, low: Array, high: Array, spacing: float) -> Plots:
         """On both sides of every lane, over at least the box between two corners."""

@@ -6,7 +6,7 @@ that already stand, only ever strike some out.
 
 import math
 import zlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
@@ -23,7 +23,7 @@ from ..surface.paint import BEACH
 from ..surface.sediment import SAND_SHOWS
 from .ground import Ground
 from .lanes import SETTLED, Lanes
-from .points import blotches, close_pairs, packing, spread
+from .points import blotches, chosen, close_pairs, packing, spread
 
 MAX_ITEMS = 1_000_000
 _HECTARE = 10_000
@@ -43,6 +43,11 @@ ITEM = np.dtype(
         ("is_building", bool),
     ]
 )
+
+
+def joined(parts: Sequence[Array]) -> Array:
+    """Of items. As bytes, since numpy would copy them field by field."""
+    return np.concatenate([each.view(np.uint8) for each in (np.empty(0, ITEM), *parts)]).view(ITEM)
 
 
 class Models(NamedTuple):
@@ -78,6 +83,11 @@ def overbuilt(world: World) -> list[int]:
 
 def _name_seed(*names: str) -> int:
     return zlib.crc32("\n".join(names).encode())
+
+
+def _still_in(which: Array, offer: Array, luck: Array) -> tuple[Array, Array]:
+    left = np.flatnonzero(luck.take(which) < offer)
+    return which.take(left), offer.take(left)
 
 
 class _Candidates(NamedTuple):
@@ -148,10 +158,8 @@ class _Sower:
         places, names = spread(tiles, apart / self.ground.tile_size, self.seed)
         return _Candidates(places, names, None, self.density * apart**2 / packing())
 
-    def _clumps(self, places: Array) -> Array | float:
+    def _clumps(self, places: Array) -> Array:
         """1 in groves and 0 in clearings. A type's rules share most of their clearings."""
-        if not self.rule.clumping:
-            return 1.0
         shared = derive_seed(
             self.world.settings.seed, _name_seed(self.world.types[self.index].name)
         )
@@ -181,8 +189,8 @@ class _Sower:
     def _is_off_lanes(self, places: Array) -> Array:
         clear = np.ones(len(places), bool)
         for index, weight in self.ground.weights.items():
-            if lanes := Lanes.of(self.world.types[index], self.world.settings.seed):
-                near = np.flatnonzero(self.ground.at(weight, places) > SETTLED)
+            lanes = Lanes.of(self.world.types[index], self.world.settings.seed)
+            if lanes and (near := np.flatnonzero(self.ground.at(weight, places) > SETTLED)).size:
                 distance = lanes.distance(*(places[near] * self.ground.tile_size).T)
                 clear[near] &= distance > lanes.half_width + self.radius / 2
         return clear
@@ -196,15 +204,17 @@ class _Sower:
         which = np.flatnonzero(luck < 1)
         own = np.zeros(np.add(self.world.level.shape, 2), bool)
         own[tiles[:, 1] + 1, tiles[:, 0] + 1] = True
-        x, y = (np.clip(places[which] + 1, 0, np.subtract(own.shape[::-1], 1))).astype(np.intp).T
-        which = which[own[y, x]]
-
+        x, y = (chosen(places, which).T + 1).astype(np.intp)
+        x, y = x.clip(0, own.shape[1] - 1), y.clip(0, len(own) - 1)
+        which = which[own.take(y * own.shape[1] + x)]
         edges = (SETTLED + 0.05, 0.97) if rule.lanes else (_FRINGE, 0.75)
-        offer = smoothstep(*edges, ground.at(weight, places[which]))
-        offer *= self._clumps(places[which])
-        which, offer = (each[luck[which] < offer] for each in (which, offer))
-
-        at = places[which]
+        offer = smoothstep(*edges, ground.at(weight, chosen(places, which)))
+        which, offer = _still_in(which, offer, luck)
+        if rule.clumping and len(which):
+            which, offer = _still_in(which, offer * self._clumps(chosen(places, which)), luck)
+        if not len(which):
+            return np.empty(0, ITEM)
+        at = chosen(places, which)
         heights, rise = ground.triangle(at)
         steepness = np.hypot(*rise.T)
         if rule.lanes:
@@ -216,12 +226,13 @@ class _Sower:
             offer *= 1 - rule.under_cliffs * (1 - ground.under_cliff(at, heights, rise))
         fits = (luck[which] < offer) & (slope >= rule.min_slope) & (slope <= rule.max_slope)
         fits &= (heights >= rule.min_height) & (heights <= rule.max_height)
-        fits[fits] = self._is_clear_of_water(at[fits]) & (
-            rule.lanes or self._is_off_lanes(at[fits])
-        )
-        which = which[fits]
+        if not (left := np.flatnonzero(fits)).size:
+            return np.empty(0, ITEM)
+        at = chosen(at, left)
+        left = left[self._is_clear_of_water(at) & (rule.lanes or self._is_off_lanes(at))]
+        which = which[left]
         turn = None if facing is None else facing[which]
-        return self._dressed(places[which], names[which], turn, rise[fits], vigour[fits])
+        return self._dressed(chosen(places, which), names[which], turn, rise[left], vigour[left])
 
     def _dressed(
         self, places: Array, names: Array, turn: Array | None, rise: Array, vigour: Array
@@ -253,8 +264,12 @@ def _with_room(new: Array, standing: Array, tile_size: float) -> Array:
     for others in (is_building, ~is_building):
         if others.any():
             reach = np.maximum(spacing, touching * (is_building | first["is_building"]))[others]
-            fits[close_pairs(new["place"], standing["place"][others], reach / tile_size)[0]] = False
-    return new[fits]
+            fits[
+                close_pairs(
+                    new["place"], standing["place"].compress(others, axis=0), reach / tile_size
+                )[0]
+            ] = False
+    return new.compress(fits)
 
 
 def place_items(
@@ -267,16 +282,14 @@ def place_items(
 ) -> Steps[Array]:
     """The items of these tiles, which make room for those `standing` on the tiles around."""
     share = thinning(world) if thinned else 1
-    windows = {key: ground.region.window(key) for key in keys}
-    tiles = {
-        index: np.array([key for key, own in windows.items() if weight[own].max() > _FRINGE])
-        for index, weight in ground.weights.items()
-    }
+    rules = [(index, rule) for index, rule in active_rules(world) if rule in models]
+    types = {index for index, _ in rules}.intersection(ground.weights)
+    tiles = {index: ground.tiles_with(index, _FRINGE, keys) for index in types}
     too_many = overbuilt(world)
     sowers = [
         _Sower(world, ground, index, rule, models[rule], rule.density * share / _HECTARE)
-        for index, rule in active_rules(world)
-        if len(tiles.get(index, ())) and rule in models
+        for index, rule in rules
+        if len(tiles.get(index, ()))
         if not (rule.lanes and index in too_many)
     ]
     sowers.sort(key=lambda sower: (not sower.rule.lanes, -sower.spacing))
@@ -284,7 +297,7 @@ def place_items(
     for done, sower in enumerate(sowers):
         yield Progress("Scattering", done / len(sowers))
         if len(new := sower.items(tiles[sower.index])):
-            items = np.concatenate([items, _with_room(new, items, ground.tile_size)])
+            items = joined([items, _with_room(new, items, ground.tile_size)])
     return items[len(standing) :]
 
 

@@ -8,7 +8,9 @@ import numpy as np
 
 from ..arrays import Array, smoothstep
 from ..generators.noise import point_random, random_share
+from ..grids import grow
 
+_MANY = 1000
 _PERIOD = 32
 """In spacings. The points repeat, but which of them are used does not."""
 
@@ -42,63 +44,74 @@ def spread(tiles: Array, spacing: float, seed: int) -> tuple[Array, Array]:
     period, shift = _PERIOD * spacing, np.array([random_share(seed, 1), random_share(seed, 2)])
     first, last = (np.floor((tiles + end) / period - shift).astype(np.int64) for end in (0, 1))
     reach = int((last - first).max()) + 1
-    repeats = first[:, None] + np.mgrid[:reach, :reach].reshape(2, -1).T
+    repeats = first[:, None] + np.array(np.divmod(np.arange(reach * reach), reach)).T
     repeats = repeats[(repeats <= last[:, None]).all(axis=-1)]
     codes, index = np.unique(repeats @ (1, 1_000_003), return_index=True)
-    points = ((repeats[index] + shift) * period)[:, None] + _pattern() * spacing
+    corners = (repeats[index] + shift) * period
+    # Each axis lies together in memory, which numpy works through far faster than pairs.
+    points = corners.T[..., None] + _pattern().T[:, None] * spacing
     names = (codes * 1021)[:, None] + np.arange(len(_pattern()))
-    return points.reshape(-1, 2), names.ravel()
+    return np.ascontiguousarray(points).reshape(2, -1).T, names.ravel()
+
+
+def chosen(points: Array, which: Array) -> Array:
+    """As `points[which]` for numbers, and several times faster."""
+    return points.T.take(which, axis=1).T
 
 
 def blotches(points: Array, layers: Sequence[tuple[int, float, float]]) -> Array:
     """Smooth noise of mean 0 and deviation 1, from layers of (seed, width, weight)."""
-    total, plane = np.zeros(len(points), np.float32), points[:, 0] + 1j * points[:, 1]
-    for seed, width, weight in layers:
-        turned = plane * (np.exp(6.28j * random_share(seed)) / width)
-        x, y = np.floor(turned.real), np.floor(turned.imag)
-        u, v = (
-            smoothstep(0, 1, each.astype(np.float32)) for each in (turned.real - x, turned.imag - y)
-        )
-        names = (x + y * 1_000_003).astype(np.int64) + np.array(
-            [[0], [1], [1_000_003], [1_000_004]]
-        )
-        a, b, c, d = point_random(names, seed)
-        total += (a + (b - a) * u + (c - a + (a - b - c + d) * u) * v - 0.5) * weight
-    return total / (0.214 * math.hypot(*(weight for *_, weight in layers)))
+    seeds, widths, weights = np.array(layers).T[..., None]
+    turns = np.exp([[6.28j * random_share(seed)] for seed, *_ in layers]) / widths
+    east, south = points.T
+    turned = np.array(
+        [east * turns.real - south * turns.imag, east * turns.imag + south * turns.real]
+    )
+    cells = np.floor(turned)
+    u, v = smoothstep(0, 1, (turned - cells).astype(np.float32))
+    names = (cells[0] + cells[1] * 1_000_003).astype(np.int64) + seeds.astype(np.int64) * 65_537
+    a, b, c, d = point_random(names + np.array([[[0]], [[1]], [[1_000_003]], [[1_000_004]]]), 0)
+    values = a + (b - a) * u + (c - a + (a - b - c + d) * u) * v - 0.5
+    return (values * (weights / (0.214 * math.hypot(*weights[:, 0]))).astype(np.float32)).sum(
+        axis=0
+    )
 
 
 def close_pairs(points: Array, others: Array, reach: Array | float) -> tuple[Array, Array]:
     """The indices of each point and other that are nearer than that other's reach."""
     if not (len(points) and len(others)):
         return np.empty(0, np.intp), np.empty(0, np.intp)
-    cell = float(np.max(reach))
+    cell, points, others = (
+        float(np.max(reach)),
+        np.asfortranarray(points),
+        np.asfortranarray(others),
+    )
     low, high = points.min(axis=0) - cell, points.max(axis=0) + cell
-    coarse = max(cell, float((high - low).max()) / 256)
 
     def codes(places: Array, side: float) -> tuple[Array, int]:
         columns = int((high[0] - low[0]) / side) + 3
         x, y = (((places[:, n] - low[n]) / side).astype(np.int64) + 1 for n in (0, 1))
         return y * columns + x, columns
 
-    # Most others are far from every point, which a coarse map tells quickly.
     x, y = others.T
     wanted = np.flatnonzero((x > low[0]) & (x < high[0]) & (y > low[1]) & (y < high[1]))
-    own, columns = codes(points, coarse)
-    occupied = np.zeros(columns * (int((high[1] - low[1]) / coarse) + 3), bool)
-    occupied[own] = True
-    for stride in (1, columns):
-        occupied = occupied | np.roll(occupied, stride) | np.roll(occupied, -stride)
-    wanted = wanted[occupied[codes(others[wanted], coarse)[0]]]
-
+    if not len(wanted):
+        return wanted, wanted
+    if len(wanted) > _MANY:  # most are far from every point, which a coarse map tells quickly
+        coarse = max(cell, float((high - low).max()) / 256)
+        own, columns = codes(points, coarse)
+        occupied = np.zeros((int((high[1] - low[1]) / coarse) + 3, columns), bool)
+        occupied.put(own, True)
+        wanted = wanted[grow(occupied).take(codes(chosen(others, wanted), coarse)[0])]
     own, columns = codes(points, cell)
     order = np.argsort(own)
-    theirs = codes(others[wanted], cell)[0]
+    theirs = codes(chosen(others, wanted), cell)[0]
     ranked = np.argsort(theirs)  # searching in order is several times faster
     rows = (theirs[ranked] + np.array([[-columns], [0], [columns]])).ravel()
-    start, stop = (np.searchsorted(own[order], rows + end) for end in (-1, 2))
+    start, stop = (own[order].searchsorted(rows + end) for end in (-1, 2))
     counts = stop - start
     other = np.repeat(np.tile(wanted[ranked], 3), counts)
     point = order[np.arange(len(other)) + np.repeat(stop - np.cumsum(counts), counts)]
-    apart = points[point] - others[other]
-    close = np.hypot(apart[:, 0], apart[:, 1]) < np.broadcast_to(reach, len(others))[other]
+    east, south = (chosen(points, point) - chosen(others, other)).T
+    close = np.sqrt(east * east + south * south) < np.broadcast_to(reach, len(others))[other]
     return point[close], other[close]

@@ -40,14 +40,15 @@ def read(mesh: Mesh, name: str) -> Array:
     return values
 
 
-def keep(mesh: Mesh, name: str) -> None:
-    def save() -> journal.Undo:
-        attribute = mesh.attributes.get(name)
-        if attribute is None or attribute.data_type not in LAYOUTS:
-            return partial(remove, mesh, name)
-        return partial(write, mesh, name, read(mesh, name), attribute.data_type, attribute.domain)
+def _save(mesh: Mesh, name: str) -> journal.Undo:
+    attribute = mesh.attributes.get(name)
+    if attribute is None or attribute.data_type not in LAYOUTS:
+        return partial(remove, mesh, name)
+    return partial(write, mesh, name, read(mesh, name), attribute.data_type, attribute.domain)
 
-    journal.keep(mesh, name, save)
+
+def keep(mesh: Mesh, name: str) -> None:
+    journal.keep(mesh, name, partial(_save, mesh, name))
 
 
 def write(mesh: Mesh, name: str, values: Array, data_type: str, domain: str = "POINT") -> None:

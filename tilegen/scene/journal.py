@@ -21,7 +21,7 @@ _KINDS = (
 
 
 def _all_data() -> set[ID]:
-    return {each for kind in _KINDS for each in getattr(bpy.data, kind)}
+    return set().union(*(getattr(bpy.data, kind) for kind in _KINDS))
 
 
 @dataclass(eq=False)

@@ -164,11 +164,13 @@ def write_normals(mesh: Mesh, normals: Array) -> None:
         mesh.normals_split_custom_set_from_vertices(normals.reshape(-1, 3).tolist())
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=80)
 def _corner_coordinates(shape: Shape, axis: int, start: int, quads: float) -> Array:
-    """Each corner's share of the way across (axis 0) or down (axis 1) the whole map."""
-    steps = np.divmod(grid_quads(shape).ravel(), shape[1])[1 - axis]
-    return ((start + steps) / quads).astype(np.float32)
+    """Each corner's share of the way east (axis 0) or north (axis 1), and 0 for the other."""
+    share = (start + np.divmod(grid_quads(shape).ravel(), shape[1])[1 - axis]) / quads
+    uvs = np.zeros((len(share), 2), np.float32)
+    uvs[:, axis] = 1 - share if axis else share
+    return uvs
 
 
 def write_uvs(mesh: Mesh, key: Key, size: tuple[float, float], resolution: int) -> None:
@@ -180,6 +182,4 @@ def write_uvs(mesh: Mesh, key: Key, size: tuple[float, float], resolution: int) 
     if UV not in mesh.uv_layers:
         attributes.keep(mesh, UV)
         mesh.uv_layers.new(name=UV, do_init=False)
-    uvs = np.empty((len(u), 2), np.float32)
-    uvs[:, 0], uvs[:, 1] = u, 1 - v
-    attributes.write(mesh, UV, uvs, "FLOAT2", "CORNER")
+    attributes.write(mesh, UV, u + v, "FLOAT2", "CORNER")

@@ -117,4 +117,5 @@ def outline(obj: Object) -> Array:
 
 def radius(obj: Object) -> float:
     """How far it reaches sideways from its origin."""
-    return float((outline(obj)[:, :2] ** 2).sum(axis=1).max(initial=0)) ** 0.5
+    x, y, _ = outline(obj).T
+    return float((x * x + y * y).max(initial=0)) ** 0.5

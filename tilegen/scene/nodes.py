@@ -1,5 +1,6 @@
 """Shader and geometry node trees, written as expressions."""
 
+from collections import Counter
 from typing import Any
 
 import bpy
@@ -75,10 +76,12 @@ class Nodes:
         for link in reversed(self.tree.links):  # a node is always linked after its inputs
             further = depth.get(link.to_node, 0) + 1
             depth[link.from_node] = max(depth.get(link.from_node, 0), further)
-        rows: dict[int, int] = {}
-        for node, column in depth.items():
-            rows[column] = rows.get(column, 0) + 1
-            node.location = (-240 * column, -280 * rows[column])
+        rows: Counter[int] = Counter()
+        places: list[int] = []
+        for column in (depth.get(node, 0) for node in self.tree.nodes):
+            rows[column] += 1
+            places += -240 * column, -280 * rows[column]
+        self.tree.nodes.foreach_set("location", places)  # one by one, each updates the whole tree
 
 
 def geometry_group(name: str, **inputs: str) -> tuple[Nodes, Any]:

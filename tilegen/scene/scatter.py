@@ -12,19 +12,21 @@ from ..maps.settings import VIEWPORT
 from ..maps.world import World
 from ..scatter.ground import Ground
 from ..scatter.placing import (
-    ITEM,
     MAX_ITEMS,
     Models,
     active_rules,
+    joined,
     overbuilt,
     place_items,
     thinning,
 )
 from ..steps import Steps
+from ..surface.paint import TYPE_PREFIX
 from ..surface.region import Region, tile_centre
 from ..surface.stages import Stage
 from .draft import draft_of
 from .instancer import add_models, models_of, scatter_group, set_viewport_density
+from .layers import names as layer_names
 from .models import own_objects, radius, stand_in_objects
 from .plantings import Planting, plantings_among
 from .survey import Survey
@@ -63,7 +65,7 @@ def _models(
 def _by_tile(items: Array, keys: Iterable[Key], columns: int) -> dict[Key, Array]:
     codes = items["place"].astype(np.intp) @ (1, columns)
     order = np.argsort(codes, kind="stable")
-    items, codes = items[order], codes[order]
+    items, codes = items.take(order), codes[order]
     spans = {key: np.searchsorted(codes, key[1] * columns + key[0] + np.arange(2)) for key in keys}
     return {key: items[start:stop] for key, (start, stop) in spans.items()}
 
@@ -77,6 +79,8 @@ def scatter(terrain: SceneTerrain, keys: Collection[Key]) -> Steps[list[str]]:
     """Renew these tiles' items, but for locked tiles and items made real. Returns warnings."""
     survey, world, size = Survey(terrain), terrain.record.world, terrain.settings.tile_size
     standing, warnings = plantings(survey, around(keys)), list[str]()
+    if not (standing or is_scattered(terrain)):
+        return warnings
     kept = {key for key in standing.keys() & keys if standing[key].is_real}
     free = survey.grids(keys).keys() - terrain.locked(keys) - kept
     if not is_scattered(terrain):
@@ -86,8 +90,9 @@ def scatter(terrain: SceneTerrain, keys: Collection[Key]) -> Steps[list[str]]:
         return warnings
     group = scatter_group()
     set_viewport_density(draft_of(terrain.block).get(VIEWPORT.key, VIEWPORT.default))
-    near = np.array(list(filter(world.contains, around(around(free)))))
-    models = _models(world, set(world.type_index[near[:, 1], near[:, 0]].tolist()), group, warnings)
+    layers = {name for tile in survey.grids(free).values() for name in layer_names(tile.mesh)}
+    types = [index for index, kind in enumerate(world.types) if TYPE_PREFIX + kind.name in layers]
+    models = _models(world, types, group, warnings)
     if (share := thinning(world)) < 1:
         warnings.append(
             f"The scatter rules ask for over {MAX_ITEMS:,} items, so 1 in {1 / share:.0f} was "
@@ -105,9 +110,7 @@ def scatter(terrain: SceneTerrain, keys: Collection[Key]) -> Steps[list[str]]:
             world, region, survey.heights(region), partial(survey.layer, part=region)
         )
         others = [standing[key].items(key) for key in around(tiles) - set(tiles) if key in standing]
-        items = yield from place_items(
-            world, ground, tiles, models, np.concatenate([np.empty(0, ITEM), *others])
-        )
+        items = yield from place_items(world, ground, tiles, models, joined(others))
         for key, own in _by_tile(items, tiles, world.columns).items():
             holder, centre = survey.holders[key], tile_centre(key, size)
             if len(own) and key not in standing:

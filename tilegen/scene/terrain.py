@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from bpy.types import Context, Object, Scene, Text
@@ -62,7 +63,7 @@ class SceneTerrain:
         self._not_tiles: list[Object] = []
         indices = []
         for index, obj in enumerate(scene.objects):
-            if not hasattr(stored := obj.get(PROPERTY), "get"):
+            if PROPERTY not in obj or not hasattr(stored := obj[PROPERTY], "get"):
                 self.bystanders.append(obj)
             elif stored.get("terrain") == block and obj.type == "MESH" and not obj.library:
                 self.members.append(obj)
@@ -103,7 +104,7 @@ class SceneTerrain:
         for index in (index for index, tile in enumerate(tiles) if tile.obj.parent):
             matrices[index] = placement(tiles[index].obj)
         offsets = np.tile(np.eye(4), (len(tiles), 1, 1))
-        keys = np.array([tile.key for tile in tiles])
+        keys = np.fromiter(chain.from_iterable(tile.key for tile in tiles), int).reshape(-1, 2)
         offsets[:, :2, 3] = (keys + 0.5) * (self.settings.tile_size, -self.settings.tile_size)
         there = same_place(matrices, self.record.frame @ offsets)
         return {tile.obj for tile, same in zip(tiles, there.tolist(), strict=True) if same}
@@ -186,7 +187,7 @@ class SceneTerrain:
     def placed(self) -> dict[Key, Tile]:
         """The tiles in their places. One that was carried off, or a second copy, is the user's."""
         rows, columns = self.record.painted.level.shape
-        return {(x, y): tile for (x, y), tile in self._in_place.items() if x < columns and y < rows}
+        return {k: tile for k, tile in self._in_place.items() if k[0] < columns and k[1] < rows}
 
     @property
     def dormant(self) -> dict[Key, Tile]:
@@ -268,8 +269,13 @@ class SceneTerrain:
         """A tile's (n, n, 3) vertices in the terrain's space."""
         tile = self.placed[key]
         move = self.move(tile)
-        matrix = self._offset(key) if move is None else self._offset(key) @ move
-        return transformed(matrix, read_grid(tile.mesh, "position"))
+        points = read_grid(tile.mesh, "position")
+        if move is not None:
+            return transformed(self._offset(key) @ move, points)
+        points = points.astype(float)
+        for axis, offset in enumerate(tile_centre(key, self.settings.tile_size)[:2]):
+            points[..., axis] += offset
+        return points
 
     def put_back(self, tile: Tile) -> None:
         """Undo a tile object's own move, but not for its children. The caller rewrites its mesh."""

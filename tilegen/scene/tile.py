@@ -1,8 +1,8 @@
 """One tile's object, known by what is stored on it and never by its name."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -46,9 +46,14 @@ def is_joined(obj: Object | None) -> bool:
     return obj is not None and terrain_block(obj) is not None and "parts" in obj[PROPERTY]
 
 
+def _as_array(matrix: Matrix) -> Array:
+    return np.array([row[:] for row in matrix])  # several times faster than `np.array` alone
+
+
 def placement(obj: Object) -> Array:
     """The object's matrix in the scene. `matrix_world` is stale for hidden or just-moved ones."""
-    return _parent_space(obj) @ np.array(obj.matrix_basis)
+    own = _as_array(obj.matrix_basis)
+    return own if obj.parent is None else _parent_space(obj) @ own
 
 
 def basis_matrices(scene: Scene) -> Array:
@@ -61,7 +66,7 @@ def basis_matrices(scene: Scene) -> Array:
 def _parent_space(obj: Object) -> Array:
     if obj.parent is None:
         return np.eye(4)
-    return placement(obj.parent) @ np.array(obj.matrix_parent_inverse)
+    return placement(obj.parent) @ _as_array(obj.matrix_parent_inverse)
 
 
 def _save_place(obj: Object) -> journal.Undo:
@@ -123,8 +128,7 @@ def unshare(obj: Object) -> None:
         journal.assign(obj, data=obj.data.copy())
 
 
-@dataclass(frozen=True)
-class Tile:
+class Tile(NamedTuple):
     obj: Object
     key: Key
 

@@ -4,15 +4,20 @@ Conjugate gradients on the squared Laplacian. Alone they would need a number of 
 with the hole's area; preconditioned by a pyramid of B-splines they need about fifty at any size.
 """
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
 
 from ..arrays import Array
-from ..grids import Taps, resampled
+from ..splines import Taps, resampled
 
-_TOLERANCE = 3e-4
+_TOLERANCE = 5e-4
 _MOST_STEPS = 200
+_FIRST_GAIN, _GAIN = 12, 4
+"""A spline has that much less bending energy than a lone cell, or than one of half its width."""
+_SMALL = 40
+_SPLINE = np.array([0.25, 0.75, 0.75, 0.25], np.float32)
 
 
 def laplacian(values: Array) -> Array:
@@ -30,7 +35,7 @@ def laplacian(values: Array) -> Array:
 def _coarsening(length: int) -> Taps:
     """Coarse cell i is the spline (1, 3, 3, 1) / 4 over fine cells 2i to 2i + 3."""
     indices = 2 * np.arange((length - 2) // 2)[:, None] + np.arange(4)
-    return indices, np.tile([0.25, 0.75, 0.75, 0.25], (len(indices), 1))
+    return indices, np.tile(_SPLINE, (len(indices), 1))
 
 
 @lru_cache(maxsize=128)
@@ -38,29 +43,66 @@ def _refining(length: int) -> Taps:
     """Its transpose."""
     fine = np.arange(length)[:, None]
     indices = fine // 2 - np.arange(2)
-    weights = np.array([0.25, 0.75, 0.75, 0.25])[fine - 2 * indices]
+    weights = _SPLINE[fine - 2 * indices]
     return indices, weights * ((indices >= 0) & (indices < (length - 2) // 2))
 
 
 def _coarsen(fine: Array) -> Array:
-    return resampled(fine, *map(_coarsening, fine.shape[::-1]))
+    return resampled(fine, _coarsening(fine.shape[1]), _coarsening(len(fine)))
 
 
 def _pyramid(free: Array) -> list[Array]:
     """For each scale, the splines that lie wholly in the hole."""
-    masks = [free.astype(float)]
+    masks = [free]
     while min(masks[-1].shape) >= 4 and (coarser := _coarsen(1 - masks[-1]) == 0).any():
-        masks.append(coarser.astype(float))
+        masks.append(coarser.astype(np.float32))
     return masks
 
 
-def _precondition(residual: Array, masks: list[Array]) -> Array:
-    own = residual * masks[0]
+@lru_cache(maxsize=32)
+def _all_scales(length: int, count: int) -> Array:
+    """The matrix from a row to its splines of that many coarser scales, one after another."""
+    scales = [np.eye(length, dtype=np.float32)]
+    for _ in range(count):
+        indices, weights = _coarsening(len(scales[-1]))
+        scales.append(np.einsum("nt,ntx->nx", weights, scales[-1][indices]))
+    return np.concatenate(scales[1:])
+
+
+def _at_once(masks: list[Array]) -> Callable[[Array], Array]:
+    """What the smallest scales add. One by one, they would be all overhead."""
+    down, across = (_all_scales(length, len(masks) - 1) for length in masks[0].shape)
+    back, gains, top, left = across.T.copy(), np.zeros((len(down), len(across)), np.float32), 0, 0
+    for scale, mask in enumerate(masks[1:], start=1):
+        gains[top : top + len(mask), left : left + mask.shape[1]] = _GAIN**scale * mask
+        top, left = top + len(mask), left + mask.shape[1]
+
+    def coarse_part(own: Array) -> Array:
+        splines = np.einsum("ay,yb->ab", down, np.einsum("yx,xb->yb", own, back)) * gains
+        return np.einsum("ay,ax->yx", down, np.einsum("ab,bx->ax", splines, across))
+
+    return coarse_part
+
+
+def _preconditioner(masks: list[Array], gain: float) -> Callable[[Array], Array]:
+    """For residuals that are 0 outside the first mask."""
     if len(masks) == 1:
-        return own
-    # A spline of twice the width has a quarter of the bending energy.
-    own += resampled(4 * _precondition(_coarsen(own), masks[1:]), *map(_refining, own.shape[::-1]))
-    return own
+        return np.copy
+    if gain == _GAIN and max(masks[0].shape) < _SMALL:
+        coarse_part = _at_once(masks)
+        return lambda own: own + coarse_part(own)
+    coarser, weights = _preconditioner(masks[1:], _GAIN), gain * masks[1]
+    across, down = map(_refining, masks[0].shape[::-1])
+    return lambda own: own + resampled(coarser(_coarsen(own) * weights), across, down)
+
+
+def _flat_laplacian(flat: Array, width: int) -> Array:
+    """It lacks a row at each end."""
+    total = flat[: -2 * width] + flat[2 * width :]
+    total += flat[width - 1 : -width - 1]
+    total += flat[width + 1 : 1 - width]
+    total -= 4 * flat[width:-width]
+    return total
 
 
 def smoothest(values: Array, free: Array, bending: Array | None = None) -> Array:
@@ -68,21 +110,27 @@ def smoothest(values: Array, free: Array, bending: Array | None = None) -> Array
 
     Beyond the grid the values are 0.
     """
-    result, free = np.pad(values.astype(float), 2), np.pad(free, 2)
-    masks = _pyramid(free)
-    free, wanted = masks[0], 0 if bending is None else np.pad(bending, 2)
-    residual: Array = laplacian(wanted - laplacian(result)) * free
-    direction = _precondition(residual, masks)
-    size = (residual * direction).sum()
+    padded, free = np.pad(values.astype(float), 2), np.pad(free, 2).astype(np.float32)
+    wanted, width = 0 if bending is None else np.pad(bending, 2), free.shape[1]
+    residual = (laplacian(wanted - laplacian(padded)) * free).astype(np.float32)
+    if not (unit := float(np.abs(residual).max())):
+        return padded[2:-2, 2:-2]
+    residual /= unit  # or its squares could leave float32's range
+    precondition, change = _preconditioner(_pyramid(free), _FIRST_GAIN), np.zeros_like(free)
+    direction = precondition(residual)
+    # These flat views lack the two rows at each end, which are never free.
+    inner, moving, left = (each[2:-2].ravel() for each in (free, direction, residual))
+    size = float(np.einsum("i,i", left, moving))
     enough = size * _TOLERANCE**2
     for _ in range(_MOST_STEPS):
         if size <= enough:
             break
-        response = laplacian(laplacian(direction)) * free
-        stride = size / (direction * response).sum()
-        result += stride * direction
-        residual -= stride * response
-        hint = _precondition(residual, masks)
-        previous, size = size, (residual * hint).sum()
-        direction = hint + size / previous * direction
-    return result[2:-2, 2:-2]
+        response = _flat_laplacian(_flat_laplacian(direction.ravel(), width), width) * inner
+        stride = size / float(np.einsum("i,i", moving, response))
+        change += stride * direction
+        left -= stride * response
+        hint = precondition(residual)
+        previous, size = size, float(np.einsum("yx,yx", residual, hint))
+        direction *= size / previous
+        direction += hint
+    return (padded + unit * change)[2:-2, 2:-2]

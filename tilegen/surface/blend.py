@@ -1,14 +1,14 @@
 """The `blend` surface: one function of world position, in which no tile has an edge."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial, reduce
+from functools import cached_property, lru_cache, partial, reduce
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Key, smoothstep
+from ..arrays import Array, Key, Window, smoothstep
 from ..generators.contract import Patch, Site
 from ..generators.noise import derive_seed, fill_range, fractal, noise
 from ..grids import bilinear_at, extent
@@ -16,9 +16,9 @@ from ..maps.world import World
 from ..steps import Progress, Steps
 from .bounds import bounds, limit
 from .detail import into_range, painted_patches, type_relief
-from .kernel import Taps, axis_taps, coverage, portion, spread
+from .kernel import Warped, axis_taps, coverage, portion, spread
 
-_BLOCK = 350
+_BLOCK = 520
 """Smaller arrays are mostly overhead, and larger ones leave the processor's cache."""
 _SMALL = 140
 _WARP_TILES = 0.37
@@ -37,6 +37,14 @@ class Draw:
     with_borders: bool = False
 
 
+class Cover(NamedTuple):
+    """A type's weight in one window. It is 0 outside all of its covers."""
+
+    kind: int
+    window: Window
+    weight: Array
+
+
 @dataclass(frozen=True)
 class Fields:
     """The maps, spread over a site."""
@@ -44,8 +52,17 @@ class Fields:
     level: Array
     below: Array
     above: Array
-    weights: dict[int, Array]
-    """By type index, for the types that are present. They sum to 1."""
+    covers: list[Cover]
+    """Of the types that are present. Their weights sum to 1."""
+
+    @cached_property
+    def weights(self) -> dict[int, Array]:
+        """By type index."""
+        indices = sorted({cover.kind for cover in self.covers})
+        grids = {index: np.zeros(self.level.shape, np.float32) for index in indices}
+        for index, window, weight in self.covers:
+            grids[index][window] = weight
+        return grids
 
     def water_share(self, world: World) -> Array:
         return self.mix([kind.is_water for kind in world.types])
@@ -57,9 +74,9 @@ class Fields:
     def mix(self, per_type: Sequence[float]) -> Array:
         """A property of the types, at every point."""
         total = np.zeros_like(self.level)
-        for index, weight in self.weights.items():
+        for index, window, weight in self.covers:
             if per_type[index]:
-                total += weight * float(per_type[index])
+                total[window] += weight * float(per_type[index])
         return total
 
 
@@ -89,21 +106,28 @@ def _influence(world: World) -> Array:
     return np.where(world.holds_level, np.minimum(world.influence, 1), world.influence)
 
 
-def _hold(mask: Array, site: Site, world: World, full: float) -> Array:
-    """1 where the marked tiles' weight is `full` or more, and falling to 0 away from them.
+@lru_cache(maxsize=4)
+def _claims(world: World, level_ground: bool) -> Array:
+    """1 on the level tiles, or on all without dispersion, and up to 0 on the others."""
+    mask = world.holds_level if level_ground else np.add(*world.spread) == 0
+    # An unmarked tile that is surrounded pushes back, or it would vanish.
+    return np.where(mask, 1, -4 * np.maximum(coverage(mask) - 0.25, 0))
 
-    That weight is a half along their sides and a quarter at their corners.
+
+def _hold(claims: Array, site: Site, world: World, full: float) -> tuple[Window, Array]:
+    """1 where the claims' weight is `full` or more, falling to 0; and the window that has any.
+
+    That weight is a half along the tiles' sides and a quarter at their corners.
     """
     reach, freedom = reach_and_freedom(world)
-    # An unmarked tile that is surrounded pushes back, or it would vanish.
-    resistance = 4 * np.maximum(coverage(mask) - 0.25, 0)
-    if (cover := spread(np.where(mask, 1, -resistance), site, reach)).max() <= 0:
-        return np.zeros(site.shape, np.float32)
-    outline = fill_range(noise(site, 0.9, derive_seed(world.settings.seed, _OUTLINE_SEED)))
-    return smoothstep(0, full * (1 - 0.2 * freedom * (1 + outline)), cover)
+    if (cover := spread(claims, site, reach)).max() <= 0:
+        return np.s_[:0, :0], cover[:0, :0]
+    at, seed = extent(cover > 0), derive_seed(world.settings.seed, _OUTLINE_SEED)
+    outline = fill_range(noise(site.part(*at), 0.9, seed))
+    return at, smoothstep(0, full * (1 - 0.2 * freedom * (1 + outline)), cover[at])
 
 
-def _type_shares(world: World, taps: Taps) -> tuple[dict[int, Array], dict[int, Array]]:
+def _type_shares(world: World, taps: Warped) -> tuple[dict[int, Array], dict[int, Array]]:
     """The types' weights, and the plain sums of their tiles' presence."""
     indices = np.unique(taps.nearby(world.type_index)).tolist()
     sums = {i: taps.spread(_presence(world) * (world.type_index == i)) for i in indices}
@@ -112,11 +136,11 @@ def _type_shares(world: World, taps: Taps) -> tuple[dict[int, Array], dict[int, 
     floor = _FAINTEST_SHARE * reduce(np.maximum, sums.values())
     sharp = {index: (np.maximum(total, floor) - floor) ** 2 for index, total in sums.items()}
     scale = 1 / reduce(np.add, sharp.values())
-    return {index: share * scale for index, share in sharp.items() if share.any()}, sums
+    return {index: share * scale for index, share in sharp.items() if share.max() > 0}, sums
 
 
 def _dispersion(
-    side: Array, world: World, taps: Taps, weights: dict[int, Array], sums: dict[int, Array]
+    side: Array, world: World, taps: Warped, weights: dict[int, Array], sums: dict[int, Array]
 ) -> Array:
     """Each type brings its own tiles' range, so that a lone volcano is not averaged flat."""
     total = np.zeros_like(next(iter(weights.values())))
@@ -130,13 +154,16 @@ def _dispersion(
     return total
 
 
-def _level_ground(world: World, site: Site, reach: float) -> Array:
+def _level_ground(world: World, site: Site, reach: float) -> Array | np.float32:
     """The level of the nearest flat tiles, with a short ramp where two of them differ."""
+    down, across = axis_taps(site.y, reach, world.rows), axis_taps(site.x, reach, world.columns)
+    near = tuple(slice(taps[0][0][0], taps[-1][0][-1] + 1) for taps in (down, across))
+    if np.ptp(found := world.level[near][world.holds_level[near]]) == 0:
+        return np.float32(found[0])
     weights, levels = [], []
-    for row, down in axis_taps(site.y, reach, world.rows):
-        for column, across in axis_taps(site.x, reach, world.columns):
-            weights.append(down[:, None] * across * world.holds_level[row][:, column])
-            levels.append(world.level[row][:, column])
+    for (row, south), (column, east) in product(down, across):
+        weights.append(south[:, None] * east * world.holds_level[row][:, column])
+        levels.append(world.level[row][:, column])
     sharp = np.maximum(np.array(weights, float) - 0.5 * np.maximum.reduce(weights), 0) ** 2
     return ((sharp * levels).sum(axis=0) / (sharp.sum(axis=0) + 1e-60)).astype(np.float32)
 
@@ -171,25 +198,32 @@ def _warped_patches(world: World, index: int) -> list[Patch]:
 
 def fields(world: World, site: Site) -> Fields:
     reach = reach_and_freedom(world)[0]
-    taps = Taps(site, partial(_warp, world), reach, world.level.shape)
+    taps = Warped(site, partial(_warp, world), reach, world.level.shape)
     weights, sums = _type_shares(world, taps)
     below, above = (_dispersion(side, world, taps, weights, sums) for side in world.spread)
-    rough = 1 - _hold(np.add(*world.spread) == 0, site, world, 0.24)
-
     influence = _influence(world)
-    level: Array = spread(world.level * influence, site, reach) / spread(influence, site, reach)
-    wander = taps.spread(world.level * influence) / taps.spread(influence) - level
+
+    def painted_level(site: Site) -> Array:
+        return spread(world.level * influence, site, reach) / spread(influence, site, reach)
+
+    level = painted_level(site)
+    wander: Array = taps.spread(world.level * influence) / taps.spread(influence)
+    wander -= level if taps.site is site else painted_level(taps.site)
     # Dispersion is the designer's leave to stray from the painted level: none, no wandering.
     leave = 2 * (below + above)
-    level += rough * wander * leave / np.sqrt(wander * wander + leave * leave + 1e-12)
-
-    near_flat = taps.nearby(world.holds_level).any()
-    if near_flat and (held := _hold(world.holds_level, site, world, 0.45)).any():
-        at = extent(held > 0)
-        level[at] = (
-            level[at] * (1 - held[at]) + _level_ground(world, site.part(*at), reach) * held[at]
-        )
-    return Fields(level, below * rough, above * rough, weights)
+    wander *= leave / np.sqrt(wander * wander + leave * leave + 1e-12)
+    below, above, wander = map(taps.refined, (below, above, wander))
+    at, still = _hold(_claims(world, False), site, world, 0.24)
+    for each in (below, above, wander):
+        each[at] *= 1 - still
+    level += wander
+    at, held = _hold(_claims(world, True), site, world, 0.45)
+    if held.size:
+        level[at] = level[at] * (1 - held) + _level_ground(world, site.part(*at), reach) * held
+    windows = {index: taps.reach_of(weight) for index, weight in weights.items()}
+    covers = [Cover(i, at, taps.refined(weights[i], at)) for i, at in windows.items()]
+    covers = [cover for cover in covers if cover.weight.size]
+    return Fields(level, below, above, covers)
 
 
 @lru_cache(maxsize=8)
@@ -200,10 +234,9 @@ def _small_fields(world: World, x: bytes, y: bytes, cell: float) -> Fields:
 
 def _heights(world: World, site: Site, maps: Fields, draw: Draw) -> Array:
     relief = np.zeros(site.shape, np.float32)
-    for index, weight in maps.weights.items():
-        rows, columns = extent(weight > 0)
-        cover, patches = weight[rows, columns], partial(_warped_patches, world, index)
-        part = replace(site.part(rows, columns), cover=cover, patches=patches)
+    for index, window, cover in maps.covers:
+        patches = partial(_warped_patches, world, index)
+        part = replace(site.part(*window), cover=cover, patches=patches)
         seed = draw.seed
         if draw.hole and world.types[index].generator.has_edges:
             inside = np.zeros(world.level.shape)
@@ -211,10 +244,18 @@ def _heights(world: World, site: Site, maps: Fields, draw: Draw) -> Array:
             start, end = (0.02, 0.6) if draw.with_borders else (0.52, 1)
             fade = smoothstep(start, end, spread(inside, part, 0.45))
             seed, part = world.settings.seed, replace(part, redraw=(draw.seed, fade))
-        relief[rows, columns] += cover * type_relief(world, index, part, seed)
+        relief[window] += cover * type_relief(world, index, part, seed)
     heights = maps.level + into_range(relief, maps.below, maps.above)
     knee = 0.08 * reach_and_freedom(world)[1] * (maps.below + maps.above)
     return limit(heights, *bounds(world, site), knee)
+
+
+def _within(outer: Window, inner: Window) -> Window:
+    rows, columns = (
+        slice(block.start + own.start, block.start + own.stop)
+        for block, own in zip(outer, inner, strict=True)
+    )
+    return rows, columns
 
 
 def blended(
@@ -222,9 +263,9 @@ def blended(
 ) -> Steps[tuple[Fields, Array]]:
     """The maps and the ground on a site of any size."""
     level, below, above, heights = (np.empty(site.shape, np.float32) for _ in range(4))
-    weights: dict[int, Array] = defaultdict(lambda: np.zeros(site.shape, np.float32))
+    covers = []
     rows, columns = (
-        [slice(part[0], part[-1] + 1) for part in np.array_split(range(n), -(-n // _BLOCK))]
+        [slice(part[0], part[-1] + 1) for part in np.array_split(np.arange(n), -(-n // _BLOCK))]
         for n in site.shape
     )
     for done, window in enumerate(product(rows, columns)):
@@ -238,6 +279,5 @@ def blended(
             maps = fields(world, part)
         level[window], below[window], above[window] = maps.level, maps.below, maps.above
         heights[window] = _heights(world, part, maps, draw) if with_heights else maps.level
-        for index, weight in maps.weights.items():
-            weights[index][window] = weight
-    return Fields(level, below, above, dict(sorted(weights.items()))), heights
+        covers += [each._replace(window=_within(window, each.window)) for each in maps.covers]
+    return Fields(level, below, above, covers), heights

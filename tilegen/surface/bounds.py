@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, smoothstep, soft_max, soft_min
+from ..arrays import Array, clamped, smoothstep, soft_max, soft_min
 from ..generators.contract import Site
 from ..grids import bilinear, blur
 from ..maps.world import World
@@ -40,13 +40,13 @@ def bounds(world: World, site: Site) -> tuple[Array, Array]:
 
 def limit(heights: Array, low: Array, high: Array, knee: Any) -> Array:
     """The heights eased into their bounds over `knee` metres, instead of being cut flat."""
-    return np.clip(soft_max(soft_min(heights, high, knee), low, knee), low, high)
+    return clamped(soft_max(soft_min(heights, high, knee), low, knee), low, high)
 
 
 def sink_into(heights: Array, low: Array, high: Array, reach: float, free: Array) -> Array:
     """Move whole hills and hollows towards their bounds; cutting them would leave bald patches."""
     for _ in range(3):
-        excess = heights - np.clip(heights, low, high)
+        excess = heights - clamped(heights, low, high)
         if not excess.any():
             break
         heights = heights - 1.4 * free * blur(excess, reach)

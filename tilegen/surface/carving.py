@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, smoothstep
+from ..arrays import Array, clamped, smoothstep
 from ..erosion.drainage import DENSITIES, Carver, Ground, chance, refine
 from ..erosion.fans import Fan, fan_deposits, find_fans
 from ..erosion.flow import Flow
@@ -134,7 +134,7 @@ def finished_heights(
     carved = may_carve(world, site)
     low, high = bounds(world, site)
     deposits, headroom = fan_deposits(heights, ground, fans), np.maximum(high - heights, 0)
-    heights += carved * deposits * headroom / (np.hypot(deposits, headroom) + 1e-6)
+    heights += carved * deposits * headroom / (np.sqrt(deposits**2 + headroom**2) + 1e-6)
     heights = sink_into(heights, low, high, 0.1 / site.cell, carved)
     return limit(add_shelves(world, site, maps, heights), low, high, 0.06 * ground.span)
 
@@ -166,7 +166,7 @@ def carve(world: World, sample: Sampler) -> Steps[Land]:
     yield Progress("Carving valleys", 0.95)
     drained, water = run_water(flow, heights, ground, room.in_basin(site))
     open_mouths(flow, drained, water)
-    heights = np.clip(np.where(carved > 0, drained, heights), *bounds(world, site))
+    heights = clamped(np.where(carved > 0, drained, heights), *bounds(world, site))
     painted_rivers = open_water(world, region, maps, water.lake_depth)
     water = replace(water, river=np.maximum(water.river, painted_rivers))
     return Land(region, heights[INSIDE], weights_inside(maps), water.part(INSIDE))

@@ -43,7 +43,7 @@ def into_range(relief: Array, below: Any, above: Any) -> Array:
     A parabola, because scaling each side alone would crease the ground along the level.
     """
     middle, half = (above - below) / 2, (above + below) / 2
-    bend = np.clip(middle, -0.4 * half, 0.4 * half)
+    bend = np.minimum(np.maximum(middle, -0.4 * half), 0.4 * half)
     return middle + half * relief + bend * (relief * relief - 1)
 
 

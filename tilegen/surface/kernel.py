@@ -9,10 +9,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, Window
 from ..generators.contract import Site
-from ..generators.noise import span, spline_taps
-from ..grids import resampled
+from ..grids import extent
+from ..splines import resampled, span, spline_taps
 
 _SMOOTH_DENSITY = 21.3
 """Points to a tile that show all of a warped spline. They do not line up with the tiles."""
@@ -49,8 +49,8 @@ def spread(values: Array, site: Site, reach: float = 1.0) -> Array:
         _stacked_taps(site.y, reach, rows),
     )
     near = values[y[0, 0] : y[-1, -1] + 1, x[0, 0] : x[-1, -1] + 1].astype(np.float32)
-    if not near.any():
-        return np.zeros(site.shape, np.float32)
+    if near.min() == near.max():
+        return np.full(site.shape, near[0, 0])
     return resampled(near, (x - x[0, 0], across), (y - y[0, 0], down))
 
 
@@ -65,7 +65,7 @@ def coverage(mask: Array) -> Array:
     return spread(mask, Site(np.arange(columns) + 0.5, np.arange(rows) + 0.5, 1))
 
 
-class Taps:
+class Warped:
     """The nine tiles that reach each point of a site whose points were moved, and their weights."""
 
     def __init__(
@@ -75,12 +75,14 @@ class Taps:
         reach: float,
         shape: tuple[int, ...],
     ) -> None:
-        self._shape, self._finer = site.shape, None
+        self._finer = None
         if reach == 1 and site.cell < 0.6 / _SMOOTH_DENSITY:
             x, y = site.x * _SMOOTH_DENSITY, site.y * _SMOOTH_DENSITY
             columns, rows = span(x, 1), span(y, 1)
             self._finer = spline_taps(x, int(columns[0])), spline_taps(y, int(rows[0]))
             site = Site(columns / _SMOOTH_DENSITY, rows / _SMOOTH_DENSITY, 1 / _SMOOTH_DENSITY)
+        self.site = site
+        """Where `spread` gives values. If the one asked for is fine, this is coarser."""
         axes, shift = [], warp(site)
         for position, moved, count in (
             (site.x[None, :], shift[0], shape[1]),
@@ -104,7 +106,7 @@ class Taps:
     def spread(self, values: Array) -> Array:
         table = self.nearby(values).astype(np.float32).ravel()
         if (table == table[0]).all():
-            return np.full(self._shape, table[0])
+            return np.full(self.site.shape, table[0])
         total = np.zeros(self._corner.shape, np.float32)
         for row, down in enumerate(self._down):
             line = np.zeros_like(total)
@@ -114,4 +116,24 @@ class Taps:
                 line += term
             line *= down
             total += line
-        return resampled(total, *self._finer) if self._finer else total
+        return total
+
+    def reach_of(self, values: Array) -> Window:
+        """A window of the site that was asked for, outside which these values come to 0."""
+        if self._finer is None:
+            return extent(values > 0)
+        rows, columns = (
+            slice(indices[:, -1].searchsorted(used.start), indices[:, 0].searchsorted(used.stop))
+            for (indices, _), used in zip(self._finer[::-1], extent(values > 0), strict=True)
+        )
+        return rows, columns
+
+    def refined(self, values: Array, window: Window = np.s_[:, :]) -> Array:
+        """From `site` to a window of the one that was asked for."""
+        if self._finer is None:
+            return values[window]
+        pairs = zip(self._finer, window[::-1], strict=True)
+        across, down = ((indices[at], weights[at]) for (indices, weights), at in pairs)
+        if values.min() == values.max():
+            return np.full((len(down[0]), len(across[0])), values[0, 0])
+        return resampled(values, across, down)

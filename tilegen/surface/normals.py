@@ -4,27 +4,26 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, Window
 from .rays import face_normals, unit
 from .seams import Seams, Tiles
 from .weld import same_places
 
 
-def _rise(heights: Array, cell: float) -> Array:
-    """As `np.gradient` down the rows, at a third of its cost."""
-    rise = np.empty_like(heights)
-    np.subtract(heights[2:], heights[:-2], out=rise[1:-1])
-    rise[0], rise[-1] = 2 * (heights[1] - heights[0]), 2 * (heights[-1] - heights[-2])
-    rise *= 0.5 / cell
-    return rise
-
-
-def height_normals(heights: Array, cell: float) -> Array:
-    """(rows, columns, 3) unit normals of a height field whose north row is first."""
-    south, east = _rise(heights, cell), _rise(heights.T, cell).T
-    normals = np.empty((*heights.shape, 3), east.dtype)
-    normals[..., 2] = up = 1 / np.sqrt(1 + east * east + south * south)
-    normals[..., 0], normals[..., 1] = -east * up, south * up
+def height_normals(heights: Array, cell: float, window: Window = np.s_[:, :]) -> Array:
+    """(rows, columns, 3) unit normals in a window of a height field whose north row is first."""
+    heights = np.ascontiguousarray(heights)
+    west, south = np.empty_like(heights), np.empty_like(heights)
+    # As `np.gradient`, at a quarter of its cost.
+    np.subtract(heights.ravel()[:-2], heights.ravel()[2:], out=west.ravel()[1:-1])
+    np.subtract(heights[2:], heights[:-2], out=south[1:-1])
+    for end, inner, sign in ((0, 1, 2), (-1, -2, -2)):
+        west[:, end] = sign * (heights[:, end] - heights[:, inner])
+        south[end] = sign * (heights[inner] - heights[end])
+    scale = 1 / np.sqrt(west * west + south * south + 4 * cell * cell)
+    normals = np.empty((*scale[window].shape, 3), scale.dtype)
+    for axis, part in enumerate((west, south, 2 * cell)):
+        normals[..., axis] = (part * scale)[window]
     return normals
 
 

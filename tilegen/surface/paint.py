@@ -5,10 +5,11 @@ colours are (channel, row, column), which numpy works through fastest.
 """
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Key, smoothstep
+from ..arrays import Array, Key, Window, saturated, smoothstep
 from ..generators.noise import derive_seed, fractal
 from ..grids import blur
 from ..maps.colors import Color, to_linear
@@ -31,8 +32,6 @@ TYPE_PREFIX = "type_"
 BEACH = 0.009
 """Tiles above the sea."""
 SNOW_SLIDES_AT = 50.0
-
-Window = tuple[slice, slice]
 
 
 @lru_cache(maxsize=256)
@@ -60,23 +59,42 @@ def grey_layers(world: World, heights: Array, normals: Array) -> dict[str, Array
     """A direct terrain's tile, from dark at the map's lowest point to white at its highest."""
     low, high = world.height_range
     grey = to_linear(0.15 + 0.85 * np.clip((heights - low) / max(high - low, 1e-9), 0, 1))
-    return {COLOR: _rgba(np.array([grey] * 3), 1), SLOPE: _slope(normals)}
+    return {COLOR: _rgba(np.array([grey] * 3), 1, grey.shape), SLOPE: _slope(normals)}
 
 
 def _slope(normals: Array) -> Array:
-    return np.degrees(np.arccos(np.minimum(normals[..., 2], 1)))
+    """In degrees: Hastings's arc cosine, which is 0.004 off at most and thrice as fast."""
+    upward = np.minimum(normals[..., 2], 1)
+    level = np.abs(upward)
+    slope = (((level * -1.07311 + 4.25484) * level - 12.15326) * level + 89.99613) * np.sqrt(
+        1 - level
+    )
+    return slope if upward.min() >= 0 else np.where(upward < 0, 180 - slope, slope)
 
 
 def _mix(under: Array, over: Array, share: Array) -> Array:
     if share.max() <= 0:
         return under
-    return under + ((over if over.ndim == 3 else over[:3, None, None]) - under) * share
+    mixed = ((over if over.ndim == 3 else over[:3, None, None]) - under) * share
+    mixed += under
+    return mixed
 
 
-def _rgba(color: Array, alpha: Array | float) -> Array:
-    result = np.empty((*color.shape[1:], 4), np.float32)
+def _rgba(color: Array, alpha: Array | float, shape: tuple[int, ...]) -> Array:
+    result = np.empty((*shape, 4), np.float32)
     result[..., 0], result[..., 1], result[..., 2], result[..., 3] = *color, alpha
     return result
+
+
+class _Here(NamedTuple):
+    """Compact copies of the part of the land's grids that is being painted."""
+
+    window: Window
+    heights: Array
+    mottle: Array
+    ridge: Array
+    """From -1 in gullies to 1 on crests."""
+    slope: Array
 
 
 class Painter:
@@ -86,11 +104,7 @@ class Painter:
         self.world, self.land, self.settings = world, land, world.settings
         site = land.region.site
         self.mottle = fractal(site, derive_seed(world.settings.seed, 31), 1.3, 5, 0.8)
-        more = np.exp(self.mottle)
-        self._tongues = 1 / more, np.broadcast_to(np.float32(1), more.shape), more
-        bulge = land.heights - blur(land.heights, 0.035 / site.cell)
-        self.ridge = np.tanh(bulge / np.float32(0.008 * world.settings.tile_size))
-        """From -1 in gullies to 1 on crests."""
+        self.smoothed = blur(land.heights, 0.035 / site.cell)
         self.palette = [
             np.array(
                 [*linear(kind.ground)[:3], *linear(kind.rock)[:3], kind.rock_slope], np.float32
@@ -98,7 +112,9 @@ class Painter:
             for kind in world.types
         ]
         """For each type: its soil and rock colours, and the slope from which rock shows."""
-        self.wetness = self.lakeside = np.zeros(site.shape, np.float32)
+        self._columns_with = {i: each.max(axis=0) > 0 for i, each in land.weights.items()}
+        self.wetness: Array | None = None
+        self.lakeside: Array | None = None
         if water := land.water:
             streams = np.sqrt(np.minimum(water.area, 6)) * smoothstep(0.01, 0.06, water.area)
             self.wetness = 1 - np.exp(blur(streams, 0.03 / site.cell) * (-0.085 / site.cell))
@@ -107,10 +123,13 @@ class Painter:
 
     def _weights(self, window: Window) -> dict[int, Array]:
         """Empty if some of it has none."""
-        parts = {index: grid[window] for index, grid in self.land.weights.items()}
-        if not parts or not np.all(sum(each[::8, ::8] for each in parts.values())):
-            return {}
-        return {index: each for index, each in parts.items() if each.max() > 0}
+        parts = {
+            index: np.ascontiguousarray(self.land.weights[index][window])
+            for index, columns in self._columns_with.items()
+            if columns[window[1]].any()
+        }
+        parts = {index: each for index, each in parts.items() if each.max() > 0}
+        return parts if parts and np.all(sum(each[::8, ::8] for each in parts.values())) else {}
 
     def _submerged(self, part: Region) -> Array | float:
         """From 0 to 1: whether water painted here has a surface, so needs no blue ground."""
@@ -118,62 +137,74 @@ class Painter:
             return 1.0
         return 1 - portion(self.world.inland_water, self.world.painted_water, part.site)
 
-    def _type_colors(self, part: Region, window: Window, weights: dict[int, Array]) -> Array:
+    def _type_colors(self, part: Region, mottle: Array, weights: dict[int, Array]) -> Array:
         """The palette's seven channels at each vertex, or once if they are the same at all."""
         palette, shares, submerged = [], [], self._submerged(part)
-        alone = np.ones((1, 1), np.float32)
+        more = np.exp(mottle) if len(weights) > 1 else None
         for index, weight in weights.items():
+            share = np.ones((1, 1), np.float32) if more is None else weight * weight
             # Mottling breaks a smooth fade between types into natural tongues.
-            share = (
-                weight * weight * self._tongues[index % 3][window] if len(weights) > 1 else alone
-            )
+            if more is not None and index % 3 != 1:
+                share = share * more if index % 3 else share / more
             if self.world.types[index].is_water:
                 # Its bed is sand, but up from the water's edge the land beside it takes over.
                 palette.append(np.concatenate([SAND[:3], self.palette[index][3:]]))
-                shares.append(0.005 * share * submerged)
+                shares.append(share * (0.005 * submerged))
                 if isinstance(submerged, float):
                     continue
                 share = share * (1 - submerged)
             palette.append(self.palette[index])
             shares.append(share)
-        if isinstance(submerged, float) and len(weights) == 1:
+        if len(palette) == 1:
             return palette[0][:, None, None]
-        stacked = np.array(np.broadcast_arrays(*shares), np.float32)
+        stacked = np.array(shares, np.float32)
         stacked /= stacked.sum(axis=0)
-        return np.einsum("tc,tyx->cyx", np.array(palette), stacked)
+        return np.einsum("ct,tyx->cyx", np.array(palette).T.copy(), stacked)
 
-    def _soil(self, window: Window, color: Array, slope: Array) -> Array:
-        mottle = self.mottle[window]
-        beach = smoothstep(0.2, 0.45, self.lakeside[window] + 0.05 * mottle)
+    def _beach(self, here: _Here) -> Array | None:
+        beach = None
+        if self.lakeside is not None and (lakeside := self.lakeside[here.window]).max() > 0:
+            beach = smoothstep(0.2, 0.45, lakeside + 0.05 * here.mottle)
         if self.settings.sea_level is not None:
-            above_sea = (self.land.heights[window] - self.world.sea) / self.settings.tile_size
-            reach = above_sea + 0.0012 * mottle + slope / 4000
-            beach = np.maximum(beach, smoothstep(BEACH, 0.004, reach))
-        if beach.min() == 1:
-            return SAND[:3, None, None] * beach
-        plants = 0.3 + 0.7 * smoothstep(0.9, 1.2, color[1] / (color[0] + 1e-6))
-        color = color * (1 + _DRY * (plants * (mottle + 1.5 * self.ridge[window])))
-        if self.land.water:
-            color *= 1 + _WET * (plants * self.wetness[window])
-        return np.maximum(_mix(color, SAND, beach), 0)
+            reach = (here.heights - self.world.sea) / self.settings.tile_size
+            reach += 0.0012 * here.mottle + here.slope / 4000
+            if reach.min() < BEACH:
+                shore = smoothstep(BEACH, 0.004, reach)
+                beach = shore if beach is None else np.maximum(beach, shore)
+        return beach
 
-    def _rock(self, window: Window, color: Array, weights: dict[int, Array]) -> Array:
-        color = color * (1 + 0.33 * self.ridge[window]) * (1 - 0.8 * _DRY * self.mottle[window])
+    def _soil(self, here: _Here, color: Array) -> Array:
+        beach = self._beach(here)
+        if beach is not None and beach.min() == 1:
+            return SAND[:3, None, None]
+        plants = 0.3 + 0.7 * smoothstep(0.9, 1.2, color[1] / (color[0] + 1e-6))
+        soil = _DRY * (plants * (here.mottle + 1.5 * here.ridge))
+        soil += 1
+        soil *= color
+        if self.wetness is not None:
+            soil *= 1 + _WET * (plants * self.wetness[here.window])
+        return soil if beach is None else _mix(soil, SAND, beach)
+
+    def _rock(self, here: _Here, color: Array, weights: dict[int, Array]) -> Array:
+        rock = -0.8 * _DRY * here.mottle
+        rock += 1
+        rock *= 1 + 0.33 * here.ridge
+        rock *= color
         for index, weight in weights.items():
             if thickness := self.world.types[index].strata:
-                phase = self.land.heights[window] * (2 * np.pi / thickness)
+                phase = here.heights * (2 * np.pi / thickness)
                 band = weight * (np.sin(0.37 * phase) + np.sin(0.61 * phase + 1))
-                color *= 1 + band * np.array([0.16, 0.26, 0.3], np.float32)[:, None, None]
-        return np.maximum(color, 0)
+                rock *= 1 + band * np.array([0.16, 0.26, 0.3], np.float32)[:, None, None]
+        return rock
 
-    def _snow(self, window: Window, normals: Array) -> Array:
+    def _snow(self, here: _Here, normals: Array) -> Array | None:
         """It reaches lower in gullies and on slopes that face north."""
-        if self.settings.snow_level is None:
-            return np.zeros_like(self.mottle[window])
-        above = (self.land.heights[window] - self.settings.snow_level) / self.settings.tile_size
-        if above.max() < -0.6:  # more than mottling, facing and gullies can make up
-            return np.zeros_like(above)
-        above += 0.025 * self.mottle[window] + 0.06 * normals[..., 1] - 0.08 * self.ridge[window]
+        line, size = self.settings.snow_level, self.settings.tile_size
+        # By more than mottling, facing and gullies can make up.
+        if line is None or here.heights.max() < line - 0.5 * size:
+            return None
+        above = (here.heights - line) / size
+        above += 0.025 * here.mottle + 0.06 * normals[..., 1] - 0.08 * here.ridge
         return smoothstep(-0.2, 0.2, above)
 
     def _lanes(self, part: Region, weights: dict[int, Array]) -> Array | None:
@@ -206,9 +237,9 @@ class Painter:
     def _by_tile(self, part: Region, layers: dict[str, Array]) -> dict[Key, dict[str, Array]]:
         """A tile has no weight or water that is nothing all over it."""
         always = (COLOR, SOIL, ROCK, SLOPE, FLOW)
+        windows = {key: part.window(key) for key in part.keys}
         cut = {
-            key: {name: each[part.window(key)] for name, each in layers.items()}
-            for key in part.keys
+            key: {name: each[at] for name, each in layers.items()} for key, at in windows.items()
         }
         return {
             key: {name: each for name, each in own.items() if name in always or each.max() > 0}
@@ -217,15 +248,22 @@ class Painter:
 
     def _painted(self, part: Region, normals: Array, weights: dict[int, Array]) -> dict[str, Array]:
         window, slope = self.land.region.window(part), _slope(normals)
-        types = self._type_colors(part, window, weights)
-        soil, rock = self._soil(window, types[:3], slope), self._rock(window, types[3:6], weights)
+        heights, size = self.land.heights[window].copy(), self.settings.tile_size
+        ridge = saturated((heights - self.smoothed[window]) / np.float32(0.008 * size))
+        here = _Here(window, heights, self.mottle[window].clip(-4, 4), ridge, slope)
+        types = self._type_colors(part, here.mottle, weights)
+        soil, rock = self._soil(here, types[:3]), self._rock(here, types[3:6], weights)
         # Soil washes off crests and gathers in gullies.
-        rock_slope = types[6] * (1 - 0.22 * self.ridge[window] + 0.25 * self.wetness[window])
-        snow = self._snow(window, normals)
-
-        color = _mix(soil, rock, smoothstep(-7, 7, slope - rock_slope))
-        lying = smoothstep(0.4, 0.6, snow) * smoothstep(6, -6, slope - SNOW_SLIDES_AT)
-        color = _mix(color, SNOW, lying)
+        held = 1 - 0.22 * here.ridge
+        rock_slope = types[6] * (
+            held if self.wetness is None else held + 0.25 * self.wetness[window]
+        )
+        color, steeper = soil, slope - rock_slope
+        if steeper.max() > -7:
+            color = _mix(soil, rock, smoothstep(-7, 7, steeper))
+        if (snow := self._snow(here, normals)) is not None:
+            lying = smoothstep(0.4, 0.6, snow) * smoothstep(6, -6, slope - SNOW_SLIDES_AT)
+            color = _mix(color, SNOW, lying)
         layers = {TYPE_PREFIX + self.world.types[i].name: each for i, each in weights.items()}
         layers[SLOPE] = slope
         if (lanes := self._lanes(part, weights)) is not None:
@@ -235,10 +273,11 @@ class Painter:
             water = self.land.water.part(window)
             layers[FLOW] = water.area * np.float32(self.settings.tile_size**2)
             layers |= {RIVER: water.river, LAKE_DEPTH: water.lake_depth}
-            color = _mix(color, RIVER_WATER, smoothstep(0.3, 0.6, water.river))
+            if water.river.max() > 0.3:
+                color = _mix(color, RIVER_WATER, smoothstep(0.3, 0.6, water.river))
         colors = {
-            COLOR: _rgba(color, 1),
-            SOIL: _rgba(soil, snow),
-            ROCK: _rgba(rock, rock_slope / 90),
+            COLOR: _rgba(color, 1, slope.shape),
+            SOIL: _rgba(soil, 0 if snow is None else snow, slope.shape),
+            ROCK: _rgba(rock, rock_slope / 90, slope.shape),
         }
         return colors | layers

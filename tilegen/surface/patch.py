@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, Key, around, smoothstep
+from ..arrays import Array, Key, around, clamped, smoothstep
 from ..grids import blur, grow
 from ..maps.world import World
 from .biharmonic import smoothest
@@ -53,13 +53,13 @@ def within_bounds(
     low, high = bounds(world, region.site)
     reach = region.resolution / 12
     # A locked tile may lie outside its new bounds. It wins, so they open towards it.
-    beyond = (old - np.clip(old, low, high)) * (held & grow(~held, 2))
+    beyond = (old - clamped(old, low, high)) * (held & grow(~held, 2))
     if np.abs(beyond).max() > 10 * MEETING_DISTANCE:
         slack = _correction(beyond, held, region.resolution // 2)
         low, high = low + np.minimum(slack, 0), high + np.maximum(slack, 0)
     # Ground that lay close to a bound, as the sea floor does, may stay as close.
     usual = blur(old, reach)
-    knee = np.clip(np.minimum(usual - low, high - usual) / 2, 0, softness * (high - low))
+    knee = clamped(np.minimum(usual - low, high - usual) / 2, 0, softness * (high - low))
     inward = smoothstep(0.4, 0, blur(held, reach))
     heights = sink_into(heights, low + knee, high - knee, reach, inward)
     # The knee closes towards the rim, which is within its bounds as it is.

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
+import numpy as np
+
 from ..arrays import Array, Key
 from ..maps.world import World
 from ..steps import Progress, Steps
@@ -18,7 +20,7 @@ from .seams import Tiles
 from .stages import Stage, finished_land, loose_tiles, uncarved_land
 from .variants import replayed, rounds_in, vary_loose
 
-_STRIP_VERTICES = 17_000
+_STRIP_VERTICES = 34_000
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,9 @@ class Surface:
         wider = self.land.heights[: self.world.shape[0], : self.world.shape[1]][
             rows.start - top : rows.stop + 1, columns.start - left : columns.stop + 1
         ]
-        return height_normals(wider, cell)[top : top + part.shape[0], left : left + part.shape[1]]
+        return height_normals(
+            wider, cell, np.s_[top : top + part.shape[0], left : left + part.shape[1]]
+        )
 
     def normals(self, key: Key) -> Array:
         settings = self.world.settings
@@ -66,17 +70,16 @@ class Surface:
         return self.painter.layers(self.painter.land.region.tile(key), normals)[key]
 
     def dressed(self) -> Iterator[tuple[Key, Array, dict[str, Array]]]:
-        """Every tile with its normals and layers, north row first."""
+        """Every tile with its normals and layers."""
         if not (self.painter and self.land):
             for key in self.world.keys:
                 yield key, (normals := self.normals(key)), self.layers(key, normals)
             return
         whole = self.land.region
         step = max(_STRIP_VERTICES // whole.resolution**2, 1)
-        for y, x in product(range(whole.rows), range(0, whole.columns, step)):
-            strip = Region(
-                whole.x + x, whole.y + y, min(step, whole.columns - x), 1, whole.resolution
-            )
+        # In a strip from north to south, each tile's values lie together in memory.
+        for x, y in product(range(whole.columns), range(0, whole.rows, step)):
+            strip = Region(whole.x + x, whole.y + y, 1, min(step, whole.rows - y), whole.resolution)
             normals = self._normals(strip)
             for key, layers in self.painter.layers(strip, normals).items():
                 yield key, normals[strip.window(key)], layers

@@ -8,30 +8,30 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, smoothstep
+from ..arrays import Array, clamped, saturated, smoothstep
 from ..erosion.drainage import Carver, Ground, chance, refine, silt_up
 from ..erosion.flow import Flow
 from ..erosion.water import Water, least_rise
 from ..generators.contract import Site
-from ..generators.noise import derive_seed, noise
-from ..grids import bilinear, blur, edge_mask, grow
+from ..generators.noise import derive_seed, fractal
+from ..grids import bilinear, blur, edge_mask, grow, padded
 from ..maps.world import World
 from ..steps import Steps, finish
-from .blend import Draw, Fields
+from .blend import Draw, Fields, fields
 from .bounds import bounds
 from .carving import densities
 from .land import Land
 from .patch import eased_to, meet
-from .room import local_room
+from .room import coarse_site, room_from
 from .shelves import add_shelves, without_shelves
-from .stages import sampler
+from .stages import is_blended, sampler
 
 STREAM_AREA = 0.45
 """Streams that drain more square tiles than this are kept."""
-_COARSEST = 7
+_COARSEST = 10
 """Cells per tile. Anything larger is settled by the rim."""
 _SHAKE = 0.4
-_PASSES = 3
+_PASSES = 2
 _MARGIN = 2
 
 
@@ -56,23 +56,20 @@ def _new_lifts(ground: Ground, old: Array, kept: Array, seed: int) -> Array:
     fine = ground.site
     coarse = [each for each in densities(round(1 / fine.cell)) if each > _COARSEST]
     lift, coarser = old, None
-    for index, density in enumerate([*coarse, 1 / fine.cell]):
+    for density in (*coarse, 1 / fine.cell):
         site, finest = _grid(fine, density), density not in coarse
-        x, y = site.indices_in(fine)
         reach = int(0.4 * site.cell / fine.cell)
-        bottom, span, fills, before = (
-            bilinear(each, x, y) for each in (ground.bottom, ground.span, ground.fills, old)
+        masks = (grow(mask, reach).astype(np.float32) for mask in (kept, ground.outlets))
+        bottom, span, fills, before, *shares = (
+            padded(each, _MARGIN) if finest else bilinear(each, *site.indices_in(fine))
+            for each in (ground.bottom, ground.span, ground.fills, old, *masks)
         )
-        held, outlets = (
-            bilinear(grow(mask, reach).astype(np.float32), x, y) > 0.5
-            for mask in (kept, ground.outlets)
-        )
-        nearness = blur(held, 1)
+        held, outlets = (share > 0.5 for share in shares)
         lift = refine(lift, coarser, site, seed) if coarser else before
-        if index < 2:
-            jolt = noise(site, 0.9 / (index + 1), derive_seed(seed, 21, index))
-            shake = _SHAKE / (index + 1) ** 2 * np.tanh(1.5 * jolt) * smoothstep(0.6, 0.1, nearness)
-            lift = np.clip(lift + span * shake, 0, span)
+        if not coarser:
+            jolt = saturated(1.5 * fractal(site, derive_seed(seed, 21), 0.9, 2, 0.35))
+            shake = _SHAKE * jolt * smoothstep(0.6, 0.1, blur(held, max(density / 9, 1)))
+            lift = clamped(lift + span * shake, 0, span)
         level = Ground(site, bottom, span, outlets | edge_mask(site.shape), fills)
         lift = np.where(outlets, before, eased_to(lift, before, held, 1))
         lift = Carver(level, seed, finest).settle(lift, _PASSES)
@@ -95,7 +92,9 @@ def recarve(world: World, old: Land, draw: Draw, held: Array) -> Steps[Land]:
     site, lake = region.site, water.lake_depth > 0
     sample = yield from sampler(world, region, draw)
     maps, uncarved = finish(sample(site))
-    room = local_room(world, region, sample)
+    around = coarse_site(region, 1)  # what only the whole map can tell is left out
+    coarse = fields(world, around) if is_blended(world) else finish(sample(around))[0]
+    room = room_from(world, around, coarse)
     new = room.ground(site, maps, uncarved)
     first = yield from sampler(world, region, Draw(world.settings.seed))
     was = room.ground(site, *finish(first(site)))

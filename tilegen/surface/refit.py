@@ -12,7 +12,7 @@ from ..arrays import Array, smoothstep
 from ..erosion.water import Water
 from ..generators.contract import Site
 from ..generators.noise import derive_seed, noise
-from ..grids import bilinear, blur, grow
+from ..grids import bilinear, blur, grow, padded
 from ..maps.world import World
 from ..steps import Progress, Steps, finish
 from .blend import Draw
@@ -53,7 +53,7 @@ class Refitted:
 
 
 def _wider(values: Array) -> Array:
-    return np.pad(values, MARGIN, mode="edge")
+    return padded(values, MARGIN)
 
 
 def _met(world: World, hole: Hole, candidate: Array) -> Array:

@@ -73,10 +73,13 @@ class Region:
 
     def window(self, part: "Region | Key") -> tuple[slice, slice]:
         """Where a part's vertices lie in this region's grid."""
-        if not isinstance(part, Region):
-            part = self.tile(part)
-        top, left = (part.y - self.y) * self.resolution, (part.x - self.x) * self.resolution
-        return slice(top, top + part.shape[0]), slice(left, left + part.shape[1])
+        side = self.resolution
+        if isinstance(part, Region):
+            (x, y), (rows, columns) = (part.x, part.y), part.shape
+        else:
+            (x, y), rows, columns = part, side + 1, side + 1
+        top, left = (y - self.y) * side, (x - self.x) * side
+        return slice(top, top + rows), slice(left, left + columns)
 
     def quads(self, key: Key) -> tuple[slice, ...]:
         """Where a tile's quads lie among this region's."""

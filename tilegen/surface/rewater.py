@@ -146,7 +146,7 @@ def _routed(patch: _Patch, fixed: Array, inflow: Array, outflow: Array) -> Flow:
             receiver, rivers = np.where(channel.ravel(), flow.receiver, receiver), rivers | channel
     ends = fixed | patch.open_ends
     rest = patch.flow(np.where(patch.held, patch.old_surface, patch.surface), ends | rivers)
-    return Flow(np.where(rivers.ravel(), receiver, rest.receiver), ends)
+    return Flow.along(np.where(rivers.ravel(), receiver, rest.receiver), ends)
 
 
 def rewater(

@@ -8,9 +8,9 @@ import numpy as np
 from ..arrays import Array, smoothstep, soft_max
 from ..erosion.drainage import Ground
 from ..generators.contract import Site
-from ..generators.noise import spline
 from ..grids import bilinear, blur, edge_mask, grow
 from ..maps.world import World
+from ..splines import spline
 from ..steps import Steps, finish
 from .basins import basin_depth, route
 from .blend import Fields
@@ -104,7 +104,7 @@ class Room:
         return bilinear(self.lake_bed, *site.indices_in(self.site)) > 0.5
 
 
-def _room(world: World, site: Site, maps: Fields) -> Room:
+def room_from(world: World, site: Site, maps: Fields) -> Room:
     strength, reach = _strength(world, site, maps), _FOOTHILLS * _DENSITY
     # Valleys bite deeper into a painted step, which would otherwise stand as a wall.
     step = np.maximum(maps.level - spread(-grow(-world.level), site), 0)
@@ -128,17 +128,11 @@ def coarse_site(region: Region, margin: int) -> Site:
     return Site(x, y, 1 / _DENSITY)
 
 
-def local_room(world: World, region: Region, sample: Sampler) -> Room:
-    """For a few tiles, without what only the whole map can tell."""
-    site = coarse_site(region, 1)
-    return _room(world, site, finish(sample(site))[0])
-
-
 def whole_room(world: World, region: Region, sample: Sampler) -> Room:
     """With lakes, and with no valley deeper than the land or lake that it drains to."""
     site = coarse_site(region, 0)
     maps, heights = finish(sample(site))
-    room = _room(world, site, maps)
+    room = room_from(world, site, maps)
     level, depth = basin_depth(world, site, maps, heights)
     # The river out of a lake cuts into the rim, so the lake does not fill its basin to the brim.
     deepest = grow(depth, round(1.5 * _DENSITY))

@@ -2,52 +2,56 @@
 
 import numpy as np
 
-from ..arrays import Array, smoothstep
+from ..arrays import CACHED_CELLS, Array, Window, smoothstep, strips
 from ..generators.contract import Site
 from ..generators.noise import derive_seed, fill_range, fractal, noise
-from ..grids import extent, grow
 from ..maps.world import World
 from .blend import Fields, reach_and_freedom
 
 
-def _coast(world: World, site: Site, room: Array, heights: Array) -> Array:
-    """Coves and points, and a beach wherever the land is gentle and the currents allow."""
+def _coast(world: World, site: Site, room: Array, heights: Array) -> tuple[Array, Array]:
+    """Coves and points, and a beach wherever the land is gentle and the currents allow.
+
+    Returns the flat indices of the vertices near the sea's level, and how far they rise.
+    """
     size, seed = world.settings.tile_size, world.settings.seed
-    width, change = np.minimum(0.6 * room, 0.022 * size) + 1e-6, np.zeros_like(heights)
+    width = (0.6 * room).clip(1e-6, 0.022 * size)
     if not (near := np.flatnonzero(np.abs(heights - world.sea) < 5 * width)).size:
-        return change
+        return near, np.empty(0, np.float32)
     above_sea, width, room = heights.take(near) - world.sea, width.take(near), room.take(near)
     ragged = fill_range(fractal(site, derive_seed(seed, 41), 0.8, 3, 0.42).take(near))
     coves = 0.9 * width * ragged * smoothstep(5, 0, np.abs(above_sea / width))
     above_sea += coves
     currents = noise(site, 2.1, derive_seed(seed, 42)).take(near)
     sandy = smoothstep(-1.5, 0.1, currents - 4 * room / size)
-    change.put(
-        near, coves - 0.85 * sandy * above_sea * smoothstep(1.9, 0, np.abs(above_sea / width))
-    )
-    return change
+    return near, coves - 0.85 * sandy * above_sea * smoothstep(1.9, 0, np.abs(above_sea / width))
 
 
-def _ledges(heights: Array, thickness: float) -> Array:
+def _ledges(heights: Array, window: Window, thickness: float) -> Array:
     """Uneven layers: each a cliff under a bench."""
-    phase = heights * (2 * np.pi / thickness)
+    wider = tuple(slice(max(each.start - 1, 0), each.stop + 1) for each in window)
+    inner = tuple(slice(min(e.start, 1), min(e.start, 1) + e.stop - e.start) for e in window)
+    down, across = (each[inner] for each in np.gradient(heights[wider]))
     # Where a layer is thinner than two vertices, ledges would only make the cliff jagged.
-    shows = smoothstep(0.5 * thickness, 0.2 * thickness, np.hypot(*np.gradient(heights)))
-    return shows * thickness / (2 * np.pi) * 0.85 * np.sin(phase + 1.3 * np.sin(0.37 * phase)) / 1.3
+    shows = smoothstep(0.5 * thickness, 0.2 * thickness, np.sqrt(down * down + across * across))
+    phase = heights[window] * (2 * np.pi / thickness)
+    return shows * (0.104 * thickness) * np.sin(phase + 1.3 * np.sin(0.37 * phase))
 
 
 def add_shelves(world: World, site: Site, maps: Fields, heights: Array) -> Array:
     if world.settings.border_method == "classic":
         return heights
-    change, room = np.zeros_like(heights), maps.below + maps.above
+    result, freedom = heights.copy(), reach_and_freedom(world)[1]
     if world.settings.sea_level is not None:
-        change += _coast(world, site, room, heights)
-    for index, weight in maps.weights.items():
+        for rows in strips(heights.shape, 4 * CACHED_CELLS):
+            room = maps.below[rows] + maps.above[rows]
+            near, change = _coast(world, site.part(rows, np.s_[:]), room, heights[rows])
+            result[rows].reshape(-1)[near] += freedom * change
+    for index, at, weight in maps.covers:
         if thickness := world.types[index].strata:
-            where = extent(grow(weight > 0))
-            strength = weight[where] * np.minimum(room[where] / thickness, 1)
-            change[where] += strength * _ledges(heights[where], thickness)
-    return heights + change * reach_and_freedom(world)[1]
+            strength = weight * np.minimum((maps.below[at] + maps.above[at]) / thickness, 1)
+            result[at] += freedom * strength * _ledges(heights, at, thickness)
+    return result
 
 
 def without_shelves(world: World, site: Site, maps: Fields, heights: Array) -> Array:

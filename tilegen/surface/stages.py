@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from ..arrays import Array, Key, around
+from ..arrays import Array, Key, around, clamped
 from ..generators.contract import Site
 from ..grids import bilinear
 from ..maps.world import World
@@ -55,7 +55,7 @@ def _stitched(world: World, region: Region, seed: int, classic_blur: float) -> S
 
 def _blended(world: World, region: Region, draw: Draw) -> Steps[Land]:
     maps, heights = yield from blended(world, region.site, draw)
-    heights = np.clip(add_shelves(world, region.site, maps, heights), *bounds(world, region.site))
+    heights = clamped(add_shelves(world, region.site, maps, heights), *bounds(world, region.site))
     return Land(region, heights, maps.weights)
 
 
@@ -79,7 +79,7 @@ def sampler(world: World, region: Region, draw: Draw) -> Steps[Sampler]:
     def sample(site: Site) -> Steps[tuple[Fields, Array]]:
         maps, _ = yield from blended(world, site, draw)
         heights = bilinear(stitched.heights, *site.indices_in(region.site))
-        return Fields(heights, 0.2 * maps.below, 0.2 * maps.above, maps.weights), heights
+        return Fields(heights, 0.2 * maps.below, 0.2 * maps.above, maps.covers), heights
 
     return sample
 

@@ -1,0 +1,110 @@
+"""Which neighbour each cell of a grid drains to."""
+
+import numpy as np
+
+from ..arrays import CACHED_CELLS, Array
+from .paths import Paths
+
+_STEPS = ((0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1))
+_NO_SADDLE = np.iinfo(np.int64).max
+
+
+def downhill(heights: Array, outlets: Array, chance: Array) -> Array:
+    """How many cells on, row by row, each one's receiver is: a lower neighbour, or itself.
+
+    It is drawn by slope to the fourth power. Always taking the steepest would leave streaks along
+    the grid's axes and diagonals.
+    """
+    rows, columns = heights.shape
+    padded = np.full((rows + 3, columns + 2), np.inf, heights.dtype)
+    padded[1:-2, 1:-1] = heights
+    choice, step = np.full(heights.shape, len(_STEPS), np.int8), CACHED_CELLS // columns + 1
+    for top in range(0, rows, step):
+        if (land := np.flatnonzero(~outlets[top : top + step].all(axis=0))).size:
+            window = np.s_[top : top + step, land[0] : land[-1] + 1]
+            strip = padded[top : top + step + 3, land[0] : land[-1] + 3]
+            choice[window] = _drawn_step(strip, chance[window])
+    np.copyto(choice, len(_STEPS), where=outlets)
+    offsets = np.array([down * columns + across for down, across in _STEPS] + [0], np.int32)
+    return offsets.take(choice.ravel(), mode="wrap")
+
+
+def _drawn_step(padded: Array, chance: Array) -> Array:
+    """It has a ring and one more row around the cells, so that all can be worked on flat."""
+    (rows, columns), flat = chance.shape, padded.ravel()
+    width = columns + 2
+    heights = flat[width + 1 :][: rows * width]
+    level = np.zeros_like(heights)
+    total: Array = level
+    running = []
+    with np.errstate(invalid="ignore"):  # on the ring, which is cut off
+        for down, across in _STEPS:
+            drop = heights - flat[(1 + down) * width + 1 + across :][: len(heights)]
+            np.maximum(drop, level, out=drop)
+            np.square(np.square(drop, out=drop), out=drop)
+            if down and across:
+                drop *= 0.25
+            total = np.add(total, drop, out=drop)
+            running.append(total)
+        level.reshape(rows, width)[:, :columns] = chance
+        drawn = total * level
+    choice = np.zeros(len(heights), np.int8)
+    for partial in running:
+        choice += (partial <= drawn).view(np.int8)
+    return choice.reshape(rows, width)[:, :columns]
+
+
+def _saddles(heights: Array, basin: Array) -> tuple[Array, Array, Array]:
+    """The pairs of neighbouring cells in different basins, and a rank that holds their number."""
+    flat, columns, starts, ends = basin.ravel(), basin.shape[1], [], []
+    for down, across in _STEPS[:4]:
+        apart = down * columns + across
+        differs = flat[:-apart] != flat[apart:]
+        if across:  # a row's end is no neighbour of the next one's start
+            differs[columns - 1 if across > 0 else 0 :: columns] = False
+        starts.append(np.flatnonzero(differs))
+        ends.append(starts[-1] + apart)
+    start, end = np.concatenate(starts), np.concatenate(ends)
+    # A float's bits sort as it does, once a negative one's are flipped.
+    bits = np.maximum(heights.take(start), heights.take(end)).astype(np.float32).view(np.int32)
+    ranks = (bits ^ (bits >> 31 & 0x7FFFFFFF)).astype(np.int64) << 32 | np.arange(len(bits))
+    return start, end, ranks
+
+
+def spills(heights: Array, basin: Array, count: int) -> list[tuple[Array, Array]]:
+    """Boruvka's method: every hollow spills over its lowest saddle, until all reach basin 0.
+
+    Returns the cells that they spill from and into, round after round.
+    """
+    start, end, ranks = _saddles(heights, basin)
+    one, other, rounds = basin.take(start).astype(np.intp), basin.take(end).astype(np.intp), []
+    joined = np.arange(count)
+    while len(ranks):
+        lowest = np.full(count, _NO_SADDLE)
+        np.minimum.at(lowest, one, ranks)
+        np.minimum.at(lowest, other, ranks)
+        basins = np.flatnonzero(lowest[1:] < _NO_SADDLE) + 1
+        saddle = lowest[basins] & 0xFFFFFFFF
+        here, there = start[saddle], end[saddle]
+        turned = joined[basin.take(here)] != basins
+        here, there = np.where(turned, there, here), np.where(turned, here, there)
+        merged = np.arange(count)
+        merged[basins] = targets = joined[basin.take(there)]
+        # Of two basins that chose each other, one keeps its pit for the next round.
+        stays = (merged[targets] == basins) & (basins < targets)
+        merged[basins[stays]] = basins[stays]
+        rounds.append((here[~stays], there[~stays]))
+        merged = Paths(merged).at_outlet(np.arange(count))
+        joined, one, other = merged[joined], merged.take(one), merged.take(other)
+        apart = np.flatnonzero(one != other)
+        one, other, ranks = one.take(apart), other.take(apart), ranks.take(apart)
+    return rounds
+
+
+def reverse_paths(receiver: Array, cells: Array, into: Array) -> None:
+    """Make the way from each cell down to its pit run backwards, and on into the given cell."""
+    while len(cells):
+        onward = receiver[cells]
+        receiver[cells] = into
+        going = onward != cells
+        cells, into = onward[going], cells[going]
