@@ -106,10 +106,12 @@ def test_a_painted_basin_becomes_a_level_lake(kind, dispersion, depth):
     assert (flooded(land.heights)[lake] >= surface - 1e-3).all(), "the lake must not leak"
 
 
-def test_water_painted_on_high_ground_is_a_lake():
+@pytest.mark.parametrize("seed", range(6))
+def test_water_painted_on_high_ground_is_a_lake_as_large_as_painted(seed):
     kinds = np.where(bowl(1) < 300, "water", "plains")
-    land = finish(finished_land(make_world(bowl(0), kinds, 6, 6)))
-    assert (tile_of(land.water.lake_depth, 4, 4, 16) > 0).mean() > 0.9
+    lake = finish(finished_land(make_world(bowl(0), kinds, 6, 6, seed=seed))).water.lake_depth > 0
+    assert tile_of(lake, 4, 4, 16).mean() > 0.9
+    assert lake.sum() / 16**2 == pytest.approx(9, abs=2)
 
 
 def test_there_is_no_lake_where_none_was_painted(carved_range):

@@ -40,7 +40,7 @@ def test_contract(name, data, seed):
 
 @pytest.mark.parametrize("name", [name for name in GENERATORS if name != "flat"])
 def test_relief_uses_its_range_and_follows_the_seed(name):
-    assert np.ptp(relief(name)) > (0.9 if name == "seabed" else 1.2)
+    assert np.ptp(relief(name)) > (0.45 if name == "seabed" else 1.2)
     assert np.abs(relief(name) - relief(name, seed=2)).max() > 0.1
 
 

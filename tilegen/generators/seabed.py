@@ -1,4 +1,4 @@
-"""The floor of a sea or lake: soft banks, mostly below the level, so that it holds water."""
+"""The floor of a sea or lake: soft banks, all below the level, so that none breaks the surface."""
 
 from ..arrays import Array
 from .contract import Generator, Parameters, Site, wavelength_option
@@ -6,7 +6,7 @@ from .noise import fill_range, fractal
 
 
 def relief(site: Site, seed: int, parameters: Parameters) -> Array:
-    return 0.6 * fill_range(fractal(site, seed, parameters["wavelength"], 3, 0.35)) - 0.4
+    return 0.3 * fill_range(fractal(site, seed, parameters["wavelength"], 3, 0.35)) - 0.7
 
 
 SEABED = Generator("seabed", "Soft banks below the level", relief, (wavelength_option(2.3),))

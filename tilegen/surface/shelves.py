@@ -23,7 +23,7 @@ def _coast(world: World, site: Site, room: Array, heights: Array) -> tuple[Array
     coves = 0.9 * width * ragged * smoothstep(5, 0, np.abs(above_sea / width))
     above_sea += coves
     currents = noise(site, 2.1, derive_seed(seed, 42)).take(near)
-    sandy = smoothstep(-1.5, 0.1, currents - 4 * room / size)
+    sandy = smoothstep(-1.8, -0.3, currents - 4 * room / size)
     return near, coves - 0.85 * sandy * above_sea * smoothstep(1.9, 0, np.abs(above_sea / width))
 
 
