@@ -74,7 +74,8 @@ def test_a_slight_change_of_level_keeps_the_valleys(tmp_path):
     bpy.ops.tilegen.update()
     rise = metrics.tile_of(heights() - before, 3, 2, 16)
     assert 2 < rise[8, 8] < 6
-    assert np.abs(np.diff(rise)).max() < 1.5
+    river = metrics.tile_of(scenes.layer("river"), 3, 2, 16) > 0.5  # it cuts through the rise
+    assert np.abs(np.diff(rise))[~river[:, 1:] & ~river[:, :-1]].max() < 1.2
 
 
 def test_with_nothing_changed_nothing_changes(tmp_path, capfd):
@@ -214,7 +215,9 @@ def test_many_updates_show_no_grid(tmp_path):
     for x, y in np.random.default_rng(1).integers(0, 16, (24, 2)).tolist():
         repaint(tmp_path, (x, y), grey=int(load(tmp_path / "world.toml").level[y, x] / 3 * 0.6))
         bpy.ops.tilegen.update()
-    assert metrics.grid_visibility(heights(), 32) < 1.25
+    assert metrics.grid_visibility(heights(), 32) < 1.15
+    bend = max(np.abs(np.diff(heights(), 2, axis)).max() for axis in (0, 1))
+    assert bend < 60, "the dams of lakes that are kept must be no walls"
 
 
 def test_joined_tiles_are_split_only_if_they_change(tmp_path):

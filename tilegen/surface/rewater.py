@@ -19,21 +19,25 @@ from .room import may_carve
 
 _SAME_LEVEL = 0.02
 _BREACH = 0.04
-_BANK_SLOPE, _DAM_SLOPE = 0.45, 0.2
+_BANK_SLOPE, _DAM_SLOPE, _WET_SLOPE = 0.45, 0.2, 1.2
 _OLD_COURSE_DEPTH = 0.1
 """How deep, in tiles, a river would rather cut than leave its course."""
 
 
-def _passed_on(area: Array, surface: Array, givers: Array, takers: Array) -> Array:
+def _passed_on(area: Array, surface: Array, givers: Array, takers: Array, leaving: bool) -> Array:
     """The area that the givers handed straight to the takers, on the ground as it was.
 
-    A cell's receiver is its neighbour with the least area that is not less than its own.
+    A cell's receiver is its neighbour with the least area that is not less than its own. A stream
+    that grew in an earlier patch has no such neighbour where it is `leaving`, and goes downhill.
     """
     rows, columns = np.nonzero(givers & grow(takers) & ~edge_mask(area.shape))
     down, across = (steps.ravel() - 1 for steps in np.indices((3, 3)))
     near = rows[:, None] + down, columns[:, None] + across
     own, height = area[rows, columns, None], surface[rows, columns, None]
     onward = (area[near] > own) | ((area[near] == own) & (surface[near] < height))
+    if leaving:
+        lowest = surface[near] == surface[near].min(axis=1, keepdims=True)
+        onward |= lowest & takers[near] & ~onward.any(axis=1, keepdims=True)
     best = np.arange(len(rows)), np.where(onward, area[near], np.inf).argmin(axis=1)
     passed = np.zeros(area.shape, np.float32)
     np.add.at(passed, (near[0][best], near[1][best]), own[:, 0] * onward[best])
@@ -102,7 +106,10 @@ class _Patch:
                 crest = np.where(grow(lacking > 0), top, np.float32(-np.inf))
                 dam = np.maximum(_banks(lacking, crest, _DAM_SLOPE, self.world) - self.heights, 0)
                 dam = np.minimum(np.maximum(blur(dam, 1.5), lacking), top - self.heights)
-                self.heights = self.heights + np.maximum(dam, 0) * self.inward * ~lake
+                # Its wet side is steeper, or it would fill the lake.
+                wet = _banks(lacking, crest, _WET_SLOPE, self.world) - self.heights
+                dam = np.where(lake, np.minimum(wet, 0.9 * (top - self.heights)), dam)
+                self.heights = self.heights + np.maximum(dam, 0) * self.inward
 
     def fill_basins(self, basins: Array, fixed: Array) -> None:
         # An old lake's basin may be too large to be seen from here. It stays while its bed does.
@@ -161,8 +168,8 @@ def rewater(
     patch.keep_shared_lakes()
     fixed = held | np.isfinite(patch.level)
     patch.fill_basins(basins, fixed)
-    inflow = _passed_on(was.area, patch.old_surface, fixed, ~fixed)
-    outflow = _passed_on(was.area, patch.old_surface, ~fixed, fixed)
+    inflow = _passed_on(was.area, patch.old_surface, fixed, ~fixed, leaving=False)
+    outflow = _passed_on(was.area, patch.old_surface, ~fixed, fixed, leaving=True)
     flow = _routed(patch, fixed, inflow, outflow)
 
     lake = np.isfinite(patch.level)
