@@ -1,5 +1,7 @@
 """Each height format, decoded by its engine's own formula."""
 
+import re
+
 import bpy
 import numpy as np
 import pytest
@@ -150,7 +152,8 @@ def test_the_resampling_error_is_reported(corners, tmp_path, capfd):
         [np.interp(np.arange(33), np.arange(0, 33, 2), each) for each in between.T]
     ).T
     assert chunk["resampling_error"]["max"] == pytest.approx(np.abs(between - ours).max(), abs=1e-3)
-    assert f"at most {np.abs(between - ours).max():.1f}"[:-2] in "".join(capfd.readouterr())
+    said = re.search(r"at most ([\d.]+) m off", "".join(capfd.readouterr()))
+    assert float(said[1]) == pytest.approx(np.abs(between - ours).max(), abs=2e-3)
 
 
 def test_masks_on_a_known_slope(scene, tmp_path):

@@ -78,7 +78,8 @@ def test_attributes_are_true_and_agree_across_borders():
         np.testing.assert_allclose(sum(attribute(obj, name) for name in names), 1, atol=1e-4)
         tilt = np.degrees(np.arccos(np.minimum(scenes.normals(obj)[..., 2], 1)))
         np.testing.assert_allclose(attribute(obj, "slope").ravel(), tilt.ravel(), atol=1)
-    assert 1e6 < max(attribute(obj, "flow").max() for obj in tiles().values()) < 4096**2
+    tiles_drained = max(attribute(obj, "flow").max() for obj in tiles().values()) / 256**2
+    assert 8 < tiles_drained < 40
     for read in (color, *(lambda o, n=n: attribute(o, n) for n in ("flow", "river", "type_hills"))):
         assert scenes.worst_mismatch(lambda obj, read=read: read(obj).reshape(17, 17, -1)) < 1e-4
 

@@ -230,7 +230,7 @@ def test_plants_thin_out_towards_the_snow_and_the_edge_of_their_type(scene, tmp_
 
 
 def test_boulders_lie_under_cliffs_and_lean_with_the_ground(scene, tmp_path):
-    rule = "[.a]\nmodel = 'rock'\ndensity = 200\nspacing = 2\nclumping = 0\nunder_cliffs = 1"
+    rule = "[.a]\nmodel = 'rock'\ndensity = 800\nspacing = 1\nclumping = 0\nunder_cliffs = 1"
     grey = [[10, 10, 10, 250, 250]] * 2
     scenes.generate(write_woods(tmp_path, rule, [["wood"] * 5] * 2, grey=grey, resolution=32))
     points, upward = places(), shown().matrices[:, :3, 2]

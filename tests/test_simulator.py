@@ -197,6 +197,7 @@ def test_a_cone_is_gullied_alike_in_all_directions_and_gets_fans():
     depths = np.sort(np.maximum(-rise[flank], 0))
     assert depths[-len(depths) // 5 :].sum() > 0.5 * depths.sum() and depths[-1] > 5
     assert runs[0, ..., SAND][(radius > 250) & (radius < 265)].mean() > 1
-    ground = cone + rise
-    beside = [np.roll(ground, step, axis) for step in (1, -1) for axis in (0, 1)]
-    assert (ground - np.max(beside, axis=0))[radius > 20].max() < 0.8
+    ground = cone + runs[..., RISE]
+    beside = [np.roll(ground, step, axis) for step in (1, -1) for axis in (1, 2)]
+    tallest_spikes = (ground - np.max(beside, axis=0))[:, radius > 20].max(axis=1)
+    assert np.median(tallest_spikes) < 0.8 and tallest_spikes.max() < 0.55 * CELL

@@ -12,7 +12,7 @@ import numpy as np
 from ..arrays import Array
 from ..splines import Taps, resampled
 
-_TOLERANCE = 5e-4
+_TOLERANCE = 4e-4
 _MOST_STEPS = 200
 _FIRST_GAIN, _GAIN = 12, 4
 """A spline has that much less bending energy than a lone cell, or than one of half its width."""

@@ -1,0 +1,74 @@
+"""The fast array routines against their textbook forms."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tilegen.arrays import saturated
+from tilegen.erosion.paths import Paths
+from tilegen.generators.contract import Site
+from tilegen.generators.noise import fractal
+from tilegen.grids import blur
+from tilegen.splines import spline
+
+
+@pytest.mark.parametrize("deviation", [0.7, 1.5, 3, 6, 14, 25])
+def test_a_blurred_line_has_the_mass_and_width_of_a_gaussian(deviation):
+    line = np.zeros((401, 300))
+    line[200] = 1
+    for profile in (blur(line, deviation)[:, 150], blur(line.T, deviation)[150]):
+        offset = np.arange(401) - 200
+        middle = np.average(offset, weights=profile)
+        assert profile.sum() == pytest.approx(1, abs=1e-3) and profile.min() >= 0
+        assert abs(middle) <= 0.2 * deviation  # wide blurs work on blocks of cells
+        width = np.sqrt(np.average((offset - middle) ** 2, weights=profile))
+        assert width == pytest.approx(deviation, rel=0.05)
+
+
+@given(st.integers(1, 300), st.integers(1, 300), st.floats(0, 40))
+def test_a_blur_keeps_level_ground_level_up_to_the_edge(rows, columns, deviation):
+    np.testing.assert_allclose(blur(np.full((rows, columns), 7.0), deviation), 7, rtol=1e-5)
+
+
+def test_saturation_follows_the_hyperbolic_tangent():
+    values = np.linspace(-30, 30, 6001, dtype=np.float32)
+    np.testing.assert_allclose(saturated(values), np.tanh(values), atol=0.005)
+
+
+def test_a_spline_reproduces_a_plane():
+    rows, columns = np.mgrid[:12, :15].astype(np.float32)
+    x, y = np.linspace(1, 12, 77), np.linspace(1, 9, 31)
+    np.testing.assert_allclose(spline(2 * columns - rows, x, y), 2 * x - y[:, None], atol=1e-3)
+
+
+@pytest.mark.parametrize("octaves", [1, 3, 6])
+def test_fractal_noise_has_mean_0_and_deviation_1(octaves):
+    axis = np.arange(1024) / 16
+    values = fractal(Site(axis, axis, 1 / 16), 5, 2.0, octaves, 0.5)
+    assert abs(values.mean()) < 0.1 and values.std() == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize("count", [500, 40_000, 300_000])
+def test_sums_on_long_paths_agree_with_a_walk(count):
+    """Many cells are summed on a trunk, and very many on a trunk of that."""
+    random = np.random.default_rng(count)
+    receiver = np.maximum(np.arange(count) - random.integers(1, 30, count), 0)
+    receiver[:: count // 3] = np.arange(count)[:: count // 3]
+    values = random.random(count)
+    links = [(cell, into) for cell, into in enumerate(receiver.tolist()) if cell != into]
+    climb, highest, outlet = [0.0] * count, values.tolist(), values.tolist()
+    for cell, into in links:
+        climb[cell], outlet[cell] = climb[into] + values[cell], outlet[into]
+        highest[cell] = max(highest[cell], highest[into])
+    gathered, lowest = values.tolist(), values.tolist()
+    for cell, into in reversed(links):
+        gathered[into] += gathered[cell]
+        lowest[into] = min(lowest[into], lowest[cell])
+
+    paths = Paths(receiver)
+    np.testing.assert_allclose(paths.sum_from_outlet(values), climb)
+    np.testing.assert_allclose(paths.gather(values), gathered, rtol=1e-5)
+    np.testing.assert_array_equal(paths.at_outlet(values), outlet)
+    np.testing.assert_array_equal(paths.highest_downstream(values), highest)
+    np.testing.assert_array_equal(paths.lowest_upstream(values), lowest)
