@@ -164,22 +164,21 @@ def write_normals(mesh: Mesh, normals: Array) -> None:
         mesh.normals_split_custom_set_from_vertices(normals.reshape(-1, 3).tolist())
 
 
-@lru_cache(maxsize=80)
-def _corner_coordinates(shape: Shape, axis: int, start: int, quads: float) -> Array:
-    """Each corner's share of the way east (axis 0) or north (axis 1), and 0 for the other."""
-    share = (start + np.divmod(grid_quads(shape).ravel(), shape[1])[1 - axis]) / quads
-    uvs = np.zeros((len(share), 2), np.float32)
-    uvs[:, axis] = 1 - share if axis else share
-    return uvs
+@lru_cache(maxsize=4)
+def _corner_steps(shape: Shape, quads: tuple[float, float]) -> tuple[Array, Array]:
+    """Each corner's steps east and north as one complex number, and the map's steps to match."""
+    rows, columns = np.divmod(grid_quads(shape).ravel(), shape[1])
+    across = np.tile(np.array(quads, np.float32), len(rows))
+    return (columns - 1j * rows).astype(np.complex64), across
 
 
 def write_uvs(mesh: Mesh, key: Key, size: tuple[float, float], resolution: int) -> None:
     """One UV square over the whole map, so that a picture of the map lies on it upright."""
-    u, v = (
-        _corner_coordinates(grid_shape(mesh), axis, key[axis] * resolution, size[axis] * resolution)
-        for axis in (0, 1)
-    )
+    steps, across = _corner_steps(grid_shape(mesh), (size[0] * resolution, size[1] * resolution))
+    # Whole steps add exactly, so neighbours agree to the last bit.
+    uvs = (steps + complex(key[0], size[1] - key[1]) * resolution).view(np.float32)
+    uvs /= across
     if UV not in mesh.uv_layers:
         attributes.keep(mesh, UV)
         mesh.uv_layers.new(name=UV, do_init=False)
-    attributes.write(mesh, UV, u + v, "FLOAT2", "CORNER")
+    attributes.write(mesh, UV, uvs, "FLOAT2", "CORNER")

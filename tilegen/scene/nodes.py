@@ -23,12 +23,14 @@ class Nodes:
     def add(self, kind: str, inputs: dict[str | int, Any] | None = None, **settings: Any) -> Node:
         """A node whose inputs are each linked to a socket or set to a value."""
         node = self.tree.nodes.new(kind if "Node" in kind else f"ShaderNode{kind}")
+        # Every change updates the whole tree, so none is made that changes nothing.
         for name, value in settings.items():
-            setattr(node, name, value)
+            if getattr(node, name) != value:
+                setattr(node, name, value)
         for socket, value in (inputs or {}).items():
             if isinstance(value, NodeSocket):
                 self.tree.links.new(value, node.inputs[socket])
-            else:
+            elif node.inputs[socket].default_value != value:
                 node.inputs[socket].default_value = value
         return node
 
@@ -48,7 +50,13 @@ class Nodes:
         return self.add("GeometryNodeSwitch", inputs, input_type=data_type).outputs[0]
 
     def math(self, operation: str, *values: Any) -> NodeSocket:
-        return self.add("Math", dict(enumerate(values)), operation=operation).outputs[0]
+        linked: dict[str | int, Any] = {
+            index: each for index, each in enumerate(values) if isinstance(each, NodeSocket)
+        }
+        node = self.add("Math", linked, operation=operation)
+        numbers = [0 if index in linked else each for index, each in enumerate(values)]
+        node.inputs.foreach_set("default_value", [*numbers, 0, 0][:3])  # without an update
+        return node.outputs[0]
 
     def add_scaled(self, base: Any, value: Any, factor: float) -> NodeSocket:
         return self.math("MULTIPLY_ADD", value, factor, base)

@@ -86,6 +86,10 @@ def _rgba(color: Array, alpha: Array | float, shape: tuple[int, ...]) -> Array:
     return result
 
 
+def _has_any(weight: Array) -> bool:
+    return bool(weight[0, 0] > 0 or weight[-1, -1] > 0 or weight.max() > 0)
+
+
 class _Here(NamedTuple):
     """Compact copies of the part of the land's grids that is being painted."""
 
@@ -128,7 +132,7 @@ class Painter:
             for index, columns in self._columns_with.items()
             if columns[window[1]].any()
         }
-        parts = {index: each for index, each in parts.items() if each.max() > 0}
+        parts = {index: each for index, each in parts.items() if _has_any(each)}
         return parts if parts and np.all(sum(each[::8, ::8] for each in parts.values())) else {}
 
     def _submerged(self, part: Region) -> Array | float:
@@ -242,7 +246,7 @@ class Painter:
             key: {name: each[at] for name, each in layers.items()} for key, at in windows.items()
         }
         return {
-            key: {name: each for name, each in own.items() if name in always or each.max() > 0}
+            key: {name: each for name, each in own.items() if name in always or _has_any(each)}
             for key, own in cut.items()
         }
 
