@@ -4,7 +4,9 @@ import sys
 
 import bpy
 import pytest
+import scenes
 from hypothesis import settings
+from scattered import TREES, write_woods
 
 import tilegen
 
@@ -35,3 +37,10 @@ def scene(add_on):
     """An empty scene in the real Blender, with the add-on registered."""
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     return bpy.context.scene
+
+
+@pytest.fixture
+def woods(scene, tmp_path):
+    scenes.generate(write_woods(tmp_path, TREES))
+    scenes.select()
+    return tmp_path
