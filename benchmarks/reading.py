@@ -16,7 +16,7 @@ from encoders import write_exr, write_png, write_tiff  # noqa: E402
 
 from tilegen import InputError  # noqa: E402
 from tilegen.arrays import Array  # noqa: E402
-from tilegen.maps.reading import read_world  # noqa: E402
+from tilegen.maps.reading import Readers, read_painted  # noqa: E402
 from tilegen.maps.settings import Settings  # noqa: E402
 
 MEMORY_CAP = 2 * 2**30
@@ -78,7 +78,8 @@ OVERSIZED: dict[str, tuple[str, Callable[[Path], object]]] = {
 def _read(folder: Path, kind: str, path: Path, **more: object) -> float:
     values = {"maps.height": str(folder / "small.png"), f"maps.{kind}": str(path)}
     started = time.perf_counter()
-    read_world(Settings.from_keys(values | {f"maps.{key}": each for key, each in more.items()}))
+    settings = Settings.from_keys(values | {f"maps.{key}": each for key, each in more.items()})
+    read_painted(settings, Readers()).world(settings)
     return time.perf_counter() - started
 
 

@@ -21,8 +21,8 @@ sys.path.insert(0, str(ROOT))
 import tilegen  # noqa: E402
 from tilegen.maps.playtest import Playtest  # noqa: E402
 from tilegen.playtest.drive import Strike  # noqa: E402
-from tilegen.scene.impact import ground_along  # noqa: E402
 from tilegen.scene.impact import impact as push  # noqa: E402
+from tilegen.scene.picking import ground_along  # noqa: E402
 from tilegen.scene.terrain import require_terrain  # noqa: E402
 
 ROUNDS = 7
@@ -69,6 +69,12 @@ def regenerate(name: str) -> float:
     for obj in bpy.context.scene.objects:
         obj.select_set(obj.name == name)
     return _timed(bpy.ops.tilegen.regenerate)
+
+
+def blenders_refresh() -> float:
+    """What any change of one mesh costs, with no part of tilegen in it."""
+    bpy.data.objects["tile_x07_y04"].data.update()
+    return _timed(bpy.context.view_layer.update)
 
 
 def million_elevations() -> float:
@@ -127,6 +133,7 @@ def _edits(times: int) -> dict[str, float]:
     with island(times) as (folder, _):
         return _medians(
             {
+                "Blender's own refresh": blenders_refresh,
                 "Regenerate": partial(regenerate, "tile_x07_y04"),
                 "Impact": partial(impact, False),
                 "Impact in a drive": partial(impact, True),

@@ -9,7 +9,7 @@ from PIL import Image
 
 from tilegen.maps.dictionary import read_dictionary
 from tilegen.maps.project import read_project
-from tilegen.maps.reading import read_world
+from tilegen.maps.reading import Readers, read_painted
 from tilegen.maps.settings import Settings
 from tilegen.maps.world import World
 from tilegen.steps import finish
@@ -33,6 +33,10 @@ COLORS = {
 def project(name):
     preset = ROOT / "presets" / name / "world.toml"
     return preset if preset.exists() else ROOT / "tests" / "worlds" / name / "world.toml"
+
+
+def read_world(settings):
+    return read_painted(settings, Readers()).world(settings)
 
 
 def load(path, overrides=()):

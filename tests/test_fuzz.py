@@ -13,10 +13,10 @@ import numpy as np
 import pytest
 from encoders import write_bmp, write_exr, write_png, write_tiff
 from PIL import Image
+from samples import read_world
 
 from tilegen import InputError
 from tilegen.maps.project import read_project
-from tilegen.maps.reading import read_world
 from tilegen.maps.settings import Settings
 
 SECONDS = float(os.environ.get("FUZZ_SECONDS", 0))

@@ -92,7 +92,9 @@ def run_failing_at(action, wanted):
         nonlocal calls
         code = frame.f_code
         committing = frame.f_back.f_code.co_name == "transaction" or code.co_name == "transaction"
-        if code.co_filename.startswith(SOURCE) and not committing and code.co_name != "<genexpr>":
+        # Noting an inverse only appends to a list, straight after the change.
+        can_fail = code.co_name not in ("<genexpr>", "on_rollback")
+        if code.co_filename.startswith(SOURCE) and can_fail and not committing:
             calls += 1
             if calls == wanted:
                 raise MemoryError("injected")

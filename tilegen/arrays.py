@@ -105,5 +105,12 @@ def connected_groups(keys: Iterable[Key]) -> list[list[Key]]:
     return groups
 
 
+def key_mask(keys: Iterable[Key], shape: tuple[int, ...]) -> Array:
+    mask = np.zeros(shape, bool)
+    for x, y in keys:
+        mask[y, x] = True
+    return mask
+
+
 def marked_keys(mask: Array) -> list[Key]:
     return [(x, y) for y, x in np.argwhere(mask).tolist()]

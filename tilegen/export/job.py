@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Key
+from ..errors import listed
 from ..maps.shipping import Shipping
 from ..surface.region import Region, tile_name
 from .folder import Folder
@@ -46,9 +47,7 @@ def bounds(points: Array) -> dict[str, list[float]]:
 
 
 def tile_names(keys: Iterable[Key]) -> str:
-    names = list(map(tile_name, sorted(keys)))
-    more = f" and {len(names) - _TILES_LISTED} more" if len(names) > _TILES_LISTED else ""
-    return ", ".join(names[:_TILES_LISTED]) + more
+    return listed([tile_name(key) for key in sorted(keys)], _TILES_LISTED)
 
 
 def tiles_of(region: Region) -> dict[str, int]:

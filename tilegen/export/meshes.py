@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Key, transformed, translation
+from ..arrays import Array, Key, key_mask, transformed, translation
 from ..steps import Progress, Steps, as_part
 from ..surface.pieces import lattice
 from ..surface.region import Region
@@ -71,8 +71,7 @@ def _placed(job: Job, name: str, part: Part, is_solid: bool = False) -> Shape:
 
 def _waters(job: Job, keys: list[Key], ending: str) -> Iterator[Shape]:
     world, size = job.source.world, job.source.world.settings.tile_size
-    marked = np.zeros(world.level.shape, bool)
-    marked[tuple(np.array(keys).T[::-1])] = True
+    marked = key_mask(keys, world.level.shape)
     for name, whole in job.source.waters.items() if job.settings.water else ():
         if len((sheet := whole.over(marked, size)).quads):
             across = (np.clip(sheet.depth / (DEEP * size), 0, 1) * 63 + 0.5) / 64

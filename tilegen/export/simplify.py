@@ -9,18 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, Window
 from ..surface.triangles import folds, grid_quads, halves
 
-_Window = tuple[slice, slice]
 _ROUNDING = 1e-6
 
 
 class _Step(NamedTuple):
     """Vertices that each halve a long side."""
 
-    middles: _Window
-    ends: tuple[_Window, _Window]
+    middles: Window
+    ends: tuple[Window, Window]
     children: tuple[tuple[int, int], ...]
     """The offsets of the vertices that halve the triangles which this one makes."""
 

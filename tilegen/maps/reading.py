@@ -26,7 +26,7 @@ from .painted import Painted
 from .project import relocated
 from .settings import Settings
 from .terrain_map import types_by_color
-from .world import Direct, World
+from .world import Direct
 
 _STRETCH = 1.15
 
@@ -235,7 +235,3 @@ def read_painted(settings: Settings, readers: Readers) -> Painted:
     else:
         painted = _as_tiles(path, heights, metres, settings, readers)
     return replace(painted, remarks=(*(f"{path.name}: {note}" for note in notes), *painted.remarks))
-
-
-def read_world(settings: Settings, readers: Readers | None = None) -> World:
-    return read_painted(settings, readers or Readers()).world(settings)

@@ -6,15 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError
+from ..generators.contract import share_option
 from ..option import Option, check_table
 from .limits import MAX_METRES
 
 MODELS = ("conifer", "broadleaf", "bush", "cactus", "rock", "house", "chapel")
 MAX_RULES = 32
-
-
-def _share(key: str, default: float, help: str) -> Option:
-    return Option(key, float, default, help, low=0, high=1)
 
 
 RULE_OPTIONS = {
@@ -42,10 +39,10 @@ RULE_OPTIONS = {
         Option(
             "max_water", float, 0.0, "None stands farther from it; 0 for any", "m", 0, MAX_METRES
         ),
-        _share("clumping", 0.5, "From an even cover, through clearings, to scattered groves"),
+        share_option("clumping", 0.5, "From an even cover, through clearings, to scattered groves"),
         Option("clump_size", float, 160.0, "The width of a grove or clearing", "m", 1, MAX_METRES),
-        _share("under_cliffs", 0.0, "How strictly they keep to the foot of steep ground"),
-        _share("lean", 0.0, "From upright to square with the slope"),
+        share_option("under_cliffs", 0.0, "How strictly they keep to the foot of steep ground"),
+        share_option("lean", 0.0, "From upright to square with the slope"),
         Option("plant", bool, True, "They avoid beaches and fresh sediment, and end at the snow"),
         Option("lanes", bool, False, "They are buildings, which line lanes and face them"),
     )

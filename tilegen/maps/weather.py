@@ -1,22 +1,23 @@
 """The `erosion.` settings, and the named presets that they start from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass
 from typing import Any
 
-from ..option import Option
+from ..option import Declared, Option, declared
 
-PREFIX = "erosion."
 MAX_STEPS = 100_000
 
 
 def _parameter(default: float, unit: str, low: float, high: float, label: str, help: str) -> Any:
-    return field(default=default, metadata={"option": (help, unit, low, high, (), label)})
+    return declared(float, default, label, help, unit=unit, low=low, high=high)
 
 
 @dataclass(frozen=True)
-class Weather:
+class Weather(Declared):
     """A step is the time that the fastest water takes to cross a cell."""
+
+    PREFIX = "erosion."
 
     rain: float = _parameter(0.2, "mm a step", 0, 10, "Rain", "The mean depth that falls")
     viscosity: float = _parameter(
@@ -81,11 +82,8 @@ WALLS = Option(
 RECORD = Option(
     "erosion.record", bool, False, "Keep the run as an animation on the timeline", label="Record"
 )
-PARAMETERS = {PREFIX + each.name: each.name for each in fields(Weather)}
-EROSION_OPTIONS = {option.key: option for option in (PRESET, STEPS, WALLS, RECORD)} | {
-    PREFIX + each.name: Option(PREFIX + each.name, float, each.default, *each.metadata["option"])
-    for each in fields(Weather)
-}
+PARAMETERS = {key: key.removeprefix(Weather.PREFIX) for key in Weather.options()}
+EROSION_OPTIONS = {each.key: each for each in (PRESET, STEPS, WALLS, RECORD)} | Weather.options()
 
 
 def with_changes(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -12,8 +12,9 @@ from ..maps.playtest import Playtest
 from ..playtest.drive import Strike, starting_place
 from ..playtest.walking import FLOODED, REACHED, STEEP, walk
 from ..scene.draft import draft_settings
-from ..scene.impact import ground_along, hit
+from ..scene.impact import hit
 from ..scene.outcome import Outcome
+from ..scene.picking import ground_along
 from ..scene.profiles import add_strip, cut_across, save_profile
 from ..scene.survey import Survey
 from ..scene.terrain import active_terrain, require_terrain

@@ -13,22 +13,19 @@ import numpy as np
 from ..arrays import Array, Key, around, smoothstep
 from ..erosion.drainage import chance
 from ..erosion.flow import Flow
-from ..erosion.water import RIVER_AREA, Water, river_cover, run_water
+from ..erosion.water import RIVER_AREA, Water, river_cover
 from ..grids import edge_mask
 from ..maps.world import World
 from ..steps import finish
 from ..surface.blend import Draw
-from ..surface.bounds import bounds
 from ..surface.carving import (
     INSIDE,
-    MARGIN,
     carving_site,
     densities,
     finished_heights,
-    flow_over,
     lifted,
-    open_mouths,
     open_water,
+    watered,
 )
 from ..surface.land import Land
 from ..surface.region import Region
@@ -86,15 +83,10 @@ def _carved(world: World, window: Region, outline: Outline) -> Land:
     lift = finish(lifted(map(outline.fed, grounds), world, outline.start)).lift
     heights = finished_heights(room, ground, maps, lift, outline.start.fans)
 
-    carved = may_carve(world, site)
-    heights = np.where(carved > 0, heights, uncarved)
+    heights = np.where(may_carve(world, site) > 0, heights, uncarved)
     lakes = outline.lake_depth(site, heights) * (heights > world.sea)
-    outlets = edge_mask(site.shape, MARGIN + 1) | (heights <= world.sea) | (lakes > 0)
-    flow = flow_over(heights + lakes, outlets, carved, site, seed)
     inflow = poured(outline.springs_below_lakes, site)
-    drained, water = run_water(flow, heights + lakes, ground, np.zeros(site.shape, bool), inflow)
-    open_mouths(flow, drained, water)
-    heights = np.clip(np.where((carved > 0) & (lakes == 0), drained, heights), *bounds(world, site))
+    heights, water = watered(world, ground, heights, np.zeros(site.shape, bool), lakes, inflow)
     river = np.maximum(water.river, open_water(world, window, maps, lakes))
     if (outflow := trails(outline.springs_below_lakes, site)).max() > RIVER_AREA:
         river = np.maximum(river, river_cover(outflow, outflow > RIVER_AREA, site.cell))

@@ -31,7 +31,7 @@ from .outline import Outline, Stored, draw_outline
 from .source import models_of
 from .tasks import OWNER, Order, carve_region, export_region
 
-_REVISION = 1
+_REVISION = 2
 """Raise it when the land or the files change, so that no run resumes another version's."""
 
 

@@ -4,10 +4,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import bpy
 import numpy as np
 from bpy.types import Object
-from mathutils import Matrix, Vector
 
 from ..arrays import Array, transformed
 from ..errors import InputError
@@ -201,22 +199,3 @@ def hit(terrain: SceneTerrain, strike: Strike, settings: Playtest) -> Steps[Outc
     return Outcome(
         "Nothing moved", ["That ground is locked or has shape keys"] * bool(settings.depth)
     )
-
-
-def ground_along(terrain: SceneTerrain, origin: Array, direction: Array) -> Array | None:
-    """Where a ray first meets the ground, past trees and water."""
-    keys = np.array(list(terrain.placed), float).reshape(-1, 2)
-    inverse, size = terrain.inverse_frame, terrain.settings.tile_size
-    offsets = (keys + 0.5) * (size, -size) - transformed(inverse, origin)[:2]
-    east, north = unit((inverse[:3, :3] @ direction)[:2])
-    is_near = np.abs(offsets @ (north, -east)) < 2 * size
-    near = [tile.obj for tile, own in zip(terrain.placed.values(), is_near, strict=True) if own]
-    graph, hits = bpy.context.evaluated_depsgraph_get(), []
-    for obj in (each for each in (*near, *originals(terrain)) if each.visible_get()):
-        back = Matrix(placement(obj).tolist()).inverted_safe()
-        found = obj.ray_cast(
-            back @ Vector(origin), back.to_3x3() @ Vector(direction), depsgraph=graph
-        )
-        if found[0]:
-            hits.append(transformed(placement(obj), np.array(found[1])))
-    return min(hits, key=lambda hit: hit @ direction, default=None)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from bpy.types import Object, Text
 
+from ..errors import listed
+
 _NAMES_LISTED = 5
 
 
@@ -21,9 +23,7 @@ def count(number: int, noun: str = "tile") -> str:
 
 
 def list_names(objects: Iterable[Object]) -> str:
-    names = sorted(obj.name for obj in objects)
-    more = f" and {len(names) - _NAMES_LISTED} more" if len(names) > _NAMES_LISTED else ""
-    return ", ".join(names[:_NAMES_LISTED]) + more
+    return listed(sorted(obj.name for obj in objects), _NAMES_LISTED)
 
 
 def left_alone(objects: list[Object]) -> list[str]:

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from bpy.types import Collection, Mesh, Object, Text
 
-from ..arrays import Array, Key
+from ..arrays import Array, Key, key_mask
 from ..maps.world import World
 from ..surface.land import Land
 from ..surface.sheets import (
@@ -129,8 +129,7 @@ def _patch_lakes(old: SceneTerrain, block: Text, beside: Collection, patches: Pa
     size, untouched = world.settings.tile_size, np.ones(world.level.shape, bool)
     new = NO_SHEET
     for land, keys in patches:
-        own = np.zeros_like(untouched)
-        own[tuple(np.array(keys).T[::-1])] = True
+        own = key_mask(keys, untouched.shape)
         new += lake_sheet(world, land).over(own, size)
         untouched &= ~own
     kept = before.over(untouched, size)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Key, Window, smoothstep
+from ..arrays import Array, Key, Window, key_mask, smoothstep
 from ..generators.contract import Patch, Site
 from ..generators.noise import derive_seed, fill_range, fractal, noise
 from ..grids import bilinear_at, extent
@@ -239,8 +239,7 @@ def _heights(world: World, site: Site, maps: Fields, draw: Draw) -> Array:
         part = replace(site.part(*window), cover=cover, patches=patches)
         seed = draw.seed
         if draw.hole and world.types[index].generator.has_edges:
-            inside = np.zeros(world.level.shape)
-            inside[tuple(np.array(draw.hole).T[::-1])] = 1
+            inside = key_mask(draw.hole, world.level.shape)
             start, end = (0.02, 0.6) if draw.with_borders else (0.52, 1)
             fade = smoothstep(start, end, spread(inside, part, 0.45))
             seed, part = world.settings.seed, replace(part, redraw=(draw.seed, fade))

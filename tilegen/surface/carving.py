@@ -139,7 +139,7 @@ def finished_heights(
     return limit(add_shelves(world, site, maps, heights), low, high, 0.06 * ground.span)
 
 
-def open_mouths(flow: Flow, heights: Array, water: Water) -> None:
+def _open_mouths(flow: Flow, heights: Array, water: Water) -> None:
     """Or the map's edge would dam a river whose bed was cut."""
     river = np.flatnonzero((water.area > RIVER_AREA) & ~flow.outlets)
     last = river[flow.outlets.take(flow.receiver[river])]
@@ -148,6 +148,19 @@ def open_mouths(flow: Flow, heights: Array, water: Water) -> None:
 
 def weights_inside(maps: Fields) -> dict[int, Array]:
     return {index: weight[INSIDE] for index, weight in maps.weights.items()}
+
+
+def watered(
+    world: World, ground: Ground, heights: Array, basins: Array, lakes: Array, inflow: Array | float
+) -> tuple[Array, Water]:
+    """Lay the rivers, and fill the `basins`. `lakes` are the depths of those already known."""
+    site, carved, surface = ground.site, may_carve(world, ground.site), heights + lakes
+    outlets = edge_mask(site.shape, MARGIN + 1) | (heights <= world.sea) | (lakes > 0)
+    flow = flow_over(surface, outlets, carved, site, world.settings.seed)
+    drained, water = run_water(flow, surface, ground, basins, inflow)
+    _open_mouths(flow, drained, water)
+    heights = clamped(np.where((carved > 0) & (lakes == 0), drained, heights), *bounds(world, site))
+    return heights, replace(water, lake_depth=water.lake_depth + lakes)
 
 
 def carve(world: World, sample: Sampler) -> Steps[Land]:
@@ -159,14 +172,8 @@ def carve(world: World, sample: Sampler) -> Steps[Land]:
     heights = yield from carved_heights(region, sample, room, ground, maps)
 
     yield Progress("Carving valleys", 0.9)
-    carved = may_carve(world, site)
-    heights = np.where(carved > 0, heights, uncarved)
-    outlets = edge_mask(site.shape, MARGIN + 1) | (heights <= world.sea)
-    flow = flow_over(heights, outlets, carved, site, world.settings.seed)
-    yield Progress("Carving valleys", 0.95)
-    drained, water = run_water(flow, heights, ground, room.in_basin(site))
-    open_mouths(flow, drained, water)
-    heights = clamped(np.where(carved > 0, drained, heights), *bounds(world, site))
+    heights = np.where(may_carve(world, site) > 0, heights, uncarved)
+    heights, water = watered(world, ground, heights, room.in_basin(site), np.zeros_like(heights), 0)
     painted_rivers = open_water(world, region, maps, water.lake_depth)
     water = replace(water, river=np.maximum(water.river, painted_rivers))
     return Land(region, heights[INSIDE], weights_inside(maps), water.part(INSIDE))

@@ -1,0 +1,30 @@
+"""The point of the ground that the user aims at."""
+
+import bpy
+import numpy as np
+from mathutils import Matrix, Vector
+
+from ..arrays import Array, transformed
+from ..surface.rays import unit
+from .join import originals
+from .terrain import SceneTerrain
+from .tile import placement
+
+
+def ground_along(terrain: SceneTerrain, origin: Array, direction: Array) -> Array | None:
+    """Where a ray first meets the ground, past trees and water."""
+    keys = np.array(list(terrain.placed), float).reshape(-1, 2)
+    inverse, size = terrain.inverse_frame, terrain.settings.tile_size
+    offsets = (keys + 0.5) * (size, -size) - transformed(inverse, origin)[:2]
+    east, north = unit((inverse[:3, :3] @ direction)[:2])
+    is_near = np.abs(offsets @ (north, -east)) < 2 * size
+    near = [tile.obj for tile, own in zip(terrain.placed.values(), is_near, strict=True) if own]
+    graph, hits = bpy.context.evaluated_depsgraph_get(), []
+    for obj in (each for each in (*near, *originals(terrain)) if each.visible_get()):
+        back = Matrix(placement(obj).tolist()).inverted_safe()
+        found = obj.ray_cast(
+            back @ Vector(origin), back.to_3x3() @ Vector(direction), depsgraph=graph
+        )
+        if found[0]:
+            hits.append(transformed(placement(obj), np.array(found[1])))
+    return min(hits, key=lambda hit: hit @ direction, default=None)
