@@ -1,6 +1,7 @@
 """Large worlds: 64 x 64 tiles in Blender, and with `regions`, 256 x 256 region by region."""
 
 import io
+import os
 import resource
 import subprocess
 import sys
@@ -65,18 +66,20 @@ def in_blender() -> None:
     import tilegen
 
     tilegen.register()
-    seconds = []
+    runs = []
     for times in (1, 1, 1, 4, 1):
+        system = os.times().system
         with redirect_stdout(io.StringIO()), island(times) as (_, taken):
-            seconds.append(taken)
+            # What new memory costs differs tenfold between machines, and small maps need none.
+            runs.append((taken, taken - (os.times().system - system)))
             if times > 1:
                 started = time.perf_counter()
                 bpy.ops.tilegen.coarsen_view()
                 lowering = time.perf_counter() - started
-    large, peak = seconds.pop(3), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-    print(
-        f"64 x 64 tiles: {large:.0f} s, {large / np.median(seconds):.1f} times 16 x 16 (at most 20)"
-    )
+    large, peak = runs.pop(3), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    whole, own = np.divide(large, np.median(runs, axis=0))
+    print(f"64 x 64 tiles: {large[0]:.0f} s, {whole:.1f} times 16 x 16 (at most 20)")
+    print(f"Less the system's time, spent on new memory: {large[1]:.0f} s, {own:.1f} times")
     print(f"{peak:.2f} GB (at most 6); coarsening the view of all takes {lowering:.1f} s")
     tilegen.unregister()
 

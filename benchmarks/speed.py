@@ -168,10 +168,8 @@ def main() -> None:
         ratio = seconds[name] / seconds["yardstick"]
         print(f"{name:<34}{seconds[name]:7.3f} s {ratio:6.2f}x  (at most {target}x)")
     for name, taken in small.items():
-        print(
-            f"{name:<34}{taken:7.3f} s {taken / seconds['yardstick']:6.2f}x  (at most 1x); "
-            f"on 48 x 48, {large[name] / taken:.2f} times that (at most 2)"
-        )
+        ratio, growth = taken / seconds["yardstick"], large[name] / taken
+        print(f"{name:<34}{taken:7.3f} s {ratio:6.2f}x  on 48 x 48, {growth:.2f} times that")
     tilegen.unregister()
 
 

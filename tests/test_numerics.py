@@ -1,16 +1,26 @@
 """The fast array routines against their textbook forms."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from samples import load
 
 from tilegen.arrays import saturated
+from tilegen.erosion.drainage import refine
 from tilegen.erosion.paths import Paths
 from tilegen.generators.contract import Site
 from tilegen.generators.noise import fractal
-from tilegen.grids import blur
+from tilegen.grids import blur, cones
+from tilegen.maps.project import PRESETS
 from tilegen.splines import spline
+from tilegen.steps import finish
+from tilegen.surface.blend import Draw, blended
+from tilegen.surface.carving import carving_site
+from tilegen.surface.region import Region
+from tilegen.surface.room import whole_room
 
 
 @pytest.mark.parametrize("deviation", [0.7, 1.5, 3, 6, 14, 25])
@@ -49,9 +59,44 @@ def test_fractal_noise_has_mean_0_and_deviation_1(octaves):
     assert abs(values.mean()) < 0.1 and values.std() == pytest.approx(1, abs=0.1)
 
 
+def test_cones_fall_evenly_from_their_peaks_on_a_grid_of_many_strips():
+    peaks, (rows, columns) = np.zeros((200, 3000)), np.mgrid[:200, :3000]
+    wanted = peaks.copy()
+    for row in range(0, 200, 7):
+        peaks[row, 10 * row] = 5
+        down, across = np.abs(rows - row), np.abs(columns - 10 * row)
+        steps = np.maximum(down, across) + (2**0.5 - 1) * np.minimum(down, across)
+        wanted = np.maximum(wanted, 5 - steps)
+    np.testing.assert_allclose(cones(peaks, 1, 5), wanted, atol=1e-9)
+
+
+def test_the_ground_for_carving_is_the_same_in_bands_as_in_one_piece(monkeypatch):
+    world = load(PRESETS / "island" / "world.toml")
+    region, sample = Region.of(world), partial(blended, world, draw=Draw(1))
+    coarse, site = carving_site(region, 8.5), carving_site(region, 40)
+    room, (maps, heights) = whole_room(world, region, sample), finish(sample(site))
+    lift = fractal(coarse, 3, 1.0, 3)
+
+    def grids():
+        ground = room.ground(site, maps, heights)
+        return (
+            ground.bottom,
+            ground.span,
+            ground.fills,
+            ground.outlets,
+            refine(lift, coarse, site, 1),
+        )
+
+    whole = grids()
+    monkeypatch.setattr("tilegen.arrays._BAND_CELLS", 60_000)
+    for banded, wanted in zip(grids(), whole, strict=True):
+        np.testing.assert_allclose(banded, wanted, atol=1e-3)
+
+
 @pytest.mark.parametrize("count", [500, 40_000, 300_000])
-def test_sums_on_long_paths_agree_with_a_walk(count):
-    """Many cells are summed on a trunk, and very many on a trunk of that."""
+def test_sums_on_long_paths_agree_with_a_walk(count, monkeypatch):
+    """Many cells are summed on a trunk, and very many on a trunk of that, with narrow indices."""
+    monkeypatch.setattr("tilegen.erosion.paths._VAST", 100_000)
     random = np.random.default_rng(count)
     receiver = np.maximum(np.arange(count) - random.integers(1, 30, count), 0)
     receiver[:: count // 3] = np.arange(count)[:: count // 3]

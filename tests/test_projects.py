@@ -252,7 +252,7 @@ def test_a_large_build_is_estimated(scene, tmp_path):
     scenes.load(write_project(tmp_path, np.zeros((64, 64)), resolution=64))
     watch.look()
     watch.look()
-    assert watch.memory.status.estimate.startswith("4,096 tiles, 17.3 million vertices, about 5.")
+    assert watch.memory.status.estimate.startswith("4,096 tiles, 17.3 million vertices, about 4.")
 
 
 def test_save_as_keeps_the_maps_and_a_copied_folder_takes_its_own(scene, tmp_path):

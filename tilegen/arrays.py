@@ -1,6 +1,6 @@
 """Array types and the small helpers that every numpy layer shares."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ Window = tuple[slice, slice]
 
 CACHED_CELLS = 32_000
 """A few arrays of this size stay in the processor's cache."""
+_BAND_CELLS = 1_200_000
+"""Arrays of this size reuse each other's memory. Far larger ones each get new pages."""
 
 
 def smoothstep(start: Any, end: Any, value: Array) -> Array:
@@ -65,6 +67,19 @@ def strips(shape: tuple[int, ...], cells: int = CACHED_CELLS) -> list[slice]:
     """Groups of a grid's rows, on which long formulas run about twice as fast as on all."""
     step = cells // shape[1] + 1
     return [slice(top, top + step) for top in range(0, shape[0], step)]
+
+
+def in_bands(shape: tuple[int, ...], work: Callable[[slice], Sequence[Array]]) -> Sequence[Array]:
+    """The grids that `work` gives for some rows, for all rows. Its temporaries stay small."""
+    first, *others = strips(shape, _BAND_CELLS)
+    grids = work(first)
+    if not others:
+        return grids
+    whole = [np.empty(shape, each.dtype) for each in grids]
+    for rows in (first, *others):
+        for grid, part in zip(whole, grids if rows is first else work(rows), strict=True):
+            grid[rows] = part
+    return whole
 
 
 def flattened(*values: ArrayLike) -> tuple[tuple[int, ...], list[Array]]:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from .arrays import CACHED_CELLS, Array
+from .arrays import CACHED_CELLS, Array, strips
 from .splines import spline
 
 _WIDEST_ON_EVERY_CELL = 6.0
@@ -165,6 +165,15 @@ def _cell_and_share(position: Array, count: int) -> tuple[Array, Array]:
 
 def cones(peaks: Array, fall: float, rings: int) -> Array:
     """The highest of the cones that stand on every cell and drop by `fall` per cell."""
+    result = np.empty_like(peaks)
+    for rows in strips(peaks.shape, max(2 * CACHED_CELLS, 8 * rings * peaks.shape[1])):
+        top = max(rows.start - rings, 0)
+        wider = _cones(peaks[top : rows.stop + rings], fall, rings)
+        result[rows] = wider[rows.start - top : rows.stop - top]
+    return result
+
+
+def _cones(peaks: Array, fall: float, rings: int) -> Array:
     for _ in range(rings):
         wider = padded(peaks, 1)
         above_below = np.maximum(wider[:-2], wider[2:])

@@ -16,7 +16,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, clamped, smoothstep, soft_min
+from ..arrays import Array, clamped, in_bands, smoothstep, soft_min
 from ..generators.contract import Site
 from ..generators.noise import derive_seed, fractal, lattice_random, noise
 from ..grids import bilinear, bilinear_at, blur, coarse_deviation, edge_mask, enlarged
@@ -70,11 +70,16 @@ def chance(site: Site, seed: int) -> Array:
 
 def refine(lift: Array, coarse: Site, fine: Site, seed: int) -> Array:
     """Carry the lift to a finer grid, bent a little so that straight valleys begin to wind."""
-    x, y = fine.indices_in(coarse)
-    east, south = (
-        0.45 * noise(fine, 3.1 * coarse.cell, derive_seed(seed, 12, axis)) for axis in (0, 1)
-    )
-    return bilinear_at(lift, x.astype(np.float32) + east, y.astype(np.float32)[:, None] + south)
+
+    def bent(rows: slice) -> list[Array]:
+        part = fine.part(rows, np.s_[:])
+        x, y = (each.astype(np.float32) for each in part.indices_in(coarse))
+        east, south = (
+            0.45 * noise(part, 3.1 * coarse.cell, derive_seed(seed, 12, axis)) for axis in (0, 1)
+        )
+        return [bilinear_at(lift, x + east, y[:, None] + south)]
+
+    return in_bands(fine.shape, bent)[0]
 
 
 def silt_up(flow: Flow | Paths, heights: Array, rise: Array, dams: Array, silts: Array) -> Array:

@@ -4,19 +4,30 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, strips
 
 _FEW_CELLS, _JUMPS_ON_MANY = 12_000, 3
+_VAST = 2_000_000
+"""From this many cells, indices of half the size are worth widening for each use."""
 
 
 def _at(values: Array, indices: Array) -> Array:
     # No index wraps; that mode of `take` is just twice as fast as the one that checks.
-    return values.take(indices, mode="wrap")
+    if len(indices) < _VAST:
+        return values.take(indices, mode="wrap")
+    result = np.empty(len(indices), values.dtype)
+    for part in strips((len(indices), 1)):
+        values.take(indices[part], mode="wrap", out=result[part])
+    return result
+
+
+def _index_type(count: int) -> type:
+    return np.intp if count < _VAST else np.int32
 
 
 def numbered(cells: Array, count: int) -> Array:
     """Each of these cells' place in their list. The others' is not defined."""
-    number = np.empty(count, np.intp)
+    number: Array = np.empty(count, _index_type(count))
     number[cells] = np.arange(len(cells))
     return number
 
@@ -29,6 +40,7 @@ class Paths:
     """
 
     def __init__(self, receiver: Array) -> None:
+        receiver = receiver.astype(_index_type(len(receiver)), copy=False)
         self.receiver, self._jumps = receiver, list[Array]()
         self._trunk: tuple[Array, Paths] | None = None
         jump = receiver

@@ -20,7 +20,7 @@ LARGE_VERTICES = 4_000_000
 def estimate(tiles: int, resolution: int, drainage: bool) -> str:
     """The size and cost of a build, from those of the island at 16 and 64 tiles a side."""
     vertices = tiles * (resolution + 1) ** 2
-    seconds = vertices * (3.5e-6 if drainage else 0.7e-6)
+    seconds = vertices * (3e-6 if drainage else 0.6e-6)
     time = f"{seconds / 60:.0f} minutes" if seconds > 90 else f"{max(seconds, 1):.0f} s"
-    memory = f"{0.3 + vertices * 300e-9:.1f} GB"
+    memory = f"{0.3 + vertices * 230e-9:.1f} GB"
     return f"{tiles:,} tiles, {vertices / 1e6:.1f} million vertices, about {memory} and {time}"

@@ -98,9 +98,13 @@ class Ground:
     def _water_along_rows(self) -> Array:
         """How many cells away in its own row."""
         index = np.arange(self.wet.shape[1], dtype=np.int32)
-        west = np.maximum.accumulate(np.where(self.wet, index, -_NO_WATER), axis=1)
-        east = np.minimum.accumulate(np.where(self.wet, index, 2 * _NO_WATER)[:, ::-1], axis=1)
-        return np.minimum(index - west, east[:, ::-1] - index).astype(np.float32)
+        cells = np.empty(self.wet.shape, np.float32)
+        for rows in strips(cells.shape):
+            wet = self.wet[rows]
+            west = np.maximum.accumulate(np.where(wet, index, -_NO_WATER), axis=1)
+            east = np.minimum.accumulate(np.where(wet, index, 2 * _NO_WATER)[:, ::-1], axis=1)
+            cells[rows] = np.minimum(index - west, east[:, ::-1] - index)
+        return cells
 
     def water_distance(self, places: Array, farthest: float) -> tuple[Array, Array]:
         """The least and the most metres that it can be, as far as `farthest` or a tile."""

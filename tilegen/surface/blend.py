@@ -64,6 +64,15 @@ class Fields:
             grids[index][window] = weight
         return grids
 
+    def band(self, rows: slice) -> "Fields":
+        covers = []
+        for kind, (own, columns), weight in self.covers:
+            top, end = max(own.start, rows.start), min(own.stop, rows.stop)
+            if top < end:
+                window = slice(top - rows.start, end - rows.start), columns
+                covers.append(Cover(kind, window, weight[top - own.start : end - own.start]))
+        return Fields(self.level[rows], self.below[rows], self.above[rows], covers)
+
     def water_share(self, world: World) -> Array:
         return self.mix([kind.is_water for kind in world.types])
 

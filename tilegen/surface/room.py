@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, smoothstep, soft_max
+from ..arrays import Array, in_bands, smoothstep, soft_max
 from ..erosion.drainage import Ground
 from ..generators.contract import Site
 from ..grids import bilinear, blur, edge_mask, grow
@@ -66,6 +66,13 @@ class Room:
     """1 on a basin's floor, falling to 0 at its shore."""
 
     def ground(self, site: Site, maps: Fields, heights: Array) -> Ground:
+        bottom, span, at_sea, fills = in_bands(
+            site.shape,
+            lambda rows: self._grids(site.part(rows, np.s_[:]), maps.band(rows), heights[rows]),
+        )
+        return Ground(site, bottom, span, edge_mask(site.shape) | at_sea, fills)
+
+    def _grids(self, site: Site, maps: Fields, heights: Array) -> list[Array]:
         world, where = self.world, site.indices_in(self.site)
         strength = _strength(world, site, maps)
         # Beside uncarved tiles the valleys fade slowly, but the generator's pits must not return.
@@ -86,12 +93,11 @@ class Room:
             # Valleys reach only just below the sea, which gives the coast its inlets.
             drowned = np.minimum(kept, world.sea) - 0.2 * down
             bottom = np.minimum(soft_max(bottom, drowned, 0.2 * down), kept)
-        outlets = edge_mask(site.shape) | (kept <= world.sea)
         # Painted water lies on the valley floor, so that rivers find it.
         span = np.maximum(kept + up - bottom, 0)
         if world.inland_water.any():
             span *= 1 - 0.9 * maps.share_of(world, site, world.inland_water)
-        return Ground(site, bottom, span, outlets, fills)
+        return [bottom, span, kept <= world.sea, fills]
 
     def rounded(self, site: Site, lift: Array) -> Array:
         """Soft types have round ridges and no gullies."""
