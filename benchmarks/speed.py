@@ -68,6 +68,7 @@ def hundred_thousand_instances() -> float:
 def regenerate(name: str) -> float:
     for obj in bpy.context.scene.objects:
         obj.select_set(obj.name == name)
+    bpy.context.view_layer.update()  # or the operator would pay for the click that selected
     return _timed(bpy.ops.tilegen.regenerate)
 
 
