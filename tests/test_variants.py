@@ -2,7 +2,7 @@ import bpy
 import numpy as np
 import pytest
 import scenes
-from samples import copy_preset, repaint, write_country
+from samples import copy_preset, repaint, write_country, write_project
 from scenes import assert_seamless, changed_since, heights, points, select, snapshot, tiles
 
 pytestmark = pytest.mark.usefixtures("scene")
@@ -45,6 +45,20 @@ def test_stepping_back_and_forth_gives_exactly_the_earlier_ones(tmp_path, stage)
         select(*keys)
         ops.regenerate(borders=borders)
     assert_back_at(last)
+
+
+@pytest.mark.parametrize("drainage", ["true", "false"])
+def test_a_variant_of_the_whole_map_steps_back_exactly(tmp_path, drainage):
+    more = f"drainage.enabled = {drainage}"
+    scenes.generate(write_project(tmp_path, np.full((3, 3), 100), [["mesa"] * 3] * 3, more=more))
+    select(*tiles())
+    states = []
+    for _ in range(2):
+        states.append(state())
+        ops.regenerate()
+    for earlier in reversed(states):
+        ops.previous_variant()
+        assert_back_at(earlier)
 
 
 def test_a_lake_shore_steps_back_exactly_even_after_generate(tmp_path):

@@ -90,5 +90,6 @@ def fit(world: World, standing: Tiles, base: Array, candidate: Array, held: Arra
     rim = assemble(standing, region)
     shift = blur((rim - base) * held, 1) / (blur(held, 1) + 1e-9)
     old = np.where(held, rim, base + shift)
-    heights = meet(world, region, candidate, old, held)
+    # With no rim to meet, easing it into its bounds a second time would only flatten it.
+    heights = meet(world, region, candidate, old, held) if held.any() else candidate
     return {key: heights[region.window(key)] for key in hole}
