@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -18,6 +20,7 @@ from tilegen.cli import main
 from tilegen.grids import edge_mask, reached
 from tilegen.maps import reading
 from tilegen.regions import run
+from tilegen.scatter import quota
 
 SMALL = ["--set", "export.region=3", "--set", "grid.resolution=12", "--set", "export.scatter=none"]
 
@@ -103,6 +106,38 @@ def test_meshes_meet_and_share_their_models(small, tmp_path):
     assert (rows.min() >= 768, rows[:, 0].max() <= 1536, len(rows) > 100) == (True,) * 3
 
 
+def test_all_regions_are_thinned_alike_so_that_the_fullest_fits(tmp_path, monkeypatch, capfd):
+    source, counts = write_hills(tmp_path, 5, 3), []
+    more = [*SMALL, "--set", "export.scatter=list", "--jobs", "1"]
+    for limit in (quota.MAX_ITEMS, 600):
+        monkeypatch.setattr(quota, "MAX_ITEMS", limit)
+        assert export(source, tmp_path / str(limit), *more) == 0
+        lists = sorted((tmp_path / str(limit)).glob("*_scatter.csv"))
+        counts.append(np.array([len(each.read_text().splitlines()) - 1 for each in lists]))
+    (one_in,) = re.findall(r"1 in (\d+) was placed", capfd.readouterr().err)
+    full, thin = counts
+    assert thin.max() <= 600 < full.min()
+    np.testing.assert_allclose(thin * int(one_in), full, rtol=0.3)
+
+
+@pytest.mark.parametrize("ending", ["Ctrl+C", "kill"])
+def test_no_worker_outlives_a_stopped_run(small, tmp_path, ending):
+    command = [sys.executable, ROOT / "build.py", small[0], "--export", "heightmap", *SMALL]
+    command += ["--export-dir", tmp_path, "--set", "grid.resolution=64", "--jobs", "2"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
+        try:
+            while len(list(tmp_path.glob(".*/*_?-?.npz"))) < 4:
+                assert process.poll() is None
+                time.sleep(0.01)
+            process.kill() if ending == "kill" else os.killpg(process.pid, signal.SIGINT)
+            said = process.communicate(timeout=60)[1]  # the workers hold the pipe open too
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+    assert b"Traceback" not in said
+    assert process.returncode == (-signal.SIGKILL if ending == "kill" else 130)
+
+
 def test_processes_write_the_same_files(small, tmp_path):
     assert export(small[0], tmp_path, *SMALL, "--jobs", "2") == 0
     assert files(tmp_path) == small[1]
@@ -125,14 +160,14 @@ def test_an_interrupted_run_resumes(small, tmp_path, monkeypatch, capfd):
         return real(*arguments)
 
     monkeypatch.setattr(run, "export_region", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        export(small[0], tmp_path, *SMALL, "--jobs", "1")
+    assert export(small[0], tmp_path, *SMALL, "--jobs", "1") == 130
+    assert "again to resume" in capfd.readouterr().err
     (tmp_path / "terrain_region000-000_heightmap.json").unlink()  # killed just before its last file
     assert export(small[0], tmp_path, *SMALL, "--jobs", "1") == 0
-    assert "Built 5 regions; 6 of 3 x 2" in capfd.readouterr().out
+    assert "built: 5. Done: 6 of 3 x 2" in capfd.readouterr().out
     assert files(tmp_path) == small[1]
     assert export(small[0], tmp_path, *SMALL, "--jobs", "1", "--seed", "2") == 0
-    assert "Built 6 regions" in capfd.readouterr().out
+    assert "built: 6." in capfd.readouterr().out
 
 
 def test_a_world_too_large_for_a_scene_goes_into_regions(small, tmp_path, monkeypatch):

@@ -19,7 +19,7 @@ from scattered import (
 )
 from scenes import select, tiles, within
 
-from tilegen.scatter import placing
+from tilegen.scatter import quota
 from tilegen.ui import watch
 
 ops = bpy.ops.tilegen
@@ -160,7 +160,7 @@ def test_a_bad_rule_is_refused(scene, tmp_path, rule, message):
 
 
 def test_too_many_are_thinned_with_a_warning(scene, tmp_path, monkeypatch, capfd):
-    monkeypatch.setattr(placing, "MAX_ITEMS", 500)
+    monkeypatch.setattr(quota, "MAX_ITEMS", 500)
     scenes.load(write_woods(tmp_path, TREES))
     assert "1 in 8 was placed" in scenes.said(capfd, ops.generate)
     assert 200 < len(places()) <= 500

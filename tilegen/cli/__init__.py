@@ -10,7 +10,7 @@ from ..maps.reading import TooManyTiles
 from .arguments import parser
 from .regions import export_regions, is_asked_for, obstacle
 
-BAD_INPUT = 2
+BAD_INPUT, _INTERRUPTED = 2, 130
 
 
 def _run(arguments: argparse.Namespace) -> None:
@@ -37,4 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenExecutor:
         print("tilegen: a worker died. Run again to resume, with fewer --jobs.", file=sys.stderr)
         return 1
+    except KeyboardInterrupt as interrupt:
+        print(f"tilegen: stopped. {interrupt}".rstrip(), file=sys.stderr)
+        return _INTERRUPTED
     return 0

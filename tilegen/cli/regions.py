@@ -12,10 +12,10 @@ from contextlib import contextmanager
 from ..errors import InputError
 from ..maps.reading import Readers, read_painted
 from ..maps.shipping import Shipping
-from ..maps.world import World
 from ..regions.run import Run, order_for
-from ..regions.tasks import Here
+from ..regions.tasks import Here, Order, follow_parent
 from ..scatter.placing import active_rules
+from ..scatter.quota import Quota
 from ..scene.images import read_pixels
 from ..surface.history import project_histories
 from .arguments import (
@@ -56,7 +56,7 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError('--scheduler: it needs Dask. Run: pip install "tilegen[dask]"') from None
+        raise InputError("--scheduler: it needs Dask. Run: pip install distributed") from None
     try:
         client = Client(address, timeout=_CONNECTING)
     except (OSError, ValueError):
@@ -80,17 +80,21 @@ def _workers(arguments: argparse.Namespace) -> Iterator[tuple[Executor, int]]:
     elif jobs == 1:
         yield Here(), 1
     else:
-        with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
+        with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), follow_parent) as pool:
             yield pool, jobs + 1
 
 
-def _left_out(world: World) -> list[str]:
+def _left_out(order: Order) -> list[str]:
+    world = order.layout.world
     used = {
         "tiles' variants": project_histories(world.settings),
         "your own models": any(rule.object for _, rule in active_rules(world)),
         "types' textures": any(kind.texture for kind in world.types),
     }
-    return [f"Regions are built without {what}" for what, is_used in used.items() if is_used]
+    notes = [f"Regions are built without {what}" for what, is_used in used.items() if is_used]
+    if world.settings.scatter and order.settings.scatter != "none":
+        notes += Quota.of(world, order.layout.side).warnings
+    return notes
 
 
 def export_regions(arguments: argparse.Namespace) -> None:
@@ -111,12 +115,15 @@ def export_regions(arguments: argparse.Namespace) -> None:
         raise InputError(
             f"--region {x},{y}: there is no such region. Choose one from 0,0 to {columns},{rows}."
         )
-    for note in (*painted.notes(settings), *_left_out(order.layout.world)):
+    for note in (*painted.notes(settings), *_left_out(order)):
         print(f"warning: {note}", file=sys.stderr)
     run = Run(order, path, set(arguments.region or keys))
     print(f"Exporting in regions of {order.layout.side} x {order.layout.side} tiles", flush=True)
-    with _workers(arguments) as workers:
-        built = finish_with_bar(run.build(*workers))
-    print(f"Built {built} regions; {len(run.done)} of {columns + 1} x {rows + 1} are done")
+    try:
+        with _workers(arguments) as workers:
+            built = finish_with_bar(run.build(*workers))
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt("Run the same command again to resume.") from None
+    print(f"Regions built: {built}. Done: {len(run.done)} of {columns + 1} x {rows + 1}")
     if len(run.done) == len(keys):
         print(f"See {run.write_index()}")

@@ -12,6 +12,7 @@ from ..export.source import Source
 from ..maps.world import World
 from ..scatter.ground import Ground
 from ..scatter.placing import ITEM, Models, active_rules, item_matrices, place_items
+from ..scatter.quota import Quota
 from ..scatter.stand_ins import stand_ins
 from ..steps import finish
 from ..surface.blend import Draw, blended
@@ -20,10 +21,10 @@ from ..surface.patch import assemble
 from ..surface.pieces import Piece
 from ..surface.plan import Surface
 from ..surface.rays import face_normals, unit
-from ..surface.region import Region, local_points, tile_centre
+from ..surface.region import local_points, tile_centre
 from ..surface.sheets import Sheet, lake_sheet, sea_depth, sea_sheet
 from ..surface.stages import Stage, is_blended
-from .drafts import rejoined
+from .drafts import Layout, rejoined
 
 
 @cache
@@ -48,7 +49,7 @@ def models_of(world: World) -> list[Shape]:
     return [shape for name in names for shape in _shapes(name)]
 
 
-def _scattered(ground: Ground, world: World, keys: Iterable[Key]) -> list[Shape]:
+def _scattered(ground: Ground, world: World, keys: Iterable[Key], quota: Quota) -> list[Shape]:
     if not (shapes := models_of(world)):
         return []
     models = {}
@@ -56,7 +57,7 @@ def _scattered(ground: Ground, world: World, keys: Iterable[Key]) -> list[Shape]
         own = _shapes(rule.model)
         radius = max(np.linalg.norm(each.parts[0].points[:, :2], axis=1).max() for each in own)
         models[rule] = Models([shapes.index(each) for each in own], float(radius))
-    items = finish(place_items(world, ground, list(keys), models, np.empty(0, ITEM), thinned=False))
+    items = finish(place_items(world, ground, list(keys), models, np.empty(0, ITEM), quota))
     size, places = world.settings.tile_size, items["place"]
     matrices = item_matrices(
         items, np.column_stack([places * (size, -size), ground.triangle(places)[0]])
@@ -72,8 +73,9 @@ def _waters(world: World, land: Land) -> dict[str, Sheet]:
     return waters
 
 
-def region_source(world: World, region: Region, grids: Array, models_stem: str) -> Source:
+def region_source(layout: Layout, which: Key, grids: Array, models_stem: str) -> Source:
     """`grids` are a draft's."""
+    world, region = layout.world, layout.region(which)
     wider, size = region.widened(1, world), world.settings.tile_size
     has_weights = is_blended(world) or world.settings.drainage
     weights = finish(blended(world, wider.site, Draw(0), with_heights=False))[0].weights
@@ -105,6 +107,6 @@ def region_source(world: World, region: Region, grids: Array, models_stem: str) 
         piece,
         np.eye(4),
         _waters(world, land),
-        lambda keys: _scattered(ground(), world, keys),
+        lambda keys: _scattered(ground(), world, keys, Quota.of(world, layout.side)),
         models_stem=models_stem,
     )

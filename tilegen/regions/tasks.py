@@ -1,6 +1,9 @@
 """What workers do. A task reads and leaves no file, so it gives the same anywhere, any time."""
 
+import multiprocessing
+import os
 import pickle
+import signal
 import tempfile
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass
@@ -47,11 +50,24 @@ def carve_region(packed: bytes, key: Key, outline: Outline | None) -> Array:
 def export_region(packed: bytes, key: Key, grids: Array) -> dict[str, bytes]:
     """Its files by name, the manifest last."""
     order = _order(packed)
-    source = region_source(order.layout.world, order.layout.region(key), grids, order.stem())
+    source = region_source(order.layout, key, grids, order.stem())
     with tempfile.TemporaryDirectory() as folder:
         marks = {"fingerprint": order.fingerprint}
         job = finish(export(source, order.settings, Path(folder), _part(key), OWNER, marks))
         return {name: (Path(folder) / name).read_bytes() for name in job.folder.names}
+
+
+def follow_parent() -> None:
+    """In a worker process: leave Ctrl+C to the parent, and end with it even if it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def end_if_orphaned(*_: object) -> None:
+        if (parent := multiprocessing.parent_process()) and not parent.is_alive():
+            os._exit(1)
+
+    if hasattr(signal, "setitimer"):  # Windows has none
+        signal.signal(signal.SIGALRM, end_if_orphaned)
+        signal.setitimer(signal.ITIMER_REAL, 1, 1)
 
 
 class Here(Executor):

@@ -24,9 +24,8 @@ from ..surface.sediment import SAND_SHOWS
 from .ground import Ground
 from .lanes import SETTLED, Lanes
 from .points import blotches, chosen, close_pairs, packing, spread
+from .quota import HECTARE, Quota
 
-MAX_ITEMS = 1_000_000
-_HECTARE = 10_000
 _TREE_LINE_BAND = 0.4
 """In tiles."""
 _FRINGE = 0.2
@@ -62,23 +61,6 @@ def active_rules(world: World) -> Iterator[tuple[int, Rule]]:
     """With the indices of their types."""
     for index in np.unique(world.type_index).tolist():
         yield from ((index, rule) for rule in world.types[index].scatter if rule.density > 1e-9)
-
-
-def thinning(world: World) -> float:
-    """The share of the densities that a huge world gets. A repainted pixel seldom changes it."""
-    hectares = np.bincount(world.type_index.ravel()) * world.settings.tile_size**2 / _HECTARE
-    wanted = sum(
-        hectares[index] * min(rule.density, packing() * _HECTARE / rule.spacing**2)
-        for index, rule in active_rules(world)
-    )
-    return 2.0 ** -math.ceil(math.log2(max(wanted / MAX_ITEMS, 1)))
-
-
-def overbuilt(world: World) -> list[int]:
-    """The types whose lanes have too many plots to lay out. Thinning does not lessen those."""
-    areas = np.bincount(world.type_index.ravel()) * world.settings.tile_size**2
-    lanes = ((index, Lanes.of(world.types[index], 0)) for index in np.flatnonzero(areas).tolist())
-    return [index for index, own in lanes if own and areas[index] / own.plot**2 > MAX_ITEMS]
 
 
 def _name_seed(*names: str) -> int:
@@ -278,19 +260,17 @@ def place_items(
     keys: Collection[Key],
     models: Mapping[Rule, Models],
     standing: Array,
-    thinned: bool = True,
+    quota: Quota,
 ) -> Steps[Array]:
     """The items of these tiles, which make room for those `standing` on the tiles around."""
-    share = thinning(world) if thinned else 1
     rules = [(index, rule) for index, rule in active_rules(world) if rule in models]
     types = {index for index, _ in rules}.intersection(ground.weights)
     tiles = {index: ground.tiles_with(index, _FRINGE, keys) for index in types}
-    too_many = overbuilt(world)
     sowers = [
-        _Sower(world, ground, index, rule, models[rule], rule.density * share / _HECTARE)
+        _Sower(world, ground, index, rule, models[rule], rule.density * quota.share / HECTARE)
         for index, rule in rules
         if len(tiles.get(index, ()))
-        if not (rule.lanes and index in too_many)
+        if not (rule.lanes and world.types[index].name in quota.overbuilt)
     ]
     sowers.sort(key=lambda sower: (not sower.rule.lanes, -sower.spacing))
     items = standing

@@ -11,15 +11,8 @@ from ..maps.rules import Rule
 from ..maps.settings import VIEWPORT
 from ..maps.world import World
 from ..scatter.ground import Ground
-from ..scatter.placing import (
-    MAX_ITEMS,
-    Models,
-    active_rules,
-    joined,
-    overbuilt,
-    place_items,
-    thinning,
-)
+from ..scatter.placing import Models, active_rules, joined, place_items
+from ..scatter.quota import Quota
 from ..steps import Steps
 from ..surface.paint import TYPE_PREFIX
 from ..surface.region import Region, tile_centre
@@ -93,16 +86,8 @@ def scatter(terrain: SceneTerrain, keys: Collection[Key]) -> Steps[list[str]]:
     layers = {name for tile in survey.grids(free).values() for name in layer_names(tile.mesh)}
     types = [index for index, kind in enumerate(world.types) if TYPE_PREFIX + kind.name in layers]
     models = _models(world, types, group, warnings)
-    if (share := thinning(world)) < 1:
-        warnings.append(
-            f"The scatter rules ask for over {MAX_ITEMS:,} items, so 1 in {1 / share:.0f} was "
-            "placed. Lower their densities, or switch scatter off"
-        )
-    warnings += [
-        f"[{world.types[index].name}] has room for over {MAX_ITEMS:,} buildings, so it got none. "
-        "Widen their spacing, or paint less of it"
-        for index in overbuilt(world)
-    ]
+    quota = Quota.of(world)
+    warnings += quota.warnings
     for tiles in connected_groups(free):
         # A tile more on each side, for the water and the cliffs there.
         region = Region.enclosing(tiles, world.settings.resolution).widened(1, world)
@@ -110,7 +95,7 @@ def scatter(terrain: SceneTerrain, keys: Collection[Key]) -> Steps[list[str]]:
             world, region, survey.heights(region), partial(survey.layer, part=region)
         )
         others = [standing[key].items(key) for key in around(tiles) - set(tiles) if key in standing]
-        items = yield from place_items(world, ground, tiles, models, joined(others))
+        items = yield from place_items(world, ground, tiles, models, joined(others), quota)
         for key, own in _by_tile(items, tiles, world.columns).items():
             holder, centre = survey.holders[key], tile_centre(key, size)
             if len(own) and key not in standing:

@@ -1,0 +1,62 @@
+"""How much is scattered on a world whose rules ask for more than memory holds."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+from ..maps.world import World
+from .lanes import Lanes
+from .points import packing
+
+MAX_ITEMS = 1_000_000
+HECTARE = 10_000
+
+
+def _areas(world: World, side: int) -> Array:
+    """Square metres, by block of side x side tiles and by type."""
+    rows, columns = (np.arange(count) // side for count in world.type_index.shape)
+    blocks, types = rows[:, None] * (columns[-1] + 1) + columns, len(world.types)
+    counts = np.bincount(
+        (blocks * types + world.type_index).ravel(), minlength=(blocks[-1, -1] + 1) * types
+    )
+    return counts.reshape(-1, types) * float(world.settings.tile_size) ** 2
+
+
+@dataclass(frozen=True)
+class Quota:
+    share: float
+    """Of the densities. It goes by halves, so a repainted pixel seldom changes it."""
+    overbuilt: list[str]
+    """The types whose lanes have too many plots to lay out. Thinning does not lessen those."""
+
+    @classmethod
+    def of(cls, world: World, region_side: int | None = None) -> "Quota":
+        """The fullest region decides for all, or their borders would show."""
+        areas = _areas(world, region_side or max(world.type_index.shape))
+        densities = [
+            sum(min(rule.density / HECTARE, packing() / rule.spacing**2) for rule in kind.scatter)
+            for kind in world.types
+        ]
+        excess = max(float((areas * densities).sum(axis=1).max()) / MAX_ITEMS, 1)
+        overbuilt = [
+            kind.name
+            for kind, area in zip(world.types, areas.max(axis=0), strict=True)
+            if area and (lanes := Lanes.of(kind, 0)) and area / lanes.plot**2 > MAX_ITEMS
+        ]
+        return cls(2.0 ** -math.ceil(math.log2(excess)), overbuilt)
+
+    @property
+    def warnings(self) -> list[str]:
+        found = [
+            f"[{name}] has room for over {MAX_ITEMS:,} buildings, so it got none. "
+            "Widen their spacing, or paint less of it"
+            for name in self.overbuilt
+        ]
+        if self.share < 1:
+            found.append(
+                f"The scatter rules ask for over {MAX_ITEMS:,} items, so 1 in {1 / self.share:.0f} "
+                "was placed. Lower their densities, or switch scatter off"
+            )
+        return found
