@@ -19,8 +19,8 @@ from yardstick import yardstick_seconds
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))
 import tilegen  # noqa: E402
-from tilegen.blender.build.action import action  # noqa: E402
-from tilegen.blender.build.regenerate import coming_variants  # noqa: E402
+from tilegen.blender.actions.action import action  # noqa: E402
+from tilegen.blender.actions.regenerate import coming_variants  # noqa: E402
 from tilegen.blender.data.outcome import Outcome  # noqa: E402
 from tilegen.blender.paint.canvas import Canvas  # noqa: E402
 from tilegen.blender.paint.stroke import Stroke  # noqa: E402

@@ -77,8 +77,8 @@ def from_scene() -> Terrain:
     """Return the active terrain as it stands now, in the scene's space. It needs bpy."""
     import bpy
 
-    from .blender.build.action import action
-    from .blender.build.upkeep import closed_terrain, put_in_order
+    from .blender.actions.action import action
+    from .blender.actions.upkeep import closed_terrain, put_in_order
     from .blender.features.promises import drawn_features
     from .blender.look.water import with_water
     from .blender.terrain.reader import TerrainReader
@@ -103,8 +103,8 @@ def impact(
     """Push the scene's ground in at a point, as a projectile would. It needs bpy."""
     import bpy
 
-    from .blender.build.action import action
-    from .blender.build.upkeep import put_in_order
+    from .blender.actions.action import action
+    from .blender.actions.upkeep import put_in_order
     from .blender.playtest.impact import hit
     from .blender.terrain.finding import require_terrain
 

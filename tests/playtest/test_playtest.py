@@ -12,7 +12,7 @@ from scene_state import everything
 from scenes import bare_world, tiles
 
 import tilegen
-from tilegen.blender.build.action import action
+from tilegen.blender.actions.action import action
 from tilegen.blender.playtest.damage import Damage
 from tilegen.blender.playtest.picking import ground_along
 from tilegen.blender.terrain.finding import require_terrain

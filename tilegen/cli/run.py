@@ -10,13 +10,13 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..blender.build.action import action, scene_inputs
-from ..blender.build.commands import from_maps, rebuild, unapplied, update_from_maps
-from ..blender.build.generate import generate
-from ..blender.build.project_files import save_paintable_maps
-from ..blender.build.regenerate import regenerate
-from ..blender.build.status import large_build
-from ..blender.build.upkeep import after_opening, closed_terrain, put_in_order
+from ..blender.actions.action import action, scene_inputs
+from ..blender.actions.commands import from_maps, rebuild, unapplied, update_from_maps
+from ..blender.actions.generate import generate
+from ..blender.actions.project_files import save_paintable_maps
+from ..blender.actions.regenerate import regenerate
+from ..blender.actions.status import large_build
+from ..blender.actions.upkeep import after_opening, closed_terrain, put_in_order
 from ..blender.data.outcome import Outcome
 from ..blender.erosion.erode import erode
 from ..blender.export.export import export

@@ -10,8 +10,8 @@ import bpy
 from bpy.props import BoolProperty
 from bpy.types import Context, Event, Object, Operator
 
-from ..blender.build.action import action
-from ..blender.build.upkeep import prepare
+from ..blender.actions.action import action
+from ..blender.actions.upkeep import prepare
 from ..blender.data import journal
 from ..blender.data.outcome import Outcome
 from ..blender.terrain.selection import selected_objects

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Context, Event, Operator
 from mathutils import Vector
 
-from ..blender.build.regenerate import coming_variants
+from ..blender.actions.regenerate import coming_variants
 from ..blender.data import journal
 from ..blender.terrain.selection import selected_objects
 from ..errors import InputError

@@ -3,7 +3,7 @@
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context, Event
 
-from ..blender.build.project_files import save_dictionary
+from ..blender.actions.project_files import save_dictionary
 from ..blender.data import journal
 from ..blender.data.outcome import Outcome, count
 from ..blender.project.panel_types import (

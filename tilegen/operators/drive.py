@@ -10,8 +10,8 @@ from bpy.props import BoolProperty
 from bpy.types import Context, Event, Operator, SpaceView3D
 from mathutils import Vector
 
-from ..blender.build.action import action
-from ..blender.build.upkeep import closed_terrain, put_in_order
+from ..blender.actions.action import action
+from ..blender.actions.upkeep import closed_terrain, put_in_order
 from ..blender.data import journal
 from ..blender.data.temporary import temporarily
 from ..blender.look.framing import view_heading

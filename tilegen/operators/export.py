@@ -9,7 +9,7 @@ import numpy as np
 from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event
 
-from ..blender.build.upkeep import closed_terrain
+from ..blender.actions.upkeep import closed_terrain
 from ..blender.data.outcome import Outcome
 from ..blender.export.export import export
 from ..blender.project.panel_settings import panel_tools, read_panel, write_panel

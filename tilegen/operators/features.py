@@ -5,8 +5,8 @@ from typing import Any
 from bpy.props import BoolProperty, FloatProperty, StringProperty
 from bpy.types import Context, Object
 
-from ..blender.build.drawing import and_build, pads_under
-from ..blender.build.showing import show_feature
+from ..blender.actions.drawing import and_build, pads_under
+from ..blender.actions.showing import show_feature
 from ..blender.curves.marking import KIND, add_features, remove_features
 from ..blender.data.outcome import Outcome
 from ..blender.data.tile import terrain_block

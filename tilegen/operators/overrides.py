@@ -3,8 +3,8 @@
 from bpy.props import EnumProperty, FloatProperty, StringProperty
 from bpy.types import Context, Event
 
-from ..blender.build.overrides import find_tiles, override
-from ..blender.build.project_files import write_overrides
+from ..blender.actions.overrides import find_tiles, override
+from ..blender.actions.project_files import write_overrides
 from ..blender.data.outcome import Outcome, count, list_names
 from ..blender.terrain.finding import active_terrain, require_terrain
 from ..blender.terrain.selection import select_only, selected_objects

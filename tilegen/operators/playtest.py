@@ -6,7 +6,7 @@ import numpy as np
 from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, IntProperty, StringProperty
 from bpy.types import Context, Event
 
-from ..blender.build.upkeep import closed_terrain
+from ..blender.actions.upkeep import closed_terrain
 from ..blender.data.outcome import Outcome
 from ..blender.look.roads import read_roads
 from ..blender.playtest.impact import hit

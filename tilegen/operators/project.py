@@ -8,7 +8,7 @@ from typing import Any
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from bpy.types import Context, Event
 
-from ..blender.build.project_files import (
+from ..blender.actions.project_files import (
     load_project,
     save_paintable_maps,
     save_project,

@@ -3,7 +3,7 @@
 from bpy.props import BoolProperty
 from bpy.types import Context
 
-from ..blender.build.upkeep import closed_terrain
+from ..blender.actions.upkeep import closed_terrain
 from ..blender.data.outcome import Outcome, count
 from ..blender.scatter.drop import drop
 from ..blender.scatter.real_items import make_real

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Context, Event, Region
 
-from ..blender.build.drawing import draw_feature
+from ..blender.actions.drawing import draw_feature
 from ..blender.curves.marking import KIND
 from ..blender.curves.reading import SceneCurves
 from ..blender.data import journal

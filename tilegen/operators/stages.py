@@ -8,7 +8,7 @@ from typing import Any
 from bpy.props import BoolProperty
 from bpy.types import Context, Event
 
-from ..blender.build.commands import (
+from ..blender.actions.commands import (
     beside_the_others,
     close_borders,
     for_new_terrain,
@@ -16,8 +16,8 @@ from ..blender.build.commands import (
     rebuild,
     update_from_maps,
 )
-from ..blender.build.status import large_build
-from ..blender.build.upgrade import upgrade_land
+from ..blender.actions.status import large_build
+from ..blender.actions.upgrade import upgrade_land
 from ..blender.data import journal
 from ..blender.data.outcome import Outcome
 from ..blender.data.record import TerrainRecord

@@ -5,7 +5,7 @@ from typing import Any
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context
 
-from ..blender.build.regenerate import previous_variant, regenerate
+from ..blender.actions.regenerate import previous_variant, regenerate
 from ..blender.data.outcome import Outcome
 from ..blender.data.tile import Tile
 from ..blender.project.panel_settings import forget_project_variants

@@ -8,9 +8,9 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Context, Object, Scene
 
-from ..blender.build.action import action
-from ..blender.build.status import Status, look_ahead, maps_stamp
-from ..blender.build.upkeep import after_opening, mend_sculpted, park_appended
+from ..blender.actions.action import action
+from ..blender.actions.status import Status, look_ahead, maps_stamp
+from ..blender.actions.upkeep import after_opening, mend_sculpted, park_appended
 from ..blender.data import journal
 from ..blender.data.feature_curve import is_feature
 from ..blender.data.outcome import Outcome

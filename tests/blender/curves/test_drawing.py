@@ -11,8 +11,8 @@ from scene_state import everything
 from scenes import changed_since, select, snapshot
 
 import tilegen
-from tilegen.blender.build.action import action
-from tilegen.blender.build.drawing import draw_feature
+from tilegen.blender.actions.action import action
+from tilegen.blender.actions.drawing import draw_feature
 from tilegen.steps import finish
 from tilegen.ui import watch
 

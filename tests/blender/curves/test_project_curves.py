@@ -9,8 +9,8 @@ from scene_state import everything
 from scenes import said, select
 
 import tilegen
-from tilegen.blender.build.action import action
-from tilegen.blender.build.project_files import load_project
+from tilegen.blender.actions.action import action
+from tilegen.blender.actions.project_files import load_project
 from tilegen.cli import main
 from tilegen.project.project_file import read_project
 from tilegen.steps import finish

@@ -10,7 +10,7 @@ import scenes
 from curves import LINE, add_spline, curve, features, write_slope
 from scenes import select
 
-from tilegen.blender.build.status import look_ahead, maps_stamp
+from tilegen.blender.actions.status import look_ahead, maps_stamp
 
 ops = bpy.ops.tilegen
 BENDS = [*LINE, (470, -100, 0), (380, -30, 0), (300, -50, 0)]

@@ -125,7 +125,7 @@ def test_they_follow_a_moved_terrain_and_are_rolled_back(crossing, monkeypatch):
     bpy.context.view_layer.update()
     before = everything()
     with monkeypatch.context() as patch, pytest.raises((RuntimeError, MemoryError)):
-        patch.setattr("tilegen.blender.build.action.check_promises", fail)
+        patch.setattr("tilegen.blender.actions.action.check_promises", fail)
         ops.update()
     assert everything() == before
     assert [each.active_render for each in bpy.data.objects["Roads"].data.uv_layers] == [True]

@@ -13,7 +13,7 @@ from ...maps.world import World
 from ...maps.writing import map_contents, require_paintable
 from ...project.settings import Settings
 from ...steps import Steps
-from ..build.commands import update_from_maps
+from ..actions.commands import update_from_maps
 from ..data.outcome import Outcome, count
 from ..project.keeping import keep_maps
 from ..project.open_maps import readers

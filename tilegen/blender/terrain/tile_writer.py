@@ -3,7 +3,7 @@
     base -> variant -> erosion -> drawn features -> hand edits
 
 Each written tile is noted in the journal. When the action ends, the features, water and items on
-the noted tiles follow, once however often they were written (blender/build/action.py).
+the noted tiles follow, once however often they were written (blender/actions/action.py).
 """
 
 from collections.abc import Callable, Collection, Mapping

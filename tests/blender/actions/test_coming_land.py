@@ -8,7 +8,7 @@ import scenes
 from samples import write_hills
 from scene_state import everything
 
-from tilegen.blender.build.action import action
+from tilegen.blender.actions.action import action
 from tilegen.operators.stages import generate_anew
 from tilegen.steps import Audience
 from tilegen.viewport import drafts

@@ -6,7 +6,7 @@ from samples import on_land, write_hills
 from scenes import assert_seamless, changed_since, heights, points, select, snapshot, tiles
 
 import tilegen
-from tilegen.blender.build.regenerate import coming_variants
+from tilegen.blender.actions.regenerate import coming_variants
 from tilegen.errors import InputError
 from tilegen.viewport.relief_model import relief_model
 
