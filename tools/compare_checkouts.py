@@ -3,7 +3,7 @@
     git worktree add ../before COMMIT
     python tools/compare_checkouts.py ../before .
 
-Each builds the 0.1 presets, exports in regions, and repeats one series of edits under several
+Each builds the presets, exports in regions, and repeats one series of edits under several
 settings. A change that should move no ground must print nothing but the count.
 """
 
@@ -19,9 +19,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
-RELEASED = Path(__file__).resolve().parents[1] / "tests" / "released" / "0.1"
-PROJECT = RELEASED / "maps" / "world.toml"
+ROOT = Path(__file__).resolve().parents[1]
+PROJECT = ROOT / "tests" / "released" / "0.2" / "maps" / "land2.toml"
 SETTINGS: tuple[dict[str, Any], ...] = (
     {"resolution": 32},
     {"drainage": False},
@@ -86,15 +87,16 @@ def _edits(settings: dict[str, Any]) -> Iterator[str]:
 def digests() -> dict[str, str]:
     import tilegen
     from tilegen.cli import main
+    from tilegen.project.project_file import PRESETS
 
-    presets = sorted(RELEASED.glob("presets/*/world.toml"))
+    presets = sorted(PRESETS.glob("*/world.toml"))
     found = {path.parent.name: _digest(tilegen.build(path).heights) for path in presets}
     for more in ("grid.resolution=32", "drainage.enabled=false"):
         with tempfile.TemporaryDirectory() as folder:
             flags = ["--export", "heightmap", "--export-dir", folder, "--jobs", "1", "--set", more]
             main([str(PROJECT), *flags, "--set", "export.region=3"])
-            files = (path for path in Path(folder).iterdir() if path.suffix in (".exr", ".png"))
-            found |= {f"regions {more} {path.name}": _digest(path.read_bytes()) for path in files}
+            for path in Path(folder).glob("*.png"):
+                found[f"regions {more} {path.name}"] = _digest(Image.open(path).tobytes())
     tilegen.register()
     for settings in SETTINGS:
         for action in _edits(settings):

@@ -1,14 +1,16 @@
 """Save what a release makes, for the tests to hold later versions to.
 
     python tools/pin_release.py CHECKOUT FOLDER
-    blender -b -P tools/pin_release.py -- CHECKOUT FOLDER
 
-CHECKOUT holds the release. FOLDER holds maps/ and presets/ to build from, and gets the files.
-Its path is stored in each .blend, so use a scratch folder and copy it to tests/released/.
-Under a Blender program only the .blend and its arrays are written.
+CHECKOUT holds the release. FOLDER holds maps/ to build from, and gets the files. Both paths are
+stored in each .blend, so use scratch folders, and copy FOLDER to tests/released/.
+
+FOLDER/cases.json lists the .blend files to make. Each case gives values for the panel, and may
+name a `preset` to build in place of the maps, or operators to run `then`.
 """
 
 import json
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -42,25 +44,31 @@ def points(obj: Any) -> Any:
 
 
 def raise_middle(obj: Any, metres: float) -> None:
-    values = points(obj)
-    values[np.linalg.norm((values - values.mean(axis=0))[:, :2], axis=1) < 50, 2] += metres
+    values, reach = points(obj), bpy.context.scene.tilegen.tile_size / 5
+    values[np.linalg.norm((values - values.mean(axis=0))[:, :2], axis=1) < reach, 2] += metres
     obj.data.vertices.foreach_set("co", values.ravel())
     obj.data.update()
 
 
-def standing(moment: str) -> dict[str, Any]:
-    ground = (obj for obj in bpy.context.scene.objects if obj.name.startswith(("tile_", "Joined")))
-    own = {f"{moment}/{obj.name}": points(obj) for obj in ground}
-    return own | {f"{moment}/heights": tilegen.from_scene().heights.astype(np.float32)}
+def saved_arrays() -> dict[str, Any]:
+    """Return the heights, and the vertices of every mesh in the scene."""
+    meshes = (obj for obj in bpy.context.scene.objects if obj.type == "MESH")
+    found = {f"saved/{obj.name}": points(obj) for obj in meshes}
+    return found | {"saved/heights": tilegen.from_scene().heights.astype(np.float32)}
 
 
-def work_on_a_level() -> None:
+def paint(tile: tuple[int, int], **values: Any) -> None:
+    for name, value in {"size": 1, **values}.items():
+        setattr(bpy.context.window_manager.tilegen_brush, name, value)
+    ops.paint(start=tile, end=tile)
+
+
+def work_on_the_terrain() -> None:
     """Do one of each thing that a .blend remembers."""
-    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    ops.load_project(filepath=str(FOLDER / "maps" / "world.toml"))
-    ops.generate()
     select((7, 2))
     ops.override(level=140, type="mesa")
+    paint((6, 3), map="LEVEL", way="SET", level=150)
+    paint((6, 3), map="DISPERSION", below=20, above=30)
     for keys, borders in (
         ([(4, 0)], False),
         ([(4, 1)], False),
@@ -78,24 +86,32 @@ def work_on_a_level() -> None:
     ops.update()
     select((7, 4))
     ops.lock()
-    crater = 640, -1152
-    depth = float(tilegen.from_scene().elevation(*crater))
-    tilegen.impact((*crater, depth), depth=60, radius=30, refine=True)
+    size = bpy.context.scene.tilegen.tile_size
+    crater = 2.5 * size, -4.5 * size
+    height = float(tilegen.from_scene().elevation(*crater))
+    tilegen.impact((*crater, height), depth=size / 4, radius=size / 8, refine=True)
     select((1, 0), (2, 0))
     ops.join()
     raise_middle(bpy.context.object, 9)
     select()
 
 
-def pin_blend(name: str) -> None:
-    work_on_a_level()
+def pin_blend(name: str, preset: str = "", then: tuple[str, ...] = (), **panel: Any) -> None:
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    if preset:
+        ops.load_preset(name=preset)
+    else:
+        ops.load_project(filepath=str(FOLDER / "maps" / "world.toml"))
+    for key, value in panel.items():
+        setattr(bpy.context.scene.tilegen, key, value)
+    ops.generate()
+    for operator in then:
+        getattr(ops, operator)()
+    if not preset:
+        work_on_the_terrain()
     bpy.context.preferences.filepaths.save_version = 0
     bpy.ops.wm.save_as_mainfile(filepath=str(FOLDER / f"{name}.blend"), compress=True)
-    arrays = standing("saved")
-    select((4, 0), (4, 1))
-    ops.previous_variant()
-    np.savez_compressed(FOLDER / f"{name}.npz", **arrays, **standing("stepped back"))
-    bpy.ops.wm.open_mainfile(filepath=str(FOLDER / f"{name}.blend"))
+    np.savez_compressed(FOLDER / f"{name}.npz", **saved_arrays())
 
 
 def exported_names() -> dict[str, str]:
@@ -106,25 +122,20 @@ def exported_names() -> dict[str, str]:
 
 
 def pin_files() -> None:
+    """Pin the names, an export and a project of the last case."""
     names = {"public": public_names(), "stored": stored_names(), "exported": exported_names()}
     (FOLDER / "names.json").write_text(json.dumps(names, indent=0) + "\n")
     bpy.context.scene.tilegen.export.scatter = "none"
-    ops.export(target="heightmap", directory=str(FOLDER / "export"))
+    select((2, 1), (3, 1))
+    ops.export(target="godot", directory=str(FOLDER / "export"))
     ops.save_dictionary(filepath=str(FOLDER / "saved_types.toml"))
     ops.save_project(filepath=str(FOLDER / "saved.toml"))
-    projects = [FOLDER / "saved.toml", *sorted(FOLDER.glob("**/world.toml"))]
-    heights = {path: tilegen.build(path).heights for path in projects}
-    thinned: dict[str, Any] = {
-        path.relative_to(FOLDER).as_posix(): grid[:: len(grid) // 96, :: len(grid) // 96]
-        for path, grid in heights.items()
-    }
-    np.savez_compressed(FOLDER / "projects.npz", **thinned)
 
 
 if __name__ == "__main__":
+    os.chdir(FOLDER)  # which the cases' paths are relative to
     tilegen.register()
-    program = "blender" if bpy.app.binary_path else "bpy"
-    pin_blend(f"{program}-{bpy.app.version[0]}.{bpy.app.version[1]}")
-    if program == "bpy":
-        pin_files()
+    for name, case in json.loads((FOLDER / "cases.json").read_text()).items():
+        pin_blend(name, **case)
+    pin_files()
     tilegen.unregister()

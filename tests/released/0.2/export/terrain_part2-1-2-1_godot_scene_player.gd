@@ -1,0 +1,43 @@
+extends CharacterBody3D
+## W A S D or the arrows walk, Shift runs and Space jumps. A click takes the mouse to look round,
+## and Esc frees it. It needs nothing in the project's input map.
+
+@export var walking_speed := 3.0
+@export var running_speed := 8.0
+@export var jump_speed := 4.5
+@export var radians_per_pixel := 0.0025
+
+const FALL := 2000.0
+
+@onready var _camera: Camera3D = $Camera
+@onready var _start := position
+
+
+func _unhandled_input(event: InputEvent) -> void:
+	if event is InputEventMouseButton and event.pressed:
+		Input.mouse_mode = Input.MOUSE_MODE_CAPTURED
+	elif event.is_action_pressed("ui_cancel"):
+		Input.mouse_mode = Input.MOUSE_MODE_VISIBLE
+	elif event is InputEventMouseMotion and Input.mouse_mode == Input.MOUSE_MODE_CAPTURED:
+		rotate_y(-event.relative.x * radians_per_pixel)
+		_camera.rotation.x = clampf(_camera.rotation.x - event.relative.y * radians_per_pixel, -1.5, 1.5)
+
+
+func _held(key: Key, other: Key) -> float:
+	return float(Input.is_physical_key_pressed(key) or Input.is_physical_key_pressed(other))
+
+
+func _physics_process(delta: float) -> void:
+	var right := _held(KEY_D, KEY_RIGHT) - _held(KEY_A, KEY_LEFT)
+	var back := _held(KEY_S, KEY_DOWN) - _held(KEY_W, KEY_UP)
+	var speed := running_speed if Input.is_physical_key_pressed(KEY_SHIFT) else walking_speed
+	var way := global_basis * Vector3(right, 0, back).normalized() * speed
+	velocity = Vector3(way.x, velocity.y, way.z)
+	if not is_on_floor():
+		velocity += get_gravity() * delta
+	elif Input.is_physical_key_pressed(KEY_SPACE):
+		velocity.y = jump_speed
+	move_and_slide()
+	if position.y < _start.y - FALL:  # off the edge of the map
+		position = _start
+		velocity = Vector3.ZERO
