@@ -6,17 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from metrics import grid_visibility, overshoot, tile_of
-from samples import (
-    COLORS,
-    heights_of,
-    land_of,
-    load,
-    make_world,
-    on_land,
-    on_lands,
-    project,
-    usual_types,
-)
+from samples import COLORS, heights_of, land_of, load, make_world, project, usual_types
 
 from tilegen.geometry.seams import HELD, stitch
 from tilegen.geometry.tile_rect import TileRect
@@ -24,8 +14,6 @@ from tilegen.land.blend.blending import DetailSeed
 from tilegen.land.blend.uncarved import loose_tiles, uncarved_land
 from tilegen.land.stage import Stage
 from tilegen.steps import finish
-
-pytestmark = pytest.mark.usefixtures("each_land")
 
 
 @st.composite
@@ -65,7 +53,7 @@ def test_any_finished_world_is_within_its_neighbourhoods_bounds(world):
 
 
 @pytest.mark.parametrize("name", ["island", "range"])
-@on_lands(["seed", "resolution"], [(1, 3, 48), (2, 1, 64), (2, 2, 63), (2, 3, 48)])
+@pytest.mark.parametrize(("seed", "resolution"), [(1, 64), (2, 63), (3, 48)])
 @pytest.mark.parametrize("drainage", [True, False])
 def test_the_grid_does_not_show_and_bounds_hold(name, seed, resolution, drainage):
     overrides = {"seed": seed, "grid.resolution": resolution, "drainage.enabled": drainage}
@@ -75,15 +63,14 @@ def test_the_grid_does_not_show_and_bounds_hold(name, seed, resolution, drainage
     assert overshoot(world, heights) < 1e-3
 
 
-@on_land(2)
 def test_troughs_under_steep_peaks_end_in_no_straight_wall():
     heights = heights_of(load(project("island"), {"seed": 9, "grid.resolution": 48}))
     assert grid_visibility(heights, 48) <= 1.2
 
 
-@on_land(1)
 def test_the_measure_sees_the_grid_of_classic():
-    heights = heights_of(load(project("range"), {"borders.method": "classic"}))
+    overrides = {"borders.method": "classic", "drainage.enabled": False}
+    heights = heights_of(load(project("range"), overrides))
     assert grid_visibility(heights, 64) > 3
 
 
@@ -113,8 +100,8 @@ def test_a_ramp_is_a_plane():
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
-def test_the_islands_town_is_level(seed, each_land):
-    west, level = (6, 90) if each_land == 1 else (7, 78)
+def test_the_islands_town_is_level(seed):
+    west, level = 7, 78
     heights = heights_of(load(project("island"), {"seed": seed, "grid.resolution": 32}))
     town = heights[11 * 32 : 13 * 32 + 1, west * 32 : 8 * 32 + 1]
     assert np.abs(town[7:-7, 7:-7] - level).max() < 1e-3
@@ -167,9 +154,9 @@ def test_type_weights_sum_to_one(world):
     np.testing.assert_allclose(sum(weights.values()), 1, atol=1e-5)
 
 
-def test_adding_columns_and_rows_moves_nothing_far_from_them(each_land):
+def test_adding_columns_and_rows_moves_nothing_far_from_them():
     level = np.random.default_rng(1).uniform(0, 300, (11, 11))
-    sides = (5, 7) if each_land == 1 else (9, 11)  # land 2 corrects each level by those around it
+    sides = 9, 11  # each level is corrected by those around it
     small, large = (
         heights_of(make_world(level[:n, :n], "hills", 20, 20, drainage=False)) for n in sides
     )

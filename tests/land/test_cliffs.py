@@ -64,21 +64,19 @@ def test_a_staircase_of_flat_tiles_becomes_a_ramp_by_its_type(tmp_path):
         'maps = { height = "height.png", terrain = "terrain.txt", dictionary = "types.toml" }\n'
         "grid = { tile_size = 8, resolution = 16, height_scale = 5.1 }\ndrainage.enabled = false"
     )
-    for land in (1, 2):  # a dictionary that has its own `ramp` keeps it
-        stairs = tilegen.build(path, {"land": land}).heights
-        np.testing.assert_allclose(stairs[24, [22, 26, 38, 42]], [3, 3, 1, 1], atol=1e-4)
-    keys = {"land": 2, "types.ramp.generator": "ramp", "types.upper.edge": "cliff"}
+    stairs = tilegen.build(path).heights  # a dictionary that has its own `ramp` keeps it
+    np.testing.assert_allclose(stairs[24, [22, 26, 38, 42]], [3, 3, 1, 1], atol=1e-4)
+    keys = {"types.ramp.generator": "ramp", "types.upper.edge": "cliff"}
     heights = tilegen.build(path, keys).heights
     np.testing.assert_allclose(heights[24, 16:49], np.linspace(4, 0, 33), atol=1e-4)
     np.testing.assert_allclose(heights[8, 15:19], [4, 4, 0, 0], atol=1e-4)
 
 
-@pytest.mark.parametrize("land", [1, 2])
-def test_a_dictionary_may_use_their_letters_and_colours(tmp_path, land):
+def test_a_dictionary_may_use_their_letters_and_colours(tmp_path):
     (path := tmp_path / "types.toml").write_text(
         '[lava]\ncolor = "#E080C0"\nletter = "l"\n[road]\ncolor = "#A0A0E0"\nletter = "r"\n'
     )
-    types = read_dictionary(path, land=land)
+    types = read_dictionary(path)
     assert [kind.name for kind in types if kind.letter in ("l", "r")] == ["lava", "road"]
     assert {(kind.edge, kind.generator.name) for kind in types[-2:]} == {("blend", "fbm")}
     assert len({kind.color for kind in types}) == len(types)
@@ -91,8 +89,6 @@ def test_a_dictionary_may_use_their_letters_and_colours(tmp_path, land):
         ("pp4p", {"grid.tile_size": 64}, "Tile (2, 0) has a cliff lower than a quad's width"),
         ("4rr4", {}, "Tile (1, 0) (and 1 more) is a ramp that does not climb"),
         ("8rp", {"grid.tile_size": 6}, "Tile (1, 0) is a ramp steeper than 45 degrees"),
-        ("up", {"land": 1}, "Land 1 does not use upland.edge"),
-        ("hp", {"land": 1, "types.hills.generator": "ramp"}, "does not use upland.edge, hills.gen"),
     ],
 )
 def test_what_cannot_work_is_reported(tmp_path, recwarn, layout, keys, note):

@@ -9,7 +9,7 @@ def shore_slopes(kind, rise, spread, seed):
     level = np.array([20, 20, 50 + rise, 50 + 1.5 * rise])[:, None] + np.zeros(10)
     kinds = np.where(level < 50, "water", kind)
     spread = np.where(level < 50, 6, spread)
-    more = {"land": 2, "seed": seed, "resolution": 48, "sea_level": 50.0}
+    more = {"seed": seed, "resolution": 48, "sea_level": 50.0}
     heights = heights_of(world := make_world(level, kinds, spread, spread, **more))
     assert overshoot(world, heights) < 1e-3
     shore = (heights > 50).argmax(axis=0)
@@ -29,5 +29,5 @@ def test_high_coasts_have_cliffs_and_beaches_and_low_ones_no_cliffs(seed):
 def test_waves_leave_an_island_of_one_pixel(seed):
     island = np.pad([[True]], 2)
     level, kinds = np.where(island, 65, 30), np.where(island, "hills", "water")
-    world = make_world(level, kinds, 6, 10, land=2, seed=seed, resolution=32, sea_level=50.0)
+    world = make_world(level, kinds, 6, 10, seed=seed, resolution=32, sea_level=50.0)
     assert (heights_of(world) > 50).sum() > 0.15 * 32**2

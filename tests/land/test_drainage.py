@@ -1,17 +1,14 @@
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 import pytest
 from metrics import axis_preference, flooded, median_slope, ponded_share, slopes, smoothed, tile_of
-from samples import heights_of, land_of, load, make_world, on_lands, project, usual_types
+from samples import heights_of, land_of, load, make_world, project, usual_types
 
 from tilegen.land.drainage.fans import fan_deposits, find_fans
-from tilegen.land.drainage.stream_power import CarveDomain
+from tilegen.land.drainage.stream_power import CarveDomain, Steering
 from tilegen.numerics.filters import edge_mask, grow
 from tilegen.numerics.sample_grid import SampleGrid
-
-pytestmark = pytest.mark.usefixtures("each_land")
 
 
 def bowl(depth):
@@ -19,27 +16,21 @@ def bowl(depth):
     return 300 - depth * (np.hypot(*np.ogrid[-4:5, -4:5]) < 2)
 
 
-@cache
-def _carved_range(land):
-    return land_of(load(project("range"), {"land": land, "seed": 1}))
+@pytest.fixture(scope="module")
+def carved_range():
+    return land_of(load(project("range"), {"seed": 1}))
 
 
-@pytest.fixture
-def carved_range(each_land):
-    return _carved_range(each_land)
-
-
-@on_lands(["seed"], [(1, 1), (2, 1), (2, 2), (2, 3)])
+@pytest.mark.parametrize("seed", [1, 2, 3])
 @pytest.mark.slow
-def test_the_range_measures_like_real_mountains(seed, each_land):
+def test_the_range_measures_like_real_mountains(seed, carved_range):
     world = load(project("range"), {"seed": seed})
-    heights = _carved_range(each_land).heights if seed == 1 else heights_of(world)
+    heights = carved_range.heights if seed == 1 else heights_of(world)
     means = [tile_of(heights, x, y, 64).mean() for x, y in world.keys]
     assert ponded_share(heights) <= 0.01
     assert axis_preference(heights) <= 0.03
-    # Land 2's tiles span 60% of their 180 m, which gentler slopes could not.
-    low, high = (18, 32) if each_land == 1 else (28, 40)
-    assert low <= median_slope(heights, 4) <= high
+    # The tiles span 60% of their 180 m, which gentler slopes could not.
+    assert 28 <= median_slope(heights, 4) <= 40
     assert np.corrcoef(means, world.level.ravel())[0, 1] >= 0.95
 
 
@@ -53,13 +44,11 @@ def test_the_maps_edge_is_no_wall(carved_range):
     assert slope[edge_mask(slope.shape, 3)].mean() < 1.15 * slope.mean()
 
 
-def test_rivers_widen_downstream_on_level_floors(carved_range, each_land):
+def test_rivers_widen_downstream_on_level_floors(carved_range):
     area, cover = carved_range.water.area, smoothed(carved_range.water.river, 12)
     young, old = (area > 2) & (area < 4), area > 15
     assert cover[old].mean() > 1.5 * cover[young].mean()
-    assert np.median(smoothed(slopes(carved_range.heights, 4), 6)[old]) < (
-        12 if each_land == 1 else 14
-    )
+    assert np.median(smoothed(slopes(carved_range.heights, 4), 6)[old]) < 14
 
 
 @pytest.mark.parametrize("name", ["range", "island"])
@@ -120,12 +109,12 @@ def test_a_painted_basin_becomes_a_level_lake(kind, dispersion, depth):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_water_painted_on_high_ground_is_a_lake_as_large_as_painted(seed, each_land):
+def test_water_painted_on_high_ground_is_a_lake_as_large_as_painted(seed):
     kinds = np.where(bowl(1) < 300, "water", "plains")
     lake = land_of(make_world(bowl(0), kinds, 6, 6, seed=seed)).water.depth > 0
     assert tile_of(lake, 4, 4, 16).mean() > 0.9
-    # In land 2 it also drowns the valleys that enter it.
-    assert 7 <= lake.sum() / 16**2 <= (11 if each_land == 1 else 15)
+    # It also drowns the valleys that enter it.
+    assert 7 <= lake.sum() / 16**2 <= 15
 
 
 def test_there_is_no_lake_where_none_was_painted(carved_range):
@@ -137,9 +126,8 @@ def test_a_fan_lies_where_a_valley_opens_onto_a_plain():
     x, y = np.meshgrid(axis.astype(np.float32), axis.astype(np.float32))
     heights = 100 - 10 * y + 60 * np.abs(x - 2) * np.clip(2 - y, 0, 1)
     span = np.where(y < 2, 200, 10).astype(np.float32)
-    ground = CarveDomain(
-        SampleGrid(axis, axis, 1 / 16), 100 - 10 * y, span, y == 4, np.ones_like(x)
-    )
+    grid, unsteered = SampleGrid(axis, axis, 1 / 16), Steering(*np.zeros((7, *x.shape)))
+    ground = CarveDomain(grid, 100 - 10 * y, span, y == 4, np.ones_like(x), unsteered)
     deposit = fan_deposits(heights, ground, find_fans(ground, heights - ground.base_level, 1))
     row, column = np.unravel_index(deposit.argmax(), deposit.shape)
     assert (axis[column], axis[row]) == pytest.approx((2, 2), abs=0.3)
@@ -166,12 +154,12 @@ def test_a_town_just_below_its_neighbours_stays_dry():
     assert not land_of(make_world(level, kinds, 4, 6)).water.lake_depth.any()
 
 
-def test_a_painted_river_is_wet_and_takes_the_flow(each_land):
+def test_a_painted_river_is_wet_and_takes_the_flow():
     kinds = np.full((8, 5), "plains", "U9")
     kinds[:, 2] = "water"
     world = make_world(200 - 8 * np.arange(8)[:, None] + np.zeros(5), kinds, 5, 6)
     land = land_of(world)
     painted = land.weights[int(world.type_index[0, 2])] > 0.9
     wet = (land.water.river > 0.5) | (land.water.lake_depth > 0)
-    assert wet[painted].mean() > (0.9 if each_land == 1 else 0.8)  # land 2's has banks
+    assert wet[painted].mean() > 0.8  # the rest is its banks
     assert land.water.area[painted].max() > 0.8 * land.water.area.max()

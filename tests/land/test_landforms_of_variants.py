@@ -1,4 +1,4 @@
-"""Land 2's variants are other landforms, and a shape gives what it names."""
+"""Variants are other landforms, and a shape gives what it names."""
 
 from functools import cache
 from itertools import pairwise, product
@@ -23,7 +23,7 @@ each_kind = pytest.mark.parametrize("kind", RANGES)
 @cache
 def country(kind, seed, **settings):
     level = 300 + 0.1 * sum(RANGES[kind]) * (np.arange(5) + np.arange(5)[:, None])
-    world = make_world(level, kind, *RANGES[kind], resolution=SIDE, land=2, seed=seed, **settings)
+    world = make_world(level, kind, *RANGES[kind], resolution=SIDE, seed=seed, **settings)
     return world, land_of(world)
 
 
@@ -147,9 +147,7 @@ def test_strength_says_how_bold_and_rivers_and_bounds_hold(shape):
 
 @pytest.mark.parametrize("symmetry", ["east_west", "both", "rotate"])
 def test_a_tile_that_is_its_own_image_gets_a_symmetric_peak(symmetry):
-    world = make_world(
-        np.full((3, 3), 300), "hills", 25, 40, resolution=SIDE, land=2, symmetry=symmetry
-    )
+    world = make_world(np.full((3, 3), 300), "hills", 25, 40, resolution=SIDE, symmetry=symmetry)
     heights = varied(world, land_of(world), [(1, 1)], shape="peak").heights
     assert (heights == (heights[::-1, ::-1] if symmetry == "rotate" else heights[:, ::-1])).all()
     assert is_peak(heights, 65)

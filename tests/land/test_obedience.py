@@ -1,4 +1,4 @@
-"""Land 2 gives the heights that were painted."""
+"""The land has the heights that were painted."""
 
 import numpy as np
 import pytest
@@ -16,7 +16,7 @@ def middle(value, others):
 @pytest.mark.parametrize("step", [100, -100])
 @pytest.mark.parametrize("spread", [0, 5])
 def test_a_lone_pixel_reaches_its_level(seed, step, spread):
-    world = make_world(middle(200 + step, 200), "plains", spread, spread, land=2, seed=seed)
+    world = make_world(middle(200 + step, 200), "plains", spread, spread, seed=seed)
     heights = heights_of(world)
     assert ((tile_of(heights, 2, 2, 16) - 200) / step).max() >= 0.85
     assert overshoot(world, heights) < 1e-3
@@ -26,7 +26,7 @@ def test_a_lone_pixel_reaches_its_level(seed, step, spread):
 @pytest.mark.parametrize(("level", "above"), [(100, 110), (300, 110), (100, 280)])
 def test_a_lone_mountain_reaches_for_its_dispersion(seed, level, above):
     kinds, spread = middle("mountains", "plains"), (middle(70, 4), middle(above, 6))
-    world = make_world(middle(level, 100), kinds, *spread, land=2, seed=seed, resolution=32)
+    world = make_world(middle(level, 100), kinds, *spread, seed=seed, resolution=32)
     heights = heights_of(world)
     assert tile_of(heights, 2, 2, 32).max() >= level + 0.75 * above
     assert overshoot(world, heights) < 1e-3
@@ -35,7 +35,7 @@ def test_a_lone_mountain_reaches_for_its_dispersion(seed, level, above):
 @seeds
 @pytest.mark.parametrize(("kind", "below", "above"), [("hills", 25, 40), ("mountains", 70, 110)])
 def test_tiles_span_their_range(seed, kind, below, above):
-    world = make_world(np.full((5, 5), 200), kind, below, above, land=2, seed=seed, resolution=32)
+    world = make_world(np.full((5, 5), 200), kind, below, above, seed=seed, resolution=32)
     heights = heights_of(world)
     spans = [np.ptp(tile_of(heights, x, y, 32)) for x, y in world.keys]
     assert np.median(spans) >= 0.6 * (below + above)

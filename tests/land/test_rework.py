@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from metrics import grid_visibility, median_slope, overshoot, ponded_share, slopes, tile_of
-from samples import COLORS, land_of, load, make_world, on_lands, project
+from samples import COLORS, land_of, load, make_world, project
 
 from tilegen.geometry.tile_rect import TileRect
 from tilegen.land.rework.history import Round, Variant
@@ -11,8 +11,6 @@ from tilegen.land.rework.variants import vary
 from tilegen.land.stage import Stage
 from tilegen.numerics.biharmonic import smoothest
 from tilegen.steps import finish
-
-pytestmark = pytest.mark.usefixtures("each_land")
 
 
 def regenerate(world, first, land, keys, number=1):
@@ -46,7 +44,7 @@ def test_the_smoothest_fill_restores_a_cubic(rows, columns, l_shaped):
     np.testing.assert_allclose(smoothest(np.where(free, 0, cubic), free), cubic, atol=0.05)
 
 
-@on_lands(["drainage"], [(1, True), (2, True), (2, False)])
+@either_way
 @pytest.mark.slow
 def test_with_every_tile_regenerated_the_grid_stays_hidden_and_bounds_hold(drainage):
     world = load(project("range"), {"drainage.enabled": drainage})
@@ -104,8 +102,8 @@ def test_a_regenerated_sea_floor_stays_at_its_depth():
     assert abs(tile_of(land.heights - first.heights, 5, 0, 32).mean()) < 2
 
 
-def test_regenerated_mesas_keep_their_flat_tops(each_land):
+def test_regenerated_mesas_keep_their_flat_tops():
     world = make_world(np.full((4, 4), 200), "mesa", 25, 45, resolution=48)
     first, land = before_and_after(world, [[key] for key in world.keys])
     before, after = ((slopes(each.heights, 256 / 48) < 6).mean() for each in (first, land))
-    assert after > (0.75 if each_land == 1 else 0.7) * before
+    assert after > 0.7 * before

@@ -1,4 +1,4 @@
-"""Land 2's rivers, through Generate, Regenerate and Update."""
+"""Rivers, through Generate, Regenerate and Update."""
 
 from dataclasses import replace
 
@@ -26,7 +26,7 @@ VALLEY = 200 - 6 * ROWS + 12 * np.abs(COLUMNS - 2)
 
 
 def valley(seed, kinds="hills", level=VALLEY, **more):
-    return make_world(level, kinds, 15, 20, **{"land": 2, "seed": seed, "resolution": 24} | more)
+    return make_world(level, kinds, 15, 20, **{"seed": seed, "resolution": 24} | more)
 
 
 def assert_it_drains(land, within=0.1):
@@ -81,8 +81,7 @@ def test_the_amount_sets_how_many_there_are(seed):
 @pytest.mark.parametrize("kind", ["town", "forest"])
 def test_they_go_round_a_dry_type(seed, kind):
     types = tuple(
-        replace(each, rivers=False) if each.name == "forest" else each
-        for each in read_dictionary(land=2)
+        replace(each, rivers=False) if each.name == "forest" else each for each in read_dictionary()
     )
     kinds = np.where((ROWS == 4) & (COLUMNS == 2), kind, "hills")
     land = land_of(valley(seed, kinds, types=types))

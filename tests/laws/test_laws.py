@@ -11,14 +11,14 @@ from tilegen.generators import GENERATORS
 from tilegen.laws import LAWS
 from tilegen.project.dictionary import read_dictionary
 
-TYPES = read_dictionary(land=2)
+TYPES = read_dictionary()
 seeds = pytest.mark.parametrize("seed", [1, 2, 3])
 
 
 def country(kind, seed, types=TYPES, side=4, **more):
     (own,) = (each for each in types if each.name == kind)
     level, more = np.full((side, side), 200), {"resolution": 32} | more
-    return make_world(level, kind, *own.dispersion, types, land=2, seed=seed, **more)
+    return make_world(level, kind, *own.dispersion, types, seed=seed, **more)
 
 
 def with_hills(**changes):
@@ -38,7 +38,7 @@ def test_any_law_keeps_the_bounds_and_leaves_level_ground_alone(law, size):
     spread = np.full((4, 4), size / 8)
     spread[1, 1] = 0
     level = size * (1 + 0.05 * np.arange(4)) + np.zeros((4, 1))
-    world = make_world(level, "hills", spread, spread, with_hills(law=LAWS[law]), land=2)
+    world = make_world(level, "hills", spread, spread, with_hills(law=LAWS[law]))
     world = replace(world, settings=replace(world.settings, tile_size=size))
     heights = heights_of(world)
     uncarved = heights_of(replace(world, settings=replace(world.settings, drainage=False)))
@@ -71,7 +71,7 @@ def test_a_volcano_has_a_crater_in_its_summit(seed):
     kinds = np.full((5, 5), "plains", "U9")
     kinds[1:4, 1:4] = "volcano"
     below, above = np.where(kinds == "plains", 4, 40), np.where(kinds == "plains", 6, 170)
-    world = make_world(np.full((5, 5), 100), kinds, below, above, land=2, seed=seed, resolution=32)
+    world = make_world(np.full((5, 5), 100), kinds, below, above, seed=seed, resolution=32)
     heights = heights_of(world)
     rim = np.argwhere(heights > heights.max() - 25)
     assert heights.max() > 220

@@ -20,7 +20,7 @@ from ..land.drainage.carve import (
 from ..land.drainage.envelope import ReliefEnvelope, envelope_grid, whole_envelope
 from ..land.drainage.fans import Fan
 from ..land.drainage.grids import carving_grid, densities
-from ..land.drainage.lay_water import flow_over, watered, with_links, with_painted_rivers
+from ..land.drainage.lay_water import flow_over, watered, with_links
 from ..land.drainage.rivers_and_lakes import run_water
 from ..land.landscape import Water
 from ..maps.world import World
@@ -30,7 +30,7 @@ from ..numerics.sample_grid import PaintedArea, SampleGrid
 from ..steps import Steps, finish
 
 _FINEST_DENSITY = 9
-_ENVELOPE_FIELDS = ("down", "up", "softness", "lake_bed", "leeway")
+_ENVELOPE_FIELDS = ("down", "up", "lake_bed", "leeway")
 _INTO_THE_WINDOW = 3
 """Steps that a river is followed before its water is poured in, lest it run straight back out."""
 
@@ -194,11 +194,10 @@ class CoarsePass(Boundary):
         levels = self.lakes.take(y, axis=0, mode="clip").take(x, axis=1, mode="clip")
         lakes = np.maximum(levels - heights, 0).astype(np.float32) * (heights > world.sea)
         no_basins, inflow = np.zeros(grid.shape, bool), _poured(springs, grid)
-        left = self._levels_left(grid) if world.has_laws else None
+        left = self._levels_left(grid)
         heights, water = yield from watered(
             world, carving.domain, heights, no_basins, lakes, inflow, left
         )
-        water = with_painted_rivers(world, carving.rect, carving.maps, water)
         if (outflow := _trails(springs, grid)).max() > world.river_area:
             water = with_links(world, water, outflow, outflow > world.river_area, grid.cell)
         return heights, water

@@ -22,7 +22,7 @@ class Water:
     lake_depth: Array
     """Metres; 0 outside lakes."""
     river_depth: Array
-    """Metres under a river's surface; 0 elsewhere, and in land 1, whose rivers have none."""
+    """Metres under a river's surface; 0 elsewhere."""
 
     def __iter__(self) -> Iterator[Array]:
         return iter((self.area, self.river, self.lake_depth, self.river_depth))

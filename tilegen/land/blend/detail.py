@@ -17,11 +17,10 @@ from ...numerics.sample_grid import PaintedArea, SampleGrid
 
 def _area(world: World, keys: list[TileKey]) -> PaintedArea:
     centres = np.array(keys) + 0.5
-    middle = centres.mean(axis=0)
-    if world.has_laws:  # a crater belongs on the painted summit
-        level = world.level[tuple(np.array(keys).T[::-1])]
-        lead = (level - level.min()) / (np.ptp(level) + 0.02 * world.settings.tile_size + 1e-9)
-        middle = np.average(centres, axis=0, weights=lead**12 + 1e-4)
+    # A crater belongs on the painted summit.
+    level = world.level[tuple(np.array(keys).T[::-1])]
+    lead = (level - level.min()) / (np.ptp(level) + 0.02 * world.settings.tile_size + 1e-9)
+    middle = np.average(centres, axis=0, weights=lead**12 + 1e-4)
     # The centroid of a ring or a crescent lies outside it, so use the nearest tile.
     if (math.floor(middle[0]), math.floor(middle[1])) not in keys:
         middle = centres[np.linalg.norm(centres - middle, axis=1).argmin()]

@@ -110,7 +110,7 @@ def _long_profile(world: World, feature: Feature) -> tuple[Array, Array, Array]:
 
 def trunks(world: World, grid: SampleGrid) -> Trunks | None:
     """Return the drawn rivers near a grid, or None if there is none."""
-    if not (world.has_laws and drawn(world, "river")):
+    if not drawn(world, "river"):
         return None
     return _trunks(world, grid.x.astype(float).tobytes(), grid.y.astype(float).tobytes())
 

@@ -26,11 +26,8 @@ def spline_levels(world: World, reach: float) -> Array:
     """Return the levels, corrected so that their spline comes near each at its tile's centre.
 
     A full correction would ring: a moat round every hill, and a lip on every plateau. So a level
-    moves only as far as it is a peak or a pit, and by half the dispersion around it. Land 1 has
-    no correction.
+    moves only as far as it is a peak or a pit, and by half the dispersion around it.
     """
-    if not world.has_laws:
-        return world.level
     level, weight = world.level, np.pad(world.level_weight, 1, "edge")
     peaked, leeway = _peaked(_peaked(level).T).T - level, -0.5 * grow(-np.add(*world.spread))
     low, high = np.minimum(peaked, 0) - leeway, np.maximum(peaked, 0) + leeway

@@ -12,9 +12,6 @@ from .flow import Flow
 from .rivers_and_lakes import hollows
 from .stream_power import jitter
 
-_SHALLOWEST = 0.2
-"""A basin shallower than this share of the dispersion below is just rough ground."""
-
 
 def route(world: World, grid: SampleGrid, heights: Array) -> Flow:
     """Route water over the heights, to the grid's edge or the sea."""
@@ -38,10 +35,8 @@ def basin_depth(
     rounding = 1e-5 * np.abs(world.level).max()
     # A town stays dry as long as a valley through its neighbours could drain it.
     built_on = spread(grow(world.holds_level) * grow(world.below), grid)
-    # Land 2's rivers cut gorges through a rim that their valleys are deep enough for.
-    too_shallow = (
-        0.6 * spread(grow(world.below), grid) if world.has_laws else _SHALLOWEST * maps.below
-    )
+    # Rivers cut gorges through a rim that their valleys are deep enough for.
+    too_shallow = 0.6 * spread(grow(world.below), grid)
     shallowest = np.maximum(too_shallow, built_on)
     wanted = full > shallowest * (painted_water < 0.5) + rounding
     if not wanted.any():

@@ -37,8 +37,8 @@ from .fans import Fan, fan_deposits, find_fans
 from .flood_plains import with_flood_plains
 from .grids import MARGIN, carving_grid, densities
 from .hillslopes import streams, with_hillslopes
-from .lay_water import watered, with_painted_rivers
-from .stream_power import CarveDomain, StreamPowerSolver, refine
+from .lay_water import watered
+from .stream_power import CarveDomain, refine
 from .threshold import ThresholdSolver
 
 _FAN_DENSITIES = (7, 20)
@@ -147,8 +147,7 @@ class Boundary:
         """Return the final heights, with river beds cut and hollows silted up, and their water."""
         world, basins = carving.world, carving.envelope.in_basin(carving.domain.grid)
         no_lakes = np.zeros_like(heights)
-        heights, water = yield from watered(world, carving.domain, heights, basins, no_lakes, 0)
-        return heights, with_painted_rivers(world, carving.rect, carving.maps, water)
+        return watered(world, carving.domain, heights, basins, no_lakes, 0)
 
 
 def without_cliffs(world: World, domain: CarveDomain) -> CarveDomain:
@@ -167,9 +166,10 @@ def solve_relief(
     for domain, before, after in levels:
         grid, fans = domain.grid, carved.fans if carved else []
         yield (progress := Progress(CARVING, 0.6 * (finest_cell / grid.cell) ** 0.6))
-        kind = ThresholdSolver if domain.steering else StreamPowerSolver
         relief = before(refine(carved.relief, carved.grid, grid, seed) if carved else None)
-        solver = kind(without_cliffs(world, domain), seed, finest=grid.cell < 1.01 * finest_cell)
+        solver = ThresholdSolver(
+            without_cliffs(world, domain), seed, finest=grid.cell < 1.01 * finest_cell
+        )
         relief = solver.start(relief)
         for _ in range(passes := solver.passes(boundary.most_passes)):
             yield progress
@@ -195,7 +195,7 @@ def _fanned(carving: Carving, heights: Array, fans: list[Fan]) -> Array:
 
 
 def _by_laws(carving: Carving, carved: CarvedRelief) -> Steps[Array]:
-    """Return land 2's ground. Its fans come first, so that the streams cut into them."""
+    """Return the ground with its hillsides and flood plains. The fans come first."""
     world, maps = carving.world, carving.maps
     domain = without_cliffs(world, carving.domain)
     cliffs = carving.domain.base_level - domain.base_level if world.sharp.any() else 0
@@ -210,31 +210,19 @@ def _by_laws(carving: Carving, carved: CarvedRelief) -> Steps[Array]:
     return with_flood_plains(world, maps, domain, heights, flow, area) + cliffs
 
 
-def _rounded(carving: Carving, carved: CarvedRelief) -> Array:
-    """Return land 1's ground: the base level, the relief blurred where it is soft, and fans."""
-    domain, relief = carving.domain, carving.envelope.rounded(carved.grid, carved.relief)
-    heights = domain.base_level + np.minimum(relief, 1.4 * domain.max_relief)
-    return heights + _fanned(carving, heights, carved.fans)
-
-
 def carved_heights(carving: Carving, carved: CarvedRelief) -> Steps[Array]:
     """Return the solver's relief as ground with terraces and coasts, within the painted bounds."""
     world, domain, grid = carving.world, carving.domain, carved.grid
-    if domain.steering:
-        heights = yield from _by_laws(carving, carved)
-    else:
-        heights = _rounded(carving, carved)
+    heights = yield from _by_laws(carving, carved)
     yield Progress(CARVING, 0.85)
     heights = without_creases(heights, grid, domain.flips)
     low, high = bounds(world, grid)
     heights = sink_into(heights, low, high, 0.1 / grid.cell, may_carve(world, grid))
     terraced = add_terraces(world, grid, carving.maps, heights)
     heights = limit(terraced, low, high, 0.06 * domain.max_relief)
-    if domain.steering:
-        yield Progress(CARVING, 0.87)
-        heights = clamped(with_coasts(world, carving.maps, grid, heights), low, high)
-        heights = np.where(domain.trunk, domain.base_level, heights)
-    return heights
+    yield Progress(CARVING, 0.87)
+    heights = clamped(with_coasts(world, carving.maps, grid, heights), low, high)
+    return np.where(domain.trunk, domain.base_level, heights)
 
 
 def carve(

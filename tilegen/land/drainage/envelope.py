@@ -88,11 +88,10 @@ class ReliefEnvelope:
     """Metres that valleys may sink below the uncarved ground, for a fully carved type."""
     up: Array
     """Metres that ridges may rise above it."""
-    softness: Array
     lake_bed: Array
     """1 on a basin's floor, falling to 0 at its shore."""
     leeway: Array
-    """The share of the dispersion that the painted slope leaves for valleys. Land 1 ignores it."""
+    """The share of the dispersion that the painted slope leaves for valleys."""
 
     def domain(self, grid: SampleGrid, maps: BlendedMaps, heights: Array) -> CarveDomain:
         """Return the domain to carve on a grid, given its maps and uncarved heights."""
@@ -100,8 +99,8 @@ class ReliefEnvelope:
             grid.shape,
             lambda rows: self._grids(grid.part(rows, np.s_[:]), maps.band(rows), heights[rows]),
         )
-        outlets, steering = edge_mask(grid.shape) | at_sea, Steering(*more) if more else None
-        return CarveDomain(grid, base_level, max_relief, outlets, fill_weight, steering=steering)
+        outlets = edge_mask(grid.shape) | at_sea
+        return CarveDomain(grid, base_level, max_relief, outlets, fill_weight, Steering(*more))
 
     def _grids(self, grid: SampleGrid, maps: BlendedMaps, heights: Array) -> list[Array]:
         """Return the base level, max relief, sea mask, fill weight and steering for some rows."""
@@ -111,14 +110,13 @@ class ReliefEnvelope:
         replaced = maps.mix([kind.drainage for kind in world.types])
         replaced *= smoothstep(0, 0.1, may_carve(world, grid))
         kept = heights + replaced * (maps.level - heights)
-        if world.has_laws and world.inland_water.any():  # or its bed's humps would be islands
+        if world.inland_water.any():  # or its bed's humps would be islands
             humps = np.maximum(kept - (maps.level - 0.4 * maps.below), 0)
             kept -= humps * maps.share_of(world, grid, world.inland_water) * may_carve(world, grid)
         takes_part = _takes_part(world, grid, maps)
         down = takes_part * spline(self.down, *where)
         up = np.maximum(takes_part * spline(self.up, *where), strength * maps.above)
-        if world.has_laws:
-            up *= spline(self.leeway, *where)
+        up *= spline(self.leeway, *where)
         hollow = maps.mix([kind.generator.keeps_hollows for kind in world.types])
         fill_weight = smoothstep(0.6, 0.2, hollow)
         if self.lake_bed.any():
@@ -141,17 +139,8 @@ class ReliefEnvelope:
             base_level, max_relief = _towards(rivers, on_land, base_level, max_relief, world, grid)
             trunk = (rivers.beyond < 0.3 * grid.cell * world.settings.tile_size) & (on_land > 0.99)
         grids = [base_level, max_relief, (kept <= world.sea) | trunk, fill_weight]
-        if world.has_laws:
-            landform = replaced * (heights - maps.level) * fill_weight
-            grids += steering(world, grid, maps, mean, landform, max_relief, trunk)
-        return grids
-
-    def rounded(self, grid: SampleGrid, relief: Array) -> Array:
-        """Blur the relief where types are soft, which rounds their ridges and removes gullies."""
-        if not self.softness.any():
-            return relief
-        softness = bilinear(self.softness, *grid.indices_in(self.grid))
-        return relief + softness * (blur(relief, 0.04 / grid.cell) - relief)
+        landform = replaced * (heights - maps.level) * fill_weight
+        return [*grids, *steering(world, grid, maps, mean, landform, max_relief, trunk)]
 
     def in_basin(self, grid: SampleGrid) -> Array:
         """Return a mask of the points that lie on a lake's bed."""
@@ -178,14 +167,9 @@ def local_envelope(world: World, grid: SampleGrid, maps: BlendedMaps) -> ReliefE
     step = np.maximum(maps.level - spread(-grow(-world.level), grid), 0)
     bite = np.minimum(0.4 * step, maps.below) * smoothstep(0.3, 1, step / (maps.below + 1e-6))
     down, up = strength * (maps.below + bite), strength * maps.above
-    # Where rough and soft country meet, the one with more relief decides the softness.
-    weighting = (down + up) ** 2 + 1e-9
-    softness = blur(weighting * maps.mix([kind.softness for kind in world.types]), 0.6 * reach)
-    softness /= blur(weighting, 0.6 * reach)
     down, up = (blur(np.maximum(each, blur(each, reach)), 0.8) for each in (down, up))
-    size = world.settings.tile_size
-    leeway = _leeway(maps, grid, size) if world.has_laws else np.ones_like(down)
-    return ReliefEnvelope(world, grid, down * leeway, up, softness, np.zeros_like(down), leeway)
+    leeway = _leeway(maps, grid, world.settings.tile_size)
+    return ReliefEnvelope(world, grid, down * leeway, up, np.zeros_like(down), leeway)
 
 
 def envelope_grid(rect: TileRect, margin: int) -> SampleGrid:

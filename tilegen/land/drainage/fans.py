@@ -48,10 +48,10 @@ def find_fans(domain: CarveDomain, relief: Array, seed: int) -> list[Fan]:
     mouths = leaving & (flow.accumulate(leaving) == 1)
     at_the_foot = blur(domain.max_relief, 0.25 / grid.cell) > 0.3 * roughness
     onto_a_plain = -grow(-domain.max_relief, round(0.7 / grid.cell)) < roughness / _CONTRAST
-    if domain.steering:  # painted water and steep ground have little relief, but are no plain
-        tilt = blur(np.hypot(*np.gradient(domain.base_level, grid.cell)), 0.25 / grid.cell)
-        onto_a_plain &= tilt < 0.4 * roughness
-        onto_a_plain &= grow(domain.steering.painted_water, round(0.7 / grid.cell)) < 0.1
+    # Painted water and steep ground have little relief, but are no plain.
+    tilt = blur(np.hypot(*np.gradient(domain.base_level, grid.cell)), 0.25 / grid.cell)
+    onto_a_plain &= tilt < 0.4 * roughness
+    onto_a_plain &= grow(domain.steering.painted_water, round(0.7 / grid.cell)) < 0.1
     fans = []
     for row, column in np.argwhere(mouths & at_the_foot & onto_a_plain).tolist():
         radius = min(0.72 * float(area[row, column]) ** 0.2, 1.0)

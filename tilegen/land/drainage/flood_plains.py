@@ -65,7 +65,6 @@ def with_flood_plains(
     gentle = smoothstep(0.5, 0.08, lines.smoothed(fall / max_relief.take(lines.cells), 4))
     gentle += (1 - gentle) * 0.6 * smoothstep(2, 12, lines.area)
     # Nor do those that are led round dry tiles, with no valley of their own.
-    assert domain.steering
     gentle *= smoothstep(
         0.004 * world.settings.tile_size, 0, domain.steering.detour.take(lines.cells)
     )

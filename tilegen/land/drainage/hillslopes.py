@@ -44,7 +44,6 @@ def _by_laws(
     world: World, maps: BlendedMaps, domain: CarveDomain, heights: Array, area: Array, seed: int
 ) -> Steps[Array]:
     """Return the heights that the types' laws give, mixed by their weights."""
-    assert domain.steering
     grid, result = domain.grid, heights.copy()
     softness = maps.mix([kind.softness for kind in world.types])
     fields = [heights, domain.base_level, domain.max_relief, maps.below + maps.above, area]
@@ -69,7 +68,6 @@ def _by_laws(
 
 def _with_valley_lines(domain: CarveDomain, heights: Array, flow: Flow, area: Array) -> Array:
     """Cut each stream through whatever dams it now, which silting up would turn into a smudge."""
-    assert domain.steering
     order = np.log(area / head_area(domain.steering.spacing))
     is_stream = (order > 0.5) & (domain.worked > 0.5) & ~domain.steering.holds_pools
     is_stream &= domain.steering.detour < 0.01 * domain.max_relief  # or it would be a ditch

@@ -4,19 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...geometry.tile_rect import TileRect
 from ...laws.contract import CARVING
 from ...maps.world import World
-from ...numerics.arrays import Array, clamped, smoothstep
+from ...numerics.arrays import Array, clamped
 from ...numerics.filters import blur, edge_mask, grow
 from ...numerics.noise import noise
 from ...numerics.sample_grid import SampleGrid
 from ...steps import Progress, Steps
-from ..blend.blending import BlendedMaps
 from ..blend.bounds import bounds, may_carve
 from ..landscape import Water
 from .flow import Flow
-from .grids import MARGIN, carving_grid
+from .grids import MARGIN
 from .mirrored_flow import symmetric_flow
 from .river_beds import FILM
 from .rivers_and_lakes import river_cover, run_water
@@ -29,13 +27,6 @@ def flow_over(heights: Array, outlets: Array, carved: Array, grid: SampleGrid, s
         lie = blur(heights, 0.4 / grid.cell) - heights + 0.5 * noise(grid, 0.7, seed)
         heights = heights + 0.02 * (1 - carved) * lie
     return Flow.over(heights, outlets, jitter(grid, seed))
-
-
-def _open_mouths(flow: Flow, heights: Array, is_river: Array) -> None:
-    """Lower each river's outlet to its bed, or the map's edge would dam it."""
-    river = np.flatnonzero(is_river & ~flow.outlets)
-    last = river[flow.outlets.take(flow.receiver[river])]
-    np.minimum.at(heights.reshape(-1), flow.receiver[last], heights.take(last))
 
 
 def _led_away(
@@ -81,8 +72,6 @@ def watered(
     flow = symmetric_flow(flow, domain.flips)
     yield Progress(CARVING, 0.93)
     drained, water = yield from run_water(world, flow, surface, domain, basins, inflow, edge & ~wet)
-    if not domain.steering:
-        _open_mouths(flow, drained, water.area > world.river_area)
     heights = clamped(np.where((carved > 0) & (lakes == 0), drained, heights), *bounds(world, grid))
     return heights, replace(water, lake_depth=water.lake_depth + lakes)
 
@@ -90,26 +79,6 @@ def watered(
 def with_links(world: World, water: Water, area: Array, links: Array, cell: float) -> Water:
     """Return the water with rivers over the `links`, for which the ground cannot be cut."""
     river, depth = np.maximum(water.river, river_cover(area, links, cell)), water.river_depth
-    if world.has_laws:
-        shallow = grow(links) & (water.depth == 0)
-        depth = np.where(shallow, np.float32(FILM * world.settings.landscape_scale), depth)
+    shallow = grow(links) & (water.depth == 0)
+    depth = np.where(shallow, np.float32(FILM * world.settings.landscape_scale), depth)
     return replace(water, river=river, river_depth=depth)
-
-
-def with_painted_rivers(
-    world: World, rect: TileRect, maps: BlendedMaps, water: Water, free: Array | bool = True
-) -> Water:
-    """Return the water with a river added where painted water is neither sea nor lake.
-
-    Only the `free` vertices change. A tile counts as a lake if over 30% of it lies under one. This
-    is paint, for land 1 alone: later rivers rise in painted water by themselves.
-    """
-    if world.has_laws:
-        return water
-    side, filled = rect.resolution, np.zeros(world.level.shape, bool)
-    lakes = water.lake_depth[MARGIN : -MARGIN - 1, MARGIN : -MARGIN - 1] > 0
-    filled[rect.pixels] = lakes.reshape(rect.rows, side, -1, side).mean(axis=(1, 3)) > 0.3
-    if not (running := world.inland_water & ~filled).any():
-        return water
-    cover = smoothstep(0.5, 0.95, maps.share_of(world, carving_grid(rect, side), running))
-    return replace(water, river=np.maximum(water.river, cover * free))

@@ -1,4 +1,4 @@
-"""Land 2's rivers: a water surface that is level across and only falls, over a bed with banks.
+"""Rivers: a water surface that is level across and only falls, over a bed with banks.
 
 A river that drains an area A is 0.011 sqrt(A) wide, which is several times life, and a ninth of
 that deep. The square root is the usual law of river width (Leopold and Maddock 1953).
@@ -33,7 +33,6 @@ _BANK_SLOPE = 0.5
 
 def springs(world: World, domain: CarveDomain) -> Array:
     """Return a mask with one cell in each tile of painted inland water, near its middle."""
-    assert domain.steering
     grid, found = domain.grid, np.zeros(domain.grid.shape, bool)
     y, x = np.nonzero(world.inland_water)
     steps = np.linspace(-0.3, 0.3, 7)
@@ -80,7 +79,6 @@ def _pooled(lines: StreamLines, level: Array, painted: Array, world: World, cell
 
 def _half_widths(world: World, domain: CarveDomain, lines: StreamLines, surface: Array) -> Array:
     """Return each point's half-width in cells. Painted water is wide, except where it is steep."""
-    assert domain.steering
     cell, painted = domain.grid.cell, domain.steering.painted_water.take(lines.cells)
     width = np.minimum(_HALF_WIDTH * np.sqrt(lines.area), _WIDEST)
     if painted.any():
@@ -123,7 +121,6 @@ def lay_rivers(
     `surface` is the ground, or a lake's water. Where it is `fixed`, as in lakes and the sea, rivers
     meet it, and the new surface is their bed, which the caller may cut through the shallows.
     """
-    assert domain.steering
     grid, size, scale = domain.grid, world.settings.tile_size, world.settings.landscape_scale
     cover, depth = np.zeros_like(surface), np.zeros_like(surface)
     lines = StreamLines.of(flow, area, area > world.river_area)

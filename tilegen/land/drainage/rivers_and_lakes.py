@@ -7,7 +7,7 @@ import numpy as np
 from ...laws.contract import CARVING
 from ...maps.world import World
 from ...numerics.arrays import Array, smoothstep
-from ...numerics.filters import blur, cones, grow
+from ...numerics.filters import blur, cones
 from ...steps import Progress, Steps
 from ..blend.bounds import bounds, may_carve
 from ..landscape import Water
@@ -37,7 +37,7 @@ def hollows(flow: Flow, heights: Array, wanted: Array, deeper: Array | None = No
 
 
 def river_cover(area: Array, channel: Array, cell: float) -> Array:
-    """Return how much of each cell is one of land 1's rivers, from 0 to 1.
+    """Return how much of each cell a river covers that has no bed cut for it, from 0 to 1.
 
     Rivers begin as a thread. For a drainage area A in square tiles, their half-width is min(0.0075
     sqrt(A - 1.6), 0.07) tiles. The constants are our own, tuned by eye.
@@ -46,15 +46,6 @@ def river_cover(area: Array, channel: Array, cell: float) -> Array:
     middle = np.where(channel, half_width, np.float32(-2))
     inside = cones(middle, 1, math.ceil(float(middle.max())) + 1)
     return np.maximum(blur(np.clip(0.5 * inside + 0.75, 0, 1), 0.7), channel * np.float32(0.6))
-
-
-def _cut_beds(flow: Flow, surface: Array, channel: Array, river: Array) -> Array:
-    """Cut through whatever dams a river, and level its bed from bank to bank."""
-    bed = flow.lowest_upstream(surface, channel)
-    nearness = blur(channel, 1.5)
-    level = blur(bed * channel, 1.5) / (nearness + 1e-12)
-    near = smoothstep(0, 0.02, nearness) * smoothstep(0, 0.5, river)
-    return np.where(channel, bed, surface - near * np.maximum(surface - level, 0))
 
 
 def least_rise(flow: Flow, domain: CarveDomain, area: Array) -> Array:
@@ -68,10 +59,9 @@ def least_rise(flow: Flow, domain: CarveDomain, area: Array) -> Array:
 
 def lakes_of(world: World, domain: CarveDomain, flow: Flow, heights: Array, basins: Array) -> Array:
     """Return the depth of the lakes in the basins and of the laws' pools, kept off dry tiles."""
-    pools = domain.steering.pool_depth if domain.steering else None
     if not (basins.any() or domain.has_pools):
         return np.zeros_like(heights)
-    depth = hollows(flow, heights, basins, pools)
+    depth = hollows(flow, heights, basins, domain.steering.pool_depth)
     if (
         world.dry.any()
         and (flooded := (depth > 0) & (cover_of(world.dry, domain.grid) > 0.99)).any()
@@ -113,7 +103,7 @@ def run_water(
     cell, worked = domain.grid.cell, domain.worked
     # Lakes and silt must lie as gravity leaves them, whichever way the rivers are led.
     downhill = flow
-    if domain.steering and domain.steering.detour.any():
+    if domain.steering.detour.any():
         downhill = Flow.over(heights, flow.outlets, jitter(domain.grid, world.settings.seed))
         downhill = symmetric_flow(downhill, domain.flips)
     yield Progress(CARVING, 0.95)
@@ -125,27 +115,13 @@ def run_water(
     least, full = least_rise(downhill, domain, area) * dry, heights + lake_depth
     surface = silt_up(downhill, full, least, np.where(dry, domain.fill_weight, 1), worked)
     surface = np.where(dry, surface, full)
-    if domain.steering:
-        area, fixed = _with_springs(world, domain, flow, area, dry), ~dry & ~at_edge
-        # Silt thins out towards level ground, which it would otherwise wall in.
-        surface = full + (surface - full) * smoothstep(0, 1, may_carve(world, domain.grid))
-        surface = np.minimum(surface, np.maximum(bounds(world, domain.grid)[1], full))
-        yield Progress(CARVING, 0.97)
-        surface, river, depth = lay_rivers(world, domain, flow, area * ~blind, surface, fixed)
-        in_shallows = (lake_depth > 0) | (heights <= world.sea)
-        ground = np.where(
-            fixed, np.where(in_shallows, np.minimum(surface, heights), heights), surface
-        )
-        lake_depth = np.where(lake_depth > 0, lake_depth + (heights - ground), 0)
-        return ground, Water(area, river, lake_depth, depth)
-    channel = (area > world.river_area) & dry
-    river = np.zeros_like(heights)
-    if channel.any():
-        river = river_cover(area, channel, cell)
-        cut = _cut_beds(flow, surface, channel, river)
-        if lake_depth.any():  # never cut a lake's rim below its surface
-            cut = np.maximum(
-                cut, np.minimum(surface, grow(np.where(lake_depth > 0, surface, -np.inf)))
-            )
-        surface = cut
-    return np.where(dry, surface, heights), Water(area, river, lake_depth, np.zeros_like(river))
+    area, fixed = _with_springs(world, domain, flow, area, dry), ~dry & ~at_edge
+    # Silt thins out towards level ground, which it would otherwise wall in.
+    surface = full + (surface - full) * smoothstep(0, 1, may_carve(world, domain.grid))
+    surface = np.minimum(surface, np.maximum(bounds(world, domain.grid)[1], full))
+    yield Progress(CARVING, 0.97)
+    surface, river, depth = lay_rivers(world, domain, flow, area * ~blind, surface, fixed)
+    in_shallows = (lake_depth > 0) | (heights <= world.sea)
+    ground = np.where(fixed, np.where(in_shallows, np.minimum(surface, heights), heights), surface)
+    lake_depth = np.where(lake_depth > 0, lake_depth + (heights - ground), 0)
+    return ground, Water(area, river, lake_depth, depth)

@@ -1,4 +1,4 @@
-"""What the types ask of land 2's valleys: their spacing, their mean height, and where not to go."""
+"""What the types ask of the valleys: their spacing, their mean height, and where not to go."""
 
 import numpy as np
 

@@ -1,13 +1,7 @@
 """Carving valleys and ridges with a steady-state stream power law.
 
 Where uplift balances river erosion, U = K A^m S^n, the slope S falls as a power of the drainage
-area A: steep near ridges, gentle along large rivers. This module uses
-
-    S = 0.8 k R (1 + A / a) ** -0.3 / (1 + A / 2)
-
-in metres per tile. R is the max relief. The rock's hardness k (about 1) and the hillside area a
-(about 0.012) vary by noise. The first bracket keeps the slope finite on ridges, and the second
-flattens trunk rivers. This form and its constants are our own, tuned by eye.
+area A: steep near ridges, gentle along large rivers. `threshold.py` gives our form of that law.
 
 Summing S up each path from its outlet gives a height; routing the water over the new height and
 summing again makes the two agree. Doing so on ever finer grids puts small valleys into the sides of
@@ -27,33 +21,25 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ...numerics.arrays import Array, clamped, in_bands, smoothstep, soft_min
+from ...numerics.arrays import Array, in_bands
 from ...numerics.filters import bilinear, bilinear_at, blur, coarse_deviation, edge_mask, enlarged
 from ...numerics.mirror import Flip
-from ...numerics.noise import derive_seed, fractal, lattice_random, noise
+from ...numerics.noise import derive_seed, lattice_random, noise
 from ...numerics.sample_grid import SampleGrid
 from .flow import Catchment, Flow
-from .paths import Paths, numbered
+from .paths import Paths
 
 DENSITIES = (1.23, 2.3, 4.4, 8.5, 16.4, 31.6, 61.0, 118.0, 227.0)
 """Cells per tile of the coarser grids. None lines up with the tiles."""
 
-# The constants of the slope law above.
-_STEEPNESS, _HILLSIDE, _CONCAVITY, _TRUNK = 0.8, 0.012, 0.3, 2.0
-_MEAN_SHARE, _SHARE_DEVIATION, _LEVELLING_REACH = 0.44, 0.125, 1.6
-"""Targets for relief / max relief on coarse grids: mean, deviation, and over how many tiles."""
 _WHOLE_NETWORK_DENSITY = 6
-"""Below this many cells per tile, heights are summed from the outlets, not from the streams."""
-_STREAM_CELLS = 700
-"""A cell that drains more cells than this, or more than `_FLOOR_AREA`, is a stream."""
-_FLOOR_AREA, _FLOOR_WIDTH = 1.8, 0.095
-"""The drainage area at which a valley floor begins, and the factor of its half-width."""
+"""Below this many cells per tile, the relief is neither collapsed nor blurred."""
 NO_POOLS = np.float32(1e9)
 """A pool depth that no hollow has. It is finite so that it can be resampled."""
 
 
 class Steering(NamedTuple):
-    """What land 2 asks of the valleys, as grids."""
+    """What the types ask of the valleys, as grids."""
 
     mean: Array
     """The relief, in metres, that the ground should have on average."""
@@ -85,9 +71,9 @@ class CarveDomain:
     outlets: Array
     fill_weight: Array
     """From 0 to 1: how fully hollows silt up. 0 in lakes, craters and dunes."""
+    steering: Steering
     inflow: Array | float = 0.0
     """The area beyond the grid that drains into each cell."""
-    steering: Steering | None = None
     flips: Sequence[Flip] = ()
     """The symmetries that the ground and its water must have."""
 
@@ -96,27 +82,25 @@ class CarveDomain:
         base_level, max_relief, fill_weight = map(
             move, (self.base_level, self.max_relief, self.fill_weight)
         )
-        steering = self.steering and Steering(*map(move, self.steering))
+        steering = Steering(*map(move, self.steering))
         outlets = outlets | edge_mask(grid.shape)
-        return type(self)(grid, base_level, max_relief, outlets, fill_weight, steering=steering)
+        return type(self)(grid, base_level, max_relief, outlets, fill_weight, steering)
 
     def to_route(self, heights: Array) -> Array:
         """Return the heights over which water is routed."""
-        return heights + self.steering.detour if self.steering else heights
+        return heights + self.steering.detour
 
     @property
-    def trunk(self) -> Array | np.bool_:
+    def trunk(self) -> Array:
         """A mask of the drawn rivers, whose level is the base level."""
-        return self.steering.trunk > 0.5 if self.steering else np.False_
+        return self.steering.trunk > 0.5
 
     @property
     def has_pools(self) -> bool:
-        return self.steering is not None and bool(self.steering.holds_pools.any())
+        return bool(self.steering.holds_pools.any())
 
     def without_pools(self) -> Self:
         """Return the domain for ground whose standing water is settled, or too small to see."""
-        if not self.steering:
-            return self
         return replace(self, steering=self.steering._replace(pool_depth=self.max_relief + NO_POOLS))
 
     @property
@@ -219,134 +203,3 @@ class Solver(ABC):
         )
         wanted, found = (blur(each.reshape(shape), coarse_deviation(8)) for each in sums)
         return self.catchment.pack(enlarged(ratio(wanted, found + 1e-6), self.catchment.shape))
-
-
-class StreamPowerSolver(Solver):
-    """Land 1's solver, which sums slopes above the base level."""
-
-    def __init__(self, domain: CarveDomain, seed: int, finest: bool) -> None:
-        super().__init__(domain, seed, finest)
-        pack = self.catchment.pack
-        # Rock differs from place to place: steeper or gentler, finely or broadly cut.
-        hardness = pack(fractal(domain.grid, derive_seed(seed, 13), 3.1, 5, 0.7))
-        self.steepness = _STEEPNESS * self.cell * self.max_relief * np.exp(0.25 * hardness)
-        coarseness = pack(noise(domain.grid, 2.7, derive_seed(seed, 14)))
-        self.hillside = _HILLSIDE * np.exp(0.6 * coarseness)
-
-    def _rise(self, steps: Array, area: Array) -> Array:
-        """Return each cell's steady-state height above its receiver, in metres: slope x step."""
-        upstream = area - 0.5 * self.cell**2
-        easing = np.exp(np.log(1 + upstream / self.hillside) * -_CONCAVITY) / (1 + area / _TRUNK)
-        return self.steepness * easing * steps
-
-    def _from_outlets(self, paths: Paths, rise: Array) -> Array:
-        """Return the relief summed from the outlets, rescaled to fill the envelope everywhere.
-
-        The local mean and deviation of relief / max relief are moved towards their targets.
-        """
-        max_relief, reach = self.domain.max_relief + 1e-6, _LEVELLING_REACH / self.cell
-        land = max_relief * ~self.domain.outlets + 1e-6
-        weight = blur(land, reach)
-        share = np.minimum(self.catchment.unpack(paths.sum_from_outlet(rise)) / max_relief, 1.5)
-        mean = blur(share * land, reach) / weight
-        deviation = np.sqrt(blur((share - mean) ** 2 * land, reach) / weight + 1e-6)
-        stretched = (share - mean) * np.clip(_SHARE_DEVIATION / deviation, 0.6, 1.6)
-        share = np.maximum(np.minimum(1.5 * mean, _MEAN_SHARE) + stretched, 0.05 * share)
-        return self.catchment.pack(max_relief * share)
-
-    def _gain(self, wanted: Array, found: Array) -> Array:
-        """Return a smooth factor that scales the `found` heights to about the `wanted` ones.
-
-        It keeps the bulk that the coarser grid gave, so that steep faces stay steep.
-        """
-        return self.block_ratio(
-            wanted, found, lambda a, b: np.exp(0.85 * np.log((1.06 * a / b).clip(0.05, 4)))
-        )
-
-    def _from_streams(
-        self, paths: Paths, steps: Array, area: Array, rise: Array, relief: Array
-    ) -> Array:
-        """Return the relief with the hillsides summed anew from the streams that they drain to.
-
-        Streams keep their heights, but for dams. Summing from the outlets on a fine grid would
-        leave steps along divides.
-        """
-        is_stream = area > min(_STREAM_CELLS * self.cell**2, _FLOOR_AREA)
-        streams = np.flatnonzero(is_stream & ~self.catchment.is_outlet)
-        sides, bed = paths.ending_at(streams), relief.copy()
-        # Refining leaves dams in streams. Cut them, since silting up would raise every valley.
-        if (cut := streams[self.fill_weight[streams] > 0.99]).size:
-            heights = self.base_level[cut] + relief[cut]
-            bed[cut] += paths.among(cut).lowest_upstream(heights) - heights
-        stream = sides.at_outlet(bed)
-        gain = self._gain(relief - stream, sides.sum_from_outlet(rise))
-        gain *= (3.6 - 3.3 * relief / (self.max_relief + 1e-6)).clip(
-            0.25, 1
-        )  # less gain near the top of the envelope
-        relief = stream + sides.sum_from_outlet(rise * gain)
-        if (area[streams] > _FLOOR_AREA).any():
-            return self._with_floors(paths.among(streams), streams, sides, steps, area, relief)
-        return relief
-
-    def _with_floors(
-        self, network: Paths, streams: Array, sides: Paths, steps: Array, area: Array, relief: Array
-    ) -> Array:
-        """Return the relief with flat valley floors, as large rivers plane off by meandering.
-
-        A floor's half-width is 0.095 (A - 1.8) ** (1/3) tiles, measured along the flow paths.
-        """
-        network = network.ending_at(np.flatnonzero(area[streams] > _FLOOR_AREA))
-        river = network.at_outlet(streams)
-        width = _FLOOR_WIDTH * np.cbrt(np.maximum(area[river] - _FLOOR_AREA, 0))
-        reach = (1.9 * width + self.cell / 2) * (width > 0)
-        along = network.sum_from_outlet(steps[streams]) * self.cell
-        left = np.zeros_like(relief)
-        left[streams] = reach - along
-        across = sides.sum_from_outlet(steps) * self.cell
-        near = np.flatnonzero(across < sides.at_outlet(left))
-        own = sides.at_outlet(numbered(streams, len(relief))).take(near)
-        distance, river = across.take(near) + along[own], river[own]
-        floor = self.base_level[river] + relief[river] - self.base_level[near]
-        floor += 0.05 * self.max_relief[near] * distance
-        # Neighbouring cells can have very different paths to the river, so blur the floor.
-        on_floor = smoothstep(reach[own], width[own], distance)
-        grids = np.zeros((2, *self.catchment.shape), np.float32)
-        grids.reshape(2, -1)[:, self.catchment.cells[near]] = on_floor, floor * on_floor
-        nearness, floor = (self.catchment.pack(blur(each, 1.4)) for each in grids)
-        floor = clamped(floor / (nearness + 1e-6), 0, relief)
-        return relief + nearness * (floor - relief)
-
-    def _settled(self, grid: Array, paths: Paths) -> Array:
-        """Return the steady-state relief for the paths over a grid of relief."""
-        catchment, max_relief, relief = self.catchment, self.max_relief, self.catchment.pack(grid)
-        steps, area = catchment.steps(paths), paths.accumulate(self.rain)
-        rise = self._rise(steps, area)
-        if self.whole_network:
-            settled = self._from_outlets(paths, rise)
-        else:
-            settled = self._from_streams(paths, steps, area, rise, relief)
-        settled = np.maximum(soft_min(settled, 1.15 * max_relief, 0.4 * max_relief), 0)
-        np.copyto(settled, relief, where=catchment.is_outlet)
-        if not self.finest:  # the finest grid's hollows are filled later, by `run_water`
-            worked = self.fill_weight * (max_relief > 0)
-            silted = silt_up(
-                paths, self.base_level + settled, 0.12 * rise, self.fill_weight, worked
-            )
-            settled = np.minimum(silted - self.base_level, 1.4 * max_relief)
-        return catchment.unpack(settled, grid)
-
-    def passes(self, most: int) -> int:
-        # Each finer grid starts nearer its answer, and costs four times as much.
-        return min(max(round(85 * self.cell), 2), most)
-
-    def advance(self, relief: Array, paths: Paths, passes: int) -> Array:
-        relief = relief + max(0.4, 1.15 / passes) * (self._settled(relief, paths) - relief)
-        if self.whole_network:
-            return relief
-        return np.where(self.domain.outlets, relief, self._crept(relief))
-
-    def _crept(self, relief: Array) -> Array:
-        """Blur the relief a little, as soil creep does, and collapse steps between valleys."""
-        relief = blur(relief, 0.6 if self.finest else 0.4)
-        around, most = blur(relief, 1.0), 0.8 * self.domain.max_relief * self.cell
-        return clamped(relief, around - most, around + most)

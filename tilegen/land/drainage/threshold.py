@@ -1,4 +1,4 @@
-"""Land 2's valleys: stream power between straight hillsides, steered to fill the envelope.
+"""Valleys: stream power between straight hillsides, steered to fill the envelope.
 
 The slope law is S = k R (1 + A / a) ** -0.4 / (1 + A / 3), as in `stream_power.py`, but it gives
 the ground's own slope, not one above the base level. So both sides of a valley are equally steep,
@@ -40,7 +40,6 @@ class ThresholdSolver(Solver):
 
     def __init__(self, domain: CarveDomain, seed: int, finest: bool) -> None:
         super().__init__(domain, seed, finest)
-        assert domain.steering
         grid, pack = domain.grid, self.catchment.pack
         self.is_steered = 1 / self.cell < _STEERED_DENSITY
         self.mean, self.hillside = (
@@ -65,7 +64,6 @@ class ThresholdSolver(Solver):
         """Add bumps of a few cells, from which this grid's own valleys grow."""
         height = np.minimum(3 * relief, self.domain.max_relief) * ~self.domain.outlets
         if self.is_steered:  # so that valleys form in the generator's hollows
-            assert self.domain.steering
             relief = relief + 0.4 * self.domain.steering.landform * (height > 0)
         return relief + 0.04 * min(8 * self.cell, 1) ** 0.9 * np.maximum(height, 0) * self._bumps
 

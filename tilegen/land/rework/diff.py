@@ -1,7 +1,6 @@
 """Which tiles two readings of the maps disagree on."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -29,11 +28,11 @@ class Changes:
     removed: frozenset[TileKey]
 
 
-def _shape(world: World, kind: TerrainType) -> object:
+def _shape(kind: TerrainType) -> object:
     """Return the properties of a type that affect heights, for comparison."""
     own = kind.influence, kind.drainage, kind.softness, kind.strata
     laws = kind.law.name, kind.valley_spacing, kind.rivers, kind.edge
-    return kind.name, kind.generator.name, dict(kind.parameters), own, world.has_laws and laws
+    return kind.name, kind.generator.name, dict(kind.parameters), own, laws
 
 
 def _look(kind: TerrainType) -> object:
@@ -54,8 +53,7 @@ def _common(before: World, after: World) -> tuple[slice, slice]:
 def differ_everywhere(before: World, after: World) -> bool:
     """Return whether two worlds differ in something that all of their ground depends on."""
     old, new = (
-        (each.direct is None, each.settings.tile_size, each.settings.land, each.sea)
-        for each in (before, after)
+        (each.direct is None, each.settings.tile_size, each.sea) for each in (before, after)
     )
     # An axis lies in the map's middle, and so moves when the map grows.
     was, now = (
@@ -79,7 +77,7 @@ def compare(before: World, after: World) -> Changes:
         np.array([[of(old) != of(new) for new in after.types] for old in before.types])[
             before.type_index[both], after.type_index[both]
         ]
-        for of in (partial(_shape, after), _look)
+        for of in (_shape, _look)
     )
     # A level that was written back to a 16-bit map returns within half a step.
     step = max(0.51 * after.settings.height_scale / 65535, 1e-9)

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from ...errors import InputError
 from ...numerics.arrays import TileKey, connected_groups
 from ...numerics.noise import derive_seed
 from ...project.overrides import overridden, tile_setting
@@ -137,9 +136,6 @@ def project_histories(settings: Settings) -> dict[TileKey, History]:
     wishes: dict[TileKey, dict[str, Any]] = defaultdict(dict)
     for name in ("shape", "strength"):
         for key, value in overridden(settings.changes, name).items():
-            if settings.land == 1 and value != getattr(Wish(), name):
-                where = tile_setting(key, name)
-                raise InputError(f"{where}: land 1 has no such variants. Set land = 2.")
             wishes[key][name] = value
     numbers = dict.fromkeys(wishes, 1) | overridden(settings.changes, "variant")
     return {key: (Variant(n, *key, 1, **wishes[key]),) if n else () for key, n in numbers.items()}

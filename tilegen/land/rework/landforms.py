@@ -314,8 +314,6 @@ def landform_share(world: World, grid: SampleGrid, maps: BlendedMaps, shape: str
 
     Unless one is asked for, types with a form of their own, such as dunes and mesas, take none.
     """
-    if not world.has_laws:
-        return None
     takes = [
         not kind.is_water
         and (shape != "any" or (kind.drainage > 0.4 and not kind.generator.has_edges))

@@ -26,7 +26,7 @@ class Previews:
 
     @property
     def has_shapes(self) -> bool:
-        return self.world.has_laws and self.stage != Stage.DETAIL
+        return self.stage != Stage.DETAIL
 
     @property
     def limits(self) -> tuple[float, float]:

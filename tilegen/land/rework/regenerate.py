@@ -1,8 +1,8 @@
 """New ridges and valleys for a few tiles of a carved world.
 
 The rim, the streams and the lake shores stay as they are, so water that crossed the tiles still
-runs downhill and meets its neighbours' rivers. The ground between them is shaken and carved anew.
-Land 2 gives it another landform in place of the shaking, and holds the carving to that.
+runs downhill and meets its neighbours' rivers. The ground between them gets another landform, and
+is carved anew. Types with a form of their own, such as dunes, are shaken instead.
 """
 
 from collections.abc import Iterable, Sequence
@@ -69,8 +69,7 @@ def _streams_and_shores(
     lake = water.lake_depth > 0
     banks = grow(water.river > 0.3, old.rect.resolution // 32) & (maps.water_share(world) < 0.5)
     running = ((water.area > least_area) | banks) & ~lake & (old.heights > world.sea)
-    if world.has_laws:
-        running = _with_floors(old, running)
+    running = _with_floors(old, running)
     return running | grow(water.river_depth > 0) | (grow(lake) & grow(~lake))
 
 
@@ -159,7 +158,7 @@ class _KeptStreams(Boundary):
         share = landform_share(world, grid, carving.maps, self._turn.variant.shape)
         self._least_area = STREAM_AREA if share is None else _THROUGH_AREA
         waterways = _streams_and_shores(world, old, self._water, carving.maps, self._least_area)
-        waterways |= grow(np.asarray(was.trunk), 2) if was.steering else False
+        waterways |= grow(was.trunk, 2)
         rim, self._kept = self._kept, self._kept | waterways
         self._was = replace(was, outlets=waterways | self._lake | (old.heights <= world.sea))
         self._relief = without_terraces(world, grid, carving.maps, old.heights) - was.base_level
@@ -183,8 +182,6 @@ class _KeptStreams(Boundary):
         """Return the solver's relief with its hillsides shaped as Generate's are."""
         domain, seed = without_cliffs(carving.world, self._was), self._dice.seed
         grid, heights = domain.grid, domain.base_level + relief
-        if not domain.steering:
-            return carving.envelope.rounded(grid, relief)
         flow, area = streams(carving.world, carving.maps, domain, heights, seed)
         area = np.where(domain.outlets, np.maximum(area, self._water.area), area)
         world, maps, form = carving.world, carving.maps, self._landform

@@ -102,7 +102,6 @@ class _WetPatch:
 
     @property
     def painted_water(self) -> Array:
-        assert self.domain.steering
         return self.domain.steering.painted_water > 0.5
 
     def flow(self, surface: Array, ends: Array) -> Flow:
@@ -201,8 +200,6 @@ def _routed(patch: _WetPatch, fixed: Array, inflow: Array, outflow: Array) -> Fl
 
 def _blind(patch: _WetPatch, flow: Flow, inflow: Array) -> Array:
     """Return a mask of the cells whose water rises in the patch and meets no water at its rim."""
-    if not patch.world.has_laws:
-        return np.zeros_like(patch.held)
     mouths = patch.open_ends | np.isfinite(patch.level) | grow(patch.held & (patch.was.depth > 0))
     fed = flow.accumulate((inflow > patch.world.river_area) | patch.painted_water) > 0
     return ~flow.at_outlet(mouths | fed)

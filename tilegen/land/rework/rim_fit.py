@@ -78,8 +78,7 @@ def meet(world: World, rect: TileRect, candidate: Array, old: Array, held: Array
         return candidate
     fitted = bent(rect, candidate, old, held)
     # The bend is sharpest on the held ring. Easing in shares it with the next, so no line shows.
-    # Land 2's hillsides are straighter, so that a bend shows more.
-    easing = blur(held, max(rect.resolution / 32, 1)) if world.has_laws else 0.6 * blur(held, 1)
+    easing = blur(held, max(rect.resolution / 32, 1))
     fitted += easing * (old - fitted)
     return within_bounds(world, rect, fitted, old, held)
 

@@ -35,7 +35,6 @@ from ..drainage.carve import (
 )
 from ..drainage.envelope import whole_envelope
 from ..drainage.grids import MARGIN, carving_grid, densities
-from ..drainage.lay_water import with_painted_rivers
 from ..drainage.stream_power import CarveDomain
 from ..landscape import Land, Water
 from ..stage import Stage
@@ -261,7 +260,7 @@ class _StandingLand(Boundary):
         )
         if self._free.any():  # the banks of the beds that were just cut
             heights = self._relaxed(carving, heights, self._free & ~grow(water.depth > 0), False)
-        return heights, with_painted_rivers(carving.world, carving.rect, carving.maps, water, ~held)
+        return heights, water
 
 
 def update_land(before: World, after: World, stage: Stage, hole: PatchDomain) -> Steps[UpdatedLand]:

@@ -54,11 +54,8 @@ def check_variable(world: World, stage: Stage, keys: list[TileKey], wish: Wish) 
             f"Tile {keys[0]} is flat or has zero dispersion, so there is nothing to regenerate. "
             "Give it a dispersion and a type that is not flat."
         )
-    if wish._replace(skipped=0) != Wish():
-        if not world.has_laws:
-            raise InputError("Land 1's variants have no shape or strength. Click Upgrade Land.")
-        if stage == Stage.DETAIL:
-            raise InputError("Loose tiles have no rim to set a shape in. Run Generate first.")
+    if stage == Stage.DETAIL and wish._replace(skipped=0) != Wish():
+        raise InputError("Loose tiles have no rim to set a shape in. Run Generate first.")
 
 
 def _as_original(world: World, turn: Round) -> tuple[Round, Flip]:
