@@ -1,4 +1,4 @@
-"""Measure the land over seeds and resolutions: python benchmarks/quality.py [LAND]"""
+"""Measure the land over seeds and resolutions: python benchmarks/quality.py"""
 
 import sys
 from pathlib import Path
@@ -11,17 +11,14 @@ sys.path[:0] = [str(ROOT), str(ROOT / "tests/support")]
 import metrics  # noqa: E402
 
 import tilegen  # noqa: E402
-from tilegen.files.migrations import NEWEST_LAND  # noqa: E402
-from tilegen.project.project_file import relocated  # noqa: E402
 
 WORLDS = {"island": ROOT / "presets/island", "range": ROOT / "tests/worlds/range"}
 CASES = [(seed, (64, 63, 48)[(seed - 1) % 3]) for seed in range(1, 13)]
 
 
-def measure(name: str, land: int, seed: int, resolution: int, drainage: bool) -> dict[str, float]:
+def measure(name: str, seed: int, resolution: int, drainage: bool) -> dict[str, float]:
     overrides = {"seed": seed, "grid.resolution": resolution, "drainage.enabled": drainage}
-    project = relocated(str(WORLDS[name] / "world.toml"), land)
-    terrain = tilegen.build(project, {"land": land, **overrides})
+    terrain = tilegen.build(WORLDS[name] / "world.toml", overrides)
     heights = terrain.heights
     figures = {"grid": metrics.grid_visibility(heights, resolution)}
     if name == "range" and drainage:
@@ -36,10 +33,10 @@ def measure(name: str, land: int, seed: int, resolution: int, drainage: bool) ->
     return figures
 
 
-def main(land: int) -> None:
+def main() -> None:
     for name in WORLDS:
         for drainage in (True, False):
-            runs = [measure(name, land, *case, drainage) for case in CASES]
+            runs = [measure(name, *case, drainage) for case in CASES]
             for figure in runs[0]:
                 values = [run[figure] for run in runs]
                 label = f"{name}{'' if drainage else ', no drainage'}: {figure}"
@@ -47,4 +44,4 @@ def main(land: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else NEWEST_LAND)
+    main()

@@ -52,7 +52,7 @@ def write_continent(folder: Path, side: int) -> Path:
     Image.fromarray((255 * grey).astype(np.uint8)).save(folder / "height.png")
     Image.fromarray(terrain).save(folder / "terrain.png")
     scales = "height_scale = 1500, sea_level = 150, snow_level = 950"
-    project = f'land = 2\nmaps.terrain = "terrain.png"\ngrid = {{ {scales} }}\n'
+    project = f'maps.terrain = "terrain.png"\ngrid = {{ {scales} }}\n'
     (folder / "world.toml").write_text(project + features(side, 128 * side))
     return folder / "world.toml"
 

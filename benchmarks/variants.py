@@ -1,4 +1,4 @@
-"""Measure how much land 2's variants differ, and what they hide: python benchmarks/variants.py"""
+"""Measure how much variants differ, and what they hide: python benchmarks/variants.py"""
 
 import sys
 from itertools import pairwise
@@ -22,7 +22,7 @@ MIDDLE = np.s_[SIDE // 4 : -SIDE // 4, SIDE // 4 : -SIDE // 4]
 
 def all_regenerated(number: int) -> Array:
     variants = {f"tiles.x{x:02d}_y{y:02d}.variant": number for x, y in KEYS}
-    return tilegen.build(ROOT / "tests/worlds/range/world.toml", {"land": 2, **variants}).heights
+    return tilegen.build(ROOT / "tests/worlds/range/world.toml", variants).heights
 
 
 def summit(tile: Array) -> complex:

@@ -4,13 +4,11 @@ import sys
 
 import bpy
 import pytest
-import samples
 import scenes
-from hypothesis import HealthCheck, settings
+from hypothesis import settings
 from scattered import TREES, write_woods
 
 import tilegen
-from tilegen.files.migrations import NEWEST_LAND
 
 settings.register_profile(
     "quick",
@@ -18,7 +16,6 @@ settings.register_profile(
     derandomize=True,
     deadline=None,
     database=None,
-    suppress_health_check=[HealthCheck.function_scoped_fixture],  # each_land holds for all examples
 )
 settings.load_profile("quick")
 
@@ -67,13 +64,6 @@ def scene(add_on):
     """An empty scene in the real Blender, with the add-on registered."""
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     return bpy.context.scene
-
-
-@pytest.fixture(params=range(1, NEWEST_LAND + 1), ids="land{}".format)
-def each_land(request, monkeypatch):
-    """Runs a test on the sample worlds of each land. `on_land` narrows that to one."""
-    monkeypatch.setitem(samples.STATED, "land", request.param)
-    return request.param
 
 
 @pytest.fixture

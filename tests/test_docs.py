@@ -11,7 +11,7 @@ from samples import ROOT, load, project, write_hills
 import tilegen
 from tilegen.cli import main
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted({*ROOT.glob("C*.md"), *(ROOT / "docs").glob("*.md")})]
 
 
 def example(page, language):

@@ -3,7 +3,6 @@
 import logging
 import warnings
 from collections.abc import Iterable, Mapping
-from functools import cache
 from os import PathLike
 from pathlib import Path
 
@@ -20,9 +19,8 @@ from .numerics.arrays import Array
 from .option import check_table
 from .pipeline.build import build as build_land
 from .playtest.drive import Strike
-from .project.lands import older_land_line
 from .project.playtest_settings import PLAYTEST_OPTIONS, PlaytestSettings
-from .project.project_file import check_values, project_with
+from .project.project_file import check_values, read_project
 from .project.settings import Settings
 from .query.terrain import Terrain
 from .steps import finish
@@ -35,21 +33,13 @@ def _warn(notes: Iterable[str]) -> None:
         warnings.warn(note, stacklevel=3)
 
 
-@cache
-def _log_once(line: str) -> None:
-    """Log a line that is no fault. As a warning it would stop scripts that make those errors."""
-    logging.getLogger("tilegen").warning(line)
-
-
 def build(project: str | PathLike[str], overrides: Overrides = None) -> Terrain:
     """Build a project file's world and return its terrain.
 
     `overrides` has the keys of `--set`. Raises InputError.
     """
-    values = project_with(Path(project), check_values(overrides or {}, "overrides", Path.cwd()))
-    settings = Settings.from_keys(values)
-    if "land" not in values:
-        _log_once(older_land_line(str(project), settings.land))
+    values = check_values(overrides or {}, "overrides", Path.cwd())
+    settings = Settings.from_keys(read_project(Path(project)) | values)
     painted = read_painted(settings, Readers(read_pixels))
     if painted.summary:
         logging.getLogger("tilegen").warning(painted.summary)  # no fault, but shown by default

@@ -71,8 +71,8 @@ def small(tmp_path_factory):
 
 
 @pytest.mark.slow
-def test_rivers_cross_regions_and_no_border_shows(each_land, tmp_path):
-    # With this seed, land 2's lake has a sill that the coarse pass lacks.
+def test_rivers_cross_regions_and_no_border_shows(tmp_path):
+    # With this seed, the lake has a sill that the coarse pass lacks.
     keys = {"seed": 1, "grid.resolution": 24, "export.region": 4, "export.scatter": "none"}
     more = [f"--set={key}={value}" for key, value in keys.items()]
     assert export(project("alpine_valley"), tmp_path, *more, "--jobs", "1") == 0
@@ -83,13 +83,12 @@ def test_rivers_cross_regions_and_no_border_shows(each_land, tmp_path):
     assert grid_visibility(heights, 96) < 1.03 * grid_visibility(at_once, 96)
     wet = whole(tmp_path, lambda chunk: picture(tmp_path / chunk["masks"]["water"]))[0] > 100
     assert wet[96::96].sum() + wet[:, 96::96].sum() > 15
-    if each_land > 1:  # its tarns are too small to feed a river
-        wet = without_bodies_narrower_than(24, wet)
+    wet = without_bodies_narrower_than(24, wet)  # its tarns are too small to feed a river
     assert reached(edge_mask(wet.shape, 2), wet).sum() > 0.99 * wet.sum()
 
 
 @pytest.mark.parametrize("method", ["blend", "classic"])
-def test_without_drainage_it_is_the_same_land(each_land, tmp_path, method):
+def test_without_drainage_it_is_the_same_land(tmp_path, method):
     source = write_hills(
         tmp_path, 5, 4, more=f'drainage.enabled = false\nborders.method = "{method}"'
     )

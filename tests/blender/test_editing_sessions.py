@@ -15,7 +15,7 @@ import tilegen
 ops = bpy.ops.tilegen
 
 
-def test_a_week(scene, each_land, tmp_path):
+def test_a_week(scene, tmp_path):
     scenes.load(write_country(tmp_path, 9, 7))
     ops.generate()
     sculpt((3, 3), np.s_[4:12, 10:], 25)
@@ -56,6 +56,6 @@ def test_a_week(scene, each_land, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(25))
-def test_any_run_of_actions_keeps_edits_locks_and_borders(add_on, each_land, tmp_path, seed):
+def test_any_run_of_actions_keeps_edits_locks_and_borders(add_on, tmp_path, seed):
     """EDITING_ACTIONS makes each run longer."""
     Designer(tmp_path, seed).work(int(os.environ.get("EDITING_ACTIONS", 20)))

@@ -9,7 +9,7 @@ import pytest
 import scenes
 from exported import export, exr, from_above, picture
 from PIL import Image
-from samples import on_land, write_hills, write_project
+from samples import write_hills, write_project
 
 from tilegen.cli import main
 
@@ -22,8 +22,7 @@ def light(values):
     return np.where(share < 0.04045, share / 12.92, ((share + 0.055) / 1.055) ** 2.4)
 
 
-@on_land(2)
-def test_each_engine_gets_the_surfaces_that_blender_has(scene, tmp_path, each_land):
+def test_each_engine_gets_the_surfaces_that_blender_has(scene, tmp_path):
     kinds = [["desert", "mountains"], ["forest", "hills"]]
     scenes.generate(write_project(tmp_path, [[20, 200], [60, 90]], kinds, more=BARE))
     stored = np.array([scenes.layer(f"surface_{name}") for name in ORDER])
@@ -72,9 +71,8 @@ def test_a_classic_terrains_surfaces_are_worked_out(scene, tmp_path):
     assert [ORDER[n] for n in strongest[[2, 24, 39]]] == ["sand", "rock", "snow"]
 
 
-@on_land(2)
 @pytest.mark.slow
-def test_textures_are_packed_for_each_engine_after_their_folder_is_gone(scene, tmp_path, each_land):
+def test_textures_are_packed_for_each_engine_after_their_folder_is_gone(scene, tmp_path):
     (own := tmp_path / "own").mkdir()
     for role, color in {"color": (200, 40, 20), "normal": (128, 170, 248), "rough": 64}.items():
         Image.new("L" if role == "rough" else "RGB", (4, 4), color).save(own / f"sand_{role}.png")

@@ -13,7 +13,7 @@ import scenes
 from exported import export, from_above, picture
 from mathutils import Matrix
 from promises import DRAWN, as_toml, write_level
-from samples import ROOT, on_land, project
+from samples import ROOT, project
 
 import tilegen
 from tilegen.blender.look.render import render
@@ -134,7 +134,6 @@ def test_the_island_has_few_nodes_and_blenders_ground(scene, tmp_path):
     assert (found["tops"] > up + 3).all()
 
 
-@on_land(2)
 def test_a_users_scene_outlives_another_export(scene, tmp_path):
     path = write_level(tmp_path)
     path.write_text(
@@ -166,7 +165,6 @@ def test_a_users_scene_outlives_another_export(scene, tmp_path):
     godot(folder, "--headless", "--editor", f"res://{file}", "--quit-after", 200)
 
 
-@on_land(2)
 def test_regions_make_one_scene(tmp_path):
     path, folder = write_level(tmp_path, "road"), tmp_path / "game"
     more = ["--export-dir", str(folder), "--set", "export.region=3", "--jobs", "1"]

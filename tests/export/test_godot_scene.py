@@ -11,7 +11,7 @@ import scenes
 from disk import contents
 from exported import Glb, export, from_above, picture
 from promises import write_level
-from samples import ROOT, on_land, write_hills
+from samples import ROOT, write_hills
 
 from tilegen.cli import main
 from tilegen.export.targets.godot_text import Scene, node_name
@@ -76,7 +76,6 @@ def test_gltf_tells_godot_how_to_import_it(out):
     assert 'importer="keep"' in (out / "terrain_gltf_scatter.csv.import").read_text()
 
 
-@on_land(2)
 def test_the_ground_its_surfaces_and_its_levels(scene, tmp_path):
     scenes.generate(write_hills(tmp_path, 1, 1, more='look.style = "realistic"'))
     scenes.select()
@@ -95,7 +94,6 @@ def test_the_ground_its_surfaces_and_its_levels(scene, tmp_path):
     assert "fix_alpha_border=false" in (out / "terrain_godot_scene_noise.png.import").read_text()
 
 
-@on_land(2)
 def test_regions_share_one_scene_and_resume_after_godots_import(tmp_path, capfd):
     path, out = write_level(tmp_path, "road"), tmp_path / "game"
     command = [str(path), "--export", "godot", "--export-dir", str(out), "--jobs", "1"]
@@ -129,7 +127,7 @@ def test_the_zip_holds_the_templates():
 def test_an_own_model_may_have_the_name_of_one_that_the_style_lacks(scene, tmp_path):
     bpy.ops.mesh.primitive_cube_add()
     bpy.context.object.name = "outcrop_big"
-    more = 'look.style = "classic"\n'
+    more = 'look.style = "stylized"\n'
     more += 'types.hills.scatter.crags = {object = "outcrop_big", density = 5}'
     scenes.generate(write_hills(tmp_path, 1, 1, resolution=8, more=more))
     scenes.select()

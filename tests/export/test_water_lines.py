@@ -7,7 +7,7 @@ from exported import export
 from hypothesis import given
 from hypothesis import strategies as st
 from promises import as_toml
-from samples import on_land, write_project
+from samples import write_project
 
 import tilegen
 from tilegen.numerics.contours import outlines
@@ -33,7 +33,7 @@ def test_outlines_enclose_just_what_is_above_zero(seed):
 
 
 @pytest.fixture
-def basin(scene, tmp_path, each_land):
+def basin(scene, tmp_path):
     """A slope to the west, with a painted lake on it."""
     grey, kinds = 40 + 12 * np.arange(5) + np.zeros((4, 1), int), np.full((4, 5), "hills", object)
     grey[1, 2], kinds[1, 2] = 35, "water"
@@ -47,7 +47,7 @@ def basin(scene, tmp_path, each_land):
     return tilegen.from_scene()
 
 
-def test_the_manifest_has_the_water_that_the_scene_has(basin, tmp_path, each_land):
+def test_the_manifest_has_the_water_that_the_scene_has(basin, tmp_path):
     water = export(tmp_path, "gltf")["water"]
     lake, depth = water["lakes"][0], scenes.layer("lake_depth")
     row, column = np.unravel_index(depth.argmax(), depth.shape)
@@ -61,10 +61,9 @@ def test_the_manifest_has_the_water_that_the_scene_has(basin, tmp_path, each_lan
     drawn, *natural = water["rivers"]
     assert (drawn["name"], {each["name"] for each in natural}) == ("brook", {None})
     x, level, z = np.concatenate([each["points"] for each in natural]).T
-    if each_land > 1:
-        assert np.quantile(np.abs(np.nan_to_num(basin.water_level(x, -z)) - level), 0.9) < 0.5
-        assert all(np.diff(each["points"], axis=0)[:, 1].max() < 0.3 for each in natural)
-    # West of the painted water, which land 1 colours as a river without any flow.
+    assert np.quantile(np.abs(np.nan_to_num(basin.water_level(x, -z)) - level), 0.9) < 0.5
+    assert all(np.diff(each["points"], axis=0)[:, 1].max() < 0.3 for each in natural)
+    # West of the painted water.
     rows, columns = np.nonzero(scenes.layer("river")[:, :30] > 0.5)
     apart = np.abs((16 * columns + 16j * rows)[:, None] - (x + 1j * z)[west := x < 472])
     assert np.quantile(apart.min(axis=1), 0.9) < 32
@@ -76,7 +75,6 @@ def test_the_manifest_has_the_water_that_the_scene_has(basin, tmp_path, each_lan
     assert f"Lake 1: level {lake['level']:g}" in text and 'River 1 "brook"' in text
 
 
-@on_land(2)
 def test_a_selection_for_unreal_has_its_part_in_centimetres(basin, tmp_path):
     whole = export(tmp_path, "gltf")["water"]["lakes"][0]
     scenes.select((2, 1))

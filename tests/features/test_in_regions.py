@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from exported import exr
 from promises import DRAWN, as_toml, assert_cliff, assert_pad, assert_road, write_level
-from samples import on_land
 
 import tilegen
 from tilegen.cli import main
@@ -24,7 +23,6 @@ def in_regions(project, folder):
     return tilegen.Terrain(heights, 4)
 
 
-@on_land(2)
 @pytest.mark.parametrize("kind", DRAWN)
 def test_regions_meet_and_lay_it_as_the_whole_map_does(tmp_path, capfd, kind):
     project = write_level(tmp_path, kind)
@@ -40,7 +38,6 @@ def test_regions_meet_and_lay_it_as_the_whole_map_does(tmp_path, capfd, kind):
         {"pad": assert_pad, "cliff": assert_cliff}[kind](ground, points, DRAWN[kind])
 
 
-@on_land(2)
 def test_a_broken_promise_is_a_warning(tmp_path, capfd):
     project = write_level(tmp_path)
     steep = {"kind": "road", "points": [[100, -100, 40], [400, -100, 140]]}
@@ -49,7 +46,6 @@ def test_a_broken_promise_is_a_warning(tmp_path, capfd):
     assert 'The road "steep" breaks its promise. It climbs' in capfd.readouterr().err
 
 
-@on_land(2)
 def test_the_height_range_holds_a_pad_at_level_0(tmp_path):
     project = write_level(tmp_path)
     project.write_text(

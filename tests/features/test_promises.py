@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from promises import DRAWN, as_toml, assert_kept, write_level
-from samples import ROOT, make_world, on_land, write_project
+from samples import ROOT, make_world, write_project
 
 import tilegen
 from tilegen.features.whole_map import with_features
@@ -40,7 +40,6 @@ def random_table(kind, rng):
     return table | ({"route": str(rng.choice(["auto", "drawn"]))} if kind == "road" else {})
 
 
-@on_land(2)
 @pytest.mark.parametrize("kind", ["road", "river", "cliff", "pad", "ridge"])
 def test_most_are_met_and_those_truly(kind):
     met = []
@@ -59,7 +58,6 @@ def test_most_are_met_and_those_truly(kind):
     assert np.mean(met) >= 0.75
 
 
-@on_land(2)
 @pytest.mark.parametrize("seed", [1, 2])
 def test_a_road_crosses_a_river_on_a_bridge_that_leaves_it_open(seed):
     river = {"kind": "river", "points": [[480, -256], [30, -256]], "width": 16}
@@ -71,7 +69,6 @@ def test_a_road_crosses_a_river_on_a_bridge_that_leaves_it_open(seed):
     assert np.nanmin(z - terrain.water_level(x, y)) > 1
 
 
-@on_land(2)
 def test_an_automatic_route_winds_up_what_a_straight_one_cannot_climb(tmp_path):
     grey, ends = [[20, 20, 55, 90, 90]] * 4, [[100, -256], [540, -256]]
     project = write_project(tmp_path, grey, [["plains"] * 5] * 4, resolution=32)
@@ -84,7 +81,6 @@ def test_an_automatic_route_winds_up_what_a_straight_one_cannot_climb(tmp_path):
     assert np.ptp(points[:, 2]) > 55  # so it is at least 690 m long
 
 
-@on_land(2)
 @pytest.mark.parametrize("seed", [1, 2])
 @pytest.mark.parametrize("corners", [(0, 1, 2, 3, 0), (0, 2, 1, 3)], ids=["ring", "crossing"])
 def test_a_road_meets_itself_on_the_level(seed, corners):
@@ -93,7 +89,6 @@ def test_a_road_meets_itself_on_the_level(seed, corners):
     assert_kept(built(seed, {"road": road}), "road", road)
 
 
-@on_land(2)
 def test_painted_towns_are_linked_unless_that_is_switched_off(tmp_path):
     kinds = [
         ["town", "plains", "plains", "town"],
@@ -113,7 +108,6 @@ def test_painted_towns_are_linked_unless_that_is_switched_off(tmp_path):
     assert not tilegen.build(project, {"roads.link_towns": False}).features
 
 
-@on_land(2)
 @pytest.mark.parametrize("symmetry", ["east_west", "rotate"])
 def test_symmetry_repeats_features_exactly(symmetry):
     features = {
@@ -133,7 +127,6 @@ def test_symmetry_repeats_features_exactly(symmetry):
     assert all(each.met for each in terrain.features.values())
 
 
-@on_land(2)
 @pytest.mark.parametrize(
     ("table", "fault"),
     [
@@ -159,7 +152,6 @@ def test_what_cannot_be_met_is_a_warning_with_a_remedy(tmp_path, table, fault):
         assert not tilegen.build(project).features["it"].met
 
 
-@on_land(2)
 @pytest.mark.parametrize("start", ["pad", "fixed height"])
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_a_road_from_a_low_quay_climbs_to_its_bridge_within_its_grade(seed, start):

@@ -8,6 +8,7 @@ from tilegen.geometry.normals import height_normals
 from tilegen.geometry.tile_rect import TileRect
 from tilegen.land.landscape import Land
 from tilegen.look.vertex_layers import Painter
+from tilegen.surfaces.weights import surface_layers
 
 
 def ramp(low, high, **settings):
@@ -18,18 +19,19 @@ def ramp(low, high, **settings):
     weights = {int(world.type_index[0, 0]): np.ones_like(heights)}
     normals = height_normals(heights, world.settings.tile_size / 32)
     tiles = Painter(world, Land(rect, heights, weights, None)).layers(rect, normals)
-    return (
-        np.concatenate([heights[rect.window(key)] for key in tiles]),
-        np.concatenate([layers["ground_color"] for layers in tiles.values()]),
-    )
+    colors = []
+    for key, layers in tiles.items():
+        flat = {name: each.reshape(33 * 33, *each.shape[2:]) for name, each in layers.items()}
+        ground = heights[rect.window(key)].ravel(), normals[rect.window(key)].reshape(-1, 3)
+        colors.append(surface_layers(world, flat.get, *ground)["ground_color"])
+    return np.concatenate([heights[rect.window(k)].ravel() for k in tiles]), np.concatenate(colors)
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
-@pytest.mark.parametrize(
-    ("land", "size", "top"), [(2, 256, 2.3), (2, 2500, 2.3), (1, 256, 2.3), (1, 2500, 22.5)]
-)
-def test_a_beach_is_as_high_on_huge_tiles_except_in_the_first_land(seed, land, size, top):
-    heights, colors = ramp(-1, 40, land=land, seed=seed, tile_size=size, sea_level=0.0)
+@pytest.mark.parametrize("size", [256, 2500])
+def test_a_beach_is_as_high_on_huge_tiles(seed, size):
+    top = 2.3
+    heights, colors = ramp(-1, 40, seed=seed, tile_size=size, sea_level=0.0)
     sandy = colors[..., 0] > colors[..., 1]
     assert sandy[heights < 0.25 * top].all()
     assert not sandy[heights > 1.3 * top].any()
@@ -39,7 +41,7 @@ def test_a_beach_is_as_high_on_huge_tiles_except_in_the_first_land(seed, land, s
 @pytest.mark.parametrize(("size", "relief"), [(8, 16), (2500, 3000)])
 def test_snow_keeps_to_its_line_on_tiny_and_huge_maps(seed, size, relief):
     settings = {"tile_size": size, "height_scale": relief, "snow_level": relief / 2}
-    heights, colors = ramp(0, relief, land=2, seed=seed, **settings)
+    heights, colors = ramp(0, relief, seed=seed, **settings)
     margin, white = min(relief / 10, 50), colors[..., 2] > 0.6
     assert white[heights > relief / 2 + margin].all()
     assert not white[heights < relief / 2 - margin].any()

@@ -26,7 +26,7 @@ class Channel:
 
     def __init__(self, seed, fall, **settings):
         self.turn = np.exp(1j * np.random.default_rng(seed).uniform(0, 2 * np.pi))
-        self.world = make_world([[50] * 2] * 2, land=2, tile_size=32, resolution=32, **settings)
+        self.world = make_world([[50] * 2] * 2, tile_size=32, resolution=32, **settings)
         x, y = np.meshgrid(np.arange(SIDE + 1), -np.arange(SIDE + 1))
         own = (x + 1j * y - (32 - 32j)) / self.turn
         self.along, self.level = own.real, 50 - fall * own.real
@@ -89,7 +89,7 @@ def coast(seed):
     level = np.tile([10.0, 50, 75, 100, 120, 140], (5, 1))
     level[2, 3] = 30
     settings = {"seed": seed, "sea_level": 40.0, "resolution": 24, "river_amount": 3}
-    world = make_world(level, "hills", 15, 25, land=2, **settings)
+    world = make_world(level, "hills", 15, 25, **settings)
     return world, land_of(world)
 
 
@@ -108,7 +108,7 @@ def test_generated_water_ends_in_the_ground_and_runs_down_to_an_outlet(seed):
 def test_painted_water_holds_water_and_does_not_climb_the_cliff_beside_it(tmp_path, seed):
     grey = np.array([[220] * 6, [60, 58, 56, 54, 52, 50], [64] * 6, [66] * 6])
     kinds = [["mountains"] * 6, ["water"] * 6, ["plains"] * 6, ["plains"] * 6]
-    path = write_project(tmp_path, grey, kinds, more=f"land = 2\nseed = {seed}", resolution=24)
+    path = write_project(tmp_path, grey, kinds, more=f"seed = {seed}", resolution=24)
     ground = tilegen.build(path, {"grid.sea_level": 0, "drainage.rivers": 0})
     steps = (np.arange(24) + 0.5) / 24
     for column in range(6):

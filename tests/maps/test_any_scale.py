@@ -15,7 +15,7 @@ HILL = (255 * (1 - np.hypot(*np.ogrid[-3.5:4, -3.5:4]) / 5)).astype(int)
 SMALL = {"grid.tile_size": 16.0, "grid.height_scale": 500 / 16}
 
 
-def write_hill(folder, more="land = 2", **maps):
+def write_hill(folder, more="", **maps):
     return write_project(folder, HILL, more=more, **maps)
 
 
@@ -23,8 +23,8 @@ def dispersions(world):
     return {kind.name: kind.dispersion for kind in world.types}
 
 
-def usual(land):
-    return {name: kind.dispersion for name, kind in default_types(land).items()}
+def usual():
+    return {name: kind.dispersion for name, kind in default_types().items()}
 
 
 @pytest.mark.parametrize("seed", [1, 2])
@@ -41,9 +41,8 @@ def test_a_map_of_any_size_is_sensible_untuned(tmp_path, side, top, slopes, seed
     assert 0.2 * top < world.above[4, 4] + world.below[4, 4] < 0.6 * top
 
 
-def test_the_dictionary_is_as_written_at_the_default_size_and_always_in_land_1(tmp_path):
-    assert dispersions(load(write_hill(tmp_path), {"grid.height_scale": 500.0})) == usual(2)
-    assert dispersions(load(write_hill(tmp_path, more=""), SMALL)) == usual(1)
+def test_the_dictionary_is_as_written_at_the_default_size(tmp_path):
+    assert dispersions(load(write_hill(tmp_path), {"grid.height_scale": 500.0})) == usual()
 
 
 def test_metres_that_the_user_gives_are_never_scaled(tmp_path):
@@ -54,18 +53,18 @@ def test_metres_that_the_user_gives_are_never_scaled(tmp_path):
     got = dispersions(world)
     assert (got["hills"], got["forest"]) == ((25, 40), (3, 5))
     assert (world.below[0, 0], world.above[0, 0]) == (7, 9)
-    assert got["mesa"] == pytest.approx(np.divide(usual(2)["mesa"], 16), rel=0.01)
+    assert got["mesa"] == pytest.approx(np.divide(usual()["mesa"], 16), rel=0.01)
 
 
 def test_the_panel_shows_the_scaled_defaults_and_saving_leaves_them_free(scene, tmp_path, capfd):
-    scenes.load(write_hill(tmp_path, more="land = 2\nscatter.enabled = false"))
+    scenes.load(write_hill(tmp_path, more="scatter.enabled = false"))
     panel = scene.tilegen
     panel.tile_size, panel.height_scale = 16, 500 / 16
     ops.generate()
     watch.look()
     panel.shown_type = "hills"
     shown = [float(each) for each in panel.type.dispersion.split("/")]
-    assert shown == pytest.approx(np.divide(usual(2)["hills"], 16), rel=0.01)
+    assert shown == pytest.approx(np.divide(usual()["hills"], 16), rel=0.01)
     panel.type.rain = 2
     ops.save_dictionary(filepath=str(tmp_path / "types.toml"))
     assert "dispersion" not in (tmp_path / "types.toml").read_text()

@@ -18,7 +18,7 @@ def easel(letters="ppppp ppppp ppppp ppppp ppppp", **settings):
     index = np.array([[LETTERS.index(each) for each in row] for row in letters.split()])
     level = np.where(index == LETTERS.index("w"), 30.0, 120.0)
     maps = PaintedMaps(TYPES, level, index, np.full((*index.shape, 2), np.nan))
-    return Easel(maps, Settings(land=2, height_scale=255, sea_level=60, **settings), 60)
+    return Easel(maps, Settings(height_scale=255, sea_level=60, **settings), 60)
 
 
 def stroke(on, brush, start, end=None):

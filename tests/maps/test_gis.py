@@ -39,8 +39,8 @@ def save(
     return path
 
 
-def painted(height, land=2, **settings):
-    return read_painted(Settings(height_map=str(height), land=land, **settings), Readers())
+def painted(height, **settings):
+    return read_painted(Settings(height_map=str(height), **settings), Readers())
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,6 @@ def test_a_cover_map_is_aligned_or_else_doubted(tmp_path, monkeypatch):
         return [maps.types[index].name for index in maps.type_index[1]], " ".join(maps.remarks)
 
     assert read() == (["forest", "forest", "desert", "desert"], "")
-    assert "covers other ground than dem.tif" in read(land=1)[1]
     with monkeypatch.context() as without:
         without.setitem(sys.modules, "rasterio", None)
         assert "covers other ground than dem.tif" in read()[1]

@@ -122,7 +122,7 @@ def test_packed_metres_are_recognised(tmp_path, channel, step, zero):
 def test_a_panel_gets_its_types_without_having_blender_decode(scene, tmp_path, monkeypatch):
     """Blender forbids changes to its data while a panel draws."""
     Image.fromarray(GREY).save(tmp_path / "map.png")
-    values = {"land": 2, "maps.height": str(tmp_path / "map.png"), "maps.scale": 64.0}
+    values = {"maps.height": str(tmp_path / "map.png"), "maps.scale": 64.0}
     write_panel(scene, values)
     with_pillow = panel_types(scene)["hills"].dispersion
     write_panel(scene, values | {"maps.no_data": 7.0})

@@ -1,4 +1,4 @@
-"""The sea that the maps imply, and the defaults that land 1 keeps."""
+"""The sea that the maps imply."""
 
 import bpy
 import numpy as np
@@ -14,21 +14,21 @@ import tilegen
 from tilegen.maps.filling import touching_edge
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-NEWEST = "land = 2\nscatter.enabled = false"
+BARE = "scatter.enabled = false"
 ISLAND = np.pad(np.ones((3, 3), bool), 3)
 DISTANCE = np.hypot(*np.ogrid[-32:33, -32:33])
 """In pixels, from the middle of the elevation data, whose coast lies at 20."""
 
 
-def write_island(folder, sea=20, land=60, kind="plains", more=NEWEST):
+def write_island(folder, sea=20, land=60, kind="plains", more=BARE):
     kinds = np.where(ISLAND, kind, "water").tolist()
     return write_project(folder, np.where(ISLAND, land, sea), kinds, more=more)
 
 
-def write_elevation(folder, ocean, more, land=2):
+def write_elevation(folder, ocean, more):
     metres = np.where(DISTANCE < 20, 12 * (20.5 - DISTANCE), ocean).astype("f4")
     write_tiff(folder / "dem.tif", metres, tags={33550: [30.0, 30.0, 0.0]})
-    text = f'land = {land}\nmaps.height = "dem.tif"\ngrid.resolution = 8\n{more}'
+    text = f'maps.height = "dem.tif"\ngrid.resolution = 8\n{more}'
     (folder / "world.toml").write_text(text)
     return folder / "world.toml"
 
@@ -55,10 +55,6 @@ def test_the_guess_is_told_and_a_stated_level_wins(tmp_path):
     assert load(tmp_path / "world.toml", {"grid.sea_level": 33.0}).sea == 33
 
 
-def test_land_1_has_no_sea_unless_one_is_set(tmp_path):
-    assert load(write_island(tmp_path, more="")).settings.sea_level is None
-
-
 @pytest.mark.parametrize(
     ("water", "level"),
     [(np.s_[:, 4], 90), (np.s_[3:6, 3:6], 20), (np.s_[:2, 2:7], 200)],
@@ -67,7 +63,7 @@ def test_land_1_has_no_sea_unless_one_is_set(tmp_path):
 def test_other_water_is_no_sea(tmp_path, water, level):
     grey, kinds = np.full((9, 9), 100), np.full((9, 9), "plains", "U9")
     grey[water], kinds[water] = level, "water"
-    world = load(write_project(tmp_path, grey, kinds.tolist(), more=NEWEST))
+    world = load(write_project(tmp_path, grey, kinds.tolist(), more=BARE))
     assert world.settings.sea_level is None
     assert (world.level == grey).all()
 
@@ -75,17 +71,16 @@ def test_other_water_is_no_sea(tmp_path, water, level):
 def test_a_river_that_climbs_from_the_sea_keeps_its_levels(tmp_path):
     grey, kinds = np.tile(40 + 10 * np.arange(9)[:, None], 9), np.full((9, 9), "plains", "U9")
     kinds[:2], kinds[:7, 4], grey[:2] = "water", "water", 10
-    world = load(write_project(tmp_path, grey, kinds.tolist(), more=NEWEST))
+    world = load(write_project(tmp_path, grey, kinds.tolist(), more=BARE))
     assert 10 < world.sea < 60
     np.testing.assert_allclose(world.level[2:], grey[2:])
 
 
-@pytest.mark.parametrize("land", [1, 2])
-def test_black_pixels_at_sea_level_are_under_water_from_land_2(tmp_path, land):
-    path = write_project(tmp_path, 120 * ISLAND, more=f"land = {land}")
+def test_black_pixels_at_sea_level_are_under_water(tmp_path):
+    path = write_project(tmp_path, 120 * ISLAND)
     world = load(path, {"grid.sea_level": 0.0})
-    assert (world.type_of((0, 0)).name == "water") == (land == 2)
-    assert (middles(heights_of(world))[~ISLAND].max() < -1) == (land == 2)
+    assert world.type_of((0, 0)).name == "water"
+    assert middles(heights_of(world))[~ISLAND].max() < -1
 
 
 @pytest.mark.parametrize("ocean", [0, np.nan], ids=["at zero", "no data"])
@@ -97,11 +92,10 @@ def test_the_ocean_of_elevation_data_is_clear_of_the_surface(tmp_path, ocean, ho
     assert (np.abs(heights) < 0.05).mean() < 0.005
 
 
-@pytest.mark.parametrize(("land", "ocean"), [(1, 0), (2, -3.75)])
-def test_direct_mode_moves_nothing_but_the_ocean(tmp_path, land, ocean):
-    path = write_elevation(tmp_path, 0, "grid.sea_level = 0\nmaps.direct = true", land)
+def test_direct_mode_moves_nothing_but_the_ocean(tmp_path):
+    path = write_elevation(tmp_path, 0, "grid.sea_level = 0\nmaps.direct = true")
     stored = tilegen.read_height_map(tmp_path / "dem.tif")
-    assert (tilegen.build(path).heights == np.where(stored == 0, ocean, stored)).all()
+    assert (tilegen.build(path).heights == np.where(stored == 0, -3.75, stored)).all()
 
 
 def test_missing_data_is_sea_only_at_the_edge_and_with_a_sea_level(tmp_path):
@@ -145,7 +139,7 @@ def test_update_keeps_a_painted_seas_level_until_generate(scene, tmp_path):
 
 
 def test_update_brings_a_sea_that_is_painted_and_takes_it_away(scene, tmp_path):
-    scenes.generate(write_project(tmp_path, np.full((5, 5), 60), [["plains"] * 5] * 5, more=NEWEST))
+    scenes.generate(write_project(tmp_path, np.full((5, 5), 60), [["plains"] * 5] * 5, more=BARE))
     coast = [(x, 0) for x in range(5)]
     repaint(tmp_path, *coast, kind="water")
     bpy.ops.tilegen.update()

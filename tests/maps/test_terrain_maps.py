@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import scenes
 from PIL import Image
-from samples import COLORS, on_land, project, write_project
+from samples import COLORS, ROOT, write_project
 
 from tilegen import InputError
 from tilegen.maps.reading import Readers, read_painted
@@ -60,9 +60,8 @@ def test_a_blend_is_not_taken_for_a_third_type(tmp_path):
     assert NAMES[index[0]].tolist() == ["water", "hills", "hills"]
 
 
-@on_land(1)
 def test_most_of_a_tiny_jpeg_is_recovered(tmp_path):
-    sharp = Image.open(project("island").with_name("terrain.png")).convert("RGB")
+    sharp = Image.open(ROOT / "tests/released/0.1/presets/island/terrain.png").convert("RGB")
     assert (read(tmp_path, sharp, "terrain.jpg")[0] == read(tmp_path, sharp)[0]).mean() > 0.75
 
 

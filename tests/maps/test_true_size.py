@@ -22,9 +22,9 @@ METRES = (400 + 600 * SHARES).astype("f4")
 FEET_WKT = 'PROJCS["a",GEOGCS["b",UNIT["Degree",0.017]],UNIT["Foot",0.3048]]'
 
 
-def read(path, land=2, **settings):
+def read(path, **settings):
     """Return the heights, the cell's sides, and the notes."""
-    own = Settings(height_map=str(path), land=land, direct=True, resolution=8, **settings)
+    own = Settings(height_map=str(path), direct=True, resolution=8, **settings)
     maps = read_painted(own, Readers())
     (rows, columns), east = maps.direct.shape, (maps.tile_size or 256) / 8
     cell = pytest.approx((east, east * maps.direct.aspect), rel=1e-3)
@@ -146,13 +146,11 @@ def test_smoothing_restores_the_slopes_between_greys(tmp_path):
     assert errors[1] < errors[0] / 4
 
 
-def test_a_world_file_is_read_from_land_2_and_named_in_land_1(tmp_path):
+def test_a_world_file_is_read(tmp_path):
     path = write_tiff(tmp_path / "dem.tif", METRES.astype("u2"))
     (tmp_path / "dem.TFW").write_text("100\n0\n0\n-50\n500050\n4000025\n")
     assert read(path)[1:] == ((100, 50), "")
     assert (read(path)[0] == METRES.astype("u2")).all()
-    heights, cell, notes = read(path, land=1)
-    assert (heights.max() < 8, cell, "does not read dem.TFW" in notes) == (True, (32, 32), True)
     (tmp_path / "dem.prj").write_text(FEET_WKT + ',VERTCS["c",UNIT["Foot",0.3048]]')
     heights, cell, _ = read(path)
     assert (heights.max(), cell) == (pytest.approx(304.8), (30.48, 15.24))
@@ -212,8 +210,6 @@ def test_scattered_points_are_refused(tmp_path):
 def test_heights_in_red_and_green(tmp_path, numbers, metres):
     path = picture(tmp_path, numbers // 256, numbers % 256, 0 * numbers)
     np.testing.assert_allclose(read(path)[0], metres, atol=0.01)
-    if numbers.min() < 32768:
-        assert len(np.unique(read(path, land=1)[0])) <= 256
 
 
 def test_a_tinted_picture_is_named(tmp_path):
@@ -221,7 +217,6 @@ def test_a_tinted_picture_is_named(tmp_path):
     path = picture(tmp_path, *(np.interp(4 * SHARES, range(5), each) for each in stops.T))
     with pytest.raises(InputError, match="looks tinted by height"):
         read(path)
-    assert "looks tinted by height" in read(path, land=1)[2]
     assert read(path, channel="red")[0].max() == 500
 
 

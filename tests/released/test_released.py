@@ -1,7 +1,7 @@
 """What each release saved still opens whole, and what it offered is still there.
 
-tools/pin_release.py made the files. Stored heights must be exact. Rebuilt ones need only have
-the same main valleys, since drainage turns another processor's rounding into other gullies.
+tools/pin_release.py made the files. Stored ground must be exact. Land that was never stored is
+built by today's engine, and need only obey the same maps.
 """
 
 import json
@@ -11,98 +11,165 @@ import bpy
 import numpy as np
 import pytest
 import scenes
+from exported import Glb
 from public_names import public_names, stored_names
-from samples import ROOT, repaint
+from samples import ROOT, load, repaint
 from scenes import select, tiles
 
 import tilegen
+from tilegen.blender.project.panel_settings import read_panel
+from tilegen.cli import main
 
 ops = bpy.ops.tilegen
 RELEASES = ROOT / "tests" / "released"
 BLENDS = sorted(RELEASES.glob("*/*.blend"))
+WORKED_ON = [path for path in BLENDS if "preset" not in path.stem]
 each_release = pytest.mark.parametrize(
     "release", sorted(RELEASES.glob("?.*")), ids=lambda p: p.name
 )
+BREAKS = {
+    *("key land", "scene.tilegen.land", "ops.upgrade_land"),
+    *("scene.tilegen.look", "scene.tilegen.look = auto", "scene.tilegen.look = classic"),
+}
+"""The names that went or whose default changed, each with its upgrade step in CHANGELOG.md."""
+
+
+def blends(paths):
+    ids = [f"{path.parent.name} {path.stem}" for path in paths]
+    return pytest.mark.parametrize("blend", paths, ids=ids)
 
 
 def names_of(release, kind):
     return json.loads((release / "names.json").read_text())[kind]
 
 
+def open_copy(blend, folder):
+    """Returns the vertices that the release noted beside it by object, and its heights."""
+    others = shutil.ignore_patterns("*.blend", "*.npz", "export", "presets")
+    shutil.copytree(blend.parent, folder, ignore=others, dirs_exist_ok=True)
+    bpy.ops.wm.open_mainfile(filepath=shutil.copy(blend, str(folder)))
+    noted = np.load(blend.with_suffix(".npz"))
+    saved = {name[6:]: noted[name] for name in noted if name.startswith("saved/")}
+    return saved, saved.pop("heights")
+
+
+def vertices(names):
+    return {name: scenes.fetch(bpy.data.objects[name].data.vertices, "co") for name in names}
+
+
 def ground():
-    own = (obj for obj in bpy.context.scene.objects if obj.name.startswith(("tile_", "Joined")))
-    return {obj.name: scenes.fetch(obj.data.vertices, "co") for obj in own}
+    names = (obj.name for obj in bpy.context.scene.objects)
+    return vertices(name for name in names if name.startswith(("tile_", "Joined")))
 
 
-def assert_same_valleys(heights, released):
-    assert heights.shape == released.shape
-    relief = released[1:-1, 1:-1] - (released[:-2, 1:-1] + released[2:, 1:-1]) / 2
-    now = heights[1:-1, 1:-1] - (heights[:-2, 1:-1] + heights[2:, 1:-1]) / 2
-    assert np.corrcoef(now.ravel(), relief.ravel())[0, 1] > 0.8
-    assert np.sqrt(np.mean((heights - released) ** 2)) < 0.01 * np.ptp(released)
+def generated(obj):
+    return scenes.fetch(obj.data.attributes[".tilegen_generated"].data, "value", 1)
 
 
-@pytest.fixture(params=BLENDS, ids=lambda path: f"{path.parent.name} {path.stem}")
-def opened(request, scene, tmp_path):
-    """Opens a copy, and returns the arrays that the release noted beside it."""
-    shutil.copytree(request.param.parent, tmp_path, dirs_exist_ok=True)
-    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / request.param.name))
-    return dict(np.load(request.param.with_suffix(".npz")))
+def changed_since(before):
+    now = ground()
+    return {name for name in before if not np.array_equal(now.get(name), before[name])}
 
 
-def test_a_blend_opens_whole_and_matches_its_maps(opened, tmp_path, capfd):
+def materials():
+    meshes = (obj for obj in bpy.context.scene.objects if obj.type == "MESH")
+    return {obj.name: obj.active_material.name for obj in meshes if obj.active_material}
+
+
+def paint_level(tile, level):
+    brush = bpy.context.window_manager.tilegen_brush
+    brush.size, brush.map, brush.way, brush.level = 1, "LEVEL", "SET", level
+    ops.paint(start=tile, end=tile)
+
+
+@blends(BLENDS)
+def test_a_blend_opens_whole_and_matches_its_maps(scene, blend, tmp_path, capfd):
+    saved, heights = open_copy(blend, tmp_path)
+    np.testing.assert_equal(vertices(saved), saved)
+    # An Update mends around hand edits, and strews their tiles by today's rules.
+    saved = {name: each for name, each in saved.items() if not name.startswith("scatter_")}
+    worn, names = materials(), set(bpy.context.scene.objects.keys())
     for _ in range(2):
-        saved = {name[6:]: each for name, each in opened.items() if name.startswith("saved/")}
-        np.testing.assert_allclose(tilegen.from_scene().heights, saved.pop("heights"), atol=1e-4)
-        np.testing.assert_equal(ground(), saved)
+        np.testing.assert_allclose(tilegen.from_scene().heights, heights, atol=1e-4)
         assert "matches its maps" in scenes.said(capfd, ops.update)
+        np.testing.assert_equal(vertices(saved), saved)
+        assert (materials(), set(bpy.context.scene.objects.keys())) == (worn, names)
         scenes.save_and_reopen(tmp_path / "again.blend")
+
+
+@blends(WORKED_ON)
+def test_it_keeps_its_settings_locks_and_overrides(scene, blend, tmp_path):
+    open_copy(blend, tmp_path)
     panel = bpy.context.scene.tilegen
-    assert (panel.seed, panel.sea_level, panel.erosion.record) == (7, 25, True)
+    assert "types.hills.drainage" not in read_panel(bpy.context.scene), "it has today's defaults"
+    assert (panel.seed, panel.snow_level, panel.erosion.record) == (7, 230, True)
     assert panel.height_map == str(tmp_path / "maps" / "height.png")
+    assert panel.look == ("realistic" if "realistic" in blend.stem else "stylized")
+    assert panel.link_towns == ("land2" in blend.stem)
     for by, wanted in (("LOCKED", "tile_x07_y04"), ("OVERRIDDEN", "tile_x07_y02")):
         ops.select(by=by)
         assert [obj.name for obj in bpy.context.selected_objects] == [wanted]
 
 
-def test_it_takes_the_new_look_and_keeps_its_ground(opened):
-    before = tilegen.from_scene().heights
-    bpy.context.scene.tilegen.look = "realistic"
-    ops.update()
-    assert np.array_equal(tilegen.from_scene().heights, before)
-    assert "surface_tint" in tiles()[3, 2].data.attributes
-
-
-def test_its_variants_step_back(opened):
-    select((4, 0), (4, 1))
-    ops.previous_variant()
-    for name, points in ground().items():
-        released = opened[f"stepped back/{name}"]
-        if name == "tile_x04_y01":  # its first variant is made again
-            assert_same_valleys(*(each[:, 2].reshape(17, 17) for each in (points, released)))
-        else:
-            np.testing.assert_allclose(points, released, atol=1e-4)
-    assert np.abs(ground()["tile_x04_y00"] - opened["saved/tile_x04_y00"]).max() > 1
-
-
-def test_it_updates_around_a_lock_and_keeps_hand_edits(opened, tmp_path):
-    before, sculpted = ground(), scenes.edits(tiles()[3, 2])
-    repaint(tmp_path / "maps", (6, 4), (3, 2), grey=170)
-    ops.update()
-    now = ground()
-    changed = {name for name in now.keys() & before if (now[name] != before[name]).any()}
+@blends(BLENDS)
+@pytest.mark.slow
+def test_it_survives_a_repaint_a_variant_and_an_export(scene, blend, tmp_path):
+    open_copy(blend, tmp_path)
+    before, worn, sculpted = ground(), materials(), scenes.edits(tiles()[3, 2])
+    sea = tilegen.from_scene().water_level(1, -1)
+    for tile in ((6, 4), (3, 2)):
+        paint_level(tile, 170)
+    changed = changed_since(before)
     assert {"tile_x06_y04", "tile_x03_y02"} <= changed
-    assert not changed & {"tile_x07_y04", "tile_x00_y00", "tile_x00_y05", "tile_x07_y00"}
-    assert sculpted.max() == pytest.approx(12, abs=1e-3)
+    assert not changed & {"tile_x00_y00", "tile_x00_y05", "tile_x07_y00"}
+    assert ("tile_x07_y04" in changed) == ("preset" in blend.stem), "it is locked in the others"
     np.testing.assert_allclose(scenes.edits(tiles()[3, 2]), sculpted, atol=1e-3)
 
+    if "preset" in blend.stem:  # its tiles are too coarse to have variants
+        bpy.context.scene.tilegen.resolution = 8
+        ops.generate()
+    before = ground()
+    select((4, 1))
+    ops.regenerate()
+    assert changed_since(before) == {"tile_x04_y01"}
+    assert {name: materials().get(name, worn[name]) for name in worn} == worn
+    np.testing.assert_equal(tilegen.from_scene().water_level(1, -1), sea)
 
-def test_its_join_erosion_and_crater_can_be_taken_back(opened):
+    select()
+    bpy.context.scene.tilegen.export.scatter = "none"
+    ops.export(target="gltf", directory=str(tmp_path / "game"))
+    x, y, z = Glb(tmp_path / "game" / "terrain_gltf.glb").triangles()[::7, 0].T
+    # From just above, since the crater overhangs.
+    found = tilegen.from_scene().elevation(x, y, z + 0.1)
+    assert np.mean(np.abs(found - z) < 0.01) > 0.99
+
+
+@blends(WORKED_ON)
+def test_a_variant_steps_back_unless_its_engine_is_gone(scene, blend, tmp_path):
+    open_copy(blend, tmp_path)
+    before = ground()
+    select((4, 0))
+    if "land2" in blend.stem:
+        ops.previous_variant()
+        assert changed_since(before) == {"tile_x04_y00"}
+        return
+    with pytest.raises(RuntimeError, match="no earlier variant"):
+        ops.previous_variant()
+    variant = generated(tiles()[4, 0])
+    ops.regenerate()
+    ops.previous_variant()
+    np.testing.assert_array_equal(generated(tiles()[4, 0]), variant)
+
+
+@blends(WORKED_ON)
+def test_its_join_erosion_and_crater_can_be_taken_back(scene, blend, tmp_path):
+    saved, _ = open_copy(blend, tmp_path)
+    assert scenes.edits(tiles()[3, 2]).max() == pytest.approx(12, abs=1e-3)
     ops.split()
     assert scenes.edits(tiles()[1, 0]).max() == pytest.approx(9, abs=1e-3)
     select((5, 0), (6, 0))
     ops.remove_erosion()
-    assert 0.1 < np.abs(ground()["tile_x05_y00"] - opened["saved/tile_x05_y00"]).max() < 2
+    assert 0.1 < np.abs(ground()["tile_x05_y00"] - saved["tile_x05_y00"]).max() < 4
     assert len(tiles()[2, 4].data.vertices) > 17 * 17
     select((2, 4))
     ops.drop_edits()
@@ -110,45 +177,102 @@ def test_its_join_erosion_and_crater_can_be_taken_back(opened):
     scenes.assert_seamless()
 
 
-def test_generate_gives_its_land_again(opened):
-    ops.generate()
-    # The release made the override's patch by Update, which carves otherwise than Generate.
-    west = np.s_[:, : 5 * 16]
-    assert_same_valleys(tilegen.from_scene().heights[west], opened["saved/heights"][west])
+@blends([RELEASES / "0.1" / "bpy-4.5.blend", RELEASES / "0.2" / "land2-classic.blend"])
+def test_the_classic_look_takes_the_realistic_one_and_keeps_its_ground(scene, blend, tmp_path):
+    _, heights = open_copy(blend, tmp_path)
+    classic, bpy.context.scene.tilegen.look = tiles()[3, 2].active_material, "realistic"
+    ops.update()
+    np.testing.assert_allclose(tilegen.from_scene().heights, heights, atol=1e-4)
+    assert "surface_tint" in tiles()[3, 2].data.attributes
+    assert tiles()[3, 2].active_material != classic
 
 
-def test_it_exports_over_the_release_s_own_export(opened, tmp_path):
-    folder = tmp_path / "export"
-    before = sorted(folder.iterdir())
+def test_an_update_follows_a_map_and_a_dictionary_edited_before_opening(scene, tmp_path):
+    blend = RELEASES / "0.1" / "bpy-4.5.blend"
+    open_copy(blend, tmp_path)
+    before, types = ground(), tmp_path / "maps" / "types.toml"
+    repaint(tmp_path / "maps", (3, 3), grey=170)
+    types.write_text(types.read_text().replace("decay = 0.6", "decay = 0.4"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / blend.name))
+    ops.update()
+    near = {f"tile_x{x:02}_y{y:02}" for x, y in scenes.within(1, (3, 3), (6, 0))}
+    assert {"tile_x03_y03", "tile_x06_y00"} <= changed_since(before) <= near
+
+
+def test_a_blend_that_was_saved_again_without_its_maps_matches_them_later(scene, tmp_path, capfd):
+    shutil.copy(RELEASES / "0.1" / "bpy-4.5.blend", tmp_path / "land.blend")
+    assert main([str(tmp_path / "land.blend"), "--out", str(tmp_path / "land.blend")]) == 0
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "land.blend"))
+    panel, maps = bpy.context.scene.tilegen, RELEASES / "0.1" / "maps"
+    panel.height_map, panel.terrain_map = str(maps / "height.png"), str(maps / "terrain.png")
+    panel.dispersion_map, panel.dictionary = str(maps / "dispersion.txt"), str(maps / "types.toml")
+    assert "matches its maps" in scenes.said(capfd, ops.update)
+
+
+def test_an_appended_terrain_is_migrated_by_the_first_action(scene, capfd):
+    blend = RELEASES / "0.2" / "land1-preset.blend"
+    with bpy.data.libraries.load(str(blend)) as (offered, taken):
+        taken.objects = offered.objects
+    for obj in taken.objects:
+        scene.collection.objects.link(obj)
+    select((0, 0))
+    assert "matches its maps" in scenes.said(capfd, ops.update)
+
+
+def test_colours_painted_by_hand_are_still_told_from_tilegen_s(scene, tmp_path):
+    open_copy(RELEASES / "0.1" / "bpy-4.5.blend", tmp_path)
+    tiles()[3, 3].data.attributes["ground_color"].data[100].color = 1, 0, 1, 1
+    paint_level((3, 3), 90)
+    kept = {key for key, obj in tiles().items() if "painted_color" in obj.data.attributes}
+    assert kept == {(3, 3)}
+
+
+@pytest.mark.parametrize(
+    ("blend", "target", "keys"),
+    [("0.1/bpy-4.5", "heightmap", []), ("0.2/land2-realistic", "godot", [(2, 1), (3, 1)])],
+)
+def test_it_exports_over_the_release_s_own_export(scene, tmp_path, blend, target, keys):
+    blend = RELEASES / f"{blend}.blend"
+    folder = shutil.copytree(blend.parent / "export", tmp_path / "export")
+    open_copy(blend, tmp_path)
+    (heights,) = folder.glob(f"*_{target}_height.r[a3]?")
+    before, old = set(folder.iterdir()), heights.read_bytes()
     bpy.context.scene.tilegen.export.scatter = "none"
-    scenes.sculpt(tiles()[3, 3], np.s_[8, 8], (0, 0, 5))
-    ops.export(target="heightmap", directory=str(folder))
-    assert set(before) <= set(folder.iterdir())
-    low, high = json.loads((folder / "terrain_heightmap.json").read_text())["height_range"]
-    wanted = opened["saved/heights"].copy()
-    wanted[3 * 16 + 8, 3 * 16 + 8] += 5
-    stored = np.fromfile(folder / "terrain_heightmap_height.raw", "<u2").reshape(wanted.shape)
-    np.testing.assert_allclose(low + stored / 65535 * (high - low), wanted, atol=0.01)
+    scenes.sculpt(tiles()[3, 1], np.s_[8, 8], (0, 0, 5))
+    select(*keys)
+    ops.export(target=target, directory=str(folder))
+    assert before <= set(folder.iterdir())
+    now, then = (np.frombuffer(e, "<f4" if keys else "<u2") for e in (heights.read_bytes(), old))
+    rise = now.astype(float) - then
+    if not keys:
+        low, high = json.loads((folder / "terrain_heightmap.json").read_text())["height_range"]
+        rise *= (high - low) / 65535
+    np.testing.assert_allclose(np.sort(rise)[[0, -2, -1]], (0, 0, 5), atol=0.01)
 
 
-@each_release
-@pytest.mark.slow
-def test_projects_and_dictionaries_give_their_land(release):
-    for name, released in np.load(release / "projects.npz").items():
-        heights = tilegen.build(release / name).heights
-        assert_same_valleys(heights[:: len(heights) // 96, :: len(heights) // 96], released)
+@pytest.mark.parametrize(
+    "path",
+    [path for path in sorted(RELEASES.rglob("*.toml")) if "types" not in path.name],
+    ids=lambda path: path.relative_to(RELEASES).as_posix(),
+)
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_project_builds_the_land_of_its_maps(path):
+    heights, world = tilegen.build(path, {"grid.resolution": 8}).heights, load(path)
+    means = heights[:-1, :-1].reshape(world.rows, 8, world.columns, 8).mean(axis=(1, 3))
+    room = np.maximum(world.below, world.above).max()
+    assert np.abs(means - world.level).mean() < 0.05 * np.ptp(world.level) + 0.5 * room
+    assert not np.ptp(world.level) or np.corrcoef(means.ravel(), world.level.ravel())[0, 1] > 0.9
 
 
 @each_release
 def test_every_public_name_is_still_there(scene, release):
     now = public_names()
-    released = names_of(release, "public")
+    released = {k: v for k, v in names_of(release, "public").items() if k not in BREAKS}
     assert {name: now.get(name) for name in released} == released
 
 
 @each_release
-@pytest.mark.slow
-def test_objects_attributes_and_exported_files_keep_their_names(scene, release, tmp_path):
+def test_objects_and_attributes_keep_their_names(scene, release):
     scenes.generate(release / "maps" / "world.toml")
     select((7, 2))
     ops.override(type="mesa")
@@ -158,9 +282,16 @@ def test_objects_attributes_and_exported_files_keep_their_names(scene, release, 
     select((1, 0), (2, 0))
     ops.join()
     select()
-    now, released = stored_names(), names_of(release, "stored")
+    now = stored_names()
+    released = {k: v for k, v in names_of(release, "stored").items() if ": painted_" not in k}
     assert {name: now.get(name) for name in released} == released
+
+
+@blends([RELEASES / "0.1" / "bpy-4.5.blend", RELEASES / "0.2" / "land2-realistic.blend"])
+@pytest.mark.slow
+def test_exported_files_keep_their_names(scene, blend, tmp_path):
+    open_copy(blend, tmp_path)
     for target in ("gltf", "fbx", "obj", "heightmap", "unity", "unreal", "godot"):
-        ops.export(target=target, directory=str(tmp_path))
-    files = {f"file {path.name}" for path in tmp_path.iterdir()}
-    assert names_of(release, "exported").keys() <= files
+        ops.export(target=target, directory=str(tmp_path / "out"))
+    files = {f"file {path.name}" for path in (tmp_path / "out").iterdir()}
+    assert names_of(blend.parent, "exported").keys() <= files

@@ -176,6 +176,6 @@ def test_a_town_too_large_to_lay_out_gets_a_warning(scene, tmp_path, capfd):
     ids=["alpine", "badlands", "swamp"],
 )
 def test_the_newer_types_have_items_of_their_own(scene, tmp_path, color, model):
-    scenes.generate(write_project(tmp_path, [[90] * 3] * 3, [[color] * 3] * 3, more="land = 2"))
+    scenes.generate(write_project(tmp_path, [[90] * 3] * 3, [[color] * 3] * 3))
     assert len(places(model)) > 20
     assert_on_the_ground()

@@ -5,20 +5,17 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-import pytest
 from PIL import Image
 
 from tilegen.maps.reading import Readers, read_painted
 from tilegen.maps.world import World
 from tilegen.pipeline.build import build
 from tilegen.project.dictionary import read_dictionary
-from tilegen.project.project_file import project_with, relocated
+from tilegen.project.project_file import read_project
 from tilegen.project.settings import Settings
 from tilegen.steps import finish
 
 ROOT = Path(__file__).resolve().parents[2]
-STATED = {}
-"""The `land` key of the worlds that are made here, which the `each_land` fixture sets."""
 COLORS = {
     "water": (0x20, 0x60, 0xC0),
     "plains": (0x80, 0xC0, 0x40),
@@ -32,27 +29,13 @@ COLORS = {
 }
 
 
-def on_land(land):
-    """Marks a test of what only this land does."""
-    only = pytest.mark.parametrize("each_land", [land], indirect=True, ids="land{}".format)
-    return lambda test: only(pytest.mark.usefixtures("each_land")(test))
-
-
-def on_lands(names, cases):
-    """As `parametrize`, but each case begins with the land that it runs on."""
-    ids = ["-".join(map(str, (f"land{land}", *rest))) for land, *rest in cases]
-    return pytest.mark.parametrize(("each_land", *names), cases, indirect=["each_land"], ids=ids)
-
-
 def project(name):
     preset = ROOT / "presets" / name / "world.toml"
-    if preset.exists():
-        return Path(relocated(str(preset), **STATED))
-    return ROOT / "tests" / "worlds" / name / "world.toml"
+    return preset if preset.exists() else ROOT / "tests" / "worlds" / name / "world.toml"
 
 
 def usual_types():
-    return read_dictionary(**STATED)
+    return read_dictionary()
 
 
 def read_world(settings):
@@ -60,7 +43,7 @@ def read_world(settings):
 
 
 def load(path, overrides=()):
-    return read_world(Settings.from_keys(project_with(path, STATED | dict(overrides))))
+    return read_world(Settings.from_keys(read_project(path) | dict(overrides)))
 
 
 def land_of(world):
@@ -72,18 +55,12 @@ def heights_of(world):
 
 
 def make_world(level, kind="mountains", below=0.0, above=0.0, types=None, **settings):
-    settings = Settings(**{"resolution": 16} | STATED | settings)
-    level, types = np.array(level, float), types or read_dictionary(land=settings.land)
+    settings = Settings(**{"resolution": 16} | settings)
+    level, types = np.array(level, float), types or read_dictionary()
     names = [each.name for each in types]
     index = np.vectorize(names.index)(np.broadcast_to(kind, level.shape))
     below, above = (np.broadcast_to(side, level.shape).astype(float) for side in (below, above))
     return World(settings, types, index, level, below, above)
-
-
-def _stating_the_land(text):
-    if not STATED:
-        return text
-    return f"land = {STATED['land']}\n" + re.sub(r"(?m)^land = .*\n", "", text)
 
 
 def write_project(folder, grey, kinds=None, dispersion=None, more="", resolution=16):
@@ -98,9 +75,7 @@ def write_project(folder, grey, kinds=None, dispersion=None, more="", resolution
     if dispersion is not None:
         (folder / "dispersion.txt").write_text(dispersion)
         lines.append('dispersion = "dispersion.txt"')
-    if STATED.get("land") == 2 and "look" not in more:
-        lines.insert(0, 'look.style = "stylized"')  # the realistic shader is slow to build
-    (folder / "world.toml").write_text(_stating_the_land("\n".join(lines) + "\n"))
+    (folder / "world.toml").write_text("\n".join(lines) + "\n")
     return folder / "world.toml"
 
 
@@ -129,5 +104,5 @@ def copy_preset(name, folder, resolution):
     shutil.copytree(project(name).parent, folder, dirs_exist_ok=True)
     path = folder / "world.toml"
     text = re.sub(r"resolution = \d+", f"resolution = {resolution}", path.read_text())
-    path.write_text(_stating_the_land(text))
+    path.write_text(text)
     return path

@@ -202,7 +202,7 @@ bpy.ops.ed.undo_push()
 
 
 def test_choose_a_variant_by_mouse(installed, tmp_path):
-    world = write_hills(tmp_path, 3, 3, resolution=48, more="land = 2")
+    world = write_hills(tmp_path, 3, 3, resolution=48)
     setup = ONE_TILE_SELECTED.format(project=str(world), only=only_panels("Selected Tiles"))
     with blender_window(BLENDER, user_folder(installed), tmp_path, setup) as window:
         window.open_sidebar_tab("tilegen")

@@ -29,12 +29,13 @@ from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
 from ..numerics.polylines import greatest_near, runs
 from ..pipeline.build import BuiltTiles
+from ..project.settings import STYLIZED
 from ..query.tile_meshes import TiledTerrain, TileMesh
 from ..scatter.budget import InstanceBudget
 from ..scatter.habitat import Habitat
 from ..scatter.placing import ITEM, Models, active_rules, item_matrices, place_items
 from ..steps import finish
-from ..surfaces.weights import has_surfaces, surface_layers
+from ..surfaces.weights import ground_style, surface_layers
 from .regions import RegionLayout, rejoined
 
 
@@ -112,7 +113,7 @@ def region_source(
         for key, own in layers.items():
             own |= {name: each[wider.window(key)] for name, each in found.items()}
 
-    if has_surfaces(world):
+    if not world.direct:
         normals = height_normals(heights, size / region.resolution)
         for key, own in layers.items():
             at, side = wider.window(key), region.resolution + 1
@@ -136,6 +137,7 @@ def region_source(
         return assemble(own, wider) if own else np.zeros(wider.shape, np.float32)
 
     ground = cache(partial(Habitat.read, world, wider, heights, grid))
+    faceted = layers if ground_style(world) == STYLIZED else ()
     source = Source(
         world,
         set(region.keys),
@@ -145,5 +147,6 @@ def region_source(
         lambda keys: _scattered(ground(), world, keys, InstanceBudget.of(world, layout.side)),
         models_stem=models_stem,
         courses=courses,
+        flat=dict.fromkeys(faceted, np.ones((region.resolution,) * 2, bool)),
     )
     return source, _broken(source, region, courses) if courses else []

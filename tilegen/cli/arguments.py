@@ -10,21 +10,19 @@ from typing import Any
 
 from ..errors import InputError
 from ..files.atomic import check_folder
-from ..files.migrations import NEWEST_LAND
 from ..land.stage import Stage
 from ..maps.formats.gis import JOINER
 from ..numerics.arrays import TileKey
 from ..project.export_settings import TARGETS
-from ..project.lands import older_land_line
 from ..project.project_file import (
     DEFAULT_PRESET,
     PRESETS,
     check_values,
     preset_names,
-    project_with,
     read_preset,
+    read_project,
 )
-from ..project.settings import ALL_OPTIONS, FRESH, Settings
+from ..project.settings import ALL_OPTIONS, Settings
 
 
 def _tile(text: str) -> TileKey:
@@ -178,7 +176,7 @@ def overrides(arguments: argparse.Namespace) -> dict[str, Any]:
     for text in arguments.set:
         values |= check_values(_assignment(text), "--set", Path.cwd())
     if arguments.preset:
-        return read_preset(arguments.preset, values.get("land", NEWEST_LAND)) | values
+        return read_preset(arguments.preset) | values
     return values
 
 
@@ -188,14 +186,9 @@ def new_settings(project: Path | None, values: dict[str, Any]) -> Settings:
     Without a project or a height map, the default preset is used.
     """
     if project:
-        settings = Settings.from_keys(values := project_with(project, values))
-        if "land" not in values:
-            print(older_land_line(project.name, settings.land))
-        return settings
-    values = FRESH | values
-    return Settings.from_keys(
-        ({} if "maps.height" in values else read_preset(DEFAULT_PRESET, values["land"])) | values
-    )
+        return Settings.from_keys(read_project(project) | values)
+    preset = {} if "maps.height" in values else read_preset(DEFAULT_PRESET)
+    return Settings.from_keys(preset | values)
 
 
 def export_dir(arguments: argparse.Namespace) -> Path:

@@ -38,7 +38,6 @@ from ..blender.terrain.instancer import show_as_set
 from ..blender.terrain.reader import save_shaded_map
 from ..errors import InputError
 from ..files.atomic import Outputs, check_suffix, outputs
-from ..files.migrations import NEWEST_LAND
 from ..geometry.tile_rect import TileRect
 from ..land.stage import Stage
 from ..maps.reading import input_files, read_painted, read_types
@@ -46,9 +45,8 @@ from ..maps.world import World
 from ..numerics.arrays import TileKey
 from ..project.erosion_settings import STEPS, with_changes
 from ..project.export_settings import ExportSettings
-from ..project.lands import older_land_line
-from ..project.project_file import DEFAULT_PRESET, with_land
-from ..project.settings import FRESH, PATH_KEYS, TOOL_OPTIONS, Settings
+from ..project.project_file import DEFAULT_PRESET
+from ..project.settings import PATH_KEYS, TOOL_OPTIONS, Settings
 from ..steps import Steps
 from .arguments import check_export_dir, export_dir, is_blend, new_settings, overrides, source_of
 from .progress import finish_with_bar
@@ -97,16 +95,13 @@ def _continue(source: Path, values: dict[str, Any], stage: Stage | None, update:
             "with --preset or --height."
         )
     scene = bpy.context.scene
-    if old and old.settings.land < NEWEST_LAND and "land" not in values:
-        print(older_land_line(source.name, old.settings.land, f"add --set land={NEWEST_LAND}"))
     if not (any(map(_shapes_the_land, values)) or stage or update):
         if values:
             write_panel(scene, with_changes(read_panel(scene), values))
         if values.keys() - TOOL_OPTIONS.keys():
             read_types(panel_settings(scene))  # to refuse a bad value
         return
-    standing = with_maps_of(old.settings, panel_settings(scene)).to_keys() if old else FRESH
-    standing = with_land(standing, values.get("land", standing["land"]))
+    standing = with_maps_of(old.settings, panel_settings(scene)).to_keys() if old else {}
     settings = Settings.from_keys(with_changes(standing, values))
     if old and update and not stage and not unapplied(old.settings, settings):
         _do(update_from_maps(old, settings, keep_edits=True), settings)

@@ -9,25 +9,20 @@ import numpy as np
 from ..erosion import sediment
 from ..geometry.tile_rect import TileRect
 from ..look import channels, ground_colors
-from ..look.sizes import look_size
 from ..numerics.arrays import Array, smoothstep, transformed
 from ..numerics.filters import bilinear
-from ..numerics.noise import derive_seed, fractal
 from ..numerics.sample_grid import SampleGrid
 from ..project.colors import srgb_bytes
-from ..project.settings import CLASSIC, STYLIZED
+from ..project.settings import STYLIZED
 from ..steps import Progress, Steps
 from ..surfaces import blend
 from ..surfaces.catalogue import SURFACES
 from ..surfaces.patterns import SIDE
 from ..surfaces.textures import broad_mipmap
-from ..surfaces.weights import ground_style
-from .source import HEIGHT, NORMAL, PAINT, SURFACED, Source
+from .source import HEIGHT, PAINT, SURFACED, Source
 
 Reader = Callable[[str], Array]
 _PIXELS_AT_ONCE = 100_000
-_BROAD, _FINE = 0.07, 0.06
-"""The standard deviations of the material's two noises, as far as pixels can show them."""
 
 
 def _mix(under: Array, over: Array, share: Array) -> Array:
@@ -61,49 +56,10 @@ def _textured(color: Array, read: Reader, grid: SampleGrid, source: Source) -> A
     """Return the colours with the types' own pictures over them."""
     for kind in source.world.types:
         if (picture := source.pictures.get(kind.name)) is not None:
-            share = smoothstep(0.2, 0.8, read(channels.TYPE_PREFIX + kind.name))
+            share = smoothstep(*ground_colors.TEXTURE_SHOWS, read(channels.TYPE_PREFIX + kind.name))
             repeats = source.world.settings.tile_size / kind.texture_size
             color = _mix(color, _repeated(picture, grid, repeats), share)
     return color
-
-
-def _ground(read: Reader, grid: SampleGrid, source: Source) -> Array:
-    """Return the linear colours that `build_ground` gives on the grid."""
-    settings = source.world.settings
-    tiles, finest = look_size(source.world) / settings.tile_size, 2.5 * grid.cell
-    patch, grain = max(0.2 * tiles, min(finest, 0.2)), max(0.012 * tiles, finest)
-    broad = _BROAD * fractal(grid, derive_seed(settings.seed, 81), patch, 5, 0.68)[..., None]
-    fine = _FINE * fractal(grid, derive_seed(settings.seed, 82), grain, 2, 0.7)[..., None]
-    soil, rock, normal = read(channels.SOIL), read(channels.ROCK), read(NORMAL)
-    tilt = np.arctan2(np.hypot(normal[..., :1], normal[..., 1:2]), normal[..., 2:])
-    slope = np.degrees(tilt) + 34 * broad + 14 * fine
-
-    lane = smoothstep(0.46, 0.53, read(channels.LANE) + 0.1 * fine)
-    color = _mix(soil[..., :3], ground_colors.DIRT, lane)
-    color = _mix(color, rock, smoothstep(-4, 4, slope - 90 * rock[..., 3:]))
-    speckle = 1 + 0.9 * broad + 0.7 * fine
-    color = color * speckle
-    color = _textured(color, read, grid, source)
-    snow = smoothstep(0.46, 0.54, soil[..., 3:] + 0.7 * broad)
-    color = _mix(
-        color, ground_colors.SNOW, snow * smoothstep(3, -3, slope - ground_colors.SNOW_SLIDES_AT)
-    )
-    river = read(channels.RIVER) + 0.2 * fine
-    if source.world.has_laws:
-        bed = ground_colors.BED[:3] * speckle
-        color = _mix(color, bed, smoothstep(*ground_colors.BED_SHOWS, river))
-    else:
-        color = _mix(color, ground_colors.RIVER_WATER, smoothstep(0.38, 0.58, river))
-    if not ground_colors.shows_features(source.world):
-        return _eroded(color, rock * speckle, read, source)
-    drawn = smoothstep(*ground_colors.BED_SHOWS, read(channels.DRAWN_RIVER) + 0.2 * fine)
-    color = _mix(color, ground_colors.BED[:3] * speckle, drawn)
-    trodden = np.maximum(
-        smoothstep(*ground_colors.ROAD_SHOWS, read(channels.ROAD) + 0.3 * fine),
-        smoothstep(*ground_colors.PAD_SHOWS, read(channels.PAD) + 0.3 * fine),
-    )
-    earth = _mix(ground_colors.TRODDEN[:3], ground_colors.DIRT, lane) * speckle
-    return _mix(_eroded(color, rock * speckle, read, source), earth, trodden)
 
 
 def _broad(x: Array, y: Array, z: Array, apart: float) -> Array:
@@ -126,8 +82,8 @@ def _surfaces(read: Reader, grid: SampleGrid, source: Source) -> Array:
     world, size = source.world, source.world.settings.tile_size
     weights = {name: read(channels.SURFACE_PREFIX + name)[..., 0] for name in SURFACES}
     weights = {name: each for name, each in weights.items() if each.any()}
-    if not weights or world.settings.style == STYLIZED:
-        return read(channels.COLOR)[..., :3]
+    if not weights or world.settings.look == STYLIZED:
+        return _textured(read(channels.COLOR)[..., :3], read, grid, source)
     # The material reads it in the scene's space.
     places = np.stack(
         np.broadcast_arrays(grid.x * size, grid.y[:, None] * -size, read(HEIGHT)[..., 0]), -1
@@ -135,7 +91,7 @@ def _surfaces(read: Reader, grid: SampleGrid, source: Source) -> Array:
     x, y, z = np.moveaxis(transformed(source.matrix, places), -1, 0)
     broad = _broad(x, y, z, grid.cell * size)
     color = blend.mean_colors(world, weights, read(channels.TINT), read(channels.ROCK), broad)
-    if (bare := read(SURFACED) < 0.5).any():  # locked in another style
+    if (bare := read(SURFACED) < 0.5).any():  # tiles that store no surfaces
         color = np.where(bare, read(channels.COLOR)[..., :3], color)
     return _textured(color, read, grid, source)
 
@@ -159,9 +115,7 @@ def _strip(source: Source, block: TileRect, grid: SampleGrid, layer: Reader) -> 
             return bilinear(values[int(y[0]) : int(y[-1]) + 2], x, y - int(y[0]))
         return np.zeros((*grid.shape, values.shape[2]), np.float32)
 
-    classic = _direct if source.world.direct else _ground
-    paint = _surfaces if ground_style(source.world) != CLASSIC else classic
-    color = paint(read, grid, source)
+    color = (_direct if source.world.direct else _surfaces)(read, grid, source)
     if source.painted:
         color = color * (1 - (own := read(PAINT))[..., 3:]) + own[..., :3]
     return srgb_bytes(color)

@@ -54,10 +54,7 @@ def write_model(job: Job, shape: ExportMesh) -> str:
     ending, kind = f"_model_{shape.name}", convention_of(job).kind
     if job.source.models_stem:
         return f"{job.source.models_stem}{ending}.{kind.replace('gltf', 'glb')}"
-    alone = [ExportMesh(shape.name, shape.parts)]
-    if (job.settings.target, kind) == ("unreal", "gltf"):
-        write_shapes(job, ending, alone, "obj")  # which 0.1 wrote, and scripts may read
-    return write_shapes(job, ending, alone, kind)
+    return write_shapes(job, ending, [ExportMesh(shape.name, shape.parts)], kind)
 
 
 def _rows(shapes: list[ExportMesh], convention: Convention) -> Iterator[str]:

@@ -118,7 +118,7 @@ def write_grey_weights(
     field: HeightField, plate: RasterGrid, surfaces: Layers | None
 ) -> Mapping[str, dict[str, str]]:
     """Write a grey PNG of each layer's weight, and return the manifest's entries."""
-    folder, world, entries = field.job.folder, field.source.world, {}
+    folder, entries = field.job.folder, {}
     sets = ("weights", "layer", layers_of_types(field, plate)), ("surfaces", "surface", surfaces)
     for key, word, layers in sets:
         if layers:
@@ -126,8 +126,4 @@ def write_grey_weights(
                 name: folder.write(f"_{word}_{name}{plate.ending}.png", png_bytes(own))
                 for name, own in zip(layers.names, layers.as_bytes, strict=True)
             }
-    if world.direct and (old := safe_name(world.types[0].name, "type")).lower() != "ground":
-        # 0.1 named it after the first type, and engines import again by the file's name.
-        copy = folder.staged[entries["weights"]["ground"]].read_bytes()
-        folder.write(f"_layer_{old}{plate.ending}.png", copy)
     return entries

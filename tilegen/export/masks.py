@@ -28,11 +28,9 @@ def _water(field: HeightField, plate: RasterGrid) -> Array:
     """Return the water's cover from 0 to 1: sea, lakes, rivers and what erosion has left."""
     standing = (bilinear(field.heights, plate.x, plate.y) < field.sea)[..., None]
     standing |= field.layer(plate, LAKE_DEPTH) > 1e-3
-    cover = field.layer(plate, RIVER)
-    if field.source.world.has_laws:  # the depth says where, and the cover gives a smooth edge
-        running = smoothstep(0.42, 0.5, cover) * (field.layer(plate, RIVER_DEPTH) > 0)
-    else:
-        running = smoothstep(0.38, 0.58, cover)
+    # The depth says where, and the cover gives a smooth edge.
+    running = smoothstep(0.42, 0.5, field.layer(plate, RIVER))
+    running *= field.layer(plate, RIVER_DEPTH) > 0
     left = smoothstep(*WATER_SHOWS, field.layer(plate, ATTRIBUTES[WATER]))
     if field.source.courses:
         running = np.maximum(running, smoothstep(0.42, 0.5, field.layer(plate, DRAWN_RIVER)))

@@ -4,7 +4,6 @@ import numpy as np
 
 from ..erosion import sediment
 from ..look import channels
-from ..look.ground_colors import mixed_color
 from ..look.vertex_layers import grey_layers
 from ..maps.world import World
 from ..numerics.arrays import Array, smoothstep
@@ -17,8 +16,8 @@ _SHOWS = 0.02, 0.06
 """The differences in sRGB over which paint takes over. Smaller ones are only rounding."""
 
 
-def _unpainted(world: World, piece: TileMesh) -> Array:
-    """Return the (n, 3) colours that follow from the tile's other attributes."""
+def _unpainted(world: World, piece: TileMesh) -> Array | None:
+    """Return the (n, 3) colours that follow from the tile's other attributes, if any do."""
     count = len(piece.vertices)
 
     def read(name: str) -> Array:
@@ -28,20 +27,15 @@ def _unpainted(world: World, piece: TileMesh) -> Array:
         )
         return own.astype(np.float32) if width > 1 else own[:, 0].astype(np.float32)
 
-    soil, rock, slope = read(channels.SOIL), read(channels.ROCK), read(channels.SLOPE)
     if (tint := read(channels.TINT)).any():
         weights = {name: read(channels.SURFACE_PREFIX + name) for name in SURFACES}
-        return mean_colors(world, weights, tint, rock)
-    if world.direct:
-        color = grey_layers(world, piece.vertices[:, 2], np.ones((count, 3)))[channels.COLOR]
-        rock = rock + sediment.BARE_ROCK
-    else:
-        covers = soil[:, 3], read(channels.LANE), read(channels.RIVER)
-        under, over = soil.T[:3, None], rock.T[:3, None]
-        color = mixed_color(world, under, over, slope, 90 * rock[:, 3], *covers)[:, 0].T
-    depths = np.column_stack([0 * slope, *map(read, sediment.ATTRIBUTES.values())])
-    color, rock = (np.insert(each[:, :3], 3, 1, axis=-1) for each in (color, rock))
-    return sediment.eroded_color(color, rock, depths, world.settings.tile_size)[:, :3]
+        return mean_colors(world, weights, tint, read(channels.ROCK))
+    if not world.direct:
+        return None
+    grey = grey_layers(world, piece.vertices[:, 2], np.ones((count, 3)))[channels.COLOR]
+    depths = np.column_stack([np.zeros(count), *map(read, sediment.ATTRIBUTES.values())])
+    rock = np.broadcast_to(sediment.BARE_ROCK, grey.shape)
+    return sediment.eroded_color(grey, rock, depths, world.settings.tile_size)[:, :3]
 
 
 def painting(world: World, piece: TileMesh, name: str) -> Array | None:
@@ -51,5 +45,8 @@ def painting(world: World, piece: TileMesh, name: str) -> Array | None:
     """
     if (shown := piece.layer(name)) is None or shown.shape[1] != 4:
         return None
-    apart = np.abs(to_srgb(shown[:, :3]) - to_srgb(_unpainted(world, piece))).max(axis=1)
-    return np.insert(shown[:, :3], 3, 1, axis=1) * smoothstep(*_SHOWS, apart)[:, None]
+    color = np.insert(shown[:, :3], 3, 1, axis=1)
+    if (unpainted := _unpainted(world, piece)) is None:  # the bake has nothing finer either
+        return color
+    apart = np.abs(to_srgb(shown[:, :3]) - to_srgb(unpainted)).max(axis=1)
+    return color * smoothstep(*_SHOWS, apart)[:, None]

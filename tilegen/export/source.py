@@ -20,12 +20,12 @@ from ..look.water_surfaces import DRAWN, WaterSurface
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, around
 from ..project.colors import linear
-from ..project.settings import COVER_REACH, STYLIZED
+from ..project.settings import COVER_REACH
 from ..query.tile_meshes import TileMesh, lattice
 from ..surfaces.catalogue import Surface
 from ..surfaces.chosen import texture_set
 from ..surfaces.textures import TextureSet
-from ..surfaces.weights import ground_style, has_surfaces, surface_layers
+from ..surfaces.weights import surface_layers
 from .mesh_data import ExportMaterial, ExportMesh
 from .painting import painting
 
@@ -99,9 +99,7 @@ class Source:
         return TileRect.enclosing(self.keys, self.world.settings.resolution)
 
     def facets(self, keys: Iterable[TileKey]) -> dict[TileKey, Array]:
-        """Return `flat` for these tiles. In the stylized style, all quads are flat."""
-        if ground_style(self.world) == STYLIZED:
-            return dict.fromkeys(keys, np.ones((self.world.settings.resolution,) * 2, bool))
+        """Return `flat` for these tiles."""
         return {key: self.flat[key] for key in keys if key in self.flat}
 
     def pieces(self, keys: Iterable[TileKey]) -> dict[TileKey, TileMesh]:
@@ -183,12 +181,12 @@ class Source:
         """Return an attribute, `NORMAL` or `HEIGHT`, as (rows, columns, components) within the map.
 
         A tile that lacks it gets its type's plain colour, an upward normal, or zero. The surfaces
-        of one in the classic style are worked out.
+        of one that stores none are worked out.
         """
         x, y = lattice(rect, self.world)
         width = {NORMAL: 3, HEIGHT: 1, SURFACED: 1, PAINT: 4}.get(name) or channel_of(name).width
         grid, pieces = np.zeros((len(y), len(x), width), np.float32), self.pieces(rect.keys)
-        if name == NORMAL or (name.startswith(SURFACE_PREFIX) and not has_surfaces(self.world)):
+        if name == NORMAL:
             self.normals(pieces)  # all at once, which is faster
         read = {key: self._values(key, piece, name) for key, piece in pieces.items()}
         found = {key: own for key, own in read.items() if own is not None and own.shape[1] == width}

@@ -89,7 +89,7 @@ def _meshes(model: str, is_realistic: bool, stone: Color | None) -> list[ExportM
 
 def stand_in_meshes(world: World, model: str) -> list[ExportMesh]:
     """Return a mesh for each variant of a built-in model, if the world's style has it."""
-    if model == OUTCROP and world.settings.style != REALISTIC:
+    if model == OUTCROP and world.settings.look != REALISTIC:
         return []
     stone = stone_color(world) if PICTURES[model] is STONE else None
-    return _meshes(model, world.settings.style == REALISTIC, stone)
+    return _meshes(model, world.settings.look == REALISTIC, stone)

@@ -119,7 +119,7 @@ class Waters:
         lines = self._streams(area, running, standing)
         own, onward = np.arange(len(lines.cells)), lines.paths.receiver
         places = lines.smoothed(lines.places, _BENDS).astype(complex)
-        # Land 1's rivers have no surface, and lie on the ground.
+        # Where a river has no surface, its line lies on the ground.
         level = np.where(np.isfinite(self._level), self._level, self._ground).take(lines.cells)
         level = np.maximum(level, world.sea)
         last = Paths(np.where(lines.donor[onward] == own, onward, own)).at_outlet(own)

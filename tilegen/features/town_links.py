@@ -54,7 +54,7 @@ def _tree(apart: Array) -> list[tuple[int, int]]:
 @lru_cache(maxsize=4)
 def town_links(world: World) -> list[Feature]:
     """Return a road for each link. In a symmetric world, their images give the other links."""
-    if not (world.has_laws and world.settings.link_towns) or world.direct:
+    if not world.settings.link_towns or world.direct:
         return []
     land = world.level > world.sea
     settled = world.per_tile([Lanes.of(kind, 0) is not None for kind in world.types]) & land

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .migrations import Format
 from .text import lines_of, read_text
 
 _ASSIGNMENT = re.compile(r"""(\s*(?:[\w .-]|"[^"]*"|'[^']*')+=)\s*(.*)""")
@@ -75,8 +74,8 @@ def _repaired(line: str) -> str:
     return f"{key} {_repaired_value(key, assignment[2])}"
 
 
-def read_toml(path: Path, form: Format, text: str | None = None) -> dict[str, Any]:
-    """Return a project's or dictionary's tables in today's format, without the `format` key."""
+def read_toml(path: Path, text: str | None = None) -> dict[str, Any]:
+    """Return a file's tables, with its format's number under `format`: 1 unless it says."""
     lines = lines_of(read_text(path) if text is None else text, path)
     try:
         tables = tomllib.loads("\n".join(map(_repaired, lines)))
@@ -88,7 +87,7 @@ def read_toml(path: Path, form: Format, text: str | None = None) -> dict[str, An
     if len(keys) > 1:
         raise InputError(f"{path}: format is given twice. Remove one.")
     number = tables.pop(keys[0]) if keys else 1
-    return form.upgraded(tables, int(number) if number in tuple("123456789") else number, str(path))
+    return tables | {"format": int(number) if number in tuple("123456789") else number}
 
 
 def plain_key(key: str) -> str:

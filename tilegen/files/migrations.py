@@ -1,7 +1,8 @@
 """The format number of each thing that users store, and the steps from older formats.
 
 To change a format, add a function from the old form to the new to its `steps`. That raises its
-number. A step never changes once it is released, and it must not move any land.
+number. A step never changes once it is released, and it must not move any land. What
+takes more than a stored table to migrate, such as meshes and materials, is in `blender/migration/`.
 """
 
 import hashlib
@@ -12,11 +13,6 @@ from typing import Any, NamedTuple
 from ..errors import InputError
 
 Stored = dict[str, Any]
-
-NEWEST_LAND = 2
-"""The revision of the methods that shape the land. A terrain keeps the one it was built with."""
-NEWEST_MATERIAL = 1
-"""The same for its look."""
 
 
 def from_newer_release(where: str, what: str) -> InputError:
@@ -48,11 +44,46 @@ def _with_id_and_revisions(record: Stored) -> Stored:
     return record | {"id": own, "land": 1, "material": 1}
 
 
-PROJECT_FORMAT = Format()
+def _with_one_look(settings: Stored) -> Stored:
+    """Replace the styles that are gone. The classic one had the stylized one's water and models."""
+    style = str(settings.get("look.style", "auto")).strip().lower()
+    if style == "auto":
+        style = "classic" if settings.get("land") == 1 else "realistic"
+    return settings | {"look.style": "stylized" if style == "classic" else style}
+
+
+def _without_land(settings: Stored) -> Stored:
+    return {key: value for key, value in settings.items() if key != "land"}
+
+
+def _project_for_one_engine(settings: Stored) -> Stored:
+    """A project stores no ground, so it gets today's land, and today's look unless it names one."""
+    settings = _without_land(settings)
+    return _with_one_look(settings) if "look.style" in settings else settings
+
+
+def _scene_for_one_engine(settings: Stored) -> Stored:
+    """Keep a standing terrain's look. Land 1 never linked towns, whatever the setting said."""
+    settings = {"land": 1} | settings
+    links = {"roads.link_towns": False} if settings["land"] == 1 else {}
+    return _without_land(_with_one_look(settings) | links)
+
+
+def _panel_for_one_engine(panel: Stored) -> Stored:
+    return panel | {"settings": _scene_for_one_engine(panel["settings"])}
+
+
+def _record_for_one_engine(record: Stored) -> Stored:
+    settings = _scene_for_one_engine(record["settings"] | {"land": record["land"]})
+    return record | {"settings": settings}
+
+
+PROJECT_FORMAT = Format((_project_for_one_engine,))
+"""A project's values, by dotted key."""
 DICTIONARY_FORMAT = Format()
-RECORD_FORMAT = Format((_with_id_and_revisions,))
+RECORD_FORMAT = Format((_with_id_and_revisions, _record_for_one_engine))
 """A terrain in a .blend."""
-PANEL_FORMAT = Format((dict,))
-"""The panel's settings in a .blend. Format 2 may also name their project file."""
+PANEL_FORMAT = Format((dict, _panel_for_one_engine))
+"""The panel's settings in a .blend. From format 2 on, they may also name their project file."""
 COURSES_FORMAT = Format()
 """The planned courses of a terrain's drawn features, in a .blend."""

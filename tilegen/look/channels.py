@@ -72,7 +72,7 @@ CHANNELS = {
     RIVER: Channel(shown=True),  # over one half in a river
     LANE: Channel(shown=True),  # over one half on a lane; it falls with the distance squared
     TYPE_PREFIX: Channel(eases=True),
-    # What it adds for the surfaces, in any style but the classic.
+    # What it adds for the surfaces.
     MOTTLE: _SETTING,  # noise of deviation 1
     CURVATURE: _SETTING,  # from -1 in gullies to 1 on crests
     MOISTURE: _SETTING,

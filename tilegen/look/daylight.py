@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 from ..maps.world import World
-from ..project.settings import CLASSIC
 
 HAZE_COLOR = 0.56, 0.68, 0.86
 
@@ -27,8 +26,6 @@ class Daylight(NamedTuple):
     @classmethod
     def usual(cls, world: World) -> "Daylight":
         """Return what Set Up Camera and Light begins with."""
-        if world.settings.style == CLASSIC:
-            return cls(clouds=0.0)
         return cls(haze=usual_haze(max(world.level.shape) * world.settings.tile_size))
 
     @property

@@ -1,4 +1,4 @@
-"""The lengths by which the look of a world is measured. In land 1, both are a tile's side."""
+"""The lengths by which the look of a world is measured."""
 
 from ..maps.world import World
 
@@ -8,8 +8,6 @@ def look_size(world: World) -> float:
 
     They stay near their size in life however large a tile is.
     """
-    if not world.has_laws:
-        return world.settings.tile_size
     return min(max(world.life_size, 100), 256) * world.settings.landscape_scale
 
 

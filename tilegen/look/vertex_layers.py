@@ -30,7 +30,6 @@ from ..numerics.mirror import NO_FLIP, flipped
 from ..numerics.noise import derive_seed, fractal
 from ..numerics.sample_grid import SampleGrid
 from ..project.colors import linear, to_linear
-from ..project.settings import CLASSIC
 from .channels import (
     COLOR,
     CURVATURE,
@@ -49,7 +48,7 @@ from .channels import (
     TYPE_PREFIX,
     channel_of,
 )
-from .ground_colors import BEACH, BED, SAND, mix, mixed_color
+from .ground_colors import BEACH, BED, SAND, mix
 from .lanes import SETTLED, Lanes
 from .sizes import look_height, look_size
 
@@ -234,8 +233,6 @@ class Painter:
     def _soil(self, here: _Here, color: Array) -> Array:
         """Return the soil's colour: paler on crests, darker where wet, and bare on shores."""
         beach, bed = self._beach(here), self._lake_bed(here)
-        if bed is not None and not self.world.has_laws:  # its lakes lie on sand
-            beach, bed = bed if beach is None else np.maximum(bed, beach), None
         if beach is not None and beach.min() == 1:
             return SAND[:3, None, None]
         plants = 0.3 + 0.7 * smoothstep(0.9, 1.2, color[1] / (color[0] + 1e-6))
@@ -249,7 +246,7 @@ class Painter:
 
     def _rock(self, here: _Here, color: Array, weights: dict[int, Array]) -> Array:
         """Return the rock's colour: mottled, lighter on crests, and banded by any strata."""
-        rock = (-0.8 if self.settings.style == CLASSIC else -0.3) * _DRY * here.mottle
+        rock = -0.3 * _DRY * here.mottle
         rock += 1
         rock *= 1 + 0.33 * here.ridge
         rock *= color
@@ -322,8 +319,8 @@ class Painter:
     ) -> dict[str, Array]:
         """Return all layers over the rectangle.
 
-        The colour is soil under rock, snow, lanes and rivers. The soil layer's alpha holds the
-        snow, and the rock layer's the slope from which rock shows, as a share of 90 degrees.
+        The soil layer's alpha holds the snow, and the rock layer's the slope from which rock shows,
+        as a share of 90 degrees. The colour is the soil's, until the surfaces are laid over it.
         """
         window, slope = self.land.rect.window(part), slope_of(normals)
         heights, size = self.land.heights[window].copy(), self.settings.tile_size
@@ -346,15 +343,11 @@ class Painter:
             layers[FLOW] = water.area * np.float32(self.settings.tile_size**2)
             layers |= {RIVER: water.river, LAKE_DEPTH: water.lake_depth}
             layers[RIVER_DEPTH] = water.river_depth
-        covers = snow, lanes, layers.get(RIVER)
-        color = mixed_color(self.world, soil, rock, slope, rock_slope, *covers)
         colors = {
-            COLOR: rgba(color, 1, slope.shape),
+            COLOR: rgba(soil, 1, slope.shape),
             SOIL: rgba(soil, 0 if snow is None else snow, slope.shape),
             ROCK: rgba(rock, rock_slope / 90, slope.shape),
         }
-        if self.settings.style == CLASSIC:
-            return colors | layers
         before: Array | float = 0.0
         for index, total in zip(weights, accumulate(weights.values()), strict=True):
             total = in_steps(total, 1024)  # the running sum, so that they still add up to 1

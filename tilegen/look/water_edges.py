@@ -1,4 +1,4 @@
-"""The height of land 2's lakes and rivers at each vertex, and at a ring of vertices on the banks.
+"""The height of lakes and rivers at each vertex, and at a ring of vertices on the banks.
 
 The ring lets a surface run on into the bank, so the water's edge is the line where the ground rises
 through it, and not the outline of some quads.

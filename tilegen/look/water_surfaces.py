@@ -10,7 +10,7 @@ from ..geometry.triangles import halves, ring_quads
 from ..land.landscape import Land
 from ..maps.world import World
 from ..numerics.arrays import Array, smoothstep, transformed
-from ..numerics.filters import bilinear, grow
+from ..numerics.filters import bilinear
 from ..project.colors import linear
 from ..query.terrain import Terrain, add_water
 from .sizes import look_height
@@ -93,7 +93,7 @@ def darkness(depth: Array, world: World) -> Array:
     """Return how deep water looks, from 0 to 1, for depths in metres."""
     share = np.clip(depth / deep(world), 0, 1)
     # The first metre counts most, so that a river shows, and matches the lake that it enters.
-    return share**0.4 if world.has_laws else share
+    return share**0.4
 
 
 def water_color(dark: Array) -> Array:
@@ -165,20 +165,15 @@ def inland_surfaces(world: World, land: Land | None) -> dict[str, WaterSurface]:
     Each reaches a ring of vertices beyond the water, so that its edge is where the ground rises
     through it. Where the two meet they share their vertices, and no quad.
     """
-    found = dict.fromkeys(INLAND, NO_WATER)
     if not (land and (water := land.water) and water.depth.any()):
-        return found
+        return dict.fromkeys(INLAND, NO_WATER)
     ground, grid, size = land.heights, land.rect.grid, world.settings.tile_size
     lake = water.lake_depth > 0
-    if world.has_laws:
-        surface = surface_heights(world, ground, water)
-        rivers = ~_whole_quads(~running(world, ground, water))
-        quads = {"Lakes": ~_whole_quads(~lake) & ~rivers, "Rivers": rivers}
-    else:
-        surface = grow(np.where(lake, ground + water.lake_depth, -np.inf))
-        quads = {"Lakes": _whole_quads(np.isfinite(surface))}
+    surface = surface_heights(world, ground, water)
+    rivers = ~_whole_quads(~running(world, ground, water))
+    quads = {"Lakes": ~_whole_quads(~lake) & ~rivers, "Rivers": rivers}
     x, y = grid.x * size, grid.y * size
-    return found | {name: _sheet(x, y, surface, ground, own) for name, own in quads.items()}
+    return {name: _sheet(x, y, surface, ground, own) for name, own in quads.items()}
 
 
 def flood(ground: Terrain, world: World, inland: Iterable[WaterSurface], matrix: Array) -> Terrain:

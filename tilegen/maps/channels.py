@@ -72,12 +72,12 @@ def _is_atlas(shares: Array) -> bool:
     return colors > 64 and cells < 120
 
 
-def _likely_channel(shares: Array, settings: Settings, path: Path) -> tuple[str, str]:
+def _likely_channel(shares: Array, path: Path) -> tuple[str, str]:
     """Guess how to read a coloured height map. Return the channel and the reason."""
     packing = _packing(shares)
-    if packing == TWO_BYTES:  # red alone is the same land in steps, which land 1 keeps
+    if packing == TWO_BYTES:
         reason = f'red and green look like the two bytes of one number, "{TWO_BYTES}"'
-        return TWO_BYTES if settings.has_laws else "red", reason
+        return TWO_BYTES, reason
     if packing:
         name = "Terrarium" if packing == "terrarium" else "Terrain-RGB"
         return packing, f"they look like metres packed as {name}"
@@ -85,12 +85,10 @@ def _likely_channel(shares: Array, settings: Settings, path: Path) -> tuple[str,
         return "luminance", "it may be a terrain map, or tinted by height"
     if not _is_atlas(shares):
         return "red", "water may be painted blue, or it may be tinted by height"
-    if settings.has_laws:
-        raise InputError(
-            f"{path}: {_TINTED}. Use the grey picture or the elevation data that it was made "
-            "from, or set maps.channel to read it anyway."
-        )
-    return "red", _TINTED
+    raise InputError(
+        f"{path}: {_TINTED}. Use the grey picture or the elevation data that it was made from, or "
+        "set maps.channel to read it anyway."
+    )
 
 
 def one_channel(
@@ -108,7 +106,7 @@ def one_channel(
             return red, "red", ()
         if not (coloured := apart > _TINT).any():
             return shares.mean(axis=-1), "red", ()
-        channel, reason = _likely_channel(shares, settings, path)
+        channel, reason = _likely_channel(shares, path)
         notes = (
             f"it is not grey but has colours ({pixels_at(coloured)}): {reason}. It is read as "
             f'"{channel}"; set maps.channel to choose',

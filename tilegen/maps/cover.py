@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from ..numerics.arrays import Array
-from ..project.settings import Settings
 from .formats import gis
 from .formats.raster import Raster, is_no_data
 from .height_map import Heights
@@ -17,7 +16,7 @@ _MOST_CODE = 4095
 
 
 def on_the_same_ground(
-    raster: Raster, path: Path, heights: Heights, height_path: Path, settings: Settings
+    raster: Raster, path: Path, heights: Heights, height_path: Path
 ) -> tuple[Raster, tuple[str, ...]]:
     """Return a terrain map cut to the height map's ground if it can be, or else with a warning."""
     if not (raster.place and heights.place):
@@ -28,23 +27,22 @@ def on_the_same_ground(
     cell = np.maximum((own[1] - own[0]) / raster.pixels, (wanted[1] - wanted[0]) / heights.pixels)
     if (np.abs(own - wanted) <= 1.01 * cell).all():
         return raster, ()
-    if settings.has_laws and gis.is_installed():
+    if gis.is_installed():
         return gis.aligned(raster, path, heights.place, height_path, heights.values.shape), ()
-    other = gis.INSTALL if settings.has_laws else "use land 2 and rasterio"
     return raster, (
         f"it covers other ground than {height_path.name}, but is stretched over it. Cut it to the "
-        f"same extent with gdalwarp, or {other}",
+        f"same extent with gdalwarp, or {gis.INSTALL}",
     )
 
 
-def as_codes(raster: Raster, settings: Settings) -> Raster | None:
+def as_codes(raster: Raster) -> Raster | None:
     """Return a map of class codes as 8-bit colours, or None if it is no such map.
 
     A code up to 255 is that grey, and a larger one is the colour with that number.
     """
     values, missing = raster.values, is_no_data(raster)[..., 0] | np.isnan(raster.values[..., 0])
     if raster.full_scale == 255:
-        if not (raster.cell and values.shape[2] == 1 and settings.has_laws):
+        if not (raster.cell and values.shape[2] == 1):
             return None
     elif raster.full_scale not in (None, 65535) or (values != values[..., :1])[~missing].any():
         return None

@@ -144,7 +144,7 @@ def levels(heights: Heights, settings: Settings, path: Path) -> tuple[Array, tup
     if not missing.any():
         return settings.height_offset + values * scale, notes
     cause = "no data" if heights.hidden is None else "transparent"
-    outside = touching_edge(missing & settings.has_laws)
+    outside = touching_edge(missing)
     sea = outside & (settings.sea_level is not None)
     if (gaps := missing & ~sea).any():
         values = filled_heights(values)

@@ -10,9 +10,8 @@ from ..project.colors import parse_color
 from ..project.dictionary import TYPE_OPTIONS, TerrainType, has_own_color, type_number
 from ..project.dispersion_cell import parse_cell
 from ..project.feature_settings import FEATURES
-from ..project.lands import unused_keys
 from ..project.overrides import overridden, overridden_tiles, tile_setting
-from ..project.settings import CLASSIC, Settings
+from ..project.settings import Settings
 from .auto_types import types_by_level
 from .sea import at_sea_level, painted_sea, sunk, surface_of, with_shelf
 from .tactics_notes import tactics_notes
@@ -24,10 +23,10 @@ def _south_first(item: tuple[TileKey, object]) -> tuple[int, int]:
     return -item[0][1], -item[0][0]
 
 
-def _with_plain_rock(kind: TerrainType, land: int) -> TerrainType:
+def _with_plain_rock(kind: TerrainType) -> TerrainType:
     """Return the type with a rock colour that tints nothing, unless the user gave it one."""
     plain = parse_color(TYPE_OPTIONS["rock"].default, "rock", kind.name)
-    return kind if has_own_color(kind, "rock", land) else replace(kind, rock=plain)
+    return kind if has_own_color(kind, "rock") else replace(kind, rock=plain)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +99,7 @@ class PaintedMaps:
         level, index, spread = (
             copied(e, FLIPS[settings.symmetry]) for e in (own.level, index, spread)
         )
-        if settings.has_laws and not self.direct:
+        if not self.direct:
             water = np.array([kind.is_water for kind in self.types])[index]
             sea = at_sea_level(level, settings)
             if settings.sea_level is None and (sea := painted_sea(water, level)).any():
@@ -109,10 +108,9 @@ class PaintedMaps:
                     surface = surface_of(sea, ~water, level, spread, settings.tile_size)
                 settings = replace(settings, sea_level=surface)
             level = sunk(sea, level, spread, settings)
-        textures = {} if settings.style == CLASSIC else self.textures
-        types = self.types
+        types, textures = self.types, self.textures
         if "rock" in textures:
-            types = tuple(_with_plain_rock(kind, settings.land) for kind in types)
+            types = tuple(_with_plain_rock(kind) for kind in types)
         below, above = spread[..., 0], spread[..., 1]
         world = World(settings, types, index, level, below, above, self.direct, textures)
         if (on_ramp := world.ramps.axis >= 0).any():  # its own pixels' level must count nowhere
@@ -127,11 +125,11 @@ class PaintedMaps:
             (x, y) for x, y in overridden_tiles(settings.changes) if x >= columns or y >= rows
         ]
         waiting = [f"Tile {key} has an override, but lies outside the map" for key in outside[:1]]
-        notes = [*self.remarks, *waiting, *unused_keys(settings, self.types)]
+        notes = [*self.remarks, *waiting]
         if self.direct and settings.symmetry != "none":
             notes.append("Direct mode does not use grid.symmetry")
-        if settings.textures and (self.direct or settings.style == CLASSIC):
-            notes.append("Direct mode and the classic style do not use look.textures")
+        if settings.textures and self.direct:
+            notes.append("Direct mode does not use look.textures")
         notes += tactics_notes(world := self.world(settings))
         if (sea := world.settings.sea_level) != settings.sea_level:
             notes.append(

@@ -55,7 +55,7 @@ class Readers:
         """Return a map's unsaved pixels if it has any, and else decode its file."""
         if raster := self.unsaved(path):
             limited(path, check_size, settings)(*raster.pixels)
-            return with_sidecars(raster, path, settings)
+            return with_sidecars(raster, path)
         return read_raster(path, self.pixels, settings, check_size)
 
 
@@ -101,7 +101,7 @@ def _direct_tiles(width: int, height: int, settings: Settings) -> reduce.Size:
 def _read_heights(settings: Settings, readers: Readers) -> tuple[Path, Heights]:
     if not settings.height_map:
         raise InputError("There is no height map. Choose a greyscale picture for maps.height.")
-    path = Path(relocated(settings.height_map, settings.land))
+    path = Path(relocated(settings.height_map))
 
     def check_size(width: int, height: int) -> None:
         if settings.direct and min(width, height) < 2:
@@ -157,7 +157,7 @@ def _read_types(
     size: reduce.Size,
     heights: Heights,
 ) -> tuple[Array, list[str]]:
-    path = Path(relocated(settings.terrain_map, settings.land))
+    path = Path(relocated(settings.terrain_map))
 
     def check_size(columns: int, rows: int) -> None:
         if (columns, rows) != size and not settings.tiles:
@@ -171,9 +171,7 @@ def _read_types(
         index = types_by_letter(readers.text(path), types, path, check_size)
     else:
         raster = readers.raster(path, settings, None if heights.place else check_size)
-        raster, notes = on_the_same_ground(
-            raster, path, heights, Path(settings.height_map), settings
-        )
+        raster, notes = on_the_same_ground(raster, path, heights, Path(settings.height_map))
         check_size(*raster.pixels)
         index, more = types_by_color(raster, types, path, settings)
         notes += more
@@ -183,7 +181,7 @@ def _read_types(
 def _read_dispersion(
     settings: Settings, readers: Readers, size: reduce.Size, pixels: reduce.Size
 ) -> Array:
-    path = Path(relocated(settings.dispersion_map, settings.land))
+    path = Path(relocated(settings.dispersion_map))
     sizes = [size, pixels, None] if settings.tiles else [size]
     text = readers.text(path)
     table = parse_dispersion(text, path, sizes)
@@ -287,8 +285,8 @@ def measure(settings: Settings, readers: Readers) -> tuple[float | None, bool]:
 
 def read_types(settings: Settings, scale: float = 1.0) -> tuple[TerrainType, ...]:
     """Read the terrain dictionary, with the project's changes applied, at a `relief_scale`."""
-    path = Path(relocated(settings.dictionary, settings.land)) if settings.dictionary else None
-    return read_dictionary(path, settings.changes, settings.land, scale)
+    path = Path(relocated(settings.dictionary)) if settings.dictionary else None
+    return read_dictionary(path, settings.changes, scale)
 
 
 def read_painted(settings: Settings, readers: Readers) -> PaintedMaps:
@@ -317,5 +315,5 @@ def input_files(settings: Settings) -> list[Path]:
     names += map(str, texture_files(settings.textures))
     with suppress(InputError):  # a built .blend needs no dictionary
         names += [name for kind in read_types(settings) for name in (kind.library, kind.texture)]
-    paths = (Path(relocated(e, settings.land)) for e in names if e and isinstance(e, str))
+    paths = (Path(relocated(e)) for e in names if e and isinstance(e, str))
     return [part for path in paths for part in parts_of(path)]

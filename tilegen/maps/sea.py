@@ -19,7 +19,7 @@ def shelf_depth(tile_size: float) -> float:
 
 def at_sea_level(heights: Array, settings: Settings) -> Array:
     """Return a mask of the ground at exactly sea level, which is how maps store the ocean."""
-    if settings.sea_level is None or not settings.has_laws:
+    if settings.sea_level is None:
         return np.zeros(heights.shape, bool)
     return np.abs(heights - settings.sea_level) < _SAME_LEVEL
 

@@ -227,7 +227,7 @@ def types_by_color(
 
     Raise UnknownColors for colours of no type, unless `maps.unknown_colors` is "nearest".
     """
-    codes, weights = as_codes(raster, settings), splat_weights(raster)
+    codes, weights = as_codes(raster), splat_weights(raster)
     has_four_weights = weights is not None and weights.shape[2] == 4
     if weights is not None and has_four_weights:
         raster = strongest(raster, weights)

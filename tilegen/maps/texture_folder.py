@@ -13,7 +13,6 @@ import numpy as np
 
 from ..errors import InputError
 from ..files.lenient_toml import read_toml, with_plain_keys
-from ..files.migrations import PROJECT_FORMAT
 from ..files.text import read_start
 from ..numerics.arrays import Array
 from ..option import Option, check_table
@@ -167,7 +166,8 @@ def read_textures(
             f"{folder}: it holds no surface's textures. Put each set in a sub-folder named one of "
             f"{', '.join(SURFACE_NAMES)}."
         )
-    stated = read_toml(path, PROJECT_FORMAT) if (path := folder / SIZES).exists() else {}
+    stated = read_toml(path) if (path := folder / SIZES).exists() else {}
+    stated.pop("format", None)
     sizes = check_table(with_plain_keys(stated, str(path)), _SIZE_OPTIONS, str(path))
     for surface, paths in pictures.items():
         files, before = _by_role(surface, paths, folder), (known or {}).get(surface)

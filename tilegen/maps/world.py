@@ -108,13 +108,13 @@ class World:
     def ramps(self) -> Ramps:
         # By name, since a region's worker has a copy of the generator.
         is_ramp = self.per_tile([kind.generator.name == RAMP.name for kind in self.types])
-        return find_ramps(self.level, is_ramp & self.has_laws)
+        return find_ramps(self.level, is_ramp)
 
     @cached_property
     def sharp(self) -> Array:
         """A mask of the ramps and the tiles with cliff edges, whose levels are not blended."""
         cliffs = self.per_tile([kind.edge == "cliff" for kind in self.types])
-        return (cliffs | (self.ramps.axis >= 0)) & self.has_laws
+        return cliffs | (self.ramps.axis >= 0)
 
     @cached_property
     def town(self) -> Array:
@@ -139,21 +139,16 @@ class World:
         """The dispersion below and above that is in effect: level ground has none."""
         return self.below * ~self.holds_level, self.above * ~self.holds_level
 
-    @property
-    def has_laws(self) -> bool:
-        """Whether it is land 2 or later, with hillslope laws and rivers that have a surface."""
-        return self.settings.has_laws
-
     @cached_property
     def dry(self) -> Array:
         """A mask of the tiles that rivers and lakes keep off."""
-        return ~self.per_tile([kind.rivers for kind in self.types]) & self.has_laws
+        return ~self.per_tile([kind.rivers for kind in self.types])
 
     @cached_property
     def riverless(self) -> Array:
         """A mask of the dry tiles, and of those with a range of zero, in which no bed fits."""
         no_room = (np.add(*self.spread) == 0) & ~self.holds_level & ~self.painted_water
-        return self.dry | no_room & self.has_laws
+        return self.dry | no_room
 
     @cached_property
     def features(self) -> tuple[Feature, ...]:
@@ -183,8 +178,6 @@ class World:
     @property
     def river_area(self) -> float:
         """The square tiles that must drain through a point for a river to show."""
-        if not self.has_laws:
-            return 1.6
         # On large tiles, a small river would be far narrower than a quad.
         usual = max(_RIVER_AREA / self.life_size**2, 4)
         return min(usual / max(self.settings.river_amount, 1e-9), 2.0 * self.level.size + 1)

@@ -14,14 +14,13 @@ import numpy as np
 
 from ..errors import InputError
 from ..files.atomic import unused_path
-from ..files.migrations import NEWEST_LAND
 from ..files.png import png_bytes
 from ..numerics.arrays import Array
 from ..numerics.mirror import FLIPS, copied
 from ..project.dictionary import SCALED_KEYS, default_types, relief_scale, type_setting
 from ..project.overrides import OVERRIDABLE, overridden, tile_setting
 from ..project.project_file import is_preset_file, read_project
-from ..project.settings import FRESH, PROJECT_FILE, Settings
+from ..project.settings import PROJECT_FILE, Settings
 from ..project.toml_writer import project_text, with_maps_named
 from .dispersion import format_dispersion
 from .painted import PaintedMaps
@@ -34,7 +33,7 @@ MAP_NAMES = {
     "maps.terrain": "terrain.png",
     "maps.dispersion": "dispersion.txt",
 }
-NEW_SETTINGS = {**FRESH, "seed": 1, "grid.height_scale": 765.0, "grid.sea_level": 60.0}
+NEW_SETTINGS = {"seed": 1, "grid.height_scale": 765.0, "grid.sea_level": 60.0}
 _HEADING = (
     "# Metres below/above each tile's level, north row first. A dash is the type's default.\n"
 )
@@ -112,7 +111,7 @@ def map_contents(
 def new_maps(columns: int, rows: int, is_sea: bool = False) -> tuple[bytes, ...]:
     """Return, in the order of `MAP_NAMES`, a level plain or an open sea for `NEW_SETTINGS`."""
     check_world_size("New Maps", columns, rows, Settings())
-    color = default_types(NEWEST_LAND)["water" if is_sea else "plains"].color
+    color = default_types()["water" if is_sea else "plains"].color
     return (
         png_bytes(np.full((rows, columns), 10 if is_sea else 40, np.uint8)),
         png_bytes(np.full((rows, columns, 3), color, np.uint8)),
@@ -161,7 +160,7 @@ def require_own(values: Mapping[str, Any], key: str) -> None:
     name = values.get(key) or values.get("maps.height", "")
     if is_unfiled(name):
         raise InputError("These maps have no folder yet. Click Save Project first.")
-    if is_preset_file(name, values["land"]):
+    if is_preset_file(name):
         raise InputError(
             "These maps are a preset's, and belong to the add-on. Click Save Project first, "
             "which gives you copies of them."

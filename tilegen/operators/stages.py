@@ -17,7 +17,6 @@ from ..blender.actions.commands import (
     update_from_maps,
 )
 from ..blender.actions.status import large_build
-from ..blender.actions.upgrade import upgrade_land
 from ..blender.data import journal
 from ..blender.data.outcome import Outcome
 from ..blender.data.record import TerrainRecord
@@ -167,18 +166,6 @@ class TILEGEN_OT_update(TerrainOperator):
         outcome = yield from update_from_maps(require_terrain(context), panel, self.keep_edits)
         update_panel_after_build(context.scene, panel, outcome.block, whole=False)
         return outcome
-
-
-class TILEGEN_OT_upgrade_land(TerrainOperator):
-    bl_idname = "tilegen.upgrade_land"
-    bl_label = "Upgrade Land"
-    bl_description = (
-        "Rebuild this terrain from its maps with the newest landforms and rivers. "
-        "Hand edits and locked tiles are kept, and erosion is removed"
-    )
-
-    def work(self, context: Context) -> Steps[Outcome]:
-        return upgrade_land(require_terrain(context))
 
 
 class TILEGEN_OT_detail(TerrainOperator):

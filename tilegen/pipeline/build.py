@@ -23,7 +23,6 @@ from ..look.vertex_layers import Painter, grey_layers, plain_layers
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, in_steps
 from ..steps import Steps
-from ..surfaces.weights import has_surfaces
 
 NORMAL_STEPS = 8192
 """Rounding normals to this, 0.004°, halves them in a file."""
@@ -65,7 +64,7 @@ class BuiltTiles:
         normals = height_normals(
             wider, cell, np.s_[top : top + part.shape[0], left : left + part.shape[1]]
         )
-        is_rounded = self.is_finished and has_surfaces(self.world)
+        is_rounded = self.is_finished and not self.world.direct
         return in_steps(normals, NORMAL_STEPS) if is_rounded else normals
 
     def normals(self, key: TileKey) -> Array:

@@ -21,13 +21,13 @@ from ..laws.contract import Law
 from ..option import Option, check_table
 from .colors import Color, color_name, parse_color
 from .dispersion_cell import cell_text, format_cell, parse_cell
-from .project_file import PRESETS, TYPE_FILE_KEYS, absolute_path, relocated
+from .project_file import PRESETS, TYPE_FILE_KEYS, absolute_path
 from .scatter_rules import Rule, check_rules
 from .settings import Settings
 
 _MAX_NAME_BYTES = 48  # with a prefix, it must fit the name of a mesh attribute
 LAW_KEYS = ("law", "valley_spacing", "rivers", "edge")
-"""The keys that land 1 does not use."""
+"""The keys that shape a type's valleys, rivers and borders."""
 SCALED_KEYS = ("dispersion", "strata")
 """The keys whose defaults follow the world's size."""
 SURFACE_NAMES = (
@@ -201,9 +201,10 @@ def type_number(types: Sequence[TerrainType], name: str, where: str) -> int:
 Types = dict[str, TerrainType]
 
 
-def _file_tables(path: Path) -> dict[str, dict[str, Any]]:
+def read_tables(path: Path) -> dict[str, dict[str, Any]]:
     """Return a dictionary file's tables by type name, with plain keys and absolute paths."""
-    tables = read_toml(path, DICTIONARY_FORMAT)
+    tables = read_toml(path)
+    tables = DICTIONARY_FORMAT.upgraded(tables, tables.pop("format"), str(path))
     for name, table in tables.items():
         if not isinstance(table, dict):
             raise InputError(f"{path}: {name} belongs to no type. Put it under a [type] header.")
@@ -290,15 +291,15 @@ def _on_top(under: Types, tables: Mapping[str, Mapping[str, Any]], source: str) 
 
 
 @lru_cache
-def default_types(land: int) -> Types:
-    path = Path(relocated(str(PRESETS / "dictionary.toml"), land))
-    types = _on_top({}, _file_tables(path), str(path))
+def default_types() -> Types:
+    path = PRESETS / "dictionary.toml"
+    types = _on_top({}, read_tables(path), str(path))
     return {name: replace(kind, written=frozenset()) for name, kind in types.items()}
 
 
-def has_own_color(kind: TerrainType, key: str, land: int) -> bool:
+def has_own_color(kind: TerrainType, key: str) -> bool:
     """Return whether the user gave the type its `ground` or `rock` colour."""
-    usual = default_types(land).get(kind.name)
+    usual = default_types().get(kind.name)
     return kind.table[key] not in (TYPE_OPTIONS[key].default, usual and usual.table[key])
 
 
@@ -309,8 +310,6 @@ def relief_scale(settings: Settings, in_metres: bool) -> float:
     t, which keeps slopes as they are, and no less than a quarter of t or of 1. Heights that are
     `in_metres` have no height scale, so h = 1.
     """
-    if not settings.has_laws:
-        return 1.0
     t, h = settings.tile_size / 256, 1 if in_metres else settings.height_scale / 500
     return max(min(t, t**0.25 * h**0.75), 0.25 * min(t, 1))
 
@@ -330,15 +329,12 @@ def _scaled(kind: TerrainType, scale: float) -> TerrainType:
 
 
 def read_dictionary(
-    path: Path | None = None,
-    changes: Mapping[str, Any] | None = None,
-    land: int = 1,
-    scale: float = 1.0,
+    path: Path | None = None, changes: Mapping[str, Any] | None = None, scale: float = 1.0
 ) -> tuple[TerrainType, ...]:
     """Return the default types, changed by the user's file, then by the project's `types.` keys.
 
     `scale` is the world's `relief_scale`.
     """
-    types = _on_top(default_types(land), _file_tables(path) if path else {}, str(path))
+    types = _on_top(default_types(), read_tables(path) if path else {}, str(path))
     types = _on_top(types, changed_tables(changes or {}), "The project's types")
     return tuple(kind if scale == 1 else _scaled(kind, scale) for kind in types.values())

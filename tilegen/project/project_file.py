@@ -8,7 +8,7 @@ from typing import Any
 
 from ..errors import InputError, suggestion
 from ..files.lenient_toml import plain_key, read_toml
-from ..files.migrations import NEWEST_LAND, PROJECT_FORMAT, from_newer_release
+from ..files.migrations import PROJECT_FORMAT, from_newer_release
 from .feature_settings import FEATURE_KEYS, FEATURES, feature_setting, features_of
 from .overrides import TILE_OPTIONS, check_tile_setting
 from .settings import (
@@ -17,7 +17,6 @@ from .settings import (
     PROJECT_FILE,
     TEXTURES,
     check_setting,
-    refuse_newer_land,
 )
 
 DEFAULT_PRESET = "island"
@@ -82,15 +81,15 @@ def absolute_path(name: str, folder: Path, key: str, where: str) -> str:
 def check_values(tables: Mapping[str, Any], where: str, folder: Path) -> dict[str, Any]:
     """Check nested tables or dotted keys, and return their values by dotted key.
 
-    Paths are resolved against `folder`.
+    Paths are resolved against `folder`. Keys of an older project format are migrated first.
     """
-    values: dict[str, Any] = {}
+    given: dict[str, Any] = {}
     for key, value in _flatten(tables):
-        if key in values:
+        if key in given:
             raise InputError(f"{where}: {key} is given twice. Remove one.")
-        if key == "format":
-            PROJECT_FORMAT.upgraded({}, value, where)
-            continue
+        given[key] = value
+    number, values = given.pop("format", 1), dict[str, Any]()
+    for key, value in PROJECT_FORMAT.upgraded(given, number, where).items():
         plain = os.fspath(value) if isinstance(value, os.PathLike) else value
         if key.startswith("tiles."):
             values.update([check_tile_setting(key, plain, where)])
@@ -110,7 +109,6 @@ def check_stored(values: Mapping[str, Any], where: str) -> None:
 
     tilegen wrote them all, so an unknown key or choice must come from a newer release.
     """
-    refuse_newer_land(values.get("land"), where)
     for key, value in values.items():
         option = ALL_OPTIONS.get(key)
         in_table = any(
@@ -125,50 +123,35 @@ def check_stored(values: Mapping[str, Any], where: str) -> None:
 
 def read_project(path: Path, text: str | None = None) -> dict[str, Any]:
     """Return a project file's checked values. The height map defaults to height.png beside it."""
-    values = check_values(read_toml(path, PROJECT_FORMAT, text), str(path), path.parent)
+    values = check_values(read_toml(path, text), str(path), path.parent)
     features_of(values, str(path))
     usual = {"maps.height": absolute_path("height.png", path.parent, "", "")}
     return usual | values | {PROJECT_FILE: str(path.absolute())}
-
-
-def project_with(path: Path, values: Mapping[str, Any]) -> dict[str, Any]:
-    """Return a project's values with `values` on top. A preset is read as their land had it."""
-    if "land" in values and path.is_file():
-        path = Path(relocated(str(path.absolute()), values["land"]))
-    return read_project(path) | dict(values)
 
 
 def preset_names() -> list[str]:
     return sorted(path.parent.name for path in PRESETS.glob("*/world.toml"))
 
 
-def read_preset(name: str, land: int = NEWEST_LAND) -> dict[str, Any]:
+def read_preset(name: str) -> dict[str, Any]:
     if name not in preset_names():
         raise InputError(f'There is no preset "{name}". {suggestion(name, preset_names())}')
-    return project_with(PRESETS / name / "world.toml", {"land": land})
+    return read_project(PRESETS / name / "world.toml")
 
 
-def relocated(name: str, land: int = NEWEST_LAND) -> str:
-    """Return the file to read for a stored path. Any but a preset's is returned unchanged.
+def relocated(name: str) -> str:
+    """Return the file to read for a stored path.
 
-    An older land's presets are kept in presets/landN, so that repainting them moves no ground.
     A preset's path that no longer exists means this installation's copy.
     """
     _, found, inner = name.replace("\\", "/").rpartition(f"/{PRESETS.name}/")
     here = PRESETS / inner
-    moved = "/" in inner and not os.path.exists(name)  # noqa: PTH110
-    if not (found and (moved or os.path.realpath(name) == os.path.realpath(here))):
+    if not (found and os.path.isfile(here)):  # noqa: PTH113
         return name
-    copies = (PRESETS / f"land{land}" / inner, here)
-    return next((str(each) for each in copies if os.path.isfile(each)), name)  # noqa: PTH113
+    is_gone = "/" in inner and not os.path.exists(name)  # noqa: PTH110
+    return str(here) if is_gone or os.path.realpath(name) == os.path.realpath(here) else name
 
 
-def with_land(values: Mapping[str, Any], land: int) -> dict[str, Any]:
-    """Return a terrain's settings with another land. They keep the maps that were read so far."""
-    maps = {key: relocated(values[key], values["land"]) for key in PATH_KEYS if values.get(key)}
-    return {**values, **maps, "land": land} if land != values["land"] else dict(values)
-
-
-def is_preset_file(name: str, land: int = NEWEST_LAND) -> bool:
+def is_preset_file(name: str) -> bool:
     """Return whether a file is among the add-on's presets, which are never written to."""
-    return bool(name) and PRESETS in Path(relocated(name, land)).parents
+    return bool(name) and PRESETS in Path(relocated(name)).parents

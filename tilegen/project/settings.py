@@ -6,7 +6,6 @@ from typing import Any
 
 from ..errors import InputError, suggestion
 from ..files.limits import MAX_METRES, MAX_SIDE, MAX_TILES
-from ..files.migrations import NEWEST_LAND, from_newer_release
 from ..option import Option
 from .erosion_settings import EROSION_OPTIONS
 from .export_settings import EXPORT_OPTIONS
@@ -15,7 +14,7 @@ from .playtest_settings import PLAYTEST_OPTIONS
 
 PROJECT_FILE = "project_file"
 """The key of `Settings.project_file` in a .blend. No project file holds it."""
-REALISTIC, STYLIZED, CLASSIC = "realistic", "stylized", "classic"
+REALISTIC, STYLIZED = "realistic", "stylized"
 TEXTURES = "look.textures"
 
 
@@ -41,15 +40,6 @@ class Settings:
         "The same maps and seed always give the same land",
         low=-(2**31),
         high=2**32 - 1,
-    )
-    land: int = _setting(
-        "land",
-        int,
-        1,
-        "Land",
-        "Which revision of the landforms to build. A project that does not say keeps the first",
-        low=1,
-        high=NEWEST_LAND,
     )
     height_map: str = _setting(
         "maps.height",
@@ -254,7 +244,7 @@ class Settings:
         high=10,
     )
     link_towns: bool = _setting(
-        "roads.link_towns", bool, True, "Link Towns", "Join painted towns by roads, from land 2 on"
+        "roads.link_towns", bool, True, "Link Towns", "Join painted towns by roads"
     )
     scatter: bool = _setting(
         "scatter.enabled", bool, True, "Scatter", "Add each type's trees, rocks and buildings"
@@ -262,11 +252,10 @@ class Settings:
     look: str = _setting(
         "look.style",
         str,
-        "auto",
+        REALISTIC,
         "Style",
-        "Textured ground and leafy trees; clean colours and facets; or the look of land 1. Auto is "
-        "realistic from land 2 on",
-        choices=("auto", REALISTIC, STYLIZED, CLASSIC),
+        "Textured ground and leafy trees, or clean colours and facets",
+        choices=(REALISTIC, STYLIZED),
     )
     textures: str = _setting(
         TEXTURES,
@@ -298,16 +287,6 @@ class Settings:
             project_file=values.get(PROJECT_FILE, ""),
             tools=tools,
         )
-
-    @property
-    def has_laws(self) -> bool:
-        """Whether it is land 2 or later, which also fits its defaults and its sea to the maps."""
-        return self.land > 1
-
-    @property
-    def style(self) -> str:
-        """The look, with auto resolved."""
-        return self.look if self.look != "auto" else REALISTIC if self.has_laws else CLASSIC
 
     def to_keys(self) -> dict[str, Any]:
         """Return all settings by dotted key, including those of the tools."""
@@ -358,15 +337,6 @@ CHANGE_TABLES = ("tiles.", "types.", FEATURES)
 UPDATED_KEYS = ("maps.", "scatter.enabled", "roads.", "look.", *CHANGE_TABLES)
 """The prefixes of the keys that Update applies."""
 PATH_KEYS = ("maps.height", "maps.dispersion", "maps.terrain", "maps.dictionary", "maps.texture")
-UNSTATED = {"land": OPTIONS["land"].default}
-"""The land of whatever was stored without one."""
-FRESH = {"land": NEWEST_LAND}
-"""What settings start from if they come from no file."""
-
-
-def refuse_newer_land(land: object, where: str) -> None:
-    if isinstance(land, int) and land > NEWEST_LAND:
-        raise from_newer_release(where, f"land {land}")
 
 
 def check_setting(key: str, value: object, where: str) -> Any:
@@ -377,8 +347,6 @@ def check_setting(key: str, value: object, where: str) -> Any:
         meant = next((known for known in ALL_OPTIONS if known.rpartition(".")[2] == name), key)
         raise InputError(f'{where}: there is no setting "{key}". {suggestion(meant, ALL_OPTIONS)}')
     option = ALL_OPTIONS[key]
-    if key == "land":
-        refuse_newer_land(value, where)
     if option.default is None and (value is None or str(value).lower() == "none"):
         return None
     return option.check(value, where)

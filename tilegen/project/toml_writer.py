@@ -21,7 +21,7 @@ from .dictionary import (
 )
 from .feature_settings import FEATURES
 from .project_file import TYPE_FILE_KEYS, is_path, read_project
-from .settings import PROJECT_FILE, UNSTATED
+from .settings import PROJECT_FILE
 
 
 def _key(name: str) -> str:
@@ -59,7 +59,7 @@ def project_text(values: Mapping[str, Any], folder: Path) -> str:
     """Return the text of a project file, with paths relative to `folder`."""
     wanted = {
         key: relative_path(value, folder) if is_path(key) and value else value
-        for key, value in {**UNSTATED, **values}.items()
+        for key, value in values.items()
         if key != PROJECT_FILE
         if value is not None and (value != "" or key.startswith("types."))
     }
@@ -77,13 +77,13 @@ def project_text(values: Mapping[str, Any], folder: Path) -> str:
     return _document(PROJECT_FORMAT, tables.pop((), {}), tables)
 
 
-def dictionary_text(types: Iterable[TerrainType], folder: Path, land: int) -> str:
-    """Return the text of a dictionary file that holds all that differs from a land's defaults.
+def dictionary_text(types: Iterable[TerrainType], folder: Path) -> str:
+    """Return the text of a dictionary file that holds all that differs from the defaults.
 
     Paths are relative to `folder`. Lengths that follow the world's size are left to do so.
     """
     tables: dict[tuple[str, ...], dict[str, Any]] = {}
-    defaults, unset = default_types(land), {key: TYPE_OPTIONS[key].default for key in LAW_KEYS}
+    defaults, unset = default_types(), {key: TYPE_OPTIONS[key].default for key in LAW_KEYS}
     for kind in types:
         usual = defaults[kind.name].table if kind.name in defaults else unset
         if kind.table["generator"] != usual.get("generator"):  # then it inherits no parameters

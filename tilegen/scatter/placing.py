@@ -67,7 +67,7 @@ def active_rules(world: World) -> Iterator[tuple[int, Rule]]:
     """
     for index in world.types_within():
         for rule in world.types[index].scatter:
-            if rule.density > 1e-9 and (rule.model != OUTCROP or world.settings.style == REALISTIC):
+            if rule.density > 1e-9 and (rule.model != OUTCROP or world.settings.look == REALISTIC):
                 yield index, rule
 
 

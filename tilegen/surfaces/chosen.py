@@ -35,11 +35,11 @@ def main_surface(kind: TerrainType) -> str:
 
 def surfaces_of(world: World) -> Mapping[str, Surface]:
     """Return the ten surfaces with this world's sizes and mean colours. It reads no file."""
-    surfaces, land = dict(SURFACES), world.settings.land
+    surfaces = dict(SURFACES)
     for name, own in world.textures.items():
         usual = SURFACES[name]
         kinds = (kind for kind in world.types if usual.stony or main_surface(kind) == name)
-        asked = any(has_own_color(k, "rock" if usual.stony else "ground", land) for k in kinds)
+        asked = any(has_own_color(k, "rock" if usual.stony else "ground") for k in kinds)
         size = own.size or usual.size
         surfaces[name] = usual._replace(
             size=size,

@@ -20,7 +20,6 @@ from ..maps.world import World
 from ..numerics.arrays import Array, coarsened, in_steps, smoothstep
 from ..project.colors import Color, linear
 from ..project.dictionary import TerrainType, has_own_color
-from ..project.settings import CLASSIC, REALISTIC
 from .blend import DAMP, mean_colors
 from .catalogue import SURFACES
 from .chosen import main_surface
@@ -41,18 +40,9 @@ _GREEN = "grass", "forest_floor", "mud"
 _PALER, _DARKER = np.array([(0.14, 0.055, 0.03), (0.36, 0.2, 0.36)], np.float32)[..., None]
 
 
-def has_surfaces(world: World) -> bool:
-    return world.settings.style != CLASSIC and not world.direct
-
-
-def ground_style(world: World) -> str:
-    """Return the style of the ground's material: classic if it cannot hold the types' pictures.
-
-    EEVEE reads 14 attributes. The realistic material takes 12, and each picture one.
-    """
-    most = 2 if world.settings.style == REALISTIC else 0
-    fits = sum(bool(kind.texture) for kind in world.types) <= most
-    return world.settings.style if has_surfaces(world) and fits else CLASSIC
+def ground_style(world: World) -> str | None:
+    """Return the style that the ground is drawn in. A direct terrain has none, and no surfaces."""
+    return None if world.direct else world.settings.look
 
 
 @lru_cache(maxsize=256)
@@ -109,7 +99,7 @@ def _own_ground(world: World, read: Reader, mottle: Array, ground: _Layering) ->
     tint, left = np.zeros((6, 1), np.float32), ground.left if ground.left.any() else None
     for kind, share in _type_shares(world, read, mottle):
         surface = main_surface(kind)
-        plain = surface in world.textures and not has_own_color(kind, "ground", world.settings.land)
+        plain = surface in world.textures and not has_own_color(kind, "ground")
         color = SURFACES[surface].usual if kind.is_water or plain else kind.ground
         tint = tint + _tint(surface, color)[:, None] * share
         if left is not None:

@@ -11,7 +11,7 @@ from ..blender.terrain.selection import active_member
 from ..features.contract import Verdict
 from ..project.feature_settings import FEATURE_OPTIONS
 from .feature_properties import active_curve
-from .layout import TerrainSidebar, dictionary_problem, has_laws, paragraph, title
+from .layout import TerrainSidebar, dictionary_problem, paragraph, title
 from .panels import draw_update, optional
 
 _ICONS = {
@@ -89,8 +89,7 @@ class TILEGEN_PT_draw(TerrainSidebar):
         row.enabled = any(obj.type == "CURVE" and not is_feature(obj) for obj in selected)
         row.menu("TILEGEN_MT_feature_kinds")
         column.operator("tilegen.add_pad")
-        if has_laws(context):
-            layout.prop(context.scene.tilegen, "link_towns")
+        layout.prop(context.scene.tilegen, "link_towns")
         _draw_keys(layout, context)
         draw_update(layout, context)
 

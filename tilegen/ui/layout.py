@@ -8,7 +8,6 @@ from ..blender.project.panel_settings import read_panel
 from ..blender.project.panel_types import panel_types
 from ..blender.terrain.selection import active_member
 from ..errors import InputError
-from ..project.settings import Settings
 
 
 def unreadable(context: Context) -> str:
@@ -27,11 +26,6 @@ def dictionary_problem(context: Context) -> str:
     except InputError as error:
         return str(error)
     return ""
-
-
-def has_laws(context: Context) -> bool:
-    """Return whether the panel's land uses the keys that land 1 lacks."""
-    return Settings(land=read_panel(context.scene)["land"]).has_laws
 
 
 class Sidebar(Panel):

@@ -16,8 +16,8 @@ from ..blender.look.sun import sun_angles, turn_sun
 from ..blender.project.panel_settings import read_panel
 from ..blender.terrain.selection import active_member
 from ..errors import InputError
-from ..project.settings import CLASSIC, Settings
-from .layout import TerrainSidebar, paragraph
+from ..project.settings import Settings
+from .layout import TerrainSidebar
 
 
 def _angle(which: int, name: str, description: str, low: float, high: float) -> Any:
@@ -65,15 +65,11 @@ class TILEGEN_PT_look(TerrainSidebar):
     def _draw_style(self, context: Context) -> None:
         form, panel = self.form(), Settings.from_keys(read_panel(context.scene))
         form.prop(context.scene.tilegen, "look")
-        if panel.style != CLASSIC:
-            form.prop(context.scene.tilegen, "textures")
+        form.prop(context.scene.tilegen, "textures")
         with suppress(InputError):  # from a newer tilegen, which the status says
             built = read_record(terrain_block(active_member(context.scene))).settings
-            if (built.style, built.textures) != (panel.style, panel.textures):
+            if (built.look, built.textures) != (panel.look, panel.textures):
                 self.layout.operator("tilegen.update", icon="FILE_REFRESH")
-            elif (panel.look, panel.style) == ("auto", CLASSIC):
-                advice = "For the new look, choose Realistic, then Update. No ground moves"
-                paragraph(self.layout, context, advice, "INFO")
 
     def draw(self, context: Context) -> None:
         scene = context.scene

@@ -1,17 +1,12 @@
 """The sidebar's first two panels: the maps, and building from them."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from bpy.types import Context, Menu, PropertyGroup, UILayout
 
-from ..blender.data.record import read_record
-from ..blender.data.tile import terrain_block
 from ..blender.project.panel_settings import has_maps, read_panel
 from ..blender.terrain.selection import active_member
-from ..errors import InputError
-from ..files.migrations import NEWEST_LAND
 from ..maps.formats.raw import RAW_SUFFIXES
 from ..maps.reading import TooManyTiles
 from ..maps.terrain_map import UnknownColors
@@ -20,7 +15,7 @@ from ..project.project_file import PRESETS, is_preset_file
 from ..project.settings import FIELD_NAMES, OPTIONS
 from . import watch
 from .brush_tool import draw_brush
-from .layout import Sidebar, has_laws, paragraph, title, unreadable
+from .layout import Sidebar, paragraph, title, unreadable
 from .presets import TILEGEN_MT_presets
 
 
@@ -88,16 +83,6 @@ def _draw_remedies(layout: UILayout, settings: PropertyGroup) -> None:
         row.prop(settings, "direct", toggle=True)
 
 
-def _draw_upgrade(layout: UILayout, context: Context) -> None:
-    """Offer the newest land, if the terrain has an older one."""
-    block = terrain_block(active_member(context.scene))
-    with suppress(InputError):  # from a newer tilegen, which the status says
-        if block and (land := read_record(block).settings.land) < NEWEST_LAND:
-            row = layout.split(factor=0.36)
-            row.label(text=f"Land {land}", icon="INFO")
-            row.operator("tilegen.upgrade_land")
-
-
 def _draw_file(layout: UILayout, settings: PropertyGroup, key: str) -> UILayout:
     """Draw a file's name as a button that chooses another, and return the row that it is in."""
     split, path = layout.split(factor=0.32), getattr(settings, FIELD_NAMES[key])
@@ -154,7 +139,6 @@ class TILEGEN_PT_generate(Sidebar):
         draw_update(layout, context)
         if watch.memory.status.error:
             _draw_remedies(layout, settings)
-        _draw_upgrade(layout, context)
         layout.prop(settings, "seed")
 
 
@@ -170,7 +154,7 @@ class TILEGEN_PT_settings(Sidebar):
         for name in ("sea_level", "snow_level"):
             optional(form, settings, name)
         form.prop(settings, "drainage")
-        if settings.drainage and has_laws(context):
+        if settings.drainage:
             form.prop(settings, "river_amount")
 
 
@@ -189,7 +173,7 @@ class TILEGEN_PT_reading(Sidebar):
             optional(form, settings, "tiles")
         optional(form, settings, "scale")
         form.prop(settings, "tile_size_from_file", text="Size from File")
-        if has_laws(context) and not settings.direct:
+        if not settings.direct:
             form.prop(settings, "landscape_scale")
         form.separator()
         for name in ("height_offset", "height_unit", "channel"):

@@ -8,7 +8,7 @@ from ..blender.data.kept_maps import opened
 from ..blender.project.panel_types import is_changed, panel_types
 from ..project.dictionary import LAW_KEYS
 from .brush_tool import draw_palette
-from .layout import Sidebar, dictionary_problem, has_laws, paragraph
+from .layout import Sidebar, dictionary_problem, paragraph
 from .panels import draw_unsaved, draw_update
 from .type_properties import COLOR_KEYS, parameter_property, shown_type
 
@@ -58,7 +58,7 @@ class TILEGEN_PT_type_valleys(Sidebar):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return not dictionary_problem(context) and has_laws(context)
+        return not dictionary_problem(context)
 
     def draw(self, context: Context) -> None:
         form = self.form()

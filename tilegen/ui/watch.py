@@ -93,7 +93,7 @@ def _follow_maps(context: Context) -> None:
     panel = read_panel(context.scene)
     seen = (
         maps,
-        {key: value for key, value in panel.items() if key.startswith(("land", "grid."))},
+        {key: value for key, value in panel.items() if key.startswith("grid.")},
         block and block.session_uid,
         journal.commits(),
     )

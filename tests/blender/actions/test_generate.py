@@ -34,7 +34,7 @@ def test_corners_is_the_right_way_round():
 
 
 @pytest.mark.parametrize(("columns", "rows", "resolution"), [(1, 1, 2), (1, 5, 63), (5, 1, 3)])
-def test_small_maps_work(each_land, tmp_path, columns, rows, resolution):
+def test_small_maps_work(tmp_path, columns, rows, resolution):
     generate(write_hills(tmp_path, columns, rows, resolution=resolution))
     assert heights().shape == (rows * resolution + 1, columns * resolution + 1)
     assert_seamless()
@@ -101,7 +101,7 @@ def test_generating_again_keeps_objects_and_leaves_nothing_behind(scene, tmp_pat
     ] == [6, 6, 1]
 
 
-def test_hand_edits_ride_on_the_new_land_unless_dropped(each_land, scene, tmp_path):
+def test_hand_edits_ride_on_the_new_land_unless_dropped(scene, tmp_path):
     path = write_hills(tmp_path)
     generate(path)
     scenes.sculpt(tiles()[1, 1], np.s_[6:9, 6:9], (0, 0, 25))

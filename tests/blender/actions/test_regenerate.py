@@ -5,7 +5,7 @@ import scenes
 from samples import project, write_hills
 from scenes import assert_seamless, changed_since, generate, points, select, snapshot, tiles
 
-pytestmark = pytest.mark.usefixtures("scene", "each_land")
+pytestmark = pytest.mark.usefixtures("scene")
 
 
 @pytest.mark.parametrize("keys", [[(1, 1)], [(0, 3)], [(1, 1), (2, 1), (2, 2)], [(0, 0), (2, 3)]])

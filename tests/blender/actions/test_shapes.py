@@ -2,19 +2,17 @@ import bpy
 import numpy as np
 import pytest
 import scenes
-from samples import on_land, write_hills
+from samples import write_hills
 from scenes import assert_seamless, changed_since, heights, points, select, snapshot, tiles
 
 import tilegen
 from tilegen.blender.actions.regenerate import coming_variants
-from tilegen.errors import InputError
 from tilegen.viewport.relief_model import relief_model
 
 pytestmark = pytest.mark.usefixtures("scene")
 ops = bpy.ops.tilegen
 
 
-@on_land(2)
 @pytest.mark.parametrize("keys", [[(1, 1)], [(1, 1), (2, 1), (2, 2)]])
 def test_shapes_change_no_other_tile_and_step_back_exactly(tmp_path, keys):
     scenes.generate(write_hills(tmp_path))
@@ -31,7 +29,6 @@ def test_shapes_change_no_other_tile_and_step_back_exactly(tmp_path, keys):
         np.testing.assert_array_equal(heights(), earlier)
 
 
-@on_land(2)
 def test_a_blend_and_a_project_repeat_shape_and_strength(tmp_path):
     scenes.generate(write_hills(tmp_path))
     select((1, 2))
@@ -52,7 +49,6 @@ def test_a_blend_and_a_project_repeat_shape_and_strength(tmp_path):
 
 
 @pytest.mark.parametrize("stage", ["detail", "generate"])
-@pytest.mark.usefixtures("each_land")
 def test_a_preview_is_what_regenerate_then_gives(tmp_path, stage):
     scenes.load(write_hills(tmp_path))
     getattr(ops, stage)()
@@ -66,13 +62,3 @@ def test_a_preview_is_what_regenerate_then_gives(tmp_path, stage):
     np.testing.assert_allclose(
         points(tiles()[1, 1])[..., 2], previews.land(wishes[2]).heights, atol=1e-4
     )
-
-
-@on_land(1)
-def test_land_1_says_that_it_has_no_shapes(tmp_path):
-    scenes.generate(project := write_hills(tmp_path))
-    select((1, 1))
-    with pytest.raises(RuntimeError, match="Upgrade Land"):
-        ops.regenerate(shape="PEAK")
-    with pytest.raises(InputError, match=r"x01_y01.shape.*land = 2"):
-        tilegen.build(project, {"tiles.x01_y01.shape": "peak"})

@@ -20,7 +20,7 @@ def write_lopsided(folder, seed):
     random = np.random.default_rng(seed)
     kinds = random.choice(["hills", "mountains", "forest"], (ROWS, COLUMNS)).tolist()
     kinds[0][1], kinds[1][2] = "town", "water"
-    more = f"land = 2\nseed = {seed}\ndrainage.rivers = 6"
+    more = f"seed = {seed}\ndrainage.rivers = 6"
     return write_project(folder, random.integers(60, 110, (ROWS, COLUMNS)), kinds, more=more)
 
 
@@ -84,7 +84,7 @@ def test_the_axis_has_no_crease(tmp_path, symmetry):
     path = write_project(tmp_path, [[90] * 4] * 4, [["mountains"] * 4] * 4, resolution=32)
     bend = 0
     for seed in range(4):
-        heights = heights_of(load(path, {"land": 2, "seed": seed, "grid.symmetry": symmetry}))
+        heights = heights_of(load(path, {"seed": seed, "grid.symmetry": symmetry}))
         assert np.array_equal(heights, np.flip(heights, REVERSED[symmetry][0]))
         bend += np.abs(np.diff(heights.T if symmetry == "east_west" else heights, 2, 0)).mean(1)
     assert bend[60:67].max() < 1.2 * bend[10:50].mean()

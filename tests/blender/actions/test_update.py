@@ -20,7 +20,7 @@ from scenes import (
 
 import tilegen
 
-pytestmark = pytest.mark.usefixtures("scene", "each_land")
+pytestmark = pytest.mark.usefixtures("scene")
 
 
 def update(capfd, **arguments):
@@ -28,7 +28,7 @@ def update(capfd, **arguments):
 
 
 def without_rivers(data):
-    """Objects or meshes, less the scatter and the one surface of land 2's rivers."""
+    """Objects or meshes, less the scatter and the one surface of rivers."""
     return [each for each in scenes.unscattered(data) if each.name != "Rivers"]
 
 
@@ -63,26 +63,26 @@ def test_an_unfinished_terrain_becomes_what_a_new_build_gives(tmp_path, stage):
     np.testing.assert_allclose(updated, heights(), atol=1e-3)
 
 
-def test_ground_without_dispersion_is_exact(tmp_path, each_land):
+def test_ground_without_dispersion_is_exact(tmp_path):
     path = write_project(tmp_path, np.full((6, 6), 50), dispersion="0 0 0 0 0 0\n" * 6)
     generate(path)
     repaint(tmp_path, (2, 2), grey=114)
     bpy.ops.tilegen.update()
     share = (points(tiles()[2, 2])[8, 8, 2] - 50) / 64
-    assert share == pytest.approx(9 / 16, abs=1e-5) if each_land == 1 else 0.85 <= share <= 1
+    assert 0.85 <= share <= 1
     # But for the slope's very tail, in the ring that is held.
     np.testing.assert_allclose(heights(), tilegen.build(path).heights, atol=0.1 * share / (9 / 16))
 
 
-def test_a_slight_change_of_level_keeps_the_valleys(tmp_path, each_land):
+def test_a_slight_change_of_level_keeps_the_valleys(tmp_path):
     generate(write_country(tmp_path))
     before = heights()
     repaint(tmp_path, (3, 2), grey=99 + 8)
     bpy.ops.tilegen.update()
     rise = metrics.tile_of(heights() - before, 3, 2, 16)
-    assert 2 < rise[8, 8] < (6 if each_land == 1 else 8.5)  # land 2 gives a pixel its whole step
+    assert 2 < rise[8, 8] < 8.5
     river = metrics.tile_of(scenes.layer("river"), 3, 2, 16) > 0.1  # it cuts through the rise
-    assert np.abs(np.diff(rise))[~river[:, 1:] & ~river[:, :-1]].max() < 1.2 * each_land
+    assert np.abs(np.diff(rise))[~river[:, 1:] & ~river[:, :-1]].max() < 2.4
 
 
 def test_with_nothing_changed_nothing_changes(tmp_path, capfd):

@@ -7,7 +7,7 @@ import scenes
 from samples import COLORS, repaint, write_project
 
 ops = bpy.ops.tilegen
-pytestmark = pytest.mark.usefixtures("scene", "each_land")
+pytestmark = pytest.mark.usefixtures("scene")
 WARNING = "Could not fit the change"
 either_way = pytest.mark.parametrize("drainage", [True, False])
 
@@ -60,17 +60,13 @@ def test_a_town_in_the_mountains_has_no_wall(tmp_path, capfd, drainage):
     assert WARNING not in said
 
 
-def test_a_change_too_great_to_fit_is_named_with_its_step(tmp_path, capfd, each_land):
+def test_a_huge_change_is_no_steeper_than_generate_makes_it(tmp_path):
     generate(tmp_path, np.full((5, 5), 20), [["plains"] * 5] * 5, True, 1)
     scenes.select((2, 2))
-    said = scenes.said(capfd, ops.override, type="town", level=2000)
+    ops.override(type="town", level=2000)
     step = steepest_around(2, 2)
-    if each_land == 1:
-        assert f"{WARNING} at tile_x02_y02" in said
-        assert f"a step of {step:.3g} m" in said
-    else:  # whose Generate is as steep, since it obeys the pixel
-        ops.generate()
-        assert step < 1.25 * steepest_around(2, 2)
+    ops.generate()
+    assert step < 1.25 * steepest_around(2, 2)
 
 
 @either_way
@@ -82,3 +78,6 @@ def test_a_hill_between_locked_tiles_fits_or_is_named(tmp_path, capfd, drainage,
     share, said = steepness(capfd, (1, 1), ops.override, type="hills", level=level)
     assert (WARNING in said) == ("Unlock the tiles beside it" in said) == (share > 1.5)
     assert not (is_slight and WARNING in said)
+    if WARNING in said:
+        assert f"{WARNING} at tile_x01_y01" in said
+        assert f"a step of {steepest_around(1, 1):.3g} m" in said

@@ -5,7 +5,7 @@ import scenes
 from samples import copy_preset, repaint, write_country, write_project
 from scenes import assert_seamless, changed_since, heights, points, select, snapshot, tiles
 
-pytestmark = pytest.mark.usefixtures("scene", "each_land")
+pytestmark = pytest.mark.usefixtures("scene")
 ops = bpy.ops.tilegen
 
 
@@ -63,7 +63,7 @@ def test_a_variant_of_the_whole_map_steps_back_exactly(tmp_path, drainage):
 
 
 @pytest.mark.slow
-def test_a_lake_shore_steps_back_exactly_even_after_generate(tmp_path, each_land):
+def test_a_lake_shore_steps_back_exactly_even_after_generate(tmp_path):
     scenes.load(copy_preset("alpine_valley", tmp_path, 16))
     bpy.context.scene.tilegen.scatter = False
     ops.generate()
@@ -76,7 +76,7 @@ def test_a_lake_shore_steps_back_exactly_even_after_generate(tmp_path, each_land
     for earlier in (second, first):
         ops.previous_variant()
         # Generate lets the variant's cliffs shed a little scree on the next tile.
-        assert_back_at(earlier, 2e-3 if each_land == 1 else 5e-3)
+        assert_back_at(earlier, 5e-3)
 
 
 def test_with_borders_the_rim_is_new_and_the_neighbours_middles_stay(tmp_path):

@@ -1,4 +1,4 @@
-"""What a .blend stores of a terrain: its id, its revisions, and what a newer release may add."""
+"""What a .blend stores of a terrain: its id, and what a newer release may add."""
 
 import json
 
@@ -62,7 +62,7 @@ def test_a_duplicate_has_an_id_of_its_own_whichever_is_rebuilt(built, rebuilt):
         assert [id_of(each) for each in pair] == ids
 
 
-def test_a_terrain_from_0_1_has_one_id_and_keeps_its_revisions(scene):
+def test_a_terrain_from_0_1_has_one_id(scene):
     found = set()
     for _ in range(2):
         bpy.ops.wm.open_mainfile(filepath=str(ROOT / "tests/released/0.1/bpy-4.5.blend"))
@@ -70,7 +70,7 @@ def test_a_terrain_from_0_1_has_one_id_and_keeps_its_revisions(scene):
     ops.update()
     stored = json.loads(tiles()[0, 0]["tilegen"]["terrain"]["tilegen"])
     assert found == {stored["id"]}
-    assert (stored["format"], stored["land"], stored["material"]) == (2, 1, 1)
+    assert stored["format"] == 3
 
 
 NEWER = {
@@ -78,8 +78,6 @@ NEWER = {
     "setting": lambda stored: stored["settings"].update({"grid.curvature": 3}),
     "choice": lambda stored: stored["settings"].update({"borders.method": "woven"}),
     "tile key": lambda stored: stored["settings"].update({"tiles.x00_y00.tilt": 3}),
-    "land": lambda stored: stored.update(land=99),
-    "material": lambda stored: stored.update(material=99),
     "type key": lambda stored: stored["types"]["hills"].update(moss=1),
     "generator": lambda stored: stored["types"]["hills"].update(generator="karst"),
 }

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 import scenes
 from exported import Glb, export, open_edges, picture
-from samples import on_land, write_hills
+from samples import write_hills
 from scenes import select, tiles
 
 ops = bpy.ops.tilegen
 PINK = 255, 0, 188
 
 
-def build(folder, style="classic", more=""):
+def build(folder, style="realistic", more=""):
     more += f'\nlook.style = "{style}"\nscatter.enabled = false'
     scenes.generate(write_hills(folder, 2, 1, resolution=8, more=more))
     select()
@@ -34,18 +34,9 @@ def join():
     return bpy.context.object
 
 
-@pytest.mark.parametrize(
-    ("style", "then"),
-    [
-        ("classic", None),
-        ("classic", "joined"),
-        ("classic", "rebuilt"),
-        ("classic", "eroded"),
-        pytest.param("realistic", None, marks=pytest.mark.slow),
-    ],
-)
-def test_paint_ships_and_changes_nothing_else(scene, tmp_path, style, then):
-    build(tmp_path, style)
+@pytest.mark.parametrize("then", [None, "joined", "rebuilt", "eroded"])
+def test_paint_ships_and_changes_nothing_else(scene, tmp_path, then):
+    build(tmp_path)
     if then == "eroded":
         ops.erode(steps=10)
     wanted = look(tmp_path)
@@ -98,8 +89,7 @@ def test_flat_faces_are_flat_in_meshes_and_named_in_a_height_field(scene, tmp_pa
     assert "the height field is smooth all over" in "".join(capfd.readouterr())
 
 
-@on_land(2)
-def test_the_stylized_style_has_facets_at_every_level(scene, tmp_path, each_land):
+def test_the_stylized_style_has_facets_at_every_level(scene, tmp_path):
     build(tmp_path, "stylized")
     assert [flat_triangles(tmp_path, level)[1] for level in (0, 1)] == [0, 0]
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from exported import Glb, export, z_up
 from promises import DRAWN, assert_kept, within_outline, write_level
-from samples import on_land, repaint
+from samples import repaint
 from scenes import (
     assert_seamless,
     changed_since,
@@ -35,7 +35,6 @@ def listed():
     return verdicts(terrain_block(tiles()[0, 0]))["it"]
 
 
-@on_land(2)
 @every_kind
 @pytest.mark.slow
 def test_it_keeps_its_promise_through_every_action(scene, tmp_path, kind):
@@ -101,7 +100,6 @@ def test_it_keeps_its_promise_through_every_action(scene, tmp_path, kind):
     assert bool(glb.nodes("drawn_rivers")) == (kind == "river")
 
 
-@on_land(2)
 @pytest.mark.parametrize("kind", ["road", "pad"])
 def test_removing_what_was_built_restores_the_ground_bit_for_bit(scene, tmp_path, kind):
     generate(write_level(tmp_path / "bare"))
@@ -116,7 +114,6 @@ def test_removing_what_was_built_restores_the_ground_bit_for_bit(scene, tmp_path
     assert_seamless()
 
 
-@on_land(2)
 def test_moving_a_point_refits_only_the_tiles_near_it(scene, tmp_path):
     generate(write_level(tmp_path, "road"))
     before = snapshot()
@@ -128,7 +125,6 @@ def test_moving_a_point_refits_only_the_tiles_near_it(scene, tmp_path):
     assert_seamless()
 
 
-@on_land(2)
 def test_a_lock_or_a_hand_edit_wins_and_is_reported(scene, tmp_path, capfd):
     generate(write_level(tmp_path, "pad"))
     select((2, 2))
@@ -151,7 +147,6 @@ def test_a_lock_or_a_hand_edit_wins_and_is_reported(scene, tmp_path, capfd):
     assert np.hypot(listed().place[0] - 304, listed().place[1] + 272) < 4
 
 
-@on_land(2)
 @pytest.mark.parametrize("kind", ["pad", "area"])
 def test_nothing_is_scattered_within(scene, tmp_path, kind):
     def on_it():
@@ -169,7 +164,6 @@ def test_nothing_is_scattered_within(scene, tmp_path, kind):
     assert on_it() > 5
 
 
-@on_land(2)
 def test_a_users_attribute_named_road_is_not_overwritten(scene, tmp_path):
     generate(write_level(tmp_path, "road"))
     bpy.data.objects["it"].hide_set(True)

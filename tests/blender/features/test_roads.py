@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from exported import Glb, export, picture, z_up
 from promises import DRAWN, as_toml, resampled, write_level
-from samples import on_land, write_project
+from samples import write_project
 from scene_state import everything
 from scenes import fetch, generate, layer, said, save_and_reopen, sculpt, select, tiles
 
@@ -23,7 +23,7 @@ NAME = 'a "road" ../é'
 
 
 @pytest.fixture
-def crossing(scene, tmp_path, each_land):
+def crossing(scene, tmp_path):
     """A plain 384 m by 256 m, cut by a river at x = 190, which a road crosses at y = -100."""
     more = "drainage.enabled = false\nscatter.enabled = false"
     path = write_project(tmp_path, [[40] * 3] * 2, [["plains"] * 3] * 2, "0 0 0\n" * 2, more, 32)
@@ -57,7 +57,6 @@ def area(triangles):
     return np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1).sum() / 2
 
 
-@on_land(2)
 def test_the_ribbon_lies_on_its_line_and_its_edges_are_buried(scene, tmp_path):
     generate(write_level(tmp_path, "road", more="scatter.enabled = false"))
     ground, mesh = tilegen.from_scene(), bpy.data.objects["Roads"].data
@@ -74,7 +73,6 @@ def test_the_ribbon_lies_on_its_line_and_its_edges_are_buried(scene, tmp_path):
     assert (u.min(), u.max(), np.ptp(v)) == pytest.approx((0, 1, length / 6 + 1), 0.01, 1e-6)
 
 
-@on_land(2)
 def test_a_junction_has_no_gap_and_a_bridge_stands_on_arches(crossing):
     for y in np.arange(-110, -97.1, 0.25):
         first = hit("Roads", (90.3, y, 900))[0]
@@ -100,7 +98,6 @@ def test_a_junction_has_no_gap_and_a_bridge_stands_on_arches(crossing):
     assert seen > 100
 
 
-@on_land(2)
 def test_they_follow_their_curves_unless_remodelled(crossing, tmp_path, capfd):
     save_and_reopen(tmp_path / "level.blend")
     assert [tuple(each.size) for each in bpy.data.images] == [(256, 1024), (512, 512)]
@@ -116,7 +113,6 @@ def test_they_follow_their_curves_unless_remodelled(crossing, tmp_path, capfd):
     assert np.array_equal(vertices("Bridges"), mine)
 
 
-@on_land(2)
 def test_they_follow_a_moved_terrain_and_are_rolled_back(crossing, monkeypatch):
     def fail(*_):
         raise MemoryError("injected")
@@ -139,7 +135,6 @@ def test_they_follow_a_moved_terrain_and_are_rolled_back(crossing, monkeypatch):
     assert [obj.location.x for obj in built] == pytest.approx([1000, 1000])
 
 
-@on_land(2)
 @pytest.mark.parametrize("column", [0, 6, 13])
 def test_a_long_road_is_judged_after_an_edit_anywhere_along_it(scene, tmp_path, column):
     more = "drainage.enabled = false\nscatter.enabled = false"
@@ -155,7 +150,6 @@ def test_a_long_road_is_judged_after_an_edit_anywhere_along_it(scene, tmp_path, 
     assert found.place[0] == pytest.approx(256 * column + 128, abs=10)
 
 
-@on_land(2)
 def test_a_duplicated_terrain_keeps_its_own_roads(crossing, scene):
     first = list(tiles().values())
     for obj in [obj for obj in scene.objects if obj.type == "MESH"]:
@@ -171,7 +165,6 @@ def test_a_duplicated_terrain_keeps_its_own_roads(crossing, scene):
     assert terrain_block(bpy.data.objects["Roads.001"]) != terrain_block(first[0])
 
 
-@on_land(2)
 @pytest.mark.slow
 def test_the_river_is_crossed_only_by_the_bridge(crossing, scene, capfd):
     footing = footing_on(require_terrain(bpy.context), crossing)
@@ -209,7 +202,6 @@ def test_the_river_is_crossed_only_by_the_bridge(crossing, scene, capfd):
     assert 40 < reached() < 55
 
 
-@on_land(2)
 def test_chunks_and_selections_share_out_the_meshes_and_lines(crossing, tmp_path):
     bpy.data.objects["it"].name = NAME
     ops.update()
@@ -234,7 +226,6 @@ def test_chunks_and_selections_share_out_the_meshes_and_lines(crossing, tmp_path
     np.testing.assert_allclose(z_up(ends)[:, 0], (60, 128, 128, 256), atol=2)
 
 
-@on_land(2)
 def test_a_height_field_has_a_road_mask_and_a_file_of_meshes(crossing, tmp_path):
     manifest = export(tmp_path, "heightmap")
     road, water = (picture(tmp_path / manifest["chunks"][0]["masks"][n]) for n in ("road", "water"))
@@ -250,22 +241,6 @@ def test_a_height_field_has_a_road_mask_and_a_file_of_meshes(crossing, tmp_path)
     assert (tmp_path / features["meshes"]).suffix == ".fbx"
 
 
-@on_land(1)
-def test_land_1_gets_a_new_ground_material_only_with_features(crossing):
-    def reads_roads():
-        return "road" in {node.label for node in tiles()[0, 0].active_material.node_tree.nodes}
-
-    assert reads_roads()
-    for name in ("it", "side", "river"):
-        bpy.data.objects[name].hide_set(True)
-    ops.generate()
-    assert not reads_roads()
-    bpy.data.objects["it"].hide_set(False)
-    ops.update()
-    assert reads_roads()
-
-
-@on_land(2)
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_a_link_ends_on_a_lane_that_shows(scene, tmp_path, seed):
     kinds = [["plains"] * 4, ["town", "plains", "plains", "town"], ["plains"] * 4]

@@ -3,11 +3,9 @@ import math
 import bpy
 import numpy as np
 import pytest
-from samples import on_land
 from scenes import bare_world
 
 
-@on_land(2)
 def test_the_panel_moves_the_sun_and_sets_haze_and_clouds(scene, tmp_path):
     bare_world(tmp_path, [[50]], resolution=2)
     sky = scene.tilegen.sky

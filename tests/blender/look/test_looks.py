@@ -26,10 +26,8 @@ def color(obj):
     return attribute(obj, "ground_color", "color", 4)[:, :3]
 
 
-def build_preset(name, resolution=8, land=None, scatter=True):
+def build_preset(name, resolution=8, scatter=True):
     bpy.ops.tilegen.load_preset(name=name)
-    if land:
-        bpy.context.scene.tilegen.land = land
     bpy.context.scene.tilegen.resolution = resolution
     bpy.context.scene.tilegen.scatter &= scatter
     bpy.ops.tilegen.generate()
@@ -53,15 +51,15 @@ def rendered(folder):
 
 
 @pytest.mark.slow
-def test_the_sea_lies_at_sea_level_and_goes_with_it(scene, each_land):
-    build_preset("island", land=each_land, scatter=False)
+def test_the_sea_lies_at_sea_level(scene):
+    build_preset("island", scatter=False)
     sea = scenes.world_points(bpy.data.objects["Sea"])
     assert (sea.min(axis=0).tolist(), sea.max(axis=0).tolist()) == ([0, -4096, 60], [4096, 0, 60])
     bpy.ops.tilegen.generate()
     assert [obj.name for obj in scene.objects if obj.name.startswith("Sea")] == ["Sea"]
     scene.tilegen.has_sea_level = False
     bpy.ops.tilegen.generate()
-    assert ("Sea" in bpy.data.objects) == (each_land > 1), "painted water keeps land 2's sea"
+    assert "Sea" in bpy.data.objects, "the water painted round it is a sea too"
 
 
 def test_two_basins_get_lakes_at_their_own_levels(tmp_path):

@@ -20,12 +20,11 @@ ops = bpy.ops.tilegen
 CELL = 256 / 24
 
 
-def write_coast(folder, seed, land=2):
+def write_coast(folder, seed):
     """Hills that fall west to the sea, with a basin."""
     grey = np.tile([10, 50, 75, 100, 120, 140], (5, 1))
     grey[2, 3] = 30
-    more = f"land = {land}\nseed = {seed}\nscatter.enabled = false\n"
-    more += "drainage.rivers = 3" if land > 1 else ""
+    more = f"seed = {seed}\nscatter.enabled = false\ndrainage.rivers = 3"
     path = write_project(folder, grey, [["hills"] * 6] * 5, ("15/25 " * 6 + "\n") * 5, more, 24)
     path.write_text(path.read_text().replace("height_scale", "sea_level = 40, height_scale"))
     return path
@@ -144,7 +143,7 @@ def test_joined_tiles_keep_their_water_through_an_update(coast):
 
 def test_the_tank_does_not_start_in_a_lake(scene, tmp_path):
     grey = np.pad(np.full((3, 3), 60), 2, constant_values=120)
-    scenes.generate(write_project(tmp_path, grey, [["plains"] * 7] * 7, more="land = 2"))
+    scenes.generate(write_project(tmp_path, grey, [["plains"] * 7] * 7))
     scene.cursor.location, ground = (-500, 500, 0), tilegen.from_scene()
     assert ground.water_level(896, -896) > 100
     start = start_on(require_terrain(bpy.context), tilegen.Terrain(ground.heights, 16))
@@ -200,12 +199,3 @@ def test_nothing_stands_in_the_water(coast, scene):
     x, y, _ = scattered.places().T
     assert len(x) > 1000
     assert np.isnan(tilegen.from_scene().water_level(x, y)).all()
-
-
-def test_the_first_land_has_no_river_surface_but_answers_for_its_lake_and_sea(scene, tmp_path):
-    scenes.generate(write_coast(tmp_path, 1, land=1))
-    assert "Rivers" not in bpy.data.objects
-    levels, lake = scene_levels(), scenes.layer("lake_depth")
-    assert lake.any()
-    np.testing.assert_allclose(levels[lake > 0], (scenes.heights() + lake)[lake > 0], atol=1e-3)
-    np.testing.assert_allclose(levels[:, 0], 40, atol=1e-3)

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from PIL import Image
-from samples import copy_preset, on_land, repaint, write_project
+from samples import copy_preset, repaint, write_project
 from scenes import colors, generate, heights, layer, points, sculpt, select, tiles, worst_mismatch
 
 from tilegen.blender.look.render import render
@@ -15,7 +15,7 @@ from tilegen.project.dictionary import SURFACE_NAMES
 ops = bpy.ops.tilegen
 
 
-def write_coast(folder, seed=1, style="stylized"):
+def write_coast(folder, seed=1, style="realistic"):
     """From west to east: sea, plains, forest, hills and snowy mountains."""
     grey = [[10, 34, 50, 110, 220], [10, 34, 56, 120, 240], [10, 36, 52, 100, 210]]
     kinds = [["water", "plains", "forest", "hills", "mountains"]] * 3
@@ -40,7 +40,6 @@ def assert_no_border():
     assert worst_mismatch(colors) < 0.02
 
 
-@on_land(2)
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_each_surface_lies_where_it_belongs(scene, tmp_path, seed):
     generate(write_coast(tmp_path, seed))
@@ -65,7 +64,6 @@ def test_each_surface_lies_where_it_belongs(scene, tmp_path, seed):
     assert_no_border()
 
 
-@on_land(2)
 def test_they_follow_sculpting_and_meet_after_every_action(scene, tmp_path):
     generate(write_coast(tmp_path))
     sculpt(tiles()[1, 1], np.s_[10:20, 20:26], (0, 0, 30))
@@ -83,23 +81,20 @@ def test_they_follow_sculpting_and_meet_after_every_action(scene, tmp_path):
     assert_no_border()
 
 
-@on_land(2)
 def test_another_style_changes_the_look_and_no_height(scene, tmp_path):
-    generate(write_coast(tmp_path, style="classic"))
-    before, names = heights(), set(tiles()[3, 1].data.attributes.keys())
-    assert not any(name.startswith("surface_") for name in names)
+    generate(write_coast(tmp_path, style="stylized"))
+    before, stylized = heights(), tiles()[3, 1].active_material
     scene.tilegen.look = "realistic"
     ops.update()
     assert np.array_equal(heights(), before)
-    assert names < set(tiles()[3, 1].data.attributes.keys())
     for obj, count in ((tiles()[3, 1], 20), (bpy.data.objects["Sea"], 1)):
         own = list(obj.active_material.node_tree.nodes)
         own += [inner for node in own if node.type == "GROUP" for inner in node.node_tree.nodes]
         images = {getattr(node, "image", None) for node in own}
         assert sum(bool(each and each.packed_file) for each in images) >= count
-    scene.tilegen.look = "classic"
+    scene.tilegen.look = "stylized"
     ops.update()
-    assert set(tiles()[3, 1].data.attributes.keys()) == names
+    assert tiles()[3, 1].active_material == stylized
 
 
 def rendered(scene, path, size, samples=8):
@@ -117,9 +112,8 @@ def add_camera(scene, place, turn=(0, 0, 0)):
     return scene.camera.data
 
 
-@on_land(2)
 def test_the_baked_texture_is_what_blender_renders(scene, tmp_path):
-    generate(write_coast(tmp_path, style="realistic"))
+    generate(write_coast(tmp_path))
     select()
     scene.tilegen.export.target, scene.tilegen.export.folder = "heightmap", str(tmp_path / "out")
     ops.export()
@@ -140,9 +134,8 @@ def test_the_baked_texture_is_what_blender_renders(scene, tmp_path):
     assert np.quantile(apart, 0.99) < 18
 
 
-@on_land(2)
 def test_water_shows_its_bed_and_is_not_black_from_below(scene, tmp_path):
-    generate(write_coast(tmp_path, style="realistic"))
+    generate(write_coast(tmp_path))
     ops.set_up_render()
     add_camera(scene, (40, -192, 22), (math.radians(115), 0, math.radians(90)))
     assert rendered(scene, tmp_path / "below.png", (16, 8))[:4].mean() > 100
@@ -156,7 +149,6 @@ def test_water_shows_its_bed_and_is_not_black_from_below(scene, tmp_path):
     assert seen[1][2] > seen[1][0]
 
 
-@on_land(2)
 def test_rivers_flow_downhill(scene, tmp_path):
     generate(copy_preset("valley", tmp_path, 24))
     mesh = bpy.data.objects["Drawn Rivers"].data
@@ -165,7 +157,6 @@ def test_rivers_flow_downhill(scene, tmp_path):
     assert 0.3 < np.median(np.linalg.norm(current, axis=1)) < 3
 
 
-@on_land(2)
 def test_the_sky_follows_the_sun_and_far_ground_is_hazy(scene, tmp_path):
     generate(write_coast(tmp_path))
     ops.set_up_render()

@@ -3,7 +3,7 @@ import shutil
 import bpy
 import numpy as np
 from PIL import Image
-from samples import on_land, write_project
+from samples import write_project
 from scenes import colors, generate, heights, said, save_and_reopen, tiles
 
 ops = bpy.ops.tilegen
@@ -21,7 +21,6 @@ def shown():
     return 255 * (1.055 * solid ** (1 / 2.4) - 0.055), 255 * np.array(image.pixels[:3])
 
 
-@on_land(2)
 def test_update_follows_the_files_and_the_blend_outlives_them(scene, tmp_path, capfd):
     (folder := tmp_path / "own").mkdir()
     Image.new("RGB", (4, 4), (60, 90, 200)).save(folder / "sand_color.png")
@@ -47,7 +46,6 @@ def test_update_follows_the_files_and_the_blend_outlives_them(scene, tmp_path, c
     assert all(red > green > blue for red, green, blue in shown())
 
 
-@on_land(2)
 def test_scattered_stones_wear_the_users_rock(scene, tmp_path):
     Image.new("RGB", (4, 4), (200, 60, 90)).save(tmp_path / "rock.png")
     more = 'look.textures = "."\ntypes.desert.scatter.stones = { model = "rock" }'

@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 import pytest
-from samples import on_land, repaint, write_project
+from samples import repaint, write_project
 from scene_state import everything
 from scenes import (
     colors,
@@ -21,8 +21,8 @@ ops = bpy.ops.tilegen
 
 
 @pytest.fixture
-def plain(scene, tmp_path, each_land):
-    more = 'look.style = "stylized"\nscatter.enabled = false\ndrainage.enabled = false'
+def plain(scene, tmp_path):
+    more = "scatter.enabled = false\ndrainage.enabled = false"
     path = write_project(tmp_path, [[90] * 3] * 2, [["plains"] * 3] * 2, "1 1 1\n" * 2, more, 16)
     path.write_text(path.read_text().replace("grid = { ", "grid = { tile_size = 64, "))
     generate(path)
@@ -53,7 +53,6 @@ def assert_no_seam():
     assert worst_mismatch(colors) < 0.02
 
 
-@on_land(2)
 def test_a_stroke_crosses_borders_covers_older_paint_and_is_undone_or_erased(plain):
     bpy.ops.ed.undo_push()
     ground, grass = heights(), layer("surface_grass")
@@ -75,7 +74,6 @@ def test_a_stroke_crosses_borders_covers_older_paint_and_is_undone_or_erased(pla
     assert not edited()
 
 
-@on_land(2)
 def test_it_is_kept_through_every_rebuild(plain, tmp_path, capfd):
     paint((0, 0), (2, 0))
     snow = layer("surface_snow")
@@ -99,7 +97,6 @@ def test_it_is_kept_through_every_rebuild(plain, tmp_path, capfd):
     assert_no_seam()
 
 
-@on_land(2)
 def test_it_is_dropped_like_any_hand_edit(plain):
     paint((0, 0), (2, 0))
     select((0, 0))
@@ -117,8 +114,7 @@ def test_it_is_dropped_like_any_hand_edit(plain):
     assert layer("surface_snow")[24, 8] == 1
 
 
-@on_land(2)
-def test_locks_hold_and_the_classic_style_refuses(plain, capfd):
+def test_locks_hold_and_a_direct_terrain_refuses(plain, capfd):
     paint((1, 0), (1, 0), "MUD")
     select((1, 0))
     ops.lock()
@@ -129,9 +125,12 @@ def test_locks_hold_and_the_classic_style_refuses(plain, capfd):
     ops.generate(keep_edits=False)
     assert np.array_equal(colors(tiles()[1, 0]), before)
     assert layer("paint_mud")[8, 24] == 1
-    plain.tilegen.look = "classic"
-    ops.update()
+    select(*tiles())
+    ops.unlock()
+    ops.drop_edits()
+    plain.tilegen.direct = True
+    ops.generate()
     state = everything()
-    with pytest.raises(RuntimeError, match="classic style has no surfaces"):
+    with pytest.raises(RuntimeError, match="direct terrain has no surfaces"):
         paint((0, 1), (0, 1))
     assert everything() == state

@@ -14,7 +14,6 @@ from samples import COLORS, ROOT, load, repaint, write_country, write_project
 from scenes import changed_since, heights, points, said, select, snapshot, tiles
 
 import tilegen
-from tilegen.files.migrations import NEWEST_LAND
 from tilegen.project.dictionary import default_types
 from tilegen.project.project_file import check_values
 from tilegen.project.toml_writer import project_text
@@ -119,7 +118,7 @@ def test_any_name_stays_text_in_a_project_file(name, material):
     values = {f"types.{name}.material": material, "tiles.x00_y00.type": name}
     if "\n" not in name:
         tables = tomllib.loads(project_text(values, ROOT))
-        assert check_values(tables, "", ROOT) == {"land": 1} | values
+        assert check_values(tables, "", ROOT) == values
 
 
 def test_overrides_are_written_back(country, tmp_path, capfd):
@@ -178,7 +177,7 @@ def test_new_maps_are_painted_in_blender_and_used_unsaved(scene, tmp_path):
     ops.generate()
     for name in ("HEIGHT", "TERRAIN", "DISPERSION"):
         ops.edit_map(map=name)
-    assert len(scene.tool_settings.image_paint.palette.colors) == len(default_types(NEWEST_LAND))
+    assert len(scene.tool_settings.image_paint.palette.colors) == len(default_types())
     paint("level one_height.png", (1, 3), (100,) * 3)
     paint("level one_terrain.png", (1, 3), COLORS["town"])
     bpy.data.texts["level one_dispersion.txt"].from_string("0 0 0 0 0 0\n" * 5)

@@ -13,7 +13,7 @@ ops = bpy.ops.tilegen
 
 
 @pytest.fixture(autouse=True)
-def country(scene, each_land, tmp_path):
+def country(scene, tmp_path):
     scenes.generate(write_country(tmp_path))
 
 

@@ -29,7 +29,7 @@ from .update import update
 def _decides_the_maps(settings: Settings) -> dict[str, object]:
     """Return the settings that can change what is read from the maps."""
     values = settings.to_keys()
-    deciding = "land", "maps.", "grid.", "types.", TEXTURES
+    deciding = "maps.", "grid.", "types.", TEXTURES
     return {key: values[key] for key in values if key.startswith(deciding)}
 
 

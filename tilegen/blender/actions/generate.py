@@ -169,7 +169,7 @@ def generate(
     record = TerrainRecord(settings, painted, stage, np.eye(4), (1, 1))
     user_edits.histories = shared_by_images(record.world, user_edits.histories)
     if old:
-        record = replace(record, id=old.record.id, material=old.record.material)
+        record = replace(record, id=old.record.id)
     # Where rows lie farther apart than columns, the tiles are scaled to it.
     stretch = np.diag([1, record.world.aspect / (old.record.world.aspect if old else 1), 1, 1])
     place = old.frame if old else np.eye(4) if frame is None else frame
@@ -216,7 +216,7 @@ def generate(
         meet_erosion(new, set(world.keys) - settled)
         close_edits(new, [*edited, *locked, *eroded])
         renew_depths(new, fixed)
-        if world.has_laws and stage == Stage.BLUR:  # a fixed tile keeps its bed, and so its water
+        if stage == Stage.BLUR:  # a fixed tile keeps its bed, and so its water
             lay_stored_water(new, fixed)
     if has_features(record) or any(laid(reuse.block)):
         yield from replan(SceneTerrain(scene, reuse.block), None)

@@ -28,10 +28,9 @@ from ...maps.writing import (
     with_overrides_written,
 )
 from ...numerics.arrays import TileKey
-from ...project.lands import older_land_line
 from ...project.overrides import overridden_tiles
 from ...project.project_file import is_preset_file, read_project, relocated
-from ...project.settings import CHANGE_TABLES, FRESH, PATH_KEYS, PROJECT_FILE, UNSTATED, Settings
+from ...project.settings import CHANGE_TABLES, PATH_KEYS, PROJECT_FILE, Settings
 from ...project.toml_writer import dictionary_text, project_text
 from ...steps import finish
 from ..curves.reading import SceneCurves
@@ -65,9 +64,6 @@ def load_project(scene: Scene, path: Path, keep_overrides: bool = True) -> Outco
         kept = {k: v for k, v in before.items() if k.startswith(CHANGE_TABLES) and k not in values}
     load_panel(scene, kept | values)
     outcome = Outcome(f"Loaded {path.name}. Click Generate from Maps to build it")
-    if "land" not in values:
-        remedy = "click Upgrade Land after that"
-        outcome.message += f". {older_land_line('It', UNSTATED['land'], remedy)}"
     if kept:
         outcome.warnings.append(
             f"Kept overrides that {path.name} does not have: {listed(sorted(kept), 3)}. To drop "
@@ -93,7 +89,7 @@ def start_new_maps(scene: Scene, path: Path, columns: int, rows: int) -> Outcome
 def start_unfiled_maps(scene: Scene, columns: int, rows: int, is_sea: bool) -> None:
     """Put new maps into the .blend and the panel. Settings made before any maps are kept."""
     before = read_panel(scene)
-    values = NEW_SETTINGS | ({} if has_maps(before) else dict(before)) | FRESH
+    values = NEW_SETTINGS | ({} if has_maps(before) else dict(before))
     contents = dict(zip(MAP_NAMES, new_maps(columns, rows, is_sea), strict=True))
     load_panel(scene, keep_maps(values, contents))
 
@@ -127,8 +123,8 @@ def save_project(scene: Scene, terrain: SceneTerrain | None, path: Path) -> Outc
     settings = panel_settings(scene)
     values, files = settings.to_keys(), {}
     for key in PATH_KEYS:
-        if is_preset_file(values[key], settings.land):
-            source = Path(relocated(values[key], settings.land))
+        if is_preset_file(values[key]):
+            source = Path(relocated(values[key]))
             copy = unused_path(map_path(path, source.name))
             files[copy], values[key] = source.read_bytes(), str(copy)
         elif is_unfiled(source := Path(values[key])) and (data := unsaved_bytes(source)):
@@ -153,7 +149,7 @@ def save_dictionary(scene: Scene, path: Path) -> Outcome:
     """Write the types to a dictionary file, which replaces the panel's `types.` keys."""
     check_suffix(path, ".toml")
     settings = panel_settings(scene)
-    text = dictionary_text(read_types(settings), path.parent, settings.land)
+    text = dictionary_text(read_types(settings), path.parent)
     values = {key: v for key, v in settings.to_keys().items() if not key.startswith("types.")}
     write_files({path: text.encode()}, [Path(settings.dictionary)])
     write_panel(scene, values | {"maps.dictionary": str(path)})

@@ -112,8 +112,7 @@ def _write(
     """Write the tiles' new ground and histories, and keep or restore their base layers."""
     rect = TileRect.enclosing(tiles, surface.world.settings.resolution)
     shared = held_vertices(surface.world, rect, list(tiles), 0) & (surface.land is not None)
-    # Land 1's variants keep every lake's level and shore.
-    levels = {key: stored_levels(t.mesh) for key, t in tiles.items() if surface.world.has_laws}
+    levels = {key: stored_levels(t.mesh) for key, t in tiles.items()}
     for tile in tiles.values():
         tile.unshare()
         if not _is_varied(tile.history):

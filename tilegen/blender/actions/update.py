@@ -26,7 +26,7 @@ from ..data.tile import Tile
 from ..erosion.sediment import meet_erosion, riding_note
 from ..features.fitting import has_features, replan
 from ..look.material import Materials
-from ..look.water import Patches, lay_stored_water, patch_water, write_water
+from ..look.water import lay_stored_water, patch_water, write_water
 from ..terrain.edits import clear_edits, close_edits, locked_note
 from ..terrain.join import split_for_rebuild
 from ..terrain.joined import originals, parked_keys
@@ -46,7 +46,6 @@ class _Patcher:
         self.old, self.todo, self.record, self.world = old, todo, todo.record, todo.record.world
         self.reuse = ObjectReuse(old.scene, old, todo.record)
         self.materials = Materials(self.world, self.record.stage)
-        self.patches: Patches = []
         self.added: dict[TileKey, Tile] = {}
         self.unsettled: set[TileKey] = set()
         """Tiles whose rims may have moved, and with them their normals."""
@@ -111,8 +110,6 @@ class _Patcher:
                 self.old.record.world, world, stage, self._hole(group)
             )
             surface = BuiltTiles.of(world, stage, refitted.land.part(rect))
-            if not world.has_laws:  # a river's surface depends on the tiles beyond the patch too
-                self.patches.append((refitted.land, group))
             self.rerouted |= refitted.rerouted
             if refitted.wall:
                 near = tile_name(min(self.todo.changed.intersection(group) or group))
@@ -156,7 +153,7 @@ class _Patcher:
         if self.record.stage < Stage.STITCH:
             write_water(self.old, block, collection, None)
         else:
-            patch_water(self.old, block, collection, self.patches)
+            patch_water(self.old, block, collection)
         self.materials.restore(self.old)
         return self.materials.warnings + self.reuse.finish()
 
@@ -219,7 +216,7 @@ def update(
         yield Progress("Writing tiles", 0.5)
         patcher.recolour(group)
     warnings = _warnings(old, todo, patcher.rerouted) + patcher.finish()
-    if todo.reshaped and todo.record.world.has_laws:
+    if todo.reshaped:
         lay_stored_water(SceneTerrain(old.scene, patcher.reuse.block), todo.reshaped)
 
     # With nothing to rebuild, it still mends what was sculpted by a script or without the add-on.

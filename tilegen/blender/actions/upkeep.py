@@ -13,6 +13,7 @@ from ...steps import Steps, finish
 from ..data import journal
 from ..data.outcome import Outcome
 from ..data.tile import is_joined, terrain_block
+from ..migration.terrains import migrate_terrains
 from ..project.panel_settings import follow_moved_folder
 from ..terrain.edits import after_sculpting, close_edits
 from ..terrain.finding import check_changeable, check_scale, is_linked, require_terrain
@@ -52,6 +53,7 @@ def prepare(context: Context) -> None:
     sculpted = objects_in_mode(context)
     enter_object_mode(context)
     restore_records(context.scene)
+    migrate_terrains()
     park_appended(context.scene)
     mend_sculpted(context.scene, sculpted)
 
@@ -84,9 +86,10 @@ def closed_terrain(context: Context) -> SceneTerrain:
 
 
 def after_opening() -> None:
-    """Fit a file that was just opened to its folder and to this Blender."""
+    """Fit a file that was just opened to its folder, to this release and to this Blender."""
     with suppress(InputError):  # from a newer tilegen, which every action says
         follow_moved_folder()
+        migrate_terrains()
     for scene in bpy.data.scenes:
         keep_spares(scene)
     adopt_normals(obj for obj in bpy.data.objects if terrain_block(obj))

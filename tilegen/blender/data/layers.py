@@ -1,7 +1,6 @@
 """The colours, weights and water that tilegen keeps on a tile as point attributes."""
 
 import math
-import zlib
 from collections.abc import Iterable, Mapping
 from functools import partial
 
@@ -37,19 +36,17 @@ _SEDIMENT = {RISE: ERODED, **ATTRIBUTES}
 _ERODED_AT = "tilegen_eroded_tile_size"
 
 
-_LAYERS, _CHECKSUMS = "tilegen_layers", "tilegen_checksums"
+_LAYERS, CHECKSUMS = "tilegen_layers", "tilegen_checksums"
 _FEATURE_CHECKSUMS, _SURFACE_CHECKSUMS = "tilegen_feature_checksums", "tilegen_surface_checksums"
-_COLOR_CRC = "tilegen_color_checksum"
-"""What a tile from 0.1 has in place of the checksums."""
 
 
-def _checksum(values: Array) -> int:
+def checksum(values: Array) -> int:
     return int(np.ascontiguousarray(values, np.float32).view(np.uint32).sum(dtype=np.uint32)) >> 1
 
 
 def _written(mesh: Mesh) -> dict[str, int]:
     """Return the checksums of all the layers that tilegen wrote."""
-    groups = _CHECKSUMS, _FEATURE_CHECKSUMS, _SURFACE_CHECKSUMS
+    groups = CHECKSUMS, _FEATURE_CHECKSUMS, _SURFACE_CHECKSUMS
     return {name: value for each in groups for name, value in mesh.get(each, {}).items()}
 
 
@@ -70,10 +67,7 @@ def painted(mesh: Mesh, among: Iterable[str] | None = None) -> list[str]:
             return True
         if mesh.attributes[name].data_type != channel_of(name).data_type:
             return True
-        if name in written:
-            return written[name] != _checksum(attributes.read(mesh, name))
-        crc = name == COLOR and mesh.get(_COLOR_CRC)
-        return bool(crc) and crc != str(zlib.crc32(attributes.read(mesh, name).data))
+        return name in written and written[name] != checksum(attributes.read(mesh, name))
 
     return list(filter(differs, present))
 
@@ -109,7 +103,7 @@ def _write_color(mesh: Mesh, plain: Array, rock: Array) -> dict[str, int]:
     elif _UNERODED in mesh.attributes:
         attributes.remove(mesh, _UNERODED)
     attributes.write(mesh, COLOR, cut(mesh, color), "FLOAT_COLOR")
-    return {COLOR: _checksum(cut(mesh, color))}
+    return {COLOR: checksum(cut(mesh, color))}
 
 
 def write_layers(mesh: Mesh, layers: Mapping[str, Array]) -> None:
@@ -122,8 +116,8 @@ def write_layers(mesh: Mesh, layers: Mapping[str, Array]) -> None:
         if name != COLOR:
             own = np.ascontiguousarray(cut(mesh, values), np.float32)
             attributes.write(mesh, name, own, channel_of(name).data_type)
-            checksums[name] = _checksum(own)
-    journal.set_property(mesh, _CHECKSUMS, checksums)
+            checksums[name] = checksum(own)
+    journal.set_property(mesh, CHECKSUMS, checksums)
     journal.set_property(mesh, _LAYERS, list(layers))
     colors = mesh.attributes
     journal.assign(
@@ -187,7 +181,7 @@ def _store(mesh: Mesh, group: str, layers: Mapping[str, Array]) -> None:
     """Write a group of layers, and remove those of it that are no longer given."""
     before = dict(mesh.get(group, {}))
     set_painting_aside(mesh, sorted({*layers, *before}))
-    checksums = {name: _checksum(each) for name, each in layers.items()}
+    checksums = {name: checksum(each) for name, each in layers.items()}
     for name in before.keys() - layers.keys():
         attributes.remove(mesh, name)
     for name, values in layers.items():
@@ -211,8 +205,8 @@ def store_surfaces(mesh: Mesh, layers: Mapping[str, Array]) -> None:
     _store(mesh, _SURFACE_CHECKSUMS, {name: each for name, each in layers.items() if name != COLOR})
     if COLOR in layers and not painted(mesh, [COLOR]):
         attributes.write(mesh, COLOR, layers[COLOR], "FLOAT_COLOR")
-        checksums = dict(mesh.get(_CHECKSUMS, {})) | {COLOR: _checksum(layers[COLOR])}
-        journal.set_property(mesh, _CHECKSUMS, checksums)
+        checksums = dict(mesh.get(CHECKSUMS, {})) | {COLOR: checksum(layers[COLOR])}
+        journal.set_property(mesh, CHECKSUMS, checksums)
 
 
 def flat_layer(mesh: Mesh, name: str) -> Array | None:
@@ -268,8 +262,8 @@ def renew_color(mesh: Mesh) -> None:
     """Rewrite the colours to match the stored sediment."""
     colors = _uneroded_colors(mesh)
     set_painting_aside(mesh, [COLOR])
-    checksums = dict(mesh.get(_CHECKSUMS, {})) | _write_color(mesh, *colors)
-    journal.set_property(mesh, _CHECKSUMS, checksums)
+    checksums = dict(mesh.get(CHECKSUMS, {})) | _write_color(mesh, *colors)
+    journal.set_property(mesh, CHECKSUMS, checksums)
 
 
 def dry_up(mesh: Mesh, moved: Array, tile_size: float) -> None:

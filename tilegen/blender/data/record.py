@@ -14,7 +14,7 @@ import numpy as np
 from bpy.types import Text
 
 from ...errors import InputError
-from ...files.migrations import NEWEST_LAND, NEWEST_MATERIAL, RECORD_FORMAT, from_newer_release
+from ...files.migrations import RECORD_FORMAT, from_newer_release
 from ...land.stage import Stage
 from ...maps.painted import PaintedMaps
 from ...maps.texture_folder import OwnTexture
@@ -44,7 +44,6 @@ class TerrainRecord:
     """Tiles that could not be rebuilt when their pixels changed."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     """The terrain's identity, kept through every rebuild. See `blender/terrain/identity.py`."""
-    material: int = NEWEST_MATERIAL
 
     def __post_init__(self) -> None:
         if size := self.painted.tile_size:
@@ -69,9 +68,6 @@ def decode_record(text: str) -> TerrainRecord:
     """Parse a stored record, upgrading an older format and refusing a newer one."""
     stored = json.loads(text)
     stored = RECORD_FORMAT.upgraded(stored, stored["format"], _WHERE)
-    for name, newest in (("land", NEWEST_LAND), ("material", NEWEST_MATERIAL)):
-        if stored[name] > newest:
-            raise from_newer_release(_WHERE, f"{name} {stored[name]}")
     check_stored(stored["settings"], _WHERE)
     direct = stored["direct"]
     painted = PaintedMaps(
@@ -89,14 +85,13 @@ def decode_record(text: str) -> TerrainRecord:
         },
     )
     return TerrainRecord(
-        Settings.from_keys(stored["settings"] | {"land": stored["land"]}),
+        Settings.from_keys(stored["settings"]),
         painted,
         Stage[stored["stage"].upper()],
         np.array(stored["frame"]),
         tuple(stored["uv_span"]),
         frozenset(map(tuple, stored["stale"])),
         stored["id"],
-        stored["material"],
     )
 
 
@@ -107,14 +102,11 @@ def read_record(block: Text) -> TerrainRecord:
 def store_record(record: TerrainRecord, block: Text | None) -> Text:
     """Write the record to the block, or else to a new one, and return that."""
     painted, direct = record.painted, record.painted.direct
-    settings = record.settings.to_keys()
     stored = {
         "format": RECORD_FORMAT.number,
         "id": record.id,
-        "land": settings.pop("land"),
-        "material": record.material,
         "stage": record.stage.name.lower(),
-        "settings": settings,
+        "settings": record.settings.to_keys(),
         "types": {kind.name: kind.table for kind in painted.types},
         "level": painted.level.tolist(),
         "type_index": None if painted.type_index is None else painted.type_index.tolist(),
@@ -135,11 +127,16 @@ def store_record(record: TerrainRecord, block: Text | None) -> Text:
         "uv_span": record.uv_span,
         "stale": sorted(record.stale),
     }
-    if block is None:
-        block = bpy.data.texts.new(".tilegen terrain")
-        block.use_fake_user = False
-        block.write(
-            "tilegen keeps a terrain's maps and settings here. Do not delete it: its tiles need it."
-        )
+    block = block or new_block()
     journal.set_property(block, PROPERTY, json.dumps(stored, separators=(",", ":")))
+    return block
+
+
+def new_block() -> Text:
+    """Return a new text block for a record."""
+    block = bpy.data.texts.new(".tilegen terrain")
+    block.use_fake_user = False
+    block.write(
+        "tilegen keeps a terrain's maps and settings here. Do not delete it: its tiles need it."
+    )
     return block

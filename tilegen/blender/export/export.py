@@ -129,7 +129,7 @@ def _pictures(terrain: SceneTerrain) -> dict[str, Array]:
 
 def _ground_cover(source: Source, settings: ExportSettings) -> list[str]:
     own = source.world.settings
-    if own.style != REALISTIC or own.direct or not own.scatter:
+    if own.look != REALISTIC or own.direct or not own.scatter:
         return []
     if source.cover_reach == 0 or settings.scatter == "none":
         return []

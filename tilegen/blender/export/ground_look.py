@@ -19,6 +19,7 @@ from ..data.outcome import list_names
 from ..data.record import PROPERTY
 from ..data.tile import is_joined
 from ..data.transfer import by_part
+from ..look.ground_shader import shades_facets
 from ..terrain.evaluated_mesh import is_modified, point_layer
 from ..terrain.joined import can_split, parked, sculpting
 from ..terrain.reader import TerrainReader
@@ -26,9 +27,12 @@ from ..terrain.reader import TerrainReader
 _SHARP = "sharp_face"
 
 
-def _sharp(mesh: Mesh) -> Array:
-    own = mesh.attributes.get(_SHARP)
-    return attributes.read(mesh, _SHARP)[:, 0] if own else np.zeros(len(mesh.polygons), bool)
+def _sharp(obj: Object) -> Array:
+    """Return a mask of the faces that are shaded flat, by their material or by the user."""
+    mesh, is_faceted = obj.data, any(shades_facets(e.material) for e in obj.material_slots[:1])
+    if is_faceted or _SHARP not in mesh.attributes:
+        return np.full(len(mesh.polygons), is_faceted)
+    return attributes.read(mesh, _SHARP)[:, 0]
 
 
 def _is_users(name: str) -> bool:
@@ -61,7 +65,7 @@ class GroundLook:
         self.painted: dict[TileKey, str] = {}
         self.flat: dict[TileKey, Array] = {}
         """Both are as in `Source`."""
-        sharp = {obj: _sharp(obj.data) for obj in self._holders}
+        sharp = {obj: _sharp(obj) for obj in self._holders}
         faces = {key: sharp[reader.holders[key]] for key in keys}
         painted = {obj for obj in self._holders if layers.painted(obj.data, [COLOR])}
         repainted = {key for key in keys if reader.holders[key] in painted}

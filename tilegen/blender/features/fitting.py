@@ -23,7 +23,6 @@ from ...steps import Steps
 from ..data import journal
 from ..data.layers import stored_features
 from ..data.record import TerrainRecord
-from ..look.material import Materials, wear
 from ..look.roads import write_roads
 from ..look.water import write_drawn_rivers
 from ..terrain.join import split_for_rebuild
@@ -127,9 +126,5 @@ def refit(terrain: SceneTerrain, keys: Iterable[TileKey]) -> None:
             edits = None if terrain.move(tile) is None else terrain.edits(key)
             terrain.put_back(tile)
             write_tiles({tile: Stack(edits=edits, features=layers)}, world.settings.tile_size, None)
-    if not world.has_laws and any(fitted.values()):  # land 1's first material shows no features
-        ground = Materials(world, terrain.record.stage).ground
-        for key in filter(fitted.get, fitted):
-            wear(tiles[key].mesh, ground)
     changed = [key for key in free if fitted[key] or key in had]
     renew_normals(terrain, changed, terrain.locked(around(around(changed))))

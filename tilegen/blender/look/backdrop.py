@@ -59,5 +59,5 @@ def backdrop_mesh(world: World, heights: Array) -> Mesh:
     mesh = face_mesh("Backdrop", 2 * len(edge), ring_quads(len(edge)))
     write_points(mesh, np.concatenate([edge, foot]))
     mesh.shade_flat()
-    mesh.materials.append(own_material("Earth", None, _earth, world.has_laws))
+    mesh.materials.append(own_material("Earth", None, _earth, hazy=True))
     return mesh

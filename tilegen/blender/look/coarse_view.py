@@ -11,7 +11,6 @@ from ...look.channels import CHANNELS, SURFACE_PREFIX, TYPE_PREFIX
 from ...maps.world import World
 from ...numerics.arrays import TileKey
 from ...surfaces.catalogue import SURFACES
-from ...surfaces.weights import has_surfaces
 from ..data import journal
 from ..data.marks import marked
 from ..data.mesh import FREE_NORMALS, PART, UV
@@ -71,6 +70,14 @@ def _new_group(quads: int, weights: list[str]) -> NodeTree:
         "GeometryNodeFieldOnDomain", {0: sampled(UV, "FLOAT_VECTOR")}, data_type="FLOAT_VECTOR"
     )
     coarse = store(UV, uvs.outputs[0], data_type="FLOAT2", domain="CORNER")
+    face_row, face_column = (
+        nodes.math("FLOOR", nodes.math("MULTIPLY", nodes.math("ADD", each, 0.5), stride))
+        for each in _row_and_column(nodes, quads)
+    )
+    face = nodes.math("MULTIPLY_ADD", face_row, nodes.math("SUBTRACT", side, 1), face_column)
+    inputs = {"Geometry": whole, "Value": nodes.named("material_index", "INT"), "Index": face}
+    slot = nodes.add("GeometryNodeSampleIndex", inputs, data_type="INT", domain="FACE").outputs[0]
+    coarse = nodes.add("GeometryNodeSetMaterialIndex", {0: coarse, 2: slot}).outputs[0]
     is_grid = nodes.math("COMPARE", nodes.math("MULTIPLY", side, side), vertices, 0.5)
     fits = nodes.math("MULTIPLY", is_grid, nodes.math("GREATER_THAN", stride, 1))
     nodes.finish("NodeGroupOutput", nodes.switch("GEOMETRY", fits, whole, coarse))
@@ -81,7 +88,7 @@ def _new_group(quads: int, weights: list[str]) -> NodeTree:
 def _group(quads: int, world: World) -> NodeTree:
     """Return the node group for this many quads, reusing one that fits."""
     weights = [TYPE_PREFIX + kind.name for kind in world.types if kind.texture]
-    weights += [SURFACE_PREFIX + name for name in SURFACES if has_surfaces(world)]
+    weights += [SURFACE_PREFIX + name for name in SURFACES if not world.direct]
     own = marked(bpy.data.node_groups, COARSE)
     same = (tree for tree in own if tree.get("shows") == repr((quads, weights)))
     return next(same, None) or _new_group(quads, weights)

@@ -13,6 +13,7 @@ from ...surfaces import blend, water
 from ...surfaces.catalogue import SURFACES, Surface
 from ...surfaces.chosen import surfaces_of
 from ..data.nodes import Nodes
+from ..data.record import PROPERTY
 from .pictures import (
     broad_image,
     covering_image,
@@ -218,14 +219,23 @@ def build_road(material: Material, surface: Surface) -> None:
     material.diffuse_color, material.roughness = (*surface.color, 1), 0.95
 
 
-def build_stylized(material: Material) -> None:
+def build_stylized(material: Material, textures: Sequence[Texture]) -> None:
     """Build the shader of clean colours on flat facets."""
     nodes = Nodes(material)
+    color, geometry = nodes.attribute(COLOR)["Color"], nodes.add("NewGeometry").outputs
+    for texture in textures:
+        color = textured(nodes, color, geometry["Position"], texture)
     inputs = {
-        "Base Color": nodes.attribute(COLOR)["Color"],
-        "Normal": nodes.add("NewGeometry").outputs["True Normal"],
+        "Base Color": color,
+        "Normal": geometry["True Normal"],
         "Roughness": 0.95,
         "Specular IOR Level": 0.05,
     }
     nodes.finish("OutputMaterial", nodes.add("BsdfPrincipled", inputs).outputs[0])
     material.diffuse_color, material.roughness = (0.2, 0.26, 0.08, 1), 0.95
+
+
+def shades_facets(material: Material | None) -> bool:
+    """Return whether a material of tilegen's shades each face flat, as the stylized one does."""
+    links = material.node_tree.links if material and PROPERTY in material else ()
+    return any(link.from_socket.name == "True Normal" for link in links)

@@ -1,8 +1,9 @@
 """Which material each face of a tile has: tilegen's own, or one that its type names."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import chain, compress
 from pathlib import Path
 
 import bpy
@@ -11,13 +12,13 @@ from bpy.types import Image, Material, Mesh
 
 from ...land.stage import Stage
 from ...look.channels import TYPE_PREFIX
-from ...look.ground_colors import shows_features
+from ...look.ground_colors import TEXTURE_SHOWS
 from ...look.road_textures import COVERINGS, ROADS
 from ...look.sizes import look_size
 from ...maps.world import World
 from ...numerics.arrays import Array
 from ...project.dictionary import TerrainType
-from ...project.settings import CLASSIC, REALISTIC, STYLIZED
+from ...project.settings import REALISTIC, STYLIZED
 from ...steps import Progress, Steps
 from ...surfaces.chosen import surfaces_of
 from ...surfaces.weights import ground_style
@@ -31,9 +32,17 @@ from ..terrain.joined import parked
 from ..terrain.terrain import SceneTerrain
 from .ground_shader import build_realistic, build_road, build_stylized
 from .pictures import surface_images
-from .shaders import Texture, build_covering, build_ground, build_plain, build_water
+from .shaders import Texture, build_covering, build_plain, build_water
 from .sky import add_haze
 from .water_shader import build_clear_water
+
+_TEXTURES_PER_MATERIAL = {REALISTIC: 2, STYLIZED: 12}
+"""EEVEE reads 14 attributes. Each type's texture takes one, and the realistic ground 12."""
+
+
+def material_mark(name: str, recipe: object) -> str:
+    """Return the text by which a material is found again."""
+    return json.dumps([name, recipe])
 
 
 def own_material(
@@ -44,7 +53,7 @@ def own_material(
     An earlier one keeps any changes by the user. `recipe` is whatever the material depends on, and
     must be serialisable as JSON. A `hazy` one fades with distance once the sky is set up.
     """
-    mark = json.dumps([name, recipe])
+    mark = material_mark(name, recipe)
     if material := first_marked(bpy.data.materials, mark):
         return material
     material = bpy.data.materials.new(name)
@@ -55,29 +64,43 @@ def own_material(
     return material
 
 
-def _measure(world: World) -> object:
-    """Return the part of a material's recipe that says which sizes and land it was built for."""
-    size = world.settings.tile_size
-    return [size, look_size(world)] if world.has_laws else size
+def _sizes(world: World) -> list[float]:
+    return [world.settings.tile_size, look_size(world)]
+
+
+def water_recipe(world: World) -> object:
+    """Return what the water's material depends on."""
+    is_realistic = world.settings.look == REALISTIC
+    return [_sizes(world), REALISTIC, world.settings.sea_level] if is_realistic else _sizes(world)
 
 
 def water_material(world: World) -> Material:
-    if world.settings.style == REALISTIC:
-        return own_material(
-            "Water",
-            [_measure(world), REALISTIC, world.settings.sea_level],
-            partial(build_clear_water, world=world),
-            True,
-        )
-    build = partial(build_water, world=world)
-    return own_material("Water", _measure(world), build, hazy=world.has_laws)
+    build = build_clear_water if world.settings.look == REALISTIC else build_water
+    return own_material("Water", water_recipe(world), partial(build, world=world), hazy=True)
+
+
+def ground_recipe(world: World, textured: Sequence[TerrainType]) -> object:
+    """Return what a finished ground's material with these types' textures depends on."""
+    pictures = [(kind.name, kind.texture, kind.texture_size) for kind in textured]
+    if world.settings.look == STYLIZED:
+        return [pictures, STYLIZED] if pictures else STYLIZED
+    surfaces = surfaces_of(world).values()
+    replaced = [[each.name, each.own.mark, each.tinted] for each in surfaces if each.own]
+    return [_sizes(world), pictures, world.settings.sea_level, *replaced, REALISTIC]
+
+
+def texture_groups(world: World) -> list[list[TerrainType]]:
+    """Return the types that have textures, in groups that fit into one material: one at least."""
+    textured = [kind for kind in world.types if kind.texture]
+    most = _TEXTURES_PER_MATERIAL[world.settings.look]
+    return [textured[first : first + most] for first in range(0, len(textured) or 1, most)]
 
 
 def overlay_material(world: World, name: str) -> Material:
     """Return the material of the water, roads or bridges of this name."""
     if (covering := COVERINGS.get(name)) is None:
         return water_material(world)
-    if name == ROADS and world.settings.style == REALISTIC:
+    if name == ROADS and world.settings.look == REALISTIC:
         road = surfaces_of(world)["road"]
         recipe = [REALISTIC, road.own and road.own.mark]
         return own_material(covering.name, recipe, partial(build_road, surface=road), True)
@@ -88,7 +111,10 @@ def wear(mesh: Mesh, material: Material) -> None:
     """Put the material in the mesh's first slot, unless the user has put one of theirs there."""
     if not mesh.materials:
         slot_of(mesh, material)
-    elif (worn := mesh.materials[0]) != material and (worn is None or PROPERTY in worn):
+        return
+    # By its mark, since an appended terrain brings its own copy of the material.
+    worn = mesh.materials[0]
+    if worn is None or worn.get(PROPERTY) not in (None, material[PROPERTY]):
         if worn:
             journal.assign(worn, use_fake_user=True)  # the user may have worked on it
         journal.on_rollback(partial(mesh.materials.__setitem__, 0, worn))
@@ -114,45 +140,62 @@ def draw_textures(world: World, stage: Stage) -> Steps[None]:
         yield Progress("Drawing textures", 1)
 
 
+def _face_maximum(values: Array) -> Array:
+    """Return the greatest of each quad's four corner values, in the order of the faces."""
+    rows = np.maximum(values[:-1], values[1:])
+    return np.maximum(rows[:, :-1], rows[:, 1:]).ravel()
+
+
 class Materials:
-    """The materials of a world's tiles, with warnings about those that could not be loaded."""
+    """The materials of a world's tiles, with warnings about those that could not be loaded.
+
+    `ground` has the first few types' textures. Faces that show any other get a copy of it with the
+    textures that they need, so any number of types may have one.
+    """
 
     def __init__(self, world: World, stage: Stage) -> None:
         self.warnings: list[str] = []
-        used = [world.types[index] for index in world.types_within()]
-        textured = [kind for kind in world.types if kind.texture]
-        size = world.settings.tile_size
         self.by_layer: dict[str, Material] = {}
+        self._world, self._groups = world, list[list[TerrainType]]()
         if world.direct:
-            self.ground = self._plain(world.settings.texture, size)
+            self.ground = self._plain(world.settings.texture, world.settings.tile_size)
             return
-        self.ground = self._ground(world, stage, textured)
+        if stage == Stage.BLUR:
+            self._groups = texture_groups(world)
+            self.ground = self._ground(self._groups[0])
+        else:
+            build = partial(build_plain, image=None, tile_size=world.settings.tile_size)
+            self.ground = own_material("Type Colours", None, build)
+        used = (world.types[index] for index in world.types_within())
         named = ((kind, self._named_material(kind)) for kind in used if kind.material)
         self.by_layer = {TYPE_PREFIX + kind.name: found for kind, found in named if found}
 
-    def _ground(self, world: World, stage: Stage, textured: list[TerrainType]) -> Material:
-        style = ground_style(world) if stage == Stage.BLUR else CLASSIC
-        pictures = [(kind.name, kind.texture, kind.texture_size) for kind in textured]
-        if style != world.settings.style and stage == Stage.BLUR:
-            self.warnings.append(
-                "So many types have a texture that the ground has the classic material. Replace "
-                "surfaces with look.textures instead"
-            )
-        if style == STYLIZED:
-            return own_material("Ground", style, build_stylized, hazy=True)
-        recipe = [_measure(world), pictures]
-        recipe += [world.settings.sea_level] if style == REALISTIC else []
-        if style == REALISTIC:
-            own = surfaces_of(world).values()
-            recipe += [[each.name, each.own.mark, each.tinted] for each in own if each.own]
-        recipe += ["features"] if shows_features(world) and not world.has_laws else []
-        build = build_realistic if style == REALISTIC else build_ground
-        return own_material(
-            "Ground",
-            [*recipe, style] if style == REALISTIC else recipe,
-            lambda material: build(material, world, self._textures(textured)),
-            hazy=style == REALISTIC,
-        )
+    def _ground(self, textured: list[TerrainType], name: str = "Ground") -> Material:
+        def build(material: Material) -> None:
+            material.name = name
+            if self._world.settings.look == REALISTIC:
+                build_realistic(material, self._world, self._textures(textured))
+            else:
+                build_stylized(material, self._textures(textured))
+
+        return own_material("Ground", ground_recipe(self._world, textured), build, hazy=True)
+
+    def _other_grounds(self, layers: Mapping[str, Array]) -> list[tuple[Material, Array]]:
+        """Return the materials for the textures that `ground` lacks, each with a mask of faces."""
+        kinds = [kind for kind in chain(*self._groups) if TYPE_PREFIX + kind.name in layers]
+        if all(kind in self._groups[0] for kind in kinds):
+            return []
+        weights = np.array([_face_maximum(layers[TYPE_PREFIX + kind.name]) for kind in kinds])
+        second_most = np.sort(weights, axis=0)[-2:].min(axis=0)
+        showing = (weights > TEXTURE_SHOWS[0]) & (weights >= second_most)
+        grounds = []
+        for pattern in np.unique(showing, axis=1).T:
+            needed = list(compress(kinds, pattern))[:2]
+            fitting = (group for group in self._groups if all(kind in group for kind in needed))
+            if (textured := next(fitting, needed)) is not self._groups[0]:
+                name = f"Ground ({', '.join(kind.name for kind in textured)})"
+                grounds.append((self._ground(textured, name), (pattern == showing.T).all(axis=1)))
+        return grounds
 
     def _plain(self, texture: str, tile_size: float) -> Material:
         image = load_texture(texture) if texture else None
@@ -212,7 +255,13 @@ class Materials:
         Faces that the user gave a material by hand keep it.
         """
         wear(mesh, self.ground)
-        wanted = {name: material for name, material in self.by_layer.items() if name in layers}
+        wanted = [
+            (material, (layers[name][:-1, :-1] + layers[name][1:, 1:] > 1).ravel())
+            for name, material in self.by_layer.items()
+            if name in layers
+        ]
+        if PROPERTY in mesh.materials[0]:
+            wanted += self._other_grounds(layers)
         if not wanted and TYPE_MATERIALS not in mesh:
             return
         indices = np.zeros(len(mesh.polygons), np.int32)
@@ -222,9 +271,8 @@ class Materials:
         indices[
             np.isin(indices, [n for n, each in enumerate(mesh.materials) if each in earlier])
         ] = 0
-        for name, material in wanted.items():
-            weight = layers[name]
-            covered = (weight[:-1, :-1] + weight[1:, 1:] > 1).ravel()
-            indices[covered & (indices == 0)] = slot_of(mesh, material)
+        for material, faces in wanted:
+            indices[faces & (indices == 0)] = slot_of(mesh, material)
         attributes.write(mesh, "material_index", indices, "INT", "FACE")
-        journal.set_property(mesh, TYPE_MATERIALS, wanted or None)
+        assigned = {str(n): material for n, (material, _) in enumerate(wanted)}
+        journal.set_property(mesh, TYPE_MATERIALS, assigned or None)

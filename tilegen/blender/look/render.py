@@ -7,18 +7,16 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Collection, Object, Scene, World
+from bpy.types import Collection, Object, Scene
 from mathutils import Euler
 
 from ...files.atomic import replacing
 from ...files.png import is_whole_png
 from ...look.daylight import Daylight
 from ...numerics.arrays import Array
-from ...project.settings import CLASSIC
 from ..data import journal
 from ..data.marks import first_marked
 from ..data.mesh import replace_mesh
-from ..data.nodes import Nodes
 from ..data.outcome import Outcome
 from ..data.record import PROPERTY
 from ..data.temporary import temporarily, without_output
@@ -70,18 +68,6 @@ def own_object(scene: Scene, name: str, make_data: Any) -> Object:
     obj[PROPERTY] = name
     _collection(scene).objects.link(obj)
     return obj
-
-
-def _sky() -> World:
-    if world := first_marked(bpy.data.worlds, "sky"):
-        return world
-    world = bpy.data.worlds.new("Sky")
-    world[PROPERTY] = "sky"
-    nodes = Nodes(world)
-    upward = nodes.add("SeparateXYZ", {0: nodes.add("TexCoord").outputs["Generated"]}).outputs["Z"]
-    color = nodes.mix((0.62, 0.72, 0.85, 1), (0.16, 0.3, 0.62, 1), nodes.step(upward, -0.1, 0.45))
-    nodes.finish("OutputWorld", nodes.add("Background", {0: color, 1: 0.8}).outputs[0])
-    return world
 
 
 def _landmarks(terrain: SceneTerrain, heights: Array) -> Array:
@@ -143,11 +129,11 @@ def set_up_picture(terrain: SceneTerrain) -> Outcome:
         light.energy, light.color, light.angle = _DAY.strength, _DAY.color, math.radians(1)
         return light
 
-    is_real, had_sun = world.settings.style != CLASSIC, standing_sun(scene)
+    had_sun = standing_sun(scene)
     sun = own_object(scene, "Terrain Sun", new_sun)
-    if not (is_real and had_sun):  # it is the user's to move
+    if not had_sun:  # it is the user's to move
         place(sun, upright @ np.array(_SUN_TURN.to_matrix().to_4x4()))
-    sky = real_sky(sun, extent) if is_real else _sky()
+    sky = real_sky(sun, extent)
     backdrop = own_object(scene, "Backdrop", bpy.data.meshes.new)
     replace_mesh(backdrop, backdrop_mesh(world, heights), keep_materials=False)
     journal.assign(backdrop, hide_select=True)

@@ -4,17 +4,18 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import accumulate
 
 import numpy as np
+from bpy.types import Mesh
 
 from ...geometry.tile_rect import TileRect
 from ...land.stage import Stage
-from ...look.channels import COLOR, ROCK, SOIL, SURFACE_PREFIX, TINT
+from ...look.channels import COLOR, MOTTLE, ROCK, SOIL, SURFACE_PREFIX, TINT
 from ...numerics.arrays import CACHED_CELLS, Array, TileKey, around, in_steps, transformed
 from ...pipeline.build import NORMAL_STEPS
 from ...steps import Progress, Steps
 from ...surfaces.catalogue import SURFACES
-from ...surfaces.weights import has_surfaces, surface_layers
+from ...surfaces.weights import surface_layers
 from ..data import attributes
-from ..data.layers import flat_layer, has_color, store_surfaces
+from ..data.layers import flat_layer, has_color, names, store_surfaces
 from ..data.mesh import vertex_normals
 from ..data.tile import Tile
 from ..data.transforms import into_object
@@ -61,13 +62,13 @@ def _ground(terrain: SceneTerrain, tile: Tile) -> tuple[Array, Array]:
     return points[:, 2].astype(np.float32), normals
 
 
-def _renew(terrain: SceneTerrain, tiles: Sequence[Tile], names: Set[str]) -> None:
-    """Renew tiles that all have the attributes of these names."""
+def _renew(terrain: SceneTerrain, tiles: Sequence[Tile], present: Set[str]) -> None:
+    """Renew tiles that all have the attributes of the `present` names."""
     meshes = [tile.mesh for tile in tiles]
     counts = [len(mesh.vertices) for mesh in meshes]
 
     def read(name: str) -> Array | None:
-        if name not in names:
+        if name not in present:
             return None
         return _in_a_row([flat_layer(mesh, name) for mesh in meshes], counts)
 
@@ -82,22 +83,27 @@ def _renew(terrain: SceneTerrain, tiles: Sequence[Tile], names: Set[str]) -> Non
         store_surfaces(tile.mesh, layers)
 
 
+def _has_inputs(mesh: Mesh) -> bool:
+    """Return whether the tile has the layers that surfaces are worked out from."""
+    return MOTTLE in names(mesh) and has_color(mesh, SOIL) and has_color(mesh, ROCK)
+
+
 def resurface(terrain: SceneTerrain, keys: Iterable[TileKey]) -> Steps[None]:
     """Renew these tiles, remodelled ones too, unless they are locked or joined.
 
     Tiles with the same attributes need the same work, and several at once spare numpy's overhead.
     """
-    wanted = has_surfaces(terrain.record.world) and terrain.record.stage == Stage.BLUR
+    is_finished = terrain.record.stage == Stage.BLUR
     alike: dict[frozenset[str], list[Tile]] = {}
     for tile in (terrain.placed[key] for key in sorted(keys) if key in terrain.placed):
         if tile.locked:
             continue
-        if wanted and has_color(tile.mesh, SOIL) and has_color(tile.mesh, ROCK):
+        if is_finished and _has_inputs(tile.mesh):
             alike.setdefault(frozenset(tile.mesh.attributes.keys()), []).append(tile)
         else:
             store_surfaces(tile.mesh, {})
     most = CACHED_CELLS // terrain.settings.resolution**2 + 1
-    for done, (names, tiles) in enumerate(alike.items()):
+    for done, (present, tiles) in enumerate(alike.items()):
         for first in range(0, len(tiles), most):
             yield Progress("Laying surfaces", done / len(alike))
-            _renew(terrain, tiles[first : first + most], names)
+            _renew(terrain, tiles[first : first + most], present)

@@ -1,26 +1,17 @@
-"""The classic shaders of ground, water and roads, which run in EEVEE and Cycles.
+"""The simple shaders: plain ground, the stylized water, roads and bridges, and a type's texture.
 
 Colours and thresholds come from mesh attributes; the shader adds what is finer than a vertex.
 """
 
-import math
 from typing import Any, NamedTuple
 
 from bpy.types import Image, Material
 
 from ...erosion import sediment
-from ...look.channels import COLOR, DRAWN_RIVER, LANE, PAD, RIVER, ROAD, ROCK, SOIL, TYPE_PREFIX
+from ...look.channels import COLOR, TYPE_PREFIX
 from ...look.ground_colors import (
-    BED,
-    BED_SHOWS,
-    DIRT,
-    PAD_SHOWS,
-    RIVER_WATER,
-    ROAD_SHOWS,
     SNOW,
-    SNOW_SLIDES_AT,
-    TRODDEN,
-    shows_features,
+    TEXTURE_SHOWS,
 )
 from ...look.road_textures import Covering
 from ...look.sizes import look_size
@@ -52,111 +43,31 @@ def textured(nodes: Nodes, color: Any, position: Any, texture: Texture) -> Any:
         projection_blend=0.3,
     )
     weight = nodes.attribute(TYPE_PREFIX + texture.type_name)[2]
-    return nodes.mix(color, picture.outputs[0], nodes.step(weight, 0.2, 0.8))
+    return nodes.mix(color, picture.outputs[0], nodes.step(weight, *TEXTURE_SHOWS))
 
 
-class _Eroded(NamedTuple):
-    color: Any
-    rocky: Any
-    sandy: Any
-    wet: Any
-
-
-def _eroded(nodes: Nodes, color: Any, rock: Any, grain: Any, tile_size: float) -> _Eroded:
-    """Add the nodes that mirror `sediment.eroded_color`, with edges broken up by `grain`."""
+def _add_erosion(nodes: Nodes, color: Any, tile_size: float) -> Any:
+    """Return the colour with what Erode left on top. It mirrors `sediment.eroded_color`."""
     sand, worn, water, mud = (nodes.attribute(name)[2] for name in sediment.ATTRIBUTES.values())
-
-    def shows(depth: Any, span: tuple[float, float], unit: float, label: str) -> Any:
-        broken = nodes.math("MULTIPLY", depth, grain)
-        return nodes.step(broken, unit * span[0], unit * span[1], label)
-
-    rocky = shows(worn, sediment.ROCK_SHOWS, tile_size, "Worn rock")
-    sandy = shows(sand, sediment.SAND_SHOWS, tile_size, "Sand")
+    rocky, sandy = (
+        nodes.step(depth, tile_size * low, tile_size * high)
+        for depth, (low, high) in ((worn, sediment.ROCK_SHOWS), (sand, sediment.SAND_SHOWS))
+    )
     wet = nodes.step(water, *sediment.WATER_SHOWS, "Water")
     mud_share = nodes.math("DIVIDE", mud, nodes.math("ADD", water, 1e-3))
     muddy = nodes.step(mud_share, *sediment.MUD_SHOWS, "Mud")
-    color = nodes.mix(color, nodes.mix(rock, (sediment.FRESH_ROCK,) * 4, 1.0, "MULTIPLY"), rocky)
-    color = nodes.mix(color, nodes.mix(rock, tuple(sediment.SEDIMENT / 2), 1.0, "ADD"), sandy)
+    color = nodes.mix(color, tuple(sediment.BARE_ROCK * sediment.FRESH_ROCK), rocky)
+    color = nodes.mix(color, tuple(sediment.BARE_ROCK + sediment.SEDIMENT / 2), sandy)
     water_color = nodes.mix(tuple(sediment.CLEAR_WATER), tuple(sediment.MUDDY_WATER), muddy)
-    return _Eroded(nodes.mix(color, water_color, wet), rocky, sandy, wet)
-
-
-def build_ground(material: Material, world: World, textures: list[Texture]) -> None:
-    """Build the ground's shader from soil, lanes, rock, textures, snow, rivers and sediment.
-
-    Where rivers have a surface of their own, the ground shows wet gravel under it.
-    """
-    nodes, size, beds = Nodes(material), look_size(world), world.has_laws
-    geometry = nodes.add("NewGeometry").outputs
-    position = geometry["Position"]
-    broad = nodes.noise(position, 0.1 * size, 4, 0.68)
-    fine = nodes.noise(position, 0.006 * size, 2, 0.7)
-    soil, rock = nodes.attribute(SOIL), nodes.attribute(ROCK)
-
-    # The slope is the shading normal's, so rock and snow follow sculpting.
-    upward = nodes.add("SeparateXYZ", {0: geometry["Normal"]}).outputs["Z"]
-    slope = nodes.math("MULTIPLY", nodes.math("ARCCOSINE", upward), 180 / math.pi)
-    slope = nodes.add_scaled(nodes.add_scaled(slope, broad, 34), fine, 14)
-    rocky = nodes.step(nodes.add_scaled(slope, rock["Alpha"], -90), -3, 3, "Rock")
-    lying = nodes.step(slope, SNOW_SLIDES_AT - 3, SNOW_SLIDES_AT + 3, "Too steep for snow")
-    high = nodes.step(nodes.add_scaled(soil["Alpha"], broad, 0.7), 0.46, 0.54, "Snow")
-    snowy = nodes.math("MULTIPLY", high, nodes.math("SUBTRACT", 1, lying))
-    cover = nodes.add_scaled(nodes.attribute(RIVER)[2], fine, 0.2)
-    river = nodes.step(cover, *(BED_SHOWS if beds else (0.44, 0.52)), "River")
-
-    lane = nodes.step(nodes.add_scaled(nodes.attribute(LANE)[2], fine, 0.1), 0.48, 0.515, "Lane")
-
-    color = nodes.mix(nodes.mix(soil["Color"], tuple(DIRT), lane), rock["Color"], rocky)
-    speckle = nodes.add_scaled(nodes.add_scaled(1, broad, 0.9), fine, 0.7)
-    color = nodes.mix(color, speckle, 1.0, "MULTIPLY")
-    for texture in textures:
-        color = textured(nodes, color, position, texture)
-    paint = nodes.mix(tuple(BED), speckle, 1.0, "MULTIPLY") if beds else tuple(RIVER_WATER)
-    color = nodes.mix(nodes.mix(color, tuple(SNOW), snowy), paint, river)
-    if beds:
-        river = nodes.math("MULTIPLY", river, 0.12)  # damp, and no mirror
-
-    if shows_features(world):
-        drawn = nodes.step(nodes.add_scaled(nodes.attribute(DRAWN_RIVER)[2], fine, 0.2), *BED_SHOWS)
-        color = nodes.mix(color, nodes.mix(tuple(BED), speckle, 1.0, "MULTIPLY"), drawn)
-        river = nodes.math("MAXIMUM", river, nodes.math("MULTIPLY", drawn, 0.12))
-
-    stone = nodes.mix(rock["Color"], speckle, 1.0, "MULTIPLY")
-    eroded = _eroded(nodes, color, stone, speckle, world.settings.tile_size)
-    smooth = nodes.math("SUBTRACT", 1, eroded.sandy)
-    color, rocky = (
-        eroded.color,
-        nodes.math("MULTIPLY", nodes.math("MAXIMUM", rocky, eroded.rocky), smooth),
-    )
-    river = nodes.math("MAXIMUM", nodes.math("MULTIPLY", river, smooth), eroded.wet)
-    if shows_features(world):  # last, so that they stay bare and dry through Erode
-        road, pad = (nodes.add_scaled(nodes.attribute(n)[2], fine, 0.3) for n in (ROAD, PAD))
-        bare = nodes.step(road, *ROAD_SHOWS, "Verge"), nodes.step(pad, *PAD_SHOWS, "Pad")
-        trodden = nodes.math("MAXIMUM", *bare)
-        earth = nodes.mix(nodes.mix(tuple(TRODDEN), tuple(DIRT), lane), speckle, 1.0, "MULTIPLY")
-        color = nodes.mix(color, earth, trodden)
-        river = nodes.math("MULTIPLY", river, nodes.math("SUBTRACT", 1, trodden))
-
-    relief = nodes.math(
-        "MULTIPLY", nodes.add_scaled(0.22, rocky, 0.75), nodes.math("SUBTRACT", 1, river)
-    )
-    bump = nodes.add("Bump", {"Strength": relief, "Distance": 0.025 * size, "Height": broad})
-    surface = {
-        "Base Color": color,
-        "Roughness": nodes.add_scaled(0.95, river, -0.75),
-        "Specular IOR Level": nodes.add_scaled(0.05, river, 0.4),
-        "Normal": bump.outputs[0],
-    }
-    nodes.finish("OutputMaterial", nodes.add("BsdfPrincipled", surface).outputs[0])
-    material.diffuse_color, material.roughness = (0.2, 0.26, 0.08, 1), 0.95
+    return nodes.mix(color, water_color, wet)
 
 
 def build_plain(material: Material, image: Image | None, tile_size: float) -> None:
-    """Build a direct terrain's shader: a picture over the whole map, or the vertices' greys."""
+    """Build a shader of the vertices' colours, or of a direct terrain's picture over the map."""
     nodes = Nodes(material)
     if image:
         picture = nodes.add("TexImage", image=image, extension="EXTEND").outputs["Color"]
-        color = _eroded(nodes, picture, tuple(sediment.BARE_ROCK), 1.0, tile_size).color
+        color = _add_erosion(nodes, picture, tile_size)
     else:
         color = nodes.attribute(COLOR)["Color"]
     surface = nodes.add(
@@ -196,17 +107,14 @@ def build_water(material: Material, world: World) -> None:
     color, geometry = nodes.attribute(WATER_COLOR), nodes.add("NewGeometry").outputs
     waves = nodes.noise(geometry["Position"], 0.04 * size, 2, 0.6)
     bump = nodes.add("Bump", {"Strength": 0.35, "Distance": 0.004 * size, "Height": waves})
+    foam = _rapids(nodes, geometry, size)
     surface = {
-        "Base Color": color["Color"],
+        "Base Color": nodes.mix(color["Color"], tuple(SNOW), foam),
         "Alpha": color["Alpha"],
-        "Roughness": 0.14,
+        "Roughness": nodes.add_scaled(0.14, foam, 0.6),
         "IOR": 1.33,
         "Normal": bump.outputs[0],
     }
-    if world.has_laws:
-        foam = _rapids(nodes, geometry, size)
-        surface["Base Color"] = nodes.mix(color["Color"], tuple(SNOW), foam)
-        surface["Roughness"] = nodes.add_scaled(surface["Roughness"], foam, 0.6)
     nodes.finish("OutputMaterial", nodes.add("BsdfPrincipled", surface).outputs[0])
     material.surface_render_method = "BLENDED"  # dithered shallows are grainy in EEVEE
     material.diffuse_color, material.roughness = (0.02, 0.12, 0.22, 1), 0.14

@@ -1,4 +1,4 @@
-"""The objects for the sea, lakes and rivers. Land 1's rivers are part of the ground's material."""
+"""The objects for the sea, lakes and rivers."""
 
 from collections.abc import Iterable, Set
 
@@ -52,7 +52,7 @@ def water_mesh(name: str, sheet: WaterSurface, world: World) -> Mesh:
 def _filled(mesh: Mesh, sheet: WaterSurface, world: World) -> Mesh:
     attributes.write(mesh, WATER_DEPTH, sheet.depth, "FLOAT")
     attributes.write(mesh, WATER_COLOR, water_color(darkness(sheet.depth, world)), "FLOAT_COLOR")
-    if world.settings.style == REALISTIC and (current := sheet.current).any():
+    if world.settings.look == REALISTIC and (current := sheet.current).any():
         attributes.write(mesh, CURRENT, current, "FLOAT_VECTOR")
     mesh.attributes.active_color_name = mesh.attributes.default_color_name = WATER_COLOR
     write_points(mesh, sheet.points)
@@ -142,11 +142,9 @@ def _resize_sea(old: SceneTerrain, block: Text, beside: Collection) -> None:
         _write(sea, "Sea", sea_surface(world, depth), block, beside)
 
 
-def _patch_inland(
-    old: SceneTerrain, block: Text, beside: Collection, patches: Patches, frame: Array | None = None
-) -> None:
+def _patch_inland(terrain: SceneTerrain, beside: Collection, patches: Patches) -> None:
     """Replace the lakes and rivers over the patches' tiles, and keep those elsewhere."""
-    world = read_record(block).world
+    world = terrain.record.world
     size, untouched = world.settings.tile_size, np.ones(world.level.shape, bool)
     laid = dict.fromkeys(INLAND, NO_WATER)
     for land, keys in patches:
@@ -155,26 +153,24 @@ def _patch_inland(
             laid[name] += sheet.over(own, size)
         untouched &= ~own
     for name, new in laid.items():
-        obj = standing_overlay(old, name)
+        obj = standing_overlay(terrain, name)
         if (before := _read_surface(obj) if obj else NO_WATER) is not None:
             kept = before.over(untouched, size)
             if len(new.quads) or len(kept.quads) < len(before.quads):
-                _write(obj, name, kept + new, block, beside, frame)
+                _write(obj, name, kept + new, terrain.block, beside, terrain.frame)
 
 
-def patch_water(old: SceneTerrain, block: Text, beside: Collection, patches: Patches) -> None:
-    """Lay the water of updated tiles, and fit the sea to the map. Remodelled water stays as is."""
+def patch_water(old: SceneTerrain, block: Text, beside: Collection) -> None:
+    """Fit the water to the terrain's new place, style and size. Remodelled water stays as is."""
     if old.frame is not old.record.frame:  # it cannot be selected, so it was not moved along
         for obj in standing_overlays(old):
             place(obj, old.frame)
-    if old.settings.style != read_record(block).settings.style:
+    if old.settings.look != read_record(block).settings.look:
         for name, sheet in read_surfaces(old).items():
             _write(standing_overlay(old, name), name, sheet, block, beside, old.frame)
     if roads := standing_overlay(old, ROADS):
         wear(roads.data, overlay_material(read_record(block).world, ROADS))
     _resize_sea(old, block, beside)
-    if patches:
-        _patch_inland(old, block, beside, patches)
 
 
 def stored_levels(mesh: Mesh) -> Array | float:
@@ -196,7 +192,7 @@ def lay_stored_water(terrain: SceneTerrain, keys: Iterable[TileKey]) -> None:
         unused = np.zeros_like(ground)
         patches.append((Land(rect, ground, {}, Water(unused, unused, lake, river)), group))
     if patches:
-        _patch_inland(terrain, terrain.block, reader.collection, patches, terrain.frame)
+        _patch_inland(terrain, reader.collection, patches)
         renew_depths(terrain.refreshed(), near.keys())
 
 

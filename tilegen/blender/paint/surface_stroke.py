@@ -9,7 +9,6 @@ from ...maps.brush import Place
 from ...numerics.arrays import Array, TileKey
 from ...steps import Steps
 from ...surfaces.paint import SurfaceBrush, coverage
-from ...surfaces.weights import has_surfaces
 from ..data.outcome import Outcome, count
 from ..terrain.finding import require_terrain
 from ..terrain.surface_paint import paint_tiles, unpaintable
@@ -21,8 +20,8 @@ class SurfaceStroke:
     def __init__(self, context: Context, brush: SurfaceBrush) -> None:
         terrain = require_terrain(context)
         self.world, self.brush = terrain.record.world, brush
-        if not has_surfaces(self.world):
-            raise InputError("The classic style has no surfaces. Choose another under Look.")
+        if self.world.direct:
+            raise InputError("A direct terrain has no surfaces. Switch maps.direct off.")
         if terrain.record.stage < Stage.BLUR:
             raise InputError("Only finished land has surfaces. Click Generate from Maps first.")
         self._fixed = unpaintable(terrain, set(self.world.keys))

@@ -5,7 +5,6 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ...geometry.rays import unit
-from ...look.ground_colors import shows_features
 from ...numerics.arrays import Array, transformed
 from ...playtest.drive import starting_place
 from ...playtest.footing import Footing
@@ -42,9 +41,9 @@ def walker_on(terrain: SceneTerrain, footing: Footing, limit: float) -> Walker:
 
 
 def start_on(terrain: SceneTerrain, ground: Terrain) -> Array:
-    """Return where the tank or the walker starts. In plain land 1, only the sea is avoided."""
+    """Return where the tank or the walker starts."""
     cursor = np.array(terrain.scene.cursor.location)
-    known = with_water(ground, terrain) if shows_features(terrain.record.world) else ground
+    known = with_water(ground, terrain)
     return starting_place(known, cursor, terrain.sea, footing_on(terrain, ground))
 
 

@@ -76,7 +76,7 @@ def keep_maps(values: Mapping[str, Any], maps: Mapping[str, bytes]) -> dict[str,
     values = dict(values)
     for key, data in maps.items():
         name, usual = values.get(key, ""), Path(MAP_NAMES[key])
-        is_preset = is_preset_file(name, values["land"])
+        is_preset = is_preset_file(name)
         if is_preset or Path(name).suffix.lower() != usual.suffix:
             values[key] = unfiled_path(key)
             if name and not is_preset:

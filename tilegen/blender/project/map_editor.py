@@ -45,7 +45,7 @@ def _map_file(context: Context, key: str) -> Path:
     settings = panel_settings(context.scene)
     values = settings.to_keys()
     name = values[key] or settings.height_map
-    has_folder = not (is_unfiled(name) or is_preset_file(name, settings.land))
+    has_folder = not (is_unfiled(name) or is_preset_file(name))
     if values[key] and has_folder:
         read_start(Path(name), 1)
     elif not is_unfiled(values[key]):

@@ -23,7 +23,7 @@ from ...numerics.arrays import TileKey
 from ...project.feature_settings import features_of, without_features
 from ...project.overrides import VARIANT_KEYS, tile_setting
 from ...project.project_file import DEFAULT_PRESET, check_stored, is_path, read_preset
-from ...project.settings import FRESH, PATH_KEYS, UNSTATED, UPDATED_KEYS, Settings
+from ...project.settings import PATH_KEYS, UPDATED_KEYS, Settings
 from ..curves.loading import after_build, load_features
 from ..curves.reading import SceneCurves
 from ..data import journal
@@ -41,7 +41,7 @@ def _decode(text: str) -> Mapping[str, Any]:
     stored, where = json.loads(text), "This scene's tilegen settings"
     values = PANEL_FORMAT.upgraded(stored, stored["format"], where)["settings"]
     check_stored(values, where)
-    return UNSTATED | values
+    return values
 
 
 def panel_values_of(owner: ID) -> Mapping[str, Any]:
@@ -52,12 +52,13 @@ def panel_values_of(owner: ID) -> Mapping[str, Any]:
     if PANEL_SETTINGS in owner:
         return _decode(owner[PANEL_SETTINGS])
     if isinstance(owner, Scene):
-        return FRESH
+        return {}
     return without_features(read_record(owner).settings.to_keys())
 
 
-def _write(owner: ID, values: Mapping[str, Any]) -> None:
-    stored = {"format": PANEL_FORMAT.number, "settings": UNSTATED | without_features(values)}
+def store_panel(owner: ID, values: Mapping[str, Any]) -> None:
+    """Store the panel's values on a scene or a terrain's block."""
+    stored = {"format": PANEL_FORMAT.number, "settings": without_features(values)}
     journal.set_property(owner, PANEL_SETTINGS, json.dumps(stored))
     hold_unfiled(owner, values)
 
@@ -69,9 +70,9 @@ def read_panel(scene: Scene) -> Mapping[str, Any]:
 
 def write_panel(scene: Scene, values: Mapping[str, Any], block: Text | None = None) -> None:
     """Store the panel's values on the scene, and on `block` or else the active terrain's."""
-    _write(scene, values)
+    store_panel(scene, values)
     if block := block or terrain_block(active_member(scene)):
-        _write(block, values)
+        store_panel(block, values)
 
 
 def load_panel(scene: Scene, values: Mapping[str, Any]) -> None:
@@ -112,7 +113,7 @@ def settings_from(values: Mapping[str, Any]) -> Settings:
     """Return a panel's settings. With no map chosen, the default preset fills in the rest."""
     if not has_maps(values):
         own = {key: value for key, value in values.items() if value != ""}
-        values = read_preset(DEFAULT_PRESET, values["land"]) | own
+        values = read_preset(DEFAULT_PRESET) | own
     return Settings.from_keys(values)
 
 
@@ -163,7 +164,7 @@ def follow_moved_folder() -> None:
         if (PANEL_SETTINGS in owner or PROPERTY in owner) and not owner.library:
             values = panel_values_of(owner)
             paths = {key: value for key, value in values.items() if is_path(key) and value}
-            _write(owner, {**values, **{k: _moved(v, then, here) for k, v in paths.items()}})
+            store_panel(owner, {**values, **{k: _moved(v, then, here) for k, v in paths.items()}})
     for kept in kept_with_files():
         path = _moved(kept.filepath, then, here)
         setattr(kept, "filepath" if isinstance(kept, Text) else "filepath_raw", path)

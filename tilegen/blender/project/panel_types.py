@@ -41,7 +41,7 @@ def _measure(values: str, stamp: object) -> tuple[float | None, bool]:
 
 def _scale(settings: Settings) -> float:
     """Return the `relief_scale`. The height map is read again only if that could change it."""
-    own = {key: v for key, v in settings.land_keys().items() if key.startswith(("land", "maps."))}
+    own = {key: v for key, v in settings.land_keys().items() if key.startswith("maps.")}
     own |= {"grid.tile_size": 1.0} if settings.tile_size_is_set else {}
     size, in_metres = _measure(json.dumps(own), file_stamp(settings.height_map))
     return relief_scale(replace(settings, tile_size=size or settings.tile_size), in_metres)
@@ -50,14 +50,11 @@ def _scale(settings: Settings) -> float:
 @lru_cache(maxsize=2)
 def _read(values: str, stamps: object) -> dict[str, TerrainType]:
     settings = settings_from(json.loads(values))
-    scale = _scale(settings) if settings.has_laws else 1
-    return {kind.name: kind for kind in read_types(settings, scale)}
+    return {kind.name: kind for kind in read_types(settings, _scale(settings))}
 
 
 def _types(values: Mapping[str, Any]) -> dict[str, TerrainType]:
-    own = {
-        key: v for key, v in values.items() if key.startswith(("land", "types.", "maps.", "grid."))
-    }
+    own = {key: v for key, v in values.items() if key.startswith(("types.", "maps.", "grid."))}
     stamps = tuple(file_stamp(own.get(key, "")) for key in ("maps.dictionary", "maps.height"))
     return _read(json.dumps(own), stamps)
 

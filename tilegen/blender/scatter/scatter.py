@@ -79,7 +79,7 @@ def _models(
 def _prepared_group(terrain: SceneTerrain) -> NodeTree:
     """Return the scatter node group, with it and the scene made ready for the terrain's look."""
     group, panel = scatter_group(), panel_values_of(terrain.block)
-    if terrain.settings.style == REALISTIC:
+    if terrain.settings.look == REALISTIC:
         follow_camera(group, cover_group())
         if cycles := getattr(terrain.scene, "cycles", None):
             most = max(cycles.transparent_max_bounces, _CLEAR_BOUNCES)
@@ -116,7 +116,7 @@ def scatter(terrain: SceneTerrain, keys: Collection[TileKey]) -> Steps[list[str]
     if not is_scattered(terrain):
         remove_objects([standing[key].obj for key in free if key in standing])
         return warnings
-    is_realistic = world.settings.style == REALISTIC
+    is_realistic = world.settings.look == REALISTIC
     if not (free and (any(active_rules(world)) or standing or is_realistic)):
         return warnings
     yield _PREPARING

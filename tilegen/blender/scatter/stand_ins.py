@@ -61,7 +61,7 @@ class StandIns:
     """Finds the objects of one style's models among those `known`, and makes the rest."""
 
     def __init__(self, world: World, known: list[Object | None]) -> None:
-        self._style, self._rock = world.settings.style, surfaces_of(world)["rock"]
+        self._style, self._rock = world.settings.look, surfaces_of(world)["rock"]
         self._made = {obj[STAND_IN]: obj for obj in known if obj and STAND_IN in obj}
         self.lighter: dict[Object, Object] = {}
         """The light version of each object that was asked for and has one."""

@@ -10,7 +10,7 @@ import bpy
 from bpy.types import Object, Scene, Text
 
 from ..data import journal
-from ..data.record import PROPERTY, decode_record, store_record
+from ..data.record import PROPERTY, new_block
 from ..data.tile import store, terrain_block
 from .finding import lacks_record
 
@@ -81,7 +81,9 @@ def restore_records(scene: Scene) -> None:
         return
     gone = [each for each in spares if each[:2] not in living]
     owners = _owners(list(filter(lacks_record, scene.objects)), gone) if gone else {}
-    blocks = {n: store_record(decode_record(gone[n].record), None) for n in set(owners.values())}
+    blocks = {n: new_block() for n in set(owners.values())}
+    for n, block in blocks.items():
+        block[PROPERTY] = gone[n].record
     for obj, n in owners.items():
         parked = (part.get("object") for part in obj[PROPERTY].get("parts", ()))
         for each in filter(None, (obj, *parked)):

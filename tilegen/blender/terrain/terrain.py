@@ -13,7 +13,6 @@ from ...geometry.normals import tile_normals
 from ...geometry.tile_rect import tile_centre
 from ...maps.world import World
 from ...numerics.arrays import Array, TileKey, around, transformed, translation
-from ...surfaces.weights import has_surfaces
 from ..data import journal
 from ..data.layers import paint_names
 from ..data.mesh import (
@@ -245,7 +244,7 @@ class SceneTerrain:
 
     def painted(self, keys: Iterable[TileKey]) -> list[TileKey]:
         """Return those of these tiles on which painted surfaces show."""
-        placed = (key for key in keys if key in self.placed and has_surfaces(self.record.world))
+        placed = (key for key in keys if key in self.placed and not self.record.world.direct)
         return [key for key in placed if paint_names(self.placed[key].mesh)]
 
     def eroded(self, keys: Iterable[TileKey]) -> set[TileKey]:

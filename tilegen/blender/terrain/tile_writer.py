@@ -137,7 +137,7 @@ def renew_normals(
     if not (points := joined.points | {key: terrain.points(key) for key in read}):
         return
     normals = tile_normals(points)
-    if terrain.record.stage >= Stage.STITCH and (held := normals.keys() & set(fixed)):
+    if terrain.record.stage >= Stage.STITCH and (held := read.keys() & set(fixed)):
         for key in held:
             own, move = read_normals(terrain.placed[key].mesh), terrain.move(terrain.placed[key])
             normals[key] = own if move is None else into_object(np.linalg.pinv(move), own)

@@ -7,6 +7,7 @@ import numpy as np
 from ...files.png import png_bytes
 from ...geometry.tile_rect import TileRect
 from ...look.channels import DRAWN_RIVER, LAKE_DEPTH, RIVER, ROCK, SURFACE_PREFIX, TINT, TYPE_PREFIX
+from ...look.ground_colors import TEXTURE_SHOWS
 from ...numerics.arrays import Array, TileKey, smoothstep
 from ...project.settings import REALISTIC
 from ...steps import Progress, Steps, each_part
@@ -39,11 +40,11 @@ def _chunk_side(job: Job) -> int:
 def _vertex_layers(source: Source, rect: TileRect) -> Array:
     """Return the (5, rows, columns, 4) bytes that ground.gdshader calls `vertices`."""
     weights = [source.layer(SURFACE_PREFIX + name, rect)[..., 0] for name in SURFACES]
-    baked = 1 - source.layer(SURFACED, rect)[..., 0]  # locked in another style
+    baked = 1 - source.layer(SURFACED, rect)[..., 0]  # tiles that store no surfaces
     if source.painted:  # the baked colour has the paint's own fading
         baked = np.maximum(baked, smoothstep(0, 0.1, source.layer(PAINT, rect)[..., 3]))
     for name in source.pictures.keys() - {""}:
-        own = smoothstep(0.2, 0.8, source.layer(TYPE_PREFIX + name, rect)[..., 0])
+        own = smoothstep(*TEXTURE_SHOWS, source.layer(TYPE_PREFIX + name, rect)[..., 0])
         baked = np.maximum(baked, own)
     tint, stone = source.layer(TINT, rect), source.layer(ROCK, rect)[..., :3] / USUAL_ROCK
     earth, stone = (

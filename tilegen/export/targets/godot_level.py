@@ -46,7 +46,7 @@ def _waters(job: Job, keys: list[TileKey]) -> Iterator[ExportMesh]:
         if name == "sea" and (ring := _open_sea(job, sheet)):
             sheet += ring
         shape = water_shape(job, name, sheet)
-        if job.source.world.settings.style == REALISTIC:  # as water.gdshader reads it
+        if job.source.world.settings.look == REALISTIC:  # as water.gdshader reads it
             uvs = np.column_stack([sheet.depth, 0 * sheet.depth + (name == "sea")])
             current = (sheet.current @ job.source.matrix[:3, :3].T)[:, :2]
             part = replace(shape.parts[0], uvs=uvs, more_uvs=current, paint=_CLEAR)
@@ -60,7 +60,7 @@ def _add_water(job: Job, scene: Scene, keys: list[TileKey]) -> None:
         return
     scene.instance("Water", write_shapes(job, "_scene_water", shapes, "gltf"))
     values: dict[str, object] = {"cast_shadow": 0}
-    if job.source.world.settings.style == REALISTIC:
+    if job.source.world.settings.look == REALISTIC:
         ripples = scene.file("Texture2D", shared(job, "ripples.png"))
         shader = shared(job, "water.gdshader")
         values["material_override"] = scene.material("water", shader, ripples=ripples)

@@ -53,7 +53,7 @@ def _shaded(shape: Shape, paint: ExportMaterial, is_plant: bool) -> Primitive:
 
 def _forms(world: World, model: ExportMesh) -> Iterator[tuple[str, list[Primitive]]]:
     kind, number = _built_in(world, model) or ("", 0)
-    if kind and world.settings.style == REALISTIC:
+    if kind and world.settings.look == REALISTIC:
         for form, shape in variants(kind)[number]._asdict().items():
             if shape:
                 yield form, [_shaded(shape, model.parts[0].paint, PICTURES[kind] in FOLIAGE)]

@@ -106,7 +106,7 @@ def _template(name: str) -> str:
 def write_shared(job: Job) -> Steps[None]:
     """Write the textures, and every shader and script, since the user's scenes may name any."""
     world, pictures = job.source.world, dict[str, bytes]()
-    if world.settings.style == REALISTIC:
+    if world.settings.look == REALISTIC:
         pictures["ripples.png"] = png_bytes(water.ripples())
     if ground_style(world) == REALISTIC:
         sets = list[TextureSet]()

@@ -43,7 +43,7 @@ def _look(kind: TerrainType) -> object:
 
 def _dress(world: World) -> object:
     textures = {name: own.mark for name, own in world.textures.items()}
-    return world.settings.scatter, world.settings.style, textures
+    return world.settings.scatter, world.settings.look, textures
 
 
 def _common(before: World, after: World) -> tuple[slice, slice]:

@@ -129,7 +129,7 @@ def read_raster(
         with np.errstate(invalid="ignore", over="ignore"):  # floats in a file may be anything
             check = limited(path, check_size, settings)
             raster = _thinned(_decode(path, kind, check, reader, settings))
-            return raster if kind == "GIS" else with_sidecars(raster, path, settings)
+            return raster if kind == "GIS" else with_sidecars(raster, path)
     except InputError:
         raise
     except _MALFORMED:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...files.text import read_head, read_text
-from ...project.settings import Settings
 from .earth import System, like_degrees, placed, scaled, system_of, unit_named
 from .raster import Raster
 
@@ -35,8 +34,8 @@ def system_beside(path: Path) -> System | None:
     return system_of(wkt) if found and (wkt := read_head(found).strip()) else None
 
 
-def with_sidecars(raster: Raster, path: Path, settings: Settings) -> Raster:
-    """Add what a map does not say itself. Land 1 was made without these, and so only warns."""
+def with_sidecars(raster: Raster, path: Path) -> Raster:
+    """Add what a map does not say itself."""
     suffix = path.suffix.lower()
     world = _beside(path, f"{suffix[:2]}{suffix[-1:]}w", f"{suffix}w", ".wld")
     aux = _beside(path, f"{path.suffix}.aux.xml")
@@ -48,9 +47,6 @@ def with_sidecars(raster: Raster, path: Path, settings: Settings) -> Raster:
         raster = replace(raster, notes=(*raster.notes, note))
     if not (source := world or (aux if items else None)):
         return raster
-    if not settings.has_laws:
-        note = f"land 1 does not read {source.name}. Set land = 2, or maps.scale and height_unit"
-        return replace(raster, notes=(*raster.notes, note))
     keys = items.keys() & {"NoDataValue", "Scale", "Offset"}
     stated = {key: _numbers(items[key], 1, aux or path)[0] for key in keys}
     if raster.no_data is None:

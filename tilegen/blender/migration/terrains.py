@@ -1,0 +1,149 @@
+"""Migrating a terrain whose record has format 1 or 2.
+
+Those formats name one of two engines, land 1 or land 2, and may have a third look, the classic
+one. `files/migrations.py` makes their settings readable. This does the rest, once, so that the next
+Update finds nothing to change and rebuilt tiles match those that stand.
+"""
+
+import json
+import math
+import zlib
+from collections import Counter
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import bpy
+from bpy.types import Mesh, Object, Text
+
+from ...land.rework.history import baked
+from ...land.stage import Stage
+from ...look.channels import BASE, COLOR, GENERATED
+from ...maps.writing import map_contents
+from ...project.project_file import is_preset_file
+from ...project.settings import STYLIZED, Settings
+from ..data import attributes, journal, layers
+from ..data.record import PROPERTY, TerrainRecord, read_record, store_record
+from ..data.tile import Tile, terrain_block
+from ..look.material import ground_recipe, material_mark, texture_groups, water_recipe
+from ..project.keeping import keep_maps
+from ..project.panel_settings import panel_values_of, store_panel
+from ..terrain.refining import grids_of
+from .dictionary import migrate_types
+
+_ONE_ENGINE_FORMAT = 3
+_MAP_VALUES = {"maps.height": "level", "maps.terrain": "type", "maps.dispersion": "dispersion"}
+_COLOR_CRC = "tilegen_color_checksum"
+"""What a tile of format 1 has in place of its layers' checksums."""
+_SEA_NUDGE = 0.001
+"""Metres: enough that no ground lies at exactly the sea level."""
+
+
+@lru_cache(maxsize=8)
+def _land_of(stored: str) -> int | None:
+    """Return the engine that built a stored record, or None if it needs no migration."""
+    record = json.loads(stored)
+    return record.get("land", 1) if record["format"] < _ONE_ENGINE_FORMAT else None
+
+
+def _is_lost_preset_file(name: str, land: int) -> bool:
+    """Return whether a path stood for a file of land 1's presets, which today's differ from."""
+    usual = name.replace("\\", "/").replace("/presets/land1/", "/presets/")
+    return (land == 1 or usual != name.replace("\\", "/")) and is_preset_file(usual)
+
+
+def _pack_preset_maps(record: TerrainRecord, land: int) -> dict[str, Any]:
+    """Put lost presets' maps into the .blend, from the record. Return the settings for them."""
+    values = record.settings.to_keys()
+    lost = [key for key in _MAP_VALUES if _is_lost_preset_file(values[key], land)]
+    contents = map_contents(record.painted, record.settings, [_MAP_VALUES[key] for key in lost])
+    return keep_maps({}, contents)
+
+
+def _keep_the_sea(record: TerrainRecord) -> dict[str, Any]:
+    """Return a sea level under which the maps imply no other sea than land 1 gave them.
+
+    Land 1 did not take water along the map's edge for a sea, nor sink elevation data's ocean.
+    """
+    stated, lowest = record.settings.sea_level, record.world.height_range[0]
+    if stated != record.world.settings.sea_level:
+        return {"grid.sea_level": float(math.floor(lowest - 1))}
+    if stated is not None and not record.painted.paintable and lowest < stated + _SEA_NUDGE:
+        return {"grid.sea_level": stated + _SEA_NUDGE}
+    return {}
+
+
+def _bake_variants(tile: Tile) -> None:
+    """Make a tile's variant its base. Today's engine could not make it again to step back to it."""
+    tile.set_history(baked(tile.history))
+    for mesh in (tile.mesh, *grids_of([tile.mesh])):
+        if GENERATED in mesh.attributes:
+            attributes.write(mesh, BASE, attributes.read(mesh, GENERATED), "FLOAT")
+        layers.forget_base(mesh)
+
+
+def _convert_checksum(mesh: Mesh) -> None:
+    """Give a tile of format 1 the checksum that tells whether its colours were painted by hand."""
+    if _COLOR_CRC in mesh and COLOR in mesh.attributes and layers.CHECKSUMS not in mesh:
+        colors = attributes.read(mesh, COLOR)
+        is_painted = mesh[_COLOR_CRC] != str(zlib.crc32(colors.data))
+        checksums = {COLOR: -1 if is_painted else layers.checksum(colors)}
+        journal.set_property(mesh, layers.CHECKSUMS, checksums)
+        journal.set_property(mesh, _COLOR_CRC, None)
+
+
+def _keep_material(objects: list[Object], name: str, recipe: object) -> None:
+    """Mark the material of this name that most of the objects wear as made by today's recipe.
+
+    Rebuilt tiles then get it too, as they get any material of tilegen's that the user has changed.
+    """
+    worn = filter(None, (obj.data.materials[0] for obj in objects if obj.data.materials))
+    named = Counter(each for each in worn if each.get(PROPERTY, "").startswith(f'["{name}"'))
+    for material, _ in named.most_common(1):
+        if not material.library:
+            journal.set_property(material, PROPERTY, material_mark(name, recipe))
+
+
+def _migrate_panel(block: Text, built: dict[str, Any], changes: dict[str, Any]) -> None:
+    """Make the same changes to the panel's settings, but for any that the user has changed."""
+    panel = panel_values_of(block)
+    untouched = {key: v for key, v in changes.items() if panel.get(key) == built.get(key)}
+    store_panel(block, {**panel, **untouched})
+
+
+def _migrate(block: Text, land: int) -> None:
+    record = read_record(block)
+    built, changes = record.settings.to_keys(), _pack_preset_maps(record, land)
+    is_dictionary_lost = _is_lost_preset_file(record.settings.dictionary, land)
+    if is_dictionary_lost:
+        changes["maps.dictionary"] = ""
+    if land == 1:
+        changes |= _keep_the_sea(record)
+    if land == 1 or is_dictionary_lost:
+        # The panel's path, unlike the record's, has followed a folder that was moved.
+        dictionary = panel_values_of(block).get("maps.dictionary", "")
+        painted, type_settings = migrate_types(record, None if is_dictionary_lost else dictionary)
+        record, changes = replace(record, painted=painted), changes | type_settings
+    _migrate_panel(block, built, changes)
+    if len(texture_groups(record.world)) > 1:
+        # With so many textures the ground had the classic look. The next Update brings the panel's.
+        changes["look.style"] = STYLIZED
+    record = replace(record, settings=Settings.from_keys(built | changes))
+    store_record(record, block)
+
+    objects = [obj for obj in bpy.data.objects if terrain_block(obj) == block]
+    for tile in filter(None, map(Tile.of, objects)):
+        _convert_checksum(tile.mesh)
+        if land == 1 and tile.history:
+            _bake_variants(tile)
+    world = record.world
+    _keep_material(objects, "Water", water_recipe(world))
+    if record.stage == Stage.BLUR:
+        _keep_material(objects, "Ground", ground_recipe(world, texture_groups(world)[0]))
+
+
+def migrate_terrains() -> None:
+    """Migrate every terrain in the open file that needs it, but for linked ones."""
+    for block in [text for text in bpy.data.texts if PROPERTY in text and not text.library]:
+        if land := _land_of(block[PROPERTY]):
+            _migrate(block, land)
