@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .features.laying import unmet
-from .features.whole_map import with_features
+from .features.checking import list_broken_promises
+from .features.whole_map import lay_features
 from .land.rework.history import project_histories
 from .maps.formats.blender_image import read_pixels
 from .maps.height_map import interpret
@@ -46,8 +46,8 @@ def build(project: str | PathLike[str], overrides: Overrides = None) -> Terrain:
     _warn(painted.notes(settings))
     world = painted.world(settings)
     built = finish(build_land(world, histories=project_histories(world.settings)))
-    ground, verdicts = with_features(built)
-    _warn(unmet(verdicts))
+    ground, verdicts = lay_features(built)
+    _warn(list_broken_promises(verdicts))
     return ground
 
 
@@ -69,7 +69,7 @@ def from_scene() -> Terrain:
 
     from .blender.actions.action import action
     from .blender.actions.upkeep import closed_terrain, put_in_order
-    from .blender.features.promises import drawn_features
+    from .blender.features.promises import describe_features
     from .blender.look.water import with_water
     from .blender.terrain.reader import TerrainReader
 
@@ -77,7 +77,7 @@ def from_scene() -> Terrain:
     _warn(finish(action(put_in_order())).warnings)
     terrain = closed_terrain(bpy.context)
     ground = with_water(TerrainReader(terrain).ground(), terrain)
-    ground.features = drawn_features(terrain)
+    ground.features = describe_features(terrain)
     return ground
 
 

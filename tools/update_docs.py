@@ -8,6 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))
 
+from tilegen.features import MENU_ORDER  # noqa: E402
 from tilegen.generators import GENERATORS  # noqa: E402
 from tilegen.option import Option  # noqa: E402
 from tilegen.project.dictionary import TYPE_OPTIONS  # noqa: E402
@@ -40,6 +41,18 @@ def _generators() -> str:
     )
 
 
+def _feature_kinds() -> str:
+    rows = (f"| `{kind.name}` | {kind.promise} | {kind.hint} |" for kind in MENU_ORDER)
+    return "\n".join(["| Kind | Promise | To draw it |", "|---|---|---|", *rows])
+
+
+def _feature_keys() -> str:
+    rows = (f"| `{kind.name}` {_row(option)}" for kind in MENU_ORDER for option in kind.options)
+    return "\n".join(
+        ["| Kind | Key | Default | Values | Meaning |", "|---|---|---|---|---|", *rows]
+    )
+
+
 def _weathers() -> str:
     rows = (
         f"| `{name}` | {', '.join(f'{key} {value:g}' for key, value in own.items()) or 'nothing'} |"
@@ -60,6 +73,8 @@ def updated(page: str) -> str:
         "types": _table(TYPE_OPTIONS.values()),
         "tiles": _table(TILE_OPTIONS.values()),
         "generators": _generators(),
+        "feature_kinds": _feature_kinds(),
+        "feature_keys": _feature_keys(),
     }
     return re.sub(
         r"<!-- table: (\w+) -->.*?<!-- end -->",

@@ -8,7 +8,7 @@ from promises import DRAWN, as_toml, assert_kept, write_level
 from samples import ROOT, make_world, write_project
 
 import tilegen
-from tilegen.features.whole_map import with_features
+from tilegen.features.whole_map import lay_features
 from tilegen.land.rework.history import project_histories
 from tilegen.pipeline.build import build
 from tilegen.project.project_file import check_values
@@ -27,7 +27,7 @@ def built(seed, features, more=None, **settings):
     world = make_world(
         level, kinds, 8, 12, resolution=32, tile_size=128, seed=seed, changes=changes, **settings
     )
-    return with_features(finish(build(world, histories=project_histories(world.settings))))[0]
+    return lay_features(finish(build(world, histories=project_histories(world.settings))))[0]
 
 
 def random_table(kind, rng):
@@ -164,7 +164,7 @@ def test_a_road_from_a_low_quay_climbs_to_its_bridge_within_its_grade(seed, star
     changes = check_values({"features": features}, "test", ROOT)
     more = {"resolution": 32, "tile_size": 128, "sea_level": 50, "changes": changes}
     world = make_world(np.full((2, 4), 40), "water", 2, 2, seed=seed, **more)
-    road = with_features(finish(build(world)))[0].features["it"]
+    road = lay_features(finish(build(world)))[0].features["it"]
     x, _, z = road.points.T
     assert road.met, road.report
     assert np.abs(np.diff(z) / np.diff(x)).max() <= 0.08

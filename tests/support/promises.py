@@ -5,17 +5,21 @@ import json
 import numpy as np
 from samples import write_project
 
-DRAWN = {
+from tilegen.features import KINDS
+
+_LINE = [[180, -300], [330, -240]]
+_OUTLINE = [[230, -290], [330, -300], [340, -220], [250, -210]]
+_WITH_DEFAULTS = {
+    name: {"points": _OUTLINE if kind.shape.is_closed else _LINE[-kind.shape.fewest_points :]}
+    for name, kind in KINDS.items()
+}
+DRAWN = _WITH_DEFAULTS | {
     "road": {"points": [[60, -420], [250, -330], [400, -250], [580, -90]], "max_grade": 12},
     "river": {"points": [[560, -440], [400, -300], [250, -250], [30, -100]], "width": 14},
     "ridge": {"points": [[200, -330], [440, -180]], "height": 30, "width": 160},
     "cliff": {"points": [[180, -300], [330, -240], [460, -250]], "height": 22},
-    "pad": {"points": [[230, -290], [330, -300], [340, -220], [250, -210]]},
-    "area": {
-        "points": [[230, -290], [330, -300], [340, -220], [250, -210]],
-        "type": "desert",
-        "scatter": False,
-    },
+    "pad": {"points": _OUTLINE},
+    "area": {"points": _OUTLINE, "type": "desert", "scatter": False},
 }
 """One of each kind for `write_level`, and all across tile (2, 2)."""
 
@@ -110,5 +114,5 @@ def assert_kept(terrain, name, table, without=None):
     }
     if feature.kind == "ridge":
         assert_ridge(terrain, feature.points, table, without)
-    elif feature.kind != "area":
+    elif feature.kind in measures:
         measures[feature.kind](terrain, feature.points, table)

@@ -35,8 +35,11 @@ from ..export.targets.godot_imports import write_imports
 from ..export.targets.godot_scene import write_main_scene
 from ..export.targets.run import stem_of
 from ..export.targets.unity import list_regions
-from ..features.course_text import from_tables, to_tables
-from ..features.laying import Courses, height_range, plan_all, tiles_of, wanted
+from ..features.course import Courses
+from ..features.course_json import decode_courses, encode_courses
+from ..features.footprints import find_course_tiles
+from ..features.grading import estimate_height_range
+from ..features.planning import list_features, plan_courses
 from ..features.site import Site
 from ..files.atomic import outputs, replacing
 from ..geometry.tile_rect import TileRect
@@ -91,7 +94,7 @@ def batch_job(world: World, settings: ExportSettings) -> BatchJob:
             "grid.symmetry: regions are carved one by one, so they would not be exact images of "
             'each other. Export the terrain whole, or set grid.symmetry to "none".'
         )
-    least, most = height_range(world)
+    least, most = estimate_height_range(world)
     low = math.floor(least) if settings.low is None else settings.low
     high = math.floor(most) + 1 if settings.high is None else settings.high
     if low >= high:
@@ -214,12 +217,12 @@ class Run:
             heights, *water = self._faded(key)[:, *layout.region(key, 1).window(rect)]
             return heights, Water(*water).depth if water else 0.0
 
-        if not wanted(layout.world):
+        if not list_features(layout.world):
             return
         if not self._file("courses").exists():
-            courses = yield from plan_all(Site(layout.world, read, layout.side))
-            self._store("courses", {"text": np.array(json.dumps(to_tables(courses.values())))})
-        self._courses = from_tables(json.loads(self._load("courses")["text"].item()))
+            courses = yield from plan_courses(Site(layout.world, read, layout.side))
+            self._store("courses", {"text": np.array(json.dumps(encode_courses(courses.values())))})
+        self._courses = decode_courses(json.loads(self._load("courses")["text"].item()))
 
     def _deliver(self, key: TileKey, files: dict[str, bytes]) -> None:
         """Write a region's files, and delete the carved grids that no region needs any more."""
@@ -251,7 +254,11 @@ class Run:
             if all(self._file(other).exists() for other in layout.near(key)):
                 grids, near = self._faded(waiting.pop(0)), layout.region(key, 1).keys
                 courses = self._courses.items()
-                own = {k: v for k, v in courses if not tiles_of(layout.world, v).isdisjoint(near)}
+                own = {
+                    k: v
+                    for k, v in courses
+                    if not find_course_tiles(layout.world, v).isdisjoint(near)
+                }
                 yield (
                     workers.submit(export_region, self._packed, key, grids, own),
                     partial(self._deliver, key),

@@ -8,8 +8,11 @@ import numpy as np
 from ..export.mesh_data import ExportMesh
 from ..export.source import Source
 from ..export.stand_ins import stand_in_meshes
-from ..features.laying import Courses, graded, river_surfaces, unmet, verdict
-from ..features.site import water_levels
+from ..features.checking import check_course, list_broken_promises
+from ..features.course import Courses
+from ..features.grading import grade_courses
+from ..features.meshes import build_drawn_water
+from ..features.site import compute_water_heights
 from ..geometry.normals import height_normals
 from ..geometry.tile_rect import TileRect, assemble, local_points, tile_centre
 from ..land.blend.blending import DetailSeed, blended
@@ -89,9 +92,9 @@ def _broken(source: Source, region: TileRect, courses: Courses) -> list[str]:
         y = (-course.line.imag // size).clip(0, world.rows - 1) - region.y
         own = (x >= 0) & (x < region.columns) & (y >= 0) & (y < region.rows)
         for run in (each for each in runs(greatest_near(own, 1)) if each.stop - each.start > 2):
-            if not (said := verdict(world, course.part(run), ground)).met:
+            if not (said := check_course(world, course.select_points(run), ground)).met:
                 found[name] = said
-    return unmet(found)
+    return list_broken_promises(found)
 
 
 def region_source(
@@ -106,10 +109,10 @@ def region_source(
     layers = {key: own for key, _, own in BuiltTiles.of(world, Stage.BLUR, land).dressed()}
     heights, waters = land.heights, _waters(world, land)
     if courses:
-        wet = water_levels(world, heights, water.depth if water else 0.0)
-        found = graded(world, courses.values(), wider, heights, np.zeros_like(heights), wet)
+        wet = compute_water_heights(world, heights, water.depth if water else 0.0)
+        found = grade_courses(world, courses.values(), wider, heights, np.zeros_like(heights), wet)
         heights = heights + found.pop(FEATURE_RISE)
-        waters[DRAWN] = river_surfaces(world, courses.values())
+        waters[DRAWN] = build_drawn_water(world, courses.values())
         for key, own in layers.items():
             own |= {name: each[wider.window(key)] for name, each in found.items()}
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from ..export.folder import REGIONS, Owner
 from ..export.targets.run import export, stem_of
-from ..features.laying import Courses
+from ..features.course import Courses
 from ..files.atomic import writing
 from ..numerics.arrays import Array, TileKey
 from ..project.export_settings import ExportSettings

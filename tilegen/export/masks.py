@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..erosion.sediment import ATTRIBUTES, WATER, WATER_SHOWS
-from ..features.laying import wanted
+from ..features.planning import list_features
 from ..files.png import png_bytes
 from ..geometry.rays import unit
 from ..look.channels import DRAWN_RIVER, FLOW, LAKE_DEPTH, PAD, RIVER, RIVER_DEPTH
@@ -88,7 +88,7 @@ def write_masks(
         files[name] = field.job.folder.write(
             f"_{name}{plate.ending}.png", png_bytes(linear_bytes(make()))
         )
-    if any(each.kind == "road" for each in wanted(field.source.world)):
+    if any(each.kind == "road" for each in list_features(field.source.world)):
         files["road"] = field.job.folder.write(
             f"_road{plate.ending}.png", png_bytes(linear_bytes(_road(field, plate)))
         )

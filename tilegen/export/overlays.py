@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from ..look.road_textures import COVERINGS
+from ..features import MESH_COVERINGS
 from ..look.water_surfaces import WATERS, WaterSurface, darkness, water_color
 from ..numerics.arrays import Array, TileKey, key_mask, transformed, translation
 from ..project.colors import srgb_bytes
@@ -74,7 +74,7 @@ def water_shapes(
 
 @cache
 def _paint(name: str) -> ExportMaterial:
-    covering = COVERINGS[name]
+    covering = MESH_COVERINGS[name]
     pixels = srgb_bytes(covering.picture())
     return ExportMaterial(covering.name.lower(), pixels=pixels, repeats=True)
 
@@ -83,9 +83,9 @@ def road_shapes(
     job: Job, keys: Iterable[TileKey], ending: str, is_solid: bool
 ) -> Iterator[ExportMesh]:
     for name, whole in job.source.all_roads.items():
-        own = whole.only(on_tiles(job.source, keys, whole.points[whole.faces].mean(axis=1)))
+        own = whole.select_faces(on_tiles(job.source, keys, whole.points[whole.faces].mean(axis=1)))
         if len(own.faces):
-            uvs = own.uvs / COVERINGS[name].spans * (1, -1) + (0, 1)
+            uvs = own.uvs / MESH_COVERINGS[name].spans * (1, -1) + (0, 1)
             part = Primitive(own.points, own.normals, uvs, own.triangles, _paint(name))
             yield placed(job, name.lower() + ending, part, is_solid)
 

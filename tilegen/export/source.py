@@ -7,11 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..features.contract import Course
-from ..features.laying import river_surfaces
-from ..features.road_meshes import road_meshes
-from ..features.strips import Strips
+from ..features.course import Course
+from ..features.meshes import build_drawn_water, build_meshes
 from ..geometry.normals import mesh_normals, tile_normals
+from ..geometry.strips import Strips
 from ..geometry.tile_rect import TileRect, filled_out
 from ..geometry.weld import same_places
 from ..look.channels import CHANNELS, COLOR, ROCK, SOIL, SURFACE_PREFIX, TINT, channel_of
@@ -85,14 +84,14 @@ class Source:
 
     @cached_property
     def all_roads(self) -> Mapping[str, Strips]:
-        return road_meshes(self.world, self.courses.values()) if self.roads is None else self.roads
+        return build_meshes(self.world, self.courses.values()) if self.roads is None else self.roads
 
     @cached_property
     def all_waters(self) -> Mapping[str, WaterSurface]:
         """`waters`, with the drawn rivers of `courses` unless it has its own."""
         if DRAWN in self.waters:
             return self.waters
-        return {**self.waters, DRAWN: river_surfaces(self.world, self.courses.values())}
+        return {**self.waters, DRAWN: build_drawn_water(self.world, self.courses.values())}
 
     @property
     def rect(self) -> TileRect:

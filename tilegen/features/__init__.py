@@ -1,14 +1,24 @@
-"""Drawn features. To add a kind, write a file like `pad.py`, list it here, and give it its keys in
-`project/feature_settings.py`.
+"""Drawn features. To add a kind, write a file like `pad.py` and list it here.
+
+A feature goes through three steps, which `contract.py` describes:
+
+1. `planning.py` turns it into a course, a line with heights, on the base ground.
+2. `grading.py` finds how far the course raises or lowers the ground that is under it now.
+3. `checking.py` measures its promise on the finished ground.
+
+The base is the ground before variants and erosion. So those never move a road: only its grading is
+done again. That rise is stored apart from the ground, so removing a road gives the ground back
+exactly. Places are complex numbers, x + iy, in metres in the terrain's space.
 """
 
+from ..project.feature_settings import KIND_SYNTAX
 from . import area, cliff, pad, ridge, river, road
 
-KINDS = {
-    "ridge": ridge.KIND,
-    "cliff": cliff.KIND,
-    "area": area.KIND,
-    "river": river.KIND,
-    "pad": pad.KIND,
-    "road": road.KIND,
-}
+KINDS = {each.KIND.name: each.KIND for each in (ridge, cliff, area, river, pad, road)}
+"""Features are laid in this order, so a road crosses all the others."""
+KIND_SYNTAX.update(KINDS)
+
+MENU_ORDER = sorted(KINDS.values(), key=lambda k: (not k.shape.is_closed, k.shape.is_smooth))[::-1]
+"""The kinds as menus and the manual list them: lines before outlines, and the topmost first."""
+MESH_COVERINGS = {name: each for kind in KINDS.values() for name, each in kind.coverings.items()}
+"""The picture on each mesh that features make, by the mesh's name."""

@@ -1,7 +1,7 @@
 """A cliff: a face that cannot be walked up, with its high side on the left of the line.
 
 `land/blend/drawn_land.py` raises the ground behind it. Here the face is cut, with buttresses, and
-talus is laid at its foot.
+talus is laid at its foot. Lengths are shares of the cliff's height, and slopes are rise over run.
 """
 
 import math
@@ -12,77 +12,106 @@ import numpy as np
 from ..geometry.drawn import traced
 from ..numerics.arrays import smoothstep, soft_max
 from ..numerics.polylines import along, beside_grid, lefts, smoothed
-from ..project.feature_settings import Feature
+from ..project.feature_settings import CORNERED_LINE, Feature, metres_option
 from ..project.playtest_settings import PlaytestSettings
 from ..query.terrain import Terrain
-from ..scatter.points import blotches
-from .contract import IN_THE_WAY, Course, Kind, Verdict, broken, heights_at, planned
-from .ridge import spurs
+from .contract import CLEAR_THE_WAY, Kind, Relief, Verdict, measure_ground, report_fault
+from .course import Course, make_course
+from .noise import sample_noise, sample_ribs
 from .site import Site
-from .works import Works, bank_height
+from .works import Works, compute_bank_rise
 
-_BATTER = 0.11
-"""Half of the face's run, as a share of its height."""
-_TALUS, _BACK_SLOPE = 0.62, 0.1
+_HALF_RUN = 0.11
+"""Half of the distance from the face's foot to its top, seen from above."""
+_SWAY, _SWAY_LENGTH = 0.35, 3.5
+"""How far the face wanders from the drawn line, and over what length."""
+_BUTTRESS_DEPTH, _BUTTRESS_SPACING = 0.13, 1.3
+_TALUS_HEIGHT, _ROUNDING, _END_FADE, _REACH = 0.14, 0.1, 2.5, 7
+_MOST_RISE_BEHIND = 0.2
+"""The top is raised until the ground just behind it is no more than this much higher."""
+_TALUS_SLOPE, _FOOT_CUT_SLOPE = 0.62, 0.6
+_BACK_SLOPE, _TOP_SLOPE, _TOP_CUT_SLOPE = 0.1, 0.02, 0.9
+"""Behind the face, fill falls away at the first two together, and a cut rises at the third."""
+_LOWEST_CELLS, _MOST_PROBES = 3, 120
 
 
-def _half_run(height: float, cell: float) -> float:
-    return max(_BATTER * height, 0.8 * cell)
+def _compute_half_run(height: float, cell: float) -> float:
+    """Return half of the face's run in metres. The mesh cannot show one much under two quads."""
+    return max(_HALF_RUN * height, 0.8 * cell)
 
 
 def plan(feature: Feature, site: Site, earlier: Sequence[Course], kept: Course | None) -> Course:
+    """Let the line wander, and find the heights of the face's "foot" and of its top, "z"."""
     height = feature["height"]
     step = max(site.cell / 2, height / 12)
     line = traced(feature.line, step, max(height / 6, site.cell / 2)).line
-    sway = blotches(np.stack([line.real, line.imag], axis=-1), [(5, 3.5 * height, 1)])
-    line = line + 0.35 * height * np.tanh(sway) * lefts(smoothed(line, 8))
-    out = 2 * _half_run(height, site.cell) * lefts(line)
-    ground, (low, water), high = site.ground(line), site.at(line - out), site.ground(line + 4 * out)
-    foot = smoothed(np.maximum(low, water), 6, keep_ends=False)
-    top = np.maximum(foot + height, smoothed(high, 6, keep_ends=False) - 0.2 * height)
-    reach = 7 * height + 4 * site.cell
-    return planned(feature, line, z=top, ground=ground, foot=foot, side=1, reach=reach)
+    sway = sample_noise(line, [(5, _SWAY_LENGTH * height, 1)])
+    line = line + _SWAY * height * np.tanh(sway) * lefts(smoothed(line, 8))
+    run = 2 * _compute_half_run(height, site.cell) * lefts(line)
+    ground, behind = site.read_ground(line), site.read_ground(line + 4 * run)
+    foot = smoothed(np.maximum(*site.read_ground_and_water(line - run)), 6, keep_ends=False)
+    top = np.maximum(
+        foot + height, smoothed(behind, 6, keep_ends=False) - _MOST_RISE_BEHIND * height
+    )
+    reach = _REACH * height + 4 * site.cell
+    return make_course(feature, line, z=top, ground=ground, foot=foot, side=1, reach=reach)
 
 
 def grade(course: Course, works: Works) -> None:
+    """Shape the ground above the face and below it, and join the two with a straight slope."""
     height, reach = course.feature["height"], course["reach"][0]
-    near, run = beside_grid(works.x, works.y, course.line, reach), _half_run(height, works.cell)
+    near = beside_grid(works.x, works.y, course.line, reach)
+    half_run = _compute_half_run(height, works.cell)
     top, foot = along(course["z"], near.position), along(course["foot"], near.position)
-    distance, left = np.minimum(near.distance, reach), near.offset * course["side"][0]
+    distance, offset = np.minimum(near.distance, reach), near.offset * course["side"][0]
     at_end = (near.position == 0) | (near.position == len(course.line) - 1)
-    at_end &= abs(course.line[0] - course.line[-1]) > works.cell
-    across = np.where(at_end, left, np.sign(left) * distance)
-    past = np.sqrt(np.maximum(distance**2 - across**2, 0))
-    across = across + 0.13 * height * spurs(works, 1.3 * height)
-    ground = works.unvaried(distance / reach)
-    # Past either end, the face dies away.
-    fading = smoothstep(0, 2.5 * height + 2 * works.cell, past)
-    behind = top - bank_height(across - run, reach - run, _BACK_SLOPE) - 0.02 * (across - run)
-    upper = np.minimum(
-        soft_max(ground, behind, 0.1 * height), top + bank_height(across - run, reach - run, 0.9)
-    )
-    talus = foot + 0.14 * height - bank_height(-across - run, reach - run, _TALUS)
-    lower = np.minimum(ground, foot + bank_height(-across - run, reach - run, 0.6))
-    lower = soft_max(lower, talus, 0.1 * height)
-    cut = lower + (upper - lower) * np.clip(0.5 + across / (2 * run), 0, 1)
-    share = (1 - fading) * smoothstep(reach, 0.7 * reach, distance)
-    works.shape(ground + share * (cut - ground))
+    at_end &= abs(course.line[0] - course.line[-1]) > works.cell  # a ring has no ends
+    across = np.where(at_end, offset, np.sign(offset) * distance)
+    past_end = np.sqrt(np.maximum(distance**2 - across**2, 0))
+    across = across + _BUTTRESS_DEPTH * height * sample_ribs(works, _BUTTRESS_SPACING * height)
+    behind, in_front, room = across - half_run, -across - half_run, reach - half_run
+    ground = works.undo_variants(distance / reach)
+
+    fill = top - compute_bank_rise(behind, room, _BACK_SLOPE) - _TOP_SLOPE * behind
+    upper = soft_max(ground, fill, _ROUNDING * height)
+    upper = np.minimum(upper, top + compute_bank_rise(behind, room, _TOP_CUT_SLOPE))
+    talus = foot + _TALUS_HEIGHT * height - compute_bank_rise(in_front, room, _TALUS_SLOPE)
+    lower = np.minimum(ground, foot + compute_bank_rise(in_front, room, _FOOT_CUT_SLOPE))
+    lower = soft_max(lower, talus, _ROUNDING * height)
+    with_face = lower + (upper - lower) * np.clip(0.5 + across / (2 * half_run), 0, 1)
+    # The change dies away past either end, and towards the edge of the reach.
+    faded = smoothstep(0, _END_FADE * height + 2 * works.cell, past_end)
+    share = (1 - faded) * smoothstep(reach, 0.7 * reach, distance)
+    works.shape_ground(ground + share * (with_face - ground))
 
 
-def check(course: Course, ground: Terrain) -> Verdict:
-    height, cell = course.feature["height"], ground.cell_size
-    span = 0.13 * height + _half_run(height, cell) + 2 * cell
-    across = np.linspace(-span, span, min(round(8 * span / cell), 120))
+def check(course: Course, terrain: Terrain) -> Verdict:
+    """Cross the face at each point. Every crossing must somewhere be too steep to walk."""
+    height, cell = course.feature["height"], terrain.cell_size
+    span = _BUTTRESS_DEPTH * height + _compute_half_run(height, cell) + 2 * cell
+    across = np.linspace(-span, span, min(round(8 * span / cell), _MOST_PROBES))
     places = course.line[:, None] + (lefts(course.line) * course["side"])[:, None] * across
-    slope = np.nan_to_num(np.asarray(ground.slope(places.real, places.imag))).max(axis=1)
+    slope = np.nan_to_num(np.asarray(terrain.slope(places.real, places.imag))).max(axis=1)
     if slope.min() <= PlaytestSettings.slope:
-        least = math.ceil(3 * cell)
-        remedy = f"At this resolution it must be {least} m high" if height < least else IN_THE_WAY
-        return broken(
-            course, slope.argmin(), f"It can be walked up, at {slope.min():.0f}°,", remedy
-        )
-    face = np.nanmedian(np.ptp(heights_at(ground, places), axis=1))
+        fault, remedy = f"It can be walked up, at {slope.min():.0f}°,", CLEAR_THE_WAY
+        if height < (lowest := math.ceil(_LOWEST_CELLS * cell)):
+            remedy = f"At this resolution it must be {lowest} m high"
+        return report_fault(course, slope.argmin(), fault, remedy)
+    face = np.nanmedian(np.ptp(measure_ground(terrain, places), axis=1))
     return Verdict("cliff", True, f"About {face:.0f} m high, and at least {slope.min():.0f}° steep")
 
 
-KIND = Kind(plan, grade, check)
+KIND = Kind(
+    name="cliff",
+    label="Cliff",
+    icon="IPO_CONSTANT",
+    hint="Click or drag along the cliff, with its high side on your left",
+    promise="cannot be walked up",
+    shape=CORNERED_LINE,
+    options=(metres_option("height", 25.0, "Of its face. The left is the high side", 0.1, 2000),),
+    is_one_sided=True,
+    plan=plan,
+    grade=grade,
+    check=check,
+    estimate_relief=lambda feature: Relief(rise=feature["height"]),
+)

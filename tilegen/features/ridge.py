@@ -13,92 +13,104 @@ import numpy as np
 from ..geometry.drawn import fixed_heights, traced
 from ..land.blend.uncarved import is_blended
 from ..maps.world import World
-from ..numerics.arrays import Array
 from ..numerics.polylines import along, beside_grid, greatest_near, smoothed
 from ..pipeline.build import build
-from ..project.feature_settings import Feature
+from ..project.feature_settings import SMOOTH_LINE, Feature, metres_option, width_option
 from ..query.terrain import Terrain
-from ..scatter.points import blotches
 from ..steps import finish
-from .contract import IN_THE_WAY, Course, Kind, Verdict, broken, heights_at, planned
+from .contract import CLEAR_THE_WAY, Kind, Relief, Verdict, measure_ground, report_fault
+from .course import Course, make_course
+from .noise import sample_noise, sample_ribs
 from .site import Site
-from .works import Works, bank_height
+from .works import Works, compute_bank_rise
 
 _COARSE_QUADS = 400
 """The side of the whole map's grid on which the ground without ridges is found."""
-_SHORTFALL = 0.05
+_SUMMIT_HEIGHT, _ALLOWED_SHORTFALL = 0.06, 0.05
+"""As shares of its height: the summits along the crest, and how much too low it may be."""
+_CREST_SMOOTHING, _RIB_DEPTH, _NARROWEST_FILL = 0.05, 0.3, 0.25
+"""As shares of its width."""
+_CREST_CELLS = 0.75
+"""The half-width of the flat top, without which the crest would fall between the vertices."""
+_FLANK_EXPONENT = 1.3
+"""Above 1, the flanks are concave."""
 
 
 @lru_cache(maxsize=1)
-def _without_ridges(world: World) -> Site:
-    gone = {key for each in world.features if each.kind == "ridge" for key in each.to_keys()}
-    gone = {key.rpartition(".")[0] for key in gone}
-    changes = {k: v for k, v in world.settings.changes.items() if k.rpartition(".")[0] not in gone}
+def _build_without_ridges(world: World) -> Site:
+    """Build the whole map again, coarsely and with no ridge. Their heights count from that."""
+    ridge_keys = (key for each in world.features if each.kind == "ridge" for key in each.to_keys())
+    tables = {key.rpartition(".")[0] for key in ridge_keys}
+    changes = {
+        k: v for k, v in world.settings.changes.items() if k.rpartition(".")[0] not in tables
+    }
     resolution = min(world.settings.resolution, max(_COARSE_QUADS // max(world.level.shape), 4))
     bare = replace(world, settings=replace(world.settings, changes=changes, resolution=resolution))
-    return Site.of(bare, finish(build(bare)).land)
+    return Site.from_land(bare, finish(build(bare)).land)
 
 
 def plan(feature: Feature, site: Site, earlier: Sequence[Course], kept: Course | None) -> Course:
+    """Find the crest's height, "z", over the "bare" ground that there would be without ridges."""
     height, width, world = feature["height"], feature.widths.min(), site.world
     step = max(site.cell, width / 50)
     line, position = traced(feature.line, step, width / 24)
-    ground = bare = site.ground(line)
+    ground = bare = site.read_ground(line)
     if is_blended(world) and not world.direct:
-        bare = _without_ridges(world).ground(line)
-    over = max(round(0.05 * width / step), 1)
-    wanted = np.maximum(smoothed(greatest_near(bare, over), over, keep_ends=False), bare) + height
-    places = np.stack([line.real, line.imag], axis=-1)
-    z = wanted + 0.06 * height * np.abs(blotches(places, [(3, width / 3, 1), (4, width / 9, 0.4)]))
+        bare = _build_without_ridges(world).read_ground(line)
+    window = max(round(_CREST_SMOOTHING * width / step), 1)
+    base = np.maximum(smoothed(greatest_near(bare, window), window, keep_ends=False), bare)
+    summits = np.abs(sample_noise(line, [(3, width / 3, 1), (4, width / 9, 0.4)]))
+    z = base + height + _SUMMIT_HEIGHT * height * summits
     if np.isfinite(fixed := fixed_heights(feature, position)).any():
         known = np.flatnonzero(np.isfinite(fixed))
         z = np.maximum(z + np.interp(np.arange(len(z)), known, (fixed - z)[known]), bare + height)
-    half = along(feature.widths, position) / 2
-    return planned(
-        feature, line, z=z, ground=ground, bare=bare, reach=np.maximum(half, 3 * site.cell)
-    )
-
-
-def spurs(works: Works, size: float) -> Array:
-    """Return ribs and gullies about `size` metres apart, from -1 to 1."""
-    places = np.stack([works.places.real.ravel(), works.places.imag.ravel()], axis=-1)
-    layers = (
-        np.abs(blotches(places, [(works.seed % 997 + n, size / 2.3**n, 1)])) for n in range(3)
-    )
-    ribs = sum(0.45**n * (each - 0.8) for n, each in enumerate(layers))
-    return np.tanh(ribs).reshape(works.heights.shape)
+    reach = np.maximum(along(feature.widths, position) / 2, 3 * site.cell)
+    return make_course(feature, line, z=z, ground=ground, bare=bare, reach=reach)
 
 
 def grade(course: Course, works: Works) -> None:
+    """Add what the crest lacks, on top of the ground, so that the flanks keep their gullies."""
     near = beside_grid(works.x, works.y, course.line, course["reach"])
     height, reach = course.feature["height"], along(course["reach"], near.position)
-    share = np.minimum(near.distance / reach, 1)
-    out = np.maximum(share * reach - 0.75 * works.cell, 0)
+    share, flat_top = np.minimum(near.distance / reach, 1), _CREST_CELLS * works.cell
+    beyond = np.maximum(share * reach - flat_top, 0)
     lacking = np.maximum(course["z"] - course["ground"], 0)
-    # What is added keeps the gullies of the ground under it, and is widest where it is most.
-    wide = reach * np.clip(
-        np.sqrt(along(smoothed(lacking, 4, False), near.position) / height), 0.25, 1
-    )
-    ribbed = out * (1 + 0.3 * spurs(works, course["reach"].min() / 2) * (1 - share))
-    added = (
-        along(lacking, near.position)
-        * np.maximum(1 - ribbed / (wide - 0.75 * works.cell), 0) ** 1.3
-    )
-    heights = works.unvaried(share) + added * (share < 1)
-    crest = along(course["z"], near.position) - bank_height(
-        out, reach, 1.5 + 3 * height / reach.min()
-    )
-    works.shape(np.where(share < 1, np.maximum(heights, crest), heights))
+    # The fill is widest where the most is lacking.
+    spread = np.sqrt(along(smoothed(lacking, 4, False), near.position) / height)
+    fill_reach = reach * np.clip(spread, _NARROWEST_FILL, 1)
+    ribs = sample_ribs(works, course["reach"].min() / 2)
+    ribbed = beyond * (1 + _RIB_DEPTH * ribs * (1 - share))
+    flank = np.maximum(1 - ribbed / (fill_reach - flat_top), 0) ** _FLANK_EXPONENT
+    heights = works.undo_variants(share) + along(lacking, near.position) * flank * (share < 1)
+    # Where erosion has cut into the crest since, a steep bank makes it up.
+    steep_bank = compute_bank_rise(beyond, reach, 1.5 + 3 * height / reach.min())
+    crest = along(course["z"], near.position) - steep_bank
+    works.shape_ground(np.where(share < 1, np.maximum(heights, crest), heights))
 
 
-def check(course: Course, ground: Terrain) -> Verdict:
-    stands, height = heights_at(ground, course.line) - course["bare"], course.feature["height"]
-    if stands.min() < (1 - _SHORTFALL) * height:
-        fault = f"It stands only {max(stands.min(), 0):.0f} m high"
-        return broken(course, stands.argmin(), fault, f"Keep it out of water. {IN_THE_WAY}")
-    return Verdict(
-        "ridge", True, f"Its crest stands {stands.min():.0f} to {stands.max():.0f} m high"
-    )
+def check(course: Course, terrain: Terrain) -> Verdict:
+    rise = measure_ground(terrain, course.line) - course["bare"]
+    if rise.min() < (1 - _ALLOWED_SHORTFALL) * course.feature["height"]:
+        fault = f"It stands only {max(rise.min(), 0):.0f} m high"
+        return report_fault(course, rise.argmin(), fault, f"Keep it out of water. {CLEAR_THE_WAY}")
+    return Verdict("ridge", True, f"Its crest stands {rise.min():.0f} to {rise.max():.0f} m high")
 
 
-KIND = Kind(plan, grade, check)
+KIND = Kind(
+    name="ridge",
+    label="Ridge",
+    icon="SHARPCURVE",
+    hint="Click or drag on the ground, along the ridge's crest",
+    promise="its crest stands its `height` above the ground without it",
+    shape=SMOOTH_LINE,
+    options=(
+        metres_option(
+            "height", 60.0, "How far its crest stands above the ground without it", 0.1, 5000
+        ),
+        width_option(300.0, 20_000, "From foot to foot"),
+    ),
+    plan=plan,
+    grade=grade,
+    check=check,
+    estimate_relief=lambda feature: Relief(rise=feature["height"]),
+)

@@ -1,4 +1,7 @@
-"""A drawn river: a channel whose water never rises. `land/blend/drawn_land.py` gives its valley."""
+"""A drawn river: a channel whose water never rises. `land/blend/drawn_land.py` gives its valley.
+
+In its course, "z" is the water's height, and "joined" marks where it runs through other water.
+"""
 
 from collections.abc import Sequence
 
@@ -10,116 +13,157 @@ from ..look.channels import CLEARANCE, DRAWN_DEPTH, DRAWN_RIVER
 from ..look.water_surfaces import NO_WATER, WaterSurface
 from ..numerics.arrays import Array, smoothstep
 from ..numerics.polylines import along, beside, greatest_near, lefts, runs, smoothed
-from ..project.feature_settings import Feature
+from ..project.feature_settings import SMOOTH_LINE, Feature, metres_option, width_option
 from ..query.terrain import Terrain
-from ..scatter.points import blotches
-from .contract import IN_THE_WAY, Course, Kind, Verdict, broken, heights_at, planned, water_at
+from .contract import (
+    CLEAR_THE_WAY,
+    Kind,
+    Relief,
+    Verdict,
+    measure_ground,
+    measure_water,
+    report_fault,
+)
+from .course import Course, make_course, select_kind
+from .noise import sample_noise
 from .site import Site
-from .works import QUAD, Works, banks, between
+from .works import FAR, NO_FILL, QUAD_DIAGONAL, Works, compute_banks, cut_and_fill
 
-_NARROWEST = 1.1
-"""Cells of half-width, below which a bed would have gaps."""
-_LEVEE, _BANK = 0.3, 0.7
+_NARROWEST_CELLS = 1.1
+"""The least half-width. A narrower bed would have gaps."""
+_SWELL, _SHELF = 0.15, 0.55
+"""As shares of the half-width: how much that varies, and the part in which the bed slopes."""
+_LEVEE_SLOPE, _BANK_SLOPE = 0.3, 0.7
+_BRIM, _BRIM_DEPTH = 0.3, 1.5
+"""The banks stand this share of the depth above the water, up to a depth of so many metres."""
+_BELOW_GROUND, _DIP = 0.05, 0.01
+"""Metres by which the water lies under the ground that it cuts, and under water that it joins."""
+_JOINING_RANGE, _SAME_HEIGHT = 0.25, 2e-3
+"""Metres within which it takes the height of other water, and then counts as one with it."""
+_SHALLOWEST, _ALLOWED_RISE = 0.01, 0.03
+"""Metres of water that count as wet, and by which it may seem to rise where two surfaces meet."""
+_STRAIGHT_POINTS = 10
+"""At each end, over which it begins to wind."""
 _ACROSS = np.linspace(-1, 1, 7)
-_RIPPLE = 0.03
-"""Metres by which the water may seem to rise, where two surfaces meet."""
+"""The columns of its surface, in half-widths."""
+
+
+def _wind_line(feature: Feature, cell: float) -> tuple[Array, Array, Array]:
+    """Return a winding line, its half-widths, and its indices among the feature's points."""
+    narrowest = _NARROWEST_CELLS * cell
+    width = max(feature.widths.min(), 2 * narrowest)
+    line, position = traced(feature.line, max(width / 5, cell / 2), 1.2 * width)
+    sway, swell = (sample_noise(line, [(n, 5 * width, 1), (n + 2, 2 * width, 0.4)]) for n in (1, 2))
+    half = np.maximum(along(feature.widths, position) / 2, narrowest)
+    # It winds within its own width, so that the drawn line stays wet.
+    room, index = np.maximum(half - narrowest, 0.25 * half), np.arange(len(line))
+    off_ends = smoothstep(0, _STRAIGHT_POINTS, np.minimum(index, index[::-1]).astype(float))
+    line = line + lefts(line) * 0.5 * np.minimum(room, half) * np.tanh(sway) * off_ends
+    return line, np.maximum(half * (1 + _SWELL * np.tanh(swell)), narrowest), position
 
 
 def plan(feature: Feature, site: Site, earlier: Sequence[Course], kept: Course | None) -> Course:
-    width = max(feature.widths.min(), 2 * _NARROWEST * site.cell)
-    step = max(width / 5, site.cell / 2)
-    line, position = traced(feature.line, step, 1.2 * width)
-    places = np.stack([line.real, line.imag], axis=-1)
-    sway, swell = (blotches(places, [(n, 5 * width, 1), (n + 2, 2 * width, 0.4)]) for n in (1, 2))
-    half = np.maximum(along(feature.widths, position) / 2, _NARROWEST * site.cell)
-    # It winds within its own width, so that the drawn line stays wet.
-    loose = np.maximum(half - _NARROWEST * site.cell, 0.25 * half)
-    line = line + lefts(line) * 0.5 * np.minimum(loose, half) * np.tanh(sway) * _off_ends(len(line))
-    half = np.maximum(half * (1 + 0.15 * np.tanh(swell)), _NARROWEST * site.cell)
-
-    ground, water = site.at(line)
-    water = np.maximum(water, water_of(earlier, line, 0))
-    level = np.maximum(ground - 0.05, np.where(water > ground, water, -np.inf))
-    level = np.where(np.isfinite(fixed := fixed_heights(feature, position)), fixed, level)
-    falling = np.maximum(np.minimum.accumulate(level), site.world.sea)
+    """Follow the ground downhill, cut through what rises, and meet other water at its height."""
+    line, half, position = _wind_line(feature, site.cell)
+    ground, water = site.read_ground_and_water(line)
+    water = np.maximum(water, find_river_heights(earlier, line, 0))
+    wanted = np.maximum(ground - _BELOW_GROUND, np.where(water > ground, water, -np.inf))
+    wanted = np.where(np.isfinite(fixed := fixed_heights(feature, position)), fixed, wanted)
+    falling = np.maximum(np.minimum.accumulate(wanted), site.world.sea)
     z = np.minimum.accumulate(np.minimum(smoothed(falling, 3), falling))
-    own = np.where((water > ground) & (np.abs(water - falling) < 0.25), water, -np.inf)
-    z = np.maximum(z, np.maximum.accumulate(own[::-1])[::-1])
-    beside_it = site.at(line + 1.5 * half * lefts(line) * np.array([[-1], [1]]))[1].min(axis=0)
-    joined = (np.abs(own - z) < 2e-3) & (np.abs(beside_it - z) < 2e-3)
+    meets = (water > ground) & (np.abs(water - falling) < _JOINING_RANGE)
+    other_water = np.where(meets, water, -np.inf)
+    z = np.maximum(z, np.maximum.accumulate(other_water[::-1])[::-1])
+    both_sides = line + 1.5 * half * lefts(line) * np.array([[-1], [1]])
+    water_beside = site.read_ground_and_water(both_sides)[1].min(axis=0)
+    joined = (np.abs(other_water - z) < _SAME_HEIGHT) & (np.abs(water_beside - z) < _SAME_HEIGHT)
     cut = smoothed(greatest_near(np.abs(ground - z), 8), 4, keep_ends=False)
     reach = half + max(10 * site.cell, CLEARANCE) + 2.2 * cut
-    return planned(feature, line, z=z, ground=ground, half=half, joined=joined, reach=reach)
+    return make_course(feature, line, z=z, ground=ground, half=half, joined=joined, reach=reach)
 
 
-def _off_ends(count: int) -> Array:
-    index = np.arange(count)
-    return smoothstep(0, 10, np.minimum(index, count - 1 - index).astype(float))
-
-
-def water_of(courses: Sequence[Course], places: Array, margin: float) -> Array:
-    """Return the level of the drawn rivers within `margin` of the places; -inf where none is."""
-    level = np.full(places.size, -np.inf)
-    for river in (each for each in courses if each.kind == "river"):
+def find_river_heights(courses: Sequence[Course], places: Array, margin: float) -> Array:
+    """Return the water's height in drawn rivers within `margin` of the places; else -inf."""
+    highest = np.full(places.size, -np.inf)
+    for river in select_kind(courses, "river"):
         near = beside(places.ravel(), river.line, river["half"] + margin)
-        own = np.where(np.isfinite(near.distance), along(river["z"], near.position), -np.inf)
-        level = np.maximum(level, own)
-    return level.reshape(places.shape)
+        surface = np.where(np.isfinite(near.distance), along(river["z"], near.position), -np.inf)
+        highest = np.maximum(highest, surface)
+    return highest.reshape(places.shape)
 
 
 def grade(course: Course, works: Works) -> None:
+    """Dig the bed, with banks where the ground is higher and levees where it is lower."""
     z, depth, cell = course["z"], course.feature["depth"], works.cell
-    brim, rim = z + 0.3 * min(depth, 1.5), course["half"] + cell
-    tops = np.where(course["joined"] > 0, z - 1e4, brim), brim
-    near, floor, ceiling = banks(works, course.line, rim, course["reach"], tops, (_LEVEE, _BANK))
-    half, level = along(course["half"], near.position), along(z, near.position)
-    beyond = np.minimum(near.distance, 1e6) - half
+    brim = z + _BRIM * min(depth, _BRIM_DEPTH)
+    tops = np.where(course["joined"] > 0, z - NO_FILL, brim), brim
+    near, floor, ceiling = compute_banks(
+        works, course, course["half"] + cell, tops, (_LEVEE_SLOPE, _BANK_SLOPE)
+    )
+    half, surface = along(course["half"], near.position), along(z, near.position)
+    beyond = np.minimum(near.distance, FAR) - half
     # The bed's slope runs on past the water's edge, or that edge would be stepped.
-    shelf = np.maximum(0.55 * half, cell)
-    bed = level + depth * np.clip(beyond / shelf, -1, 0.3 * min(1, 1.5 / depth))
-    lip = beyond < QUAD * cell
-    unvaried = works.unvaried(near.distance / along(course["reach"], near.position))
-    floor, ceiling = np.where(lip, bed, floor), np.where(lip, bed, ceiling)
-    works.shape(between(unvaried, floor, ceiling))
-    is_wet = works.water > -np.inf
+    shelf = np.maximum(_SHELF * half, cell)
+    bed = surface + depth * np.clip(beyond / shelf, -1, _BRIM * min(1, _BRIM_DEPTH / depth))
+    in_channel = beyond < QUAD_DIAGONAL * cell
+    ground = works.undo_variants(near.distance / along(course["reach"], near.position))
+    floor, ceiling = np.where(in_channel, bed, floor), np.where(in_channel, bed, ceiling)
+    works.shape_ground(cut_and_fill(ground, floor, ceiling))
     works.firm[beyond < 0] = False  # it cuts through ridges, cliffs and other rivers' banks
-    only_lower = is_wet | (along(course["joined"], near.position) > 0)
-    works.fix(beyond < 0, np.where(only_lower, np.minimum(bed, works.heights), bed))
-    works.firm[lip] = True
-    np.maximum(works.water, np.where(lip, level, -np.inf), out=works.water, casting="unsafe")
-    works.mark(DRAWN_DEPTH, (level - works.heights) * (beyond < 0))
-    works.mark(DRAWN_RIVER, np.clip(0.5 - 0.4 * beyond / cell, 0, 1))
-    works.clear(beyond)
+    in_other_water = (works.water > -np.inf) | (along(course["joined"], near.position) > 0)
+    works.fix_ground(beyond < 0, np.where(in_other_water, np.minimum(bed, works.heights), bed))
+    works.firm[in_channel] = True
+    new_water = np.where(in_channel, surface, -np.inf)
+    np.maximum(works.water, new_water, out=works.water, casting="unsafe")
+    works.mark_layer(DRAWN_DEPTH, (surface - works.heights) * (beyond < 0))
+    works.mark_layer(DRAWN_RIVER, np.clip(0.5 - 0.4 * beyond / cell, 0, 1))
+    works.clear_scatter(beyond)
 
 
-def surface(course: Course, cell: float) -> WaterSurface:
+def build_water(course: Course, cell: float) -> WaterSurface:
     """Return its water, but for where it runs through a lake or the sea. The edges are buried."""
-    sheet, line, half = NO_WATER, course.line, course["half"]
-    left, open_water = lefts(line), greatest_near(1 - course["joined"], 1) > 0
-    for run in (each for each in runs(open_water) if each.stop - each.start > 1):
+    sheet, line = NO_WATER, course.line
+    left, has_surface = lefts(line), greatest_near(1 - course["joined"], 1) > 0
+    for run in (each for each in runs(has_surface) if each.stop - each.start > 1):
         ends = int(run.start == 0), int(run.stop == len(line))
         index = np.pad(np.arange(run.start, run.stop), ends, "edge")
-        middle, wide = line[index], half[index] + 0.8 * cell
+        middle, half = line[index], course["half"][index] + 0.8 * cell
         # Its two ends reach past the rounded ends of the bed.
-        middle[0] += ends[0] * 1j * left[0] * wide[0]
-        middle[-1] -= ends[1] * 1j * left[-1] * wide[-1]
-        places = middle[:, None] + (left[index] * wide)[:, None] * _ACROSS
+        middle[0] += ends[0] * 1j * left[0] * half[0]
+        middle[-1] -= ends[1] * 1j * left[-1] * half[-1]
+        places = middle[:, None] + (left[index] * half)[:, None] * _ACROSS
         # It dips under the water that it joins, so that the two never lie in one plane.
-        z = (course["z"] - 0.01 * course["joined"])[index, None] + 0 * _ACROSS
+        z = (course["z"] - _DIP * course["joined"])[index, None] + 0 * _ACROSS
         depth = course.feature["depth"] * np.minimum(3 * (0.8 - np.abs(_ACROSS)), 1) + 0 * z
         points = np.stack([places.real, places.imag, z], axis=-1).reshape(-1, 3)
         sheet += WaterSurface(points, grid_quads(z.shape), depth.ravel())
     return sheet
 
 
-def check(course: Course, ground: Terrain) -> Verdict:
-    level = water_at(ground, course.line)
-    if not (wet := level > heights_at(ground, course.line) + 0.01).all():
-        return broken(course, wet.argmin(), "It runs dry", IN_THE_WAY)
-    if (rise := level - np.minimum.accumulate(level)).max() > _RIPPLE:
+def check(course: Course, terrain: Terrain) -> Verdict:
+    water = measure_water(terrain, course.line)
+    if not (wet := water > measure_ground(terrain, course.line) + _SHALLOWEST).all():
+        return report_fault(course, wet.argmin(), "It runs dry", CLEAR_THE_WAY)
+    if (rise := water - np.minimum.accumulate(water)).max() > _ALLOWED_RISE:
         fault, remedy = f"Higher water meets it, {rise.max():.2f} m up,", "Lead it round that water"
-        return broken(course, rise.argmax(), fault, remedy)
-    return Verdict("river", True, f"Wet all along, and it falls {level[0] - level[-1]:.1f} m")
+        return report_fault(course, rise.argmax(), fault, remedy)
+    return Verdict("river", True, f"Wet all along, and it falls {water[0] - water[-1]:.1f} m")
 
 
-KIND = Kind(plan, grade, check)
+KIND = Kind(
+    name="river",
+    label="River",
+    icon="MOD_OCEAN",
+    hint="Click or drag on the ground, from the river's source to its mouth",
+    promise="wet all along, and never uphill",
+    shape=SMOOTH_LINE,
+    options=(
+        width_option(12.0, 2000, "From bank to bank"),
+        metres_option("depth", 1.5, "In the middle", 0.05, 100),
+    ),
+    plan=plan,
+    grade=grade,
+    check=check,
+    build_water=build_water,
+    estimate_relief=lambda feature: Relief(drop=feature["depth"]),
+)

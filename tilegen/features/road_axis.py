@@ -7,82 +7,98 @@ import numpy as np
 
 from ..numerics.arrays import Array
 from ..numerics.polylines import along, beside, distances, greatest_near
-from .contract import Course
+from .course import Course
 
-_TURN = 0.07
+_MOST_TURN = 0.07
 """The radians by which a mesh's edge may turn at one vertex."""
+_BEND_ROOM = 0.95
+"""The share of a bend's radius that an inner edge may use. Farther in, it would run backwards."""
+_SAME_ROAD = 0.8
+"""The half-widths by which a point may be over or under a road, and still count as on it."""
+_LIFT_PER_CELL, _LEAST_LIFT, _MOST_LIFT = 0.025, 0.06, 0.25
+
+
+def compute_lift(cell: float) -> float:
+    """Return the metres by which the surface lies over its bed, whose quads cannot bend with it."""
+    return min(max(_LIFT_PER_CELL * cell, _LEAST_LIFT), _MOST_LIFT)
 
 
 class Axis:
-    """Distances are metres from the road's start, and offsets are metres to its left."""
+    """A station is metres along the road from its start, and an offset is metres to its left."""
 
     def __init__(self, course: Course) -> None:
-        own = np.abs(np.diff(course.line, prepend=np.inf)) > 1e-3
-        self.course, self._own, self._line = course, own, course.line[own]
-        self.far, self.width = distances(self._line), 2 * float(course["half"].mean())
-        self._ways = np.gradient(self._line, self.far) if own.sum() > 1 else np.ones(1, complex)
-        self._ways /= np.abs(self._ways) + 1e-12
-        self._columns: dict[str, Array] = {}
-        self._turns = np.angle(self._ways[1:] * self._ways[:-1].conj())
+        distinct = np.abs(np.diff(course.line, prepend=np.inf)) > 1e-3
+        self._line = course.line[distinct]
+        self.columns = {name: values[distinct] for name, values in course.columns.items()}
+        """The course's columns, with a value for each of `stations`."""
+        self.stations, self.width = distances(self._line), 2 * float(course["half"].mean())
+        is_line = len(self._line) > 1
+        self._tangents = np.gradient(self._line, self.stations) if is_line else np.ones(1, complex)
+        self._tangents /= np.abs(self._tangents) + 1e-12
+        self._turns = np.angle(self._tangents[1:] * self._tangents[:-1].conj())
 
-    def column(self, name: str) -> Array:
-        """Return one of the course's columns, with a value for each of `far`."""
-        if name not in self._columns:  # each piece of a bridge asks again
-            self._columns[name] = self.course[name][self._own]
-        return self._columns[name]
-
-    def at(self, name: str, far: Array) -> Array:
-        return np.interp(far, self.far, self.column(name))
+    def interpolate(self, column: str, stations: Array) -> Array:
+        return np.interp(stations, self.stations, self.columns[column])
 
     @cached_property
-    def _stations(self) -> Array:
-        counts = np.concatenate([[0], np.cumsum(np.abs(self._turns) // _TURN + 1)])
-        return np.interp(np.arange(counts[-1] + 1), counts, self.far)
+    def _mesh_stations(self) -> Array:
+        counts = np.concatenate([[0], np.cumsum(np.abs(self._turns) // _MOST_TURN + 1)])
+        return np.interp(np.arange(counts[-1] + 1), counts, self.stations)
 
-    def stations(self, start: float, end: float) -> Array:
-        """Return distances from one to another, closer together in bends."""
-        first, last = self._stations.searchsorted((start + 0.01, end - 0.01))
-        return np.concatenate([[start], self._stations[first:last], [end]])
+    def subdivide(self, start: float, end: float) -> Array:
+        """Return the stations of a mesh's rows from one to another, closer together in bends."""
+        first, last = self._mesh_stations.searchsorted((start + 0.01, end - 0.01))
+        return np.concatenate([[start], self._mesh_stations[first:last], [end]])
 
     @cached_property
     def _bends(self) -> tuple[Array, Array, Array]:
-        """The segments' middles, and one over the room that they have to the left and right."""
-        bends = self._turns / np.diff(self.far)
-        left, right = (0.95 / (greatest_near(each.clip(0), 1) + 1e-9) for each in (bends, -bends))
-        return (self.far[1:] + self.far[:-1]) / 2, 1 / left, 1 / right
+        """The segments' middles, and one over the room to their left and right."""
+        curvature = self._turns / np.diff(self.stations)
+        left, right = (
+            _BEND_ROOM / (greatest_near(each.clip(0), 1) + 1e-9) for each in (curvature, -curvature)
+        )
+        return (self.stations[1:] + self.stations[:-1]) / 2, 1 / left, 1 / right
 
-    def places(self, far: Array, offsets: Array) -> Array:
+    def find_places(self, stations: Array, offsets: Array) -> Array:
         """Return places beside a cubic Hermite curve, which runs straight on past its ends."""
-        on = far.clip(0, self.far[-1])
-        n = (np.searchsorted(self.far, on, "right") - 1).clip(0, len(self.far) - 2)
-        length = self.far[n + 1] - self.far[n]
-        t, chord = (on - self.far[n]) / length, (self._line[n + 1] - self._line[n]) / length
-        first, last = self._ways[n], self._ways[n + 1]
+        within = stations.clip(0, self.stations[-1])
+        n = (np.searchsorted(self.stations, within, "right") - 1).clip(0, len(self.stations) - 2)
+        length = self.stations[n + 1] - self.stations[n]
+        t = (within - self.stations[n]) / length
+        chord = (self._line[n + 1] - self._line[n]) / length
+        first, last = self._tangents[n], self._tangents[n + 1]
         bulge = t * (1 - t) * ((1 - t) * (first - chord) - t * (last - chord))
-        way = first + t * (last - first)
-        way /= np.abs(way) + 1e-12
-        # An edge farther in than the centre of a bend would run backwards.
-        middles, left, right = self._bends
-        aside = offsets.clip(-1 / np.interp(on, middles, right), 1 / np.interp(on, middles, left))
-        return self._line[n] + length * (t * chord + bulge) + way * (far - on + 1j * aside)
+        tangent = first + t * (last - first)
+        tangent /= np.abs(tangent) + 1e-12
+        middles, *limits = self._bends
+        room_left, room_right = (1 / np.interp(within, middles, each) for each in limits)
+        centre = self._line[n] + length * (t * chord + bulge)
+        return centre + tangent * (stations - within + 1j * offsets.clip(-room_right, room_left))
 
-    def heights(self, far: Array, offsets: Array) -> Array:
+    def find_heights(self, stations: Array, offsets: Array) -> Array:
         """Return the heights of the road's plane, which keeps its slope past its ends."""
-        z, before, after = self.column("z"), [0, -2], [1, -1]
-        slopes = (z[after] - z[before]) / (self.far[after] - self.far[before])
-        past = slopes[0] * np.minimum(far, 0) + slopes[1] * np.maximum(far - self.far[-1], 0)
-        return self.at("z", far) + past + self.at("tilt", far) * offsets
+        z, before, after = self.columns["z"], [0, -2], [1, -1]
+        slopes = (z[after] - z[before]) / (self.stations[after] - self.stations[before])
+        beyond_start, beyond_end = np.minimum(stations, 0), stations - self.stations[-1]
+        past = slopes[0] * beyond_start + slopes[1] * np.maximum(beyond_end, 0)
+        return self.interpolate("z", stations) + past + self.interpolate("tilt", stations) * offsets
 
 
-def on_roads(roads: Iterable[Course], places: Array, z: Array, margin: float) -> Array:
+def find_surface(road: Course, places: Array, reach: Array | float) -> Array:
+    """Return the height of a road's plane at the places within reach of its line; else NaN."""
+    near = beside(places, road.line, reach)
+    z = along(road["z"], near.position) + along(road["tilt"], near.position) * near.offset
+    return np.where(np.isfinite(near.distance), z, np.nan)
+
+
+def find_lowest_surface(roads: Iterable[Course], places: Array, z: Array, margin: float) -> Array:
     """Return the lowest surface of those roads that the points are on; infinity where none is.
 
     A point is on a road up to `margin` metres beyond its edge, unless it passes over or under.
     """
-    found, flat = np.full(places.size, np.inf), places.ravel()
+    lowest = np.full(places.size, np.inf)
     for road in roads:
-        near = beside(flat, road.line, road["half"] + margin)
-        own = along(road["z"], near.position) + along(road["tilt"], near.position) * near.offset
-        meets = np.isfinite(near.distance) & (np.abs(own - z.ravel()) < 0.8 * road["half"].max())
-        found = np.where(meets, np.minimum(found, own), found)
-    return found.reshape(places.shape)
+        surface = find_surface(road, places.ravel(), road["half"] + margin)
+        is_on = np.abs(surface - z.ravel()) < _SAME_ROAD * road["half"].max()
+        lowest = np.where(is_on, np.minimum(lowest, surface), lowest)
+    return lowest.reshape(places.shape)

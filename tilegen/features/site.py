@@ -12,10 +12,11 @@ from ..numerics.arrays import Array, TileKey
 from ..numerics.filters import bilinear_at
 
 _KEPT_VERTICES = 20_000_000
+"""The size of the cache of blocks."""
 
 
-def water_levels(world: World, heights: Array, depth: Array | float) -> Array:
-    """Return the level of the sea, lake or river over each vertex; -inf where it is dry."""
+def compute_water_heights(world: World, heights: Array, depth: Array | float) -> Array:
+    """Return the height of the sea, lake or river over each vertex; -inf where it is dry."""
     inland = np.where(np.asarray(depth) > 0, heights + depth, -np.inf)
     return np.maximum(inland, np.where(heights <= world.sea, world.sea, -np.inf)).astype(np.float32)
 
@@ -32,44 +33,49 @@ class Site:
         self.world, self._read, self._side = world, read, side
         self.cell = world.settings.tile_size / world.settings.resolution
         self.width, self.depth = np.multiply(world.extent, world.settings.tile_size).tolist()
+        self.box = np.array([0, self.width, -self.depth, 0])
+        """The map's west, east, south and north."""
         kept = max(_KEPT_VERTICES // (side * world.settings.resolution) ** 2, 4)
         self._block = lru_cache(kept)(self._read_block)
 
     @classmethod
-    def of(cls, world: World, land: Land) -> "Site":
+    def from_land(cls, world: World, land: Land) -> "Site":
         """Return the site of a whole map's land."""
         grids = land.heights, land.water.depth if land.water else 0.0
         return cls(world, lambda _: grids, max(world.level.shape))
 
     def _read_block(self, key: TileKey) -> tuple[Array, Array]:
+        """Return the ground's height at each vertex, and the highest water in each quad."""
         world, x, y = self.world, key[0] * self._side, key[1] * self._side
         columns, rows = min(self._side, world.columns - x), min(self._side, world.rows - y)
         heights, depth = self._read(TileRect(x, y, columns, rows, world.settings.resolution))
-        level = water_levels(world, heights, depth)
-        over_quads = np.maximum(level[1:], level[:-1])
+        water = compute_water_heights(world, heights, depth)
+        over_quads = np.maximum(water[1:], water[:-1])
         return heights, np.maximum(over_quads[:, 1:], over_quads[:, :-1])
 
     def contains(self, places: Array) -> Array:
         x, y = places.real, -places.imag
         return (x >= 0) & (x <= self.width) & (y >= 0) & (y <= self.depth)
 
-    def at(self, places: Array) -> tuple[Array, Array]:
-        """Return the ground's height, and the level of any water in the same quad or else -inf.
+    def read_ground_and_water(self, places: Array) -> tuple[Array, Array]:
+        """Return the ground's height, and that of any water in the same quad or else -inf.
 
         Beyond the map, they are those of its edge.
         """
         span, (rows, columns) = self._side * self.world.settings.resolution, self.world.shape
         x = (places.real.ravel() / self.cell).clip(0, columns - 1.001)
         y = (places.imag.ravel() / -self.cell).clip(0, rows - 1.001)
-        codes = (x // span).astype(int) + (y // span).astype(int) * columns
-        order, found = np.argsort(codes, kind="stable"), np.empty((2, len(x)))
-        for own in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1) if len(x) else ():
-            row, column = divmod(int(codes[own[0]]), columns)
+        blocks = (x // span).astype(int) + (y // span).astype(int) * columns
+        order, found = np.argsort(blocks, kind="stable"), np.empty((2, len(x)))
+        for in_block in (
+            np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1) if len(x) else ()
+        ):
+            row, column = divmod(int(blocks[in_block[0]]), columns)
             heights, water = self._block((column, row))
-            east, south = x[own] - column * span, y[own] - row * span
-            found[0, own] = bilinear_at(heights, east, south)
-            found[1, own] = water[south.astype(int), east.astype(int)]
+            east, south = x[in_block] - column * span, y[in_block] - row * span
+            found[0, in_block] = bilinear_at(heights, east, south)
+            found[1, in_block] = water[south.astype(int), east.astype(int)]
         return found[0].reshape(places.shape), found[1].reshape(places.shape)
 
-    def ground(self, places: Array) -> Array:
-        return self.at(places)[0]
+    def read_ground(self, places: Array) -> Array:
+        return self.read_ground_and_water(places)[0]

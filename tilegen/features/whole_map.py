@@ -7,26 +7,33 @@ from ..look.water_surfaces import flood, inland_surfaces
 from ..pipeline.build import BuildResult
 from ..query.terrain import Terrain
 from ..steps import finish
+from .checking import check_course, describe_feature
 from .contract import Verdict
-from .laying import finished, graded, plan_all, river_surfaces, verdict
-from .site import Site, water_levels
+from .grading import grade_courses
+from .meshes import build_drawn_water
+from .planning import plan_courses
+from .site import Site, compute_water_heights
 
 
-def with_features(built: BuildResult) -> tuple[Terrain, dict[str, Verdict]]:
+def lay_features(built: BuildResult) -> tuple[Terrain, dict[str, Verdict]]:
     """Return a build's ground with its water and features, and the verdicts on those."""
     world, land, base = built.generated.world, built.land, built.base.land
     assert base
-    courses, heights = finish(plan_all(Site.of(world, base))), land.heights
+    courses, heights = finish(plan_courses(Site.from_land(world, base))), land.heights
     if courses:
-        water = water_levels(world, heights, land.water.depth if land.water else 0.0)
-        found = graded(world, courses.values(), land.rect, heights, heights - base.heights, water)
-        heights = heights + found[FEATURE_RISE]
+        water = compute_water_heights(world, heights, land.water.depth if land.water else 0.0)
+        variant_rise = heights - base.heights
+        layers = grade_courses(world, courses.values(), land.rect, heights, variant_rise, water)
+        heights = heights + layers[FEATURE_RISE]
     cell, (rows, columns) = world.settings.tile_size / world.settings.resolution, world.shape
     heights = np.ascontiguousarray(heights[:rows, :columns])
-    sheets = [*inland_surfaces(world, land).values(), river_surfaces(world, courses.values())]
+    sheets = [*inland_surfaces(world, land).values(), build_drawn_water(world, courses.values())]
+    # Courses are planned on square tiles, so they are checked before the map is stretched.
     unstretched = flood(Terrain(heights, cell), world, sheets, np.eye(4))
-    verdicts = {name: verdict(world, each, unstretched) for name, each in courses.items()}
+    verdicts = {name: check_course(world, each, unstretched) for name, each in courses.items()}
     stretch = np.diag([1, world.aspect, 1, 1])
-    ground = flood(Terrain(heights, cell, cell * world.aspect), world, sheets, stretch)
-    ground.features = {name: finished(courses[name], verdicts[name], stretch) for name in courses}
-    return ground, verdicts
+    terrain = flood(Terrain(heights, cell, cell * world.aspect), world, sheets, stretch)
+    terrain.features = {
+        name: describe_feature(course, verdicts[name], stretch) for name, course in courses.items()
+    }
+    return terrain, verdicts

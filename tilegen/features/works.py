@@ -1,4 +1,4 @@
-"""The ground of some tiles while features are graded into it."""
+"""The ground of some tiles while features are graded into it, and the banks that they all use."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -8,9 +8,16 @@ import numpy as np
 from ..look.channels import CLEARANCE, CLEARED
 from ..numerics.arrays import Array, clamped, smoothstep, soft_max, soft_min
 from ..numerics.polylines import Beside, keep_nearest, nowhere, sweep
+from .course import Course
 
-QUAD = 1.45
-"""Cells by which a level bed must be wider than what lies on it: a quad's diagonal."""
+QUAD_DIAGONAL = 1.45
+"""In cells, rounded up. A flat bed must be this much wider than what lies on it."""
+FAR, NO_FILL = 1e6, 1e4
+"""Metres that stand for infinity in sums: a distance out of reach, and a bank far underground."""
+_KNEE, _KNEE_GAP = 0.25, 30
+"""A bank's top and toe are rounded over this share of the gap between its floor and its ceiling.
+The rounding grows more slowly once that gap is about so many metres.
+"""
 
 
 @dataclass(frozen=True)
@@ -20,21 +27,23 @@ class Works:
     x: Array
     y: Array
     cell: float
+    """A quad's side in metres."""
     seed: int
     heights: Array
-    varied: Array
+    variant_rise: Array
     """The metres by which variants have raised the base."""
     water: Array
-    """The level of water at the vertex or at one beside it; -inf elsewhere."""
+    """The water's height at the vertex or at one beside it; -inf elsewhere."""
     firm: Array
     """A mask of what an earlier feature needs to stay exactly as it is."""
     layers: dict[str, Array]
+    """The vertex attributes that features write, by name."""
 
-    def within(self, box: Array) -> Self:
+    def crop(self, box: Array) -> Self:
         """Return a view of the part that lies in a box of west, east, south and north."""
         at = slice(*np.searchsorted(-self.y, -box[:1:-1])), slice(*np.searchsorted(self.x, box[:2]))
         grids: dict[str, Any] = {
-            name: getattr(self, name)[at] for name in ("heights", "varied", "water", "firm")
+            name: getattr(self, name)[at] for name in ("heights", "variant_rise", "water", "firm")
         }
         layers = {name: each[at] for name, each in self.layers.items()}
         return replace(self, x=self.x[at[1]], y=self.y[at[0]], layers=layers, **grids)
@@ -43,64 +52,66 @@ class Works:
     def places(self) -> Array:
         return self.x + 1j * self.y[:, None]
 
-    def shape(self, heights: Array) -> None:
+    def shape_ground(self, heights: Array) -> None:
         """Take these heights, except where the ground is firm or holds water."""
         np.copyto(self.heights, heights, "unsafe", where=~self.firm & (self.water == -np.inf))
 
-    def fix(self, where: Array, heights: Array | float) -> None:
-        """Give the marked vertices these heights for good, unless they are firm already."""
+    def fix_ground(self, where: Array, heights: Array | float) -> None:
+        """Give the marked vertices these heights and make them firm, unless they are already."""
         np.copyto(self.heights, heights, "unsafe", where=where & ~self.firm)
         self.firm[where] = True
 
-    def mark(self, name: str, values: Array) -> None:
+    def mark_layer(self, name: str, values: Array) -> None:
+        """Raise a layer to these values, wherever it is lower."""
         np.maximum(self.layers[name], values, out=self.layers[name], casting="unsafe")
 
-    def clear(self, beyond: Array) -> None:
-        """Keep scatter off a shape, given each vertex's distance from its edge."""
-        self.mark(CLEARED, np.minimum(CLEARANCE - beyond, CLEARANCE + 2 * self.cell))
+    def clear_scatter(self, beyond: Array) -> None:
+        """Keep scatter off a shape, given each vertex's distance outside its edge."""
+        self.mark_layer(CLEARED, np.minimum(CLEARANCE - beyond, CLEARANCE + 2 * self.cell))
 
-    def unvaried(self, share: Array) -> Array:
-        """Return the heights, with the variants taken back where `share` of the reach is small.
+    def undo_variants(self, share_of_reach: Array) -> Array:
+        """Return the heights without the variants near a feature, and with them at its reach.
 
         Otherwise a variant would leave a road in a deep cutting, or a pad on a tower.
         """
-        return self.heights - self.varied * smoothstep(1, 0.1, np.minimum(share, 1))
+        return self.heights - self.variant_rise * smoothstep(1, 0.1, np.minimum(share_of_reach, 1))
 
 
-def bank_height(beyond: Array, reach: Any, slope: float) -> Array:
+def compute_bank_rise(distance: Array, reach: Any, slope: float) -> Array:
     """Return how far a bank has risen at this distance. It steepens to end within its reach."""
-    out = clamped(beyond, 0, 0.9999 * reach)
-    return slope * out / (1 - np.square(np.square(out / reach)))
+    distance = clamped(distance, 0, 0.9999 * reach)
+    return slope * distance / (1 - np.square(np.square(distance / reach)))
 
 
-def between(heights: Array, floor: Array, ceiling: Array) -> Array:
-    """Return the heights cut and filled to lie between two banks, with rounded tops and toes."""
-    floor, ceiling = np.maximum(floor, heights - 1e4), np.minimum(ceiling, heights + 1e4)
+def cut_and_fill(heights: Array, floor: Array, ceiling: Array) -> Array:
+    """Return the heights filled up to a floor and cut down to a ceiling, with rounded edges."""
+    floor, ceiling = np.maximum(floor, heights - NO_FILL), np.minimum(ceiling, heights + NO_FILL)
     gap = np.maximum(ceiling - floor, 0)
-    knee = 0.25 * gap / (1 + gap / 30)
+    knee = _KNEE * gap / (1 + gap / _KNEE_GAP)
     graded = soft_min(soft_max(heights, floor, knee), ceiling, knee)
     untouched = (heights > floor + knee) & (heights < ceiling - knee)
     return np.where(untouched, heights, np.where(gap > 0, graded, (floor + ceiling) / 2))
 
 
-def banks(
-    works: Works, line: Array, half: Array, reach: Array, tops: tuple[Array, Array], slopes: Any
+def compute_banks(
+    works: Works, course: Course, half: Array, tops: tuple[Array, Array], slopes: Any
 ) -> tuple[Beside, Array, Array]:
-    """Return where the vertices lie beside a line, and the floor and the ceiling of its banks.
+    """Return where the vertices lie beside a course, and the lowest and highest ground it allows.
 
-    They start `half` a width out, from the two `tops`, at the two `slopes`.
+    Both banks start `half` metres from the line. The fill falls from the first of the `tops` at the
+    first of the `slopes`, and the cut rises from the second at the second.
     """
-    best, shape = nowhere(works.heights.shape), works.heights.shape
-    floor, ceiling = np.full(shape, -np.inf), np.full(shape, np.inf)
+    shape, reach = works.heights.shape, course["reach"]
+    nearest, floor, ceiling = nowhere(shape), np.full(shape, -np.inf), np.full(shape, np.inf)
     columns = np.array([half, reach - half, *tops], np.float32)[..., None, None]
-    for at, near, run in sweep(works.x, works.y, line, reach):
-        keep_nearest(best, at, near)
+    for at, near, run in sweep(works.x, works.y, course.line, reach):
+        keep_nearest(nearest, at, near)
         share = near.position - np.arange(run.start, run.start + len(near.position))[:, None, None]
         interpolated = np.diff(columns[:, run], axis=1) * share.astype(np.float32)
         interpolated += columns[:, run][:, :-1]
-        own, room, low, high = interpolated
-        rise = bank_height(near.distance - own, room, 1)
+        edge, room, fill_top, cut_foot = interpolated
+        rise = compute_bank_rise(near.distance - edge, room, 1)
         rise[np.isinf(near.distance)] = np.inf
-        floor[at] = np.maximum(floor[at], (low - slopes[0] * rise).max(axis=0))
-        ceiling[at] = np.minimum(ceiling[at], (high + slopes[1] * rise).min(axis=0))
-    return best, floor, ceiling
+        floor[at] = np.maximum(floor[at], (fill_top - slopes[0] * rise).max(axis=0))
+        ceiling[at] = np.minimum(ceiling[at], (cut_foot + slopes[1] * rise).min(axis=0))
+    return nearest, floor, ceiling

@@ -9,7 +9,7 @@ from ..maps.world import World
 from ..numerics.arrays import Array
 from ..numerics.mirror import Flip
 from ..numerics.polylines import along, divisions, smoothed, spaced
-from ..project.feature_settings import Feature, moved
+from ..project.feature_settings import Feature, move_feature
 from .symmetry import flips
 
 _MOST_STEPS = 40_000
@@ -40,10 +40,10 @@ def images_of(world: World, feature: Feature) -> list[tuple[Feature, Flip]]:
     for flip in flips(world):
         line = flipped(world, feature.line, flip)
         if not any(np.allclose(np.sort(line), np.sort(each), 0, 0.02) for each in lines):
-            # In a mirror, a cliff's left is on its right.
-            backwards = feature.kind == "cliff" and flip[0] != flip[1]
+            # In a mirror, a feature's left is on its right.
+            backwards = feature.syntax.is_one_sided and flip[0] != flip[1]
             name = f"{feature.name} (image {len(lines)})"
-            found.append((moved(feature, name, line, backwards), flip))
+            found.append((move_feature(feature, name, line, backwards), flip))
             lines.append(line)
     return found
 

@@ -7,26 +7,26 @@ from bpy.types import Context, Object
 
 from ..blender.actions.drawing import and_build, pads_under
 from ..blender.actions.showing import show_feature
-from ..blender.curves.marking import KIND, add_features, remove_features
+from ..blender.curves.marking import KIND_OPTION, add_features, remove_features
 from ..blender.data.outcome import Outcome
 from ..blender.data.tile import terrain_block
-from ..blender.features.stored import verdicts
+from ..blender.features.stored import read_verdicts
 from ..blender.terrain.selection import active_member
 from ..steps import Steps
 from .base import TerrainOperator
 
 
-def kind_property() -> Any:
+def make_kind_property() -> Any:
     """Return a property for a feature's kind. It is text, so that it takes either letter case."""
     return StringProperty(
-        name=KIND.label,
-        description=f"One of {', '.join(KIND.choices)}",
-        default=KIND.default,
-        search=lambda self, context, text: KIND.choices,
+        name=KIND_OPTION.label,
+        description=f"One of {', '.join(KIND_OPTION.choices)}",
+        default=KIND_OPTION.default,
+        search=lambda self, context, text: KIND_OPTION.choices,
     )
 
 
-def _selected(context: Context) -> list[Object]:
+def _list_selected(context: Context) -> list[Object]:
     return list(context.view_layer.objects.selected)
 
 
@@ -47,10 +47,10 @@ class TILEGEN_OT_add_feature(_Marking):
     bl_label = "Add Feature"
     bl_description = "Make the selected curves features of this kind, one for each spline"
 
-    kind: kind_property()
+    kind: make_kind_property()
 
     def run(self, context: Context) -> Outcome:
-        return add_features(context.scene, _selected(context), self.kind)
+        return add_features(context.scene, _list_selected(context), self.kind)
 
 
 class TILEGEN_OT_remove_feature(_Marking):
@@ -59,7 +59,7 @@ class TILEGEN_OT_remove_feature(_Marking):
     bl_description = "Make the selected features plain curves, which leave the ground alone"
 
     def run(self, context: Context) -> Outcome:
-        return remove_features(_selected(context))
+        return remove_features(_list_selected(context))
 
 
 class TILEGEN_OT_add_pad(TerrainOperator):
@@ -77,7 +77,7 @@ class TILEGEN_OT_add_pad(TerrainOperator):
     )
 
     def work(self, context: Context) -> Steps[Outcome]:
-        return pads_under(context, _selected(context), self.margin)
+        return pads_under(context, _list_selected(context), self.margin)
 
 
 class TILEGEN_OT_show_feature(TerrainOperator):
@@ -92,8 +92,10 @@ class TILEGEN_OT_show_feature(TerrainOperator):
     @classmethod
     def description(cls, context: Context, properties: Any) -> str:
         block = terrain_block(active_member(context.scene))
-        found = verdicts(block).get(properties.name) if block else None
-        return f"{found.report.rstrip('.')}.\nClick to look at it" if found else cls.bl_description
+        verdict = read_verdicts(block).get(properties.name) if block else None
+        return (
+            f"{verdict.report.rstrip('.')}.\nClick to look at it" if verdict else cls.bl_description
+        )
 
     def run(self, context: Context) -> Outcome:
         return show_feature(context, self.name)

@@ -8,7 +8,7 @@ from bpy.types import Context, Event
 
 from ..blender.actions.upkeep import closed_terrain
 from ..blender.data.outcome import Outcome
-from ..blender.look.roads import read_roads
+from ..blender.look.feature_meshes import read_roads
 from ..blender.playtest.impact import hit
 from ..blender.playtest.picking import ground_along, start_on
 from ..blender.playtest.profiles import add_strip, cut_across, save_profile

@@ -8,35 +8,27 @@ import numpy as np
 from bpy.types import Context, Event, Region
 
 from ..blender.actions.drawing import draw_feature
-from ..blender.curves.marking import KIND
+from ..blender.curves.marking import KIND_OPTION
 from ..blender.curves.reading import SceneCurves
 from ..blender.data import journal
 from ..blender.data.outcome import Outcome
 from ..blender.playtest.picking import ground_along
 from ..blender.terrain.finding import require_terrain
 from ..errors import InputError
-from ..project.feature_settings import OUTLINED
+from ..features import KINDS
 from ..steps import Steps
 from ..viewport.drawing import add_handler, redraw
 from ..viewport.screen import mouse_ray, on_screen
 from ..viewport.sketch import Sketch
 from .base import LOOKING_AROUND, TerrainOperator
-from .features import kind_property
+from .features import make_kind_property
 
-_HINTS = {
-    "road": "Click or drag on the ground, along the road",
-    "river": "Click or drag on the ground, from the river's source to its mouth",
-    "ridge": "Click or drag on the ground, along the ridge's crest",
-    "cliff": "Click or drag along the cliff, with its high side on your left",
-    "pad": "Click the corners of ground that is to be level, dry and clear",
-    "area": "Click or drag round an area, to change its type or clear its scatter",
-}
 _SAME_SPOT, _DRAG_STEP = 6, 30
-"""In pixels."""
+"""The pixels within which a click is on a point, and between the points that a drag adds."""
 _NAVIGATION = (*LOOKING_AROUND, "NUMPAD_", "NDOF_", "HOME", "ACCENT_GRAVE", "TIMER", "MOUSESMART")
 
 
-def _view_under(context: Context, event: Event) -> Region | None:
+def _find_view_under_mouse(context: Context, event: Event) -> Region | None:
     """Return the 3D view under the mouse, unless a sidebar or a toolbar covers it there."""
     under = [
         region
@@ -56,24 +48,24 @@ class TILEGEN_OT_draw_feature(TerrainOperator):
     _sketch: Any = None
     _showing: ExitStack | None = None
 
-    kind: kind_property()
+    kind: make_kind_property()
 
     @classmethod
     def description(cls, context: Context, properties: Any) -> str:
-        return _HINTS.get(properties.kind.lower(), "")
+        return kind.hint if (kind := KINDS.get(properties.kind.lower())) else ""
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         if journal.is_open() or not context.window:
             return self.execute(context)  # which says why not
         try:
-            self._kind = KIND.check(self.kind, self.bl_label)
+            self._kind = KINDS[KIND_OPTION.check(self.kind, self.bl_label)]
             self._terrain = require_terrain(context)
             # Now, so that the drawing is not lost to another curve's fault.
             SceneCurves.active(context.scene).read()
         except InputError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
-        self._sketch = Sketch(self._kind in OUTLINED, _HINTS[self._kind])
+        self._sketch = Sketch(self._kind.shape.is_closed, self._kind.hint)
         self._is_dragging, self._is_modal, self._showing = False, True, ExitStack()
         self._showing.callback(redraw)
         self._showing.callback(add_handler(self._sketch.draw, "POST_PIXEL"))
@@ -86,11 +78,11 @@ class TILEGEN_OT_draw_feature(TerrainOperator):
     def work(self, context: Context) -> Steps[Outcome]:
         if self._sketch is None:
             raise InputError("Drawing needs the mouse. In a script, use add_feature on a curve.")
-        return draw_feature(context, self._kind, np.array(self._sketch.points))
+        return draw_feature(context, self._kind.name, np.array(self._sketch.points))
 
-    def _point(self, context: Context, event: Event) -> bool:
+    def _follow_mouse(self, context: Context, event: Event) -> bool:
         """Follow the mouse, and add a point for a click or a drag. Return whether that ends it."""
-        sketch, region = self._sketch, _view_under(context, event)
+        sketch, region = self._sketch, _find_view_under_mouse(context, event)
         is_click = event.type == "LEFTMOUSE" and event.value != "RELEASE"
         was_dragging = self._is_dragging
         if event.type == "LEFTMOUSE":
@@ -106,39 +98,41 @@ class TILEGEN_OT_draw_feature(TerrainOperator):
             apart = np.hypot(*(ends - mouse).T) / context.preferences.system.ui_scale
             first, last = np.nan_to_num(apart, nan=math.inf)
         # A second click on the last point is a double click, however slow.
-        if is_click and (last < _SAME_SPOT or (sketch.closed and first < _SAME_SPOT)):
+        if is_click and (last < _SAME_SPOT or (sketch.is_closed and first < _SAME_SPOT)):
             return True
         step = _DRAG_STEP if event.type == "MOUSEMOVE" else _SAME_SPOT
         if sketch.hover is not None and (is_click or was_dragging) and last >= step:
             sketch.points.append(sketch.hover)
         return False
 
-    def _take(self, context: Context, event: Event) -> set[str]:
+    def _handle_event(self, context: Context, event: Event) -> set[str]:
         key, points = event.type, self._sketch.points
         is_done = event.value == "PRESS" and key in ("RET", "NUMPAD_ENTER", "SPACE")
         # Alt with the left button stands in for the middle one.
         if not is_done and (key.startswith(_NAVIGATION) or (key == "LEFTMOUSE" and event.alt)):
             return {"PASS_THROUGH"}
         if key in ("LEFTMOUSE", "MOUSEMOVE"):
-            is_done = self._point(context, event)
+            is_done = self._follow_mouse(context, event)
         elif event.value == "PRESS" and key in ("ESC", "RIGHTMOUSE"):
             self.cancel(context)
             return {"CANCELLED"}
         elif event.value == "PRESS" and (key == "BACK_SPACE" or (key == "Z" and event.ctrl)):
             del points[-1:]
         redraw()
-        if is_done and len(points) >= 2 + self._sketch.closed:
+        if is_done and len(points) >= self._kind.shape.fewest_points:
             self.cancel(context)
             return self.execute(context)
         if is_done:
-            self.report({"WARNING"}, f"It needs {2 + self._sketch.closed} points. Click more")
+            self.report(
+                {"WARNING"}, f"It needs {self._kind.shape.fewest_points} points. Click more"
+            )
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> set[str]:
         if self._showing is None:
             return super().modal(context, event)
         try:
-            return self._take(context, event)
+            return self._handle_event(context, event)
         except BaseException:
             self.cancel(context)
             raise

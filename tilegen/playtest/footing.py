@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..features.strips import Strips
+from ..geometry.strips import Strips
 from ..geometry.triangles import Triangles
 from ..look.road_textures import BRIDGES, ROADS
 from ..numerics.arrays import Array, transformed

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..features.strips import Strips
 from ..geometry.rays import face_normals
+from ..geometry.strips import Strips
 from ..geometry.weld import same_places
 from ..look.channels import DRAWN_DEPTH, LAKE_DEPTH, RIVER_DEPTH
 from ..numerics.arrays import Array, TileKey, transformed

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,50 +16,58 @@ from ..numerics.arrays import Array
 from ..option import Option
 
 FEATURES = "features."
+_COORDINATE = Option("a point's number", float, None, "", "m", -10 * MAX_METRES, 10 * MAX_METRES)
 
 
-def _metres(key: str, default: float | None, help: str, low: float, high: float) -> Option:
+class Shape(NamedTuple):
+    """What a kind's points describe."""
+
+    fewest_points: int
+    is_closed: bool = False
+    is_smooth: bool = False
+    """Whether the mouse draws it as a Bézier curve. Otherwise it keeps its corners."""
+
+
+SMOOTH_LINE, CORNERED_LINE, OUTLINE = Shape(2, is_smooth=True), Shape(2), Shape(3, is_closed=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class KindSyntax:
+    """What is needed to read a kind's features. `features/contract.py` has the rest."""
+
+    name: str
+    shape: Shape
+    options: tuple[Option, ...] = ()
+    """Its keys. Three names mean the same in every kind: a `width` may vary from point to point, a
+    `type` names a terrain type, and a `level` is a height above zero.
+    """
+    is_one_sided: bool = False
+    """Whether its left differs from its right, so that its mirror image must run backwards."""
+
+    @cached_property
+    def options_by_key(self) -> dict[str, Option]:
+        return {option.key: option for option in self.options}
+
+
+KIND_SYNTAX: dict[str, KindSyntax] = {}
+"""Every kind by name, in the order in which features are laid.
+
+`features/__init__.py` fills it when tilegen is imported. It cannot be imported from there, because
+the kinds use the land, and the land is made from the project.
+"""
+
+
+def metres_option(key: str, default: float | None, help: str, low: float, high: float) -> Option:
     return Option(key, float, default, help, "m", low, high, label=key.title())
 
 
-def _width(default: float, high: float, help: str) -> Option:
-    return _metres("width", default, help, 0.2, high)
+def width_option(default: float, high: float, help: str) -> Option:
+    return metres_option("width", default, help, 0.2, high)
 
 
-_OPTIONS = {
-    "ridge": (
-        _metres("height", 60.0, "How far its crest stands above the ground without it", 0.1, 5000),
-        _width(300.0, 20_000, "From foot to foot"),
-    ),
-    "cliff": (_metres("height", 25.0, "Of its face. The left is the high side", 0.1, 2000),),
-    "area": (
-        Option("type", str, "", "The terrain type within it, if another", label="Type"),
-        Option("scatter", bool, True, "Whether anything is scattered on it", label="Scatter"),
-    ),
-    "river": (
-        _width(12.0, 2000, "From bank to bank"),
-        _metres("depth", 1.5, "In the middle", 0.05, 100),
-    ),
-    "pad": (_metres("level", None, "Its height, or the ground's mean", -MAX_METRES, MAX_METRES),),
-    "road": (
-        _width(6.0, 200, "Of its surface"),
-        Option("max_grade", float, 12.0, "Its steepest rise", "%", 0.5, 100, label="Max Grade"),
-        Option(
-            "route",
-            str,
-            "drawn",
-            "Whether it follows the line, or finds its own way between the points",
-            choices=("drawn", "auto"),
-            label="Route",
-        ),
-    ),
-}
-FEATURE_OPTIONS = {kind: {each.key: each for each in own} for kind, own in _OPTIONS.items()}
-"""Each kind's keys. Features are laid in this order, so a road crosses all the others."""
-OUTLINED = ("pad", "area")
-_KIND = Option("kind", str, None, "", choices=tuple(_OPTIONS))
-FEATURE_KEYS = {"kind", "points", *(key for own in FEATURE_OPTIONS.values() for key in own)}
-_COORDINATE = Option("a point's number", float, None, "", "m", -10 * MAX_METRES, 10 * MAX_METRES)
+def list_feature_keys() -> set[str]:
+    """Return the keys that a feature of some kind may have."""
+    return {"kind", "points"}.union(*(kind.options_by_key for kind in KIND_SYNTAX.values()))
 
 
 @dataclass(frozen=True)
@@ -75,6 +83,10 @@ class Feature:
 
     def __getitem__(self, key: str) -> Any:
         return dict(self.values)[key]
+
+    @property
+    def syntax(self) -> KindSyntax:
+        return KIND_SYNTAX[self.kind]
 
     @cached_property
     def line(self) -> Array:
@@ -92,35 +104,36 @@ class Feature:
 
     def to_keys(self) -> dict[str, Any]:
         """Return it by dotted key, less the values that are its kind's defaults."""
-        usual = FEATURE_OPTIONS[self.kind]
-        own = {key: value for key, value in self.values if value != usual[key].default}
-        own = {key: list(v) if isinstance(v, tuple) else v for key, v in own.items()}
-        table = {"kind": self.kind, "points": [list(point) for point in self.points], **own}
+        options = self.syntax.options_by_key
+        table = {"kind": self.kind, "points": [list(point) for point in self.points]}
+        for key, value in self.values:
+            if value != options[key].default:
+                table[key] = list(value) if isinstance(value, tuple) else value
         return {f"{FEATURES}{self.name}.{key}": value for key, value in table.items()}
 
 
-def _listed(value: Any) -> Any:
+def _convert_to_list(value: Any) -> Any:
     """Return a list for any sequence, and for one written as text, as `--set` gives it."""
     if isinstance(value, str) and value.lstrip().startswith("["):
         with suppress(ValueError, RecursionError):
             return json.loads(value)
     if isinstance(value, np.ndarray):
         return value.tolist()
-    return [_listed(each) for each in value] if isinstance(value, list | tuple) else value
+    return [_convert_to_list(each) for each in value] if isinstance(value, list | tuple) else value
 
 
-def feature_setting(dotted: str, value: object, where: str) -> tuple[str, Any]:
+def check_feature_setting(dotted: str, value: object, where: str) -> tuple[str, Any]:
     """Check that a key is some kind's. Return it in the usual spelling, with a plain value."""
     name, _, key = dotted.removeprefix(FEATURES).rpartition(".")
     if not name.strip():
         raise InputError(f'{where}: cannot read "{dotted}". Name it, as in features.NAME.{key}.')
-    if (key := key.lower()) not in FEATURE_KEYS:
-        hint = suggestion(key, sorted(FEATURE_KEYS))
+    if (key := key.lower()) not in list_feature_keys():
+        hint = suggestion(key, sorted(list_feature_keys()))
         raise InputError(f'{where}, feature "{name}": there is no key "{key}". {hint}')
-    return f"{FEATURES}{name}.{key}", _listed(value)
+    return f"{FEATURES}{name}.{key}", _convert_to_list(value)
 
 
-def _points(given: Any, where: str) -> list[tuple[float, ...]]:
+def _parse_points(given: Any, where: str) -> list[tuple[float, ...]]:
     """Return checked points, rounded to the centimetre so that a curve in Blender can hold them."""
     example = "Write them as in points = [[200, -1700], [1700, -400]]."
     if not isinstance(given, list):
@@ -139,7 +152,7 @@ def _points(given: Any, where: str) -> list[tuple[float, ...]]:
     ]
 
 
-def _width_values(given: list[Any], option: Option, count: int, where: str) -> tuple[float, ...]:
+def _parse_widths(given: list[Any], option: Option, count: int, where: str) -> tuple[float, ...]:
     if len(given) != count:
         raise InputError(
             f"{where}: it has {len(given)} widths for {count} points. Give one, or one for each."
@@ -150,33 +163,37 @@ def _width_values(given: list[Any], option: Option, count: int, where: str) -> t
 def parse_feature(name: str, table: Mapping[str, Any], where: str) -> Feature:
     """Return the feature that a table describes, or raise InputError."""
     where = f'{where}, feature "{name}"'
+    kind_option = Option("kind", str, None, "", choices=tuple(KIND_SYNTAX))
     if table.get("kind") is None:
-        raise InputError(f"{where}: it has no kind. Set kind to {_KIND.allowed}.")
-    kind = _KIND.check(table["kind"], where)
-    options, points = FEATURE_OPTIONS[kind], _points(_listed(table.get("points")), where)
+        raise InputError(f"{where}: it has no kind. Set kind to {kind_option.allowed}.")
+    kind = kind_option.check(table["kind"], where)
+    options, shape = KIND_SYNTAX[kind].options_by_key, KIND_SYNTAX[kind].shape
+    points = _parse_points(_convert_to_list(table.get("points")), where)
     values = {key: option.default for key, option in options.items()}
     for key in table.keys() - {"kind", "points"}:
         if key not in options:
             raise InputError(f'{where}: a {kind} has no "{key}". It has {", ".join(options)}.')
-        if key == "width" and isinstance(given := _listed(table[key]), list):
-            values[key] = _width_values(given, options[key], len(points), where)
+        if key == "width" and isinstance(given := _convert_to_list(table[key]), list):
+            values[key] = _parse_widths(given, options[key], len(points), where)
         elif table[key] is not None:
             values[key] = options[key].check(table[key], where)
     # A point that repeats the one before it says nothing, and would give a line no direction.
-    before = [points[-1] if kind in OUTLINED and points else (), *points]
+    before = [points[-1] if shape.is_closed and points else (), *points]
     kept = [n for n, point in enumerate(points) if point[:2] != before[n][:2]]
     if isinstance(widths := values.get("width"), tuple):
         widths = tuple(widths[n] for n in kept)
         values["width"] = widths[0] if len(set(widths)) == 1 else widths
     feature = Feature(name, kind, tuple(points[n] for n in kept), tuple(values.items()))
-    if kind not in OUTLINED and len(kept) < 2:
-        raise InputError(f"{where}: a {kind} needs two different points. Add one.")
-    if kind in OUTLINED and (len(kept) < 3 or _lie_in_a_row(feature.line)):
+    has_too_few = len(kept) < shape.fewest_points
+    if has_too_few and not shape.is_closed:
+        needed = "a point" if shape.fewest_points == 1 else "two different points"
+        raise InputError(f"{where}: a {kind} needs {needed}. Add one.")
+    if shape.is_closed and (has_too_few or _is_straight(feature.line)):
         raise InputError(f"{where}: its outline encloses nothing. Give it three corners or more.")
     return feature
 
 
-def _lie_in_a_row(line: Array) -> bool:
+def _is_straight(line: Array) -> bool:
     return bool(np.abs(((line - line[0]) / (line[1] - line[0])).imag).max() < 1e-9)
 
 
@@ -191,11 +208,12 @@ def features_of(values: Mapping[str, Any], where: str) -> tuple[Feature, ...]:
             f"{where}: there are {len(tables):,} features, and {MAX_FEATURES:,} is the most. "
             "Remove some."
         )
-    return in_order(parse_feature(name, table, where) for name, table in tables.items())
+    return sort_features(parse_feature(name, table, where) for name, table in tables.items())
 
 
-def in_order(features: Iterable[Feature]) -> tuple[Feature, ...]:
-    kinds = list(FEATURE_OPTIONS)
+def sort_features(features: Iterable[Feature]) -> tuple[Feature, ...]:
+    """Return the features in the order in which they are laid: by kind, and then by name."""
+    kinds = list(KIND_SYNTAX)
     return tuple(sorted(features, key=lambda each: (kinds.index(each.kind), each.name)))
 
 
@@ -203,7 +221,7 @@ def without_features(values: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if not key.startswith(FEATURES)}
 
 
-def moved(feature: Feature, name: str, line: Array, backwards: bool) -> Feature:
+def move_feature(feature: Feature, name: str, line: Array, backwards: bool) -> Feature:
     """Return a copy on other points, and in the opposite direction if `backwards`."""
     step = -1 if backwards else 1
     pairs = zip(line.tolist(), feature.points, strict=True)

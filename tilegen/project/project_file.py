@@ -9,7 +9,7 @@ from typing import Any
 from ..errors import InputError, suggestion
 from ..files.lenient_toml import plain_key, read_toml
 from ..files.migrations import PROJECT_FORMAT, from_newer_release
-from .feature_settings import FEATURE_KEYS, FEATURES, feature_setting, features_of
+from .feature_settings import FEATURES, check_feature_setting, features_of, list_feature_keys
 from .overrides import TILE_OPTIONS, check_tile_setting
 from .settings import (
     ALL_OPTIONS,
@@ -95,7 +95,7 @@ def check_values(tables: Mapping[str, Any], where: str, folder: Path) -> dict[st
             values.update([check_tile_setting(key, plain, where)])
             continue
         if key.startswith(FEATURES):
-            values.update([feature_setting(key, plain, where)])
+            values.update([check_feature_setting(key, plain, where)])
             continue
         # A type's keys are checked with the rest of its table, when the dictionary is read.
         values[key] = plain if key.startswith("types.") else check_setting(key, plain, where)
@@ -113,7 +113,7 @@ def check_stored(values: Mapping[str, Any], where: str) -> None:
         option = ALL_OPTIONS.get(key)
         in_table = any(
             key.startswith(table) and key.rpartition(".")[2] in known
-            for table, known in (("tiles.", TILE_OPTIONS), (FEATURES, FEATURE_KEYS))
+            for table, known in (("tiles.", TILE_OPTIONS), (FEATURES, list_feature_keys()))
         )
         if not (option or in_table or key == PROJECT_FILE or key.startswith("types.")):
             raise from_newer_release(where, f'the setting "{key}"')

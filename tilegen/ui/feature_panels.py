@@ -2,27 +2,19 @@
 
 from bpy.types import Context, Menu, UILayout
 
-from ..blender.curves.marking import KIND
-from ..blender.data.feature_curve import is_feature, keys_of
+from ..blender.data.feature_curve import is_feature, read_keys
 from ..blender.data.tile import terrain_block
-from ..blender.features.stored import verdicts
+from ..blender.features.stored import read_verdicts
 from ..blender.project.panel_types import panel_types
 from ..blender.terrain.selection import active_member
+from ..features import KINDS, MENU_ORDER
 from ..features.contract import Verdict
-from ..project.feature_settings import FEATURE_OPTIONS
-from .feature_properties import active_curve
-from .layout import TerrainSidebar, dictionary_problem, paragraph, title
+from .feature_properties import get_active_curve
+from .layout import TerrainSidebar, dictionary_problem, paragraph
 from .panels import draw_update, optional
 
-_ICONS = {
-    "road": "CURVE_PATH",
-    "river": "MOD_OCEAN",
-    "ridge": "SHARPCURVE",
-    "cliff": "IPO_CONSTANT",
-    "pad": "MESH_PLANE",
-    "area": "MOD_MASK",
-}
 _MOST_EXPLAINED = 10
+"""The broken promises whose reports are shown in full."""
 
 
 class TILEGEN_MT_feature_kinds(Menu):
@@ -31,11 +23,9 @@ class TILEGEN_MT_feature_kinds(Menu):
 
     def draw(self, context: Context) -> None:
         self.layout.operator_context = "INVOKE_DEFAULT"
-        for kind in KIND.choices:
-            button = self.layout.operator(
-                "tilegen.add_feature", text=title(kind), icon=_ICONS[kind]
-            )
-            button.kind, button.update = kind, True
+        for kind in MENU_ORDER:
+            button = self.layout.operator("tilegen.add_feature", text=kind.label, icon=kind.icon)
+            button.kind, button.update = kind.name, True
 
 
 class TILEGEN_MT_area_types(Menu):
@@ -43,34 +33,37 @@ class TILEGEN_MT_area_types(Menu):
     bl_description = "The terrain type within the area"
 
     def draw(self, context: Context) -> None:
+        path = f"scene.tilegen.feature.{context.scene.tilegen.feature.kind}_type"
         for name in ("", *(() if dictionary_problem(context) else panel_types(context.scene))):
             text = name or "As Painted"
             button = self.layout.operator("wm.context_set_string", text=text, translate=False)
-            button.data_path, button.value = "scene.tilegen.feature.area_type", name
+            button.data_path, button.value = path, name
 
 
 def _draw_keys(layout: UILayout, context: Context) -> None:
     """Draw the active curve's name and keys."""
-    if not (obj := active_curve()):
+    if not (obj := get_active_curve()):
         return
     keys, box = context.scene.tilegen.feature, layout.box()
-    row = box.row(align=True)
-    row.prop(obj, "name", text="", icon=_ICONS[keys.kind])
+    kind, row = KINDS[keys.kind], box.row(align=True)
+    row.prop(obj, "name", text="", icon=kind.icon)
     row.operator("tilegen.remove_feature", text="", icon="X").update = True
     form = box.column()
     form.use_property_split, form.use_property_decorate = True, False
     form.prop(keys, "kind")
-    for key, option in FEATURE_OPTIONS[keys.kind].items():
-        if key == "type":
+    for option in kind.options:
+        name = f"{kind.name}_{option.key}"
+        if option.key == "type":
             row = form.split(factor=0.4)
             row.alignment = "RIGHT"
             row.label(text=option.label)
-            row.menu("TILEGEN_MT_area_types", text=keys.area_type or "As Painted", translate=False)
+            chosen = getattr(keys, name) or "As Painted"
+            row.menu("TILEGEN_MT_area_types", text=chosen, translate=False)
         elif option.default is None:
-            optional(form, keys, f"{keys.kind}_{key}")
+            optional(form, keys, name)
         else:
-            form.prop(keys, f"{keys.kind}_{key}")
-    if keys.kind != "area" or "heights" in keys_of(obj):
+            form.prop(keys, name)
+    if kind.has_heights or "heights" in read_keys(obj):
         form.prop(keys, "heights")
 
 
@@ -82,8 +75,9 @@ class TILEGEN_PT_draw(TerrainSidebar):
     def draw(self, context: Context) -> None:
         layout, selected = self.layout, context.view_layer.objects.selected
         grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-        for kind in KIND.choices:
-            grid.operator("tilegen.draw_feature", text=title(kind), icon=_ICONS[kind]).kind = kind
+        for kind in MENU_ORDER:
+            button = grid.operator("tilegen.draw_feature", text=kind.label, icon=kind.icon)
+            button.kind = kind.name
         column = layout.column(align=True)
         row = column.row(align=True)
         row.enabled = any(obj.type == "CURVE" and not is_feature(obj) for obj in selected)
@@ -94,9 +88,9 @@ class TILEGEN_PT_draw(TerrainSidebar):
         draw_update(layout, context)
 
 
-def _verdicts(context: Context) -> dict[str, Verdict]:
+def _read_active_verdicts(context: Context) -> dict[str, Verdict]:
     block = terrain_block(active_member(context.scene))
-    return verdicts(block) if block else {}
+    return read_verdicts(block) if block else {}
 
 
 class TILEGEN_PT_promises(TerrainSidebar):
@@ -105,15 +99,17 @@ class TILEGEN_PT_promises(TerrainSidebar):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return bool(_verdicts(context))
+        return bool(_read_active_verdicts(context))
 
     def draw_header(self, context: Context) -> None:
-        met = [each.met for each in _verdicts(context).values()]
+        met = [each.met for each in _read_active_verdicts(context).values()]
         self.layout.label(text=f"Promises: {sum(met)} of {len(met)} met")
 
     def draw(self, context: Context) -> None:
         column = self.layout.column(align=True)
-        broken_first = sorted(_verdicts(context).items(), key=lambda each: (each[1].met, each[0]))
+        broken_first = sorted(
+            _read_active_verdicts(context).items(), key=lambda each: (each[1].met, each[0])
+        )
         for number, (name, verdict) in enumerate(broken_first):
             row = column.row(align=True)
             row.alert = not verdict.met

@@ -1,5 +1,6 @@
 """`scene.tilegen.feature`: Blender properties for the keys of the active curve."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -7,12 +8,12 @@ import bpy
 from bpy.props import BoolProperty
 from bpy.types import Object, PropertyGroup
 
-from ..blender.curves.marking import KIND, set_kind
-from ..blender.curves.reading import SceneCurves, control_points
-from ..blender.data.feature_curve import HEIGHTS, is_feature, keys_of, set_keys
+from ..blender.curves.marking import KIND_OPTION, set_kind
+from ..blender.curves.reading import SceneCurves, read_control_points
+from ..blender.data.feature_curve import HEIGHTS, is_feature, read_keys, set_keys
 from ..errors import InputError
+from ..features import KINDS
 from ..option import Option
-from ..project.feature_settings import FEATURE_OPTIONS
 from .declared import declared_property
 
 _HEIGHTS = Option(
@@ -25,55 +26,66 @@ _HEIGHTS = Option(
 )
 
 
-def active_curve() -> Object | None:
+def get_active_curve() -> Object | None:
     """Return the active object if it is a feature that can be changed."""
     obj = bpy.context.view_layer.objects.active
     return obj if is_feature(obj) and not obj.library else None
 
 
-def _get(option: Option, group: PropertyGroup) -> Any:
+def _get_key(option: Option, group: PropertyGroup) -> Any:
     try:
-        return option.check(keys_of(active_curve()).get(option.key), "")
+        return option.check(read_keys(get_active_curve()).get(option.key), "")
     except InputError:  # it is unset, or a script set it wrongly, which the status says
         return option.default
 
 
-def _set(option: Option, group: PropertyGroup, value: Any) -> None:
-    if (obj := active_curve()) and option is KIND:
+def _set_key(option: Option, group: PropertyGroup, value: Any) -> None:
+    if (obj := get_active_curve()) and option is KIND_OPTION:
         set_kind(obj, value)
     elif obj:
         # As a float32, a limit can lie just beyond itself.
-        own = min(max(value, option.low), option.high) if option.kind is float else value
-        set_keys(obj, **{option.key: own})
+        value = min(max(value, option.low), option.high) if option.kind is float else value
+        set_keys(obj, **{option.key: value})
 
 
-def _property(option: Option) -> Any:
-    return declared_property(option, partial(_get, option), partial(_set, option), is_path=False)
-
-
-def _set_has_level(group: PropertyGroup, wanted: bool) -> None:
-    if (obj := active_curve()) and wanted != ("level" in keys_of(obj)):
-        heights = control_points(obj, SceneCurves.active(group.id_data).frame)[:, 2]
-        mean = round(float(heights.sum()) / max(len(heights), 1), 1)
-        set_keys(obj, level=mean if wanted else None)
-
-
-class TILEGEN_PG_feature(PropertyGroup):
-    kind: _property(KIND)
-    heights: _property(_HEIGHTS)
-    has_pad_level: BoolProperty(
-        name="Level",
-        description="Give the pad a height, in place of the ground's mean",
-        options=set(),
-        get=lambda group: "level" in keys_of(active_curve()),
-        set=_set_has_level,
+def _make_property(option: Option) -> Any:
+    return declared_property(
+        option, partial(_get_key, option), partial(_set_key, option), is_path=False
     )
 
 
-TILEGEN_PG_feature.__annotations__.update(
-    {
-        f"{kind}_{key}": _property(option)
-        for kind, own in FEATURE_OPTIONS.items()
-        for key, option in own.items()
-    }
-)
+def _set_is_given(option: Option, group: PropertyGroup, is_given: bool) -> None:
+    """Add or remove an optional key. A level starts at the mean height of the curve's points."""
+    if (obj := get_active_curve()) and is_given != (option.key in read_keys(obj)):
+        heights = read_control_points(obj, SceneCurves.active(group.id_data).frame)[:, 2]
+        mean = round(float(heights.sum()) / max(len(heights), 1), 1)
+        start = mean if option.key == "level" else option.low
+        set_keys(obj, **{option.key: start if is_given else None})
+
+
+def _make_checkbox(option: Option) -> Any:
+    """Return the property that says whether an optional key is given."""
+    return BoolProperty(
+        name=option.label,
+        description=option.help,
+        options=set(),
+        get=lambda group: option.key in read_keys(get_active_curve()),
+        set=lambda group, is_given: _set_is_given(option, group, is_given),
+    )
+
+
+def _make_key_properties() -> Iterator[tuple[str, Any]]:
+    """Yield KIND_KEY for each key of each kind, and has_KIND_KEY if the key is optional."""
+    for kind in KINDS.values():
+        for option in kind.options:
+            yield f"{kind.name}_{option.key}", _make_property(option)
+            if option.default is None:
+                yield f"has_{kind.name}_{option.key}", _make_checkbox(option)
+
+
+class TILEGEN_PG_feature(PropertyGroup):
+    kind: _make_property(KIND_OPTION)
+    heights: _make_property(_HEIGHTS)
+
+
+TILEGEN_PG_feature.__annotations__.update(_make_key_properties())

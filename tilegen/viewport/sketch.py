@@ -15,7 +15,7 @@ _INK, _EDGE = (1.0, 0.75, 0.1, 1.0), (0.0, 0.0, 0.0, 0.7)
 _SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, -1), (1, 1), (-1, 1)])
 
 
-def _stroke(pixels: Array, color: Rgba, width: float) -> None:
+def _draw_line(pixels: Array, color: Rgba, width: float) -> None:
     pairs = np.stack([pixels[:-1], pixels[1:]], axis=1)
     ends = pairs[np.isfinite(pairs).all(axis=(1, 2))].reshape(-1, 2)
     if len(ends):
@@ -31,7 +31,7 @@ def _stroke(pixels: Array, color: Rgba, width: float) -> None:
 class Sketch:
     """Points in the scene's space, and the one under the mouse."""
 
-    closed: bool
+    is_closed: bool
     hint: str
     points: list[Array] = field(default_factory=list)
     hover: Array | None = None
@@ -39,11 +39,11 @@ class Sketch:
     def draw(self) -> None:
         region, scale = bpy.context.region, bpy.context.preferences.system.ui_scale
         shown = self.points + ([] if self.hover is None else [self.hover])
-        pixels = on_screen(region, np.reshape(shown + shown[: self.closed], (-1, 3)))
+        pixels = on_screen(region, np.reshape(shown + shown[: self.is_closed], (-1, 3)))
         dots = pixels[np.isfinite(pixels).all(axis=1), None]
         gpu.state.blend_set("ALPHA")
         for color, width in ((_EDGE, 5 * scale), (_INK, 2.5 * scale)):
-            _stroke(pixels, color, width)
+            _draw_line(pixels, color, width)
             if len(dots):
                 Plain("TRIS", (dots + _SQUARE * (width / 2 + 2)).reshape(-1, 2), color).draw()
         keys = "Enter: done    Backspace: back    Esc: cancel"

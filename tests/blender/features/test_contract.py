@@ -24,7 +24,7 @@ from scenes import (
 
 import tilegen
 from tilegen.blender.data.tile import terrain_block
-from tilegen.blender.features.stored import verdicts
+from tilegen.blender.features.stored import read_verdicts
 from tilegen.features import KINDS
 
 ops = bpy.ops.tilegen
@@ -32,7 +32,7 @@ every_kind = pytest.mark.parametrize("kind", KINDS)
 
 
 def listed():
-    return verdicts(terrain_block(tiles()[0, 0]))["it"]
+    return read_verdicts(terrain_block(tiles()[0, 0]))["it"]
 
 
 @every_kind
@@ -98,6 +98,9 @@ def test_it_keeps_its_promise_through_every_action(scene, tmp_path, kind):
     glb = Glb(tmp_path / "out" / manifest["chunks"][0]["levels"][0]["file"])
     assert bool(glb.nodes("roads")) == (kind == "road")
     assert bool(glb.nodes("drawn_rivers")) == (kind == "river")
+    meshes = [name for name in KINDS[kind].coverings if name in bpy.data.objects]
+    assert bool(meshes) == bool(KINDS[kind].build_meshes)
+    assert all(glb.nodes(name.lower()) for name in meshes)
 
 
 @pytest.mark.parametrize("kind", ["road", "pad"])

@@ -13,7 +13,7 @@ from scenes import fetch, generate, layer, said, save_and_reopen, sculpt, select
 
 import tilegen
 from tilegen.blender.data.tile import terrain_block
-from tilegen.blender.features.stored import verdicts
+from tilegen.blender.features.stored import read_verdicts
 from tilegen.blender.playtest.picking import footing_on, walker_on
 from tilegen.blender.terrain.finding import require_terrain
 from tilegen.playtest.drive import Controls, Drive
@@ -145,7 +145,7 @@ def test_a_long_road_is_judged_after_an_edit_anywhere_along_it(scene, tmp_path, 
     for row, met in ((1, True), (8, False)):  # beside it, and on it
         sculpt(tiles()[column, 0], np.s_[row, 8], (0, 0, 3))
         ops.update()
-        found = verdicts(terrain_block(tiles()[0, 0]))["it"]
+        found = read_verdicts(terrain_block(tiles()[0, 0]))["it"]
         assert (found.met, "3,540 m long" in found.report) == (met, met)
     assert found.place[0] == pytest.approx(256 * column + 128, abs=10)
 

@@ -17,7 +17,7 @@ from ..data import journal
 from ..data.outcome import Outcome
 from ..data.record import PROPERTY
 from ..data.tile import Tile, is_joined, terrain_block
-from ..features.fitting import refit
+from ..features.fitting import refit_features
 from ..features.promises import check_promises
 from ..look.resurface import resurface
 from ..look.water import renew_depths
@@ -45,7 +45,7 @@ def settle(scene: Scene) -> Steps[list[str]]:
     for block, changed in by_terrain.items():
         terrain = SceneTerrain(scene, block, changed[0] if changed else None)
         remove_orphans(terrain.bystanders)
-        refit(terrain, keys := _keys(terrain, changed))
+        refit_features(terrain, keys := _keys(terrain, changed))
         yield from resurface(terrain, keys)
         renew_depths(terrain, _keys(terrain, [o for o in changed if o.data in stale_water]))
         warnings += check_promises(terrain, keys)

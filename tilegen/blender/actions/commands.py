@@ -12,7 +12,7 @@ from ...numerics.arrays import Array, around, transformed, translation
 from ...project.feature_settings import features_of, without_features
 from ...project.settings import OPTIONS, TEXTURES, Settings
 from ...steps import Steps
-from ..curves.loading import hand_over
+from ..curves.loading import hand_over_features
 from ..curves.reading import SceneCurves
 from ..data.outcome import Outcome, count, left_alone, list_names
 from ..data.tile import terrain_block
@@ -61,7 +61,7 @@ def for_new_terrain(old: SceneTerrain, panel: Settings) -> Settings:
     """Return the panel's settings with only those features that are meant for a new terrain."""
     built, changes = features_of(old.settings.changes, ""), without_features(panel.changes)
     same_maps = panel.height_map == old.settings.height_map
-    for feature in hand_over(SceneCurves(old.scene, old.block), built, same_maps):
+    for feature in hand_over_features(SceneCurves(old.scene, old.block), built, same_maps):
         changes |= feature.to_keys()
     return replace(panel, changes=changes)
 

@@ -8,11 +8,12 @@ from bpy.types import Context, Object
 from mathutils.geometry import convex_hull_2d
 
 from ...errors import InputError
+from ...features import KINDS
 from ...numerics.arrays import Array, transformed
 from ...project.feature_settings import without_features
 from ...steps import Steps
-from ..curves.loading import after_build
-from ..curves.making import new_curve
+from ..curves.loading import attach_curves
+from ..curves.making import add_curve
 from ..curves.reading import SceneCurves
 from ..data.feature_curve import is_feature, set_keys
 from ..data.outcome import Outcome, count
@@ -24,8 +25,6 @@ from ..terrain.finding import active_terrain, require_terrain
 from ..terrain.selection import select_only
 from .update import update
 
-_SMOOTH = ("road", "river", "ridge")
-
 
 def and_build(context: Context, done: Outcome) -> Steps[Outcome]:
     """Update the active terrain's features, if there is one. Its maps are not read again."""
@@ -33,10 +32,10 @@ def and_build(context: Context, done: Outcome) -> Steps[Outcome]:
         return done
     scene, built = terrain.scene, terrain.settings
     panel = panel_settings(scene)
-    changes = without_features(built.changes) | SceneCurves(scene, terrain.block).keys()
+    changes = without_features(built.changes) | SceneCurves(scene, terrain.block).to_keys()
     outcome = yield from update(terrain, terrain.record.painted, replace(built, changes=changes))
     write_panel(scene, panel.to_keys(), outcome.block)
-    after_build(scene, outcome.block or terrain.block, ())
+    attach_curves(scene, outcome.block or terrain.block, ())
     return replace(outcome, message=done.message)
 
 
@@ -51,7 +50,8 @@ def draw_feature(context: Context, kind: str, points: Array) -> Steps[Outcome]:
     terrain = require_terrain(context)
     curves = SceneCurves(terrain.scene, terrain.block)
     own = transformed(terrain.inverse_frame, points)
-    obj = new_curve(curves, _free_name(curves, kind), kind, own, kind in _SMOOTH and len(own) > 2)
+    is_smooth = KINDS[kind].shape.is_smooth and len(own) > 2
+    obj = add_curve(curves, _free_name(curves, kind), kind, own, is_smooth)
     outcome = yield from and_build(context, Outcome(f"Added {obj.name}"))
     select_only(context, [obj])
     return outcome
@@ -82,7 +82,7 @@ def pads_under(context: Context, selected: list[Object], margin: float) -> Steps
             continue
         level, name = round(float(points[:, 2].min()), 3), _free_name(curves, f"{obj.name}_pad")
         corners = np.insert(_footprint(points, margin), 2, level, axis=1)
-        made.append(new_curve(curves, name, "pad", corners, smooth=False))
+        made.append(add_curve(curves, name, "pad", corners, smooth=False))
         set_keys(made[-1], level=level)
     if not made:
         raise InputError("No object with a footprint is selected. Select a building, say.")

@@ -26,8 +26,8 @@ from ..data.record import TerrainRecord
 from ..data.tile import Tile
 from ..data.user_data import regrid_own
 from ..erosion.sediment import clear_erosion, meet_erosion
-from ..features.fitting import has_features, replan
-from ..features.stored import laid
+from ..features.fitting import has_features, replan_features
+from ..features.stored import read_courses
 from ..look.material import Materials, draw_textures, water_material
 from ..look.water import lay_stored_water, renew_depths, write_water
 from ..terrain.edits import close_edits, locked_note
@@ -218,8 +218,8 @@ def generate(
         renew_depths(new, fixed)
         if stage == Stage.BLUR:  # a fixed tile keeps its bed, and so its water
             lay_stored_water(new, fixed)
-    if has_features(record) or any(laid(reuse.block)):
-        yield from replan(SceneTerrain(scene, reuse.block), None)
+    if has_features(record) or any(read_courses(reuse.block)):
+        yield from replan_features(SceneTerrain(scene, reuse.block), None)
     if kept := {*edited, *(old.painted(set(world.keys) - fixed) if old else ())}:
         message += f", keeping hand edits on {count(len(kept))}"
     return Outcome(". ".join(filter(None, (message, painted.summary))), warnings, reuse.block)

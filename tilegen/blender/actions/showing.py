@@ -7,7 +7,7 @@ from ...errors import InputError
 from ...numerics.arrays import transformed
 from ..curves.reading import SceneCurves
 from ..data.outcome import Outcome
-from ..features.stored import laid, verdicts
+from ..features.stored import read_courses, read_verdicts
 from ..look.framing import look_at
 from ..terrain.finding import require_terrain
 from ..terrain.selection import select_only
@@ -16,7 +16,7 @@ from ..terrain.selection import select_only
 def show_feature(context: Context, name: str) -> Outcome:
     """Select its curve and frame it. If it has a fault, frame that and put the 3D cursor there."""
     terrain = require_terrain(context, read_only=True)
-    found, courses = verdicts(terrain.block), laid(terrain.block).courses
+    found, courses = read_verdicts(terrain.block), read_courses(terrain.block).courses
     if name not in found or name not in courses:
         raise InputError(f'No feature "{name}" is built. Click Update from Maps.')
     course, place = courses[name], found[name].place

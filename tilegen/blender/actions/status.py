@@ -63,7 +63,7 @@ def maps_stamp(context: Context) -> object:
     """Return a value that changes when the maps, the dictionary or the curves do. It is quick."""
     values = read_panel(context.scene)
     own = {key: v for key, v in values.items() if key.startswith(UPDATED_KEYS)}
-    return own, _file_stamps(values), SceneCurves.active(context.scene).stamp()
+    return own, _file_stamps(values), SceneCurves.active(context.scene).compute_stamp()
 
 
 @lru_cache(maxsize=1)

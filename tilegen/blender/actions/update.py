@@ -24,7 +24,7 @@ from ..data import mesh as meshes
 from ..data.outcome import Outcome, count, left_alone
 from ..data.tile import Tile
 from ..erosion.sediment import meet_erosion, riding_note
-from ..features.fitting import has_features, replan
+from ..features.fitting import has_features, replan_features
 from ..look.material import Materials
 from ..look.water import lay_stored_water, patch_water, write_water
 from ..terrain.edits import clear_edits, close_edits, locked_note
@@ -232,7 +232,7 @@ def update(
         inner = [key for key in untidy if around([key]) <= near] if todo.parts else untidy
         close_edits(new, inner, allowed=near if todo.parts else None)
     if todo.redrawn or todo.ungraded or (todo.reshaped and has_features(todo.record)):
-        yield from replan(SceneTerrain(old.scene, patcher.reuse.block), todo.reshaped)
+        yield from replan_features(SceneTerrain(old.scene, patcher.reuse.block), todo.reshaped)
     return Outcome(
         ". ".join(filter(None, (todo.summary, painted.summary))), warnings, patcher.reuse.block
     )

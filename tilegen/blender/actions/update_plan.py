@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...features.laying import redrawn
+from ...features.planning import find_redrawn
 from ...geometry.seams import MEETING_DISTANCE
 from ...geometry.tile_rect import TileRect
 from ...land.blend.bounds import bounds
@@ -19,7 +19,7 @@ from ...project.settings import Settings
 from ..data.mesh import read_grid
 from ..data.outcome import count
 from ..data.record import TerrainRecord
-from ..features.stored import laid
+from ..features.stored import read_courses
 from ..terrain.joined import originals, parked_keys, splittable
 from ..terrain.terrain import SceneTerrain
 
@@ -114,8 +114,8 @@ def plan_update(terrain: SceneTerrain, painted: PaintedMaps, settings: Settings)
     reshaped, recoloured = reshaped & wanted, recoloured & wanted
     record = replace(record, stale=frozenset((stale | changed) - reshaped))
     edited = terrain.edited(reshaped)
-    courses, lagging = laid(terrain.block)
-    features = redrawn(world, courses) if old.stage == Stage.BLUR else set()
+    courses, lagging = read_courses(terrain.block)
+    features = find_redrawn(world, courses) if old.stage == Stage.BLUR else set()
     ungraded = (lagging & (terrain.placed.keys() | joined)) - unwritable(set(lagging))
     return UpdatePlan(
         record,

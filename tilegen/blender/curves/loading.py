@@ -11,28 +11,29 @@ from ...errors import InputError
 from ...numerics.arrays import Array
 from ...project.feature_settings import Feature
 from ..data import journal
-from ..data.feature_curve import FEATURE, keys_of, set_keys
+from ..data.feature_curve import FEATURE, read_keys, set_keys
 from ..data.outcome import list_names
 from ..data.transforms import place, placement
-from .making import curve_for, fingerprint, lay_on_ground
-from .reading import SceneCurves, features_in
+from .making import add_feature_curve, compute_fingerprint, lay_on_ground
+from .reading import SceneCurves, read_features
 
 
-def _reading(obj: Object, frame: Array) -> list[Feature]:
+def _try_reading(obj: Object, frame: Array) -> list[Feature]:
+    """Return a curve's features, or none if it is malformed."""
     try:
-        return features_in(obj, frame)
+        return read_features(obj, frame)
     except InputError:
         return []
 
 
-def untouched(curves: SceneCurves, frame: Array | None = None) -> dict[Object, Feature]:
+def _find_untouched(curves: SceneCurves, frame: Array | None = None) -> dict[Object, Feature]:
     """Return the curves that came from a project, and that the user neither changed nor uses."""
     found = {}
     for obj in (obj for obj in curves.objects if "loaded" in obj[FEATURE] and not obj.library):
-        own = _reading(obj, curves.frame if frame is None else frame)
-        is_bare = own and not (obj.modifiers or obj.data.materials or obj.data.bevel_depth)
-        if is_bare and [fingerprint(each) for each in own] == [obj[FEATURE]["loaded"]]:
-            found[obj] = own[0]
+        features = _try_reading(obj, curves.frame if frame is None else frame)
+        is_bare = features and not (obj.modifiers or obj.data.materials or obj.data.bevel_depth)
+        if is_bare and [compute_fingerprint(each) for each in features] == [obj[FEATURE]["loaded"]]:
+            found[obj] = features[0]
     users = bpy.data.user_map(subset=list(found)) if found else {}
     return {
         obj: feature
@@ -41,24 +42,25 @@ def untouched(curves: SceneCurves, frame: Array | None = None) -> dict[Object, F
     }
 
 
-def _remove(objects: list[Object]) -> None:
+def _remove_curves(objects: list[Object]) -> None:
     for obj in objects:
         journal.set_property(obj, FEATURE, None)  # it stays in the scene until the action ends
     journal.remove([*objects, *(obj.data for obj in objects if obj.data.users == 1)])
 
 
-def _takes_keys(curves: SceneCurves, obj: Object, feature: Feature) -> bool:
+def _try_giving_keys(curves: SceneCurves, obj: Object, feature: Feature) -> bool:
     """Give a curve the feature's keys, if it then is that feature. Return whether it is."""
-    before = keys_of(obj)
+    before = read_keys(obj)
     if not any(isinstance(value, tuple) for _, value in feature.values):
         set_keys(obj, kind=feature.kind, **dict(feature.values))
-        if _reading(obj, curves.frame) == [feature]:
+        if _try_reading(obj, curves.frame) == [feature]:
             return True
         journal.set_property(obj, FEATURE, before)
     return False
 
 
 def _set_aside(obj: Object) -> None:
+    """Hide and rename a curve of the user's, so that a project's can have its name."""
     journal.assign(obj, name=f"{obj.name} (yours)")
     if obj.name in bpy.context.view_layer.objects:
         journal.on_rollback(partial(obj.select_set, obj.select_get()))
@@ -68,21 +70,25 @@ def _set_aside(obj: Object) -> None:
         journal.assign(obj, hide_viewport=True)
 
 
-def _add(scene: Scene, block: Text | None, features: Iterable[Feature]) -> None:
+def _add_missing_curves(scene: Scene, block: Text | None, features: Iterable[Feature]) -> None:
     """Give each feature a curve, unless it has one. Another of the same name is set aside."""
     curves, wanted = SceneCurves(scene, block), list(features)
     found = curves.read(strict=False)
     differing = [(found[f.name][0], f) for f in wanted if found.get(f.name, (None, f))[1] != f]
-    ours = untouched(curves) if differing else {}
-    rivals = {obj for obj, f in differing if obj in ours or not _takes_keys(curves, obj, f)}
-    if users := rivals - ours.keys():
-        for obj in users:
+    untouched = _find_untouched(curves) if differing else {}
+    rivals = {
+        obj for obj, f in differing if obj in untouched or not _try_giving_keys(curves, obj, f)
+    }
+    if changed_by_user := rivals - untouched.keys():
+        for obj in changed_by_user:
             _set_aside(obj)
-        journal.warn(f"Kept but hidden, because the project's differ: {list_names(users)}")
+        journal.warn(
+            f"Kept but hidden, because the project's differ: {list_names(changed_by_user)}"
+        )
     missing = [each for each in wanted if each.name not in found or found[each.name][0] in rivals]
-    _remove(list(rivals - users))
+    _remove_curves(list(rivals - changed_by_user))
     for feature in missing:
-        curve_for(curves, feature)
+        add_feature_curve(curves, feature)
     lay_on_ground(SceneCurves(scene, block))
 
 
@@ -90,8 +96,10 @@ def load_features(scene: Scene, features: Iterable[Feature]) -> None:
     """Replace the curves of the last project by those of another. The user's own stay."""
     curves, wanted = SceneCurves.active(scene), tuple(features)
     shown = set(curves.shown)
-    _remove([o for o, own in untouched(curves).items() if own not in wanted or o not in shown])
-    _add(scene, curves.block, wanted)
+    _remove_curves(
+        [o for o, each in _find_untouched(curves).items() if each not in wanted or o not in shown]
+    )
+    _add_missing_curves(scene, curves.block, wanted)
     names = {each.name for each in wanted}
     found = SceneCurves(scene, curves.block).read(strict=False)
     if kept := {obj for name, (obj, _) in found.items() if name not in names}:
@@ -100,7 +108,7 @@ def load_features(scene: Scene, features: Iterable[Feature]) -> None:
         )
 
 
-def after_build(scene: Scene, block: Text, features: Iterable[Feature]) -> None:
+def attach_curves(scene: Scene, block: Text, features: Iterable[Feature]) -> None:
     """Give a terrain the curves that belong to none, and new ones for features that lack them."""
     curves, wanted = SceneCurves(scene, block), tuple(features)
     if not (curves.objects or wanted):
@@ -108,26 +116,31 @@ def after_build(scene: Scene, block: Text, features: Iterable[Feature]) -> None:
     orphans = [o for o in curves.objects if o[FEATURE].get("terrain") != curves.id]
     if orphans and not np.allclose(curves.frame, np.eye(4)):
         # They were read before the terrain had a space of its own.
-        for obj in untouched(curves, np.eye(4)).keys() & orphans:
+        for obj in _find_untouched(curves, np.eye(4)).keys() & orphans:
             place(obj, curves.frame @ placement(obj))
         wanted = tuple(each for each in wanted if each.name not in curves.read(strict=False))
     for obj in (obj for obj in orphans if not obj.library):
         set_keys(obj, terrain=curves.id)
-    _add(scene, block, wanted)
+    _add_missing_curves(scene, block, wanted)
 
 
-def hand_over(curves: SceneCurves, built: Iterable[Feature], same_maps: bool) -> list[Feature]:
-    """Return the features for a new terrain beside this one, which gets back those it had.
+def hand_over_features(
+    curves: SceneCurves, built: Iterable[Feature], same_maps: bool
+) -> list[Feature]:
+    """Return the features for a new terrain beside this one, and give this one back its curves.
 
-    On other maps, the new one takes only what their project brought.
+    `built` are the features that this one was built with. With the `same_maps`, the new terrain
+    takes every curve's feature. Otherwise it takes only those that the new maps' project brought.
     """
-    found, ours, own = curves.read(), untouched(curves), tuple(built)
+    found, untouched, built = curves.read(), _find_untouched(curves), tuple(built)
     for obj in (obj for obj in curves.objects if not obj.library):
         set_keys(obj, terrain=curves.id)
-    _remove(doomed := [obj for obj, feature in ours.items() if feature not in own])
+    _remove_curves(removed := [obj for obj, feature in untouched.items() if feature not in built])
     left = SceneCurves(curves.scene, curves.block)
-    if doomed or not same_maps:
-        hidden = {each.name for obj in left.hidden for each in _reading(obj, left.frame)}
+    if removed or not same_maps:
+        hidden = {each.name for obj in left.hidden for each in _try_reading(obj, left.frame)}
         taken = hidden | left.read(strict=False).keys()
-        _add(curves.scene, curves.block, [each for each in own if each.name not in taken])
-    return [feature for obj, feature in found.values() if same_maps or obj in ours]
+        _add_missing_curves(
+            curves.scene, curves.block, [each for each in built if each.name not in taken]
+        )
+    return [feature for obj, feature in found.values() if same_maps or obj in untouched]

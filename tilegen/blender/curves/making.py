@@ -5,24 +5,25 @@ from functools import partial
 
 import bpy
 import numpy as np
-from bpy.types import Collection, Object, Scene, Spline
+from bpy.types import Collection, Object, Scene
 
+from ...features import KINDS
 from ...geometry.tile_rect import TileRect
 from ...numerics.arrays import Array, transformed, translation
-from ...project.feature_settings import OUTLINED, Feature
+from ...project.feature_settings import Feature
 from ..data import journal
-from ..data.feature_curve import FEATURE, set_keys
+from ..data.feature_curve import FEATURE, mark_fixed_points, set_keys
 from ..data.record import PROPERTY
 from ..data.transforms import place, shown_placement
 from ..terrain.reader import TerrainReader
 from .reading import SceneCurves
-from .splines import fetch
+from .splines import read_points
 
-_FREE = 0.01
+_FREE_WEIGHT = 0.01
 """The Weight of a point whose height is not fixed. Blender's field goes no lower."""
 
 
-def _collection(scene: Scene) -> Collection:
+def _ensure_collection(scene: Scene) -> Collection:
     """Return the Features collection, or a new one if there is none in sight."""
     for layer in bpy.context.view_layer.layer_collection.children:
         if layer.collection.get(PROPERTY) == "features" and not layer.exclude:
@@ -33,7 +34,7 @@ def _collection(scene: Scene) -> Collection:
     return collection
 
 
-def new_curve(curves: SceneCurves, name: str, kind: str, points: Array, smooth: bool) -> Object:
+def add_curve(curves: SceneCurves, name: str, kind: str, points: Array, smooth: bool) -> Object:
     """Add a feature's curve through (n, 3) points in the terrain's space."""
     # It turns and scales about its middle. Whole metres cost the points no digits.
     x, y, _ = ((points.min(axis=0) + points.max(axis=0)) / 2).round()
@@ -41,46 +42,47 @@ def new_curve(curves: SceneCurves, name: str, kind: str, points: Array, smooth: 
     data = bpy.data.curves.new(name, "CURVE")
     data.dimensions = "3D"
     spline = data.splines.new("BEZIER" if smooth else "POLY")
-    spline.use_cyclic_u = kind in OUTLINED
-    own = spline.bezier_points if smooth else spline.points
-    own.add(len(points) - 1)
-    own.foreach_set("co", (points if smooth else np.insert(points, 3, 1, axis=1)).ravel())
-    own.foreach_set("radius", np.ones(len(points)))
-    own.foreach_set("weight_softbody", np.full(len(points), _FREE))
+    spline.use_cyclic_u = KINDS[kind].shape.is_closed
+    controls = spline.bezier_points if smooth else spline.points
+    controls.add(len(points) - 1)
+    controls.foreach_set("co", (points if smooth else np.insert(points, 3, 1, axis=1)).ravel())
+    controls.foreach_set("radius", np.ones(len(points)))
+    controls.foreach_set("weight_softbody", np.full(len(points), _FREE_WEIGHT))
     for point in spline.bezier_points:
         point.handle_left_type = point.handle_right_type = "AUTO"
     obj = bpy.data.objects.new(name, data)
     # In front, since a line between two points on the ground runs through the hills between them.
     obj.hide_render = obj.show_in_front = True
-    _collection(curves.scene).objects.link(obj)
+    _ensure_collection(curves.scene).objects.link(obj)
     place(obj, curves.frame @ translation((x, y, 0)))
     set_keys(obj, kind=kind, terrain=curves.id, on_ground=None if smooth else True)
     return obj
 
 
-def fingerprint(feature: Feature) -> str:
+def compute_fingerprint(feature: Feature) -> str:
+    """Return a hash of all that a feature is. Curves store it, so it must never change."""
     return hashlib.sha256(repr(feature).encode()).hexdigest()[:16]
 
 
-def curve_for(curves: SceneCurves, feature: Feature) -> Object:
+def add_feature_curve(curves: SceneCurves, feature: Feature) -> Object:
     """Add the curve that reads back as exactly this feature.
 
-    It keeps `loaded`, by which to tell that it is unchanged; `name`, if the object is `named`
-    otherwise; and `widths`, if they vary.
+    It stores the feature's fingerprint as `loaded`, and its `widths` if they vary. If Blender gives
+    the object another name, it stores the feature's as `name`, and the object's as `named`.
     """
     is_fixed, line = ~np.isnan(feature.heights), feature.line
     points = np.column_stack([line.real, line.imag, np.nan_to_num(feature.heights)])
-    obj = new_curve(curves, feature.name, feature.kind, points, smooth=False)
-    own, keys = obj.data.splines[0].points, dict(feature.values)
+    obj = add_curve(curves, feature.name, feature.kind, points, smooth=False)
+    controls, keys = obj.data.splines[0].points, dict(feature.values)
     if isinstance(widths := keys.get("width"), tuple):
         keys |= {"width": max(widths), "widths": list(widths)}
-        own.foreach_set("radius", np.divide(widths, max(widths)))
+        controls.foreach_set("radius", np.divide(widths, max(widths)))
     if is_fixed.any():
         keys["heights"] = "fixed" if is_fixed.all() else "by_weight"
-    own.foreach_set("weight_softbody", np.where(is_fixed, 1, _FREE))
+    controls.foreach_set("weight_softbody", np.where(is_fixed, 1, _FREE_WEIGHT))
     if obj.name != feature.name:
         keys |= {"name": feature.name, "named": obj.name}
-    set_keys(obj, **keys, loaded=fingerprint(feature))
+    set_keys(obj, **keys, loaded=compute_fingerprint(feature))
     return obj
 
 
@@ -89,12 +91,7 @@ def _set_points(obj: Object, number: int, values: Array) -> None:
     obj.data.update_tag()
 
 
-def _free_points(obj: Object, spline: Spline) -> Array:
-    heights, weights = obj[FEATURE].get("heights"), fetch(spline.points, "weight_softbody")[:, 0]
-    return (heights != "fixed") & ((heights != "by_weight") | (weights <= 0.999))
-
-
-def _ground_under(reader: TerrainReader, points: Array) -> Array:
+def _read_ground(reader: TerrainReader, points: Array) -> Array:
     """Return the ground's heights at points in the terrain's space, reading only their tiles."""
     world, size = reader.world, reader.world.settings.tile_size
     columns, rows = world.extent
@@ -102,28 +99,30 @@ def _ground_under(reader: TerrainReader, points: Array) -> Array:
     keys, heights = np.column_stack([x, y]).astype(int), points[:, 2].copy()
     for key in np.unique(keys, axis=0).tolist():
         grid = reader.heights(TileRect(key[0], key[1], 1, 1, steps := world.settings.resolution))
-        own = (keys == key).all(axis=1)
-        row, column = (np.rint(each[own] % 1 * steps).astype(int) for each in (y, x))
-        heights[own] = grid[row, column]
+        on_tile = (keys == key).all(axis=1)
+        row, column = (np.rint(each[on_tile] % 1 * steps).astype(int) for each in (y, x))
+        heights[on_tile] = grid[row, column]
     return heights
 
 
 def lay_on_ground(curves: SceneCurves) -> None:
-    """Put the points of tilegen's own poly curves on the ground, unless their heights are fixed."""
-    own = [o for o in curves.objects if o[FEATURE].get("on_ground") and o.type == "CURVE"]
-    if not (own and curves.terrain):
+    """Put the points of tilegen's poly curves on the ground, unless their heights are fixed."""
+    objects = [o for o in curves.objects if o[FEATURE].get("on_ground") and o.type == "CURVE"]
+    if not (objects and curves.terrain):
         return
     reader = TerrainReader(curves.terrain)
-    for obj in (obj for obj in own if obj.data.users == 1 and not obj.data.library):
+    for obj in (obj for obj in objects if obj.data.users == 1 and not obj.data.library):
         matrix = curves.terrain.inverse_frame @ shown_placement(obj)
         if np.abs(matrix[:2, 2]).max() >= 1e-6 * abs(matrix[2, 2]):  # it would move sideways too
             continue
         for number, spline in enumerate(obj.data.splines):
-            before = fetch(spline.points, "co", 4)
+            before = read_points(spline.points, "co", 4)
             if not (len(before) and np.isfinite(before).all()):
                 continue
             points, after = transformed(matrix, before[:, :3]), before.copy()
-            rise = (_ground_under(reader, points) - points[:, 2]) * _free_points(obj, spline)
+            weights = read_points(spline.points, "weight_softbody")[:, 0]
+            is_free = ~mark_fixed_points(obj[FEATURE].get("heights"), weights)
+            rise = (_read_ground(reader, points) - points[:, 2]) * is_free
             if np.abs(rise).max() > 0.01:
                 after[:, 2] += rise / matrix[2, 2]
                 journal.on_rollback(partial(_set_points, obj, number, before))

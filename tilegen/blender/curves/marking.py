@@ -6,40 +6,35 @@ import numpy as np
 from bpy.types import Object, Scene, Text
 
 from ...errors import InputError
+from ...features import MENU_ORDER
 from ...numerics.arrays import transformed
 from ...option import Option
-from ...project.feature_settings import FEATURE_OPTIONS
+from ...project.feature_settings import list_feature_keys
 from ..data import journal
-from ..data.feature_curve import FEATURE, is_feature, keys_of, set_keys
+from ..data.feature_curve import FEATURE, is_feature, read_keys, set_keys
 from ..data.outcome import Outcome, count, list_names
 from ..data.tile import terrain_block
 from ..terrain.selection import active_member, terrains_by_id
 from ..terrain.terrain import SceneTerrain
-from .reading import SceneCurves, control_points, features_in
+from .reading import SceneCurves, read_control_points, read_features
 
-KIND = Option(
-    "kind",
-    str,
-    "road",
-    "What the curve is",
-    choices=("road", "river", "ridge", "cliff", "pad", "area"),
-    label="Kind",
-)
+_NAMES = tuple(kind.name for kind in MENU_ORDER)
+KIND_OPTION = Option("kind", str, "road", "What the curve is", choices=_NAMES, label="Kind")
 
 
 def set_kind(obj: Object, kind: str) -> None:
     """Give a curve this kind. Another kind's keys go, since a ridge's width suits no road."""
-    if keys_of(obj).get("kind") != kind:
-        stale = {"widths", *(key for own in FEATURE_OPTIONS.values() for key in own)}
-        set_keys(obj, kind=kind, **dict.fromkeys(stale))
+    if read_keys(obj).get("kind") != kind:
+        stale = dict.fromkeys({"widths", *list_feature_keys()})
+        set_keys(obj, **stale | {"kind": kind})
 
 
-def _terrain_for(scene: Scene, obj: Object) -> Text | None:
+def _choose_terrain(scene: Scene, obj: Object) -> Text | None:
     """Return the block of the curve's terrain, or else of the one under it, or the active one."""
     terrains, active = terrains_by_id(scene), terrain_block(active_member(scene))
-    if own := terrains.get(keys_of(obj).get("terrain", "")):
-        return terrain_block(own)
-    if len(terrains) > 1 and len(points := control_points(obj, np.eye(4))):
+    if member := terrains.get(read_keys(obj).get("terrain", "")):
+        return terrain_block(member)
+    if len(terrains) > 1 and len(points := read_control_points(obj, np.eye(4))):
         for block in (active, *map(terrain_block, terrains.values())):
             terrain = SceneTerrain(scene, block)
             middle = transformed(terrain.inverse_frame, points.mean(axis=0))
@@ -72,14 +67,17 @@ def _set_radius(obj: Object, radius: float) -> None:
 
 def add_features(scene: Scene, selected: list[Object], kind: str) -> Outcome:
     """Make the selected curves features of this kind, or raise InputError if one is unfit."""
-    kind, own = KIND.check(kind, "Add Feature"), [obj for obj in selected if obj.type == "CURVE"]
-    if not own:
+    kind, curves = (
+        KIND_OPTION.check(kind, "Add Feature"),
+        [obj for obj in selected if obj.type == "CURVE"],
+    )
+    if not curves:
         raise InputError("No curve is selected. Select one, or use Object > Convert > Curve.")
-    if linked := [obj for obj in own if obj.library]:
+    if linked := [obj for obj in curves if obj.library]:
         raise InputError(f"{list_names(linked)}: linked from another file. Make it local first.")
-    made, by_block = 0, dict[Text | None, SceneCurves]()
-    for obj in own:
-        if (block := _terrain_for(scene, obj)) not in by_block:
+    added, by_block = 0, dict[Text | None, SceneCurves]()
+    for obj in curves:
+        if (block := _choose_terrain(scene, obj)) not in by_block:
             by_block[block] = SceneCurves(scene, block)
         if not (is_feature(obj) or _has_body(obj)):
             # An SVG's shapes are filled, and would cover the ground.
@@ -88,14 +86,14 @@ def add_features(scene: Scene, selected: list[Object], kind: str) -> Outcome:
                 _forget_applied_scale(obj)
         set_kind(obj, kind)
         set_keys(obj, terrain=by_block[block].id)
-        made += len(features_in(obj, by_block[block].frame))
-    return Outcome(f"Added {count(made, kind)}")
+        added += len(read_features(obj, by_block[block].frame))
+    return Outcome(f"Added {count(added, kind)}")
 
 
 def remove_features(selected: list[Object]) -> Outcome:
     """Make the selected features plain curves."""
-    if not (own := [obj for obj in selected if is_feature(obj) and not obj.library]):
+    if not (curves := [obj for obj in selected if is_feature(obj) and not obj.library]):
         raise InputError("No feature's curve is selected. Click one.")
-    for obj in own:
+    for obj in curves:
         journal.set_property(obj, FEATURE, None)
-    return Outcome(f"No longer a feature: {list_names(own)}")
+    return Outcome(f"No longer a feature: {list_names(curves)}")

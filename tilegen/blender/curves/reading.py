@@ -9,16 +9,11 @@ import numpy as np
 from bpy.types import Object, Scene, Text
 
 from ...errors import InputError
+from ...features import KINDS
 from ...files.limits import MAX_FEATURES
 from ...numerics.arrays import Array
-from ...project.feature_settings import (
-    FEATURE_OPTIONS,
-    OUTLINED,
-    Feature,
-    in_order,
-    parse_feature,
-)
-from ..data.feature_curve import FEATURE, keys_of
+from ...project.feature_settings import Feature, parse_feature, sort_features
+from ..data.feature_curve import FEATURE, mark_fixed_points, read_keys
 from ..data.record import read_record
 from ..data.tile import terrain_block
 from ..data.transforms import shown_placement
@@ -27,20 +22,20 @@ from ..terrain.selection import active_member, terrains_by_id
 from ..terrain.terrain import SceneTerrain
 from . import splines
 
-_OR_ELSE = "Or hide the curve, or click Remove Feature in the Draw panel."
-_SPECK = 0.5
+_OTHER_REMEDY = "Or hide the curve, or click Remove Feature in the Draw panel."
+_TINY = 0.5
 """Metres across, below which a curve was probably imported and never scaled."""
 
 
-def _own_name(obj: Object) -> str:
+def _read_name(obj: Object) -> str:
     """Return the feature's name: the object's, unless Blender could not give it the one wanted."""
     keys = obj[FEATURE]
     return str(keys.get("name", obj.name) if keys.get("named") == obj.name else obj.name)
 
 
-def _widths(keys: Mapping[str, Any], radii: Array, where: str) -> Any:
+def _read_widths(keys: Mapping[str, Any], radii: Array, where: str) -> Any:
     """Return the curve's width times each point's radius."""
-    option = FEATURE_OPTIONS[keys["kind"]]["width"]
+    option = KINDS[keys["kind"]].options_by_key["width"]
     width = option.check(keys.get("width", option.default), where)
     if (np.abs(radii - 1) < 1e-6).all() and "widths" not in keys:
         return width
@@ -55,51 +50,55 @@ def _widths(keys: Mapping[str, Any], radii: Array, where: str) -> Any:
     return widths.round(3).clip(option.low).tolist()
 
 
-def _feature(name: str, keys: Mapping[str, Any], line: Array, where: str) -> Feature:
-    kind, heights = keys["kind"], keys.get("heights")
+def _parse_line(name: str, keys: Mapping[str, Any], line: Array, where: str) -> Feature:
+    """Return the feature of one spline's line, or raise an InputError that names the curve."""
+    kind = KINDS[keys["kind"]]
     if not np.isfinite(line).all():
         raise InputError(f"{where}: a point's position is not a number. Delete that point.")
-    if kind in OUTLINED and len(line) > 1 and (line[0] == line[-1]).all():
+    if kind.shape.is_closed and len(line) > 1 and (line[0] == line[-1]).all():
         line = line[:-1]
-    is_fixed = (heights == "fixed") | (heights == "by_weight") & (line[:, splines.WEIGHT] > 0.999)
-    table = {key: keys[key] for key in FEATURE_OPTIONS[kind] if key in keys}
-    if "width" in FEATURE_OPTIONS[kind]:
-        table["width"] = _widths(keys, line[:, splines.RADIUS], where)
+    is_fixed = mark_fixed_points(keys.get("heights"), line[:, splines.WEIGHT])
+    table = {key: keys[key] for key in kind.options_by_key if key in keys}
+    if "width" in kind.options_by_key:
+        table["width"] = _read_widths(keys, line[:, splines.RADIUS], where)
     points = [row[: 2 + fixed] for row, fixed in zip(line.tolist(), is_fixed, strict=True)]
     try:
-        return parse_feature(name, table | {"kind": kind, "points": points}, where)
+        return parse_feature(name, table | {"kind": kind.name, "points": points}, where)
     except InputError as error:
         reason = str(error).removeprefix(f'{where}, feature "{name}"')
-        if len(line) > 2 and 0 < np.ptp(line[:, :2], axis=0).max() < _SPECK:
+        if len(line) > 2 and 0 < np.ptp(line[:, :2], axis=0).max() < _TINY:
             reason = ": it is too small. Scale it up to the terrain's size."
         raise InputError(where + reason) from None
 
 
-def features_in(obj: Object, frame: Array, name: str | None = None) -> list[Feature]:
+def read_features(obj: Object, frame: Array, name: str | None = None) -> list[Feature]:
     """Return a feature for each spline, in the space of `frame`, or raise InputError."""
-    keys, where, name = keys_of(obj), f'The curve "{obj.name}"', name or _own_name(obj)
+    keys, where, name = read_keys(obj), f'The curve "{obj.name}"', name or _read_name(obj)
     if obj.type != "CURVE":
         raise InputError(f"{where} is a curve no longer. Use Object > Convert > Curve.")
-    if not isinstance(keys.get("kind"), str) or keys["kind"] not in FEATURE_OPTIONS:
+    if not isinstance(keys.get("kind"), str) or keys["kind"] not in KINDS:
         raise InputError(f"{where} has the unknown kind {keys.get('kind')!r}. Choose another.")
-    if not (own := obj.data.splines):
+    if not obj.data.splines:
         raise InputError(f"{where} has no points. Add some in Edit Mode.")
     matrix = np.linalg.pinv(frame) @ shown_placement(obj)
-    only_controls = keys["kind"] == "road" and keys.get("route") == "auto"
+    only_controls = KINDS[keys["kind"]].is_routed(keys)
     with_heights = keys.get("heights", "ground") != "ground"
-    lines = [splines.line_of(spline, matrix, only_controls, with_heights) for spline in own]
+    lines = [
+        splines.sample_spline(spline, matrix, only_controls, with_heights)
+        for spline in obj.data.splines
+    ]
     if len(lines) == 1:
-        return [_feature(name, keys, lines[0], where)]
+        return [_parse_line(name, keys, lines[0], where)]
     return [
-        _feature(f"{name}_{number}", keys, line, f"{where}, spline {number}")
+        _parse_line(f"{name}_{number}", keys, line, f"{where}, spline {number}")
         for number, line in enumerate(lines, start=1)
     ]
 
 
-def control_points(obj: Object, frame: Array) -> Array:
+def read_control_points(obj: Object, frame: Array) -> Array:
     """Return the (n, 3) points of all of a curve's splines, in the space of `frame`."""
     matrix = np.linalg.pinv(frame) @ shown_placement(obj)
-    lines = (splines.line_of(each, matrix, True, False) for each in obj.data.splines)
+    lines = (splines.sample_spline(each, matrix, True, False) for each in obj.data.splines)
     return np.vstack([np.empty((0, 3)), *(line[:, :3] for line in lines)])
 
 
@@ -131,7 +130,7 @@ class SceneCurves:
 
     @cached_property
     def shown(self) -> list[Object]:
-        """Those that count. Local View and hidden collections only clear the view."""
+        """The curves that count. Local View and hidden collections only clear the view."""
         context = bpy.context
         layer = context.view_layer if context.scene == self.scene else self.scene.view_layers[0]
         return [o for o in self.objects if not (o.hide_viewport or o.hide_get(view_layer=layer))]
@@ -143,15 +142,17 @@ class SceneCurves:
     def read(self, strict: bool = True) -> dict[str, tuple[Object, Feature]]:
         """Return each feature and its curve, by name. Unless `strict`, skip malformed curves."""
         found: dict[str, tuple[Object, Feature]] = {}
-        for obj in sorted(self.shown, key=lambda obj: (_own_name(obj) != obj.name, obj.name)):
+        for obj in sorted(self.shown, key=lambda obj: (_read_name(obj) != obj.name, obj.name)):
             try:
-                own = features_in(obj, self.frame, obj.name if _own_name(obj) in found else None)
-                if twin := next((each.name for each in own if each.name in found), None):
+                features = read_features(
+                    obj, self.frame, obj.name if _read_name(obj) in found else None
+                )
+                if twin := next((each.name for each in features if each.name in found), None):
                     raise InputError(f'The curve "{obj.name}" gives a second "{twin}". Rename it.')
-                found |= {each.name: (obj, each) for each in own}
+                found |= {each.name: (obj, each) for each in features}
             except InputError as error:
                 if strict:
-                    raise InputError(f"{error} {_OR_ELSE}") from None
+                    raise InputError(f"{error} {_OTHER_REMEDY}") from None
         if strict and len(found) > MAX_FEATURES:
             raise InputError(
                 f"The curves make {len(found):,} features, one for each spline, and "
@@ -159,19 +160,19 @@ class SceneCurves:
             )
         return found
 
-    def keys(self) -> dict[str, Any]:
+    def to_keys(self) -> dict[str, Any]:
         """Return the features by dotted key."""
-        features = in_order(feature for _, feature in self.read().values())
+        features = sort_features(feature for _, feature in self.read().values())
         return {key: value for each in features for key, value in each.to_keys().items()}
 
-    def stamp(self) -> object:
+    def compute_stamp(self) -> object:
         """Return a value that changes when a curve does, and is quick to get."""
         return [
             (
                 obj.name,
-                keys_of(obj),
+                read_keys(obj),
                 shown_placement(obj).tobytes(),
-                [splines.stamp(each) for each in getattr(obj.data, "splines", ())],
+                [splines.compute_stamp(each) for each in getattr(obj.data, "splines", ())],
             )
             for obj in self.shown
         ]

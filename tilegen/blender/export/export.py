@@ -29,7 +29,7 @@ from ..data.family import all_children, descendants
 from ..data.outcome import Outcome, count
 from ..data.record import PROPERTY, read_record
 from ..data.transforms import shown_placement
-from ..features.stored import laid
+from ..features.stored import read_courses
 from ..look.material import load_texture
 from ..look.pictures import packed_textures
 from ..look.render import standing_daylight
@@ -193,7 +193,11 @@ def export(
     # A height field's meshes can take another format.
     fbx = write_fbx if has_fbx() or settings.target == "fbx" else None
     source = Source(world, present, look.piece, frame, waters, items, pictures, fbx)
-    source.courses, source.roads, source.objects = laid(terrain.block).courses, roads, objects
+    source.courses, source.roads, source.objects = (
+        read_courses(terrain.block).courses,
+        roads,
+        objects,
+    )
     source.textures, source.painted, source.flat = packed_textures, look.painted, look.flat
     source.daylight = standing_daylight(terrain.scene)
     source.cover_reach = panel_tools(terrain.scene).get("scatter.cover", source.cover_reach)

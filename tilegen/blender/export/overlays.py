@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Mesh, Object
 
-from ...features.strips import Strips
+from ...features import MESH_COVERINGS
 from ...geometry.rays import unit
+from ...geometry.strips import Strips
 from ...look.channels import WATER_DEPTH
-from ...look.road_textures import COVERINGS
 from ...look.water_surfaces import DRAWN, NO_WATER, WATERS, WaterSurface, deep
 from ...numerics.arrays import Array, transformed
 from ..data import attributes
 from ..data.outcome import list_names
 from ..data.record import PROPERTY
 from ..data.transforms import placement
-from ..look.roads import read_strips
+from ..look.feature_meshes import read_strips
 from ..terrain.evaluated_mesh import as_shown, of_triangles, point_layer
 from ..terrain.overlays import standing_overlay, standing_overlays
 from ..terrain.terrain import SceneTerrain
@@ -49,7 +49,7 @@ def _road(mesh: Mesh, move: Array) -> Strips:
 def shown_overlays(terrain: SceneTerrain) -> tuple[dict[str, WaterSurface], dict[str, Strips]]:
     """Return the waters and the roads by name, in the terrain's space."""
     waters, roads = {}, {}
-    for name in (*WATERS, *COVERINGS):
+    for name in (*WATERS, *MESH_COVERINGS):
         if (obj := standing_overlay(terrain, name)) and not obj.hide_render:
             with as_shown(obj) as mesh:
                 if mesh and mesh.polygons and name in WATERS:

@@ -4,8 +4,10 @@ from collections.abc import Set
 
 import numpy as np
 
-from ...features.contract import Course, Verdict
-from ...features.laying import finished, tiles_of, unmet, verdict
+from ...features.checking import check_course, describe_feature, list_broken_promises
+from ...features.contract import Verdict
+from ...features.course import Courses
+from ...features.footprints import find_course_tiles
 from ...geometry.tile_rect import TileRect
 from ...look.water_surfaces import DRAWN, INLAND, flood
 from ...numerics.arrays import TileKey, key_mask
@@ -14,40 +16,42 @@ from ...query.tile_meshes import TiledTerrain
 from ..look.water import read_surfaces
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
-from .stored import laid, store_verdicts, verdicts
+from .stored import read_courses, read_verdicts, store_verdicts
 
 
-def measured(terrain: SceneTerrain, courses: dict[str, Course]) -> dict[str, Verdict]:
+def _check_courses(terrain: SceneTerrain, courses: Courses) -> dict[str, Verdict]:
     """Return the verdicts on these courses. Only the tiles near them are read."""
     if not courses:
         return {}
     world, reader = terrain.record.world, TerrainReader(terrain)
-    keys = set[TileKey]().union(*(tiles_of(world, each) for each in courses.values())) or {(0, 0)}
-    rect, near = (
-        TileRect.enclosing(keys, world.settings.resolution),
-        key_mask(keys, world.level.shape),
-    )
+    keys = set[TileKey]().union(*(find_course_tiles(world, each) for each in courses.values())) or {
+        (0, 0)
+    }
+    rect = TileRect.enclosing(keys, world.settings.resolution)
+    near = key_mask(keys, world.level.shape)
     sheets = read_surfaces(terrain, (*INLAND, DRAWN)).values()
     ground = TiledTerrain(reader.pieces(keys), rect, world, np.eye(4))
     flood(ground, world, (each.over(near, world.settings.tile_size) for each in sheets), np.eye(4))
-    return {name: verdict(world, each, ground) for name, each in courses.items()}
+    return {name: check_course(world, each, ground) for name, each in courses.items()}
 
 
 def check_promises(terrain: SceneTerrain, keys: Set[TileKey]) -> list[str]:
-    """Measure and store those that are new or near these tiles. Return warnings on the unmet."""
-    world, courses, known = (
-        terrain.record.world,
-        laid(terrain.block).courses,
-        verdicts(terrain.block),
-    )
-    due = {k: v for k, v in courses.items() if k not in known or keys & tiles_of(world, v)}
-    if found := measured(terrain, due):
-        store_verdicts(terrain.block, {name: (known | found)[name] for name in courses})
-    return unmet(found)
+    """Check the features that are new or near these tiles, and store the verdicts.
+
+    Return a warning for each of them that breaks its promise.
+    """
+    world, courses = terrain.record.world, read_courses(terrain.block).courses
+    known = read_verdicts(terrain.block)
+    due = {k: v for k, v in courses.items() if k not in known or keys & find_course_tiles(world, v)}
+    if checked := _check_courses(terrain, due):
+        store_verdicts(terrain.block, {name: (known | checked)[name] for name in courses})
+    return list_broken_promises(checked)
 
 
-def drawn_features(terrain: SceneTerrain) -> dict[str, DrawnFeature]:
+def describe_features(terrain: SceneTerrain) -> dict[str, DrawnFeature]:
     """Return the features in the scene's space, measured now."""
-    courses = laid(terrain.block).courses
-    found = measured(terrain, courses)
-    return {name: finished(each, found[name], terrain.frame) for name, each in courses.items()}
+    courses = read_courses(terrain.block).courses
+    checked = _check_courses(terrain, courses)
+    return {
+        name: describe_feature(each, checked[name], terrain.frame) for name, each in courses.items()
+    }

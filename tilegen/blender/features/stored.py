@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from bpy.types import Text
 
-from ...features.contract import Course, Verdict
-from ...features.course_text import as_tuples, from_tables, to_tables
-from ...features.laying import Courses
+from ...features.contract import Verdict
+from ...features.course import Course, Courses
+from ...features.course_json import decode_courses, encode_courses, restore_tuples
 from ...files.migrations import COURSES_FORMAT
 from ...numerics.arrays import TileKey
 from ..data import journal
@@ -20,37 +20,41 @@ from ..data import journal
 _COURSES, _VERDICTS = "tilegen_courses", "tilegen_verdicts"
 
 
-class Laid(NamedTuple):
+class StoredCourses(NamedTuple):
     courses: Courses
     lagging: frozenset[TileKey]
     """Tiles that could not be graded when the courses changed."""
 
 
 @lru_cache(maxsize=4)
-def _decode(text: str) -> Laid:
+def _parse_courses(text: str) -> StoredCourses:
     stored = json.loads(text)
     stored = COURSES_FORMAT.upgraded(stored, stored["format"], "This terrain's features")
-    return Laid(from_tables(stored["courses"]), frozenset(as_tuples(stored["lagging"])))
+    return StoredCourses(
+        decode_courses(stored["courses"]), frozenset(restore_tuples(stored["lagging"]))
+    )
 
 
-def laid(block: Text) -> Laid:
-    return _decode(block[_COURSES]) if _COURSES in block else Laid({}, frozenset())
+def read_courses(block: Text) -> StoredCourses:
+    return _parse_courses(block[_COURSES]) if _COURSES in block else StoredCourses({}, frozenset())
 
 
 def store_courses(block: Text, courses: Iterable[Course], lagging: Iterable[TileKey]) -> None:
-    tables = to_tables(courses)
+    tables = encode_courses(courses)
     stored = {"format": COURSES_FORMAT.number, "courses": tables, "lagging": sorted(lagging)}
     text = json.dumps(stored, separators=(",", ":")) if tables or stored["lagging"] else None
     journal.set_property(block, _COURSES, text)
 
 
-def verdicts(block: Text) -> dict[str, Verdict]:
+def read_verdicts(block: Text) -> dict[str, Verdict]:
     """Return the verdict on each feature, as it was measured after the last action."""
-    return {k: Verdict(*as_tuples(v)) for k, v in json.loads(block.get(_VERDICTS, "{}")).items()}
+    return {
+        k: Verdict(*restore_tuples(v)) for k, v in json.loads(block.get(_VERDICTS, "{}")).items()
+    }
 
 
-def store_verdicts(block: Text, found: Mapping[str, Verdict]) -> None:
-    journal.set_property(block, _VERDICTS, json.dumps(found) if found else None)
+def store_verdicts(block: Text, verdicts: Mapping[str, Verdict]) -> None:
+    journal.set_property(block, _VERDICTS, json.dumps(verdicts) if verdicts else None)
 
 
 def copy_features(old: Text, new: Text) -> None:

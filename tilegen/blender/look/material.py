@@ -10,10 +10,11 @@ import bpy
 import numpy as np
 from bpy.types import Image, Material, Mesh
 
+from ...features import MESH_COVERINGS
 from ...land.stage import Stage
 from ...look.channels import TYPE_PREFIX
 from ...look.ground_colors import TEXTURE_SHOWS
-from ...look.road_textures import COVERINGS, ROADS
+from ...look.road_textures import ROADS
 from ...look.sizes import look_size
 from ...maps.world import World
 from ...numerics.arrays import Array
@@ -98,7 +99,7 @@ def texture_groups(world: World) -> list[list[TerrainType]]:
 
 def overlay_material(world: World, name: str) -> Material:
     """Return the material of the water, roads or bridges of this name."""
-    if (covering := COVERINGS.get(name)) is None:
+    if (covering := MESH_COVERINGS.get(name)) is None:
         return water_material(world)
     if name == ROADS and world.settings.look == REALISTIC:
         road = surfaces_of(world)["road"]

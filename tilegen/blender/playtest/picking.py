@@ -12,7 +12,7 @@ from ...playtest.walker import Walker
 from ...playtest.walking import KERB, flooded
 from ...query.terrain import Terrain
 from ..data.transforms import placement
-from ..look.roads import read_roads
+from ..look.feature_meshes import read_roads
 from ..look.water import with_water
 from ..terrain.joined import originals
 from ..terrain.reader import TerrainReader

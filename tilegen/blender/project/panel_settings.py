@@ -24,7 +24,7 @@ from ...project.feature_settings import features_of, without_features
 from ...project.overrides import VARIANT_KEYS, tile_setting
 from ...project.project_file import DEFAULT_PRESET, check_stored, is_path, read_preset
 from ...project.settings import PATH_KEYS, UPDATED_KEYS, Settings
-from ..curves.loading import after_build, load_features
+from ..curves.loading import attach_curves, load_features
 from ..curves.reading import SceneCurves
 from ..data import journal
 from ..data.kept_maps import hold_unfiled, kept_with_files
@@ -93,7 +93,7 @@ def update_panel_after_build(
     changes = built.changes if whole else {**panel.changes, **built.changes}
     write_panel(scene, replace(panel, changes=changes).to_keys(), block)
     if block:
-        after_build(scene, block, features_of(panel.changes, "The project"))
+        attach_curves(scene, block, features_of(panel.changes, "The project"))
 
 
 def forget_project_variants(scene: Scene, keys: Iterable[TileKey]) -> None:
@@ -120,7 +120,7 @@ def settings_from(values: Mapping[str, Any]) -> Settings:
 def panel_settings(scene: Scene) -> Settings:
     """Return the settings for the next build, with the features that the curves describe."""
     settings = settings_from(read_panel(scene))
-    changes = without_features(settings.changes) | SceneCurves.active(scene).keys()
+    changes = without_features(settings.changes) | SceneCurves.active(scene).to_keys()
     return replace(settings, changes=changes)
 
 

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from ..project.feature_settings import Feature
-from .contract import Course
+from .course import Course, Courses
 
 
-def as_tuples(value: Any) -> Any:
-    return tuple(map(as_tuples, value)) if isinstance(value, list) else value
+def restore_tuples(value: Any) -> Any:
+    """Return a value from JSON with its lists as tuples again."""
+    return tuple(map(restore_tuples, value)) if isinstance(value, list) else value
 
 
-def to_tables(courses: Iterable[Course]) -> list[dict[str, Any]]:
+def encode_courses(courses: Iterable[Course]) -> list[dict[str, Any]]:
     return [
         {
             "feature": astuple(each.feature),
@@ -26,10 +27,10 @@ def to_tables(courses: Iterable[Course]) -> list[dict[str, Any]]:
     ]
 
 
-def from_tables(tables: Iterable[dict[str, Any]]) -> dict[str, Course]:
+def decode_courses(tables: Iterable[dict[str, Any]]) -> Courses:
     courses = (
         Course(
-            Feature(*as_tuples(each["feature"])),
+            Feature(*restore_tuples(each["feature"])),
             np.array(each["x"]) + 1j * np.array(each["y"]),
             {name: np.array(values) for name, values in each["columns"].items()},
         )

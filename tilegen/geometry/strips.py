@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..geometry.rays import dot, unit
-from ..geometry.triangles import grid_quads, halves, joined_faces
 from ..numerics.arrays import Array
+from .rays import dot, unit
+from .triangles import grid_quads, halves, joined_faces
 
-_SLIVER = 1e-6
+_SLIVER_AREA = 1e-6
 """Square metres, below which a face is left out."""
 
 
 @dataclass(frozen=True, eq=False)
 class Strips:
-    """In the terrain's space. Each vertex has one UV and one normal, so a crease has two."""
+    """A mesh in the terrain's space. A vertex has one UV and one normal, so a crease needs two."""
 
     points: Array
     normals: Array
@@ -27,39 +27,41 @@ class Strips:
     def triangles(self) -> Array:
         return self.faces if self.faces.shape[1] == 3 else halves(self.faces)
 
-    def only(self, faces: Array) -> "Strips":
+    def select_faces(self, marked: Array) -> "Strips":
         """Return the marked faces, without the vertices that they do not use."""
-        kept, used = self.faces.compress(faces, axis=0), np.zeros(len(self.points), bool)
-        used[kept] = True
-        own = (each.compress(used, axis=0) for each in (self.points, self.normals, self.uvs))
-        return Strips(next(own), next(own), next(own), (np.cumsum(used) - 1)[kept])
+        faces, used = self.faces.compress(marked, axis=0), np.zeros(len(self.points), bool)
+        used[faces] = True
+        points, normals, uvs = (
+            each.compress(used, axis=0) for each in (self.points, self.normals, self.uvs)
+        )
+        return Strips(points, normals, uvs, (np.cumsum(used) - 1)[faces])
 
-    def finished(self, width: float, depth: float) -> "Strips":
+    def finish(self, width: float, depth: float) -> "Strips":
         """Return it with smooth normals and no slivers, and pushed back onto a map of this size."""
-        areas, corners = _areas(self.points, self.faces), self.faces.ravel()
+        areas, corners = _measure_areas(self.points, self.faces), self.faces.ravel()
         sums = (np.bincount(corners, each.repeat(4), len(self.points)) for each in areas.T)
         normals = np.stack(list(sums), axis=-1).astype(float)
-        normals[dot(normals, normals) < _SLIVER**2] = 0, 0, 1
+        normals[dot(normals, normals) < _SLIVER_AREA**2] = 0, 0, 1
         points = self.points.clip((0, -depth, -np.inf), (width, 0, np.inf))
-        areas = areas if np.array_equal(points, self.points) else _areas(points, self.faces)
-        kept = dot(areas, areas) > _SLIVER**2
-        return replace(self, points=points, normals=unit(normals)).only(kept)
+        areas = areas if np.array_equal(points, self.points) else _measure_areas(points, self.faces)
+        kept = dot(areas, areas) > _SLIVER_AREA**2
+        return replace(self, points=points, normals=unit(normals)).select_faces(kept)
 
 
 NO_STRIPS = Strips(np.empty((0, 3)), np.empty((0, 3)), np.empty((0, 2)), np.empty((0, 4), int))
 
 
-def _areas(points: Array, quads: Array) -> Array:
+def _measure_areas(points: Array, quads: Array) -> Array:
     """Return each quad's area as a vector along its normal."""
     a, b, c, d = (points.take(each, axis=0) for each in quads.T)
     return np.cross(c - a, d - b) / 2
 
 
-def strip(places: Array, z: Array, u: Array, v: Array, flip: bool = False) -> Strips:
+def make_strip(places: Array, z: Array, u: Array, v: Array, flip: bool = False) -> Strips:
     """Return smooth grids of quads from values that broadcast to (..., rows, columns).
 
     One faces up if its rows run onward and its columns to the left, unless it is flipped. The
-    normals wait for `finished`.
+    normals wait for `Strips.finish`.
     """
     shape = np.broadcast(places, z, u, v).shape
     points, uvs = np.empty((*shape, 3)), np.empty((*shape, 2))
@@ -70,16 +72,16 @@ def strip(places: Array, z: Array, u: Array, v: Array, flip: bool = False) -> St
     return Strips(points, np.zeros_like(points), uvs.reshape(-1, 2), faces.reshape(-1, 4))
 
 
-def parted(whole: Strips, rows: Sequence[int]) -> Strips:
+def cut_strip(whole: Strips, rows: Sequence[int]) -> Strips:
     """Cut a strip of two columns into stretches of so many rows."""
     return replace(whole, faces=np.delete(whole.faces, np.cumsum(rows)[:-1] - 1, axis=0))
 
 
-def joined(parts: Iterable[Strips]) -> Strips:
-    own = [NO_STRIPS, *parts]
+def join_strips(parts: Iterable[Strips]) -> Strips:
+    parts = [NO_STRIPS, *parts]
     return Strips(
-        np.concatenate([each.points for each in own]),
-        np.concatenate([each.normals for each in own]),
-        np.concatenate([each.uvs for each in own]),
-        joined_faces((each.points, each.faces) for each in own),
+        np.concatenate([each.points for each in parts]),
+        np.concatenate([each.normals for each in parts]),
+        np.concatenate([each.uvs for each in parts]),
+        joined_faces((each.points, each.faces) for each in parts),
     )

@@ -1,4 +1,4 @@
-"""The objects for roads and bridges, and their materials."""
+"""The objects that hold features' meshes, such as roads and bridges."""
 
 import zlib
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from bpy.types import Collection, Mesh
 
-from ...features.strips import Strips
+from ...geometry.strips import Strips
 from ...look.road_textures import COVERINGS
 from ...numerics.arrays import Array
 from ..data import attributes, journal
@@ -23,41 +23,46 @@ _BUILT = "tilegen_built"
 """The property with a mesh's checksum as it was built."""
 
 
-def _checksum(*arrays: Array) -> str:
+def _compute_checksum(*arrays: Array) -> str:
     return " ".join(f"{zlib.crc32(np.ascontiguousarray(e, np.float32).data):x}" for e in arrays)
 
 
 def _is_as_built(mesh: Mesh) -> bool:
-    own = [name for name in ("position", ".corner_vert", UV) if name in mesh.attributes]
+    """Return whether the user has left the mesh as tilegen made it."""
+    names = [name for name in ("position", ".corner_vert", UV) if name in mesh.attributes]
     is_plain = mesh.shape_keys is None and len(mesh.materials) < 2 and not mesh.color_attributes
-    return is_plain and mesh.get(_BUILT) == _checksum(*map(partial(attributes.read, mesh), own))
+    return is_plain and mesh.get(_BUILT) == _compute_checksum(
+        *map(partial(attributes.read, mesh), names)
+    )
 
 
-def write_roads(terrain: SceneTerrain, beside: Collection, meshes: Mapping[str, Strips]) -> None:
-    """Write these meshes into their objects. One that the user remodelled stays as it is."""
-    for name, own in meshes.items():
-        obj, uvs = standing_overlay(terrain, name), own.uvs[own.faces]
-        mark = _checksum(own.points, own.faces, uvs)
+def write_feature_objects(
+    terrain: SceneTerrain, beside: Collection, kind: str, meshes: Mapping[str, Strips]
+) -> None:
+    """Write a kind's meshes into their objects. One that the user remodelled stays as it is."""
+    for name, strips in meshes.items():
+        obj, uvs = standing_overlay(terrain, name), strips.uvs[strips.faces]
+        checksum = _compute_checksum(strips.points, strips.faces, uvs)
         if obj:
             place(obj, terrain.frame)
-            if obj.data.get(_BUILT) == mark:
+            if obj.data.get(_BUILT) == checksum:
                 continue
         if obj and not _is_as_built(obj.data):
             journal.warn(
-                f'You remodelled "{obj.name}", so it does not follow the roads. '
+                f'You remodelled "{obj.name}", so it does not follow the {kind}s. '
                 "To renew it, delete it and click Generate from Maps"
             )
-        elif not len(own.faces):
+        elif not len(strips.faces):
             remove_objects([obj] if obj else [])
         else:
             if obj and can_refill(obj):
-                refill(mesh := obj.data, len(own.points), own.faces)
+                refill(mesh := obj.data, len(strips.points), strips.faces)
             else:
-                mesh = face_mesh(name, len(own.points), own.faces)
+                mesh = face_mesh(name, len(strips.points), strips.faces)
             mesh.uv_layers.new(name=UV, do_init=False)
             attributes.write(mesh, UV, uvs, "FLOAT2", "CORNER")
-            write_points(mesh, own.points)
-            journal.set_property(mesh, _BUILT, mark)
+            write_points(mesh, strips.points)
+            journal.set_property(mesh, _BUILT, checksum)
             made = put_overlay(obj, "roads", mesh, name, terrain.block, beside, terrain.frame)
             wear(mesh, material := overlay_material(terrain.record.world, name))
             if obj is None:

@@ -1,0 +1,68 @@
+"""A feature's course: the line and the heights that were planned for it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..numerics.arrays import Array
+from ..project.feature_settings import Feature
+
+STORED_DECIMALS = 4
+"""A course is rounded to a tenth of a millimetre, so that it is the same once it is stored."""
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    """Points close together along a feature's line or outline, and values for each."""
+
+    feature: Feature
+    line: Array
+    columns: Mapping[str, Array]
+    """All kinds have "z", the finished height; "ground", the base under the point; and "reach",
+    the metres from it within which they may change anything. Some have "half", half their width.
+    "tilt" and "side" count to the left, and so change sign in a mirror image.
+    """
+
+    def __getitem__(self, name: str) -> Array:
+        return self.columns[name]
+
+    @property
+    def kind(self) -> str:
+        return self.feature.kind
+
+    @property
+    def points(self) -> Array:
+        """The finished line, as (n, 3)."""
+        return np.column_stack([self.line.real, self.line.imag, self["z"]])
+
+    def select_points(self, which: Array | slice) -> "Course":
+        columns = {name: values[which] for name, values in self.columns.items()}
+        return Course(self.feature, self.line[which], columns)
+
+    @cached_property
+    def box(self) -> Array:
+        """West, east, south and north of all that it may change."""
+        x, y, reach = self.line.real, self.line.imag, self["reach"]
+        return np.array([min(x - reach), max(x + reach), min(y - reach), max(y + reach)])
+
+    def touches(self, box: Array) -> bool:
+        return bool((self.box[::2] <= box[1::2]).all() and (self.box[1::2] >= box[::2]).all())
+
+
+Courses = dict[str, Course]
+"""By the feature's name, in the order in which they are laid."""
+
+
+def make_course(feature: Feature, line: Array, **columns: Array | float) -> Course:
+    """Return a rounded course. A column that is given as one number has it at every point."""
+    rounded = {
+        name: np.broadcast_to(values, line.shape).astype(float).round(STORED_DECIMALS)
+        for name, values in columns.items()
+    }
+    return Course(feature, line.round(STORED_DECIMALS), rounded)
+
+
+def select_kind(courses: Iterable[Course], kind: str) -> list[Course]:
+    return [course for course in courses if course.kind == kind]

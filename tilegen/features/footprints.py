@@ -1,0 +1,73 @@
+"""Which tiles a course may change, and which must be graded again when courses change."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+import numpy as np
+
+from ..files.limits import MAX_FEATURES
+from ..geometry.tile_rect import TileRect
+from ..maps.world import World
+from ..numerics.arrays import Array, TileKey
+from .course import Course, Courses
+
+NEGLIGIBLE = 2e-3
+"""Metres by which a course may move with no tile refitted. A road's profile has long tails."""
+
+
+def _find_tiles_near(
+    size: float, shape: tuple[int, ...], line: Array, reach: Array
+) -> set[TileKey]:
+    """Return the tiles within reach of any point, on a map of this tile size and shape."""
+    x, y, keys = line.real, -line.imag, set[TileKey]()
+    boxes = np.array([x - reach, x + reach, y - reach, y + reach]) // size
+    last = np.repeat(shape[::-1], 2)[:, None] - 1
+    boxes = boxes[:, (boxes[1::2] >= 0).all(axis=0) & (boxes[::2] <= last[::2]).all(axis=0)]
+    for west, east, north, south in np.unique(boxes.clip(0, last).astype(int), axis=1).T.tolist():
+        keys.update(TileRect(west, north, east - west + 1, south - north + 1, 1).keys)
+    return keys
+
+
+@lru_cache(maxsize=2 * MAX_FEATURES)
+def _find_course_tiles(size: float, shape: tuple[int, ...], course: Course) -> frozenset[TileKey]:
+    if not course.feature.syntax.shape.is_closed:
+        return frozenset(_find_tiles_near(size, shape, course.line, course["reach"]))
+    x, y = (np.linspace(a, b, int((b - a) / size) + 2) for a, b in course.box.reshape(2, 2))
+    places = (x + 1j * y[:, None]).ravel()
+    return frozenset(_find_tiles_near(size, shape, places, np.zeros(len(places))))
+
+
+def find_course_tiles(world: World, course: Course) -> frozenset[TileKey]:
+    """Return the tiles that a course may change: those along a line, or in an outline's box."""
+    return _find_course_tiles(world.settings.tile_size, world.level.shape, course)
+
+
+def _mark_changed_points(one: Course, other: Course) -> Array:
+    """Mark the first course's points that the second lacks or lays otherwise, and two each side."""
+    order = np.argsort(other.line)
+    twin = order[np.searchsorted(other.line[order], one.line).clip(0, len(order) - 1)]
+    differs = other.line[twin] != one.line
+    for name in one.columns.keys() - {"position", "ground"}:
+        tolerance = NEGLIGIBLE * (10 if name == "reach" else 1)
+        differs |= np.abs(one[name] - other[name][twin]) > tolerance
+    return np.convolve(differs, np.ones(5), "full")[2:-2] > 0
+
+
+def _are_comparable(one: Course, other: Course) -> bool:
+    """Return whether both are lines that grade the same ground wherever their points agree."""
+    keys, others = ({k: v for k, v in c.feature.values if k != "width"} for c in (one, other))
+    return one.kind == other.kind and keys == others and not one.feature.syntax.shape.is_closed
+
+
+def find_changed_tiles(world: World, old: Mapping[str, Course], new: Courses) -> set[TileKey]:
+    """Return the tiles near any point that the two sets of courses do not share."""
+    size, shape, keys = world.settings.tile_size, world.level.shape, set[TileKey]()
+    for name in (name for name in old.keys() | new.keys() if old.get(name) is not new.get(name)):
+        pair = [each[name] for each in (old, new) if name in each]
+        if len(pair) == 2 and _are_comparable(*pair):
+            for one, other in (pair, pair[::-1]):
+                changed = _mark_changed_points(one, other)
+                keys |= _find_tiles_near(size, shape, one.line[changed], one["reach"][changed])
+        else:
+            keys = keys.union(*(find_course_tiles(world, each) for each in pair))
+    return keys

@@ -1,0 +1,100 @@
+"""Planning the courses of all of a world's features, for the scene, scripts and regions alike."""
+
+from collections.abc import Iterable, Mapping, Set
+
+import numpy as np
+
+from ..geometry.drawn import flipped, images_of
+from ..maps.world import World
+from ..numerics.arrays import Array, TileKey
+from ..numerics.mirror import Flip
+from ..project.feature_settings import Feature
+from ..steps import Progress, Steps
+from . import KINDS
+from .course import Course, Courses
+from .footprints import NEGLIGIBLE, find_changed_tiles, find_course_tiles
+from .site import Site
+from .town_links import link_towns
+
+_HANDED_COLUMNS = ("tilt", "side")
+_NEIGHBOUR_CELLS, _NEIGHBOUR_METRES = 10, 100
+"""A feature's plan sees the earlier courses within the sum of these two from its points."""
+
+
+def list_features(world: World) -> list[Feature]:
+    """Return the drawn features and the town links in the order of laying, without their images."""
+    names, kinds = {each.name for each in world.features}, list(KINDS)
+    features = [*world.features, *(each for each in link_towns(world) if each.name not in names)]
+    return sorted(features, key=lambda each: (kinds.index(each.kind), KINDS[each.kind].rank(each)))
+
+
+def _add_images(world: World, features: Iterable[Feature]) -> dict[str, Feature]:
+    """Return the features and their mirror images, by name."""
+    return {
+        each.name: each
+        for feature in features
+        for each in (feature, *(image for image, _ in images_of(world, feature)))
+    }
+
+
+def find_redrawn(world: World, courses: Courses) -> set[str]:
+    """Return the names of the features that were added, changed or removed since these courses."""
+    old = {name: course.feature for name, course in courses.items()}
+    new = _add_images(world, list_features(world))
+    return {name for name in old.keys() | new.keys() if old.get(name) != new.get(name)}
+
+
+def _mirror_course(world: World, course: Course, image: Feature, flip: Flip) -> Course:
+    sign = -1 if flip[0] != flip[1] else 1
+    columns = {k: v * sign if k in _HANDED_COLUMNS else v for k, v in course.columns.items()}
+    return Course(image, flipped(world, course.line, flip), columns)
+
+
+def _find_neighbourhood(feature: Feature, site: Site) -> Array:
+    """Return the west, east, south and north within which a feature may meet another."""
+    if KINDS[feature.kind].is_routed(dict(feature.values)):
+        return site.box
+    x, y = feature.line.real, feature.line.imag
+    margin = _NEIGHBOUR_CELLS * site.cell + _NEIGHBOUR_METRES
+    return np.array([x.min() - margin, x.max() + margin, y.min() - margin, y.max() + margin])
+
+
+def _is_outdated(site: Site, course: Course, changed: Set[TileKey], rebuilt: Set[TileKey]) -> bool:
+    """Return whether an earlier course has `changed` near it, or the base has moved under it."""
+    tiles = find_course_tiles(site.world, course) if changed or rebuilt else set()
+    if tiles & changed or not tiles & rebuilt:
+        return bool(tiles & changed)
+    return bool(np.abs(site.read_ground(course.line) - course["ground"]).max() > NEGLIGIBLE)
+
+
+def plan_courses(
+    site: Site, old: Mapping[str, Course] | None = None, rebuilt: Set[TileKey] = frozenset()
+) -> Steps[Courses]:
+    """Return the courses of the world's features and of their images.
+
+    An `old` course is kept unless its feature, an earlier one that it meets, or the base under it
+    in the `rebuilt` tiles has changed. In the last two cases a road keeps its route.
+    """
+    world, old, courses = site.world, old or {}, Courses()
+    features = list_features(world)
+    removed = old.keys() - _add_images(world, features).keys()
+    changed = set[TileKey]().union(*(find_course_tiles(world, old[name]) for name in removed))
+    for done, feature in enumerate(features):
+        before = old.get(feature.name)
+        kept = before if before and before.feature == feature else None
+        course = None if kept is None or _is_outdated(site, kept, changed, rebuilt) else kept
+        if course is None:
+            yield Progress("Laying features", done / len(features))
+            box = _find_neighbourhood(feature, site)
+            earlier = [each for each in courses.values() if each.touches(box)]
+            course = KINDS[feature.kind].plan(feature, site, earlier, kept)
+        new = {feature.name: course}
+        for image, flip in images_of(world, feature):
+            is_same = course is kept and image.name in old
+            new[image.name] = (
+                old[image.name] if is_same else _mirror_course(world, course, image, flip)
+            )
+        if old:
+            changed |= find_changed_tiles(world, {k: old[k] for k in new if k in old}, new)
+        courses |= new
+    return courses
