@@ -11,14 +11,16 @@ import bpy
 import numpy as np
 import pytest
 import scenes
-from exported import Glb
+from exported import Glb, picture
 from public_names import public_names, stored_names
 from samples import ROOT, load, repaint
 from scenes import select, tiles
 
 import tilegen
 from tilegen.blender.project.panel_settings import read_panel
+from tilegen.blender.terrain.finding import require_terrain
 from tilegen.cli import main
+from tilegen.numerics.filters import grow
 
 ops = bpy.ops.tilegen
 RELEASES = ROOT / "tests" / "released"
@@ -72,7 +74,7 @@ def changed_since(before):
 
 
 def materials():
-    meshes = (obj for obj in bpy.context.scene.objects if obj.type == "MESH")
+    meshes = (obj for obj in bpy.data.objects if obj.type == "MESH")
     return {obj.name: obj.active_material.name for obj in meshes if obj.active_material}
 
 
@@ -91,9 +93,12 @@ def test_a_blend_opens_whole_and_matches_its_maps(scene, blend, tmp_path, capfd)
     worn, names = materials(), set(bpy.context.scene.objects.keys())
     for _ in range(2):
         np.testing.assert_allclose(tilegen.from_scene().heights, heights, atol=1e-4)
-        assert "matches its maps" in scenes.said(capfd, ops.update)
+        said = scenes.said(capfd, ops.update)
+        assert "matches its maps" in said
+        assert "Only Generate" not in said
         np.testing.assert_equal(vertices(saved), saved)
-        assert (materials(), set(bpy.context.scene.objects.keys())) == (worn, names)
+        assert materials().items() >= worn.items()
+        assert set(bpy.context.scene.objects.keys()) == names
         scenes.save_and_reopen(tmp_path / "again.blend")
 
 
@@ -142,6 +147,40 @@ def test_it_survives_a_repaint_a_variant_and_an_export(scene, blend, tmp_path):
     # From just above, since the crater overhangs.
     found = tilegen.from_scene().elevation(x, y, z + 0.1)
     assert np.mean(np.abs(found - z) < 0.01) > 0.99
+
+
+def test_painted_rivers_are_water_in_an_export_and_go_on_through_a_repaint(scene, tmp_path):
+    open_copy(RELEASES / "0.1" / "bpy-4.5.blend", tmp_path)
+    ops.split()
+    bpy.context.scene.tilegen.export.scatter = "none"
+    ops.export(target="heightmap", directory=str(tmp_path / "out"), only_selected=False)
+    now, then = (
+        picture(folder / "terrain_heightmap_water.png") > 127
+        for folder in (tmp_path / "out", RELEASES / "0.1" / "export")
+    )
+    assert (now & then).sum() > 0.99 * then.sum()
+
+    select((2, 4))
+    ops.drop_edits()
+    before, levels = scenes.layer("river") > 0.5, require_terrain(bpy.context).record.world.level
+    for x, y in ((3, 1), (3, 3), (5, 4)):
+        paint_level((x, y), levels[y, x] + 1)
+    now = grow(scenes.layer("river") > 0.5, 3)
+    assert before.sum() > 100
+    assert now[before].mean() > 0.9
+
+
+def test_new_tiles_in_the_classic_look_have_their_neighbours_colours(scene, tmp_path):
+    open_copy(RELEASES / "0.1" / "bpy-4.5.blend", tmp_path)
+    paint_level((4, 3), 130)
+    select((3, 1))
+    ops.regenerate()
+    for west, east in (((2, 2), (3, 2)), ((5, 3), (6, 3)), ((2, 1), (3, 1))):
+        borders = scenes.colors(tiles()[west])[:, -1], scenes.colors(tiles()[east])[:, 0]
+        assert np.abs(np.subtract(*borders)).mean() < 0.004
+    bpy.context.window_manager.tilegen_brush.map = "SURFACE"
+    with pytest.raises(RuntimeError, match="material shows no surfaces"):
+        ops.paint(start=(3, 3), end=(3, 3))
 
 
 @blends(WORKED_ON)

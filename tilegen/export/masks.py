@@ -28,9 +28,10 @@ def _water(field: HeightField, plate: RasterGrid) -> Array:
     """Return the water's cover from 0 to 1: sea, lakes, rivers and what erosion has left."""
     standing = (bilinear(field.heights, plate.x, plate.y) < field.sea)[..., None]
     standing |= field.layer(plate, LAKE_DEPTH) > 1e-3
-    # The depth says where, and the cover gives a smooth edge.
-    running = smoothstep(0.42, 0.5, field.layer(plate, RIVER))
-    running *= field.layer(plate, RIVER_DEPTH) > 0
+    cover = field.layer(plate, RIVER)
+    # On the banks the depth says where the water ends, and the cover gives it a smooth edge.
+    is_river = (field.layer(plate, RIVER_DEPTH) > 0) | (cover > 0.5)
+    running = smoothstep(0.42, 0.5, cover) * is_river
     left = smoothstep(*WATER_SHOWS, field.layer(plate, ATTRIBUTES[WATER]))
     if field.source.courses:
         running = np.maximum(running, smoothstep(0.42, 0.5, field.layer(plate, DRAWN_RIVER)))

@@ -21,6 +21,7 @@ from ..features.fitting import refit_features
 from ..features.promises import check_promises
 from ..look.resurface import resurface
 from ..look.water import renew_depths
+from ..migration.classic_tiles import recolor_classic_tiles
 from ..project.panel_settings import panel_values_of
 from ..scatter.drop import keep_on_ground
 from ..scatter.scatter import scatter
@@ -46,6 +47,7 @@ def settle(scene: Scene) -> Steps[list[str]]:
         terrain = SceneTerrain(scene, block, changed[0] if changed else None)
         remove_orphans(terrain.bystanders)
         refit_features(terrain, keys := _keys(terrain, changed))
+        recolor_classic_tiles(terrain, keys)
         yield from resurface(terrain, keys)
         renew_depths(terrain, _keys(terrain, [o for o in changed if o.data in stale_water]))
         warnings += check_promises(terrain, keys)

@@ -20,9 +20,11 @@ from ...land.rework.history import baked
 from ...land.stage import Stage
 from ...look.channels import BASE, COLOR, GENERATED
 from ...maps.writing import map_contents
+from ...project.dictionary import type_setting
 from ...project.project_file import is_preset_file
-from ...project.settings import STYLIZED, Settings
+from ...project.settings import OPTIONS, STYLIZED, Settings
 from ..data import attributes, journal, layers
+from ..data.marks import marked
 from ..data.record import PROPERTY, TerrainRecord, read_record, store_record
 from ..data.tile import Tile, terrain_block
 from ..look.material import ground_recipe, material_mark, texture_groups, water_recipe
@@ -35,6 +37,8 @@ _ONE_ENGINE_FORMAT = 3
 _MAP_VALUES = {"maps.height": "level", "maps.terrain": "type", "maps.dispersion": "dispersion"}
 _COLOR_CRC = "tilegen_color_checksum"
 """What a tile of format 1 has in place of its layers' checksums."""
+_LAND_1_RIVER_AREA = 1.6
+"""The square tiles that had to drain through a point for a river to show."""
 _SEA_NUDGE = 0.001
 """Metres: enough that no ground lies at exactly the sea level."""
 
@@ -73,6 +77,20 @@ def _keep_the_sea(record: TerrainRecord) -> dict[str, Any]:
     return {}
 
 
+def _keep_the_rivers(record: TerrainRecord) -> dict[str, Any]:
+    """Return the settings under which land 1's rivers go on through a repainted patch.
+
+    They began sooner than today's, and crossed towns.
+    """
+    world = record.world
+    if world.direct or not world.settings.drainage:
+        return {}
+    usual = replace(world, settings=replace(world.settings, river_amount=1.0)).river_area
+    amount = min(round(usual / _LAND_1_RIVER_AREA, 2), OPTIONS["drainage.rivers"].high)
+    dry = (world.types[index] for index in world.types_within() if not world.types[index].rivers)
+    return {"drainage.rivers": amount} | {type_setting(kind.name, "rivers"): True for kind in dry}
+
+
 def _bake_variants(tile: Tile) -> None:
     """Make a tile's variant its base. Today's engine could not make it again to step back to it."""
     tile.set_history(baked(tile.history))
@@ -107,7 +125,8 @@ def _keep_material(objects: list[Object], name: str, recipe: object) -> None:
 def _migrate_panel(block: Text, built: dict[str, Any], changes: dict[str, Any]) -> None:
     """Make the same changes to the panel's settings, but for any that the user has changed."""
     panel = panel_values_of(block)
-    untouched = {key: v for key, v in changes.items() if panel.get(key) == built.get(key)}
+    shown = Settings.from_keys(panel).to_keys()
+    untouched = {key: v for key, v in changes.items() if shown.get(key) == built.get(key)}
     store_panel(block, {**panel, **untouched})
 
 
@@ -118,10 +137,11 @@ def _migrate(block: Text, land: int) -> None:
     if is_dictionary_lost:
         changes["maps.dictionary"] = ""
     if land == 1:
-        changes |= _keep_the_sea(record)
+        changes |= _keep_the_sea(record) | _keep_the_rivers(record)
     if land == 1 or is_dictionary_lost:
         # The panel's path, unlike the record's, has followed a folder that was moved.
         dictionary = panel_values_of(block).get("maps.dictionary", "")
+        record = replace(record, settings=Settings.from_keys(built | changes))
         painted, type_settings = migrate_types(record, None if is_dictionary_lost else dictionary)
         record, changes = replace(record, painted=painted), changes | type_settings
     _migrate_panel(block, built, changes)
@@ -136,6 +156,8 @@ def _migrate(block: Text, land: int) -> None:
         _convert_checksum(tile.mesh)
         if land == 1 and tile.history:
             _bake_variants(tile)
+    for material in marked(bpy.data.materials, material_mark("Stand-ins", None)):
+        journal.set_property(material, PROPERTY, material_mark("Stand-ins", "hazy"))
     world = record.world
     _keep_material(objects, "Water", water_recipe(world))
     if record.stage == Stage.BLUR:

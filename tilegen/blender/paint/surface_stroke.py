@@ -5,6 +5,7 @@ from bpy.types import Context
 
 from ...errors import InputError
 from ...land.stage import Stage
+from ...look.channels import TINT
 from ...maps.brush import Place
 from ...numerics.arrays import Array, TileKey
 from ...steps import Steps
@@ -24,6 +25,8 @@ class SurfaceStroke:
             raise InputError("A direct terrain has no surfaces. Switch maps.direct off.")
         if terrain.record.stage < Stage.BLUR:
             raise InputError("Only finished land has surfaces. Click Generate from Maps first.")
+        if terrain.placed and not any(TINT in e.mesh.attributes for e in terrain.placed.values()):
+            raise InputError("This terrain's material shows no surfaces. Choose another style.")
         self._fixed = unpaintable(terrain, set(self.world.keys))
         self._skipped: set[TileKey] = set()
         self._last: Place | None = None

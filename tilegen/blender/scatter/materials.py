@@ -141,12 +141,10 @@ def _plain(material: Material, picture: Picture) -> None:
     nodes.finish("OutputMaterial", nodes.add("BsdfDiffuse", {0: color}).outputs[0])
 
 
-def model_material(
-    picture: Picture | None, hazy: bool = True, rock: Surface = SURFACES["rock"]
-) -> Material:
+def model_material(picture: Picture | None, rock: Surface = SURFACES["rock"]) -> Material:
     """Return the material of the models with this picture, or of the faceted ones."""
     if picture is None:
-        return own_material("Stand-ins", "hazy" if hazy else None, _faceted, hazy)
+        return own_material("Stand-ins", "hazy", _faceted, hazy=True)
     name = picture.name.replace("_", " ").title()
     if picture in FOLIAGE:
         return own_material(name, None, partial(_foliage, picture=picture))

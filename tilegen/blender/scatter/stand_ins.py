@@ -12,7 +12,7 @@ from ...models.catalogue import COVER, FOLIAGE, PICTURES, Picture, variants
 from ...models.ground_cover import patches
 from ...models.shape import Shape, merged
 from ...project.colors import to_linear
-from ...project.settings import REALISTIC, STYLIZED
+from ...project.settings import REALISTIC
 from ...scatter.placeholders import stand_ins
 from ...scatter.solids import Solid
 from ...surfaces.chosen import surfaces_of
@@ -68,7 +68,7 @@ class StandIns:
 
     def _object(self, name: str, picture: Picture | None, make: Callable[[str], Mesh]) -> Object:
         mark = f"{name} {REALISTIC}" if picture else name
-        material = model_material(picture, self._style in (REALISTIC, STYLIZED), self._rock)
+        material = model_material(picture, self._rock)
         if mark not in self._made:
             self._made[mark] = _new_object(make(name), name, material)
             self._made[mark][STAND_IN] = mark
