@@ -5,8 +5,8 @@ import pytest
 from metrics import axis_preference, flooded, median_slope, ponded_share, slopes, smoothed, tile_of
 from samples import heights_of, land_of, load, make_world, project, usual_types
 
+from tilegen.land.drainage.domain import CarveDomain, Steering
 from tilegen.land.drainage.fans import fan_deposits, find_fans
-from tilegen.land.drainage.stream_power import CarveDomain, Steering
 from tilegen.numerics.filters import edge_mask, grow
 from tilegen.numerics.sample_grid import SampleGrid
 

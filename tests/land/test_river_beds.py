@@ -9,10 +9,11 @@ from samples import land_of, make_world
 
 from tilegen.geometry.tile_rect import TileRect
 from tilegen.land.drainage.carve import Boundary, carve
-from tilegen.land.drainage.lay_water import watered
+from tilegen.land.drainage.lay_water import lay_water
 from tilegen.land.rework.history import Round, Variant
+from tilegen.land.rework.patch import Patch
 from tilegen.land.rework.rim_fit import held_vertices
-from tilegen.land.rework.update import PatchDomain, update_land
+from tilegen.land.rework.update import update_land
 from tilegen.land.rework.variants import vary
 from tilegen.land.stage import Stage
 from tilegen.numerics.arrays import around
@@ -43,7 +44,7 @@ def updated(before, after, land, key):
     keys = [each for each in around([key]) if after.contains(each)]
     rect = TileRect.enclosing(keys, land.rect.resolution)
     part, held = land.part(rect), held_vertices(after, rect, keys, 1)
-    hole = PatchDomain(part, held, part.heights, rect.cover([key]), np.zeros_like(held))
+    hole = Patch(part, held, part.heights, rect.cover([key]), np.zeros_like(held))
     result = land.copy()
     result.take_tiles(finish(update_land(before, after, Stage.BLUR, hole)).land, keys)
     return result
@@ -57,10 +58,10 @@ def test_rivers_run_down_to_the_edge_between_banks(seed, kind):
 
 def test_water_that_comes_into_a_region_over_the_open_sea_makes_no_river():
     class Inflow(Boundary):
-        def water(self, carving, heights):
+        def add_water(self, carving, heights):
             none, inflow = np.zeros_like(heights), np.zeros_like(heights)
             inflow[1, 40] = 50
-            return watered(carving.world, carving.domain, heights, none > 0, none, inflow)
+            return lay_water(carving.world, carving.domain, heights, none > 0, none, inflow)
 
     world = valley(1, "water", sea_level=400)
     land = finish(carve(world, TileRect.of(world), Inflow()))
@@ -104,7 +105,8 @@ def test_regenerate_keeps_the_river_and_its_banks(seed):
     first = land_of(world := valley(seed))
     land, keys = first.copy(), [(x, y) for x in (1, 2, 3) for y in (5, 6)]
     standing = {key: tile_of(first.heights, *key, 24) for key in keys}
-    base, turn = first.part(TileRect.enclosing(keys, 24)), Round(Variant(1, 1, 5, 6), keys, keys)
+    base = first.part(TileRect.enclosing(keys, 24))
+    turn = Round(Variant(1, 1, 5, 6), keys, keys)
     land.take_tiles(finish(vary(world, Stage.BLUR, base, standing, turn)), keys)
     assert np.abs(land.heights - first.heights).max() > 5
     assert (land.water.river_depth == first.water.river_depth).all()

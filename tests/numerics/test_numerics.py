@@ -11,9 +11,8 @@ from samples import load
 from tilegen.geometry.tile_rect import TileRect
 from tilegen.land.blend.blending import DetailSeed, blended
 from tilegen.land.drainage.envelope import whole_envelope
-from tilegen.land.drainage.grids import carving_grid
+from tilegen.land.drainage.grids import carving_grid, refine_relief
 from tilegen.land.drainage.paths import Paths
-from tilegen.land.drainage.stream_power import refine
 from tilegen.numerics.arrays import saturated
 from tilegen.numerics.filters import blur, cones
 from tilegen.numerics.noise import fractal
@@ -72,19 +71,19 @@ def test_cones_fall_evenly_from_their_peaks_on_a_grid_of_many_strips():
 
 def test_the_ground_for_carving_is_the_same_in_bands_as_in_one_piece(monkeypatch):
     world = load(PRESETS / "island" / "world.toml")
-    region, sample = TileRect.of(world), partial(blended, world, dice=DetailSeed(1))
+    region, sample = TileRect.of(world), partial(blended, world, detail=DetailSeed(1))
     coarse, grid = carving_grid(region, 8.5), carving_grid(region, 40)
     envelope, (maps, heights) = whole_envelope(world, region, sample), finish(sample(grid))
     relief = fractal(coarse, 3, 1.0, 3)
 
     def grids():
-        ground = envelope.domain(grid, maps, heights)
+        ground = envelope.make_domain(grid, maps, heights)
         return (
             ground.base_level,
             ground.max_relief,
             ground.fill_weight,
             ground.outlets,
-            refine(relief, coarse, grid, 1),
+            refine_relief(relief, coarse, grid, 1),
         )
 
     whole = grids()
@@ -96,7 +95,7 @@ def test_the_ground_for_carving_is_the_same_in_bands_as_in_one_piece(monkeypatch
 @pytest.mark.parametrize("count", [500, 40_000, 300_000])
 def test_sums_on_long_paths_agree_with_a_walk(count, monkeypatch):
     """Many cells are summed on a trunk, and very many on a trunk of that, with narrow indices."""
-    monkeypatch.setattr("tilegen.land.drainage.paths._VAST", 100_000)
+    monkeypatch.setattr("tilegen.land.drainage.paths._VAST_CELLS", 100_000)
     random = np.random.default_rng(count)
     receiver = np.maximum(np.arange(count) - random.integers(1, 30, count), 0)
     receiver[:: count // 3] = np.arange(count)[:: count // 3]

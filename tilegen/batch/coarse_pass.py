@@ -6,21 +6,22 @@ from dataclasses import astuple, dataclass, replace
 import numpy as np
 
 from ..geometry.tile_rect import TileRect
-from ..land.blend.blending import BlendedMaps, DetailSeed, blended
-from ..land.blend.bounds import may_carve
+from ..land.blend.blended_maps import BlendedMaps
+from ..land.blend.blending import DetailSeed, blended
+from ..land.blend.bounds import find_carvable
 from ..land.blend.uncarved import Sampler
 from ..land.drainage.carve import (
     Boundary,
     CarvedRelief,
     Carving,
-    GridLevel,
-    free_levels,
+    GridTask,
+    plan_free_grids,
     solve_relief,
 )
-from ..land.drainage.envelope import ReliefEnvelope, envelope_grid, whole_envelope
+from ..land.drainage.envelope import ReliefEnvelope, make_envelope_grid, whole_envelope
 from ..land.drainage.fans import Fan
-from ..land.drainage.grids import carving_grid, densities
-from ..land.drainage.lay_water import flow_over, watered, with_links
+from ..land.drainage.grids import carving_grid, list_densities
+from ..land.drainage.lay_water import lay_water, route_with_tilt, with_links
 from ..land.drainage.rivers_and_lakes import run_water
 from ..land.landscape import Water
 from ..maps.world import World
@@ -31,16 +32,17 @@ from ..steps import Steps, finish
 
 _FINEST_DENSITY = 9
 _ENVELOPE_FIELDS = ("down", "up", "lake_bed", "leeway")
-_INTO_THE_WINDOW = 3
-"""Steps that a river is followed before its water is poured in, lest it run straight back out."""
+_STEPS_INTO_WINDOW = 3  # that a river is followed before it is poured in, lest it run straight out
+_MARGIN_TILES, _FAN_MARGIN_TILES = 1.5, 3  # around a region, of the coarse grids and of fans
+_LONGEST_STEP_TILES = 0.3  # between two points of a spring's way
 
 Stored = dict[str, Array]
 """Arrays by name, as they are kept in an .npz file."""
 
 
-def coarse_densities(world: World) -> list[float]:
+def _list_coarse_densities(world: World) -> list[float]:
     """Return the cells per tile of the grids that the coarse pass solves."""
-    return [each for each in densities(world.settings.resolution) if each < _FINEST_DENSITY]
+    return [d for d in list_densities(world.settings.resolution) if d < _FINEST_DENSITY]
 
 
 def run_coarse_pass(world: World) -> Steps[Stored]:
@@ -54,15 +56,16 @@ def run_coarse_pass(world: World) -> Steps[Stored]:
         return blended(world, grid, DetailSeed(seed))
 
     envelope = whole_envelope(world, whole, sample)
-    grids = [carving_grid(whole, each) for each in coarse_densities(world)]
-    domains = [envelope.domain(grid, *finish(sample(grid))) for grid in grids]
-    carved = yield from solve_relief(world, free_levels(domains), Boundary())
+    grids = [carving_grid(whole, density) for density in _list_coarse_densities(world)]
+    domains = [envelope.make_domain(grid, *finish(sample(grid))) for grid in grids]
+    carved = yield from solve_relief(world, plan_free_grids(domains), Boundary())
     assert carved
     grid, relief, fans = carved
-    domain = domains[-1].without_pools()
+    domain = domains[-1].remove_pools()
     heights = domain.base_level + relief
-    flow = flow_over(domain.to_route(heights), domain.outlets, may_carve(world, grid), grid, seed)
-    water = finish(run_water(world, flow, heights, domain, envelope.in_basin(grid)))[1]
+    carvable = find_carvable(world, grid)
+    flow = route_with_tilt(domain.add_detour(heights), domain.outlets, carvable, grid, seed)
+    water = finish(run_water(world, flow, heights, domain, envelope.mark_lake_beds(grid)))[1]
     return {name: getattr(envelope, name) for name in _ENVELOPE_FIELDS} | {
         "relief": relief,
         "area": water.area,
@@ -72,7 +75,7 @@ def run_coarse_pass(world: World) -> Steps[Stored]:
     }
 
 
-def _window(grid: SampleGrid, region: TileRect, margin: float) -> tuple[slice, slice]:
+def _find_window(grid: SampleGrid, region: TileRect, margin: float) -> tuple[slice, slice]:
     """Return the slices of the grid that cover a rectangle and `margin` tiles around it."""
     rows, columns = (
         slice(*np.searchsorted(axis, (start - margin, start + count + margin)))
@@ -84,7 +87,7 @@ def _window(grid: SampleGrid, region: TileRect, margin: float) -> tuple[slice, s
     return rows, columns
 
 
-def _springs(
+def _trace_springs(
     stored: Stored, grid: SampleGrid, window: tuple[slice, slice], is_open: Array
 ) -> Array:
     """Return the streams that enter a window's open cells, as (steps, streams, 3).
@@ -96,13 +99,13 @@ def _springs(
     receiver, opened = stored["receiver"].ravel(), cells[is_open.ravel()]
     sources = cells[~is_open.ravel() & np.isin(receiver[cells], opened)]
     ways = sources[None]
-    for _ in range(_INTO_THE_WINDOW):
+    for _ in range(_STEPS_INTO_WINDOW):
         ways = np.vstack([ways, receiver[ways[-1]]])[:, np.isin(receiver[ways[-1]], opened)]
     area = np.broadcast_to(stored["area"].take(ways[0]), ways.shape)
     return np.stack([grid.x[ways % width], grid.y[ways // width], area], axis=-1)
 
 
-def _nearest(places: Array, grid: SampleGrid) -> tuple[Array, ...]:
+def _find_nearest_cells(places: Array, grid: SampleGrid) -> tuple[Array, ...]:
     """Return the (rows, columns) of the cells nearest to these (x, y) places."""
     return tuple(
         np.clip(np.rint((places[..., n] - axis[0]) / grid.cell).astype(int), 0, len(axis) - 1)
@@ -110,18 +113,18 @@ def _nearest(places: Array, grid: SampleGrid) -> tuple[Array, ...]:
     )
 
 
-def _poured(springs: Array, grid: SampleGrid) -> Array:
+def _pour_springs(springs: Array, grid: SampleGrid) -> Array:
     """Return a grid of inflow, with each spring's area added at the end of its way."""
     inflow = np.zeros(grid.shape, np.float32)
-    np.add.at(inflow, _nearest(springs[-1], grid), springs[-1, :, 2])
+    np.add.at(inflow, _find_nearest_cells(springs[-1], grid), springs[-1, :, 2])
     return inflow
 
 
-def _trails(springs: Array, grid: SampleGrid) -> Array:
+def _draw_trails(springs: Array, grid: SampleGrid) -> Array:
     """Return the springs' areas along their ways to where they are poured in."""
     area = np.zeros(grid.shape, np.float32)
-    places = np.linspace(springs[:-1], springs[1:], round(0.3 / grid.cell) + 2)
-    np.maximum.at(area, _nearest(places, grid), places[..., 2])
+    places = np.linspace(springs[:-1], springs[1:], round(_LONGEST_STEP_TILES / grid.cell) + 2)
+    np.maximum.at(area, _find_nearest_cells(places, grid), places[..., 2])
     return area
 
 
@@ -144,60 +147,62 @@ class CoarsePass(Boundary):
     @classmethod
     def cut(cls, stored: Stored, world: World, region: TileRect) -> "CoarsePass":
         """Return the part of the stored coarse pass that a rectangle of tiles needs."""
-        envelope_samples = envelope_grid(TileRect.of(world), 0)
-        grid = carving_grid(TileRect.of(world), coarse_densities(world)[-1])
-        of_envelope, near = _window(envelope_samples, region, 1.5), _window(grid, region, 1.5)
-        tight = _window(grid, region, grid.cell)
+        envelope_samples = make_envelope_grid(TileRect.of(world), 0)
+        grid = carving_grid(TileRect.of(world), _list_coarse_densities(world)[-1])
+        of_envelope = _find_window(envelope_samples, region, _MARGIN_TILES)
+        near, tight = (_find_window(grid, region, tiles) for tiles in (_MARGIN_TILES, grid.cell))
         inside = ~edge_mask(grid.part(*tight).shape)
-        x, y = stored["fans"].T[:2]
-        beside = (x > region.x - 3) & (x < region.x + region.columns + 3)
-        beside &= (y > region.y - 3) & (y < region.y + region.rows + 3)
+        (x, y), reach = stored["fans"].T[:2], _FAN_MARGIN_TILES
+        beside = (x > region.x - reach) & (x < region.x + region.columns + reach)
+        beside &= (y > region.y - reach) & (y < region.y + region.rows + reach)
         fans = [
-            Fan(PaintedArea(*own[:3]), own[3], int(own[4]))
-            for own in stored["fans"][beside].tolist()
+            Fan(PaintedArea(*row[:3]), row[3], int(row[4]))
+            for row in stored["fans"][beside].tolist()
         ]
         return cls(
             envelope_samples.part(*of_envelope),
             [stored[name][of_envelope].copy() for name in _ENVELOPE_FIELDS],
             CarvedRelief(grid.part(*near), stored["relief"][near].copy(), fans),
             grow(stored["lakes"][near]),
-            _springs(stored, grid, tight, inside),
-            _springs(stored, grid, tight, inside & np.isinf(stored["lakes"][tight])),
+            _trace_springs(stored, grid, tight, inside),
+            _trace_springs(stored, grid, tight, inside & np.isinf(stored["lakes"][tight])),
         )
 
-    def start(self) -> CarvedRelief:
+    def get_solved_relief(self) -> CarvedRelief:
         return self.coarse
 
-    def envelope(self, world: World, context: TileRect, sample: Sampler) -> ReliefEnvelope:
+    def find_envelope(self, world: World, context: TileRect, sample: Sampler) -> ReliefEnvelope:
         return ReliefEnvelope(world, self.envelope_samples, *self.envelope_fields)
 
-    def levels(self, carving: Carving) -> Iterable[GridLevel]:
-        finer = (each for each in densities(carving.rect.resolution) if each >= _FINEST_DENSITY)
-        domains = carving.domains(finer)
-        return free_levels(replace(d, inflow=_poured(self.springs, d.grid)) for d in domains)
+    def plan_grids(self, carving: Carving) -> Iterable[GridTask]:
+        finer = (d for d in list_densities(carving.rect.resolution) if d >= _FINEST_DENSITY)
+        domains = carving.make_domains(finer)
+        fed = (replace(d, inflow=_pour_springs(self.springs, d.grid)) for d in domains)
+        return plan_free_grids(fed)
 
-    def ground(self, carving: Carving, carved: CarvedRelief | None) -> Steps[Array]:
-        inflow = _poured(self.springs, carving.domain.grid)
+    def make_ground(self, carving: Carving, carved: CarvedRelief | None) -> Steps[Array]:
+        inflow = _pour_springs(self.springs, carving.domain.grid)
         fed = replace(carving, domain=replace(carving.domain, inflow=inflow))
-        return super().ground(fed, carved)
+        return super().make_ground(fed, carved)
 
-    def _levels_left(self, grid: SampleGrid) -> Array:
-        """Return each lake's level at the cell where its outflow is poured in; elsewhere -inf."""
-        springs, left = self.springs_below_lakes, np.full(grid.shape, -np.inf, np.float32)
-        levels = self.lakes[_nearest(springs[0], self.coarse.grid)]
-        np.maximum.at(left, _nearest(springs[-1], grid), levels)
-        return left
+    def _find_source_heights(self, grid: SampleGrid) -> Array:
+        """Return each lake's height at the cell where its outflow is poured in; elsewhere -inf."""
+        springs, sources = self.springs_below_lakes, np.full(grid.shape, -np.inf, np.float32)
+        lake_heights = self.lakes[_find_nearest_cells(springs[0], self.coarse.grid)]
+        np.maximum.at(sources, _find_nearest_cells(springs[-1], grid), lake_heights)
+        return sources
 
-    def water(self, carving: Carving, heights: Array) -> Steps[tuple[Array, Water]]:
+    def add_water(self, carving: Carving, heights: Array) -> Steps[tuple[Array, Water]]:
+        """Lay the coarse pass's lakes, and rivers that are fed from beyond the window."""
         world, grid, springs = carving.world, carving.domain.grid, self.springs_below_lakes
-        x, y = (np.rint(each).astype(int) for each in grid.indices_in(self.coarse.grid))
-        levels = self.lakes.take(y, axis=0, mode="clip").take(x, axis=1, mode="clip")
-        lakes = np.maximum(levels - heights, 0).astype(np.float32) * (heights > world.sea)
-        no_basins, inflow = np.zeros(grid.shape, bool), _poured(springs, grid)
-        left = self._levels_left(grid)
-        heights, water = yield from watered(
-            world, carving.domain, heights, no_basins, lakes, inflow, left
+        x, y = (np.rint(axis).astype(int) for axis in grid.indices_in(self.coarse.grid))
+        lake_height = self.lakes.take(y, axis=0, mode="clip").take(x, axis=1, mode="clip")
+        lakes = np.maximum(lake_height - heights, 0).astype(np.float32) * (heights > world.sea)
+        no_basins, inflow = np.zeros(grid.shape, bool), _pour_springs(springs, grid)
+        sources = self._find_source_heights(grid)
+        heights, water = yield from lay_water(
+            world, carving.domain, heights, no_basins, lakes, inflow, sources
         )
-        if (outflow := _trails(springs, grid)).max() > world.river_area:
+        if (outflow := _draw_trails(springs, grid)).max() > world.river_area:
             water = with_links(world, water, outflow, outflow > world.river_area, grid.cell)
         return heights, water

@@ -10,9 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from ..geometry.tile_rect import TileRect
-from ..land.drainage.flow import Flow
+from ..land.drainage.flow import route_water
 from ..land.drainage.lay_water import with_links
-from ..land.drainage.stream_power import jitter
 from ..land.landscape import Water
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, around, smoothstep
@@ -111,7 +110,7 @@ def rejoined(world: World, region: TileRect, heights: Array, water: Water) -> Wa
         return water
     outlets = edge_mask(grid.shape) | (heights <= world.sea) | (water.lake_depth > 0)
     sunk = heights - water.river * np.float32(0.01 * world.settings.tile_size)
-    flow = Flow.over(sunk, outlets, jitter(grid, world.settings.seed))
+    flow = route_water(sunk, outlets, grid, world.settings.seed)
     below = flow.accumulate(sources) > 0
     if not (new := below & ~is_river & ~outlets).any():
         return water

@@ -118,7 +118,7 @@ class Waters:
             return []
         lines = self._streams(area, running, standing)
         own, onward = np.arange(len(lines.cells)), lines.paths.receiver
-        places = lines.smoothed(lines.places, _BENDS).astype(complex)
+        places = lines.smooth(lines.places, _BENDS).astype(complex)
         # Where a river has no surface, its line lies on the ground.
         level = np.where(np.isfinite(self._level), self._level, self._ground).take(lines.cells)
         level = np.maximum(level, world.sea)

@@ -15,14 +15,10 @@ from ..numerics.mirror import Flip, copied, flipped
 class Water:
     """The drainage, rivers and lakes of some land, as grids over its vertices."""
 
-    area: Array
-    """Square tiles that drain through each vertex."""
-    river: Array
-    """River cover: 1 within a river, one half on its edge, 0 away from it."""
-    lake_depth: Array
-    """Metres; 0 outside lakes."""
-    river_depth: Array
-    """Metres under a river's surface; 0 elsewhere."""
+    area: Array  # square tiles that drain through each vertex
+    river: Array  # river cover: 1 within a river, one half on its edge, 0 away from it
+    lake_depth: Array  # metres; 0 outside lakes
+    river_depth: Array  # metres under a river's surface; 0 elsewhere
 
     def __iter__(self) -> Iterator[Array]:
         return iter((self.area, self.river, self.lake_depth, self.river_depth))
@@ -53,18 +49,18 @@ class Land:
         weights = {index: weight[window] for index, weight in self.weights.items()}
         return Land(rect, self.heights[window], weights, self.water and self.water.part(window))
 
-    def _mapped(self, rect: TileRect, change: Callable[[Array], Array]) -> "Land":
+    def _map_grids(self, rect: TileRect, change: Callable[[Array], Array]) -> "Land":
         weights = {index: change(weight) for index, weight in self.weights.items()}
         water = self.water and Water(*map(change, self.water))
         return Land(rect, change(self.heights), weights, water)
 
-    def flipped_to(self, rect: TileRect, flip: Flip) -> "Land":
-        """Return its image, which lies on that rectangle."""
-        return self._mapped(rect, lambda grid: np.ascontiguousarray(flipped(grid, flip)))
+    def flip_to(self, rect: TileRect, flip: Flip) -> "Land":
+        """Return its mirror image, which lies on that rectangle."""
+        return self._map_grids(rect, lambda grid: np.ascontiguousarray(flipped(grid, flip)))
 
-    def symmetric(self, flips: Sequence[Flip]) -> "Land":
+    def make_symmetric(self, flips: Sequence[Flip]) -> "Land":
         """Return it with its original part copied over the images."""
-        return self._mapped(self.rect, lambda grid: copied(grid, flips)) if flips else self
+        return self._map_grids(self.rect, lambda grid: copied(grid, flips)) if flips else self
 
     def copy(self) -> "Land":
         """Return a copy with its own heights and water, for `take_tiles`. Weights are shared."""
@@ -76,5 +72,5 @@ class Land:
             mine, theirs = self.rect.window(key), other.rect.window(key)
             self.heights[mine] = other.heights[theirs]
             if self.water and other.water:
-                for own, given in zip(self.water, other.water, strict=True):
-                    own[mine] = given[theirs]
+                for grid, given in zip(self.water, other.water, strict=True):
+                    grid[mine] = given[theirs]

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 
 class Stage(IntEnum):
-    BLOCKOUT = 1
-    DETAIL = 2
-    STITCH = 3
-    BLUR = 4
+    BLOCKOUT = 1  # each tile is flat, at its level
+    DETAIL = 2  # each has its generator's relief, and they do not meet
+    STITCH = 3  # their borders are joined
+    BLUR = 4  # the finished land: blended, and carved if it has drainage

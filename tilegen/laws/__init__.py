@@ -15,10 +15,11 @@ LAWS: dict[str, Law] = {
     law.name: law for law in (BEDROCK, GLACIAL, LOWLAND, MARSH, RILLS, SOIL, STRATA, VOLCANIC)
 }
 _BY_GENERATOR = {"mesa": STRATA, "volcano": VOLCANIC, "ridged": BEDROCK}
+_SOIL_SOFTNESS = 0.2
 
 
 def usual_law(generator: Generator, softness: float, strata: float) -> Law:
     """Return the law of a type that names none."""
     if strata:
         return STRATA
-    return _BY_GENERATOR.get(generator.name, SOIL if softness > 0.2 else BEDROCK)
+    return _BY_GENERATOR.get(generator.name, SOIL if softness > _SOIL_SOFTNESS else BEDROCK)

@@ -1,4 +1,8 @@
-"""The interface that every hillslope law implements."""
+"""The interface that every hillslope law implements.
+
+A law reshapes ground that the stream power solver has cut. Its formulas are our own, tuned by eye.
+It names its main heights and lengths, and leaves the weights that mix its terms in the formulas.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +17,9 @@ from ..numerics.sample_grid import SampleGrid
 from ..steps import Progress, Steps
 
 CARVING = "Carving valleys"
+_HEAD_AREA_SHARE = 0.12  # of the square of the valleys' spacing
+_MEAN_TILES, _MOST_MEAN_GAIN = 0.6, 1.5
+_NOISE_SEED = 61
 
 
 @dataclass(frozen=True)
@@ -23,55 +30,51 @@ class Hillsides:
     seed: int
     tile_size: float
     heights: Array
-    base_level: Array
-    """The smooth surface of the largest valleys' floors."""
-    max_relief: Array
-    """How far above that the ridges may rise."""
-    dispersion: Array
-    """The whole painted range, which includes what the generator and the painted slope take."""
-    area: Array
-    """Square tiles that drain through each point."""
-    spacing: Array
-    """The distance between the smallest valleys."""
+    base_level: Array  # the smooth surface of the largest valleys' floors
+    max_relief: Array  # how far above that the ridges may rise. The laws call it the relief.
+    dispersion: Array  # the whole painted range, with what the generator and painted slope take
+    area: Array  # square tiles that drain through each point
+    spacing: Array  # the distance between the smallest valleys
     softness: Array
 
     @cached_property
     def order(self) -> Array:
         """The size of the stream at each point: log(area / the area at which a valley begins)."""
-        return np.log(self.area / head_area(self.spacing))
+        return np.log(self.area / find_head_area(self.spacing))
 
     @cached_property
     def steepness(self) -> Array:
         """The relief over the tile's side: about 0.04 on plains, and 0.8 in mountains."""
         return self.max_relief / np.float32(self.tile_size)
 
-    def blurred(self, values: Array, deviation: float) -> Array:
+    def blur(self, values: Array, tiles: float) -> Array:
         """Blur by a standard deviation in tiles."""
-        return blur(values, deviation / self.grid.cell)
+        return blur(values, tiles / self.grid.cell)
 
-    def at_own_mean(self, heights: Array) -> Array:
-        """Return the heights, scaled above the base level to the ground's own local mean."""
-        was, now = (np.maximum(each - self.base_level, 0) for each in (self.heights, heights))
-        gain = (self.blurred(was, 0.6) + 1e-6) / (self.blurred(now, 0.6) + 1e-6)
-        return heights + now * (np.minimum(gain, 1.5) - 1)
+    def restore_mean(self, heights: Array) -> Array:
+        """Return the heights, scaled above the base level to the ground's old local mean."""
+        old, new = (np.maximum(ground - self.base_level, 0) for ground in (self.heights, heights))
+        gain = (self.blur(old, _MEAN_TILES) + 1e-6) / (self.blur(new, _MEAN_TILES) + 1e-6)
+        return heights + new * (np.minimum(gain, _MOST_MEAN_GAIN) - 1)
 
-    def upland(self, deviation: float) -> Array:
+    def remove_valleys(self, tiles: float) -> Array:
         """Return the ground with its valleys blurred away, and the base level's own shape kept."""
-        return self.base_level + self.blurred(self.heights - self.base_level, deviation)
+        return self.base_level + self.blur(self.heights - self.base_level, tiles)
 
-    def slope(self, heights: Array) -> Array:
+    def measure_slope(self, heights: Array) -> Array:
         """Return the rise over the run."""
         south, east = np.gradient(heights, np.float32(self.grid.cell * self.tile_size))
         return np.sqrt(south * south + east * east)
 
-    def noise(self, name: int, wavelength: float, octaves: int = 1, gain: float = 0.5) -> Array:
-        """Return noise of standard deviation 1. Each `name` gives another."""
-        return fractal(self.grid, derive_seed(self.seed, 61, name), wavelength, octaves, gain)
+    def make_noise(self, key: int, wavelength: float, octaves: int = 1, gain: float = 0.5) -> Array:
+        """Return noise of standard deviation 1. Each `key` gives another pattern."""
+        seed = derive_seed(self.seed, _NOISE_SEED, key)
+        return fractal(self.grid, seed, wavelength, octaves, gain)
 
 
-def head_area(spacing: Array) -> Array:
+def find_head_area(spacing: Array) -> Array:
     """Return the drainage area at which a valley begins, for valleys this far apart."""
-    return 0.12 * spacing * spacing
+    return _HEAD_AREA_SHARE * spacing * spacing
 
 
 @dataclass(frozen=True)
@@ -86,16 +89,13 @@ class Law:
     name: str
     help: str
     shape: Callable[[Hillsides], Array | Steps[Array]]
-    valley_spacing: float
-    """Metres between its smallest valleys, unless the type says otherwise."""
-    flood_plains: float = 1.0
-    """Multiplies the width of its valley floors."""
-    creep: float = 0.0
-    """From 0 to 1: how far its streams ignore small ribs, and run in smooth curves."""
-    pool_depth: float = 0.0
-    """Hollows deeper than this share of its relief hold water. At 0, all silt up."""
+    valley_spacing: float  # metres between its smallest valleys, unless the type says otherwise
+    flood_plains: float = 1.0  # multiplies the width of its valley floors
+    creep: float = 0.0  # 0 to 1: how far its streams ignore small ribs, and run in smooth curves
+    pool_depth: float = 0.0  # hollows deeper than this share of its relief hold water; at 0, none
 
-    def shaping(self, ground: Hillsides) -> Steps[Array]:
+    def apply_to(self, ground: Hillsides) -> Steps[Array]:
+        """Run `shape` in steps, whether or not it is written in them."""
         yield Progress(CARVING, 0)
         shaped = self.shape(ground)
         return shaped if isinstance(shaped, np.ndarray) else (yield from shaped)

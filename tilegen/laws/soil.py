@@ -8,41 +8,54 @@ from ..numerics.membrane import membrane
 from ..steps import Progress, Steps
 from .contract import CARVING, Hillsides, Law
 
+_HEAD_ORDERS, _FULL_ORDERS = 0.7, 1.9  # before and after its order, a valley begins and is whole
+_TOP_SHARE, _SWELL_SHARE, _GRAIN_SHARE = 0.52, 0.02, 0.004  # of the relief
+_VALLEY_SHARE, _BRANCH_SHARE, _RILL_SHARE, _GULLY_SHARE = 0.62, 0.33, 0.02, 0.13  # of the relief
+_BARE_STEEPNESS, _BARE_RELIEF_METRES = (0.2, 0.8), (50, 220)  # between which the soil slides off
 
-def valleys(ground: Hillsides, order: float, length: Array, floor: float = 0.68) -> Steps[Array]:
+
+def solve_valleys(
+    ground: Hillsides, order: float, width: Array, floor: float = 0.68
+) -> Steps[Array]:
     """Return a depth that is near 1 along the streams above this order, and fades beside them.
 
-    Between streams the depth d solves d = length² laplacian(d), as soil creep does against a
-    steady rise (Culling 1960). Streams take hold gradually from their heads. What is deeper than
-    `floor` is silted up.
+    Between streams the depth d solves d = width² laplacian(d), as soil creep does against a
+    steady rise (Culling 1960). The width is in tiles. Streams take hold gradually from their heads.
+    What is deeper than `floor` is silted up.
     """
-    hold = smoothstep(order - 0.7, order + 1.9, ground.order)
+    hold = smoothstep(order - _HEAD_ORDERS, order + _FULL_ORDERS, ground.order)
     hold *= 1.5 * hold * hold
-    depth = membrane(hold + (np.float32(ground.grid.cell) / length) ** 2, hold)
+    depth = membrane(hold + (np.float32(ground.grid.cell) / width) ** 2, hold)
     yield Progress(CARVING, 0.5)
     return np.maximum(soft_min(depth, floor, 0.15), 0)
 
 
-def shape(ground: Hillsides) -> Steps[Array]:
+def _shape_hills(ground: Hillsides) -> Steps[Array]:
+    """Cut valleys, their branches and gullies into a smooth upland."""
     heights, relief = ground.heights, ground.max_relief
-    length = ground.spacing * np.exp(0.3 * ground.noise(2, 1.7, 2))
-    # The power straightens the sides, which would else be steep only beside the stream.
-    cut = 0.62 * (yield from valleys(ground, 2, 0.46 * length, 0.75)) ** 0.62
-    cut += 0.33 * (yield from valleys(ground, 0.3, 0.25 * length)) ** 0.6
+    spacing = ground.spacing * np.exp(0.3 * ground.make_noise(2, wavelength=1.7, octaves=2))
+    valleys = yield from solve_valleys(ground, order=2, width=0.46 * spacing, floor=0.75)
+    branches = yield from solve_valleys(ground, order=0.3, width=0.25 * spacing)
+    # The powers straighten the sides, which would else be steep only beside the stream.
+    cut = _VALLEY_SHARE * valleys**0.62 + _BRANCH_SHARE * branches**0.6
     cut *= 1 - 0.2 * smoothstep(0.04, 0.2, ground.steepness)
-    upland = ground.upland(0.125) + relief * (0.52 + 0.02 * ground.noise(1, 0.9, 3, 0.4))
+    swells = _SWELL_SHARE * ground.make_noise(1, wavelength=0.9, octaves=3, gain=0.4)
+    upland = ground.remove_valleys(tiles=0.125) + relief * (_TOP_SHARE + swells)
     hills: Array = upland - relief * blur(cut, 0.7)
     # Gullies cut the steep sides, and leave the tops smooth.
-    steep = ground.blurred(ground.slope(hills), 0.06) / (ground.steepness + 1e-6)
-    gullied = smoothstep(0.3, 1.8, steep + 0.35 * ground.noise(4, 1.3, 2))
-    depth = (0.02 + 0.13 * gullied) * np.exp(0.5 * saturated(ground.noise(5, 0.5)))
-    hills -= depth * relief * (yield from valleys(ground, -1.1, 0.06 * length))
-    hills = ground.at_own_mean(hills)
+    steep = ground.blur(ground.measure_slope(hills), tiles=0.06) / (ground.steepness + 1e-6)
+    gullied = smoothstep(0.3, 1.8, steep + 0.35 * ground.make_noise(4, wavelength=1.3, octaves=2))
+    unevenness = np.exp(0.5 * saturated(ground.make_noise(5, wavelength=0.5)))
+    gullies = yield from solve_valleys(ground, order=-1.1, width=0.06 * spacing)
+    hills -= (_RILL_SHARE + _GULLY_SHARE * gullied) * unevenness * relief * gullies
+    hills = ground.restore_mean(hills)
     # Soil slides off steep ground, so foothills turn into the range by degrees.
-    bare = np.maximum(smoothstep(0.2, 0.8, ground.steepness), 0.8 * smoothstep(50, 220, relief))
+    bare = smoothstep(*_BARE_STEEPNESS, ground.steepness)
+    bare = np.maximum(bare, 0.8 * smoothstep(*_BARE_RELIEF_METRES, relief))
     hills += np.minimum(0.3 - 0.3 * ground.softness + 0.7 * bare, 1) * (heights - hills)
-    hills += 0.15 * gullied * (heights - ground.blurred(heights, 0.04))
-    return hills + 0.004 * relief * ground.noise(3, 0.3, 5, 0.65) * smoothstep(4, 0, ground.order)
+    hills += 0.15 * gullied * (heights - ground.blur(heights, tiles=0.04))
+    grain = ground.make_noise(3, wavelength=0.3, octaves=5, gain=0.65)
+    return hills + _GRAIN_SHARE * relief * grain * smoothstep(4, 0, ground.order)
 
 
-SOIL = Law("soil", "Rounded hills with branching valleys", shape, 82, creep=0.9)
+SOIL = Law("soil", "Rounded hills with branching valleys", _shape_hills, 82, creep=0.9)

@@ -65,7 +65,8 @@ def whole_draft(world: World, rough: RoughGround | None = None) -> Draft | None:
     side = int(np.clip((_MOST_POINTS / world.level.size) ** 0.5, 1, 16))
     rect = TileRect(0, 0, world.columns, world.rows, side)
     if rough is None:
-        heights = finish(symmetric_blend(world, rect.grid, DetailSeed(world.settings.seed)))[1]
+        detail = DetailSeed(world.settings.seed)
+        heights = finish(symmetric_blend(world, rect.grid, detail))[1]
     elif rough.domain.grid.cell < 2 / side:
         solved = rough.domain.base_level + rough.relief
         heights = bilinear(solved, *rect.grid.indices_in(rough.domain.grid))

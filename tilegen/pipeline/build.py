@@ -118,8 +118,8 @@ def _loose_build(world: World, stage: Stage, histories: Histories) -> Steps[Buil
     """Build the Blockout or Detail stage, whose tiles do not meet yet."""
     base = yield from loose_tiles(world, TileRect.of(world), stage, world.settings.seed)
     generated = dict(base)
-    for turn in rounds_in(world, histories) if stage == Stage.DETAIL else ():
-        generated |= yield from vary_loose(world, turn)
+    for regeneration in rounds_in(world, histories) if stage == Stage.DETAIL else ():
+        generated |= yield from vary_loose(world, regeneration)
     return BuildResult(BuiltTiles(world, base), BuiltTiles(world, generated))
 
 
@@ -150,7 +150,7 @@ def build(
         return (yield from _loose_build(world, stage, histories))
     rect, boundary = part or (TileRect.of(world), None)
     first = yield from _base(world, stage, rect, boundary or Boundary())
-    first = first.symmetric(own_flips(world, rect))
+    first = first.make_symmetric(own_flips(world, rect))
     first = yield from bent_to_locks(world, stage, first, locks[0])
     land = yield from apply_variants(world, stage, first, histories)
     land = yield from bent_to_locks(world, stage, land, locks[1])

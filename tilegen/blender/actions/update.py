@@ -8,8 +8,9 @@ from ...geometry.tile_rect import TileRect, tile_name
 from ...land.blend.uncarved import loose_tiles
 from ...land.rework.diff import differ_everywhere, left_for_generate
 from ...land.rework.history import baked
+from ...land.rework.patch import Patch
 from ...land.rework.rim_fit import held_vertices
-from ...land.rework.update import PatchDomain, update_land
+from ...land.rework.update import update_land
 from ...land.stage import Stage
 from ...look.channels import GENERATED
 from ...maps.painted import PaintedMaps
@@ -55,7 +56,7 @@ class _Patcher:
     def _rect(self, keys: list[TileKey]) -> TileRect:
         return TileRect.enclosing(keys, self.record.settings.resolution)
 
-    def _hole(self, group: list[TileKey]) -> PatchDomain:
+    def _hole(self, group: list[TileKey]) -> Patch:
         """Return a group's standing land, the rim that it must meet, and where it changed."""
         old, built = self.old, self.old.record.world
         readopted = {key for key in old.intact(around(group)) if not built.contains(key)}
@@ -77,7 +78,7 @@ class _Patcher:
         unknown = ~known & ~outside | rect.cover((old.record.stale | readopted).intersection(group))
         self.newcomers.update(new, readopted)
         self.unsettled |= set(group) & around([*new, *readopted])
-        return PatchDomain(land, held | outside | rect.cover(others), rim, changed, unknown)
+        return Patch(land, held | outside | rect.cover(others), rim, changed, unknown)
 
     def _add(self, key: TileKey) -> Tile:
         tile, settings = self.reuse.new_tile(key), self.record.settings

@@ -1,4 +1,9 @@
-"""The uncarved ground with the world's symmetry, on any grid or tiles."""
+"""The uncarved ground with the world's symmetry, on any grid or tiles.
+
+The west or north part is the original, and the other parts are its images. Copying it alone would
+leave a crease, and rivers that end at the axis. So the ground first fades into its image near each
+axis, water is routed alike on both sides (`drainage/mirrored_flow.py`), and only then is it copied.
+"""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -22,39 +27,40 @@ from ...numerics.arrays import Array
 from ...numerics.mirror import NO_FLIP, evened, flipped
 from ...numerics.sample_grid import SampleGrid
 from ...steps import Steps
-from .blending import BlendedMaps, DetailSeed, blended, covers_of
-from .detail import detail_tiles
+from .blended_maps import BlendedMaps, crop_weights
+from .blending import DetailSeed, blended
+from .detail import make_detail_tiles
 
 
 def symmetric_blend(
-    world: World, grid: SampleGrid, dice: DetailSeed
+    world: World, grid: SampleGrid, detail: DetailSeed
 ) -> Steps[tuple[BlendedMaps, Array]]:
     """Return what `blended` gives in the original part, and its images elsewhere."""
     if not flips(world):
-        return (yield from blended(world, grid, dice))
-    dice = replace(dice, hole=sorted(with_images(world, dice.hole)))
+        return (yield from blended(world, grid, detail))
+    detail = replace(detail, tiles=sorted(with_images(world, detail.tiles)))
     level, below, above, heights = grids = np.zeros((4, *grid.shape), np.float32)
     weights: dict[int, Array] = defaultdict(lambda: np.zeros_like(level))
     for piece in pieces(world, grid):
-        maps, own = yield from blended(world, piece.source, dice)
-        for result, values in zip(grids, (maps.level, maps.below, maps.above, own), strict=True):
-            piece.mix(result, values)
+        maps, ground = yield from blended(world, piece.source, detail)
+        for mixed, values in zip(grids, (maps.level, maps.below, maps.above, ground), strict=True):
+            piece.mix(mixed, values)
         for index in {*weights, *maps.weights}:
             piece.mix(weights[index], maps.weights.get(index))
-    return BlendedMaps(level, below, above, covers_of(weights)), heights
+    return BlendedMaps(level, below, above, crop_weights(weights)), heights
 
 
-def symmetric_detail(world: World, rect: TileRect, seed: int) -> Tiles:
-    """Return what `detail_tiles` gives in the original part, and its images elsewhere."""
+def make_symmetric_detail(world: World, rect: TileRect, seed: int) -> Tiles:
+    """Return what `make_detail_tiles` gives in the original part, and its images elsewhere."""
     if not flips(world):
-        return detail_tiles(world, rect, seed)
+        return make_detail_tiles(world, rect, seed)
     tiles: Tiles = {}
     for flip in (NO_FLIP, *flips(world)):
-        tiles |= detail_tiles(world, flipped_rect(world, rect, flip), seed)
-    result = {}
+        tiles |= make_detail_tiles(world, flipped_rect(world, rect, flip), seed)
+    symmetric = {}
     for key in rect.keys:
         source = original_key(world, key)
         flip = next(f for f in (NO_FLIP, *flips(world)) if flipped_key(world, source, f) == key)
-        own = evened(tiles[source], own_flips(world, rect.tile(source)), BAND * rect.resolution)
-        result[key] = flipped(own, flip).copy()
-    return result
+        tile = evened(tiles[source], own_flips(world, rect.tile(source)), BAND * rect.resolution)
+        symmetric[key] = flipped(tile, flip).copy()
+    return symmetric

@@ -15,10 +15,13 @@ from ...numerics.sample_grid import SampleGrid
 from ...steps import Progress, Steps
 from ..landscape import Land
 from ..stage import Stage
-from .blending import BlendedMaps, DetailSeed
+from .blended_maps import BlendedMaps
+from .blending import DetailSeed
 from .bounds import bounds
-from .mirrored import symmetric_blend, symmetric_detail
+from .mirrored import make_symmetric_detail, symmetric_blend
 from .terraces import add_terraces
+
+_STITCHED_SHARE = 0.2  # of its dispersion, by which stitched ground is carved, so it keeps its look
 
 Sampler = Callable[[SampleGrid], Steps[tuple[BlendedMaps, Array]]]
 """Computes the blended maps and the uncarved heights on any grid."""
@@ -37,11 +40,12 @@ def loose_tiles(world: World, rect: TileRect, stage: Stage, seed: int) -> Steps[
     tiles: Tiles = {}
     for block in rect.blocks():
         yield Progress("Adding detail", len(tiles) / (rect.columns * rect.rows))
-        tiles |= symmetric_detail(world, block, seed)
+        tiles |= make_symmetric_detail(world, block, seed)
     return tiles
 
 
-def _stitched(world: World, rect: TileRect, seed: int, classic_blur: float) -> Steps[Land]:
+def _stitch_tiles(world: World, rect: TileRect, seed: int, classic_blur: float) -> Steps[Land]:
+    """Return the Detail stage's tiles with their borders joined, and blurred by this percentage."""
     near = {key for key in around(rect.keys) if world.contains(key)}
     wider = TileRect.enclosing(near, rect.resolution)
     loose = yield from loose_tiles(world, wider, Stage.DETAIL, seed)
@@ -50,16 +54,16 @@ def _stitched(world: World, rect: TileRect, seed: int, classic_blur: float) -> S
     return Land(rect, assemble(blurred, rect), {})
 
 
-def _blended(world: World, rect: TileRect, dice: DetailSeed) -> Steps[Land]:
-    maps, heights = yield from symmetric_blend(world, rect.grid, dice)
+def _make_blended_land(world: World, rect: TileRect, detail: DetailSeed) -> Steps[Land]:
+    maps, heights = yield from symmetric_blend(world, rect.grid, detail)
     heights = add_terraces(world, rect.grid, maps, heights)
     heights = evened(heights, own_flips(world, rect), BAND * rect.resolution)
     heights = clamped(heights, *bounds(world, rect.grid))
     return Land(rect, heights, maps.weights)
 
 
-def _classic(world: World, rect: TileRect, seed: int) -> Steps[Land]:
-    land = yield from _stitched(world, rect, seed, world.settings.blur)
+def _make_classic_land(world: World, rect: TileRect, seed: int) -> Steps[Land]:
+    land = yield from _stitch_tiles(world, rect, seed, world.settings.blur)
     if not world.sharp.any():
         return land
     return Land(rect, clamped(land.heights, *bounds(world, rect.grid)), {})
@@ -75,26 +79,25 @@ def has_type_weights(world: World) -> bool:
     return is_blended(world) or world.settings.drainage
 
 
-def uncarved_land(world: World, rect: TileRect, stage: Stage, dice: DetailSeed) -> Steps[Land]:
+def uncarved_land(world: World, rect: TileRect, stage: Stage, detail: DetailSeed) -> Steps[Land]:
     """Return the ground after Stitch, or after Blur but without drainage."""
     if stage != Stage.BLUR:
-        return _stitched(world, rect, dice.seed, 0)
-    return _blended(world, rect, dice) if is_blended(world) else _classic(world, rect, dice.seed)
-
-
-def sampler(world: World, rect: TileRect, dice: DetailSeed) -> Steps[Sampler]:
-    """Return the `Sampler` that gives drainage its input.
-
-    Stitched ground is given a fifth of its dispersion, so that it is cut only lightly and keeps its
-    look.
-    """
+        return _stitch_tiles(world, rect, detail.seed, 0)
     if is_blended(world):
-        return lambda grid: symmetric_blend(world, grid, dice)
-    stitched = yield from uncarved_land(world, rect, Stage.BLUR, dice)
+        return _make_blended_land(world, rect, detail)
+    return _make_classic_land(world, rect, detail.seed)
+
+
+def make_sampler(world: World, rect: TileRect, detail: DetailSeed) -> Steps[Sampler]:
+    """Return the `Sampler` that gives drainage its input."""
+    if is_blended(world):
+        return lambda grid: symmetric_blend(world, grid, detail)
+    stitched = yield from uncarved_land(world, rect, Stage.BLUR, detail)
 
     def sample(grid: SampleGrid) -> Steps[tuple[BlendedMaps, Array]]:
-        maps, _ = yield from symmetric_blend(world, grid, dice)
+        maps, _ = yield from symmetric_blend(world, grid, detail)
         heights = bilinear(stitched.heights, *grid.indices_in(rect.grid))
-        return BlendedMaps(heights, 0.2 * maps.below, 0.2 * maps.above, maps.covers), heights
+        below, above = _STITCHED_SHARE * maps.below, _STITCHED_SHARE * maps.above
+        return BlendedMaps(heights, below, above, maps.covers), heights
 
     return sample

@@ -1,6 +1,7 @@
-"""The relief envelope: the range that drainage may carve, from valley floors to ridge tops.
+"""The envelope: the range that drainage may carve, from valley floors to ridge tops.
 
-Its formulas are our own, tuned by eye.
+It is the painted dispersion, smoothed so that rough country's spurs reach into its neighbours, and
+narrowed where the painted slope uses it up or where a valley floor could not drain.
 """
 
 from dataclasses import dataclass, replace
@@ -11,71 +12,78 @@ from ...geometry.tile_rect import TileRect
 from ...maps.world import World
 from ...numerics.arrays import Array, in_bands, saturated, smoothstep, soft_max
 from ...numerics.filters import bilinear, blur, edge_mask, grow
-from ...numerics.noise import derive_seed, fractal
 from ...numerics.sample_grid import SampleGrid
 from ...numerics.splines import spline
 from ...steps import finish
-from ..blend.blending import BlendedMaps
-from ..blend.bounds import may_carve
-from ..blend.drawn_land import Trunks, trunks
+from ..blend.blended_maps import BlendedMaps
+from ..blend.bounds import find_carvable
+from ..blend.drawn_land import DrawnRivers, sample_drawn_rivers
 from ..blend.kernel import spread
 from ..blend.uncarved import Sampler
-from .basins import basin_depth, route
-from .steering import steering
-from .stream_power import CarveDomain, Steering
+from ..patterns import Noise
+from .basins import find_basins, route_to_sea
+from .domain import CarveDomain, Steering
+from .steering import make_steering
 
-_DENSITY = 6.3
-"""Cells per tile of the envelope's grid."""
-_FOOTHILLS = 0.33
-"""How far, in tiles, rough country's spurs reach into its neighbours."""
-_VALLEY_SIDE = 1.1
-"""How steeply the ridge tops may rise from a drawn river."""
-_FOLLOWS_LEVEL = 0.3
-"""The share of the painted rise by which a valley floor climbs at least."""
+_DENSITY = 6.3  # of the envelope's grid
+_FOOTHILLS_TILES = 0.33  # how far rough country's spurs reach into its neighbours
+_JOINING_DRAINAGE, _WATER_JOINING_DRAINAGE = 0.5, 0.2  # from which a type takes them in full
+_BITE_SHARE, _BITTEN_STEP = 0.4, (0.3, 1)  # of a painted step, and its height in dispersions below
+_SLOPE_SHARES = (0.1, 0.35, 0.6, 0.95, 1.4)  # of the range, that the painted slope rises in a tile
+_LEEWAYS = (1, 0.84, 0.62, 0.62, 1)  # the share of the range that each of those leaves for valleys
+_STEEP_RANGE_TILES, _STEEP_LOSS_SHARE = (0.3, 0.7), 0.11
+_FLOOR_RISE_SHARE, _DEEPENING_SHARE = 0.3, 0.7  # of the painted rise: floors climb, valleys deepen
+_OUTLET_CUT_SHARE, _OUTLET_VALLEY_SHARE = 0.4, 0.7  # of a lake's depth, and of a valley's
+_HOLLOW_FADE = 0.6, 0.2  # the weight of types that keep their hollows, for no silt and for all
+_HUMP_DEPTH_SHARE, _WATER_FLATTENING = 0.4, 0.9  # of painted water's dispersion below, and relief
+_INLET_DEPTH_SHARE = 0.2  # of a valley's depth, by which it may reach below the sea
+# Along drawn rivers:
+_FLOOR_SWELL, _FLOOR_SWELL_SHARE = Noise(81, wavelength=0.9, octaves=3, gain=0.4), 0.6
+_FLOOR_TILES, _SIDE_TILES, _SIDE_SLOPE, _FOOT_SLOPE_SHARE = 0.05, 0.3, 1.1, 0.6
+_LEAST_RELIEF_SHARE = 0.3  # of the max relief, which is left where a river runs on high ground
+_FULL_PULL, _SHORE_FADE, _FULLY_CARVABLE = 0.3, (0.8, 0.4), 0.7  # weights at which valleys open
 
 
-def _strength(world: World, grid: SampleGrid, maps: BlendedMaps) -> Array:
-    """Return the types' blended `drainage` setting, faded out where nothing may be carved."""
-    return maps.mix([kind.drainage for kind in world.types]) * may_carve(world, grid)
+def _mix_drainage(world: World, maps: BlendedMaps) -> Array:
+    """Return the types' blended `drainage` setting, which says how strongly a point is carved."""
+    return maps.mix([kind.drainage for kind in world.types])
 
 
-def _takes_part(world: World, grid: SampleGrid, maps: BlendedMaps) -> Array:
+def _find_joining_share(world: World, grid: SampleGrid, maps: BlendedMaps) -> Array:
     """Return how fully neighbouring valleys and spurs continue into each point, from 0 to 1."""
-    shares = [min(kind.drainage / (0.2 if kind.is_water else 0.5), 1) for kind in world.types]
-    return maps.mix(shares) * may_carve(world, grid)
+    shares = [
+        min(kind.drainage / (_WATER_JOINING_DRAINAGE if kind.is_water else _JOINING_DRAINAGE), 1)
+        for kind in world.types
+    ]
+    return maps.mix(shares) * find_carvable(world, grid)
 
 
-def _deepening_gradually(down: Array, level: Array) -> Array:
-    """Limit the valley depths `down`, so that they grow only with the level or slowly sideways."""
-    leeway = down / (2 * _DENSITY)
+def _limit_deepening(depth: Array, level: Array) -> Array:
+    """Limit the valleys' depth, so that it grows only with the level or slowly sideways."""
+    growth_per_cell = depth / (2 * _DENSITY)
     for _ in range(round(2 * _DENSITY)):
         # The depth allowed by a neighbour is its own, plus most of the rise from it.
-        reached = 0.7 * level - grow(0.7 * level - down)
-        down = np.minimum(down, np.maximum(reached, -grow(-down)) + leeway)
-    return down
+        allowed = _DEEPENING_SHARE * level - grow(_DEEPENING_SHARE * level - depth)
+        depth = np.minimum(depth, np.maximum(allowed, -grow(-depth)) + growth_per_cell)
+    return depth
 
 
-def _towards(
-    rivers: Trunks,
-    share: Array,
-    base_level: Array,
-    max_relief: Array,
-    world: World,
-    grid: SampleGrid,
+def _open_valleys(
+    world: World, grid: SampleGrid, rivers: DrawnRivers, share: Array, base: Array, relief: Array
 ) -> tuple[Array, Array]:
-    """Return the base level and max relief of ground that falls to the drawn rivers."""
-    size, top = world.settings.tile_size, base_level + max_relief
+    """Return the base level and the max relief, changed so that they fall to the drawn rivers."""
+    size = world.settings.tile_size
     # Spurs reach the bank here, and leave a wide floor there.
-    swell = np.exp(0.6 * fractal(grid, derive_seed(world.settings.seed, 81), 0.9, 3, 0.4))
-    out = np.maximum(rivers.beyond - 0.05 * size * swell, 0) / np.sqrt(swell)
-    pull = share * np.maximum(rivers.pull, smoothstep(0.3 * size, 0, out))
-    floor = base_level + pull * (rivers.level - base_level)
-    floor = np.where(base_level < world.sea, np.minimum(floor, base_level), floor)  # no bars
+    swell = np.exp(_FLOOR_SWELL_SHARE * _FLOOR_SWELL.sample(grid, world.settings.seed))
+    from_floor = np.maximum(rivers.from_bank - _FLOOR_TILES * size * swell, 0) / np.sqrt(swell)
+    pull = share * np.maximum(rivers.pull, smoothstep(_SIDE_TILES * size, 0, from_floor))
+    floor = base + pull * (rivers.water_height - base)
+    floor = np.where(base < world.sea, np.minimum(floor, base), floor)  # no bars across a mouth
     # The ridges keep their height, unless the valley's sides would be too steep for that.
-    sides = _VALLEY_SIDE * out * np.minimum(0.6 + out / (0.3 * size), 1)
-    relief = np.maximum(top - floor, 0.3 * max_relief)
-    lowered = relief * saturated(sides / (relief + 1e-3))
-    return floor, relief + share * smoothstep(0, 0.3, rivers.pull) * (lowered - relief)
+    steepening = np.minimum(_FOOT_SLOPE_SHARE + from_floor / (_SIDE_TILES * size), 1)
+    relief = np.maximum(base + relief - floor, _LEAST_RELIEF_SHARE * relief)
+    lowered = relief * saturated(_SIDE_SLOPE * from_floor * steepening / (relief + 1e-3))
+    return floor, relief + share * smoothstep(0, _FULL_PULL, rivers.pull) * (lowered - relief)
 
 
 @dataclass(frozen=True)
@@ -84,128 +92,124 @@ class ReliefEnvelope:
 
     world: World
     grid: SampleGrid
-    down: Array
-    """Metres that valleys may sink below the uncarved ground, for a fully carved type."""
-    up: Array
-    """Metres that ridges may rise above it."""
-    lake_bed: Array
-    """1 on a basin's floor, falling to 0 at its shore."""
-    leeway: Array
-    """The share of the dispersion that the painted slope leaves for valleys."""
+    down: Array  # metres that valleys may sink below the uncarved ground, for a fully carved type
+    up: Array  # metres that ridges may rise above it
+    lake_bed: Array  # 1 on a basin's floor, falling to 0 at its shore
+    leeway: Array  # the share of the dispersion that the painted slope leaves for valleys
 
-    def domain(self, grid: SampleGrid, maps: BlendedMaps, heights: Array) -> CarveDomain:
-        """Return the domain to carve on a grid, given its maps and uncarved heights."""
-        base_level, max_relief, at_sea, fill_weight, *more = in_bands(
-            grid.shape,
-            lambda rows: self._grids(grid.part(rows, np.s_[:]), maps.band(rows), heights[rows]),
-        )
+    def make_domain(self, grid: SampleGrid, maps: BlendedMaps, uncarved: Array) -> CarveDomain:
+        """Return the domain to carve on a grid, given its maps and its uncarved heights."""
+
+        def fill_rows(rows: slice) -> list[Array]:
+            part = grid.part(rows, np.s_[:])
+            return self._make_fields(part, maps.take_rows(rows), uncarved[rows])
+
+        base_level, max_relief, at_sea, fill_weight, *steering = in_bands(grid.shape, fill_rows)
         outlets = edge_mask(grid.shape) | at_sea
-        return CarveDomain(grid, base_level, max_relief, outlets, fill_weight, Steering(*more))
+        return CarveDomain(grid, base_level, max_relief, outlets, fill_weight, Steering(*steering))
 
-    def _grids(self, grid: SampleGrid, maps: BlendedMaps, heights: Array) -> list[Array]:
-        """Return the base level, max relief, sea mask, fill weight and steering for some rows."""
-        world, where = self.world, grid.indices_in(self.grid)
-        strength = _strength(world, grid, maps)
-        # Beside uncarved tiles the valleys fade slowly, but the generator's pits must not return.
-        replaced = maps.mix([kind.drainage for kind in world.types])
-        replaced *= smoothstep(0, 0.1, may_carve(world, grid))
-        kept = heights + replaced * (maps.level - heights)
-        if world.inland_water.any():  # or its bed's humps would be islands
-            humps = np.maximum(kept - (maps.level - 0.4 * maps.below), 0)
-            kept -= humps * maps.share_of(world, grid, world.inland_water) * may_carve(world, grid)
-        takes_part = _takes_part(world, grid, maps)
-        down = takes_part * spline(self.down, *where)
-        up = np.maximum(takes_part * spline(self.up, *where), strength * maps.above)
-        up *= spline(self.leeway, *where)
-        hollow = maps.mix([kind.generator.keeps_hollows for kind in world.types])
-        fill_weight = smoothstep(0.6, 0.2, hollow)
+    def _make_fields(self, grid: SampleGrid, maps: BlendedMaps, uncarved: Array) -> list[Array]:
+        """Return the base level, max relief, outlets, fill weight and steering for some rows."""
+        world, indices = self.world, grid.indices_in(self.grid)
+        carvable, drainage = find_carvable(world, grid), _mix_drainage(world, maps)
+        # Valleys replace the generator's relief. They fade slowly beside uncarved tiles, but the
+        # generator's pits must not return there.
+        replaced = drainage * smoothstep(0, 0.1, carvable)
+        ground = uncarved + replaced * (maps.level - uncarved)
+        if has_water := world.inland_water.any():  # the humps of its bed would be islands
+            water = maps.weigh_inland_water(world, grid)
+            humps = np.maximum(ground - (maps.level - _HUMP_DEPTH_SHARE * maps.below), 0)
+            ground -= humps * water * carvable
+        joining = _find_joining_share(world, grid, maps)
+        down = joining * spline(self.down, *indices)
+        up = np.maximum(joining * spline(self.up, *indices), drainage * carvable * maps.above)
+        up *= spline(self.leeway, *indices)
+        keeps_hollows = maps.mix([kind.generator.keeps_hollows for kind in world.types])
+        fill_weight = smoothstep(*_HOLLOW_FADE, keeps_hollows)
         if self.lake_bed.any():
-            bed = spline(self.lake_bed, *where)
-            kept -= bed * may_carve(world, grid) * soft_max(kept - maps.level, 0, 0.5 * maps.above)
+            bed = spline(self.lake_bed, *indices)
+            ground -= bed * carvable * soft_max(ground - maps.level, 0, 0.5 * maps.above)
             up, fill_weight = up * (1 - bed), fill_weight * smoothstep(0.5, 0, bed)
-        base_level = kept - down
+        base_level = ground - down
         if world.settings.sea_level is not None:
             # Valleys reach only just below the sea, which gives the coast its inlets.
-            drowned = np.minimum(kept, world.sea) - 0.2 * down
-            base_level = np.minimum(soft_max(base_level, drowned, 0.2 * down), kept)
-        # Painted water lies on the valley floor, so that rivers find it.
-        max_relief = np.maximum(kept + up - base_level, 0)
-        if world.inland_water.any():
-            max_relief *= 1 - 0.9 * maps.share_of(world, grid, world.inland_water)
-        mean, trunk = kept - base_level, np.zeros(grid.shape, bool)
-        if rivers := trunks(world, grid):
-            on_land = smoothstep(0.8, 0.4, maps.water_share(world)) * (kept > world.sea)
-            on_land *= smoothstep(0, 0.7, may_carve(world, grid))
-            base_level, max_relief = _towards(rivers, on_land, base_level, max_relief, world, grid)
-            trunk = (rivers.beyond < 0.3 * grid.cell * world.settings.tile_size) & (on_land > 0.99)
-        grids = [base_level, max_relief, (kept <= world.sea) | trunk, fill_weight]
-        landform = replaced * (heights - maps.level) * fill_weight
-        return [*grids, *steering(world, grid, maps, mean, landform, max_relief, trunk)]
+            inlet = _INLET_DEPTH_SHARE * down
+            base_level = soft_max(base_level, np.minimum(ground, world.sea) - inlet, inlet)
+            base_level = np.minimum(base_level, ground)
+        relief = np.maximum(ground + up - base_level, 0)
+        if has_water:  # it lies on the valley floor, so that rivers find it
+            relief *= 1 - _WATER_FLATTENING * water
+        mean, in_river = ground - base_level, np.zeros(grid.shape, bool)
+        if rivers := sample_drawn_rivers(world, grid):
+            on_land = smoothstep(*_SHORE_FADE, maps.sum_water_weights(world)) * (ground > world.sea)
+            on_land *= smoothstep(0, _FULLY_CARVABLE, carvable)
+            base_level, relief = _open_valleys(world, grid, rivers, on_land, base_level, relief)
+            in_river = rivers.from_bank < 0.3 * grid.cell * world.settings.tile_size
+            in_river &= on_land > 0.99
+        generated = replaced * (uncarved - maps.level) * fill_weight
+        steering = make_steering(world, grid, maps, mean, generated, relief, in_river)
+        return [base_level, relief, (ground <= world.sea) | in_river, fill_weight, *steering]
 
-    def in_basin(self, grid: SampleGrid) -> Array:
-        """Return a mask of the points that lie on a lake's bed."""
+    def mark_lake_beds(self, grid: SampleGrid) -> Array:
+        """Return a mask of the grid's points that lie on a lake's bed."""
         return bilinear(self.lake_bed, *grid.indices_in(self.grid)) > 0.5
 
 
-def _leeway(maps: BlendedMaps, grid: SampleGrid, tile_size: float) -> Array:
+def _find_leeway(maps: BlendedMaps, grid: SampleGrid, tile_size: float) -> Array:
     """Return the share of the range that is left for valleys when the painted slope is counted.
 
     A range that is less than the slope's rise cannot be meant to include it, and is left whole.
     """
     tilt = blur(np.abs(np.gradient(maps.level, grid.cell)).sum(axis=0), 2)
-    share = tilt / (maps.below + maps.above + 1e-6)
-    left = np.interp(share, (0.1, 0.35, 0.6, 0.95, 1.4), (1, 0.84, 0.62, 0.62, 1))
+    leeway = np.interp(tilt / (maps.below + maps.above + 1e-6), _SLOPE_SHARES, _LEEWAYS)
     # Steep country that filled all its range would be too steep for rock to stand.
-    steep = smoothstep(0.3, 0.7, (maps.below + maps.above) / tile_size)
-    return blur(left * (1 - 0.11 * steep), 1.5)
+    steep = smoothstep(*_STEEP_RANGE_TILES, (maps.below + maps.above) / tile_size)
+    return blur(leeway * (1 - _STEEP_LOSS_SHARE * steep), 1.5)
 
 
-def local_envelope(world: World, grid: SampleGrid, maps: BlendedMaps) -> ReliefEnvelope:
+def find_local_envelope(world: World, grid: SampleGrid, maps: BlendedMaps) -> ReliefEnvelope:
     """Return the envelope that follows from the nearby maps alone. It has no lakes."""
-    strength, reach = _strength(world, grid, maps), _FOOTHILLS * _DENSITY
+    strength = _mix_drainage(world, maps) * find_carvable(world, grid)
     # Valleys bite deeper into a painted step, which would otherwise stand as a wall.
     step = np.maximum(maps.level - spread(-grow(-world.level), grid), 0)
-    bite = np.minimum(0.4 * step, maps.below) * smoothstep(0.3, 1, step / (maps.below + 1e-6))
-    down, up = strength * (maps.below + bite), strength * maps.above
-    down, up = (blur(np.maximum(each, blur(each, reach)), 0.8) for each in (down, up))
-    leeway = _leeway(maps, grid, world.settings.tile_size)
+    is_high = smoothstep(*_BITTEN_STEP, step / (maps.below + 1e-6))
+    bite = np.minimum(_BITE_SHARE * step, maps.below) * is_high
+    down, up = (
+        blur(np.maximum(metres, blur(metres, _FOOTHILLS_TILES * _DENSITY)), 0.8)
+        for metres in (strength * (maps.below + bite), strength * maps.above)
+    )
+    leeway = _find_leeway(maps, grid, world.settings.tile_size)
     return ReliefEnvelope(world, grid, down * leeway, up, np.zeros_like(down), leeway)
 
 
-def envelope_grid(rect: TileRect, margin: int) -> SampleGrid:
+def make_envelope_grid(rect: TileRect, margin: int) -> SampleGrid:
     """Return the coarse grid for a rectangle's envelope, with `margin` more tiles on each side."""
     x, y = (
-        np.linspace(
-            start - margin, start + count + margin, round((count + 2 * margin) * _DENSITY) + 1
-        )
-        for start, count in ((rect.x, rect.columns), (rect.y, rect.rows))
+        np.linspace(start - margin, start + n + margin, round((n + 2 * margin) * _DENSITY) + 1)
+        for start, n in ((rect.x, rect.columns), (rect.y, rect.rows))
     )
     return SampleGrid(x, y, 1 / _DENSITY)
 
 
 def whole_envelope(world: World, rect: TileRect, sample: Sampler) -> ReliefEnvelope:
-    """Return a rectangle's envelope, with lakes and with floors that can drain.
-
-    Unlike in `local_envelope`, no valley is deeper than the land or lake that it drains to.
-    """
-    grid = envelope_grid(rect, 0)
-    maps, heights = finish(sample(grid))
-    envelope = local_envelope(world, grid, maps)
-    level, depth = basin_depth(world, grid, maps, heights)
+    """Return a rectangle's envelope with its lakes, and no valley deeper than what it drains to."""
+    grid = make_envelope_grid(rect, 0)
+    maps, uncarved = finish(sample(grid))
+    envelope = find_local_envelope(world, grid, maps)
+    level, depth = find_basins(world, grid, maps, uncarved)
     # The river out of a lake cuts into the rim, so the lake does not fill its basin to the brim.
     deepest = grow(depth, round(1.5 * _DENSITY))
-    spill = level + depth - np.minimum(0.4 * deepest, 0.7 * envelope.down) * (depth > 0)
+    outlet_cut = np.minimum(_OUTLET_CUT_SHARE * deepest, _OUTLET_VALLEY_SHARE * envelope.down)
+    spill = level + depth - outlet_cut * (depth > 0)
     depth = np.maximum(spill - level, 0)
     deepest = np.minimum(grow(depth, round(_DENSITY)), maps.below + maps.above)
     lake_bed = smoothstep(0, 0.5 * deepest + 1e-6, depth).astype(np.float32)
 
     surface = np.maximum(level + depth, np.float32(world.sea))
-    down = _deepening_gradually(
-        envelope.down * _takes_part(world, grid, maps) * (level > world.sea), level
-    )
-    floor = np.maximum(surface - down, np.where(depth > 0, spill, -np.inf))
-    climb = _FOLLOWS_LEVEL * surface
-    floor = route(world, grid, level).highest_downstream(floor - climb) + climb
+    down = envelope.down * _find_joining_share(world, grid, maps) * (level > world.sea)
+    floor = np.maximum(surface - _limit_deepening(down, level), np.where(depth > 0, spill, -np.inf))
+    climb = _FLOOR_RISE_SHARE * surface
+    floor = route_to_sea(world, grid, level).highest_downstream(floor - climb) + climb
     raised = np.clip(floor - (surface - envelope.down), 0, envelope.down)
     raised = np.pad(raised[1:-1, 1:-1], 1, mode="edge")  # the edge itself is the outlet
     raised = blur(np.maximum(raised, blur(raised, 0.5 * _DENSITY)), 1)

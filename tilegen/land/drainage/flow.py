@@ -7,8 +7,12 @@ import numpy as np
 
 from ...numerics.arrays import Array
 from ...numerics.filters import grow
-from .paths import Paths, numbered
-from .routing import downhill, reverse_paths, spills
+from ...numerics.noise import derive_seed, lattice_random
+from ...numerics.sample_grid import SampleGrid
+from .paths import Paths, number_cells
+from .routing import choose_receivers, find_spills, reverse_paths
+
+_JITTER_SEED = 11
 
 
 class Catchment:
@@ -27,7 +31,7 @@ class Catchment:
         else:
             self._listed = grow(~outlets).ravel()
             self.cells = np.flatnonzero(self._listed)
-            self._number = numbered(self.cells, outlets.size)
+            self._number = number_cells(self.cells, outlets.size)
         self.is_outlet = self.pack(outlets)
 
     def pack(self, grid: Array) -> Array:
@@ -43,26 +47,27 @@ class Catchment:
         grid.reshape(-1)[self._listed] = values
         return grid
 
-    def numbers(self, cells: Array) -> Array:
+    def find_positions(self, cells: Array) -> Array:
         """Convert flat grid indices to positions in the list."""
         return cells if self._number is None else self._number.take(cells, mode="wrap")
 
-    def paths(self, heights: Array, jitter: Array) -> Paths:
+    def find_paths(self, heights: Array, jitter: Array) -> Paths:
         """Route every cell to an outlet: downhill, and out of hollows over their lowest saddles.
 
         `jitter` is a fixed random number for each cell, from 0 to below 1.
         """
-        onward = self.pack(downhill(heights, self.outlets, jitter))
-        paths = Paths(receiver := self.numbers(self.cells + onward))
+        onward = self.pack(choose_receivers(heights, self.outlets, jitter))
+        paths = Paths(receiver := self.find_positions(self.cells + onward))
         if not (pits := np.flatnonzero((onward == 0) & ~self.is_outlet)).size:
             return paths
         basin = np.zeros(len(receiver), np.int32)  # all that reaches an outlet is basin 0
         basin[pits] = np.arange(1, len(pits) + 1)
-        for cells, into in spills(heights, self.unpack(paths.at_outlet(basin)), len(pits) + 1):
-            reverse_paths(receiver, self.numbers(cells), self.numbers(into))
+        basin = self.unpack(paths.at_outlet(basin))
+        for cells, into in find_spills(heights, basin, len(pits) + 1):
+            reverse_paths(receiver, self.find_positions(cells), self.find_positions(into))
         return Paths(receiver)
 
-    def steps(self, paths: Paths) -> Array:
+    def measure_steps(self, paths: Paths) -> Array:
         """Return each cell's distance to its receiver, in cells: 1, sqrt(2), or 0 at an outlet."""
         cells = self.cells.astype(np.int32)
         apart = np.abs(cells.take(paths.receiver, mode="wrap") - cells)
@@ -80,13 +85,13 @@ class Flow:
     def over(cls, heights: Array, outlets: Array, jitter: Array) -> "Flow":
         """Route water over these heights to the outlets."""
         catchment = Catchment(outlets)
-        return cls(catchment, catchment.paths(heights, jitter))
+        return cls(catchment, catchment.find_paths(heights, jitter))
 
     @classmethod
     def along(cls, receiver: Array, outlets: Array) -> "Flow":
         """Wrap receivers that are already known, given as flat grid indices."""
         catchment = Catchment(outlets)
-        return cls(catchment, Paths(catchment.numbers(catchment.pack(receiver))))
+        return cls(catchment, Paths(catchment.find_positions(catchment.pack(receiver))))
 
     @cached_property
     def receiver(self) -> Array:
@@ -98,33 +103,56 @@ class Flow:
     @cached_property
     def step(self) -> Array:
         """Each cell's distance to its receiver, in cells."""
-        return self._catchment.unpack(self._catchment.steps(self._paths))
+        return self._catchment.unpack(self._catchment.measure_steps(self._paths))
 
-    def _on_grid(self, work: Callable[[Array], Array], values: Array) -> Array:
+    def _run_on_grid(self, work: Callable[[Array], Array], values: Array) -> Array:
         return self._catchment.unpack(work(self._catchment.pack(values)), values)
 
     def at_outlet(self, values: Array) -> Array:
-        return self._on_grid(self._paths.at_outlet, values)
+        return self._run_on_grid(self._paths.at_outlet, values)
 
     def sum_from_outlet(self, values: Array) -> Array:
         return self._catchment.unpack(self._paths.sum_from_outlet(self._catchment.pack(values)))
 
     def highest_downstream(self, values: Array) -> Array:
-        return self._on_grid(self._paths.highest_downstream, values)
+        return self._run_on_grid(self._paths.highest_downstream, values)
 
     def accumulate(self, values: Array) -> Array:
-        return self._on_grid(self._paths.accumulate, values)
+        return self._run_on_grid(self._paths.accumulate, values)
 
-    def among(self, marked: Array) -> tuple[Array, Paths]:
+    def restrict_to(self, marked: Array) -> tuple[Array, Paths]:
         """Return the flat grid indices of the marked cells, and the paths within them."""
         listed = np.flatnonzero(self._catchment.pack(marked))
-        return self._catchment.cells[listed], self._paths.among(listed)
+        return self._catchment.cells[listed], self._paths.restrict_to(listed)
 
     def lowest_upstream(self, values: Array, among: Array) -> Array:
         """Replace each marked cell's value by the least on the marked paths that lead to it.
 
         Other cells keep their values. `among` should mark few cells, since this is slow.
         """
-        lowest, (cells, paths) = values.copy(), self.among(among)
+        lowest, (cells, paths) = values.copy(), self.restrict_to(among)
         lowest.put(cells, paths.lowest_upstream(values.take(cells)))
         return lowest
+
+
+def make_jitter(grid: SampleGrid, seed: int) -> Array:
+    """Return a random number from 0 to below 1 for each cell, fixed by its world position."""
+    columns, rows = (np.rint(axis / grid.cell).astype(np.int64) for axis in (grid.x, grid.y))
+    return (lattice_random(columns, rows, derive_seed(seed, _JITTER_SEED)) + 1) * np.float32(0.4999)
+
+
+def route_water(heights: Array, outlets: Array, grid: SampleGrid, seed: int) -> Flow:
+    """Route water over the heights to the outlets. Grids that overlap route it alike."""
+    return Flow.over(heights, outlets, make_jitter(grid, seed))
+
+
+def silt_up(flow: Flow | Paths, heights: Array, rise: Array, dams: Array, silts: Array) -> Array:
+    """Fill hollows: return heights raised until each cell is `rise` above its receiver.
+
+    With c the sum of `rise` from the outlet, cell i needs the height c[i] + max(heights[j] - c[j]),
+    over the cells j, from i downstream, where `dams` > 0.5. It is raised by the share `silts` (0 to
+    1) of what it lacks, and never lowered.
+    """
+    climb = flow.sum_from_outlet(rise)
+    needed = flow.highest_downstream(np.where(dams > 0.5, heights - climb, -np.inf)) + climb
+    return heights + silts * np.maximum(needed - heights, 0)

@@ -1,82 +1,92 @@
-"""Giving each type's hillsides the shape of its law, and its summits their painted height."""
+"""Giving each type's hillsides the shape of its law, and its summits their painted height.
+
+All laws work along the same streams, so valleys run on from one type into the next. Soft country is
+routed over blurred ground, since streams that follow every rib make hills look like crumpled cloth.
+"""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from ...laws.contract import CARVING, Hillsides, head_area
+from ...laws.contract import CARVING, Hillsides, find_head_area
 from ...maps.world import World
 from ...numerics.arrays import Array, Window, smoothstep
 from ...numerics.filters import blur, edge_mask, extent
 from ...numerics.sample_grid import SampleGrid
 from ...steps import Progress, Steps, as_part
-from ..blend.blending import BlendedMaps
-from ..blend.bounds import may_carve
+from ..blend.blended_maps import BlendedMaps
+from ..blend.bounds import find_carvable
 from ..blend.kernel import spread
-from .flow import Flow
-from .stream_power import CarveDomain, jitter
+from .domain import CarveDomain
+from .flow import Flow, route_water
 
-_CONTEXT = 0.5
-"""Tiles of ground around a type that its law sees."""
-_LANDFORM = 0.15
-_CREEP = 0.075
-"""Tiles over which the ground is smoothed for the streams of soft country."""
+WELL_CARVED = 0.4  # a type with more `drainage` owes its shape to valleys, not to its generator
+_CONTEXT_TILES = 0.5  # of ground around a type, which its law sees
+_CREEP_TILES = 0.075  # over which the ground is blurred for the streams of soft country
+_FULLY_CARVABLE = 0.6  # the weight of `find_carvable` from which the laws apply in full
+_GENERATED_SHARE, _HIGH_GROUND = 0.15, (0.1, 0.6)  # the latter is relief over max relief
+_GROOVE_SHARE, _GROOVE_ORDERS = 0.024, (0.5, 2.5)  # a stream's depth over max relief, by its order
+_GROOVE_BLUR_CELLS, _GROOVE_BLUR_GAIN = 0.9, 1.9
+_SHORTFALL_SHARE, _SUMMIT_BONUS_SHARE = 0.4, 0.3  # of a tile's dispersion above
+_SUMMIT_LEAD = 0.1, 0.4  # shares of that, by which a tile begins to stand out, and fully does
+_MOST_STRETCH, _STRETCH_GAIN = 0.7, 1.3  # the gain makes up for what spreading a stretch loses
 
 
-def streams(
+def route_streams(
     world: World, maps: BlendedMaps, domain: CarveDomain, heights: Array, seed: int
 ) -> tuple[Flow, Array]:
-    """Return the flow that the laws work along, and the drainage area in square tiles."""
+    """Return the flow that the laws work along, and its drainage area in square tiles."""
     grid = domain.grid
     if (creep := maps.mix([kind.law.creep for kind in world.types])).any():
-        heights = heights + creep * (blur(heights, _CREEP / grid.cell) - heights)
+        heights = heights + creep * (blur(heights, _CREEP_TILES / grid.cell) - heights)
     outlets = domain.outlets | edge_mask(grid.shape)
-    flow = Flow.over(domain.to_route(heights), outlets, jitter(grid, seed))
+    flow = route_water(domain.add_detour(heights), outlets, grid, seed)
     return flow, flow.accumulate(np.full(grid.shape, grid.cell**2, np.float32) + domain.inflow)
 
 
-def _widened(window: Window, cells: int) -> Window:
-    rows, columns = (slice(max(each.start - cells, 0), each.stop + cells) for each in window)
+def _widen_window(window: Window, cells: int) -> Window:
+    rows, columns = (slice(max(span.start - cells, 0), span.stop + cells) for span in window)
     return rows, columns
 
 
-def _by_laws(
+def _apply_laws(
     world: World, maps: BlendedMaps, domain: CarveDomain, heights: Array, area: Array, seed: int
 ) -> Steps[Array]:
-    """Return the heights that the types' laws give, mixed by their weights."""
-    grid, result = domain.grid, heights.copy()
-    softness = maps.mix([kind.softness for kind in world.types])
+    """Return the heights that the types' laws give, mixed by the types' weights."""
+    grid, mixed = domain.grid, heights.copy()
     fields = [heights, domain.base_level, domain.max_relief, maps.below + maps.above, area]
-    fields += [domain.steering.spacing, softness]
-    free = smoothstep(0, 0.6, may_carve(world, grid)) * (domain.max_relief > 0)
+    fields += [domain.steering.spacing, maps.mix([kind.softness for kind in world.types])]
+    freedom = smoothstep(0, _FULLY_CARVABLE, find_carvable(world, grid)) * (domain.max_relief > 0)
     present = {world.types[cover.kind].law.name for cover in maps.covers}
     laws = {kind.law.name: kind.law for kind in world.types}
     for done, law in enumerate(laws[name] for name in sorted(present)):
-        weight = maps.mix([kind.law is law for kind in world.types]) * free
+        weight = maps.mix([kind.law is law for kind in world.types]) * freedom
         if not (is_land := (weight > 0) & ~domain.outlets).any():
             continue
-        at = _widened(extent(is_land), round(_CONTEXT / grid.cell))
-        own = [np.ascontiguousarray(each[at]) for each in fields]
-        ground = Hillsides(grid.part(*at), seed, world.settings.tile_size, *own)
+        window = _widen_window(extent(is_land), round(_CONTEXT_TILES / grid.cell))
+        parts = [np.ascontiguousarray(field[window]) for field in fields]
+        ground = Hillsides(grid.part(*window), seed, world.settings.tile_size, *parts)
         share = 1 / len(present)
-        shaped = yield from as_part(law.shaping(ground), done * share, (done + 1) * share)
-        result[at] += weight[at] * (shaped - own[0])
+        shaped = yield from as_part(law.apply_to(ground), done * share, (done + 1) * share)
+        mixed[window] += weight[window] * (shaped - ground.heights)
     # The generator shows on the high ground, where it dams nothing.
-    high = smoothstep(0.1, 0.6, (result - domain.base_level) / (domain.max_relief + 1e-6))
-    return result + _LANDFORM * high * domain.steering.landform
+    high = smoothstep(*_HIGH_GROUND, (mixed - domain.base_level) / (domain.max_relief + 1e-6))
+    return mixed + _GENERATED_SHARE * high * domain.steering.generated
 
 
-def _with_valley_lines(domain: CarveDomain, heights: Array, flow: Flow, area: Array) -> Array:
+def _cut_stream_lines(domain: CarveDomain, heights: Array, flow: Flow, area: Array) -> Array:
     """Cut each stream through whatever dams it now, which silting up would turn into a smudge."""
-    order = np.log(area / head_area(domain.steering.spacing))
-    is_stream = (order > 0.5) & (domain.worked > 0.5) & ~domain.steering.holds_pools
+    order = np.log(area / find_head_area(domain.steering.spacing))
+    is_stream = (order > _GROOVE_ORDERS[0]) & (domain.silt_weight > 0.5)
+    is_stream &= ~domain.steering.holds_pools
     is_stream &= domain.steering.detour < 0.01 * domain.max_relief  # or it would be a ditch
     cut = heights - flow.lowest_upstream(heights, is_stream & ~domain.outlets)
-    cut += is_stream * 0.024 * domain.max_relief * smoothstep(0.5, 2.5, order)
-    return heights - np.maximum(cut, 1.9 * blur(cut, 0.9)) * ~domain.outlets
+    cut += is_stream * _GROOVE_SHARE * domain.max_relief * smoothstep(*_GROOVE_ORDERS, order)
+    widened = np.maximum(cut, _GROOVE_BLUR_GAIN * blur(cut, _GROOVE_BLUR_CELLS))
+    return heights - widened * ~domain.outlets
 
 
-def _by_tile(world: World, grid: SampleGrid, values: Array) -> tuple[Window, Array]:
+def _find_tile_maxima(world: World, grid: SampleGrid, values: Array) -> tuple[Window, Array]:
     """Return the pixels of the tiles that the grid covers, and the greatest value in each."""
     spans = []
     for axis, (places, count) in enumerate(((grid.y, world.rows), (grid.x, world.columns))):
@@ -88,28 +98,29 @@ def _by_tile(world: World, grid: SampleGrid, values: Array) -> tuple[Window, Arr
     return (spans[0], spans[1]), values
 
 
-def _with_summits(world: World, domain: CarveDomain, heights: Array) -> Array:
+def _raise_summits(world: World, domain: CarveDomain, heights: Array) -> Array:
     """Stretch the relief wherever a tile's highest point falls short of its painted range.
 
     A tile that stands out from its neighbours should reach 90% of its `above`, and any other 60%.
     """
-    top, grid = world.level + world.spread[1], domain.grid
-    around = blur(top, 1.0) if top.size > 1 else top
-    lead = smoothstep(0.1, 0.4, (top - around) / (world.spread[1] + 1e-6))
-    wanted: Array = top - (0.4 - 0.3 * lead) * world.spread[1]
-    carved = world.per_tile([kind.drainage > 0.4 and not kind.is_water for kind in world.types])
+    grid, above = domain.grid, world.spread[1]
+    top = world.level + above
+    nearby = blur(top, 1.0) if top.size > 1 else top
+    stands_out = smoothstep(*_SUMMIT_LEAD, (top - nearby) / (above + 1e-6))
+    wanted: Array = top - (_SHORTFALL_SHARE - _SUMMIT_BONUS_SHARE * stands_out) * above
+    carved = world.per_tile([k.drainage > WELL_CARVED and not k.is_water for k in world.types])
     for _ in range(2):
         relief = np.maximum(heights - domain.base_level, 0) * ~domain.outlets
-        at, highest = _by_tile(world, grid, heights)
-        short = np.zeros_like(top)
-        short[at] = (wanted[at] - highest) / (_by_tile(world, grid, relief)[1] + 1e-3)
-        if not (short := np.clip(short, 0, 0.7) * carved).any():
+        pixels, highest = _find_tile_maxima(world, grid, heights)
+        stretch, most_relief = np.zeros_like(top), _find_tile_maxima(world, grid, relief)[1]
+        stretch[pixels] = (wanted[pixels] - highest) / (most_relief + 1e-3)
+        if not (stretch := np.clip(stretch, 0, _MOST_STRETCH) * carved).any():
             break
-        heights = heights + relief * spread(1.3 * short, grid)
+        heights = heights + relief * spread(_STRETCH_GAIN * stretch, grid)
     return heights
 
 
-def with_hillslopes(
+def shape_hillslopes(
     world: World,
     maps: BlendedMaps,
     domain: CarveDomain,
@@ -117,14 +128,14 @@ def with_hillslopes(
     flow: Flow,
     area: Array,
     seed: int,
-    lifted: Callable[[Array], Array] | None = None,
+    impose_shape: Callable[[Array], Array] | None = None,
 ) -> Steps[Array]:
     """Return the solver's ground with the types' laws, painted summits and unbroken valleys.
 
-    `lifted` gives the ground its large shape, in place of the painted summits.
+    `impose_shape` gives the ground its large shape, in place of the painted summits.
     """
     yield Progress(CARVING, 0)
-    heights = yield from _by_laws(world, maps, domain, heights, area, seed)
+    heights = yield from _apply_laws(world, maps, domain, heights, area, seed)
     yield Progress(CARVING, 1)
-    heights = lifted(heights) if lifted else _with_summits(world, domain, heights)
-    return _with_valley_lines(domain, heights, flow, area)
+    heights = impose_shape(heights) if impose_shape else _raise_summits(world, domain, heights)
+    return _cut_stream_lines(domain, heights, flow, area)

@@ -8,7 +8,7 @@ from ...numerics.mirror import Flip, flipped
 from .flow import Flow
 
 
-def symmetric_flow(flow: Flow, flips: Sequence[Flip]) -> Flow:
+def make_flow_symmetric(flow: Flow, flips: Sequence[Flip]) -> Flow:
     """Return the flow in which each cell drains as the one of its images with the most water does.
 
     That amount grows with every step, so no path closes on itself. Water on a mirror's axis leaves
@@ -16,13 +16,13 @@ def symmetric_flow(flow: Flow, flips: Sequence[Flip]) -> Flow:
     """
     if not flips:
         return flow
-    shape, own = flow.outlets.shape, np.arange(flow.outlets.size)
-    rank = flow.accumulate(np.ones(shape)).ravel().astype(np.int64) * len(own) - own
+    shape, cells = flow.outlets.shape, np.arange(flow.outlets.size)
+    rank = flow.accumulate(np.ones(shape)).ravel().astype(np.int64) * len(cells) - cells
     best, receiver = rank, flow.receiver
-    images = [flipped(own.reshape(shape), flip).ravel() for flip in flips]
+    images = [flipped(cells.reshape(shape), flip).ravel() for flip in flips]
     for image in images:
         receiver = np.where(rank[image] > best, image[flow.receiver[image]], receiver)
         best = np.maximum(best, rank[image])
     for image in images:
-        receiver = np.where(image == own, np.minimum(receiver, image[receiver]), receiver)
-    return Flow.along(np.where(flow.outlets.ravel(), own, receiver), flow.outlets)
+        receiver = np.where(image == cells, np.minimum(receiver, image[receiver]), receiver)
+    return Flow.along(np.where(flow.outlets.ravel(), cells, receiver), flow.outlets)

@@ -1,7 +1,9 @@
-"""Rivers: a water surface that is level across and only falls, over a bed with banks.
+"""Rivers: a water surface that is flat from bank to bank and only falls, over a bed with banks.
 
-A river that drains an area A is 0.011 sqrt(A) wide, which is several times life, and a ninth of
-that deep. The square root is the usual law of river width (Leopold and Maddock 1953).
+Each river is a smooth line with a water height at each point. The cells beside it take the height
+of their nearest point, which is what makes the water flat across. A river that drains an area A is
+0.011 sqrt(A) tiles wide, which is several times life, and a ninth of that deep. The square root is
+the usual law of river width (Leopold and Maddock 1953). Variables hold widths in cells.
 """
 
 import numpy as np
@@ -9,111 +11,125 @@ import numpy as np
 from ...maps.world import World
 from ...numerics.arrays import Array, clamped, saturated, smoothstep
 from ...numerics.filters import blur, grow
-from ...numerics.noise import derive_seed, fractal
-from ..blend.bounds import bounds, may_carve
+from ..blend.bounds import bounds, find_carvable
+from ..patterns import Noise
+from .domain import CarveDomain
 from .flow import Flow
-from .steering import cover_of
+from .steering import cover_tiles
 from .stream_lines import Beside, StreamLines
-from .stream_power import CarveDomain
 
-_HALF_WIDTH, _WIDEST, _PAINTED = 0.0055, 0.1, 0.43
-"""The last two are half-widths in tiles: of the largest natural river, and of a painted one."""
-_NARROWEST = 0.9
-"""Cells of half-width, below which the bed would have gaps."""
-_POOL = 0.75
-"""Tiles of painted water that are made level."""
-_ACROSS = 0.016
-"""Tiles that painted water may fall within its own half-width."""
-_SHALLOWEST, _DEEPEST, _FREEBOARD = 0.7, 3.0, 0.4
-"""Metres: the range of the depth, and the height of the banks above the water."""
-FILM = 0.15
-"""Metres of water over ground that may not be cut."""
-_BANK_SLOPE = 0.5
-
-
-def springs(world: World, domain: CarveDomain) -> Array:
-    """Return a mask with one cell in each tile of painted inland water, near its middle."""
-    grid, found = domain.grid, np.zeros(domain.grid.shape, bool)
-    y, x = np.nonzero(world.inland_water)
-    steps = np.linspace(-0.3, 0.3, 7)
-    south, east = (each.ravel() for each in np.meshgrid(steps, steps, indexing="ij"))
-    rows, columns = (
-        np.rint((own[:, None] + 0.5 + shift - axis[0]) / grid.cell).astype(int)
-        for own, shift, axis in ((y, south, grid.y), (x, east, grid.x))
-    )
-    on = ((rows >= 0) & (rows < len(grid.y)) & (columns >= 0) & (columns < len(grid.x))).all(1)
-    rows, columns = rows[on], columns[on]
-    score = domain.steering.painted_water[rows, columns] - 0.3 * (south**2 + east**2)
-    best = np.arange(len(rows)), score.argmax(axis=1)
-    found[rows[best], columns[best]] = True
-    return found
+FILM_METRES = 0.15  # of water over ground that may not be cut
+_HALF_WIDTH_TILES, _WIDEST_TILES, _WIDTH_BLUR_TILES = 0.0055, 0.1, 0.06  # the first, times sqrt(A)
+_NARROWEST_CELLS = 0.9  # of half-width, below which the bed would have gaps
+_WIDE_CELLS = 2, 6  # of half-width, between which reaches that lie side by side are evened out
+_DEPTH_PER_HALF_WIDTH, _SHALLOWEST_METRES, _DEEPEST_METRES = 0.22, 0.7, 3.0
+_DEPTH_RELIEF_SHARE, _PLAINS_DEPTH_METRES, _POOL_DEPTH_METRES = 0.04, 0.35, 2  # sum to a limit
+_SHELF_SHARE, _WIDEST_SHELF_TILES = 0.45, 0.08  # of the half-width, over which the bed deepens
+_FREEBOARD_METRES, _BANK_SLOPE = 0.4, 0.5  # the banks' height above the water, and rise over run
+_BANK_CELLS, _BANK_TILES, _BANK_HALF_WIDTHS = 2.5, 0.02, 0.7  # sum to how far the banks reach
+# A pool is a river in painted water.
+_POOL_WEIGHT, _SURE_POOL_WEIGHT, _FULL_POOL_WEIGHT = 0.4, 0.6, 0.95  # of painted water
+_POOL_HALF_WIDTH_TILES, _POOL_LENGTH_TILES = 0.43, 0.75  # the latter is the stretch that is flat
+_POOL_FALL_TILES = 0.016  # that a pool may fall within its own half-width
+_INLET_SLOPE_SHARE = 0.6  # of the banks' slope, for the stream that feeds a pool
+_SHORE, _SHORE_INSET_SHARE, _SHORE_NOISE_SHARE = Noise(74, 0.55, octaves=3, gain=0.4), 0.1, 0.14
 
 
-def with_beds_filled(world: World, heights: Array, depth: Array) -> Array:
-    """Return the ground much as it was before its rivers were laid, so that they can be again."""
+def fill_river_beds(world: World, heights: Array, depth: Array) -> Array:
+    """Return the ground much as it was before its rivers' beds were cut, so they can be again."""
     if not (is_wet := depth > 0).any():
         return heights
     lowest = (heights + depth)[is_wet].min()
-    level = blur((heights + depth - lowest) * is_wet, 1) / (blur(is_wet, 1) + 1e-9) + lowest
-    brim = np.where(is_wet, heights + depth, level) + _FREEBOARD * world.settings.landscape_scale
+    nearby = blur((heights + depth - lowest) * is_wet, 1) / (blur(is_wet, 1) + 1e-9) + lowest
+    freeboard = _FREEBOARD_METRES * world.settings.landscape_scale
+    brim = np.where(is_wet, heights + depth, nearby) + freeboard
     return np.where(grow(is_wet), np.maximum(heights, brim), heights)
 
 
-def _pooled(lines: StreamLines, level: Array, painted: Array, world: World, cell: float) -> Array:
-    """Return the level lowered in painted water to what it is a little way downstream.
+def _flatten_pools(world: World, domain: CarveDomain, lines: StreamLines, water: Array) -> Array:
+    """Return the water's heights, lowered in painted water to what they are a little downstream.
 
-    A painted pixel on a slope so becomes a level pool, and a long painted river keeps its fall.
+    A painted pixel on a slope so becomes a flat pool, and a long painted river keeps its fall.
     """
+    cell, painted = domain.grid.cell, domain.steering.painted_water.take(lines.cells)
     if not painted.any():
-        return level
-    own = np.arange(len(level))
-    onward = np.where(painted[lines.paths.receiver] > 0.4, lines.paths.receiver, own)
-    for _ in range(round(_POOL / cell)):
-        level = np.minimum(level, level[onward])
+        return water
+    receiver = lines.paths.receiver
+    onward = np.where(painted[receiver] > _POOL_WEIGHT, receiver, np.arange(len(water)))
+    for _ in range(round(_POOL_LENGTH_TILES / cell)):
+        water = np.minimum(water, water[onward])
     # The stream that feeds a pool cuts down to it.
-    near = lines.paths.ending_at(np.flatnonzero(painted < 0.01))
-    step = np.float32(0.6 * _BANK_SLOPE * cell * world.settings.tile_size)
-    climb = near.sum_from_outlet(np.full_like(level, step))
-    return np.minimum(level, climb - near.highest_downstream(climb - level))
+    inlets = lines.paths.end_at(np.flatnonzero(painted < 0.01))
+    step = np.float32(_INLET_SLOPE_SHARE * _BANK_SLOPE * cell * world.settings.tile_size)
+    climb = inlets.sum_from_outlet(np.full_like(water, step))
+    return np.minimum(water, climb - inlets.highest_downstream(climb - water))
 
 
-def _half_widths(world: World, domain: CarveDomain, lines: StreamLines, surface: Array) -> Array:
+def _find_widths(world: World, domain: CarveDomain, lines: StreamLines, surface: Array) -> Array:
     """Return each point's half-width in cells. Painted water is wide, except where it is steep."""
     cell, painted = domain.grid.cell, domain.steering.painted_water.take(lines.cells)
-    width = np.minimum(_HALF_WIDTH * np.sqrt(lines.area), _WIDEST)
+    width = np.minimum(_HALF_WIDTH_TILES * np.sqrt(lines.area), _WIDEST_TILES)
     if painted.any():
-        level = lines.paths.lowest_upstream(surface.take(lines.cells))
-        level = _pooled(lines, level, painted, world, cell)
-        fall = lines.smoothed(level - level[lines.paths.receiver], 0.06 / cell) / cell
-        most = _ACROSS * world.settings.tile_size / (fall + 1e-6)
-        width = np.maximum(width, np.minimum(_PAINTED * smoothstep(0.4, 0.95, painted), most))
-    return np.maximum(lines.smoothed(width, 0.06 / cell) / np.float32(cell), _NARROWEST)
+        water = lines.paths.lowest_upstream(surface.take(lines.cells))
+        water = _flatten_pools(world, domain, lines, water)
+        fall = lines.smooth(water - water[lines.paths.receiver], _WIDTH_BLUR_TILES / cell) / cell
+        widest = _POOL_FALL_TILES * world.settings.tile_size / (fall + 1e-6)
+        pool = _POOL_HALF_WIDTH_TILES * smoothstep(_POOL_WEIGHT, _FULL_POOL_WEIGHT, painted)
+        width = np.maximum(width, np.minimum(pool, widest))
+    width = lines.smooth(width, _WIDTH_BLUR_TILES / cell) / np.float32(cell)
+    return np.maximum(width, _NARROWEST_CELLS)
 
 
-def _levels(lines: StreamLines, near: Beside, width: Array, surface: Array, fixed: Array) -> Array:
-    """Return the brim's level at each point: no higher than its banks, or anywhere upstream."""
-    level = surface.take(lines.cells)
+def _find_brims(
+    lines: StreamLines, near: Beside, width: Array, surface: Array, fixed: Array
+) -> Array:
+    """Return how high each point could fill: no higher than its banks, or anywhere upstream."""
+    brim = surface.take(lines.cells)
     # Only ground abreast of a point counts. On a steep stream, that ahead is rightly lower.
-    abreast = (near.distance < near.of(width) + 1) & (near.along > 0) & (near.along < 1)
+    abreast = (near.distance < near.sample(width) + 1) & (near.along > 0) & (near.along < 1)
     abreast &= ~fixed.take(near.cells)
-    np.minimum.at(level, near.end[abreast], surface.take(near.cells[abreast]))
-    return np.minimum(lines.smoothed(lines.paths.lowest_upstream(level), 1.5), level.max())
+    np.minimum.at(brim, near.end[abreast], surface.take(near.cells[abreast]))
+    return np.minimum(lines.smooth(lines.paths.lowest_upstream(brim), 1.5), brim.max())
 
 
-def _across(near: Beside, level: Array, half_width: Array, shape: tuple[int, ...]) -> Array:
-    """Return the level at each cell, evened out where two wide reaches lie side by side."""
-    water = near.of(level)
-    own = smoothstep(2, 6, half_width) * (near.distance < half_width + 1)
-    if not own.any():
+def _find_least_heights(
+    domain: CarveDomain, lines: StreamLines, near: Beside, width: Array, lowest: Array
+) -> Array:
+    """Return the water's least height at each point, given the `lowest` that each cell allows."""
+    painted, receiver = domain.steering.painted_water.take(lines.cells), lines.paths.receiver
+    least = np.where(painted > _SURE_POOL_WEIGHT, lowest.take(lines.cells), np.float32(-np.inf))
+    middle = near.distance < 0.75 * near.sample(width) - 2  # of wide water, which needs room across
+    np.maximum.at(least, near.start[middle], lowest.take(near.cells[middle]))
+    # A pool that cannot be dug so deep at its head is dammed at its foot.
+    pool = np.flatnonzero(painted[receiver] > _POOL_WEIGHT)
+    for _ in range(round(_POOL_LENGTH_TILES / domain.grid.cell) if pool.size else 0):
+        np.maximum.at(least, receiver[pool], least[pool])
+    return np.maximum(least, lowest.take(lines.cells))
+
+
+def _spread_across(near: Beside, water: Array, half_width: Array, shape: tuple[int, ...]) -> Array:
+    """Return the water's height at each cell, evened out where wide reaches lie side by side."""
+    water = near.sample(water)
+    wide = smoothstep(*_WIDE_CELLS, half_width) * (near.distance < half_width + 1)
+    if not wide.any():
         return water
     weight, total = np.zeros((2, *shape), np.float32)
-    weight.put(near.cells, own)
-    total.put(near.cells, own * (water - water.min()))
+    weight.put(near.cells, wide)
+    total.put(near.cells, wide * (water - water.min()))
     even = (blur(total, 2) / (blur(weight, 2) + 1e-9)).take(near.cells) + water.min()
-    return water + own * (even - water)
+    return water + wide * (even - water)
 
 
-def lay_rivers(
+def _find_depths(world: World, domain: CarveDomain, cells: Array, half_width: Array) -> Array:
+    """Return the depth in mid-river, in metres. It is less in gentle country, and more in pools."""
+    size, scale = world.settings.tile_size, world.settings.landscape_scale
+    depth = _DEPTH_PER_HALF_WIDTH * size * domain.grid.cell * half_width
+    metres = _PLAINS_DEPTH_METRES + _POOL_DEPTH_METRES * domain.steering.painted_water.take(cells)
+    limit = _DEPTH_RELIEF_SHARE * domain.max_relief.take(cells) + scale * metres
+    return np.minimum(depth.clip(_SHALLOWEST_METRES * scale, _DEEPEST_METRES * scale), limit)
+
+
+def cut_river_beds(
     world: World, domain: CarveDomain, flow: Flow, area: Array, surface: Array, fixed: Array
 ) -> tuple[Array, Array, Array]:
     """Cut the rivers' beds. Return the new surface, the river cover, and the depth in metres.
@@ -123,58 +139,47 @@ def lay_rivers(
     """
     grid, size, scale = domain.grid, world.settings.tile_size, world.settings.landscape_scale
     cover, depth = np.zeros_like(surface), np.zeros_like(surface)
-    lines = StreamLines.of(flow, area, area > world.river_area)
+    lines = StreamLines.trace(flow, area, area > world.river_area)
     if not lines.cells.size:  # water that comes in over the open sea makes no river
         return surface, cover, depth
-    painted = domain.steering.painted_water
-    standing = np.maximum(surface, np.float32(world.sea))
-    dry = cover_of(world.riverless, grid) > 0.99
-    width = _half_widths(world, domain, lines, standing)
-    bank = 2.5 + 0.02 / grid.cell + 0.7 * width
-    near = lines.beside(lines.smoothed(lines.places, 1.2), width, bank)
+    with_sea = np.maximum(surface, np.float32(world.sea))
+    dry = cover_tiles(world.riverless, grid) > 0.99
+    widths = _find_widths(world, domain, lines, with_sea)
+    bank_width = _BANK_CELLS + _BANK_TILES / grid.cell + _BANK_HALF_WIDTHS * widths
+    near = lines.find_beside(lines.smooth(lines.places, 1.2), widths, bank_width)
 
-    low, high = bounds(world, grid)
-    is_free = may_carve(world, grid) > 0
+    # The water's height along the lines.
+    (low, high), is_free = bounds(world, grid), find_carvable(world, grid) > 0
     low = np.where(is_free, np.minimum(low, surface), surface)  # a lock can hold it lower
     high = np.where(is_free, high, surface)
-    level = _levels(lines, near, width, standing, fixed | dry) - np.float32(_FREEBOARD * scale)
-    level = _pooled(lines, level, painted.take(lines.cells), world, grid.cell)
-    lowest = np.where(dry, np.float32(-np.inf), low + np.float32(2 * FILM * scale))
-    level = np.maximum(level, lowest.take(lines.cells))
-    middle = near.distance < 0.75 * near.of(width) - 2  # of wide water, which needs room across
-    least = np.where(painted > 0.6, lowest, np.float32(-np.inf)).take(lines.cells)
-    np.maximum.at(least, near.start[middle], lowest.take(near.cells[middle]))
-    # A pool that cannot be dug so deep at its head is dammed at its foot.
-    pool = np.flatnonzero(painted.take(lines.cells)[lines.paths.receiver] > 0.4)
-    for _ in range(round(_POOL / grid.cell) if pool.size else 0):
-        np.maximum.at(least, lines.paths.receiver[pool], least[pool])
-    level = np.maximum(level, least)
-    level = np.where(fixed.take(lines.cells), standing.take(lines.cells), level)
-    level = lines.paths.highest_downstream(level)
+    brim = _find_brims(lines, near, widths, with_sea, fixed | dry)
+    water = _flatten_pools(world, domain, lines, brim - np.float32(_FREEBOARD_METRES * scale))
+    lowest = np.where(dry, np.float32(-np.inf), low + np.float32(2 * FILM_METRES * scale))
+    water = np.maximum(water, _find_least_heights(domain, lines, near, widths, lowest))
+    water = np.where(fixed.take(lines.cells), with_sea.take(lines.cells), water)
+    water = lines.paths.highest_downstream(water)
 
-    cells, half_width = near.cells, near.of(width)
-    ground, water = surface.take(cells), _across(near, level, half_width, grid.shape)
-    beyond = near.distance - half_width
-    if painted.any():  # or a pool would be a disc
-        shore = fractal(grid, derive_seed(world.settings.seed, 74), 0.55, 3, 0.4).take(cells)
-        beyond += (0.1 + 0.14 * saturated(shore)) * np.maximum(half_width - 3, 0)
-    deepest = (0.22 * size * grid.cell * half_width).clip(_SHALLOWEST * scale, _DEEPEST * scale)
-    soft = 0.04 * domain.max_relief.take(cells) + scale * (0.35 + 2 * painted.take(cells))
-    room = np.maximum(water - low.take(cells), FILM * scale)
-    deepest = np.minimum(deepest, np.minimum(soft, room))
-    shelf = np.maximum(np.minimum(0.45 * half_width, 0.08 / grid.cell), 1)
-    bed = water - deepest * np.minimum(-beyond / shelf, 1)
+    # The bed and the banks, in the cells beside the lines.
+    cells, half_width = near.cells, near.sample(widths)
+    ground, water = surface.take(cells), _spread_across(near, water, half_width, grid.shape)
+    ashore = near.distance - half_width  # cells from the water's edge; negative in the water
+    if domain.steering.painted_water.any():  # or a pool would be a disc
+        shore = saturated(_SHORE.sample(grid, world.settings.seed).take(cells))
+        ashore += (_SHORE_INSET_SHARE + _SHORE_NOISE_SHARE * shore) * np.maximum(half_width - 3, 0)
+    room = np.maximum(water - low.take(cells), FILM_METRES * scale)
+    deepest = np.minimum(_find_depths(world, domain, cells, half_width), room)
+    shelf = np.maximum(np.minimum(_SHELF_SHARE * half_width, _WIDEST_SHELF_TILES / grid.cell), 1)
+    bed = water - deepest * np.minimum(-ashore / shelf, 1)
     # The bed's slope runs on for a cell past the water's edge, or that edge would be stepped.
-    lip, out = water + deepest * np.minimum(beyond / shelf, 0.9), np.maximum(beyond - 1, 0)
+    lip, past_lip = water + deepest * np.minimum(ashore / shelf, 0.9), np.maximum(ashore - 1, 0)
     rise = np.float32(_BANK_SLOPE * grid.cell * size)
-    banks = clamped(ground, lip - rise * np.maximum(out - 0.5, 0), lip + rise * out)
-    eased = smoothstep(near.of(bank), 1.4, near.distance - half_width)
-    new = np.where(beyond < 0, np.minimum(bed, ground), ground + eased * (banks - ground))
+    banks = clamped(ground, lip - rise * np.maximum(past_lip - 0.5, 0), lip + rise * past_lip)
+    on_bank = smoothstep(near.sample(bank_width), 1.4, near.distance - half_width)
+    new = np.where(ashore < 0, np.minimum(bed, ground), ground + on_bank * (banks - ground))
     new = clamped(new, np.minimum(low.take(cells), ground), np.maximum(high.take(cells), ground))
 
-    changes = ~(fixed | dry).take(cells)
-    surface = surface.copy()
-    surface.put(cells, np.where(changes | (beyond < 0) & ~dry.take(cells), new, ground))
-    depth.put(cells, np.maximum(water - new, 0) * (beyond < 0) * changes)
-    cover.put(cells, np.clip(0.5 - 0.4 * beyond, 0, 1) * changes)
+    may_change, surface = ~(fixed | dry).take(cells), surface.copy()
+    surface.put(cells, np.where(may_change | (ashore < 0) & ~dry.take(cells), new, ground))
+    depth.put(cells, np.maximum(water - new, 0) * (ashore < 0) * may_change)
+    cover.put(cells, np.clip(0.5 - 0.4 * ashore, 0, 1) * may_change)
     return surface, cover, depth

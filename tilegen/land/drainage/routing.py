@@ -2,7 +2,7 @@
 
 Hollows are drained without changing any height. Their basins are joined over their lowest saddles
 into a minimum spanning tree, and the path from each saddle to its pit is reversed, as in Cordonnier
-et al. (2019).
+et al. (2019). Like the sums in `paths.py`, this needs no loop over cells.
 """
 
 import numpy as np
@@ -14,7 +14,7 @@ _STEPS = ((0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1))
 _NO_SADDLE = np.iinfo(np.int64).max
 
 
-def downhill(heights: Array, outlets: Array, jitter: Array) -> Array:
+def choose_receivers(heights: Array, outlets: Array, jitter: Array) -> Array:
     """Return the flat offset from each cell to its receiver; 0 for outlets and pits.
 
     A lower neighbour is drawn with a probability in proportion to (drop / distance) ** 4, using
@@ -29,13 +29,13 @@ def downhill(heights: Array, outlets: Array, jitter: Array) -> Array:
         if (land := np.flatnonzero(~outlets[top : top + step].all(axis=0))).size:
             window = np.s_[top : top + step, land[0] : land[-1] + 1]
             strip = padded[top : top + step + 3, land[0] : land[-1] + 3]
-            choice[window] = _drawn_step(strip, jitter[window])
+            choice[window] = _draw_steps(strip, jitter[window])
     np.copyto(choice, len(_STEPS), where=outlets)
     offsets = np.array([down * columns + across for down, across in _STEPS] + [0], np.int32)
     return offsets.take(choice.ravel(), mode="wrap")
 
 
-def _drawn_step(padded: Array, jitter: Array) -> Array:
+def _draw_steps(padded: Array, jitter: Array) -> Array:
     """Return each cell's drawn index into `_STEPS`, or 8 if no neighbour is lower.
 
     `padded` holds the heights with a ring of cells around them and one more row below, so that each
@@ -44,27 +44,28 @@ def _drawn_step(padded: Array, jitter: Array) -> Array:
     (rows, columns), flat = jitter.shape, padded.ravel()
     width = columns + 2
     heights = flat[width + 1 :][: rows * width]
-    level = np.zeros_like(heights)
-    total: Array = level
+    zeros = np.zeros_like(heights)
+    total: Array = zeros
     running = []
     with np.errstate(invalid="ignore"):  # on the ring, which is cut off
         for down, across in _STEPS:
             drop = heights - flat[(1 + down) * width + 1 + across :][: len(heights)]
-            np.maximum(drop, level, out=drop)
+            np.maximum(drop, zeros, out=drop)
             np.square(np.square(drop, out=drop), out=drop)
             if down and across:
-                drop *= 0.25
+                drop *= 0.25  # 1 / sqrt(2) ** 4
             total = np.add(total, drop, out=drop)
             running.append(total)
-        level.reshape(rows, width)[:, :columns] = jitter
-        drawn = total * level
+        shares = zeros  # no longer needed, so its memory is reused
+        shares.reshape(rows, width)[:, :columns] = jitter
+        drawn = total * shares
     choice = np.zeros(len(heights), np.int8)
     for partial in running:
         choice += (partial <= drawn).view(np.int8)
     return choice.reshape(rows, width)[:, :columns]
 
 
-def _saddles(heights: Array, basin: Array) -> tuple[Array, Array, Array]:
+def _find_saddles(heights: Array, basin: Array) -> tuple[Array, Array, Array]:
     """Return (cell, neighbour, rank) for every pair of neighbours in different basins.
 
     Ranks sort by the pair's greater height, and their low 32 bits hold the pair's index.
@@ -84,14 +85,14 @@ def _saddles(heights: Array, basin: Array) -> tuple[Array, Array, Array]:
     return start, end, ranks
 
 
-def spills(heights: Array, basin: Array, count: int) -> list[tuple[Array, Array]]:
+def find_spills(heights: Array, basin: Array, count: int) -> list[tuple[Array, Array]]:
     """Find where the hollows overflow, so that all `count` basins drain to basin 0.
 
     This is Borůvka's (1926) spanning tree algorithm: in each round, every group of basins that does
     not drain yet joins the one beyond its lowest saddle. Returns, for each round, the cells that
     water spills from and those it spills into.
     """
-    start, end, ranks = _saddles(heights, basin)
+    start, end, ranks = _find_saddles(heights, basin)
     one, other, rounds = basin.take(start).astype(np.intp), basin.take(end).astype(np.intp), []
     joined = np.arange(count)
     while len(ranks):

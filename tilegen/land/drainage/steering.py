@@ -1,68 +1,76 @@
-"""What the types ask of the valleys: their spacing, their mean height, and where not to go."""
+"""What the types ask of the valleys: their spacing, their mean height, and where not to go.
+
+To keep rivers off a dry tile, such as a town, water is routed over a mound that the ground does not
+have. Valleys then form around the tile, with no wall or ditch.
+"""
 
 import numpy as np
 
 from ...maps.world import World
 from ...numerics.arrays import Array, clamped, smoothstep
-from ...numerics.noise import derive_seed, noise
 from ...numerics.sample_grid import SampleGrid
-from ..blend.blending import BlendedMaps
-from ..blend.drawn_land import trunks
-from ..blend.kernel import spread
-from .stream_power import NO_POOLS, Steering
+from ..blend.blended_maps import BlendedMaps
+from ..blend.drawn_land import sample_drawn_rivers
+from ..blend.kernel import CORNER_WEIGHT, spread
+from ..patterns import Noise
+from .domain import NO_POOLS, Steering
 
-_LARGEST_TILE = 300
-"""Metres. On larger tiles the valleys grow with the tile, since its quads could not show them."""
-_WIDE = 0.4
-"""Tiles. A wider spacing counts only by its root, or a tile could not span its range."""
+_LARGEST_TILE_METRES = 300  # on larger tiles valleys grow with the tile, or no quad could show them
+_WIDE_SPACING_TILES = 0.4  # more counts only by its root, or a tile could not span its range
+_HIGH_RELIEF_TILES = 0.4  # more needs longer slopes, or it would all be cliffs
+_SPACING_NOISE, _SPACING_NOISE_SHARE = Noise(14, wavelength=2.3), 0.3
+_LOWEST_MEAN_SHARE, _HIGHEST_MEAN_SHARE = 0.45, 0.58  # of the max relief
+_COVER_TILES, _MOUND_TILES, _SKIRT_NOISE, _SKIRT_NOISE_SHARE = 0.35, 0.3, Noise(19, 0.9), 0.4
+_TRENCH_TILES, _TRENCH_SLOPE = 0.35, 0.4
+_POOL_LAW_WEIGHT = 0.6  # that laws with pools must have at a point for it to hold one
 
 
-def cover_of(tiles: Array, grid: SampleGrid) -> Array:
+def cover_tiles(tiles: Array, grid: SampleGrid) -> Array:
     """Return a weight that is 1 all over the marked tiles, and 0 from a third of a tile away."""
-    return smoothstep(0, 0.24, spread(tiles, grid, 0.35))
+    return smoothstep(0, CORNER_WEIGHT, spread(tiles, grid, _COVER_TILES))
 
 
-def _detour(world: World, grid: SampleGrid) -> Array:
+def _make_mounds(world: World, grid: SampleGrid) -> Array:
     """Return a mound over the dry tiles, with an uneven skirt so that no stream runs in a ring."""
     if not world.riverless.any():
         return np.zeros(grid.shape, np.float32)
     skirt = np.minimum(spread(world.riverless, grid), 0.5)
-    skirt *= np.exp(0.4 * noise(grid, 0.9, derive_seed(world.settings.seed, 19)))
-    return (0.3 * cover_of(world.riverless, grid) + 0.3 * skirt) * np.float32(
-        world.settings.tile_size
-    )
+    skirt *= np.exp(_SKIRT_NOISE_SHARE * _SKIRT_NOISE.sample(grid, world.settings.seed))
+    mounds = _MOUND_TILES * cover_tiles(world.riverless, grid) + _MOUND_TILES * skirt
+    return mounds * np.float32(world.settings.tile_size)
 
 
-def _trench(world: World, grid: SampleGrid) -> Array | float:
-    """Return a hollow along the drawn rivers, so that streams join them at once."""
-    rivers = trunks(world, grid)
-    return 0.4 * np.maximum(0.35 * world.settings.tile_size - rivers.beyond, 0) if rivers else 0.0
+def _make_trenches(world: World, grid: SampleGrid) -> Array | float:
+    """Return the depth of a trench along the drawn rivers, so that streams join them at once."""
+    if not (rivers := sample_drawn_rivers(world, grid)):
+        return 0.0
+    half_width = _TRENCH_TILES * world.settings.tile_size
+    return _TRENCH_SLOPE * np.maximum(half_width - rivers.from_bank, 0)
 
 
-def steering(
+def make_steering(
     world: World,
     grid: SampleGrid,
     maps: BlendedMaps,
-    level: Array,
-    landform: Array,
+    painted_relief: Array,
+    generated: Array,
     max_relief: Array,
-    trunk: Array,
+    drawn_rivers: Array,
 ) -> Steering:
-    """Return the steering, given the painted level's height above the base level."""
-    asked = np.array([kind.valley_spacing for kind in world.types])
-    asked = asked / min(world.life_size, _LARGEST_TILE)
-    asked = np.minimum(asked, np.sqrt(_WIDE * asked))
-    varied = 0.3 * noise(grid, 2.3, derive_seed(world.settings.seed, 14))
-    # Much relief needs long slopes, or it would all be cliffs.
-    varied += np.log(np.maximum(max_relief / (0.4 * world.settings.tile_size), 1))
-    pools = maps.mix([kind.law.pool_depth for kind in world.types])
-    holds_pools = maps.mix([kind.law.pool_depth > 0 for kind in world.types]) > 0.6
+    """Return the steering. `painted_relief` is the painted level's height above the base level."""
+    spacing = np.array([kind.valley_spacing for kind in world.types])
+    spacing = spacing / min(world.life_size, _LARGEST_TILE_METRES)
+    spacing = np.minimum(spacing, np.sqrt(_WIDE_SPACING_TILES * spacing))
+    widening = _SPACING_NOISE_SHARE * _SPACING_NOISE.sample(grid, world.settings.seed)
+    widening += np.log(np.maximum(max_relief / (_HIGH_RELIEF_TILES * world.settings.tile_size), 1))
+    pool_share = maps.mix([kind.law.pool_depth for kind in world.types])
+    holds_pools = maps.mix([kind.law.pool_depth > 0 for kind in world.types]) > _POOL_LAW_WEIGHT
     return Steering(
-        clamped(level, 0.45 * max_relief, 0.58 * max_relief),
-        landform,
-        np.exp(maps.mix(np.log(asked).tolist()) + varied),
-        _detour(world, grid) - _trench(world, grid),
-        np.where(holds_pools, pools * max_relief + 0.01, NO_POOLS),
-        maps.share_of(world, grid, world.inland_water),
-        trunk.astype(np.float32),
+        clamped(painted_relief, _LOWEST_MEAN_SHARE * max_relief, _HIGHEST_MEAN_SHARE * max_relief),
+        generated,
+        np.exp(maps.mix(np.log(spacing).tolist()) + widening),
+        _make_mounds(world, grid) - _make_trenches(world, grid),
+        np.where(holds_pools, pool_share * max_relief + 0.01, NO_POOLS),
+        maps.weigh_inland_water(world, grid),
+        drawn_rivers.astype(np.float32),
     )

@@ -18,9 +18,9 @@ class Beside(NamedTuple):
     distance: Array
     start: Array
     end: Array
-    along: Array
+    along: Array  # 0 to 1, from the segment's start to its end
 
-    def of(self, values: Array) -> Array:
+    def sample(self, values: Array) -> Array:
         """Return a value of the lines' points, at each cell's nearest place on them."""
         first = values[self.start]
         return first + self.along * (values[self.end] - first)
@@ -36,8 +36,8 @@ class StreamLines:
     shape: tuple[int, ...]
 
     @classmethod
-    def of(cls, flow: Flow, area: Array, is_stream: Array) -> "StreamLines":
-        cells, paths = flow.among(is_stream)
+    def trace(cls, flow: Flow, area: Array, is_stream: Array) -> "StreamLines":
+        cells, paths = flow.restrict_to(is_stream)
         return cls(cells, paths, area.take(cells), area.shape)
 
     @cached_property
@@ -55,11 +55,11 @@ class StreamLines:
         donor[onward[order]] = order
         return donor
 
-    def smoothed(self, values: Array, deviation: float) -> Array:
+    def smooth(self, values: Array, deviation: float) -> Array:
         """Blur a value along the lines. Tributaries follow the trunk, and do not pull at it."""
-        own, onward, donor = np.arange(len(self.cells)), self.paths.receiver, self.donor
-        is_end = (onward == own) | (donor == own)
-        onward, donor = np.where(is_end, own, onward), np.where(is_end, own, donor)
+        points, onward, donor = np.arange(len(self.cells)), self.paths.receiver, self.donor
+        is_end = (onward == points) | (donor == points)
+        onward, donor = np.where(is_end, points, onward), np.where(is_end, points, donor)
         # A pass adds 2/3 of its stride's square to the variance. Strides double while they can.
         left, stride = 1.5 * deviation**2, 1
         while left > stride**2 / 2:
@@ -69,7 +69,7 @@ class StreamLines:
                 onward, donor, stride = onward[onward], donor[donor], 2 * stride
         return values
 
-    def beside(self, places: Array, width: Array, side: Array) -> Beside:
+    def find_beside(self, places: Array, width: Array, side: Array) -> Beside:
         """Return the cells within `width` + `side` of the lines through these places.
 
         A cell belongs to the segment on whose side, as a share, it lies least far out. Each cell
@@ -82,19 +82,19 @@ class StreamLines:
         best = np.full(rows * columns, np.inf, np.float32)
         owner = np.zeros(rows * columns, np.int32)
 
-        def measure(row: Array, column: Array, segment: Array) -> tuple[Array, Array]:
+        def measure_distance(row: Array, column: Array, segment: Array) -> tuple[Array, Array]:
             offset = (column + np.complex64(1j) * row).astype(np.complex64) - places[segment]
             along = (offset * inverse[segment]).real.clip(0, 1)
             return np.abs(offset - along * way[segment]), along
 
-        row, column = (np.rint(each).astype(np.int32) for each in (places.imag, places.real))
+        row, column = (np.rint(axis).astype(np.int32) for axis in (places.imag, places.real))
         segment = np.arange(len(places), dtype=np.int32)
         down, across = (steps.ravel() - 1 for steps in np.indices((3, 3), np.int32))
         while len(segment):
             row = (row[:, None] + down).ravel().clip(0, rows - 1)
             column = (column[:, None] + across).ravel().clip(0, columns - 1)
             segment, cells = segment.repeat(9), row * columns + column
-            distance = measure(row, column, segment)[0]
+            distance = measure_distance(row, column, segment)[0]
             edge = (distance - width[segment]) / side[segment]
             better = np.flatnonzero(edge < np.minimum(best[cells] - 1e-4, 1))
             better = better[np.argsort(-edge[better], kind="stable")]  # the last one written wins
@@ -105,5 +105,5 @@ class StreamLines:
             owner[cells[won]] = segment
         cells = np.flatnonzero(best < np.inf)
         segment = owner[cells]
-        distance, along = measure(*np.divmod(cells, columns), segment)
+        distance, along = measure_distance(*np.divmod(cells, columns), segment)
         return Beside(cells, distance, segment, onward[segment], along)

@@ -1,188 +1,158 @@
-"""Carving valleys and ridges with a steady-state stream power law.
+"""Carving valleys and ridges with a steady-state stream power law. Noise alone looks crumpled.
 
 Where uplift balances river erosion, U = K A^m S^n, the slope S falls as a power of the drainage
-area A: steep near ridges, gentle along large rivers. `threshold.py` gives our form of that law.
+area A: steep near ridges, gentle along large rivers. This module uses, in metres per tile,
 
-Summing S up each path from its outlet gives a height; routing the water over the new height and
+    S = k R (1 + A / a) ** -0.4 / (1 + A / 3)
+
+R is the max relief, and a is the area at which a valley begins. The first bracket keeps the slope
+finite on ridges, and the second flattens large rivers. This form and its constants are our own.
+
+Summing S up each path from its stream gives a height; routing the water over the new height and
 summing again makes the two agree. Doing so on ever finer grids puts small valleys into the sides of
-large ones. Tzathas et al. (2024) iterate in a similar way.
+large ones. Tzathas et al. (2024) iterate in a similar way. Cutting valleys into smooth ground
+instead would give rivers with no tributaries. S is the ground's own slope, so both sides of a
+valley are equally steep, as real threshold hillslopes are (Burbank et al. 1996).
 
-The sum is a relief above the base level, scaled to the relief envelope, so painted levels and
-dispersion hold whatever the rivers do. There is no time step, and mass is not conserved.
-
-Lengths are in tiles, areas in square tiles, and heights in metres.
+Carving in plain metres would drift from the painted levels. So the gain k is whatever gives the
+ground the right local mean: the painted level on coarse grids, and on finer ones the mean that the
+grid before gave. Schott et al. (2023) steer uplift in a like way. There is no time step, and mass
+is not conserved. Lengths are in tiles, areas in square tiles, and heights in metres.
 """
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import NamedTuple, Self
+import math
+from functools import cached_property
 
 import numpy as np
 
-from ...numerics.arrays import Array, in_bands
-from ...numerics.filters import bilinear, bilinear_at, blur, coarse_deviation, edge_mask, enlarged
-from ...numerics.mirror import Flip
-from ...numerics.noise import derive_seed, lattice_random, noise
+from ...laws.contract import find_head_area
+from ...numerics.arrays import Array, smoothstep, soft_max, soft_min
+from ...numerics.filters import blur, coarse_deviation, cones, enlarged, padded
+from ...numerics.noise import random_share
 from ...numerics.sample_grid import SampleGrid
-from .flow import Catchment, Flow
+from ..patterns import Noise
+from .domain import CarveDomain
+from .flow import Catchment, make_jitter, silt_up
 from .paths import Paths
 
-DENSITIES = (1.23, 2.3, 4.4, 8.5, 16.4, 31.6, 61.0, 118.0, 227.0)
-"""Cells per tile of the coarser grids. None lines up with the tiles."""
-
-_WHOLE_NETWORK_DENSITY = 6
-"""Below this many cells per tile, the relief is neither collapsed nor blurred."""
-NO_POOLS = np.float32(1e9)
-"""A pool depth that no hollow has. It is finite so that it can be resampled."""
-
-
-class Steering(NamedTuple):
-    """What the types ask of the valleys, as grids."""
-
-    mean: Array
-    """The relief, in metres, that the ground should have on average."""
-    landform: Array
-    """The metres of the generators' ground that the base level leaves out."""
-    spacing: Array
-    """The distance between the smallest valleys, in tiles."""
-    detour: Array
-    """Metres added to the ground when water is routed, so that it goes round dry tiles."""
-    pool_depth: Array
-    """Hollows deeper than this many metres hold water."""
-    painted_water: Array
-    """The weight of water that is painted above the sea."""
-    trunk: Array
-    """Over one half in a drawn river, which takes all the water that reaches it."""
-
-    @property
-    def holds_pools(self) -> Array:
-        return self.pool_depth < NO_POOLS / 10
+_CONCAVITY, _LARGE_RIVER_AREA = 0.4, 3.0  # of the slope law above
+_HARDNESS, _HARDNESS_SHARE = Noise(13, wavelength=3.1, octaves=5, gain=0.7), 0.22  # varies k
+_GAIN_LIMITS, _GAIN_BLUR_TILES, _GAIN_BLUR_CELLS = (0.2, 8), 0.6, 8  # on steered and other grids
+_STEERED_DENSITY = 10  # on coarser grids, the mean relief is drawn to the painted level
+_WEATHERED_DENSITY = 6  # on finer grids, steps collapse and soil creeps
+_PASSES_AT_ONE_TILE = 120  # for cells a tile wide. Smaller cells need fewer, in proportion.
+_LEAST_RELAXATION, _TOTAL_RELAXATION = 0.4, 1.4  # shares of the way to the steady state
+_STREAM_AREA, _STREAM_CELLS = 0.35, 400  # a cell that drains more than either is a stream
+_BED_SHARE, _BED_DECLINE, _BED_EXPONENT = 0.28, 1.5, -0.7  # a stream's relief over R, by its area
+_BED_FADE_AREA = 0.15, 0.9  # between which a stream is drawn to that relief
+_RIDING_SLOPE = 1, 2.5  # the painted slope in max reliefs per tile, as valleys begin to ride on it
+_LEAST_MEAN_SHARE, _HIGHEST_SHARE = 0.05, 1.4  # of the max relief
+_SOFT_TOP_SHARE, _TOP_ROUNDING_SHARE, _SOFT_BOTTOM_SHARE = 1.25, 0.4, 0.1  # of the max relief
+_SILT_SLOPE, _COLLAPSE_SLOPE = 0.1, 1.4  # times the law's
+_CREEP_CELLS, _FINEST_CREEP_CELLS, _GULLY_CELLS = 0.3, 0.5, 25  # what drains more does not creep
+_BUMP_SHARE, _BUMP_NOISE, _BUMP_GRAIN, _GENERATED_SHARE = 0.04, 0.7, 1.5, 0.4  # see `add_bumps`
+_GRAIN_SPACING_TILES, _GRAIN_SEED, _GRAIN_PATCHES = 1.13, 16, Noise(18, wavelength=5.3)
+_GRAIN_BENDS, _GRAIN_BEND_RADIANS = Noise(17, wavelength=9.7, octaves=2, gain=0.25), 4
 
 
-@dataclass(frozen=True)
-class CarveDomain:
-    """What is carved on one grid: `base_level`, plus a relief of up to `max_relief` metres."""
-
-    grid: SampleGrid
-    base_level: Array
-    max_relief: Array
-    outlets: Array
-    fill_weight: Array
-    """From 0 to 1: how fully hollows silt up. 0 in lakes, craters and dunes."""
-    steering: Steering
-    inflow: Array | float = 0.0
-    """The area beyond the grid that drains into each cell."""
-    flips: Sequence[Flip] = ()
-    """The symmetries that the ground and its water must have."""
-
-    def resampled(self, grid: SampleGrid, outlets: Array, move: Callable[[Array], Array]) -> Self:
-        """Return the domain on another grid, to which `move` takes each field. It has no inflow."""
-        base_level, max_relief, fill_weight = map(
-            move, (self.base_level, self.max_relief, self.fill_weight)
-        )
-        steering = Steering(*map(move, self.steering))
-        outlets = outlets | edge_mask(grid.shape)
-        return type(self)(grid, base_level, max_relief, outlets, fill_weight, steering)
-
-    def to_route(self, heights: Array) -> Array:
-        """Return the heights over which water is routed."""
-        return heights + self.steering.detour
-
-    @property
-    def trunk(self) -> Array:
-        """A mask of the drawn rivers, whose level is the base level."""
-        return self.steering.trunk > 0.5
-
-    @property
-    def has_pools(self) -> bool:
-        return bool(self.steering.holds_pools.any())
-
-    def without_pools(self) -> Self:
-        """Return the domain for ground whose standing water is settled, or too small to see."""
-        return replace(self, steering=self.steering._replace(pool_depth=self.max_relief + NO_POOLS))
-
-    @property
-    def worked(self) -> Array:
-        """The fill weight, but 0 on uncarved ground, which may dam water but is never raised."""
-        return self.fill_weight * (self.max_relief > 0)
-
-    def on(self, grid: SampleGrid) -> "CarveDomain":
-        """Return the domain resampled to a coarser grid, without its `inflow`."""
-        x, y = grid.indices_in(self.grid)
-        outlets = bilinear(np.pad(self.outlets[1:-1, 1:-1], 1, "edge").astype(np.float32), x, y)
-        return self.resampled(grid, outlets > 0.5, partial(bilinear, x=x, y=y))
+def _make_grain(grid: SampleGrid, seed: int) -> Array:
+    """Return patches of parallel, winding ridges from -1 to 1, as tilted beds and faults give."""
+    strike = math.tau * random_share(seed, _GRAIN_SEED)
+    across = (grid.x * math.cos(strike) + grid.y[:, None] * math.sin(strike)).astype(np.float32)
+    bends = _GRAIN_BEND_RADIANS * _GRAIN_BENDS.sample(grid, seed)
+    ridges = np.sin(across * (math.tau / _GRAIN_SPACING_TILES) + bends)
+    return ridges * smoothstep(-0.8, 0.8, _GRAIN_PATCHES.sample(grid, seed))
 
 
-def jitter(grid: SampleGrid, seed: int) -> Array:
-    """Return a random number from 0 to below 1 for each cell, fixed by its world position."""
-    columns, rows = (np.rint(axis / grid.cell).astype(np.int64) for axis in (grid.x, grid.y))
-    return (lattice_random(columns, rows, derive_seed(seed, 11)) + 1) * np.float32(0.4999)
+class StreamPowerSolver:
+    """Alternates flow routing and the slope law on one grid, until the two roughly agree.
 
-
-def refine(relief: Array, coarse: SampleGrid, fine: SampleGrid, seed: int) -> Array:
-    """Resample the relief to a finer grid, warped a little so that straight valleys wind."""
-
-    def bent(rows: slice) -> list[Array]:
-        part = fine.part(rows, np.s_[:])
-        x, y = (each.astype(np.float32) for each in part.indices_in(coarse))
-        east, south = (
-            0.45 * noise(part, 3.1 * coarse.cell, derive_seed(seed, 12, axis)) for axis in (0, 1)
-        )
-        return [bilinear_at(relief, x + east, y[:, None] + south)]
-
-    return in_bands(fine.shape, bent)[0]
-
-
-def silt_up(flow: Flow | Paths, heights: Array, rise: Array, dams: Array, silts: Array) -> Array:
-    """Fill hollows: return heights raised until each cell is `rise` above its receiver.
-
-    With c the sum of `rise` from the outlet, cell i needs the height
-
-        c[i] + max(heights[j] - c[j])
-
-    over the cells j, from i downstream, where `dams` > 0.5. It is raised by the share `silts` (0 to
-    1) of what it lacks, and never lowered.
-    """
-    climb = flow.sum_from_outlet(rise)
-    needed = flow.highest_downstream(np.where(dams > 0.5, heights - climb, -np.inf)) + climb
-    return heights + silts * np.maximum(needed - heights, 0)
-
-
-class Solver(ABC):
-    """Alternates flow routing and a slope law on one grid, until the two roughly agree.
-
-    Most of its arrays are flat lists of the catchment's cells.
+    The public methods take grids. The attributes are flat lists of the catchment's cells.
     """
 
-    def __init__(self, domain: CarveDomain, seed: int, finest: bool) -> None:
-        self.domain, self.finest, self.cell = domain, finest, domain.grid.cell
-        self.whole_network = 1 / self.cell < _WHOLE_NETWORK_DENSITY
-        self.jitter = jitter(domain.grid, seed)
-        self.catchment = Catchment(domain.outlets)
-        pack = self.catchment.pack
-        self.base_level, self.max_relief, self.fill_weight = map(
-            pack, (domain.base_level, domain.max_relief, domain.fill_weight)
-        )
-        self.rain = pack(np.full(domain.grid.shape, self.cell**2, np.float32) + domain.inflow)
+    def __init__(self, domain: CarveDomain, seed: int, is_finest: bool) -> None:
+        grid, self.catchment = domain.grid, Catchment(domain.outlets)
+        self.domain, self.seed, self.is_finest, self.cell = domain, seed, is_finest, grid.cell
+        self.is_steered = 1 / self.cell < _STEERED_DENSITY
+        self.is_weathered = 1 / self.cell >= _WEATHERED_DENSITY
+        self.jitter, pack = make_jitter(grid, seed), self.catchment.pack
+        self.base_level, self.max_relief = pack(domain.base_level), pack(domain.max_relief)
+        self.fill_weight, self.mean = pack(domain.fill_weight), pack(domain.steering.mean_relief)
+        self.rain = pack(np.full(grid.shape, self.cell**2, np.float32) + domain.inflow)
+        self.head_area = pack(find_head_area(domain.steering.spacing))
+        # The grid's edge sinks with the streams that reach it, or it would dam them.
+        self.is_held = pack(padded(domain.outlets[1:-1, 1:-1], 1))
+        hardness = np.exp(_HARDNESS_SHARE * _HARDNESS.sample(grid, seed))
+        self.ridge_rise = pack(self.cell * domain.max_relief * hardness)
+        # Where the painted slope is far more than the relief, valleys can only ride on it.
+        tilt = np.hypot(*np.gradient(domain.base_level)) / np.float32(self.cell)
+        self.riding = pack(smoothstep(*_RIDING_SLOPE, (tilt + 1e-3) / (domain.max_relief + 1e-6)))
 
-    def start(self, relief: Array) -> Array:
-        """Return the relief for the first pass, given the coarser grid's."""
-        return relief
+    def count_passes(self, most: int) -> int:
+        """Return how many passes this grid needs. A finer one starts nearer to its answer."""
+        return min(max(round(_PASSES_AT_ONE_TILE * self.cell), 2), most)
 
-    @abstractmethod
-    def passes(self, most: int) -> int:
-        """Return how many passes this grid needs: 2 or more, but no more than `most`."""
+    def add_bumps(self, relief: Array) -> Array:
+        """Return the relief with bumps a few cells wide, from which this grid's valleys grow."""
+        domain, pattern = self.domain, Noise(15, wavelength=3 * self.cell)
+        bumps = _BUMP_NOISE * pattern.sample(domain.grid, self.seed, round(1 / self.cell))
+        height = np.minimum(3 * relief, domain.max_relief) * ~domain.outlets
+        if self.is_steered:  # large valleys follow the rock's grain and the generator's hollows
+            bumps += _BUMP_GRAIN * _make_grain(domain.grid, self.seed)
+            relief = relief + _GENERATED_SHARE * domain.steering.generated * (height > 0)
+        return relief + _BUMP_SHARE * min(8 * self.cell, 1) ** 0.9 * np.maximum(height, 0) * bumps
 
-    def routed(self, relief: Array) -> Paths:
-        """Return the paths that water takes over a grid of relief."""
-        heights = self.domain.to_route(self.domain.base_level + relief)
-        return self.catchment.paths(heights, self.jitter)
+    def route_water(self, relief: Array) -> Paths:
+        heights = self.domain.add_detour(self.domain.base_level + relief)
+        return self.catchment.find_paths(heights, self.jitter)
 
-    @abstractmethod
-    def advance(self, relief: Array, paths: Paths, passes: int) -> Array:
+    def run_pass(self, relief: Array, paths: Paths, passes: int) -> Array:
         """Run one pass out of `passes`: move the relief towards its steady state on the paths."""
+        steady, area = self._solve_steady_state(relief, paths)
+        relief = relief + max(_LEAST_RELAXATION, _TOTAL_RELAXATION / passes) * (steady - relief)
+        if not self.is_weathered:
+            return relief
+        # Creep must not fill the gullies, or the valleys would grow shallower with every grid.
+        is_gully = (area > _GULLY_CELLS * self.cell**2) & (not self.is_finest)
+        crept = blur(relief, _FINEST_CREEP_CELLS if self.is_finest else _CREEP_CELLS)
+        return np.where(self.domain.outlets | is_gully, relief, crept)
+
+    def _lower_streams(self, paths: Paths, streams: Array, area: Array, relief: Array) -> Array:
+        """Return the heights, with the streams drawn to the base level and cut through dams."""
+        if 1 / self.cell < 2 * _STEERED_DENSITY:
+            area, relief = area[streams], relief.copy()
+            bed = _BED_SHARE * self.max_relief[streams] * (1 + _BED_DECLINE * area) ** _BED_EXPONENT
+            relief[streams] += (bed - relief[streams]) * smoothstep(*_BED_FADE_AREA, area)
+        heights = self.base_level + relief
+        if (cut := streams[self.fill_weight[streams] > 0.99]).size:
+            heights[cut] = paths.restrict_to(cut).lowest_upstream(heights[cut])
+        return heights
+
+    def _solve_steady_state(self, old: Array, paths: Paths) -> tuple[Array, Array]:
+        """Return as grids the relief that the slope law gives along the paths, and their area."""
+        catchment, max_relief, base_level = self.catchment, self.max_relief, self.base_level
+        relief, area = catchment.pack(old), paths.accumulate(self.rain)
+        easing = np.exp(np.log(1 + (area - 0.5 * self.cell**2) / self.head_area) * -_CONCAVITY)
+        steps = catchment.measure_steps(paths)
+        rise = self.ridge_rise * easing / (1 + area / _LARGE_RIVER_AREA) * steps
+        stream_area = min(_STREAM_CELLS * self.cell**2, _STREAM_AREA * (1 + 3 * self.cell))
+        streams = np.flatnonzero((area > stream_area) & ~self.is_held)
+        hillsides, beds = paths.end_at(streams), self._lower_streams(paths, streams, area, relief)
+        foot = hillsides.at_outlet(beds)
+        foot += hillsides.sum_from_outlet(self.riding * (base_level - base_level[paths.receiver]))
+        wanted: Array = base_level + (self.mean if self.is_steered else relief) - foot
+        wanted = np.maximum(wanted, _LEAST_MEAN_SHARE * max_relief)
+        gain = self._find_gain(wanted, hillsides.sum_from_outlet(rise))
+        relief = foot + hillsides.sum_from_outlet(rise * gain) - base_level
+        relief = soft_min(relief, _SOFT_TOP_SHARE * max_relief, _TOP_ROUNDING_SHARE * max_relief)
+        relief = soft_max(relief, -_SOFT_BOTTOM_SHARE * max_relief, _SOFT_BOTTOM_SHARE * max_relief)
+        np.copyto(relief, beds - base_level, where=catchment.is_outlet)
+        silts = self.fill_weight * (max_relief > 0)
+        silted = silt_up(paths, base_level + relief, _SILT_SLOPE * rise, self.fill_weight, silts)
+        steady = catchment.unpack(np.minimum(silted - base_level, _HIGHEST_SHARE * max_relief), old)
+        if self.is_weathered:
+            steady = self._collapse_steps(steady, _COLLAPSE_SLOPE * gain)
+        return steady, catchment.unpack(area)
 
     @cached_property
     def _blocks(self) -> tuple[Array, tuple[int, int]]:
@@ -191,15 +161,27 @@ class Solver(ABC):
         shape = int(rows[-1]) + 2, int(columns[-1]) + 2
         return self.catchment.pack(rows[:, None] * shape[1] + columns), shape
 
-    def block_ratio(
-        self, wanted: Array, found: Array, ratio: Callable[[Array, Array], Array]
-    ) -> Array:
-        """Return the `ratio` of two lists' means over some eight cells."""
-        block, shape = self._blocks
-        # Or plains would decide for the one mountain among them.
-        weighting = self.max_relief**2 / 16
-        sums = (
-            np.bincount(block, weighting * each, shape[0] * shape[1]) for each in (wanted, found)
-        )
-        wanted, found = (blur(each.reshape(shape), coarse_deviation(8)) for each in sums)
-        return self.catchment.pack(enlarged(ratio(wanted, found + 1e-6), self.catchment.shape))
+    def _find_gain(self, wanted: Array, summed: Array) -> Array:
+        """Return the smooth factor k that scales the `summed` heights to the `wanted` ones.
+
+        The means are weighted by the relief, or plains would decide for a mountain among them.
+        """
+        pack, unpack, both = self.catchment.pack, self.catchment.unpack, (wanted, summed)
+        if self.is_steered:
+            weight = self.max_relief * ~self.catchment.is_outlet
+            reach = max(_GAIN_BLUR_TILES / self.cell, 1.5)
+            wanted, summed = (pack(blur(unpack(weight * heights), reach)) for heights in both)
+            return (wanted / (summed + 1e-9)).clip(*_GAIN_LIMITS)
+        (block, shape), weight = self._blocks, self.max_relief**2 / 16
+        sums = (np.bincount(block, weight * h, math.prod(shape)).reshape(shape) for h in both)
+        wanted, summed = (blur(blocks, coarse_deviation(_GAIN_BLUR_CELLS)) for blocks in sums)
+        return pack(enlarged((wanted / (summed + 1e-6)).clip(*_GAIN_LIMITS), self.catchment.shape))
+
+    def _collapse_steps(self, relief: Array, gain: Array) -> Array:
+        """Lower whatever is steeper than the hillsides, as divides between two valleys can be."""
+        heights, unpack = self.domain.base_level + relief, self.catchment.unpack
+        max_step = unpack(self.ridge_rise * gain)
+        by_heights = -cones(-heights, max_step, 2) - heights
+        by_relief = -cones(-relief, max_step, 2) - relief  # for valleys that ride on a steep slope
+        collapsed = relief + by_relief + unpack(1 - self.riding) * (by_heights - by_relief)
+        return np.where(self.domain.outlets, relief, collapsed)

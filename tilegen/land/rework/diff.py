@@ -1,4 +1,4 @@
-"""Which tiles two readings of the maps disagree on."""
+"""Finding the tiles on which two readings of the maps disagree, so that Update can rebuild them."""
 
 from dataclasses import dataclass, replace
 
@@ -11,11 +11,12 @@ from ...maps.world import World
 from ...numerics.arrays import Array, TileKey, connected_groups, marked_keys
 from ...numerics.filters import edge_mask
 from ...project.dictionary import TerrainType
-from ..blend.drawn_land import NATURAL, footprint
+from ..blend.drawn_land import NATURAL, sample_footprint
 from ..drainage.flow import Flow
 
-_PROBES = 4
-"""Points along a tile at which drawn features are compared."""
+_PROBES_PER_TILE = 4  # points along a tile's side at which drawn features are compared
+_SAME_FOOTPRINT = 0.1  # the difference in `sample_footprint` that is too small to matter
+_SAME_LAKE_SHARE = 0.2  # of the dispersion below: a change in a lake's depth too small to report
 
 
 @dataclass(frozen=True)
@@ -28,108 +29,108 @@ class Changes:
     removed: frozenset[TileKey]
 
 
-def _shape(kind: TerrainType) -> object:
+def _describe_shape(kind: TerrainType) -> object:
     """Return the properties of a type that affect heights, for comparison."""
-    own = kind.influence, kind.drainage, kind.softness, kind.strata
-    laws = kind.law.name, kind.valley_spacing, kind.rivers, kind.edge
-    return kind.name, kind.generator.name, dict(kind.parameters), own, laws
+    carving = kind.influence, kind.drainage, kind.softness, kind.strata
+    hillsides = kind.law.name, kind.valley_spacing, kind.rivers, kind.edge
+    return kind.name, kind.generator.name, dict(kind.parameters), carving, hillsides
 
 
-def _look(kind: TerrainType) -> object:
+def _describe_look(kind: TerrainType) -> object:
     """Return the properties of a type that affect only colour, material and scatter."""
-    own = kind.material, kind.library, kind.texture, kind.texture_size
-    return kind.color, kind.ground, kind.rock, kind.rock_slope, kind.surface, own, kind.scatter
+    assets = kind.material, kind.library, kind.texture, kind.texture_size
+    return kind.color, kind.ground, kind.rock, kind.rock_slope, kind.surface, assets, kind.scatter
 
 
-def _dress(world: World) -> object:
-    textures = {name: own.mark for name, own in world.textures.items()}
+def _describe_shared_look(world: World) -> object:
+    """Return the settings and textures that affect the look of every tile, for comparison."""
+    textures = {name: texture.mark for name, texture in world.textures.items()}
     return world.settings.scatter, world.settings.look, textures
 
 
-def _common(before: World, after: World) -> tuple[slice, slice]:
+def _find_overlap(before: World, after: World) -> tuple[slice, slice]:
+    """Return the rows and columns of the tiles that both worlds have."""
     return slice(min(before.rows, after.rows)), slice(min(before.columns, after.columns))
 
 
 def differ_everywhere(before: World, after: World) -> bool:
     """Return whether two worlds differ in something that all of their ground depends on."""
-    old, new = (
-        (each.direct is None, each.settings.tile_size, each.sea) for each in (before, after)
-    )
-    # An axis lies in the map's middle, and so moves when the map grows.
-    was, now = (
-        each.settings.symmetry != "none" and (each.settings.symmetry, each.level.shape)
-        for each in (before, after)
-    )
-    return old != new or was != now
+
+    def describe(world: World) -> object:
+        # An axis of symmetry lies in the map's middle, and so moves when the map grows.
+        axes = world.settings.symmetry != "none" and (world.settings.symmetry, world.level.shape)
+        return world.direct is None, world.settings.tile_size, world.sea, axes
+
+    return describe(before) != describe(after)
 
 
-def _redrawn(before: World, after: World) -> Array:
-    """Return a mask of the tiles that the two worlds' natural features shape differently."""
-    grid = replace(TileRect.of(after), resolution=_PROBES).grid
-    apart = np.abs(footprint(before, grid) - footprint(after, grid)).max(axis=0) > 0.1
-    return apart[:-1, :-1].reshape(after.rows, _PROBES, -1, _PROBES).any(axis=(1, 3))
+def _find_redrawn_tiles(before: World, after: World) -> Array:
+    """Return a mask of the tiles that drawn ridges, cliffs, rivers or areas now shape otherwise."""
+    grid = replace(TileRect.of(after), resolution=_PROBES_PER_TILE).grid
+    difference = np.abs(sample_footprint(before, grid) - sample_footprint(after, grid))
+    differs = (difference.max(axis=0) > _SAME_FOOTPRINT)[:-1, :-1]
+    return differs.reshape(after.rows, _PROBES_PER_TILE, -1, _PROBES_PER_TILE).any(axis=(1, 3))
 
 
 def compare(before: World, after: World) -> Changes:
     """Return the tiles that were reshaped, only recoloured, or removed between two worlds."""
-    both = _common(before, after)
-    shape, look = (
-        np.array([[of(old) != of(new) for new in after.types] for old in before.types])[
+    both = _find_overlap(before, after)
+    other_shape, other_look = (
+        np.array([[describe(old) != describe(new) for new in after.types] for old in before.types])[
             before.type_index[both], after.type_index[both]
         ]
-        for of in (_shape, _look)
+        for describe in (_describe_shape, _describe_look)
     )
     # A level that was written back to a 16-bit map returns within half a step.
-    step = max(0.51 * after.settings.height_scale / 65535, 1e-9)
+    rounding = max(0.51 * after.settings.height_scale / 65535, 1e-9)
     reshaped = np.ones(after.level.shape, bool)
-    reshaped[both] = shape | (np.abs(after.level[both] - before.level[both]) > step)
+    reshaped[both] = other_shape | (np.abs(after.level[both] - before.level[both]) > rounding)
     for old, new in ((before.below, after.below), (before.above, after.above)):
         reshaped[both] |= np.abs(old[both] - new[both]) > 1e-6
-    tilted = np.abs(after.ramps.corners[both] - before.ramps.corners[both]) > step
+    tilted = np.abs(after.ramps.corners[both] - before.ramps.corners[both]) > rounding
     reshaped[both] |= tilted.any(axis=(2, 3))
     if not after.direct and drawn(before, *NATURAL) != drawn(after, *NATURAL):
-        reshaped |= _redrawn(before, after)
+        reshaped |= _find_redrawn_tiles(before, after)
     if before.direct and after.direct:
         reshaped[both] |= before.direct.checksums[both] != after.direct.checksums[both]
-        look = np.full_like(look, before.settings.texture != after.settings.texture)
-    elif _dress(before) != _dress(after):
-        look[...] = True
+        other_look[...] = before.settings.texture != after.settings.texture
+    elif _describe_shared_look(before) != _describe_shared_look(after):
+        other_look[...] = True
     if differ_everywhere(before, after):
         reshaped[...] = True
     removed = np.ones(before.level.shape, bool)
     removed[both] = False
-    return Changes(
-        *(frozenset(marked_keys(mask)) for mask in (reshaped, look & ~reshaped[both], removed))
-    )
+    masks = reshaped, other_look & ~reshaped[both], removed
+    return Changes(*(frozenset(marked_keys(mask)) for mask in masks))
 
 
-def _lake_depths(world: World) -> Array:
-    """Return each tile's lake depth in metres, estimated from the painted levels alone."""
+def _estimate_lake_depths(world: World) -> Array:
+    """Return each tile's lake depth in metres, judged from the painted levels alone."""
     level = world.level.astype(np.float32)
     outlets = edge_mask(level.shape) | (level <= world.sea)
     if outlets.all():
         return np.zeros_like(level)
-    return Flow.over(level, outlets, np.full_like(level, 0.5)).highest_downstream(level) - level
+    flow = Flow.over(level, outlets, np.full_like(level, 0.5))
+    return flow.highest_downstream(level) - level
 
 
-def _cones(world: World) -> set[frozenset[TileKey]]:
+def _find_volcanoes(world: World) -> set[frozenset[TileKey]]:
     """Return the tiles of each painted volcano."""
-    masks = (
-        world.type_index == n for n, kind in enumerate(world.types) if kind.generator == VOLCANO
-    )
-    return {frozenset(group) for mask in masks for group in connected_groups(marked_keys(mask))}
+    indices = (index for index, kind in enumerate(world.types) if kind.generator == VOLCANO)
+    painted = (marked_keys(world.type_index == index) for index in indices)
+    return {frozenset(group) for keys in painted for group in connected_groups(keys)}
 
 
 def left_for_generate(before: World, after: World, patched: set[TileKey]) -> list[str]:
-    """Name the features ("a lake", "a crater") that would change beyond the patched tiles.
+    """Name what would also change beyond the `patched` tiles: "a lake", "a crater", or both.
 
-    Only a full Generate brings those up to date.
+    Update does not reach those. Only a full Generate brings them up to date.
     """
-    found, both = [], _common(before, after)
+    names, both = [], _find_overlap(before, after)
     if after.settings.drainage:
-        apart = np.abs(_lake_depths(before)[both] - _lake_depths(after)[both])
-        if set(marked_keys(apart > 0.2 * after.below[both] + 1e-3)) - patched:
-            found.append("a lake")
-    if any(cone - patched for cone in _cones(after) - _cones(before)):
-        found.append("a crater")
-    return found
+        change = np.abs(_estimate_lake_depths(before)[both] - _estimate_lake_depths(after)[both])
+        if set(marked_keys(change > _SAME_LAKE_SHARE * after.below[both] + 1e-3)) - patched:
+            names.append("a lake")
+    if any(volcano - patched for volcano in _find_volcanoes(after) - _find_volcanoes(before)):
+        names.append("a crater")
+    return names

@@ -1,6 +1,8 @@
 """Making hand edits continuous across tile borders, as the generated ground under them is.
 
-An edit is each vertex's offset from the unedited ground.
+A tile's edit is each vertex's offset in x, y and z from the unedited ground. Two tiles each have
+their own copy of the vertices on their border, so sculpting one of them opens a gap. The blur
+setting gives the width of the band, inside a tile's border, that may bend to close it.
 """
 
 from collections.abc import Collection, Mapping
@@ -14,75 +16,85 @@ from ...numerics.biharmonic import laplacian, smoothest
 from ...numerics.filters import edge_mask, grow
 from ...project.settings import Settings
 
-
-def _core(resolution: int, blur: float) -> Array:
-    """Return a mask of a tile's vertices beyond the blurred band. It always holds the middle."""
-    width = max(round(resolution / 2 * min(blur, 90) / 100), 1)
-    return ~edge_mask((resolution + 1, resolution + 1), width)
+_WIDEST_BLUR = 90  # percent, so that a tile's middle never moves
+_SEAM_CURVATURE = 2  # the most that a seam may curve, in times the greatest curvature beside it
+_LEADER_WEIGHT = 1e24  # outweighs the square of any edit
 
 
-def _blend_component(edit: Array, held: Array, seam: Array, present: Array) -> Array:
-    """Remove the crease or cliff that one component of an edit has at a seam.
+def _measure_band(settings: Settings) -> int:
+    """Return the width of the band that may bend, in rings of vertices that include the border."""
+    return max(round(settings.resolution / 2 * min(settings.blur, _WIDEST_BLUR) / 100), 1)
 
-    Curvature on the seam is capped at twice the greatest nearby, and a biharmonic solve removes the
-    excess. The edit keeps its own curvature elsewhere.
+
+def _mark_band(settings: Settings) -> Array:
+    """Return a mask of a tile's vertices that lie in that band, but not on the border itself."""
+    shape = settings.resolution + 1, settings.resolution + 1
+    return edge_mask(shape, _measure_band(settings)) & ~edge_mask(shape)
+
+
+def _remove_crease(offsets: Array, free: Array, seam: Array, present: Array) -> Array:
+    """Return an edit's offsets along one axis, without the crease or step that they have at a seam.
+
+    Where the seam curves far more than the ground beside it, the free vertices make the smoothest
+    change that removes the excess. `present` marks the vertices that belong to some tile.
     """
-    bending = laplacian(edit) * ~grow(~present)
-    beside = grow(np.abs(bending) * ~seam, 2)
-    excess = (bending - np.clip(bending, -2 * beside, 2 * beside)) * seam
+    curvature = laplacian(offsets) * ~grow(~present)
+    allowed = _SEAM_CURVATURE * grow(np.abs(curvature) * ~seam, 2)
+    excess = (curvature - np.clip(curvature, -allowed, allowed)) * seam
     if np.abs(excess).max() < MEETING_DISTANCE:
-        return edit
-    return edit + smoothest(np.zeros_like(edit), ~held, -excess)
+        return offsets
+    return offsets + smoothest(np.zeros_like(offsets), free, -excess)
 
 
-def _blend_group(edits: Tiles, group: list[TileKey], settings: Settings) -> Tiles:
+def _smooth_seams(edits: Tiles, group: list[TileKey], settings: Settings) -> Tiles:
+    """Return the edits of a group of touching tiles, with no crease along any of their borders."""
     near = [key for key in around(group) if key in edits]
-    rect = TileRect.enclosing(near, settings.resolution)
-    core = _core(settings.resolution, settings.blur)
-    rim = edge_mask(core.shape)
-    held = ~assemble(dict.fromkeys(group, ~core & ~rim), rect)
-    seam = grow(assemble(dict.fromkeys(group, rim), rect))
-    present = rect.cover(near)
-    parts = np.moveaxis(assemble(edits, rect), -1, 0)
-    mended = np.stack([_blend_component(part, held, seam, present) for part in parts], axis=-1)
-    return {key: mended[rect.window(key)] for key in group}
+    rect, band = TileRect.enclosing(near, settings.resolution), _mark_band(settings)
+    free = assemble(dict.fromkeys(group, band), rect)
+    seam = grow(assemble(dict.fromkeys(group, edge_mask(band.shape)), rect))
+    present, axes = rect.cover(near), np.moveaxis(assemble(edits, rect), -1, 0)
+    smooth = np.stack([_remove_crease(offsets, free, seam, present) for offsets in axes], axis=-1)
+    return {key: smooth[rect.window(key)] for key in group}
 
 
 def blur_edits(edits: Tiles, influence: Mapping[TileKey, float], settings: Settings) -> Tiles:
-    """Blur stitched (n, n, components) hand edits. The borders stay, and so do HELD tiles."""
+    """Return edits that already meet at their borders, smoothed there as the Blur stage asks.
+
+    The border vertices do not move, and nor does any tile whose influence is HELD.
+    """
     edited = {key for key, edit in edits.items() if edit.any()}
     movable = [key for key in around(edited) if key in edits and influence[key] != HELD]
-    result = dict(edits)
+    blurred = dict(edits)
     if settings.border_method == "classic":
         present = set(edits)
         for key in movable:
-            result[key] = level_to_borders(edits[key], key, present, settings.blur)
+            blurred[key] = level_to_borders(edits[key], key, present, settings.blur)
     else:
         for group in connected_groups(movable):
-            result |= _blend_group(edits, group, settings)
-    return result
+            blurred |= _smooth_seams(edits, group, settings)
+    return blurred
 
 
-def _following(edits: Tiles, moved: Tiles, settings: Settings) -> Tiles:
-    """Bend tiles smoothly to their moved rims, within the blur's band, keeping their detail."""
+def _bend_to_borders(edits: Tiles, moved: Tiles, settings: Settings) -> Tiles:
+    """Return the `moved` edits, in which only borders have moved, with the band inside following.
+
+    The band keeps the curvature that it had in `edits`, and so keeps its sculpted detail.
+    """
     rect = TileRect.enclosing([key for key in around(moved) if key in edits], settings.resolution)
     before = assemble(edits, rect)
-    after, stepped = before.copy(), np.zeros(rect.shape, bool)
+    after, has_moved = before.copy(), np.zeros(rect.shape, bool)
     for key, edit in moved.items():
         after[rect.window(key)] = edit
-        stepped[rect.window(key)] |= (edit != edits[key]).any(axis=-1)
-    core = _core(settings.resolution, settings.blur)
-    band = assemble(dict.fromkeys(moved, ~core & ~edge_mask(core.shape)), rect)
-    free = band & grow(stepped, int((~core[len(core) // 2]).sum()) // 2)
-    own = ~grow(stepped) & ~grow(~rect.cover(edits))
+        has_moved[rect.window(key)] |= (edit != edits[key]).any(axis=-1)
+    band = assemble(dict.fromkeys(moved, _mark_band(settings)), rect)
+    free = band & grow(has_moved, _measure_band(settings))
+    keeps_curvature = ~grow(has_moved) & ~grow(~rect.cover(edits))
     for axis in range(3):
         if any((edit[..., axis] != edits[key][..., axis]).any() for key, edit in moved.items()):
-            wanted = laplacian(before[..., axis].astype(float)) * own
+            curvature = laplacian(before[..., axis].astype(float)) * keeps_curvature
             # Off the map nothing pulls, so the edge's values are carried on.
-            padded = smoothest(
-                np.pad(after[..., axis], 2, "edge"), np.pad(free, 2), np.pad(wanted, 2)
-            )
-            after[..., axis] = padded[2:-2, 2:-2]
+            padded = np.pad(after[..., axis], 2, "edge")
+            after[..., axis] = smoothest(padded, np.pad(free, 2), np.pad(curvature, 2))[2:-2, 2:-2]
     return {
         key: np.where(free[rect.window(key)][..., None], after[rect.window(key)], edit)
         for key, edit in moved.items()
@@ -96,22 +108,22 @@ def follow_edits(
     fixed: Collection[TileKey],
     blur: Settings | None,
 ) -> Tiles:
-    """Return new edits for the tiles that must move to close the edited tiles' borders.
+    """Return new edits for the tiles that must move to close the gaps around the `edited` ones.
 
-    A border vertex goes to its copy on a `fixed` tile, or else on a leader, or else towards the
-    copy that moved furthest. With `blur` settings, a band inside each moved tile follows too.
+    All copies of a border vertex go to the one on a `fixed` tile, or else to the one on a tile of
+    the `leaders`, or else towards the one that was moved furthest. With `blur` settings, the band
+    inside each moved border follows it.
     """
     near = {key: edits[key] for key in around(edited) if key in edits}
-    weighting = {key: (edit.astype(float) ** 2).sum(axis=-1) + 1e-18 for key, edit in near.items()}
-    weighting |= {key: weighting[key] + 1e24 for key in leaders}
-    stitched = stitch(near, weighting | dict.fromkeys(fixed, HELD))
+    weights = {key: (edit.astype(float) ** 2).sum(axis=-1) + 1e-18 for key, edit in near.items()}
+    weights |= {key: weights[key] + _LEADER_WEIGHT for key in leaders}
+    stitched = stitch(near, weights | dict.fromkeys(fixed, HELD))
     moved = {}
     for key, edit in near.items():
-        on_their_border = TileRect(*key, 1, 1, len(edit) - 1).touched_by(edited)[..., None]
-        if (np.abs(stitched[key] - edit) * on_their_border > MEETING_DISTANCE / 4).any():
-            moved[key] = np.where(on_their_border, stitched[key], edit)
-    if not (blur and moved):
-        return moved
-    for group in connected_groups(moved):
-        moved |= _following(edits, {key: moved[key] for key in group}, blur)
+        on_edited_tile = TileRect(*key, 1, 1, len(edit) - 1).touched_by(edited)[..., None]
+        if (np.abs(stitched[key] - edit) * on_edited_tile > MEETING_DISTANCE / 4).any():
+            moved[key] = np.where(on_edited_tile, stitched[key], edit)
+    if blur:
+        for group in connected_groups(moved):
+            moved |= _bend_to_borders(edits, {key: moved[key] for key in group}, blur)
     return moved

@@ -1,4 +1,9 @@
-"""Which variants a tile has been through, so that any of them can be made again."""
+"""The list of variants that each tile has been through, from which its ground can be made again.
+
+A variant is always made from the tile's base, which is its ground before any variant. Regenerate
+works on a group of touching tiles. The selected ones are the group's core. If their borders are
+regenerated too, the tiles around them join the group as its fringe.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -11,7 +16,7 @@ from ...project.settings import Settings
 
 
 class Wish(NamedTuple):
-    """What a user asks of the next variant."""
+    """What a user asks of the next variant. The fields mean what `Variant`'s do."""
 
     shape: str = "any"
     strength: float = 1.0
@@ -24,13 +29,13 @@ class Variant(NamedTuple):
     number: int
     x: int
     y: int
-    """With `x`, the key of the group's first tile."""
+    """With `x`, the key of the first tile of the group's core."""
     size: int
     """The number of tiles in the group, fringe included."""
     fringe: bool = False
-    """Only a band of this tile changed, beside a tile that was regenerated with its borders."""
+    """Whether this tile was in the fringe, so that only a band along the core changed."""
     baked: bool = False
-    """An Update has made it part of this tile's base, so there is no way back past it."""
+    """Whether an Update has made it part of this tile's base, so that it cannot be taken back."""
     shape: str = "any"
     strength: float = 1.0
     skipped: int = 0
@@ -45,17 +50,18 @@ class Variant(NamedTuple):
     def wish(self) -> Wish:
         return Wish(self.shape, self.strength, self.skipped)
 
-    def seed(self, settings: Settings) -> int:
+    def make_seed(self, settings: Settings) -> int:
+        """Return the seed of this variant's noise, which is the same on all tiles of its group."""
         return derive_seed(settings.seed, self.number, self.x, self.y)
 
 
 History = tuple[Variant, ...]
-"""A tile's variants, oldest first. Of a run of like single-tile ones, only the last is listed."""
+"""A tile's variants, oldest first. A run of single-tile ones with one wish lists only its last."""
 Histories = Mapping[TileKey, History]
 
 
 class Round(NamedTuple):
-    """A variant with the tiles that it was for."""
+    """A variant together with the group of tiles that it is for."""
 
     variant: Variant
     tiles: list[TileKey]
@@ -63,72 +69,71 @@ class Round(NamedTuple):
     """The tiles without the fringe."""
 
 
-def _number(history: History) -> int:
+def _find_last_number(history: History) -> int:
+    """Return the number of the tile's newest variant, or 0 if it has none."""
     return history[-1].number if history else 0
 
 
 def shown_number(history: History) -> int:
     """Return the variant number that the user sees: the last that was not a fringe, or 0."""
-    return _number(tuple(each for each in history if not each.fringe))
+    return _find_last_number(tuple(variant for variant in history if not variant.fringe))
 
 
 def next_round(
     histories: Histories, core: Collection[TileKey], wish: Wish
 ) -> tuple[Round, dict[TileKey, History]]:
-    """Return the next variant for a group of tiles, and their histories once it is applied."""
-    number = max(map(_number, histories.values())) + 1 + wish.skipped
+    """Return the next variant for the tiles in `histories`, and their histories once it is made."""
+    number = max(map(_find_last_number, histories.values())) + 1 + wish.skipped
     variant = Variant(number, *min(core), len(histories), **wish._asdict())
-    later = {}
+    new_histories = {}
     for key, history in histories.items():
         in_a_run = history and variant.size == history[-1].size == 1 and not history[-1].baked
         in_a_run = in_a_run and history[-1].wish == wish and not wish.skipped
-        later[key] = (
-            *history[: -1 if in_a_run else None],
-            variant._replace(fringe=key not in core),
-        )
-    return Round(variant, sorted(histories), sorted(core)), later
+        earlier = history[:-1] if in_a_run else history
+        new_histories[key] = (*earlier, variant._replace(fringe=key not in core))
+    return Round(variant, sorted(histories), sorted(core)), new_histories
 
 
 def stepped_back(history: History) -> History:
-    """Return the history one variant earlier. It must not be empty."""
-    *earlier, last = history
-    if last.size == 1 and not last.skipped and last.number - 1 > _number(tuple(earlier)):
-        earlier.append(last._replace(number=last.number - 1))
-    return tuple(earlier)
+    """Return the history as it was one variant earlier. It must not be empty."""
+    earlier, last = history[:-1], history[-1]
+    ends_a_run = last.size == 1 and last.number - 1 > _find_last_number(earlier)
+    if ends_a_run and not last.skipped:
+        return (*earlier, last._replace(number=last.number - 1))
+    return earlier
 
 
 def baked(history: History, state: bool = True) -> History:
     """Return the history with every variant's `baked` flag set to `state`."""
-    return tuple(each._replace(baked=state) for each in history)
+    return tuple(variant._replace(baked=state) for variant in history)
 
 
 def rounds(histories: Histories) -> list[Round]:
-    """Return the rounds to replay, in order, to turn the base into these tiles.
+    """Return the regenerations to repeat, in order, to turn the tiles' base into their ground.
 
     Variants that are baked, or wholly overwritten by the next, are left out.
     """
-    members: dict[Variant, dict[TileKey, bool]] = defaultdict(dict)
+    in_fringe: dict[Variant, dict[TileKey, bool]] = defaultdict(dict)
     for key, history in histories.items():
-        for each in history:
-            if not each.baked:
-                members[each.identity][key] = each.fringe
+        for variant in history:
+            if not variant.baked:
+                in_fringe[variant.identity][key] = variant.fringe
     needed: list[Round] = []
-    for identity, is_fringe in sorted(members.items(), reverse=True):
+    for variant, is_fringe in sorted(in_fringe.items(), reverse=True):
         for group in connected_groups(is_fringe):
             core = [key for key in group if not is_fringe[key]]
-            following = next((r for r in reversed(needed) if set(r.tiles) & set(group)), None)
+            following = next((later for later in needed if set(later.tiles) & set(group)), None)
             if core and not (following and set(following.core) >= set(group)):
-                needed.append(Round(identity, group, core))
-    return needed[::-1]
+                needed.insert(0, Round(variant, group, core))
+    return needed
 
 
 def project_keys(key: TileKey, variant: Variant) -> dict[str, object]:
-    """Return the keys with which a project asks for a single tile's variant."""
+    """Return the settings with which a project file asks for this variant of a single tile."""
     wished = {name: getattr(variant, name) for name in ("shape", "strength")}
-    stated = {name: value for name, value in wished.items() if value != getattr(Wish(), name)}
-    return {
-        tile_setting(key, name): v for name, v in ({"variant": variant.number} | stated).items()
-    }
+    unusual = {name: value for name, value in wished.items() if value != getattr(Wish(), name)}
+    stated = {"variant": variant.number} | unusual
+    return {tile_setting(key, name): value for name, value in stated.items()}
 
 
 def project_histories(settings: Settings) -> dict[TileKey, History]:

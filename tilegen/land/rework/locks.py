@@ -1,4 +1,8 @@
-"""Bending newly built land to tiles that must stay as they are."""
+"""Bending newly built land to locked tiles, which must stay as they are.
+
+The locked tiles and their neighbours are treated as a patch for Update whose maps have not changed,
+and in which the locked ground is held.
+"""
 
 from dataclasses import dataclass, field
 
@@ -12,8 +16,9 @@ from ...numerics.filters import grow
 from ...steps import Steps
 from ..landscape import Land
 from ..stage import Stage
+from .patch import Patch
 from .rim_fit import held_vertices
-from .update import PatchDomain, update_land
+from .update import update_land
 
 
 @dataclass(frozen=True)
@@ -24,35 +29,33 @@ class LockedTiles:
     heights: Tiles = field(default_factory=dict)
     """The heights of the locked tiles that are still grids, and of their old neighbours.
 
-    The neighbours' rims stand in for locked tiles that are no longer grids.
+    Where the user has remodelled a locked tile, its neighbours' borders stand in for its own.
     """
 
 
-def _hole(world: World, land: Land, locks: LockedTiles, group: list[TileKey]) -> PatchDomain | None:
-    """Return the patch that bends a group to its locked tiles, or None if none is needed."""
+def _make_patch(world: World, land: Land, locks: LockedTiles, group: list[TileKey]) -> Patch | None:
+    """Return the patch that bends a group to its locked tiles, or None if it already meets them."""
     rect = TileRect.enclosing(group, land.rect.resolution)
-    own = {key: locks.heights[key] for key in group if key in locks.heights}
-    if not own:
+    old_tiles = {key: locks.heights[key] for key in group if key in locks.heights}
+    if not old_tiles:
         return None
-    grids = locks.keys.intersection(own)
-    standing = assemble(own, rect)
-    for key in grids:
-        standing[rect.window(key)] = own[key]
-    pinned = rect.cover(grids) | (grow(rect.cover(locks.keys - grids)) & rect.cover(own))
-    part = land.part(rect)
-    free_side = grow(~rect.cover(locks.keys), 2)
-    if not (np.abs(standing - part.heights) > MEETING_DISTANCE / 10)[pinned & free_side].any():
+    intact, old = locks.keys.intersection(old_tiles), assemble(old_tiles, rect)
+    for key in intact:
+        old[rect.window(key)] = old_tiles[key]
+    locked = rect.cover(intact) | (grow(rect.cover(locks.keys - intact)) & rect.cover(old_tiles))
+    new, near_unlocked = land.part(rect), grow(~rect.cover(locks.keys), 2)
+    if not (np.abs(old - new.heights) > MEETING_DISTANCE / 10)[locked & near_unlocked].any():
         return None
-    held = pinned | held_vertices(world, rect, group, 1) | ~rect.cover(group)
+    held = locked | held_vertices(world, rect, group, 1) | ~rect.cover(group)
     nowhere = np.zeros_like(held)
-    return PatchDomain(part, held, np.where(pinned, standing, part.heights), nowhere, nowhere)
+    return Patch(new, held, np.where(locked, old, new.heights), nowhere, nowhere)
 
 
 def bent_to_locks(world: World, stage: Stage, land: Land, locks: LockedTiles) -> Steps[Land]:
     """Return the land with the locked tiles' neighbours bent to meet them. No others change."""
     near = [key for key in around(locks.keys) if world.contains(key)]
-    result = land.copy() if near else land
+    bent = land.copy() if near else land
     for group in connected_groups(near):
-        if hole := _hole(world, land, locks, group):
-            result.take_tiles((yield from update_land(world, world, stage, hole)).land, group)
-    return result
+        if patch := _make_patch(world, land, locks, group):
+            bent.take_tiles((yield from update_land(world, world, stage, patch)).land, group)
+    return bent

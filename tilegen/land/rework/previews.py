@@ -1,4 +1,4 @@
-"""The variants that some tiles could get, made without changing the tiles."""
+"""The variants that some tiles could get, made for the user to choose from. No tile is changed."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from ..stage import Stage
 from .history import Histories, Wish, next_round
 from .variants import vary, vary_loose
 
-_OFFERED = ("peak", "ridge", "saddle", "hollow", "flat", "any")
+_OFFERED_SHAPES = ("peak", "ridge", "saddle", "hollow", "flat", "any")
 
 
 @dataclass(frozen=True)
@@ -20,12 +20,13 @@ class Previews:
 
     world: World
     stage: Stage
-    base: Land
-    standing: Tiles
+    base: Land  # before any variant
+    standing: Tiles  # their heights now
     histories: Histories
 
     @property
     def has_shapes(self) -> bool:
+        """Whether a shape can be asked for. Tiles that are not stitched have no rim for one."""
         return self.stage != Stage.DETAIL
 
     @property
@@ -35,17 +36,20 @@ class Previews:
         return float(heights.min()), float(heights.max())
 
     def number(self, wish: Wish) -> int:
+        """Return the number that the variant for this wish would have."""
         return next_round(self.histories, list(self.histories), wish)[0].variant.number
 
     def wishes(self, page: int = 0, shape: str = "any", strength: float = 1.0) -> list[Wish]:
-        """Return a page of six variants to offer: of the shape, or else one of each."""
-        shapes = _OFFERED if shape == "any" and self.has_shapes else (shape,) * len(_OFFERED)
-        return [Wish(each, strength, page * len(shapes) + n) for n, each in enumerate(shapes)]
+        """Return a page of six variants to offer: all of this shape, or for "any", one of each."""
+        count = len(_OFFERED_SHAPES)
+        shapes = _OFFERED_SHAPES if shape == "any" and self.has_shapes else (shape,) * count
+        return [Wish(name, strength, page * count + n) for n, name in enumerate(shapes)]
 
     def land(self, wish: Wish) -> Land:
         """Return exactly the land that Regenerate would give for this wish."""
-        turn, _ = next_round(self.histories, list(self.histories), wish)
+        world, base = self.world, self.base
+        regeneration, _ = next_round(self.histories, list(self.histories), wish)
         if self.stage != Stage.DETAIL:
-            return finish(vary(self.world, self.stage, self.base, self.standing, turn))
-        loose = finish(vary_loose(self.world, turn))
-        return Land(self.base.rect, assemble(loose, self.base.rect), {})
+            return finish(vary(world, self.stage, base, self.standing, regeneration))
+        loose = finish(vary_loose(world, regeneration))
+        return Land(base.rect, assemble(loose, base.rect), {})

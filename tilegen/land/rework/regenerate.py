@@ -1,8 +1,9 @@
-"""New ridges and valleys for a few tiles of a carved world.
+"""Carving new ridges and valleys into a few tiles of land that has drainage.
 
-The rim, the streams and the lake shores stay as they are, so water that crossed the tiles still
-runs downhill and meets its neighbours' rivers. The ground between them gets another landform, and
-is carved anew. Types with a form of their own, such as dunes, are shaken instead.
+The rim, the streams and the lake shores are kept as they are, so water that crossed the tiles still
+runs downhill and meets its neighbours' rivers. The ground between them gets another landform (see
+`landforms.py`), and is carved anew without losing that large shape. Types with a form of their own,
+such as dunes, take no landform. Their old relief is shaken by noise instead.
 """
 
 from collections.abc import Iterable, Sequence
@@ -17,215 +18,237 @@ from ...maps.world import World
 from ...numerics.arrays import Array, clamped, saturated, smoothstep
 from ...numerics.filters import bilinear, blur, edge_mask, grow, padded
 from ...numerics.mirror import Flip
-from ...numerics.noise import derive_seed, fractal
 from ...numerics.sample_grid import SampleGrid
 from ...steps import Steps, finish
-from ..blend.blending import BlendedMaps, DetailSeed, fields
+from ..blend.blended_maps import BlendedMaps, blend_maps
+from ..blend.blending import DetailSeed
 from ..blend.bounds import bounds
-from ..blend.terraces import add_terraces, without_terraces
-from ..blend.uncarved import Sampler, is_blended, sampler
-from ..drainage.carve import Boundary, CarvedRelief, Carving, GridLevel, carve, without_cliffs
-from ..drainage.envelope import ReliefEnvelope, envelope_grid, local_envelope
-from ..drainage.flow import Flow
-from ..drainage.grids import densities
-from ..drainage.hillslopes import streams, with_hillslopes
-from ..drainage.rivers_and_lakes import least_rise
-from ..drainage.stream_power import CarveDomain, jitter, silt_up
+from ..blend.terraces import add_terraces, remove_terraces
+from ..blend.uncarved import Sampler, is_blended, make_sampler
+from ..drainage.carve import Boundary, CarvedRelief, Carving, GridTask, carve, remove_cliffs
+from ..drainage.domain import CarveDomain
+from ..drainage.envelope import ReliefEnvelope, find_local_envelope, make_envelope_grid
+from ..drainage.flow import route_water, silt_up
+from ..drainage.grids import list_densities
+from ..drainage.hillslopes import route_streams, shape_hillslopes
+from ..drainage.rivers_and_lakes import find_least_rise
 from ..landscape import Land, Water
+from ..patterns import Noise
 from .history import Round
-from .landforms import Landform, Site, landform, landform_share, large_part
-from .rim_fit import eased_to, meet, meet_nearby
+from .landforms import Landform, find_landform_share, make_landform, remove_detail
+from .rim_fit import bend_to_held, eased_to, fade_to_held
+from .room import Site
 
-STREAM_AREA = 0.45
-"""Streams that drain more square tiles than this are kept."""
-_THROUGH_AREA = 1.2
-"""The same for a landform, which needs more room. Such streams all come from other tiles."""
-_COARSEST = 10
-"""Only grids with more cells per tile are solved. Larger features are settled by the rim."""
-_SHAKE = 0.4
-_COARSEST_ON_A_LANDFORM = 20
-_INLET_AREA = 0.12
-"""A stream that brings this many square tiles in over the rim is never dammed by a landform."""
-_MARGIN = 2
-_FLOOR_WIDTH, _FLOOR_SLOPE = 0.12, 4
-"""A flood plain's greatest half-width in tiles, and its slope in local reliefs to the tile."""
-
-
-def _with_floors(old: Land, streams: Array) -> Array:
-    """Return the mask of the streams with their beds' sides and their flood plains added."""
-    rect, heights = old.rect, old.heights
-    relief = blur(np.abs(heights - blur(heights, 0.2 * rect.resolution)), 0.2 * rect.resolution)
-    is_level = np.hypot(*np.gradient(heights)) * rect.resolution < _FLOOR_SLOPE * relief
-    floors = grow(streams, 1 if rect.resolution >= 32 else 0)
-    for _ in range(round(_FLOOR_WIDTH * rect.resolution)):
-        floors = floors | grow(floors) & is_level
-    return floors
+_KEPT_AREA = 0.45  # square tiles: a stream that drains more is kept
+_KEPT_AREA_ON_LANDFORM = 1.2  # a landform needs more room. Such streams come from other tiles.
+_INLET_AREA = 0.12  # square tiles: a stream that brings more in over the rim is never dammed
+_BANK_COVER = 0.3  # the river cover from which a vertex counts as a bank
+_PLAIN_HALF_WIDTH_TILES = 0.12  # the most that is kept of a flood plain
+_PLAIN_SLOPE = 4  # a flood plain rises less per tile than this many times the local relief
+_PLAIN_RELIEF_TILES = 0.2  # over which that relief is measured
+_LEAST_DENSITY, _LEAST_DENSITY_ON_LANDFORM = 10, 20  # cells per tile; the rim settles coarser forms
+_MARGIN_CELLS = 2  # by which the solver's grids reach past the tiles
+_SHAKE, _SHAKE_SHARE = Noise(21, wavelength=0.9, octaves=2, gain=0.35), 0.4  # of the max relief
+_SHAKE_CONTRAST = 1.5
+_SHAKE_FADE = 0.6, 0.1  # shares of held cells nearby, for no shaking and for all of it
+_ROUGHNESS_TILES = 0.09  # over which roughness is averaged
+_ROUGHNESS_FADE = 0.1, 0.75  # the old roughness over the new, for the old relief and for the new
+_LAKE_BED_RISE_SHARE = 0.7  # of a lake's depth, by which its bed may rise
 
 
-def _streams_and_shores(
+def _add_flood_plains(old: Land, streams: Array) -> Array:
+    """Return the mask of the streams, widened over their beds' sides and the flat ground beside."""
+    resolution, heights = old.rect.resolution, old.heights
+    reach = _PLAIN_RELIEF_TILES * resolution
+    local_relief = blur(np.abs(heights - blur(heights, reach)), reach)
+    is_flat = np.hypot(*np.gradient(heights)) * resolution < _PLAIN_SLOPE * local_relief
+    plains = grow(streams, 1 if resolution >= 32 else 0)
+    for _ in range(round(_PLAIN_HALF_WIDTH_TILES * resolution)):
+        plains = plains | grow(plains) & is_flat
+    return plains
+
+
+def _find_waterways(
     world: World, old: Land, water: Water, maps: BlendedMaps, least_area: float
 ) -> Array:
-    """Return a mask of the streams, river banks and lake shores, which must not move."""
-    lake = water.lake_depth > 0
-    banks = grow(water.river > 0.3, old.rect.resolution // 32) & (maps.water_share(world) < 0.5)
-    running = ((water.area > least_area) | banks) & ~lake & (old.heights > world.sea)
-    running = _with_floors(old, running)
-    return running | grow(water.river_depth > 0) | (grow(lake) & grow(~lake))
+    """Return a mask of the streams that drain over `least_area`, their banks, and lake shores."""
+    lake, banks = water.lake_depth > 0, grow(water.river > _BANK_COVER, old.rect.resolution // 32)
+    banks &= maps.sum_water_weights(world) < 0.5
+    streams = ((water.area > least_area) | banks) & ~lake & (old.heights > world.sea)
+    shores = grow(lake) & grow(~lake)
+    return _add_flood_plains(old, streams) | grow(water.river_depth > 0) | shores
 
 
-def _inlets(old: Land, water: Water, held: Array, ends: Array, seed: int) -> Array:
-    """Return a mask of the courses of the small streams that come in over the held rim."""
-    ring = held & grow(~held)
-    ends = ends | held & ~ring | edge_mask(held.shape)
-    flow = Flow.over(old.heights, ends, jitter(old.rect.grid, seed))
-    return flow.accumulate((ring & (water.area > _INLET_AREA)).astype(np.float32)) > 0
+def _trace_inlets(old: Land, water: Water, rim: Array, outlets: Array, seed: int) -> Array:
+    """Return a mask of the courses of the small streams that come in over the rim."""
+    inner_ring = rim & grow(~rim)
+    outlets = outlets | rim & ~inner_ring | edge_mask(rim.shape)
+    flow = route_water(old.heights, outlets, old.rect.grid, seed)
+    return flow.accumulate((inner_ring & (water.area > _INLET_AREA)).astype(np.float32)) > 0
 
 
-def _grid(fine: SampleGrid, density: float) -> SampleGrid:
+def _make_wider_grid(fine: SampleGrid, density: float) -> SampleGrid:
     """Return a grid over the same ground and a little more, so that no river ends at the rim."""
-    x, y = (
-        axis[0] + np.arange(-_MARGIN, round((axis[-1] - axis[0]) * density) + _MARGIN + 1) / density
-        for axis in (fine.x, fine.y)
-    )
-    return SampleGrid(x, y, 1 / density)
+    counts = (round((axis[-1] - axis[0]) * density) for axis in (fine.x, fine.y))
+    x, y = (np.arange(-_MARGIN_CELLS, count + _MARGIN_CELLS + 1) / density for count in counts)
+    return SampleGrid(fine.x[0] + x, fine.y[0] + y, 1 / density)
 
 
-def _as_rough_as(old: Array, new: Array, cell: float) -> Array:
+def _keep_smooth_ground(old: Array, new: Array, cell: float) -> Array:
     """Return the new relief, but the old where that was smoother: on fans, floors and shores."""
-    was, now = (blur(np.abs(relief - blur(relief, 1.5)), 0.09 / cell) for relief in (old, new))
-    return old + smoothstep(0.1, 0.75, was / (now + 1e-6)) * (new - old)
+    old_roughness, new_roughness = (
+        blur(np.abs(relief - blur(relief, 1.5)), _ROUGHNESS_TILES / cell) for relief in (old, new)
+    )
+    return old + smoothstep(*_ROUGHNESS_FADE, old_roughness / (new_roughness + 1e-6)) * (new - old)
 
 
-def _level(
-    domain: CarveDomain, old: Array, kept: Array, density: float, seed: int, is_landform: bool
-) -> GridLevel:
-    """Return a level that is drawn back towards the `old` relief where that is `kept`.
+def _make_grid_task(
+    domain: CarveDomain, target: Array, kept: Array, density: float, seed: int, is_landform: bool
+) -> GridTask:
+    """Return the solver's task at one density, with its relief held to `target` where `kept`.
 
-    If that relief is a landform, the level keeps its large shape everywhere.
+    If the target is a landform, the solver also keeps its large shape everywhere else.
     """
     fine = domain.grid
-    grid, finest = _grid(fine, density), density == 1 / fine.cell
-    reach = int(0.4 * grid.cell / fine.cell)
-    masks = (grow(mask, reach).astype(np.float32) for mask in (kept, domain.outlets))
+    grid, is_finest = _make_wider_grid(fine, density), density == 1 / fine.cell
 
-    def moved(values: Array) -> Array:
-        return padded(values, _MARGIN) if finest else bilinear(values, *grid.indices_in(fine))
+    def resample(values: Array) -> Array:
+        if is_finest:
+            return padded(values, _MARGIN_CELLS)
+        return bilinear(values, *grid.indices_in(fine))
 
-    held, outlets = (moved(mask) > 0.5 for mask in masks)
-    own, was = domain.resampled(grid, outlets, moved), moved(old)
+    # Masks are first widened to nearly a coarse cell, or thin streams would fall between cells.
+    masks = (grow(mask, int(0.4 * grid.cell / fine.cell)) for mask in (kept, domain.outlets))
+    held, outlets = (resample(mask.astype(np.float32)) > 0.5 for mask in masks)
+    domain, target = domain.resample(grid, outlets, resample), resample(target)
 
-    def drawn_back(relief: Array) -> Array:
+    def pull_to_target(relief: Array) -> Array:
+        """Return the relief with whatever must be kept of the target put back."""
         if is_landform:
-            relief = relief + large_part(was - relief, grid.cell)
-        return np.where(outlets, was, eased_to(relief, was, held, 1))
+            relief = relief + remove_detail(target - relief, grid.cell)
+        return np.where(outlets, target, eased_to(relief, target, held, 1))
 
-    def before(refined: Array | None) -> Array:
-        if refined is not None:
-            return drawn_back(refined)
+    def start_relief(coarser: Array | None) -> Array:
+        """Start from the coarser grid's result, or else from the landform or the shaken relief."""
+        if coarser is not None:
+            return pull_to_target(coarser)
         if is_landform:
-            return was
-        jolt = saturated(1.5 * fractal(grid, derive_seed(seed, 21), 0.9, 2, 0.35))
-        shake = _SHAKE * jolt * smoothstep(0.6, 0.1, blur(held, max(density / 9, 1)))
-        return drawn_back(clamped(was + own.max_relief * shake, 0, own.max_relief))
+            return target
+        freedom = smoothstep(*_SHAKE_FADE, blur(held, max(density / 9, 1)))
+        shake = _SHAKE_SHARE * saturated(_SHAKE_CONTRAST * _SHAKE.sample(grid, seed)) * freedom
+        return pull_to_target(clamped(target + domain.max_relief * shake, 0, domain.max_relief))
 
-    return GridLevel(own, before) if finest else GridLevel(own, before, drawn_back)
+    if is_finest:
+        return GridTask(domain, start_relief)
+    return GridTask(domain, start_relief, pull_to_target)
 
 
 class _KeptStreams(Boundary):
-    """The boundary for Regenerate: it holds the old land's rim, streams and lake shores."""
+    """Makes `carve` keep the old land's rim, streams and lake shores, for Regenerate."""
 
     margin, most_passes, finds_fans = 0, 2, False
 
-    def __init__(self, old: Land, turn: Round, dice: DetailSeed, held: Array) -> None:
+    def __init__(self, old: Land, regeneration: Round, seed: DetailSeed, rim: Array) -> None:
         assert old.water is not None
-        self._old, self._water, self._dice, self._kept = old, old.water, dice, held
-        self._lake = old.water.lake_depth > 0
-        self._turn = turn
+        self._old, self._old_water, self._lake = old, old.water, old.water.lake_depth > 0
+        self._regeneration, self._detail_seed, self._rim = regeneration, seed, rim
         self._landform: Landform | None = None
 
-    def dice(self, world: World) -> DetailSeed:
-        return self._dice
+    def choose_detail_seed(self, world: World) -> DetailSeed:
+        """Return the variant's seed, in place of the world's."""
+        return self._detail_seed
 
-    def envelope(self, world: World, context: TileRect, sample: Sampler) -> ReliefEnvelope:
-        grid = envelope_grid(context, 1)  # what only the whole map can tell is left out
-        maps = fields(world, grid) if is_blended(world) else finish(sample(grid))[0]
-        return local_envelope(world, grid, maps)
+    def find_envelope(self, world: World, context: TileRect, sample: Sampler) -> ReliefEnvelope:
+        """Return the envelope that the nearby maps give. The old land supplies the lakes."""
+        grid = make_envelope_grid(context, 1)
+        maps = blend_maps(world, grid) if is_blended(world) else finish(sample(grid))[0]
+        return find_local_envelope(world, grid, maps)
 
-    def levels(self, carving: Carving) -> Iterable[GridLevel]:
-        world, old, grid = carving.world, self._old, carving.domain.grid
-        first = finish(sampler(world, old.rect, DetailSeed(world.settings.seed)))
-        was = carving.envelope.domain(grid, *finish(first(grid)))
-        share = landform_share(world, grid, carving.maps, self._turn.variant.shape)
-        self._least_area = STREAM_AREA if share is None else _THROUGH_AREA
-        waterways = _streams_and_shores(world, old, self._water, carving.maps, self._least_area)
-        waterways |= grow(was.trunk, 2)
-        rim, self._kept = self._kept, self._kept | waterways
-        self._was = replace(was, outlets=waterways | self._lake | (old.heights <= world.sea))
-        self._relief = without_terraces(world, grid, carving.maps, old.heights) - was.base_level
-        self._landform = form = None if share is None else self._new_landform(carving, share, rim)
-        relief = form.heights - was.base_level if form else self._relief
-        coarsest = _COARSEST_ON_A_LANDFORM if form else _COARSEST
-        coarse = [each for each in densities(old.rect.resolution) if each > coarsest]
+    def plan_grids(self, carving: Carving) -> Iterable[GridTask]:
+        """Decide what is kept, make the landform, and return the tasks that carve around both."""
+        world, old, maps, grid = carving.world, self._old, carving.maps, carving.domain.grid
+        sample_old = finish(make_sampler(world, old.rect, DetailSeed(world.settings.seed)))
+        domain = carving.envelope.make_domain(grid, *finish(sample_old(grid)))
+        share = find_landform_share(world, grid, maps, self._regeneration.variant.shape)
+        self._kept_area = _KEPT_AREA if share is None else _KEPT_AREA_ON_LANDFORM
+        waterways = _find_waterways(world, old, self._old_water, maps, self._kept_area)
+        waterways |= grow(domain.drawn_rivers, 2)
+        self._kept = self._rim | waterways
+        outlets = waterways | self._lake | (old.heights <= world.sea)
+        self._old_domain = domain = replace(domain, outlets=outlets)
+        self._old_relief = remove_terraces(world, grid, maps, old.heights) - domain.base_level
+        target, least_density, seed = self._old_relief, _LEAST_DENSITY, self._detail_seed.seed
+        if share is not None:
+            courses = _trace_inlets(old, self._old_water, self._rim, outlets, seed)
+            heights, axes = domain.base_level + self._old_relief, carving.domain.flips
+            site = Site(carving.rect, heights, self._rim, self._kept | outlets, courses)
+            self._landform = make_landform(world, self._regeneration, maps, share, site, axes)
+            target = self._landform.heights - domain.base_level
+            least_density = _LEAST_DENSITY_ON_LANDFORM
+        densities = [d for d in list_densities(old.rect.resolution) if d > least_density]
         return (
-            _level(self._was, relief, self._kept, density, self._dice.seed, form is not None)
-            for density in (*coarse, 1 / grid.cell)
+            _make_grid_task(domain, target, self._kept, density, seed, share is not None)
+            for density in (*densities, 1 / grid.cell)
         )
 
-    def _new_landform(self, carving: Carving, share: Array, rim: Array) -> Landform:
-        world, was = carving.world, self._was
-        courses = _inlets(self._old, self._water, rim, was.outlets, self._dice.seed)
-        held = self._kept | was.outlets
-        site = Site(carving.rect, was.base_level + self._relief, rim, held, courses)
-        return landform(world, self._turn, carving.maps, share, site, carving.domain.flips)
+    def _shape_hillsides(self, carving: Carving, relief: Array) -> Steps[Array]:
+        """Return the solver's relief with its hillsides shaped by their laws, as Generate's are."""
+        world, maps, landform = carving.world, carving.maps, self._landform
+        domain, seed = remove_cliffs(world, self._old_domain), self._detail_seed.seed
+        heights = domain.base_level + relief
+        flow, area = route_streams(world, maps, domain, heights, seed)
+        area = np.where(domain.outlets, np.maximum(area, self._old_water.area), area)
+        apply_laws = partial(shape_hillslopes, world, maps, domain, heights, flow, area, seed)
+        if not landform:
+            return (yield from apply_laws()) - domain.base_level
+        wanted, cell = landform.heights - carving.domain.base_level, domain.grid.cell
+        impose = partial(landform.impose_shape, wanted=wanted + domain.base_level, cell=cell)
+        return landform.flatten((yield from apply_laws(impose)) - domain.base_level, wanted)
 
-    def _shaped(self, carving: Carving, relief: Array) -> Steps[Array]:
-        """Return the solver's relief with its hillsides shaped as Generate's are."""
-        domain, seed = without_cliffs(carving.world, self._was), self._dice.seed
-        grid, heights = domain.grid, domain.base_level + relief
-        flow, area = streams(carving.world, carving.maps, domain, heights, seed)
-        area = np.where(domain.outlets, np.maximum(area, self._water.area), area)
-        world, maps, form = carving.world, carving.maps, self._landform
-        if not form:
-            heights = yield from with_hillslopes(world, maps, domain, heights, flow, area, seed)
-            return heights - domain.base_level
-        wanted = form.heights - carving.domain.base_level
-        lifted = partial(form.followed, wanted=wanted + domain.base_level, cell=grid.cell)
-        heights = yield from with_hillslopes(world, maps, domain, heights, flow, area, seed, lifted)
-        return form.levelled(heights - domain.base_level, wanted)
-
-    def ground(self, carving: Carving, carved: CarvedRelief | None) -> Steps[Array]:
+    def make_ground(self, carving: Carving, carved: CarvedRelief | None) -> Steps[Array]:
+        """Return the new ground, which meets all that is kept and leaves the lakes under water."""
         assert carved
         world, old, lake = carving.world, self._old.heights, self._lake
         grid, base_level = carving.domain.grid, carving.domain.base_level
-        relief = yield from self._shaped(carving, carved.relief[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN])
+        inside = np.s_[_MARGIN_CELLS:-_MARGIN_CELLS, _MARGIN_CELLS:-_MARGIN_CELLS]
+        relief = yield from self._shape_hillsides(carving, carved.relief[inside])
         relief = without_creases(relief, grid, carving.domain.flips)
         if not self._landform:
-            relief = _as_rough_as(self._relief, relief, grid.cell)
+            relief = _keep_smooth_ground(self._old_relief, relief, grid.cell)
         heights = add_terraces(world, grid, carving.maps, base_level + relief)
-        heights = np.where(lake, old + base_level - self._was.base_level, heights)
-        if not self._landform and (strength := self._turn.variant.strength) < 1:
+        heights = np.where(lake, old + base_level - self._old_domain.base_level, heights)
+        if not self._landform and (strength := self._regeneration.variant.strength) < 1:
             heights = old + strength * (heights - old)
-        fitted = meet_nearby if self._landform else meet
-        heights = fitted(world, carving.rect, heights, old, self._kept)
-        return np.where(lake, np.minimum(heights, old + 0.7 * self._water.lake_depth), heights)
+        fit_to_held = fade_to_held if self._landform else bend_to_held
+        heights = fit_to_held(world, carving.rect, heights, old, self._kept)
+        highest_bed = old + _LAKE_BED_RISE_SHARE * self._old_water.lake_depth
+        return np.where(lake, np.minimum(heights, highest_bed), heights)
 
-    def water(self, carving: Carving, heights: Array) -> Steps[tuple[Array, Water]]:
+    def add_water(self, carving: Carving, heights: Array) -> Steps[tuple[Array, Water]]:
+        """Silt up the new ground's hollows, and return it with the old rivers and lakes."""
         yield from ()
-        world, domain, grid, was = carving.world, self._was, self._was.grid, self._water
-        ends = edge_mask(grid.shape) | self._kept | self._lake | (heights <= world.sea)
-        flow = Flow.over(heights, ends, jitter(grid, self._dice.seed))
-        area = flow.accumulate(domain.worked * grid.cell**2)
-        rise = least_rise(flow, domain, area)
-        silted = silt_up(flow, heights, rise, domain.fill_weight, domain.worked)
-        heights = np.where(ends, heights, np.minimum(silted, bounds(world, grid)[1]))
+        world, domain, old_water = carving.world, self._old_domain, self._old_water
+        grid = domain.grid
+        outlets = edge_mask(grid.shape) | self._kept | self._lake | (heights <= world.sea)
+        flow = route_water(heights, outlets, grid, self._detail_seed.seed)
+        area = flow.accumulate(domain.silt_weight * grid.cell**2)
+        rise = find_least_rise(flow, domain, area)
+        silted = silt_up(flow, heights, rise, domain.fill_weight, domain.silt_weight)
+        heights = np.where(outlets, heights, np.minimum(silted, bounds(world, grid)[1]))
         # New streams stay below the size that is kept, so the next variant keeps the same ones.
-        area = np.where(ends, was.area, np.minimum(area, np.float32(0.99 * self._least_area)))
-        depth = np.where(self._lake, was.lake_depth + (self._old.heights - heights), 0)
-        return heights, replace(was, area=area, lake_depth=depth)
+        area = np.minimum(area, np.float32(0.99 * self._kept_area))
+        area = np.where(outlets, old_water.area, area)
+        depth = np.where(self._lake, old_water.lake_depth + (self._old.heights - heights), 0)
+        return heights, replace(old_water, area=area, lake_depth=depth)
 
 
-def regenerate_land(
-    world: World, old: Land, turn: Round, dice: DetailSeed, held: Array, flips: Sequence[Flip]
+def recarve_land(
+    world: World,
+    base: Land,
+    regeneration: Round,
+    detail_seed: DetailSeed,
+    held: Array,
+    axes: Sequence[Flip],
 ) -> Steps[Land]:
-    """Return another version of `old`, the land as first carved, equal to it where `held`."""
-    return carve(world, old.rect, _KeptStreams(old, turn, dice, held), flips)
+    """Return another version of `base`, the land as first carved, that equals it where `held`."""
+    return carve(world, base.rect, _KeptStreams(base, regeneration, detail_seed, held), axes)

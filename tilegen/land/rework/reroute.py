@@ -1,277 +1,161 @@
-"""Rerouting rivers and lakes in a reworked patch of land, while its surroundings keep theirs."""
+"""Laying rivers and lakes in a reshaped patch, so that they join those of the land around it.
 
-import math
-from dataclasses import dataclass, replace
-from functools import cached_property
+That land keeps its water. So a lake that reaches into it keeps its height, and each river is led
+from where it came in before to a place where one left. The old beds are filled in and cut again.
+A cell's area is the area that drains through it, in square tiles, and its receiver is the neighbour
+that it drains to. A cell is fixed if its water is settled: it is held, or in such a shared lake.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
 from ...maps.world import World
-from ...numerics.arrays import Array, smoothstep
-from ...numerics.filters import blur, cones, edge_mask, grow, reached
+from ...numerics.arrays import Array
+from ...numerics.filters import edge_mask, grow
 from ...numerics.mirror import flipped
-from ...numerics.sample_grid import SampleGrid
 from ...steps import finish
-from ..blend.bounds import bounds, may_carve
+from ..blend.bounds import bounds, find_carvable
+from ..drainage.domain import CarveDomain
 from ..drainage.flow import Flow
-from ..drainage.grids import MARGIN
-from ..drainage.lay_water import flow_over
-from ..drainage.mirrored_flow import symmetric_flow
-from ..drainage.river_beds import FILM, with_beds_filled
-from ..drainage.rivers_and_lakes import lakes_of, run_water
-from ..drainage.stream_power import CarveDomain
+from ..drainage.mirrored_flow import make_flow_symmetric
+from ..drainage.river_beds import FILM_METRES, fill_river_beds
+from ..drainage.rivers_and_lakes import run_water
 from ..landscape import Water
+from .wet_patch import SAME_HEIGHT_METRES, WetPatch
 
-_SAME_LEVEL = 0.02
-"""Metres within which two water levels count as equal."""
-_BREACH = 0.04
-"""The highest dam, in tiles, that may hold a lake which has spread beyond its old shore."""
-_BANK_SLOPE, _DAM_SLOPE, _WET_SLOPE = 0.45, 0.2, 1.2
-_OLD_COURSE_DEPTH = 0.1
-"""How deep, in tiles, a river would rather cut than leave its course."""
+_BARRED_TILES = 0.2  # of the rim to each side of an old bed, where no stream may leave
+_CLEAR_RIVER_RATIO = 1.5  # times the least area of a river, from which a changed exit is reported
+_SAME_EXIT_CELLS = 4  # within which a river counts as leaving where it did
 
 
-def _passed_on(area: Array, surface: Array, givers: Array, takers: Array, leaving: bool) -> Array:
-    """Return the drainage area that each `takers` cell got directly from `givers` cells.
+def _measure_old_crossings(patch: WetPatch, source: Array, target: Array, is_exit: bool) -> Array:
+    """Return the area that each `target` cell used to get directly from `source` cells.
 
-    The old flow is recovered from the old areas: a cell's receiver is its neighbour with the least
-    area that is not less than its own. A stream that grew in an earlier patch has no such neighbour
-    where it is `leaving`, and goes on in a stream of about its size, or else downhill.
+    No flow is stored, so it is recovered from the old areas: a cell's receiver is its neighbour
+    with the least area that is not less than its own. A stream that grew in an earlier Update has
+    no such neighbour at its exit. It goes on in a stream of about its size, or else downhill.
     """
-    rows, columns = np.nonzero(givers & grow(takers) & ~edge_mask(area.shape))
+    area, surface = patch.old_water.area, patch.old_surface
+    rows, columns = np.nonzero(source & grow(target) & ~edge_mask(area.shape))
     down, across = (steps.ravel() - 1 for steps in np.indices((3, 3)))
     near = rows[:, None] + down, columns[:, None] + across
-    own, height = area[rows, columns, None], surface[rows, columns, None]
-    onward = (area[near] > own) | ((area[near] == own) & (surface[near] < height))
-    if leaving:
+    given, height = area[rows, columns, None], surface[rows, columns, None]
+    may_receive = (area[near] > given) | ((area[near] == given) & (surface[near] < height))
+    if is_exit:
         lowest = surface[near] == surface[near].min(axis=1, keepdims=True)
-        for guess in (area[near] > own / 2, lowest):
-            onward |= guess & takers[near] & ~onward.any(axis=1, keepdims=True)
-    best = np.arange(len(rows)), np.where(onward, area[near], np.inf).argmin(axis=1)
-    passed = np.zeros(area.shape, np.float32)
-    np.add.at(passed, (near[0][best], near[1][best]), own[:, 0] * onward[best])
-    return passed * takers
+        for guess in (area[near] > given / 2, lowest):
+            may_receive |= guess & target[near] & ~may_receive.any(axis=1, keepdims=True)
+    best = np.arange(len(rows)), np.where(may_receive, area[near], np.inf).argmin(axis=1)
+    received = np.zeros(area.shape, np.float32)
+    np.add.at(received, (near[0][best], near[1][best]), given[:, 0] * may_receive[best])
+    return received * target
 
 
-def _banks(change: Array, tops: Array, slope: float, world: World) -> Array:
-    """Return the surface of banks that fall away from `tops` at this slope (rise over run).
-
-    `change` is each top's distance from the ground, which sets how far the banks must reach.
-    """
-    fall = slope * world.settings.tile_size / world.settings.resolution
-    rings = min(math.ceil(2 * float(change.max()) / fall) + 1, world.settings.resolution // 2)
-    return cones(tops, fall, rings)
-
-
-@dataclass
-class _WetPatch:
-    """A patch's ground while its lakes and rivers are laid. All arrays are on a carving grid."""
-
-    world: World
-    domain: CarveDomain
-    was: Water
-    old_surface: Array
-    held: Array
-    heights: Array
-    """With the old rivers' beds filled in."""
-    level: Array
-    """The lakes' surface heights; -inf where there is no lake."""
-
-    @property
-    def grid(self) -> SampleGrid:
-        return self.domain.grid
-
-    @property
-    def surface(self) -> Array:
-        return np.maximum(self.heights, self.level)
-
-    @cached_property
-    def carved(self) -> Array:
-        return may_carve(self.world, self.grid)
-
-    @cached_property
-    def inward(self) -> Array:
-        """How freely the ground may move: 0 on the rim and on level ground, rising to 1."""
-        return smoothstep(0.4, 0.05, blur(self.held, 2)) * ~self.held * (self.carved > 0)
-
-    @cached_property
-    def open_ends(self) -> Array:
-        """The cells where water may always leave: the sea, drawn rivers and the map's edge."""
-        map_edge = edge_mask(self.grid.shape, MARGIN + 1) & ~self.held
-        return map_edge | (self.heights <= self.world.sea) | self.domain.trunk
-
-    @property
-    def painted_water(self) -> Array:
-        return self.domain.steering.painted_water > 0.5
-
-    def flow(self, surface: Array, ends: Array) -> Flow:
-        return flow_over(surface, ends, self.carved, self.grid, self.world.settings.seed)
-
-    @cached_property
-    def steer(self) -> Array:
-        """Metres to add for routing, so that streams keep to their beds and off dry tiles."""
-        return self.domain.to_route(-self.was.river_depth * ~self.held)
-
-    def _lacking(self, lake: Array, level: float) -> Array:
-        """Return the metres by which each shore cell is too low to hold the lake at `level`."""
-        return np.maximum(level - self.heights, 0) * (grow(lake) & ~lake)
-
-    def keep_shared_lakes(self) -> None:
-        """Keep lakes that reach into the surroundings at their old levels.
-
-        They flood adjoining ground that has sunk, and get a dam where their shore is now too low.
-        """
-        old_lake = self.was.lake_depth > 0
-        for level in np.unique(np.round(self.old_surface[old_lake & self.held] / _SAME_LEVEL)):
-            own = old_lake & (np.abs(self.old_surface - level * _SAME_LEVEL) < _SAME_LEVEL)
-            top = self.old_surface[own].max()
-            # Land that lay below it before is beyond its outlet, and must not be flooded.
-            beyond = blur((self.old_surface < top) & ~own, 0.2 / self.grid.cell) > 0.04
-            below = (self.heights < top) & (own | ~(self.held | beyond))
-            lake = reached(own & self.held, below)
-            if self._lacking(lake, top).max() > _BREACH * self.world.settings.tile_size:
-                lake &= own  # a dam along the old shore looks better than one across the flood
-            self.level = np.where(lake, top, self.level)
-            if (lacking := self._lacking(lake, top)).max() > _SAME_LEVEL:
-                crest = np.where(grow(lacking > 0), top, np.float32(-np.inf))
-                dam = np.maximum(_banks(lacking, crest, _DAM_SLOPE, self.world) - self.heights, 0)
-                dam = np.minimum(np.maximum(blur(dam, 1.5), lacking), top - self.heights)
-                # Its wet side is steeper, or it would fill the lake.
-                wet = _banks(lacking, crest, _WET_SLOPE, self.world) - self.heights
-                dam = np.where(lake, np.minimum(wet, 0.9 * (top - self.heights)), dam)
-                self.heights = self.heights + np.maximum(dam, 0) * self.inward
-
-    def fill_basins(self, basins: Array, fixed: Array) -> None:
-        """Fill the hollows that hold a basin or an old lake's bed, up to where they spill."""
-        # An old lake's basin may be too large to be seen from here. It stays while its bed does.
-        depth = self.was.lake_depth * ~fixed
-        bed = (depth > depth.max() / 2) & (self.heights < self.old_surface - 0.8 * depth)
-        if (wanted := (basins | bed) & ~fixed).any() or self.domain.has_pools:
-            surface = np.where(self.held, self.old_surface, self.surface)
-            flow = self.flow(surface, fixed | self.open_ends)
-            depth = lakes_of(self.world, self.domain, flow, surface, wanted)
-            self.level = np.where(depth > 0, surface + depth, self.level)
-
-    def lead_rivers(self, sources: Array, exits: Array, fixed: Array) -> tuple[Flow, Array]:
-        """Lead rivers from their sources to an exit, cutting through any ground in the way.
-
-        They keep their old courses unless those are buried deep, and avoid the straight rim.
-        Returns the flow and a mask of the channels.
-        """
-        size, surface = self.world.settings.tile_size, self.surface
-        old_course = self.was.area > self.world.river_area
-        rim = blur(self.held, 0.08 / self.grid.cell) * ~old_course
-        cost = surface + self.steer + size * (0.1 * rim - _OLD_COURSE_DEPTH * old_course)
-        cost = np.where(fixed & ~exits, cost.max() + 1, cost).astype(np.float32)
-        flow = self.flow(cost, exits)
-        channel = (flow.accumulate(sources) > 0) & ~fixed & ~exits
-        bed = np.maximum(flow.lowest_upstream(surface, channel), flow.at_outlet(surface))
-        if (depth := np.maximum(surface - bed, 0) * channel).max() > _SAME_LEVEL:
-            floor = np.where(depth > 0, -bed, np.float32(-np.inf))
-            valley = np.maximum(self.heights + _banks(depth, floor, _BANK_SLOPE, self.world), 0)
-            dry = ~grow(np.isfinite(self.level)) | channel
-            self.heights = self.heights - np.maximum(blur(valley, 1.5), depth) * self.inward * dry
-        return flow, channel
-
-
-def _routed(patch: _WetPatch, fixed: Array, inflow: Array, outflow: Array) -> Flow:
+def _route_patch(patch: WetPatch, fixed: Array, inflow: Array, outflow: Array) -> Flow:
     """Return the patch's flow. Small streams may leave anywhere, but rivers only at an exit.
 
     An exit is an open end, a place where a river left before, or a shared lake that is low enough.
     """
-    lakes, entering = fixed & np.isfinite(patch.level), inflow > patch.world.river_area
-    below_lakes = patch.old_surface <= patch.level[lakes].min(initial=np.inf) + _SAME_LEVEL
+    lakes, entries = fixed & patch.is_lake, inflow > patch.world.river_area
+    lowest_lake = patch.lake_height[lakes].min(initial=np.inf)
+    below_lakes = patch.old_surface <= lowest_lake + SAME_HEIGHT_METRES
     exits = patch.open_ends | (outflow > patch.world.river_area) & ~lakes
     receiver, rivers = np.arange(fixed.size), np.zeros_like(fixed)
-    for sources, more in ((entering & below_lakes, rivers), (entering & ~below_lakes, lakes)):
-        if sources.any() and (ends := exits | more | rivers).any():
-            flow, channel = patch.lead_rivers(sources, ends, fixed)
+    for sources, ends in ((entries & below_lakes, exits), (entries & ~below_lakes, exits | lakes)):
+        if sources.any() and (ends | rivers).any():
+            flow, channel = patch.lead_rivers(sources, ends | rivers, fixed)
             receiver, rivers = np.where(channel.ravel(), flow.receiver, receiver), rivers | channel
-    ends = fixed | patch.open_ends
-    surface = np.where(patch.held, patch.old_surface, patch.surface)
     # A river that rises in the patch must meet the old bed at the rim, and not miss it narrowly.
-    beds = exits & patch.held & (patch.was.river_depth > 0)
-    barred = grow(beds, round(0.2 / patch.grid.cell) if beds.any() else 0) & patch.held & ~exits
-    barred &= ~edge_mask(barred.shape) & ~lakes
-    surface = np.where(barred, surface.max(), surface + patch.steer)
-    rest = patch.flow(surface, ends & ~barred | rivers)
-    return Flow.along(np.where((rivers | barred).ravel(), receiver, rest.receiver), ends)
+    old_beds = exits & patch.held & (patch.old_water.river_depth > 0)
+    barred = grow(old_beds, round(_BARRED_TILES / patch.domain.grid.cell) if old_beds.any() else 0)
+    barred = barred & patch.held & ~exits & ~edge_mask(barred.shape) & ~lakes
+    outlets, surface = fixed | patch.open_ends, patch.joined_surface
+    surface = np.where(barred, surface.max(), surface + patch.routing_bias)
+    streams = patch.route_water(surface, outlets & ~barred | rivers)
+    return Flow.along(np.where((rivers | barred).ravel(), receiver, streams.receiver), outlets)
 
 
-def _blind(patch: _WetPatch, flow: Flow, inflow: Array) -> Array:
+def _find_blind_streams(patch: WetPatch, flow: Flow, inflow: Array) -> Array:
     """Return a mask of the cells whose water rises in the patch and meets no water at its rim."""
-    mouths = patch.open_ends | np.isfinite(patch.level) | grow(patch.held & (patch.was.depth > 0))
-    fed = flow.accumulate((inflow > patch.world.river_area) | patch.painted_water) > 0
-    return ~flow.at_outlet(mouths | fed)
+    mouths = patch.open_ends | patch.is_lake | grow(patch.held & (patch.old_water.depth > 0))
+    sources = (inflow > patch.world.river_area) | (patch.domain.steering.painted_water > 0.5)
+    return ~flow.at_outlet(mouths | (flow.accumulate(sources) > 0))
 
 
-def reroute_rivers(
+def _has_moved_exit(patch: WetPatch, old_outflow: Array, area: Array) -> bool:
+    """Return whether a river no longer leaves where it did, or now leaves where none did."""
+    river_area, on_rim = patch.world.river_area, patch.held & ~patch.is_lake & ~patch.open_ends
+
+    def lacks_match(rivers: Array, others: Array) -> bool:
+        unmatched = grow(others, _SAME_EXIT_CELLS) < river_area / 2
+        return bool((on_rim & (rivers > _CLEAR_RIVER_RATIO * river_area) & unmatched).any())
+
+    return lacks_match(old_outflow, area * on_rim) or lacks_match(area, patch.old_water.area)
+
+
+def _bridge_rim_gaps(patch: WetPatch, river_depth: Array) -> Array:
+    """Return the depth of a film of water on the rim, where a river narrowly misses the old bed.
+
+    The rim is held, so no bed can be cut through it.
+    """
+    held, old_water = patch.held, patch.old_water
+    arriving, near_bed = (river_depth > 0) & ~held, grow((old_water.river_depth > 0) & held)
+    gaps = held & grow(arriving) & near_bed & (old_water.depth == 0) & ~grow(arriving & near_bed, 2)
+    return gaps * np.float32(FILM_METRES * patch.world.settings.landscape_scale)
+
+
+def reroute_water(
     world: World,
     domain: CarveDomain,
     basins: Array,
     heights: Array,
-    old: Array,
-    was: Water,
+    old_heights: Array,
+    old_water: Water,
     held: Array,
 ) -> tuple[Array, Water, bool]:
     """Lay rivers and lakes on a patch's new heights, joined to those of the `held` ground.
 
-    Returns (heights, water, whether a river now leaves the patch by another way than it did). All
-    arrays are on a carving grid. `old` and `was` are the previous ground and its water.
+    Return the heights with beds and dams, their water, and whether a river now leaves the patch by
+    another way. `basins` marks where the maps ask for lakes. All arrays lie on the domain's grid.
     """
-    nowhere = np.full_like(heights, -np.inf)
-    is_free = ~held & (may_carve(world, domain.grid) > 0) & (was.lake_depth == 0)
-    filled = with_beds_filled(world, heights, was.river_depth)
-    filled = np.where(is_free & (old + was.river_depth > world.sea), filled, heights)
-    patch = _WetPatch(world, domain, was, old + was.depth, held, filled, nowhere)
+    may_fill = ~held & (find_carvable(world, domain.grid) > 0) & (old_water.lake_depth == 0)
+    may_fill &= old_heights + old_water.river_depth > world.sea
+    filled = np.where(may_fill, fill_river_beds(world, heights, old_water.river_depth), heights)
+    old_surface, no_lakes = old_heights + old_water.depth, np.full_like(heights, -np.inf)
+    patch = WetPatch(world, domain, old_water, old_surface, held, filled, no_lakes)
     patch.keep_shared_lakes()
-    fixed = held | np.isfinite(patch.level)
+    fixed = held | patch.is_lake
     patch.fill_basins(basins, fixed)
-    inflow = _passed_on(was.area, patch.old_surface, fixed, ~fixed, leaving=False)
-    outflow = _passed_on(was.area, patch.old_surface, ~fixed, fixed, leaving=True)
-    flow = symmetric_flow(_routed(patch, fixed, inflow, outflow), domain.flips)
-    for flip in domain.flips:  # a valley that was cut for a river is cut for its image too
+    inflow = _measure_old_crossings(patch, fixed, ~fixed, is_exit=False)
+    outflow = _measure_old_crossings(patch, ~fixed, fixed, is_exit=True)
+    flow = make_flow_symmetric(_route_patch(patch, fixed, inflow, outflow), domain.flips)
+    for flip in domain.flips:  # a valley that was cut for a river is cut for its mirror image too
         patch.heights = np.minimum(patch.heights, flipped(patch.heights, flip))
 
-    lake = np.isfinite(patch.level)
-    dry_domain = replace(domain.without_pools(), fill_weight=domain.fill_weight * ~(fixed | lake))
-    surface = np.where(held, patch.old_surface, patch.surface)
-    at_edge = patch.open_ends & ~lake & (patch.heights > world.sea) & ~domain.trunk
-    no_basins = np.zeros_like(lake)
-    blind = _blind(patch, flow, inflow)
-    drained, water = finish(
-        run_water(world, flow, surface, dry_domain, no_basins, inflow, at_edge, blind)
-    )
-    river_level = drained + water.river_depth
-    # Do not lower old banks again, or they would sink a little with every patch.
-    banks = grow(was.river > 0) & (water.area <= world.river_area) & (water.river_depth == 0)
-    drained = np.where(banks, np.maximum(drained, surface), drained)
+    # The lakes are settled, so what is left is to silt up hollows and cut the rivers' beds.
+    lake, surface, no_basins = patch.is_lake, patch.joined_surface, np.zeros_like(held)
+    dry_domain = replace(domain.remove_pools(), fill_weight=domain.fill_weight * ~(fixed | lake))
+    map_edge = patch.open_ends & ~lake & (patch.heights > world.sea) & ~domain.drawn_rivers
+    blind = _find_blind_streams(patch, flow, inflow)
+    running = run_water(world, flow, surface, dry_domain, no_basins, inflow, map_edge, blind)
+    ground, water = finish(running)
+    river_height = ground + water.river_depth
+    # Do not lower old banks again, or they would sink a little with every Update.
+    banks = grow(old_water.river > 0) & (water.area <= world.river_area) & (water.river_depth == 0)
+    ground = np.where(banks, np.maximum(ground, surface), ground)
+    ground = np.where(lake | held | (patch.carvable == 0), patch.heights, ground)
     low, high = bounds(world, domain.grid)
-    drained = np.where(lake | held | (patch.carved == 0), patch.heights, drained)
-    new = np.clip(drained, np.minimum(low, heights), np.maximum(high, heights)).astype(np.float32)
+    ground = np.clip(ground, np.minimum(low, heights), np.maximum(high, heights)).astype(np.float32)
 
-    leaving = water.area * held * ~lake * ~patch.open_ends
-    rerouted = any(
-        ((one > 1.5 * world.river_area) & (grow(other, 4) < world.river_area / 2)).any()
-        for one, other in (
-            (outflow * held * ~lake * ~patch.open_ends, leaving),
-            (leaving, was.area),
-        )
-    )
-    river = np.maximum(water.river * ~lake, was.river * grow(held, 2))
-    river_depth = np.maximum(river_level - new, 0) * (water.river_depth > 0) * ~lake
     area = np.where(blind, np.minimum(water.area, np.float32(0.99 * world.river_area)), water.area)
-    # The ring cannot be cut, so a river crosses it as a film where it misses the old bed narrowly.
-    arriving, bed = (river_depth > 0) & ~held, (was.river_depth > 0) & held
-    gap = held & grow(arriving) & grow(bed) & (was.depth == 0) & ~grow(arriving & grow(bed), 2)
-    film = gap * np.float32(FILM * world.settings.landscape_scale)
-    return (
-        new,
-        Water(
-            np.where(fixed, was.area, area),
-            np.where(held, was.river, river),
-            np.where(held, was.lake_depth, np.maximum(patch.level - new, 0)).astype(np.float32),
-            np.where(held, was.river_depth + film, river_depth),
-        ),
-        rerouted,
+    cover = np.maximum(water.river * ~lake, old_water.river * grow(held, 2))
+    lake_depth = np.maximum(patch.lake_height - ground, 0)
+    river_depth = np.maximum(river_height - ground, 0) * (water.river_depth > 0) * ~lake
+    joined = Water(
+        np.where(fixed, old_water.area, area),
+        np.where(held, old_water.river, cover),
+        np.where(held, old_water.lake_depth, lake_depth).astype(np.float32),
+        np.where(held, old_water.river_depth + _bridge_rim_gaps(patch, river_depth), river_depth),
     )
+    return ground, joined, _has_moved_exit(patch, outflow, water.area)

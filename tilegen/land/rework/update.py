@@ -1,7 +1,9 @@
 """Update: changing standing land as far as its maps have changed, and no further.
 
-The ground moves by the difference between what the old and the new maps give, so a small change
-keeps every valley. Where the difference is large for the relief, valleys are carved anew.
+Drainage depends on the whole map, so carving a patch afresh would move every valley in it. Instead
+the ground moves by the difference between what the old and the new maps give, and a small change
+keeps every valley. Only where the difference is large for the relief are valleys carved anew. Then
+`steepness.py` eases steps that have grown too steep, and `reroute.py` lays the water again.
 """
 
 import math
@@ -17,277 +19,235 @@ from ...maps.world import World
 from ...numerics.arrays import Array, clamped, smoothstep
 from ...numerics.filters import bilinear, blur, grow, padded
 from ...numerics.mirror import Flip, flipped
-from ...numerics.noise import derive_seed, noise
 from ...numerics.sample_grid import SampleGrid
 from ...steps import Steps, finish
 from ..blend.blending import DetailSeed
-from ..blend.bounds import bounds, may_carve
-from ..blend.terraces import add_terraces, without_terraces
-from ..blend.uncarved import is_blended, sampler, uncarved_land
+from ..blend.bounds import bounds, find_carvable
+from ..blend.terraces import add_terraces, remove_terraces
+from ..blend.uncarved import is_blended, make_sampler, uncarved_land
 from ..drainage.carve import (
     Boundary,
     CarvedRelief,
     Carving,
-    GridLevel,
+    GridTask,
     carve,
-    carved_heights,
-    starting_relief,
+    finish_ground,
+    start_free_relief,
 )
+from ..drainage.domain import CarveDomain
 from ..drainage.envelope import whole_envelope
-from ..drainage.grids import MARGIN, carving_grid, densities
-from ..drainage.stream_power import CarveDomain
+from ..drainage.grids import MARGIN, carving_grid, list_densities
 from ..landscape import Land, Water
 from ..stage import Stage
-from .reroute import reroute_rivers
-from .rim_fit import bent, eased_to, within_bounds
-from .steepness import carved_step, relaxed, steepest
+from .patch import Patch
+from .reroute import reroute_water
+from .steepness import estimate_carved_step, find_steepest_step, limit_steps
 
-_SLIGHT = 0.004
-"""A step at the rim of up to this many tile sides is eased out without the biharmonic solver."""
-_WALL = 1.25
-"""A step this many times the expected steepest is reported."""
-_LEVEL_STEP = 0.05
-"""Metres between vertices that count as level."""
-_ENVELOPE_MARGIN = 2
-"""Tiles around the patch in which its basins are looked for."""
-
-
-@dataclass(frozen=True)
-class PatchDomain:
-    """The tiles to update, as grids over a rectangle that holds them."""
-
-    land: Land
-    """The land as it stands."""
-    held: Array
-    """The vertices that are not free to move."""
-    rim: Array
-    """The heights that the held vertices must have."""
-    changed: Array
-    """The vertices of the tiles whose pixels differ."""
-    unknown: Array
-    """The vertices with no ground yet, or with none that follows from the old maps."""
-
-    @property
-    def steepest(self) -> float:
-        """The steepest step of the ground that stands in the tiles."""
-        return steepest(self.land.heights, grow(~self.held) & ~self.unknown)
+_WALL_RATIO = 1.25  # a step this many times the steepest that was expected is reported as a wall
+_FLAT_STEP_METRES = 0.05  # between vertices that count as flat
+_CONTEXT_TILES = 2  # around the patch, in which its lakes' basins are looked for
+_MOST_RELIEF_GAIN = 1.6  # the most that the old valleys' depths are multiplied by
+_CHANGE_BLUR_TILES = 0.12
+_FRESH_CHANGE = 0.2, 0.45  # the change at which fresh carving begins, and at which it is complete
+_LEAST_FRESH_SHARE = 0.05  # unless some vertex has more of it, nothing is carved
+_WHOLLY_FRESH_SHARE = 0.3  # from which a vertex takes the newly carved ground alone
+_LEAST_CELLS = 12  # along a patch. The land around it has settled the valleys of coarser grids.
 
 
 @dataclass(frozen=True)
 class UpdatedLand:
+    """A patch's new land, and what the user should be warned of."""
+
     land: Land
-    rerouted: bool = False
-    """Whether a river leaves the patch elsewhere than the land beyond expects."""
-    wall: float = 0.0
-    """Its steepest step in metres, if that is much steeper than Generate would make it."""
+    rerouted: bool = False  # whether a river leaves it elsewhere than the land beyond expects
+    wall: float = 0.0  # its steepest step in metres, if that is much steeper than Generate's
 
 
-def _wall(hole: PatchDomain, heights: Array, expected: float) -> float:
-    found = steepest(heights, grow(~hole.held))
-    return found if found > _WALL * expected + _LEVEL_STEP else 0.0
+def _measure_wall(patch: Patch, heights: Array, expected_step: float) -> float:
+    """Return the new heights' steepest step if it is far above the one expected, or else 0."""
+    step = find_steepest_step(heights, grow(~patch.held))
+    return step if step > _WALL_RATIO * expected_step + _FLAT_STEP_METRES else 0.0
 
 
-def _is_held_back(hole: PatchDomain, wanted: Array, step: float) -> bool:
+def _is_held_back(patch: Patch, wanted: Array, step: float) -> bool:
     """Return whether a changed tile's own rim is held far from the `wanted` heights, as by a lock.
 
     Far is more than a quarter of a tile of such steps. Generate would give up the height there
     and not climb to it, so an estimate from the maps alone is too steep.
     """
-    pinned = hole.changed & hole.held & grow(~hole.held)
-    return bool((np.abs(wanted - hole.rim)[pinned] > step * hole.land.rect.resolution / 4).any())
+    rim = patch.changed & patch.held & grow(~patch.held)
+    return bool((np.abs(wanted - patch.rim)[rim] > step * patch.land.rect.resolution / 4).any())
 
 
-def _wider(values: Array) -> Array:
-    """Pad a grid by the margin that `carve` works with."""
+def _add_margin(values: Array) -> Array:
+    """Pad a grid over the patch's vertices by the margin that `carve` works with."""
     return padded(values, MARGIN)
 
 
-def _met(world: World, hole: PatchDomain, candidate: Array, level: Array | None = None) -> Array:
-    """Return the candidate bent to the rim, and to the `level` of ground that is not carved.
+def _update_uncarved(before: World, after: World, stage: Stage, patch: Patch) -> Steps[UpdatedLand]:
+    """Update land that has no drainage, and so no valleys to keep.
 
-    That ground stays as it is, unless a rim that has moved is too near.
+    It becomes what the new maps give, plus whatever it differed by from what the old maps give.
     """
-    rect = hole.land.rect
-    is_level = may_carve(world, rect.grid) == 0
-    wanted = candidate if level is None else np.where(is_level, level, candidate)
-    apart = hole.held & grow(~hole.held) & (np.abs(hole.rim - wanted) > 0.05)
-    exact = is_level & (blur(apart, rect.resolution / 5) < 1e-3)
-    target = np.where(hole.held, hole.rim, wanted)
-    held = hole.held | exact
-    mismatch = (target - candidate) * held
-    if np.abs(mismatch).max() > _SLIGHT * world.settings.tile_size:
-        fitted = bent(rect, candidate, target, held)
-    else:
-        fitted = eased_to(candidate, target, held, rect.resolution / 10)
-    return within_bounds(world, rect, fitted, target, held, softness=0)
-
-
-def _inward(hole: PatchDomain, seed: int) -> Array:
-    """Return how much of a change each vertex takes, from 0 to 1.
-
-    Valleys answer a change from far off. That must fade before the rim, and not in a square.
-    """
-    rect = hole.land.rect
-    wobble = np.exp(0.5 * noise(rect.grid, 1.1, derive_seed(seed, 51)))
-    nearness = wobble * blur(hole.changed, 0.5 * rect.resolution)
-    from_rim = smoothstep(0.4, 0.02, blur(hole.held, 0.1 * rect.resolution)) * ~hole.held
-    return smoothstep(0.01, 0.2, nearness) * from_rim
-
-
-def _near_unknown(hole: PatchDomain) -> Array:
-    """Return a weight that is 1 on the `unknown` vertices and fades to 0 around them."""
-    if not hole.unknown.any():
-        return np.zeros(hole.unknown.shape, np.float32)
-    nearness = blur(hole.unknown, 0.3 * hole.land.rect.resolution)
-    return np.maximum(smoothstep(0.01, 0.2, nearness), hole.unknown)
-
-
-def _uncarved(before: World, after: World, stage: Stage, hole: PatchDomain) -> Steps[UpdatedLand]:
-    """Update land without drainage: new uncarved ground + (standing - old uncarved ground).
-
-    The second term fades out near unknown ground, and the sum is bent to the rim.
-    """
-    rect, dice = hole.land.rect, DetailSeed(after.settings.seed)
+    rect, detail_seed = patch.land.rect, DetailSeed(after.settings.seed)
     if before is after:
-        return UpdatedLand(replace(hole.land, heights=_met(after, hole, hole.land.heights)))
-    new = yield from uncarved_land(after, rect, stage, dice)
-    was = finish(uncarved_land(before, rect, stage, dice))
-    own = (hole.land.heights - was.heights) * (1 - _near_unknown(hole))
-    heights = _met(after, hole, new.heights + own)
-    step = max(hole.steepest, steepest(new.heights, grow(~hole.held)), _LEVEL_STEP)
-    return UpdatedLand(replace(new, heights=heights), wall=_wall(hole, heights, step))
+        return UpdatedLand(replace(patch.land, heights=patch.fit_to_rim(after, patch.land.heights)))
+    new = yield from uncarved_land(after, rect, stage, detail_seed)
+    old = finish(uncarved_land(before, rect, stage, detail_seed))
+    difference = (patch.land.heights - old.heights) * (1 - patch.weigh_near_unknown())
+    heights = patch.fit_to_rim(after, new.heights + difference)
+    new_step = find_steepest_step(new.heights, grow(~patch.held))
+    wall = _measure_wall(patch, heights, max(patch.steepest_step, new_step, _FLAT_STEP_METRES))
+    return UpdatedLand(replace(new, heights=heights), wall=wall)
 
 
 class _StandingLand(Boundary):
-    """The boundary for Update: old land moves with the maps, and is carved where they differ."""
+    """Makes `carve` move the old land with the maps, and carve only where they differ much."""
 
     most_passes = 6
 
-    def __init__(self, before: World, hole: PatchDomain) -> None:
-        self._before, self._hole = before, hole
-        self._old, self._held = _wider(hole.land.heights), _wider(hole.held)
+    def __init__(self, before: World, patch: Patch) -> None:
+        self._before, self._patch = before, patch
+        self._old, self._held = _add_margin(patch.land.heights), _add_margin(patch.held)
         self._free = np.zeros_like(self._held)
-        self.rerouted, self.held_back, self.step = False, False, math.inf
+        self.rerouted = False  # whether a river now leaves the patch by another way
+        self.held_back = False  # whether the rim keeps the ground far from where the maps want it
+        self.max_step = math.inf  # the steepest step that the patch should have, in metres
 
-    def context(self, world: World, rect: TileRect) -> TileRect:
-        return rect.widened(_ENVELOPE_MARGIN, world)
+    def choose_context(self, world: World, rect: TileRect) -> TileRect:
+        """Return the tiles whose maps are read: the patch, and enough around it to see basins."""
+        return rect.widened(_CONTEXT_TILES, world)
 
     def _follow_maps(self, carving: Carving) -> None:
-        """Move the old ground with its envelope, and find how far it must be carved afresh.
+        """Move the old ground with the maps, and find the share of it that must be carved afresh.
 
-        With B the base level, R the maximum relief, d their change and S the larger of the two R:
+        With B the base level, R the max relief, d their change and S the larger of the two R:
 
-            relief = old relief * clip(1 + dR / S, 0, 1.6)
+            relief = old relief * (1 + dR / S)
             change = (|dR| + |dB| / 2) / S
-
-        Fresh carving fades in as the blurred change goes from 0.2 to 0.45.
         """
-        before, after, now, hole = self._before, carving.world, carving.domain, self._hole
-        grid, context, dice = now.grid, self.context(after, carving.rect), self.dice(after)
-        sample = finish(sampler(before, context, dice))
+        before, after, new, patch = self._before, carving.world, carving.domain, self._patch
+        grid, context = new.grid, self.choose_context(after, carving.rect)
+        sample = finish(make_sampler(before, context, self.choose_detail_seed(after)))
         maps, uncarved = finish(sample(grid))
-        was = whole_envelope(before, context, sample).domain(grid, maps, uncarved)
-        bare = without_terraces(before, grid, maps, self._old)
-        scale = np.maximum(now.max_relief, was.max_relief) + 1e-3 * after.settings.tile_size
-        grown = now.max_relief - was.max_relief
-        self._relief = (bare - was.base_level) * np.clip(1 + grown / scale, 0, 1.6)
-        rest = self._old - add_terraces(before, grid, maps, bare)
-        self._moved = add_terraces(after, grid, carving.maps, now.base_level + self._relief) + rest
+        old = whole_envelope(before, context, sample).make_domain(grid, maps, uncarved)
+        bare = remove_terraces(before, grid, maps, self._old)
+        scale = np.maximum(new.max_relief, old.max_relief) + 1e-3 * after.settings.tile_size
+        growth = new.max_relief - old.max_relief
+        self._relief = (bare - old.base_level) * np.clip(1 + growth / scale, 0, _MOST_RELIEF_GAIN)
+        residue = self._old - add_terraces(before, grid, maps, bare)  # removing them is not exact
+        moved = new.base_level + self._relief
+        self._moved = add_terraces(after, grid, carving.maps, moved) + residue
 
-        change = (np.abs(grown) + 0.5 * np.abs(now.base_level - was.base_level)) / scale
-        fresh = smoothstep(0.2, 0.45, blur(change, 0.12 * carving.rect.resolution))
-        inward, unknown = _wider(_inward(hole, dice.seed)), _wider(_near_unknown(hole))
-        self._fresh, self._reach = np.maximum(fresh * inward, unknown), np.maximum(inward, unknown)
+        change = (np.abs(growth) + 0.5 * np.abs(new.base_level - old.base_level)) / scale
+        change = blur(change, _CHANGE_BLUR_TILES * carving.rect.resolution)
+        near_changed = _add_margin(patch.weigh_near_changed(after.settings.seed))
+        near_unknown = _add_margin(patch.weigh_near_unknown())
+        self._fresh_share = np.maximum(
+            smoothstep(*_FRESH_CHANGE, change) * near_changed, near_unknown
+        )
+        self._moved_share = np.maximum(near_changed, near_unknown)
 
-    def _level(self, domain: CarveDomain, fine: SampleGrid) -> GridLevel:
-        """Return a level whose relief is steered to kept + fresh * (solved - kept)."""
+    def _make_grid_task(self, domain: CarveDomain, fine: SampleGrid) -> GridTask:
+        """Return the solver's task on one grid. Only the fresh share of its result is taken."""
         x, y = domain.grid.indices_in(fine)
-        kept, fresh = bilinear(self._relief, x, y), bilinear(self._fresh, x, y)
+        kept, fresh_share = bilinear(self._relief, x, y), bilinear(self._fresh_share, x, y)
 
-        def steer(relief: Array) -> Array:
-            return kept + fresh * (relief - kept)
+        def mix_with_kept(relief: Array) -> Array:
+            return kept + fresh_share * (relief - kept)
 
-        return GridLevel(domain, lambda refined: steer(starting_relief(domain, refined)), steer)
+        def start_relief(coarser: Array | None) -> Array:
+            return mix_with_kept(start_free_relief(domain, coarser))
 
-    def levels(self, carving: Carving) -> Iterable[GridLevel]:
+        return GridTask(domain, start_relief, mix_with_kept)
+
+    def plan_grids(self, carving: Carving) -> Iterable[GridTask]:
+        """Return the solver's tasks, or none if no valley needs to be carved afresh."""
         if self._before is carving.world:
             return ()
         self._follow_maps(carving)
-        if self._fresh.max() <= 0.05:
+        if self._fresh_share.max() <= _LEAST_FRESH_SHARE:
             return ()
         rect, fine = carving.rect, carving.domain
-        # The land around a small patch has settled its largest valleys.
-        wanted = (d for d in densities(rect.resolution) if d * max(rect.columns, rect.rows) > 12)
-        coarse = (fine.on(carving_grid(rect, density)) for density in wanted)
-        return (self._level(domain, fine.grid) for domain in chain(coarse, [fine]))
+        side = max(rect.columns, rect.rows)
+        densities = (d for d in list_densities(rect.resolution) if d * side > _LEAST_CELLS)
+        coarse = (fine.coarsen(carving_grid(rect, density)) for density in densities)
+        return (self._make_grid_task(domain, fine.grid) for domain in chain(coarse, [fine]))
 
-    def ground(self, carving: Carving, carved: CarvedRelief | None) -> Steps[Array]:
-        if self._before is (world := carving.world):
-            return _wider(_met(world, self._hole, self._hole.land.heights))
+    def make_ground(self, carving: Carving, carved: CarvedRelief | None) -> Steps[Array]:
+        """Mix the moved ground with the freshly carved, fit it to the rim, and ease its steps."""
+        world, patch, grid = carving.world, self._patch, carving.domain.grid
+        if self._before is world:
+            return _add_margin(patch.fit_to_rim(world, patch.land.heights))
         moved = self._moved
         if carved:
-            fresh = yield from carved_heights(carving, carved)
-            moved += smoothstep(0, 0.3, self._fresh) * (fresh - moved)
-        moved = self._old + self._reach * (moved - self._old)
-        # Towards ground that has become level, the old valleys fade as Generate's would.
-        was, now = (may_carve(each, carving.domain.grid) for each in (self._before, world))
-        moved += smoothstep(1, 0, now / (was + 1e-6)) * (carving.uncarved - moved)
+            fresh = yield from finish_ground(carving, carved)
+            moved += smoothstep(0, _WHOLLY_FRESH_SHARE, self._fresh_share) * (fresh - moved)
+        moved = self._old + self._moved_share * (moved - self._old)
+        # Towards ground that has become flat, the old valleys fade as Generate's would.
+        was_carvable, carvable = find_carvable(self._before, grid), find_carvable(world, grid)
+        moved += smoothstep(1, 0, carvable / (was_carvable + 1e-6)) * (carving.uncarved - moved)
         inside = np.s_[MARGIN:-MARGIN, MARGIN:-MARGIN]
-        heights = _wider(_met(world, self._hole, moved[inside], carving.uncarved[inside]))
-        self._free = np.pad(~self._hole.held, MARGIN) & (now > 0)
-        within = np.pad(grow(~self._hole.held), MARGIN)
-        self.step = max(self._hole.steepest, carved_step(carving.domain, within), _LEVEL_STEP)
-        self.held_back = _is_held_back(self._hole, self._moved[inside], self.step)
-        return self._relaxed(carving, heights, self._free, may_rise=True)
+        heights = _add_margin(patch.fit_to_rim(world, moved[inside], carving.uncarved[inside]))
+        self._free = np.pad(~patch.held, MARGIN) & (carvable > 0)
+        carved_step = estimate_carved_step(carving.domain, np.pad(grow(~patch.held), MARGIN))
+        self.max_step = max(patch.steepest_step, carved_step, _FLAT_STEP_METRES)
+        self.held_back = _is_held_back(patch, self._moved[inside], self.max_step)
+        return self._ease_steps(carving, heights, self._free, may_rise=True)
 
-    def _relaxed(self, carving: Carving, heights: Array, free: Array, may_rise: bool) -> Array:
-        if (eased := relaxed(heights, free, self.step, may_rise)) is heights:
+    def _ease_steps(self, carving: Carving, heights: Array, free: Array, may_rise: bool) -> Array:
+        """Return the heights with no step over `max_step`, as far as their bounds allow."""
+        if (eased := limit_steps(heights, free, self.max_step, may_rise)) is heights:
             return heights
         low, high = bounds(carving.world, carving.domain.grid)
         return clamped(eased, np.minimum(low, heights), np.maximum(high, heights))
 
-    def water(self, carving: Carving, heights: Array) -> Steps[tuple[Array, Water]]:
+    def add_water(self, carving: Carving, heights: Array) -> Steps[tuple[Array, Water]]:
+        """Lay rivers and lakes on the new ground, joined to those around the patch."""
         yield from ()
-        hole, held, domain = self._hole, self._held, carving.domain
-        assert hole.land.water
-        was = hole.land.water
-        sunk = (hole.land.heights - hole.rim) * hole.held * (was.lake_depth > 0)
-        depth = np.maximum(was.lake_depth + sunk, 0)
-        standing = Water(*map(_wider, replace(was, lake_depth=depth)))
-        basins, old = carving.envelope.in_basin(domain.grid), np.where(held, heights, self._old)
-        heights, water, self.rerouted = reroute_rivers(
-            carving.world, domain, basins, heights, old, standing, held
+        patch, held, domain = self._patch, self._held, carving.domain
+        old_water = patch.land.water
+        assert old_water
+        # Where the rim moves under a lake, the lake's surface stays.
+        sunk = (patch.land.heights - patch.rim) * patch.held * (old_water.lake_depth > 0)
+        old_water = replace(old_water, lake_depth=np.maximum(old_water.lake_depth + sunk, 0))
+        basins = carving.envelope.mark_lake_beds(domain.grid)
+        old = np.where(held, heights, self._old)
+        heights, water, self.rerouted = reroute_water(
+            carving.world, domain, basins, heights, old, Water(*map(_add_margin, old_water)), held
         )
-        if self._free.any():  # the banks of the beds that were just cut
-            heights = self._relaxed(carving, heights, self._free & ~grow(water.depth > 0), False)
+        if self._free.any():  # the banks of the beds that were just cut may be too steep
+            dry = self._free & ~grow(water.depth > 0)
+            heights = self._ease_steps(carving, heights, dry, may_rise=False)
         return heights, water
 
 
-def update_land(before: World, after: World, stage: Stage, hole: PatchDomain) -> Steps[UpdatedLand]:
-    """Return the patch as the new maps make it, from the Stitch stage on.
+def update_land(before: World, after: World, stage: Stage, patch: Patch) -> Steps[UpdatedLand]:
+    """Return the patch's land as the new maps make it. The stage must be Stitch or later.
 
-    Given the same world twice, the land only bends to a new rim. In a symmetric world the work is
-    done on the original, so that all images of a patch come out alike.
+    Given the same world twice, the land only bends to a new rim. In a symmetric world the patch is
+    flipped to the west or north part and back, so that all its mirror images come out alike.
     """
     if not flips(after):
-        return (yield from _updated(before, after, stage, hole))
-    flip = to_original(after, rect := hole.land.rect, ~hole.held)
-    land = hole.land.flipped_to(flipped_rect(after, rect, flip), flip)
-    grids = hole.held, hole.rim, hole.changed, hole.unknown
-    hole = PatchDomain(land, *(flipped(each, flip).copy() for each in grids))
-    own = own_flips(after, land.rect, hole.held, hole.rim * hole.held)
-    done = yield from _updated(before, after, stage, hole, own)
-    return replace(done, land=done.land.symmetric(own).flipped_to(rect, flip))
+        return (yield from _update_original(before, after, stage, patch))
+    flip = to_original(after, rect := patch.land.rect, ~patch.held)
+    land = patch.land.flip_to(flipped_rect(after, rect, flip), flip)
+    grids = patch.held, patch.rim, patch.changed, patch.unknown
+    patch = Patch(land, *(flipped(grid, flip).copy() for grid in grids))
+    axes = own_flips(after, land.rect, patch.held, patch.rim * patch.held)
+    updated = yield from _update_original(before, after, stage, patch, axes)
+    return replace(updated, land=updated.land.make_symmetric(axes).flip_to(rect, flip))
 
 
-def _updated(
-    before: World, after: World, stage: Stage, hole: PatchDomain, own: Sequence[Flip] = ()
+def _update_original(
+    before: World, after: World, stage: Stage, patch: Patch, axes: Sequence[Flip] = ()
 ) -> Steps[UpdatedLand]:
+    """Update a patch that needs no flipping. `axes` are the symmetries that it has itself."""
     if before is not after and not (stage == Stage.BLUR and is_blended(before)):
         before = before.grown_to(after)  # a blend goes on past the map's edge, but tiles do not
-    if not hole.land.water:
-        return (yield from _uncarved(before, after, stage, hole))
-    boundary = _StandingLand(before, hole)
-    land = yield from carve(after, hole.land.rect, boundary, own)
-    expected = hole.steepest if boundary.held_back else boundary.step
-    return UpdatedLand(land, boundary.rerouted, _wall(hole, land.heights, expected))
+    if not patch.land.water:
+        return (yield from _update_uncarved(before, after, stage, patch))
+    boundary = _StandingLand(before, patch)
+    land = yield from carve(after, patch.land.rect, boundary, axes)
+    expected_step = patch.steepest_step if boundary.held_back else boundary.max_step
+    return UpdatedLand(land, boundary.rerouted, _measure_wall(patch, land.heights, expected_step))

@@ -1,4 +1,9 @@
-"""Other versions of a tile, or of a group of tiles, that fit the same surroundings."""
+"""Regenerate: other versions of a tile, or of a group of tiles, that fit the same surroundings.
+
+New ground is made from another seed, by `regenerate.py` if the land has drainage, and then bent to
+the tiles' rim by `rim_fit.py`. In a symmetric world the west or north part is the original, and the
+other parts are its images. The work is done on the original and flipped, so all come out alike.
+"""
 
 from dataclasses import replace
 
@@ -20,16 +25,20 @@ from ...numerics.arrays import Array, TileKey
 from ...numerics.filters import blur
 from ...numerics.mirror import Flip, flipped
 from ...steps import Progress, Steps, finish
-from ..blend.blending import DetailSeed, fields
+from ..blend.blended_maps import blend_maps
+from ..blend.blending import DetailSeed
 from ..blend.uncarved import loose_tiles, uncarved_land
 from ..landscape import Land
 from ..stage import Stage
 from .history import Histories, Round, Wish, rounds
-from .landforms import Site, landform, landform_share
-from .regenerate import regenerate_land
-from .rim_fit import fit, held_vertices, meet_nearby
+from .landforms import find_landform_share, make_landform
+from .regenerate import recarve_land
+from .rim_fit import fade_to_held, fit, held_vertices
+from .room import Site
 
 MIN_RESOLUTION = 8
+_FRINGE_BLUR_TILES = 0.24  # the core's mask is blurred this far into the fringe
+_FRINGE_EDGE = 0.04  # and the fringe changes wherever that gives more than this
 
 
 def can_vary(world: World, key: TileKey) -> bool:
@@ -39,7 +48,7 @@ def can_vary(world: World, key: TileKey) -> bool:
 
 
 def check_variable(world: World, stage: Stage, keys: list[TileKey], wish: Wish) -> None:
-    """Raise unless regenerating can change at least one of the tiles, and as wished."""
+    """Raise InputError unless Regenerate can change at least one of the tiles, and as wished."""
     if world.direct:
         raise InputError("A direct terrain has no generators, so no variants. Use maps.tiles.")
     if stage == Stage.BLOCKOUT:
@@ -58,98 +67,108 @@ def check_variable(world: World, stage: Stage, keys: list[TileKey], wish: Wish) 
         raise InputError("Loose tiles have no rim to set a shape in. Run Generate first.")
 
 
-def _as_original(world: World, turn: Round) -> tuple[Round, Flip]:
-    """Return the one round that all images of this one repeat, and the flip between the two."""
-    rect = TileRect.enclosing(turn.tiles, world.settings.resolution)
-    flip = to_original(world, rect, rect.cover(turn.core))
-    tiles, core = (sorted(flipped_key(world, key, flip) for key in keys) for keys in turn[1:])
-    return Round(turn.variant._replace(x=core[0][0], y=core[0][1]), tiles, core), flip
+def _flip_to_original(world: World, regeneration: Round) -> tuple[Round, Flip]:
+    """Return the regeneration moved to a symmetric world's original part, and the flip for that."""
+    variant, tiles, core = regeneration
+    rect = TileRect.enclosing(tiles, world.settings.resolution)
+    flip = to_original(world, rect, rect.cover(core))
+    tiles, core = (sorted(flipped_key(world, key, flip) for key in keys) for keys in (tiles, core))
+    return Round(variant._replace(x=core[0][0], y=core[0][1]), tiles, core), flip
 
 
-def vary_loose(world: World, turn: Round) -> Steps[Tiles]:
-    """Return a variant's heights for tiles that have not been stitched."""
-    rect = TileRect.enclosing(turn.core, world.settings.resolution)
-    variant = _as_original(world, turn)[0].variant if flips(world) else turn.variant
-    tiles = yield from loose_tiles(world, rect, Stage.DETAIL, variant.seed(world.settings))
-    return {key: tiles[key] for key in turn.core}
+def vary_loose(world: World, regeneration: Round) -> Steps[Tiles]:
+    """Return a variant's heights for tiles that are not stitched yet, and so have no rim."""
+    rect = TileRect.enclosing(regeneration.core, world.settings.resolution)
+    original = _flip_to_original(world, regeneration)[0] if flips(world) else regeneration
+    seed = original.variant.make_seed(world.settings)
+    tiles = yield from loose_tiles(world, rect, Stage.DETAIL, seed)
+    return {key: tiles[key] for key in regeneration.core}
 
 
-def kept_vertices(world: World, turn: Round) -> Array:
+def _find_kept_vertices(world: World, tiles: list[TileKey], core: list[TileKey]) -> Array:
     """Return a mask of the vertices that a variant keeps, over the rectangle around its tiles.
 
     These are the group's rim, and all of the fringe tiles but a band along the core.
     """
-    rect = TileRect.enclosing(turn.tiles, world.settings.resolution)
-    kept = held_vertices(world, rect, turn.tiles, 1) & rect.cover(turn.tiles)
-    if turn.core != turn.tiles:
-        far = blur(rect.cover(turn.core), 0.24 * rect.resolution) < 0.04
-        kept |= far & rect.cover(turn.tiles)
-    return kept
+    rect = TileRect.enclosing(tiles, world.settings.resolution)
+    kept = held_vertices(world, rect, tiles, 1)
+    if core != tiles:
+        kept |= blur(rect.cover(core), _FRINGE_BLUR_TILES * rect.resolution) < _FRINGE_EDGE
+    return kept & rect.cover(tiles)
 
 
-def vary(world: World, stage: Stage, base: Land, standing: Tiles, turn: Round) -> Steps[Land]:
+def vary(
+    world: World, stage: Stage, base: Land, standing: Tiles, regeneration: Round
+) -> Steps[Land]:
     """Return new land for a group of touching tiles, over the rectangle that encloses them.
 
-    It depends on their `base`, before any variant, and on what is kept of them as they stand.
+    `base` is their land before any variant. Of their `standing` heights only the rim counts.
     """
     if not flips(world):
-        return (yield from _varied(world, stage, base, standing, turn))
-    original, flip = _as_original(world, turn)
-    rim = {flipped_key(world, key, flip): flipped(each, flip) for key, each in standing.items()}
-    image = base.flipped_to(flipped_rect(world, base.rect, flip), flip)
-    return (yield from _varied(world, stage, image, rim, original)).flipped_to(base.rect, flip)
+        return (yield from _vary_original(world, stage, base, standing, regeneration))
+    original, flip = _flip_to_original(world, regeneration)
+    tiles = {flipped_key(world, key, flip): flipped(tile, flip) for key, tile in standing.items()}
+    flipped_base = base.flip_to(flipped_rect(world, base.rect, flip), flip)
+    land = yield from _vary_original(world, stage, flipped_base, tiles, original)
+    return land.flip_to(base.rect, flip)
 
 
-def _as_wished(
-    world: World, turn: Round, base: Land, heights: Array, held: Array, own: list[Flip]
+def _apply_wish(
+    world: World, regeneration: Round, base: Land, new: Array, held: Array, axes: list[Flip]
 ) -> Array:
-    """Return new ground without drainage, at the variant's strength and in its shape.
+    """Return the new heights of land without drainage, at the variant's strength and in its shape.
 
-    With no streams to keep, new noise is already another landform.
+    Such land has no streams to keep, so if no shape is asked for, new noise is change enough.
     """
-    rect, variant = base.rect, turn.variant
+    rect, variant = base.rect, regeneration.variant
     if variant.strength < 1:
-        heights = base.heights + variant.strength * (heights - base.heights)
+        new = base.heights + variant.strength * (new - base.heights)
     if variant.shape == "any":
-        return heights
-    maps = fields(world, rect.grid)
-    if (share := landform_share(world, rect.grid, maps, variant.shape)) is None:
-        return heights
+        return new
+    maps = blend_maps(world, rect.grid)
+    if (share := find_landform_share(world, rect.grid, maps, variant.shape)) is None:
+        return new
     site = Site(rect, base.heights, held, held, np.zeros_like(held))
-    form = landform(world, turn, maps, share, site, own)
-    heights = form.levelled(form.followed(heights, form.heights, rect.grid.cell), form.heights)
-    heights = without_creases(heights, rect.grid, own)
-    return meet_nearby(world, rect, heights, base.heights, held)
+    landform = make_landform(world, regeneration, maps, share, site, axes)
+    new = landform.impose_shape(new, landform.heights, rect.grid.cell)
+    new = without_creases(landform.flatten(new, landform.heights), rect.grid, axes)
+    return fade_to_held(world, rect, new, base.heights, held)
 
 
-def _varied(world: World, stage: Stage, base: Land, standing: Tiles, turn: Round) -> Steps[Land]:
-    dice = DetailSeed(turn.variant.seed(world.settings), turn.core, turn.core != turn.tiles)
-    kept = kept_vertices(world, turn)
-    held = kept | ~base.rect.cover(turn.tiles)
-    own = own_flips(world, base.rect, held, assemble(standing, base.rect) * kept)
+def _vary_original(
+    world: World, stage: Stage, base: Land, standing: Tiles, regeneration: Round
+) -> Steps[Land]:
+    """Make new ground for tiles that need no flipping, and bend it to their rim."""
+    variant, tiles, core = regeneration
+    detail_seed = DetailSeed(variant.make_seed(world.settings), core, with_borders=core != tiles)
+    kept = _find_kept_vertices(world, tiles, core)
+    held = kept | ~base.rect.cover(tiles)
+    axes = own_flips(world, base.rect, held, assemble(standing, base.rect) * kept)
     if base.water:
-        land = yield from regenerate_land(world, base, turn, dice, held, own)
+        land = yield from recarve_land(world, base, regeneration, detail_seed, held, axes)
+        heights = land.heights
     else:
-        land = yield from uncarved_land(world, base.rect, stage, dice)
-        land = replace(land, heights=_as_wished(world, turn, base, land.heights, held, own))
-    fitted = fit(world, standing, base.heights, land.heights, kept)
-    return replace(land, heights=assemble(fitted, land.rect)).symmetric(own)
+        land = yield from uncarved_land(world, base.rect, stage, detail_seed)
+        heights = _apply_wish(world, regeneration, base, land.heights, held, axes)
+    fitted = fit(world, standing, base.heights, heights, kept)
+    return replace(land, heights=assemble(fitted, land.rect)).make_symmetric(axes)
 
 
 def rounds_in(world: World, histories: Histories) -> list[Round]:
-    """Return the variants to replay for the tiles within the map, or none if it cannot vary."""
+    """Return the regenerations to repeat within the map, or none if it cannot have variants."""
     if world.settings.resolution < MIN_RESOLUTION or world.direct:
         return []
-    return rounds({key: each for key, each in histories.items() if world.contains(key)})
+    return rounds({key: histories[key] for key in histories if world.contains(key)})
 
 
 def apply_variants(world: World, stage: Stage, base: Land, histories: Histories) -> Steps[Land]:
-    """Return the base with the tiles' variants replayed on it, or the base itself if none are."""
-    turns, rect = rounds_in(world, histories), base.rect
-    land = base.copy() if turns else base
-    for done, turn in enumerate(turns):
-        yield Progress("Repeating variants", done / len(turns))
-        part = base.part(TileRect.enclosing(turn.tiles, rect.resolution))
-        standing = {key: land.heights[rect.window(key)] for key in turn.tiles}
-        land.take_tiles(finish(vary(world, stage, part, standing, turn)), turn.tiles)
+    """Return the base with the tiles' variants made again on it, or the base itself without any."""
+    regenerations, rect = rounds_in(world, histories), base.rect
+    land = base.copy() if regenerations else base
+    for done, regeneration in enumerate(regenerations):
+        yield Progress("Repeating variants", done / len(regenerations))
+        tiles = regeneration.tiles
+        part = base.part(TileRect.enclosing(tiles, rect.resolution))
+        standing = {key: land.heights[rect.window(key)] for key in tiles}
+        land.take_tiles(finish(vary(world, stage, part, standing, regeneration)), tiles)
     return land
