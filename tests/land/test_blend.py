@@ -11,7 +11,7 @@ from samples import COLORS, heights_of, land_of, load, make_world, project, usua
 from tilegen.geometry.seams import HELD, stitch
 from tilegen.geometry.tile_rect import TileRect
 from tilegen.land.blend.blending import DetailSeed
-from tilegen.land.blend.uncarved import loose_tiles, uncarved_land
+from tilegen.land.blend.uncarved import make_loose_tiles, make_uncarved_land
 from tilegen.land.stage import Stage
 from tilegen.steps import finish
 
@@ -35,7 +35,7 @@ def worlds(draw):
 
 
 def detail(world):
-    return finish(loose_tiles(world, TileRect.of(world), Stage.DETAIL, world.settings.seed))
+    return finish(make_loose_tiles(world, TileRect.of(world), Stage.DETAIL, world.settings.seed))
 
 
 @given(worlds())
@@ -139,7 +139,9 @@ def test_blur_changes_its_band_alone(method):
         project("corners"),
         {"borders.method": method, "borders.blur": 50, "drainage.enabled": False},
     )
-    stitched = finish(uncarved_land(world, TileRect.of(world), Stage.STITCH, DetailSeed(1))).heights
+    stitched = finish(
+        make_uncarved_land(world, TileRect.of(world), Stage.STITCH, DetailSeed(1))
+    ).heights
     change = tile_of(heights_of(world) - stitched, 1, 0, 16)
     assert np.abs(change[4:-4, 4:-4]).max() < 1e-3
     assert np.abs(change[4:-4, 1]).min() > 20

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tilegen.land.blend.kernel import Warped, spread
+from tilegen.land.blend.kernel import WarpedKernel, spread_tiles
 from tilegen.numerics.sample_grid import SampleGrid
 
 
@@ -21,6 +21,8 @@ def test_a_lone_tile_spreads_as_a_bell(column, row, shift):
     def wanted(moved):
         return -2 * bell(axis + moved - column - 0.5) * bell(axis[:, None] + moved - row - 0.5)
 
-    assert np.abs(spread(values, grid) - wanted(0)).max() < 1e-5
-    taps = Warped(grid, lambda at: np.full((2, *at.shape), shift, np.float32), 1, values.shape)
-    assert np.abs(taps.spread(values) - wanted(shift)).max() < 1e-5
+    assert np.abs(spread_tiles(values, grid) - wanted(0)).max() < 1e-5
+    taps = WarpedKernel(
+        grid, lambda at: np.full((2, *at.shape), shift, np.float32), 1, values.shape
+    )
+    assert np.abs(taps.spread_tiles(values) - wanted(shift)).max() < 1e-5

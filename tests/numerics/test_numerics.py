@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from samples import load
 
 from tilegen.geometry.tile_rect import TileRect
-from tilegen.land.blend.blending import DetailSeed, blended
+from tilegen.land.blend.blending import DetailSeed, blend_ground
 from tilegen.land.drainage.envelope import whole_envelope
 from tilegen.land.drainage.grids import carving_grid, refine_relief
 from tilegen.land.drainage.paths import Paths
@@ -71,7 +71,7 @@ def test_cones_fall_evenly_from_their_peaks_on_a_grid_of_many_strips():
 
 def test_the_ground_for_carving_is_the_same_in_bands_as_in_one_piece(monkeypatch):
     world = load(PRESETS / "island" / "world.toml")
-    region, sample = TileRect.of(world), partial(blended, world, detail=DetailSeed(1))
+    region, sample = TileRect.of(world), partial(blend_ground, world, detail=DetailSeed(1))
     coarse, grid = carving_grid(region, 8.5), carving_grid(region, 40)
     envelope, (maps, heights) = whole_envelope(world, region, sample), finish(sample(grid))
     relief = fractal(coarse, 3, 1.0, 3)

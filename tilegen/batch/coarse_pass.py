@@ -7,7 +7,7 @@ import numpy as np
 
 from ..geometry.tile_rect import TileRect
 from ..land.blend.blended_maps import BlendedMaps
-from ..land.blend.blending import DetailSeed, blended
+from ..land.blend.blending import DetailSeed, blend_ground
 from ..land.blend.bounds import find_carvable
 from ..land.blend.uncarved import Sampler
 from ..land.drainage.carve import (
@@ -53,7 +53,7 @@ def run_coarse_pass(world: World) -> Steps[Stored]:
     whole, seed = TileRect.of(world), world.settings.seed
 
     def sample(grid: SampleGrid) -> Steps[tuple[BlendedMaps, Array]]:
-        return blended(world, grid, DetailSeed(seed))
+        return blend_ground(world, grid, DetailSeed(seed))
 
     envelope = whole_envelope(world, whole, sample)
     grids = [carving_grid(whole, density) for density in _list_coarse_densities(world)]

@@ -15,7 +15,7 @@ from ..features.meshes import build_drawn_water
 from ..features.site import compute_water_heights
 from ..geometry.normals import height_normals
 from ..geometry.tile_rect import TileRect, assemble, local_points, tile_centre
-from ..land.blend.blending import DetailSeed, blended
+from ..land.blend.blending import DetailSeed, blend_ground
 from ..land.blend.uncarved import has_type_weights
 from ..land.landscape import Land, Water
 from ..land.stage import Stage
@@ -103,7 +103,7 @@ def region_source(
     """Return what there is to export of a region, given its cross-faded grids, and warnings."""
     world, region = layout.world, layout.region(which)
     wider, size = region.widened(1, world), world.settings.tile_size
-    weights = finish(blended(world, wider.grid, DetailSeed(0), with_heights=False))[0].weights
+    weights = finish(blend_ground(world, wider.grid, DetailSeed(0), with_heights=False))[0].weights
     water = rejoined(world, wider, grids[0], Water(*grids[1:])) if len(grids) > 1 else None
     land = Land(wider, grids[0], weights if has_type_weights(world) else {}, water)
     layers = {key: own for key, _, own in BuiltTiles.of(world, Stage.BLUR, land).dressed()}

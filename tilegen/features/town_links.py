@@ -6,7 +6,7 @@ import numpy as np
 
 from ..geometry.drawn import flipped
 from ..geometry.symmetry import flips, symmetric
-from ..land.blend.blending import DetailSeed, blended
+from ..land.blend.blending import DetailSeed, blend_ground
 from ..look.lanes import SETTLED, Lanes
 from ..maps.world import World
 from ..numerics.arrays import Array, connected_groups, key_mask, marked_keys
@@ -38,7 +38,7 @@ def _find_gate(world: World, town: list[tuple[int, int]], towards: complex) -> c
     x, y = centres[np.abs(centres @ (1, -1j) * size - towards).argmin()]
     steps = np.linspace(-0.45, 0.45, 91)
     grid = SampleGrid(x + steps, y + steps, 0.01)
-    weights = finish(blended(world, grid, DetailSeed(0), with_heights=False))[0].weights
+    weights = finish(blend_ground(world, grid, DetailSeed(0), with_heights=False))[0].weights
     weight = weights.get(int(world.type_index[town[0][::-1]]), np.zeros(grid.shape))
     faded = np.maximum(min(SETTLED + _CLEAR_LANES, weight.max()) - weight, 0)
     off_lane = symmetric(

@@ -7,8 +7,8 @@ import numpy as np
 from ..geometry.normals import height_normals
 from ..geometry.tile_rect import TileRect
 from ..land.blend.blending import DetailSeed
-from ..land.blend.kernel import spread
-from ..land.blend.mirrored import symmetric_blend
+from ..land.blend.kernel import spread_tiles
+from ..land.blend.mirrored import blend_symmetric_ground
 from ..land.drainage.carve import RoughGround
 from ..maps.world import World
 from ..numerics.arrays import Array, marked_keys, smoothstep
@@ -47,14 +47,14 @@ def draft(old: World, new: World, ground: Array) -> Draft | None:
         return None
     whole = TileRect(0, 0, old.columns, old.rows, (len(ground) - 1) // old.rows)
     rect = TileRect.enclosing(marked_keys(changed), whole.resolution).widened(1, old)
-    grid, level = rect.grid, spread(new.level, rect.grid)
-    heights = ground[whole.window(rect)] + level - spread(old.level, grid)
+    grid, level = rect.grid, spread_tiles(new.level, rect.grid)
+    heights = ground[whole.window(rect)] + level - spread_tiles(old.level, grid)
     relief = fill_range(fractal(grid, new.settings.seed, 1.7, 3))
-    below, above = (spread(each, grid) for each in new.spread)
+    below, above = (spread_tiles(each, grid) for each in new.spread)
     fresh = level + relief * np.where(relief < 0, below, above)
-    heights += smoothstep(0, 0.5, spread(retyped, grid)) * (fresh - heights)
+    heights += smoothstep(0, 0.5, spread_tiles(retyped, grid)) * (fresh - heights)
 
-    return _lit(new, rect, heights, smoothstep(0, 0.1, spread(changed, grid)))
+    return _lit(new, rect, heights, smoothstep(0, 0.1, spread_tiles(changed, grid)))
 
 
 def whole_draft(world: World, rough: RoughGround | None = None) -> Draft | None:
@@ -66,7 +66,7 @@ def whole_draft(world: World, rough: RoughGround | None = None) -> Draft | None:
     rect = TileRect(0, 0, world.columns, world.rows, side)
     if rough is None:
         detail = DetailSeed(world.settings.seed)
-        heights = finish(symmetric_blend(world, rect.grid, detail))[1]
+        heights = finish(blend_symmetric_ground(world, rect.grid, detail))[1]
     elif rough.domain.grid.cell < 2 / side:
         solved = rough.domain.base_level + rough.relief
         heights = bilinear(solved, *rect.grid.indices_in(rough.domain.grid))
@@ -78,7 +78,7 @@ def whole_draft(world: World, rough: RoughGround | None = None) -> Draft | None:
 def _lit(world: World, rect: TileRect, heights: Array, alpha: Array) -> Draft:
     grid = rect.grid
     tints = np.array([kind.ground for kind in world.types])[world.type_index] / 255
-    colors = np.stack([spread(tints[..., channel], grid) for channel in range(3)], axis=-1)
+    colors = np.stack([spread_tiles(tints[..., channel], grid) for channel in range(3)], axis=-1)
     normals = height_normals(heights, world.settings.tile_size / rect.resolution)
     colors *= (0.2 + 0.8 * np.maximum(normals @ _TOWARDS_LIGHT, 0))[..., None]
     wet = heights < world.sea

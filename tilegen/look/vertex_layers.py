@@ -12,7 +12,7 @@ import numpy as np
 
 from ..geometry.symmetry import flips, symmetric
 from ..geometry.tile_rect import TileRect
-from ..land.blend.kernel import portion
+from ..land.blend.kernel import find_share
 from ..land.landscape import Land
 from ..maps.world import World
 from ..numerics.arrays import (
@@ -187,7 +187,7 @@ class Painter:
         """Return the share, 0 to 1, of painted water with a surface, so with no blue ground."""
         if self.land.water or not self.world.inland_water.any():
             return 1.0
-        return 1 - portion(self.world.inland_water, self.world.painted_water, part.grid)
+        return 1 - find_share(self.world.inland_water, self.world.painted_water, part.grid)
 
     def _type_colors(self, part: TileRect, mottle: Array, weights: dict[int, Array]) -> Array:
         """Return the palette's seven channels, mixed by the squares of the type weights.

@@ -12,7 +12,7 @@ from ..geometry.seams import Tiles
 from ..geometry.symmetry import own_flips, shared_by_images
 from ..geometry.tile_rect import TileRect, filled_out
 from ..land.blend.blending import DetailSeed
-from ..land.blend.uncarved import loose_tiles, uncarved_land
+from ..land.blend.uncarved import make_loose_tiles, make_uncarved_land
 from ..land.drainage.carve import Boundary, carve
 from ..land.landscape import Land
 from ..land.rework.history import Histories
@@ -116,7 +116,7 @@ class BuildResult:
 
 def _loose_build(world: World, stage: Stage, histories: Histories) -> Steps[BuildResult]:
     """Build the Blockout or Detail stage, whose tiles do not meet yet."""
-    base = yield from loose_tiles(world, TileRect.of(world), stage, world.settings.seed)
+    base = yield from make_loose_tiles(world, TileRect.of(world), stage, world.settings.seed)
     generated = dict(base)
     for regeneration in rounds_in(world, histories) if stage == Stage.DETAIL else ():
         generated |= yield from vary_loose(world, regeneration)
@@ -130,7 +130,7 @@ def _base(world: World, stage: Stage, rect: TileRect, boundary: Boundary) -> Ste
         return Land(rect, world.direct.heights, {})
     if stage == Stage.BLUR and world.settings.drainage:
         return (yield from carve(world, rect, boundary, own_flips(world, rect)))
-    return (yield from uncarved_land(world, rect, stage, DetailSeed(world.settings.seed)))
+    return (yield from make_uncarved_land(world, rect, stage, DetailSeed(world.settings.seed)))
 
 
 def build(

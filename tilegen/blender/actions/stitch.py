@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ...geometry.seams import HELD, stitch
-from ...land.blend.uncarved import influences
+from ...land.blend.uncarved import list_influences
 from ...land.rework.edit_seams import blur_edits
 from ...land.stage import Stage
 from ...look.channels import BASE, GENERATED
@@ -24,7 +24,7 @@ def mend(terrain: SceneTerrain, chosen: Iterable[TileKey], blur: Settings | None
     if not keys:
         return []
     near = sorted(around(keys).intersection(tiles))
-    influence = dict.fromkeys(near, HELD) | influences(world, keys)
+    influence = dict.fromkeys(near, HELD) | list_influences(world, keys)
     old_generated = {key: meshes.read_grid(tiles[key].mesh, GENERATED) for key in near}
     old_edits = {key: terrain.edits(key) for key in near}
     generated, edits = stitch(old_generated, influence), stitch(old_edits, influence)
@@ -34,7 +34,7 @@ def mend(terrain: SceneTerrain, chosen: Iterable[TileKey], blur: Settings | None
         if rough := [key for key in keys if tiles[key].stage < Stage.BLUR]:
             columns = {key: heights[..., None] for key, heights in generated.items()}
             blurred = blur_edits(
-                columns, dict.fromkeys(near, HELD) | influences(world, rough), blur
+                columns, dict.fromkeys(near, HELD) | list_influences(world, rough), blur
             )
             generated = {
                 key: heights[..., 0].astype(np.float32) for key, heights in blurred.items()

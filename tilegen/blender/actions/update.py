@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...geometry.tile_rect import TileRect, tile_name
-from ...land.blend.uncarved import loose_tiles
+from ...land.blend.uncarved import make_loose_tiles
 from ...land.rework.diff import differ_everywhere, left_for_generate
 from ...land.rework.history import baked
 from ...land.rework.patch import Patch
@@ -104,7 +104,7 @@ class _Patcher:
         """Rebuild a group's ground and add its missing tiles. Variants become part of the base."""
         world, stage, rect = self.world, self.record.stage, self._rect(group)
         if stage < Stage.STITCH:
-            loose = yield from loose_tiles(world, rect, stage, world.settings.seed)
+            loose = yield from make_loose_tiles(world, rect, stage, world.settings.seed)
             surface = BuiltTiles(world, loose)
         else:
             refitted = yield from update_land(

@@ -7,7 +7,7 @@ import numpy as np
 from ...features.planning import find_redrawn
 from ...geometry.seams import MEETING_DISTANCE
 from ...geometry.tile_rect import TileRect
-from ...land.blend.bounds import bounds
+from ...land.blend.bounds import find_bounds
 from ...land.rework.diff import Changes, compare
 from ...land.stage import Stage
 from ...look.channels import GENERATED
@@ -75,7 +75,7 @@ def _out_of_bounds(terrain: SceneTerrain, world: World, keys: set[TileKey]) -> s
     for key, tile in terrain.intact(keys).items():
         grid, heights = TileRect.of(world).tile(key).grid, read_grid(tile.mesh, GENERATED)
         before, now = (
-            np.abs(heights - np.clip(heights, *bounds(each, grid)))
+            np.abs(heights - np.clip(heights, *find_bounds(each, grid)))
             for each in (terrain.record.world, world)
         )
         if (now - before).max() > 10 * MEETING_DISTANCE:

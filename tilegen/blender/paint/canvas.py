@@ -8,7 +8,7 @@ import numpy as np
 from ...errors import InputError
 from ...geometry.rays import unit
 from ...geometry.tile_rect import TileRect
-from ...land.blend.kernel import spread
+from ...land.blend.kernel import spread_tiles
 from ...maps.brush import Easel, Place
 from ...maps.world import World
 from ...numerics.arrays import Array, TileKey, transformed
@@ -71,7 +71,7 @@ class Canvas:
                 if shapes[key] != last.shapes.get(key) or tile.mesh.session_uid in reshaped
             ]
         else:  # missing and joined tiles lie at their levels
-            ground = spread(world.level, rect.grid).astype(np.float32)
+            ground = spread_tiles(world.level, rect.grid).astype(np.float32)
         steps = np.rint(np.linspace(0, world.settings.resolution, side + 1)).astype(int)
         for key, heights in terrain.heights(keys):
             ground[rect.window(key)] = heights[steps[:, None], steps]

@@ -18,15 +18,15 @@ from ...numerics.filters import extent
 from ...numerics.noise import fill_range
 from ...numerics.sample_grid import SampleGrid
 from ..patterns import Noise
-from .bounds import bounds, find_carvable
+from .bounds import find_bounds, find_carvable
 from .cliffs import Cliffs
 from .drawn_land import AREA_RANGE_FADE_TILES, find_area_covers, find_drawn_lift
 from .kernel import (
     CORNER_WEIGHT,
-    Warped,
+    WarpedKernel,
+    find_share,
     list_taps,
-    portion,
-    spread,
+    spread_tiles,
     spread_to_centres,
 )
 from .levels import correct_levels
@@ -83,7 +83,7 @@ class BlendedMaps:
 
     def weigh_inland_water(self, world: World, grid: SampleGrid) -> Array:
         """Return the part of that weight that comes from tiles above the sea."""
-        inland = portion(world.inland_water, world.painted_water, grid)
+        inland = find_share(world.inland_water, world.painted_water, grid)
         return self.sum_water_weights(world) * inland
 
     def mix(self, per_type: Sequence[float]) -> Array:
@@ -128,7 +128,7 @@ def _mark_held_tiles(world: World, towns: bool) -> Array:
 
 def _find_hold(world: World, grid: SampleGrid, towns: bool) -> tuple[Window, Array]:
     """Return the window that those tiles reach, and how firmly they hold each point, 0 to 1."""
-    if (cover := spread(_mark_held_tiles(world, towns), grid, _find_reach(world))).max() <= 0:
+    if (cover := spread_tiles(_mark_held_tiles(world, towns), grid, _find_reach(world))).max() <= 0:
         return np.s_[:0, :0], cover[:0, :0]
     window, full = extent(cover > 0), _TOWN_WEIGHT if towns else CORNER_WEIGHT
     outline = fill_range(_OUTLINE.sample(grid.part(*window), world.settings.seed))
@@ -136,7 +136,7 @@ def _find_hold(world: World, grid: SampleGrid, towns: bool) -> tuple[Window, Arr
     return window, smoothstep(0, full * (1 - widening), cover[window])
 
 
-def _weigh_types(world: World, kernel: Warped) -> tuple[_ByType, _ByType]:
+def _weigh_types(world: World, kernel: WarpedKernel) -> tuple[_ByType, _ByType]:
     """Return the types' normalised weights, and their spread presence, both by type index.
 
     A weight is in proportion to the square of what the type's presence exceeds the cut-off by,
@@ -144,7 +144,7 @@ def _weigh_types(world: World, kernel: Warped) -> tuple[_ByType, _ByType]:
     """
     indices = np.unique(kernel.take_nearby(world.type_index)).tolist()
     presence = _find_presence(world)
-    sums = {i: kernel.spread(presence * (world.type_index == i)) for i in indices}
+    sums = {i: kernel.spread_tiles(presence * (world.type_index == i)) for i in indices}
     if len(indices) == 1:
         return {index: np.ones_like(total) for index, total in sums.items()}, sums
     floor = _FAINTEST_SHARE * reduce(np.maximum, sums.values())
@@ -154,7 +154,7 @@ def _weigh_types(world: World, kernel: Warped) -> tuple[_ByType, _ByType]:
 
 
 def _blend_dispersion(
-    side: Array, world: World, kernel: Warped, weights: _ByType, sums: _ByType
+    side: Array, world: World, kernel: WarpedKernel, weights: _ByType, sums: _ByType
 ) -> Array:
     """Blend one side of the dispersion: within each type first, then by the types' weights.
 
@@ -167,7 +167,7 @@ def _blend_dispersion(
         if (values == values[0]).all():
             total += weight * float(values[0])
         else:
-            spread = kernel.spread(_find_presence(world) * of_type * side)
+            spread = kernel.spread_tiles(_find_presence(world) * of_type * side)
             total += weight * spread / (sums[index] + 1e-20)
     return total
 
@@ -201,7 +201,7 @@ def crop_weights(weights: dict[int, Array]) -> list[TypeWeight]:
 
 def _add_cliffs(world: World, grid: SampleGrid, maps: BlendedMaps) -> BlendedMaps:
     """Return the maps with the sharp tiles put in, and with a range that fits their cliffs."""
-    cliffs, (low, high) = Cliffs(world, grid), bounds(world, grid)
+    cliffs, (low, high) = Cliffs(world, grid), find_bounds(world, grid)
     level = clamped(cliffs.merge_level(maps.level), low, high)
     below, above = cliffs.merge_dispersion(maps.below, maps.above)
     below, above = np.minimum(below, level - low), np.minimum(above, high - level)
@@ -228,16 +228,16 @@ def _add_features(world: World, grid: SampleGrid, maps: BlendedMaps) -> BlendedM
 def blend_maps(world: World, grid: SampleGrid) -> BlendedMaps:
     """Return the painted level, dispersion and type weights, blended over a grid."""
     reach, influence = _find_reach(world), world.level_weight
-    kernel = Warped(grid, partial(sample_warp, world), reach, world.level.shape)
+    kernel = WarpedKernel(grid, partial(sample_warp, world), reach, world.level.shape)
     weights, sums = _weigh_types(world, kernel)
     below, above = (_blend_dispersion(side, world, kernel, weights, sums) for side in world.spread)
     weighted = correct_levels(world, reach) * influence
 
     def blend_unwarped(grid: SampleGrid) -> Array:
-        return spread(weighted, grid, reach) / spread(influence, grid, reach)
+        return spread_tiles(weighted, grid, reach) / spread_tiles(influence, grid, reach)
 
     level = blend_unwarped(grid)
-    wander: Array = kernel.spread(weighted) / kernel.spread(influence)
+    wander: Array = kernel.spread_tiles(weighted) / kernel.spread_tiles(influence)
     wander -= level if kernel.grid is grid else blend_unwarped(kernel.grid)
     # The warp's effect is limited by the range, so ground without one keeps its painted level.
     most = _MOST_WANDER_RANGES * (below + above)

@@ -17,9 +17,9 @@ from ...numerics.filters import bilinear_at
 from ...numerics.sample_grid import PaintedArea, SampleGrid
 from ...steps import Progress, Steps
 from .blended_maps import BlendedMaps, blend_maps, find_freedom, sample_warp
-from .bounds import bounds, clamp_softly
+from .bounds import clamp_softly, find_bounds
 from .detail import find_painted_areas, run_generator, scale_into_range
-from .kernel import spread
+from .kernel import spread_tiles
 
 _BLOCK_SIDE = 520  # points. Smaller blocks are mostly overhead; larger ones miss the cache.
 _CACHED_SIDE = 140  # points. The maps of smaller grids are kept.
@@ -72,10 +72,10 @@ def _add_relief(world: World, grid: SampleGrid, maps: BlendedMaps, detail: Detai
         if detail.tiles and world.types[index].generator.has_edges:
             in_variant = key_mask(detail.tiles, world.level.shape)
             start, end = _VARIANT_FADE_WITH_BORDERS if detail.with_borders else _VARIANT_FADE
-            fade = smoothstep(start, end, spread(in_variant, part, _VARIANT_REACH_TILES))
+            fade = smoothstep(start, end, spread_tiles(in_variant, part, _VARIANT_REACH_TILES))
             seed, part = world.settings.seed, replace(part, redraw=(detail.seed, fade))
         relief[window] += cover * run_generator(world, index, part, seed)
-    (low, high), rounding = bounds(world, grid), _ROUNDING_SHARE * find_freedom(world)
+    (low, high), rounding = find_bounds(world, grid), _ROUNDING_SHARE * find_freedom(world)
     heights = np.empty_like(relief)
     for rows in strips(grid.shape):
         below, above = maps.below[rows], maps.above[rows]
@@ -93,7 +93,7 @@ def _shift_window(outer: Window, inner: Window) -> Window:
     return rows, columns
 
 
-def blended(
+def blend_ground(
     world: World, grid: SampleGrid, detail: DetailSeed, with_heights: bool = True
 ) -> Steps[tuple[BlendedMaps, Array]]:
     """Return the blended maps and the uncarved heights on a grid of any size, block by block.

@@ -11,7 +11,7 @@ from ...numerics.filters import bilinear, blur
 from ...numerics.sample_grid import SampleGrid
 from .cliffs import Cliffs
 from .drawn_land import widen_bounds
-from .kernel import CORNER_WEIGHT, spread
+from .kernel import CORNER_WEIGHT, spread_tiles
 
 _SHIFT_GAIN = 1.4  # blurring lowers the excess, so more than it is subtracted
 
@@ -36,7 +36,7 @@ def _find_corner_bounds(world: World) -> tuple[Array, Array]:
     )
 
 
-def bounds(world: World, grid: SampleGrid) -> tuple[Array, Array]:
+def find_bounds(world: World, grid: SampleGrid) -> tuple[Array, Array]:
     """Return the lowest and highest allowed height at each point, in metres.
 
     They are interpolated smoothly between tile corners, so that clamping to them leaves no crease.
@@ -50,7 +50,7 @@ def bounds(world: World, grid: SampleGrid) -> tuple[Array, Array]:
 
 def find_carvable(world: World, grid: SampleGrid) -> Array:
     """Return a weight that is exactly 0 on tiles without dispersion, and 1 away from them."""
-    return smoothstep(CORNER_WEIGHT, 0, spread(np.add(*world.spread) == 0, grid))
+    return smoothstep(CORNER_WEIGHT, 0, spread_tiles(np.add(*world.spread) == 0, grid))
 
 
 def clamp_softly(heights: Array, low: Array, high: Array, knee: Any) -> Array:

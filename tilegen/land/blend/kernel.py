@@ -62,7 +62,7 @@ def _find_readers(taps: tuple[Array, Array], used: Window) -> Window:
     return rows, columns
 
 
-def spread(values: Array, grid: SampleGrid, reach: float = 1.0) -> Array:
+def spread_tiles(values: Array, grid: SampleGrid, reach: float = 1.0) -> Array:
     """Return per-tile values, interpolated by the kernel at every point of the grid."""
     rows, columns = values.shape
     x, across = _stack_taps(grid.x, reach, columns)
@@ -79,18 +79,18 @@ def spread(values: Array, grid: SampleGrid, reach: float = 1.0) -> Array:
     return result
 
 
-def portion(part: Array, whole: Array, grid: SampleGrid) -> Array:
+def find_share(part: Array, whole: Array, grid: SampleGrid) -> Array:
     """Return the fraction of the `whole` tiles' weight that comes from those in `part`."""
-    return spread(part, grid) / (spread(whole, grid) + 1e-6)
+    return spread_tiles(part, grid) / (spread_tiles(whole, grid) + 1e-6)
 
 
 def spread_to_centres(mask: Array) -> Array:
     """Return the total weight of the marked tiles at each tile's centre."""
     rows, columns = mask.shape
-    return spread(mask, SampleGrid(np.arange(columns) + 0.5, np.arange(rows) + 0.5, 1))
+    return spread_tiles(mask, SampleGrid(np.arange(columns) + 0.5, np.arange(rows) + 0.5, 1))
 
 
-class Warped:
+class WarpedKernel:
     """The kernel at a grid's points after `warp` has moved them: nine tiles and weights each.
 
     For a fine grid it works on a coarser one, and `refine` brings the results back.
@@ -112,7 +112,7 @@ class Warped:
                 columns / _SMOOTH_DENSITY, rows / _SMOOTH_DENSITY, 1 / _SMOOTH_DENSITY
             )
         self.grid = grid
-        """The grid on which `spread` returns values. It may be coarser than the one given."""
+        """The grid on which `spread_tiles` returns values. It may be coarser than the one given."""
         axes, shift = [], warp(grid)
         for position, moved, count in (
             (grid.x[None, :], shift[0], shape[1]),
@@ -134,7 +134,7 @@ class Warped:
         """Return the part of a per-tile array that is within reach of the points."""
         return values[self._near]
 
-    def spread(self, values: Array) -> Array:
+    def spread_tiles(self, values: Array) -> Array:
         """Return per-tile values, interpolated at the warped points of `self.grid`."""
         table = (near := self.take_nearby(values).astype(np.float32)).ravel()
         if (table == table[0]).all():

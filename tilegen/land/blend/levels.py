@@ -8,7 +8,7 @@ from ...maps.world import World
 from ...numerics.arrays import Array, clamped
 from ...numerics.filters import grow
 from ...numerics.sample_grid import SampleGrid
-from .kernel import spread
+from .kernel import spread_tiles
 
 
 def _sharpen_peaks(values: Array) -> Array:
@@ -33,10 +33,10 @@ def correct_levels(world: World, reach: float) -> Array:
     leeway = -0.5 * grow(-np.add(*world.spread))
     low, high = np.minimum(peaked, 0) - leeway, np.maximum(peaked, 0) + leeway
     centres = SampleGrid(np.arange(world.columns) + 1.5, np.arange(world.rows) + 1.5, 1)
-    total, change = spread(weight, centres, reach), np.zeros_like(level)
+    total, change = spread_tiles(weight, centres, reach), np.zeros_like(level)
     for _ in range(4):
         # Slopes go on past the map's edge, so that a ramp needs no correction.
         padded = np.pad(level + change, 1, "reflect", reflect_type="odd")
-        missing = level - spread(padded * weight, centres, reach) / total
+        missing = level - spread_tiles(padded * weight, centres, reach) / total
         change = clamped(change + missing, low, high) * ~world.holds_level
     return level + change

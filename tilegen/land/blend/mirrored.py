@@ -28,21 +28,21 @@ from ...numerics.mirror import NO_FLIP, evened, flipped
 from ...numerics.sample_grid import SampleGrid
 from ...steps import Steps
 from .blended_maps import BlendedMaps, crop_weights
-from .blending import DetailSeed, blended
+from .blending import DetailSeed, blend_ground
 from .detail import make_detail_tiles
 
 
-def symmetric_blend(
+def blend_symmetric_ground(
     world: World, grid: SampleGrid, detail: DetailSeed
 ) -> Steps[tuple[BlendedMaps, Array]]:
-    """Return what `blended` gives in the original part, and its images elsewhere."""
+    """Return what `blend_ground` gives in the original part, and its images elsewhere."""
     if not flips(world):
-        return (yield from blended(world, grid, detail))
+        return (yield from blend_ground(world, grid, detail))
     detail = replace(detail, tiles=sorted(with_images(world, detail.tiles)))
     level, below, above, heights = grids = np.zeros((4, *grid.shape), np.float32)
     weights: dict[int, Array] = defaultdict(lambda: np.zeros_like(level))
     for piece in pieces(world, grid):
-        maps, ground = yield from blended(world, piece.source, detail)
+        maps, ground = yield from blend_ground(world, piece.source, detail)
         for mixed, values in zip(grids, (maps.level, maps.below, maps.above, ground), strict=True):
             piece.mix(mixed, values)
         for index in {*weights, *maps.weights}:

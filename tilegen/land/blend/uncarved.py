@@ -17,8 +17,8 @@ from ..landscape import Land
 from ..stage import Stage
 from .blended_maps import BlendedMaps
 from .blending import DetailSeed
-from .bounds import bounds
-from .mirrored import make_symmetric_detail, symmetric_blend
+from .bounds import find_bounds
+from .mirrored import blend_symmetric_ground, make_symmetric_detail
 from .terraces import add_terraces
 
 _STITCHED_SHARE = 0.2  # of its dispersion, by which stitched ground is carved, so it keeps its look
@@ -27,12 +27,12 @@ Sampler = Callable[[SampleGrid], Steps[tuple[BlendedMaps, Array]]]
 """Computes the blended maps and the uncarved heights on any grid."""
 
 
-def influences(world: World, keys: list[TileKey]) -> dict[TileKey, float]:
+def list_influences(world: World, keys: list[TileKey]) -> dict[TileKey, float]:
     """Return each tile's influence, which is its weight when borders are stitched."""
     return {(x, y): float(world.influence[y, x]) for x, y in keys}
 
 
-def loose_tiles(world: World, rect: TileRect, stage: Stage, seed: int) -> Steps[Tiles]:
+def make_loose_tiles(world: World, rect: TileRect, stage: Stage, seed: int) -> Steps[Tiles]:
     """Return the tiles of the Blockout or Detail stage, whose borders do not meet yet."""
     if stage == Stage.BLOCKOUT:
         shape = rect.tile((0, 0)).shape
@@ -48,17 +48,17 @@ def _stitch_tiles(world: World, rect: TileRect, seed: int, classic_blur: float) 
     """Return the Detail stage's tiles with their borders joined, and blurred by this percentage."""
     near = {key for key in around(rect.keys) if world.contains(key)}
     wider = TileRect.enclosing(near, rect.resolution)
-    loose = yield from loose_tiles(world, wider, Stage.DETAIL, seed)
-    tiles = stitch(loose, influences(world, wider.keys))
+    loose = yield from make_loose_tiles(world, wider, Stage.DETAIL, seed)
+    tiles = stitch(loose, list_influences(world, wider.keys))
     blurred = {key: level_to_borders(tiles[key], key, near, classic_blur) for key in rect.keys}
     return Land(rect, assemble(blurred, rect), {})
 
 
 def _make_blended_land(world: World, rect: TileRect, detail: DetailSeed) -> Steps[Land]:
-    maps, heights = yield from symmetric_blend(world, rect.grid, detail)
+    maps, heights = yield from blend_symmetric_ground(world, rect.grid, detail)
     heights = add_terraces(world, rect.grid, maps, heights)
     heights = evened(heights, own_flips(world, rect), BAND * rect.resolution)
-    heights = clamped(heights, *bounds(world, rect.grid))
+    heights = clamped(heights, *find_bounds(world, rect.grid))
     return Land(rect, heights, maps.weights)
 
 
@@ -66,7 +66,7 @@ def _make_classic_land(world: World, rect: TileRect, seed: int) -> Steps[Land]:
     land = yield from _stitch_tiles(world, rect, seed, world.settings.blur)
     if not world.sharp.any():
         return land
-    return Land(rect, clamped(land.heights, *bounds(world, rect.grid)), {})
+    return Land(rect, clamped(land.heights, *find_bounds(world, rect.grid)), {})
 
 
 def is_blended(world: World) -> bool:
@@ -79,7 +79,9 @@ def has_type_weights(world: World) -> bool:
     return is_blended(world) or world.settings.drainage
 
 
-def uncarved_land(world: World, rect: TileRect, stage: Stage, detail: DetailSeed) -> Steps[Land]:
+def make_uncarved_land(
+    world: World, rect: TileRect, stage: Stage, detail: DetailSeed
+) -> Steps[Land]:
     """Return the ground after Stitch, or after Blur but without drainage."""
     if stage != Stage.BLUR:
         return _stitch_tiles(world, rect, detail.seed, 0)
@@ -91,11 +93,11 @@ def uncarved_land(world: World, rect: TileRect, stage: Stage, detail: DetailSeed
 def make_sampler(world: World, rect: TileRect, detail: DetailSeed) -> Steps[Sampler]:
     """Return the `Sampler` that gives drainage its input."""
     if is_blended(world):
-        return lambda grid: symmetric_blend(world, grid, detail)
-    stitched = yield from uncarved_land(world, rect, Stage.BLUR, detail)
+        return lambda grid: blend_symmetric_ground(world, grid, detail)
+    stitched = yield from make_uncarved_land(world, rect, Stage.BLUR, detail)
 
     def sample(grid: SampleGrid) -> Steps[tuple[BlendedMaps, Array]]:
-        maps, _ = yield from symmetric_blend(world, grid, detail)
+        maps, _ = yield from blend_symmetric_ground(world, grid, detail)
         heights = bilinear(stitched.heights, *grid.indices_in(rect.grid))
         below, above = _STITCHED_SHARE * maps.below, _STITCHED_SHARE * maps.above
         return BlendedMaps(heights, below, above, maps.covers), heights

@@ -7,7 +7,7 @@ from ...numerics.arrays import Array
 from ...numerics.filters import edge_mask, grow
 from ...numerics.sample_grid import SampleGrid
 from ..blend.blended_maps import BlendedMaps
-from ..blend.kernel import spread
+from ..blend.kernel import spread_tiles
 from .flow import Flow, route_water
 from .rivers_and_lakes import fill_hollows
 
@@ -31,12 +31,12 @@ def find_basins(
     beds = painted_water * np.minimum(heights - maps.level, 0)
     level = maps.level + beds
     # The warp makes hollows by accident, so look for basins in the unwarped levels.
-    painted = spread(world.level, grid) + beds
+    painted = spread_tiles(world.level, grid) + beds
     full_depth = route_to_sea(world, grid, painted).highest_downstream(painted) - painted
     rounding = 1e-5 * np.abs(world.level).max()
     # A town stays dry as long as a valley through its neighbours could drain it.
-    near_towns = spread(grow(world.holds_level) * grow(world.below), grid)
-    shallowest = np.maximum(_GORGE_SHARE * spread(grow(world.below), grid), near_towns)
+    near_towns = spread_tiles(grow(world.holds_level) * grow(world.below), grid)
+    shallowest = np.maximum(_GORGE_SHARE * spread_tiles(grow(world.below), grid), near_towns)
     wanted = full_depth > shallowest * (painted_water < 0.5) + rounding
     if not wanted.any():
         return level, np.zeros_like(level)

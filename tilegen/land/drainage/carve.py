@@ -28,7 +28,7 @@ from ...numerics.sample_grid import SampleGrid
 from ...steps import Progress, Steps, as_part, finish
 from ..blend.blended_maps import BlendedMaps
 from ..blend.blending import DetailSeed
-from ..blend.bounds import bounds, clamp_softly, find_carvable, shift_into_bounds
+from ..blend.bounds import clamp_softly, find_bounds, find_carvable, shift_into_bounds
 from ..blend.cliffs import Cliffs
 from ..blend.terraces import add_terraces
 from ..blend.uncarved import Sampler, make_sampler
@@ -193,7 +193,7 @@ def _fit_fans(carving: Carving, heights: Array, fans: list[Fan]) -> Array:
     if not fans:
         return np.zeros_like(heights)
     deposits = fan_deposits(heights, carving.domain, fans)
-    room = np.maximum(bounds(world, grid)[1] - heights, 0)
+    room = np.maximum(find_bounds(world, grid)[1] - heights, 0)
     return find_carvable(world, grid) * deposits * room / (np.sqrt(deposits**2 + room**2) + 1e-6)
 
 
@@ -219,7 +219,7 @@ def finish_ground(carving: Carving, carved: CarvedRelief) -> Steps[Array]:
     heights = yield from _shape_valleys(carving, carved)
     yield Progress(CARVING, 0.85)
     heights = without_creases(heights, grid, domain.flips)
-    (low, high), carvable = bounds(world, grid), find_carvable(world, grid)
+    (low, high), carvable = find_bounds(world, grid), find_carvable(world, grid)
     heights = shift_into_bounds(heights, low, high, _SHIFT_TILES / grid.cell, carvable)
     heights = add_terraces(world, grid, carving.maps, heights)
     heights = clamp_softly(heights, low, high, _ROUNDING_SHARE * domain.max_relief)

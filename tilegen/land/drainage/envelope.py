@@ -18,7 +18,7 @@ from ...steps import finish
 from ..blend.blended_maps import BlendedMaps
 from ..blend.bounds import find_carvable
 from ..blend.drawn_land import DrawnRivers, sample_drawn_rivers
-from ..blend.kernel import spread
+from ..blend.kernel import spread_tiles
 from ..blend.uncarved import Sampler
 from ..patterns import Noise
 from .basins import find_basins, route_to_sea
@@ -171,7 +171,7 @@ def find_local_envelope(world: World, grid: SampleGrid, maps: BlendedMaps) -> Re
     """Return the envelope that follows from the nearby maps alone. It has no lakes."""
     strength = _mix_drainage(world, maps) * find_carvable(world, grid)
     # Valleys bite deeper into a painted step, which would otherwise stand as a wall.
-    step = np.maximum(maps.level - spread(-grow(-world.level), grid), 0)
+    step = np.maximum(maps.level - spread_tiles(-grow(-world.level), grid), 0)
     is_high = smoothstep(*_BITTEN_STEP, step / (maps.below + 1e-6))
     bite = np.minimum(_BITE_SHARE * step, maps.below) * is_high
     down, up = (

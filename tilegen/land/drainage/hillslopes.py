@@ -16,7 +16,7 @@ from ...numerics.sample_grid import SampleGrid
 from ...steps import Progress, Steps, as_part
 from ..blend.blended_maps import BlendedMaps
 from ..blend.bounds import find_carvable
-from ..blend.kernel import spread
+from ..blend.kernel import spread_tiles
 from .domain import CarveDomain
 from .flow import Flow, route_water
 
@@ -116,7 +116,7 @@ def _raise_summits(world: World, domain: CarveDomain, heights: Array) -> Array:
         stretch[pixels] = (wanted[pixels] - highest) / (most_relief + 1e-3)
         if not (stretch := np.clip(stretch, 0, _MOST_STRETCH) * carved).any():
             break
-        heights = heights + relief * spread(_STRETCH_GAIN * stretch, grid)
+        heights = heights + relief * spread_tiles(_STRETCH_GAIN * stretch, grid)
     return heights
 
 

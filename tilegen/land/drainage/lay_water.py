@@ -12,7 +12,7 @@ from ...numerics.filters import blur, cones, edge_mask, grow
 from ...numerics.noise import noise
 from ...numerics.sample_grid import SampleGrid
 from ...steps import Progress, Steps
-from ..blend.bounds import bounds, find_carvable
+from ..blend.bounds import find_bounds, find_carvable
 from ..landscape import Water
 from .domain import CarveDomain
 from .flow import Flow, route_water
@@ -86,7 +86,7 @@ def lay_water(
     ground, water = yield from run_water(world, flow, surface, domain, basins, inflow, edge & ~wet)
     ground = np.where((carvable > 0) & (lakes == 0), ground, heights)
     water = replace(water, lake_depth=water.lake_depth + lakes)
-    return clamped(ground, *bounds(world, grid)), water
+    return clamped(ground, *find_bounds(world, grid)), water
 
 
 def with_links(world: World, water: Water, area: Array, links: Array, cell: float) -> Water:

@@ -11,7 +11,7 @@ import numpy as np
 from ...maps.world import World
 from ...numerics.arrays import Array, clamped, saturated, smoothstep
 from ...numerics.filters import blur, grow
-from ..blend.bounds import bounds, find_carvable
+from ..blend.bounds import find_bounds, find_carvable
 from ..patterns import Noise
 from .domain import CarveDomain
 from .flow import Flow
@@ -149,7 +149,7 @@ def cut_river_beds(
     near = lines.find_beside(lines.smooth(lines.places, 1.2), widths, bank_width)
 
     # The water's height along the lines.
-    (low, high), is_free = bounds(world, grid), find_carvable(world, grid) > 0
+    (low, high), is_free = find_bounds(world, grid), find_carvable(world, grid) > 0
     low = np.where(is_free, np.minimum(low, surface), surface)  # a lock can hold it lower
     high = np.where(is_free, high, surface)
     brim = _find_brims(lines, near, widths, with_sea, fixed | dry)

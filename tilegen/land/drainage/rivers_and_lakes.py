@@ -6,7 +6,7 @@ from ...laws.contract import CARVING
 from ...maps.world import World
 from ...numerics.arrays import Array, smoothstep
 from ...steps import Progress, Steps
-from ..blend.bounds import bounds, find_carvable
+from ..blend.bounds import find_bounds, find_carvable
 from ..landscape import Water
 from .domain import CarveDomain
 from .flow import Flow, route_water, silt_up
@@ -122,7 +122,7 @@ def run_water(
     area, fixed = _add_springs(world, domain, flow, area, dry), ~dry & ~at_edge
     # Silt thins out towards flat tiles, which it would otherwise wall in.
     surface = unsilted + (surface - unsilted) * smoothstep(0, 1, find_carvable(world, grid))
-    surface = np.minimum(surface, np.maximum(bounds(world, grid)[1], unsilted))
+    surface = np.minimum(surface, np.maximum(find_bounds(world, grid)[1], unsilted))
     yield Progress(CARVING, 0.97)
     surface, cover, depth = cut_river_beds(world, domain, flow, area * ~blind, surface, fixed)
     in_shallows = (lake_depth > 0) | (heights <= world.sea)

@@ -11,7 +11,7 @@ from ...numerics.arrays import Array, clamped, smoothstep
 from ...numerics.sample_grid import SampleGrid
 from ..blend.blended_maps import BlendedMaps
 from ..blend.drawn_land import sample_drawn_rivers
-from ..blend.kernel import CORNER_WEIGHT, spread
+from ..blend.kernel import CORNER_WEIGHT, spread_tiles
 from ..patterns import Noise
 from .domain import NO_POOLS, Steering
 
@@ -27,14 +27,14 @@ _POOL_LAW_WEIGHT = 0.6  # that laws with pools must have at a point for it to ho
 
 def cover_tiles(tiles: Array, grid: SampleGrid) -> Array:
     """Return a weight that is 1 all over the marked tiles, and 0 from a third of a tile away."""
-    return smoothstep(0, CORNER_WEIGHT, spread(tiles, grid, _COVER_TILES))
+    return smoothstep(0, CORNER_WEIGHT, spread_tiles(tiles, grid, _COVER_TILES))
 
 
 def _make_mounds(world: World, grid: SampleGrid) -> Array:
     """Return a mound over the dry tiles, with an uneven skirt so that no stream runs in a ring."""
     if not world.riverless.any():
         return np.zeros(grid.shape, np.float32)
-    skirt = np.minimum(spread(world.riverless, grid), 0.5)
+    skirt = np.minimum(spread_tiles(world.riverless, grid), 0.5)
     skirt *= np.exp(_SKIRT_NOISE_SHARE * _SKIRT_NOISE.sample(grid, world.settings.seed))
     mounds = _MOUND_TILES * cover_tiles(world.riverless, grid) + _MOUND_TILES * skirt
     return mounds * np.float32(world.settings.tile_size)

@@ -22,7 +22,7 @@ from ...numerics.sample_grid import SampleGrid
 from ...steps import Steps, finish
 from ..blend.blended_maps import BlendedMaps, blend_maps
 from ..blend.blending import DetailSeed
-from ..blend.bounds import bounds
+from ..blend.bounds import find_bounds
 from ..blend.terraces import add_terraces, remove_terraces
 from ..blend.uncarved import Sampler, is_blended, make_sampler
 from ..drainage.carve import Boundary, CarvedRelief, Carving, GridTask, carve, remove_cliffs
@@ -234,7 +234,7 @@ class _KeptStreams(Boundary):
         area = flow.accumulate(domain.silt_weight * grid.cell**2)
         rise = find_least_rise(flow, domain, area)
         silted = silt_up(flow, heights, rise, domain.fill_weight, domain.silt_weight)
-        heights = np.where(outlets, heights, np.minimum(silted, bounds(world, grid)[1]))
+        heights = np.where(outlets, heights, np.minimum(silted, find_bounds(world, grid)[1]))
         # New streams stay below the size that is kept, so the next variant keeps the same ones.
         area = np.minimum(area, np.float32(0.99 * self._kept_area))
         area = np.where(outlets, old_water.area, area)

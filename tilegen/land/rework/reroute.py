@@ -15,7 +15,7 @@ from ...numerics.arrays import Array
 from ...numerics.filters import edge_mask, grow
 from ...numerics.mirror import flipped
 from ...steps import finish
-from ..blend.bounds import bounds, find_carvable
+from ..blend.bounds import find_bounds, find_carvable
 from ..drainage.domain import CarveDomain
 from ..drainage.flow import Flow
 from ..drainage.mirrored_flow import make_flow_symmetric
@@ -145,7 +145,7 @@ def reroute_water(
     banks = grow(old_water.river > 0) & (water.area <= world.river_area) & (water.river_depth == 0)
     ground = np.where(banks, np.maximum(ground, surface), ground)
     ground = np.where(lake | held | (patch.carvable == 0), patch.heights, ground)
-    low, high = bounds(world, domain.grid)
+    low, high = find_bounds(world, domain.grid)
     ground = np.clip(ground, np.minimum(low, heights), np.maximum(high, heights)).astype(np.float32)
 
     area = np.where(blind, np.minimum(water.area, np.float32(0.99 * world.river_area)), water.area)

@@ -17,7 +17,7 @@ from ...maps.world import World
 from ...numerics.arrays import Array, TileKey, around, clamped, smoothstep
 from ...numerics.biharmonic import smoothest
 from ...numerics.filters import blur, distances, grow
-from ..blend.bounds import bounds, clamp_softly, shift_into_bounds
+from ..blend.bounds import clamp_softly, find_bounds, shift_into_bounds
 
 _FADE_TILES = 0.15  # over which old ground fades into new ground that nearly fits
 _BENT_ROUNDING, _FADED_ROUNDING = 0.08, 0.03  # see `ease_into_bounds`
@@ -60,7 +60,7 @@ def ease_into_bounds(
     Ground that comes near a bound is rounded off, over at most the share `rounding` of the gap
     between the bounds. Pass 0 for ground that was rounded off before, or it would grow flatter.
     """
-    low, high = bounds(world, rect.grid)
+    low, high = find_bounds(world, rect.grid)
     reach = rect.resolution / 12
     # A locked tile may lie outside its new bounds. It wins, so they open towards it.
     beyond = (old - clamped(old, low, high)) * (held & grow(~held, 2))

@@ -20,7 +20,7 @@ from ...maps.world import World
 from ...numerics.arrays import Array, Window
 from ...numerics.filters import bilinear_at, blur, cones, distances, edge_mask, grow
 from ...numerics.sample_grid import SampleGrid
-from ..blend.bounds import bounds
+from ..blend.bounds import find_bounds
 from ..drainage.flow import route_water, silt_up
 from ..patterns import Noise
 
@@ -92,7 +92,7 @@ def measure_room(
     from_rim = blur(distances(site.rim[coarse], rings), 1) / density - _RIM_MARGIN_TILES
     from_rim = np.maximum(from_rim, 0) * np.exp(_RIM_WOBBLE_SHARE * _RIM_WOBBLE.sample(grid, seed))
     max_change = boldness * span * np.minimum(_RIM_BEND * from_rim**2, 1)
-    low, high = bounds(world, grid)
+    low, high = find_bounds(world, grid)
 
     ceiling = -cones(np.where(held | courses, -ground, ignored), max_step, rings)
     # Valley sides that are already that steep may steepen a little, or they could never rise.

@@ -22,9 +22,9 @@ from ...numerics.mirror import Flip, flipped
 from ...numerics.sample_grid import SampleGrid
 from ...steps import Steps, finish
 from ..blend.blending import DetailSeed
-from ..blend.bounds import bounds, find_carvable
+from ..blend.bounds import find_bounds, find_carvable
 from ..blend.terraces import add_terraces, remove_terraces
-from ..blend.uncarved import is_blended, make_sampler, uncarved_land
+from ..blend.uncarved import is_blended, make_sampler, make_uncarved_land
 from ..drainage.carve import (
     Boundary,
     CarvedRelief,
@@ -92,8 +92,8 @@ def _update_uncarved(before: World, after: World, stage: Stage, patch: Patch) ->
     rect, detail_seed = patch.land.rect, DetailSeed(after.settings.seed)
     if before is after:
         return UpdatedLand(replace(patch.land, heights=patch.fit_to_rim(after, patch.land.heights)))
-    new = yield from uncarved_land(after, rect, stage, detail_seed)
-    old = finish(uncarved_land(before, rect, stage, detail_seed))
+    new = yield from make_uncarved_land(after, rect, stage, detail_seed)
+    old = finish(make_uncarved_land(before, rect, stage, detail_seed))
     difference = (patch.land.heights - old.heights) * (1 - patch.weigh_near_unknown())
     heights = patch.fit_to_rim(after, new.heights + difference)
     new_step = find_steepest_step(new.heights, grow(~patch.held))
@@ -199,7 +199,7 @@ class _StandingLand(Boundary):
         """Return the heights with no step over `max_step`, as far as their bounds allow."""
         if (eased := limit_steps(heights, free, self.max_step, may_rise)) is heights:
             return heights
-        low, high = bounds(carving.world, carving.domain.grid)
+        low, high = find_bounds(carving.world, carving.domain.grid)
         return clamped(eased, np.minimum(low, heights), np.maximum(high, heights))
 
     def add_water(self, carving: Carving, heights: Array) -> Steps[tuple[Array, Water]]:

@@ -27,7 +27,7 @@ from ...numerics.mirror import Flip, flipped
 from ...steps import Progress, Steps, finish
 from ..blend.blended_maps import blend_maps
 from ..blend.blending import DetailSeed
-from ..blend.uncarved import loose_tiles, uncarved_land
+from ..blend.uncarved import make_loose_tiles, make_uncarved_land
 from ..landscape import Land
 from ..stage import Stage
 from .history import Histories, Round, Wish, rounds
@@ -81,7 +81,7 @@ def vary_loose(world: World, regeneration: Round) -> Steps[Tiles]:
     rect = TileRect.enclosing(regeneration.core, world.settings.resolution)
     original = _flip_to_original(world, regeneration)[0] if flips(world) else regeneration
     seed = original.variant.make_seed(world.settings)
-    tiles = yield from loose_tiles(world, rect, Stage.DETAIL, seed)
+    tiles = yield from make_loose_tiles(world, rect, Stage.DETAIL, seed)
     return {key: tiles[key] for key in regeneration.core}
 
 
@@ -148,7 +148,7 @@ def _vary_original(
         land = yield from recarve_land(world, base, regeneration, detail_seed, held, axes)
         heights = land.heights
     else:
-        land = yield from uncarved_land(world, base.rect, stage, detail_seed)
+        land = yield from make_uncarved_land(world, base.rect, stage, detail_seed)
         heights = _apply_wish(world, regeneration, base, land.heights, held, axes)
     fitted = fit(world, standing, base.heights, heights, kept)
     return replace(land, heights=assemble(fitted, land.rect)).make_symmetric(axes)
