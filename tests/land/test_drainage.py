@@ -6,7 +6,7 @@ from metrics import axis_preference, flooded, median_slope, ponded_share, slopes
 from samples import heights_of, land_of, load, make_world, project, usual_types
 
 from tilegen.land.drainage.domain import CarveDomain, Steering
-from tilegen.land.drainage.fans import fan_deposits, find_fans
+from tilegen.land.drainage.fans import deposit_fans, find_fans
 from tilegen.numerics.filters import edge_mask, grow
 from tilegen.numerics.sample_grid import SampleGrid
 
@@ -128,7 +128,7 @@ def test_a_fan_lies_where_a_valley_opens_onto_a_plain():
     span = np.where(y < 2, 200, 10).astype(np.float32)
     grid, unsteered = SampleGrid(axis, axis, 1 / 16), Steering(*np.zeros((7, *x.shape)))
     ground = CarveDomain(grid, 100 - 10 * y, span, y == 4, np.ones_like(x), unsteered)
-    deposit = fan_deposits(heights, ground, find_fans(ground, heights - ground.base_level, 1))
+    deposit = deposit_fans(heights, ground, find_fans(ground, heights - ground.base_level, 1))
     row, column = np.unravel_index(deposit.argmax(), deposit.shape)
     assert (axis[column], axis[row]) == pytest.approx((2, 2), abs=0.3)
     assert deposit[40, 32] > 2

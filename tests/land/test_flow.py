@@ -39,7 +39,7 @@ def test_every_path_steps_between_neighbours_to_an_outlet(heights):
 
 @given(grounds)
 def test_hollows_fill_as_high_as_a_flood_does(heights):
-    assert (flow_over(heights).highest_downstream(heights) == flooded(heights)).all()
+    assert (flow_over(heights).find_highest_downstream(heights) == flooded(heights)).all()
 
 
 @given(grounds)
@@ -52,4 +52,4 @@ def test_sums_agree_with_walking_the_paths(heights):
         lowest[cells] = np.minimum(lowest[cells], values[cell])
         assert flow.sum_from_outlet(heights).flat[cell] == values[cells[:-1]].sum()
     assert (flow.accumulate(heights).ravel() == gathered).all()
-    assert (flow.lowest_upstream(heights, heights >= 0).ravel() == lowest).all()
+    assert (flow.find_lowest_upstream(heights, heights >= 0).ravel() == lowest).all()

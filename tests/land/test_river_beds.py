@@ -8,7 +8,7 @@ from metrics import flooded, tile_of
 from samples import land_of, make_world
 
 from tilegen.geometry.tile_rect import TileRect
-from tilegen.land.drainage.carve import Boundary, carve
+from tilegen.land.drainage.carve import Boundary, carve_land
 from tilegen.land.drainage.lay_water import lay_water
 from tilegen.land.rework.history import Round, Variant
 from tilegen.land.rework.patch import Patch
@@ -64,7 +64,7 @@ def test_water_that_comes_into_a_region_over_the_open_sea_makes_no_river():
             return lay_water(carving.world, carving.domain, heights, none > 0, none, inflow)
 
     world = valley(1, "water", sea_level=400)
-    land = finish(carve(world, TileRect.of(world), Inflow()))
+    land = finish(carve_land(world, TileRect.of(world), Inflow()))
     assert land.heights.max() < 400
     assert not land.water.depth.any()
 

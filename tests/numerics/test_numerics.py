@@ -10,8 +10,8 @@ from samples import load
 
 from tilegen.geometry.tile_rect import TileRect
 from tilegen.land.blend.blending import DetailSeed, blend_ground
-from tilegen.land.drainage.envelope import whole_envelope
-from tilegen.land.drainage.grids import carving_grid, refine_relief
+from tilegen.land.drainage.envelope import find_whole_envelope
+from tilegen.land.drainage.grids import make_carving_grid, refine_relief
 from tilegen.land.drainage.paths import Paths
 from tilegen.numerics.arrays import saturated
 from tilegen.numerics.filters import blur, cones
@@ -72,8 +72,8 @@ def test_cones_fall_evenly_from_their_peaks_on_a_grid_of_many_strips():
 def test_the_ground_for_carving_is_the_same_in_bands_as_in_one_piece(monkeypatch):
     world = load(PRESETS / "island" / "world.toml")
     region, sample = TileRect.of(world), partial(blend_ground, world, detail=DetailSeed(1))
-    coarse, grid = carving_grid(region, 8.5), carving_grid(region, 40)
-    envelope, (maps, heights) = whole_envelope(world, region, sample), finish(sample(grid))
+    coarse, grid = make_carving_grid(region, 8.5), make_carving_grid(region, 40)
+    envelope, (maps, heights) = find_whole_envelope(world, region, sample), finish(sample(grid))
     relief = fractal(coarse, 3, 1.0, 3)
 
     def grids():
@@ -113,6 +113,6 @@ def test_sums_on_long_paths_agree_with_a_walk(count, monkeypatch):
     paths = Paths(receiver)
     np.testing.assert_allclose(paths.sum_from_outlet(values), climb)
     np.testing.assert_allclose(paths.accumulate(values), gathered, rtol=1e-5)
-    np.testing.assert_array_equal(paths.at_outlet(values), outlet)
-    np.testing.assert_array_equal(paths.highest_downstream(values), highest)
-    np.testing.assert_array_equal(paths.lowest_upstream(values), lowest)
+    np.testing.assert_array_equal(paths.take_at_outlet(values), outlet)
+    np.testing.assert_array_equal(paths.find_highest_downstream(values), highest)
+    np.testing.assert_array_equal(paths.find_lowest_upstream(values), lowest)

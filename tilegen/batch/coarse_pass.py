@@ -18,10 +18,10 @@ from ..land.drainage.carve import (
     plan_free_grids,
     solve_relief,
 )
-from ..land.drainage.envelope import ReliefEnvelope, make_envelope_grid, whole_envelope
+from ..land.drainage.envelope import ReliefEnvelope, find_whole_envelope, make_envelope_grid
 from ..land.drainage.fans import Fan
-from ..land.drainage.grids import carving_grid, list_densities
-from ..land.drainage.lay_water import lay_water, route_with_tilt, with_links
+from ..land.drainage.grids import list_densities, make_carving_grid
+from ..land.drainage.lay_water import add_river_links, lay_water, route_with_tilt
 from ..land.drainage.rivers_and_lakes import run_water
 from ..land.landscape import Water
 from ..maps.world import World
@@ -55,8 +55,8 @@ def run_coarse_pass(world: World) -> Steps[Stored]:
     def sample(grid: SampleGrid) -> Steps[tuple[BlendedMaps, Array]]:
         return blend_ground(world, grid, DetailSeed(seed))
 
-    envelope = whole_envelope(world, whole, sample)
-    grids = [carving_grid(whole, density) for density in _list_coarse_densities(world)]
+    envelope = find_whole_envelope(world, whole, sample)
+    grids = [make_carving_grid(whole, density) for density in _list_coarse_densities(world)]
     domains = [envelope.make_domain(grid, *finish(sample(grid))) for grid in grids]
     carved = yield from solve_relief(world, plan_free_grids(domains), Boundary())
     assert carved
@@ -148,7 +148,7 @@ class CoarsePass(Boundary):
     def cut(cls, stored: Stored, world: World, region: TileRect) -> "CoarsePass":
         """Return the part of the stored coarse pass that a rectangle of tiles needs."""
         envelope_samples = make_envelope_grid(TileRect.of(world), 0)
-        grid = carving_grid(TileRect.of(world), _list_coarse_densities(world)[-1])
+        grid = make_carving_grid(TileRect.of(world), _list_coarse_densities(world)[-1])
         of_envelope = _find_window(envelope_samples, region, _MARGIN_TILES)
         near, tight = (_find_window(grid, region, tiles) for tiles in (_MARGIN_TILES, grid.cell))
         inside = ~edge_mask(grid.part(*tight).shape)
@@ -204,5 +204,5 @@ class CoarsePass(Boundary):
             world, carving.domain, heights, no_basins, lakes, inflow, sources
         )
         if (outflow := _draw_trails(springs, grid)).max() > world.river_area:
-            water = with_links(world, water, outflow, outflow > world.river_area, grid.cell)
+            water = add_river_links(world, water, outflow, outflow > world.river_area, grid.cell)
         return heights, water

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..geometry.tile_rect import TileRect
 from ..land.drainage.flow import route_water
-from ..land.drainage.lay_water import with_links
+from ..land.drainage.lay_water import add_river_links
 from ..land.landscape import Water
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, around, smoothstep
@@ -114,5 +114,5 @@ def rejoined(world: World, region: TileRect, heights: Array, water: Water) -> Wa
     below = flow.accumulate(sources) > 0
     if not (new := below & ~is_river & ~outlets).any():
         return water
-    area = np.where(new, -flow.lowest_upstream(-water.area, below), water.area)
-    return with_links(world, replace(water, area=area), area, new, grid.cell)
+    area = np.where(new, -flow.find_lowest_upstream(-water.area, below), water.area)
+    return add_river_links(world, replace(water, area=area), area, new, grid.cell)

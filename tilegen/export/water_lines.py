@@ -122,7 +122,7 @@ class Waters:
         # Where a river has no surface, its line lies on the ground.
         level = np.where(np.isfinite(self._level), self._level, self._ground).take(lines.cells)
         level = np.maximum(level, world.sea)
-        last = Paths(np.where(lines.donor[onward] == own, onward, own)).at_outlet(own)
+        last = Paths(np.where(lines.donor[onward] == own, onward, own)).take_at_outlet(own)
         order, found = np.argsort(-last, kind="stable"), []
         for branch in np.split(order, np.flatnonzero(np.diff(last[order])) + 1):
             joins = onward[branch[-1]] != branch[-1]

@@ -18,7 +18,7 @@ _BY_GENERATOR = {"mesa": STRATA, "volcano": VOLCANIC, "ridged": BEDROCK}
 _SOIL_SOFTNESS = 0.2
 
 
-def usual_law(generator: Generator, softness: float, strata: float) -> Law:
+def choose_law(generator: Generator, softness: float, strata: float) -> Law:
     """Return the law of a type that names none."""
     if strata:
         return STRATA

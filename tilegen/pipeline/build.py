@@ -13,7 +13,7 @@ from ..geometry.symmetry import own_flips, shared_by_images
 from ..geometry.tile_rect import TileRect, filled_out
 from ..land.blend.blending import DetailSeed
 from ..land.blend.uncarved import make_loose_tiles, make_uncarved_land
-from ..land.drainage.carve import Boundary, carve
+from ..land.drainage.carve import Boundary, carve_land
 from ..land.landscape import Land
 from ..land.rework.history import Histories
 from ..land.rework.locks import LockedTiles, bent_to_locks
@@ -129,7 +129,7 @@ def _base(world: World, stage: Stage, rect: TileRect, boundary: Boundary) -> Ste
         assert world.direct.heights is not None
         return Land(rect, world.direct.heights, {})
     if stage == Stage.BLUR and world.settings.drainage:
-        return (yield from carve(world, rect, boundary, own_flips(world, rect)))
+        return (yield from carve_land(world, rect, boundary, own_flips(world, rect)))
     return (yield from make_uncarved_land(world, rect, stage, DetailSeed(world.settings.seed)))
 
 

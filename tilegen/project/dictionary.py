@@ -16,7 +16,7 @@ from ..files.text import read_start
 from ..generators import GENERATORS
 from ..generators.contract import Generator, Parameters
 from ..generators.seabed import SEABED
-from ..laws import LAWS, usual_law
+from ..laws import LAWS, choose_law
 from ..laws.contract import Law
 from ..option import Option, check_table
 from .colors import Color, color_name, parse_color
@@ -170,7 +170,7 @@ def parse_type(name: str, table: Mapping[str, Any], source: str) -> TerrainType:
     if math.isnan(sum(dispersion)):
         raise InputError(f'{where}: dispersion needs numbers. Write it as in "4/12".')
     rules = check_rules(table.get("scatter", {}), name, source)
-    law = LAWS.get(values["law"]) or usual_law(generator, values["softness"], values["strata"])
+    law = LAWS.get(values["law"]) or choose_law(generator, values["softness"], values["strata"])
     return TerrainType(
         name=name,
         color=parse_color(values["color"], "color", where),

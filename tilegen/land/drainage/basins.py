@@ -32,7 +32,7 @@ def find_basins(
     level = maps.level + beds
     # The warp makes hollows by accident, so look for basins in the unwarped levels.
     painted = spread_tiles(world.level, grid) + beds
-    full_depth = route_to_sea(world, grid, painted).highest_downstream(painted) - painted
+    full_depth = route_to_sea(world, grid, painted).find_highest_downstream(painted) - painted
     rounding = 1e-5 * np.abs(world.level).max()
     # A town stays dry as long as a valley through its neighbours could drain it.
     near_towns = spread_tiles(grow(world.holds_level) * grow(world.below), grid)

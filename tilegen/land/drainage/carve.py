@@ -1,6 +1,6 @@
 """The one driver of drainage, for Generate, Regenerate, Update and regions.
 
-`carve` samples the maps, finds the envelope, solves for the relief on ever finer grids, shapes
+`carve_land` samples the maps, finds the envelope, solves for the relief on ever finer grids, shapes
 that into hillsides, flood plains and coasts, and lays water on it. What lies around the tiles is a
 `Boundary`:
 
@@ -35,10 +35,10 @@ from ..blend.uncarved import Sampler, make_sampler
 from ..landscape import Land, Water
 from .coasts import cut_coasts
 from .domain import CarveDomain
-from .envelope import ReliefEnvelope, whole_envelope
-from .fans import Fan, fan_deposits, find_fans
+from .envelope import ReliefEnvelope, find_whole_envelope
+from .fans import Fan, deposit_fans, find_fans
 from .flood_plains import add_flood_plains
-from .grids import MARGIN, carving_grid, list_densities, refine_relief
+from .grids import MARGIN, list_densities, make_carving_grid, refine_relief
 from .hillslopes import route_streams, shape_hillslopes
 from .lay_water import lay_water
 from .stream_power import StreamPowerSolver
@@ -65,7 +65,7 @@ class Carving:
 
     def make_domains(self, densities: Iterable[float]) -> Iterator[CarveDomain]:
         """Yield the domain on a grid of each of these densities, and last on the full grid."""
-        for grid in (carving_grid(self.rect, density) for density in densities):
+        for grid in (make_carving_grid(self.rect, density) for density in densities):
             yield self.envelope.make_domain(grid, *finish(self.sample(grid)))
         yield self.domain
 
@@ -117,7 +117,7 @@ def plan_free_grids(domains: Iterable[CarveDomain]) -> Iterator[GridTask]:
 class Boundary:
     """How carved tiles meet what is around them. This one is the map's edge, which holds nothing.
 
-    `carve` calls the methods in the order in which they stand here.
+    `carve_land` calls the methods in the order in which they stand here.
     """
 
     margin = MARGIN  # cells by which the full grid reaches past the tiles
@@ -132,7 +132,7 @@ class Boundary:
         return DetailSeed(world.settings.seed)
 
     def find_envelope(self, world: World, context: TileRect, sample: Sampler) -> ReliefEnvelope:
-        return whole_envelope(world, context, sample)
+        return find_whole_envelope(world, context, sample)
 
     def plan_grids(self, carving: Carving) -> Iterable[GridTask]:
         """Return the grids to solve on, coarsest first. There may be none."""
@@ -192,7 +192,7 @@ def _fit_fans(carving: Carving, heights: Array, fans: list[Fan]) -> Array:
     world, grid = carving.world, carving.domain.grid
     if not fans:
         return np.zeros_like(heights)
-    deposits = fan_deposits(heights, carving.domain, fans)
+    deposits = deposit_fans(heights, carving.domain, fans)
     room = np.maximum(find_bounds(world, grid)[1] - heights, 0)
     return find_carvable(world, grid) * deposits * room / (np.sqrt(deposits**2 + room**2) + 1e-6)
 
@@ -228,12 +228,12 @@ def finish_ground(carving: Carving, carved: CarvedRelief) -> Steps[Array]:
     return np.where(domain.drawn_rivers, domain.base_level, heights)
 
 
-def carve(
+def carve_land(
     world: World, rect: TileRect, boundary: Boundary, flips: Sequence[Flip] = ()
 ) -> Steps[Land]:
     """Return the tiles' land with its valleys, rivers and lakes, ready to be copied by `flips`."""
     context = boundary.choose_context(world, rect)
-    grid = carving_grid(rect, rect.resolution, boundary.margin)
+    grid = make_carving_grid(rect, rect.resolution, boundary.margin)
     sample = yield from make_sampler(world, context, boundary.choose_detail_seed(world))
     maps, uncarved = yield from sample(grid)
     yield Progress(CARVING, 0)

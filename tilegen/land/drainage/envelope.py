@@ -191,7 +191,7 @@ def make_envelope_grid(rect: TileRect, margin: int) -> SampleGrid:
     return SampleGrid(x, y, 1 / _DENSITY)
 
 
-def whole_envelope(world: World, rect: TileRect, sample: Sampler) -> ReliefEnvelope:
+def find_whole_envelope(world: World, rect: TileRect, sample: Sampler) -> ReliefEnvelope:
     """Return a rectangle's envelope with its lakes, and no valley deeper than what it drains to."""
     grid = make_envelope_grid(rect, 0)
     maps, uncarved = finish(sample(grid))
@@ -209,7 +209,7 @@ def whole_envelope(world: World, rect: TileRect, sample: Sampler) -> ReliefEnvel
     down = envelope.down * _find_joining_share(world, grid, maps) * (level > world.sea)
     floor = np.maximum(surface - _limit_deepening(down, level), np.where(depth > 0, spill, -np.inf))
     climb = _FLOOR_RISE_SHARE * surface
-    floor = route_to_sea(world, grid, level).highest_downstream(floor - climb) + climb
+    floor = route_to_sea(world, grid, level).find_highest_downstream(floor - climb) + climb
     raised = np.clip(floor - (surface - envelope.down), 0, envelope.down)
     raised = np.pad(raised[1:-1, 1:-1], 1, mode="edge")  # the edge itself is the outlet
     raised = blur(np.maximum(raised, blur(raised, 0.5 * _DENSITY)), 1)

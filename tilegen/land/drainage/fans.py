@@ -75,7 +75,7 @@ def _make_washes(fan: Fan, grid: SampleGrid) -> Array:
     return bilinear_at(table, 32 + east * scale, 32 + south * scale)
 
 
-def fan_deposits(heights: Array, domain: CarveDomain, fans: list[Fan]) -> Array:
+def deposit_fans(heights: Array, domain: CarveDomain, fans: list[Fan]) -> Array:
     """Return the metres by which the fans raise the ground, scaled by the fill weight."""
     grid, fourth_powers = domain.grid, np.zeros_like(heights)
     for fan in fans:

@@ -112,7 +112,7 @@ def add_flood_plains(
     is_stream = (area > _SMALLEST_AREA) & (silt_weight > 0.5) & ~domain.outlets
     if not (lines := StreamLines.trace(flow, area, is_stream)).cells.size:
         return heights
-    bed = lines.smooth(lines.paths.lowest_upstream(heights.take(lines.cells)), 2)
+    bed = lines.smooth(lines.paths.find_lowest_upstream(heights.take(lines.cells)), 2)
     widths = _find_half_widths(world, maps, domain, lines, bed)
     valley = lines.smooth(lines.places, max(_VALLEY_BLUR / grid.cell, 1.3))
     swing = _make_meanders(grid, lines, valley, widths, world.settings.seed)

@@ -62,7 +62,7 @@ class Catchment:
             return paths
         basin = np.zeros(len(receiver), np.int32)  # all that reaches an outlet is basin 0
         basin[pits] = np.arange(1, len(pits) + 1)
-        basin = self.unpack(paths.at_outlet(basin))
+        basin = self.unpack(paths.take_at_outlet(basin))
         for cells, into in find_spills(heights, basin, len(pits) + 1):
             reverse_paths(receiver, self.find_positions(cells), self.find_positions(into))
         return Paths(receiver)
@@ -108,14 +108,14 @@ class Flow:
     def _run_on_grid(self, work: Callable[[Array], Array], values: Array) -> Array:
         return self._catchment.unpack(work(self._catchment.pack(values)), values)
 
-    def at_outlet(self, values: Array) -> Array:
-        return self._run_on_grid(self._paths.at_outlet, values)
+    def take_at_outlet(self, values: Array) -> Array:
+        return self._run_on_grid(self._paths.take_at_outlet, values)
 
     def sum_from_outlet(self, values: Array) -> Array:
         return self._catchment.unpack(self._paths.sum_from_outlet(self._catchment.pack(values)))
 
-    def highest_downstream(self, values: Array) -> Array:
-        return self._run_on_grid(self._paths.highest_downstream, values)
+    def find_highest_downstream(self, values: Array) -> Array:
+        return self._run_on_grid(self._paths.find_highest_downstream, values)
 
     def accumulate(self, values: Array) -> Array:
         return self._run_on_grid(self._paths.accumulate, values)
@@ -125,13 +125,13 @@ class Flow:
         listed = np.flatnonzero(self._catchment.pack(marked))
         return self._catchment.cells[listed], self._paths.restrict_to(listed)
 
-    def lowest_upstream(self, values: Array, among: Array) -> Array:
+    def find_lowest_upstream(self, values: Array, among: Array) -> Array:
         """Replace each marked cell's value by the least on the marked paths that lead to it.
 
         Other cells keep their values. `among` should mark few cells, since this is slow.
         """
         lowest, (cells, paths) = values.copy(), self.restrict_to(among)
-        lowest.put(cells, paths.lowest_upstream(values.take(cells)))
+        lowest.put(cells, paths.find_lowest_upstream(values.take(cells)))
         return lowest
 
 
@@ -154,5 +154,5 @@ def silt_up(flow: Flow | Paths, heights: Array, rise: Array, dams: Array, silts:
     1) of what it lacks, and never lowered.
     """
     climb = flow.sum_from_outlet(rise)
-    needed = flow.highest_downstream(np.where(dams > 0.5, heights - climb, -np.inf)) + climb
+    needed = flow.find_highest_downstream(np.where(dams > 0.5, heights - climb, -np.inf)) + climb
     return heights + silts * np.maximum(needed - heights, 0)

@@ -16,7 +16,7 @@ _LEAST_REFINEMENT = 1.35  # the ratio of the full resolution to the last coarse 
 _WARP_CELLS, _WARP_WAVELENGTH_CELLS = 0.45, 3.1  # of the coarser grid
 
 
-def carving_grid(rect: TileRect, density: float, margin: int = MARGIN) -> SampleGrid:
+def make_carving_grid(rect: TileRect, density: float, margin: int = MARGIN) -> SampleGrid:
     """Return a grid of `density` cells a tile over the rectangle and `margin` cells around it."""
     x, y = (
         np.arange(math.floor(start * density) - margin, math.ceil(end * density) + margin + 1)

@@ -80,7 +80,7 @@ def _cut_stream_lines(domain: CarveDomain, heights: Array, flow: Flow, area: Arr
     is_stream = (order > _GROOVE_ORDERS[0]) & (domain.silt_weight > 0.5)
     is_stream &= ~domain.steering.holds_pools
     is_stream &= domain.steering.detour < 0.01 * domain.max_relief  # or it would be a ditch
-    cut = heights - flow.lowest_upstream(heights, is_stream & ~domain.outlets)
+    cut = heights - flow.find_lowest_upstream(heights, is_stream & ~domain.outlets)
     cut += is_stream * _GROOVE_SHARE * domain.max_relief * smoothstep(*_GROOVE_ORDERS, order)
     widened = np.maximum(cut, _GROOVE_BLUR_GAIN * blur(cut, _GROOVE_BLUR_CELLS))
     return heights - widened * ~domain.outlets

@@ -46,7 +46,7 @@ def _lead_away_from_lakes(
     It would where this grid has a sill that the coarser grid, which found the lake, lacked. `lakes`
     and `sources` are the heights of the lakes, and of those that rivers come out of, or else -inf.
     """
-    ends_as_high = flow.at_outlet(lakes) > sources - _SAME_LAKE_METRES
+    ends_as_high = flow.take_at_outlet(lakes) > sources - _SAME_LAKE_METRES
     if not (returning := np.isfinite(sources) & ends_as_high).any():
         return flow
     lowest = sources[returning].min() - _SAME_LAKE_METRES
@@ -89,7 +89,7 @@ def lay_water(
     return clamped(ground, *find_bounds(world, grid)), water
 
 
-def with_links(world: World, water: Water, area: Array, links: Array, cell: float) -> Water:
+def add_river_links(world: World, water: Water, area: Array, links: Array, cell: float) -> Water:
     """Return the water with a film of river over the `links`, which join the loose ends of rivers.
 
     They get no bed, since a region may not cut ground that its neighbour has written.

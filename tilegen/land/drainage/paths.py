@@ -88,11 +88,11 @@ class Paths:
         onward = _take(number, _take(self.receiver, cells))
         return Paths(np.where(onward < 0, points, onward))
 
-    def at_outlet(self, values: Array) -> Array:
+    def take_at_outlet(self, values: Array) -> Array:
         """Return for each cell the value at the outlet that it drains to."""
         if self._trunk:
             cells, trunk = self._trunk
-            values = trunk.at_outlet(_take(values, cells))
+            values = trunk.take_at_outlet(_take(values, cells))
         return _take(values, self._landing)
 
     def _fold_downstream(self, total: Array, combine: np.ufunc) -> Array:
@@ -114,21 +114,21 @@ class Paths:
         total[self._outlets] = 0
         return self._fold_downstream(total, np.add)
 
-    def highest_downstream(self, values: Array) -> Array:
+    def find_highest_downstream(self, values: Array) -> Array:
         """Return the maximum over each cell and all cells downstream of it.
 
         Applied to heights, this fills every hollow to the height at which its path spills.
         """
         return self._fold_downstream(values.copy(), np.maximum)
 
-    def lowest_upstream(self, values: Array) -> Array:
+    def find_lowest_upstream(self, values: Array) -> Array:
         """Return the minimum over each cell and all cells upstream of it. Slow on many cells."""
         lowest = values.copy()
         if self._trunk:
             cells, trunk = self._trunk
             arriving = _take(values, cells)
             np.minimum.at(arriving, self._landing, values)
-            lowest[cells] = trunk.lowest_upstream(arriving)
+            lowest[cells] = trunk.find_lowest_upstream(arriving)
         else:
             np.minimum.at(lowest, self._landing, values)
         for jump in self._jumps:

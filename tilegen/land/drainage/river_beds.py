@@ -62,7 +62,7 @@ def _flatten_pools(world: World, domain: CarveDomain, lines: StreamLines, water:
     inlets = lines.paths.end_at(np.flatnonzero(painted < 0.01))
     step = np.float32(_INLET_SLOPE_SHARE * _BANK_SLOPE * cell * world.settings.tile_size)
     climb = inlets.sum_from_outlet(np.full_like(water, step))
-    return np.minimum(water, climb - inlets.highest_downstream(climb - water))
+    return np.minimum(water, climb - inlets.find_highest_downstream(climb - water))
 
 
 def _find_widths(world: World, domain: CarveDomain, lines: StreamLines, surface: Array) -> Array:
@@ -70,7 +70,7 @@ def _find_widths(world: World, domain: CarveDomain, lines: StreamLines, surface:
     cell, painted = domain.grid.cell, domain.steering.painted_water.take(lines.cells)
     width = np.minimum(_HALF_WIDTH_TILES * np.sqrt(lines.area), _WIDEST_TILES)
     if painted.any():
-        water = lines.paths.lowest_upstream(surface.take(lines.cells))
+        water = lines.paths.find_lowest_upstream(surface.take(lines.cells))
         water = _flatten_pools(world, domain, lines, water)
         fall = lines.smooth(water - water[lines.paths.receiver], _WIDTH_BLUR_TILES / cell) / cell
         widest = _POOL_FALL_TILES * world.settings.tile_size / (fall + 1e-6)
@@ -89,7 +89,7 @@ def _find_brims(
     abreast = (near.distance < near.sample(width) + 1) & (near.along > 0) & (near.along < 1)
     abreast &= ~fixed.take(near.cells)
     np.minimum.at(brim, near.end[abreast], surface.take(near.cells[abreast]))
-    return np.minimum(lines.smooth(lines.paths.lowest_upstream(brim), 1.5), brim.max())
+    return np.minimum(lines.smooth(lines.paths.find_lowest_upstream(brim), 1.5), brim.max())
 
 
 def _find_least_heights(
@@ -157,7 +157,7 @@ def cut_river_beds(
     lowest = np.where(dry, np.float32(-np.inf), low + np.float32(2 * FILM_METRES * scale))
     water = np.maximum(water, _find_least_heights(domain, lines, near, widths, lowest))
     water = np.where(fixed.take(lines.cells), with_sea.take(lines.cells), water)
-    water = lines.paths.highest_downstream(water)
+    water = lines.paths.find_highest_downstream(water)
 
     # The bed and the banks, in the cells beside the lines.
     cells, half_width = near.cells, near.sample(widths)

@@ -25,7 +25,7 @@ def fill_hollows(flow: Flow, heights: Array, wanted: Array, deeper: Array | None
 
     A cell's water stands at the greatest height on its path to the outlet.
     """
-    spill = flow.highest_downstream(heights)
+    spill = flow.find_highest_downstream(heights)
     flooded = spill > heights
     if deeper is not None:
         wanted = wanted | (spill - heights > deeper)
@@ -54,7 +54,7 @@ def find_lake_depths(
         return depth
     if (flooded := (depth > 0) & (cover_tiles(world.dry, domain.grid) > 0.99)).any():
         cells = np.flatnonzero(depth)
-        spill = flow.highest_downstream(heights).take(cells)
+        spill = flow.find_highest_downstream(heights).take(cells)
         (surfaces, lake), on_dry = np.unique(spill, return_inverse=True), flooded.take(cells)
         np.minimum.at(surfaces, lake[on_dry], heights.take(cells[on_dry]) - _FREEBOARD_METRES)
         depth.put(cells, np.maximum(surfaces[lake] - heights.take(cells), 0))

@@ -110,7 +110,7 @@ def find_spills(heights: Array, basin: Array, count: int) -> list[tuple[Array, A
         stays = (merged[targets] == basins) & (basins < targets)
         merged[basins[stays]] = basins[stays]
         rounds.append((here[~stays], there[~stays]))
-        merged = Paths(merged).at_outlet(np.arange(count))
+        merged = Paths(merged).take_at_outlet(np.arange(count))
         joined, one, other = merged[joined], merged.take(one), merged.take(other)
         apart = np.flatnonzero(one != other)
         one, other, ranks = one.take(apart), other.take(apart), ranks.take(apart)

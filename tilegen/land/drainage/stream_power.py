@@ -125,7 +125,7 @@ class StreamPowerSolver:
             relief[streams] += (bed - relief[streams]) * smoothstep(*_BED_FADE_AREA, area)
         heights = self.base_level + relief
         if (cut := streams[self.fill_weight[streams] > 0.99]).size:
-            heights[cut] = paths.restrict_to(cut).lowest_upstream(heights[cut])
+            heights[cut] = paths.restrict_to(cut).find_lowest_upstream(heights[cut])
         return heights
 
     def _solve_steady_state(self, old: Array, paths: Paths) -> tuple[Array, Array]:
@@ -138,7 +138,7 @@ class StreamPowerSolver:
         stream_area = min(_STREAM_CELLS * self.cell**2, _STREAM_AREA * (1 + 3 * self.cell))
         streams = np.flatnonzero((area > stream_area) & ~self.is_held)
         hillsides, beds = paths.end_at(streams), self._lower_streams(paths, streams, area, relief)
-        foot = hillsides.at_outlet(beds)
+        foot = hillsides.take_at_outlet(beds)
         foot += hillsides.sum_from_outlet(self.riding * (base_level - base_level[paths.receiver]))
         wanted: Array = base_level + (self.mean if self.is_steered else relief) - foot
         wanted = np.maximum(wanted, _LEAST_MEAN_SHARE * max_relief)

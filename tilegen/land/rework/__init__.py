@@ -4,7 +4,7 @@ Regenerate (`variants.py`) gives tiles another version of their ground, called a
 (`update.py`) makes tiles follow maps that were repainted. `locks.py` bends new land to tiles that
 the user has locked, and `edit_seams.py` closes the gaps that sculpting opens between tiles.
 
-Regenerate and Update both carve valleys with `carve`, as Generate does. That solves for the
+Regenerate and Update both carve valleys with `carve_land`, as Generate does. That solves for the
 relief on ever finer grids, turns it into ground, and lays water on it. At each of those steps it
 calls a method of a `Boundary`, and each of the two has a subclass that keeps what must not change.
 

@@ -111,7 +111,7 @@ def _estimate_lake_depths(world: World) -> Array:
     if outlets.all():
         return np.zeros_like(level)
     flow = Flow.over(level, outlets, np.full_like(level, 0.5))
-    return flow.highest_downstream(level) - level
+    return flow.find_highest_downstream(level) - level
 
 
 def _find_volcanoes(world: World) -> set[frozenset[TileKey]]:

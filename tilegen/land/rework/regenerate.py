@@ -25,7 +25,7 @@ from ..blend.blending import DetailSeed
 from ..blend.bounds import find_bounds
 from ..blend.terraces import add_terraces, remove_terraces
 from ..blend.uncarved import Sampler, is_blended, make_sampler
-from ..drainage.carve import Boundary, CarvedRelief, Carving, GridTask, carve, remove_cliffs
+from ..drainage.carve import Boundary, CarvedRelief, Carving, GridTask, carve_land, remove_cliffs
 from ..drainage.domain import CarveDomain
 from ..drainage.envelope import ReliefEnvelope, find_local_envelope, make_envelope_grid
 from ..drainage.flow import route_water, silt_up
@@ -144,7 +144,7 @@ def _make_grid_task(
 
 
 class _KeptStreams(Boundary):
-    """Makes `carve` keep the old land's rim, streams and lake shores, for Regenerate."""
+    """Makes `carve_land` keep the old land's rim, streams and lake shores, for Regenerate."""
 
     margin, most_passes, finds_fans = 0, 2, False
 
@@ -251,4 +251,4 @@ def recarve_land(
     axes: Sequence[Flip],
 ) -> Steps[Land]:
     """Return another version of `base`, the land as first carved, that equals it where `held`."""
-    return carve(world, base.rect, _KeptStreams(base, regeneration, detail_seed, held), axes)
+    return carve_land(world, base.rect, _KeptStreams(base, regeneration, detail_seed, held), axes)

@@ -80,7 +80,7 @@ def _find_blind_streams(patch: WetPatch, flow: Flow, inflow: Array) -> Array:
     """Return a mask of the cells whose water rises in the patch and meets no water at its rim."""
     mouths = patch.open_ends | patch.is_lake | grow(patch.held & (patch.old_water.depth > 0))
     sources = (inflow > patch.world.river_area) | (patch.domain.steering.painted_water > 0.5)
-    return ~flow.at_outlet(mouths | (flow.accumulate(sources) > 0))
+    return ~flow.take_at_outlet(mouths | (flow.accumulate(sources) > 0))
 
 
 def _has_moved_exit(patch: WetPatch, old_outflow: Array, area: Array) -> bool:

@@ -30,13 +30,13 @@ from ..drainage.carve import (
     CarvedRelief,
     Carving,
     GridTask,
-    carve,
+    carve_land,
     finish_ground,
     start_free_relief,
 )
 from ..drainage.domain import CarveDomain
-from ..drainage.envelope import whole_envelope
-from ..drainage.grids import MARGIN, carving_grid, list_densities
+from ..drainage.envelope import find_whole_envelope
+from ..drainage.grids import MARGIN, list_densities, make_carving_grid
 from ..landscape import Land, Water
 from ..stage import Stage
 from .patch import Patch
@@ -80,7 +80,7 @@ def _is_held_back(patch: Patch, wanted: Array, step: float) -> bool:
 
 
 def _add_margin(values: Array) -> Array:
-    """Pad a grid over the patch's vertices by the margin that `carve` works with."""
+    """Pad a grid over the patch's vertices by the margin that `carve_land` works with."""
     return padded(values, MARGIN)
 
 
@@ -102,7 +102,7 @@ def _update_uncarved(before: World, after: World, stage: Stage, patch: Patch) ->
 
 
 class _StandingLand(Boundary):
-    """Makes `carve` move the old land with the maps, and carve only where they differ much."""
+    """Makes `carve_land` move the old land with the maps, and carve only where they differ much."""
 
     most_passes = 6
 
@@ -130,7 +130,7 @@ class _StandingLand(Boundary):
         grid, context = new.grid, self.choose_context(after, carving.rect)
         sample = finish(make_sampler(before, context, self.choose_detail_seed(after)))
         maps, uncarved = finish(sample(grid))
-        old = whole_envelope(before, context, sample).make_domain(grid, maps, uncarved)
+        old = find_whole_envelope(before, context, sample).make_domain(grid, maps, uncarved)
         bare = remove_terraces(before, grid, maps, self._old)
         scale = np.maximum(new.max_relief, old.max_relief) + 1e-3 * after.settings.tile_size
         growth = new.max_relief - old.max_relief
@@ -171,7 +171,7 @@ class _StandingLand(Boundary):
         rect, fine = carving.rect, carving.domain
         side = max(rect.columns, rect.rows)
         densities = (d for d in list_densities(rect.resolution) if d * side > _LEAST_CELLS)
-        coarse = (fine.coarsen(carving_grid(rect, density)) for density in densities)
+        coarse = (fine.coarsen(make_carving_grid(rect, density)) for density in densities)
         return (self._make_grid_task(domain, fine.grid) for domain in chain(coarse, [fine]))
 
     def make_ground(self, carving: Carving, carved: CarvedRelief | None) -> Steps[Array]:
@@ -248,6 +248,6 @@ def _update_original(
     if not patch.land.water:
         return (yield from _update_uncarved(before, after, stage, patch))
     boundary = _StandingLand(before, patch)
-    land = yield from carve(after, patch.land.rect, boundary, axes)
+    land = yield from carve_land(after, patch.land.rect, boundary, axes)
     expected_step = patch.steepest_step if boundary.held_back else boundary.max_step
     return UpdatedLand(land, boundary.rerouted, _measure_wall(patch, land.heights, expected_step))

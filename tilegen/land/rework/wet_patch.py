@@ -161,7 +161,7 @@ class WetPatch:
         cost = np.where(fixed & ~exits, cost.max() + 1, cost).astype(np.float32)
         flow = self.route_water(cost, exits)
         channel = (flow.accumulate(sources) > 0) & ~fixed & ~exits
-        bed = np.maximum(flow.lowest_upstream(surface, channel), flow.at_outlet(surface))
+        bed = np.maximum(flow.find_lowest_upstream(surface, channel), flow.take_at_outlet(surface))
         if (depth := np.maximum(surface - bed, 0) * channel).max() > SAME_HEIGHT_METRES:
             # A valley is a bank turned upside down.
             inverted = np.where(depth > 0, -bed, np.float32(-np.inf))
