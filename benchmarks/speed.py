@@ -111,7 +111,7 @@ def six_previews(name: str) -> float:
 
     def pictures() -> None:
         previews = coming_variants([bpy.data.objects[name]])
-        for wish in previews.wishes():
+        for wish in previews.list_wishes():
             relief_model(previews, wish, 0)
 
     return _timed(pictures)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from .features.checking import list_broken_promises
 from .features.whole_map import lay_features
-from .land.rework.history import project_histories
+from .land.rework.history import read_project_histories
 from .maps.formats.blender_image import read_pixels
 from .maps.height_map import interpret
 from .maps.reading import Readers, read_painted
@@ -45,7 +45,7 @@ def build(project: str | PathLike[str], overrides: Overrides = None) -> Terrain:
         logging.getLogger("tilegen").warning(painted.summary)  # no fault, but shown by default
     _warn(painted.notes(settings))
     world = painted.world(settings)
-    built = finish(build_land(world, histories=project_histories(world.settings)))
+    built = finish(build_land(world, histories=read_project_histories(world.settings)))
     ground, verdicts = lay_features(built)
     _warn(list_broken_promises(verdicts))
     return ground

@@ -9,7 +9,7 @@ from samples import ROOT, make_world, write_project
 
 import tilegen
 from tilegen.features.whole_map import lay_features
-from tilegen.land.rework.history import project_histories
+from tilegen.land.rework.history import read_project_histories
 from tilegen.pipeline.build import build
 from tilegen.project.project_file import check_values
 from tilegen.steps import finish
@@ -27,7 +27,7 @@ def built(seed, features, more=None, **settings):
     world = make_world(
         level, kinds, 8, 12, resolution=32, tile_size=128, seed=seed, changes=changes, **settings
     )
-    return lay_features(finish(build(world, histories=project_histories(world.settings))))[0]
+    return lay_features(finish(build(world, histories=read_project_histories(world.settings))))[0]
 
 
 def random_table(kind, rng):

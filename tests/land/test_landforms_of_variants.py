@@ -9,8 +9,8 @@ from metrics import overshoot, slopes, smoothed, tile_of
 from samples import land_of, make_world
 
 from tilegen.geometry.tile_rect import TileRect
-from tilegen.land.rework.history import Round, Variant
-from tilegen.land.rework.variants import vary
+from tilegen.land.rework.history import Regeneration, Variant
+from tilegen.land.rework.variants import make_variant
 from tilegen.land.stage import Stage
 from tilegen.steps import finish
 
@@ -29,9 +29,9 @@ def country(kind, seed, **settings):
 
 def varied(world, land, keys, number=1, **wish):
     standing = {key: tile_of(land.heights, *key, SIDE) for key in keys}
-    turn = Round(Variant(number, *keys[0], len(keys), **wish), keys, keys)
+    turn = Regeneration(Variant(number, *keys[0], len(keys), **wish), keys, keys)
     return finish(
-        vary(world, Stage.BLUR, land.part(TileRect.enclosing(keys, SIDE)), standing, turn)
+        make_variant(world, Stage.BLUR, land.part(TileRect.enclosing(keys, SIDE)), standing, turn)
     )
 
 

@@ -6,8 +6,8 @@ from metrics import grid_visibility, median_slope, overshoot, ponded_share, slop
 from samples import COLORS, land_of, load, make_world, project
 
 from tilegen.geometry.tile_rect import TileRect
-from tilegen.land.rework.history import Round, Variant
-from tilegen.land.rework.variants import vary
+from tilegen.land.rework.history import Regeneration, Variant
+from tilegen.land.rework.variants import make_variant
 from tilegen.land.stage import Stage
 from tilegen.numerics.biharmonic import smoothest
 from tilegen.steps import finish
@@ -16,8 +16,8 @@ from tilegen.steps import finish
 def regenerate(world, first, land, keys, number=1):
     standing = {key: tile_of(land.heights, *key, world.settings.resolution) for key in keys}
     base = first.part(TileRect.enclosing(keys, world.settings.resolution))
-    variant = Round(Variant(number, *keys[0], len(keys)), keys, keys)
-    land.take_tiles(finish(vary(world, Stage.BLUR, base, standing, variant)), keys)
+    variant = Regeneration(Variant(number, *keys[0], len(keys)), keys, keys)
+    land.take_tiles(finish(make_variant(world, Stage.BLUR, base, standing, variant)), keys)
 
 
 def before_and_after(world, groups):

@@ -10,11 +10,11 @@ from samples import land_of, make_world
 from tilegen.geometry.tile_rect import TileRect
 from tilegen.land.drainage.carve import Boundary, carve_land
 from tilegen.land.drainage.lay_water import lay_water
-from tilegen.land.rework.history import Round, Variant
+from tilegen.land.rework.history import Regeneration, Variant
 from tilegen.land.rework.patch import Patch
-from tilegen.land.rework.rim_fit import held_vertices
+from tilegen.land.rework.rim_fit import find_held_vertices
 from tilegen.land.rework.update import update_land
-from tilegen.land.rework.variants import vary
+from tilegen.land.rework.variants import make_variant
 from tilegen.land.stage import Stage
 from tilegen.numerics.arrays import around
 from tilegen.numerics.filters import edge_mask, grow, reached
@@ -43,7 +43,7 @@ def assert_it_drains(land, within=0.1):
 def updated(before, after, land, key):
     keys = [each for each in around([key]) if after.contains(each)]
     rect = TileRect.enclosing(keys, land.rect.resolution)
-    part, held = land.part(rect), held_vertices(after, rect, keys, 1)
+    part, held = land.part(rect), find_held_vertices(after, rect, keys, 1)
     hole = Patch(part, held, part.heights, rect.cover([key]), np.zeros_like(held))
     result = land.copy()
     result.take_tiles(finish(update_land(before, after, Stage.BLUR, hole)).land, keys)
@@ -106,8 +106,8 @@ def test_regenerate_keeps_the_river_and_its_banks(seed):
     land, keys = first.copy(), [(x, y) for x in (1, 2, 3) for y in (5, 6)]
     standing = {key: tile_of(first.heights, *key, 24) for key in keys}
     base = first.part(TileRect.enclosing(keys, 24))
-    turn = Round(Variant(1, 1, 5, 6), keys, keys)
-    land.take_tiles(finish(vary(world, Stage.BLUR, base, standing, turn)), keys)
+    turn = Regeneration(Variant(1, 1, 5, 6), keys, keys)
+    land.take_tiles(finish(make_variant(world, Stage.BLUR, base, standing, turn)), keys)
     assert np.abs(land.heights - first.heights).max() > 5
     assert (land.water.river_depth == first.water.river_depth).all()
     assert_it_drains(land)

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from ..batch.run import Run, batch_job
 from ..batch.tasks import BROKEN, BatchJob, InlineExecutor, follow_parent
 from ..errors import InputError
-from ..land.rework.history import project_histories
+from ..land.rework.history import read_project_histories
 from ..maps.formats.blender_image import read_pixels
 from ..maps.reading import Readers, read_painted
 from ..project.export_settings import ExportSettings
@@ -68,7 +68,7 @@ def _left_out(order: BatchJob) -> list[str]:
     """Return warnings about what the project uses but an export in regions leaves out."""
     world = order.layout.world
     used = {
-        "tiles' variants": project_histories(world.settings),
+        "tiles' variants": read_project_histories(world.settings),
         "your own models": any(rule.object for _, rule in active_rules(world)),
         "types' textures": any(kind.texture for kind in world.types),
     }

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..land.rework.rim_fit import eased_to
+from ..land.rework.rim_fit import ease_towards
 from ..look.channels import EROSION_MUD, EROSION_ROCK, EROSION_SAND, EROSION_WATER
 from ..numerics.arrays import Array, smoothstep
 from ..numerics.filters import blur, cones, grow
@@ -68,7 +68,7 @@ def removed(sediment: Array, kept: Array, resolution: int) -> Array:
 
 def met(sediment: Array, wanted: Array, held: Array) -> Array:
     """Return the sediment eased towards the wanted depths, which it equals where held."""
-    eased = [eased_to(sediment[..., n], wanted[..., n], held, 1.5) for n in range(DEPTHS)]
+    eased = [ease_towards(sediment[..., n], wanted[..., n], held, 1.5) for n in range(DEPTHS)]
     result = np.where(held[..., None], wanted, np.stack(eased, axis=-1))
     np.maximum(result[..., SAND:], 0, out=result[..., SAND:])
     return result

@@ -61,7 +61,7 @@ class TILEGEN_OT_choose_variant(Operator):
         return {"RUNNING_MODAL"}
 
     def _offer(self) -> None:
-        self._wishes = self._previews.wishes(self._page, self._shape, self._strength)
+        self._wishes = self._previews.list_wishes(self._page, self._shape, self._strength)
         hints = ["Click a variant to take it.    Wheel: more    Esc: keep the one you have"]
         if self._previews.has_shapes:
             hints.append(f"Tab: shape ({self._shape})    Up, Down: strength ({self._strength:g})")
@@ -69,7 +69,7 @@ class TILEGEN_OT_choose_variant(Operator):
         redraw()
 
     def _label(self, wish: Wish) -> str:
-        number = self._previews.number(wish)
+        number = self._previews.find_number(wish)
         return f"Variant {number}" if wish.shape == "any" else f"{wish.shape.title()} {number}"
 
     def _add_picture(self) -> None:

@@ -16,8 +16,8 @@ from ..land.blend.uncarved import make_loose_tiles, make_uncarved_land
 from ..land.drainage.carve import Boundary, carve_land
 from ..land.landscape import Land
 from ..land.rework.history import Histories
-from ..land.rework.locks import LockedTiles, bent_to_locks
-from ..land.rework.variants import apply_variants, rounds_in, vary_loose
+from ..land.rework.locks import LockedTiles, bend_to_locks
+from ..land.rework.variants import apply_variants, list_repeatable, make_loose_variant
 from ..land.stage import Stage
 from ..look.vertex_layers import Painter, grey_layers, plain_layers
 from ..maps.world import World
@@ -118,8 +118,8 @@ def _loose_build(world: World, stage: Stage, histories: Histories) -> Steps[Buil
     """Build the Blockout or Detail stage, whose tiles do not meet yet."""
     base = yield from make_loose_tiles(world, TileRect.of(world), stage, world.settings.seed)
     generated = dict(base)
-    for regeneration in rounds_in(world, histories) if stage == Stage.DETAIL else ():
-        generated |= yield from vary_loose(world, regeneration)
+    for regeneration in list_repeatable(world, histories) if stage == Stage.DETAIL else ():
+        generated |= yield from make_loose_variant(world, regeneration)
     return BuildResult(BuiltTiles(world, base), BuiltTiles(world, generated))
 
 
@@ -151,8 +151,8 @@ def build(
     rect, boundary = part or (TileRect.of(world), None)
     first = yield from _base(world, stage, rect, boundary or Boundary())
     first = first.make_symmetric(own_flips(world, rect))
-    first = yield from bent_to_locks(world, stage, first, locks[0])
+    first = yield from bend_to_locks(world, stage, first, locks[0])
     land = yield from apply_variants(world, stage, first, histories)
-    land = yield from bent_to_locks(world, stage, land, locks[1])
+    land = yield from bend_to_locks(world, stage, land, locks[1])
     base = BuiltTiles.of(world, stage, first)
     return BuildResult(base, base if land is first else BuiltTiles.of(world, stage, land))

@@ -31,7 +31,7 @@ def relief_model(previews: Previews, wish: Wish, heading: float) -> Model:
     All pictures of the same tiles have one scale and one tint for each height. Gentle land is drawn
     steeper than it is, or its pictures would look alike.
     """
-    land, (low, high) = previews.land(wish), previews.limits
+    land, (low, high) = previews.make_land(wish), previews.limits
     rect, sea, tile_size = land.rect, previews.world.sea, previews.world.settings.tile_size
     inside = rect.cover(previews.standing)
     y, x = (np.linspace(0, n - 1, min(n, _MOST_CELLS)).round().astype(int) for n in rect.shape)

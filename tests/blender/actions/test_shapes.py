@@ -54,11 +54,11 @@ def test_a_preview_is_what_regenerate_then_gives(tmp_path, stage):
     getattr(ops, stage)()
     select((1, 1))
     before, previews = snapshot(), coming_variants([tiles()[1, 1]])
-    wishes = previews.wishes(page=1)
+    wishes = previews.list_wishes(page=1)
     assert len({relief_model(previews, wish, 0).points.tobytes() for wish in wishes}) == 6
     assert not changed_since(before)
     shape, strength, skip = wishes[2]
     ops.regenerate(shape=shape.upper(), strength=strength, skip=skip)
     np.testing.assert_allclose(
-        points(tiles()[1, 1])[..., 2], previews.land(wishes[2]).heights, atol=1e-4
+        points(tiles()[1, 1])[..., 2], previews.make_land(wishes[2]).heights, atol=1e-4
     )

@@ -9,7 +9,7 @@ from bpy.types import Object
 from ...errors import InputError
 from ...geometry.regrid import lost, resampled_edits
 from ...geometry.seams import MEETING_DISTANCE, Tiles
-from ...land.rework.history import History, baked
+from ...land.rework.history import History, mark_baked
 from ...land.rework.locks import LockedTiles
 from ...land.stage import Stage
 from ...look.channels import BASE, GENERATED
@@ -57,7 +57,7 @@ def gather_user_edits(old: SceneTerrain | None, new: Settings, keep_edits: bool)
     for key, tile in old.tiles.items():
         # Under another seed a variant's number would mean another tile.
         if (keep_edits or tile.locked) and new.seed == old.settings.seed:
-            user_edits.histories[key] = baked(tile.history, False)
+            user_edits.histories[key] = mark_baked(tile.history, False)
         if tile.locked or not keep_edits:
             continue
         rise, edits = (

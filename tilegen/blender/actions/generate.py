@@ -8,8 +8,8 @@ from bpy.types import Scene
 from ...erosion.sediment import dried
 from ...geometry.symmetry import shared_by_images
 from ...geometry.tile_rect import TileRect
-from ...land.rework.diff import compare
-from ...land.rework.history import project_histories
+from ...land.rework.diff import compare_worlds
+from ...land.rework.history import read_project_histories
 from ...land.stage import Stage
 from ...look.channels import GENERATED
 from ...maps.painted import PaintedMaps
@@ -125,7 +125,7 @@ def _stale(old: TerrainRecord, new: TerrainRecord, fixed: set[TileKey]) -> froze
     same = replace(old.settings, changes={}) == replace(new.settings, changes={})
     if not same or old.stage != new.stage:
         return frozenset(fixed)
-    return (compare(old.world, new.world).reshaped | old.stale) & fixed
+    return (compare_worlds(old.world, new.world).reshaped | old.stale) & fixed
 
 
 def _erosion_fits(old: SceneTerrain, new: TerrainRecord) -> bool:
@@ -136,7 +136,7 @@ def _erosion_fits(old: SceneTerrain, new: TerrainRecord) -> bool:
     eroded = old.eroded(old.placed)
     if not eroded or new.stage < Stage.STITCH or new.settings.seed != old.settings.seed:
         return not eroded
-    return len(compare(old.record.world, new.world).reshaped & eroded) <= len(eroded) / 2
+    return len(compare_worlds(old.record.world, new.world).reshaped & eroded) <= len(eroded) / 2
 
 
 def generate(
@@ -164,7 +164,7 @@ def generate(
         clear_paint(old, dropped, alone=False)
         check_grid(old, world, keep_edits)
     user_edits = gather_user_edits(old, settings, keep_edits)
-    user_edits.histories |= project_histories(settings)
+    user_edits.histories |= read_project_histories(settings)
     settings = replace(settings, changes=without_variants(settings.changes) | user_edits.levels)
     record = TerrainRecord(settings, painted, stage, np.eye(4), (1, 1))
     user_edits.histories = shared_by_images(record.world, user_edits.histories)

@@ -12,7 +12,7 @@ from bpy.types import Scene
 
 from ...errors import InputError, listed
 from ...files.atomic import check_suffix, unused_path, write_files
-from ...land.rework.history import project_histories, project_keys
+from ...land.rework.history import make_project_keys, read_project_histories
 from ...maps.reading import read_painted, read_types
 from ...maps.writing import (
     MAP_NAMES,
@@ -108,7 +108,7 @@ def _variants(terrain: SceneTerrain, stated: Container[TileKey]) -> dict[str, ob
     values: dict[str, object] = {}
     for tile in (*terrain.placed.values(), *joined):
         if (history := tile.history) and history[-1].size == 1 and tile.key not in stated:
-            values |= project_keys(tile.key, history[-1])
+            values |= make_project_keys(tile.key, history[-1])
     return values
 
 
@@ -133,7 +133,7 @@ def save_project(scene: Scene, terrain: SceneTerrain | None, path: Path) -> Outc
             journal.at_the_end(partial(show_instead, source, copy))
     saved = values | {PROJECT_FILE: str(path)}
     if terrain and terrain.settings.seed == settings.seed:
-        values = _variants(terrain, project_histories(settings)) | values
+        values = _variants(terrain, read_project_histories(settings)) | values
     files[path] = project_text(dict(sorted(values.items())), path.parent).encode()
     warnings = [
         f"{name} is not saved, so the project lacks its changes" for name in unsaved_maps(values)

@@ -11,10 +11,22 @@ from ...errors import InputError
 from ...geometry.seams import Tiles
 from ...geometry.symmetry import flips, with_images
 from ...geometry.tile_rect import TileRect, assemble
-from ...land.rework.history import History, Wish, next_round, rounds, stepped_back
+from ...land.rework.history import (
+    History,
+    Wish,
+    list_regenerations,
+    plan_regeneration,
+    undo_last_variant,
+)
 from ...land.rework.previews import Previews
-from ...land.rework.rim_fit import fit, held_vertices
-from ...land.rework.variants import apply_variants, can_vary, check_variable, vary, vary_loose
+from ...land.rework.rim_fit import find_held_vertices, fit_tiles
+from ...land.rework.variants import (
+    apply_variants,
+    can_vary,
+    check_can_vary,
+    make_loose_variant,
+    make_variant,
+)
 from ...land.stage import Stage
 from ...look.channels import BASE, GENERATED
 from ...numerics.arrays import TileKey, around, connected_groups
@@ -111,7 +123,7 @@ def _write(
 ) -> None:
     """Write the tiles' new ground and histories, and keep or restore their base layers."""
     rect = TileRect.enclosing(tiles, surface.world.settings.resolution)
-    shared = held_vertices(surface.world, rect, list(tiles), 0) & (surface.land is not None)
+    shared = find_held_vertices(surface.world, rect, list(tiles), 0) & (surface.land is not None)
     levels = {key: stored_levels(t.mesh) for key, t in tiles.items()}
     for tile in tiles.values():
         tile.unshare()
@@ -134,12 +146,14 @@ def _advance(
 ) -> Steps[None]:
     """Give one group of tiles its next variant. Those not in `core` change only in a band."""
     world = record.world
-    turn, histories = next_round({key: tile.history for key, tile in tiles.items()}, core, wish)
+    turn, histories = plan_regeneration(
+        {key: tile.history for key, tile in tiles.items()}, core, wish
+    )
     if _stage(tiles) == Stage.DETAIL:
-        surface = BuiltTiles(world, (yield from vary_loose(world, turn)))
+        surface = BuiltTiles(world, (yield from make_loose_variant(world, turn)))
     else:
         base = read_land(record, tiles, TileRect.enclosing(tiles, record.settings.resolution), True)
-        land = yield from vary(world, _stage(tiles), base, _heights(tiles, GENERATED), turn)
+        land = yield from make_variant(world, _stage(tiles), base, _heights(tiles, GENERATED), turn)
         surface = BuiltTiles.of(world, record.stage, replace(land, weights=base.weights))
     _write(tiles, surface, histories)
 
@@ -148,7 +162,7 @@ def _variable(objects: list[Object], wish: Wish) -> _Choice:
     """Return the tiles among the objects that have variants, or raise InputError."""
     choice = _choose(objects)
     world, tiles = choice.record.world, choice.tiles
-    check_variable(world, choice.record.stage, sorted(tiles), wish)
+    check_can_vary(world, choice.record.stage, sorted(tiles), wish)
     if level := [tiles.pop(key).obj for key in list(tiles) if not can_vary(world, key)]:
         choice.warnings.append(f"Flat or without dispersion, so unchanged: {list_names(level)}")
     return choice
@@ -209,20 +223,20 @@ def _entangled(terrain: SceneTerrain, histories: dict[TileKey, History]) -> dict
 def _go_back(terrain: SceneTerrain, tiles: dict[TileKey, Tile]) -> Steps[None]:
     """Take one group a variant back, by replaying the earlier ones on its base."""
     record, world, side = terrain.record, terrain.record.world, terrain.settings.resolution
-    histories = _entangled(terrain, {key: stepped_back(t.history) for key, t in tiles.items()})
+    histories = _entangled(terrain, {key: undo_last_variant(t.history) for key, t in tiles.items()})
     involved = terrain.intact(histories) | tiles
     if _stage(tiles) == Stage.DETAIL:
         loose = _heights(tiles, BASE)
-        for turn in rounds(histories):
-            loose |= yield from vary_loose(world, turn)
+        for turn in list_regenerations(histories):
+            loose |= yield from make_loose_variant(world, turn)
         _write(tiles, BuiltTiles(world, loose), histories)
         return
     base = read_land(record, involved, TileRect.enclosing(involved, side), True)
     rect = TileRect.enclosing(tiles, side)
     land = (yield from apply_variants(world, _stage(tiles), base, histories)).part(rect)
-    held = held_vertices(world, rect, list(tiles), 1) & rect.cover(tiles)
+    held = find_held_vertices(world, rect, list(tiles), 1) & rect.cover(tiles)
     # Exact, unless the rim has been regenerated since.
-    fitted = fit(world, _heights(tiles, GENERATED), land.heights, land.heights, held)
+    fitted = fit_tiles(world, _heights(tiles, GENERATED), land.heights, land.heights, held)
     land = replace(land, heights=assemble(fitted, rect))
     _write(tiles, BuiltTiles.of(world, record.stage, land), histories)
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from ...geometry.tile_rect import TileRect, tile_name
 from ...land.blend.uncarved import make_loose_tiles
-from ...land.rework.diff import differ_everywhere, left_for_generate
-from ...land.rework.history import baked
+from ...land.rework.diff import differ_everywhere, list_unreached_changes
+from ...land.rework.history import mark_baked
 from ...land.rework.patch import Patch
-from ...land.rework.rim_fit import held_vertices
+from ...land.rework.rim_fit import find_held_vertices
 from ...land.rework.update import update_land
 from ...land.stage import Stage
 from ...look.channels import GENERATED
@@ -72,7 +72,7 @@ class _Patcher:
         for key in others:
             rim[rect.window(key)] = meshes.read_grid(standing[key].mesh, GENERATED)
         known, forgotten = rect.cover(standing), grow(rect.cover(readopted))
-        held = held_vertices(self.world, rect, group, 1) & known & ~forgotten
+        held = find_held_vertices(self.world, rect, group, 1) & known & ~forgotten
         changed = rect.cover(self.todo.changed | self.todo.changes.reshaped)
         changed |= rect.cover(around(self.todo.changes.removed))
         unknown = ~known & ~outside | rect.cover((old.record.stale | readopted).intersection(group))
@@ -88,7 +88,7 @@ class _Patcher:
 
     def _write(self, stacks: dict[Tile, Stack], surface: BuiltTiles, rect: TileRect) -> None:
         keys = [tile.key for tile in stacks]
-        shared = held_vertices(self.world, rect, keys, 0) & (surface.land is not None)
+        shared = find_held_vertices(self.world, rect, keys, 0) & (surface.land is not None)
         shared &= rect.cover(set(keys) - self.added.keys())
         for tile in (tile for tile in stacks if tile.key not in self.added):
             # Heights are along the mesh's Z, which an applied rotation or scale has changed.
@@ -128,7 +128,7 @@ class _Patcher:
             stacks[tile] = Stack(heights, heights, edits=0.0 if key in self.added else None)
             tile.unshare()
             mesh_layers.forget_base(tile.mesh)
-            tile.set_history(baked(tile.history))
+            tile.set_history(mark_baked(tile.history))
             tile.set_stage(stage)
         self._write(stacks, surface, rect)
 
@@ -173,7 +173,7 @@ def _warnings(old: SceneTerrain, todo: UpdatePlan, rerouted: bool) -> list[str]:
         )
     beyond = ["a river"] if rerouted else []
     if todo.reshaped and record.stage > Stage.BLOCKOUT:
-        beyond += left_for_generate(old.record.world, record.world, todo.reshaped | todo.fixed)
+        beyond += list_unreached_changes(old.record.world, record.world, todo.reshaped | todo.fixed)
     if beyond:
         warnings.append(f"Only Generate from Maps would change {' and '.join(beyond)} farther away")
     return warnings

@@ -8,7 +8,7 @@ from ...features.planning import find_redrawn
 from ...geometry.seams import MEETING_DISTANCE
 from ...geometry.tile_rect import TileRect
 from ...land.blend.bounds import find_bounds
-from ...land.rework.diff import Changes, compare
+from ...land.rework.diff import Changes, compare_worlds
 from ...land.stage import Stage
 from ...look.channels import GENERATED
 from ...maps.painted import PaintedMaps
@@ -92,7 +92,7 @@ def plan_update(terrain: SceneTerrain, painted: PaintedMaps, settings: Settings)
     record = replace(old, settings=settings, painted=painted, frame=terrain.frame)
     world, joined = record.world, parked_keys(originals(terrain))
     terrain.readopt(world)
-    changes, stuck = compare(old.world, world), joined - parked_keys(splittable(terrain))
+    changes, stuck = compare_worlds(old.world, world), joined - parked_keys(splittable(terrain))
 
     blended = old.stage >= Stage.STITCH and not world.direct
 

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Collection, Mesh, Modifier, Object, Text
 
-from ...land.rework.history import History, Variant, shown_number
+from ...land.rework.history import History, Variant, find_shown_number
 from ...land.stage import Stage
 from ...look.channels import ERODED
 from ...numerics.arrays import Array, TileKey, transformed
@@ -127,7 +127,7 @@ class Tile(NamedTuple):
     @property
     def variant(self) -> int:
         """The number of the variant that the panel shows; 0 if there is none."""
-        return shown_number(self.history)
+        return find_shown_number(self.history)
 
     def edits(self, tile_size: float, move: Array | None) -> Array:
         """Return the (n, n, 3) metres by which the user moved each vertex.

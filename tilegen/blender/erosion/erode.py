@@ -12,7 +12,7 @@ from ...erosion.sediment import RISE
 from ...errors import InputError
 from ...geometry.symmetry import BAND, own_flips, with_images
 from ...geometry.tile_rect import TileRect
-from ...land.rework.rim_fit import held_vertices
+from ...land.rework.rim_fit import find_held_vertices
 from ...land.stage import Stage
 from ...look.channels import DRAWN_RIVER, PAD, ROAD
 from ...maps.world import World
@@ -55,7 +55,7 @@ def _exposed(terrain: SceneTerrain, keys: list[TileKey]) -> ErosionInput:
         read_land(terrain.record, terrain.intact(rect.keys), rect, False),
         reader.heights(rect),
         sediment_of(terrain, rect.keys, rect),
-        held_vertices(world, rect, keys, 1) | ~rect.cover(keys),
+        find_held_vertices(world, rect, keys, 1) | ~rect.cover(keys),
         grow(
             reader.layer(ROAD, rect) + reader.layer(PAD, rect) + reader.layer(DRAWN_RIVER, rect)
             > 0.5

@@ -16,7 +16,7 @@ from typing import Any
 import bpy
 from bpy.types import Mesh, Object, Text
 
-from ...land.rework.history import baked
+from ...land.rework.history import mark_baked
 from ...land.stage import Stage
 from ...look.channels import BASE, COLOR, GENERATED
 from ...maps.writing import map_contents
@@ -93,7 +93,7 @@ def _keep_the_rivers(record: TerrainRecord) -> dict[str, Any]:
 
 def _bake_variants(tile: Tile) -> None:
     """Make a tile's variant its base. Today's engine could not make it again to step back to it."""
-    tile.set_history(baked(tile.history))
+    tile.set_history(mark_baked(tile.history))
     for mesh in (tile.mesh, *grids_of([tile.mesh])):
         if GENERATED in mesh.attributes:
             attributes.write(mesh, BASE, attributes.read(mesh, GENERATED), "FLOAT")

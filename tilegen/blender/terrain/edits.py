@@ -8,7 +8,7 @@ from bpy.types import Object
 from ...errors import InputError
 from ...geometry.seams import Tiles
 from ...geometry.symmetry import with_images
-from ...land.rework.edit_seams import follow_edits
+from ...land.rework.edit_seams import close_edited_borders
 from ...land.stage import Stage
 from ...numerics.arrays import TileKey, around
 from ..data import attributes, journal
@@ -31,7 +31,7 @@ def _followers(
     edits = {key: terrain.edits(key) for key in terrain.intact(near - given.keys())}
     edits |= JoinedTiles(terrain, near).edits() | given
     blur = terrain.settings if terrain.record.stage == Stage.BLUR else None
-    return follow_edits(edits, given, leaders, fixed, blur)
+    return close_edited_borders(edits, given, leaders, fixed, blur)
 
 
 def _within_reach(keys: Iterable[TileKey]) -> set[TileKey]:

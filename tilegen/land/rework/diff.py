@@ -72,7 +72,7 @@ def _find_redrawn_tiles(before: World, after: World) -> Array:
     return differs.reshape(after.rows, _PROBES_PER_TILE, -1, _PROBES_PER_TILE).any(axis=(1, 3))
 
 
-def compare(before: World, after: World) -> Changes:
+def compare_worlds(before: World, after: World) -> Changes:
     """Return the tiles that were reshaped, only recoloured, or removed between two worlds."""
     both = _find_overlap(before, after)
     other_shape, other_look = (
@@ -121,7 +121,7 @@ def _find_volcanoes(world: World) -> set[frozenset[TileKey]]:
     return {frozenset(group) for keys in painted for group in connected_groups(keys)}
 
 
-def left_for_generate(before: World, after: World, patched: set[TileKey]) -> list[str]:
+def list_unreached_changes(before: World, after: World, patched: set[TileKey]) -> list[str]:
     """Name what would also change beyond the `patched` tiles: "a lake", "a crater", or both.
 
     Update does not reach those. Only a full Generate brings them up to date.

@@ -101,7 +101,7 @@ def _bend_to_borders(edits: Tiles, moved: Tiles, settings: Settings) -> Tiles:
     }
 
 
-def follow_edits(
+def close_edited_borders(
     edits: Tiles,
     edited: Collection[TileKey],
     leaders: Collection[TileKey],

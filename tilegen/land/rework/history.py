@@ -60,7 +60,7 @@ History = tuple[Variant, ...]
 Histories = Mapping[TileKey, History]
 
 
-class Round(NamedTuple):
+class Regeneration(NamedTuple):
     """A variant together with the group of tiles that it is for."""
 
     variant: Variant
@@ -74,14 +74,14 @@ def _find_last_number(history: History) -> int:
     return history[-1].number if history else 0
 
 
-def shown_number(history: History) -> int:
+def find_shown_number(history: History) -> int:
     """Return the variant number that the user sees: the last that was not a fringe, or 0."""
     return _find_last_number(tuple(variant for variant in history if not variant.fringe))
 
 
-def next_round(
+def plan_regeneration(
     histories: Histories, core: Collection[TileKey], wish: Wish
-) -> tuple[Round, dict[TileKey, History]]:
+) -> tuple[Regeneration, dict[TileKey, History]]:
     """Return the next variant for the tiles in `histories`, and their histories once it is made."""
     number = max(map(_find_last_number, histories.values())) + 1 + wish.skipped
     variant = Variant(number, *min(core), len(histories), **wish._asdict())
@@ -91,10 +91,10 @@ def next_round(
         in_a_run = in_a_run and history[-1].wish == wish and not wish.skipped
         earlier = history[:-1] if in_a_run else history
         new_histories[key] = (*earlier, variant._replace(fringe=key not in core))
-    return Round(variant, sorted(histories), sorted(core)), new_histories
+    return Regeneration(variant, sorted(histories), sorted(core)), new_histories
 
 
-def stepped_back(history: History) -> History:
+def undo_last_variant(history: History) -> History:
     """Return the history as it was one variant earlier. It must not be empty."""
     earlier, last = history[:-1], history[-1]
     ends_a_run = last.size == 1 and last.number - 1 > _find_last_number(earlier)
@@ -103,12 +103,12 @@ def stepped_back(history: History) -> History:
     return earlier
 
 
-def baked(history: History, state: bool = True) -> History:
+def mark_baked(history: History, state: bool = True) -> History:
     """Return the history with every variant's `baked` flag set to `state`."""
     return tuple(variant._replace(baked=state) for variant in history)
 
 
-def rounds(histories: Histories) -> list[Round]:
+def list_regenerations(histories: Histories) -> list[Regeneration]:
     """Return the regenerations to repeat, in order, to turn the tiles' base into their ground.
 
     Variants that are baked, or wholly overwritten by the next, are left out.
@@ -118,17 +118,17 @@ def rounds(histories: Histories) -> list[Round]:
         for variant in history:
             if not variant.baked:
                 in_fringe[variant.identity][key] = variant.fringe
-    needed: list[Round] = []
+    needed: list[Regeneration] = []
     for variant, is_fringe in sorted(in_fringe.items(), reverse=True):
         for group in connected_groups(is_fringe):
             core = [key for key in group if not is_fringe[key]]
             following = next((later for later in needed if set(later.tiles) & set(group)), None)
             if core and not (following and set(following.core) >= set(group)):
-                needed.insert(0, Round(variant, group, core))
+                needed.insert(0, Regeneration(variant, group, core))
     return needed
 
 
-def project_keys(key: TileKey, variant: Variant) -> dict[str, object]:
+def make_project_keys(key: TileKey, variant: Variant) -> dict[str, object]:
     """Return the settings with which a project file asks for this variant of a single tile."""
     wished = {name: getattr(variant, name) for name in ("shape", "strength")}
     unusual = {name: value for name, value in wished.items() if value != getattr(Wish(), name)}
@@ -136,7 +136,7 @@ def project_keys(key: TileKey, variant: Variant) -> dict[str, object]:
     return {tile_setting(key, name): value for name, value in stated.items()}
 
 
-def project_histories(settings: Settings) -> dict[TileKey, History]:
+def read_project_histories(settings: Settings) -> dict[TileKey, History]:
     """Return the histories that a project's `variant`, `shape` and `strength` keys ask for."""
     wishes: dict[TileKey, dict[str, Any]] = defaultdict(dict)
     for name in ("shape", "strength"):

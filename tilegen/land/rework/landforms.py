@@ -25,7 +25,7 @@ from ..blend.bounds import find_carvable
 from ..blend.drawn_land import find_drawn_lift
 from ..drainage.hillslopes import WELL_CARVED
 from ..patterns import Noise
-from .history import Round
+from .history import Regeneration
 from .room import Site, measure_room
 from .shapes import build_shape, place_shape, raise_summit
 
@@ -77,7 +77,7 @@ def _enlarge(values: Array, coarse: SampleGrid, fine: SampleGrid) -> Array:
 
 
 def _choose_shapes(
-    world: World, rect: TileRect, regeneration: Round
+    world: World, rect: TileRect, regeneration: Regeneration
 ) -> list[tuple[str, complex, float]]:
     """Return each shape's name, its middle as x + iy, and its size, both in tiles.
 
@@ -113,7 +113,7 @@ def find_landform_share(
 
 def make_landform(
     world: World,
-    regeneration: Round,
+    regeneration: Regeneration,
     maps: BlendedMaps,
     share: Array,
     site: Site,

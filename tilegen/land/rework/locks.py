@@ -17,7 +17,7 @@ from ...steps import Steps
 from ..landscape import Land
 from ..stage import Stage
 from .patch import Patch
-from .rim_fit import held_vertices
+from .rim_fit import find_held_vertices
 from .update import update_land
 
 
@@ -46,12 +46,12 @@ def _make_patch(world: World, land: Land, locks: LockedTiles, group: list[TileKe
     new, near_unlocked = land.part(rect), grow(~rect.cover(locks.keys), 2)
     if not (np.abs(old - new.heights) > MEETING_DISTANCE / 10)[locked & near_unlocked].any():
         return None
-    held = locked | held_vertices(world, rect, group, 1) | ~rect.cover(group)
+    held = locked | find_held_vertices(world, rect, group, 1) | ~rect.cover(group)
     nowhere = np.zeros_like(held)
     return Patch(new, held, np.where(locked, old, new.heights), nowhere, nowhere)
 
 
-def bent_to_locks(world: World, stage: Stage, land: Land, locks: LockedTiles) -> Steps[Land]:
+def bend_to_locks(world: World, stage: Stage, land: Land, locks: LockedTiles) -> Steps[Land]:
     """Return the land with the locked tiles' neighbours bent to meet them. No others change."""
     near = [key for key in around(locks.keys) if world.contains(key)]
     bent = land.copy() if near else land

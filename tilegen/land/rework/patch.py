@@ -10,7 +10,7 @@ from ...numerics.filters import blur, grow
 from ..blend.bounds import find_carvable
 from ..landscape import Land
 from ..patterns import Noise
-from .rim_fit import add_correction, ease_into_bounds, eased_to
+from .rim_fit import add_correction, ease_into_bounds, ease_towards
 from .steepness import find_steepest_step
 
 _SLIGHT_MISMATCH_TILES = 0.004  # a step at the rim that is eased out without the biharmonic solver
@@ -51,7 +51,7 @@ class Patch:
         if np.abs((target - new) * held).max() > _SLIGHT_MISMATCH_TILES * world.settings.tile_size:
             fitted = add_correction(rect, new, target, held)
         else:
-            fitted = eased_to(new, target, held, rect.resolution / 10)
+            fitted = ease_towards(new, target, held, rect.resolution / 10)
         return ease_into_bounds(world, rect, fitted, target, held, rounding=0)
 
     def weigh_near_changed(self, seed: int) -> Array:

@@ -8,8 +8,8 @@ from ...maps.world import World
 from ...steps import finish
 from ..landscape import Land
 from ..stage import Stage
-from .history import Histories, Wish, next_round
-from .variants import vary, vary_loose
+from .history import Histories, Wish, plan_regeneration
+from .variants import make_loose_variant, make_variant
 
 _OFFERED_SHAPES = ("peak", "ridge", "saddle", "hollow", "flat", "any")
 
@@ -35,21 +35,21 @@ class Previews:
         heights = self.base.heights[self.base.rect.cover(self.standing)]
         return float(heights.min()), float(heights.max())
 
-    def number(self, wish: Wish) -> int:
+    def find_number(self, wish: Wish) -> int:
         """Return the number that the variant for this wish would have."""
-        return next_round(self.histories, list(self.histories), wish)[0].variant.number
+        return plan_regeneration(self.histories, list(self.histories), wish)[0].variant.number
 
-    def wishes(self, page: int = 0, shape: str = "any", strength: float = 1.0) -> list[Wish]:
+    def list_wishes(self, page: int = 0, shape: str = "any", strength: float = 1.0) -> list[Wish]:
         """Return a page of six variants to offer: all of this shape, or for "any", one of each."""
         count = len(_OFFERED_SHAPES)
         shapes = _OFFERED_SHAPES if shape == "any" and self.has_shapes else (shape,) * count
         return [Wish(name, strength, page * count + n) for n, name in enumerate(shapes)]
 
-    def land(self, wish: Wish) -> Land:
+    def make_land(self, wish: Wish) -> Land:
         """Return exactly the land that Regenerate would give for this wish."""
         world, base = self.world, self.base
-        regeneration, _ = next_round(self.histories, list(self.histories), wish)
+        regeneration, _ = plan_regeneration(self.histories, list(self.histories), wish)
         if self.stage != Stage.DETAIL:
-            return finish(vary(world, self.stage, base, self.standing, regeneration))
-        loose = finish(vary_loose(world, regeneration))
+            return finish(make_variant(world, self.stage, base, self.standing, regeneration))
+        loose = finish(make_loose_variant(world, regeneration))
         return Land(base.rect, assemble(loose, base.rect), {})

@@ -34,9 +34,9 @@ from ..drainage.hillslopes import route_streams, shape_hillslopes
 from ..drainage.rivers_and_lakes import find_least_rise
 from ..landscape import Land, Water
 from ..patterns import Noise
-from .history import Round
+from .history import Regeneration
 from .landforms import Landform, find_landform_share, make_landform, remove_detail
-from .rim_fit import bend_to_held, eased_to, fade_to_held
+from .rim_fit import bend_to_held, ease_towards, fade_to_held
 from .room import Site
 
 _KEPT_AREA = 0.45  # square tiles: a stream that drains more is kept
@@ -126,7 +126,7 @@ def _make_grid_task(
         """Return the relief with whatever must be kept of the target put back."""
         if is_landform:
             relief = relief + remove_detail(target - relief, grid.cell)
-        return np.where(outlets, target, eased_to(relief, target, held, 1))
+        return np.where(outlets, target, ease_towards(relief, target, held, 1))
 
     def start_relief(coarser: Array | None) -> Array:
         """Start from the coarser grid's result, or else from the landform or the shaken relief."""
@@ -148,7 +148,7 @@ class _KeptStreams(Boundary):
 
     margin, most_passes, finds_fans = 0, 2, False
 
-    def __init__(self, old: Land, regeneration: Round, seed: DetailSeed, rim: Array) -> None:
+    def __init__(self, old: Land, regeneration: Regeneration, seed: DetailSeed, rim: Array) -> None:
         assert old.water is not None
         self._old, self._old_water, self._lake = old, old.water, old.water.lake_depth > 0
         self._regeneration, self._detail_seed, self._rim = regeneration, seed, rim
@@ -245,7 +245,7 @@ class _KeptStreams(Boundary):
 def recarve_land(
     world: World,
     base: Land,
-    regeneration: Round,
+    regeneration: Regeneration,
     detail_seed: DetailSeed,
     held: Array,
     axes: Sequence[Flip],

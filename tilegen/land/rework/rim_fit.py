@@ -25,7 +25,7 @@ _BENT_ROUNDING, _FADED_ROUNDING = 0.08, 0.03  # see `ease_into_bounds`
 _FULLY_EASED, _FULLY_HELD = 0.45, 0.4
 
 
-def held_vertices(world: World, rect: TileRect, group: list[TileKey], rings: int) -> Array:
+def find_held_vertices(world: World, rect: TileRect, group: list[TileKey], rings: int) -> Array:
     """Return a mask of the vertices of the tiles around a group, and of `rings` more inside it.
 
     Borders within the group, and those on the map's edge, stay free.
@@ -34,7 +34,7 @@ def held_vertices(world: World, rect: TileRect, group: list[TileKey], rings: int
     return grow(rect.touched_by(neighbours), rings)
 
 
-def eased_to(values: Array, wanted: Array, held: Array, reach: float) -> Array:
+def ease_towards(values: Array, wanted: Array, held: Array, reach: float) -> Array:
     """Return the values, shifted towards `wanted` within about `reach` cells of the held ones."""
     nearness = blur(held, reach)
     mean_mismatch = blur((wanted - values) * held, reach) / (nearness + 1e-9)
@@ -98,12 +98,12 @@ def fade_to_held(world: World, rect: TileRect, new: Array, old: Array, held: Arr
     Unlike `bend_to_held`, this does not tilt the ground that lies further away.
     """
     reach = max(round(_FADE_TILES * rect.resolution), 2)
-    fitted = eased_to(new, old, held, reach / 3)
+    fitted = ease_towards(new, old, held, reach / 3)
     fitted = old + smoothstep(0, reach, distances(held, reach)) * (fitted - old)
     return ease_into_bounds(world, rect, fitted, old, held, _FADED_ROUNDING)
 
 
-def fit(world: World, standing: Tiles, base: Array, new: Array, held: Array) -> Tiles:
+def fit_tiles(world: World, standing: Tiles, base: Array, new: Array, held: Array) -> Tiles:
     """Return the new heights as tiles, bent so that their held vertices stay where they stand.
 
     `standing` has the tiles' current heights, and `base` those before any variant. `base`, `new`

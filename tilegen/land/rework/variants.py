@@ -30,10 +30,10 @@ from ..blend.blending import DetailSeed
 from ..blend.uncarved import make_loose_tiles, make_uncarved_land
 from ..landscape import Land
 from ..stage import Stage
-from .history import Histories, Round, Wish, rounds
+from .history import Histories, Regeneration, Wish, list_regenerations
 from .landforms import find_landform_share, make_landform
 from .regenerate import recarve_land
-from .rim_fit import fade_to_held, fit, held_vertices
+from .rim_fit import fade_to_held, find_held_vertices, fit_tiles
 from .room import Site
 
 MIN_RESOLUTION = 8
@@ -47,7 +47,7 @@ def can_vary(world: World, key: TileKey) -> bool:
     return bool(below[key[1], key[0]] + above[key[1], key[0]] > 0)
 
 
-def check_variable(world: World, stage: Stage, keys: list[TileKey], wish: Wish) -> None:
+def check_can_vary(world: World, stage: Stage, keys: list[TileKey], wish: Wish) -> None:
     """Raise InputError unless Regenerate can change at least one of the tiles, and as wished."""
     if world.direct:
         raise InputError("A direct terrain has no generators, so no variants. Use maps.tiles.")
@@ -67,16 +67,16 @@ def check_variable(world: World, stage: Stage, keys: list[TileKey], wish: Wish) 
         raise InputError("Loose tiles have no rim to set a shape in. Run Generate first.")
 
 
-def _flip_to_original(world: World, regeneration: Round) -> tuple[Round, Flip]:
+def _flip_to_original(world: World, regeneration: Regeneration) -> tuple[Regeneration, Flip]:
     """Return the regeneration moved to a symmetric world's original part, and the flip for that."""
     variant, tiles, core = regeneration
     rect = TileRect.enclosing(tiles, world.settings.resolution)
     flip = to_original(world, rect, rect.cover(core))
     tiles, core = (sorted(flipped_key(world, key, flip) for key in keys) for keys in (tiles, core))
-    return Round(variant._replace(x=core[0][0], y=core[0][1]), tiles, core), flip
+    return Regeneration(variant._replace(x=core[0][0], y=core[0][1]), tiles, core), flip
 
 
-def vary_loose(world: World, regeneration: Round) -> Steps[Tiles]:
+def make_loose_variant(world: World, regeneration: Regeneration) -> Steps[Tiles]:
     """Return a variant's heights for tiles that are not stitched yet, and so have no rim."""
     rect = TileRect.enclosing(regeneration.core, world.settings.resolution)
     original = _flip_to_original(world, regeneration)[0] if flips(world) else regeneration
@@ -91,14 +91,14 @@ def _find_kept_vertices(world: World, tiles: list[TileKey], core: list[TileKey])
     These are the group's rim, and all of the fringe tiles but a band along the core.
     """
     rect = TileRect.enclosing(tiles, world.settings.resolution)
-    kept = held_vertices(world, rect, tiles, 1)
+    kept = find_held_vertices(world, rect, tiles, 1)
     if core != tiles:
         kept |= blur(rect.cover(core), _FRINGE_BLUR_TILES * rect.resolution) < _FRINGE_EDGE
     return kept & rect.cover(tiles)
 
 
-def vary(
-    world: World, stage: Stage, base: Land, standing: Tiles, regeneration: Round
+def make_variant(
+    world: World, stage: Stage, base: Land, standing: Tiles, regeneration: Regeneration
 ) -> Steps[Land]:
     """Return new land for a group of touching tiles, over the rectangle that encloses them.
 
@@ -114,7 +114,7 @@ def vary(
 
 
 def _apply_wish(
-    world: World, regeneration: Round, base: Land, new: Array, held: Array, axes: list[Flip]
+    world: World, regeneration: Regeneration, base: Land, new: Array, held: Array, axes: list[Flip]
 ) -> Array:
     """Return the new heights of land without drainage, at the variant's strength and in its shape.
 
@@ -136,7 +136,7 @@ def _apply_wish(
 
 
 def _vary_original(
-    world: World, stage: Stage, base: Land, standing: Tiles, regeneration: Round
+    world: World, stage: Stage, base: Land, standing: Tiles, regeneration: Regeneration
 ) -> Steps[Land]:
     """Make new ground for tiles that need no flipping, and bend it to their rim."""
     variant, tiles, core = regeneration
@@ -150,25 +150,25 @@ def _vary_original(
     else:
         land = yield from make_uncarved_land(world, base.rect, stage, detail_seed)
         heights = _apply_wish(world, regeneration, base, land.heights, held, axes)
-    fitted = fit(world, standing, base.heights, heights, kept)
+    fitted = fit_tiles(world, standing, base.heights, heights, kept)
     return replace(land, heights=assemble(fitted, land.rect)).make_symmetric(axes)
 
 
-def rounds_in(world: World, histories: Histories) -> list[Round]:
+def list_repeatable(world: World, histories: Histories) -> list[Regeneration]:
     """Return the regenerations to repeat within the map, or none if it cannot have variants."""
     if world.settings.resolution < MIN_RESOLUTION or world.direct:
         return []
-    return rounds({key: histories[key] for key in histories if world.contains(key)})
+    return list_regenerations({key: histories[key] for key in histories if world.contains(key)})
 
 
 def apply_variants(world: World, stage: Stage, base: Land, histories: Histories) -> Steps[Land]:
     """Return the base with the tiles' variants made again on it, or the base itself without any."""
-    regenerations, rect = rounds_in(world, histories), base.rect
+    regenerations, rect = list_repeatable(world, histories), base.rect
     land = base.copy() if regenerations else base
     for done, regeneration in enumerate(regenerations):
         yield Progress("Repeating variants", done / len(regenerations))
         tiles = regeneration.tiles
         part = base.part(TileRect.enclosing(tiles, rect.resolution))
         standing = {key: land.heights[rect.window(key)] for key in tiles}
-        land.take_tiles(finish(vary(world, stage, part, standing, regeneration)), tiles)
+        land.take_tiles(finish(make_variant(world, stage, part, standing, regeneration)), tiles)
     return land
