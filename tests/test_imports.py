@@ -11,8 +11,8 @@ PACKAGE = ROOT / "tilegen"
 SOURCES = sorted(PACKAGE.rglob("*.py"))
 PAGE = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
 ORDER = re.findall(r"^\| `([\w/.]+)` \|", PAGE.partition("## Folders")[2].split("\n## ")[0], re.M)
-# It decodes pictures where there is no Pillow, and imports bpy only then.
-BPY_BELOW_BLENDER = PACKAGE / "maps" / "formats" / "blender_image.py"
+# It stands in for a missing OpenImageIO, and imports bpy only then.
+BPY_BELOW_BLENDER = PACKAGE / "files" / "blender_images.py"
 
 
 def place_of(path):

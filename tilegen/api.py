@@ -1,4 +1,4 @@
-"""The functions that scripts call. If Pillow is installed, only those on the scene need bpy."""
+"""The functions that scripts call. Only those on the scene need bpy."""
 
 import logging
 import warnings
@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 from .features.checking import list_broken_promises
 from .features.whole_map import lay_features
 from .land.rework.history import read_project_histories
-from .maps.formats.blender_image import read_pixels
 from .maps.height_map import interpret
 from .maps.reading import Readers, read_painted
 from .numerics.arrays import Array
@@ -40,7 +39,7 @@ def build(project: str | PathLike[str], overrides: Overrides = None) -> Terrain:
     """
     values = check_values(overrides or {}, "overrides", Path.cwd())
     settings = Settings.from_keys(read_project(Path(project)) | values)
-    painted = read_painted(settings, Readers(read_pixels))
+    painted = read_painted(settings, Readers())
     if painted.summary:
         logging.getLogger("tilegen").warning(painted.summary)  # no fault, but shown by default
     _warn(painted.notes(settings))
@@ -58,7 +57,7 @@ def read_height_map(path: str | PathLike[str], overrides: Overrides = None) -> A
     `overrides` may hold the `maps.` keys that say how to read it. Raises InputError.
     """
     settings = Settings.from_keys(check_values(overrides or {}, "overrides", Path.cwd()))
-    heights = interpret(Readers(read_pixels).raster(Path(path), settings), settings, Path(path))
+    heights = interpret(Readers().raster(Path(path), settings), settings, Path(path))
     _warn(f"{Path(path).name}: {note}" for note in heights.notes)
     return heights.values
 

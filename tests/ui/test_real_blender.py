@@ -8,9 +8,11 @@ import pytest
 import scenes
 from blender_program import blender, install
 from encoders import write_png
+from exported import exr, picture
 from samples import ROOT, project, write_hills
 
 import tilegen
+from tilegen.cli import main
 
 pytestmark = pytest.mark.blender
 
@@ -38,6 +40,18 @@ def test_regions_on_two_processes(tmp_path):
     result = blender(tmp_path, "-b", "-P", ROOT / "build.py", "--", project("corners"), *more)
     assert result.returncode == 0, result.stderr
     assert len(list(tmp_path.glob("out/unity/*.raw"))) == 2
+
+
+def test_workers_write_the_same_pictures_as_the_pip_package(tmp_path):
+    more = [str(project("corners")), "--export", "heightmap", "--set", "export.region=2"]
+    result = blender(tmp_path, "-b", "-P", ROOT / "build.py", "--", *more, "--jobs", "2")
+    assert result.returncode == 0, result.stderr
+    assert main([*more, "--jobs", "1", "--export-dir", str(tmp_path / "pip")]) == 0
+    for pattern, read in (("*.png", picture), ("*.exr", exr)):
+        assert (paths := list(tmp_path.glob(f"pip/{pattern}")))
+        for path in paths:
+            own = read(tmp_path / "out/heightmap" / path.name)
+            np.testing.assert_allclose(own, read(path), atol=1)  # their numpys differ
 
 
 def test_the_zip_brings_its_own_pillow(installed):

@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
+from importlib.util import find_spec
 
 from ..errors import InputError
 from ..maps.reading import TooManyTiles
@@ -18,6 +19,12 @@ def _run(arguments: argparse.Namespace, goes_on: bool) -> None:
     if is_asked_for(arguments):
         export_regions(arguments)
         return
+    if not find_spec("bpy"):
+        raise InputError(
+            f"this needs Blender's module bpy, which Python {sys.version.split()[0]} lacks here. "
+            "Run it in Blender, as blender -b -P build.py -- ARGUMENTS. Without bpy, tilegen can "
+            "only export in regions, as with --export gltf --jobs 1."
+        )
     from .run import run  # only now, so that nothing else need wait for bpy
 
     try:

@@ -12,7 +12,6 @@ from ..batch.run import Run, batch_job
 from ..batch.tasks import BROKEN, BatchJob, InlineExecutor, follow_parent
 from ..errors import InputError
 from ..land.rework.history import read_project_histories
-from ..maps.formats.blender_image import read_pixels
 from ..maps.reading import Readers, read_painted
 from ..project.export_settings import ExportSettings
 from ..scatter.budget import InstanceBudget
@@ -26,6 +25,7 @@ from .arguments import (
     parser,
     source_of,
 )
+from .blender_workers import able_to_write_pictures
 from .cluster import cluster
 from .progress import finish_with_bar
 
@@ -60,7 +60,8 @@ def _workers(arguments: argparse.Namespace) -> Iterator[tuple[Executor, Callable
     elif jobs == 1:
         yield InlineExecutor(), lambda: 1
     else:
-        with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), follow_parent) as pool:
+        pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), follow_parent)
+        with able_to_write_pictures(), pool:
             yield pool, lambda: jobs + 1
 
 
@@ -85,10 +86,7 @@ def export_regions(arguments: argparse.Namespace) -> None:
     if found := obstacle(arguments):
         raise InputError(f"Regions are built from maps and make no .blend. Leave out {found}.")
     settings = new_settings(arguments.source, overrides(arguments))
-    painted, path = (
-        read_painted(settings, Readers(read_pixels, in_regions=True)),
-        export_dir(arguments),
-    )
+    painted, path = read_painted(settings, Readers(in_regions=True)), export_dir(arguments)
     shipping = ExportSettings.from_keys({**settings.tools, "export.target": arguments.export})
     check_export_dir(arguments)
     order = batch_job(painted.world(settings), shipping)

@@ -1,10 +1,17 @@
 """Opening the user's files, however they were saved."""
 
-import codecs
+import math
+import re
 from pathlib import Path
+
+import charset_normalizer
 
 from ..errors import InputError
 from .limits import MAX_LINE_LENGTH, MAX_LINES, MAX_TEXT_BYTES
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+_ENCODINGS += [f"utf_{bits}_{order}" for bits in (16, 32) for order in ("le", "be")]
+_HEAD_BYTES = 4096
 
 
 def read_start(path: Path, count: int) -> bytes:
@@ -22,26 +29,17 @@ def read_start(path: Path, count: int) -> bytes:
         ) from None
 
 
-def _decode(data: bytes) -> str:
-    """Decode UTF-32, UTF-16 or UTF-8, and fall back on Windows-1252."""
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return data.decode("utf-32")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16")
-    if b"\0" in data[:2]:
-        return data.decode("utf-16-be" if data[0] == 0 else "utf-16-le")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
+def _plainness(reading: charset_normalizer.CharsetMatch) -> tuple[int, int]:
+    """Rank a reading by its ASCII. The library ranks by likeness to prose, which no map has."""
+    start = str(reading)[:_HEAD_BYTES]
+    plain = len(re.findall(r"[\t-~]", start)) - start.count("\0")
+    return plain, -_ENCODINGS.index(reading.encoding)
 
 
 def _as_text(data: bytes, path: Path) -> str:
     """Decode the bytes and normalise their line ends. Raise InputError if they are not text."""
-    try:
-        text = _decode(data)
-    except UnicodeDecodeError:
-        text = "\0"
+    readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    text = str(max(readings, key=_plainness))
     if "\0" in text:
         raise InputError(
             f"{path}: this is not a text file, nor another kind that is read here. "
@@ -53,8 +51,12 @@ def _as_text(data: bytes, path: Path) -> str:
 
 
 def read_head(path: Path) -> str:
-    """Return the text of a file's first 4096 bytes."""
-    return _as_text(read_start(path, 4096), path)
+    """Return the text of about the first 4096 bytes of a file."""
+    head = read_start(path, _HEAD_BYTES)
+    if len(head) == _HEAD_BYTES:  # so it may end within a character, whose bytes are not ASCII
+        while not head[-4:].isascii():
+            head = head[:-4]
+    return _as_text(head, path)
 
 
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:

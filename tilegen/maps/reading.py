@@ -23,7 +23,6 @@ from .cover import on_the_same_ground
 from .dispersion import parse_dispersion
 from .formats import file_format, limited, read_raster
 from .formats.gis import parts_of
-from .formats.image import PixelReader, read_with_pillow
 from .formats.raster import Raster, SizeCheck
 from .formats.sidecars import with_sidecars
 from .height_map import Heights, interpret, levels
@@ -43,7 +42,6 @@ _STRETCH = 1.15
 class Readers:
     """The functions that read map files. Blender's also see unsaved painting and typing."""
 
-    pixels: PixelReader = read_with_pillow
     unsaved: Callable[[Path], Raster | None] = lambda path: None
     text: Callable[[Path], str] = read_text
     in_regions: bool = False
@@ -56,7 +54,7 @@ class Readers:
         if raster := self.unsaved(path):
             limited(path, check_size, settings)(*raster.pixels)
             return with_sidecars(raster, path)
-        return read_raster(path, self.pixels, settings, check_size)
+        return read_raster(path, settings, check_size)
 
 
 class TooManyTiles(InputError):
@@ -298,7 +296,7 @@ def read_painted(settings: Settings, readers: Readers) -> PaintedMaps:
     else:
         painted = _as_tiles(path, heights, metres, settings, readers)
         if folder := settings.textures:
-            textures, more = read_textures(folder, readers.pixels, readers.built_textures(folder))
+            textures, more = read_textures(folder, readers.built_textures(folder))
             painted = replace(painted, textures=textures, remarks=(*painted.remarks, *more))
     measures = _measures(painted, heights, metres, settings)
     notes += tuple(doubts(heights, measures, settings, painted.paintable))

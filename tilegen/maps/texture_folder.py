@@ -20,7 +20,6 @@ from ..project.colors import Color, to_linear, to_srgb
 from ..project.dictionary import SURFACE_NAMES
 from ..project.settings import Settings
 from .formats import read_raster
-from .formats.image import PixelReader
 
 SIZES = "sizes.toml"
 _SIZE_OPTIONS = {name: Option(name, float, None, "", "m", 0.01, 10_000) for name in SURFACE_NAMES}
@@ -110,9 +109,9 @@ def _by_role(name: str, paths: list[Path], folder: Path) -> dict[str, Path]:
     return found
 
 
-def read_map(path: Path, reader: PixelReader, is_color: bool = False) -> Array:
+def read_map(path: Path, is_color: bool = False) -> Array:
     """Return a map as (channels, rows, columns), where 1 is white. A colour is linear."""
-    raster = read_raster(path, reader, Settings())
+    raster = read_raster(path, Settings())
     values = np.moveaxis(raster.values, -1, 0)
     if raster.full_scale is None:  # floats, which are linear
         return np.nan_to_num(values.astype(np.float32), posinf=1, neginf=0)
@@ -137,15 +136,13 @@ def _digest(files: Mapping[str, Path]) -> str:
 
 
 @lru_cache(maxsize=32)
-def _mean(path: Path, reader: PixelReader, digest: str) -> Color:
-    light = read_map(path, reader, is_color=True).clip(0, 1).mean(axis=(1, 2), dtype=float)
+def _mean(path: Path, digest: str) -> Color:
+    light = read_map(path, is_color=True).clip(0, 1).mean(axis=(1, 2), dtype=float)
     red, green, blue = (max(round(255 * each), 1) for each in to_srgb(np.resize(light, 3)))
     return red, green, blue
 
 
-def read_textures(
-    name: str, reader: PixelReader, known: OwnTextures | None
-) -> tuple[OwnTextures, list[str]]:
+def read_textures(name: str, known: OwnTextures | None) -> tuple[OwnTextures, list[str]]:
     """Return the folder's textures by surface, and remarks.
 
     `known` are those that a terrain was built with from it. They spare decoding files that have
@@ -174,7 +171,7 @@ def read_textures(
         digest = _digest(files)
         same = before.mean if before and before.digest == digest else None
         roles = tuple((role, str(each)) for role, each in files.items())
-        mean = same or _mean(files["color"], reader, digest)
+        mean = same or _mean(files["color"], digest)
         found[surface] = OwnTexture(roles, sizes[surface], mean, digest)
     used = {path.relative_to(folder).parts[0] for own in pictures.values() for path in own}
     others = [each.name for each in folder.glob("[!.]*") if each.is_dir() and each.name not in used]

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from ..maps.formats.blender_image import read_pixels
 from ..maps.texture_folder import read_map
 from ..maps.world import World
 from ..numerics.arrays import Array
@@ -69,11 +68,11 @@ def squared(values: Array, side: int) -> Array:
 def _own_texture(surface: Surface) -> TextureSet:
     assert surface.own
     paths = {role: Path(name) for role, name in surface.own.files}
-    color = read_map(paths["color"], read_pixels, is_color=True)
+    color = read_map(paths["color"], is_color=True)
     side = min(max(color.shape[1:]), _MOST_PIXELS)
 
     def read(role: str) -> Array:
-        return np.broadcast_to(squared(read_map(paths[role], read_pixels), side), (3, side, side))
+        return np.broadcast_to(squared(read_map(paths[role]), side), (3, side, side))
 
     height, roughness = (np.full((side, side), e, np.float32) for e in (0.5, surface.roughness))
     if role := "height" if "height" in paths else "bump" if "bump" in paths else "":

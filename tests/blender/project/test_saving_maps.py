@@ -10,7 +10,7 @@ from samples import COLORS, load, write_country
 from scenes import said, select
 
 import tilegen
-from tilegen.export.exr import exr_bytes
+from tilegen.files.images import exr_bytes
 
 ops = bpy.ops.tilegen
 GREY = 60 + 7 * np.arange(3) + 9 * np.arange(2)[:, None]

@@ -12,7 +12,7 @@ from typing import Any
 import bpy
 
 from ...errors import InputError
-from ...maps.formats.blender_image import as_stored
+from ...files.blender_images import as_stored
 from ...maps.writing import MAP_NAMES, is_unfiled, unfiled_path
 from ...project.project_file import is_preset_file
 from ...project.settings import PATH_KEYS

@@ -11,9 +11,9 @@ from bpy.types import Area, Context
 
 from ...errors import InputError
 from ...files.atomic import swap_outputs, write_files
+from ...files.blender_images import as_stored
 from ...files.text import read_start
 from ...maps.formats import file_format
-from ...maps.formats.blender_image import as_stored
 from ...maps.reading import read_painted
 from ...maps.writing import (
     is_unfiled,

@@ -1,4 +1,4 @@
-"""Reading maps through Blender: unsaved edits, and pictures that Pillow cannot decode."""
+"""Reading and saving the maps that are open in Blender, with their unsaved edits."""
 
 import tempfile
 from collections.abc import Callable
@@ -13,13 +13,15 @@ from bpy.types import Scene
 
 from ...errors import InputError
 from ...files.atomic import write_files, writing
+from ...files.blender_images import as_stored, rgba_of
 from ...files.png import png_bytes
 from ...files.text import read_text
 from ...maps.dispersion import parse_dispersion
-from ...maps.formats import read_raster
-from ...maps.formats.blender_image import as_stored, image_pixels, read_pixels, read_without_blender
-from ...maps.formats.image import FULL_SCALE, from_rgba
-from ...maps.formats.raster import Raster
+from ...maps.formats import file_format, read_raster
+from ...maps.formats.decoders import FULL_SCALE, needs_blender
+from ...maps.formats.headers import picture_size
+from ...maps.formats.image import from_rgba
+from ...maps.formats.raster import Raster, damaged
 from ...maps.reading import Readers
 from ...maps.writing import (
     MAP_NAMES,
@@ -30,6 +32,7 @@ from ...maps.writing import (
     require_own,
 )
 from ...numerics.arrays import Array
+from ...project.colors import to_srgb
 from ...project.settings import PATH_KEYS, Settings
 from ..data import journal
 from ..data.built_textures import built_textures
@@ -77,15 +80,24 @@ def _with_outside_changes(
     return np.where(same, own, now)
 
 
-def _png_pixels(path: Path) -> Array:
-    read_raster(path, read_pixels, Settings())  # it raises if the file is damaged or too large
-    return read_pixels(path, "PNG")
+def _file_pixels(path: Path) -> Array:
+    """Return a painted map's file as 16-bit RGBA."""
+    raster = read_raster(path, Settings())
+    alpha = np.ones(raster.values.shape[:2]) if raster.alpha is None else raster.alpha
+    return np.dstack([raster.values, np.rint(alpha * FULL_SCALE).astype(np.uint16)])
 
 
 def _stored_pixels(image: Any, path: Path) -> Array:
-    """Return an open image's RGBA values as its file would store them."""
-    own = image_pixels(image, path, "EXR" if path.suffix.lower() == ".exr" else "picture")
-    return _with_outside_changes(image, path, own, _png_pixels)
+    """Return an open image's RGBA as its file would store it: floats for an EXR, or 16 bits."""
+    try:
+        own = rgba_of(image)
+    except ValueError:
+        raise damaged(path, "picture") from None
+    if path.suffix.lower() != ".exr":
+        if image.is_float and not image.colorspace_settings.is_data:
+            own[..., :3] = to_srgb(own[..., :3])
+        own = np.rint(np.clip(own, 0, 1) * FULL_SCALE).astype(np.uint16)
+    return _with_outside_changes(image, path, own, _file_pixels)
 
 
 def _unsaved_raster(path: Path) -> Raster | None:
@@ -113,13 +125,17 @@ def _read_text(path: Path) -> str:
 
 def readers() -> Readers:
     """Return map readers that prefer what is unsaved in Blender to the file on disk."""
-    return Readers(read_pixels, _unsaved_raster, _read_text, built_textures=built_textures)
+    return Readers(_unsaved_raster, _read_text, built_textures=built_textures)
 
 
-def _unsaved_size(path: Path) -> Raster | None:
-    if (image := unsaved_image(path)) is None:
+def _size_alone(path: Path) -> Raster | None:
+    if image := unsaved_image(path):
+        size = image.size[0], image.size[1]
+    elif needs_blender(path, kind := file_format(path)):
+        size = picture_size(path, kind)
+    else:
         return None
-    return Raster(np.zeros((1, 1, 1), np.uint8), 255, size=(image.size[0], image.size[1]))
+    return Raster(np.zeros((1, 1, 1), np.uint8), 255, size=size)
 
 
 def panel_readers() -> Readers:
@@ -127,7 +143,7 @@ def panel_readers() -> Readers:
 
     A picture that Blender would have to decode comes out black, at its true size.
     """
-    return Readers(read_without_blender, _unsaved_size)
+    return Readers(_size_alone)
 
 
 def unsaved_maps(values: dict[str, Any]) -> list[str]:
@@ -163,7 +179,7 @@ def image_bytes(image: Any, path: Path) -> bytes:
             pixels = pixels[..., 0] if is_grey else pixels[..., :3]
         is_wide = image.is_float or (pixels % 257).any()
         return png_bytes(pixels if is_wide else (pixels // 257).astype(np.uint8))
-    old = read_raster(path, read_pixels, Settings()) if path.is_file() else None
+    old = read_raster(path, Settings()) if path.is_file() else None
     if old and (old.cell or old.in_metres or old.no_data is not None):
         raise InputError(
             f"{path}: Blender would save it without its scale or its mark for missing data. Click "
@@ -176,7 +192,7 @@ def image_bytes(image: Any, path: Path) -> bytes:
         copy.file_format = image.file_format
         with writing(path), tempfile.TemporaryDirectory() as folder:
             copy.save(filepath=str(scratch := Path(folder) / path.name), quality=100)
-            read_raster(scratch, read_pixels, Settings())  # it raises unless the file is whole
+            read_raster(scratch, Settings())  # it raises unless the file is whole
             return scratch.read_bytes()
     finally:
         bpy.data.images.remove(copy)

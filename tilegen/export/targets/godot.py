@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from ...files.images import exr_bytes
 from ...files.png import png_bytes
 from ...project.colors import linear_bytes
 from ...steps import Steps, each_part
-from ..exr import exr_bytes
 from ..height_field import HeightField, RasterGrid
 from ..job import typed
 from ..layers import LINEAR, layers_of_surfaces, layers_of_types

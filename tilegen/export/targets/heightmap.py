@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ...files.images import exr_bytes
 from ...files.png import png_bytes
 from ...steps import Steps, each_part
-from ..exr import exr_bytes
 from ..height_field import HeightField, RasterGrid
 from ..job import typed
 from ..layers import layers_of_surfaces, write_grey_weights

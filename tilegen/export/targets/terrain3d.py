@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from ...files.images import exr_bytes
 from ...files.png import png_bytes
 from ...numerics.arrays import Array
 from ...numerics.filters import bilinear
 from ...project.colors import srgb_bytes
 from ...steps import Steps
-from ..exr import exr_bytes
 from ..height_field import HeightField, RasterGrid
 from ..job import bounds, typed
 from ..layers import layers_of_surfaces, layers_of_types

@@ -13,9 +13,8 @@ from ...errors import InputError
 from ...files.limits import MAX_PIXELS, MAX_REDUCED_PIXELS, MAX_SIDE
 from ...files.text import read_head, read_start
 from ...project.settings import Settings
-from .exr import read_exr
 from .gis import format_name, parts_of, read_gis
-from .image import PixelReader, read_picture
+from .image import read_picture
 from .netpbm import read_netpbm
 from .raster import Raster, SizeCheck, damaged, step_for
 from .raw import RAW_SUFFIXES, read_hgt, read_raw
@@ -96,21 +95,17 @@ def limited(path: Path, check_size: SizeCheck | None, settings: Settings) -> Siz
     return check
 
 
-def _decode(
-    path: Path, kind: str, check: SizeCheck, reader: PixelReader, settings: Settings
-) -> Raster:
+def _decode(path: Path, kind: str, check: SizeCheck, settings: Settings) -> Raster:
     if kind == "GIS":
         what = format_name(path) if len(parts_of(path)) == 1 else None
         return read_gis(path, check, what or "more than one file as a map")
     if kind == "text":
         return (read_esri if is_esri(read_head(path)) else read_number_grid)(path, check)
-    if kind in ("TIFF", "EXR"):
-        return (read_tiff if kind == "TIFF" else read_exr)(path, check, reader)
-    if kind in ("PGM", "HGT"):
-        return (read_netpbm if kind == "PGM" else read_hgt)(path, check)
+    if read := {"TIFF": read_tiff, "PGM": read_netpbm, "HGT": read_hgt}.get(kind):
+        return read(path, check)
     if kind == "RAW":
         return read_raw(path, check, settings)
-    return read_picture(path, check, kind, reader)
+    return read_picture(path, check, kind)
 
 
 def _thinned(raster: Raster) -> Raster:
@@ -120,15 +115,13 @@ def _thinned(raster: Raster) -> Raster:
     return replace(raster, values=raster.values[::step, ::step].copy(), size=raster.pixels)
 
 
-def read_raster(
-    path: Path, reader: PixelReader, settings: Settings, check_size: SizeCheck | None = None
-) -> Raster:
+def read_raster(path: Path, settings: Settings, check_size: SizeCheck | None = None) -> Raster:
     """Decode a map file of any supported format. A malformed one raises InputError."""
     kind = file_format(path)
     try:
         with np.errstate(invalid="ignore", over="ignore"):  # floats in a file may be anything
             check = limited(path, check_size, settings)
-            raster = _thinned(_decode(path, kind, check, reader, settings))
+            raster = _thinned(_decode(path, kind, check, settings))
             return raster if kind == "GIS" else with_sidecars(raster, path)
     except InputError:
         raise

@@ -1,4 +1,4 @@
-"""Unpacking the blocks of TIFF and EXR files, never past the size that is expected."""
+"""Unpacking the blocks of TIFF files, never past the size that is expected."""
 
 import lzma
 import zlib
@@ -21,15 +21,14 @@ def unxz(data: bytes, size: int) -> bytes:
     return lzma.LZMADecompressor(memlimit=2**28).decompress(data, size)
 
 
-def unrun(data: bytes, size: int, exr: bool = False) -> bytes:
-    """Decode TIFF's PackBits or, with `exr`, EXR's run lengths, whose count has the other sign."""
+def unrun(data: bytes, size: int) -> bytes:
+    """Decode TIFF's PackBits."""
     out, position = bytearray(), 0
     while position < len(data) and len(out) < size:
         count = data[position] - 256 * (data[position] > 127)
-        if (count < 0) == exr:
-            length = -count if exr else count + 1
-            out += data[position + 1 : position + 1 + length]
-            position += 1 + length
+        if count >= 0:
+            out += data[position + 1 : position + count + 2]
+            position += count + 2
         elif count == -128:
             position += 1
         else:

@@ -1,4 +1,8 @@
-"""PGM and PPM, as text or binary, with any value for white."""
+"""PGM and PPM, which are bare numbers after a short header, as text or binary.
+
+No library gives them back as they are, though they may be metres. Blender cannot read them, Pillow
+and OpenImageIO stretch them to a white of 255 or 65535, and the latter overflows in doing so.
+"""
 
 import re
 from pathlib import Path

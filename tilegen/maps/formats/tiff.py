@@ -1,4 +1,8 @@
-"""Reading TIFF without Pillow, which swaps some files' bytes and lacks float64 and deep colour."""
+"""Reading TIFF and GeoTIFF.
+
+The picture libraries will not do. Pillow swaps some files' bytes and lacks float64 and deep colour.
+OpenImageIO gives no GeoTIFF tags, and silently misreads tiled float64.
+"""
 
 import struct
 from collections.abc import Callable, Iterator
@@ -12,7 +16,7 @@ from ...numerics.arrays import Array
 from .compression import inflate, unlzw, unrun, unxz
 from .geotiff import GeoTags, on_the_earth
 from .gis import read_gis
-from .image import PixelReader, from_rgba, upright
+from .image import read_picture, upright
 from .raster import (
     Raster,
     SizeCheck,
@@ -211,8 +215,8 @@ class _Tiff:
         return GeoTags(keys, *placing, self.text("citation"), self.text("gdal"))
 
 
-def read_tiff(path: Path, check_size: SizeCheck, reader: PixelReader) -> Raster:
-    """Decode a TIFF, BigTIFF or GeoTIFF. `reader` does JPEG, and rasterio rarer compressions."""
+def read_tiff(path: Path, check_size: SizeCheck) -> Raster:
+    """Decode a TIFF, BigTIFF or GeoTIFF. A library does JPEG, and rasterio rarer compressions."""
     tiff = _Tiff(path)
     size, orientation = (tiff.number("width"), tiff.number("height")), tiff.number("orientation", 1)
     size = size[::-1] if orientation in (5, 6, 7, 8) else size
@@ -221,7 +225,7 @@ def read_tiff(path: Path, check_size: SizeCheck, reader: PixelReader) -> Raster:
     photometric, form = tiff.number("photometric", _BLACK_IS_ZERO), tiff.number("sample_format", 1)
     compression = tiff.number("compression", 1)
     if compression == _JPEG and bits == 8 and orientation == 1 and step_for(*size) == 1:
-        return replace(from_rgba(reader(path, "TIFF"), lossy=True), size=size)
+        return read_picture(path, check_size, "TIFF")
     if compression not in (1, *_UNPACKERS):
         name = _OTHER_COMPRESSIONS.get(compression, "a rare")
         raster = read_gis(path, check_size, f"a TIFF with {name} compression")

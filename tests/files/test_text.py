@@ -1,0 +1,49 @@
+"""Text reads the same however it was saved."""
+
+import pytest
+
+from tilegen import InputError
+from tilegen.files.text import read_head, read_text
+
+UNICODE = ["utf-8", "utf-8-sig"]
+UNICODE += [f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")]
+TEXTS = [
+    "",
+    "5",
+    "wp",
+    "hé",
+    "[é]\n",
+    "€ 5",
+    "“x” \u2013 y",
+    "~~^^##\n..@@",
+    "éé\nàà",
+    "1;2\n" * 2000,
+]
+
+
+@pytest.mark.parametrize("encoding", [*UNICODE, "cp1252"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_any_encoding_and_line_end(tmp_path, encoding, end):
+    for text in TEXTS:
+        (path := tmp_path / "a.txt").write_bytes(text.replace("\n", end).encode(encoding))
+        assert read_text(path) == text
+
+
+@pytest.mark.parametrize("encoding", UNICODE)
+@pytest.mark.parametrize("shift", range(4))
+def test_a_head_that_ends_within_a_character(tmp_path, encoding, shift):
+    text = "ncols 2 # Höhe\n" + " " * shift + "\U0001f30b" * 2000
+    (path := tmp_path / "a.txt").write_bytes(text.encode(encoding))
+    assert text.startswith(head := read_head(path))
+    assert head.startswith("ncols 2 # H")
+
+
+def test_a_comment_in_another_code_page_does_no_harm(tmp_path):
+    (path := tmp_path / "a.txt").write_bytes("# 高さ、地図\n1 2\n".encode("shift-jis"))
+    assert read_text(path).endswith("\n1 2\n")
+
+
+def test_other_bytes_are_refused(tmp_path):
+    (path := tmp_path / "a.txt").write_bytes(bytes(range(256)) * 9)
+    with pytest.raises(InputError, match="not a text file"):
+        read_text(path)

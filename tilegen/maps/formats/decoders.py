@@ -1,0 +1,159 @@
+"""The three libraries that decode pictures, and the choice between them.
+
+Pillow comes first, but it has no EXR, and keeps only 8 bits of a PNG's 16-bit colour. A Blender
+that runs `build.py` has no Pillow either. Then it is OpenImageIO, and without that Blender itself,
+which needs 20 bytes a pixel and misreads an EXR's rarer channels.
+"""
+
+import warnings
+from collections.abc import Callable
+from contextlib import closing
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...files import blender_images
+from ...files.images import openimageio
+from ...files.text import read_start
+from ...numerics.arrays import Array
+from .headers import exr_channels, picture_size
+from .raster import SizeCheck, kept_shape, step_for, unsupported
+
+FULL_SCALE = 65535
+_BAND_BYTES = 2**25
+_MOST_CHANNELS = 64
+_LIBRARY_NAMES = {"EXR": "openexr", "TGA": "targa"}
+_HERE = "without Python's OpenImageIO, which the Blender from blender.org has"
+
+
+class Picture(NamedTuple):
+    pixels: Array
+    """(rows, columns, channels), top row first. Of a large picture, the `kept_shape`."""
+    size: tuple[int, int]
+    channels: tuple[str, ...] = ()
+    """The channels' names, which only an EXR needs."""
+
+
+def _kept(kind: str, width: int, height: int) -> list[Array]:
+    """Return the rows and the columns to keep: the middle or the first of every few."""
+    if kind in ("EXR", "BMP"):
+        return [np.arange(0, count, step_for(width, height)) for count in (height, width)]
+    pairs = zip((height, width), kept_shape(width, height), strict=True)
+    return [((np.arange(kept) + 0.5) * (count / kept)).astype(int) for count, kept in pairs]
+
+
+def _read_in_bands(file: Any, kind: str) -> Array:
+    """Read a few rows at a time, so that all of a large picture is never in memory."""
+    spec, parts = file.spec(), []
+    rows, columns = _kept(kind, spec.width, spec.height)
+    block = spec.tile_height or 256  # a whole number of any compression's blocks
+    band = block * max(_BAND_BYTES // (block * spec.scanline_bytes()), 1)
+    sample = "float" if kind == "EXR" and spec.format != "uint" else spec.format
+    for top in range(0, spec.height, band):
+        down = spec.y + top, spec.y + min(top + band, spec.height)
+        if spec.tile_width:
+            across = spec.x, spec.x + spec.width
+            part = file.read_tiles(0, 0, *across, *down, 0, 1, 0, spec.nchannels, sample)
+        else:
+            part = file.read_scanlines(0, 0, *down, 0, 0, spec.nchannels, sample)
+        if part is None or file.has_error:
+            raise ValueError(file.geterror())
+        part = part.reshape(-1, spec.width, spec.nchannels)
+        if len(rows) < spec.height:
+            part = part[rows[(top <= rows) & (rows < top + band)] - top][:, columns]
+        parts.append(part)
+    return np.concatenate(parts)
+
+
+def _open(path: Path) -> Any:
+    library = openimageio()
+    hints = library.ImageSpec()
+    hints.attribute("oiio:UnassociatedAlpha", 1)  # or else colours are multiplied by their alpha
+    usual = library.get_int_attribute("openexr:core")
+    library.attribute("openexr:core", 0)  # in OpenEXR 3.2 that reader garbles floats in DWA or B44
+    try:
+        if file := library.ImageInput.open(str(path), hints):
+            return file
+        raise ValueError(library.geterror())
+    except TypeError:
+        raise unsupported(path, "a file whose path is not Unicode", "elsewhere") from None
+    finally:
+        library.attribute("openexr:core", usual)
+
+
+def with_openimageio(path: Path, kind: str, check_size: SizeCheck) -> Picture:
+    with closing(_open(path)) as file:
+        spec = file.spec()
+        if file.format_name() != _LIBRARY_NAMES.get(kind, kind.lower()):
+            raise ValueError("it was taken for another format")
+        check_size(spec.width, spec.height)
+        if spec.deep or spec.nchannels > _MOST_CHANNELS or spec.get("oiio:subimages", 1) > 1:
+            raise unsupported(path, f"a deep or multi-part {kind}", "as a plain one")
+        return Picture(_read_in_bands(file, kind), (spec.width, spec.height), spec.channelnames)
+
+
+def with_pillow(path: Path, kind: str, check_size: SizeCheck) -> Picture:
+    from PIL import Image
+
+    usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None  # `check_size` has our own limit
+    try:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            closing(Image.open(path, formats=[kind])) as whole,
+        ):
+            check_size(*whole.size)
+            image = whole.resize(kept_shape(*whole.size)[::-1], Image.Resampling.NEAREST)
+            if not image.mode.startswith("I"):
+                return Picture(np.asarray(image.convert("RGBA")), whole.size)
+            grey = np.asarray(image).astype(np.uint16)  # `convert` would clip it at 255
+            alpha = (grey != image.info.get("transparency", -1)) * np.uint16(FULL_SCALE)
+            return Picture(np.dstack([grey, alpha]), whole.size)
+    except (OSError, SyntaxError) as error:
+        raise ValueError(error) from None
+    finally:
+        Image.MAX_IMAGE_PIXELS = usual
+
+
+def _exr_with_blender(path: Path, file: bytes) -> Array:
+    channels = exr_channels(file)
+    names = sorted(channels.keys() - {"A"})
+    if names not in (["B", "G", "R"], ["Y"]):
+        if len(names) != 1 or len(names[0]) != 1:
+            raise unsupported(path, f"this EXR's channels {_HERE}", "with plain RGB or grey")
+        at = channels[names[0]]  # Blender would read a lone Z as black, but takes red as grey
+        file = file[:at] + b"R" + file[at + 1 :]
+    return blender_images.decode(file)
+
+
+def with_blender(path: Path, kind: str, check_size: SizeCheck) -> Picture:
+    if kind != "TIFF":  # whose reader has checked the size
+        check_size(*(size := picture_size(path, kind)))
+        if step_for(*size) > 1:
+            raise unsupported(path, f"so large a {kind} {_HERE}", "as a TIFF")
+    file = path.read_bytes()
+    if kind == "JPEG" and file.rfind(b"\xff\xd9") < file.rfind(b"\xff\xda"):
+        raise ValueError("its last scan has no end")  # Blender would fill the rest with grey
+    if kind == "EXR":
+        pixels = _exr_with_blender(path, file)
+    else:
+        pixels = np.rint(blender_images.decode(file) * FULL_SCALE).astype(np.uint16)
+    return Picture(pixels, (pixels.shape[1], pixels.shape[0]), tuple("RGBA"))
+
+
+def _decoder(path: Path, kind: str) -> Callable[[Path, str, SizeCheck], Picture]:
+    is_deep_color = kind == "PNG" and read_start(path, 26)[24:] in (b"\x10\2", b"\x10\4", b"\x10\6")
+    if kind != "EXR" and not is_deep_color and find_spec("PIL"):
+        return with_pillow
+    return with_openimageio if openimageio() else with_blender
+
+
+def needs_blender(path: Path, kind: str) -> bool:
+    """Return whether this is a picture that only Blender can decode here."""
+    return kind in ("PNG", "BMP", "TGA", "JPEG", "EXR") and _decoder(path, kind) is with_blender
+
+
+def decode(path: Path, kind: str, check_size: SizeCheck) -> Picture:
+    """Decode a picture once `check_size` has passed its size. Raise ValueError if it is damaged."""
+    return _decoder(path, kind)(path, kind, check_size)
