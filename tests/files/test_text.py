@@ -32,10 +32,10 @@ def test_any_encoding_and_line_end(tmp_path, encoding, end):
 @pytest.mark.parametrize("encoding", UNICODE)
 @pytest.mark.parametrize("shift", range(4))
 def test_a_head_that_ends_within_a_character(tmp_path, encoding, shift):
-    text = "ncols 2 # Höhe\n" + " " * shift + "\U0001f30b" * 2000
+    text = "# Höhe\nncols 2\nnrows 2\n" + " " * shift + "\U0001f30b" * 2000
     (path := tmp_path / "a.txt").write_bytes(text.encode(encoding))
     assert text.startswith(head := read_head(path))
-    assert head.startswith("ncols 2 # H")
+    assert head.startswith("# Höhe\nncols 2\n")
 
 
 def test_a_comment_in_another_code_page_does_no_harm(tmp_path):

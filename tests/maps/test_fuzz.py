@@ -7,11 +7,12 @@ import os
 import random
 import time
 import tracemalloc
-from itertools import count
+from itertools import count, product
 
 import numpy as np
 import pytest
 from encoders import write_bmp, write_exr, write_png, write_tiff
+from libraries import LIBRARIES, start_from
 from PIL import Image
 from samples import read_world
 
@@ -48,6 +49,8 @@ SAMPLES = {
     "height tiled.exr": lambda path: write_exr(path, dict.fromkeys("RGB", GRID.astype("f2")), 2),
     "height a.bmp": lambda path: write_bmp(path, GRID, 16, (0xF800, 0x7E0, 0x1F)),
     "height a.png": lambda path: write_png(path, GRID, 0),
+    "height colour.png": lambda path: write_png(path, np.dstack([GRID] * 3), 2),
+    "height palette.bmp": picture("P"),
     "height a.jpg": picture("RGB"),
     "height a.tga": picture("P", compression="tga_rle"),
     "height a.pgm": picture("L"),
@@ -80,8 +83,14 @@ def damaged(data, chance):
     return data
 
 
-@pytest.mark.parametrize("sample", SAMPLES)
-def test_only_our_error_comes_out(tmp_path, sample):
+PICTURES = [name for name in SAMPLES if name.endswith(("exr", "bmp", "png", "jpg", "tga"))]
+
+
+@pytest.mark.parametrize(
+    ("sample", "library"), [*product(SAMPLES, LIBRARIES[:1]), *product(PICTURES, LIBRARIES[1:])]
+)
+def test_only_our_error_comes_out(tmp_path, monkeypatch, sample, library):
+    start_from(library, monkeypatch)
     kind, name = sample.split()
     Image.new("L", (4, 3)).save(tmp_path / "height.png")
     SAMPLES[sample](path := tmp_path / name)

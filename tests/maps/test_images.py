@@ -1,12 +1,12 @@
 import io
 import re
-import sys
 
 import bpy
 import numpy as np
 import pytest
 from encoders import write_bmp, write_exr, write_png
 from exported import exr
+from libraries import LIBRARIES, start_from
 from PIL import Image
 
 import tilegen
@@ -23,16 +23,9 @@ GREY = np.array([[0, 1, 128], [200, 254, 255]], np.uint8)
 DEEP = np.array([[0, 1, 258], [32768, 50001, 65535]], np.uint16)
 
 
-@pytest.fixture(params=["Pillow", "OpenImageIO", "Blender"])
+@pytest.fixture(params=LIBRARIES)
 def library(request, monkeypatch):
-    """Takes away the libraries that come before this one, as in a Blender that lacks them."""
-    if request.param == "OpenImageIO" and not openimageio.MODULE:
-        pytest.skip("the bpy package of 4.2 has no OpenImageIO")
-    if request.param != "Pillow":
-        monkeypatch.setitem(sys.modules, "PIL", None)
-    if request.param == "Blender":
-        monkeypatch.setattr(openimageio, "MODULE", None)
-    return request.param
+    start_from(request.param, monkeypatch)
 
 
 def read_image(path):
@@ -214,8 +207,7 @@ def test_a_panel_gets_its_types_without_having_blender_decode(scene, tmp_path, m
     write_panel(scene, values)
     with_pillow = panel_types(scene)["hills"].dispersion
     write_panel(scene, values | {"maps.no_data": 7.0})
-    monkeypatch.setitem(sys.modules, "PIL", None)
-    monkeypatch.setattr(openimageio, "MODULE", None)
+    start_from("Blender", monkeypatch)
     before = bpy.data.texts.new("before").session_uid  # each new data-block takes the next number
     assert panel_types(scene)["hills"].dispersion == with_pillow
     assert bpy.data.texts.new("after").session_uid == before + 1

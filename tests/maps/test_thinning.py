@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import rasterio
 from encoders import write_exr, write_png, write_tiff
+from libraries import LIBRARIES, start_from
 from PIL import Image
 
 from tilegen import InputError
@@ -38,7 +39,9 @@ WRITERS = {
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("name", WRITERS)
-def test_a_thinned_map_gives_the_same_tiles(tmp_path, monkeypatch, name):
+@pytest.mark.parametrize("library", LIBRARIES[:2])
+def test_a_thinned_map_gives_the_same_tiles(tmp_path, monkeypatch, name, library):
+    start_from(library, monkeypatch)
     WRITERS[name](tmp_path / name)
     settings = Settings(
         height_map=str(tmp_path / name),

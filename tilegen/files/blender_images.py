@@ -41,12 +41,13 @@ def _scratch_data() -> Iterator[Any]:
         yield data
 
 
-def decode(file: bytes) -> Array:
-    """Return the picture in a file's bytes as `rgba_of` does."""
+def load(path: Path) -> Array:
+    """Return a picture's file as `rgba_of` does."""
     with _scratch_data() as data:
-        image = data.images.new("picture", 1, 1)
-        image.pack(data=file, data_len=len(file))
-        image.source = "FILE"
+        try:
+            image = data.images.load(str(path.absolute()))
+        except RuntimeError as error:
+            raise ValueError(error) from None
         as_stored(image)
         return rgba_of(image)
 

@@ -32,7 +32,7 @@ def read_start(path: Path, count: int) -> bytes:
 def _plainness(reading: charset_normalizer.CharsetMatch) -> tuple[int, int]:
     """Rank a reading by its ASCII. The library ranks by likeness to prose, which no map has."""
     start = str(reading)[:_HEAD_BYTES]
-    plain = len(re.findall(r"[\t-~]", start)) - start.count("\0")
+    plain = len(re.findall(r"[\t-~]", start)) - 2 * start.count("\0")
     return plain, -_ENCODINGS.index(reading.encoding)
 
 

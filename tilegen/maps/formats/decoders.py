@@ -5,6 +5,7 @@ that runs `build.py` has no Pillow either. Then it is OpenImageIO, and without t
 which needs 20 bytes a pixel and misreads an EXR's rarer channels.
 """
 
+import tempfile
 import warnings
 from collections.abc import Callable
 from contextlib import closing
@@ -15,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...files import blender_images
+from ...files.atomic import writing
 from ...files.images import openimageio
 from ...files.text import read_start
 from ...numerics.arrays import Array
@@ -116,15 +118,17 @@ def with_pillow(path: Path, kind: str, check_size: SizeCheck) -> Picture:
         Image.MAX_IMAGE_PIXELS = usual
 
 
-def _exr_with_blender(path: Path, file: bytes) -> Array:
-    channels = exr_channels(file)
+def _exr_with_blender(path: Path) -> Array:
+    channels = exr_channels(file := path.read_bytes())
     names = sorted(channels.keys() - {"A"})
-    if names not in (["B", "G", "R"], ["Y"]):
-        if len(names) != 1 or len(names[0]) != 1:
-            raise unsupported(path, f"this EXR's channels {_HERE}", "with plain RGB or grey")
-        at = channels[names[0]]  # Blender would read a lone Z as black, but takes red as grey
-        file = file[:at] + b"R" + file[at + 1 :]
-    return blender_images.decode(file)
+    if names in (["B", "G", "R"], ["Y"]):
+        return blender_images.load(path)
+    if len(names) != 1 or len(names[0]) != 1:
+        raise unsupported(path, f"this EXR's channels {_HERE}", "with plain RGB or grey")
+    at = channels[names[0]]  # Blender would read a lone Z as black, but takes red as grey
+    with writing(Path("The folder for temporary files")), tempfile.TemporaryDirectory() as folder:
+        (renamed := Path(folder) / "red.exr").write_bytes(file[:at] + b"R" + file[at + 1 :])
+        return blender_images.load(renamed)
 
 
 def with_blender(path: Path, kind: str, check_size: SizeCheck) -> Picture:
@@ -132,13 +136,13 @@ def with_blender(path: Path, kind: str, check_size: SizeCheck) -> Picture:
         check_size(*(size := picture_size(path, kind)))
         if step_for(*size) > 1:
             raise unsupported(path, f"so large a {kind} {_HERE}", "as a TIFF")
-    file = path.read_bytes()
-    if kind == "JPEG" and file.rfind(b"\xff\xd9") < file.rfind(b"\xff\xda"):
+    file = path.read_bytes() if kind == "JPEG" else b""
+    if file.rfind(b"\xff\xd9") < file.rfind(b"\xff\xda"):
         raise ValueError("its last scan has no end")  # Blender would fill the rest with grey
     if kind == "EXR":
-        pixels = _exr_with_blender(path, file)
+        pixels = _exr_with_blender(path)
     else:
-        pixels = np.rint(blender_images.decode(file) * FULL_SCALE).astype(np.uint16)
+        pixels = np.rint(blender_images.load(path) * FULL_SCALE).astype(np.uint16)
     return Picture(pixels, (pixels.shape[1], pixels.shape[0]), tuple("RGBA"))
 
 
