@@ -134,15 +134,22 @@ def test_pictures_leave_the_open_file_alone(scene, tmp_path, library):
     cube = bpy.data.objects.new("cube", bpy.data.meshes.new("cube"))
     scene.collection.objects.link(cube)
     bpy.context.view_layer.update()
-    bpy.app.handlers.depsgraph_update_post.append(note := lambda *_: updates.append(1))
-    updates = []
+    updated = []
+
+    def note(scene, graph):
+        updated.extend(each.id.name for each in graph.updates)
+
+    bpy.app.handlers.depsgraph_update_post.append(note)
     try:
         (tmp_path / "map.png").write_bytes(png_bytes(DEEP))
         assert (read_image(tmp_path / "map.png")[..., 0] == DEEP).all()
         bpy.context.view_layer.update()
+        assert (updated, len(bpy.data.images), len(bpy.data.scenes)) == ([], 0, 1)
+        bpy.data.images.remove(bpy.data.images.new("other", 1, 1))
+        bpy.context.view_layer.update()
+        assert updated
     finally:
         bpy.app.handlers.depsgraph_update_post.remove(note)
-    assert (updates, len(bpy.data.images), len(bpy.data.scenes)) == ([], 0, 1)
 
 
 @pytest.mark.parametrize("content", [b"", b"not a picture", b"\x89PNG\r\n\x1a\nbroken", b"BM"])
