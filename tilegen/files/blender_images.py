@@ -48,7 +48,8 @@ def load(path: Path) -> Array:
             image = data.images.load(str(path.absolute()))
         except RuntimeError as error:
             raise ValueError(error) from None
-        as_stored(image)
+        if image.is_float:  # bytes come as they are, and while a panel draws nothing may be set
+            as_stored(image)
         return rgba_of(image)
 
 

@@ -19,7 +19,7 @@ from ...files.text import read_text
 from ...maps.dispersion import parse_dispersion
 from ...maps.formats import file_format, read_raster
 from ...maps.formats.decoders import FULL_SCALE, needs_blender
-from ...maps.formats.headers import picture_size
+from ...maps.formats.headers import jpeg_orientation, picture_size
 from ...maps.formats.image import from_rgba
 from ...maps.formats.raster import Raster, damaged
 from ...maps.reading import Readers
@@ -133,6 +133,7 @@ def _size_alone(path: Path) -> Raster | None:
         size = image.size[0], image.size[1]
     elif needs_blender(path, kind := file_format(path)):
         size = picture_size(path, kind)
+        size = size[::-1] if kind == "JPEG" and jpeg_orientation(path) > 4 else size
     else:
         return None
     return Raster(np.zeros((1, 1, 1), np.uint8), 255, size=size)
