@@ -10,6 +10,7 @@ from hypothesis.extra.numpy import arrays
 from PIL import Image
 
 import tilegen
+from tilegen.files import openimageio
 from tilegen.maps.formats.text_grid import read_esri
 from tilegen.maps.reading import Readers, read_painted
 from tilegen.project.settings import Settings
@@ -129,7 +130,7 @@ def test_a_sea_without_data_stays_low(folder):
 
 @given(
     METRES,
-    st.sampled_from(["Y", "Z", "R", "height", "RGB"]),
+    st.sampled_from(["Y", "Z", "R", "RGB"] + ["height"] * bool(openimageio.MODULE)),
     st.sampled_from(["f2", "f4"]),
     st.sampled_from([None, 8]),
 )

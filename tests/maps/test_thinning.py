@@ -41,7 +41,8 @@ WRITERS = {
 @pytest.mark.parametrize("name", WRITERS)
 @pytest.mark.parametrize("library", LIBRARIES[:2])
 def test_a_thinned_map_gives_the_same_tiles(tmp_path, monkeypatch, name, library):
-    start_from(library, monkeypatch)
+    # Blender cannot thin a picture, and Pillow cannot read these two.
+    start_from("OpenImageIO" if name in ("tiles.exr", "colour.png") else library, monkeypatch)
     WRITERS[name](tmp_path / name)
     settings = Settings(
         height_map=str(tmp_path / name),

@@ -135,7 +135,7 @@ def with_blender(path: Path, kind: str, check_size: SizeCheck) -> Picture:
     if kind != "TIFF":  # whose reader has checked the size
         check_size(*(size := picture_size(path, kind)))
         if step_for(*size) > 1:
-            raise unsupported(path, f"so large a {kind} {_HERE}", "as a TIFF")
+            raise unsupported(path, f"such a large {kind} {_HERE}", "as a TIFF")
     file = path.read_bytes() if kind == "JPEG" else b""
     if file.rfind(b"\xff\xd9") < file.rfind(b"\xff\xda"):
         raise ValueError("its last scan has no end")  # Blender would fill the rest with grey
