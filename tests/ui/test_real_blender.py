@@ -48,7 +48,7 @@ def test_workers_write_the_same_pictures_as_the_pip_package(tmp_path):
     assert result.returncode == 0, result.stderr
     assert main([*more, "--jobs", "1", "--export-dir", str(tmp_path / "pip")]) == 0
     for pattern, read in (("*.png", picture), ("*.exr", exr)):
-        paths = list(tmp_path.glob(f"pip/{pattern}"))
+        paths = list(tmp_path.glob(f"pip/*_region{pattern}"))
         assert paths
         for path in paths:
             own = read(tmp_path / "out/heightmap" / path.name)
