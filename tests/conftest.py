@@ -5,7 +5,7 @@ import sys
 import bpy
 import pytest
 import scenes
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 from scattered import TREES, write_woods
 
 import tilegen
@@ -16,6 +16,7 @@ settings.register_profile(
     derandomize=True,
     deadline=None,
     database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],  # examples may share tmp_path
 )
 settings.load_profile("quick")
 

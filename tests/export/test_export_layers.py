@@ -47,25 +47,27 @@ def test_each_engine_gets_the_surfaces_that_blender_has(scene, tmp_path):
         np.take_along_axis(stored, base[None], 0)[0], stored.max(0), atol=1e-3
     )
 
+    manifest = export(tmp_path, "godot", size=65)  # HTerrain's least, so the pictures are alike
+    square = manifest["chunks"][0]["hterrain"]
     # HTerrain multiplies its textures by the colour map, which it does not convert from sRGB.
     look = light(picture(tmp_path / manifest["chunks"][0]["masks"]["color"]))
-    np.testing.assert_allclose(
-        picture(tmp_path / square["color"])[::2, ::2] / 255, look, atol=0.003
-    )
+    np.testing.assert_allclose(picture(tmp_path / square["color"]) / 255, look, atol=0.003)
     files = [manifest["surfaces"][name]["color"] for name in square["surfaces"]["layers"]]
     means = np.array([light(picture(tmp_path / e)[::4, ::4, :3]).mean((0, 1)) for e in files])
-    splat, tint = (picture(tmp_path / square["surfaces"][e])[::2, ::2] for e in ("splat", "color"))
+    splat, tint = (picture(tmp_path / square["surfaces"][e]) for e in ("splat", "color"))
     shown, darker = (splat / 255) @ means * tint / 255, tint.max(axis=-1) < 255
     assert darker.any()
     np.testing.assert_allclose(shown[darker], look[darker], atol=0.015)
 
 
-def test_a_classic_terrains_surfaces_are_worked_out(scene, tmp_path):
+def test_the_surfaces_of_tiles_that_store_none_are_worked_out(scene, tmp_path):
     grey, kinds = [[20, 20, 20, 250, 250]], [["desert", "desert", "plains", "plains", "plains"]]
     scenes.load(write_project(tmp_path, grey, kinds, "0 0 0 0 0\n", BARE, 8))
     scene.tilegen.snow_level, scene.tilegen.tile_size = 200, 100
     bpy.ops.tilegen.generate()
-    assert not scenes.layer("surface_rock").any()
+    for layers in (obj.data.attributes for obj in scenes.tiles().values()):
+        for name in [each.name for each in layers if each.name.startswith("surface_")]:
+            layers.remove(layers[name])
     files = export(tmp_path, "heightmap")["chunks"][0]["surfaces"]
     strongest = np.argmax([picture(tmp_path / files[name])[4] for name in ORDER], axis=0)
     assert [ORDER[n] for n in strongest[[2, 24, 39]]] == ["sand", "rock", "snow"]
@@ -98,7 +100,7 @@ def test_textures_are_packed_for_each_engine_after_their_folder_is_gone(scene, t
     assert len({Image.open(tmp_path / each["color"]).size for each in surfaces.values()}) == 1
 
 
-def test_a_direct_terrains_layer_is_ground_and_its_old_file_stays(scene, tmp_path):
+def test_a_direct_terrains_layer_is_ground(scene, tmp_path):
     path = write_project(tmp_path, np.arange(25).reshape(5, 5))
     path.write_text(path.read_text() + "direct = true\n")
     scenes.generate(path)
@@ -106,7 +108,7 @@ def test_a_direct_terrains_layer_is_ground_and_its_old_file_stays(scene, tmp_pat
     assert manifest["layers"] == {"ground": "ground"}
     assert manifest["chunks"][0]["weights"] == {"ground": "terrain_unreal_layer_ground.png"}
     assert "water" not in (tmp_path / "terrain_unreal.txt").read_text()
-    assert (picture(tmp_path / "terrain_unreal_layer_water.png") == 255).all()
+    assert [path.name for path in tmp_path.glob("*_layer_*")] == ["terrain_unreal_layer_ground.png"]
 
 
 @pytest.mark.parametrize(
@@ -167,7 +169,8 @@ def test_unitys_batch_import_gets_the_south_first(tmp_path):
 def test_unreal_is_given_no_obj_and_its_steps_in_order(tmp_path):
     index = in_regions(tmp_path, "unreal", "drainage.enabled = false")
     for file in index["models"].values():
-        assert file.endswith(".glb") and (tmp_path / file).with_suffix(".obj").exists()
+        assert file.endswith(".glb") and (tmp_path / file).exists()
+    assert not list(tmp_path.glob("*.obj"))
     region = json.loads((tmp_path / index["chunks"][1]["manifest"]).read_text())
     assert set(region["scatter"]["models"].values()) <= set(index["models"].values())
     text = (tmp_path / "terrain_region000-001_unreal.txt").read_text()

@@ -116,7 +116,7 @@ def test_no_crack_between_any_two_levels(scene, tmp_path, resolution):
     levels = [[Glb(tmp_path / e["file"]).triangles() for e in each["levels"]] for each in chunks]
     for west, east in itertools.product(*levels):
         assert on_the_outline(open_edges(np.concatenate([west, east])), 1024, 512)
-    x, y = np.random.default_rng(2).uniform((513, -511), (1023, -1), (3000, 2)).T
+    x, y = np.random.default_rng(2).uniform((513, -511), (1023, -1), (20_000, 2)).T
     full = dropped_on(levels[1][0], x, y)
     for number, (level, triangles) in enumerate(zip(chunks[1]["levels"], levels[1], strict=True)):
         measured = np.abs(dropped_on(triangles, x, y) - full).max()
@@ -202,7 +202,9 @@ def test_instances_stand_where_blender_shows_them(corners, tmp_path):
     corners.tilegen.viewport = 10
     export(tmp_path, "gltf")
     file = Glb(tmp_path / "terrain_gltf.glb")
-    nodes = [n for n in file.nodes("") if not n["name"].startswith(("ground", "lakes", "sea"))]
+    nodes = [
+        n for n in file.nodes("") if not n["name"].startswith(("ground", "lakes", "sea", "rivers"))
+    ]
     assert len(file.json["meshes"]) < 30 < len(nodes)
     axes = np.eye(4)
     axes[:3, :3] = z_up(np.eye(3)).T

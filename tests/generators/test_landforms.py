@@ -27,7 +27,8 @@ def test_dunes_have_their_slip_faces_downwind(wind, axis, sign):
 
 
 def test_mesas_are_mostly_level_or_cliff():
-    slope = slopes(heights_of(world_of(np.full((5, 5), "mesa"))), 256 / 48)
+    worlds = (world_of(np.full((5, 5), "mesa"), seed=seed) for seed in (1, 2, 3))
+    slope = np.array([slopes(heights_of(world), 256 / 48) for world in worlds])
     assert (slope < 8).mean() > 0.35
     assert (slope > 45).mean() > 0.04
 
@@ -37,7 +38,8 @@ def test_each_volcano_patch_has_one_crater(seed):
     kinds = among_plains((6, 10), volcano=np.s_[1:4, 1:4])
     kinds[3, 7] = "volcano"
     heights = heights_of(world_of(kinds, seed=seed))
-    rows, columns = np.nonzero(flooded(heights) - heights > 10)
+    # The ravines at its foot have hollows too, and one side of the crater may be breached.
+    rows, columns = np.nonzero((flooded(heights) - heights > 5) & (heights > 230))
     for half, middle in ((columns < 240, (2.5, 2.5)), (columns >= 240, (7.5, 3.5))):
         offsets = np.hypot(columns[half] / 48 - middle[0], rows[half] / 48 - middle[1])
         assert offsets.size

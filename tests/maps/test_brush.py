@@ -9,7 +9,7 @@ from tilegen.maps.painted import PaintedMaps
 from tilegen.project.dictionary import default_types
 from tilegen.project.settings import Settings
 
-TYPES = tuple(default_types(2).values())
+TYPES = tuple(default_types().values())
 LETTERS = [kind.letter for kind in TYPES]
 
 
@@ -70,7 +70,7 @@ def test_levels_are_raised_set_and_smoothed_in_whole_greys():
 def test_land_and_water_are_fitted_to_the_sea():
     coast = easel("wpppp wpppp wpppp")
     peak = stroke(coast, Brush("TYPE", type="mountains"), (0.5, 0.5))
-    assert peak.maps.level[0, 0] - default_types(2)["mountains"].dispersion[0] > 60
+    assert peak.maps.level[0, 0] - default_types()["mountains"].dispersion[0] > 60
     assert stroke(coast, Brush("TYPE", type="water"), (1.5, 1.5)).maps.level[1, 1] < 60
     assert stroke(coast, Brush("TYPE", type="water"), (2.5, 1.5)).maps.level[1, 2] == 120  # a lake
     assert letters(stroke(coast, Brush("SET", level=90), (0.5, 0.5))) == "ppppp wpppp wpppp"

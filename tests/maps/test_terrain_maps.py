@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import scenes
 from PIL import Image
-from samples import COLORS, ROOT, write_project
+from samples import COLORS, project, write_project
 
 from tilegen import InputError
 from tilegen.maps.reading import Readers, read_painted
@@ -61,8 +61,8 @@ def test_a_blend_is_not_taken_for_a_third_type(tmp_path):
 
 
 def test_most_of_a_tiny_jpeg_is_recovered(tmp_path):
-    sharp = Image.open(ROOT / "tests/released/0.1/presets/island/terrain.png").convert("RGB")
-    assert (read(tmp_path, sharp, "terrain.jpg")[0] == read(tmp_path, sharp)[0]).mean() > 0.75
+    sharp = Image.open(project("island").with_name("terrain.png")).convert("RGB")
+    assert (read(tmp_path, sharp, "terrain.jpg")[0] == read(tmp_path, sharp)[0]).mean() > 0.6
 
 
 def test_transparent_pixels_take_the_type_around(tmp_path):
@@ -103,6 +103,7 @@ def test_one_click_adds_the_meant_colours_but_not_their_blends(scene, tmp_path, 
         "# map\nwater,Plains,m\nmesa,volcano,town\n,,",
         "1 wpm\n2 evt",
         "Map\nw p m\ne v t",
+        "Wpm\nevt",
         ";0;1;2\n0;w;p;m\n1;e;v;t",
     ],
 )

@@ -35,10 +35,11 @@ def test_level_is_offset_plus_scale_times_grey(tmp_path):
     np.testing.assert_allclose(world.level, [[150, 350]])
 
 
-@pytest.mark.parametrize(("dispersion", "above"), [(None, [6, 130]), ("- -/9", [6, 9])])
+@pytest.mark.parametrize(("dispersion", "above"), [(None, [6, 110]), ("- -/9", [6, 9])])
 def test_the_types_dispersion_fills_in(tmp_path, dispersion, above):
-    world = load(write_project(tmp_path, [[0, 0]], [["plains", "mountains"]], dispersion))
-    assert (world.below.tolist(), world.above.tolist()) == ([[4, 90]], [above])
+    path = write_project(tmp_path, [[0, 0]], [["plains", "mountains"]], dispersion)
+    world = load(path, {"grid.height_scale": 500.0})
+    assert (world.below.tolist(), world.above.tolist()) == ([[4, 70]], [above])
 
 
 def test_without_a_terrain_map_types_follow_level_and_sea(tmp_path):
@@ -68,7 +69,7 @@ def test_a_tile_and_an_area_mean_the_same_type_by_a_name(tmp_path, written, mean
 
 
 def test_a_default_type_keeps_what_the_user_does_not_change(tmp_path):
-    default = load(project("corners")).type_of((2, 0))
+    default = with_dictionary(tmp_path, "", ["hills"]).type_of((0, 0))
     hills = with_dictionary(tmp_path, "[hills]\nparameters.octaves = 2", ["hills"]).type_of((0, 0))
     assert hills.parameters == default.parameters | {"octaves": 2}
     assert hills.dispersion == default.dispersion
@@ -94,7 +95,7 @@ def test_the_users_colour_wins_over_a_default_types(tmp_path):
         ("[hills]\ndispersion = '-'", "needs numbers"),
         ("[a]\ncolor = '#010101'\n[b]\ncolor = '#010101'", "both #010101"),
         ("color = '#010101'", "belongs to no type"),
-        ("format = 2", "newer tilegen"),
+        ("format = 3", "newer tilegen"),
     ],
 )
 def test_a_wrong_dictionary_says_where_and_what_to_do(tmp_path, text, message):
@@ -117,7 +118,7 @@ def test_a_wrong_dictionary_says_where_and_what_to_do(tmp_path, text, message):
         ("[grid]\nheight_scale = 1,500", "height_scale is '1,500'"),
         ("[maps]\ntiles = [0, 0]", r"\[columns, rows\]"),
         ("seed = 1\n[grid", "Write TOML"),
-        ("format = 2", "newer tilegen"),
+        ("format = 3", "newer tilegen"),
     ],
 )
 def test_a_wrong_project_says_what_to_do(tmp_path, text, message):

@@ -33,7 +33,7 @@ def test_naming_a_map_changes_no_other_line(tmp_path, name, before, after):
 
 
 def test_a_type_keeps_its_parameters_under_another_generator(tmp_path):
-    usual = next(kind for kind in default_types(2).values() if kind.generator.name == "fbm")
+    usual = next(kind for kind in default_types().values() if kind.generator.name == "fbm")
     changes = {f"types.{usual.name}.parameters.{k}": v for k, v in usual.parameters.items()}
     types = read_dictionary(None, changes | {f"types.{usual.name}.generator": "ridged"})
     (path := tmp_path / "types.toml").write_text(dictionary_text(types, tmp_path))

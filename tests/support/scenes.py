@@ -156,6 +156,11 @@ def unscattered(data):
     return [each for each in data if not re.match(scattered, each.name)]
 
 
+def tile_objects(scene):
+    """The meshes that are tiles or copies of them."""
+    return [obj for obj in unscattered(scene.objects) if "ground_color" in obj.data.attributes]
+
+
 def bare_world(folder, grey, resolution=16):
     """Just the levels, on tiles of 64 m with nothing on them."""
     kinds, more = [["plains"] * len(grey[0])] * len(grey), "drainage.enabled = false"

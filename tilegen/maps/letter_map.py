@@ -38,8 +38,18 @@ def types_by_letter(
 ) -> Array:
     """Parse a grid of types' letters or names into (rows, columns) type indices.
 
-    Lines before and after the grid that have few of either are skipped as titles.
+    Lines before and after the grid that have few of either are skipped as titles. So is a first
+    word such as "Map", which is all types' letters, if the grid does not fit with it.
     """
+    try:
+        return _parse_grid(text, types, path, check)
+    except InputError:
+        if not (title := re.match(r"\s*[A-Z][a-z]+ *(?=\n(?!\s*[A-Z][a-z]+ *\n))", text)):
+            raise
+        return _parse_grid(re.sub(r"\w", "", title[0]) + text[title.end() :], types, path, check)
+
+
+def _parse_grid(text: str, types: tuple[TerrainType, ...], path: Path, check: SizeCheck) -> Array:
     known = {kind.name.casefold(): index for index, kind in enumerate(types)}
     letters = {kind.letter: index for index, kind in enumerate(types) if kind.letter}
     known |= {letter.casefold(): index for letter, index in letters.items()} | letters

@@ -73,6 +73,8 @@ def test_elevation_agrees_with_blenders_ray_cast(scene):
     scenes.load(project("corners"))
     scene.tilegen.scatter = False
     bpy.ops.tilegen.generate()
+    for water in set(scene.objects) - {*tiles().values()}:
+        water.hide_viewport = True
     terrain, graph = tilegen.build(project("corners")), bpy.context.evaluated_depsgraph_get()
     for x, y in np.random.default_rng(0).uniform((0, -512), (768, 0), (50, 2)):
         hit = scene.ray_cast(graph, (x, y, 900), (0, 0, -1))[1]
@@ -125,7 +127,7 @@ def test_remodelled_tiles_and_copies_are_left_alone(scene, tmp_path):
     scene.tilegen.seed = 5
     bpy.ops.tilegen.generate()
     assert [scenes.world_points(obj).tobytes() for obj in (remodelled, copy)] == before
-    assert len(scenes.unscattered(scene.objects)) == 17
+    assert len(scenes.tile_objects(scene)) == 17
 
 
 def test_a_moved_terrain_is_rebuilt_where_it_stands(tmp_path):

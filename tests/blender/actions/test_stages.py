@@ -55,7 +55,9 @@ def test_raising_a_blockout_tile_sets_its_level(as_object, then):
     else:
         scenes.sculpt(tiles()[3, 1], ..., (0, 0, 32))
     run(*then)
-    assert points(tiles()[3, 1])[32, 32, 2] == pytest.approx(180 + 32 * 9 / 16, abs=1e-3)
+    wanted = tilegen.build(project("ramp"), {"tiles.x03_y01.level": 180 + 32}).heights
+    np.testing.assert_allclose(scenes.heights(), wanted, atol=1e-3)
+    assert 180 + 16 < points(tiles()[3, 1])[32, 32, 2] <= 180 + 32
     assert_seamless()
 
 

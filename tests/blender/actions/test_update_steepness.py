@@ -29,6 +29,7 @@ def steepness(capfd, key, operator, **arguments):
     scenes.select(key)
     said = scenes.said(capfd, operator, **arguments)
     updated = steepest_around(*key)
+    assert WARNING not in said or f"a step of {updated:.3g} m" in said
     ops.generate()
     return updated / max(before, steepest_around(*key)), said
 
@@ -78,6 +79,4 @@ def test_a_hill_between_locked_tiles_fits_or_is_named(tmp_path, capfd, drainage,
     share, said = steepness(capfd, (1, 1), ops.override, type="hills", level=level)
     assert (WARNING in said) == ("Unlock the tiles beside it" in said) == (share > 1.5)
     assert not (is_slight and WARNING in said)
-    if WARNING in said:
-        assert f"{WARNING} at tile_x01_y01" in said
-        assert f"a step of {steepest_around(1, 1):.3g} m" in said
+    assert WARNING not in said or f"{WARNING} at tile_x01_y01" in said

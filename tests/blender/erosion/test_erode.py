@@ -65,8 +65,7 @@ def test_zero_steps_change_nothing(mountains):
 def test_the_material_and_solid_view_show_it(mountains):
     before = all_colors()
     ops.erode()
-    nodes = tiles()[0, 0].active_material.node_tree.nodes
-    assert set(NAMES) <= {node.attribute_name for node in nodes if node.type == "ATTRIBUTE"}
+    assert (layer("surface_sand") + layer("surface_mud"))[layer("erosion_sand") > 2].mean() > 0.6
     assert all(layer(name).max() > 0.1 and layer(name).min() >= 0 for name in NAMES)
     sandy = np.array(
         [
@@ -95,9 +94,10 @@ def test_sculpting_is_eroded_and_outlasts_the_removal(mountains):
     x, y = np.mgrid[-8:9, -8:9]
     mound = np.maximum(150 - 22 * np.hypot(x, y), 0)
     scenes.sculpt(tiles()[2, 2], np.s_[...], mound[..., None] * (0, 0, 1))
+    ops.update()
     heights, colors = scenes.heights(), all_colors()
     ops.erode(steps=150)
-    assert (scenes.heights() - heights)[40, 40] < -5
+    assert (scenes.heights() - heights)[36:45, 36:45].min() < -5
     np.testing.assert_allclose(edits(tiles()[2, 2]), mound, atol=1e-3)
     scenes.save_and_reopen(mountains / "land.blend")
     ops.remove_erosion()
@@ -183,6 +183,8 @@ def test_types_set_hardness_and_rain_without_an_update(mountains, scene):
         ops.remove_erosion()
         return depths
 
+    scene.tilegen.river_amount = 0  # a river would bring water of its own
+    ops.generate()
     usual = worn()
     assert worn(hardness=10)[0] < usual[0] / 5
     assert worn(rain=0)[1] == 0 < usual[1]

@@ -16,6 +16,7 @@ from tilegen.blender.data.tile import terrain_block
 from tilegen.blender.features.stored import read_verdicts
 from tilegen.blender.playtest.picking import footing_on, walker_on
 from tilegen.blender.terrain.finding import require_terrain
+from tilegen.look.road_textures import COVERINGS
 from tilegen.playtest.drive import Controls, Drive
 
 ops = bpy.ops.tilegen
@@ -100,7 +101,8 @@ def test_a_junction_has_no_gap_and_a_bridge_stands_on_arches(crossing):
 
 def test_they_follow_their_curves_unless_remodelled(crossing, tmp_path, capfd):
     save_and_reopen(tmp_path / "level.blend")
-    assert [tuple(each.size) for each in bpy.data.images] == [(256, 1024), (512, 512)]
+    sizes = [bpy.data.images[each.name].size[:] for each in COVERINGS.values()]
+    assert sorted(sizes) == [(256, 1024), (512, 512)]
     bpy.data.objects["Bridges"].data.vertices[0].co.z += 1
     mine = vertices("Bridges")
     bpy.data.objects["it"].location.y += 20

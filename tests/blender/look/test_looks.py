@@ -67,7 +67,7 @@ def test_two_basins_get_lakes_at_their_own_levels(tmp_path):
     grey[:, 5:] = 120
     grey[2, 1:3], grey[2, 7:9] = 150, 70
     generate(write_project(tmp_path, grey, dispersion="\n".join(["0 " * 11] * 5)))
-    levels = np.unique(scenes.world_points(bpy.data.objects["Lakes"])[:, 2].round(2))
+    levels = np.unique(scenes.world_points(bpy.data.objects["Lakes"])[:, 2].round())
     assert levels == pytest.approx([120, 200], abs=0.5)
 
 

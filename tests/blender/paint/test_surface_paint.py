@@ -131,6 +131,6 @@ def test_locks_hold_and_a_direct_terrain_refuses(plain, capfd):
     plain.tilegen.direct = True
     ops.generate()
     state = everything()
-    with pytest.raises(RuntimeError, match="direct terrain has no surfaces"):
+    with pytest.raises(RuntimeError, match="direct terrain has no tiles to paint"):
         paint((0, 1), (0, 1))
     assert everything() == state

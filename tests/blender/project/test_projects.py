@@ -220,7 +220,7 @@ def test_the_dictionary_is_edited_in_the_panel_and_saved(scene, country, tmp_pat
     ops.update()
     assert 'type_my "dunes".2' in tiles()[1, 1].data.attributes
     ops.save_dictionary(filepath=str(tmp_path / "types.toml"))
-    (kind,) = load(country, {"maps.dictionary": str(tmp_path / "types.toml")}).types[9:]
+    (kind,) = load(country, {"maps.dictionary": str(tmp_path / "types.toml")}).types[14:]
     assert (kind.color, kind.dispersion, kind.parameters["wind"]) == ((255, 0, 255), (0, 20), 45)
     keys.influence = 4
     ops.reset_type(name=kind.name)
@@ -303,17 +303,17 @@ def test_reloading_keeps_added_types_and_later_variants(country, tmp_path):
     select((3, 2))
     ops.regenerate()
     ops.save_project(filepath=str(country))
-    ops.add_type(name="swamp")
+    ops.add_type(name="bog")
     select((0, 0))
-    ops.override(type="swamp")
+    ops.override(type="bog")
     with pytest.raises(RuntimeError, match="Clear those overrides"):
-        ops.reset_type(name="swamp")
+        ops.reset_type(name="bog")
     scenes.load(country)
     ops.update()
     select((3, 2))
     ops.regenerate()
     ops.save_project(filepath=str(country))
     assert tomllib.loads(country.read_text())["tiles"] == {
-        "x00_y00": {"type": "swamp"},
+        "x00_y00": {"type": "bog"},
         "x03_y02": {"variant": 2},
     }

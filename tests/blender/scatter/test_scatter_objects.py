@@ -67,7 +67,7 @@ def test_made_real_they_are_the_same_items_and_the_users_own(woods):
     np.testing.assert_allclose(
         *(each[np.argsort(each[:, 0, 3])] for each in (matrices, wanted)), atol=1e-3
     )
-    assert len({obj.data for obj in made}) == 6
+    assert len({obj.data for obj in made}) == 4 + 3  # the conifers' variants, and the bushes'
     bpy.data.objects.remove(made.pop())
     ops.regenerate()
     assert (1, 1) not in by_tile()

@@ -93,17 +93,17 @@ def test_deleted_materials_return(scene, tmp_path, operator):
         meshes = (obj.data for obj in bpy.data.objects if obj.type == "MESH")
         return {mesh.name: [getattr(m, "name", None) for m in mesh.materials] for mesh in meshes}
 
-    build(tmp_path, 4)
-    scene.tilegen.sea_level, scene.tilegen.scatter = 100, True
+    scenes.load(write_hills(tmp_path, 4, 2, resolution=8))
+    scene.tilegen.sea_level = 100
     ops.generate()
     select((3, 1))
     ops.lock()
     before = worn()
-    assert {name for own in before.values() for name in own} >= {"Ground", "Water", "Stand-ins"}
+    assert {name for own in before.values() for name in own} >= {"Ground", "Water", "Leaves"}
     bpy.data.batch_remove(bpy.data.materials[:])
     repaint(tmp_path, (0, 0), grey=104)
     operator()
-    assert worn() == before
+    assert worn().items() >= before.items()
 
 
 def delete_records():

@@ -54,7 +54,7 @@ def test_a_copy_of_the_whole_terrain_is_a_terrain_of_its_own():
     generate_with_seed(2)
     assert snapshot() == before
     assert np.abs(scenes.world_points(copies[5]) - old).max() > 3
-    assert len(scenes.unscattered(bpy.context.scene.objects)) == 32
+    assert len(scenes.tile_objects(bpy.context.scene)) == 32
 
 
 def test_a_copy_of_the_scene_does_not_share_joined_tiles(scene):
@@ -79,7 +79,7 @@ def test_applied_transforms_are_no_edit(hills, scene, keys):
     bpy.ops.tilegen.regenerate()
     assert_seamless()
     generate_with_seed(2)
-    assert len(scenes.unscattered(scene.objects)) == 16
+    assert len(scenes.tile_objects(scene)) == 16
     assert (heights() == tilegen.build(hills, {"seed": 2}).heights).all()
 
 

@@ -21,8 +21,6 @@ class SurfaceStroke:
     def __init__(self, context: Context, brush: SurfaceBrush) -> None:
         terrain = require_terrain(context)
         self.world, self.brush = terrain.record.world, brush
-        if self.world.direct:
-            raise InputError("A direct terrain has no surfaces. Switch maps.direct off.")
         if terrain.record.stage < Stage.BLUR:
             raise InputError("Only finished land has surfaces. Click Generate from Maps first.")
         if terrain.placed and not any(TINT in e.mesh.attributes for e in terrain.placed.values()):
