@@ -1,7 +1,11 @@
-"""What is on the disk, and a disk that fills up."""
+"""What is on the disk, links, and a disk that fills up."""
 
-import resource
-from contextlib import contextmanager
+import errno
+import sys
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pytest
 
 
 def contents(folder):
@@ -21,12 +25,48 @@ def restore(folder, before):
             (folder / name).write_bytes(data)
 
 
+def symlink(link, target):
+    """Make a symbolic link, or skip the test where the user may make none."""
+    with suppress(OSError):
+        link.symlink_to(target, (link.parent / target).is_dir())
+    if sys.platform == "win32" and not link.is_symlink():
+        pytest.skip("Windows has symbolic links only in Developer Mode, and Wine has none")
+
+
 @contextmanager
-def room_for(size):
-    """The system refuses to let any file of this process grow past this many bytes."""
+def _system_limit(size):
+    import resource
+
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
     try:
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@contextmanager
+def _python_limit(size):
+    """Windows has no such limit, so there only what is written through a `Path` meets one."""
+    real_open = Path.open
+
+    def limited_open(*arguments, **options):
+        file = real_open(*arguments, **options)
+        real_write = file.write
+
+        def write(data):
+            if file.tell() + len(data) > size:
+                raise OSError(errno.ENOSPC, "No space left on device")
+            return real_write(data)
+
+        file.write = write
+        return file
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Path, "open", limited_open)
+        yield
+
+
+def room_for(size):
+    """Within the block, no file of this process can grow past this many bytes."""
+    return _python_limit(size) if sys.platform == "win32" else _system_limit(size)
