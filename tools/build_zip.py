@@ -49,10 +49,10 @@ def build_zip(target: str, folder: Path) -> Path:
     manifest = (ROOT / "blender_manifest.toml").read_text(encoding="utf-8")
     result = folder / f"tilegen-{tomllib.loads(manifest)['version']}-{target}.zip"
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+    with tempfile.TemporaryDirectory() as scratch:
         wheels = download_wheels(target, Path(scratch))
         names = json.dumps([f"./wheels/{wheel.name}" for wheel in wheels])
-        partial = Path(scratch) / result.name
+        partial = result.with_suffix(".part")
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
             header = f'platforms = ["{target}"]\nwheels = {names}\n'
             archive.writestr("blender_manifest.toml", header + manifest)

@@ -1,19 +1,21 @@
 """Files arrive whole and together, or not at all, and never in place of what must be kept."""
 
+import ctypes
 import errno
 import os
+import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from disk import contents, room_for
+from disk import contents, room_for, symlink
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tilegen.errors import InputError
-from tilegen.files.atomic import outputs, replacing, swap_outputs, write_files
+from tilegen.files.atomic import check_folder, outputs, replacing, swap_outputs, write_files
 
 
 @pytest.fixture
@@ -39,9 +41,9 @@ def alias(request, old):
         other.mkdir()
         return other / ".." / old.name
     if request.param == "linked folder":
-        other.symlink_to(old.parent)
+        symlink(other, old.parent)
         return other / old.name
-    (other.symlink_to if request.param == "symlink" else other.hardlink_to)(old)
+    (symlink if request.param == "symlink" else Path.hardlink_to)(other, old)
     return other
 
 
@@ -68,10 +70,11 @@ def test_an_output_is_never_anothers_backup(old):
 
 def test_a_link_is_written_through_and_the_mode_is_kept(old):
     old.chmod(0o640)
+    mode = old.stat().st_mode
     (link := old.parent / "linked" / "name.txt").parent.mkdir()
-    link.symlink_to("../map.txt")
+    symlink(link, Path("../map.txt"))
     write_files({link: b"new"})
-    assert (link.is_symlink(), old.stat().st_mode & 0o777) == (True, 0o640)
+    assert (link.is_symlink(), old.stat().st_mode) == (True, mode)
     assert contents(old.parent) == {
         "map.txt": b"new",
         "map.txt.bak": b"old",
@@ -96,6 +99,48 @@ def test_one_bad_target_stops_them_all(old, name, message):
     with pytest.raises(InputError, match=message):
         write_files({old.parent / "new/deep/first": b"new", old.parent / name: b"new"})
     assert contents(old.parent) == {"map.txt": b"old", "folder": None}
+
+
+def test_a_folder_that_only_seems_writable_is_refused_at_once(old, monkeypatch):
+    """Windows calls every folder writable. The refusal is staged, as none would hold for root."""
+    tries = []
+
+    def refuse(path, *_):
+        tries.append(path)
+        assert len(tries) < 10, "it keeps trying"
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    monkeypatch.setattr(os, "mkdir", refuse)
+    with pytest.raises(InputError, match=r"Access is denied.*Choose another folder"):
+        check_folder(old.parent / "new", old)
+    with pytest.raises(InputError, match="Choose another folder"):
+        write_files({old: b"new"})
+    assert contents(old.parent) == {"map.txt": b"old"}
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows has drives")
+def test_a_missing_drive_is_refused():
+    missing = next(Path(f"{each}:/") for each in "QRSTUVW" if not Path(f"{each}:/").exists())
+    with pytest.raises(InputError, match="Choose another folder"):
+        write_files({missing / "maps" / "map.txt": b"new"})
+
+
+def permissions(path):
+    if sys.platform != "win32":
+        return path.stat().st_mode
+    found, size, access_list = ctypes.create_string_buffer(4096), ctypes.c_ulong(), 4
+    read = ctypes.windll.advapi32.GetFileSecurityW
+    assert read(str(path), access_list, found, len(found), ctypes.byref(size))
+    return found.raw[: size.value]
+
+
+def test_a_new_file_has_the_permissions_that_its_folder_gives(old):
+    (usual := old.with_name("usual")).mkdir()
+    with replacing(old.with_name("new")) as scratch:
+        scratch.touch()
+        if sys.platform == "win32":  # where a file keeps those of the folder that it was made in
+            assert permissions(scratch.parent) == permissions(usual)
+    assert permissions(old.with_name("new")) == permissions(old)
 
 
 def test_an_input_or_a_read_only_file_is_not_removed(tmp_path):

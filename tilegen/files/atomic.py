@@ -1,7 +1,13 @@
 """The one way in which files are written: all of an action's, whole, or none.
 
-Each target is checked, and written under a hidden name in its own folder. When the outermost
-`outputs` block ends well, the files are flushed to disk and swapped into place together.
+Rolling back Blender's data cannot bring back a file, so none is touched until the work has
+succeeded. Each target is checked, and its new contents are written under a hidden name in the
+target's own folder, from where a rename can put them in place. When the outermost `outputs` block
+ends well, all are flushed to disk and then renamed. If one rename fails, the old files are put
+back.
+
+Blender reports success when it saves to a full disk, so whoever has it write a file, such as a
+.blend, reads that back before the block ends.
 """
 
 import itertools
@@ -15,7 +21,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError
-from .staging import Staging
+from .staging import Staging, make_hidden_folder
 
 Inputs = Callable[[], Iterable[Path]]
 """Lists the files that the work reads. It is asked only if something is written."""
@@ -39,11 +45,21 @@ def check_suffix(path: Path, suffix: str) -> None:
 
 
 def check_folder(folder: Path, named: Path) -> None:
-    """Raise InputError about the path `named`, unless the folder can be made and written into."""
+    """Raise InputError about the path `named`, unless the folder can be made and written into.
+
+    Only trying tells: on Windows, `os.access` calls every folder writable.
+    """
     folder = _real(folder)
-    there = next(each for each in (folder, *folder.parents) if os.path.exists(each))  # noqa: PTH110
-    if not there.is_dir() or not os.access(there, os.W_OK):
-        raise InputError(f"{named}: cannot write into {there}. Choose another folder.")
+    # On Windows even the drive may be missing.
+    there = next(filter(os.path.exists, (folder, *folder.parents)), folder)
+    try:
+        trial = make_hidden_folder(there)
+    except OSError as error:
+        raise InputError(
+            f"{named}: cannot write into {there} ({error.strerror}). Choose another folder."
+        ) from None
+    with suppress(OSError):  # a later run clears it away
+        trial.rmdir()
 
 
 def _check_replaceable(path: Path) -> None:
@@ -113,7 +129,8 @@ class Outputs:
         """
         seen, allowed = set(), set(map(_identity, rewritten))
         for path in paths:
-            check_folder(_real(path).parent, path)
+            if (folder := _real(path).parent) not in self._stagings:
+                check_folder(folder, path)
             _check_replaceable(path)
             if (own := _identity(path)) in seen or own in self._taken:
                 raise InputError(f"{path}: two outputs would be this file. Give each its own name.")

@@ -1,9 +1,13 @@
-"""Hidden folders in which files are written before they take their places."""
+"""Hidden folders in which files are written before they take their places.
+
+A run holds a lock in each of its folders. A folder whose lock is free was left by a run that was
+killed, and the next run that writes beside it clears it away.
+"""
 
 import re
+import secrets
 import shutil
 import sys
-import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +20,17 @@ _PREFIX, _LOCK = ".tilegen_", ".lock"
 """Engines pass over a folder whose name begins with a dot."""
 _JUST_MADE = 60
 """Seconds for which an empty folder may belong to a run that has yet to lock it."""
+
+
+def make_hidden_folder(parent: Path) -> Path:
+    """Make an empty folder with a random name, or raise OSError.
+
+    `tempfile.mkdtemp` will not do on Windows. It retries a refusal for hours, and its mode of 0o700
+    drops the parent's permissions, so that the files moved out of it would be their writer's alone.
+    """
+    folder = parent / f"{_PREFIX}{secrets.token_hex(4)}"
+    folder.mkdir(0o777 if sys.platform == "win32" else 0o700)
+    return folder
 
 
 def _locked(folder: Path) -> IO[bytes]:
@@ -71,7 +86,7 @@ class Staging:
 
     def __init__(self, parent: Path) -> None:
         _clear_abandoned(parent)
-        self.path = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
+        self.path = make_hidden_folder(parent)
         try:
             self._lock = _locked(self.path)
         except OSError:
