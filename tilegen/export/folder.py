@@ -21,11 +21,30 @@ IMPORT = ".import"
 """Ends the name of a file of Godot's, which goes when the file that it is about goes."""
 REGIONS = "regions"
 """The owner's name in an export in regions."""
+_TEXT = (".txt", ".json", ".csv", ".obj", ".mtl", ".tscn", ".gd", ".gdshader", ".godot", IMPORT)
 
 
 def _checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _is_unchanged(path: Path, checksum: str | None) -> bool:
+    """Return whether the file is there, as it was when it had this checksum.
+
+    Text is written with LF, but git on Windows checks it out with CRLF, which is no change.
+    """
+    if not (checksum and path.is_file()):
+        return False
+    if _checksum(path) == checksum:
+        return True
+    if path.suffix not in _TEXT:
+        return False
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while lines := file.read(2**20) + file.readline():
+            digest.update(lines.replace(b"\r\n", b"\n"))
+    return digest.hexdigest() == checksum
 
 
 def _seal(manifest: Mapping[str, Any]) -> str:
@@ -80,7 +99,7 @@ def intact_manifest(folder: Path, stem: str, owner: Owner) -> dict[str, Any] | N
     """Return the manifest only if every file that it lists is there as it was written."""
     stored = read_manifest(folder, stem, owner)
     with suppress(OSError):
-        if stored and all(_checksum(folder / name) == own for name, own in stored["files"].items()):
+        if stored and all(_is_unchanged(folder / n, own) for n, own in stored["files"].items()):
             return stored
     return None
 
@@ -115,7 +134,7 @@ class Folder:
             return False
         if name == f"{self.stem}.json":
             return True
-        return name in self._earlier and self._earlier[name] == _checksum(path)
+        return _is_unchanged(path, self._earlier.get(name))
 
     def write(self, ending: str, data: bytes) -> str:
         """Stage the file named stem + `ending`, and return its name."""
@@ -123,9 +142,7 @@ class Folder:
         return self.stem + ending
 
     def _is_as_offered(self, name: str) -> bool:
-        path = self.path / name
-        is_known = name in self._offered_earlier and path.is_file()
-        return is_known and self._offered_earlier[name] == _checksum(path)
+        return _is_unchanged(self.path / name, self._offered_earlier.get(name))
 
     def offer(self, name: str, data: bytes) -> bool:
         """Stage a file by its whole name, unless a changed or foreign one is there. Say whether."""
@@ -153,7 +170,7 @@ class Folder:
             if not os.path.lexists(path) or self._overwrite or self._is_ours(name):
                 continue
             # A run that was killed may have left the very same file, which is no loss.
-            if not path.is_file() or _checksum(path) != _checksum(scratch):
+            if not _is_unchanged(path, _checksum(scratch)):
                 raise InputError(
                     f"{path}: no export of this terrain left this file so, and nothing was written."
                     " Choose another folder or name, or switch on Overwrite (export.overwrite)."

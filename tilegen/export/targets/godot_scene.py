@@ -25,6 +25,11 @@ from .godot_shared import shared, write_shared
 from .godot_text import Scene, assignments, color, made
 
 _PROJECT = "project.godot"
+_FOR_GIT = {
+    ".gitattributes": b"* text=auto eol=lf\n*.r32 binary\n",  # which has no header to tell by
+    ".gitignore": b".godot/\n",
+}
+"""Like Godot's own new projects, ours keep their line ends, and Godot's cache out of git."""
 _SKY = {
     "zenith": (0.12, 0.26, 0.52),
     "low_sky": (0.42, 0.62, 0.9),
@@ -136,6 +141,8 @@ def _offer_project(job: Job, file: str) -> None:
     }
     text = "".join(f"\n[{name}]\n\n{assignments(each)}" for name, each in sections.items())
     job.folder.offer(_PROJECT, f"config_version=5\n{text}".encode())
+    for name, data in _FOR_GIT.items():
+        job.folder.offer(name, data)
 
 
 def write_main_scene(
