@@ -27,7 +27,11 @@ LOOKING_AROUND = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "MOUSEROTAT
 
 
 class TerrainOperator(Operator):
-    """The base of operators that run as one action. Override `run`, or `work` for long work."""
+    """The base of operators that run as one action. Override `run`, or `work` for long work.
+
+    Each needs `UNDO`, since even one that only reads the terrain first closes its open borders.
+    Blender's undo history can be corrupted by a change that has no step.
+    """
 
     bl_options = {"REGISTER", "UNDO"}
     needs_object_mode = True

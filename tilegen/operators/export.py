@@ -26,7 +26,7 @@ class TILEGEN_OT_export(SelectionOperator):
     bl_idname = "tilegen.export"
     bl_label = "Export"
     bl_description = "Write the selected tiles, or all if none is selected, for a game engine"
-    bl_options = set()
+    bl_options = {"UNDO"}
 
     target: StringProperty(
         name="Target", description="If not the panel's", options={"SKIP_SAVE", "HIDDEN"}

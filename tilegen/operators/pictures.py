@@ -66,7 +66,7 @@ class TILEGEN_OT_save_shaded_map(FileOperator):
     bl_idname = "tilegen.save_shaded_map"
     bl_label = "Save Shaded Map"
     bl_description = "Save a lit picture of the terrain from above, one pixel for each vertex"
-    bl_options = set()
+    bl_options = {"UNDO"}
     needs_object_mode = True
 
     filepath: StringProperty(

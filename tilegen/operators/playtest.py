@@ -63,7 +63,7 @@ class TILEGEN_OT_walkability(TerrainOperator):
     bl_idname = "tilegen.walkability"
     bl_label = "Show Walkability"
     bl_description = "Show what is too steep, and what can be reached on foot from the 3D cursor"
-    bl_options = set()
+    bl_options = {"UNDO"}
 
     show: BoolProperty(
         name="Show", description="Or else hide it", default=True, options={"SKIP_SAVE"}
@@ -142,7 +142,7 @@ class TILEGEN_OT_save_profile(FileOperator):
     bl_idname = "tilegen.save_profile"
     bl_label = "Save Profile"
     bl_description = "Save the selected profile's points as JSON"
-    bl_options = set()
+    bl_options = {"UNDO"}
     needs_object_mode = True
 
     filepath: StringProperty(

@@ -147,7 +147,7 @@ class TILEGEN_OT_save_painting(TerrainOperator):
     bl_idname = "tilegen.save_painting"
     bl_label = "Save Maps"
     bl_description = "Write every map that has unsaved changes. The old files are kept as .bak"
-    bl_options = set()
+    bl_options = {"UNDO"}
     needs_object_mode = False
 
     def run(self, context: Context) -> Outcome:
