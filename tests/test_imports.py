@@ -3,6 +3,7 @@
 import ast
 import graphlib
 import re
+import runpy
 
 import pytest
 from samples import ROOT
@@ -56,6 +57,16 @@ def test_imports_are_relative_and_the_core_has_no_bpy():
     for path in SOURCES:
         absolute = (node for node in imports(path) if not getattr(node, "level", 0))
         tops = {(getattr(n, "module", None) or n.names[0].name).split(".")[0] for n in absolute}
-        assert not tops & {"tilegen", "threading"}, path
+        assert "tilegen" not in tops, path
         if ORDER.index(place_of(path)) < ORDER.index("blender/") and path != BPY_BELOW_BLENDER:
             assert not tops & {"bpy", "bmesh", "mathutils", "gpu"}, path
+
+
+def test_the_add_on_is_whole_without_the_command_line_and_starts_no_thread_or_process():
+    packed = runpy.run_path(ROOT / "tools/build_zip.py")["contents"]([]).values()
+    add_on = set(SOURCES).intersection(packed)
+    assert {place_of(path) for path in set(SOURCES) - add_on} == {"batch/", "cli/"}
+    for path in add_on:
+        assert set(imported_files(path)) <= add_on, path
+        tops = {(getattr(n, "module", "") or n.names[0].name).split(".")[0] for n in imports(path)}
+        assert not tops & {"threading", "multiprocessing", "concurrent", "distributed"}, path

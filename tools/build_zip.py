@@ -1,6 +1,7 @@
 """Build the extension: dist/tilegen-VERSION-PLATFORM.zip, with Pillow inside."""
 
 import argparse
+import io
 import json
 import platform
 import subprocess
@@ -13,6 +14,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 PILLOW = "Pillow>=11,<13"
 PYTHONS = ("3.11", "3.13", "3.14")  # Blender 4.2 to 5.0; 5.1 on; Linux distributions' own
+# The add-on uses neither, and has no permission for their processes and network client.
+COMMAND_LINE = ("cli/", "batch/")
 WHEEL_TAGS = {
     "linux-x64": ("manylinux_2_28_x86_64", "manylinux2014_x86_64"),
     "windows-x64": ("win_amd64",),
@@ -40,6 +43,7 @@ def contents(wheels: list[Path]) -> dict[str, Path]:
     package = ROOT / "tilegen"
     own = (path for pattern in ("*.py", "*.gd*") for path in package.rglob(pattern))
     files = {path.relative_to(package).as_posix(): path for path in own}
+    files = {name: path for name, path in files.items() if not name.startswith(COMMAND_LINE)}
     presets = (path for path in (ROOT / "presets").rglob("*") if path.is_file())
     files |= {path.relative_to(ROOT).as_posix(): path for path in presets}
     return files | {f"wheels/{path.name}": path for path in wheels} | {"LICENSE": ROOT / "LICENSE"}
@@ -67,6 +71,8 @@ def main() -> None:
     parser.add_argument("--all", action="store_true", help="one zip for each platform")
     parser.add_argument("--out", type=Path, default=ROOT / "dist", help="the folder to write to")
     arguments = parser.parse_args()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # the folder's name may be outside the code page
+        sys.stdout.reconfigure(errors="backslashreplace")
     if not arguments.all and this_platform() not in WHEEL_TAGS:
         parser.error(f"Blender has no {this_platform()} release. Use --all.")
     for target in WHEEL_TAGS if arguments.all else [this_platform()]:

@@ -129,26 +129,48 @@ def test_all_regions_are_thinned_alike_so_that_the_fullest_fits(tmp_path, monkey
     np.testing.assert_allclose(thin * int(one_in), full, rtol=0.3)
 
 
+CTRL_C_ON_WINDOWS = """
+import ctypes, sys
+windows = ctypes.windll.kernel32
+windows.FreeConsole()
+assert windows.AttachConsole(int(sys.argv[1]))
+windows.SetConsoleCtrlHandler(None, True)
+assert windows.GenerateConsoleCtrlEvent(0, 0)
+"""
+
+
+def press_ctrl_c(process):
+    """It reaches the workers too, as in a terminal."""
+    if sys.platform == "win32":
+        subprocess.run([sys.executable, "-c", CTRL_C_ON_WINDOWS, str(process.pid)], check=True)
+    else:
+        os.killpg(process.pid, signal.SIGINT)
+
+
 @pytest.mark.parametrize("ending", ["Ctrl+C", "kill"])
 def test_no_worker_outlives_a_stopped_run(small, tmp_path, ending):
     command = [sys.executable, ROOT / "build.py", small[0], "--export", "heightmap", *SMALL]
     command += ["--export-dir", tmp_path, "--set", "grid.resolution=64", "--jobs", "2"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
+    own_console = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+    apart = {"start_new_session": True, "creationflags": own_console}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, **apart) as process:
         try:
             while len(list(tmp_path.glob(".*/*_?-?.npz"))) < 4:
                 assert process.poll() is None
                 time.sleep(0.01)
-            process.kill() if ending == "kill" else os.killpg(process.pid, signal.SIGINT)
+            process.kill() if ending == "kill" else press_ctrl_c(process)
             said = process.communicate(timeout=60)[1]  # the workers hold the pipe open too
         finally:
             with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+                process.kill() if own_console else os.killpg(process.pid, signal.SIGKILL)
     assert b"Traceback" not in said
-    assert process.returncode == (-signal.SIGKILL if ending == "kill" else 130)
+    killed = 1 if sys.platform == "win32" else -signal.SIGKILL
+    assert process.returncode == (killed if ending == "kill" else 130)
 
 
-def test_processes_write_the_same_files(small, tmp_path):
-    assert export(small[0], tmp_path, *SMALL, "--jobs", "2") == 0
+@pytest.mark.parametrize("jobs", [["2"], [], ["64"]], ids=["two", "all", "over Windows' limit"])
+def test_processes_write_the_same_files(small, tmp_path, jobs):
+    assert export(small[0], tmp_path, *SMALL, "--jobs", *jobs) == 0
     assert files(tmp_path) == small[1]
 
 

@@ -1,10 +1,16 @@
-"""The workers' tasks. They read and leave no file, so they give the same result anywhere."""
+"""The tasks of an export in regions, which workers run.
+
+A task takes arrays and returns arrays or the bytes of files. Only the calling process (`run.py`)
+touches the export's folder. So the same tasks run on any `Executor`, be it this process, a pool of
+processes or a Dask cluster, and a task that was lost with its worker is simply run again.
+"""
 
 import multiprocessing
 import os
 import pickle
 import signal
 import tempfile
+import threading
 from collections.abc import Mapping
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
@@ -76,13 +82,12 @@ def follow_parent() -> None:
     """Set up a worker process to ignore Ctrl+C, and to end with its parent even if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
-    def end_if_orphaned(*_: object) -> None:
-        if (parent := multiprocessing.parent_process()) and not parent.is_alive():
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
             os._exit(1)
 
-    if hasattr(signal, "setitimer"):  # Windows has none
-        signal.signal(signal.SIGALRM, end_if_orphaned)
-        signal.setitimer(signal.ITIMER_REAL, 1, 1)
+    threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 class InlineExecutor(Executor):

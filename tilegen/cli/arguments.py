@@ -119,7 +119,7 @@ def parser() -> argparse.ArgumentParser:
         nargs="?",
         const=0,
         metavar="N",
-        help="export in regions, on N processes or else on all cores",
+        help="export in regions, on N processes or else on as many cores as memory allows",
     )
     add("--scheduler", metavar="ADDRESS", help="export in regions, on this Dask cluster")
     add(

@@ -2,7 +2,6 @@
 
 import argparse
 import multiprocessing
-import os
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
@@ -26,6 +25,7 @@ from .arguments import (
     source_of,
 )
 from .blender_workers import able_to_write_pictures
+from .capacity import count_workers
 from .cluster import cluster
 from .progress import finish_with_bar
 
@@ -51,9 +51,11 @@ def obstacle(arguments: argparse.Namespace) -> str | None:
 
 
 @contextmanager
-def _workers(arguments: argparse.Namespace) -> Iterator[tuple[Executor, Callable[[], int]]]:
+def _workers(
+    arguments: argparse.Namespace, resolution: int
+) -> Iterator[tuple[Executor, Callable[[], int]]]:
     """Yield the executor that the arguments ask for, and what tells how many tasks it can take."""
-    jobs = 1 if arguments.jobs is None else arguments.jobs or os.cpu_count() or 1
+    jobs = 1 if arguments.jobs is None else count_workers(arguments.jobs, resolution)
     if arguments.scheduler:
         with cluster(arguments.scheduler) as workers:
             yield workers
@@ -102,7 +104,7 @@ def export_regions(arguments: argparse.Namespace) -> None:
     run = Run(order, path, set(arguments.region or keys))
     print(f"Exporting in regions of {order.layout.side} x {order.layout.side} tiles", flush=True)
     try:
-        with _workers(arguments) as workers:
+        with _workers(arguments, order.layout.world.settings.resolution) as workers:
             built = finish_with_bar(run.build(*workers))
     except KeyboardInterrupt:
         raise KeyboardInterrupt("Run the same command again to resume.") from None
