@@ -1,6 +1,7 @@
 """The command line, as run by `tilegen`, `python build.py` and `blender -b -P build.py`."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
@@ -37,6 +38,9 @@ def _run(arguments: argparse.Namespace, goes_on: bool) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit code."""
+    # On Windows, redirected output has a code page that lacks most of the world's letters.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         _run(parser().parse_args(argv), goes_on=argv is not None)
     except InputError as error:
