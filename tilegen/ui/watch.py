@@ -28,6 +28,7 @@ from ..errors import InputError
 from ..steps import Steps, finish
 from ..viewport import walkability
 from ..viewport.brush import overlay
+from ..viewport.busy import has_modal_work, is_rendering
 from ..viewport.drawing import redraw
 
 _INTERVAL = 0.3
@@ -117,14 +118,14 @@ def _follow_maps(context: Context) -> None:
 
 
 def look() -> None:
-    """Do one tick's work, unless tilegen or a modal operator is busy."""
+    """Do one tick's work, unless tilegen, a render or a modal operator is busy."""
     windows = bpy.context.window_manager.windows
-    if journal.is_open() or not windows:
+    if journal.is_open() or is_rendering() or not windows:
         return
     with bpy.context.temp_override(window=windows[0]):
         if bpy.context.mode != "OBJECT" and not _edited_curve(bpy.context):
             _note_sculpting(bpy.context)
-        elif not any(window.modal_operators for window in windows):
+        elif not any(map(has_modal_work, windows)):
             if bpy.context.mode == "OBJECT":
                 _mend(bpy.context)
             _follow_maps(bpy.context)
@@ -170,8 +171,14 @@ def _opened(*_: object) -> None:
 
 
 @persistent  # type: ignore[untyped-decorator]
+def _follow_camera(scene: Scene, *_: object) -> None:
+    if not is_rendering():  # a write from the render's thread can crash the viewport's
+        take_camera(scene)
+
+
+@persistent  # type: ignore[untyped-decorator]
 def _saving(filepath: str = "", *_: object) -> None:
-    take_camera(bpy.context.scene)
+    _follow_camera(bpy.context.scene)
     if filepath:
         note_folder(filepath)
     for owner in (*bpy.data.scenes, *bpy.data.texts):
@@ -183,18 +190,13 @@ def _saving(filepath: str = "", *_: object) -> None:
 @persistent  # type: ignore[untyped-decorator]
 def _updating(scene: Scene, *_: object) -> None:
     if scene == bpy.context.scene:  # or two scenes would take turns for ever
-        take_camera(scene)
-
-
-@persistent  # type: ignore[untyped-decorator]
-def _rendering(scene: Scene, *_: object) -> None:
-    take_camera(scene)
+        _follow_camera(scene)
 
 
 _HANDLERS = {
     "depsgraph_update_pre": _updating,
     "frame_change_pre": _updating,
-    "render_init": _rendering,
+    "render_init": _follow_camera,
     "undo_pre": _undoing,
     "redo_pre": _undoing,
     "undo_post": _undone,

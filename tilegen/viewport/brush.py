@@ -21,6 +21,7 @@ from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
 from ..surfaces.paint import SurfaceBrush
 from . import surface_brush
+from .busy import has_modal_work
 from .drafts import draft_batch, draw_in_place_of_ground
 from .drawing import Plain, Tinted, among_the_scene, draw_labels, draw_text
 from .screen import on_screen
@@ -122,7 +123,7 @@ class _Overlay:
             return None
         if self.stroke:
             return self.canvas
-        if not (journal.is_open() or context.window.modal_operators):
+        if not (journal.is_open() or has_modal_work(context.window)):
             with suppress(InputError):  # a click says what is wrong
                 return self.current_canvas(context)
         return self.canvas if self.made_for == _stamp(context) else None

@@ -15,6 +15,7 @@ from tilegen.blender.scatter.ground_cover import cover_group
 from tilegen.blender.terrain.finding import require_terrain
 from tilegen.blender.terrain.instancer import follow_camera, scatter_group
 from tilegen.export.stand_ins import stand_in_meshes
+from tilegen.ui import watch
 
 ops = bpy.ops.tilegen
 GREEN = 'ground = "#747F47"\nrock = "#98634A"\n'
@@ -156,3 +157,40 @@ def test_a_render_takes_the_camera_that_a_script_has_just_chosen(scene, tmp_path
     scene.render.resolution_x = scene.render.resolution_y = 4
     bpy.ops.render.render()
     assert scatter_group().nodes["Camera"].inputs[0].default_value == scene.camera
+
+
+@pytest.mark.parametrize("persistent_data", [False, True])
+def test_an_animation_follows_camera_markers_with_no_handler(scene, tmp_path, persistent_data):
+    """Handlers may not write while a render runs beside the window, and a farm has none."""
+    grow(tmp_path, "")
+    scene.tilegen.cover, eyes, middles = 10, [40, 300, 170], []
+    for frame, x in enumerate(eyes, start=1):
+        stand_at(x, -64)
+        scene.timeline_markers.new("shot", frame=frame).camera = scene.camera
+    bpy.context.view_layer.update()
+
+    class FindsTheCover(bpy.types.RenderEngine):
+        bl_idname = bl_label = "COVER"
+
+        def render(self, graph):
+            patches = (each for each in graph.object_instances if each.is_instance)
+            middles.append(np.mean([each.matrix_world.translation.x for each in patches]))
+
+    bpy.utils.register_class(FindsTheCover)
+    scene.render.engine, scene.render.use_persistent_data = "COVER", persistent_data
+    scene.render.filepath, scene.render.resolution_percentage = str(tmp_path / "frame"), 1
+    scene.frame_end = len(eyes)
+    watch.stop()
+    try:
+        bpy.ops.render.render(animation=True)
+    finally:
+        watch.start()
+        scene.render.engine = "CYCLES"
+        bpy.utils.unregister_class(FindsTheCover)
+    np.testing.assert_allclose(middles, eyes, atol=3)
+    scene.frame_set(2)
+    assert cover()[:, 0].mean() == pytest.approx(300, abs=3)
+    scene.timeline_markers.clear()
+    stand_at(100, -64)
+    assert cover()[:, 0].mean() == pytest.approx(100, abs=3)
+    assert "GeometryNodeInputActiveCamera" not in {e.bl_idname for e in scatter_group().nodes}

@@ -21,7 +21,7 @@ CORNERS, WEIGHTS, ROTATION, SIZE, MODEL = "corners", "weights", "rotation", "siz
 LIGHTER = "lighter"
 """What to add to a point's `MODEL` for its light version."""
 _VIEWPORT, _MODELS, _REACH = "Viewport Share", "Models", "Cover Reach"
-_EYE = "Camera"
+_EYE, _MARKED_EYE, _EACH_FRAME = "Camera", "Markers' Camera", "Each Frame"
 _FULL_WITHIN = 130.0
 """The metres from the camera within which an item of size 1 has its full model."""
 
@@ -153,14 +153,30 @@ def follow_camera(tree: NodeTree, cover: NodeTree) -> None:
     _line_up(tree, first, 400)
 
 
+def _follow_markers(tree: NodeTree, has_markers: bool) -> None:
+    """Add the nodes by which the group follows camera markers, or remove them if there are none."""
+    active = tree.nodes.get(_MARKED_EYE)
+    if has_markers and not active:
+        nodes = Nodes(tree, emptied=False)
+        active = nodes.add("GeometryNodeInputActiveCamera", name=_MARKED_EYE)
+        tree.links.new(active.outputs[0], tree.nodes[_EYE].inputs[0])
+        # Without this, Blender 4.2 misses a cut in a render with Persistent Data.
+        nodes.add("GeometryNodeInputSceneTime", name=_EACH_FRAME)
+    elif active and not has_markers:
+        for node in filter(None, (active, tree.nodes.get(_EACH_FRAME))):
+            tree.nodes.remove(node)
+
+
 def take_camera(scene: Scene) -> None:
     """Point the groups at the scene's camera.
 
     An Active Camera node would work out every tile's items again whenever any object is added.
+    It is used only if markers change the camera, since we may not do that during a render.
     """
-    for node in filter(None, (tree.nodes.get(_EYE) for tree in _groups())):
-        if node.inputs[0].default_value != scene.camera:
-            node.inputs[0].default_value = scene.camera
+    for tree in (each for each in _groups() if _EYE in each.nodes):
+        _follow_markers(tree, any(marker.camera for marker in scene.timeline_markers))
+        if (socket := tree.nodes[_EYE].inputs[0]).default_value != scene.camera:
+            socket.default_value = scene.camera
 
 
 def _line_up(tree: NodeTree, first: int, x: float) -> None:
