@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Mesh, Object
 
+from ...geometry.rays import unit
 from ...geometry.tile_rect import filled_out, local_points
 from ...geometry.triangles import grid_quads
 from ...look.channels import BASE, ERODED, FEATURE_RISE, GENERATED
@@ -234,7 +235,8 @@ def write_normals(mesh: Mesh, normals: Array) -> None:
     else:
         # A later Blender would prefer the attribute, however stale.
         attributes.remove(mesh, "custom_normal")
-        mesh.normals_split_custom_set_from_vertices(normals.reshape(-1, 3).tolist())
+        # Ours are rounded, and one that is a hair too long would be stored up to 0.7° off.
+        mesh.normals_split_custom_set_from_vertices(unit(normals.reshape(-1, 3)).tolist())
 
 
 @lru_cache(maxsize=4)
