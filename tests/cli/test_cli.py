@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -32,7 +33,7 @@ def saved_heights(path):
 def test_with_no_arguments_build_py_writes_the_island(tmp_path):
     command = [sys.executable, ROOT / "build.py"]
     result = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
-    assert "Wrote out/island.blend" in result.stdout
+    assert f"Wrote out{os.sep}island.blend" in result.stdout
     assert "100%" in result.stderr
     expected = tilegen.build(project("island")).heights
     assert (saved_heights(tmp_path / "out/island.blend") == expected).all()

@@ -1,11 +1,12 @@
 """The command line writes all of its outputs whole, or none, and never over an input."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import bpy
 import pytest
-from disk import contents, room_for
+from disk import contents, room_for, symlink
 from samples import write_hills
 
 from tilegen.cli import main
@@ -46,7 +47,8 @@ def here(scene, tmp_path, monkeypatch):
 )
 def test_a_refused_output_stops_all_the_others(here, capsys, command, message):
     assert run("world.toml --out a.blend") == 0
-    Path("link.png").symlink_to("terrain.png")
+    if "link.png" in command:
+        symlink(Path("link.png"), Path("terrain.png"))
     Path("locked.png").touch(0o444)
     Path("taken_height.png").touch()
     before = contents(here)
@@ -55,6 +57,7 @@ def test_a_refused_output_stops_all_the_others(here, capsys, command, message):
     assert contents(here) == before
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot limit what Blender writes")
 @pytest.mark.parametrize("share", [0.01, 0.5, 0.99])
 def test_a_blend_that_is_cut_short_never_replaces_a_good_one(here, capsys, share):
     assert run("world.toml --out a.blend") == 0
@@ -69,7 +72,7 @@ def test_a_blend_that_is_cut_short_never_replaces_a_good_one(here, capsys, share
 def test_a_linked_blend_is_written_through_and_its_last_version_kept(here):
     assert run("world.toml --out store/real.blend") == 0
     first = Path("store/real.blend").read_bytes()
-    Path("a.blend").symlink_to("store/real.blend")
+    symlink(Path("a.blend"), Path("store/real.blend"))
     assert run("a.blend --seed 5 --out a.blend") == 0
     assert Path("a.blend").is_symlink()
     assert Path("store/real.blend1").read_bytes() == first
@@ -83,6 +86,7 @@ def test_a_world_replaces_its_own_export_and_no_other(here, monkeypatch, capsys)
         assert run(f"{source} {EXPORT}") == 0
         grounds.append(Path("level/terrain_obj.obj").read_bytes())
     assert (len(set(grounds)), grounds[0]) == (3, grounds[3])
+    monkeypatch.chdir(here.parent)  # Windows moves no folder that is a process's current one
     monkeypatch.chdir(moved := Path(shutil.move(here, here.with_name("moved"))))
     assert run(f"world.toml {EXPORT}") == 0
     write_world(moved / "other", 3)

@@ -27,7 +27,7 @@ def test_only_a_dead_runs_files_are_cleared_away(tmp_path, is_killed):
     (tmp_path / "map.txt").write_bytes(b"old")
     command, pipe = [sys.executable, "-c", HALF_DONE, tmp_path], subprocess.PIPE
     with subprocess.Popen(command, cwd=ROOT, stdin=pipe, stdout=pipe) as other:
-        assert other.stdout.readline() == b"staged\n"
+        assert other.stdout.readline().strip() == b"staged"
         if is_killed:
             other.kill()
             other.wait()
