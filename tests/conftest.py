@@ -36,7 +36,7 @@ def pytest_configure(config):
 def pytest_collection_modifyitems(items):
     """Marks `bpy` the tests that use it in this process, which CI runs on a second version."""
     for item in items:
-        outside = "blender", "install", "engine", "godot4", "cluster"
+        outside = "blender", "install", "validator", "godot4", "cluster"
         is_outside = any(map(item.get_closest_marker, outside))
         if ("add_on" in item.fixturenames or "bpy" in vars(item.module)) and not is_outside:
             item.add_marker(pytest.mark.bpy)

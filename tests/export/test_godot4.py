@@ -1,4 +1,4 @@
-"""The `godot` target's scene in the real Godot 4."""
+"""Exports in the real Godot 4: the `godot` target's scene and height fields, and glTF."""
 
 import json
 import math
@@ -10,6 +10,7 @@ import bpy
 import numpy as np
 import pytest
 import scenes
+from disk import to_crlf
 from exported import export, from_above, picture
 from mathutils import Matrix
 from promises import DRAWN, as_toml, write_level
@@ -193,14 +194,49 @@ def test_a_packed_game_has_a_turned_woods_trunks(woods):
     assert all(each and 0.05 < each < 1 for each in found["sides"]), found["sides"]
 
 
-def test_gltf_keeps_its_vertices_and_its_list(scene, tmp_path):
-    scenes.generate(project("corners"))
+@pytest.fixture
+def corners(scene, tmp_path):
+    """An empty project, and a terrain with a sea and a sculpted tile."""
+    scenes.load(project("corners"))
+    scene.tilegen.sea_level = 150
+    bpy.ops.tilegen.generate()
+    scenes.sculpt(scenes.tiles()[1, 0], np.s_[4:9, 4:9], (3, -2, 25))
     scenes.select()
-    (chunk,) = export(folder := tmp_path / "game", "gltf", scatter="list")["chunks"]
+    (folder := tmp_path / "game").mkdir()
     (folder / "project.godot").write_text("config_version=5\n")
-    file, at = chunk["levels"][0]["file"], places(100, 512)
-    imported(folder)
-    assert "generate_lods=false" in (folder / f"{file}.import").read_text()
-    assert not list(folder.glob("*.translation"))
-    found = probe(folder, scene=f"res://{file}", tops=at.tolist())
-    np.testing.assert_allclose(found["tops"], from_above(*at.T), atol=0.01)
+    return folder
+
+
+def test_gltf_keeps_its_vertices_and_its_list_and_its_chunks_have_collision(corners):
+    chunks = export(corners, "gltf", chunk=2, scatter="list")["chunks"]
+    first, second = (each["levels"][0]["file"] for each in chunks)
+    imported(corners)
+    assert "generate_lods=false" in (corners / f"{first}.import").read_text()
+    assert not list(corners.glob("*.translation"))
+    x, y = np.random.default_rng(3).uniform((1, -511), (767, -1), (300, 2)).T
+    x[:20] = 512  # between the chunks
+    at = np.column_stack([x, y]).tolist()
+    found = np.array(probe(corners, scene=f"res://{first}", more=[second], tops=at)["tops"], float)
+    np.testing.assert_allclose(found, from_above(x, y), atol=0.01)
+    north_west = (x < 256) & (y > -256)
+    assert found[north_west].mean() > found[~north_west].mean() + 100
+
+
+def test_the_height_fields_make_a_height_map_shape(corners):
+    # Along the rows, since Godot cuts its quads the other way.
+    x, y = (e.ravel() for e in np.meshgrid(np.arange(3.0, 768, 37), np.arange(-272.0, -512, -32)))
+    (chunk,) = export(corners, "godot", scatter="none")["chunks"]
+    in_metres = [chunk | {"height": chunk["height"][kind]} for kind in ("exr", "r32")]
+    for field in (chunk["shape"], *in_metres):
+        found = probe(corners, field=field, tops=np.column_stack([x, y - 1e-3]).tolist())
+        np.testing.assert_allclose(np.array(found["tops"], float), from_above(x, y), atol=0.01)
+
+
+def test_a_level_with_windows_line_ends_is_the_same(woods):
+    """As git checks it out, in a project with no .gitattributes."""
+    manifest = export(folder := woods / "game", "godot")
+    to_crlf(folder)
+    found = probe(imported(folder))
+    listed = (folder / manifest["scatter"]["list"]).read_text().splitlines()
+    assert found["standing"] and sum(found["items"].values()) == len(listed) - 1 > 0
+    export(folder, "godot")

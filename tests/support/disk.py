@@ -1,6 +1,7 @@
 """What is on the disk, links, and a disk that fills up."""
 
 import errno
+import re
 import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -23,6 +24,15 @@ def restore(folder, before):
     for name, data in before.items():
         if data is not None:
             (folder / name).write_bytes(data)
+
+
+def to_crlf(folder):
+    """Convert as git does, which tells text by its lack of control characters. Return the names."""
+    files = contents(folder).items()
+    texts = {name: data for name, data in files if data and not re.search(rb"[\0-\x08]", data)}
+    for name, data in texts.items():
+        (folder / name).write_bytes(data.replace(b"\n", b"\r\n"))
+    return texts.keys()
 
 
 def symlink(link, target):

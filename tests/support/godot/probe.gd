@@ -1,5 +1,6 @@
 extends SceneTree
 ## Loads job.scene, and prints what it holds and where rays from above meet it.
+## job.more names other scenes to put beside it. job.field is a height field to load in its place.
 ## With job.road, the scene's own player then runs along that path, steered as by a keyboard.
 
 var level: Node
@@ -8,8 +9,10 @@ var found := {}
 
 func _initialize() -> void:
 	var job: Dictionary = JSON.parse_string(FileAccess.get_file_as_string("res://job.json"))
-	level = load(job.scene).instantiate()
+	level = height_field(job.field) if job.has("field") else load(job.scene).instantiate()
 	root.add_child(level)
+	for file: String in job.get("more", []):
+		root.add_child(load("res://" + file).instantiate())
 	for n in 60:
 		await physics_frame
 	found.seconds = Time.get_ticks_msec() / 1000.0
@@ -34,6 +37,27 @@ func _initialize() -> void:
 		await walk(player, level.find_child(job.road))
 	print("found ", JSON.stringify(found))
 	quit()
+
+
+## A body with a HeightMapShape3D, from a manifest's numbers and an EXR or a file of floats.
+func height_field(field: Dictionary) -> StaticBody3D:
+	var shape := HeightMapShape3D.new()
+	shape.map_width = field.size[0]
+	shape.map_depth = field.size[1]
+	var file := ProjectSettings.globalize_path("res://" + field.height)
+	if file.ends_with(".exr"):
+		var image := Image.load_from_file(file)
+		image.convert(Image.FORMAT_RF)
+		shape.map_data = image.get_data().to_float32_array()
+	else:
+		shape.map_data = FileAccess.get_file_as_bytes(file).to_float32_array()
+	var collider := CollisionShape3D.new()
+	collider.shape = shape
+	var body := StaticBody3D.new()
+	body.add_child(collider)
+	body.position = Vector3(field.position[0], field.position[1], field.position[2])
+	body.scale = Vector3(field.scale[0], field.scale[1], field.scale[2])
+	return body
 
 
 func listed(point: Vector3) -> Array:

@@ -63,7 +63,6 @@ def _shape(field: HeightField, entries: dict[str, Any]) -> Steps[None]:
     entries |= entry | {
         "height": {
             "exr": field.job.folder.write("_height.exr", exr_bytes(heights)),
-            # Godot 3 rounds an EXR to half floats.
             "r32": field.job.folder.write("_height.r32", heights.astype("<f4").tobytes()),
         },
         "position": [(west + east) / 2, 0, -(north + south) / 2],
