@@ -9,6 +9,8 @@ from samples import write_project
 import tilegen
 
 NORMAL_DEGREES = 0.1 if bpy.app.version >= (4, 5, 0) else 0.2
+# Colours follow the normals, so before 4.5 they agree only to within half a step of 8 bits.
+COLOR_SLACK = 0 if bpy.app.version >= (4, 5, 0) else 0.5 / 255
 
 
 def load(path):

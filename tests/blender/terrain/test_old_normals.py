@@ -44,6 +44,7 @@ def test_a_released_file_is_shaded_right_before_and_after_an_update(tmp_path, na
         assert np.degrees(np.linalg.norm(apart, axis=-1).max()) < 0.2
 
 
+@pytest.mark.skipif(bpy.app.version < (4, 5, 0), reason="its nodes cannot set normals")
 def test_the_coarse_view_of_a_file_from_4_3_keeps_its_normals(tmp_path):
     open_released("blender-4.3.blend", tmp_path)
     before = scenes.normals(tile := tiles()[5, 4])

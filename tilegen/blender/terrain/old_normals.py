@@ -6,6 +6,7 @@ from bpy.types import Object
 
 from ..data import mesh as meshes
 from ..data.record import PROPERTY
+from .refining import grids_of
 
 
 def _reads_free_normals(obj: Object) -> bool:
@@ -16,8 +17,9 @@ def _reads_free_normals(obj: Object) -> bool:
 def adopt_normals(objects: Iterable[Object]) -> None:
     """Store the tiles' normals again in the form that this Blender needs, where they are not."""
     for obj in objects:
-        mesh, is_free = obj.data, meshes.has_free_normals(obj.data)
-        if mesh.library or obj.mode != "OBJECT" or is_free == meshes.FREE_NORMALS:
-            continue
-        if is_free or (mesh.has_custom_normals and _reads_free_normals(obj)):
-            meshes.write_normals(mesh, meshes.vertex_normals(mesh))
+        for mesh in (obj.data, *grids_of([obj.data])):  # a refined tile may become its grid again
+            is_free = meshes.has_free_normals(mesh)
+            if mesh.library or obj.mode != "OBJECT" or is_free == meshes.FREE_NORMALS:
+                continue
+            if is_free or (mesh.has_custom_normals and _reads_free_normals(obj)):
+                meshes.write_normals(mesh, meshes.vertex_normals(mesh))
