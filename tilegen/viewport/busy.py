@@ -15,8 +15,10 @@ def has_modal_work(window: Window) -> bool:
     """Return whether a modal operator of tilegen's or Blender's is running, such as a drag.
 
     Other add-ons' do not count. Some, like those that show key presses, run all the time.
+    Nor does Render, which stays on after its work until the mouse moves; see `is_rendering`.
     """
-    return not all(map(_is_another_add_ons, window.modal_operators))
+    running = (each for each in window.modal_operators if each.bl_idname != "RENDER_OT_render")
+    return not all(map(_is_another_add_ons, running))
 
 
 def is_rendering() -> bool:
