@@ -155,7 +155,7 @@ def test_a_world_file_is_read(tmp_path):
     heights, cell, _ = read(path)
     assert (heights.max(), cell) == (pytest.approx(304.8), (30.48, 15.24))
     (tmp_path / "dem.TFW").write_text("100 0 0")
-    with pytest.raises(InputError, match=r"dem\.TFW: it should give 6 numbers"):
+    with pytest.raises(InputError, match=r"(?i)dem\.TFW: it should give 6 numbers"):
         read(path)
 
 
