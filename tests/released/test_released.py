@@ -96,7 +96,8 @@ def test_a_blend_opens_whole_and_matches_its_maps(scene, blend, tmp_path, capfd)
         said = scenes.said(capfd, ops.update)
         assert "matches its maps" in said
         assert "Only Generate" not in said
-        np.testing.assert_equal(vertices(saved), saved)
+        for name, points in vertices(saved).items():  # another numpy rounds a road's rise otherwise
+            np.testing.assert_allclose(points, saved[name], atol=1e-4)
         assert materials().items() >= worn.items()
         assert set(bpy.context.scene.objects.keys()) == names
         scenes.save_and_reopen(tmp_path / "again.blend")

@@ -42,7 +42,7 @@ def test_regions_on_two_processes(tmp_path):
     assert len(list(tmp_path.glob("out/unity/*.raw"))) == 2
 
 
-def test_workers_write_the_same_pictures_as_the_pip_package(tmp_path):
+def test_regions_have_the_same_pictures_as_the_pip_package(tmp_path):
     more = [str(project("corners")), "--export", "heightmap", "--set", "export.region=2"]
     result = blender(tmp_path, "-b", "-P", ROOT / "build.py", "--", *more, "--jobs", "2")
     assert result.returncode == 0, result.stderr

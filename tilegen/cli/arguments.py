@@ -195,11 +195,15 @@ def export_dir(arguments: argparse.Namespace) -> Path:
     return arguments.export_dir or Path("out") / arguments.export
 
 
+def is_blender_program() -> bool:
+    """Return whether this runs in Blender itself, and not in Python with or without bpy."""
+    return "bpy" in sys.modules and bool(sys.modules["bpy"].app.binary_path)
+
+
 def source_of(arguments: argparse.Namespace) -> Path | None:
     """Return SOURCE, or else the open file in `blender -b land.blend -P build.py`, or else None."""
-    bpy = sys.modules.get("bpy")
-    is_open = bpy and bpy.app.binary_path and bpy.data.filepath
-    return arguments.source or (Path(bpy.data.filepath) if bpy and is_open else None)
+    opened = is_blender_program() and sys.modules["bpy"].data.filepath
+    return arguments.source or (Path(opened) if opened else None)
 
 
 def is_blend(source: Path | None) -> bool:

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from ..batch.run import Run, batch_job
 from ..batch.tasks import BROKEN, BatchJob, InlineExecutor, follow_parent
 from ..errors import InputError
+from ..files.images import openimageio
 from ..land.rework.history import read_project_histories
 from ..maps.reading import Readers, read_painted
 from ..project.export_settings import ExportSettings
@@ -19,12 +20,12 @@ from .arguments import (
     check_export_dir,
     export_dir,
     is_blend,
+    is_blender_program,
     new_settings,
     overrides,
     parser,
     source_of,
 )
-from .blender_workers import able_to_write_pictures
 from .capacity import count_workers
 from .cluster import cluster
 from .progress import finish_with_bar
@@ -59,11 +60,11 @@ def _workers(
     if arguments.scheduler:
         with cluster(arguments.scheduler) as workers:
             yield workers
-    elif jobs == 1:
+    # A worker is plain Python. Without OpenImageIO or the bpy package, it could write no picture.
+    elif jobs == 1 or (is_blender_program() and not openimageio()):
         yield InlineExecutor(), lambda: 1
     else:
-        pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), follow_parent)
-        with able_to_write_pictures(), pool:
+        with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), follow_parent) as pool:
             yield pool, lambda: jobs + 1
 
 
