@@ -1,7 +1,8 @@
 """The simulator's hex grid, and resampling between it and the square grid of vertices.
 
-Cells lie in one flat array, in rows that are alternately one longer. So the six neighbours of every
-cell are the same three strides away, forwards and back, and each is a plain slice.
+A square grid, or a slope limit that is tested edge by edge, would wear hills into pyramids. Cells
+lie in one flat array, in rows that are alternately one longer. So the six neighbours of every cell
+are the same three strides away, forwards and back, and each is a plain slice.
 """
 
 import math

@@ -1,4 +1,8 @@
-"""Shading normals that agree across borders."""
+"""Shading normals that agree across borders.
+
+They come from the whole height field and are written as custom normals. Blender's own see only one
+tile's faces, and so differ on the two sides of a border.
+"""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,8 @@
-"""Array types and the small helpers that every numpy layer shares."""
+"""Array types and the small helpers that every numpy layer shares.
+
+Memory that is new from the system is slow. So long formulas run on strips that fit the processor's
+cache, large maps are worked on in bands with narrow indices, and flow paths cover only the land.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any

@@ -1,8 +1,10 @@
 """Random numbers and smooth noise that depend on world position and seed alone.
 
 An octave of noise is a cubic B-spline over a lattice of band-passed random values, with 3.3 lattice
-points to a wavelength. The filter and the constants are our own. Positions and wavelengths are in
-tiles.
+points to a wavelength. Gradient noise would be zero on its lattice, which shows in ridges. All
+octaves read one table of values, each from its own place. To sum them, each is resampled onto the
+next one's lattice, so that only the finest is evaluated at every vertex. The filter and the
+constants are our own. Positions and wavelengths are in tiles.
 """
 
 import math

@@ -5,6 +5,9 @@ At a fraction t of the way from lattice point i to i + 1, points i - 1 to i + 2 
     (1 - t)³ / 6,  (3t³ - 6t² + 4) / 6,  (-3t³ + 3t² + 3t + 1) / 6,  t³ / 6
 
 The curve has continuous curvature and never overshoots, but it does not pass through the values.
+
+Filters gather whole rows and sum them with `einsum`, since the numpy that comes with Blender cannot
+be counted on for a fast matrix product.
 """
 
 import math

@@ -1,4 +1,8 @@
-"""Tile meshes in their current state, edits included, and a `Terrain` made from them."""
+"""Tile meshes in their current state, edits included, and a `Terrain` made from them.
+
+Tiles that are a height field are queried as a grid, and others as triangles sorted into cells. A
+segment is tested against every cell that it crosses: marching in steps slips through thin ground.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field

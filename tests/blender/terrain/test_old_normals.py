@@ -10,6 +10,8 @@ from blender_program import blender
 from samples import ROOT, repaint, write_hills
 from scenes import tiles
 
+from tilegen.blender.terrain.instancer import scatter_group
+
 pytestmark = pytest.mark.usefixtures("scene")
 RELEASE = ROOT / "tests" / "released" / "0.1"
 
@@ -52,6 +54,23 @@ def test_the_coarse_view_of_a_file_from_4_3_keeps_its_normals(tmp_path):
     bpy.ops.tilegen.coarsen_view(quads=4)
     shown = tile.evaluated_get(bpy.context.evaluated_depsgraph_get())
     np.testing.assert_allclose(scenes.normals(shown), before[::4, ::4], atol=5e-3)
+
+
+@pytest.mark.parametrize("released", [True, False], ids=["from 0.1", "new"])
+def test_the_scatter_group_drops_normals_before_it_transforms_a_tile(tmp_path, released):
+    """Blender 4.5 crashes if it transforms those of a mesh that a modifier has emptied."""
+    if released:
+        open_released("bpy-4.5.blend", tmp_path)
+    else:
+        scatter_group()
+    nodes = bpy.data.node_groups["Scatter"].nodes
+    node, chain = nodes["Raycast"], []
+    while node.type != "GROUP_INPUT":
+        chain.append(node := node.inputs[0].links[0].from_node)
+    transform, removal, info, _ = chain
+    assert transform.bl_idname == "GeometryNodeTransform"
+    assert removal.inputs["Name"].default_value == "custom_normal"
+    assert info.transform_space == "ORIGINAL"
 
 
 IN_4_3 = """

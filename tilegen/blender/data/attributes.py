@@ -1,4 +1,4 @@
-"""Mesh attributes as numpy arrays."""
+"""Reading and writing a mesh's attributes as numpy arrays."""
 
 from functools import partial
 from typing import Any, NamedTuple
@@ -42,16 +42,23 @@ def read(mesh: Mesh, name: str) -> Array:
     return values
 
 
-def _save(mesh: Mesh, name: str) -> journal.Undo:
+def count_components(mesh: Mesh, name: str) -> int:
+    """Return how many numbers an attribute has at each vertex, or 0 if it has none to read."""
     attribute = mesh.attributes.get(name)
-    if attribute is None or attribute.data_type not in FORMATS:
-        return partial(remove, mesh, name)
-    return partial(write, mesh, name, read(mesh, name), attribute.data_type, attribute.domain)
+    layout = attribute and attribute.domain == "POINT" and FORMATS.get(attribute.data_type)
+    return layout.components if layout else 0
 
 
 def keep(mesh: Mesh, name: str) -> None:
     """Save the attribute in the journal, so that a rollback restores it."""
-    journal.keep(mesh, name, partial(_save, mesh, name))
+
+    def save() -> journal.Undo:
+        attribute = mesh.attributes.get(name)
+        if attribute is None or attribute.data_type not in FORMATS:
+            return partial(remove, mesh, name)
+        return partial(write, mesh, name, read(mesh, name), attribute.data_type, attribute.domain)
+
+    journal.keep(mesh, name, save)
 
 
 def write(mesh: Mesh, name: str, values: Array, data_type: str, domain: str = "POINT") -> None:

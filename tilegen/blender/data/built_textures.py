@@ -1,4 +1,4 @@
-"""The user's textures that the open file holds, and so can do without their folder."""
+"""Finding the user's textures that are packed into the open file, and so need no folder."""
 
 from contextlib import suppress
 
@@ -10,14 +10,11 @@ from .record import PROPERTY, read_record
 
 
 def built_textures(folder: str) -> OwnTextures | None:
-    """Return those that a terrain took from this folder and packed; None if no terrain uses it."""
+    """Return the packed textures from this folder, or None if no terrain was built with it."""
     for block in (text for text in bpy.data.texts if PROPERTY in text):
         with suppress(InputError):  # from a newer tilegen
             if (record := read_record(block)).settings.textures == folder:
                 marks = [str(image.get(PROPERTY)) for image in bpy.data.images]
-                return {
-                    name: own
-                    for name, own in record.painted.textures.items()
-                    if any(each.endswith(own.mark) for each in marks)
-                }
+                used = record.painted.textures.items()
+                return {name: t for name, t in used if any(m.endswith(t.mark) for m in marks)}
     return None

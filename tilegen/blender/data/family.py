@@ -10,20 +10,19 @@ Children = dict[Object, list[Object]]
 
 
 def all_children() -> Children:
-    """Return the user's rendered objects by parent. Blender's own search reads all for each."""
-    found: Children = {}
+    """Return the user's rendered objects by parent. `Object.children` scans the file each time."""
+    children: Children = {}
     for obj in bpy.data.objects.values():
         if not (PROPERTY in obj or SCATTER_KEY in obj or obj.hide_render) and obj.parent:
-            found.setdefault(obj.parent, []).append(obj)
-    return found
+            children.setdefault(obj.parent, []).append(obj)
+    return children
 
 
 def descendants(obj: Object, children: Children) -> list[Object]:
-    """Return its children and theirs, each after its parent."""
-    own = children.get(obj, ())
-    return [each for child in own for each in (child, *descendants(child, children))]
+    """Return the object's children and theirs, each after its parent."""
+    direct = children.get(obj, ())
+    return [member for child in direct for member in (child, *descendants(child, children))]
 
 
 def ancestors(obj: Object) -> list[Object]:
-    """Return its parent, that one's parent, and so on."""
     return [obj.parent, *ancestors(obj.parent)] if obj.parent else []

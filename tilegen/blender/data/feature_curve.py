@@ -8,10 +8,8 @@ from ...numerics.arrays import Array
 from . import journal
 
 FEATURE = "tilegen_feature"
-"""A table: `kind`, that kind's keys, `heights`, and `terrain`, the id of the terrain it is for.
-
-A curve that tilegen made from a project also has those of `curves/making.py`.
-"""
+"""The property that holds a curve's `kind`, that kind's keys, `heights` and its `terrain`'s id.
+A curve that tilegen made from a project also has the keys of `curves/making.py`."""
 HEIGHTS = ("ground", "fixed", "by_weight")
 """Which points have a height of their own: none, all, or those whose Weight is 1."""
 

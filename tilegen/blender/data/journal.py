@@ -1,7 +1,8 @@
 """Taking back a half-done action, after a failure or Esc.
 
-Whatever changes Blender's data first tells the journal how to change it back. Blender's own undo
-will not do: it can be switched off, and costs as much as the whole file.
+Whatever changes Blender's data first tells the journal how to change it back. A removal cannot be
+taken back, so it waits until the action has succeeded. Blender's own undo will not do: it can be
+switched off, and costs as much as the whole file.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -14,21 +15,19 @@ import bpy
 from bpy.types import ID, Object
 
 Undo = Callable[[], object]
-_KINDS = (
+_DATA_KINDS = (
     *("scenes", "objects", "meshes", "collections", "texts", "materials", "images"),
     *("node_groups", "cameras", "lights", "worlds", "palettes", "brushes", "libraries", "curves"),
 )
 
 
-def _all_data() -> set[ID]:
-    return set().union(*(getattr(bpy.data, kind).values() for kind in _KINDS))
+def _collect_data() -> set[ID]:
+    return set().union(*(getattr(bpy.data, kind).values() for kind in _DATA_KINDS))
 
 
 @dataclass(eq=False)
 class _Journal:
-    """What one transaction has changed, and how to take it back."""
-
-    known: set[ID] = field(default_factory=_all_data)
+    known: set[ID] = field(default_factory=_collect_data)
     undos: list[Undo] = field(default_factory=list)
     kept: set[tuple[ID, str]] = field(default_factory=set)
     removals: list[Undo] = field(default_factory=list)
@@ -40,10 +39,10 @@ class _Journal:
 
     def roll_back(self) -> None:
         """Run the undo steps, latest first, and remove all data made since the start."""
-        new = _all_data() - self.known
-        for each in new:  # old data may want its name back
-            if not each.library:
-                each.name = ".taken back"
+        new = _collect_data() - self.known
+        for data in new:  # old data may want its name back
+            if not data.library:
+                data.name = ".taken back"
         for undo in reversed(self.undos):
             undo()
         bpy.data.batch_remove(new)
@@ -55,7 +54,6 @@ _last_reshaped: set[int] = set()
 
 
 def is_open() -> bool:
-    """Return whether a transaction is under way."""
     return bool(_open)
 
 
@@ -96,7 +94,7 @@ def is_new(data: ID) -> bool:
 def note_reshaped(mesh: ID) -> None:
     """Note that a mesh's ground changed, so that water and items follow when the action ends.
 
-    A terrain's record block stands for its features' courses.
+    To note that a terrain's features changed course, pass its record's text block.
     """
     if _open:
         _open[-1].reshaped.add(mesh)
@@ -115,16 +113,16 @@ def stale_water() -> set[ID]:
 
 
 def findings() -> dict[object, Any]:
-    """Return where this action keeps what it has read from objects' custom properties.
+    """Return the action's cache of what it has read from objects' custom properties.
 
-    It is emptied when one of those changes. Between actions nothing is kept, since Blender does not
-    tell of every change.
+    It is emptied when such a property changes. Nothing is cached between actions, since a script
+    can change a property without any sign from Blender.
     """
     return _open[-1].findings if _open else {}
 
 
 def warn(*warnings: str) -> None:
-    """Add to the action's warnings, from a place that returns no outcome. Each is given once."""
+    """Add warnings from code that returns no outcome. The action reports each only once."""
     if _open:
         _open[-1].warnings |= dict.fromkeys(warnings)
 
@@ -162,13 +160,12 @@ def keep_property(owner: ID, name: str, keeps_findings: bool = False) -> None:
         if name not in owner:
             return lambda: owner.pop(name, None)
         value = owner[name]
-        return partial(
-            owner.__setitem__, name, value.to_dict() if hasattr(value, "to_dict") else value
-        )
+        copy = value.to_dict() if hasattr(value, "to_dict") else value
+        return partial(owner.__setitem__, name, copy)
 
     keep(owner, f"[{name}]", save)
-    for each in _open if isinstance(owner, Object) and not keeps_findings else ():
-        each.findings.clear()
+    for journal in _open if isinstance(owner, Object) and not keeps_findings else ():
+        journal.findings.clear()
 
 
 def set_property(owner: ID, name: str, value: Any) -> None:
@@ -181,10 +178,7 @@ def set_property(owner: ID, name: str, value: Any) -> None:
 
 
 def at_the_end(removal: Undo) -> None:
-    """Defer a step that cannot be undone until the transaction has succeeded.
-
-    Outside a transaction it runs at once.
-    """
+    """Run a step that cannot be undone when the transaction succeeds, or now if none is open."""
     if _open:
         _open[-1].removals.append(removal)
     else:
@@ -194,12 +188,13 @@ def at_the_end(removal: Undo) -> None:
 def remove(doomed: Iterable[ID], frees_names: bool = True) -> None:
     """Remove data-blocks once the transaction has succeeded.
 
-    Freeing their names at once takes quadratic time, since Blender keeps its data sorted.
+    `frees_names` renames them now, so that new data can take their names. That takes quadratic
+    time, since Blender keeps its data sorted.
     """
-    if ids := list(doomed):
-        for each in ids if frees_names else ():
-            assign(each, name=".removed")
-        at_the_end(partial(bpy.data.batch_remove, ids))
+    if blocks := list(doomed):
+        for data in blocks if frees_names else ():
+            assign(data, name=".removed")
+        at_the_end(partial(bpy.data.batch_remove, blocks))
 
 
 def remove_if_unused(data: ID) -> None:

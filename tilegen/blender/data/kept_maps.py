@@ -1,7 +1,7 @@
 """Maps that the .blend holds in place of a file: packed pictures, and texts.
 
-One that has a file remembers it as it was, so that later changes to the file can be told from the
-painting. One that has none yet goes by a made-up path, and lasts while some settings name it.
+A map that has a file remembers that file's state, so that later changes to the file can be told
+from painting. An unfiled map goes by a made-up path, and lasts while some settings name it.
 """
 
 import os
@@ -22,14 +22,12 @@ _HELD = "tilegen_maps"
 
 def opened(kind: str, path: Path) -> list[Any]:
     """Return the data-blocks that stand for this file. `kind` is "images" or "texts"."""
-
-    def file_of(data: Any) -> str:
-        return os.path.realpath(bpy.path.abspath(data.filepath, library=data.library))
-
+    blocks = getattr(bpy.data, kind)
     if is_unfiled(path):
-        return [e for e in getattr(bpy.data, kind) if e.get(UNFILED_PATH) == path.as_posix()]
+        return [data for data in blocks if data.get(UNFILED_PATH) == path.as_posix()]
+    paths = {data: bpy.path.abspath(data.filepath, library=data.library) for data in blocks}
     wanted = os.path.realpath(path)
-    return [each for each in getattr(bpy.data, kind) if each.filepath and file_of(each) == wanted]
+    return [data for data in blocks if data.filepath and os.path.realpath(paths[data]) == wanted]
 
 
 def hold_unfiled(owner: ID, values: Mapping[str, Any]) -> None:
@@ -44,4 +42,5 @@ def hold_unfiled(owner: ID, values: Mapping[str, Any]) -> None:
 
 
 def kept_with_files() -> list[Any]:
-    return [e for e in (*bpy.data.images, *bpy.data.texts) if FILE_BEFORE in e and not e.library]
+    blocks = *bpy.data.images, *bpy.data.texts
+    return [data for data in blocks if FILE_BEFORE in data and not data.library]

@@ -1,4 +1,7 @@
-"""The colours, weights and water that tilegen keeps on a tile as point attributes."""
+"""The colours, weights and water that tilegen keeps on a tile as point attributes, or layers.
+
+The mesh also keeps each layer's checksum, which tells whether the user has painted over it.
+"""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -7,24 +10,13 @@ from functools import partial
 import numpy as np
 from bpy.types import Mesh
 
-from ...erosion.sediment import ATTRIBUTES, BARE_ROCK, RISE, dried, eroded_color
-from ...look.channels import (
-    CHANNELS,
-    COLOR,
-    ERODED,
-    FEATURE_LAYERS,
-    FEATURE_RISE,
-    LAKESIDE,
-    MOISTURE,
-    MOTTLE,
-    ROCK,
-    TALUS,
-    channel_of,
-)
+from ...erosion.sediment import ATTRIBUTES, BARE_ROCK, RISE, eroded_color
+from ...look import channels
+from ...look.channels import CHANNELS, COLOR, ERODED, FEATURE_RISE, ROCK, channel_of
 from ...numerics.arrays import Array
 from ...surfaces.paint import PAINT_LAYERS
 from . import attributes, journal
-from .mesh import as_grid, cut, grid_side
+from .mesh import cut, grid_side, read_grid
 
 COLORS = [name for name, channel in CHANNELS.items() if channel.width == 4]
 VARYING = [name for name, channel in CHANNELS.items() if channel.varies]
@@ -34,45 +26,41 @@ _UNERODED = ".tilegen_uneroded_color"
 """This and the base colours are quaternions: as colours they would turn up in exporters."""
 _SEDIMENT = {RISE: ERODED, **ATTRIBUTES}
 _ERODED_AT = "tilegen_eroded_tile_size"
-
-
+_LEFT_OUT_IF_ZERO = channels.MOISTURE, channels.LAKESIDE, channels.TALUS
+_STEM_BYTES = 56  # leaves room for a number within Blender's limit on an attribute's name
 _LAYERS, CHECKSUMS = "tilegen_layers", "tilegen_checksums"
 _FEATURE_CHECKSUMS, _SURFACE_CHECKSUMS = "tilegen_feature_checksums", "tilegen_surface_checksums"
 
 
 def checksum(values: Array) -> int:
+    """Return the sum of the values' bits, halved to fit a custom property's signed integer."""
     return int(np.ascontiguousarray(values, np.float32).view(np.uint32).sum(dtype=np.uint32)) >> 1
 
 
-def _written(mesh: Mesh) -> dict[str, int]:
-    """Return the checksums of all the layers that tilegen wrote."""
-    groups = CHECKSUMS, _FEATURE_CHECKSUMS, _SURFACE_CHECKSUMS
-    return {name: value for each in groups for name, value in mesh.get(each, {}).items()}
-
-
 def late_names(mesh: Mesh) -> list[str]:
-    """Return the names of the layers of features and surfaces, which follow when an action ends."""
+    """Return the names of the layers of features and surfaces, which are written last."""
     return [*mesh.get(_FEATURE_CHECKSUMS, {}).keys(), *mesh.get(_SURFACE_CHECKSUMS, {}).keys()]
 
 
 def painted(mesh: Mesh, among: Iterable[str] | None = None) -> list[str]:
     """Return those of tilegen's layers whose values the user has changed."""
-    own = names(mesh) if among is None else among
-    if not (present := [name for name in own if name in mesh.attributes]):
+    wanted = names(mesh) if among is None else among
+    if not (present := [name for name in wanted if name in mesh.attributes]):
         return []
-    written = _written(mesh)
+    groups = CHECKSUMS, _FEATURE_CHECKSUMS, _SURFACE_CHECKSUMS
+    written = {name: value for group in groups for name, value in mesh.get(group, {}).items()}
 
-    def differs(name: str) -> bool:
-        if name not in written and name not in names(mesh):  # the user's own, of the same name
-            return True
+    def is_changed(name: str) -> bool:
+        if name not in written and name not in names(mesh):
+            return True  # the user made an attribute of the same name
         if mesh.attributes[name].data_type != channel_of(name).data_type:
             return True
         return name in written and written[name] != checksum(attributes.read(mesh, name))
 
-    return list(filter(differs, present))
+    return list(filter(is_changed, present))
 
 
-def _rename(mesh: Mesh, name: str, new: str) -> None:
+def _rename_attribute(mesh: Mesh, name: str, new: str) -> None:
     if new in mesh.attributes:
         mesh.attributes.remove(mesh.attributes[new])
     mesh.attributes[name].name = new
@@ -81,16 +69,17 @@ def _rename(mesh: Mesh, name: str, new: str) -> None:
 def set_painting_aside(mesh: Mesh, among: Iterable[str] | None = None) -> None:
     """Keep the layers that the user painted under other names, before they are rewritten."""
     for name in painted(mesh, among):
-        stem = f"painted_{name.removeprefix('ground_')}".encode()[:56].decode(errors="ignore")
+        label = f"painted_{name.removeprefix('ground_')}"
+        stem = label.encode()[:_STEM_BYTES].decode(errors="ignore")
         free = (f"{stem}.{n:03d}" if n else stem for n in range(len(mesh.attributes) + 1))
-        aside = next(each for each in free if each not in mesh.attributes)
+        aside = next(candidate for candidate in free if candidate not in mesh.attributes)
         mesh.attributes[name].name = aside
-        journal.on_rollback(partial(_rename, mesh, aside, name))
+        journal.on_rollback(partial(_rename_attribute, mesh, aside, name))
         journal.warn(f"tilegen rewrites {name}, so your painting on it is kept as {stem}")
 
 
 def names(mesh: Mesh) -> list[str]:
-    """Return the names of the layers that tilegen last wrote to the mesh."""
+    """Return the names of the layers that `write_layers` last wrote to the mesh."""
     return list(mesh.get(_LAYERS, ()))
 
 
@@ -100,7 +89,7 @@ def _write_color(mesh: Mesh, plain: Array, rock: Array) -> dict[str, int]:
     if ERODED in mesh.attributes:
         attributes.write(mesh, _UNERODED, cut(mesh, plain), "QUATERNION")
         color = eroded_color(plain, rock, read_sediment(mesh), mesh[_ERODED_AT])
-    elif _UNERODED in mesh.attributes:
+    else:
         attributes.remove(mesh, _UNERODED)
     attributes.write(mesh, COLOR, cut(mesh, color), "FLOAT_COLOR")
     return {COLOR: checksum(cut(mesh, color))}
@@ -114,53 +103,48 @@ def write_layers(mesh: Mesh, layers: Mapping[str, Array]) -> None:
         attributes.remove(mesh, name)
     for name, values in layers.items():
         if name != COLOR:
-            own = np.ascontiguousarray(cut(mesh, values), np.float32)
-            attributes.write(mesh, name, own, channel_of(name).data_type)
-            checksums[name] = checksum(own)
+            stored = np.ascontiguousarray(cut(mesh, values), np.float32)
+            attributes.write(mesh, name, stored, channel_of(name).data_type)
+            checksums[name] = checksum(stored)
     journal.set_property(mesh, CHECKSUMS, checksums)
     journal.set_property(mesh, _LAYERS, list(layers))
-    colors = mesh.attributes
-    journal.assign(
-        colors,
-        active_color_name=colors.active_color_name or COLOR,
-        default_color_name=colors.default_color_name or COLOR,
-    )
+    for role in ("active_color_name", "default_color_name"):
+        if not getattr(mesh.attributes, role):
+            journal.assign(mesh.attributes, **{role: COLOR})
 
 
 def read_layer(mesh: Mesh, name: str, shape: tuple[int, ...]) -> Array:
     """Return a point attribute as a grid, or zeros if it is missing or its kind was changed."""
-    if name in mesh.attributes and mesh.attributes[name].data_type in attributes.FORMATS:
-        values = attributes.read(mesh, name)
-        if values.shape == (len(mesh.vertices), math.prod(shape[2:])):
-            return as_grid(mesh, values)
+    if attributes.count_components(mesh, name) == math.prod(shape[2:]):
+        return read_grid(mesh, name)
     return np.zeros(shape, np.float32)
 
 
-def _uneroded(mesh: Mesh, name: str) -> str:
-    """Return the name of the attribute that holds a layer as it was before erosion."""
+def _get_uneroded_name(mesh: Mesh, name: str) -> str:
     return _UNERODED if name == COLOR and _UNERODED in mesh.attributes else name
 
 
 def read_base_layer(mesh: Mesh, name: str, shape: tuple[int, ...]) -> Array:
     """Return a layer as it was before any variant or erosion."""
-    stored = _BASE + name if _BASE + name in mesh.attributes else _uneroded(mesh, name)
+    stored = _BASE + name if _BASE + name in mesh.attributes else _get_uneroded_name(mesh, name)
     return read_layer(mesh, stored, shape)
 
 
-def _read_whole(mesh: Mesh, name: str, stored: str = "") -> Array:
-    """Read a channel as a full tile's grid, from the attribute `stored` if one is given."""
+def _read_channel(mesh: Mesh, name: str, prefix: str = "") -> Array:
+    """Return a layer, or its copy with this prefix, as a full grid without erosion's colours."""
     side, width = grid_side(mesh), channel_of(name).width
-    return read_layer(mesh, stored or name, (side, side, width) if width > 1 else (side, side))
+    shape = (side, side, width) if width > 1 else (side, side)
+    return read_layer(mesh, _get_uneroded_name(mesh, prefix + name), shape)
 
 
 def read_layers(mesh: Mesh) -> dict[str, Array]:
     """Return the layers as `write_layers` was given them, without the erosion's colours."""
-    return {name: _read_whole(mesh, name, _uneroded(mesh, name)) for name in names(mesh)}
+    return {name: _read_channel(mesh, name) for name in names(mesh)}
 
 
 def read_sediment(mesh: Mesh) -> Array:
     """Return the tile's (n, n, 5) erosion depths in metres, or zeros if it is not eroded."""
-    return np.stack([_read_whole(mesh, name) for name in _SEDIMENT.values()], axis=-1)
+    return np.stack([_read_channel(mesh, name) for name in _SEDIMENT.values()], axis=-1)
 
 
 def store_sediment(mesh: Mesh, sediment: Array, tile_size: float) -> None:
@@ -177,11 +161,11 @@ def store_sediment(mesh: Mesh, sediment: Array, tile_size: float) -> None:
     journal.set_property(mesh, _ERODED_AT, tile_size if is_eroded else None)
 
 
-def _store(mesh: Mesh, group: str, layers: Mapping[str, Array]) -> None:
-    """Write a group of layers, and remove those of it that are no longer given."""
+def _store_group(mesh: Mesh, group: str, layers: Mapping[str, Array]) -> None:
+    """Write layers whose checksums go in the property `group`, and remove the group's others."""
     before = dict(mesh.get(group, {}))
     set_painting_aside(mesh, sorted({*layers, *before}))
-    checksums = {name: checksum(each) for name, each in layers.items()}
+    checksums = {name: checksum(values) for name, values in layers.items()}
     for name in before.keys() - layers.keys():
         attributes.remove(mesh, name)
     for name, values in layers.items():
@@ -192,17 +176,17 @@ def _store(mesh: Mesh, group: str, layers: Mapping[str, Array]) -> None:
 
 def store_features(mesh: Mesh, layers: Mapping[str, Array]) -> None:
     """Store the drawn features' rise and layers, as grids."""
-    own = {name: cut(mesh, each) for name, each in layers.items()}
-    if FEATURE_RISE in own:
-        attributes.write(mesh, FEATURE_RISE, own.pop(FEATURE_RISE), "FLOAT")
+    parts = {name: cut(mesh, grid) for name, grid in layers.items()}
+    if FEATURE_RISE in parts:
+        attributes.write(mesh, FEATURE_RISE, parts.pop(FEATURE_RISE), "FLOAT")
     else:
         attributes.remove(mesh, FEATURE_RISE)
-    _store(mesh, _FEATURE_CHECKSUMS, own)
+    _store_group(mesh, _FEATURE_CHECKSUMS, parts)
 
 
 def store_surfaces(mesh: Mesh, layers: Mapping[str, Array]) -> None:
     """Store the surfaces' weights and tint, and their colour unless the user has painted that."""
-    _store(mesh, _SURFACE_CHECKSUMS, {name: each for name, each in layers.items() if name != COLOR})
+    _store_group(mesh, _SURFACE_CHECKSUMS, {name: layers[name] for name in layers if name != COLOR})
     if COLOR in layers and not painted(mesh, [COLOR]):
         attributes.write(mesh, COLOR, layers[COLOR], "FLOAT_COLOR")
         checksums = dict(mesh.get(CHECKSUMS, {})) | {COLOR: checksum(layers[COLOR])}
@@ -210,72 +194,58 @@ def store_surfaces(mesh: Mesh, layers: Mapping[str, Array]) -> None:
 
 
 def flat_layer(mesh: Mesh, name: str) -> Array | None:
-    """Return a point attribute as (n,), or tilegen's colours as (n, 4); None if there is none.
-
-    Of any other colour, it is the red.
-    """
-    own = mesh.attributes.get(name)
-    if not (own and own.domain == "POINT" and own.data_type in attributes.FORMATS):
-        return None
-    values = attributes.read(mesh, name)
+    """Return one of tilegen's colours as (n, 4), or another layer's first component as (n,)."""
     if name in COLORS:
-        return values if values.shape[1] == 4 else None
-    return None if is_foreign(mesh, name) else values[:, 0].astype(np.float32, copy=False)
+        return attributes.read(mesh, name) if has_color(mesh, name) else None
+    if not attributes.count_components(mesh, name) or is_foreign(mesh, name):
+        return None
+    return attributes.read(mesh, name)[:, 0].astype(np.float32, copy=False)
 
 
 def has_color(mesh: Mesh, name: str) -> bool:
-    """Return whether `flat_layer` would find one of tilegen's colours."""
-    own = mesh.attributes.get(name)
-    layout = own and own.domain == "POINT" and attributes.FORMATS.get(own.data_type)
-    return bool(layout and layout.components == 4)
+    return attributes.count_components(mesh, name) == 4
 
 
 def paint_names(mesh: Mesh) -> list[str]:
     """Return the names of the layers on which the user has painted surfaces."""
-    found = (mesh.attributes.get(name) for name in PAINT_LAYERS.values())
-    return [each.name for each in found if each and each.domain == "POINT"]
+    layers = (mesh.attributes.get(name) for name in PAINT_LAYERS.values())
+    return [layer.name for layer in layers if layer and layer.domain == "POINT"]
 
 
 def stored_features(mesh: Mesh) -> dict[str, Array]:
     """Return what `store_features` was given."""
-    own = (FEATURE_RISE, *mesh.get(_FEATURE_CHECKSUMS, {}))
-    return {name: _read_whole(mesh, name) for name in own if name in mesh.attributes}
+    stored = (FEATURE_RISE, *mesh.get(_FEATURE_CHECKSUMS, {}))
+    return {name: _read_channel(mesh, name) for name in stored if name in mesh.attributes}
 
 
 def is_foreign(mesh: Mesh, name: str) -> bool:
     """Return whether the user's own attribute has the name of a drawn feature's layer."""
-    return name in FEATURE_LAYERS and name not in mesh.get(_FEATURE_CHECKSUMS, {})
+    return name in channels.FEATURE_LAYERS and name not in mesh.get(_FEATURE_CHECKSUMS, {})
 
 
-def _uneroded_colors(mesh: Mesh) -> tuple[Array, Array]:
+def _read_uneroded_colors(mesh: Mesh) -> tuple[Array, Array]:
     """Return the colours of the ground and of the rock, as they were before erosion."""
-    rock = _read_whole(mesh, ROCK) if ROCK in mesh.attributes else BARE_ROCK
-    return _read_whole(mesh, COLOR, _uneroded(mesh, COLOR)), rock
+    rock = _read_channel(mesh, ROCK) if ROCK in mesh.attributes else BARE_ROCK
+    return _read_channel(mesh, COLOR), rock
 
 
 def color_with(mesh: Mesh, sediment: Array, tile_size: float) -> Array:
     """Return the colours that the tile would have with this sediment."""
-    return eroded_color(*_uneroded_colors(mesh), sediment, tile_size)
+    return eroded_color(*_read_uneroded_colors(mesh), sediment, tile_size)
 
 
 def renew_color(mesh: Mesh) -> None:
     """Rewrite the colours to match the stored sediment."""
-    colors = _uneroded_colors(mesh)
+    colors = _read_uneroded_colors(mesh)
     set_painting_aside(mesh, [COLOR])
     checksums = dict(mesh.get(CHECKSUMS, {})) | _write_color(mesh, *colors)
     journal.set_property(mesh, CHECKSUMS, checksums)
 
 
-def dry_up(mesh: Mesh, moved: Array, tile_size: float) -> None:
-    """Remove the erosion's water and mud where the ground has `moved`, in metres."""
-    if ERODED in mesh.attributes and moved.any():
-        store_sediment(mesh, dried(read_sediment(mesh), moved, tile_size), tile_size)
-
-
 def keep_as_base(mesh: Mesh, layers: Mapping[str, Array]) -> None:
     """Store the layers that variants change as the tile's base, unless it already has them."""
-    if MOTTLE in layers:  # a variant may bring those that are left out as 0
-        layers = dict.fromkeys((MOISTURE, LAKESIDE, TALUS), 0 * layers[MOTTLE]) | dict(layers)
+    if channels.MOTTLE in layers:  # a variant may bring layers that were left out of the base
+        layers = dict.fromkeys(_LEFT_OUT_IF_ZERO, 0 * layers[channels.MOTTLE]) | dict(layers)
     for name in VARYING:
         if name in layers and _BASE + name not in mesh.attributes:
             data_type = "QUATERNION" if name in COLORS else "FLOAT"
@@ -283,18 +253,16 @@ def keep_as_base(mesh: Mesh, layers: Mapping[str, Array]) -> None:
 
 
 def forget_base(mesh: Mesh, which: Iterable[str] = VARYING) -> None:
-    """Remove the stored base copies of these layers."""
     for name in which:
         attributes.remove(mesh, _BASE + name)
 
 
 def back_to_base(mesh: Mesh) -> None:
     """Restore the layers from before any variant, and remove their stored copies."""
-    kept = {
-        name: _read_whole(mesh, name, _BASE + name)
-        for name in VARYING
-        if _BASE + name in mesh.attributes
-    }
-    empty = {name for name in (MOISTURE, LAKESIDE, TALUS) if name in kept and not kept[name].any()}
-    write_layers(mesh, {k: v for k, v in (read_layers(mesh) | kept).items() if k not in empty})
+    kept = [name for name in VARYING if _BASE + name in mesh.attributes]
+    layers = read_layers(mesh) | {name: _read_channel(mesh, name, _BASE) for name in kept}
+    for name in _LEFT_OUT_IF_ZERO:
+        if name in kept and not layers[name].any():
+            del layers[name]
+    write_layers(mesh, layers)
     forget_base(mesh)

@@ -9,10 +9,9 @@ from .record import PROPERTY
 
 
 def marked(blocks: Iterable[ID], mark: str) -> list[Any]:
-    """Return those with this mark. One that is linked cannot be changed, and may go missing."""
-    return [each for each in blocks if each.get(PROPERTY) == mark and not each.library]
+    """Return the local blocks with this mark. A linked one cannot change, and may go missing."""
+    return [data for data in blocks if data.get(PROPERTY) == mark and not data.library]
 
 
 def first_marked(blocks: Iterable[ID], mark: str) -> Any:
-    """Return the first of `marked`, or None."""
     return next(iter(marked(blocks, mark)), None)

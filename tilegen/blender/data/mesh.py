@@ -1,4 +1,8 @@
-"""The mesh of one tile: a grid of quads whose vertices run in rows from the north-west."""
+"""The mesh of one tile: a grid of quads whose vertices run in rows from the north-west.
+
+In direct mode the last column and row of tiles may be smaller than the rest. Their grids are filled
+out when read and cut when written, so that all other code can assume square tiles.
+"""
 
 import math
 from functools import lru_cache
@@ -23,7 +27,7 @@ Shape = tuple[int, int]
 FREE_NORMALS = bpy.app.version >= (4, 5, 0)
 """Whether custom normals can be stored as plain vectors, independent of the faces."""
 SAME_NORMAL = 1e-4 if FREE_NORMALS else 1.5e-3
-"""Rounding, for which no tile is rewritten."""
+"""Normals that differ by less than this are only rounded differently, and are not rewritten."""
 
 
 def face_mesh(name: str, vertices: int, faces: Array) -> Mesh:
@@ -47,20 +51,21 @@ def can_refill(obj: Object) -> bool:
     mesh = obj.data
     has_more = mesh.shape_keys or obj.vertex_groups or mesh.has_custom_normals
     has_more = has_more or set(mesh.uv_layers.keys()) - {UV}
-    is_plain = not has_more and all(e.data_type in attributes.FORMATS for e in mesh.attributes)
+    is_plain = not has_more and all(a.data_type in attributes.FORMATS for a in mesh.attributes)
     return is_plain and mesh.users == 1 and not (mesh.library or mesh.is_editmode)
 
 
 def refill(mesh: Mesh, vertices: int, faces: Array) -> None:
-    """Make a mesh into what `face_mesh` gives, but for its materials.
+    """Give a mesh new faces in place, keeping only its materials. Update renews water this way.
 
-    Swapping it for a new one would make Blender work out the items of every tile again.
+    The Scatter group reads the scene's camera. Blender therefore works out every tile's items again
+    whenever an object gets another mesh or any data is removed, and refilling does neither.
     """
     parts = "vertices", "edges", "loops", "polygons"
     counts = [len(getattr(mesh, part)) for part in parts]
     starts = np.empty(len(mesh.polygons), np.int32)
     mesh.polygons.foreach_get("loop_start", starts)
-    kinds = {each.name: (each.data_type, each.domain) for each in mesh.attributes}
+    kinds = {layer.name: (layer.data_type, layer.domain) for layer in mesh.attributes}
     saved = {name: attributes.read(mesh, name) for name in kinds}
     colors = mesh.attributes.active_color_name, mesh.attributes.default_color_name
 
@@ -69,14 +74,14 @@ def refill(mesh: Mesh, vertices: int, faces: Array) -> None:
         for part, count in zip(parts, counts, strict=True):
             getattr(mesh, part).add(count)
         mesh.polygons.foreach_set("loop_start", starts)
-        for name in set(mesh.attributes.keys()) - saved.keys():  # adding selects
+        for name in set(mesh.attributes.keys()) - saved.keys():  # Blender added a selection
             mesh.attributes.remove(mesh.attributes[name])
         if UV in saved:  # or it would not be the active one
             mesh.uv_layers.new(name=UV, do_init=False)
         for name, values in saved.items():
             attributes.overwrite(mesh, name, values, *kinds[name])
         mesh.attributes.active_color_name, mesh.attributes.default_color_name = colors
-        _moved(mesh)
+        _tag_moved(mesh)
 
     journal.on_rollback(restore)
     mesh.clear_geometry()
@@ -145,15 +150,10 @@ def read_grid(mesh: Mesh, name: str) -> Array:
     return as_grid(mesh, attributes.read(mesh, name))
 
 
-def _with_erosion(mesh: Mesh, generated: Array) -> Array:
-    """Return the generated heights plus the tile's rise by erosion, if it has any."""
-    return generated + read_grid(mesh, ERODED) if ERODED in mesh.attributes else generated
-
-
 def with_features(mesh: Mesh, generated: Array) -> Array:
     """Return the generated heights plus the tile's rises by erosion and by drawn features."""
-    ground = _with_erosion(mesh, generated)
-    return ground + read_grid(mesh, FEATURE_RISE) if FEATURE_RISE in mesh.attributes else ground
+    rises = (read_grid(mesh, name) for name in (ERODED, FEATURE_RISE) if name in mesh.attributes)
+    return sum(rises, generated)
 
 
 def unedited_points(mesh: Mesh, tile_size: float) -> Array:
@@ -161,12 +161,7 @@ def unedited_points(mesh: Mesh, tile_size: float) -> Array:
     return local_points(with_features(mesh, read_grid(mesh, GENERATED)), tile_size)
 
 
-def write_heights(mesh: Mesh, name: str, heights: Array) -> None:
-    attributes.write(mesh, name, cut(mesh, heights), "FLOAT")
-
-
-def _moved(mesh: Mesh) -> None:
-    """Tell Blender that the vertices have moved."""
+def _tag_moved(mesh: Mesh) -> None:
     # Only setting a single vertex clears the cached bounds, which copies of a mesh share.
     mesh.vertices[0].co = mesh.vertices[0].co
     mesh.update()
@@ -175,14 +170,14 @@ def _moved(mesh: Mesh) -> None:
 def _keep_shape(mesh: Mesh) -> None:
     """Note the mesh as reshaped, and have a rollback restore its bounds and normals.
 
-    That step runs after the attributes are restored, since those come later in the journal.
+    Undo steps run latest first, so this one runs after the vertices have been restored.
     """
 
     def save() -> journal.Undo:
         normals = None if FREE_NORMALS or not mesh.has_custom_normals else vertex_normals(mesh)
 
         def restore() -> None:
-            _moved(mesh)
+            _tag_moved(mesh)
             if normals is not None:
                 write_normals(mesh, normals)
 
@@ -195,15 +190,14 @@ def _keep_shape(mesh: Mesh) -> None:
 def write_points(mesh: Mesh, points: Array) -> None:
     """Set the vertices' positions, from a full tile's grid or from (vertices, 3)."""
     _keep_shape(mesh)
-    attributes.write(
-        mesh, "position", cut(mesh, points) if points.ndim == 3 else points, "FLOAT_VECTOR"
-    )
-    _moved(mesh)
+    points = cut(mesh, points) if points.ndim == 3 else points
+    attributes.write(mesh, "position", points, "FLOAT_VECTOR")
+    _tag_moved(mesh)
 
 
 def has_free_normals(mesh: Mesh) -> bool:
     """Return whether it has normals as Blender 4.5 stores them, which earlier versions ignore."""
-    return bool((own := mesh.attributes.get("custom_normal")) and own.domain == "POINT")
+    return bool((normals := mesh.attributes.get("custom_normal")) and normals.domain == "POINT")
 
 
 def vertex_normals(mesh: Mesh) -> Array:
@@ -240,15 +234,15 @@ def write_normals(mesh: Mesh, normals: Array) -> None:
 
 
 @lru_cache(maxsize=4)
-def _corner_steps(shape: Shape, quads: tuple[float, float]) -> tuple[Array, Array]:
-    """Return each corner's quads east and north as a complex number, and the divisors to UVs."""
+def _locate_corners(shape: Shape, quads: tuple[float, float]) -> tuple[Array, Array]:
+    """Return each corner's place in quads, as east + i north, and the divisors that give UVs."""
     rows, columns = np.divmod(grid_quads(shape).ravel(), shape[1])
     across = np.tile(np.array(quads, np.float32), len(rows))
     return (columns - 1j * rows).astype(np.complex64), across
 
 
-def _uvs(mesh: Mesh, key: TileKey, size: tuple[float, float], resolution: int) -> Array:
-    steps, across = _corner_steps(grid_shape(mesh), (size[0] * resolution, size[1] * resolution))
+def _compute_uvs(mesh: Mesh, key: TileKey, size: tuple[float, float], resolution: int) -> Array:
+    steps, across = _locate_corners(grid_shape(mesh), (size[0] * resolution, size[1] * resolution))
     # Whole steps add exactly, so neighbours agree to the last bit.
     uvs = (steps + complex(key[0], size[1] - key[1]) * resolution).view(np.float32)
     uvs /= across
@@ -260,13 +254,12 @@ def write_uvs(mesh: Mesh, key: TileKey, size: tuple[float, float], resolution: i
     if UV not in mesh.uv_layers:
         attributes.keep(mesh, UV)
         mesh.uv_layers.new(name=UV, do_init=False)
-    attributes.write(mesh, UV, _uvs(mesh, key, size, resolution), "FLOAT2", "CORNER")
+    attributes.write(mesh, UV, _compute_uvs(mesh, key, size, resolution), "FLOAT2", "CORNER")
 
 
 def uvs_differ(mesh: Mesh, key: TileKey, size: tuple[float, float], resolution: int) -> bool:
     """Return whether its UVs differ from those that `write_uvs` gives."""
     if UV not in mesh.uv_layers:
         return False
-    return bool(
-        np.abs(attributes.read(mesh, UV).ravel() - _uvs(mesh, key, size, resolution)).max() > 1e-6
-    )
+    difference = attributes.read(mesh, UV).ravel() - _compute_uvs(mesh, key, size, resolution)
+    return bool(np.abs(difference).max() > 1e-6)

@@ -1,4 +1,7 @@
-"""Shader and geometry node trees, written as expressions."""
+"""Building shader and geometry node trees from expressions.
+
+Blender updates the whole tree at every change, so changes are batched, or skipped if needless.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -6,6 +9,8 @@ from typing import Any
 
 import bpy
 from bpy.types import ID, Node, NodeSocket, NodeTree
+
+_COLUMN_PIXELS, _ROW_PIXELS = 240, 280
 
 
 class Nodes:
@@ -24,7 +29,6 @@ class Nodes:
     def add(self, kind: str, inputs: Mapping[Any, Any] | None = None, **settings: Any) -> Node:
         """Add a node and return it. Each input, by name or number, gets a socket or a value."""
         node = self.tree.nodes.new(kind if "Node" in kind else f"ShaderNode{kind}")
-        # Every change updates the whole tree, so none is made that changes nothing.
         for name, value in settings.items():
             if getattr(node, name) != value:
                 setattr(node, name, value)
@@ -36,7 +40,6 @@ class Nodes:
         return node
 
     def attribute(self, name: str) -> Any:
-        """Add a shader Attribute node and return its outputs."""
         return self.add("Attribute", attribute_name=name, label=name).outputs
 
     def named(self, name: Any, data_type: str) -> NodeSocket:
@@ -65,7 +68,7 @@ class Nodes:
 
     def shaders(self, under: Any, over: Any, share: Any = None) -> NodeSocket:
         """Mix two shaders, as nodes or sockets. Without a `share`, add them."""
-        pair = [each.outputs[0] if isinstance(each, Node) else each for each in (under, over)]
+        pair = [side.outputs[0] if isinstance(side, Node) else side for side in (under, over)]
         if share is None:
             return self.add("AddShader", dict(enumerate(pair))).outputs[0]
         return self.add("MixShader", dict(enumerate([share, *pair]))).outputs[0]
@@ -75,9 +78,9 @@ class Nodes:
         return self.add("GeometryNodeSwitch", inputs, input_type=data_type).outputs[0]
 
     def math(self, operation: str, *values: Any) -> NodeSocket:
-        linked = {index: each for index, each in enumerate(values) if isinstance(each, NodeSocket)}
+        linked = {n: value for n, value in enumerate(values) if isinstance(value, NodeSocket)}
         node = self.add("Math", linked, operation=operation)
-        numbers = [0 if index in linked else each for index, each in enumerate(values)]
+        numbers = [0 if n in linked else value for n, value in enumerate(values)]
         node.inputs.foreach_set("default_value", [*numbers, 0, 0][:3])  # without an update
         return node.outputs[0]
 
@@ -106,22 +109,22 @@ class Nodes:
     def grouped(
         self, name: str, build: Callable[..., Mapping[str, NodeSocket]], **inputs: Any
     ) -> Any:
-        """Add a new shader group, which `build` fills from its builder and its inputs' sockets.
+        """Add a new shader group and return its outputs. Small trees are quicker to build.
 
-        Returns its outputs. Every edit updates a whole tree, so several small ones are quicker.
+        `build` gets the group's builder and input sockets, and returns its output sockets by name.
         """
         tree = bpy.data.node_groups.new(name, "ShaderNodeTree")
 
-        def declare(way: str, values: Mapping[str, Any]) -> None:
+        def declare_sockets(in_out: str, values: Mapping[str, Any]) -> None:
             for label, value in values.items():
                 is_number = getattr(value, "type", "") == "VALUE" or isinstance(value, float)
                 kind = "NodeSocketFloat" if is_number else "NodeSocketVector"
-                tree.interface.new_socket(label, in_out=way, socket_type=kind)
+                tree.interface.new_socket(label, in_out=in_out, socket_type=kind)
 
-        declare("INPUT", inputs)
+        declare_sockets("INPUT", inputs)
         inner = Nodes(tree)
         results = build(inner, *inner.add("NodeGroupInput").outputs[: len(inputs)])
-        declare("OUTPUT", results)
+        declare_sockets("OUTPUT", results)
         inner.finish("NodeGroupOutput", *results.values())
         return self.add("Group", dict(enumerate(inputs.values())), node_tree=tree).outputs
 
@@ -135,8 +138,8 @@ class Nodes:
         places: list[int] = []
         for column in (depth.get(node, 0) for node in self.tree.nodes):
             rows[column] += 1
-            places += -240 * column, -280 * rows[column]
-        self.tree.nodes.foreach_set("location", places)  # one by one, each updates the whole tree
+            places += -_COLUMN_PIXELS * column, -_ROW_PIXELS * rows[column]
+        self.tree.nodes.foreach_set("location", places)
 
 
 def geometry_group(name: str, **inputs: str) -> tuple[Nodes, Any]:

@@ -1,4 +1,4 @@
-"""What an action tells the user."""
+"""The message and warnings with which an action ends, and the phrases that they share."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -12,8 +12,6 @@ _NAMES_LISTED = 5
 
 @dataclass
 class Outcome:
-    """The message and warnings that a finished action reports."""
-
     message: str
     warnings: list[str] = field(default_factory=list)
     block: Text | None = None

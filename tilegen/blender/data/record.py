@@ -55,7 +55,7 @@ class TerrainRecord:
 
 
 @lru_cache(maxsize=256)
-def _stored_type(name: str, table: str) -> TerrainType:
+def _decode_type(name: str, table: str) -> TerrainType:
     """Parse a type's table, given as JSON. Each Update makes a new record of the same types."""
     try:
         return parse_type(name, json.loads(table), _WHERE)
@@ -71,7 +71,7 @@ def decode_record(text: str) -> TerrainRecord:
     check_stored(stored["settings"], _WHERE)
     direct = stored["direct"]
     painted = PaintedMaps(
-        tuple(_stored_type(name, json.dumps(table)) for name, table in stored["types"].items()),
+        tuple(_decode_type(name, json.dumps(table)) for name, table in stored["types"].items()),
         np.array(stored["level"]),
         None if stored["type_index"] is None else np.array(stored["type_index"]),
         np.array(stored["dispersion"], float),
@@ -102,6 +102,7 @@ def read_record(block: Text) -> TerrainRecord:
 def store_record(record: TerrainRecord, block: Text | None) -> Text:
     """Write the record to the block, or else to a new one, and return that."""
     painted, direct = record.painted, record.painted.direct
+    dispersion = np.where(np.isnan(painted.dispersion), np.array(None), painted.dispersion)
     stored = {
         "format": RECORD_FORMAT.number,
         "id": record.id,
@@ -110,9 +111,7 @@ def store_record(record: TerrainRecord, block: Text | None) -> Text:
         "types": {kind.name: kind.table for kind in painted.types},
         "level": painted.level.tolist(),
         "type_index": None if painted.type_index is None else painted.type_index.tolist(),
-        "dispersion": np.where(
-            np.isnan(painted.dispersion), np.array(None), painted.dispersion
-        ).tolist(),
+        "dispersion": dispersion.tolist(),
         "tile_size": painted.tile_size,
         "paintable": painted.paintable,
         "kept_sea": painted.kept_sea,
@@ -133,7 +132,6 @@ def store_record(record: TerrainRecord, block: Text | None) -> Text:
 
 
 def new_block() -> Text:
-    """Return a new text block for a record."""
     block = bpy.data.texts.new(".tilegen terrain")
     block.use_fake_user = False
     block.write(

@@ -9,9 +9,8 @@ from typing import Any
 
 @contextmanager
 def temporarily(owner: Any, **values: Any) -> Iterator[None]:
-    """Set attributes of `owner` for the length of a `with` block."""
     before = {name: getattr(owner, name) for name in values}
-    before |= {name: each.copy() for name, each in before.items() if hasattr(each, "freeze")}
+    before |= {name: old.copy() for name, old in before.items() if hasattr(old, "freeze")}
     try:
         for name, value in values.items():
             setattr(owner, name, value)

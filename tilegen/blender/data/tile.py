@@ -1,6 +1,5 @@
 """One tile's object, known by what is stored on it and never by its name."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import bpy
@@ -14,17 +13,16 @@ from ...numerics.arrays import Array, TileKey, transformed
 from . import journal
 from .mesh import as_grid, cut, read_grid, unedited_points
 from .record import PROPERTY
-from .transforms import (
-    set_parent,
-)
+from .transforms import set_parent
 
 COARSE = "coarse"
 OVERLAY_KINDS = "water", "roads"
 """The keys under which an overlay stores its name. Each kind has a collection."""
 SCATTER_KEY = "tilegen_scatter"
-"""On the child that holds a tile's scattered items: that tile's key."""
+"""The property in which the child that holds a tile's scattered items stores that tile's key."""
 _STATE = "stage", "locked", "variants"
-"""What a tile stores that has no say in whose it is."""
+"""What a tile stores that does not decide which tile it is, and so leaves the census valid."""
+_RELATIVE_ROUNDING = 5e-7
 
 
 def terrain_block(obj: Object | None) -> Text | None:
@@ -53,14 +51,14 @@ def is_joined(obj: Object | None) -> bool:
     return obj is not None and terrain_block(obj) is not None and "parts" in obj[PROPERTY]
 
 
-def own_modifiers(obj: Object, kind: str) -> Iterator[Modifier]:
-    """Yield the object's modifiers whose node group is tilegen's and of this kind."""
-    groups = ((each, getattr(each, "node_group", None)) for each in obj.modifiers)
-    return (each for each, group in groups if group and group.get(PROPERTY) == kind)
+def get_mark(modifier: Modifier) -> str | None:
+    """Return the mark on a modifier's node group, or None if the modifier is the user's."""
+    group = getattr(modifier, "node_group", None)
+    return group.get(PROPERTY) if group else None
 
 
 def coarse_modifier(obj: Object) -> Modifier | None:
-    return next(own_modifiers(obj, COARSE), None)
+    return next((modifier for modifier in obj.modifiers if get_mark(modifier) == COARSE), None)
 
 
 def unshare(obj: Object) -> None:
@@ -77,7 +75,6 @@ class Tile(NamedTuple):
 
     @classmethod
     def of(cls, obj: Object | None) -> "Tile | None":
-        """Return the object as a tile, or None if it is not one."""
         if obj is None or terrain_block(obj) is None or "x" not in obj[PROPERTY]:
             return None
         return cls(obj, (obj[PROPERTY]["x"], obj[PROPERTY]["y"]))
@@ -119,10 +116,10 @@ class Tile(NamedTuple):
 
     @property
     def history(self) -> History:
-        return tuple(Variant(**each.to_dict()) for each in self.obj[PROPERTY].get("variants", ()))
+        return tuple(Variant(**step.to_dict()) for step in self.obj[PROPERTY].get("variants", ()))
 
     def set_history(self, history: History) -> None:
-        store(self.obj, "variants", [each._asdict() for each in history] or None)
+        store(self.obj, "variants", [variant._asdict() for variant in history] or None)
 
     @property
     def variant(self) -> int:
@@ -139,7 +136,7 @@ class Tile(NamedTuple):
         if move is None:
             return as_grid(self.mesh, cut(self.mesh, points - generated))
         # Applying a transform rounds every vertex, which is no edit.
-        rounding = 5e-7 * max(np.abs(points).max(), np.abs(move).max())
+        rounding = _RELATIVE_ROUNDING * max(np.abs(points).max(), np.abs(move).max())
         edits = as_grid(self.mesh, cut(self.mesh, transformed(move, points) - generated))
         return np.where(np.abs(edits) > rounding, edits, 0).astype(np.float32)
 
@@ -171,8 +168,8 @@ def remove_objects(objects: list[Object], frees_names: bool = True) -> None:
     for child in [obj for obj in bpy.data.objects if obj.parent in doomed] if doomed else ():
         if SCATTER_KEY in child:
             objects = [*objects, child]
-            continue
-        set_parent(child, None)
+        else:
+            set_parent(child, None)
     for obj in objects:
         release(obj)
     data = [obj.data for obj in objects if obj.data and obj.data.users == 1]

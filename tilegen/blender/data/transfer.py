@@ -1,4 +1,4 @@
-"""Carrying attributes and materials to a joined mesh and back."""
+"""Carrying attributes and materials from the tiles' meshes, or parts, to a joined mesh and back."""
 
 from functools import cache, partial
 
@@ -12,42 +12,40 @@ from .user_data import visible_attributes
 _ELEMENTS = {"POINT": "vertices", "EDGE": "edges", "FACE": "polygons", "CORNER": "loops"}
 
 
-def _carried(mesh: Mesh) -> dict[str, tuple[str, str]]:
+def _list_carried(mesh: Mesh) -> dict[str, tuple[str, str]]:
     """Return (data type, domain) by name for the attributes that are carried over."""
-    own = (each for each in visible_attributes(mesh) if each.data_type in attributes.FORMATS)
-    return {
-        each.name: (each.data_type, each.domain) for each in own if each.name != "material_index"
-    }
+    readable = (a for a in visible_attributes(mesh) if a.data_type in attributes.FORMATS)
+    return {a.name: (a.data_type, a.domain) for a in readable if a.name != "material_index"}
 
 
-def _shared(joined: Mesh, parts: list[Mesh], domain: str) -> Array | None:
+def _index_in_joined(joined: Mesh, parts: list[Mesh], domain: str) -> Array | None:
     """Return the joined mesh's number for each vertex or edge of the parts. Faces keep theirs."""
     if not (name := {"POINT": ".corner_vert", "EDGE": ".corner_edge"}.get(domain)):
         return None
-    starts = np.cumsum([0, *_counts(parts, domain)])
-    own = [attributes.read(part, name)[:, 0] + starts[n] for n, part in enumerate(parts)]
+    starts = np.cumsum([0, *_count_elements(parts, domain)])
+    corners = [attributes.read(part, name)[:, 0] + starts[n] for n, part in enumerate(parts)]
     numbers = np.empty(starts[-1], np.int32)
-    numbers[np.concatenate(own)] = attributes.read(joined, name)[:, 0]
+    numbers[np.concatenate(corners)] = attributes.read(joined, name)[:, 0]
     return numbers
 
 
-def _counts(parts: list[Mesh], domain: str) -> list[int]:
+def _count_elements(parts: list[Mesh], domain: str) -> list[int]:
     return [len(getattr(part, _ELEMENTS[domain])) for part in parts]
 
 
 def by_part(values: Array, parts: list[Mesh], domain: str) -> list[Array]:
     """Split values that run through all the parts into one array for each part."""
-    return np.split(values, np.cumsum(_counts(parts, domain))[:-1])
+    return np.split(values, np.cumsum(_count_elements(parts, domain))[:-1])
 
 
-def _of_parts(parts: list[Mesh], name: str, data_type: str, domain: str) -> Array:
+def _read_parts(parts: list[Mesh], name: str, data_type: str, domain: str) -> Array:
     """Return an attribute as (elements, components), part after part; 0 where it is missing."""
     layout = attributes.FORMATS[data_type]
-    values = np.zeros((sum(_counts(parts, domain)), layout.components), layout.dtype)
-    for part, own in zip(parts, by_part(values, parts, domain), strict=True):
+    values = np.zeros((sum(_count_elements(parts, domain)), layout.components), layout.dtype)
+    for part, section in zip(parts, by_part(values, parts, domain), strict=True):
         attribute = part.attributes.get(name)
         if attribute and (attribute.data_type, attribute.domain) == (data_type, domain):
-            own[...] = attributes.read(part, name)
+            section[...] = attributes.read(part, name)
     return values
 
 
@@ -66,37 +64,38 @@ def slot_of(mesh: Mesh, material: Material | None) -> int:
     return list(mesh.materials).index(material)
 
 
-def _material_indices(mesh: Mesh) -> Array:
-    indices = _of_parts([mesh], "material_index", "INT", "FACE").ravel()
+def _read_slots(mesh: Mesh) -> Array:
+    indices = _read_parts([mesh], "material_index", "INT", "FACE").ravel()
     return np.minimum(indices, max(len(mesh.materials) - 1, 0))
 
 
-def _in_slots_of(target: Mesh, source: Mesh, indices: Array) -> Array:
+def _translate_slots(target: Mesh, source: Mesh, indices: Array) -> Array:
     """Translate the source's material indices to the target's, adding slots as needed."""
     materials = list(source.materials) or [None]
     used, inverse = np.unique(indices, return_inverse=True)
     return np.array([slot_of(target, materials[index]) for index in used])[inverse]
 
 
-def _write_material_indices(mesh: Mesh, indices: Array) -> None:
-    if not np.array_equal(indices, _material_indices(mesh)):
+def _write_slots(mesh: Mesh, indices: Array) -> None:
+    if not np.array_equal(indices, _read_slots(mesh)):
         attributes.write(mesh, "material_index", indices, "INT", "FACE")
 
 
 def copy_to_joined(parts: list[Mesh], joined: Mesh) -> None:
     """Copy the parts' attributes, UV maps and face materials to the joined mesh."""
-    kinds = {name: kind for part in parts for name, kind in _carried(part).items()}
-    shared = cache(partial(_shared, joined, parts))
+    kinds = {name: kind for part in parts for name, kind in _list_carried(part).items()}
+    find_indices = cache(partial(_index_in_joined, joined, parts))
     for layer in parts[0].uv_layers:
         joined.uv_layers.new(name=layer.name, do_init=False)
     for name, (data_type, domain) in kinds.items():
-        values = _of_parts(parts, name, data_type, domain)
-        values = values if (numbers := shared(domain)) is None else welded(values, numbers)
+        values = _read_parts(parts, name, data_type, domain)
+        if (numbers := find_indices(domain)) is not None:
+            values = welded(values, numbers)
         attributes.write(joined, name, values, data_type, domain)
     joined.attributes.active_color_name = parts[0].attributes.active_color_name
     joined.attributes.default_color_name = parts[0].attributes.default_color_name
-    indices = [_in_slots_of(joined, part, _material_indices(part)) for part in parts]
-    _write_material_indices(joined, np.concatenate(indices))
+    indices = [_translate_slots(joined, part, _read_slots(part)) for part in parts]
+    _write_slots(joined, np.concatenate(indices))
 
 
 def copy_changes_back(joined: Mesh, parts: list[Mesh]) -> None:
@@ -104,16 +103,15 @@ def copy_changes_back(joined: Mesh, parts: list[Mesh]) -> None:
 
     Unchanged values are left, since the copies of a welded vertex may have differed before.
     """
-    shared = cache(partial(_shared, joined, parts))
-    for name, (data_type, domain) in _carried(joined).items():
-        own, now = _of_parts(parts, name, data_type, domain), attributes.read(joined, name)
-        if (numbers := shared(domain)) is not None:
-            now, then = now[numbers], welded(own, numbers)[numbers]
-        else:
-            then = own
-        pieces = (by_part(each, parts, domain) for each in (own, now, now != then))
-        for part, mine, new, changed in zip(parts, *pieces, strict=True):
+    find_indices = cache(partial(_index_in_joined, joined, parts))
+    for name, (data_type, domain) in _list_carried(joined).items():
+        stored = at_join = _read_parts(parts, name, data_type, domain)
+        now = attributes.read(joined, name)
+        if (numbers := find_indices(domain)) is not None:
+            now, at_join = now[numbers], welded(stored, numbers)[numbers]
+        pieces = (by_part(values, parts, domain) for values in (stored, now, now != at_join))
+        for part, old, new, changed in zip(parts, *pieces, strict=True):
             if changed.any():
-                attributes.write(part, name, np.where(changed, new, mine), data_type, domain)
-    for part, indices in zip(parts, by_part(_material_indices(joined), parts, "FACE"), strict=True):
-        _write_material_indices(part, _in_slots_of(part, joined, indices))
+                attributes.write(part, name, np.where(changed, new, old), data_type, domain)
+    for part, slots in zip(parts, by_part(_read_slots(joined), parts, "FACE"), strict=True):
+        _write_slots(part, _translate_slots(part, joined, slots))

@@ -10,6 +10,9 @@ from ...geometry.rays import unit
 from ...numerics.arrays import Array
 from . import journal
 
+_CHANNELS = "location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale"
+_FIT_ROUNDS, _FITTED_SHARE, _FIT_METRES = 4, 0.7, 0.01
+
 
 def _as_array(matrix: Matrix) -> Array:
     return np.array([row[:] for row in matrix])  # several times faster than `np.array` alone
@@ -20,25 +23,23 @@ def placement(obj: Object) -> Array:
 
     `matrix_world` is stale for objects that are hidden or have just moved.
     """
-    own = _as_array(obj.matrix_basis)
-    return own if obj.parent is None else _parent_space(obj) @ own
+    basis = _as_array(obj.matrix_basis)
+    return basis if obj.parent is None else _get_parent_space(obj) @ basis
 
 
 def basis_matrices(scene: Scene, count: int) -> Array:
-    """Return the `matrix_basis` of all its `count` objects, far faster than asking each."""
+    """Return the `matrix_basis` of the scene's `count` objects, far faster than asking each."""
     flat = np.empty(16 * count, np.float32)
     scene.objects.foreach_get("matrix_basis", flat)
     return flat.reshape(-1, 4, 4).swapaxes(1, 2)
 
 
-def _parent_space(obj: Object) -> Array:
-    if obj.parent is None:
-        return np.eye(4)
+def _get_parent_space(obj: Object) -> Array:
     return shown_placement(obj.parent) @ _as_array(obj.matrix_parent_inverse)
 
 
 def shown_placement(obj: Object) -> Array:
-    """Return the object's matrix with its constraints, and a bone or vertex as its parent."""
+    """Return the object's matrix in the scene, also with constraints or a bone or vertex parent."""
     is_plain = not obj.constraints and (obj.parent is None or obj.parent_type == "OBJECT")
     return placement(obj) if is_plain else _as_array(obj.matrix_world)
 
@@ -49,48 +50,42 @@ def is_flat(matrix: Array) -> bool:
     return bool(sizes[2] <= 1e-7 * sizes[0] or sizes[0] < 1e-12)
 
 
-def _save_place(obj: Object) -> journal.Undo:
-    """Return an undo for the transform. It saves each part, since a matrix would round them."""
-    parts = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
-    values = {name: tuple(getattr(obj, name)) for name in parts}
-    return partial(journal.assign, obj, **values)
-
-
 def place(obj: Object, matrix: Array) -> None:
     """Set the object's matrix in the scene, whatever its parent, and journal the change."""
     if obj.parent:
-        matrix = np.linalg.pinv(_parent_space(obj)) @ matrix
-    journal.keep(obj, "place", partial(_save_place, obj))
+        matrix = np.linalg.pinv(_get_parent_space(obj)) @ matrix
+
+    def save() -> journal.Undo:  # each part on its own, since a matrix would round them
+        values = {name: tuple(getattr(obj, name)) for name in _CHANNELS}
+        return partial(journal.assign, obj, **values)
+
+    journal.keep(obj, "place", save)
     obj.matrix_basis = Matrix(matrix.tolist())
 
 
 def same_place(a: Array, b: Array) -> Array:
-    """Return whether two matrices, or stacks of them, are equal to float32 precision.
-
-    That is all that an object's location, rotation and scale can hold.
-    """
+    """Return whether two matrices, or stacks of them, are equal to within float32's precision."""
     slack = 3e-7 * np.maximum(np.abs(b[..., :3, 3]).max(axis=-1), 100)
     apart = np.abs(a - b)[..., :3, :]
     return (apart[..., :3].max(axis=(-2, -1)) < 1e-6) & (apart[..., 3].max(axis=-1) < slack)
 
 
 def fitted_matrix(before: Array, after: Array) -> Array | None:
-    """Return the affine matrix that maps most points of `before` onto `after`, or None.
+    """Return the affine matrix that maps most points of `before` onto `after`, if there is one.
 
-    It is a trimmed least-squares fit: first to all the points, then three times to the 70% that
-    fitted best. The result is None if the median residual is 0.01 m or more.
+    It is a trimmed least-squares fit: each round uses the points that the last one fitted best.
     """
     known, near = np.column_stack([before, np.ones(len(before))]), np.ones(len(before), bool)
-    for _ in range(4):
+    for _ in range(_FIT_ROUNDS):
         matrix = np.linalg.lstsq(known[near], after[near], rcond=1e-9)[0].T
-        astray = np.abs(known @ matrix.T - after).max(axis=1)
-        near = astray <= max(np.quantile(astray, 0.7), 1e-6)
-    if np.ptp(before[:, 2]) < 1e-3:  # level ground says nothing of its third axis
+        residuals = np.abs(known @ matrix.T - after).max(axis=1)
+        near = residuals <= max(np.quantile(residuals, _FITTED_SHARE), 1e-6)
+    if np.ptp(before[:, 2]) < 1e-3:  # flat ground says nothing of its third axis
         upward = np.cross(matrix[:, 0], matrix[:, 1])
         upward /= np.linalg.norm(upward) ** 0.5 + 1e-30
         matrix[:, 3] += (matrix[:, 2] - upward) * before[0, 2]
         matrix[:, 2] = upward
-    return np.vstack([matrix, (0, 0, 0, 1)]) if np.median(astray) < 0.01 else None
+    return np.vstack([matrix, (0, 0, 0, 1)]) if np.median(residuals) < _FIT_METRES else None
 
 
 def into_object(matrix: Array, normals: Array) -> Array:

@@ -33,9 +33,10 @@ from .sediment import changeable, edits_of, sediment_of, write_sediment
 
 _SIMULATING_PER_SHOWING = 3
 """Seconds of simulation per second of writing tiles, so watching adds a third at most."""
+_LEAST_PAUSE_SECONDS = 0.15
 
 
-def _world(terrain: SceneTerrain) -> World:
+def _apply_panel_types(terrain: SceneTerrain) -> World:
     """Return the terrain's world with the panel's types, so hardness and rain need no Update."""
     world = terrain.record.world
     try:
@@ -45,21 +46,19 @@ def _world(terrain: SceneTerrain) -> World:
     return replace(world, types=tuple(latest.get(kind.name, kind) for kind in world.types))
 
 
-def _exposed(terrain: SceneTerrain, keys: list[TileKey]) -> ErosionInput:
+def _read_input(terrain: SceneTerrain, keys: list[TileKey]) -> ErosionInput:
     """Return the simulator's input for these tiles. Their rim and all around them is held."""
     world = terrain.record.world
     # A tile more on each side, for the water that runs in from there.
     rect = TileRect.enclosing(keys, world.settings.resolution).widened(1, world)
     reader = TerrainReader(terrain)
+    road, pad, river = (reader.layer(name, rect) for name in (ROAD, PAD, DRAWN_RIVER))
     return ErosionInput(
         read_land(terrain.record, terrain.intact(rect.keys), rect, False),
         reader.heights(rect),
         sediment_of(terrain, rect.keys, rect),
         find_held_vertices(world, rect, keys, 1) | ~rect.cover(keys),
-        grow(
-            reader.layer(ROAD, rect) + reader.layer(PAD, rect) + reader.layer(DRAWN_RIVER, rect)
-            > 0.5
-        ),
+        grow(road + pad + river > 0.5),
     )
 
 
@@ -82,32 +81,33 @@ def erode(
     chosen = with_images(terrain.record.world, chosen)
     terrain = split_for_rebuild(terrain, chosen)
     keys, warnings = changeable(terrain, chosen)
-    exposed, edits = _exposed(terrain, keys), edits_of(terrain, keys)
-    rect = exposed.generated.rect
-    recorder = Recorder(terrain, keys, exposed, steps) if settings.get(RECORD.key) else None
+    start, edits = _read_input(terrain, keys), edits_of(terrain, keys)
+    rect = start.generated.rect
+    recorder = Recorder(terrain, keys, start, steps) if settings.get(RECORD.key) else None
     yield Progress("Eroding", 0)
     weather, walls = ErosionSettings.from_keys(settings), settings.get(WALLS.key, WALLS.default)
-    run = ErosionRun(_world(terrain), exposed, weather, walls)
-    own = own_flips(terrain.record.world, rect, exposed.held, exposed.sediment)
+    run = ErosionRun(_apply_panel_types(terrain), start, weather, walls)
+    flips = own_flips(terrain.record.world, rect, start.held, start.sediment)
 
-    def result() -> Array:
-        return evened(run.sediment(), own, BAND * rect.resolution)
+    def read_result() -> Array:
+        return evened(run.sediment(), flips, BAND * rect.resolution)
 
     done, next_showing = 0, 0.0
     while done < steps and not (done and audience.has_seen_enough):
         run.simulator.step()
         done += 1
         if recorder and recorder.wants(done):
-            recorder.add(result())
+            recorder.add(read_result())
         if audience.present and done < steps and (started := time.monotonic()) > next_showing:
-            write_sediment(terrain, edits, result(), rect)
+            write_sediment(terrain, edits, read_result(), rect)
             ended = time.monotonic()
-            next_showing = ended + max(_SIMULATING_PER_SHOWING * (ended - started), 0.15)
+            pause = _SIMULATING_PER_SHOWING * (ended - started)
+            next_showing = ended + max(pause, _LEAST_PAUSE_SECONDS)
         yield Progress("Eroding", done / steps)
-    sediment = result()
+    sediment = read_result()
     write_sediment(terrain, edits, sediment, rect)
 
-    rise = sediment[..., RISE] - exposed.sediment[..., RISE]
+    rise = sediment[..., RISE] - start.sediment[..., RISE]
     message = (
         f"Eroded {count(len(keys))} for {count(done, 'step')}: cut up to "
         f"{abs(min(rise.min(), 0)):.1f} m, laid down up to {max(rise.max(), 0):.1f} m"

@@ -1,4 +1,4 @@
-"""Erosion where it stands: writing it to tiles, taking it off, and meeting it with new tiles."""
+"""Writing erosion to tiles, removing it, and continuing it across the borders of new tiles."""
 
 from collections.abc import Collection, Iterable, Mapping
 
@@ -32,9 +32,9 @@ def write_sediment(
     """Write the sediment to the tiles in `edits`, under those edits. Return the changed keys."""
     stacks = {}
     for key, edit in edits.items():
-        own = sediment[rect.window(key)]
-        if not np.array_equal(own, mesh_layers.read_sediment(terrain.placed[key].mesh)):
-            stacks[key] = Stack(sediment=own, edits=edit)
+        depths = sediment[rect.window(key)]
+        if not np.array_equal(depths, mesh_layers.read_sediment(terrain.placed[key].mesh)):
+            stacks[key] = Stack(sediment=depths, edits=edit)
     write_ground(terrain, stacks, terrain.locked(around(around(stacks))))
     return list(stacks)
 
@@ -49,12 +49,10 @@ def clear_erosion(terrain: SceneTerrain, keys: Collection[TileKey]) -> list[Tile
     They keep a band towards eroded tiles that keep theirs.
     """
     free = terrain.intact(terrain.eroded(keys) - terrain.locked(keys)).keys()
-    keeping = (terrain.eroded(terrain.placed) - free) | _eroded_joined(terrain)
-    cleared = []
+    keeping = (terrain.eroded(terrain.placed) - free) | _find_eroded_joined(terrain)
+    world, cleared = terrain.record.world, []
     for group in connected_groups(free):
-        rect = TileRect.enclosing(group, terrain.settings.resolution).widened(
-            1, terrain.record.world
-        )
+        rect = TileRect.enclosing(group, world.settings.resolution).widened(1, world)
         left = removed(sediment_of(terrain, group, rect), rect.cover(keeping), rect.resolution)
         cleared += write_sediment(terrain, edits_of(terrain, group), left, rect)
     if cleared:
@@ -73,14 +71,14 @@ def changeable(terrain: SceneTerrain, chosen: set[TileKey]) -> tuple[list[TileKe
     raise InputError(". ".join([*warnings, "Unlock or select tiles that may change."]))
 
 
-def _eroded_joined(terrain: SceneTerrain) -> set[TileKey]:
-    return {tile.key for obj in originals(terrain) for tile in parked(obj) if tile.is_eroded}
+def _find_eroded_joined(terrain: SceneTerrain) -> set[TileKey]:
+    return {t.key for obj in originals(terrain) for t in parked(obj) if t.is_eroded}
 
 
 def remove_erosion(terrain: SceneTerrain, selected: list[Object]) -> Outcome:
     """Remove the erosion of the selected tiles, or of all if none is selected."""
     chosen = with_images(terrain.record.world, chosen_or_all(terrain, selected))
-    if not (eroded := terrain.eroded(chosen) | (_eroded_joined(terrain) & chosen)):
+    if not (eroded := terrain.eroded(chosen) | (_find_eroded_joined(terrain) & chosen)):
         which = "selected tile" if selected else "tile"
         raise InputError(f"No {which} is eroded. Nothing to remove.")
     terrain = split_for_rebuild(terrain, eroded)
@@ -101,8 +99,8 @@ def meet_erosion(terrain: SceneTerrain, newcomers: Collection[TileKey]) -> None:
         near = terrain.intact(around(group)).keys()
         if terrain.eroded(near):
             rect, old = TileRect.enclosing(near, terrain.settings.resolution), near - set(group)
-            own, wanted = (sediment_of(terrain, keys, rect) for keys in (group, old))
-            sediment = met(own, wanted, rect.cover(old) & rect.cover(group))
+            current, wanted = (sediment_of(terrain, keys, rect) for keys in (group, old))
+            sediment = met(current, wanted, rect.cover(old) & rect.cover(group))
             if write_sediment(terrain, edits_of(terrain, group), sediment, rect):
                 remove_replay(terrain)
 

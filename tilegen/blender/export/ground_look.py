@@ -72,7 +72,7 @@ class GroundLook:
         for obj in (obj for obj in self._holders if is_joined(obj) and can_split(obj)):
             tiles, read = parked(obj), cache(partial(point_layer, obj.data))
             parts = [tile.mesh for tile in tiles]
-            vertices = by_part(sculpting(obj)[0], parts, "POINT")
+            vertices = sculpting(obj)[0].values()
             for tile, own, marks in zip(
                 tiles, vertices, by_part(sharp[obj], parts, "FACE"), strict=True
             ):

@@ -30,6 +30,7 @@ from ..data.tile import Tile, terrain_block
 from ..look.material import ground_recipe, material_mark, texture_groups, water_recipe
 from ..project.keeping import keep_maps
 from ..project.panel_settings import panel_values_of, store_panel
+from ..terrain.instancer import extend_tree, find_scatter_groups, read_without_normals
 from ..terrain.refining import grids_of
 from .dictionary import migrate_types
 
@@ -122,6 +123,17 @@ def _keep_material(objects: list[Object], name: str, recipe: object) -> None:
             journal.set_property(material, PROPERTY, material_mark(name, recipe))
 
 
+def _strip_scatter_normals() -> None:
+    """Make release 0.1's Scatter group read tiles without the normals that can crash Blender."""
+    for tree in find_scatter_groups():
+        for info in [node for node in tree.nodes if node.type == "OBJECT_INFO"]:
+            targets = [link.to_socket for link in info.outputs["Geometry"].links]
+            if targets and info.transform_space == "RELATIVE" and info.inputs[0].is_linked:
+                ground = read_without_normals(extend_tree(tree, *targets), info)
+                for socket in targets:
+                    tree.links.new(ground, socket)
+
+
 def _migrate_panel(block: Text, built: dict[str, Any], changes: dict[str, Any]) -> None:
     """Make the same changes to the panel's settings, but for any that the user has changed."""
     panel = panel_values_of(block)
@@ -158,6 +170,7 @@ def _migrate(block: Text, land: int) -> None:
             _bake_variants(tile)
     for material in marked(bpy.data.materials, material_mark("Stand-ins", None)):
         journal.set_property(material, PROPERTY, material_mark("Stand-ins", "hazy"))
+    _strip_scatter_normals()
     world = record.world
     _keep_material(objects, "Water", water_recipe(world))
     if record.stage == Stage.BLUR:

@@ -19,7 +19,7 @@ from .impact import impact
 class Damage:
     """The hits of one test drive, applied to copies of the meshes.
 
-    The copies stand in for a journal, which is not kept open because a drive may last a long time.
+    The original meshes are kept to go back to, since a drive is too long to keep a journal open.
     """
 
     def __init__(self, terrain: SceneTerrain, settings: PlaytestSettings) -> None:
@@ -28,17 +28,17 @@ class Damage:
         self.hits = 0
         self._originals: dict[Object, Mesh] = {}
 
-    def _set_aside(self, obj: Object) -> None:
+    def _set_mesh_aside(self, obj: Object) -> None:
         if obj not in self._originals:
             self._originals[obj], obj.data = obj.data, obj.data.copy()
 
     def strike(self, strike: Strike) -> None:
         """Apply a hit to the meshes, and update the ground that the tank drives on."""
-        changed = impact(self.terrain, strike, self._settings, self._set_aside)
+        changed = impact(self.terrain, strike, self._settings, self._set_mesh_aside)
         self.hits += bool(changed)
         reader = TerrainReader(self.terrain)
         for obj in changed:
-            for tile in [own] if (own := Tile.of(obj)) else parked(obj):
+            for tile in [single] if (single := Tile.of(obj)) else parked(obj):
                 if piece := reader.piece(tile.key):
                     self.ground.put(tile.key, piece)
 

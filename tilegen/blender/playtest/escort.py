@@ -1,4 +1,4 @@
-"""A stand-in for the scene's camera, since grass and full trees show only near that."""
+"""A stand-in for the scene's camera that follows the player, to keep grass and full trees near."""
 
 import math
 from collections.abc import Callable, Iterator

@@ -19,13 +19,13 @@ from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 from .picking import footing_on, start_on
 
-_LENS, _NEAREST = 28.0, 0.25
-"""Millimetres, about as wide as a game's view; and the metres from which it sees."""
+_LENS_MILLIMETRES = 28.0  # about as wide as a game's view
+_CLIP_START_METRES = 0.25
 
 
-def _new_camera(name: str) -> bpy.types.Camera:
+def _create_camera(name: str) -> bpy.types.Camera:
     camera = bpy.data.cameras.new(name)
-    camera.lens, camera.clip_start = _LENS, _NEAREST
+    camera.lens, camera.clip_start = _LENS_MILLIMETRES, _CLIP_START_METRES
     return camera
 
 
@@ -35,7 +35,7 @@ def put_at_eye_level(
     """Make the scene's camera one that stands at an (x, y), or else at the 3D cursor.
 
     A given place is on the topmost ground or bridge; the cursor may also be under one. The angles
-    are radians, from east towards north and up from level.
+    are radians, from east towards north and up from the horizon.
     """
     ground, warnings = TerrainReader(terrain).ground(), []
     if at is None:
@@ -53,7 +53,7 @@ def put_at_eye_level(
         )
     matrix = np.array(Euler((math.pi / 2 + pitch, 0, heading - math.pi / 2)).to_matrix().to_4x4())
     matrix[:3, 3] = x, y, np.fmax(floor, with_water(ground, terrain).water_level(x, y)) + EYE_HEIGHT
-    camera = own_object(terrain.scene, "Eye Camera", _new_camera)
+    camera = own_object(terrain.scene, "Eye Camera", _create_camera)
     place(camera, matrix)
     journal.assign(camera.data, clip_end=2 * HORIZON * np.ptp(ground.bounds, axis=0).max())
     journal.assign(terrain.scene, camera=camera)

@@ -1,4 +1,4 @@
-"""Hits on the ground in the scene. Only the faces near one are worked on."""
+"""Denting the ground in the scene where it is hit. Only the faces near a hit are worked on."""
 
 import math
 from collections.abc import Callable
@@ -30,6 +30,8 @@ from ..terrain.terrain import SceneTerrain
 MAX_REACH = 8
 """The largest radius of a hit, in tiles."""
 _REFINEMENTS = 4
+_QUADS_PER_RING, _SPARE_QUADS = 1.6, 5
+"""For the first guess at how much ground to read around a hit."""
 
 
 @dataclass
@@ -55,10 +57,8 @@ class _Near:
             return None
         sizes = np.empty(len(mesh.polygons), np.int32)
         mesh.polygons.foreach_get("loop_total", sizes)
-        faces, corners = (
-            np.arange(len(sizes)).repeat(sizes),
-            attributes.read(mesh, ".corner_vert")[:, 0],
-        )
+        faces = np.arange(len(sizes)).repeat(sizes)
+        corners = attributes.read(mesh, ".corner_vert")[:, 0]
         wanted = (np.bincount(faces, is_inside[corners]) > 0)[faces]
         return cls(obj, matrix, points, faces[wanted], corners[wanted])
 
@@ -75,18 +75,18 @@ class _Surroundings:
         self.parts = [near for obj in objects if (near := _Near.read(obj, centre, reach))]
         if not self.parts:
             return
-        places = np.concatenate([each.points[each.corners] for each in self.parts])
+        places = np.concatenate([part.points[part.corners] for part in self.parts])
         vertex = same_places(places)
         points = np.empty((vertex.max() + 1, 3))
         points[vertex] = places
-        starts = np.cumsum([0] + [each.faces[-1] + 1 for each in self.parts])
-        faces = np.concatenate([each.faces + starts[n] for n, each in enumerate(self.parts)])
+        starts = np.cumsum([0] + [part.faces[-1] + 1 for part in self.parts])
+        faces = np.concatenate([part.faces + starts[n] for n, part in enumerate(self.parts)])
         self.patch = MeshPatch(points, vertex, np.unique(faces, return_inverse=True)[1])
-        self.vertices = np.split(vertex, np.cumsum([len(each.corners) for each in self.parts])[:-1])
+        self.vertices = np.split(vertex, np.cumsum([len(part.corners) for part in self.parts])[:-1])
         """For each part, the patch's vertex index of each of its corners."""
 
 
-def _objects_near(terrain: SceneTerrain, point: Array, reach: float) -> list[Object]:
+def _find_objects_near(terrain: SceneTerrain, point: Array, reach: float) -> list[Object]:
     """Return the tiles' objects within reach of a point, and the joined objects.
 
     It looks one tile farther, since a cave may have been dug under the next tile.
@@ -102,20 +102,20 @@ def _objects_near(terrain: SceneTerrain, point: Array, reach: float) -> list[Obj
     return near + (originals(terrain) if terrain.joined else [])
 
 
-def _cell(terrain: SceneTerrain) -> float:
+def _measure_quad(terrain: SceneTerrain) -> float:
     """Return the longer side of a quad in the scene, in metres."""
     stretch = np.linalg.norm(terrain.frame[:3, :2], axis=0).max()
     return float(terrain.settings.tile_size / terrain.settings.resolution * stretch)
 
 
-def _spread(
+def _spread_hit(
     terrain: SceneTerrain, point: Array, settings: PlaytestSettings
 ) -> tuple[_Surroundings, Array]:
     """Return the ground around a hit, and how far each of its vertices is pushed.
 
     The reach doubles until all that moves, and one ring more, lies within what was read.
     """
-    cell = _cell(terrain)
+    cell = _measure_quad(terrain)
     most = MAX_REACH * cell * terrain.settings.resolution
     if cell < MEETING_DISTANCE / 2:  # its vertices would all be taken for one
         raise InputError(
@@ -123,32 +123,32 @@ def _spread(
         )
     if settings.radius > most:
         raise InputError(f"A radius of {settings.radius:g} m is too wide. Keep it to {most:g} m.")
-    reach = (settings.radius or 1.6 * cell * rings(settings)) + 5 * cell
+    reach = (settings.radius or _QUADS_PER_RING * cell * rings(settings)) + _SPARE_QUADS * cell
     while True:
-        objects = _objects_near(terrain, point, reach)
+        objects = _find_objects_near(terrain, point, reach)
         if (around := _Surroundings(objects, point, reach)).parts:
             apart = np.linalg.norm(around.patch.points - point, axis=1)
             push = pushes(around.patch, int(apart.argmin()), settings)
             if apart[around.patch.grown(push > 0)].max(initial=0) < reach:
                 return around, push
         elif reach > max(most / MAX_REACH, 2 * settings.depth):
-            place = ", ".join(f"{each:g}" for each in point)
+            place = ", ".join(f"{value:g}" for value in point)
             raise InputError(f"There is no ground near {place}. Give a point on the terrain.")
         reach *= 2
 
 
 def _renew_normals(parts: list[_Near], turned: list[Array]) -> None:
     """Recompute the custom normals of each part's marked vertices, and of newly added ones."""
-    own, patches = [], []
+    vertices, patches = [], []
     for near, marked in zip(parts, turned, strict=True):
         mesh = near.obj.data
         points = transformed(near.matrix, attributes.read(mesh, "position"))
         marked = np.pad(marked, (0, len(points) - len(marked)), constant_values=True)
         triangles = of_triangles(mesh, "vertices")
         used, corners = np.unique(triangles[marked[triangles].any(axis=1)], return_inverse=True)
-        own.append((used, marked[used]))
+        vertices.append((used, marked[used]))
         patches.append((points[used], corners.reshape(-1, 3)))
-    for near, (used, marked), normals in zip(parts, own, mesh_normals(patches), strict=True):
+    for near, (used, marked), normals in zip(parts, vertices, mesh_normals(patches), strict=True):
         if near.old_normals is not None:
             new = np.resize(near.old_normals, (len(near.obj.data.vertices), 3))
             upward = np.sign(np.linalg.det(near.matrix))
@@ -156,12 +156,12 @@ def _renew_normals(parts: list[_Near], turned: list[Array]) -> None:
             meshes.write_normals(near.obj.data, new)
 
 
-def _refine(near: _Near, after: Array, terrain: SceneTerrain) -> None:
+def _refine_stretched(near: _Near, after: Array, terrain: SceneTerrain) -> None:
     """Halve the edges that a hit has stretched too far, up to `_REFINEMENTS` times.
 
     Both tiles on a border find the same edges too long, so they stay joined.
     """
-    before, cell = near.points, _cell(terrain)
+    before, cell = near.points, _measure_quad(terrain)
     for _ in range(_REFINEMENTS):
         ends = attributes.read(near.obj.data, ".edge_verts")
         if not (edges := np.flatnonzero(stretched(before[ends], after[ends], cell))).size:
@@ -169,9 +169,8 @@ def _refine(near: _Near, after: Array, terrain: SceneTerrain) -> None:
         halve_edges(near.obj, edges, terrain.settings.resolution)
         if tile := Tile.of(near.obj):
             terrain.forget_shape(tile.key)
-        before, after = (
-            np.concatenate([each, each[ends[edges]].mean(axis=1)]) for each in (before, after)
-        )
+        before = np.concatenate([before, before[ends[edges]].mean(axis=1)])
+        after = np.concatenate([after, after[ends[edges]].mean(axis=1)])
 
 
 def impact(
@@ -184,19 +183,18 @@ def impact(
 
     `before_writing` is called with each object before its mesh is changed.
     """
-    is_whole = all(each.shape == (3,) and np.isfinite(each).all() for each in strike)
+    is_whole = all(vector.shape == (3,) and np.isfinite(vector).all() for vector in strike)
     if not (is_whole and strike.direction.any()):
         raise InputError("A hit needs a point and a direction, each of three numbers, not all 0.")
-    around, push = _spread(terrain, strike.point, settings)
+    around, push = _spread_hit(terrain, strike.point, settings)
     patch, held = around.patch, np.zeros(len(push), bool)
-    for near, vertices in zip(around.parts, around.vertices, strict=True):
+    parts = list(zip(around.parts, around.vertices, strict=True))
+    for near, vertices in parts:
         held[vertices] |= near.is_held
     # A locked tile's border normals hold only if the ring beside it holds too.
     push[patch.grown(held)] = 0
     moved, turned = patch.points + push[:, None] * unit(strike.direction), patch.grown(push > 0)
-    touched = [
-        (n, own) for n, own in zip(around.parts, around.vertices, strict=True) if turned[own].any()
-    ]
+    touched = [(near, vertices) for near, vertices in parts if turned[vertices].any()]
     can_refine = settings.refine and all(Tile.of(near.obj) for near, _ in touched)
     marks = []
     for near, vertices in touched:
@@ -204,14 +202,12 @@ def impact(
         mesh, pushed = near.obj.data, push[vertices] > 0
         near.old_normals = meshes.vertex_normals(mesh) if mesh.has_custom_normals else None
         local, after = attributes.read(mesh, "position"), near.points.copy()
-        after[near.corners[pushed]] = moved[vertices[pushed]]
-        local[near.corners[pushed]] = transformed(
-            np.linalg.pinv(near.matrix), moved[vertices[pushed]]
-        )
+        after[near.corners[pushed]] = places = moved[vertices[pushed]]
+        local[near.corners[pushed]] = transformed(np.linalg.pinv(near.matrix), places)
         meshes.write_points(mesh, local)
         marks.append(np.bincount(near.corners, turned[vertices], len(local)) > 0)
         if can_refine:
-            _refine(near, after, terrain)
+            _refine_stretched(near, after, terrain)
             journal.note_reshaped(near.obj.data)
     if touched:
         _renew_normals([near for near, _ in touched], marks)

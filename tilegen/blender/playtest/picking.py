@@ -1,4 +1,6 @@
-"""The point of the ground that the user aims at, or starts from."""
+"""Finding the point of the ground that the user aims at, or starts from."""
+
+from itertools import compress
 
 import bpy
 import numpy as np
@@ -54,13 +56,12 @@ def ground_along(terrain: SceneTerrain, origin: Array, direction: Array) -> Arra
     offsets = (keys + 0.5) * (size, -size) - transformed(inverse, origin)[:2]
     east, north = unit((inverse[:3, :3] @ direction)[:2])
     is_near = np.abs(offsets @ (north, -east)) < 2 * size
-    near = [tile.obj for tile, own in zip(terrain.placed.values(), is_near, strict=True) if own]
+    near = [tile.obj for tile in compress(terrain.placed.values(), is_near)]
     graph, hits = bpy.context.evaluated_depsgraph_get(), []
-    for obj in (each for each in (*near, *originals(terrain)) if each.visible_get()):
-        back = Matrix(placement(obj).tolist()).inverted_safe()
-        found = obj.ray_cast(
-            back @ Vector(origin), back.to_3x3() @ Vector(direction), depsgraph=graph
-        )
-        if found[0]:
-            hits.append(transformed(placement(obj), np.array(found[1])))
+    for obj in (obj for obj in (*near, *originals(terrain)) if obj.visible_get()):
+        to_local = Matrix(placement(obj).tolist()).inverted_safe()
+        ray = to_local @ Vector(origin), to_local.to_3x3() @ Vector(direction)
+        is_hit, point, *_ = obj.ray_cast(*ray, depsgraph=graph)
+        if is_hit:
+            hits.append(transformed(placement(obj), np.array(point)))
     return min(hits, key=lambda hit: hit @ direction, default=None)

@@ -20,6 +20,7 @@ from ..data.outcome import Outcome, count
 from ..terrain.selection import select_only
 
 PROFILE = "tilegen_profile"
+_INSET_METRES = 1e-3
 
 
 def cut_across(ground: Terrain, through: Array, angle: float) -> Profile:
@@ -30,12 +31,13 @@ def cut_across(ground: Terrain, through: Array, angle: float) -> Profile:
     low, high = ground.bounds[:, :2]
     point = through[:2] if ((through[:2] > low) & (through[:2] < high)).all() else (low + high) / 2
     way = np.array([math.cos(angle), math.sin(angle)]) * np.hypot(*high - low)
-    shares = np.ravel(within((point - way)[None], 2 * way[None], low + 1e-3, high - 1e-3))
+    inside = low + _INSET_METRES, high - _INSET_METRES
+    shares = np.ravel(within((point - way)[None], 2 * way[None], *inside))
     return ground.cut(*np.clip(point - way + 2 * way * shares[:, None], low, high))
 
 
 def add_strip(context: Context, profile: Profile) -> Outcome:
-    """Add a profile at the 3D cursor, as a strip of quads from its line down to a level foot."""
+    """Add a profile at the 3D cursor, as a strip of quads from its line down to a flat foot."""
     foot = profile.heights.min() - max(np.ptp(profile.heights) / 4, np.ptp(profile.x) / 50)
     points = np.zeros((2, len(profile.x), 3))
     points[..., 0], points[0, :, 2], points[1, :, 2] = profile.x, profile.heights, foot

@@ -1,4 +1,4 @@
-"""Hand edits where they stand: closing their borders, dropping them, and locking tiles."""
+"""Closing the borders of hand edits, dropping those edits, and locking tiles."""
 
 from collections.abc import Collection, Iterable
 
@@ -21,10 +21,10 @@ from .terrain import SceneTerrain
 from .tile_writer import Stack, renew_normals, write_ground
 
 
-def _followers(
+def _fit_neighbours(
     terrain: SceneTerrain, given: Tiles, leaders: Collection[TileKey], fixed: Collection[TileKey]
 ) -> Tiles:
-    """Return the new edits of the tiles that must give way to the `given` edits."""
+    """Return the edits with which the tiles around the `given` edits meet them again."""
     if terrain.record.stage < Stage.STITCH or not given:
         return {}
     near = around(around(given))
@@ -34,8 +34,8 @@ def _followers(
     return close_edited_borders(edits, given, leaders, fixed, blur)
 
 
-def _within_reach(keys: Iterable[TileKey]) -> set[TileKey]:
-    """Return the keys and all within three tiles of them: as far as closing borders looks."""
+def _widen_to_reach(keys: Iterable[TileKey]) -> set[TileKey]:
+    """Return the keys and all within three tiles, which is as far as closing borders looks."""
     return around(around(around(keys)))
 
 
@@ -53,25 +53,26 @@ def close_edits(
     given = {key: terrain.edits(key) for key in terrain.intact(keys)}
     for key in given:
         journal.note_reshaped(terrain.placed[key].mesh)
-    given |= {k: own for k, own in JoinedTiles(terrain, set(keys)).edits().items() if own.any()}
-    near = _within_reach(given)
+    joined_edits = JoinedTiles(terrain, set(keys)).edits()
+    given |= {key: edits for key, edits in joined_edits.items() if edits.any()}
+    near = _widen_to_reach(given)
     fixed = terrain.locked(near) | (set() if allowed is None else near.difference(allowed))
-    moved = _followers(terrain, given, leaders, fixed)
-    write_ground(terrain, {key: Stack(edits=each) for key, each in moved.items()}, fixed, given)
+    moved = _fit_neighbours(terrain, given, leaders, fixed)
+    write_ground(terrain, {key: Stack(edits=edits) for key, edits in moved.items()}, fixed, given)
 
 
 def after_sculpting(terrain: SceneTerrain, objects: list[Object]) -> bool:
     """Make the neighbours meet objects that were just sculpted. Return whether any were."""
     keys = list(terrain.intact(terrain.edited(terrain.chosen(objects))))
     if locked := terrain.locked(keys):  # a lock keeps tilegen off a tile, but not its owner
-        renew_normals(terrain, locked, _within_reach(locked) - locked)
+        renew_normals(terrain, locked, _widen_to_reach(locked) - locked)
     joined = [obj for obj in terrain.joined if obj in objects]
     for obj in joined:
         journal.note_reshaped(obj.data)
         if meshes.FREE_NORMALS:  # Blender's own follow the sculpting, and Split renews the tiles'
             attributes.remove(obj.data, "custom_normal")
-    own = parked_keys(joined)
-    keys += [key for key in own if any(map(terrain.record.world.contains, around([key]) - own))]
+    held = parked_keys(joined)
+    keys += [key for key in held if any(map(terrain.record.world.contains, around([key]) - held))]
     close_edits(terrain, keys, leaders=keys)
     return bool(keys or joined)
 
@@ -79,22 +80,22 @@ def after_sculpting(terrain: SceneTerrain, objects: list[Object]) -> bool:
 def clear_edits(
     terrain: SceneTerrain, keys: Iterable[TileKey], alone: bool = True
 ) -> list[TileKey]:
-    """Remove the user edits of those of these tiles that are unlocked, and return their keys.
+    """Remove the hand edits of those of these tiles that are unlocked, and return their keys.
 
-    If `alone`, they keep what it takes to meet their neighbours; else those follow them back.
+    If `alone`, they keep enough of their edits to meet their neighbours. Else the neighbours
+    follow.
     """
     locked = terrain.locked(terrain.placed)
     edited = list(terrain.intact(terrain.edited(keys)).keys() - locked)
     clear_paint(terrain, edited, alone)
     cleared = {key: np.zeros_like(terrain.edits(key)) for key in edited}
-    fixed = _within_reach(edited).difference(edited) if alone else locked
-    moved = cleared | _followers(terrain, cleared, edited, fixed)
-    write_ground(terrain, {key: Stack(edits=each) for key, each in moved.items()}, locked)
+    fixed = _widen_to_reach(edited).difference(edited) if alone else locked
+    moved = cleared | _fit_neighbours(terrain, cleared, edited, fixed)
+    write_ground(terrain, {key: Stack(edits=edits) for key, edits in moved.items()}, locked)
     return edited
 
 
 def selected_keys(terrain: SceneTerrain, selected: list[Object]) -> list[TileKey]:
-    """Return the keys of the selected tiles, or raise InputError if there are none."""
     if keys := terrain.chosen(selected):
         return keys
     raise InputError("No tile is selected. Click a tile first; split it off if it is joined.")
@@ -114,16 +115,14 @@ def drop_edits(terrain: SceneTerrain, selected: list[Object]) -> Outcome:
     unrefine(terrain, free)
     warnings = left_alone(terrain.damaged(keys))
     warnings += locked_note(terrain.placed[key].obj for key in terrain.locked(keys))
-    return Outcome(
-        f"Dropped the hand edits of {count(len(clear_edits(terrain, keys, alone=False)))}", warnings
-    )
+    cleared = clear_edits(terrain, keys, alone=False)
+    return Outcome(f"Dropped the hand edits of {count(len(cleared))}", warnings)
 
 
 def lock(terrain: SceneTerrain, selected: list[Object], locked: bool) -> Outcome:
-    """Lock or unlock the selected tiles, and their images."""
-    keys = list(
-        with_images(terrain.record.world, selected_keys(terrain, selected)) & terrain.placed.keys()
-    )
+    """Lock or unlock the selected tiles, and their images under the terrain's symmetry."""
+    chosen = with_images(terrain.record.world, selected_keys(terrain, selected))
+    keys = list(chosen & terrain.placed.keys())
     if locked:  # the last chance to put their normals right
         edited = terrain.edited(set(keys) - terrain.locked(keys))
         close_edits(terrain, edited, leaders=terrain.intact(edited))

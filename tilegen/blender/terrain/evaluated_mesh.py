@@ -11,8 +11,7 @@ from ...numerics.arrays import Array, TileKey, transformed
 from ...query.tile_meshes import TileMesh
 from ..data import attributes
 from ..data.nodes import geometry_group
-from ..data.record import PROPERTY
-from ..data.tile import coarse_modifier
+from ..data.tile import coarse_modifier, get_mark
 from ..data.transforms import placement
 from .terrain import SceneTerrain
 
@@ -22,20 +21,18 @@ def is_modified(obj: Object) -> bool:
 
     Our own do not count: a recording of erosion only replays how the ground came to be.
     """
-    own = (each for each in obj.modifiers if each.show_viewport)
-    return any(PROPERTY not in (getattr(each, "node_group", None) or ()) for each in own)
+    return any(modifier.show_viewport and not get_mark(modifier) for modifier in obj.modifiers)
 
 
 @contextmanager
-def _stand_in(obj: Object) -> Iterator[Object]:
+def _evaluate_copy(obj: Object) -> Iterator[Object]:
     """Yield an evaluated temporary copy of the object, with its instances made real.
 
     Blender evaluates the copy even if the original is hidden or in no scene.
     """
     nodes, given = geometry_group("Realize")
-    nodes.finish(
-        "NodeGroupOutput", nodes.add("GeometryNodeRealizeInstances", {0: given[0]}).outputs[0]
-    )
+    realized = nodes.add("GeometryNodeRealizeInstances", {0: given[0]})
+    nodes.finish("NodeGroupOutput", realized.outputs[0])
     copy = obj.copy()
     try:
         copy.hide_viewport = False
@@ -58,7 +55,7 @@ def as_shown(obj: Object, with_instances: bool = False) -> Iterator[Mesh | None]
     with ExitStack() as stack:
         shown, mesh = obj.evaluated_get(bpy.context.evaluated_depsgraph_get()), None
         if with_instances or coarse_modifier(obj) or not shown.is_evaluated:
-            shown = stack.enter_context(_stand_in(obj))
+            shown = stack.enter_context(_evaluate_copy(obj))
         stack.callback(shown.to_mesh_clear)
         with suppress(RuntimeError):
             mesh = shown.to_mesh()
@@ -81,10 +78,7 @@ def corner_normals(mesh: Mesh) -> Array:
 
 
 def point_layer(mesh: Mesh, name: str) -> Array | None:
-    """Return a vertex attribute's values, or None if it is missing or cannot be read."""
-    found = mesh.attributes.get(name)
-    is_readable = found and found.domain == "POINT" and found.data_type in attributes.FORMATS
-    return attributes.read(mesh, name) if is_readable else None
+    return attributes.read(mesh, name) if attributes.count_components(mesh, name) else None
 
 
 def loose_pieces(
@@ -97,17 +91,17 @@ def loose_pieces(
         matrix = terrain.inverse_frame @ placement(obj)
         points = transformed(matrix, attributes.read(mesh, "position"))
         faces = of_triangles(mesh, "vertices")[:, :: 1 if np.linalg.det(matrix) > 0 else -1]
-        named = (each.name for each in mesh.attributes if not each.name.startswith("."))
-        layers = {name: own for name in named if (own := point_layer(mesh, name)) is not None}
+        names = (a.name for a in mesh.attributes if not a.name.startswith("."))
+        layers = {n: values for n in names if (values := point_layer(mesh, n)) is not None}
     cells = points[faces, :2].mean(axis=1) * (1, -1) // terrain.settings.tile_size
     seen, which = np.unique(cells @ (1, 1j), return_inverse=True)
     places = np.array(keys) @ (1, 1j)
-    owner = np.array([np.abs(places - each).argmin() for each in seen])[which]
+    owner = np.array([np.abs(places - cell).argmin() for cell in seen])[which]
     order, pieces = np.argsort(owner, kind="stable"), {}
     parts = np.split(faces[order], np.searchsorted(owner[order], np.arange(1, len(keys))))
-    for key, own in zip(keys, parts, strict=True):
-        if len(own):
-            used, corners = np.unique(own, return_inverse=True)
-            own_layers = {name: values[used] for name, values in layers.items()}
-            pieces[key] = TileMesh(points[used], corners.reshape(-1, 3), own_layers.get)
+    for key, triangles in zip(keys, parts, strict=True):
+        if len(triangles):
+            used, corners = np.unique(triangles, return_inverse=True)
+            piece_layers = {name: values[used] for name, values in layers.items()}
+            pieces[key] = TileMesh(points[used], corners.reshape(-1, 3), piece_layers.get)
     return pieces

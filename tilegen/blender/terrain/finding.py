@@ -22,7 +22,7 @@ def is_linked(obj: Object) -> bool:
 
 
 def lacks_record(obj: Object) -> bool:
-    """Return whether it was part of a terrain whose record has been deleted."""
+    """Return whether the object was part of a terrain whose record has been deleted."""
     stored = obj.get(PROPERTY)
     return hasattr(stored, "get") and not obj.library and stored.get("terrain") is None
 
@@ -61,9 +61,8 @@ def active_terrain(context: Context, read_only: bool = False) -> SceneTerrain | 
         _check_records(context.scene.objects)
         return None
     _check_records(context.view_layer.objects.selected)
-    terrain = SceneTerrain(
-        context.scene, terrain_block(member), member if Tile.of(member) else None
-    )
+    tile_object = member if Tile.of(member) else None
+    terrain = SceneTerrain(context.scene, terrain_block(member), tile_object)
     if not read_only:
         check_changeable(terrain.members)
         check_scale(terrain)
@@ -71,11 +70,10 @@ def active_terrain(context: Context, read_only: bool = False) -> SceneTerrain | 
 
 
 def require_terrain(context: Context, read_only: bool = False) -> SceneTerrain:
-    """Return the terrain that the user means, or raise InputError."""
     if terrain := active_terrain(context, read_only):
         return terrain
     for obj in context.scene.objects:
         shown = obj.instance_collection.all_objects if obj.instance_collection else [obj]
-        if any(each.library and hasattr(each.get(PROPERTY), "get") for each in shown):
+        if any(part.library and hasattr(part.get(PROPERTY), "get") for part in shown):
             raise InputError(f"{obj.name}: this terrain is linked from another file. {_MAKE_LOCAL}")
     raise InputError("There is no terrain in this scene. Click Generate from Maps first.")

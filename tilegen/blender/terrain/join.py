@@ -22,7 +22,7 @@ from ..data import mesh as meshes
 from ..data.outcome import Outcome, count, left_alone, list_names
 from ..data.record import PROPERTY
 from ..data.tile import SCATTER_KEY, coarse_modifier, is_joined, remove_objects, store
-from ..data.transfer import by_part, copy_changes_back, copy_to_joined, welded
+from ..data.transfer import copy_changes_back, copy_to_joined, welded
 from ..data.transforms import place, placement, same_place, set_parent
 from ..data.user_data import own_properties, targets
 from .edits import close_edits
@@ -35,6 +35,7 @@ from .joined import (
     parked,
     parked_keys,
     part_quads,
+    read_part_matrices,
     sculpting,
     splittable,
     topology,
@@ -43,9 +44,9 @@ from .scatter_points import scatter_points_among
 from .terrain import SceneTerrain
 
 
-def _hide(obj: Object, hidden: bool) -> None:
+def _restore_hiding(obj: Object, hidden: bool) -> None:
     if hidden:
-        with suppress(RuntimeError):  # in an excluded collection
+        with suppress(RuntimeError):  # an object in an excluded collection cannot be hidden
             obj.hide_set(True)
 
 
@@ -55,32 +56,32 @@ def unlink(obj: Object, homes: Iterable[Collection]) -> None:
         journal.on_rollback(partial(collection.objects.link, obj))
 
 
-def _homes() -> dict[Object, list[Collection]]:
-    """Return every object's collections. Blender's own search reads all objects for each."""
-    found: dict[Object, list[Collection]] = {}
-    for collection in (*bpy.data.collections, *(each.collection for each in bpy.data.scenes)):
+def _index_collections() -> dict[Object, list[Collection]]:
+    """Return every object's collections. `users_collection` scans the whole file each time."""
+    homes: dict[Object, list[Collection]] = {}
+    for collection in (*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)):
         for obj in collection.objects:
-            found.setdefault(obj, []).append(collection)
-    return found
+            homes.setdefault(obj, []).append(collection)
+    return homes
 
 
-def _park(obj: Object, homes: list[Collection], hidden: bool) -> dict[str, object]:
+def _park_tile(obj: Object, homes: list[Collection], hidden: bool) -> dict[str, object]:
     """Take a tile's object out of the scene, and return what is needed to put it back."""
-    collections = [each for each in homes if not each.is_embedded_data]
+    collections = [home for home in homes if not home.is_embedded_data]
     part = {
         "object": obj,
         "name": obj.name,
         "matrix": placement(obj).ravel().tolist(),
-        "collections": {str(n): each for n, each in enumerate(collections)},
+        "collections": {str(n): home for n, home in enumerate(collections)},
         "hidden": hidden,
     }
-    journal.on_rollback(partial(_hide, obj, hidden))
+    journal.on_rollback(partial(_restore_hiding, obj, hidden))
     unlink(obj, homes)
     journal.assign(obj, name=f".joined {obj.name}")
     return part
 
 
-def _unshare(joined: Object) -> None:
+def _unshare_parked(joined: Object) -> None:
     """Give the duplicates of a joined object copies of the parked tiles that they share with it."""
     shared = {tile.obj for tile in parked(joined) if tile.obj.users > 1}
     for other in bpy.data.objects if shared else ():
@@ -91,22 +92,20 @@ def _unshare(joined: Object) -> None:
                 part["object"].data = part["object"].data.copy()
 
 
-def _unpark(joined: Object, scene: Scene) -> None:
+def _unpark_tiles(joined: Object, scene: Scene) -> None:
     """Put the parked tiles back into the scene, moved as the joined object was moved."""
-    in_scene = set(scene.collection.children_recursive)
-    stored = joined[PROPERTY]
-    move = placement(joined) @ np.linalg.pinv(np.reshape(stored["matrix"], (4, 4)))
-    for part in stored["parts"]:
+    in_scene, stored = set(scene.collection.children_recursive), joined[PROPERTY]
+    for part, matrix in read_part_matrices(joined, placement(joined)):
         obj = part["object"]
         journal.assign(obj, name=part["name"])
         store(obj, "terrain", stored["terrain"])
-        homes = [each for each in part["collections"].values() if each in in_scene]
+        homes = [home for home in part["collections"].values() if home in in_scene]
         for collection in homes or joined.users_collection:
             collection.objects.link(obj)
             journal.on_rollback(partial(collection.objects.unlink, obj))
-        _hide(obj, part["hidden"])
-        if not same_place(placement(obj), where := move @ np.reshape(part["matrix"], (4, 4))):
-            place(obj, where)
+        _restore_hiding(obj, part["hidden"])
+        if not same_place(placement(obj), matrix):
+            place(obj, matrix)
 
 
 def _pass_scatter_on(
@@ -122,46 +121,44 @@ def _pass_scatter_on(
 
 def _warn_of_followers(joined: Object, others: list[Object]) -> None:
     """Name the objects whose modifiers or constraints will be left without their target."""
-    users = ((obj, each) for obj in others for each in (*obj.modifiers, *obj.constraints))
-    if followers := {obj for obj, each in users if joined in targets(each)}:
-        journal.warn(
-            f"{joined.name} is split, so it is no longer the target of {list_names(followers)}"
-        )
+    users = ((obj, user) for obj in others for user in (*obj.modifiers, *obj.constraints))
+    if followers := {obj for obj, user in users if joined in targets(user)}:
+        names = list_names(followers)
+        journal.warn(f"{joined.name} is split, so it is no longer the target of {names}")
 
 
-def _split(joined: Object, terrain: SceneTerrain) -> list[TileKey]:
-    """Give the tiles back, with what was done to the joined object. Returns the sculpted ones."""
-    _unshare(joined)
+def _split_object(joined: Object, terrain: SceneTerrain) -> list[TileKey]:
+    """Give the tiles back with the joined object's changes, and return the sculpted ones' keys."""
+    _unshare_parked(joined)
     tiles = parked(joined)
     for tile in tiles:
         tile.unshare()
         journal.note_reshaped(tile.mesh)
-    parts, (vertex, sculpt) = [tile.mesh for tile in tiles], sculpting(joined)
+    parts, (indices, sculpt) = [tile.mesh for tile in tiles], sculpting(joined)
     copy_changes_back(joined.data, parts)
     for name, tile in product(own_properties(joined), tiles):
         journal.set_property(tile.obj, name, joined[name])
     for name, part in product(own_properties(joined.data), parts):
         journal.set_property(part, name, joined.data[name])
     matrix = placement(joined)
-    _unpark(joined, terrain.scene)
-    sculpted, own_objects = [], {tile.key: tile.obj for tile in tiles}
-    for tile, own in zip(tiles, by_part(vertex, parts, "POINT"), strict=True):
-        if sculpt[own].any():
+    _unpark_tiles(joined, terrain.scene)
+    sculpted, objects = [], {tile.key: tile.obj for tile in tiles}
+    for tile in tiles:
+        if (offsets := sculpt[indices[tile.key]]).any():
             turn = (np.linalg.pinv(placement(tile.obj)) @ matrix)[:3, :3]
-            meshes.write_points(
-                tile.mesh, attributes.read(tile.mesh, "position") + sculpt[own] @ turn.T
-            )
+            points = attributes.read(tile.mesh, "position") + offsets @ turn.T
+            meshes.write_points(tile.mesh, points)
             sculpted.append(tile.key)
-    _pass_scatter_on(terrain, dict.fromkeys(own_objects, joined), own_objects)
+    _pass_scatter_on(terrain, dict.fromkeys(objects, joined), objects)
     _warn_of_followers(joined, [o for o in terrain.bystanders if SCATTER_KEY not in o])
     remove_objects([joined])
     return sculpted
 
 
-def _split_each(terrain: SceneTerrain, objects: list[Object]) -> SceneTerrain:
+def _split_objects(terrain: SceneTerrain, objects: list[Object]) -> SceneTerrain:
     """Split the objects, close the sculpted tiles' borders, and return the refreshed terrain."""
     freed = parked_keys(objects)
-    sculpted = [key for joined in objects for key in _split(joined, terrain)]
+    sculpted = [key for joined in objects for key in _split_object(joined, terrain)]
     fresh = terrain.refreshed()
     beside = fresh.intact(fresh.edited(around(freed) - freed))
     unmoved = [key for key, tile in beside.items() if fresh.move(tile) is None]
@@ -176,7 +173,7 @@ def split_for_rebuild(terrain: SceneTerrain, keys: Iterable[TileKey]) -> SceneTe
     """
     wanted = set(keys)
     ready = [obj for obj in splittable(terrain) if wanted & parked_keys([obj])]
-    return _split_each(terrain, ready) if ready else terrain
+    return _split_objects(terrain, ready) if ready else terrain
 
 
 def split(terrain: SceneTerrain, selected: list[Object]) -> tuple[Outcome, list[Object]]:
@@ -195,23 +192,22 @@ def split(terrain: SceneTerrain, selected: list[Object]) -> tuple[Outcome, list[
             "attributes of text would be lost. Apply or remove them first."
         )
     before = set(terrain.members)
-    tiles = [obj for obj in _split_each(terrain, chosen).members if obj not in before]
+    tiles = [obj for obj in _split_objects(terrain, chosen).members if obj not in before]
     return Outcome(f"Split into {count(len(tiles))}"), tiles
 
 
 def join(terrain: SceneTerrain, selected: list[Object]) -> tuple[Outcome, list[Object]]:
     """Join the selected tiles, or all if none is selected. Also returns the new object."""
-    if again := [obj for obj in originals(terrain) if obj in selected or not selected]:
-        others = [obj for obj in selected if obj not in again]
-        freed = split(terrain, again)[1]
+    if rejoined := [obj for obj in originals(terrain) if obj in selected or not selected]:
+        others = [obj for obj in selected if obj not in rejoined]
+        freed = split(terrain, rejoined)[1]
         selected = others + freed if selected else []
         terrain = terrain.refreshed()
     wanted = set(terrain.chosen(selected) if selected else terrain.placed)
     warnings = left_alone(terrain.damaged(wanted))
     if locked := terrain.locked(wanted):
-        warnings.append(
-            f"Locked, so not joined: {list_names(terrain.placed[k].obj for k in locked)}"
-        )
+        names = list_names(terrain.placed[key].obj for key in locked)
+        warnings.append(f"Locked, so not joined: {names}")
     tiles = list(terrain.intact(wanted - locked).values())
     if modified := [tile.obj for tile in tiles if is_modified(tile.obj)]:
         warnings.append(f"Until Split, only exports show the modifiers of {list_names(modified)}")
@@ -222,32 +218,32 @@ def join(terrain: SceneTerrain, selected: list[Object]) -> tuple[Outcome, list[O
     parts = [tile.mesh for tile in tiles]
     vertex = weld(points, [meshes.grid_shape(part) for part in parts])
 
-    def as_one(grids: Tiles) -> Array:
-        own = [meshes.cut(tile.mesh, grids[tile.key]).reshape(-1, 3) for tile in tiles]
-        return welded(np.concatenate(own, dtype=np.float32), vertex)
+    def weld_grids(grids: Tiles) -> Array:
+        values = [meshes.cut(tile.mesh, grids[tile.key]).reshape(-1, 3) for tile in tiles]
+        return welded(np.concatenate(values, dtype=np.float32), vertex)
 
     mesh = meshes.face_mesh("Joined Tiles", int(vertex.max()) + 1, vertex[part_quads(parts)])
-    attributes.write(mesh, REST, rest := as_one(points), "FLOAT_VECTOR")
+    attributes.write(mesh, REST, rest := weld_grids(points), "FLOAT_VECTOR")
     copy_to_joined(parts, mesh)
     meshes.write_points(mesh, rest)
     # A whole terrain has no border left, and Blender's own normals follow sculpting.
     if len(tiles) < len(terrain.record.world.keys):
-        meshes.write_normals(mesh, as_one(terrain.normals(points)))
+        meshes.write_normals(mesh, weld_grids(terrain.normals(points)))
 
     joined = bpy.data.objects.new("Joined Tiles", mesh)
     if len({tile.obj.parent for tile in tiles}) == 1:
         joined.parent = tiles[0].obj.parent
     place(joined, terrain.frame)
     tiles[0].obj.users_collection[0].objects.link(joined)
-    own_objects = {tile.key: tile.obj for tile in tiles}
-    _pass_scatter_on(terrain, own_objects, dict.fromkeys(own_objects, joined))
+    objects = {tile.key: tile.obj for tile in tiles}
+    _pass_scatter_on(terrain, objects, dict.fromkeys(objects, joined))
     # Asked first, since after each unlinking Blender would sort out the whole view layer to answer.
-    homes, hidden = _homes(), {tile.obj: tile.obj.hide_get() for tile in tiles}
+    homes, hidden = _index_collections(), {tile.obj: tile.obj.hide_get() for tile in tiles}
     joined[PROPERTY] = {
         "terrain": terrain.block,
         "name": joined.name,
         "topology": topology(joined),
         "matrix": placement(joined).ravel().tolist(),
-        "parts": [_park(tile.obj, homes[tile.obj], hidden[tile.obj]) for tile in tiles],
+        "parts": [_park_tile(tile.obj, homes[tile.obj], hidden[tile.obj]) for tile in tiles],
     }
     return Outcome(f"Joined {count(len(tiles))}", warnings), [joined]

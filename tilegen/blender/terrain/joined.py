@@ -2,6 +2,8 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
 
 import numpy as np
 from bpy.types import Mesh, Object
@@ -40,12 +42,10 @@ def parked(joined: Object) -> list[Tile]:
 
 
 def blocks_split(joined: Object) -> bool:
-    """Return whether it has something that the tiles cannot take back."""
+    """Return whether a joined object has something that its tiles could not take back."""
     unreadable = any(a.data_type not in attributes.FORMATS for a in joined.data.attributes)
-    animated = joined.animation_data or joined.data.animation_data
-    return bool(
-        joined.modifiers or joined.vertex_groups or joined.constraints or animated or unreadable
-    )
+    rigged = joined.modifiers or joined.vertex_groups or joined.constraints
+    return bool(rigged or joined.animation_data or joined.data.animation_data or unreadable)
 
 
 def can_split(joined: Object) -> bool:
@@ -65,12 +65,21 @@ def part_quads(parts: list[Mesh]) -> Array:
     return np.concatenate([quads + start for quads, start in zip(grids, starts, strict=True)])
 
 
-def sculpting(joined: Object) -> tuple[Array, Array]:
-    """Return the joined index of each of the parts' vertices, and each joined vertex's offset."""
-    parts, mesh = [tile.mesh for tile in parked(joined)], joined.data
+def sculpting(joined: Object) -> tuple[Tiles, Array]:
+    """Return each tile's vertex indices in the joined mesh, and how far each vertex there moved."""
+    tiles, mesh = parked(joined), joined.data
+    parts = [tile.mesh for tile in tiles]
     vertex = np.empty(sum(len(part.vertices) for part in parts), np.int32)
     vertex[part_quads(parts).ravel()] = attributes.read(mesh, ".corner_vert")[:, 0]
-    return vertex, attributes.read(mesh, "position") - attributes.read(mesh, REST)
+    indices = dict(zip([t.key for t in tiles], by_part(vertex, parts, "POINT"), strict=True))
+    return indices, attributes.read(mesh, "position") - attributes.read(mesh, REST)
+
+
+def read_part_matrices(joined: Object, matrix: Array) -> list[tuple[Any, Array]]:
+    """Return each stored part, with the matrix of its tile if the joined object has `matrix`."""
+    stored = joined[PROPERTY]
+    move = matrix @ np.linalg.pinv(np.reshape(stored["matrix"], (4, 4)))
+    return [(part, move @ np.reshape(part["matrix"], (4, 4))) for part in stored["parts"]]
 
 
 def joined_points(joined: Object, terrain: SceneTerrain) -> Tiles:
@@ -78,29 +87,27 @@ def joined_points(joined: Object, terrain: SceneTerrain) -> Tiles:
 
     If it was remodelled, they are as they were when it was joined.
     """
-    stored, inverse, found = joined[PROPERTY], terrain.inverse_frame, {}
-    move = inverse @ placement(joined) @ np.linalg.pinv(np.reshape(stored["matrix"], (4, 4)))
-    for part in stored["parts"]:
+    in_terrain, points = terrain.inverse_frame @ placement(joined), {}
+    for part, matrix in read_part_matrices(joined, in_terrain):
         if tile := Tile.of(part.get("object")):
-            matrix = move @ np.reshape(part["matrix"], (4, 4))
-            found[tile.key] = transformed(matrix, meshes.read_grid(tile.mesh, "position"))
+            points[tile.key] = transformed(matrix, meshes.read_grid(tile.mesh, "position"))
     if can_split(joined):
-        tiles, (vertex, sculpt) = parked(joined), sculpting(joined)
-        sculpt = sculpt @ (inverse @ placement(joined))[:3, :3].T
-        for tile, own in zip(tiles, by_part(vertex, [t.mesh for t in tiles], "POINT"), strict=True):
-            found[tile.key] += meshes.as_grid(tile.mesh, sculpt[own])
-    return found
+        indices, sculpt = sculpting(joined)
+        offsets = sculpt @ in_terrain[:3, :3].T
+        for tile in parked(joined):
+            points[tile.key] += meshes.as_grid(tile.mesh, offsets[indices[tile.key]])
+    return points
 
 
 def originals(terrain: SceneTerrain) -> list[Object]:
     """Return the joined objects, less those whose tiles another object already stands for."""
-    taken, found = set(terrain.placed), []
+    taken, objects = set(terrain.placed), []
     for joined in terrain.joined:
         keys = {tile.key for tile in parked(joined)}
         if not keys & taken:
-            found.append(joined)
+            objects.append(joined)
             taken |= keys
-    return found
+    return objects
 
 
 def splittable(terrain: SceneTerrain) -> list[Object]:
@@ -132,40 +139,34 @@ class JoinedTiles:
             tiles = parked(obj)
             is_near = any(tile.key in keys for tile in tiles)
             if is_near and same_place(placement(obj), terrain.frame) and can_split(obj):
-                self._tiles[obj] = tiles
-                self.points |= {k: v for k, v in joined_points(obj, terrain).items() if k in keys}
+                self._tiles[obj], points = tiles, joined_points(obj, terrain)
+                self.points |= {key: grid for key, grid in points.items() if key in keys}
 
     def edits(self) -> Tiles:
-        tiles = (tile for own in self._tiles.values() for tile in own if tile.key in self.points)
-        return {
-            key: (
-                self.points[key]
-                - tile_centre(key, self._size)
-                - meshes.unedited_points(obj.data, self._size)
-            ).astype(np.float32)
-            for obj, key in tiles
-        }
+        edits = {}
+        for obj, key in (tile for tile in chain(*self._tiles.values()) if tile.key in self.points):
+            local = self.points[key] - tile_centre(key, self._size)
+            edits[key] = (local - meshes.unedited_points(obj.data, self._size)).astype(np.float32)
+        return edits
 
-    def _by_object(self, grids: Tiles) -> Iterator[tuple[Object, Array, Array]]:
+    def _group_by_object(self, grids: Tiles) -> Iterator[tuple[Object, Array, Array]]:
         """Yield each object with its numbers for these tiles' vertices, and the grids' values."""
         for obj, tiles in self._tiles.items():
-            if own := [n for n, tile in enumerate(tiles) if tile.key in grids]:
-                numbers = by_part(sculpting(obj)[0], [tile.mesh for tile in tiles], "POINT")
-                values = [
-                    meshes.cut(tiles[n].mesh, grids[tiles[n].key]).reshape(-1, 3) for n in own
-                ]
+            if given := [tile for tile in tiles if tile.key in grids]:
+                numbers = sculpting(obj)[0]
+                values = [meshes.cut(t.mesh, grids[t.key]).reshape(-1, 3) for t in given]
                 unshare(obj)
-                yield obj, np.concatenate([numbers[n] for n in own]), np.concatenate(values)
+                yield obj, np.concatenate([numbers[t.key] for t in given]), np.concatenate(values)
 
     def move(self, offsets: Tiles) -> None:
-        for obj, numbers, values in self._by_object(offsets):
+        for obj, numbers, values in self._group_by_object(offsets):
             points, moves = attributes.read(obj.data, "position"), values.any(axis=1)
             points[numbers[moves]] += values[moves]
             meshes.write_points(obj.data, points)
 
     def write_normals(self, normals: Tiles) -> None:
-        """Turn the custom normals of those objects that have some."""
-        for obj, numbers, values in self._by_object(normals):
+        """Write these tiles' normals to those joined objects that have custom normals."""
+        for obj, numbers, values in self._group_by_object(normals):
             if obj.data.has_custom_normals:
                 before = meshes.vertex_normals(obj.data)
                 if np.abs(before[numbers] - values).max() > meshes.SAME_NORMAL:

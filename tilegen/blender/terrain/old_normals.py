@@ -1,17 +1,12 @@
-"""Normals in a file that was saved by a Blender on the other side of 4.5."""
+"""Converting normals between the two forms in which Blender stores them, before and from 4.5."""
 
 from collections.abc import Iterable
 
 from bpy.types import Object
 
 from ..data import mesh as meshes
-from ..data.record import PROPERTY
+from ..data.tile import get_mark
 from .refining import grids_of
-
-
-def _reads_free_normals(obj: Object) -> bool:
-    """Return whether it has a modifier of tilegen's, as those from 4.5 on read the attribute."""
-    return any(PROPERTY in (getattr(each, "node_group", None) or ()) for each in obj.modifiers)
 
 
 def adopt_normals(objects: Iterable[Object]) -> None:
@@ -21,5 +16,6 @@ def adopt_normals(objects: Iterable[Object]) -> None:
             is_free = meshes.has_free_normals(mesh)
             if mesh.library or obj.mode != "OBJECT" or is_free == meshes.FREE_NORMALS:
                 continue
-            if is_free or (mesh.has_custom_normals and _reads_free_normals(obj)):
+            # Blender 4.5 shades with the older form too, but our modifiers read only the newer.
+            if is_free or (mesh.has_custom_normals and any(map(get_mark, obj.modifiers))):
                 meshes.write_normals(mesh, meshes.vertex_normals(mesh))

@@ -14,13 +14,12 @@ from .terrain import SceneTerrain
 
 
 def standing_overlay(terrain: SceneTerrain | None, name: str) -> Object | None:
-    """Return the terrain's existing overlay of this name, or None."""
     if terrain is None:
         return None
-    found = [obj for obj in terrain.overlays if overlay_name(obj) == name]
-    if terrain.has_twin:  # those of a duplicated terrain are its own
-        found = [obj for obj in found if np.allclose(placement(obj), terrain.frame, atol=0.1)]
-    return found[0] if found else None
+    named = (obj for obj in terrain.overlays if overlay_name(obj) == name)
+    if terrain.has_twin:  # a duplicated terrain's overlays stand with it, and are not this one's
+        named = (obj for obj in named if np.allclose(placement(obj), terrain.frame, atol=0.1))
+    return next(named, None)
 
 
 def standing_overlays(terrain: SceneTerrain) -> list[Object]:

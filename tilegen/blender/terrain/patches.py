@@ -10,17 +10,8 @@ from ...geometry.tile_rect import TileRect, assemble
 from ...land.blend.uncarved import has_type_weights
 from ...land.landscape import Land, Water
 from ...land.stage import Stage
-from ...look.channels import (
-    BASE,
-    COLOR,
-    FLOW,
-    GENERATED,
-    LAKE_DEPTH,
-    RIVER,
-    RIVER_DEPTH,
-    TYPE_PREFIX,
-    channel_of,
-)
+from ...look import channels
+from ...look.channels import BASE, COLOR, GENERATED, TYPE_PREFIX, channel_of
 from ...numerics.arrays import Array, TileKey, smoothstep, transformed
 from ...numerics.filters import blur
 from ...pipeline.build import BuiltTiles
@@ -31,6 +22,8 @@ from ..data.tile import Tile
 from ..data.transforms import into_object, placement
 from .tile_writer import Look, Stack, write_tiles
 
+_EASING_TILES = 0.03
+
 
 def read_land(
     record: TerrainRecord, tiles: Mapping[TileKey, Tile], rect: TileRect, base: bool
@@ -39,19 +32,20 @@ def read_land(
     world, shape = record.world, rect.tile((0, 0)).shape
     read = mesh_layers.read_base_layer if base else mesh_layers.read_layer
 
-    def stored(name: str) -> Array:
+    def read_grid(name: str) -> Array:
         grids = {key: read(tile.mesh, name, shape) for key, tile in tiles.items()}
         return assemble(grids, rect) if grids else np.zeros(rect.shape, np.float32)
 
     water, weights = None, {}
     if record.stage == Stage.BLUR and world.settings.drainage:
-        area = stored(FLOW) / np.float32(world.settings.tile_size**2)
-        water = Water(area, stored(RIVER), stored(LAKE_DEPTH), stored(RIVER_DEPTH))
+        area = read_grid(channels.FLOW) / np.float32(world.settings.tile_size**2)
+        depths = read_grid(channels.LAKE_DEPTH), read_grid(channels.RIVER_DEPTH)
+        water = Water(area, read_grid(channels.RIVER), *depths)
     if record.stage == Stage.BLUR and has_type_weights(world):
         present = {name for tile in tiles.values() for name in mesh_layers.names(tile.mesh)}
         names = enumerate(TYPE_PREFIX + kind.name for kind in world.types)
-        weights = {index: stored(name) for index, name in names if name in present}
-    return Land(rect, stored(BASE if base else GENERATED), weights, water)
+        weights = {index: read_grid(name) for index, name in names if name in present}
+    return Land(rect, read_grid(BASE if base else GENERATED), weights, water)
 
 
 def freshness(shared: Array, resolution: int) -> Array:
@@ -59,11 +53,11 @@ def freshness(shared: Array, resolution: int) -> Array:
 
     Colours depend on more than the ground under them, so new ones would not meet the old.
     """
-    return smoothstep(0.5, 0.1, blur(shared, 0.03 * resolution)) * ~shared
+    return smoothstep(0.5, 0.1, blur(shared, _EASING_TILES * resolution)) * ~shared
 
 
 def eased(tile: Tile, layers: dict[str, Array], fresh: Array) -> dict[str, Array]:
-    """Return the new layers, but the tile's old colours and type weights where it is not fresh."""
+    """Return the new layers, with the tile's old colours and type weights where `fresh` is low."""
     if fresh.min() == 1 or COLOR not in tile.mesh.attributes:
         return layers
     result = dict(layers)
@@ -78,13 +72,6 @@ def eased(tile: Tile, layers: dict[str, Array], fresh: Array) -> dict[str, Array
     return result
 
 
-def _normals(tiles: Mapping[TileKey, Tile], points: Tiles) -> Tiles:
-    """Return the normals in each tile's own space, wherever its object and origin are."""
-    matrices = {key: placement(tile.obj) for key, tile in tiles.items()}
-    in_scene = tile_normals({key: transformed(matrices[key], points[key]) for key in tiles})
-    return {key: into_object(matrices[key], in_scene[key]) for key in tiles}
-
-
 def write_patch(
     stacks: Mapping[Tile, Stack], built: BuiltTiles, rect: TileRect, shared: Array
 ) -> dict[TileKey, Look]:
@@ -94,17 +81,19 @@ def write_patch(
     """
     tiles, looks = {tile.key: tile for tile in stacks}, {}
 
-    def dress(points: Tiles) -> dict[TileKey, Look]:
+    def shade_tiles(points: Tiles) -> dict[TileKey, Look]:
         fresh = freshness(shared, rect.resolution)
-        for key, normals in _normals(tiles, points).items():
-            tile, window = tiles[key], rect.window(key)
+        # Tiles meet only in the scene's space, since the user may have moved their origins.
+        matrices = {key: placement(tile.obj) for key, tile in tiles.items()}
+        in_scene = tile_normals({key: transformed(matrices[key], points[key]) for key in tiles})
+        for key, tile in tiles.items():
+            normals, window = into_object(matrices[key], in_scene[key]), rect.window(key)
             if shared[window].any():
                 normals[shared[window]] = meshes.read_normals(tile.mesh)[shared[window]]
             layers = built.layers(key, normals)
-            looks[key] = Look(
-                normals, eased(tile, layers, fresh[window]) if built.painter else layers
-            )
+            layers = eased(tile, layers, fresh[window]) if built.painter else layers
+            looks[key] = Look(normals, layers)
         return looks
 
-    write_tiles(stacks, built.world.settings.tile_size, dress)
+    write_tiles(stacks, built.world.settings.tile_size, shade_tiles)
     return looks

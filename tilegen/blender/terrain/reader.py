@@ -1,4 +1,4 @@
-"""The terrain as it stands, read back into grids, and the shaded map made from them."""
+"""Reading the terrain as it stands back into grids, and saving a shaded map of them."""
 
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
@@ -22,6 +22,8 @@ from .evaluated_mesh import is_modified, loose_pieces, point_layer
 from .joined import can_split, joined_points, originals, parked
 from .terrain import SceneTerrain
 
+TileReader = Callable[[Tile], Array]
+
 
 class TerrainReader:
     """Reads a terrain's tiles as they stand, including joined ones and their sculpting.
@@ -41,12 +43,12 @@ class TerrainReader:
         """The object in the scene that shows each tile."""
         self.holders |= {key: tile.obj for key, tile in terrain.placed.items()}
         self._points: dict[TileKey, Array] = {}
-        self._pieces: dict[TileKey, TileMesh | None] = {}
+        self._pieces: dict[TileKey, TileMesh] = {}
         self._loose: dict[Object, dict[TileKey, TileMesh] | None] = {}
+        """The pieces that each holder was cut into, or None if its tiles are still plain grids."""
 
     @cached_property
     def collection(self) -> Collection:
-        """The collection that holds the terrain's objects."""
         return next(iter(self.holders.values())).users_collection[0]
 
     def grids(self, keys: Iterable[TileKey]) -> dict[TileKey, Tile]:
@@ -65,17 +67,10 @@ class TerrainReader:
         return self._points[key]
 
     def piece(self, key: TileKey) -> TileMesh | None:
-        """Return a tile's mesh as Blender shows it, with any remodelling and modifiers.
-
-        Returns None if the tile is gone.
-        """
-        if key not in self._pieces:
-            self._pieces[key] = self._read_piece(key) if key in self.holders else None
-        return self._pieces[key]
-
-    def _read_piece(self, key: TileKey) -> TileMesh | None:
-        holder = self.holders[key]
-        is_joined = key in self._joined
+        """Return a tile's mesh with any remodelling and modifiers, or None if the tile is gone."""
+        if key in self._pieces or key not in self.holders:
+            return self._pieces.get(key)
+        holder, is_joined = self.holders[key], key in self._joined
         if holder not in self._loose:
             is_grid = can_split(holder) if is_joined else bool(self.grids([key]))
             keys = [tile.key for tile in parked(holder)] if is_joined else [key]
@@ -84,10 +79,10 @@ class TerrainReader:
         if (loose := self._loose[holder]) is not None:
             return loose.get(key)
         mesh = self.grids([key])[key].mesh
-        return TileMesh(cut(mesh, self.points(key)), None, partial(point_layer, mesh))
+        points = cut(mesh, self.points(key))
+        return self._pieces.setdefault(key, TileMesh(points, None, partial(point_layer, mesh)))
 
     def pieces(self, keys: Iterable[TileKey]) -> dict[TileKey, TileMesh]:
-        """Return the tile meshes of those of these tiles that are there."""
         return {key: piece for key in keys if (piece := self.piece(key))}
 
     def ground(self, part: TileRect | None = None) -> TiledTerrain:
@@ -95,18 +90,18 @@ class TerrainReader:
         rect = part or TileRect.of(self.world)
         return TiledTerrain(self.pieces(rect.keys), rect, self.world, self.terrain.frame)
 
-    def _grid(self, read: Callable[[Tile], Array], stand_in: Array, part: TileRect | None) -> Array:
+    def _assemble(self, read: TileReader, stand_in: Array, part: TileRect | None) -> Array:
         """Assemble one grid from `read` of each tile. Missing tiles take their `stand_in` value."""
         rect = part or TileRect.of(self.world)
         tiles = self.grids(rect.keys)
         grid = np.empty(rect.shape + stand_in.shape[2:], np.float32)
-        for key in sorted(rect.keys, key=tiles.__contains__):
+        for key in sorted(rect.keys, key=tiles.__contains__):  # real tiles last, to win the borders
             grid[rect.window(key)] = read(tiles[key]) if key in tiles else stand_in[key[::-1]]
         return grid if part else grid[: self.world.shape[0], : self.world.shape[1]]
 
     def heights(self, part: TileRect | None = None) -> Array:
         """Return the heights in the terrain's space. A missing tile is flat at its level."""
-        return self._grid(lambda tile: self.points(tile.key)[..., 2], self.world.level, part)
+        return self._assemble(lambda t: self.points(t.key)[..., 2], self.world.level, part)
 
     def base(self, part: TileRect) -> tuple[Array, Array]:
         """Return the heights and the depths of inland water before any variant.
@@ -114,23 +109,24 @@ class TerrainReader:
         A remodelled tile has no base to read, so its ground counts as it stands.
         """
         shape, dry = (part.resolution + 1,) * 2, np.zeros_like(self.world.level)
-        heights = self._grid(lambda tile: read_grid(tile.mesh, BASE), self.world.level, part)
+        heights = self._assemble(lambda tile: read_grid(tile.mesh, BASE), self.world.level, part)
         for key in (self.holders.keys() & part.keys) - self.grids(part.keys).keys():
-            own = TiledTerrain(self.pieces([key]), part.tile(key), self.world, np.eye(4)).heights
-            window = heights[part.window(key)][: len(own), : own.shape[1]]
-            np.copyto(window, own, where=np.isfinite(own))
+            pieces = self.pieces([key])
+            ground = TiledTerrain(pieces, part.tile(key), self.world, np.eye(4)).heights
+            window = heights[part.window(key)][: len(ground), : ground.shape[1]]
+            np.copyto(window, ground, where=np.isfinite(ground))
 
-        def depth(tile: Tile) -> Array:
+        def read_depth(tile: Tile) -> Array:
             lake, river = (read_base_layer(tile.mesh, n, shape) for n in (LAKE_DEPTH, RIVER_DEPTH))
             return lake + river
 
-        return heights, self._grid(depth, dry, part)
+        return heights, self._assemble(read_depth, dry, part)
 
-    def colors(self, part: TileRect | None = None) -> Array:
+    def colors(self) -> Array:
         """Return linear RGBA colours. A missing tile has its type's ground colour."""
         plain = np.array([linear(kind.ground) for kind in self.world.types])[self.world.type_index]
         shape = (self.world.settings.resolution + 1,) * 2
-        return self._grid(lambda tile: read_layer(tile.mesh, COLOR, (*shape, 4)), plain, part)
+        return self._assemble(lambda tile: read_layer(tile.mesh, COLOR, (*shape, 4)), plain, None)
 
     def layer(self, name: str, part: TileRect | None = None) -> Array:
         """Return a scalar point attribute as one grid, with 0 where a tile lacks it.
@@ -141,8 +137,8 @@ class TerrainReader:
         grid, shape = np.full(rect.shape, np.nan, np.float32), (rect.resolution + 1,) * 2
         for key, tile in self.grids(rect.keys).items():
             if name in tile.mesh.attributes and not is_foreign(tile.mesh, name):
-                own = grid[rect.window(key)]
-                np.fmax(own, read_layer(tile.mesh, name, shape), out=own)
+                window = grid[rect.window(key)]
+                np.fmax(window, read_layer(tile.mesh, name, shape), out=window)
         grid[np.isnan(grid)] = 0
         return grid if part else grid[: self.world.shape[0], : self.world.shape[1]]
 
@@ -151,6 +147,7 @@ def save_shaded_map(terrain: SceneTerrain, path: Path) -> None:
     """Save a lit picture of the terrain from above as a PNG, one pixel for each vertex."""
     check_suffix(path, ".png")
     reader = TerrainReader(terrain)
-    heights, inland = reader.heights(), reader.layer(LAKE_DEPTH) + reader.layer(RIVER_DEPTH)
-    depth = np.maximum(np.maximum(inland, reader.layer(DRAWN_DEPTH)), reader.world.sea - heights)
+    lake, river, drawn = (reader.layer(name) for name in (LAKE_DEPTH, RIVER_DEPTH, DRAWN_DEPTH))
+    heights = reader.heights()
+    depth = np.maximum(np.maximum(lake + river, drawn), reader.world.sea - heights)
     write_png(path, shaded_map(heights, reader.colors(), depth, reader.world))

@@ -7,7 +7,6 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ...errors import InputError
-from ...geometry.tile_rect import TileRect
 from ...numerics.arrays import Array, TileKey, around
 from ..data import attributes, journal
 from ..data import mesh as meshes
@@ -15,17 +14,18 @@ from ..data.outcome import list_names
 from .terrain import SceneTerrain
 
 _GRID, _COUNTS = "tilegen_grid", "tilegen_refined"
-"""The mesh as it was before, and the vertices and faces that refining left. The grid's own
-vertices still come first."""
+"""The properties with a copy of the grid, and the vertex and face counts that refining left."""
+_EDIT_METRES = 1e-3
 
 
-def _counts(mesh: Mesh) -> list[int]:
+def _count_elements(mesh: Mesh) -> list[int]:
     return [len(mesh.vertices), len(mesh.polygons)]
 
 
 def _is_only_refined(mesh: Mesh) -> bool:
     """Return whether the mesh was refined, and has not been remodelled since."""
-    return bool(mesh.get(_GRID)) and list(mesh[_COUNTS]) == _counts(mesh) and not mesh.shape_keys
+    has_grid = bool(mesh.get(_GRID)) and not mesh.shape_keys
+    return has_grid and list(mesh[_COUNTS]) == _count_elements(mesh)
 
 
 def refined(terrain: SceneTerrain, keys: Iterable[TileKey]) -> set[TileKey]:
@@ -57,38 +57,36 @@ def halve_edges(obj: Object, edges: Array, resolution: int) -> None:
     finally:
         editable.free()
     if can_go_back:
-        obj.data[_COUNTS] = _counts(obj.data)
+        obj.data[_COUNTS] = _count_elements(obj.data)
 
 
 def check_borders(terrain: SceneTerrain, keys: Collection[TileKey]) -> None:
-    """Refuse to drop hand edits from a border that a refined tile would keep."""
-    side, size = terrain.settings.resolution, terrain.settings.tile_size
-    shared = []
+    """Raise InputError if a refined neighbour of these tiles has hand edits on their border."""
+    size, shared = terrain.settings.tile_size, []
     for key in refined(terrain, around(keys).difference(keys)):
         mesh = terrain.placed[key].mesh
         points = attributes.read(mesh, "position")[: len(mesh[_GRID].vertices)]
         edits = meshes.as_grid(mesh[_GRID], points) - meshes.unedited_points(mesh[_GRID], size)
-        if np.abs(edits[TileRect(*key, 1, 1, side).touched_by(keys)]).max() > 1e-3:
+        if np.abs(edits[terrain.mark_border(key, keys)]).max() > _EDIT_METRES:
             shared.append(terrain.placed[key].obj)
     if shared:
         raise InputError(f"{list_names(shared)}: refined across this border. Select it too.")
 
 
-def grids_of(own: Iterable[Mesh]) -> set[Mesh]:
+def grids_of(refined_meshes: Iterable[Mesh]) -> set[Mesh]:
     """Return the copies of their original grids that these meshes keep."""
-    return {mesh[_GRID] for mesh in own if mesh.get(_GRID)}
+    return {mesh[_GRID] for mesh in refined_meshes if mesh.get(_GRID)}
 
 
 def unrefine(terrain: SceneTerrain, keys: Iterable[TileKey]) -> None:
     """Make refined tiles grids again. The grid's vertices keep their positions and values."""
     for key in refined(terrain, keys):
         old = terrain.placed[key].mesh
-        new = old[_GRID].copy()
-        for each in old.attributes:
-            if each.domain == "POINT" and each.data_type in attributes.FORMATS:
-                values = attributes.read(old, each.name)[: len(new.vertices)]
-                attributes.write(new, each.name, values, each.data_type)
-        grid = old[_GRID]
+        grid, new = old[_GRID], old[_GRID].copy()
+        for layer in old.attributes:
+            if layer.domain == "POINT" and layer.data_type in attributes.FORMATS:
+                values = attributes.read(old, layer.name)[: len(new.vertices)]
+                attributes.write(new, layer.name, values, layer.data_type)
         meshes.replace_mesh(terrain.placed[key].obj, new, keep_materials=False)
         journal.remove_if_unused(grid)
         terrain.forget_shape(key)

@@ -12,23 +12,20 @@ from ...look.channels import ROCK
 from ...numerics.arrays import Array, TileKey
 from ...scatter.placing import ITEM
 from ..data import attributes, journal
-from ..data.record import PROPERTY
-from ..data.tile import SCATTER_KEY, coarse_modifier, remove_objects
+from ..data.tile import SCATTER_KEY, coarse_modifier, get_mark, remove_objects
 from ..data.transforms import place, placement, same_place
 from .instancer import CORNERS, LIGHTER, MODEL, ROTATION, SIZE, WEIGHTS, models_of, set_input
 
 _REAL, _REAL_OF = "tilegen_made_real", "tilegen_item_of"
-_WITHIN, _ROOM = ".tilegen_within", ".tilegen_room"
-"""The names of two hidden vector attributes.
-
-`_WITHIN` is an item's place in its tile, from 0 to 1 east and south. `_ROOM` holds its spacing, its
-radius, and 1 for a building.
-"""
+_WITHIN = ".tilegen_within"
+"""The attribute with an item's place in its tile, from 0 to 1 east and south."""
+_ROOM = ".tilegen_room"
+"""The attribute with an item's spacing, its radius, and 1 for a building."""
 Columns = dict[str, Array]
 _TYPES = {MODEL: "INT", LIGHTER: "INT", SIZE: "FLOAT", ROCK: "BYTE_COLOR"}
 
 
-def _columns(items: Array, key: TileKey, points: Array) -> Columns:
+def _convert_items(items: Array, key: TileKey, points: Array) -> Columns:
     """Convert items to point attributes, with each one's triangle and barycentric weights.
 
     `points` are the tile's (n, n, 3) vertices, relative to its centre.
@@ -48,19 +45,18 @@ def _columns(items: Array, key: TileKey, points: Array) -> Columns:
         _ROOM: np.stack([items["spacing"], items["radius"], items["is_building"]], axis=-1),
         SIZE: items["size"][:, None],
     }
-    return {name: each.astype(np.float32) for name, each in vectors.items()} | {
-        MODEL: items["model"][:, None]
-    }
+    columns = {name: values.astype(np.float32) for name, values in vectors.items()}
+    return columns | {MODEL: items["model"][:, None]}
 
 
-def _read(mesh: Mesh) -> Columns:
+def _read_columns(mesh: Mesh) -> Columns:
     names = ("position", CORNERS, WEIGHTS, ROTATION, _WITHIN, _ROOM, SIZE, MODEL)
     is_whole = len(mesh.vertices) and all(name in mesh.attributes for name in names)
-    own = (name for name in (*names, LIGHTER, ROCK) if name in mesh.attributes)
-    return {name: attributes.read(mesh, name) for name in own} if is_whole else {}
+    present = (name for name in (*names, LIGHTER, ROCK) if name in mesh.attributes)
+    return {name: attributes.read(mesh, name) for name in present} if is_whole else {}
 
 
-def _fill(mesh: Mesh, columns: Columns) -> None:
+def _write_columns(mesh: Mesh, columns: Columns) -> None:
     mesh.clear_geometry()
     mesh.vertices.add(len(columns["position"]) if columns else 0)
     for name, values in columns.items():
@@ -89,8 +85,8 @@ class ScatterPoints:
 
     @property
     def modifier(self) -> Modifier | None:
-        own = (each for each in self.obj.modifiers if each.type == "NODES")
-        return next((m for m in own if not m.node_group or PROPERTY in m.node_group), None)
+        of_nodes = (m for m in self.obj.modifiers if m.type == "NODES")
+        return next((m for m in of_nodes if not m.node_group or get_mark(m)), None)
 
     @property
     def models(self) -> list[Object | None]:
@@ -110,7 +106,7 @@ class ScatterPoints:
 
     def items(self, key: TileKey) -> Array:
         """Read the points back as an array of `ITEM` records."""
-        columns = _read(self.obj.data)
+        columns = _read_columns(self.obj.data)
         items = np.zeros(len(self.obj.data.vertices) if columns else 0, ITEM)
         if columns:
             items["place"] = columns[_WITHIN][:, :2].astype(float) + key
@@ -124,7 +120,7 @@ class ScatterPoints:
 
         If those are None or too few, return the positions that were last written.
         """
-        if not (columns := _read(self.obj.data)):
+        if not (columns := _read_columns(self.obj.data)):
             return np.empty((0, 3))
         if points is None or columns[CORNERS].max() >= points.size // 3:
             return columns["position"]
@@ -149,13 +145,13 @@ class ScatterPoints:
         if self.obj.data.users > 1:
             journal.assign(self.obj, data=self.obj.data.copy())
         mesh = self.obj.data
-        journal.keep(mesh, "items", lambda: partial(_fill, mesh, _read(mesh)))
-        columns = _columns(items, key, points) if len(items) else {}
+        journal.keep(mesh, "items", lambda: partial(_write_columns, mesh, _read_columns(mesh)))
+        columns = _convert_items(items, key, points) if len(items) else {}
         if columns and lighter.any():
             columns[LIGHTER] = lighter[items["model"], None]
         if columns and rock is not None:
             columns[ROCK] = rock[columns[CORNERS][:, 0].astype(np.intp)]
-        _fill(mesh, columns)
+        _write_columns(mesh, columns)
         self.set_real([])
         if not same_place(placement(self.obj), home):
             place(self.obj, home)
@@ -183,12 +179,11 @@ def scatter_points_among(
     real: dict[Object, list[Object]] = {obj: [] for obj in children if _REAL in obj}
     for obj in objects if real else ():
         real.get(obj.get(_REAL_OF), []).append(obj)
-    own = ((key, obj) for key, obj in keyed if parents.get(key) == obj.parent)
-    return {key: ScatterPoints(obj, real.get(obj, ())) for key, obj in own}
+    matching = ((key, obj) for key, obj in keyed if parents.get(key) == obj.parent)
+    return {key: ScatterPoints(obj, real.get(obj, ())) for key, obj in matching}
 
 
 def remove_orphans(objects: list[Object]) -> None:
     """Remove the scatter points whose tiles the user has deleted."""
-    remove_objects(
-        [obj for obj in objects if SCATTER_KEY in obj and not (obj.parent or obj.library)]
-    )
+    orphans = [obj for obj in objects if SCATTER_KEY in obj and not (obj.parent or obj.library)]
+    remove_objects(orphans)

@@ -1,6 +1,5 @@
-"""Which objects, and so which terrain, the user means."""
+"""Reading and setting the selection and the mode, which tell which terrain the user means."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 
@@ -25,17 +24,11 @@ def selected_objects(context: Context) -> list[Object]:
 
 def terrains_by_id(scene: Scene) -> dict[str, Object]:
     """Return an object of each terrain in the scene."""
-    found = dict[str, Object]()
+    members = dict[str, Object]()
     for block, obj in {terrain_block(obj): obj for obj in scene.objects}.items():
         with suppress(InputError):  # from a newer tilegen
-            found |= {read_record(block).id: obj} if block else {}
-    return found
-
-
-def _of_curve(scene: Scene, obj: Object | None) -> Iterator[Object | None]:
-    """Yield an object of the terrain that a feature's curve is for, if there is a choice."""
-    if obj and is_feature(obj) and sum(PROPERTY in text for text in bpy.data.texts) > 1:
-        yield terrains_by_id(scene).get(obj[FEATURE].get("terrain"))
+            members |= {read_record(block).id: obj} if block else {}
+    return members
 
 
 def active_member(scene: Scene) -> Object | None:
@@ -48,9 +41,11 @@ def active_member(scene: Scene) -> Object | None:
     active = layer.objects.active
     if _is_ground(active) and active.select_get(view_layer=layer):
         return active
-    selected = filter(_is_ground, layer.objects.selected)
-    candidates = chain(selected, [active], _of_curve(scene, active), scene.objects)
-    return next(filter(terrain_block, candidates), None)
+    if selected := next(filter(_is_ground, layer.objects.selected), None):
+        return selected
+    if is_feature(active) and sum(PROPERTY in text for text in bpy.data.texts) > 1:
+        active = terrains_by_id(scene).get(active[FEATURE].get("terrain"))
+    return next(filter(terrain_block, chain([active], scene.objects)), None)
 
 
 def select_only(context: Context, objects: list[Object], active: Object | None = None) -> None:

@@ -1,4 +1,4 @@
-"""A spare of each terrain's record on its scene, from which a deleted one returns.
+"""A spare copy of each terrain's record, kept on its scene, from which a deleted one is restored.
 
 A spare names its terrain's objects, since two terrains can stand in the same place.
 """
@@ -23,17 +23,12 @@ class _Spare(NamedTuple):
     objects: list[str]
 
 
-def _spares(scene: Scene) -> list[_Spare]:
-    return [_Spare(*each) for each in json.loads(scene.get(_SPARES, "[]"))]
+def _read_spares(scene: Scene) -> list[_Spare]:
+    return [_Spare(*fields) for fields in json.loads(scene.get(_SPARES, "[]"))]
 
 
-def _living() -> set[tuple[str, str]]:
-    texts = (text for text in bpy.data.texts if PROPERTY in text and not text.library)
-    return {(text.name, text[PROPERTY]) for text in texts}
-
-
-def _names(obj: Object) -> list[str]:
-    """Return its name, and for a joined object those of its tiles."""
+def _list_names(obj: Object) -> list[str]:
+    """Return the object's name, and for a joined object those of its tiles too."""
     return [obj.name, *(part["name"] for part in obj[PROPERTY].get("parts", ()))]
 
 
@@ -45,10 +40,10 @@ def keep_spares(scene: Scene) -> None:
     orphans = set[str]()
     for obj in scene.objects:
         if block := terrain_block(obj):
-            members.setdefault(block, []).extend(_names(obj))
+            members.setdefault(block, []).extend(_list_names(obj))
         elif lacks_record(obj):
-            orphans.update(_names(obj))
-    spares = [each for each in _spares(scene) if not orphans.isdisjoint(each.objects)]
+            orphans.update(_list_names(obj))
+    spares = [spare for spare in _read_spares(scene) if not orphans.isdisjoint(spare.objects)]
     spares += [
         _Spare(block.name, block[PROPERTY], names)
         for block, names in members.items()
@@ -57,17 +52,17 @@ def keep_spares(scene: Scene) -> None:
     journal.set_property(scene, _SPARES, json.dumps(spares) if spares else None)
 
 
-def _owners(orphans: list[Object], gone: list[_Spare]) -> dict[Object, int]:
+def _match_spares(orphans: list[Object], gone: list[_Spare]) -> dict[Object, int]:
     """Return the number of each object's spare, where that can be told.
 
     A copied or renamed object goes with the rest of its collection.
     """
     listed = {name: n for n, spare in enumerate(gone) for name in spare.objects}
-    owners = {obj: listed[name] for obj in orphans for name in _names(obj) if name in listed}
+    owners = {obj: listed[name] for obj in orphans for name in _list_names(obj) if name in listed}
     if not owners and len(gone) == 1:
         return dict.fromkeys(orphans, 0)
     unknown = [obj for obj in orphans if obj not in owners]
-    for collection in {each for obj in unknown for each in obj.users_collection}:
+    for collection in {home for obj in unknown for home in obj.users_collection}:
         within = set(collection.objects)
         if len(beside := {owners[obj] for obj in within & owners.keys()}) == 1:
             owners = dict.fromkeys(within.intersection(unknown), beside.pop()) | owners
@@ -76,18 +71,19 @@ def _owners(orphans: list[Object], gone: list[_Spare]) -> dict[Object, int]:
 
 def restore_records(scene: Scene) -> None:
     """Give the parts of each terrain whose record was deleted a new one from its spare."""
-    spares, living = _spares(scene), _living()
-    if living == {each[:2] for each in spares}:
+    texts = (text for text in bpy.data.texts if PROPERTY in text and not text.library)
+    spares, living = _read_spares(scene), {(text.name, text[PROPERTY]) for text in texts}
+    if living == {spare[:2] for spare in spares}:
         return
-    gone = [each for each in spares if each[:2] not in living]
-    owners = _owners(list(filter(lacks_record, scene.objects)), gone) if gone else {}
+    gone = [spare for spare in spares if spare[:2] not in living]
+    owners = _match_spares(list(filter(lacks_record, scene.objects)), gone) if gone else {}
     blocks = {n: new_block() for n in set(owners.values())}
     for n, block in blocks.items():
         block[PROPERTY] = gone[n].record
     for obj, n in owners.items():
         parked = (part.get("object") for part in obj[PROPERTY].get("parts", ()))
-        for each in filter(None, (obj, *parked)):
-            store(each, "terrain", blocks[n])
+        for member in filter(None, (obj, *parked)):
+            store(member, "terrain", blocks[n])
     if blocks:
         journal.warn(
             'The terrain\'s record, the text ".tilegen terrain", was deleted. It is restored'

@@ -3,17 +3,12 @@
 from collections.abc import Collection, Iterable, Mapping
 
 from ...errors import InputError
-from ...geometry.tile_rect import TileRect
 from ...numerics.arrays import Array, TileKey, around
 from ...surfaces.paint import PAINT_LAYERS, repainted
 from ..data import attributes, journal
 from ..data.layers import flat_layer, paint_names
 from .joined import originals, parked_keys
 from .terrain import SceneTerrain
-
-
-def _alone(terrain: SceneTerrain, key: TileKey) -> TileRect:
-    return TileRect(*key, 1, 1, terrain.settings.resolution)
 
 
 def unpaintable(terrain: SceneTerrain, keys: set[TileKey]) -> set[TileKey]:
@@ -28,15 +23,15 @@ def paint_tiles(
     surface: str | None,
     held: Collection[TileKey] = (),
 ) -> list[TileKey]:
-    """Give a surface these shares of the tiles' vertices, or erase. Return the tiles that changed.
+    """Paint a surface, or erase for None, by a share at each vertex. Return the changed keys.
 
     Tiles that are `held` or `unpaintable` stay as they are, and so do the borders with them.
     """
     fixed, changed = unpaintable(terrain, around(shares)).union(held), []
     for key, tile in terrain.intact(shares.keys() - fixed).items():
-        share = (shares[key] * ~_alone(terrain, key).touched_by(fixed)).ravel()
-        found = {name: flat_layer(tile.mesh, name) for name in paint_names(tile.mesh)}
-        old = {name: each for name, each in found.items() if each is not None}
+        share = (shares[key] * ~terrain.mark_border(key, fixed)).ravel()
+        layers = {name: flat_layer(tile.mesh, name) for name in paint_names(tile.mesh)}
+        old = {name: layer for name, layer in layers.items() if layer is not None}
         new = repainted(old, share, surface)
         if old.keys() == new.keys() and all((old[name] == new[name]).all() for name in new):
             continue
@@ -54,8 +49,8 @@ def paint_tiles(
 
 
 def clear_paint(terrain: SceneTerrain, keys: Iterable[TileKey], alone: bool) -> None:
-    """Erase these tiles' paint. If `alone` they keep their rims; else the neighbours lose those."""
-    own = set(terrain.painted(keys))
-    shares = {key: _alone(terrain, key).touched_by(own) * 1.0 for key in around(own)}
-    beside = set(terrain.painted(shares.keys() - own))
+    """Erase these tiles' paint. Borders with painted tiles keep theirs only if `alone`."""
+    erased = set(terrain.painted(keys))
+    shares = {key: terrain.mark_border(key, erased) * 1.0 for key in around(erased)}
+    beside = set(terrain.painted(shares.keys() - erased))
     paint_tiles(terrain, shares, None, beside if alone else ())

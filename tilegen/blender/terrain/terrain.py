@@ -1,7 +1,7 @@
 """A terrain as it stands in the scene: its tiles, wherever the user has put them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import compress
 
@@ -10,46 +10,35 @@ from bpy.types import Object, Scene, Text
 from mathutils import Matrix
 
 from ...geometry.normals import tile_normals
-from ...geometry.tile_rect import tile_centre
+from ...geometry.tile_rect import TileRect, tile_centre
 from ...maps.world import World
 from ...numerics.arrays import Array, TileKey, around, transformed, translation
 from ..data import journal
 from ..data.layers import paint_names
-from ..data.mesh import (
-    PART,
-    grid_shape,
-    is_intact,
-    read_grid,
-    unedited_points,
-)
+from ..data.mesh import PART, grid_shape, is_intact, read_grid, unedited_points
 from ..data.record import read_record
 from ..data.tile import Tile, is_joined, overlay_name, seniority
-from ..data.transforms import (
-    basis_matrices,
-    fitted_matrix,
-    place,
-    placement,
-    same_place,
-)
+from ..data.transforms import basis_matrices, fitted_matrix, place, placement, same_place
 from .census import take_census
+
+_SAME_FRAME_METRES = 2e-3
 
 
 class SceneTerrain:
-    """A snapshot of one terrain's objects in a scene. It caches, so see `refreshed`."""
+    """A snapshot of one terrain's objects in a scene. See `refreshed` for when they change."""
 
-    def __init__(self, scene: Scene, block: Text, around_object: Object | None = None) -> None:
+    def __init__(self, scene: Scene, block: Text, meant: Object | None = None) -> None:
         """Find the objects of the terrain whose record is on `block`.
 
-        If all of a terrain was duplicated, `around_object` says which of the two is meant.
+        If all of a terrain was duplicated, `meant` is a tile of the one to take.
         """
         self.scene = scene
         self.block = block
         self.record = read_record(block)
         self.settings = self.record.settings
-        self._around = around_object
+        self._meant = meant
         self._census = census = take_census(scene, block)
         self.members, self.bystanders = census.members, census.bystanders
-        """Its own objects, and the scene's that belong to no terrain."""
         self._claims, self._has_copies = census.claims, census.has_copies
         self._bases = basis_matrices(scene, len(census.objects)).take(census.indices, axis=0)
         if self._has_copies:
@@ -58,19 +47,19 @@ class SceneTerrain:
 
     def refreshed(self) -> "SceneTerrain":
         """Return a new snapshot of the same terrain, for after objects were added or removed."""
-        return SceneTerrain(self.scene, self.block, self._around)
+        return SceneTerrain(self.scene, self.block, self._meant)
 
     @cached_property
-    def _others(self) -> list[Object]:
+    def _not_tiles(self) -> list[Object]:
         return sorted(self._census.not_tiles, key=seniority)
 
     @property
     def joined(self) -> list[Object]:
-        return [obj for obj in self._others if is_joined(obj)]
+        return [obj for obj in self._not_tiles if is_joined(obj)]
 
     @property
     def overlays(self) -> list[Object]:
-        return [obj for obj in self._others if overlay_name(obj)]
+        return [obj for obj in self._not_tiles if overlay_name(obj)]
 
     @cached_property
     def _unmoved(self) -> set[Object]:
@@ -86,10 +75,11 @@ class SceneTerrain:
             return set(objects)
         return set(compress(objects, same_place(matrices, homes).tolist()))
 
-    def _offset(self, key: TileKey) -> Array:
+    def _get_offset(self, key: TileKey) -> Array:
+        """Return the matrix from a tile's own space to the terrain's."""
         return translation(tile_centre(key, self.settings.tile_size))
 
-    def _frame_of(self, tile: Tile) -> Array:
+    def _infer_frame(self, tile: Tile) -> Array:
         """Return the frame that the terrain would have if this tile were in its place."""
         if tile.obj in self._unmoved:
             return self.record.frame
@@ -102,10 +92,10 @@ class SceneTerrain:
             middle -= np.array([columns - 1, 1 - rows, 0]) * self.settings.tile_size / 2
         if np.abs(middle).max() > self.settings.tile_size / 4:
             matrix = matrix @ translation(tuple(middle))
-        frame = matrix @ np.linalg.inv(self._offset(tile.key))
-        return stored if np.allclose(frame, stored, atol=2e-3) else frame
+        frame = matrix @ np.linalg.inv(self._get_offset(tile.key))
+        return stored if np.allclose(frame, stored, atol=_SAME_FRAME_METRES) else frame
 
-    def _fitted_frame(self) -> Array | None:
+    def _fit_frame(self) -> Array | None:
         """Return a frame fitted to the tiles' corners, for an applied rotation or scale."""
         size, corners = self.settings.tile_size, np.ix_((0, -1), (0, -1))
         pairs = [
@@ -120,25 +110,26 @@ class SceneTerrain:
 
     @cached_property
     def frame(self) -> Array:
-        """The 4 x 4 matrix from the terrain's space to the scene's, by a vote of its tiles.
+        """The 4 x 4 matrix from the terrain's space to the scene's.
 
-        Raising most tiles does not move the terrain, but carrying most of them off does.
+        The user may have moved any of the tiles, so the frame is the one that most of them imply.
+        Raising most tiles does not move the terrain, but carrying most of them off sideways does.
         """
         tiles, stored = len(self._census.by_key), self.record.frame
         if not self._has_copies and len(self._unmoved) >= tiles / 2:
             return stored
-        frames = [self._frame_of(tile) for tile in self._claims]
+        frames = [self._infer_frame(tile) for tile in self._claims]
         votes = [tuple(np.round(frame, 1).ravel()) for frame in frames]
         counts = Counter(votes)
         for tile, frame, vote in zip(self._claims, frames, votes, strict=True):
-            if tile.obj == self._around and self._has_copies and counts[vote] > max(tiles / 2, 1):
+            if tile.obj == self._meant and self._has_copies and counts[vote] > max(tiles / 2, 1):
                 return frame
         most, count = counts.most_common(1)[0]
         likeliest = frames[votes.index(most)]
         if any(frame is stored for frame in frames):
             in_reach = sum(self._is_in_place(tile, stored) for tile in self._claims)
             return stored if in_reach >= tiles / 2 or count <= tiles / 2 else likeliest
-        fitted = self._fitted_frame() if count <= max(tiles / 2, 1) else None
+        fitted = self._fit_frame() if count <= max(tiles / 2, 1) else None
         return likeliest if fitted is None else fitted
 
     def _is_in_place(self, tile: Tile, frame: Array) -> bool:
@@ -153,7 +144,7 @@ class SceneTerrain:
         """Return the matrix by which the user moved this one tile, or None if they did not."""
         if self.frame is self.record.frame and tile.obj in self._unmoved:
             return None
-        home, matrix = self.frame @ self._offset(tile.key), placement(tile.obj)
+        home, matrix = self.frame @ self._get_offset(tile.key), placement(tile.obj)
         return None if same_place(matrix, home) else np.linalg.pinv(home) @ matrix
 
     @cached_property
@@ -202,6 +193,10 @@ class SceneTerrain:
             if key not in self._intact:
                 self._intact[key] = is_intact(self.placed[key].mesh, self.settings.resolution)
         return {key: self.placed[key] for key in placed if self._intact[key]}
+
+    def mark_border(self, key: TileKey, others: Collection[TileKey]) -> Array:
+        """Return a mask of the vertices of one tile that belong to any of the `others`."""
+        return TileRect(*key, 1, 1, self.settings.resolution).touched_by(others)
 
     def forget_shape(self, key: TileKey) -> None:
         """Forget whether a tile is still a grid. Call it after changing the tile's faces."""
@@ -266,7 +261,7 @@ class SceneTerrain:
         move = self.move(tile)
         points = read_grid(tile.mesh, "position")
         if move is not None:
-            return transformed(self._offset(key) @ move, points)
+            return transformed(self._get_offset(key) @ move, points)
         points = points.astype(float)
         for axis, offset in enumerate(tile_centre(key, self.settings.tile_size)[:2]):
             points[..., axis] += offset
@@ -280,18 +275,15 @@ class SceneTerrain:
             yield key, points[..., 2]
 
     def put_back(self, tile: Tile) -> None:
-        """Undo a tile object's own move, but not for its children. The caller rewrites its mesh."""
+        """Undo a tile object's move, leaving its children. The caller rewrites its mesh."""
         tile.unshare()
         move = self.move(tile)
         if move is not None:
             for child in tile.obj.children:
                 inverse = Matrix(move.tolist()) @ child.matrix_parent_inverse
                 journal.assign(child, matrix_parent_inverse=inverse)
-            place(tile.obj, self.frame @ self._offset(tile.key))
+            place(tile.obj, self.frame @ self._get_offset(tile.key))
 
     def normals(self, keys: Iterable[TileKey]) -> dict[TileKey, Array]:
-        """Return the normals of these tiles and their neighbours, in the terrain's space.
-
-        They are computed from the ground as it stands.
-        """
+        """Return the normals of these tiles and their neighbours, in the terrain's space."""
         return tile_normals({key: self.points(key) for key in self.intact(around(keys))})

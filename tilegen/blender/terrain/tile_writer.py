@@ -12,23 +12,18 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Mesh
 
+from ...erosion.sediment import dried
 from ...geometry.normals import tile_normals
 from ...geometry.seams import HELD, Tiles, stitch
-from ...geometry.tile_rect import TileRect, local_points
+from ...geometry.tile_rect import local_points
 from ...land.stage import Stage
 from ...look.channels import BASE, ERODED, GENERATED
 from ...numerics.arrays import Array, TileKey, around
 from ...numerics.filters import grow
+from ..data import attributes
 from ..data import layers as mesh_layers
-from ..data.mesh import (
-    SAME_NORMAL,
-    read_grid,
-    read_normals,
-    with_features,
-    write_heights,
-    write_normals,
-    write_points,
-)
+from ..data import mesh as meshes
+from ..data.mesh import read_grid, read_normals, with_features, write_normals, write_points
 from ..data.tile import Tile
 from ..data.transforms import into_object
 from .joined import JoinedTiles
@@ -54,23 +49,23 @@ class Look(NamedTuple):
     layers: dict[str, Array]
 
 
-Dress = Callable[[Tiles], Mapping[TileKey, Look]]
-"""Returns the tiles' looks, given their summed (n, n, 3) vertices."""
+Shading = Callable[[Tiles], Mapping[TileKey, Look]]
+"""A function that returns the tiles' looks, given their summed (n, n, 3) vertices."""
 
 
-def _summed(mesh: Mesh, stack: Stack, tile_size: float) -> Array:
+def _sum_stack(mesh: Mesh, stack: Stack, tile_size: float) -> Array:
     """Store the new parts, and return the vertices that the whole stack adds up to."""
     generated = read_grid(mesh, GENERATED) if stack.generated is None else stack.generated
     if stack.edits is None:
         before = with_features(mesh, read_grid(mesh, GENERATED))
     if stack.sediment is not None:
         mesh_layers.store_sediment(mesh, stack.sediment, tile_size)
-    elif ERODED in mesh.attributes:
-        mesh_layers.dry_up(mesh, generated - read_grid(mesh, GENERATED), tile_size)
+    elif ERODED in mesh.attributes and (moved := generated - read_grid(mesh, GENERATED)).any():
+        sediment = dried(mesh_layers.read_sediment(mesh), moved, tile_size)
+        mesh_layers.store_sediment(mesh, sediment, tile_size)
     for name, heights in ((BASE, stack.base), (GENERATED, stack.generated)):
         if heights is not None:
-            write_heights(mesh, name, heights)
-
+            attributes.write(mesh, name, meshes.cut(mesh, heights), "FLOAT")
     if stack.features is not None:
         mesh_layers.store_features(mesh, stack.features)
 
@@ -85,10 +80,10 @@ def _summed(mesh: Mesh, stack: Stack, tile_size: float) -> Array:
     return points
 
 
-def write_tiles(stacks: Mapping[Tile, Stack], tile_size: float, dress: Dress | None) -> None:
-    """Write these tiles and no others. Without `dress`, the caller must renew their normals."""
-    points = {tile.key: _summed(tile.mesh, stack, tile_size) for tile, stack in stacks.items()}
-    looks = dress(points) if dress else {}
+def write_tiles(stacks: Mapping[Tile, Stack], tile_size: float, shade: Shading | None) -> None:
+    """Write these tiles and no others. Without `shade`, the caller must renew their normals."""
+    points = {tile.key: _sum_stack(tile.mesh, stack, tile_size) for tile, stack in stacks.items()}
+    looks = shade(points) if shade else {}
     for tile, stack in stacks.items():
         write_points(tile.mesh, points[tile.key])
         if look := looks.get(tile.key):
@@ -112,9 +107,9 @@ def write_ground(
     if others := stacks.keys() - terrain.placed.keys():
         joined = JoinedTiles(terrain, others)
         joined.move({key: stacks[key].edits - old for key, old in joined.edits().items()})
-    for key, stack in ((key, stack) for key, stack in stacks.items() if key not in others):
-        terrain.put_back(tile := terrain.placed[key])
-        write_tiles({tile: stack}, terrain.settings.tile_size, None)
+    for tile in filter(None, map(terrain.placed.get, stacks)):
+        terrain.put_back(tile)
+        write_tiles({tile: stacks[tile.key]}, terrain.settings.tile_size, None)
     renew_normals(terrain, {*stacks, *sculpted}, fixed)
 
 
@@ -132,30 +127,28 @@ def renew_normals(
     near = around(reached)
     joined = JoinedTiles(terrain, near)
     standing = terrain.intact(near).keys() | joined.points.keys()
-    # A loose tile keeps its normals on the borders with those farther out, so they are not read.
+    # Only joined tiles need those farther out: the others keep their normals on such borders.
     read = terrain.intact(near if joined.points else reached)
     if not (points := joined.points | {key: terrain.points(key) for key in read}):
         return
     normals = tile_normals(points)
     if terrain.record.stage >= Stage.STITCH and (held := read.keys() & set(fixed)):
         for key in held:
-            own, move = read_normals(terrain.placed[key].mesh), terrain.move(terrain.placed[key])
-            normals[key] = own if move is None else into_object(np.linalg.pinv(move), own)
+            kept, move = read_normals(read[key].mesh), terrain.move(read[key])
+            normals[key] = kept if move is None else into_object(np.linalg.pinv(move), kept)
         normals = stitch(normals, dict.fromkeys(normals, 1.0) | dict.fromkeys(held, HELD))
     joined.write_normals({key: normals[key] for key in reached & joined.points.keys()})
     for key, tile in affected.items():
         move = terrain.move(tile)
         local = normals[key] if move is None else into_object(move, normals[key])
         before = read_normals(tile.mesh)
-        # Beside a remodelled tile, the old normals know better what lies beyond.
+        # A remodelled or missing neighbour cannot be read, so unedited borders keep their normals.
         if unseen := set(filter(terrain.record.world.contains, around([key]))) - standing:
-            rim = TileRect(*key, 1, 1, terrain.settings.resolution).touched_by(unseen)
-            as_built = rim & ~grow(terrain.edits(key).any(axis=-1))
-            local = np.where(as_built[..., None], before, local)
+            edited = grow(terrain.edits(key).any(axis=-1))
+            local = np.where((terrain.mark_border(key, unseen) & ~edited)[..., None], before, local)
         # A tile that is not written may have normals of its own from when it was locked.
         if beyond := (around([key]) & standing) - reached:
-            rim = TileRect(*key, 1, 1, terrain.settings.resolution).touched_by(beyond)
-            local = np.where(rim[..., None], before, local)
-        if np.abs(local - before).max() > SAME_NORMAL:
+            local = np.where(terrain.mark_border(key, beyond)[..., None], before, local)
+        if np.abs(local - before).max() > meshes.SAME_NORMAL:
             tile.unshare()
             write_normals(tile.mesh, local)
