@@ -17,7 +17,7 @@ from scale import features
 from speed import island
 
 import tilegen
-from tilegen.blender.playtest.picking import ground_along
+from tilegen.blender.playtest.picking import pick_ground
 from tilegen.blender.terrain.finding import require_terrain
 from tilegen.numerics.arrays import Array
 from tilegen.viewport.brush import overlay
@@ -59,7 +59,7 @@ def regenerate(name: str, _: Path) -> Cost:
 
 
 def impact(x: float, y: float, _: Path) -> Cost:
-    point = ground_along(require_terrain(bpy.context), np.array([x, y, 900]), np.array([0, 0, -1]))
+    point = pick_ground(require_terrain(bpy.context), np.array([x, y, 900]), np.array([0, 0, -1]))
     return cost(partial(bpy.ops.tilegen.impact, point=point))
 
 

@@ -24,8 +24,8 @@ from tilegen.blender.actions.regenerate import coming_variants  # noqa: E402
 from tilegen.blender.data.outcome import Outcome  # noqa: E402
 from tilegen.blender.paint.canvas import Canvas  # noqa: E402
 from tilegen.blender.paint.stroke import Stroke  # noqa: E402
-from tilegen.blender.playtest.impact import impact as push  # noqa: E402
-from tilegen.blender.playtest.picking import ground_along  # noqa: E402
+from tilegen.blender.playtest.impact import dent_ground as push  # noqa: E402
+from tilegen.blender.playtest.picking import pick_ground  # noqa: E402
 from tilegen.blender.terrain.finding import require_terrain  # noqa: E402
 from tilegen.maps.brush import Brush  # noqa: E402
 from tilegen.operators.base import BETWEEN_REDRAWS  # noqa: E402
@@ -145,7 +145,7 @@ def million_elevations() -> float:
 def impact(in_a_drive: bool) -> float:
     """On a corner of four tiles. The operator also renews their scatter."""
     terrain = require_terrain(bpy.context)
-    point = ground_along(terrain, np.array([2048.0, -2048, 900]), down := np.array([0, 0, -1.0]))
+    point = pick_ground(terrain, np.array([2048.0, -2048, 900]), down := np.array([0, 0, -1.0]))
     assert point is not None
     if in_a_drive:
         return _timed(partial(push, terrain, Strike(point, down), PlaytestSettings()))

@@ -75,7 +75,7 @@ def from_scene() -> Terrain:
     bpy.context.view_layer.update()
     _warn(finish(action(put_in_order())).warnings)
     terrain = closed_terrain(bpy.context)
-    ground = with_water(TerrainReader(terrain).ground(), terrain)
+    ground = with_water(TerrainReader(terrain).read_ground(), terrain)
     ground.features = describe_features(terrain)
     return ground
 
@@ -94,7 +94,7 @@ def impact(
 
     from .blender.actions.action import action
     from .blender.actions.upkeep import put_in_order
-    from .blender.playtest.impact import hit
+    from .blender.playtest.impact import apply_hit
     from .blender.terrain.finding import require_terrain
 
     given = {"depth": depth, "falloff": falloff, "radius": radius, "refine": refine}
@@ -102,4 +102,4 @@ def impact(
     settings = PlaytestSettings.from_keys(check_table(values, PLAYTEST_OPTIONS, "impact"))
     strike = Strike(np.asarray(point, float), np.asarray(direction, float))
     _warn(finish(action(put_in_order())).warnings)
-    _warn(finish(action(hit(require_terrain(bpy.context), strike, settings))).warnings)
+    _warn(finish(action(apply_hit(require_terrain(bpy.context), strike, settings))).warnings)

@@ -17,7 +17,7 @@ from remodelling import (
 )
 from samples import project, write_hills, write_project
 
-from tilegen.blender.data.nodes import Nodes, geometry_group
+from tilegen.blender.data.nodes import Nodes, create_geometry_group
 from tilegen.export.mesh_data import decomposed
 from tilegen.export.simplify import Simplifier
 
@@ -311,7 +311,7 @@ def test_a_parented_model_of_instances_keeps_its_faces_size_and_colour(scene, tm
     bpy.ops.object.empty_add()
     root = bpy.context.object
     bpy.ops.mesh.primitive_cube_add()
-    model, (nodes, given) = bpy.context.object, geometry_group("Copies")
+    model, (nodes, given) = bpy.context.object, create_geometry_group("Copies")
     copies = nodes.add("GeometryNodeInstanceOnPoints", {"Points": given[0], "Instance": given[0]})
     nodes.finish("NodeGroupOutput", copies.outputs[0])
     model.modifiers.new("Copies", "NODES").node_group = nodes.tree

@@ -14,7 +14,7 @@ from scenes import bare_world, tiles
 import tilegen
 from tilegen.blender.actions.action import action
 from tilegen.blender.playtest.damage import Damage
-from tilegen.blender.playtest.picking import ground_along
+from tilegen.blender.playtest.picking import pick_ground
 from tilegen.blender.terrain.finding import require_terrain
 from tilegen.playtest.drive import Controls, Drive, Strike, starting_place
 from tilegen.playtest.walking import CUT_OFF, FLOODED, REACHED, STEEP, walk
@@ -211,9 +211,9 @@ def test_the_wall_of_a_very_deep_pit_can_be_hit(level):
 
 def test_a_click_finds_the_ground(level):
     terrain = require_terrain(bpy.context)
-    point = ground_along(terrain, np.array([-50.0, -70, 200]), np.array([2, 0, -1.0]) / 5**0.5)
+    point = pick_ground(terrain, np.array([-50.0, -70, 200]), np.array([2, 0, -1.0]) / 5**0.5)
     np.testing.assert_allclose(point, (150, -70, 100), atol=1e-3)
-    assert ground_along(terrain, np.array([9.0, -9, 200]), np.array([0, 0, 1.0])) is None
+    assert pick_ground(terrain, np.array([9.0, -9, 200]), np.array([0, 0, 1.0])) is None
 
 
 def walked(heights, start, sea=-9):

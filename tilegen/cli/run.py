@@ -33,8 +33,8 @@ from ..blender.project.panel_settings import (
     with_maps_of,
     write_panel,
 )
-from ..blender.terrain.finding import active_terrain, require_terrain
-from ..blender.terrain.instancer import show_as_set
+from ..blender.terrain.finding import find_terrain, require_terrain
+from ..blender.terrain.instancer import apply_view_settings
 from ..blender.terrain.reader import save_shaded_map
 from ..errors import InputError
 from ..files.atomic import Outputs, check_suffix, outputs
@@ -88,7 +88,7 @@ def _shapes_the_land(key: str) -> bool:
 def _continue(source: Path, values: dict[str, Any], stage: Stage | None, update: bool) -> None:
     """Apply the arguments to the open .blend: store settings, update or rebuild, as they need."""
     _do(put_in_order())
-    old = active_terrain(bpy.context, read_only=not (values or stage or update))
+    old = find_terrain(bpy.context, read_only=not (values or stage or update))
     if old is None and "maps.height" not in values:
         raise InputError(
             f"{source}: it holds no tilegen terrain. Choose a .blend that does, or add one to it "
@@ -185,7 +185,7 @@ def _build(arguments: argparse.Namespace, out: Path, files: Outputs) -> None:
     if arguments.erode is not None:
         tools = {**panel_tools(bpy.context.scene), STEPS.key: arguments.erode}
         _do(erode(require_terrain(bpy.context), [], tools))
-    show_as_set(values)
+    apply_view_settings(values)
 
 
 def _write(arguments: argparse.Namespace, out: Path) -> Iterator[str]:

@@ -14,7 +14,7 @@ from ..blender.actions.action import action
 from ..blender.actions.upkeep import prepare
 from ..blender.data import journal
 from ..blender.data.outcome import Outcome
-from ..blender.terrain.selection import selected_objects
+from ..blender.terrain.selection import list_selected
 from ..errors import InputError
 from ..steps import Audience, Progress, Steps
 
@@ -156,7 +156,7 @@ class SelectionOperator(TerrainOperator):
     )
 
     def selection(self, context: Context) -> list[Object]:
-        return selected_objects(context) if self.only_selected else []
+        return list_selected(context) if self.only_selected else []
 
 
 class FileOperator(TerrainOperator):

@@ -9,7 +9,7 @@ from mathutils import Vector
 
 from ..blender.actions.regenerate import coming_variants
 from ..blender.data import journal
-from ..blender.terrain.selection import selected_objects
+from ..blender.terrain.selection import list_selected
 from ..errors import InputError
 from ..land.rework.history import Wish
 from ..project.overrides import SHAPES, TILE_OPTIONS
@@ -42,7 +42,7 @@ class TILEGEN_OT_choose_variant(Operator):
                 raise InputError(STILL_AT_WORK)
             if context.mode != "OBJECT":
                 raise InputError("Choose Variant works in Object Mode. Return to it first.")
-            self._previews = coming_variants(selected_objects(context))
+            self._previews = coming_variants(list_selected(context))
         except InputError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}

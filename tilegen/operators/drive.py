@@ -13,11 +13,11 @@ from mathutils import Vector
 from ..blender.actions.action import action
 from ..blender.actions.upkeep import closed_terrain, put_in_order
 from ..blender.data import journal
-from ..blender.data.temporary import temporarily
+from ..blender.data.temporary import set_temporarily
 from ..blender.look.framing import view_heading
 from ..blender.playtest.damage import Damage
-from ..blender.playtest.escort import escort
-from ..blender.playtest.picking import footing_on, start_on, walker_on
+from ..blender.playtest.escort import lend_camera
+from ..blender.playtest.picking import create_footing, create_walker, find_start
 from ..blender.project.panel_settings import panel_tools
 from ..blender.terrain.finding import require_terrain
 from ..errors import InputError
@@ -49,7 +49,7 @@ def _borrow_view(space: SpaceView3D, size: float, stack: ExitStack) -> None:
         (overlay, {f"show_{name}": False for name in hidden}),
         (overlay, {"show_overlays": True, "wireframe_threshold": 1}),
     ):
-        stack.enter_context(temporarily(owner, **values))
+        stack.enter_context(set_temporarily(owner, **values))
 
 
 class TILEGEN_OT_test_drive(Operator):
@@ -79,10 +79,10 @@ class TILEGEN_OT_test_drive(Operator):
         settings = PlaytestSettings.from_keys(panel_tools(context.scene))
         damage = Damage(terrain, settings)
         ground = damage.ground
-        start, footing = start_on(terrain, ground), footing_on(terrain, ground)
+        start, footing = find_start(terrain, ground), create_footing(terrain, ground)
         size = min(np.ptp(ground.bounds[:, :2], axis=0).max() / 200, 1)
         drive = Drive(footing, start, view_heading(space), size)
-        self._walker = cache(partial(walker_on, terrain, footing, settings.slope))
+        self._walker = cache(partial(create_walker, terrain, footing, settings.slope))
         if self.on_foot:
             drive.swap(self._walker())
         return TankView(drive, damage)
@@ -101,7 +101,7 @@ class TILEGEN_OT_test_drive(Operator):
             stack.callback(redraw)
             stack.callback(view.damage.discard)
             _borrow_view(self._space, view.drive.size, stack)
-            self._escort = stack.enter_context(escort(context.scene))
+            self._escort = stack.enter_context(lend_camera(context.scene))
             stack.callback(add_handler(view.draw, "POST_VIEW"))
             stack.callback(add_handler(view.draw_text, "POST_PIXEL"))
             timer = manager.event_timer_add(1 / 60, window=context.window)

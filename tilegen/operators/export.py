@@ -13,7 +13,7 @@ from ..blender.actions.upkeep import closed_terrain
 from ..blender.data.outcome import Outcome
 from ..blender.export.export import export
 from ..blender.project.panel_settings import panel_tools, read_panel, write_panel
-from ..blender.terrain.joined import chosen_or_all
+from ..blender.terrain.joined import choose_keys
 from ..blender.terrain.reader import TerrainReader
 from ..errors import InputError
 from ..project.export_settings import ExportSettings
@@ -54,7 +54,7 @@ class TILEGEN_OT_export(SelectionOperator):
         if not folder or (folder.startswith("//") and not bpy.data.filepath):
             raise InputError("There is no folder to export to. Choose one, by its whole path.")
         path = Path(os.path.normpath(Path(bpy.path.abspath(folder)).expanduser().absolute()))
-        keys = chosen_or_all(terrain, self.selection(context))
+        keys = choose_keys(terrain, self.selection(context))
         outcome = yield from export(
             terrain, keys, ExportSettings.from_keys(values), path, bpy.data.filepath
         )
@@ -75,7 +75,7 @@ class TILEGEN_OT_pin_range(TerrainOperator):
         if any(values.get(key) is not None for key in keys):
             write_panel(context.scene, {k: v for k, v in values.items() if k not in keys})
             return Outcome("The height range follows the ground")
-        heights = TerrainReader(closed_terrain(context)).ground().heights
+        heights = TerrainReader(closed_terrain(context)).read_ground().heights
         least, most = (
             float(np.nan_to_num(end.reduce(heights, None))) for end in (np.fmin, np.fmax)
         )

@@ -9,9 +9,9 @@ from ..blender.actions.drawing import and_build, pads_under
 from ..blender.actions.showing import show_feature
 from ..blender.curves.marking import KIND_OPTION, add_features, remove_features
 from ..blender.data.outcome import Outcome
-from ..blender.data.tile import terrain_block
+from ..blender.data.tile import get_block
 from ..blender.features.stored import read_verdicts
-from ..blender.terrain.selection import active_member
+from ..blender.terrain.selection import find_member
 from ..steps import Steps
 from .base import TerrainOperator
 
@@ -91,7 +91,7 @@ class TILEGEN_OT_show_feature(TerrainOperator):
 
     @classmethod
     def description(cls, context: Context, properties: Any) -> str:
-        block = terrain_block(active_member(context.scene))
+        block = get_block(find_member(context.scene))
         verdict = read_verdicts(block).get(properties.name) if block else None
         return (
             f"{verdict.report.rstrip('.')}.\nClick to look at it" if verdict else cls.bl_description

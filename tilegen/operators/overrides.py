@@ -6,8 +6,8 @@ from bpy.types import Context, Event
 from ..blender.actions.overrides import find_tiles, override
 from ..blender.actions.project_files import write_overrides
 from ..blender.data.outcome import Outcome, count, list_names
-from ..blender.terrain.finding import active_terrain, require_terrain
-from ..blender.terrain.selection import select_only, selected_objects
+from ..blender.terrain.finding import find_terrain, require_terrain
+from ..blender.terrain.selection import list_selected, select_only
 from ..errors import InputError
 from ..files.limits import MAX_METRES
 from ..option import as_typed
@@ -58,7 +58,7 @@ class TILEGEN_OT_override(TerrainOperator):
             raise InputError("Nothing was set. Give a type, a level or a dispersion.")
         if "level" in values:
             values["level"] = as_typed(values["level"])
-        return override(require_terrain(context), selected_objects(context), values)
+        return override(require_terrain(context), list_selected(context), values)
 
 
 class TILEGEN_OT_clear_overrides(TerrainOperator):
@@ -76,7 +76,7 @@ class TILEGEN_OT_clear_overrides(TerrainOperator):
 
     def work(self, context: Context) -> Steps[Outcome]:
         names = OVERRIDABLE if self.only == "ALL" else [self.only.lower()]
-        return override(require_terrain(context), selected_objects(context), dict.fromkeys(names))
+        return override(require_terrain(context), list_selected(context), dict.fromkeys(names))
 
 
 class TILEGEN_OT_write_overrides(TerrainOperator):
@@ -86,7 +86,7 @@ class TILEGEN_OT_write_overrides(TerrainOperator):
     bl_options = {"UNDO"}
 
     def run(self, context: Context) -> Outcome:
-        return write_overrides(context.scene, active_terrain(context))
+        return write_overrides(context.scene, find_terrain(context))
 
 
 class TILEGEN_OT_select(TerrainOperator):
@@ -108,7 +108,7 @@ class TILEGEN_OT_select(TerrainOperator):
 
     def run(self, context: Context) -> Outcome:
         found = find_tiles(
-            require_terrain(context, read_only=True), self.by, self.type, selected_objects(context)
+            require_terrain(context, read_only=True), self.by, self.type, list_selected(context)
         )
         select_only(context, found)
         hidden = [obj for obj in found if not obj.select_get()]

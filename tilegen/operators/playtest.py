@@ -9,11 +9,11 @@ from bpy.types import Context, Event
 from ..blender.actions.upkeep import closed_terrain
 from ..blender.data.outcome import Outcome
 from ..blender.look.feature_meshes import read_roads
-from ..blender.playtest.impact import hit
-from ..blender.playtest.picking import ground_along, start_on
+from ..blender.playtest.impact import apply_hit
+from ..blender.playtest.picking import find_start, pick_ground
 from ..blender.playtest.profiles import add_strip, cut_across, save_profile
 from ..blender.project.panel_settings import panel_tools
-from ..blender.terrain.finding import active_terrain, require_terrain
+from ..blender.terrain.finding import find_terrain, require_terrain
 from ..blender.terrain.reader import TerrainReader
 from ..errors import InputError
 from ..look.road_textures import ROADS
@@ -42,9 +42,9 @@ class TILEGEN_OT_impact(TerrainOperator):
     )
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        if context.region_data and (terrain := active_terrain(context, read_only=True)):
+        if context.region_data and (terrain := find_terrain(context, read_only=True)):
             origin, way = mouse_ray(context.region, event)
-            if (point := ground_along(terrain, origin, way)) is None:
+            if (point := pick_ground(terrain, origin, way)) is None:
                 return {"CANCELLED"}
             self.point, self.direction = point, way
         return self.execute(context)
@@ -56,7 +56,7 @@ class TILEGEN_OT_impact(TerrainOperator):
             else context.scene.cursor.location
         )
         strike = Strike(np.array(point), np.array(self.direction))
-        return hit(require_terrain(context), strike, _settings(context))
+        return apply_hit(require_terrain(context), strike, _settings(context))
 
 
 class TILEGEN_OT_walkability(TerrainOperator):
@@ -75,9 +75,9 @@ class TILEGEN_OT_walkability(TerrainOperator):
             return Outcome("Walkability is hidden")
         terrain, limit = closed_terrain(context), _settings(context).slope
         reader = TerrainReader(terrain)
-        if not (pieces := reader.pieces(reader.holders)):
+        if not (pieces := reader.read_pieces(reader.holders)):
             raise InputError("No tile is in its place. Click Generate from Maps first.")
-        start = start_on(terrain, reader.ground())
+        start = find_start(terrain, reader.read_ground())
         roads = read_roads(terrain).get(ROADS)
         tiles = yield from walk(pieces, terrain.frame, reader.world.sea, limit, start, roads)
         walkability.show(tiles, limit)
@@ -132,7 +132,7 @@ class TILEGEN_OT_cut_profile(TerrainOperator):
 
     def run(self, context: Context) -> Outcome:
         ground, cursor = (
-            TerrainReader(closed_terrain(context)).ground(),
+            TerrainReader(closed_terrain(context)).read_ground(),
             context.scene.cursor.location,
         )
         return add_strip(context, cut_across(ground, np.array(cursor), self.angle))

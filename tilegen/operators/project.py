@@ -20,8 +20,8 @@ from ..blender.project.keeping import discard_painting
 from ..blender.project.map_editor import open_map
 from ..blender.project.open_maps import save_open_maps
 from ..blender.project.panel_settings import load_panel, read_panel, write_panel
-from ..blender.terrain.finding import active_terrain
-from ..blender.terrain.selection import active_member
+from ..blender.terrain.finding import find_terrain
+from ..blender.terrain.selection import find_member
 from ..project.project_file import DEFAULT_PRESET, read_preset
 from ..project.settings import OPTIONS, PATH_KEYS
 from ..steps import Steps
@@ -82,7 +82,7 @@ class TILEGEN_OT_save_project(TomlOperator):
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
     def run(self, context: Context) -> Outcome:
-        return save_project(context.scene, active_terrain(context, read_only=True), self.path())
+        return save_project(context.scene, find_terrain(context, read_only=True), self.path())
 
 
 class TILEGEN_OT_new_maps(TomlOperator):
@@ -120,7 +120,7 @@ class TILEGEN_OT_start_maps(TerrainOperator):
         row = self.layout.row(align=True)
         row.prop(self, "columns")
         row.prop(self, "rows")
-        if active_member(context.scene):
+        if find_member(context.scene):
             self.layout.label(text="This replaces the active terrain", icon="ERROR")
 
     def work(self, context: Context) -> Steps[Outcome]:

@@ -9,7 +9,7 @@ from ..blender.scatter.drop import drop
 from ..blender.scatter.real_items import make_real
 from ..blender.scatter.scatter import is_scattered, scatter
 from ..blender.terrain.finding import require_terrain
-from ..blender.terrain.joined import chosen_or_all
+from ..blender.terrain.joined import choose_keys
 from ..errors import InputError
 from ..steps import Steps
 from .base import SelectionOperator, TerrainOperator
@@ -30,7 +30,7 @@ class TILEGEN_OT_scatter(SelectionOperator):
                 "This terrain has no scatter. Switch it on and click Update from Maps; it needs "
                 "all four stages, and no direct map."
             )
-        keys = chosen_or_all(terrain, self.selection(context))
+        keys = choose_keys(terrain, self.selection(context))
         return Outcome(f"Scattered on {count(len(keys))}", (yield from scatter(terrain, keys)))
 
 
@@ -44,7 +44,7 @@ class TILEGEN_OT_make_real(SelectionOperator):
 
     def run(self, context: Context) -> Outcome:
         terrain = require_terrain(context)
-        return make_real(terrain, chosen_or_all(terrain, self.selection(context)))
+        return make_real(terrain, choose_keys(terrain, self.selection(context)))
 
 
 class TILEGEN_OT_drop_to_ground(TerrainOperator):

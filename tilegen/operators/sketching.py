@@ -12,7 +12,7 @@ from ..blender.curves.marking import KIND_OPTION
 from ..blender.curves.reading import SceneCurves
 from ..blender.data import journal
 from ..blender.data.outcome import Outcome
-from ..blender.playtest.picking import ground_along
+from ..blender.playtest.picking import pick_ground
 from ..blender.terrain.finding import require_terrain
 from ..errors import InputError
 from ..features import KINDS
@@ -91,7 +91,7 @@ class TILEGEN_OT_draw_feature(TerrainOperator):
         if region is None:
             return False
         mouse = event.mouse_x - region.x, event.mouse_y - region.y
-        sketch.hover = ground_along(self._terrain, *mouse_ray(region, event))
+        sketch.hover = pick_ground(self._terrain, *mouse_ray(region, event))
         first = last = math.inf
         if sketch.points:
             ends = on_screen(region, np.array([sketch.points[0], sketch.points[-1]]))

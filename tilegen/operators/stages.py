@@ -26,7 +26,7 @@ from ..blender.project.panel_settings import (
     panel_settings,
     update_panel_after_build,
 )
-from ..blender.terrain.finding import active_terrain, require_terrain
+from ..blender.terrain.finding import find_terrain, require_terrain
 from ..blender.terrain.selection import select_only
 from ..blender.terrain.terrain import SceneTerrain
 from ..errors import InputError
@@ -88,7 +88,7 @@ def _run(
 def generate_anew(context: Context, audience: Audience) -> Steps[Outcome]:
     """Build the panel's maps as another world, which keeps none of the old one's hand edits."""
     build = partial(from_maps, context.scene, stage=Stage.BLUR, keep_edits=False)
-    return _run(context, audience, build, active_terrain(context))
+    return _run(context, audience, build, find_terrain(context))
 
 
 class _FromMaps(TerrainOperator):
@@ -113,7 +113,7 @@ class _FromMaps(TerrainOperator):
         )
 
     def work(self, context: Context) -> Steps[Outcome]:
-        scene, old = context.scene, active_terrain(context, read_only=self.new_terrain)
+        scene, old = context.scene, find_terrain(context, read_only=self.new_terrain)
         if not (self.new_terrain and old):
             build = partial(from_maps, scene, stage=self.stage, keep_edits=self.keep_edits)
             return (yield from _run(context, self.audience, build, old))
@@ -175,7 +175,7 @@ class TILEGEN_OT_detail(TerrainOperator):
 
     def work(self, context: Context) -> Steps[Outcome]:
         build = partial(rebuild, context.scene, stage=Stage.DETAIL)
-        return _run(context, self.audience, build, active_terrain(context))
+        return _run(context, self.audience, build, find_terrain(context))
 
 
 class _CloseBorders(SelectionOperator):
@@ -184,7 +184,7 @@ class _CloseBorders(SelectionOperator):
     def work(self, context: Context) -> Steps[Outcome]:
         only = self.selection(context)
         build = partial(close_borders, context.scene, stage=self.stage, only=only)
-        return _run(context, self.audience, build, active_terrain(context))
+        return _run(context, self.audience, build, find_terrain(context))
 
 
 class TILEGEN_OT_stitch(_CloseBorders):

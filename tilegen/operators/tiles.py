@@ -9,10 +9,10 @@ from ..blender.actions.regenerate import previous_variant, regenerate
 from ..blender.data.outcome import Outcome
 from ..blender.data.tile import Tile
 from ..blender.project.panel_settings import forget_project_variants
-from ..blender.terrain.edits import clear_edits, drop_edits, lock
+from ..blender.terrain.edits import clear_edits, drop_edits, lock_tiles
 from ..blender.terrain.finding import require_terrain
-from ..blender.terrain.join import join, split
-from ..blender.terrain.selection import select_only, selected_objects
+from ..blender.terrain.join import join_tiles, split_joined
+from ..blender.terrain.selection import list_selected, select_only
 from ..land.rework.history import Wish
 from ..option import as_typed
 from ..project.overrides import SHAPES, TILE_OPTIONS
@@ -25,7 +25,7 @@ _STRENGTH = TILE_OPTIONS["strength"]
 
 
 def _forget_variants(context: Context) -> None:
-    tiles = filter(None, map(Tile.of, selected_objects(context)))
+    tiles = filter(None, map(Tile.of, list_selected(context)))
     forget_project_variants(context.scene, [tile.key for tile in tiles])
 
 
@@ -68,7 +68,7 @@ class TILEGEN_OT_regenerate(TerrainOperator):
         return renewed if properties.borders else cls.bl_description
 
     def work(self, context: Context) -> Steps[Outcome]:
-        selected = selected_objects(context)
+        selected = list_selected(context)
         wish = Wish(self.shape.lower(), as_typed(self.strength), self.skip)
         outcome = yield from regenerate(
             selected, require_terrain(context) if self.borders else None, wish
@@ -76,7 +76,7 @@ class TILEGEN_OT_regenerate(TerrainOperator):
         _forget_variants(context)
         if not self.keep_edits:
             terrain = require_terrain(context)
-            clear_edits(terrain, terrain.chosen(selected))
+            clear_edits(terrain, terrain.get_keys(selected))
         return outcome
 
 
@@ -87,7 +87,7 @@ class TILEGEN_OT_previous_variant(TerrainOperator):
 
     def work(self, context: Context) -> Steps[Outcome]:
         _forget_variants(context)
-        return previous_variant(require_terrain(context), selected_objects(context))
+        return previous_variant(require_terrain(context), list_selected(context))
 
 
 class TILEGEN_OT_lock(TerrainOperator):
@@ -98,7 +98,7 @@ class TILEGEN_OT_lock(TerrainOperator):
     )
 
     def run(self, context: Context) -> Outcome:
-        return lock(require_terrain(context), selected_objects(context), True)
+        return lock_tiles(require_terrain(context), list_selected(context), True)
 
 
 class TILEGEN_OT_unlock(TerrainOperator):
@@ -107,7 +107,7 @@ class TILEGEN_OT_unlock(TerrainOperator):
     bl_description = "Let Generate, Update and Regenerate change the selected tiles again"
 
     def run(self, context: Context) -> Outcome:
-        return lock(require_terrain(context), selected_objects(context), False)
+        return lock_tiles(require_terrain(context), list_selected(context), False)
 
 
 class TILEGEN_OT_drop_edits(TerrainOperator):
@@ -116,7 +116,7 @@ class TILEGEN_OT_drop_edits(TerrainOperator):
     bl_description = "Take the selected tiles back to the generated ground"
 
     def run(self, context: Context) -> Outcome:
-        return drop_edits(require_terrain(context), selected_objects(context))
+        return drop_edits(require_terrain(context), list_selected(context))
 
 
 class TILEGEN_OT_join(TerrainOperator):
@@ -125,7 +125,7 @@ class TILEGEN_OT_join(TerrainOperator):
     bl_description = "Weld the selected tiles, or all if none is selected, into one object"
 
     def run(self, context: Context) -> Outcome:
-        outcome, objects = join(require_terrain(context), selected_objects(context))
+        outcome, objects = join_tiles(require_terrain(context), list_selected(context))
         select_only(context, objects)
         return outcome
 
@@ -136,6 +136,6 @@ class TILEGEN_OT_split(TerrainOperator):
     bl_description = "Turn joined tiles back into separate ones, keeping what was sculpted"
 
     def run(self, context: Context) -> Outcome:
-        outcome, objects = split(require_terrain(context), selected_objects(context))
+        outcome, objects = split_joined(require_terrain(context), list_selected(context))
         select_only(context, objects)
         return outcome

@@ -7,7 +7,7 @@ from bpy.types import Context
 from ..blender.data.outcome import Outcome
 from ..blender.look.coarse_view import set_view
 from ..blender.terrain.finding import require_terrain
-from ..blender.terrain.joined import chosen_or_all
+from ..blender.terrain.joined import choose_keys
 from ..numerics.arrays import around
 from .base import SelectionOperator
 
@@ -26,7 +26,7 @@ class TILEGEN_OT_coarsen_view(_Coarsening):
 
     def run(self, context: Context) -> Outcome:
         terrain = require_terrain(context)
-        return set_view(terrain, chosen_or_all(terrain, self.selection(context)), (), self.quads)
+        return set_view(terrain, choose_keys(terrain, self.selection(context)), (), self.quads)
 
 
 class TILEGEN_OT_full_view(SelectionOperator):
@@ -36,7 +36,7 @@ class TILEGEN_OT_full_view(SelectionOperator):
 
     def run(self, context: Context) -> Outcome:
         terrain = require_terrain(context)
-        return set_view(terrain, (), chosen_or_all(terrain, self.selection(context)), 0)
+        return set_view(terrain, (), choose_keys(terrain, self.selection(context)), 0)
 
 
 class TILEGEN_OT_focus_view(_Coarsening):
@@ -50,9 +50,9 @@ class TILEGEN_OT_focus_view(_Coarsening):
 
     def run(self, context: Context) -> Outcome:
         terrain = require_terrain(context)
-        cursor = terrain.key_at(np.array(context.scene.cursor.location))
+        cursor = terrain.find_key(np.array(context.scene.cursor.location))
         selected = self.selection(context)
-        near = chosen_or_all(terrain, selected) if selected else {cursor}
+        near = choose_keys(terrain, selected) if selected else {cursor}
         for _ in range(self.reach):
             near = around(near)
         return set_view(terrain, terrain.placed.keys() - near, near, self.quads)

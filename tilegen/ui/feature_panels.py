@@ -3,10 +3,10 @@
 from bpy.types import Context, Menu, UILayout
 
 from ..blender.data.feature_curve import is_feature, read_keys
-from ..blender.data.tile import terrain_block
+from ..blender.data.tile import get_block
 from ..blender.features.stored import read_verdicts
 from ..blender.project.panel_types import panel_types
-from ..blender.terrain.selection import active_member
+from ..blender.terrain.selection import find_member
 from ..features import KINDS, MENU_ORDER
 from ..features.contract import Verdict
 from .feature_properties import get_active_curve
@@ -89,7 +89,7 @@ class TILEGEN_PT_draw(TerrainSidebar):
 
 
 def _read_active_verdicts(context: Context) -> dict[str, Verdict]:
-    block = terrain_block(active_member(context.scene))
+    block = get_block(find_member(context.scene))
     return read_verdicts(block) if block else {}
 
 

@@ -6,7 +6,7 @@ from bpy.types import Context, Panel, UILayout
 
 from ..blender.project.panel_settings import read_panel
 from ..blender.project.panel_types import panel_types
-from ..blender.terrain.selection import active_member
+from ..blender.terrain.selection import find_member
 from ..errors import InputError
 
 
@@ -50,7 +50,7 @@ class TerrainSidebar(Sidebar):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return active_member(context.scene) is not None and not unreadable(context)
+        return find_member(context.scene) is not None and not unreadable(context)
 
 
 def title(name: str) -> str:

@@ -9,12 +9,12 @@ from bpy.props import FloatProperty
 from bpy.types import Context, NodeSocket, PropertyGroup, Scene
 
 from ..blender.data.record import read_record
-from ..blender.data.tile import terrain_block
+from ..blender.data.tile import get_block
 from ..blender.look.render import standing_sun
 from ..blender.look.sky import cloud_socket, haze_socket
 from ..blender.look.sun import sun_angles, turn_sun
 from ..blender.project.panel_settings import read_panel
-from ..blender.terrain.selection import active_member
+from ..blender.terrain.selection import find_member
 from ..errors import InputError
 from ..project.settings import Settings
 from .layout import TerrainSidebar
@@ -67,7 +67,7 @@ class TILEGEN_PT_look(TerrainSidebar):
         form.prop(context.scene.tilegen, "look")
         form.prop(context.scene.tilegen, "textures")
         with suppress(InputError):  # from a newer tilegen, which the status says
-            built = read_record(terrain_block(active_member(context.scene))).settings
+            built = read_record(get_block(find_member(context.scene))).settings
             if (built.look, built.textures) != (panel.look, panel.textures):
                 self.layout.operator("tilegen.update", icon="FILE_REFRESH")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from bpy.types import Context, Menu, PropertyGroup, UILayout
 
 from ..blender.project.panel_settings import has_maps, read_panel
-from ..blender.terrain.selection import active_member
+from ..blender.terrain.selection import find_member
 from ..maps.formats.raw import RAW_SUFFIXES
 from ..maps.reading import TooManyTiles
 from ..maps.terrain_map import UnknownColors
@@ -37,7 +37,7 @@ class TILEGEN_MT_build(Menu):
 def draw_update(layout: UILayout, context: Context) -> None:
     """Draw the Update button and what it would do, then any error."""
     status = watch.memory.status
-    if active_member(context.scene):
+    if find_member(context.scene):
         row = layout.row(align=True)
         row.operator("tilegen.update", icon="FILE_REFRESH")
         live = row.row(align=True)
@@ -115,7 +115,7 @@ class TILEGEN_PT_maps(Sidebar):
         grid.menu("TILEGEN_MT_presets", text=preset, icon="PRESET")
         grid.operator("tilegen.load_project", icon="FILEBROWSER")
         grid.operator("tilegen.save_project", icon="FILE_TICK")
-        if not (active_member(context.scene) and draw_brush(layout, context)):
+        if not (find_member(context.scene) and draw_brush(layout, context)):
             files = layout.column()
             for name in ("height", "dispersion", "terrain"):
                 row = _draw_file(files, settings, f"maps.{name}")

@@ -3,7 +3,7 @@
 from bpy.types import Context, UILayout, WorkSpaceTool
 
 from ..blender.playtest.profiles import PROFILE
-from ..blender.terrain.selection import active_member
+from ..blender.terrain.selection import find_member
 from ..viewport import walkability
 from .layout import Sidebar, TerrainSidebar
 
@@ -71,7 +71,7 @@ class TILEGEN_PT_profiles(Sidebar):
     def draw(self, context: Context) -> None:
         column = self.layout.column(align=True)
         column.operator("tilegen.add_profile", icon="RNDCURVE")
-        if active_member(context.scene):
+        if find_member(context.scene):
             column.operator("tilegen.cut_profile", icon="SCULPTMODE_HLT")
         if _is_profile(context):
             column.operator("tilegen.save_profile", icon="FILE_TICK")

@@ -5,7 +5,7 @@ from typing import Any
 import bpy.utils.previews
 from bpy.types import Context, Menu
 
-from ..blender.terrain.selection import active_member
+from ..blender.terrain.selection import find_member
 from ..project.project_file import PRESETS, preset_names
 from .layout import title
 
@@ -38,5 +38,5 @@ class TILEGEN_MT_presets(Menu):
                 column.template_icon(_picture(name), scale=6)
                 button = column.operator("tilegen.load_preset", text=title(name))
                 # A terrain that stands may be meant to stay, beside the new one.
-                button.name, button.generate = name, active_member(context.scene) is None
+                button.name, button.generate = name, find_member(context.scene) is None
                 column.separator(type="SPACE")

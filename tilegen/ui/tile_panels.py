@@ -6,10 +6,10 @@ from ..blender.data import attributes
 from ..blender.data.mesh import is_intact
 from ..blender.data.outcome import count
 from ..blender.data.record import PROPERTY, read_record
-from ..blender.data.tile import Tile, is_joined, terrain_block
+from ..blender.data.tile import Tile, get_block, is_joined
 from ..blender.project.panel_settings import read_panel
 from ..blender.project.panel_types import panel_types
-from ..blender.terrain.selection import active_member, selected_objects
+from ..blender.terrain.selection import find_member, list_selected
 from ..errors import InputError
 from ..look.channels import GENERATED
 from ..project.overrides import OVERRIDABLE, tile_setting
@@ -34,7 +34,7 @@ class TILEGEN_MT_select(Menu):
         for text in ("Edited", "Locked", "Overridden"):
             self.layout.operator("tilegen.select", text=text).by = text.upper()
         self.layout.separator()
-        if block := terrain_block(active_member(context.scene)):
+        if block := get_block(find_member(context.scene)):
             for kind in read_record(block).painted.types:
                 button = self.layout.operator("tilegen.select", text=kind.name, translate=False)
                 button.by, button.type = "TYPE", kind.name
@@ -52,7 +52,9 @@ def _variant_text(tile: Tile, resolution: int, tile_size: float) -> str:
         return str(tile.variant)
     if not is_intact(tile.mesh, resolution):
         return "remodelled"
-    return f"{tile.variant}, sculpted" if tile.edits(tile_size, None).any() else str(tile.variant)
+    return (
+        f"{tile.variant}, sculpted" if tile.read_edits(tile_size, None).any() else str(tile.variant)
+    )
 
 
 def _draw_heights(layout: UILayout, tile: Tile, asked: tuple[float, float, float]) -> None:
@@ -69,7 +71,7 @@ def _draw_heights(layout: UILayout, tile: Tile, asked: tuple[float, float, float
 
 
 def _draw_tile(layout: UILayout, context: Context, tile: Tile) -> None:
-    world, (x, y) = read_record(terrain_block(tile.obj)).world, tile.key
+    world, (x, y) = read_record(get_block(tile.obj)).world, tile.key
     _row(layout, "Position").label(text=f"x {x}, y {y}")
     if world.direct or not world.contains(tile.key):
         return
@@ -92,7 +94,7 @@ def _draw_tile(layout: UILayout, context: Context, tile: Tile) -> None:
 def _shown_object(context: Context) -> Object | None:
     """Return the selected ground that the panel describes: the active object, if it is some."""
     active = context.view_layer.objects.active
-    selected = selected_objects(context)
+    selected = list_selected(context)
     return active if active in selected else next(iter(selected), None)
 
 

@@ -6,7 +6,7 @@ from bpy.types import Context, PropertyGroup, UILayout
 
 from ..blender.erosion.recording import has_replay
 from ..blender.project.panel_settings import read_panel
-from ..blender.terrain.selection import selected_objects
+from ..blender.terrain.selection import list_selected
 from ..project.erosion_settings import PARAMETERS
 from ..project.export_settings import MESH_TARGETS
 from .layout import Sidebar, TerrainSidebar
@@ -14,7 +14,7 @@ from .layout import Sidebar, TerrainSidebar
 
 def _main_button(layout: UILayout, context: Context, name: str, icon: str) -> None:
     """Draw a tool's large button, whose label says how many tiles it would work on."""
-    row, selected = layout.row(align=True), len(selected_objects(context))
+    row, selected = layout.row(align=True), len(list_selected(context))
     row.scale_y = 1.3
     what = f"{selected:,} Selected" if selected else "All"
     row.operator(f"tilegen.{name}", text=f"{name.title()} {what}", icon=icon)

@@ -8,7 +8,7 @@ from bpy.props import StringProperty
 from bpy.types import PropertyGroup
 
 from ..blender.project.panel_settings import read_panel, write_panel
-from ..blender.terrain.instancer import show_as_set
+from ..blender.terrain.instancer import apply_view_settings
 from ..project.erosion_settings import EROSION_OPTIONS, PARAMETERS, ErosionSettings, with_changes
 from ..project.export_settings import EXPORT_OPTIONS
 from ..project.playtest_settings import PLAYTEST_OPTIONS
@@ -26,7 +26,7 @@ def _get(key: str, group: PropertyGroup) -> Any:
 def _set(key: str, group: PropertyGroup, value: Any) -> None:
     write_panel(group.id_data, with_changes(read_panel(group.id_data), {key: value}))
     if key in SCATTER_OPTIONS:
-        show_as_set({key: value})
+        apply_view_settings({key: value})
 
 
 def tool_properties(keys: Iterable[str]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bpy.types import Context, Menu
 
-from ..blender.data.kept_maps import opened
+from ..blender.data.kept_maps import find_opened
 from ..blender.project.panel_types import is_changed, panel_types
 from ..project.dictionary import LAW_KEYS
 from .brush_tool import draw_palette
@@ -91,7 +91,7 @@ class TILEGEN_PT_type_look(Sidebar):
 
 def _shows(context: Context, name: str) -> bool:
     """Return whether the Image Editor shows this file."""
-    return bool(name) and context.space_data.image in opened("images", Path(name))
+    return bool(name) and context.space_data.image in find_opened("images", Path(name))
 
 
 class TILEGEN_PT_palette(Sidebar):

@@ -14,7 +14,7 @@ from ..blender.actions.upkeep import after_opening, mend_sculpted, park_appended
 from ..blender.data import journal
 from ..blender.data.feature_curve import is_feature
 from ..blender.data.outcome import Outcome
-from ..blender.data.tile import terrain_block
+from ..blender.data.tile import get_block
 from ..blender.project.keeping import follow_undo, keep_pencil_work, packed_maps, show_files
 from ..blender.project.panel_settings import (
     PANEL_SETTINGS,
@@ -23,7 +23,7 @@ from ..blender.project.panel_settings import (
     read_panel,
 )
 from ..blender.terrain.instancer import take_camera
-from ..blender.terrain.selection import active_member, objects_in_mode
+from ..blender.terrain.selection import find_member, list_objects_in_mode
 from ..errors import InputError
 from ..steps import Steps, finish
 from ..viewport import walkability
@@ -58,7 +58,7 @@ memory = _Memory()
 
 
 def _note_sculpting(context: Context) -> None:
-    memory.being_sculpted |= {o.session_uid for o in objects_in_mode(context) if terrain_block(o)}
+    memory.being_sculpted |= {o.session_uid for o in list_objects_in_mode(context) if get_block(o)}
 
 
 def _mending(scene: Scene, sculpted: list[Object]) -> Steps[Outcome]:
@@ -90,13 +90,13 @@ def _resume_editing(context: Context) -> None:
 
 def _follow_maps(context: Context) -> None:
     """Renew the panel's status once a change has settled, and run Update if Live is on."""
-    maps, block = maps_stamp(context), terrain_block(active_member(context.scene))
+    maps, block = maps_stamp(context), get_block(find_member(context.scene))
     panel = read_panel(context.scene)
     seen = (
         maps,
         {key: value for key, value in panel.items() if key.startswith("grid.")},
         block and block.session_uid,
-        journal.commits(),
+        journal.count_commits(),
     )
     # A file that is being saved may be half there, so it must rest for one look.
     resting, memory.last_seen = seen == memory.last_seen, seen

@@ -13,7 +13,7 @@ from ..blender.paint.canvas import Canvas
 from ..blender.paint.stroke import Stroke
 from ..blender.paint.surface_stroke import SurfaceStroke
 from ..blender.terrain.finding import require_terrain
-from ..blender.terrain.selection import active_member
+from ..blender.terrain.selection import find_member
 from ..errors import InputError
 from ..geometry.triangles import grid_quads, halves
 from ..maps.brush import Brush, Place
@@ -184,9 +184,9 @@ def _paints_surfaces(context: Context) -> bool:
 
 
 def _stamp(context: Context) -> tuple[int, object, bool]:
-    member = active_member(context.scene)
+    member = find_member(context.scene)
     place = member and (member.session_uid, member.matrix_basis.copy())
-    return journal.commits(), place, _paints_surfaces(context)
+    return journal.count_commits(), place, _paints_surfaces(context)
 
 
 overlay = _Overlay()

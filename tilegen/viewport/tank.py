@@ -7,8 +7,8 @@ import bpy
 import numpy as np
 
 from ..blender.data import attributes
-from ..blender.data.mesh import vertex_normals
-from ..blender.data.transforms import into_object, placement
+from ..blender.data.mesh import read_vertex_normals
+from ..blender.data.transforms import get_matrix, localize_normals
 from ..blender.playtest.damage import Damage
 from ..blender.terrain.reader import TerrainReader
 from ..geometry.rays import face_normals, unit
@@ -76,11 +76,11 @@ class TankView:
         if self.shows and wanted != self._looked_for:
             holders, found = TerrainReader(terrain).holders, [np.empty((0, 6))]
             for obj in {
-                holders[key] for key in around([terrain.key_at(position)]) if key in holders
+                holders[key] for key in around([terrain.find_key(position)]) if key in holders
             }:
-                matrix = placement(obj)
+                matrix = get_matrix(obj)
                 points = transformed(matrix, attributes.read(obj.data, "position"))
-                normals = into_object(np.linalg.pinv(matrix), vertex_normals(obj.data))
+                normals = localize_normals(np.linalg.pinv(matrix), read_vertex_normals(obj.data))
                 is_near = np.linalg.norm((points - position)[:, :2], axis=1) < reach
                 found.append(np.hstack([points, normals])[is_near])
             self.vertices, self._looked_for = np.concatenate(found), wanted

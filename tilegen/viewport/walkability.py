@@ -21,7 +21,7 @@ _COLORS = {
 class _Overlay:
     def __init__(self, tiles: list[Walked], limit: float) -> None:
         self._tiles, self._limit, self._scene = tiles, limit, bpy.context.scene.session_uid
-        self._commits = journal.commits() + journal.is_open()
+        self._commits = journal.count_commits() + journal.is_open()
         self.removers: list[Callable[[], None]] = [
             add_handler(self._draw, "POST_VIEW"),
             add_handler(self._draw_legend, "POST_PIXEL"),
@@ -29,7 +29,10 @@ class _Overlay:
 
     @property
     def is_current(self) -> bool:
-        return (self._commits, self._scene) == (journal.commits(), bpy.context.scene.session_uid)
+        return (self._commits, self._scene) == (
+            journal.count_commits(),
+            bpy.context.scene.session_uid,
+        )
 
     @cached_property
     def _batches(self) -> list[Plain]:

@@ -11,7 +11,7 @@ from scenes import select, tiles
 
 from tilegen import InputError
 from tilegen.blender.terrain.finding import require_terrain
-from tilegen.blender.terrain.identity import terrain_id
+from tilegen.blender.terrain.identity import get_terrain_id
 from tilegen.files.migrations import Format
 
 ops = bpy.ops.tilegen
@@ -25,7 +25,7 @@ def built(scene, tmp_path):
 
 def id_of(obj):
     select(obj)
-    return terrain_id(require_terrain(bpy.context))
+    return get_terrain_id(require_terrain(bpy.context))
 
 
 def copied(obj, east):

@@ -6,7 +6,7 @@ import pytest
 from scene_state import mesh_state
 
 from tilegen.blender.data import attributes, journal
-from tilegen.blender.data.mesh import can_refill, face_mesh, refill, write_points
+from tilegen.blender.data.mesh import can_refill, create_mesh, refill_mesh, write_points
 from tilegen.geometry.triangles import grid_quads
 
 
@@ -19,7 +19,7 @@ def fill(mesh):
 
 @pytest.fixture
 def sheet(scene):
-    fill(mesh := face_mesh("sheet", 12, grid_quads((3, 4))))
+    fill(mesh := create_mesh("sheet", 12, grid_quads((3, 4))))
     return bpy.data.objects.new("sheet", mesh)
 
 
@@ -36,7 +36,7 @@ def test_two_refills_are_taken_back(sheet):
         with journal.transaction():
             for side in (5, 2):
                 assert can_refill(sheet)
-                refill(mesh, side * side, grid_quads((side, side)))
+                refill_mesh(mesh, side * side, grid_quads((side, side)))
                 fill(mesh)
                 assert len(mesh.polygons) == (side - 1) ** 2
             raise KeyError

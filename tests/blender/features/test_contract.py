@@ -23,7 +23,7 @@ from scenes import (
 )
 
 import tilegen
-from tilegen.blender.data.tile import terrain_block
+from tilegen.blender.data.tile import get_block
 from tilegen.blender.features.stored import read_verdicts
 from tilegen.features import KINDS
 
@@ -32,7 +32,7 @@ every_kind = pytest.mark.parametrize("kind", KINDS)
 
 
 def listed():
-    return read_verdicts(terrain_block(tiles()[0, 0]))["it"]
+    return read_verdicts(get_block(tiles()[0, 0]))["it"]
 
 
 @every_kind

@@ -12,9 +12,9 @@ from scene_state import everything
 from scenes import fetch, generate, layer, said, save_and_reopen, sculpt, select, tiles
 
 import tilegen
-from tilegen.blender.data.tile import terrain_block
+from tilegen.blender.data.tile import get_block
 from tilegen.blender.features.stored import read_verdicts
-from tilegen.blender.playtest.picking import footing_on, walker_on
+from tilegen.blender.playtest.picking import create_footing, create_walker
 from tilegen.blender.terrain.finding import require_terrain
 from tilegen.look.road_textures import COVERINGS
 from tilegen.playtest.drive import Controls, Drive
@@ -147,7 +147,7 @@ def test_a_long_road_is_judged_after_an_edit_anywhere_along_it(scene, tmp_path, 
     for row, met in ((1, True), (8, False)):  # beside it, and on it
         sculpt(tiles()[column, 0], np.s_[row, 8], (0, 0, 3))
         ops.update()
-        found = read_verdicts(terrain_block(tiles()[0, 0]))["it"]
+        found = read_verdicts(get_block(tiles()[0, 0]))["it"]
         assert (found.met, "3,540 m long" in found.report) == (met, met)
     assert found.place[0] == pytest.approx(256 * column + 128, abs=10)
 
@@ -163,13 +163,13 @@ def test_a_duplicated_terrain_keeps_its_own_roads(crossing, scene):
     ops.update()
     assert np.isfinite(top("Roads", [(250, -80)])).all()
     assert np.array_equal(vertices("Roads.001"), before)
-    assert terrain_block(bpy.data.objects["Roads"]) == terrain_block(first[0])
-    assert terrain_block(bpy.data.objects["Roads.001"]) != terrain_block(first[0])
+    assert get_block(bpy.data.objects["Roads"]) == get_block(first[0])
+    assert get_block(bpy.data.objects["Roads.001"]) != get_block(first[0])
 
 
 @pytest.mark.slow
 def test_the_river_is_crossed_only_by_the_bridge(crossing, scene, capfd):
-    footing = footing_on(require_terrain(bpy.context), crossing)
+    footing = create_footing(require_terrain(bpy.context), crossing)
     drive, water = Drive(footing, (140, -100, top("Roads", [(140, -100)])[0])), []
     while drive.position[0] < 240 and len(water) < 60:
         drive.step(Controls(forward=1), 0.2)
@@ -182,7 +182,7 @@ def test_the_river_is_crossed_only_by_the_bridge(crossing, scene, capfd):
 
     def walked(x, y, heading, seconds):
         drive = Drive(footing, (x, y, footing.floor(np.array([x, y, 900]))), heading)
-        drive.swap(walker_on(require_terrain(bpy.context), footing, 80))
+        drive.swap(create_walker(require_terrain(bpy.context), footing, 80))
         drive.step(Controls(forward=1, runs=True), seconds)
         return drive.position
 

@@ -13,7 +13,7 @@ from scene_state import everything
 from tilegen.blender.data import journal
 from tilegen.blender.scatter.ground_cover import cover_group
 from tilegen.blender.terrain.finding import require_terrain
-from tilegen.blender.terrain.instancer import follow_camera, scatter_group
+from tilegen.blender.terrain.instancer import ensure_scatter_group, follow_camera
 from tilegen.export.stand_ins import stand_in_meshes
 from tilegen.ui import watch
 
@@ -114,7 +114,7 @@ def test_a_change_of_style_swaps_the_models_and_can_be_taken_back(scene, tmp_pat
     assert not len(places("outcrop")) and not any("light" in name for name in faceted)
     before = everything()
     with pytest.raises(KeyError), journal.transaction():
-        follow_camera(scatter_group(), cover_group())
+        follow_camera(ensure_scatter_group(), cover_group())
         raise KeyError
     assert everything() == before and sorted(shown().names) == faceted
     scene.tilegen.look = "realistic"
@@ -156,7 +156,7 @@ def test_a_render_takes_the_camera_that_a_script_has_just_chosen(scene, tmp_path
     scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 1, False
     scene.render.resolution_x = scene.render.resolution_y = 4
     bpy.ops.render.render()
-    assert scatter_group().nodes["Camera"].inputs[0].default_value == scene.camera
+    assert ensure_scatter_group().nodes["Camera"].inputs[0].default_value == scene.camera
 
 
 @pytest.mark.parametrize("persistent_data", [False, True])
@@ -193,4 +193,6 @@ def test_an_animation_follows_camera_markers_with_no_handler(scene, tmp_path, pe
     scene.timeline_markers.clear()
     stand_at(100, -64)
     assert cover()[:, 0].mean() == pytest.approx(100, abs=3)
-    assert "GeometryNodeInputActiveCamera" not in {e.bl_idname for e in scatter_group().nodes}
+    assert "GeometryNodeInputActiveCamera" not in {
+        e.bl_idname for e in ensure_scatter_group().nodes
+    }

@@ -10,7 +10,7 @@ from blender_program import blender
 from samples import ROOT, repaint, write_hills
 from scenes import tiles
 
-from tilegen.blender.terrain.instancer import scatter_group
+from tilegen.blender.terrain.instancer import ensure_scatter_group
 
 pytestmark = pytest.mark.usefixtures("scene")
 RELEASE = ROOT / "tests" / "released" / "0.1"
@@ -62,7 +62,7 @@ def test_the_scatter_group_drops_normals_before_it_transforms_a_tile(tmp_path, r
     if released:
         open_released("bpy-4.5.blend", tmp_path)
     else:
-        scatter_group()
+        ensure_scatter_group()
     nodes = bpy.data.node_groups["Scatter"].nodes
     node, chain = nodes["Raycast"], []
     while node.type != "GROUP_INPUT":

@@ -16,7 +16,7 @@ from ...steps import Steps
 from ..data import journal
 from ..data.outcome import Outcome
 from ..data.record import PROPERTY
-from ..data.tile import Tile, is_joined, terrain_block
+from ..data.tile import Tile, get_block, is_joined
 from ..features.fitting import refit_features
 from ..features.promises import check_promises
 from ..look.resurface import resurface
@@ -25,24 +25,24 @@ from ..migration.classic_tiles import recolor_classic_tiles
 from ..project.panel_settings import panel_values_of
 from ..scatter.drop import keep_on_ground
 from ..scatter.scatter import scatter
-from ..terrain.joined import parked_keys
+from ..terrain.joined import get_parked_keys
 from ..terrain.scatter_points import remove_orphans
 from ..terrain.terrain import SceneTerrain
 
 
 def _keys(terrain: SceneTerrain, objects: list[Object]) -> set[TileKey]:
-    return parked_keys(filter(is_joined, objects)).union(terrain.chosen(objects))
+    return get_parked_keys(filter(is_joined, objects)).union(terrain.get_keys(objects))
 
 
 def settle(scene: Scene) -> Steps[list[str]]:
     """Make all that lies or stands on the reshaped tiles follow them. Return warnings."""
-    if not (reshaped := journal.reshaped()):
+    if not (reshaped := journal.get_reshaped()):
         return []
-    warnings, stale_water = list[str](), journal.stale_water()
+    warnings, stale_water = list[str](), journal.get_stale_water()
     by_terrain: dict[object, list[Object]] = {b: [] for b in reshaped if isinstance(b, Text)}
     for obj in [obj for obj in scene.objects.values() if obj.data in reshaped]:
         if Tile.of(obj) or is_joined(obj):
-            by_terrain.setdefault(terrain_block(obj), []).append(obj)
+            by_terrain.setdefault(get_block(obj), []).append(obj)
     for block, changed in by_terrain.items():
         terrain = SceneTerrain(scene, block, changed[0] if changed else None)
         remove_orphans(terrain.bystanders)
@@ -73,4 +73,4 @@ def action(work: Steps[Outcome]) -> Steps[Outcome]:
     with journal.transaction(), outputs(scene_inputs):
         outcome = yield from work
         more = yield from settle(bpy.context.scene)
-        return replace(outcome, warnings=outcome.warnings + more + journal.warnings())
+        return replace(outcome, warnings=outcome.warnings + more + journal.get_warnings())

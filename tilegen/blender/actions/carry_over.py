@@ -20,9 +20,9 @@ from ...project.settings import Settings
 from ..data import mesh as meshes
 from ..data.mesh import read_grid
 from ..data.outcome import list_names
-from ..data.user_data import lost_by_regridding, targets
-from ..terrain.joined import originals
-from ..terrain.refining import refined
+from ..data.user_data import list_regrid_losses, list_targets
+from ..terrain.joined import list_originals
+from ..terrain.refining import find_refined
 from ..terrain.terrain import SceneTerrain
 
 
@@ -41,12 +41,14 @@ def _blockout_edits(old: SceneTerrain, key: TileKey) -> tuple[float, Array]:
 
     It may have been raised as an object or in Edit Mode.
     """
-    edits = old.edits(key)
+    edits = old.read_edits(key)
     shift = np.median(edits, axis=(0, 1))
     whole = np.abs(edits - shift).max() < MEETING_DISTANCE
     if whole:
         return float(shift[2]), np.zeros_like(edits)
-    return (0.0, edits) if old.move(old.tiles[key]) is None else (float(shift[2]), edits - shift)
+    return (
+        (0.0, edits) if old.get_move(old.tiles[key]) is None else (float(shift[2]), edits - shift)
+    )
 
 
 def gather_user_edits(old: SceneTerrain | None, new: Settings, keep_edits: bool) -> UserEdits:
@@ -61,7 +63,9 @@ def gather_user_edits(old: SceneTerrain | None, new: Settings, keep_edits: bool)
         if tile.locked or not keep_edits:
             continue
         rise, edits = (
-            _blockout_edits(old, key) if old.record.stage == Stage.BLOCKOUT else (0, old.edits(key))
+            _blockout_edits(old, key)
+            if old.record.stage == Stage.BLOCKOUT
+            else (0, old.read_edits(key))
         )
         if rise and old.record.world.contains(key):
             level = float(old.record.world.level[key[::-1]]) + rise
@@ -82,29 +86,31 @@ def _negligible(old: SceneTerrain) -> float:
 
 def has_edited_uvs(old: SceneTerrain, key: TileKey) -> bool:
     span, resolution = old.record.uv_span, old.settings.resolution
-    return key in old.tiles and meshes.uvs_differ(old.tiles[key].mesh, key, span, resolution)
+    return key in old.tiles and meshes.has_other_uvs(old.tiles[key].mesh, key, span, resolution)
 
 
 def needs_new_mesh(old: SceneTerrain, key: TileKey, new: World) -> bool:
     same_side = old.settings.resolution == new.settings.resolution
-    return not same_side or meshes.grid_shape(old.tiles[key].mesh) != new.tile_shape(key)
+    return not same_side or meshes.get_shape(old.tiles[key].mesh) != new.tile_shape(key)
 
 
 def _losses(old: SceneTerrain, new: World, keep_edits: bool) -> Iterator[tuple[str, Object]]:
     """Yield each kind of hand work that the new grid could not keep, with its object."""
     if not _same_grid(old.settings, new.settings):
         # These keep their meshes, which would then not meet their neighbours'.
-        for key in refined(old, old.placed):
+        for key in find_refined(old, old.placed):
             yield "hand edits of the refined", old.placed[key].obj
-        for obj in old.damaged(old.placed.keys() - refined(old, old.placed)) + originals(old):
+        for obj in old.find_remodelled(
+            old.placed.keys() - find_refined(old, old.placed)
+        ) + list_originals(old):
             yield "changed faces, shape keys or modifiers of", obj
     regridded = {
         k: t.obj for k, t in old.tiles.items() if new.contains(k) and needs_new_mesh(old, k, new)
     }
     for key, obj in regridded.items():
-        for what in lost_by_regridding(obj, new.tile_shape(key), has_edited_uvs(old, key)):
+        for what in list_regrid_losses(obj, new.tile_shape(key), has_edited_uvs(old, key)):
             yield f"{what} of", obj
-        if keep_edits and (edits := old.edits(key)).any():
+        if keep_edits and (edits := old.read_edits(key)).any():
             after = resampled_edits(edits, new.settings.resolution + 1, _negligible(old))
             # A direct map's tiles cover other pixels at another resolution.
             shifted = new.direct and old.settings.resolution != new.settings.resolution
@@ -115,14 +121,14 @@ def _losses(old: SceneTerrain, new: World, keep_edits: bool) -> Iterator[tuple[s
         if obj.parent in tiles and obj.parent_type.startswith("VERTEX"):
             yield f"vertex parenting of {obj.name} to", obj.parent
         for bound in (each for each in obj.modifiers if getattr(each, "is_bound", False)):
-            for tile in tiles.intersection(targets(bound)):
+            for tile in tiles.intersection(list_targets(bound)):
                 yield f"binding of {obj.name} to", tile
 
 
 def check_grid(old: SceneTerrain, new: World, keep_edits: bool) -> None:
     """Refuse a new resolution or tile size that would lose any of the user's work."""
     back = f"resolution {old.settings.resolution} and tile size {old.settings.tile_size:g}"
-    locked = [old.placed[key].obj for key in old.locked(old.placed)]
+    locked = [old.placed[key].obj for key in old.find_locked(old.placed)]
     if locked and not _same_grid(old.settings, new.settings):
         raise InputError(
             f"The resolution and tile size cannot change while tiles are locked: "
@@ -144,7 +150,7 @@ def locked_tiles(
     """Return the `fixed` tiles twice: with the base and with the generated heights to meet."""
     if old is None or not _same_grid(old.settings, new):
         return LockedTiles(), LockedTiles()
-    tiles = old.intact(around(fixed) if old.record.stage >= Stage.STITCH else fixed)
+    tiles = old.find_intact(around(fixed) if old.record.stage >= Stage.STITCH else fixed)
     base, generated = (
         LockedTiles(
             frozenset(fixed), {key: read_grid(tile.mesh, name) for key, tile in tiles.items()}

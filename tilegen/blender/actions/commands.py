@@ -14,12 +14,12 @@ from ...project.settings import OPTIONS, TEXTURES, Settings
 from ...steps import Steps
 from ..curves.loading import hand_over_features
 from ..curves.reading import SceneCurves
-from ..data.outcome import Outcome, count, left_alone, list_names
-from ..data.tile import terrain_block
+from ..data.outcome import Outcome, count, list_names, report_left_alone
+from ..data.tile import get_block
 from ..project.open_maps import readers
 from ..project.panel_settings import with_maps_of
-from ..terrain.edits import locked_note
-from ..terrain.joined import originals, parked
+from ..terrain.edits import report_locked
+from ..terrain.joined import list_originals, list_parked
 from ..terrain.terrain import SceneTerrain
 from .generate import generate
 from .stitch import mend
@@ -47,7 +47,7 @@ def from_maps(
 def _east_of_all(scene: Scene) -> Array:
     """Return a frame that lies one tile east of every terrain in the scene."""
     east = 0.0
-    for block in {terrain_block(obj) for obj in scene.objects} - {None}:
+    for block in {get_block(obj) for obj in scene.objects} - {None}:
         terrain = SceneTerrain(scene, block)
         rows, columns = terrain.record.painted.level.shape
         corners = np.array([(x, -y, 0) for x in (0, columns + 1) for y in (0, rows)])
@@ -106,7 +106,7 @@ def close_borders(
     """Stitch or Blur `only` these tiles, or all if there are none. Missing stages run first."""
     if terrain is None or terrain.record.stage == Stage.BLOCKOUT:
         return (yield from rebuild(scene, terrain, settings, stage))
-    keys = terrain.chosen(only) if only else list(terrain.placed)
+    keys = terrain.get_keys(only) if only else list(terrain.placed)
     if not keys:
         raise InputError("No separate tile is selected in its place. Split joined tiles first.")
     whole = len(keys) == len(terrain.placed) and not (only and terrain.joined)
@@ -123,9 +123,11 @@ def close_borders(
     verb = "Blurred" if blur else "Stitched"
     message = f"{verb} {count(len(changed))}" if changed else "The tiles already meet"
     near = around(keys)
-    warnings = left_alone(terrain.damaged(near))
-    warnings += locked_note(terrain.placed[key].obj for key in terrain.locked(keys))
-    if beside := [obj for obj in originals(terrain) if near & {tile.key for tile in parked(obj)}]:
+    warnings = report_left_alone(terrain.find_remodelled(near))
+    warnings += report_locked(terrain.placed[key].obj for key in terrain.find_locked(keys))
+    if beside := [
+        obj for obj in list_originals(terrain) if near & {tile.key for tile in list_parked(obj)}
+    ]:
         warnings.append(
             f"Borders with joined tiles stay as they are. Split {list_names(beside)} first"
         )

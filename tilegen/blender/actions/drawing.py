@@ -18,17 +18,17 @@ from ..curves.reading import SceneCurves
 from ..data.feature_curve import is_feature, set_keys
 from ..data.outcome import Outcome, count
 from ..data.record import PROPERTY
-from ..data.transforms import shown_placement
+from ..data.transforms import get_shown_matrix
 from ..project.panel_settings import panel_settings, write_panel
 from ..scatter.models import outline
-from ..terrain.finding import active_terrain, require_terrain
+from ..terrain.finding import find_terrain, require_terrain
 from ..terrain.selection import select_only
 from .update import update
 
 
 def and_build(context: Context, done: Outcome) -> Steps[Outcome]:
     """Update the active terrain's features, if there is one. Its maps are not read again."""
-    if not (terrain := active_terrain(context)):
+    if not (terrain := find_terrain(context)):
         return done
     scene, built = terrain.scene, terrain.settings
     panel = panel_settings(scene)
@@ -76,7 +76,7 @@ def pads_under(context: Context, selected: list[Object], margin: float) -> Steps
     carried = {child for obj in own for child in obj.children_recursive}
     for obj in (obj for obj in own if obj not in carried):
         family = (each for each in (obj, *obj.children_recursive) if not is_feature(each))
-        in_scene = np.vstack([outline(each) + shown_placement(each)[:3, 3] for each in family])
+        in_scene = np.vstack([outline(each) + get_shown_matrix(each)[:3, 3] for each in family])
         points = transformed(terrain.inverse_frame, in_scene)
         if not len(points) or np.ptp(points[:, :2], axis=0).max() < 0.01:
             continue

@@ -21,19 +21,19 @@ from ...project.settings import Settings
 from ...steps import Progress, Steps
 from ..data import layers as mesh_layers
 from ..data import mesh as meshes
-from ..data.outcome import Outcome, count, left_alone
+from ..data.outcome import Outcome, count, report_left_alone
 from ..data.record import TerrainRecord
 from ..data.tile import Tile
-from ..data.user_data import regrid_own
+from ..data.user_data import regrid_user_data
 from ..erosion.sediment import clear_erosion, meet_erosion
 from ..features.fitting import has_features, replan_features
 from ..features.stored import read_courses
 from ..look.material import Materials, draw_textures, water_material
 from ..look.water import lay_stored_water, renew_depths, write_water
-from ..terrain.edits import close_edits, locked_note
+from ..terrain.edits import close_edits, report_locked
 from ..terrain.join import split_for_rebuild
-from ..terrain.joined import originals, parked_keys
-from ..terrain.patches import eased, freshness
+from ..terrain.joined import get_parked_keys, list_originals
+from ..terrain.patches import compute_freshness, ease_layers
 from ..terrain.refining import unrefine
 from ..terrain.surface_paint import clear_paint
 from ..terrain.terrain import SceneTerrain
@@ -73,7 +73,7 @@ class _Writer:
         if needs_new_mesh(self.old, key, self.record.world):
             mesh_layers.set_painting_aside(tile.mesh)
             meshes.write_uvs(new := self.reuse.blank_mesh(key), key, span, resolution)
-            regrid_own(tile.mesh, new, has_edited_uvs(self.old, key))
+            regrid_user_data(tile.mesh, new, has_edited_uvs(self.old, key))
             meshes.replace_mesh(tile.obj, new)
         elif self.old.record.uv_span != span and not has_edited_uvs(self.old, key):
             meshes.write_uvs(tile.mesh, key, span, resolution)
@@ -84,8 +84,8 @@ class _Writer:
         key, resolution = tile.key, self.record.settings.resolution
         if key in self.beside_fixed and self.old and self.old.record.stage == self.record.stage:
             rect = TileRect.enclosing(around([key]), resolution)
-            fresh = freshness(rect.cover(self.fixed), resolution)[rect.window(key)]
-            return eased(tile, layers, fresh) if self.planned.generated.painter else layers
+            fresh = compute_freshness(rect.cover(self.fixed), resolution)[rect.window(key)]
+            return ease_layers(tile, layers, fresh) if self.planned.generated.painter else layers
         return layers
 
     def _sediment(self, key: TileKey) -> Array | None:
@@ -133,7 +133,7 @@ def _erosion_fits(old: SceneTerrain, new: TerrainRecord) -> bool:
 
     It may if the seed is the same, the tiles meet, and at most half of the eroded ones change.
     """
-    eroded = old.eroded(old.placed)
+    eroded = old.find_eroded(old.placed)
     if not eroded or new.stage < Stage.STITCH or new.settings.seed != old.settings.seed:
         return not eroded
     return len(compare_worlds(old.record.world, new.world).reshaped & eroded) <= len(eroded) / 2
@@ -159,7 +159,7 @@ def generate(
     if old:
         old = split_for_rebuild(old, old.record.world.keys)
         old.readopt(world := painted.world(settings))
-        dropped = () if keep_edits else old.placed.keys() - old.locked(old.placed)
+        dropped = () if keep_edits else old.placed.keys() - old.find_locked(old.placed)
         unrefine(old, dropped)
         clear_paint(old, dropped, alone=False)
         check_grid(old, world, keep_edits)
@@ -176,11 +176,13 @@ def generate(
     record = replace(record, frame=place @ stretch, uv_span=record.world.extent)
     fixed, locked, warnings = set(), set(), painted.notes(settings)
     if old:
-        keys, locked = record.world.keys, old.locked(record.world.keys)
-        fixed = locked | (old.placed.keys() - old.tiles.keys()) | parked_keys(originals(old))
+        keys, locked = record.world.keys, old.find_locked(record.world.keys)
+        fixed = (
+            locked | (old.placed.keys() - old.tiles.keys()) | get_parked_keys(list_originals(old))
+        )
         fixed &= set(keys)
-        warnings += left_alone(old.damaged(keys) + originals(old))
-        warnings += locked_note(old.placed[key].obj for key in locked)
+        warnings += report_left_alone(old.find_remodelled(keys) + list_originals(old))
+        warnings += report_locked(old.placed[key].obj for key in locked)
         if not (always_keep_erosion or (keep_edits and _erosion_fits(old, record))) and (
             cleared := clear_erosion(old, old.placed)
         ):
@@ -193,7 +195,7 @@ def generate(
     planned = yield from build(world, stage, user_edits.histories, held)
     yield from draw_textures(world, stage)
 
-    eroded = list(old.eroded(old.placed)) if old else []
+    eroded = list(old.find_eroded(old.placed)) if old else []
     settled = set(filter(old.record.world.contains, old.placed)) if old else set()
     reuse = ObjectReuse(scene, old, record)
     writer = _Writer(reuse, planned, held[0].keys)
@@ -220,6 +222,6 @@ def generate(
             lay_stored_water(new, fixed)
     if has_features(record) or any(read_courses(reuse.block)):
         yield from replan_features(SceneTerrain(scene, reuse.block), None)
-    if kept := {*edited, *(old.painted(set(world.keys) - fixed) if old else ())}:
+    if kept := {*edited, *(old.find_painted(set(world.keys) - fixed) if old else ())}:
         message += f", keeping hand edits on {count(len(kept))}"
     return Outcome(". ".join(filter(None, (message, painted.summary))), warnings, reuse.block)

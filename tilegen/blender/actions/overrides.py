@@ -14,7 +14,7 @@ from ...project.settings import Settings
 from ...steps import Steps
 from ..data.outcome import Outcome
 from ..project.panel_settings import panel_settings, write_panel
-from ..terrain.edits import selected_keys
+from ..terrain.edits import require_keys
 from ..terrain.terrain import SceneTerrain
 from .commands import update_from_maps
 from .update import update
@@ -34,7 +34,7 @@ def override(
 
     No map file is needed, unless the type was added since the last build.
     """
-    keys, painted = selected_keys(terrain, selected), terrain.record.painted
+    keys, painted = require_keys(terrain, selected), terrain.record.painted
     keys = sorted(with_images(terrain.record.world, keys))
     if painted.direct:
         raise InputError("A direct terrain has no types or levels to override. Sculpt it instead.")
@@ -53,7 +53,7 @@ def _of_type(terrain: SceneTerrain, name: str, selected: list[Object]) -> set[Ti
     known = [kind.name for kind in world.types]
     if name and name not in known:
         raise InputError(f'There is no type "{name}". {suggestion(name, known)}')
-    names = {name} if name else {world.type_of(k).name for k in selected_keys(terrain, selected)}
+    names = {name} if name else {world.type_of(k).name for k in require_keys(terrain, selected)}
     return {key for key in terrain.placed if world.type_of(key).name in names}
 
 
@@ -65,9 +65,9 @@ def find_tiles(terrain: SceneTerrain, by: str, name: str, selected: list[Object]
     if by == "TYPE":
         keys = _of_type(terrain, name, selected)
     elif by == "EDITED":
-        keys = set(terrain.edited(terrain.placed))
+        keys = set(terrain.find_edited(terrain.placed))
     elif by == "LOCKED":
-        keys = terrain.locked(terrain.placed)
+        keys = terrain.find_locked(terrain.placed)
     else:
         keys = overridden_tiles(panel_settings(terrain.scene).changes)
     return [tile.obj for key, tile in terrain.placed.items() if key in keys]

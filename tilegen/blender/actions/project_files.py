@@ -46,7 +46,7 @@ from ..project.panel_settings import (
     with_maps_of,
     write_panel,
 )
-from ..terrain.joined import originals, parked
+from ..terrain.joined import list_originals, list_parked
 from ..terrain.terrain import SceneTerrain
 from .update import update
 
@@ -104,7 +104,7 @@ def save_paintable_maps(scene: Scene, path: Path) -> Outcome:
 
 def _variants(terrain: SceneTerrain, stated: Container[TileKey]) -> dict[str, object]:
     """Return the keys of the tiles that were last regenerated on their own, less those `stated`."""
-    joined = [tile for obj in originals(terrain) for tile in parked(obj)]
+    joined = [tile for obj in list_originals(terrain) for tile in list_parked(obj)]
     values: dict[str, object] = {}
     for tile in (*terrain.placed.values(), *joined):
         if (history := tile.history) and history[-1].size == 1 and tile.key not in stated:
@@ -130,7 +130,7 @@ def save_project(scene: Scene, terrain: SceneTerrain | None, path: Path) -> Outc
         elif is_unfiled(source := Path(values[key])) and (data := unsaved_bytes(source)):
             copy = unused_path(map_path(path, source.name))
             files[copy], values[key] = data, str(copy)
-            journal.at_the_end(partial(show_instead, source, copy))
+            journal.on_commit(partial(show_instead, source, copy))
     saved = values | {PROJECT_FILE: str(path)}
     if terrain and terrain.settings.seed == settings.seed:
         values = _variants(terrain, read_project_histories(settings)) | values
@@ -180,5 +180,5 @@ def write_overrides(scene: Scene, terrain: SceneTerrain | None) -> Outcome:
             f"Beyond the height map's size or range, so still overridden: {count(len(beyond))}"
         )
     for path in files:
-        journal.at_the_end(partial(reopen, path))
+        journal.on_commit(partial(reopen, path))
     return outcome

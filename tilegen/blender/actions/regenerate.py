@@ -34,14 +34,14 @@ from ...pipeline.build import BuiltTiles
 from ...steps import Progress, Steps
 from ..data import layers as mesh_layers
 from ..data import mesh as meshes
-from ..data.outcome import Outcome, count, left_alone, list_names
+from ..data.outcome import Outcome, count, list_names, report_left_alone
 from ..data.record import TerrainRecord, read_record
-from ..data.tile import Tile, terrain_block
-from ..erosion.sediment import riding_note
+from ..data.tile import Tile, get_block
+from ..erosion.sediment import report_kept_erosion
 from ..look.water import lay_stored_water, stored_levels
-from ..terrain.edits import locked_note
+from ..terrain.edits import report_locked
 from ..terrain.finding import check_changeable, require_terrain
-from ..terrain.joined import originals, parked_keys
+from ..terrain.joined import get_parked_keys, list_originals
 from ..terrain.patches import read_land, write_patch
 from ..terrain.terrain import SceneTerrain
 from ..terrain.tile_writer import Stack
@@ -62,10 +62,10 @@ class _Choice:
 
 def _and_images(chosen: list[Tile]) -> list[Tile]:
     """Return the tiles and their images, which must change with them."""
-    terrain = SceneTerrain(bpy.context.scene, terrain_block(chosen[0].obj), chosen[0].obj)
+    terrain = SceneTerrain(bpy.context.scene, get_block(chosen[0].obj), chosen[0].obj)
     keys = {tile.key for tile in chosen}
     images = with_images(terrain.record.world, keys) - keys
-    if joined := sorted(images & parked_keys(originals(terrain))):
+    if joined := sorted(images & get_parked_keys(list_originals(terrain))):
         raise InputError(f"Tile {joined[0]} must change too, as an image. Split it off first.")
     return chosen + [terrain.placed[key] for key in sorted(images) if key in terrain.placed]
 
@@ -77,7 +77,7 @@ def _choose(objects: list[Object]) -> _Choice:
     if not chosen:
         require_terrain(bpy.context)  # which may know a better reason
         raise InputError("No tile is selected. Click a tile first; split it off if it is joined.")
-    blocks = {terrain_block(tile.obj) for tile in chosen}
+    blocks = {get_block(tile.obj) for tile in chosen}
     if len(blocks) > 1:
         raise InputError("The selected tiles belong to several terrains. Select those of one.")
     record = read_record(blocks.pop())
@@ -91,8 +91,10 @@ def _choose(objects: list[Object]) -> _Choice:
     if not tiles and locked:
         raise InputError(f"{list_names(locked)}: locked. Unlock it first.")
     if not tiles:
-        raise InputError(f"{left_alone(damaged)[0]}. Delete it and Generate to get a new one.")
-    return _Choice(record, tiles, left_alone(damaged) + locked_note(locked))
+        raise InputError(
+            f"{report_left_alone(damaged)[0]}. Delete it and Generate to get a new one."
+        )
+    return _Choice(record, tiles, report_left_alone(damaged) + report_locked(locked))
 
 
 def _in_place(terrain: SceneTerrain, objects: list[Object]) -> list[Object]:
@@ -134,11 +136,11 @@ def _write(
     for key, tile in tiles.items():
         tile.set_history(histories[key])
         if not _is_varied(histories[key]):
-            mesh_layers.back_to_base(tile.mesh)
+            mesh_layers.restore_base(tile.mesh)
     apart = {key: np.abs(stored_levels(tiles[key].mesh) - was).max() for key, was in levels.items()}
     if moved := [key for key in apart if apart[key] > _SAME_LEVEL]:
         obj = tiles[moved[0]].obj
-        lay_stored_water(SceneTerrain(bpy.context.scene, terrain_block(obj), obj), moved)
+        lay_stored_water(SceneTerrain(bpy.context.scene, get_block(obj), obj), moved)
 
 
 def _advance(
@@ -192,10 +194,10 @@ def regenerate(
     """
     choice = _variable(_in_place(borders_in, objects) if borders_in else objects, wish)
     world, tiles, warnings = choice.record.world, choice.tiles, choice.warnings
-    warnings += riding_note(sum(tile.is_eroded for tile in tiles.values()))
+    warnings += report_kept_erosion(sum(tile.is_eroded for tile in tiles.values()))
     fringe = {}
     if borders_in and choice.record.stage >= Stage.STITCH:
-        near = borders_in.intact(around(tiles).difference(tiles))
+        near = borders_in.find_intact(around(tiles).difference(tiles))
         fringe = {
             key: tile for key, tile in near.items() if can_vary(world, key) and not tile.locked
         }
@@ -214,7 +216,7 @@ def _entangled(terrain: SceneTerrain, histories: dict[TileKey, History]) -> dict
     histories, front = dict(histories), set(histories)
     while front:
         shared = {each.identity for key in front for each in histories[key] if each.size > 1}
-        near = terrain.intact(around(front).difference(histories)) if shared else {}
+        near = terrain.find_intact(around(front).difference(histories)) if shared else {}
         front = {k for k, t in near.items() if any(each.identity in shared for each in t.history)}
         histories |= {key: near[key].history for key in front}
     return histories
@@ -224,7 +226,7 @@ def _go_back(terrain: SceneTerrain, tiles: dict[TileKey, Tile]) -> Steps[None]:
     """Take one group a variant back, by replaying the earlier ones on its base."""
     record, world, side = terrain.record, terrain.record.world, terrain.settings.resolution
     histories = _entangled(terrain, {key: undo_last_variant(t.history) for key, t in tiles.items()})
-    involved = terrain.intact(histories) | tiles
+    involved = terrain.find_intact(histories) | tiles
     if _stage(tiles) == Stage.DETAIL:
         loose = _heights(tiles, BASE)
         for turn in list_regenerations(histories):
@@ -253,7 +255,7 @@ def previous_variant(terrain: SceneTerrain, objects: list[Object]) -> Steps[Outc
     undone = {tile.history[-1].identity for tile in tiles.values()}
     fringe = {
         key: tile
-        for key, tile in terrain.intact(around(tiles)).items()
+        for key, tile in terrain.find_intact(around(tiles)).items()
         if _is_varied(history := tile.history) and not tile.locked
         if history[-1].fringe and history[-1].identity in undone
     }

@@ -11,15 +11,15 @@ from ..data import journal
 from ..data import mesh as meshes
 from ..data.outcome import list_names
 from ..data.record import PROPERTY, TerrainRecord, store_record
-from ..data.tile import Tile, release, remove_objects, terrain_block
+from ..data.tile import Tile, get_block, release_object, remove_objects
 from ..data.transforms import place
 from ..data.user_data import has_additions
 from ..erosion.recording import has_replay, remove_replay
 from ..features.stored import copy_features
 from ..project.panel_settings import PANEL_SETTINGS
 from ..terrain.identity import part_from_twin
-from ..terrain.joined import originals, parked
-from ..terrain.overlays import standing_overlays
+from ..terrain.joined import list_originals, list_parked
+from ..terrain.overlays import list_overlays
 from ..terrain.spares import keep_spares
 from ..terrain.terrain import SceneTerrain
 from .carry_over import has_edited_uvs
@@ -41,7 +41,7 @@ def _collection(scene: Scene, old: SceneTerrain | None) -> Collection:
 def _has_no_other_users(old: SceneTerrain) -> bool:
     """Return whether only this terrain's objects use its block, and no copy of the scene, say."""
     hidden = [
-        tile for obj in old.joined for tile in parked(obj) if terrain_block(tile.obj) == old.block
+        tile for obj in old.joined for tile in list_parked(obj) if get_block(tile.obj) == old.block
     ]
     return old.block.users <= len(old.members) + len(hidden)
 
@@ -49,7 +49,7 @@ def _has_no_other_users(old: SceneTerrain) -> bool:
 def _with_user_work(old: SceneTerrain, keys: list[TileKey]) -> set[TileKey]:
     """Return those of these tiles that the user locked, edited or added something to."""
     added = (key for key in keys if has_additions(old.placed[key].obj, has_edited_uvs(old, key)))
-    return {*old.locked(keys), *old.edited(keys), *added}
+    return {*old.find_locked(keys), *old.find_edited(keys), *added}
 
 
 class ObjectReuse:
@@ -61,10 +61,10 @@ class ObjectReuse:
     def __init__(self, scene: Scene, old: SceneTerrain | None, record: TerrainRecord) -> None:
         self.old, self.record, self._scene = old, record, scene
         self.collection = _collection(scene, old)
-        self.joined = originals(old) if old else []
+        self.joined = list_originals(old) if old else []
         # Looked at now, before any tile is rewritten.
         self._strays = old.strays + [o for o in old.joined if o not in self.joined] if old else []
-        self._overlays = standing_overlays(old) if old else []
+        self._overlays = list_overlays(old) if old else []
         rows, columns = record.painted.level.shape
         self._outside = [(x, y) for x, y in old.placed if x >= columns or y >= rows] if old else []
         self._worked_on = _with_user_work(old, self._outside) if old else set()
@@ -85,7 +85,7 @@ class ObjectReuse:
         """Return a new mesh of this tile's shape, copied from a cached blank."""
         shape = self.record.world.tile_shape(key)
         if (shape, material) not in self._blanks:
-            blank = meshes.tile_mesh(shape, self.record.settings.resolution + 1)
+            blank = meshes.create_tile_mesh(shape, self.record.settings.resolution + 1)
             if material:  # adding it to each copy would look at every object each time
                 blank.materials.append(material)
             self._blanks[shape, material] = blank
@@ -115,7 +115,7 @@ class ObjectReuse:
         def point_at(block: object) -> None:
             for obj in handed_over:
                 obj[PROPERTY]["terrain"] = block
-            journal.findings().clear()
+            journal.get_cache().clear()
 
         journal.on_rollback(lambda: point_at(old.block))
         point_at(self.block)
@@ -139,7 +139,7 @@ class ObjectReuse:
         remove_objects(gone, frees_names=False)
         released = [] if old.has_twin else self._strays
         for obj in released:
-            release(obj)
+            release_object(obj)
         named = (
             (
                 "Outside the map, but kept for your work on them",

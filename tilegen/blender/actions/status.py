@@ -22,7 +22,7 @@ from ..curves.reading import SceneCurves
 from ..project.open_maps import readers, unsaved_image, unsaved_maps, unsaved_text
 from ..project.panel_settings import panel_settings, read_panel, with_maps_of
 from ..project.panel_types import file_stamp
-from ..terrain.finding import active_terrain
+from ..terrain.finding import find_terrain
 from .update_plan import plan_update
 
 _LARGEST_WATCHED = 1024 * 1024
@@ -102,7 +102,7 @@ def look_ahead(context: Context) -> Status:
         status.tile_size = _as_last_read(panel).tile_size
         if panel.sea_level is None:
             status.sea_level = _as_last_read(panel).world(panel).settings.sea_level
-        if terrain := active_terrain(context):
+        if terrain := find_terrain(context):
             settings = with_maps_of(terrain.settings, panel)
             todo = plan_update(terrain, _as_last_read(settings), settings)
             status.changes = todo.parts

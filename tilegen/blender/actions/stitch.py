@@ -19,14 +19,14 @@ from ..terrain.tile_writer import Stack, write_ground
 def mend(terrain: SceneTerrain, chosen: Iterable[TileKey], blur: Settings | None) -> list[TileKey]:
     """Stitch the tiles, and blur them if given its settings. Returns those that changed."""
     world, tiles = terrain.record.world, terrain.tiles
-    locked = terrain.locked(tiles)
+    locked = terrain.find_locked(tiles)
     keys = sorted(set(chosen).intersection(tiles) - locked)
     if not keys:
         return []
     near = sorted(around(keys).intersection(tiles))
     influence = dict.fromkeys(near, HELD) | list_influences(world, keys)
     old_generated = {key: meshes.read_grid(tiles[key].mesh, GENERATED) for key in near}
-    old_edits = {key: terrain.edits(key) for key in near}
+    old_edits = {key: terrain.read_edits(key) for key in near}
     generated, edits = stitch(old_generated, influence), stitch(old_edits, influence)
     if blur:
         edits = blur_edits(edits, influence, blur)

@@ -22,15 +22,15 @@ from ...steps import Progress, Steps
 from ..data import journal
 from ..data import layers as mesh_layers
 from ..data import mesh as meshes
-from ..data.outcome import Outcome, count, left_alone
+from ..data.outcome import Outcome, count, report_left_alone
 from ..data.tile import Tile
-from ..erosion.sediment import meet_erosion, riding_note
+from ..erosion.sediment import meet_erosion, report_kept_erosion
 from ..features.fitting import has_features, replan_features
 from ..look.material import Materials
 from ..look.water import lay_stored_water, patch_water, write_water
-from ..terrain.edits import clear_edits, close_edits, locked_note
+from ..terrain.edits import clear_edits, close_edits, report_locked
 from ..terrain.join import split_for_rebuild
-from ..terrain.joined import originals, parked_keys
+from ..terrain.joined import get_parked_keys, list_originals
 from ..terrain.old_normals import adopt_normals
 from ..terrain.patches import read_land, write_patch
 from ..terrain.terrain import SceneTerrain
@@ -59,14 +59,14 @@ class _Patcher:
     def _hole(self, group: list[TileKey]) -> Patch:
         """Return a group's standing land, the rim that it must meet, and where it changed."""
         old, built = self.old, self.old.record.world
-        readopted = {key for key in old.intact(around(group)) if not built.contains(key)}
+        readopted = {key for key in old.find_intact(around(group)) if not built.contains(key)}
         # A new tile has no rim of its own to tell where its neighbours are, and a readopted one
         # has a rim that its neighbours have forgotten.
         new = [key for key in group if key not in old.placed or key in readopted]
         rect = self._rect(
-            [*group, *readopted, *filter(self.world.contains, old.intact(around(new)))]
+            [*group, *readopted, *filter(self.world.contains, old.find_intact(around(new)))]
         )
-        standing = old.intact(rect.keys)
+        standing = old.find_intact(rect.keys)
         land, outside = read_land(old.record, standing, rect, False), ~rect.cover(group)
         rim, others = land.heights.copy(), standing.keys() - set(group)
         for key in others:
@@ -92,9 +92,9 @@ class _Patcher:
         shared &= rect.cover(set(keys) - self.added.keys())
         for tile in (tile for tile in stacks if tile.key not in self.added):
             # Heights are along the mesh's Z, which an applied rotation or scale has changed.
-            move = self.old.move(tile)
+            move = self.old.get_move(tile)
             if move is not None and not np.allclose(move[:3, :3], np.eye(3), atol=1e-5):
-                stacks[tile] = stacks[tile]._replace(edits=self.old.edits(tile.key))
+                stacks[tile] = stacks[tile]._replace(edits=self.old.read_edits(tile.key))
                 self.old.put_back(tile)
         looks = write_patch(stacks, surface, rect, shared)
         for tile in stacks:
@@ -115,7 +115,7 @@ class _Patcher:
             if refitted.wall:
                 near = tile_name(min(self.todo.changed.intersection(group) or group))
                 remedy = "Generate from Maps can move more of the land"
-                if self.old.locked(around(group) & self.todo.fixed):
+                if self.old.find_locked(around(group) & self.todo.fixed):
                     remedy = "Unlock the tiles beside it, and Generate from Maps"
                 journal.warn(
                     f"Could not fit the change at {near} to the land around it. It has a step of "
@@ -162,10 +162,12 @@ class _Patcher:
 def _warnings(old: SceneTerrain, todo: UpdatePlan, rerouted: bool) -> list[str]:
     """Return warnings about all that the Update leaves unchanged."""
     record = todo.record
-    joined = [obj for obj in originals(old) if todo.fixed & parked_keys([obj])]
-    warnings = record.painted.notes(record.settings) + left_alone(old.damaged(todo.fixed) + joined)
-    warnings += locked_note(old.placed[key].obj for key in old.locked(todo.fixed))
-    warnings += riding_note(len(old.eroded(todo.changed)))
+    joined = [obj for obj in list_originals(old) if todo.fixed & get_parked_keys([obj])]
+    warnings = record.painted.notes(record.settings) + report_left_alone(
+        old.find_remodelled(todo.fixed) + joined
+    )
+    warnings += report_locked(old.placed[key].obj for key in old.find_locked(todo.fixed))
+    warnings += report_kept_erosion(len(old.find_eroded(todo.changed)))
     if hidden := hidden_by_overrides(old.record, record):
         warnings.append(
             f"Overrides hide what was repainted on {count(len(hidden))}, such as "
@@ -198,7 +200,7 @@ def update(
     if (whole := split_for_rebuild(old, around(todo.reshaped | todo.recoloured))) is not old:
         old, todo = whole, plan_update(whole, painted, settings)
     if _needs_no_fitting(old, todo):
-        stage, kept = old.record.stage, riding_note(len(old.eroded(todo.changed)))
+        stage, kept = old.record.stage, report_kept_erosion(len(old.find_eroded(todo.changed)))
         outcome = yield from generate(
             old.scene,
             old,
@@ -223,7 +225,7 @@ def update(
     # With nothing to rebuild, it still mends what was sculpted by a script or without the add-on.
     if not todo.parts:
         adopt_normals(old.members)
-    untidy = [*todo.edited, *patcher.unsettled] if todo.parts else old.edited(old.placed)
+    untidy = [*todo.edited, *patcher.unsettled] if todo.parts else old.find_edited(old.placed)
     if untidy:
         new = SceneTerrain(old.scene, patcher.reuse.block) if todo.parts else old
         meet_erosion(new, patcher.newcomers)

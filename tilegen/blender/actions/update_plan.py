@@ -20,7 +20,7 @@ from ..data.mesh import read_grid
 from ..data.outcome import count
 from ..data.record import TerrainRecord
 from ..features.stored import read_courses
-from ..terrain.joined import originals, parked_keys, splittable
+from ..terrain.joined import get_parked_keys, list_originals, list_splittable
 from ..terrain.terrain import SceneTerrain
 
 
@@ -72,7 +72,7 @@ class UpdatePlan:
 def _out_of_bounds(terrain: SceneTerrain, world: World, keys: set[TileKey]) -> set[TileKey]:
     """Return those of these tiles whose ground lies further outside the new bounds than the old."""
     found = set()
-    for key, tile in terrain.intact(keys).items():
+    for key, tile in terrain.find_intact(keys).items():
         grid, heights = TileRect.of(world).tile(key).grid, read_grid(tile.mesh, GENERATED)
         before, now = (
             np.abs(heights - np.clip(heights, *find_bounds(each, grid)))
@@ -90,15 +90,18 @@ def plan_update(terrain: SceneTerrain, painted: PaintedMaps, settings: Settings)
     if (sea := old.world.settings.sea_level) != old.settings.sea_level:
         painted = replace(painted, kept_sea=sea)
     record = replace(old, settings=settings, painted=painted, frame=terrain.frame)
-    world, joined = record.world, parked_keys(originals(terrain))
+    world, joined = record.world, get_parked_keys(list_originals(terrain))
     terrain.readopt(world)
-    changes, stuck = compare_worlds(old.world, world), joined - parked_keys(splittable(terrain))
+    changes, stuck = (
+        compare_worlds(old.world, world),
+        joined - get_parked_keys(list_splittable(terrain)),
+    )
 
     blended = old.stage >= Stage.STITCH and not world.direct
 
     def unwritable(keys: set[TileKey]) -> set[TileKey]:
-        remodelled = (keys & terrain.placed.keys()) - terrain.intact(keys).keys()
-        return terrain.locked(keys) | remodelled | (keys & stuck)
+        remodelled = (keys & terrain.placed.keys()) - terrain.find_intact(keys).keys()
+        return terrain.find_locked(keys) | remodelled | (keys & stuck)
 
     def with_neighbours(keys: frozenset[TileKey] | set[TileKey]) -> set[TileKey]:
         return set(filter(world.contains, around(keys) if blended else keys))
@@ -113,7 +116,7 @@ def plan_update(terrain: SceneTerrain, painted: PaintedMaps, settings: Settings)
     wanted = (terrain.placed.keys() | joined | changed) - fixed
     reshaped, recoloured = reshaped & wanted, recoloured & wanted
     record = replace(record, stale=frozenset((stale | changed) - reshaped))
-    edited = terrain.edited(reshaped)
+    edited = terrain.find_edited(reshaped)
     courses, lagging = read_courses(terrain.block)
     features = find_redrawn(world, courses) if old.stage == Stage.BLUR else set()
     ungraded = (lagging & (terrain.placed.keys() | joined)) - unwritable(set(lagging))

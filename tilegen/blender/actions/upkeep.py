@@ -12,16 +12,16 @@ from ...land.stage import Stage
 from ...steps import Steps, finish
 from ..data import journal
 from ..data.outcome import Outcome
-from ..data.tile import is_joined, terrain_block
+from ..data.tile import get_block, is_joined
 from ..migration.terrains import migrate_terrains
 from ..project.panel_settings import follow_moved_folder
-from ..terrain.edits import after_sculpting, close_edits
+from ..terrain.edits import close_edits, close_sculpted
 from ..terrain.finding import check_changeable, check_scale, is_linked, require_terrain
 from ..terrain.join import unlink
-from ..terrain.joined import parked
+from ..terrain.joined import list_parked
 from ..terrain.old_normals import adopt_normals
 from ..terrain.reader import TerrainReader
-from ..terrain.selection import enter_object_mode, objects_in_mode
+from ..terrain.selection import enter_object_mode, list_objects_in_mode
 from ..terrain.spares import keep_spares, restore_records
 from ..terrain.terrain import SceneTerrain
 from .action import settle
@@ -31,17 +31,17 @@ def mend_sculpted(scene: Scene, objects: Iterable[Object]) -> bool:
     """Close the borders around objects that were just sculpted. Return whether any were."""
     by_terrain: dict[object, list[Object]] = {}
     for obj in objects:
-        if (block := terrain_block(obj)) and not is_linked(obj):
+        if (block := get_block(obj)) and not is_linked(obj):
             by_terrain.setdefault(block, []).append(obj)
     terrains = ((SceneTerrain(scene, block, own[0]), own) for block, own in by_terrain.items())
-    return sum(after_sculpting(terrain, own) for terrain, own in terrains) > 0
+    return sum(close_sculpted(terrain, own) for terrain, own in terrains) > 0
 
 
 def park_appended(scene: Scene) -> bool:
     """Take out of the scene the parked tiles that appending a joined object put into it."""
     if ".joined " not in "".join(bpy.data.objects.keys()):
         return False
-    tiles = {tile.obj for obj in scene.objects if is_joined(obj) for tile in parked(obj)}
+    tiles = {tile.obj for obj in scene.objects if is_joined(obj) for tile in list_parked(obj)}
     shown = [obj for obj in scene.objects if obj in tiles and not is_linked(obj)]
     for obj in shown:
         unlink(obj, obj.users_collection)
@@ -50,7 +50,7 @@ def park_appended(scene: Scene) -> bool:
 
 def prepare(context: Context) -> None:
     """Within an action, return to Object Mode and mend what was sculpted, appended or deleted."""
-    sculpted = objects_in_mode(context)
+    sculpted = list_objects_in_mode(context)
     enter_object_mode(context)
     restore_records(context.scene)
     migrate_terrains()
@@ -75,9 +75,9 @@ def closed_terrain(context: Context) -> SceneTerrain:
     if terrain.record.stage < Stage.STITCH or terrain.block.library:
         return terrain
     reader = TerrainReader(terrain)
-    grids = set(reader.grids(reader.holders))
-    grids -= {key for key, tile in terrain.placed.items() if terrain.move(tile) is not None}
-    if keys := open_borders({key: reader.points(key) for key in grids}):
+    grids = set(reader.find_grids(reader.holders))
+    grids -= {key for key, tile in terrain.placed.items() if terrain.get_move(tile) is not None}
+    if keys := open_borders({key: reader.read_points(key) for key in grids}):
         check_changeable(terrain.members)
         with journal.transaction():
             close_edits(terrain, keys, allowed=grids)
@@ -92,4 +92,4 @@ def after_opening() -> None:
         migrate_terrains()
     for scene in bpy.data.scenes:
         keep_spares(scene)
-    adopt_normals(obj for obj in bpy.data.objects if terrain_block(obj))
+    adopt_normals(obj for obj in bpy.data.objects if get_block(obj))

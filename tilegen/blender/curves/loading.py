@@ -13,7 +13,7 @@ from ...project.feature_settings import Feature
 from ..data import journal
 from ..data.feature_curve import FEATURE, read_keys, set_keys
 from ..data.outcome import list_names
-from ..data.transforms import place, placement
+from ..data.transforms import get_matrix, place
 from .making import add_feature_curve, compute_fingerprint, lay_on_ground
 from .reading import SceneCurves, read_features
 
@@ -117,7 +117,7 @@ def attach_curves(scene: Scene, block: Text, features: Iterable[Feature]) -> Non
     if orphans and not np.allclose(curves.frame, np.eye(4)):
         # They were read before the terrain had a space of its own.
         for obj in _find_untouched(curves, np.eye(4)).keys() & orphans:
-            place(obj, curves.frame @ placement(obj))
+            place(obj, curves.frame @ get_matrix(obj))
         wanted = tuple(each for each in wanted if each.name not in curves.read(strict=False))
     for obj in (obj for obj in orphans if not obj.library):
         set_keys(obj, terrain=curves.id)

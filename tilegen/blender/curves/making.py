@@ -14,7 +14,7 @@ from ...project.feature_settings import Feature
 from ..data import journal
 from ..data.feature_curve import FEATURE, mark_fixed_points, set_keys
 from ..data.record import PROPERTY
-from ..data.transforms import place, shown_placement
+from ..data.transforms import get_shown_matrix, place
 from ..terrain.reader import TerrainReader
 from .reading import SceneCurves
 from .splines import read_points
@@ -98,7 +98,9 @@ def _read_ground(reader: TerrainReader, points: Array) -> Array:
     x, y = (points[:, :2] / (size, -size)).clip(1e-6, (columns - 1e-6, rows - 1e-6)).T
     keys, heights = np.column_stack([x, y]).astype(int), points[:, 2].copy()
     for key in np.unique(keys, axis=0).tolist():
-        grid = reader.heights(TileRect(key[0], key[1], 1, 1, steps := world.settings.resolution))
+        grid = reader.read_heights(
+            TileRect(key[0], key[1], 1, 1, steps := world.settings.resolution)
+        )
         on_tile = (keys == key).all(axis=1)
         row, column = (np.rint(each[on_tile] % 1 * steps).astype(int) for each in (y, x))
         heights[on_tile] = grid[row, column]
@@ -112,7 +114,7 @@ def lay_on_ground(curves: SceneCurves) -> None:
         return
     reader = TerrainReader(curves.terrain)
     for obj in (obj for obj in objects if obj.data.users == 1 and not obj.data.library):
-        matrix = curves.terrain.inverse_frame @ shown_placement(obj)
+        matrix = curves.terrain.inverse_frame @ get_shown_matrix(obj)
         if np.abs(matrix[:2, 2]).max() >= 1e-6 * abs(matrix[2, 2]):  # it would move sideways too
             continue
         for number, spline in enumerate(obj.data.splines):

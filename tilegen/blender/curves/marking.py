@@ -13,8 +13,8 @@ from ...project.feature_settings import list_feature_keys
 from ..data import journal
 from ..data.feature_curve import FEATURE, is_feature, read_keys, set_keys
 from ..data.outcome import Outcome, count, list_names
-from ..data.tile import terrain_block
-from ..terrain.selection import active_member, terrains_by_id
+from ..data.tile import get_block
+from ..terrain.selection import find_member, index_terrains
 from ..terrain.terrain import SceneTerrain
 from .reading import SceneCurves, read_control_points, read_features
 
@@ -31,11 +31,11 @@ def set_kind(obj: Object, kind: str) -> None:
 
 def _choose_terrain(scene: Scene, obj: Object) -> Text | None:
     """Return the block of the curve's terrain, or else of the one under it, or the active one."""
-    terrains, active = terrains_by_id(scene), terrain_block(active_member(scene))
+    terrains, active = index_terrains(scene), get_block(find_member(scene))
     if member := terrains.get(read_keys(obj).get("terrain", "")):
-        return terrain_block(member)
+        return get_block(member)
     if len(terrains) > 1 and len(points := read_control_points(obj, np.eye(4))):
-        for block in (active, *map(terrain_block, terrains.values())):
+        for block in (active, *map(get_block, terrains.values())):
             terrain = SceneTerrain(scene, block)
             middle = transformed(terrain.inverse_frame, points.mean(axis=0))
             x, y, _ = middle / terrain.settings.tile_size

@@ -15,10 +15,10 @@ from ...numerics.arrays import Array
 from ...project.feature_settings import Feature, parse_feature, sort_features
 from ..data.feature_curve import FEATURE, mark_fixed_points, read_keys
 from ..data.record import read_record
-from ..data.tile import terrain_block
-from ..data.transforms import shown_placement
-from ..terrain.census import feature_curves
-from ..terrain.selection import active_member, terrains_by_id
+from ..data.tile import get_block
+from ..data.transforms import get_shown_matrix
+from ..terrain.census import find_feature_curves
+from ..terrain.selection import find_member, index_terrains
 from ..terrain.terrain import SceneTerrain
 from . import splines
 
@@ -80,7 +80,7 @@ def read_features(obj: Object, frame: Array, name: str | None = None) -> list[Fe
         raise InputError(f"{where} has the unknown kind {keys.get('kind')!r}. Choose another.")
     if not obj.data.splines:
         raise InputError(f"{where} has no points. Add some in Edit Mode.")
-    matrix = np.linalg.pinv(frame) @ shown_placement(obj)
+    matrix = np.linalg.pinv(frame) @ get_shown_matrix(obj)
     only_controls = KINDS[keys["kind"]].is_routed(keys)
     with_heights = keys.get("heights", "ground") != "ground"
     lines = [
@@ -97,7 +97,7 @@ def read_features(obj: Object, frame: Array, name: str | None = None) -> list[Fe
 
 def read_control_points(obj: Object, frame: Array) -> Array:
     """Return the (n, 3) points of all of a curve's splines, in the space of `frame`."""
-    matrix = np.linalg.pinv(frame) @ shown_placement(obj)
+    matrix = np.linalg.pinv(frame) @ get_shown_matrix(obj)
     lines = (splines.sample_spline(each, matrix, True, False) for each in obj.data.splines)
     return np.vstack([np.empty((0, 3)), *(line[:, :3] for line in lines)])
 
@@ -107,14 +107,14 @@ class SceneCurves:
 
     def __init__(self, scene: Scene, block: Text | None) -> None:
         self.scene, self.block = scene, block
-        self.objects = feature_curves(scene) if bpy.data.curves else []
+        self.objects = find_feature_curves(scene) if bpy.data.curves else []
         if any(obj[FEATURE].get("terrain") != self.id for obj in self.objects):
-            others = terrains_by_id(scene).keys() - {self.id}
+            others = index_terrains(scene).keys() - {self.id}
             self.objects = [o for o in self.objects if o[FEATURE].get("terrain") not in others]
 
     @classmethod
     def active(cls, scene: Scene) -> "SceneCurves":
-        return cls(scene, terrain_block(active_member(scene)))
+        return cls(scene, get_block(find_member(scene)))
 
     @cached_property
     def id(self) -> str | None:
@@ -171,7 +171,7 @@ class SceneCurves:
             (
                 obj.name,
                 read_keys(obj),
-                shown_placement(obj).tobytes(),
+                get_shown_matrix(obj).tobytes(),
                 [splines.compute_stamp(each) for each in getattr(obj.data, "splines", ())],
             )
             for obj in self.shown

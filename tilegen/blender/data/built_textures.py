@@ -9,7 +9,7 @@ from ...maps.texture_folder import OwnTextures
 from .record import PROPERTY, read_record
 
 
-def built_textures(folder: str) -> OwnTextures | None:
+def find_packed_textures(folder: str) -> OwnTextures | None:
     """Return the packed textures from this folder, or None if no terrain was built with it."""
     for block in (text for text in bpy.data.texts if PROPERTY in text):
         with suppress(InputError):  # from a newer tilegen

@@ -9,7 +9,7 @@ from .tile import SCATTER_KEY
 Children = dict[Object, list[Object]]
 
 
-def all_children() -> Children:
+def index_children() -> Children:
     """Return the user's rendered objects by parent. `Object.children` scans the file each time."""
     children: Children = {}
     for obj in bpy.data.objects.values():
@@ -18,11 +18,11 @@ def all_children() -> Children:
     return children
 
 
-def descendants(obj: Object, children: Children) -> list[Object]:
+def list_descendants(obj: Object, children: Children) -> list[Object]:
     """Return the object's children and theirs, each after its parent."""
     direct = children.get(obj, ())
-    return [member for child in direct for member in (child, *descendants(child, children))]
+    return [member for child in direct for member in (child, *list_descendants(child, children))]
 
 
-def ancestors(obj: Object) -> list[Object]:
-    return [obj.parent, *ancestors(obj.parent)] if obj.parent else []
+def list_ancestors(obj: Object) -> list[Object]:
+    return [obj.parent, *list_ancestors(obj.parent)] if obj.parent else []

@@ -57,12 +57,12 @@ def is_open() -> bool:
     return bool(_open)
 
 
-def commits() -> int:
+def count_commits() -> int:
     """Return the number of completed transactions, which rises whenever tilegen changes data."""
     return _commits
 
 
-def last_reshaped() -> set[int]:
+def get_last_reshaped() -> set[int]:
     """Return the `session_uid` of each mesh that the last completed transaction reshaped."""
     return _last_reshaped
 
@@ -102,17 +102,17 @@ def note_reshaped(mesh: ID) -> None:
         _open[-1].stale_water.add(mesh)
 
 
-def reshaped() -> set[ID]:
+def get_reshaped() -> set[ID]:
     """Return the meshes that this action gave new ground, or found to have been sculpted."""
     return _open[-1].reshaped
 
 
-def stale_water() -> set[ID]:
+def get_stale_water() -> set[ID]:
     """Return those of the reshaped meshes over which no water has been laid since."""
     return _open[-1].stale_water if _open else set()
 
 
-def findings() -> dict[object, Any]:
+def get_cache() -> dict[object, Any]:
     """Return the action's cache of what it has read from objects' custom properties.
 
     It is emptied when such a property changes. Nothing is cached between actions, since a script
@@ -127,7 +127,7 @@ def warn(*warnings: str) -> None:
         _open[-1].warnings |= dict.fromkeys(warnings)
 
 
-def warnings() -> list[str]:
+def get_warnings() -> list[str]:
     return list(_open[-1].warnings)
 
 
@@ -153,7 +153,7 @@ def assign(owner: Any, **values: Any) -> None:
             setattr(owner, name, value)
 
 
-def keep_property(owner: ID, name: str, keeps_findings: bool = False) -> None:
+def keep_property(owner: ID, name: str, keeps_cache: bool = False) -> None:
     """Save a custom property for rollback. Call it before setting, editing or deleting one."""
 
     def save() -> Undo:
@@ -164,7 +164,7 @@ def keep_property(owner: ID, name: str, keeps_findings: bool = False) -> None:
         return partial(owner.__setitem__, name, copy)
 
     keep(owner, f"[{name}]", save)
-    for journal in _open if isinstance(owner, Object) and not keeps_findings else ():
+    for journal in _open if isinstance(owner, Object) and not keeps_cache else ():
         journal.findings.clear()
 
 
@@ -177,7 +177,7 @@ def set_property(owner: ID, name: str, value: Any) -> None:
         del owner[name]
 
 
-def at_the_end(removal: Undo) -> None:
+def on_commit(removal: Undo) -> None:
     """Run a step that cannot be undone when the transaction succeeds, or now if none is open."""
     if _open:
         _open[-1].removals.append(removal)
@@ -194,9 +194,9 @@ def remove(doomed: Iterable[ID], frees_names: bool = True) -> None:
     if blocks := list(doomed):
         for data in blocks if frees_names else ():
             assign(data, name=".removed")
-        at_the_end(partial(bpy.data.batch_remove, blocks))
+        on_commit(partial(bpy.data.batch_remove, blocks))
 
 
 def remove_if_unused(data: ID) -> None:
     """Remove a data-block once the transaction has succeeded, if nothing uses it by then."""
-    at_the_end(lambda: data.users or bpy.data.batch_remove([data]))
+    on_commit(lambda: data.users or bpy.data.batch_remove([data]))

@@ -20,7 +20,7 @@ FILE_BEFORE = "tilegen_file"
 _HELD = "tilegen_maps"
 
 
-def opened(kind: str, path: Path) -> list[Any]:
+def find_opened(kind: str, path: Path) -> list[Any]:
     """Return the data-blocks that stand for this file. `kind` is "images" or "texts"."""
     blocks = getattr(bpy.data, kind)
     if is_unfiled(path):
@@ -36,11 +36,11 @@ def hold_unfiled(owner: ID, values: Mapping[str, Any]) -> None:
     held = {
         key: data
         for key, path in paths.items()
-        for data in opened("images", path) + opened("texts", path)
+        for data in find_opened("images", path) + find_opened("texts", path)
     }
     journal.set_property(owner, _HELD, held or None)
 
 
-def kept_with_files() -> list[Any]:
+def list_kept_with_files() -> list[Any]:
     blocks = *bpy.data.images, *bpy.data.texts
     return [data for data in blocks if FILE_BEFORE in data and not data.library]

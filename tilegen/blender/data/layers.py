@@ -16,7 +16,7 @@ from ...look.channels import CHANNELS, COLOR, ERODED, FEATURE_RISE, ROCK, channe
 from ...numerics.arrays import Array
 from ...surfaces.paint import PAINT_LAYERS
 from . import attributes, journal
-from .mesh import cut, grid_side, read_grid
+from .mesh import cut_grid, get_full_side, read_grid
 
 COLORS = [name for name, channel in CHANNELS.items() if channel.width == 4]
 VARYING = [name for name, channel in CHANNELS.items() if channel.varies]
@@ -32,30 +32,30 @@ _LAYERS, CHECKSUMS = "tilegen_layers", "tilegen_checksums"
 _FEATURE_CHECKSUMS, _SURFACE_CHECKSUMS = "tilegen_feature_checksums", "tilegen_surface_checksums"
 
 
-def checksum(values: Array) -> int:
+def compute_checksum(values: Array) -> int:
     """Return the sum of the values' bits, halved to fit a custom property's signed integer."""
     return int(np.ascontiguousarray(values, np.float32).view(np.uint32).sum(dtype=np.uint32)) >> 1
 
 
-def late_names(mesh: Mesh) -> list[str]:
+def list_late_layers(mesh: Mesh) -> list[str]:
     """Return the names of the layers of features and surfaces, which are written last."""
     return [*mesh.get(_FEATURE_CHECKSUMS, {}).keys(), *mesh.get(_SURFACE_CHECKSUMS, {}).keys()]
 
 
-def painted(mesh: Mesh, among: Iterable[str] | None = None) -> list[str]:
+def list_painted(mesh: Mesh, among: Iterable[str] | None = None) -> list[str]:
     """Return those of tilegen's layers whose values the user has changed."""
-    wanted = names(mesh) if among is None else among
+    wanted = list_layers(mesh) if among is None else among
     if not (present := [name for name in wanted if name in mesh.attributes]):
         return []
     groups = CHECKSUMS, _FEATURE_CHECKSUMS, _SURFACE_CHECKSUMS
     written = {name: value for group in groups for name, value in mesh.get(group, {}).items()}
 
     def is_changed(name: str) -> bool:
-        if name not in written and name not in names(mesh):
+        if name not in written and name not in list_layers(mesh):
             return True  # the user made an attribute of the same name
         if mesh.attributes[name].data_type != channel_of(name).data_type:
             return True
-        return name in written and written[name] != checksum(attributes.read(mesh, name))
+        return name in written and written[name] != compute_checksum(attributes.read(mesh, name))
 
     return list(filter(is_changed, present))
 
@@ -68,7 +68,7 @@ def _rename_attribute(mesh: Mesh, name: str, new: str) -> None:
 
 def set_painting_aside(mesh: Mesh, among: Iterable[str] | None = None) -> None:
     """Keep the layers that the user painted under other names, before they are rewritten."""
-    for name in painted(mesh, among):
+    for name in list_painted(mesh, among):
         label = f"painted_{name.removeprefix('ground_')}"
         stem = label.encode()[:_STEM_BYTES].decode(errors="ignore")
         free = (f"{stem}.{n:03d}" if n else stem for n in range(len(mesh.attributes) + 1))
@@ -78,7 +78,7 @@ def set_painting_aside(mesh: Mesh, among: Iterable[str] | None = None) -> None:
         journal.warn(f"tilegen rewrites {name}, so your painting on it is kept as {stem}")
 
 
-def names(mesh: Mesh) -> list[str]:
+def list_layers(mesh: Mesh) -> list[str]:
     """Return the names of the layers that `write_layers` last wrote to the mesh."""
     return list(mesh.get(_LAYERS, ()))
 
@@ -87,25 +87,25 @@ def _write_color(mesh: Mesh, plain: Array, rock: Array) -> dict[str, int]:
     """Write the colour attribute with any erosion's colours on top, and return its checksum."""
     color = plain
     if ERODED in mesh.attributes:
-        attributes.write(mesh, _UNERODED, cut(mesh, plain), "QUATERNION")
+        attributes.write(mesh, _UNERODED, cut_grid(mesh, plain), "QUATERNION")
         color = eroded_color(plain, rock, read_sediment(mesh), mesh[_ERODED_AT])
     else:
         attributes.remove(mesh, _UNERODED)
-    attributes.write(mesh, COLOR, cut(mesh, color), "FLOAT_COLOR")
-    return {COLOR: checksum(cut(mesh, color))}
+    attributes.write(mesh, COLOR, cut_grid(mesh, color), "FLOAT_COLOR")
+    return {COLOR: compute_checksum(cut_grid(mesh, color))}
 
 
 def write_layers(mesh: Mesh, layers: Mapping[str, Array]) -> None:
     """Write the attributes that tilegen owns, and remove those that this tile no longer has."""
-    set_painting_aside(mesh, {**dict.fromkeys(names(mesh)), **layers})
+    set_painting_aside(mesh, {**dict.fromkeys(list_layers(mesh)), **layers})
     checksums = _write_color(mesh, layers[COLOR], layers.get(ROCK, BARE_ROCK))
-    for name in set(names(mesh)).difference(layers):
+    for name in set(list_layers(mesh)).difference(layers):
         attributes.remove(mesh, name)
     for name, values in layers.items():
         if name != COLOR:
-            stored = np.ascontiguousarray(cut(mesh, values), np.float32)
+            stored = np.ascontiguousarray(cut_grid(mesh, values), np.float32)
             attributes.write(mesh, name, stored, channel_of(name).data_type)
-            checksums[name] = checksum(stored)
+            checksums[name] = compute_checksum(stored)
     journal.set_property(mesh, CHECKSUMS, checksums)
     journal.set_property(mesh, _LAYERS, list(layers))
     for role in ("active_color_name", "default_color_name"):
@@ -132,14 +132,14 @@ def read_base_layer(mesh: Mesh, name: str, shape: tuple[int, ...]) -> Array:
 
 def _read_channel(mesh: Mesh, name: str, prefix: str = "") -> Array:
     """Return a layer, or its copy with this prefix, as a full grid without erosion's colours."""
-    side, width = grid_side(mesh), channel_of(name).width
+    side, width = get_full_side(mesh), channel_of(name).width
     shape = (side, side, width) if width > 1 else (side, side)
     return read_layer(mesh, _get_uneroded_name(mesh, prefix + name), shape)
 
 
 def read_layers(mesh: Mesh) -> dict[str, Array]:
     """Return the layers as `write_layers` was given them, without the erosion's colours."""
-    return {name: _read_channel(mesh, name) for name in names(mesh)}
+    return {name: _read_channel(mesh, name) for name in list_layers(mesh)}
 
 
 def read_sediment(mesh: Mesh) -> Array:
@@ -155,7 +155,7 @@ def store_sediment(mesh: Mesh, sediment: Array, tile_size: float) -> None:
     is_eroded = bool(sediment.any())
     for channel, name in _SEDIMENT.items():
         if is_eroded:
-            attributes.write(mesh, name, cut(mesh, sediment[..., channel]), "FLOAT")
+            attributes.write(mesh, name, cut_grid(mesh, sediment[..., channel]), "FLOAT")
         else:
             attributes.remove(mesh, name)
     journal.set_property(mesh, _ERODED_AT, tile_size if is_eroded else None)
@@ -165,7 +165,7 @@ def _store_group(mesh: Mesh, group: str, layers: Mapping[str, Array]) -> None:
     """Write layers whose checksums go in the property `group`, and remove the group's others."""
     before = dict(mesh.get(group, {}))
     set_painting_aside(mesh, sorted({*layers, *before}))
-    checksums = {name: checksum(values) for name, values in layers.items()}
+    checksums = {name: compute_checksum(values) for name, values in layers.items()}
     for name in before.keys() - layers.keys():
         attributes.remove(mesh, name)
     for name, values in layers.items():
@@ -176,7 +176,7 @@ def _store_group(mesh: Mesh, group: str, layers: Mapping[str, Array]) -> None:
 
 def store_features(mesh: Mesh, layers: Mapping[str, Array]) -> None:
     """Store the drawn features' rise and layers, as grids."""
-    parts = {name: cut(mesh, grid) for name, grid in layers.items()}
+    parts = {name: cut_grid(mesh, grid) for name, grid in layers.items()}
     if FEATURE_RISE in parts:
         attributes.write(mesh, FEATURE_RISE, parts.pop(FEATURE_RISE), "FLOAT")
     else:
@@ -187,13 +187,13 @@ def store_features(mesh: Mesh, layers: Mapping[str, Array]) -> None:
 def store_surfaces(mesh: Mesh, layers: Mapping[str, Array]) -> None:
     """Store the surfaces' weights and tint, and their colour unless the user has painted that."""
     _store_group(mesh, _SURFACE_CHECKSUMS, {name: layers[name] for name in layers if name != COLOR})
-    if COLOR in layers and not painted(mesh, [COLOR]):
+    if COLOR in layers and not list_painted(mesh, [COLOR]):
         attributes.write(mesh, COLOR, layers[COLOR], "FLOAT_COLOR")
-        checksums = dict(mesh.get(CHECKSUMS, {})) | {COLOR: checksum(layers[COLOR])}
+        checksums = dict(mesh.get(CHECKSUMS, {})) | {COLOR: compute_checksum(layers[COLOR])}
         journal.set_property(mesh, CHECKSUMS, checksums)
 
 
-def flat_layer(mesh: Mesh, name: str) -> Array | None:
+def read_per_vertex(mesh: Mesh, name: str) -> Array | None:
     """Return one of tilegen's colours as (n, 4), or another layer's first component as (n,)."""
     if name in COLORS:
         return attributes.read(mesh, name) if has_color(mesh, name) else None
@@ -206,13 +206,13 @@ def has_color(mesh: Mesh, name: str) -> bool:
     return attributes.count_components(mesh, name) == 4
 
 
-def paint_names(mesh: Mesh) -> list[str]:
+def list_surface_paint(mesh: Mesh) -> list[str]:
     """Return the names of the layers on which the user has painted surfaces."""
     layers = (mesh.attributes.get(name) for name in PAINT_LAYERS.values())
     return [layer.name for layer in layers if layer and layer.domain == "POINT"]
 
 
-def stored_features(mesh: Mesh) -> dict[str, Array]:
+def read_features(mesh: Mesh) -> dict[str, Array]:
     """Return what `store_features` was given."""
     stored = (FEATURE_RISE, *mesh.get(_FEATURE_CHECKSUMS, {}))
     return {name: _read_channel(mesh, name) for name in stored if name in mesh.attributes}
@@ -229,7 +229,7 @@ def _read_uneroded_colors(mesh: Mesh) -> tuple[Array, Array]:
     return _read_channel(mesh, COLOR), rock
 
 
-def color_with(mesh: Mesh, sediment: Array, tile_size: float) -> Array:
+def compute_color(mesh: Mesh, sediment: Array, tile_size: float) -> Array:
     """Return the colours that the tile would have with this sediment."""
     return eroded_color(*_read_uneroded_colors(mesh), sediment, tile_size)
 
@@ -257,7 +257,7 @@ def forget_base(mesh: Mesh, which: Iterable[str] = VARYING) -> None:
         attributes.remove(mesh, _BASE + name)
 
 
-def back_to_base(mesh: Mesh) -> None:
+def restore_base(mesh: Mesh) -> None:
     """Restore the layers from before any variant, and remove their stored copies."""
     kept = [name for name in VARYING if _BASE + name in mesh.attributes]
     layers = read_layers(mesh) | {name: _read_channel(mesh, name, _BASE) for name in kept}

@@ -8,10 +8,10 @@ from bpy.types import ID
 from .record import PROPERTY
 
 
-def marked(blocks: Iterable[ID], mark: str) -> list[Any]:
+def find_marked(blocks: Iterable[ID], mark: str) -> list[Any]:
     """Return the local blocks with this mark. A linked one cannot change, and may go missing."""
     return [data for data in blocks if data.get(PROPERTY) == mark and not data.library]
 
 
-def first_marked(blocks: Iterable[ID], mark: str) -> Any:
-    return next(iter(marked(blocks, mark)), None)
+def find_first_marked(blocks: Iterable[ID], mark: str) -> Any:
+    return next(iter(find_marked(blocks, mark)), None)

@@ -30,7 +30,7 @@ SAME_NORMAL = 1e-4 if FREE_NORMALS else 1.5e-3
 """Normals that differ by less than this are only rounded differently, and are not rewritten."""
 
 
-def face_mesh(name: str, vertices: int, faces: Array) -> Mesh:
+def create_mesh(name: str, vertices: int, faces: Array) -> Mesh:
     """Return a new smooth-shaded mesh with these faces, whose vertices are yet to be placed."""
     mesh = bpy.data.meshes.new(name)
     _add_faces(mesh, vertices, faces)
@@ -55,7 +55,7 @@ def can_refill(obj: Object) -> bool:
     return is_plain and mesh.users == 1 and not (mesh.library or mesh.is_editmode)
 
 
-def refill(mesh: Mesh, vertices: int, faces: Array) -> None:
+def refill_mesh(mesh: Mesh, vertices: int, faces: Array) -> None:
     """Give a mesh new faces in place, keeping only its materials. Update renews water this way.
 
     The Scatter group reads the scene's camera. Blender therefore works out every tile's items again
@@ -88,15 +88,15 @@ def refill(mesh: Mesh, vertices: int, faces: Array) -> None:
     _add_faces(mesh, vertices, faces)
 
 
-def tile_mesh(shape: Shape, side: int) -> Mesh:
+def create_tile_mesh(shape: Shape, side: int) -> Mesh:
     """Return a new grid of `shape` vertices, marked as partial if a full `side` is longer."""
-    mesh = face_mesh("tilegen_blank", shape[0] * shape[1], grid_quads(shape))
+    mesh = create_mesh("tilegen_blank", shape[0] * shape[1], grid_quads(shape))
     if shape != (side, side):
         mesh[PART] = [*shape, side]
     return mesh
 
 
-def grid_shape(mesh: Mesh) -> Shape:
+def get_shape(mesh: Mesh) -> Shape:
     """Return the rows and columns of vertices that the mesh really has."""
     if PART in mesh:
         return mesh[PART][0], mesh[PART][1]
@@ -104,19 +104,19 @@ def grid_shape(mesh: Mesh) -> Shape:
     return side, side
 
 
-def grid_side(mesh: Mesh) -> int:
+def get_full_side(mesh: Mesh) -> int:
     """Return the number of vertices along a full tile, even if this one is smaller."""
-    return mesh[PART][2] if PART in mesh else grid_shape(mesh)[0]
+    return mesh[PART][2] if PART in mesh else get_shape(mesh)[0]
 
 
-def cut(mesh: Mesh, grid: Array) -> Array:
+def cut_grid(mesh: Mesh, grid: Array) -> Array:
     """Return the part of a full tile's grid that the mesh has."""
     return grid[: mesh[PART][0], : mesh[PART][1]] if PART in mesh else grid
 
 
-def as_grid(mesh: Mesh, values: Array) -> Array:
+def fill_grid(mesh: Mesh, values: Array) -> Array:
     """Return a full tile's grid from (vertices, components), or from a grid that was cut."""
-    shape = grid_shape(mesh)
+    shape = get_shape(mesh)
     grid = values.reshape(shape if values.size == shape[0] * shape[1] else (*shape, -1))
     return filled_out(grid, mesh[PART][2]) if PART in mesh else grid
 
@@ -147,18 +147,18 @@ def is_intact(mesh: Mesh, resolution: int) -> bool:
 
 def read_grid(mesh: Mesh, name: str) -> Array:
     """Return a point attribute as a full tile's grid."""
-    return as_grid(mesh, attributes.read(mesh, name))
+    return fill_grid(mesh, attributes.read(mesh, name))
 
 
-def with_features(mesh: Mesh, generated: Array) -> Array:
+def add_rises(mesh: Mesh, generated: Array) -> Array:
     """Return the generated heights plus the tile's rises by erosion and by drawn features."""
     rises = (read_grid(mesh, name) for name in (ERODED, FEATURE_RISE) if name in mesh.attributes)
     return sum(rises, generated)
 
 
-def unedited_points(mesh: Mesh, tile_size: float) -> Array:
+def read_unedited(mesh: Mesh, tile_size: float) -> Array:
     """Return the tile's (n, n, 3) local vertices as they would be without user edits."""
-    return local_points(with_features(mesh, read_grid(mesh, GENERATED)), tile_size)
+    return local_points(add_rises(mesh, read_grid(mesh, GENERATED)), tile_size)
 
 
 def _tag_moved(mesh: Mesh) -> None:
@@ -174,7 +174,7 @@ def _keep_shape(mesh: Mesh) -> None:
     """
 
     def save() -> journal.Undo:
-        normals = None if FREE_NORMALS or not mesh.has_custom_normals else vertex_normals(mesh)
+        normals = None if FREE_NORMALS or not mesh.has_custom_normals else read_vertex_normals(mesh)
 
         def restore() -> None:
             _tag_moved(mesh)
@@ -190,7 +190,7 @@ def _keep_shape(mesh: Mesh) -> None:
 def write_points(mesh: Mesh, points: Array) -> None:
     """Set the vertices' positions, from a full tile's grid or from (vertices, 3)."""
     _keep_shape(mesh)
-    points = cut(mesh, points) if points.ndim == 3 else points
+    points = cut_grid(mesh, points) if points.ndim == 3 else points
     attributes.write(mesh, "position", points, "FLOAT_VECTOR")
     _tag_moved(mesh)
 
@@ -200,7 +200,7 @@ def has_free_normals(mesh: Mesh) -> bool:
     return bool((normals := mesh.attributes.get("custom_normal")) and normals.domain == "POINT")
 
 
-def vertex_normals(mesh: Mesh) -> Array:
+def read_vertex_normals(mesh: Mesh) -> Array:
     """Return the (vertices, 3) normals that the mesh is shaded with."""
     if has_free_normals(mesh):
         return attributes.read(mesh, "custom_normal")
@@ -213,7 +213,7 @@ def vertex_normals(mesh: Mesh) -> Array:
 
 def read_normals(mesh: Mesh) -> Array:
     """Return the normals as a full tile's grid."""
-    return as_grid(mesh, vertex_normals(mesh))
+    return fill_grid(mesh, read_vertex_normals(mesh))
 
 
 def write_normals(mesh: Mesh, normals: Array) -> None:
@@ -222,7 +222,7 @@ def write_normals(mesh: Mesh, normals: Array) -> None:
     Call it after `write_points`: before Blender 4.5 normals are stored relative to the faces.
     """
     _keep_shape(mesh)
-    normals = cut(mesh, normals) if normals.ndim == 3 else normals
+    normals = cut_grid(mesh, normals) if normals.ndim == 3 else normals
     if FREE_NORMALS:
         attributes.write(mesh, "custom_normal", normals, "FLOAT_VECTOR")
         mesh.update()
@@ -242,7 +242,7 @@ def _locate_corners(shape: Shape, quads: tuple[float, float]) -> tuple[Array, Ar
 
 
 def _compute_uvs(mesh: Mesh, key: TileKey, size: tuple[float, float], resolution: int) -> Array:
-    steps, across = _locate_corners(grid_shape(mesh), (size[0] * resolution, size[1] * resolution))
+    steps, across = _locate_corners(get_shape(mesh), (size[0] * resolution, size[1] * resolution))
     # Whole steps add exactly, so neighbours agree to the last bit.
     uvs = (steps + complex(key[0], size[1] - key[1]) * resolution).view(np.float32)
     uvs /= across
@@ -257,7 +257,7 @@ def write_uvs(mesh: Mesh, key: TileKey, size: tuple[float, float], resolution: i
     attributes.write(mesh, UV, _compute_uvs(mesh, key, size, resolution), "FLOAT2", "CORNER")
 
 
-def uvs_differ(mesh: Mesh, key: TileKey, size: tuple[float, float], resolution: int) -> bool:
+def has_other_uvs(mesh: Mesh, key: TileKey, size: tuple[float, float], resolution: int) -> bool:
     """Return whether its UVs differ from those that `write_uvs` gives."""
     if UV not in mesh.uv_layers:
         return False

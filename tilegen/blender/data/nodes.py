@@ -42,7 +42,7 @@ class Nodes:
     def attribute(self, name: str) -> Any:
         return self.add("Attribute", attribute_name=name, label=name).outputs
 
-    def named(self, name: Any, data_type: str) -> NodeSocket:
+    def read_named(self, name: Any, data_type: str) -> NodeSocket:
         """Return a socket that reads a geometry's attribute, or zeros if it has none."""
         node = self.add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=data_type)
         return node.outputs["Attribute"]
@@ -50,13 +50,13 @@ class Nodes:
     def vector(self, operation: str, *values: Any) -> NodeSocket:
         return self.add("VectorMath", dict(enumerate(values)), operation=operation).outputs[0]
 
-    def scaled(self, vector: Any, factor: Any) -> NodeSocket:
+    def scale(self, vector: Any, factor: Any) -> NodeSocket:
         return self.add("VectorMath", {0: vector, 3: factor}, operation="SCALE").outputs[0]
 
-    def combined(self, *components: Any) -> NodeSocket:
+    def combine(self, *components: Any) -> NodeSocket:
         return self.add("CombineXYZ", dict(enumerate(components))).outputs[0]
 
-    def mixed(self, one: Any, other: Any, share: Any) -> NodeSocket:
+    def mix_vectors(self, one: Any, other: Any, share: Any) -> NodeSocket:
         """Return a socket for a vector `share` of the way from one to the other."""
         return self.add("Mix", {0: share, 4: one, 5: other}, data_type="VECTOR").outputs[1]
 
@@ -66,7 +66,7 @@ class Nodes:
         socket.default_value = number
         return socket
 
-    def shaders(self, under: Any, over: Any, share: Any = None) -> NodeSocket:
+    def mix_shaders(self, under: Any, over: Any, share: Any = None) -> NodeSocket:
         """Mix two shaders, as nodes or sockets. Without a `share`, add them."""
         pair = [side.outputs[0] if isinstance(side, Node) else side for side in (under, over)]
         if share is None:
@@ -106,7 +106,7 @@ class Nodes:
         inputs |= {"Detail": detail, "Roughness": roughness}
         return self.math("SUBTRACT", self.add("TexNoise", inputs).outputs[0], 0.5)
 
-    def grouped(
+    def add_group(
         self, name: str, build: Callable[..., Mapping[str, NodeSocket]], **inputs: Any
     ) -> Any:
         """Add a new shader group and return its outputs. Small trees are quicker to build.
@@ -142,7 +142,7 @@ class Nodes:
         self.tree.nodes.foreach_set("location", places)
 
 
-def geometry_group(name: str, **inputs: str) -> tuple[Nodes, Any]:
+def create_geometry_group(name: str, **inputs: str) -> tuple[Nodes, Any]:
     """Create a node group for a modifier. Return its builder and its input sockets.
 
     The first input is the geometry. `inputs` maps the labels of the others to their socket types.

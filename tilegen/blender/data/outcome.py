@@ -28,7 +28,7 @@ def list_names(objects: Iterable[Object]) -> str:
     return listed(sorted(obj.name for obj in objects), _NAMES_LISTED)
 
 
-def left_alone(objects: list[Object]) -> list[str]:
+def report_left_alone(objects: list[Object]) -> list[str]:
     """Return a warning that these objects were not rebuilt, or none if there are none."""
     reason = "Left alone, because rebuilding would lose changed faces, shape keys or the like"
     return [f"{reason}: {list_names(objects)}"] if objects else []

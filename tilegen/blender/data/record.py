@@ -126,12 +126,12 @@ def store_record(record: TerrainRecord, block: Text | None) -> Text:
         "uv_span": record.uv_span,
         "stale": sorted(record.stale),
     }
-    block = block or new_block()
+    block = block or create_block()
     journal.set_property(block, PROPERTY, json.dumps(stored, separators=(",", ":")))
     return block
 
 
-def new_block() -> Text:
+def create_block() -> Text:
     block = bpy.data.texts.new(".tilegen terrain")
     block.use_fake_user = False
     block.write(

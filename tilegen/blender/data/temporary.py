@@ -8,7 +8,7 @@ from typing import Any
 
 
 @contextmanager
-def temporarily(owner: Any, **values: Any) -> Iterator[None]:
+def set_temporarily(owner: Any, **values: Any) -> Iterator[None]:
     before = {name: getattr(owner, name) for name in values}
     before |= {name: old.copy() for name, old in before.items() if hasattr(old, "freeze")}
     try:
@@ -21,7 +21,7 @@ def temporarily(owner: Any, **values: Any) -> Iterator[None]:
 
 
 @contextmanager
-def without_output() -> Iterator[None]:
+def silence_output() -> Iterator[None]:
     """Silence standard output, where Cycles and the exporters would bury our warnings."""
     sys.stdout.flush()
     kept, nowhere = os.dup(1), os.open(os.devnull, os.O_WRONLY)

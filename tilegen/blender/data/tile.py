@@ -11,7 +11,7 @@ from ...land.stage import Stage
 from ...look.channels import ERODED
 from ...numerics.arrays import Array, TileKey, transformed
 from . import journal
-from .mesh import as_grid, cut, read_grid, unedited_points
+from .mesh import cut_grid, fill_grid, read_grid, read_unedited
 from .record import PROPERTY
 from .transforms import set_parent
 
@@ -25,7 +25,7 @@ _STATE = "stage", "locked", "variants"
 _RELATIVE_ROUNDING = 5e-7
 
 
-def terrain_block(obj: Object | None) -> Text | None:
+def get_block(obj: Object | None) -> Text | None:
     """Return the record's text block for a tile, joined object or overlay; else None."""
     if obj is None or obj.type != "MESH" or obj.library:
         return None
@@ -33,22 +33,22 @@ def terrain_block(obj: Object | None) -> Text | None:
     return stored.get("terrain") if hasattr(stored, "get") else None
 
 
-def store(obj: Object, name: str, value: object) -> None:
+def store_value(obj: Object, name: str, value: object) -> None:
     """Set one of the things that tilegen keeps on an object. None deletes it."""
-    journal.keep_property(obj, PROPERTY, keeps_findings=name in _STATE)
+    journal.keep_property(obj, PROPERTY, keeps_cache=name in _STATE)
     obj[PROPERTY].pop(name, None)
     if value is not None:
         obj[PROPERTY][name] = value
 
 
-def overlay_name(obj: Object) -> str | None:
+def get_overlay_name(obj: Object) -> str | None:
     """Return which of its terrain's waters, roads or bridges an object is; None if it is none."""
-    stored = obj[PROPERTY] if terrain_block(obj) else {}
+    stored = obj[PROPERTY] if get_block(obj) else {}
     return next((stored[kind] for kind in OVERLAY_KINDS if kind in stored), None)
 
 
 def is_joined(obj: Object | None) -> bool:
-    return obj is not None and terrain_block(obj) is not None and "parts" in obj[PROPERTY]
+    return obj is not None and get_block(obj) is not None and "parts" in obj[PROPERTY]
 
 
 def get_mark(modifier: Modifier) -> str | None:
@@ -57,7 +57,7 @@ def get_mark(modifier: Modifier) -> str | None:
     return group.get(PROPERTY) if group else None
 
 
-def coarse_modifier(obj: Object) -> Modifier | None:
+def find_coarse_modifier(obj: Object) -> Modifier | None:
     return next((modifier for modifier in obj.modifiers if get_mark(modifier) == COARSE), None)
 
 
@@ -75,7 +75,7 @@ class Tile(NamedTuple):
 
     @classmethod
     def of(cls, obj: Object | None) -> "Tile | None":
-        if obj is None or terrain_block(obj) is None or "x" not in obj[PROPERTY]:
+        if obj is None or get_block(obj) is None or "x" not in obj[PROPERTY]:
             return None
         return cls(obj, (obj[PROPERTY]["x"], obj[PROPERTY]["y"]))
 
@@ -105,48 +105,48 @@ class Tile(NamedTuple):
         return Stage[self.obj[PROPERTY]["stage"].upper()]
 
     def set_stage(self, stage: Stage) -> None:
-        store(self.obj, "stage", stage.name.lower())
+        store_value(self.obj, "stage", stage.name.lower())
 
     @property
     def locked(self) -> bool:
         return bool(self.obj[PROPERTY].get("locked"))
 
     def set_locked(self, locked: bool) -> None:
-        store(self.obj, "locked", locked or None)
+        store_value(self.obj, "locked", locked or None)
 
     @property
     def history(self) -> History:
         return tuple(Variant(**step.to_dict()) for step in self.obj[PROPERTY].get("variants", ()))
 
     def set_history(self, history: History) -> None:
-        store(self.obj, "variants", [variant._asdict() for variant in history] or None)
+        store_value(self.obj, "variants", [variant._asdict() for variant in history] or None)
 
     @property
     def variant(self) -> int:
         """The number of the variant that the panel shows; 0 if there is none."""
         return find_shown_number(self.history)
 
-    def edits(self, tile_size: float, move: Array | None) -> Array:
+    def read_edits(self, tile_size: float, move: Array | None) -> Array:
         """Return the (n, n, 3) metres by which the user moved each vertex.
 
         `move` is the matrix by which they moved the object itself, which is included.
         """
         points = read_grid(self.mesh, "position")
-        generated = unedited_points(self.mesh, tile_size)
+        generated = read_unedited(self.mesh, tile_size)
         if move is None:
-            return as_grid(self.mesh, cut(self.mesh, points - generated))
+            return fill_grid(self.mesh, cut_grid(self.mesh, points - generated))
         # Applying a transform rounds every vertex, which is no edit.
         rounding = _RELATIVE_ROUNDING * max(np.abs(points).max(), np.abs(move).max())
-        edits = as_grid(self.mesh, cut(self.mesh, transformed(move, points) - generated))
+        edits = fill_grid(self.mesh, cut_grid(self.mesh, transformed(move, points) - generated))
         return np.where(np.abs(edits) > rounding, edits, 0).astype(np.float32)
 
 
-def seniority(obj: Object) -> tuple[bool, bool, str, str]:
+def rank_seniority(obj: Object) -> tuple[bool, bool, str, str]:
     """Return a sort key that puts an original before its duplicates, which store the same."""
     return obj.name != obj[PROPERTY]["name"], not obj.visible_get(), obj.data.name, obj.name
 
 
-def child_collection(beside: Collection, name: str) -> Collection:
+def ensure_collection(beside: Collection, name: str) -> Collection:
     """Return tilegen's collection of this name within `beside`, creating it if need be."""
     for child in beside.children:
         if child.get(PROPERTY) == name.lower():
@@ -157,7 +157,7 @@ def child_collection(beside: Collection, name: str) -> Collection:
     return child
 
 
-def release(obj: Object) -> None:
+def release_object(obj: Object) -> None:
     """Remove what tilegen stored on an object, which makes it an ordinary one of the user's."""
     journal.set_property(obj, PROPERTY, None)
 
@@ -171,6 +171,6 @@ def remove_objects(objects: list[Object], frees_names: bool = True) -> None:
         else:
             set_parent(child, None)
     for obj in objects:
-        release(obj)
+        release_object(obj)
     data = [obj.data for obj in objects if obj.data and obj.data.users == 1]
     journal.remove(objects + data, frees_names)

@@ -7,14 +7,14 @@ from bpy.types import Material, Mesh
 
 from ...numerics.arrays import Array
 from . import attributes, journal
-from .user_data import visible_attributes
+from .user_data import list_visible
 
 _ELEMENTS = {"POINT": "vertices", "EDGE": "edges", "FACE": "polygons", "CORNER": "loops"}
 
 
 def _list_carried(mesh: Mesh) -> dict[str, tuple[str, str]]:
     """Return (data type, domain) by name for the attributes that are carried over."""
-    readable = (a for a in visible_attributes(mesh) if a.data_type in attributes.FORMATS)
+    readable = (a for a in list_visible(mesh) if a.data_type in attributes.FORMATS)
     return {a.name: (a.data_type, a.domain) for a in readable if a.name != "material_index"}
 
 
@@ -33,7 +33,7 @@ def _count_elements(parts: list[Mesh], domain: str) -> list[int]:
     return [len(getattr(part, _ELEMENTS[domain])) for part in parts]
 
 
-def by_part(values: Array, parts: list[Mesh], domain: str) -> list[Array]:
+def split_by_part(values: Array, parts: list[Mesh], domain: str) -> list[Array]:
     """Split values that run through all the parts into one array for each part."""
     return np.split(values, np.cumsum(_count_elements(parts, domain))[:-1])
 
@@ -42,21 +42,21 @@ def _read_parts(parts: list[Mesh], name: str, data_type: str, domain: str) -> Ar
     """Return an attribute as (elements, components), part after part; 0 where it is missing."""
     layout = attributes.FORMATS[data_type]
     values = np.zeros((sum(_count_elements(parts, domain)), layout.components), layout.dtype)
-    for part, section in zip(parts, by_part(values, parts, domain), strict=True):
+    for part, section in zip(parts, split_by_part(values, parts, domain), strict=True):
         attribute = part.attributes.get(name)
         if attribute and (attribute.data_type, attribute.domain) == (data_type, domain):
             section[...] = attributes.read(part, name)
     return values
 
 
-def welded(values: Array, vertex: Array) -> Array:
+def weld_values(values: Array, vertex: Array) -> Array:
     """Return the parts' point values as the joined mesh's. `vertex` is each one's index in it."""
     result = np.empty((vertex.max() + 1, values.shape[-1]), values.dtype)
     result[vertex] = values
     return result
 
 
-def slot_of(mesh: Mesh, material: Material | None) -> int:
+def ensure_slot(mesh: Mesh, material: Material | None) -> int:
     """Return the index of a material's slot on the mesh, adding one if there is none."""
     if material not in list(mesh.materials):
         journal.on_rollback(mesh.materials.pop)
@@ -73,7 +73,7 @@ def _translate_slots(target: Mesh, source: Mesh, indices: Array) -> Array:
     """Translate the source's material indices to the target's, adding slots as needed."""
     materials = list(source.materials) or [None]
     used, inverse = np.unique(indices, return_inverse=True)
-    return np.array([slot_of(target, materials[index]) for index in used])[inverse]
+    return np.array([ensure_slot(target, materials[index]) for index in used])[inverse]
 
 
 def _write_slots(mesh: Mesh, indices: Array) -> None:
@@ -90,7 +90,7 @@ def copy_to_joined(parts: list[Mesh], joined: Mesh) -> None:
     for name, (data_type, domain) in kinds.items():
         values = _read_parts(parts, name, data_type, domain)
         if (numbers := find_indices(domain)) is not None:
-            values = welded(values, numbers)
+            values = weld_values(values, numbers)
         attributes.write(joined, name, values, data_type, domain)
     joined.attributes.active_color_name = parts[0].attributes.active_color_name
     joined.attributes.default_color_name = parts[0].attributes.default_color_name
@@ -108,10 +108,10 @@ def copy_changes_back(joined: Mesh, parts: list[Mesh]) -> None:
         stored = at_join = _read_parts(parts, name, data_type, domain)
         now = attributes.read(joined, name)
         if (numbers := find_indices(domain)) is not None:
-            now, at_join = now[numbers], welded(stored, numbers)[numbers]
-        pieces = (by_part(values, parts, domain) for values in (stored, now, now != at_join))
+            now, at_join = now[numbers], weld_values(stored, numbers)[numbers]
+        pieces = (split_by_part(values, parts, domain) for values in (stored, now, now != at_join))
         for part, old, new, changed in zip(parts, *pieces, strict=True):
             if changed.any():
                 attributes.write(part, name, np.where(changed, new, old), data_type, domain)
-    for part, slots in zip(parts, by_part(_read_slots(joined), parts, "FACE"), strict=True):
+    for part, slots in zip(parts, split_by_part(_read_slots(joined), parts, "FACE"), strict=True):
         _write_slots(part, _translate_slots(part, joined, slots))

@@ -18,7 +18,7 @@ def _as_array(matrix: Matrix) -> Array:
     return np.array([row[:] for row in matrix])  # several times faster than `np.array` alone
 
 
-def placement(obj: Object) -> Array:
+def get_matrix(obj: Object) -> Array:
     """Return the object's matrix in the scene, computed from its own and its parents'.
 
     `matrix_world` is stale for objects that are hidden or have just moved.
@@ -27,7 +27,7 @@ def placement(obj: Object) -> Array:
     return basis if obj.parent is None else _get_parent_space(obj) @ basis
 
 
-def basis_matrices(scene: Scene, count: int) -> Array:
+def read_bases(scene: Scene, count: int) -> Array:
     """Return the `matrix_basis` of the scene's `count` objects, far faster than asking each."""
     flat = np.empty(16 * count, np.float32)
     scene.objects.foreach_get("matrix_basis", flat)
@@ -35,13 +35,13 @@ def basis_matrices(scene: Scene, count: int) -> Array:
 
 
 def _get_parent_space(obj: Object) -> Array:
-    return shown_placement(obj.parent) @ _as_array(obj.matrix_parent_inverse)
+    return get_shown_matrix(obj.parent) @ _as_array(obj.matrix_parent_inverse)
 
 
-def shown_placement(obj: Object) -> Array:
+def get_shown_matrix(obj: Object) -> Array:
     """Return the object's matrix in the scene, also with constraints or a bone or vertex parent."""
     is_plain = not obj.constraints and (obj.parent is None or obj.parent_type == "OBJECT")
-    return placement(obj) if is_plain else _as_array(obj.matrix_world)
+    return get_matrix(obj) if is_plain else _as_array(obj.matrix_world)
 
 
 def is_flat(matrix: Array) -> bool:
@@ -63,14 +63,14 @@ def place(obj: Object, matrix: Array) -> None:
     obj.matrix_basis = Matrix(matrix.tolist())
 
 
-def same_place(a: Array, b: Array) -> Array:
+def is_same_place(a: Array, b: Array) -> Array:
     """Return whether two matrices, or stacks of them, are equal to within float32's precision."""
     slack = 3e-7 * np.maximum(np.abs(b[..., :3, 3]).max(axis=-1), 100)
     apart = np.abs(a - b)[..., :3, :]
     return (apart[..., :3].max(axis=(-2, -1)) < 1e-6) & (apart[..., 3].max(axis=-1) < slack)
 
 
-def fitted_matrix(before: Array, after: Array) -> Array | None:
+def fit_matrix(before: Array, after: Array) -> Array | None:
     """Return the affine matrix that maps most points of `before` onto `after`, if there is one.
 
     It is a trimmed least-squares fit: each round uses the points that the last one fitted best.
@@ -88,14 +88,14 @@ def fitted_matrix(before: Array, after: Array) -> Array | None:
     return np.vstack([matrix, (0, 0, 0, 1)]) if np.median(residuals) < _FIT_METRES else None
 
 
-def into_object(matrix: Array, normals: Array) -> Array:
+def localize_normals(matrix: Array, normals: Array) -> Array:
     """Convert normals from the scene's space to that of an object with this matrix."""
     return unit(normals @ matrix[:3, :3]).astype(np.float32)
 
 
 def set_parent(child: Object, parent: Object | None) -> None:
     """Change an object's parent without moving it in the scene."""
-    where = placement(child) if child.parent_type == "OBJECT" else shown_placement(child)
+    where = get_matrix(child) if child.parent_type == "OBJECT" else get_shown_matrix(child)
     inverse = child.matrix_parent_inverse.copy()  # a new parent resets it
     journal.on_rollback(partial(setattr, child, "matrix_parent_inverse", inverse))
     journal.assign(child, parent_type="OBJECT", parent=parent)

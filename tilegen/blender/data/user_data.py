@@ -14,8 +14,8 @@ from ...geometry import regrid
 from ...numerics.arrays import Array
 from ...numerics.filters import bilinear
 from . import attributes
-from .layers import late_names, names, paint_names, painted
-from .mesh import PART, TYPE_MATERIALS, UV, Shape, grid_shape
+from .layers import list_late_layers, list_layers, list_painted, list_surface_paint
+from .mesh import PART, TYPE_MATERIALS, UV, Shape, get_shape
 from .record import PROPERTY
 from .tile import get_mark
 
@@ -30,29 +30,29 @@ _NEGLIGIBLE_SHARE = 0.25
 """The share of an attribute's range by which a new grid may miss a value and lose no detail."""
 
 
-def visible_attributes(mesh: Mesh) -> list[Attribute]:
+def list_visible(mesh: Mesh) -> list[Attribute]:
     """Return the attributes that are more than bookkeeping, including tilegen's layers."""
     return [layer for layer in mesh.attributes if not _BOOKKEEPING.fullmatch(layer.name)]
 
 
 def _list_added(mesh: Mesh, with_uvs: bool) -> list[Attribute]:
     """Return the attributes that the user added or painted over."""
-    written = *names(mesh), *late_names(mesh)
-    ours = {*written, *ATTRIBUTES.values()}.difference(painted(mesh, written))
+    written = *list_layers(mesh), *list_late_layers(mesh)
+    ours = {*written, *ATTRIBUTES.values()}.difference(list_painted(mesh, written))
     ours |= set() if with_uvs else {UV}
     # Before Blender 4.5, writing normals leaves an attribute of sharp edges that marks none.
     if "sharp_edge" in mesh.attributes and not attributes.read(mesh, "sharp_edge").any():
         ours.add("sharp_edge")
-    return [layer for layer in visible_attributes(mesh) if layer.name not in ours]
+    return [layer for layer in list_visible(mesh) if layer.name not in ours]
 
 
-def targets(user: Modifier | Constraint) -> list[Object]:
+def list_targets(user: Modifier | Constraint) -> list[Object]:
     """Return the objects that a modifier or constraint points at."""
     values = (getattr(user, p.identifier) for p in user.bl_rna.properties if p.type == "POINTER")
     return [value for value in values if isinstance(value, Object)]
 
 
-def own_properties(owner: Object | Mesh) -> list[str]:
+def list_properties(owner: Object | Mesh) -> list[str]:
     """Return the names of the user's custom properties, less those that add-ons registered."""
     foreign = (name for name in owner.keys() if not name.startswith(PROPERTY))  # noqa: SIM118
     return [name for name in foreign if name not in owner.bl_rna.properties]
@@ -62,15 +62,15 @@ def has_additions(obj: Object, with_uvs: bool) -> bool:
     """Return whether the user gave a tile anything but another shape."""
     mesh, modified = obj.data, not all(map(get_mark, obj.modifiers))
     materials = any(s.material and PROPERTY not in s.material for s in obj.material_slots)
-    on_object = obj.vertex_groups or obj.constraints or obj.animation_data or own_properties(obj)
-    on_mesh = mesh.animation_data or own_properties(mesh) or _list_added(mesh, with_uvs)
+    on_object = obj.vertex_groups or obj.constraints or obj.animation_data or list_properties(obj)
+    on_mesh = mesh.animation_data or list_properties(mesh) or _list_added(mesh, with_uvs)
     return bool(modified or materials or on_object or on_mesh)
 
 
 def _locate_edges(mesh: Mesh) -> list[tuple[Array, Array, Array]]:
     """Return (edge numbers, line, place along it) for west-east edges, then north-south ones."""
     ends = attributes.read(mesh, ".edge_verts")
-    row, column = np.divmod(ends.min(axis=1), grid_shape(mesh)[1])
+    row, column = np.divmod(ends.min(axis=1), get_shape(mesh)[1])
     across = np.ptp(ends, axis=1) == 1
     return [
         (np.flatnonzero(across), row[across], column[across]),
@@ -81,9 +81,9 @@ def _locate_edges(mesh: Mesh) -> list[tuple[Array, Array, Array]]:
 def _regrid_attribute(mesh: Mesh, name: str, shape: Shape) -> list[tuple[Array, Array]]:
     """Return an attribute's grids before and after. Edges have such a pair for each direction."""
     values, domain = attributes.read(mesh, name), mesh.attributes[name].domain
-    rows, columns = grid_shape(mesh)
+    rows, columns = get_shape(mesh)
     faces = shape[0] - 1, shape[1] - 1
-    if name in paint_names(mesh) and values.dtype.kind == "f":  # smoothly, to avoid steps
+    if name in list_surface_paint(mesh) and values.dtype.kind == "f":  # smoothly, to avoid steps
         old = values.reshape(rows, columns, -1)
         y, x = (np.linspace(0, had - 1, has) for had, has in zip(old.shape, shape, strict=False))
         return [(old, bilinear(old, x, y))]
@@ -112,7 +112,7 @@ def _survives_regridding(mesh: Mesh, attribute: Attribute, shape: Shape) -> bool
             slots = [n for n, material in enumerate(mesh.materials) if material in of_types]
             old, new = (np.where(np.isin(grid, slots), 0, grid) for grid in (old, new))
         if old.dtype.kind == "f":
-            is_share = "COLOR" in attribute.data_type or attribute.name in paint_names(mesh)
+            is_share = "COLOR" in attribute.data_type or attribute.name in list_surface_paint(mesh)
             negligible = _NEGLIGIBLE_SHARE * (1 if is_share else float(np.ptp(old))) + 1e-6
         if old.ndim == 4:  # a face's corners are compared by their extremes
             old, new = (np.dstack([grid.min(axis=2), grid.max(axis=2)]) for grid in (old, new))
@@ -121,7 +121,7 @@ def _survives_regridding(mesh: Mesh, attribute: Attribute, shape: Shape) -> bool
     return True
 
 
-def lost_by_regridding(obj: Object, shape: Shape, with_uvs: bool) -> Iterator[str]:
+def list_regrid_losses(obj: Object, shape: Shape, with_uvs: bool) -> Iterator[str]:
     """Name the user's data on a tile that a grid of this shape could not keep."""
     if obj.vertex_groups:
         yield "vertex groups"
@@ -135,11 +135,11 @@ def lost_by_regridding(obj: Object, shape: Shape, with_uvs: bool) -> Iterator[st
             yield f'detail in "{attribute.name}"'
 
 
-def regrid_own(old: Mesh, new: Mesh, with_uvs: bool) -> None:
+def regrid_user_data(old: Mesh, new: Mesh, with_uvs: bool) -> None:
     """Carry the user's attributes, properties and mesh settings onto a tile of another grid."""
     kinds = [(a.name, a.data_type, a.domain) for a in _list_added(old, with_uvs)]
     for name, data_type, domain in kinds:
-        grids = [grid for _, grid in _regrid_attribute(old, name, grid_shape(new))]
+        grids = [grid for _, grid in _regrid_attribute(old, name, get_shape(new))]
         values = grids[0]
         if domain == "EDGE":
             values = np.empty((len(new.edges), values.shape[2]), values.dtype)

@@ -24,12 +24,12 @@ from ...steps import Audience, Progress, Steps
 from ..data.outcome import Outcome, count
 from ..project.panel_types import panel_types
 from ..terrain.join import split_for_rebuild
-from ..terrain.joined import chosen_or_all
+from ..terrain.joined import choose_keys
 from ..terrain.patches import read_land
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 from .recording import Recorder
-from .sediment import changeable, edits_of, sediment_of, write_sediment
+from .sediment import gather_edits, gather_sediment, require_free, write_sediment
 
 _SIMULATING_PER_SHOWING = 3
 """Seconds of simulation per second of writing tiles, so watching adds a third at most."""
@@ -52,11 +52,11 @@ def _read_input(terrain: SceneTerrain, keys: list[TileKey]) -> ErosionInput:
     # A tile more on each side, for the water that runs in from there.
     rect = TileRect.enclosing(keys, world.settings.resolution).widened(1, world)
     reader = TerrainReader(terrain)
-    road, pad, river = (reader.layer(name, rect) for name in (ROAD, PAD, DRAWN_RIVER))
+    road, pad, river = (reader.read_layer(name, rect) for name in (ROAD, PAD, DRAWN_RIVER))
     return ErosionInput(
-        read_land(terrain.record, terrain.intact(rect.keys), rect, False),
-        reader.heights(rect),
-        sediment_of(terrain, rect.keys, rect),
+        read_land(terrain.record, terrain.find_intact(rect.keys), rect, False),
+        reader.read_heights(rect),
+        gather_sediment(terrain, rect.keys, rect),
         find_held_vertices(world, rect, keys, 1) | ~rect.cover(keys),
         grow(road + pad + river > 0.5),
     )
@@ -73,15 +73,15 @@ def erode(
     `settings` are the `erosion.` keys that were set. An `audience` that is present sees the tiles
     change, and may stop the run early.
     """
-    audience, chosen = audience or Audience(), chosen_or_all(terrain, selected)
+    audience, chosen = audience or Audience(), choose_keys(terrain, selected)
     if not (steps := settings.get(STEPS.key, STEPS.default)):
         return Outcome("Eroded for 0 steps, which changes nothing")
     if terrain.record.stage < Stage.STITCH:
         raise InputError("The tiles do not meet, so no water can cross. Run the Blur stage first.")
     chosen = with_images(terrain.record.world, chosen)
     terrain = split_for_rebuild(terrain, chosen)
-    keys, warnings = changeable(terrain, chosen)
-    start, edits = _read_input(terrain, keys), edits_of(terrain, keys)
+    keys, warnings = require_free(terrain, chosen)
+    start, edits = _read_input(terrain, keys), gather_edits(terrain, keys)
     rect = start.generated.rect
     recorder = Recorder(terrain, keys, start, steps) if settings.get(RECORD.key) else None
     yield Progress("Eroding", 0)

@@ -18,12 +18,12 @@ from ...look.channels import COLOR
 from ...numerics.arrays import Array, TileKey
 from ..data import attributes, journal
 from ..data import mesh as meshes
-from ..data.layers import color_with
-from ..data.nodes import Nodes, geometry_group
+from ..data.layers import compute_color
+from ..data.nodes import Nodes, create_geometry_group
 from ..data.outcome import Outcome
 from ..data.record import PROPERTY
 from ..data.tile import get_mark
-from ..terrain.joined import parked
+from ..terrain.joined import list_parked
 from ..terrain.old_normals import adopt_normals
 from ..terrain.terrain import SceneTerrain
 
@@ -44,20 +44,20 @@ def _read_track(nodes: Nodes, name: str, moment: NodeSocket) -> NodeSocket:
         digits = nodes.add("FunctionNodeValueToString", {0: number}).outputs[0]
         inputs = {0: f"{_PREFIX}{name}_#", 1: "#", 2: digits}
         stored = nodes.add("FunctionNodeReplaceString", inputs)
-        vectors.append(nodes.named(stored.outputs[0], "FLOAT_VECTOR"))
-    return nodes.mixed(vectors[0], vectors[1], nodes.math("FRACT", moment))
+        vectors.append(nodes.read_named(stored.outputs[0], "FLOAT_VECTOR"))
+    return nodes.mix_vectors(vectors[0], vectors[1], nodes.math("FRACT", moment))
 
 
 def _create_player(first: int, last: int, moments: int) -> NodeTree:
     """Create the node group that plays the moments from frame `first` to frame `last`."""
-    nodes, (geometry, _) = geometry_group("Erosion Replay")
+    nodes, (geometry, _) = create_geometry_group("Erosion Replay")
     frame = nodes.add("GeometryNodeInputSceneTime").outputs["Frame"]
     played = nodes.add("MapRange", {0: frame, 1: first, 2: last}, label="Frames").outputs[0]
     moment = nodes.math("MULTIPLY", played, moments)
 
     def add_to(name: str, change: NodeSocket, data_type: str) -> NodeSocket:
         combine = nodes.math if data_type == "FLOAT" else nodes.vector
-        value = combine("ADD", nodes.named(name, data_type), change)
+        value = combine("ADD", nodes.read_named(name, data_type), change)
         inputs = {"Geometry": geometry, "Name": name, "Value": value}
         return nodes.add("GeometryNodeStoreNamedAttribute", inputs, data_type=data_type).outputs[0]
 
@@ -68,7 +68,7 @@ def _create_player(first: int, last: int, moments: int) -> NodeTree:
     for channel, name in ATTRIBUTES.items():
         geometry = add_to(name, depths[channel], "FLOAT")
     to_come = nodes.math("SUBTRACT", 1, played)
-    fading = nodes.vector("MULTIPLY", nodes.named(f"{_PREFIX}color", "FLOAT_VECTOR"), to_come)
+    fading = nodes.vector("MULTIPLY", nodes.read_named(f"{_PREFIX}color", "FLOAT_VECTOR"), to_come)
     geometry = add_to(COLOR, fading, "FLOAT_COLOR")
     if meshes.FREE_NORMALS:  # older ones turn with the faces by themselves
         geometry = add_to("custom_normal", _read_track(nodes, "normal", moment), "FLOAT_VECTOR")
@@ -89,11 +89,11 @@ def has_replay(objects: Iterable[Object]) -> bool:
 
 def remove_replay(terrain: SceneTerrain) -> Outcome:
     """Remove the recording's modifiers and attributes from all of the terrain's tiles."""
-    groups, parked_tiles = set(), chain(*map(parked, terrain.joined))
+    groups, parked_tiles = set(), chain(*map(list_parked, terrain.joined))
     for obj in (*terrain.members, *(tile.obj for tile in parked_tiles)):
         for player in _find_players(obj):
             groups.add(player.node_group)
-            journal.at_the_end(partial(obj.modifiers.remove, player))
+            journal.on_commit(partial(obj.modifiers.remove, player))
             journal.assign(player, name=_REMOVED)
         for name in [a.name for a in obj.data.attributes if a.name.startswith(_PREFIX)]:
             attributes.remove(obj.data, name)
@@ -141,7 +141,7 @@ class Recorder:
     def _store_track(self, name: str, vectors: Array) -> None:
         for key in self._keys:
             mesh = self._terrain.placed[key].mesh
-            values = meshes.cut(mesh, vectors[self._start.generated.rect.window(key)])
+            values = meshes.cut_grid(mesh, vectors[self._start.generated.rect.window(key)])
             attributes.write(mesh, _PREFIX + name, values, "FLOAT_VECTOR")
 
     def finish(self, steps: int, end: Array) -> str:
@@ -156,9 +156,9 @@ class Recorder:
         for key in self._keys:
             tile, window = terrain.placed[key], self._start.generated.rect.window(key)
             tile.unshare()
-            first_color = color_with(tile.mesh, self._moments[0][window], size)
-            last_color = color_with(tile.mesh, end[window], size)
-            fading = meshes.cut(tile.mesh, (first_color - last_color)[..., :3])
+            first_color = compute_color(tile.mesh, self._moments[0][window], size)
+            last_color = compute_color(tile.mesh, end[window], size)
+            fading = meshes.cut_grid(tile.mesh, (first_color - last_color)[..., :3])
             attributes.write(tile.mesh, f"{_PREFIX}color", fading, "FLOAT_VECTOR")
             modifiers = tile.obj.modifiers
             (modifier := modifiers.new("Erosion Replay", "NODES")).node_group = player

@@ -11,17 +11,17 @@ from ...numerics.arrays import Array, TileKey, translation
 from ...query.tile_meshes import TileMesh
 from ..data.mesh import write_points
 from ..data.outcome import list_names
-from ..data.transforms import place, placement, same_place, shown_placement
-from ..terrain.evaluated_mesh import is_modified, loose_pieces
-from ..terrain.joined import originals, parked
+from ..data.transforms import get_matrix, get_shown_matrix, is_same_place, place
+from ..terrain.evaluated_mesh import cut_into_pieces, is_modified
+from ..terrain.joined import list_originals, list_parked
 from ..terrain.reader import TerrainReader
 
 
 def constrained_frame(reader: TerrainReader, keys: Iterable[TileKey]) -> tuple[Array, list[str]]:
     """Return the terrain's frame as its tiles' own constraints move it, if they agree."""
     frame, holders = reader.terrain.frame, list({reader.holders[key] for key in keys})
-    moves = np.array([shown_placement(obj) @ np.linalg.pinv(placement(obj)) for obj in holders])
-    moved = [obj for obj in holders if not same_place(shown_placement(obj), placement(obj))]
+    moves = np.array([get_shown_matrix(obj) @ np.linalg.pinv(get_matrix(obj)) for obj in holders])
+    moved = [obj for obj in holders if not is_same_place(get_shown_matrix(obj), get_matrix(obj))]
     if not moved:
         return frame, []
     if np.allclose(moves, moves[0], atol=1e-2):
@@ -33,7 +33,7 @@ class ModifiedParts:
     """Reads the tiles, each joined one under the modifiers that it had as a tile."""
 
     def __init__(self, reader: TerrainReader) -> None:
-        tiles = (tile for obj in originals(reader.terrain) for tile in parked(obj))
+        tiles = (tile for obj in list_originals(reader.terrain) for tile in list_parked(obj))
         self._reader, self._modified = reader, {t.key: t.obj for t in tiles if is_modified(t.obj)}
         self._pieces: dict[TileKey, TileMesh | None] = {}
 
@@ -41,14 +41,14 @@ class ModifiedParts:
         terrain, copy = self._reader.terrain, self._modified[key].copy()
         copy.data, centre = copy.data.copy(), tile_centre(key, terrain.settings.tile_size)
         try:
-            write_points(copy.data, self._reader.points(key) - centre)
+            write_points(copy.data, self._reader.read_points(key) - centre)
             place(copy, terrain.frame @ translation(centre))
-            return loose_pieces(copy, [key], terrain).get(key)
+            return cut_into_pieces(copy, [key], terrain).get(key)
         finally:
             bpy.data.batch_remove([copy, copy.data])
 
     def piece(self, key: TileKey) -> TileMesh | None:
-        piece = self._reader.piece(key)
+        piece = self._reader.read_piece(key)
         if not (piece and piece.is_grid and key in self._modified):
             return piece
         if key not in self._pieces:

@@ -25,10 +25,10 @@ from ...project.export_settings import MESH_TARGETS, ExportSettings
 from ...project.settings import REALISTIC
 from ...query.tile_meshes import TileMesh
 from ...steps import Steps
-from ..data.family import all_children, descendants
+from ..data.family import index_children, list_descendants
 from ..data.outcome import Outcome, count
 from ..data.record import PROPERTY, read_record
-from ..data.transforms import shown_placement
+from ..data.transforms import get_shown_matrix
 from ..features.stored import read_courses
 from ..look.material import load_texture
 from ..look.pictures import packed_textures
@@ -37,7 +37,7 @@ from ..project.panel_settings import panel_tools
 from ..scatter.drop import KEPT
 from ..scatter.real_items import instances
 from ..scatter.scatter import scatter_points_of
-from ..terrain.identity import terrain_id
+from ..terrain.identity import get_terrain_id
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 from .as_shown import ModifiedParts, constrained_frame
@@ -65,14 +65,14 @@ class _Items:
 
     def __init__(self, reader: TerrainReader, frame: Array) -> None:
         self._frame = frame
-        self._terrain_reader, self._children = reader, all_children()
+        self._terrain_reader, self._children = reader, index_children()
         self.reader = ModelReader(self._children, stone_color(reader.world))
         self._scattered = scatter_points_of(reader, reader.holders)
         self._models: dict[object, ExportMesh] = {}
 
     def _model(self, obj: Object) -> ExportMesh:
         """Return an object's export mesh, read once for all objects that look the same."""
-        family = descendants(obj, self._children)
+        family = list_descendants(obj, self._children)
         shared = _looks(obj), *((_looks(e), e.matrix_basis.copy().freeze()) for e in family)
         if shared not in self._models:
             wanted = re.sub(r"\.\d{3,}$", "", obj.name)  # Blender numbers copies
@@ -85,7 +85,7 @@ class _Items:
         scattered = self._scattered[key]
         if scattered.is_real:
             yield from (
-                (obj, shown_placement(obj)[None]) for obj in scattered.real if not obj.hide_render
+                (obj, get_shown_matrix(obj)[None]) for obj in scattered.real if not obj.hide_render
             )
         elif not scattered.obj.hide_render:
             yield from (
@@ -155,7 +155,7 @@ def _cracks(source: Source, reader: TerrainReader) -> list[str]:
     for key, piece in ((key, each) for key, each in pieces.items() if not each.is_grid):
         x, y = key
         for other in pieces.keys() & {(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)}:
-            if reader.holders[key] == reader.holders[other] and piece is reader.piece(key):
+            if reader.holders[key] == reader.holders[other] and piece is reader.read_piece(key):
                 continue  # cut from one mesh
             east, north, up = _rim(pieces[other], other, key, size).T
             if not (piece.sorted_triangles.under(east, north, up + _CRACK)[0] > up - _CRACK).all():
@@ -164,7 +164,7 @@ def _cracks(source: Source, reader: TerrainReader) -> list[str]:
 
 
 def _owner(terrain: SceneTerrain, blend: str) -> Owner:
-    settings, own = terrain.settings, terrain_id(terrain)
+    settings, own = terrain.settings, get_terrain_id(terrain)
     others = {terrain.record.id}
     for block in (text for text in bpy.data.texts if PROPERTY in text and text.users):
         with suppress(InputError):  # from a newer tilegen

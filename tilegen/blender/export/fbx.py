@@ -12,9 +12,9 @@ from ...errors import InputError
 from ...export.mesh_data import ExportMaterial, ExportMesh
 from ...geometry.triangles import joined_faces
 from ..data import attributes
-from ..data.mesh import UV, face_mesh, write_normals, write_points
+from ..data.mesh import UV, create_mesh, write_normals, write_points
 from ..data.nodes import Nodes
-from ..data.temporary import without_output
+from ..data.temporary import silence_output
 
 
 def _material(paint: ExportMaterial, picture: Path | None, made: list[ID]) -> Material:
@@ -41,7 +41,7 @@ def _mesh(shape: ExportMesh, materials: Mapping[ExportMaterial, Material], made:
         np.concatenate([getattr(part, name) for part in shape.parts])
         for name in ("points", "normals", "uvs")
     )
-    made.append(mesh := face_mesh(f"{shape.name}_mesh", len(points), faces))
+    made.append(mesh := create_mesh(f"{shape.name}_mesh", len(points), faces))
     write_points(mesh, points)
     write_normals(mesh, normals)
     mesh.uv_layers.new(name=UV, do_init=False)
@@ -77,7 +77,7 @@ def write_fbx(
                 made.append(obj := bpy.data.objects.new(f"{shape.name}_{n}", mesh))
                 obj.matrix_world = Matrix(matrix)
                 collection.objects.link(obj)
-        with without_output():
+        with silence_output():
             bpy.ops.export_scene.fbx(
                 filepath=str(path),
                 collection=collection.name,

@@ -14,14 +14,14 @@ from ...numerics.arrays import Array, TileKey
 from ...query.tile_meshes import TileMesh
 from ...surfaces.paint import PAINT_LAYERS
 from ..data import attributes, layers
-from ..data.mesh import grid_shape
+from ..data.mesh import get_shape
 from ..data.outcome import list_names
 from ..data.record import PROPERTY
 from ..data.tile import is_joined
-from ..data.transfer import by_part
+from ..data.transfer import split_by_part
 from ..look.ground_shader import shades_facets
-from ..terrain.evaluated_mesh import is_modified, point_layer
-from ..terrain.joined import can_split, parked, sculpting
+from ..terrain.evaluated_mesh import is_modified, read_point_layer
+from ..terrain.joined import can_split, list_parked, read_sculpting
 from ..terrain.reader import TerrainReader
 
 _SHARP = "sharp_face"
@@ -45,8 +45,8 @@ def _taken(read: Callable[[str], Array | None], vertices: Array, name: str) -> A
 
 def _is_same(part: Mesh, colors: Array | None) -> bool:
     """Return whether a joined tile's colours are still those that tilegen gave it."""
-    before = point_layer(part, COLOR)
-    if colors is None or before is None or layers.painted(part, [COLOR]):
+    before = read_point_layer(part, COLOR)
+    if colors is None or before is None or layers.list_painted(part, [COLOR]):
         return False
     return np.array_equal(colors, before)
 
@@ -67,21 +67,21 @@ class GroundLook:
         """Both are as in `Source`."""
         sharp = {obj: _sharp(obj) for obj in self._holders}
         faces = {key: sharp[reader.holders[key]] for key in keys}
-        painted = {obj for obj in self._holders if layers.painted(obj.data, [COLOR])}
+        painted = {obj for obj in self._holders if layers.list_painted(obj.data, [COLOR])}
         repainted = {key for key in keys if reader.holders[key] in painted}
         for obj in (obj for obj in self._holders if is_joined(obj) and can_split(obj)):
-            tiles, read = parked(obj), cache(partial(point_layer, obj.data))
+            tiles, read = list_parked(obj), cache(partial(read_point_layer, obj.data))
             parts = [tile.mesh for tile in tiles]
-            vertices = sculpting(obj)[0].values()
+            vertices = read_sculpting(obj)[0].values()
             for tile, own, marks in zip(
-                tiles, vertices, by_part(sharp[obj], parts, "FACE"), strict=True
+                tiles, vertices, split_by_part(sharp[obj], parts, "FACE"), strict=True
             ):
                 if (found := piece(tile.key)) and found.is_grid:
                     self._joined[tile.key] = replace(found, layer=partial(_taken, read, own))
                     faces[tile.key] = marks
                     if _is_same(tile.mesh, _taken(read, own, COLOR)):
                         repainted.discard(tile.key)
-        grids, side = reader.grids(keys), reader.world.settings.resolution
+        grids, side = reader.find_grids(keys), reader.world.settings.resolution
         for key in keys:
             # Paint that was set aside stays the colour to render, as can one of the user's own.
             if _is_users(name := reader.holders[key].data.attributes.default_color_name):
@@ -90,7 +90,7 @@ class GroundLook:
                 self.painted[key] = COLOR
             if not faces[key].any():
                 continue
-            quads = np.subtract(grid_shape(grids[key].mesh), 1) if key in grids else (0, 0)
+            quads = np.subtract(get_shape(grids[key].mesh), 1) if key in grids else (0, 0)
             if len(faces[key]) == np.prod(quads):
                 self.flat[key] = np.pad(faces[key].reshape(quads), [(0, side - n) for n in quads])
             elif faces[key].mean() >= 0.5:  # remodelled, so its faces have no place on the grid

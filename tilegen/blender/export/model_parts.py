@@ -17,7 +17,7 @@ from ..data import attributes
 from ..data.family import Children
 from ..data.record import PROPERTY
 from ..scatter.models import family_parts
-from ..terrain.evaluated_mesh import as_shown, corner_normals, of_triangles
+from ..terrain.evaluated_mesh import evaluate_mesh, read_corner_normals, read_triangles
 from .material_values import base_color, is_whole, plain_values, surface_node, upstream, uv_matrix
 
 
@@ -103,7 +103,7 @@ class ModelReader:
         return self._paints[material]
 
     def _part(self, mesh: Mesh, corners: Array, material: Material | None, name: str) -> Primitive:
-        normals, uvs = corner_normals(mesh), np.zeros((len(mesh.loops), 2), np.float32)
+        normals, uvs = read_corner_normals(mesh), np.zeros((len(mesh.loops), 2), np.float32)
         paint, node = self._paint(material), surface_node(material)
         if mesh.uv_layers.active:
             uvs = attributes.read(mesh, mesh.uv_layers.active.name)
@@ -137,13 +137,13 @@ class ModelReader:
         """
         found = []
         for obj, matrix in family_parts(model, {} if alone else self._children):
-            with as_shown(obj, with_instances=True) as mesh:
+            with evaluate_mesh(obj, with_instances=True) as mesh:
                 if not (mesh and mesh.polygons):
                     continue
                 materials = _materials(obj, mesh)
-                corners = of_triangles(mesh, "loops")
+                corners = read_triangles(mesh, "loops")
                 slots = np.minimum(
-                    of_triangles(mesh, "material_index", 1)[:, 0], len(materials) - 1
+                    read_triangles(mesh, "material_index", 1)[:, 0], len(materials) - 1
                 )
                 for slot in np.unique(slots).tolist():
                     part = self._part(mesh, corners[slots == slot], materials[slot], obj.name)

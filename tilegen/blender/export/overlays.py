@@ -14,16 +14,16 @@ from ...numerics.arrays import Array, transformed
 from ..data import attributes
 from ..data.outcome import list_names
 from ..data.record import PROPERTY
-from ..data.transforms import placement
+from ..data.transforms import get_matrix
 from ..look.feature_meshes import read_strips
-from ..terrain.evaluated_mesh import as_shown, of_triangles, point_layer
-from ..terrain.overlays import standing_overlay, standing_overlays
+from ..terrain.evaluated_mesh import evaluate_mesh, read_point_layer, read_triangles
+from ..terrain.overlays import find_overlay, list_overlays
 from ..terrain.terrain import SceneTerrain
 
 
 def _move(terrain: SceneTerrain, obj: Object) -> Array:
     """Return how the user moved it. It may also just have stayed behind when the tiles moved."""
-    matrix, homes = placement(obj), (terrain.frame, terrain.record.frame)
+    matrix, homes = get_matrix(obj), (terrain.frame, terrain.record.frame)
     is_home = any(np.allclose(matrix, each, atol=2e-3) for each in homes)
     return np.eye(4) if is_home else terrain.inverse_frame @ matrix
 
@@ -34,8 +34,8 @@ def _water(mesh: Mesh, move: Array, usual_depth: float) -> WaterSurface:
     if (sides == 4).all():
         quads = attributes.read(mesh, ".corner_vert").reshape(-1, 4)
     else:
-        quads = of_triangles(mesh, "vertices")[:, (0, 1, 2, 2)]
-    points, depth = attributes.read(mesh, "position"), point_layer(mesh, WATER_DEPTH)
+        quads = read_triangles(mesh, "vertices")[:, (0, 1, 2, 2)]
+    points, depth = attributes.read(mesh, "position"), read_point_layer(mesh, WATER_DEPTH)
     depth = np.full(len(points), usual_depth) if depth is None else depth[:, 0]
     return WaterSurface(transformed(move, points), quads, depth)
 
@@ -50,8 +50,8 @@ def shown_overlays(terrain: SceneTerrain) -> tuple[dict[str, WaterSurface], dict
     """Return the waters and the roads by name, in the terrain's space."""
     waters, roads = {}, {}
     for name in (*WATERS, *MESH_COVERINGS):
-        if (obj := standing_overlay(terrain, name)) and not obj.hide_render:
-            with as_shown(obj) as mesh:
+        if (obj := find_overlay(terrain, name)) and not obj.hide_render:
+            with evaluate_mesh(obj) as mesh:
                 if mesh and mesh.polygons and name in WATERS:
                     waters[name] = _water(mesh, _move(terrain, obj), deep(terrain.record.world))
                 elif mesh and mesh.polygons:
@@ -61,7 +61,7 @@ def shown_overlays(terrain: SceneTerrain) -> tuple[dict[str, WaterSurface], dict
 
 
 def overlay_warnings(terrain: SceneTerrain) -> list[str]:
-    own = standing_overlays(terrain)
+    own = list_overlays(terrain)
     dressed = [
         obj
         for obj in own

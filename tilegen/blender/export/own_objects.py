@@ -9,13 +9,13 @@ from bpy.types import LayerCollection, Object
 from ...export.mesh_data import ExportMesh
 from ...export.names import safe_name
 from ...numerics.arrays import Array, TileKey, transformed, translation
-from ..data.family import ancestors
+from ..data.family import list_ancestors
 from ..data.feature_curve import FEATURE
 from ..data.outcome import list_names
 from ..data.record import PROPERTY
 from ..data.tile import SCATTER_KEY
-from ..data.transforms import shown_placement
-from ..data.user_data import targets
+from ..data.transforms import get_shown_matrix
+from ..data.user_data import list_targets
 from ..playtest.profiles import PROFILE
 from ..scatter.drop import KEPT
 from ..scatter.models import parts
@@ -66,10 +66,10 @@ class OwnObjects:
             for obj in (*terrain.members, *terrain.bystanders)
             for each in obj.modifiers
             if each.type == "BOOLEAN"
-            for target in targets(each)
+            for target in list_targets(each)
         }
         for obj in sorted(shown.intersection(terrain.bystanders) - cutters, key=lambda e: e.name):
-            lineage = [obj, *ancestors(obj)]
+            lineage = [obj, *list_ancestors(obj)]
             if any(mark in obj for mark in _OUR_MARKS) or any(e in scattered for e in lineage):
                 continue
             if held := [each for each in lineage if KEPT in each or each.parent in ground]:
@@ -81,7 +81,7 @@ class OwnObjects:
         """Return the tile under an object, or the nearest if it hangs over the map's edge."""
         world, (x, y) = (
             self._terrain.record.world,
-            self._terrain.key_at(shown_placement(obj)[:3, 3]),
+            self._terrain.find_key(get_shown_matrix(obj)[:3, 3]),
         )
         return min(max(x, 0), world.columns - 1), min(max(y, 0), world.rows - 1)
 
@@ -98,7 +98,7 @@ class OwnObjects:
     def __call__(self, keys: Iterable[TileKey]) -> list[ExportMesh]:
         found: dict[ExportMesh, list[Array]] = {}
         for obj in (obj for key in sorted(keys) for obj in self._on_tile.get(key, ())):
-            matrix, shape = _split(shown_placement(obj))
+            matrix, shape = _split(get_shown_matrix(obj))
             if (mesh := self._mesh(obj, shape)).parts:
                 found.setdefault(mesh, []).append(matrix)
             elif obj.type not in ("EMPTY", "ARMATURE", "LATTICE"):
@@ -107,8 +107,10 @@ class OwnObjects:
 
     def _is_over(self, obj: Object, keys: Collection[TileKey]) -> bool:
         """Return whether its middle is over these tiles. Blender's first cube is on a corner."""
-        middle = transformed(shown_placement(obj), np.mean(obj.bound_box, axis=0))
-        return all(self._terrain.key_at(middle + np.array([e, -e, 0])) in keys for e in (-0.1, 0.1))
+        middle = transformed(get_shown_matrix(obj), np.mean(obj.bound_box, axis=0))
+        return all(
+            self._terrain.find_key(middle + np.array([e, -e, 0])) in keys for e in (-0.1, 0.1)
+        )
 
     def warnings(self, keys: Collection[TileKey]) -> list[str]:
         """Name what is seen on these tiles but was not exported, or not as it is seen."""

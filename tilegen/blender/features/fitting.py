@@ -25,7 +25,7 @@ from ...look.channels import (
 from ...numerics.arrays import Array, TileKey, around, connected_groups
 from ...steps import Steps
 from ..data import journal
-from ..data.layers import stored_features
+from ..data.layers import read_features
 from ..data.record import TerrainRecord
 from ..look.feature_meshes import write_feature_objects
 from ..look.water import write_drawn_rivers
@@ -48,8 +48,8 @@ def has_features(record: TerrainRecord) -> bool:
 
 def _find_writable(terrain: SceneTerrain, keys: Iterable[TileKey]) -> set[TileKey]:
     """Return those of the tiles that are neither remodelled nor locked."""
-    intact = terrain.intact(keys).keys()
-    return intact - terrain.locked(intact)
+    intact = terrain.find_intact(keys).keys()
+    return intact - terrain.find_locked(intact)
 
 
 def _renew_objects(reader: TerrainReader, courses: Courses, changed_kinds: Set[str]) -> None:
@@ -69,7 +69,7 @@ def replan_features(terrain: SceneTerrain, rebuilt: Set[TileKey] | None) -> Step
     `rebuilt` are the tiles with a new base. If it is None, every course is planned afresh.
     """
     world, (old, lagging) = terrain.record.world, read_courses(terrain.block)
-    site, courses = Site(world, TerrainReader(terrain).base, _BLOCK_TILES), {}
+    site, courses = Site(world, TerrainReader(terrain).read_base, _BLOCK_TILES), {}
     if has_features(terrain.record):
         courses = yield from plan_courses(site, None if rebuilt is None else old, rebuilt or set())
     keys = find_changed_tiles(world, old, courses) | set(filter(world.contains, around(lagging)))
@@ -100,21 +100,21 @@ def _grade_patch(
     patch = TileRect.enclosing(keys, world.settings.resolution)
     rect = patch.widened(1, world)  # for the water beside them
     generated, base, eroded, lake, river = (
-        reader.layer(name, rect) for name in (GENERATED, BASE, ERODED, LAKE_DEPTH, RIVER_DEPTH)
+        reader.read_layer(name, rect) for name in (GENERATED, BASE, ERODED, LAKE_DEPTH, RIVER_DEPTH)
     )
     water = compute_water_heights(world, generated, lake + river)
-    water[~rect.cover(reader.grids(rect.keys))] = -np.inf
+    water[~rect.cover(reader.find_grids(rect.keys))] = -np.inf
     ground, courses = generated + eroded, read_courses(terrain.block).courses.values()
     graded = grade_courses(world, courses, rect, ground, generated - base, water, patch)
     rise = np.zeros(rect.shape, np.float32)
     rise[rect.window(patch)] = graded[FEATURE_RISE]
     others = (around(keys) - free) & reader.holders.keys()
-    grids = reader.grids(others)
+    grids = reader.find_grids(others)
     for key in sorted(others, key=grids.__contains__):
         if key in grids:
-            rise[rect.window(key)] = stored_features(grids[key].mesh).get(FEATURE_RISE, 0)
+            rise[rect.window(key)] = read_features(grids[key].mesh).get(FEATURE_RISE, 0)
         else:  # remodelled, so only the tiles beside it know their common border
-            rise[rect.window(key)] = reader.layer(FEATURE_RISE, rect)[rect.window(key)]
+            rise[rect.window(key)] = reader.read_layer(FEATURE_RISE, rect)[rect.window(key)]
     result = {}
     for key in keys:
         layers = {name: graded[name][patch.window(key)] for name in FEATURE_LAYERS}
@@ -138,11 +138,11 @@ def refit_features(terrain: SceneTerrain, keys: Iterable[TileKey]) -> None:
     groups = (group for patch in patches.values() for group in connected_groups(patch))
     fitted = {k: v for each in groups for k, v in _grade_patch(reader, each, free).items()}
     for key, layers in fitted.items():
-        tile, before = tiles[key], stored_features(tiles[key].mesh)
+        tile, before = tiles[key], read_features(tiles[key].mesh)
         if layers.keys() != before.keys() or any((layers[k] != before[k]).any() for k in layers):
             # Heights are along the mesh's Z, which an applied rotation or scale has changed.
-            edits = None if terrain.move(tile) is None else terrain.edits(key)
+            edits = None if terrain.get_move(tile) is None else terrain.read_edits(key)
             terrain.put_back(tile)
             write_tiles({tile: Stack(edits=edits, features=layers)}, world.settings.tile_size, None)
     changed = [key for key in free if fitted[key] or key in had_rise]
-    renew_normals(terrain, changed, terrain.locked(around(around(changed))))
+    renew_normals(terrain, changed, terrain.find_locked(around(around(changed))))

@@ -30,7 +30,7 @@ def _check_courses(terrain: SceneTerrain, courses: Courses) -> dict[str, Verdict
     rect = TileRect.enclosing(keys, world.settings.resolution)
     near = key_mask(keys, world.level.shape)
     sheets = read_surfaces(terrain, (*INLAND, DRAWN)).values()
-    ground = TiledTerrain(reader.pieces(keys), rect, world, np.eye(4))
+    ground = TiledTerrain(reader.read_pieces(keys), rect, world, np.eye(4))
     flood(ground, world, (each.over(near, world.settings.tile_size) for each in sheets), np.eye(4))
     return {name: check_course(world, each, ground) for name, each in courses.items()}
 

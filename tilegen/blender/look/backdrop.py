@@ -8,7 +8,7 @@ from ...look.water_surfaces import open_sea
 from ...maps.world import World
 from ...numerics.arrays import Array
 from ...project.colors import linear
-from ..data.mesh import face_mesh, write_points
+from ..data.mesh import create_mesh, write_points
 from ..data.nodes import Nodes
 from .material import own_material, water_material
 from .water import water_mesh
@@ -56,7 +56,7 @@ def backdrop_mesh(world: World, heights: Array) -> Mesh:
     foot = edge.copy()
     foot[:, 2] = foot_height(world, heights)
     edge[:, 2] = np.maximum(edge[:, 2], world.sea)
-    mesh = face_mesh("Backdrop", 2 * len(edge), ring_quads(len(edge)))
+    mesh = create_mesh("Backdrop", 2 * len(edge), ring_quads(len(edge)))
     write_points(mesh, np.concatenate([edge, foot]))
     mesh.shade_flat()
     mesh.materials.append(own_material("Earth", None, _earth, hazy=True))

@@ -12,15 +12,15 @@ from ...maps.world import World
 from ...numerics.arrays import TileKey
 from ...surfaces.catalogue import SURFACES
 from ..data import journal
-from ..data.marks import marked
+from ..data.marks import find_marked
 from ..data.mesh import FREE_NORMALS, PART, UV
-from ..data.nodes import Nodes, geometry_group
+from ..data.nodes import Nodes, create_geometry_group
 from ..data.outcome import Outcome, count
 from ..data.record import PROPERTY
-from ..data.tile import COARSE, coarse_modifier
+from ..data.tile import COARSE, find_coarse_modifier
 from ..terrain.evaluated_mesh import is_modified
 from ..terrain.old_normals import adopt_normals
-from ..terrain.scatter_points import scatter_points_among
+from ..terrain.scatter_points import find_scatter_points
 from ..terrain.terrain import SceneTerrain
 
 _SHOWN = {name: channel.data_type for name, channel in CHANNELS.items() if channel.shown}
@@ -40,7 +40,7 @@ def _new_group(quads: int, weights: list[str]) -> NodeTree:
     It keeps a corner of the grid and stretches that over the tile, because a new mesh would lack
     the tile's materials.
     """
-    nodes, (whole, _) = geometry_group("Coarse View")
+    nodes, (whole, _) = create_geometry_group("Coarse View")
     vertices = nodes.add("GeometryNodeAttributeDomainSize", {0: whole}).outputs["Point Count"]
     side = nodes.math("ROUND", nodes.math("SQRT", vertices))
     beyond = nodes.math("GREATER_THAN", nodes.math("MAXIMUM", *_row_and_column(nodes, side)), quads)
@@ -55,7 +55,7 @@ def _new_group(quads: int, weights: list[str]) -> NodeTree:
     def sampled(name: str, data_type: str) -> NodeSocket:
         inputs = {
             "Geometry": whole,
-            "Value": nodes.named(name, data_type),
+            "Value": nodes.read_named(name, data_type),
             "Index": source,
         }
         return nodes.add("GeometryNodeSampleIndex", inputs, data_type=data_type).outputs[0]
@@ -75,7 +75,7 @@ def _new_group(quads: int, weights: list[str]) -> NodeTree:
         for each in _row_and_column(nodes, quads)
     )
     face = nodes.math("MULTIPLY_ADD", face_row, nodes.math("SUBTRACT", side, 1), face_column)
-    inputs = {"Geometry": whole, "Value": nodes.named("material_index", "INT"), "Index": face}
+    inputs = {"Geometry": whole, "Value": nodes.read_named("material_index", "INT"), "Index": face}
     slot = nodes.add("GeometryNodeSampleIndex", inputs, data_type="INT", domain="FACE").outputs[0]
     coarse = nodes.add("GeometryNodeSetMaterialIndex", {0: coarse, 2: slot}).outputs[0]
     is_grid = nodes.math("COMPARE", nodes.math("MULTIPLY", side, side), vertices, 0.5)
@@ -89,7 +89,7 @@ def _group(quads: int, world: World) -> NodeTree:
     """Return the node group for this many quads, reusing one that fits."""
     weights = [TYPE_PREFIX + kind.name for kind in world.types if kind.texture]
     weights += [SURFACE_PREFIX + name for name in SURFACES if not world.direct]
-    own = marked(bpy.data.node_groups, COARSE)
+    own = find_marked(bpy.data.node_groups, COARSE)
     same = (tree for tree in own if tree.get("shows") == repr((quads, weights)))
     return next(same, None) or _new_group(quads, weights)
 
@@ -107,20 +107,20 @@ def set_view(
     """Show the `coarse` tiles with `quads` quads a side and no scatter, and the `full` in full."""
     lowered = [
         key
-        for key, tile in terrain.intact(coarse).items()
+        for key, tile in terrain.find_intact(coarse).items()
         if not (PART in tile.mesh or is_modified(tile.obj))
     ]
     group = _group(quads, terrain.record.world) if lowered else None
     for key in lowered:
         obj = terrain.placed[key].obj
-        journal.assign(coarse_modifier(obj) or _add(obj), node_group=group)
+        journal.assign(find_coarse_modifier(obj) or _add(obj), node_group=group)
     adopt_normals(terrain.placed[key].obj for key in lowered)
     raised = [key for key in full if key in terrain.placed]
     changed = {key: terrain.placed[key].obj for key in lowered}
     for key in raised:
-        if modifier := coarse_modifier(obj := terrain.placed[key].obj):
-            journal.at_the_end(partial(obj.modifiers.remove, modifier))
+        if modifier := find_coarse_modifier(obj := terrain.placed[key].obj):
+            journal.on_commit(partial(obj.modifiers.remove, modifier))
             changed[key] = obj
-    for key, scattered in scatter_points_among(terrain.bystanders, changed).items():
+    for key, scattered in find_scatter_points(terrain.bystanders, changed).items():
         journal.assign(scattered.obj, hide_viewport=key not in full or scattered.obj.hide_render)
     return Outcome(f"Showing {count(len(lowered))} coarse and {len(raised):,} in full")

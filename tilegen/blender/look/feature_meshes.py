@@ -11,11 +11,11 @@ from ...geometry.strips import Strips
 from ...look.road_textures import COVERINGS
 from ...numerics.arrays import Array
 from ..data import attributes, journal
-from ..data.mesh import UV, can_refill, face_mesh, refill, write_points
+from ..data.mesh import UV, can_refill, create_mesh, refill_mesh, write_points
 from ..data.tile import remove_objects
 from ..data.transforms import place
-from ..terrain.evaluated_mesh import corner_normals, of_triangles
-from ..terrain.overlays import put_overlay, standing_overlay
+from ..terrain.evaluated_mesh import read_corner_normals, read_triangles
+from ..terrain.overlays import find_overlay, put_overlay
 from ..terrain.terrain import SceneTerrain
 from .material import overlay_material, wear
 
@@ -41,7 +41,7 @@ def write_feature_objects(
 ) -> None:
     """Write a kind's meshes into their objects. One that the user remodelled stays as it is."""
     for name, strips in meshes.items():
-        obj, uvs = standing_overlay(terrain, name), strips.uvs[strips.faces]
+        obj, uvs = find_overlay(terrain, name), strips.uvs[strips.faces]
         checksum = _compute_checksum(strips.points, strips.faces, uvs)
         if obj:
             place(obj, terrain.frame)
@@ -56,9 +56,9 @@ def write_feature_objects(
             remove_objects([obj] if obj else [])
         else:
             if obj and can_refill(obj):
-                refill(mesh := obj.data, len(strips.points), strips.faces)
+                refill_mesh(mesh := obj.data, len(strips.points), strips.faces)
             else:
-                mesh = face_mesh(name, len(strips.points), strips.faces)
+                mesh = create_mesh(name, len(strips.points), strips.faces)
             mesh.uv_layers.new(name=UV, do_init=False)
             attributes.write(mesh, UV, uvs, "FLOAT2", "CORNER")
             write_points(mesh, strips.points)
@@ -71,7 +71,7 @@ def write_feature_objects(
 
 def read_strips(mesh: Mesh) -> Strips:
     """Return a mesh's triangles. A vertex is split where its corners differ in UV or normal."""
-    corners, normals = of_triangles(mesh, "loops"), corner_normals(mesh)
+    corners, normals = read_triangles(mesh, "loops"), read_corner_normals(mesh)
     uvs = np.zeros((len(mesh.loops), 2), np.float32)
     if mesh.uv_layers:
         uvs = attributes.read(mesh, mesh.uv_layers[0].name)
@@ -84,7 +84,7 @@ def read_strips(mesh: Mesh) -> Strips:
 
 def read_roads(terrain: SceneTerrain) -> dict[str, Strips]:
     """Return the roads and bridges as they stand, by name, in the terrain's space."""
-    objects = {name: standing_overlay(terrain, name) for name in COVERINGS}
+    objects = {name: find_overlay(terrain, name) for name in COVERINGS}
     return {
         name: read_strips(obj.data) for name, obj in objects.items() if obj and obj.data.polygons
     }

@@ -36,11 +36,9 @@ def _projections(nodes: Nodes) -> dict[str, Any]:
     geometry, sizes = nodes.add("NewGeometry").outputs, blend.PATCH_SIZES
     position = geometry["Position"]
     x, y, z = nodes.add("SeparateXYZ", {0: position}).outputs
-    leaning = nodes.vector(
-        "MULTIPLY_ADD", z, blend.PATCH_LEAN, nodes.scaled(position, 1 / sizes[0])
-    )
+    leaning = nodes.vector("MULTIPLY_ADD", z, blend.PATCH_LEAN, nodes.scale(position, 1 / sizes[0]))
     small = _sample(nodes, broad_image(), leaning)
-    large = _sample(nodes, broad_image(), nodes.scaled(leaning, sizes[0] / sizes[1]))
+    large = _sample(nodes, broad_image(), nodes.scale(leaning, sizes[0] / sizes[1]))
     near = nodes.vector("SUBTRACT", small[0], (0.5,) * 3)
     found = {
         "patches": nodes.vector("ADD", near, nodes.vector("SUBTRACT", large[0], (0.5,) * 3)),
@@ -49,31 +47,31 @@ def _projections(nodes: Nodes) -> dict[str, Any]:
     rough = nodes.vector("MULTIPLY_ADD", near, (0.7, 0.7, 0.3), geometry["Normal"])
     east, north, up = nodes.add("SeparateXYZ", {0: nodes.vector("ABSOLUTE", rough)}).outputs
     faces_east = nodes.math("GREATER_THAN", east, north)
-    side = nodes.mixed(nodes.combined(x, z, 0), nodes.combined(y, z, 0), faces_east)
-    along = nodes.mixed((1, 0, 0), (0, 1, 0), faces_east)
+    side = nodes.mix_vectors(nodes.combine(x, z, 0), nodes.combine(y, z, 0), faces_east)
+    along = nodes.mix_vectors((1, 0, 0), (0, 1, 0), faces_east)
     # Bending the rows keeps repeats from lining up.
     bend = nodes.add("TexNoise", {"Vector": position, "Scale": 0.07, "Detail": 0.0}).outputs[1]
     for name, level_from in zip(("earth", "rock"), blend.LEVEL_FROM, strict=True):
         steep = nodes.math("LESS_THAN", up, level_from)
         found[name] = nodes.vector(
-            "MULTIPLY_ADD", bend, (3, 2, 0), nodes.mixed(position, side, steep)
+            "MULTIPLY_ADD", bend, (3, 2, 0), nodes.mix_vectors(position, side, steep)
         )
-        found[f"{name}_across"] = nodes.mixed((1, 0, 0), along, steep)
-        found[f"{name}_up"] = nodes.mixed((0, 1, 0), (0, 0, 1), steep)
+        found[f"{name}_across"] = nodes.mix_vectors((1, 0, 0), along, steep)
+        found[f"{name}_up"] = nodes.mix_vectors((0, 1, 0), (0, 0, 1), steep)
     return found
 
 
 def _one_surface(world: World, surface: Surface, nodes: Nodes, *given: Any) -> dict[str, Any]:
     """Add a surface to the sums of colour, tilt, and (roughness, share), each times its share."""
     place, patches, tint, color, tilt, sums = given
-    images, place = surface_images(surface), nodes.scaled(place, 1 / surface.size)
+    images, place = surface_images(surface), nodes.scale(place, 1 / surface.size)
     (own, height), (normal, rough) = (_sample(nodes, each, place) for each in images)
     normal = nodes.vector("SUBTRACT", normal, (0.5,) * 3)
     if surface.name == "rock":
-        crags = nodes.scaled(place, 1 / (blend.CRAGS * world.settings.landscape_scale**0.5))
+        crags = nodes.scale(place, 1 / (blend.CRAGS * world.settings.landscape_scale**0.5))
         bend = nodes.add("TexNoise", {"Vector": crags, "Scale": 0.6, "Detail": 0.0}).outputs[1]
         crags = nodes.vector("MULTIPLY_ADD", bend, (1.2, 0.35, 0), crags)
-        for other, relief in ((crags, 2), (nodes.scaled(place, blend.GRAIN), 0)):
+        for other, relief in ((crags, 2), (nodes.scale(place, blend.GRAIN), 0)):
             (more, proud), (face, _) = (_sample(nodes, each, other) for each in images)
             strength = 1 if relief else 0.5
             more = nodes.vector("SUBTRACT", more, tuple(surface.color))
@@ -91,7 +89,7 @@ def _one_surface(world: World, surface: Surface, nodes: Nodes, *given: Any) -> d
     return {
         "color": nodes.vector("MULTIPLY_ADD", nodes.vector("MULTIPLY", own, tint), share, color),
         "tilt": nodes.vector("MULTIPLY_ADD", normal, share, tilt),
-        "sums": nodes.vector("MULTIPLY_ADD", nodes.combined(rough, 1, 0), share, sums),
+        "sums": nodes.vector("MULTIPLY_ADD", nodes.combine(rough, 1, 0), share, sums),
     }
 
 
@@ -112,7 +110,7 @@ def _swash(nodes: Nodes, world: World, place: Any, patch: Any) -> Any:
     over, (low, most, high) = nodes.add_scaled(over, patch, 0.06), water.SWASH
     band = nodes.math("MULTIPLY", nodes.step(over, low, most), nodes.step(over, high, 0))
     image = ripples_image()
-    lace = _sample(nodes, image, nodes.scaled(place, 1 / water.RIPPLE_SIZES[0]))[1]
+    lace = _sample(nodes, image, nodes.scale(place, 1 / water.RIPPLE_SIZES[0]))[1]
     return nodes.math("MULTIPLY", nodes.step(nodes.add_scaled(lace, band, 0.5), 0.95, 1.15), band)
 
 
@@ -123,10 +121,10 @@ def _wetted(world: World, nodes: Nodes, *given: Any) -> dict[str, Any]:
     wet = nodes.math("MULTIPLY", wetness, nodes.add_scaled(1, wander, 0.8))
     damp = nodes.step(wet, 0.15 * blend.DAMP, 0.85 * blend.DAMP, "Damp")
     puddle = nodes.step(wetness, blend.DAMP + 0.2, 0.9, "Puddle")
-    color = nodes.scaled(color, nodes.add_scaled(1, damp, blend.DAMP_SHADE - 1))
+    color = nodes.scale(color, nodes.add_scaled(1, damp, blend.DAMP_SHADE - 1))
     if world.settings.sea_level is not None:
-        color = nodes.mixed(color, tuple(water.FOAM), _swash(nodes, world, place, patch))
-    color = nodes.mixed(color, tuple(blend.PUDDLE), puddle)
+        color = nodes.mix_vectors(color, tuple(water.FOAM), _swash(nodes, world, place, patch))
+    color = nodes.mix_vectors(color, tuple(blend.PUDDLE), puddle)
     return {"color": color, "damp": damp, "dry": nodes.math("SUBTRACT", 1, puddle)}
 
 
@@ -134,12 +132,12 @@ def build_realistic(material: Material, world: World, textures: Sequence[Texture
     """Build the shader that blends the surfaces' textures by their weights and heights."""
     nodes = Nodes(material)
     geometry, tint = nodes.add("NewGeometry").outputs, nodes.attribute(TINT)
-    at = nodes.grouped("Ground Projection", _projections)
+    at = nodes.add_group("Ground Projection", _projections)
     stone = nodes.vector("DIVIDE", nodes.attribute(ROCK)["Color"], tuple(blend.USUAL_ROCK))
     color, sums, tilts = (0, 0, 0), (0, 1e-20, 0), dict.fromkeys(("earth", "rock"), (0, 0, 0))
     for name, surface in surfaces_of(world).items():
         plane = "rock" if name == "rock" else "earth"
-        color, tilts[plane], sums = nodes.grouped(
+        color, tilts[plane], sums = nodes.add_group(
             f"Surface {name}",
             partial(_one_surface, world, surface),
             place=at[plane],
@@ -151,10 +149,10 @@ def build_realistic(material: Material, world: World, textures: Sequence[Texture
         )
     roughness, total, _ = nodes.add("SeparateXYZ", {0: sums}).outputs
     bright = nodes.add_scaled(1 - blend.SPECKLE, at["speckle"], blend.SPECKLE)
-    color = nodes.scaled(color, nodes.math("DIVIDE", bright, total))
+    color = nodes.scale(color, nodes.math("DIVIDE", bright, total))
     for texture in textures:
         color = textured(nodes, color, geometry["Position"], texture)
-    color, damp, dry = nodes.grouped(
+    color, damp, dry = nodes.add_group(
         "Wet Ground",
         partial(_wetted, world),
         color=color,
@@ -164,7 +162,7 @@ def build_realistic(material: Material, world: World, textures: Sequence[Texture
     )
     dry, normal = nodes.math("DIVIDE", dry, total), geometry["Normal"]
     for plane, tilt in tilts.items():
-        across, up, _ = nodes.add("SeparateXYZ", {0: nodes.scaled(tilt, dry)}).outputs
+        across, up, _ = nodes.add("SeparateXYZ", {0: nodes.scale(tilt, dry)}).outputs
         for axis, amount in (("across", across), ("up", up)):
             turn = nodes.vector("MULTIPLY", at[f"{plane}_{axis}"], amount)
             normal = nodes.vector("MULTIPLY_ADD", turn, (2, 2, 2), normal)
@@ -180,11 +178,15 @@ def build_realistic(material: Material, world: World, textures: Sequence[Texture
     # Bounced light needs no textures, which halves Cycles' work.
     dull = nodes.add(
         "BsdfDiffuse",
-        {0: nodes.grouped("Ground Untextured", partial(_untextured, world), tint=tint["Color"])[0]},
+        {
+            0: nodes.add_group(
+                "Ground Untextured", partial(_untextured, world), tint=tint["Color"]
+            )[0]
+        },
     )
     bounced = nodes.add("LightPath").outputs["Is Diffuse Ray"]
     nodes.finish(
-        "OutputMaterial", nodes.shaders(nodes.add("BsdfPrincipled", inputs), dull, bounced)
+        "OutputMaterial", nodes.mix_shaders(nodes.add("BsdfPrincipled", inputs), dull, bounced)
     )
     material.diffuse_color, material.roughness = (0.2, 0.26, 0.08, 1), 0.95
 
@@ -195,7 +197,7 @@ def build_road(material: Material, surface: Surface) -> None:
     geometry, uvs = nodes.add("NewGeometry").outputs, nodes.add("TexCoord").outputs["UV"]
     image = covering_image(covering)
     ruts = _sample(nodes, image, nodes.vector("DIVIDE", uvs, (*covering.spans, 1)))[0]
-    place = nodes.scaled(geometry["Position"], 1 / surface.size)
+    place = nodes.scale(geometry["Position"], 1 / surface.size)
     (color, height), (normal, _) = (_sample(nodes, each, place) for each in surface_images(surface))
     patch = nodes.noise(geometry["Position"], 1.6, 3, 0.65)
     color = nodes.vector(
@@ -209,7 +211,7 @@ def build_road(material: Material, surface: Surface) -> None:
     )
     out = nodes.add_scaled(nodes.add_scaled(out, patch, 0.26), height, -0.1)
     inputs = {
-        "Base Color": nodes.scaled(color, nodes.add_scaled(1, patch, 0.5)),
+        "Base Color": nodes.scale(color, nodes.add_scaled(1, patch, 0.5)),
         "Alpha": nodes.step(out, 0.5 - VERGE, 0.44 - VERGE),
         "Roughness": surface.roughness,
         "Specular IOR Level": 0.1,

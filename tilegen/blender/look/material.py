@@ -24,12 +24,12 @@ from ...steps import Progress, Steps
 from ...surfaces.chosen import surfaces_of
 from ...surfaces.weights import ground_style
 from ..data import attributes, journal
-from ..data.marks import first_marked
+from ..data.marks import find_first_marked
 from ..data.mesh import TYPE_MATERIALS
 from ..data.record import PROPERTY
-from ..data.tile import overlay_name
-from ..data.transfer import slot_of
-from ..terrain.joined import parked
+from ..data.tile import get_overlay_name
+from ..data.transfer import ensure_slot
+from ..terrain.joined import list_parked
 from ..terrain.terrain import SceneTerrain
 from .ground_shader import build_realistic, build_road, build_stylized
 from .pictures import surface_images
@@ -55,7 +55,7 @@ def own_material(
     must be serialisable as JSON. A `hazy` one fades with distance once the sky is set up.
     """
     mark = material_mark(name, recipe)
-    if material := first_marked(bpy.data.materials, mark):
+    if material := find_first_marked(bpy.data.materials, mark):
         return material
     material = bpy.data.materials.new(name)
     build(material)
@@ -111,7 +111,7 @@ def overlay_material(world: World, name: str) -> Material:
 def wear(mesh: Mesh, material: Material) -> None:
     """Put the material in the mesh's first slot, unless the user has put one of theirs there."""
     if not mesh.materials:
-        slot_of(mesh, material)
+        ensure_slot(mesh, material)
         return
     # By its mark, since an appended terrain brings its own copy of the material.
     worn = mesh.materials[0]
@@ -241,11 +241,13 @@ class Materials:
         """Fill the slots that deleting one of tilegen's materials left empty, on any tile."""
         ground_is_new = journal.is_new(self.ground)
         joined = (
-            [tile.obj for obj in terrain.joined for tile in parked(obj)] if ground_is_new else []
+            [tile.obj for obj in terrain.joined for tile in list_parked(obj)]
+            if ground_is_new
+            else []
         )
         for obj in (*terrain.members, *joined) if ground_is_new else terrain.overlays:
             if obj.data.materials and obj.data.materials[0] is None:
-                name = overlay_name(obj)
+                name = get_overlay_name(obj)
                 wear(
                     obj.data, overlay_material(terrain.record.world, name) if name else self.ground
                 )
@@ -273,7 +275,7 @@ class Materials:
             np.isin(indices, [n for n, each in enumerate(mesh.materials) if each in earlier])
         ] = 0
         for material, faces in wanted:
-            indices[faces & (indices == 0)] = slot_of(mesh, material)
+            indices[faces & (indices == 0)] = ensure_slot(mesh, material)
         attributes.write(mesh, "material_index", indices, "INT", "FACE")
         assigned = {str(n): material for n, (material, _) in enumerate(wanted)}
         journal.set_property(mesh, TYPE_MATERIALS, assigned or None)

@@ -14,13 +14,13 @@ from ...surfaces.catalogue import Surface
 from ...surfaces.chosen import texture_set
 from ...surfaces.textures import TextureSet, broad_noise
 from ...surfaces.water import ripples
-from ..data.marks import first_marked
+from ..data.marks import find_first_marked
 from ..data.record import PROPERTY
 
 
 def packed_bytes(name: str, mark: str) -> Array | None:
     """Return what `own_image` was given, or None if the file holds no such image."""
-    if not ((image := first_marked(bpy.data.images, name + mark)) and image.size[0]):
+    if not ((image := find_first_marked(bpy.data.images, name + mark)) and image.size[0]):
         return None
     pixels = np.empty((image.size[1], image.size[0], 4), np.float32)
     image.pixels.foreach_get(pixels.ravel())
@@ -32,7 +32,7 @@ def own_image(name: str, draw: Callable[[], Array], is_color: bool, mark: str = 
 
     Its alpha is data, such as a height, and hides nothing.
     """
-    if image := first_marked(bpy.data.images, name + mark):
+    if image := find_first_marked(bpy.data.images, name + mark):
         return image
     image, data = bpy.data.images.new(name, 1, 1, alpha=True), png_bytes(draw(), effort=0)
     image.pack(data=data, data_len=len(data))

@@ -15,11 +15,11 @@ from ...files.png import is_whole_png
 from ...look.daylight import Daylight
 from ...numerics.arrays import Array
 from ..data import journal
-from ..data.marks import first_marked
+from ..data.marks import find_first_marked
 from ..data.mesh import replace_mesh
 from ..data.outcome import Outcome
 from ..data.record import PROPERTY
-from ..data.temporary import temporarily, without_output
+from ..data.temporary import set_temporarily, silence_output
 from ..data.transforms import place
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
@@ -34,7 +34,7 @@ _SAMPLES = 12
 
 
 def _collection(scene: Scene) -> Collection:
-    if collection := first_marked(scene.collection.children_recursive, "picture"):
+    if collection := find_first_marked(scene.collection.children_recursive, "picture"):
         return collection
     collection = bpy.data.collections.new("Picture")
     collection[PROPERTY] = "picture"
@@ -43,7 +43,7 @@ def _collection(scene: Scene) -> Collection:
 
 
 def _standing(scene: Scene, name: str) -> Object | None:
-    return first_marked(scene.objects, name)
+    return find_first_marked(scene.objects, name)
 
 
 def standing_sun(scene: Scene) -> Object | None:
@@ -111,7 +111,7 @@ def _framing(points: Array, half_width: float, aspect: float) -> Array:
 def set_up_picture(terrain: SceneTerrain) -> Outcome:
     """Create or update the camera, sun, sky and backdrop, and make the scene use them."""
     scene, world, frame = terrain.scene, terrain.record.world, terrain.frame
-    heights = TerrainReader(terrain).heights()
+    heights = TerrainReader(terrain).read_heights()
     extent = max(world.level.shape) * world.settings.tile_size + float(np.ptp(heights))
 
     camera = own_object(scene, "Terrain Camera", bpy.data.cameras.new)
@@ -157,9 +157,9 @@ def render(scene: Scene, path: Path, samples: int = _SAMPLES) -> None:
     still = {"media_type": "IMAGE"} if bpy.app.version >= (5, 0, 0) else {}
     with (
         replacing(path) as scratch,
-        temporarily(scene.render, engine="CYCLES"),
-        temporarily(output, **still, file_format="PNG", color_mode="RGB"),
-        temporarily(
+        set_temporarily(scene.render, engine="CYCLES"),
+        set_temporarily(output, **still, file_format="PNG", color_mode="RGB"),
+        set_temporarily(
             scene.cycles,
             device="CPU",
             samples=samples,
@@ -167,7 +167,7 @@ def render(scene: Scene, path: Path, samples: int = _SAMPLES) -> None:
             use_denoising=_cycles.with_openimagedenoise,
         ),
     ):
-        with without_output():
+        with silence_output():
             bpy.ops.render.render()
         with suppress(RuntimeError):
             bpy.data.images["Render Result"].save_render(str(scratch), scene=scene)

@@ -15,10 +15,10 @@ from ...steps import Progress, Steps
 from ...surfaces.catalogue import SURFACES
 from ...surfaces.weights import surface_layers
 from ..data import attributes
-from ..data.layers import flat_layer, has_color, names, store_surfaces
-from ..data.mesh import vertex_normals
+from ..data.layers import has_color, list_layers, read_per_vertex, store_surfaces
+from ..data.mesh import read_vertex_normals
 from ..data.tile import Tile
-from ..data.transforms import into_object
+from ..data.transforms import localize_normals
 from ..terrain.terrain import SceneTerrain
 
 
@@ -26,17 +26,17 @@ def _meet(
     terrain: SceneTerrain, tile: Tile, locked: Mapping[TileKey, Tile], layers: dict[str, Array]
 ) -> None:
     """Give a tile's borders the values of the locked tiles there, whose rivers may be others."""
-    if not terrain.intact([tile.key]):
+    if not terrain.find_intact([tile.key]):
         return
     rect = TileRect.enclosing(around([tile.key]), terrain.settings.resolution)
     numbers, count = np.full(rect.shape, -1), len(tile.mesh.vertices)
     numbers[rect.window(tile.key)] = np.arange(count).reshape(rect.resolution + 1, -1)
     for key, other in locked.items():
-        if flat_layer(other.mesh, TINT) is None:  # it has another look
+        if read_per_vertex(other.mesh, TINT) is None:  # it has another look
             continue
         shared = np.flatnonzero((own := numbers[rect.window(key)].ravel()) >= 0)
         for name in (TINT, COLOR, *(SURFACE_PREFIX + each for each in SURFACES)):
-            theirs = flat_layer(other.mesh, name)
+            theirs = read_per_vertex(other.mesh, name)
             if name in layers or (theirs is not None and theirs[shared].any()):
                 values = layers.setdefault(name, np.zeros(count, np.float32))
                 values[own[shared]] = 0 if theirs is None else theirs[shared]
@@ -55,9 +55,9 @@ def _in_a_row(parts: Sequence[Array | None], counts: Sequence[int]) -> Array | N
 
 def _ground(terrain: SceneTerrain, tile: Tile) -> tuple[Array, Array]:
     """Return a tile's heights and normals in the terrain's space."""
-    points, normals = attributes.read(tile.mesh, "position"), vertex_normals(tile.mesh)
-    if (move := terrain.move(tile)) is not None:
-        points, normals = transformed(move, points), into_object(np.linalg.pinv(move), normals)
+    points, normals = attributes.read(tile.mesh, "position"), read_vertex_normals(tile.mesh)
+    if (move := terrain.get_move(tile)) is not None:
+        points, normals = transformed(move, points), localize_normals(np.linalg.pinv(move), normals)
     normals = in_steps(normals, NORMAL_STEPS)  # as Generate stores them
     return points[:, 2].astype(np.float32), normals
 
@@ -70,14 +70,14 @@ def _renew(terrain: SceneTerrain, tiles: Sequence[Tile], present: Set[str]) -> N
     def read(name: str) -> Array | None:
         if name not in present:
             return None
-        return _in_a_row([flat_layer(mesh, name) for mesh in meshes], counts)
+        return _in_a_row([read_per_vertex(mesh, name) for mesh in meshes], counts)
 
     heights, normals = map(np.concatenate, zip(*(_ground(terrain, e) for e in tiles), strict=True))
     found = surface_layers(terrain.record.world, read, heights, normals)
     for tile, count, end in zip(tiles, counts, accumulate(counts), strict=True):
         parts = ((name, each[end - count : end]) for name, each in found.items())
         layers = {name: each for name, each in parts if name in (TINT, COLOR) or each.any()}
-        if locked := terrain.intact(terrain.locked(around([tile.key]))):
+        if locked := terrain.find_intact(terrain.find_locked(around([tile.key]))):
             _meet(terrain, tile, locked, layers)
         tile.unshare()
         store_surfaces(tile.mesh, layers)
@@ -85,7 +85,7 @@ def _renew(terrain: SceneTerrain, tiles: Sequence[Tile], present: Set[str]) -> N
 
 def _has_inputs(mesh: Mesh) -> bool:
     """Return whether the tile has the layers that surfaces are worked out from."""
-    return MOTTLE in names(mesh) and has_color(mesh, SOIL) and has_color(mesh, ROCK)
+    return MOTTLE in list_layers(mesh) and has_color(mesh, SOIL) and has_color(mesh, ROCK)
 
 
 def resurface(terrain: SceneTerrain, keys: Iterable[TileKey]) -> Steps[None]:

@@ -34,7 +34,7 @@ class Texture(NamedTuple):
 
 def textured(nodes: Nodes, color: Any, position: Any, texture: Texture) -> Any:
     """Return the colour with a type's picture over it, where that type prevails."""
-    scaled = nodes.scaled(position, 1 / texture.size)
+    scaled = nodes.scale(position, 1 / texture.size)
     picture = nodes.add(
         "TexImage",
         {0: scaled},

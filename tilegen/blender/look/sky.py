@@ -12,7 +12,7 @@ from bpy.types import Material, NodeSocket, NodeTree, Object, Scene, World
 
 from ...look.daylight import HAZE_COLOR, Daylight, usual_haze
 from ..data import journal
-from ..data.marks import first_marked, marked
+from ..data.marks import find_first_marked, find_marked
 from ..data.nodes import Nodes
 from ..data.record import PROPERTY
 
@@ -41,7 +41,7 @@ def add_driver(owner: Any, path: str, expression: str, sun: Object | None, index
 
 def haze_group() -> NodeTree:
     """Return the node group that mixes a shader into the haze, and gives the haze's colour."""
-    if tree := first_marked(bpy.data.node_groups, _HAZE):
+    if tree := find_first_marked(bpy.data.node_groups, _HAZE):
         return tree
     tree = bpy.data.node_groups.new("Haze", "ShaderNodeTree")
     tree[PROPERTY] = _HAZE
@@ -49,7 +49,7 @@ def haze_group() -> NodeTree:
         tree.interface.new_socket(kind, in_out=way, socket_type=f"NodeSocket{kind}")
     nodes = Nodes(tree)
     shader, density = nodes.add("NodeGroupInput").outputs[0], nodes.value(_VISIBILITY, 0)
-    color = nodes.scaled(HAZE_COLOR, nodes.value("Daylight", 1))
+    color = nodes.scale(HAZE_COLOR, nodes.value("Daylight", 1))
     far = nodes.add("CameraData").outputs["View Distance"]
     # The air thins with height, so a view from above stays clear.
     steep = nodes.add("SeparateXYZ", {0: nodes.add("NewGeometry").outputs["Incoming"]}).outputs["Z"]
@@ -61,7 +61,9 @@ def haze_group() -> NodeTree:
     seen = nodes.add("LightPath").outputs["Is Camera Ray"]
     share = nodes.math("MULTIPLY", nodes.math("SUBTRACT", 1, clear), seen)
     nodes.finish(
-        "NodeGroupOutput", nodes.shaders(shader, nodes.add("Emission", {0: color}), share), color
+        "NodeGroupOutput",
+        nodes.mix_shaders(shader, nodes.add("Emission", {0: color}), share),
+        color,
     )
     return tree
 
@@ -79,13 +81,13 @@ def add_haze(material: Material) -> None:
 
 def _clouds(nodes: Nodes, way: NodeSocket, up: NodeSocket) -> tuple[NodeSocket, NodeSocket]:
     """Return the cover of a level layer of clouds, and their colour."""
-    overhead = nodes.scaled(way, nodes.math("DIVIDE", 1, nodes.math("ADD", up, 0.13)))
+    overhead = nodes.scale(way, nodes.math("DIVIDE", 1, nodes.math("ADD", up, 0.13)))
     overhead = nodes.vector("MULTIPLY", overhead, (1, 1, 0))
     cover = nodes.value(_CLOUDS, Daylight().clouds)
     thick = nodes.add_scaled(nodes.noise(overhead, 1.1, 6, 0.58), cover, 0.5)
     share = nodes.math("MULTIPLY", nodes.step(thick, 0.24, 0.36), nodes.step(up, 0.01, 0.16))
     # Where more cloud lies just above in the view, one sees the shaded base.
-    above = nodes.add_scaled(nodes.noise(nodes.scaled(overhead, 0.93), 1.1, 3, 0.58), cover, 0.5)
+    above = nodes.add_scaled(nodes.noise(nodes.scale(overhead, 0.93), 1.1, 3, 0.58), cover, 0.5)
     return share, nodes.mix((1.08, 1.05, 1, 1), (0.5, 0.56, 0.68, 1), nodes.step(above, 0.22, 0.44))
 
 
@@ -100,7 +102,7 @@ def _build_sky(world: World) -> None:
     haze = nodes.add("Group", node_tree=haze_group()).outputs["Color"]
     share, white = _clouds(nodes, way, up)
     lit = nodes.vector("MULTIPLY", white, nodes.vector("DIVIDE", haze, HAZE_COLOR))
-    color = nodes.mix(nodes.scaled(air.outputs[0], strength), lit, share)
+    color = nodes.mix(nodes.scale(air.outputs[0], strength), lit, share)
     color = nodes.mix(haze, color, nodes.step(up, -0.03, 0.16))
     nodes.finish("OutputWorld", nodes.add("Background", {0: color, 1: 1.0}).outputs[0])
     if hasattr(world, "cycles"):  # it has no sun to find, so a small map of it will do
@@ -117,13 +119,13 @@ def cloud_socket(scene: Scene) -> NodeSocket | None:
 
 def haze_socket(scene: Scene) -> NodeSocket | None:
     """Return the haze's density, once Set Up Camera and Light has made it follow a sun."""
-    trees = marked(bpy.data.node_groups, _HAZE)
+    trees = find_marked(bpy.data.node_groups, _HAZE)
     return _number(next((tree for tree in trees if tree.animation_data), None), _VISIBILITY)
 
 
 def real_sky(sun: Object, extent: float) -> World:
     """Return the sky, made to follow this sun. A first haze suits a map `extent` metres wide."""
-    world = first_marked(bpy.data.worlds, "real sky")
+    world = find_first_marked(bpy.data.worlds, "real sky")
     if is_new := world is None:
         world = bpy.data.worlds.new("Sky")
         world[PROPERTY] = "real sky"

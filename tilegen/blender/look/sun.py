@@ -6,12 +6,12 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Euler
 
-from ..data.transforms import place, placement
+from ..data.transforms import get_matrix, place
 
 
 def sun_angles(sun: Object) -> tuple[float, float]:
     """Return its height over the horizon, and its direction from east towards north."""
-    across, _, (east, north, up) = placement(sun)[:3, :3].T
+    across, _, (east, north, up) = get_matrix(sun)[:3, :3].T
     height = math.atan2(up, math.hypot(east, north))
     if math.hypot(east, north) < 1e-5:  # overhead, only its turn remembers the direction
         east, north = across[1], -across[0]
@@ -19,6 +19,6 @@ def sun_angles(sun: Object) -> tuple[float, float]:
 
 
 def turn_sun(sun: Object, height: float, direction: float) -> None:
-    matrix = placement(sun)
+    matrix = get_matrix(sun)
     matrix[:3, :3] = np.array(Euler((math.pi / 2 - height, 0, direction + math.pi / 2)).to_matrix())
     place(sun, matrix)

@@ -30,11 +30,11 @@ from ...project.settings import REALISTIC
 from ...query.terrain import Terrain
 from ..data import attributes, journal
 from ..data.layers import read_layer
-from ..data.mesh import can_refill, face_mesh, read_grid, refill, write_points
+from ..data.mesh import can_refill, create_mesh, read_grid, refill_mesh, write_points
 from ..data.record import read_record
 from ..data.tile import remove_objects
 from ..data.transforms import place
-from ..terrain.overlays import put_overlay, standing_overlay, standing_overlays
+from ..terrain.overlays import find_overlay, list_overlays, put_overlay
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 from .material import overlay_material, water_material, wear
@@ -46,7 +46,7 @@ _SAME_DEPTH = 2e-3
 
 def water_mesh(name: str, sheet: WaterSurface, world: World) -> Mesh:
     """Return a new mesh of a water surface, with its depth and colour as attributes."""
-    return _filled(face_mesh(name, len(sheet.points), sheet.quads), sheet, world)
+    return _filled(create_mesh(name, len(sheet.points), sheet.quads), sheet, world)
 
 
 def _filled(mesh: Mesh, sheet: WaterSurface, world: World) -> Mesh:
@@ -73,7 +73,7 @@ def _write(
         return
     record = read_record(block)
     if obj and _is_as_built(obj) and can_refill(obj):
-        refill(obj.data, len(sheet.points), sheet.quads)
+        refill_mesh(obj.data, len(sheet.points), sheet.quads)
         mesh = _filled(obj.data, sheet, record.world)
     else:
         mesh = water_mesh(name, sheet, record.world)
@@ -89,12 +89,12 @@ def write_water(
     has_sea = world.settings.sea_level is not None
     sea = sea_surface(world, sea_depth(world, land)) if has_sea else NO_WATER
     for name, sheet in ({"Sea": sea} | inland_surfaces(world, land)).items():
-        _write(standing_overlay(old, name), name, sheet, block, beside)
-    journal.stale_water().clear()
+        _write(find_overlay(old, name), name, sheet, block, beside)
+    journal.get_stale_water().clear()
 
 
 def write_drawn_rivers(terrain: SceneTerrain, beside: Collection, sheet: WaterSurface) -> None:
-    _write(standing_overlay(terrain, DRAWN), DRAWN, sheet, terrain.block, beside, terrain.frame)
+    _write(find_overlay(terrain, DRAWN), DRAWN, sheet, terrain.block, beside, terrain.frame)
 
 
 Patches = list[tuple[Land, list[TileKey]]]
@@ -120,7 +120,7 @@ def _read_surface(obj: Object) -> WaterSurface | None:
 
 def read_surfaces(terrain: SceneTerrain, names: Iterable[str] = WATERS) -> dict[str, WaterSurface]:
     """Return the surfaces that the terrain has, by name, less any that the user remodelled."""
-    objects = {name: standing_overlay(terrain, name) for name in names}
+    objects = {name: find_overlay(terrain, name) for name in names}
     return {name: sheet for name, obj in objects.items() if obj and (sheet := _read_surface(obj))}
 
 
@@ -132,7 +132,7 @@ def with_water(ground: Terrain, terrain: SceneTerrain) -> Terrain:
 
 def _resize_sea(old: SceneTerrain, block: Text, beside: Collection) -> None:
     """Fit the sea to a map of another size, keeping its depths where the two overlap."""
-    sea, world = standing_overlay(old, "Sea"), read_record(block).world
+    sea, world = find_overlay(old, "Sea"), read_record(block).world
     shape = sea_grid(old.record.world).shape
     is_whole = sea and _is_as_built(sea) and len(sea.data.vertices) == shape[0] * shape[1]
     if sea and is_whole and shape != sea_grid(world).shape:
@@ -153,7 +153,7 @@ def _patch_inland(terrain: SceneTerrain, beside: Collection, patches: Patches) -
             laid[name] += sheet.over(own, size)
         untouched &= ~own
     for name, new in laid.items():
-        obj = standing_overlay(terrain, name)
+        obj = find_overlay(terrain, name)
         if (before := _read_surface(obj) if obj else NO_WATER) is not None:
             kept = before.over(untouched, size)
             if len(new.quads) or len(kept.quads) < len(before.quads):
@@ -163,12 +163,12 @@ def _patch_inland(terrain: SceneTerrain, beside: Collection, patches: Patches) -
 def patch_water(old: SceneTerrain, block: Text, beside: Collection) -> None:
     """Fit the water to the terrain's new place, style and size. Remodelled water stays as is."""
     if old.frame is not old.record.frame:  # it cannot be selected, so it was not moved along
-        for obj in standing_overlays(old):
+        for obj in list_overlays(old):
             place(obj, old.frame)
     if old.settings.look != read_record(block).settings.look:
         for name, sheet in read_surfaces(old).items():
-            _write(standing_overlay(old, name), name, sheet, block, beside, old.frame)
-    if roads := standing_overlay(old, ROADS):
+            _write(find_overlay(old, name), name, sheet, block, beside, old.frame)
+    if roads := find_overlay(old, ROADS):
         wear(roads.data, overlay_material(read_record(block).world, ROADS))
     _resize_sea(old, block, beside)
 
@@ -185,15 +185,17 @@ def stored_levels(mesh: Mesh) -> Array | float:
 def lay_stored_water(terrain: SceneTerrain, keys: Iterable[TileKey]) -> None:
     """Lay the lakes and rivers on and beside these tiles anew, from what the tiles store."""
     reader, patches = TerrainReader(terrain), Patches()
-    near = reader.grids(around(keys))
+    near = reader.find_grids(around(keys))
     for group in connected_groups(near):
         rect = TileRect.enclosing(group, terrain.settings.resolution).widened(1, reader.world)
-        ground, lake, river = (reader.layer(n, rect) for n in (GENERATED, LAKE_DEPTH, RIVER_DEPTH))
+        ground, lake, river = (
+            reader.read_layer(n, rect) for n in (GENERATED, LAKE_DEPTH, RIVER_DEPTH)
+        )
         unused = np.zeros_like(ground)
         patches.append((Land(rect, ground, {}, Water(unused, unused, lake, river)), group))
     if patches:
         _patch_inland(terrain, reader.collection, patches)
-        renew_depths(terrain.refreshed(), near.keys())
+        renew_depths(terrain.read_again(), near.keys())
 
 
 def _sound(mesh: Mesh, rect: TileRect, heights: Array, known: Array, world: World) -> None:
@@ -225,12 +227,12 @@ def _sound(mesh: Mesh, rect: TileRect, heights: Array, known: Array, world: Worl
 
 def renew_depths(terrain: SceneTerrain, keys: Set[TileKey]) -> None:
     """Give the water over these tiles the depth of the ground as it stands."""
-    waters = (standing_overlay(terrain, name) for name in WATERS)
+    waters = (find_overlay(terrain, name) for name in WATERS)
     if not (keys and (surfaces := [obj.data for obj in waters if obj and _is_as_built(obj)])):
         return
     reader, settings = TerrainReader(terrain), terrain.settings
-    for group in connected_groups(reader.grids(keys)):
+    for group in connected_groups(reader.find_grids(keys)):
         rect = TileRect.enclosing(group, settings.resolution)
-        heights, known = reader.heights(rect), rect.cover(group).astype(np.float32)
+        heights, known = reader.read_heights(rect), rect.cover(group).astype(np.float32)
         for mesh in surfaces:
             _sound(mesh, rect, heights, known, reader.world)

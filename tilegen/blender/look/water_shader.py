@@ -22,7 +22,7 @@ def _ripples(
     image = ripples_image()
 
     def read(place: Any, size: float) -> tuple[Any, Any]:
-        own = nodes.add("TexImage", {0: nodes.scaled(place, 1 / (size * scale))}, image=image)
+        own = nodes.add("TexImage", {0: nodes.scale(place, 1 / (size * scale))}, image=image)
         return nodes.vector("SUBTRACT", own.outputs[0], (0.5, 0.5, 1)), own.outputs[1]
 
     drift = nodes.vector("ADD", current, (0.09, 0.05, 0))
@@ -44,7 +44,7 @@ def _ripples(
     )
     lace = nodes.math("MULTIPLY_ADD", nodes.math("SUBTRACT", other[1], one[1]), share, one[1])
     tilt = nodes.vector(
-        "MULTIPLY_ADD", swell[0], (0.6, 0.6, 0), nodes.mixed(one[0], other[0], share)
+        "MULTIPLY_ADD", swell[0], (0.6, 0.6, 0), nodes.mix_vectors(one[0], other[0], share)
     )
     return nodes.vector("MULTIPLY", tilt, (1, 1, 0)), nodes.add_scaled(
         nodes.math("MULTIPLY", lace, 0.7), swell[1], 0.3
@@ -78,18 +78,18 @@ def build_clear_water(material: Material, world: World) -> None:
     add_driver(seconds, "default_value", "frame / 24", None)
     tilt, lace = _ripples(nodes, geometry["Position"], current, seconds, scale)
     chop = nodes.add_scaled(nodes.add_scaled(0.35 * water.CHOP, is_sea, water.CHOP), speed, 0.2)
-    normal = nodes.scaled(tilt, chop)
+    normal = nodes.scale(tilt, chop)
     normal = nodes.vector("NORMALIZE", nodes.vector("ADD", normal, geometry["Normal"]))
 
     # From below it is a pale film, whatever its depth. Sunlight passes it that way too.
     above = nodes.math("SUBTRACT", 1, geometry["Backfacing"])
     through = nodes.math("MULTIPLY_ADD", nodes.math("SUBTRACT", depth, 0.3), above, 0.3)
-    clear = nodes.combined(*(nodes.math("POWER", each, through) for each in water.CLEARNESS))
-    body = nodes.mixed(
+    clear = nodes.combine(*(nodes.math("POWER", each, through) for each in water.CLEARNESS))
+    body = nodes.mix_vectors(
         tuple(water.SHALLOW), tuple(water.DEEP), nodes.step(depth, 1, water.DEEP_FROM)
     )
     body = nodes.vector("MULTIPLY", body, nodes.vector("SUBTRACT", (1, 1, 1), clear))
-    inside = nodes.shaders(
+    inside = nodes.mix_shaders(
         nodes.add("BsdfTransparent", {0: clear}), nodes.add("BsdfDiffuse", {0: body})
     )
 
@@ -99,7 +99,7 @@ def build_clear_water(material: Material, world: World) -> None:
     sheen = nodes.add(
         "BsdfAnisotropic", {"Color": (1, 1, 1, 1), "Roughness": 0.05, "Normal": normal}
     )
-    surface = nodes.shaders(inside, sheen, nodes.math("MULTIPLY", mirrored, filmed))
+    surface = nodes.mix_shaders(inside, sheen, nodes.math("MULTIPLY", mirrored, filmed))
 
     white = nodes.math(
         "MAXIMUM",
@@ -111,7 +111,7 @@ def build_clear_water(material: Material, world: World) -> None:
     foam = nodes.math(
         "MULTIPLY", nodes.step(nodes.math("ADD", white, lace), 0.86, 1.3, "Foam"), above
     )
-    surface = nodes.shaders(surface, nodes.add("BsdfDiffuse", {0: (*water.FOAM, 1)}), foam)
+    surface = nodes.mix_shaders(surface, nodes.add("BsdfDiffuse", {0: (*water.FOAM, 1)}), foam)
     nodes.finish("OutputMaterial", surface)
     material.surface_render_method = "BLENDED"  # dithered shallows are grainy in EEVEE
     material.diffuse_color, material.roughness = (0.02, 0.12, 0.22, 1), 0.14

@@ -13,7 +13,7 @@ from ...look import channels
 from ...look.ground_colors import DIRT, SNOW, SNOW_SLIDES_AT
 from ...numerics.arrays import TileKey, smoothstep
 from ...project.colors import linear
-from ..data.layers import names, read_layers, write_layers
+from ..data.layers import list_layers, read_layers, write_layers
 from ..data.record import PROPERTY
 from ..terrain.terrain import SceneTerrain
 
@@ -28,8 +28,12 @@ def _wears_classic(mesh: Mesh) -> bool:
 
 def recolor_classic_tiles(terrain: SceneTerrain, keys: Iterable[TileKey]) -> None:
     """Give those of these tiles that were just rebuilt the classic colours, and no surfaces."""
-    for tile in terrain.intact(keys).values():
-        if tile.locked or channels.MOTTLE not in names(tile.mesh) or not _wears_classic(tile.mesh):
+    for tile in terrain.find_intact(keys).values():
+        if (
+            tile.locked
+            or channels.MOTTLE not in list_layers(tile.mesh)
+            or not _wears_classic(tile.mesh)
+        ):
             continue
         layers = read_layers(tile.mesh)
         del layers[channels.MOTTLE]  # without it, no surfaces are laid

@@ -24,14 +24,14 @@ from ...project.dictionary import type_setting
 from ...project.project_file import is_preset_file
 from ...project.settings import OPTIONS, STYLIZED, Settings
 from ..data import attributes, journal, layers
-from ..data.marks import marked
+from ..data.marks import find_marked
 from ..data.record import PROPERTY, TerrainRecord, read_record, store_record
-from ..data.tile import Tile, terrain_block
+from ..data.tile import Tile, get_block
 from ..look.material import ground_recipe, material_mark, texture_groups, water_recipe
 from ..project.keeping import keep_maps
 from ..project.panel_settings import panel_values_of, store_panel
 from ..terrain.instancer import extend_tree, find_scatter_groups, read_without_normals
-from ..terrain.refining import grids_of
+from ..terrain.refining import get_kept_grids
 from .dictionary import migrate_types
 
 _ONE_ENGINE_FORMAT = 3
@@ -95,7 +95,7 @@ def _keep_the_rivers(record: TerrainRecord) -> dict[str, Any]:
 def _bake_variants(tile: Tile) -> None:
     """Make a tile's variant its base. Today's engine could not make it again to step back to it."""
     tile.set_history(mark_baked(tile.history))
-    for mesh in (tile.mesh, *grids_of([tile.mesh])):
+    for mesh in (tile.mesh, *get_kept_grids([tile.mesh])):
         if GENERATED in mesh.attributes:
             attributes.write(mesh, BASE, attributes.read(mesh, GENERATED), "FLOAT")
         layers.forget_base(mesh)
@@ -106,7 +106,7 @@ def _convert_checksum(mesh: Mesh) -> None:
     if _COLOR_CRC in mesh and COLOR in mesh.attributes and layers.CHECKSUMS not in mesh:
         colors = attributes.read(mesh, COLOR)
         is_painted = mesh[_COLOR_CRC] != str(zlib.crc32(colors.data))
-        checksums = {COLOR: -1 if is_painted else layers.checksum(colors)}
+        checksums = {COLOR: -1 if is_painted else layers.compute_checksum(colors)}
         journal.set_property(mesh, layers.CHECKSUMS, checksums)
         journal.set_property(mesh, _COLOR_CRC, None)
 
@@ -163,12 +163,12 @@ def _migrate(block: Text, land: int) -> None:
     record = replace(record, settings=Settings.from_keys(built | changes))
     store_record(record, block)
 
-    objects = [obj for obj in bpy.data.objects if terrain_block(obj) == block]
+    objects = [obj for obj in bpy.data.objects if get_block(obj) == block]
     for tile in filter(None, map(Tile.of, objects)):
         _convert_checksum(tile.mesh)
         if land == 1 and tile.history:
             _bake_variants(tile)
-    for material in marked(bpy.data.materials, material_mark("Stand-ins", None)):
+    for material in find_marked(bpy.data.materials, material_mark("Stand-ins", None)):
         journal.set_property(material, PROPERTY, material_mark("Stand-ins", "hazy"))
     _strip_scatter_normals()
     world = record.world

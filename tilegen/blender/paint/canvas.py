@@ -27,7 +27,7 @@ def scene_points(world: World, frame: Array, rect: TileRect, heights: Array) -> 
 
 
 def _shape(terrain: SceneTerrain, tile: Tile) -> object:
-    box, move = tile.obj.bound_box, terrain.move(tile)
+    box, move = tile.obj.bound_box, terrain.get_move(tile)
     return box[0][2], box[6][2], None if move is None else move.tobytes()
 
 
@@ -64,7 +64,7 @@ class Canvas:
         shapes = {key: _shape(terrain, tile) for key, tile in terrain.placed.items()}
         is_whole = len(keys := list(shapes)) == world.level.size
         if last and is_whole and (last.terrain_id, last.rect) == (record.id, rect):
-            ground, reshaped = last.ground.copy(), journal.last_reshaped()
+            ground, reshaped = last.ground.copy(), journal.get_last_reshaped()
             keys = [
                 key
                 for key, tile in terrain.placed.items()
@@ -73,7 +73,7 @@ class Canvas:
         else:  # missing and joined tiles lie at their levels
             ground = spread_tiles(world.level, rect.grid).astype(np.float32)
         steps = np.rint(np.linspace(0, world.settings.resolution, side + 1)).astype(int)
-        for key, heights in terrain.heights(keys):
+        for key, heights in terrain.read_heights(keys):
             ground[rect.window(key)] = heights[steps[:, None], steps]
         easel = Easel(record.painted, record.settings, world.sea)
         return cls(world, easel, terrain.frame, rect, ground, record.id, shapes)

@@ -12,7 +12,7 @@ from ...steps import Steps
 from ...surfaces.paint import SurfaceBrush, coverage
 from ..data.outcome import Outcome, count
 from ..terrain.finding import require_terrain
-from ..terrain.surface_paint import paint_tiles, unpaintable
+from ..terrain.surface_paint import find_unpaintable, paint_tiles
 
 
 class SurfaceStroke:
@@ -25,7 +25,7 @@ class SurfaceStroke:
             raise InputError("Only finished land has surfaces. Click Generate from Maps first.")
         if terrain.placed and not any(TINT in e.mesh.attributes for e in terrain.placed.values()):
             raise InputError("This terrain's material shows no surfaces. Choose another style.")
-        self._fixed = unpaintable(terrain, set(self.world.keys))
+        self._fixed = find_unpaintable(terrain, set(self.world.keys))
         self._skipped: set[TileKey] = set()
         self._last: Place | None = None
         self.shares: dict[TileKey, Array] = {}

@@ -9,11 +9,11 @@ from ...steps import Steps
 from ..data import journal
 from ..data.outcome import Outcome, count
 from ..data.tile import Tile
-from ..terrain.joined import parked
+from ..terrain.joined import list_parked
 from ..terrain.reader import TerrainReader
-from ..terrain.refining import grids_of
+from ..terrain.refining import get_kept_grids
 from ..terrain.terrain import SceneTerrain
-from .impact import impact
+from .impact import dent_ground
 
 
 class Damage:
@@ -24,7 +24,7 @@ class Damage:
 
     def __init__(self, terrain: SceneTerrain, settings: PlaytestSettings) -> None:
         self.terrain, self._settings = terrain, settings
-        self.ground = TerrainReader(terrain).ground()
+        self.ground = TerrainReader(terrain).read_ground()
         self.hits = 0
         self._originals: dict[Object, Mesh] = {}
 
@@ -34,12 +34,12 @@ class Damage:
 
     def strike(self, strike: Strike) -> None:
         """Apply a hit to the meshes, and update the ground that the tank drives on."""
-        changed = impact(self.terrain, strike, self._settings, self._set_mesh_aside)
+        changed = dent_ground(self.terrain, strike, self._settings, self._set_mesh_aside)
         self.hits += bool(changed)
         reader = TerrainReader(self.terrain)
         for obj in changed:
-            for tile in [single] if (single := Tile.of(obj)) else parked(obj):
-                if piece := reader.piece(tile.key):
+            for tile in [single] if (single := Tile.of(obj)) else list_parked(obj):
+                if piece := reader.read_piece(tile.key):
                     self.ground.put(tile.key, piece)
 
     def discard(self) -> None:
@@ -47,7 +47,7 @@ class Damage:
         copies = [obj.data for obj in self._originals]
         for obj, original in self._originals.items():
             obj.data = original
-        grids = grids_of(copies) - grids_of(self._originals.values())
+        grids = get_kept_grids(copies) - get_kept_grids(self._originals.values())
         bpy.data.batch_remove([*copies, *grids])
         self._originals = {}
 
@@ -60,5 +60,5 @@ class Damage:
                 name = original.name
                 journal.remove([original])
                 obj.data.name = name
-        journal.at_the_end(self._originals.clear)
+        journal.on_commit(self._originals.clear)
         return Outcome(f"Kept the damage of {count(self.hits, 'hit')}")

@@ -14,7 +14,7 @@ _LAG = 12.0
 
 
 @contextmanager
-def escort(scene: Scene) -> Iterator[Callable[[Array], None]]:
+def lend_camera(scene: Scene) -> Iterator[Callable[[Array], None]]:
     """Yield a function that brings the scene's camera near a point. The user's comes back after."""
     before, camera = scene.camera, bpy.data.objects.new(".walker", None)
 

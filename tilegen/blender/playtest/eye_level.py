@@ -17,7 +17,7 @@ from ..look.render import own_object
 from ..look.water import with_water
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
-from .picking import footing_on, start_on
+from .picking import create_footing, find_start
 
 _LENS_MILLIMETRES = 28.0  # about as wide as a game's view
 _CLIP_START_METRES = 0.25
@@ -37,14 +37,14 @@ def put_at_eye_level(
     A given place is on the topmost ground or bridge; the cursor may also be under one. The angles
     are radians, from east towards north and up from the horizon.
     """
-    ground, warnings = TerrainReader(terrain).ground(), []
+    ground, warnings = TerrainReader(terrain).read_ground(), []
     if at is None:
-        x, y, floor = start_on(terrain, ground)
+        x, y, floor = find_start(terrain, ground)
         if (x, y) != terrain.scene.cursor.location[:2]:
             warnings = ["The 3D cursor is not on the terrain, so the camera is near its middle"]
     else:
         x, y = at
-        floor = footing_on(terrain, ground).floor(np.array([x, y, np.inf]))
+        floor = create_footing(terrain, ground).floor(np.array([x, y, np.inf]))
     if np.isnan(floor):
         (west, south, _), (east, north, _) = ground.bounds
         raise InputError(

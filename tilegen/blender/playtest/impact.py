@@ -21,9 +21,9 @@ from ..data import attributes, journal
 from ..data import mesh as meshes
 from ..data.outcome import Outcome, list_names
 from ..data.tile import Tile, unshare
-from ..data.transforms import into_object, placement
-from ..terrain.evaluated_mesh import of_triangles
-from ..terrain.joined import originals
+from ..data.transforms import get_matrix, localize_normals
+from ..terrain.evaluated_mesh import read_triangles
+from ..terrain.joined import list_originals
 from ..terrain.refining import halve_edges
 from ..terrain.terrain import SceneTerrain
 
@@ -49,7 +49,7 @@ class _Near:
 
     @classmethod
     def read(cls, obj: Object, centre: Array, reach: float) -> "_Near | None":
-        matrix, mesh = placement(obj), obj.data
+        matrix, mesh = get_matrix(obj), obj.data
         if not mesh.polygons:
             return None
         points = transformed(matrix, attributes.read(mesh, "position"))
@@ -99,7 +99,7 @@ def _find_objects_near(terrain: SceneTerrain, point: Array, reach: float) -> lis
         for at, count in zip((x, -y), terrain.record.painted.level.shape[::-1], strict=True)
     )
     near = [tile.obj for x in columns for y in rows if (tile := terrain.placed.get((x, y)))]
-    return near + (originals(terrain) if terrain.joined else [])
+    return near + (list_originals(terrain) if terrain.joined else [])
 
 
 def _measure_quad(terrain: SceneTerrain) -> float:
@@ -144,7 +144,7 @@ def _renew_normals(parts: list[_Near], turned: list[Array]) -> None:
         mesh = near.obj.data
         points = transformed(near.matrix, attributes.read(mesh, "position"))
         marked = np.pad(marked, (0, len(points) - len(marked)), constant_values=True)
-        triangles = of_triangles(mesh, "vertices")
+        triangles = read_triangles(mesh, "vertices")
         used, corners = np.unique(triangles[marked[triangles].any(axis=1)], return_inverse=True)
         vertices.append((used, marked[used]))
         patches.append((points[used], corners.reshape(-1, 3)))
@@ -152,7 +152,7 @@ def _renew_normals(parts: list[_Near], turned: list[Array]) -> None:
         if near.old_normals is not None:
             new = np.resize(near.old_normals, (len(near.obj.data.vertices), 3))
             upward = np.sign(np.linalg.det(near.matrix))
-            new[used[marked]] = into_object(near.matrix, upward * normals[marked])
+            new[used[marked]] = localize_normals(near.matrix, upward * normals[marked])
             meshes.write_normals(near.obj.data, new)
 
 
@@ -173,7 +173,7 @@ def _refine_stretched(near: _Near, after: Array, terrain: SceneTerrain) -> None:
         after = np.concatenate([after, after[ends[edges]].mean(axis=1)])
 
 
-def impact(
+def dent_ground(
     terrain: SceneTerrain,
     strike: Strike,
     settings: PlaytestSettings,
@@ -200,7 +200,7 @@ def impact(
     for near, vertices in touched:
         before_writing(near.obj)
         mesh, pushed = near.obj.data, push[vertices] > 0
-        near.old_normals = meshes.vertex_normals(mesh) if mesh.has_custom_normals else None
+        near.old_normals = meshes.read_vertex_normals(mesh) if mesh.has_custom_normals else None
         local, after = attributes.read(mesh, "position"), near.points.copy()
         after[near.corners[pushed]] = places = moved[vertices[pushed]]
         local[near.corners[pushed]] = transformed(np.linalg.pinv(near.matrix), places)
@@ -214,10 +214,10 @@ def impact(
     return [near.obj for near, _ in touched]
 
 
-def hit(terrain: SceneTerrain, strike: Strike, settings: PlaytestSettings) -> Steps[Outcome]:
+def apply_hit(terrain: SceneTerrain, strike: Strike, settings: PlaytestSettings) -> Steps[Outcome]:
     """Apply one hit and report what moved. Run it inside `action`."""
     yield from ()
-    if changed := impact(terrain, strike, settings):
+    if changed := dent_ground(terrain, strike, settings):
         return Outcome(f"Hit {list_names(changed)}")
     warnings = ["That ground is locked or has shape keys"] if settings.depth else []
     return Outcome("Nothing moved", warnings)

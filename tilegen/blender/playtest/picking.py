@@ -13,26 +13,26 @@ from ...playtest.footing import Footing
 from ...playtest.walker import Walker
 from ...playtest.walking import KERB, flooded
 from ...query.terrain import Terrain
-from ..data.transforms import placement
+from ..data.transforms import get_matrix
 from ..look.feature_meshes import read_roads
 from ..look.water import with_water
-from ..terrain.joined import originals
+from ..terrain.joined import list_originals
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 
 
-def footing_on(terrain: SceneTerrain, ground: Terrain) -> Footing:
+def create_footing(terrain: SceneTerrain, ground: Terrain) -> Footing:
     return Footing(ground, read_roads(terrain), terrain.frame)
 
 
-def walker_on(terrain: SceneTerrain, footing: Footing, limit: float) -> Walker:
+def create_walker(terrain: SceneTerrain, footing: Footing, limit: float) -> Walker:
     """Return a walker who keeps out of the water as it is now. `limit` is in degrees."""
     reader, inverse = TerrainReader(terrain), terrain.inverse_frame
-    pieces = reader.pieces(reader.holders)
+    pieces = reader.read_pieces(reader.holders)
     wet = {key: flooded(piece, reader.world.sea) for key, piece in pieces.items()}
 
     def is_flooded(point: Array) -> bool:
-        if (key := terrain.key_at(point)) not in wet or not wet[key].any():
+        if (key := terrain.find_key(point)) not in wet or not wet[key].any():
             return False
         x, y, z = transformed(inverse, point)[:, None]
         (triangle,) = pieces[key].sorted_triangles.under(x, y, z + KERB)[1]
@@ -42,14 +42,14 @@ def walker_on(terrain: SceneTerrain, footing: Footing, limit: float) -> Walker:
     return Walker(footing, limit, is_flooded, min(np.ptp(ground.bounds, axis=0).max() / 20, 1))
 
 
-def start_on(terrain: SceneTerrain, ground: Terrain) -> Array:
+def find_start(terrain: SceneTerrain, ground: Terrain) -> Array:
     """Return where the tank or the walker starts."""
     cursor = np.array(terrain.scene.cursor.location)
     known = with_water(ground, terrain)
-    return starting_place(known, cursor, terrain.sea, footing_on(terrain, ground))
+    return starting_place(known, cursor, terrain.sea, create_footing(terrain, ground))
 
 
-def ground_along(terrain: SceneTerrain, origin: Array, direction: Array) -> Array | None:
+def pick_ground(terrain: SceneTerrain, origin: Array, direction: Array) -> Array | None:
     """Return where a ray first meets visible ground, or None. Trees and water are ignored."""
     keys = np.array(list(terrain.placed), float).reshape(-1, 2)
     inverse, size = terrain.inverse_frame, terrain.settings.tile_size
@@ -58,10 +58,10 @@ def ground_along(terrain: SceneTerrain, origin: Array, direction: Array) -> Arra
     is_near = np.abs(offsets @ (north, -east)) < 2 * size
     near = [tile.obj for tile in compress(terrain.placed.values(), is_near)]
     graph, hits = bpy.context.evaluated_depsgraph_get(), []
-    for obj in (obj for obj in (*near, *originals(terrain)) if obj.visible_get()):
-        to_local = Matrix(placement(obj).tolist()).inverted_safe()
+    for obj in (obj for obj in (*near, *list_originals(terrain)) if obj.visible_get()):
+        to_local = Matrix(get_matrix(obj).tolist()).inverted_safe()
         ray = to_local @ Vector(origin), to_local.to_3x3() @ Vector(direction)
         is_hit, point, *_ = obj.ray_cast(*ray, depsgraph=graph)
         if is_hit:
-            hits.append(transformed(placement(obj), np.array(point)))
+            hits.append(transformed(get_matrix(obj), np.array(point)))
     return min(hits, key=lambda hit: hit @ direction, default=None)

@@ -15,7 +15,7 @@ from ...numerics.arrays import Array
 from ...query.profile import FORMAT, Profile
 from ...query.terrain import Terrain
 from ..data import attributes
-from ..data.mesh import face_mesh, write_points
+from ..data.mesh import create_mesh, write_points
 from ..data.outcome import Outcome, count
 from ..terrain.selection import select_only
 
@@ -41,7 +41,7 @@ def add_strip(context: Context, profile: Profile) -> Outcome:
     foot = profile.heights.min() - max(np.ptp(profile.heights) / 4, np.ptp(profile.x) / 50)
     points = np.zeros((2, len(profile.x), 3))
     points[..., 0], points[0, :, 2], points[1, :, 2] = profile.x, profile.heights, foot
-    mesh = face_mesh("Profile", 2 * len(profile.x), grid_quads(points.shape[:2]))
+    mesh = create_mesh("Profile", 2 * len(profile.x), grid_quads(points.shape[:2]))
     write_points(mesh, points.reshape(-1, 3))
     obj = bpy.data.objects.new("Profile", mesh)
     obj[PROFILE] = {"format": FORMAT, "points": len(profile.x), "wraps": profile.wraps}

@@ -8,7 +8,7 @@ import bpy
 from ...errors import InputError
 from ...files.atomic import outputs, writing
 from ...files.text import read_start
-from ..data.temporary import without_output
+from ..data.temporary import silence_output
 from .panel_settings import note_folder
 
 
@@ -37,7 +37,7 @@ def save_blend(path: Path) -> None:
         scratch = str(files.stage(path, backups, in_same_folder=True))
         note_folder(str(path))
         try:
-            with without_output():
+            with silence_output():
                 bpy.ops.wm.save_as_mainfile(filepath=scratch, compress=True, copy=True)
             # On a full disk Blender reports success, so the file is read back.
             with bpy.data.temp_data() as data, data.libraries.load(scratch):

@@ -17,7 +17,7 @@ from ...maps.writing import MAP_NAMES, is_unfiled, unfiled_path
 from ...project.project_file import is_preset_file
 from ...project.settings import PATH_KEYS
 from ..data import journal
-from ..data.kept_maps import FILE_BEFORE, UNFILED_PATH, opened
+from ..data.kept_maps import FILE_BEFORE, UNFILED_PATH, find_opened
 from .open_maps import file_as_hex, image_bytes, reopen
 
 
@@ -42,7 +42,7 @@ def _redecode(image: Any) -> None:
 
 def _holder(path: Path, kind: str) -> Any:
     """Return the image or text of a map, which is made if there is none."""
-    if found := opened(kind, path):
+    if found := find_opened(kind, path):
         return found[0]
     if not is_unfiled(path):
         return getattr(bpy.data, kind).load(str(path))
@@ -88,7 +88,7 @@ def keep_maps(values: Mapping[str, Any], maps: Mapping[str, bytes]) -> dict[str,
 def _open_pictures(values: Mapping[str, Any]) -> Iterator[tuple[Any, Path]]:
     for path in (Path(values.get(key, "")) for key in MAP_NAMES):
         if path.suffix.lower() == ".png":
-            yield from ((image, path) for image in opened("images", path) if not image.library)
+            yield from ((image, path) for image in find_opened("images", path) if not image.library)
 
 
 def keep_pencil_work(values: Mapping[str, Any]) -> bool:
@@ -128,4 +128,4 @@ def follow_undo(before: Mapping[int, bytes]) -> None:
 def discard_painting(values: Mapping[str, Any]) -> None:
     """Return the maps that have files to those, when the action ends."""
     for path in filter(Path.is_file, (Path(values.get(key, "")) for key in PATH_KEYS)):
-        journal.at_the_end(partial(reopen, path))
+        journal.on_commit(partial(reopen, path))

@@ -24,7 +24,7 @@ from ...maps.writing import (
 )
 from ...project.project_file import is_preset_file
 from ..data import journal
-from ..data.kept_maps import opened
+from ..data.kept_maps import find_opened
 from ..data.outcome import Outcome
 from . import pencil
 from .keeping import keep_maps
@@ -114,11 +114,11 @@ def open_map(context: Context, key: str) -> Outcome:
     if kind == "text" and key == "maps.height":
         raise InputError(f"{path}: edit a grid of heights in a text editor, and save it.")
     if kind == "text":
-        text = next(iter(opened("texts", path)), None) or bpy.data.texts.load(str(path))
+        text = next(iter(find_opened("texts", path)), None) or bpy.data.texts.load(str(path))
         if area := _editor(context, "TEXT_EDITOR"):
             area.spaces.active.text = text
         return Outcome(f"Opened {path.name}. Update uses what you type, saved or not")
-    image = next(iter(opened("images", path)), None)
+    image = next(iter(find_opened("images", path)), None)
     if image is None:
         image = bpy.data.images.load(str(path))
         if image.is_float:

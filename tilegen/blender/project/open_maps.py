@@ -35,21 +35,23 @@ from ...numerics.arrays import Array
 from ...project.colors import to_srgb
 from ...project.settings import PATH_KEYS, Settings
 from ..data import journal
-from ..data.built_textures import built_textures
-from ..data.kept_maps import FILE_BEFORE, opened
+from ..data.built_textures import find_packed_textures
+from ..data.kept_maps import FILE_BEFORE, find_opened
 from ..data.outcome import Outcome
 from .panel_settings import read_panel, write_panel
 
 
 def unsaved_image(path: Path) -> Any:
     """Return the file's open image if it has unsaved changes or is packed, or else None."""
-    images = opened("images", path)
+    images = find_opened("images", path)
     return next((e for e in images if e.is_dirty or e.packed_file or is_unfiled(path)), None)
 
 
 def unsaved_text(path: Path) -> Any:
     """Return the file's open text if it has unsaved changes, or else None."""
-    return next((each for each in opened("texts", path) if each.is_dirty or is_unfiled(path)), None)
+    return next(
+        (each for each in find_opened("texts", path) if each.is_dirty or is_unfiled(path)), None
+    )
 
 
 def file_as_hex(path: Path) -> str:
@@ -125,7 +127,7 @@ def _read_text(path: Path) -> str:
 
 def readers() -> Readers:
     """Return map readers that prefer what is unsaved in Blender to the file on disk."""
-    return Readers(_unsaved_raster, _read_text, built_textures=built_textures)
+    return Readers(_unsaved_raster, _read_text, built_textures=find_packed_textures)
 
 
 def _size_alone(path: Path) -> Raster | None:
@@ -155,13 +157,13 @@ def unsaved_maps(values: dict[str, Any]) -> list[str]:
 
 def reopen(path: Path) -> None:
     """Reload Blender's images and texts of a file, which now includes their unsaved changes."""
-    for image in opened("images", path):
+    for image in find_opened("images", path):
         if image.pop(FILE_BEFORE, None) is not None:
             image.use_fake_user = False
         if image.packed_file:
             image.unpack(method="REMOVE")
         image.reload()
-    for text in opened("texts", path):
+    for text in find_opened("texts", path):
         # Blender's own Reload crashes without a text editor.
         name, fresh = text.name, bpy.data.texts.load(str(path))
         text.user_remap(fresh)
@@ -210,9 +212,11 @@ def show_instead(unfiled: Path, path: Path) -> None:
     """Make the editors that show a map without a file show the file that it has become."""
     spaces = [s for screen in bpy.data.screens for area in screen.areas for s in area.spaces]
     for kind, shown in (("images", "image"), ("texts", "text")):
-        old = opened(kind, unfiled)
+        old = find_opened(kind, unfiled)
         for space in (each for each in spaces if getattr(each, shown, None) in old):
-            new = next(iter(opened(kind, path)), None) or getattr(bpy.data, kind).load(str(path))
+            new = next(iter(find_opened(kind, path)), None) or getattr(bpy.data, kind).load(
+                str(path)
+            )
             if kind == "images" and new.is_float:
                 as_stored(new)
             setattr(space, shown, new)
@@ -227,10 +231,10 @@ def save_open_maps(scene: Scene) -> Outcome:
             continue
         if key in MAP_NAMES and is_unfiled(path):
             values[key] = str(map_target(before, key))
-            journal.at_the_end(partial(show_instead, path, Path(values[key])))
+            journal.on_commit(partial(show_instead, path, Path(values[key])))
         else:
             require_own(values, key)
-            journal.at_the_end(partial(reopen, path))
+            journal.on_commit(partial(reopen, path))
         files[Path(values[key])] = data
     project, warnings = project_naming(before, values)
     write_files(files | project, [*files, *project])

@@ -27,10 +27,10 @@ from ...project.settings import PATH_KEYS, UPDATED_KEYS, Settings
 from ..curves.loading import attach_curves, load_features
 from ..curves.reading import SceneCurves
 from ..data import journal
-from ..data.kept_maps import hold_unfiled, kept_with_files
+from ..data.kept_maps import hold_unfiled, list_kept_with_files
 from ..data.record import PROPERTY, read_record
-from ..data.tile import terrain_block
-from ..terrain.selection import active_member
+from ..data.tile import get_block
+from ..terrain.selection import find_member
 
 PANEL_SETTINGS = "tilegen_project"
 _FOLDER = "tilegen_folder"
@@ -65,13 +65,13 @@ def store_panel(owner: ID, values: Mapping[str, Any]) -> None:
 
 def read_panel(scene: Scene) -> Mapping[str, Any]:
     """Return the values that are set for the active terrain, or else the scene, by dotted key."""
-    return panel_values_of(terrain_block(active_member(scene)) or scene)
+    return panel_values_of(get_block(find_member(scene)) or scene)
 
 
 def write_panel(scene: Scene, values: Mapping[str, Any], block: Text | None = None) -> None:
     """Store the panel's values on the scene, and on `block` or else the active terrain's."""
     store_panel(scene, values)
-    if block := block or terrain_block(active_member(scene)):
+    if block := block or get_block(find_member(scene)):
         store_panel(block, values)
 
 
@@ -165,7 +165,7 @@ def follow_moved_folder() -> None:
             values = panel_values_of(owner)
             paths = {key: value for key, value in values.items() if is_path(key) and value}
             store_panel(owner, {**values, **{k: _moved(v, then, here) for k, v in paths.items()}})
-    for kept in kept_with_files():
+    for kept in list_kept_with_files():
         path = _moved(kept.filepath, then, here)
         setattr(kept, "filepath" if isinstance(kept, Text) else "filepath_raw", path)
     note_folder(bpy.data.filepath)

@@ -10,10 +10,10 @@ from ...geometry.tile_rect import TileRect
 from ...numerics.arrays import Array, TileKey
 from ...query.tile_meshes import TiledTerrain
 from ..data import journal
-from ..data.family import ancestors
+from ..data.family import list_ancestors
 from ..data.outcome import Outcome, count, list_names
-from ..data.tile import SCATTER_KEY, terrain_block
-from ..data.transforms import place, placement
+from ..data.tile import SCATTER_KEY, get_block
+from ..data.transforms import get_matrix, place
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 from .models import outline
@@ -31,10 +31,10 @@ class _Floor:
     def under(self, point: Array) -> float | None:
         reader, world = self._terrain_reader, self._terrain_reader.world
         x, y = np.clip(
-            reader.terrain.key_at(point), 0, (world.columns - 1, world.rows - 1)
+            reader.terrain.find_key(point), 0, (world.columns - 1, world.rows - 1)
         ).tolist()
         if (x, y) not in self._near:
-            self._near[x, y] = reader.ground(
+            self._near[x, y] = reader.read_ground(
                 TileRect(x, y, 1, 1, world.settings.resolution).widened(1, world)
             )
         height = float(self._near[x, y].elevation(*point[:2]))
@@ -43,7 +43,7 @@ class _Floor:
 
 def _stand(obj: Object, floor: _Floor, height: float) -> bool:
     """Move an object's origin to `height` above the ground. Return False if there is none."""
-    matrix = placement(obj)
+    matrix = get_matrix(obj)
     if (ground := floor.under(matrix[:3, 3])) is None:
         return False
     if abs(matrix[2, 3] - ground - height) > 1e-3:
@@ -59,10 +59,10 @@ def _origin_over_base(obj: Object) -> float:
 
 def _own(selected: list[Object]) -> list[Object]:
     """Return the selected objects that are neither part of a terrain nor carried by another."""
-    own = {o for o in selected if not (terrain_block(o) or SCATTER_KEY in o or o.library)}
+    own = {o for o in selected if not (get_block(o) or SCATTER_KEY in o or o.library)}
     if not own:
         raise InputError("No object of yours is selected. Select those to put on the ground.")
-    return [obj for obj in selected if obj in own and not own.intersection(ancestors(obj))]
+    return [obj for obj in selected if obj in own and not own.intersection(list_ancestors(obj))]
 
 
 def drop(terrain: SceneTerrain, selected: list[Object], keep: bool, by_origin: bool) -> Outcome:
@@ -87,6 +87,6 @@ def keep_on_ground(terrain: SceneTerrain, keys: Collection[TileKey]) -> None:
     kept = [obj for obj in terrain.bystanders if KEPT in obj and not obj.library]
     if kept:
         floor = _Floor(terrain)
-        for obj in sorted(kept, key=lambda obj: len(ancestors(obj))):
-            if terrain.key_at(placement(obj)[:3, 3]) in keys:
+        for obj in sorted(kept, key=lambda obj: len(list_ancestors(obj))):
+            if terrain.find_key(get_matrix(obj)[:3, 3]) in keys:
                 _stand(obj, floor, obj[KEPT])

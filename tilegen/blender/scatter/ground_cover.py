@@ -9,8 +9,8 @@ from ...look.channels import DRAWN_RIVER, LAKE_DEPTH, RIVER, ROAD, SURFACE_PREFI
 from ...models.catalogue import COVER
 from ...models.ground_cover import FERN, FLOWERS, GRASSES, PEBBLES
 from ...surfaces.blend import DAMP
-from ..data.marks import first_marked
-from ..data.nodes import Nodes, geometry_group
+from ..data.marks import find_first_marked
+from ..data.nodes import Nodes, create_geometry_group
 from ..data.record import PROPERTY
 from ..look.material import wear
 from .materials import model_material
@@ -47,11 +47,15 @@ def _points(nodes: Nodes, given: Any, away: NodeSocket) -> Any:
 
 def _kinds(nodes: Nodes, position: NodeSocket, luck: Any) -> tuple[NodeSocket, NodeSocket]:
     """Return each point's patch, or -1 for none, and how well grass grows there."""
-    grass, forest, gravel, scree, soil = (nodes.named(name, "FLOAT") for name in COVERED)
+    grass, forest, gravel, scree, soil = (nodes.read_named(name, "FLOAT") for name in COVERED)
     drifts, clumps = nodes.noise(position, 11, 1, 0.5), nodes.noise(position, 3.1, 1, 0.5)
-    wet = nodes.add("FunctionNodeSeparateColor", {0: nodes.named(TINT, "FLOAT_COLOR")}).outputs[3]
-    water = nodes.add_scaled(nodes.named(RIVER, "FLOAT"), nodes.named(LAKE_DEPTH, "FLOAT"), 50)
-    water = nodes.math("MAXIMUM", water, nodes.named(DRAWN_RIVER, "FLOAT"))
+    wet = nodes.add(
+        "FunctionNodeSeparateColor", {0: nodes.read_named(TINT, "FLOAT_COLOR")}
+    ).outputs[3]
+    water = nodes.add_scaled(
+        nodes.read_named(RIVER, "FLOAT"), nodes.read_named(LAKE_DEPTH, "FLOAT"), 50
+    )
+    water = nodes.math("MAXIMUM", water, nodes.read_named(DRAWN_RIVER, "FLOAT"))
     is_dry = nodes.math("LESS_THAN", nodes.math("MAXIMUM", water, wet), 0.8 * DAMP)
     grass = nodes.add_scaled(grass, forest, 0.2)
     lush = nodes.step(nodes.math("MULTIPLY", grass, nodes.add_scaled(1, clumps, 2)), 0.2, 0.7)
@@ -69,11 +73,11 @@ def _kinds(nodes: Nodes, position: NodeSocket, luck: Any) -> tuple[NodeSocket, N
     shady = nodes.math("MULTIPLY", forest, nodes.add_scaled(0.3, drifts, 1.4))
     plants = where(luck[1], shady, FERN, where(luck[0], lush, meadow, stones))
     kind = nodes.switch("FLOAT", is_dry, stones, plants)
-    return where(nodes.named(ROAD, "FLOAT"), 0.66, kind, -1), lush
+    return where(nodes.read_named(ROAD, "FLOAT"), 0.66, kind, -1), lush
 
 
 def _new_group() -> NodeTree:
-    nodes, given = geometry_group("Ground Cover", Eye="Vector", Reach="Float", Share="Float")
+    nodes, given = create_geometry_group("Ground Cover", Eye="Vector", Reach="Float", Share="Float")
     position = nodes.add("GeometryNodeInputPosition").outputs[0]
     away, noise = (
         _distance(nodes, position, given["Eye"]),
@@ -88,10 +92,13 @@ def _new_group() -> NodeTree:
     wide = nodes.add_scaled(1, nodes.math("MINIMUM", away, 45), 1 / 45)
     low = nodes.math("MULTIPLY", size, nodes.add_scaled(0.55, lush, 0.45))
     is_grass = nodes.math("LESS_THAN", kind, FERN)
-    turn = nodes.combined(0, 0, nodes.math("MULTIPLY", luck[1], 400))
+    turn = nodes.combine(0, 0, nodes.math("MULTIPLY", luck[1], 400))
     upright = nodes.add("FunctionNodeAlignRotationToVector", {0: turn, "Vector": points["Normal"]})
     source = nodes.add("GeometryNodeObjectInfo", {0: cover_object()}, name=_PATCHES).outputs
-    inputs: dict[str | int, Any] = {0: source["Geometry"], "Group ID": nodes.named(PATCH, "INT")}
+    inputs: dict[str | int, Any] = {
+        0: source["Geometry"],
+        "Group ID": nodes.read_named(PATCH, "INT"),
+    }
     inputs = {
         "Points": points["Points"],
         "Selection": nodes.math("MULTIPLY", nodes.math("GREATER_THAN", kind, -0.5), fade),
@@ -99,7 +106,7 @@ def _new_group() -> NodeTree:
         "Pick Instance": True,
         "Instance Index": nodes.math("FLOOR", kind),
         "Rotation": upright.outputs[0],
-        "Scale": nodes.switch("VECTOR", is_grass, size, nodes.combined(wide, wide, low)),
+        "Scale": nodes.switch("VECTOR", is_grass, size, nodes.combine(wide, wide, low)),
     }
     cover = nodes.add("GeometryNodeInstanceOnPoints", inputs).outputs[0]
     box = nodes.add("GeometryNodeBoundBox", {0: given[0]}).outputs
@@ -114,7 +121,7 @@ def _new_group() -> NodeTree:
 
 def cover_group() -> NodeTree:
     """Return the file's node group for ground cover, made if there is none."""
-    tree = first_marked(bpy.data.node_groups, _MARK) or _new_group()
+    tree = find_first_marked(bpy.data.node_groups, _MARK) or _new_group()
     if (node := tree.nodes.get(_PATCHES)) and (obj := node.inputs[0].default_value):
         wear(obj.data, model_material(COVER))  # it may have been deleted
     return tree

@@ -44,9 +44,7 @@ def _read(nodes: Nodes, picture: Picture) -> Any:
 def _shaded(nodes: Nodes, color: NodeSocket, spread: float) -> NodeSocket:
     """Return the colour with the model's shade, and a brightness of each instance's own."""
     bright = nodes.add_scaled(1 - spread, _chances(nodes)[0], 2 * spread)
-    return nodes.scaled(
-        color, nodes.math("MULTIPLY", nodes.attribute(MODEL_COLOR)["Alpha"], bright)
-    )
+    return nodes.scale(color, nodes.math("MULTIPLY", nodes.attribute(MODEL_COLOR)["Alpha"], bright))
 
 
 def _chances(nodes: Nodes) -> Any:
@@ -77,24 +75,25 @@ def _thin(nodes: Nodes, color: Any, glow: Any, normals: tuple[Any, Any] | None =
     front, back = nodes.add("BsdfDiffuse", {0: color}), nodes.add("BsdfTranslucent", {0: glow})
     for node, normal in zip((front, back), normals or (), strict=False):
         nodes.tree.links.new(nodes.vector("NORMALIZE", normal), node.inputs["Normal"])
-    return nodes.shaders(front, back)
+    return nodes.mix_shaders(front, back)
 
 
 def _foliage(material: Material, picture: Picture) -> None:
     nodes = Nodes(material)
     (color, alpha), is_leaf = _read(nodes, picture), _is_leaf(nodes)
-    hue = nodes.mixed((0.84, 0.86, 1.08), (1.14, 0.97, 0.98), _chances(nodes)[1])
+    hue = nodes.mix_vectors((0.84, 0.86, 1.08), (1.14, 0.97, 0.98), _chances(nodes)[1])
     color = nodes.vector(
-        "MULTIPLY", _shaded(nodes, color, 0.2), nodes.mixed((1, 1, 1), hue, is_leaf)
+        "MULTIPLY", _shaded(nodes, color, 0.2), nodes.mix_vectors((1, 1, 1), hue, is_leaf)
     )
-    glow = nodes.scaled(nodes.vector("MULTIPLY", color, _GLOW), is_leaf)
+    glow = nodes.scale(nodes.vector("MULTIPLY", color, _GLOW), is_leaf)
     # The haze comes before the cutting out, or the whole card would show in it.
     hazy = nodes.add("Group", {0: _thin(nodes, color, glow)}, node_tree=haze_group()).outputs[0]
     is_there = nodes.math("GREATER_THAN", alpha, 0.4)
     passes = nodes.math("MULTIPLY", nodes.add("LightPath").outputs["Is Shadow Ray"], is_leaf)
     clear = nodes.add("BsdfTransparent", {0: nodes.mix((1, 1, 1, 1), _SHADOW, is_there)}).outputs[0]
     nodes.finish(
-        "OutputMaterial", nodes.shaders(clear, hazy, nodes.math("GREATER_THAN", is_there, passes))
+        "OutputMaterial",
+        nodes.mix_shaders(clear, hazy, nodes.math("GREATER_THAN", is_there, passes)),
     )
     material.diffuse_color = (0.07, 0.11, 0.03, 1)
     if hasattr(material, "cycles"):
@@ -104,14 +103,14 @@ def _foliage(material: Material, picture: Picture) -> None:
 def _stone(material: Material, surface: Surface) -> None:
     nodes = Nodes(material)
     images, rock = surface_images(surface), surface.color
-    small = nodes.scaled(nodes.add("TexCoord").outputs["UV"], _GRAIN)
+    small = nodes.scale(nodes.add("TexCoord").outputs["UV"], _GRAIN)
     color, bumps = (nodes.add("TexImage", image=each).outputs[0] for each in images)
     grain, pits = (nodes.add("TexImage", {0: small}, image=each).outputs[0] for each in images)
     grain = nodes.vector("MULTIPLY_ADD", grain, tuple(0.5 / rock), (0.5,) * 3)
     color = nodes.vector("MULTIPLY", _shaded(nodes, color, 0.12), grain)
     color, bumps = (
         nodes.vector("MULTIPLY", color, _rock_tint(nodes)),
-        nodes.mixed(bumps, pits, 0.35),
+        nodes.mix_vectors(bumps, pits, 0.35),
     )
     normal = nodes.add("NormalMap", {"Strength": 1.4, "Color": bumps}).outputs[0]
     nodes.finish(
@@ -126,12 +125,14 @@ def _cover(material: Material) -> None:
     dry = nodes.step(
         nodes.noise(nodes.add("NewGeometry").outputs["Position"], 4.5, 2, 0.6), -0.1, 0.25
     )
-    grown = nodes.mixed((0.85, 0.92, 0.95), (1.45, 1.1, 1.15), dry)
-    tint = nodes.mixed(dusty, nodes.vector("MULTIPLY", _of_instance(nodes, TINT), grown), is_leaf)
+    grown = nodes.mix_vectors((0.85, 0.92, 0.95), (1.45, 1.1, 1.15), dry)
+    tint = nodes.mix_vectors(
+        dusty, nodes.vector("MULTIPLY", _of_instance(nodes, TINT), grown), is_leaf
+    )
     color = nodes.vector("MULTIPLY", _read(nodes, COVER)[0], tint)
     # Blades are lit much as the ground is, so that they fade into it.
     up, down = (nodes.vector("MULTIPLY_ADD", (0, 0, z), is_leaf, normal) for z in (0.9, -0.9))
-    glow = nodes.scaled(nodes.vector("MULTIPLY", color, _GLOW), is_leaf)
+    glow = nodes.scale(nodes.vector("MULTIPLY", color, _GLOW), is_leaf)
     nodes.finish("OutputMaterial", _thin(nodes, color, glow, (up, down)))
 
 

@@ -10,16 +10,16 @@ from ...numerics.arrays import Array, transformed, translation
 from ...project.dictionary import TerrainType
 from ...project.scatter_rules import Rule
 from ..data import attributes
-from ..data.family import Children, all_children, descendants
+from ..data.family import Children, index_children, list_descendants
 from ..data.record import PROPERTY
-from ..data.transforms import placement
+from ..data.transforms import get_matrix
 
 _SOLID_TYPES = ("MESH", "CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD", "VOLUME")
 
 
 def _can_be_scattered(obj: Object, children: Children) -> bool:
     """Return whether it can be a model. A part of the terrain would depend on itself."""
-    family = [obj, *descendants(obj, children)]
+    family = [obj, *list_descendants(obj, children)]
     instanced = [each.instance_collection for each in family if each.instance_collection]
     if any(PROPERTY in each for collection in instanced for each in collection.all_objects):
         return False
@@ -27,12 +27,12 @@ def _can_be_scattered(obj: Object, children: Children) -> bool:
 
 
 def _by_name(name: str) -> list[Object]:
-    collection, children = bpy.data.collections.get(name), all_children()
+    collection, children = bpy.data.collections.get(name), index_children()
     found = [bpy.data.objects[name]] if name in bpy.data.objects else []
     own = [obj for obj in found if _can_be_scattered(obj, children)]
     if not own and collection:
         own = [obj for obj in collection.all_objects if _can_be_scattered(obj, children)]
-        carried = {each for obj in own for each in descendants(obj, children)}
+        carried = {each for obj in own for each in list_descendants(obj, children)}
         own = sorted(set(own) - carried, key=lambda obj: obj.name)
     return own
 
@@ -68,7 +68,7 @@ def own_objects(kind: TerrainType, rule: Rule) -> list[Object]:
 
 def own_shape(obj: Object) -> Array:
     """Return the object's rotation and scale, which its instances keep, as a 4 x 4 matrix."""
-    matrix = placement(obj)
+    matrix = get_matrix(obj)
     matrix[:3, 3] = 0
     return matrix
 
@@ -79,7 +79,7 @@ def parts(obj: Object, depth: int = 0) -> list[tuple[Object, Array]]:
         return [(obj, np.eye(4))] if obj.type in _SOLID_TYPES else []
     origin = translation(tuple(-collection.instance_offset))
     return [
-        (part, origin @ placement(member) @ matrix)
+        (part, origin @ get_matrix(member) @ matrix)
         for member in collection.all_objects
         if not member.hide_render
         for part, matrix in parts(member, depth + 1)
@@ -88,11 +88,11 @@ def parts(obj: Object, depth: int = 0) -> list[tuple[Object, Array]]:
 
 def family_parts(obj: Object, children: Children) -> list[tuple[Object, Array]]:
     """Return the `parts` of an object and of its children, in the object's space."""
-    if not (family := descendants(obj, children)):
+    if not (family := list_descendants(obj, children)):
         return parts(obj)
-    inverse = np.linalg.pinv(placement(obj))
+    inverse = np.linalg.pinv(get_matrix(obj))
     return parts(obj) + [
-        (part, inverse @ placement(child) @ matrix)
+        (part, inverse @ get_matrix(child) @ matrix)
         for child in family
         for part, matrix in parts(child)
     ]

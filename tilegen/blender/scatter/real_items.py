@@ -13,9 +13,9 @@ from ...look.channels import ROCK
 from ...numerics.arrays import Array, TileKey
 from ...project.colors import linear
 from ...scatter.placing import item_matrices
-from ..data.family import all_children, descendants
+from ..data.family import index_children, list_descendants
 from ..data.outcome import Outcome, count
-from ..data.tile import child_collection
+from ..data.tile import ensure_collection
 from ..terrain.reader import TerrainReader
 from ..terrain.scatter_points import ScatterPoints
 from ..terrain.terrain import SceneTerrain
@@ -32,10 +32,10 @@ def _positions(reader: TerrainReader, key: TileKey, scattered: ScatterPoints) ->
 
     That is within their own triangles if the vertex count is unchanged, and else from above.
     """
-    centre, piece = tile_centre(key, reader.world.settings.tile_size), reader.piece(key)
+    centre, piece = tile_centre(key, reader.world.settings.tile_size), reader.read_piece(key)
     if piece and len(piece.vertices) == (reader.world.settings.resolution + 1) ** 2:
-        return scattered.positions(piece.points - centre) + centre
-    positions = scattered.positions(None) + centre
+        return scattered.read_positions(piece.points - centre) + centre
+    positions = scattered.read_positions(None) + centre
     if piece:
         x, y, z = positions.T
         ground = piece.sorted_triangles.under(x, y, z + np.inf)[0]
@@ -47,7 +47,7 @@ def instances(
     reader: TerrainReader, key: TileKey, scattered: ScatterPoints
 ) -> Iterator[tuple[Object, Array]]:
     """Yield each model on the tile, with its items' (n, 4, 4) matrices in the terrain's space."""
-    items = scattered.items(key)
+    items = scattered.read_items(key)
     matrices = item_matrices(items, _positions(reader, key, scattered))
     for number, model in enumerate(scattered.models):
         if model and (own := items["model"] == number).any():
@@ -80,19 +80,19 @@ def make_real(terrain: SceneTerrain, keys: Collection[TileKey]) -> Outcome:
             f"That would be {total:,} objects, and Blender crawls with over {MAX_REAL:,}. "
             "Select fewer tiles."
         )
-    children = all_children()
+    children = index_children()
     for key, scattered in chosen.items():
         items, rock = [], linear(reader.world.type_of(key).rock).tolist()
         made = bpy.data.collections.new(f"items_x{key[0]:02d}_y{key[1]:02d}")
         for model, matrices in instances(reader, key, scattered):
             for matrix in (terrain.frame @ matrices).tolist():
-                copies = _copies(model, descendants(model, children))
+                copies = _copies(model, list_descendants(model, children))
                 items.append(obj := copies[0])
                 obj.matrix_basis, obj[KEPT] = Matrix(matrix), 0.0
                 if ROCK in scattered.obj.data.attributes:
                     obj[ROCK] = rock  # which a stone's material reads
                 for each in copies:
                     made.objects.link(each)
-        child_collection(reader.collection, "Real Items").children.link(made)
+        ensure_collection(reader.collection, "Real Items").children.link(made)
         scattered.set_real(items)
     return Outcome(f"Made {count(total, 'object')}. They are yours, and stay on the ground")

@@ -20,14 +20,20 @@ from ...scatter.mirrored import with_item_images
 from ...scatter.placing import SCATTERING, Models, active_rules, joined, place_items
 from ...steps import Progress, Steps
 from ..data import journal
-from ..data.family import all_children
-from ..data.layers import flat_layer
-from ..data.layers import names as layer_names
-from ..data.tile import child_collection, remove_objects
+from ..data.family import index_children
+from ..data.layers import list_layers as layer_names
+from ..data.layers import read_per_vertex
+from ..data.tile import ensure_collection, remove_objects
 from ..project.panel_settings import panel_values_of
-from ..terrain.instancer import add_models, follow_camera, models_of, scatter_group, show_as_set
+from ..terrain.instancer import (
+    add_models,
+    apply_view_settings,
+    ensure_scatter_group,
+    follow_camera,
+    list_models,
+)
 from ..terrain.reader import TerrainReader
-from ..terrain.scatter_points import ScatterPoints, scatter_points_among
+from ..terrain.scatter_points import ScatterPoints, find_scatter_points
 from ..terrain.terrain import SceneTerrain
 from .ground_cover import COVERED, cover_group
 from .models import own_objects, radius
@@ -52,7 +58,7 @@ def _models(
     Also return what to add to each number for its light version.
     """
     found: dict[Rule, list[Object]] = {}
-    stand_ins = StandIns(world, models_of(group))
+    stand_ins = StandIns(world, list_models(group))
     for index, rule in (pair for pair in active_rules(world) if pair[0] in types):
         yield _PREPARING
         objects = own_objects(world.types[index], rule) if rule.object else []
@@ -64,7 +70,7 @@ def _models(
             )
         found[rule] = objects or stand_ins.of(rule.model)
     yield _PREPARING
-    used, children = dict.fromkeys(obj for own in found.values() for obj in own), all_children()
+    used, children = dict.fromkeys(obj for own in found.values() for obj in own), index_children()
     numbers = add_models(group, [*used, *stand_ins.lighter.values()], children)
     radii = {obj: radius(obj, children) for obj in used}
     lighter = np.zeros(max(numbers.values(), default=0) + 1, np.int32)
@@ -78,13 +84,15 @@ def _models(
 
 def _prepared_group(terrain: SceneTerrain) -> NodeTree:
     """Return the scatter node group, with it and the scene made ready for the terrain's look."""
-    group, panel = scatter_group(), panel_values_of(terrain.block)
+    group, panel = ensure_scatter_group(), panel_values_of(terrain.block)
     if terrain.settings.look == REALISTIC:
         follow_camera(group, cover_group())
         if cycles := getattr(terrain.scene, "cycles", None):
             most = max(cycles.transparent_max_bounces, _CLEAR_BOUNCES)
             journal.assign(cycles, transparent_max_bounces=most)
-    show_as_set({key: panel.get(key, each.default) for key, each in SCATTER_OPTIONS.items()})
+    apply_view_settings(
+        {key: panel.get(key, each.default) for key, each in SCATTER_OPTIONS.items()}
+    )
     return group
 
 
@@ -101,7 +109,7 @@ def scatter_points_of(
 ) -> dict[TileKey, ScatterPoints]:
     """Return the scatter points of those of these tiles that have any."""
     parents = {key: reader.holders[key] for key in keys if key in reader.holders}
-    return scatter_points_among(reader.terrain.bystanders, parents)
+    return find_scatter_points(reader.terrain.bystanders, parents)
 
 
 def scatter(terrain: SceneTerrain, keys: Collection[TileKey]) -> Steps[list[str]]:
@@ -112,7 +120,7 @@ def scatter(terrain: SceneTerrain, keys: Collection[TileKey]) -> Steps[list[str]
     if not (standing or is_scattered(terrain)):
         return warnings
     kept = {key for key in standing.keys() & keys if standing[key].is_real}
-    free = reader.grids(keys).keys() - terrain.locked(keys) - kept
+    free = reader.find_grids(keys).keys() - terrain.find_locked(keys) - kept
     if not is_scattered(terrain):
         remove_objects([standing[key].obj for key in free if key in standing])
         return warnings
@@ -120,7 +128,7 @@ def scatter(terrain: SceneTerrain, keys: Collection[TileKey]) -> Steps[list[str]
     if not (free and (any(active_rules(world)) or standing or is_realistic)):
         return warnings
     yield _PREPARING
-    group, grids = _prepared_group(terrain), reader.grids(free)
+    group, grids = _prepared_group(terrain), reader.find_grids(free)
     layers = {name for tile in grids.values() for name in layer_names(tile.mesh)}
     types = [index for index, kind in enumerate(world.types) if TYPE_PREFIX + kind.name in layers]
     models, lighter = yield from _models(world, types, group, warnings)
@@ -130,9 +138,13 @@ def scatter(terrain: SceneTerrain, keys: Collection[TileKey]) -> Steps[list[str]
         yield _PREPARING
         # A tile more on each side, for the water and the cliffs there.
         rect = TileRect.enclosing(tiles, world.settings.resolution).widened(1, world)
-        ground = Habitat.read(world, rect, reader.heights(rect), partial(reader.layer, part=rect))
+        ground = Habitat.read(
+            world, rect, reader.read_heights(rect), partial(reader.read_layer, part=rect)
+        )
         renewed = with_images(world, tiles) & free
-        others = [standing[key].items(key) for key in around(tiles) - renewed if key in standing]
+        others = [
+            standing[key].read_items(key) for key in around(tiles) - renewed if key in standing
+        ]
         items = yield from place_items(world, ground, tiles, models, joined(others), budget)
         for key, own in _by_tile(
             with_item_images(world, items), sorted(renewed), world.columns
@@ -143,11 +155,11 @@ def scatter(terrain: SceneTerrain, keys: Collection[TileKey]) -> Steps[list[str]
             is_covered = is_realistic and any(name in mesh.attributes for name in COVERED)
             if (len(own) or is_covered) and key not in standing:
                 standing[key] = ScatterPoints.new(
-                    key, holder, child_collection(reader.collection, "Scatter")
+                    key, holder, ensure_collection(reader.collection, "Scatter")
                 )
             if key in standing:
                 home = terrain.frame @ translation(centre)
-                rock = flat_layer(mesh, ROCK) if is_realistic else None
-                standing[key].write(key, own, reader.points(key) - centre, home, lighter, rock)
-                standing[key].follow(group, holder if key in terrain.placed else None)
+                rock = read_per_vertex(mesh, ROCK) if is_realistic else None
+                standing[key].write(key, own, reader.read_points(key) - centre, home, lighter, rock)
+                standing[key].follow_ground(group, holder if key in terrain.placed else None)
     return warnings

@@ -17,7 +17,7 @@ from ...scatter.placeholders import stand_ins
 from ...scatter.solids import Solid
 from ...surfaces.chosen import surfaces_of
 from ..data import attributes
-from ..data.mesh import UV, face_mesh, write_normals, write_points
+from ..data.mesh import UV, create_mesh, write_normals, write_points
 from ..look.material import wear
 from .materials import MODEL_COLOR, model_material
 
@@ -27,7 +27,7 @@ STAND_IN, PATCH = "tilegen_stand_in", "patch"
 def _faceted_mesh(name: str, solid: Solid) -> Mesh:
     corners = solid.triangles.reshape(-1, 3).round(5) + 0.0
     points, vertex = np.unique(corners, axis=0, return_inverse=True)
-    mesh = face_mesh(name, len(points), vertex.reshape(-1, 3))
+    mesh = create_mesh(name, len(points), vertex.reshape(-1, 3))
     write_points(mesh, points)
     mesh.shade_flat()
     colors = np.insert(solid.colors.reshape(-1, 3), 3, 1, axis=1)
@@ -36,7 +36,7 @@ def _faceted_mesh(name: str, solid: Solid) -> Mesh:
 
 
 def _textured_mesh(name: str, shape: Shape, picture: Picture) -> Mesh:
-    mesh = face_mesh(name, len(shape.points), shape.faces)
+    mesh = create_mesh(name, len(shape.points), shape.faces)
     write_points(mesh, shape.points)
     if shape.normals is None:
         mesh.shade_flat()

@@ -50,15 +50,15 @@ class Census:
 
 
 def take_census(scene: Scene, block: Text) -> Census:
-    objects, cache = scene.objects.values(), journal.findings()
+    objects, cache = scene.objects.values(), journal.get_cache()
     census: Census | None = cache.get(block)
     if census is None or census.objects != objects:
         census = cache[block] = Census(objects, block)
     return census
 
 
-def feature_curves(scene: Scene) -> list[Object]:
-    objects, cache = scene.objects.values(), journal.findings()
+def find_feature_curves(scene: Scene) -> list[Object]:
+    objects, cache = scene.objects.values(), journal.get_cache()
     if cache.get(FEATURE, ((), ()))[0] != objects:
         cache[FEATURE] = objects, [obj for obj in objects if FEATURE in obj and is_feature(obj)]
     return list(cache[FEATURE][1])

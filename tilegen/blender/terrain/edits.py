@@ -13,8 +13,8 @@ from ...land.stage import Stage
 from ...numerics.arrays import TileKey, around
 from ..data import attributes, journal
 from ..data import mesh as meshes
-from ..data.outcome import Outcome, count, left_alone, list_names
-from .joined import JoinedTiles, parked_keys
+from ..data.outcome import Outcome, count, list_names, report_left_alone
+from .joined import JoinedTiles, get_parked_keys
 from .refining import check_borders, unrefine
 from .surface_paint import clear_paint
 from .terrain import SceneTerrain
@@ -28,8 +28,8 @@ def _fit_neighbours(
     if terrain.record.stage < Stage.STITCH or not given:
         return {}
     near = around(around(given))
-    edits = {key: terrain.edits(key) for key in terrain.intact(near - given.keys())}
-    edits |= JoinedTiles(terrain, near).edits() | given
+    edits = {key: terrain.read_edits(key) for key in terrain.find_intact(near - given.keys())}
+    edits |= JoinedTiles(terrain, near).read_edits() | given
     blur = terrain.settings if terrain.record.stage == Stage.BLUR else None
     return close_edited_borders(edits, given, leaders, fixed, blur)
 
@@ -50,28 +50,28 @@ def close_edits(
     Where two sides of a border differ, the `leaders` win. Locked tiles do not change, nor do those
     outside `allowed` if it is given.
     """
-    given = {key: terrain.edits(key) for key in terrain.intact(keys)}
+    given = {key: terrain.read_edits(key) for key in terrain.find_intact(keys)}
     for key in given:
         journal.note_reshaped(terrain.placed[key].mesh)
-    joined_edits = JoinedTiles(terrain, set(keys)).edits()
+    joined_edits = JoinedTiles(terrain, set(keys)).read_edits()
     given |= {key: edits for key, edits in joined_edits.items() if edits.any()}
     near = _widen_to_reach(given)
-    fixed = terrain.locked(near) | (set() if allowed is None else near.difference(allowed))
+    fixed = terrain.find_locked(near) | (set() if allowed is None else near.difference(allowed))
     moved = _fit_neighbours(terrain, given, leaders, fixed)
     write_ground(terrain, {key: Stack(edits=edits) for key, edits in moved.items()}, fixed, given)
 
 
-def after_sculpting(terrain: SceneTerrain, objects: list[Object]) -> bool:
+def close_sculpted(terrain: SceneTerrain, objects: list[Object]) -> bool:
     """Make the neighbours meet objects that were just sculpted. Return whether any were."""
-    keys = list(terrain.intact(terrain.edited(terrain.chosen(objects))))
-    if locked := terrain.locked(keys):  # a lock keeps tilegen off a tile, but not its owner
+    keys = list(terrain.find_intact(terrain.find_edited(terrain.get_keys(objects))))
+    if locked := terrain.find_locked(keys):  # a lock keeps tilegen off a tile, but not its owner
         renew_normals(terrain, locked, _widen_to_reach(locked) - locked)
     joined = [obj for obj in terrain.joined if obj in objects]
     for obj in joined:
         journal.note_reshaped(obj.data)
         if meshes.FREE_NORMALS:  # Blender's own follow the sculpting, and Split renews the tiles'
             attributes.remove(obj.data, "custom_normal")
-    held = parked_keys(joined)
+    held = get_parked_keys(joined)
     keys += [key for key in held if any(map(terrain.record.world.contains, around([key]) - held))]
     close_edits(terrain, keys, leaders=keys)
     return bool(keys or joined)
@@ -85,23 +85,23 @@ def clear_edits(
     If `alone`, they keep enough of their edits to meet their neighbours. Else the neighbours
     follow.
     """
-    locked = terrain.locked(terrain.placed)
-    edited = list(terrain.intact(terrain.edited(keys)).keys() - locked)
+    locked = terrain.find_locked(terrain.placed)
+    edited = list(terrain.find_intact(terrain.find_edited(keys)).keys() - locked)
     clear_paint(terrain, edited, alone)
-    cleared = {key: np.zeros_like(terrain.edits(key)) for key in edited}
+    cleared = {key: np.zeros_like(terrain.read_edits(key)) for key in edited}
     fixed = _widen_to_reach(edited).difference(edited) if alone else locked
     moved = cleared | _fit_neighbours(terrain, cleared, edited, fixed)
     write_ground(terrain, {key: Stack(edits=edits) for key, edits in moved.items()}, locked)
     return edited
 
 
-def selected_keys(terrain: SceneTerrain, selected: list[Object]) -> list[TileKey]:
-    if keys := terrain.chosen(selected):
+def require_keys(terrain: SceneTerrain, selected: list[Object]) -> list[TileKey]:
+    if keys := terrain.get_keys(selected):
         return keys
     raise InputError("No tile is selected. Click a tile first; split it off if it is joined.")
 
 
-def locked_note(objects: Iterable[Object]) -> list[str]:
+def report_locked(objects: Iterable[Object]) -> list[str]:
     """Return a warning that these objects are locked, or none if there are none."""
     names = list_names(objects)
     return [f"Locked, so unchanged: {names}"] if names else []
@@ -109,23 +109,23 @@ def locked_note(objects: Iterable[Object]) -> list[str]:
 
 def drop_edits(terrain: SceneTerrain, selected: list[Object]) -> Outcome:
     """Take the selected tiles back to their unedited ground, undoing any refining too."""
-    keys = selected_keys(terrain, selected)
-    free = set(keys) - terrain.locked(keys)
+    keys = require_keys(terrain, selected)
+    free = set(keys) - terrain.find_locked(keys)
     check_borders(terrain, free)
     unrefine(terrain, free)
-    warnings = left_alone(terrain.damaged(keys))
-    warnings += locked_note(terrain.placed[key].obj for key in terrain.locked(keys))
+    warnings = report_left_alone(terrain.find_remodelled(keys))
+    warnings += report_locked(terrain.placed[key].obj for key in terrain.find_locked(keys))
     cleared = clear_edits(terrain, keys, alone=False)
     return Outcome(f"Dropped the hand edits of {count(len(cleared))}", warnings)
 
 
-def lock(terrain: SceneTerrain, selected: list[Object], locked: bool) -> Outcome:
+def lock_tiles(terrain: SceneTerrain, selected: list[Object], locked: bool) -> Outcome:
     """Lock or unlock the selected tiles, and their images under the terrain's symmetry."""
-    chosen = with_images(terrain.record.world, selected_keys(terrain, selected))
+    chosen = with_images(terrain.record.world, require_keys(terrain, selected))
     keys = list(chosen & terrain.placed.keys())
     if locked:  # the last chance to put their normals right
-        edited = terrain.edited(set(keys) - terrain.locked(keys))
-        close_edits(terrain, edited, leaders=terrain.intact(edited))
+        edited = terrain.find_edited(set(keys) - terrain.find_locked(keys))
+        close_edits(terrain, edited, leaders=terrain.find_intact(edited))
     for key in keys:
         terrain.placed[key].set_locked(locked)
     return Outcome(f"{'Locked' if locked else 'Unlocked'} {count(len(keys))}")

@@ -10,9 +10,9 @@ from bpy.types import Mesh, Object
 from ...numerics.arrays import Array, TileKey, transformed
 from ...query.tile_meshes import TileMesh
 from ..data import attributes
-from ..data.nodes import geometry_group
-from ..data.tile import coarse_modifier, get_mark
-from ..data.transforms import placement
+from ..data.nodes import create_geometry_group
+from ..data.tile import find_coarse_modifier, get_mark
+from ..data.transforms import get_matrix
 from .terrain import SceneTerrain
 
 
@@ -30,13 +30,13 @@ def _evaluate_copy(obj: Object) -> Iterator[Object]:
 
     Blender evaluates the copy even if the original is hidden or in no scene.
     """
-    nodes, given = geometry_group("Realize")
+    nodes, given = create_geometry_group("Realize")
     realized = nodes.add("GeometryNodeRealizeInstances", {0: given[0]})
     nodes.finish("NodeGroupOutput", realized.outputs[0])
     copy = obj.copy()
     try:
         copy.hide_viewport = False
-        if coarse := coarse_modifier(copy):
+        if coarse := find_coarse_modifier(copy):
             copy.modifiers.remove(coarse)
         if obj.type == "MESH":
             copy.modifiers.new("Realize", "NODES").node_group = nodes.tree
@@ -47,14 +47,14 @@ def _evaluate_copy(obj: Object) -> Iterator[Object]:
 
 
 @contextmanager
-def as_shown(obj: Object, with_instances: bool = False) -> Iterator[Mesh | None]:
+def evaluate_mesh(obj: Object, with_instances: bool = False) -> Iterator[Mesh | None]:
     """Yield the object's mesh with modifiers and shape keys applied, or None if it has none."""
     if obj.type == "MESH" and not (is_modified(obj) or obj.data.shape_keys):
         yield obj.data
         return
     with ExitStack() as stack:
         shown, mesh = obj.evaluated_get(bpy.context.evaluated_depsgraph_get()), None
-        if with_instances or coarse_modifier(obj) or not shown.is_evaluated:
+        if with_instances or find_coarse_modifier(obj) or not shown.is_evaluated:
             shown = stack.enter_context(_evaluate_copy(obj))
         stack.callback(shown.to_mesh_clear)
         with suppress(RuntimeError):
@@ -62,14 +62,14 @@ def as_shown(obj: Object, with_instances: bool = False) -> Iterator[Mesh | None]
         yield mesh
 
 
-def of_triangles(mesh: Mesh, field: str, width: int = 3) -> Array:
+def read_triangles(mesh: Mesh, field: str, width: int = 3) -> Array:
     """Return an integer property of the mesh's loop triangles, as (triangles, width)."""
     values = np.empty((len(mesh.loop_triangles), width), np.int32)
     mesh.loop_triangles.foreach_get(field, values.ravel())
     return values
 
 
-def corner_normals(mesh: Mesh) -> Array:
+def read_corner_normals(mesh: Mesh) -> Array:
     """Return the normal at each corner. It points up where a face has no area."""
     normals = np.zeros((len(mesh.loops), 3), np.float32)
     mesh.corner_normals.foreach_get("vector", normals.ravel())
@@ -77,22 +77,22 @@ def corner_normals(mesh: Mesh) -> Array:
     return normals
 
 
-def point_layer(mesh: Mesh, name: str) -> Array | None:
+def read_point_layer(mesh: Mesh, name: str) -> Array | None:
     return attributes.read(mesh, name) if attributes.count_components(mesh, name) else None
 
 
-def loose_pieces(
+def cut_into_pieces(
     obj: Object, keys: list[TileKey], terrain: SceneTerrain
 ) -> dict[TileKey, TileMesh]:
     """Split an object into tile meshes, giving each triangle to the nearest of these tiles."""
-    with as_shown(obj) as mesh:
+    with evaluate_mesh(obj) as mesh:
         if not (mesh and mesh.polygons and keys):
             return {}
-        matrix = terrain.inverse_frame @ placement(obj)
+        matrix = terrain.inverse_frame @ get_matrix(obj)
         points = transformed(matrix, attributes.read(mesh, "position"))
-        faces = of_triangles(mesh, "vertices")[:, :: 1 if np.linalg.det(matrix) > 0 else -1]
+        faces = read_triangles(mesh, "vertices")[:, :: 1 if np.linalg.det(matrix) > 0 else -1]
         names = (a.name for a in mesh.attributes if not a.name.startswith("."))
-        layers = {n: values for n in names if (values := point_layer(mesh, n)) is not None}
+        layers = {n: values for n in names if (values := read_point_layer(mesh, n)) is not None}
     cells = points[faces, :2].mean(axis=1) * (1, -1) // terrain.settings.tile_size
     seen, which = np.unique(cells @ (1, 1j), return_inverse=True)
     places = np.array(keys) @ (1, 1j)

@@ -8,9 +8,9 @@ from bpy.types import Context, Object
 from ...errors import InputError
 from ..data.outcome import list_names
 from ..data.record import PROPERTY
-from ..data.tile import Tile, terrain_block
-from ..data.transforms import is_flat, shown_placement
-from .selection import active_member
+from ..data.tile import Tile, get_block
+from ..data.transforms import get_shown_matrix, is_flat
+from .selection import find_member
 from .terrain import SceneTerrain
 
 _MAKE_LOCAL = "Change it in its own file, or append it in place of linking it."
@@ -29,7 +29,7 @@ def lacks_record(obj: Object) -> bool:
 
 def _check_parents(objects: Iterable[Object]) -> None:
     parents = {obj.parent for obj in objects}
-    if flat := [obj for obj in parents if obj and is_flat(shown_placement(obj))]:
+    if flat := [obj for obj in parents if obj and is_flat(get_shown_matrix(obj))]:
         raise InputError(f"{list_names(flat)}: the terrain's parent has a scale of 0. Restore it.")
 
 
@@ -55,14 +55,14 @@ def _check_records(objects: Iterable[Object]) -> None:
         )
 
 
-def active_terrain(context: Context, read_only: bool = False) -> SceneTerrain | None:
+def find_terrain(context: Context, read_only: bool = False) -> SceneTerrain | None:
     """Return the terrain that the user means. Unless `read_only`, it can be changed."""
-    if not (member := active_member(context.scene)):
+    if not (member := find_member(context.scene)):
         _check_records(context.scene.objects)
         return None
     _check_records(context.view_layer.objects.selected)
     tile_object = member if Tile.of(member) else None
-    terrain = SceneTerrain(context.scene, terrain_block(member), tile_object)
+    terrain = SceneTerrain(context.scene, get_block(member), tile_object)
     if not read_only:
         check_changeable(terrain.members)
         check_scale(terrain)
@@ -70,7 +70,7 @@ def active_terrain(context: Context, read_only: bool = False) -> SceneTerrain | 
 
 
 def require_terrain(context: Context, read_only: bool = False) -> SceneTerrain:
-    if terrain := active_terrain(context, read_only):
+    if terrain := find_terrain(context, read_only):
         return terrain
     for obj in context.scene.objects:
         shown = obj.instance_collection.all_objects if obj.instance_collection else [obj]

@@ -7,16 +7,16 @@ import bpy
 from bpy.types import Object
 
 from ..data.record import PROPERTY, store_record
-from ..data.tile import Tile, terrain_block
-from .joined import originals, parked
+from ..data.tile import Tile, get_block
+from .joined import list_originals, list_parked
 from .terrain import SceneTerrain
 
 
 def _find_twins(terrain: SceneTerrain) -> tuple[list[Object], list[Object]]:
     """Return the terrain's tiles, and those of a copy of all of it in this scene or another."""
     tiles = [tile.obj for tile in (terrain.placed | terrain.outside_map).values()]
-    tiles += [tile.obj for obj in originals(terrain) for tile in parked(obj)]
-    sharing = {o for o in bpy.data.objects if terrain_block(o) == terrain.block and Tile.of(o)}
+    tiles += [tile.obj for obj in list_originals(terrain) for tile in list_parked(obj)]
+    sharing = {o for o in bpy.data.objects if get_block(o) == terrain.block and Tile.of(o)}
     others = list(sharing.difference(tiles))
     return tiles, others if len(others) > len(tiles) / 2 else []
 
@@ -31,7 +31,7 @@ def _derive_id(terrain: SceneTerrain, objects: list[Object]) -> str:
     return hashlib.sha256(named.encode()).hexdigest()[:32]
 
 
-def terrain_id(terrain: SceneTerrain) -> str:
+def get_terrain_id(terrain: SceneTerrain) -> str:
     tiles, twins = _find_twins(terrain)
     is_copy = twins and _measure_renamed(tiles) > _measure_renamed(twins)
     return _derive_id(terrain, tiles) if is_copy else terrain.record.id
@@ -39,7 +39,7 @@ def terrain_id(terrain: SceneTerrain) -> str:
 
 def part_from_twin(terrain: SceneTerrain) -> str:
     """Return the id for a terrain that moves to a new record, and leave its twin another one."""
-    identity, twins = terrain_id(terrain), _find_twins(terrain)[1]
+    identity, twins = get_terrain_id(terrain), _find_twins(terrain)[1]
     if twins and identity == terrain.record.id:
         store_record(replace(terrain.record, id=_derive_id(terrain, twins)), terrain.block)
     return identity

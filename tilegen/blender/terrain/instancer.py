@@ -12,9 +12,9 @@ from bpy.types import Modifier, Node, NodeSocket, NodeTree, Object, Scene
 
 from ...project.settings import COVER_REACH, VIEWPORT
 from ..data import journal
-from ..data.family import Children, descendants
-from ..data.marks import marked
-from ..data.nodes import Nodes, geometry_group
+from ..data.family import Children, list_descendants
+from ..data.marks import find_marked
+from ..data.nodes import Nodes, create_geometry_group
 from ..data.record import PROPERTY
 
 CORNERS, WEIGHTS, ROTATION, SIZE, MODEL = "corners", "weights", "rotation", "size", "model"
@@ -56,7 +56,7 @@ def _project_to_ground(nodes: Nodes, ground: NodeSocket, vertices: NodeSocket) -
     surface = read_without_normals(nodes, tile)
     position = nodes.add("GeometryNodeInputPosition").outputs[0]
     corners, weights = (
-        nodes.add("SeparateXYZ", {0: nodes.named(name, "FLOAT_VECTOR")}).outputs
+        nodes.add("SeparateXYZ", {0: nodes.read_named(name, "FLOAT_VECTOR")}).outputs
         for name in (CORNERS, WEIGHTS)
     )
     within: Any = (0, 0, 0)
@@ -73,7 +73,7 @@ def _project_to_ground(nodes: Nodes, ground: NodeSocket, vertices: NodeSocket) -
 
 
 def _create_group() -> NodeTree:
-    nodes, given = geometry_group("Scatter", Ground="Object", Vertices="Int")
+    nodes, given = create_geometry_group("Scatter", Ground="Object", Vertices="Int")
     position = _project_to_ground(nodes, given["Ground"], given["Vertices"])
     points = nodes.add("GeometryNodeSetPosition", {"Geometry": given[0], "Position": position})
     share = nodes.value(_VIEWPORT, 1)
@@ -85,9 +85,9 @@ def _create_group() -> NodeTree:
         "Selection": nodes.math("LESS_THAN", rank, shown),
         "Instance": nodes.add("GeometryNodeJoinGeometry", name=_MODELS, label=_MODELS).outputs[0],
         "Pick Instance": True,
-        "Instance Index": nodes.named(MODEL, "INT"),
-        "Rotation": nodes.named(ROTATION, "FLOAT_VECTOR"),
-        "Scale": nodes.named(SIZE, "FLOAT"),
+        "Instance Index": nodes.read_named(MODEL, "INT"),
+        "Rotation": nodes.read_named(ROTATION, "FLOAT_VECTOR"),
+        "Scale": nodes.read_named(SIZE, "FLOAT"),
     }
     nodes.finish("NodeGroupOutput", nodes.add("GeometryNodeInstanceOnPoints", inputs).outputs[0])
     nodes.tree[PROPERTY] = "scatter"
@@ -95,7 +95,7 @@ def _create_group() -> NodeTree:
 
 
 def find_scatter_groups() -> list[NodeTree]:
-    trees = marked(bpy.data.node_groups, "scatter")
+    trees = find_marked(bpy.data.node_groups, "scatter")
     return [tree for tree in trees if _MODELS in tree.nodes and _VIEWPORT in tree.nodes]
 
 
@@ -134,9 +134,9 @@ def follow_camera(tree: NodeTree, cover: NodeTree) -> None:
     eye = nodes.switch("VECTOR", has_camera, (0, 0, 1e9), camera["Location"])
     position = nodes.add("GeometryNodeInputPosition").outputs[0]
     away = nodes.add("VectorMath", {0: position, 1: eye}, operation="DISTANCE").outputs["Value"]
-    size, full_within = nodes.named(SIZE, "FLOAT"), nodes.value("Full Within", _FULL_WITHIN)
+    size, full_within = nodes.read_named(SIZE, "FLOAT"), nodes.value("Full Within", _FULL_WITHIN)
     is_far = nodes.math("GREATER_THAN", away, nodes.math("MULTIPLY", size, full_within))
-    shown_model = nodes.math("MULTIPLY_ADD", is_far, nodes.named(LIGHTER, "INT"), model)
+    shown_model = nodes.math("MULTIPLY_ADD", is_far, nodes.read_named(LIGHTER, "INT"), model)
     tree.links.new(shown_model, sockets[0])
     is_viewport = nodes.add("GeometryNodeIsViewport").outputs[0]
     share = nodes.switch("FLOAT", is_viewport, 1, tree.nodes[_VIEWPORT].outputs[0])
@@ -185,7 +185,7 @@ def _line_up_nodes(tree: NodeTree, first: int, x: float) -> None:
     tree.nodes.foreach_set("hide", folded)
 
 
-def scatter_group() -> NodeTree:
+def ensure_scatter_group() -> NodeTree:
     return next(iter(find_scatter_groups()), None) or _create_group()
 
 
@@ -197,7 +197,7 @@ def _list_objects(tree: NodeTree, prefix: str) -> list[Object | None]:
     return objects
 
 
-def models_of(tree: NodeTree) -> list[Object | None]:
+def list_models(tree: NodeTree) -> list[Object | None]:
     """Return the group's models, indexed by number. One that the user has deleted is None."""
     return _list_objects(tree, "Model")
 
@@ -227,9 +227,9 @@ def add_models(
 
     One whose children have changed gets a new number.
     """
-    known, joined = models_of(tree), tree.nodes[_MODELS].inputs[0]
+    known, joined = list_models(tree), tree.nodes[_MODELS].inputs[0]
     numbers = {obj: number for number, obj in enumerate(known)}
-    families = {obj: descendants(obj, children) for obj in objects}
+    families = {obj: list_descendants(obj, children) for obj in objects}
     new = [
         obj
         for obj, family in families.items()
@@ -251,7 +251,7 @@ def add_models(
     return numbers | {obj: number for number, obj in enumerate(new, len(known))}
 
 
-def show_as_set(values: Mapping[str, Any]) -> None:
+def apply_view_settings(values: Mapping[str, Any]) -> None:
     """Apply the viewport's share of the items and the ground cover's reach, if they are given."""
     for tree in find_scatter_groups():
         for option, name, unit in ((VIEWPORT, _VIEWPORT, 100), (COVER_REACH, _REACH, 1)):

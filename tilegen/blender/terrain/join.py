@@ -19,28 +19,28 @@ from ...geometry.weld import weld
 from ...numerics.arrays import Array, TileKey, around
 from ..data import attributes, journal
 from ..data import mesh as meshes
-from ..data.outcome import Outcome, count, left_alone, list_names
+from ..data.outcome import Outcome, count, list_names, report_left_alone
 from ..data.record import PROPERTY
-from ..data.tile import SCATTER_KEY, coarse_modifier, is_joined, remove_objects, store
-from ..data.transfer import copy_changes_back, copy_to_joined, welded
-from ..data.transforms import place, placement, same_place, set_parent
-from ..data.user_data import own_properties, targets
+from ..data.tile import SCATTER_KEY, find_coarse_modifier, is_joined, remove_objects, store_value
+from ..data.transfer import copy_changes_back, copy_to_joined, weld_values
+from ..data.transforms import get_matrix, is_same_place, place, set_parent
+from ..data.user_data import list_properties, list_targets
 from .edits import close_edits
 from .evaluated_mesh import is_modified
 from .joined import (
     REST,
     blocks_split,
     can_split,
-    originals,
-    parked,
-    parked_keys,
-    part_quads,
+    get_parked_keys,
+    hash_topology,
+    list_originals,
+    list_parked,
+    list_splittable,
+    number_quads,
     read_part_matrices,
-    sculpting,
-    splittable,
-    topology,
+    read_sculpting,
 )
-from .scatter_points import scatter_points_among
+from .scatter_points import find_scatter_points
 from .terrain import SceneTerrain
 
 
@@ -71,7 +71,7 @@ def _park_tile(obj: Object, homes: list[Collection], hidden: bool) -> dict[str, 
     part = {
         "object": obj,
         "name": obj.name,
-        "matrix": placement(obj).ravel().tolist(),
+        "matrix": get_matrix(obj).ravel().tolist(),
         "collections": {str(n): home for n, home in enumerate(collections)},
         "hidden": hidden,
     }
@@ -83,7 +83,7 @@ def _park_tile(obj: Object, homes: list[Collection], hidden: bool) -> dict[str, 
 
 def _unshare_parked(joined: Object) -> None:
     """Give the duplicates of a joined object copies of the parked tiles that they share with it."""
-    shared = {tile.obj for tile in parked(joined) if tile.obj.users > 1}
+    shared = {tile.obj for tile in list_parked(joined) if tile.obj.users > 1}
     for other in bpy.data.objects if shared else ():
         for part in other[PROPERTY]["parts"] if other != joined and is_joined(other) else ():
             if part.get("object") in shared:
@@ -95,16 +95,16 @@ def _unshare_parked(joined: Object) -> None:
 def _unpark_tiles(joined: Object, scene: Scene) -> None:
     """Put the parked tiles back into the scene, moved as the joined object was moved."""
     in_scene, stored = set(scene.collection.children_recursive), joined[PROPERTY]
-    for part, matrix in read_part_matrices(joined, placement(joined)):
+    for part, matrix in read_part_matrices(joined, get_matrix(joined)):
         obj = part["object"]
         journal.assign(obj, name=part["name"])
-        store(obj, "terrain", stored["terrain"])
+        store_value(obj, "terrain", stored["terrain"])
         homes = [home for home in part["collections"].values() if home in in_scene]
         for collection in homes or joined.users_collection:
             collection.objects.link(obj)
             journal.on_rollback(partial(collection.objects.unlink, obj))
         _restore_hiding(obj, part["hidden"])
-        if not same_place(placement(obj), matrix):
+        if not is_same_place(get_matrix(obj), matrix):
             place(obj, matrix)
 
 
@@ -112,17 +112,17 @@ def _pass_scatter_on(
     terrain: SceneTerrain, old: dict[TileKey, Object], new: dict[TileKey, Object]
 ) -> None:
     """Move each tile's scatter points from its `old` parent object to its `new` one."""
-    for key, scattered in scatter_points_among(terrain.bystanders, old).items():
+    for key, scattered in find_scatter_points(terrain.bystanders, old).items():
         set_parent(scattered.obj, new[key])
-        if coarse_modifier(old[key]) or coarse_modifier(new[key]):
-            is_hidden = bool(coarse_modifier(new[key])) or scattered.obj.hide_render
+        if find_coarse_modifier(old[key]) or find_coarse_modifier(new[key]):
+            is_hidden = bool(find_coarse_modifier(new[key])) or scattered.obj.hide_render
             journal.assign(scattered.obj, hide_viewport=is_hidden)
 
 
 def _warn_of_followers(joined: Object, others: list[Object]) -> None:
     """Name the objects whose modifiers or constraints will be left without their target."""
     users = ((obj, user) for obj in others for user in (*obj.modifiers, *obj.constraints))
-    if followers := {obj for obj, user in users if joined in targets(user)}:
+    if followers := {obj for obj, user in users if joined in list_targets(user)}:
         names = list_names(followers)
         journal.warn(f"{joined.name} is split, so it is no longer the target of {names}")
 
@@ -130,22 +130,22 @@ def _warn_of_followers(joined: Object, others: list[Object]) -> None:
 def _split_object(joined: Object, terrain: SceneTerrain) -> list[TileKey]:
     """Give the tiles back with the joined object's changes, and return the sculpted ones' keys."""
     _unshare_parked(joined)
-    tiles = parked(joined)
+    tiles = list_parked(joined)
     for tile in tiles:
         tile.unshare()
         journal.note_reshaped(tile.mesh)
-    parts, (indices, sculpt) = [tile.mesh for tile in tiles], sculpting(joined)
+    parts, (indices, sculpt) = [tile.mesh for tile in tiles], read_sculpting(joined)
     copy_changes_back(joined.data, parts)
-    for name, tile in product(own_properties(joined), tiles):
+    for name, tile in product(list_properties(joined), tiles):
         journal.set_property(tile.obj, name, joined[name])
-    for name, part in product(own_properties(joined.data), parts):
+    for name, part in product(list_properties(joined.data), parts):
         journal.set_property(part, name, joined.data[name])
-    matrix = placement(joined)
+    matrix = get_matrix(joined)
     _unpark_tiles(joined, terrain.scene)
     sculpted, objects = [], {tile.key: tile.obj for tile in tiles}
     for tile in tiles:
         if (offsets := sculpt[indices[tile.key]]).any():
-            turn = (np.linalg.pinv(placement(tile.obj)) @ matrix)[:3, :3]
+            turn = (np.linalg.pinv(get_matrix(tile.obj)) @ matrix)[:3, :3]
             points = attributes.read(tile.mesh, "position") + offsets @ turn.T
             meshes.write_points(tile.mesh, points)
             sculpted.append(tile.key)
@@ -157,11 +157,11 @@ def _split_object(joined: Object, terrain: SceneTerrain) -> list[TileKey]:
 
 def _split_objects(terrain: SceneTerrain, objects: list[Object]) -> SceneTerrain:
     """Split the objects, close the sculpted tiles' borders, and return the refreshed terrain."""
-    freed = parked_keys(objects)
+    freed = get_parked_keys(objects)
     sculpted = [key for joined in objects for key in _split_object(joined, terrain)]
-    fresh = terrain.refreshed()
-    beside = fresh.intact(fresh.edited(around(freed) - freed))
-    unmoved = [key for key, tile in beside.items() if fresh.move(tile) is None]
+    fresh = terrain.read_again()
+    beside = fresh.find_intact(fresh.find_edited(around(freed) - freed))
+    unmoved = [key for key, tile in beside.items() if fresh.get_move(tile) is None]
     close_edits(fresh, sculpted + unmoved, leaders=sculpted)
     return fresh
 
@@ -172,13 +172,13 @@ def split_for_rebuild(terrain: SceneTerrain, keys: Iterable[TileKey]) -> SceneTe
     Returns the refreshed terrain, or the same one if nothing was split.
     """
     wanted = set(keys)
-    ready = [obj for obj in splittable(terrain) if wanted & parked_keys([obj])]
+    ready = [obj for obj in list_splittable(terrain) if wanted & get_parked_keys([obj])]
     return _split_objects(terrain, ready) if ready else terrain
 
 
-def split(terrain: SceneTerrain, selected: list[Object]) -> tuple[Outcome, list[Object]]:
+def split_joined(terrain: SceneTerrain, selected: list[Object]) -> tuple[Outcome, list[Object]]:
     """Split the selected joined objects, or all if none is selected. Also returns the tiles."""
-    chosen = [obj for obj in terrain.joined if obj in selected] or originals(terrain)
+    chosen = [obj for obj in terrain.joined if obj in selected] or list_originals(terrain)
     if not chosen:
         raise InputError("No tiles are joined, so there is nothing to split.")
     if changed := [obj for obj in chosen if not can_split(obj)]:
@@ -196,39 +196,39 @@ def split(terrain: SceneTerrain, selected: list[Object]) -> tuple[Outcome, list[
     return Outcome(f"Split into {count(len(tiles))}"), tiles
 
 
-def join(terrain: SceneTerrain, selected: list[Object]) -> tuple[Outcome, list[Object]]:
+def join_tiles(terrain: SceneTerrain, selected: list[Object]) -> tuple[Outcome, list[Object]]:
     """Join the selected tiles, or all if none is selected. Also returns the new object."""
-    if rejoined := [obj for obj in originals(terrain) if obj in selected or not selected]:
+    if rejoined := [obj for obj in list_originals(terrain) if obj in selected or not selected]:
         others = [obj for obj in selected if obj not in rejoined]
-        freed = split(terrain, rejoined)[1]
+        freed = split_joined(terrain, rejoined)[1]
         selected = others + freed if selected else []
-        terrain = terrain.refreshed()
-    wanted = set(terrain.chosen(selected) if selected else terrain.placed)
-    warnings = left_alone(terrain.damaged(wanted))
-    if locked := terrain.locked(wanted):
+        terrain = terrain.read_again()
+    wanted = set(terrain.get_keys(selected) if selected else terrain.placed)
+    warnings = report_left_alone(terrain.find_remodelled(wanted))
+    if locked := terrain.find_locked(wanted):
         names = list_names(terrain.placed[key].obj for key in locked)
         warnings.append(f"Locked, so not joined: {names}")
-    tiles = list(terrain.intact(wanted - locked).values())
+    tiles = list(terrain.find_intact(wanted - locked).values())
     if modified := [tile.obj for tile in tiles if is_modified(tile.obj)]:
         warnings.append(f"Until Split, only exports show the modifiers of {list_names(modified)}")
     if not tiles:
         raise InputError(". ".join([*warnings, "Select tiles that are in their places to join."]))
 
-    points = {tile.key: terrain.points(tile.key) for tile in tiles}
+    points = {tile.key: terrain.read_points(tile.key) for tile in tiles}
     parts = [tile.mesh for tile in tiles]
-    vertex = weld(points, [meshes.grid_shape(part) for part in parts])
+    vertex = weld(points, [meshes.get_shape(part) for part in parts])
 
     def weld_grids(grids: Tiles) -> Array:
-        values = [meshes.cut(tile.mesh, grids[tile.key]).reshape(-1, 3) for tile in tiles]
-        return welded(np.concatenate(values, dtype=np.float32), vertex)
+        values = [meshes.cut_grid(tile.mesh, grids[tile.key]).reshape(-1, 3) for tile in tiles]
+        return weld_values(np.concatenate(values, dtype=np.float32), vertex)
 
-    mesh = meshes.face_mesh("Joined Tiles", int(vertex.max()) + 1, vertex[part_quads(parts)])
+    mesh = meshes.create_mesh("Joined Tiles", int(vertex.max()) + 1, vertex[number_quads(parts)])
     attributes.write(mesh, REST, rest := weld_grids(points), "FLOAT_VECTOR")
     copy_to_joined(parts, mesh)
     meshes.write_points(mesh, rest)
     # A whole terrain has no border left, and Blender's own normals follow sculpting.
     if len(tiles) < len(terrain.record.world.keys):
-        meshes.write_normals(mesh, weld_grids(terrain.normals(points)))
+        meshes.write_normals(mesh, weld_grids(terrain.compute_normals(points)))
 
     joined = bpy.data.objects.new("Joined Tiles", mesh)
     if len({tile.obj.parent for tile in tiles}) == 1:
@@ -242,8 +242,8 @@ def join(terrain: SceneTerrain, selected: list[Object]) -> tuple[Outcome, list[O
     joined[PROPERTY] = {
         "terrain": terrain.block,
         "name": joined.name,
-        "topology": topology(joined),
-        "matrix": placement(joined).ravel().tolist(),
+        "topology": hash_topology(joined),
+        "matrix": get_matrix(joined).ravel().tolist(),
         "parts": [_park_tile(tile.obj, homes[tile.obj], hidden[tile.obj]) for tile in tiles],
     }
     return Outcome(f"Joined {count(len(tiles))}", warnings), [joined]

@@ -18,8 +18,8 @@ from ..data import mesh as meshes
 from ..data.outcome import list_names
 from ..data.record import PROPERTY
 from ..data.tile import Tile, unshare
-from ..data.transfer import by_part
-from ..data.transforms import placement, same_place
+from ..data.transfer import split_by_part
+from ..data.transforms import get_matrix, is_same_place
 from .terrain import SceneTerrain
 
 REST = ".tilegen_rest"
@@ -29,14 +29,14 @@ Far from the origin they are less precise than the tiles' own.
 """
 
 
-def topology(obj: Object) -> str:
+def hash_topology(obj: Object) -> str:
     """Return a fingerprint of the mesh's vertex count and faces, to detect remodelling."""
     mesh = obj.data
     corners = attributes.read(mesh, ".corner_vert") if mesh.loops else np.empty(0)
     return f"{len(mesh.vertices)} {len(mesh.polygons)} {zlib.crc32(corners.tobytes())}"
 
 
-def parked(joined: Object) -> list[Tile]:
+def list_parked(joined: Object) -> list[Tile]:
     """Return the tiles that a joined object keeps outside the scene."""
     return [tile for part in joined[PROPERTY]["parts"] if (tile := Tile.of(part.get("object")))]
 
@@ -51,27 +51,27 @@ def blocks_split(joined: Object) -> bool:
 def can_split(joined: Object) -> bool:
     """Return whether a joined object still has all its tiles, its own faces and no shape keys."""
     return (
-        topology(joined) == joined[PROPERTY]["topology"]
-        and len(parked(joined)) == len(joined[PROPERTY]["parts"])
+        hash_topology(joined) == joined[PROPERTY]["topology"]
+        and len(list_parked(joined)) == len(joined[PROPERTY]["parts"])
         and REST in joined.data.attributes
         and joined.data.shape_keys is None
     )
 
 
-def part_quads(parts: list[Mesh]) -> Array:
+def number_quads(parts: list[Mesh]) -> Array:
     """Return all the parts' quads, with their vertices numbered on from one part to the next."""
     starts = np.cumsum([0] + [len(part.vertices) for part in parts[:-1]])
-    grids = (grid_quads(meshes.grid_shape(part)) for part in parts)
+    grids = (grid_quads(meshes.get_shape(part)) for part in parts)
     return np.concatenate([quads + start for quads, start in zip(grids, starts, strict=True)])
 
 
-def sculpting(joined: Object) -> tuple[Tiles, Array]:
+def read_sculpting(joined: Object) -> tuple[Tiles, Array]:
     """Return each tile's vertex indices in the joined mesh, and how far each vertex there moved."""
-    tiles, mesh = parked(joined), joined.data
+    tiles, mesh = list_parked(joined), joined.data
     parts = [tile.mesh for tile in tiles]
     vertex = np.empty(sum(len(part.vertices) for part in parts), np.int32)
-    vertex[part_quads(parts).ravel()] = attributes.read(mesh, ".corner_vert")[:, 0]
-    indices = dict(zip([t.key for t in tiles], by_part(vertex, parts, "POINT"), strict=True))
+    vertex[number_quads(parts).ravel()] = attributes.read(mesh, ".corner_vert")[:, 0]
+    indices = dict(zip([t.key for t in tiles], split_by_part(vertex, parts, "POINT"), strict=True))
     return indices, attributes.read(mesh, "position") - attributes.read(mesh, REST)
 
 
@@ -82,49 +82,49 @@ def read_part_matrices(joined: Object, matrix: Array) -> list[tuple[Any, Array]]
     return [(part, move @ np.reshape(part["matrix"], (4, 4))) for part in stored["parts"]]
 
 
-def joined_points(joined: Object, terrain: SceneTerrain) -> Tiles:
+def read_joined_points(joined: Object, terrain: SceneTerrain) -> Tiles:
     """Return the vertices of a joined object's tiles in the terrain's space, as sculpted.
 
     If it was remodelled, they are as they were when it was joined.
     """
-    in_terrain, points = terrain.inverse_frame @ placement(joined), {}
+    in_terrain, points = terrain.inverse_frame @ get_matrix(joined), {}
     for part, matrix in read_part_matrices(joined, in_terrain):
         if tile := Tile.of(part.get("object")):
             points[tile.key] = transformed(matrix, meshes.read_grid(tile.mesh, "position"))
     if can_split(joined):
-        indices, sculpt = sculpting(joined)
+        indices, sculpt = read_sculpting(joined)
         offsets = sculpt @ in_terrain[:3, :3].T
-        for tile in parked(joined):
-            points[tile.key] += meshes.as_grid(tile.mesh, offsets[indices[tile.key]])
+        for tile in list_parked(joined):
+            points[tile.key] += meshes.fill_grid(tile.mesh, offsets[indices[tile.key]])
     return points
 
 
-def originals(terrain: SceneTerrain) -> list[Object]:
+def list_originals(terrain: SceneTerrain) -> list[Object]:
     """Return the joined objects, less those whose tiles another object already stands for."""
     taken, objects = set(terrain.placed), []
     for joined in terrain.joined:
-        keys = {tile.key for tile in parked(joined)}
+        keys = {tile.key for tile in list_parked(joined)}
         if not keys & taken:
             objects.append(joined)
             taken |= keys
     return objects
 
 
-def splittable(terrain: SceneTerrain) -> list[Object]:
+def list_splittable(terrain: SceneTerrain) -> list[Object]:
     """Return the joined objects that can be split without loss."""
-    return [obj for obj in originals(terrain) if can_split(obj) and not blocks_split(obj)]
+    return [obj for obj in list_originals(terrain) if can_split(obj) and not blocks_split(obj)]
 
 
-def parked_keys(objects: Iterable[Object]) -> set[TileKey]:
-    return {tile.key for obj in objects for tile in parked(obj)}
+def get_parked_keys(objects: Iterable[Object]) -> set[TileKey]:
+    return {tile.key for obj in objects for tile in list_parked(obj)}
 
 
-def chosen_or_all(terrain: SceneTerrain, selected: list[Object]) -> set[TileKey]:
+def choose_keys(terrain: SceneTerrain, selected: list[Object]) -> set[TileKey]:
     """Return the keys of the selected tiles, joined ones too, or of all if nothing is selected."""
     if not selected:
         return set(terrain.record.world.keys)
-    joined = parked_keys(obj for obj in originals(terrain) if obj in selected)
-    if keys := {*terrain.chosen(selected), *filter(terrain.record.world.contains, joined)}:
+    joined = get_parked_keys(obj for obj in list_originals(terrain) if obj in selected)
+    if keys := {*terrain.get_keys(selected), *filter(terrain.record.world.contains, joined)}:
         return keys
     raise InputError(f"{list_names(selected)}: a copy, or out of place. Select the tile itself.")
 
@@ -135,26 +135,26 @@ class JoinedTiles:
     def __init__(self, terrain: SceneTerrain, keys: set[TileKey]) -> None:
         self._size, self.points = terrain.settings.tile_size, Tiles()
         self._tiles: dict[Object, list[Tile]] = {}
-        for obj in originals(terrain) if terrain.joined else ():
-            tiles = parked(obj)
+        for obj in list_originals(terrain) if terrain.joined else ():
+            tiles = list_parked(obj)
             is_near = any(tile.key in keys for tile in tiles)
-            if is_near and same_place(placement(obj), terrain.frame) and can_split(obj):
-                self._tiles[obj], points = tiles, joined_points(obj, terrain)
+            if is_near and is_same_place(get_matrix(obj), terrain.frame) and can_split(obj):
+                self._tiles[obj], points = tiles, read_joined_points(obj, terrain)
                 self.points |= {key: grid for key, grid in points.items() if key in keys}
 
-    def edits(self) -> Tiles:
+    def read_edits(self) -> Tiles:
         edits = {}
         for obj, key in (tile for tile in chain(*self._tiles.values()) if tile.key in self.points):
             local = self.points[key] - tile_centre(key, self._size)
-            edits[key] = (local - meshes.unedited_points(obj.data, self._size)).astype(np.float32)
+            edits[key] = (local - meshes.read_unedited(obj.data, self._size)).astype(np.float32)
         return edits
 
     def _group_by_object(self, grids: Tiles) -> Iterator[tuple[Object, Array, Array]]:
         """Yield each object with its numbers for these tiles' vertices, and the grids' values."""
         for obj, tiles in self._tiles.items():
             if given := [tile for tile in tiles if tile.key in grids]:
-                numbers = sculpting(obj)[0]
-                values = [meshes.cut(t.mesh, grids[t.key]).reshape(-1, 3) for t in given]
+                numbers = read_sculpting(obj)[0]
+                values = [meshes.cut_grid(t.mesh, grids[t.key]).reshape(-1, 3) for t in given]
                 unshare(obj)
                 yield obj, np.concatenate([numbers[t.key] for t in given]), np.concatenate(values)
 
@@ -168,7 +168,7 @@ class JoinedTiles:
         """Write these tiles' normals to those joined objects that have custom normals."""
         for obj, numbers, values in self._group_by_object(normals):
             if obj.data.has_custom_normals:
-                before = meshes.vertex_normals(obj.data)
+                before = meshes.read_vertex_normals(obj.data)
                 if np.abs(before[numbers] - values).max() > meshes.SAME_NORMAL:
                     before[numbers] = values
                     meshes.write_normals(obj.data, before)

@@ -8,23 +8,23 @@ from ...numerics.arrays import Array
 from ..data import journal
 from ..data.mesh import replace_mesh
 from ..data.record import PROPERTY
-from ..data.tile import child_collection, overlay_name
-from ..data.transforms import place, placement
+from ..data.tile import ensure_collection, get_overlay_name
+from ..data.transforms import get_matrix, place
 from .terrain import SceneTerrain
 
 
-def standing_overlay(terrain: SceneTerrain | None, name: str) -> Object | None:
+def find_overlay(terrain: SceneTerrain | None, name: str) -> Object | None:
     if terrain is None:
         return None
-    named = (obj for obj in terrain.overlays if overlay_name(obj) == name)
+    named = (obj for obj in terrain.overlays if get_overlay_name(obj) == name)
     if terrain.has_twin:  # a duplicated terrain's overlays stand with it, and are not this one's
-        named = (obj for obj in named if np.allclose(placement(obj), terrain.frame, atol=0.1))
+        named = (obj for obj in named if np.allclose(get_matrix(obj), terrain.frame, atol=0.1))
     return next(named, None)
 
 
-def standing_overlays(terrain: SceneTerrain) -> list[Object]:
-    names = dict.fromkeys(filter(None, map(overlay_name, terrain.overlays)))
-    return [obj for name in names if (obj := standing_overlay(terrain, name))]
+def list_overlays(terrain: SceneTerrain) -> list[Object]:
+    names = dict.fromkeys(filter(None, map(get_overlay_name, terrain.overlays)))
+    return [obj for name in names if (obj := find_overlay(terrain, name))]
 
 
 def put_overlay(
@@ -34,7 +34,7 @@ def put_overlay(
     if obj is None:
         obj = bpy.data.objects.new(name, mesh)
         obj.hide_select = True  # so that a click reaches the tile under it
-        child_collection(beside, kind.title()).objects.link(obj)
+        ensure_collection(beside, kind.title()).objects.link(obj)
     elif obj.data != mesh:
         replace_mesh(obj, mesh)
     stored = {"terrain": block, kind: name, "name": obj.name}

@@ -19,7 +19,7 @@ from ..data import layers as mesh_layers
 from ..data import mesh as meshes
 from ..data.record import TerrainRecord
 from ..data.tile import Tile
-from ..data.transforms import into_object, placement
+from ..data.transforms import get_matrix, localize_normals
 from .tile_writer import Look, Stack, write_tiles
 
 _EASING_TILES = 0.03
@@ -42,13 +42,13 @@ def read_land(
         depths = read_grid(channels.LAKE_DEPTH), read_grid(channels.RIVER_DEPTH)
         water = Water(area, read_grid(channels.RIVER), *depths)
     if record.stage == Stage.BLUR and has_type_weights(world):
-        present = {name for tile in tiles.values() for name in mesh_layers.names(tile.mesh)}
+        present = {name for tile in tiles.values() for name in mesh_layers.list_layers(tile.mesh)}
         names = enumerate(TYPE_PREFIX + kind.name for kind in world.types)
         weights = {index: read_grid(name) for index, name in names if name in present}
     return Land(rect, read_grid(BASE if base else GENERATED), weights, water)
 
 
-def freshness(shared: Array, resolution: int) -> Array:
+def compute_freshness(shared: Array, resolution: int) -> Array:
     """Return the share of new colour at each vertex: 0 on shared borders, rising to 1.
 
     Colours depend on more than the ground under them, so new ones would not meet the old.
@@ -56,12 +56,12 @@ def freshness(shared: Array, resolution: int) -> Array:
     return smoothstep(0.5, 0.1, blur(shared, _EASING_TILES * resolution)) * ~shared
 
 
-def eased(tile: Tile, layers: dict[str, Array], fresh: Array) -> dict[str, Array]:
+def ease_layers(tile: Tile, layers: dict[str, Array], fresh: Array) -> dict[str, Array]:
     """Return the new layers, with the tile's old colours and type weights where `fresh` is low."""
     if fresh.min() == 1 or COLOR not in tile.mesh.attributes:
         return layers
     result = dict(layers)
-    for name in sorted({*mesh_layers.names(tile.mesh), *layers}):
+    for name in sorted({*mesh_layers.list_layers(tile.mesh), *layers}):
         if not (channel := channel_of(name)).eases:
             continue
         new = result.pop(name, np.zeros_like(fresh))
@@ -82,16 +82,16 @@ def write_patch(
     tiles, looks = {tile.key: tile for tile in stacks}, {}
 
     def shade_tiles(points: Tiles) -> dict[TileKey, Look]:
-        fresh = freshness(shared, rect.resolution)
+        fresh = compute_freshness(shared, rect.resolution)
         # Tiles meet only in the scene's space, since the user may have moved their origins.
-        matrices = {key: placement(tile.obj) for key, tile in tiles.items()}
+        matrices = {key: get_matrix(tile.obj) for key, tile in tiles.items()}
         in_scene = tile_normals({key: transformed(matrices[key], points[key]) for key in tiles})
         for key, tile in tiles.items():
-            normals, window = into_object(matrices[key], in_scene[key]), rect.window(key)
+            normals, window = localize_normals(matrices[key], in_scene[key]), rect.window(key)
             if shared[window].any():
                 normals[shared[window]] = meshes.read_normals(tile.mesh)[shared[window]]
             layers = built.layers(key, normals)
-            layers = eased(tile, layers, fresh[window]) if built.painter else layers
+            layers = ease_layers(tile, layers, fresh[window]) if built.painter else layers
             looks[key] = Look(normals, layers)
         return looks
 

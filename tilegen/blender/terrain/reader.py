@@ -16,10 +16,10 @@ from ...numerics.arrays import Array, TileKey
 from ...project.colors import linear
 from ...query.tile_meshes import TiledTerrain, TileMesh
 from ..data.layers import is_foreign, read_base_layer, read_layer
-from ..data.mesh import cut, read_grid
+from ..data.mesh import cut_grid, read_grid
 from ..data.tile import Tile
-from .evaluated_mesh import is_modified, loose_pieces, point_layer
-from .joined import can_split, joined_points, originals, parked
+from .evaluated_mesh import cut_into_pieces, is_modified, read_point_layer
+from .joined import can_split, list_originals, list_parked, read_joined_points
 from .terrain import SceneTerrain
 
 TileReader = Callable[[Tile], Array]
@@ -35,8 +35,8 @@ class TerrainReader:
         self.terrain, self.world = terrain, terrain.record.world
         self._joined = {
             tile.key: (obj, tile)
-            for obj in originals(terrain)
-            for tile in parked(obj)
+            for obj in list_originals(terrain)
+            for tile in list_parked(obj)
             if self.world.contains(tile.key)
         }
         self.holders = {key: obj for key, (obj, _) in self._joined.items()}
@@ -51,67 +51,67 @@ class TerrainReader:
     def collection(self) -> Collection:
         return next(iter(self.holders.values())).users_collection[0]
 
-    def grids(self, keys: Iterable[TileKey]) -> dict[TileKey, Tile]:
+    def find_grids(self, keys: Iterable[TileKey]) -> dict[TileKey, Tile]:
         """Return those of these tiles that are joined, or in place and not remodelled."""
         keys = list(keys)
         joined = {key: self._joined[key][1] for key in keys if key in self._joined}
-        return joined | self.terrain.intact(keys)
+        return joined | self.terrain.find_intact(keys)
 
-    def points(self, key: TileKey) -> Array:
+    def read_points(self, key: TileKey) -> Array:
         """Return a tile's (n, n, 3) vertices in the terrain's space."""
         if key not in self._points:
             if key in self._joined:
-                self._points |= joined_points(self._joined[key][0], self.terrain)
+                self._points |= read_joined_points(self._joined[key][0], self.terrain)
             else:
-                self._points[key] = self.terrain.points(key)
+                self._points[key] = self.terrain.read_points(key)
         return self._points[key]
 
-    def piece(self, key: TileKey) -> TileMesh | None:
+    def read_piece(self, key: TileKey) -> TileMesh | None:
         """Return a tile's mesh with any remodelling and modifiers, or None if the tile is gone."""
         if key in self._pieces or key not in self.holders:
             return self._pieces.get(key)
         holder, is_joined = self.holders[key], key in self._joined
         if holder not in self._loose:
-            is_grid = can_split(holder) if is_joined else bool(self.grids([key]))
-            keys = [tile.key for tile in parked(holder)] if is_joined else [key]
+            is_grid = can_split(holder) if is_joined else bool(self.find_grids([key]))
+            keys = [tile.key for tile in list_parked(holder)] if is_joined else [key]
             as_built = is_grid and not is_modified(holder)
-            self._loose[holder] = None if as_built else loose_pieces(holder, keys, self.terrain)
+            self._loose[holder] = None if as_built else cut_into_pieces(holder, keys, self.terrain)
         if (loose := self._loose[holder]) is not None:
             return loose.get(key)
-        mesh = self.grids([key])[key].mesh
-        points = cut(mesh, self.points(key))
-        return self._pieces.setdefault(key, TileMesh(points, None, partial(point_layer, mesh)))
+        mesh = self.find_grids([key])[key].mesh
+        points = cut_grid(mesh, self.read_points(key))
+        return self._pieces.setdefault(key, TileMesh(points, None, partial(read_point_layer, mesh)))
 
-    def pieces(self, keys: Iterable[TileKey]) -> dict[TileKey, TileMesh]:
-        return {key: piece for key in keys if (piece := self.piece(key))}
+    def read_pieces(self, keys: Iterable[TileKey]) -> dict[TileKey, TileMesh]:
+        return {key: piece for key in keys if (piece := self.read_piece(key))}
 
-    def ground(self, part: TileRect | None = None) -> TiledTerrain:
+    def read_ground(self, part: TileRect | None = None) -> TiledTerrain:
         """Return the terrain, or a part of it, for queries in the scene's space."""
         rect = part or TileRect.of(self.world)
-        return TiledTerrain(self.pieces(rect.keys), rect, self.world, self.terrain.frame)
+        return TiledTerrain(self.read_pieces(rect.keys), rect, self.world, self.terrain.frame)
 
     def _assemble(self, read: TileReader, stand_in: Array, part: TileRect | None) -> Array:
         """Assemble one grid from `read` of each tile. Missing tiles take their `stand_in` value."""
         rect = part or TileRect.of(self.world)
-        tiles = self.grids(rect.keys)
+        tiles = self.find_grids(rect.keys)
         grid = np.empty(rect.shape + stand_in.shape[2:], np.float32)
         for key in sorted(rect.keys, key=tiles.__contains__):  # real tiles last, to win the borders
             grid[rect.window(key)] = read(tiles[key]) if key in tiles else stand_in[key[::-1]]
         return grid if part else grid[: self.world.shape[0], : self.world.shape[1]]
 
-    def heights(self, part: TileRect | None = None) -> Array:
+    def read_heights(self, part: TileRect | None = None) -> Array:
         """Return the heights in the terrain's space. A missing tile is flat at its level."""
-        return self._assemble(lambda t: self.points(t.key)[..., 2], self.world.level, part)
+        return self._assemble(lambda t: self.read_points(t.key)[..., 2], self.world.level, part)
 
-    def base(self, part: TileRect) -> tuple[Array, Array]:
+    def read_base(self, part: TileRect) -> tuple[Array, Array]:
         """Return the heights and the depths of inland water before any variant.
 
         A remodelled tile has no base to read, so its ground counts as it stands.
         """
         shape, dry = (part.resolution + 1,) * 2, np.zeros_like(self.world.level)
         heights = self._assemble(lambda tile: read_grid(tile.mesh, BASE), self.world.level, part)
-        for key in (self.holders.keys() & part.keys) - self.grids(part.keys).keys():
-            pieces = self.pieces([key])
+        for key in (self.holders.keys() & part.keys) - self.find_grids(part.keys).keys():
+            pieces = self.read_pieces([key])
             ground = TiledTerrain(pieces, part.tile(key), self.world, np.eye(4)).heights
             window = heights[part.window(key)][: len(ground), : ground.shape[1]]
             np.copyto(window, ground, where=np.isfinite(ground))
@@ -122,20 +122,20 @@ class TerrainReader:
 
         return heights, self._assemble(read_depth, dry, part)
 
-    def colors(self) -> Array:
+    def read_colors(self) -> Array:
         """Return linear RGBA colours. A missing tile has its type's ground colour."""
         plain = np.array([linear(kind.ground) for kind in self.world.types])[self.world.type_index]
         shape = (self.world.settings.resolution + 1,) * 2
         return self._assemble(lambda tile: read_layer(tile.mesh, COLOR, (*shape, 4)), plain, None)
 
-    def layer(self, name: str, part: TileRect | None = None) -> Array:
+    def read_layer(self, name: str, part: TileRect | None = None) -> Array:
         """Return a scalar point attribute as one grid, with 0 where a tile lacks it.
 
         A locked tile may disagree with its neighbour. The greater value wins, on any side.
         """
         rect = part or TileRect.of(self.world)
         grid, shape = np.full(rect.shape, np.nan, np.float32), (rect.resolution + 1,) * 2
-        for key, tile in self.grids(rect.keys).items():
+        for key, tile in self.find_grids(rect.keys).items():
             if name in tile.mesh.attributes and not is_foreign(tile.mesh, name):
                 window = grid[rect.window(key)]
                 np.fmax(window, read_layer(tile.mesh, name, shape), out=window)
@@ -147,7 +147,9 @@ def save_shaded_map(terrain: SceneTerrain, path: Path) -> None:
     """Save a lit picture of the terrain from above as a PNG, one pixel for each vertex."""
     check_suffix(path, ".png")
     reader = TerrainReader(terrain)
-    lake, river, drawn = (reader.layer(name) for name in (LAKE_DEPTH, RIVER_DEPTH, DRAWN_DEPTH))
-    heights = reader.heights()
+    lake, river, drawn = (
+        reader.read_layer(name) for name in (LAKE_DEPTH, RIVER_DEPTH, DRAWN_DEPTH)
+    )
+    heights = reader.read_heights()
     depth = np.maximum(np.maximum(lake + river, drawn), reader.world.sea - heights)
-    write_png(path, shaded_map(heights, reader.colors(), depth, reader.world))
+    write_png(path, shaded_map(heights, reader.read_colors(), depth, reader.world))

@@ -28,7 +28,7 @@ def _is_only_refined(mesh: Mesh) -> bool:
     return has_grid and list(mesh[_COUNTS]) == _count_elements(mesh)
 
 
-def refined(terrain: SceneTerrain, keys: Iterable[TileKey]) -> set[TileKey]:
+def find_refined(terrain: SceneTerrain, keys: Iterable[TileKey]) -> set[TileKey]:
     """Return those of these tiles that were refined and can be made grids again."""
     return {k for k in keys if k in terrain.placed and _is_only_refined(terrain.placed[k].mesh)}
 
@@ -63,24 +63,24 @@ def halve_edges(obj: Object, edges: Array, resolution: int) -> None:
 def check_borders(terrain: SceneTerrain, keys: Collection[TileKey]) -> None:
     """Raise InputError if a refined neighbour of these tiles has hand edits on their border."""
     size, shared = terrain.settings.tile_size, []
-    for key in refined(terrain, around(keys).difference(keys)):
+    for key in find_refined(terrain, around(keys).difference(keys)):
         mesh = terrain.placed[key].mesh
         points = attributes.read(mesh, "position")[: len(mesh[_GRID].vertices)]
-        edits = meshes.as_grid(mesh[_GRID], points) - meshes.unedited_points(mesh[_GRID], size)
+        edits = meshes.fill_grid(mesh[_GRID], points) - meshes.read_unedited(mesh[_GRID], size)
         if np.abs(edits[terrain.mark_border(key, keys)]).max() > _EDIT_METRES:
             shared.append(terrain.placed[key].obj)
     if shared:
         raise InputError(f"{list_names(shared)}: refined across this border. Select it too.")
 
 
-def grids_of(refined_meshes: Iterable[Mesh]) -> set[Mesh]:
+def get_kept_grids(refined_meshes: Iterable[Mesh]) -> set[Mesh]:
     """Return the copies of their original grids that these meshes keep."""
     return {mesh[_GRID] for mesh in refined_meshes if mesh.get(_GRID)}
 
 
 def unrefine(terrain: SceneTerrain, keys: Iterable[TileKey]) -> None:
     """Make refined tiles grids again. The grid's vertices keep their positions and values."""
-    for key in refined(terrain, keys):
+    for key in find_refined(terrain, keys):
         old = terrain.placed[key].mesh
         grid, new = old[_GRID], old[_GRID].copy()
         for layer in old.attributes:

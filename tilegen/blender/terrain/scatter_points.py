@@ -12,9 +12,9 @@ from ...look.channels import ROCK
 from ...numerics.arrays import Array, TileKey
 from ...scatter.placing import ITEM
 from ..data import attributes, journal
-from ..data.tile import SCATTER_KEY, coarse_modifier, get_mark, remove_objects
-from ..data.transforms import place, placement, same_place
-from .instancer import CORNERS, LIGHTER, MODEL, ROTATION, SIZE, WEIGHTS, models_of, set_input
+from ..data.tile import SCATTER_KEY, find_coarse_modifier, get_mark, remove_objects
+from ..data.transforms import get_matrix, is_same_place, place
+from .instancer import CORNERS, LIGHTER, MODEL, ROTATION, SIZE, WEIGHTS, list_models, set_input
 
 _REAL, _REAL_OF = "tilegen_made_real", "tilegen_item_of"
 _WITHIN = ".tilegen_within"
@@ -90,7 +90,7 @@ class ScatterPoints:
 
     @property
     def models(self) -> list[Object | None]:
-        return models_of(group) if self.modifier and (group := self.modifier.node_group) else []
+        return list_models(group) if self.modifier and (group := self.modifier.node_group) else []
 
     @property
     def is_real(self) -> bool:
@@ -104,7 +104,7 @@ class ScatterPoints:
             journal.set_property(self.obj, _REAL, bool(made) or None)
             journal.assign(self.obj, hide_viewport=bool(made), hide_render=bool(made))
 
-    def items(self, key: TileKey) -> Array:
+    def read_items(self, key: TileKey) -> Array:
         """Read the points back as an array of `ITEM` records."""
         columns = _read_columns(self.obj.data)
         items = np.zeros(len(self.obj.data.vertices) if columns else 0, ITEM)
@@ -115,7 +115,7 @@ class ScatterPoints:
             items["size"], items["model"] = columns[SIZE][:, 0], columns[MODEL][:, 0]
         return items
 
-    def positions(self, points: Array | None) -> Array:
+    def read_positions(self, points: Array | None) -> Array:
         """Return the items' positions on the tile's vertices, `points`.
 
         If those are None or too few, return the positions that were last written.
@@ -153,20 +153,20 @@ class ScatterPoints:
             columns[ROCK] = rock[columns[CORNERS][:, 0].astype(np.intp)]
         _write_columns(mesh, columns)
         self.set_real([])
-        if not same_place(placement(self.obj), home):
+        if not is_same_place(get_matrix(self.obj), home):
             place(self.obj, home)
 
-    def follow(self, group: bpy.types.NodeTree, ground: Object | None) -> None:
+    def follow_ground(self, group: bpy.types.NodeTree, ground: Object | None) -> None:
         """Set the modifier to keep the items on `ground`. With None, they stay as written."""
         if modifier := self.modifier:
             journal.assign(modifier, node_group=group)
-            if ground and coarse_modifier(ground):
+            if ground and find_coarse_modifier(ground):
                 journal.assign(self.obj, hide_viewport=True)
             set_input(modifier, "Ground", ground)
             set_input(modifier, "Vertices", len(ground.data.vertices) if ground else -1)
 
 
-def scatter_points_among(
+def find_scatter_points(
     objects: list[Object], parents: Mapping[TileKey, Object]
 ) -> dict[TileKey, ScatterPoints]:
     """Find the scatter points of some tiles among the objects.

@@ -10,28 +10,28 @@ from ...errors import InputError
 from ..data import journal
 from ..data.feature_curve import FEATURE, is_feature
 from ..data.record import PROPERTY, read_record
-from ..data.tile import overlay_name, terrain_block
+from ..data.tile import get_block, get_overlay_name
 
 
 def _is_ground(obj: Object | None) -> bool:
-    return terrain_block(obj) is not None and not overlay_name(obj)
+    return get_block(obj) is not None and not get_overlay_name(obj)
 
 
-def selected_objects(context: Context) -> list[Object]:
+def list_selected(context: Context) -> list[Object]:
     """Return the selected objects that are a terrain's ground, and not its water or roads."""
     return [obj for obj in context.view_layer.objects.selected if _is_ground(obj)]
 
 
-def terrains_by_id(scene: Scene) -> dict[str, Object]:
+def index_terrains(scene: Scene) -> dict[str, Object]:
     """Return an object of each terrain in the scene."""
     members = dict[str, Object]()
-    for block, obj in {terrain_block(obj): obj for obj in scene.objects}.items():
+    for block, obj in {get_block(obj): obj for obj in scene.objects}.items():
         with suppress(InputError):  # from a newer tilegen
             members |= {read_record(block).id: obj} if block else {}
     return members
 
 
-def active_member(scene: Scene) -> Object | None:
+def find_member(scene: Scene) -> Object | None:
     """Return an object of the terrain that the user means, or None if the scene has none.
 
     That is the selection's terrain, or else the active object's, or else the first in the scene.
@@ -44,8 +44,8 @@ def active_member(scene: Scene) -> Object | None:
     if selected := next(filter(_is_ground, layer.objects.selected), None):
         return selected
     if is_feature(active) and sum(PROPERTY in text for text in bpy.data.texts) > 1:
-        active = terrains_by_id(scene).get(active[FEATURE].get("terrain"))
-    return next(filter(terrain_block, chain([active], scene.objects)), None)
+        active = index_terrains(scene).get(active[FEATURE].get("terrain"))
+    return next(filter(get_block, chain([active], scene.objects)), None)
 
 
 def select_only(context: Context, objects: list[Object], active: Object | None = None) -> None:
@@ -63,7 +63,7 @@ def select_only(context: Context, objects: list[Object], active: Object | None =
         layer.objects.active = active
 
 
-def objects_in_mode(context: Context) -> list[Object]:
+def list_objects_in_mode(context: Context) -> list[Object]:
     """Return the objects that are being edited, sculpted or painted."""
     active = context.view_layer.objects.active
     if active is None or active.mode == "OBJECT":

@@ -10,8 +10,8 @@ import bpy
 from bpy.types import Object, Scene, Text
 
 from ..data import journal
-from ..data.record import PROPERTY, new_block
-from ..data.tile import store, terrain_block
+from ..data.record import PROPERTY, create_block
+from ..data.tile import get_block, store_value
 from .finding import lacks_record
 
 _SPARES = "tilegen_spare_records"
@@ -39,7 +39,7 @@ def keep_spares(scene: Scene) -> None:
     members: dict[Text, list[str]] = {}
     orphans = set[str]()
     for obj in scene.objects:
-        if block := terrain_block(obj):
+        if block := get_block(obj):
             members.setdefault(block, []).extend(_list_names(obj))
         elif lacks_record(obj):
             orphans.update(_list_names(obj))
@@ -77,13 +77,13 @@ def restore_records(scene: Scene) -> None:
         return
     gone = [spare for spare in spares if spare[:2] not in living]
     owners = _match_spares(list(filter(lacks_record, scene.objects)), gone) if gone else {}
-    blocks = {n: new_block() for n in set(owners.values())}
+    blocks = {n: create_block() for n in set(owners.values())}
     for n, block in blocks.items():
         block[PROPERTY] = gone[n].record
     for obj, n in owners.items():
         parked = (part.get("object") for part in obj[PROPERTY].get("parts", ()))
         for member in filter(None, (obj, *parked)):
-            store(member, "terrain", blocks[n])
+            store_value(member, "terrain", blocks[n])
     if blocks:
         journal.warn(
             'The terrain\'s record, the text ".tilegen terrain", was deleted. It is restored'

@@ -6,15 +6,15 @@ from ...errors import InputError
 from ...numerics.arrays import Array, TileKey, around
 from ...surfaces.paint import PAINT_LAYERS, repainted
 from ..data import attributes, journal
-from ..data.layers import flat_layer, paint_names
-from .joined import originals, parked_keys
+from ..data.layers import list_surface_paint, read_per_vertex
+from .joined import get_parked_keys, list_originals
 from .terrain import SceneTerrain
 
 
-def unpaintable(terrain: SceneTerrain, keys: set[TileKey]) -> set[TileKey]:
+def find_unpaintable(terrain: SceneTerrain, keys: set[TileKey]) -> set[TileKey]:
     """Return those of these tiles that are locked, remodelled or joined."""
-    remodelled = (keys & terrain.placed.keys()) - terrain.intact(keys).keys()
-    return terrain.locked(keys) | remodelled | keys & parked_keys(originals(terrain))
+    remodelled = (keys & terrain.placed.keys()) - terrain.find_intact(keys).keys()
+    return terrain.find_locked(keys) | remodelled | keys & get_parked_keys(list_originals(terrain))
 
 
 def paint_tiles(
@@ -25,12 +25,12 @@ def paint_tiles(
 ) -> list[TileKey]:
     """Paint a surface, or erase for None, by a share at each vertex. Return the changed keys.
 
-    Tiles that are `held` or `unpaintable` stay as they are, and so do the borders with them.
+    Tiles that are `held` or `find_unpaintable` stay as they are, and so do the borders with them.
     """
-    fixed, changed = unpaintable(terrain, around(shares)).union(held), []
-    for key, tile in terrain.intact(shares.keys() - fixed).items():
+    fixed, changed = find_unpaintable(terrain, around(shares)).union(held), []
+    for key, tile in terrain.find_intact(shares.keys() - fixed).items():
         share = (shares[key] * ~terrain.mark_border(key, fixed)).ravel()
-        layers = {name: flat_layer(tile.mesh, name) for name in paint_names(tile.mesh)}
+        layers = {name: read_per_vertex(tile.mesh, name) for name in list_surface_paint(tile.mesh)}
         old = {name: layer for name, layer in layers.items() if layer is not None}
         new = repainted(old, share, surface)
         if old.keys() == new.keys() and all((old[name] == new[name]).all() for name in new):
@@ -50,7 +50,7 @@ def paint_tiles(
 
 def clear_paint(terrain: SceneTerrain, keys: Iterable[TileKey], alone: bool) -> None:
     """Erase these tiles' paint. Borders with painted tiles keep theirs only if `alone`."""
-    erased = set(terrain.painted(keys))
+    erased = set(terrain.find_painted(keys))
     shares = {key: terrain.mark_border(key, erased) * 1.0 for key in around(erased)}
-    beside = set(terrain.painted(shares.keys() - erased))
+    beside = set(terrain.find_painted(shares.keys() - erased))
     paint_tiles(terrain, shares, None, beside if alone else ())

@@ -14,18 +14,18 @@ from ...geometry.tile_rect import TileRect, tile_centre
 from ...maps.world import World
 from ...numerics.arrays import Array, TileKey, around, transformed, translation
 from ..data import journal
-from ..data.layers import paint_names
-from ..data.mesh import PART, grid_shape, is_intact, read_grid, unedited_points
+from ..data.layers import list_surface_paint
+from ..data.mesh import PART, get_shape, is_intact, read_grid, read_unedited
 from ..data.record import read_record
-from ..data.tile import Tile, is_joined, overlay_name, seniority
-from ..data.transforms import basis_matrices, fitted_matrix, place, placement, same_place
+from ..data.tile import Tile, get_overlay_name, is_joined, rank_seniority
+from ..data.transforms import fit_matrix, get_matrix, is_same_place, place, read_bases
 from .census import take_census
 
 _SAME_FRAME_METRES = 2e-3
 
 
 class SceneTerrain:
-    """A snapshot of one terrain's objects in a scene. See `refreshed` for when they change."""
+    """A snapshot of one terrain's objects in a scene. See `read_again` for when they change."""
 
     def __init__(self, scene: Scene, block: Text, meant: Object | None = None) -> None:
         """Find the objects of the terrain whose record is on `block`.
@@ -40,18 +40,18 @@ class SceneTerrain:
         self._census = census = take_census(scene, block)
         self.members, self.bystanders = census.members, census.bystanders
         self._claims, self._has_copies = census.claims, census.has_copies
-        self._bases = basis_matrices(scene, len(census.objects)).take(census.indices, axis=0)
+        self._bases = read_bases(scene, len(census.objects)).take(census.indices, axis=0)
         if self._has_copies:
-            self._claims = sorted(self._claims, key=lambda tile: seniority(tile.obj))
+            self._claims = sorted(self._claims, key=lambda tile: rank_seniority(tile.obj))
         self._intact: dict[TileKey, bool] = {}
 
-    def refreshed(self) -> "SceneTerrain":
+    def read_again(self) -> "SceneTerrain":
         """Return a new snapshot of the same terrain, for after objects were added or removed."""
         return SceneTerrain(self.scene, self.block, self._meant)
 
     @cached_property
     def _not_tiles(self) -> list[Object]:
-        return sorted(self._census.not_tiles, key=seniority)
+        return sorted(self._census.not_tiles, key=rank_seniority)
 
     @property
     def joined(self) -> list[Object]:
@@ -59,7 +59,7 @@ class SceneTerrain:
 
     @property
     def overlays(self) -> list[Object]:
-        return [obj for obj in self._not_tiles if overlay_name(obj)]
+        return [obj for obj in self._not_tiles if get_overlay_name(obj)]
 
     @cached_property
     def _unmoved(self) -> set[Object]:
@@ -68,12 +68,12 @@ class SceneTerrain:
             return set()
         objects, matrices = self._census.claimants, self._bases.astype(float)
         for index in [index for index, obj in enumerate(objects) if obj.parent]:
-            matrices[index] = placement(objects[index])
+            matrices[index] = get_matrix(objects[index])
         homes, size = np.tile(self.record.frame, (len(objects), 1, 1)), self.settings.tile_size
         homes[..., 3] += (self._census.keys + 0.5) * (size, -size) @ self.record.frame[:, :2].T
         if np.array_equal(matrices, homes):  # far quicker
             return set(objects)
-        return set(compress(objects, same_place(matrices, homes).tolist()))
+        return set(compress(objects, is_same_place(matrices, homes).tolist()))
 
     def _get_offset(self, key: TileKey) -> Array:
         """Return the matrix from a tile's own space to the terrain's."""
@@ -83,11 +83,11 @@ class SceneTerrain:
         """Return the frame that the terrain would have if this tile were in its place."""
         if tile.obj in self._unmoved:
             return self.record.frame
-        matrix, stored = placement(tile.obj), self.record.frame
+        matrix, stored = get_matrix(tile.obj), self.record.frame
         # Its mesh is off its origin if the user applied its transform or set a new origin.
         corners = np.array(tile.obj.bound_box)
         middle = np.array([*(corners.min(axis=0) + corners.max(axis=0))[:2] / 2, 0])
-        rows, columns = (np.array(grid_shape(tile.mesh)) - 1) / self.settings.resolution
+        rows, columns = (np.array(get_shape(tile.mesh)) - 1) / self.settings.resolution
         if PART in tile.mesh:
             middle -= np.array([columns - 1, 1 - rows, 0]) * self.settings.tile_size / 2
         if np.abs(middle).max() > self.settings.tile_size / 4:
@@ -100,13 +100,13 @@ class SceneTerrain:
         size, corners = self.settings.tile_size, np.ix_((0, -1), (0, -1))
         pairs = [
             (
-                unedited_points(tile.mesh, size)[corners] + tile_centre(tile.key, size),
-                transformed(placement(tile.obj), read_grid(tile.mesh, "position")[corners]),
+                read_unedited(tile.mesh, size)[corners] + tile_centre(tile.key, size),
+                transformed(get_matrix(tile.obj), read_grid(tile.mesh, "position")[corners]),
             )
             for tile in self._claims
             if is_intact(tile.mesh, self.settings.resolution) and PART not in tile.mesh
         ]
-        return fitted_matrix(*np.reshape(np.swapaxes(pairs, 0, 1), (2, -1, 3))) if pairs else None
+        return fit_matrix(*np.reshape(np.swapaxes(pairs, 0, 1), (2, -1, 3))) if pairs else None
 
     @cached_property
     def frame(self) -> Array:
@@ -137,15 +137,15 @@ class SceneTerrain:
         if tile.obj in self._unmoved and frame is self.record.frame:
             return True
         box, size = np.array(tile.obj.bound_box), self.settings.tile_size
-        middle = transformed(np.linalg.pinv(frame) @ placement(tile.obj), box.mean(axis=0))
+        middle = transformed(np.linalg.pinv(frame) @ get_matrix(tile.obj), box.mean(axis=0))
         return bool(np.abs(middle - tile_centre(tile.key, size))[:2].max() < size / 2)
 
-    def move(self, tile: Tile) -> Array | None:
+    def get_move(self, tile: Tile) -> Array | None:
         """Return the matrix by which the user moved this one tile, or None if they did not."""
         if self.frame is self.record.frame and tile.obj in self._unmoved:
             return None
-        home, matrix = self.frame @ self._get_offset(tile.key), placement(tile.obj)
-        return None if same_place(matrix, home) else np.linalg.pinv(home) @ matrix
+        home, matrix = self.frame @ self._get_offset(tile.key), get_matrix(tile.obj)
+        return None if is_same_place(matrix, home) else np.linalg.pinv(home) @ matrix
 
     @cached_property
     def _in_place(self) -> dict[TileKey, Tile]:
@@ -186,7 +186,7 @@ class SceneTerrain:
         """Whether the strays are a copy of the whole terrain, which lives on as one of its own."""
         return len(self.strays) > max(len(self.placed) / 2, 1)
 
-    def intact(self, keys: Iterable[TileKey]) -> dict[TileKey, Tile]:
+    def find_intact(self, keys: Iterable[TileKey]) -> dict[TileKey, Tile]:
         """Return those of these tiles that are in place and still grids, north row first."""
         placed = sorted({key for key in keys if key in self.placed}, key=lambda key: key[::-1])
         for key in placed:
@@ -203,7 +203,7 @@ class SceneTerrain:
         self._intact.pop(key, None)
         vars(self).pop("tiles", None)
 
-    def key_at(self, point: Array) -> TileKey:
+    def find_key(self, point: Array) -> TileKey:
         """Return the key of the tile at a point in the scene. It may lie outside the map."""
         x, y, _ = transformed(self.inverse_frame, point) / self.settings.tile_size
         return int(np.floor(x)), int(np.floor(-y))
@@ -220,45 +220,45 @@ class SceneTerrain:
     @cached_property
     def tiles(self) -> dict[TileKey, Tile]:
         """All tiles that are in place and still grids."""
-        return self.intact(self.placed)
+        return self.find_intact(self.placed)
 
-    def damaged(self, keys: Iterable[TileKey]) -> list[Object]:
+    def find_remodelled(self, keys: Iterable[TileKey]) -> list[Object]:
         """Return the objects of those of these tiles that are in place but no longer grids."""
         placed = [key for key in keys if key in self.placed]
-        intact = self.intact(placed)
+        intact = self.find_intact(placed)
         return [self.placed[key].obj for key in placed if key not in intact]
 
-    def locked(self, keys: Iterable[TileKey]) -> set[TileKey]:
+    def find_locked(self, keys: Iterable[TileKey]) -> set[TileKey]:
         return {key for key in keys if key in self.placed and self.placed[key].locked}
 
-    def edited(self, keys: Iterable[TileKey]) -> list[TileKey]:
+    def find_edited(self, keys: Iterable[TileKey]) -> list[TileKey]:
         """Return those of these tiles that the user sculpted, painted, moved or remodelled."""
         placed = [key for key in keys if key in self.placed]
-        plain = self.intact(placed).keys() - self.painted(placed)
-        return [key for key in placed if key not in plain or self.edits(key).any()]
+        plain = self.find_intact(placed).keys() - self.find_painted(placed)
+        return [key for key in placed if key not in plain or self.read_edits(key).any()]
 
-    def painted(self, keys: Iterable[TileKey]) -> list[TileKey]:
+    def find_painted(self, keys: Iterable[TileKey]) -> list[TileKey]:
         """Return those of these tiles on which painted surfaces show."""
         placed = (key for key in keys if key in self.placed and not self.record.world.direct)
-        return [key for key in placed if paint_names(self.placed[key].mesh)]
+        return [key for key in placed if list_surface_paint(self.placed[key].mesh)]
 
-    def eroded(self, keys: Iterable[TileKey]) -> set[TileKey]:
+    def find_eroded(self, keys: Iterable[TileKey]) -> set[TileKey]:
         return {key for key in keys if key in self.placed and self.placed[key].is_eroded}
 
-    def chosen(self, objects: Iterable[Object]) -> list[TileKey]:
+    def get_keys(self, objects: Iterable[Object]) -> list[TileKey]:
         """Return the keys of those objects that are tiles in their places."""
         wanted = set(objects)
         return [key for key, tile in self.placed.items() if tile.obj in wanted] if wanted else []
 
-    def edits(self, key: TileKey) -> Array:
+    def read_edits(self, key: TileKey) -> Array:
         """Return a tile's user edits as (n, n, 3) metres, including any move of its object."""
         tile = self.placed[key]
-        return tile.edits(self.settings.tile_size, self.move(tile))
+        return tile.read_edits(self.settings.tile_size, self.get_move(tile))
 
-    def points(self, key: TileKey) -> Array:
+    def read_points(self, key: TileKey) -> Array:
         """Return a tile's (n, n, 3) vertices in the terrain's space."""
         tile = self.placed[key]
-        move = self.move(tile)
+        move = self.get_move(tile)
         points = read_grid(tile.mesh, "position")
         if move is not None:
             return transformed(self._get_offset(key) @ move, points)
@@ -267,23 +267,23 @@ class SceneTerrain:
             points[..., axis] += offset
         return points
 
-    def heights(self, keys: Iterable[TileKey]) -> Iterator[tuple[TileKey, Array]]:
-        """Yield each intact one of these tiles with its heights, much faster than `points`."""
-        for key, tile in self.intact(keys).items():
-            is_home = self.move(tile) is None
-            points = read_grid(tile.mesh, "position") if is_home else self.points(key)
+    def read_heights(self, keys: Iterable[TileKey]) -> Iterator[tuple[TileKey, Array]]:
+        """Yield each intact one of these tiles with its heights, much faster than `read_points`."""
+        for key, tile in self.find_intact(keys).items():
+            is_home = self.get_move(tile) is None
+            points = read_grid(tile.mesh, "position") if is_home else self.read_points(key)
             yield key, points[..., 2]
 
     def put_back(self, tile: Tile) -> None:
         """Undo a tile object's move, leaving its children. The caller rewrites its mesh."""
         tile.unshare()
-        move = self.move(tile)
+        move = self.get_move(tile)
         if move is not None:
             for child in tile.obj.children:
                 inverse = Matrix(move.tolist()) @ child.matrix_parent_inverse
                 journal.assign(child, matrix_parent_inverse=inverse)
             place(tile.obj, self.frame @ self._get_offset(tile.key))
 
-    def normals(self, keys: Iterable[TileKey]) -> dict[TileKey, Array]:
+    def compute_normals(self, keys: Iterable[TileKey]) -> dict[TileKey, Array]:
         """Return the normals of these tiles and their neighbours, in the terrain's space."""
-        return tile_normals({key: self.points(key) for key in self.intact(around(keys))})
+        return tile_normals({key: self.read_points(key) for key in self.find_intact(around(keys))})

@@ -23,9 +23,9 @@ from ...numerics.filters import grow
 from ..data import attributes
 from ..data import layers as mesh_layers
 from ..data import mesh as meshes
-from ..data.mesh import read_grid, read_normals, with_features, write_normals, write_points
+from ..data.mesh import add_rises, read_grid, read_normals, write_normals, write_points
 from ..data.tile import Tile
-from ..data.transforms import into_object
+from ..data.transforms import localize_normals
 from .joined import JoinedTiles
 from .terrain import SceneTerrain
 
@@ -57,7 +57,7 @@ def _sum_stack(mesh: Mesh, stack: Stack, tile_size: float) -> Array:
     """Store the new parts, and return the vertices that the whole stack adds up to."""
     generated = read_grid(mesh, GENERATED) if stack.generated is None else stack.generated
     if stack.edits is None:
-        before = with_features(mesh, read_grid(mesh, GENERATED))
+        before = add_rises(mesh, read_grid(mesh, GENERATED))
     if stack.sediment is not None:
         mesh_layers.store_sediment(mesh, stack.sediment, tile_size)
     elif ERODED in mesh.attributes and (moved := generated - read_grid(mesh, GENERATED)).any():
@@ -65,11 +65,11 @@ def _sum_stack(mesh: Mesh, stack: Stack, tile_size: float) -> Array:
         mesh_layers.store_sediment(mesh, sediment, tile_size)
     for name, heights in ((BASE, stack.base), (GENERATED, stack.generated)):
         if heights is not None:
-            attributes.write(mesh, name, meshes.cut(mesh, heights), "FLOAT")
+            attributes.write(mesh, name, meshes.cut_grid(mesh, heights), "FLOAT")
     if stack.features is not None:
         mesh_layers.store_features(mesh, stack.features)
 
-    ground = with_features(mesh, generated)
+    ground = add_rises(mesh, generated)
     if stack.edits is not None:
         points = local_points(ground, tile_size)
         points += stack.edits
@@ -106,7 +106,7 @@ def write_ground(
     """
     if others := stacks.keys() - terrain.placed.keys():
         joined = JoinedTiles(terrain, others)
-        joined.move({key: stacks[key].edits - old for key, old in joined.edits().items()})
+        joined.move({key: stacks[key].edits - old for key, old in joined.read_edits().items()})
     for tile in filter(None, map(terrain.placed.get, stacks)):
         terrain.put_back(tile)
         write_tiles({tile: stacks[tile.key]}, terrain.settings.tile_size, None)
@@ -121,30 +121,30 @@ def renew_normals(
     Fixed tiles are not written; the others take their normals on the borders with them.
     """
     reached = around(changed)
-    affected = terrain.intact(reached.difference(fixed))
+    affected = terrain.find_intact(reached.difference(fixed))
     if not (affected or terrain.joined):
         return
     near = around(reached)
     joined = JoinedTiles(terrain, near)
-    standing = terrain.intact(near).keys() | joined.points.keys()
+    standing = terrain.find_intact(near).keys() | joined.points.keys()
     # Only joined tiles need those farther out: the others keep their normals on such borders.
-    read = terrain.intact(near if joined.points else reached)
-    if not (points := joined.points | {key: terrain.points(key) for key in read}):
+    read = terrain.find_intact(near if joined.points else reached)
+    if not (points := joined.points | {key: terrain.read_points(key) for key in read}):
         return
     normals = tile_normals(points)
     if terrain.record.stage >= Stage.STITCH and (held := read.keys() & set(fixed)):
         for key in held:
-            kept, move = read_normals(read[key].mesh), terrain.move(read[key])
-            normals[key] = kept if move is None else into_object(np.linalg.pinv(move), kept)
+            kept, move = read_normals(read[key].mesh), terrain.get_move(read[key])
+            normals[key] = kept if move is None else localize_normals(np.linalg.pinv(move), kept)
         normals = stitch(normals, dict.fromkeys(normals, 1.0) | dict.fromkeys(held, HELD))
     joined.write_normals({key: normals[key] for key in reached & joined.points.keys()})
     for key, tile in affected.items():
-        move = terrain.move(tile)
-        local = normals[key] if move is None else into_object(move, normals[key])
+        move = terrain.get_move(tile)
+        local = normals[key] if move is None else localize_normals(move, normals[key])
         before = read_normals(tile.mesh)
         # A remodelled or missing neighbour cannot be read, so unedited borders keep their normals.
         if unseen := set(filter(terrain.record.world.contains, around([key]))) - standing:
-            edited = grow(terrain.edits(key).any(axis=-1))
+            edited = grow(terrain.read_edits(key).any(axis=-1))
             local = np.where((terrain.mark_border(key, unseen) & ~edited)[..., None], before, local)
         # A tile that is not written may have normals of its own from when it was locked.
         if beyond := (around([key]) & standing) - reached:
