@@ -1,4 +1,7 @@
-"""Baking the ground's colour into pixels, without bpy. It mirrors `blender/look/`'s shaders."""
+"""Baking the ground's colour into pixels, without bpy. It mirrors `blender/look/`'s shaders.
+
+Cycles is not used, because it bakes one object at a time.
+"""
 
 import math
 from collections.abc import Callable

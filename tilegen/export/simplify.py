@@ -1,8 +1,9 @@
 """Simplifying a grid into coarser meshes that stay within a stated distance of it.
 
 The meshes are right-triangulated irregular networks (Evans et al., 1997): right triangles are
-halved until they fit. Two that share their long side are halved together, so no crack opens inside;
-and the rim keeps all its vertices, so none opens beside another level.
+halved until a bound on their error fits, and the true error is then measured. This works on whole
+arrays at any resolution. Two triangles that share their long side are halved together, so no crack
+opens inside; and the rim keeps all its vertices, so none opens beside another level of detail.
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""Lakes' outlines and natural rivers' centre lines, traced from the ground as it stands."""
+"""Lakes' outlines and natural rivers' centre lines, traced from the ground as it stands.
+
+A tile stores no lines, so tracing them lets them follow any later edit. Shores are found by
+marching squares. A river's vertex drains to the neighbour with the least `flow` above its own.
+"""
 
 from collections.abc import Collection
 from typing import NamedTuple

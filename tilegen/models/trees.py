@@ -1,7 +1,8 @@
 """Trees, bushes and cacti. All constants are our own, tuned by eye.
 
-Foliage is cards with a picture of a twig. Their normals are bent out from the crown, so that it
-is lit as a whole. A light version has the same skeleton with a few large cards.
+Foliage is cards with a picture of a twig, since leaves as meshes would take a hundred times the
+triangles. The cards' normals are bent out from the crown, so that it is lit as a whole. A light
+version, shown far from the camera, has the same skeleton with a few large cards.
 """
 
 from typing import NamedTuple

@@ -25,7 +25,7 @@ from ..numerics.arrays import Array, TileKey, in_steps
 from ..steps import Steps
 
 NORMAL_STEPS = 8192
-"""Rounding normals to this, 0.004°, halves them in a file."""
+"""Rounding normals to this many steps, about 0.004°, halves the room that they take in a file."""
 _STRIP_VERTICES = 34_000
 _NO_LOCKS = LockedTiles(), LockedTiles()
 
@@ -52,18 +52,16 @@ class BuiltTiles:
         is_painted = self.is_finished and not self.world.direct
         return Painter(self.world, self.land) if self.land and is_painted else None
 
-    def _normals(self, part: TileRect) -> Array:
+    def _compute_rect_normals(self, part: TileRect) -> Array:
         """Return a rectangle's normals, using one more ring of heights where the land has it."""
         assert self.land
         cell = self.world.settings.tile_size / part.resolution
         rows, columns = self.land.rect.window(part)
         top, left = min(rows.start, 1), min(columns.start, 1)
-        wider = self.land.heights[: self.world.shape[0], : self.world.shape[1]][
-            rows.start - top : rows.stop + 1, columns.start - left : columns.stop + 1
-        ]
-        normals = height_normals(
-            wider, cell, np.s_[top : top + part.shape[0], left : left + part.shape[1]]
-        )
+        on_map = self.land.heights[: self.world.shape[0], : self.world.shape[1]]
+        wider = on_map[rows.start - top : rows.stop + 1, columns.start - left : columns.stop + 1]
+        inner = np.s_[top : top + part.shape[0], left : left + part.shape[1]]
+        normals = height_normals(wider, cell, inner)
         is_rounded = self.is_finished and not self.world.direct
         return in_steps(normals, NORMAL_STEPS) if is_rounded else normals
 
@@ -71,7 +69,8 @@ class BuiltTiles:
         settings = self.world.settings
         if self.land is None:
             return height_normals(self.tiles[key], settings.tile_size / settings.resolution)
-        return filled_out(self._normals(self.land.rect.tile(key)), settings.resolution + 1)
+        normals = self._compute_rect_normals(self.land.rect.tile(key))
+        return filled_out(normals, settings.resolution + 1)
 
     def layers(self, key: TileKey, normals: Array) -> dict[str, Array]:
         """Return a tile's point attributes by name."""
@@ -91,10 +90,9 @@ class BuiltTiles:
         step = max(_STRIP_VERTICES // whole.resolution**2, 1)
         # In a strip from north to south, each tile's values lie together in memory.
         for x, y in product(range(whole.columns), range(0, whole.rows, step)):
-            strip = TileRect(
-                whole.x + x, whole.y + y, 1, min(step, whole.rows - y), whole.resolution
-            )
-            normals = self._normals(strip)
+            rows = min(step, whole.rows - y)
+            strip = TileRect(whole.x + x, whole.y + y, 1, rows, whole.resolution)
+            normals = self._compute_rect_normals(strip)
             for key, layers in self.painter.layers(strip, normals).items():
                 yield key, normals[strip.window(key)], layers
 
@@ -114,7 +112,7 @@ class BuildResult:
         return self.generated.land
 
 
-def _loose_build(world: World, stage: Stage, histories: Histories) -> Steps[BuildResult]:
+def _build_loose_tiles(world: World, stage: Stage, histories: Histories) -> Steps[BuildResult]:
     """Build the Blockout or Detail stage, whose tiles do not meet yet."""
     base = yield from make_loose_tiles(world, TileRect.of(world), stage, world.settings.seed)
     generated = dict(base)
@@ -123,7 +121,7 @@ def _loose_build(world: World, stage: Stage, histories: Histories) -> Steps[Buil
     return BuildResult(BuiltTiles(world, base), BuiltTiles(world, generated))
 
 
-def _base(world: World, stage: Stage, rect: TileRect, boundary: Boundary) -> Steps[Land]:
+def _build_base_land(world: World, stage: Stage, rect: TileRect, boundary: Boundary) -> Steps[Land]:
     """Return the land before locks and variants: a direct map's, carved or uncarved."""
     if world.direct:
         assert world.direct.heights is not None
@@ -147,12 +145,12 @@ def build(
     """
     histories = shared_by_images(world, histories or {})
     if stage < Stage.STITCH:
-        return (yield from _loose_build(world, stage, histories))
+        return (yield from _build_loose_tiles(world, stage, histories))
     rect, boundary = part or (TileRect.of(world), None)
-    first = yield from _base(world, stage, rect, boundary or Boundary())
-    first = first.make_symmetric(own_flips(world, rect))
-    first = yield from bend_to_locks(world, stage, first, locks[0])
-    land = yield from apply_variants(world, stage, first, histories)
+    base_land = yield from _build_base_land(world, stage, rect, boundary or Boundary())
+    base_land = base_land.make_symmetric(own_flips(world, rect))
+    base_land = yield from bend_to_locks(world, stage, base_land, locks[0])
+    land = yield from apply_variants(world, stage, base_land, histories)
     land = yield from bend_to_locks(world, stage, land, locks[1])
-    base = BuiltTiles.of(world, stage, first)
-    return BuildResult(base, base if land is first else BuiltTiles.of(world, stage, land))
+    base = BuiltTiles.of(world, stage, base_land)
+    return BuildResult(base, base if land is base_land else BuiltTiles.of(world, stage, land))

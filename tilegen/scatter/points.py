@@ -1,4 +1,8 @@
-"""Evenly spread points that depend on world position alone, and a search for close pairs."""
+"""Evenly spread points that depend on world position alone, and a search for close pairs.
+
+One pattern of points repeats over the world, scaled to each rule's spacing. Points on the two sides
+of a border therefore keep that spacing, with no search for neighbours.
+"""
 
 import math
 from collections.abc import Sequence

@@ -1,7 +1,8 @@
 """The surfaces' weights and tint at some vertices, for Blender, baking and engines alike.
 
-Each vertex's result follows from its own values alone, so tiles agree wherever those do. All
-constants are our own, tuned by eye.
+Each vertex's result follows from its own attributes and normal alone, so no neighbour is read, and
+tiles agree wherever those do. Weights and colours are rounded, which lets a file compress them to a
+third. All constants are our own, tuned by eye.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,9 @@
-"""Drawing land that is not built yet over the scene, which it leaves as it is."""
+"""Drawing land that is not built yet over the scene, which it leaves as it is.
+
+Generate's progress carries a `sight`: first the new record, then each grid as it is solved. It is
+made into a draft only if a user is watching, so the core knows nothing of the window, and a script
+pays nothing.
+"""
 
 import gpu
 

@@ -1,4 +1,8 @@
-"""One action on the scene: all or nothing, and whatever stands on the ground follows it."""
+"""Running one action on the scene, which succeeds whole or changes nothing.
+
+Every action ends by renewing the surfaces, water and scattered items of the tiles that it reshaped.
+That is done here, so that no operator can forget it.
+"""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -30,12 +34,12 @@ from ..terrain.scatter_points import remove_orphans
 from ..terrain.terrain import SceneTerrain
 
 
-def _keys(terrain: SceneTerrain, objects: list[Object]) -> set[TileKey]:
+def _find_keys(terrain: SceneTerrain, objects: list[Object]) -> set[TileKey]:
     return get_parked_keys(filter(is_joined, objects)).union(terrain.get_keys(objects))
 
 
 def settle(scene: Scene) -> Steps[list[str]]:
-    """Make all that lies or stands on the reshaped tiles follow them. Return warnings."""
+    """Renew whatever lies or stands on the tiles that were reshaped, and return warnings."""
     if not (reshaped := journal.get_reshaped()):
         return []
     warnings, stale_water = list[str](), journal.get_stale_water()
@@ -46,10 +50,10 @@ def settle(scene: Scene) -> Steps[list[str]]:
     for block, changed in by_terrain.items():
         terrain = SceneTerrain(scene, block, changed[0] if changed else None)
         remove_orphans(terrain.bystanders)
-        refit_features(terrain, keys := _keys(terrain, changed))
+        refit_features(terrain, keys := _find_keys(terrain, changed))
         recolor_classic_tiles(terrain, keys)
         yield from resurface(terrain, keys)
-        renew_depths(terrain, _keys(terrain, [o for o in changed if o.data in stale_water]))
+        renew_depths(terrain, _find_keys(terrain, [o for o in changed if o.data in stale_water]))
         warnings += check_promises(terrain, keys)
         warnings += yield from scatter(terrain, keys)
         keep_on_ground(terrain, keys)
@@ -58,7 +62,7 @@ def settle(scene: Scene) -> Steps[list[str]]:
 
 def scene_inputs() -> list[Path]:
     """Return the files that the open file's terrains are made from."""
-    files = [Path(bpy.path.abspath(each.filepath)) for each in bpy.data.libraries]
+    files = [Path(bpy.path.abspath(library.filepath)) for library in bpy.data.libraries]
     for owner in (bpy.context.scene, *(text for text in bpy.data.texts if PROPERTY in text)):
         with suppress(InputError):  # from a newer tilegen
             files += input_files(Settings.from_keys(panel_values_of(owner)))
@@ -72,5 +76,5 @@ def action(work: Steps[Outcome]) -> Steps[Outcome]:
     """
     with journal.transaction(), outputs(scene_inputs):
         outcome = yield from work
-        more = yield from settle(bpy.context.scene)
-        return replace(outcome, warnings=outcome.warnings + more + journal.get_warnings())
+        late_warnings = yield from settle(bpy.context.scene)
+        return replace(outcome, warnings=outcome.warnings + late_warnings + journal.get_warnings())

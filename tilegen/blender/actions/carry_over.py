@@ -25,6 +25,9 @@ from ..terrain.joined import list_originals
 from ..terrain.refining import find_refined
 from ..terrain.terrain import SceneTerrain
 
+_NEGLIGIBLE_EDIT_CELLS = 0.02
+"""Resampling may lose a hand edit of this many cell widths without a word."""
+
 
 @dataclass
 class UserEdits:
@@ -36,15 +39,11 @@ class UserEdits:
     histories: dict[TileKey, History] = field(default_factory=dict)
 
 
-def _blockout_edits(old: SceneTerrain, key: TileKey) -> tuple[float, Array]:
-    """Return the metres by which a blockout tile was raised as a whole, and its other edits.
-
-    It may have been raised as an object or in Edit Mode.
-    """
+def _split_blockout_edits(old: SceneTerrain, key: TileKey) -> tuple[float, Array]:
+    """Return the metres by which a blockout tile or its mesh was raised, and its other edits."""
     edits = old.read_edits(key)
     shift = np.median(edits, axis=(0, 1))
-    whole = np.abs(edits - shift).max() < MEETING_DISTANCE
-    if whole:
+    if np.abs(edits - shift).max() < MEETING_DISTANCE:
         return float(shift[2]), np.zeros_like(edits)
     return (
         (0.0, edits) if old.get_move(old.tiles[key]) is None else (float(shift[2]), edits - shift)
@@ -56,32 +55,29 @@ def gather_user_edits(old: SceneTerrain | None, new: Settings, keep_edits: bool)
     user_edits = UserEdits()
     if old is None:
         return user_edits
+    tolerance = _find_tolerance(old.settings)
     for key, tile in old.tiles.items():
         # Under another seed a variant's number would mean another tile.
         if (keep_edits or tile.locked) and new.seed == old.settings.seed:
             user_edits.histories[key] = mark_baked(tile.history, False)
         if tile.locked or not keep_edits:
             continue
-        rise, edits = (
-            _blockout_edits(old, key)
-            if old.record.stage == Stage.BLOCKOUT
-            else (0, old.read_edits(key))
-        )
+        is_blockout = old.record.stage == Stage.BLOCKOUT
+        rise, edits = _split_blockout_edits(old, key) if is_blockout else (0, old.read_edits(key))
         if rise and old.record.world.contains(key):
             level = float(old.record.world.level[key[::-1]]) + rise
             user_edits.levels[tile_setting(key, "level")] = round(level, 4)
         if edits.any():
-            user_edits.edits[key] = resampled_edits(edits, new.resolution + 1, _negligible(old))
+            user_edits.edits[key] = resampled_edits(edits, new.resolution + 1, tolerance)
     return user_edits
 
 
-def _same_grid(old: Settings, new: Settings) -> bool:
+def _is_same_grid(old: Settings, new: Settings) -> bool:
     return (old.resolution, old.tile_size) == (new.resolution, new.tile_size)
 
 
-def _negligible(old: SceneTerrain) -> float:
-    """Return the metres of a hand edit that may be lost without a word."""
-    return 0.02 * old.settings.tile_size / old.settings.resolution
+def _find_tolerance(settings: Settings) -> float:
+    return _NEGLIGIBLE_EDIT_CELLS * settings.tile_size / settings.resolution
 
 
 def has_edited_uvs(old: SceneTerrain, key: TileKey) -> bool:
@@ -94,9 +90,9 @@ def needs_new_mesh(old: SceneTerrain, key: TileKey, new: World) -> bool:
     return not same_side or meshes.get_shape(old.tiles[key].mesh) != new.tile_shape(key)
 
 
-def _losses(old: SceneTerrain, new: World, keep_edits: bool) -> Iterator[tuple[str, Object]]:
+def _find_losses(old: SceneTerrain, new: World, keep_edits: bool) -> Iterator[tuple[str, Object]]:
     """Yield each kind of hand work that the new grid could not keep, with its object."""
-    if not _same_grid(old.settings, new.settings):
+    if not _is_same_grid(old.settings, new.settings):
         # These keep their meshes, which would then not meet their neighbours'.
         for key in find_refined(old, old.placed):
             yield "hand edits of the refined", old.placed[key].obj
@@ -104,6 +100,7 @@ def _losses(old: SceneTerrain, new: World, keep_edits: bool) -> Iterator[tuple[s
             old.placed.keys() - find_refined(old, old.placed)
         ) + list_originals(old):
             yield "changed faces, shape keys or modifiers of", obj
+    tolerance = _find_tolerance(old.settings)
     regridded = {
         k: t.obj for k, t in old.tiles.items() if new.contains(k) and needs_new_mesh(old, k, new)
     }
@@ -111,16 +108,16 @@ def _losses(old: SceneTerrain, new: World, keep_edits: bool) -> Iterator[tuple[s
         for what in list_regrid_losses(obj, new.tile_shape(key), has_edited_uvs(old, key)):
             yield f"{what} of", obj
         if keep_edits and (edits := old.read_edits(key)).any():
-            after = resampled_edits(edits, new.settings.resolution + 1, _negligible(old))
+            resampled = resampled_edits(edits, new.settings.resolution + 1, tolerance)
             # A direct map's tiles cover other pixels at another resolution.
             shifted = new.direct and old.settings.resolution != new.settings.resolution
-            if shifted or lost(edits, after, _negligible(old)).any():
+            if shifted or lost(edits, resampled, tolerance).any():
                 yield "narrow hand edits of", obj
     tiles = set(regridded.values())
     for obj in old.bystanders if tiles else ():
         if obj.parent in tiles and obj.parent_type.startswith("VERTEX"):
             yield f"vertex parenting of {obj.name} to", obj.parent
-        for bound in (each for each in obj.modifiers if getattr(each, "is_bound", False)):
+        for bound in (m for m in obj.modifiers if getattr(m, "is_bound", False)):
             for tile in tiles.intersection(list_targets(bound)):
                 yield f"binding of {obj.name} to", tile
 
@@ -129,16 +126,16 @@ def check_grid(old: SceneTerrain, new: World, keep_edits: bool) -> None:
     """Refuse a new resolution or tile size that would lose any of the user's work."""
     back = f"resolution {old.settings.resolution} and tile size {old.settings.tile_size:g}"
     locked = [old.placed[key].obj for key in old.find_locked(old.placed)]
-    if locked and not _same_grid(old.settings, new.settings):
+    if locked and not _is_same_grid(old.settings, new.settings):
         raise InputError(
             f"The resolution and tile size cannot change while tiles are locked: "
             f"{list_names(locked)}. Unlock them, or go back to {back}."
         )
     losses: dict[str, list[Object]] = {}
-    for what, obj in _losses(old, new, keep_edits):
+    for what, obj in _find_losses(old, new, keep_edits):
         losses.setdefault(what, []).append(obj)
     if losses:
-        named = "; ".join(f"the {what} {list_names(own)}" for what, own in losses.items())
+        named = "; ".join(f"the {what} {list_names(objects)}" for what, objects in losses.items())
         raise InputError(
             f"The new grid would lose {named}. Go back to {back}, or remove that work."
         )
@@ -147,14 +144,10 @@ def check_grid(old: SceneTerrain, new: World, keep_edits: bool) -> None:
 def locked_tiles(
     old: SceneTerrain | None, new: Settings, fixed: set[TileKey]
 ) -> tuple[LockedTiles, LockedTiles]:
-    """Return the `fixed` tiles twice: with the base and with the generated heights to meet."""
-    if old is None or not _same_grid(old.settings, new):
+    """Return the `fixed` tiles twice: with the heights to meet before and after the variants."""
+    if old is None or not _is_same_grid(old.settings, new):
         return LockedTiles(), LockedTiles()
     tiles = old.find_intact(around(fixed) if old.record.stage >= Stage.STITCH else fixed)
-    base, generated = (
-        LockedTiles(
-            frozenset(fixed), {key: read_grid(tile.mesh, name) for key, tile in tiles.items()}
-        )
-        for name in (BASE, GENERATED)
-    )
-    return base, generated
+    base = {key: read_grid(tile.mesh, BASE) for key, tile in tiles.items()}
+    generated = {key: read_grid(tile.mesh, GENERATED) for key, tile in tiles.items()}
+    return LockedTiles(frozenset(fixed), base), LockedTiles(frozenset(fixed), generated)

@@ -26,7 +26,7 @@ from .stitch import mend
 from .update import update
 
 
-def _decides_the_maps(settings: Settings) -> dict[str, object]:
+def _pick_map_settings(settings: Settings) -> dict[str, object]:
     """Return the settings that can change what is read from the maps."""
     values = settings.to_keys()
     deciding = "maps.", "grid.", "types.", TEXTURES
@@ -40,20 +40,19 @@ def from_maps(
     stage: Stage,
     keep_edits: bool = True,
 ) -> Steps[Outcome]:
-    """Read the maps and build up to a stage."""
-    return generate(scene, old, read_painted(settings, readers()), settings, stage, keep_edits)
+    painted = read_painted(settings, readers())
+    return generate(scene, old, painted, settings, stage, keep_edits)
 
 
-def _east_of_all(scene: Scene) -> Array:
+def _find_free_frame(scene: Scene) -> Array:
     """Return a frame that lies one tile east of every terrain in the scene."""
     east = 0.0
     for block in {get_block(obj) for obj in scene.objects} - {None}:
         terrain = SceneTerrain(scene, block)
         rows, columns = terrain.record.painted.level.shape
         corners = np.array([(x, -y, 0) for x in (0, columns + 1) for y in (0, rows)])
-        east = max(
-            east, transformed(terrain.frame, corners * terrain.settings.tile_size)[:, 0].max()
-        )
+        in_scene = transformed(terrain.frame, corners * terrain.settings.tile_size)
+        east = max(east, in_scene[:, 0].max())
     return translation((east, 0, 0))
 
 
@@ -67,15 +66,15 @@ def for_new_terrain(old: SceneTerrain, panel: Settings) -> Settings:
 
 
 def beside_the_others(scene: Scene, settings: Settings, stage: Stage) -> Steps[Outcome]:
-    """Build a new terrain to the east of those in the scene."""
     painted = read_painted(settings, readers())
-    return generate(scene, None, painted, settings, stage, frame=_east_of_all(scene))
+    return generate(scene, None, painted, settings, stage, frame=_find_free_frame(scene))
 
 
 def update_from_maps(terrain: SceneTerrain, panel: Settings, keep_edits: bool) -> Steps[Outcome]:
     """Read the maps and run Update. Warn of changed settings that only Generate applies."""
     settings = with_maps_of(terrain.settings, panel)
-    outcome = yield from update(terrain, read_painted(settings, readers()), settings, keep_edits)
+    painted = read_painted(settings, readers())
+    outcome = yield from update(terrain, painted, settings, keep_edits)
     if waiting := unapplied(terrain.settings, panel):
         outcome.warnings.append(f"Only Generate from Maps applies the new {', '.join(waiting)}")
     return outcome
@@ -91,11 +90,8 @@ def rebuild(
     scene: Scene, old: SceneTerrain | None, settings: Settings, stage: Stage
 ) -> Steps[Outcome]:
     """Build up to a stage from the maps as they were last read, if the settings allow."""
-    if (
-        old
-        and not settings.direct
-        and _decides_the_maps(old.settings) == _decides_the_maps(settings)
-    ):
+    same_maps = old and _pick_map_settings(old.settings) == _pick_map_settings(settings)
+    if old and same_maps and not settings.direct:
         return generate(scene, old, old.record.painted, settings, stage)
     return from_maps(scene, old, settings, stage)
 
@@ -109,12 +105,10 @@ def close_borders(
     keys = terrain.get_keys(only) if only else list(terrain.placed)
     if not keys:
         raise InputError("No separate tile is selected in its place. Split joined tiles first.")
-    whole = len(keys) == len(terrain.placed) and not (only and terrain.joined)
+    is_every_tile = len(keys) == len(terrain.placed) and not (only and terrain.joined)
     reached = terrain.record.stage
-    if whole and (
-        reached < stage
-        or (reached == stage and settings.land_keys() != terrain.settings.land_keys())
-    ):
+    has_new_settings = settings.land_keys() != terrain.settings.land_keys()
+    if is_every_tile and (reached < stage or (reached == stage and has_new_settings)):
         return (yield from rebuild(scene, terrain, settings, stage))
     blur = None
     if stage == Stage.BLUR:
@@ -128,7 +122,6 @@ def close_borders(
     if beside := [
         obj for obj in list_originals(terrain) if near & {tile.key for tile in list_parked(obj)}
     ]:
-        warnings.append(
-            f"Borders with joined tiles stay as they are. Split {list_names(beside)} first"
-        )
+        remedy = f"Split {list_names(beside)} first"
+        warnings.append(f"Borders with joined tiles stay as they are. {remedy}")
     return Outcome(message, warnings)

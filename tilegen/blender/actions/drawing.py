@@ -25,21 +25,23 @@ from ..terrain.finding import find_terrain, require_terrain
 from ..terrain.selection import select_only
 from .update import update
 
+_SMALLEST_FOOTPRINT_METRES = 0.01
+
 
 def and_build(context: Context, done: Outcome) -> Steps[Outcome]:
     """Update the active terrain's features, if there is one. Its maps are not read again."""
     if not (terrain := find_terrain(context)):
         return done
-    scene, built = terrain.scene, terrain.settings
-    panel = panel_settings(scene)
+    scene, built, panel = terrain.scene, terrain.settings, panel_settings(terrain.scene)
     changes = without_features(built.changes) | SceneCurves(scene, terrain.block).to_keys()
-    outcome = yield from update(terrain, terrain.record.painted, replace(built, changes=changes))
+    settings = replace(built, changes=changes)
+    outcome = yield from update(terrain, terrain.record.painted, settings)
     write_panel(scene, panel.to_keys(), outcome.block)
     attach_curves(scene, outcome.block or terrain.block, ())
     return replace(outcome, message=done.message)
 
 
-def _free_name(curves: SceneCurves, stem: str) -> str:
+def _find_free_name(curves: SceneCurves, stem: str) -> str:
     taken = {*bpy.data.objects.keys(), *curves.read(strict=False)}
     names = (f"{stem}_{number}" for number in range(1, len(taken) + 2))
     return next(name for name in names if name not in taken)
@@ -49,18 +51,18 @@ def draw_feature(context: Context, kind: str, points: Array) -> Steps[Outcome]:
     """Add a feature through (n, 3) points in the scene's space, select it and build it."""
     terrain = require_terrain(context)
     curves = SceneCurves(terrain.scene, terrain.block)
-    own = transformed(terrain.inverse_frame, points)
-    is_smooth = KINDS[kind].shape.is_smooth and len(own) > 2
-    obj = add_curve(curves, _free_name(curves, kind), kind, own, is_smooth)
+    local_points = transformed(terrain.inverse_frame, points)
+    is_smooth = KINDS[kind].shape.is_smooth and len(local_points) > 2
+    obj = add_curve(curves, _find_free_name(curves, kind), kind, local_points, is_smooth)
     outcome = yield from and_build(context, Outcome(f"Added {obj.name}"))
     select_only(context, [obj])
     return outcome
 
 
-def _footprint(points: Array, margin: float) -> Array:
+def _compute_footprint(points: Array, margin: float) -> Array:
     """Return the corners of the points' convex hull seen from above, `margin` farther out."""
-    flat = np.unique(points[:, :2].round(2), axis=0)
-    hull = flat[convex_hull_2d((flat - flat[0]).tolist())]
+    plan = np.unique(points[:, :2].round(2), axis=0)
+    hull = plan[convex_hull_2d((plan - plan[0]).tolist())]
     # An octagon round each corner, whose flat sides face the axes.
     turns = (np.arange(8) + 0.5) * np.pi / 4
     ring = margin / np.cos(np.pi / 8) * np.column_stack([np.cos(turns), np.sin(turns)])
@@ -69,23 +71,24 @@ def _footprint(points: Array, margin: float) -> Array:
 
 
 def pads_under(context: Context, selected: list[Object], margin: float) -> Steps[Outcome]:
-    """Add a pad under each selected object and its children, level with their base, and build."""
+    """Add and build a pad under each selected object and its children, at their lowest point."""
     terrain = require_terrain(context)
-    curves, made = SceneCurves(terrain.scene, terrain.block), []
-    own = [obj for obj in selected if PROPERTY not in obj and not is_feature(obj)]
-    carried = {child for obj in own for child in obj.children_recursive}
-    for obj in (obj for obj in own if obj not in carried):
-        family = (each for each in (obj, *obj.children_recursive) if not is_feature(each))
-        in_scene = np.vstack([outline(each) + get_shown_matrix(each)[:3, 3] for each in family])
-        points = transformed(terrain.inverse_frame, in_scene)
-        if not len(points) or np.ptp(points[:, :2], axis=0).max() < 0.01:
+    curves, pads = SceneCurves(terrain.scene, terrain.block), []
+    chosen = [obj for obj in selected if PROPERTY not in obj and not is_feature(obj)]
+    carried = {child for obj in chosen for child in obj.children_recursive}
+    for obj in (obj for obj in chosen if obj not in carried):
+        family = (member for member in (obj, *obj.children_recursive) if not is_feature(member))
+        outlines = [outline(member) + get_shown_matrix(member)[:3, 3] for member in family]
+        points = transformed(terrain.inverse_frame, np.vstack(outlines))
+        if not len(points) or np.ptp(points[:, :2], axis=0).max() < _SMALLEST_FOOTPRINT_METRES:
             continue
-        level, name = round(float(points[:, 2].min()), 3), _free_name(curves, f"{obj.name}_pad")
-        corners = np.insert(_footprint(points, margin), 2, level, axis=1)
-        made.append(add_curve(curves, name, "pad", corners, smooth=False))
-        set_keys(made[-1], level=level)
-    if not made:
+        name = _find_free_name(curves, f"{obj.name}_pad")
+        height = round(float(points[:, 2].min()), 3)
+        corners = np.insert(_compute_footprint(points, margin), 2, height, axis=1)
+        pads.append(add_curve(curves, name, "pad", corners, smooth=False))
+        set_keys(pads[-1], level=height)
+    if not pads:
         raise InputError("No object with a footprint is selected. Select a building, say.")
-    outcome = yield from and_build(context, Outcome(f"Added {count(len(made), 'pad')}"))
-    select_only(context, made)
+    outcome = yield from and_build(context, Outcome(f"Added {count(len(pads), 'pad')}"))
+    select_only(context, pads)
     return outcome

@@ -49,21 +49,21 @@ from .carry_over import (
 from .reuse_objects import ObjectReuse
 
 
-class _Writer:
+class _TileWriter:
     """Writes a build result into the old tiles' objects, or into new ones for missing tiles."""
 
-    def __init__(self, reuse: ObjectReuse, planned: BuildResult, fixed: frozenset[TileKey]) -> None:
-        self.reuse, self.planned, self.fixed = reuse, planned, fixed
+    def __init__(self, reuse: ObjectReuse, built: BuildResult, fixed: frozenset[TileKey]) -> None:
+        self.reuse, self.planned, self.fixed = reuse, built, fixed
         self.old, self.record = reuse.old, reuse.record
         self.beside_fixed = around(fixed)
         self.materials = Materials(self.record.world, self.record.stage)
         if not self.old and self.record.settings.sea_level is not None:
-            water_material(self.record.world)  # now: each node costs more once the tiles are there
+            water_material(self.record.world)  # adding nodes is slower once the tiles exist
         # Blender keeps its data in a sorted list, so any other order takes quadratic time.
         missing = set(self.record.world.keys).difference(fixed, self.old.tiles if self.old else ())
-        self._new = {key: reuse.new_tile(key, self.materials.ground) for key in sorted(missing)}
+        self._new = {key: reuse.add_tile(key, self.materials.ground) for key in sorted(missing)}
 
-    def _tile(self, key: TileKey) -> Tile:
+    def _prepare_tile(self, key: TileKey) -> Tile:
         """Return the tile to write to. An old one gets a new mesh if its grid has changed."""
         if not (self.old and key in self.old.tiles):
             return self._new[key]
@@ -72,23 +72,25 @@ class _Writer:
         span, resolution = self.record.uv_span, self.record.settings.resolution
         if needs_new_mesh(self.old, key, self.record.world):
             mesh_layers.set_painting_aside(tile.mesh)
-            meshes.write_uvs(new := self.reuse.blank_mesh(key), key, span, resolution)
+            meshes.write_uvs(new := self.reuse.make_mesh(key), key, span, resolution)
             regrid_user_data(tile.mesh, new, has_edited_uvs(self.old, key))
             meshes.replace_mesh(tile.obj, new)
         elif self.old.record.uv_span != span and not has_edited_uvs(self.old, key):
             meshes.write_uvs(tile.mesh, key, span, resolution)
         return self.reuse.claim(tile.obj, key)
 
-    def _eased(self, tile: Tile, layers: dict[str, Array]) -> dict[str, Array]:
+    def _fade_to_fixed_tiles(self, tile: Tile, layers: dict[str, Array]) -> dict[str, Array]:
         """Return the layers, faded to the tile's old colours along borders with fixed tiles."""
         key, resolution = tile.key, self.record.settings.resolution
-        if key in self.beside_fixed and self.old and self.old.record.stage == self.record.stage:
-            rect = TileRect.enclosing(around([key]), resolution)
-            fresh = compute_freshness(rect.cover(self.fixed), resolution)[rect.window(key)]
-            return ease_layers(tile, layers, fresh) if self.planned.generated.painter else layers
-        return layers
+        is_same_stage = self.old and self.old.record.stage == self.record.stage
+        if not (key in self.beside_fixed and is_same_stage and self.planned.generated.painter):
+            return layers
+        rect = TileRect.enclosing(around([key]), resolution)
+        return ease_layers(
+            tile, layers, compute_freshness(rect.cover(self.fixed), resolution)[rect.window(key)]
+        )
 
-    def _sediment(self, key: TileKey) -> Array | None:
+    def _resample_sediment(self, key: TileKey) -> Array | None:
         """Return an old tile's erosion at the new resolution, dried where the ground moves."""
         if not (self.old and key in self.old.tiles and self.old.tiles[key].is_eroded):
             return None
@@ -101,15 +103,13 @@ class _Writer:
     def write(
         self, key: TileKey, normals: Array, layers: dict[str, Array], user_edits: UserEdits
     ) -> None:
-        """Write one tile's heights, layers, UVs and material."""
         settings, base, generated = self.record.settings, self.planned.base, self.planned.generated
-        sediment = self._sediment(key)
-        tile = self._tile(key)
+        sediment = self._resample_sediment(key)
+        tile = self._prepare_tile(key)
         tile.set_history(user_edits.histories.get(key, ()))
-        mesh, look = tile.mesh, Look(normals, self._eased(tile, layers))
-        stack = Stack(
-            base.tiles[key], generated.tiles[key], sediment, user_edits.edits.get(key, 0.0)
-        )
+        mesh, look = tile.mesh, Look(normals, self._fade_to_fixed_tiles(tile, layers))
+        edits = user_edits.edits.get(key, 0.0)
+        stack = Stack(base.tiles[key], generated.tiles[key], sediment, edits)
         write_tiles({tile: stack}, settings.tile_size, lambda _: {key: look})
         if meshes.UV not in mesh.uv_layers:
             meshes.write_uvs(mesh, key, self.record.uv_span, settings.resolution)
@@ -120,15 +120,15 @@ class _Writer:
         self.materials.assign(mesh, look.layers)
 
 
-def _stale(old: TerrainRecord, new: TerrainRecord, fixed: set[TileKey]) -> frozenset[TileKey]:
-    """Return the fixed tiles that are not what the new record would make of them."""
+def _find_stale(old: TerrainRecord, new: TerrainRecord, fixed: set[TileKey]) -> frozenset[TileKey]:
+    """Return the fixed tiles that would be built differently now, if they were free to change."""
     same = replace(old.settings, changes={}) == replace(new.settings, changes={})
     if not same or old.stage != new.stage:
         return frozenset(fixed)
     return (compare_worlds(old.world, new.world).reshaped | old.stale) & fixed
 
 
-def _erosion_fits(old: SceneTerrain, new: TerrainRecord) -> bool:
+def _can_keep_erosion(old: SceneTerrain, new: TerrainRecord) -> bool:
     """Return whether the old erosion may stay: gullies cut into one land look wrong on another.
 
     It may if the seed is the same, the tiles meet, and at most half of the eroded ones change.
@@ -183,29 +183,28 @@ def generate(
         fixed &= set(keys)
         warnings += report_left_alone(old.find_remodelled(keys) + list_originals(old))
         warnings += report_locked(old.placed[key].obj for key in locked)
-        if not (always_keep_erosion or (keep_edits and _erosion_fits(old, record))) and (
-            cleared := clear_erosion(old, old.placed)
-        ):
+        keeps_erosion = always_keep_erosion or (keep_edits and _can_keep_erosion(old, record))
+        if not keeps_erosion and (cleared := clear_erosion(old, old.placed)):
             warnings.append(f"Removed the erosion of {count(len(cleared))}. Erode the new land")
         uv_span = old.record.uv_span if fixed else record.uv_span
-        stale = _stale(old.record, record, fixed)
+        stale = _find_stale(old.record, record, fixed)
         record = replace(record, uv_span=uv_span, stale=stale)
-    world, held = record.world, locked_tiles(old, settings, fixed)
+    world, locks = record.world, locked_tiles(old, settings, fixed)
     yield Progress("Shaping the land", 0, sight=record)
-    planned = yield from build(world, stage, user_edits.histories, held)
+    built = yield from build(world, stage, user_edits.histories, locks)
     yield from draw_textures(world, stage)
 
     eroded = list(old.find_eroded(old.placed)) if old else []
-    settled = set(filter(old.record.world.contains, old.placed)) if old else set()
+    already_placed = set(filter(old.record.world.contains, old.placed)) if old else set()
     reuse = ObjectReuse(scene, old, record)
-    writer = _Writer(reuse, planned, held[0].keys)
+    writer = _TileWriter(reuse, built, locks[0].keys)
     yield Progress("Writing tiles", 0)
-    for done, (key, normals, layers) in enumerate(planned.generated.dressed()):
+    for done, (key, normals, layers) in enumerate(built.generated.dressed()):
         yield Progress("Writing tiles", done / len(world.keys))
         if key not in fixed:
             writer.write(key, normals, layers, user_edits)
     yield Progress("Writing tiles", 1)
-    write_water(old, reuse.block, reuse.collection, planned.generated.land)
+    write_water(old, reuse.block, reuse.collection, built.generated.land)
     if old:
         writer.materials.restore(old)
     warnings += writer.materials.warnings + reuse.finish()
@@ -215,7 +214,7 @@ def generate(
     eroded = [key for key in eroded if world.contains(key)]
     if edited or fixed or eroded:
         new = SceneTerrain(scene, reuse.block)
-        meet_erosion(new, set(world.keys) - settled)
+        meet_erosion(new, set(world.keys) - already_placed)
         close_edits(new, [*edited, *locked, *eroded])
         renew_depths(new, fixed)
         if stage == Stage.BLUR:  # a fixed tile keeps its bed, and so its water

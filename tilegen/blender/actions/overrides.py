@@ -20,7 +20,7 @@ from .commands import update_from_maps
 from .update import update
 
 
-def _with(settings: Settings, keys: list[TileKey], values: Mapping[str, Any]) -> Settings:
+def _add_overrides(settings: Settings, keys: list[TileKey], values: Mapping[str, Any]) -> Settings:
     """Return the settings with these overrides on the tiles. A value of None clears one."""
     wanted = {tile_setting(key, name): value for key in keys for name, value in values.items()}
     changes = {**settings.changes, **wanted}
@@ -39,16 +39,17 @@ def override(
     if painted.direct:
         raise InputError("A direct terrain has no types or levels to override. Sculpt it instead.")
     values = {k: v if v is None else check_override(k, v, "Override") for k, v in values.items()}
-    panel = _with(panel_settings(terrain.scene), keys, values)
+    panel = _add_overrides(panel_settings(terrain.scene), keys, values)
     if values.get("type") in (None, *(kind.name for kind in painted.types)):
-        outcome = yield from update(terrain, painted, _with(terrain.settings, keys, values))
+        settings = _add_overrides(terrain.settings, keys, values)
+        outcome = yield from update(terrain, painted, settings)
     else:  # a type that was added since the last build
         outcome = yield from update_from_maps(terrain, panel, keep_edits=True)
     write_panel(terrain.scene, panel.to_keys(), outcome.block)
     return outcome
 
 
-def _of_type(terrain: SceneTerrain, name: str, selected: list[Object]) -> set[TileKey]:
+def _find_of_type(terrain: SceneTerrain, name: str, selected: list[Object]) -> set[TileKey]:
     world = terrain.record.world
     known = [kind.name for kind in world.types]
     if name and name not in known:
@@ -63,7 +64,7 @@ def find_tiles(terrain: SceneTerrain, by: str, name: str, selected: list[Object]
     For TYPE with no `name`, the types of the selected tiles are used.
     """
     if by == "TYPE":
-        keys = _of_type(terrain, name, selected)
+        keys = _find_of_type(terrain, name, selected)
     elif by == "EDITED":
         keys = set(terrain.find_edited(terrain.placed))
     elif by == "LOCKED":

@@ -35,7 +35,7 @@ from ...project.toml_writer import dictionary_text, project_text
 from ...steps import finish
 from ..curves.reading import SceneCurves
 from ..data import journal
-from ..data.outcome import Outcome, count, list_names
+from ..data.outcome import Outcome, count, name_in_warning
 from ..project.keeping import keep_maps
 from ..project.open_maps import readers, reopen, show_instead, unsaved_bytes, unsaved_maps
 from ..project.panel_settings import (
@@ -51,7 +51,7 @@ from ..terrain.terrain import SceneTerrain
 from .update import update
 
 
-def _names(files: Files) -> str:
+def _list_file_names(files: Files) -> str:
     return ", ".join(path.name for path in files)
 
 
@@ -73,14 +73,13 @@ def load_project(scene: Scene, path: Path, keep_overrides: bool = True) -> Outco
 
 
 def _start_project(scene: Scene, path: Path, files: Files, advice: str) -> Outcome:
-    """Write a new project's files, and load that project into the panel."""
     write_files(files)
     load_panel(scene, read_project(path, files[path].decode()))
-    return Outcome(f"Wrote {_names(files)}. {advice}")
+    return Outcome(f"Wrote {_list_file_names(files)}. {advice}")
 
 
 def start_new_maps(scene: Scene, path: Path, columns: int, rows: int) -> Outcome:
-    """Write the maps of a level plain and a project file for them, and load it."""
+    """Write the maps of a flat plain and a project file for them, and load it."""
     check_suffix(path, ".toml")
     files = new_project(path, new_maps(columns, rows), NEW_SETTINGS)
     return _start_project(scene, path, files, "Paint them, and click Generate from Maps")
@@ -102,8 +101,8 @@ def save_paintable_maps(scene: Scene, path: Path) -> Outcome:
     return _start_project(scene, path, files, "They are now the terrain's maps")
 
 
-def _variants(terrain: SceneTerrain, stated: Container[TileKey]) -> dict[str, object]:
-    """Return the keys of the tiles that were last regenerated on their own, less those `stated`."""
+def _collect_variant_keys(terrain: SceneTerrain, stated: Container[TileKey]) -> dict[str, object]:
+    """Return the project keys of tiles last regenerated on their own, but not of those `stated`."""
     joined = [tile for obj in list_originals(terrain) for tile in list_parked(obj)]
     values: dict[str, object] = {}
     for tile in (*terrain.placed.values(), *joined):
@@ -133,16 +132,15 @@ def save_project(scene: Scene, terrain: SceneTerrain | None, path: Path) -> Outc
             journal.on_commit(partial(show_instead, source, copy))
     saved = values | {PROJECT_FILE: str(path)}
     if terrain and terrain.settings.seed == settings.seed:
-        values = _variants(terrain, read_project_histories(settings)) | values
+        values = _collect_variant_keys(terrain, read_project_histories(settings)) | values
     files[path] = project_text(dict(sorted(values.items())), path.parent).encode()
-    warnings = [
-        f"{name} is not saved, so the project lacks its changes" for name in unsaved_maps(values)
-    ]
-    if hidden := SceneCurves.active(scene).hidden:
-        warnings.append(f"Hidden, so left out of the project: {list_names(hidden)}")
+    unsaved = unsaved_maps(values)
+    warnings = [f"{name} is not saved, so the project lacks its changes" for name in unsaved]
+    hidden = SceneCurves.active(scene).hidden
+    warnings += name_in_warning("Hidden, so left out of the project", hidden)
     write_files(files, [Path(settings.project_file)])
     write_panel(scene, saved)
-    return Outcome(f"Wrote {_names(files)}", warnings)
+    return Outcome(f"Wrote {_list_file_names(files)}", warnings)
 
 
 def save_dictionary(scene: Scene, path: Path) -> Outcome:
@@ -167,18 +165,16 @@ def write_overrides(scene: Scene, terrain: SceneTerrain | None) -> Outcome:
     project, warnings = project_naming(panel.to_keys(), values)
     write_files(files | project, [*files, *project])
     block = None
-    if terrain:  # what it remembers of the maps must hold them too
+    if terrain:  # its own copy of the maps must hold the overrides too
         built = terrain.settings
         written = {k: v for k, v in built.changes.items() if k in panel.changes and k not in values}
         left = {key: value for key, value in built.changes.items() if key not in written}
         painted = terrain.record.painted.with_overrides(replace(built, changes=written))
         block = finish(update(terrain, painted, replace(built, changes=left))).block
     write_panel(scene, with_maps_of(panel, Settings.from_keys(values)).to_keys(), block)
-    outcome = Outcome(f"Wrote {_names(files | project) or 'nothing'}", warnings)
-    if beyond := overridden_tiles(values):
-        outcome.warnings.append(
-            f"Beyond the height map's size or range, so still overridden: {count(len(beyond))}"
-        )
+    if beyond := len(overridden_tiles(values)):
+        reason = "Beyond the height map's size or range, so still overridden"
+        warnings.append(f"{reason}: {count(beyond)}")
     for path in files:
         journal.on_commit(partial(reopen, path))
-    return outcome
+    return Outcome(f"Wrote {_list_file_names(files | project) or 'nothing'}", warnings)

@@ -46,22 +46,22 @@ from ..terrain.patches import read_land, write_patch
 from ..terrain.terrain import SceneTerrain
 from ..terrain.tile_writer import Stack
 
-_ANY = Wish()
-_SAME_LEVEL = 2e-3
-"""Metres of rounding, for which no water is laid anew."""
+_NO_WISH = Wish()
+_SAME_WATER_HEIGHT = 2e-3
+"""Water that moves by fewer metres than this has only been rounded, and is not laid anew."""
 
 
 @dataclass(frozen=True)
 class _Choice:
-    """The selected tiles that may change. Found without looking at any other."""
+    """The selected tiles that may change. They are found without looking at any other tile."""
 
     record: TerrainRecord
     tiles: dict[TileKey, Tile]
     warnings: list[str]
 
 
-def _and_images(chosen: list[Tile]) -> list[Tile]:
-    """Return the tiles and their images, which must change with them."""
+def _add_mirror_images(chosen: list[Tile]) -> list[Tile]:
+    """Return the tiles and their images in a symmetric map, which must change with them."""
     terrain = SceneTerrain(bpy.context.scene, get_block(chosen[0].obj), chosen[0].obj)
     keys = {tile.key for tile in chosen}
     images = with_images(terrain.record.world, keys) - keys
@@ -70,7 +70,7 @@ def _and_images(chosen: list[Tile]) -> list[Tile]:
     return chosen + [terrain.placed[key] for key in sorted(images) if key in terrain.placed]
 
 
-def _choose(objects: list[Object]) -> _Choice:
+def _choose_tiles(objects: list[Object]) -> _Choice:
     """Return the tiles among the objects that may change, or raise InputError if there are none."""
     check_changeable(objects)
     chosen = [tile for obj in objects if (tile := Tile.of(obj))]
@@ -84,7 +84,7 @@ def _choose(objects: list[Object]) -> _Choice:
     if outside := [tile.obj for tile in chosen if not record.world.contains(tile.key)]:
         raise InputError(f"{list_names(outside)}: outside the map. Select tiles within it.")
     if flips(record.world):
-        chosen = _and_images(chosen)
+        chosen = _add_mirror_images(chosen)
     damaged = [t.obj for t in chosen if not meshes.is_intact(t.mesh, record.settings.resolution)]
     locked = [tile.obj for tile in chosen if tile.locked]
     tiles = {t.key: t for t in reversed(chosen) if t.obj not in damaged and not t.locked}
@@ -97,21 +97,17 @@ def _choose(objects: list[Object]) -> _Choice:
     return _Choice(record, tiles, report_left_alone(damaged) + report_locked(locked))
 
 
-def _in_place(terrain: SceneTerrain, objects: list[Object]) -> list[Object]:
-    """Return the objects, or raise InputError if one is a copy of a tile or out of place.
-
-    Such an object has no neighbours, which the callers need.
-    """
+def _check_in_place(terrain: SceneTerrain, objects: list[Object]) -> None:
+    """Raise InputError for a copy of a tile, or one out of place, since it has no neighbours."""
     if strays := [obj for obj in terrain.strays if obj in objects]:
         raise InputError(f"{list_names(strays)}: a copy, or out of place. Select the tile itself.")
-    return objects
 
 
-def _heights(tiles: Mapping[TileKey, Tile], name: str) -> Tiles:
+def _read_heights(tiles: Mapping[TileKey, Tile], name: str) -> Tiles:
     return {key: meshes.read_grid(tile.mesh, name) for key, tile in tiles.items()}
 
 
-def _stage(tiles: Mapping[TileKey, Tile]) -> Stage:
+def _find_stage(tiles: Mapping[TileKey, Tile]) -> Stage:
     return max(tile.stage for tile in tiles.values())
 
 
@@ -120,13 +116,13 @@ def _is_varied(history: History) -> bool:
     return bool(history) and not history[-1].baked
 
 
-def _write(
+def _write_variant(
     tiles: dict[TileKey, Tile], surface: BuiltTiles, histories: Mapping[TileKey, History]
 ) -> None:
     """Write the tiles' new ground and histories, and keep or restore their base layers."""
     rect = TileRect.enclosing(tiles, surface.world.settings.resolution)
     shared = find_held_vertices(surface.world, rect, list(tiles), 0) & (surface.land is not None)
-    levels = {key: stored_levels(t.mesh) for key, t in tiles.items()}
+    old_water = {key: stored_levels(t.mesh) for key, t in tiles.items()}
     for tile in tiles.values():
         tile.unshare()
         if not _is_varied(tile.history):
@@ -137,115 +133,111 @@ def _write(
         tile.set_history(histories[key])
         if not _is_varied(histories[key]):
             mesh_layers.restore_base(tile.mesh)
-    apart = {key: np.abs(stored_levels(tiles[key].mesh) - was).max() for key, was in levels.items()}
-    if moved := [key for key in apart if apart[key] > _SAME_LEVEL]:
+    rises = {key: stored_levels(tile.mesh) - old_water[key] for key, tile in tiles.items()}
+    if moved := [key for key, rise in rises.items() if np.abs(rise).max() > _SAME_WATER_HEIGHT]:
         obj = tiles[moved[0]].obj
         lay_stored_water(SceneTerrain(bpy.context.scene, get_block(obj), obj), moved)
 
 
-def _advance(
+def _advance_group(
     record: TerrainRecord, tiles: dict[TileKey, Tile], core: list[TileKey], wish: Wish
 ) -> Steps[None]:
     """Give one group of tiles its next variant. Those not in `core` change only in a band."""
-    world = record.world
-    turn, histories = plan_regeneration(
-        {key: tile.history for key, tile in tiles.items()}, core, wish
-    )
-    if _stage(tiles) == Stage.DETAIL:
+    world, stage = record.world, _find_stage(tiles)
+    old_histories = {key: tile.history for key, tile in tiles.items()}
+    turn, histories = plan_regeneration(old_histories, core, wish)
+    if stage == Stage.DETAIL:
         surface = BuiltTiles(world, (yield from make_loose_variant(world, turn)))
     else:
         base = read_land(record, tiles, TileRect.enclosing(tiles, record.settings.resolution), True)
-        land = yield from make_variant(world, _stage(tiles), base, _heights(tiles, GENERATED), turn)
+        land = yield from make_variant(world, stage, base, _read_heights(tiles, GENERATED), turn)
         surface = BuiltTiles.of(world, record.stage, replace(land, weights=base.weights))
-    _write(tiles, surface, histories)
+    _write_variant(tiles, surface, histories)
 
 
-def _variable(objects: list[Object], wish: Wish) -> _Choice:
+def _choose_variable_tiles(objects: list[Object], wish: Wish) -> _Choice:
     """Return the tiles among the objects that have variants, or raise InputError."""
-    choice = _choose(objects)
+    choice = _choose_tiles(objects)
     world, tiles = choice.record.world, choice.tiles
     check_can_vary(world, choice.record.stage, sorted(tiles), wish)
-    if level := [tiles.pop(key).obj for key in list(tiles) if not can_vary(world, key)]:
-        choice.warnings.append(f"Flat or without dispersion, so unchanged: {list_names(level)}")
+    if unvarying := [tiles.pop(key).obj for key in list(tiles) if not can_vary(world, key)]:
+        choice.warnings.append(f"Flat or without dispersion, so unchanged: {list_names(unvarying)}")
     return choice
 
 
 def coming_variants(objects: list[Object]) -> Previews:
     """Return what Regenerate would make of the objects' first group of tiles. Nothing changes."""
-    choice = _variable(objects, _ANY)
+    choice = _choose_variable_tiles(objects, _NO_WISH)
     tiles = {key: choice.tiles[key] for key in connected_groups(choice.tiles)[0]}
     rect = TileRect.enclosing(tiles, choice.record.settings.resolution)
-    return Previews(
-        choice.record.world,
-        _stage(tiles),
-        read_land(choice.record, tiles, rect, True),
-        _heights(tiles, GENERATED),
-        {key: tile.history for key, tile in tiles.items()},
-    )
+    base, heights = read_land(choice.record, tiles, rect, True), _read_heights(tiles, GENERATED)
+    histories = {key: tile.history for key, tile in tiles.items()}
+    return Previews(choice.record.world, _find_stage(tiles), base, heights, histories)
 
 
 def regenerate(
-    objects: list[Object], borders_in: SceneTerrain | None = None, wish: Wish = _ANY
+    objects: list[Object], borders_in: SceneTerrain | None = None, wish: Wish = _NO_WISH
 ) -> Steps[Outcome]:
     """Give the tiles their next variant. User edits are kept on top of the new ground.
 
     Touching tiles are regenerated as one group. If their terrain is given as `borders_in`, a band
     of the neighbours is renewed too. Else no other tile is even read.
     """
-    choice = _variable(_in_place(borders_in, objects) if borders_in else objects, wish)
+    if borders_in:
+        _check_in_place(borders_in, objects)
+    choice = _choose_variable_tiles(objects, wish)
     world, tiles, warnings = choice.record.world, choice.tiles, choice.warnings
     warnings += report_kept_erosion(sum(tile.is_eroded for tile in tiles.values()))
     fringe = {}
     if borders_in and choice.record.stage >= Stage.STITCH:
         near = borders_in.find_intact(around(tiles).difference(tiles))
-        fringe = {
-            key: tile for key, tile in near.items() if can_vary(world, key) and not tile.locked
-        }
+        fringe = {key: t for key, t in near.items() if can_vary(world, key) and not t.locked}
     members = fringe | tiles
     groups = connected_groups(members)
     for done, group in enumerate(groups):
         yield Progress("Regenerating", done / len(groups))
         core = [key for key in group if key in tiles]
-        yield from _advance(choice.record, {key: members[key] for key in group}, core, wish)
+        yield from _advance_group(choice.record, {key: members[key] for key in group}, core, wish)
     more = f" and the borders of {count(len(fringe), 'neighbour')}" if fringe else ""
     return Outcome(f"Regenerated {count(len(tiles))}{more}", warnings)
 
 
-def _entangled(terrain: SceneTerrain, histories: dict[TileKey, History]) -> dict[TileKey, History]:
-    """Return the histories, with those of all tiles linked to them by shared variants."""
-    histories, front = dict(histories), set(histories)
+def _add_linked_histories(terrain: SceneTerrain, histories: dict[TileKey, History]) -> None:
+    """Add the histories of all tiles that were regenerated in a group with any of these."""
+    front = set(histories)
     while front:
-        shared = {each.identity for key in front for each in histories[key] if each.size > 1}
+        shared = {step.identity for key in front for step in histories[key] if step.size > 1}
         near = terrain.find_intact(around(front).difference(histories)) if shared else {}
-        front = {k for k, t in near.items() if any(each.identity in shared for each in t.history)}
+        front = {k for k, t in near.items() if any(step.identity in shared for step in t.history)}
         histories |= {key: near[key].history for key in front}
-    return histories
 
 
-def _go_back(terrain: SceneTerrain, tiles: dict[TileKey, Tile]) -> Steps[None]:
-    """Take one group a variant back, by replaying the earlier ones on its base."""
-    record, world, side = terrain.record, terrain.record.world, terrain.settings.resolution
-    histories = _entangled(terrain, {key: undo_last_variant(t.history) for key, t in tiles.items()})
+def _take_group_back(terrain: SceneTerrain, tiles: dict[TileKey, Tile]) -> Steps[None]:
+    """Take one group back by one variant, by replaying the earlier variants on its base."""
+    record, world, resolution = terrain.record, terrain.record.world, terrain.settings.resolution
+    histories = {key: undo_last_variant(tile.history) for key, tile in tiles.items()}
+    _add_linked_histories(terrain, histories)
     involved = terrain.find_intact(histories) | tiles
-    if _stage(tiles) == Stage.DETAIL:
-        loose = _heights(tiles, BASE)
+    if _find_stage(tiles) == Stage.DETAIL:
+        loose = _read_heights(tiles, BASE)
         for turn in list_regenerations(histories):
             loose |= yield from make_loose_variant(world, turn)
-        _write(tiles, BuiltTiles(world, loose), histories)
+        _write_variant(tiles, BuiltTiles(world, loose), histories)
         return
-    base = read_land(record, involved, TileRect.enclosing(involved, side), True)
-    rect = TileRect.enclosing(tiles, side)
-    land = (yield from apply_variants(world, _stage(tiles), base, histories)).part(rect)
+    base = read_land(record, involved, TileRect.enclosing(involved, resolution), True)
+    rect = TileRect.enclosing(tiles, resolution)
+    land = (yield from apply_variants(world, _find_stage(tiles), base, histories)).part(rect)
     held = find_held_vertices(world, rect, list(tiles), 1) & rect.cover(tiles)
     # Exact, unless the rim has been regenerated since.
-    fitted = fit_tiles(world, _heights(tiles, GENERATED), land.heights, land.heights, held)
+    fitted = fit_tiles(world, _read_heights(tiles, GENERATED), land.heights, land.heights, held)
     land = replace(land, heights=assemble(fitted, rect))
-    _write(tiles, BuiltTiles.of(world, record.stage, land), histories)
+    _write_variant(tiles, BuiltTiles.of(world, record.stage, land), histories)
 
 
 def previous_variant(terrain: SceneTerrain, objects: list[Object]) -> Steps[Outcome]:
     """Take the tiles one variant back, with any neighbours' bands that changed with them."""
-    choice = _choose(_in_place(terrain, objects))
+    _check_in_place(terrain, objects)
+    choice = _choose_tiles(objects)
     tiles = {key: tile for key, tile in choice.tiles.items() if _is_varied(tile.history)}
     if not tiles:
         raise InputError(
@@ -261,5 +253,5 @@ def previous_variant(terrain: SceneTerrain, objects: list[Object]) -> Steps[Outc
     }
     members = fringe | tiles
     for group in connected_groups(members):
-        yield from _go_back(terrain, {key: members[key] for key in group})
+        yield from _take_group_back(terrain, {key: members[key] for key in group})
     return Outcome(f"Stepped {count(len(tiles))} back", choice.warnings)

@@ -9,7 +9,7 @@ from ...geometry.tile_rect import tile_centre, tile_name
 from ...numerics.arrays import TileKey, translation
 from ..data import journal
 from ..data import mesh as meshes
-from ..data.outcome import list_names
+from ..data.outcome import name_in_warning
 from ..data.record import PROPERTY, TerrainRecord, store_record
 from ..data.tile import Tile, get_block, release_object, remove_objects
 from ..data.transforms import place
@@ -25,7 +25,7 @@ from ..terrain.terrain import SceneTerrain
 from .carry_over import has_edited_uvs
 
 
-def _collection(scene: Scene, old: SceneTerrain | None) -> Collection:
+def _find_collection(scene: Scene, old: SceneTerrain | None) -> Collection:
     """Return the collection for new tiles: the old terrain's, an emptied one, or a new one."""
     if old and (ground := [tile.obj for tile in old.placed.values()] + old.joined):
         return ground[0].users_collection[0]
@@ -40,13 +40,12 @@ def _collection(scene: Scene, old: SceneTerrain | None) -> Collection:
 
 def _has_no_other_users(old: SceneTerrain) -> bool:
     """Return whether only this terrain's objects use its block, and no copy of the scene, say."""
-    hidden = [
-        tile for obj in old.joined for tile in list_parked(obj) if get_block(tile.obj) == old.block
-    ]
-    return old.block.users <= len(old.members) + len(hidden)
+    joined = (tile.obj for obj in old.joined for tile in list_parked(obj))
+    hidden_users = sum(get_block(obj) == old.block for obj in joined)
+    return old.block.users <= len(old.members) + hidden_users
 
 
-def _with_user_work(old: SceneTerrain, keys: list[TileKey]) -> set[TileKey]:
+def _find_worked_on(old: SceneTerrain, keys: list[TileKey]) -> set[TileKey]:
     """Return those of these tiles that the user locked, edited or added something to."""
     added = (key for key in keys if has_additions(old.placed[key].obj, has_edited_uvs(old, key)))
     return {*old.find_locked(keys), *old.find_edited(keys), *added}
@@ -60,28 +59,29 @@ class ObjectReuse:
 
     def __init__(self, scene: Scene, old: SceneTerrain | None, record: TerrainRecord) -> None:
         self.old, self.record, self._scene = old, record, scene
-        self.collection = _collection(scene, old)
+        self.collection = _find_collection(scene, old)
         self.joined = list_originals(old) if old else []
         # Looked at now, before any tile is rewritten.
         self._strays = old.strays + [o for o in old.joined if o not in self.joined] if old else []
         self._overlays = list_overlays(old) if old else []
         rows, columns = record.painted.level.shape
         self._outside = [(x, y) for x, y in old.placed if x >= columns or y >= rows] if old else []
-        self._worked_on = _with_user_work(old, self._outside) if old else set()
+        self._worked_on = _find_worked_on(old, self._outside) if old else set()
         self._warnings = []
         if old and old.record.world.shape != record.world.shape and has_replay(old.members):
             remove_replay(old)
             self._warnings.append("Removed the recording of Erode, which no longer fits the tiles")
-        # A new block makes Blender look at every object again, so it is only for shared ones.
-        alone = old is not None and not self._strays and _has_no_other_users(old)
-        if old and not alone:
+        # A new block makes Blender look at every object again, so one is made only if shared.
+        keeps_block = old is not None and not self._strays and _has_no_other_users(old)
+        if old and not keeps_block:
             self.record = replace(record, id=part_from_twin(old))
-        self.block = store_record(self.record, old.block if old and alone else None)
-        if old and not alone:
+            self.block = store_record(self.record, None)
             copy_features(old.block, self.block)
+        else:
+            self.block = store_record(record, old.block if old else None)
         self._blanks: dict[tuple[meshes.Shape, Material | None], Mesh] = {}
 
-    def blank_mesh(self, key: TileKey, material: Material | None = None) -> Mesh:
+    def make_mesh(self, key: TileKey, material: Material | None = None) -> Mesh:
         """Return a new mesh of this tile's shape, copied from a cached blank."""
         shape = self.record.world.tile_shape(key)
         if (shape, material) not in self._blanks:
@@ -94,19 +94,18 @@ class ObjectReuse:
     def claim(self, obj: Object, key: TileKey) -> Tile:
         """Make the object a tile of the new record, and put it in its place."""
         tile = Tile.claim(obj, key, self.block, self.record.stage)
-        place(
-            obj, self.record.frame @ translation(tile_centre(key, self.record.settings.tile_size))
-        )
+        centre = tile_centre(key, self.record.settings.tile_size)
+        place(obj, self.record.frame @ translation(centre))
         return tile
 
-    def new_tile(self, key: TileKey, material: Material | None = None) -> Tile:
+    def add_tile(self, key: TileKey, material: Material | None = None) -> Tile:
         """Create a tile's object, whose vertices are yet to be placed."""
-        obj = bpy.data.objects.new(tile_name(key), self.blank_mesh(key, material))
+        obj = bpy.data.objects.new(tile_name(key), self.make_mesh(key, material))
         obj.data.name = tile_name(key)
         self.collection.objects.link(obj)
         return self.claim(obj, key)
 
-    def _hand_over(self, old: SceneTerrain) -> None:
+    def _hand_over_objects(self, old: SceneTerrain) -> None:
         """Point the objects that still use the old block at the new one."""
         tiles = [tile.obj for tile in (old.placed | old.outside_map).values()]
         handed_over = [obj for obj in (*tiles, *self.joined, *self._overlays) if PROPERTY in obj]
@@ -128,23 +127,19 @@ class ObjectReuse:
         Tiles that hold work of the user's are kept outside the map.
         """
         journal.remove(self._blanks.values())
-        warnings = self._clear_away(self.old) if self.old else []
+        warnings = self._clear_old_objects(self.old) if self.old else []
         keep_spares(self._scene)
         return warnings
 
-    def _clear_away(self, old: SceneTerrain) -> list[str]:
+    def _clear_old_objects(self, old: SceneTerrain) -> list[str]:
         if self.block != old.block:
-            self._hand_over(old)
+            self._hand_over_objects(old)
         gone = [old.placed[key].obj for key in self._outside if key not in self._worked_on]
         remove_objects(gone, frees_names=False)
         released = [] if old.has_twin else self._strays
         for obj in released:
             release_object(obj)
-        named = (
-            (
-                "Outside the map, but kept for your work on them",
-                [old.placed[k].obj for k in self._worked_on],
-            ),
-            ("Copied or out of place, so no longer part of the terrain", released),
-        )
-        return self._warnings + [f"{why}: {list_names(each)}" for why, each in named if each]
+        kept = [old.placed[key].obj for key in self._worked_on]
+        warnings = name_in_warning("Outside the map, but kept for your work on them", kept)
+        reason = "Copied or out of place, so no longer part of the terrain"
+        return self._warnings + warnings + name_in_warning(reason, released)

@@ -25,7 +25,7 @@ from ..project.panel_types import file_stamp
 from ..terrain.finding import find_terrain
 from .update_plan import plan_update
 
-_LARGEST_WATCHED = 1024 * 1024
+_MOST_WATCHED_PIXELS = 1024 * 1024
 
 
 @dataclass
@@ -43,51 +43,49 @@ class Status:
     """The sea level, if painted water decides it."""
 
 
-def _content_stamp(name: str) -> object:
+def _stamp_contents(name: str) -> object:
     """Return a value that changes with a file's contents, including unsaved ones in Blender."""
     if text := unsaved_text(Path(name)):
         return text.as_string(), file_stamp(name)
-    if (image := unsaved_image(Path(name))) and len(image.pixels) <= 4 * _LARGEST_WATCHED:
+    if (image := unsaved_image(Path(name))) and len(image.pixels) <= 4 * _MOST_WATCHED_PIXELS:
         pixels = np.empty(len(image.pixels), np.float32)
         image.pixels.foreach_get(pixels)
         return zlib.crc32(pixels.data), file_stamp(name)
     return file_stamp(name)
 
 
-def _file_stamps(values: Mapping[str, Any]) -> list[object]:
-    files = [_content_stamp(values[key]) for key in PATH_KEYS if values.get(key)]
-    return files + [(e, file_stamp(str(e))) for e in texture_files(values.get(TEXTURES, ""))]
+def _stamp_files(values: Mapping[str, Any]) -> list[object]:
+    files = [_stamp_contents(values[key]) for key in PATH_KEYS if values.get(key)]
+    textures = texture_files(values.get(TEXTURES, ""))
+    return files + [(path, file_stamp(str(path))) for path in textures]
 
 
 def maps_stamp(context: Context) -> object:
     """Return a value that changes when the maps, the dictionary or the curves do. It is quick."""
     values = read_panel(context.scene)
-    own = {key: v for key, v in values.items() if key.startswith(UPDATED_KEYS)}
-    return own, _file_stamps(values), SceneCurves.active(context.scene).compute_stamp()
+    applied = {key: v for key, v in values.items() if key.startswith(UPDATED_KEYS)}
+    return applied, _stamp_files(values), SceneCurves.active(context.scene).compute_stamp()
 
 
 @lru_cache(maxsize=1)
-def _glance(values: str, stamp: str) -> PaintedMaps:
+def _read_cached(values: str, stamp: str) -> PaintedMaps:
     """Read the maps. `stamp` serves only as a part of the cache's key."""
     return read_painted(Settings.from_keys(json.loads(values)), readers())
 
 
-def _as_last_read(settings: Settings) -> PaintedMaps:
+def _read_maps(settings: Settings) -> PaintedMaps:
     """Return the maps, reading them again only if they or their settings have changed.
 
     Large maps take a second to read, and the panel asks after every action.
     """
     unread = ("tiles.", FEATURES)
     values = {key: v for key, v in settings.land_keys().items() if not key.startswith(unread)}
-    return _glance(json.dumps(values), repr(_file_stamps(values)))
+    return _read_cached(json.dumps(values), repr(_stamp_files(values)))
 
 
 def large_build(settings: Settings, painted: PaintedMaps | None = None) -> str:
-    """Return the estimated cost of the build as text if it is large, or else "".
-
-    A caller that has already read the maps passes them.
-    """
-    tiles = (painted or _as_last_read(settings)).level.size
+    """Return the cost of the build as text if it is large, or else "". Pass the maps if read."""
+    tiles = (painted or _read_maps(settings)).level.size
     if tiles * (settings.resolution + 1) ** 2 < LARGE_VERTICES:
         return ""
     return estimate(tiles, settings.resolution, settings.drainage and not settings.direct)
@@ -98,16 +96,17 @@ def look_ahead(context: Context) -> Status:
     status = Status()
     try:
         panel = panel_settings(context.scene)
-        status.unsaved, status.estimate = unsaved_maps(panel.to_keys()), large_build(panel)
-        status.tile_size = _as_last_read(panel).tile_size
+        status.unsaved = unsaved_maps(panel.to_keys())
+        status.estimate = large_build(panel)
+        status.tile_size = _read_maps(panel).tile_size
         if panel.sea_level is None:
-            status.sea_level = _as_last_read(panel).world(panel).settings.sea_level
+            status.sea_level = _read_maps(panel).world(panel).settings.sea_level
         if terrain := find_terrain(context):
             settings = with_maps_of(terrain.settings, panel)
-            todo = plan_update(terrain, _as_last_read(settings), settings)
-            status.changes = todo.parts
-            tiles = todo.reshaped or todo.recoloured or todo.changes.removed
-            status.can_update = bool(tiles or todo.redrawn or todo.ungraded)
+            plan = plan_update(terrain, _read_maps(settings), settings)
+            status.changes = plan.parts
+            tiles = plan.reshaped or plan.recoloured or plan.changes.removed
+            status.can_update = bool(tiles or plan.redrawn or plan.ungraded)
     except InputError as error:
         status.error, status.cause = str(error), type(error)
     return status

@@ -17,7 +17,7 @@ from ..terrain.tile_writer import Stack, write_ground
 
 
 def mend(terrain: SceneTerrain, chosen: Iterable[TileKey], blur: Settings | None) -> list[TileKey]:
-    """Stitch the tiles, and blur them if given its settings. Returns those that changed."""
+    """Stitch the tiles, and blur them if given Blur's settings. Return those that changed."""
     world, tiles = terrain.record.world, terrain.tiles
     locked = terrain.find_locked(tiles)
     keys = sorted(set(chosen).intersection(tiles) - locked)
@@ -33,12 +33,9 @@ def mend(terrain: SceneTerrain, chosen: Iterable[TileKey], blur: Settings | None
         # Ground that was never blurred has creases of its own.
         if rough := [key for key in keys if tiles[key].stage < Stage.BLUR]:
             columns = {key: heights[..., None] for key, heights in generated.items()}
-            blurred = blur_edits(
-                columns, dict.fromkeys(near, HELD) | list_influences(world, rough), blur
-            )
-            generated = {
-                key: heights[..., 0].astype(np.float32) for key, heights in blurred.items()
-            }
+            rough_influence = dict.fromkeys(near, HELD) | list_influences(world, rough)
+            blurred = blur_edits(columns, rough_influence, blur)
+            generated = {key: grid[..., 0].astype(np.float32) for key, grid in blurred.items()}
 
     stacks = {}
     for key in keys:
@@ -48,6 +45,6 @@ def mend(terrain: SceneTerrain, chosen: Iterable[TileKey], blur: Settings | None
             continue
         base = meshes.read_grid(tile.mesh, BASE) - old_generated[key] + generated[key]
         stacks[key] = Stack(base, generated[key], edits=edits[key])
-    # Sculpting leaves normals behind even where it opens no seam.
+    # Sculpting leaves the normals out of date, even where it opens no seam.
     write_ground(terrain, stacks, locked, [key for key in keys if edits[key].any()])
     return list(stacks)

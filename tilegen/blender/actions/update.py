@@ -43,9 +43,9 @@ from .update_plan import UpdatePlan, hidden_by_overrides, plan_update
 class _Patcher:
     """Carries out an `UpdatePlan`, one group of touching tiles at a time."""
 
-    def __init__(self, old: SceneTerrain, todo: UpdatePlan) -> None:
-        self.old, self.todo, self.record, self.world = old, todo, todo.record, todo.record.world
-        self.reuse = ObjectReuse(old.scene, old, todo.record)
+    def __init__(self, old: SceneTerrain, plan: UpdatePlan) -> None:
+        self.old, self.todo, self.record, self.world = old, plan, plan.record, plan.record.world
+        self.reuse = ObjectReuse(old.scene, old, plan.record)
         self.materials = Materials(self.world, self.record.stage)
         self.added: dict[TileKey, Tile] = {}
         self.unsettled: set[TileKey] = set()
@@ -53,19 +53,18 @@ class _Patcher:
         self.newcomers: set[TileKey] = set()
         self.rerouted = False
 
-    def _rect(self, keys: list[TileKey]) -> TileRect:
+    def _enclose(self, keys: list[TileKey]) -> TileRect:
         return TileRect.enclosing(keys, self.record.settings.resolution)
 
-    def _hole(self, group: list[TileKey]) -> Patch:
+    def _read_patch(self, group: list[TileKey]) -> Patch:
         """Return a group's standing land, the rim that it must meet, and where it changed."""
         old, built = self.old, self.old.record.world
         readopted = {key for key in old.find_intact(around(group)) if not built.contains(key)}
-        # A new tile has no rim of its own to tell where its neighbours are, and a readopted one
-        # has a rim that its neighbours have forgotten.
+        # The neighbours are read too for a new tile, which has no rim to show where they lie, and
+        # for one that lay outside the map, whose rim they were not built to meet.
         new = [key for key in group if key not in old.placed or key in readopted]
-        rect = self._rect(
-            [*group, *readopted, *filter(self.world.contains, old.find_intact(around(new)))]
-        )
+        beside_new = filter(self.world.contains, old.find_intact(around(new)))
+        rect = self._enclose([*group, *readopted, *beside_new])
         standing = old.find_intact(rect.keys)
         land, outside = read_land(old.record, standing, rect, False), ~rect.cover(group)
         rim, others = land.heights.copy(), standing.keys() - set(group)
@@ -80,13 +79,13 @@ class _Patcher:
         self.unsettled |= set(group) & around([*new, *readopted])
         return Patch(land, held | outside | rect.cover(others), rim, changed, unknown)
 
-    def _add(self, key: TileKey) -> Tile:
-        tile, settings = self.reuse.new_tile(key), self.record.settings
+    def _add_tile(self, key: TileKey) -> Tile:
+        tile, settings = self.reuse.add_tile(key), self.record.settings
         meshes.write_uvs(tile.mesh, key, self.record.uv_span, settings.resolution)
         self.added[key] = tile
         return tile
 
-    def _write(self, stacks: dict[Tile, Stack], surface: BuiltTiles, rect: TileRect) -> None:
+    def _write_tiles(self, stacks: dict[Tile, Stack], surface: BuiltTiles, rect: TileRect) -> None:
         keys = [tile.key for tile in stacks]
         shared = find_held_vertices(self.world, rect, keys, 0) & (surface.land is not None)
         shared &= rect.cover(set(keys) - self.added.keys())
@@ -102,14 +101,13 @@ class _Patcher:
 
     def reshape(self, group: list[TileKey]) -> Steps[None]:
         """Rebuild a group's ground and add its missing tiles. Variants become part of the base."""
-        world, stage, rect = self.world, self.record.stage, self._rect(group)
+        world, stage, rect = self.world, self.record.stage, self._enclose(group)
         if stage < Stage.STITCH:
             loose = yield from make_loose_tiles(world, rect, stage, world.settings.seed)
             surface = BuiltTiles(world, loose)
         else:
-            refitted = yield from update_land(
-                self.old.record.world, world, stage, self._hole(group)
-            )
+            patch = self._read_patch(group)
+            refitted = yield from update_land(self.old.record.world, world, stage, patch)
             surface = BuiltTiles.of(world, stage, refitted.land.part(rect))
             self.rerouted |= refitted.rerouted
             if refitted.wall:
@@ -124,13 +122,13 @@ class _Patcher:
         yield Progress("Writing tiles", 0)
         stacks = {}
         for key in group:
-            tile, heights = self.old.placed.get(key) or self._add(key), surface.tiles[key]
+            tile, heights = self.old.placed.get(key) or self._add_tile(key), surface.tiles[key]
             stacks[tile] = Stack(heights, heights, edits=0.0 if key in self.added else None)
             tile.unshare()
             mesh_layers.forget_base(tile.mesh)
             tile.set_history(mark_baked(tile.history))
             tile.set_stage(stage)
-        self._write(stacks, surface, rect)
+        self._write_tiles(stacks, surface, rect)
 
     def recolour(self, group: list[TileKey]) -> None:
         """Rewrite a group's layers and materials, and leave its ground as it is."""
@@ -138,15 +136,14 @@ class _Patcher:
         for tile in tiles.values():
             tile.unshare()
             mesh_layers.forget_base(tile.mesh, mesh_layers.COLORS)
-        rect = self._rect(group)
+        rect = self._enclose(group)
         if self.record.stage < Stage.STITCH:
             heights = {key: meshes.read_grid(t.mesh, GENERATED) for key, t in tiles.items()}
             surface = BuiltTiles(self.world, heights)
         else:
-            surface = BuiltTiles.of(
-                self.world, self.record.stage, read_land(self.record, tiles, rect, False)
-            )
-        self._write(dict.fromkeys(tiles.values(), Stack()), surface, rect)
+            land = read_land(self.record, tiles, rect, False)
+            surface = BuiltTiles.of(self.world, self.record.stage, land)
+        self._write_tiles(dict.fromkeys(tiles.values(), Stack()), surface, rect)
 
     def finish(self) -> list[str]:
         """Renew the water, hand the objects over to the new record, and return warnings."""
@@ -159,83 +156,77 @@ class _Patcher:
         return self.materials.warnings + self.reuse.finish()
 
 
-def _warnings(old: SceneTerrain, todo: UpdatePlan, rerouted: bool) -> list[str]:
+def _collect_warnings(old: SceneTerrain, plan: UpdatePlan, rerouted: bool) -> list[str]:
     """Return warnings about all that the Update leaves unchanged."""
-    record = todo.record
-    joined = [obj for obj in list_originals(old) if todo.fixed & get_parked_keys([obj])]
+    record = plan.record
+    joined = [obj for obj in list_originals(old) if plan.fixed & get_parked_keys([obj])]
     warnings = record.painted.notes(record.settings) + report_left_alone(
-        old.find_remodelled(todo.fixed) + joined
+        old.find_remodelled(plan.fixed) + joined
     )
-    warnings += report_locked(old.placed[key].obj for key in old.find_locked(todo.fixed))
-    warnings += report_kept_erosion(len(old.find_eroded(todo.changed)))
+    warnings += report_locked(old.placed[key].obj for key in old.find_locked(plan.fixed))
+    warnings += report_kept_erosion(len(old.find_eroded(plan.changed)))
     if hidden := hidden_by_overrides(old.record, record):
         warnings.append(
             f"Overrides hide what was repainted on {count(len(hidden))}, such as "
             f"{min(hidden)}. Clear them to use the maps"
         )
     beyond = ["a river"] if rerouted else []
-    if todo.reshaped and record.stage > Stage.BLOCKOUT:
-        beyond += list_unreached_changes(old.record.world, record.world, todo.reshaped | todo.fixed)
+    if plan.reshaped and record.stage > Stage.BLOCKOUT:
+        beyond += list_unreached_changes(old.record.world, record.world, plan.reshaped | plan.fixed)
     if beyond:
         warnings.append(f"Only Generate from Maps would change {' and '.join(beyond)} farther away")
     return warnings
 
 
-def _needs_no_fitting(old: SceneTerrain, todo: UpdatePlan) -> bool:
+def _needs_no_fitting(old: SceneTerrain, plan: UpdatePlan) -> bool:
     """Return whether Generate can do this Update.
 
     It can if the map is direct, the tile size or sea changed, or no land is left to fit to.
     """
-    if old.record.world.direct or todo.record.world.direct:
-        return bool(todo.tile_parts)
-    whole = len(todo.reshaped) == len(todo.record.world.keys) and not old.record.stale
-    return whole or differ_everywhere(old.record.world, todo.record.world)
+    if old.record.world.direct or plan.record.world.direct:
+        return bool(plan.tile_parts)
+    reshapes_all = len(plan.reshaped) == len(plan.record.world.keys) and not old.record.stale
+    return reshapes_all or differ_everywhere(old.record.world, plan.record.world)
 
 
 def update(
     old: SceneTerrain, painted: PaintedMaps, settings: Settings, keep_edits: bool = True
 ) -> Steps[Outcome]:
     """Rebuild the tiles that differ from these maps and settings, and their neighbours."""
-    todo = plan_update(old, painted, settings)
-    if (whole := split_for_rebuild(old, around(todo.reshaped | todo.recoloured))) is not old:
-        old, todo = whole, plan_update(whole, painted, settings)
-    if _needs_no_fitting(old, todo):
-        stage, kept = old.record.stage, report_kept_erosion(len(old.find_eroded(todo.changed)))
+    plan = plan_update(old, painted, settings)
+    if (split := split_for_rebuild(old, around(plan.reshaped | plan.recoloured))) is not old:
+        old, plan = split, plan_update(split, painted, settings)
+    if _needs_no_fitting(old, plan):
+        settings, stage = plan.record.settings, old.record.stage
+        eroded_note = report_kept_erosion(len(old.find_eroded(plan.changed)))
         outcome = yield from generate(
-            old.scene,
-            old,
-            painted,
-            todo.record.settings,
-            stage,
-            keep_edits,
-            always_keep_erosion=True,
+            old.scene, old, painted, settings, stage, keep_edits, always_keep_erosion=True
         )
-        return replace(outcome, message=todo.summary, warnings=outcome.warnings + kept)
+        return replace(outcome, message=plan.summary, warnings=outcome.warnings + eroded_note)
 
-    patcher = _Patcher(old, todo)
-    for group in connected_groups(todo.reshaped):
+    patcher = _Patcher(old, plan)
+    for group in connected_groups(plan.reshaped):
         yield from patcher.reshape(group)
-    for group in connected_groups(todo.recoloured):
+    for group in connected_groups(plan.recoloured):
         yield Progress("Writing tiles", 0.5)
         patcher.recolour(group)
-    warnings = _warnings(old, todo, patcher.rerouted) + patcher.finish()
-    if todo.reshaped:
-        lay_stored_water(SceneTerrain(old.scene, patcher.reuse.block), todo.reshaped)
+    warnings = _collect_warnings(old, plan, patcher.rerouted) + patcher.finish()
+    if plan.reshaped:
+        lay_stored_water(SceneTerrain(old.scene, patcher.reuse.block), plan.reshaped)
 
     # With nothing to rebuild, it still mends what was sculpted by a script or without the add-on.
-    if not todo.parts:
+    if not plan.parts:
         adopt_normals(old.members)
-    untidy = [*todo.edited, *patcher.unsettled] if todo.parts else old.find_edited(old.placed)
-    if untidy:
-        new = SceneTerrain(old.scene, patcher.reuse.block) if todo.parts else old
+    to_mend = [*plan.edited, *patcher.unsettled] if plan.parts else old.find_edited(old.placed)
+    if to_mend:
+        new = SceneTerrain(old.scene, patcher.reuse.block) if plan.parts else old
         meet_erosion(new, patcher.newcomers)
         if not keep_edits:
-            clear_edits(new, todo.edited)
-        near = around(around(todo.changes.reshaped | todo.changes.removed | todo.changed))
-        inner = [key for key in untidy if around([key]) <= near] if todo.parts else untidy
-        close_edits(new, inner, allowed=near if todo.parts else None)
-    if todo.redrawn or todo.ungraded or (todo.reshaped and has_features(todo.record)):
-        yield from replan_features(SceneTerrain(old.scene, patcher.reuse.block), todo.reshaped)
-    return Outcome(
-        ". ".join(filter(None, (todo.summary, painted.summary))), warnings, patcher.reuse.block
-    )
+            clear_edits(new, plan.edited)
+        near = around(around(plan.changes.reshaped | plan.changes.removed | plan.changed))
+        inner = [key for key in to_mend if around([key]) <= near] if plan.parts else to_mend
+        close_edits(new, inner, allowed=near if plan.parts else None)
+    if plan.redrawn or plan.ungraded or (plan.reshaped and has_features(plan.record)):
+        yield from replan_features(SceneTerrain(old.scene, patcher.reuse.block), plan.reshaped)
+    message = ". ".join(filter(None, (plan.summary, painted.summary)))
+    return Outcome(message, warnings, patcher.reuse.block)

@@ -23,6 +23,8 @@ from ..features.stored import read_courses
 from ..terrain.joined import get_parked_keys, list_originals, list_splittable
 from ..terrain.terrain import SceneTerrain
 
+_BOUNDS_TOLERANCE_METRES = 10 * MEETING_DISTANCE
+
 
 @dataclass(frozen=True)
 class UpdatePlan:
@@ -69,18 +71,16 @@ class UpdatePlan:
         return ", ".join(self.parts) or "The terrain matches its maps"
 
 
-def _out_of_bounds(terrain: SceneTerrain, world: World, keys: set[TileKey]) -> set[TileKey]:
+def _find_out_of_bounds(terrain: SceneTerrain, world: World, keys: set[TileKey]) -> set[TileKey]:
     """Return those of these tiles whose ground lies further outside the new bounds than the old."""
-    found = set()
+    outside = set()
     for key, tile in terrain.find_intact(keys).items():
         grid, heights = TileRect.of(world).tile(key).grid, read_grid(tile.mesh, GENERATED)
-        before, now = (
-            np.abs(heights - np.clip(heights, *find_bounds(each, grid)))
-            for each in (terrain.record.world, world)
-        )
-        if (now - before).max() > 10 * MEETING_DISTANCE:
-            found.add(key)
-    return found
+        old_excess = np.abs(heights - np.clip(heights, *find_bounds(terrain.record.world, grid)))
+        new_excess = np.abs(heights - np.clip(heights, *find_bounds(world, grid)))
+        if (new_excess - old_excess).max() > _BOUNDS_TOLERANCE_METRES:
+            outside.add(key)
+    return outside
 
 
 def plan_update(terrain: SceneTerrain, painted: PaintedMaps, settings: Settings) -> UpdatePlan:
@@ -92,55 +92,46 @@ def plan_update(terrain: SceneTerrain, painted: PaintedMaps, settings: Settings)
     record = replace(old, settings=settings, painted=painted, frame=terrain.frame)
     world, joined = record.world, get_parked_keys(list_originals(terrain))
     terrain.readopt(world)
-    changes, stuck = (
-        compare_worlds(old.world, world),
-        joined - get_parked_keys(list_splittable(terrain)),
-    )
+    changes = compare_worlds(old.world, world)
+    unsplittable = joined - get_parked_keys(list_splittable(terrain))
 
-    blended = old.stage >= Stage.STITCH and not world.direct
+    is_blended = old.stage >= Stage.STITCH and not world.direct
 
-    def unwritable(keys: set[TileKey]) -> set[TileKey]:
+    def find_unwritable(keys: set[TileKey]) -> set[TileKey]:
         remodelled = (keys & terrain.placed.keys()) - terrain.find_intact(keys).keys()
-        return terrain.find_locked(keys) | remodelled | (keys & stuck)
+        return terrain.find_locked(keys) | remodelled | (keys & unsplittable)
 
-    def with_neighbours(keys: frozenset[TileKey] | set[TileKey]) -> set[TileKey]:
-        return set(filter(world.contains, around(keys) if blended else keys))
+    def add_neighbours(keys: frozenset[TileKey] | set[TileKey]) -> set[TileKey]:
+        return set(filter(world.contains, around(keys) if is_blended else keys))
 
     stale = set(filter(world.contains, old.stale))
-    changed = set(changes.reshaped) | (stale - unwritable(stale))
-    reshaped = with_neighbours(changed | changes.removed)
-    reshaped |= _out_of_bounds(terrain, world, with_neighbours(reshaped) - reshaped)
-    recoloured = with_neighbours(changes.recoloured)
-    fixed = unwritable(reshaped | recoloured)
+    changed = set(changes.reshaped) | (stale - find_unwritable(stale))
+    reshaped = add_neighbours(changed | changes.removed)
+    reshaped |= _find_out_of_bounds(terrain, world, add_neighbours(reshaped) - reshaped)
+    recoloured = add_neighbours(changes.recoloured)
+    fixed = find_unwritable(reshaped | recoloured)
     # A deleted tile stays deleted until its own pixel changes.
     wanted = (terrain.placed.keys() | joined | changed) - fixed
     reshaped, recoloured = reshaped & wanted, recoloured & wanted
     record = replace(record, stale=frozenset((stale | changed) - reshaped))
     edited = terrain.find_edited(reshaped)
     courses, lagging = read_courses(terrain.block)
-    features = find_redrawn(world, courses) if old.stage == Stage.BLUR else set()
-    ungraded = (lagging & (terrain.placed.keys() | joined)) - unwritable(set(lagging))
+    redrawn = find_redrawn(world, courses) if old.stage == Stage.BLUR else set()
+    ungraded = set(lagging & (terrain.placed.keys() | joined)) - find_unwritable(set(lagging))
+    changed -= fixed
     return UpdatePlan(
-        record,
-        changes,
-        changed - fixed,
-        reshaped,
-        recoloured,
-        fixed,
-        edited,
-        features,
-        set(ungraded),
+        record, changes, changed, reshaped, recoloured, fixed, edited, redrawn, ungraded
     )
 
 
 def hidden_by_overrides(old: TerrainRecord, new: TerrainRecord) -> set[TileKey]:
     """Return the tiles that were repainted to no effect, because an override wins."""
-    bare = [replace(each.settings, changes={}) for each in (old, new)]
     if not new.settings.changes or old.painted is new.painted:
         return set()
-    before, after = old.painted.world(bare[0]), new.painted.world(bare[1])
+    before = old.painted.world(replace(old.settings, changes={}))
+    after = new.painted.world(replace(new.settings, changes={}))
 
-    def value(world: World, name: str, key: TileKey) -> object:
+    def read(world: World, name: str, key: TileKey) -> object:
         pixel = key[::-1]
         spread = world.below[pixel], world.above[pixel]
         return {"type": world.type_of(key).name, "level": world.level[pixel]}.get(name, spread)
@@ -150,5 +141,5 @@ def hidden_by_overrides(old: TerrainRecord, new: TerrainRecord) -> set[TileKey]:
         for name in OVERRIDABLE
         for key in overridden(new.settings.changes, name)
         if before.contains(key) and after.contains(key)
-        if value(before, name, key) != value(after, name, key) != value(new.world, name, key)
+        if read(before, name, key) != read(after, name, key) != read(new.world, name, key)
     }

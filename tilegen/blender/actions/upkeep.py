@@ -33,12 +33,12 @@ def mend_sculpted(scene: Scene, objects: Iterable[Object]) -> bool:
     for obj in objects:
         if (block := get_block(obj)) and not is_linked(obj):
             by_terrain.setdefault(block, []).append(obj)
-    terrains = ((SceneTerrain(scene, block, own[0]), own) for block, own in by_terrain.items())
-    return sum(close_sculpted(terrain, own) for terrain, own in terrains) > 0
+    terrains = ((SceneTerrain(scene, b, tiles[0]), tiles) for b, tiles in by_terrain.items())
+    return sum(close_sculpted(terrain, tiles) for terrain, tiles in terrains) > 0
 
 
 def park_appended(scene: Scene) -> bool:
-    """Take out of the scene the parked tiles that appending a joined object put into it."""
+    """Hide again the separate tiles that Blender links into the scene with an appended join."""
     if ".joined " not in "".join(bpy.data.objects.keys()):
         return False
     tiles = {tile.obj for obj in scene.objects if is_joined(obj) for tile in list_parked(obj)}
@@ -87,7 +87,7 @@ def closed_terrain(context: Context) -> SceneTerrain:
 
 def after_opening() -> None:
     """Fit a file that was just opened to its folder, to this release and to this Blender."""
-    with suppress(InputError):  # from a newer tilegen, which every action says
+    with suppress(InputError):  # the file is from a newer tilegen; every action will say so
         follow_moved_folder()
         migrate_terrains()
     for scene in bpy.data.scenes:

@@ -56,6 +56,10 @@ class Nodes:
     def combine(self, *components: Any) -> NodeSocket:
         return self.add("CombineXYZ", dict(enumerate(components))).outputs[0]
 
+    def separate(self, vector: Any) -> Any:
+        """Return the X, Y and Z sockets of a vector."""
+        return self.add("SeparateXYZ", {0: vector}).outputs
+
     def mix_vectors(self, one: Any, other: Any, share: Any) -> NodeSocket:
         """Return a socket for a vector `share` of the way from one to the other."""
         return self.add("Mix", {0: share, 4: one, 5: other}, data_type="VECTOR").outputs[1]
@@ -83,6 +87,9 @@ class Nodes:
         numbers = [0 if n in linked else value for n, value in enumerate(values)]
         node.inputs.foreach_set("default_value", [*numbers, 0, 0][:3])  # without an update
         return node.outputs[0]
+
+    def multiply(self, one: Any, other: Any) -> NodeSocket:
+        return self.math("MULTIPLY", one, other)
 
     def add_scaled(self, base: Any, value: Any, factor: float) -> NodeSocket:
         """Return a socket for `base + value * factor`."""

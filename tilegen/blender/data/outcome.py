@@ -1,6 +1,6 @@
 """The message and warnings with which an action ends, and the phrases that they share."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from bpy.types import Object, Text
@@ -28,7 +28,12 @@ def list_names(objects: Iterable[Object]) -> str:
     return listed(sorted(obj.name for obj in objects), _NAMES_LISTED)
 
 
+def name_in_warning(reason: str, objects: Collection[Object]) -> list[str]:
+    """Return a warning that gives the reason and names the objects, or none if there are none."""
+    return [f"{reason}: {list_names(objects)}"] if objects else []
+
+
 def report_left_alone(objects: list[Object]) -> list[str]:
     """Return a warning that these objects were not rebuilt, or none if there are none."""
     reason = "Left alone, because rebuilding would lose changed faces, shape keys or the like"
-    return [f"{reason}: {list_names(objects)}"] if objects else []
+    return name_in_warning(reason, objects)

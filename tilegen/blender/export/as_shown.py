@@ -37,7 +37,7 @@ class ModifiedParts:
         self._reader, self._modified = reader, {t.key: t.obj for t in tiles if is_modified(t.obj)}
         self._pieces: dict[TileKey, TileMesh | None] = {}
 
-    def _evaluated(self, key: TileKey) -> TileMesh | None:
+    def _evaluate_tile(self, key: TileKey) -> TileMesh | None:
         terrain, copy = self._reader.terrain, self._modified[key].copy()
         copy.data, centre = copy.data.copy(), tile_centre(key, terrain.settings.tile_size)
         try:
@@ -47,19 +47,16 @@ class ModifiedParts:
         finally:
             bpy.data.batch_remove([copy, copy.data])
 
-    def piece(self, key: TileKey) -> TileMesh | None:
+    def read_piece(self, key: TileKey) -> TileMesh | None:
         piece = self._reader.read_piece(key)
         if not (piece and piece.is_grid and key in self._modified):
             return piece
         if key not in self._pieces:
-            self._pieces[key] = self._evaluated(key)
+            self._pieces[key] = self._evaluate_tile(key)
         return self._pieces[key]
 
-    def warnings(self, keys: Iterable[TileKey]) -> list[str]:
-        """Name the tiles whose joined object is no longer a grid to apply their modifiers to."""
+    def list_warnings(self, keys: Iterable[TileKey]) -> list[str]:
+        """Name the tiles whose modifiers cannot be applied, since their join was remodelled."""
         left = [key for key in keys if key in self._modified and key not in self._pieces]
-        return (
-            [f"Joined and remodelled, so without their own modifiers: {tile_names(left)}"]
-            if left
-            else []
-        )
+        reason = "Joined and remodelled, so without their own modifiers"
+        return [f"{reason}: {tile_names(left)}"] if left else []

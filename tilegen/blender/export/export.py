@@ -47,17 +47,14 @@ from .model_parts import ModelReader, linear_pixels
 from .overlays import overlay_warnings, shown_overlays
 from .own_objects import OwnObjects
 
-_CRACK = 0.01
-"""Metres."""
+_CRACK_METRES = 0.01
 
 
-def _looks(obj: Object) -> object:
-    """Return what is equal for objects that look the same."""
-    return (
-        obj.instance_collection or obj.data,
-        *(slot.material for slot in obj.material_slots),
-        *((each.type, each.name) for each in obj.modifiers),
-    )
+def _describe_look(obj: Object) -> object:
+    """Return a key that is equal for objects that look the same."""
+    materials = (slot.material for slot in obj.material_slots)
+    modifiers = ((modifier.type, modifier.name) for modifier in obj.modifiers)
+    return obj.instance_collection or obj.data, *materials, *modifiers
 
 
 class _Items:
@@ -70,66 +67,62 @@ class _Items:
         self._scattered = scatter_points_of(reader, reader.holders)
         self._models: dict[object, ExportMesh] = {}
 
-    def _model(self, obj: Object) -> ExportMesh:
+    def _read_model(self, obj: Object) -> ExportMesh:
         """Return an object's export mesh, read once for all objects that look the same."""
         family = list_descendants(obj, self._children)
-        shared = _looks(obj), *((_looks(e), e.matrix_basis.copy().freeze()) for e in family)
+        children = ((_describe_look(child), child.matrix_basis.copy().freeze()) for child in family)
+        shared = _describe_look(obj), *children
         if shared not in self._models:
             wanted = re.sub(r"\.\d{3,}$", "", obj.name)  # Blender numbers copies
-            name = safe_name(wanted, "model", [each.name for each in self._models.values()])
+            name = safe_name(wanted, "model", [mesh.name for mesh in self._models.values()])
             self._models[shared] = ExportMesh(name, self.reader.read(obj))
         return self._models[shared]
 
-    def _standing(self, key: TileKey) -> Iterator[tuple[Object, Array]]:
+    def _list_standing(self, key: TileKey) -> Iterator[tuple[Object, Array]]:
         """Yield each rendered model on a tile, with its (n, 4, 4) matrices in the scene."""
         scattered = self._scattered[key]
         if scattered.is_real:
-            yield from (
-                (obj, get_shown_matrix(obj)[None]) for obj in scattered.real if not obj.hide_render
-            )
+            for obj in scattered.real:
+                if not obj.hide_render:
+                    yield obj, get_shown_matrix(obj)[None]
         elif not scattered.obj.hide_render:
-            yield from (
-                (obj, self._frame @ own)
-                for obj, own in instances(self._terrain_reader, key, scattered)
-            )
+            for obj, matrices in instances(self._terrain_reader, key, scattered):
+                yield obj, self._frame @ matrices
 
     @property
     def objects(self) -> set[Object]:
         """The items made real, and the models that are not themselves kept on the ground."""
-        own = self._scattered.values()
-        models = {obj for each in own for obj in each.models if obj and KEPT not in obj}
-        return models.union(*(each.real for each in own))
+        scattered = self._scattered.values()
+        models = {obj for points in scattered for obj in points.models if obj and KEPT not in obj}
+        return models.union(*(points.real for points in scattered))
 
     @property
     def warnings(self) -> list[str]:
-        empty = ", ".join(each.name for each in self._models.values() if not each.parts)
+        empty = ", ".join(mesh.name for mesh in self._models.values() if not mesh.parts)
         return [f"These models have no faces, so they are left out: {empty}"] if empty else []
 
     def __call__(self, keys: Iterable[TileKey]) -> list[ExportMesh]:
-        found: dict[ExportMesh, list[Array]] = {}
+        placed: dict[ExportMesh, list[Array]] = {}
         for key in sorted(self._scattered.keys() & set(keys)):
-            for obj, matrices in self._standing(key):
-                found.setdefault(self._model(obj), []).append(matrices)
-        return [
-            ExportMesh(m.name, m.parts, np.concatenate(own)) for m, own in found.items() if m.parts
-        ]
+            for obj, matrices in self._list_standing(key):
+                placed.setdefault(self._read_model(obj), []).append(matrices)
+        models = (model for model in placed if model.parts)
+        return [ExportMesh(m.name, m.parts, np.concatenate(placed[m])) for m in models]
 
 
-def _pictures(terrain: SceneTerrain) -> dict[str, Array]:
+def _read_pictures(terrain: SceneTerrain) -> dict[str, Array]:
     """Return the linear pixels of the terrain's textures, keyed as in `Source.pictures`."""
     world = terrain.record.world
-    files = (
-        {"": world.settings.texture} if world.direct else {k.name: k.texture for k in world.types}
-    )
+    by_type = {kind.name: kind.texture for kind in world.types}
+    files = {"": world.settings.texture} if world.direct else by_type
     images = {name: image for name, file in files.items() if file and (image := load_texture(file))}
-    return {
-        name: own for name, image in images.items() if (own := linear_pixels(image)) is not None
-    }
+    pictures = {name: linear_pixels(image) for name, image in images.items()}
+    return {name: pixels for name, pixels in pictures.items() if pixels is not None}
 
 
-def _ground_cover(source: Source, settings: ExportSettings) -> list[str]:
-    own = source.world.settings
-    if own.look != REALISTIC or own.direct or not own.scatter:
+def _warn_of_ground_cover(source: Source, settings: ExportSettings) -> list[str]:
+    built = source.world.settings
+    if built.look != REALISTIC or built.direct or not built.scatter:
         return []
     if source.cover_reach == 0 or settings.scatter == "none":
         return []
@@ -138,39 +131,40 @@ def _ground_cover(source: Source, settings: ExportSettings) -> list[str]:
     return ["The grass and pebbles near the camera are left out, since they follow that camera"]
 
 
-def _rim(piece: TileMesh, key: TileKey, towards: TileKey, tile_size: float) -> Array:
+def _read_rim(piece: TileMesh, key: TileKey, towards: TileKey, tile_size: float) -> Array:
     """Return a tile's vertices on its border with a neighbour."""
     axis = int(key[1] != towards[1])
     if piece.faces is None:
         return piece.points.take(-1 if towards > key else 0, 1 - axis)
     line = max(key[axis], towards[axis]) * tile_size * (1, -1)[axis]
-    on_line = np.abs(piece.points[piece.faces, axis] - line) < _CRACK
+    on_line = np.abs(piece.points[piece.faces, axis] - line) < _CRACK_METRES
     return piece.points[np.unique(piece.faces[on_line & (on_line.sum(axis=1) == 2)[:, None]])]
 
 
-def _cracks(source: Source, reader: TerrainReader) -> list[str]:
+def _warn_of_cracks(source: Source, reader: TerrainReader) -> list[str]:
     """Warn of borders that could not be closed: those of moved, locked or remodelled tiles."""
     pieces, size = source.pieces(source.keys), reader.terrain.settings.tile_size
-    apart = open_borders({key: each.points for key, each in pieces.items() if each.is_grid})
-    for key, piece in ((key, each) for key, each in pieces.items() if not each.is_grid):
+    apart = open_borders({key: piece.points for key, piece in pieces.items() if piece.is_grid})
+    for key, piece in ((key, piece) for key, piece in pieces.items() if not piece.is_grid):
         x, y = key
         for other in pieces.keys() & {(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)}:
             if reader.holders[key] == reader.holders[other] and piece is reader.read_piece(key):
                 continue  # cut from one mesh
-            east, north, up = _rim(pieces[other], other, key, size).T
-            if not (piece.sorted_triangles.under(east, north, up + _CRACK)[0] > up - _CRACK).all():
+            east, north, up = _read_rim(pieces[other], other, key, size).T
+            ground = piece.sorted_triangles.under(east, north, up + _CRACK_METRES)[0]
+            if not (ground > up - _CRACK_METRES).all():
                 apart |= {key, other}
     return [f"There are gaps at the borders of {tile_names(apart)}"] if apart else []
 
 
-def _owner(terrain: SceneTerrain, blend: str) -> Owner:
-    settings, own = terrain.settings, get_terrain_id(terrain)
+def _describe_owner(terrain: SceneTerrain, blend: str) -> Owner:
+    settings, name, identity = terrain.settings, terrain.block.name, get_terrain_id(terrain)
     others = {terrain.record.id}
     for block in (text for text in bpy.data.texts if PROPERTY in text and text.users):
         with suppress(InputError):  # from a newer tilegen
             others |= {block.name, read_record(block).id}
     made_from = settings.project_file, settings.height_map, blend
-    return Owner(terrain.block.name, own, made_from, frozenset(others - {own, terrain.block.name}))
+    return Owner(name, identity, made_from, frozenset(others - {identity, name}))
 
 
 def export(
@@ -183,35 +177,34 @@ def export(
     """Export these tiles into the folder, with their water, roads, items and objects."""
     reader, world = TerrainReader(terrain), terrain.record.world
     parts = ModifiedParts(reader)
-    present = {key for key in keys if parts.piece(key)}
+    present = {key for key in keys if parts.read_piece(key)}
     if not present:
         raise InputError("Those tiles are deleted or out of place. Choose others to export.")
     frame, notes = constrained_frame(reader, present)
-    (waters, roads), look = shown_overlays(terrain), GroundLook(reader, parts.piece, present)
-    items, pictures = _Items(reader, frame), _pictures(terrain)
+    waters, roads = shown_overlays(terrain)
+    look = GroundLook(reader, parts.read_piece, present)
+    items, pictures = _Items(reader, frame), _read_pictures(terrain)
     objects = OwnObjects(terrain, items.reader, items.objects)
-    # A height field's meshes can take another format.
+    # Without Blender's FBX add-on, a height field's meshes are written in another format.
     fbx = write_fbx if has_fbx() or settings.target == "fbx" else None
-    source = Source(world, present, look.piece, frame, waters, items, pictures, fbx)
-    source.courses, source.roads, source.objects = (
-        read_courses(terrain.block).courses,
-        roads,
-        objects,
-    )
+    source = Source(world, present, look.read_piece, frame, waters, items, pictures, fbx)
+    source.courses = read_courses(terrain.block).courses
+    source.roads, source.objects = roads, objects
     source.textures, source.painted, source.flat = packed_textures, look.painted, look.flat
     source.daylight = standing_daylight(terrain.scene)
     source.cover_reach = panel_tools(terrain.scene).get("scatter.cover", source.cover_reach)
 
-    def left_out() -> list[str]:
-        said = items.warnings + look.warnings() + notes + parts.warnings(present)
-        said += _cracks(source, reader) + objects.warnings(present) + items.reader.warnings
+    def list_left_out() -> list[str]:
+        warnings = items.warnings + look.list_warnings() + notes + parts.list_warnings(present)
+        warnings += _warn_of_cracks(source, reader) + objects.list_warnings(present)
+        warnings += items.reader.warnings
         if (missing := set(keys) - present) and settings.target in MESH_TARGETS:
-            said.append(f"Deleted or out of place, so not exported: {tile_names(missing)}")
-        return said + overlay_warnings(terrain) + _ground_cover(source, settings)
+            warnings.append(f"Deleted or out of place, so not exported: {tile_names(missing)}")
+        return warnings + overlay_warnings(terrain) + _warn_of_ground_cover(source, settings)
 
-    source.left_out = left_out
+    source.left_out = list_left_out
     part = "" if reader.holders.keys() <= set(keys) else part_name(source)
-    job = yield from export_files(source, settings, folder, part, _owner(terrain, blend))
+    job = yield from export_files(source, settings, folder, part, _describe_owner(terrain, blend))
     return Outcome(
         f"Exported {count(len(present))} ({job.summary}) "
         f"as {count(len(job.folder.staged), 'file')}. See {folder / job.folder.stem}.txt",

@@ -17,7 +17,7 @@ from ..data.nodes import Nodes
 from ..data.temporary import silence_output
 
 
-def _material(paint: ExportMaterial, picture: Path | None, made: list[ID]) -> Material:
+def _make_material(paint: ExportMaterial, picture: Path | None, made: list[ID]) -> Material:
     made.append(material := bpy.data.materials.new(paint.name))
     nodes = Nodes(material)
     inputs = {"Base Color": paint.color, "Roughness": paint.roughness, "Specular IOR Level": 0.05}
@@ -25,9 +25,8 @@ def _material(paint: ExportMaterial, picture: Path | None, made: list[ID]) -> Ma
     inputs |= {"Emission Color": (*paint.emission, 1), "Emission Strength": 1.0}
     if picture:
         made.append(image := bpy.data.images.load(str(picture)))
-        outputs = nodes.add(
-            "TexImage", image=image, extension="REPEAT" if paint.repeats else "EXTEND"
-        ).outputs
+        extension = "REPEAT" if paint.repeats else "EXTEND"
+        outputs = nodes.add("TexImage", image=image, extension=extension).outputs
         inputs["Base Color"] = outputs["Color"]
         if paint.alpha != "OPAQUE":
             inputs["Alpha"] = outputs["Alpha"]
@@ -35,7 +34,9 @@ def _material(paint: ExportMaterial, picture: Path | None, made: list[ID]) -> Ma
     return material
 
 
-def _mesh(shape: ExportMesh, materials: Mapping[ExportMaterial, Material], made: list[ID]) -> Mesh:
+def _make_mesh(
+    shape: ExportMesh, materials: Mapping[ExportMaterial, Material], made: list[ID]
+) -> Mesh:
     faces = joined_faces((part.points, part.triangles) for part in shape.parts)
     points, normals, uvs = (
         np.concatenate([getattr(part, name) for part in shape.parts])
@@ -65,14 +66,15 @@ def write_fbx(
     `pictures` maps each export material to its texture file, if it has one.
     """
     if not has_fbx():
-        raise InputError(
-            "Blender's FBX add-on is off. Switch on FBX Format in Preferences > Add-ons."
-        )
+        remedy = "Switch on FBX Format in Preferences > Add-ons."
+        raise InputError(f"Blender's FBX add-on is off. {remedy}")
     made: list[ID] = [collection := bpy.data.collections.new("tilegen export")]
     try:
-        materials = {paint: _material(paint, picture, made) for paint, picture in pictures.items()}
+        materials = {
+            paint: _make_material(paint, picture, made) for paint, picture in pictures.items()
+        }
         for shape in shapes:
-            mesh = _mesh(shape, materials, made)
+            mesh = _make_mesh(shape, materials, made)
             for n, matrix in enumerate(shape.matrices.tolist()):
                 made.append(obj := bpy.data.objects.new(f"{shape.name}_{n}", mesh))
                 obj.matrix_world = Matrix(matrix)

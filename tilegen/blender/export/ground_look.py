@@ -27,23 +27,24 @@ from ..terrain.reader import TerrainReader
 _SHARP = "sharp_face"
 
 
-def _sharp(obj: Object) -> Array:
+def _read_flat_faces(obj: Object) -> Array:
     """Return a mask of the faces that are shaded flat, by their material or by the user."""
-    mesh, is_faceted = obj.data, any(shades_facets(e.material) for e in obj.material_slots[:1])
+    mesh = obj.data
+    is_faceted = any(shades_facets(slot.material) for slot in obj.material_slots[:1])
     if is_faceted or _SHARP not in mesh.attributes:
         return np.full(len(mesh.polygons), is_faceted)
     return attributes.read(mesh, _SHARP)[:, 0]
 
 
-def _is_users(name: str) -> bool:
+def _is_users_layer(name: str) -> bool:
     return bool(name) and name not in layers.COLORS and name not in PAINT_LAYERS.values()
 
 
-def _taken(read: Callable[[str], Array | None], vertices: Array, name: str) -> Array | None:
+def _read_at(read: Callable[[str], Array | None], vertices: Array, name: str) -> Array | None:
     return None if (values := read(name)) is None else values[vertices]
 
 
-def _is_same(part: Mesh, colors: Array | None) -> bool:
+def _has_original_colors(part: Mesh, colors: Array | None) -> bool:
     """Return whether a joined tile's colours are still those that tilegen gave it."""
     before = read_point_layer(part, COLOR)
     if colors is None or before is None or layers.list_painted(part, [COLOR]):
@@ -65,7 +66,7 @@ class GroundLook:
         self.painted: dict[TileKey, str] = {}
         self.flat: dict[TileKey, Array] = {}
         """Both are as in `Source`."""
-        sharp = {obj: _sharp(obj) for obj in self._holders}
+        sharp = {obj: _read_flat_faces(obj) for obj in self._holders}
         faces = {key: sharp[reader.holders[key]] for key in keys}
         painted = {obj for obj in self._holders if layers.list_painted(obj.data, [COLOR])}
         repainted = {key for key in keys if reader.holders[key] in painted}
@@ -73,21 +74,21 @@ class GroundLook:
             tiles, read = list_parked(obj), cache(partial(read_point_layer, obj.data))
             parts = [tile.mesh for tile in tiles]
             vertices = read_sculpting(obj)[0].values()
-            for tile, own, marks in zip(
-                tiles, vertices, split_by_part(sharp[obj], parts, "FACE"), strict=True
-            ):
-                if (found := piece(tile.key)) and found.is_grid:
-                    self._joined[tile.key] = replace(found, layer=partial(_taken, read, own))
-                    faces[tile.key] = marks
-                    if _is_same(tile.mesh, _taken(read, own, COLOR)):
+            flat_faces = split_by_part(sharp[obj], parts, "FACE")
+            for tile, indices, is_flat in zip(tiles, vertices, flat_faces, strict=True):
+                if (grid := piece(tile.key)) and grid.is_grid:
+                    self._joined[tile.key] = replace(grid, layer=partial(_read_at, read, indices))
+                    faces[tile.key] = is_flat
+                    if _has_original_colors(tile.mesh, _read_at(read, indices, COLOR)):
                         repainted.discard(tile.key)
         grids, side = reader.find_grids(keys), reader.world.settings.resolution
         for key in keys:
             # Paint that was set aside stays the colour to render, as can one of the user's own.
-            if _is_users(name := reader.holders[key].data.attributes.default_color_name):
+            name = reader.holders[key].data.attributes.default_color_name
+            if not _is_users_layer(name):
+                name = COLOR if key in repainted else ""
+            if name and (shown := self.read_piece(key)) and shown.layer(name) is not None:
                 self.painted[key] = name
-            elif key in repainted:
-                self.painted[key] = COLOR
             if not faces[key].any():
                 continue
             quads = np.subtract(get_shape(grids[key].mesh), 1) if key in grids else (0, 0)
@@ -95,39 +96,34 @@ class GroundLook:
                 self.flat[key] = np.pad(faces[key].reshape(quads), [(0, side - n) for n in quads])
             elif faces[key].mean() >= 0.5:  # remodelled, so its faces have no place on the grid
                 self.flat[key] = np.ones((side, side), bool)
-        self.painted = {
-            key: name
-            for key, name in self.painted.items()
-            if (shown := self.piece(key)) and shown.layer(name) is not None
-        }
 
-    def piece(self, key: TileKey) -> TileMesh | None:
+    def read_piece(self, key: TileKey) -> TileMesh | None:
         return self._joined.get(key) or self._piece(key)
 
-    def _with_instances(self) -> set[Object]:
+    def _find_instancers(self) -> set[Object]:
         suspects = {obj for obj in self._holders if is_modified(obj)}
-        found = {obj for obj in suspects if obj.particle_systems}
-        if any(each.type == "NODES" for obj in suspects for each in obj.modifiers):
+        instancers = {obj for obj in suspects if obj.particle_systems}
+        if any(item.type == "NODES" for obj in suspects for item in obj.modifiers):
             shown = bpy.context.evaluated_depsgraph_get().object_instances
-            found |= suspects & {each.parent.original for each in shown if each.is_instance}
-        return found
+            instancers |= suspects & {item.parent.original for item in shown if item.is_instance}
+        return instancers
 
-    def warnings(self) -> list[str]:
+    def list_warnings(self) -> list[str]:
         slots = (slot for obj in self._holders for slot in obj.material_slots)
         materials = {s.material.name for s in slots if s.material and PROPERTY not in s.material}
-        colors = {each.name for obj in self._holders for each in obj.data.color_attributes}
-        said = []
+        colors = {layer.name for obj in self._holders for layer in obj.data.color_attributes}
+        warnings = []
         if materials:
             names = ", ".join(sorted(materials))
-            said.append(f"The colour texture has tilegen's look in place of your {names}")
-        if left := sorted(filter(_is_users, colors - {*self.painted.values()})):
-            said.append(
+            warnings.append(f"The colour texture has tilegen's look in place of your {names}")
+        if left := sorted(filter(_is_users_layer, colors - {*self.painted.values()})):
+            warnings.append(
                 f"The colour texture leaves out your {listed(left, 5)}. It takes only the colour "
                 "attribute that is marked for rendering, if that is on vertices"
             )
-        if strewn := self._with_instances():
-            said.append(
+        if strewn := self._find_instancers():
+            warnings.append(
                 f"The instances and particles on {list_names(strewn)} are left out. Realize them, "
                 "or use a scatter rule"
             )
-        return said
+        return warnings

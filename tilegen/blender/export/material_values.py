@@ -12,84 +12,88 @@ from ...numerics.arrays import Array
 _COLOR_SOURCES = "TEX_IMAGE", "RGB", "ATTRIBUTE", "VERTEX_COLOR"
 
 
-def upstream(socket: Any, kinds: tuple[str, ...]) -> Any:
+def _find_upstream(socket: Any, kinds: tuple[str, ...]) -> Any:
     """Return the nearest node of one of these kinds that feeds the socket, or None."""
     front, seen = [socket], set()
     while front:
-        nodes = [link.from_node for each in front for link in each.links]
-        if found := next((node for node in nodes if node.type in kinds), None):
-            return found
-        front = [each for node in nodes if node not in seen for each in node.inputs]
+        nodes = [link.from_node for inlet in front for link in inlet.links]
+        if nearest := next((node for node in nodes if node.type in kinds), None):
+            return nearest
+        front = [inlet for node in nodes if node not in seen for inlet in node.inputs]
         seen.update(nodes)
     return None
 
 
-def _output(material: Material | None) -> Any:
+def _find_output(material: Material | None) -> Any:
     has_nodes = material and (bpy.app.version >= (5, 0, 0) or material.use_nodes)
     tree = material.node_tree if material and has_nodes else None
     return tree.get_output_node("ALL") if tree else None
 
 
-def surface_node(material: Material | None) -> Any:
+def find_bsdf(material: Material | None) -> Any:
     """Return the Principled or Diffuse BSDF nearest to the material's output, or None."""
-    output = _output(material)
-    return upstream(output.inputs[0], ("BSDF_PRINCIPLED", "BSDF_DIFFUSE")) if output else None
+    output = _find_output(material)
+    return _find_upstream(output.inputs[0], ("BSDF_PRINCIPLED", "BSDF_DIFFUSE")) if output else None
 
 
-def base_color(material: Material | None) -> tuple[float, ...]:
-    if node := surface_node(material):
-        swatch = upstream(node.inputs[0], ("RGB",))
+def find_color_source(material: Material | None, *kinds: str) -> Any:
+    """Return the nearest node of one of these kinds that feeds the base colour, or None."""
+    return _find_upstream(node.inputs[0], kinds) if (node := find_bsdf(material)) else None
+
+
+def read_base_color(material: Material | None) -> tuple[float, ...]:
+    if node := find_bsdf(material):
+        swatch = find_color_source(material, "RGB")
         return tuple((swatch.outputs[0] if swatch else node.inputs[0]).default_value)
     return tuple(material.diffuse_color) if material else (0.8, 0.8, 0.8, 1)
 
 
-def plain_values(material: Material) -> dict[str, Any]:
-    """Return the `ExportMaterial` fields that it sets to a value, and its alpha as `opacity`."""
-    node = surface_node(material)
+def read_plain_values(material: Material) -> dict[str, Any]:
+    """Return the `ExportMaterial` fields that a material sets directly, and alpha as `opacity`."""
+    node = find_bsdf(material)
     if not node:
         return {"roughness": material.roughness, "metallic": material.metallic}
     if node.type != "BSDF_PRINCIPLED":
         return {}
-    given = {each.name: each.default_value for each in node.inputs if not each.is_linked}
+    given = {socket.name: socket.default_value for socket in node.inputs if not socket.is_linked}
     names = {"roughness": "Roughness", "metallic": "Metallic", "opacity": "Alpha"}
-    found: dict[str, Any] = {k: min(max(given[v], 0), 1) for k, v in names.items() if v in given}
+    values: dict[str, Any] = {k: min(max(given[v], 0), 1) for k, v in names.items() if v in given}
     glow = np.multiply(given.get("Emission Color", (0,) * 4)[:3], given.get("Emission Strength", 0))
-    return found | {"emission": tuple((glow.clip(0) / max(glow.max(), 1)).tolist())}
+    return values | {"emission": tuple((glow.clip(0) / max(glow.max(), 1)).tolist())}
 
 
-def _feeder(socket: Any) -> Any:
+def _get_link(socket: Any) -> Any:
     return socket.links[0] if socket.is_linked else None
 
 
-def uv_matrix(picture: Any) -> Array | None:
+def read_uv_matrix(picture: Any) -> Array | None:
     """Return the 4 x 4 matrix on the UVs that a picture is read at; None if it uses no UVs."""
-    link, matrix = _feeder(picture.inputs[0]), Matrix()
+    link, matrix = _get_link(picture.inputs[0]), Matrix()
     if link and (node := link.from_node).type == "MAPPING":
-        if node.vector_type != "POINT" or any(each.is_linked for each in node.inputs[1:]):
+        if node.vector_type != "POINT" or any(socket.is_linked for socket in node.inputs[1:]):
             return None
-        matrix = Matrix.LocRotScale(*(each.default_value for each in node.inputs[1:4]))
-        link = _feeder(node.inputs[0])
+        matrix = Matrix.LocRotScale(*(socket.default_value for socket in node.inputs[1:4]))
+        link = _get_link(node.inputs[0])
     is_uv = picture.projection == "FLAT" and (not link or link.from_socket.name == "UV")
     return np.array(matrix) if is_uv else None
 
 
-def is_whole(material: Material) -> bool:
-    """Return whether those values and one picture, on UVs, are all that it has."""
-    if not (output := _output(material)):
+def is_exportable(material: Material) -> bool:
+    """Return whether the material has nothing but plain values and one picture, read at UVs."""
+    if not (output := _find_output(material)):
         return True
-    node, link = surface_node(material), _feeder(output.inputs[0])
-    if not (node and link.from_node == node) or any(e.is_linked for e in output.inputs[1:]):
+    node, link = find_bsdf(material), _get_link(output.inputs[0])
+    has_other_outputs = any(socket.is_linked for socket in output.inputs[1:])
+    if not (node and link.from_node == node) or has_other_outputs:
         return False
-    source = (link := _feeder(node.inputs[0])) and link.from_node
+    source = (link := _get_link(node.inputs[0])) and link.from_node
     if source and source.type not in _COLOR_SOURCES:
         return False
-    is_picture = bool(source) and source.type == "TEX_IMAGE"
-    if is_picture and not (source.image and source.image.size[0] and uv_matrix(source) is not None):
+    if (transmission := node.inputs.get("Transmission Weight")) and transmission.default_value:
         return False
-    others = [each for each in node.inputs[1:] if each.is_linked]
-    is_clear = (
-        "Transmission Weight" in node.inputs and node.inputs["Transmission Weight"].default_value
-    )
-    return not is_clear and all(
-        is_picture and each.name == "Alpha" and _feeder(each).from_node == source for each in others
-    )
+    linked = [socket for socket in node.inputs[1:] if socket.is_linked]
+    if not (source and source.type == "TEX_IMAGE"):
+        return not linked
+    if not (source.image and source.image.size[0]) or read_uv_matrix(source) is None:
+        return False
+    return all(inlet.name == "Alpha" and _get_link(inlet).from_node == source for inlet in linked)

@@ -12,7 +12,7 @@ from ...look.channels import WATER_DEPTH
 from ...look.water_surfaces import DRAWN, NO_WATER, WATERS, WaterSurface, deep
 from ...numerics.arrays import Array, transformed
 from ..data import attributes
-from ..data.outcome import list_names
+from ..data.outcome import name_in_warning
 from ..data.record import PROPERTY
 from ..data.transforms import get_matrix
 from ..look.feature_meshes import read_strips
@@ -21,14 +21,14 @@ from ..terrain.overlays import find_overlay, list_overlays
 from ..terrain.terrain import SceneTerrain
 
 
-def _move(terrain: SceneTerrain, obj: Object) -> Array:
-    """Return how the user moved it. It may also just have stayed behind when the tiles moved."""
+def _find_move(terrain: SceneTerrain, obj: Object) -> Array:
+    """Return how the user moved an overlay. One left behind when the tiles moved is not moved."""
     matrix, homes = get_matrix(obj), (terrain.frame, terrain.record.frame)
-    is_home = any(np.allclose(matrix, each, atol=2e-3) for each in homes)
+    is_home = any(np.allclose(matrix, home, atol=2e-3) for home in homes)
     return np.eye(4) if is_home else terrain.inverse_frame @ matrix
 
 
-def _water(mesh: Mesh, move: Array, usual_depth: float) -> WaterSurface:
+def _read_water(mesh: Mesh, move: Array, usual_depth: float) -> WaterSurface:
     sides = np.empty(len(mesh.polygons), np.int32)
     mesh.polygons.foreach_get("loop_total", sides)
     if (sides == 4).all():
@@ -40,10 +40,10 @@ def _water(mesh: Mesh, move: Array, usual_depth: float) -> WaterSurface:
     return WaterSurface(transformed(move, points), quads, depth)
 
 
-def _road(mesh: Mesh, move: Array) -> Strips:
-    own = read_strips(mesh)
-    normals = unit(own.normals @ np.linalg.pinv(move[:3, :3]))
-    return replace(own, points=transformed(move, own.points), normals=normals)
+def _read_road(mesh: Mesh, move: Array) -> Strips:
+    strips = read_strips(mesh)
+    normals = unit(strips.normals @ np.linalg.pinv(move[:3, :3]))
+    return replace(strips, points=transformed(move, strips.points), normals=normals)
 
 
 def shown_overlays(terrain: SceneTerrain) -> tuple[dict[str, WaterSurface], dict[str, Strips]]:
@@ -52,25 +52,22 @@ def shown_overlays(terrain: SceneTerrain) -> tuple[dict[str, WaterSurface], dict
     for name in (*WATERS, *MESH_COVERINGS):
         if (obj := find_overlay(terrain, name)) and not obj.hide_render:
             with evaluate_mesh(obj) as mesh:
+                move = _find_move(terrain, obj)
                 if mesh and mesh.polygons and name in WATERS:
-                    waters[name] = _water(mesh, _move(terrain, obj), deep(terrain.record.world))
+                    waters[name] = _read_water(mesh, move, deep(terrain.record.world))
                 elif mesh and mesh.polygons:
-                    roads[name] = _road(mesh, _move(terrain, obj))
+                    roads[name] = _read_road(mesh, move)
     waters.setdefault(DRAWN, NO_WATER)  # deleted, it stays out
     return waters, roads
 
 
 def overlay_warnings(terrain: SceneTerrain) -> list[str]:
-    own = list_overlays(terrain)
-    dressed = [
-        obj
-        for obj in own
-        if any(slot.material and PROPERTY not in slot.material for slot in obj.material_slots)
+    standing = list_overlays(terrain)
+    slots = ((obj, slot) for obj in standing if not obj.hide_render for slot in obj.material_slots)
+    with_users_material = {obj for obj, s in slots if s.material and PROPERTY not in s.material}
+    copies = [] if terrain.has_twin else {*terrain.overlays, *terrain.strays}.difference(standing)
+    copies = [obj for obj in copies if not obj.hide_render]
+    return [
+        *name_in_warning("Exported with tilegen's material in place of yours", with_users_material),
+        *name_in_warning("Copies or strays of the terrain's own objects, so not exported", copies),
     ]
-    copies = [] if terrain.has_twin else {*terrain.overlays, *terrain.strays}.difference(own)
-    said = (
-        ("Exported with tilegen's material in place of yours", dressed),
-        ("Copies or strays of the terrain's own objects, so not exported", copies),
-    )
-    shown = ((reason, [obj for obj in each if not obj.hide_render]) for reason, each in said)
-    return [f"{reason}: {list_names(objects)}" for reason, objects in shown if objects]

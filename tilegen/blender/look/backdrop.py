@@ -15,9 +15,11 @@ from .water import water_mesh
 
 HORIZON = 60
 """How many map sizes away the open sea ends."""
+_ISLAND_EDGE_SHARE = 0.9
+_FOOT_MAP_SIZES = 0.01
 
 
-def _outline(heights: Array, cell: float) -> Array:
+def _trace_edge(heights: Array, cell: float) -> Array:
     """Return the (n, 3) vertices around the map's edge, counter-clockwise from above."""
     last_row, last_column = (count - 1 for count in heights.shape)
     down, across = np.arange(last_row), np.arange(last_column)
@@ -26,26 +28,27 @@ def _outline(heights: Array, cell: float) -> Array:
     return np.stack([columns * cell, -rows * cell, heights[rows, columns]], axis=-1)
 
 
-def _earth(material: Material) -> None:
+def _build_earth(material: Material) -> None:
     nodes, color = Nodes(material), tuple(linear((84, 70, 58)))
     nodes.finish("OutputMaterial", nodes.add("BsdfDiffuse", {"Color": color}).outputs[0])
     material.diffuse_color = color
 
 
 def is_island(world: World, heights: Array) -> bool:
-    """Return whether over 90% of the map's edge lies below the sea."""
-    return bool((_outline(heights, 1)[:, 2] < world.sea).mean() > 0.9)
+    """Return whether nearly all of the map's edge lies below the sea."""
+    return bool((_trace_edge(heights, 1)[:, 2] < world.sea).mean() > _ISLAND_EDGE_SHARE)
 
 
 def foot_height(world: World, heights: Array) -> float:
     """Return the height at which the cut sides end, a little below the lowest ground."""
-    return float(heights.min()) - 0.01 * world.settings.tile_size * max(world.level.shape)
+    map_size = world.settings.tile_size * max(world.level.shape)
+    return float(heights.min()) - _FOOT_MAP_SIZES * map_size
 
 
 def backdrop_mesh(world: World, heights: Array) -> Mesh:
     """Create a mesh of sea out to the horizon for an island, or else of the map's cut sides."""
     size = world.settings.tile_size
-    edge = _outline(heights, size / world.settings.resolution)
+    edge = _trace_edge(heights, size / world.settings.resolution)
     if is_island(world, heights):
         middle, shore = edge.mean(axis=0), edge.copy()
         middle[2] = shore[:, 2] = world.sea
@@ -59,5 +62,5 @@ def backdrop_mesh(world: World, heights: Array) -> Mesh:
     mesh = create_mesh("Backdrop", 2 * len(edge), ring_quads(len(edge)))
     write_points(mesh, np.concatenate([edge, foot]))
     mesh.shade_flat()
-    mesh.materials.append(own_material("Earth", None, _earth, hazy=True))
+    mesh.materials.append(own_material("Earth", None, _build_earth, hazy=True))
     return mesh

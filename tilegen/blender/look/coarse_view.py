@@ -27,14 +27,14 @@ _SHOWN = {name: channel.data_type for name, channel in CHANNELS.items() if chann
 _SHOWN |= {"position": "FLOAT_VECTOR"} | ({"custom_normal": "FLOAT_VECTOR"} if FREE_NORMALS else {})
 
 
-def _row_and_column(nodes: Nodes, side: Any) -> tuple[NodeSocket, NodeSocket]:
+def _add_row_and_column(nodes: Nodes, side: Any) -> tuple[NodeSocket, NodeSocket]:
     """Return sockets for each vertex's row and column in a grid of `side` vertices a row."""
     index = nodes.add("GeometryNodeInputIndex").outputs[0]
     row = nodes.math("FLOOR", nodes.math("DIVIDE", nodes.math("ADD", index, 0.5), side))
-    return row, nodes.math("SUBTRACT", index, nodes.math("MULTIPLY", row, side))
+    return row, nodes.math("SUBTRACT", index, nodes.multiply(row, side))
 
 
-def _new_group(quads: int, weights: list[str]) -> NodeTree:
+def _build_group(quads: int, weights: list[str]) -> NodeTree:
     """Build the node group that shows a tile with `quads` quads a side.
 
     It keeps a corner of the grid and stretches that over the tile, because a new mesh would lack
@@ -43,21 +43,16 @@ def _new_group(quads: int, weights: list[str]) -> NodeTree:
     nodes, (whole, _) = create_geometry_group("Coarse View")
     vertices = nodes.add("GeometryNodeAttributeDomainSize", {0: whole}).outputs["Point Count"]
     side = nodes.math("ROUND", nodes.math("SQRT", vertices))
-    beyond = nodes.math("GREATER_THAN", nodes.math("MAXIMUM", *_row_and_column(nodes, side)), quads)
+    farthest = nodes.math("MAXIMUM", *_add_row_and_column(nodes, side))
+    beyond = nodes.math("GREATER_THAN", farthest, quads)
     coarse = nodes.add("GeometryNodeDeleteGeometry", {0: whole, 1: beyond}).outputs[0]
     stride = nodes.math("DIVIDE", nodes.math("SUBTRACT", side, 1), quads)
-    row, column = (
-        nodes.math("ROUND", nodes.math("MULTIPLY", each, stride))
-        for each in _row_and_column(nodes, quads + 1)
-    )
+    places = _add_row_and_column(nodes, quads + 1)
+    row, column = (nodes.math("ROUND", nodes.multiply(index, stride)) for index in places)
     source = nodes.math("MULTIPLY_ADD", row, side, column)
 
-    def sampled(name: str, data_type: str) -> NodeSocket:
-        inputs = {
-            "Geometry": whole,
-            "Value": nodes.read_named(name, data_type),
-            "Index": source,
-        }
+    def sample(name: str, data_type: str) -> NodeSocket:
+        inputs = {"Geometry": whole, "Value": nodes.read_named(name, data_type), "Index": source}
         return nodes.add("GeometryNodeSampleIndex", inputs, data_type=data_type).outputs[0]
 
     def store(name: str, value: NodeSocket, **kind: str) -> NodeSocket:
@@ -65,36 +60,34 @@ def _new_group(quads: int, weights: list[str]) -> NodeTree:
         return nodes.add("GeometryNodeStoreNamedAttribute", inputs, **kind).outputs[0]
 
     for name, data_type in (_SHOWN | dict.fromkeys(weights, "FLOAT")).items():
-        coarse = store(name, sampled(name, data_type), data_type=data_type)
-    uvs = nodes.add(
-        "GeometryNodeFieldOnDomain", {0: sampled(UV, "FLOAT_VECTOR")}, data_type="FLOAT_VECTOR"
-    )
-    coarse = store(UV, uvs.outputs[0], data_type="FLOAT2", domain="CORNER")
+        coarse = store(name, sample(name, data_type), data_type=data_type)
+    uvs = sample(UV, "FLOAT_VECTOR")
+    uvs = nodes.add("GeometryNodeFieldOnDomain", {0: uvs}, data_type="FLOAT_VECTOR").outputs[0]
+    coarse = store(UV, uvs, data_type="FLOAT2", domain="CORNER")
     face_row, face_column = (
-        nodes.math("FLOOR", nodes.math("MULTIPLY", nodes.math("ADD", each, 0.5), stride))
-        for each in _row_and_column(nodes, quads)
+        nodes.math("FLOOR", nodes.multiply(nodes.math("ADD", index, 0.5), stride))
+        for index in _add_row_and_column(nodes, quads)
     )
     face = nodes.math("MULTIPLY_ADD", face_row, nodes.math("SUBTRACT", side, 1), face_column)
     inputs = {"Geometry": whole, "Value": nodes.read_named("material_index", "INT"), "Index": face}
     slot = nodes.add("GeometryNodeSampleIndex", inputs, data_type="INT", domain="FACE").outputs[0]
     coarse = nodes.add("GeometryNodeSetMaterialIndex", {0: coarse, 2: slot}).outputs[0]
-    is_grid = nodes.math("COMPARE", nodes.math("MULTIPLY", side, side), vertices, 0.5)
-    fits = nodes.math("MULTIPLY", is_grid, nodes.math("GREATER_THAN", stride, 1))
+    is_grid = nodes.math("COMPARE", nodes.multiply(side, side), vertices, 0.5)
+    fits = nodes.multiply(is_grid, nodes.math("GREATER_THAN", stride, 1))
     nodes.finish("NodeGroupOutput", nodes.switch("GEOMETRY", fits, whole, coarse))
     nodes.tree[PROPERTY], nodes.tree["shows"] = COARSE, repr((quads, weights))
     return nodes.tree
 
 
-def _group(quads: int, world: World) -> NodeTree:
-    """Return the node group for this many quads, reusing one that fits."""
+def _ensure_group(quads: int, world: World) -> NodeTree:
     weights = [TYPE_PREFIX + kind.name for kind in world.types if kind.texture]
     weights += [SURFACE_PREFIX + name for name in SURFACES if not world.direct]
-    own = find_marked(bpy.data.node_groups, COARSE)
-    same = (tree for tree in own if tree.get("shows") == repr((quads, weights)))
-    return next(same, None) or _new_group(quads, weights)
+    groups = find_marked(bpy.data.node_groups, COARSE)
+    same = (tree for tree in groups if tree.get("shows") == repr((quads, weights)))
+    return next(same, None) or _build_group(quads, weights)
 
 
-def _add(obj: Object) -> Modifier:
+def _add_modifier(obj: Object) -> Modifier:
     modifier = obj.modifiers.new("Coarse View", "NODES")
     journal.on_rollback(partial(obj.modifiers.remove, modifier))
     modifier.show_render = modifier.show_in_editmode = False
@@ -105,22 +98,19 @@ def set_view(
     terrain: SceneTerrain, coarse: Collection[TileKey], full: Collection[TileKey], quads: int
 ) -> Outcome:
     """Show the `coarse` tiles with `quads` quads a side and no scatter, and the `full` in full."""
-    lowered = [
-        key
-        for key, tile in terrain.find_intact(coarse).items()
-        if not (PART in tile.mesh or is_modified(tile.obj))
-    ]
-    group = _group(quads, terrain.record.world) if lowered else None
-    for key in lowered:
+    tiles = terrain.find_intact(coarse)
+    made_coarse = [key for key, t in tiles.items() if not (PART in t.mesh or is_modified(t.obj))]
+    group = _ensure_group(quads, terrain.record.world) if made_coarse else None
+    for key in made_coarse:
         obj = terrain.placed[key].obj
-        journal.assign(find_coarse_modifier(obj) or _add(obj), node_group=group)
-    adopt_normals(terrain.placed[key].obj for key in lowered)
-    raised = [key for key in full if key in terrain.placed]
-    changed = {key: terrain.placed[key].obj for key in lowered}
-    for key in raised:
+        journal.assign(find_coarse_modifier(obj) or _add_modifier(obj), node_group=group)
+    adopt_normals(terrain.placed[key].obj for key in made_coarse)
+    made_full = [key for key in full if key in terrain.placed]
+    changed = {key: terrain.placed[key].obj for key in made_coarse}
+    for key in made_full:
         if modifier := find_coarse_modifier(obj := terrain.placed[key].obj):
             journal.on_commit(partial(obj.modifiers.remove, modifier))
             changed[key] = obj
     for key, scattered in find_scatter_points(terrain.bystanders, changed).items():
         journal.assign(scattered.obj, hide_viewport=key not in full or scattered.obj.hide_render)
-    return Outcome(f"Showing {count(len(lowered))} coarse and {len(raised):,} in full")
+    return Outcome(f"Showing {count(len(made_coarse))} coarse and {len(made_full):,} in full")

@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Mapping
-from functools import partial
 
 import numpy as np
 from bpy.types import Collection, Mesh
@@ -19,21 +18,20 @@ from ..terrain.overlays import find_overlay, put_overlay
 from ..terrain.terrain import SceneTerrain
 from .material import overlay_material, wear
 
-_BUILT = "tilegen_built"
+_CHECKSUM = "tilegen_built"
 """The property with a mesh's checksum as it was built."""
 
 
 def _compute_checksum(*arrays: Array) -> str:
-    return " ".join(f"{zlib.crc32(np.ascontiguousarray(e, np.float32).data):x}" for e in arrays)
+    sums = (zlib.crc32(np.ascontiguousarray(array, np.float32).data) for array in arrays)
+    return " ".join(f"{checksum:x}" for checksum in sums)
 
 
 def _is_as_built(mesh: Mesh) -> bool:
-    """Return whether the user has left the mesh as tilegen made it."""
     names = [name for name in ("position", ".corner_vert", UV) if name in mesh.attributes]
     is_plain = mesh.shape_keys is None and len(mesh.materials) < 2 and not mesh.color_attributes
-    return is_plain and mesh.get(_BUILT) == _compute_checksum(
-        *map(partial(attributes.read, mesh), names)
-    )
+    arrays = (attributes.read(mesh, name) for name in names)
+    return is_plain and mesh.get(_CHECKSUM) == _compute_checksum(*arrays)
 
 
 def write_feature_objects(
@@ -45,7 +43,7 @@ def write_feature_objects(
         checksum = _compute_checksum(strips.points, strips.faces, uvs)
         if obj:
             place(obj, terrain.frame)
-            if obj.data.get(_BUILT) == checksum:
+            if obj.data.get(_CHECKSUM) == checksum:
                 continue
         if obj and not _is_as_built(obj.data):
             journal.warn(
@@ -62,11 +60,11 @@ def write_feature_objects(
             mesh.uv_layers.new(name=UV, do_init=False)
             attributes.write(mesh, UV, uvs, "FLOAT2", "CORNER")
             write_points(mesh, strips.points)
-            journal.set_property(mesh, _BUILT, checksum)
-            made = put_overlay(obj, "roads", mesh, name, terrain.block, beside, terrain.frame)
+            journal.set_property(mesh, _CHECKSUM, checksum)
+            overlay = put_overlay(obj, "roads", mesh, name, terrain.block, beside, terrain.frame)
             wear(mesh, material := overlay_material(terrain.record.world, name))
             if obj is None:
-                made.color = material.diffuse_color  # Solid view's, for a mesh without colours
+                overlay.color = material.diffuse_color  # Solid view's, for a mesh without colours
 
 
 def read_strips(mesh: Mesh) -> Strips:
@@ -84,7 +82,5 @@ def read_strips(mesh: Mesh) -> Strips:
 
 def read_roads(terrain: SceneTerrain) -> dict[str, Strips]:
     """Return the roads and bridges as they stand, by name, in the terrain's space."""
-    objects = {name: find_overlay(terrain, name) for name in COVERINGS}
-    return {
-        name: read_strips(obj.data) for name, obj in objects.items() if obj and obj.data.polygons
-    }
+    pairs = ((name, find_overlay(terrain, name)) for name in COVERINGS)
+    return {name: read_strips(obj.data) for name, obj in pairs if obj and obj.data.polygons}

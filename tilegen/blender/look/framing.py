@@ -14,18 +14,23 @@ from ...numerics.arrays import Array, transformed
 from ..data import journal
 from ..data.record import TerrainRecord
 
+_FAR_CLIP_SIZES, _NEAR_CLIPS_PER_SIZE = 10, 5000
+"""The depth buffer flickers when the far limit is too many times the near one."""
+_VIEW_TURN = Euler((math.radians(52), 0, math.radians(15))).to_quaternion()
+_VIEW_DISTANCE_SIZES = 1.05
 
-def _viewports() -> list[SpaceView3D]:
+
+def _list_viewports() -> list[SpaceView3D]:
     areas = (area for screen in bpy.data.screens for area in screen.areas)
     return [space for area in areas for space in area.spaces if space.type == "VIEW_3D"]
 
 
-def _assign(space: SpaceView3D, part: Any, **values: Any) -> None:
+def _assign_view(space: SpaceView3D, part: Any, **values: Any) -> None:
     """Set a viewport's values. A rollback restores them, unless it has been closed by then."""
     before = {name: copy(getattr(part, name)) for name in values}
 
     def restore() -> None:
-        for name, value in before.items() if space in _viewports() else ():
+        for name, value in before.items() if space in _list_viewports() else ():
             setattr(part, name, value)
 
     journal.on_rollback(restore)
@@ -41,23 +46,21 @@ def show_terrain(record: TerrainRecord) -> None:
     scale = float(np.linalg.norm(record.frame[:3, :3], axis=0).max())
     size = math.hypot(width, depth, relief) * scale
     middle = transformed(record.frame, np.array([width / 2, -depth / 2, world.level.mean()]))
-    for space in _viewports():
-        shading, assign = space.shading, partial(_assign, space)
-        assign(space, clip_end=max(space.clip_end, 10 * size))
-        # The depth buffer flickers when the far limit is too many times the near one.
-        assign(space, clip_start=max(space.clip_start, size / 5000))
+    for space in _list_viewports():
+        shading, assign = space.shading, partial(_assign_view, space)
+        assign(space, clip_end=max(space.clip_end, _FAR_CLIP_SIZES * size))
+        assign(space, clip_start=max(space.clip_start, size / _NEAR_CLIPS_PER_SIZE))
         if shading.color_type == "MATERIAL":
             assign(shading, color_type="VERTEX")
         if shading.light == "STUDIO" and shading.studio_light == "Default":
-            # That gives a third of a render's light. This one is flat, so ridges need marking.
+            # The default is a third as bright as a render. This light is flat, so mark the ridges.
             assign(shading, studio_light="paint.sl", show_cavity=True)
             assign(shading, cavity_type="SCREEN", curvature_ridge_factor=0.7)
         # Outlines would draw the tile grid, and highlights make ground look like plastic.
         assign(shading, show_object_outline=False, show_specular_highlight=False)
         if view := space.region_3d:
-            turn = Euler((math.radians(52), 0, math.radians(15))).to_quaternion()
             assign(view, view_perspective="PERSP", view_location=middle)
-            assign(view, view_rotation=turn, view_distance=1.05 * size)
+            assign(view, view_rotation=_VIEW_TURN, view_distance=_VIEW_DISTANCE_SIZES * size)
 
 
 def view_heading(space: SpaceView3D) -> float:
@@ -68,8 +71,8 @@ def view_heading(space: SpaceView3D) -> float:
 
 def look_at(context: Context, point: Array, distance: float) -> None:
     """Centre the user's view on a point in the scene, without turning it."""
-    own = context.space_data
-    for space in [own] if own and own.type == "VIEW_3D" else _viewports():
+    current = context.space_data
+    for space in [current] if current and current.type == "VIEW_3D" else _list_viewports():
         if view := space.region_3d:
             if view.view_perspective == "CAMERA":
                 view.view_perspective = "PERSP"

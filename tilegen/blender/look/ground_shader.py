@@ -14,86 +14,83 @@ from ...surfaces.catalogue import SURFACES, Surface
 from ...surfaces.chosen import surfaces_of
 from ..data.nodes import Nodes
 from ..data.record import PROPERTY
-from .pictures import (
-    broad_image,
-    covering_image,
-    ripples_image,
-    surface_images,
-)
-from .shaders import Texture, textured
+from .pictures import broad_image, covering_image, ripples_image, surface_images
+from .shaders import Texture, finish_matte, textured
+
+_SOLID_VIEW_GREEN = 0.2, 0.26, 0.08, 1
 
 
-def _sample(nodes: Nodes, image: Image, place: Any) -> Any:
+def _read_image(nodes: Nodes, image: Image, place: Any) -> Any:
     return nodes.add("TexImage", {0: place}, image=image, label=image.name).outputs
 
 
-def _projections(nodes: Nodes) -> dict[str, Any]:
+def _add_projections(nodes: Nodes) -> dict[str, Any]:
     """Return the places and axes of the textures of earth and of rock, and the broad noise.
 
-    Each point takes one plane, the one that it faces most, so nothing is read three times. Rock
-    turns to the upright ones early, as its beds lie level.
+    Each point is projected onto the one plane that it faces most, so no texture is read three
+    times. Rock changes to the upright planes on gentler slopes, since its beds lie flat.
     """
     geometry, sizes = nodes.add("NewGeometry").outputs, blend.PATCH_SIZES
     position = geometry["Position"]
-    x, y, z = nodes.add("SeparateXYZ", {0: position}).outputs
-    leaning = nodes.vector("MULTIPLY_ADD", z, blend.PATCH_LEAN, nodes.scale(position, 1 / sizes[0]))
-    small = _sample(nodes, broad_image(), leaning)
-    large = _sample(nodes, broad_image(), nodes.scale(leaning, sizes[0] / sizes[1]))
+    x, y, z = nodes.separate(position)
+    patch_place = nodes.scale(position, 1 / sizes[0])
+    leaning = nodes.vector("MULTIPLY_ADD", z, blend.PATCH_LEAN, patch_place)
+    small = _read_image(nodes, broad_image(), leaning)
+    large = _read_image(nodes, broad_image(), nodes.scale(leaning, sizes[0] / sizes[1]))
     near = nodes.vector("SUBTRACT", small[0], (0.5,) * 3)
-    found = {
+    sockets = {
         "patches": nodes.vector("ADD", near, nodes.vector("SUBTRACT", large[0], (0.5,) * 3)),
         "speckle": nodes.math("ADD", small[1], large[1]),
     }
     rough = nodes.vector("MULTIPLY_ADD", near, (0.7, 0.7, 0.3), geometry["Normal"])
-    east, north, up = nodes.add("SeparateXYZ", {0: nodes.vector("ABSOLUTE", rough)}).outputs
+    east, north, up = nodes.separate(nodes.vector("ABSOLUTE", rough))
     faces_east = nodes.math("GREATER_THAN", east, north)
     side = nodes.mix_vectors(nodes.combine(x, z, 0), nodes.combine(y, z, 0), faces_east)
     along = nodes.mix_vectors((1, 0, 0), (0, 1, 0), faces_east)
     # Bending the rows keeps repeats from lining up.
     bend = nodes.add("TexNoise", {"Vector": position, "Scale": 0.07, "Detail": 0.0}).outputs[1]
-    for name, level_from in zip(("earth", "rock"), blend.LEVEL_FROM, strict=True):
-        steep = nodes.math("LESS_THAN", up, level_from)
-        found[name] = nodes.vector(
-            "MULTIPLY_ADD", bend, (3, 2, 0), nodes.mix_vectors(position, side, steep)
-        )
-        found[f"{name}_across"] = nodes.mix_vectors((1, 0, 0), along, steep)
-        found[f"{name}_up"] = nodes.mix_vectors((0, 1, 0), (0, 0, 1), steep)
-    return found
+    for name, flat_from in zip(("earth", "rock"), blend.LEVEL_FROM, strict=True):
+        steep = nodes.math("LESS_THAN", up, flat_from)
+        place = nodes.mix_vectors(position, side, steep)
+        sockets[name] = nodes.vector("MULTIPLY_ADD", bend, (3, 2, 0), place)
+        sockets[f"{name}_across"] = nodes.mix_vectors((1, 0, 0), along, steep)
+        sockets[f"{name}_up"] = nodes.mix_vectors((0, 1, 0), (0, 0, 1), steep)
+    return sockets
 
 
-def _one_surface(world: World, surface: Surface, nodes: Nodes, *given: Any) -> dict[str, Any]:
+def _add_surface(world: World, surface: Surface, nodes: Nodes, *given: Any) -> dict[str, Any]:
     """Add a surface to the sums of colour, tilt, and (roughness, share), each times its share."""
     place, patches, tint, color, tilt, sums = given
     images, place = surface_images(surface), nodes.scale(place, 1 / surface.size)
-    (own, height), (normal, rough) = (_sample(nodes, each, place) for each in images)
+    (albedo, height), (normal, rough) = (_read_image(nodes, image, place) for image in images)
     normal = nodes.vector("SUBTRACT", normal, (0.5,) * 3)
     if surface.name == "rock":
         crags = nodes.scale(place, 1 / (blend.CRAGS * world.settings.landscape_scale**0.5))
         bend = nodes.add("TexNoise", {"Vector": crags, "Scale": 0.6, "Detail": 0.0}).outputs[1]
         crags = nodes.vector("MULTIPLY_ADD", bend, (1.2, 0.35, 0), crags)
-        for other, relief in ((crags, 2), (nodes.scale(place, blend.GRAIN), 0)):
-            (more, proud), (face, _) = (_sample(nodes, each, other) for each in images)
-            strength = 1 if relief else 0.5
-            more = nodes.vector("SUBTRACT", more, tuple(surface.color))
-            more = nodes.vector("MULTIPLY_ADD", more, tuple(strength / surface.color), (1, 1, 1))
-            own = nodes.vector("MULTIPLY", own, more)
+        # Rock is read twice more: larger for crags, and smaller for its grain.
+        for at, relief, strength in ((crags, 2, 1), (nodes.scale(place, blend.GRAIN), 0, 0.5)):
+            (shade, rise), (face, _) = (_read_image(nodes, image, at) for image in images)
+            shade = nodes.vector("SUBTRACT", shade, tuple(surface.color))
+            shade = nodes.vector("MULTIPLY_ADD", shade, tuple(strength / surface.color), (1, 1, 1))
+            albedo = nodes.vector("MULTIPLY", albedo, shade)
             face = nodes.vector("SUBTRACT", face, (0.5,) * 3)
             normal = nodes.vector("MULTIPLY_ADD", face, (strength,) * 3, normal)
-            height = nodes.add_scaled(nodes.math("SUBTRACT", height, relief / 2), proud, relief)
+            height = nodes.add_scaled(nodes.math("SUBTRACT", height, relief / 2), rise, relief)
     channel, sign = blend.PATCHES[surface.name]
-    patch = nodes.add("SeparateXYZ", {0: patches}).outputs[channel]
+    patch = nodes.separate(patches)[channel]
     prominence = nodes.math("ADD", nodes.add_scaled(height, patch, sign * blend.PATCHINESS), 0.5)
     weight = nodes.attribute(SURFACE_PREFIX + surface.name)[2]
-    share = nodes.math("MULTIPLY", weight, nodes.math("MAXIMUM", prominence, blend.LEAST))
+    share = nodes.multiply(weight, nodes.math("MAXIMUM", prominence, blend.LEAST))
     share = nodes.math("POWER", share, blend.SHARPNESS)
     return {
-        "color": nodes.vector("MULTIPLY_ADD", nodes.vector("MULTIPLY", own, tint), share, color),
+        "color": nodes.vector("MULTIPLY_ADD", nodes.vector("MULTIPLY", albedo, tint), share, color),
         "tilt": nodes.vector("MULTIPLY_ADD", normal, share, tilt),
         "sums": nodes.vector("MULTIPLY_ADD", nodes.combine(rough, 1, 0), share, sums),
     }
 
 
-def _untextured(world: World, nodes: Nodes, tint: Any) -> dict[str, Any]:
+def _sum_colors(world: World, nodes: Nodes, tint: Any) -> dict[str, Any]:
     color: Any = (0, 0, 0)
     for name, surface in surfaces_of(world).items():
         weight = nodes.attribute(SURFACE_PREFIX + name)[2]
@@ -101,29 +98,27 @@ def _untextured(world: World, nodes: Nodes, tint: Any) -> dict[str, Any]:
     return {"color": nodes.vector("MULTIPLY", color, tint)}
 
 
-def _swash(nodes: Nodes, world: World, place: Any, patch: Any) -> Any:
-    """Return the cover of foam at the sea's edge, which the ground knows better than the sea."""
-    height = nodes.add("SeparateXYZ", {0: nodes.add("TexCoord").outputs["Object"]}).outputs["Z"]
-    over = nodes.math(
-        "DIVIDE", nodes.math("SUBTRACT", height, world.sea), world.settings.landscape_scale
-    )
+def _add_swash(nodes: Nodes, world: World, place: Any, patch: Any) -> Any:
+    """Return the cover of foam at the sea's edge. The ground's mesh follows that edge best."""
+    height = nodes.separate(nodes.add("TexCoord").outputs["Object"])["Z"]
+    over = nodes.math("SUBTRACT", height, world.sea)
+    over = nodes.math("DIVIDE", over, world.settings.landscape_scale)
     over, (low, most, high) = nodes.add_scaled(over, patch, 0.06), water.SWASH
-    band = nodes.math("MULTIPLY", nodes.step(over, low, most), nodes.step(over, high, 0))
-    image = ripples_image()
-    lace = _sample(nodes, image, nodes.scale(place, 1 / water.RIPPLE_SIZES[0]))[1]
-    return nodes.math("MULTIPLY", nodes.step(nodes.add_scaled(lace, band, 0.5), 0.95, 1.15), band)
+    band = nodes.multiply(nodes.step(over, low, most), nodes.step(over, high, 0))
+    lace = _read_image(nodes, ripples_image(), nodes.scale(place, 1 / water.RIPPLE_SIZES[0]))[1]
+    return nodes.multiply(nodes.step(nodes.add_scaled(lace, band, 0.5), 0.95, 1.15), band)
 
 
-def _wetted(world: World, nodes: Nodes, *given: Any) -> dict[str, Any]:
+def _add_wetness(world: World, nodes: Nodes, *given: Any) -> dict[str, Any]:
     """Return the colour with banks, shores and puddles, and the shares that are damp and dry."""
     color, wetness, place, patches = given
-    patch, wander, _ = nodes.add("SeparateXYZ", {0: patches}).outputs
-    wet = nodes.math("MULTIPLY", wetness, nodes.add_scaled(1, wander, 0.8))
+    patch, wander, _ = nodes.separate(patches)
+    wet = nodes.multiply(wetness, nodes.add_scaled(1, wander, 0.8))
     damp = nodes.step(wet, 0.15 * blend.DAMP, 0.85 * blend.DAMP, "Damp")
     puddle = nodes.step(wetness, blend.DAMP + 0.2, 0.9, "Puddle")
     color = nodes.scale(color, nodes.add_scaled(1, damp, blend.DAMP_SHADE - 1))
     if world.settings.sea_level is not None:
-        color = nodes.mix_vectors(color, tuple(water.FOAM), _swash(nodes, world, place, patch))
+        color = nodes.mix_vectors(color, tuple(water.FOAM), _add_swash(nodes, world, place, patch))
     color = nodes.mix_vectors(color, tuple(blend.PUDDLE), puddle)
     return {"color": color, "damp": damp, "dry": nodes.math("SUBTRACT", 1, puddle)}
 
@@ -132,87 +127,74 @@ def build_realistic(material: Material, world: World, textures: Sequence[Texture
     """Build the shader that blends the surfaces' textures by their weights and heights."""
     nodes = Nodes(material)
     geometry, tint = nodes.add("NewGeometry").outputs, nodes.attribute(TINT)
-    at = nodes.add_group("Ground Projection", _projections)
+    projection = nodes.add_group("Ground Projection", _add_projections)
     stone = nodes.vector("DIVIDE", nodes.attribute(ROCK)["Color"], tuple(blend.USUAL_ROCK))
     color, sums, tilts = (0, 0, 0), (0, 1e-20, 0), dict.fromkeys(("earth", "rock"), (0, 0, 0))
     for name, surface in surfaces_of(world).items():
         plane = "rock" if name == "rock" else "earth"
         color, tilts[plane], sums = nodes.add_group(
             f"Surface {name}",
-            partial(_one_surface, world, surface),
-            place=at[plane],
-            patches=at["patches"],
+            partial(_add_surface, world, surface),
+            place=projection[plane],
+            patches=projection["patches"],
             tint=(stone if surface.stony else tint["Color"]) if surface.tinted else (1, 1, 1),
             color=color,
             tilt=tilts[plane],
             sums=sums,
         )
-    roughness, total, _ = nodes.add("SeparateXYZ", {0: sums}).outputs
-    bright = nodes.add_scaled(1 - blend.SPECKLE, at["speckle"], blend.SPECKLE)
+    roughness, total, _ = nodes.separate(sums)
+    bright = nodes.add_scaled(1 - blend.SPECKLE, projection["speckle"], blend.SPECKLE)
     color = nodes.scale(color, nodes.math("DIVIDE", bright, total))
     for texture in textures:
         color = textured(nodes, color, geometry["Position"], texture)
     color, damp, dry = nodes.add_group(
         "Wet Ground",
-        partial(_wetted, world),
+        partial(_add_wetness, world),
         color=color,
         wetness=tint["Alpha"],
-        place=at["earth"],
-        patches=at["patches"],
+        place=projection["earth"],
+        patches=projection["patches"],
     )
     dry, normal = nodes.math("DIVIDE", dry, total), geometry["Normal"]
     for plane, tilt in tilts.items():
-        across, up, _ = nodes.add("SeparateXYZ", {0: nodes.scale(tilt, dry)}).outputs
+        across, up, _ = nodes.separate(nodes.scale(tilt, dry))
         for axis, amount in (("across", across), ("up", up)):
-            turn = nodes.vector("MULTIPLY", at[f"{plane}_{axis}"], amount)
+            turn = nodes.vector("MULTIPLY", projection[f"{plane}_{axis}"], amount)
             normal = nodes.vector("MULTIPLY_ADD", turn, (2, 2, 2), normal)
-    roughness = nodes.math("MULTIPLY", roughness, dry)
+    roughness, damp_factor = nodes.multiply(roughness, dry), nodes.add_scaled(0.95, damp, -0.55)
     inputs = {
         "Base Color": color,
-        "Roughness": nodes.math(
-            "MULTIPLY_ADD", roughness, nodes.add_scaled(0.95, damp, -0.55), 0.05
-        ),
+        "Roughness": nodes.math("MULTIPLY_ADD", roughness, damp_factor, 0.05),
         "Specular IOR Level": nodes.add_scaled(0.12, damp, 0.3),
         "Normal": nodes.vector("NORMALIZE", normal),
     }
     # Bounced light needs no textures, which halves Cycles' work.
-    dull = nodes.add(
-        "BsdfDiffuse",
-        {
-            0: nodes.add_group(
-                "Ground Untextured", partial(_untextured, world), tint=tint["Color"]
-            )[0]
-        },
-    )
-    bounced = nodes.add("LightPath").outputs["Is Diffuse Ray"]
-    nodes.finish(
-        "OutputMaterial", nodes.mix_shaders(nodes.add("BsdfPrincipled", inputs), dull, bounced)
-    )
-    material.diffuse_color, material.roughness = (0.2, 0.26, 0.08, 1), 0.95
+    plain = nodes.add_group("Ground Untextured", partial(_sum_colors, world), tint=tint["Color"])[0]
+    full, dull = nodes.add("BsdfPrincipled", inputs), nodes.add("BsdfDiffuse", {0: plain})
+    is_bounced = nodes.add("LightPath").outputs["Is Diffuse Ray"]
+    nodes.finish("OutputMaterial", nodes.mix_shaders(full, dull, is_bounced))
+    material.diffuse_color, material.roughness = _SOLID_VIEW_GREEN, 0.95
 
 
 def build_road(material: Material, surface: Surface) -> None:
     """Build the shader of roads: their ruts in the road surface, with verges that crumble away."""
     nodes, covering = Nodes(material), COVERINGS[ROADS]
     geometry, uvs = nodes.add("NewGeometry").outputs, nodes.add("TexCoord").outputs["UV"]
-    image = covering_image(covering)
-    ruts = _sample(nodes, image, nodes.vector("DIVIDE", uvs, (*covering.spans, 1)))[0]
+    ruts_place = nodes.vector("DIVIDE", uvs, (*covering.spans, 1))
+    ruts = _read_image(nodes, covering_image(covering), ruts_place)[0]
+    images = surface_images(surface)
     place = nodes.scale(geometry["Position"], 1 / surface.size)
-    (color, height), (normal, _) = (_sample(nodes, each, place) for each in surface_images(surface))
+    (color, height), (normal, _) = (_read_image(nodes, image, place) for image in images)
     patch = nodes.noise(geometry["Position"], 1.6, 3, 0.65)
-    color = nodes.vector(
-        "MULTIPLY", color, nodes.vector("DIVIDE", ruts, tuple(SURFACES["road"].color))
-    )
-    normal = nodes.vector(
-        "MULTIPLY_ADD", normal, (2, 2, 0), nodes.vector("SUBTRACT", geometry["Normal"], (1, 1, 0))
-    )
-    out = nodes.math(
-        "ABSOLUTE", nodes.math("SUBTRACT", nodes.add("SeparateXYZ", {0: uvs}).outputs[0], 0.5)
-    )
-    out = nodes.add_scaled(nodes.add_scaled(out, patch, 0.26), height, -0.1)
+    ruts = nodes.vector("DIVIDE", ruts, tuple(SURFACES["road"].color))
+    color = nodes.vector("MULTIPLY", color, ruts)
+    offset = nodes.vector("SUBTRACT", geometry["Normal"], (1, 1, 0))
+    normal = nodes.vector("MULTIPLY_ADD", normal, (2, 2, 0), offset)
+    off_centre = nodes.math("ABSOLUTE", nodes.math("SUBTRACT", nodes.separate(uvs)[0], 0.5))
+    off_centre = nodes.add_scaled(nodes.add_scaled(off_centre, patch, 0.26), height, -0.1)
     inputs = {
         "Base Color": nodes.scale(color, nodes.add_scaled(1, patch, 0.5)),
-        "Alpha": nodes.step(out, 0.5 - VERGE, 0.44 - VERGE),
+        "Alpha": nodes.step(off_centre, 0.5 - VERGE, 0.44 - VERGE),
         "Roughness": surface.roughness,
         "Specular IOR Level": 0.1,
         "Normal": nodes.vector("NORMALIZE", normal),
@@ -227,14 +209,8 @@ def build_stylized(material: Material, textures: Sequence[Texture]) -> None:
     color, geometry = nodes.attribute(COLOR)["Color"], nodes.add("NewGeometry").outputs
     for texture in textures:
         color = textured(nodes, color, geometry["Position"], texture)
-    inputs = {
-        "Base Color": color,
-        "Normal": geometry["True Normal"],
-        "Roughness": 0.95,
-        "Specular IOR Level": 0.05,
-    }
-    nodes.finish("OutputMaterial", nodes.add("BsdfPrincipled", inputs).outputs[0])
-    material.diffuse_color, material.roughness = (0.2, 0.26, 0.08, 1), 0.95
+    finish_matte(nodes, color, Normal=geometry["True Normal"])
+    material.diffuse_color, material.roughness = _SOLID_VIEW_GREEN, 0.95
 
 
 def shades_facets(material: Material | None) -> bool:

@@ -65,29 +65,24 @@ def own_material(
     return material
 
 
-def _sizes(world: World) -> list[float]:
-    return [world.settings.tile_size, look_size(world)]
-
-
 def water_recipe(world: World) -> object:
-    """Return what the water's material depends on."""
+    sizes = [world.settings.tile_size, look_size(world)]
     is_realistic = world.settings.look == REALISTIC
-    return [_sizes(world), REALISTIC, world.settings.sea_level] if is_realistic else _sizes(world)
+    return [sizes, REALISTIC, world.settings.sea_level] if is_realistic else sizes
 
 
 def water_material(world: World) -> Material:
     build = build_clear_water if world.settings.look == REALISTIC else build_water
-    return own_material("Water", water_recipe(world), partial(build, world=world), hazy=True)
+    return own_material("Water", water_recipe(world), partial(build, world=world), True)
 
 
 def ground_recipe(world: World, textured: Sequence[TerrainType]) -> object:
-    """Return what a finished ground's material with these types' textures depends on."""
     pictures = [(kind.name, kind.texture, kind.texture_size) for kind in textured]
     if world.settings.look == STYLIZED:
         return [pictures, STYLIZED] if pictures else STYLIZED
-    surfaces = surfaces_of(world).values()
-    replaced = [[each.name, each.own.mark, each.tinted] for each in surfaces if each.own]
-    return [_sizes(world), pictures, world.settings.sea_level, *replaced, REALISTIC]
+    replaced = [[s.name, s.own.mark, s.tinted] for s in surfaces_of(world).values() if s.own]
+    sizes = [world.settings.tile_size, look_size(world)]
+    return [sizes, pictures, world.settings.sea_level, *replaced, REALISTIC]
 
 
 def texture_groups(world: World) -> list[list[TerrainType]]:
@@ -114,11 +109,11 @@ def wear(mesh: Mesh, material: Material) -> None:
         ensure_slot(mesh, material)
         return
     # By its mark, since an appended terrain brings its own copy of the material.
-    worn = mesh.materials[0]
-    if worn is None or worn.get(PROPERTY) not in (None, material[PROPERTY]):
-        if worn:
-            journal.assign(worn, use_fake_user=True)  # the user may have worked on it
-        journal.on_rollback(partial(mesh.materials.__setitem__, 0, worn))
+    current = mesh.materials[0]
+    if current is None or current.get(PROPERTY) not in (None, material[PROPERTY]):
+        if current:
+            journal.assign(current, use_fake_user=True)  # the user may have worked on it
+        journal.on_rollback(partial(mesh.materials.__setitem__, 0, current))
         mesh.materials[0] = material
 
 
@@ -132,7 +127,7 @@ def load_texture(name: str) -> Image | None:
 
 
 def draw_textures(world: World, stage: Stage) -> Steps[None]:
-    """Make the pictures that the ground's material lacks. In one go, they would hold up Esc."""
+    """Draw the ground's missing pictures one at a time, so that Esc is heard between them."""
     if stage == Stage.BLUR and ground_style(world) == REALISTIC:
         drawn = [surface for surface in surfaces_of(world).values() if not surface.own]
         for done, surface in enumerate(drawn):
@@ -141,7 +136,7 @@ def draw_textures(world: World, stage: Stage) -> Steps[None]:
         yield Progress("Drawing textures", 1)
 
 
-def _face_maximum(values: Array) -> Array:
+def _find_face_maxima(values: Array) -> Array:
     """Return the greatest of each quad's four corner values, in the order of the faces."""
     rows = np.maximum(values[:-1], values[1:])
     return np.maximum(rows[:, :-1], rows[:, 1:]).ravel()
@@ -159,34 +154,35 @@ class Materials:
         self.by_layer: dict[str, Material] = {}
         self._world, self._groups = world, list[list[TerrainType]]()
         if world.direct:
-            self.ground = self._plain(world.settings.texture, world.settings.tile_size)
+            self.ground = self._ensure_plain(world.settings.texture, world.settings.tile_size)
             return
         if stage == Stage.BLUR:
             self._groups = texture_groups(world)
-            self.ground = self._ground(self._groups[0])
+            self.ground = self._ensure_ground(self._groups[0])
         else:
             build = partial(build_plain, image=None, tile_size=world.settings.tile_size)
             self.ground = own_material("Type Colours", None, build)
         used = (world.types[index] for index in world.types_within())
-        named = ((kind, self._named_material(kind)) for kind in used if kind.material)
-        self.by_layer = {TYPE_PREFIX + kind.name: found for kind, found in named if found}
+        named = ((kind, self._load_named_material(kind)) for kind in used if kind.material)
+        self.by_layer = {TYPE_PREFIX + kind.name: material for kind, material in named if material}
 
-    def _ground(self, textured: list[TerrainType], name: str = "Ground") -> Material:
+    def _ensure_ground(self, textured: list[TerrainType], name: str = "Ground") -> Material:
         def build(material: Material) -> None:
             material.name = name
             if self._world.settings.look == REALISTIC:
-                build_realistic(material, self._world, self._textures(textured))
+                build_realistic(material, self._world, self._load_textures(textured))
             else:
-                build_stylized(material, self._textures(textured))
+                build_stylized(material, self._load_textures(textured))
 
-        return own_material("Ground", ground_recipe(self._world, textured), build, hazy=True)
+        recipe = ground_recipe(self._world, textured)
+        return own_material("Ground", recipe, build, hazy=True)
 
-    def _other_grounds(self, layers: Mapping[str, Array]) -> list[tuple[Material, Array]]:
+    def _pick_other_grounds(self, layers: Mapping[str, Array]) -> list[tuple[Material, Array]]:
         """Return the materials for the textures that `ground` lacks, each with a mask of faces."""
         kinds = [kind for kind in chain(*self._groups) if TYPE_PREFIX + kind.name in layers]
         if all(kind in self._groups[0] for kind in kinds):
             return []
-        weights = np.array([_face_maximum(layers[TYPE_PREFIX + kind.name]) for kind in kinds])
+        weights = np.array([_find_face_maxima(layers[TYPE_PREFIX + kind.name]) for kind in kinds])
         second_most = np.sort(weights, axis=0)[-2:].min(axis=0)
         showing = (weights > TEXTURE_SHOWS[0]) & (weights >= second_most)
         grounds = []
@@ -195,20 +191,18 @@ class Materials:
             fitting = (group for group in self._groups if all(kind in group for kind in needed))
             if (textured := next(fitting, needed)) is not self._groups[0]:
                 name = f"Ground ({', '.join(kind.name for kind in textured)})"
-                grounds.append((self._ground(textured, name), (pattern == showing.T).all(axis=1)))
+                faces = (pattern == showing.T).all(axis=1)
+                grounds.append((self._ensure_ground(textured, name), faces))
         return grounds
 
-    def _plain(self, texture: str, tile_size: float) -> Material:
+    def _ensure_plain(self, texture: str, tile_size: float) -> Material:
         image = load_texture(texture) if texture else None
         if texture and not image:
             self.warnings.append(f"{texture}: cannot read this texture, so the terrain is grey")
-        return own_material(
-            "Height Map",
-            image and [texture, tile_size],
-            partial(build_plain, image=image, tile_size=tile_size),
-        )
+        build = partial(build_plain, image=image, tile_size=tile_size)
+        return own_material("Height Map", image and [texture, tile_size], build)
 
-    def _textures(self, kinds: list[TerrainType]) -> list[Texture]:
+    def _load_textures(self, kinds: list[TerrainType]) -> list[Texture]:
         textures = []
         for kind in kinds:
             if image := load_texture(kind.texture or ""):
@@ -217,20 +211,17 @@ class Materials:
                 self.warnings.append(f"{kind.texture}: cannot read this texture of [{kind.name}]")
         return textures
 
-    def _named_material(self, kind: TerrainType) -> Material | None:
+    def _load_named_material(self, kind: TerrainType) -> Material | None:
         """Return the material that a type names, from this file or its library, or warn."""
-        if (
-            kind.material not in bpy.data.materials
-            and kind.library
-            and Path(kind.library).is_file()
-        ):
+        is_missing = kind.material not in bpy.data.materials
+        if is_missing and kind.library and Path(kind.library).is_file():
             try:
                 with bpy.data.libraries.load(kind.library) as (offered, taken):
                     taken.materials = [name for name in offered.materials if name == kind.material]
             except OSError:
                 self.warnings.append(f"{kind.library}: cannot read this library of [{kind.name}]")
-        if found := bpy.data.materials.get(kind.material):
-            return found
+        if material := bpy.data.materials.get(kind.material):
+            return material
         self.warnings.append(
             f'There is no material "{kind.material}" for [{kind.name}]. Add it to this file, or '
             "name its .blend as the type's library"
@@ -239,18 +230,15 @@ class Materials:
 
     def restore(self, terrain: SceneTerrain) -> None:
         """Fill the slots that deleting one of tilegen's materials left empty, on any tile."""
-        ground_is_new = journal.is_new(self.ground)
-        joined = (
-            [tile.obj for obj in terrain.joined for tile in list_parked(obj)]
-            if ground_is_new
-            else []
-        )
-        for obj in (*terrain.members, *joined) if ground_is_new else terrain.overlays:
+        objects = terrain.overlays
+        if journal.is_new(self.ground):
+            joined = [tile.obj for obj in terrain.joined for tile in list_parked(obj)]
+            objects = [*terrain.members, *joined]
+        for obj in objects:
             if obj.data.materials and obj.data.materials[0] is None:
-                name = get_overlay_name(obj)
-                wear(
-                    obj.data, overlay_material(terrain.record.world, name) if name else self.ground
-                )
+                name, world = get_overlay_name(obj), terrain.record.world
+                material = overlay_material(world, name) if name else self.ground
+                wear(obj.data, material)
 
     def assign(self, mesh: Mesh, layers: Mapping[str, Array]) -> None:
         """Give each face the ground material, or its type's where that type's weight is over half.
@@ -264,16 +252,15 @@ class Materials:
             if name in layers
         ]
         if PROPERTY in mesh.materials[0]:
-            wanted += self._other_grounds(layers)
+            wanted += self._pick_other_grounds(layers)
         if not wanted and TYPE_MATERIALS not in mesh:
             return
         indices = np.zeros(len(mesh.polygons), np.int32)
         if "material_index" in mesh.attributes:
             indices = attributes.read(mesh, "material_index").ravel()
         earlier = list(mesh.get(TYPE_MATERIALS, {}).values())
-        indices[
-            np.isin(indices, [n for n, each in enumerate(mesh.materials) if each in earlier])
-        ] = 0
+        earlier_slots = [n for n, slot in enumerate(mesh.materials) if slot in earlier]
+        indices[np.isin(indices, earlier_slots)] = 0
         for material, faces in wanted:
             indices[faces & (indices == 0)] = ensure_slot(mesh, material)
         attributes.write(mesh, "material_index", indices, "INT", "FACE")

@@ -18,7 +18,7 @@ from ..data.marks import find_first_marked
 from ..data.record import PROPERTY
 
 
-def packed_bytes(name: str, mark: str) -> Array | None:
+def _read_packed(name: str, mark: str) -> Array | None:
     """Return what `own_image` was given, or None if the file holds no such image."""
     if not ((image := find_first_marked(bpy.data.images, name + mark)) and image.size[0]):
         return None
@@ -54,13 +54,13 @@ def covering_image(covering: Covering) -> Image:
     return own_image(covering.name, lambda: srgb_bytes(covering.picture()), True)
 
 
-def _name_and_mark(surface: Surface) -> tuple[str, str]:
+def _identify_surface(surface: Surface) -> tuple[str, str]:
     return f"tilegen_{surface.name}", surface.own.mark if surface.own else ""
 
 
 def surface_images(surface: Surface) -> tuple[Image, Image]:
     """Return the images of a surface's `TextureSet`."""
-    name, mark = _name_and_mark(surface)
+    name, mark = _identify_surface(surface)
     return (
         own_image(f"{name}_color", lambda: texture_set(surface).color, True, mark),
         own_image(f"{name}_normal", lambda: texture_set(surface).normal, False, mark),
@@ -69,6 +69,6 @@ def surface_images(surface: Surface) -> tuple[Image, Image]:
 
 def packed_textures(surface: Surface) -> TextureSet:
     """Return the user's pictures as the material shows them, even if their folder is gone."""
-    name, mark = _name_and_mark(surface)
-    color, normal = (packed_bytes(f"{name}_{role}", mark) for role in TextureSet._fields)
+    name, mark = _identify_surface(surface)
+    color, normal = (_read_packed(f"{name}_{role}", mark) for role in TextureSet._fields)
     return texture_set(surface) if color is None or normal is None else TextureSet(color, normal)

@@ -31,9 +31,11 @@ _CAMERA_TURN = Euler((math.radians(58), 0, math.radians(14)))
 _DAY = Daylight()
 _SUN_TURN = Euler((math.pi / 2 - _DAY.height, 0, _DAY.direction + math.pi / 2))
 _SAMPLES = 12
+_LANDMARKS_PER_SIDE, _FEWEST_DRY_LANDMARKS = 65, 20
+_MARGIN_FACTOR = 1.08
 
 
-def _collection(scene: Scene) -> Collection:
+def _ensure_collection(scene: Scene) -> Collection:
     if collection := find_first_marked(scene.collection.children_recursive, "picture"):
         return collection
     collection = bpy.data.collections.new("Picture")
@@ -42,63 +44,53 @@ def _collection(scene: Scene) -> Collection:
     return collection
 
 
-def _standing(scene: Scene, name: str) -> Object | None:
-    return find_first_marked(scene.objects, name)
-
-
 def standing_sun(scene: Scene) -> Object | None:
-    return _standing(scene, "Terrain Sun")
+    return find_first_marked(scene.objects, "Terrain Sun")
 
 
 def standing_daylight(scene: Scene) -> Daylight | None:
     """Return the light that Set Up Camera and Light made, as the user has left it."""
     if not (sun := standing_sun(scene)) or sun.type != "LIGHT":
         return None
-    haze, clouds = (
-        e.default_value if e else 0.0 for e in (haze_socket(scene), cloud_socket(scene))
-    )
+    sockets = haze_socket(scene), cloud_socket(scene)
+    haze, clouds = (socket.default_value if socket else 0.0 for socket in sockets)
     return Daylight(*sun_angles(sun), sun.data.energy, tuple(sun.data.color), haze, clouds)
 
 
 def own_object(scene: Scene, name: str, make_data: Any) -> Object:
     """Return the object of this name that an earlier set-up made, or create it."""
-    if obj := _standing(scene, name):
+    if obj := find_first_marked(scene.objects, name):
         return obj
     obj = bpy.data.objects.new(name, make_data(name))
     obj[PROPERTY] = name
-    _collection(scene).objects.link(obj)
+    _ensure_collection(scene).objects.link(obj)
     return obj
 
 
-def _landmarks(terrain: SceneTerrain, heights: Array) -> Array:
+def _find_landmarks(terrain: SceneTerrain, heights: Array) -> Array:
     """Return the points that must be in the picture: an island's land, or else the whole map."""
     world = terrain.record.world
-    rows, columns = (np.linspace(0, count - 1, 65).astype(int) for count in heights.shape)
+    rows, columns = (np.linspace(0, n - 1, _LANDMARKS_PER_SIDE).astype(int) for n in heights.shape)
     cell = world.settings.tile_size / world.settings.resolution
     x, y = np.meshgrid(columns * cell, -rows * cell)
     points = np.stack([x, y, np.maximum(heights[np.ix_(rows, columns)], world.sea)], axis=-1)
     dry = points[..., 2] > world.sea
     if is_island(world, heights):
-        return points[dry] if dry.sum() > 20 else points.reshape(-1, 3)
+        return points[dry] if dry.sum() > _FEWEST_DRY_LANDMARKS else points.reshape(-1, 3)
     feet = points.copy()
     feet[..., 2] = foot_height(world, heights)
     return np.concatenate([points, feet]).reshape(-1, 3)
 
 
-def _framing(points: Array, half_width: float, aspect: float) -> Array:
+def _frame_points(points: Array, half_width: float, aspect: float) -> Array:
     """Return the matrix of the nearest camera that has all the points in view and centred.
 
-    `half_width` is the tangent of half the angle of view across the picture's longer side. A margin
-    of 8% is left.
+    `half_width` is the tangent of half the angle of view across the picture's longer side.
     """
     turn = np.array(_CAMERA_TURN.to_matrix())
     seen = points @ turn
-    tangents = (
-        np.array(
-            [half_width, half_width / aspect] if aspect >= 1 else [half_width * aspect, half_width]
-        )
-        / 1.08
-    )
+    sides = [half_width, half_width / aspect] if aspect >= 1 else [half_width * aspect, half_width]
+    tangents = np.array(sides) / _MARGIN_FACTOR
     # Each side of the view is a plane; push each out until it touches a point.
     high = (seen[:, :2] + seen[:, 2:] * tangents).max(axis=0)
     low = (seen[:, :2] - seen[:, 2:] * tangents).min(axis=0)
@@ -119,18 +111,18 @@ def set_up_picture(terrain: SceneTerrain) -> Outcome:
     aspect = scene.render.resolution_x / scene.render.resolution_y
     # The camera turns with the terrain, but is not stretched with it.
     scale = np.linalg.norm(frame[:3, :3], axis=0)
-    upright, landmarks = frame / [*scale, 1], _landmarks(terrain, heights) * scale
-    place(camera, upright @ _framing(landmarks, math.tan(camera.data.angle / 2), aspect))
+    upright, landmarks = frame / [*scale, 1], _find_landmarks(terrain, heights) * scale
+    place(camera, upright @ _frame_points(landmarks, math.tan(camera.data.angle / 2), aspect))
     extent *= scale.max()
     journal.assign(camera.data, clip_start=extent / 2000, clip_end=2 * HORIZON * extent)
 
-    def new_sun(name: str) -> Any:
+    def make_sun(name: str) -> Any:
         light = bpy.data.lights.new(name, "SUN")
         light.energy, light.color, light.angle = _DAY.strength, _DAY.color, math.radians(1)
         return light
 
     had_sun = standing_sun(scene)
-    sun = own_object(scene, "Terrain Sun", new_sun)
+    sun = own_object(scene, "Terrain Sun", make_sun)
     if not had_sun:  # it is the user's to move
         place(sun, upright @ np.array(_SUN_TURN.to_matrix().to_4x4()))
     sky = real_sky(sun, extent)
@@ -159,13 +151,8 @@ def render(scene: Scene, path: Path, samples: int = _SAMPLES) -> None:
         replacing(path) as scratch,
         set_temporarily(scene.render, engine="CYCLES"),
         set_temporarily(output, **still, file_format="PNG", color_mode="RGB"),
-        set_temporarily(
-            scene.cycles,
-            device="CPU",
-            samples=samples,
-            max_bounces=3,
-            use_denoising=_cycles.with_openimagedenoise,
-        ),
+        set_temporarily(scene.cycles, device="CPU", samples=samples, max_bounces=3),
+        set_temporarily(scene.cycles, use_denoising=_cycles.with_openimagedenoise),
     ):
         with silence_output():
             bpy.ops.render.render()

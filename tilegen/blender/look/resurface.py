@@ -22,10 +22,10 @@ from ..data.transforms import localize_normals
 from ..terrain.terrain import SceneTerrain
 
 
-def _meet(
+def _match_locked_borders(
     terrain: SceneTerrain, tile: Tile, locked: Mapping[TileKey, Tile], layers: dict[str, Array]
 ) -> None:
-    """Give a tile's borders the values of the locked tiles there, whose rivers may be others."""
+    """Give a tile's borders the values of its locked neighbours, which may have kept old rivers."""
     if not terrain.find_intact([tile.key]):
         return
     rect = TileRect.enclosing(around([tile.key]), terrain.settings.resolution)
@@ -34,26 +34,26 @@ def _meet(
     for key, other in locked.items():
         if read_per_vertex(other.mesh, TINT) is None:  # it has another look
             continue
-        shared = np.flatnonzero((own := numbers[rect.window(key)].ravel()) >= 0)
-        for name in (TINT, COLOR, *(SURFACE_PREFIX + each for each in SURFACES)):
+        shared = np.flatnonzero((window := numbers[rect.window(key)].ravel()) >= 0)
+        for name in (TINT, COLOR, *(SURFACE_PREFIX + surface for surface in SURFACES)):
             theirs = read_per_vertex(other.mesh, name)
             if name in layers or (theirs is not None and theirs[shared].any()):
                 values = layers.setdefault(name, np.zeros(count, np.float32))
-                values[own[shared]] = 0 if theirs is None else theirs[shared]
+                values[window[shared]] = 0 if theirs is None else theirs[shared]
 
 
-def _in_a_row(parts: Sequence[Array | None], counts: Sequence[int]) -> Array | None:
+def _concatenate_layer(parts: Sequence[Array | None], counts: Sequence[int]) -> Array | None:
     """Join one layer of several tiles. It is 0 on those that lack it."""
-    if (some := next((each for each in parts if each is not None), None)) is None:
+    if (sample := next((part for part in parts if part is not None), None)) is None:
         return None
-    filled = (
-        np.zeros((count, *some.shape[1:]), np.float32) if each is None else each
-        for each, count in zip(parts, counts, strict=True)
-    )
-    return np.concatenate(list(filled))
+    filled = [
+        np.zeros((count, *sample.shape[1:]), np.float32) if part is None else part
+        for part, count in zip(parts, counts, strict=True)
+    ]
+    return np.concatenate(filled)
 
 
-def _ground(terrain: SceneTerrain, tile: Tile) -> tuple[Array, Array]:
+def _read_ground(terrain: SceneTerrain, tile: Tile) -> tuple[Array, Array]:
     """Return a tile's heights and normals in the terrain's space."""
     points, normals = attributes.read(tile.mesh, "position"), read_vertex_normals(tile.mesh)
     if (move := terrain.get_move(tile)) is not None:
@@ -62,7 +62,7 @@ def _ground(terrain: SceneTerrain, tile: Tile) -> tuple[Array, Array]:
     return points[:, 2].astype(np.float32), normals
 
 
-def _renew(terrain: SceneTerrain, tiles: Sequence[Tile], present: Set[str]) -> None:
+def _renew_batch(terrain: SceneTerrain, tiles: Sequence[Tile], present: Set[str]) -> None:
     """Renew tiles that all have the attributes of the `present` names."""
     meshes = [tile.mesh for tile in tiles]
     counts = [len(mesh.vertices) for mesh in meshes]
@@ -70,21 +70,21 @@ def _renew(terrain: SceneTerrain, tiles: Sequence[Tile], present: Set[str]) -> N
     def read(name: str) -> Array | None:
         if name not in present:
             return None
-        return _in_a_row([read_per_vertex(mesh, name) for mesh in meshes], counts)
+        return _concatenate_layer([read_per_vertex(mesh, name) for mesh in meshes], counts)
 
-    heights, normals = map(np.concatenate, zip(*(_ground(terrain, e) for e in tiles), strict=True))
-    found = surface_layers(terrain.record.world, read, heights, normals)
+    grounds = [_read_ground(terrain, tile) for tile in tiles]
+    heights, normals = map(np.concatenate, zip(*grounds, strict=True))
+    computed = surface_layers(terrain.record.world, read, heights, normals)
     for tile, count, end in zip(tiles, counts, accumulate(counts), strict=True):
-        parts = ((name, each[end - count : end]) for name, each in found.items())
-        layers = {name: each for name, each in parts if name in (TINT, COLOR) or each.any()}
+        parts = ((name, array[end - count : end]) for name, array in computed.items())
+        layers = {name: array for name, array in parts if name in (TINT, COLOR) or array.any()}
         if locked := terrain.find_intact(terrain.find_locked(around([tile.key]))):
-            _meet(terrain, tile, locked, layers)
+            _match_locked_borders(terrain, tile, locked, layers)
         tile.unshare()
         store_surfaces(tile.mesh, layers)
 
 
-def _has_inputs(mesh: Mesh) -> bool:
-    """Return whether the tile has the layers that surfaces are worked out from."""
+def _has_surface_inputs(mesh: Mesh) -> bool:
     return MOTTLE in list_layers(mesh) and has_color(mesh, SOIL) and has_color(mesh, ROCK)
 
 
@@ -98,12 +98,12 @@ def resurface(terrain: SceneTerrain, keys: Iterable[TileKey]) -> Steps[None]:
     for tile in (terrain.placed[key] for key in sorted(keys) if key in terrain.placed):
         if tile.locked:
             continue
-        if is_finished and _has_inputs(tile.mesh):
+        if is_finished and _has_surface_inputs(tile.mesh):
             alike.setdefault(frozenset(tile.mesh.attributes.keys()), []).append(tile)
         else:
             store_surfaces(tile.mesh, {})
-    most = CACHED_CELLS // terrain.settings.resolution**2 + 1
+    batch_size = CACHED_CELLS // terrain.settings.resolution**2 + 1
     for done, (present, tiles) in enumerate(alike.items()):
-        for first in range(0, len(tiles), most):
+        for first in range(0, len(tiles), batch_size):
             yield Progress("Laying surfaces", done / len(alike))
-            _renew(terrain, tiles[first : first + most], present)
+            _renew_batch(terrain, tiles[first : first + batch_size], present)

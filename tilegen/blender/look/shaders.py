@@ -9,10 +9,7 @@ from bpy.types import Image, Material
 
 from ...erosion import sediment
 from ...look.channels import COLOR, TYPE_PREFIX
-from ...look.ground_colors import (
-    SNOW,
-    TEXTURE_SHOWS,
-)
+from ...look.ground_colors import SNOW, TEXTURE_SHOWS
 from ...look.road_textures import Covering
 from ...look.sizes import look_size
 from ...maps.world import World
@@ -32,16 +29,17 @@ class Texture(NamedTuple):
     size: float
 
 
+def finish_matte(nodes: Nodes, color: Any, **inputs: Any) -> None:
+    """End a material with a surface of this colour that hardly shines."""
+    inputs = {"Base Color": color, "Roughness": 0.95, "Specular IOR Level": 0.05} | inputs
+    nodes.finish("OutputMaterial", nodes.add("BsdfPrincipled", inputs).outputs[0])
+
+
 def textured(nodes: Nodes, color: Any, position: Any, texture: Texture) -> Any:
     """Return the colour with a type's picture over it, where that type prevails."""
     scaled = nodes.scale(position, 1 / texture.size)
-    picture = nodes.add(
-        "TexImage",
-        {0: scaled},
-        image=texture.image,
-        projection="BOX",
-        projection_blend=0.3,
-    )
+    box = {"projection": "BOX", "projection_blend": 0.3}
+    picture = nodes.add("TexImage", {0: scaled}, image=texture.image, **box)
     weight = nodes.attribute(TYPE_PREFIX + texture.type_name)[2]
     return nodes.mix(color, picture.outputs[0], nodes.step(weight, *TEXTURE_SHOWS))
 
@@ -70,16 +68,12 @@ def build_plain(material: Material, image: Image | None, tile_size: float) -> No
         color = _add_erosion(nodes, picture, tile_size)
     else:
         color = nodes.attribute(COLOR)["Color"]
-    surface = nodes.add(
-        "BsdfPrincipled", {"Base Color": color, "Roughness": 0.95, "Specular IOR Level": 0.05}
-    )
-    nodes.finish("OutputMaterial", surface.outputs[0])
+    finish_matte(nodes, color)
 
 
 def build_covering(material: Material, covering: Covering) -> None:
     """Build the shader of roads or bridges: a packed picture, with grit, stains and relief."""
-    nodes, pixels = Nodes(material), covering.picture()
-    image = covering_image(covering)
+    nodes, pixels, image = Nodes(material), covering.picture(), covering_image(covering)
     uvs = nodes.vector("DIVIDE", nodes.add("TexCoord").outputs["UV"], (*covering.spans, 1))
     picture = nodes.add("TexImage", {0: uvs}, image=image).outputs["Color"]
     position = nodes.add("NewGeometry").outputs["Position"]
@@ -87,27 +81,25 @@ def build_covering(material: Material, covering: Covering) -> None:
     shade = nodes.add_scaled(nodes.add_scaled(1, grit, 0.9), stains, 0.6)
     color = nodes.mix(picture, shade, 1.0, "MULTIPLY")
     bump = nodes.add("Bump", {"Strength": 0.7, "Distance": 0.06, "Height": color})
-    surface = {"Base Color": color, "Roughness": 0.95, "Specular IOR Level": 0.05}
-    surface["Normal"] = bump.outputs[0]
-    nodes.finish("OutputMaterial", nodes.add("BsdfPrincipled", surface).outputs[0])
+    finish_matte(nodes, color, Normal=bump.outputs[0])
     material.diffuse_color, material.roughness = (*pixels.mean(axis=(0, 1)), 1), 0.95
 
 
-def _rapids(nodes: Nodes, geometry: Any, size: float) -> Any:
+def _add_rapids(nodes: Nodes, geometry: Any, size: float) -> Any:
     """Return the cover of white water, from 0 to 1, which grows with the surface's slope."""
-    upward = nodes.add("SeparateXYZ", {0: geometry["Normal"]}).outputs["Z"]
+    upward = nodes.separate(geometry["Normal"])["Z"]
     slope = nodes.math("ARCCOSINE", nodes.math("ABSOLUTE", upward))
     churn = nodes.add_scaled(1, nodes.noise(geometry["Position"], 0.007 * size, 3, 0.75), 4)
-    return nodes.step(nodes.math("MULTIPLY", slope, churn), *_RAPIDS, "Rapids")
+    return nodes.step(nodes.multiply(slope, churn), *_RAPIDS, "Rapids")
 
 
 def build_water(material: Material, world: World) -> None:
-    """Build the shader of all water, which takes its colour and opacity from the mesh."""
+    """Build the stylized water's shader, which takes its colour and opacity from the mesh."""
     nodes, size = Nodes(material), look_size(world)
     color, geometry = nodes.attribute(WATER_COLOR), nodes.add("NewGeometry").outputs
     waves = nodes.noise(geometry["Position"], 0.04 * size, 2, 0.6)
     bump = nodes.add("Bump", {"Strength": 0.35, "Distance": 0.004 * size, "Height": waves})
-    foam = _rapids(nodes, geometry, size)
+    foam = _add_rapids(nodes, geometry, size)
     surface = {
         "Base Color": nodes.mix(color["Color"], tuple(SNOW), foam),
         "Alpha": color["Alpha"],

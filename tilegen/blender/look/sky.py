@@ -16,8 +16,8 @@ from ..data.marks import find_first_marked, find_marked
 from ..data.nodes import Nodes
 from ..data.record import PROPERTY
 
-_HAZE, _VISIBILITY, _CLOUDS = "haze", "Haze per km", "Cloud cover"
-_THICK = 220.0
+_HAZE, _DENSITY, _CLOUDS = "haze", "Haze per km", "Cloud cover"
+_HAZE_HALVING_HEIGHT = 220.0
 """Metres of height over which the haze thins by half."""
 _SKY_STRENGTH = 0.125
 _DAYLIGHT = "min(max(0.08 + 3 * z, 0.01), 1)"
@@ -45,47 +45,44 @@ def haze_group() -> NodeTree:
         return tree
     tree = bpy.data.node_groups.new("Haze", "ShaderNodeTree")
     tree[PROPERTY] = _HAZE
-    for way, kind in (("INPUT", "Shader"), ("OUTPUT", "Shader"), ("OUTPUT", "Color")):
-        tree.interface.new_socket(kind, in_out=way, socket_type=f"NodeSocket{kind}")
+    for ray, kind in (("INPUT", "Shader"), ("OUTPUT", "Shader"), ("OUTPUT", "Color")):
+        tree.interface.new_socket(kind, in_out=ray, socket_type=f"NodeSocket{kind}")
     nodes = Nodes(tree)
-    shader, density = nodes.add("NodeGroupInput").outputs[0], nodes.value(_VISIBILITY, 0)
+    shader, density = nodes.add("NodeGroupInput").outputs[0], nodes.value(_DENSITY, 0)
     color = nodes.scale(HAZE_COLOR, nodes.value("Daylight", 1))
     far = nodes.add("CameraData").outputs["View Distance"]
     # The air thins with height, so a view from above stays clear.
-    steep = nodes.add("SeparateXYZ", {0: nodes.add("NewGeometry").outputs["Incoming"]}).outputs["Z"]
-    thinned = nodes.add_scaled(
-        1, nodes.math("MULTIPLY", far, nodes.math("ABSOLUTE", steep)), 1 / _THICK
-    )
-    depth = nodes.math("DIVIDE", nodes.math("MULTIPLY", far, density), thinned)
-    clear = nodes.math("EXPONENT", nodes.math("MULTIPLY", depth, -0.001))
+    steep = nodes.separate(nodes.add("NewGeometry").outputs["Incoming"])["Z"]
+    rise = nodes.multiply(far, nodes.math("ABSOLUTE", steep))
+    thinned = nodes.add_scaled(1, rise, 1 / _HAZE_HALVING_HEIGHT)
+    depth = nodes.math("DIVIDE", nodes.multiply(far, density), thinned)
+    clear = nodes.math("EXPONENT", nodes.multiply(depth, -0.001))
     seen = nodes.add("LightPath").outputs["Is Camera Ray"]
-    share = nodes.math("MULTIPLY", nodes.math("SUBTRACT", 1, clear), seen)
-    nodes.finish(
-        "NodeGroupOutput",
-        nodes.mix_shaders(shader, nodes.add("Emission", {0: color}), share),
-        color,
-    )
+    share = nodes.multiply(nodes.math("SUBTRACT", 1, clear), seen)
+    hazy = nodes.mix_shaders(shader, nodes.add("Emission", {0: color}), share)
+    nodes.finish("NodeGroupOutput", hazy, color)
     return tree
 
 
 def add_haze(material: Material) -> None:
     """Put the haze between a finished material and its output."""
     nodes = Nodes(material, emptied=False)
-    output = next(each for each in nodes.tree.nodes if each.type == "OUTPUT_MATERIAL")
-    haze = nodes.add("Group", {0: output.inputs[0].links[0].from_socket}, node_tree=haze_group())
+    output = next(node for node in nodes.tree.nodes if node.type == "OUTPUT_MATERIAL")
+    shader = output.inputs[0].links[0].from_socket
+    haze = nodes.add("Group", {0: shader}, node_tree=haze_group())
     nodes.tree.links.new(haze.outputs[0], output.inputs[0])
     haze.location, output.location = output.location, (output.location.x + 240, output.location.y)
     if hasattr(material, "cycles"):  # or Cycles would count every triangle as a lamp
         material.cycles.emission_sampling = "NONE"
 
 
-def _clouds(nodes: Nodes, way: NodeSocket, up: NodeSocket) -> tuple[NodeSocket, NodeSocket]:
-    """Return the cover of a level layer of clouds, and their colour."""
-    overhead = nodes.scale(way, nodes.math("DIVIDE", 1, nodes.math("ADD", up, 0.13)))
+def _add_clouds(nodes: Nodes, ray: NodeSocket, up: NodeSocket) -> tuple[NodeSocket, NodeSocket]:
+    """Return the cover of a flat layer of clouds, and their colour."""
+    overhead = nodes.scale(ray, nodes.math("DIVIDE", 1, nodes.math("ADD", up, 0.13)))
     overhead = nodes.vector("MULTIPLY", overhead, (1, 1, 0))
     cover = nodes.value(_CLOUDS, Daylight().clouds)
     thick = nodes.add_scaled(nodes.noise(overhead, 1.1, 6, 0.58), cover, 0.5)
-    share = nodes.math("MULTIPLY", nodes.step(thick, 0.24, 0.36), nodes.step(up, 0.01, 0.16))
+    share = nodes.multiply(nodes.step(thick, 0.24, 0.36), nodes.step(up, 0.01, 0.16))
     # Where more cloud lies just above in the view, one sees the shaded base.
     above = nodes.add_scaled(nodes.noise(nodes.scale(overhead, 0.93), 1.1, 3, 0.58), cover, 0.5)
     return share, nodes.mix((1.08, 1.05, 1, 1), (0.5, 0.56, 0.68, 1), nodes.step(above, 0.22, 0.44))
@@ -97,10 +94,10 @@ def _build_sky(world: World) -> None:
     strength = _SKY_STRENGTH * (1 if kind == "NISHITA" else 0.7)  # the newer model is brighter
     air = nodes.add("TexSky", name="Sky", sky_type=kind, sun_disc=False, ozone_density=2.0)
     setattr(air, "aerosol_density" if bpy.app.version >= (5, 0, 0) else "dust_density", 0.4)
-    way = nodes.add("TexCoord").outputs["Generated"]
-    up = nodes.add("SeparateXYZ", {0: way}).outputs["Z"]
+    ray = nodes.add("TexCoord").outputs["Generated"]
+    up = nodes.separate(ray)["Z"]
     haze = nodes.add("Group", node_tree=haze_group()).outputs["Color"]
-    share, white = _clouds(nodes, way, up)
+    share, white = _add_clouds(nodes, ray, up)
     lit = nodes.vector("MULTIPLY", white, nodes.vector("DIVIDE", haze, HAZE_COLOR))
     color = nodes.mix(nodes.scale(air.outputs[0], strength), lit, share)
     color = nodes.mix(haze, color, nodes.step(up, -0.03, 0.16))
@@ -109,18 +106,18 @@ def _build_sky(world: World) -> None:
         world.cycles.sampling_method, world.cycles.sample_map_resolution = "MANUAL", 128
 
 
-def _number(tree: NodeTree | None, name: str) -> NodeSocket | None:
+def _find_value_socket(tree: NodeTree | None, name: str) -> NodeSocket | None:
     return node.outputs[0] if tree and (node := tree.nodes.get(name)) else None
 
 
 def cloud_socket(scene: Scene) -> NodeSocket | None:
-    return _number(scene.world and scene.world.node_tree, _CLOUDS)
+    return _find_value_socket(scene.world and scene.world.node_tree, _CLOUDS)
 
 
 def haze_socket(scene: Scene) -> NodeSocket | None:
     """Return the haze's density, once Set Up Camera and Light has made it follow a sun."""
     trees = find_marked(bpy.data.node_groups, _HAZE)
-    return _number(next((tree for tree in trees if tree.animation_data), None), _VISIBILITY)
+    return _find_value_socket(next((tree for tree in trees if tree.animation_data), None), _DENSITY)
 
 
 def real_sky(sun: Object, extent: float) -> World:
@@ -131,7 +128,7 @@ def real_sky(sun: Object, extent: float) -> World:
         world[PROPERTY] = "real sky"
         _build_sky(world)
     haze: Mapping[str, Any] = haze_group().nodes
-    if is_new and (density := haze.get(_VISIBILITY)):
+    if is_new and (density := haze.get(_DENSITY)):
         journal.assign(density.outputs[0], default_value=usual_haze(extent))
     if daylight := haze.get("Daylight"):
         add_driver(daylight.outputs[0], "default_value", _DAYLIGHT, sun)

@@ -10,7 +10,7 @@ from ..data.transforms import get_matrix, place
 
 
 def sun_angles(sun: Object) -> tuple[float, float]:
-    """Return its height over the horizon, and its direction from east towards north."""
+    """Return the sun's height over the horizon, and its direction from east towards north."""
     across, _, (east, north, up) = get_matrix(sun)[:3, :3].T
     height = math.atan2(up, math.hypot(east, north))
     if math.hypot(east, north) < 1e-5:  # overhead, only its turn remembers the direction

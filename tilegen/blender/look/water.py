@@ -41,15 +41,14 @@ from .material import overlay_material, water_material, wear
 from .shaders import WATER_COLOR
 
 _SAME_DEPTH = 2e-3
-"""Metres of rounding, for which no surface is rewritten."""
+"""A depth that changes by fewer metres than this has only been rounded, and is not rewritten."""
 
 
 def water_mesh(name: str, sheet: WaterSurface, world: World) -> Mesh:
-    """Return a new mesh of a water surface, with its depth and colour as attributes."""
-    return _filled(create_mesh(name, len(sheet.points), sheet.quads), sheet, world)
+    return _fill_mesh(create_mesh(name, len(sheet.points), sheet.quads), sheet, world)
 
 
-def _filled(mesh: Mesh, sheet: WaterSurface, world: World) -> Mesh:
+def _fill_mesh(mesh: Mesh, sheet: WaterSurface, world: World) -> Mesh:
     attributes.write(mesh, WATER_DEPTH, sheet.depth, "FLOAT")
     attributes.write(mesh, WATER_COLOR, water_color(darkness(sheet.depth, world)), "FLOAT_COLOR")
     if world.settings.look == REALISTIC and (current := sheet.current).any():
@@ -59,46 +58,38 @@ def _filled(mesh: Mesh, sheet: WaterSurface, world: World) -> Mesh:
     return mesh
 
 
-def _write(
-    obj: Object | None,
-    name: str,
-    sheet: WaterSurface,
-    block: Text,
-    beside: Collection,
-    frame: Array | None = None,
+def _write_surface(
+    obj: Object | None, name: str, sheet: WaterSurface, block: Text, beside: Collection, at: Array
 ) -> None:
-    """Write a surface into the object, or into a new one. An empty surface removes the object."""
+    """Write a surface into the object, or a new one, placed `at` a matrix. If empty, remove it."""
     if not len(sheet.quads):
         remove_objects([obj] if obj else [])
         return
-    record = read_record(block)
+    world = read_record(block).world
     if obj and _is_as_built(obj) and can_refill(obj):
         refill_mesh(obj.data, len(sheet.points), sheet.quads)
-        mesh = _filled(obj.data, sheet, record.world)
+        mesh = _fill_mesh(obj.data, sheet, world)
     else:
-        mesh = water_mesh(name, sheet, record.world)
-    put_overlay(obj, "water", mesh, name, block, beside, record.frame if frame is None else frame)
-    wear(mesh, water_material(record.world))
+        mesh = water_mesh(name, sheet, world)
+    put_overlay(obj, "water", mesh, name, block, beside, at)
+    wear(mesh, water_material(world))
 
 
 def write_water(
     old: SceneTerrain | None, block: Text, beside: Collection, land: Land | None
 ) -> None:
-    """Make all water anew over the whole land; without land, over the levels."""
-    world = read_record(block).world
+    """Make all water anew. Without `land`, the sea's depths come from the tiles' levels."""
+    world, frame = read_record(block).world, read_record(block).frame
     has_sea = world.settings.sea_level is not None
     sea = sea_surface(world, sea_depth(world, land)) if has_sea else NO_WATER
     for name, sheet in ({"Sea": sea} | inland_surfaces(world, land)).items():
-        _write(find_overlay(old, name), name, sheet, block, beside)
+        _write_surface(find_overlay(old, name), name, sheet, block, beside, frame)
     journal.get_stale_water().clear()
 
 
 def write_drawn_rivers(terrain: SceneTerrain, beside: Collection, sheet: WaterSurface) -> None:
-    _write(find_overlay(terrain, DRAWN), DRAWN, sheet, terrain.block, beside, terrain.frame)
-
-
-Patches = list[tuple[Land, list[TileKey]]]
-"""Updated land, each with the keys of the tiles that were written from it."""
+    obj = find_overlay(terrain, DRAWN)
+    _write_surface(obj, DRAWN, sheet, terrain.block, beside, terrain.frame)
 
 
 def _is_as_built(obj: Object) -> bool:
@@ -125,7 +116,7 @@ def read_surfaces(terrain: SceneTerrain, names: Iterable[str] = WATERS) -> dict[
 
 
 def with_water(ground: Terrain, terrain: SceneTerrain) -> Terrain:
-    """Give the terrain's ground, read in the scene's space, its water as it stands."""
+    """Return the ground, which is in the scene's space, with the terrain's water as it stands."""
     inland = read_surfaces(terrain, (*INLAND, DRAWN)).values()
     return flood(ground, terrain.record.world, inland, terrain.frame)
 
@@ -139,25 +130,29 @@ def _resize_sea(old: SceneTerrain, block: Text, beside: Collection) -> None:
         depth = sea_depth(world, None)
         both = tuple(slice(min(pair)) for pair in zip(shape, depth.shape, strict=True))
         depth[both] = attributes.read(sea.data, WATER_DEPTH).reshape(shape)[both]
-        _write(sea, "Sea", sea_surface(world, depth), block, beside)
+        _write_surface(
+            sea, "Sea", sea_surface(world, depth), block, beside, read_record(block).frame
+        )
 
 
-def _patch_inland(terrain: SceneTerrain, beside: Collection, patches: Patches) -> None:
-    """Replace the lakes and rivers over the patches' tiles, and keep those elsewhere."""
+def _patch_inland(
+    terrain: SceneTerrain, beside: Collection, patches: list[tuple[Land, list[TileKey]]]
+) -> None:
+    """Replace the lakes and rivers over each patch's tiles by its land's, and keep the rest."""
     world = terrain.record.world
     size, untouched = world.settings.tile_size, np.ones(world.level.shape, bool)
     laid = dict.fromkeys(INLAND, NO_WATER)
     for land, keys in patches:
-        own = key_mask(keys, untouched.shape)
+        patched = key_mask(keys, untouched.shape)
         for name, sheet in inland_surfaces(world, land).items():
-            laid[name] += sheet.over(own, size)
-        untouched &= ~own
+            laid[name] += sheet.over(patched, size)
+        untouched &= ~patched
     for name, new in laid.items():
         obj = find_overlay(terrain, name)
         if (before := _read_surface(obj) if obj else NO_WATER) is not None:
             kept = before.over(untouched, size)
             if len(new.quads) or len(kept.quads) < len(before.quads):
-                _write(obj, name, kept + new, terrain.block, beside, terrain.frame)
+                _write_surface(obj, name, kept + new, terrain.block, beside, terrain.frame)
 
 
 def patch_water(old: SceneTerrain, block: Text, beside: Collection) -> None:
@@ -167,14 +162,14 @@ def patch_water(old: SceneTerrain, block: Text, beside: Collection) -> None:
             place(obj, old.frame)
     if old.settings.look != read_record(block).settings.look:
         for name, sheet in read_surfaces(old).items():
-            _write(find_overlay(old, name), name, sheet, block, beside, old.frame)
+            _write_surface(find_overlay(old, name), name, sheet, block, beside, old.frame)
     if roads := find_overlay(old, ROADS):
         wear(roads.data, overlay_material(read_record(block).world, ROADS))
     _resize_sea(old, block, beside)
 
 
 def stored_levels(mesh: Mesh) -> Array | float:
-    """Return what shapes the surfaces over a tile: its water's levels and its rivers' banks."""
+    """Return the heights that shape a tile's water: of its lakes and rivers, and their banks."""
     if not any(name in mesh.attributes for name in (LAKE_DEPTH, RIVER_DEPTH)):
         return 0.0
     ground = read_grid(mesh, GENERATED)
@@ -184,7 +179,7 @@ def stored_levels(mesh: Mesh) -> Array | float:
 
 def lay_stored_water(terrain: SceneTerrain, keys: Iterable[TileKey]) -> None:
     """Lay the lakes and rivers on and beside these tiles anew, from what the tiles store."""
-    reader, patches = TerrainReader(terrain), Patches()
+    reader, patches = TerrainReader(terrain), []
     near = reader.find_grids(around(keys))
     for group in connected_groups(near):
         rect = TileRect.enclosing(group, terrain.settings.resolution).widened(1, reader.world)
@@ -198,28 +193,22 @@ def lay_stored_water(terrain: SceneTerrain, keys: Iterable[TileKey]) -> None:
         renew_depths(terrain.read_again(), near.keys())
 
 
-def _sound(mesh: Mesh, rect: TileRect, heights: Array, known: Array, world: World) -> None:
+def _measure_depths(mesh: Mesh, rect: TileRect, heights: Array, known: Array, world: World) -> None:
     """Measure the depth anew at those of a surface's vertices that lie over `known` heights."""
-    points, per_metre = (
-        attributes.read(mesh, "position"),
-        rect.resolution / world.settings.tile_size,
-    )
+    points = attributes.read(mesh, "position")
+    per_metre = rect.resolution / world.settings.tile_size
     x = points[:, 0] * per_metre - rect.x * rect.resolution
     near = np.flatnonzero((x > -0.01) & (x < rect.shape[1] - 0.99))
     x, y = x[near], -points[near, 1] * per_metre - rect.y * rect.resolution
     over = (y > -0.01) & (y < rect.shape[0] - 0.99) & (bilinear_at(known, x, y) > 0.99)
-    if not (own := near[over]).size:
+    if not (vertices := near[over]).size:
         return
-    depth, now = (
-        attributes.read(mesh, WATER_DEPTH),
-        points[own, 2] - bilinear_at(heights, x, y)[over],
-    )
-    if (differs := np.abs(now - depth[own, 0]) > _SAME_DEPTH).any():
+    depth = attributes.read(mesh, WATER_DEPTH)
+    measured = points[vertices, 2] - bilinear_at(heights, x, y)[over]
+    if (differs := np.abs(measured - depth[vertices, 0]) > _SAME_DEPTH).any():
         colors = attributes.read(mesh, WATER_COLOR)
-        depth[own[differs], 0], colors[own[differs]] = (
-            now[differs],
-            water_color(darkness(now[differs], world)),
-        )
+        depth[vertices[differs], 0] = measured[differs]
+        colors[vertices[differs]] = water_color(darkness(measured[differs], world))
         attributes.write(mesh, WATER_DEPTH, depth, "FLOAT")
         attributes.write(mesh, WATER_COLOR, colors, "FLOAT_COLOR")
         mesh.update()
@@ -235,4 +224,4 @@ def renew_depths(terrain: SceneTerrain, keys: Set[TileKey]) -> None:
         rect = TileRect.enclosing(group, settings.resolution)
         heights, known = reader.read_heights(rect), rect.cover(group).astype(np.float32)
         for mesh in surfaces:
-            _sound(mesh, rect, heights, known, reader.world)
+            _measure_depths(mesh, rect, heights, known, reader.world)

@@ -15,58 +15,48 @@ from .pictures import ripples_image
 from .sky import add_driver
 
 
-def _ripples(
+def _add_ripples(
     nodes: Nodes, position: Any, current: Any, seconds: Any, scale: float
 ) -> tuple[Any, Any]:
     """Return a tilt to add to the normal, and a lacy pattern from 0 to 1 for the foam."""
     image = ripples_image()
 
     def read(place: Any, size: float) -> tuple[Any, Any]:
-        own = nodes.add("TexImage", {0: nodes.scale(place, 1 / (size * scale))}, image=image)
-        return nodes.vector("SUBTRACT", own.outputs[0], (0.5, 0.5, 1)), own.outputs[1]
+        texture = nodes.add("TexImage", {0: nodes.scale(place, 1 / (size * scale))}, image=image)
+        return nodes.vector("SUBTRACT", texture.outputs[0], (0.5, 0.5, 1)), texture.outputs[1]
 
     drift = nodes.vector("ADD", current, (0.09, 0.05, 0))
     phases = [
         nodes.math("FRACT", nodes.add_scaled(lag, seconds, 1 / water.CYCLE)) for lag in (0.25, 0.75)
     ]
+    # Two copies drift with the current, and each is faded out while it jumps back.
     share = nodes.math("ABSOLUTE", nodes.add_scaled(-1, phases[0], 2))
-    one, other = (
-        read(
-            nodes.vector(
-                "MULTIPLY_ADD", drift, nodes.math("MULTIPLY", phase, -water.CYCLE), position
-            ),
-            size,
-        )
-        for phase, size in zip(phases, water.RIPPLE_SIZES, strict=False)
-    )
-    swell = read(
-        nodes.vector("MULTIPLY_ADD", (0.5, 0.3, 0), seconds, position), water.RIPPLE_SIZES[2]
-    )
+    times = (nodes.multiply(phase, -water.CYCLE) for phase in phases)
+    places = (nodes.vector("MULTIPLY_ADD", drift, time, position) for time in times)
+    one, other = map(read, places, water.RIPPLE_SIZES)
+    swell_place = nodes.vector("MULTIPLY_ADD", (0.5, 0.3, 0), seconds, position)
+    swell_tilt, swell_lace = read(swell_place, water.RIPPLE_SIZES[2])
     lace = nodes.math("MULTIPLY_ADD", nodes.math("SUBTRACT", other[1], one[1]), share, one[1])
-    tilt = nodes.vector(
-        "MULTIPLY_ADD", swell[0], (0.6, 0.6, 0), nodes.mix_vectors(one[0], other[0], share)
-    )
-    return nodes.vector("MULTIPLY", tilt, (1, 1, 0)), nodes.add_scaled(
-        nodes.math("MULTIPLY", lace, 0.7), swell[1], 0.3
-    )
+    lace = nodes.add_scaled(nodes.multiply(lace, 0.7), swell_lace, 0.3)
+    tilt = nodes.mix_vectors(one[0], other[0], share)
+    tilt = nodes.vector("MULTIPLY_ADD", swell_tilt, (0.6, 0.6, 0), tilt)
+    return nodes.vector("MULTIPLY", tilt, (1, 1, 0)), lace
 
 
-def _is_sea(nodes: Nodes, world: World) -> Any:
+def _add_sea_test(nodes: Nodes, world: World) -> Any:
     if world.settings.sea_level is None:
         return 0.0
-    height = nodes.add("SeparateXYZ", {0: nodes.add("TexCoord").outputs["Object"]}).outputs["Z"]
+    height = nodes.separate(nodes.add("TexCoord").outputs["Object"])["Z"]
     return nodes.math("COMPARE", height, world.sea, 0.005)
 
 
-def _surf(nodes: Nodes, position: Any, depth: Any, seconds: Any) -> Any:
+def _add_surf(nodes: Nodes, position: Any, depth: Any, seconds: Any) -> Any:
     """Return the foam of waves that break over the shallows and run in, from 0 to 1."""
     wander = nodes.noise(position, 14, 2, 0.55)
-    wave = nodes.add_scaled(nodes.math("MULTIPLY", nodes.math("SQRT", depth), 2.6), wander, 1.5)
+    wave = nodes.add_scaled(nodes.multiply(nodes.math("SQRT", depth), 2.6), wander, 1.5)
     behind = nodes.math("FRACT", nodes.add_scaled(wave, seconds, 0.14))
-    crest = nodes.math("MULTIPLY", nodes.step(behind, 0, 0.04), nodes.step(behind, 0.8, 0))
-    return nodes.math(
-        "MULTIPLY", crest, nodes.step(nodes.add_scaled(depth, wander, 2.5), water.SURF, 0.3)
-    )
+    crest = nodes.multiply(nodes.step(behind, 0, 0.04), nodes.step(behind, 0.8, 0))
+    return nodes.multiply(crest, nodes.step(nodes.add_scaled(depth, wander, 2.5), water.SURF, 0.3))
 
 
 def build_clear_water(material: Material, world: World) -> None:
@@ -74,9 +64,9 @@ def build_clear_water(material: Material, world: World) -> None:
     geometry, current = nodes.add("NewGeometry").outputs, nodes.attribute(CURRENT)["Vector"]
     depth = nodes.math("MAXIMUM", nodes.math("DIVIDE", nodes.attribute(WATER_DEPTH)[2], scale), 0)
     speed = nodes.add("VectorMath", {0: current}, operation="LENGTH").outputs["Value"]
-    seconds, is_sea = nodes.value("Seconds", 0), _is_sea(nodes, world)
+    seconds, is_sea = nodes.value("Seconds", 0), _add_sea_test(nodes, world)
     add_driver(seconds, "default_value", "frame / 24", None)
-    tilt, lace = _ripples(nodes, geometry["Position"], current, seconds, scale)
+    tilt, lace = _add_ripples(nodes, geometry["Position"], current, seconds, scale)
     chop = nodes.add_scaled(nodes.add_scaled(0.35 * water.CHOP, is_sea, water.CHOP), speed, 0.2)
     normal = nodes.scale(tilt, chop)
     normal = nodes.vector("NORMALIZE", nodes.vector("ADD", normal, geometry["Normal"]))
@@ -84,33 +74,26 @@ def build_clear_water(material: Material, world: World) -> None:
     # From below it is a pale film, whatever its depth. Sunlight passes it that way too.
     above = nodes.math("SUBTRACT", 1, geometry["Backfacing"])
     through = nodes.math("MULTIPLY_ADD", nodes.math("SUBTRACT", depth, 0.3), above, 0.3)
-    clear = nodes.combine(*(nodes.math("POWER", each, through) for each in water.CLEARNESS))
-    body = nodes.mix_vectors(
-        tuple(water.SHALLOW), tuple(water.DEEP), nodes.step(depth, 1, water.DEEP_FROM)
-    )
+    clear = nodes.combine(*(nodes.math("POWER", share, through) for share in water.CLEARNESS))
+    deepness = nodes.step(depth, 1, water.DEEP_FROM)
+    body = nodes.mix_vectors(tuple(water.SHALLOW), tuple(water.DEEP), deepness)
     body = nodes.vector("MULTIPLY", body, nodes.vector("SUBTRACT", (1, 1, 1), clear))
-    inside = nodes.mix_shaders(
-        nodes.add("BsdfTransparent", {0: clear}), nodes.add("BsdfDiffuse", {0: body})
-    )
+    see_through = nodes.add("BsdfTransparent", {0: clear})
+    inside = nodes.mix_shaders(see_through, nodes.add("BsdfDiffuse", {0: body}))
 
-    filmed = nodes.math("MULTIPLY", above, nodes.add_scaled(0.35, nodes.step(depth, 0, 0.25), 0.65))
+    filmed = nodes.multiply(above, nodes.add_scaled(0.35, nodes.step(depth, 0, 0.25), 0.65))
     grazing = nodes.add("LayerWeight", {"Blend": 0.5, "Normal": normal}).outputs["Facing"]
     mirrored = nodes.math("MULTIPLY_ADD", nodes.math("POWER", grazing, 5), 0.75, 0.02)  # Schlick
-    sheen = nodes.add(
-        "BsdfAnisotropic", {"Color": (1, 1, 1, 1), "Roughness": 0.05, "Normal": normal}
-    )
-    surface = nodes.mix_shaders(inside, sheen, nodes.math("MULTIPLY", mirrored, filmed))
+    glossy = {"Color": (1, 1, 1, 1), "Roughness": 0.05, "Normal": normal}
+    sheen = nodes.add("BsdfAnisotropic", glossy)
+    surface = nodes.mix_shaders(inside, sheen, nodes.multiply(mirrored, filmed))
 
-    white = nodes.math(
-        "MAXIMUM",
-        nodes.math("MULTIPLY", nodes.step(speed, *water.RAPIDS, "Rapids"), 0.8),
-        nodes.math("MULTIPLY", nodes.step(depth, water.SHORE, 0, "Shore"), 0.36),
-    )
-    surf = nodes.math("MULTIPLY", _surf(nodes, geometry["Position"], depth, seconds), is_sea)
-    white = nodes.math("MAXIMUM", white, nodes.math("MULTIPLY", surf, 0.66))
-    foam = nodes.math(
-        "MULTIPLY", nodes.step(nodes.math("ADD", white, lace), 0.86, 1.3, "Foam"), above
-    )
+    rapids = nodes.multiply(nodes.step(speed, *water.RAPIDS, "Rapids"), 0.8)
+    shore = nodes.multiply(nodes.step(depth, water.SHORE, 0, "Shore"), 0.36)
+    white = nodes.math("MAXIMUM", rapids, shore)
+    surf = nodes.multiply(_add_surf(nodes, geometry["Position"], depth, seconds), is_sea)
+    white = nodes.math("MAXIMUM", white, nodes.multiply(surf, 0.66))
+    foam = nodes.multiply(nodes.step(nodes.math("ADD", white, lace), 0.86, 1.3, "Foam"), above)
     surface = nodes.mix_shaders(surface, nodes.add("BsdfDiffuse", {0: (*water.FOAM, 1)}), foam)
     nodes.finish("OutputMaterial", surface)
     material.surface_render_method = "BLENDED"  # dithered shallows are grainy in EEVEE

@@ -18,6 +18,7 @@ from ..data.tile import Tile
 from ..terrain.terrain import SceneTerrain
 
 _MOST_POINTS, _MOST_FINE_POINTS = 70_000, 1_100_000
+_REACH_BEYOND_MAP_TILES = 4
 
 
 def scene_points(world: World, frame: Array, rect: TileRect, heights: Array) -> Array:
@@ -26,7 +27,7 @@ def scene_points(world: World, frame: Array, rect: TileRect, heights: Array) -> 
     return transformed(frame, np.dstack([east, north, heights]))
 
 
-def _shape(terrain: SceneTerrain, tile: Tile) -> object:
+def _stamp_shape(terrain: SceneTerrain, tile: Tile) -> object:
     box, move = tile.obj.bound_box, terrain.get_move(tile)
     return box[0][2], box[6][2], None if move is None else move.tobytes()
 
@@ -42,7 +43,7 @@ class Canvas:
     """The heights at the vertices of `rect`, in the terrain's space."""
     terrain_id: str
     shapes: dict[TileKey, object]
-    """For each tile, what changes when the user moves it, or its highest or lowest point."""
+    """For each tile, a value that changes if it is moved, or its highest or lowest point is."""
 
     @classmethod
     def of(
@@ -57,11 +58,10 @@ class Canvas:
             raise InputError("A direct terrain has no tiles to paint. Sculpt it instead.")
         side = int(np.clip((_MOST_POINTS / world.level.size) ** 0.5, 2, 8))
         if fine:
-            side = min(
-                world.settings.resolution, int((_MOST_FINE_POINTS / world.level.size) ** 0.5)
-            )
+            most = int((_MOST_FINE_POINTS / world.level.size) ** 0.5)
+            side = min(world.settings.resolution, most)
         rect = TileRect(0, 0, world.columns, world.rows, side)
-        shapes = {key: _shape(terrain, tile) for key, tile in terrain.placed.items()}
+        shapes = {key: _stamp_shape(terrain, tile) for key, tile in terrain.placed.items()}
         is_whole = len(keys := list(shapes)) == world.level.size
         if last and is_whole and (last.terrain_id, last.rect) == (record.id, rect):
             ground, reshaped = last.ground.copy(), journal.get_last_reshaped()
@@ -90,7 +90,7 @@ class Canvas:
     def place_along(self, origin: Array, direction: Array) -> Place | None:
         """Return where a ray in the scene meets the surface, in tiles east and south.
 
-        Just off the map it meets the level of the edge, so that a wide brush reaches the corners.
+        Just off the map it meets the edge's height, so that a wide brush reaches the corners.
         """
         inverse, size = np.linalg.pinv(self.frame), self.world.settings.tile_size
         start, way = transformed(inverse, origin), unit(inverse[:3, :3] @ direction)
@@ -103,7 +103,8 @@ class Canvas:
                 return None
             point = start + drop / way[2] * way
         x, y = point[0] / size, -point[1] / size
-        is_near = -4 < x < self.rect.columns + 4 and -4 < y < self.rect.rows + 4
+        reach = _REACH_BEYOND_MAP_TILES
+        is_near = -reach < x < self.rect.columns + reach and -reach < y < self.rect.rows + reach
         return (float(x), float(y)) if is_near else None
 
     def draped(self, x: Array, y: Array) -> Array:

@@ -1,4 +1,9 @@
-"""One stroke of the brush: a draft while the button is held, and then the finished land."""
+"""One stroke of the brush on the maps.
+
+While the button is held, a draft made from a coarse copy of the ground is drawn over the scene, so
+a dropped stroke has nothing to take back. On release the maps are packed into the .blend, and
+Update builds the land.
+"""
 
 from dataclasses import replace
 
@@ -27,7 +32,8 @@ class Stroke:
 
     def __init__(self, context: Context, canvas: Canvas, brush: Brush) -> None:
         self._canvas, self._brush = canvas, brush
-        settings = with_maps_of(require_terrain(context).settings, panel_settings(context.scene))
+        built = require_terrain(context).settings
+        settings = with_maps_of(built, panel_settings(context.scene))
         maps = read_painted(settings, readers())
         require_paintable(maps, settings)
         if maps.level.shape != canvas.world.level.shape:

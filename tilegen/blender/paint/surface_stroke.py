@@ -16,14 +16,14 @@ from ..terrain.surface_paint import find_unpaintable, paint_tiles
 
 
 class SurfaceStroke:
-    """A stroke on the vertices. It changes nothing until `finish`, and acts on each once."""
+    """A stroke on the vertices. Nothing changes until `finish`, which paints each vertex once."""
 
     def __init__(self, context: Context, brush: SurfaceBrush) -> None:
         terrain = require_terrain(context)
         self.world, self.brush = terrain.record.world, brush
         if terrain.record.stage < Stage.BLUR:
             raise InputError("Only finished land has surfaces. Click Generate from Maps first.")
-        if terrain.placed and not any(TINT in e.mesh.attributes for e in terrain.placed.values()):
+        if terrain.placed and not any(TINT in t.mesh.attributes for t in terrain.placed.values()):
             raise InputError("This terrain's material shows no surfaces. Choose another style.")
         self._fixed = find_unpaintable(terrain, set(self.world.keys))
         self._skipped: set[TileKey] = set()

@@ -21,17 +21,17 @@ from ..data.kept_maps import FILE_BEFORE, UNFILED_PATH, find_opened
 from .open_maps import file_as_hex, image_bytes, reopen
 
 
-def _pack(image: Any, data: bytes | None) -> None:
-    """Make the image show this PNG, or with None its file."""
+def _pack_image(image: Any, data: bytes | None) -> None:
+    """Make the image show the PNG in `data`, or its own file if that is None."""
     if data:
         image.pack(data=data, data_len=len(data))
         image.source = "FILE"
     elif image.packed_file:
         image.unpack(method="REMOVE")
-    _redecode(image)
+    _decode_again(image)
 
 
-def _redecode(image: Any) -> None:
+def _decode_again(image: Any) -> None:
     image.buffers_free()  # Reload would pack the file in place of the painting
     if all(image.size):
         if image.is_float and not image.colorspace_settings.is_data:
@@ -40,10 +40,10 @@ def _redecode(image: Any) -> None:
     image.update_tag()
 
 
-def _holder(path: Path, kind: str) -> Any:
+def _ensure_holder(path: Path, kind: str) -> Any:
     """Return the image or text of a map, which is made if there is none."""
-    if found := find_opened(kind, path):
-        return found[0]
+    if holders := find_opened(kind, path):
+        return holders[0]
     if not is_unfiled(path):
         return getattr(bpy.data, kind).load(str(path))
     new = bpy.data.texts.new(path.name) if kind == "texts" else bpy.data.images.new(path.name, 1, 1)
@@ -51,16 +51,16 @@ def _holder(path: Path, kind: str) -> Any:
     return new
 
 
-def _keep(path: Path, data: bytes) -> None:
+def _keep_map(path: Path, data: bytes) -> None:
     if path.suffix.lower() == ".png":
-        holder = _holder(path, "images")
+        holder = _ensure_holder(path, "images")
         if not journal.is_new(holder):
             before = holder.packed_file and holder.packed_file.data
             before = image_bytes(holder, path) if holder.is_dirty else before
-            journal.on_rollback(partial(_pack, holder, before))
-        _pack(holder, data)
+            journal.on_rollback(partial(_pack_image, holder, before))
+        _pack_image(holder, data)
     else:
-        holder = _holder(path, "texts")
+        holder = _ensure_holder(path, "texts")
         journal.on_rollback(partial(holder.from_string, holder.as_string()))
         holder.from_string(data.decode())
     if not is_unfiled(path):
@@ -69,9 +69,9 @@ def _keep(path: Path, data: bytes) -> None:
 
 
 def keep_maps(values: Mapping[str, Any], maps: Mapping[str, bytes]) -> dict[str, Any]:
-    """Keep these contents, by setting, in place of the maps. Return the settings that name them.
+    """Keep each map's new bytes in the .blend, and return the settings that name the maps.
 
-    A preset's map, and one of a format that we do not write, is left alone for a new one.
+    A preset's map, or one in a format that we do not write, stays as it is. A new map replaces it.
     """
     values = dict(values)
     for key, data in maps.items():
@@ -81,11 +81,11 @@ def keep_maps(values: Mapping[str, Any], maps: Mapping[str, bytes]) -> dict[str,
             values[key] = unfiled_path(key)
             if name and not is_preset:
                 journal.warn(f"Painting goes on in a new {usual}. {Path(name).name} is not used")
-        _keep(Path(values[key]), data)
+        _keep_map(Path(values[key]), data)
     return values
 
 
-def _open_pictures(values: Mapping[str, Any]) -> Iterator[tuple[Any, Path]]:
+def _list_open_pictures(values: Mapping[str, Any]) -> Iterator[tuple[Any, Path]]:
     for path in (Path(values.get(key, "")) for key in MAP_NAMES):
         if path.suffix.lower() == ".png":
             yield from ((image, path) for image in find_opened("images", path) if not image.library)
@@ -93,28 +93,29 @@ def _open_pictures(values: Mapping[str, Any]) -> Iterator[tuple[Any, Path]]:
 
 def keep_pencil_work(values: Mapping[str, Any]) -> bool:
     """Pack what was painted in the Image Editor. Return whether there was any."""
-    dirty = [(image, path) for image, path in _open_pictures(values) if image.is_dirty]
+    dirty = [(image, path) for image, path in _list_open_pictures(values) if image.is_dirty]
     for image, path in dirty:
-        _keep(path, image_bytes(image, path))
+        _keep_map(path, image_bytes(image, path))
     return bool(dirty)
 
 
 def show_files(values: Mapping[str, Any]) -> None:
-    """Bring other programs' changes into the open pictures that the pencil is not at work on."""
-    for image, path in _open_pictures(values):
+    """Show other programs' changes in the open pictures that have no unsaved pencil work."""
+    for image, path in _list_open_pictures(values):
         if image.is_dirty or is_unfiled(path):
             continue
         if not image.packed_file:
-            _redecode(image)
+            _decode_again(image)
         elif FILE_BEFORE in image and image[FILE_BEFORE] != file_as_hex(path):
             with suppress(InputError):  # which the panel shows
-                _keep(path, image_bytes(image, path))
+                _keep_map(path, image_bytes(image, path))
 
 
 def packed_maps() -> dict[int, bytes]:
     """Return the kept pictures' bytes, for `follow_undo`."""
-    kept = (e for e in bpy.data.images if e.packed_file and (FILE_BEFORE in e or UNFILED_PATH in e))
-    return {each.session_uid: each.packed_file.data for each in kept}
+    packed = (image for image in bpy.data.images if image.packed_file)
+    kept = (image for image in packed if FILE_BEFORE in image or UNFILED_PATH in image)
+    return {image.session_uid: image.packed_file.data for image in kept}
 
 
 def follow_undo(before: Mapping[int, bytes]) -> None:
@@ -122,10 +123,10 @@ def follow_undo(before: Mapping[int, bytes]) -> None:
     now = packed_maps()
     for image in bpy.data.images:
         if before.get(image.session_uid) != now.get(image.session_uid):
-            _redecode(image)
+            _decode_again(image)
 
 
 def discard_painting(values: Mapping[str, Any]) -> None:
-    """Return the maps that have files to those, when the action ends."""
+    """Reload each map that has a file from that file, when the action ends."""
     for path in filter(Path.is_file, (Path(values.get(key, "")) for key in PATH_KEYS)):
         journal.on_commit(partial(reopen, path))

@@ -15,13 +15,7 @@ from ...files.blender_images import as_stored
 from ...files.text import read_start
 from ...maps.formats import file_format
 from ...maps.reading import read_painted
-from ...maps.writing import (
-    is_unfiled,
-    map_contents,
-    map_target,
-    project_naming,
-    require_paintable,
-)
+from ...maps.writing import is_unfiled, map_contents, map_target, project_naming, require_paintable
 from ...project.project_file import is_preset_file
 from ..data import journal
 from ..data.kept_maps import find_opened
@@ -32,11 +26,11 @@ from .open_maps import readers
 from .panel_settings import panel_settings, write_panel
 from .panel_types import panel_types
 
-_WAIT = 0.3
+_RETRY_SECONDS, _MOST_RETRIES = 0.3, 20
 _VALUES = {"maps.height": "level", "maps.terrain": "type", "maps.dispersion": "dispersion"}
 
 
-def _map_file(context: Context, key: str) -> Path:
+def _ensure_map_file(context: Context, key: str) -> Path:
     """Return the path of the map under this key.
 
     If the project has no such map, one is first made from the values that stood in for it. A
@@ -65,24 +59,21 @@ def _map_file(context: Context, key: str) -> Path:
     return Path(values[key])
 
 
-def _editor(context: Context, kind: str) -> Area | None:
-    """Return an area switched to this editor: an open one, or one split off the viewport.
-
-    Return None if there is no window.
-    """
+def _open_editor(context: Context, kind: str) -> Area | None:
+    """Return an open editor or a new split of the viewport, set to this kind. None if no window."""
     if bpy.app.background or context.area is None:
         return None
     areas = context.screen.areas
-    area = next((each for each in areas if each.type in ("IMAGE_EDITOR", "TEXT_EDITOR")), None)
+    area = next((other for other in areas if other.type in ("IMAGE_EDITOR", "TEXT_EDITOR")), None)
     if area is None:
         before = set(areas)
         bpy.ops.screen.area_split(direction="HORIZONTAL", factor=0.38)
-        area = next(each for each in areas if each not in before)
+        area = next(other for other in areas if other not in before)
     area.type = kind
     return area
 
 
-def _once_drawn(window: Any, area: Area, tries: Iterator[int]) -> float | None:
+def _set_up_editor(window: Any, area: Area, tries: Iterator[int]) -> float | None:
     """Fit the picture, and choose the pencil and our tab. As a timer, return when to retry.
 
     A new editor has no size, brush or tabs until it has been drawn.
@@ -99,12 +90,12 @@ def _once_drawn(window: Any, area: Area, tries: Iterator[int]) -> float | None:
         regions["UI"].active_panel_category = "tilegen"
         area.spaces.active.show_region_asset_shelf = False
     area.tag_redraw()
-    return None if ready or next(tries, None) is None else _WAIT
+    return None if ready or next(tries, None) is None else _RETRY_SECONDS
 
 
 def open_map(context: Context, key: str) -> Outcome:
     """Open the map under this key in a Text Editor, or in an Image Editor ready to paint."""
-    path = _map_file(context, key)
+    path = _ensure_map_file(context, key)
     kind = "text" if key == "maps.dispersion" else "PNG" if is_unfiled(path) else file_format(path)
     if kind not in ("text", "PNG", "BMP", "TGA", "JPEG") or path.suffix.lower() == ".asc":
         raise InputError(
@@ -115,7 +106,7 @@ def open_map(context: Context, key: str) -> Outcome:
         raise InputError(f"{path}: edit a grid of heights in a text editor, and save it.")
     if kind == "text":
         text = next(iter(find_opened("texts", path)), None) or bpy.data.texts.load(str(path))
-        if area := _editor(context, "TEXT_EDITOR"):
+        if area := _open_editor(context, "TEXT_EDITOR"):
             area.spaces.active.text = text
         return Outcome(f"Opened {path.name}. Update uses what you type, saved or not")
     image = next(iter(find_opened("images", path)), None)
@@ -127,10 +118,10 @@ def open_map(context: Context, key: str) -> Outcome:
     pencil.fill_palette(context, [kind.color for kind in types.values()])
     chosen = types.get(context.scene.tilegen.shown_type) or next(iter(types.values()))
     pencil.set_color(context, chosen.color if key == "maps.terrain" else (128, 128, 128))
-    if area := _editor(context, "IMAGE_EDITOR"):
+    if area := _open_editor(context, "IMAGE_EDITOR"):
         space = area.spaces.active
         space.image, space.ui_mode, space.show_region_ui = image, "PAINT", True
         space.show_region_toolbar = False
-        ready_it = partial(_once_drawn, context.window, area, iter(range(20)))
-        bpy.app.timers.register(ready_it, first_interval=_WAIT)
+        set_up = partial(_set_up_editor, context.window, area, iter(range(_MOST_RETRIES)))
+        bpy.app.timers.register(set_up, first_interval=_RETRY_SECONDS)
     return Outcome(f"Opened {path.name}. Update uses what you paint, saved or not")

@@ -44,13 +44,13 @@ from .panel_settings import read_panel, write_panel
 def unsaved_image(path: Path) -> Any:
     """Return the file's open image if it has unsaved changes or is packed, or else None."""
     images = find_opened("images", path)
-    return next((e for e in images if e.is_dirty or e.packed_file or is_unfiled(path)), None)
+    return next((i for i in images if i.is_dirty or i.packed_file or is_unfiled(path)), None)
 
 
 def unsaved_text(path: Path) -> Any:
     """Return the file's open text if it has unsaved changes, or else None."""
     return next(
-        (each for each in find_opened("texts", path) if each.is_dirty or is_unfiled(path)), None
+        (text for text in find_opened("texts", path) if text.is_dirty or is_unfiled(path)), None
     )
 
 
@@ -62,61 +62,59 @@ def file_as_hex(path: Path) -> str:
         return ""
 
 
-def _with_outside_changes(
-    data: Any, path: Path, own: Array, read: Callable[[Path], Array]
-) -> Array:
-    """Return a kept map's tiles, but the file's wherever that has changed since it was painted."""
+def _merge_file_changes(data: Any, path: Path, kept: Array, read: Callable[[Path], Array]) -> Array:
+    """Return a map as it is kept in the .blend, with any later changes to its file merged in."""
     if FILE_BEFORE not in data or file_as_hex(path) in ("", data[FILE_BEFORE]):
-        return own
+        return kept
     now = before = read(path)
     if data[FILE_BEFORE]:
         with writing(path), tempfile.TemporaryDirectory() as folder:
             (scratch := Path(folder) / path.name).write_bytes(bytes.fromhex(data[FILE_BEFORE]))
             before = read(scratch)
-    if not own.shape == now.shape == before.shape:
+    if not kept.shape == now.shape == before.shape:
         raise InputError(
             f"{path}: it was painted in Blender, and resized outside. Click Discard to use the "
             "file, or undo the resizing."
         )
     same = np.isclose(now, before, rtol=0, atol=0, equal_nan=True).all(axis=-1, keepdims=True)
-    return np.where(same, own, now)
+    return np.where(same, kept, now)
 
 
-def _file_pixels(path: Path) -> Array:
+def _read_file_pixels(path: Path) -> Array:
     """Return a painted map's file as 16-bit RGBA."""
     raster = read_raster(path, Settings())
     alpha = np.ones(raster.values.shape[:2]) if raster.alpha is None else raster.alpha
     return np.dstack([raster.values, np.rint(alpha * FULL_SCALE).astype(np.uint16)])
 
 
-def _stored_pixels(image: Any, path: Path) -> Array:
+def _read_pixels(image: Any, path: Path) -> Array:
     """Return an open image's RGBA as its file would store it: floats for an EXR, or 16 bits."""
     try:
-        own = rgba_of(image)
+        pixels = rgba_of(image)
     except ValueError:
         raise damaged(path, "picture") from None
     if path.suffix.lower() != ".exr":
         if image.is_float and not image.colorspace_settings.is_data:
-            own[..., :3] = to_srgb(own[..., :3])
-        own = np.rint(np.clip(own, 0, 1) * FULL_SCALE).astype(np.uint16)
-    return _with_outside_changes(image, path, own, _file_pixels)
+            pixels[..., :3] = to_srgb(pixels[..., :3])
+        pixels = np.rint(np.clip(pixels, 0, 1) * FULL_SCALE).astype(np.uint16)
+    return _merge_file_changes(image, path, pixels, _read_file_pixels)
 
 
-def _unsaved_raster(path: Path) -> Raster | None:
+def _read_unsaved(path: Path) -> Raster | None:
     if (image := unsaved_image(path)) is None:
         return None
-    return replace(from_rgba(_stored_pixels(image, path)), lossy=image.file_format == "JPEG")
+    return replace(from_rgba(_read_pixels(image, path)), lossy=image.file_format == "JPEG")
 
 
 def _read_text(path: Path) -> str:
     text = unsaved_text(path)
     if text and text.is_modified and FILE_BEFORE in text:  # the brush's, so a grid of cells
-        own = parse_dispersion(text.as_string(), path, [None])
-        sizes = [(own.shape[1], own.shape[0])]
-        both = _with_outside_changes(
-            text, path, own, lambda file: parse_dispersion(read_text(file), path, sizes)
+        cells = parse_dispersion(text.as_string(), path, [None])
+        sizes = [(cells.shape[1], cells.shape[0])]
+        merged = _merge_file_changes(
+            text, path, cells, lambda file: parse_dispersion(read_text(file), path, sizes)
         )
-        return dispersion_bytes(both).decode()
+        return dispersion_bytes(merged).decode()
     if text and text.is_modified:
         raise InputError(
             f"{path}: it was changed both in Blender's Text Editor and outside. "
@@ -127,10 +125,10 @@ def _read_text(path: Path) -> str:
 
 def readers() -> Readers:
     """Return map readers that prefer what is unsaved in Blender to the file on disk."""
-    return Readers(_unsaved_raster, _read_text, built_textures=find_packed_textures)
+    return Readers(_read_unsaved, _read_text, built_textures=find_packed_textures)
 
 
-def _size_alone(path: Path) -> Raster | None:
+def _read_size_only(path: Path) -> Raster | None:
     if image := unsaved_image(path):
         size = image.size[0], image.size[1]
     elif needs_blender(path, kind := file_format(path)):
@@ -146,7 +144,7 @@ def panel_readers() -> Readers:
 
     A picture that Blender would have to decode comes out black, at its true size.
     """
-    return Readers(_size_alone)
+    return Readers(_read_size_only)
 
 
 def unsaved_maps(values: dict[str, Any]) -> list[str]:
@@ -173,7 +171,7 @@ def reopen(path: Path) -> None:
 
 def image_bytes(image: Any, path: Path) -> bytes:
     """Return the image as a file of its own kind. Blender's Save would mark it saved too soon."""
-    pixels = _stored_pixels(image, path)
+    pixels = _read_pixels(image, path)
     shares = pixels / np.float32(FULL_SCALE if pixels.dtype == np.uint16 else 1)
     has_alpha = bool((shares[..., 3] < 1).any())
     if image.file_format == "PNG" or is_unfiled(path):
@@ -213,7 +211,7 @@ def show_instead(unfiled: Path, path: Path) -> None:
     spaces = [s for screen in bpy.data.screens for area in screen.areas for s in area.spaces]
     for kind, shown in (("images", "image"), ("texts", "text")):
         old = find_opened(kind, unfiled)
-        for space in (each for each in spaces if getattr(each, shown, None) in old):
+        for space in (space for space in spaces if getattr(space, shown, None) in old):
             new = next(iter(find_opened(kind, path)), None) or getattr(bpy.data, kind).load(
                 str(path)
             )

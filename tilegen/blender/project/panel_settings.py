@@ -37,7 +37,7 @@ _FOLDER = "tilegen_folder"
 
 
 @lru_cache(maxsize=4)
-def _decode(text: str) -> Mapping[str, Any]:
+def _decode_panel(text: str) -> Mapping[str, Any]:
     stored, where = json.loads(text), "This scene's tilegen settings"
     values = PANEL_FORMAT.upgraded(stored, stored["format"], where)["settings"]
     check_stored(values, where)
@@ -50,7 +50,7 @@ def panel_values_of(owner: ID) -> Mapping[str, Any]:
     A block that stores none gives the settings that its terrain was built with.
     """
     if PANEL_SETTINGS in owner:
-        return _decode(owner[PANEL_SETTINGS])
+        return _decode_panel(owner[PANEL_SETTINGS])
     if isinstance(owner, Scene):
         return {}
     return without_features(read_record(owner).settings.to_keys())
@@ -112,8 +112,8 @@ def has_maps(values: Mapping[str, Any]) -> bool:
 def settings_from(values: Mapping[str, Any]) -> Settings:
     """Return a panel's settings. With no map chosen, the default preset fills in the rest."""
     if not has_maps(values):
-        own = {key: value for key, value in values.items() if value != ""}
-        values = read_preset(DEFAULT_PRESET) | own
+        chosen = {key: value for key, value in values.items() if value != ""}
+        values = read_preset(DEFAULT_PRESET) | chosen
     return Settings.from_keys(values)
 
 
@@ -125,7 +125,7 @@ def panel_settings(scene: Scene) -> Settings:
 
 
 def panel_tools(scene: Scene) -> Mapping[str, Any]:
-    """Return the tools' settings, which a malformed curve does not keep from working."""
+    """Return the tools' settings. No curve is read, so a malformed one cannot stop a tool."""
     return settings_from(read_panel(scene)).tools
 
 
@@ -146,10 +146,10 @@ def note_folder(blend: str) -> None:
             scene[_FOLDER] = Path(blend).absolute().parent.as_posix()
 
 
-def _moved(name: str, old_folder: str, new_folder: Path) -> str:
+def _relocate(name: str, saved_in: str, new_folder: Path) -> str:
     """Return the file at the same place relative to the new folder, or `name` if there is none."""
     # As text, since the file may have been saved on another kind of system.
-    relative = posixpath.relpath("/" + name.replace("\\", "/"), "/" + old_folder)
+    relative = posixpath.relpath("/" + name.replace("\\", "/"), "/" + saved_in)
     there = os.path.normpath(new_folder / relative)
     return there if os.path.exists(there) else name  # noqa: PTH110 - Path's can raise
 
@@ -157,15 +157,15 @@ def _moved(name: str, old_folder: str, new_folder: Path) -> str:
 def follow_moved_folder() -> None:
     """Point a .blend that was moved or copied with its maps at those beside it, after opening."""
     here = Path(bpy.data.filepath).absolute().parent
-    then = next((scene[_FOLDER] for scene in bpy.data.scenes if _FOLDER in scene), None)
-    if not bpy.data.filepath or then in (None, here.as_posix()):
+    saved_in = next((scene[_FOLDER] for scene in bpy.data.scenes if _FOLDER in scene), None)
+    if not bpy.data.filepath or saved_in in (None, here.as_posix()):
         return
     for owner in (*bpy.data.scenes, *bpy.data.texts):
         if (PANEL_SETTINGS in owner or PROPERTY in owner) and not owner.library:
             values = panel_values_of(owner)
-            paths = {key: value for key, value in values.items() if is_path(key) and value}
-            store_panel(owner, {**values, **{k: _moved(v, then, here) for k, v in paths.items()}})
+            paths = {k: _relocate(v, saved_in, here) for k, v in values.items() if is_path(k) and v}
+            store_panel(owner, {**values, **paths})
     for kept in list_kept_with_files():
-        path = _moved(kept.filepath, then, here)
+        path = _relocate(kept.filepath, saved_in, here)
         setattr(kept, "filepath" if isinstance(kept, Text) else "filepath_raw", path)
     note_folder(bpy.data.filepath)

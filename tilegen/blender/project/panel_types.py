@@ -32,36 +32,36 @@ def file_stamp(name: str) -> tuple[int, int] | None:
 
 
 @lru_cache(maxsize=2)
-def _measure(values: str, stamp: object) -> tuple[float | None, bool]:
+def _measure_cached(values: str, stamp: object) -> tuple[float | None, bool]:
     try:
         return measure(Settings.from_keys(json.loads(values)), panel_readers())
     except InputError:  # the panel's status says why
         return None, False
 
 
-def _scale(settings: Settings) -> float:
+def _find_relief_scale(settings: Settings) -> float:
     """Return the `relief_scale`. The height map is read again only if that could change it."""
-    own = {key: v for key, v in settings.land_keys().items() if key.startswith("maps.")}
-    own |= {"grid.tile_size": 1.0} if settings.tile_size_is_set else {}
-    size, in_metres = _measure(json.dumps(own), file_stamp(settings.height_map))
+    relevant = {key: v for key, v in settings.land_keys().items() if key.startswith("maps.")}
+    relevant |= {"grid.tile_size": 1.0} if settings.tile_size_is_set else {}
+    size, in_metres = _measure_cached(json.dumps(relevant), file_stamp(settings.height_map))
     return relief_scale(replace(settings, tile_size=size or settings.tile_size), in_metres)
 
 
 @lru_cache(maxsize=2)
-def _read(values: str, stamps: object) -> dict[str, TerrainType]:
+def _read_types_cached(values: str, stamps: object) -> dict[str, TerrainType]:
     settings = settings_from(json.loads(values))
-    return {kind.name: kind for kind in read_types(settings, _scale(settings))}
+    return {kind.name: kind for kind in read_types(settings, _find_relief_scale(settings))}
 
 
-def _types(values: Mapping[str, Any]) -> dict[str, TerrainType]:
-    own = {key: v for key, v in values.items() if key.startswith(("types.", "maps.", "grid."))}
-    stamps = tuple(file_stamp(own.get(key, "")) for key in ("maps.dictionary", "maps.height"))
-    return _read(json.dumps(own), stamps)
+def _read_types(values: Mapping[str, Any]) -> dict[str, TerrainType]:
+    relevant = {k: v for k, v in values.items() if k.startswith(("types.", "maps.", "grid."))}
+    stamps = tuple(file_stamp(relevant.get(key, "")) for key in ("maps.dictionary", "maps.height"))
+    return _read_types_cached(json.dumps(relevant), stamps)
 
 
 def panel_types(scene: Scene) -> dict[str, TerrainType]:
     """Return the terrain types by name, with the panel's changes applied."""
-    return _types(read_panel(scene))
+    return _read_types(read_panel(scene))
 
 
 def is_changed(scene: Scene, name: str) -> bool:
@@ -69,13 +69,13 @@ def is_changed(scene: Scene, name: str) -> bool:
     return name in changed_tables(read_panel(scene))
 
 
-def _without(values: Mapping[str, Any], name: str, start: str = "") -> dict[str, Any]:
+def _drop_type_keys(values: Mapping[str, Any], name: str, start: str = "") -> dict[str, Any]:
     """Return the settings without those of this type's keys that begin with `start`."""
 
-    def is_doomed(key: str) -> bool:
+    def is_dropped(key: str) -> bool:
         return key.startswith(type_setting(name, start)) and name in changed_tables({key: None})
 
-    return {key: value for key, value in values.items() if not is_doomed(key)}
+    return {key: value for key, value in values.items() if not is_dropped(key)}
 
 
 def change_type(scene: Scene, name: str, key: str, value: Any) -> None:
@@ -84,15 +84,15 @@ def change_type(scene: Scene, name: str, key: str, value: Any) -> None:
     Raise, and change nothing, if the dictionary would no longer be valid.
     """
     before = read_panel(scene)
-    values = _without(before, name, "parameters.") if key == "generator" else dict(before)
+    values = _drop_type_keys(before, name, "parameters.") if key == "generator" else dict(before)
     values[type_setting(name, key)] = value
-    if displaced := _types(before).keys() - _types(values).keys():
+    if displaced := _read_types(before).keys() - _read_types(values).keys():
         raise InputError(f"{value} is the colour of {min(displaced)}. Choose another.")
     write_panel(scene, values)
 
 
 def add_type(scene: Scene, name: str) -> None:
-    """Add a type with this name and an unused colour."""
+    """Add a type, in a colour that no other has."""
     known = panel_types(scene)
     if name in known or not name:
         raise InputError(f'A new type needs a name that no other has, so not "{name}".')
@@ -105,8 +105,8 @@ def add_type(scene: Scene, name: str) -> None:
 
 def reset_type(scene: Scene, name: str) -> None:
     """Drop the panel's changes to a type. One that the dictionary lacks is thereby removed."""
-    values = _without(panel_settings(scene).to_keys(), name)
-    if name not in _types(values) and name in overridden(values, "type").values():
+    values = _drop_type_keys(panel_settings(scene).to_keys(), name)
+    if name not in _read_types(values) and name in overridden(values, "type").values():
         raise InputError(f"Tiles are overridden to {name}. Clear those overrides first.")
     write_panel(scene, values)
 
@@ -130,6 +130,6 @@ def add_rule(scene: Scene, type_name: str, model: str) -> str:
 
 def remove_rule(scene: Scene, type_name: str, name: str) -> None:
     """Remove a scatter rule. One that comes from a dictionary file gets density 0 instead."""
-    write_panel(scene, _without(read_panel(scene), type_name, f"scatter.{name}."))
+    write_panel(scene, _drop_type_keys(read_panel(scene), type_name, f"scatter.{name}."))
     if name in panel_types(scene)[type_name].table["scatter"]:
         change_type(scene, type_name, f"scatter.{name}.density", 0.0)

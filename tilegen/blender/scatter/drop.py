@@ -11,7 +11,7 @@ from ...numerics.arrays import Array, TileKey
 from ...query.tile_meshes import TiledTerrain
 from ..data import journal
 from ..data.family import list_ancestors
-from ..data.outcome import Outcome, count, list_names
+from ..data.outcome import Outcome, count, name_in_warning
 from ..data.tile import SCATTER_KEY, get_block
 from ..data.transforms import get_matrix, place
 from ..terrain.reader import TerrainReader
@@ -22,29 +22,27 @@ KEPT = "tilegen_above_ground"
 """The property of an object that stays on the ground: its origin's height above it, in metres."""
 
 
-class _Floor:
+class _Ground:
     """The topmost ground, read for a few tiles at a time."""
 
     def __init__(self, terrain: SceneTerrain) -> None:
         self._terrain_reader, self._near = TerrainReader(terrain), dict[TileKey, TiledTerrain]()
 
-    def under(self, point: Array) -> float | None:
+    def find_height(self, point: Array) -> float | None:
         reader, world = self._terrain_reader, self._terrain_reader.world
-        x, y = np.clip(
-            reader.terrain.find_key(point), 0, (world.columns - 1, world.rows - 1)
-        ).tolist()
+        last_tile = world.columns - 1, world.rows - 1
+        x, y = np.clip(reader.terrain.find_key(point), 0, last_tile).tolist()
         if (x, y) not in self._near:
-            self._near[x, y] = reader.read_ground(
-                TileRect(x, y, 1, 1, world.settings.resolution).widened(1, world)
-            )
+            rect = TileRect(x, y, 1, 1, world.settings.resolution).widened(1, world)
+            self._near[x, y] = reader.read_ground(rect)
         height = float(self._near[x, y].elevation(*point[:2]))
         return None if np.isnan(height) else height
 
 
-def _stand(obj: Object, floor: _Floor, height: float) -> bool:
+def _stand_on_ground(obj: Object, floor: _Ground, height: float) -> bool:
     """Move an object's origin to `height` above the ground. Return False if there is none."""
     matrix = get_matrix(obj)
-    if (ground := floor.under(matrix[:3, 3])) is None:
+    if (ground := floor.find_height(matrix[:3, 3])) is None:
         return False
     if abs(matrix[2, 3] - ground - height) > 1e-3:
         matrix[2, 3] = ground + height
@@ -52,17 +50,14 @@ def _stand(obj: Object, floor: _Floor, height: float) -> bool:
     return True
 
 
-def _origin_over_base(obj: Object) -> float:
-    heights = outline(obj)[:, 2]
-    return -float(heights.min()) if len(heights) else 0.0
-
-
-def _own(selected: list[Object]) -> list[Object]:
+def _pick_users_objects(selected: list[Object]) -> list[Object]:
     """Return the selected objects that are neither part of a terrain nor carried by another."""
-    own = {o for o in selected if not (get_block(o) or SCATTER_KEY in o or o.library)}
-    if not own:
+    objects = {o for o in selected if not (get_block(o) or SCATTER_KEY in o or o.library)}
+    if not objects:
         raise InputError("No object of yours is selected. Select those to put on the ground.")
-    return [obj for obj in selected if obj in own and not own.intersection(list_ancestors(obj))]
+    return [
+        obj for obj in selected if obj in objects and not objects.intersection(list_ancestors(obj))
+    ]
 
 
 def drop(terrain: SceneTerrain, selected: list[Object], keep: bool, by_origin: bool) -> Outcome:
@@ -70,15 +65,16 @@ def drop(terrain: SceneTerrain, selected: list[Object], keep: bool, by_origin: b
 
     With `keep`, they follow later changes of the ground.
     """
-    floor, missed, own = _Floor(terrain), [], _own(selected)
-    for obj in own:
-        height = 0.0 if by_origin else _origin_over_base(obj)
-        if not _stand(obj, floor, height):
+    floor, missed, objects = _Ground(terrain), [], _pick_users_objects(selected)
+    for obj in objects:
+        heights = np.empty(0) if by_origin else outline(obj)[:, 2]
+        height = -float(heights.min()) if len(heights) else 0.0
+        if not _stand_on_ground(obj, floor, height):
             missed.append(obj)
         elif keep or KEPT in obj:
             journal.set_property(obj, KEPT, height if keep else None)
-    warnings = [f"Not over the terrain, so left alone: {list_names(missed)}"] if missed else []
-    what = f"Put {count(len(own) - len(missed), 'object')} on the ground"
+    warnings = name_in_warning("Not over the terrain, so left alone", missed)
+    what = f"Put {count(len(objects) - len(missed), 'object')} on the ground"
     return Outcome(f"{what}, to stay there" if keep else what, warnings)
 
 
@@ -86,7 +82,7 @@ def keep_on_ground(terrain: SceneTerrain, keys: Collection[TileKey]) -> None:
     """Put the objects marked `KEPT` back on the ground, after these tiles have changed."""
     kept = [obj for obj in terrain.bystanders if KEPT in obj and not obj.library]
     if kept:
-        floor = _Floor(terrain)
+        floor = _Ground(terrain)
         for obj in sorted(kept, key=lambda obj: len(list_ancestors(obj))):
             if terrain.find_key(get_matrix(obj)[:3, 3]) in keys:
-                _stand(obj, floor, obj[KEPT])
+                _stand_on_ground(obj, floor, obj[KEPT])

@@ -1,4 +1,8 @@
-"""The node group that strews grass, flowers, ferns and pebbles on a tile, near the camera."""
+"""The node group that strews grass, flowers, ferns and pebbles on a tile, near the camera.
+
+Nodes do this, and pick the light versions of distant plants, because they work without the add-on
+and store nothing in the file.
+"""
 
 from typing import Any
 
@@ -23,11 +27,11 @@ _DENSITY, _HALVED_AT = 7.0, 12.0
 _MOST_ON_A_FACE = 4000
 
 
-def _distance(nodes: Nodes, one: Any, other: Any) -> NodeSocket:
+def _add_distance(nodes: Nodes, one: Any, other: Any) -> NodeSocket:
     return nodes.add("VectorMath", {0: one, 1: other}, operation="DISTANCE").outputs["Value"]
 
 
-def _points(nodes: Nodes, given: Any, away: NodeSocket) -> Any:
+def _spread_points(nodes: Nodes, given: Any, away: NodeSocket) -> Any:
     """Return the outputs of a node that spreads points, ever fewer with the distance.
 
     A face's points come in a fixed order, so a moving camera adds or removes some but moves none.
@@ -40,12 +44,12 @@ def _points(nodes: Nodes, given: Any, away: NodeSocket) -> Any:
     inputs = {
         "Mesh": given[0],
         "Selection": nodes.math("LESS_THAN", away, within),
-        "Density": nodes.math("MULTIPLY", density, given["Share"]),
+        "Density": nodes.multiply(density, given["Share"]),
     }
     return nodes.add("GeometryNodeDistributePointsOnFaces", inputs).outputs
 
 
-def _kinds(nodes: Nodes, position: NodeSocket, luck: Any) -> tuple[NodeSocket, NodeSocket]:
+def _pick_patches(nodes: Nodes, position: NodeSocket, luck: Any) -> tuple[NodeSocket, NodeSocket]:
     """Return each point's patch, or -1 for none, and how well grass grows there."""
     grass, forest, gravel, scree, soil = (nodes.read_named(name, "FLOAT") for name in COVERED)
     drifts, clumps = nodes.noise(position, 11, 1, 0.5), nodes.noise(position, 3.1, 1, 0.5)
@@ -58,41 +62,39 @@ def _kinds(nodes: Nodes, position: NodeSocket, luck: Any) -> tuple[NodeSocket, N
     water = nodes.math("MAXIMUM", water, nodes.read_named(DRAWN_RIVER, "FLOAT"))
     is_dry = nodes.math("LESS_THAN", nodes.math("MAXIMUM", water, wet), 0.8 * DAMP)
     grass = nodes.add_scaled(grass, forest, 0.2)
-    lush = nodes.step(nodes.math("MULTIPLY", grass, nodes.add_scaled(1, clumps, 2)), 0.2, 0.7)
+    lush = nodes.step(nodes.multiply(grass, nodes.add_scaled(1, clumps, 2)), 0.2, 0.7)
 
-    def where(number: Any, chance: Any, kind: Any, otherwise: Any) -> NodeSocket:
+    def pick(number: Any, chance: Any, kind: Any, otherwise: Any) -> NodeSocket:
         return nodes.switch("FLOAT", nodes.math("LESS_THAN", number, chance), otherwise, kind)
 
     tall = nodes.add_scaled(nodes.add_scaled(0.4, drifts, 6), luck[1], 1.6)
     tall = nodes.add("Clamp", {0: tall, 1: GRASSES, 2: FLOWERS - 0.5}).outputs[0]
-    bloom = nodes.math("FRACT", nodes.add_scaled(nodes.math("MULTIPLY", drifts, 3), luck[1], 0.3))
+    bloom = nodes.math("FRACT", nodes.add_scaled(nodes.multiply(drifts, 3), luck[1], 0.3))
     flowers = nodes.add_scaled(FLOWERS, bloom, FERN - FLOWERS - 0.01)
-    meadow = where(luck[2], nodes.add_scaled(-0.02, clumps, 1.1), flowers, tall)
+    meadow = pick(luck[2], nodes.add_scaled(-0.02, clumps, 1.1), flowers, tall)
     stony = nodes.add_scaled(nodes.math("ADD", gravel, scree), soil, 0.15)
-    stones = where(luck[2], nodes.math("MULTIPLY", stony, 0.35), PEBBLES, -1)
-    shady = nodes.math("MULTIPLY", forest, nodes.add_scaled(0.3, drifts, 1.4))
-    plants = where(luck[1], shady, FERN, where(luck[0], lush, meadow, stones))
+    stones = pick(luck[2], nodes.multiply(stony, 0.35), PEBBLES, -1)
+    shady = nodes.multiply(forest, nodes.add_scaled(0.3, drifts, 1.4))
+    plants = pick(luck[1], shady, FERN, pick(luck[0], lush, meadow, stones))
     kind = nodes.switch("FLOAT", is_dry, stones, plants)
-    return where(nodes.read_named(ROAD, "FLOAT"), 0.66, kind, -1), lush
+    return pick(nodes.read_named(ROAD, "FLOAT"), 0.66, kind, -1), lush
 
 
-def _new_group() -> NodeTree:
+def _build_group() -> NodeTree:
     nodes, given = create_geometry_group("Ground Cover", Eye="Vector", Reach="Float", Share="Float")
     position = nodes.add("GeometryNodeInputPosition").outputs[0]
-    away, noise = (
-        _distance(nodes, position, given["Eye"]),
-        nodes.add("TexWhiteNoise", {0: position}),
-    )
-    luck = nodes.add("SeparateXYZ", {0: noise.outputs["Color"]}).outputs
-    points, (kind, lush) = _points(nodes, given, away), _kinds(nodes, position, luck)
+    away = _add_distance(nodes, position, given["Eye"])
+    noise = nodes.add("TexWhiteNoise", {0: position})
+    luck = nodes.separate(noise.outputs["Color"])
+    points, (kind, lush) = _spread_points(nodes, given, away), _pick_patches(nodes, position, luck)
     # Far patches are wider, as they are fewer, and all sink into the ground towards the edge.
     fade = nodes.step(nodes.math("DIVIDE", away, given["Reach"]), 1, 0.4)
-    chance = nodes.math("FRACT", nodes.math("MULTIPLY", luck[0], 97))
-    size = nodes.math("MULTIPLY", nodes.add_scaled(0.65, chance, 0.65), fade)
+    chance = nodes.math("FRACT", nodes.multiply(luck[0], 97))
+    size = nodes.multiply(nodes.add_scaled(0.65, chance, 0.65), fade)
     wide = nodes.add_scaled(1, nodes.math("MINIMUM", away, 45), 1 / 45)
-    low = nodes.math("MULTIPLY", size, nodes.add_scaled(0.55, lush, 0.45))
+    low = nodes.multiply(size, nodes.add_scaled(0.55, lush, 0.45))
     is_grass = nodes.math("LESS_THAN", kind, FERN)
-    turn = nodes.combine(0, 0, nodes.math("MULTIPLY", luck[1], 400))
+    turn = nodes.combine(0, 0, nodes.multiply(luck[1], 400))
     upright = nodes.add("FunctionNodeAlignRotationToVector", {0: turn, "Vector": points["Normal"]})
     source = nodes.add("GeometryNodeObjectInfo", {0: cover_object()}, name=_PATCHES).outputs
     inputs: dict[str | int, Any] = {
@@ -101,7 +103,7 @@ def _new_group() -> NodeTree:
     }
     inputs = {
         "Points": points["Points"],
-        "Selection": nodes.math("MULTIPLY", nodes.math("GREATER_THAN", kind, -0.5), fade),
+        "Selection": nodes.multiply(nodes.math("GREATER_THAN", kind, -0.5), fade),
         "Instance": nodes.add("GeometryNodeSplitToInstances", inputs).outputs[0],
         "Pick Instance": True,
         "Instance Index": nodes.math("FLOOR", kind),
@@ -111,7 +113,7 @@ def _new_group() -> NodeTree:
     cover = nodes.add("GeometryNodeInstanceOnPoints", inputs).outputs[0]
     box = nodes.add("GeometryNodeBoundBox", {0: given[0]}).outputs
     nearest = nodes.vector("MINIMUM", nodes.vector("MAXIMUM", given["Eye"], box["Min"]), box["Max"])
-    is_near = nodes.math("LESS_THAN", _distance(nodes, nearest, given["Eye"]), given["Reach"])
+    is_near = nodes.math("LESS_THAN", _add_distance(nodes, nearest, given["Eye"]), given["Reach"])
     inputs = {"Switch": is_near, "True": cover}
     switch = nodes.add("GeometryNodeSwitch", inputs, input_type="GEOMETRY")
     nodes.finish("NodeGroupOutput", switch.outputs[0])
@@ -120,8 +122,7 @@ def _new_group() -> NodeTree:
 
 
 def cover_group() -> NodeTree:
-    """Return the file's node group for ground cover, made if there is none."""
-    tree = find_first_marked(bpy.data.node_groups, _MARK) or _new_group()
+    tree = find_first_marked(bpy.data.node_groups, _MARK) or _build_group()
     if (node := tree.nodes.get(_PATCHES)) and (obj := node.inputs[0].default_value):
         wear(obj.data, model_material(COVER))  # it may have been deleted
     return tree

@@ -18,14 +18,14 @@ from ..look.sky import haze_group
 MODEL_COLOR = "model_color"
 """For Solid view. On a realistic model, its alpha is `Shape.shade`."""
 _GLOW = 0.68, 0.66, 0.4
-"""The light that a leaf lets through, over that which it reflects."""
+"""The light that a leaf lets through, as a share of the light that it reflects."""
 _SHADOW = 0.47, 0.48, 0.33, 1
 """The light left in a leaf's shadow. It stands for many bounces, without which woods are black."""
 _GRAIN = 4.3
 """Stone is read a second time, this many times smaller, for what shows from close by."""
 
 
-def _faceted(material: Material) -> None:
+def _build_faceted(material: Material) -> None:
     nodes = Nodes(material)
     # No two are quite the same colour.
     chance = nodes.add("ObjectInfo").outputs["Random"]
@@ -36,120 +36,114 @@ def _faceted(material: Material) -> None:
     material.diffuse_color = (0.08, 0.16, 0.05, 1)
 
 
-def _read(nodes: Nodes, picture: Picture) -> Any:
+def _read_picture(nodes: Nodes, picture: Picture) -> Any:
     image = own_image(f"tilegen_{picture.name}", picture.pixels, True)
     return nodes.add("TexImage", image=image).outputs
 
 
-def _shaded(nodes: Nodes, color: NodeSocket, spread: float) -> NodeSocket:
+def _add_shade(nodes: Nodes, color: NodeSocket, spread: float) -> NodeSocket:
     """Return the colour with the model's shade, and a brightness of each instance's own."""
-    bright = nodes.add_scaled(1 - spread, _chances(nodes)[0], 2 * spread)
-    return nodes.scale(color, nodes.math("MULTIPLY", nodes.attribute(MODEL_COLOR)["Alpha"], bright))
+    bright = nodes.add_scaled(1 - spread, _add_chances(nodes)[0], 2 * spread)
+    return nodes.scale(color, nodes.multiply(nodes.attribute(MODEL_COLOR)["Alpha"], bright))
 
 
-def _chances(nodes: Nodes) -> Any:
-    """Return three random numbers by place, since Blender's own differ for a light version."""
+def _add_chances(nodes: Nodes) -> Any:
+    """Return three random numbers by place. Blender's own change when a light version is shown."""
     if "Chances" not in nodes.tree.nodes:
         noise = nodes.add("TexWhiteNoise", {0: nodes.add("ObjectInfo").outputs["Location"]})
         nodes.add("SeparateXYZ", {0: noise.outputs["Color"]}, name="Chances")
     return nodes.tree.nodes["Chances"].outputs
 
 
-def _is_leaf(nodes: Nodes) -> NodeSocket:
-    across = nodes.add("SeparateXYZ", {0: nodes.add("TexCoord").outputs["UV"]}).outputs[0]
+def _add_leaf_test(nodes: Nodes) -> NodeSocket:
+    across = nodes.separate(nodes.add("TexCoord").outputs["UV"])[0]
     return nodes.math("LESS_THAN", across, LEAVES_END)
 
 
-def _of_instance(nodes: Nodes, name: str) -> NodeSocket:
+def _read_instancer(nodes: Nodes, name: str) -> NodeSocket:
     return nodes.add("Attribute", attribute_name=name, attribute_type="INSTANCER").outputs["Color"]
 
 
-def _rock_tint(nodes: Nodes) -> NodeSocket:
+def _add_rock_tint(nodes: Nodes) -> NodeSocket:
     """Return the factor for the ground's rock colour, which is 1 where an item has none."""
-    tint = nodes.vector("DIVIDE", _of_instance(nodes, ROCK), tuple(USUAL_ROCK))
+    tint = nodes.vector("DIVIDE", _read_instancer(nodes, ROCK), tuple(USUAL_ROCK))
     return nodes.vector("ADD", tint, nodes.math("LESS_THAN", tint, 1e-4))
 
 
-def _thin(nodes: Nodes, color: Any, glow: Any, normals: tuple[Any, Any] | None = None) -> Any:
+def _add_two_sided(nodes: Nodes, color: Any, glow: Any, *normals: Any) -> Any:
     """Return a shader that is lit from both sides."""
     front, back = nodes.add("BsdfDiffuse", {0: color}), nodes.add("BsdfTranslucent", {0: glow})
-    for node, normal in zip((front, back), normals or (), strict=False):
+    for node, normal in zip((front, back), normals, strict=False):
         nodes.tree.links.new(nodes.vector("NORMALIZE", normal), node.inputs["Normal"])
     return nodes.mix_shaders(front, back)
 
 
-def _foliage(material: Material, picture: Picture) -> None:
+def _build_foliage(material: Material, picture: Picture) -> None:
     nodes = Nodes(material)
-    (color, alpha), is_leaf = _read(nodes, picture), _is_leaf(nodes)
-    hue = nodes.mix_vectors((0.84, 0.86, 1.08), (1.14, 0.97, 0.98), _chances(nodes)[1])
-    color = nodes.vector(
-        "MULTIPLY", _shaded(nodes, color, 0.2), nodes.mix_vectors((1, 1, 1), hue, is_leaf)
-    )
+    (color, alpha), is_leaf = _read_picture(nodes, picture), _add_leaf_test(nodes)
+    hue = nodes.mix_vectors((0.84, 0.86, 1.08), (1.14, 0.97, 0.98), _add_chances(nodes)[1])
+    hue = nodes.mix_vectors((1, 1, 1), hue, is_leaf)
+    color = nodes.vector("MULTIPLY", _add_shade(nodes, color, 0.2), hue)
     glow = nodes.scale(nodes.vector("MULTIPLY", color, _GLOW), is_leaf)
     # The haze comes before the cutting out, or the whole card would show in it.
-    hazy = nodes.add("Group", {0: _thin(nodes, color, glow)}, node_tree=haze_group()).outputs[0]
+    leaves = _add_two_sided(nodes, color, glow)
+    hazy = nodes.add("Group", {0: leaves}, node_tree=haze_group()).outputs[0]
     is_there = nodes.math("GREATER_THAN", alpha, 0.4)
-    passes = nodes.math("MULTIPLY", nodes.add("LightPath").outputs["Is Shadow Ray"], is_leaf)
+    passes = nodes.multiply(nodes.add("LightPath").outputs["Is Shadow Ray"], is_leaf)
     clear = nodes.add("BsdfTransparent", {0: nodes.mix((1, 1, 1, 1), _SHADOW, is_there)}).outputs[0]
-    nodes.finish(
-        "OutputMaterial",
-        nodes.mix_shaders(clear, hazy, nodes.math("GREATER_THAN", is_there, passes)),
-    )
+    is_opaque = nodes.math("GREATER_THAN", is_there, passes)
+    nodes.finish("OutputMaterial", nodes.mix_shaders(clear, hazy, is_opaque))
     material.diffuse_color = (0.07, 0.11, 0.03, 1)
     if hasattr(material, "cycles"):
         material.cycles.emission_sampling = "NONE"
 
 
-def _stone(material: Material, surface: Surface) -> None:
+def _build_stone(material: Material, surface: Surface) -> None:
     nodes = Nodes(material)
     images, rock = surface_images(surface), surface.color
     small = nodes.scale(nodes.add("TexCoord").outputs["UV"], _GRAIN)
-    color, bumps = (nodes.add("TexImage", image=each).outputs[0] for each in images)
-    grain, pits = (nodes.add("TexImage", {0: small}, image=each).outputs[0] for each in images)
+    color, bumps = (nodes.add("TexImage", image=image).outputs[0] for image in images)
+    grain, pits = (nodes.add("TexImage", {0: small}, image=image).outputs[0] for image in images)
     grain = nodes.vector("MULTIPLY_ADD", grain, tuple(0.5 / rock), (0.5,) * 3)
-    color = nodes.vector("MULTIPLY", _shaded(nodes, color, 0.12), grain)
-    color, bumps = (
-        nodes.vector("MULTIPLY", color, _rock_tint(nodes)),
-        nodes.mix_vectors(bumps, pits, 0.35),
-    )
+    color = nodes.vector("MULTIPLY", _add_shade(nodes, color, 0.12), grain)
+    color = nodes.vector("MULTIPLY", color, _add_rock_tint(nodes))
+    bumps = nodes.mix_vectors(bumps, pits, 0.35)
     normal = nodes.add("NormalMap", {"Strength": 1.4, "Color": bumps}).outputs[0]
-    nodes.finish(
-        "OutputMaterial", nodes.add("BsdfDiffuse", {0: color, "Normal": normal}).outputs[0]
-    )
+    diffuse = nodes.add("BsdfDiffuse", {0: color, "Normal": normal})
+    nodes.finish("OutputMaterial", diffuse.outputs[0])
 
 
-def _cover(material: Material) -> None:
+def _build_cover(material: Material) -> None:
     nodes = Nodes(material)
-    is_leaf, normal = _is_leaf(nodes), nodes.add("NewGeometry").outputs["Normal"]
-    dusty = nodes.vector("MULTIPLY_ADD", _rock_tint(nodes), (0.4,) * 3, (0.35,) * 3)
-    dry = nodes.step(
-        nodes.noise(nodes.add("NewGeometry").outputs["Position"], 4.5, 2, 0.6), -0.1, 0.25
-    )
+    is_leaf, normal = _add_leaf_test(nodes), nodes.add("NewGeometry").outputs["Normal"]
+    position = nodes.add("NewGeometry").outputs["Position"]
+    dusty = nodes.vector("MULTIPLY_ADD", _add_rock_tint(nodes), (0.4,) * 3, (0.35,) * 3)
+    dry = nodes.step(nodes.noise(position, 4.5, 2, 0.6), -0.1, 0.25)
     grown = nodes.mix_vectors((0.85, 0.92, 0.95), (1.45, 1.1, 1.15), dry)
-    tint = nodes.mix_vectors(
-        dusty, nodes.vector("MULTIPLY", _of_instance(nodes, TINT), grown), is_leaf
-    )
-    color = nodes.vector("MULTIPLY", _read(nodes, COVER)[0], tint)
+    green = nodes.vector("MULTIPLY", _read_instancer(nodes, TINT), grown)
+    tint = nodes.mix_vectors(dusty, green, is_leaf)
+    color = nodes.vector("MULTIPLY", _read_picture(nodes, COVER)[0], tint)
     # Blades are lit much as the ground is, so that they fade into it.
     up, down = (nodes.vector("MULTIPLY_ADD", (0, 0, z), is_leaf, normal) for z in (0.9, -0.9))
     glow = nodes.scale(nodes.vector("MULTIPLY", color, _GLOW), is_leaf)
-    nodes.finish("OutputMaterial", _thin(nodes, color, glow, (up, down)))
+    nodes.finish("OutputMaterial", _add_two_sided(nodes, color, glow, up, down))
 
 
-def _plain(material: Material, picture: Picture) -> None:
+def _build_plain(material: Material, picture: Picture) -> None:
     nodes = Nodes(material)
-    color = _shaded(nodes, _read(nodes, picture)[0], 0.15)
+    color = _add_shade(nodes, _read_picture(nodes, picture)[0], 0.15)
     nodes.finish("OutputMaterial", nodes.add("BsdfDiffuse", {0: color}).outputs[0])
 
 
 def model_material(picture: Picture | None, rock: Surface = SURFACES["rock"]) -> Material:
     """Return the material of the models with this picture, or of the faceted ones."""
     if picture is None:
-        return own_material("Stand-ins", "hazy", _faceted, hazy=True)
+        return own_material("Stand-ins", "hazy", _build_faceted, hazy=True)
     name = picture.name.replace("_", " ").title()
     if picture in FOLIAGE:
-        return own_material(name, None, partial(_foliage, picture=picture))
+        return own_material(name, None, partial(_build_foliage, picture=picture))
     if picture == STONE:
-        return own_material(name, rock.own and rock.own.mark, partial(_stone, surface=rock), True)
-    build = _cover if picture == COVER else partial(_plain, picture=picture)
+        recipe = rock.own and rock.own.mark
+        return own_material(name, recipe, partial(_build_stone, surface=rock), hazy=True)
+    build = _build_cover if picture == COVER else partial(_build_plain, picture=picture)
     return own_material(name, None, build, hazy=True)

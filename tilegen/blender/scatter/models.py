@@ -15,46 +15,46 @@ from ..data.record import PROPERTY
 from ..data.transforms import get_matrix
 
 _SOLID_TYPES = ("MESH", "CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD", "VOLUME")
+_DEEPEST_NESTING = 8
 
 
 def _can_be_scattered(obj: Object, children: Children) -> bool:
-    """Return whether it can be a model. A part of the terrain would depend on itself."""
+    """Return whether an object can be a model. One of the terrain's would depend on itself."""
     family = [obj, *list_descendants(obj, children)]
-    instanced = [each.instance_collection for each in family if each.instance_collection]
-    if any(PROPERTY in each for collection in instanced for each in collection.all_objects):
+    instanced = [member.instance_collection for member in family if member.instance_collection]
+    if any(PROPERTY in member for collection in instanced for member in collection.all_objects):
         return False
-    return PROPERTY not in obj and bool(instanced or any(e.type in _SOLID_TYPES for e in family))
+    return PROPERTY not in obj and bool(instanced or any(o.type in _SOLID_TYPES for o in family))
 
 
-def _by_name(name: str) -> list[Object]:
+def _find_by_name(name: str) -> list[Object]:
     collection, children = bpy.data.collections.get(name), index_children()
-    found = [bpy.data.objects[name]] if name in bpy.data.objects else []
-    own = [obj for obj in found if _can_be_scattered(obj, children)]
-    if not own and collection:
-        own = [obj for obj in collection.all_objects if _can_be_scattered(obj, children)]
-        carried = {each for obj in own for each in list_descendants(obj, children)}
-        own = sorted(set(own) - carried, key=lambda obj: obj.name)
-    return own
+    if name in bpy.data.objects and _can_be_scattered(bpy.data.objects[name], children):
+        return [bpy.data.objects[name]]
+    members = collection.all_objects if collection else ()
+    models = {obj for obj in members if _can_be_scattered(obj, children)}
+    carried = {child for obj in models for child in list_descendants(obj, children)}
+    return sorted(models - carried, key=lambda obj: obj.name)
 
 
-def _family_in(library: str, name: str) -> list[str]:
+def _list_library_family(library: str, name: str) -> list[str]:
     """Return the names of a library's object and its children, which Blender would leave behind."""
     with bpy.data.temp_data() as scratch:
         with scratch.libraries.load(library, link=True) as (offered, taken):
             taken.objects = list(offered.objects) if name in offered.objects else []
         parents = {obj.name: obj.parent and obj.parent.name for obj in taken.objects if obj}
     family = [name] if name in parents else []
-    for each in family:
-        family += [child for child, parent in parents.items() if parent == each != child]
+    for member in family:
+        family += [child for child, parent in parents.items() if parent == member != child]
     return family
 
 
 def own_objects(kind: TerrainType, rule: Rule) -> list[Object]:
     """Return the user's objects that a rule names, from this file or else the type's library."""
     name = rule.object or ""
-    if not _by_name(name) and kind.library and Path(kind.library).is_file():
+    if not _find_by_name(name) and kind.library and Path(kind.library).is_file():
         try:
-            family = _family_in(kind.library, name)
+            family = _list_library_family(kind.library, name)
             with bpy.data.libraries.load(kind.library) as (offered, taken):
                 taken.objects = family
                 if not family and name in offered.collections:
@@ -63,7 +63,7 @@ def own_objects(kind: TerrainType, rule: Rule) -> list[Object]:
             return []
         for collection in taken.collections:
             collection.use_fake_user = True
-    return _by_name(name)
+    return _find_by_name(name)
 
 
 def own_shape(obj: Object) -> Array:
@@ -74,8 +74,8 @@ def own_shape(obj: Object) -> Array:
 
 
 def parts(obj: Object, depth: int = 0) -> list[tuple[Object, Array]]:
-    """Return the objects that an instance of it shows, each with its matrix in the model."""
-    if not (collection := obj.instance_collection) or depth > 8:
+    """Return the objects that an instance of this one shows, each with its matrix in the model."""
+    if not (collection := obj.instance_collection) or depth > _DEEPEST_NESTING:
         return [(obj, np.eye(4))] if obj.type in _SOLID_TYPES else []
     origin = translation(tuple(-collection.instance_offset))
     return [
@@ -87,7 +87,7 @@ def parts(obj: Object, depth: int = 0) -> list[tuple[Object, Array]]:
 
 
 def family_parts(obj: Object, children: Children) -> list[tuple[Object, Array]]:
-    """Return the `parts` of an object and of its children, in the object's space."""
+    """Return the parts of an object and of its children, in the object's space."""
     if not (family := list_descendants(obj, children)):
         return parts(obj)
     inverse = np.linalg.pinv(get_matrix(obj))
@@ -100,12 +100,12 @@ def family_parts(obj: Object, children: Children) -> list[tuple[Object, Array]]:
 
 def outline(obj: Object, children: Children | None = None) -> Array:
     """Return points that span the object, relative to its origin, with its rotation and scale."""
-    found = [np.empty((0, 3))]
+    spans = [np.empty((0, 3))]
     for part, matrix in family_parts(obj, children or {}):
         is_plain = part.type == "MESH" and part.data.vertices and not part.modifiers
         points = attributes.read(part.data, "position") if is_plain else np.array(part.bound_box)
-        found.append(transformed(own_shape(obj) @ matrix, points))
-    return np.concatenate(found)
+        spans.append(transformed(own_shape(obj) @ matrix, points))
+    return np.concatenate(spans)
 
 
 def radius(obj: Object, children: Children) -> float:

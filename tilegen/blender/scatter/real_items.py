@@ -27,10 +27,11 @@ from .stand_ins import STAND_IN
 MAX_REAL = 20_000
 
 
-def _positions(reader: TerrainReader, key: TileKey, scattered: ScatterPoints) -> Array:
+def _find_positions(reader: TerrainReader, key: TileKey, scattered: ScatterPoints) -> Array:
     """Return the items' positions in the terrain's space, as the instancer's nodes find them.
 
-    That is within their own triangles if the vertex count is unchanged, and else from above.
+    If the tile has its original number of vertices, each item keeps its place in its triangle.
+    Otherwise it is dropped onto the tile from above.
     """
     centre, piece = tile_centre(key, reader.world.settings.tile_size), reader.read_piece(key)
     if piece and len(piece.vertices) == (reader.world.settings.resolution + 1) ** 2:
@@ -48,15 +49,15 @@ def instances(
 ) -> Iterator[tuple[Object, Array]]:
     """Yield each model on the tile, with its items' (n, 4, 4) matrices in the terrain's space."""
     items = scattered.read_items(key)
-    matrices = item_matrices(items, _positions(reader, key, scattered))
+    matrices = item_matrices(items, _find_positions(reader, key, scattered))
     for number, model in enumerate(scattered.models):
-        if model and (own := items["model"] == number).any():
-            yield model, matrices[own] @ own_shape(model)
+        if model and (is_model := items["model"] == number).any():
+            yield model, matrices[is_model] @ own_shape(model)
 
 
-def _copies(model: Object, family: list[Object]) -> list[Object]:
+def _copy_family(model: Object, family: list[Object]) -> list[Object]:
     """Return a copy of a model, and then those of its children, which have it as their parent."""
-    copies = {each: each.copy() for each in (model, *family)}
+    copies = {member: member.copy() for member in (model, *family)}
     for original, obj in copies.items():
         obj.pop(STAND_IN, None)
         obj.animation_data_clear()
@@ -69,10 +70,9 @@ def _copies(model: Object, family: list[Object]) -> list[Object]:
 def make_real(terrain: SceneTerrain, keys: Collection[TileKey]) -> Outcome:
     """Replace these tiles' instances with separate objects that stay on the ground."""
     reader = TerrainReader(terrain)
-    chosen = {
-        k: each for k, each in scatter_points_of(reader, sorted(keys)).items() if not each.is_real
-    }
-    total = sum(len(each.obj.data.vertices) for each in chosen.values())
+    standing = scatter_points_of(reader, sorted(keys))
+    chosen = {key: points for key, points in standing.items() if not points.is_real}
+    total = sum(len(points.obj.data.vertices) for points in chosen.values())
     if not total:
         raise InputError("Nothing is scattered there. Select tiles that have instances.")
     if total > MAX_REAL:
@@ -83,16 +83,16 @@ def make_real(terrain: SceneTerrain, keys: Collection[TileKey]) -> Outcome:
     children = index_children()
     for key, scattered in chosen.items():
         items, rock = [], linear(reader.world.type_of(key).rock).tolist()
-        made = bpy.data.collections.new(f"items_x{key[0]:02d}_y{key[1]:02d}")
+        collection = bpy.data.collections.new(f"items_x{key[0]:02d}_y{key[1]:02d}")
         for model, matrices in instances(reader, key, scattered):
             for matrix in (terrain.frame @ matrices).tolist():
-                copies = _copies(model, list_descendants(model, children))
+                copies = _copy_family(model, list_descendants(model, children))
                 items.append(obj := copies[0])
                 obj.matrix_basis, obj[KEPT] = Matrix(matrix), 0.0
                 if ROCK in scattered.obj.data.attributes:
                     obj[ROCK] = rock  # which a stone's material reads
-                for each in copies:
-                    made.objects.link(each)
-        ensure_collection(reader.collection, "Real Items").children.link(made)
+                for copy in copies:
+                    collection.objects.link(copy)
+        ensure_collection(reader.collection, "Real Items").children.link(collection)
         scattered.set_real(items)
     return Outcome(f"Made {count(total, 'object')}. They are yours, and stay on the ground")

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from functools import partial
+from itertools import chain
 
 import numpy as np
 from bpy.types import NodeTree, Object
@@ -50,14 +51,14 @@ def is_scattered(terrain: SceneTerrain) -> bool:
     return record.settings.scatter and record.stage == Stage.BLUR and not record.world.direct
 
 
-def _models(
+def _gather_models(
     world: World, types: Collection[int], group: NodeTree, warnings: list[str]
 ) -> Steps[tuple[dict[Rule, Models], Array]]:
-    """Find each active rule's objects, add them to the group, and return numbers and radii.
+    """Add each active rule's objects to the group, and return their numbers and radii by rule.
 
-    Also return what to add to each number for its light version.
+    Also return, for each model's number, what to add to it to get that of its light version.
     """
-    found: dict[Rule, list[Object]] = {}
+    by_rule: dict[Rule, list[Object]] = {}
     stand_ins = StandIns(world, list_models(group))
     for index, rule in (pair for pair in active_rules(world) if pair[0] in types):
         yield _PREPARING
@@ -68,21 +69,22 @@ def _models(
                 f"[{world.types[index].name}.scatter.{rule.name}], so a {rule.model} stands in. "
                 "Add it to this file, or name its .blend as the type's library"
             )
-        found[rule] = objects or stand_ins.of(rule.model)
+        by_rule[rule] = objects or stand_ins.ensure_variants(rule.model)
     yield _PREPARING
-    used, children = dict.fromkeys(obj for own in found.values() for obj in own), index_children()
+    used, children = dict.fromkeys(chain(*by_rule.values())), index_children()
     numbers = add_models(group, [*used, *stand_ins.lighter.values()], children)
     radii = {obj: radius(obj, children) for obj in used}
     lighter = np.zeros(max(numbers.values(), default=0) + 1, np.int32)
     for full, light in stand_ins.lighter.items():
         lighter[numbers[full]] = numbers[light] - numbers[full]
-    return {
-        rule: Models([numbers[obj] for obj in own], max(radii[obj] for obj in own))
-        for rule, own in found.items()
-    }, lighter
+    models = {
+        rule: Models([numbers[obj] for obj in objects], max(radii[obj] for obj in objects))
+        for rule, objects in by_rule.items()
+    }
+    return models, lighter
 
 
-def _prepared_group(terrain: SceneTerrain) -> NodeTree:
+def _prepare_group(terrain: SceneTerrain) -> NodeTree:
     """Return the scatter node group, with it and the scene made ready for the terrain's look."""
     group, panel = ensure_scatter_group(), panel_values_of(terrain.block)
     if terrain.settings.look == REALISTIC:
@@ -91,12 +93,12 @@ def _prepared_group(terrain: SceneTerrain) -> NodeTree:
             most = max(cycles.transparent_max_bounces, _CLEAR_BOUNCES)
             journal.assign(cycles, transparent_max_bounces=most)
     apply_view_settings(
-        {key: panel.get(key, each.default) for key, each in SCATTER_OPTIONS.items()}
+        {key: panel.get(key, option.default) for key, option in SCATTER_OPTIONS.items()}
     )
     return group
 
 
-def _by_tile(items: Array, keys: Iterable[TileKey], columns: int) -> dict[TileKey, Array]:
+def _split_by_tile(items: Array, keys: Iterable[TileKey], columns: int) -> dict[TileKey, Array]:
     codes = items["place"].astype(np.intp) @ (1, columns)
     order = np.argsort(codes, kind="stable")
     items, codes = items.take(order), codes[order]
@@ -128,10 +130,10 @@ def scatter(terrain: SceneTerrain, keys: Collection[TileKey]) -> Steps[list[str]
     if not (free and (any(active_rules(world)) or standing or is_realistic)):
         return warnings
     yield _PREPARING
-    group, grids = _prepared_group(terrain), reader.find_grids(free)
+    group, grids = _prepare_group(terrain), reader.find_grids(free)
     layers = {name for tile in grids.values() for name in layer_names(tile.mesh)}
     types = [index for index, kind in enumerate(world.types) if TYPE_PREFIX + kind.name in layers]
-    models, lighter = yield from _models(world, types, group, warnings)
+    models, lighter = yield from _gather_models(world, types, group, warnings)
     budget = InstanceBudget.of(world)
     warnings += budget.warnings
     for tiles in connected_groups(key for key in free if original_key(world, key) == key):
@@ -146,20 +148,20 @@ def scatter(terrain: SceneTerrain, keys: Collection[TileKey]) -> Steps[list[str]
             standing[key].read_items(key) for key in around(tiles) - renewed if key in standing
         ]
         items = yield from place_items(world, ground, tiles, models, joined(others), budget)
-        for key, own in _by_tile(
-            with_item_images(world, items), sorted(renewed), world.columns
-        ).items():
+        by_tile = _split_by_tile(with_item_images(world, items), sorted(renewed), world.columns)
+        for key, items in by_tile.items():
             yield Progress(SCATTERING, 1)
             holder, centre = reader.holders[key], tile_centre(key, size)
             mesh = grids[key].mesh
             is_covered = is_realistic and any(name in mesh.attributes for name in COVERED)
-            if (len(own) or is_covered) and key not in standing:
-                standing[key] = ScatterPoints.new(
-                    key, holder, ensure_collection(reader.collection, "Scatter")
-                )
+            if (len(items) or is_covered) and key not in standing:
+                collection = ensure_collection(reader.collection, "Scatter")
+                standing[key] = ScatterPoints.new(key, holder, collection)
             if key in standing:
                 home = terrain.frame @ translation(centre)
                 rock = read_per_vertex(mesh, ROCK) if is_realistic else None
-                standing[key].write(key, own, reader.read_points(key) - centre, home, lighter, rock)
+                standing[key].write(
+                    key, items, reader.read_points(key) - centre, home, lighter, rock
+                )
                 standing[key].follow_ground(group, holder if key in terrain.placed else None)
     return warnings

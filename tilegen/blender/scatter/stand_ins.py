@@ -1,8 +1,5 @@
 """The built-in models as objects, which are in no scene."""
 
-from collections.abc import Callable
-from functools import partial
-
 import bpy
 import numpy as np
 from bpy.types import Material, Mesh, Object
@@ -24,7 +21,7 @@ from .materials import MODEL_COLOR, model_material
 STAND_IN, PATCH = "tilegen_stand_in", "patch"
 
 
-def _faceted_mesh(name: str, solid: Solid) -> Mesh:
+def _make_faceted_mesh(name: str, solid: Solid) -> Mesh:
     corners = solid.triangles.reshape(-1, 3).round(5) + 0.0
     points, vertex = np.unique(corners, axis=0, return_inverse=True)
     mesh = create_mesh(name, len(points), vertex.reshape(-1, 3))
@@ -35,7 +32,7 @@ def _faceted_mesh(name: str, solid: Solid) -> Mesh:
     return mesh
 
 
-def _textured_mesh(name: str, shape: Shape, picture: Picture) -> Mesh:
+def _make_textured_mesh(name: str, shape: Shape, picture: Picture) -> Mesh:
     mesh = create_mesh(name, len(shape.points), shape.faces)
     write_points(mesh, shape.points)
     if shape.normals is None:
@@ -51,7 +48,7 @@ def _textured_mesh(name: str, shape: Shape, picture: Picture) -> Mesh:
     return mesh
 
 
-def _new_object(mesh: Mesh, name: str, material: Material) -> Object:
+def _make_object(mesh: Mesh, name: str, material: Material) -> Object:
     mesh.attributes.active_color_name = mesh.attributes.default_color_name = MODEL_COLOR
     mesh.materials.append(material)
     return bpy.data.objects.new(name, mesh)
@@ -66,36 +63,37 @@ class StandIns:
         self.lighter: dict[Object, Object] = {}
         """The light version of each object that was asked for and has one."""
 
-    def _object(self, name: str, picture: Picture | None, make: Callable[[str], Mesh]) -> Object:
+    def _ensure_object(self, name: str, shape: Shape | Solid, picture: Picture | None) -> Object:
         mark = f"{name} {REALISTIC}" if picture else name
         material = model_material(picture, self._rock)
         if mark not in self._made:
-            self._made[mark] = _new_object(make(name), name, material)
-            self._made[mark][STAND_IN] = mark
+            if isinstance(shape, Solid):
+                mesh = _make_faceted_mesh(name, shape)
+            else:
+                assert picture
+                mesh = _make_textured_mesh(name, shape, picture)
+            self._made[mark] = obj = _make_object(mesh, name, material)
+            obj[STAND_IN] = mark
             # Bouncing among leaves is slow, and the few bounces of a render leave woods black.
-            self._made[mark].visible_diffuse = picture not in FOLIAGE
+            obj.visible_diffuse = picture not in FOLIAGE
         wear(self._made[mark].data, material)  # it may have been deleted
         return self._made[mark]
 
-    def _textured(self, name: str, shape: Shape, picture: Picture) -> Object:
-        return self._object(name, picture, partial(_textured_mesh, shape=shape, picture=picture))
-
-    def of(self, model: str) -> list[Object]:
-        """Return an object for each variant of a model."""
+    def ensure_variants(self, model: str) -> list[Object]:
         if self._style != REALISTIC:
-            makers = (partial(_faceted_mesh, solid=each) for each in stand_ins(model))
-            return [self._object(f"{model}_{n}", None, e) for n, e in enumerate(makers, start=1)]
-        found, picture = [], PICTURES[model]
+            solids = enumerate(stand_ins(model), start=1)
+            return [self._ensure_object(f"{model}_{n}", solid, None) for n, solid in solids]
+        objects, picture = [], PICTURES[model]
         for number, (full, light) in enumerate(variants(model), start=1):
-            found.append(obj := self._textured(f"{model}_{number}", full, picture))
+            objects.append(obj := self._ensure_object(f"{model}_{number}", full, picture))
             if light:
-                self.lighter[obj] = self._textured(f"{model}_{number}_light", light, picture)
-        return found
+                self.lighter[obj] = self._ensure_object(f"{model}_{number}_light", light, picture)
+        return objects
 
 
 def cover_object() -> Object:
     """Return a new object with all patches of ground cover, numbered by the attribute `PATCH`."""
-    mesh = _textured_mesh("ground_cover", merged(patches()), COVER)
-    numbers = np.repeat(np.arange(len(patches())), [len(each.points) for each in patches()])
+    mesh = _make_textured_mesh("ground_cover", merged(patches()), COVER)
+    numbers = np.repeat(np.arange(len(patches())), [len(patch.points) for patch in patches()])
     attributes.write(mesh, PATCH, numbers, "INT")
-    return _new_object(mesh, "ground_cover", model_material(COVER))
+    return _make_object(mesh, "ground_cover", model_material(COVER))
