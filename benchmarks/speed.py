@@ -19,8 +19,8 @@ from yardstick import yardstick_seconds
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))
 import tilegen  # noqa: E402
-from tilegen.blender.actions.action import action  # noqa: E402
-from tilegen.blender.actions.regenerate import coming_variants  # noqa: E402
+from tilegen.blender.actions.action import run_as_action  # noqa: E402
+from tilegen.blender.actions.regenerate import preview_variants  # noqa: E402
 from tilegen.blender.data.outcome import Outcome  # noqa: E402
 from tilegen.blender.paint.canvas import Canvas  # noqa: E402
 from tilegen.blender.paint.stroke import Stroke  # noqa: E402
@@ -64,7 +64,7 @@ def generate(drainage: bool, scatter: bool) -> float:
 def _generate_in_steps() -> Steps[Outcome]:
     """What a click on Generate runs, in a new file."""
     _clear()
-    return action(generate_anew(bpy.context, Audience()))
+    return run_as_action(generate_anew(bpy.context, Audience()))
 
 
 def first_picture() -> float:
@@ -110,7 +110,7 @@ def six_previews(name: str) -> float:
     """All that Choose Variant does before it draws."""
 
     def pictures() -> None:
-        previews = coming_variants([bpy.data.objects[name]])
+        previews = preview_variants([bpy.data.objects[name]])
         for wish in previews.list_wishes():
             relief_model(previews, wish, 0)
 
@@ -124,9 +124,9 @@ def draft() -> float:
     stroke.drag_to((0.5, 0.5))
 
     def move() -> None:
-        stroke.drag_to(canvas.place_along(np.array([4000, -5000, 1060]), np.array([0, 1, -1])))
+        stroke.drag_to(canvas.find_place_along(np.array([4000, -5000, 1060]), np.array([0, 1, -1])))
         assert stroke.draft and stroke.draft.rect == canvas.rect
-        canvas.points(stroke.draft.rect, stroke.draft.heights)
+        canvas.place_heights(stroke.draft.rect, stroke.draft.heights)
 
     return _timed(move)
 

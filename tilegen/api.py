@@ -66,16 +66,16 @@ def from_scene() -> Terrain:
     """Return the active terrain as it stands now, in the scene's space. It needs bpy."""
     import bpy
 
-    from .blender.actions.action import action
-    from .blender.actions.upkeep import closed_terrain, put_in_order
+    from .blender.actions.action import run_as_action
+    from .blender.actions.upkeep import require_closed_terrain, tidy_scene
     from .blender.features.promises import describe_features
-    from .blender.look.water import with_water
+    from .blender.look.water import add_water
     from .blender.terrain.reader import TerrainReader
 
     bpy.context.view_layer.update()
-    _warn(finish(action(put_in_order())).warnings)
-    terrain = closed_terrain(bpy.context)
-    ground = with_water(TerrainReader(terrain).read_ground(), terrain)
+    _warn(finish(run_as_action(tidy_scene())).warnings)
+    terrain = require_closed_terrain(bpy.context)
+    ground = add_water(TerrainReader(terrain).read_ground(), terrain)
     ground.features = describe_features(terrain)
     return ground
 
@@ -92,8 +92,8 @@ def impact(
     """Push the scene's ground in at a point, as a projectile would. It needs bpy."""
     import bpy
 
-    from .blender.actions.action import action
-    from .blender.actions.upkeep import put_in_order
+    from .blender.actions.action import run_as_action
+    from .blender.actions.upkeep import tidy_scene
     from .blender.playtest.impact import apply_hit
     from .blender.terrain.finding import require_terrain
 
@@ -101,5 +101,5 @@ def impact(
     values = {PlaytestSettings.PREFIX + name: value for name, value in given.items()}
     settings = PlaytestSettings.from_keys(check_table(values, PLAYTEST_OPTIONS, "impact"))
     strike = Strike(np.asarray(point, float), np.asarray(direction, float))
-    _warn(finish(action(put_in_order())).warnings)
-    _warn(finish(action(apply_hit(require_terrain(bpy.context), strike, settings))).warnings)
+    _warn(finish(run_as_action(tidy_scene())).warnings)
+    _warn(finish(run_as_action(apply_hit(require_terrain(bpy.context), strike, settings))).warnings)

@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))
 
 import tilegen  # noqa: E402
-from tilegen.blender.look.render import render  # noqa: E402
+from tilegen.blender.look.render import render_png  # noqa: E402
 from tilegen.blender.project.blend_file import start_empty  # noqa: E402
 from tilegen.project.project_file import PRESETS, preset_names  # noqa: E402
 
@@ -63,7 +63,7 @@ def _keep(scratch: Path, name: str) -> None:
 def _render(scratch: Path, size: tuple[int, int]) -> None:
     output = bpy.context.scene.render
     output.resolution_x, output.resolution_y = size
-    render(bpy.context.scene, scratch, SAMPLES)
+    render_png(bpy.context.scene, scratch, SAMPLES)
 
 
 def _build(preset: str) -> None:

@@ -17,7 +17,7 @@ from promises import DRAWN, as_toml, write_level
 from samples import ROOT, project
 
 import tilegen
-from tilegen.blender.look.render import render
+from tilegen.blender.look.render import render_png
 from tilegen.cli import main
 
 pytestmark = pytest.mark.godot4
@@ -89,7 +89,7 @@ def valley(add_on, tmp_path_factory):
     bpy.ops.tilegen.eye_level(place=EYE[:2], heading=math.radians(EYE[2]))
     manifest = export(folder, "godot")
     scene.render.resolution_x, scene.render.resolution_y = 160, 90
-    render(scene, folder.parent / "blender.png", 4)
+    render_png(scene, folder.parent / "blender.png", 4)
     road = tilegen.from_scene().features["high_road"].points
     return imported(folder), manifest, road, [*scene.camera.location, EYE[2]]
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 import tilegen
 from tilegen.blender.project.panel_settings import write_panel
-from tilegen.blender.project.panel_types import panel_types
+from tilegen.blender.project.panel_types import read_panel_types
 from tilegen.files import openimageio
 from tilegen.files.images import exr_bytes
 from tilegen.files.png import png_bytes
@@ -212,9 +212,9 @@ def test_a_panel_gets_its_types_without_having_blender_decode(scene, tmp_path, m
     Image.fromarray(GREY).save(tmp_path / "map.png")
     values = {"maps.height": str(tmp_path / "map.png"), "maps.scale": 64.0}
     write_panel(scene, values)
-    with_pillow = panel_types(scene)["hills"].dispersion
+    with_pillow = read_panel_types(scene)["hills"].dispersion
     write_panel(scene, values | {"maps.no_data": 7.0})
     start_from("Blender", monkeypatch)
     before = bpy.data.texts.new("before").session_uid  # each new data-block takes the next number
-    assert panel_types(scene)["hills"].dispersion == with_pillow
+    assert read_panel_types(scene)["hills"].dispersion == with_pillow
     assert bpy.data.texts.new("after").session_uid == before + 1

@@ -12,7 +12,7 @@ from scene_state import everything
 from scenes import bare_world, tiles
 
 import tilegen
-from tilegen.blender.actions.action import action
+from tilegen.blender.actions.action import run_as_action
 from tilegen.blender.playtest.damage import Damage
 from tilegen.blender.playtest.picking import pick_ground
 from tilegen.blender.terrain.finding import require_terrain
@@ -176,7 +176,7 @@ def test_damage_is_discarded_or_kept_whole(level, refine):
         damage.strike(Strike(np.array([64.0, -64, 100]), np.array([0, 0, -1.0])))
         assert damage.ground.elevation(64, -64) == pytest.approx(91)
         if keep:
-            finish(action(damage.keep()))
+            finish(run_as_action(damage.keep()))
         damage.discard()
         grids = [name for name in everything()["data"]["meshes"] if name.startswith(".grid")]
         assert len(bpy.data.meshes) == 6 + len(grids) == 6 + 4 * (keep and refine)

@@ -4,7 +4,7 @@ import bpy
 from samples import write_project
 from scenes import select
 
-from tilegen.blender.project.panel_settings import panel_settings
+from tilegen.blender.project.panel_settings import read_panel_settings
 from tilegen.project.feature_settings import features_of
 
 LINE = [(40, -60, 0), (200, -120, 0), (330, -300, 0), (450, -330, 0)]
@@ -49,4 +49,4 @@ def by_name(values):
 
 
 def features():
-    return by_name(panel_settings(bpy.context.scene).changes)
+    return by_name(read_panel_settings(bpy.context.scene).changes)

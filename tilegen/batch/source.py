@@ -106,7 +106,7 @@ def region_source(
     weights = finish(blend_ground(world, wider.grid, DetailSeed(0), with_heights=False))[0].weights
     water = rejoined(world, wider, grids[0], Water(*grids[1:])) if len(grids) > 1 else None
     land = Land(wider, grids[0], weights if has_type_weights(world) else {}, water)
-    layers = {key: own for key, _, own in BuiltTiles.of(world, Stage.BLUR, land).dressed()}
+    layers = {key: own for key, _, own in BuiltTiles.of(world, Stage.BLUR, land).compute_looks()}
     heights, waters = land.heights, _waters(world, land)
     if courses:
         wet = compute_water_heights(world, heights, water.depth if water else 0.0)

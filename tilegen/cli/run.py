@@ -10,27 +10,32 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..blender.actions.action import action, scene_inputs
-from ..blender.actions.commands import from_maps, rebuild, unapplied, update_from_maps
-from ..blender.actions.generate import generate
+from ..blender.actions.action import list_scene_inputs, run_as_action
+from ..blender.actions.commands import (
+    generate_from_maps,
+    list_unapplied,
+    rebuild_terrain,
+    update_from_maps,
+)
+from ..blender.actions.generate import generate_terrain
 from ..blender.actions.project_files import save_paintable_maps
-from ..blender.actions.regenerate import regenerate
-from ..blender.actions.status import large_build
-from ..blender.actions.upkeep import after_opening, closed_terrain, put_in_order
+from ..blender.actions.regenerate import regenerate_tiles
+from ..blender.actions.status import estimate_large_build
+from ..blender.actions.upkeep import adapt_opened_file, require_closed_terrain, tidy_scene
 from ..blender.data.outcome import Outcome
 from ..blender.erosion.erode import erode
-from ..blender.export.export import export
+from ..blender.export.export import export_terrain
 from ..blender.look.framing import show_terrain
-from ..blender.look.render import render, set_up_picture
+from ..blender.look.render import render_png, set_up_picture
 from ..blender.playtest.eye_level import put_at_eye_level
 from ..blender.project.blend_file import open_blend, save_blend, start_empty
-from ..blender.project.open_maps import readers
+from ..blender.project.open_maps import make_readers
 from ..blender.project.panel_settings import (
-    panel_settings,
-    panel_tools,
     read_panel,
+    read_panel_settings,
+    read_tool_settings,
+    take_maps_from,
     update_panel_after_build,
-    with_maps_of,
     write_panel,
 )
 from ..blender.terrain.finding import find_terrain, require_terrain
@@ -61,7 +66,7 @@ def _do(steps: Steps[Outcome], panel: Settings | None = None, quietly: bool = Fa
             update_panel_after_build(bpy.context.scene, panel, outcome.block)
         return outcome
 
-    outcome = finish_with_bar(action(whole()))
+    outcome = finish_with_bar(run_as_action(whole()))
     bpy.context.view_layer.update()
     if outcome.message and not quietly:
         print(outcome.message)
@@ -71,10 +76,10 @@ def _do(steps: Steps[Outcome], panel: Settings | None = None, quietly: bool = Fa
 
 
 def _build_new(settings: Settings, stage: Stage | None) -> None:
-    painted = read_painted(settings, readers())
-    if cost := large_build(settings, painted):
+    painted = read_painted(settings, make_readers())
+    if cost := estimate_large_build(settings, painted):
         print(f"This is a large build: {cost}", file=sys.stderr, flush=True)
-    _do(generate(bpy.context.scene, None, painted, settings, stage or Stage.BLUR), settings)
+    _do(generate_terrain(bpy.context.scene, None, painted, settings, stage or Stage.BLUR), settings)
     show_terrain(require_terrain(bpy.context).record)
 
 
@@ -87,7 +92,7 @@ def _shapes_the_land(key: str) -> bool:
 
 def _continue(source: Path, values: dict[str, Any], stage: Stage | None, update: bool) -> None:
     """Apply the arguments to the open .blend: store settings, update or rebuild, as they need."""
-    _do(put_in_order())
+    _do(tidy_scene())
     old = find_terrain(bpy.context, read_only=not (values or stage or update))
     if old is None and "maps.height" not in values:
         raise InputError(
@@ -99,14 +104,14 @@ def _continue(source: Path, values: dict[str, Any], stage: Stage | None, update:
         if values:
             write_panel(scene, with_changes(read_panel(scene), values))
         if values.keys() - TOOL_OPTIONS.keys():
-            read_types(panel_settings(scene))  # to refuse a bad value
+            read_types(read_panel_settings(scene))  # to refuse a bad value
         return
-    standing = with_maps_of(old.settings, panel_settings(scene)).to_keys() if old else {}
+    standing = take_maps_from(old.settings, read_panel_settings(scene)).to_keys() if old else {}
     settings = Settings.from_keys(with_changes(standing, values))
-    if old and update and not stage and not unapplied(old.settings, settings):
+    if old and update and not stage and not list_unapplied(old.settings, settings):
         _do(update_from_maps(old, settings, keep_edits=True), settings)
     else:
-        build = from_maps if update or values.keys() & PATH_KEYS else rebuild
+        build = generate_from_maps if update or values.keys() & PATH_KEYS else rebuild_terrain
         _do(build(scene, old, settings, stage or Stage.BLUR), settings)
 
 
@@ -123,17 +128,17 @@ def _regenerate(key: TileKey) -> None:
     _check_tile(terrain.record.world, key, where)
     if key not in terrain.placed:
         raise InputError(f"{where}: that tile is joined, moved away or deleted. Put it back first.")
-    _do(regenerate([terrain.placed[key].obj]))
+    _do(regenerate_tiles([terrain.placed[key].obj]))
 
 
 def _export(arguments: argparse.Namespace, blend: Path) -> str:
-    terrain = closed_terrain(bpy.context)
+    terrain = require_closed_terrain(bpy.context)
     world = terrain.record.world
     for x, y in arguments.export_tiles or ():
         _check_tile(world, (x, y), f"--export-tiles {x},{y}")
     keys = TileRect.enclosing(arguments.export_tiles or world.keys, 1).keys
-    values = {**panel_tools(bpy.context.scene), "export.target": arguments.export}
-    steps = export(
+    values = {**read_tool_settings(bpy.context.scene), "export.target": arguments.export}
+    steps = export_terrain(
         terrain, keys, ExportSettings.from_keys(values), export_dir(arguments), str(blend)
     )
     return _do(steps, quietly=True)
@@ -168,8 +173,8 @@ def _build(arguments: argparse.Namespace, out: Path, files: Outputs) -> None:
     if source and is_blend(source):
         if arguments.source:
             open_blend(source)
-        after_opening()
-        files.protect(lambda: [*scene_inputs(), *input_files(Settings.from_keys(values))])
+        adapt_opened_file()
+        files.protect(lambda: [*list_scene_inputs(), *input_files(Settings.from_keys(values))])
         _check_outputs(arguments, out, files)
         _continue(source, values, stage, arguments.update)
     elif arguments.update:
@@ -183,7 +188,7 @@ def _build(arguments: argparse.Namespace, out: Path, files: Outputs) -> None:
     for key in arguments.regenerate:
         _regenerate(key)
     if arguments.erode is not None:
-        tools = {**panel_tools(bpy.context.scene), STEPS.key: arguments.erode}
+        tools = {**read_tool_settings(bpy.context.scene), STEPS.key: arguments.erode}
         _do(erode(require_terrain(bpy.context), [], tools))
     apply_view_settings(values)
 
@@ -195,18 +200,18 @@ def _write(arguments: argparse.Namespace, out: Path) -> Iterator[str]:
     if arguments.save_maps:
         yield save_paintable_maps(bpy.context.scene, arguments.save_maps.absolute()).message
     if arguments.render or arguments.eye:
-        set_up_picture(closed_terrain(bpy.context))
+        set_up_picture(require_closed_terrain(bpy.context))
     if arguments.eye:
         x, y, heading, pitch = arguments.eye
-        put_at_eye_level(closed_terrain(bpy.context), np.array([x, y]), heading, pitch)
+        put_at_eye_level(require_closed_terrain(bpy.context), np.array([x, y]), heading, pitch)
     save_blend(out)
     yield f"Wrote {out}"
     if arguments.shaded_map:
-        save_shaded_map(closed_terrain(bpy.context), arguments.shaded_map)
+        save_shaded_map(require_closed_terrain(bpy.context), arguments.shaded_map)
         yield f"Wrote {arguments.shaded_map}"
     if arguments.render:
         print("Rendering...", file=sys.stderr, flush=True)
-        render(bpy.context.scene, arguments.render)
+        render_png(bpy.context.scene, arguments.render)
         yield f"Wrote {arguments.render}"
 
 

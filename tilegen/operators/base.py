@@ -10,8 +10,8 @@ import bpy
 from bpy.props import BoolProperty
 from bpy.types import Context, Event, Object, Operator
 
-from ..blender.actions.action import action
-from ..blender.actions.upkeep import prepare
+from ..blender.actions.action import run_as_action
+from ..blender.actions.upkeep import prepare_scene
 from ..blender.data import journal
 from ..blender.data.outcome import Outcome
 from ..blender.terrain.selection import list_selected
@@ -51,7 +51,7 @@ class TerrainOperator(Operator):
 
     def _whole(self) -> Steps[Outcome]:
         if self.needs_object_mode:
-            prepare(bpy.context)
+            prepare_scene(bpy.context)
         return (yield from self.work(bpy.context))
 
     def _work_for(self, seconds: float) -> set[str] | Progress:
@@ -83,7 +83,7 @@ class TerrainOperator(Operator):
         # A script needs the result when its call returns, and so does Adjust Last Operation.
         watched = self.options.is_invoke and not (self.options.is_repeat or bpy.app.background)
         self.audience = Audience(present=bool(watched and context.window))
-        self._steps = action(self._whole())
+        self._steps = run_as_action(self._whole())
         result = self._work_for(_WITHOUT_PROGRESS if self.audience.present else math.inf)
         if not isinstance(result, Progress):
             return result

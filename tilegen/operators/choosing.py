@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Context, Event, Operator
 from mathutils import Vector
 
-from ..blender.actions.regenerate import coming_variants
+from ..blender.actions.regenerate import preview_variants
 from ..blender.data import journal
 from ..blender.terrain.selection import list_selected
 from ..errors import InputError
@@ -42,7 +42,7 @@ class TILEGEN_OT_choose_variant(Operator):
                 raise InputError(STILL_AT_WORK)
             if context.mode != "OBJECT":
                 raise InputError("Choose Variant works in Object Mode. Return to it first.")
-            self._previews = coming_variants(list_selected(context))
+            self._previews = preview_variants(list_selected(context))
         except InputError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}

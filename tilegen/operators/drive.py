@@ -10,15 +10,15 @@ from bpy.props import BoolProperty
 from bpy.types import Context, Event, Operator, SpaceView3D
 from mathutils import Vector
 
-from ..blender.actions.action import action
-from ..blender.actions.upkeep import closed_terrain, put_in_order
+from ..blender.actions.action import run_as_action
+from ..blender.actions.upkeep import require_closed_terrain, tidy_scene
 from ..blender.data import journal
 from ..blender.data.temporary import set_temporarily
-from ..blender.look.framing import view_heading
+from ..blender.look.framing import get_view_heading
 from ..blender.playtest.damage import Damage
 from ..blender.playtest.escort import lend_camera
 from ..blender.playtest.picking import create_footing, create_walker, find_start
-from ..blender.project.panel_settings import panel_tools
+from ..blender.project.panel_settings import read_tool_settings
 from ..blender.terrain.finding import require_terrain
 from ..errors import InputError
 from ..playtest.drive import Controls, Drive
@@ -73,15 +73,15 @@ class TILEGEN_OT_test_drive(Operator):
         return bool(context.area and context.area.type == "VIEW_3D" and not journal.is_open())
 
     def _start(self, context: Context) -> TankView:
-        finish(action(put_in_order()))
-        closed_terrain(context)
+        finish(run_as_action(tidy_scene()))
+        require_closed_terrain(context)
         terrain, space = require_terrain(context), context.area.spaces.active
-        settings = PlaytestSettings.from_keys(panel_tools(context.scene))
+        settings = PlaytestSettings.from_keys(read_tool_settings(context.scene))
         damage = Damage(terrain, settings)
         ground = damage.ground
         start, footing = find_start(terrain, ground), create_footing(terrain, ground)
         size = min(np.ptp(ground.bounds[:, :2], axis=0).max() / 200, 1)
-        drive = Drive(footing, start, view_heading(space), size)
+        drive = Drive(footing, start, get_view_heading(space), size)
         self._walker = cache(partial(create_walker, terrain, footing, settings.slope))
         if self.on_foot:
             drive.swap(self._walker())
@@ -150,7 +150,7 @@ class TILEGEN_OT_test_drive(Operator):
     def _answer(self, key: str) -> set[str]:
         """Handle a key while the user is asked whether to keep the damage."""
         if key in ("RET", "NUMPAD_ENTER"):
-            outcome = finish(action(self._view.damage.keep()))
+            outcome = finish(run_as_action(self._view.damage.keep()))
             self.report({"INFO"}, outcome.message)
             return {"FINISHED"}
         if key in ("X", "DEL", "BACK_SPACE"):

@@ -7,7 +7,7 @@ from ..blender.data.outcome import Outcome
 from ..blender.erosion.erode import erode
 from ..blender.erosion.recording import remove_replay
 from ..blender.erosion.sediment import remove_erosion
-from ..blender.project.panel_settings import panel_tools
+from ..blender.project.panel_settings import read_tool_settings
 from ..blender.terrain.finding import require_terrain
 from ..project.erosion_settings import MAX_STEPS, STEPS
 from ..steps import Steps
@@ -33,7 +33,7 @@ class TILEGEN_OT_erode(SelectionOperator):
 
     def work(self, context: Context) -> Steps[Outcome]:
         own = {STEPS.key: self.steps} if self.properties.is_property_set("steps") else {}
-        settings = {**panel_tools(context.scene), **own}
+        settings = {**read_tool_settings(context.scene), **own}
         return erode(require_terrain(context), self.selection(context), settings, self.audience)
 
 

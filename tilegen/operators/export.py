@@ -9,10 +9,10 @@ import numpy as np
 from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event
 
-from ..blender.actions.upkeep import closed_terrain
+from ..blender.actions.upkeep import require_closed_terrain
 from ..blender.data.outcome import Outcome
-from ..blender.export.export import export
-from ..blender.project.panel_settings import panel_tools, read_panel, write_panel
+from ..blender.export.export import export_terrain
+from ..blender.project.panel_settings import read_panel, read_tool_settings, write_panel
 from ..blender.terrain.joined import choose_keys
 from ..blender.terrain.reader import TerrainReader
 from ..errors import InputError
@@ -46,8 +46,8 @@ class TILEGEN_OT_export(SelectionOperator):
         return {"RUNNING_MODAL"}
 
     def work(self, context: Context) -> Steps[Outcome]:
-        terrain, panel = closed_terrain(context), context.scene.tilegen.export
-        values = dict(panel_tools(context.scene))
+        terrain, panel = require_closed_terrain(context), context.scene.tilegen.export
+        values = dict(read_tool_settings(context.scene))
         if self.target:
             values["export.target"] = check_setting("export.target", self.target, "target")
         folder = self.directory or panel.folder
@@ -55,7 +55,7 @@ class TILEGEN_OT_export(SelectionOperator):
             raise InputError("There is no folder to export to. Choose one, by its whole path.")
         path = Path(os.path.normpath(Path(bpy.path.abspath(folder)).expanduser().absolute()))
         keys = choose_keys(terrain, self.selection(context))
-        outcome = yield from export(
+        outcome = yield from export_terrain(
             terrain, keys, ExportSettings.from_keys(values), path, bpy.data.filepath
         )
         panel.folder = panel.folder or folder
@@ -75,7 +75,7 @@ class TILEGEN_OT_pin_range(TerrainOperator):
         if any(values.get(key) is not None for key in keys):
             write_panel(context.scene, {k: v for k, v in values.items() if k not in keys})
             return Outcome("The height range follows the ground")
-        heights = TerrainReader(closed_terrain(context)).read_ground().heights
+        heights = TerrainReader(require_closed_terrain(context)).read_ground().heights
         least, most = (
             float(np.nan_to_num(end.reduce(heights, None))) for end in (np.fmin, np.fmax)
         )

@@ -5,7 +5,7 @@ from typing import Any
 from bpy.props import BoolProperty, FloatProperty, StringProperty
 from bpy.types import Context, Object
 
-from ..blender.actions.drawing import and_build, pads_under
+from ..blender.actions.drawing import add_pads_under, build_features
 from ..blender.actions.showing import show_feature
 from ..blender.curves.marking import KIND_OPTION, add_features, remove_features
 from ..blender.data.outcome import Outcome
@@ -39,7 +39,7 @@ class _Marking(TerrainOperator):
 
     def work(self, context: Context) -> Steps[Outcome]:
         outcome = self.run(context)
-        return (yield from and_build(context, outcome)) if self.update else outcome
+        return (yield from build_features(context, outcome)) if self.update else outcome
 
 
 class TILEGEN_OT_add_feature(_Marking):
@@ -77,7 +77,7 @@ class TILEGEN_OT_add_pad(TerrainOperator):
     )
 
     def work(self, context: Context) -> Steps[Outcome]:
-        return pads_under(context, _list_selected(context), self.margin)
+        return add_pads_under(context, _list_selected(context), self.margin)
 
 
 class TILEGEN_OT_show_feature(TerrainOperator):

@@ -3,7 +3,7 @@
 from bpy.props import EnumProperty, FloatProperty, StringProperty
 from bpy.types import Context, Event
 
-from ..blender.actions.overrides import find_tiles, override
+from ..blender.actions.overrides import find_tiles, override_tiles
 from ..blender.actions.project_files import write_overrides
 from ..blender.data.outcome import Outcome, count, list_names
 from ..blender.terrain.finding import find_terrain, require_terrain
@@ -58,7 +58,7 @@ class TILEGEN_OT_override(TerrainOperator):
             raise InputError("Nothing was set. Give a type, a level or a dispersion.")
         if "level" in values:
             values["level"] = as_typed(values["level"])
-        return override(require_terrain(context), list_selected(context), values)
+        return override_tiles(require_terrain(context), list_selected(context), values)
 
 
 class TILEGEN_OT_clear_overrides(TerrainOperator):
@@ -76,7 +76,9 @@ class TILEGEN_OT_clear_overrides(TerrainOperator):
 
     def work(self, context: Context) -> Steps[Outcome]:
         names = OVERRIDABLE if self.only == "ALL" else [self.only.lower()]
-        return override(require_terrain(context), list_selected(context), dict.fromkeys(names))
+        return override_tiles(
+            require_terrain(context), list_selected(context), dict.fromkeys(names)
+        )
 
 
 class TILEGEN_OT_write_overrides(TerrainOperator):

@@ -15,7 +15,7 @@ from ..blender.paint.surface_stroke import SurfaceStroke
 from ..blender.project import pencil
 from ..blender.project.keeping import keep_pencil_work
 from ..blender.project.panel_settings import read_panel
-from ..blender.project.panel_types import panel_types
+from ..blender.project.panel_types import read_panel_types
 from ..errors import InputError
 from ..maps.brush import Brush, Place
 from ..steps import Steps
@@ -40,7 +40,7 @@ def _brush(context: Context, event: Event | None = None) -> Brush | SurfaceBrush
 
 
 def _place(context: Context, event: Event, canvas: Canvas) -> Place | None:
-    return canvas.place_along(*mouse_ray(context.region, event))
+    return canvas.find_place_along(*mouse_ray(context.region, event))
 
 
 class TILEGEN_OT_paint(TerrainOperator):
@@ -179,7 +179,7 @@ class TILEGEN_OT_paint_with(Operator):
     name: StringProperty(name="Name", description="The terrain type")
 
     def execute(self, context: Context) -> set[str]:
-        if not (kind := panel_types(context.scene).get(self.name)):
+        if not (kind := read_panel_types(context.scene).get(self.name)):
             return {"CANCELLED"}
         context.window_manager.tilegen_brush.type = context.scene.tilegen.shown_type = self.name
         if not (context.area and context.area.type == "VIEW_3D"):

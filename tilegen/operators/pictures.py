@@ -6,9 +6,9 @@ import numpy as np
 from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, StringProperty
 from bpy.types import Context, Event
 
-from ..blender.actions.upkeep import closed_terrain
+from ..blender.actions.upkeep import require_closed_terrain
 from ..blender.data.outcome import Outcome
-from ..blender.look.framing import view_heading
+from ..blender.look.framing import get_view_heading
 from ..blender.look.render import set_up_picture
 from ..blender.playtest.eye_level import put_at_eye_level
 from ..blender.terrain.reader import save_shaded_map
@@ -21,7 +21,7 @@ class TILEGEN_OT_set_up_render(TerrainOperator):
     bl_description = "Add a camera that frames the terrain, a sun and a sky, ready to render"
 
     def run(self, context: Context) -> Outcome:
-        return set_up_picture(closed_terrain(context))
+        return set_up_picture(require_closed_terrain(context))
 
 
 class TILEGEN_OT_eye_level(TerrainOperator):
@@ -52,14 +52,14 @@ class TILEGEN_OT_eye_level(TerrainOperator):
             return self.execute(context)
         view = context.space_data.region_3d
         if view.view_perspective != "CAMERA":  # or else the last heading stays
-            self.heading = view_heading(context.space_data)
+            self.heading = get_view_heading(context.space_data)
         if (result := self.execute(context)) == {"FINISHED"}:
             view.view_perspective = "CAMERA"
         return result
 
     def run(self, context: Context) -> Outcome:
         at = np.array(self.place) if self.properties.is_property_set("place") else None
-        return put_at_eye_level(closed_terrain(context), at, self.heading, self.pitch)
+        return put_at_eye_level(require_closed_terrain(context), at, self.heading, self.pitch)
 
 
 class TILEGEN_OT_save_shaded_map(FileOperator):
@@ -77,5 +77,5 @@ class TILEGEN_OT_save_shaded_map(FileOperator):
 
     def run(self, context: Context) -> Outcome:
         path = self.path()
-        save_shaded_map(closed_terrain(context), path)
+        save_shaded_map(require_closed_terrain(context), path)
         return Outcome(f"Wrote {path}")

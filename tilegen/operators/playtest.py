@@ -6,13 +6,13 @@ import numpy as np
 from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, IntProperty, StringProperty
 from bpy.types import Context, Event
 
-from ..blender.actions.upkeep import closed_terrain
+from ..blender.actions.upkeep import require_closed_terrain
 from ..blender.data.outcome import Outcome
 from ..blender.look.feature_meshes import read_roads
 from ..blender.playtest.impact import apply_hit
 from ..blender.playtest.picking import find_start, pick_ground
 from ..blender.playtest.profiles import add_strip, cut_across, save_profile
-from ..blender.project.panel_settings import panel_tools
+from ..blender.project.panel_settings import read_tool_settings
 from ..blender.terrain.finding import find_terrain, require_terrain
 from ..blender.terrain.reader import TerrainReader
 from ..errors import InputError
@@ -28,7 +28,7 @@ from .base import FileOperator, TerrainOperator
 
 
 def _settings(context: Context) -> PlaytestSettings:
-    return PlaytestSettings.from_keys(panel_tools(context.scene))
+    return PlaytestSettings.from_keys(read_tool_settings(context.scene))
 
 
 class TILEGEN_OT_impact(TerrainOperator):
@@ -73,7 +73,7 @@ class TILEGEN_OT_walkability(TerrainOperator):
         if not self.show:
             walkability.hide()
             return Outcome("Walkability is hidden")
-        terrain, limit = closed_terrain(context), _settings(context).slope
+        terrain, limit = require_closed_terrain(context), _settings(context).slope
         reader = TerrainReader(terrain)
         if not (pieces := reader.read_pieces(reader.holders)):
             raise InputError("No tile is in its place. Click Generate from Maps first.")
@@ -132,7 +132,7 @@ class TILEGEN_OT_cut_profile(TerrainOperator):
 
     def run(self, context: Context) -> Outcome:
         ground, cursor = (
-            TerrainReader(closed_terrain(context)).read_ground(),
+            TerrainReader(require_closed_terrain(context)).read_ground(),
             context.scene.cursor.location,
         )
         return add_strip(context, cut_across(ground, np.array(cursor), self.angle))

@@ -3,11 +3,11 @@
 from bpy.props import BoolProperty
 from bpy.types import Context
 
-from ..blender.actions.upkeep import closed_terrain
+from ..blender.actions.upkeep import require_closed_terrain
 from ..blender.data.outcome import Outcome, count
-from ..blender.scatter.drop import drop
+from ..blender.scatter.drop import drop_objects
 from ..blender.scatter.real_items import make_real
-from ..blender.scatter.scatter import is_scattered, scatter
+from ..blender.scatter.scatter import is_scattered, scatter_items
 from ..blender.terrain.finding import require_terrain
 from ..blender.terrain.joined import choose_keys
 from ..errors import InputError
@@ -31,7 +31,9 @@ class TILEGEN_OT_scatter(SelectionOperator):
                 "all four stages, and no direct map."
             )
         keys = choose_keys(terrain, self.selection(context))
-        return Outcome(f"Scattered on {count(len(keys))}", (yield from scatter(terrain, keys)))
+        return Outcome(
+            f"Scattered on {count(len(keys))}", (yield from scatter_items(terrain, keys))
+        )
 
 
 class TILEGEN_OT_make_real(SelectionOperator):
@@ -63,4 +65,4 @@ class TILEGEN_OT_drop_to_ground(TerrainOperator):
 
     def run(self, context: Context) -> Outcome:
         selected = list(context.view_layer.objects.selected)
-        return drop(closed_terrain(context), selected, self.keep, self.by_origin)
+        return drop_objects(require_closed_terrain(context), selected, self.keep, self.by_origin)

@@ -9,21 +9,21 @@ from bpy.props import BoolProperty
 from bpy.types import Context, Event
 
 from ..blender.actions.commands import (
-    beside_the_others,
+    adapt_to_new_terrain,
     close_borders,
-    for_new_terrain,
-    from_maps,
-    rebuild,
+    generate_beside_others,
+    generate_from_maps,
+    rebuild_terrain,
     update_from_maps,
 )
-from ..blender.actions.status import large_build
+from ..blender.actions.status import estimate_large_build
 from ..blender.data import journal
 from ..blender.data.outcome import Outcome
 from ..blender.data.record import TerrainRecord
 from ..blender.look.framing import show_terrain
 from ..blender.project.panel_settings import (
     PANEL_SETTINGS,
-    panel_settings,
+    read_panel_settings,
     update_panel_after_build,
 )
 from ..blender.terrain.finding import find_terrain, require_terrain
@@ -79,7 +79,7 @@ def _run(
     panel: Settings | None = None,
 ) -> Steps[Outcome]:
     """Run a build with the panel's settings, and update those."""
-    panel = panel or panel_settings(context.scene)
+    panel = panel or read_panel_settings(context.scene)
     outcome = yield from _shown(build(old, panel), old, audience)
     update_panel_after_build(context.scene, panel, outcome.block)
     return outcome
@@ -87,7 +87,7 @@ def _run(
 
 def generate_anew(context: Context, audience: Audience) -> Steps[Outcome]:
     """Build the panel's maps as another world, which keeps none of the old one's hand edits."""
-    build = partial(from_maps, context.scene, stage=Stage.BLUR, keep_edits=False)
+    build = partial(generate_from_maps, context.scene, stage=Stage.BLUR, keep_edits=False)
     return _run(context, audience, build, find_terrain(context))
 
 
@@ -103,7 +103,7 @@ class _FromMaps(TerrainOperator):
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         try:
-            cost = large_build(panel_settings(context.scene))
+            cost = estimate_large_build(read_panel_settings(context.scene))
         except InputError:
             cost = ""  # the build itself will report it
         if not cost:
@@ -115,13 +115,13 @@ class _FromMaps(TerrainOperator):
     def work(self, context: Context) -> Steps[Outcome]:
         scene, old = context.scene, find_terrain(context, read_only=self.new_terrain)
         if not (self.new_terrain and old):
-            build = partial(from_maps, scene, stage=self.stage, keep_edits=self.keep_edits)
+            build = partial(generate_from_maps, scene, stage=self.stage, keep_edits=self.keep_edits)
             return (yield from _run(context, self.audience, build, old))
-        panel = for_new_terrain(old, panel_settings(scene))
+        panel = adapt_to_new_terrain(old, read_panel_settings(scene))
         outcome = yield from _run(
             context,
             self.audience,
-            lambda _, d: beside_the_others(scene, d, self.stage),
+            lambda _, d: generate_beside_others(scene, d, self.stage),
             None,
             panel,
         )
@@ -162,7 +162,7 @@ class TILEGEN_OT_update(TerrainOperator):
     keep_edits: keep_edits_property("Carry the rebuilt tiles' sculpting onto the new land")
 
     def work(self, context: Context) -> Steps[Outcome]:
-        panel = panel_settings(context.scene)
+        panel = read_panel_settings(context.scene)
         outcome = yield from update_from_maps(require_terrain(context), panel, self.keep_edits)
         update_panel_after_build(context.scene, panel, outcome.block, whole=False)
         return outcome
@@ -174,7 +174,7 @@ class TILEGEN_OT_detail(TerrainOperator):
     bl_description = "Stage 2: shape each tile with its type's generator, within its dispersion"
 
     def work(self, context: Context) -> Steps[Outcome]:
-        build = partial(rebuild, context.scene, stage=Stage.DETAIL)
+        build = partial(rebuild_terrain, context.scene, stage=Stage.DETAIL)
         return _run(context, self.audience, build, find_terrain(context))
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context
 
-from ..blender.actions.regenerate import previous_variant, regenerate
+from ..blender.actions.regenerate import regenerate_tiles, restore_previous_variant
 from ..blender.data.outcome import Outcome
 from ..blender.data.tile import Tile
 from ..blender.project.panel_settings import forget_project_variants
@@ -70,7 +70,7 @@ class TILEGEN_OT_regenerate(TerrainOperator):
     def work(self, context: Context) -> Steps[Outcome]:
         selected = list_selected(context)
         wish = Wish(self.shape.lower(), as_typed(self.strength), self.skip)
-        outcome = yield from regenerate(
+        outcome = yield from regenerate_tiles(
             selected, require_terrain(context) if self.borders else None, wish
         )
         _forget_variants(context)
@@ -87,7 +87,7 @@ class TILEGEN_OT_previous_variant(TerrainOperator):
 
     def work(self, context: Context) -> Steps[Outcome]:
         _forget_variants(context)
-        return previous_variant(require_terrain(context), list_selected(context))
+        return restore_previous_variant(require_terrain(context), list_selected(context))
 
 
 class TILEGEN_OT_lock(TerrainOperator):

@@ -65,14 +65,14 @@ class BuiltTiles:
         is_rounded = self.is_finished and not self.world.direct
         return in_steps(normals, NORMAL_STEPS) if is_rounded else normals
 
-    def normals(self, key: TileKey) -> Array:
+    def compute_normals(self, key: TileKey) -> Array:
         settings = self.world.settings
         if self.land is None:
             return height_normals(self.tiles[key], settings.tile_size / settings.resolution)
         normals = self._compute_rect_normals(self.land.rect.tile(key))
         return filled_out(normals, settings.resolution + 1)
 
-    def layers(self, key: TileKey, normals: Array) -> dict[str, Array]:
+    def compute_layers(self, key: TileKey, normals: Array) -> dict[str, Array]:
         """Return a tile's point attributes by name."""
         if self.world.direct:
             return grey_layers(self.world, self.tiles[key], normals)
@@ -80,11 +80,11 @@ class BuiltTiles:
             return plain_layers(self.world, key)
         return self.painter.layers(self.painter.land.rect.tile(key), normals)[key]
 
-    def dressed(self) -> Iterator[tuple[TileKey, Array, dict[str, Array]]]:
+    def compute_looks(self) -> Iterator[tuple[TileKey, Array, dict[str, Array]]]:
         """Yield every tile's key, normals and layers."""
         if not (self.painter and self.land):
             for key in self.world.keys:
-                yield key, (normals := self.normals(key)), self.layers(key, normals)
+                yield key, (normals := self.compute_normals(key)), self.compute_layers(key, normals)
             return
         whole = self.land.rect
         step = max(_STRIP_VERTICES // whole.resolution**2, 1)

@@ -7,7 +7,7 @@ from bpy.types import PropertyGroup, Scene
 
 from ..blender.paint.canvas import Canvas
 from ..blender.project.panel_settings import read_panel
-from ..blender.project.panel_types import panel_types
+from ..blender.project.panel_types import read_panel_types
 from ..files.limits import MAX_METRES
 from ..maps.brush import Brush
 from ..numerics.arrays import TileKey
@@ -107,7 +107,7 @@ class TILEGEN_PG_brush(PropertyGroup):
 
     def type_in(self, scene: Scene) -> str:
         """Return the type to paint, or the first if this terrain's dictionary lacks it."""
-        types = panel_types(scene)
+        types = read_panel_types(scene)
         return self.type if self.type in types else next(iter(types))
 
     def step_in(self, scene: Scene) -> float:

@@ -2,7 +2,7 @@
 
 from bpy.types import Context, UILayout, WorkSpaceTool
 
-from ..blender.project.panel_types import panel_types
+from ..blender.project.panel_types import read_panel_types
 from ..viewport.brush import TOOL, is_in_hand
 from .layout import dictionary_problem
 
@@ -10,7 +10,7 @@ from .layout import dictionary_problem
 def draw_palette(layout: UILayout, context: Context, chosen: str) -> None:
     """Draw a button for each type, beside its colour in the map."""
     grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-    for name, kind in panel_types(context.scene).items():
+    for name, kind in read_panel_types(context.scene).items():
         row = grid.row(align=True)
         row.template_node_socket(color=[each / 255 for each in (*kind.color, 255)])
         button = row.operator(

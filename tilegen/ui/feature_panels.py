@@ -5,7 +5,7 @@ from bpy.types import Context, Menu, UILayout
 from ..blender.data.feature_curve import is_feature, read_keys
 from ..blender.data.tile import get_block
 from ..blender.features.stored import read_verdicts
-from ..blender.project.panel_types import panel_types
+from ..blender.project.panel_types import read_panel_types
 from ..blender.terrain.selection import find_member
 from ..features import KINDS, MENU_ORDER
 from ..features.contract import Verdict
@@ -34,7 +34,7 @@ class TILEGEN_MT_area_types(Menu):
 
     def draw(self, context: Context) -> None:
         path = f"scene.tilegen.feature.{context.scene.tilegen.feature.kind}_type"
-        for name in ("", *(() if dictionary_problem(context) else panel_types(context.scene))):
+        for name in ("", *(() if dictionary_problem(context) else read_panel_types(context.scene))):
             text = name or "As Painted"
             button = self.layout.operator("wm.context_set_string", text=text, translate=False)
             button.data_path, button.value = path, name

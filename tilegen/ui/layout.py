@@ -5,7 +5,7 @@ import textwrap
 from bpy.types import Context, Panel, UILayout
 
 from ..blender.project.panel_settings import read_panel
-from ..blender.project.panel_types import panel_types
+from ..blender.project.panel_types import read_panel_types
 from ..blender.terrain.selection import find_member
 from ..errors import InputError
 
@@ -22,7 +22,7 @@ def unreadable(context: Context) -> str:
 def dictionary_problem(context: Context) -> str:
     """Return the error that reading the panel's types raises, or "" if there is none."""
     try:
-        panel_types(context.scene)
+        read_panel_types(context.scene)
     except InputError as error:
         return str(error)
     return ""

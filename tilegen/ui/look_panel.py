@@ -10,9 +10,9 @@ from bpy.types import Context, NodeSocket, PropertyGroup, Scene
 
 from ..blender.data.record import read_record
 from ..blender.data.tile import get_block
-from ..blender.look.render import standing_sun
-from ..blender.look.sky import cloud_socket, haze_socket
-from ..blender.look.sun import sun_angles, turn_sun
+from ..blender.look.render import find_sun
+from ..blender.look.sky import find_cloud_socket, find_haze_socket
+from ..blender.look.sun import get_sun_angles, turn_sun
 from ..blender.project.panel_settings import read_panel
 from ..blender.terrain.selection import find_member
 from ..errors import InputError
@@ -22,11 +22,11 @@ from .layout import TerrainSidebar
 
 def _angle(which: int, name: str, description: str, low: float, high: float) -> Any:
     def read(group: PropertyGroup) -> float:
-        return sun_angles(sun)[which] if (sun := standing_sun(group.id_data)) else 0
+        return get_sun_angles(sun)[which] if (sun := find_sun(group.id_data)) else 0
 
     def write(group: PropertyGroup, value: float) -> None:
-        if sun := standing_sun(group.id_data):
-            height, direction = sun_angles(sun)
+        if sun := find_sun(group.id_data):
+            height, direction = get_sun_angles(sun)
             turn_sun(sun, *((height, value) if which else (value, direction)))
 
     limits = {"min": math.radians(low), "max": math.radians(high), "step": 100, "options": set()}
@@ -50,10 +50,14 @@ class TILEGEN_PG_sky(PropertyGroup):
     sun_height: _angle(0, "Sun Height", "Its angle over the horizon", -10, 90)
     sun_direction: _angle(1, "Direction", "Where the sun stands, from east towards north", 0, 359.9)
     haze: _node_value(
-        haze_socket, name="Haze", description="Its density for each kilometre", soft_max=3, step=1
+        find_haze_socket,
+        name="Haze",
+        description="Its density for each kilometre",
+        soft_max=3,
+        step=1,
     )
     clouds: _node_value(
-        cloud_socket, name="Clouds", description="How much they cover", max=1, subtype="FACTOR"
+        find_cloud_socket, name="Clouds", description="How much they cover", max=1, subtype="FACTOR"
     )
 
 
@@ -79,10 +83,10 @@ class TILEGEN_PT_look(TerrainSidebar):
         column.operator("tilegen.set_up_render", icon="OUTLINER_OB_CAMERA")
         column.operator("tilegen.eye_level", icon="HIDE_OFF")
         column.operator("tilegen.save_shaded_map", icon="IMAGE_DATA")
-        form, sun = self.form(), standing_sun(scene)
+        form, sun = self.form(), find_sun(scene)
         owners = {"sun_height": sun, "sun_direction": sun}
         for name, owner in (
-            owners | {"haze": haze_socket(scene), "clouds": cloud_socket(scene)}
+            owners | {"haze": find_haze_socket(scene), "clouds": find_cloud_socket(scene)}
         ).items():
             if owner:
                 form.prop(scene.tilegen.sky, name)

@@ -85,7 +85,7 @@ def _set_tile_size_from_file(group: PropertyGroup, wanted: bool) -> None:
 
 
 def _brush_level(group: PropertyGroup) -> float:
-    return _up_the_scale(pencil.grey(bpy.context), group)
+    return _up_the_scale(pencil.read_grey(bpy.context), group)
 
 
 def _set_brush_level(group: PropertyGroup, level: float) -> None:

@@ -8,7 +8,7 @@ from ..blender.data.outcome import count
 from ..blender.data.record import PROPERTY, read_record
 from ..blender.data.tile import Tile, get_block, is_joined
 from ..blender.project.panel_settings import read_panel
-from ..blender.project.panel_types import panel_types
+from ..blender.project.panel_types import read_panel_types
 from ..blender.terrain.selection import find_member, list_selected
 from ..errors import InputError
 from ..look.channels import GENERATED
@@ -22,7 +22,7 @@ class TILEGEN_MT_override_type(Menu):
 
     def draw(self, context: Context) -> None:
         self.layout.operator_context = "INVOKE_DEFAULT"
-        for name in panel_types(context.scene):
+        for name in read_panel_types(context.scene):
             self.layout.operator("tilegen.override", text=name, translate=False).type = name
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from bpy.types import Context, Menu
 
 from ..blender.data.kept_maps import find_opened
-from ..blender.project.panel_types import is_changed, panel_types
+from ..blender.project.panel_types import is_changed, read_panel_types
 from ..project.dictionary import LAW_KEYS
 from .brush_tool import draw_palette
 from .layout import Sidebar, dictionary_problem, paragraph
@@ -18,7 +18,7 @@ class TILEGEN_MT_types(Menu):
     bl_description = "The type to edit"
 
     def draw(self, context: Context) -> None:
-        for name in panel_types(context.scene):
+        for name in read_panel_types(context.scene):
             button = self.layout.operator("wm.context_set_string", text=name, translate=False)
             button.data_path, button.value = "scene.tilegen.shown_type", name
 

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.props import FloatVectorProperty
 from bpy.types import PropertyGroup, Scene
 
-from ..blender.project.panel_types import change_type, panel_types
+from ..blender.project.panel_types import change_type, read_panel_types
 from ..errors import InputError
 from ..generators import GENERATORS
 from ..option import Option
@@ -24,7 +24,7 @@ _OF_THE_RULE = "scatter.*."
 
 def shown_type(scene: Scene) -> TerrainType:
     """Return the type that the panel shows: the chosen one, or else the first with scatter."""
-    types = panel_types(scene)
+    types = read_panel_types(scene)
     return types.get(scene.tilegen.shown_type) or next(
         (kind for kind in types.values() if kind.scatter), next(iter(types.values()))
     )

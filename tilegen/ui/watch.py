@@ -8,19 +8,19 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Context, Object, Scene
 
-from ..blender.actions.action import action
-from ..blender.actions.status import Status, look_ahead, maps_stamp
-from ..blender.actions.upkeep import after_opening, mend_sculpted, park_appended
+from ..blender.actions.action import run_as_action
+from ..blender.actions.status import Status, compute_status, stamp_maps
+from ..blender.actions.upkeep import adapt_opened_file, hide_appended_tiles, mend_sculpted_tiles
 from ..blender.data import journal
 from ..blender.data.feature_curve import is_feature
 from ..blender.data.outcome import Outcome
 from ..blender.data.tile import get_block
-from ..blender.project.keeping import follow_undo, keep_pencil_work, packed_maps, show_files
+from ..blender.project.keeping import follow_undo, keep_pencil_work, read_packed_maps, show_files
 from ..blender.project.panel_settings import (
     PANEL_SETTINGS,
     note_folder,
-    panel_values_of,
     read_panel,
+    read_panel_of,
 )
 from ..blender.terrain.instancer import take_camera
 from ..blender.terrain.selection import find_member, list_objects_in_mode
@@ -63,7 +63,7 @@ def _note_sculpting(context: Context) -> None:
 
 def _mending(scene: Scene, sculpted: list[Object]) -> Steps[Outcome]:
     yield from ()
-    mended = park_appended(scene) | mend_sculpted(scene, sculpted)
+    mended = hide_appended_tiles(scene) | mend_sculpted_tiles(scene, sculpted)
     return Outcome("Mended" if mended else "")
 
 
@@ -72,7 +72,7 @@ def _mend(context: Context) -> None:
     scene, done, memory.being_sculpted = context.scene, memory.being_sculpted, set()
     sculpted = [obj for obj in scene.objects if obj.session_uid in done] if done else []
     grew, memory.objects = 0 <= memory.objects < len(bpy.data.objects), len(bpy.data.objects)
-    if (sculpted or grew) and finish(action(_mending(scene, sculpted))).message:
+    if (sculpted or grew) and finish(run_as_action(_mending(scene, sculpted))).message:
         bpy.ops.ed.undo_push(message="Mend Tile Borders")
 
 
@@ -90,7 +90,7 @@ def _resume_editing(context: Context) -> None:
 
 def _follow_maps(context: Context) -> None:
     """Renew the panel's status once a change has settled, and run Update if Live is on."""
-    maps, block = maps_stamp(context), get_block(find_member(context.scene))
+    maps, block = stamp_maps(context), get_block(find_member(context.scene))
     panel = read_panel(context.scene)
     seen = (
         maps,
@@ -106,7 +106,7 @@ def _follow_maps(context: Context) -> None:
         memory.shown_maps = maps
         show_files(panel)
     if resting and seen != memory.looked_at:
-        memory.status, memory.looked_at = look_ahead(context), seen
+        memory.status, memory.looked_at = compute_status(context), seen
         redraw()
     if resting and context.scene.tilegen.live and maps != memory.updated_for:
         memory.updated_for = maps
@@ -154,7 +154,7 @@ def _forget(*_: object) -> None:
 
 @persistent  # type: ignore[untyped-decorator]
 def _undoing(*_: object) -> None:
-    memory.packed = packed_maps()
+    memory.packed = read_packed_maps()
 
 
 @persistent  # type: ignore[untyped-decorator]
@@ -167,7 +167,7 @@ def _undone(*_: object) -> None:
 def _opened(*_: object) -> None:
     _forget()
     memory.status = Status()
-    after_opening()
+    adapt_opened_file()
 
 
 @persistent  # type: ignore[untyped-decorator]
@@ -184,7 +184,7 @@ def _saving(filepath: str = "", *_: object) -> None:
     for owner in (*bpy.data.scenes, *bpy.data.texts):
         with suppress(InputError):  # which the panel shows
             if PANEL_SETTINGS in owner:
-                keep_pencil_work(panel_values_of(owner))
+                keep_pencil_work(read_panel_of(owner))
 
 
 @persistent  # type: ignore[untyped-decorator]

@@ -108,8 +108,10 @@ class _Overlay:
         heights, side, self.batches = canvas.surface.copy(), canvas.rect.resolution, {}
         if isinstance(self.stroke, Stroke) and (draft := self.stroke.draft):
             heights[canvas.rect.window(draft.rect)] = draft.heights
-            self.batches["draft"] = draft_batch(draft, canvas.points(draft.rect, draft.heights))
-        self.points = canvas.points(canvas.rect, heights)
+            self.batches["draft"] = draft_batch(
+                draft, canvas.place_heights(draft.rect, draft.heights)
+            )
+        self.points = canvas.place_heights(canvas.rect, heights)
         flat, under = self.points.reshape(-1, 3), self.under
         self.batches["grid"] = Plain("LINES", flat, _GRID, _borders(under | True, side, False))
         if under.any():

@@ -8,7 +8,7 @@ pays nothing.
 import gpu
 
 from ..blender.data.record import TerrainRecord
-from ..blender.paint.canvas import scene_points
+from ..blender.paint.canvas import place_in_scene
 from ..geometry.triangles import grid_quads, halves
 from ..land.drainage.carve import RoughGround
 from ..land.stage import Stage
@@ -56,7 +56,7 @@ class ComingLand:
             return False
         if not (draft := whole_draft(record.world, rough)):
             return False
-        points = scene_points(record.world, record.frame, draft.rect, draft.heights)
+        points = place_in_scene(record.world, record.frame, draft.rect, draft.heights)
         self._shown, self._batch = (draft, points), None
         return True
 

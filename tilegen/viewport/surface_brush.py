@@ -18,7 +18,7 @@ _RING, _ERASED = (1, 0.8, 0.15, 1), (1, 1, 1, 0.4)
 
 def ring(canvas: Canvas, brush: SurfaceBrush, place: Place) -> Plain:
     turn, radius = np.linspace(0, 2 * np.pi, 65), brush.radius(canvas.world)
-    points = canvas.draped(place[0] + radius * np.cos(turn), place[1] + radius * np.sin(turn))
+    points = canvas.drape_places(place[0] + radius * np.cos(turn), place[1] + radius * np.sin(turn))
     return Plain("LINE_STRIP", points, _RING)
 
 
@@ -35,4 +35,4 @@ def wet_paint(canvas: Canvas, stroke: SurfaceStroke) -> Tinted:
     colors = np.tile(color, (len(x), 1))
     colors[:, 3] *= shares
     triangles = halves(np.arange(len(x)).reshape(-1, 4))
-    return Tinted(canvas.draped(x, y), colors, triangles)
+    return Tinted(canvas.drape_places(x, y), colors, triangles)

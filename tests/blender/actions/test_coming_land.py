@@ -8,7 +8,7 @@ import scenes
 from samples import write_hills
 from scene_state import everything
 
-from tilegen.blender.actions.action import action
+from tilegen.blender.actions.action import run_as_action
 from tilegen.operators.stages import generate_anew
 from tilegen.steps import Audience
 from tilegen.viewport import drafts
@@ -26,7 +26,7 @@ def watched_build(folder, monkeypatch):
     monkeypatch.setattr(drafts, "whole_draft", noted)
     bpy.ops.tilegen.load_project(filepath=str(write_hills(folder, 3, 3)))
     bpy.context.scene.tilegen.resolution, bpy.context.scene.tilegen.scatter = 16, False
-    return action(generate_anew(bpy.context, Audience(present=True))), made
+    return run_as_action(generate_anew(bpy.context, Audience(present=True))), made
 
 
 def views():

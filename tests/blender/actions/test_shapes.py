@@ -6,7 +6,7 @@ from samples import write_hills
 from scenes import assert_seamless, changed_since, heights, points, select, snapshot, tiles
 
 import tilegen
-from tilegen.blender.actions.regenerate import coming_variants
+from tilegen.blender.actions.regenerate import preview_variants
 from tilegen.viewport.relief_model import relief_model
 
 pytestmark = pytest.mark.usefixtures("scene")
@@ -53,7 +53,7 @@ def test_a_preview_is_what_regenerate_then_gives(tmp_path, stage):
     scenes.load(write_hills(tmp_path))
     getattr(ops, stage)()
     select((1, 1))
-    before, previews = snapshot(), coming_variants([tiles()[1, 1]])
+    before, previews = snapshot(), preview_variants([tiles()[1, 1]])
     wishes = previews.list_wishes(page=1)
     assert len({relief_model(previews, wish, 0).points.tobytes() for wish in wishes}) == 6
     assert not changed_since(before)

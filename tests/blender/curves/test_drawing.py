@@ -11,7 +11,7 @@ from scene_state import everything
 from scenes import changed_since, select, snapshot
 
 import tilegen
-from tilegen.blender.actions.action import action
+from tilegen.blender.actions.action import run_as_action
 from tilegen.blender.actions.drawing import draw_feature
 from tilegen.steps import finish
 from tilegen.ui import watch
@@ -28,7 +28,7 @@ def slope(scene, tmp_path):
 
 
 def draw(kind, points=CLICKS):
-    finish(action(draw_feature(bpy.context, kind, points)))
+    finish(run_as_action(draw_feature(bpy.context, kind, points)))
     return bpy.context.active_object
 
 

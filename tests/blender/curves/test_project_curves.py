@@ -9,7 +9,7 @@ from scene_state import everything
 from scenes import said, select
 
 import tilegen
-from tilegen.blender.actions.action import action
+from tilegen.blender.actions.action import run_as_action
 from tilegen.blender.actions.project_files import load_project
 from tilegen.cli import main
 from tilegen.project.project_file import read_project
@@ -101,7 +101,7 @@ def test_a_failed_load_is_taken_back(scene, tmp_path):
         raise KeyError
 
     with pytest.raises(KeyError):
-        finish(action(failing()))
+        finish(run_as_action(failing()))
     assert (everything(), features()) == before
 
 

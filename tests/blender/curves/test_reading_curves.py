@@ -10,7 +10,7 @@ import scenes
 from curves import LINE, add_spline, curve, features, write_slope
 from scenes import select
 
-from tilegen.blender.actions.status import look_ahead, maps_stamp
+from tilegen.blender.actions.status import compute_status, stamp_maps
 
 ops = bpy.ops.tilegen
 BENDS = [*LINE, (470, -100, 0), (380, -30, 0), (300, -50, 0)]
@@ -102,7 +102,7 @@ def test_a_drawing_gives_a_feature_for_each_spline(scene):
 
 
 def test_hiding_renaming_and_removing(scene):
-    obj, stamps = curve(kind="cliff"), [maps_stamp(bpy.context)]
+    obj, stamps = curve(kind="cliff"), [stamp_maps(bpy.context)]
     for change, names in (
         (lambda: obj.hide_set(True), []),
         (lambda: obj.hide_set(False), ["way"]),
@@ -113,7 +113,7 @@ def test_hiding_renaming_and_removing(scene):
         (lambda: (select(obj), ops.remove_feature()), []),
     ):
         change()
-        stamps.append(maps_stamp(bpy.context))
+        stamps.append(stamp_maps(bpy.context))
         assert list(features()) == names
         assert stamps[-1] != stamps[-2]
 
@@ -142,10 +142,10 @@ def test_a_curve_in_an_excluded_collection_still_counts(scene):
 )
 def test_a_malformed_curve_is_named(scene, damage, said):
     damage(curve(kind="road"))
-    maps_stamp(bpy.context)
+    stamp_maps(bpy.context)
     with pytest.raises(RuntimeError, match=f'The curve "way".*{said}.*hide the curve'):
         ops.generate()
-    assert said in look_ahead(bpy.context).error
+    assert said in compute_status(bpy.context).error
 
 
 def test_add_feature_refuses_what_it_cannot_use(scene):

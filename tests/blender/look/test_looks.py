@@ -10,7 +10,7 @@ from PIL import Image
 from samples import project, write_hills, write_project
 from scenes import generate, select, tiles
 
-from tilegen.blender.look.render import render
+from tilegen.blender.look.render import render_png
 from tilegen.project.project_file import preset_names
 
 pytestmark = pytest.mark.usefixtures("scene")
@@ -45,7 +45,7 @@ def rendered(folder):
     scene.render.resolution_x, scene.render.resolution_y = 96, 54
     scene.render.image_settings.file_format = "JPEG"
     bpy.ops.tilegen.set_up_render()
-    render(scene, folder / "view.png", samples=2)
+    render_png(scene, folder / "view.png", samples=2)
     assert scene.render.image_settings.file_format == "JPEG"
     return np.moveaxis(np.asarray(Image.open(folder / "view.png", formats=["PNG"]), int), -1, 0)
 

@@ -9,7 +9,7 @@ from PIL import Image
 from samples import copy_preset, repaint, write_project
 from scenes import colors, generate, heights, layer, points, sculpt, select, tiles, worst_mismatch
 
-from tilegen.blender.look.render import render
+from tilegen.blender.look.render import render_png
 from tilegen.project.dictionary import SURFACE_NAMES
 
 ops = bpy.ops.tilegen
@@ -100,7 +100,7 @@ def test_another_style_changes_the_look_and_no_height(scene, tmp_path):
 def rendered(scene, path, size, samples=8):
     scene.render.resolution_x, scene.render.resolution_y = size
     scene.view_settings.view_transform, scene.render.dither_intensity = "Standard", 0
-    render(scene, path, samples)
+    render_png(scene, path, samples)
     return np.array(Image.open(path), float)
 
 

@@ -10,7 +10,7 @@ from exported import export, picture
 from PIL import Image
 from samples import write_project
 
-from tilegen.blender.look.render import render
+from tilegen.blender.look.render import render_png
 
 ops = bpy.ops.tilegen
 EEVEE_ATTRIBUTES = 14
@@ -46,7 +46,7 @@ def from_above(scene, folder, columns):
     scene.camera.location, scene.camera.rotation_euler = (128 * columns, -256, 400), (0, 0, 0)
     scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", 256 * columns
     scene.render.resolution_x, scene.render.resolution_y = 8 * columns, 16
-    render(scene, folder / "view.png", samples=4)
+    render_png(scene, folder / "view.png", samples=4)
     return picture(folder / "view.png")
 
 

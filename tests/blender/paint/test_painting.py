@@ -222,10 +222,10 @@ def test_the_brush_aims_at_the_seas_surface_on_a_moved_terrain(sea):
         obj.location.x += 1000
     bpy.context.view_layer.update()
     canvas = Canvas.of(require_terrain(bpy.context))
-    assert canvas.place_along(np.array([1000, -128, 316.0]), np.array([1, 0, -1])) == pytest.approx(
-        (1, 0.5)
-    )
-    assert canvas.place_along(np.array([0, 0, 100.0]), np.array([0, 0, 1])) is None
+    assert canvas.find_place_along(
+        np.array([1000, -128, 316.0]), np.array([1, 0, -1])
+    ) == pytest.approx((1, 0.5))
+    assert canvas.find_place_along(np.array([0, 0, 100.0]), np.array([0, 0, 1])) is None
 
 
 def test_the_pencil_is_one_pixel_wide_and_never_blends(scene):

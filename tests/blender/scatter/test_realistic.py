@@ -11,7 +11,7 @@ from scattered import TREES, ground_under, places, shown, write_woods
 from scene_state import everything
 
 from tilegen.blender.data import journal
-from tilegen.blender.scatter.ground_cover import cover_group
+from tilegen.blender.scatter.ground_cover import ensure_cover_group
 from tilegen.blender.terrain.finding import require_terrain
 from tilegen.blender.terrain.instancer import ensure_scatter_group, follow_camera
 from tilegen.export.stand_ins import stand_in_meshes
@@ -114,7 +114,7 @@ def test_a_change_of_style_swaps_the_models_and_can_be_taken_back(scene, tmp_pat
     assert not len(places("outcrop")) and not any("light" in name for name in faceted)
     before = everything()
     with pytest.raises(KeyError), journal.transaction():
-        follow_camera(ensure_scatter_group(), cover_group())
+        follow_camera(ensure_scatter_group(), ensure_cover_group())
         raise KeyError
     assert everything() == before and sorted(shown().names) == faceted
     scene.tilegen.look = "realistic"

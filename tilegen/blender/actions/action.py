@@ -23,12 +23,12 @@ from ..data.record import PROPERTY
 from ..data.tile import Tile, get_block, is_joined
 from ..features.fitting import refit_features
 from ..features.promises import check_promises
-from ..look.resurface import resurface
+from ..look.resurface import renew_surfaces
 from ..look.water import renew_depths
 from ..migration.classic_tiles import recolor_classic_tiles
-from ..project.panel_settings import panel_values_of
+from ..project.panel_settings import read_panel_of
 from ..scatter.drop import keep_on_ground
-from ..scatter.scatter import scatter
+from ..scatter.scatter import scatter_items
 from ..terrain.joined import get_parked_keys
 from ..terrain.scatter_points import remove_orphans
 from ..terrain.terrain import SceneTerrain
@@ -38,7 +38,7 @@ def _find_keys(terrain: SceneTerrain, objects: list[Object]) -> set[TileKey]:
     return get_parked_keys(filter(is_joined, objects)).union(terrain.get_keys(objects))
 
 
-def settle(scene: Scene) -> Steps[list[str]]:
+def follow_reshaped_tiles(scene: Scene) -> Steps[list[str]]:
     """Renew whatever lies or stands on the tiles that were reshaped, and return warnings."""
     if not (reshaped := journal.get_reshaped()):
         return []
@@ -52,29 +52,29 @@ def settle(scene: Scene) -> Steps[list[str]]:
         remove_orphans(terrain.bystanders)
         refit_features(terrain, keys := _find_keys(terrain, changed))
         recolor_classic_tiles(terrain, keys)
-        yield from resurface(terrain, keys)
+        yield from renew_surfaces(terrain, keys)
         renew_depths(terrain, _find_keys(terrain, [o for o in changed if o.data in stale_water]))
         warnings += check_promises(terrain, keys)
-        warnings += yield from scatter(terrain, keys)
+        warnings += yield from scatter_items(terrain, keys)
         keep_on_ground(terrain, keys)
     return warnings
 
 
-def scene_inputs() -> list[Path]:
+def list_scene_inputs() -> list[Path]:
     """Return the files that the open file's terrains are made from."""
     files = [Path(bpy.path.abspath(library.filepath)) for library in bpy.data.libraries]
     for owner in (bpy.context.scene, *(text for text in bpy.data.texts if PROPERTY in text)):
         with suppress(InputError):  # from a newer tilegen
-            files += input_files(Settings.from_keys(panel_values_of(owner)))
+            files += input_files(Settings.from_keys(read_panel_of(owner)))
     return files
 
 
-def action(work: Steps[Outcome]) -> Steps[Outcome]:
+def run_as_action(work: Steps[Outcome]) -> Steps[Outcome]:
     """Run the work as one transaction, then make water and items follow the reshaped tiles.
 
     Its files take their places last, when nothing else can fail.
     """
-    with journal.transaction(), outputs(scene_inputs):
+    with journal.transaction(), outputs(list_scene_inputs):
         outcome = yield from work
-        late_warnings = yield from settle(bpy.context.scene)
+        late_warnings = yield from follow_reshaped_tiles(bpy.context.scene)
         return replace(outcome, warnings=outcome.warnings + late_warnings + journal.get_warnings())

@@ -141,7 +141,7 @@ def check_grid(old: SceneTerrain, new: World, keep_edits: bool) -> None:
         )
 
 
-def locked_tiles(
+def read_locked_tiles(
     old: SceneTerrain | None, new: Settings, fixed: set[TileKey]
 ) -> tuple[LockedTiles, LockedTiles]:
     """Return the `fixed` tiles twice: with the heights to meet before and after the variants."""

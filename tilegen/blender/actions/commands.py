@@ -16,14 +16,14 @@ from ..curves.loading import hand_over_features
 from ..curves.reading import SceneCurves
 from ..data.outcome import Outcome, count, list_names, report_left_alone
 from ..data.tile import get_block
-from ..project.open_maps import readers
-from ..project.panel_settings import with_maps_of
+from ..project.open_maps import make_readers
+from ..project.panel_settings import take_maps_from
 from ..terrain.edits import report_locked
 from ..terrain.joined import list_originals, list_parked
 from ..terrain.terrain import SceneTerrain
-from .generate import generate
-from .stitch import mend
-from .update import update
+from .generate import generate_terrain
+from .stitch import stitch_tiles
+from .update import update_terrain
 
 
 def _pick_map_settings(settings: Settings) -> dict[str, object]:
@@ -33,15 +33,15 @@ def _pick_map_settings(settings: Settings) -> dict[str, object]:
     return {key: values[key] for key in values if key.startswith(deciding)}
 
 
-def from_maps(
+def generate_from_maps(
     scene: Scene,
     old: SceneTerrain | None,
     settings: Settings,
     stage: Stage,
     keep_edits: bool = True,
 ) -> Steps[Outcome]:
-    painted = read_painted(settings, readers())
-    return generate(scene, old, painted, settings, stage, keep_edits)
+    painted = read_painted(settings, make_readers())
+    return generate_terrain(scene, old, painted, settings, stage, keep_edits)
 
 
 def _find_free_frame(scene: Scene) -> Array:
@@ -56,7 +56,7 @@ def _find_free_frame(scene: Scene) -> Array:
     return translation((east, 0, 0))
 
 
-def for_new_terrain(old: SceneTerrain, panel: Settings) -> Settings:
+def adapt_to_new_terrain(old: SceneTerrain, panel: Settings) -> Settings:
     """Return the panel's settings with only those features that are meant for a new terrain."""
     built, changes = features_of(old.settings.changes, ""), without_features(panel.changes)
     same_maps = panel.height_map == old.settings.height_map
@@ -65,35 +65,35 @@ def for_new_terrain(old: SceneTerrain, panel: Settings) -> Settings:
     return replace(panel, changes=changes)
 
 
-def beside_the_others(scene: Scene, settings: Settings, stage: Stage) -> Steps[Outcome]:
-    painted = read_painted(settings, readers())
-    return generate(scene, None, painted, settings, stage, frame=_find_free_frame(scene))
+def generate_beside_others(scene: Scene, settings: Settings, stage: Stage) -> Steps[Outcome]:
+    painted = read_painted(settings, make_readers())
+    return generate_terrain(scene, None, painted, settings, stage, frame=_find_free_frame(scene))
 
 
 def update_from_maps(terrain: SceneTerrain, panel: Settings, keep_edits: bool) -> Steps[Outcome]:
     """Read the maps and run Update. Warn of changed settings that only Generate applies."""
-    settings = with_maps_of(terrain.settings, panel)
-    painted = read_painted(settings, readers())
-    outcome = yield from update(terrain, painted, settings, keep_edits)
-    if waiting := unapplied(terrain.settings, panel):
+    settings = take_maps_from(terrain.settings, panel)
+    painted = read_painted(settings, make_readers())
+    outcome = yield from update_terrain(terrain, painted, settings, keep_edits)
+    if waiting := list_unapplied(terrain.settings, panel):
         outcome.warnings.append(f"Only Generate from Maps applies the new {', '.join(waiting)}")
     return outcome
 
 
-def unapplied(built: Settings, panel: Settings) -> list[str]:
+def list_unapplied(built: Settings, panel: Settings) -> list[str]:
     """Return the labels of the changed settings that Update leaves as they were built."""
-    used, wanted = with_maps_of(built, panel).to_keys(), panel.to_keys()
+    used, wanted = take_maps_from(built, panel).to_keys(), panel.to_keys()
     return [option.label for key, option in OPTIONS.items() if used.get(key) != wanted.get(key)]
 
 
-def rebuild(
+def rebuild_terrain(
     scene: Scene, old: SceneTerrain | None, settings: Settings, stage: Stage
 ) -> Steps[Outcome]:
     """Build up to a stage from the maps as they were last read, if the settings allow."""
     same_maps = old and _pick_map_settings(old.settings) == _pick_map_settings(settings)
     if old and same_maps and not settings.direct:
-        return generate(scene, old, old.record.painted, settings, stage)
-    return from_maps(scene, old, settings, stage)
+        return generate_terrain(scene, old, old.record.painted, settings, stage)
+    return generate_from_maps(scene, old, settings, stage)
 
 
 def close_borders(
@@ -101,7 +101,7 @@ def close_borders(
 ) -> Steps[Outcome]:
     """Stitch or Blur `only` these tiles, or all if there are none. Missing stages run first."""
     if terrain is None or terrain.record.stage == Stage.BLOCKOUT:
-        return (yield from rebuild(scene, terrain, settings, stage))
+        return (yield from rebuild_terrain(scene, terrain, settings, stage))
     keys = terrain.get_keys(only) if only else list(terrain.placed)
     if not keys:
         raise InputError("No separate tile is selected in its place. Split joined tiles first.")
@@ -109,11 +109,11 @@ def close_borders(
     reached = terrain.record.stage
     has_new_settings = settings.land_keys() != terrain.settings.land_keys()
     if is_every_tile and (reached < stage or (reached == stage and has_new_settings)):
-        return (yield from rebuild(scene, terrain, settings, stage))
+        return (yield from rebuild_terrain(scene, terrain, settings, stage))
     blur = None
     if stage == Stage.BLUR:
         blur = replace(terrain.settings, border_method=settings.border_method, blur=settings.blur)
-    changed = mend(terrain, keys, blur)
+    changed = stitch_tiles(terrain, keys, blur)
     verb = "Blurred" if blur else "Stitched"
     message = f"{verb} {count(len(changed))}" if changed else "The tiles already meet"
     near = around(keys)

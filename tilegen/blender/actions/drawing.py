@@ -19,23 +19,23 @@ from ..data.feature_curve import is_feature, set_keys
 from ..data.outcome import Outcome, count
 from ..data.record import PROPERTY
 from ..data.transforms import get_shown_matrix
-from ..project.panel_settings import panel_settings, write_panel
-from ..scatter.models import outline
+from ..project.panel_settings import read_panel_settings, write_panel
+from ..scatter.models import read_outline
 from ..terrain.finding import find_terrain, require_terrain
 from ..terrain.selection import select_only
-from .update import update
+from .update import update_terrain
 
 _SMALLEST_FOOTPRINT_METRES = 0.01
 
 
-def and_build(context: Context, done: Outcome) -> Steps[Outcome]:
+def build_features(context: Context, done: Outcome) -> Steps[Outcome]:
     """Update the active terrain's features, if there is one. Its maps are not read again."""
     if not (terrain := find_terrain(context)):
         return done
-    scene, built, panel = terrain.scene, terrain.settings, panel_settings(terrain.scene)
+    scene, built, panel = terrain.scene, terrain.settings, read_panel_settings(terrain.scene)
     changes = without_features(built.changes) | SceneCurves(scene, terrain.block).to_keys()
     settings = replace(built, changes=changes)
-    outcome = yield from update(terrain, terrain.record.painted, settings)
+    outcome = yield from update_terrain(terrain, terrain.record.painted, settings)
     write_panel(scene, panel.to_keys(), outcome.block)
     attach_curves(scene, outcome.block or terrain.block, ())
     return replace(outcome, message=done.message)
@@ -54,7 +54,7 @@ def draw_feature(context: Context, kind: str, points: Array) -> Steps[Outcome]:
     local_points = transformed(terrain.inverse_frame, points)
     is_smooth = KINDS[kind].shape.is_smooth and len(local_points) > 2
     obj = add_curve(curves, _find_free_name(curves, kind), kind, local_points, is_smooth)
-    outcome = yield from and_build(context, Outcome(f"Added {obj.name}"))
+    outcome = yield from build_features(context, Outcome(f"Added {obj.name}"))
     select_only(context, [obj])
     return outcome
 
@@ -70,7 +70,7 @@ def _compute_footprint(points: Array, margin: float) -> Array:
     return grown[convex_hull_2d((grown - grown[0]).tolist())]
 
 
-def pads_under(context: Context, selected: list[Object], margin: float) -> Steps[Outcome]:
+def add_pads_under(context: Context, selected: list[Object], margin: float) -> Steps[Outcome]:
     """Add and build a pad under each selected object and its children, at their lowest point."""
     terrain = require_terrain(context)
     curves, pads = SceneCurves(terrain.scene, terrain.block), []
@@ -78,7 +78,7 @@ def pads_under(context: Context, selected: list[Object], margin: float) -> Steps
     carried = {child for obj in chosen for child in obj.children_recursive}
     for obj in (obj for obj in chosen if obj not in carried):
         family = (member for member in (obj, *obj.children_recursive) if not is_feature(member))
-        outlines = [outline(member) + get_shown_matrix(member)[:3, 3] for member in family]
+        outlines = [read_outline(member) + get_shown_matrix(member)[:3, 3] for member in family]
         points = transformed(terrain.inverse_frame, np.vstack(outlines))
         if not len(points) or np.ptp(points[:, :2], axis=0).max() < _SMALLEST_FOOTPRINT_METRES:
             continue
@@ -89,6 +89,6 @@ def pads_under(context: Context, selected: list[Object], margin: float) -> Steps
         set_keys(pads[-1], level=height)
     if not pads:
         raise InputError("No object with a footprint is selected. Select a building, say.")
-    outcome = yield from and_build(context, Outcome(f"Added {count(len(pads), 'pad')}"))
+    outcome = yield from build_features(context, Outcome(f"Added {count(len(pads), 'pad')}"))
     select_only(context, pads)
     return outcome

@@ -28,7 +28,7 @@ from ..data.user_data import regrid_user_data
 from ..erosion.sediment import clear_erosion, meet_erosion
 from ..features.fitting import has_features, replan_features
 from ..features.stored import read_courses
-from ..look.material import Materials, draw_textures, water_material
+from ..look.material import Materials, draw_textures, ensure_water_material
 from ..look.water import lay_stored_water, renew_depths, write_water
 from ..terrain.edits import close_edits, report_locked
 from ..terrain.join import split_for_rebuild
@@ -43,8 +43,8 @@ from .carry_over import (
     check_grid,
     gather_user_edits,
     has_edited_uvs,
-    locked_tiles,
     needs_new_mesh,
+    read_locked_tiles,
 )
 from .reuse_objects import ObjectReuse
 
@@ -58,7 +58,7 @@ class _TileWriter:
         self.beside_fixed = around(fixed)
         self.materials = Materials(self.record.world, self.record.stage)
         if not self.old and self.record.settings.sea_level is not None:
-            water_material(self.record.world)  # adding nodes is slower once the tiles exist
+            ensure_water_material(self.record.world)  # adding nodes is slower once the tiles exist
         # Blender keeps its data in a sorted list, so any other order takes quadratic time.
         missing = set(self.record.world.keys).difference(fixed, self.old.tiles if self.old else ())
         self._new = {key: reuse.add_tile(key, self.materials.ground) for key in sorted(missing)}
@@ -116,7 +116,7 @@ class _TileWriter:
         if self.old:
             mesh_layers.forget_base(mesh)
         if user_edits.histories.get(key):
-            mesh_layers.keep_as_base(mesh, base.layers(key, base.normals(key)))
+            mesh_layers.keep_as_base(mesh, base.compute_layers(key, base.compute_normals(key)))
         self.materials.assign(mesh, look.layers)
 
 
@@ -139,7 +139,7 @@ def _can_keep_erosion(old: SceneTerrain, new: TerrainRecord) -> bool:
     return len(compare_worlds(old.record.world, new.world).reshaped & eroded) <= len(eroded) / 2
 
 
-def generate(
+def generate_terrain(
     scene: Scene,
     old: SceneTerrain | None,
     painted: PaintedMaps,
@@ -189,7 +189,7 @@ def generate(
         uv_span = old.record.uv_span if fixed else record.uv_span
         stale = _find_stale(old.record, record, fixed)
         record = replace(record, uv_span=uv_span, stale=stale)
-    world, locks = record.world, locked_tiles(old, settings, fixed)
+    world, locks = record.world, read_locked_tiles(old, settings, fixed)
     yield Progress("Shaping the land", 0, sight=record)
     built = yield from build(world, stage, user_edits.histories, locks)
     yield from draw_textures(world, stage)
@@ -199,7 +199,7 @@ def generate(
     reuse = ObjectReuse(scene, old, record)
     writer = _TileWriter(reuse, built, locks[0].keys)
     yield Progress("Writing tiles", 0)
-    for done, (key, normals, layers) in enumerate(built.generated.dressed()):
+    for done, (key, normals, layers) in enumerate(built.generated.compute_looks()):
         yield Progress("Writing tiles", done / len(world.keys))
         if key not in fixed:
             writer.write(key, normals, layers, user_edits)

@@ -13,11 +13,11 @@ from ...project.overrides import check_override, overridden_tiles, tile_setting
 from ...project.settings import Settings
 from ...steps import Steps
 from ..data.outcome import Outcome
-from ..project.panel_settings import panel_settings, write_panel
+from ..project.panel_settings import read_panel_settings, write_panel
 from ..terrain.edits import require_keys
 from ..terrain.terrain import SceneTerrain
 from .commands import update_from_maps
-from .update import update
+from .update import update_terrain
 
 
 def _add_overrides(settings: Settings, keys: list[TileKey], values: Mapping[str, Any]) -> Settings:
@@ -27,7 +27,7 @@ def _add_overrides(settings: Settings, keys: list[TileKey], values: Mapping[str,
     return replace(settings, changes={k: v for k, v in changes.items() if v is not None})
 
 
-def override(
+def override_tiles(
     terrain: SceneTerrain, selected: list[Object], values: Mapping[str, Any]
 ) -> Steps[Outcome]:
     """Set overrides on the selected tiles, and update them at once. A value of None clears one.
@@ -39,10 +39,10 @@ def override(
     if painted.direct:
         raise InputError("A direct terrain has no types or levels to override. Sculpt it instead.")
     values = {k: v if v is None else check_override(k, v, "Override") for k, v in values.items()}
-    panel = _add_overrides(panel_settings(terrain.scene), keys, values)
+    panel = _add_overrides(read_panel_settings(terrain.scene), keys, values)
     if values.get("type") in (None, *(kind.name for kind in painted.types)):
         settings = _add_overrides(terrain.settings, keys, values)
-        outcome = yield from update(terrain, painted, settings)
+        outcome = yield from update_terrain(terrain, painted, settings)
     else:  # a type that was added since the last build
         outcome = yield from update_from_maps(terrain, panel, keep_edits=True)
     write_panel(terrain.scene, panel.to_keys(), outcome.block)
@@ -70,5 +70,5 @@ def find_tiles(terrain: SceneTerrain, by: str, name: str, selected: list[Object]
     elif by == "LOCKED":
         keys = terrain.find_locked(terrain.placed)
     else:
-        keys = overridden_tiles(panel_settings(terrain.scene).changes)
+        keys = overridden_tiles(read_panel_settings(terrain.scene).changes)
     return [tile.obj for key, tile in terrain.placed.items() if key in keys]

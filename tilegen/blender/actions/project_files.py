@@ -37,18 +37,24 @@ from ..curves.reading import SceneCurves
 from ..data import journal
 from ..data.outcome import Outcome, count, name_in_warning
 from ..project.keeping import keep_maps
-from ..project.open_maps import readers, reopen, show_instead, unsaved_bytes, unsaved_maps
+from ..project.open_maps import (
+    encode_unsaved,
+    list_unsaved_maps,
+    make_readers,
+    reload_map,
+    show_saved_file,
+)
 from ..project.panel_settings import (
     has_maps,
     load_panel,
-    panel_settings,
     read_panel,
-    with_maps_of,
+    read_panel_settings,
+    take_maps_from,
     write_panel,
 )
 from ..terrain.joined import list_originals, list_parked
 from ..terrain.terrain import SceneTerrain
-from .update import update
+from .update import update_terrain
 
 
 def _list_file_names(files: Files) -> str:
@@ -96,8 +102,8 @@ def start_unfiled_maps(scene: Scene, columns: int, rows: int, is_sea: bool) -> N
 def save_paintable_maps(scene: Scene, path: Path) -> Outcome:
     """Write the maps as they are read, one pixel a tile, with a project file, and load it."""
     check_suffix(path, ".toml")
-    settings = panel_settings(scene)
-    files = paintable_maps(path, read_painted(settings, readers()), settings)
+    settings = read_panel_settings(scene)
+    files = paintable_maps(path, read_painted(settings, make_readers()), settings)
     return _start_project(scene, path, files, "They are now the terrain's maps")
 
 
@@ -119,22 +125,22 @@ def save_project(scene: Scene, terrain: SceneTerrain | None, path: Path) -> Outc
     check_suffix(path, ".toml")
     if is_preset_file(str(path)):
         raise InputError(f"{path}: this folder belongs to the add-on. Choose one of your own.")
-    settings = panel_settings(scene)
+    settings = read_panel_settings(scene)
     values, files = settings.to_keys(), {}
     for key in PATH_KEYS:
         if is_preset_file(values[key]):
             source = Path(relocated(values[key]))
             copy = unused_path(map_path(path, source.name))
             files[copy], values[key] = source.read_bytes(), str(copy)
-        elif is_unfiled(source := Path(values[key])) and (data := unsaved_bytes(source)):
+        elif is_unfiled(source := Path(values[key])) and (data := encode_unsaved(source)):
             copy = unused_path(map_path(path, source.name))
             files[copy], values[key] = data, str(copy)
-            journal.on_commit(partial(show_instead, source, copy))
+            journal.on_commit(partial(show_saved_file, source, copy))
     saved = values | {PROJECT_FILE: str(path)}
     if terrain and terrain.settings.seed == settings.seed:
         values = _collect_variant_keys(terrain, read_project_histories(settings)) | values
     files[path] = project_text(dict(sorted(values.items())), path.parent).encode()
-    unsaved = unsaved_maps(values)
+    unsaved = list_unsaved_maps(values)
     warnings = [f"{name} is not saved, so the project lacks its changes" for name in unsaved]
     hidden = SceneCurves.active(scene).hidden
     warnings += name_in_warning("Hidden, so left out of the project", hidden)
@@ -146,7 +152,7 @@ def save_project(scene: Scene, terrain: SceneTerrain | None, path: Path) -> Outc
 def save_dictionary(scene: Scene, path: Path) -> Outcome:
     """Write the types to a dictionary file, which replaces the panel's `types.` keys."""
     check_suffix(path, ".toml")
-    settings = panel_settings(scene)
+    settings = read_panel_settings(scene)
     text = dictionary_text(read_types(settings), path.parent)
     values = {key: v for key, v in settings.to_keys().items() if not key.startswith("types.")}
     write_files({path: text.encode()}, [Path(settings.dictionary)])
@@ -157,11 +163,11 @@ def save_dictionary(scene: Scene, path: Path) -> Outcome:
 
 def write_overrides(scene: Scene, terrain: SceneTerrain | None) -> Outcome:
     """Write the tiles' overrides into the map files, and drop those that the maps now hold."""
-    panel = panel_settings(scene)
+    panel = read_panel_settings(scene)
     if not overridden_tiles(panel.changes):
         raise InputError("No tile has an override, so there is nothing to write.")
-    settings = with_maps_of(terrain.settings, panel) if terrain else panel
-    files, values = with_overrides_written(read_painted(settings, readers()), settings)
+    settings = take_maps_from(terrain.settings, panel) if terrain else panel
+    files, values = with_overrides_written(read_painted(settings, make_readers()), settings)
     project, warnings = project_naming(panel.to_keys(), values)
     write_files(files | project, [*files, *project])
     block = None
@@ -170,11 +176,11 @@ def write_overrides(scene: Scene, terrain: SceneTerrain | None) -> Outcome:
         written = {k: v for k, v in built.changes.items() if k in panel.changes and k not in values}
         left = {key: value for key, value in built.changes.items() if key not in written}
         painted = terrain.record.painted.with_overrides(replace(built, changes=written))
-        block = finish(update(terrain, painted, replace(built, changes=left))).block
-    write_panel(scene, with_maps_of(panel, Settings.from_keys(values)).to_keys(), block)
+        block = finish(update_terrain(terrain, painted, replace(built, changes=left))).block
+    write_panel(scene, take_maps_from(panel, Settings.from_keys(values)).to_keys(), block)
     if beyond := len(overridden_tiles(values)):
         reason = "Beyond the height map's size or range, so still overridden"
         warnings.append(f"{reason}: {count(beyond)}")
     for path in files:
-        journal.on_commit(partial(reopen, path))
+        journal.on_commit(partial(reload_map, path))
     return Outcome(f"Wrote {_list_file_names(files | project) or 'nothing'}", warnings)

@@ -38,7 +38,7 @@ from ..data.outcome import Outcome, count, list_names, report_left_alone
 from ..data.record import TerrainRecord, read_record
 from ..data.tile import Tile, get_block
 from ..erosion.sediment import report_kept_erosion
-from ..look.water import lay_stored_water, stored_levels
+from ..look.water import lay_stored_water, read_water_heights
 from ..terrain.edits import report_locked
 from ..terrain.finding import check_changeable, require_terrain
 from ..terrain.joined import get_parked_keys, list_originals
@@ -122,7 +122,7 @@ def _write_variant(
     """Write the tiles' new ground and histories, and keep or restore their base layers."""
     rect = TileRect.enclosing(tiles, surface.world.settings.resolution)
     shared = find_held_vertices(surface.world, rect, list(tiles), 0) & (surface.land is not None)
-    old_water = {key: stored_levels(t.mesh) for key, t in tiles.items()}
+    old_water = {key: read_water_heights(t.mesh) for key, t in tiles.items()}
     for tile in tiles.values():
         tile.unshare()
         if not _is_varied(tile.history):
@@ -133,7 +133,7 @@ def _write_variant(
         tile.set_history(histories[key])
         if not _is_varied(histories[key]):
             mesh_layers.restore_base(tile.mesh)
-    rises = {key: stored_levels(tile.mesh) - old_water[key] for key, tile in tiles.items()}
+    rises = {key: read_water_heights(tile.mesh) - old_water[key] for key, tile in tiles.items()}
     if moved := [key for key, rise in rises.items() if np.abs(rise).max() > _SAME_WATER_HEIGHT]:
         obj = tiles[moved[0]].obj
         lay_stored_water(SceneTerrain(bpy.context.scene, get_block(obj), obj), moved)
@@ -165,7 +165,7 @@ def _choose_variable_tiles(objects: list[Object], wish: Wish) -> _Choice:
     return choice
 
 
-def coming_variants(objects: list[Object]) -> Previews:
+def preview_variants(objects: list[Object]) -> Previews:
     """Return what Regenerate would make of the objects' first group of tiles. Nothing changes."""
     choice = _choose_variable_tiles(objects, _NO_WISH)
     tiles = {key: choice.tiles[key] for key in connected_groups(choice.tiles)[0]}
@@ -175,7 +175,7 @@ def coming_variants(objects: list[Object]) -> Previews:
     return Previews(choice.record.world, _find_stage(tiles), base, heights, histories)
 
 
-def regenerate(
+def regenerate_tiles(
     objects: list[Object], borders_in: SceneTerrain | None = None, wish: Wish = _NO_WISH
 ) -> Steps[Outcome]:
     """Give the tiles their next variant. User edits are kept on top of the new ground.
@@ -234,7 +234,7 @@ def _take_group_back(terrain: SceneTerrain, tiles: dict[TileKey, Tile]) -> Steps
     _write_variant(tiles, BuiltTiles.of(world, record.stage, land), histories)
 
 
-def previous_variant(terrain: SceneTerrain, objects: list[Object]) -> Steps[Outcome]:
+def restore_previous_variant(terrain: SceneTerrain, objects: list[Object]) -> Steps[Outcome]:
     """Take the tiles one variant back, with any neighbours' bands that changed with them."""
     _check_in_place(terrain, objects)
     choice = _choose_tiles(objects)

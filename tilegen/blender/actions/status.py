@@ -19,9 +19,14 @@ from ...maps.texture_folder import texture_files
 from ...project.feature_settings import FEATURES
 from ...project.settings import PATH_KEYS, TEXTURES, UPDATED_KEYS, Settings
 from ..curves.reading import SceneCurves
-from ..project.open_maps import readers, unsaved_image, unsaved_maps, unsaved_text
-from ..project.panel_settings import panel_settings, read_panel, with_maps_of
-from ..project.panel_types import file_stamp
+from ..project.open_maps import (
+    find_unsaved_image,
+    find_unsaved_text,
+    list_unsaved_maps,
+    make_readers,
+)
+from ..project.panel_settings import read_panel, read_panel_settings, take_maps_from
+from ..project.panel_types import stamp_file
 from ..terrain.finding import find_terrain
 from .update_plan import plan_update
 
@@ -45,22 +50,22 @@ class Status:
 
 def _stamp_contents(name: str) -> object:
     """Return a value that changes with a file's contents, including unsaved ones in Blender."""
-    if text := unsaved_text(Path(name)):
-        return text.as_string(), file_stamp(name)
-    if (image := unsaved_image(Path(name))) and len(image.pixels) <= 4 * _MOST_WATCHED_PIXELS:
+    if text := find_unsaved_text(Path(name)):
+        return text.as_string(), stamp_file(name)
+    if (image := find_unsaved_image(Path(name))) and len(image.pixels) <= 4 * _MOST_WATCHED_PIXELS:
         pixels = np.empty(len(image.pixels), np.float32)
         image.pixels.foreach_get(pixels)
-        return zlib.crc32(pixels.data), file_stamp(name)
-    return file_stamp(name)
+        return zlib.crc32(pixels.data), stamp_file(name)
+    return stamp_file(name)
 
 
 def _stamp_files(values: Mapping[str, Any]) -> list[object]:
     files = [_stamp_contents(values[key]) for key in PATH_KEYS if values.get(key)]
     textures = texture_files(values.get(TEXTURES, ""))
-    return files + [(path, file_stamp(str(path))) for path in textures]
+    return files + [(path, stamp_file(str(path))) for path in textures]
 
 
-def maps_stamp(context: Context) -> object:
+def stamp_maps(context: Context) -> object:
     """Return a value that changes when the maps, the dictionary or the curves do. It is quick."""
     values = read_panel(context.scene)
     applied = {key: v for key, v in values.items() if key.startswith(UPDATED_KEYS)}
@@ -70,7 +75,7 @@ def maps_stamp(context: Context) -> object:
 @lru_cache(maxsize=1)
 def _read_cached(values: str, stamp: str) -> PaintedMaps:
     """Read the maps. `stamp` serves only as a part of the cache's key."""
-    return read_painted(Settings.from_keys(json.loads(values)), readers())
+    return read_painted(Settings.from_keys(json.loads(values)), make_readers())
 
 
 def _read_maps(settings: Settings) -> PaintedMaps:
@@ -83,7 +88,7 @@ def _read_maps(settings: Settings) -> PaintedMaps:
     return _read_cached(json.dumps(values), repr(_stamp_files(values)))
 
 
-def large_build(settings: Settings, painted: PaintedMaps | None = None) -> str:
+def estimate_large_build(settings: Settings, painted: PaintedMaps | None = None) -> str:
     """Return the cost of the build as text if it is large, or else "". Pass the maps if read."""
     tiles = (painted or _read_maps(settings)).level.size
     if tiles * (settings.resolution + 1) ** 2 < LARGE_VERTICES:
@@ -91,18 +96,18 @@ def large_build(settings: Settings, painted: PaintedMaps | None = None) -> str:
     return estimate(tiles, settings.resolution, settings.drainage and not settings.direct)
 
 
-def look_ahead(context: Context) -> Status:
+def compute_status(context: Context) -> Status:
     """Return the panel's status. An InputError is recorded in it, not raised."""
     status = Status()
     try:
-        panel = panel_settings(context.scene)
-        status.unsaved = unsaved_maps(panel.to_keys())
-        status.estimate = large_build(panel)
+        panel = read_panel_settings(context.scene)
+        status.unsaved = list_unsaved_maps(panel.to_keys())
+        status.estimate = estimate_large_build(panel)
         status.tile_size = _read_maps(panel).tile_size
         if panel.sea_level is None:
             status.sea_level = _read_maps(panel).world(panel).settings.sea_level
         if terrain := find_terrain(context):
-            settings = with_maps_of(terrain.settings, panel)
+            settings = take_maps_from(terrain.settings, panel)
             plan = plan_update(terrain, _read_maps(settings), settings)
             status.changes = plan.parts
             tiles = plan.reshaped or plan.recoloured or plan.changes.removed

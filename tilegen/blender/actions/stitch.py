@@ -16,7 +16,9 @@ from ..terrain.terrain import SceneTerrain
 from ..terrain.tile_writer import Stack, write_ground
 
 
-def mend(terrain: SceneTerrain, chosen: Iterable[TileKey], blur: Settings | None) -> list[TileKey]:
+def stitch_tiles(
+    terrain: SceneTerrain, chosen: Iterable[TileKey], blur: Settings | None
+) -> list[TileKey]:
     """Stitch the tiles, and blur them if given Blur's settings. Return those that changed."""
     world, tiles = terrain.record.world, terrain.tiles
     locked = terrain.find_locked(tiles)

@@ -35,9 +35,9 @@ from ..terrain.old_normals import adopt_normals
 from ..terrain.patches import read_land, write_patch
 from ..terrain.terrain import SceneTerrain
 from ..terrain.tile_writer import Stack
-from .generate import generate
+from .generate import generate_terrain
 from .reuse_objects import ObjectReuse
-from .update_plan import UpdatePlan, hidden_by_overrides, plan_update
+from .update_plan import UpdatePlan, find_hidden_repaints, plan_update
 
 
 class _Patcher:
@@ -165,7 +165,7 @@ def _collect_warnings(old: SceneTerrain, plan: UpdatePlan, rerouted: bool) -> li
     )
     warnings += report_locked(old.placed[key].obj for key in old.find_locked(plan.fixed))
     warnings += report_kept_erosion(len(old.find_eroded(plan.changed)))
-    if hidden := hidden_by_overrides(old.record, record):
+    if hidden := find_hidden_repaints(old.record, record):
         warnings.append(
             f"Overrides hide what was repainted on {count(len(hidden))}, such as "
             f"{min(hidden)}. Clear them to use the maps"
@@ -189,7 +189,7 @@ def _needs_no_fitting(old: SceneTerrain, plan: UpdatePlan) -> bool:
     return reshapes_all or differ_everywhere(old.record.world, plan.record.world)
 
 
-def update(
+def update_terrain(
     old: SceneTerrain, painted: PaintedMaps, settings: Settings, keep_edits: bool = True
 ) -> Steps[Outcome]:
     """Rebuild the tiles that differ from these maps and settings, and their neighbours."""
@@ -199,7 +199,7 @@ def update(
     if _needs_no_fitting(old, plan):
         settings, stage = plan.record.settings, old.record.stage
         eroded_note = report_kept_erosion(len(old.find_eroded(plan.changed)))
-        outcome = yield from generate(
+        outcome = yield from generate_terrain(
             old.scene, old, painted, settings, stage, keep_edits, always_keep_erosion=True
         )
         return replace(outcome, message=plan.summary, warnings=outcome.warnings + eroded_note)

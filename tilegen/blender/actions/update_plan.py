@@ -124,7 +124,7 @@ def plan_update(terrain: SceneTerrain, painted: PaintedMaps, settings: Settings)
     )
 
 
-def hidden_by_overrides(old: TerrainRecord, new: TerrainRecord) -> set[TileKey]:
+def find_hidden_repaints(old: TerrainRecord, new: TerrainRecord) -> set[TileKey]:
     """Return the tiles that were repainted to no effect, because an override wins."""
     if not new.settings.changes or old.painted is new.painted:
         return set()

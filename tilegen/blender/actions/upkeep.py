@@ -24,10 +24,10 @@ from ..terrain.reader import TerrainReader
 from ..terrain.selection import enter_object_mode, list_objects_in_mode
 from ..terrain.spares import keep_spares, restore_records
 from ..terrain.terrain import SceneTerrain
-from .action import settle
+from .action import follow_reshaped_tiles
 
 
-def mend_sculpted(scene: Scene, objects: Iterable[Object]) -> bool:
+def mend_sculpted_tiles(scene: Scene, objects: Iterable[Object]) -> bool:
     """Close the borders around objects that were just sculpted. Return whether any were."""
     by_terrain: dict[object, list[Object]] = {}
     for obj in objects:
@@ -37,7 +37,7 @@ def mend_sculpted(scene: Scene, objects: Iterable[Object]) -> bool:
     return sum(close_sculpted(terrain, tiles) for terrain, tiles in terrains) > 0
 
 
-def park_appended(scene: Scene) -> bool:
+def hide_appended_tiles(scene: Scene) -> bool:
     """Hide again the separate tiles that Blender links into the scene with an appended join."""
     if ".joined " not in "".join(bpy.data.objects.keys()):
         return False
@@ -48,24 +48,24 @@ def park_appended(scene: Scene) -> bool:
     return bool(shown)
 
 
-def prepare(context: Context) -> None:
+def prepare_scene(context: Context) -> None:
     """Within an action, return to Object Mode and mend what was sculpted, appended or deleted."""
     sculpted = list_objects_in_mode(context)
     enter_object_mode(context)
     restore_records(context.scene)
     migrate_terrains()
-    park_appended(context.scene)
-    mend_sculpted(context.scene, sculpted)
+    hide_appended_tiles(context.scene)
+    mend_sculpted_tiles(context.scene, sculpted)
 
 
-def put_in_order() -> Steps[Outcome]:
-    """Run `prepare` alone, as an action of its own."""
+def tidy_scene() -> Steps[Outcome]:
+    """Run `prepare_scene` alone, as an action of its own."""
     yield from ()
-    prepare(bpy.context)
+    prepare_scene(bpy.context)
     return Outcome("")
 
 
-def closed_terrain(context: Context) -> SceneTerrain:
+def require_closed_terrain(context: Context) -> SceneTerrain:
     """Return the terrain for reading, with any border closed that a script has left open.
 
     A tile that was moved as an object stays apart, since it may yet be moved back.
@@ -81,11 +81,11 @@ def closed_terrain(context: Context) -> SceneTerrain:
         check_changeable(terrain.members)
         with journal.transaction():
             close_edits(terrain, keys, allowed=grids)
-            finish(settle(context.scene))
+            finish(follow_reshaped_tiles(context.scene))
     return terrain
 
 
-def after_opening() -> None:
+def adapt_opened_file() -> None:
     """Fit a file that was just opened to its folder, to this release and to this Blender."""
     with suppress(InputError):  # the file is from a newer tilegen; every action will say so
         follow_moved_folder()

@@ -22,7 +22,7 @@ from ...numerics.mirror import evened
 from ...project.erosion_settings import RECORD, STEPS, WALLS, ErosionSettings
 from ...steps import Audience, Progress, Steps
 from ..data.outcome import Outcome, count
-from ..project.panel_types import panel_types
+from ..project.panel_types import read_panel_types
 from ..terrain.join import split_for_rebuild
 from ..terrain.joined import choose_keys
 from ..terrain.patches import read_land
@@ -40,7 +40,7 @@ def _apply_panel_types(terrain: SceneTerrain) -> World:
     """Return the terrain's world with the panel's types, so hardness and rain need no Update."""
     world = terrain.record.world
     try:
-        latest = panel_types(terrain.scene)
+        latest = read_panel_types(terrain.scene)
     except InputError:  # a built .blend needs no dictionary file
         return world
     return replace(world, types=tuple(latest.get(kind.name, kind) for kind in world.types))

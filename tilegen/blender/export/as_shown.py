@@ -17,7 +17,9 @@ from ..terrain.joined import list_originals, list_parked
 from ..terrain.reader import TerrainReader
 
 
-def constrained_frame(reader: TerrainReader, keys: Iterable[TileKey]) -> tuple[Array, list[str]]:
+def find_constrained_frame(
+    reader: TerrainReader, keys: Iterable[TileKey]
+) -> tuple[Array, list[str]]:
     """Return the terrain's frame as its tiles' own constraints move it, if they agree."""
     frame, holders = reader.terrain.frame, list({reader.holders[key] for key in keys})
     moves = np.array([get_shown_matrix(obj) @ np.linalg.pinv(get_matrix(obj)) for obj in holders])

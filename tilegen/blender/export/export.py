@@ -31,20 +31,20 @@ from ..data.record import PROPERTY, read_record
 from ..data.transforms import get_shown_matrix
 from ..features.stored import read_courses
 from ..look.material import load_texture
-from ..look.pictures import packed_textures
-from ..look.render import standing_daylight
-from ..project.panel_settings import panel_tools
+from ..look.pictures import read_packed_textures
+from ..look.render import read_daylight
+from ..project.panel_settings import read_tool_settings
 from ..scatter.drop import KEPT
-from ..scatter.real_items import instances
-from ..scatter.scatter import scatter_points_of
+from ..scatter.real_items import list_instances
+from ..scatter.scatter import find_points_on_tiles
 from ..terrain.identity import get_terrain_id
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
-from .as_shown import ModifiedParts, constrained_frame
+from .as_shown import ModifiedParts, find_constrained_frame
 from .fbx import has_fbx, write_fbx
 from .ground_look import GroundLook
-from .model_parts import ModelReader, linear_pixels
-from .overlays import overlay_warnings, shown_overlays
+from .model_parts import ModelReader, read_linear_pixels
+from .overlays import read_shown_overlays, warn_of_overlays
 from .own_objects import OwnObjects
 
 _CRACK_METRES = 0.01
@@ -64,7 +64,7 @@ class _Items:
         self._frame = frame
         self._terrain_reader, self._children = reader, index_children()
         self.reader = ModelReader(self._children, stone_color(reader.world))
-        self._scattered = scatter_points_of(reader, reader.holders)
+        self._scattered = find_points_on_tiles(reader, reader.holders)
         self._models: dict[object, ExportMesh] = {}
 
     def _read_model(self, obj: Object) -> ExportMesh:
@@ -86,7 +86,7 @@ class _Items:
                 if not obj.hide_render:
                     yield obj, get_shown_matrix(obj)[None]
         elif not scattered.obj.hide_render:
-            for obj, matrices in instances(self._terrain_reader, key, scattered):
+            for obj, matrices in list_instances(self._terrain_reader, key, scattered):
                 yield obj, self._frame @ matrices
 
     @property
@@ -116,7 +116,7 @@ def _read_pictures(terrain: SceneTerrain) -> dict[str, Array]:
     by_type = {kind.name: kind.texture for kind in world.types}
     files = {"": world.settings.texture} if world.direct else by_type
     images = {name: image for name, file in files.items() if file and (image := load_texture(file))}
-    pictures = {name: linear_pixels(image) for name, image in images.items()}
+    pictures = {name: read_linear_pixels(image) for name, image in images.items()}
     return {name: pixels for name, pixels in pictures.items() if pixels is not None}
 
 
@@ -167,7 +167,7 @@ def _describe_owner(terrain: SceneTerrain, blend: str) -> Owner:
     return Owner(name, identity, made_from, frozenset(others - {identity, name}))
 
 
-def export(
+def export_terrain(
     terrain: SceneTerrain,
     keys: Collection[TileKey],
     settings: ExportSettings,
@@ -180,8 +180,8 @@ def export(
     present = {key for key in keys if parts.read_piece(key)}
     if not present:
         raise InputError("Those tiles are deleted or out of place. Choose others to export.")
-    frame, notes = constrained_frame(reader, present)
-    waters, roads = shown_overlays(terrain)
+    frame, notes = find_constrained_frame(reader, present)
+    waters, roads = read_shown_overlays(terrain)
     look = GroundLook(reader, parts.read_piece, present)
     items, pictures = _Items(reader, frame), _read_pictures(terrain)
     objects = OwnObjects(terrain, items.reader, items.objects)
@@ -190,9 +190,9 @@ def export(
     source = Source(world, present, look.read_piece, frame, waters, items, pictures, fbx)
     source.courses = read_courses(terrain.block).courses
     source.roads, source.objects = roads, objects
-    source.textures, source.painted, source.flat = packed_textures, look.painted, look.flat
-    source.daylight = standing_daylight(terrain.scene)
-    source.cover_reach = panel_tools(terrain.scene).get("scatter.cover", source.cover_reach)
+    source.textures, source.painted, source.flat = read_packed_textures, look.painted, look.flat
+    source.daylight = read_daylight(terrain.scene)
+    source.cover_reach = read_tool_settings(terrain.scene).get("scatter.cover", source.cover_reach)
 
     def list_left_out() -> list[str]:
         warnings = items.warnings + look.list_warnings() + notes + parts.list_warnings(present)
@@ -200,7 +200,7 @@ def export(
         warnings += items.reader.warnings
         if (missing := set(keys) - present) and settings.target in MESH_TARGETS:
             warnings.append(f"Deleted or out of place, so not exported: {tile_names(missing)}")
-        return warnings + overlay_warnings(terrain) + _warn_of_ground_cover(source, settings)
+        return warnings + warn_of_overlays(terrain) + _warn_of_ground_cover(source, settings)
 
     source.left_out = list_left_out
     part = "" if reader.holders.keys() <= set(keys) else part_name(source)

@@ -19,7 +19,7 @@ from ..data.outcome import list_names
 from ..data.record import PROPERTY
 from ..data.tile import is_joined
 from ..data.transfer import split_by_part
-from ..look.ground_shader import shades_facets
+from ..look.ground_shader import is_faceted_material
 from ..terrain.evaluated_mesh import is_modified, read_point_layer
 from ..terrain.joined import can_split, list_parked, read_sculpting
 from ..terrain.reader import TerrainReader
@@ -30,7 +30,7 @@ _SHARP = "sharp_face"
 def _read_flat_faces(obj: Object) -> Array:
     """Return a mask of the faces that are shaded flat, by their material or by the user."""
     mesh = obj.data
-    is_faceted = any(shades_facets(slot.material) for slot in obj.material_slots[:1])
+    is_faceted = any(is_faceted_material(slot.material) for slot in obj.material_slots[:1])
     if is_faceted or _SHARP not in mesh.attributes:
         return np.full(len(mesh.polygons), is_faceted)
     return attributes.read(mesh, _SHARP)[:, 0]

@@ -16,13 +16,13 @@ from ...project.colors import Color, srgb_bytes, to_linear
 from ..data import attributes
 from ..data.family import Children
 from ..data.record import PROPERTY
-from ..scatter.models import family_parts
+from ..scatter.models import list_family_parts
 from ..terrain.evaluated_mesh import evaluate_mesh, read_corner_normals, read_triangles
 from . import material_values
 from .material_values import find_color_source
 
 
-def linear_pixels(image: Image) -> Array | None:
+def read_linear_pixels(image: Image) -> Array | None:
     """Return an image as linear RGBA, top row first, or None if its file is missing."""
     width, height = image.size
     if not width * height or image.channels != 4:
@@ -85,7 +85,7 @@ class ModelReader:
     def _read_material(self, material: Material | None) -> ExportMaterial:
         name = self._claim_name(material.name if material else "plain")
         picture = find_color_source(material, "TEX_IMAGE")
-        if not (picture and picture.image) or (pixels := linear_pixels(picture.image)) is None:
+        if not (picture and picture.image) or (pixels := read_linear_pixels(picture.image)) is None:
             return ExportMaterial(name, material_values.read_base_color(material), two_sided=True)
         inputs, nodes = material_values.find_bsdf(material).inputs, picture.id_data.nodes
         has_clear_part = any(node.type == "BSDF_TRANSPARENT" for node in nodes)
@@ -130,7 +130,7 @@ class ModelReader:
         Its children are among them, unless it is read `alone`.
         """
         primitives = []
-        for obj, matrix in family_parts(model, {} if alone else self._children):
+        for obj, matrix in list_family_parts(model, {} if alone else self._children):
             with evaluate_mesh(obj, with_instances=True) as mesh:
                 if not (mesh and mesh.polygons):
                     continue

@@ -46,7 +46,7 @@ def _read_road(mesh: Mesh, move: Array) -> Strips:
     return replace(strips, points=transformed(move, strips.points), normals=normals)
 
 
-def shown_overlays(terrain: SceneTerrain) -> tuple[dict[str, WaterSurface], dict[str, Strips]]:
+def read_shown_overlays(terrain: SceneTerrain) -> tuple[dict[str, WaterSurface], dict[str, Strips]]:
     """Return the waters and the roads by name, in the terrain's space."""
     waters, roads = {}, {}
     for name in (*WATERS, *MESH_COVERINGS):
@@ -61,7 +61,7 @@ def shown_overlays(terrain: SceneTerrain) -> tuple[dict[str, WaterSurface], dict
     return waters, roads
 
 
-def overlay_warnings(terrain: SceneTerrain) -> list[str]:
+def warn_of_overlays(terrain: SceneTerrain) -> list[str]:
     standing = list_overlays(terrain)
     slots = ((obj, slot) for obj in standing if not obj.hide_render for slot in obj.material_slots)
     with_users_material = {obj for obj, s in slots if s.material and PROPERTY not in s.material}

@@ -18,7 +18,7 @@ from ..data.transforms import get_shown_matrix
 from ..data.user_data import list_targets
 from ..playtest.profiles import PROFILE
 from ..scatter.drop import KEPT
-from ..scatter.models import parts
+from ..scatter.models import list_parts
 from ..terrain.terrain import SceneTerrain
 from .model_parts import ModelReader
 
@@ -71,7 +71,7 @@ class OwnObjects:
                 continue
             if held := [link for link in lineage if KEPT in link or link.parent in ground]:
                 self._on_tile.setdefault(self._find_tile_under(held[-1]), []).append(obj)
-            elif parts(obj):
+            elif list_parts(obj):
                 self._loose.append(obj)
 
     def _find_tile_under(self, obj: Object) -> TileKey:

@@ -10,8 +10,8 @@ from ...numerics.arrays import Array
 from ...project.colors import linear
 from ..data.mesh import create_mesh, write_points
 from ..data.nodes import Nodes
-from .material import own_material, water_material
-from .water import water_mesh
+from .material import ensure_material, ensure_water_material
+from .water import make_water_mesh
 
 HORIZON = 60
 """How many map sizes away the open sea ends."""
@@ -39,13 +39,13 @@ def is_island(world: World, heights: Array) -> bool:
     return bool((_trace_edge(heights, 1)[:, 2] < world.sea).mean() > _ISLAND_EDGE_SHARE)
 
 
-def foot_height(world: World, heights: Array) -> float:
+def find_foot_height(world: World, heights: Array) -> float:
     """Return the height at which the cut sides end, a little below the lowest ground."""
     map_size = world.settings.tile_size * max(world.level.shape)
     return float(heights.min()) - _FOOT_MAP_SIZES * map_size
 
 
-def backdrop_mesh(world: World, heights: Array) -> Mesh:
+def make_backdrop(world: World, heights: Array) -> Mesh:
     """Create a mesh of sea out to the horizon for an island, or else of the map's cut sides."""
     size = world.settings.tile_size
     edge = _trace_edge(heights, size / world.settings.resolution)
@@ -53,14 +53,14 @@ def backdrop_mesh(world: World, heights: Array) -> Mesh:
         middle, shore = edge.mean(axis=0), edge.copy()
         middle[2] = shore[:, 2] = world.sea
         sea = open_sea(world, shore, world.sea - edge[:, 2], middle, 2 * HORIZON)
-        mesh = water_mesh("Backdrop", sea, world)
-        mesh.materials.append(water_material(world))
+        mesh = make_water_mesh("Backdrop", sea, world)
+        mesh.materials.append(ensure_water_material(world))
         return mesh
     foot = edge.copy()
-    foot[:, 2] = foot_height(world, heights)
+    foot[:, 2] = find_foot_height(world, heights)
     edge[:, 2] = np.maximum(edge[:, 2], world.sea)
     mesh = create_mesh("Backdrop", 2 * len(edge), ring_quads(len(edge)))
     write_points(mesh, np.concatenate([edge, foot]))
     mesh.shade_flat()
-    mesh.materials.append(own_material("Earth", None, _build_earth, hazy=True))
+    mesh.materials.append(ensure_material("Earth", None, _build_earth, hazy=True))
     return mesh

@@ -16,7 +16,7 @@ from ..data.transforms import place
 from ..terrain.evaluated_mesh import read_corner_normals, read_triangles
 from ..terrain.overlays import find_overlay, put_overlay
 from ..terrain.terrain import SceneTerrain
-from .material import overlay_material, wear
+from .material import ensure_overlay_material, set_material
 
 _CHECKSUM = "tilegen_built"
 """The property with a mesh's checksum as it was built."""
@@ -62,7 +62,7 @@ def write_feature_objects(
             write_points(mesh, strips.points)
             journal.set_property(mesh, _CHECKSUM, checksum)
             overlay = put_overlay(obj, "roads", mesh, name, terrain.block, beside, terrain.frame)
-            wear(mesh, material := overlay_material(terrain.record.world, name))
+            set_material(mesh, material := ensure_overlay_material(terrain.record.world, name))
             if obj is None:
                 overlay.color = material.diffuse_color  # Solid view's, for a mesh without colours
 

@@ -63,7 +63,7 @@ def show_terrain(record: TerrainRecord) -> None:
             assign(view, view_rotation=_VIEW_TURN, view_distance=_VIEW_DISTANCE_SIZES * size)
 
 
-def view_heading(space: SpaceView3D) -> float:
+def get_view_heading(space: SpaceView3D) -> float:
     """Return the way that a viewport faces, in radians from east towards north."""
     east, north, _ = space.region_3d.view_rotation @ Vector((0, 1, -1))  # or up, in a top view
     return math.atan2(north, east)

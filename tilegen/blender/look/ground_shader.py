@@ -14,8 +14,8 @@ from ...surfaces.catalogue import SURFACES, Surface
 from ...surfaces.chosen import surfaces_of
 from ..data.nodes import Nodes
 from ..data.record import PROPERTY
-from .pictures import broad_image, covering_image, ripples_image, surface_images
-from .shaders import Texture, finish_matte, textured
+from .pictures import ensure_broad_noise, ensure_covering, ensure_ripples, ensure_surface_images
+from .shaders import Texture, add_texture, finish_matte
 
 _SOLID_VIEW_GREEN = 0.2, 0.26, 0.08, 1
 
@@ -35,8 +35,8 @@ def _add_projections(nodes: Nodes) -> dict[str, Any]:
     x, y, z = nodes.separate(position)
     patch_place = nodes.scale(position, 1 / sizes[0])
     leaning = nodes.vector("MULTIPLY_ADD", z, blend.PATCH_LEAN, patch_place)
-    small = _read_image(nodes, broad_image(), leaning)
-    large = _read_image(nodes, broad_image(), nodes.scale(leaning, sizes[0] / sizes[1]))
+    small = _read_image(nodes, ensure_broad_noise(), leaning)
+    large = _read_image(nodes, ensure_broad_noise(), nodes.scale(leaning, sizes[0] / sizes[1]))
     near = nodes.vector("SUBTRACT", small[0], (0.5,) * 3)
     sockets = {
         "patches": nodes.vector("ADD", near, nodes.vector("SUBTRACT", large[0], (0.5,) * 3)),
@@ -61,7 +61,7 @@ def _add_projections(nodes: Nodes) -> dict[str, Any]:
 def _add_surface(world: World, surface: Surface, nodes: Nodes, *given: Any) -> dict[str, Any]:
     """Add a surface to the sums of colour, tilt, and (roughness, share), each times its share."""
     place, patches, tint, color, tilt, sums = given
-    images, place = surface_images(surface), nodes.scale(place, 1 / surface.size)
+    images, place = ensure_surface_images(surface), nodes.scale(place, 1 / surface.size)
     (albedo, height), (normal, rough) = (_read_image(nodes, image, place) for image in images)
     normal = nodes.vector("SUBTRACT", normal, (0.5,) * 3)
     if surface.name == "rock":
@@ -105,7 +105,7 @@ def _add_swash(nodes: Nodes, world: World, place: Any, patch: Any) -> Any:
     over = nodes.math("DIVIDE", over, world.settings.landscape_scale)
     over, (low, most, high) = nodes.add_scaled(over, patch, 0.06), water.SWASH
     band = nodes.multiply(nodes.step(over, low, most), nodes.step(over, high, 0))
-    lace = _read_image(nodes, ripples_image(), nodes.scale(place, 1 / water.RIPPLE_SIZES[0]))[1]
+    lace = _read_image(nodes, ensure_ripples(), nodes.scale(place, 1 / water.RIPPLE_SIZES[0]))[1]
     return nodes.multiply(nodes.step(nodes.add_scaled(lace, band, 0.5), 0.95, 1.15), band)
 
 
@@ -146,7 +146,7 @@ def build_realistic(material: Material, world: World, textures: Sequence[Texture
     bright = nodes.add_scaled(1 - blend.SPECKLE, projection["speckle"], blend.SPECKLE)
     color = nodes.scale(color, nodes.math("DIVIDE", bright, total))
     for texture in textures:
-        color = textured(nodes, color, geometry["Position"], texture)
+        color = add_texture(nodes, color, geometry["Position"], texture)
     color, damp, dry = nodes.add_group(
         "Wet Ground",
         partial(_add_wetness, world),
@@ -181,8 +181,8 @@ def build_road(material: Material, surface: Surface) -> None:
     nodes, covering = Nodes(material), COVERINGS[ROADS]
     geometry, uvs = nodes.add("NewGeometry").outputs, nodes.add("TexCoord").outputs["UV"]
     ruts_place = nodes.vector("DIVIDE", uvs, (*covering.spans, 1))
-    ruts = _read_image(nodes, covering_image(covering), ruts_place)[0]
-    images = surface_images(surface)
+    ruts = _read_image(nodes, ensure_covering(covering), ruts_place)[0]
+    images = ensure_surface_images(surface)
     place = nodes.scale(geometry["Position"], 1 / surface.size)
     (color, height), (normal, _) = (_read_image(nodes, image, place) for image in images)
     patch = nodes.noise(geometry["Position"], 1.6, 3, 0.65)
@@ -208,12 +208,12 @@ def build_stylized(material: Material, textures: Sequence[Texture]) -> None:
     nodes = Nodes(material)
     color, geometry = nodes.attribute(COLOR)["Color"], nodes.add("NewGeometry").outputs
     for texture in textures:
-        color = textured(nodes, color, geometry["Position"], texture)
+        color = add_texture(nodes, color, geometry["Position"], texture)
     finish_matte(nodes, color, Normal=geometry["True Normal"])
     material.diffuse_color, material.roughness = _SOLID_VIEW_GREEN, 0.95
 
 
-def shades_facets(material: Material | None) -> bool:
+def is_faceted_material(material: Material | None) -> bool:
     """Return whether a material of tilegen's shades each face flat, as the stylized one does."""
     links = material.node_tree.links if material and PROPERTY in material else ()
     return any(link.from_socket.name == "True Normal" for link in links)

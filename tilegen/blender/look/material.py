@@ -32,7 +32,7 @@ from ..data.transfer import ensure_slot
 from ..terrain.joined import list_parked
 from ..terrain.terrain import SceneTerrain
 from .ground_shader import build_realistic, build_road, build_stylized
-from .pictures import surface_images
+from .pictures import ensure_surface_images
 from .shaders import Texture, build_covering, build_plain, build_water
 from .sky import add_haze
 from .water_shader import build_clear_water
@@ -41,12 +41,12 @@ _TEXTURES_PER_MATERIAL = {REALISTIC: 2, STYLIZED: 12}
 """EEVEE reads 14 attributes. Each type's texture takes one, and the realistic ground 12."""
 
 
-def material_mark(name: str, recipe: object) -> str:
+def format_mark(name: str, recipe: object) -> str:
     """Return the text by which a material is found again."""
     return json.dumps([name, recipe])
 
 
-def own_material(
+def ensure_material(
     name: str, recipe: object, build: Callable[[Material], None], hazy: bool = False
 ) -> Material:
     """Return the material made earlier with this name and recipe, or build a new one.
@@ -54,7 +54,7 @@ def own_material(
     An earlier one keeps any changes by the user. `recipe` is whatever the material depends on, and
     must be serialisable as JSON. A `hazy` one fades with distance once the sky is set up.
     """
-    mark = material_mark(name, recipe)
+    mark = format_mark(name, recipe)
     if material := find_first_marked(bpy.data.materials, mark):
         return material
     material = bpy.data.materials.new(name)
@@ -65,18 +65,18 @@ def own_material(
     return material
 
 
-def water_recipe(world: World) -> object:
+def make_water_recipe(world: World) -> object:
     sizes = [world.settings.tile_size, look_size(world)]
     is_realistic = world.settings.look == REALISTIC
     return [sizes, REALISTIC, world.settings.sea_level] if is_realistic else sizes
 
 
-def water_material(world: World) -> Material:
+def ensure_water_material(world: World) -> Material:
     build = build_clear_water if world.settings.look == REALISTIC else build_water
-    return own_material("Water", water_recipe(world), partial(build, world=world), True)
+    return ensure_material("Water", make_water_recipe(world), partial(build, world=world), True)
 
 
-def ground_recipe(world: World, textured: Sequence[TerrainType]) -> object:
+def make_ground_recipe(world: World, textured: Sequence[TerrainType]) -> object:
     pictures = [(kind.name, kind.texture, kind.texture_size) for kind in textured]
     if world.settings.look == STYLIZED:
         return [pictures, STYLIZED] if pictures else STYLIZED
@@ -85,25 +85,25 @@ def ground_recipe(world: World, textured: Sequence[TerrainType]) -> object:
     return [sizes, pictures, world.settings.sea_level, *replaced, REALISTIC]
 
 
-def texture_groups(world: World) -> list[list[TerrainType]]:
+def group_textures(world: World) -> list[list[TerrainType]]:
     """Return the types that have textures, in groups that fit into one material: one at least."""
     textured = [kind for kind in world.types if kind.texture]
     most = _TEXTURES_PER_MATERIAL[world.settings.look]
     return [textured[first : first + most] for first in range(0, len(textured) or 1, most)]
 
 
-def overlay_material(world: World, name: str) -> Material:
+def ensure_overlay_material(world: World, name: str) -> Material:
     """Return the material of the water, roads or bridges of this name."""
     if (covering := MESH_COVERINGS.get(name)) is None:
-        return water_material(world)
+        return ensure_water_material(world)
     if name == ROADS and world.settings.look == REALISTIC:
         road = surfaces_of(world)["road"]
         recipe = [REALISTIC, road.own and road.own.mark]
-        return own_material(covering.name, recipe, partial(build_road, surface=road), True)
-    return own_material(covering.name, None, partial(build_covering, covering=covering), True)
+        return ensure_material(covering.name, recipe, partial(build_road, surface=road), True)
+    return ensure_material(covering.name, None, partial(build_covering, covering=covering), True)
 
 
-def wear(mesh: Mesh, material: Material) -> None:
+def set_material(mesh: Mesh, material: Material) -> None:
     """Put the material in the mesh's first slot, unless the user has put one of theirs there."""
     if not mesh.materials:
         ensure_slot(mesh, material)
@@ -132,7 +132,7 @@ def draw_textures(world: World, stage: Stage) -> Steps[None]:
         drawn = [surface for surface in surfaces_of(world).values() if not surface.own]
         for done, surface in enumerate(drawn):
             yield Progress("Drawing textures", done / len(drawn))
-            surface_images(surface)
+            ensure_surface_images(surface)
         yield Progress("Drawing textures", 1)
 
 
@@ -157,11 +157,11 @@ class Materials:
             self.ground = self._ensure_plain(world.settings.texture, world.settings.tile_size)
             return
         if stage == Stage.BLUR:
-            self._groups = texture_groups(world)
+            self._groups = group_textures(world)
             self.ground = self._ensure_ground(self._groups[0])
         else:
             build = partial(build_plain, image=None, tile_size=world.settings.tile_size)
-            self.ground = own_material("Type Colours", None, build)
+            self.ground = ensure_material("Type Colours", None, build)
         used = (world.types[index] for index in world.types_within())
         named = ((kind, self._load_named_material(kind)) for kind in used if kind.material)
         self.by_layer = {TYPE_PREFIX + kind.name: material for kind, material in named if material}
@@ -174,8 +174,8 @@ class Materials:
             else:
                 build_stylized(material, self._load_textures(textured))
 
-        recipe = ground_recipe(self._world, textured)
-        return own_material("Ground", recipe, build, hazy=True)
+        recipe = make_ground_recipe(self._world, textured)
+        return ensure_material("Ground", recipe, build, hazy=True)
 
     def _pick_other_grounds(self, layers: Mapping[str, Array]) -> list[tuple[Material, Array]]:
         """Return the materials for the textures that `ground` lacks, each with a mask of faces."""
@@ -200,7 +200,7 @@ class Materials:
         if texture and not image:
             self.warnings.append(f"{texture}: cannot read this texture, so the terrain is grey")
         build = partial(build_plain, image=image, tile_size=tile_size)
-        return own_material("Height Map", image and [texture, tile_size], build)
+        return ensure_material("Height Map", image and [texture, tile_size], build)
 
     def _load_textures(self, kinds: list[TerrainType]) -> list[Texture]:
         textures = []
@@ -237,15 +237,15 @@ class Materials:
         for obj in objects:
             if obj.data.materials and obj.data.materials[0] is None:
                 name, world = get_overlay_name(obj), terrain.record.world
-                material = overlay_material(world, name) if name else self.ground
-                wear(obj.data, material)
+                material = ensure_overlay_material(world, name) if name else self.ground
+                set_material(obj.data, material)
 
     def assign(self, mesh: Mesh, layers: Mapping[str, Array]) -> None:
         """Give each face the ground material, or its type's where that type's weight is over half.
 
         Faces that the user gave a material by hand keep it.
         """
-        wear(mesh, self.ground)
+        set_material(mesh, self.ground)
         wanted = [
             (material, (layers[name][:-1, :-1] + layers[name][1:, 1:] > 1).ravel())
             for name, material in self.by_layer.items()

@@ -19,7 +19,7 @@ from ..data.record import PROPERTY
 
 
 def _read_packed(name: str, mark: str) -> Array | None:
-    """Return what `own_image` was given, or None if the file holds no such image."""
+    """Return what `ensure_image` was given, or None if the file holds no such image."""
     if not ((image := find_first_marked(bpy.data.images, name + mark)) and image.size[0]):
         return None
     pixels = np.empty((image.size[1], image.size[0], 4), np.float32)
@@ -27,7 +27,7 @@ def _read_packed(name: str, mark: str) -> Array | None:
     return linear_bytes(pixels[::-1])
 
 
-def own_image(name: str, draw: Callable[[], Array], is_color: bool, mark: str = "") -> Image:
+def ensure_image(name: str, draw: Callable[[], Array], is_color: bool, mark: str = "") -> Image:
     """Return the image made earlier with this name and `mark`, or pack the bytes that are drawn.
 
     Its alpha is data, such as a height, and hides nothing.
@@ -42,32 +42,32 @@ def own_image(name: str, draw: Callable[[], Array], is_color: bool, mark: str = 
     return image
 
 
-def broad_image() -> Image:
-    return own_image("tilegen_broad_noise", broad_noise, False)
+def ensure_broad_noise() -> Image:
+    return ensure_image("tilegen_broad_noise", broad_noise, False)
 
 
-def ripples_image() -> Image:
-    return own_image("tilegen_ripples", ripples, False)
+def ensure_ripples() -> Image:
+    return ensure_image("tilegen_ripples", ripples, False)
 
 
-def covering_image(covering: Covering) -> Image:
-    return own_image(covering.name, lambda: srgb_bytes(covering.picture()), True)
+def ensure_covering(covering: Covering) -> Image:
+    return ensure_image(covering.name, lambda: srgb_bytes(covering.picture()), True)
 
 
 def _identify_surface(surface: Surface) -> tuple[str, str]:
     return f"tilegen_{surface.name}", surface.own.mark if surface.own else ""
 
 
-def surface_images(surface: Surface) -> tuple[Image, Image]:
+def ensure_surface_images(surface: Surface) -> tuple[Image, Image]:
     """Return the images of a surface's `TextureSet`."""
     name, mark = _identify_surface(surface)
     return (
-        own_image(f"{name}_color", lambda: texture_set(surface).color, True, mark),
-        own_image(f"{name}_normal", lambda: texture_set(surface).normal, False, mark),
+        ensure_image(f"{name}_color", lambda: texture_set(surface).color, True, mark),
+        ensure_image(f"{name}_normal", lambda: texture_set(surface).normal, False, mark),
     )
 
 
-def packed_textures(surface: Surface) -> TextureSet:
+def read_packed_textures(surface: Surface) -> TextureSet:
     """Return the user's pictures as the material shows them, even if their folder is gone."""
     name, mark = _identify_surface(surface)
     color, normal = (_read_packed(f"{name}_{role}", mark) for role in TextureSet._fields)

@@ -23,9 +23,9 @@ from ..data.temporary import set_temporarily, silence_output
 from ..data.transforms import place
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
-from .backdrop import HORIZON, backdrop_mesh, foot_height, is_island
-from .sky import cloud_socket, haze_socket, real_sky
-from .sun import sun_angles
+from .backdrop import HORIZON, find_foot_height, is_island, make_backdrop
+from .sky import ensure_sky, find_cloud_socket, find_haze_socket
+from .sun import get_sun_angles
 
 _CAMERA_TURN = Euler((math.radians(58), 0, math.radians(14)))
 _DAY = Daylight()
@@ -44,20 +44,20 @@ def _ensure_collection(scene: Scene) -> Collection:
     return collection
 
 
-def standing_sun(scene: Scene) -> Object | None:
+def find_sun(scene: Scene) -> Object | None:
     return find_first_marked(scene.objects, "Terrain Sun")
 
 
-def standing_daylight(scene: Scene) -> Daylight | None:
+def read_daylight(scene: Scene) -> Daylight | None:
     """Return the light that Set Up Camera and Light made, as the user has left it."""
-    if not (sun := standing_sun(scene)) or sun.type != "LIGHT":
+    if not (sun := find_sun(scene)) or sun.type != "LIGHT":
         return None
-    sockets = haze_socket(scene), cloud_socket(scene)
+    sockets = find_haze_socket(scene), find_cloud_socket(scene)
     haze, clouds = (socket.default_value if socket else 0.0 for socket in sockets)
-    return Daylight(*sun_angles(sun), sun.data.energy, tuple(sun.data.color), haze, clouds)
+    return Daylight(*get_sun_angles(sun), sun.data.energy, tuple(sun.data.color), haze, clouds)
 
 
-def own_object(scene: Scene, name: str, make_data: Any) -> Object:
+def ensure_object(scene: Scene, name: str, make_data: Any) -> Object:
     """Return the object of this name that an earlier set-up made, or create it."""
     if obj := find_first_marked(scene.objects, name):
         return obj
@@ -78,7 +78,7 @@ def _find_landmarks(terrain: SceneTerrain, heights: Array) -> Array:
     if is_island(world, heights):
         return points[dry] if dry.sum() > _FEWEST_DRY_LANDMARKS else points.reshape(-1, 3)
     feet = points.copy()
-    feet[..., 2] = foot_height(world, heights)
+    feet[..., 2] = find_foot_height(world, heights)
     return np.concatenate([points, feet]).reshape(-1, 3)
 
 
@@ -106,7 +106,7 @@ def set_up_picture(terrain: SceneTerrain) -> Outcome:
     heights = TerrainReader(terrain).read_heights()
     extent = max(world.level.shape) * world.settings.tile_size + float(np.ptp(heights))
 
-    camera = own_object(scene, "Terrain Camera", bpy.data.cameras.new)
+    camera = ensure_object(scene, "Terrain Camera", bpy.data.cameras.new)
     journal.assign(scene, camera=camera)
     aspect = scene.render.resolution_x / scene.render.resolution_y
     # The camera turns with the terrain, but is not stretched with it.
@@ -121,13 +121,13 @@ def set_up_picture(terrain: SceneTerrain) -> Outcome:
         light.energy, light.color, light.angle = _DAY.strength, _DAY.color, math.radians(1)
         return light
 
-    had_sun = standing_sun(scene)
-    sun = own_object(scene, "Terrain Sun", make_sun)
+    had_sun = find_sun(scene)
+    sun = ensure_object(scene, "Terrain Sun", make_sun)
     if not had_sun:  # it is the user's to move
         place(sun, upright @ np.array(_SUN_TURN.to_matrix().to_4x4()))
-    sky = real_sky(sun, extent)
-    backdrop = own_object(scene, "Backdrop", bpy.data.meshes.new)
-    replace_mesh(backdrop, backdrop_mesh(world, heights), keep_materials=False)
+    sky = ensure_sky(sun, extent)
+    backdrop = ensure_object(scene, "Backdrop", bpy.data.meshes.new)
+    replace_mesh(backdrop, make_backdrop(world, heights), keep_materials=False)
     journal.assign(backdrop, hide_select=True)
     place(backdrop, frame)
     if scene.world and scene.world != sky:
@@ -138,7 +138,7 @@ def set_up_picture(terrain: SceneTerrain) -> Outcome:
     return Outcome("Camera, sun and sky are set up. Press F12 to render")
 
 
-def render(scene: Scene, path: Path, samples: int = _SAMPLES) -> None:
+def render_png(scene: Scene, path: Path, samples: int = _SAMPLES) -> None:
     """Render the scene to a PNG file, and leave its settings as they were.
 
     It uses Cycles on the processor, which needs no display.

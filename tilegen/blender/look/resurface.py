@@ -88,7 +88,7 @@ def _has_surface_inputs(mesh: Mesh) -> bool:
     return MOTTLE in list_layers(mesh) and has_color(mesh, SOIL) and has_color(mesh, ROCK)
 
 
-def resurface(terrain: SceneTerrain, keys: Iterable[TileKey]) -> Steps[None]:
+def renew_surfaces(terrain: SceneTerrain, keys: Iterable[TileKey]) -> Steps[None]:
     """Renew these tiles, remodelled ones too, unless they are locked or joined.
 
     Tiles with the same attributes need the same work, and several at once spare numpy's overhead.

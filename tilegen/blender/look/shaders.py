@@ -14,7 +14,7 @@ from ...look.road_textures import Covering
 from ...look.sizes import look_size
 from ...maps.world import World
 from ..data.nodes import Nodes
-from .pictures import covering_image
+from .pictures import ensure_covering
 
 WATER_COLOR = "water_color"
 _RAPIDS = 0.12, 0.7
@@ -35,7 +35,7 @@ def finish_matte(nodes: Nodes, color: Any, **inputs: Any) -> None:
     nodes.finish("OutputMaterial", nodes.add("BsdfPrincipled", inputs).outputs[0])
 
 
-def textured(nodes: Nodes, color: Any, position: Any, texture: Texture) -> Any:
+def add_texture(nodes: Nodes, color: Any, position: Any, texture: Texture) -> Any:
     """Return the colour with a type's picture over it, where that type prevails."""
     scaled = nodes.scale(position, 1 / texture.size)
     box = {"projection": "BOX", "projection_blend": 0.3}
@@ -73,7 +73,7 @@ def build_plain(material: Material, image: Image | None, tile_size: float) -> No
 
 def build_covering(material: Material, covering: Covering) -> None:
     """Build the shader of roads or bridges: a packed picture, with grit, stains and relief."""
-    nodes, pixels, image = Nodes(material), covering.picture(), covering_image(covering)
+    nodes, pixels, image = Nodes(material), covering.picture(), ensure_covering(covering)
     uvs = nodes.vector("DIVIDE", nodes.add("TexCoord").outputs["UV"], (*covering.spans, 1))
     picture = nodes.add("TexImage", {0: uvs}, image=image).outputs["Color"]
     position = nodes.add("NewGeometry").outputs["Position"]

@@ -39,7 +39,7 @@ def add_driver(owner: Any, path: str, expression: str, sun: Object | None, index
     driver.expression = expression
 
 
-def haze_group() -> NodeTree:
+def ensure_haze_group() -> NodeTree:
     """Return the node group that mixes a shader into the haze, and gives the haze's colour."""
     if tree := find_first_marked(bpy.data.node_groups, _HAZE):
         return tree
@@ -69,7 +69,7 @@ def add_haze(material: Material) -> None:
     nodes = Nodes(material, emptied=False)
     output = next(node for node in nodes.tree.nodes if node.type == "OUTPUT_MATERIAL")
     shader = output.inputs[0].links[0].from_socket
-    haze = nodes.add("Group", {0: shader}, node_tree=haze_group())
+    haze = nodes.add("Group", {0: shader}, node_tree=ensure_haze_group())
     nodes.tree.links.new(haze.outputs[0], output.inputs[0])
     haze.location, output.location = output.location, (output.location.x + 240, output.location.y)
     if hasattr(material, "cycles"):  # or Cycles would count every triangle as a lamp
@@ -96,7 +96,7 @@ def _build_sky(world: World) -> None:
     setattr(air, "aerosol_density" if bpy.app.version >= (5, 0, 0) else "dust_density", 0.4)
     ray = nodes.add("TexCoord").outputs["Generated"]
     up = nodes.separate(ray)["Z"]
-    haze = nodes.add("Group", node_tree=haze_group()).outputs["Color"]
+    haze = nodes.add("Group", node_tree=ensure_haze_group()).outputs["Color"]
     share, white = _add_clouds(nodes, ray, up)
     lit = nodes.vector("MULTIPLY", white, nodes.vector("DIVIDE", haze, HAZE_COLOR))
     color = nodes.mix(nodes.scale(air.outputs[0], strength), lit, share)
@@ -110,24 +110,24 @@ def _find_value_socket(tree: NodeTree | None, name: str) -> NodeSocket | None:
     return node.outputs[0] if tree and (node := tree.nodes.get(name)) else None
 
 
-def cloud_socket(scene: Scene) -> NodeSocket | None:
+def find_cloud_socket(scene: Scene) -> NodeSocket | None:
     return _find_value_socket(scene.world and scene.world.node_tree, _CLOUDS)
 
 
-def haze_socket(scene: Scene) -> NodeSocket | None:
+def find_haze_socket(scene: Scene) -> NodeSocket | None:
     """Return the haze's density, once Set Up Camera and Light has made it follow a sun."""
     trees = find_marked(bpy.data.node_groups, _HAZE)
     return _find_value_socket(next((tree for tree in trees if tree.animation_data), None), _DENSITY)
 
 
-def real_sky(sun: Object, extent: float) -> World:
+def ensure_sky(sun: Object, extent: float) -> World:
     """Return the sky, made to follow this sun. A first haze suits a map `extent` metres wide."""
     world = find_first_marked(bpy.data.worlds, "real sky")
     if is_new := world is None:
         world = bpy.data.worlds.new("Sky")
         world[PROPERTY] = "real sky"
         _build_sky(world)
-    haze: Mapping[str, Any] = haze_group().nodes
+    haze: Mapping[str, Any] = ensure_haze_group().nodes
     if is_new and (density := haze.get(_DENSITY)):
         journal.assign(density.outputs[0], default_value=usual_haze(extent))
     if daylight := haze.get("Daylight"):

@@ -9,7 +9,7 @@ from mathutils import Euler
 from ..data.transforms import get_matrix, place
 
 
-def sun_angles(sun: Object) -> tuple[float, float]:
+def get_sun_angles(sun: Object) -> tuple[float, float]:
     """Return the sun's height over the horizon, and its direction from east towards north."""
     across, _, (east, north, up) = get_matrix(sun)[:3, :3].T
     height = math.atan2(up, math.hypot(east, north))

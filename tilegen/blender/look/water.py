@@ -37,14 +37,14 @@ from ..data.transforms import place
 from ..terrain.overlays import find_overlay, list_overlays, put_overlay
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
-from .material import overlay_material, water_material, wear
+from .material import ensure_overlay_material, ensure_water_material, set_material
 from .shaders import WATER_COLOR
 
 _SAME_DEPTH = 2e-3
 """A depth that changes by fewer metres than this has only been rounded, and is not rewritten."""
 
 
-def water_mesh(name: str, sheet: WaterSurface, world: World) -> Mesh:
+def make_water_mesh(name: str, sheet: WaterSurface, world: World) -> Mesh:
     return _fill_mesh(create_mesh(name, len(sheet.points), sheet.quads), sheet, world)
 
 
@@ -70,9 +70,9 @@ def _write_surface(
         refill_mesh(obj.data, len(sheet.points), sheet.quads)
         mesh = _fill_mesh(obj.data, sheet, world)
     else:
-        mesh = water_mesh(name, sheet, world)
+        mesh = make_water_mesh(name, sheet, world)
     put_overlay(obj, "water", mesh, name, block, beside, at)
-    wear(mesh, water_material(world))
+    set_material(mesh, ensure_water_material(world))
 
 
 def write_water(
@@ -115,7 +115,7 @@ def read_surfaces(terrain: SceneTerrain, names: Iterable[str] = WATERS) -> dict[
     return {name: sheet for name, obj in objects.items() if obj and (sheet := _read_surface(obj))}
 
 
-def with_water(ground: Terrain, terrain: SceneTerrain) -> Terrain:
+def add_water(ground: Terrain, terrain: SceneTerrain) -> Terrain:
     """Return the ground, which is in the scene's space, with the terrain's water as it stands."""
     inland = read_surfaces(terrain, (*INLAND, DRAWN)).values()
     return flood(ground, terrain.record.world, inland, terrain.frame)
@@ -164,11 +164,11 @@ def patch_water(old: SceneTerrain, block: Text, beside: Collection) -> None:
         for name, sheet in read_surfaces(old).items():
             _write_surface(find_overlay(old, name), name, sheet, block, beside, old.frame)
     if roads := find_overlay(old, ROADS):
-        wear(roads.data, overlay_material(read_record(block).world, ROADS))
+        set_material(roads.data, ensure_overlay_material(read_record(block).world, ROADS))
     _resize_sea(old, block, beside)
 
 
-def stored_levels(mesh: Mesh) -> Array | float:
+def read_water_heights(mesh: Mesh) -> Array | float:
     """Return the heights that shape a tile's water: of its lakes and rivers, and their banks."""
     if not any(name in mesh.attributes for name in (LAKE_DEPTH, RIVER_DEPTH)):
         return 0.0

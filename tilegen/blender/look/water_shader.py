@@ -11,7 +11,7 @@ from ...look.channels import CURRENT, WATER_DEPTH
 from ...maps.world import World
 from ...surfaces import water
 from ..data.nodes import Nodes
-from .pictures import ripples_image
+from .pictures import ensure_ripples
 from .sky import add_driver
 
 
@@ -19,7 +19,7 @@ def _add_ripples(
     nodes: Nodes, position: Any, current: Any, seconds: Any, scale: float
 ) -> tuple[Any, Any]:
     """Return a tilt to add to the normal, and a lacy pattern from 0 to 1 for the foam."""
-    image = ripples_image()
+    image = ensure_ripples()
 
     def read(place: Any, size: float) -> tuple[Any, Any]:
         texture = nodes.add("TexImage", {0: nodes.scale(place, 1 / (size * scale))}, image=image)

@@ -27,9 +27,9 @@ from ..data import attributes, journal, layers
 from ..data.marks import find_marked
 from ..data.record import PROPERTY, TerrainRecord, read_record, store_record
 from ..data.tile import Tile, get_block
-from ..look.material import ground_recipe, material_mark, texture_groups, water_recipe
+from ..look.material import format_mark, group_textures, make_ground_recipe, make_water_recipe
 from ..project.keeping import keep_maps
-from ..project.panel_settings import panel_values_of, store_panel
+from ..project.panel_settings import read_panel_of, store_panel
 from ..terrain.instancer import extend_tree, find_scatter_groups, read_without_normals
 from ..terrain.refining import get_kept_grids
 from .dictionary import migrate_types
@@ -120,7 +120,7 @@ def _keep_material(objects: list[Object], name: str, recipe: object) -> None:
     named = Counter(each for each in worn if each.get(PROPERTY, "").startswith(f'["{name}"'))
     for material, _ in named.most_common(1):
         if not material.library:
-            journal.set_property(material, PROPERTY, material_mark(name, recipe))
+            journal.set_property(material, PROPERTY, format_mark(name, recipe))
 
 
 def _strip_scatter_normals() -> None:
@@ -136,7 +136,7 @@ def _strip_scatter_normals() -> None:
 
 def _migrate_panel(block: Text, built: dict[str, Any], changes: dict[str, Any]) -> None:
     """Make the same changes to the panel's settings, but for any that the user has changed."""
-    panel = panel_values_of(block)
+    panel = read_panel_of(block)
     shown = Settings.from_keys(panel).to_keys()
     untouched = {key: v for key, v in changes.items() if shown.get(key) == built.get(key)}
     store_panel(block, {**panel, **untouched})
@@ -152,12 +152,12 @@ def _migrate(block: Text, land: int) -> None:
         changes |= _keep_the_sea(record) | _keep_the_rivers(record)
     if land == 1 or is_dictionary_lost:
         # The panel's path, unlike the record's, has followed a folder that was moved.
-        dictionary = panel_values_of(block).get("maps.dictionary", "")
+        dictionary = read_panel_of(block).get("maps.dictionary", "")
         record = replace(record, settings=Settings.from_keys(built | changes))
         painted, type_settings = migrate_types(record, None if is_dictionary_lost else dictionary)
         record, changes = replace(record, painted=painted), changes | type_settings
     _migrate_panel(block, built, changes)
-    if len(texture_groups(record.world)) > 1:
+    if len(group_textures(record.world)) > 1:
         # With so many textures the ground had the classic look. The next Update brings the panel's.
         changes["look.style"] = STYLIZED
     record = replace(record, settings=Settings.from_keys(built | changes))
@@ -168,13 +168,13 @@ def _migrate(block: Text, land: int) -> None:
         _convert_checksum(tile.mesh)
         if land == 1 and tile.history:
             _bake_variants(tile)
-    for material in find_marked(bpy.data.materials, material_mark("Stand-ins", None)):
-        journal.set_property(material, PROPERTY, material_mark("Stand-ins", "hazy"))
+    for material in find_marked(bpy.data.materials, format_mark("Stand-ins", None)):
+        journal.set_property(material, PROPERTY, format_mark("Stand-ins", "hazy"))
     _strip_scatter_normals()
     world = record.world
-    _keep_material(objects, "Water", water_recipe(world))
+    _keep_material(objects, "Water", make_water_recipe(world))
     if record.stage == Stage.BLUR:
-        _keep_material(objects, "Ground", ground_recipe(world, texture_groups(world)[0]))
+        _keep_material(objects, "Ground", make_ground_recipe(world, group_textures(world)[0]))
 
 
 def migrate_terrains() -> None:

@@ -21,7 +21,7 @@ _MOST_POINTS, _MOST_FINE_POINTS = 70_000, 1_100_000
 _REACH_BEYOND_MAP_TILES = 4
 
 
-def scene_points(world: World, frame: Array, rect: TileRect, heights: Array) -> Array:
+def place_in_scene(world: World, frame: Array, rect: TileRect, heights: Array) -> Array:
     size = world.settings.tile_size
     east, north = np.meshgrid(rect.grid.x * size, -rect.grid.y * size)
     return transformed(frame, np.dstack([east, north, heights]))
@@ -87,7 +87,7 @@ class Canvas:
     def _queries(self) -> Terrain:
         return Terrain(self.surface, self.world.settings.tile_size / self.rect.resolution)
 
-    def place_along(self, origin: Array, direction: Array) -> Place | None:
+    def find_place_along(self, origin: Array, direction: Array) -> Place | None:
         """Return where a ray in the scene meets the surface, in tiles east and south.
 
         Just off the map it meets the edge's height, so that a wide brush reaches the corners.
@@ -107,13 +107,13 @@ class Canvas:
         is_near = -reach < x < self.rect.columns + reach and -reach < y < self.rect.rows + reach
         return (float(x), float(y)) if is_near else None
 
-    def draped(self, x: Array, y: Array) -> Array:
+    def drape_places(self, x: Array, y: Array) -> Array:
         """Return the (n, 3) points in the scene where these places lie on the surface."""
         size = self.world.settings.tile_size
         east, north = x.clip(0, self.rect.columns) * size, y.clip(0, self.rect.rows) * -size
         points = np.column_stack([east, north, self._queries.elevation(east, north)])
         return transformed(self.frame, points)
 
-    def points(self, rect: TileRect, heights: Array) -> Array:
+    def place_heights(self, rect: TileRect, heights: Array) -> Array:
         """Return the (rows, columns, 3) points in the scene of heights over a rectangle."""
-        return scene_points(self.world, self.frame, rect, heights)
+        return place_in_scene(self.world, self.frame, rect, heights)

@@ -21,8 +21,8 @@ from ...steps import Steps
 from ..actions.commands import update_from_maps
 from ..data.outcome import Outcome, count
 from ..project.keeping import keep_maps
-from ..project.open_maps import readers
-from ..project.panel_settings import panel_settings, update_panel_after_build, with_maps_of
+from ..project.open_maps import make_readers
+from ..project.panel_settings import read_panel_settings, take_maps_from, update_panel_after_build
 from ..terrain.finding import require_terrain
 from .canvas import Canvas
 
@@ -33,8 +33,8 @@ class Stroke:
     def __init__(self, context: Context, canvas: Canvas, brush: Brush) -> None:
         self._canvas, self._brush = canvas, brush
         built = require_terrain(context).settings
-        settings = with_maps_of(built, panel_settings(context.scene))
-        maps = read_painted(settings, readers())
+        settings = take_maps_from(built, read_panel_settings(context.scene))
+        maps = read_painted(settings, make_readers())
         require_paintable(maps, settings)
         if maps.level.shape != canvas.world.level.shape:
             raise InputError("These maps are not built yet. Click Generate from Maps first.")
@@ -72,7 +72,7 @@ class Stroke:
 
     def finish(self, context: Context) -> Steps[Outcome]:
         """Put the painting into the maps, and update the land from them."""
-        painting, panel = self._painting, panel_settings(context.scene)
+        painting, panel = self._painting, read_panel_settings(context.scene)
         contents = map_contents(painting.maps, painting.settings, painting.touched)
         values = replace(panel, changes=painting.settings.changes).to_keys()
         panel = Settings.from_keys(keep_maps(values, contents))

@@ -13,8 +13,8 @@ from ..data import journal
 from ..data.outcome import Outcome
 from ..data.transforms import place
 from ..look.backdrop import HORIZON
-from ..look.render import own_object
-from ..look.water import with_water
+from ..look.render import ensure_object
+from ..look.water import add_water
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 from .picking import create_footing, find_start
@@ -52,8 +52,8 @@ def put_at_eye_level(
             f"from {south:g} to {north:g}."
         )
     matrix = np.array(Euler((math.pi / 2 + pitch, 0, heading - math.pi / 2)).to_matrix().to_4x4())
-    matrix[:3, 3] = x, y, np.fmax(floor, with_water(ground, terrain).water_level(x, y)) + EYE_HEIGHT
-    camera = own_object(terrain.scene, "Eye Camera", _create_camera)
+    matrix[:3, 3] = x, y, np.fmax(floor, add_water(ground, terrain).water_level(x, y)) + EYE_HEIGHT
+    camera = ensure_object(terrain.scene, "Eye Camera", _create_camera)
     place(camera, matrix)
     journal.assign(camera.data, clip_end=2 * HORIZON * np.ptp(ground.bounds, axis=0).max())
     journal.assign(terrain.scene, camera=camera)

@@ -215,7 +215,7 @@ def dent_ground(
 
 
 def apply_hit(terrain: SceneTerrain, strike: Strike, settings: PlaytestSettings) -> Steps[Outcome]:
-    """Apply one hit and report what moved. Run it inside `action`."""
+    """Apply one hit and report what moved. Run it inside `run_as_action`."""
     yield from ()
     if changed := dent_ground(terrain, strike, settings):
         return Outcome(f"Hit {list_names(changed)}")

@@ -15,7 +15,7 @@ from ...playtest.walking import KERB, flooded
 from ...query.terrain import Terrain
 from ..data.transforms import get_matrix
 from ..look.feature_meshes import read_roads
-from ..look.water import with_water
+from ..look.water import add_water
 from ..terrain.joined import list_originals
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
@@ -38,14 +38,14 @@ def create_walker(terrain: SceneTerrain, footing: Footing, limit: float) -> Walk
         (triangle,) = pieces[key].sorted_triangles.under(x, y, z + KERB)[1]
         return bool(triangle >= 0 and wet[key][triangle])
 
-    ground = with_water(footing.ground, terrain)
+    ground = add_water(footing.ground, terrain)
     return Walker(footing, limit, is_flooded, min(np.ptp(ground.bounds, axis=0).max() / 20, 1))
 
 
 def find_start(terrain: SceneTerrain, ground: Terrain) -> Array:
     """Return where the tank or the walker starts."""
     cursor = np.array(terrain.scene.cursor.location)
-    known = with_water(ground, terrain)
+    known = add_water(ground, terrain)
     return starting_place(known, cursor, terrain.sea, create_footing(terrain, ground))
 
 

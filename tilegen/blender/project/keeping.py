@@ -18,7 +18,7 @@ from ...project.project_file import is_preset_file
 from ...project.settings import PATH_KEYS
 from ..data import journal
 from ..data.kept_maps import FILE_BEFORE, UNFILED_PATH, find_opened
-from .open_maps import file_as_hex, image_bytes, reopen
+from .open_maps import encode_image, read_as_hex, reload_map
 
 
 def _pack_image(image: Any, data: bytes | None) -> None:
@@ -56,7 +56,7 @@ def _keep_map(path: Path, data: bytes) -> None:
         holder = _ensure_holder(path, "images")
         if not journal.is_new(holder):
             before = holder.packed_file and holder.packed_file.data
-            before = image_bytes(holder, path) if holder.is_dirty else before
+            before = encode_image(holder, path) if holder.is_dirty else before
             journal.on_rollback(partial(_pack_image, holder, before))
         _pack_image(holder, data)
     else:
@@ -65,7 +65,7 @@ def _keep_map(path: Path, data: bytes) -> None:
         holder.from_string(data.decode())
     if not is_unfiled(path):
         journal.assign(holder, use_fake_user=True)
-        journal.set_property(holder, FILE_BEFORE, file_as_hex(path))
+        journal.set_property(holder, FILE_BEFORE, read_as_hex(path))
 
 
 def keep_maps(values: Mapping[str, Any], maps: Mapping[str, bytes]) -> dict[str, Any]:
@@ -95,7 +95,7 @@ def keep_pencil_work(values: Mapping[str, Any]) -> bool:
     """Pack what was painted in the Image Editor. Return whether there was any."""
     dirty = [(image, path) for image, path in _list_open_pictures(values) if image.is_dirty]
     for image, path in dirty:
-        _keep_map(path, image_bytes(image, path))
+        _keep_map(path, encode_image(image, path))
     return bool(dirty)
 
 
@@ -106,12 +106,12 @@ def show_files(values: Mapping[str, Any]) -> None:
             continue
         if not image.packed_file:
             _decode_again(image)
-        elif FILE_BEFORE in image and image[FILE_BEFORE] != file_as_hex(path):
+        elif FILE_BEFORE in image and image[FILE_BEFORE] != read_as_hex(path):
             with suppress(InputError):  # which the panel shows
-                _keep_map(path, image_bytes(image, path))
+                _keep_map(path, encode_image(image, path))
 
 
-def packed_maps() -> dict[int, bytes]:
+def read_packed_maps() -> dict[int, bytes]:
     """Return the kept pictures' bytes, for `follow_undo`."""
     packed = (image for image in bpy.data.images if image.packed_file)
     kept = (image for image in packed if FILE_BEFORE in image or UNFILED_PATH in image)
@@ -120,7 +120,7 @@ def packed_maps() -> dict[int, bytes]:
 
 def follow_undo(before: Mapping[int, bytes]) -> None:
     """Decode again the pictures whose bytes Undo or Redo has changed."""
-    now = packed_maps()
+    now = read_packed_maps()
     for image in bpy.data.images:
         if before.get(image.session_uid) != now.get(image.session_uid):
             _decode_again(image)
@@ -129,4 +129,4 @@ def follow_undo(before: Mapping[int, bytes]) -> None:
 def discard_painting(values: Mapping[str, Any]) -> None:
     """Reload each map that has a file from that file, when the action ends."""
     for path in filter(Path.is_file, (Path(values.get(key, "")) for key in PATH_KEYS)):
-        journal.on_commit(partial(reopen, path))
+        journal.on_commit(partial(reload_map, path))

@@ -22,9 +22,9 @@ from ..data.kept_maps import find_opened
 from ..data.outcome import Outcome
 from . import pencil
 from .keeping import keep_maps
-from .open_maps import readers
-from .panel_settings import panel_settings, write_panel
-from .panel_types import panel_types
+from .open_maps import make_readers
+from .panel_settings import read_panel_settings, write_panel
+from .panel_types import read_panel_types
 
 _RETRY_SECONDS, _MOST_RETRIES = 0.3, 20
 _VALUES = {"maps.height": "level", "maps.terrain": "type", "maps.dispersion": "dispersion"}
@@ -36,14 +36,14 @@ def _ensure_map_file(context: Context, key: str) -> Path:
     If the project has no such map, one is first made from the values that stood in for it. A
     preset's is copied into the .blend.
     """
-    settings = panel_settings(context.scene)
+    settings = read_panel_settings(context.scene)
     values = settings.to_keys()
     name = values[key] or settings.height_map
     has_folder = not (is_unfiled(name) or is_preset_file(name))
     if values[key] and has_folder:
         read_start(Path(name), 1)
     elif not is_unfiled(values[key]):
-        painted = read_painted(settings, readers())
+        painted = read_painted(settings, make_readers())
         require_paintable(painted, settings)
         contents = map_contents(painted, settings, [_VALUES[key]])
         if has_folder:
@@ -114,7 +114,7 @@ def open_map(context: Context, key: str) -> Outcome:
         image = bpy.data.images.load(str(path))
         if image.is_float:
             as_stored(image)
-    types = panel_types(context.scene)
+    types = read_panel_types(context.scene)
     pencil.fill_palette(context, [kind.color for kind in types.values()])
     chosen = types.get(context.scene.tilegen.shown_type) or next(iter(types.values()))
     pencil.set_color(context, chosen.color if key == "maps.terrain" else (128, 128, 128))

@@ -41,20 +41,20 @@ from ..data.outcome import Outcome
 from .panel_settings import read_panel, write_panel
 
 
-def unsaved_image(path: Path) -> Any:
+def find_unsaved_image(path: Path) -> Any:
     """Return the file's open image if it has unsaved changes or is packed, or else None."""
     images = find_opened("images", path)
     return next((i for i in images if i.is_dirty or i.packed_file or is_unfiled(path)), None)
 
 
-def unsaved_text(path: Path) -> Any:
+def find_unsaved_text(path: Path) -> Any:
     """Return the file's open text if it has unsaved changes, or else None."""
     return next(
         (text for text in find_opened("texts", path) if text.is_dirty or is_unfiled(path)), None
     )
 
 
-def file_as_hex(path: Path) -> str:
+def read_as_hex(path: Path) -> str:
     """Return a file's contents, or "" if it cannot be read. Blender garbles a property of bytes."""
     try:
         return path.read_bytes().hex()
@@ -64,7 +64,7 @@ def file_as_hex(path: Path) -> str:
 
 def _merge_file_changes(data: Any, path: Path, kept: Array, read: Callable[[Path], Array]) -> Array:
     """Return a map as it is kept in the .blend, with any later changes to its file merged in."""
-    if FILE_BEFORE not in data or file_as_hex(path) in ("", data[FILE_BEFORE]):
+    if FILE_BEFORE not in data or read_as_hex(path) in ("", data[FILE_BEFORE]):
         return kept
     now = before = read(path)
     if data[FILE_BEFORE]:
@@ -101,13 +101,13 @@ def _read_pixels(image: Any, path: Path) -> Array:
 
 
 def _read_unsaved(path: Path) -> Raster | None:
-    if (image := unsaved_image(path)) is None:
+    if (image := find_unsaved_image(path)) is None:
         return None
     return replace(from_rgba(_read_pixels(image, path)), lossy=image.file_format == "JPEG")
 
 
 def _read_text(path: Path) -> str:
-    text = unsaved_text(path)
+    text = find_unsaved_text(path)
     if text and text.is_modified and FILE_BEFORE in text:  # the brush's, so a grid of cells
         cells = parse_dispersion(text.as_string(), path, [None])
         sizes = [(cells.shape[1], cells.shape[0])]
@@ -123,13 +123,13 @@ def _read_text(path: Path) -> str:
     return text.as_string().removeprefix("\ufeff") if text else read_text(path)
 
 
-def readers() -> Readers:
+def make_readers() -> Readers:
     """Return map readers that prefer what is unsaved in Blender to the file on disk."""
     return Readers(_read_unsaved, _read_text, built_textures=find_packed_textures)
 
 
 def _read_size_only(path: Path) -> Raster | None:
-    if image := unsaved_image(path):
+    if image := find_unsaved_image(path):
         size = image.size[0], image.size[1]
     elif needs_blender(path, kind := file_format(path)):
         size = picture_size(path, kind)
@@ -139,7 +139,7 @@ def _read_size_only(path: Path) -> Raster | None:
     return Raster(np.zeros((1, 1, 1), np.uint8), 255, size=size)
 
 
-def panel_readers() -> Readers:
+def make_panel_readers() -> Readers:
     """Return readers for a panel, which may not change Blender's data while it draws.
 
     A picture that Blender would have to decode comes out black, at its true size.
@@ -147,13 +147,13 @@ def panel_readers() -> Readers:
     return Readers(_read_size_only)
 
 
-def unsaved_maps(values: dict[str, Any]) -> list[str]:
+def list_unsaved_maps(values: dict[str, Any]) -> list[str]:
     """Return the names of the project's files that have unsaved changes in Blender."""
     paths = [Path(values[key]) for key in PATH_KEYS if values.get(key)]
-    return [path.name for path in paths if unsaved_image(path) or unsaved_text(path)]
+    return [path.name for path in paths if find_unsaved_image(path) or find_unsaved_text(path)]
 
 
-def reopen(path: Path) -> None:
+def reload_map(path: Path) -> None:
     """Reload Blender's images and texts of a file, which now includes their unsaved changes."""
     for image in find_opened("images", path):
         if image.pop(FILE_BEFORE, None) is not None:
@@ -169,7 +169,7 @@ def reopen(path: Path) -> None:
         fresh.name = name
 
 
-def image_bytes(image: Any, path: Path) -> bytes:
+def encode_image(image: Any, path: Path) -> bytes:
     """Return the image as a file of its own kind. Blender's Save would mark it saved too soon."""
     pixels = _read_pixels(image, path)
     shares = pixels / np.float32(FULL_SCALE if pixels.dtype == np.uint16 else 1)
@@ -199,14 +199,14 @@ def image_bytes(image: Any, path: Path) -> bytes:
         bpy.data.images.remove(copy)
 
 
-def unsaved_bytes(path: Path) -> bytes | None:
+def encode_unsaved(path: Path) -> bytes | None:
     """Return a map as its file should hold it, or None if it has no unsaved changes."""
-    if image := unsaved_image(path):
-        return image_bytes(image, path)
-    return _read_text(path).encode() if unsaved_text(path) else None
+    if image := find_unsaved_image(path):
+        return encode_image(image, path)
+    return _read_text(path).encode() if find_unsaved_text(path) else None
 
 
-def show_instead(unfiled: Path, path: Path) -> None:
+def show_saved_file(unfiled: Path, path: Path) -> None:
     """Make the editors that show a map without a file show the file that it has become."""
     spaces = [s for screen in bpy.data.screens for area in screen.areas for s in area.spaces]
     for kind, shown in (("images", "image"), ("texts", "text")):
@@ -225,14 +225,14 @@ def save_open_maps(scene: Scene) -> Outcome:
     before, files = read_panel(scene), {}
     values = dict(before)
     for key in (key for key in PATH_KEYS if values.get(key)):
-        if (data := unsaved_bytes(path := Path(values[key]))) is None:
+        if (data := encode_unsaved(path := Path(values[key]))) is None:
             continue
         if key in MAP_NAMES and is_unfiled(path):
             values[key] = str(map_target(before, key))
-            journal.on_commit(partial(show_instead, path, Path(values[key])))
+            journal.on_commit(partial(show_saved_file, path, Path(values[key])))
         else:
             require_own(values, key)
-            journal.on_commit(partial(reopen, path))
+            journal.on_commit(partial(reload_map, path))
         files[Path(values[key])] = data
     project, warnings = project_naming(before, values)
     write_files(files | project, [*files, *project])

@@ -44,7 +44,7 @@ def _decode_panel(text: str) -> Mapping[str, Any]:
     return values
 
 
-def panel_values_of(owner: ID) -> Mapping[str, Any]:
+def read_panel_of(owner: ID) -> Mapping[str, Any]:
     """Return the panel's values stored on a scene or a terrain's block, by dotted key.
 
     A block that stores none gives the settings that its terrain was built with.
@@ -65,7 +65,7 @@ def store_panel(owner: ID, values: Mapping[str, Any]) -> None:
 
 def read_panel(scene: Scene) -> Mapping[str, Any]:
     """Return the values that are set for the active terrain, or else the scene, by dotted key."""
-    return panel_values_of(get_block(find_member(scene)) or scene)
+    return read_panel_of(get_block(find_member(scene)) or scene)
 
 
 def write_panel(scene: Scene, values: Mapping[str, Any], block: Text | None = None) -> None:
@@ -109,7 +109,7 @@ def has_maps(values: Mapping[str, Any]) -> bool:
     return any(values.get(key) for key in PATH_KEYS if key != "maps.dictionary")
 
 
-def settings_from(values: Mapping[str, Any]) -> Settings:
+def make_settings(values: Mapping[str, Any]) -> Settings:
     """Return a panel's settings. With no map chosen, the default preset fills in the rest."""
     if not has_maps(values):
         chosen = {key: value for key, value in values.items() if value != ""}
@@ -117,19 +117,19 @@ def settings_from(values: Mapping[str, Any]) -> Settings:
     return Settings.from_keys(values)
 
 
-def panel_settings(scene: Scene) -> Settings:
+def read_panel_settings(scene: Scene) -> Settings:
     """Return the settings for the next build, with the features that the curves describe."""
-    settings = settings_from(read_panel(scene))
+    settings = make_settings(read_panel(scene))
     changes = without_features(settings.changes) | SceneCurves.active(scene).to_keys()
     return replace(settings, changes=changes)
 
 
-def panel_tools(scene: Scene) -> Mapping[str, Any]:
+def read_tool_settings(scene: Scene) -> Mapping[str, Any]:
     """Return the tools' settings. No curve is read, so a malformed one cannot stop a tool."""
-    return settings_from(read_panel(scene)).tools
+    return make_settings(read_panel(scene)).tools
 
 
-def with_maps_of(built: Settings, panel: Settings) -> Settings:
+def take_maps_from(built: Settings, panel: Settings) -> Settings:
     """Return the settings as built, but with the panel's tools and the keys that Update applies."""
     taken = {k: v for k, v in panel.to_keys().items() if k.startswith(UPDATED_KEYS)}
     kept = {k: v for k, v in built.land_keys().items() if k not in built.changes}
@@ -162,7 +162,7 @@ def follow_moved_folder() -> None:
         return
     for owner in (*bpy.data.scenes, *bpy.data.texts):
         if (PANEL_SETTINGS in owner or PROPERTY in owner) and not owner.library:
-            values = panel_values_of(owner)
+            values = read_panel_of(owner)
             paths = {k: _relocate(v, saved_in, here) for k, v in values.items() if is_path(k) and v}
             store_panel(owner, {**values, **paths})
     for kept in list_kept_with_files():

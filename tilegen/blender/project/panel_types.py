@@ -18,11 +18,11 @@ from ...project.dictionary import TerrainType, changed_tables, relief_scale, typ
 from ...project.overrides import overridden
 from ...project.project_file import relocated
 from ...project.settings import Settings
-from .open_maps import panel_readers, readers
-from .panel_settings import panel_settings, read_panel, settings_from, write_panel
+from .open_maps import make_panel_readers, make_readers
+from .panel_settings import make_settings, read_panel, read_panel_settings, write_panel
 
 
-def file_stamp(name: str) -> tuple[int, int] | None:
+def stamp_file(name: str) -> tuple[int, int] | None:
     """Return a file's modification time and size, as a cache key, or None if it is missing."""
     try:
         status = os.stat(relocated(name))  # noqa: PTH116 - the name may be empty
@@ -34,7 +34,7 @@ def file_stamp(name: str) -> tuple[int, int] | None:
 @lru_cache(maxsize=2)
 def _measure_cached(values: str, stamp: object) -> tuple[float | None, bool]:
     try:
-        return measure(Settings.from_keys(json.loads(values)), panel_readers())
+        return measure(Settings.from_keys(json.loads(values)), make_panel_readers())
     except InputError:  # the panel's status says why
         return None, False
 
@@ -43,23 +43,23 @@ def _find_relief_scale(settings: Settings) -> float:
     """Return the `relief_scale`. The height map is read again only if that could change it."""
     relevant = {key: v for key, v in settings.land_keys().items() if key.startswith("maps.")}
     relevant |= {"grid.tile_size": 1.0} if settings.tile_size_is_set else {}
-    size, in_metres = _measure_cached(json.dumps(relevant), file_stamp(settings.height_map))
+    size, in_metres = _measure_cached(json.dumps(relevant), stamp_file(settings.height_map))
     return relief_scale(replace(settings, tile_size=size or settings.tile_size), in_metres)
 
 
 @lru_cache(maxsize=2)
 def _read_types_cached(values: str, stamps: object) -> dict[str, TerrainType]:
-    settings = settings_from(json.loads(values))
+    settings = make_settings(json.loads(values))
     return {kind.name: kind for kind in read_types(settings, _find_relief_scale(settings))}
 
 
 def _read_types(values: Mapping[str, Any]) -> dict[str, TerrainType]:
     relevant = {k: v for k, v in values.items() if k.startswith(("types.", "maps.", "grid."))}
-    stamps = tuple(file_stamp(relevant.get(key, "")) for key in ("maps.dictionary", "maps.height"))
+    stamps = tuple(stamp_file(relevant.get(key, "")) for key in ("maps.dictionary", "maps.height"))
     return _read_types_cached(json.dumps(relevant), stamps)
 
 
-def panel_types(scene: Scene) -> dict[str, TerrainType]:
+def read_panel_types(scene: Scene) -> dict[str, TerrainType]:
     """Return the terrain types by name, with the panel's changes applied."""
     return _read_types(read_panel(scene))
 
@@ -93,7 +93,7 @@ def change_type(scene: Scene, name: str, key: str, value: Any) -> None:
 
 def add_type(scene: Scene, name: str) -> None:
     """Add a type, in a colour that no other has."""
-    known = panel_types(scene)
+    known = read_panel_types(scene)
     if name in known or not name:
         raise InputError(f'A new type needs a name that no other has, so not "{name}".')
     # Steps of the golden ratio round the colour wheel stay far apart.
@@ -105,7 +105,7 @@ def add_type(scene: Scene, name: str) -> None:
 
 def reset_type(scene: Scene, name: str) -> None:
     """Drop the panel's changes to a type. One that the dictionary lacks is thereby removed."""
-    values = _drop_type_keys(panel_settings(scene).to_keys(), name)
+    values = _drop_type_keys(read_panel_settings(scene).to_keys(), name)
     if name not in _read_types(values) and name in overridden(values, "type").values():
         raise InputError(f"Tiles are overridden to {name}. Clear those overrides first.")
     write_panel(scene, values)
@@ -113,15 +113,15 @@ def reset_type(scene: Scene, name: str) -> None:
 
 def add_unknown_colors(scene: Scene) -> list[str]:
     """Add a type for each unknown colour of the terrain map, and return their names."""
-    settings = panel_settings(scene)
-    added = types_for_unknown_colors(settings, readers())
+    settings = read_panel_settings(scene)
+    added = types_for_unknown_colors(settings, make_readers())
     write_panel(scene, settings.to_keys() | added)
     return list(changed_tables(added))
 
 
 def add_rule(scene: Scene, type_name: str, model: str) -> str:
     """Add a scatter rule for this model to a type, and return the rule's name."""
-    taken = {rule.name for rule in panel_types(scene)[type_name].scatter}
+    taken = {rule.name for rule in read_panel_types(scene)[type_name].scatter}
     names = (f"{model}_{number}" for number in range(1, len(taken) + 2))
     name = next(name for name in names if name not in taken)
     change_type(scene, type_name, f"scatter.{name}.model", model)
@@ -131,5 +131,5 @@ def add_rule(scene: Scene, type_name: str, model: str) -> str:
 def remove_rule(scene: Scene, type_name: str, name: str) -> None:
     """Remove a scatter rule. One that comes from a dictionary file gets density 0 instead."""
     write_panel(scene, _drop_type_keys(read_panel(scene), type_name, f"scatter.{name}."))
-    if name in panel_types(scene)[type_name].table["scatter"]:
+    if name in read_panel_types(scene)[type_name].table["scatter"]:
         change_type(scene, type_name, f"scatter.{name}.density", 0.0)

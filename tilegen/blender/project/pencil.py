@@ -51,7 +51,7 @@ def _harden_falloff(mapping: Any) -> None:
     mapping.update()
 
 
-def pencil() -> Brush:
+def ensure_pencil() -> Brush:
     """Return the one-pixel brush, creating it if the file has none."""
     if not (brush := bpy.data.brushes.get((_NAME, None))):
         brush = bpy.data.brushes.new(_NAME, mode="TEXTURE_PAINT")
@@ -72,7 +72,7 @@ def take_pencil(context: Context) -> bool:
 
     It fails until Blender has listed the new asset, so the caller should try again.
     """
-    paint, brush = context.tool_settings.image_paint, pencil()
+    paint, brush = context.tool_settings.image_paint, ensure_pencil()
     sharing = _get_sharing_owner(context, brush)
     sharing.use_unified_size = sharing.use_unified_strength = False
     paint.dither = 0
@@ -87,10 +87,10 @@ def take_pencil(context: Context) -> bool:
 
 
 def set_color(context: Context, color: Color) -> None:
-    pencil().color = _get_unified_settings(context).color = _convert_color(color)
+    ensure_pencil().color = _get_unified_settings(context).color = _convert_color(color)
 
 
-def grey(context: Context) -> float:
+def read_grey(context: Context) -> float:
     """Return the brush's colour as an sRGB grey from 0 to 1."""
     unified, brush = _get_unified_settings(context), context.tool_settings.image_paint.brush
     is_shared = not brush or _get_sharing_owner(context, brush).use_unified_color

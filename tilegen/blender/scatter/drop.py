@@ -16,7 +16,7 @@ from ..data.tile import SCATTER_KEY, get_block
 from ..data.transforms import get_matrix, place
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
-from .models import outline
+from .models import read_outline
 
 KEPT = "tilegen_above_ground"
 """The property of an object that stays on the ground: its origin's height above it, in metres."""
@@ -60,14 +60,16 @@ def _pick_users_objects(selected: list[Object]) -> list[Object]:
     ]
 
 
-def drop(terrain: SceneTerrain, selected: list[Object], keep: bool, by_origin: bool) -> Outcome:
+def drop_objects(
+    terrain: SceneTerrain, selected: list[Object], keep: bool, by_origin: bool
+) -> Outcome:
     """Put the selected objects on the ground, by their lowest points or by their origins.
 
     With `keep`, they follow later changes of the ground.
     """
     floor, missed, objects = _Ground(terrain), [], _pick_users_objects(selected)
     for obj in objects:
-        heights = np.empty(0) if by_origin else outline(obj)[:, 2]
+        heights = np.empty(0) if by_origin else read_outline(obj)[:, 2]
         height = -float(heights.min()) if len(heights) else 0.0
         if not _stand_on_ground(obj, floor, height):
             missed.append(obj)

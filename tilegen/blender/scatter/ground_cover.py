@@ -16,9 +16,9 @@ from ...surfaces.blend import DAMP
 from ..data.marks import find_first_marked
 from ..data.nodes import Nodes, create_geometry_group
 from ..data.record import PROPERTY
-from ..look.material import wear
-from .materials import model_material
-from .stand_ins import PATCH, cover_object
+from ..look.material import set_material
+from .materials import ensure_model_material
+from .stand_ins import PATCH, make_cover_object
 
 COVERED = [SURFACE_PREFIX + name for name in ("grass", "forest_floor", "gravel", "scree", "soil")]
 _MARK, _PATCHES = "ground cover", "Patches"
@@ -96,7 +96,7 @@ def _build_group() -> NodeTree:
     is_grass = nodes.math("LESS_THAN", kind, FERN)
     turn = nodes.combine(0, 0, nodes.multiply(luck[1], 400))
     upright = nodes.add("FunctionNodeAlignRotationToVector", {0: turn, "Vector": points["Normal"]})
-    source = nodes.add("GeometryNodeObjectInfo", {0: cover_object()}, name=_PATCHES).outputs
+    source = nodes.add("GeometryNodeObjectInfo", {0: make_cover_object()}, name=_PATCHES).outputs
     inputs: dict[str | int, Any] = {
         0: source["Geometry"],
         "Group ID": nodes.read_named(PATCH, "INT"),
@@ -121,8 +121,8 @@ def _build_group() -> NodeTree:
     return nodes.tree
 
 
-def cover_group() -> NodeTree:
+def ensure_cover_group() -> NodeTree:
     tree = find_first_marked(bpy.data.node_groups, _MARK) or _build_group()
     if (node := tree.nodes.get(_PATCHES)) and (obj := node.inputs[0].default_value):
-        wear(obj.data, model_material(COVER))  # it may have been deleted
+        set_material(obj.data, ensure_model_material(COVER))  # it may have been deleted
     return tree

@@ -11,9 +11,9 @@ from ...models.plant_pictures import LEAVES_END
 from ...surfaces.blend import USUAL_ROCK
 from ...surfaces.catalogue import SURFACES, Surface
 from ..data.nodes import Nodes
-from ..look.material import own_material
-from ..look.pictures import own_image, surface_images
-from ..look.sky import haze_group
+from ..look.material import ensure_material
+from ..look.pictures import ensure_image, ensure_surface_images
+from ..look.sky import ensure_haze_group
 
 MODEL_COLOR = "model_color"
 """For Solid view. On a realistic model, its alpha is `Shape.shade`."""
@@ -37,7 +37,7 @@ def _build_faceted(material: Material) -> None:
 
 
 def _read_picture(nodes: Nodes, picture: Picture) -> Any:
-    image = own_image(f"tilegen_{picture.name}", picture.pixels, True)
+    image = ensure_image(f"tilegen_{picture.name}", picture.pixels, True)
     return nodes.add("TexImage", image=image).outputs
 
 
@@ -87,7 +87,7 @@ def _build_foliage(material: Material, picture: Picture) -> None:
     glow = nodes.scale(nodes.vector("MULTIPLY", color, _GLOW), is_leaf)
     # The haze comes before the cutting out, or the whole card would show in it.
     leaves = _add_two_sided(nodes, color, glow)
-    hazy = nodes.add("Group", {0: leaves}, node_tree=haze_group()).outputs[0]
+    hazy = nodes.add("Group", {0: leaves}, node_tree=ensure_haze_group()).outputs[0]
     is_there = nodes.math("GREATER_THAN", alpha, 0.4)
     passes = nodes.multiply(nodes.add("LightPath").outputs["Is Shadow Ray"], is_leaf)
     clear = nodes.add("BsdfTransparent", {0: nodes.mix((1, 1, 1, 1), _SHADOW, is_there)}).outputs[0]
@@ -100,7 +100,7 @@ def _build_foliage(material: Material, picture: Picture) -> None:
 
 def _build_stone(material: Material, surface: Surface) -> None:
     nodes = Nodes(material)
-    images, rock = surface_images(surface), surface.color
+    images, rock = ensure_surface_images(surface), surface.color
     small = nodes.scale(nodes.add("TexCoord").outputs["UV"], _GRAIN)
     color, bumps = (nodes.add("TexImage", image=image).outputs[0] for image in images)
     grain, pits = (nodes.add("TexImage", {0: small}, image=image).outputs[0] for image in images)
@@ -135,15 +135,15 @@ def _build_plain(material: Material, picture: Picture) -> None:
     nodes.finish("OutputMaterial", nodes.add("BsdfDiffuse", {0: color}).outputs[0])
 
 
-def model_material(picture: Picture | None, rock: Surface = SURFACES["rock"]) -> Material:
+def ensure_model_material(picture: Picture | None, rock: Surface = SURFACES["rock"]) -> Material:
     """Return the material of the models with this picture, or of the faceted ones."""
     if picture is None:
-        return own_material("Stand-ins", "hazy", _build_faceted, hazy=True)
+        return ensure_material("Stand-ins", "hazy", _build_faceted, hazy=True)
     name = picture.name.replace("_", " ").title()
     if picture in FOLIAGE:
-        return own_material(name, None, partial(_build_foliage, picture=picture))
+        return ensure_material(name, None, partial(_build_foliage, picture=picture))
     if picture == STONE:
         recipe = rock.own and rock.own.mark
-        return own_material(name, recipe, partial(_build_stone, surface=rock), hazy=True)
+        return ensure_material(name, recipe, partial(_build_stone, surface=rock), hazy=True)
     build = _build_cover if picture == COVER else partial(_build_plain, picture=picture)
-    return own_material(name, None, build, hazy=True)
+    return ensure_material(name, None, build, hazy=True)

@@ -49,7 +49,7 @@ def _list_library_family(library: str, name: str) -> list[str]:
     return family
 
 
-def own_objects(kind: TerrainType, rule: Rule) -> list[Object]:
+def load_users_models(kind: TerrainType, rule: Rule) -> list[Object]:
     """Return the user's objects that a rule names, from this file or else the type's library."""
     name = rule.object or ""
     if not _find_by_name(name) and kind.library and Path(kind.library).is_file():
@@ -66,14 +66,14 @@ def own_objects(kind: TerrainType, rule: Rule) -> list[Object]:
     return _find_by_name(name)
 
 
-def own_shape(obj: Object) -> Array:
+def get_turn_and_scale(obj: Object) -> Array:
     """Return the object's rotation and scale, which its instances keep, as a 4 x 4 matrix."""
     matrix = get_matrix(obj)
     matrix[:3, 3] = 0
     return matrix
 
 
-def parts(obj: Object, depth: int = 0) -> list[tuple[Object, Array]]:
+def list_parts(obj: Object, depth: int = 0) -> list[tuple[Object, Array]]:
     """Return the objects that an instance of this one shows, each with its matrix in the model."""
     if not (collection := obj.instance_collection) or depth > _DEEPEST_NESTING:
         return [(obj, np.eye(4))] if obj.type in _SOLID_TYPES else []
@@ -82,33 +82,33 @@ def parts(obj: Object, depth: int = 0) -> list[tuple[Object, Array]]:
         (part, origin @ get_matrix(member) @ matrix)
         for member in collection.all_objects
         if not member.hide_render
-        for part, matrix in parts(member, depth + 1)
+        for part, matrix in list_parts(member, depth + 1)
     ]
 
 
-def family_parts(obj: Object, children: Children) -> list[tuple[Object, Array]]:
+def list_family_parts(obj: Object, children: Children) -> list[tuple[Object, Array]]:
     """Return the parts of an object and of its children, in the object's space."""
     if not (family := list_descendants(obj, children)):
-        return parts(obj)
+        return list_parts(obj)
     inverse = np.linalg.pinv(get_matrix(obj))
-    return parts(obj) + [
+    return list_parts(obj) + [
         (part, inverse @ get_matrix(child) @ matrix)
         for child in family
-        for part, matrix in parts(child)
+        for part, matrix in list_parts(child)
     ]
 
 
-def outline(obj: Object, children: Children | None = None) -> Array:
+def read_outline(obj: Object, children: Children | None = None) -> Array:
     """Return points that span the object, relative to its origin, with its rotation and scale."""
     spans = [np.empty((0, 3))]
-    for part, matrix in family_parts(obj, children or {}):
+    for part, matrix in list_family_parts(obj, children or {}):
         is_plain = part.type == "MESH" and part.data.vertices and not part.modifiers
         points = attributes.read(part.data, "position") if is_plain else np.array(part.bound_box)
-        spans.append(transformed(own_shape(obj) @ matrix, points))
+        spans.append(transformed(get_turn_and_scale(obj) @ matrix, points))
     return np.concatenate(spans)
 
 
-def radius(obj: Object, children: Children) -> float:
+def measure_radius(obj: Object, children: Children) -> float:
     """Return how far the object reaches horizontally from its origin."""
-    x, y, _ = outline(obj, children).T
+    x, y, _ = read_outline(obj, children).T
     return float((x * x + y * y).max(initial=0)) ** 0.5

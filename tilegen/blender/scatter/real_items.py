@@ -20,8 +20,8 @@ from ..terrain.reader import TerrainReader
 from ..terrain.scatter_points import ScatterPoints
 from ..terrain.terrain import SceneTerrain
 from .drop import KEPT
-from .models import own_shape
-from .scatter import scatter_points_of
+from .models import get_turn_and_scale
+from .scatter import find_points_on_tiles
 from .stand_ins import STAND_IN
 
 MAX_REAL = 20_000
@@ -44,7 +44,7 @@ def _find_positions(reader: TerrainReader, key: TileKey, scattered: ScatterPoint
     return positions
 
 
-def instances(
+def list_instances(
     reader: TerrainReader, key: TileKey, scattered: ScatterPoints
 ) -> Iterator[tuple[Object, Array]]:
     """Yield each model on the tile, with its items' (n, 4, 4) matrices in the terrain's space."""
@@ -52,7 +52,7 @@ def instances(
     matrices = item_matrices(items, _find_positions(reader, key, scattered))
     for number, model in enumerate(scattered.models):
         if model and (is_model := items["model"] == number).any():
-            yield model, matrices[is_model] @ own_shape(model)
+            yield model, matrices[is_model] @ get_turn_and_scale(model)
 
 
 def _copy_family(model: Object, family: list[Object]) -> list[Object]:
@@ -70,7 +70,7 @@ def _copy_family(model: Object, family: list[Object]) -> list[Object]:
 def make_real(terrain: SceneTerrain, keys: Collection[TileKey]) -> Outcome:
     """Replace these tiles' instances with separate objects that stay on the ground."""
     reader = TerrainReader(terrain)
-    standing = scatter_points_of(reader, sorted(keys))
+    standing = find_points_on_tiles(reader, sorted(keys))
     chosen = {key: points for key, points in standing.items() if not points.is_real}
     total = sum(len(points.obj.data.vertices) for points in chosen.values())
     if not total:
@@ -84,7 +84,7 @@ def make_real(terrain: SceneTerrain, keys: Collection[TileKey]) -> Outcome:
     for key, scattered in chosen.items():
         items, rock = [], linear(reader.world.type_of(key).rock).tolist()
         collection = bpy.data.collections.new(f"items_x{key[0]:02d}_y{key[1]:02d}")
-        for model, matrices in instances(reader, key, scattered):
+        for model, matrices in list_instances(reader, key, scattered):
             for matrix in (terrain.frame @ matrices).tolist():
                 copies = _copy_family(model, list_descendants(model, children))
                 items.append(obj := copies[0])

@@ -25,7 +25,7 @@ from ..data.family import index_children
 from ..data.layers import list_layers as layer_names
 from ..data.layers import read_per_vertex
 from ..data.tile import ensure_collection, remove_objects
-from ..project.panel_settings import panel_values_of
+from ..project.panel_settings import read_panel_of
 from ..terrain.instancer import (
     add_models,
     apply_view_settings,
@@ -36,8 +36,8 @@ from ..terrain.instancer import (
 from ..terrain.reader import TerrainReader
 from ..terrain.scatter_points import ScatterPoints, find_scatter_points
 from ..terrain.terrain import SceneTerrain
-from .ground_cover import COVERED, cover_group
-from .models import own_objects, radius
+from .ground_cover import COVERED, ensure_cover_group
+from .models import load_users_models, measure_radius
 from .stand_ins import StandIns
 
 _PREPARING = Progress(SCATTERING, 0)
@@ -62,7 +62,7 @@ def _gather_models(
     stand_ins = StandIns(world, list_models(group))
     for index, rule in (pair for pair in active_rules(world) if pair[0] in types):
         yield _PREPARING
-        objects = own_objects(world.types[index], rule) if rule.object else []
+        objects = load_users_models(world.types[index], rule) if rule.object else []
         if rule.object and not objects:
             warnings.append(
                 f'There is no object or collection "{rule.object}" for '
@@ -73,7 +73,7 @@ def _gather_models(
     yield _PREPARING
     used, children = dict.fromkeys(chain(*by_rule.values())), index_children()
     numbers = add_models(group, [*used, *stand_ins.lighter.values()], children)
-    radii = {obj: radius(obj, children) for obj in used}
+    radii = {obj: measure_radius(obj, children) for obj in used}
     lighter = np.zeros(max(numbers.values(), default=0) + 1, np.int32)
     for full, light in stand_ins.lighter.items():
         lighter[numbers[full]] = numbers[light] - numbers[full]
@@ -86,9 +86,9 @@ def _gather_models(
 
 def _prepare_group(terrain: SceneTerrain) -> NodeTree:
     """Return the scatter node group, with it and the scene made ready for the terrain's look."""
-    group, panel = ensure_scatter_group(), panel_values_of(terrain.block)
+    group, panel = ensure_scatter_group(), read_panel_of(terrain.block)
     if terrain.settings.look == REALISTIC:
-        follow_camera(group, cover_group())
+        follow_camera(group, ensure_cover_group())
         if cycles := getattr(terrain.scene, "cycles", None):
             most = max(cycles.transparent_max_bounces, _CLEAR_BOUNCES)
             journal.assign(cycles, transparent_max_bounces=most)
@@ -106,7 +106,7 @@ def _split_by_tile(items: Array, keys: Iterable[TileKey], columns: int) -> dict[
     return {key: items[start:stop] for key, (start, stop) in spans.items()}
 
 
-def scatter_points_of(
+def find_points_on_tiles(
     reader: TerrainReader, keys: Iterable[TileKey]
 ) -> dict[TileKey, ScatterPoints]:
     """Return the scatter points of those of these tiles that have any."""
@@ -114,11 +114,11 @@ def scatter_points_of(
     return find_scatter_points(reader.terrain.bystanders, parents)
 
 
-def scatter(terrain: SceneTerrain, keys: Collection[TileKey]) -> Steps[list[str]]:
+def scatter_items(terrain: SceneTerrain, keys: Collection[TileKey]) -> Steps[list[str]]:
     """Renew these tiles' items and return warnings. Locked tiles and items made real are kept."""
     reader, world, size = TerrainReader(terrain), terrain.record.world, terrain.settings.tile_size
     keys = with_images(world, keys)
-    standing, warnings = scatter_points_of(reader, around(keys)), list[str]()
+    standing, warnings = find_points_on_tiles(reader, around(keys)), list[str]()
     if not (standing or is_scattered(terrain)):
         return warnings
     kept = {key for key in standing.keys() & keys if standing[key].is_real}

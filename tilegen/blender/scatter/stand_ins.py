@@ -15,8 +15,8 @@ from ...scatter.solids import Solid
 from ...surfaces.chosen import surfaces_of
 from ..data import attributes
 from ..data.mesh import UV, create_mesh, write_normals, write_points
-from ..look.material import wear
-from .materials import MODEL_COLOR, model_material
+from ..look.material import set_material
+from .materials import MODEL_COLOR, ensure_model_material
 
 STAND_IN, PATCH = "tilegen_stand_in", "patch"
 
@@ -65,7 +65,7 @@ class StandIns:
 
     def _ensure_object(self, name: str, shape: Shape | Solid, picture: Picture | None) -> Object:
         mark = f"{name} {REALISTIC}" if picture else name
-        material = model_material(picture, self._rock)
+        material = ensure_model_material(picture, self._rock)
         if mark not in self._made:
             if isinstance(shape, Solid):
                 mesh = _make_faceted_mesh(name, shape)
@@ -76,7 +76,7 @@ class StandIns:
             obj[STAND_IN] = mark
             # Bouncing among leaves is slow, and the few bounces of a render leave woods black.
             obj.visible_diffuse = picture not in FOLIAGE
-        wear(self._made[mark].data, material)  # it may have been deleted
+        set_material(self._made[mark].data, material)  # it may have been deleted
         return self._made[mark]
 
     def ensure_variants(self, model: str) -> list[Object]:
@@ -91,9 +91,9 @@ class StandIns:
         return objects
 
 
-def cover_object() -> Object:
+def make_cover_object() -> Object:
     """Return a new object with all patches of ground cover, numbered by the attribute `PATCH`."""
     mesh = _make_textured_mesh("ground_cover", merged(patches()), COVER)
     numbers = np.repeat(np.arange(len(patches())), [len(patch.points) for patch in patches()])
     attributes.write(mesh, PATCH, numbers, "INT")
-    return _make_object(mesh, "ground_cover", model_material(COVER))
+    return _make_object(mesh, "ground_cover", ensure_model_material(COVER))

@@ -90,7 +90,7 @@ def write_patch(
             normals, window = localize_normals(matrices[key], in_scene[key]), rect.window(key)
             if shared[window].any():
                 normals[shared[window]] = meshes.read_normals(tile.mesh)[shared[window]]
-            layers = built.layers(key, normals)
+            layers = built.compute_layers(key, normals)
             layers = ease_layers(tile, layers, fresh[window]) if built.painter else layers
             looks[key] = Look(normals, layers)
         return looks
