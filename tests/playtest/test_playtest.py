@@ -322,3 +322,17 @@ def test_the_tank_stays_on_a_caves_floor(scene, tmp_path):
     assert drive.position[0] > x + 3
     assert drive.position[2] < z < ground.elevation(*drive.position[:2])
     assert np.isnan(ground.cast(drive.turret, drive.eye()).distance)
+
+
+def test_refining_and_its_removal_take_only_real_paint_for_the_users(scene, tmp_path):
+    scenes.bare_world(tmp_path, [[0, 0, 120, 120]] * 2)
+    scenes.tiles()[2, 0].data.attributes["ground_color"].data[0].color = 1, 0, 1, 1
+    for _ in range(6):
+        point = tilegen.from_scene().cast((0, -32, 70), (256, -32, 70)).point
+        tilegen.impact(point, (1, 0, 0), depth=3, radius=11, refine=True)
+    assert len(scenes.tiles()[2, 0].data.vertices) > 17 * 17
+    scenes.select(*scenes.tiles())
+    bpy.ops.tilegen.drop_edits()
+    bpy.ops.tilegen.generate()
+    names = (each.name for obj in scenes.tiles().values() for each in obj.data.attributes)
+    assert [name for name in names if name.startswith("painted_")] == ["painted_color"]

@@ -231,7 +231,10 @@ def test_a_recording_plays_from_the_old_ground_to_the_new(mountains, scene):
     def look(obj):
         sand = obj.data.attributes.get("erosion_sand")
         depth = scenes.fetch(sand.data, "value", 1).max() if sand else 0
-        return scenes.points(obj), scenes.normals(obj), scenes.colors(obj), depth
+        tint = scenes.fetch(obj.data.attributes["surface_tint"].data, "color", 4)
+        rock = scenes.fetch(obj.data.attributes["surface_rock"].data, "value", 1)
+        colors = np.hstack([scenes.colors(obj).reshape(-1, 4), tint, rock])
+        return scenes.points(obj), scenes.normals(obj), colors, depth
 
     stages = [look(tiles()[2, 2])]
     ops.erode(steps=120)

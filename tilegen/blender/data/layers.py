@@ -30,6 +30,7 @@ _LEFT_OUT_IF_ZERO = channels.MOISTURE, channels.LAKESIDE, channels.TALUS
 _STEM_BYTES = 56  # leaves room for a number within Blender's limit on an attribute's name
 _LAYERS, CHECKSUMS = "tilegen_layers", "tilegen_checksums"
 _FEATURE_CHECKSUMS, _SURFACE_CHECKSUMS = "tilegen_feature_checksums", "tilegen_surface_checksums"
+CHECKSUM_GROUPS = CHECKSUMS, _FEATURE_CHECKSUMS, _SURFACE_CHECKSUMS
 
 
 def compute_checksum(values: Array) -> int:
@@ -47,8 +48,9 @@ def list_painted(mesh: Mesh, among: Iterable[str] | None = None) -> list[str]:
     wanted = list_layers(mesh) if among is None else among
     if not (present := [name for name in wanted if name in mesh.attributes]):
         return []
-    groups = CHECKSUMS, _FEATURE_CHECKSUMS, _SURFACE_CHECKSUMS
-    written = {name: value for group in groups for name, value in mesh.get(group, {}).items()}
+    written = {
+        name: value for group in CHECKSUM_GROUPS for name, value in mesh.get(group, {}).items()
+    }
 
     def is_changed(name: str) -> bool:
         if name not in written and name not in list_layers(mesh):
@@ -58,6 +60,13 @@ def list_painted(mesh: Mesh, among: Iterable[str] | None = None) -> list[str]:
         return name in written and written[name] != compute_checksum(attributes.read(mesh, name))
 
     return list(filter(is_changed, present))
+
+
+def renew_checksums(mesh: Mesh, painted: Iterable[str]) -> None:
+    """Renew a new mesh's checksums once tilegen has remodelled it. Painted layers stay so."""
+    for group in (mesh.get(name, {}) for name in CHECKSUM_GROUPS):
+        for name in set(group.keys()).intersection(mesh.attributes.keys()).difference(painted):
+            group[name] = compute_checksum(attributes.read(mesh, name))
 
 
 def _rename_attribute(mesh: Mesh, name: str, new: str) -> None:
@@ -223,22 +232,12 @@ def is_foreign(mesh: Mesh, name: str) -> bool:
     return name in channels.FEATURE_LAYERS and name not in mesh.get(_FEATURE_CHECKSUMS, {})
 
 
-def _read_uneroded_colors(mesh: Mesh) -> tuple[Array, Array]:
-    """Return the colours of the ground and of the rock, as they were before erosion."""
-    rock = _read_channel(mesh, ROCK) if ROCK in mesh.attributes else BARE_ROCK
-    return _read_channel(mesh, COLOR), rock
-
-
-def compute_color(mesh: Mesh, sediment: Array, tile_size: float) -> Array:
-    """Return the colours that the tile would have with this sediment."""
-    return eroded_color(*_read_uneroded_colors(mesh), sediment, tile_size)
-
-
 def renew_color(mesh: Mesh) -> None:
     """Rewrite the colours to match the stored sediment."""
-    colors = _read_uneroded_colors(mesh)
+    rock = _read_channel(mesh, ROCK) if ROCK in mesh.attributes else BARE_ROCK
+    plain = _read_channel(mesh, COLOR)
     set_painting_aside(mesh, [COLOR])
-    checksums = dict(mesh.get(CHECKSUMS, {})) | _write_color(mesh, *colors)
+    checksums = dict(mesh.get(CHECKSUMS, {})) | _write_color(mesh, plain, rock)
     journal.set_property(mesh, CHECKSUMS, checksums)
 
 

@@ -113,7 +113,7 @@ def erode(
         f"{abs(min(rise.min(), 0)):.1f} m, laid down up to {max(rise.max(), 0):.1f} m"
     )
     if recorder:
-        message += f". {recorder.finish(done, sediment)}"
+        message += ". " + (yield from recorder.finish(done, sediment))
     if not rise.any():
         warnings.append("Nothing moved. It takes steeper ground, more rain, steps or resolution")
     if run.is_coarse:

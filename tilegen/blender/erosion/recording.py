@@ -1,28 +1,33 @@
 """A run of Erode as an animation: a few moments on each tile, and nodes that fade between them.
 
 A moment is stored as its difference from the end. So the tile itself stays the eroded ground,
-later edits show in every frame, and a tile without moments stands still.
+later edits show in every frame, and a tile without moments stands still. Colours and surfaces
+fade straight from the first moment to the last.
 """
 
 from collections.abc import Iterable
 from functools import partial
 from itertools import chain
 
-from bpy.types import Modifier, NodeSocket, NodeTree, Object
+import numpy as np
+from bpy.types import Mesh, Modifier, NodeSocket, NodeTree, Object
 
 from ...erosion.run import ErosionInput
 from ...erosion.sediment import ATTRIBUTES, MUD, RISE, ROCK, SAND, WATER
 from ...errors import InputError
 from ...geometry.normals import height_normals
-from ...look.channels import COLOR
+from ...look.channels import COLOR, SURFACE_PREFIX, TINT
 from ...numerics.arrays import Array, TileKey
+from ...steps import Steps
+from ...surfaces.catalogue import SURFACES
 from ..data import attributes, journal
 from ..data import mesh as meshes
-from ..data.layers import compute_color
+from ..data.layers import read_per_vertex
 from ..data.nodes import Nodes, create_geometry_group
 from ..data.outcome import Outcome
 from ..data.record import PROPERTY
 from ..data.tile import get_mark
+from ..look.resurface import renew_surfaces
 from ..terrain.joined import list_parked
 from ..terrain.old_normals import adopt_normals
 from ..terrain.terrain import SceneTerrain
@@ -31,6 +36,7 @@ _PREFIX = ".tilegen_replay_"
 _REMOVED = ".removed"
 _TRACKS = {"ground": [RISE, SAND, ROCK], "wet": [WATER, MUD, MUD]}
 """The three sediment channels that are packed into each stored vector attribute."""
+_WEIGHTS = [SURFACE_PREFIX + name for name in SURFACES]
 _FEWEST_MOMENTS, _MOST_MOMENTS = 4, 24
 _FIRST_INTERVAL_STEPS = 10
 _STORED_VERTICES = 10_000_000
@@ -55,11 +61,13 @@ def _create_player(first: int, last: int, moments: int) -> NodeTree:
     played = nodes.add("MapRange", {0: frame, 1: first, 2: last}, label="Frames").outputs[0]
     moment = nodes.math("MULTIPLY", played, moments)
 
-    def add_to(name: str, change: NodeSocket, data_type: str) -> NodeSocket:
-        combine = nodes.math if data_type == "FLOAT" else nodes.vector
-        value = combine("ADD", nodes.read_named(name, data_type), change)
+    def store(name: str, value: NodeSocket, data_type: str) -> NodeSocket:
         inputs = {"Geometry": geometry, "Name": name, "Value": value}
         return nodes.add("GeometryNodeStoreNamedAttribute", inputs, data_type=data_type).outputs[0]
+
+    def add_to(name: str, change: NodeSocket, data_type: str) -> NodeSocket:
+        combine = nodes.math if data_type == "FLOAT" else nodes.vector
+        return store(name, combine("ADD", nodes.read_named(name, data_type), change), data_type)
 
     depths: dict[int, NodeSocket] = {}
     for name, channels in _TRACKS.items():
@@ -68,8 +76,20 @@ def _create_player(first: int, last: int, moments: int) -> NodeTree:
     for channel, name in ATTRIBUTES.items():
         geometry = add_to(name, depths[channel], "FLOAT")
     to_come = nodes.math("SUBTRACT", 1, played)
-    fading = nodes.vector("MULTIPLY", nodes.read_named(f"{_PREFIX}color", "FLOAT_VECTOR"), to_come)
-    geometry = add_to(COLOR, fading, "FLOAT_COLOR")
+
+    def fade(name: str, data_type: str) -> NodeSocket:
+        combine = nodes.math if data_type == "FLOAT" else nodes.vector
+        return combine("MULTIPLY", nodes.read_named(_PREFIX + name, data_type), to_come)
+
+    for name in _WEIGHTS:
+        geometry = add_to(name, fade(name, "FLOAT"), "FLOAT")
+    geometry = add_to(COLOR, fade("color", "FLOAT_VECTOR"), "FLOAT_COLOR")
+    # A vector cannot carry the tint's alpha, which is the wetness.
+    tint = nodes.read_named(TINT, "FLOAT_COLOR")
+    last_tint = nodes.add("FunctionNodeSeparateColor", {0: tint}).outputs
+    changes = *nodes.separate(fade("tint", "FLOAT_VECTOR")), fade("wetness", "FLOAT")
+    sums = {n: nodes.math("ADD", last_tint[n], change) for n, change in enumerate(changes)}
+    geometry = store(TINT, nodes.add("FunctionNodeCombineColor", sums).outputs[0], "FLOAT_COLOR")
     if meshes.FREE_NORMALS:  # older ones turn with the faces by themselves
         geometry = add_to("custom_normal", _read_track(nodes, "normal", moment), "FLOAT_VECTOR")
     rise = nodes.add("CombineXYZ", {2: depths[RISE]}).outputs[0]
@@ -77,6 +97,17 @@ def _create_player(first: int, last: int, moments: int) -> NodeTree:
     nodes.finish("NodeGroupOutput", moved.outputs[0])
     nodes.tree[PROPERTY] = "replay"
     return nodes.tree
+
+
+def _read_look(mesh: Mesh) -> dict[str, Array]:
+    """Return what the player fades, by the name under which its change is stored."""
+
+    def read(name: str, *width: int) -> Array:
+        values = read_per_vertex(mesh, name)
+        return np.zeros((len(mesh.vertices), *width), np.float32) if values is None else values
+
+    look, color, tint = {name: read(name) for name in _WEIGHTS}, read(COLOR, 4), read(TINT, 4)
+    return look | {"color": color[:, :3], "tint": tint[:, :3], "wetness": tint[:, 3]}
 
 
 def _find_players(obj: Object) -> list[Modifier]:
@@ -119,6 +150,7 @@ class Recorder:
         self._room, self._steps = min(room, _MOST_MOMENTS), steps
         self._interval = min(-(-steps // self._room), _FIRST_INTERVAL_STEPS)
         self._moments = [start.sediment]
+        self._first_looks = {key: _read_look(terrain.placed[key].mesh) for key in keys}
 
     def wants(self, step: int) -> bool:
         """Return whether the sediment at this step should be passed to `add`."""
@@ -144,7 +176,7 @@ class Recorder:
             values = meshes.cut_grid(mesh, vectors[self._start.generated.rect.window(key)])
             attributes.write(mesh, _PREFIX + name, values, "FLOAT_VECTOR")
 
-    def finish(self, steps: int, end: Array) -> str:
+    def finish(self, steps: int, end: Array) -> Steps[str]:
         """Store the moments on the tiles, add the player, and return a message for the user.
 
         Call it once the tiles have the final sediment, `end`.
@@ -152,14 +184,13 @@ class Recorder:
         terrain, scene, moments = self._terrain, self._terrain.scene, -(-steps // self._interval)
         first, last = scene.frame_start, max(scene.frame_end, scene.frame_start + 1)
         player, last_normals = _create_player(first, last, moments), self._compute_normals(end)
-        size = terrain.settings.tile_size
+        yield from renew_surfaces(terrain, self._keys)
         for key in self._keys:
-            tile, window = terrain.placed[key], self._start.generated.rect.window(key)
-            tile.unshare()
-            first_color = compute_color(tile.mesh, self._moments[0][window], size)
-            last_color = compute_color(tile.mesh, end[window], size)
-            fading = meshes.cut_grid(tile.mesh, (first_color - last_color)[..., :3])
-            attributes.write(tile.mesh, f"{_PREFIX}color", fading, "FLOAT_VECTOR")
+            (tile := terrain.placed[key]).unshare()
+            for name, values in _read_look(tile.mesh).items():
+                if (change := self._first_looks[key][name] - values).any():
+                    data_type = "FLOAT" if change.ndim == 1 else "FLOAT_VECTOR"
+                    attributes.write(tile.mesh, _PREFIX + name, change, data_type)
             modifiers = tile.obj.modifiers
             (modifier := modifiers.new("Erosion Replay", "NODES")).node_group = player
             journal.on_rollback(partial(modifiers.remove, modifier))

@@ -8,7 +8,7 @@ from bpy.types import Mesh, Object
 
 from ...errors import InputError
 from ...numerics.arrays import Array, TileKey, around
-from ..data import attributes, journal
+from ..data import attributes, journal, layers
 from ..data import mesh as meshes
 from ..data.outcome import list_names
 from .terrain import SceneTerrain
@@ -33,6 +33,10 @@ def find_refined(terrain: SceneTerrain, keys: Iterable[TileKey]) -> set[TileKey]
     return {k for k in keys if k in terrain.placed and _is_only_refined(terrain.placed[k].mesh)}
 
 
+def _list_painted(mesh: Mesh) -> list[str]:
+    return layers.list_painted(mesh, [*layers.list_layers(mesh), *layers.list_late_layers(mesh)])
+
+
 def halve_edges(obj: Object, edges: Array, resolution: int) -> None:
     """Split the edges with these indices in two, and triangulate their faces.
 
@@ -45,7 +49,7 @@ def halve_edges(obj: Object, edges: Array, resolution: int) -> None:
         meshes.replace_mesh(obj, obj.data.copy(), keep_materials=False)
     if grid:
         obj.data[_GRID], grid.name = grid, f".grid of {obj.name}"
-    editable = bmesh.new()
+    painted, editable = _list_painted(obj.data), bmesh.new()
     try:
         editable.from_mesh(obj.data)
         editable.edges.ensure_lookup_table()
@@ -56,6 +60,7 @@ def halve_edges(obj: Object, edges: Array, resolution: int) -> None:
         editable.to_mesh(obj.data)
     finally:
         editable.free()
+    layers.renew_checksums(obj.data, painted)
     if can_go_back:
         obj.data[_COUNTS] = _count_elements(obj.data)
 
@@ -87,6 +92,11 @@ def unrefine(terrain: SceneTerrain, keys: Iterable[TileKey]) -> None:
             if layer.domain == "POINT" and layer.data_type in attributes.FORMATS:
                 values = attributes.read(old, layer.name)[: len(new.vertices)]
                 attributes.write(new, layer.name, values, layer.data_type)
+        for name in set(layers.list_late_layers(new)).difference(layers.list_late_layers(old)):
+            attributes.remove(new, name)
+        for group in layers.CHECKSUM_GROUPS:
+            journal.set_property(new, group, dict(old.get(group, {})) or None)
+        layers.renew_checksums(new, _list_painted(old))
         meshes.replace_mesh(terrain.placed[key].obj, new, keep_materials=False)
         journal.remove_if_unused(grid)
         terrain.forget_shape(key)
