@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from numbers import Real
@@ -35,11 +35,12 @@ class Option:
                 return word
             hint = suggestion(word, self.choices)
             raise InputError(f"{where}: {self.key} cannot be {value!r}. {hint}")
-        if self.kind is list:
-            return self._pair(value, where)
         if self.kind is bool and str(value).lower() in ("true", "false"):
             return str(value).lower() == "true"
-        if self.kind in (int, float):
+        if self.kind is list:
+            if pair := self._parse_pair(value):
+                return pair
+        elif self.kind in (int, float):
             if isinstance(value, str) and re.fullmatch(r"\s*[+-]?\d{1,20}(\.\d*)?\s*", value):
                 value = float(value)
             if self._is_allowed_number(value):
@@ -48,17 +49,15 @@ class Option:
             return value
         raise InputError(f"{where}: {self.key} is {value!r}. Set it to {self.allowed}.")
 
-    def _pair(self, value: Any, where: str) -> list[int]:
-        """Parse [columns, rows] from a list, or from text such as "4x3". Both 0 is refused."""
-        parts = (
-            re.split(r"\s*[,x*]\s*|\s+", value.strip(" []")) if isinstance(value, str) else value
-        )
-        if isinstance(parts, list | tuple) and len(parts) == 2:
+    def _parse_pair(self, value: Any) -> list[int] | None:
+        """Return [columns, rows] from a list or text such as "4x3"; None if bad or both are 0."""
+        if isinstance(value, str):
+            value = re.split(r"\s*[,x*]\s*|\s+", value.strip(" []"))
+        if isinstance(value, list | tuple) and len(value) == 2:
             with suppress(InputError):
-                pair = [replace(self, kind=int).check(part, where) for part in parts]
-                if any(pair):
-                    return pair
-        raise InputError(f"{where}: {self.key} is {value!r}. Set it to {self.allowed}.")
+                pair = [replace(self, kind=int).check(part, "") for part in value]
+                return pair if any(pair) else None
+        return None
 
     @property
     def allowed(self) -> str:
@@ -81,22 +80,46 @@ class Option:
         return self.low <= number <= self.high and (self.kind is float or number == int(number))
 
 
+def key_options(*options: Option) -> dict[str, Option]:
+    return {option.key: option for option in options}
+
+
+def share_option(key: str, default: float, help: str) -> Option:
+    """Return an option for a fraction from 0 to 1."""
+    return Option(key, float, default, help, low=0, high=1)
+
+
+def choice_option(key: str, help: str, choices: Sequence[str], label: str = "") -> Option:
+    """Return an option whose default is the first of its choices."""
+    return Option(key, str, choices[0], help, choices=tuple(choices), label=label)
+
+
 def declared(kind: type, default: Any, label: str, help: str, **more: Any) -> Any:
     """Return a dataclass field for a `Declared` class. The arguments go to its `Option`."""
     return field(default=default, metadata={"kind": kind, "label": label, "help": help, **more})
 
 
+def declared_number(
+    default: float | None, label: str, help: str, unit: str, low: float, high: float
+) -> Any:
+    return declared(float, default, label, help, unit=unit, low=low, high=high)
+
+
 @dataclass(frozen=True)
 class Declared:
-    """Base class for the settings in one table of the project file. Each field is an option."""
+    """Base class for settings whose `declared` fields are options."""
 
-    PREFIX: ClassVar[str]
+    PREFIX: ClassVar[str] = ""
 
     @classmethod
     def options(cls) -> dict[str, Option]:
-        """Return an `Option` for each field, keyed by `PREFIX` plus the field's name."""
-        made = (Option(cls.PREFIX + f.name, default=f.default, **f.metadata) for f in fields(cls))
-        return {option.key: option for option in made}
+        """Return the options by key: `PREFIX` plus the field's name, unless it declares one."""
+        made = (
+            Option(**{"key": cls.PREFIX + each.name, "default": each.default, **each.metadata})
+            for each in fields(cls)
+            if each.metadata
+        )
+        return key_options(*made)
 
     @classmethod
     def from_keys(cls, values: Mapping[str, Any]) -> Self:

@@ -19,7 +19,7 @@ from ..look.channels import CLEARANCE, CLEARED, ROAD
 from ..look.road_textures import COVERINGS
 from ..numerics.arrays import Array
 from ..numerics.polylines import along, distances, encloses, greatest_near, lefts, runs, smoothed
-from ..option import Option
+from ..option import Option, choice_option
 from ..project.feature_settings import SMOOTH_LINE, Feature, width_option
 from ..query.terrain import Terrain
 from .contract import (
@@ -186,12 +186,10 @@ KIND = Kind(
     options=(
         width_option(6.0, 200, "Of its surface"),
         Option("max_grade", float, 12.0, "Its steepest rise", "%", 0.5, 100, label="Max Grade"),
-        Option(
+        choice_option(
             "route",
-            str,
-            "drawn",
             "Whether it follows the line, or finds its own way between the points",
-            choices=("drawn", "auto"),
+            ("drawn", "auto"),
             label="Route",
         ),
     ),

@@ -13,19 +13,5 @@ from .seabed import SEABED
 from .sines import SINES
 from .volcano import VOLCANO
 
-GENERATORS: dict[str, Generator] = {
-    generator.name: generator
-    for generator in (
-        DIAMOND_SQUARE,
-        DUNES,
-        FBM,
-        FLAT,
-        MESA,
-        MIDPOINT,
-        RIDGED,
-        SEABED,
-        SINES,
-        VOLCANO,
-        RAMP,
-    )
-}
+_ALL = (DIAMOND_SQUARE, DUNES, FBM, FLAT, MESA, MIDPOINT, RIDGED, SEABED, SINES, VOLCANO, RAMP)
+GENERATORS: dict[str, Generator] = {generator.name: generator for generator in _ALL}

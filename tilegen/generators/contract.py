@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..numerics.arrays import Array
 from ..numerics.sample_grid import SampleGrid
-from ..option import Option
+from ..option import Option, share_option
 
 Parameters = Mapping[str, float]
 
@@ -36,11 +36,6 @@ class Generator:
 
 def wavelength_option(default: float, help: str = "Size of the largest features") -> Option:
     return Option("wavelength", float, default, help, "tiles", 0.05, 100)
-
-
-def share_option(key: str, default: float, help: str) -> Option:
-    """Return an option for a fraction from 0 to 1."""
-    return Option(key, float, default, help, low=0, high=1)
 
 
 def octave_options(wavelength: float, gain: float) -> tuple[Option, ...]:

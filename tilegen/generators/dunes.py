@@ -10,8 +10,8 @@ import numpy as np
 from ..numerics.arrays import Array, smoothstep
 from ..numerics.noise import derive_seed, fill_range, fractal, noise
 from ..numerics.sample_grid import SampleGrid
-from ..option import Option
-from .contract import Generator, Parameters, share_option, wavelength_option
+from ..option import Option, share_option
+from .contract import Generator, Parameters, wavelength_option
 
 _SLIP_FACE = 0.27
 """The slip face's share of a dune's length."""
@@ -56,9 +56,8 @@ def relief(grid: SampleGrid, seed: int, parameters: Parameters) -> Array:
     if broken:
         # Small dunes ride on the large ones, and all of them on slow swells of sand.
         small = _train(grid, derive_seed(seed, 4), wavelength * 0.31, wind + 24, broken)
-        swells = 0.5 + 0.5 * fill_range(
-            1.5 * fractal(grid, derive_seed(seed, 5), 4.7 * wavelength, 2)
-        )
+        slow_noise = fractal(grid, derive_seed(seed, 5), 4.7 * wavelength, 2)
+        swells = 0.5 + 0.5 * fill_range(1.5 * slow_noise)
         sand += broken * (0.12 * small * (1 - sand) + 0.45 * swells - 0.55 * sand * (1 - swells))
         sand *= 1 - 0.18 * broken
     return np.minimum(1.9 * sand - 0.85, 1)

@@ -5,7 +5,8 @@ import numpy as np
 from ..numerics.arrays import Array, smoothstep
 from ..numerics.noise import derive_seed, fractal
 from ..numerics.sample_grid import SampleGrid
-from .contract import Generator, Parameters, share_option, wavelength_option
+from ..option import share_option
+from .contract import Generator, Parameters, wavelength_option
 
 # The ground's profile from the plain (left) to the middle of a table (right).
 _INWARD = (-3.0, -1.3, -0.75, -0.35, -0.08, 0.16, 0.42, 0.62, 0.9, 3.0)

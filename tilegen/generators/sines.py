@@ -7,8 +7,8 @@ import numpy as np
 from ..numerics.arrays import Array
 from ..numerics.noise import derive_seed, fill_range, fractal, random_share
 from ..numerics.sample_grid import SampleGrid
-from ..option import Option
-from .contract import Generator, Parameters, share_option, wavelength_option
+from ..option import Option, share_option
+from .contract import Generator, Parameters, wavelength_option
 
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
@@ -45,18 +45,14 @@ def relief(grid: SampleGrid, seed: int, parameters: Parameters) -> Array:
     N), so that the sum has variance 1. Headings step by the golden angle, so that no two are
     parallel. With an envelope e, the result h becomes e (1.4 + 0.6 h) - 1.
     """
-    count, wavelength, fine = (
-        int(parameters["waves"]),
-        parameters["wavelength"],
-        parameters["noise"],
-    )
+    count, wavelength = int(parameters["waves"]), parameters["wavelength"]
     waves = []
     for wave in range(count):
         length = wavelength * (1 - 0.5 * wave / count)
         heading = math.tau * random_share(seed) + wave * _GOLDEN_ANGLE
         waves.append((length, heading, math.tau * random_share(seed, wave)))
     total = _summed(grid, *np.array(waves).T) * math.sqrt(2 / count)
-    if fine:
+    if fine := parameters["noise"]:
         total += fine * fractal(grid, derive_seed(seed, -1), wavelength / 3.1, 6)
     hills = fill_range(total)
     if parameters["envelope"]:

@@ -8,8 +8,8 @@ from ..numerics.arrays import Array
 from ..numerics.noise import derive_seed, fill_range, lattice_random, random_share
 from ..numerics.sample_grid import SampleGrid
 from ..numerics.splines import span, spline
-from ..option import Option
-from .contract import Parameters, share_option, wavelength_option
+from ..option import Option, share_option
+from .contract import Parameters, wavelength_option
 
 Refine = Callable[[Array, Array], Array]
 """(heights, displacements of the finer lattice) -> the finer lattice. Its rim is not used."""

@@ -7,8 +7,8 @@ import numpy as np
 from ..numerics.arrays import Array, smoothstep, soft_max, soft_min
 from ..numerics.noise import derive_seed, fill_range, fractal, random_share
 from ..numerics.sample_grid import SampleGrid
-from ..option import Option
-from .contract import Generator, Parameters, share_option
+from ..option import Option, share_option
+from .contract import Generator, Parameters
 
 _FOOT = -0.3
 
@@ -30,9 +30,8 @@ def relief(grid: SampleGrid, seed: int, parameters: Parameters) -> Array:
         crater = parameters["crater"] / max(radius, 1) ** (0.7 * young)
         window, distance = grid.near(area, 1.2 * radius)
         out = distance / radius * (1 + 0.07 * lopsided[window] + 0.05 * rough[window])
-        flank = np.maximum((1 - out) / (1 - crater), 0) ** (
-            1.45 + 0.35 * young * max(radius - 1.5, 0)
-        )
+        concavity = 1.45 + 0.35 * young * max(radius - 1.5, 0)
+        flank = np.maximum((1 - out) / (1 - crater), 0) ** concavity
         bowl = 1.1 - 0.6 * smoothstep(1.25 * crater, 0.2 * crater, out)
         bowl += young * (0.55 + 0.45 * np.minimum(out / crater, 2) ** 3 - bowl)
         if young:  # an older vent has taken a bite out of the rim

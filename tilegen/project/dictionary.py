@@ -18,7 +18,7 @@ from ..generators.contract import Generator, Parameters
 from ..generators.seabed import SEABED
 from ..laws import LAWS, choose_law
 from ..laws.contract import Law
-from ..option import Option, check_table
+from ..option import Option, check_table, choice_option, key_options, share_option
 from .colors import Color, color_name, parse_color
 from .dispersion_cell import cell_text, format_cell, parse_cell
 from .project_file import PRESETS, TYPE_FILE_KEYS, absolute_path
@@ -37,73 +37,54 @@ SURFACE_NAMES = (
 _PARSED = ("color", "generator", "dispersion", *LAW_KEYS, "ground", "rock")
 _CHANGE = re.compile(r"types\.(.+?)\.(parameters\.|scatter\.[^.]+\.)?([^.]+)")
 
-TYPE_OPTIONS = {
-    option.key: option
-    for option in (
-        Option("color", str, None, 'Its colour in the terrain map, as "#RRGGBB"'),
-        Option("letter", str, None, "Its letter in a terrain map that is text"),
-        Option("generator", str, "fbm", "Its landform", choices=tuple(GENERATORS)),
-        Option("dispersion", str, "10/10", "Metres below/above, where no file gives them"),
-        Option("influence", float, 1.0, "Its weight where tiles meet", low=0.01, high=100),
-        Option(
-            "from_level",
-            float,
-            None,
-            "Without a terrain map, it is used from this share of the way between the sea and "
-            "white",
-            low=-1,
-            high=1,
-        ),
-        Option("drainage", float, 0.5, "How much of its relief is carved by water", low=0, high=1),
-        Option(
-            "law",
-            str,
-            "auto",
-            "How its ground rises from the streams; auto follows its generator",
-            choices=("auto", *LAWS),
-        ),
-        Option(
-            "valley_spacing",
-            float,
-            None,
-            "The distance between its smallest valleys, if not its law's",
-            "m",
-            1,
-            MAX_METRES,
-        ),
-        Option("rivers", bool, None, "Whether rivers and lakes may lie on it; if it is not flat"),
-        Option(
-            "edge",
-            str,
-            "blend",
-            "How it meets a neighbour at another level",
-            choices=("blend", "cliff"),
-        ),
-        Option("softness", float, 0.5, "How much its carved ridges are rounded", low=0, high=1),
-        Option("strata", float, 0.0, "Thickness of its rock ledges; 0 for none", "m", 0, 1000),
-        Option("hardness", float, 1.0, "Multiplies its rock's in Erode", low=0.05, high=100),
-        Option("rain", float, 1.0, "Multiplies the rain on it in Erode", low=0, high=10),
-        Option("ground", str, None, "The colour of its ground, if not that in the map"),
-        Option(
-            "surface",
-            str,
-            "auto",
-            "What its gentle ground is made of; auto follows its colour",
-            choices=("auto", *SURFACE_NAMES),
-        ),
-        Option("rock", str, "#77706A", "The colour of its steep ground"),
-        Option("rock_slope", float, 38.0, "The slope from which rock shows", "degrees", 0, 90),
-        Option("material", str, None, "The name of a material of yours to use for it"),
-        Option(
-            "library",
-            str,
-            None,
-            "The .blend file to take that material, and scattered objects, from",
-        ),
-        Option("texture", str, None, "A picture to repeat over its ground"),
-        Option("texture_size", float, 16.0, "The side of that picture", "m", 0.01, MAX_METRES),
-    )
-}
+TYPE_OPTIONS = key_options(
+    Option("color", str, None, 'Its colour in the terrain map, as "#RRGGBB"'),
+    Option("letter", str, None, "Its letter in a terrain map that is text"),
+    Option("generator", str, "fbm", "Its landform", choices=tuple(GENERATORS)),
+    Option("dispersion", str, "10/10", "Metres below/above, where no file gives them"),
+    Option("influence", float, 1.0, "Its weight where tiles meet", low=0.01, high=100),
+    Option(
+        "from_level",
+        float,
+        None,
+        "Without a terrain map, it is used from this share of the way between the sea and white",
+        low=-1,
+        high=1,
+    ),
+    share_option("drainage", 0.5, "How much of its relief is carved by water"),
+    choice_option(
+        "law", "How its ground rises from the streams; auto follows its generator", ("auto", *LAWS)
+    ),
+    Option(
+        "valley_spacing",
+        float,
+        None,
+        "The distance between its smallest valleys, if not its law's",
+        "m",
+        1,
+        MAX_METRES,
+    ),
+    Option("rivers", bool, None, "Whether rivers and lakes may lie on it; if it is not flat"),
+    choice_option("edge", "How it meets a neighbour at another level", ("blend", "cliff")),
+    share_option("softness", 0.5, "How much its carved ridges are rounded"),
+    Option("strata", float, 0.0, "Thickness of its rock ledges; 0 for none", "m", 0, 1000),
+    Option("hardness", float, 1.0, "Multiplies its rock's in Erode", low=0.05, high=100),
+    Option("rain", float, 1.0, "Multiplies the rain on it in Erode", low=0, high=10),
+    Option("ground", str, None, "The colour of its ground, if not that in the map"),
+    choice_option(
+        "surface",
+        "What its gentle ground is made of; auto follows its colour",
+        ("auto", *SURFACE_NAMES),
+    ),
+    Option("rock", str, "#77706A", "The colour of its steep ground"),
+    Option("rock_slope", float, 38.0, "The slope from which rock shows", "degrees", 0, 90),
+    Option("material", str, None, "The name of a material of yours to use for it"),
+    Option(
+        "library", str, None, "The .blend file to take that material, and scattered objects, from"
+    ),
+    Option("texture", str, None, "A picture to repeat over its ground"),
+    Option("texture_size", float, 16.0, "The side of that picture", "m", 0.01, MAX_METRES),
+)
 
 
 @dataclass(frozen=True)
@@ -163,7 +144,7 @@ def parse_type(name: str, table: Mapping[str, Any], source: str) -> TerrainType:
     generator = GENERATORS[values["generator"]]
     parameters = check_table(
         table.get("parameters", {}),
-        {option.key: option for option in generator.options},
+        key_options(*generator.options),
         f"{source}, [{name}.parameters]",
     )
     dispersion = parse_cell(values["dispersion"], f"{where}, dispersion")

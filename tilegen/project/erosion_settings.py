@@ -4,13 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..option import Declared, Option, declared
+from ..option import Declared, Option, choice_option, declared_number, key_options
 
 MAX_STEPS = 100_000
 
 
-def _parameter(default: float, unit: str, low: float, high: float, label: str, help: str) -> Any:
-    return declared(float, default, label, help, unit=unit, low=low, high=high)
+def _hardness(default: float, label: str, help: str) -> Any:
+    return declared_number(default, label, help, "times sandstone's", 0.05, 100)
+
+
+def _slope(default: float, label: str, help: str) -> Any:
+    return declared_number(default, label, help, "degrees", 5, 89)
 
 
 @dataclass(frozen=True)
@@ -19,34 +23,23 @@ class ErosionSettings(Declared):
 
     PREFIX = "erosion."
 
-    rain: float = _parameter(0.2, "mm a step", 0, 10, "Rain", "The mean depth that falls")
-    viscosity: float = _parameter(
-        1.0, "mPa s", 0.1, 1000, "Viscosity", "Thicker water runs slower and deeper. Clear is 1"
+    rain: float = declared_number(0.2, "Rain", "The mean depth that falls", "mm a step", 0, 10)
+    viscosity: float = declared_number(
+        1.0, "Viscosity", "Thicker water runs slower and deeper. Clear is 1", "mPa s", 0.1, 1000
     )
-    evaporation: float = _parameter(
-        0.5, "% a step", 0, 100, "Evaporation", "The share of the water that dries up"
+    evaporation: float = declared_number(
+        0.5, "Evaporation", "The share of the water that dries up", "% a step", 0, 100
     )
-    threshold: float = _parameter(
-        2.0, "Pa", 0, 1000, "Threshold", "The agitation that water needs to lift any ground"
+    threshold: float = declared_number(
+        2.0, "Threshold", "The agitation that water needs to lift any ground", "Pa", 0, 1000
     )
-    settling: float = _parameter(
-        18.0, "% a step", 0, 100, "Settling", "The share of the mud that sinks in calm water"
+    settling: float = declared_number(
+        18.0, "Settling", "The share of the mud that sinks in calm water", "% a step", 0, 100
     )
-    rock_hardness: float = _parameter(
-        1.0,
-        "times sandstone's",
-        0.05,
-        100,
-        "Rock Hardness",
-        "How well rock resists water and falls",
-    )
-    sand_hardness: float = _parameter(
-        0.5, "times sandstone's", 0.05, 100, "Sand Hardness", "How well sand resists water"
-    )
-    rock_slope: float = _parameter(
-        46.0, "degrees", 5, 89, "Rock Slope", "Steeper rock crumbles into scree"
-    )
-    sand_slope: float = _parameter(33.0, "degrees", 5, 89, "Sand Slope", "Steeper sand slides")
+    rock_hardness: float = _hardness(1.0, "Rock Hardness", "How well rock resists water and falls")
+    sand_hardness: float = _hardness(0.5, "Sand Hardness", "How well sand resists water")
+    rock_slope: float = _slope(46.0, "Rock Slope", "Steeper rock crumbles into scree")
+    sand_slope: float = _slope(33.0, "Sand Slope", "Steeper sand slides")
 
     @classmethod
     def from_keys(cls, values: Mapping[str, Any]) -> "ErosionSettings":
@@ -63,12 +56,10 @@ WEATHERS: dict[str, dict[str, float]] = {
     "mudslide": {"rain": 0.5, "viscosity": 6.0, "rock_hardness": 0.7, "sand_slope": 15.0},
     "rockfall": {"rain": 0.02, "rock_hardness": 0.4, "rock_slope": 38.0},
 }
-PRESET = Option(
+PRESET = choice_option(
     "erosion.preset",
-    str,
-    "temperate",
     "The weather and ground that the other erosion settings start from",
-    choices=tuple(WEATHERS),
+    tuple(WEATHERS),
     label="Weather",
 )
 STEPS = Option("erosion.steps", int, 400, "How long Erode runs", "", 0, MAX_STEPS, label="Steps")
@@ -83,9 +74,7 @@ RECORD = Option(
     "erosion.record", bool, False, "Keep the run as an animation on the timeline", label="Record"
 )
 PARAMETERS = {key: key.removeprefix(ErosionSettings.PREFIX) for key in ErosionSettings.options()}
-EROSION_OPTIONS = {
-    each.key: each for each in (PRESET, STEPS, WALLS, RECORD)
-} | ErosionSettings.options()
+EROSION_OPTIONS = key_options(PRESET, STEPS, WALLS, RECORD) | ErosionSettings.options()
 
 
 def with_changes(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..files.limits import MAX_METRES, MAX_TILES
-from ..option import Declared, declared
+from ..option import Declared, declared, declared_number
 
 MESH_TARGETS = ("gltf", "fbx", "obj")
 FIELD_TARGETS = ("heightmap", "unity", "unreal", "godot")
@@ -12,7 +12,12 @@ TARGETS = MESH_TARGETS + FIELD_TARGETS
 
 
 def _pin(label: str, help: str) -> Any:
-    return declared(float, None, label, help, unit="m", low=-10 * MAX_METRES, high=10 * MAX_METRES)
+    return declared_number(None, label, help, "m", -10 * MAX_METRES, 10 * MAX_METRES)
+
+
+def _count(label: str, help: str, high: int) -> Any:
+    """Return the field of a whole number that is 0 unless it is set."""
+    return declared(int, 0, label, help, low=0, high=high)
 
 
 @dataclass(frozen=True)
@@ -23,21 +28,15 @@ class ExportSettings(Declared):
         str, "gltf", "Target", "A mesh format, or whose height field to write", choices=TARGETS
     )
     name: str = declared(str, "terrain", "Name", "What the files' names begin with")
-    chunk: int = declared(
-        int,
-        0,
+    chunk: int = _count(
         "Chunk",
         "Tiles along the side of each mesh file or `heightmap`; 0 for one file, or in "
         "Godot's scene for about 256 quads",
-        low=0,
         high=MAX_TILES,
     )
-    levels: int = declared(
-        int,
-        0,
+    levels: int = _count(
         "Coarser Levels",
         "Levels of detail beside the full mesh; in Godot's scene, 0 gives 3",
-        low=0,
         high=6,
     )
     error: float = declared(
@@ -62,29 +61,20 @@ class ExportSettings(Declared):
         "for glTF and a list for the rest",
         choices=("auto", "instances", "list", "none"),
     )
-    texture: int = declared(
-        int,
-        0,
+    texture: int = _count(
         "Texture",
         "Pixels along a tile in a mesh's colour texture; 0 for two to each quad",
-        low=0,
         high=4096,
     )
-    size: int = declared(
-        int,
-        0,
+    size: int = _count(
         "Size",
         "Heights along a height field's longer side, before it is fitted to the engine; 0 for as "
         "many as there are vertices",
-        low=0,
         high=4097,
     )
-    region: int = declared(
-        int,
-        0,
+    region: int = _count(
         "Region",
         "Tiles along a region of a world that is built in regions; 0 for about 1024 quads",
-        low=0,
         high=64,
     )
     low: float | None = _pin("Lowest", "Pins the bottom of the height range between exports")

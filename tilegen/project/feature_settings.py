@@ -13,7 +13,7 @@ import numpy as np
 from ..errors import InputError, suggestion
 from ..files.limits import MAX_FEATURES, MAX_METRES, MAX_POINTS
 from ..numerics.arrays import Array
-from ..option import Option
+from ..option import Option, key_options
 
 FEATURES = "features."
 _COORDINATE = Option("a point's number", float, None, "", "m", -10 * MAX_METRES, 10 * MAX_METRES)
@@ -46,7 +46,7 @@ class KindSyntax:
 
     @cached_property
     def options_by_key(self) -> dict[str, Option]:
-        return {option.key: option for option in self.options}
+        return key_options(*self.options)
 
 
 KIND_SYNTAX: dict[str, KindSyntax] = {}
@@ -186,8 +186,7 @@ def parse_feature(name: str, table: Mapping[str, Any], where: str) -> Feature:
     feature = Feature(name, kind, tuple(points[n] for n in kept), tuple(values.items()))
     has_too_few = len(kept) < shape.fewest_points
     if has_too_few and not shape.is_closed:
-        needed = "a point" if shape.fewest_points == 1 else "two different points"
-        raise InputError(f"{where}: a {kind} needs {needed}. Add one.")
+        raise InputError(f"{where}: a {kind} needs two different points. Add one.")
     if shape.is_closed and (has_too_few or _is_straight(feature.line)):
         raise InputError(f"{where}: its outline encloses nothing. Give it three corners or more.")
     return feature

@@ -7,7 +7,7 @@ from typing import Any
 from ..errors import InputError, suggestion
 from ..files.limits import MAX_METRES
 from ..numerics.arrays import TileKey
-from ..option import Option
+from ..option import Option, choice_option, key_options
 from .dispersion_cell import cell_text, parse_cell
 
 SHAPES = {
@@ -18,17 +18,14 @@ SHAPES = {
     "hollow": "A bowl that drains to one side",
     "flat": "Level ground in the middle",
 }
-TILE_OPTIONS = {
-    option.key: option
-    for option in (
-        Option("type", str, None, "The name of its terrain type"),
-        Option("level", float, None, "Its level", "m", -MAX_METRES, MAX_METRES),
-        Option("dispersion", str, None, 'Metres below/above, as in "4/12"'),
-        Option("variant", int, None, "Its variant, as Regenerate counts them", low=0, high=10**6),
-        Option("shape", str, "any", "The landform of its variant", choices=tuple(SHAPES)),
-        Option("strength", float, 1.0, "How bold that landform is", low=0.1, high=2),
-    )
-}
+TILE_OPTIONS = key_options(
+    Option("type", str, None, "The name of its terrain type"),
+    Option("level", float, None, "Its level", "m", -MAX_METRES, MAX_METRES),
+    Option("dispersion", str, None, 'Metres below/above, as in "4/12"'),
+    Option("variant", int, None, "Its variant, as Regenerate counts them", low=0, high=10**6),
+    choice_option("shape", "The landform of its variant", tuple(SHAPES)),
+    Option("strength", float, 1.0, "How bold that landform is", low=0.1, high=2),
+)
 OVERRIDABLE = ("type", "level", "dispersion")
 VARIANT_KEYS = ("variant", "shape", "strength")
 _KEY = re.compile(r"tiles\.(?:tile_)?x(\d{1,9})_y(\d{1,9})\.(.*)", re.IGNORECASE | re.ASCII)

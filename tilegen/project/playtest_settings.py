@@ -3,27 +3,21 @@
 from dataclasses import dataclass
 
 from ..files.limits import MAX_METRES
-from ..option import Declared, declared
+from ..option import Declared, declared, declared_number
 
 
 @dataclass(frozen=True)
 class PlaytestSettings(Declared):
     PREFIX = "playtest."
 
-    slope: float = declared(
-        float,
-        40.0,
-        "Steepest",
-        "Steeper ground cannot be walked on",
-        unit="degrees",
-        low=0,
-        high=90,
+    slope: float = declared_number(
+        40.0, "Steepest", "Steeper ground cannot be walked on", "degrees", 0, 90
     )
-    depth: float = declared(
-        float, 3.0, "Depth", "How far a hit pushes the nearest vertex", unit="m", low=0, high=1000
+    depth: float = declared_number(
+        3.0, "Depth", "How far a hit pushes the nearest vertex", "m", 0, 1000
     )
-    falloff: float = declared(
-        float, 4.0, "Falloff", "What the push is divided by from ring to ring", low=1.2, high=1000
+    falloff: float = declared_number(
+        4.0, "Falloff", "What the push is divided by from ring to ring", "", 1.2, 1000
     )
     radius: float = declared(
         float,

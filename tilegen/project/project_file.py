@@ -11,13 +11,7 @@ from ..files.lenient_toml import plain_key, read_toml
 from ..files.migrations import PROJECT_FORMAT, from_newer_release
 from .feature_settings import FEATURES, check_feature_setting, features_of, list_feature_keys
 from .overrides import TILE_OPTIONS, check_tile_setting
-from .settings import (
-    ALL_OPTIONS,
-    PATH_KEYS,
-    PROJECT_FILE,
-    TEXTURES,
-    check_setting,
-)
+from .settings import ALL_OPTIONS, PATH_KEYS, PROJECT_FILE, TEXTURES, check_setting
 
 DEFAULT_PRESET = "island"
 TYPE_FILE_KEYS = ("library", "texture")
@@ -52,9 +46,8 @@ def _in_any_case(path: Path) -> Path:
     for part in path.parts[1:]:
         if not os.path.exists(found / part) and os.path.isdir(found):  # noqa: PTH110, PTH112
             with suppress(OSError):
-                alike = [
-                    each.name for each in found.iterdir() if each.name.casefold() == part.casefold()
-                ]
+                names = (each.name for each in found.iterdir())
+                alike = [name for name in names if name.casefold() == part.casefold()]
                 part = alike[0] if len(alike) == 1 else part
         found /= part
     return found if os.path.exists(found) else path  # noqa: PTH110

@@ -7,74 +7,65 @@ from typing import Any
 
 from ..errors import InputError
 from ..files.limits import MAX_METRES
-from ..generators.contract import share_option
-from ..option import Option, check_table
+from ..option import Declared, check_table, declared, declared_number
 
 OUTCROP = "outcrop"
 MODELS = ("conifer", "broadleaf", "bush", "cactus", "rock", "house", "chapel", OUTCROP)
 MAX_RULES = 32
 
 
-RULE_OPTIONS = {
-    option.key: option
-    for option in (
-        Option("model", str, "bush", "The stand-in to place", choices=MODELS),
-        Option("object", str, None, "An object of yours instead, or a collection to pick from"),
-        Option("density", float, 10.0, "How many, where nothing limits them", "a hectare", 0, 1e5),
-        Option("spacing", float, 4.0, "The least distance between two", "m", 0.05, 10_000),
-        Option("min_size", float, 0.7, "The smallest, as a multiple of the model", "", 1e-3, 1000),
-        Option("max_size", float, 1.3, "The largest", "", 1e-3, 1000),
-        Option("min_slope", float, 0.0, "None stands on gentler ground", "degrees", 0, 90),
-        Option("max_slope", float, 35.0, "None stands on steeper ground", "degrees", 0, 90),
-        Option("min_height", float, -MAX_METRES, "None stands lower", "m", -MAX_METRES, MAX_METRES),
-        Option(
-            "max_height",
-            float,
-            MAX_METRES,
-            "None stands higher, and plants thin out towards it",
-            "m",
-            -MAX_METRES,
-            MAX_METRES,
-        ),
-        Option("min_water", float, 0.0, "None stands nearer to water", "m", 0, MAX_METRES),
-        Option(
-            "max_water", float, 0.0, "None stands farther from it; 0 for any", "m", 0, MAX_METRES
-        ),
-        share_option("clumping", 0.5, "From an even cover, through clearings, to scattered groves"),
-        Option("clump_size", float, 160.0, "The width of a grove or clearing", "m", 1, MAX_METRES),
-        share_option("under_cliffs", 0.0, "How strictly they keep to the foot of steep ground"),
-        share_option("lean", 0.0, "From upright to square with the slope"),
-        Option("plant", bool, True, "They avoid beaches and fresh sediment, and end at the snow"),
-        Option("lanes", bool, False, "They are buildings, which line lanes and face them"),
-    )
-}
+def _number(default: float, help: str, unit: str, low: float, high: float) -> Any:
+    return declared_number(default, "", help, unit, low, high)
+
+
+def _share(default: float, help: str) -> Any:
+    return _number(default, help, "", 0, 1)
+
+
+def _metres(default: float, help: str, low: float) -> Any:
+    return _number(default, help, "m", low, MAX_METRES)
 
 
 @dataclass(frozen=True)
-class Rule:
-    """One checked scatter rule. `RULE_OPTIONS` gives each value's meaning, unit and range."""
+class Rule(Declared):
+    """One checked scatter rule."""
 
     name: str
-    model: str
-    object: str | None
-    density: float
-    spacing: float
-    min_size: float
-    max_size: float
-    min_slope: float
-    max_slope: float
-    min_height: float
-    max_height: float
-    min_water: float
-    max_water: float
-    clumping: float
-    clump_size: float
-    under_cliffs: float
-    lean: float
-    plant: bool
-    lanes: bool
+    model: str = declared(str, "bush", "", "The stand-in to place", choices=MODELS)
+    object: str | None = declared(
+        str, None, "", "An object of yours instead, or a collection to pick from"
+    )
+    density: float = _number(10.0, "How many, where nothing limits them", "a hectare", 0, 1e5)
+    spacing: float = _number(4.0, "The least distance between two", "m", 0.05, 10_000)
+    min_size: float = _number(0.7, "The smallest, as a multiple of the model", "", 1e-3, 1000)
+    max_size: float = _number(1.3, "The largest", "", 1e-3, 1000)
+    min_slope: float = _number(0.0, "None stands on gentler ground", "degrees", 0, 90)
+    max_slope: float = _number(35.0, "None stands on steeper ground", "degrees", 0, 90)
+    min_height: float = _metres(-MAX_METRES, "None stands lower", -MAX_METRES)
+    max_height: float = _metres(
+        MAX_METRES, "None stands higher, and plants thin out towards it", -MAX_METRES
+    )
+    min_water: float = _metres(0.0, "None stands nearer to water", 0)
+    max_water: float = _metres(0.0, "None stands farther from it; 0 for any", 0)
+    clumping: float = _share(0.5, "From an even cover, through clearings, to scattered groves")
+    clump_size: float = _metres(160.0, "The width of a grove or clearing", 1)
+    under_cliffs: float = _share(0.0, "How strictly they keep to the foot of steep ground")
+    lean: float = _share(0.0, "From upright to square with the slope")
+    plant: bool = declared(
+        bool, True, "", "They avoid beaches and fresh sediment, and end at the snow"
+    )
+    lanes: bool = declared(bool, False, "", "They are buildings, which line lanes and face them")
 
 
+RULE_OPTIONS = Rule.options()
+_BUILDING = {
+    "plant": False,
+    "lanes": True,
+    "spacing": 16.0,
+    "max_slope": 7.0,
+    "min_size": 0.9,
+    "max_size": 1.1,
+}
 _BY_MODEL: dict[str, dict[str, Any]] = {
     "rock": {"plant": False, "lean": 1.0},
     OUTCROP: {
@@ -86,17 +77,8 @@ _BY_MODEL: dict[str, dict[str, Any]] = {
         "max_size": 2.0,
         "clump_size": 70.0,
     },
-    **{
-        name: {
-            "plant": False,
-            "lanes": True,
-            "spacing": 16.0,
-            "max_slope": 7.0,
-            "min_size": 0.9,
-            "max_size": 1.1,
-        }
-        for name in ("house", "chapel")
-    },
+    "house": _BUILDING,
+    "chapel": _BUILDING,
 }
 """What a rule starts from, where the usual defaults would not suit its model."""
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..errors import InputError, suggestion
 from ..files.limits import MAX_METRES, MAX_SIDE, MAX_TILES
-from ..option import Option
+from ..option import Declared, Option, declared, key_options
 from .erosion_settings import EROSION_OPTIONS
 from .export_settings import EXPORT_OPTIONS
 from .feature_settings import FEATURES
@@ -19,9 +19,16 @@ TEXTURES = "look.textures"
 
 
 def _setting(key: str, kind: type, default: Any, label: str, help: str, **more: Any) -> Any:
-    """Return a dataclass field that carries its `Option` as metadata."""
-    option = Option(key, kind, default, help, label=label, **more)
-    return field(default=default, metadata={"option": option})
+    return declared(kind, default, label, help, key=key, **more)
+
+
+def _path(key: str, label: str, help: str) -> Any:
+    return _setting(key, str, "", label, help)
+
+
+def _choice(key: str, label: str, help: str, choices: tuple[str, ...]) -> Any:
+    """Return the field of a setting whose default is the first of its choices."""
+    return _setting(key, str, choices[0], label, help, choices=choices)
 
 
 def _metres(key: str, default: float | None, label: str, help: str, low: float) -> Any:
@@ -29,7 +36,7 @@ def _metres(key: str, default: float | None, label: str, help: str, low: float) 
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Declared):
     """A project's settings. `from_keys` and `to_keys` convert from and to dotted keys."""
 
     seed: int = _setting(
@@ -41,42 +48,32 @@ class Settings:
         low=-(2**31),
         high=2**32 - 1,
     )
-    height_map: str = _setting(
+    height_map: str = _path(
         "maps.height",
-        str,
-        "",
         "Height",
         "Greyscale picture or elevation data: each pixel is one tile's level",
     )
-    dispersion_map: str = _setting(
+    dispersion_map: str = _path(
         "maps.dispersion",
-        str,
-        "",
         "Dispersion",
         "Text file of metres below/above each tile's level. Without it, the types' defaults apply",
     )
-    terrain_map: str = _setting(
+    terrain_map: str = _path(
         "maps.terrain",
-        str,
-        "",
         "Terrain",
         "Colour picture or grid of letters: each pixel is one tile's type. Without it, types "
         "follow from the level",
     )
-    dictionary: str = _setting(
+    dictionary: str = _path(
         "maps.dictionary",
-        str,
-        "",
         "Dictionary",
         "TOML file that adds terrain types or changes the default ones",
     )
-    unknown_colors: str = _setting(
+    unknown_colors: str = _choice(
         "maps.unknown_colors",
-        str,
-        "error",
         "Unknown Colours",
         "Whether a colour that no type has is an error, or is read as the nearest type",
-        choices=("error", "nearest"),
+        ("error", "nearest"),
     )
     tiles: Sequence[int] | None = _setting(
         "maps.tiles",
@@ -104,37 +101,20 @@ class Settings:
         "Smooth Terraces",
         "In direct mode, smooth the steps between greys. No height moves by over half a step",
     )
-    texture: str = _setting(
-        "maps.texture",
-        str,
-        "",
-        "Texture",
-        "A picture to lay over a direct terrain, in place of grey",
+    texture: str = _path(
+        "maps.texture", "Texture", "A picture to lay over a direct terrain, in place of grey"
     )
-    channel: str = _setting(
+    channel: str = _choice(
         "maps.channel",
-        str,
-        "auto",
         "Channel",
         "How to read a height map that has colours",
-        choices=(
-            "auto",
-            "red",
-            "green",
-            "blue",
-            "luminance",
-            "terrain_rgb",
-            "terrarium",
-            "red_green",
-        ),
+        ("auto", "red", "green", "blue", "luminance", "terrain_rgb", "terrarium", "red_green"),
     )
-    height_unit: str = _setting(
+    height_unit: str = _choice(
         "maps.height_unit",
-        str,
-        "auto",
         "Values Are",
         "Whether the height map's numbers are lengths, or greys that the height scale multiplies",
-        choices=("auto", "metres", "grey", "feet", "decimetres", "centimetres", "millimetres"),
+        ("auto", "metres", "grey", "feet", "decimetres", "centimetres", "millimetres"),
     )
     no_data: float | None = _setting(
         "maps.no_data",
@@ -154,21 +134,17 @@ class Settings:
         low=1,
         high=MAX_SIDE,
     )
-    raw_depth: str = _setting(
+    raw_depth: str = _choice(
         "maps.raw_depth",
-        str,
-        "auto",
         "RAW Depth",
         "A RAW file's samples: 8 or 16 bits of grey, signed 16-bit metres, or 32-bit floats",
-        choices=("auto", "8", "16", "signed", "float"),
+        ("auto", "8", "16", "signed", "float"),
     )
-    raw_order: str = _setting(
+    raw_order: str = _choice(
         "maps.raw_order",
-        str,
-        "auto",
         "RAW Order",
         "A RAW file's byte order: little as on Windows, or big",
-        choices=("auto", "little", "big"),
+        ("auto", "little", "big"),
     )
     tile_size: float = _metres(
         "grid.tile_size",
@@ -192,21 +168,17 @@ class Settings:
     snow_level: float | None = _metres(
         "grid.snow_level", None, "Snow Level", "Height from which snow lies, if any", -MAX_METRES
     )
-    symmetry: str = _setting(
+    symmetry: str = _choice(
         "grid.symmetry",
-        str,
-        "none",
         "Symmetry",
         "Mirror the terrain, or turn it by half a turn. The west or north part is the original",
-        choices=("none", "east_west", "north_south", "both", "rotate"),
+        ("none", "east_west", "north_south", "both", "rotate"),
     )
-    border_method: str = _setting(
+    border_method: str = _choice(
         "borders.method",
-        str,
-        "blend",
         "Method",
         "Blend cross-fades neighbouring tiles; classic levels each towards its border",
-        choices=("blend", "classic"),
+        ("blend", "classic"),
     )
     blur: float = _setting(
         "borders.blur",
@@ -249,18 +221,14 @@ class Settings:
     scatter: bool = _setting(
         "scatter.enabled", bool, True, "Scatter", "Add each type's trees, rocks and buildings"
     )
-    look: str = _setting(
+    look: str = _choice(
         "look.style",
-        str,
-        REALISTIC,
         "Style",
         "Textured ground and leafy trees, or clean colours and facets",
-        choices=(REALISTIC, STYLIZED),
+        (REALISTIC, STYLIZED),
     )
-    textures: str = _setting(
+    textures: str = _path(
         TEXTURES,
-        str,
-        "",
         "Textures",
         "A folder of your own PBR textures, with a sub-folder for each surface that they replace",
     )
@@ -304,11 +272,8 @@ class Settings:
         return values | dict(self.changes)
 
 
-_DECLARED = [each for each in fields(Settings) if each.metadata]
-OPTIONS: dict[str, Option] = {
-    each.metadata["option"].key: each.metadata["option"] for each in _DECLARED
-}
-FIELD_NAMES = {each.metadata["option"].key: each.name for each in _DECLARED}
+OPTIONS = Settings.options()
+FIELD_NAMES = {each.metadata["key"]: each.name for each in fields(Settings) if each.metadata}
 VIEWPORT = Option(
     "scatter.viewport",
     float,
@@ -329,7 +294,7 @@ COVER_REACH = Option(
     300,
     label="Ground Cover",
 )
-SCATTER_OPTIONS = {each.key: each for each in (VIEWPORT, COVER_REACH)}
+SCATTER_OPTIONS = key_options(VIEWPORT, COVER_REACH)
 TOOL_OPTIONS = SCATTER_OPTIONS | EROSION_OPTIONS | EXPORT_OPTIONS | PLAYTEST_OPTIONS
 """The options of tools that work on a built terrain. Changing them rebuilds nothing."""
 ALL_OPTIONS = OPTIONS | TOOL_OPTIONS
