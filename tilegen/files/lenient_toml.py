@@ -15,6 +15,10 @@ _SOUND = re.compile(r'|\[[\w.]+\]|\w+ = ("[^"\\]*"|-?\d+\.\d+)', re.ASCII)
 _LONGEST_REPAIRED = 1000
 _CURLY = str.maketrans("\u201c\u201d\u201e\u2018\u2019", '"""\'\'')
 _COLOR_KEY = re.compile(r"(colou?r|ground|rock)\s*=$", re.IGNORECASE)
+_PATH_KEY = re.compile(
+    r"(height|terrain|dispersion|dictionary|texture|library)\s*=$", re.IGNORECASE
+)
+_UNQUOTED_HEADER = re.compile(r"\s*\[\s*([\w-]+(?: [\w-]+)+|\w*[^\x00-\x7f]\w*)\s*\]\s*(#.*)?")
 _SYNONYMS = {"colour": "color", "unknown_colours": "unknown_colors"}
 
 
@@ -37,9 +41,7 @@ def _with_literal_backslashes(value: str) -> str:
 def _repaired_value(key: str, value: str) -> str:
     """Return the value as TOML, mending unquoted text, yes and no, and decimal commas."""
     bare = re.split(r"\s+#", value, maxsplit=1)[0].strip()
-    if re.search(
-        r"(height|terrain|dispersion|dictionary|texture|library)\s*=$", key, re.IGNORECASE
-    ):
+    if _PATH_KEY.search(key):
         value = _with_literal_backslashes(value)
     if _COLOR_KEY.search(key) and re.fullmatch(r"(#|0x)?\w+", bare):
         return f'"{bare}"'  # 808080 would be a decimal number, and #808080 a comment
@@ -49,9 +51,8 @@ def _repaired_value(key: str, value: str) -> str:
         return value  # a pair or a decimal: let TOML refuse it
     if bare.lower() in ("true", "false", "yes", "no", "on", "off"):
         return str(bare.lower() in ("true", "yes", "on")).lower()
-    if re.fullmatch(r"[+-]?\d*[.,]\d*", bare) and not re.fullmatch(
-        r"[+-]?[1-9]\d{0,2},\d{3}", bare
-    ):
+    may_be_thousands = re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", bare)
+    if re.fullmatch(r"[+-]?\d*[.,]\d*", bare) and not may_be_thousands:
         return repr(float(bare.replace(",", "."))) if re.search(r"\d", bare) else value
     return json.dumps(bare, ensure_ascii=False)
 
@@ -62,9 +63,7 @@ def _repaired(line: str) -> str:
         return line
     if not _parses(line):
         line = line.translate(_CURLY).replace("\xa0", " ").replace("\u2212", "-")
-    if header := re.fullmatch(
-        r"\s*\[\s*([\w-]+(?: [\w-]+)+|\w*[^\x00-\x7f]\w*)\s*\]\s*(#.*)?", line
-    ):
+    if header := _UNQUOTED_HEADER.fullmatch(line):
         return f'["{header[1]}"]'
     if not (assignment := _ASSIGNMENT.fullmatch(line)):
         return line

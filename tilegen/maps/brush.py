@@ -13,6 +13,7 @@ from ..numerics.arrays import Array
 from ..numerics.mirror import FLIPS, copied, flipped
 from ..project.overrides import overridden, tile_setting
 from ..project.settings import Settings
+from .filling import flood_by_sides
 from .painted import PaintedMaps
 from .sea import shelf_depth
 
@@ -41,17 +42,6 @@ class Brush:
     def paints(self) -> str:
         """The name of the value that it paints: "type", "level" or "dispersion"."""
         return self.mode.lower() if self.mode in ("TYPE", "DISPERSION") else "level"
-
-
-def _connected(start: Array, within: Array) -> Array:
-    """Return the marked tiles that `start` reaches across sides, so a diagonal line holds."""
-    found = start & within
-    while True:
-        wider = np.pad(found, 1)
-        beside = wider[:-2, 1:-1] | wider[2:, 1:-1] | wider[1:-1, :-2] | wider[1:-1, 2:]
-        if not (more := beside & within & ~found).any():
-            return found
-        found |= more
 
 
 def _smoothed(level: Array) -> Array:
@@ -105,7 +95,7 @@ class Easel:
         if brush.fill:
             pressed = (east == math.floor(start[0])) & (south == math.floor(start[1]))
             values = self.values[brush.paints]
-            own = _connected(pressed, ~_differs(values, values[pressed].sum(axis=0))) * 1.0
+            own = flood_by_sides(pressed, ~_differs(values, values[pressed].sum(axis=0))) * 1.0
         else:
             way = np.linspace(start, end, 2 * math.ceil(math.dist(start, end)) + 1)
             middles = np.floor(way) if brush.size % 2 else np.rint(way) - 0.5
@@ -143,12 +133,11 @@ class Easel:
         shelf, kind = shelf_depth(self.settings.tile_size), types[self._type_index(brush.type)]
         if kind.is_water:  # the map's edge is open sea
             sea = np.pad(sunken, 1, constant_values=True)
-            joined = _connected(sea, sea | np.pad(under, 1))[1:-1, 1:-1]
+            joined = flood_by_sides(sea, sea | np.pad(under, 1))[1:-1, 1:-1]
             return {"level": np.where(joined & ~sunken, self.sea + _SEA_BED * shelf, level)}
         below = np.nan_to_num(new["dispersion"][..., 0], nan=kind.dispersion[0])
-        flooded = (
-            under & (level - below <= self.sea) & (sunken | (new["type"] != self.values["type"]))
-        )
+        is_retyped = new["type"] != self.values["type"]
+        flooded = under & (level - below <= self.sea) & (sunken | is_retyped)
         return {"level": np.where(flooded, self.sea + below + _SHORE * shelf, level)}
 
     def painted(self, brush: Brush, weights: Array) -> Painting:

@@ -40,16 +40,14 @@ class _Cells:
 
     def __init__(self, rows: Rows, path: Path) -> None:
         self.path = path
-        self.mark = decimal_mark(
-            {c for cells in rows.values() for c in cells if looks_like_cell(c)}
-        )
+        spellings = {cell for cells in rows.values() for cell in cells}
+        self.mark = decimal_mark(filter(looks_like_cell, spellings))
         self._known: dict[str, tuple[float, float]] = {}
 
     def read(self, text: str, line: int, cell: int) -> tuple[float, float]:
         if text not in self._known:
-            self._known[text] = parse_cell(
-                text, f"{self.path}, line {line}, cell {cell}", self.mark
-            )
+            where = f"{self.path}, line {line}, cell {cell}"
+            self._known[text] = parse_cell(text, where, self.mark)
         return self._known[text]
 
 
@@ -75,9 +73,8 @@ def _read_table(rows: Rows, start: int, size: Size, path: Path) -> Array:
     """
     columns, parser = _table_columns(rows[start]) or {}, _Cells(rows, path)
     body = [cells for line, cells in rows.items() if line > start]
-    if {len(cells) for cells in body} == {len(rows[start]) + 1} and is_numbering(
-        [c[0] for c in body]
-    ):
+    has_one_more = {len(cells) for cells in body} == {len(rows[start]) + 1}
+    if has_one_more and is_numbering([cells[0] for cells in body]):
         columns = {name: at + 1 for name, at in columns.items()}  # row numbers with no heading
         rows = rows | {start: ["", *rows[start]]}
     listed: dict[Size, tuple[int, tuple[float, float]]] = {}
@@ -96,11 +93,8 @@ def _read_table(rows: Rows, start: int, size: Size, path: Path) -> Array:
                 "write decimals with a point."
             )
         sides = [of["below"], of["above"]] if "below" in of and "above" in of else [of["both"]]
-        value = parser.read(
-            "/".join(side or "-" for side in sides),
-            line,
-            columns.get("below", columns.get("both", 0)) + 1,
-        )
+        column = columns.get("below", columns.get("both", 0)) + 1
+        value = parser.read("/".join(side or "-" for side in sides), line, column)
         first, other = listed.setdefault((int(place[0][1]), int(place[1][1])), (line, value))
         if not np.array_equal(value, other, equal_nan=True):
             raise InputError(f"{path}, line {line}: line {first} is for the same tile. Remove one.")
@@ -136,7 +130,7 @@ def _data_rows(rows: Rows) -> Rows:
 
 def _unframed(rows: Rows, size: Size | None, headed: bool) -> Rows:
     """Drop empty columns in front, and a spreadsheet's column and row numbers."""
-    (top, heading), *rest = rows.items()
+    (_, heading), *rest = rows.items()
     numbers = [cell for cell in heading[not looks_like_cell(heading[0]) :] if cell]
     one_more = len(rows) == size[1] + 1 if size else not looks_like_cell(heading[0])
     # Two numbers count up by chance too often, unless an empty corner speaks for them.
@@ -146,7 +140,7 @@ def _unframed(rows: Rows, size: Size | None, headed: bool) -> Rows:
     )
     numbered = one_more and telling and (is_numbering(numbers) or is_numbering(numbers[::2]))
     if numbered and len(rows) > 1:
-        rows = {n: cells for n, cells in rows.items() if n != top}
+        rows = dict(rest)
     margin = min(next(i for i, cell in enumerate(cells) if cell) for cells in rows.values())
     rows = {n: cells[margin:] for n, cells in rows.items()}
     labels = [cells[0] for cells in rows.values()]
@@ -250,15 +244,16 @@ def parse_dispersion(text: str, path: Path, sizes: Sequence[Size | None]) -> Arr
                 errors.append(error)
             if readings and size is None:
                 break
-        for name, table in readings.items():
-            likeliest, first = next(iter(readings.items()))
+        if not readings:
+            continue
+        (likeliest, first), *others = readings.items()
+        for name, table in others:
             if not np.array_equal(table, first, equal_nan=True):
                 raise InputError(
                     f"{path}: it fits the map with {likeliest} or with {name} between its cells, "
                     "and the two differ. Write cells as in 4.5/12, with spaces between them."
                 )
-        if readings:
-            return next(iter(readings.values()))
+        return first
     raise errors[0]
 
 

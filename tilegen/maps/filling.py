@@ -41,24 +41,30 @@ def filled_heights(heights: Array) -> Array:
     return np.where(missing, _spread(sums, shore.astype(np.float32)), heights)
 
 
-def touching_edge(mask: Array) -> Array:
-    """Return the parts of a mask that are joined to the map's edge by the sides of pixels.
+def _number_runs(mask: Array) -> Array:
+    """Return numbers that are alike along each unbroken run of a row, and differ between runs."""
+    starts = np.pad(~mask, ((0, 0), (1, 0)), constant_values=True)
+    return np.cumsum(starts, dtype=np.int32).reshape(starts.shape)[:, 1:]
+
+
+def flood_by_sides(start: Array, within: Array) -> Array:
+    """Return the pixels of `within` that `start` reaches across sides, so a diagonal line holds.
 
     Whole runs of a row or column are filled at once, so a large map takes few rounds.
     """
-    runs = [
-        np.cumsum(np.pad(~each, ((0, 0), (1, 0)), constant_values=True), dtype=np.int32).reshape(
-            len(each), -1
-        )[:, 1:]
-        for each in (mask, mask.T)
-    ]
-    found, count = mask & edge_mask(mask.shape), 0
+    row_runs, column_runs = _number_runs(within), _number_runs(within.T).T
+    found, count = start & within, 0
     while count != (count := int(found.sum())):
-        for run in (runs[0], runs[1].T):
+        for run in (row_runs, column_runs):
             hit = np.zeros(run[-1, -1] + 1, bool)
             hit[run[found]] = True
-            found = hit[run] & mask
+            found = hit[run] & within
     return found
+
+
+def touching_edge(mask: Array) -> Array:
+    """Return the parts of a mask that are joined to the map's edge by the sides of pixels."""
+    return flood_by_sides(edge_mask(mask.shape), mask)
 
 
 def _nearest_labels(labels: Array) -> Array:
@@ -79,9 +85,8 @@ def filled_labels(labels: Array) -> Array:
     down, across = (steps.ravel() for steps in np.indices((3, 3)))
     for _ in range(3):
         rows, columns = np.nonzero(grow(labels >= 0) & (labels < 0))
-        near = np.pad(labels, 1, constant_values=-1)[
-            rows[:, None] + down, columns[:, None] + across
-        ]
+        wider = np.pad(labels, 1, constant_values=-1)
+        near = wider[rows[:, None] + down, columns[:, None] + across]
         votes = (near[:, :, None] == near[:, None, :]).sum(axis=2, dtype=np.int8) * (near >= 0)
         labels[rows, columns] = near[np.arange(len(near)), votes.argmax(axis=1)]
     return _nearest_labels(labels)

@@ -1,9 +1,8 @@
 """Types for the colours of a terrain map that the dictionary lacks."""
 
+import math
 from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from ..project.colors import color_name
 from ..project.dictionary import type_setting
@@ -30,9 +29,7 @@ def types_for_unknown_colors(settings: Settings, readers: Readers) -> dict[str, 
         else:
             return added
         for color in colors:
-            like = min(
-                known, key=lambda kind: float(np.square(np.subtract(kind.color, color)).sum())
-            )
+            like = min(known, key=lambda kind: math.dist(kind.color, color))
             name = f"{like.name[:10]}_{color_name(color)[1:]}"
             table = {k: v for k, v in like.table.items() if k not in _NOT_COPIED and v is not None}
             table |= {f"parameters.{key}": value for key, value in like.parameters.items()}

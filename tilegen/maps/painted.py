@@ -1,10 +1,11 @@
 """What the maps say, and the world that they add up to with the overrides."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
-from ..numerics.arrays import Array, TileKey
+from ..numerics.arrays import Array
 from ..numerics.mirror import FLIPS, copied
 from ..project.colors import parse_color
 from ..project.dictionary import TYPE_OPTIONS, TerrainType, has_own_color, type_number
@@ -17,10 +18,6 @@ from .sea import at_sea_level, painted_sea, sunk, surface_of, with_shelf
 from .tactics_notes import tactics_notes
 from .texture_folder import OwnTextures
 from .world import Direct, World
-
-
-def _south_first(item: tuple[TileKey, object]) -> tuple[int, int]:
-    return -item[0][1], -item[0][0]
 
 
 def _with_plain_rock(kind: TerrainType) -> TerrainType:
@@ -56,22 +53,20 @@ class PaintedMaps:
         rows, columns = self.level.shape
         # One on an image goes to the original, unless that has its own.
         originals = copied(np.indices((rows, columns)).transpose(1, 2, 0), FLIPS[settings.symmetry])
-        levels, kinds, spreads = (
-            {
-                tuple(originals[y, x].tolist()): value
-                for (x, y), value in sorted(
-                    overridden(settings.changes, name).items(), key=_south_first
-                )
-                if x < columns and y < rows
-            }
-            for name in ("level", "type", "dispersion")
-        )
+
+        def find_overrides(name: str) -> dict[tuple[int, int], Any]:
+            given = overridden(settings.changes, name)
+            south_first = sorted(
+                ((y, x) for x, y in given if x < columns and y < rows), reverse=True
+            )
+            return {tuple(originals[y, x].tolist()): given[x, y] for y, x in south_first}
+
         level, dispersion, type_index = self.level.copy(), self.dispersion.copy(), self.type_index
-        for pixel, value in levels.items():
+        for pixel, value in find_overrides("level").items():
             level[pixel] = value
-        for pixel, text in spreads.items():
+        for pixel, text in find_overrides("dispersion").items():
             dispersion[pixel] = parse_cell(text, tile_setting(pixel[::-1], "dispersion"))
-        if kinds:
+        if kinds := find_overrides("type"):
             type_index = replace(self, level=level)._types(settings).copy()
             for pixel, name in kinds.items():
                 type_index[pixel] = type_number(self.types, name, tile_setting(pixel[::-1], "type"))
@@ -96,9 +91,8 @@ class PaintedMaps:
         index = own._types(settings)
         defaults = np.array([kind.dispersion for kind in self.types])[index]
         spread = np.where(np.isnan(own.dispersion), defaults, own.dispersion)
-        level, index, spread = (
-            copied(e, FLIPS[settings.symmetry]) for e in (own.level, index, spread)
-        )
+        flips = FLIPS[settings.symmetry]
+        level, index, spread = (copied(each, flips) for each in (own.level, index, spread))
         if not self.direct:
             water = np.array([kind.is_water for kind in self.types])[index]
             sea = at_sea_level(level, settings)
@@ -108,11 +102,9 @@ class PaintedMaps:
                     surface = surface_of(sea, ~water, level, spread, settings.tile_size)
                 settings = replace(settings, sea_level=surface)
             level = sunk(sea, level, spread, settings)
-        types, textures = self.types, self.textures
-        if "rock" in textures:
-            types = tuple(_with_plain_rock(kind) for kind in types)
+        types = tuple(map(_with_plain_rock, self.types)) if "rock" in self.textures else self.types
         below, above = spread[..., 0], spread[..., 1]
-        world = World(settings, types, index, level, below, above, self.direct, textures)
+        world = World(settings, types, index, level, below, above, self.direct, self.textures)
         if (on_ramp := world.ramps.axis >= 0).any():  # its own pixels' level must count nowhere
             middle = world.ramps.corners.mean(axis=(2, 3))
             world = replace(world, level=np.where(on_ramp, middle, level))
@@ -121,11 +113,9 @@ class PaintedMaps:
     def notes(self, settings: Settings) -> list[str]:
         """Return what the user should know about how the maps were read."""
         rows, columns = self.level.shape
-        outside = [
-            (x, y) for x, y in overridden_tiles(settings.changes) if x >= columns or y >= rows
-        ]
-        waiting = [f"Tile {key} has an override, but lies outside the map" for key in outside[:1]]
-        notes = [*self.remarks, *waiting]
+        notes, tiles = list(self.remarks), overridden_tiles(settings.changes)
+        if outside := [(x, y) for x, y in tiles if x >= columns or y >= rows]:
+            notes.append(f"Tile {outside[0]} has an override, but lies outside the map")
         if self.direct and settings.symmetry != "none":
             notes.append("Direct mode does not use grid.symmetry")
         if settings.textures and self.direct:

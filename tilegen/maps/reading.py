@@ -91,9 +91,8 @@ def check_world_size(
 
 
 def _direct_tiles(width: int, height: int, settings: Settings) -> reduce.Size:
-    return math.ceil((width - 1) / settings.resolution), math.ceil(
-        (height - 1) / settings.resolution
-    )
+    side = settings.resolution
+    return math.ceil((width - 1) / side), math.ceil((height - 1) / side)
 
 
 def _read_heights(settings: Settings, readers: Readers) -> tuple[Path, Heights]:
@@ -110,28 +109,9 @@ def _read_heights(settings: Settings, readers: Readers) -> tuple[Path, Heights]:
             check_world_size(path, width, height, settings, readers.in_regions)
 
     if settings.tiles and not settings.direct:
-        check_world_size(
-            "maps.tiles",
-            settings.tiles[0] or 1,
-            settings.tiles[1] or 1,
-            settings,
-            readers.in_regions,
-        )
+        columns, rows = (count or 1 for count in settings.tiles)
+        check_world_size("maps.tiles", columns, rows, settings, readers.in_regions)
     return path, interpret(readers.raster(path, settings, check_size), settings, path)
-
-
-def _pixel_width(heights: Heights, settings: Settings) -> float | None:
-    """Return the width of a height map's pixel in metres, or None if the tile size decides it."""
-    from_file = heights.cell[0] if heights.cell and not settings.tile_size_is_set else None
-    return settings.scale or from_file
-
-
-def _checked_tile_size(size: float, path: Path) -> float:
-    if not 0.01 <= size <= MAX_METRES:
-        raise InputError(
-            f"{path}: its cell size makes tiles of {size:.3g} m. Set maps.scale or grid.tile_size."
-        )
-    return round(size, 6)
 
 
 def _grid(path: Path, heights: Heights, settings: Settings) -> tuple[reduce.Size, float | None]:
@@ -142,10 +122,15 @@ def _grid(path: Path, heights: Heights, settings: Settings) -> tuple[reduce.Size
         size = _direct_tiles(columns, rows, settings)
     elif settings.tiles:
         size = reduce.tile_counts(settings.tiles, columns * east, rows * south)
-    if not (cell := _pixel_width(heights, settings)):
+    from_file = east if heights.cell and not settings.tile_size_is_set else None
+    if not (pixel_width := settings.scale or from_file):
         return size, None
-    side = cell * settings.resolution if settings.direct else cell * columns / size[0]
-    return size, _checked_tile_size(side, path)
+    side = pixel_width * settings.resolution if settings.direct else pixel_width * columns / size[0]
+    if not 0.01 <= side <= MAX_METRES:
+        raise InputError(
+            f"{path}: its cell size makes tiles of {side:.3g} m. Set maps.scale or grid.tile_size."
+        )
+    return size, round(side, 6)
 
 
 def _read_types(
@@ -212,9 +197,8 @@ def _as_tiles(
         )
     # Greys that may be written back stay as they are, and get their shelf in the world.
     paintable = size == pixels and not heights.in_metres
-    level, dispersion = reduce.levels_and_relief(
-        metres if paintable else with_shelf(metres, sized), size
-    )
+    shelved = metres if paintable else with_shelf(metres, sized)
+    level, dispersion = reduce.levels_and_relief(shelved, size)
     if not paintable and (ocean := at_sea_level(metres, sized)).any():
         share, _ = reduce.levels_and_relief(ocean.astype(np.float32), size)
         level = sunk(share > 0.5, level, dispersion, sized)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..numerics.arrays import Array
 from ..numerics.filters import grow, reached
+from ..numerics.polylines import runs
 from ..project.settings import Settings
 
 _SAME_LEVEL = 1e-4
@@ -41,11 +42,10 @@ def _open_edges(water: Array, level: Array) -> Array:
     highest = math.inf if water.all() else np.median(level[~water])
     for side in (np.s_[0], np.s_[-1], np.s_[:, 0], np.s_[:, -1]):
         length = len(water[side])
-        ends = np.flatnonzero(np.diff(water[side], prepend=False, append=False))
-        for start, stop in ends.reshape(-1, 2):
-            is_long = stop - start >= min(max(3, length / 5), length)
-            if is_long and np.median(level[side][start:stop]) <= highest:
-                found[side][start:stop] = True
+        for run in runs(water[side]):
+            is_long = run.stop - run.start >= min(max(3, length / 5), length)
+            if is_long and np.median(level[side][run]) <= highest:
+                found[side][run] = True
     return found
 
 

@@ -36,7 +36,6 @@ def smoothed(metres: Array, step: float) -> Array:
     for deviation in _BLURS:
         soft = blur(result, deviation)
         # Adding back the blur of what was lost keeps hills from sinking and valleys from rising.
-        result = np.clip(
-            soft + blur(result - soft, deviation), metres - step / 2, metres + step / 2
-        )
+        restored = soft + blur(result - soft, deviation)
+        result = np.clip(restored, metres - step / 2, metres + step / 2)
     return result

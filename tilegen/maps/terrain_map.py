@@ -124,9 +124,8 @@ def _resolve_blends(
     near, (rows, columns) = np.zeros(int(doubtful.sum()), np.uint64), np.nonzero(doubtful)
     whole = np.pad(labels, [(0, -length % block) for length in labels.shape], "edge")
     for index in np.flatnonzero(np.bincount(labels[labels >= 0])).tolist():
-        present = (
-            (whole == index).reshape(len(whole) // block, block, -1, block).any(axis=1).any(axis=2)
-        )
+        blocks = (whole == index).reshape(len(whole) // block, block, -1, block)
+        present = blocks.any(axis=1).any(axis=2)
         beside = grow(present, 2)[rows // block, columns // block]
         near |= beside.astype(np.uint64) << np.uint64(index)
     found, color = np.full(len(near), _UNKNOWN, np.int8), picture.index[doubtful]
