@@ -50,9 +50,8 @@ def plan(feature: Feature, site: Site, earlier: Sequence[Course], kept: Course |
     run = 2 * _compute_half_run(height, site.cell) * lefts(line)
     ground, behind = site.read_ground(line), site.read_ground(line + 4 * run)
     foot = smoothed(np.maximum(*site.read_ground_and_water(line - run)), 6, keep_ends=False)
-    top = np.maximum(
-        foot + height, smoothed(behind, 6, keep_ends=False) - _MOST_RISE_BEHIND * height
-    )
+    lowest_top = smoothed(behind, 6, keep_ends=False) - _MOST_RISE_BEHIND * height
+    top = np.maximum(foot + height, lowest_top)
     reach = _REACH * height + 4 * site.cell
     return make_course(feature, line, z=top, ground=ground, foot=foot, side=1, reach=reach)
 

@@ -13,6 +13,12 @@ STORED_DECIMALS = 4
 """A course is rounded to a tenth of a millimetre, so that it is the same once it is stored."""
 
 
+def enclose_line(line: Array, reach: Array | float) -> Array:
+    """Return the west, east, south and north of all that is within reach of a line's points."""
+    x, y = line.real, line.imag
+    return np.array([min(x - reach), max(x + reach), min(y - reach), max(y + reach)])
+
+
 @dataclass(frozen=True, eq=False)
 class Course:
     """Points close together along a feature's line or outline, and values for each."""
@@ -44,8 +50,7 @@ class Course:
     @cached_property
     def box(self) -> Array:
         """West, east, south and north of all that it may change."""
-        x, y, reach = self.line.real, self.line.imag, self["reach"]
-        return np.array([min(x - reach), max(x + reach), min(y - reach), max(y + reach)])
+        return enclose_line(self.line, self["reach"])
 
     def touches(self, box: Array) -> bool:
         return bool((self.box[::2] <= box[1::2]).all() and (self.box[1::2] >= box[::2]).all())

@@ -83,9 +83,8 @@ def check(course: Course, terrain: Terrain) -> Verdict:
         fault = f"It is {error[worst]:.2f} m off level" if error[worst] > 0 else "It has no ground"
         return report_fault(probes, worst, fault, CLEAR_THE_WAY)
     if (wet := measure_water(terrain, places) >= height).any():
-        return report_fault(
-            probes, wet.argmax(), "It is under water", "Raise its level, or move it"
-        )
+        remedy = "Raise its level, or move it"
+        return report_fault(probes, wet.argmax(), "It is under water", remedy)
     return Verdict("pad", True, f"Level at {height:.2f} m, dry and clear")
 
 

@@ -11,7 +11,7 @@ from ..numerics.mirror import Flip
 from ..project.feature_settings import Feature
 from ..steps import Progress, Steps
 from . import KINDS
-from .course import Course, Courses
+from .course import Course, Courses, enclose_line
 from .footprints import NEGLIGIBLE, find_changed_tiles, find_course_tiles
 from .site import Site
 from .town_links import link_towns
@@ -54,9 +54,7 @@ def _find_neighbourhood(feature: Feature, site: Site) -> Array:
     """Return the west, east, south and north within which a feature may meet another."""
     if KINDS[feature.kind].is_routed(dict(feature.values)):
         return site.box
-    x, y = feature.line.real, feature.line.imag
-    margin = _NEIGHBOUR_CELLS * site.cell + _NEIGHBOUR_METRES
-    return np.array([x.min() - margin, x.max() + margin, y.min() - margin, y.max() + margin])
+    return enclose_line(feature.line, _NEIGHBOUR_CELLS * site.cell + _NEIGHBOUR_METRES)
 
 
 def _is_outdated(site: Site, course: Course, changed: Set[TileKey], rebuilt: Set[TileKey]) -> bool:
@@ -82,18 +80,19 @@ def plan_courses(
     for done, feature in enumerate(features):
         before = old.get(feature.name)
         kept = before if before and before.feature == feature else None
-        course = None if kept is None or _is_outdated(site, kept, changed, rebuilt) else kept
-        if course is None:
+        if kept and not _is_outdated(site, kept, changed, rebuilt):
+            course = kept
+        else:
             yield Progress("Laying features", done / len(features))
             box = _find_neighbourhood(feature, site)
             earlier = [each for each in courses.values() if each.touches(box)]
             course = KINDS[feature.kind].plan(feature, site, earlier, kept)
         new = {feature.name: course}
         for image, flip in images_of(world, feature):
-            is_same = course is kept and image.name in old
-            new[image.name] = (
-                old[image.name] if is_same else _mirror_course(world, course, image, flip)
-            )
+            if course is kept and image.name in old:
+                new[image.name] = old[image.name]
+            else:
+                new[image.name] = _mirror_course(world, course, image, flip)
         if old:
             changed |= find_changed_tiles(world, {k: old[k] for k in new if k in old}, new)
         courses |= new

@@ -61,9 +61,8 @@ def fit_junctions(
     rises = np.where(within, _USED_GRADE_AT_JUNCTIONS * grade * np.diff(stations), np.diff(climb))
     # It eases onto flat ground, as the bed's quads cannot follow a kink.
     flatness = smoothed((np.abs(np.diff(wanted)) < 1e-6) * 1.0, 2.5, keep_ends=False)
-    climb = _sum_rises(
-        rises * np.where(within, 1, np.maximum(1 - 2 * flatness, _LEFT_BESIDE_FLATS))
-    )
+    eased = np.where(within, 1, np.maximum(1 - 2 * flatness, _LEFT_BESIDE_FLATS))
+    climb = _sum_rises(rises * eased)
     up, down = (above_cones(np.where(known, each, -1e9), climb) for each in (wanted, -wanted))
     return np.where(known, (up - down) / 2, np.nan), climb
 

@@ -13,6 +13,7 @@ import numpy as np
 from ..numerics.arrays import Array
 from ..numerics.filters import blur, grow
 from ..numerics.polylines import along, beside_grid, spaced
+from .course import enclose_line
 
 _STEPS = np.array([1, 2 + 1j, 1 + 1j, 1 + 2j]) * (1j ** np.arange(4))[:, None]
 _STEPS = _STEPS.ravel()
@@ -175,9 +176,7 @@ def find_route(
     """
 
     def enclose(line: Array, margin: float) -> Array:
-        x, y = line.real, line.imag
-        box = np.array([x.min() - margin, x.max() + margin, y.min() - margin, y.max() + margin])
-        return np.clip(box, limits[[0, 0, 2, 2]], limits[[1, 1, 3, 3]])
+        return np.clip(enclose_line(line, margin), limits[[0, 0, 2, 2]], limits[[1, 1, 3, 3]])
 
     apart, rise = abs(ends[1] - ends[0]), np.ptp(survey(ends).heights)
     # A great rise needs more room, for hairpins.

@@ -67,9 +67,8 @@ class Site:
         y = (places.imag.ravel() / -self.cell).clip(0, rows - 1.001)
         blocks = (x // span).astype(int) + (y // span).astype(int) * columns
         order, found = np.argsort(blocks, kind="stable"), np.empty((2, len(x)))
-        for in_block in (
-            np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1) if len(x) else ()
-        ):
+        groups = np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1) if len(x) else []
+        for in_block in groups:
             row, column = divmod(int(blocks[in_block[0]]), columns)
             heights, water = self._block((column, row))
             east, south = x[in_block] - column * span, y[in_block] - row * span
