@@ -1,5 +1,8 @@
 """Thin operators: each reads the settings, calls one function and reports."""
 
+from types import ModuleType
+from typing import Any
+
 from . import (
     choosing,
     dictionary,
@@ -19,11 +22,17 @@ from . import (
     view,
 )
 
+
+def list_classes(*modules: ModuleType) -> list[Any]:
+    """Return the classes to register, named TILEGEN_*, in the order of their definitions."""
+    return [
+        value
+        for module in modules
+        for name, value in vars(module).items()
+        if name.startswith("TILEGEN_") and value.__module__ == module.__name__
+    ]
+
+
 _BUILDING = (stages, tiles, erosion, scatter, features, sketching, overrides, project, dictionary)
 _USING = (painting, choosing, pictures, export, playtest, drive, view)
-OPERATORS = tuple(
-    value
-    for module in (*_BUILDING, *_USING)
-    for name, value in vars(module).items()
-    if name.startswith("TILEGEN_OT_")
-)
+OPERATORS = list_classes(*_BUILDING, *_USING)

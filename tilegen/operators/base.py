@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty
+from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event, Object, Operator
 
 from ..blender.actions.action import run_as_action
@@ -26,7 +26,27 @@ STILL_AT_WORK = "tilegen is still at work. Wait for it, or press Esc."
 LOOKING_AROUND = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "MOUSEROTATE")
 
 
-class TerrainOperator(Operator):
+class ModalOperator(Operator):
+    """The base of operators that take events. However one ends, `cancel` cleans up after it."""
+
+    def refuse(self, reason: InputError | str) -> set[str]:
+        self.report({"ERROR"}, str(reason))
+        return {"CANCELLED"}
+
+    def handle_event(self, context: Context, event: Event) -> set[str]:
+        raise NotImplementedError
+
+    def modal(self, context: Context, event: Event) -> set[str]:
+        result = {"CANCELLED"}
+        try:
+            result = self.handle_event(context, event)
+        finally:
+            if result & {"CANCELLED", "FINISHED"}:
+                self.cancel(context)
+        return result
+
+
+class TerrainOperator(ModalOperator):
     """The base of operators that run as one action. Override `run`, or `work` for long work.
 
     Each needs `UNDO`, since even one that only reads the terrain first closes its open borders.
@@ -69,8 +89,7 @@ class TerrainOperator(Operator):
                 self.report({"WARNING"}, warning)
             return {"FINISHED"}
         except InputError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+            return self.refuse(error)
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         return self.execute(context)
@@ -78,8 +97,7 @@ class TerrainOperator(Operator):
     def execute(self, context: Context) -> set[str]:
         """Start the work, and go on modally with a progress bar if a user is kept waiting."""
         if journal.is_open():
-            self.report({"ERROR"}, STILL_AT_WORK)
-            return {"CANCELLED"}
+            return self.refuse(STILL_AT_WORK)
         # A script needs the result when its call returns, and so does Adjust Last Operation.
         watched = self.options.is_invoke and not (self.options.is_repeat or bpy.app.background)
         self.audience = Audience(present=bool(watched and context.window))
@@ -109,26 +127,20 @@ class TerrainOperator(Operator):
         context.workspace.status_text_set(draw)
         self._rested = time.monotonic()
 
-    def modal(self, context: Context, event: Event) -> set[str]:
+    def handle_event(self, context: Context, event: Event) -> set[str]:
         if event.type == "ESC":
-            self.cancel(context)
             self.report({"INFO"}, "Cancelled. Nothing was changed")
             return {"CANCELLED"}
         if event.type in ("RET", "NUMPAD_ENTER", "SPACE") and event.value == "PRESS":
             self.audience.has_seen_enough = True
         if event.type != "TIMER":
             return {"PASS_THROUGH" if event.type.startswith(LOOKING_AROUND) else "RUNNING_MODAL"}
-        try:
-            # Where a redraw is slow, as with thousands of tiles, most time still goes to the work.
-            redraw = time.monotonic() - self._rested
-            result = self._work_for(min(max(BETWEEN_REDRAWS, 2 * redraw), 2))
-        except BaseException:
-            self.cancel(context)
-            raise
+        # Where a redraw is slow, as with thousands of tiles, most time still goes to the work.
+        redraw = time.monotonic() - self._rested
+        result = self._work_for(min(max(BETWEEN_REDRAWS, 2 * redraw), 2))
         if isinstance(result, Progress):
             self._show(context, result)
             return {"RUNNING_MODAL"}
-        self.cancel(context)
         return result
 
     def cancel(self, context: Context) -> None:
@@ -159,9 +171,16 @@ class SelectionOperator(TerrainOperator):
         return list_selected(context) if self.only_selected else []
 
 
+def make_file_property(description: str, default: str = "") -> Any:
+    return StringProperty(
+        name="File", description=description, subtype="FILE_PATH", default=default
+    )
+
+
 class FileOperator(TerrainOperator):
     """The base of operators that ask for their `filepath` in the file browser."""
 
+    bl_options = {"UNDO"}
     needs_object_mode = False
 
     def invoke(self, context: Context, event: Event) -> set[str]:

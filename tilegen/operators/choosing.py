@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import bpy
 import numpy as np
-from bpy.types import Context, Event, Operator
+from bpy.types import Context, Event
 from mathutils import Vector
 
 from ..blender.actions.regenerate import preview_variants
@@ -16,36 +16,32 @@ from ..project.overrides import SHAPES, TILE_OPTIONS
 from ..viewport.drawing import add_handler, redraw
 from ..viewport.gallery import Gallery
 from ..viewport.relief_model import relief_model
-from .base import STILL_AT_WORK
+from .base import STILL_AT_WORK, ModalOperator
 from .tiles import MOST_SKIPPED
 
 _PAGES = {"RIGHT_ARROW": 1, "SPACE": 1, "WHEELDOWNMOUSE": 1, "LEFT_ARROW": -1, "WHEELUPMOUSE": -1}
 _STRENGTHS = {"UP_ARROW": 0.25, "DOWN_ARROW": -0.25}
 
 
-class TILEGEN_OT_choose_variant(Operator):
+class TILEGEN_OT_choose_variant(ModalOperator):
     bl_idname = "tilegen.choose_variant"
     bl_label = "Choose Variant"
     bl_description = "Show other variants of the selected tiles as pictures. A click takes one"
 
     def execute(self, context: Context) -> set[str]:
-        self.report(
-            {"ERROR"}, "Choosing needs a 3D view and the mouse. In a script, use regenerate."
-        )
-        return {"CANCELLED"}
+        return self.refuse("Choosing needs a 3D view and the mouse. In a script, use regenerate.")
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         if bpy.app.background or not context.area or context.area.type != "VIEW_3D":
             return self.execute(context)
+        if journal.is_open():
+            return self.refuse(STILL_AT_WORK)
+        if context.mode != "OBJECT":
+            return self.refuse("Choose Variant works in Object Mode. Return to it first.")
         try:
-            if journal.is_open():
-                raise InputError(STILL_AT_WORK)
-            if context.mode != "OBJECT":
-                raise InputError("Choose Variant works in Object Mode. Return to it first.")
             self._previews = preview_variants(list_selected(context))
         except InputError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+            return self.refuse(error)
         region = next(each for each in context.area.regions if each.type == "WINDOW")
         right = region.data.view_rotation @ Vector((1, 0, 0))
         self._heading = float(np.arctan2(right.y, right.x))
@@ -92,7 +88,7 @@ class TILEGEN_OT_choose_variant(Operator):
             return
         self._offer()
 
-    def _take(self, context: Context, event: Event) -> set[str]:
+    def handle_event(self, context: Context, event: Event) -> set[str]:
         gallery, before = self._gallery, self._gallery.pointed_at
         if event.type == "TIMER" and len(gallery.models) < len(self._wishes):
             self._add_picture()
@@ -102,7 +98,6 @@ class TILEGEN_OT_choose_variant(Operator):
         if event.value != "PRESS":
             return {"RUNNING_MODAL"}
         if event.type in ("ESC", "RIGHTMOUSE"):
-            self.cancel(context)
             return {"CANCELLED"}
         if event.type != "LEFTMOUSE" or gallery.pointed_at is None:
             self._press(event.type)
@@ -114,16 +109,8 @@ class TILEGEN_OT_choose_variant(Operator):
                 "INVOKE_DEFAULT", True, shape=shape.upper(), strength=strength, skip=skip
             )
         except RuntimeError as error:
-            self.report({"ERROR"}, str(error).removeprefix("Error: ").strip())
-            return {"CANCELLED"}
+            return self.refuse(str(error).removeprefix("Error: ").strip())
         return {"FINISHED"}
-
-    def modal(self, context: Context, event: Event) -> set[str]:
-        try:
-            return self._take(context, event)
-        except BaseException:
-            self.cancel(context)
-            raise
 
     def cancel(self, context: Context) -> None:
         self._showing.close()

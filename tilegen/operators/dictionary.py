@@ -14,8 +14,8 @@ from ..blender.project.panel_types import (
     reset_type,
 )
 from ..project.scatter_rules import MODELS
-from .base import TerrainOperator
-from .project import TomlOperator, toml_path
+from .base import TerrainOperator, make_file_property
+from .project import TomlOperator
 
 
 class _TypeOperator(TerrainOperator):
@@ -97,7 +97,7 @@ class TILEGEN_OT_save_dictionary(TomlOperator):
     bl_label = "Save Dictionary"
     bl_description = "Write the types to a dictionary file that other projects can use too"
 
-    filepath: toml_path("The dictionary file to write", "dictionary.toml")
+    filepath: make_file_property("The dictionary file to write", "dictionary.toml")
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
     def run(self, context: Context) -> Outcome:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from bpy.props import BoolProperty
-from bpy.types import Context, Event, Operator, SpaceView3D
+from bpy.types import Context, Event, SpaceView3D
 from mathutils import Vector
 
 from ..blender.actions.action import run_as_action
@@ -27,6 +27,7 @@ from ..steps import finish
 from ..viewport import walkability
 from ..viewport.drawing import add_handler, redraw
 from ..viewport.tank import TankView
+from .base import ModalOperator
 
 _RADIANS_A_PIXEL = 0.003
 _LONGEST_FRAME = 0.25
@@ -52,7 +53,7 @@ def _borrow_view(space: SpaceView3D, size: float, stack: ExitStack) -> None:
         stack.enter_context(set_temporarily(owner, **values))
 
 
-class TILEGEN_OT_test_drive(Operator):
+class TILEGEN_OT_test_drive(ModalOperator):
     bl_idname = "tilegen.test_drive"
     bl_label = "Test Drive"
     bl_description = "Drive a tank from the 3D cursor and fire at the ground. Esc leaves"
@@ -91,8 +92,7 @@ class TILEGEN_OT_test_drive(Operator):
         try:
             self._view = view = self._start(context)
         except InputError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+            return self.refuse(error)
         walkability.hide()  # the first hit would outdate it
         self._space, manager = context.area.spaces.active, context.window_manager
         self._held: set[str] = set()
@@ -158,15 +158,14 @@ class TILEGEN_OT_test_drive(Operator):
             return {"CANCELLED"}
         return {"RUNNING_MODAL"}
 
-    def _handle(self, context: Context, event: Event) -> set[str]:
+    def handle_event(self, context: Context, event: Event) -> set[str]:
         view, key = self._view, _ARROWS.get(event.type, event.type)
         if key == "TIMER":
             self._advance(context)
         elif key == "MOUSEMOVE":
-            (x, y), self._mouse = self._mouse, (event.mouse_x, event.mouse_y)
-            view.drive.aim(
-                (x - event.mouse_x) * _RADIANS_A_PIXEL, (event.mouse_y - y) * _RADIANS_A_PIXEL
-            )
+            left, up = self._mouse[0] - event.mouse_x, event.mouse_y - self._mouse[1]
+            self._mouse = event.mouse_x, event.mouse_y
+            view.drive.aim(left * _RADIANS_A_PIXEL, up * _RADIANS_A_PIXEL)
         elif key == "WINDOW_DEACTIVATE":
             self._held.clear()
         elif event.value == "RELEASE":
@@ -179,15 +178,6 @@ class TILEGEN_OT_test_drive(Operator):
                 return self._answer(key)
             self._press(key)
         return {"RUNNING_MODAL"}
-
-    def modal(self, context: Context, event: Event) -> set[str]:
-        result = {"CANCELLED"}
-        try:
-            result = self._handle(context, event)
-        finally:
-            if result != {"RUNNING_MODAL"}:
-                self.cancel(context)
-        return result
 
     def cancel(self, context: Context) -> None:
         """Restore the viewport, and discard any damage that was not kept."""

@@ -76,9 +76,8 @@ class TILEGEN_OT_pin_range(TerrainOperator):
             write_panel(context.scene, {k: v for k, v in values.items() if k not in keys})
             return Outcome("The height range follows the ground")
         heights = TerrainReader(require_closed_terrain(context)).read_ground().heights
-        least, most = (
-            float(np.nan_to_num(end.reduce(heights, None))) for end in (np.fmin, np.fmax)
-        )
+        least = float(np.nan_to_num(np.fmin.reduce(heights, None)))
+        most = float(np.nan_to_num(np.fmax.reduce(heights, None)))
         room = (most - least) / 5 + 1
         low, high = math.floor(least - room), math.ceil(most + room)
         write_panel(context.scene, {**values, keys[0]: float(low), keys[1]: float(high)})

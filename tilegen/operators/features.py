@@ -93,9 +93,9 @@ class TILEGEN_OT_show_feature(TerrainOperator):
     def description(cls, context: Context, properties: Any) -> str:
         block = get_block(find_member(context.scene))
         verdict = read_verdicts(block).get(properties.name) if block else None
-        return (
-            f"{verdict.report.rstrip('.')}.\nClick to look at it" if verdict else cls.bl_description
-        )
+        if not verdict:
+            return cls.bl_description
+        return f"{verdict.report.rstrip('.')}.\nClick to look at it"
 
     def run(self, context: Context) -> Outcome:
         return show_feature(context, self.name)

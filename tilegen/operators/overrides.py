@@ -75,10 +75,8 @@ class TILEGEN_OT_clear_overrides(TerrainOperator):
     )
 
     def work(self, context: Context) -> Steps[Outcome]:
-        names = OVERRIDABLE if self.only == "ALL" else [self.only.lower()]
-        return override_tiles(
-            require_terrain(context), list_selected(context), dict.fromkeys(names)
-        )
+        cleared = dict.fromkeys(OVERRIDABLE if self.only == "ALL" else [self.only.lower()])
+        return override_tiles(require_terrain(context), list_selected(context), cleared)
 
 
 class TILEGEN_OT_write_overrides(TerrainOperator):
@@ -109,9 +107,8 @@ class TILEGEN_OT_select(TerrainOperator):
     )
 
     def run(self, context: Context) -> Outcome:
-        found = find_tiles(
-            require_terrain(context, read_only=True), self.by, self.type, list_selected(context)
-        )
+        terrain = require_terrain(context, read_only=True)
+        found = find_tiles(terrain, self.by, self.type, list_selected(context))
         select_only(context, found)
         hidden = [obj for obj in found if not obj.select_get()]
         warnings = [f"Hidden, so not selected: {list_names(hidden)}"] if hidden else []

@@ -72,8 +72,7 @@ class TILEGEN_OT_paint(TerrainOperator):
             self._stroke = self._begin(context, event)
             self._drag(context, event, self._stroke)
         except InputError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+            return self.refuse(error)
         self._is_held = self._is_modal = True
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
@@ -99,8 +98,7 @@ class TILEGEN_OT_paint(TerrainOperator):
                 for x, y in (self.start, self.end):
                     self._stroke.drag_to((x + 0.5, y + 0.5))
         except InputError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+            return self.refuse(error)
         if self._stroke and self._stroke.is_empty:
             self.report({"INFO"}, next(iter(self._stroke.warnings), "That changes no tile"))
             return {"CANCELLED"}
@@ -110,7 +108,9 @@ class TILEGEN_OT_paint(TerrainOperator):
         assert self._stroke
         return self._stroke.finish(context)
 
-    def _take(self, context: Context, event: Event) -> set[str]:
+    def handle_event(self, context: Context, event: Event) -> set[str]:
+        if not self._is_held:
+            return super().handle_event(context, event)
         assert self._stroke
         if event.type in ("ESC", "RIGHTMOUSE", "WINDOW_DEACTIVATE"):
             return {"CANCELLED"}
@@ -120,15 +120,6 @@ class TILEGEN_OT_paint(TerrainOperator):
             return {"RUNNING_MODAL"}
         self._is_held = False
         return self.execute(context)
-
-    def modal(self, context: Context, event: Event) -> set[str]:
-        result = {"CANCELLED"}
-        try:
-            result = self._take(context, event) if self._is_held else super().modal(context, event)
-            return result
-        finally:
-            if result & {"CANCELLED", "FINISHED"}:
-                self.cancel(context)
 
     def cancel(self, context: Context) -> None:
         super().cancel(context)

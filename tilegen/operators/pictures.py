@@ -12,7 +12,7 @@ from ..blender.look.framing import get_view_heading
 from ..blender.look.render import set_up_picture
 from ..blender.playtest.eye_level import put_at_eye_level
 from ..blender.terrain.reader import save_shaded_map
-from .base import FileOperator, TerrainOperator
+from .base import FileOperator, TerrainOperator, make_file_property
 
 
 class TILEGEN_OT_set_up_render(TerrainOperator):
@@ -66,12 +66,9 @@ class TILEGEN_OT_save_shaded_map(FileOperator):
     bl_idname = "tilegen.save_shaded_map"
     bl_label = "Save Shaded Map"
     bl_description = "Save a lit picture of the terrain from above, one pixel for each vertex"
-    bl_options = {"UNDO"}
     needs_object_mode = True
 
-    filepath: StringProperty(
-        name="File", description="The PNG to write", subtype="FILE_PATH", default="shaded_map.png"
-    )
+    filepath: make_file_property("The PNG to write", "shaded_map.png")
     filter_glob: StringProperty(default="*.png", options={"HIDDEN"})
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
 

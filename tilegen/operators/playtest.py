@@ -24,7 +24,7 @@ from ..query.profile import PROFILE_OPTIONS, midpoint_profile
 from ..steps import Steps
 from ..viewport import walkability
 from ..viewport.screen import mouse_ray
-from .base import FileOperator, TerrainOperator
+from .base import FileOperator, TerrainOperator, make_file_property
 
 
 def _settings(context: Context) -> PlaytestSettings:
@@ -50,11 +50,8 @@ class TILEGEN_OT_impact(TerrainOperator):
         return self.execute(context)
 
     def work(self, context: Context) -> Steps[Outcome]:
-        point = (
-            self.point
-            if self.properties.is_property_set("point")
-            else context.scene.cursor.location
-        )
+        has_point = self.properties.is_property_set("point")
+        point = self.point if has_point else context.scene.cursor.location
         strike = Strike(np.array(point), np.array(self.direction))
         return apply_hit(require_terrain(context), strike, _settings(context))
 
@@ -114,13 +111,11 @@ class TILEGEN_OT_add_profile(TerrainOperator):
     bl_label = "Midpoint Profile"
     bl_description = "Add a side view of new ground, made by midpoint displacement"
 
+    __annotations__ = {key: _profile_property(key) for key in PROFILE_OPTIONS}
+
     def run(self, context: Context) -> Outcome:
-        return add_strip(
-            context, midpoint_profile(*(getattr(self, key) for key in PROFILE_OPTIONS))
-        )
-
-
-TILEGEN_OT_add_profile.__annotations__ = {key: _profile_property(key) for key in PROFILE_OPTIONS}
+        profile = midpoint_profile(*(getattr(self, key) for key in PROFILE_OPTIONS))
+        return add_strip(context, profile)
 
 
 class TILEGEN_OT_cut_profile(TerrainOperator):
@@ -131,23 +126,18 @@ class TILEGEN_OT_cut_profile(TerrainOperator):
     angle: FloatProperty(name="Angle", description="From east towards north", subtype="ANGLE")
 
     def run(self, context: Context) -> Outcome:
-        ground, cursor = (
-            TerrainReader(require_closed_terrain(context)).read_ground(),
-            context.scene.cursor.location,
-        )
-        return add_strip(context, cut_across(ground, np.array(cursor), self.angle))
+        ground = TerrainReader(require_closed_terrain(context)).read_ground()
+        cursor = np.array(context.scene.cursor.location)
+        return add_strip(context, cut_across(ground, cursor, self.angle))
 
 
 class TILEGEN_OT_save_profile(FileOperator):
     bl_idname = "tilegen.save_profile"
     bl_label = "Save Profile"
     bl_description = "Save the selected profile's points as JSON"
-    bl_options = {"UNDO"}
     needs_object_mode = True
 
-    filepath: StringProperty(
-        name="File", description="The JSON to write", subtype="FILE_PATH", default="profile.json"
-    )
+    filepath: make_file_property("The JSON to write", "profile.json")
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
 

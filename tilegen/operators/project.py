@@ -25,21 +25,12 @@ from ..blender.terrain.selection import find_member
 from ..project.project_file import DEFAULT_PRESET, read_preset
 from ..project.settings import OPTIONS, PATH_KEYS
 from ..steps import Steps
-from .base import FileOperator, TerrainOperator
+from .base import FileOperator, TerrainOperator, make_file_property
 from .painting import take_brush
 from .stages import generate_anew
 
 
-def toml_path(description: str, default: str = "") -> Any:
-    """Return a `filepath` property for a TOML file."""
-    return StringProperty(
-        name="File", description=description, subtype="FILE_PATH", default=default
-    )
-
-
 class TomlOperator(FileOperator):
-    bl_options = {"UNDO"}
-
     filter_glob: StringProperty(default="*.toml", options={"HIDDEN"})
 
 
@@ -54,7 +45,7 @@ class TILEGEN_OT_load_project(TomlOperator):
     bl_label = "Load Project"
     bl_description = "Take the maps and settings from a project file (.toml)"
 
-    filepath: toml_path("The project file")
+    filepath: make_file_property("The project file")
     keep_overrides: BoolProperty(
         name="Keep Overrides",
         description="If it is the same world, keep the overrides and types that the file lacks",
@@ -78,7 +69,7 @@ class TILEGEN_OT_save_project(TomlOperator):
         "Hand edits and other patches stay in the .blend alone"
     )
 
-    filepath: toml_path("The project file to write", "world.toml")
+    filepath: make_file_property("The project file to write", "world.toml")
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
     def run(self, context: Context) -> Outcome:
@@ -90,7 +81,7 @@ class TILEGEN_OT_new_maps(TomlOperator):
     bl_label = "New Maps in a Folder"
     bl_description = "Write three matching maps of a level plain, and a project file for them"
 
-    filepath: toml_path("The project file to write; the maps go beside it", "world.toml")
+    filepath: make_file_property("The project file to write; the maps go beside it", "world.toml")
     columns: IntProperty(name="Columns", description="Tiles from west to east", default=16, min=1)
     rows: IntProperty(name="Rows", description="Tiles from north to south", default=16, min=1)
 
@@ -137,7 +128,7 @@ class TILEGEN_OT_save_maps(TomlOperator):
         "Write the maps as they are read, one pixel a tile, and a project that uses them"
     )
 
-    filepath: toml_path("The project file to write; the maps go beside it", "world.toml")
+    filepath: make_file_property("The project file to write; the maps go beside it", "world.toml")
 
     def run(self, context: Context) -> Outcome:
         return save_paintable_maps(context.scene, self.path())

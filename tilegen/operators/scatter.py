@@ -31,9 +31,8 @@ class TILEGEN_OT_scatter(SelectionOperator):
                 "all four stages, and no direct map."
             )
         keys = choose_keys(terrain, self.selection(context))
-        return Outcome(
-            f"Scattered on {count(len(keys))}", (yield from scatter_items(terrain, keys))
-        )
+        warnings = yield from scatter_items(terrain, keys)
+        return Outcome(f"Scattered on {count(len(keys))}", warnings)
 
 
 class TILEGEN_OT_make_real(SelectionOperator):

@@ -63,8 +63,7 @@ class TILEGEN_OT_draw_feature(TerrainOperator):
             # Now, so that the drawing is not lost to another curve's fault.
             SceneCurves.active(context.scene).read()
         except InputError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+            return self.refuse(error)
         self._sketch = Sketch(self._kind.shape.is_closed, self._kind.hint)
         self._is_dragging, self._is_modal, self._showing = False, True, ExitStack()
         self._showing.callback(redraw)
@@ -105,8 +104,10 @@ class TILEGEN_OT_draw_feature(TerrainOperator):
             sketch.points.append(sketch.hover)
         return False
 
-    def _handle_event(self, context: Context, event: Event) -> set[str]:
-        key, points = event.type, self._sketch.points
+    def handle_event(self, context: Context, event: Event) -> set[str]:
+        if self._showing is None:  # the drawing is done, and the land is following it
+            return super().handle_event(context, event)
+        key, points, fewest = event.type, self._sketch.points, self._kind.shape.fewest_points
         is_done = event.value == "PRESS" and key in ("RET", "NUMPAD_ENTER", "SPACE")
         # Alt with the left button stands in for the middle one.
         if not is_done and (key.startswith(_NAVIGATION) or (key == "LEFTMOUSE" and event.alt)):
@@ -114,28 +115,16 @@ class TILEGEN_OT_draw_feature(TerrainOperator):
         if key in ("LEFTMOUSE", "MOUSEMOVE"):
             is_done = self._follow_mouse(context, event)
         elif event.value == "PRESS" and key in ("ESC", "RIGHTMOUSE"):
-            self.cancel(context)
             return {"CANCELLED"}
         elif event.value == "PRESS" and (key == "BACK_SPACE" or (key == "Z" and event.ctrl)):
             del points[-1:]
         redraw()
-        if is_done and len(points) >= self._kind.shape.fewest_points:
+        if is_done and len(points) >= fewest:
             self.cancel(context)
             return self.execute(context)
         if is_done:
-            self.report(
-                {"WARNING"}, f"It needs {self._kind.shape.fewest_points} points. Click more"
-            )
+            self.report({"WARNING"}, f"It needs {fewest} points. Click more")
         return {"RUNNING_MODAL"}
-
-    def modal(self, context: Context, event: Event) -> set[str]:
-        if self._showing is None:
-            return super().modal(context, event)
-        try:
-            return self._handle_event(context, event)
-        except BaseException:
-            self.cancel(context)
-            raise
 
     def cancel(self, context: Context) -> None:
         if self._showing:

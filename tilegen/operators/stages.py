@@ -72,14 +72,10 @@ def _shown(steps: Steps[Outcome], old: SceneTerrain | None, audience: Audience) 
 
 
 def _run(
-    context: Context,
-    audience: Audience,
-    build: Build,
-    old: SceneTerrain | None,
-    panel: Settings | None = None,
+    context: Context, audience: Audience, build: Build, old: SceneTerrain | None
 ) -> Steps[Outcome]:
     """Run a build with the panel's settings, and update those."""
-    panel = panel or read_panel_settings(context.scene)
+    panel = read_panel_settings(context.scene)
     outcome = yield from _shown(build(old, panel), old, audience)
     update_panel_after_build(context.scene, panel, outcome.block)
     return outcome
@@ -118,16 +114,10 @@ class _FromMaps(TerrainOperator):
             build = partial(generate_from_maps, scene, stage=self.stage, keep_edits=self.keep_edits)
             return (yield from _run(context, self.audience, build, old))
         panel = adapt_to_new_terrain(old, read_panel_settings(scene))
-        outcome = yield from _run(
-            context,
-            self.audience,
-            lambda _, d: generate_beside_others(scene, d, self.stage),
-            None,
-            panel,
-        )
-        journal.set_property(
-            old.block, PANEL_SETTINGS, None
-        )  # those settings were meant for the new one
+        steps = generate_beside_others(scene, panel, self.stage)
+        outcome = yield from _shown(steps, None, self.audience)
+        update_panel_after_build(scene, panel, outcome.block)
+        journal.set_property(old.block, PANEL_SETTINGS, None)  # they were meant for the new one
         select_only(context, [], SceneTerrain(scene, outcome.block).placed[0, 0].obj)
         return outcome
 

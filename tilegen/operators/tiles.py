@@ -70,9 +70,8 @@ class TILEGEN_OT_regenerate(TerrainOperator):
     def work(self, context: Context) -> Steps[Outcome]:
         selected = list_selected(context)
         wish = Wish(self.shape.lower(), as_typed(self.strength), self.skip)
-        outcome = yield from regenerate_tiles(
-            selected, require_terrain(context) if self.borders else None, wish
-        )
+        surroundings = require_terrain(context) if self.borders else None
+        outcome = yield from regenerate_tiles(selected, surroundings, wish)
         _forget_variants(context)
         if not self.keep_edits:
             terrain = require_terrain(context)

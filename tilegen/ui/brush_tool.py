@@ -4,7 +4,7 @@ from bpy.types import Context, UILayout, WorkSpaceTool
 
 from ..blender.project.panel_types import read_panel_types
 from ..viewport.brush import TOOL, is_in_hand
-from .layout import dictionary_problem
+from .layout import dictionary_problem, draw_fields
 
 
 def draw_palette(layout: UILayout, context: Context, chosen: str) -> None:
@@ -36,15 +36,13 @@ def _draw_values(layout: UILayout, context: Context) -> None:
     else:
         column = layout.column(align=True)
         column.active = not brush.use_default
-        column.prop(brush, "above")
-        column.prop(brush, "below")
+        draw_fields(column, brush, "above", "below")
         layout.prop(brush, "use_default")
 
 
 def _draw_surfaces(layout: UILayout, context: Context) -> None:
-    brush, column = context.window_manager.tilegen_brush, layout.column(align=True)
-    column.prop(brush, "width")
-    column.prop(brush, "strength")
+    brush = context.window_manager.tilegen_brush
+    draw_fields(layout.column(align=True), brush, "width", "strength")
     grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
     grid.prop(brush, "surface", expand=True)
 
@@ -96,5 +94,4 @@ class PaintTool(WorkSpaceTool):
     def draw_settings(context: Context, layout: UILayout, tool: object) -> None:
         brush = context.window_manager.tilegen_brush
         own = ("surface", "width", "strength") if brush.map == "SURFACE" else ("size", "fill")
-        for name in ("map", *own):
-            layout.prop(brush, name)
+        draw_fields(layout, brush, "map", *own)

@@ -42,9 +42,10 @@ def declared_property(
     option: Option,
     read: Callable[[PropertyGroup], Any],
     write: Callable[[PropertyGroup, Any], None],
-    is_path: bool,
+    is_path: bool = False,
 ) -> Any:
     """Return a Blender property for an option. It stores nothing, but calls `read` and `write`."""
+    description = option.help if option.unit in _SHOWN_UNITS else f"{option.help} ({option.unit})"
 
     def define(kind: Any, shown: Any, stored: Any, **more: Any) -> Any:
         more.setdefault("options", set())
@@ -52,9 +53,7 @@ def declared_property(
             more.setdefault("default", option.default)
         return kind(
             name=option.label or title(option.key),
-            description=option.help
-            if option.unit in _SHOWN_UNITS
-            else f"{option.help} ({option.unit})",
+            description=description,
             get=lambda group: shown(read(group)),
             set=lambda group, value: write(group, stored(value)),
             **more,

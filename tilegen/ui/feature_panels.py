@@ -107,9 +107,8 @@ class TILEGEN_PT_promises(TerrainSidebar):
 
     def draw(self, context: Context) -> None:
         column = self.layout.column(align=True)
-        broken_first = sorted(
-            _read_active_verdicts(context).items(), key=lambda each: (each[1].met, each[0])
-        )
+        verdicts = _read_active_verdicts(context)
+        broken_first = sorted(verdicts.items(), key=lambda each: (each[1].met, each[0]))
         for number, (name, verdict) in enumerate(broken_first):
             row = column.row(align=True)
             row.alert = not verdict.met
@@ -119,6 +118,3 @@ class TILEGEN_PT_promises(TerrainSidebar):
                 column.separator()
                 paragraph(column, context, verdict.report, "BLANK1")
                 column.separator()
-
-
-PANELS = (TILEGEN_MT_feature_kinds, TILEGEN_MT_area_types, TILEGEN_PT_draw, TILEGEN_PT_promises)

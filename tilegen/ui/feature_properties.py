@@ -49,9 +49,7 @@ def _set_key(option: Option, group: PropertyGroup, value: Any) -> None:
 
 
 def _make_property(option: Option) -> Any:
-    return declared_property(
-        option, partial(_get_key, option), partial(_set_key, option), is_path=False
-    )
+    return declared_property(option, partial(_get_key, option), partial(_set_key, option))
 
 
 def _set_is_given(option: Option, group: PropertyGroup, is_given: bool) -> None:

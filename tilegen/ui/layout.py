@@ -2,7 +2,7 @@
 
 import textwrap
 
-from bpy.types import Context, Panel, UILayout
+from bpy.types import Context, Panel, PropertyGroup, UILayout
 
 from ..blender.project.panel_settings import read_panel
 from ..blender.project.panel_types import read_panel_types
@@ -51,6 +51,19 @@ class TerrainSidebar(Sidebar):
     @classmethod
     def poll(cls, context: Context) -> bool:
         return find_member(context.scene) is not None and not unreadable(context)
+
+
+class TypesSidebar(Sidebar):
+    """The base of panels that show only while the dictionary can be read."""
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return not dictionary_problem(context)
+
+
+def draw_fields(layout: UILayout, owner: PropertyGroup, *names: str) -> None:
+    for name in names:
+        layout.prop(owner, name)
 
 
 def title(name: str) -> str:

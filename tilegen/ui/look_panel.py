@@ -17,7 +17,7 @@ from ..blender.project.panel_settings import read_panel
 from ..blender.terrain.selection import find_member
 from ..errors import InputError
 from ..project.settings import Settings
-from .layout import TerrainSidebar
+from .layout import TerrainSidebar, draw_fields
 
 
 def _angle(which: int, name: str, description: str, low: float, high: float) -> Any:
@@ -68,8 +68,7 @@ class TILEGEN_PT_look(TerrainSidebar):
 
     def _draw_style(self, context: Context) -> None:
         form, panel = self.form(), Settings.from_keys(read_panel(context.scene))
-        form.prop(context.scene.tilegen, "look")
-        form.prop(context.scene.tilegen, "textures")
+        draw_fields(form, context.scene.tilegen, "look", "textures")
         with suppress(InputError):  # from a newer tilegen, which the status says
             built = read_record(get_block(find_member(context.scene))).settings
             if (built.look, built.textures) != (panel.look, panel.textures):
@@ -83,13 +82,10 @@ class TILEGEN_PT_look(TerrainSidebar):
         column.operator("tilegen.set_up_render", icon="OUTLINER_OB_CAMERA")
         column.operator("tilegen.eye_level", icon="HIDE_OFF")
         column.operator("tilegen.save_shaded_map", icon="IMAGE_DATA")
-        form, sun = self.form(), find_sun(scene)
-        owners = {"sun_height": sun, "sun_direction": sun}
-        for name, owner in (
-            owners | {"haze": find_haze_socket(scene), "clouds": find_cloud_socket(scene)}
-        ).items():
-            if owner:
-                form.prop(scene.tilegen.sky, name)
-
-
-PANELS = (TILEGEN_PT_look,)
+        form, sky = self.form(), scene.tilegen.sky
+        if find_sun(scene):
+            draw_fields(form, sky, "sun_height", "sun_direction")
+        if find_haze_socket(scene):
+            form.prop(sky, "haze")
+        if find_cloud_socket(scene):
+            form.prop(sky, "clouds")

@@ -15,8 +15,7 @@ from ..project.project_file import PRESETS, is_preset_file
 from ..project.settings import FIELD_NAMES, OPTIONS
 from . import watch
 from .brush_tool import draw_brush
-from .layout import Sidebar, paragraph, title, unreadable
-from .presets import TILEGEN_MT_presets
+from .layout import Sidebar, draw_fields, paragraph, title, unreadable
 
 
 class TILEGEN_MT_build(Menu):
@@ -149,8 +148,7 @@ class TILEGEN_PT_settings(Sidebar):
 
     def draw(self, context: Context) -> None:
         settings, form = context.scene.tilegen, self.form()
-        for name in ("tile_size", "resolution", "height_scale", "symmetry"):
-            form.prop(settings, name)
+        draw_fields(form, settings, "tile_size", "resolution", "height_scale", "symmetry")
         for name in ("sea_level", "snow_level"):
             optional(form, settings, name)
         form.prop(settings, "drainage")
@@ -176,13 +174,11 @@ class TILEGEN_PT_reading(Sidebar):
         if not settings.direct:
             form.prop(settings, "landscape_scale")
         form.separator()
-        for name in ("height_offset", "height_unit", "channel"):
-            form.prop(settings, name)
+        draw_fields(form, settings, "height_offset", "height_unit", "channel")
         optional(form, settings, "no_data")
         if Path(settings.height_map).suffix.lower() in RAW_SUFFIXES:
             optional(form, settings, "raw_size")
-            form.prop(settings, "raw_depth")
-            form.prop(settings, "raw_order")
+            draw_fields(form, settings, "raw_depth", "raw_order")
         form.separator()
         _draw_file(form, settings, "maps.dictionary")
         form.prop(settings, "unknown_colors")
@@ -200,17 +196,4 @@ class TILEGEN_PT_stages(Sidebar):
         grid.operator("tilegen.detail", text="2 Detail")
         grid.operator("tilegen.stitch", text="3 Stitch").only_selected = False
         grid.operator("tilegen.blur", text="4 Blur").only_selected = False
-        form = self.form()
-        for name in ("border_method", "blur"):
-            form.prop(context.scene.tilegen, name)
-
-
-PANELS = (
-    TILEGEN_MT_presets,
-    TILEGEN_MT_build,
-    TILEGEN_PT_maps,
-    TILEGEN_PT_generate,
-    TILEGEN_PT_settings,
-    TILEGEN_PT_reading,
-    TILEGEN_PT_stages,
-)
+        draw_fields(self.form(), context.scene.tilegen, "border_method", "blur")

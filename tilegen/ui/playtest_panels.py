@@ -75,6 +75,3 @@ class TILEGEN_PT_profiles(Sidebar):
             column.operator("tilegen.cut_profile", icon="SCULPTMODE_HLT")
         if _is_profile(context):
             column.operator("tilegen.save_profile", icon="FILE_TICK")
-
-
-PANELS = (TILEGEN_PT_playtest, TILEGEN_PT_profiles)

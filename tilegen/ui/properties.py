@@ -10,7 +10,6 @@ from bpy.types import PropertyGroup
 
 from ..blender.project import pencil
 from ..blender.project.panel_settings import read_panel, write_panel
-from ..option import Option
 from ..project.project_file import is_path
 from ..project.settings import FIELD_NAMES, OPTIONS, SCATTER_OPTIONS
 from . import watch
@@ -34,23 +33,18 @@ def _get(group: PropertyGroup, key: str) -> Any:
     return read_panel(group.id_data).get(key, from_file or OPTIONS[key].default)
 
 
-def _shown(group: PropertyGroup, key: str) -> Any:
+def _shown(key: str, group: PropertyGroup) -> Any:
     """Return a setting, or the level of a painted sea if none is set."""
     value = _get(group, key)
     return watch.memory.status.sea_level if value is None and key == _SEA_LEVEL else value
 
 
-def _set(group: PropertyGroup, key: str, value: Any) -> None:
+def _set(key: str, group: PropertyGroup, value: Any) -> None:
     write_panel(group.id_data, {**read_panel(group.id_data), key: value})
 
 
-def _property(option: Option) -> Any:
-    return declared_property(
-        option,
-        lambda group: _shown(group, option.key),
-        lambda group, value: _set(group, option.key, value),
-        is_path=is_path(option.key),
-    )
+def _property(key: str) -> Any:
+    return declared_property(OPTIONS[key], partial(_shown, key), partial(_set, key), is_path(key))
 
 
 def _switch(key: str, start: Callable[[PropertyGroup], Any]) -> Any:
@@ -58,7 +52,7 @@ def _switch(key: str, start: Callable[[PropertyGroup], Any]) -> Any:
 
     def switch(group: PropertyGroup, wanted: bool) -> None:
         if wanted != (_get(group, key) is not None):
-            _set(group, key, start(group) if wanted else None)
+            _set(key, group, start(group) if wanted else None)
 
     return BoolProperty(
         name=OPTIONS[key].label,
@@ -133,6 +127,5 @@ class TILEGEN_PG_settings(PropertyGroup):
 
 
 TILEGEN_PG_settings.__annotations__.update(
-    {FIELD_NAMES[key]: _property(option) for key, option in OPTIONS.items()}
-    | tool_properties(SCATTER_OPTIONS)
+    {FIELD_NAMES[key]: _property(key) for key in OPTIONS} | tool_properties(SCATTER_OPTIONS)
 )

@@ -5,11 +5,13 @@ from contextlib import ExitStack
 
 import bpy
 
-from ..operators import OPERATORS
+from ..operators import OPERATORS, list_classes
 from ..viewport.brush import overlay
 from ..viewport.drawing import add_handler
 from . import (
+    brush_properties,
     feature_panels,
+    feature_properties,
     look_panel,
     panels,
     playtest_panels,
@@ -17,39 +19,23 @@ from . import (
     scatter_panels,
     tile_panels,
     tool_panels,
+    tool_properties,
     type_panels,
+    type_properties,
     watch,
 )
 from .brush_properties import TILEGEN_PG_brush
 from .brush_tool import PaintTool
-from .feature_properties import TILEGEN_PG_feature
 from .properties import TILEGEN_PG_settings
-from .tool_properties import TILEGEN_PG_erosion, TILEGEN_PG_export, TILEGEN_PG_playtest
-from .type_properties import TILEGEN_PG_rule, TILEGEN_PG_type
 
-# Sub-panels show in this order, and each must follow its parent.
-_PANELS = (
-    *panels.PANELS,
-    *tile_panels.PANELS,
-    *feature_panels.PANELS,
-    *type_panels.PANELS,
-    *scatter_panels.PANELS,
-    *tool_panels.PANELS,
-    *look_panel.PANELS,
-    *playtest_panels.PANELS,
-)
 _CLASSES = (
-    TILEGEN_PG_brush,
-    TILEGEN_PG_type,
-    TILEGEN_PG_rule,
-    TILEGEN_PG_feature,
-    TILEGEN_PG_erosion,
-    TILEGEN_PG_export,
-    TILEGEN_PG_playtest,
-    look_panel.TILEGEN_PG_sky,
-    TILEGEN_PG_settings,
     *OPERATORS,
-    *_PANELS,
+    # Sub-panels show in this order, and each must follow its parent.
+    *list_classes(presets, panels, tile_panels, feature_panels, type_panels, scatter_panels),
+    *list_classes(tool_panels, look_panel, playtest_panels),
+    # A property group must follow those that it points to.
+    *list_classes(brush_properties, type_properties, feature_properties, tool_properties),
+    TILEGEN_PG_settings,
 )
 _in_the_window = ExitStack()
 

@@ -3,7 +3,7 @@
 import bpy
 from bpy.types import Context, Menu, UILayout
 
-from .layout import Sidebar, dictionary_problem
+from .layout import Sidebar, TypesSidebar, draw_fields
 from .panels import draw_update
 from .type_properties import shown_rule, shown_type
 
@@ -27,9 +27,7 @@ class TILEGEN_PT_scatter(Sidebar):
         self.layout.prop(context.scene.tilegen, "scatter", text="")
 
     def draw(self, context: Context) -> None:
-        form = self.form()
-        for name in ("viewport", "cover"):
-            form.prop(context.scene.tilegen, name)
+        draw_fields(self.form(), context.scene.tilegen, "viewport", "cover")
         grid = self.layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         for name in ("scatter", "make_real", "drop_to_ground"):
             grid.operator(f"tilegen.{name}")
@@ -44,23 +42,17 @@ def _draw_rule(form: UILayout, context: Context) -> None:
         form.prop_search(keys, "object", bpy.data, "objects")
     if is_collection or not keys.object:
         form.prop_search(keys, "object", bpy.data, "collections", text="Collection")
-    for key in ("density", "spacing", "clumping", "clump_size"):
-        form.prop(keys, key)
+    draw_fields(form, keys, "density", "spacing", "clumping", "clump_size")
     for limit in ("size", "slope", "height", "water"):
         pair = form.column(align=True)
         pair.prop(keys, f"min_{limit}")
         pair.prop(keys, f"max_{limit}", text="Max")
-    for key in ("under_cliffs", "lean", "plant", "lanes"):
-        form.prop(keys, key)
+    draw_fields(form, keys, "under_cliffs", "lean", "plant", "lanes")
 
 
-class TILEGEN_PT_rules(Sidebar):
+class TILEGEN_PT_rules(TypesSidebar):
     bl_label = "Rules"
     bl_parent_id = "TILEGEN_PT_scatter"
-
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        return not dictionary_problem(context)
 
     def draw(self, context: Context) -> None:
         kind, rule = shown_type(context.scene), shown_rule(context.scene)
@@ -74,6 +66,3 @@ class TILEGEN_PT_rules(Sidebar):
         draw_update(self.layout, context)
         if rule:
             _draw_rule(self.form(), context)
-
-
-PANELS = (TILEGEN_MT_rules, TILEGEN_PT_scatter, TILEGEN_PT_rules)

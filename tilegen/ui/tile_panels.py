@@ -52,9 +52,8 @@ def _variant_text(tile: Tile, resolution: int, tile_size: float) -> str:
         return str(tile.variant)
     if not is_intact(tile.mesh, resolution):
         return "remodelled"
-    return (
-        f"{tile.variant}, sculpted" if tile.read_edits(tile_size, None).any() else str(tile.variant)
-    )
+    is_sculpted = tile.read_edits(tile_size, None).any()
+    return f"{tile.variant}, sculpted" if is_sculpted else str(tile.variant)
 
 
 def _draw_heights(layout: UILayout, tile: Tile, asked: tuple[float, float, float]) -> None:
@@ -65,9 +64,8 @@ def _draw_heights(layout: UILayout, tile: Tile, asked: tuple[float, float, float
         rows["Got"] = (ground.min(), ground.mean(), ground.max()) if ground.size else asked
     decimals = int(asked[2] - asked[0] < 20 and abs(asked[1]) < 900)  # or the row is too long
     for label, heights in rows.items():
-        _row(layout, label).label(
-            text=" / ".join(f"{each:.{decimals}f}" for each in heights) + " m"
-        )
+        text = " / ".join(f"{each:.{decimals}f}" for each in heights)
+        _row(layout, label).label(text=f"{text} m")
 
 
 def _draw_tile(layout: UILayout, context: Context, tile: Tile) -> None:
@@ -77,9 +75,8 @@ def _draw_tile(layout: UILayout, context: Context, tile: Tile) -> None:
         return
     rows = {name: _row(layout, name.title()) for name in OVERRIDABLE}
     level, below, above = (float(each[y, x]) for each in (world.level, world.below, world.above))
-    rows["type"].menu(
-        "TILEGEN_MT_override_type", text=world.type_of(tile.key).name, translate=False
-    )
+    kind = world.type_of(tile.key)
+    rows["type"].menu("TILEGEN_MT_override_type", text=kind.name, translate=False)
     rows["level"].operator("tilegen.override", text=f"{level:.6g} m").level = level
     button = rows["dispersion"].operator("tilegen.override", text=f"-{below:.4g} / +{above:.4g} m")
     button.dispersion = f"{below:g}/{above:g}"
@@ -164,6 +161,3 @@ class TILEGEN_PT_more_for_tiles(Sidebar):
         column.operator("tilegen.regenerate", text="Regenerate with Borders").borders = True
         for name in ("drop_edits", "clear_overrides", "write_overrides"):
             column.operator(f"tilegen.{name}")
-
-
-PANELS = (TILEGEN_MT_override_type, TILEGEN_MT_select, TILEGEN_PT_tiles, TILEGEN_PT_more_for_tiles)

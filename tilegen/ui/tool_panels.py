@@ -9,7 +9,7 @@ from ..blender.project.panel_settings import read_panel
 from ..blender.terrain.selection import list_selected
 from ..project.erosion_settings import PARAMETERS
 from ..project.export_settings import MESH_TARGETS
-from .layout import Sidebar, TerrainSidebar
+from .layout import Sidebar, TerrainSidebar, draw_fields
 
 
 def _main_button(layout: UILayout, context: Context, name: str, icon: str) -> None:
@@ -26,9 +26,7 @@ class TILEGEN_PT_erosion(TerrainSidebar):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        form = self.form()
-        for name in ("preset", "steps", "record"):
-            form.prop(context.scene.tilegen.erosion, name)
+        draw_fields(self.form(), context.scene.tilegen.erosion, "preset", "steps", "record")
         _main_button(self.layout, context, "erode", "MOD_FLUIDSIM")
         column = self.layout.column(align=True)
         column.operator("tilegen.remove_erosion", icon="X")
@@ -42,9 +40,7 @@ class TILEGEN_PT_weather(Sidebar):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        form = self.form()
-        for name in (*PARAMETERS.values(), "walls"):
-            form.prop(context.scene.tilegen.erosion, name)
+        draw_fields(self.form(), context.scene.tilegen.erosion, *PARAMETERS.values(), "walls")
 
 
 def _target_keys(keys: PropertyGroup) -> Iterator[str]:
@@ -73,16 +69,11 @@ class TILEGEN_PT_export(TerrainSidebar):
 
     def draw(self, context: Context) -> None:
         form, keys = self.form(), context.scene.tilegen.export
-        for name in ("target", "folder", "name", *_target_keys(keys), "overwrite"):
-            form.prop(keys, name)
+        draw_fields(form, keys, "target", "folder", "name", *_target_keys(keys), "overwrite")
         if keys.target not in MESH_TARGETS:
             panel = read_panel(context.scene)
             pinned = [end for end in ("low", "high") if panel.get(f"export.{end}") is not None]
             icon = "PINNED" if pinned else "UNPINNED"
             form.operator("tilegen.pin_range", icon=icon, depress=bool(pinned))
-            for name in pinned:
-                form.prop(keys, name)
+            draw_fields(form, keys, *pinned)
         _main_button(self.layout, context, "export", "EXPORT")
-
-
-PANELS = (TILEGEN_PT_erosion, TILEGEN_PT_weather, TILEGEN_PT_export)

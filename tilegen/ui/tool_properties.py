@@ -33,17 +33,14 @@ def tool_properties(keys: Iterable[str]) -> dict[str, Any]:
     """Return Blender properties for these tool settings, named without their table's prefix."""
     return {
         key.partition(".")[2]: declared_property(
-            TOOL_OPTIONS[key], partial(_get, key), partial(_set, key), is_path=False
+            TOOL_OPTIONS[key], partial(_get, key), partial(_set, key)
         )
         for key in keys
     }
 
 
 class TILEGEN_PG_erosion(PropertyGroup):
-    pass
-
-
-TILEGEN_PG_erosion.__annotations__ = tool_properties(EROSION_OPTIONS)
+    __annotations__ = tool_properties(EROSION_OPTIONS)
 
 
 class TILEGEN_PG_export(PropertyGroup):
@@ -56,7 +53,4 @@ TILEGEN_PG_export.__annotations__.update(tool_properties(EXPORT_OPTIONS))
 
 
 class TILEGEN_PG_playtest(PropertyGroup):
-    pass
-
-
-TILEGEN_PG_playtest.__annotations__ = tool_properties(PLAYTEST_OPTIONS)
+    __annotations__ = tool_properties(PLAYTEST_OPTIONS)

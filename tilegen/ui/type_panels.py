@@ -8,9 +8,9 @@ from ..blender.data.kept_maps import find_opened
 from ..blender.project.panel_types import is_changed, read_panel_types
 from ..project.dictionary import LAW_KEYS
 from .brush_tool import draw_palette
-from .layout import Sidebar, dictionary_problem, paragraph
+from .layout import Sidebar, TypesSidebar, dictionary_problem, draw_fields, paragraph
 from .panels import draw_unsaved, draw_update
-from .type_properties import COLOR_KEYS, parameter_property, shown_type
+from .type_properties import parameter_property, shown_type
 
 
 class TILEGEN_MT_types(Menu):
@@ -40,53 +40,34 @@ class TILEGEN_PT_types(Sidebar):
         row.operator("tilegen.add_type", text="", icon="ADD")
         row.operator("tilegen.save_dictionary", text="", icon="FILE_TICK")
         form = self.form()
-        for key in ("color", "letter", "dispersion", "influence", "drainage", "softness", "strata"):
-            form.prop(keys, key)
+        draw_fields(form, keys, "color", "letter", "dispersion", "influence")
+        draw_fields(form, keys, "drainage", "softness", "strata")
         form.separator()
-        for key in ("hardness", "rain"):
-            form.prop(keys, key)
+        draw_fields(form, keys, "hardness", "rain")
         form.separator()
         form.prop(keys, "generator")
         for option in kind.generator.options:
             form.prop(keys, parameter_property(kind.generator.name, option.key))
 
 
-class TILEGEN_PT_type_valleys(Sidebar):
+class TILEGEN_PT_type_valleys(TypesSidebar):
     bl_label = "Valleys and Rivers"
     bl_parent_id = "TILEGEN_PT_types"
     bl_options = {"DEFAULT_CLOSED"}
 
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        return not dictionary_problem(context)
-
     def draw(self, context: Context) -> None:
-        form = self.form()
-        for key in LAW_KEYS:
-            form.prop(context.scene.tilegen.type, key)
+        draw_fields(self.form(), context.scene.tilegen.type, *LAW_KEYS)
 
 
-class TILEGEN_PT_type_look(Sidebar):
+class TILEGEN_PT_type_look(TypesSidebar):
     bl_label = "Look"
     bl_parent_id = "TILEGEN_PT_types"
     bl_options = {"DEFAULT_CLOSED"}
 
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        return not dictionary_problem(context)
-
     def draw(self, context: Context) -> None:
-        form = self.form()
-        for key in (
-            "surface",
-            *COLOR_KEYS[1:],
-            "rock_slope",
-            "material",
-            "library",
-            "texture",
-            "texture_size",
-        ):
-            form.prop(context.scene.tilegen.type, key)
+        form, keys = self.form(), context.scene.tilegen.type
+        draw_fields(form, keys, "surface", "ground", "rock", "rock_slope")
+        draw_fields(form, keys, "material", "library", "texture", "texture_size")
 
 
 def _shows(context: Context, name: str) -> bool:
@@ -111,12 +92,3 @@ class TILEGEN_PT_palette(Sidebar):
             draw_palette(layout, context, shown_type(context.scene).name)
         draw_unsaved(layout, context)
         draw_update(layout, context)
-
-
-PANELS = (
-    TILEGEN_MT_types,
-    TILEGEN_PT_types,
-    TILEGEN_PT_type_valleys,
-    TILEGEN_PT_type_look,
-    TILEGEN_PT_palette,
-)

@@ -83,22 +83,14 @@ def _property(key: str, option: Option) -> Any:
 
 
 class TILEGEN_PG_type(PropertyGroup):
-    pass
-
-
-TILEGEN_PG_type.__annotations__ = {
-    key: _property(key, option) for key, option in TYPE_OPTIONS.items()
-} | {
-    parameter_property(generator.name, option.key): _property(f"parameters.{option.key}", option)
-    for generator in GENERATORS.values()
-    for option in generator.options
-}
+    __annotations__ = {key: _property(key, option) for key, option in TYPE_OPTIONS.items()} | {
+        parameter_property(generator.name, each.key): _property(f"parameters.{each.key}", each)
+        for generator in GENERATORS.values()
+        for each in generator.options
+    }
 
 
 class TILEGEN_PG_rule(PropertyGroup):
-    pass
-
-
-TILEGEN_PG_rule.__annotations__ = {
-    key: _property(_OF_THE_RULE + key, option) for key, option in RULE_OPTIONS.items()
-}
+    __annotations__ = {
+        key: _property(_OF_THE_RULE + key, option) for key, option in RULE_OPTIONS.items()
+    }

@@ -144,39 +144,33 @@ def _tick() -> float:
     return 0.01 if memory.interrupted else _INTERVAL
 
 
-@persistent  # type: ignore[untyped-decorator]
-def _forget(*_: object) -> None:
+def _forget() -> None:
     memory.being_sculpted, memory.looked_at, memory.updated_for = set(), None, None
     memory.objects, memory.interrupted = -1, None
     walkability.hide()
     overlay.forget()
 
 
-@persistent  # type: ignore[untyped-decorator]
 def _undoing(*_: object) -> None:
     memory.packed = read_packed_maps()
 
 
-@persistent  # type: ignore[untyped-decorator]
 def _undone(*_: object) -> None:
     _forget()
     follow_undo(memory.packed)
 
 
-@persistent  # type: ignore[untyped-decorator]
 def _opened(*_: object) -> None:
     _forget()
     memory.status = Status()
     adapt_opened_file()
 
 
-@persistent  # type: ignore[untyped-decorator]
 def _follow_camera(scene: Scene, *_: object) -> None:
     if not is_rendering():  # a write from the render's thread can crash the viewport's
         take_camera(scene)
 
 
-@persistent  # type: ignore[untyped-decorator]
 def _saving(filepath: str = "", *_: object) -> None:
     _follow_camera(bpy.context.scene)
     if filepath:
@@ -187,7 +181,6 @@ def _saving(filepath: str = "", *_: object) -> None:
                 keep_pencil_work(read_panel_of(owner))
 
 
-@persistent  # type: ignore[untyped-decorator]
 def _updating(scene: Scene, *_: object) -> None:
     if scene == bpy.context.scene:  # or two scenes would take turns for ever
         _follow_camera(scene)
@@ -208,7 +201,7 @@ _HANDLERS = {
 
 def start() -> None:
     for name, handler in _HANDLERS.items():
-        getattr(bpy.app.handlers, name).append(handler)
+        getattr(bpy.app.handlers, name).append(persistent(handler))
     if not bpy.app.background:
         bpy.app.timers.register(_tick, first_interval=_INTERVAL, persistent=True)
 

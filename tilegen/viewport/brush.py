@@ -1,4 +1,4 @@
-"""What shows while the brush is in hand: the tile grid, the tiles under it, and the draft."""
+"""What shows while the brush is in hand: the tiles or the ring under it, and the stroke so far."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,12 +15,13 @@ from ..blender.paint.surface_stroke import SurfaceStroke
 from ..blender.terrain.finding import require_terrain
 from ..blender.terrain.selection import find_member
 from ..errors import InputError
+from ..geometry.tile_rect import TileRect
 from ..geometry.triangles import grid_quads, halves
 from ..maps.brush import Brush, Place
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
+from ..surfaces.chosen import surfaces_of
 from ..surfaces.paint import SurfaceBrush
-from . import surface_brush
 from .busy import has_modal_work
 from .drafts import draft_batch, draw_in_place_of_ground
 from .drawing import Plain, Tinted, among_the_scene, draw_labels, draw_text
@@ -29,6 +30,8 @@ from .screen import on_screen
 TOOL = "tilegen.paint_tool"
 _GRID, _UNDER, _OUTLINE = (1, 1, 1, 0.14), (1, 0.85, 0.3, 0.12), (1, 0.8, 0.15, 1)
 _KEYS = "Shift: fill     Ctrl: pick     [ ]: size     Esc: cancel"
+_SURFACE_KEYS = "Ctrl: erase     [ ]: size     Esc: cancel"
+_ERASED = 1, 1, 1, 0.4
 _MOST_LABELS = 150
 
 
@@ -56,6 +59,28 @@ def _values(world: World, key: TileKey) -> dict[str, str]:
         "level": f"{level:.0f}" if abs(level) >= 100 else f"{level:.3g}",
         "dispersion": f"{below:.4g}/{above:.4g}",
     }
+
+
+def _make_ring(canvas: Canvas, brush: SurfaceBrush, place: Place) -> Plain:
+    turn, radius = np.linspace(0, 2 * np.pi, 65), brush.radius(canvas.world)
+    points = canvas.drape_places(place[0] + radius * np.cos(turn), place[1] + radius * np.sin(turn))
+    return Plain("LINE_STRIP", points, _OUTLINE)
+
+
+def _make_wet_paint(canvas: Canvas, stroke: SurfaceStroke) -> Tinted:
+    """Return the quads that a stroke has reached, in its surface's colour."""
+    side, surface = stroke.world.settings.resolution, stroke.brush.surface
+    quads, places = grid_quads((side + 1, side + 1)), list[Array]()
+    for key, share in stroke.shares.items():
+        corners = quads[share.ravel()[quads].any(axis=1)].ravel()
+        grid, (rows, columns) = TileRect(*key, 1, 1, side).grid, np.divmod(corners, side + 1)
+        places.append(np.array([grid.x[columns], grid.y[rows], share.ravel()[corners]]))
+    x, y, shares = np.hstack(places)
+    color = np.array([*surfaces_of(stroke.world)[surface].mean, 230]) / 255 if surface else _ERASED
+    colors = np.tile(color, (len(x), 1))
+    colors[:, 3] *= shares
+    triangles = halves(np.arange(len(x)).reshape(-1, 4))
+    return Tinted(canvas.drape_places(x, y), colors, triangles)
 
 
 @dataclass
@@ -108,9 +133,8 @@ class _Overlay:
         heights, side, self.batches = canvas.surface.copy(), canvas.rect.resolution, {}
         if isinstance(self.stroke, Stroke) and (draft := self.stroke.draft):
             heights[canvas.rect.window(draft.rect)] = draft.heights
-            self.batches["draft"] = draft_batch(
-                draft, canvas.place_heights(draft.rect, draft.heights)
-            )
+            draft_points = canvas.place_heights(draft.rect, draft.heights)
+            self.batches["draft"] = draft_batch(draft, draft_points)
         self.points = canvas.place_heights(canvas.rect, heights)
         flat, under = self.points.reshape(-1, 3), self.under
         self.batches["grid"] = Plain("LINES", flat, _GRID, _borders(under | True, side, False))
@@ -134,11 +158,11 @@ class _Overlay:
         with among_the_scene(is_solid=False):
             if isinstance(self.stroke, SurfaceStroke) and not self.stroke.is_empty:
                 if "paint" not in self.batches:
-                    self.batches["paint"] = surface_brush.wet_paint(canvas, self.stroke)
+                    self.batches["paint"] = _make_wet_paint(canvas, self.stroke)
                 self.batches["paint"].draw()
             gpu.state.depth_test_set("NONE")
             if self.place:
-                surface_brush.ring(canvas, brush, self.place).draw()
+                _make_ring(canvas, brush, self.place).draw()
 
     def draw_ground(self) -> None:
         if not (canvas := self._shown_canvas()):
@@ -153,13 +177,14 @@ class _Overlay:
         with among_the_scene(is_solid=False):
             self.batches["grid"].draw()
             gpu.state.depth_test_set("NONE")
-            for name in ("under", "outline")[: 2 * ("under" in self.batches)]:
-                self.batches[name].draw()
+            if "under" in self.batches:
+                self.batches["under"].draw()
+                self.batches["outline"].draw()
 
     def draw_values(self) -> None:
         canvas, region = self._shown_canvas(), bpy.context.region
         if canvas and isinstance(self.brush, SurfaceBrush):
-            _draw_card([surface_brush.KEYS])
+            _draw_card([_SURFACE_KEYS])
         if not (canvas and isinstance(self.brush, Brush)) or self.points is None:
             return
         world, side = self.stroke.world if self.stroke else canvas.world, canvas.rect.resolution

@@ -59,10 +59,7 @@ def draw_lit(triangles: Array, normals: Array, colors: Array) -> None:
     """Draw flat-shaded (n, 3, 3) triangles, each with a normal and an sRGB colour."""
     light = 0.62 + 0.38 * normals @ (-0.45, -0.35, 0.82)
     shaded = np.insert(colors * light[:, None], 3, 1, axis=1).repeat(3, axis=0)
-    shader = gpu.shader.from_builtin("FLAT_COLOR")
-    content = {"pos": triangles.reshape(-1, 3), "color": shaded}
-    own = {name: np.ascontiguousarray(each, np.float32) for name, each in content.items()}
-    batch_for_shader(shader, "TRIS", own).draw(shader)
+    Tinted(triangles, shaded, np.arange(len(shaded)).reshape(-1, 3)).draw()
 
 
 @contextmanager

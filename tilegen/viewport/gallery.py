@@ -42,14 +42,10 @@ class Gallery:
         rows = math.ceil(len(self._labels) / _COLUMNS)
         widest = _WIDEST * bpy.context.preferences.system.ui_scale
         pitch = min(0.96 * width / _COLUMNS, 0.72 * height / max(rows, 1), widest)
-        places = (divmod(number, _COLUMNS) for number in range(len(self._labels)))
-        return [
-            (
-                left + width / 2 + pitch * (column - (_COLUMNS - 1) / 2),
-                height / 2 - pitch * (row - (rows - 1) / 2),
-            )
-            for row, column in places
-        ], pitch * (1 - _GAP) / 2
+        xs = [left + width / 2 + pitch * (n - (_COLUMNS - 1) / 2) for n in range(_COLUMNS)]
+        ys = [height / 2 - pitch * (n - (rows - 1) / 2) for n in range(rows)]
+        middles = [(x, y) for y in ys for x in xs]
+        return middles[: len(self._labels)], pitch * (1 - _GAP) / 2
 
     def point(self, x: float, y: float) -> None:
         """Note the finished picture under this place in the window, if there is one."""
@@ -70,9 +66,8 @@ class Gallery:
             with gpu.matrix.push_pop():
                 gpu.matrix.translate((x, y))
                 gpu.matrix.scale((half, half))
-                Plain(
-                    "TRI_STRIP", square, _POINTED_AT if number == self.pointed_at else _CARD
-                ).draw()
+                color = _POINTED_AT if number == self.pointed_at else _CARD
+                Plain("TRI_STRIP", square, color).draw()
                 if number < len(self._batches):
                     self._batches[number].draw()
             draw_text([self._labels[number]], x, y - half, 12)

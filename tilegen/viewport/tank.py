@@ -75,9 +75,8 @@ class TankView:
         wanted = (position // (reach / 4)).tolist(), self.damage.hits
         if self.shows and wanted != self._looked_for:
             holders, found = TerrainReader(terrain).holders, [np.empty((0, 6))]
-            for obj in {
-                holders[key] for key in around([terrain.find_key(position)]) if key in holders
-            }:
+            near = around([terrain.find_key(position)])
+            for obj in {holders[key] for key in near if key in holders}:
                 matrix = get_matrix(obj)
                 points = transformed(matrix, attributes.read(obj.data, "position"))
                 normals = localize_normals(np.linalg.pinv(matrix), read_vertex_normals(obj.data))
@@ -113,9 +112,8 @@ class TankView:
                 Plain("TRIS", cubes.reshape(-1, 3), (1, 1, 1, 1)).draw()
             if self.target is not None:
                 arms = np.eye(3) * np.linalg.norm(self.target - self.drive.eye()) / 45
-                cross = self.target + np.concatenate(
-                    [_CUBE * (arm + arms.max() / 9) for arm in arms]
-                )
+                bars = [_CUBE * (arm + arms.max() / 9) for arm in arms]
+                cross = self.target + np.concatenate(bars)
                 Plain("TRIS", cross.reshape(-1, 3), (1, 0.15, 0.1, 1)).draw()
 
     def draw_text(self) -> None:

@@ -29,10 +29,8 @@ class _Overlay:
 
     @property
     def is_current(self) -> bool:
-        return (self._commits, self._scene) == (
-            journal.count_commits(),
-            bpy.context.scene.session_uid,
-        )
+        is_same_scene = self._scene == bpy.context.scene.session_uid
+        return is_same_scene and self._commits == journal.count_commits()
 
     @cached_property
     def _batches(self) -> list[Plain]:
