@@ -11,12 +11,7 @@ from ..project.colors import linear
 DEPTHS = 5
 RISE, SAND, ROCK, WATER, MUD = range(DEPTHS)
 """How far the ground rose; sand laid down; rock worn away; water; mud suspended in it."""
-ATTRIBUTES = {
-    SAND: EROSION_SAND,
-    ROCK: EROSION_ROCK,
-    WATER: EROSION_WATER,
-    MUD: EROSION_MUD,
-}
+ATTRIBUTES = {SAND: EROSION_SAND, ROCK: EROSION_ROCK, WATER: EROSION_WATER, MUD: EROSION_MUD}
 
 SEDIMENT, BARE_ROCK = linear((194, 182, 134)), linear((119, 112, 106))
 CLEAR_WATER, MUDDY_WATER = linear((44, 92, 116)), linear((118, 80, 50))

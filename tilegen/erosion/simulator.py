@@ -163,11 +163,8 @@ class Simulator:
         """Return the next state of the `wide` strip. Only its `own` part is valid."""
         weather, cell, strides = self.weather, self.hex_grid.cell, self.hex_grid.strides
         sand, worn, water, mud, agitation = (values[wide] for values in self.state)
-        softness, zero, trace = (
-            self._softness[wide],
-            np.zeros_like(sand),
-            np.full_like(sand, _TRACE),
-        )
+        softness = self._softness[wide]
+        zero, trace = np.zeros_like(sand), np.full_like(sand, _TRACE)
         ground = sand - worn
         ground += self._heights[wide]
 

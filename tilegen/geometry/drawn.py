@@ -69,7 +69,6 @@ def traced(line: Array, step: float, rounding: float) -> Traced:
 def fixed_heights(feature: Feature, position: Array) -> Array:
     """Return the heights that the feature's points fix, at the nearest traced points; else NaN."""
     found, own = np.full(len(position), np.nan), np.flatnonzero(np.isfinite(feature.heights))
-    found[np.rint(np.interp(own, position, np.arange(len(position)))).astype(int)] = (
-        feature.heights[own]
-    )
+    nearest = np.rint(np.interp(own, position, np.arange(len(position)))).astype(int)
+    found[nearest] = feature.heights[own]
     return found

@@ -30,9 +30,8 @@ def runs(counts: Array) -> tuple[Array, Array]:
 
 def batches(costs: Array) -> Iterator[Array]:
     """Yield runs of indices whose costs add up to about `_BATCH`, to limit memory use."""
-    yield from np.split(
-        np.arange(len(costs)), np.flatnonzero(np.diff(np.cumsum(costs) // _BATCH)) + 1
-    )
+    starts = np.flatnonzero(np.diff(np.cumsum(costs) // _BATCH)) + 1
+    yield from np.split(np.arange(len(costs)), starts)
 
 
 def face_normals(triangles: Array) -> Array:
@@ -113,14 +112,9 @@ def first_hits(
     enters, leaves = within(starts, steps, *box)
     crossing = np.flatnonzero(enters <= leaves)
     corner, cell = (box[0, 0], box[1, 1]), np.maximum(box[1] - box[0], 1e-9)[:2] / counts * (1, -1)
-    first, last = (
-        np.clip(
-            (starts[crossing, :2] + steps[crossing, :2] * at[crossing, None] - corner) / cell,
-            -1,
-            counts + 1,
-        )
-        for at in (enters, leaves)
-    )
+    start, step = starts[crossing, :2], steps[crossing, :2]
+    at_box = (start + step * share[crossing, None] for share in (enters, leaves))
+    first, last = (np.clip((each - corner) / cell, -1, counts + 1) for each in at_box)
     for batch in batches(np.abs(last - first).sum(axis=1) + 1):
         which, cells = _cells_crossed(first[batch], last[batch])
         source, triangles = candidates(*np.clip(cells, 0, counts - 1).T[::-1])

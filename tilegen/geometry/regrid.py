@@ -56,9 +56,8 @@ def on_corners(values: Array, shape: Shape) -> Array:
     south, east = shares if values.dtype.kind == "f" else map(np.rint, shares)
     north_west, south_west, south_east, north_east = corners.astype(float)
     north = north_west + (north_east - north_west) * east
-    return (north + (south_west + (south_east - south_west) * east - north) * south).astype(
-        values.dtype
-    )
+    southern = south_west + (south_east - south_west) * east
+    return (north + (southern - north) * south).astype(values.dtype)
 
 
 def _missing(old: Array, new: Array, rings: int) -> Array:

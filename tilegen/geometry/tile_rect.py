@@ -47,10 +47,8 @@ class TileRect:
     @property
     def grid(self) -> SampleGrid:
         """The positions of its vertices."""
-        x, y = (
-            (start * self.resolution + np.arange(count)) / self.resolution
-            for start, count in ((self.x, self.shape[1]), (self.y, self.shape[0]))
-        )
+        x = (self.x * self.resolution + np.arange(self.shape[1])) / self.resolution
+        y = (self.y * self.resolution + np.arange(self.shape[0])) / self.resolution
         return SampleGrid(x, y, 1 / self.resolution)
 
     @property
@@ -125,10 +123,8 @@ def filled_out(grid: Array, side: int) -> Array:
 
 @lru_cache(maxsize=2)
 def _level_points(side: int, tile_size: float) -> Array:
-    steps, points = (
-        np.linspace(-tile_size / 2, tile_size / 2, side),
-        np.zeros((side, side, 3), np.float32),
-    )
+    steps = np.linspace(-tile_size / 2, tile_size / 2, side)
+    points = np.zeros((side, side, 3), np.float32)
     points[..., 0], points[..., 1] = steps, -steps[:, None]
     return points
 

@@ -65,10 +65,8 @@ class Triangles:
         side = max(np.sqrt(2 * span.prod() / len(own)), 2 * np.median(high - low, axis=0)[:2].min())
         self._counts = np.clip(span / side, 1, 2048).astype(np.intp)
         self._cell = span / self._counts
-        (west, north), (east, south) = (
-            self._cells(low[:, 0], high[:, 1]),
-            self._cells(high[:, 0], low[:, 1]),
-        )
+        west, north = self._cells(low[:, 0], high[:, 1])
+        east, south = self._cells(high[:, 0], low[:, 1])
         width = east - west + 1
         triangle, step = runs(width * (south - north + 1))
         down, across = np.divmod(step, width[triangle])

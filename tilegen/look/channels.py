@@ -16,13 +16,8 @@ ROAD, PAD, DRAWN_RIVER, DRAWN_DEPTH = "road", "pad", "drawn_river", "drawn_river
 FEATURE_LAYERS = ROAD, PAD, DRAWN_RIVER, DRAWN_DEPTH, CLEARED
 CLEARANCE = 20.0
 """The value of `CLEARED` on a feature's edge. It falls by one for each metre away."""
-MOTTLE, CURVATURE, MOISTURE, LAKESIDE, TALUS = (
-    "mottle",
-    "curvature",
-    "moisture",
-    "lakeside",
-    "talus",
-)
+MOTTLE, CURVATURE, TALUS = "mottle", "curvature", "talus"
+MOISTURE, LAKESIDE = "moisture", "lakeside"
 WATER_DEPTH, CURRENT = "depth", "current"
 """On water, and not on tiles: metres, and metres a second east, north and up."""
 TINT, SURFACE_PREFIX = "surface_tint", "surface_"

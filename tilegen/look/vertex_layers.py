@@ -30,24 +30,8 @@ from ..numerics.mirror import NO_FLIP, flipped
 from ..numerics.noise import derive_seed, fractal
 from ..numerics.sample_grid import SampleGrid
 from ..project.colors import linear, to_linear
-from .channels import (
-    COLOR,
-    CURVATURE,
-    FLOW,
-    LAKE_DEPTH,
-    LAKESIDE,
-    LANE,
-    MOISTURE,
-    MOTTLE,
-    RIVER,
-    RIVER_DEPTH,
-    ROCK,
-    SLOPE,
-    SOIL,
-    TALUS,
-    TYPE_PREFIX,
-    channel_of,
-)
+from . import channels
+from .channels import COLOR, ROCK, SLOPE, SOIL, TALUS, TYPE_PREFIX, channel_of
 from .ground_colors import BEACH, BED, SAND, mix
 from .lanes import SETTLED, Lanes
 from .sizes import look_height, look_size
@@ -79,9 +63,8 @@ def slope_of(normals: Array) -> Array:
     """
     upward = np.minimum(normals[..., 2], 1)
     level = np.abs(upward)
-    slope = (((level * -1.07311 + 4.25484) * level - 12.15326) * level + 89.99613) * np.sqrt(
-        1 - level
-    )
+    cubic = ((level * -1.07311 + 4.25484) * level - 12.15326) * level + 89.99613
+    slope = cubic * np.sqrt(1 - level)
     return slope if upward.min() >= 0 else np.where(upward < 0, 180 - slope, slope)
 
 
@@ -94,6 +77,12 @@ def rgba(color: Array, alpha: Array | float, shape: tuple[int, ...]) -> Array:
 def _has_any(weight: Array) -> bool:
     """Return whether any value is not 0. Two corners are tried first, for speed."""
     return bool(weight[0, 0] or weight[-1, -1] or weight.any())
+
+
+def _cut_out(layers: dict[str, Array], tile: Window) -> dict[str, Array]:
+    """Return a tile's part of the layers, leaving out any weight or water that is zero on it."""
+    parts = {name: each[tile] for name, each in layers.items()}
+    return {name: each for name, each in parts.items() if channel_of(name).always or _has_any(each)}
 
 
 def _from_lanes(lanes: Lanes, tile_size: float, grid: SampleGrid) -> Array:
@@ -160,10 +149,10 @@ class Painter:
 
     def _setting(self, here: _Here) -> dict[str, Array]:
         """Return what the surfaces need to know of the land around each vertex."""
-        whole = {MOISTURE: self.wetness, LAKESIDE: self.lakeside, TALUS: self._talus}
+        whole = {channels.MOISTURE: self.wetness, channels.LAKESIDE: self.lakeside}
         found = {name: each[here.window] for name, each in whole.items() if each is not None}
-        found[TALUS] = smoothstep(0, 0.16, found[TALUS])
-        found |= {MOTTLE: here.mottle, CURVATURE: here.ridge}
+        found[TALUS] = smoothstep(0, 0.16, self._talus[here.window])
+        found |= {channels.MOTTLE: here.mottle, channels.CURVATURE: here.ridge}
         return {name: in_steps(each, 256 if name == TALUS else 32) for name, each in found.items()}
 
     def _blur(self, values: Array, deviation: float) -> Array:
@@ -288,30 +277,15 @@ class Painter:
     def layers(self, part: TileRect, normals: Array) -> dict[TileKey, dict[str, Array]]:
         """Return each tile's point attributes by name. Several at once spare numpy's overhead."""
         window = self.land.rect.window(part)
-        if weights := self._weights(window):
-            return self._by_tile(part, self._painted(part, normals, weights))
-        if len(part.keys) == 1:
+        weights = self._weights(window)
+        if not weights and len(part.keys) == 1:
             own = int(self.world.type_index[part.y, part.x])
-            return self._by_tile(
-                part, self._painted(part, normals, {own: np.ones_like(self.mottle[window])})
-            )
+            weights = {own: np.ones_like(self.mottle[window])}
+        if weights:
+            layers = self._painted(part, normals, weights)
+            return {key: _cut_out(layers, part.window(key)) for key in part.keys}
         return {
             key: self.layers(part.tile(key), normals[part.window(key)])[key] for key in part.keys
-        }
-
-    def _by_tile(self, part: TileRect, layers: dict[str, Array]) -> dict[TileKey, dict[str, Array]]:
-        """Cut the layers into tiles, leaving out any weight or water that is zero on a tile."""
-        windows = {key: part.window(key) for key in part.keys}
-        cut = {
-            key: {name: each[at] for name, each in layers.items()} for key, at in windows.items()
-        }
-        return {
-            key: {
-                name: each
-                for name, each in own.items()
-                if channel_of(name).always or _has_any(each)
-            }
-            for key, own in cut.items()
         }
 
     def _painted(
@@ -330,29 +304,24 @@ class Painter:
         soil, rock = self._soil(here, types[:3]), self._rock(here, types[3:6], weights)
         # Soil washes off crests and gathers in gullies.
         held = 1 - 0.22 * here.ridge
-        rock_slope = types[6] * (
-            held if self.wetness is None else held + 0.25 * self.wetness[window]
-        )
-        snow = self._snow(here, normals)
-        layers = {TYPE_PREFIX + self.world.types[i].name: each for i, each in weights.items()}
-        layers[SLOPE] = slope
-        if (lanes := self._lanes(part, weights)) is not None:
-            layers[LANE] = lanes
-        if self.land.water:
-            water = self.land.water.part(window)
-            layers[FLOW] = water.area * np.float32(self.settings.tile_size**2)
-            layers |= {RIVER: water.river, LAKE_DEPTH: water.lake_depth}
-            layers[RIVER_DEPTH] = water.river_depth
-        colors = {
-            COLOR: rgba(soil, 1, slope.shape),
-            SOIL: rgba(soil, 0 if snow is None else snow, slope.shape),
-            ROCK: rgba(rock, rock_slope / 90, slope.shape),
+        if self.wetness is not None:
+            held = held + 0.25 * self.wetness[window]
+        rock_slope, snow = types[6] * held, self._snow(here, normals)
+        layers = {
+            COLOR: coarsened(rgba(soil, 1, slope.shape)),
+            SOIL: coarsened(rgba(soil, 0 if snow is None else snow, slope.shape)),
+            ROCK: coarsened(rgba(rock, rock_slope / 90, slope.shape)),
         }
         before: Array | float = 0.0
         for index, total in zip(weights, accumulate(weights.values()), strict=True):
             total = in_steps(total, 1024)  # the running sum, so that they still add up to 1
             layers[TYPE_PREFIX + self.world.types[index].name], before = total - before, total
         layers[SLOPE] = coarsened(slope, 8)
-        return (
-            {name: coarsened(each) for name, each in colors.items()} | layers | self._setting(here)
-        )
+        if (lanes := self._lanes(part, weights)) is not None:
+            layers[channels.LANE] = lanes
+        if self.land.water:
+            water = self.land.water.part(window)
+            layers[channels.FLOW] = water.area * np.float32(size**2)
+            layers |= {channels.RIVER: water.river, channels.LAKE_DEPTH: water.lake_depth}
+            layers[channels.RIVER_DEPTH] = water.river_depth
+        return layers | self._setting(here)

@@ -120,21 +120,17 @@ def _sheet(x: Array, y: Array, surface: Array, ground: Array, quads: Array) -> W
     used[corners] = True
     row, column = np.divmod(np.flatnonzero(used), len(x))
     points = np.stack([x[column], -y[row], surface[row, column]], axis=-1)
-    return WaterSurface(
-        points, (np.cumsum(used) - 1)[corners], surface[row, column] - ground[row, column]
-    )
+    depth = surface[row, column] - ground[row, column]
+    return WaterSurface(points, (np.cumsum(used) - 1)[corners], depth)
 
 
-def _sea_steps(world: World) -> int:
-    return min(_SEA_QUADS_PER_TILE, world.settings.resolution)
-
-
-def sea_grid(world: World) -> TileRect:
-    """Return the rectangle of tiles that the sea covers, at the sea's own resolution.
+def sea_grid(world: World, part: TileRect | None = None) -> TileRect:
+    """Return the rectangle of tiles that the sea covers, or a part, at the sea's own resolution.
 
     It spans the whole map, so that the sea shows wherever the ground is later dug below it.
     """
-    return replace(TileRect.of(world), resolution=_sea_steps(world))
+    resolution = min(_SEA_QUADS_PER_TILE, world.settings.resolution)
+    return replace(part or TileRect.of(world), resolution=resolution)
 
 
 def sea_depth(world: World, land: Land | None) -> Array:
@@ -145,14 +141,13 @@ def sea_depth(world: World, land: Land | None) -> Array:
     if land is None:
         grid = sea_grid(world).grid
         return world.sea - bilinear(world.level, grid.x - 0.5, grid.y - 0.5)
-    grid = replace(land.rect, resolution=_sea_steps(world)).grid
+    grid = sea_grid(world, land.rect).grid
     return world.sea - bilinear(land.heights, *grid.indices_in(land.rect.grid))
 
 
 def sea_surface(world: World, depth: Array, part: TileRect | None = None) -> WaterSurface:
     """Return the sea's surface over `part` or the whole map, given the result of `sea_depth`."""
-    grid = replace(part or TileRect.of(world), resolution=_sea_steps(world)).grid
-    size = world.settings.tile_size
+    grid, size = sea_grid(world, part).grid, world.settings.tile_size
     surface = np.full(depth.shape, world.sea)
     x, y = (np.minimum(axis, end) for axis, end in zip((grid.x, grid.y), world.extent, strict=True))
     within = (np.diff(y, prepend=-1) > 0)[:, None] & (np.diff(x, prepend=-1) > 0)

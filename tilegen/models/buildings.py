@@ -28,12 +28,8 @@ def building_picture() -> Array:
     def courses(wide: int, high: int, uneven: float, joint: float) -> Array:
         row = y // high
         column, within = np.divmod(x + row * row * 3 % wide, wide)
-        return (
-            1
-            + uneven * chance[row, column]
-            - joint * (y % high == high - 1)
-            - joint / 2 * (within == 0)
-        )
+        blocks = 1 + uneven * chance[row, column]
+        return blocks - joint * (y % high == high - 1) - joint / 2 * (within == 0)
 
     plaster = 1 + 0.03 * stains + 0.012 * (grain + streaks) - 0.2 * (y / _SIDE) ** 8
     bars = (abs(x - 128) < 9) | (abs(x - 128) > 108) | (abs(y - 128) > 114) | (abs(y - 110) < 6)

@@ -64,9 +64,8 @@ def _grass(rng: Generator, tufts: int, height: float) -> Shape:
     count = 9 * tufts
     out = level(rng.uniform(0, 7, count))
     roots = _disc(rng, tufts, 0.45).repeat(9, axis=0) + out * rng.uniform(0, 0.06, (count, 1))
-    tall = (
-        height * rng.uniform(0.6, 1.25, (tufts, 1)).repeat(9, 0) * rng.uniform(0.5, 1, (count, 1))
-    )
+    tuft_heights = height * rng.uniform(0.6, 1.25, (tufts, 1))
+    tall = tuft_heights.repeat(9, 0) * rng.uniform(0.5, 1, (count, 1))
     lean = rng.uniform(0.15, 1.1, (count, 1))
     tips = roots + tall * (out * lean + UP * (1.1 - 0.45 * lean))
     paths = curves(roots - 0.03 * UP, roots + tall * (0.85 * UP + 0.15 * out), tips, 3)

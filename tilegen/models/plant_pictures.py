@@ -105,11 +105,9 @@ def _mass(canvas: _Canvas) -> _Canvas:
     middles += rng.normal(0, 7, (tufts, 2)) @ (1, 1j)
     off = 21 * rng.random((tufts, each)) ** 0.6 * np.exp(6.283j * rng.random((tufts, each)))
     light = rng.uniform(0.84, 1.1, (tufts, 1)) - off.imag / 130
-    leaves = (
-        (middles[:, None] + off + 128 + 128j).ravel(),
-        7 * np.exp(6.283j * rng.random(off.size)),
-    )
-    canvas.draw(leaves, 4, canvas.greens(off.size, light.ravel()), 0)
+    starts = (middles[:, None] + off + 128 + 128j).ravel()
+    ways = 7 * np.exp(6.283j * rng.random(off.size))
+    canvas.draw((starts, ways), 4, canvas.greens(off.size, light.ravel()), 0)
     return canvas
 
 
@@ -178,9 +176,8 @@ def needles() -> Array:
         _pine(_Canvas(rng, PINE, pine)),
         _mass(_Canvas(rng, PINE_MASS, pine)),
     )
-    return _picture(
-        canvases, _furrowed(rng, (106, 94, 82), 0.4), _furrowed(rng, (112, 90, 72), 0.5)
-    )
+    barks = _furrowed(rng, (106, 94, 82), 0.4), _furrowed(rng, (112, 90, 72), 0.5)
+    return _picture(canvases, *barks)
 
 
 def leaves() -> Array:

@@ -77,9 +77,8 @@ class Crown(NamedTuple):
 def _foliage(kind: Crown, grids: Array, lobes: Array, cell: Cell) -> Shape:
     """Return cards lit as parts of their lobes and of the crown, and darker within it."""
     half = (kind.height - kind.foot) / 2
-    within = (grids - UP * (kind.foot + 0.8 * half)) / (
-        np.array([kind.radius, kind.radius, half]) + kind.lobe
-    )
+    radii = np.array([kind.radius, kind.radius, half]) + kind.lobe
+    within = (grids - UP * (kind.foot + 0.8 * half)) / radii
     normals = unit(within) + 0.8 * unit(grids - lobes[:, None, None]) + 0.45 * UP
     shade = 0.45 + 0.6 * np.linalg.norm(within, axis=-1) + 0.12 * within[..., 2]
     return sheets(grids, cell, normals)._replace(shade=shade.clip(0, 1).ravel())
@@ -191,9 +190,8 @@ def spire(rng: Generator, kind: Spire) -> ModelVariant:
     axis = trunk.at(np.array([kind.foot - 0.15 * (kind.height - kind.foot), kind.height]))
     across = kind.radius * level(np.arange(3.0))[:, None] * [[0.8], [0.35]]
     upright = ribbons(np.tile(axis, (3, 1, 1)), across)
-    core = sheets(upright, kind.bough, upright * (0.3, 0.3, 0) + UP)._replace(
-        shade=np.full(12, 0.65)
-    )
+    core = sheets(upright, kind.bough, upright * (0.3, 0.3, 0) + UP)
+    core = core._replace(shade=np.full(12, 0.65))
 
     dead = trunk.at(rng.uniform(0.3, 1.1, 22) * kind.foot)
     ways = (level(rng.uniform(0, 7, 22)) - 0.2 * UP) * rng.uniform(0.1, 0.5, (22, 1)) * kind.radius
@@ -217,12 +215,9 @@ def cactus(rng: Generator, height: float, arms: int) -> ModelVariant:
     paths = np.hstack([elbows, elbows[:, -1:] + ends[..., None] * UP])
     radii = 0.23 * np.append([0.55, 0.75, 0.92, 1, 1.03], dome)
     few = [0, 2, 4, 6, 8]
-    return ModelVariant(
-        merged([tubes(stem, girth, 28, skin, 14, 0.14), tubes(paths, radii, 20, skin, 10, 0.14)]),
-        merged(
-            [tubes(stem[:, ::2], girth[::2], 5, skin), tubes(paths[:, few], radii[few], 4, skin)]
-        ),
-    )
+    full = tubes(stem, girth, 28, skin, 14, 0.14), tubes(paths, radii, 20, skin, 10, 0.14)
+    light = tubes(stem[:, ::2], girth[::2], 5, skin), tubes(paths[:, few], radii[few], 4, skin)
+    return ModelVariant(merged(full), merged(light))
 
 
 _PINE = cells.PINE, cells.PINE_MASS, cells.PALE_BARK

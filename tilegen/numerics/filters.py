@@ -20,11 +20,8 @@ def padded(values: Array, width: int) -> Array:
     rows, columns = values.shape
     wider = np.empty((rows + 2 * width, columns + 2 * width), values.dtype)
     inner = wider[width:-width]
-    inner[:, width:-width], inner[:, :width], inner[:, -width:] = (
-        values,
-        values[:, :1],
-        values[:, -1:],
-    )
+    inner[:, width:-width] = values
+    inner[:, :width], inner[:, -width:] = values[:, :1], values[:, -1:]
     wider[:width], wider[-width:] = inner[0], inner[-1]
     return wider
 
@@ -147,9 +144,8 @@ def bilinear(values: Array, x: Array, y: Array) -> Array:
         index = position.astype(np.intp)
         t = (position - index).astype(np.float32).reshape(-1, *[1] * (values.ndim - 1 - axis))
         if len(index) > last:  # when enlarging, it is cheaper to subtract before indexing
-            rise = (values.take(np.arange(1, last + 2), axis, mode="clip") - values).take(
-                index, axis
-            )
+            following = values.take(np.arange(1, last + 2), axis, mode="clip")
+            rise = (following - values).take(index, axis)
         else:
             rise = values.take(index + 1, axis, mode="clip") - values.take(index, axis)
         rise = np.multiply(rise, t, out=rise if rise.dtype.kind == "f" else None)

@@ -63,11 +63,9 @@ def rounded(values: Array, flips: Sequence[Flip], deviation: float) -> Array:
         rows = (values if flip[1] else values.T).copy()
         last = len(rows) - 1
         near = last // 2 + taps[np.abs(taps) <= last // 2]
-        blurred = np.einsum(
-            "t,rtc->rc", bell / bell.sum(), rows[(near[:, None] + taps).clip(0, last)]
-        )
-        rows[near] += smoothstep(reach, 0, np.abs(near - last / 2))[:, None] * (
-            blurred - rows[near]
-        )
+        around = rows[(near[:, None] + taps).clip(0, last)]
+        blurred = np.einsum("t,rtc->rc", bell / bell.sum(), around)
+        share = smoothstep(reach, 0, np.abs(near - last / 2))[:, None]
+        rows[near] += share * (blurred - rows[near])
         values = np.ascontiguousarray(rows if flip[1] else rows.T)
     return values

@@ -55,10 +55,8 @@ def _scramble(bits: Array) -> Array:
 def lattice_random(columns: Array, rows: Array, seed: int) -> Array:
     """Hash each pair of integer row and column into a uniform number from -1 to 1."""
     across = columns.astype(np.uint32) + np.uint32(derive_seed(seed, 1))
-    both = _scramble(
-        np.concatenate([across, rows.astype(np.uint32) ^ np.uint32(derive_seed(seed, 2))])
-    )
-    bits = _scramble(both[: len(across)] + both[len(across) :, None])
+    down = rows.astype(np.uint32) ^ np.uint32(derive_seed(seed, 2))
+    bits = _scramble(_scramble(across) + _scramble(down)[:, None])
     return bits.view(np.int32).astype(np.float32) * np.float32(2.0**-31)
 
 
@@ -119,10 +117,8 @@ def _layers(grid: SampleGrid, seed: int, wavelength: float, amplitudes: Sequence
     """
     if grid.redraw:
         (other, weight), plain = grid.redraw, replace(grid, redraw=None)
-        own, fresh = (
-            _layers(plain, each, wavelength, amplitudes)
-            for each in (seed, derive_seed(seed, other))
-        )
+        own = _layers(plain, seed, wavelength, amplitudes)
+        fresh = _layers(plain, derive_seed(seed, other), wavelength, amplitudes)
         return own * np.sqrt(1 - weight * weight) + fresh * weight
     density = _CELLS_PER_WAVE / wavelength * LACUNARITY ** (len(amplitudes) - 1)
     x, y, lattices, taps = grid.x, grid.y, [], list[list[Taps]]()

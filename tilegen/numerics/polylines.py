@@ -124,10 +124,8 @@ def _pieces(line: Array, reach: Any, box: Array) -> Iterator[tuple[slice, Array,
 def sweep(x: Array, y: Array, line: Array, reach: Any) -> Iterator[tuple[Window, Beside, slice]]:
     """Yield windows of a grid, each measured against a short run of points. x rises and y falls."""
     for run, own, box in _pieces(line, reach, np.array([x[0], x[-1], y[-1], y[0]])):
-        rows, columns = (
-            slice(*np.searchsorted(-y, -box[:1:-1])),
-            slice(*np.searchsorted(x, box[:2])),
-        )
+        rows = slice(*np.searchsorted(-y, -box[:1:-1]))
+        columns = slice(*np.searchsorted(x, box[:2]))
         if (places := x[columns] + 1j * y[rows, None]).size:
             yield (rows, columns), _measured(places, line[run], own, run.start), run
 

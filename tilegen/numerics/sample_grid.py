@@ -49,9 +49,7 @@ class SampleGrid:
 
     def near(self, area: PaintedArea, distance: float) -> tuple[tuple[slice, slice], Array]:
         """Return the square window reaching `distance` from an area's centre, and its distances."""
-        columns, rows = (
-            slice(*np.searchsorted(axis, (middle - distance, middle + distance)))
-            for axis, middle in ((self.x, area.x), (self.y, area.y))
-        )
+        columns = slice(*np.searchsorted(self.x, (area.x - distance, area.x + distance)))
+        rows = slice(*np.searchsorted(self.y, (area.y - distance, area.y + distance)))
         squared = (self.x[columns] - area.x) ** 2 + (self.y[rows, None] - area.y) ** 2
         return (rows, columns), np.sqrt(squared).astype(np.float32)

@@ -40,12 +40,10 @@ class Habitat:
         wet |= layer(DRAWN_RIVER) > 0.35
         weights = {}
         for index in world.types_within(rect.widened(1, world).pixels):
-            if not (world.types[index].scatter or world.types[index].is_water):
-                continue
-            weights[index] = layer(TYPE_PREFIX + world.types[index].name)
-            if (
-                world.types[index].is_water and not world.settings.drainage
-            ):  # a lake with no surface
+            kind = world.types[index]
+            if kind.scatter or kind.is_water:
+                weights[index] = layer(TYPE_PREFIX + kind.name)
+            if kind.is_water and not world.settings.drainage:  # a lake with no surface
                 wet |= (weights[index] > 0.5) & rect.cover(around(marked_keys(world.inland_water)))
         sand, cleared = layer(ATTRIBUTES[SAND]), layer(CLEARED)
         return cls(rect, world.settings.tile_size, heights, weights, wet, sand, cleared)
@@ -92,9 +90,8 @@ class Habitat:
     def is_wet(self, places: Array) -> Array:
         """Return whether any corner of each place's quad is wet."""
         first, columns = self._quads(places)[0], self.heights.shape[1]
-        return np.any(
-            [self.wet.take(first + step) for step in (0, 1, columns, columns + 1)], axis=0
-        )
+        corners = [self.wet.take(first + step) for step in (0, 1, columns, columns + 1)]
+        return np.any(corners, axis=0)
 
     def is_off_features(self, places: Array, radius: float) -> Array:
         """Return whether a circle round each place lies clear of roads, pads and bare areas."""

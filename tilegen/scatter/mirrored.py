@@ -31,9 +31,8 @@ def with_item_images(world: World, items: Array) -> Array:
     for flip in own[:2]:
         # Under a half turn, a middle row of tiles is original only in the west.
         is_middle = (np.abs(y) < 0.5) & all(flip) & bool(world.rows % 2)
-        is_original = np.where(
-            is_middle, (x < -0.5) | (x < 0.5) & (y < 0), (y if flip[1] else x) < 0
-        )
+        is_west = (x < -0.5) | (x < 0.5) & (y < 0)
+        is_original = np.where(is_middle, is_west, (y if flip[1] else x) < 0)
         items, x, y = items[is_original], x[is_original], y[is_original]
     fits, size = np.ones(len(items), bool), world.settings.tile_size
     for flip in own if len(items) else ():

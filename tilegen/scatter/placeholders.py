@@ -47,9 +47,8 @@ def _crown(color: Color, seed: int, lumps: int, radius: float, rise: float) -> S
 
 
 def _broadleaf(variant: int) -> Solid:
-    stem, radius, lumps, rise = ((5.4, 3.0, 5, 2.2), (6.2, 2.4, 4, 3.0), (4.4, 2.6, 4, 1.6))[
-        variant
-    ]
+    forms = (5.4, 3.0, 5, 2.2), (6.2, 2.4, 4, 3.0), (4.4, 2.6, 4, 1.6)
+    stem, radius, lumps, rise = forms[variant]
     green = ((96, 138, 58), (118, 148, 60), (80, 126, 58))[variant]
     trunk = tube([(0, -1, 0.6), (0.1, 0.9, 0.36), (-0.1, stem + 1, 0.24)], 5, _BARK)
     limb = tube([(0, 0.45 * stem, 0.22), (1.9, stem, 0.12)], 4, _BARK)

@@ -71,8 +71,8 @@ def active_rules(world: World) -> Iterator[tuple[int, Rule]]:
                 yield index, rule
 
 
-def _name_seed(*names: str) -> int:
-    return zlib.crc32("\n".join(names).encode())
+def _derive_named_seed(world: World, *names: str) -> int:
+    return derive_seed(world.settings.seed, zlib.crc32("\n".join(names).encode()))
 
 
 def _still_in(which: Array, offer: Array, luck: Array) -> tuple[Array, Array]:
@@ -103,8 +103,7 @@ class _RuleSampler:
 
     @cached_property
     def seed(self) -> int:
-        names = self.world.types[self.index].name, self.rule.name
-        return derive_seed(self.world.settings.seed, _name_seed(*names))
+        return _derive_named_seed(self.world, self.world.types[self.index].name, self.rule.name)
 
     @property
     def radius(self) -> float:
@@ -122,10 +121,8 @@ class _RuleSampler:
 
     def _along_lanes(self, tiles: Array) -> _Candidates:
         """Return the building plots along the lanes, without those that overlap."""
-        size, lanes = (
-            self.habitat.tile_size,
-            Lanes.of(self.world.types[self.index], self.world.settings.seed),
-        )
+        size = self.habitat.tile_size
+        lanes = Lanes.of(self.world.types[self.index], self.world.settings.seed)
         assert lanes
         villages = (np.array(each) for each in connected_groups(map(tuple, tiles.tolist())))
         plots = [
@@ -153,9 +150,7 @@ class _RuleSampler:
 
     def _clumps(self, places: Array) -> Array:
         """Return 1 in groves and 0 in clearings. A type's rules share most of their clearings."""
-        shared = derive_seed(
-            self.world.settings.seed, _name_seed(self.world.types[self.index].name)
-        )
+        shared = _derive_named_seed(self.world, self.world.types[self.index].name)
         layers = (shared, 1.0, 0.7), (self.seed, 0.77, 0.55), (shared + 1, 0.31, 0.45)
         noise = blotches(places * (self.habitat.tile_size / self.rule.clump_size), layers)
         edge = NormalDist().inv_cdf(1 - self._cover)
@@ -168,9 +163,8 @@ class _RuleSampler:
         snow = math.inf if settings.snow_level is None else settings.snow_level
         vigour = smoothstep(0, -_TREE_LINE_BAND * look, heights - min(self.rule.max_height, snow))
         vigour *= heights > self.world.sea + BEACH * look
-        return vigour * smoothstep(
-            *SAND_SHOWS[::-1], self.habitat.at(self.habitat.sediment, places) / size
-        )
+        sand = self.habitat.at(self.habitat.sediment, places) / size
+        return vigour * smoothstep(*SAND_SHOWS[::-1], sand)
 
     def _is_clear_of_water(self, places: Array) -> Array:
         rule, clear = self.rule, ~self.habitat.is_wet(places)
@@ -266,11 +260,9 @@ def _with_room(new: Array, standing: Array, tile_size: float) -> Array:
     for others in (is_building, ~is_building):
         if others.any():
             reach = np.maximum(spacing, touching * (is_building | first["is_building"]))[others]
-            fits[
-                close_pairs(
-                    new["place"], standing["place"].compress(others, axis=0), reach / tile_size
-                )[0]
-            ] = False
+            places = standing["place"].compress(others, axis=0)
+            crowded, _ = close_pairs(new["place"], places, reach / tile_size)
+            fits[crowded] = False
     return new.compress(fits)
 
 
@@ -311,12 +303,8 @@ def item_matrices(items: Array, positions: Array) -> Array:
     matrices = np.tile(np.eye(4), (len(items), 1, 1))
     matrices[:, :3, :3] *= items["size"][:, None, None]
     for axis, angles in enumerate(items["rotation"].T):
-        cos, sin, one, two = (
-            np.cos(angles)[:, None],
-            np.sin(angles)[:, None],
-            (axis + 1) % 3,
-            (axis + 2) % 3,
-        )
+        cos, sin = np.cos(angles)[:, None], np.sin(angles)[:, None]
+        one, two = (axis + 1) % 3, (axis + 2) % 3
         first, second = matrices[:, one].copy(), matrices[:, two].copy()
         matrices[:, one], matrices[:, two] = cos * first - sin * second, sin * first + cos * second
     matrices[:, :3, 3] = positions

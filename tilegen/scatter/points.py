@@ -86,9 +86,8 @@ def blotches(points: Array, layers: Sequence[tuple[int, float, float]]) -> Array
     names = (cells[0] + cells[1] * 1_000_003).astype(np.int64) + seeds.astype(np.int64) * 65_537
     a, b, c, d = point_random(names + np.array([[[0]], [[1]], [[1_000_003]], [[1_000_004]]]), 0)
     values = a + (b - a) * u + (c - a + (a - b - c + d) * u) * v - 0.5
-    return (values * (weights / (0.214 * math.hypot(*weights[:, 0]))).astype(np.float32)).sum(
-        axis=0
-    )
+    gains = (weights / (0.214 * math.hypot(*weights[:, 0]))).astype(np.float32)
+    return (values * gains).sum(axis=0)
 
 
 def close_pairs(points: Array, others: Array, reach: Array | float) -> tuple[Array, Array]:
@@ -98,11 +97,8 @@ def close_pairs(points: Array, others: Array, reach: Array | float) -> tuple[Arr
     """
     if not (len(points) and len(others)):
         return np.empty(0, np.intp), np.empty(0, np.intp)
-    cell, points, others = (
-        float(np.max(reach)),
-        np.asfortranarray(points),
-        np.asfortranarray(others),
-    )
+    cell = float(np.max(reach))
+    points, others = np.asfortranarray(points), np.asfortranarray(others)
     low, high = points.min(axis=0) - cell, points.max(axis=0) + cell
 
     def codes(places: Array, side: float) -> tuple[Array, int]:

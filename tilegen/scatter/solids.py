@@ -80,11 +80,8 @@ def tube(path: ArrayLike, sides: int, color: Color, star: float = 0) -> Solid:
     x, z, radius = np.array(path, float).T[..., None]
     heading = np.arctan2(np.gradient(x, axis=0), np.abs(np.gradient(z, axis=0)))
     angle = np.arange(sides) * (math.tau / sides)
-    out, aside = (
-        np.array([np.cos(angle), np.sin(angle)])[:, None]
-        * radius
-        * (1 - star * (np.arange(sides) % 2))
-    )
+    pulled_in = 1 - star * (np.arange(sides) % 2)
+    out, aside = np.cos(angle) * radius * pulled_in, np.sin(angle) * radius * pulled_in
     return skin(np.stack([x + out * np.cos(heading), aside, z - out * np.sin(heading)], -1), color)
 
 

@@ -35,9 +35,8 @@ def at(values: Array, x: Array, y: Array) -> Array:
 def softened(values: Array, reach: int = 1) -> Array:
     """Return a 1-2-1 blur whose taps lie `reach` apart."""
     for axis in (0, 1):
-        values = 0.5 * values + 0.25 * (
-            np.roll(values, reach, axis) + np.roll(values, -reach, axis)
-        )
+        sides = np.roll(values, reach, axis) + np.roll(values, -reach, axis)
+        values = 0.5 * values + 0.25 * sides
     return values
 
 
@@ -59,10 +58,8 @@ def cells(rng: np.random.Generator, across: int, down: int, x: Array, y: Array) 
     for each in (*jitter, numbers):
         each[-1], each[:, -1] = each[0], each[:, 0]
         each[-1, -1] = each[0, 0]
-    (u, column), (v, row) = (
-        np.modf((each + SIDE) * np.float32(count / SIDE))
-        for each, count in ((x, across), (y, down))
-    )
+    u, column = np.modf((x + SIDE) * np.float32(across / SIDE))
+    v, row = np.modf((y + SIDE) * np.float32(down / SIDE))
     first = row.astype(np.int32) % down * (across + 1) + column.astype(np.int32) % across
     best, second = np.full((2, *first.shape), 9, np.float32)
     corner = np.zeros(first.shape, np.int32)
@@ -129,7 +126,6 @@ class Litter:
         which, pixel, top = which[kept], pixel[kept], top[kept]
         middle = rng.uniform(SIDE, 2 * SIDE, (2, count)).round()
         heights = rise[0] + (rise[1] - rise[0]) * (0.3 * which / count + 0.7 * top)
-        colors = self._colors(count, palette, 0.17)[:, which] * (
-            0.72 + 0.4 * np.minimum(2 * top, 1)
-        )
+        shade = 0.72 + 0.4 * np.minimum(2 * top, 1)
+        colors = self._colors(count, palette, 0.17)[:, which] * shade
         self._put(middle[0, which] + x[pixel], middle[1, which] + y[pixel], heights, colors)

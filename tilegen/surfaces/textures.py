@@ -52,10 +52,8 @@ def packed(
 def slopes_of(height: Array, surface: Surface) -> tuple[Array, Array]:
     """Return the gradients, right and down, of a repeating height texture at its true size."""
     scale = np.float32(surface.relief / surface.size * height.shape[1] / 2)
-    right, down = (
-        (np.roll(height, -1, axis) - np.roll(height, 1, axis)) * scale for axis in (1, 0)
-    )
-    return right, down
+    right, down = (np.roll(height, -1, axis) - np.roll(height, 1, axis) for axis in (1, 0))
+    return right * scale, down * scale
 
 
 @cache

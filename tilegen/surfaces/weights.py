@@ -183,5 +183,6 @@ def surface_layers(world: World, read: Reader, heights: Array, normals: Array) -
     tint[3] = 0 if wet is None else wet
     color = mean_colors(world, ground.weights, tint.T, rock).T
     layers = {SURFACE_PREFIX + name: each for name, each in weights.items()}
-    colors = {TINT: rgba(tint[:3], tint[3], zeros.shape), COLOR: rgba(color, 1, zeros.shape)}
-    return layers | {TINT: coarsened(colors[TINT]), COLOR: coarsened(colors[COLOR], 9)}
+    layers[TINT] = coarsened(rgba(tint[:3], tint[3], zeros.shape))
+    layers[COLOR] = coarsened(rgba(color, 1, zeros.shape), 9)
+    return layers
