@@ -58,12 +58,10 @@ class TileRect:
 
     def widened(self, tiles: int, world: World) -> "TileRect":
         """Return it with that many more tiles on each side, clipped to the map."""
-        first = max(self.x - tiles, 0), max(self.y - tiles, 0)
-        last = (
-            min(self.x + self.columns + tiles, world.columns) - 1,
-            min(self.y + self.rows + tiles, world.rows) - 1,
-        )
-        return TileRect.enclosing([first, last], self.resolution)
+        west, north = max(self.x - tiles, 0), max(self.y - tiles, 0)
+        east = min(self.x + self.columns + tiles, world.columns) - 1
+        south = min(self.y + self.rows + tiles, world.rows) - 1
+        return TileRect.enclosing([(west, north), (east, south)], self.resolution)
 
     def shared_with(self, other: "TileRect") -> "TileRect":
         """Return the intersection of two rectangles, which must overlap."""

@@ -57,7 +57,7 @@ def draft(old: World, new: World, ground: Array) -> Draft | None:
     return _lit(new, rect, heights, smoothstep(0, 0.1, spread_tiles(changed, grid)))
 
 
-def whole_draft(world: World, rough: RoughGround | None = None) -> Draft | None:
+def whole_draft(world: World, rough: RoughGround | None) -> Draft | None:
     """Return the draft of a whole map: uncarved, or with the valleys that are solved so far.
 
     Return None if those are too coarse to improve on the uncarved one.

@@ -58,9 +58,9 @@ class _Canvas:
         where = places.imag.astype(np.int32) * columns + places.real.astype(np.int32)
         self._packed[where] = tones.view(np.uint32)[..., 0].take(tone, axis=1)
 
-    def greens(self, count: int, light: Array | float = 1.0, spread: float = 0.1) -> Array:
-        """Return colours about the canvas's own. The lighter ones are yellower."""
-        gain = light * np.exp(spread * self.rng.standard_normal(count))
+    def greens(self, light: Array) -> Array:
+        """Return a colour about the canvas's own for each brightness. Lighter ones are yellower."""
+        gain = light * np.exp(0.1 * self.rng.standard_normal(len(light)))
         return self.color * gain[:, None] ** (1.15, 1, 0.7)
 
     def sprout(
@@ -93,7 +93,7 @@ def _spray(canvas: _Canvas, leaf: float, width: float, lobes: float, each: int) 
     canvas.draw(_joined(sides, twigs), 1.6, np.array(_TWIG))
     leaves = _joined(*(canvas.sprout(own, each, 0.9, leaf, 0.3) for own in (sides, twigs)))
     order = canvas.rng.permutation(count := len(leaves[0]))
-    colors = canvas.greens(count, np.linspace(0.82, 1.14, count))
+    colors = canvas.greens(np.linspace(0.82, 1.14, count))
     canvas.draw((leaves[0][order], leaves[1][order]), width, colors, lobes)
     return canvas
 
@@ -107,7 +107,7 @@ def _mass(canvas: _Canvas) -> _Canvas:
     light = rng.uniform(0.84, 1.1, (tufts, 1)) - off.imag / 130
     starts = (middles[:, None] + off + 128 + 128j).ravel()
     ways = 7 * np.exp(6.283j * rng.random(off.size))
-    canvas.draw((starts, ways), 4, canvas.greens(off.size, light.ravel()), 0)
+    canvas.draw((starts, ways), 4, canvas.greens(light.ravel()), 0)
     return canvas
 
 
@@ -119,7 +119,7 @@ def _bough(canvas: _Canvas, count: int, angle: float) -> _Canvas:
     lengths = (7 + 0.22 * abs(sides[1]))[:, None] * np.linspace(1.15, 0.5, 12)
     twigs = canvas.sprout(sides, 12, 0.7, lengths, 0.12)
     outward = np.tile(np.linspace(0.78, 1.2, 12), count)
-    colors = canvas.greens(len(outward), outward * canvas.rng.uniform(0.88, 1.12, count).repeat(12))
+    colors = canvas.greens(outward * canvas.rng.uniform(0.88, 1.12, count).repeat(12))
     canvas.draw(stem, 5, np.array(_TWIG))
     canvas.draw(sides, 3, 0.7 * np.array(canvas.color))
     canvas.draw(twigs, 2, 0.68 * colors)
@@ -136,7 +136,7 @@ def _pine(canvas: _Canvas) -> _Canvas:
     tips = twigs[0] + twigs[1], twigs[1] / abs(twigs[1]) * 30
     needles = canvas.sprout((tips[0] - tips[1], tips[1]), 80, 0.75, 17, 0)
     light = canvas.rng.uniform(0.8, 1.2, len(tips[0])).repeat(80)
-    canvas.draw(needles, 1, canvas.greens(len(light), light))
+    canvas.draw(needles, 1, canvas.greens(light))
     return canvas
 
 

@@ -144,8 +144,8 @@ def bilinear(values: Array, x: Array, y: Array) -> Array:
         index = position.astype(np.intp)
         t = (position - index).astype(np.float32).reshape(-1, *[1] * (values.ndim - 1 - axis))
         if len(index) > last:  # when enlarging, it is cheaper to subtract before indexing
-            following = values.take(np.arange(1, last + 2), axis, mode="clip")
-            rise = (following - values).take(index, axis)
+            rise = values.take(np.arange(1, last + 2), axis, mode="clip") - values
+            rise = rise.take(index, axis)
         else:
             rise = values.take(index + 1, axis, mode="clip") - values.take(index, axis)
         rise = np.multiply(rise, t, out=rise if rise.dtype.kind == "f" else None)

@@ -1,6 +1,5 @@
 """The overlay of steep, cut-off and reachable ground. It vanishes once it may be out of date."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 import bpy
@@ -22,7 +21,7 @@ class _Overlay:
     def __init__(self, tiles: list[Walked], limit: float) -> None:
         self._tiles, self._limit, self._scene = tiles, limit, bpy.context.scene.session_uid
         self._commits = journal.count_commits() + journal.is_open()
-        self.removers: list[Callable[[], None]] = [
+        self.removers = [
             add_handler(self._draw, "POST_VIEW"),
             add_handler(self._draw_legend, "POST_PIXEL"),
         ]
