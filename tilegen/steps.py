@@ -57,7 +57,9 @@ def as_part(steps: Steps[T], start: float, end: float) -> Steps[T]:
             yield Progress(task, start + (end - start) * fraction, sight)
 
 
-def each_part(parts: Sequence[Steps[None]]) -> Steps[None]:
-    """Run the parts in order, giving each an equal share of the progress."""
+def each_part(parts: Sequence[Steps[T]]) -> Steps[list[T]]:
+    """Run the parts in order, giving each an equal share of the progress. Return their results."""
+    results, count = [], len(parts)
     for done, steps in enumerate(parts):
-        yield from as_part(steps, done / len(parts), (done + 1) / len(parts))
+        results.append((yield from as_part(steps, done / count, (done + 1) / count)))
+    return results

@@ -28,19 +28,6 @@ Reader = Callable[[str], Array]
 _PIXELS_AT_ONCE = 100_000
 
 
-def _mix(under: Array, over: Array, share: Array) -> Array:
-    return under + (over[..., :3] - under) * share if share.any() else under
-
-
-def _eroded(color: Array, rock: Array, read: Reader, source: Source) -> Array:
-    depths = [read(name) for name in sediment.ATTRIBUTES.values()]
-    if not any(each.any() for each in depths):
-        return color
-    stacked = np.concatenate([np.zeros_like(depths[0]), *depths], axis=-1)
-    color, rock = (np.insert(each[..., :3], 3, 1, axis=-1) for each in (color, rock))
-    return sediment.eroded_color(color, rock, stacked, source.world.settings.tile_size)[..., :3]
-
-
 def _repeated(picture: Array, grid: SampleGrid, repeats: float) -> Array:
     """Sample a picture on the grid, repeated `repeats` times along a tile.
 
@@ -60,8 +47,9 @@ def _textured(color: Array, read: Reader, grid: SampleGrid, source: Source) -> A
     for kind in source.world.types:
         if (picture := source.pictures.get(kind.name)) is not None:
             share = smoothstep(*ground_colors.TEXTURE_SHOWS, read(channels.TYPE_PREFIX + kind.name))
-            repeats = source.world.settings.tile_size / kind.texture_size
-            color = _mix(color, _repeated(picture, grid, repeats), share)
+            if share.any():
+                repeats = source.world.settings.tile_size / kind.texture_size
+                color = color + (_repeated(picture, grid, repeats)[..., :3] - color) * share
     return color
 
 
@@ -88,10 +76,8 @@ def _surfaces(read: Reader, grid: SampleGrid, source: Source) -> Array:
     if not weights or world.settings.look == STYLIZED:
         return _textured(read(channels.COLOR)[..., :3], read, grid, source)
     # The material reads it in the scene's space.
-    places = np.stack(
-        np.broadcast_arrays(grid.x * size, grid.y[:, None] * -size, read(HEIGHT)[..., 0]), -1
-    )
-    x, y, z = np.moveaxis(transformed(source.matrix, places), -1, 0)
+    places = np.broadcast_arrays(grid.x * size, grid.y[:, None] * -size, read(HEIGHT)[..., 0])
+    x, y, z = np.moveaxis(transformed(source.matrix, np.stack(places, -1)), -1, 0)
     broad = _broad(x, y, z, grid.cell * size)
     color = blend.mean_colors(world, weights, read(channels.TINT), read(channels.ROCK), broad)
     if (bare := read(SURFACED) < 0.5).any():  # tiles that store no surfaces
@@ -105,7 +91,13 @@ def _direct(read: Reader, grid: SampleGrid, source: Source) -> Array:
         return read(channels.COLOR)[..., :3]
     (rows, columns), (across, down) = picture.shape[:2], source.world.extent
     color = bilinear(picture, grid.x / across * columns - 0.5, grid.y / down * rows - 0.5)
-    return _eroded(color[..., :3], sediment.BARE_ROCK + 0 * color[..., :1], read, source)
+    depths = [read(name) for name in sediment.ATTRIBUTES.values()]
+    if not any(each.any() for each in depths):
+        return color[..., :3]
+    stacked = np.concatenate([np.zeros_like(depths[0]), *depths], axis=-1)
+    rock = sediment.BARE_ROCK + 0 * color[..., :1]
+    color, rock = (np.insert(each[..., :3], 3, 1, axis=-1) for each in (color, rock))
+    return sediment.eroded_color(color, rock, stacked, source.world.settings.tile_size)[..., :3]
 
 
 def _strip(source: Source, block: TileRect, grid: SampleGrid, layer: Reader) -> Array:
@@ -142,7 +134,6 @@ def bake(source: Source, rect: TileRect, x: Array, y: Array, cell: float) -> Ste
         for top in range(north, south, step) if east > west else ():
             yield Progress("Baking colours", (done + (top - north) / (south - north)) / len(blocks))
             rows = slice(top, min(top + step, south))
-            pixels[rows, west:east] = _strip(
-                source, block, SampleGrid(x[west:east], y[rows], cell), layer
-            )
+            grid = SampleGrid(x[west:east], y[rows], cell)
+            pixels[rows, west:east] = _strip(source, block, grid, layer)
     return pixels

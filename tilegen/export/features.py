@@ -73,14 +73,9 @@ def _list_water(job: Job, keys: list[TileKey], matrix: Array, lines: list[dict[s
     ]
     drawn = (line for line in lines if line["kind"] == "river")
     rivers = [{"name": line["name"], **part} for line in drawn for part in line["parts"]]
-    rivers += [
-        {
-            "name": None,
-            "points": _listed(matrix, points),
-            "widths": (widths * scales[0]).round(3).tolist(),
-        }
-        for points, widths in waters.rivers()
-    ]
+    for points, widths in waters.rivers():
+        scaled = (widths * scales[0]).round(3).tolist()
+        rivers.append({"name": None, "points": _listed(matrix, points), "widths": scaled})
     water = job.manifest.setdefault("water", {})
     water.update(axes=convention.words, lakes=lakes, rivers=rivers)
     job.appendix += _water_text(water) if lakes or rivers else ()
@@ -106,7 +101,7 @@ def write_feature_meshes(job: Job, turn: Array) -> None:
     drawn = [*road_shapes(job, keys, "", is_solid), *water_shapes(job, keys, "", [DRAWN])]
     for name, what, shapes in (
         ("features", "Roads, bridges and drawn rivers", drawn),
-        ("water", "Sea, lakes and rivers", [*water_shapes(job, keys, "", ["Sea", *INLAND])]),
+        ("water", "Sea, lakes and rivers", water_shapes(job, keys, "", ["Sea", *INLAND])),
         ("objects", "Your objects", object_shapes(job, keys, is_solid)),
     ):
         if not shapes:

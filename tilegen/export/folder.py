@@ -7,13 +7,16 @@ Files that an engine rewrites are only offered: once changed, they stay, and sto
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import InputError
 from ..files.atomic import Outputs, check_folder, outputs, writing
+from ..files.images import exr_bytes
+from ..files.png import png_bytes
+from ..numerics.arrays import Array
 from ..project.toml_writer import relative_path
 
 FORMAT = 1
@@ -69,9 +72,8 @@ class Owner(NamedTuple):
         forms = [whole]
         if self.name != REGIONS:  # whose files must be the same in any folder
             # From the folder too, so that a project can be moved together with its export.
-            forms.append(
-                [name and relative_path(name, Path(os.path.realpath(folder))) for name in whole]
-            )
+            start = Path(os.path.realpath(folder))
+            forms.append([name and relative_path(name, start) for name in whole])
         digests = [_seal({"": each})[:16] for each in forms]
         return {"terrain": self.name, "terrain_id": self.id, "made_from": digests}
 
@@ -141,6 +143,17 @@ class Folder:
         self.place(ending).write_bytes(data)
         return self.stem + ending
 
+    def write_png(self, ending: str, pixels: Array) -> str:
+        return self.write(ending, png_bytes(pixels))
+
+    def write_exr(self, ending: str, values: Array) -> str:
+        return self.write(ending, exr_bytes(values))
+
+    def write_text(self, ending: str, text: Iterable[str]) -> str:
+        with self.place(ending).open("w", encoding="utf-8", newline="\n") as file:
+            file.writelines(text)
+        return self.stem + ending
+
     def _is_as_offered(self, name: str) -> bool:
         return _is_unchanged(self.path / name, self._offered_earlier.get(name))
 
@@ -155,11 +168,10 @@ class Folder:
 
     def write_manifest(self, contents: Mapping[str, Any]) -> None:
         """Stage the manifest, with the checksum of every file so far. Call it last."""
-        files = {name: _checksum(path) for name, path in self._own().items()}
-        whole = {"generator": "tilegen", "format": FORMAT} | self._marks
-        whole |= {**contents, "files": files} | (
-            {"offered": self._offered} if self._offered else {}
-        )
+        whole = {"generator": "tilegen", "format": FORMAT, **self._marks, **contents}
+        whole["files"] = {name: _checksum(path) for name, path in self._own().items()}
+        if self._offered:
+            whole["offered"] = self._offered
         whole["checksum"] = _seal(whole)
         self.write(".json", json.dumps(whole, indent=1, allow_nan=False).encode() + b"\n")
 

@@ -97,9 +97,8 @@ class _Document:
         """
         primitives = [self._primitive(part) for part in shape.parts]
         mesh = self.add("meshes", {"name": f"{shape.name}_mesh", "primitives": primitives})
-        places = (
-            each.round(7).tolist() for each in decomposed(in_axes(shape.matrices, Y_UP, Y_UP))
-        )
+        matrices = in_axes(shape.matrices, Y_UP, Y_UP)
+        places = (each.round(7).tolist() for each in decomposed(matrices))
         nodes = [
             {"mesh": mesh, "translation": position, "rotation": rotation, "scale": scale}
             for position, rotation, scale in zip(*places, strict=True)
@@ -129,6 +128,5 @@ def glb_bytes(shapes: list[ExportMesh]) -> bytes:
     if (length := 28 + len(text) + len(document.buffer)) >= 2**32:
         raise InputError("A glTF file cannot hold over 4 GB. Set export.chunk to split it.")
     head = struct.pack("<4sIII4s", b"glTF", 2, length, len(text), b"JSON")
-    return b"".join(
-        [head, text, struct.pack("<I4s", len(document.buffer), b"BIN"), document.buffer]
-    )
+    buffer_head = struct.pack("<I4s", len(document.buffer), b"BIN")
+    return b"".join([head, text, buffer_head, document.buffer])

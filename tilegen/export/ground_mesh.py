@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.rays import face_normals, unit
 from ..geometry.tile_rect import TileRect
 from ..geometry.triangles import folds, grid_quads, halves, joined_faces
 from ..numerics.arrays import Array, TileKey
 from ..query.tile_meshes import lattice, mosaic
+from .mesh_data import flat_normals
 from .simplify import Simplifier
 from .source import Source
 
@@ -25,9 +25,8 @@ class Level(NamedTuple):
 
 def _grid_levels(vertices: Array, present: Array, tolerances: Sequence[float]) -> Iterator[Level]:
     points, flat = vertices[..., :3], vertices.reshape(-1, 8)
-    yield Level(
-        flat, halves(grid_quads(points.shape[:2])[present.ravel()], folds(points)[present]), 0
-    )
+    quads = grid_quads(points.shape[:2])[present.ravel()]
+    yield Level(flat, halves(quads, folds(points)[present]), 0)
     if tolerances:
         simplifier = Simplifier(points, present)
         yield from (Level(flat, *simplifier.level(each)) for each in tolerances)
@@ -49,8 +48,7 @@ def _faceted(level: Level, rect: TileRect, flat: Array) -> Level:
     at = (corners[..., 6:].mean(axis=1) - (rect.x, rect.y)) * rect.resolution
     own = flat[*at[:, ::-1].astype(int).clip(0, np.subtract(flat.shape, 1)).T]
     corners = corners[own]
-    normals = unit(face_normals(corners[..., :3]))
-    corners[..., 3:6] = np.where(normals.any(axis=1)[:, None, None], normals[:, None], (0, 0, 1))
+    corners[..., 3:6] = flat_normals(corners[..., :3])[:, None]
     apart = Level(corners.reshape(-1, 8), np.arange(3 * len(corners)).reshape(-1, 3), level.error)
     return _merged([level._replace(triangles=level.triangles[~own]), apart])
 
@@ -66,15 +64,13 @@ def ground_levels(
     rect, size = TileRect.enclosing(keys, world.settings.resolution), world.settings.tile_size
     grids, groups = {}, []
     for key, piece in pieces.items():
+        own = [piece.points, normals[key].reshape(piece.points.shape)]
         if piece.is_grid:  # its texture goes where its vertices go, as in Blender
             places = np.stack(np.meshgrid(*lattice(rect.tile(key), world)), axis=-1)
+            grids[key] = np.concatenate([*own, places / (size, -size)], axis=-1)
         else:
-            places = piece.points[:, :2]
-        own = [piece.points, normals[key].reshape(piece.points.shape), places / (size, -size)]
-        if piece.is_grid:
-            grids[key] = np.concatenate(own, axis=-1)
-        else:
-            groups.append([Level(np.hstack(own), piece.triangles, 0)] * (len(tolerances) + 1))
+            vertices = np.hstack([*own, piece.points[:, :2] / (size, -size)])
+            groups.append([Level(vertices, piece.triangles, 0)] * (len(tolerances) + 1))
     x, y = lattice(rect, world)
     whole, present = np.zeros((len(y), len(x), 8)), np.zeros((len(y) - 1, len(x) - 1), bool)
     meeting = mosaic({key: grid[..., :3] for key, grid in grids.items()}, rect, whole[..., :3])

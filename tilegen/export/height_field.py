@@ -24,21 +24,10 @@ class RasterGrid:
     ending: str = ""
 
     @classmethod
-    def spanning(
-        cls, quads: Array, counts: Any, at: Any = (0, 0), of: Any = (1, 1), ending: str = ""
-    ) -> "RasterGrid":
-        """Return a grid of `counts` samples, east and south, from edge to edge of `quads`.
-
-        If the ground is cut into `of` equal parts each way, the grid spans only the part `at`.
-        """
-        starts, ends = (np.add(at, end) * quads / of for end in (0, 1))
-        x, y = (np.linspace(*each) for each in zip(starts, ends, counts, strict=True))
+    def between(cls, first: Any, last: Any, counts: Any, ending: str = "") -> "RasterGrid":
+        """Return a grid of `counts` samples from one corner to another. Each is east, south."""
+        x, y = (np.linspace(*each) for each in zip(first, last, counts, strict=True))
         return cls(x, y, ending)
-
-    def resized(self, side: int) -> "RasterGrid":
-        """Return a grid over the same area, with `side` samples each way."""
-        x, y = (np.linspace(own[0], own[-1], side) for own in (self.x, self.y))
-        return RasterGrid(x, y, self.ending)
 
     @property
     def size(self) -> list[int]:
@@ -65,10 +54,8 @@ class HeightField:
             )
         pieces = self.source.pieces(self.rect.keys)
         ground = TiledTerrain(pieces, self.rect, self.source.world, self.matrix)
-        self.origin, self.cell = (
-            np.array(ground.origin),
-            np.array([ground.cell_size, ground.row_spacing]),
-        )
+        self.origin = np.array(ground.origin)
+        self.cell = np.array([ground.cell_size, ground.row_spacing])
         self.holes, self.heights = np.isnan(ground.heights), ground.heights
         self.quads = np.subtract(self.heights.shape[::-1], 1)
         """The number of quads towards the east and towards the south."""
@@ -138,17 +125,17 @@ class HeightField:
             return self.wanted_quads
         return self.quads * int(np.clip(1024 // self.quads.max(), 1, 8))
 
+    def make_grid(self, counts: Any) -> RasterGrid:
+        """Return a raster grid of `counts` samples, east and south, over all of the ground."""
+        return RasterGrid.between((0, 0), self.quads, counts)
+
     def _sampled(self, plate: RasterGrid) -> Array:
         """Return the heights on a raster grid, interpolated where it lies between vertices."""
+        x, y = np.minimum(plate.x, self.quads[0]), np.minimum(plate.y, self.quads[1])
         if not (plate.x % 1).any() and not (plate.y % 1).any():
-            x, y = (
-                np.minimum(own, end).astype(int)
-                for own, end in zip((plate.x, plate.y), self.quads, strict=True)
-            )
-            return self.heights[np.ix_(y, x)]
+            return self.heights[np.ix_(y.astype(int), x.astype(int))]
         cell = self.source.world.settings.tile_size / self.rect.resolution * self.matrix[2, 2]
-        x, y = np.minimum(plate.x, self.quads[0]) * cell, np.minimum(plate.y, self.quads[1]) * -cell
-        ground = Terrain(self.heights, cell)
+        ground, x, y = Terrain(self.heights, cell), x * cell, y * -cell
         return np.concatenate(
             [ground.elevation(x, rows[:, None]) for rows in np.array_split(y, len(y) // 256 + 1)]
         )
@@ -159,26 +146,23 @@ class HeightField:
         The entry's resampling error, in metres, compares our vertices with a bilinear interpolation
         of the samples. Its maximum is also appended to `errors`.
         """
-        heights, axes = self._sampled(plate), (plate.x, plate.y)
+        heights = self._sampled(plate)
         # An engine's ground is farthest from ours at our vertices.
         x, y = (
             np.arange(math.ceil(own[0]), math.floor(min(own[-1], end)) + 1)
-            for own, end in zip(axes, self.quads, strict=True)
+            for own, end in zip((plate.x, plate.y), self.quads, strict=True)
         )
-        at = (
-            np.interp(own, axis, np.arange(len(axis)))
-            for own, axis in zip((x, y), axes, strict=True)
-        )
-        apart = np.abs(bilinear(heights, *at) - self.heights[np.ix_(y, x)])
+        columns = np.interp(x, plate.x, np.arange(len(plate.x)))
+        rows = np.interp(y, plate.y, np.arange(len(plate.y)))
+        apart = np.abs(bilinear(heights, columns, rows) - self.heights[np.ix_(y, x)])
         self.errors.append(float(apart.max()))
         west, north, east, south = self.edges(plate)
+        corners = np.array([[west, south, heights.min()], [east, north, heights.max()]])
         return heights, {
             "name": self.job.folder.stem + plate.ending,
             "size": plate.size,
             "spacing": self.spacing(plate).tolist(),
-            "bounds": bounds(
-                np.array([[west, south, heights.min()], [east, north, heights.max()]])
-            ),
+            "bounds": bounds(corners),
             "resampling_error": {
                 "max": round(float(apart.max()), 4),
                 "rms": round(float(np.sqrt(np.mean(apart**2))), 4),
@@ -216,8 +200,5 @@ class HeightField:
         first = np.array([plate.x[0], plate.y[0]]) // side
         last = np.ceil(np.minimum([plate.x[-1], plate.y[-1]], self.quads) / side)
         (x, y), (columns, rows) = first.astype(int).tolist(), (last - first).astype(int).tolist()
-        return (
-            TileRect(rect.x + x, rect.y + y, columns, rows, side),
-            plate.x - x * side,
-            plate.y - y * side,
-        )
+        tiles = TileRect(rect.x + x, rect.y + y, columns, rows, side)
+        return tiles, plate.x - x * side, plate.y - y * side

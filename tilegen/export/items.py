@@ -9,7 +9,7 @@ import numpy as np
 from ..numerics.arrays import Array, TileKey
 from .job import Job
 from .mesh_data import Y_UP, ExportMesh, decomposed, in_axes
-from .mesh_files import write_shapes, write_text
+from .mesh_files import write_shapes
 from .obj import lines
 
 
@@ -61,9 +61,8 @@ def _rows(shapes: list[ExportMesh], convention: Convention) -> Iterator[str]:
     yield "model,x,y,z,qx,qy,qz,qw,sx,sy,sz\n"
     for shape in shapes:
         places = decomposed(in_axes(shape.matrices, convention.axes, convention.model_axes))
-        yield from lines(
-            shape.name + ",%.3f" * 3 + ",%.6f" * 4 + ",%.4f" * 3 + "\n", np.hstack(places)
-        )
+        pattern = shape.name + ",%.3f" * 3 + ",%.6f" * 4 + ",%.4f" * 3 + "\n"
+        yield from lines(pattern, np.hstack(places))
 
 
 def write_list(
@@ -73,20 +72,15 @@ def write_list(
 
     `turn` is a matrix that is applied to all the items.
     """
-    if (
-        job.settings.scatter == "none"
-        or are_instances(job)
-        or not (shapes := job.source.items(keys))
-    ):
+    is_listed = job.settings.scatter != "none" and not are_instances(job)
+    if not (is_listed and (shapes := job.source.items(keys))):
         return None
     convention = convention_of(job)
-    if "scatter" not in job.manifest:
-        job.manifest["scatter"] = {"axes": convention.words, "models": {}}
-    models = job.manifest["scatter"]["models"]
+    models = job.manifest.setdefault("scatter", {"axes": convention.words, "models": {}})["models"]
     models |= {shape.name: write_model(job, shape) for shape in shapes if shape.name not in models}
     if turn is not None:
         shapes = [replace(shape, matrices=turn @ shape.matrices) for shape in shapes]
-    return write_text(job, f"{ending}_scatter.csv", _rows(shapes, convention))
+    return job.folder.write_text(f"{ending}_scatter.csv", _rows(shapes, convention))
 
 
 def list_instructions(job: Job) -> list[str]:
@@ -97,5 +91,5 @@ def list_instructions(job: Job) -> list[str]:
         "",
         "Scatter: each line of a _scatter.csv is a model, its position, its rotation as a",
         f"quaternion, and its scale ({job.manifest['scatter']['axes']}). The models are the",
-        f"{job.source.models_stem or job.folder.stem}_model_ files.",
+        f"{job.shared_stem}_model_ files.",
     ]

@@ -31,6 +31,11 @@ class Job:
     pictures: dict[str, str] = field(default_factory=dict)
     """The names of the texture files written so far, by the names of their export materials."""
 
+    @property
+    def shared_stem(self) -> str:
+        """What the names of the models and textures begin with. All regions share those."""
+        return self.source.models_stem or self.folder.stem
+
     def set_chunks(self, chunks: Mapping[TileKey, dict[str, Any]]) -> None:
         """Put the chunks in the manifest, with their neighbours and their overall bounds.
 
@@ -46,10 +51,8 @@ class Job:
 
 def bounds(points: Array) -> dict[str, list[float]]:
     """Return the bounding box of the points, in the manifest's form."""
-    return {
-        "min": points.min(axis=0).round(4).tolist(),
-        "max": points.max(axis=0).round(4).tolist(),
-    }
+    low, high = points.min(axis=0), points.max(axis=0)
+    return {"min": low.round(4).tolist(), "max": high.round(4).tolist()}
 
 
 def tile_names(keys: Iterable[TileKey]) -> str:

@@ -123,7 +123,7 @@ def write_grey_weights(
     for key, word, layers in sets:
         if layers:
             entries[key] = {
-                name: folder.write(f"_{word}_{name}{plate.ending}.png", png_bytes(own))
+                name: folder.write_png(f"_{word}_{name}{plate.ending}.png", own)
                 for name, own in zip(layers.names, layers.as_bytes, strict=True)
             }
     return entries

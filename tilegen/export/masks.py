@@ -6,7 +6,6 @@ import numpy as np
 
 from ..erosion.sediment import ATTRIBUTES, WATER, WATER_SHOWS
 from ..features.planning import list_features
-from ..files.png import png_bytes
 from ..geometry.rays import unit
 from ..look.channels import DRAWN_RIVER, FLOW, LAKE_DEPTH, PAD, RIVER, RIVER_DEPTH
 from ..look.ground_colors import PAD_SHOWS
@@ -69,31 +68,23 @@ def write_masks(
     A unit normal n is stored as n / 2 + 0.5. `green` is 1 if its green points north, and -1 if
     south. Flow is stored as (log10(catchment in m²) - 2) / 5, clipped to the range 0 to 1.
     """
+    files: dict[str, str] = {}
 
-    def normals() -> Array:
-        scales = (np.diag(field.matrix)[:3] * (1, green, 1)).astype(np.float32)
-        return unit(field.layer(plate, NORMAL) / scales) / 2 + 0.5
-
-    def flow() -> Array:
-        decades = np.log10(np.maximum(field.layer(plate, FLOW)[..., 0], 1))
-        return (decades - _FLOW_DECADES[0]) / np.ptp(_FLOW_DECADES)
+    def write(name: str, pixels: Array) -> None:
+        files[name] = field.job.folder.write_png(f"_{name}{plate.ending}.png", pixels)
 
     look = yield from as_part(baked(field, plate), 0, 0.7)
-    files = {"color": field.job.folder.write(f"_color{plate.ending}.png", png_bytes(look))}
-    for name, make in (
-        ("normal", normals),
-        ("flow", flow),
-        ("water", lambda: _water(field, plate)),
-    ):
-        yield Progress("Writing masks", 0.6 + len(files) / 10)
-        files[name] = field.job.folder.write(
-            f"_{name}{plate.ending}.png", png_bytes(linear_bytes(make()))
-        )
+    write("color", look)
+    yield Progress("Writing masks", 0.7)
+    scales = (np.diag(field.matrix)[:3] * (1, green, 1)).astype(np.float32)
+    write("normal", linear_bytes(unit(field.layer(plate, NORMAL) / scales) / 2 + 0.5))
+    yield Progress("Writing masks", 0.8)
+    decades = np.log10(np.maximum(field.layer(plate, FLOW)[..., 0], 1))
+    write("flow", linear_bytes((decades - _FLOW_DECADES[0]) / np.ptp(_FLOW_DECADES)))
+    yield Progress("Writing masks", 0.9)
+    write("water", linear_bytes(_water(field, plate)))
     if any(each.kind == "road" for each in list_features(field.source.world)):
-        files["road"] = field.job.folder.write(
-            f"_road{plate.ending}.png", png_bytes(linear_bytes(_road(field, plate)))
-        )
+        write("road", linear_bytes(_road(field, plate)))
     if surfaces:
-        tint = png_bytes(srgb_bytes(surfaces.tint(look)))
-        files["tint"] = field.job.folder.write(f"_tint{plate.ending}.png", tint)
+        write("tint", srgb_bytes(surfaces.tint(look)))
     return files

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..files.png import png_bytes
-from ..geometry.rays import unit
+from ..geometry.rays import face_normals, unit
 from ..numerics.arrays import Array, transformed
 from ..project.colors import srgb_bytes
 
@@ -73,6 +73,13 @@ class ExportMesh:
     matrices: Array = field(default_factory=lambda: np.eye(4)[None])
     """(n, 4, 4): a matrix for each place where it stands in the scene."""
     is_solid: bool = False
+
+
+def flat_normals(triangles: Array) -> Array:
+    """Return the unit normals of (n, 3, 3) triangles. One without an area faces up."""
+    normals = unit(face_normals(triangles))
+    normals[~normals.any(axis=1)] = 0, 0, 1
+    return normals
 
 
 def palette(colors: Array) -> tuple[Array, Array]:

@@ -1,7 +1,5 @@
 """Writing export meshes in any of the mesh formats."""
 
-from collections.abc import Iterable
-
 from .gltf import glb_bytes
 from .job import Job
 from .mesh_data import ExportMaterial, ExportMesh
@@ -15,22 +13,14 @@ def _picture(job: Job, paint: ExportMaterial) -> str | None:
     return job.pictures.get(paint.name)
 
 
-def write_text(job: Job, ending: str, text: Iterable[str]) -> str:
-    """Write a text file into the export's folder, and return its name."""
-    path = job.folder.place(ending)
-    with path.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(text)
-    return job.folder.stem + ending
-
-
 def write_shapes(job: Job, ending: str, shapes: list[ExportMesh], kind: str) -> str:
     """Write export meshes as one "gltf", "obj" or "fbx" file, and return its name."""
     if kind == "gltf":
         return job.folder.write(f"{ending}.glb", glb_bytes(shapes))
     pictures = {part.paint: _picture(job, part.paint) for shape in shapes for part in shape.parts}
     if kind == "obj":
-        library = write_text(job, f"{ending}.mtl", mtl_text(pictures))
-        return write_text(job, f"{ending}.obj", obj_text(shapes, library))
+        library = job.folder.write_text(f"{ending}.mtl", mtl_text(pictures))
+        return job.folder.write_text(f"{ending}.obj", obj_text(shapes, library))
     assert job.source.write_fbx
     path = job.folder.place(f"{ending}.fbx")
     staged = {paint: job.folder.staged[name] if name else None for paint, name in pictures.items()}

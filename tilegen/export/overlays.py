@@ -1,6 +1,6 @@
 """Water, roads, bridges and objects as export meshes. A face goes with the tile under it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -44,10 +44,9 @@ def on_tiles(source: Source, keys: Iterable[TileKey], points: Array) -> Array:
 
 
 def water_sheets(
-    job: Job, keys: Iterable[TileKey], names: Iterable[str] = WATERS
+    job: Job, keys: Collection[TileKey], names: Iterable[str] = WATERS
 ) -> Iterator[tuple[str, WaterSurface]]:
     """Yield the water over these tiles, with the name of each one's mesh."""
-    keys = list(keys)
     for name, whole in job.source.all_waters.items() if job.settings.water else ():
         if name not in names:
             continue
@@ -67,7 +66,7 @@ def water_shape(job: Job, name: str, sheet: WaterSurface) -> ExportMesh:
 
 
 def water_shapes(
-    job: Job, keys: Iterable[TileKey], ending: str, names: Iterable[str] = WATERS
+    job: Job, keys: Collection[TileKey], ending: str, names: Iterable[str] = WATERS
 ) -> list[ExportMesh]:
     return [water_shape(job, name + ending, own) for name, own in water_sheets(job, keys, names)]
 

@@ -22,10 +22,9 @@ def _unpainted(world: World, piece: TileMesh) -> Array | None:
 
     def read(name: str) -> Array:
         values, width = piece.layer(name), channels.channel_of(name).width
-        own = (
-            values if values is not None and values.shape[1] == width else np.zeros((count, width))
-        )
-        return own.astype(np.float32) if width > 1 else own[:, 0].astype(np.float32)
+        if values is None or values.shape[1] != width:
+            values = np.zeros((count, width))
+        return (values if width > 1 else values[:, 0]).astype(np.float32)
 
     if (tint := read(channels.TINT)).any():
         weights = {name: read(channels.SURFACE_PREFIX + name) for name in SURFACES}

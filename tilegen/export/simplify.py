@@ -43,10 +43,8 @@ def _steps(side: int) -> Iterator[_Step]:
             west, east, mid_column = (
                 slice(column * whole + at, side + (at > 0), 2 * whole) for at in (0, whole, half)
             )
-            ends = (
-                ((north, west), (south, east)) if row == column else ((north, east), (south, west))
-            )
-            yield _Step((mid_row, mid_column), ends, sides)
+            start, end = (west, east) if row == column else (east, west)
+            yield _Step((mid_row, mid_column), ((north, start), (south, end)), sides)
 
 
 def _distance(vectors: Array) -> Array:
@@ -64,14 +62,12 @@ class Simplifier:
         self._points = np.pad(points, [*more, (0, 0)], "edge").astype(float)
         self._present, self._folded = np.pad(present, more), folds(self._points)
         self._real = self._at_vertices(self._present)
-        rim = self._at_vertices(self._present & self._folded) | (
-            self._real & self._at_vertices(~self._present, beyond=True)
-        )
+        rim = self._real & self._at_vertices(~self._present, beyond=True)
+        kept = rim | self._at_vertices(self._present & self._folded)
         # A quad whose diagonal would run the other way is off by this much in its middle.
-        grid, odd = self._points, np.add.outer(*[np.arange(side)] * 2) % 2 == 1
+        grid, self._odd = self._points, np.add.outer(*[np.arange(side)] * 2) % 2 == 1
         twist = _distance(grid[:-1, :-1] + grid[1:, 1:] - grid[1:, :-1] - grid[:-1, 1:]) / 2
-        self._bounds = self._accumulated(rim, self._at_vertices(twist * odd * self._present))
-        self._odd = odd
+        self._bounds = self._accumulated(kept, self._at_vertices(twist * self._odd * self._present))
 
     @staticmethod
     def _at_vertices(of_quads: Array, beyond: bool = False) -> Array:

@@ -5,7 +5,6 @@ from functools import cache
 
 import numpy as np
 
-from ..geometry.rays import face_normals, unit
 from ..geometry.triangles import halves
 from ..maps.world import World
 from ..models.catalogue import PICTURES, STONE, Picture, variants
@@ -17,7 +16,7 @@ from ..project.settings import REALISTIC
 from ..scatter.placeholders import stand_ins
 from ..scatter.solids import Solid
 from ..surfaces.blend import USUAL_ROCK
-from .mesh_data import ExportMaterial, ExportMesh, Primitive, palette
+from .mesh_data import ExportMaterial, ExportMesh, Primitive, flat_normals, palette
 
 
 def stone_color(world: World) -> Color:
@@ -46,12 +45,6 @@ def _paint(picture: Picture, stone: Color | None) -> ExportMaterial:
     return as_stone(paint, stone) if stone else paint
 
 
-def _flat_normals(triangles: Array) -> Array:
-    normals = unit(face_normals(triangles))
-    normals[~normals.any(axis=1)] = 0, 0, 1
-    return normals
-
-
 def textured(shape: Shape, paint: ExportMaterial, more_uvs: Array | None = None) -> Primitive:
     """Return a shape as triangles. A point is split where its corners differ in UV or normal."""
     corners, uvs = shape.faces, shape.uvs
@@ -59,7 +52,7 @@ def textured(shape: Shape, paint: ExportMaterial, more_uvs: Array | None = None)
         corners, uvs = halves(corners), halves(uvs)
     points = shape.points[corners]
     if shape.normals is None:
-        normals = _flat_normals(points)[:, None].repeat(3, axis=1)
+        normals = flat_normals(points)[:, None].repeat(3, axis=1)
     else:
         normals = shape.normals[corners]
     columns = np.concatenate([points, normals, uvs], axis=-1).reshape(-1, 8)
@@ -72,7 +65,7 @@ def textured(shape: Shape, paint: ExportMaterial, more_uvs: Array | None = None)
 
 def _faceted(solid: Solid, name: str) -> Primitive:
     pixels, uvs = palette(solid.colors.mean(axis=1))
-    points, normals = solid.triangles.reshape(-1, 3), _flat_normals(solid.triangles)
+    points, normals = solid.triangles.reshape(-1, 3), flat_normals(solid.triangles)
     paint = ExportMaterial(f"model_{name}_colors", pixels=pixels, two_sided=True)
     corners = np.arange(len(points)).reshape(-1, 3)
     return Primitive(points, normals.repeat(3, 0), uvs.repeat(3, 0), corners, paint)

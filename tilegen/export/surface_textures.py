@@ -20,10 +20,6 @@ _FILE_WORDS = {"color": "albedo", "normal": "nrm"}
 """Scripts find the terrain's own pictures by the endings _color and _normal."""
 
 
-def _as_stored(own: TextureSet) -> dict[str, Array]:
-    return own._asdict()
-
-
 def _for_unity(own: TextureSet) -> dict[str, Array]:
     """Pack smoothness twice: the built-in pipeline reads the colour's alpha, others the mask."""
     height, smooth = own.color[..., 3], 255 - own.normal[..., 3]
@@ -44,7 +40,7 @@ _PACKINGS: dict[str, tuple[Packing, str]] = {
     "unity": (_for_unity, "albedo (Diffuse), nrm (Texture Type Normal map), mask (sRGB off)"),
     "unreal": (_for_unreal, "albedo (height as alpha), nrm (green down), roughness (sRGB off)"),
 }
-_USUAL = _as_stored, "albedo (height as alpha), nrm (green up, roughness as alpha)"
+_USUAL = TextureSet._asdict, "albedo (height as alpha), nrm (green up, roughness as alpha)"
 
 
 def _enlarged(picture: Array, side: int) -> Array:
@@ -79,17 +75,16 @@ def write_surface_textures(job: Job) -> Steps[None]:
     # Terrain3D stacks them in arrays, and so needs one size.
     side = max([SIDE, *(len(each.color) for each in own.values())]) if target == "godot" else 0
     roles = packing(TextureSet(*np.zeros((2, 1, 1, 4), np.uint8)))
-    stem, listed = source.models_stem or job.folder.stem, {}
+    stem, listed = job.shared_stem, {}
     for done, (name, surface) in enumerate(surfaces.items()):
         endings = {role: f"_texture_{name}_{_FILE_WORDS.get(role, role)}.png" for role in roles}
         listed[name] = {"size": surface.size} | {role: stem + e for role, e in endings.items()}
         if not source.models_stem:
             yield Progress("Writing textures", done / len(surfaces))
-            files = (
-                _encoded(own[name], packing, side)
-                if name in own
-                else _drawn(surface, packing, 0 if side == SIDE else side)
-            )
+            if name in own:
+                files = _encoded(own[name], packing, side)
+            else:
+                files = _drawn(surface, packing, 0 if side == SIDE else side)
             for role, data in files.items():
                 job.folder.write(endings[role], data)
     job.manifest["surfaces"] = listed
@@ -98,10 +93,9 @@ def write_surface_textures(job: Job) -> Steps[None]:
 def texture_instructions(job: Job) -> list[str]:
     if not (listed := job.manifest.get("surfaces")):
         return []
-    stem = job.source.models_stem or job.folder.stem
     return [
         "",
-        f"Each surface's textures are {stem}_texture_SURFACE_...:",
+        f"Each surface's textures are {job.shared_stem}_texture_SURFACE_...:",
         f"{_PACKINGS.get(job.settings.target, _USUAL)[1]}. They repeat after these metres:",
         "  " + ", ".join(f"{name} {typed(each['size'])}" for name, each in listed.items()),
     ]

@@ -77,9 +77,8 @@ class Waters:
         for shore in shores:  # smallest first, so that a lake on an island takes its own
             starts = np.array([each.points[0] for each in holes], complex)
             x, y = shore.points.real, shore.points.imag
-            own = (abs(starts.real - x.mean()) < np.ptp(x)) & (
-                abs(starts.imag - y.mean()) < np.ptp(y)
-            )
+            own = abs(starts.real - x.mean()) < np.ptp(x)
+            own &= abs(starts.imag - y.mean()) < np.ptp(y)
             if own.any():
                 own[own] = encloses(shore.points, starts[own])
             islands = [holes[n] for n in np.flatnonzero(own)]

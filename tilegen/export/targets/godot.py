@@ -4,8 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from ...files.images import exr_bytes
-from ...files.png import png_bytes
 from ...project.colors import linear_bytes
 from ...steps import Steps, each_part
 from ..height_field import HeightField, RasterGrid
@@ -16,28 +14,29 @@ from .terrain3d import terrain3d_instructions, write_terrain3d
 from .unity import square_side
 
 
-def _hterrain(field: HeightField, entries: dict[str, Any]) -> Steps[None]:
+def _write_hterrain(field: HeightField) -> Steps[dict[str, Any]]:
     """Write the files for HTerrain: a square of 2^n + 1 heights, and up to four layers.
 
     Its shaders read the colour map with no conversion from sRGB.
     """
-    side, write = square_side(field, 64), field.job.folder.write
-    plate = RasterGrid.spanning(field.quads, (side, side))
+    side, folder = square_side(field, 64), field.job.folder
+    plate = field.make_grid((side, side))
     heights, entry = field.sample(plate)
     types, look = layers_of_types(field, plate).fewest(4), (yield from baked(field, plate))
-    entries["hterrain"] = entry = entry | {
-        "height": write("_hterrain_height.exr", exr_bytes(heights)),
-        "splat": write("_hterrain_splat.png", types.splats[0]),
+    entry |= {
+        "height": folder.write_exr("_hterrain_height.exr", heights),
+        "splat": folder.write("_hterrain_splat.png", types.splats[0]),
         "layers": types.names,
-        "color": write("_hterrain_color.png", png_bytes(linear_bytes(LINEAR)[look])),
+        "color": folder.write_png("_hterrain_color.png", linear_bytes(LINEAR)[look]),
     }
     if every := layers_of_surfaces(field, plate):
         surfaces = every.fewest(4)
         entry["surfaces"] = {
-            "splat": write("_hterrain_surfaces.png", surfaces.splats[0]),
+            "splat": folder.write("_hterrain_surfaces.png", surfaces.splats[0]),
             "layers": surfaces.names,
-            "color": write("_hterrain_tint.png", png_bytes(linear_bytes(surfaces.tint(look)))),
+            "color": folder.write_png("_hterrain_tint.png", linear_bytes(surfaces.tint(look))),
         }
+    return entry
 
 
 def _even_shape(field: HeightField, plate: RasterGrid) -> dict[str, Any]:
@@ -55,21 +54,21 @@ def _even_shape(field: HeightField, plate: RasterGrid) -> dict[str, Any]:
     }
 
 
-def _shape(field: HeightField, entries: dict[str, Any]) -> Steps[None]:
+def _write_heights(field: HeightField) -> Steps[dict[str, Any]]:
     """Write the heights in metres, those for a HeightMapShape3D, and the masks."""
-    plate = RasterGrid.spanning(field.quads, field.wanted_quads + 1)
+    plate = field.make_grid(field.wanted_quads + 1)
     heights, entry = field.sample(plate)
     (west, north, east, south), (across, down) = field.edges(plate), field.spacing(plate).tolist()
-    entries |= entry | {
+    return entry | {
         "height": {
-            "exr": field.job.folder.write("_height.exr", exr_bytes(heights)),
+            "exr": field.job.folder.write_exr("_height.exr", heights),
             "r32": field.job.folder.write("_height.r32", heights.astype("<f4").tobytes()),
         },
         "position": [(west + east) / 2, 0, -(north + south) / 2],
         "scale": [across, 1, down],
         "shape": _even_shape(field, plate),
+        "masks": (yield from write_masks(field, plate, None)),
     }
-    entries["masks"] = yield from write_masks(field, plate, None)
 
 
 def _hterrain_maps(own: dict[str, Any]) -> list[str]:
@@ -108,7 +107,8 @@ def _instructions(field: HeightField, chunk: dict[str, Any]) -> list[str]:
 
 
 def write_godot(field: HeightField) -> Steps[None]:
-    chunk: dict[str, Any] = {}
-    yield from each_part([write(field, chunk) for write in (_shape, write_terrain3d, _hterrain)])
+    parts = _write_heights(field), write_terrain3d(field), _write_hterrain(field)
+    chunk, terrain3d, hterrain = yield from each_part(parts)
+    chunk |= {"terrain3d": terrain3d, "hterrain": hterrain}
     field.job.set_chunks({(0, 0): chunk})
     field.job.instructions += _instructions(field, chunk)

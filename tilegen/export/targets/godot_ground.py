@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...files.png import png_bytes
 from ...geometry.tile_rect import TileRect
 from ...look.channels import DRAWN_RIVER, LAKE_DEPTH, RIVER, ROCK, SURFACE_PREFIX, TINT, TYPE_PREFIX
 from ...look.ground_colors import TEXTURE_SHOWS
@@ -30,11 +29,6 @@ from .meshes import METRES_PER_ERROR, ChunkTexture, chunks_of, tolerances_of
 _QUADS, _LEVELS = 256, 3
 """Along a chunk's side, and its coarser levels, unless the settings say."""
 _PLAIN = ExportMaterial("ground", (0.2, 0.26, 0.08, 1))
-
-
-def _chunk_side(job: Job) -> int:
-    """Return the tiles along a chunk's side."""
-    return job.settings.chunk or max(_QUADS // job.source.world.settings.resolution, 1)
 
 
 def _vertex_layers(source: Source, rect: TileRect) -> Array:
@@ -65,7 +59,7 @@ def _cover(
     pixels = as_bytes(*np.moveaxis(layers[3, ..., :3], -1, 0), lush)
     to_pixels = np.diag([*[rect.resolution / source.world.settings.tile_size] * 3, 1])
     to_pixels[:2, 3] = -rect.x * rect.resolution, rect.y * rect.resolution
-    file = job.folder.write(f"_scene_{name}{COVER}", png_bytes(pixels))
+    file = job.folder.write_png(f"_scene_{name}{COVER}", pixels)
     return {
         "metadata/cover": scene.file("Image", file),
         "metadata/to_cover": transform(to_pixels @ np.linalg.pinv(source.matrix) @ placing),
@@ -81,10 +75,8 @@ def _material(
         file = job.folder.write(f"_scene_{name}.png", (yield from texture.painted(name, 0)).png)
         uniforms["baked"] = scene.file("Texture2D", file)
     if layers is None:
-        shader = shared(job, "baked.gdshader")
-        return scene.material(name, shader, **uniforms)
-    ending = f"_scene_{name}{STACK.format(len(layers))}"
-    file = job.folder.write(ending, png_bytes(np.concatenate(layers)))
+        return scene.material(name, shared(job, "baked.gdshader"), **uniforms)
+    file = job.folder.write_png(f"_scene_{name}{STACK.format(len(layers))}", np.concatenate(layers))
     if np.isfinite(source.world.sea):
         uniforms["sea"] = float(source.world.sea * np.linalg.norm(source.matrix[:3, 2]))
     return scene.material(
@@ -134,7 +126,8 @@ def _write_chunk(job: Job, scene: Scene, name: str, keys: list[TileKey]) -> Step
 
 def write_ground(job: Job, scene: Scene, keys: list[TileKey]) -> Steps[None]:
     scene.node("Ground")
-    chunks = chunks_of(keys, _chunk_side(job)).items()
+    side = job.settings.chunk or max(_QUADS // job.source.world.settings.resolution, 1)
+    chunks = chunks_of(keys, side).items()
     yield from each_part(
         [_write_chunk(job, scene, f"c{x:02d}_r{y:02d}", own) for (x, y), own in chunks]
     )

@@ -75,10 +75,8 @@ def _add_roads(job: Job, scene: Scene, keys: list[TileKey]) -> None:
     scene.instance("Roads", write_shapes(job, "_scene_roads", shapes, "gltf"))
     for shape in shapes if ground_style(job.source.world) == REALISTIC else ():
         if shape.name == ROADS.lower():
-            ruts = scene.file(
-                "Texture2D", job.folder.write("_scene_ruts.png", shape.parts[0].paint.png)
-            )
-            shader = shared(job, "road.gdshader")
+            file = job.folder.write("_scene_ruts.png", shape.parts[0].paint.png)
+            ruts, shader = scene.file("Texture2D", file), shared(job, "road.gdshader")
             material = scene.material("road", shader, ruts=ruts, **surface_uniforms(job, scene))
             scene.override("Roads", imported_name(shape), material_override=material, cast_shadow=0)
 

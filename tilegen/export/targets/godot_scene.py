@@ -70,9 +70,8 @@ def _start(job: Job, items: Sequence[ExportMesh]) -> dict[str, Any]:
         apart = np.linalg.norm(points[best, None, :2] - each.matrices[:, :2, 3], axis=-1)
         costs[best] += 0.5 * (apart < reach).any(axis=1)
     chosen = best[costs[best].argmin()]
-    return _standing(
-        points[chosen], np.array([0, 1]), "water" if water[chosen] > z[chosen] else "land"
-    )
+    on = "water" if water[chosen] > z[chosen] else "land"
+    return _standing(points[chosen], np.array([0, 1]), on)
 
 
 def _standing(place: Array, way: Array, on: str) -> dict[str, Any]:

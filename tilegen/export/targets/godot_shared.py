@@ -1,7 +1,6 @@
 """The shaders, scripts and textures of a Godot scene. All regions of a world share one set."""
 
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +32,7 @@ _MOST_PIXELS = 1024
 
 def shared(job: Job, name: str) -> str:
     """Return the whole name of a shared file."""
-    return f"{job.source.models_stem or job.folder.stem}_scene_{name}"
+    return f"{job.shared_stem}_scene_{name}"
 
 
 def surface_uniforms(job: Job, scene: Scene) -> dict[str, Code]:
@@ -88,37 +87,30 @@ def _constants(world: World) -> str:
 
 
 def _stacked(pictures: Sequence[Array]) -> bytes:
-    side = min(max(map(len, pictures)), _MOST_PIXELS)
-    layers = [
-        each
-        if len(each) == side
-        else np.moveaxis(squared(np.moveaxis(each, -1, 0).astype(np.float32), side), 0, -1) + 0.5
-        for each in pictures
-    ]
-    return png_bytes(np.concatenate([each.astype(np.uint8) for each in layers]), effort=1)
-
-
-@cache
-def _template(name: str) -> str:
-    return (_TEMPLATES / name).read_text(encoding="utf-8")
+    side, layers = min(max(map(len, pictures)), _MOST_PIXELS), []
+    for each in pictures:
+        if len(each) != side:
+            channels = squared(np.moveaxis(each, -1, 0).astype(np.float32), side)
+            each = np.moveaxis(channels, 0, -1) + 0.5
+        layers.append(each.astype(np.uint8))
+    return png_bytes(np.concatenate(layers), effort=1)
 
 
 def write_shared(job: Job) -> Steps[None]:
     """Write the textures, and every shader and script, since the user's scenes may name any."""
-    world, pictures = job.source.world, dict[str, bytes]()
+    world, folder = job.source.world, job.folder
     if world.settings.look == REALISTIC:
-        pictures["ripples.png"] = png_bytes(water.ripples())
+        folder.write_png("_scene_ripples.png", water.ripples())
     if ground_style(world) == REALISTIC:
         sets = list[TextureSet]()
         for surface in surfaces_of(world).values():
             yield Progress("Writing textures", len(sets) / len(SURFACES))
             sets.append(job.source.textures(surface) if surface.own else drawn_texture(surface))
-        pictures |= zip((_COLORS, _NORMALS), map(_stacked, zip(*sets, strict=True)), strict=True)
-        pictures["noise.png"] = png_bytes(broad_noise())
-    names = sorted(
-        each.name for each in _TEMPLATES.iterdir() if each.suffix in (".gd", ".gdshader")
-    )
-    common = f"{_constants(world)}\n{_template('common.gdshaderinc')}"
-    texts = {name: _template(name).replace('#include "common"\n', common) for name in names}
-    for name, data in (pictures | {name: text.encode() for name, text in texts.items()}).items():
-        job.folder.write(f"_scene_{name}", data)
+        folder.write(f"_scene_{_COLORS}", _stacked([each.color for each in sets]))
+        folder.write(f"_scene_{_NORMALS}", _stacked([each.normal for each in sets]))
+        folder.write_png("_scene_noise.png", broad_noise())
+    common = _constants(world) + "\n" + (_TEMPLATES / "common.gdshaderinc").read_text("utf-8")
+    for path in sorted(_TEMPLATES.iterdir()):
+        if path.suffix in (".gd", ".gdshader"):
+            text = path.read_text("utf-8").replace('#include "common"\n', common)
+            folder.write(f"_scene_{path.name}", text.encode())

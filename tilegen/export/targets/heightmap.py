@@ -1,9 +1,9 @@
 """The `heightmap` target: plain height fields for any program."""
 
+from typing import Any
+
 import numpy as np
 
-from ...files.images import exr_bytes
-from ...files.png import png_bytes
 from ...steps import Steps, each_part
 from ..height_field import HeightField, RasterGrid
 from ..job import typed
@@ -15,15 +15,28 @@ def _plates(field: HeightField) -> dict[tuple[int, int], RasterGrid]:
     """Return a raster grid for each chunk, by column and row. Neighbours share their edge."""
     chunk, rect = field.job.settings.chunk, field.rect
     if not chunk:
-        return {(0, 0): RasterGrid.spanning(field.quads, field.wanted_quads + 1)}
+        return {(0, 0): field.make_grid(field.wanted_quads + 1)}
     plates, density = {}, field.wanted_quads / field.quads
     for x, y in sorted({(x // chunk, y // chunk) for x, y in field.source.keys}):
         tiles = np.array([[x, y], [x + 1, y + 1]]) * chunk - (rect.x, rect.y)
         first, last = np.clip(tiles * rect.resolution, 0, field.quads)
         counts = np.maximum(np.round((last - first) * density), 1).astype(int) + 1
-        across, down = (np.linspace(*each) for each in zip(first, last, counts, strict=True))
-        plates[x, y] = RasterGrid(across, down, f"_c{x:02d}_r{y:02d}")
+        plates[x, y] = RasterGrid.between(first, last, counts, f"_c{x:02d}_r{y:02d}")
     return plates
+
+
+def _write_chunk(field: HeightField, plate: RasterGrid) -> Steps[dict[str, Any]]:
+    folder, (heights, chunk) = field.job.folder, field.sample(plate)
+    steps, name = field.steps(heights, 65535), f"_height{plate.ending}"
+    chunk["height"] = {
+        "png": folder.write_png(f"{name}.png", steps),
+        "raw": folder.write(f"{name}.raw", steps.tobytes()),
+        "exr": folder.write_exr(f"{name}.exr", heights),
+    }
+    surfaces = layers_of_surfaces(field, plate)
+    chunk |= write_grey_weights(field, plate, surfaces)
+    chunk["masks"] = yield from write_masks(field, plate, surfaces)
+    return chunk
 
 
 def write_heightmap(field: HeightField) -> Steps[None]:
@@ -31,22 +44,9 @@ def write_heightmap(field: HeightField) -> Steps[None]:
 
     In PNG and RAW, metres = low + value / 65535 * (high - low). EXR holds metres.
     """
-    job, chunks = field.job, {}
-
-    def write(key: tuple[int, int], plate: RasterGrid) -> Steps[None]:
-        heights, chunks[key] = field.sample(plate)
-        steps, name = field.steps(heights, 65535), f"_height{plate.ending}"
-        chunks[key]["height"] = {
-            "png": job.folder.write(f"{name}.png", png_bytes(steps)),
-            "raw": job.folder.write(f"{name}.raw", steps.tobytes()),
-            "exr": job.folder.write(f"{name}.exr", exr_bytes(heights)),
-        }
-        surfaces = layers_of_surfaces(field, plate)
-        chunks[key] |= write_grey_weights(field, plate, surfaces)
-        chunks[key]["masks"] = yield from write_masks(field, plate, surfaces)
-
-    yield from each_part([write(*each) for each in _plates(field).items()])
-    job.set_chunks(chunks)
+    job, plates = field.job, _plates(field)
+    chunks = yield from each_part([_write_chunk(field, each) for each in plates.values()])
+    job.set_chunks(dict(zip(plates, chunks, strict=True)))
     job.instructions += [
         "The _height files hold the same heights, north row first and west to east.",
         f"PNG and RAW: metres = {typed(field.low)} + value / 65535 x "
@@ -61,5 +61,5 @@ def write_heightmap(field: HeightField) -> Steps[None]:
         f"{each['name']}: {each['size'][0]} x {each['size'][1]} heights, "
         f"{typed(each['spacing'][0])} x {typed(each['spacing'][1])} m apart; the first is at "
         f"{typed(each['bounds']['min'][0])} m east, {typed(each['bounds']['max'][1])} m north"
-        for each in chunks.values()
+        for each in chunks
     ]

@@ -8,7 +8,7 @@ import numpy as np
 from ...geometry.tile_rect import TileRect
 from ...numerics.arrays import Array, TileKey, transformed
 from ...query.tile_meshes import lattice
-from ...steps import Progress, Steps, as_part
+from ...steps import Progress, Steps, as_part, each_part
 from ..bake import bake
 from ..features import list_features
 from ..ground_mesh import Level, ground_levels
@@ -52,9 +52,8 @@ class ChunkTexture:
         counts = np.maximum(self._size >> level, 4)
         x, y = (np.linspace(*each) for each in zip(self._low, self._high, counts, strict=True))
         cell = max(self._cell, (self._high - self._low).max() / MAX_TEXTURE) * 2**level
-        return ExportMaterial(
-            name, pixels=(yield from bake(self._job.source, self.rect, x, y, cell))
-        )
+        pixels = yield from bake(self._job.source, self.rect, x, y, cell)
+        return ExportMaterial(name, pixels=pixels)
 
     def shares(self, places: Array) -> Array:
         """Convert places on the map, in tiles, to shares of the way east and south."""
@@ -94,24 +93,25 @@ def _grounds(job: Job, keys: list[TileKey], rect: TileRect) -> Steps[list[list[L
     return [list(each) for each in zip(*found, strict=True)]
 
 
-def _write_chunk(job: Job, keys: list[TileKey], ending: str) -> Steps[dict[str, Any]]:
+def _write_chunk(job: Job, chunk: TileKey, keys: list[TileKey]) -> Steps[dict[str, Any]]:
     """Write a file for each of a chunk's levels, and return its entry in the manifest."""
     settings, rect = job.settings, TileRect.enclosing(keys, job.source.world.settings.resolution)
+    ending = f"_c{chunk[0]:02d}_r{chunk[1]:02d}" if settings.chunk else ""
     levels = yield from as_part(_grounds(job, keys, rect), 0, 0.3)
     texture, listed = ChunkTexture(job, rect), []
     for number, meshes in enumerate(levels):
         own = f"{ending}_lod{number}" if number else ending
         span = (0.3, 0.8) if number == 0 else (0.8, 0.8)
         paint = yield from as_part(texture.painted(f"ground{own}", number), *span)
-        shapes = []
+        shapes, is_solid = [], settings.collision and number == 0
         for n, (vertices, triangles, _) in enumerate(meshes):
             uvs = texture.uvs(vertices[:, 6:], paint)
             part = Primitive(vertices[:, :3], vertices[:, 3:6], uvs, triangles, paint)
             name = f"ground{own}_{n}" if len(meshes) > 1 else f"ground{own}"
-            shapes.append(placed(job, name, part, settings.collision and number == 0))
+            shapes.append(placed(job, name, part, is_solid))
         shapes += water_shapes(job, keys, own)
-        shapes += road_shapes(job, keys, own, settings.collision and number == 0)
-        shapes += object_shapes(job, keys, settings.collision and number == 0)
+        shapes += road_shapes(job, keys, own, is_solid)
+        shapes += object_shapes(job, keys, is_solid)
         if number == 0 and are_instances(job):
             shapes += job.source.items(keys)
         yield Progress("Writing", 0.8 + 0.2 * number / len(levels))
@@ -135,12 +135,10 @@ def _write_chunk(job: Job, keys: list[TileKey], ending: str) -> Steps[dict[str, 
 def _instructions(job: Job, chunks: list[dict[str, Any]]) -> Iterator[str]:
     target, first = job.settings.target, chunks[0]["levels"][0]["file"]
     yield f"Import {first}" + (f" and the {len(chunks) - 1} like it." if chunks[1:] else ".")
-    if target != "gltf":
-        yield (
-            "Keep the .png files beside it."
-            if target == "fbx"
-            else "Keep the .mtl and .png files beside it."
-        )
+    if target == "fbx":
+        yield "Keep the .png files beside it."
+    elif target == "obj":
+        yield "Keep the .mtl and .png files beside it."
     yield "Position 0, 0, 0; rotation 0, 0, 0; scale 1. Each file holds its own place in the world."
     yield "The file is in metres, with X east, Y up and Z south."
     yield ""
@@ -168,12 +166,9 @@ def _instructions(job: Job, chunks: list[dict[str, Any]]) -> Iterator[str]:
 
 
 def write_meshes(job: Job) -> Steps[None]:
-    chunks, listed = chunks_of(job.source.keys, job.settings.chunk), {}
-    for done, ((x, y), keys) in enumerate(chunks.items()):
-        ending = f"_c{x:02d}_r{y:02d}" if job.settings.chunk else ""
-        span = done / len(chunks), (done + 1) / len(chunks)
-        listed[x, y] = yield from as_part(_write_chunk(job, keys, ending), *span)
-    job.set_chunks(listed)
+    chunks = chunks_of(job.source.keys, job.settings.chunk)
+    entries = yield from each_part([_write_chunk(job, *each) for each in chunks.items()])
+    job.set_chunks(dict(zip(chunks, entries, strict=True)))
     list_features(job, sorted(job.source.keys), job.source.matrix)
-    job.instructions += _instructions(job, list(listed.values()))
-    job.summary = f"{sum(each['levels'][0]['triangles'] for each in listed.values()):,} triangles"
+    job.instructions += _instructions(job, entries)
+    job.summary = f"{sum(each['levels'][0]['triangles'] for each in entries):,} triangles"

@@ -14,7 +14,6 @@ from ..height_field import HeightField
 from ..items import list_instructions, write_list
 from ..job import Job, rect_entry, tile_names, typed
 from ..layers import layer_types
-from ..mesh_files import write_text
 from ..names import safe_name
 from ..source import Source
 from ..surface_textures import texture_instructions, write_surface_textures
@@ -67,16 +66,6 @@ def _write_field(job: Job) -> Steps[None]:
     job.instructions += [f"The sea is at {typed(sea)} m."] if np.isfinite(sea) else []
 
 
-def _write_target(job: Job) -> Steps[None]:
-    if job.settings.target in MESH_TARGETS:
-        yield from write_meshes(job)
-    elif job.settings.target == "godot":
-        yield from each_part([_write_field(job), write_scene(job)])
-    else:
-        yield from _write_field(job)
-    write_imports(job)
-
-
 def _digest(value: object) -> str:
     return f"{zlib.crc32(ascii(value).encode()) & 0xFFFF:04x}"
 
@@ -116,10 +105,16 @@ def export(
             "tile_size": source.world.settings.tile_size,
             "scale": np.linalg.norm(source.matrix[:3, :3], axis=0).tolist(),
         }
-        yield from _write_target(job)
+        if settings.target in MESH_TARGETS:
+            yield from write_meshes(job)
+        elif settings.target == "godot":
+            yield from each_part([_write_field(job), write_scene(job)])
+        else:
+            yield from _write_field(job)
+        write_imports(job)
         job.warnings += source.left_out()
         notes = [f"\nNote: {warning}." for warning in job.warnings]
         text = [*job.instructions, *list_instructions(job), *notes, *job.appendix]
-        write_text(job, ".txt", (line + "\n" for line in text))
+        folder.write_text(".txt", (line + "\n" for line in text))
         folder.write_manifest(job.manifest)
     return job

@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from ...files.images import exr_bytes
-from ...files.png import png_bytes
 from ...numerics.arrays import Array
 from ...numerics.filters import bilinear
 from ...project.colors import srgb_bytes
@@ -76,7 +74,7 @@ def _region_size(field: HeightField, spacing: float) -> int:
     return _REGION_SIZES[-1]
 
 
-def write_terrain3d(field: HeightField, entries: dict[str, Any]) -> Steps[None]:
+def write_terrain3d(field: HeightField) -> Steps[dict[str, Any]]:
     """Write its pictures, filled out with holes on all sides to whole regions.
 
     It lays a picture at a region's corner. Its vertices are equally far apart both ways, on a grid
@@ -98,12 +96,12 @@ def write_terrain3d(field: HeightField, entries: dict[str, Any]) -> Steps[None]:
 
     def control(ending: str, shares: Array) -> str:
         bits = np.pad(_control(shares, holes), around, constant_values=_HOLE)
-        return folder.write(f"_terrain3d_{ending}.exr", exr_bytes(bits.view("<f4")))
+        return folder.write_exr(f"_terrain3d_{ending}.exr", bits.view("<f4"))
 
     def color(ending: str, pixels: Array) -> str:
         # Alpha shifts the roughness, and one half leaves it alone.
         whole = np.pad(np.insert(pixels, 3, 128, axis=-1), [*around, (0, 0)], "edge")
-        return folder.write(f"_terrain3d_{ending}.png", png_bytes(whole))
+        return folder.write_png(f"_terrain3d_{ending}.png", whole)
 
     holes = bilinear(field.holes.astype(np.float32), plate.x, plate.y) > 0.5
     heights, entry = field.sample(plate)
@@ -111,13 +109,13 @@ def write_terrain3d(field: HeightField, entries: dict[str, Any]) -> Steps[None]:
     # With 30 layers at most, the bits never spell a NaN, which a reader might not keep.
     types, surfaces = layers_of_types(field, plate).fewest(30), layers_of_surfaces(field, plate)
     (west, north), (east, south) = np.array([corner, end - 1]) * (spacing, -spacing) + 0.0
-    entries["terrain3d"] = entry = entry | {
+    entry |= {
         "size": (end - corner).tolist(),
         "spacing": [spacing, spacing],
         "bounds": bounds(np.array([[west, south, heights.min()], [east, north, heights.max()]])),
         "region_size": region,
         "position": (corner * spacing).round(6).tolist(),
-        "height": folder.write("_terrain3d_height.exr", exr_bytes(np.pad(heights, around, "edge"))),
+        "height": folder.write_exr("_terrain3d_height.exr", np.pad(heights, around, "edge")),
         "control": control("control", types.shares),
         "layers": types.names,
         "color": color("color", look),
@@ -128,6 +126,7 @@ def write_terrain3d(field: HeightField, entries: dict[str, Any]) -> Steps[None]:
             "layers": surfaces.names,
             "color": color("tint", srgb_bytes(surfaces.tint(look))),
         }
+    return entry
 
 
 def _maps(own: dict[str, Any]) -> list[str]:

@@ -34,19 +34,20 @@ def _toolbox_ending(x: int, y: int, rows: int, digits: int = 2) -> str:
     return f"_{x:0{digits}d}_{rows - 1 - y:0{digits}d}"
 
 
-def _write(field: HeightField, plate: RasterGrid, chunk: dict[str, Any]) -> Steps[None]:
+def _write_terrain(field: HeightField, plate: RasterGrid) -> Steps[dict[str, Any]]:
     folder, (west, north, east, south) = field.job.folder, field.edges(plate)
-    heights, entry = field.sample(plate)
+    heights, chunk = field.sample(plate)
     # Unity's first row is at z = 0, the south edge.
     raw = folder.write(f"{plate.ending}.raw", field.steps(heights, 65536)[::-1].tobytes())
-    pictures = plate.resized(len(plate.x) - 1)
+    first, last = (plate.x[0], plate.y[0]), (plate.x[-1], plate.y[-1])
+    pictures = RasterGrid.between(first, last, np.subtract(plate.size, 1), plate.ending)
     surfaces = layers_of_surfaces(field, pictures)
 
     def splats(word: str, layers: Layers) -> list[str]:
         own = enumerate(layers.splats)
         return [folder.write(f"_{word}{n}{plate.ending}.png", data) for n, data in own]
 
-    chunk |= entry | {
+    chunk |= {
         "height": {"raw": raw},
         "terrain_size": [east - west, field.high - field.low, north - south],
         "position": [west, field.low, south],
@@ -55,6 +56,7 @@ def _write(field: HeightField, plate: RasterGrid, chunk: dict[str, Any]) -> Step
     if surfaces:
         chunk["surfaces"] = splats("surfaces", surfaces)
     chunk["masks"] = yield from write_masks(field, pictures, surfaces)
+    return chunk
 
 
 def _channels(word: str, names: Iterable[str]) -> list[str]:
@@ -99,16 +101,14 @@ def write_unity(field: HeightField) -> Steps[None]:
     to 65535.
     """
     counts = -(-field.wanted_quads // MAX_QUADS)
-    side = square_side(field, 32, counts)
-    chunks: dict[tuple[int, int], dict[str, Any]] = {}
-    work = []
+    side, plates = square_side(field, 32, counts), {}
     for x, y in itertools.product(*map(range, counts)):
         ending = _toolbox_ending(x, y, counts[1]) if counts.prod() > 1 else ""
-        plate = RasterGrid.spanning(field.quads, (side, side), (x, y), counts, ending)
-        work.append(_write(field, plate, chunks.setdefault((x, y), {})))
-    yield from each_part(work)
-    field.job.set_chunks(chunks)
-    field.job.instructions += _instructions(field, list(chunks.values()))
+        first, last = np.array([[x, y], [x + 1, y + 1]]) * field.quads / counts
+        plates[x, y] = RasterGrid.between(first, last, (side, side), ending)
+    chunks = yield from each_part([_write_terrain(field, each) for each in plates.values()])
+    field.job.set_chunks(dict(zip(plates, chunks, strict=True)))
+    field.job.instructions += _instructions(field, chunks)
 
 
 def list_regions(job: Job, regions: Mapping[TileKey, dict[str, Any]]) -> list[str]:
@@ -117,9 +117,10 @@ def list_regions(job: Job, regions: Mapping[TileKey, dict[str, Any]]) -> list[st
     The regions' own names count rows from the north, so that import would swap north and south.
     """
     chunks = [chunk for key in sorted(regions) for chunk in regions[key]["chunks"]]
-    lines = ["", "Each terrain's heights and Position:"]
-    lines += [f"  {each['height']['raw']}  {typed(each['position'])}" for each in chunks]
-    lines += [
+    lines = [
+        "",
+        "Each terrain's heights and Position:",
+        *(f"  {each['height']['raw']}  {typed(each['position'])}" for each in chunks),
         "",
         "Do not give those files to the Toolbox's batch import, which counts from the south.",
     ]

@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...files.png import png_bytes
 from ...numerics.arrays import Array
 from ...steps import Steps
-from ..height_field import HeightField, RasterGrid
+from ..height_field import HeightField
 from ..job import typed
 from ..layers import layers_of_surfaces, write_grey_weights
 from ..masks import write_masks
@@ -60,12 +59,12 @@ def write_unreal(field: HeightField) -> Steps[None]:
     100 * (high - low) / 512, and the location's Z is the middle of the height range.
     """
     job, fit = field.job, layout(field.enough_quads(layout(field.wanted_quads).quads))
-    plate = RasterGrid.spanning(field.quads, fit.quads + 1)
+    plate = field.make_grid(fit.quads + 1)
     heights, chunk = field.sample(plate)
     west, north, east, south = field.edges(plate)
     surfaces = layers_of_surfaces(field, plate)
     chunk |= {
-        "height": {"png": job.folder.write("_height.png", png_bytes(field.steps(heights, 65536)))},
+        "height": {"png": job.folder.write_png("_height.png", field.steps(heights, 65536))},
         "section_size": fit.section,
         "sections_per_component": fit.sections,
         "components": fit.components.tolist(),
