@@ -77,14 +77,9 @@ def run_coarse_pass(world: World) -> Steps[Stored]:
 
 def _find_window(grid: SampleGrid, region: TileRect, margin: float) -> tuple[slice, slice]:
     """Return the slices of the grid that cover a rectangle and `margin` tiles around it."""
-    rows, columns = (
-        slice(*np.searchsorted(axis, (start - margin, start + count + margin)))
-        for axis, start, count in (
-            (grid.y, region.y, region.rows),
-            (grid.x, region.x, region.columns),
-        )
-    )
-    return rows, columns
+    rows = np.searchsorted(grid.y, (region.y - margin, region.y + region.rows + margin))
+    columns = np.searchsorted(grid.x, (region.x - margin, region.x + region.columns + margin))
+    return slice(*rows), slice(*columns)
 
 
 def _trace_springs(

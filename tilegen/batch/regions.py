@@ -37,10 +37,8 @@ class RegionLayout:
     @cached_property
     def side(self) -> int:
         """A region's side in tiles: as wanted, or else about 1024 quads in whole chunks."""
-        usual, chunk = (
-            min(max(_REGION_QUADS // self.world.settings.resolution, 2), 32),
-            self.chunk or 1,
-        )
+        usual = min(max(_REGION_QUADS // self.world.settings.resolution, 2), 32)
+        chunk = self.chunk or 1
         return self.wanted_side or (max(usual // chunk, 1) * chunk if chunk <= 64 else usual)
 
     @cached_property
@@ -91,9 +89,8 @@ def faded(layout: RegionLayout, key: TileKey, carved: Mapping[TileKey, Array]) -
         both = own.shared_with(theirs)
         across = _fade_weight(both.grid.x, core.x, core.x + core.columns, world.columns)
         down = _fade_weight(both.grid.y, core.y, core.y + core.rows, world.rows)
-        total[:, *own.window(both)] += carved[other][:, *theirs.window(both)] * (
-            down[:, None] * across
-        )
+        weight = down[:, None] * across
+        total[:, *own.window(both)] += carved[other][:, *theirs.window(both)] * weight
     return total.astype(np.float32)
 
 

@@ -122,9 +122,8 @@ class Run:
         self.order, self.layout, self.path, self._wanted = order, order.layout, path, wanted
         self._cache_dir = path / f".{order.stem()}_unfinished"
         settings = order.layout.world.settings
-        self._owner = Owner(
-            REGIONS, order.fingerprint, (settings.project_file, settings.height_map)
-        )
+        made_from = settings.project_file, settings.height_map
+        self._owner = Owner(REGIONS, order.fingerprint, made_from)
         self._packed = pickle.dumps(replace(order, marks=self._owner.marks(path)))
         self._coarse: Stored | None = None
         self._courses = Courses()
@@ -199,6 +198,15 @@ class Run:
         coarse = self._coarse and CoarsePass.cut(self._coarse, layout.world, layout.window(key))
         return workers.submit(carve_region, self._packed, key, coarse or None)
 
+    def _export(self, key: TileKey, workers: Executor) -> Future[dict[str, bytes]]:
+        world, near = self.layout.world, self.layout.region(key, 1).keys
+        courses = {
+            name: course
+            for name, course in self._courses.items()
+            if not find_course_tiles(world, course).isdisjoint(near)
+        }
+        return workers.submit(export_region, self._packed, key, self._faded(key), courses)
+
     def _faded(self, key: TileKey) -> Array:
         carved = {other: self._load(other)["grids"] for other in self.layout.near(key)}
         return faded(self.layout, key, carved)
@@ -250,19 +258,9 @@ class Run:
         needed = {other for key in todo for other in layout.near(key)}
         uncarved = [key for key in layout.keys if key in needed and not self._file(key).exists()]
         while waiting:
-            key = waiting[0]
-            if all(self._file(other).exists() for other in layout.near(key)):
-                grids, near = self._faded(waiting.pop(0)), layout.region(key, 1).keys
-                courses = self._courses.items()
-                own = {
-                    k: v
-                    for k, v in courses
-                    if not find_course_tiles(layout.world, v).isdisjoint(near)
-                }
-                yield (
-                    workers.submit(export_region, self._packed, key, grids, own),
-                    partial(self._deliver, key),
-                )
+            if all(self._file(other).exists() for other in layout.near(waiting[0])):
+                key = waiting.pop(0)
+                yield self._export(key, workers), partial(self._deliver, key)
             elif uncarved:
                 key = uncarved.pop(0)
                 yield self._carve(key, workers), partial(self._keep, key)
@@ -278,11 +276,8 @@ class Run:
         `at_once` tells how many tasks to keep under way. It is asked all along, since a cluster's
         workers come and go, and it may raise an error if they cannot go on.
         """
-        if not (
-            todo := [
-                key for key in self.layout.keys if key in self._wanted and key not in self.done
-            ]
-        ):
+        todo = [key for key in self.layout.keys if key in self._wanted and key not in self.done]
+        if not todo:
             return 0
         self._clear_the_way()
         yield from as_part(self._prepare(), 0, 0.03)
@@ -290,22 +285,22 @@ class Run:
         running: dict[Future[Any], Callable[[Any], None]] = {}
 
         def collect() -> Steps[None]:
-            yield Progress(
-                "Building regions", 0.05 + 0.95 * sum(key in self.done for key in todo) / len(todo)
-            )
+            finished = sum(key in self.done for key in todo)
+            yield Progress("Building regions", 0.05 + 0.95 * finished / len(todo))
             at_once()
             for future in wait(running, _PATIENCE, FIRST_COMPLETED).done:
                 running.pop(future)(future.result())
 
         try:
             for task in self._tasks(todo, workers):
-                if task is None and not running:
+                if task:
+                    running.update([task])
+                elif running:
+                    yield from collect()
+                else:
                     raise InputError(
                         f"{self._cache_dir}: its files were removed meanwhile. Run again."
                     )
-                running.update([task] if task else [])
-                if task is None:
-                    yield from collect()
                 while len(running) >= at_once():
                     yield from collect()
             while running:
@@ -322,11 +317,8 @@ class Run:
         """
         order, world = self.order, self.layout.world
         with self._folder(order.stem(), order.settings.overwrite) as folder:
-            job = Job(
-                Source(world, set(), lambda key: None, np.eye(4), {}, lambda keys: []),
-                order.settings,
-                folder,
-            )
+            no_tiles = Source(world, set(), lambda key: None, np.eye(4), {}, lambda keys: [])
+            job = Job(no_tiles, order.settings, folder)
             shared = ("target", "axes", "tile_size", "scale", "height_range", "sea_level", "layers")
             job.manifest = {key: value for key, value in self.done[0, 0].items() if key in shared}
             job.set_chunks(
@@ -336,27 +328,26 @@ class Run:
                     for key in self.layout.keys
                 }
             )
+            models = []
             if any("scatter" in each for each in self.done.values()):
-                job.manifest["models"] = {
-                    each.name: write_model(job, each) for each in models_of(world)
-                }
+                models = models_of(world)
+                job.manifest["models"] = {each.name: write_model(job, each) for each in models}
             if order.settings.target not in MESH_TARGETS:
                 finish(write_surface_textures(job))
             side, heights = self.layout.side, (order.settings.low or 0, order.settings.high or 0)
-            text = (
+            lines = [
                 f"{len(self.done)} regions of {side} x {side} tiles. Each has a .txt of its own, "
-                f"such as {order.stem((0, 0))}.txt.\n"
-                f"They share the height range {typed(*heights)}.\n"
-            )
+                f"such as {order.stem((0, 0))}.txt.",
+                f"They share the height range {typed(*heights)}.",
+            ]
             if order.settings.target == "unity":
-                text += "".join(line + "\n" for line in list_regions(job, self.done))
+                lines += list_regions(job, self.done)
             if order.settings.target == "godot":
                 levels = {f"Level_{x}_{y}": self.done[x, y]["scene"] for x, y in self.layout.keys}
-                models = models_of(world) if "models" in job.manifest else []
                 finish(write_main_scene(job, levels, models))
-                text += "".join(f"{line}\n" for line in [*job.instructions, *job.warnings])
+                lines += job.instructions + job.warnings
             write_imports(job)
-            folder.write(".txt", text.encode())
+            folder.write_text(".txt", (line + "\n" for line in lines))
             folder.write_manifest(job.manifest)
         own = {order.stem(key) for key in self.layout.keys}
         for manifest in self.path.glob(stem_of(order.settings, "_region???-???") + ".json"):

@@ -20,14 +20,7 @@ from ..land.blend.uncarved import has_type_weights
 from ..land.landscape import Land, Water
 from ..land.stage import Stage
 from ..look.channels import FEATURE_RISE
-from ..look.water_surfaces import (
-    DRAWN,
-    WaterSurface,
-    flood,
-    inland_surfaces,
-    sea_depth,
-    sea_surface,
-)
+from ..look.water_surfaces import DRAWN, flood, inland_surfaces, sea_depth, sea_surface
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
 from ..numerics.polylines import greatest_near, runs
@@ -44,10 +37,8 @@ from .regions import RegionLayout, rejoined
 
 def models_of(world: World) -> list[ExportMesh]:
     """Return the meshes of all stand-in models that the world's scatter rules use."""
-    names = sorted(
-        {rule.model for _, rule in active_rules(world)} if world.settings.scatter else ()
-    )
-    return [shape for name in names for shape in stand_in_meshes(world, name)]
+    names = {rule.model for _, rule in active_rules(world)} if world.settings.scatter else ()
+    return [shape for name in sorted(names) for shape in stand_in_meshes(world, name)]
 
 
 def _scattered(
@@ -63,27 +54,16 @@ def _scattered(
         models[rule] = Models([shapes.index(each) for each in own], float(radius))
     items = finish(place_items(world, ground, list(keys), models, np.empty(0, ITEM), budget))
     size, places = world.settings.tile_size, items["place"]
-    matrices = item_matrices(
-        items, np.column_stack([places * (size, -size), ground.triangle(places)[0]])
-    )
+    points = np.column_stack([places * (size, -size), ground.triangle(places)[0]])
+    matrices = item_matrices(items, points)
     found = ((shape, matrices[items["model"] == number]) for number, shape in enumerate(shapes))
     return [ExportMesh(shape.name, shape.parts, own) for shape, own in found if len(own)]
 
 
-def _waters(world: World, land: Land) -> dict[str, WaterSurface]:
-    waters = inland_surfaces(world, land)
-    if world.settings.sea_level is not None:
-        waters["Sea"] = sea_surface(world, sea_depth(world, land), land.rect)
-    return waters
-
-
 def _broken(source: Source, region: TileRect, courses: Courses) -> list[str]:
     """Return warnings on the promises that the features break within a region."""
-    world, size, wider = (
-        source.world,
-        source.world.settings.tile_size,
-        region.widened(1, source.world),
-    )
+    world = source.world
+    size, wider = world.settings.tile_size, region.widened(1, world)
     ground = TiledTerrain(source.pieces(wider.keys), wider, world, np.eye(4))
     flood(ground, world, (each for name, each in source.waters.items() if name != "Sea"), np.eye(4))
     found = {}
@@ -107,7 +87,9 @@ def region_source(
     water = rejoined(world, wider, grids[0], Water(*grids[1:])) if len(grids) > 1 else None
     land = Land(wider, grids[0], weights if has_type_weights(world) else {}, water)
     layers = {key: own for key, _, own in BuiltTiles.of(world, Stage.BLUR, land).compute_looks()}
-    heights, waters = land.heights, _waters(world, land)
+    heights, waters = land.heights, inland_surfaces(world, land)
+    if world.settings.sea_level is not None:
+        waters["Sea"] = sea_surface(world, sea_depth(world, land), land.rect)
     if courses:
         wet = compute_water_heights(world, heights, water.depth if water else 0.0)
         found = grade_courses(world, courses.values(), wider, heights, np.zeros_like(heights), wet)
@@ -116,13 +98,12 @@ def region_source(
         for key, own in layers.items():
             own |= {name: each[wider.window(key)] for name, each in found.items()}
 
-    if not world.direct:
-        normals = height_normals(heights, size / region.resolution)
-        for key, own in layers.items():
-            at, side = wider.window(key), region.resolution + 1
-            flat = {name: each.reshape(side * side, *each.shape[2:]) for name, each in own.items()}
-            found = surface_layers(world, flat.get, heights[at].ravel(), normals[at].reshape(-1, 3))
-            own |= {name: each.reshape(side, side, *each.shape[1:]) for name, each in found.items()}
+    normals = height_normals(heights, size / region.resolution)
+    for key, own in layers.items():
+        at, side = wider.window(key), region.resolution + 1
+        flat = {name: each.reshape(side * side, *each.shape[2:]) for name, each in own.items()}
+        found = surface_layers(world, flat.get, heights[at].ravel(), normals[at].reshape(-1, 3))
+        own |= {name: each.reshape(side, side, *each.shape[1:]) for name, each in found.items()}
 
     def point_layer(key: TileKey, name: str) -> Array | None:
         found = layers[key].get(name)

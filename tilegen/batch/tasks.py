@@ -41,7 +41,6 @@ class BatchJob:
     settings: ExportSettings
     fingerprint: str
     """A hash of all that the files depend on."""
-
     marks: Mapping[str, Any] = field(default_factory=dict)
     """The owner's keys for each manifest."""
 
@@ -72,10 +71,8 @@ def export_region(packed: bytes, key: TileKey, grids: Array, courses: Courses) -
     with writing(Path("The folder for temporary files")), tempfile.TemporaryDirectory() as folder:
         marks = {"fingerprint": order.fingerprint, **order.marks}
         marks |= {BROKEN: broken} if broken else {}
-        job = finish(
-            export(source, order.settings, Path(folder), _part(key), Owner(REGIONS), marks)
-        )
-        return {name: (Path(folder) / name).read_bytes() for name in job.folder.staged}
+        steps = export(source, order.settings, Path(folder), _part(key), Owner(REGIONS), marks)
+        return {name: (Path(folder) / name).read_bytes() for name in finish(steps).folder.staged}
 
 
 def follow_parent() -> None:

@@ -5,6 +5,7 @@ import math
 import re
 import sys
 import tomllib
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -54,44 +55,34 @@ def _count(text: str) -> int:
     raise argparse.ArgumentTypeError(f'"{text}" is not a number from 0 to 999.')
 
 
-def _settings_help() -> str:
-    lines = (f"  {key:<24}{option.help}" for key, option in ALL_OPTIONS.items())
-    return "keys for --set and project files:\n" + "\n".join(lines)
-
-
 def _version() -> str:
     manifest = (PRESETS.parent / "blender_manifest.toml").read_text(encoding="utf-8")
     return f"tilegen {tomllib.loads(manifest)['version']}"
 
 
 def parser() -> argparse.ArgumentParser:
+    keys = (f"  {key:<24}{option.help}" for key, option in ALL_OPTIONS.items())
     result = argparse.ArgumentParser(
         prog="tilegen",
         description="Build a landscape of Blender tiles from a height map, a dispersion file and\n"
         "a terrain map. With no arguments, build the island preset into out/.",
-        epilog=_settings_help(),
+        epilog="keys for --set and project files:\n" + "\n".join(keys),
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
     add = result.add_argument
+    add_list = partial(add, action="append", default=[])
     add("--version", action="version", version=_version())
     add("source", nargs="?", type=Path, metavar="SOURCE", help="a project file, or a built .blend")
     add("--preset", metavar="NAME", help=f"an example world: {', '.join(preset_names())}")
-    add(
-        "--height", action="append", metavar="F", help="the height map; repeat it for tiles to join"
-    )
-    add("--dispersion", action="append", metavar="F", help="the dispersion file")
-    add("--terrain", action="append", metavar="F", help="the colour map of terrain types")
+    add_list("--height", metavar="F", help="the height map; repeat it for tiles to join")
+    add_list("--dispersion", metavar="F", help="the dispersion file")
+    add_list("--terrain", metavar="F", help="the colour map of terrain types")
     add("--seed", type=int, metavar="N", help="any 32-bit integer")
-    add("--set", action="append", default=[], metavar="KEY=VALUE", help="any key; may repeat")
+    add_list("--set", metavar="KEY=VALUE", help="any key; may repeat")
     add("--stage", choices=[stage.name.lower() for stage in Stage], help="stop after this stage")
-    add(
-        "--regenerate",
-        action="append",
-        default=[],
-        type=_tile,
-        metavar="X,Y",
-        help="the next variant of this tile; may repeat",
+    add_list(
+        "--regenerate", type=_tile, metavar="X,Y", help="the next variant of this tile; may repeat"
     )
     add("--update", action="store_true", help="bring a .blend up to date with its maps")
     add("--erode", type=int, metavar="STEPS", help="run the simulator; 400 is a fair start")
@@ -122,14 +113,7 @@ def parser() -> argparse.ArgumentParser:
         help="export in regions, on N processes or else on as many cores as memory allows",
     )
     add("--scheduler", metavar="ADDRESS", help="export in regions, on this Dask cluster")
-    add(
-        "--region",
-        action="append",
-        default=[],
-        type=_tile,
-        metavar="X,Y",
-        help="only this region; may repeat",
-    )
+    add_list("--region", type=_tile, metavar="X,Y", help="only this region; may repeat")
     return result
 
 

@@ -45,9 +45,8 @@ def obstacle(arguments: argparse.Namespace) -> str | None:
     """Return the first argument that needs a terrain in Blender, or None if regions will do."""
     if is_blend(source_of(arguments)):
         return "a .blend as SOURCE"
-    given = (
-        name for name in _NEED_A_BLEND if getattr(arguments, name) != parser().get_default(name)
-    )
+    defaults = parser().parse_args([])
+    given = (name for name in _NEED_A_BLEND if getattr(arguments, name) != getattr(defaults, name))
     return next((f"--{name.replace('_', '-')}" for name in given), None)
 
 

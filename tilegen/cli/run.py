@@ -138,17 +138,8 @@ def _export(arguments: argparse.Namespace, blend: Path) -> str:
         _check_tile(world, (x, y), f"--export-tiles {x},{y}")
     keys = TileRect.enclosing(arguments.export_tiles or world.keys, 1).keys
     values = {**read_tool_settings(bpy.context.scene), "export.target": arguments.export}
-    steps = export_terrain(
-        terrain, keys, ExportSettings.from_keys(values), export_dir(arguments), str(blend)
-    )
-    return _do(steps, quietly=True)
-
-
-def _output(arguments: argparse.Namespace, source: Path | None) -> Path:
-    if arguments.out is None:
-        name = Path(source or arguments.preset or (arguments.height or [DEFAULT_PRESET])[0]).stem
-        return Path("out") / f"{name}.blend"
-    return arguments.out
+    settings, folder = ExportSettings.from_keys(values), export_dir(arguments)
+    return _do(export_terrain(terrain, keys, settings, folder, str(blend)), quietly=True)
 
 
 def _check_outputs(arguments: argparse.Namespace, out: Path, files: Outputs) -> None:
@@ -220,7 +211,8 @@ def run(arguments: argparse.Namespace, goes_on: bool) -> None:
 
     If the process `goes_on`, what it runs next finds the saved file open.
     """
-    out = _output(arguments, source_of(arguments))
+    name = source_of(arguments) or arguments.preset or (arguments.height or [DEFAULT_PRESET])[0]
+    out = arguments.out or Path("out") / f"{Path(name).stem}.blend"
     with outputs() as files:
         _build(arguments, out, files)
         written = list(_write(arguments, out))
