@@ -17,10 +17,15 @@ from tilegen.blender.playtest.damage import Damage
 from tilegen.blender.playtest.picking import pick_ground
 from tilegen.blender.terrain.finding import require_terrain
 from tilegen.playtest.drive import Controls, Drive, Strike, starting_place
+from tilegen.playtest.footing import Footing
 from tilegen.playtest.walking import CUT_OFF, FLOODED, REACHED, STEEP, walk
 from tilegen.project.playtest_settings import PlaytestSettings
 from tilegen.query.tile_meshes import TileMesh
 from tilegen.steps import finish
+
+
+def roadless(ground):
+    return Footing(ground, {}, np.eye(4))
 
 
 @pytest.fixture
@@ -152,7 +157,7 @@ def test_a_refined_cave_is_closed_fine_and_can_be_dropped(scene, tmp_path):
 def test_no_shell_passes_through_stretched_ground(scene, tmp_path, refine):
     inside, dice = scenes.dig_a_cave(tmp_path, refine), np.random.default_rng(0)
     damage = Damage(require_terrain(bpy.context), PlaytestSettings(depth=4, refine=refine))
-    drive = Drive(damage.ground, np.subtract(inside, (0, 0, 1.5)))
+    drive = Drive(roadless(damage.ground), np.subtract(inside, (0, 0, 1.5)))
     drive.is_flying = True
     for _ in range(40):
         drive.gun_heading, drive.gun_pitch = dice.uniform(-1, 1, 2)
@@ -258,7 +263,7 @@ def test_the_walkability_operator_reports_and_stores_nothing(scene, tmp_path, ca
 
 
 def hillside(rise):
-    return tilegen.Terrain(np.tile(rise(np.arange(101.0) * 4), (101, 1)), 4)
+    return roadless(tilegen.Terrain(np.tile(rise(np.arange(101.0) * 4), (101, 1)), 4))
 
 
 def test_the_tank_follows_a_slope_and_tilts_with_it():
@@ -317,7 +322,8 @@ def test_flight_and_landing():
 def test_the_tank_stays_on_a_caves_floor(scene, tmp_path):
     x, y, z = scenes.dig_a_cave(tmp_path, refine=True)
     ground = tilegen.from_scene()
-    drive = Drive(ground, starting_place(ground, np.array([x, y, z]), -np.inf))
+    footing = roadless(ground)
+    drive = Drive(footing, starting_place(ground, np.array([x, y, z]), -np.inf, footing))
     drive.step(Controls(forward=1), 4)
     assert drive.position[0] > x + 3
     assert drive.position[2] < z < ground.elevation(*drive.position[:2])

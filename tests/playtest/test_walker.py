@@ -12,7 +12,7 @@ from tilegen.playtest.walker import Walker
 def on_foot(degrees, x, heading=0, limit=40, is_flooded=lambda point: False):
     """Level ground up to x = 10, and from there a slope that rises eastwards."""
     rise = np.maximum(np.arange(41) - 10, 0) * math.tan(math.radians(degrees))
-    footing = Footing(Terrain(np.tile(rise, (41, 1)), 1))
+    footing = Footing(Terrain(np.tile(rise, (41, 1)), 1), {}, np.eye(4))
     drive = Drive(footing, (x, -20, 100), heading)
     drive.swap(Walker(footing, limit, is_flooded))
     return drive

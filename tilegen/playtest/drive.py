@@ -55,11 +55,10 @@ class Drive:
     """A test drive: a tank that can drive, fly and fire, its shells, and its driver on foot."""
 
     def __init__(
-        self, ground: Terrain | Footing, position: Array, heading: float = 0, size: float = 1
+        self, footing: Footing, position: Array, heading: float = 0, size: float = 1
     ) -> None:
         """Place the tank. `size` multiplies every length, for worlds too small for a real one."""
-        self._footing = ground if isinstance(ground, Footing) else Footing(ground)
-        self.ground, self.size = self._footing.ground, size
+        self._footing, self.ground, self.size = footing, footing.ground, size
         self.position, self.heading, self.up = np.array(position, float), heading, UP
         rise = -self._footing.normal(self.position + UP * 1e-3) @ direction(heading)
         self.gun_heading, self.gun_pitch = heading, 0.08 + math.asin(np.nan_to_num(rise))
@@ -143,11 +142,8 @@ class Drive:
         ahead = self.position + way
         floor, normal = self._floor(ahead), self._footing.normal(ahead + UP * TURRET * self.size)
         climbs_a_cliff = normal[2] < math.cos(STEEPEST) and normal[:2] @ way[:2] < 0
-        if (
-            np.isnan(floor)
-            or (climbs_a_cliff and floor > ahead[2] - self.size)
-            or not self._is_free(way, 1)
-        ):
+        is_at_cliff = climbs_a_cliff and floor > ahead[2] - self.size
+        if np.isnan(floor) or is_at_cliff or not self._is_free(way, 1):
             self.speed = 0
             return
         self.position = ahead
@@ -160,9 +156,8 @@ class Drive:
         tracks = self.position + _TRACKS @ axes[:2] * self.size
         floors = self._floor(tracks)
         if np.isnan(floors[0]):  # a hit has pushed the ground over it, or away from under it
-            floors[0] = np.nan_to_num(
-                self.ground.elevation(*self.position[:2]), nan=self.position[2]
-            )
+            top = self.ground.elevation(*self.position[:2])
+            floors[0] = np.nan_to_num(top, nan=self.position[2])
         self._falling += GRAVITY * self.size * seconds
         self.position[2] -= self._falling * seconds
         if self.position[2] <= floors[0] + 1e-6:
@@ -234,17 +229,14 @@ class Drive:
         return strikes
 
 
-def starting_place(
-    ground: Terrain, wanted: Array, sea: float, footing: Footing | None = None
-) -> Array:
+def starting_place(ground: Terrain, wanted: Array, sea: float, footing: Footing) -> Array:
     """Return the point on the ground where the tank starts.
 
     That is at `wanted`, if it is over the ground and is not the origin. Otherwise it is on gentle,
     dry land near the middle.
     """
     height = np.fmin(ground.elevation(*wanted[:2]), ground.elevation(*wanted + UP))
-    if footing:  # on a bridge, and not under it
-        height = np.fmax(height, footing.floor(wanted + UP))
+    height = np.fmax(height, footing.floor(wanted + UP))  # on a bridge, and not under it
     if wanted.any() and np.isfinite(height):
         return np.array([*wanted[:2], height])
     low, high = ground.bounds[:, :2]

@@ -14,18 +14,11 @@ from ..query.terrain import Terrain
 class Footing:
     """The floor and walls at a point, whose last axis is x, y, z. The ground may change in use."""
 
-    def __init__(
-        self,
-        ground: Terrain,
-        built: Mapping[str, Strips] | None = None,
-        matrix: Array | None = None,
-    ) -> None:
+    def __init__(self, ground: Terrain, built: Mapping[str, Strips], matrix: Array) -> None:
         """`matrix` leads from the space of the `built` meshes to the ground's."""
         own = {
-            name: Triangles(
-                each.points if matrix is None else transformed(matrix, each.points), each.triangles
-            )
-            for name, each in (built or {}).items()
+            name: Triangles(transformed(matrix, each.points), each.triangles)
+            for name, each in built.items()
             if len(each.faces)
         }
         self.ground, self._roads, self._walls = ground, own.get(ROADS), own.get(BRIDGES)

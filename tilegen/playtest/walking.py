@@ -82,9 +82,8 @@ class _Tile:
         self.shadows = np.abs(normals[:, 2]) / 2
         # A walker needs a side in common: nobody squeezes through a point.
         first, second = self.triangles.ravel(), self.triangles[:, (1, 2, 0)].ravel()
-        pairs = _sharing(
-            np.minimum(first, second).astype(np.int64) << 32 | np.maximum(first, second)
-        )
+        edges = np.minimum(first, second).astype(np.int64) << 32 | np.maximum(first, second)
+        pairs = _sharing(edges)
         is_open = self.kinds == CUT_OFF
         self.group = _groups(len(is_open), (pairs // 3)[:, is_open[pairs // 3].all(axis=0)])
         on_rim = is_open.repeat(3)
@@ -98,9 +97,8 @@ class _Tile:
         return float(apart.min()), int(apart.argmin())
 
     def walked(self, reached: Array) -> Walked:
-        kinds = np.where(
-            np.isin(self.group, reached) & (self.kinds == CUT_OFF), REACHED, self.kinds
-        )
+        is_reached = np.isin(self.group, reached) & (self.kinds == CUT_OFF)
+        kinds = np.where(is_reached, REACHED, self.kinds)
         areas = np.bincount(kinds, self.shadows, 4)
         return Walked(self.points.astype(np.float32), self.triangles, kinds.astype(np.uint8), areas)
 

@@ -212,10 +212,8 @@ class Terrain:
         folded = north * south + west * east < self._folds_below
         by_north, by_east = u >= v, u >= v
         if folded.any():
-            by_north, by_east = (
-                np.where(folded, u + v <= 1, u >= v),
-                np.where(folded, u + v > 1, u >= v),
-            )
+            by_north = np.where(folded, u + v <= 1, by_north)
+            by_east = np.where(folded, u + v > 1, by_east)
         across, down = np.where(by_north, north, south), np.where(by_east, east, west)
         height = north_west + u * across + v * down + (by_east & ~by_north) * (north - south)
         height[outside if self._holes is None else outside | self._holes.take(quad)] = np.nan
@@ -234,10 +232,8 @@ class Terrain:
             if self._covered is not None:
                 is_loose[part] = self._covered.take(quads) | np.isnan(heights[part])
             if with_normals:
-                normals[part, 0], normals[part, 1] = (
-                    -across / self.cell_size,
-                    down / self.row_spacing,
-                )
+                normals[part, 0] = -across / self.cell_size
+                normals[part, 1] = down / self.row_spacing
         heights[~(heights <= z)] = np.nan
         asked = np.flatnonzero(is_loose)
         x, y, z = x[asked], y[asked], z[asked]

@@ -107,10 +107,8 @@ class TiledTerrain(Terrain):
         self, pieces: Mapping[TileKey, TileMesh], rect: TileRect, world: World, matrix: Array
     ) -> None:
         x, y = lattice(rect, world)
-        cell, scales = (
-            world.settings.tile_size / rect.resolution,
-            np.linalg.norm(matrix[:3, :3], axis=0),
-        )
+        cell = world.settings.tile_size / rect.resolution
+        scales = np.linalg.norm(matrix[:3, :3], axis=0)
         super().__init__(np.full((len(y), len(x)), np.nan), cell * scales[0], cell * scales[1])
         corner = transformed(matrix, np.array([x[0], y[0], 0]))
         self.origin = float(corner[0]), float(corner[1])
@@ -128,9 +126,8 @@ class TiledTerrain(Terrain):
         for key in pieces.keys() - in_grid:
             self.put(key, pieces[key])
         if self._covered is not None:
-            rows, columns = np.nonzero(
-                np.isnan(self.heights) & np.pad(self._covered, (0, 1), "edge")
-            )
+            covered = np.pad(self._covered, (0, 1), "edge")
+            rows, columns = np.nonzero(np.isnan(self.heights) & covered)
             self.heights[rows, columns] = self.elevation(
                 corner[0] + columns * self.cell_size, corner[1] - rows * self.row_spacing
             )
