@@ -16,12 +16,7 @@ from ..blender.data.feature_curve import is_feature
 from ..blender.data.outcome import Outcome
 from ..blender.data.tile import get_block
 from ..blender.project.keeping import follow_undo, keep_pencil_work, read_packed_maps, show_files
-from ..blender.project.panel_settings import (
-    PANEL_SETTINGS,
-    note_folder,
-    read_panel,
-    read_panel_of,
-)
+from ..blender.project.panel_settings import PANEL_SETTINGS, note_folder, read_panel, read_panel_of
 from ..blender.terrain.instancer import take_camera
 from ..blender.terrain.selection import find_member, list_objects_in_mode
 from ..errors import InputError
