@@ -38,9 +38,17 @@ def test_a_head_that_ends_within_a_character(tmp_path, encoding, shift):
     assert head.startswith("# Höhe\nncols 2\n")
 
 
-def test_a_comment_in_another_code_page_does_no_harm(tmp_path):
-    (path := tmp_path / "a.txt").write_bytes("# 高さ、地図\n1 2\n".encode("shift-jis"))
-    assert read_text(path).endswith("\n1 2\n")
+@pytest.mark.parametrize(
+    ("comment", "page"),
+    [
+        ("メニュー画面の地形、テスト", "shift-jis"),
+        ("šťastný kopec…", "cp1250"),
+        ("Höhe ü à", "cp437"),
+    ],
+)
+def test_a_comment_in_another_code_page_does_no_harm(tmp_path, comment, page):
+    (path := tmp_path / "a.txt").write_bytes(f"# {comment} ok\n1 2\n".encode(page))
+    assert read_text(path).split("\n")[1:] == ["1 2", ""]
 
 
 def test_other_bytes_are_refused(tmp_path):

@@ -239,6 +239,38 @@ def test_an_update_follows_a_map_and_a_dictionary_edited_before_opening(scene, t
     assert {"tile_x03_y03", "tile_x06_y00"} <= changed_since(before) <= near
 
 
+def open_with_record(folder, change):
+    """Opens 0.1's file as if it had been saved with this change to its record's values."""
+    open_copy(RELEASES / "0.1" / "bpy-4.5.blend", folder)
+    with bpy.data.libraries.load(str(RELEASES / "0.1" / "bpy-4.5.blend")) as (offered, taken):
+        taken.texts = offered.texts
+    stored = {key: json.loads(taken.texts[0][key]) for key in ("tilegen", "tilegen_project")}
+    bpy.data.texts.remove(taken.texts[0])
+    for key, values in stored.items():
+        moved = json.dumps(change(values)).replace("/tmp/tilegen-0.1", folder.as_posix())
+        tiles()[0, 0]["tilegen"]["terrain"][key] = moved
+
+
+@pytest.mark.parametrize("name", ["swamp", "Plateau", "ramp"])
+def test_a_users_type_inherits_nothing_from_a_later_default(scene, tmp_path, capfd, name):
+    open_with_record(tmp_path, lambda stored: json.loads(json.dumps(stored).replace("crags", name)))
+    path = tmp_path / "maps" / "types.toml"
+    path.write_text(path.read_text().replace("crags", name))
+    assert "matches its maps" in scenes.said(capfd, ops.update)
+    kind = require_terrain(bpy.context).record.world.type_of((6, 0))
+    assert (kind.edge, kind.surface, kind.hardness, kind.ground) == ("blend", "auto", 1, kind.color)
+    assert [rule.name for rule in kind.scatter if rule.density] == ["boulders"]
+
+
+def test_a_stray_colour_keeps_the_type_that_was_nearest(scene, tmp_path, capfd):
+    def nearest(stored):
+        return stored | {"settings": stored["settings"] | {"maps.unknown_colors": "nearest"}}
+
+    open_with_record(tmp_path, nearest)
+    repaint(tmp_path / "maps", (4, 1), kind=(0xA0, 0xA0, 0xE0))  # plateau's, in the mountains
+    assert "matches its maps" in scenes.said(capfd, ops.update)
+
+
 def test_a_blend_that_was_saved_again_without_its_maps_matches_them_later(scene, tmp_path, capfd):
     shutil.copy(RELEASES / "0.1" / "bpy-4.5.blend", tmp_path / "land.blend")
     assert main([str(tmp_path / "land.blend"), "--out", str(tmp_path / "land.blend")]) == 0

@@ -9,7 +9,7 @@ import charset_normalizer
 from ..errors import InputError
 from .limits import MAX_LINE_LENGTH, MAX_LINES, MAX_TEXT_BYTES
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "latin_1"]
 _ENCODINGS += [f"utf_{bits}_{order}" for bits in (16, 32) for order in ("le", "be")]
 _HEAD_BYTES = 4096
 
@@ -39,7 +39,9 @@ def _plainness(reading: charset_normalizer.CharsetMatch) -> tuple[int, int]:
 def _as_text(data: bytes, path: Path) -> str:
     """Decode the bytes and normalise their line ends. Raise InputError if they are not text."""
     readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
-    text = str(max(readings, key=_plainness))
+    encoding = max(readings, key=_plainness).encoding
+    # Latin-1 fits any code page, but would make line ends of some of their letters.
+    text = data.decode("cp1252" if encoding == "latin_1" else encoding, errors="replace")
     if "\0" in text:
         raise InputError(
             f"{path}: this is not a text file, nor another kind that is read here. "

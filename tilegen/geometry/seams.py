@@ -69,7 +69,7 @@ def stitch(tiles: Tiles, influence: Mapping[TileKey, float | Array]) -> Tiles:
     return seams.with_rims(tiles, np.where(held[:, None], copies, mean))
 
 
-def level_to_borders(tile: Array, key: TileKey, present: set[TileKey], blur: float) -> Array:
+def pull_to_borders(tile: Array, key: TileKey, present: set[TileKey], blur: float) -> Array:
     """Apply the `classic` blur: pull a band of the tile towards each shared border's values.
 
     The pull fades by smoothstep from 1 on the border to 0 at `blur` percent of half a tile.

@@ -14,6 +14,9 @@ import numpy as np
 
 from ...errors import InputError
 from ...maps.painted import PaintedMaps
+from ...maps.reading import read_painted
+from ...numerics.arrays import marked_keys
+from ...project.colors import color_name
 from ...project.dictionary import (
     SCALED_KEYS,
     TYPE_OPTIONS,
@@ -25,7 +28,13 @@ from ...project.dictionary import (
     relief_scale,
     type_setting,
 )
+from ...project.overrides import overridden, tile_setting
+from ...project.settings import Settings
 from ..data.record import TerrainRecord
+from ..project.open_maps import make_readers
+
+_LATER_TYPES = {"alpine", "badlands", "swamp", "plateau", "ramp"}
+"""The default types that land 1 lacked. In its dictionaries, one of these names is the user's."""
 
 
 def _flatten(table: Mapping[str, Any], prefix: str = "types") -> Iterator[tuple[str, Any]]:
@@ -45,10 +54,20 @@ def _settings_for(kind: TerrainType) -> dict[str, Any]:
     return {key: value for key, value in stored.items() if value not in (usual.get(key), None)}
 
 
+def _shut_out_default(kind: TerrainType, inheriting: TerrainType) -> dict[str, Any]:
+    """Return the settings that keep a user's type from inheriting from a default of its name."""
+    table = {**kind.table, "ground": color_name(kind.ground)}
+    stored, today = (dict(_flatten({kind.name: e})) for e in (table, inheriting.table))
+    rules = inheriting.table["scatter"].keys() - table["scatter"].keys()
+    return {key: v for key, v in stored.items() if v not in (today.get(key), None)} | {
+        type_setting(kind.name, f"scatter.{rule}.density"): 0.0 for rule in rules
+    }
+
+
 def _read_as_built(
     record: TerrainRecord, path: Path | None, settings: Mapping[str, Any], scale: float
 ) -> Types:
-    """Return today's types for the record, by name.
+    """Return today's types for the record, by their names in lower case.
 
     A key of the dictionary file keeps the stored value, so Update still sees a later edit of it.
     """
@@ -56,7 +75,7 @@ def _read_as_built(
     in_file = dict(_flatten(read_tables(path))) if path else {}
     as_built = {key: stored[key] for key in in_file if key in stored}
     changes = {**as_built, **record.settings.changes, **settings}
-    return {kind.name: kind for kind in read_dictionary(path, changes, scale)}
+    return {kind.name.lower(): kind for kind in read_dictionary(path, changes, scale)}
 
 
 def _is_readable(record: TerrainRecord, path: Path | None) -> bool:
@@ -79,6 +98,10 @@ def migrate_types(
     if dictionary is None or not _is_readable(record, path):
         path = None
         settings = {key: v for kind in painted.types for key, v in _settings_for(kind).items()}
+    types = _read_as_built(record, path, settings, 1)
+    for kind in painted.types:
+        if kind.name.lower() in _LATER_TYPES & types.keys():
+            settings |= _shut_out_default(kind, types[kind.name.lower()])
     # The record does not say whether the height map is in metres, so allow for both.
     for in_metres in (True, False):
         scale = 1 if painted.direct else relief_scale(record.settings, in_metres)
@@ -87,10 +110,25 @@ def migrate_types(
             type_setting(kind.name, key): kind.table[key]
             for kind in (painted.types[index] for index in record.world.types_within())
             for key in SCALED_KEYS
-            if kind.name in types and kind.table[key] != types[kind.name].table[key]
+            if (today := types.get(kind.name.lower())) and kind.table[key] != today.table[key]
         }
     types = _read_as_built(record, path, settings, scale)
-    types |= {kind.name: kind for kind in painted.types if kind.name not in types}
-    numbers = np.array([list(types).index(kind.name) for kind in painted.types])
+    types |= {kind.name.lower(): kind for kind in painted.types if kind.name.lower() not in types}
+    numbers = np.array([list(types).index(kind.name.lower()) for kind in painted.types])
     type_index = None if painted.type_index is None else numbers[painted.type_index]
     return replace(painted, types=tuple(types.values()), type_index=type_index), settings
+
+
+def keep_tile_types(record: TerrainRecord, panel: Settings) -> dict[str, str]:
+    """Return overrides for the pixels whose inexact colour is now nearer to a later type's."""
+    try:
+        today = read_painted(panel, make_readers()) if panel.terrain_map else None
+    except InputError:
+        return {}
+    stored = record.painted.type_index
+    if not today or today.type_index is None or stored is None or stored.shape != today.level.shape:
+        return {}
+    is_later = np.array([kind.name in _LATER_TYPES for kind in today.types])[today.type_index]
+    keys = set(marked_keys(is_later)).difference(overridden(panel.changes, "type"))
+    names = {(x, y): record.painted.types[stored[y, x]].name for x, y in sorted(keys)}
+    return {tile_setting(key, "type"): v for key, v in names.items() if v not in _LATER_TYPES}

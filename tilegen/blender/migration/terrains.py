@@ -32,7 +32,7 @@ from ..project.keeping import keep_maps
 from ..project.panel_settings import read_panel_of, store_panel
 from ..terrain.instancer import extend_tree, find_scatter_groups, read_without_normals
 from ..terrain.refining import get_kept_grids
-from .dictionary import migrate_types
+from .dictionary import keep_tile_types, migrate_types
 
 _ONE_ENGINE_FORMAT = 3
 _MAP_VALUES = {"maps.height": "level", "maps.terrain": "type", "maps.dispersion": "dispersion"}
@@ -74,7 +74,7 @@ def _keep_the_sea(record: TerrainRecord) -> dict[str, Any]:
     if stated != record.world.settings.sea_level:
         return {"grid.sea_level": float(math.floor(lowest - 1))}
     if stated is not None and not record.painted.paintable and lowest < stated + _SEA_NUDGE:
-        return {"grid.sea_level": stated + _SEA_NUDGE}
+        return {"grid.sea_level": stated - _SEA_NUDGE}
     return {}
 
 
@@ -156,6 +156,8 @@ def _migrate(block: Text, land: int) -> None:
         record = replace(record, settings=Settings.from_keys(built | changes))
         painted, type_settings = migrate_types(record, None if is_dictionary_lost else dictionary)
         record, changes = replace(record, painted=painted), changes | type_settings
+    if land == 1:
+        changes |= keep_tile_types(record, Settings.from_keys({**read_panel_of(block), **changes}))
     _migrate_panel(block, built, changes)
     if len(group_textures(record.world)) > 1:
         # With so many textures the ground had the classic look. The next Update brings the panel's.

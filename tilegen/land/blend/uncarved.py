@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...geometry.seams import Tiles, level_to_borders, stitch
+from ...geometry.seams import Tiles, pull_to_borders, stitch
 from ...geometry.symmetry import BAND, own_flips
 from ...geometry.tile_rect import TileRect, assemble
 from ...maps.world import World
@@ -50,7 +50,7 @@ def _stitch_tiles(world: World, rect: TileRect, seed: int, classic_blur: float) 
     wider = TileRect.enclosing(near, rect.resolution)
     loose = yield from make_loose_tiles(world, wider, Stage.DETAIL, seed)
     tiles = stitch(loose, list_influences(world, wider.keys))
-    blurred = {key: level_to_borders(tiles[key], key, near, classic_blur) for key in rect.keys}
+    blurred = {key: pull_to_borders(tiles[key], key, near, classic_blur) for key in rect.keys}
     return Land(rect, assemble(blurred, rect), {})
 
 

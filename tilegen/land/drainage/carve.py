@@ -7,7 +7,7 @@ that into hillsides, flood plains and coasts, and lays water on it. What lies ar
     Boundary            the map's edge, for Generate
     CoarsePass          the whole world's coarse grids, for a region (batch/coarse_pass.py)
     _StandingLand       the old land and its rivers, for Update (land/rework/update.py)
-    _KeptStreams        the old rim, streams and shores, for Regenerate (land/rework/regenerate.py)
+    _KeptStreams        the old rim, streams and shores, for Regenerate (land/rework/recarving.py)
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -4,9 +4,11 @@ Regenerate (`variants.py`) gives tiles another version of their ground, called a
 (`update.py`) makes tiles follow maps that were repainted. `locks.py` bends new land to tiles that
 the user has locked, and `edit_seams.py` closes the gaps that sculpting opens between tiles.
 
-Regenerate and Update both carve valleys with `carve_land`, as Generate does. That solves for the
-relief on ever finer grids, turns it into ground, and lays water on it. At each of those steps it
-calls a method of a `Boundary`, and each of the two has a subclass that keeps what must not change.
+Regenerate and Update both carve valleys with `carve_land`, as Generate does. Its solver lets
+water run over a grid and sets each slope by the area that drains through it, until valleys form.
+It does so on ever finer grids: a `GridTask` gives one grid, its start, and what to keep. The relief
+then becomes ground, and gets its water. At each step `carve_land` calls a method of a `Boundary`.
+The subclasses in `recarving.py` and `update.py` keep what must not change.
 
 These words are used throughout:
 
@@ -17,6 +19,7 @@ These words are used throughout:
     base level  the smooth surface of the largest valleys' floors
     relief      the ground's height above the base level. The max relief is how high it may go.
     envelope    the base level and the max relief. A domain holds them for one grid.
+    law         how a type's hillsides rise from its streams, such as round or ribbed
     density     a grid's cells per tile
     outlet      a cell where water leaves, such as the sea or the grid's edge
     area        of a cell or a stream: the area that drains through it, in square tiles

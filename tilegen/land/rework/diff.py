@@ -38,14 +38,15 @@ def _describe_shape(kind: TerrainType) -> object:
 
 def _describe_look(kind: TerrainType) -> object:
     """Return the properties of a type that affect only colour, material and scatter."""
-    assets = kind.material, kind.library, kind.texture, kind.texture_size
+    assets = kind.material, kind.library
     return kind.color, kind.ground, kind.rock, kind.rock_slope, kind.surface, assets, kind.scatter
 
 
 def _describe_shared_look(world: World) -> object:
     """Return the settings and textures that affect the look of every tile, for comparison."""
     textures = {name: texture.mark for name, texture in world.textures.items()}
-    return world.settings.scatter, world.settings.look, textures
+    pictures = {(t.name, t.texture, t.texture_size) for t in world.types if t.texture}
+    return world.settings.scatter, world.settings.look, textures, pictures
 
 
 def _find_overlap(before: World, after: World) -> tuple[slice, slice]:

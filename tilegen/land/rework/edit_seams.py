@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from ...geometry.seams import HELD, MEETING_DISTANCE, Tiles, level_to_borders, stitch
+from ...geometry.seams import HELD, MEETING_DISTANCE, Tiles, pull_to_borders, stitch
 from ...geometry.tile_rect import TileRect, assemble
 from ...numerics.arrays import Array, TileKey, around, connected_groups
 from ...numerics.biharmonic import laplacian, smoothest
@@ -60,7 +60,8 @@ def _smooth_seams(edits: Tiles, group: list[TileKey], settings: Settings) -> Til
 def blur_edits(edits: Tiles, influence: Mapping[TileKey, float], settings: Settings) -> Tiles:
     """Return edits that already meet at their borders, smoothed there as the Blur stage asks.
 
-    The border vertices do not move, and nor does any tile whose influence is HELD.
+    `influence` is each tile's weight where tiles meet, or HELD for one that may not move at all.
+    The border vertices do not move either.
     """
     edited = {key for key, edit in edits.items() if edit.any()}
     movable = [key for key in around(edited) if key in edits and influence[key] != HELD]
@@ -68,7 +69,7 @@ def blur_edits(edits: Tiles, influence: Mapping[TileKey, float], settings: Setti
     if settings.border_method == "classic":
         present = set(edits)
         for key in movable:
-            blurred[key] = level_to_borders(edits[key], key, present, settings.blur)
+            blurred[key] = pull_to_borders(edits[key], key, present, settings.blur)
     else:
         for group in connected_groups(movable):
             blurred |= _smooth_seams(edits, group, settings)

@@ -27,7 +27,7 @@ class Patch:
 
     land: Land  # as it stands
     held: Array  # a mask of the vertices that are not free to move
-    rim: Array  # the heights that the held vertices must have
+    held_heights: Array  # the heights that those must have
     changed: Array  # a mask of the tiles whose pixels differ
     unknown: Array  # a mask of where there is no ground yet, or none that follows from the old maps
 
@@ -39,15 +39,16 @@ class Patch:
     def fit_to_rim(self, world: World, new: Array, uncarved: Array | None = None) -> Array:
         """Return the new heights, bent to meet the rim and kept within their bounds.
 
-        Ground with no dispersion, such as a town's, is not bent unless a rim that has moved is too
-        near. It takes the `uncarved` heights, if they are given.
+        Ground with no dispersion, such as a town's, stays flat, at the `uncarved` heights if they
+        are given. It bends only within a fifth of a tile of a rim at another height.
         """
         rect = self.land.rect
         is_exact = find_carvable(world, rect.grid) == 0
         wanted = new if uncarved is None else np.where(is_exact, uncarved, new)
-        moved_rim = self.held & grow(~self.held) & (np.abs(self.rim - wanted) > _MOVED_RIM_METRES)
+        has_moved = np.abs(self.held_heights - wanted) > _MOVED_RIM_METRES
+        moved_rim = self.held & grow(~self.held) & has_moved
         held = self.held | is_exact & (blur(moved_rim, rect.resolution / 5) < 1e-3)
-        target = np.where(self.held, self.rim, wanted)
+        target = np.where(self.held, self.held_heights, wanted)
         if np.abs((target - new) * held).max() > _SLIGHT_MISMATCH_TILES * world.settings.tile_size:
             fitted = add_correction(rect, new, target, held)
         else:

@@ -31,7 +31,7 @@ class Previews:
 
     @property
     def limits(self) -> tuple[float, float]:
-        """The lowest and highest ground before any variant."""
+        """The lowest and highest ground before any variant, to draw all pictures at one scale."""
         heights = self.base.heights[self.base.rect.cover(self.standing)]
         return float(heights.min()), float(heights.max())
 

@@ -77,7 +77,10 @@ def _route_patch(patch: WetPatch, fixed: Array, inflow: Array, outflow: Array) -
 
 
 def _find_blind_streams(patch: WetPatch, flow: Flow, inflow: Array) -> Array:
-    """Return a mask of the cells whose water rises in the patch and meets no water at its rim."""
+    """Return a mask of the cells whose water rises in the patch and meets no water at its rim.
+
+    No river may show there, since it would end on dry ground.
+    """
     mouths = patch.open_ends | patch.is_lake | grow(patch.held & (patch.old_water.depth > 0))
     sources = (inflow > patch.world.river_area) | (patch.domain.steering.painted_water > 0.5)
     return ~flow.take_at_outlet(mouths | (flow.accumulate(sources) > 0))

@@ -80,7 +80,10 @@ _SHAPES = {
 
 
 def _take_ray_ends(values: Array) -> Array:
-    """Return the values at the outer ends of two rays, whose points lie along the last axis."""
+    """Return the values at the far ends of a saddle's two crests, or of its two valleys.
+
+    Each is a ray from the pass, and the last axis holds one ray's points and then the other's.
+    """
     return np.stack([values[..., values.shape[-1] // 2 - 1], values[..., -1]])
 
 

@@ -72,11 +72,12 @@ def _measure_wall(patch: Patch, heights: Array, expected_step: float) -> float:
 def _is_held_back(patch: Patch, wanted: Array, step: float) -> bool:
     """Return whether a changed tile's own rim is held far from the `wanted` heights, as by a lock.
 
-    Far is more than a quarter of a tile of such steps. Generate would give up the height there
-    and not climb to it, so an estimate from the maps alone is too steep.
+    It is far if climbing to them by `step` metres a vertex would take over a quarter of a tile.
+    Generate would not climb so far, so the caller must not expect a step as steep as the maps ask.
     """
     rim = patch.changed & patch.held & grow(~patch.held)
-    return bool((np.abs(wanted - patch.rim)[rim] > step * patch.land.rect.resolution / 4).any())
+    distance = np.abs(wanted - patch.held_heights)[rim]
+    return bool((distance > step * patch.land.rect.resolution / 4).any())
 
 
 def _add_margin(values: Array) -> Array:
@@ -121,6 +122,7 @@ class _StandingLand(Boundary):
     def _follow_maps(self, carving: Carving) -> None:
         """Move the old ground with the maps, and find the share of it that must be carved afresh.
 
+        It keeps both, with the old relief and the share of the move that each vertex takes.
         With B the base level, R the max relief, d their change and S the larger of the two R:
 
             relief = old relief * (1 + dR / S)
@@ -209,7 +211,7 @@ class _StandingLand(Boundary):
         old_water = patch.land.water
         assert old_water
         # Where the rim moves under a lake, the lake's surface stays.
-        sunk = (patch.land.heights - patch.rim) * patch.held * (old_water.lake_depth > 0)
+        sunk = (patch.land.heights - patch.held_heights) * patch.held * (old_water.lake_depth > 0)
         old_water = replace(old_water, lake_depth=np.maximum(old_water.lake_depth + sunk, 0))
         basins = carving.envelope.mark_lake_beds(domain.grid)
         old = np.where(held, heights, self._old)
@@ -232,9 +234,9 @@ def update_land(before: World, after: World, stage: Stage, patch: Patch) -> Step
         return (yield from _update_original(before, after, stage, patch))
     flip = to_original(after, rect := patch.land.rect, ~patch.held)
     land = patch.land.flip_to(flipped_rect(after, rect, flip), flip)
-    grids = patch.held, patch.rim, patch.changed, patch.unknown
+    grids = patch.held, patch.held_heights, patch.changed, patch.unknown
     patch = Patch(land, *(flipped(grid, flip).copy() for grid in grids))
-    axes = own_flips(after, land.rect, patch.held, patch.rim * patch.held)
+    axes = own_flips(after, land.rect, patch.held, patch.held_heights * patch.held)
     updated = yield from _update_original(before, after, stage, patch, axes)
     return replace(updated, land=updated.land.make_symmetric(axes).flip_to(rect, flip))
 

@@ -1,6 +1,6 @@
 """Regenerate: other versions of a tile, or of a group of tiles, that fit the same surroundings.
 
-New ground is made from another seed, by `regenerate.py` if the land has drainage, and then bent to
+New ground is made from another seed, by `recarving.py` if the land has drainage, and then bent to
 the tiles' rim by `rim_fit.py`. In a symmetric world the west or north part is the original, and the
 other parts are its images. The work is done on the original and flipped, so all come out alike.
 """
@@ -32,7 +32,7 @@ from ..landscape import Land
 from ..stage import Stage
 from .history import Histories, Regeneration, Wish, list_regenerations
 from .landforms import find_landform_share, make_landform
-from .regenerate import recarve_land
+from .recarving import recarve_land
 from .rim_fit import fade_to_held, find_held_vertices, fit_tiles
 from .room import Site
 
