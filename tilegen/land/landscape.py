@@ -46,8 +46,7 @@ class Land:
     def part(self, rect: TileRect) -> "Land":
         """Return the land of a rectangle within this one, as views of the same arrays."""
         window = self.rect.window(rect)
-        weights = {index: weight[window] for index, weight in self.weights.items()}
-        return Land(rect, self.heights[window], weights, self.water and self.water.part(window))
+        return self._map_grids(rect, lambda grid: grid[window])
 
     def _map_grids(self, rect: TileRect, change: Callable[[Array], Array]) -> "Land":
         weights = {index: change(weight) for index, weight in self.weights.items()}

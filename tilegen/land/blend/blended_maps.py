@@ -7,7 +7,6 @@ that smooth noise has warped, so that painted outlines do not look square.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial, reduce
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +24,7 @@ from .kernel import (
     CORNER_WEIGHT,
     WarpedKernel,
     find_share,
-    list_taps,
+    find_taps,
     spread_tiles,
     spread_to_centres,
 )
@@ -174,14 +173,16 @@ def _blend_dispersion(
 
 def _find_town_level(world: World, grid: SampleGrid, reach: float) -> Array | np.float32:
     """Return the level of the nearest flat tiles, with a short ramp where two of them differ."""
-    down, across = list_taps(grid.y, reach, world.rows), list_taps(grid.x, reach, world.columns)
-    near = tuple(slice(taps[0][0][0], taps[-1][0][-1] + 1) for taps in (down, across))
+    y, down = find_taps(grid.y, reach, world.rows)
+    x, across = find_taps(grid.x, reach, world.columns)
+    near = np.s_[y[0, 0] : y[-1, -1] + 1, x[0, 0] : x[-1, -1] + 1]
     if np.ptp(town_levels := world.level[near][world.town[near]]) == 0:
         return np.float32(town_levels[0])
     weights, levels = [], []
-    for (row, south), (column, east) in product(down, across):
-        weights.append(south[:, None] * east * world.town[row][:, column])
-        levels.append(world.level[row][:, column])
+    for row, column in np.ndindex(3, 3):
+        tiles = np.ix_(y[:, row], x[:, column])
+        weights.append(down[:, row, None] * across[:, column] * world.town[tiles])
+        levels.append(world.level[tiles])
     sharp = np.maximum(np.array(weights, float) - 0.5 * np.maximum.reduce(weights), 0) ** 2
     return ((sharp * levels).sum(axis=0) / (sharp.sum(axis=0) + 1e-60)).astype(np.float32)
 

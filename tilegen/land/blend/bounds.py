@@ -4,10 +4,11 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ...maps.world import World
 from ...numerics.arrays import Array, clamped, smoothstep, soft_max, soft_min
-from ...numerics.filters import bilinear, blur
+from ...numerics.filters import bilinear, blur, grow
 from ...numerics.sample_grid import SampleGrid
 from .cliffs import Cliffs
 from .drawn_land import widen_bounds
@@ -16,24 +17,16 @@ from .kernel import CORNER_WEIGHT, spread_tiles
 _SHIFT_GAIN = 1.4  # blurring lowers the excess, so more than it is subtracted
 
 
-def _reduce_squares(values: Array, pick: np.ufunc) -> Array:
-    """Reduce every 2 x 2 window with `pick`. The result has one row and one column fewer."""
-    rows = pick(values[:-1], values[1:])
-    return pick(rows[:, :-1], rows[:, 1:])
-
-
-def _limit_corners(limits: Array, widest: np.ufunc, tightest: np.ufunc) -> Array:
-    """Return at each tile corner the tightest of its four tiles' 3 x 3 limits."""
-    of_tiles = _reduce_squares(_reduce_squares(np.pad(limits, 1, mode="edge"), widest), widest)
-    return _reduce_squares(np.pad(of_tiles, 1, mode="edge"), tightest).astype(np.float32)
+def _limit_corners(tops: Array) -> Array:
+    """Return at each tile corner the least of its four tiles' 3 x 3 maxima."""
+    of_tiles = np.pad(grow(tops), 1, mode="edge")
+    return sliding_window_view(of_tiles, (2, 2)).min(axis=(2, 3)).astype(np.float32)
 
 
 @lru_cache(maxsize=2)
 def _find_corner_bounds(world: World) -> tuple[Array, Array]:
-    return (
-        _limit_corners(world.level - world.below, np.minimum, np.maximum),
-        _limit_corners(world.level + world.above, np.maximum, np.minimum),
-    )
+    bottoms, tops = world.level - world.below, world.level + world.above
+    return -_limit_corners(-bottoms), _limit_corners(tops)
 
 
 def find_bounds(world: World, grid: SampleGrid) -> tuple[Array, Array]:

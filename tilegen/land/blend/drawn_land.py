@@ -145,7 +145,7 @@ def _sample_rivers(world: World, columns: bytes, rows: bytes) -> DrawnRivers | N
 
 
 def widen_bounds(world: World, grid: SampleGrid, low: Array, high: Array) -> tuple[Array, Array]:
-    """Return the painted bounds, opened as downstream as the features need."""
+    """Return the painted bounds, opened as far as the features need."""
     for index, cover in find_area_covers(world, grid, AREA_RANGE_FADE_TILES):
         below, above = world.types[index].dispersion
         low, high = low - cover * np.float32(below), high + cover * np.float32(above)

@@ -41,16 +41,11 @@ def _split_position(position: Array) -> tuple[Array, Array]:
     return tile.astype(np.intp), (position - tile).astype(np.float32)
 
 
-def _stack_taps(position: Array, reach: float, count: int) -> tuple[Array, Array]:
+def find_taps(position: Array, reach: float, count: int) -> tuple[Array, Array]:
     """Return the three tiles that reach each position on one axis, and their weights."""
     tile, offset = _split_position(position)
     tiles = np.minimum(np.maximum(tile[:, None] + np.arange(-1, 2), 0), count - 1)
     return tiles, np.array(_weigh_neighbours(offset, reach)).T
-
-
-def list_taps(position: Array, reach: float, count: int) -> list[tuple[Array, Array]]:
-    """Return (tile, weight) for each of the three tiles that reach the positions on one axis."""
-    return list(zip(*(part.T for part in _stack_taps(position, reach, count)), strict=True))
 
 
 def _find_readers(taps: tuple[Array, Array], used: Window) -> Window:
@@ -65,8 +60,8 @@ def _find_readers(taps: tuple[Array, Array], used: Window) -> Window:
 def spread_tiles(values: Array, grid: SampleGrid, reach: float = 1.0) -> Array:
     """Return per-tile values, interpolated by the kernel at every point of the grid."""
     rows, columns = values.shape
-    x, across = _stack_taps(grid.x, reach, columns)
-    y, down = _stack_taps(grid.y, reach, rows)
+    x, across = find_taps(grid.x, reach, columns)
+    y, down = find_taps(grid.y, reach, rows)
     near = values[y[0, 0] : y[-1, -1] + 1, x[0, 0] : x[-1, -1] + 1].astype(np.float32)
     if near.min() == near.max():
         return np.full(grid.shape, near[0, 0])

@@ -2,7 +2,7 @@
 
 The west or north part is the original, and the other parts are its images. Copying it alone would
 leave a crease, and rivers that end at the axis. So the ground first fades into its image near each
-axis, water is routed alike on both sides (`drainage/mirrored_flow.py`), and only then is it copied.
+axis, water is routed alike on both sides (`make_flow_symmetric`), and only then is it copied.
 """
 
 from collections import defaultdict

@@ -54,21 +54,6 @@ def _stitch_tiles(world: World, rect: TileRect, seed: int, classic_blur: float) 
     return Land(rect, assemble(blurred, rect), {})
 
 
-def _make_blended_land(world: World, rect: TileRect, detail: DetailSeed) -> Steps[Land]:
-    maps, heights = yield from blend_symmetric_ground(world, rect.grid, detail)
-    heights = add_terraces(world, rect.grid, maps, heights)
-    heights = evened(heights, own_flips(world, rect), BAND * rect.resolution)
-    heights = clamped(heights, *find_bounds(world, rect.grid))
-    return Land(rect, heights, maps.weights)
-
-
-def _make_classic_land(world: World, rect: TileRect, seed: int) -> Steps[Land]:
-    land = yield from _stitch_tiles(world, rect, seed, world.settings.blur)
-    if not world.sharp.any():
-        return land
-    return Land(rect, clamped(land.heights, *find_bounds(world, rect.grid)), {})
-
-
 def is_blended(world: World) -> bool:
     """Return whether the Blur stage uses the `blend` surface instead of stitched tiles."""
     return world.settings.border_method == "blend" and world.settings.blur > 0
@@ -84,10 +69,16 @@ def make_uncarved_land(
 ) -> Steps[Land]:
     """Return the ground after Stitch, or after Blur but without drainage."""
     if stage != Stage.BLUR:
-        return _stitch_tiles(world, rect, detail.seed, 0)
-    if is_blended(world):
-        return _make_blended_land(world, rect, detail)
-    return _make_classic_land(world, rect, detail.seed)
+        return (yield from _stitch_tiles(world, rect, detail.seed, 0))
+    if not is_blended(world):
+        land = yield from _stitch_tiles(world, rect, detail.seed, world.settings.blur)
+        if not world.sharp.any():
+            return land
+        return Land(rect, clamped(land.heights, *find_bounds(world, rect.grid)), {})
+    maps, heights = yield from blend_symmetric_ground(world, rect.grid, detail)
+    heights = add_terraces(world, rect.grid, maps, heights)
+    heights = evened(heights, own_flips(world, rect), BAND * rect.resolution)
+    return Land(rect, clamped(heights, *find_bounds(world, rect.grid)), maps.weights)
 
 
 def make_sampler(world: World, rect: TileRect, detail: DetailSeed) -> Steps[Sampler]:

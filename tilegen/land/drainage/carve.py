@@ -1,8 +1,8 @@
 """The one driver of drainage, for Generate, Regenerate, Update and regions.
 
-`carve_land` samples the maps, finds the envelope, solves for the relief on ever finer grids, shapes
-that into hillsides, flood plains and coasts, and lays water on it. What lies around the tiles is a
-`Boundary`:
+`carve_land` samples the maps, finds the envelope, solves for the relief on ever finer grids (see
+`stream_power.py`), shapes that into hillsides, flood plains and coasts, and lays water on it. At
+each step it calls a method of a `Boundary`, which stands for what lies around the tiles:
 
     Boundary            the map's edge, for Generate
     CoarsePass          the whole world's coarse grids, for a region (batch/coarse_pass.py)

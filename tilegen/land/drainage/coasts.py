@@ -2,7 +2,7 @@
 
 No waves are simulated. The shore retreats by a distance that varies as the rock does, and leaves
 a shore platform with a cliff behind it (Sunamura 1992). Lengths, and the constants' heights, are in
-tiles. A point's shelter is the share of land around it. The constants are our own.
+tiles. A point's shelter is the share of land around it.
 """
 
 import numpy as np

@@ -26,10 +26,6 @@ class Steering(NamedTuple):
     painted_water: Array  # the weight of water that is painted above the sea
     drawn_river: Array  # over one half in a drawn river, which takes all water that reaches it
 
-    @property
-    def holds_pools(self) -> Array:
-        return self.pool_depth < NO_POOLS / 10
-
 
 @dataclass(frozen=True)
 class CarveDomain:
@@ -50,8 +46,9 @@ class CarveDomain:
         return self.steering.drawn_river > 0.5
 
     @property
-    def has_pools(self) -> bool:
-        return bool(self.steering.holds_pools.any())
+    def holds_pools(self) -> Array:
+        """A mask of where a hollow that is deep enough holds water."""
+        return self.steering.pool_depth < NO_POOLS / 10
 
     @property
     def silt_weight(self) -> Array:

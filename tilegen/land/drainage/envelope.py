@@ -1,7 +1,8 @@
 """The envelope: the range that drainage may carve, from valley floors to ridge tops.
 
 It is the painted dispersion, smoothed so that rough country's spurs reach into its neighbours, and
-narrowed where the painted slope uses it up or where a valley floor could not drain.
+narrowed where the painted slope uses it up or where a valley floor could not drain. It leaves the
+basins, which are hollows in the tiles' levels, for lakes.
 """
 
 from dataclasses import dataclass, replace
@@ -21,8 +22,9 @@ from ..blend.drawn_land import DrawnRivers, sample_drawn_rivers
 from ..blend.kernel import spread_tiles
 from ..blend.uncarved import Sampler
 from ..patterns import Noise
-from .basins import find_basins, route_to_sea
 from .domain import CarveDomain, Steering
+from .flow import Flow, route_water
+from .rivers_and_lakes import fill_hollows
 from .steering import make_steering
 
 _DENSITY = 6.3  # of the envelope's grid
@@ -33,6 +35,7 @@ _SLOPE_SHARES = (0.1, 0.35, 0.6, 0.95, 1.4)  # of the range, that the painted sl
 _LEEWAYS = (1, 0.84, 0.62, 0.62, 1)  # the share of the range that each of those leaves for valleys
 _STEEP_RANGE_TILES, _STEEP_LOSS_SHARE = (0.3, 0.7), 0.11
 _FLOOR_RISE_SHARE, _DEEPENING_SHARE = 0.3, 0.7  # of the painted rise: floors climb, valleys deepen
+_GORGE_SHARE = 0.6  # of the dispersion below. Rivers cut a gorge out of any shallower basin.
 _OUTLET_CUT_SHARE, _OUTLET_VALLEY_SHARE = 0.4, 0.7  # of a lake's depth, and of a valley's
 _HOLLOW_FADE = 0.6, 0.2  # the weight of types that keep their hollows, for no silt and for all
 _HUMP_DEPTH_SHARE, _WATER_FLATTENING = 0.4, 0.9  # of painted water's dispersion below, and relief
@@ -42,11 +45,6 @@ _FLOOR_SWELL, _FLOOR_SWELL_SHARE = Noise(81, wavelength=0.9, octaves=3, gain=0.4
 _FLOOR_TILES, _SIDE_TILES, _SIDE_SLOPE, _FOOT_SLOPE_SHARE = 0.05, 0.3, 1.1, 0.6
 _LEAST_RELIEF_SHARE = 0.3  # of the max relief, which is left where a river runs on high ground
 _FULL_PULL, _SHORE_FADE, _FULLY_CARVABLE = 0.3, (0.8, 0.4), 0.7  # weights at which valleys open
-
-
-def _mix_drainage(world: World, maps: BlendedMaps) -> Array:
-    """Return the types' blended `drainage` setting, which says how strongly a point is carved."""
-    return maps.mix([kind.drainage for kind in world.types])
 
 
 def _find_joining_share(world: World, grid: SampleGrid, maps: BlendedMaps) -> Array:
@@ -111,7 +109,8 @@ class ReliefEnvelope:
     def _make_fields(self, grid: SampleGrid, maps: BlendedMaps, uncarved: Array) -> list[Array]:
         """Return the base level, max relief, outlets, fill weight and steering for some rows."""
         world, indices = self.world, grid.indices_in(self.grid)
-        carvable, drainage = find_carvable(world, grid), _mix_drainage(world, maps)
+        carvable = find_carvable(world, grid)
+        drainage = maps.mix([kind.drainage for kind in world.types])
         # Valleys replace the generator's relief. They fade slowly beside uncarved tiles, but the
         # generator's pits must not return there.
         replaced = drainage * smoothstep(0, 0.1, carvable)
@@ -169,7 +168,7 @@ def _find_leeway(maps: BlendedMaps, grid: SampleGrid, tile_size: float) -> Array
 
 def find_local_envelope(world: World, grid: SampleGrid, maps: BlendedMaps) -> ReliefEnvelope:
     """Return the envelope that follows from the nearby maps alone. It has no lakes."""
-    strength = _mix_drainage(world, maps) * find_carvable(world, grid)
+    strength = maps.mix([kind.drainage for kind in world.types]) * find_carvable(world, grid)
     # Valleys bite deeper into a painted step, which would otherwise stand as a wall.
     step = np.maximum(maps.level - spread_tiles(-grow(-world.level), grid), 0)
     is_high = smoothstep(*_BITTEN_STEP, step / (maps.below + 1e-6))
@@ -191,12 +190,42 @@ def make_envelope_grid(rect: TileRect, margin: int) -> SampleGrid:
     return SampleGrid(x, y, 1 / _DENSITY)
 
 
+def _route_to_sea(world: World, grid: SampleGrid, heights: Array) -> Flow:
+    """Route water over the heights, to the sea or the grid's edge."""
+    outlets = edge_mask(grid.shape) | (heights <= world.sea)
+    return route_water(heights, outlets, grid, world.settings.seed)
+
+
+def _find_basins(
+    world: World, grid: SampleGrid, maps: BlendedMaps, heights: Array
+) -> tuple[Array, Array]:
+    """Return the level with painted water's beds sunk into it, and its basins' filled depth.
+
+    Both are in metres. The depth is 0 outside the basins that should become lakes.
+    """
+    painted_water = maps.sum_water_weights(world)
+    beds = painted_water * np.minimum(heights - maps.level, 0)
+    level = maps.level + beds
+    # The warp makes hollows by accident, so look for basins in the unwarped levels.
+    painted = spread_tiles(world.level, grid) + beds
+    full_depth = _route_to_sea(world, grid, painted).find_highest_downstream(painted) - painted
+    rounding = 1e-5 * np.abs(world.level).max()
+    # A town stays dry as long as a valley through its neighbours could drain it.
+    near_towns = spread_tiles(grow(world.holds_level) * grow(world.below), grid)
+    shallowest = np.maximum(_GORGE_SHARE * spread_tiles(grow(world.below), grid), near_towns)
+    wanted = full_depth > shallowest * (painted_water < 0.5) + rounding
+    if not wanted.any():
+        return level, np.zeros_like(level)
+    depth = fill_hollows(_route_to_sea(world, grid, level), level, wanted)
+    return level, depth * (depth > rounding)
+
+
 def find_whole_envelope(world: World, rect: TileRect, sample: Sampler) -> ReliefEnvelope:
     """Return a rectangle's envelope with its lakes, and no valley deeper than what it drains to."""
     grid = make_envelope_grid(rect, 0)
     maps, uncarved = finish(sample(grid))
     envelope = find_local_envelope(world, grid, maps)
-    level, depth = find_basins(world, grid, maps, uncarved)
+    level, depth = _find_basins(world, grid, maps, uncarved)
     # The river out of a lake cuts into the rim, so the lake does not fill its basin to the brim.
     deepest = grow(depth, round(1.5 * _DENSITY))
     outlet_cut = np.minimum(_OUTLET_CUT_SHARE * deepest, _OUTLET_VALLEY_SHARE * envelope.down)
@@ -209,7 +238,7 @@ def find_whole_envelope(world: World, rect: TileRect, sample: Sampler) -> Relief
     down = envelope.down * _find_joining_share(world, grid, maps) * (level > world.sea)
     floor = np.maximum(surface - _limit_deepening(down, level), np.where(depth > 0, spill, -np.inf))
     climb = _FLOOR_RISE_SHARE * surface
-    floor = route_to_sea(world, grid, level).find_highest_downstream(floor - climb) + climb
+    floor = _route_to_sea(world, grid, level).find_highest_downstream(floor - climb) + climb
     raised = np.clip(floor - (surface - envelope.down), 0, envelope.down)
     raised = np.pad(raised[1:-1, 1:-1], 1, mode="edge")  # the edge itself is the outlet
     raised = blur(np.maximum(raised, blur(raised, 0.5 * _DENSITY)), 1)

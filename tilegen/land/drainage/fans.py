@@ -3,10 +3,10 @@
 No sediment is routed. A stream's roughness is the mean max relief of its catchment, in metres. If
 it drains an area A, its fan has the radius r = min(0.72 A ** 0.2, 1) tiles and the thickness
 T = 0.17 r roughness. At a distance d from the apex, the cone stands T (0.9 - d / r) above the
-smoothed ground. The formulas are our own, tuned by eye.
+smoothed ground. The formulas are our own.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,8 +28,7 @@ _BACKFILL_RADII, _BACKFILL_SHARE = 2.2, 0.7  # how far upstream the valley rises
 _WASH_SHARE, _WASH_TURN_RADIANS, _WASH_TURNS = 0.045, 0.03, Noise(1, wavelength=0.33, octaves=2)
 
 
-@dataclass(frozen=True)
-class Fan:
+class Fan(NamedTuple):
     """One fan. `apex` holds the position of its top, and its radius."""
 
     apex: PaintedArea

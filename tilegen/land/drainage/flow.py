@@ -1,12 +1,13 @@
 """Where water goes on a grid of heights, and sums along its paths."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from ...numerics.arrays import Array
 from ...numerics.filters import grow
+from ...numerics.mirror import Flip, flipped
 from ...numerics.noise import derive_seed, lattice_random
 from ...numerics.sample_grid import SampleGrid
 from .paths import Paths, number_cells
@@ -144,6 +145,26 @@ def make_jitter(grid: SampleGrid, seed: int) -> Array:
 def route_water(heights: Array, outlets: Array, grid: SampleGrid, seed: int) -> Flow:
     """Route water over the heights to the outlets. Grids that overlap route it alike."""
     return Flow.over(heights, outlets, make_jitter(grid, seed))
+
+
+def make_flow_symmetric(flow: Flow, flips: Sequence[Flip]) -> Flow:
+    """Return the flow in which each cell drains as the one of its images with the most water does.
+
+    That amount grows with every step, so no path closes on itself. Water on a mirror's axis leaves
+    it on the original's side, which is the one that is kept.
+    """
+    if not flips:
+        return flow
+    shape, cells = flow.outlets.shape, np.arange(flow.outlets.size)
+    rank = flow.accumulate(np.ones(shape)).ravel().astype(np.int64) * len(cells) - cells
+    best, receiver = rank, flow.receiver
+    images = [flipped(cells.reshape(shape), flip).ravel() for flip in flips]
+    for image in images:
+        receiver = np.where(rank[image] > best, image[flow.receiver[image]], receiver)
+        best = np.maximum(best, rank[image])
+    for image in images:
+        receiver = np.where(image == cells, np.minimum(receiver, image[receiver]), receiver)
+    return Flow.along(np.where(flow.outlets.ravel(), cells, receiver), flow.outlets)
 
 
 def silt_up(flow: Flow | Paths, heights: Array, rise: Array, dams: Array, silts: Array) -> Array:

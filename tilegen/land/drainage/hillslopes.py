@@ -44,16 +44,12 @@ def route_streams(
     return flow, flow.accumulate(np.full(grid.shape, grid.cell**2, np.float32) + domain.inflow)
 
 
-def _widen_window(window: Window, cells: int) -> Window:
-    rows, columns = (slice(max(span.start - cells, 0), span.stop + cells) for span in window)
-    return rows, columns
-
-
 def _apply_laws(
     world: World, maps: BlendedMaps, domain: CarveDomain, heights: Array, area: Array, seed: int
 ) -> Steps[Array]:
     """Return the heights that the types' laws give, mixed by the types' weights."""
     grid, mixed = domain.grid, heights.copy()
+    margin = round(_CONTEXT_TILES / grid.cell)
     fields = [heights, domain.base_level, domain.max_relief, maps.below + maps.above, area]
     fields += [domain.steering.spacing, maps.mix([kind.softness for kind in world.types])]
     freedom = smoothstep(0, _FULLY_CARVABLE, find_carvable(world, grid)) * (domain.max_relief > 0)
@@ -63,7 +59,7 @@ def _apply_laws(
         weight = maps.mix([kind.law is law for kind in world.types]) * freedom
         if not (is_land := (weight > 0) & ~domain.outlets).any():
             continue
-        window = _widen_window(extent(is_land), round(_CONTEXT_TILES / grid.cell))
+        window = tuple(slice(max(at.start - margin, 0), at.stop + margin) for at in extent(is_land))
         parts = [np.ascontiguousarray(field[window]) for field in fields]
         ground = Hillsides(grid.part(*window), seed, world.settings.tile_size, *parts)
         share = 1 / len(present)
@@ -78,7 +74,7 @@ def _cut_stream_lines(domain: CarveDomain, heights: Array, flow: Flow, area: Arr
     """Cut each stream through whatever dams it now, which silting up would turn into a smudge."""
     order = np.log(area / find_head_area(domain.steering.spacing))
     is_stream = (order > _GROOVE_ORDERS[0]) & (domain.silt_weight > 0.5)
-    is_stream &= ~domain.steering.holds_pools
+    is_stream &= ~domain.holds_pools
     is_stream &= domain.steering.detour < 0.01 * domain.max_relief  # or it would be a ditch
     cut = heights - flow.find_lowest_upstream(heights, is_stream & ~domain.outlets)
     cut += is_stream * _GROOVE_SHARE * domain.max_relief * smoothstep(*_GROOVE_ORDERS, order)

@@ -15,9 +15,8 @@ from ...steps import Progress, Steps
 from ..blend.bounds import find_bounds, find_carvable
 from ..landscape import Water
 from .domain import CarveDomain
-from .flow import Flow, route_water
+from .flow import Flow, make_flow_symmetric, route_water
 from .grids import MARGIN
-from .mirrored_flow import make_flow_symmetric
 from .river_beds import FILM_METRES
 from .rivers_and_lakes import run_water
 

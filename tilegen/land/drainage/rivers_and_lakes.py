@@ -9,8 +9,7 @@ from ...steps import Progress, Steps
 from ..blend.bounds import find_bounds, find_carvable
 from ..landscape import Water
 from .domain import CarveDomain
-from .flow import Flow, route_water, silt_up
-from .mirrored_flow import make_flow_symmetric
+from .flow import Flow, make_flow_symmetric, route_water, silt_up
 from .river_beds import cut_river_beds
 from .steering import cover_tiles
 
@@ -21,10 +20,7 @@ _SPRING_REACH_TILES, _SPRING_CENTRING = 0.3, 0.3  # from a tile's middle, and th
 
 
 def fill_hollows(flow: Flow, heights: Array, wanted: Array, deeper: Array | None = None) -> Array:
-    """Return how deep each hollow fills, if it has a cell that is `wanted` or `deeper`; else 0.
-
-    A cell's water stands at the greatest height on its path to the outlet.
-    """
+    """Return how deep each hollow fills, if it has a cell that is `wanted` or `deeper`; else 0."""
     spill = flow.find_highest_downstream(heights)
     flooded = spill > heights
     if deeper is not None:
@@ -47,7 +43,7 @@ def find_lake_depths(
     world: World, domain: CarveDomain, flow: Flow, heights: Array, basins: Array
 ) -> Array:
     """Return the depth of the lakes in the basins and of the laws' pools, kept off dry tiles."""
-    if not (basins.any() or domain.has_pools):
+    if not (basins.any() or domain.holds_pools.any()):
         return np.zeros_like(heights)
     depth = fill_hollows(flow, heights, basins, domain.steering.pool_depth)
     if not world.dry.any():

@@ -17,7 +17,7 @@ valley are equally steep, as real threshold hillslopes are (Burbank et al. 1996)
 Carving in plain metres would drift from the painted levels. So the gain k is whatever gives the
 ground the right local mean: the painted level on coarse grids, and on finer ones the mean that the
 grid before gave. Schott et al. (2023) steer uplift in a like way. There is no time step, and mass
-is not conserved. Lengths are in tiles, areas in square tiles, and heights in metres.
+is not conserved.
 """
 
 import math

@@ -2,8 +2,8 @@
 
 The rim, the streams and the lake shores are kept as they are, so water that crossed the tiles still
 runs downhill and meets its neighbours' rivers. The ground between them gets another landform (see
-`landforms.py`), and is carved anew without losing that large shape. Types with a form of their own,
-such as dunes, take no landform. Their old relief is shaken by noise instead.
+`landforms.py`), and is carved anew without losing that large shape. Where the ground takes no
+landform, its old relief is shaken by noise instead.
 """
 
 from collections.abc import Iterable, Sequence

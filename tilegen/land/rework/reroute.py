@@ -2,8 +2,7 @@
 
 That land keeps its water. So a lake that reaches into it keeps its height, and each river is led
 from where it came in before to a place where one left. The old beds are filled in and cut again.
-A cell's area is the area that drains through it, in square tiles, and its receiver is the neighbour
-that it drains to. A cell is fixed if its water is settled: it is held, or in such a shared lake.
+A cell is fixed if its water is settled: it is held, or in such a shared lake.
 """
 
 from dataclasses import replace
@@ -17,8 +16,7 @@ from ...numerics.mirror import flipped
 from ...steps import finish
 from ..blend.bounds import find_bounds, find_carvable
 from ..drainage.domain import CarveDomain
-from ..drainage.flow import Flow
-from ..drainage.mirrored_flow import make_flow_symmetric
+from ..drainage.flow import Flow, make_flow_symmetric
 from ..drainage.river_beds import FILM_METRES, fill_river_beds
 from ..drainage.rivers_and_lakes import run_water
 from ..landscape import Water

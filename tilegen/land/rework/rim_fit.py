@@ -1,8 +1,8 @@
 """Fitting new ground into a group of tiles whose rim must not move.
 
-The rim is the group's outer border and the ring of vertices inside it. Holding that ring as well
-keeps the normals of the neighbouring tiles. Fading the old ground into the new would show the tiles
-as squares. So the new ground gets a correction c, in metres, which solves the biharmonic equation
+The rim includes the ring inside the border, which keeps the normals of the neighbouring tiles.
+Fading the old ground into the new would show the tiles as squares. So the new ground gets a
+correction c, in metres, which solves the biharmonic equation
 
     laplacian(laplacian(c)) = 0
 

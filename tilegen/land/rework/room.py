@@ -7,10 +7,10 @@ The new ground may differ from a held point by at most the slope s. So it must l
 taken over all held points, where h is such a point's height and d the distance to it. The space
 between the two is the room. It follows the ridges and notches of the rim, not its square outline.
 Near the rim it is narrowed further, since a change there that is not small and gradual would
-outline the tile. Places are complex numbers, x + iy, in tiles. The constants are tuned by eye.
+outline the tile.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -46,8 +46,7 @@ class Site(NamedTuple):
     courses: Array  # a mask of where water must still get through, so that the ground may only sink
 
 
-@dataclass(frozen=True)
-class Room:
+class Room(NamedTuple):
     """The old ground, and the lowest and highest that the new may be, on a coarse grid."""
 
     places: Array
@@ -58,7 +57,7 @@ class Room:
 
     def crop(self, window: Window) -> "Room":
         """Return the part of the room within these rows and columns."""
-        return Room(*(grid[window] for grid in vars(self).values()))
+        return Room(*(grid[window] for grid in self))
 
     def find_summit(self, middle: complex, size: float) -> tuple[complex, float]:
         """Return the place and height of the old ground's highest point within a square."""

@@ -2,8 +2,7 @@
 
 A shape is a few lines of crests and of valleys. The crests are raised as high as the room allows
 (see `room.py`), and the valleys are cut as low. The old ground stays wherever it is out of their
-way, so the tile does not show. Places are complex numbers, x + iy, in tiles, so multiplying by one
-turns and scales a shape. The constants are our own, tuned by eye.
+way, so the tile does not show. Multiplying its places by a complex number turns and scales it.
 """
 
 import math

@@ -1,8 +1,8 @@
 """Keeping updated ground no steeper than the land was, or than Generate would make it.
 
 A town that is painted into a mountain would otherwise get a wall. Running Generate to compare would
-be too slow, so its steepness is estimated. If a step stays a quarter steeper than both, Update
-reports it. A step is the difference in height between two neighbouring vertices, in metres.
+be too slow, so its steepness is estimated. A step is the difference in height between two
+neighbouring vertices, in metres.
 """
 
 import math

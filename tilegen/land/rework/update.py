@@ -7,18 +7,18 @@ keeps every valley. Only where the difference is large for the relief are valley
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
 
-from ...geometry.symmetry import flipped_rect, flips, own_flips, to_original
+from ...geometry.symmetry import flipped_rect, own_flips, to_original
 from ...geometry.tile_rect import TileRect
 from ...maps.world import World
 from ...numerics.arrays import Array, clamped, smoothstep
 from ...numerics.filters import bilinear, blur, grow, padded
-from ...numerics.mirror import Flip, flipped
+from ...numerics.mirror import flipped
 from ...numerics.sample_grid import SampleGrid
 from ...steps import Steps, finish
 from ..blend.blending import DetailSeed
@@ -230,26 +230,19 @@ def update_land(before: World, after: World, stage: Stage, patch: Patch) -> Step
     Given the same world twice, the land only bends to a new rim. In a symmetric world the patch is
     flipped to the west or north part and back, so that all its mirror images come out alike.
     """
-    if not flips(after):
-        return (yield from _update_original(before, after, stage, patch))
     flip = to_original(after, rect := patch.land.rect, ~patch.held)
     land = patch.land.flip_to(flipped_rect(after, rect, flip), flip)
     grids = patch.held, patch.held_heights, patch.changed, patch.unknown
     patch = Patch(land, *(flipped(grid, flip).copy() for grid in grids))
     axes = own_flips(after, land.rect, patch.held, patch.held_heights * patch.held)
-    updated = yield from _update_original(before, after, stage, patch, axes)
-    return replace(updated, land=updated.land.make_symmetric(axes).flip_to(rect, flip))
-
-
-def _update_original(
-    before: World, after: World, stage: Stage, patch: Patch, axes: Sequence[Flip] = ()
-) -> Steps[UpdatedLand]:
-    """Update a patch that needs no flipping. `axes` are the symmetries that it has itself."""
     if before is not after and not (stage == Stage.BLUR and is_blended(before)):
         before = before.grown_to(after)  # a blend goes on past the map's edge, but tiles do not
-    if not patch.land.water:
-        return (yield from _update_uncarved(before, after, stage, patch))
-    boundary = _StandingLand(before, patch)
-    land = yield from carve_land(after, patch.land.rect, boundary, axes)
-    expected_step = patch.steepest_step if boundary.held_back else boundary.max_step
-    return UpdatedLand(land, boundary.rerouted, _measure_wall(patch, land.heights, expected_step))
+    if land.water:
+        boundary = _StandingLand(before, patch)
+        land = yield from carve_land(after, land.rect, boundary, axes)
+        expected_step = patch.steepest_step if boundary.held_back else boundary.max_step
+        wall = _measure_wall(patch, land.heights, expected_step)
+        updated = UpdatedLand(land, boundary.rerouted, wall)
+    else:
+        updated = yield from _update_uncarved(before, after, stage, patch)
+    return replace(updated, land=updated.land.make_symmetric(axes).flip_to(rect, flip))

@@ -1,8 +1,8 @@
 """Regenerate: other versions of a tile, or of a group of tiles, that fit the same surroundings.
 
 New ground is made from another seed, by `recarving.py` if the land has drainage, and then bent to
-the tiles' rim by `rim_fit.py`. In a symmetric world the west or north part is the original, and the
-other parts are its images. The work is done on the original and flipped, so all come out alike.
+the tiles' rim by `rim_fit.py`. In a symmetric world the tiles are flipped to the original part
+(see `blend/mirrored.py`) and back, so that all their images come out alike.
 """
 
 from dataclasses import replace
@@ -23,7 +23,7 @@ from ...geometry.tile_rect import TileRect, assemble
 from ...maps.world import World
 from ...numerics.arrays import Array, TileKey
 from ...numerics.filters import blur
-from ...numerics.mirror import Flip, flipped
+from ...numerics.mirror import NO_FLIP, Flip, flipped
 from ...steps import Progress, Steps, finish
 from ..blend.blended_maps import blend_maps
 from ..blend.blending import DetailSeed
@@ -69,6 +69,8 @@ def check_can_vary(world: World, stage: Stage, keys: list[TileKey], wish: Wish) 
 
 def _flip_to_original(world: World, regeneration: Regeneration) -> tuple[Regeneration, Flip]:
     """Return the regeneration moved to a symmetric world's original part, and the flip for that."""
+    if not flips(world):
+        return regeneration, NO_FLIP
     variant, tiles, core = regeneration
     rect = TileRect.enclosing(tiles, world.settings.resolution)
     flip = to_original(world, rect, rect.cover(core))
@@ -79,7 +81,7 @@ def _flip_to_original(world: World, regeneration: Regeneration) -> tuple[Regener
 def make_loose_variant(world: World, regeneration: Regeneration) -> Steps[Tiles]:
     """Return a variant's heights for tiles that are not stitched yet, and so have no rim."""
     rect = TileRect.enclosing(regeneration.core, world.settings.resolution)
-    original = _flip_to_original(world, regeneration)[0] if flips(world) else regeneration
+    original, _ = _flip_to_original(world, regeneration)
     seed = original.variant.make_seed(world.settings)
     tiles = yield from make_loose_tiles(world, rect, Stage.DETAIL, seed)
     return {key: tiles[key] for key in regeneration.core}
@@ -95,22 +97,6 @@ def _find_kept_vertices(world: World, tiles: list[TileKey], core: list[TileKey])
     if core != tiles:
         kept |= blur(rect.cover(core), _FRINGE_BLUR_TILES * rect.resolution) < _FRINGE_EDGE
     return kept & rect.cover(tiles)
-
-
-def make_variant(
-    world: World, stage: Stage, base: Land, standing: Tiles, regeneration: Regeneration
-) -> Steps[Land]:
-    """Return new land for a group of touching tiles, over the rectangle that encloses them.
-
-    `base` is their land before any variant. Of their `standing` heights only the rim counts.
-    """
-    if not flips(world):
-        return (yield from _vary_original(world, stage, base, standing, regeneration))
-    original, flip = _flip_to_original(world, regeneration)
-    tiles = {flipped_key(world, key, flip): flipped(tile, flip) for key, tile in standing.items()}
-    flipped_base = base.flip_to(flipped_rect(world, base.rect, flip), flip)
-    land = yield from _vary_original(world, stage, flipped_base, tiles, original)
-    return land.flip_to(base.rect, flip)
 
 
 def _apply_wish(
@@ -135,10 +121,17 @@ def _apply_wish(
     return fade_to_held(world, rect, new, base.heights, held)
 
 
-def _vary_original(
+def make_variant(
     world: World, stage: Stage, base: Land, standing: Tiles, regeneration: Regeneration
 ) -> Steps[Land]:
-    """Make new ground for tiles that need no flipping, and bend it to their rim."""
+    """Return new land for a group of touching tiles, over the rectangle that encloses them.
+
+    `base` is their land before any variant. Of their `standing` heights only the rim counts.
+    """
+    regeneration, flip = _flip_to_original(world, regeneration)
+    standing = {flipped_key(world, key, flip): flipped(standing[key], flip) for key in standing}
+    rect, base = base.rect, base.flip_to(flipped_rect(world, base.rect, flip), flip)
+
     variant, tiles, core = regeneration
     detail_seed = DetailSeed(variant.make_seed(world.settings), core, with_borders=core != tiles)
     kept = _find_kept_vertices(world, tiles, core)
@@ -151,7 +144,8 @@ def _vary_original(
         land = yield from make_uncarved_land(world, base.rect, stage, detail_seed)
         heights = _apply_wish(world, regeneration, base, land.heights, held, axes)
     fitted = fit_tiles(world, standing, base.heights, heights, kept)
-    return replace(land, heights=assemble(fitted, land.rect)).make_symmetric(axes)
+    land = replace(land, heights=assemble(fitted, land.rect)).make_symmetric(axes)
+    return land.flip_to(rect, flip)
 
 
 def list_repeatable(world: World, histories: Histories) -> list[Regeneration]:

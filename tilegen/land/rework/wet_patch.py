@@ -141,7 +141,7 @@ class WetPatch:
         old_depth = self.old_water.lake_depth * ~fixed
         is_still_low = self.heights < self.old_surface - _KEPT_DEPTH_SHARE * old_depth
         old_beds = (old_depth > old_depth.max() / 2) & is_still_low
-        if (wanted := (basins | old_beds) & ~fixed).any() or self.domain.has_pools:
+        if (wanted := (basins | old_beds) & ~fixed).any() or self.domain.holds_pools.any():
             surface = self.joined_surface
             flow = self.route_water(surface, fixed | self.open_ends)
             depth = find_lake_depths(self.world, self.domain, flow, surface, wanted)
