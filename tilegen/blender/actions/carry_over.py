@@ -21,7 +21,6 @@ from ..data import mesh as meshes
 from ..data.mesh import read_grid
 from ..data.outcome import list_names
 from ..data.user_data import list_regrid_losses, list_targets
-from ..terrain.joined import list_originals
 from ..terrain.refining import find_refined
 from ..terrain.terrain import SceneTerrain
 
@@ -45,9 +44,8 @@ def _split_blockout_edits(old: SceneTerrain, key: TileKey) -> tuple[float, Array
     shift = np.median(edits, axis=(0, 1))
     if np.abs(edits - shift).max() < MEETING_DISTANCE:
         return float(shift[2]), np.zeros_like(edits)
-    return (
-        (0.0, edits) if old.get_move(old.tiles[key]) is None else (float(shift[2]), edits - shift)
-    )
+    is_moved = old.get_move(old.tiles[key]) is not None
+    return (float(shift[2]), edits - shift) if is_moved else (0.0, edits)
 
 
 def gather_user_edits(old: SceneTerrain | None, new: Settings, keep_edits: bool) -> UserEdits:
@@ -94,11 +92,10 @@ def _find_losses(old: SceneTerrain, new: World, keep_edits: bool) -> Iterator[tu
     """Yield each kind of hand work that the new grid could not keep, with its object."""
     if not _is_same_grid(old.settings, new.settings):
         # These keep their meshes, which would then not meet their neighbours'.
-        for key in find_refined(old, old.placed):
+        refined = find_refined(old, old.placed)
+        for key in refined:
             yield "hand edits of the refined", old.placed[key].obj
-        for obj in old.find_remodelled(
-            old.placed.keys() - find_refined(old, old.placed)
-        ) + list_originals(old):
+        for obj in old.find_remodelled(old.placed.keys() - refined) + old.originals:
             yield "changed faces, shape keys or modifiers of", obj
     tolerance = _find_tolerance(old.settings)
     regridded = {

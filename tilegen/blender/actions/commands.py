@@ -19,7 +19,6 @@ from ..data.tile import get_block
 from ..project.open_maps import make_readers
 from ..project.panel_settings import take_maps_from
 from ..terrain.edits import report_locked
-from ..terrain.joined import list_originals, list_parked
 from ..terrain.terrain import SceneTerrain
 from .generate import generate_terrain
 from .stitch import stitch_tiles
@@ -119,9 +118,7 @@ def close_borders(
     near = around(keys)
     warnings = report_left_alone(terrain.find_remodelled(near))
     warnings += report_locked(terrain.placed[key].obj for key in terrain.find_locked(keys))
-    if beside := [
-        obj for obj in list_originals(terrain) if near & {tile.key for tile in list_parked(obj)}
-    ]:
+    if beside := terrain.find_joined(near):
         remedy = f"Split {list_names(beside)} first"
         warnings.append(f"Borders with joined tiles stay as they are. {remedy}")
     return Outcome(message, warnings)

@@ -21,7 +21,7 @@ from ...project.settings import Settings
 from ...steps import Progress, Steps
 from ..data import layers as mesh_layers
 from ..data import mesh as meshes
-from ..data.outcome import Outcome, count, report_left_alone
+from ..data.outcome import Outcome, count
 from ..data.record import TerrainRecord
 from ..data.tile import Tile
 from ..data.user_data import regrid_user_data
@@ -30,9 +30,8 @@ from ..features.fitting import has_features, replan_features
 from ..features.stored import read_courses
 from ..look.material import Materials, draw_textures, ensure_water_material
 from ..look.water import lay_stored_water, renew_depths, write_water
-from ..terrain.edits import close_edits, report_locked
+from ..terrain.edits import close_edits, report_unchanged
 from ..terrain.join import split_for_rebuild
-from ..terrain.joined import get_parked_keys, list_originals
 from ..terrain.patches import compute_freshness, ease_layers
 from ..terrain.refining import unrefine
 from ..terrain.surface_paint import clear_paint
@@ -86,9 +85,8 @@ class _TileWriter:
         if not (key in self.beside_fixed and is_same_stage and self.planned.generated.painter):
             return layers
         rect = TileRect.enclosing(around([key]), resolution)
-        return ease_layers(
-            tile, layers, compute_freshness(rect.cover(self.fixed), resolution)[rect.window(key)]
-        )
+        fresh = compute_freshness(rect.cover(self.fixed), resolution)
+        return ease_layers(tile, layers, fresh[rect.window(key)])
 
     def _resample_sediment(self, key: TileKey) -> Array | None:
         """Return an old tile's erosion at the new resolution, dried where the ground moves."""
@@ -177,12 +175,8 @@ def generate_terrain(
     fixed, locked, warnings = set(), set(), painted.notes(settings)
     if old:
         keys, locked = record.world.keys, old.find_locked(record.world.keys)
-        fixed = (
-            locked | (old.placed.keys() - old.tiles.keys()) | get_parked_keys(list_originals(old))
-        )
-        fixed &= set(keys)
-        warnings += report_left_alone(old.find_remodelled(keys) + list_originals(old))
-        warnings += report_locked(old.placed[key].obj for key in locked)
+        fixed = (old.find_fixed(keys) | set(old.parked)) & set(keys)
+        warnings += report_unchanged(old, keys, old.originals)
         keeps_erosion = always_keep_erosion or (keep_edits and _can_keep_erosion(old, record))
         if not keeps_erosion and (cleared := clear_erosion(old, old.placed)):
             warnings.append(f"Removed the erosion of {count(len(cleared))}. Erode the new land")

@@ -52,7 +52,6 @@ from ..project.panel_settings import (
     take_maps_from,
     write_panel,
 )
-from ..terrain.joined import list_originals, list_parked
 from ..terrain.terrain import SceneTerrain
 from .update import update_terrain
 
@@ -109,9 +108,8 @@ def save_paintable_maps(scene: Scene, path: Path) -> Outcome:
 
 def _collect_variant_keys(terrain: SceneTerrain, stated: Container[TileKey]) -> dict[str, object]:
     """Return the project keys of tiles last regenerated on their own, but not of those `stated`."""
-    joined = [tile for obj in list_originals(terrain) for tile in list_parked(obj)]
     values: dict[str, object] = {}
-    for tile in (*terrain.placed.values(), *joined):
+    for tile in (*terrain.placed.values(), *terrain.parked.values()):
         if (history := tile.history) and history[-1].size == 1 and tile.key not in stated:
             values |= make_project_keys(tile.key, history[-1])
     return values

@@ -41,7 +41,6 @@ from ..erosion.sediment import report_kept_erosion
 from ..look.water import lay_stored_water, read_water_heights
 from ..terrain.edits import report_locked
 from ..terrain.finding import check_changeable, require_terrain
-from ..terrain.joined import get_parked_keys, list_originals
 from ..terrain.patches import read_land, write_patch
 from ..terrain.terrain import SceneTerrain
 from ..terrain.tile_writer import Stack
@@ -65,7 +64,7 @@ def _add_mirror_images(chosen: list[Tile]) -> list[Tile]:
     terrain = SceneTerrain(bpy.context.scene, get_block(chosen[0].obj), chosen[0].obj)
     keys = {tile.key for tile in chosen}
     images = with_images(terrain.record.world, keys) - keys
-    if joined := sorted(images & get_parked_keys(list_originals(terrain))):
+    if joined := sorted(images & terrain.parked.keys()):
         raise InputError(f"Tile {joined[0]} must change too, as an image. Split it off first.")
     return chosen + [terrain.placed[key] for key in sorted(images) if key in terrain.placed]
 

@@ -11,14 +11,13 @@ from ..data import journal
 from ..data import mesh as meshes
 from ..data.outcome import name_in_warning
 from ..data.record import PROPERTY, TerrainRecord, store_record
-from ..data.tile import Tile, get_block, release_object, remove_objects
+from ..data.tile import Tile, create_collection, get_block, release_object, remove_objects
 from ..data.transforms import place
 from ..data.user_data import has_additions
 from ..erosion.recording import has_replay, remove_replay
 from ..features.stored import copy_features
 from ..project.panel_settings import PANEL_SETTINGS
 from ..terrain.identity import part_from_twin
-from ..terrain.joined import list_originals, list_parked
 from ..terrain.overlays import list_overlays
 from ..terrain.spares import keep_spares
 from ..terrain.terrain import SceneTerrain
@@ -32,16 +31,12 @@ def _find_collection(scene: Scene, old: SceneTerrain | None) -> Collection:
     for collection in scene.collection.children_recursive:
         if collection.get(PROPERTY) == "terrain" and not collection.objects:
             return collection
-    collection = bpy.data.collections.new("Terrain")
-    collection[PROPERTY] = "terrain"
-    scene.collection.children.link(collection)
-    return collection
+    return create_collection(scene.collection, "Terrain")
 
 
 def _has_no_other_users(old: SceneTerrain) -> bool:
     """Return whether only this terrain's objects use its block, and no copy of the scene, say."""
-    joined = (tile.obj for obj in old.joined for tile in list_parked(obj))
-    hidden_users = sum(get_block(obj) == old.block for obj in joined)
+    hidden_users = sum(get_block(obj) == old.block for obj in old.parked_objects)
     return old.block.users <= len(old.members) + hidden_users
 
 
@@ -60,7 +55,7 @@ class ObjectReuse:
     def __init__(self, scene: Scene, old: SceneTerrain | None, record: TerrainRecord) -> None:
         self.old, self.record, self._scene = old, record, scene
         self.collection = _find_collection(scene, old)
-        self.joined = list_originals(old) if old else []
+        self.joined = old.originals if old else []
         # Looked at now, before any tile is rewritten.
         self._strays = old.strays + [o for o in old.joined if o not in self.joined] if old else []
         self._overlays = list_overlays(old) if old else []

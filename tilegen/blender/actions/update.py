@@ -22,15 +22,14 @@ from ...steps import Progress, Steps
 from ..data import journal
 from ..data import layers as mesh_layers
 from ..data import mesh as meshes
-from ..data.outcome import Outcome, count, report_left_alone
+from ..data.outcome import Outcome, count
 from ..data.tile import Tile
 from ..erosion.sediment import meet_erosion, report_kept_erosion
 from ..features.fitting import has_features, replan_features
 from ..look.material import Materials
 from ..look.water import lay_stored_water, patch_water, write_water
-from ..terrain.edits import clear_edits, close_edits, report_locked
+from ..terrain.edits import clear_edits, close_edits, report_unchanged
 from ..terrain.join import split_for_rebuild
-from ..terrain.joined import get_parked_keys, list_originals
 from ..terrain.old_normals import adopt_normals
 from ..terrain.patches import read_land, write_patch
 from ..terrain.terrain import SceneTerrain
@@ -159,11 +158,8 @@ class _Patcher:
 def _collect_warnings(old: SceneTerrain, plan: UpdatePlan, rerouted: bool) -> list[str]:
     """Return warnings about all that the Update leaves unchanged."""
     record = plan.record
-    joined = [obj for obj in list_originals(old) if plan.fixed & get_parked_keys([obj])]
-    warnings = record.painted.notes(record.settings) + report_left_alone(
-        old.find_remodelled(plan.fixed) + joined
-    )
-    warnings += report_locked(old.placed[key].obj for key in old.find_locked(plan.fixed))
+    warnings = record.painted.notes(record.settings)
+    warnings += report_unchanged(old, plan.fixed, old.find_joined(plan.fixed))
     warnings += report_kept_erosion(len(old.find_eroded(plan.changed)))
     if hidden := find_hidden_repaints(old.record, record):
         warnings.append(

@@ -20,7 +20,7 @@ from ..data.mesh import read_grid
 from ..data.outcome import count
 from ..data.record import TerrainRecord
 from ..features.stored import read_courses
-from ..terrain.joined import get_parked_keys, list_originals, list_splittable
+from ..terrain.joined import get_parked_keys, list_splittable
 from ..terrain.terrain import SceneTerrain
 
 _BOUNDS_TOLERANCE_METRES = 10 * MEETING_DISTANCE
@@ -90,7 +90,7 @@ def plan_update(terrain: SceneTerrain, painted: PaintedMaps, settings: Settings)
     if (sea := old.world.settings.sea_level) != old.settings.sea_level:
         painted = replace(painted, kept_sea=sea)
     record = replace(old, settings=settings, painted=painted, frame=terrain.frame)
-    world, joined = record.world, get_parked_keys(list_originals(terrain))
+    world, joined = record.world, set(terrain.parked)
     terrain.readopt(world)
     changes = compare_worlds(old.world, world)
     unsplittable = joined - get_parked_keys(list_splittable(terrain))
@@ -98,8 +98,7 @@ def plan_update(terrain: SceneTerrain, painted: PaintedMaps, settings: Settings)
     is_blended = old.stage >= Stage.STITCH and not world.direct
 
     def find_unwritable(keys: set[TileKey]) -> set[TileKey]:
-        remodelled = (keys & terrain.placed.keys()) - terrain.find_intact(keys).keys()
-        return terrain.find_locked(keys) | remodelled | (keys & unsplittable)
+        return terrain.find_fixed(keys) | (keys & unsplittable)
 
     def add_neighbours(keys: frozenset[TileKey] | set[TileKey]) -> set[TileKey]:
         return set(filter(world.contains, around(keys) if is_blended else keys))

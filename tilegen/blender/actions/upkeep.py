@@ -12,13 +12,12 @@ from ...land.stage import Stage
 from ...steps import Steps, finish
 from ..data import journal
 from ..data.outcome import Outcome
-from ..data.tile import get_block, is_joined
+from ..data.tile import get_block, is_joined, list_parked
 from ..migration.terrains import migrate_terrains
 from ..project.panel_settings import follow_moved_folder
 from ..terrain.edits import close_edits, close_sculpted
 from ..terrain.finding import check_changeable, check_scale, is_linked, require_terrain
 from ..terrain.join import unlink
-from ..terrain.joined import list_parked
 from ..terrain.old_normals import adopt_normals
 from ..terrain.reader import TerrainReader
 from ..terrain.selection import enter_object_mode, list_objects_in_mode

@@ -96,9 +96,8 @@ def load_features(scene: Scene, features: Iterable[Feature]) -> None:
     """Replace the curves of the last project by those of another. The user's own stay."""
     curves, wanted = SceneCurves.active(scene), tuple(features)
     shown = set(curves.shown)
-    _remove_curves(
-        [o for o, each in _find_untouched(curves).items() if each not in wanted or o not in shown]
-    )
+    untouched = _find_untouched(curves)
+    _remove_curves([o for o, each in untouched.items() if each not in wanted or o not in shown])
     _add_missing_curves(scene, curves.block, wanted)
     names = {each.name for each in wanted}
     found = SceneCurves(scene, curves.block).read(strict=False)
@@ -140,7 +139,6 @@ def hand_over_features(
     if removed or not same_maps:
         hidden = {each.name for obj in left.hidden for each in _try_reading(obj, left.frame)}
         taken = hidden | left.read(strict=False).keys()
-        _add_missing_curves(
-            curves.scene, curves.block, [each for each in built if each.name not in taken]
-        )
+        lacking = [each for each in built if each.name not in taken]
+        _add_missing_curves(curves.scene, curves.block, lacking)
     return [feature for obj, feature in found.values() if same_maps or obj in untouched]

@@ -14,6 +14,7 @@ from ...project.feature_settings import Feature
 from ..data import journal
 from ..data.feature_curve import FEATURE, mark_fixed_points, set_keys
 from ..data.record import PROPERTY
+from ..data.tile import create_collection
 from ..data.transforms import get_shown_matrix, place
 from ..terrain.reader import TerrainReader
 from .reading import SceneCurves
@@ -28,10 +29,7 @@ def _ensure_collection(scene: Scene) -> Collection:
     for layer in bpy.context.view_layer.layer_collection.children:
         if layer.collection.get(PROPERTY) == "features" and not layer.exclude:
             return layer.collection
-    collection = bpy.data.collections.new("Features")
-    collection[PROPERTY] = "features"
-    scene.collection.children.link(collection)
-    return collection
+    return create_collection(scene.collection, "Features")
 
 
 def add_curve(curves: SceneCurves, name: str, kind: str, points: Array, smooth: bool) -> Object:
@@ -94,13 +92,11 @@ def _set_points(obj: Object, number: int, values: Array) -> None:
 def _read_ground(reader: TerrainReader, points: Array) -> Array:
     """Return the ground's heights at points in the terrain's space, reading only their tiles."""
     world, size = reader.world, reader.world.settings.tile_size
-    columns, rows = world.extent
+    (columns, rows), steps = world.extent, world.settings.resolution
     x, y = (points[:, :2] / (size, -size)).clip(1e-6, (columns - 1e-6, rows - 1e-6)).T
     keys, heights = np.column_stack([x, y]).astype(int), points[:, 2].copy()
     for key in np.unique(keys, axis=0).tolist():
-        grid = reader.read_heights(
-            TileRect(key[0], key[1], 1, 1, steps := world.settings.resolution)
-        )
+        grid = reader.read_heights(TileRect(key[0], key[1], 1, 1, steps))
         on_tile = (keys == key).all(axis=1)
         row, column = (np.rint(each[on_tile] % 1 * steps).astype(int) for each in (y, x))
         heights[on_tile] = grid[row, column]

@@ -67,10 +67,8 @@ def _set_radius(obj: Object, radius: float) -> None:
 
 def add_features(scene: Scene, selected: list[Object], kind: str) -> Outcome:
     """Make the selected curves features of this kind, or raise InputError if one is unfit."""
-    kind, curves = (
-        KIND_OPTION.check(kind, "Add Feature"),
-        [obj for obj in selected if obj.type == "CURVE"],
-    )
+    kind = KIND_OPTION.check(kind, "Add Feature")
+    curves = [obj for obj in selected if obj.type == "CURVE"]
     if not curves:
         raise InputError("No curve is selected. Select one, or use Object > Convert > Curve.")
     if linked := [obj for obj in curves if obj.library]:

@@ -144,9 +144,8 @@ class SceneCurves:
         found: dict[str, tuple[Object, Feature]] = {}
         for obj in sorted(self.shown, key=lambda obj: (_read_name(obj) != obj.name, obj.name)):
             try:
-                features = read_features(
-                    obj, self.frame, obj.name if _read_name(obj) in found else None
-                )
+                name = obj.name if _read_name(obj) in found else None
+                features = read_features(obj, self.frame, name)
                 if twin := next((each.name for each in features if each.name in found), None):
                     raise InputError(f'The curve "{obj.name}" gives a second "{twin}". Rename it.')
                 found |= {each.name: (obj, each) for each in features}

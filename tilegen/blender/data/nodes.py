@@ -8,7 +8,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import bpy
-from bpy.types import ID, Node, NodeSocket, NodeTree
+from bpy.types import ID, Image, Node, NodeSocket, NodeTree
+
+from .record import PROPERTY
 
 _COLUMN_PIXELS, _ROW_PIXELS = 240, 280
 
@@ -46,6 +48,22 @@ class Nodes:
         """Return a socket that reads a geometry's attribute, or zeros if it has none."""
         node = self.add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=data_type)
         return node.outputs["Attribute"]
+
+    def store_named(self, geometry: Any, name: str, value: Any, **kind: str) -> NodeSocket:
+        inputs = {"Geometry": geometry, "Name": name, "Value": value}
+        return self.add("GeometryNodeStoreNamedAttribute", inputs, **kind).outputs[0]
+
+    def sample(self, geometry: Any, value: Any, index: Any, **kind: str) -> NodeSocket:
+        """Return a socket with the value that another geometry has at an index."""
+        inputs = {"Geometry": geometry, "Value": value, "Index": index}
+        return self.add("GeometryNodeSampleIndex", inputs, **kind).outputs[0]
+
+    def picture(self, image: Image, place: Any = None, **settings: Any) -> Any:
+        """Return the colour and alpha sockets of an image, read at a place or else at the UVs."""
+        return self.add("TexImage", {0: place} if place else {}, image=image, **settings).outputs
+
+    def distance(self, one: Any, other: Any) -> NodeSocket:
+        return self.add("VectorMath", {0: one, 1: other}, operation="DISTANCE").outputs["Value"]
 
     def vector(self, operation: str, *values: Any) -> NodeSocket:
         return self.add("VectorMath", dict(enumerate(values)), operation=operation).outputs[0]
@@ -147,6 +165,16 @@ class Nodes:
             rows[column] += 1
             places += -_COLUMN_PIXELS * column, -_ROW_PIXELS * rows[column]
         self.tree.nodes.foreach_set("location", places)
+
+    def finish_material(self, shader: str, inputs: Mapping[Any, Any]) -> None:
+        """End a material with one shader node of this kind."""
+        self.finish("OutputMaterial", self.add(shader, inputs).outputs[0])
+
+    def finish_group(self, mark: str, *results: NodeSocket) -> NodeTree:
+        """End a node group, give it the mark by which it is found again, and return it."""
+        self.finish("NodeGroupOutput", *results)
+        self.tree[PROPERTY] = mark
+        return self.tree
 
 
 def create_geometry_group(name: str, **inputs: str) -> tuple[Nodes, Any]:

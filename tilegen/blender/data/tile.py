@@ -141,9 +141,22 @@ class Tile(NamedTuple):
         return np.where(np.abs(edits) > rounding, edits, 0).astype(np.float32)
 
 
+def list_parked(joined: Object) -> list[Tile]:
+    """Return the tiles that a joined object keeps outside the scene."""
+    return [tile for part in joined[PROPERTY]["parts"] if (tile := Tile.of(part.get("object")))]
+
+
 def rank_seniority(obj: Object) -> tuple[bool, bool, str, str]:
     """Return a sort key that puts an original before its duplicates, which store the same."""
     return obj.name != obj[PROPERTY]["name"], not obj.visible_get(), obj.data.name, obj.name
+
+
+def create_collection(parent: Collection, name: str) -> Collection:
+    """Create a collection within `parent`, marked with its name in lower case."""
+    child = bpy.data.collections.new(name)
+    child[PROPERTY] = name.lower()
+    parent.children.link(child)
+    return child
 
 
 def ensure_collection(beside: Collection, name: str) -> Collection:
@@ -151,10 +164,7 @@ def ensure_collection(beside: Collection, name: str) -> Collection:
     for child in beside.children:
         if child.get(PROPERTY) == name.lower():
             return child
-    child = bpy.data.collections.new(name)
-    child[PROPERTY] = name.lower()
-    beside.children.link(child)
-    return child
+    return create_collection(beside, name)
 
 
 def release_object(obj: Object) -> None:

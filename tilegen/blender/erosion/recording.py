@@ -7,7 +7,6 @@ fade straight from the first moment to the last.
 
 from collections.abc import Iterable
 from functools import partial
-from itertools import chain
 
 import numpy as np
 from bpy.types import Mesh, Modifier, NodeSocket, NodeTree, Object
@@ -25,10 +24,8 @@ from ..data import mesh as meshes
 from ..data.layers import read_per_vertex
 from ..data.nodes import Nodes, create_geometry_group
 from ..data.outcome import Outcome
-from ..data.record import PROPERTY
 from ..data.tile import get_mark
 from ..look.resurface import renew_surfaces
-from ..terrain.joined import list_parked
 from ..terrain.old_normals import adopt_normals
 from ..terrain.terrain import SceneTerrain
 
@@ -61,18 +58,14 @@ def _create_player(first: int, last: int, moments: int) -> NodeTree:
     played = nodes.add("MapRange", {0: frame, 1: first, 2: last}, label="Frames").outputs[0]
     moment = nodes.math("MULTIPLY", played, moments)
 
-    def store(name: str, value: NodeSocket, data_type: str) -> NodeSocket:
-        inputs = {"Geometry": geometry, "Name": name, "Value": value}
-        return nodes.add("GeometryNodeStoreNamedAttribute", inputs, data_type=data_type).outputs[0]
-
     def add_to(name: str, change: NodeSocket, data_type: str) -> NodeSocket:
         combine = nodes.math if data_type == "FLOAT" else nodes.vector
-        return store(name, combine("ADD", nodes.read_named(name, data_type), change), data_type)
+        total = combine("ADD", nodes.read_named(name, data_type), change)
+        return nodes.store_named(geometry, name, total, data_type=data_type)
 
     depths: dict[int, NodeSocket] = {}
     for name, channels in _TRACKS.items():
-        parts = nodes.add("SeparateXYZ", {0: _read_track(nodes, name, moment)}).outputs
-        depths |= dict(zip(channels, parts, strict=True))
+        depths |= dict(zip(channels, nodes.separate(_read_track(nodes, name, moment)), strict=True))
     for channel, name in ATTRIBUTES.items():
         geometry = add_to(name, depths[channel], "FLOAT")
     to_come = nodes.math("SUBTRACT", 1, played)
@@ -89,14 +82,13 @@ def _create_player(first: int, last: int, moments: int) -> NodeTree:
     last_tint = nodes.add("FunctionNodeSeparateColor", {0: tint}).outputs
     changes = *nodes.separate(fade("tint", "FLOAT_VECTOR")), fade("wetness", "FLOAT")
     sums = {n: nodes.math("ADD", last_tint[n], change) for n, change in enumerate(changes)}
-    geometry = store(TINT, nodes.add("FunctionNodeCombineColor", sums).outputs[0], "FLOAT_COLOR")
+    tint = nodes.add("FunctionNodeCombineColor", sums).outputs[0]
+    geometry = nodes.store_named(geometry, TINT, tint, data_type="FLOAT_COLOR")
     if meshes.FREE_NORMALS:  # older ones turn with the faces by themselves
         geometry = add_to("custom_normal", _read_track(nodes, "normal", moment), "FLOAT_VECTOR")
     rise = nodes.add("CombineXYZ", {2: depths[RISE]}).outputs[0]
     moved = nodes.add("GeometryNodeSetPosition", {"Geometry": geometry, "Offset": rise})
-    nodes.finish("NodeGroupOutput", moved.outputs[0])
-    nodes.tree[PROPERTY] = "replay"
-    return nodes.tree
+    return nodes.finish_group("replay", moved.outputs[0])
 
 
 def _read_look(mesh: Mesh) -> dict[str, Array]:
@@ -120,8 +112,8 @@ def has_replay(objects: Iterable[Object]) -> bool:
 
 def remove_replay(terrain: SceneTerrain) -> Outcome:
     """Remove the recording's modifiers and attributes from all of the terrain's tiles."""
-    groups, parked_tiles = set(), chain(*map(list_parked, terrain.joined))
-    for obj in (*terrain.members, *(tile.obj for tile in parked_tiles)):
+    groups = set()
+    for obj in terrain.members + terrain.parked_objects:
         for player in _find_players(obj):
             groups.add(player.node_group)
             journal.on_commit(partial(obj.modifiers.remove, player))

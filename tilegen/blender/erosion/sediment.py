@@ -11,10 +11,10 @@ from ...geometry.symmetry import with_images
 from ...geometry.tile_rect import TileRect, assemble
 from ...numerics.arrays import Array, TileKey, around, connected_groups
 from ..data import layers as mesh_layers
-from ..data.outcome import Outcome, count, report_left_alone
-from ..terrain.edits import report_locked
+from ..data.outcome import Outcome, count
+from ..terrain.edits import report_unchanged
 from ..terrain.join import split_for_rebuild
-from ..terrain.joined import choose_keys, get_parked_keys, list_originals, list_parked
+from ..terrain.joined import choose_keys
 from ..terrain.terrain import SceneTerrain
 from ..terrain.tile_writer import Stack, write_ground
 from .recording import remove_replay
@@ -62,17 +62,14 @@ def clear_erosion(terrain: SceneTerrain, keys: Collection[TileKey]) -> list[Tile
 
 def require_free(terrain: SceneTerrain, chosen: set[TileKey]) -> tuple[list[TileKey], list[str]]:
     """Return the chosen tiles that may change, and warnings about the rest. Raise if none may."""
-    locked = terrain.find_locked(chosen)
-    joined = [obj for obj in list_originals(terrain) if chosen & get_parked_keys([obj])]
-    warnings = report_left_alone(terrain.find_remodelled(chosen) + joined)
-    warnings += report_locked(terrain.placed[key].obj for key in locked)
-    if keys := list(terrain.find_intact(chosen - locked)):
+    warnings = report_unchanged(terrain, chosen, terrain.find_joined(chosen))
+    if keys := list(terrain.find_intact(chosen - terrain.find_locked(chosen))):
         return keys, warnings
     raise InputError(". ".join([*warnings, "Unlock or select tiles that may change."]))
 
 
 def _find_eroded_joined(terrain: SceneTerrain) -> set[TileKey]:
-    return {t.key for obj in list_originals(terrain) for t in list_parked(obj) if t.is_eroded}
+    return {key for key, tile in terrain.parked.items() if tile.is_eroded}
 
 
 def remove_erosion(terrain: SceneTerrain, selected: list[Object]) -> Outcome:

@@ -13,7 +13,6 @@ from ..data.mesh import write_points
 from ..data.outcome import list_names
 from ..data.transforms import get_matrix, get_shown_matrix, is_same_place, place
 from ..terrain.evaluated_mesh import cut_into_pieces, is_modified
-from ..terrain.joined import list_originals, list_parked
 from ..terrain.reader import TerrainReader
 
 
@@ -35,8 +34,8 @@ class ModifiedParts:
     """Reads the tiles, each joined one under the modifiers that it had as a tile."""
 
     def __init__(self, reader: TerrainReader) -> None:
-        tiles = (tile for obj in list_originals(reader.terrain) for tile in list_parked(obj))
-        self._reader, self._modified = reader, {t.key: t.obj for t in tiles if is_modified(t.obj)}
+        self._reader = reader
+        self._modified = {k: t.obj for k, t in reader.terrain.parked.items() if is_modified(t.obj)}
         self._pieces: dict[TileKey, TileMesh | None] = {}
 
     def _evaluate_tile(self, key: TileKey) -> TileMesh | None:

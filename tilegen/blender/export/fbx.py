@@ -25,12 +25,11 @@ def _make_material(paint: ExportMaterial, picture: Path | None, made: list[ID]) 
     inputs |= {"Emission Color": (*paint.emission, 1), "Emission Strength": 1.0}
     if picture:
         made.append(image := bpy.data.images.load(str(picture)))
-        extension = "REPEAT" if paint.repeats else "EXTEND"
-        outputs = nodes.add("TexImage", image=image, extension=extension).outputs
+        outputs = nodes.picture(image, extension="REPEAT" if paint.repeats else "EXTEND")
         inputs["Base Color"] = outputs["Color"]
         if paint.alpha != "OPAQUE":
             inputs["Alpha"] = outputs["Alpha"]
-    nodes.finish("OutputMaterial", nodes.add("BsdfPrincipled", inputs).outputs[0])
+    nodes.finish_material("BsdfPrincipled", inputs)
     return material
 
 

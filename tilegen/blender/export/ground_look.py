@@ -17,11 +17,11 @@ from ..data import attributes, layers
 from ..data.mesh import get_shape
 from ..data.outcome import list_names
 from ..data.record import PROPERTY
-from ..data.tile import is_joined
+from ..data.tile import is_joined, list_parked
 from ..data.transfer import split_by_part
 from ..look.ground_shader import is_faceted_material
 from ..terrain.evaluated_mesh import is_modified, read_point_layer
-from ..terrain.joined import can_split, list_parked, read_sculpting
+from ..terrain.joined import can_split, read_sculpting
 from ..terrain.reader import TerrainReader
 
 _SHARP = "sharp_face"

@@ -9,6 +9,7 @@ from ...errors import listed
 from ...export.mesh_data import ExportMaterial, Primitive, palette
 from ...export.names import safe_name
 from ...export.stand_ins import as_stone
+from ...files.blender_images import rgba_of
 from ...geometry.rays import unit
 from ...look.channels import ROCK
 from ...numerics.arrays import Array
@@ -24,14 +25,13 @@ from .material_values import find_color_source
 
 def read_linear_pixels(image: Image) -> Array | None:
     """Return an image as linear RGBA, top row first, or None if its file is missing."""
-    width, height = image.size
-    if not width * height or image.channels != 4:
+    try:
+        pixels = rgba_of(image)
+    except ValueError:
         return None
-    pixels = np.empty((height, width, 4), np.float32)
-    image.pixels.foreach_get(pixels.ravel())
     if not image.is_float:
         pixels[..., :3] = to_linear(pixels[..., :3])
-    return pixels[::-1]
+    return pixels
 
 
 def _list_materials(obj: Object, mesh: Mesh) -> list[Material | None]:

@@ -24,9 +24,8 @@ def _check_courses(terrain: SceneTerrain, courses: Courses) -> dict[str, Verdict
     if not courses:
         return {}
     world, reader = terrain.record.world, TerrainReader(terrain)
-    keys = set[TileKey]().union(*(find_course_tiles(world, each) for each in courses.values())) or {
-        (0, 0)
-    }
+    crossed = (find_course_tiles(world, each) for each in courses.values())
+    keys = set[TileKey]().union(*crossed) or {(0, 0)}
     rect = TileRect.enclosing(keys, world.settings.resolution)
     near = key_mask(keys, world.level.shape)
     sheets = read_surfaces(terrain, (*INLAND, DRAWN)).values()

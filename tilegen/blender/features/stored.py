@@ -48,9 +48,8 @@ def store_courses(block: Text, courses: Iterable[Course], lagging: Iterable[Tile
 
 def read_verdicts(block: Text) -> dict[str, Verdict]:
     """Return the verdict on each feature, as it was measured after the last action."""
-    return {
-        k: Verdict(*restore_tuples(v)) for k, v in json.loads(block.get(_VERDICTS, "{}")).items()
-    }
+    stored = json.loads(block.get(_VERDICTS, "{}"))
+    return {name: Verdict(*restore_tuples(fields)) for name, fields in stored.items()}
 
 
 def store_verdicts(block: Text, verdicts: Mapping[str, Verdict]) -> None:

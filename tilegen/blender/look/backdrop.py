@@ -30,7 +30,7 @@ def _trace_edge(heights: Array, cell: float) -> Array:
 
 def _build_earth(material: Material) -> None:
     nodes, color = Nodes(material), tuple(linear((84, 70, 58)))
-    nodes.finish("OutputMaterial", nodes.add("BsdfDiffuse", {"Color": color}).outputs[0])
+    nodes.finish_material("BsdfDiffuse", {"Color": color})
     material.diffuse_color = color
 
 

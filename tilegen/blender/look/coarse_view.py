@@ -16,7 +16,6 @@ from ..data.marks import find_marked
 from ..data.mesh import FREE_NORMALS, PART, UV
 from ..data.nodes import Nodes, create_geometry_group
 from ..data.outcome import Outcome, count
-from ..data.record import PROPERTY
 from ..data.tile import COARSE, find_coarse_modifier
 from ..terrain.evaluated_mesh import is_modified
 from ..terrain.old_normals import adopt_normals
@@ -52,31 +51,25 @@ def _build_group(quads: int, weights: list[str]) -> NodeTree:
     source = nodes.math("MULTIPLY_ADD", row, side, column)
 
     def sample(name: str, data_type: str) -> NodeSocket:
-        inputs = {"Geometry": whole, "Value": nodes.read_named(name, data_type), "Index": source}
-        return nodes.add("GeometryNodeSampleIndex", inputs, data_type=data_type).outputs[0]
-
-    def store(name: str, value: NodeSocket, **kind: str) -> NodeSocket:
-        inputs = {"Geometry": coarse, "Name": name, "Value": value}
-        return nodes.add("GeometryNodeStoreNamedAttribute", inputs, **kind).outputs[0]
+        return nodes.sample(whole, nodes.read_named(name, data_type), source, data_type=data_type)
 
     for name, data_type in (_SHOWN | dict.fromkeys(weights, "FLOAT")).items():
-        coarse = store(name, sample(name, data_type), data_type=data_type)
+        coarse = nodes.store_named(coarse, name, sample(name, data_type), data_type=data_type)
     uvs = sample(UV, "FLOAT_VECTOR")
     uvs = nodes.add("GeometryNodeFieldOnDomain", {0: uvs}, data_type="FLOAT_VECTOR").outputs[0]
-    coarse = store(UV, uvs, data_type="FLOAT2", domain="CORNER")
+    coarse = nodes.store_named(coarse, UV, uvs, data_type="FLOAT2", domain="CORNER")
     face_row, face_column = (
         nodes.math("FLOOR", nodes.multiply(nodes.math("ADD", index, 0.5), stride))
         for index in _add_row_and_column(nodes, quads)
     )
     face = nodes.math("MULTIPLY_ADD", face_row, nodes.math("SUBTRACT", side, 1), face_column)
-    inputs = {"Geometry": whole, "Value": nodes.read_named("material_index", "INT"), "Index": face}
-    slot = nodes.add("GeometryNodeSampleIndex", inputs, data_type="INT", domain="FACE").outputs[0]
+    slots = nodes.read_named("material_index", "INT")
+    slot = nodes.sample(whole, slots, face, data_type="INT", domain="FACE")
     coarse = nodes.add("GeometryNodeSetMaterialIndex", {0: coarse, 2: slot}).outputs[0]
     is_grid = nodes.math("COMPARE", nodes.multiply(side, side), vertices, 0.5)
     fits = nodes.multiply(is_grid, nodes.math("GREATER_THAN", stride, 1))
-    nodes.finish("NodeGroupOutput", nodes.switch("GEOMETRY", fits, whole, coarse))
-    nodes.tree[PROPERTY], nodes.tree["shows"] = COARSE, repr((quads, weights))
-    return nodes.tree
+    nodes.tree["shows"] = repr((quads, weights))
+    return nodes.finish_group(COARSE, nodes.switch("GEOMETRY", fits, whole, coarse))
 
 
 def _ensure_group(quads: int, world: World) -> NodeTree:

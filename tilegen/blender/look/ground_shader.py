@@ -17,11 +17,9 @@ from ..data.record import PROPERTY
 from .pictures import ensure_broad_noise, ensure_covering, ensure_ripples, ensure_surface_images
 from .shaders import Texture, add_texture, finish_matte
 
-_SOLID_VIEW_GREEN = 0.2, 0.26, 0.08, 1
-
 
 def _read_image(nodes: Nodes, image: Image, place: Any) -> Any:
-    return nodes.add("TexImage", {0: place}, image=image, label=image.name).outputs
+    return nodes.picture(image, place, label=image.name)
 
 
 def _add_projections(nodes: Nodes) -> dict[str, Any]:
@@ -173,7 +171,6 @@ def build_realistic(material: Material, world: World, textures: Sequence[Texture
     full, dull = nodes.add("BsdfPrincipled", inputs), nodes.add("BsdfDiffuse", {0: plain})
     is_bounced = nodes.add("LightPath").outputs["Is Diffuse Ray"]
     nodes.finish("OutputMaterial", nodes.mix_shaders(full, dull, is_bounced))
-    material.diffuse_color, material.roughness = _SOLID_VIEW_GREEN, 0.95
 
 
 def build_road(material: Material, surface: Surface) -> None:
@@ -199,7 +196,7 @@ def build_road(material: Material, surface: Surface) -> None:
         "Specular IOR Level": 0.1,
         "Normal": nodes.vector("NORMALIZE", normal),
     }
-    nodes.finish("OutputMaterial", nodes.add("BsdfPrincipled", inputs).outputs[0])
+    nodes.finish_material("BsdfPrincipled", inputs)
     material.diffuse_color, material.roughness = (*surface.color, 1), 0.95
 
 
@@ -210,7 +207,6 @@ def build_stylized(material: Material, textures: Sequence[Texture]) -> None:
     for texture in textures:
         color = add_texture(nodes, color, geometry["Position"], texture)
     finish_matte(nodes, color, Normal=geometry["True Normal"])
-    material.diffuse_color, material.roughness = _SOLID_VIEW_GREEN, 0.95
 
 
 def is_faceted_material(material: Material | None) -> bool:

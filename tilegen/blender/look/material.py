@@ -29,7 +29,6 @@ from ..data.mesh import TYPE_MATERIALS
 from ..data.record import PROPERTY
 from ..data.tile import get_overlay_name
 from ..data.transfer import ensure_slot
-from ..terrain.joined import list_parked
 from ..terrain.terrain import SceneTerrain
 from .ground_shader import build_realistic, build_road, build_stylized
 from .pictures import ensure_surface_images
@@ -39,6 +38,7 @@ from .water_shader import build_clear_water
 
 _TEXTURES_PER_MATERIAL = {REALISTIC: 2, STYLIZED: 12}
 """EEVEE reads 14 attributes. Each type's texture takes one, and the realistic ground 12."""
+_SOLID_VIEW_GREEN, _SOLID_VIEW_BLUE = (0.2, 0.26, 0.08, 1), (0.02, 0.12, 0.22, 1)
 
 
 def format_mark(name: str, recipe: object) -> str:
@@ -72,8 +72,14 @@ def make_water_recipe(world: World) -> object:
 
 
 def ensure_water_material(world: World) -> Material:
-    build = build_clear_water if world.settings.look == REALISTIC else build_water
-    return ensure_material("Water", make_water_recipe(world), partial(build, world=world), True)
+    build_shader = build_clear_water if world.settings.look == REALISTIC else build_water
+
+    def build(material: Material) -> None:
+        build_shader(material, world)
+        material.surface_render_method = "BLENDED"  # dithered shallows are grainy in EEVEE
+        material.diffuse_color, material.roughness = _SOLID_VIEW_BLUE, 0.14
+
+    return ensure_material("Water", make_water_recipe(world), build, hazy=True)
 
 
 def make_ground_recipe(world: World, textured: Sequence[TerrainType]) -> object:
@@ -173,6 +179,7 @@ class Materials:
                 build_realistic(material, self._world, self._load_textures(textured))
             else:
                 build_stylized(material, self._load_textures(textured))
+            material.diffuse_color, material.roughness = _SOLID_VIEW_GREEN, 0.95
 
         recipe = make_ground_recipe(self._world, textured)
         return ensure_material("Ground", recipe, build, hazy=True)
@@ -232,8 +239,7 @@ class Materials:
         """Fill the slots that deleting one of tilegen's materials left empty, on any tile."""
         objects = terrain.overlays
         if journal.is_new(self.ground):
-            joined = [tile.obj for obj in terrain.joined for tile in list_parked(obj)]
-            objects = [*terrain.members, *joined]
+            objects = terrain.members + terrain.parked_objects
         for obj in objects:
             if obj.data.materials and obj.data.materials[0] is None:
                 name, world = get_overlay_name(obj), terrain.record.world

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 import bpy
-import numpy as np
 from bpy.types import Image
 
+from ...files.blender_images import rgba_of
 from ...files.png import png_bytes
 from ...look.road_textures import Covering
 from ...numerics.arrays import Array
@@ -20,11 +20,8 @@ from ..data.record import PROPERTY
 
 def _read_packed(name: str, mark: str) -> Array | None:
     """Return what `ensure_image` was given, or None if the file holds no such image."""
-    if not ((image := find_first_marked(bpy.data.images, name + mark)) and image.size[0]):
-        return None
-    pixels = np.empty((image.size[1], image.size[0], 4), np.float32)
-    image.pixels.foreach_get(pixels.ravel())
-    return linear_bytes(pixels[::-1])
+    image = find_first_marked(bpy.data.images, name + mark)
+    return linear_bytes(rgba_of(image)) if image and image.size[0] else None
 
 
 def ensure_image(name: str, draw: Callable[[], Array], is_color: bool, mark: str = "") -> Image:

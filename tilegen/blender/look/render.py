@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Collection, Object, Scene
+from bpy.types import Object, Scene
 from mathutils import Euler
 
 from ...files.atomic import replacing
@@ -20,6 +20,7 @@ from ..data.mesh import replace_mesh
 from ..data.outcome import Outcome
 from ..data.record import PROPERTY
 from ..data.temporary import set_temporarily, silence_output
+from ..data.tile import create_collection
 from ..data.transforms import place
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
@@ -33,15 +34,6 @@ _SUN_TURN = Euler((math.pi / 2 - _DAY.height, 0, _DAY.direction + math.pi / 2))
 _SAMPLES = 12
 _LANDMARKS_PER_SIDE, _FEWEST_DRY_LANDMARKS = 65, 20
 _MARGIN_FACTOR = 1.08
-
-
-def _ensure_collection(scene: Scene) -> Collection:
-    if collection := find_first_marked(scene.collection.children_recursive, "picture"):
-        return collection
-    collection = bpy.data.collections.new("Picture")
-    collection[PROPERTY] = "picture"
-    scene.collection.children.link(collection)
-    return collection
 
 
 def find_sun(scene: Scene) -> Object | None:
@@ -63,7 +55,8 @@ def ensure_object(scene: Scene, name: str, make_data: Any) -> Object:
         return obj
     obj = bpy.data.objects.new(name, make_data(name))
     obj[PROPERTY] = name
-    _ensure_collection(scene).objects.link(obj)
+    collection = find_first_marked(scene.collection.children_recursive, "picture")
+    (collection or create_collection(scene.collection, "Picture")).objects.link(obj)
     return obj
 
 

@@ -32,16 +32,15 @@ class Texture(NamedTuple):
 def finish_matte(nodes: Nodes, color: Any, **inputs: Any) -> None:
     """End a material with a surface of this colour that hardly shines."""
     inputs = {"Base Color": color, "Roughness": 0.95, "Specular IOR Level": 0.05} | inputs
-    nodes.finish("OutputMaterial", nodes.add("BsdfPrincipled", inputs).outputs[0])
+    nodes.finish_material("BsdfPrincipled", inputs)
 
 
 def add_texture(nodes: Nodes, color: Any, position: Any, texture: Texture) -> Any:
     """Return the colour with a type's picture over it, where that type prevails."""
     scaled = nodes.scale(position, 1 / texture.size)
-    box = {"projection": "BOX", "projection_blend": 0.3}
-    picture = nodes.add("TexImage", {0: scaled}, image=texture.image, **box)
+    picture = nodes.picture(texture.image, scaled, projection="BOX", projection_blend=0.3)
     weight = nodes.attribute(TYPE_PREFIX + texture.type_name)[2]
-    return nodes.mix(color, picture.outputs[0], nodes.step(weight, *TEXTURE_SHOWS))
+    return nodes.mix(color, picture["Color"], nodes.step(weight, *TEXTURE_SHOWS))
 
 
 def _add_erosion(nodes: Nodes, color: Any, tile_size: float) -> Any:
@@ -64,8 +63,7 @@ def build_plain(material: Material, image: Image | None, tile_size: float) -> No
     """Build a shader of the vertices' colours, or of a direct terrain's picture over the map."""
     nodes = Nodes(material)
     if image:
-        picture = nodes.add("TexImage", image=image, extension="EXTEND").outputs["Color"]
-        color = _add_erosion(nodes, picture, tile_size)
+        color = _add_erosion(nodes, nodes.picture(image, extension="EXTEND")["Color"], tile_size)
     else:
         color = nodes.attribute(COLOR)["Color"]
     finish_matte(nodes, color)
@@ -75,7 +73,7 @@ def build_covering(material: Material, covering: Covering) -> None:
     """Build the shader of roads or bridges: a packed picture, with grit, stains and relief."""
     nodes, pixels, image = Nodes(material), covering.picture(), ensure_covering(covering)
     uvs = nodes.vector("DIVIDE", nodes.add("TexCoord").outputs["UV"], (*covering.spans, 1))
-    picture = nodes.add("TexImage", {0: uvs}, image=image).outputs["Color"]
+    picture = nodes.picture(image, uvs)["Color"]
     position = nodes.add("NewGeometry").outputs["Position"]
     grit, stains = nodes.noise(position, 0.035, 2, 0.7), nodes.noise(position, 7, 3, 0.6)
     shade = nodes.add_scaled(nodes.add_scaled(1, grit, 0.9), stains, 0.6)
@@ -107,6 +105,4 @@ def build_water(material: Material, world: World) -> None:
         "IOR": 1.33,
         "Normal": bump.outputs[0],
     }
-    nodes.finish("OutputMaterial", nodes.add("BsdfPrincipled", surface).outputs[0])
-    material.surface_render_method = "BLENDED"  # dithered shallows are grainy in EEVEE
-    material.diffuse_color, material.roughness = (0.02, 0.12, 0.22, 1), 0.14
+    nodes.finish_material("BsdfPrincipled", surface)

@@ -44,7 +44,6 @@ def ensure_haze_group() -> NodeTree:
     if tree := find_first_marked(bpy.data.node_groups, _HAZE):
         return tree
     tree = bpy.data.node_groups.new("Haze", "ShaderNodeTree")
-    tree[PROPERTY] = _HAZE
     for ray, kind in (("INPUT", "Shader"), ("OUTPUT", "Shader"), ("OUTPUT", "Color")):
         tree.interface.new_socket(kind, in_out=ray, socket_type=f"NodeSocket{kind}")
     nodes = Nodes(tree)
@@ -60,8 +59,7 @@ def ensure_haze_group() -> NodeTree:
     seen = nodes.add("LightPath").outputs["Is Camera Ray"]
     share = nodes.multiply(nodes.math("SUBTRACT", 1, clear), seen)
     hazy = nodes.mix_shaders(shader, nodes.add("Emission", {0: color}), share)
-    nodes.finish("NodeGroupOutput", hazy, color)
-    return tree
+    return nodes.finish_group(_HAZE, hazy, color)
 
 
 def add_haze(material: Material) -> None:

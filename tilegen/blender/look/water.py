@@ -123,16 +123,15 @@ def add_water(ground: Terrain, terrain: SceneTerrain) -> Terrain:
 
 def _resize_sea(old: SceneTerrain, block: Text, beside: Collection) -> None:
     """Fit the sea to a map of another size, keeping its depths where the two overlap."""
-    sea, world = find_overlay(old, "Sea"), read_record(block).world
+    sea, record = find_overlay(old, "Sea"), read_record(block)
+    world = record.world
     shape = sea_grid(old.record.world).shape
     is_whole = sea and _is_as_built(sea) and len(sea.data.vertices) == shape[0] * shape[1]
     if sea and is_whole and shape != sea_grid(world).shape:
         depth = sea_depth(world, None)
         both = tuple(slice(min(pair)) for pair in zip(shape, depth.shape, strict=True))
         depth[both] = attributes.read(sea.data, WATER_DEPTH).reshape(shape)[both]
-        _write_surface(
-            sea, "Sea", sea_surface(world, depth), block, beside, read_record(block).frame
-        )
+        _write_surface(sea, "Sea", sea_surface(world, depth), block, beside, record.frame)
 
 
 def _patch_inland(

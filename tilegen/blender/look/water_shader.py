@@ -22,8 +22,8 @@ def _add_ripples(
     image = ensure_ripples()
 
     def read(place: Any, size: float) -> tuple[Any, Any]:
-        texture = nodes.add("TexImage", {0: nodes.scale(place, 1 / (size * scale))}, image=image)
-        return nodes.vector("SUBTRACT", texture.outputs[0], (0.5, 0.5, 1)), texture.outputs[1]
+        normal, lace = nodes.picture(image, nodes.scale(place, 1 / (size * scale)))
+        return nodes.vector("SUBTRACT", normal, (0.5, 0.5, 1)), lace
 
     drift = nodes.vector("ADD", current, (0.09, 0.05, 0))
     phases = [
@@ -96,5 +96,3 @@ def build_clear_water(material: Material, world: World) -> None:
     foam = nodes.multiply(nodes.step(nodes.math("ADD", white, lace), 0.86, 1.3, "Foam"), above)
     surface = nodes.mix_shaders(surface, nodes.add("BsdfDiffuse", {0: (*water.FOAM, 1)}), foam)
     nodes.finish("OutputMaterial", surface)
-    material.surface_render_method = "BLENDED"  # dithered shallows are grainy in EEVEE
-    material.diffuse_color, material.roughness = (0.02, 0.12, 0.22, 1), 0.14

@@ -8,8 +8,7 @@ from ...project.playtest_settings import PlaytestSettings
 from ...steps import Steps
 from ..data import journal
 from ..data.outcome import Outcome, count
-from ..data.tile import Tile
-from ..terrain.joined import list_parked
+from ..data.tile import Tile, list_parked
 from ..terrain.reader import TerrainReader
 from ..terrain.refining import get_kept_grids
 from ..terrain.terrain import SceneTerrain

@@ -23,7 +23,6 @@ from ..data.outcome import Outcome, list_names
 from ..data.tile import Tile, unshare
 from ..data.transforms import get_matrix, localize_normals
 from ..terrain.evaluated_mesh import read_triangles
-from ..terrain.joined import list_originals
 from ..terrain.refining import halve_edges
 from ..terrain.terrain import SceneTerrain
 
@@ -99,7 +98,7 @@ def _find_objects_near(terrain: SceneTerrain, point: Array, reach: float) -> lis
         for at, count in zip((x, -y), terrain.record.painted.level.shape[::-1], strict=True)
     )
     near = [tile.obj for x in columns for y in rows if (tile := terrain.placed.get((x, y)))]
-    return near + (list_originals(terrain) if terrain.joined else [])
+    return near + (terrain.originals if terrain.joined else [])
 
 
 def _measure_quad(terrain: SceneTerrain) -> float:

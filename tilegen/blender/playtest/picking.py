@@ -16,7 +16,6 @@ from ...query.terrain import Terrain
 from ..data.transforms import get_matrix
 from ..look.feature_meshes import read_roads
 from ..look.water import add_water
-from ..terrain.joined import list_originals
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 
@@ -58,7 +57,7 @@ def pick_ground(terrain: SceneTerrain, origin: Array, direction: Array) -> Array
     is_near = np.abs(offsets @ (north, -east)) < 2 * size
     near = [tile.obj for tile in compress(terrain.placed.values(), is_near)]
     graph, hits = bpy.context.evaluated_depsgraph_get(), []
-    for obj in (obj for obj in (*near, *list_originals(terrain)) if obj.visible_get()):
+    for obj in (obj for obj in (*near, *terrain.originals) if obj.visible_get()):
         to_local = Matrix(get_matrix(obj).tolist()).inverted_safe()
         ray = to_local @ Vector(origin), to_local.to_3x3() @ Vector(direction)
         is_hit, point, *_ = obj.ray_cast(*ray, depsgraph=graph)

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -23,6 +24,7 @@ from ...maps.formats.headers import jpeg_orientation, picture_size
 from ...maps.formats.image import from_rgba
 from ...maps.formats.raster import Raster, damaged
 from ...maps.reading import Readers
+from ...maps.texture_folder import OwnTextures
 from ...maps.writing import (
     MAP_NAMES,
     dispersion_bytes,
@@ -35,9 +37,9 @@ from ...numerics.arrays import Array
 from ...project.colors import to_srgb
 from ...project.settings import PATH_KEYS, Settings
 from ..data import journal
-from ..data.built_textures import find_packed_textures
 from ..data.kept_maps import FILE_BEFORE, find_opened
 from ..data.outcome import Outcome
+from ..data.record import PROPERTY, read_record
 from .panel_settings import read_panel, write_panel
 
 
@@ -49,9 +51,8 @@ def find_unsaved_image(path: Path) -> Any:
 
 def find_unsaved_text(path: Path) -> Any:
     """Return the file's open text if it has unsaved changes, or else None."""
-    return next(
-        (text for text in find_opened("texts", path) if text.is_dirty or is_unfiled(path)), None
-    )
+    texts = find_opened("texts", path)
+    return next((text for text in texts if text.is_dirty or is_unfiled(path)), None)
 
 
 def read_as_hex(path: Path) -> str:
@@ -123,9 +124,20 @@ def _read_text(path: Path) -> str:
     return text.as_string().removeprefix("\ufeff") if text else read_text(path)
 
 
+def _find_packed_textures(folder: str) -> OwnTextures | None:
+    """Return a folder's packed textures, which need it no more, if a terrain was built with it."""
+    for block in (text for text in bpy.data.texts if PROPERTY in text):
+        with suppress(InputError):  # from a newer tilegen
+            if (record := read_record(block)).settings.textures == folder:
+                marks = [str(image.get(PROPERTY)) for image in bpy.data.images]
+                used = record.painted.textures.items()
+                return {name: t for name, t in used if any(m.endswith(t.mark) for m in marks)}
+    return None
+
+
 def make_readers() -> Readers:
     """Return map readers that prefer what is unsaved in Blender to the file on disk."""
-    return Readers(_read_unsaved, _read_text, built_textures=find_packed_textures)
+    return Readers(_read_unsaved, _read_text, built_textures=_find_packed_textures)
 
 
 def _read_size_only(path: Path) -> Raster | None:
@@ -212,9 +224,8 @@ def show_saved_file(unfiled: Path, path: Path) -> None:
     for kind, shown in (("images", "image"), ("texts", "text")):
         old = find_opened(kind, unfiled)
         for space in (space for space in spaces if getattr(space, shown, None) in old):
-            new = next(iter(find_opened(kind, path)), None) or getattr(bpy.data, kind).load(
-                str(path)
-            )
+            opened = find_opened(kind, path)
+            new = opened[0] if opened else getattr(bpy.data, kind).load(str(path))
             if kind == "images" and new.is_float:
                 as_stored(new)
             setattr(space, shown, new)

@@ -15,7 +15,6 @@ from ...models.ground_cover import FERN, FLOWERS, GRASSES, PEBBLES
 from ...surfaces.blend import DAMP
 from ..data.marks import find_first_marked
 from ..data.nodes import Nodes, create_geometry_group
-from ..data.record import PROPERTY
 from ..look.material import set_material
 from .materials import ensure_model_material
 from .stand_ins import PATCH, make_cover_object
@@ -25,10 +24,6 @@ _MARK, _PATCHES = "ground cover", "Patches"
 _DENSITY, _HALVED_AT = 7.0, 12.0
 """Patches to a square metre at the camera, and the metres from it at which there are half."""
 _MOST_ON_A_FACE = 4000
-
-
-def _add_distance(nodes: Nodes, one: Any, other: Any) -> NodeSocket:
-    return nodes.add("VectorMath", {0: one, 1: other}, operation="DISTANCE").outputs["Value"]
 
 
 def _spread_points(nodes: Nodes, given: Any, away: NodeSocket) -> Any:
@@ -53,12 +48,10 @@ def _pick_patches(nodes: Nodes, position: NodeSocket, luck: Any) -> tuple[NodeSo
     """Return each point's patch, or -1 for none, and how well grass grows there."""
     grass, forest, gravel, scree, soil = (nodes.read_named(name, "FLOAT") for name in COVERED)
     drifts, clumps = nodes.noise(position, 11, 1, 0.5), nodes.noise(position, 3.1, 1, 0.5)
-    wet = nodes.add(
-        "FunctionNodeSeparateColor", {0: nodes.read_named(TINT, "FLOAT_COLOR")}
-    ).outputs[3]
-    water = nodes.add_scaled(
-        nodes.read_named(RIVER, "FLOAT"), nodes.read_named(LAKE_DEPTH, "FLOAT"), 50
-    )
+    tint = nodes.read_named(TINT, "FLOAT_COLOR")
+    wet = nodes.add("FunctionNodeSeparateColor", {0: tint}).outputs[3]
+    river, lake = (nodes.read_named(name, "FLOAT") for name in (RIVER, LAKE_DEPTH))
+    water = nodes.add_scaled(river, lake, 50)
     water = nodes.math("MAXIMUM", water, nodes.read_named(DRAWN_RIVER, "FLOAT"))
     is_dry = nodes.math("LESS_THAN", nodes.math("MAXIMUM", water, wet), 0.8 * DAMP)
     grass = nodes.add_scaled(grass, forest, 0.2)
@@ -83,7 +76,7 @@ def _pick_patches(nodes: Nodes, position: NodeSocket, luck: Any) -> tuple[NodeSo
 def _build_group() -> NodeTree:
     nodes, given = create_geometry_group("Ground Cover", Eye="Vector", Reach="Float", Share="Float")
     position = nodes.add("GeometryNodeInputPosition").outputs[0]
-    away = _add_distance(nodes, position, given["Eye"])
+    away = nodes.distance(position, given["Eye"])
     noise = nodes.add("TexWhiteNoise", {0: position})
     luck = nodes.separate(noise.outputs["Color"])
     points, (kind, lush) = _spread_points(nodes, given, away), _pick_patches(nodes, position, luck)
@@ -97,14 +90,11 @@ def _build_group() -> NodeTree:
     turn = nodes.combine(0, 0, nodes.multiply(luck[1], 400))
     upright = nodes.add("FunctionNodeAlignRotationToVector", {0: turn, "Vector": points["Normal"]})
     source = nodes.add("GeometryNodeObjectInfo", {0: make_cover_object()}, name=_PATCHES).outputs
-    inputs: dict[str | int, Any] = {
-        0: source["Geometry"],
-        "Group ID": nodes.read_named(PATCH, "INT"),
-    }
+    patches = {0: source["Geometry"], "Group ID": nodes.read_named(PATCH, "INT")}
     inputs = {
         "Points": points["Points"],
         "Selection": nodes.multiply(nodes.math("GREATER_THAN", kind, -0.5), fade),
-        "Instance": nodes.add("GeometryNodeSplitToInstances", inputs).outputs[0],
+        "Instance": nodes.add("GeometryNodeSplitToInstances", patches).outputs[0],
         "Pick Instance": True,
         "Instance Index": nodes.math("FLOOR", kind),
         "Rotation": upright.outputs[0],
@@ -113,12 +103,10 @@ def _build_group() -> NodeTree:
     cover = nodes.add("GeometryNodeInstanceOnPoints", inputs).outputs[0]
     box = nodes.add("GeometryNodeBoundBox", {0: given[0]}).outputs
     nearest = nodes.vector("MINIMUM", nodes.vector("MAXIMUM", given["Eye"], box["Min"]), box["Max"])
-    is_near = nodes.math("LESS_THAN", _add_distance(nodes, nearest, given["Eye"]), given["Reach"])
+    is_near = nodes.math("LESS_THAN", nodes.distance(nearest, given["Eye"]), given["Reach"])
     inputs = {"Switch": is_near, "True": cover}
     switch = nodes.add("GeometryNodeSwitch", inputs, input_type="GEOMETRY")
-    nodes.finish("NodeGroupOutput", switch.outputs[0])
-    nodes.tree[PROPERTY] = _MARK
-    return nodes.tree
+    return nodes.finish_group(_MARK, switch.outputs[0])
 
 
 def ensure_cover_group() -> NodeTree:

@@ -32,13 +32,12 @@ def _build_faceted(material: Material) -> None:
     tint = nodes.mix((0.72, 0.8, 0.82, 1), (1.25, 1.12, 0.95, 1), chance)
     color = nodes.mix(nodes.attribute(MODEL_COLOR)["Color"], tint, 1.0, "MULTIPLY")
     surface = {"Base Color": color, "Roughness": 0.9, "Specular IOR Level": 0.1}
-    nodes.finish("OutputMaterial", nodes.add("BsdfPrincipled", surface).outputs[0])
+    nodes.finish_material("BsdfPrincipled", surface)
     material.diffuse_color = (0.08, 0.16, 0.05, 1)
 
 
 def _read_picture(nodes: Nodes, picture: Picture) -> Any:
-    image = ensure_image(f"tilegen_{picture.name}", picture.pixels, True)
-    return nodes.add("TexImage", image=image).outputs
+    return nodes.picture(ensure_image(f"tilegen_{picture.name}", picture.pixels, True))
 
 
 def _add_shade(nodes: Nodes, color: NodeSocket, spread: float) -> NodeSocket:
@@ -102,15 +101,14 @@ def _build_stone(material: Material, surface: Surface) -> None:
     nodes = Nodes(material)
     images, rock = ensure_surface_images(surface), surface.color
     small = nodes.scale(nodes.add("TexCoord").outputs["UV"], _GRAIN)
-    color, bumps = (nodes.add("TexImage", image=image).outputs[0] for image in images)
-    grain, pits = (nodes.add("TexImage", {0: small}, image=image).outputs[0] for image in images)
+    color, bumps = (nodes.picture(image)["Color"] for image in images)
+    grain, pits = (nodes.picture(image, small)["Color"] for image in images)
     grain = nodes.vector("MULTIPLY_ADD", grain, tuple(0.5 / rock), (0.5,) * 3)
     color = nodes.vector("MULTIPLY", _add_shade(nodes, color, 0.12), grain)
     color = nodes.vector("MULTIPLY", color, _add_rock_tint(nodes))
     bumps = nodes.mix_vectors(bumps, pits, 0.35)
     normal = nodes.add("NormalMap", {"Strength": 1.4, "Color": bumps}).outputs[0]
-    diffuse = nodes.add("BsdfDiffuse", {0: color, "Normal": normal})
-    nodes.finish("OutputMaterial", diffuse.outputs[0])
+    nodes.finish_material("BsdfDiffuse", {0: color, "Normal": normal})
 
 
 def _build_cover(material: Material) -> None:
@@ -132,7 +130,7 @@ def _build_cover(material: Material) -> None:
 def _build_plain(material: Material, picture: Picture) -> None:
     nodes = Nodes(material)
     color = _add_shade(nodes, _read_picture(nodes, picture)[0], 0.15)
-    nodes.finish("OutputMaterial", nodes.add("BsdfDiffuse", {0: color}).outputs[0])
+    nodes.finish_material("BsdfDiffuse", {0: color})
 
 
 def ensure_model_material(picture: Picture | None, rock: Surface = SURFACES["rock"]) -> Material:

@@ -107,14 +107,21 @@ def report_locked(objects: Iterable[Object]) -> list[str]:
     return [f"Locked, so unchanged: {names}"] if names else []
 
 
+def report_unchanged(
+    terrain: SceneTerrain, keys: Collection[TileKey], joined: list[Object]
+) -> list[str]:
+    """Return warnings about the joined objects, and the remodelled and locked of these tiles."""
+    locked = (terrain.placed[key].obj for key in terrain.find_locked(keys))
+    return report_left_alone(terrain.find_remodelled(keys) + joined) + report_locked(locked)
+
+
 def drop_edits(terrain: SceneTerrain, selected: list[Object]) -> Outcome:
     """Take the selected tiles back to their unedited ground, undoing any refining too."""
     keys = require_keys(terrain, selected)
     free = set(keys) - terrain.find_locked(keys)
     check_borders(terrain, free)
     unrefine(terrain, free)
-    warnings = report_left_alone(terrain.find_remodelled(keys))
-    warnings += report_locked(terrain.placed[key].obj for key in terrain.find_locked(keys))
+    warnings = report_unchanged(terrain, keys, [])
     cleared = clear_edits(terrain, keys, alone=False)
     return Outcome(f"Dropped the hand edits of {count(len(cleared))}", warnings)
 

@@ -8,14 +8,13 @@ from bpy.types import Object
 
 from ..data.record import PROPERTY, store_record
 from ..data.tile import Tile, get_block
-from .joined import list_originals, list_parked
 from .terrain import SceneTerrain
 
 
 def _find_twins(terrain: SceneTerrain) -> tuple[list[Object], list[Object]]:
     """Return the terrain's tiles, and those of a copy of all of it in this scene or another."""
     tiles = [tile.obj for tile in (terrain.placed | terrain.outside_map).values()]
-    tiles += [tile.obj for obj in list_originals(terrain) for tile in list_parked(obj)]
+    tiles += [tile.obj for tile in terrain.parked.values()]
     sharing = {o for o in bpy.data.objects if get_block(o) == terrain.block and Tile.of(o)}
     others = list(sharing.difference(tiles))
     return tiles, others if len(others) > len(tiles) / 2 else []

@@ -15,7 +15,6 @@ from ..data import journal
 from ..data.family import Children, list_descendants
 from ..data.marks import find_marked
 from ..data.nodes import Nodes, create_geometry_group
-from ..data.record import PROPERTY
 
 CORNERS, WEIGHTS, ROTATION, SIZE, MODEL = "corners", "weights", "rotation", "size", "model"
 LIGHTER = "lighter"
@@ -26,7 +25,6 @@ _FULL_WITHIN = 130.0
 """The metres from the camera within which an item of size 1 has its full model."""
 _RAY_METRES = 4000
 _GOLDEN_RATIO = 0.618034  # its multiples' fractions spread evenly, so any share thins evenly
-Inputs = dict[str | int, Any]
 
 
 def read_without_normals(nodes: Nodes, info: Node) -> NodeSocket:
@@ -35,7 +33,7 @@ def read_without_normals(nodes: Nodes, info: Node) -> NodeSocket:
     Blender 4.5 crashes when it transforms those on a mesh that a modifier has emptied.
     """
     original = nodes.add("GeometryNodeObjectInfo", {0: info.inputs[0].links[0].from_socket})
-    inputs: Inputs = {0: original.outputs["Geometry"], "Name": "custom_normal"}
+    inputs = {0: original.outputs["Geometry"], "Name": "custom_normal"}
     bare = nodes.add("GeometryNodeRemoveAttribute", inputs)
     return _transform_like(nodes, bare.outputs[0], info.outputs, info.outputs["Location"])
 
@@ -56,14 +54,12 @@ def _project_to_ground(nodes: Nodes, ground: NodeSocket, vertices: NodeSocket) -
     surface = read_without_normals(nodes, tile)
     position = nodes.add("GeometryNodeInputPosition").outputs[0]
     corners, weights = (
-        nodes.add("SeparateXYZ", {0: nodes.read_named(name, "FLOAT_VECTOR")}).outputs
-        for name in (CORNERS, WEIGHTS)
+        nodes.separate(nodes.read_named(name, "FLOAT_VECTOR")) for name in (CORNERS, WEIGHTS)
     )
     within: Any = (0, 0, 0)
     for corner, weight in zip(corners, weights, strict=True):
-        inputs: Inputs = {"Geometry": surface, "Value": position, "Index": corner}
-        sample = nodes.add("GeometryNodeSampleIndex", inputs, data_type="FLOAT_VECTOR")
-        within = nodes.vector("MULTIPLY_ADD", sample.outputs[0], weight, within)
+        vertex = nodes.sample(surface, position, corner, data_type="FLOAT_VECTOR")
+        within = nodes.vector("MULTIPLY_ADD", vertex, weight, within)
     above = nodes.vector("ADD", position, (0, 0, _RAY_METRES / 2))
     inputs = {"Target Geometry": surface, "Source Position": above, "Ray Length": _RAY_METRES}
     ray = nodes.add("GeometryNodeRaycast", inputs).outputs
@@ -80,7 +76,7 @@ def _create_group() -> NodeTree:
     shown = nodes.switch("FLOAT", nodes.add("GeometryNodeIsViewport").outputs[0], 1, share)
     index = nodes.add("GeometryNodeInputIndex").outputs[0]
     rank = nodes.math("FRACT", nodes.math("MULTIPLY", index, _GOLDEN_RATIO))
-    inputs: Inputs = {
+    inputs = {
         "Points": points.outputs[0],
         "Selection": nodes.math("LESS_THAN", rank, shown),
         "Instance": nodes.add("GeometryNodeJoinGeometry", name=_MODELS, label=_MODELS).outputs[0],
@@ -89,9 +85,8 @@ def _create_group() -> NodeTree:
         "Rotation": nodes.read_named(ROTATION, "FLOAT_VECTOR"),
         "Scale": nodes.read_named(SIZE, "FLOAT"),
     }
-    nodes.finish("NodeGroupOutput", nodes.add("GeometryNodeInstanceOnPoints", inputs).outputs[0])
-    nodes.tree[PROPERTY] = "scatter"
-    return nodes.tree
+    instances = nodes.add("GeometryNodeInstanceOnPoints", inputs)
+    return nodes.finish_group("scatter", instances.outputs[0])
 
 
 def find_scatter_groups() -> list[NodeTree]:
@@ -132,8 +127,7 @@ def follow_camera(tree: NodeTree, cover: NodeTree) -> None:
     camera = nodes.add("GeometryNodeObjectInfo", name=_EYE, transform_space="RELATIVE").outputs
     has_camera = nodes.vector("ABSOLUTE", camera["Scale"])  # a missing one has no scale
     eye = nodes.switch("VECTOR", has_camera, (0, 0, 1e9), camera["Location"])
-    position = nodes.add("GeometryNodeInputPosition").outputs[0]
-    away = nodes.add("VectorMath", {0: position, 1: eye}, operation="DISTANCE").outputs["Value"]
+    away = nodes.distance(nodes.add("GeometryNodeInputPosition").outputs[0], eye)
     size, full_within = nodes.read_named(SIZE, "FLOAT"), nodes.value("Full Within", _FULL_WITHIN)
     is_far = nodes.math("GREATER_THAN", away, nodes.math("MULTIPLY", size, full_within))
     shown_model = nodes.math("MULTIPLY_ADD", is_far, nodes.read_named(LIGHTER, "INT"), model)

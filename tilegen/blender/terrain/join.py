@@ -21,7 +21,14 @@ from ..data import attributes, journal
 from ..data import mesh as meshes
 from ..data.outcome import Outcome, count, list_names, report_left_alone
 from ..data.record import PROPERTY
-from ..data.tile import SCATTER_KEY, find_coarse_modifier, is_joined, remove_objects, store_value
+from ..data.tile import (
+    SCATTER_KEY,
+    find_coarse_modifier,
+    is_joined,
+    list_parked,
+    remove_objects,
+    store_value,
+)
 from ..data.transfer import copy_changes_back, copy_to_joined, weld_values
 from ..data.transforms import get_matrix, is_same_place, place, set_parent
 from ..data.user_data import list_properties, list_targets
@@ -33,8 +40,6 @@ from .joined import (
     can_split,
     get_parked_keys,
     hash_topology,
-    list_originals,
-    list_parked,
     list_splittable,
     number_quads,
     read_part_matrices,
@@ -178,7 +183,7 @@ def split_for_rebuild(terrain: SceneTerrain, keys: Iterable[TileKey]) -> SceneTe
 
 def split_joined(terrain: SceneTerrain, selected: list[Object]) -> tuple[Outcome, list[Object]]:
     """Split the selected joined objects, or all if none is selected. Also returns the tiles."""
-    chosen = [obj for obj in terrain.joined if obj in selected] or list_originals(terrain)
+    chosen = [obj for obj in terrain.joined if obj in selected] or terrain.originals
     if not chosen:
         raise InputError("No tiles are joined, so there is nothing to split.")
     if changed := [obj for obj in chosen if not can_split(obj)]:
@@ -198,7 +203,7 @@ def split_joined(terrain: SceneTerrain, selected: list[Object]) -> tuple[Outcome
 
 def join_tiles(terrain: SceneTerrain, selected: list[Object]) -> tuple[Outcome, list[Object]]:
     """Join the selected tiles, or all if none is selected. Also returns the new object."""
-    if rejoined := [obj for obj in list_originals(terrain) if obj in selected or not selected]:
+    if rejoined := [obj for obj in terrain.originals if obj in selected or not selected]:
         others = [obj for obj in selected if obj not in rejoined]
         freed = split_joined(terrain, rejoined)[1]
         selected = others + freed if selected else []

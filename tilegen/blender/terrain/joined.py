@@ -17,7 +17,7 @@ from ..data import attributes
 from ..data import mesh as meshes
 from ..data.outcome import list_names
 from ..data.record import PROPERTY
-from ..data.tile import Tile, unshare
+from ..data.tile import Tile, list_parked, unshare
 from ..data.transfer import split_by_part
 from ..data.transforms import get_matrix, is_same_place
 from .terrain import SceneTerrain
@@ -34,11 +34,6 @@ def hash_topology(obj: Object) -> str:
     mesh = obj.data
     corners = attributes.read(mesh, ".corner_vert") if mesh.loops else np.empty(0)
     return f"{len(mesh.vertices)} {len(mesh.polygons)} {zlib.crc32(corners.tobytes())}"
-
-
-def list_parked(joined: Object) -> list[Tile]:
-    """Return the tiles that a joined object keeps outside the scene."""
-    return [tile for part in joined[PROPERTY]["parts"] if (tile := Tile.of(part.get("object")))]
 
 
 def blocks_split(joined: Object) -> bool:
@@ -99,20 +94,9 @@ def read_joined_points(joined: Object, terrain: SceneTerrain) -> Tiles:
     return points
 
 
-def list_originals(terrain: SceneTerrain) -> list[Object]:
-    """Return the joined objects, less those whose tiles another object already stands for."""
-    taken, objects = set(terrain.placed), []
-    for joined in terrain.joined:
-        keys = {tile.key for tile in list_parked(joined)}
-        if not keys & taken:
-            objects.append(joined)
-            taken |= keys
-    return objects
-
-
 def list_splittable(terrain: SceneTerrain) -> list[Object]:
     """Return the joined objects that can be split without loss."""
-    return [obj for obj in list_originals(terrain) if can_split(obj) and not blocks_split(obj)]
+    return [obj for obj in terrain.originals if can_split(obj) and not blocks_split(obj)]
 
 
 def get_parked_keys(objects: Iterable[Object]) -> set[TileKey]:
@@ -123,7 +107,7 @@ def choose_keys(terrain: SceneTerrain, selected: list[Object]) -> set[TileKey]:
     """Return the keys of the selected tiles, joined ones too, or of all if nothing is selected."""
     if not selected:
         return set(terrain.record.world.keys)
-    joined = get_parked_keys(obj for obj in list_originals(terrain) if obj in selected)
+    joined = get_parked_keys(obj for obj in terrain.originals if obj in selected)
     if keys := {*terrain.get_keys(selected), *filter(terrain.record.world.contains, joined)}:
         return keys
     raise InputError(f"{list_names(selected)}: a copy, or out of place. Select the tile itself.")
@@ -135,7 +119,7 @@ class JoinedTiles:
     def __init__(self, terrain: SceneTerrain, keys: set[TileKey]) -> None:
         self._size, self.points = terrain.settings.tile_size, Tiles()
         self._tiles: dict[Object, list[Tile]] = {}
-        for obj in list_originals(terrain) if terrain.joined else ():
+        for obj in terrain.originals if terrain.joined else ():
             tiles = list_parked(obj)
             is_near = any(tile.key in keys for tile in tiles)
             if is_near and is_same_place(get_matrix(obj), terrain.frame) and can_split(obj):

@@ -12,10 +12,8 @@ from .refining import get_kept_grids
 def adopt_normals(objects: Iterable[Object]) -> None:
     """Store the tiles' normals again in the form that this Blender needs, where they are not."""
     for obj in objects:
-        for mesh in (
-            obj.data,
-            *get_kept_grids([obj.data]),
-        ):  # a refined tile may become its grid again
+        # A refined tile may become its grid again.
+        for mesh in (obj.data, *get_kept_grids([obj.data])):
             is_free = meshes.has_free_normals(mesh)
             if mesh.library or obj.mode != "OBJECT" or is_free == meshes.FREE_NORMALS:
                 continue

@@ -17,9 +17,9 @@ from ...project.colors import linear
 from ...query.tile_meshes import TiledTerrain, TileMesh
 from ..data.layers import is_foreign, read_base_layer, read_layer
 from ..data.mesh import cut_grid, read_grid
-from ..data.tile import Tile
+from ..data.tile import Tile, list_parked
 from .evaluated_mesh import cut_into_pieces, is_modified, read_point_layer
-from .joined import can_split, list_originals, list_parked, read_joined_points
+from .joined import can_split, read_joined_points
 from .terrain import SceneTerrain
 
 TileReader = Callable[[Tile], Array]
@@ -35,7 +35,7 @@ class TerrainReader:
         self.terrain, self.world = terrain, terrain.record.world
         self._joined = {
             tile.key: (obj, tile)
-            for obj in list_originals(terrain)
+            for obj in terrain.originals
             for tile in list_parked(obj)
             if self.world.contains(tile.key)
         }
@@ -147,9 +147,7 @@ def save_shaded_map(terrain: SceneTerrain, path: Path) -> None:
     """Save a lit picture of the terrain from above as a PNG, one pixel for each vertex."""
     check_suffix(path, ".png")
     reader = TerrainReader(terrain)
-    lake, river, drawn = (
-        reader.read_layer(name) for name in (LAKE_DEPTH, RIVER_DEPTH, DRAWN_DEPTH)
-    )
+    lake, river, drawn = map(reader.read_layer, (LAKE_DEPTH, RIVER_DEPTH, DRAWN_DEPTH))
     heights = reader.read_heights()
     depth = np.maximum(np.maximum(lake + river, drawn), reader.world.sea - heights)
     write_png(path, shaded_map(heights, reader.read_colors(), depth, reader.world))

@@ -7,14 +7,12 @@ from ...numerics.arrays import Array, TileKey, around
 from ...surfaces.paint import PAINT_LAYERS, repainted
 from ..data import attributes, journal
 from ..data.layers import list_surface_paint, read_per_vertex
-from .joined import get_parked_keys, list_originals
 from .terrain import SceneTerrain
 
 
 def find_unpaintable(terrain: SceneTerrain, keys: set[TileKey]) -> set[TileKey]:
     """Return those of these tiles that are locked, remodelled or joined."""
-    remodelled = (keys & terrain.placed.keys()) - terrain.find_intact(keys).keys()
-    return terrain.find_locked(keys) | remodelled | keys & get_parked_keys(list_originals(terrain))
+    return terrain.find_fixed(keys) | (keys & terrain.parked.keys())
 
 
 def paint_tiles(

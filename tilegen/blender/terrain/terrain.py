@@ -1,7 +1,7 @@
 """A terrain as it stands in the scene: its tiles, wherever the user has put them."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Set
 from functools import cached_property
 from itertools import compress
 
@@ -17,7 +17,7 @@ from ..data import journal
 from ..data.layers import list_surface_paint
 from ..data.mesh import PART, get_shape, is_intact, read_grid, read_unedited
 from ..data.record import read_record
-from ..data.tile import Tile, get_overlay_name, is_joined, rank_seniority
+from ..data.tile import Tile, get_overlay_name, is_joined, list_parked, rank_seniority
 from ..data.transforms import fit_matrix, get_matrix, is_same_place, place, read_bases
 from .census import take_census
 
@@ -56,6 +56,27 @@ class SceneTerrain:
     @property
     def joined(self) -> list[Object]:
         return [obj for obj in self._not_tiles if is_joined(obj)]
+
+    @property
+    def originals(self) -> list[Object]:
+        """The joined objects, less those whose tiles another object already stands for."""
+        taken, objects = set(self.placed), []
+        for joined in self.joined:
+            keys = {tile.key for tile in list_parked(joined)}
+            if not keys & taken:
+                objects.append(joined)
+                taken |= keys
+        return objects
+
+    @property
+    def parked(self) -> dict[TileKey, Tile]:
+        """The tiles that the `originals` hold."""
+        return {tile.key: tile for obj in self.originals for tile in list_parked(obj)}
+
+    @property
+    def parked_objects(self) -> list[Object]:
+        """The objects of the tiles that any joined object holds, even a duplicate."""
+        return [tile.obj for obj in self.joined for tile in list_parked(obj)]
 
     @property
     def overlays(self) -> list[Object]:
@@ -230,6 +251,15 @@ class SceneTerrain:
 
     def find_locked(self, keys: Iterable[TileKey]) -> set[TileKey]:
         return {key for key in keys if key in self.placed and self.placed[key].locked}
+
+    def find_fixed(self, keys: Collection[TileKey]) -> set[TileKey]:
+        """Return those of these tiles that must not be written, being locked or remodelled."""
+        remodelled = (self.placed.keys() & keys) - self.find_intact(keys).keys()
+        return self.find_locked(keys) | remodelled
+
+    def find_joined(self, keys: Set[TileKey]) -> list[Object]:
+        """Return those of the `originals` that hold any of these tiles."""
+        return [obj for obj in self.originals if any(t.key in keys for t in list_parked(obj))]
 
     def find_edited(self, keys: Iterable[TileKey]) -> list[TileKey]:
         """Return those of these tiles that the user sculpted, painted, moved or remodelled."""
