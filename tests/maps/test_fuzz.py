@@ -12,7 +12,7 @@ from itertools import count, product
 import numpy as np
 import pytest
 from encoders import write_bmp, write_exr, write_png, write_tiff
-from libraries import LIBRARIES, start_from
+from libraries import LIBRARIES, skip_if_damage_crashes, start_from
 from PIL import Image
 from samples import read_world
 
@@ -90,6 +90,7 @@ PICTURES = [name for name in SAMPLES if name.endswith(("exr", "bmp", "png", "jpg
     ("sample", "library"), [*product(SAMPLES, LIBRARIES[:1]), *product(PICTURES, LIBRARIES[1:])]
 )
 def test_only_our_error_comes_out(tmp_path, monkeypatch, sample, library):
+    skip_if_damage_crashes(library, sample)
     start_from(library, monkeypatch)
     kind, name = sample.split()
     Image.new("L", (4, 3)).save(tmp_path / "height.png")

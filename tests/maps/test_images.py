@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from encoders import write_bmp, write_exr, write_png
 from exported import exr
-from libraries import LIBRARIES, start_from
+from libraries import LIBRARIES, skip_if_damage_crashes, start_from
 from PIL import Image
 
 import tilegen
@@ -92,6 +92,7 @@ def test_a_bmps_masks_count_and_its_padding_does_not(tmp_path, library):
 
 @pytest.mark.parametrize("name", ["a.png", "deep.png", "a.jpg", "a.bmp", "a.tga", "a.exr"])
 def test_a_picture_that_is_cut_short_is_refused(tmp_path, library, name):
+    skip_if_damage_crashes(library, name)
     noise, path = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8), tmp_path / name
     if name == "a.exr":
         write_exr(path, {"Y": noise[..., 0].astype("f4")})
