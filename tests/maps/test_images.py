@@ -26,6 +26,7 @@ DEEP = np.array([[0, 1, 258], [32768, 50001, 65535]], np.uint16)
 @pytest.fixture(params=LIBRARIES)
 def library(request, monkeypatch):
     start_from(request.param, monkeypatch)
+    return request.param
 
 
 def read_image(path):

@@ -75,7 +75,7 @@ def write_project(folder, grey, kinds=None, dispersion=None, more="", resolution
     if dispersion is not None:
         (folder / "dispersion.txt").write_text(dispersion)
         lines.append('dispersion = "dispersion.txt"')
-    (folder / "world.toml").write_text("\n".join(lines) + "\n")
+    (folder / "world.toml").write_text("\n".join(lines) + "\n", encoding="utf-8")
     return folder / "world.toml"
 
 
