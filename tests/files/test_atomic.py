@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pytest
 from disk import contents, room_for, symlink
 from hypothesis import given
@@ -16,6 +17,8 @@ from hypothesis import strategies as st
 
 from tilegen.errors import InputError
 from tilegen.files.atomic import check_folder, outputs, replacing, swap_outputs, write_files
+from tilegen.files.images import exr_bytes
+from tilegen.files.png import png_bytes
 
 
 @pytest.fixture
@@ -250,3 +253,11 @@ def test_whichever_move_fails_no_version_is_ever_lost(history, has_links):
             assert files.items() <= after.items() if is_written else after == before
             kept = {(key.split(".")[0], data) for key, data in after.items() if data is not None}
             assert kept == versions
+
+
+@pytest.mark.parametrize("room", [10, 600, 1500])
+def test_a_picture_that_a_full_disk_cuts_short_is_refused(room):
+    noise = np.random.default_rng(1).random((32, 32))
+    for encode in (lambda: png_bytes((noise * 65535).astype(np.uint16)), lambda: exr_bytes(noise)):
+        with pytest.raises(InputError, match="Make room"), room_for(room):
+            encode()

@@ -20,6 +20,20 @@ def openimageio() -> Any:
     return MODULE
 
 
+def is_whole_png(path: Path) -> bool:
+    """Return whether the file is there and has its closing chunk."""
+    return path.is_file() and path.read_bytes()[-8:-4] == b"IEND"
+
+
+def _is_whole(library: Any, path: Path) -> bool:
+    if path.suffix == ".png":
+        return is_whole_png(path)
+    if not (file := library.ImageInput.open(str(path))):
+        return False
+    last_row = file.read_scanline(file.spec().height - 1, 0)
+    return file.close() and last_row is not None
+
+
 def _save(library: Any, pixels: Array, path: Path, effort: int) -> None:
     rows, columns, channels = pixels.shape
     kind = "float" if pixels.dtype.kind == "f" else pixels.dtype.name
@@ -35,6 +49,8 @@ def _save(library: Any, pixels: Array, path: Path, effort: int) -> None:
     is_written = file.open(str(path), spec) and file.write_image(np.ascontiguousarray(pixels))
     if not (file.close() and is_written):
         raise OSError(file.geterror())
+    if not _is_whole(library, path):  # the library does not notice if closing the file fails
+        raise OSError("not all of it was written")
 
 
 def encode(pixels: Array, suffix: str, effort: int) -> bytes:

@@ -19,8 +19,3 @@ def png_bytes(pixels: Array, effort: int = 4) -> bytes:
 def write_png(path: Path, pixels: Array) -> None:
     with replacing(path) as scratch:
         scratch.write_bytes(png_bytes(pixels))
-
-
-def is_whole_png(path: Path) -> bool:
-    """Return whether the file is there and has its closing chunk."""
-    return path.is_file() and path.read_bytes()[-8:-4] == b"IEND"

@@ -11,7 +11,7 @@ from bpy.types import Object, Scene
 from mathutils import Euler
 
 from ...files.atomic import replacing
-from ...files.png import is_whole_png
+from ...files.images import is_whole_png
 from ...look.daylight import Daylight
 from ...numerics.arrays import Array
 from ..data import journal
