@@ -101,7 +101,7 @@ def test_tiles_are_joined_by_a_vrt_or_by_repeating_the_flag(tmp_path):
         read_height_map(vrt)
 
 
-def test_a_cover_map_is_aligned_or_else_doubted(tmp_path, monkeypatch):
+def test_a_cover_map_is_projected_or_else_refused(tmp_path, monkeypatch):
     dem = save(tmp_path / "dem.tif", METRES)
     # In degrees and far larger, with a border down the middle of the heights.
     (x,), (y,) = convert("EPSG:32632", "EPSG:4326", [5e5 + 480], [5e6])
@@ -116,10 +116,38 @@ def test_a_cover_map_is_aligned_or_else_doubted(tmp_path, monkeypatch):
     assert read() == (["forest", "forest", "desert", "desert"], "")
     with monkeypatch.context() as without:
         without.setitem(sys.modules, "rasterio", None)
-        assert "covers other ground than dem.tif" in read()[1]
+        with pytest.raises(InputError, match=r"another coordinate system.*dem\.tif"):
+            read()
     save(cover, bands, corner=(1e5, 5e6))
     with pytest.raises(InputError, match="none of the ground"):
         read()
+
+
+@pytest.mark.parametrize("has_rasterio", [True, False])
+def test_a_cover_map_is_cut_to_the_heights_ground(tmp_path, monkeypatch, has_rasterio):
+    dem, kinds = (
+        save(tmp_path / "dem.tif", METRES),
+        np.random.default_rng(0).integers(0, 4, (30, 40)),
+    )
+    bands = np.moveaxis(np.array([COLORS[name] for name in KINDS], "u1")[kinds], -1, 0)
+    wider = save(tmp_path / "wider.tif", bands, corner=(5e5 - 90, 5e6 + 60))
+    shifted = save(tmp_path / "shifted.tif", bands[:, :24, :32], corner=(5e5 - 30, 5e6))
+    next_zone = save(tmp_path / "zone.tif", bands[:, :24, :32], crs="EPSG:32633")
+    rotated = save(tmp_path / "rotated.tif", bands[:, :24, :32])
+    with rasterio.open(rotated, "r+") as file:
+        file.transform = rasterio.Affine(24, 18, 5e5, 18, -24, 5e6)
+    if not has_rasterio:
+        monkeypatch.setitem(sys.modules, "rasterio", None)
+
+    def read(cover):
+        maps = painted(dem, terrain_map=str(cover))
+        return np.array([kind.name for kind in maps.types])[maps.type_index]
+
+    assert (read(wider) == np.array(KINDS)[kinds[2:26, 3:35]]).all()
+    assert (read(shifted)[:, :31] == np.array(KINDS)[kinds[:24, 1:32]]).all()
+    for cover in (next_zone, rotated):
+        with pytest.raises(InputError, match=r"none of the ground|another coordinate|is rotated"):
+            read(cover)
 
 
 def kinds_in(cover, colors):

@@ -64,7 +64,6 @@ def test_a_build_says_what_it_read(add_on, tmp_path, capsys):
         ({"keys": {1024: 1, 3072: 26741}, "name": "NAD27 / A + B"}, (30, 30), "scale to 9.144"),
         ({"cell": 60.0, "keys": {1024: 1, 3072: 3857}, "y": 8_400_968.0}, (30, 30), ""),
         ({"cell": 1 / 3600, "y": 60.0}, (15.45, 30.89), "read as degrees"),
-        ({"cell": 100.0, "keys": {3076: 9002}}, (30.48, 30.48), 'height_unit to "feet"'),
         ({"z": (0.1, 0.0)}, (30, 30), "height scale of 0.1 is not applied"),
     ],
 )
@@ -73,6 +72,19 @@ def test_cells_are_metres_on_the_ground(tmp_path, file, cell, note):
     assert (heights == METRES).all()
     assert found == cell
     assert note in notes if note else not notes
+
+
+def test_cells_in_feet_need_a_unit_for_the_heights(tmp_path):
+    header = "ncols 65\nnrows 41\nxllcorner 0\nyllcorner 0\ncellsize 100"
+    np.savetxt(grid := tmp_path / "a.asc", METRES, header=header, comments="")
+    (tmp_path / "a.prj").write_text(FEET_WKT)
+    for path in (geotiff(tmp_path, cell=100.0, keys={3076: 9002}), grid):
+        with pytest.raises(InputError, match=r'cells are in feet.*height_unit to "feet" or'):
+            read(path)
+        for unit, metres in (("feet", 0.3048), ("metres", 1)):
+            heights, cell, _ = read(path, height_unit=unit)
+            np.testing.assert_allclose(heights, METRES * metres, rtol=1e-6)
+            assert cell == (30.48, 30.48)
 
 
 def test_heights_take_their_scale_and_unit(tmp_path):
@@ -256,3 +268,45 @@ def test_without_rasterio_the_format_and_the_step_are_named(
 def test_a_grid_of_numbers_may_have_any_ending(tmp_path):
     (tmp_path / "a.dem").write_text("10 20\n30 40")
     assert read_height_map(tmp_path / "a.dem").tolist() == [[10, 20], [30, 40]]
+
+
+def write_points(folder, heading, row, count=4):
+    places = [(x, y) for y in range(count) for x in range(count)]
+    rows = (row.format(n=n, x=10 * x, y=10 * y, z=100 + x - y) for n, (x, y) in enumerate(places))
+    (path := folder / "points.csv").write_text("\n".join([heading, *rows]))
+    return path
+
+
+@pytest.mark.parametrize("count", [3, 6])
+@pytest.mark.parametrize(
+    ("heading", "row"),
+    [
+        ("x,y", "{x},{y}"),
+        ('"X (m)";"Y (m)"', "{x};{y}"),
+        ("# x y", "{x} {y}"),
+        ("lon,lat", "{x},{y}"),
+        ("id,Easting,Northing", "{n},{x},{y}"),
+        (",x,y", "{n},{x},{y}"),
+        ("x,y,z", "{x},{y}"),
+        ("x,y,z", "{x},{y},"),
+        ("x,y,slope,aspect", "{x},{y},{n},{z}"),
+        ("", "{x},{y}"),
+    ],
+)
+def test_points_without_heights_are_refused(tmp_path, heading, row, count):
+    with pytest.raises(InputError, match=r"points\.csv"):
+        read(write_points(tmp_path, heading, row, count))
+
+
+@pytest.mark.parametrize(
+    ("heading", "row"),
+    [
+        ("id,x,y,elevation", "{n},{x},{y},{z}"),
+        ("Northing (m),Easting (m),Height (m)", "{y},{x},{z}"),
+        ("x,y,band_1", "{x},{y},{z}"),
+        (",x,y,z", "{n},{x},{y},{z}"),
+    ],
+)
+def test_a_heading_names_the_columns_of_points(tmp_path, heading, row):
+    heights, cell, _ = read(write_points(tmp_path, heading, row))
+    assert (heights == 100 + np.arange(4) - np.arange(4)[::-1, None]).all() and cell == (10, 10)

@@ -97,6 +97,11 @@ def _missing(raster: Raster, white: float | None, settings: Settings) -> Array:
 def interpret(raster: Raster, settings: Settings, path: Path) -> Heights:
     """Choose a raster's channel and unit of height, and mark its missing data as NaN."""
     white, asked = raster.full_scale, settings.height_unit
+    if raster.lacks_unit and asked == "auto":
+        raise InputError(
+            f"{path}: its cells are in feet, and it names no unit for its heights. Set "
+            'maps.height_unit to "feet" or "metres".'
+        )
     if raster.is_widened and not (raster.values % 257).any():
         white = 255
     missing = _missing(raster, white, settings)

@@ -154,10 +154,9 @@ def _read_types(
         index = types_by_letter(readers.text(path), types, path, check_size)
     else:
         raster = readers.raster(path, settings, None if heights.place else check_size)
-        raster, notes = on_the_same_ground(raster, path, heights, Path(settings.height_map))
+        raster = on_the_same_ground(raster, path, heights, Path(settings.height_map))
         check_size(*raster.pixels)
-        index, more = types_by_color(raster, types, path, settings)
-        notes += more
+        index, notes = types_by_color(raster, types, path, settings)
     return reduce.majority(index, size), [f"{path.name}: {note}" for note in notes]
 
 

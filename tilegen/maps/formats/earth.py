@@ -42,6 +42,12 @@ def system_of(wkt: str) -> System:
     return System(wkt, in_degrees, unit, is_mercator(plane), height_unit)
 
 
+def find_epsg_code(definition: str) -> str | None:
+    """Return the number by which a horizontal system's definition names it, if it does."""
+    found = re.search(r'^EPSG:(\d+)$|\["EPSG", ?"?(\d+)"?\]\]$', definition.strip().upper())
+    return (found[1] or found[2]) if found and "VERT" not in definition.upper() else None
+
+
 def unit_named(name: str) -> float | None:
     """Return the metres in a unit of height, as GDAL names it, or None if it is not known."""
     name = name.strip().lower()
@@ -78,7 +84,13 @@ def placed(raster: Raster, transform: Sequence[float], system: System) -> Raster
     if b or d:
         east, north = math.hypot(a, d), math.hypot(b, e)
         note = "its grid is rotated, so its top row is not north"
-        raster = replace(raster, notes=(*raster.notes, note))
+        sides = a * columns, d * columns, b * rows, e * rows
+        x, y = (
+            [start + i + j for i in (0, sides[n]) for j in (0, sides[n + 2])]
+            for n, start in enumerate((c, f))
+        )
+        place = Place((min(x), min(y), max(x), max(y)), system.definition, sides)
+        raster = replace(raster, notes=(*raster.notes, note), place=place)
     else:
         (left, right), (bottom, top) = sorted((c, c + a * columns)), sorted((f, f + e * rows))
         raster = replace(raster, place=Place((left, bottom, right, top), system.definition))
@@ -97,13 +109,7 @@ def placed(raster: Raster, transform: Sequence[float], system: System) -> Raster
     if raster.values.itemsize == 1 and not raster.in_metres:
         doubt = "its 8-bit values are read as grey. If they are metres, set maps.height_unit"
         return replace(raster, doubt=doubt)
-    if system.unit != 1 and not raster.unit:
-        doubt = (
-            "its cells are in feet, and it names no unit for its heights, which are read as "
-            'metres. If they are feet too, set maps.height_unit to "feet"'
-        )
-        raster = replace(raster, doubt=doubt)
-    return replace(raster, in_metres=True)
+    return replace(raster, in_metres=True, lacks_unit=system.unit != 1 and not raster.unit)
 
 
 def scaled(raster: Raster, factor: float, offset: float, unit: float | None) -> Raster:

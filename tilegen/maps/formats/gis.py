@@ -6,7 +6,6 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -147,10 +146,10 @@ def read_gis(path: Path, check_size: SizeCheck, what: str) -> Raster:
         return placed(raster, transform, system_of(first.crs.to_wkt()) if first.crs else guess)
 
 
-def aligned(
+def project_pixels(
     raster: Raster, path: Path, target: Place, other: Path, shape: tuple[int, ...]
-) -> Raster:
-    """Resample a placed map to the place of the `other`. It is transparent where it has nothing."""
+) -> Array:
+    """Return which pixel of a placed map, counted from 1, lies at each pixel of the `other`."""
     assert raster.place
     with _library(path) as rasterio:
 
@@ -172,8 +171,4 @@ def aligned(
             src_crs=own or wanted or "EPSG:3857",  # any will do, if both have the same
             dst_crs=wanted or own or "EPSG:3857",
         )
-    if not found.any():
-        raise InputError(f"{path}: it covers none of the ground of {other.name}. Choose another.")
-    at = np.divmod(np.maximum(found - 1, 0), columns)
-    alpha = (found > 0) * (np.float32(1) if raster.alpha is None else raster.alpha[at])
-    return replace(raster, values=raster.values[at], alpha=alpha, place=target, size=None)
+    return found

@@ -25,6 +25,8 @@ class Place(NamedTuple):
     """West, south, east and north, in the system's units."""
     system: str
     """WKT or an EPSG code, if there is one."""
+    sides: tuple[float, ...] = ()
+    """Only of a rotated grid: the x and y of its top side, and of its left side."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ class Raster:
     """Metres to a unit of those heights, if the file names it."""
     doubt: str = ""
     """A note on the unit, for a user who has not set it."""
+    lacks_unit: bool = False
+    """Whether its cells are in feet and its heights in no stated unit, which may be either."""
     place: Place | None = None
     size: tuple[int, int] | None = None
     """The file's columns and rows, where `values` may hold only some of them."""

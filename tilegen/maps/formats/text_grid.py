@@ -21,6 +21,16 @@ from .sidecars import system_beside
 _CHUNK = 2**20
 _KEY = re.compile(r"\s*([a-z_]+)[ \t]+(\S+)[ \t]*\n", re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|nan|inf)", re.IGNORECASE | re.ASCII)
+_AXES = [
+    rf"((point|pos|coord|utm)_?)?({names})(_?(m|ft|deg|coord|coordinate))?"
+    for names in (
+        "x|lon|long|lng|longitude|east|easting",
+        "y|lat|latitude|north|northing",
+        "z|h|height|elev|elevation|alt|altitude",
+    )
+]
+"""What headings call the three columns of points."""
+_LABEL = r"\w?id|objectid|index|n|no|nr|number|point|name|label|code|class|type"
 
 
 def _floats(words: list[str], where: str) -> Array:
@@ -156,13 +166,52 @@ def _without_numbering(grid: Array) -> Array:
     return grid[1:, 1:] if framed else grid
 
 
-def _named_columns(head: str, cells: list[str]) -> list[int] | None:
-    """Return which columns are x, y and z, if a heading with a word for each says so."""
-    for line in head.lower().split("\n"):
-        words = re.findall(r"\w+", line)
-        if len([*filter(None, cells)]) <= len(words) <= len(cells) < 8 and {*"xyz"} <= {*words}:
-            return [words.index(each) for each in "xyz"]
+def _split_heading(line: str, separator: str | None) -> list[str]:
+    """Return a heading's names in lower case, without their units."""
+    line = re.sub(r"\(.*?\)|\[.*?\]", "", line.lower())
+    cells = line.split(separator) if separator and separator in line else re.findall(r"\w+", line)
+    return ["_".join(re.findall(r"[^\W_]+", cell)) for cell in cells]
+
+
+def _named_columns(
+    head: list[str], cells: list[str], separator: str | None, path: Path
+) -> list[int] | None:
+    """Return which columns are x, y and z, if a heading says that the rows are points.
+
+    Raise InputError if it names no heights.
+    """
+    for number, line in enumerate(head, start=1):
+        names = _split_heading(line, separator)
+        x, y, z = (
+            [n for n, name in enumerate(names) if re.fullmatch(each, name)] for each in _AXES
+        )
+        if not (x and y and len([*filter(None, cells)]) <= len(names)) or len(
+            [*filter(None, names)]
+        ) > len(cells):
+            continue
+        others = [
+            n
+            for n, name in enumerate(names)
+            if name and n not in (*x, *y) and not re.fullmatch(_LABEL, name)
+        ]
+        z = [n for n in z if names[n] == "z"] or z or (others if len(others) == 1 else [])
+        if z:
+            return [x[0], y[0], z[0]]
+        if without_comment(line).strip() or not others:  # or else it is a remark on a grid
+            raise InputError(
+                f"{path}, line {number}: these are points with an x and a y, but no column is "
+                "named as their height. Add one, and head it z."
+            )
     return None
+
+
+def _refuse_bare_places(grid: Array, path: Path) -> None:
+    """Raise if two columns are every pairing of some x and y, as no map two pixels wide is."""
+    counts = [len(np.unique(column)) for column in grid.T] if grid.shape[1] == 2 else [0]
+    if min(counts) > 2 and np.prod(counts) == len(grid) == len(np.unique(grid, axis=0)):
+        raise InputError(
+            f"{path}: these are points with an x and a y, but no height. Add a z to each."
+        )
 
 
 def _points(lines: list[str], separator: str | None, columns: Any) -> Array | None:
@@ -207,12 +256,12 @@ def read_number_grid(path: Path, check_size: SizeCheck) -> Raster:
         heading = ["", *heading]  # R and pandas leave out the corner
     width = len(heading)
     is_list = path.suffix.lower() == ".xyz" or len(lines) > MAX_LINES
-    columns = _named_columns(head, heading)
-    columns = columns or ([0, 1, 2] if is_list else None)
+    named = _named_columns(head.splitlines()[: top - 1], heading, separator, path)
+    columns = named or ([0, 1, 2] if is_list else None)
     points = _points([*lines.values()], separator, columns) if columns or width == 3 else None
     if points is not None and (raster := gridded(points, path, check_size, bool(columns))):
         return replace(raster, notes=(*raster.notes, *notes))
-    if columns and len(lines) > 3 * width:
+    if named or (columns and len(lines) > 3 * width):
         raise _no_points(lines, separator, path)
     if width == 3 and len(lines) > 32:
         notes.append("it is read as three columns of heights, since as points they fill no grid")
@@ -230,6 +279,7 @@ def read_number_grid(path: Path, check_size: SizeCheck) -> Raster:
     grid = np.array(rows)
     used = np.flatnonzero(~np.isnan(grid).all(axis=0))
     grid = _without_numbering(grid[:, used[0] : used[-1] + 1] if len(used) else grid)
+    _refuse_bare_places(grid, path)
     for name, edge in (("row", grid[0]), ("column", grid[:, 0])):
         if len(edge) > 2 and is_numbering([f"{each:g}" for each in edge]):
             notes.append(f"its first {name} counts up, but is read as heights. If not, remove it")
