@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from arenas import gentlest_cliff, off_the_ramps, write_arena
 from disk import room_for
 from exported import Glb, exr, open_edges, picture
 from metrics import grid_visibility
+from PIL import Image
 from samples import ROOT, project, usual_types, write_hills
 
 import tilegen
@@ -253,7 +255,7 @@ def test_a_cluster_that_loses_a_worker_writes_the_same_files(small, tmp_path):
 def test_nothing_stale_is_left_and_damage_heals(small, tmp_path, capfd):
     assert export(small[0], tmp_path, *SMALL, "--jobs", "1", "--set", "export.region=2") == 0
     assert export(small[0], tmp_path, *SMALL, "--region", "0,0") == 0
-    assert not (tmp_path / "terrain_heightmap.json").exists()
+    assert len(json.loads((tmp_path / "terrain_heightmap.json").read_text())["chunks"]) == 12
     next(tmp_path.glob(".*/*coarse.npz")).write_bytes(b"")
     assert export(small[0], tmp_path, *SMALL, "--jobs", "1") == 2
     assert "Run again" in capfd.readouterr().err
@@ -300,3 +302,105 @@ def test_symmetry_is_refused(tmp_path, capfd):
 def test_a_worker_knows_water_for_water():
     water = next(kind for kind in pickle.loads(pickle.dumps(usual_types())) if kind.name == "water")
     assert water.is_water
+
+
+def shown_files(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
+
+
+@pytest.fixture
+def older(small, tmp_path):
+    """The files of an export with another seed and other regions, which lie in the folder."""
+    more = ["--jobs", "1", "--seed", "2", "--set", "export.region=2"]
+    assert export(small[0], tmp_path, *SMALL, *more) == 0
+    return files(tmp_path)
+
+
+def test_an_older_export_stands_until_a_farm_has_finished(small, older, tmp_path, capfd):
+    for x, y in ((2, 1), (0, 0), (1, 1), (0, 1), (2, 0), (1, 0)):
+        assert shown_files(tmp_path) == older
+        assert export(small[0], tmp_path, *SMALL, "--region", f"{x},{y}") == 0
+    assert "older export stays" in capfd.readouterr().out
+    assert files(tmp_path) == small[1]
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_a_run_stopped_among_its_renames_leaves_the_older_export(
+    small, older, tmp_path, monkeypatch, capfd, ending
+):
+    real, renamed = Path.replace, []
+
+    def rename(source, target):
+        renamed.extend([target] * (target.parent == tmp_path))
+        if len(renamed) == 70:
+            signal.raise_signal(ending)
+        return real(source, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", rename)
+        assert export(small[0], tmp_path, *SMALL, "--jobs", "1") == 130
+    assert shown_files(tmp_path) == older
+    assert export(small[0], tmp_path, *SMALL, "--jobs", "1") == 0
+    assert "built: 0." in capfd.readouterr().out
+    assert files(tmp_path) == small[1]
+
+
+KILLED_AMONG_THE_RENAMES = """
+import os, sys
+from pathlib import Path
+from tilegen.cli import main
+real, folder, renamed = Path.replace, Path(sys.argv[-1]), []
+def rename(source, target):
+    renamed.extend([target] * (target.parent == folder))
+    return os._exit(9) if len(renamed) == 70 else real(source, target)
+Path.replace = rename
+main(sys.argv[1:])
+"""
+
+
+def test_the_next_run_completes_the_renames_of_a_killed_one(small, older, tmp_path, capfd):
+    arguments = [small[0], "--export", "heightmap", *SMALL, "--jobs", "1", "--export-dir", tmp_path]
+    command = [sys.executable, "-c", KILLED_AMONG_THE_RENAMES, *arguments]
+    assert subprocess.run(command, cwd=ROOT, check=False).returncode == 9
+    assert export(small[0], tmp_path, *SMALL, "--jobs", "1") == 0
+    assert "built: 0." in capfd.readouterr().out
+    assert files(tmp_path) == small[1]
+
+
+def test_a_changed_file_of_the_older_export_stops_all_regions(small, older, tmp_path, capfd):
+    (tmp_path / "terrain_region002-001_heightmap.txt").write_text("my notes")
+    before = shown_files(tmp_path)
+    assert export(small[0], tmp_path, *SMALL, "--jobs", "1") == 2
+    assert shown_files(tmp_path) == before
+    assert export(small[0], tmp_path, *SMALL, "--jobs", "1", "--set", "export.overwrite=true") == 0
+    assert "built: 0." in capfd.readouterr().out
+    assert files(tmp_path) == small[1]
+
+
+@pytest.mark.parametrize("target", ["unity", "gltf"])
+def test_exporting_again_gives_what_an_empty_folder_gets(tmp_path, target):
+    source, more = write_hills(tmp_path, 6, 3), [*SMALL, "--jobs", "1"]
+    for folder, seed in (("again", "2"), ("again", "3"), ("once", "3")):
+        assert export(source, tmp_path / folder, *more, "--seed", seed, target=target) == 0
+    assert files(tmp_path / "again") == files(tmp_path / "once")
+
+
+def test_a_types_texture_is_baked_and_a_missing_one_refused(tmp_path, capfd):
+    source, out = write_hills(tmp_path, 4, 2, more='types.hills.texture = "a.png"'), tmp_path / "o"
+    assert export(source, out, *SMALL, "--jobs", "1") == 2
+    assert "a.png" in capfd.readouterr().err and not out.exists()
+    for color in ((200, 30, 160), (20, 40, 220)):
+        Image.new("RGB", (4, 4), color).save(tmp_path / "a.png")
+        assert export(source, out, *SMALL, "--jobs", "1") == 0
+        baked = whole(out, lambda chunk: picture(out / chunk["masks"]["color"])[..., 0])[0]
+        assert np.abs(baked - color[0]).max() <= 1
+
+
+@pytest.mark.parametrize("asked", [["--jobs", "1"], []], ids=["asked for", "too large"])
+def test_the_users_own_models_are_refused(tmp_path, monkeypatch, capfd, asked):
+    monkeypatch.setattr(reading, "MAX_TILES", 4)
+    rule = 'types.hills.scatter.posts = { object = "Post", density = 5 }'
+    source, out = write_hills(tmp_path, 4, 2, more=rule), tmp_path / "out"
+    assert export(source, out, *asked) == 2
+    assert '[hills.scatter.posts]: "Post"' in capfd.readouterr().err and not out.exists()
+    assert export(source, out, *SMALL, *asked) == 0  # with no scatter

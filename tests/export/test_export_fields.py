@@ -6,9 +6,10 @@ import bpy
 import numpy as np
 import pytest
 import scenes
-from exported import export, exr, from_above, picture
+from exported import Glb, export, exr, from_above, picture
 from hypothesis import given
 from hypothesis import strategies as st
+from mathutils import Matrix
 from PIL import Image
 from samples import project, write_hills, write_project
 
@@ -212,11 +213,84 @@ def test_a_selection_of_a_moved_and_stretched_terrain(corners, tmp_path):
     assert_is_the_ground(unity_heights(tmp_path, chunk), west, south + 256, 32, 8, height / 65536)
 
 
-def test_a_deleted_tile_is_reported(corners, tmp_path, capfd):
+def within_the_deleted_tile(shape, across, down, offset=0.0):
+    """Samples inside tile 1,0, with its edge of the map but not its borders."""
+    y, x = (np.indices(shape) + offset) * np.reshape([down, across], (2, 1, 1))
+    return (np.abs(x - 384) < 128 - 1e-3) & (y < 256 - 1e-3)
+
+
+def assert_holes(found, across, down, offset=0.0):
+    wanted = within_the_deleted_tile(found.shape, across, down, offset)
+    assert wanted.any() and (found == wanted).all()
+
+
+def test_a_deleted_tile_is_a_hole_in_every_height_field(corners, tmp_path, capfd):
+    ours = scenes.heights()
     bpy.data.objects.remove(scenes.tiles()[1, 0])
-    (chunk,) = export(tmp_path, "godot")["chunks"]
+    manifest = export(tmp_path, "heightmap")
     assert "Ground is missing in tile_x01_y00," in "".join(capfd.readouterr())
-    assert exr(tmp_path / chunk["terrain3d"]["control"]).view(np.uint32)[8, 24] & 4
+    assert manifest["holes"] == [[1, 0]]
+    (chunk,) = manifest["chunks"]
+    heights = exr(tmp_path / chunk["height"]["exr"])
+    assert_holes(holes := np.isnan(heights), 16, 16)
+    np.testing.assert_allclose(heights[~holes], ours[~holes], atol=1e-4)
+    assert_holes(picture(tmp_path / chunk["height"]["png"]) == 0, 16, 16)
+    assert_holes(picture(tmp_path / chunk["holes"]) == 255, 16, 16)
+
+    (chunk,) = export(tmp_path, "unreal")["chunks"]
+    assert_holes(picture(tmp_path / chunk["holes"]) == 255, *chunk["spacing"])
+    (chunk,) = export(tmp_path, "unity")["chunks"]
+    quads = picture(tmp_path / chunk["holes"]) == 255
+    assert len(quads) == chunk["size"][0] - 1
+    assert_holes(quads, *chunk["spacing"], offset=0.5)
+
+    (chunk,) = export(tmp_path, "godot")["chunks"]
+    control = exr(tmp_path / chunk["terrain3d"]["control"]).view(np.uint32)
+    assert_holes(control[:33, :49] & 4 > 0, 16, 16)
+    for own in (chunk["hterrain"], chunk["hterrain"]["surfaces"]):
+        assert_holes(picture(tmp_path / own["color"])[..., 3] == 0, *chunk["hterrain"]["spacing"])
+    for file in (chunk["shape"]["height"], chunk["height"]["r32"]):
+        assert_holes(np.isnan(np.fromfile(tmp_path / file, "<f4")).reshape(33, 49), 16, 16)
+
+
+def move_tiles(matrix):
+    bpy.context.view_layer.update()
+    for tile in scenes.tiles().values():
+        tile.matrix_world = matrix @ tile.matrix_world
+
+
+@pytest.mark.parametrize(
+    "matrix",
+    [
+        Matrix.Rotation(0.6, 4, "Z"),
+        Matrix.Rotation(np.pi, 4, "Z"),
+        Matrix.Rotation(0.05, 4, "X"),
+        Matrix.Scale(-1, 4, (1, 0, 0)),
+    ],
+    ids=["turned", "half a turn", "tilted", "mirrored"],
+)
+def test_a_turned_terrain_has_no_height_field(corners, tmp_path, matrix):
+    move_tiles(matrix)
+    for target in ("heightmap", "unity", "unreal"):
+        with pytest.raises(RuntimeError, match=r"turned or mirrored.*Turn it back"):
+            export(tmp_path / "out", target)
+    assert not (tmp_path / "out").exists()
+
+
+def test_godots_scene_is_turned_and_comes_alone(corners, tmp_path):
+    move_tiles(Matrix.Rotation(0.6, 4, "Z"))
+    manifest = export(tmp_path, "godot")
+    assert not [*tmp_path.glob("*.exr"), *tmp_path.glob("*.r32")]
+    assert (tmp_path / manifest["scene"]["file"]).is_file()
+    middles = Glb(tmp_path / "terrain_godot_scene_c00_r00.glb").triangles("lod0").mean(1)[::97]
+    np.testing.assert_allclose(middles[:, 2], from_above(*middles.T[:2]), atol=0.01)
+
+
+def test_a_whole_turn_is_none(corners, tmp_path):
+    for _ in range(3):
+        move_tiles(Matrix.Rotation(2 * np.pi / 3, 4, "Z"))
+    (chunk,) = export(tmp_path, "heightmap")["chunks"]
+    np.testing.assert_allclose(exr(tmp_path / chunk["height"]["exr"]), scenes.heights(), atol=0.01)
 
 
 @pytest.mark.parametrize("target", ["heightmap", "unity", "unreal", "godot", "gltf"])

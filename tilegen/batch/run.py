@@ -8,7 +8,7 @@ import pickle
 import shutil
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,43 +18,35 @@ from zipfile import BadZipFile
 import numpy as np
 
 from ..errors import InputError
-from ..export.folder import (
-    IMPORT,
-    REGIONS,
-    Folder,
-    Owner,
-    export_folder,
-    intact_manifest,
-    read_manifest,
-)
+from ..export.folder import REGIONS, Owner
 from ..export.items import write_model
 from ..export.job import Job, typed
 from ..export.source import Source
 from ..export.surface_textures import write_surface_textures
 from ..export.targets.godot_imports import write_imports
 from ..export.targets.godot_scene import write_main_scene
-from ..export.targets.run import stem_of
 from ..export.targets.unity import list_regions
+from ..export.type_pictures import read_type_pictures
 from ..features.course import Courses
 from ..features.course_json import decode_courses, encode_courses
 from ..features.footprints import find_course_tiles
 from ..features.grading import estimate_height_range
 from ..features.planning import list_features, plan_courses
 from ..features.site import Site
-from ..files.atomic import outputs, replacing
+from ..files.atomic import replacing
 from ..geometry.tile_rect import TileRect
 from ..land.landscape import Water
-from ..maps.reading import input_files
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
 from ..project.export_settings import MESH_TARGETS, ExportSettings
 from ..steps import Progress, Steps, as_part, finish
 from .coarse_pass import CoarsePass, Stored, run_coarse_pass
+from .delivery import Delivery
 from .regions import RegionLayout, faded
 from .source import models_of
 from .tasks import BatchJob, carve_region, export_region
 
-_REVISION = 4
+_REVISION = 5
 """Raise it when the land or the files change, so that no run resumes another version's."""
 _PATIENCE = 0.5
 """Seconds to wait for a task before the workers are counted again."""
@@ -76,6 +68,8 @@ def _fingerprint(layout: RegionLayout, settings: ExportSettings) -> str:
     digest = hashlib.sha256(repr((described, world.level.shape)).encode())
     for grid in (world.level, world.below, world.above, world.type_index):
         digest.update(grid.astype("<f8").tobytes())
+    for picture in read_type_pictures(world).values():
+        digest.update(picture.tobytes())
     return digest.hexdigest()[:16]
 
 
@@ -127,15 +121,9 @@ class Run:
         self._packed = pickle.dumps(replace(order, marks=self._owner.marks(path)))
         self._coarse: Stored | None = None
         self._courses = Courses()
-        self.done = {key: found for key in self.layout.keys if (found := self._finished(key))}
+        self.delivery = Delivery(order, path, self._cache_dir, self._owner)
+        self.done = self.delivery.find_finished(self.layout.keys, wanted)
         """The manifests of the finished regions."""
-
-    def _finished(self, key: TileKey) -> dict[str, Any] | None:
-        """Return a region's manifest if this job has already exported it, or else None."""
-        # A farm's job should not have to read every other job's files.
-        read = intact_manifest if key in self._wanted else read_manifest
-        found = read(self.path, self.order.stem(key), self._owner)
-        return found if found and found.get("fingerprint") == self.order.fingerprint else None
 
     def _file(self, name: TileKey | str) -> Path:
         """Return the cache file of a region's carved grids, or of the coarse pass."""
@@ -157,33 +145,6 @@ class Run:
             raise InputError(
                 f"{self._file(name)}: it was damaged, and is removed. Run again."
             ) from None
-
-    @contextmanager
-    def _folder(self, stem: str, overwrite: bool) -> Iterator[Folder]:
-        with (
-            outputs(partial(input_files, self.layout.world.settings)),
-            export_folder(self.path, stem, self._owner, overwrite) as folder,
-        ):
-            yield folder
-
-    def _withdraw(self, stem: str) -> None:
-        """Remove an earlier export's unchanged files, by delivering an empty one in its place."""
-        with self._folder(stem, overwrite=False):
-            pass
-
-    def _clear_the_way(self) -> None:
-        """Remove an earlier index, and refuse to start if a foreign file has its name.
-
-        The index must not list two worlds as one, and must be ours to write in the end.
-        """
-        stem = self.order.stem()
-        if read_manifest(self.path, stem, self._owner):
-            self._withdraw(stem)
-        elif (index := self.path / f"{stem}.json").exists() and not self.order.settings.overwrite:
-            raise InputError(
-                f"{index}: it is not from an export of this world in regions. Choose another "
-                "folder or name, or set export.overwrite."
-            )
 
     def _prepare(self) -> Steps[None]:
         """Load the coarse pass if there is drainage, and run it first unless it is cached."""
@@ -234,14 +195,8 @@ class Run:
 
     def _deliver(self, key: TileKey, files: dict[str, bytes]) -> None:
         """Write a region's files, and delete the carved grids that no region needs any more."""
-        stem = self.order.stem(key)
-        with self._folder(stem, self.order.settings.overwrite) as folder:
-            for name, data in files.items():
-                if name.endswith(IMPORT):
-                    folder.offer(name, data)
-                else:
-                    folder.write(name.removeprefix(stem), data)
-        self.done[key] = self._finished(key) or {}
+        self.delivery.deliver(key, files)
+        self.done |= self.delivery.find_finished([key], ())
         for other in self.layout.near(key):
             if all(each in self.done for each in self.layout.near(other)):
                 self._file(other).unlink(missing_ok=True)
@@ -279,7 +234,7 @@ class Run:
         todo = [key for key in self.layout.keys if key in self._wanted and key not in self.done]
         if not todo:
             return 0
-        self._clear_the_way()
+        self.delivery.check_owner()
         yield from as_part(self._prepare(), 0, 0.03)
         yield from as_part(self._plan(workers, at_once), 0.03, 0.05)
         running: dict[Future[Any], Callable[[Any], None]] = {}
@@ -313,10 +268,11 @@ class Run:
     def write_index(self) -> Path:
         """Write the manifest of all regions, the models and the textures, and delete the cache.
 
-        Call it once every region is finished. Returns the path of the text file for the user.
+        Regions that were waiting take their places with it. Call it once every region is finished.
+        Returns the path of the text file for the user.
         """
         order, world = self.order, self.layout.world
-        with self._folder(order.stem(), order.settings.overwrite) as folder:
+        with self.delivery.finishing() as folder:
             no_tiles = Source(world, set(), lambda key: None, np.eye(4), {}, lambda keys: [])
             job = Job(no_tiles, order.settings, folder)
             shared = ("target", "axes", "tile_size", "scale", "height_range", "sea_level", "layers")
@@ -341,7 +297,7 @@ class Run:
                 f"They share the height range {typed(*heights)}.",
             ]
             if order.settings.target == "unity":
-                lines += list_regions(job, self.done)
+                lines += list_regions(job, self.done, self.delivery.read_file)
             if order.settings.target == "godot":
                 levels = {f"Level_{x}_{y}": self.done[x, y]["scene"] for x, y in self.layout.keys}
                 finish(write_main_scene(job, levels, models))
@@ -349,10 +305,6 @@ class Run:
             write_imports(job)
             folder.write_text(".txt", (line + "\n" for line in lines))
             folder.write_manifest(job.manifest)
-        own = {order.stem(key) for key in self.layout.keys}
-        for manifest in self.path.glob(stem_of(order.settings, "_region???-???") + ".json"):
-            if manifest.stem not in own:  # of an earlier run with other regions
-                self._withdraw(manifest.stem)
         with suppress(OSError):
             shutil.rmtree(self._cache_dir)
         return self.path / f"{order.stem()}.txt"

@@ -2,7 +2,9 @@
 
 import argparse
 import multiprocessing
+import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
@@ -67,15 +69,38 @@ def _workers(
             yield pool, lambda: jobs + 1
 
 
+def _refuse_own_models(order: BatchJob) -> None:
+    """Raise InputError if a scatter rule names the user's object, which only Blender can read."""
+    world = order.layout.world
+    for index, rule in active_rules(world):
+        if rule.object and world.settings.scatter and order.settings.scatter != "none":
+            raise InputError(
+                f'[{world.types[index].name}.scatter.{rule.name}]: "{rule.object}" is an object in '
+                "Blender, and regions are built without Blender. Take `object` out of that rule, "
+                'set export.scatter to "none", or export a world that fits a scene without --jobs.'
+            )
+
+
+@contextmanager
+def _ending_gently() -> Iterator[None]:
+    """Treat a request to end like Ctrl+C, so that files which are half swapped in are put back."""
+    names = ("SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    usual = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in usual:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in usual:
+            signal.signal(number, signal.SIG_DFL)
+
+
 def _left_out(order: BatchJob) -> list[str]:
     """Return warnings about what the project uses but an export in regions leaves out."""
     world = order.layout.world
-    used = {
-        "tiles' variants": read_project_histories(world.settings),
-        "your own models": any(rule.object for _, rule in active_rules(world)),
-        "types' textures": any(kind.texture for kind in world.types),
-    }
-    notes = [f"Regions are built without {what}" for what, is_used in used.items() if is_used]
+    has_variants = read_project_histories(world.settings)
+    notes = ["Regions are built without tiles' variants"] if has_variants else []
     if world.settings.scatter and order.settings.scatter != "none":
         notes += InstanceBudget.of(world, order.layout.side).warnings
     return notes
@@ -92,6 +117,7 @@ def export_regions(arguments: argparse.Namespace) -> None:
     shipping = ExportSettings.from_keys({**settings.tools, "export.target": arguments.export})
     check_export_dir(arguments)
     order = batch_job(painted.world(settings), shipping)
+    _refuse_own_models(order)
     keys, (columns, rows) = order.layout.keys, order.layout.keys[-1]
     for x, y in set(arguments.region).difference(keys):
         raise InputError(
@@ -112,4 +138,8 @@ def export_regions(arguments: argparse.Namespace) -> None:
         print(f"warning: {note}", file=sys.stderr)
     print(f"Regions built: {built}. Done: {len(run.done)} of {columns + 1} x {rows + 1}")
     if len(run.done) == len(keys):
-        print(f"See {run.write_index()}")
+        with _ending_gently():
+            text = run.write_index()
+        print(f"See {text}")
+    elif run.delivery.waiting:
+        print("The older export stays in place until all regions are done")

@@ -45,7 +45,7 @@ def _repeated(picture: Array, grid: SampleGrid, repeats: float) -> Array:
 def _textured(color: Array, read: Reader, grid: SampleGrid, source: Source) -> Array:
     """Return the colours with the types' own pictures over them."""
     for kind in source.world.types:
-        if (picture := source.pictures.get(kind.name)) is not None:
+        if (picture := source.all_pictures.get(kind.name)) is not None:
             share = smoothstep(*ground_colors.TEXTURE_SHOWS, read(channels.TYPE_PREFIX + kind.name))
             if share.any():
                 repeats = source.world.settings.tile_size / kind.texture_size
@@ -87,7 +87,7 @@ def _surfaces(read: Reader, grid: SampleGrid, source: Source) -> Array:
 
 def _direct(read: Reader, grid: SampleGrid, source: Source) -> Array:
     """Return the linear colours that `build_plain` gives on the grid."""
-    if (picture := source.pictures.get("")) is None:
+    if (picture := source.all_pictures.get("")) is None:
         return read(channels.COLOR)[..., :3]
     (rows, columns), (across, down) = picture.shape[:2], source.world.extent
     color = bilinear(picture, grid.x / across * columns - 0.5, grid.y / down * rows - 0.5)

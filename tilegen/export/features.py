@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from ..numerics.arrays import Array, TileKey, transformed
 from ..numerics.polylines import runs
 from .items import convention_of
 from .job import Job, typed
+from .mesh_data import decomposed, in_axes
 from .mesh_files import write_shapes
 from .overlays import object_shapes, on_tiles, road_shapes, water_shapes
 from .water_lines import Waters
@@ -81,9 +81,23 @@ def _list_water(job: Job, keys: list[TileKey], matrix: Array, lines: list[dict[s
     job.appendix += _water_text(water) if lakes or rivers else ()
 
 
-def list_features(job: Job, keys: list[TileKey], matrix: Array) -> None:
-    """Put the lines over these tiles in the manifest. `matrix` leads to the scene's space."""
-    convention, axes = convention_of(job), np.eye(4)
+def _list_objects(job: Job, keys: list[TileKey]) -> None:
+    """List the empties and the objects with properties, which not every mesh format can hold."""
+    convention, listed = convention_of(job), []
+    for shape in job.source.objects(keys):
+        places = decomposed(in_axes(shape.matrices, convention.axes, convention.model_axes))
+        for n, place in enumerate(zip(*places, strict=True)):
+            if (properties := shape.get_properties(n)) or not shape.parts:
+                position, rotation, scale = ((each.round(6) + 0.0).tolist() for each in place)
+                entry = {"position": position, "rotation": rotation, "scale": scale}
+                listed.append({"name": shape.name, **entry, "properties": properties})
+    if listed:
+        job.manifest.setdefault("objects", {}).update(axes=convention.words, list=listed)
+
+
+def list_features(job: Job, keys: list[TileKey]) -> None:
+    """Put the lines, the water and the user's empties over these tiles in the manifest."""
+    convention, axes, matrix = convention_of(job), np.eye(4), job.source.matrix
     axes[:3, :3] = convention.axes
     lines = [
         {"name": name, "kind": course.kind, "parts": parts}
@@ -93,10 +107,11 @@ def list_features(job: Job, keys: list[TileKey], matrix: Array) -> None:
     if lines:
         job.manifest.setdefault("features", {}).update(axes=convention.words, lines=lines)
     _list_water(job, keys, axes @ matrix, lines)
+    _list_objects(job, keys)
 
 
-def write_feature_meshes(job: Job, turn: Array) -> None:
-    """Write what a height field cannot hold as mesh files, moved by `turn`, if there is any."""
+def write_feature_meshes(job: Job) -> None:
+    """Write what a height field cannot hold as mesh files, if there is any."""
     keys, is_solid = job.source.rect.keys, job.settings.collision
     drawn = [*road_shapes(job, keys, "", is_solid), *water_shapes(job, keys, "", [DRAWN])]
     for name, what, shapes in (
@@ -106,7 +121,6 @@ def write_feature_meshes(job: Job, turn: Array) -> None:
     ):
         if not shapes:
             continue
-        shapes = [replace(shape, matrices=turn @ shape.matrices) for shape in shapes]
         ending = "_waters" if name == "water" else f"_{name}"  # the mask has the other name
         file = write_shapes(job, ending, shapes, convention_of(job).kind)
         job.manifest.setdefault(name, {})["meshes"] = file

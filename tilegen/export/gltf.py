@@ -95,16 +95,20 @@ class _Document:
         Godot takes suffixes such as -col as import hints, so no node's name ends in the user's
         text.
         """
-        primitives = [self._primitive(part) for part in shape.parts]
-        mesh = self.add("meshes", {"name": f"{shape.name}_mesh", "primitives": primitives})
         matrices = in_axes(shape.matrices, Y_UP, Y_UP)
         places = (each.round(7).tolist() for each in decomposed(matrices))
-        nodes = [
-            {"mesh": mesh, "translation": position, "rotation": rotation, "scale": scale}
+        shown = {}
+        if primitives := [self._primitive(part) for part in shape.parts]:
+            mesh = {"name": f"{shape.name}_mesh", "primitives": primitives}
+            shown["mesh"] = self.add("meshes", mesh)
+        nodes: list[dict[str, Any]] = [
+            {**shown, "translation": position, "rotation": rotation, "scale": scale}
             for position, rotation, scale in zip(*places, strict=True)
         ]
+        for node, properties in zip(nodes, shape.properties, strict=False):
+            node |= {"extras": properties} if properties else {}
         if len(nodes) == 1:
-            name = shape.name + ("-col" if shape.is_solid else "_mesh")
+            name = shape.name + ("-col" if shape.is_solid else "_mesh" if shown else "_empty")
             return self.add("nodes", nodes[0] | {"name": name})
         hint = "-col" if shape.is_solid else ""
         named = (node | {"name": f"{shape.name}_item{n}{hint}"} for n, node in enumerate(nodes))
@@ -116,6 +120,7 @@ def glb_bytes(shapes: list[ExportMesh]) -> bytes:
     """Encode export meshes as a .glb file with Y up and its textures embedded."""
     document = _Document()
     roots = [document.node(shape) for shape in shapes]
+    document.buffer = document.buffer or bytearray(4)  # empties have no data, and glTF wants some
     whole = {
         "asset": {"version": "2.0", "generator": "tilegen"},
         "scene": 0,

@@ -8,11 +8,16 @@ import numpy as np
 
 from ..errors import InputError
 from ..geometry.tile_rect import TileRect
+from ..maps.filling import filled_heights
 from ..numerics.arrays import Array, translation
 from ..numerics.filters import bilinear
 from ..query.terrain import Terrain
-from ..query.tile_meshes import TiledTerrain, is_upright
+from ..query.tile_meshes import TiledTerrain
 from .job import Job, bounds, tile_names, typed
+from .source import Source
+
+_UNTURNED = 1e-6
+"""Radians, or a millimetre in a kilometre. Applying a transform leaves less."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +39,13 @@ class RasterGrid:
         return [len(self.x), len(self.y)]
 
 
-def unturned(matrix: Array) -> Array:
-    """Return the terrain's matrix without any rotation or mirroring."""
-    if is_upright(matrix):
-        return matrix
-    return translation(matrix[:3, 3]) @ np.diag([*np.linalg.norm(matrix[:3, :3], axis=0), 1])
+def find_upright_matrix(source: Source) -> Array | None:
+    """Return the terrain's matrix less its rounding errors, or None if it turns or mirrors."""
+    linear = source.matrix[:3, :3]
+    scales = np.linalg.norm(linear, axis=0)
+    if np.abs(linear / scales - np.eye(3)).max() > _UNTURNED:
+        return None
+    return translation(source.matrix[:3, 3]) @ np.diag([*scales, 1])
 
 
 class HeightField:
@@ -46,12 +53,12 @@ class HeightField:
 
     def __init__(self, job: Job) -> None:
         self.job, self.source, self.rect = job, job.source, job.source.rect
-        self.matrix = unturned(self.source.matrix)
-        if not is_upright(self.source.matrix):
-            job.warnings.append(
-                "The terrain is turned or mirrored, which a height field cannot be. It is exported "
-                "unturned"
+        if (matrix := find_upright_matrix(self.source)) is None:
+            raise InputError(
+                "The terrain is turned or mirrored, which a height field cannot be. Turn it back "
+                "and turn it in the engine, or export gltf, fbx, obj or godot, which keep the turn."
             )
+        self.matrix = matrix
         pieces = self.source.pieces(self.rect.keys)
         ground = TiledTerrain(pieces, self.rect, self.source.world, self.matrix)
         self.origin = np.array(ground.origin)
@@ -76,16 +83,31 @@ class HeightField:
             )
 
     def _fill_holes(self) -> None:
-        """Fill missing ground with the tiles' painted levels, interpolated bilinearly."""
-        grid, rect = self.rect.grid, self.rect
-        levels = bilinear(self.source.world.level, grid.x - 0.5, grid.y - 0.5)
-        levels = levels[: self.holes.shape[0], : self.holes.shape[1]]
-        self.heights[self.holes] = levels[self.holes] * self.matrix[2, 2] + self.matrix[2, 3]
+        """Give missing ground heights that engines hide, level with its rim to shade that well."""
+        least, most = np.nanmin(self.heights), np.nanmax(self.heights)
+        self.heights[self.holes] = filled_heights(self.heights)[self.holes].clip(least, most)
+        rect = self.rect
         keys = [key for key in rect.keys if self.holes[rect.window(key)][1:-1, 1:-1].any()]
-        if keys:
-            self.job.warnings.append(
-                f"Ground is missing in {tile_names(keys)}, so the painted level stands in"
-            )
+        keys = keys or [key for key in rect.keys if self.holes[rect.window(key)].any()]
+        self.job.manifest["holes"] = [list(key) for key in keys]
+        self.job.warnings.append(
+            f"Ground is missing in {tile_names(keys)}, so the height field has holes there. The "
+            ".txt says how to import them"
+        )
+
+    def find_holes(self, plate: RasterGrid) -> Array:
+        """Return a mask of the samples that lie within a quad of which a corner is missing."""
+        if not self.holes.any():
+            return np.zeros(plate.size[::-1], bool)
+        x, y = np.minimum(plate.x, self.quads[0]), np.minimum(plate.y, self.quads[1])
+        return bilinear(self.holes.astype(np.float32), x, y) > 1e-6
+
+    def write_holes(self, plate: RasterGrid) -> dict[str, str]:
+        """Write a picture that is white in the holes, if there are any, and return its entry."""
+        if not self.holes.any():
+            return {}
+        pixels = self.find_holes(plate) * np.uint8(255)
+        return {"holes": self.job.folder.write_png(f"_holes{plate.ending}.png", pixels)}
 
     def _range(self) -> tuple[float, float]:
         """Return the bottom and top of the height range that 16-bit files span, in metres.

@@ -1,7 +1,6 @@
 """Scattered items as a list of transforms in the engine's axes, with a file for each model."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -65,21 +64,14 @@ def _rows(shapes: list[ExportMesh], convention: Convention) -> Iterator[str]:
         yield from lines(pattern, np.hstack(places))
 
 
-def write_list(
-    job: Job, ending: str, keys: Iterable[TileKey], turn: Array | None = None
-) -> str | None:
-    """Write these tiles' items as a CSV file, and any new models. Return its name, or None.
-
-    `turn` is a matrix that is applied to all the items.
-    """
+def write_list(job: Job, ending: str, keys: Iterable[TileKey]) -> str | None:
+    """Write these tiles' items as a CSV file, and any new models. Return its name, or None."""
     is_listed = job.settings.scatter != "none" and not are_instances(job)
     if not (is_listed and (shapes := job.source.items(keys))):
         return None
     convention = convention_of(job)
     models = job.manifest.setdefault("scatter", {"axes": convention.words, "models": {}})["models"]
     models |= {shape.name: write_model(job, shape) for shape in shapes if shape.name not in models}
-    if turn is not None:
-        shapes = [replace(shape, matrices=turn @ shape.matrices) for shape in shapes]
     return job.folder.write_text(f"{ending}_scatter.csv", _rows(shapes, convention))
 
 

@@ -1,7 +1,9 @@
 """Meshes as every format wants them: triangles, with one normal and UV for each vertex."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -66,13 +68,18 @@ class Primitive:
 
 @dataclass(frozen=True, eq=False)
 class ExportMesh:
-    """A named mesh and its placements. `is_solid` asks for collision."""
+    """A named mesh and its placements. `is_solid` asks for collision. An empty has no parts."""
 
     name: str
     parts: list[Primitive]
     matrices: Array = field(default_factory=lambda: np.eye(4)[None])
     """(n, 4, 4): a matrix for each place where it stands in the scene."""
     is_solid: bool = False
+    properties: Sequence[Mapping[str, Any]] = ()
+    """The user's custom properties for each placement, if they are the user's objects."""
+
+    def get_properties(self, placement: int) -> Mapping[str, Any]:
+        return self.properties[placement] if self.properties else {}
 
 
 def flat_normals(triangles: Array) -> Array:

@@ -18,7 +18,7 @@ def obj_text(shapes: list[ExportMesh], library: str) -> Iterator[str]:
     """Yield the text of an OBJ file, in which every placement is a copy of its mesh."""
     yield f"mtllib {library}\n"
     first = 1
-    for shape in shapes:
+    for shape in (each for each in shapes if each.parts):
         yield f"o {shape.name}\ns 1\n"
         for part in (each.moved(matrix) for matrix in shape.matrices for each in shape.parts):
             yield from lines("v %.4f %.4f %.4f\n", part.points @ Y_UP.T)

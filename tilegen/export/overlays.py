@@ -90,4 +90,5 @@ def road_shapes(
 
 
 def object_shapes(job: Job, keys: Iterable[TileKey], is_solid: bool) -> list[ExportMesh]:
-    return [replace(shape, is_solid=is_solid) for shape in job.source.objects(keys)]
+    shapes = job.source.objects(keys)
+    return [replace(shape, is_solid=is_solid and bool(shape.parts)) for shape in shapes]

@@ -27,6 +27,7 @@ from ..surfaces.textures import TextureSet
 from ..surfaces.weights import surface_layers
 from .mesh_data import ExportMaterial, ExportMesh
 from .painting import painting
+from .type_pictures import read_type_pictures
 
 NORMAL, HEIGHT = "normal", "height"
 SURFACED = "surfaced"
@@ -53,8 +54,8 @@ class Source:
     waters: Mapping[str, WaterSurface]
     items: Callable[[Iterable[TileKey]], list[ExportMesh]]
     """Returns the models that stand on some tiles, with their matrices in the scene."""
-    pictures: Mapping[str, Array] = field(default_factory=dict)
-    """Textures in linear colour: a type's under its name, and a direct map's under ""."""
+    pictures: Mapping[str, Array] | None = None
+    """Textures as a scene has them, in place of the types' files. See `all_pictures`."""
     write_fbx: FbxWriter | None = None
     models_stem: str = ""
     """The file stem of the export that holds the models and textures, if that is another one."""
@@ -81,6 +82,11 @@ class Source:
     """The metres round the camera in which grass grows."""
     _normals: dict[TileKey, Array] = field(default_factory=dict)
     _surfaces: dict[TileKey, dict[str, Array]] = field(default_factory=dict)
+
+    @cached_property
+    def all_pictures(self) -> Mapping[str, Array]:
+        """Textures in linear colour: a type's under its name, and a direct map's under ""."""
+        return read_type_pictures(self.world) if self.pictures is None else self.pictures
 
     @cached_property
     def all_roads(self) -> Mapping[str, Strips]:

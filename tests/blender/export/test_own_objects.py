@@ -6,6 +6,7 @@ import pytest
 import scenes
 from exported import Glb, export
 from samples import write_hills
+from scattered import write_woods
 
 
 @pytest.fixture
@@ -128,13 +129,109 @@ def test_what_is_left_out_is_named_unless_renders_leave_it_out_too(hills, capfd)
     castle.keyframe_insert("scale")
     bpy.ops.object.light_add()
     bpy.context.object.name, bpy.context.object.parent = "Torch", castle
-    cube("Shed", (300, -90, 130))
     cube("Cube", (0, 0, 0))
     cube("Draft", (5, 0, 0), castle).hide_render = True
     scenes.select()
     export(hills, "gltf")
     for said in ("".join(capfd.readouterr()), (hills / "terrain_gltf.txt").read_text()):
-        for words in ("a tile: Shed", "left out: Torch", "animation: Castle", "rest: Marble"):
+        for words in ("left out: Torch", "animation: Castle", "rest: Marble"):
             assert words in said
         assert "Cube" not in said and "Draft" not in said
     assert len(Glb(hills / "terrain_gltf.glb").nodes("object")) == 1
+
+
+def shipped(folder, file="terrain_gltf.glb"):
+    names = (node["name"] for node in Glb(folder / file).json["nodes"])
+    return {name.split("_")[1].removesuffix("-col") for name in names if name.startswith("object")}
+
+
+def empty(name, location, parent=None):
+    bpy.context.scene.collection.objects.link(obj := bpy.data.objects.new(name, None))
+    obj.location, obj.parent = location, parent
+    return obj
+
+
+def test_what_renders_over_the_map_ships_and_nothing_else(hills, capfd):
+    shed, pier = cube("Shed", (300, -90, 130)), cube("Pier", (513, -90, 130))
+    applied = cube("Applied", (100, -200, 130))
+    bpy.ops.object.transform_apply()
+    bpy.ops.mesh.primitive_cube_add()  # as in Blender's startup file
+    bpy.ops.object.camera_add(location=(7, -7, 5))
+    bpy.ops.object.light_add(type="SUN", location=(50, -50, 300))
+    cube("Far", (900, -90, 130))
+    cube("Hidden", (200, -90, 130)).hide_render = True
+    cube("Catcher", (200, -90, 130)).is_shadow_catcher = True
+    tree, _ = dressed(cube("Fog", (200, -90, 130)), "Fog")
+    tree.links.clear()
+    volume = tree.nodes.new("ShaderNodeVolumeScatter")
+    tree.links.new(volume.outputs[0], tree.get_output_node("ALL").inputs["Volume"])
+    empty("Reference", (200, -90, 130)).empty_display_type = "IMAGE"
+    bpy.ops.curve.primitive_bezier_curve_add(location=(200, -90, 130), radius=40)
+    bpy.ops.tilegen.set_up_render()
+    scenes.select()
+    capfd.readouterr()
+    export(hills, "gltf")
+    assert shipped(hills) == {"Shed", "Pier", "Applied"}
+    assert "Warning" not in "".join(capfd.readouterr())
+    for obj in (shed, pier, applied):
+        assert_ships(hills / "terrain_gltf.glb", obj)
+
+
+def test_grouped_objects_go_with_their_own_tiles_or_the_nearest(hills):
+    group = empty("Props", (0, 0, 0))
+    cube("West", (100, -90, 130), group)
+    cube("East", (400, -90, 130), group)
+    scenes.select((1, 0))
+    assert shipped(hills, export(hills, "gltf")["chunks"][0]["levels"][0]["file"]) == {"East"}
+    scenes.select()
+    bpy.data.objects.remove(scenes.tiles()[1, 0])
+    assert shipped(hills, export(hills, "gltf")["chunks"][0]["levels"][0]["file"]) == {
+        "East",
+        "West",
+    }
+
+
+def test_another_terrain_and_its_objects_stay_out(hills, tmp_path):
+    keep(cube("Theirs", (100, -90, 0)))
+    cube("Child", (0, 0, 150), scenes.tiles()[0, 0])
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "other.blend"), copy=True)
+    bpy.data.batch_remove([bpy.data.objects[name] for name in ("Theirs", "Child")])
+    own = list(scenes.tiles().values())
+    with bpy.data.libraries.load(str(tmp_path / "other.blend")) as (offered, taken):
+        taken.objects = list(offered.objects)
+    for obj in taken.objects:
+        bpy.context.scene.collection.objects.link(obj)
+        obj.location.x += 0 if obj.parent else 2000
+    cube("Ours", (300, -90, 130))
+    scenes.select(*own)
+    export(hills, "gltf")
+    assert shipped(hills) == {"Ours"}
+
+
+def test_a_scatter_rules_model_is_no_object(scene, tmp_path):
+    cube("Post", (60, -60, 90))
+    scenes.generate(write_woods(tmp_path, '[.a]\nobject = "Post"\ndensity = 5', [["wood"]]))
+    scenes.select()
+    export(tmp_path / "out", "gltf")
+    assert not shipped(tmp_path / "out") and Glb(tmp_path / "out/terrain_gltf.glb").nodes("Post")
+
+
+def test_empties_and_custom_properties_ship(hills, capfd):
+    spawn, chest = empty("spawn", (100, -90, 140)), cube("Chest", (300, -90, 130))
+    spawn["team"], spawn["size"], spawn["class"] = "red", [1.0, 2.0, 3.0], "/Game/Spawn"
+    wanted = {"team": "red", "size": [1, 2, 3], "class": "/Game/Spawn"}
+    chest["gold"], chest["file"], chest["owner"] = 7, "C:\\art\\chest.fbx", spawn
+    keep(chest)
+    export(hills, "gltf")
+    assert "path or data: Chest" in "".join(capfd.readouterr())
+    nodes = {node["name"]: node for node in Glb(hills / "terrain_gltf.glb").json["nodes"]}
+    assert nodes["object_Chest-col"]["extras"] == {"gold": 7}
+    node = nodes["object_spawn_empty"]
+    assert (node["extras"], node["translation"]) == (wanted, [100, 140, 90])
+    for target, place in (("obj", [100, 140, 90]), ("unreal", [10_000, 9000, 14_000])):
+        entry = export(hills, target)["objects"]["list"][0]
+        assert (entry["position"], entry["properties"]) == (place, wanted)
+    bpy.ops.import_scene.fbx(filepath=str(hills / "terrain_unreal_objects.fbx"))
+    found = bpy.data.objects["object_spawn_0"]
+    assert (found["team"], bpy.data.objects["object_Chest_0"]["gold"]) == ("red", 7)
+    assert tuple(found.matrix_world.translation) == pytest.approx((100, -90, 140), abs=1e-3)

@@ -184,7 +184,8 @@ def export_terrain(
     waters, roads = read_shown_overlays(terrain)
     look = GroundLook(reader, parts.read_piece, present)
     items, pictures = _Items(reader, frame), _read_pictures(terrain)
-    objects = OwnObjects(terrain, items.reader, items.objects)
+    standing = reader.holders.keys() - (set(keys) - present)
+    objects = OwnObjects(terrain, items.reader, items.objects, standing)
     # Without Blender's FBX add-on, a height field's meshes are written in another format.
     fbx = write_fbx if has_fbx() or settings.target == "fbx" else None
     source = Source(world, present, look.read_piece, frame, waters, items, pictures, fbx)

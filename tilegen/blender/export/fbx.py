@@ -9,6 +9,7 @@ from bpy.types import ID, Material, Mesh
 from mathutils import Matrix
 
 from ...errors import InputError
+from ...export.fbx_paths import strip_paths
 from ...export.mesh_data import ExportMaterial, ExportMesh
 from ...geometry.triangles import joined_faces
 from ..data import attributes
@@ -73,10 +74,12 @@ def write_fbx(
             paint: _make_material(paint, picture, made) for paint, picture in pictures.items()
         }
         for shape in shapes:
-            mesh = _make_mesh(shape, materials, made)
+            mesh = _make_mesh(shape, materials, made) if shape.parts else None
             for n, matrix in enumerate(shape.matrices.tolist()):
                 made.append(obj := bpy.data.objects.new(f"{shape.name}_{n}", mesh))
                 obj.matrix_world = Matrix(matrix)
+                for name, value in shape.get_properties(n).items():
+                    obj[name] = value
                 collection.objects.link(obj)
         with silence_output():
             bpy.ops.export_scene.fbx(
@@ -90,7 +93,9 @@ def write_fbx(
                 mesh_smooth_type="FACE",
                 path_mode="STRIP",
                 bake_anim=False,
+                use_custom_props=True,
             )
+        path.write_bytes(strip_paths(path.read_bytes()))
     except RuntimeError as error:
         raise InputError(
             f"{path.name}: Blender could not write it ({str(error).strip().splitlines()[-1]}). "

@@ -30,6 +30,12 @@ def _find_output(material: Material | None) -> Any:
     return tree.get_output_node("ALL") if tree else None
 
 
+def is_only_volume(material: Material | None) -> bool:
+    """Return whether the material fills its object with a volume, and has no surface."""
+    output = _find_output(material)
+    return bool(output and output.inputs["Volume"].is_linked and not output.inputs[0].is_linked)
+
+
 def find_bsdf(material: Material | None) -> Any:
     """Return the Principled or Diffuse BSDF nearest to the material's output, or None."""
     output = _find_output(material)

@@ -142,7 +142,8 @@ def render_png(scene: Scene, path: Path, samples: int = _SAMPLES) -> None:
     still = {"media_type": "IMAGE"} if bpy.app.version >= (5, 0, 0) else {}
     with (
         replacing(path) as scratch,
-        set_temporarily(scene.render, engine="CYCLES"),
+        # The stamp would put the .blend's path into the metadata, or even into the pixels.
+        set_temporarily(scene.render, engine="CYCLES", use_stamp_filename=False),
         set_temporarily(output, **still, file_format="PNG", color_mode="RGB"),
         set_temporarily(scene.cycles, device="CPU", samples=samples, max_bounces=3),
         set_temporarily(scene.cycles, use_denoising=_cycles.with_openimagedenoise),

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ...numerics.arrays import Array
 from ...project.colors import linear_bytes
 from ...steps import Steps, each_part
 from ..height_field import HeightField, RasterGrid
@@ -12,6 +13,12 @@ from ..layers import LINEAR, layers_of_surfaces, layers_of_types
 from ..masks import baked, write_masks
 from .terrain3d import terrain3d_instructions, write_terrain3d
 from .unity import square_side
+
+_HOLES = (
+    "",
+    "The ground has holes. They come with Terrain3D's control map and HTerrain's colour map, and",
+    "are NaN in the HeightMapShape3D and the _height files. HTerrain's own collision ignores them.",
+)
 
 
 def _write_hterrain(field: HeightField) -> Steps[dict[str, Any]]:
@@ -23,18 +30,24 @@ def _write_hterrain(field: HeightField) -> Steps[dict[str, Any]]:
     plate = field.make_grid((side, side))
     heights, entry = field.sample(plate)
     types, look = layers_of_types(field, plate).fewest(4), (yield from baked(field, plate))
+
+    def write_colors(ending: str, pixels: Array) -> str:
+        if field.holes.any():  # it draws no ground where the alpha is 0
+            pixels = np.dstack([pixels, ~field.find_holes(plate) * np.uint8(255)])
+        return folder.write_png(f"_hterrain_{ending}.png", pixels)
+
     entry |= {
         "height": folder.write_exr("_hterrain_height.exr", heights),
         "splat": folder.write("_hterrain_splat.png", types.splats[0]),
         "layers": types.names,
-        "color": folder.write_png("_hterrain_color.png", linear_bytes(LINEAR)[look]),
+        "color": write_colors("color", linear_bytes(LINEAR)[look]),
     }
     if every := layers_of_surfaces(field, plate):
         surfaces = every.fewest(4)
         entry["surfaces"] = {
             "splat": folder.write("_hterrain_surfaces.png", surfaces.splats[0]),
             "layers": surfaces.names,
-            "color": folder.write_png("_hterrain_tint.png", linear_bytes(surfaces.tint(look))),
+            "color": write_colors("tint", linear_bytes(surfaces.tint(look))),
         }
     return entry
 
@@ -46,6 +59,7 @@ def _even_shape(field: HeightField, plate: RasterGrid) -> dict[str, Any]:
     counts = np.ceil(field.quads / steps - 1e-6).astype(int) + 1
     plate = RasterGrid(*((np.arange(counts[n]) * steps[n]).round(6) for n in (0, 1)))
     heights, (west, north, east, south) = field.sample(plate)[0] / spacing, field.edges(plate)
+    heights = np.where(field.find_holes(plate), np.nan, heights)
     return {
         "size": plate.size,
         "height": field.job.folder.write("_shape.r32", heights.astype("<f4").tobytes()),
@@ -58,6 +72,7 @@ def _write_heights(field: HeightField) -> Steps[dict[str, Any]]:
     """Write the heights in metres, those for a HeightMapShape3D, and the masks."""
     plate = field.make_grid(field.wanted_quads + 1)
     heights, entry = field.sample(plate)
+    heights = np.where(field.find_holes(plate), np.nan, heights)
     (west, north, east, south), (across, down) = field.edges(plate), field.spacing(plate).tolist()
     return entry | {
         "height": {
@@ -103,6 +118,7 @@ def _instructions(field: HeightField, chunk: dict[str, Any]) -> list[str]:
         f"  Map Data              the little-endian floats in {shape['height']}",
         f"  Position              {typed(shape['position'])}",
         f"  Scale                 {typed(shape['scale'])}",
+        *(_HOLES if field.holes.any() else ()),
     ]
 
 

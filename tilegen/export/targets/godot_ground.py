@@ -37,7 +37,7 @@ def _vertex_layers(source: Source, rect: TileRect) -> Array:
     baked = 1 - source.layer(SURFACED, rect)[..., 0]  # tiles that store no surfaces
     if source.painted:  # the baked colour has the paint's own fading
         baked = np.maximum(baked, smoothstep(0, 0.1, source.layer(PAINT, rect)[..., 3]))
-    for name in source.pictures.keys() - {""}:
+    for name in source.all_pictures.keys() - {""}:
         own = smoothstep(*TEXTURE_SHOWS, source.layer(TYPE_PREFIX + name, rect)[..., 0])
         baked = np.maximum(baked, own)
     tint, stone = source.layer(TINT, rect), source.layer(ROCK, rect)[..., :3] / USUAL_ROCK

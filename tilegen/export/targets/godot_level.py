@@ -12,14 +12,13 @@ from ...numerics.arrays import TileKey
 from ...project.settings import REALISTIC
 from ...steps import Steps
 from ...surfaces.weights import ground_style
-from ..height_field import unturned
 from ..job import Job
 from ..mesh_data import ExportMaterial, ExportMesh
 from ..mesh_files import write_shapes
 from ..overlays import road_shapes, water_shape, water_sheets
 from .godot_ground import write_ground
 from .godot_shared import shared, surface_uniforms
-from .godot_text import Code, Scene, imported_name, made, node_name, transform
+from .godot_text import Code, Scene, imported_name, made, node_name
 
 HORIZON = 40_000.0
 """Metres that the player sees, and that an island's sea reaches."""
@@ -81,8 +80,8 @@ def _add_roads(job: Job, scene: Scene, keys: list[TileKey]) -> None:
             scene.override("Roads", imported_name(shape), material_override=material, cast_shadow=0)
 
 
-def _add_paths(scene: Scene, lines: list[dict[str, Any]], back: Code) -> None:
-    scene.node("Paths", transform=back)
+def _add_paths(scene: Scene, lines: list[dict[str, Any]]) -> None:
+    scene.node("Paths")
     taken = set[str]()
     for line, part in ((e, part) for e in lines if e["kind"] == "road" for part in e["parts"]):
         taken.add(name := node_name(line["name"], taken))
@@ -104,14 +103,13 @@ def _add_paths(scene: Scene, lines: list[dict[str, Any]], back: Code) -> None:
         scene.node(f"Paths/{name}", "Path3D", curve=curve, **notes)
 
 
-def _add_scatter(job: Job, scene: Scene, back: Code) -> None:
+def _add_scatter(job: Job, scene: Scene) -> None:
     if not (listed := job.manifest.get("scatter", {}).get("list")):
         scene.node("Scatter")
         return
     low, high = job.manifest["bounds"].values()
     scene.node(
         "Scatter",
-        transform=back,
         script=scene.file("Script", shared(job, "scatter.gd")),
         list=listed,
         models=scene.file("PackedScene", shared(job, "models.glb")),
@@ -124,18 +122,17 @@ def _add_scatter(job: Job, scene: Scene, back: Code) -> None:
 def write_level(job: Job) -> Steps[str]:
     """Write the level and its own files, and return its name.
 
-    It lies as the terrain does in Blender. What it takes from the height field's files is turned
-    back. Its top nodes are there even if empty, for scripts to find.
+    It lies as the terrain does in Blender. Its top nodes are there even if empty, for scripts to
+    find.
     """
     scene, keys = Scene("Level"), sorted(job.source.pieces(job.source.rect.keys))
-    back = transform(job.source.matrix @ np.linalg.pinv(unturned(job.source.matrix)))
     yield from write_ground(job, scene, keys)
     _add_water(job, scene, keys)
     _add_roads(job, scene, keys)
-    _add_paths(scene, job.manifest.get("features", {}).get("lines", []), back)
+    _add_paths(scene, job.manifest.get("features", {}).get("lines", []))
     if objects := job.manifest.get("objects", {}).get("meshes"):
-        scene.instance("Objects", objects, transform=back)
+        scene.instance("Objects", objects)
     else:
         scene.node("Objects")
-    _add_scatter(job, scene, back)
+    _add_scatter(job, scene)
     return job.folder.write("_level.tscn", bytes(scene))

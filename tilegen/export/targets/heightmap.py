@@ -28,6 +28,10 @@ def _plates(field: HeightField) -> dict[tuple[int, int], RasterGrid]:
 def _write_chunk(field: HeightField, plate: RasterGrid) -> Steps[dict[str, Any]]:
     folder, (heights, chunk) = field.job.folder, field.sample(plate)
     steps, name = field.steps(heights, 65535), f"_height{plate.ending}"
+    if field.holes.any():  # 0 is set aside for them
+        holes = field.find_holes(plate)
+        steps, heights = np.maximum(steps, 1) * ~holes, np.where(holes, np.nan, heights)
+    chunk |= field.write_holes(plate)
     chunk["height"] = {
         "png": folder.write_png(f"{name}.png", steps),
         "raw": folder.write(f"{name}.raw", steps.tobytes()),
@@ -56,6 +60,8 @@ def write_heightmap(field: HeightField) -> Steps[None]:
     ]
     if not field.source.world.direct:
         job.instructions.append("So do the _surface files, which go with the textures.")
+    if field.holes.any():
+        job.instructions.append("A hole is 0 in PNG and RAW, NaN in EXR, and white in _holes.")
     job.instructions.append("")
     job.instructions += [
         f"{each['name']}: {each['size'][0]} x {each['size'][1]} heights, "

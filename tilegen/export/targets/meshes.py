@@ -169,6 +169,6 @@ def write_meshes(job: Job) -> Steps[None]:
     chunks = chunks_of(job.source.keys, job.settings.chunk)
     entries = yield from each_part([_write_chunk(job, *each) for each in chunks.items()])
     job.set_chunks(dict(zip(chunks, entries, strict=True)))
-    list_features(job, sorted(job.source.keys), job.source.matrix)
+    list_features(job, sorted(job.source.keys))
     job.instructions += _instructions(job, entries)
     job.summary = f"{sum(each['levels'][0]['triangles'] for each in entries):,} triangles"

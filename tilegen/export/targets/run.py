@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
+from ...numerics.arrays import transformed
 from ...project.export_settings import MESH_TARGETS, ExportSettings
 from ...steps import Progress, Steps, as_part, each_part
 from ..features import list_features, write_feature_meshes
 from ..folder import Owner, export_folder
-from ..height_field import HeightField
+from ..height_field import HeightField, find_upright_matrix
 from ..items import list_instructions, write_list
-from ..job import Job, rect_entry, tile_names, typed
+from ..job import Job, bounds, rect_entry, tile_names, typed
 from ..layers import layer_types
 from ..names import safe_name
 from ..source import Source
@@ -33,6 +34,29 @@ _FIELD_WRITERS = {
 }
 
 
+def _write_beside_field(job: Job) -> None:
+    """Write what goes with a height field or Godot's scene: the scatter, meshes and lines."""
+    keys = list(job.source.rect.keys)
+    if listed := write_list(job, "", keys):
+        job.manifest["scatter"]["list"] = listed
+    write_feature_meshes(job)
+    list_features(job, keys)
+
+
+def _write_turned_scene(job: Job) -> Steps[None]:
+    """Write Godot's scene alone, since its meshes can be turned and its plugins' files cannot."""
+    source = job.source
+    points = np.concatenate([piece.vertices for piece in source.pieces(source.rect.keys).values()])
+    job.manifest["bounds"] = bounds(transformed(source.matrix, points))
+    _write_beside_field(job)
+    job.summary = "the scene alone"
+    job.warnings.append(
+        "The terrain is turned or mirrored, which a height field cannot be, so there are no files "
+        "for Terrain3D, HTerrain or HeightMapShape3D. Turn it back to get those"
+    )
+    yield from write_scene(job)
+
+
 def _write_field(job: Job) -> Steps[None]:
     """Write a height field target, with its scatter list and summary."""
     yield Progress("Reading the ground", 0)
@@ -40,11 +64,7 @@ def _write_field(job: Job) -> Steps[None]:
     yield from as_part(write_surface_textures(job), 0, 0.05)
     yield from as_part(_FIELD_WRITERS[job.settings.target](field), 0.05, 1)
     job.instructions += texture_instructions(job)
-    unturning = field.matrix @ np.linalg.pinv(source.matrix)
-    if listed := write_list(job, "", source.rect.keys, unturning):
-        job.manifest["scatter"]["list"] = listed
-    write_feature_meshes(job, unturning)
-    list_features(job, list(source.rect.keys), field.matrix)
+    _write_beside_field(job)
     if flat := source.facets(source.keys):
         where = "all over" if flat.keys() == source.keys else f"on {tile_names(flat)}"
         job.warnings.append(
@@ -107,6 +127,8 @@ def export(
         }
         if settings.target in MESH_TARGETS:
             yield from write_meshes(job)
+        elif settings.target == "godot" and find_upright_matrix(source) is None:
+            yield from _write_turned_scene(job)
         elif settings.target == "godot":
             yield from each_part([_write_field(job), write_scene(job)])
         else:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from ...numerics.arrays import Array
-from ...numerics.filters import bilinear
 from ...project.colors import srgb_bytes
 from ...steps import Steps
 from ..height_field import HeightField, RasterGrid
@@ -103,7 +102,7 @@ def write_terrain3d(field: HeightField) -> Steps[dict[str, Any]]:
         whole = np.pad(np.insert(pixels, 3, 128, axis=-1), [*around, (0, 0)], "edge")
         return folder.write_png(f"_terrain3d_{ending}.png", whole)
 
-    holes = bilinear(field.holes.astype(np.float32), plate.x, plate.y) > 0.5
+    holes = field.find_holes(plate)
     heights, entry = field.sample(plate)
     look = yield from baked(field, plate)
     # With 30 layers at most, the bits never spell a NaN, which a reader might not keep.

@@ -1,7 +1,7 @@
 """The `unity` target: RAW heights and splat maps for a Terrain."""
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,15 @@ from ..layers import Layers, layer_types, layers_of_surfaces, layers_of_types
 from ..masks import write_masks
 
 MAX_QUADS = 4096
+_HOLES = (
+    "",
+    "The ground has holes, which a RAW file cannot hold. Give each terrain's _holes picture",
+    "Read/Write on, no compression and its full size, and run this in an editor script:",
+    "  var solid = new bool[picture.height, picture.width];",
+    "  for (int y = 0; y < picture.height; y++)",
+    "    for (int x = 0; x < picture.width; x++) solid[y, x] = picture.GetPixel(x, y).r < 0.5f;",
+    "  terrain.terrainData.SetHoles(0, 0, solid);",
+)
 
 
 def square_side(field: HeightField, least: int, files: Array | int = 1) -> int:
@@ -53,6 +62,8 @@ def _write_terrain(field: HeightField, plate: RasterGrid) -> Steps[dict[str, Any
         "position": [west, field.low, south],
         "weights": splats("splat", layers_of_types(field, pictures)),
     }
+    middles = ((each[1:] + each[:-1]) / 2 for each in (plate.x, plate.y))  # its holes are quads
+    chunk |= field.write_holes(RasterGrid(next(middles), next(middles), plate.ending))
     if surfaces:
         chunk["surfaces"] = splats("surfaces", surfaces)
     chunk["masks"] = yield from write_masks(field, pictures, surfaces)
@@ -82,6 +93,7 @@ def _instructions(field: HeightField, chunks: list[dict[str, Any]]) -> list[str]
         "Then set the terrain's Position" + ("; one terrain for each file:" if chunks[1:] else ":"),
         *(f"  {each['height']['raw']}  {typed(each['position'])}" for each in chunks),
         "X is east and Z is north.",
+        *(_HOLES if "holes" in first else ()),
         "",
         "For the look at once: one Terrain Layer with the _color picture, whose Size is "
         f"{typed(first['terrain_size'][::2])}.",
@@ -111,7 +123,9 @@ def write_unity(field: HeightField) -> Steps[None]:
     field.job.instructions += _instructions(field, chunks)
 
 
-def list_regions(job: Job, regions: Mapping[TileKey, dict[str, Any]]) -> list[str]:
+def list_regions(
+    job: Job, regions: Mapping[TileKey, dict[str, Any]], read_file: Callable[[TileKey, str], bytes]
+) -> list[str]:
     """Return where the regions' terrains go, and copy their heights for a batch import.
 
     The regions' own names count rows from the north, so that import would swap north and south.
@@ -128,7 +142,7 @@ def list_regions(job: Job, regions: Mapping[TileKey, dict[str, Any]]) -> list[st
         return [*lines, "It also needs one terrain of one size to a region, which these are not."]
     columns, rows = (end + 1 for end in max(regions))
     for (x, y), chunk in zip(sorted(regions), chunks, strict=True):
-        heights = (job.folder.path / chunk["height"]["raw"]).read_bytes()
+        heights = read_file((x, y), chunk["height"]["raw"])
         job.folder.write(_toolbox_ending(x, y, rows, 3) + ".raw", heights)
     size = np.multiply(chunks[0]["terrain_size"], (columns, 1, rows))
     return [

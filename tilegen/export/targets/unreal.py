@@ -72,6 +72,7 @@ def write_unreal(field: HeightField) -> Steps[None]:
         "scale": [*(100 * field.spacing(plate)).tolist(), 100 * (field.high - field.low) / 512],
         "centre": [50 * (west + east), -50 * (north + south), 50 * (field.low + field.high)],
         **write_grey_weights(field, plate, surfaces),
+        **field.write_holes(plate),
     }
     chunk["masks"] = yield from write_masks(field, plate, surfaces, green=-1)
     job.set_chunks({(0, 0): chunk})
@@ -84,6 +85,11 @@ def write_unreal(field: HeightField) -> Steps[None]:
             "Multiply their blend by the _tint picture, mapped like _color, and set the textures'",
             "Sampler Source to Shared: Wrap. Or, for the terrain types as layers:",
             *layers,
+        ]
+    if "holes" in chunk:
+        layers += [
+            "The ground has holes. Make the material Masked, with a Landscape Visibility Mask",
+            f"as its Opacity Mask, and import {chunk['holes']} as the visibility layer.",
         ]
     job.instructions += [
         "First make a material, since the import takes its layers from that.",
