@@ -3,7 +3,7 @@
 import pytest
 
 from tilegen import InputError
-from tilegen.files.text import read_head, read_text
+from tilegen.files.text import decode_text, encode_like, read_head, read_text
 
 UNICODE = ["utf-8", "utf-8-sig"]
 UNICODE += [f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")]
@@ -55,3 +55,30 @@ def test_other_bytes_are_refused(tmp_path):
     (path := tmp_path / "a.txt").write_bytes(bytes(range(256)) * 9)
     with pytest.raises(InputError, match="not a text file"):
         read_text(path)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r", "\r\r\n"])
+@pytest.mark.parametrize(
+    ("bom", "codec"),
+    [
+        *((bom, codec) for bom in ("", "\ufeff") for codec in ("utf-8", "utf-16-be", "utf-32-le")),
+        ("", "cp1251"),
+        ("", "shift_jis"),
+    ],
+)
+def test_an_edited_text_keeps_the_other_bytes(tmp_path, bom, codec, end):
+    word = "、高さ" if codec == "shift_jis" else "ЃЌ высота"
+    before = f"{bom}# {word}{end}seed = 1  # {word}{end}old = 1{end}last = 1".encode(codec)
+    after = f"{bom}# {word}{end}new = 1{end}seed = 22  # {word}{end}last = 1".encode(codec)
+    text = decode_text(before, tmp_path).replace("seed = 1", "new = 1\nseed = 22")
+    assert encode_like(text.replace("old = 1\n", ""), before, tmp_path) == after
+
+
+def test_mixed_line_ends_stay_where_they_are(tmp_path):
+    found = encode_like("a\nB\nc\nd\ne\n", b"a\r\nb\nc\x0cd\r\n\x1a", tmp_path)
+    assert found == b"a\r\nB\nc\x0cd\r\ne\r\n\x1a"
+
+
+def test_a_letter_that_the_code_page_lacks_is_refused(tmp_path):
+    with pytest.raises(InputError, match="UTF-8"):
+        encode_like("# café\n道\n", b"# caf\xe9\n", tmp_path)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from .limits import MAX_TOML_BYTES
 from .text import lines_of, read_text
 
 _ASSIGNMENT = re.compile(r"""(\s*(?:[\w .-]|"[^"]*"|'[^']*')+=)\s*(.*)""")
@@ -33,14 +34,19 @@ def _parses(line: str) -> bool:
 def _with_literal_backslashes(value: str) -> str:
     """Requote a path to keep its backslashes: in "maps\\terrain.png" nobody means a tab."""
     text = re.match(r'"([^"]*)"\s*(#.*)?$', value)
-    if text and "\\" in re.sub(r"\\\\|\\u[0-9a-fA-F]{4}", "", text[1]):
+    if text and "\\" in re.sub(r"\\\\|\\u[0-9a-fA-F]{4}|\\U00[01][0-9a-fA-F]{5}", "", text[1]):
         return json.dumps(text[1], ensure_ascii=False)
     return value
 
 
+def find_bare_value(rest: str) -> str:
+    """Return an unquoted value, given what follows the equals sign and its spaces."""
+    return re.split(r"\s+#", rest, maxsplit=1)[0].strip()
+
+
 def _repaired_value(key: str, value: str) -> str:
     """Return the value as TOML, mending unquoted text, yes and no, and decimal commas."""
-    bare = re.split(r"\s+#", value, maxsplit=1)[0].strip()
+    bare = find_bare_value(value)
     if _PATH_KEY.search(key):
         value = _with_literal_backslashes(value)
     if _COLOR_KEY.search(key) and re.fullmatch(r"(#|0x)?\w+", bare):
@@ -57,12 +63,18 @@ def _repaired_value(key: str, value: str) -> str:
     return json.dumps(bare, ensure_ascii=False)
 
 
-def _repaired(line: str) -> str:
+def straighten_signs(line: str) -> str:
+    """Return the line with plain quotes, spaces and minuses, if it needs them. No letter moves."""
+    if line.isascii() or len(line) > _LONGEST_REPAIRED or _parses(line):
+        return line
+    return line.translate(_CURLY).replace("\xa0", " ").replace("\u2212", "-")
+
+
+def repair_line(line: str) -> str:
     """Return the line with curly quotes, spaces in names and a malformed value put right."""
     if len(line) > _LONGEST_REPAIRED or _SOUND.fullmatch(line):
         return line
-    if not _parses(line):
-        line = line.translate(_CURLY).replace("\xa0", " ").replace("\u2212", "-")
+    line = straighten_signs(line)
     if header := _UNQUOTED_HEADER.fullmatch(line):
         return f'["{header[1]}"]'
     if not (assignment := _ASSIGNMENT.fullmatch(line)):
@@ -75,9 +87,9 @@ def _repaired(line: str) -> str:
 
 def read_toml(path: Path, text: str | None = None) -> dict[str, Any]:
     """Return a file's tables, with its format's number under `format`: 1 unless it says."""
-    lines = lines_of(read_text(path) if text is None else text, path)
+    lines = lines_of(read_text(path, MAX_TOML_BYTES) if text is None else text, path)
     try:
-        tables = tomllib.loads("\n".join(map(_repaired, lines)))
+        tables = tomllib.loads("\n".join(map(repair_line, lines)))
     except (tomllib.TOMLDecodeError, RecursionError, ValueError) as error:
         raise InputError(
             f"{path}: {error}. Write TOML: key = value, with text in quotes and / in paths."

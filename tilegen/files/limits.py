@@ -16,6 +16,8 @@ MAX_POINT_LINES, MAX_POINT_BYTES = 4_200_000, 256 * 2**20
 MAX_TYPES = 64
 MAX_FEATURES, MAX_POINTS = 500, 2000
 """Drawn features in a terrain, and points in each."""
+MAX_TOML_BYTES = 32 * 2**20
+"""The largest project or dictionary. That many points fit."""
 MAX_METRES = 100_000.0
 """The largest length or height. Mesh positions are float32, which has steps of 8 mm here."""
 

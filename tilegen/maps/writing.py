@@ -21,7 +21,8 @@ from ..project.dictionary import SCALED_KEYS, default_types, relief_scale, type_
 from ..project.overrides import OVERRIDABLE, overridden, tile_setting
 from ..project.project_file import is_preset_file, read_project
 from ..project.settings import PROJECT_FILE, Settings
-from ..project.toml_writer import project_text, with_maps_named
+from ..project.toml_editing import edit_project
+from ..project.toml_writer import project_text
 from .dispersion import format_dispersion
 from .painted import PaintedMaps
 from .reading import check_world_size, read_types
@@ -229,7 +230,7 @@ def project_naming(before: Mapping[str, Any], after: Mapping[str, Any]) -> tuple
         filed = {key: before.get(key, "") for key in MAP_NAMES}
         filed = {key: name for key, name in filed.items() if not is_unfiled(name)}
         if all(stored.get(key, "") == filed.get(key, "") for key in ("maps.height", *new)):
-            return {project: with_maps_named(project, new).encode()}, []
+            return {project: edit_project(project, project.read_bytes(), stored | new)}, []
     return {}, _unnamed(" and ".join(Path(name).name for name in new.values()))
 
 

@@ -182,9 +182,9 @@ def type_number(types: Sequence[TerrainType], name: str, where: str) -> int:
 Types = dict[str, TerrainType]
 
 
-def read_tables(path: Path) -> dict[str, dict[str, Any]]:
+def read_tables(path: Path, text: str | None = None) -> dict[str, dict[str, Any]]:
     """Return a dictionary file's tables by type name, with plain keys and absolute paths."""
-    tables = read_toml(path)
+    tables = read_toml(path, text)
     tables = DICTIONARY_FORMAT.upgraded(tables, tables.pop("format"), str(path))
     for name, table in tables.items():
         if not isinstance(table, dict):
@@ -278,6 +278,11 @@ def default_types() -> Types:
     return {name: replace(kind, written=frozenset()) for name, kind in types.items()}
 
 
+def parse_dictionary(tables: Mapping[str, Mapping[str, Any]], source: str) -> Types:
+    """Return the default types, changed by a dictionary file's tables."""
+    return _on_top(default_types(), tables, source)
+
+
 def has_own_color(kind: TerrainType, key: str) -> bool:
     """Return whether the user gave the type its `ground` or `rock` colour."""
     usual = default_types().get(kind.name)
@@ -316,6 +321,6 @@ def read_dictionary(
 
     `scale` is the world's `relief_scale`.
     """
-    types = _on_top(default_types(), read_tables(path) if path else {}, str(path))
+    types = parse_dictionary(read_tables(path) if path else {}, str(path))
     types = _on_top(types, changed_tables(changes or {}), "The project's types")
     return tuple(kind if scale == 1 else _scaled(kind, scale) for kind in types.values())
