@@ -134,7 +134,7 @@ class _Change:
         return any(self.changes.get(keys[:n], ...) is None for n in range(1, len(keys) + 1))
 
     def _find_top(self, entry: Entry) -> int:
-        """Return where the comments right above an entry start, unless they are the file's title."""
+        """Return where the comments right above an entry start, unless they begin the file."""
         at = entry.start
         while at and self.text[(above := self.text.rfind("\n", 0, at - 1) + 1) : at].strip():
             if not self.text[above:at].lstrip().startswith("#"):
@@ -176,7 +176,7 @@ class _Change:
     def _add_to(
         self, host: Entry | None, above: Keys, written: Keys, values: dict[Keys, Any]
     ) -> dict[Keys, Any]:
-        """Add values to the table `above` as its kin are written. Return those that need headers."""
+        """Add values to the table `above` as its kin are written. Return any that need headers."""
         if host is None:
             return values
         depth, prefix = len(above), written[len(host.keys) :]

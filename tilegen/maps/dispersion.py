@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,6 +34,22 @@ _NUMBERS_A_TILE = 12
 _SUMMARY = re.compile(
     r"(grand |sub)?(totals?|sum|summe|mean|average|max|min)(imum)?:?", re.IGNORECASE
 )
+
+
+class Layout(NamedTuple):
+    """A dispersion file's values, and where they stand."""
+
+    table: Array
+    lines: dict[Size, list[int]]
+    """The numbers of the lines that give each tile, by its (x, y)."""
+    columns: dict[Size, tuple[int, ...]]
+    """Which cell of those lines is the tile's, or which two are its below and above."""
+    mark: str
+    axes: tuple[int, int] | None = None
+    """In a table of tiles, which cells are x and y."""
+    origin: int = 0
+    """What a table counts x and y from."""
+    separator: str = " "
 
 
 class _Cells:
@@ -66,18 +83,29 @@ def _table_columns(cells: list[str]) -> dict[str, int] | None:
     return found if whole else None
 
 
-def _read_table(rows: Rows, start: int, size: Size, path: Path) -> Array:
+def _find_heading(rows: Rows) -> int | None:
+    return next((line for line, cells in rows.items() if _table_columns(cells[:50])), None)
+
+
+def _has_unheaded_numbers(rows: Rows, start: int) -> bool:
+    """Return whether a table's rows begin with numbers for which its heading has no cell."""
+    body = [cells for line, cells in rows.items() if line > start]
+    has_one_more = {len(cells) for cells in body} == {len(rows[start]) + 1}
+    return has_one_more and is_numbering([cells[0] for cells in body])
+
+
+def _read_table(rows: Rows, start: int, size: Size, path: Path) -> Layout:
     """Read a table with one tile to a row, whose heading is on line `start`.
 
     Tiles that it does not list, and empty cells, are NaN and so take their type's default.
     """
     columns, parser = _table_columns(rows[start]) or {}, _Cells(rows, path)
-    body = [cells for line, cells in rows.items() if line > start]
-    has_one_more = {len(cells) for cells in body} == {len(rows[start]) + 1}
-    if has_one_more and is_numbering([cells[0] for cells in body]):
-        columns = {name: at + 1 for name, at in columns.items()}  # row numbers with no heading
+    if _has_unheaded_numbers(rows, start):
+        columns = {name: at + 1 for name, at in columns.items()}
         rows = rows | {start: ["", *rows[start]]}
     listed: dict[Size, tuple[int, tuple[float, float]]] = {}
+    lines: dict[Size, list[int]] = {}
+    names = ("below", "above") if {"below", "above"} <= columns.keys() else ("both",)
     for line, cells in rows.items():
         of = {name: cells[at] if at < len(cells) else "" for name, at in columns.items()}
         place = [re.fullmatch(r"(\d{1,9})([.,]0*)?", of[axis], re.ASCII) for axis in "xy"]
@@ -92,16 +120,17 @@ def _read_table(rows: Rows, start: int, size: Size, path: Path) -> Array:
                 f"{path}, line {line}: it has more cells than the heading. Remove the rest, or "
                 "write decimals with a point."
             )
-        sides = [of["below"], of["above"]] if "below" in of and "above" in of else [of["both"]]
+        sides = [of[name] for name in names]
         column = columns.get("below", columns.get("both", 0)) + 1
         value = parser.read("/".join(side or "-" for side in sides), line, column)
-        first, other = listed.setdefault((int(place[0][1]), int(place[1][1])), (line, value))
+        lines.setdefault(tile := (int(place[0][1]), int(place[1][1])), []).append(line)
+        first, other = listed.setdefault(tile, (line, value))
         if not np.array_equal(value, other, equal_nan=True):
             raise InputError(f"{path}, line {line}: line {first} is for the same tile. Remove one.")
     if not listed:
         raise InputError(f"{path}, line {start}: no tile follows this heading. List some.")
     keys = np.array(list(listed))
-    from_one = keys.min() == 1 and bool((keys == size).any())
+    from_one = int(keys.min() == 1 and (keys == size).any())
     table = np.full((size[1], size[0], 2), np.nan)
     for (x, y), (line, value) in listed.items():
         if x - from_one >= size[0] or y - from_one >= size[1]:
@@ -110,7 +139,9 @@ def _read_table(rows: Rows, start: int, size: Size, path: Path) -> Array:
                 f"{size[1]}. Count x and y from 0 at the top left."
             )
         table[y - from_one, x - from_one] = value
-    return table
+    lines = {(x - from_one, y - from_one): own for (x, y), own in lines.items()}
+    places = dict.fromkeys(lines, tuple(columns[name] for name in names))
+    return Layout(table, lines, places, parser.mark, (columns["x"], columns["y"]), from_one)
 
 
 def _data_rows(rows: Rows) -> Rows:
@@ -153,7 +184,7 @@ def _unframed(rows: Rows, size: Size | None, headed: bool) -> Rows:
     return rows
 
 
-def _read_grid(everything: Rows, size: Size | None, path: Path) -> Array:
+def _read_grid(everything: Rows, size: Size | None, path: Path) -> Layout:
     """Read a grid with one cell, or two columns, to a tile."""
     rows = _data_rows(everything)
     rows = _unframed(rows, size, headed=min(everything) < min(rows))
@@ -187,14 +218,20 @@ def _read_grid(everything: Rows, size: Size | None, path: Path) -> Array:
             f"{path}: it ends after {len(table)} rows{aside}, but the map has {count}. "
             "Write one line for each row of pixels."
         )
-    return np.array(table)
+    lines, places = {}, {}
+    for y, (line, cells) in enumerate(rows.items()):
+        margin = len(everything[line]) - len(cells)
+        for x in range(columns):
+            pair = margin + 2 * x + swapped, margin + 2 * x + 1 - swapped
+            lines[x, y], places[x, y] = [line], pair if paired else (margin + x,)
+    return Layout(np.array(table), lines, places, parser.mark)
 
 
-def _read(rows: Rows, size: Size | None, path: Path) -> Array:
+def _read(rows: Rows, size: Size | None, path: Path) -> Layout:
     for line, cells in islice(rows.items(), 20):
         if "above/below" in map(str.lower, cells):
             raise InputError(f"{path}, line {line}: cells are below/above. Swap their two numbers.")
-    start = next((line for line, cells in rows.items() if _table_columns(cells[:50])), None)
+    start = _find_heading(rows)
     if start is not None and size is not None:
         return _read_table(rows, start, size, path)
     for line, cells in islice(rows.items(), 20):
@@ -228,6 +265,27 @@ def parse_dispersion(text: str, path: Path, sizes: Sequence[Size | None]) -> Arr
     NaN marks where the type's default applies. The result has the first of `sizes` that fits, where
     None stands for any size.
     """
+    return locate_dispersion(text, path, sizes).table
+
+
+def measure_table(text: str, path: Path) -> Size | None:
+    """Return a size that holds a table of tiles if it counts from 0, or None for any other text."""
+    for rows in _splittings(text, path).values():
+        start = _find_heading(rows)
+        if start is None:
+            continue
+        columns = _table_columns(rows[start]) or {}
+        body = [cells for line, cells in rows.items() if line > start]
+        shift, ends = _has_unheaded_numbers(rows, start), []
+        for at in (columns[axis] + shift for axis in "xy"):
+            found = (re.match(r"\d{1,9}", "".join(cells[at : at + 1]), re.ASCII) for cells in body)
+            ends.append(max((int(each[0]) for each in found if each), default=0) + 1)
+        return ends[0], ends[1]
+    return None
+
+
+def locate_dispersion(text: str, path: Path, sizes: Sequence[Size | None]) -> Layout:
+    """Parse a dispersion file as `parse_dispersion` does, and tell where each tile stands."""
     most = max(size[0] * size[1] if size else MAX_TILES for size in sizes)
     if next(islice(re.finditer(r"[\d.-]+", text), _NUMBERS_A_TILE * most + 10_000, None), None):
         raise InputError(
@@ -239,7 +297,9 @@ def parse_dispersion(text: str, path: Path, sizes: Sequence[Size | None]) -> Arr
         readings = {}
         for separator, rows in splittings.items():
             try:
-                readings[SEPARATORS[separator]] = _read(rows, size, path)
+                readings[SEPARATORS[separator]] = _read(rows, size, path)._replace(
+                    separator=separator
+                )
             except InputError as error:
                 errors.append(error)
             if readings and size is None:
@@ -247,8 +307,8 @@ def parse_dispersion(text: str, path: Path, sizes: Sequence[Size | None]) -> Arr
         if not readings:
             continue
         (likeliest, first), *others = readings.items()
-        for name, table in others:
-            if not np.array_equal(table, first, equal_nan=True):
+        for name, other in others:
+            if not np.array_equal(other.table, first.table, equal_nan=True):
                 raise InputError(
                     f"{path}: it fits the map with {likeliest} or with {name} between its cells, "
                     "and the two differ. Write cells as in 4.5/12, with spaces between them."

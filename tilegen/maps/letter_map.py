@@ -1,6 +1,7 @@
 """A terrain map that is text: a letter or a type's name for each pixel."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +12,14 @@ from ..numerics.arrays import Array
 from ..project.dictionary import TerrainType
 from .formats.raster import SizeCheck
 
+WORD = re.compile(r"""[^\s,;|"']+""")
+Cells = dict[int, list[str]]
+"""Cells by line number."""
 
-def _rows_of_cells(text: str, path: Path, known: dict[str, int]) -> dict[int, list[str]]:
+
+def _rows_of_cells(text: str, path: Path, known: dict[str, int]) -> Cells:
     """Return each line's cells without row numbers. With no separators, a letter is a cell."""
-    rows = {
-        n: re.findall(r"""[^\s,;|"']+""", line) for n, line in numbered_lines(text, path).items()
-    }
+    rows = {n: WORD.findall(line) for n, line in numbered_lines(text, path).items()}
     labelled = [
         n for n, cells in rows.items() if cells and cells[0].isdigit() > cells[-1].isdigit()
     ]
@@ -41,6 +44,13 @@ def types_by_letter(
     Lines before and after the grid that have few of either are skipped as titles. So is a first
     word such as "Map", which is all types' letters, if the grid does not fit with it.
     """
+    return locate_letters(text, types, path, check)[0]
+
+
+def locate_letters(
+    text: str, types: Sequence[TerrainType], path: Path, check: SizeCheck
+) -> tuple[Array, Cells]:
+    """Return what `types_by_letter` does, and the cells of the grid's lines."""
     try:
         return _parse_grid(text, types, path, check)
     except InputError:
@@ -49,17 +59,24 @@ def types_by_letter(
         return _parse_grid(re.sub(r"\w", "", title[0]) + text[title.end() :], types, path, check)
 
 
-def _parse_grid(text: str, types: tuple[TerrainType, ...], path: Path, check: SizeCheck) -> Array:
+def list_spellings(types: Sequence[TerrainType]) -> dict[str, int]:
+    """Return the types' indices by letter and name. Look a cell up as it is, then casefolded."""
     known = {kind.name.casefold(): index for index, kind in enumerate(types)}
     letters = {kind.letter: index for index, kind in enumerate(types) if kind.letter}
-    known |= {letter.casefold(): index for letter, index in letters.items()} | letters
+    return known | {letter.casefold(): index for letter, index in letters.items()} | letters
+
+
+def _parse_grid(
+    text: str, types: Sequence[TerrainType], path: Path, check: SizeCheck
+) -> tuple[Array, Cells]:
+    known = list_spellings(types)
     lines = _rows_of_cells(text, path, known)
     index_of = {c: known.get(c, known.get(c.casefold(), -1)) for c in set().union(*lines.values())}
     rows = {n: list(map(index_of.__getitem__, cells)) for n, cells in lines.items()}
     whole = [n for n, row in rows.items() if row and min(row) >= 0]
     width = len(rows[whole[0]]) if whole else 0
     in_words = bool(whole) and any(len(cell) > 1 for cell in lines[whole[0]])
-    grid = []
+    grid = {}
     for number, row in rows.items():
         enough = len(row) - row.count(-1) > (0 if in_words else len(row) / 2)
         likely = enough and len(row) == (width or len(row))
@@ -77,10 +94,10 @@ def _parse_grid(text: str, types: tuple[TerrainType, ...], path: Path, check: Si
                 f"{path}, line {number}: it has {len(row)} cells, but line {whole[0]} has {width}. "
                 "Give every row as many."
             )
-        grid.append(row)
+        grid[number] = row
     if not grid:
         raise InputError(
             f"{path}: this is not a picture or a grid of the types' letters. Choose one of those."
         )
     check(width, len(grid))
-    return np.array(grid)
+    return np.array([*grid.values()]), {number: lines[number] for number in grid}
