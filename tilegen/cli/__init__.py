@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from ..errors import InputError
 from ..maps.reading import TooManyTiles
 from .arguments import parser
+from .merge import run_merge
 from .regions import export_regions, is_asked_for, obstacle
 
 BAD_INPUT, _INTERRUPTED = 2, 130
@@ -42,7 +43,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        _run(parser().parse_args(argv), goes_on=argv is not None)
+        if (arguments := parser().parse_args(argv)).merge:
+            return run_merge(*arguments.merge)
+        _run(arguments, goes_on=argv is not None)
     except InputError as error:
         print(f"tilegen: {error}", file=sys.stderr)
         return BAD_INPUT

@@ -114,6 +114,13 @@ def parser() -> argparse.ArgumentParser:
     )
     add("--scheduler", metavar="ADDRESS", help="export in regions, on this Dask cluster")
     add_list("--region", type=_tile, metavar="X,Y", help="only this region; may repeat")
+    add(
+        "--merge",
+        type=Path,
+        nargs=4,
+        metavar=("BASE", "OURS", "THEIRS", "NAME"),
+        help="merge two versions of a map, project or dictionary into OURS, as git's merge driver",
+    )
     return result
 
 

@@ -50,7 +50,9 @@ def _resize_gap(gap: str, more: int, least: int) -> str:
     return gap[: run.start()] + " " * max(len(run[0]) + more, least) + gap[run.end() :]
 
 
-def replace_cells(lines: list[str], spans: Spans, new: Mapping[tuple[int, int], str]) -> list[str]:
+def replace_cells(
+    lines: list[str], spans: Spans, new: Mapping[tuple[int, int], str], separator: str = " "
+) -> list[str]:
     """Return the lines with new cells, which are given by line number and index in `spans`.
 
     Where spaces align the columns, they give and take what a cell's length changes by.
@@ -65,6 +67,8 @@ def replace_cells(lines: list[str], spans: Spans, new: Mapping[tuple[int, int], 
         line, made, at = lines[number - 1], "", 0
         for index, (start, end) in enumerate(spans[number]):
             gap, cell = line[at:start], new.get((number, index), line[start:end])
+            if separator == "," and "," in cell and not cut_data(line)[:start].count('"') % 2:
+                cell = f'"{cell}"'
             if index < len(edges) and (end if is_right else start) == edges[index]:
                 more = edges[index] - len(made + gap) - len(cell) * is_right
                 gap = _resize_gap(gap, more, min(index, 1))

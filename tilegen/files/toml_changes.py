@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
-from .toml_layout import Entry, find_line_end, scan_toml
+from .toml_layout import Entry, find_line_end, list_comments, scan_toml
 from .toml_spelling import Keys, Verbatim, spell_assignment, spell_table, spell_value
 
 _SORTED = (("tiles",), ("features",))
@@ -170,8 +170,8 @@ class _Change:
                 values = dict(sorted(values.items(), key=lambda item: item[0][0]))
             for keys, value in self._add_to(host, above, written, values).items():
                 tables[above + keys[:-1], written + keys[:-1]][keys[-1]] = value
-        for (keys, written), table in tables.items():
-            self.new_tables[self._place_table(keys)].append(self.spell(spell_table(written, table)))
+        for (keys, written), own in tables.items():
+            self.new_tables[self._place_table(keys)].append(self.spell(spell_table(written, own)))
 
     def _add_to(
         self, host: Entry | None, above: Keys, written: Keys, values: dict[Keys, Any]
@@ -269,20 +269,10 @@ class _Change:
             brackets.add(self.spell(spell_assignment(keys, value)))
         return key + brackets.join() if len(brackets.pieces) > 1 or not entry.items else None
 
-    def _list_comments(self, entry: Entry) -> list[str]:
-        """Return the comments between the items of a value that has several lines."""
-        if not (entry.value is not None and self.text[entry.value_start] in "[{"):
-            return []
-        found, at = [], entry.value_start
-        for item in entry.items:
-            found += re.findall("#.*", self.text[at : item.start]) + self._list_comments(item)
-            at = item.end
-        return found + re.findall("#.*", self.text[at : entry.end])
-
     def _remove_lines(self, entry: Entry) -> bool:
         """Remove an entry but for its comments. Return whether it has any."""
         end = find_line_end(self.text, entry.end)
-        comments = self._list_comments(entry) + re.findall("#.*", self.text[entry.end : end])
+        comments = list_comments(self.text, entry) + re.findall("#.*", self.text[entry.end : end])
         line = self.text[entry.start : entry.end]
         indent = line[: len(line) - len(line.lstrip(" \t"))]
         self.replaced.append((entry.start, end, "".join(f"{indent}{c}\n" for c in comments)))
@@ -303,7 +293,7 @@ class _Change:
         has_comment = (
             self._find_top(section) < section.start
             or any("#" in self.text[a:b] for a, b in zip(ends, starts, strict=True))
-            or any(map(self._list_comments, section.items))
+            or any(list_comments(self.text, item) for item in section.items)
         )
         if self._is_removed(section) or not has_comment:
             self._remove_lines(section)

@@ -102,6 +102,17 @@ def find_line_end(text: str, at: int) -> int:
     return text.find("\n", at) + 1 or len(text)
 
 
+def list_comments(text: str, entry: Entry) -> list[str]:
+    """Return the comments between the items of a value that has several lines."""
+    if entry.value is None or text[entry.value_start] not in "[{":
+        return []
+    found, at = [], entry.value_start
+    for item in entry.items:
+        found += re.findall("#.*", text[at : item.start]) + list_comments(text, item)
+        at = item.end
+    return found + re.findall("#.*", text[at : entry.end])
+
+
 def scan_toml(text: str, path: Path) -> list[Entry]:
     """Return the file's sections: the keys at its top, and then each header with its keys."""
     tables, sections, at = read_toml(path, text), [Entry((), 0, 0, 0)], 0

@@ -218,7 +218,7 @@ def _read_grid(everything: Rows, size: Size | None, path: Path) -> Layout:
             f"{path}: it ends after {len(table)} rows{aside}, but the map has {count}. "
             "Write one line for each row of pixels."
         )
-    lines, places = {}, {}
+    lines, places = {}, dict[Size, tuple[int, ...]]()
     for y, (line, cells) in enumerate(rows.items()):
         margin = len(everything[line]) - len(cells)
         for x in range(columns):

@@ -37,7 +37,7 @@ def _refuse(path: Path, remedy: str) -> InputError:
     return InputError(f"{path}: the new values would not read the same in its layout. {remedy}.")
 
 
-def _spell_number(value: float, slack: float, like: str, mark: str) -> str:
+def spell_number(value: float, slack: float, like: str, mark: str) -> str:
     """Return the value within `slack`, with as many decimals as the number `like` or else more."""
     decimals = re.search(r"[.,](\d*)(?:[eE].*)?$", like)
     form = found[0] if (found := re.search(r"(?<=\d)[eE]", like)) else "f"
@@ -48,13 +48,7 @@ def _spell_number(value: float, slack: float, like: str, mark: str) -> str:
     return text.replace(".", mark) + "0" * bool(is_doubtful)
 
 
-def _choose_mark(mark: str, separator: str, line: str, span: Span) -> str:
-    """Return the decimal mark for a cell. A comma between commas needs quotes."""
-    is_quoted = cut_data(line)[: span[0]].count('"') % 2
-    return "," if mark == "," and (separator != "," or is_quoted) else "."
-
-
-def _are_close(a: Array, b: Array) -> Array:
+def are_close(a: Array, b: Array) -> Array:
     return np.isclose(a, b, rtol=_CLOSE, atol=1e-12, equal_nan=True)
 
 
@@ -66,7 +60,7 @@ def _spell_side(metres: float, like: str, mark: str) -> str:
         return _spell_side(metres, "0", mark)
     # Three digits after a mark may be thousands.
     style = old[0] if re.search(r"[.,]\d{1,2}$|[eE]", old[0]) else ""
-    number = _spell_number(metres + 0.0, 0.9 * _CLOSE * metres, style, mark)
+    number = spell_number(metres + 0.0, 0.9 * _CLOSE * metres, style, mark)
     return like[: old.start()] + number + like[old.end() :]
 
 
@@ -78,7 +72,7 @@ def _spell_cell(new: Array, old: Array, written: str, usual: str, mark: str) -> 
     if "/" not in like and new[0] == new[1]:
         return _spell_side(new[0], like, mark)
     sides = like.split("/") if "/" in like else [like.lstrip("±+")] * 2
-    is_kept = _are_close(new, old) & (like == written)
+    is_kept = are_close(new, old) & (like == written)
     return "/".join(
         side if is_kept[n] else _spell_side(new[n], side, mark) for n, side in enumerate(sides)
     )
@@ -116,7 +110,7 @@ def edit_dispersion(text: str, table: Array, path: Path) -> str:
     """Return a dispersion file with this (rows, columns, 2) table. NaN is the type's default."""
     sizes, table = [(table.shape[1], table.shape[0])], table.astype(float)
     layout, lines = locate_dispersion(text, path, sizes), text.split("\n")
-    if not (changed := _list_tiles(~_are_close(table, layout.table).all(axis=-1))):
+    if not (changed := _list_tiles(~are_close(table, layout.table).all(axis=-1))):
         return text
     if unlisted := [tile for tile in changed if tile not in layout.lines]:
         lines = _add_rows(lines, layout, unlisted)
@@ -135,20 +129,19 @@ def edit_dispersion(text: str, table: Array, path: Path) -> str:
 
     cells = Counter(cut_cell(layout.lines[tile][0], at[-1]) for tile, at in layout.columns.items())
     usual = next((cell for cell, _ in cells.most_common() if _DIGITS.search(cell)), "")
-    new = {}
+    new, mark = {}, layout.mark or "."
     for (x, y), number in ((tile, number) for tile in changed for number in layout.lines[tile]):
         columns, value, old = layout.columns[x, y], table[y, x], layout.table[y, x]
         for side, at in enumerate(columns):
-            mark = _choose_mark(layout.mark, layout.separator, lines[number - 1], spans[number][at])
             written = cut_cell(number, at)
             if len(columns) == 1:
                 new[number, at] = _spell_cell(value, old, written, usual or "0/0", mark)
-            elif not _are_close(value, old)[side]:
+            elif not are_close(value, old)[side]:
                 like = written if _DIGITS.search(written) else usual
                 new[number, at] = _spell_side(value[side], like, mark)
-    edited = "\n".join(replace_cells(lines, spans, new))
+    edited = "\n".join(replace_cells(lines, spans, new, layout.separator))
     with suppress(InputError):
-        if _are_close(parse_dispersion(edited, path, sizes), table).all():
+        if are_close(parse_dispersion(edited, path, sizes), table).all():
             return edited
     raise _refuse(path, "Write its cells as in 4.5/12, with spaces between them")
 
@@ -334,9 +327,8 @@ def edit_greys(text: str, greys: Array, settings: Settings, path: Path) -> str:
         for (number, at), grey in zip(places[mask].tolist(), greys[mask].tolist(), strict=True):
             line, span = lines[number - 1], spans[number][at]
             like = line[slice(*span)] if _DIGITS.search(line[slice(*span)]) else usual
-            own = _choose_mark(mark, separator, line, span)
-            new[number, at] = _spell_number(grey * white + 0.0, 0.9 * _CLOSE * white, like, own)
-        return "\n".join(replace_cells(lines, spans, new))
+            new[number, at] = spell_number(grey * white + 0.0, 0.9 * _CLOSE * white, like, mark)
+        return "\n".join(replace_cells(lines, spans, new, separator))
 
     is_gap, is_there = np.isnan(stored), places[..., 0] > 0
     for mask, scale in ((changed, white), (changed | ~is_gap, 1.0)):
