@@ -8,6 +8,7 @@ import tomllib
 import bpy
 import pytest
 from packaging.requirements import Requirement
+from packaging.version import Version
 from samples import ROOT
 
 
@@ -54,6 +55,6 @@ def test_the_installed_command_builds_a_preset(scene, tmp_path, source):
     version = subprocess.check_output(
         [target / "bin" / "tilegen", "--version"], env=os.environ | {"PYTHONPATH": str(target)}
     )
-    assert (target / f"{version.decode().strip().replace(' ', '-')}.dist-info").is_dir()
+    assert (target / f"tilegen-{Version(version.decode().split()[1])}.dist-info").is_dir()
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "out/island.blend"))
     assert bpy.context.scene.tilegen.height_map == str(target / "tilegen/presets/island/height.png")

@@ -10,19 +10,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .features.checking import list_broken_promises
-from .features.whole_map import lay_features
-from .land.rework.history import read_project_histories
 from .maps.height_map import interpret
 from .maps.reading import Readers, read_painted
 from .numerics.arrays import Array
 from .option import check_table
-from .pipeline.build import build as build_land
 from .playtest.drive import Strike
 from .project.playtest_settings import PLAYTEST_OPTIONS, PlaytestSettings
 from .project.project_file import check_values, read_project
-from .project.settings import Settings
+from .project.settings import SAVED_LAND, Settings
 from .query.terrain import Terrain
 from .steps import finish
+from .stored.ground import make_terrain
+from .stored.projects import make_land
 
 Overrides = Mapping[str, object] | None
 
@@ -32,21 +31,23 @@ def _warn(notes: Iterable[str]) -> None:
         warnings.warn(note, stacklevel=3)
 
 
-def build(project: str | PathLike[str], overrides: Overrides = None) -> Terrain:
+def build(
+    project: str | PathLike[str], overrides: Overrides = None, afresh: bool = False
+) -> Terrain:
     """Build a project file's world and return its terrain.
 
-    `overrides` has the keys of `--set`. Raises InputError.
+    It starts from the project's saved land, unless it is to be carved `afresh`. `overrides` has the
+    keys of `--set`. Raises InputError.
     """
     values = check_values(overrides or {}, "overrides", Path.cwd())
+    values |= {SAVED_LAND: ""} if afresh else {}
     settings = Settings.from_keys(read_project(Path(project)) | values)
     painted = read_painted(settings, Readers())
     if painted.summary:
         logging.getLogger("tilegen").warning(painted.summary)  # no fault, but shown by default
-    _warn(painted.notes(settings))
-    world = painted.world(settings)
-    built = finish(build_land(world, histories=read_project_histories(world.settings)))
-    ground, verdicts = lay_features(built)
-    _warn(list_broken_promises(verdicts))
+    notes = painted.notes(settings)
+    ground, verdicts = make_terrain(finish(make_land(painted, settings, notes)))
+    _warn([*notes, *list_broken_promises(verdicts)])
     return ground
 
 

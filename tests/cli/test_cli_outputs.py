@@ -65,7 +65,9 @@ def test_a_blend_that_is_cut_short_never_replaces_a_good_one(here, capsys, share
     with room_for(int(share * len(before["a.blend"]))):
         code = run("world.toml --out a.blend --shaded-map map.png")
     said = capsys.readouterr()
-    assert (code, "a.blend: cannot write" in said.err, "Wrote" in said.out) == (2, True, False)
+    # With the least room, drawing the textures may fail first.
+    named = "a.blend: cannot write" if share > 0.1 else "cannot write"
+    assert (code, named in said.err, "Wrote" in said.out) == (2, True, False)
     assert contents(here) == before
 
 

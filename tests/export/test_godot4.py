@@ -46,7 +46,8 @@ def godot(folder, *arguments, before=()):
     )
     said = done.stdout + done.stderr
     assert not done.returncode and "ERROR" not in said, said[-4000:]
-    assert all("V-Sync" in each for each in re.findall("WARNING.*", said)), said[-4000:]
+    # These two speak of the machine: it has no screen, and its cores are busy.
+    assert not re.search("WARNING(?!.*(V-Sync|Jolt Physics job system))", said), said[-4000:]
     return said
 
 
@@ -162,7 +163,7 @@ def test_a_users_scene_outlives_another_export(scene, tmp_path):
     np.testing.assert_allclose(found["ground"], from_above(*at.T), atol=0.01)
     assert found["tops"] == [pytest.approx(405, abs=0.01)]
     assert found["project"] == ODD and [each[0] for each in found["paths"].values()] == [ODD]
-    assert found["children"] == ["Level", "Sky", "Sun", "Player", "Mine"]
+    assert found["children"] == ["Level", "Sky", "Sun", "Grass", "Player", "Mine"]
     godot(folder, "--headless", "--editor", f"res://{file}", "--quit-after", 200)
 
 

@@ -5,14 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from promises import DRAWN, as_toml, assert_kept, write_level
-from samples import ROOT, make_world, write_project
+from samples import ROOT, make_world, terrain_of, write_project
 
 import tilegen
-from tilegen.features.whole_map import lay_features
-from tilegen.land.rework.history import read_project_histories
-from tilegen.pipeline.build import build
 from tilegen.project.project_file import check_values
-from tilegen.steps import finish
 
 SIDE = 4 * 128
 
@@ -27,7 +23,7 @@ def built(seed, features, more=None, **settings):
     world = make_world(
         level, kinds, 8, 12, resolution=32, tile_size=128, seed=seed, changes=changes, **settings
     )
-    return lay_features(finish(build(world, histories=read_project_histories(world.settings))))[0]
+    return terrain_of(world)
 
 
 def random_table(kind, rng):
@@ -164,7 +160,7 @@ def test_a_road_from_a_low_quay_climbs_to_its_bridge_within_its_grade(seed, star
     changes = check_values({"features": features}, "test", ROOT)
     more = {"resolution": 32, "tile_size": 128, "sea_level": 50, "changes": changes}
     world = make_world(np.full((2, 4), 40), "water", 2, 2, seed=seed, **more)
-    road = lay_features(finish(build(world)))[0].features["it"]
+    road = terrain_of(world).features["it"]
     x, _, z = road.points.T
     assert road.met, road.report
     assert np.abs(np.diff(z) / np.diff(x)).max() <= 0.08

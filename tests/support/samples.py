@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from tilegen.maps.painted import PaintedMaps
 from tilegen.maps.reading import Readers, read_painted
 from tilegen.maps.world import World
 from tilegen.pipeline.build import build
@@ -14,6 +15,8 @@ from tilegen.project.dictionary import read_dictionary
 from tilegen.project.project_file import read_project
 from tilegen.project.settings import Settings
 from tilegen.steps import finish
+from tilegen.stored.ground import make_terrain
+from tilegen.stored.projects import make_land
 
 ROOT = Path(__file__).resolve().parents[2]
 COLORS = {
@@ -52,6 +55,13 @@ def land_of(world):
 
 def heights_of(world):
     return land_of(world).heights
+
+
+def terrain_of(world):
+    """With its features, as `tilegen.build` gives it."""
+    dispersion = np.dstack([world.below, world.above])
+    painted = PaintedMaps(world.types, world.level, world.type_index, dispersion)
+    return make_terrain(finish(make_land(painted, world.settings, [])))[0]
 
 
 def make_world(level, kind="mountains", below=0.0, above=0.0, types=None, **settings):

@@ -39,7 +39,10 @@ from ..land.landscape import Water
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
 from ..project.export_settings import MESH_TARGETS, ExportSettings
+from ..project.settings import SAVED_LAND
 from ..steps import Progress, Steps, as_part, finish
+from ..stored.encoding import encode_land
+from ..stored.land import StoredLand
 from .coarse_pass import CoarsePass, Stored, run_coarse_pass
 from .delivery import Delivery
 from .regions import RegionLayout, faded
@@ -52,10 +55,14 @@ _PATIENCE = 0.5
 """Seconds to wait for a task before the workers are counted again."""
 
 
-def _fingerprint(layout: RegionLayout, settings: ExportSettings) -> str:
+def _fingerprint(layout: RegionLayout, settings: ExportSettings, saved: StoredLand | None) -> str:
     """Return a hash of all that the files depend on, so that only the same job is resumed."""
     world = layout.world
-    keys = {k: v for k, v in world.settings.land_keys().items() if not k.startswith("maps.")}
+    keys = {
+        k: v
+        for k, v in world.settings.land_keys().items()
+        if not k.startswith(("maps.", SAVED_LAND))
+    }
     tables = [(kind.name, kind.table) for kind in world.types]
     described = (
         _REVISION,
@@ -68,12 +75,14 @@ def _fingerprint(layout: RegionLayout, settings: ExportSettings) -> str:
     digest = hashlib.sha256(repr((described, world.level.shape)).encode())
     for grid in (world.level, world.below, world.above, world.type_index):
         digest.update(grid.astype("<f8").tobytes())
+    for data in encode_land(saved).values() if saved else ():
+        digest.update(data)
     for picture in read_type_pictures(world).values():
         digest.update(picture.tobytes())
     return digest.hexdigest()[:16]
 
 
-def batch_job(world: World, settings: ExportSettings) -> BatchJob:
+def batch_job(world: World, settings: ExportSettings, saved: StoredLand | None = None) -> BatchJob:
     """Check the settings and return the job.
 
     All regions get one height range: what the maps and features allow, unless it is pinned.
@@ -89,6 +98,9 @@ def batch_job(world: World, settings: ExportSettings) -> BatchJob:
             'each other. Export the terrain whole, or set grid.symmetry to "none".'
         )
     least, most = estimate_height_range(world)
+    for tile in saved.tiles.values() if saved else ():
+        heights = tile.heights + tile.edits[..., 2]
+        least, most = min(least, float(heights.min())), max(most, float(heights.max()))
     low = math.floor(least) if settings.low is None else settings.low
     high = math.floor(most) + 1 if settings.high is None else settings.high
     if low >= high:
@@ -102,7 +114,7 @@ def batch_job(world: World, settings: ExportSettings) -> BatchJob:
             f"Chunks of {settings.chunk} tiles do not fill a region of {layout.side}. "
             "Set export.region to a multiple of export.chunk."
         )
-    return BatchJob(layout, settings, _fingerprint(layout, settings))
+    return BatchJob(layout, settings, _fingerprint(layout, settings, saved))
 
 
 class Run:
@@ -112,7 +124,15 @@ class Run:
     are no longer needed.
     """
 
-    def __init__(self, order: BatchJob, path: Path, wanted: Collection[TileKey]) -> None:
+    def __init__(
+        self,
+        order: BatchJob,
+        path: Path,
+        wanted: Collection[TileKey],
+        saved: StoredLand | None = None,
+    ) -> None:
+        """Regions are cut from the `saved` land if there is any, and else carved."""
+        self._saved = saved
         self.order, self.layout, self.path, self._wanted = order, order.layout, path, wanted
         self._cache_dir = path / f".{order.stem()}_unfinished"
         settings = order.layout.world.settings
@@ -120,7 +140,7 @@ class Run:
         self._owner = Owner(REGIONS, order.fingerprint, made_from)
         self._packed = pickle.dumps(replace(order, marks=self._owner.marks(path)))
         self._coarse: Stored | None = None
-        self._courses = Courses()
+        self._courses = saved.courses if saved else Courses()
         self.delivery = Delivery(order, path, self._cache_dir, self._owner)
         self.done = self.delivery.find_finished(self.layout.keys, wanted)
         """The manifests of the finished regions."""
@@ -166,7 +186,10 @@ class Run:
             for name, course in self._courses.items()
             if not find_course_tiles(world, course).isdisjoint(near)
         }
-        return workers.submit(export_region, self._packed, key, self._faded(key), courses)
+        if not self._saved:
+            return workers.submit(export_region, self._packed, key, self._faded(key), courses)
+        tiles = {each: self._saved.tiles[each] for each in near if each in self._saved.tiles}
+        return workers.submit(export_region, self._packed, key, tiles, courses)
 
     def _faded(self, key: TileKey) -> Array:
         carved = {other: self._load(other)["grids"] for other in self.layout.near(key)}
@@ -213,7 +236,7 @@ class Run:
         needed = {other for key in todo for other in layout.near(key)}
         uncarved = [key for key in layout.keys if key in needed and not self._file(key).exists()]
         while waiting:
-            if all(self._file(other).exists() for other in layout.near(waiting[0])):
+            if self._saved or all(self._file(each).exists() for each in layout.near(waiting[0])):
                 key = waiting.pop(0)
                 yield self._export(key, workers), partial(self._deliver, key)
             elif uncarved:
@@ -235,8 +258,9 @@ class Run:
         if not todo:
             return 0
         self.delivery.check_owner()
-        yield from as_part(self._prepare(), 0, 0.03)
-        yield from as_part(self._plan(workers, at_once), 0.03, 0.05)
+        if not self._saved:
+            yield from as_part(self._prepare(), 0, 0.03)
+            yield from as_part(self._plan(workers, at_once), 0.03, 0.05)
         running: dict[Future[Any], Callable[[Any], None]] = {}
 
         def collect() -> Steps[None]:

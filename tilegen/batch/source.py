@@ -1,6 +1,6 @@
 """A region's finished ground, water and scatter, for the exporters."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache, partial
 
 import numpy as np
@@ -13,13 +13,17 @@ from ..features.course import Courses
 from ..features.grading import grade_courses
 from ..features.meshes import build_drawn_water
 from ..features.site import compute_water_heights
-from ..geometry.normals import height_normals
-from ..geometry.tile_rect import TileRect, assemble, local_points, tile_centre
+from ..geometry.normals import height_normals, tile_normals
+from ..geometry.seams import Tiles
+from ..geometry.tile_rect import TileRect, assemble
 from ..land.blend.blending import DetailSeed, blend_ground
 from ..land.blend.uncarved import has_type_weights
 from ..land.landscape import Land, Water
+from ..land.rework.history import read_project_histories
+from ..land.rework.variants import apply_variants
 from ..land.stage import Stage
-from ..look.channels import FEATURE_RISE
+from ..look.channels import COLOR, HAND_COLOR
+from ..look.hand_color import lay_over
 from ..look.water_surfaces import DRAWN, flood, inland_surfaces, sea_depth, sea_surface
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
@@ -31,6 +35,8 @@ from ..scatter.budget import InstanceBudget
 from ..scatter.habitat import Habitat
 from ..scatter.placing import ITEM, Models, active_rules, item_matrices, place_items
 from ..steps import finish
+from ..stored.ground import compute_points
+from ..stored.land import EDITS, StoredTile, assemble_land, cut_carved_layers, is_carved
 from ..surfaces.weights import ground_style, surface_layers
 from .regions import RegionLayout, rejoined
 
@@ -77,33 +83,83 @@ def _broken(source: Source, region: TileRect, courses: Courses) -> list[str]:
     return list_broken_promises(found)
 
 
-def region_source(
-    layout: RegionLayout, which: TileKey, grids: Array, models_stem: str, courses: Courses
-) -> tuple[Source, list[str]]:
-    """Return what there is to export of a region, given its cross-faded grids, and warnings."""
-    world, region = layout.world, layout.region(which)
-    wider, size = region.widened(1, world), world.settings.tile_size
+def cut_tiles(
+    layout: RegionLayout, which: TileKey, grids: Array, courses: Courses
+) -> dict[TileKey, StoredTile]:
+    """Return a region's tiles and those around it, given its cross-faded grids.
+
+    They get the variants that the project asks for, and their features.
+    """
+    world = layout.world
+    wider = layout.region(which, 1)
     weights = finish(blend_ground(world, wider.grid, DetailSeed(0), with_heights=False))[0].weights
     water = rejoined(world, wider, grids[0], Water(*grids[1:])) if len(grids) > 1 else None
-    land = Land(wider, grids[0], weights if has_type_weights(world) else {}, water)
-    layers = {key: own for key, _, own in BuiltTiles.of(world, Stage.BLUR, land).compute_looks()}
-    heights, waters = land.heights, inland_surfaces(world, land)
-    if world.settings.sea_level is not None:
-        waters["Sea"] = sea_surface(world, sea_depth(world, land), land.rect)
+    base = Land(wider, grids[0], weights if has_type_weights(world) else {}, water)
+    asked = read_project_histories(world.settings)
+    histories = {key: asked[key] for key in asked.keys() & wider.keys}
+    land = finish(apply_variants(world, Stage.BLUR, base, histories))
+    graded = {}
     if courses:
-        wet = compute_water_heights(world, heights, water.depth if water else 0.0)
-        found = grade_courses(world, courses.values(), wider, heights, np.zeros_like(heights), wet)
-        heights = heights + found.pop(FEATURE_RISE)
-        waters[DRAWN] = build_drawn_water(world, courses.values())
-        for key, own in layers.items():
-            own |= {name: each[wider.window(key)] for name, each in found.items()}
+        wet = compute_water_heights(world, land.heights, land.water.depth if land.water else 0.0)
+        rise = land.heights - base.heights
+        graded = grade_courses(world, courses.values(), wider, land.heights, rise, wet)
+    built = BuiltTiles.of(world, Stage.BLUR, land)
+    return {
+        key: StoredTile(
+            cut_carved_layers(built, built, key)
+            | {name: grid[wider.window(key)] for name, grid in graded.items()},
+            Stage.BLUR,
+        )
+        for key in wider.keys
+    }
 
-    normals = height_normals(heights, size / region.resolution)
-    for key, own in layers.items():
-        at, side = wider.window(key), region.resolution + 1
-        flat = {name: each.reshape(side * side, *each.shape[2:]) for name, each in own.items()}
-        found = surface_layers(world, flat.get, heights[at].ravel(), normals[at].reshape(-1, 3))
-        own |= {name: each.reshape(side, side, *each.shape[1:]) for name, each in found.items()}
+
+def _compute_layers(
+    world: World, land: Land, tiles: Mapping[TileKey, StoredTile], points: Tiles
+) -> dict[TileKey, dict[str, Array]]:
+    """Return the tiles' point attributes as a scene would have them."""
+    rect, side = land.rect, land.rect.resolution + 1
+    if any(EDITS in tile.layers for tile in tiles.values()) or len(tiles) < len(rect.keys):
+        normals = tile_normals(points)
+    else:
+        heights = assemble({key: tile.heights for key, tile in tiles.items()}, rect)
+        whole = height_normals(heights, world.settings.tile_size / rect.resolution)
+        normals = {key: whole[rect.window(key)] for key in tiles}
+    layers = {}
+    for key, _, own in BuiltTiles.of(world, Stage.BLUR, land).compute_looks():
+        if not (tile := tiles.get(key)):
+            continue
+        own |= {name: grid for name, grid in tile.layers.items() if not is_carved(name)}
+        flat = {name: grid.reshape(side * side, *grid.shape[2:]) for name, grid in own.items()}
+        ground = points[key][..., 2].astype(np.float32).ravel(), normals[key].reshape(-1, 3)
+        found = surface_layers(world, flat.get, *ground)
+        if HAND_COLOR in flat:
+            found[COLOR] = lay_over(found[COLOR], flat[HAND_COLOR])
+        layers[key] = own | {
+            n: each.reshape(side, side, *each.shape[1:]) for n, each in found.items()
+        }
+    return layers
+
+
+def region_source(
+    layout: RegionLayout,
+    which: TileKey,
+    tiles: Mapping[TileKey, StoredTile],
+    models_stem: str,
+    courses: Courses,
+) -> tuple[Source, list[str]]:
+    """Return what to export of a region, given the tiles in and around it, and any warnings."""
+    world, region = layout.world, layout.region(which)
+    wider = region.widened(1, world)
+    grids = {key: tile.layers for key, tile in tiles.items()}
+    land = assemble_land(world, Stage.BLUR, grids, wider, False)
+    points = {key: compute_points(world, key, tile) for key, tile in tiles.items()}
+    heights = assemble({key: own[..., 2].astype(np.float32) for key, own in points.items()}, wider)
+    layers, waters = _compute_layers(world, land, tiles, points), inland_surfaces(world, land)
+    if world.settings.sea_level is not None:
+        waters["Sea"] = sea_surface(world, sea_depth(world, Land(wider, heights, {})), wider)
+    if courses:
+        waters[DRAWN] = build_drawn_water(world, courses.values())
 
     def point_layer(key: TileKey, name: str) -> Array | None:
         found = layers[key].get(name)
@@ -111,10 +167,7 @@ def region_source(
 
     @cache
     def piece(key: TileKey) -> TileMesh | None:
-        if key not in layers:
-            return None
-        points = local_points(heights[wider.window(key)], size) + np.array(tile_centre(key, size))
-        return TileMesh(points, None, partial(point_layer, key))
+        return TileMesh(points[key], None, partial(point_layer, key)) if key in tiles else None
 
     def grid(name: str) -> Array:
         own = {key: each[name] for key, each in layers.items() if name in each}
@@ -124,13 +177,14 @@ def region_source(
     faceted = layers if ground_style(world) == STYLIZED else ()
     source = Source(
         world,
-        set(region.keys),
+        tiles.keys() & region.keys,
         piece,
         np.eye(4),
         waters,
         lambda keys: _scattered(ground(), world, keys, InstanceBudget.of(world, layout.side)),
         models_stem=models_stem,
         courses=courses,
+        painted={key: COLOR for key, tile in tiles.items() if HAND_COLOR in tile.layers},
         flat=dict.fromkeys(faceted, np.ones((region.resolution,) * 2, bool)),
     )
     return source, _broken(source, region, courses) if courses else []

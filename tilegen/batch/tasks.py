@@ -25,9 +25,10 @@ from ..files.atomic import writing
 from ..numerics.arrays import Array, TileKey
 from ..project.export_settings import ExportSettings
 from ..steps import finish
+from ..stored.land import StoredTile
 from .coarse_pass import CoarsePass
 from .regions import RegionLayout, region_grids
-from .source import region_source
+from .source import cut_tiles, region_source
 
 BROKEN = "broken_promises"
 """The key of a region's manifest that lists the features' warnings."""
@@ -64,10 +65,16 @@ def carve_region(packed: bytes, key: TileKey, coarse: CoarsePass | None) -> Arra
     return region_grids(_order(packed).layout, key, coarse)
 
 
-def export_region(packed: bytes, key: TileKey, grids: Array, courses: Courses) -> dict[str, bytes]:
-    """Export a region from its cross-faded grids. Return its files by name, the manifest last."""
+def export_region(
+    packed: bytes, key: TileKey, ground: Array | dict[TileKey, StoredTile], courses: Courses
+) -> dict[str, bytes]:
+    """Export a region from its cross-faded grids, or from saved tiles.
+
+    Return its files by name, the manifest last.
+    """
     order = _order(packed)
-    source, broken = region_source(order.layout, key, grids, order.stem(), courses)
+    tiles = ground if isinstance(ground, dict) else cut_tiles(order.layout, key, ground, courses)
+    source, broken = region_source(order.layout, key, tiles, order.stem(), courses)
     with writing(Path("The folder for temporary files")), tempfile.TemporaryDirectory() as folder:
         marks = {"fingerprint": order.fingerprint, **order.marks}
         marks |= {BROKEN: broken} if broken else {}

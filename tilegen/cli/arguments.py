@@ -23,7 +23,7 @@ from ..project.project_file import (
     read_preset,
     read_project,
 )
-from ..project.settings import ALL_OPTIONS, Settings
+from ..project.settings import ALL_OPTIONS, SAVED_LAND, Settings
 
 
 def _tile(text: str) -> TileKey:
@@ -85,8 +85,10 @@ def parser() -> argparse.ArgumentParser:
         "--regenerate", type=_tile, metavar="X,Y", help="the next variant of this tile; may repeat"
     )
     add("--update", action="store_true", help="bring a .blend up to date with its maps")
+    add("--afresh", action="store_true", help="carve all land again, in place of any that is saved")
     add("--erode", type=int, metavar="STEPS", help="run the simulator; 400 is a fair start")
     add("--out", type=Path, metavar="F.blend", help="where to save; out/NAME.blend by default")
+    add("--overwrite", action="store_true", help="replace the .blend even if it was edited since")
     add("--save-maps", type=Path, metavar="F.toml", help="write paintable maps and their project")
     add("--render", type=Path, metavar="F.png", help="render a framed, lit view")
     add(
@@ -166,6 +168,8 @@ def overrides(arguments: argparse.Namespace) -> dict[str, Any]:
         raise InputError("--export is missing. Say what to export, as in --export gltf.")
     for text in arguments.set:
         values |= check_values(_assignment(text), "--set", Path.cwd())
+    if arguments.afresh and not is_blend(source_of(arguments)):
+        values[SAVED_LAND] = ""
     if arguments.preset:
         return read_preset(arguments.preset) | values
     return values

@@ -13,11 +13,15 @@ from ..batch.run import Run, batch_job
 from ..batch.tasks import BROKEN, BatchJob, InlineExecutor, follow_parent
 from ..errors import InputError
 from ..files.images import openimageio
-from ..land.rework.history import read_project_histories
+from ..land.stage import Stage
+from ..maps.painted import PaintedMaps
 from ..maps.reading import Readers, read_painted
 from ..project.export_settings import ExportSettings
+from ..project.settings import Settings
 from ..scatter.budget import InstanceBudget
 from ..scatter.placing import active_rules
+from ..stored.land import StoredLand
+from ..stored.projects import finish_land, open_saved_land
 from .arguments import (
     check_export_dir,
     export_dir,
@@ -96,14 +100,17 @@ def _ending_gently() -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
 
 
-def _left_out(order: BatchJob) -> list[str]:
-    """Return warnings about what the project uses but an export in regions leaves out."""
-    world = order.layout.world
-    has_variants = read_project_histories(world.settings)
-    notes = ["Regions are built without tiles' variants"] if has_variants else []
-    if world.settings.scatter and order.settings.scatter != "none":
-        notes += InstanceBudget.of(world, order.layout.side).warnings
-    return notes
+def _open_land(painted: PaintedMaps, settings: Settings, notes: list[str]) -> StoredLand | None:
+    """Return the project's saved land, up to date and finished, if it has any to start from."""
+    land = finish_with_bar(open_saved_land(painted, settings, notes))
+    if land and land.stage < Stage.BLUR:
+        land = finish_with_bar(finish_land(land, painted, settings, []))
+        if land.stage < Stage.BLUR:
+            raise InputError(
+                f"{settings.saved_land}: this land has hand work, and is not finished. Load the "
+                "project in Blender, click Generate from Maps, and save it again."
+            )
+    return land
 
 
 def export_regions(arguments: argparse.Namespace) -> None:
@@ -116,7 +123,8 @@ def export_regions(arguments: argparse.Namespace) -> None:
     painted, path = read_painted(settings, Readers(in_regions=True)), export_dir(arguments)
     shipping = ExportSettings.from_keys({**settings.tools, "export.target": arguments.export})
     check_export_dir(arguments)
-    order = batch_job(painted.world(settings), shipping)
+    saved = _open_land(painted, settings, notes := painted.notes(settings))
+    order = batch_job(world := saved.world if saved else painted.world(settings), shipping, saved)
     _refuse_own_models(order)
     keys, (columns, rows) = order.layout.keys, order.layout.keys[-1]
     for x, y in set(arguments.region).difference(keys):
@@ -125,9 +133,11 @@ def export_regions(arguments: argparse.Namespace) -> None:
         )
     if painted.summary:
         print(painted.summary)
-    for note in (*painted.notes(settings), *_left_out(order)):
+    if settings.scatter and shipping.scatter != "none":
+        notes += InstanceBudget.of(world, order.layout.side).warnings
+    for note in notes:
         print(f"warning: {note}", file=sys.stderr)
-    run = Run(order, path, set(arguments.region or keys))
+    run = Run(order, path, set(arguments.region or keys), saved)
     print(f"Exporting in regions of {order.layout.side} x {order.layout.side} tiles", flush=True)
     try:
         with _workers(arguments, order.layout.world.settings.resolution) as workers:

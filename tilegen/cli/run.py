@@ -12,12 +12,13 @@ import numpy as np
 
 from ..blender.actions.action import list_scene_inputs, run_as_action
 from ..blender.actions.commands import (
+    Request,
     generate_from_maps,
     list_unapplied,
     rebuild_terrain,
     update_from_maps,
 )
-from ..blender.actions.generate import generate_terrain
+from ..blender.actions.ownership import settle_terrain
 from ..blender.actions.project_files import save_paintable_maps
 from ..blender.actions.regenerate import regenerate_tiles
 from ..blender.actions.status import estimate_large_build
@@ -26,18 +27,18 @@ from ..blender.data.outcome import Outcome
 from ..blender.erosion.erode import erode
 from ..blender.export.export import export_terrain
 from ..blender.look.framing import show_terrain
-from ..blender.look.render import render_png, set_up_picture
+from ..blender.look.render import complete_picture, render_png
 from ..blender.playtest.eye_level import put_at_eye_level
-from ..blender.project.blend_file import open_blend, save_blend, start_empty
-from ..blender.project.open_maps import make_readers
+from ..blender.project.blend_file import is_as_written, open_blend, save_blend, start_empty
+from ..blender.project.open_maps import read_maps
 from ..blender.project.panel_settings import (
     read_panel,
     read_panel_settings,
     read_tool_settings,
     take_maps_from,
-    update_panel_after_build,
     write_panel,
 )
+from ..blender.project.saved_state import SavedState, store_saved_state
 from ..blender.terrain.finding import find_terrain, require_terrain
 from ..blender.terrain.instancer import apply_view_settings
 from ..blender.terrain.reader import save_shaded_map
@@ -45,28 +46,22 @@ from ..errors import InputError
 from ..files.atomic import Outputs, check_suffix, outputs
 from ..geometry.tile_rect import TileRect
 from ..land.stage import Stage
-from ..maps.reading import input_files, read_painted, read_types
+from ..maps.reading import input_files, read_types
 from ..maps.world import World
 from ..numerics.arrays import TileKey
+from ..project.comparing import describe_project
 from ..project.erosion_settings import STEPS, with_changes
 from ..project.export_settings import ExportSettings
-from ..project.project_file import DEFAULT_PRESET
+from ..project.project_file import DEFAULT_PRESET, read_project
 from ..project.settings import PATH_KEYS, TOOL_OPTIONS, Settings
 from ..steps import Steps
 from .arguments import check_export_dir, export_dir, is_blend, new_settings, overrides, source_of
 from .progress import finish_with_bar
 
 
-def _do(steps: Steps[Outcome], panel: Settings | None = None, quietly: bool = False) -> str:
-    """Run the steps as one action, and print its outcome. A build passes its `panel` settings."""
-
-    def whole() -> Steps[Outcome]:
-        outcome = yield from steps
-        if panel:
-            update_panel_after_build(bpy.context.scene, panel, outcome.block)
-        return outcome
-
-    outcome = finish_with_bar(run_as_action(whole()))
+def _do(steps: Steps[Outcome], quietly: bool = False) -> str:
+    """Run the steps as one action, and print its outcome."""
+    outcome = finish_with_bar(run_as_action(steps))
     bpy.context.view_layer.update()
     if outcome.message and not quietly:
         print(outcome.message)
@@ -75,12 +70,22 @@ def _do(steps: Steps[Outcome], panel: Settings | None = None, quietly: bool = Fa
     return outcome.message
 
 
-def _build_new(settings: Settings, stage: Stage | None) -> None:
-    painted = read_painted(settings, make_readers())
+def _build_new(project: Path | None, settings: Settings, stage: Stage | None) -> None:
+    scene = bpy.context.scene
+    painted = read_maps(scene, settings)
     if cost := estimate_large_build(settings, painted):
         print(f"This is a large build: {cost}", file=sys.stderr, flush=True)
-    _do(generate_terrain(bpy.context.scene, None, painted, settings, stage or Stage.BLUR), settings)
+    if project:
+        values = describe_project(read_project(project), project.absolute().parent)
+        store_saved_state(scene, SavedState(values))
+    _do(generate_from_maps(scene, None, Request(settings, stage or Stage.BLUR, painted=painted)))
     show_terrain(require_terrain(bpy.context).record)
+
+
+def _settle() -> Steps[Outcome]:
+    yield from ()
+    settle_terrain(bpy.context)
+    return Outcome("")
 
 
 def _shapes_the_land(key: str) -> bool:
@@ -90,17 +95,22 @@ def _shapes_the_land(key: str) -> bool:
     )
 
 
-def _continue(source: Path, values: dict[str, Any], stage: Stage | None, update: bool) -> None:
+def _continue(
+    source: Path, values: dict[str, Any], stage: Stage | None, arguments: argparse.Namespace
+) -> None:
     """Apply the arguments to the open .blend: store settings, update or rebuild, as they need."""
     _do(tidy_scene())
-    old = find_terrain(bpy.context, read_only=not (values or stage or update))
+    update, afresh = arguments.update, arguments.afresh
+    if is_changed := bool(values or stage or update or afresh):
+        _do(_settle())
+    old = find_terrain(bpy.context, read_only=not is_changed)
     if old is None and "maps.height" not in values:
         raise InputError(
             f"{source}: it holds no tilegen terrain. Choose a .blend that does, or add one to it "
             "with --preset or --height."
         )
     scene = bpy.context.scene
-    if not (any(map(_shapes_the_land, values)) or stage or update):
+    if not (any(map(_shapes_the_land, values)) or stage or update or afresh):
         if values:
             write_panel(scene, with_changes(read_panel(scene), values))
         if values.keys() - TOOL_OPTIONS.keys():
@@ -108,11 +118,13 @@ def _continue(source: Path, values: dict[str, Any], stage: Stage | None, update:
         return
     standing = take_maps_from(old.settings, read_panel_settings(scene)).to_keys() if old else {}
     settings = Settings.from_keys(with_changes(standing, values))
-    if old and update and not stage and not list_unapplied(old.settings, settings):
-        _do(update_from_maps(old, settings, keep_edits=True), settings)
+    if old and update and not (stage or afresh or list_unapplied(old.settings, settings)):
+        _do(update_from_maps(old, settings, keep_edits=True))
     else:
-        build = generate_from_maps if update or values.keys() & PATH_KEYS else rebuild_terrain
-        _do(build(scene, old, settings, stage or Stage.BLUR), settings)
+        build = (
+            generate_from_maps if update or afresh or values.keys() & PATH_KEYS else rebuild_terrain
+        )
+        _do(build(scene, old, Request(settings, stage or Stage.BLUR, afresh=afresh)))
 
 
 def _check_tile(world: World, key: TileKey, where: str) -> None:
@@ -142,6 +154,11 @@ def _export(arguments: argparse.Namespace, blend: Path) -> str:
     return _do(export_terrain(terrain, keys, settings, folder, str(blend)), quietly=True)
 
 
+def _is_source(arguments: argparse.Namespace, out: Path) -> bool:
+    source = source_of(arguments)
+    return bool(source and source.exists() and out.exists() and source.samefile(out))
+
+
 def _check_outputs(arguments: argparse.Namespace, out: Path, files: Outputs) -> None:
     wanted = (
         (out, ".blend"),
@@ -153,6 +170,13 @@ def _check_outputs(arguments: argparse.Namespace, out: Path, files: Outputs) -> 
         if path:
             check_suffix(path, suffix)
     files.check(path for path, _ in wanted if path)
+    if out.exists() and not (
+        arguments.overwrite or _is_source(arguments, out) or is_as_written(out)
+    ):
+        raise InputError(
+            f"{out}: it was saved outside this command, and may hold work. Give it as SOURCE to go "
+            "on with it, choose another with --out, or replace it with --overwrite."
+        )
     if arguments.export:
         check_export_dir(arguments)
 
@@ -167,7 +191,7 @@ def _build(arguments: argparse.Namespace, out: Path, files: Outputs) -> None:
         adapt_opened_file()
         files.protect(lambda: [*list_scene_inputs(), *input_files(Settings.from_keys(values))])
         _check_outputs(arguments, out, files)
-        _continue(source, values, stage, arguments.update)
+        _continue(source, values, stage, arguments)
     elif arguments.update:
         raise InputError("--update: it needs a built terrain. Give its .blend as SOURCE.")
     else:
@@ -175,7 +199,7 @@ def _build(arguments: argparse.Namespace, out: Path, files: Outputs) -> None:
         start_empty()
         files.protect(partial(input_files, settings))
         _check_outputs(arguments, out, files)
-        _build_new(settings, stage)
+        _build_new(source, settings, stage)
     for key in arguments.regenerate:
         _regenerate(key)
     if arguments.erode is not None:
@@ -190,18 +214,20 @@ def _write(arguments: argparse.Namespace, out: Path) -> Iterator[str]:
         yield _export(arguments, out)
     if arguments.save_maps:
         yield save_paintable_maps(bpy.context.scene, arguments.save_maps.absolute()).message
-    if arguments.render or arguments.eye:
-        set_up_picture(require_closed_terrain(bpy.context))
     if arguments.eye:
         x, y, heading, pitch = arguments.eye
+        complete_picture(require_closed_terrain(bpy.context))
         put_at_eye_level(require_closed_terrain(bpy.context), np.array([x, y]), heading, pitch)
-    save_blend(out)
+    save_blend(out, is_sealed=not _is_source(arguments, out) or is_as_written(out))
     yield f"Wrote {out}"
     if arguments.shaded_map:
         save_shaded_map(require_closed_terrain(bpy.context), arguments.shaded_map)
         yield f"Wrote {arguments.shaded_map}"
     if arguments.render:
         print("Rendering...", file=sys.stderr, flush=True)
+        complete_picture(
+            require_closed_terrain(bpy.context)
+        )  # after saving, which it must not change
         render_png(bpy.context.scene, arguments.render)
         yield f"Wrote {arguments.render}"
 

@@ -37,6 +37,13 @@ def _add_images(world: World, features: Iterable[Feature]) -> dict[str, Feature]
     }
 
 
+def sort_courses(world: World, courses: Iterable[Course]) -> Courses:
+    """Return the courses in the order of laying. Any that the world lacks come last."""
+    order = {name: n for n, name in enumerate(_add_images(world, list_features(world)))}
+    ranked = sorted(courses, key=lambda course: order.get(course.feature.name, len(order)))
+    return {course.feature.name: course for course in ranked}
+
+
 def find_redrawn(world: World, courses: Courses) -> set[str]:
     """Return the names of the features that were added, changed or removed since these courses."""
     old = {name: course.feature for name, course in courses.items()}

@@ -178,9 +178,11 @@ class Outputs:
         self._taken.update(map(_identity, (path, *backups)))
         return scratch
 
-    def remove(self, path: Path) -> None:
-        """Remove a file with the swap, unless it is an input or read-only."""
-        if self._may_replace(path):
+    def remove(self, path: Path, is_meant: bool = False) -> None:
+        """Remove a file with the swap. Unless it `is_meant`, an input or a read-only one stays."""
+        if is_meant:
+            self.check([path], [path])
+        if is_meant or self._may_replace(path):
             self._staged[_real(path.parent) / path.name] = _Staged(None)
 
     def _aside(self, path: Path) -> Path:
@@ -277,21 +279,26 @@ def replacing(path: Path) -> Iterator[Path]:
         yield files.stage(path)
 
 
-def _backups(path: Path, data: bytes) -> list[Path]:
-    """Return NAME.bak and a free name for the last one, unless nothing would be lost."""
+def _holds(path: Path, data: bytes) -> bool:
+    return os.path.isfile(path) and path.read_bytes() == data  # noqa: PTH113 - Path's can raise
+
+
+def _backups(path: Path) -> list[Path]:
+    """Return NAME.bak and a free name for the last one, if there is a file to keep."""
     real = _real(path)
-    if not real.is_file() or real.read_bytes() == data:
+    if not os.path.isfile(real):  # noqa: PTH113
         return []
     older = (real.with_name(f"{real.name}.bak{n}") for n in itertools.count(1))
     return [real.with_name(f"{real.name}.bak"), next(p for p in older if not os.path.lexists(p))]
 
 
 def write_files(contents: Mapping[Path, bytes], rewritten: Collection[Path] = ()) -> None:
-    """Write files that users edit. Every old version is kept, since Undo cannot bring it back."""
+    """Write those of the user's files that change. Each old version is kept, as Undo would not."""
     with outputs() as files:
         for path, data in contents.items():
             with writing(path):
-                files.stage(path, _backups(path, data), rewritten).write_bytes(data)
+                if not _holds(path, data):
+                    files.stage(path, _backups(path), rewritten).write_bytes(data)
 
 
 def unused_path(path: Path) -> Path:

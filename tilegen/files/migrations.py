@@ -15,8 +15,12 @@ from ..errors import InputError
 Stored = dict[str, Any]
 
 
+class NewerRelease(InputError):
+    """What was stored is from a newer tilegen."""
+
+
 def from_newer_release(where: str, what: str) -> InputError:
-    return InputError(f"{where}: {what} is from a newer tilegen. Install the newer version.")
+    return NewerRelease(f"{where}: {what} is from a newer tilegen. Install the newer version.")
 
 
 class Format(NamedTuple):
@@ -75,7 +79,8 @@ def _panel_for_one_engine(panel: Stored) -> Stored:
 
 def _record_for_one_engine(record: Stored) -> Stored:
     settings = _scene_for_one_engine(record["settings"] | {"land": record["land"]})
-    return record | {"settings": settings}
+    added: Stored = {"kept_sea": None, "textures": {}, "as_carved": False, "discoloured": []}
+    return added | record | {"settings": settings}
 
 
 PROJECT_FORMAT = Format((_project_for_one_engine,))
@@ -87,3 +92,7 @@ PANEL_FORMAT = Format((dict, _panel_for_one_engine))
 """The panel's settings in a .blend. From format 2 on, they may also name their project file."""
 COURSES_FORMAT = Format()
 """The planned courses of a terrain's drawn features, in a .blend."""
+
+
+LAND_FORMAT = Format()
+"""The index of saved land, which speaks for all of its files."""

@@ -9,6 +9,10 @@ from .images import encode
 _HEADER_BYTES = 33
 
 
+def is_png(data: bytes) -> bool:
+    return data.startswith(b"\x89PNG")
+
+
 def png_bytes(pixels: Array, effort: int = 4) -> bytes:
     """Encode grey, RGB or RGBA pixels of 8 or 16 bits as a PNG."""
     file = encode(pixels, ".png", effort)

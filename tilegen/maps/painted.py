@@ -67,12 +67,13 @@ class PaintedMaps:
         for pixel, text in find_overrides("dispersion").items():
             dispersion[pixel] = parse_cell(text, tile_setting(pixel[::-1], "dispersion"))
         if kinds := find_overrides("type"):
-            type_index = replace(self, level=level)._types(settings).copy()
+            type_index = replace(self, level=level).find_types(settings).copy()
             for pixel, name in kinds.items():
                 type_index[pixel] = type_number(self.types, name, tile_setting(pixel[::-1], "type"))
         return replace(self, level=level, dispersion=dispersion, type_index=type_index)
 
-    def _types(self, settings: Settings) -> Array:
+    def find_types(self, settings: Settings) -> Array:
+        """Return each tile's index into `types`, painted or else by its level."""
         if self.type_index is None:
             return types_by_level(with_shelf(self.level, settings), self.types, settings)
         return self.type_index
@@ -88,7 +89,7 @@ class PaintedMaps:
             drawn = {key: v for key, v in settings.changes.items() if key.startswith(FEATURES)}
             settings = replace(settings, drainage=False, symmetry="none", changes=drawn)
         own = self.with_overrides(settings)
-        index = own._types(settings)
+        index = own.find_types(settings)
         defaults = np.array([kind.dispersion for kind in self.types])[index]
         spread = np.where(np.isnan(own.dispersion), defaults, own.dispersion)
         flips = FLIPS[settings.symmetry]

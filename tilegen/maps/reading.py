@@ -48,6 +48,12 @@ class Readers:
     """Whether the world is never all in memory, and so may be larger."""
     built_textures: Callable[[str], OwnTextures | None] = lambda folder: None
     """Returns the textures that a standing terrain has from this folder, if one uses it."""
+    built_types: Callable[[Settings], tuple[TerrainType, ...] | None] = lambda settings: None
+    """Returns a standing terrain's types, if they stand in for a dictionary that is gone."""
+
+    def is_text(self, path: Path) -> bool:
+        """Return whether a height or terrain map is to be read as text, and not as a picture."""
+        return not self.unsaved(path) and (not path.is_file() or file_format(path) == "text")
 
     def raster(self, path: Path, settings: Settings, check_size: SizeCheck | None = None) -> Raster:
         """Return a map's unsaved pixels if it has any, and else decode its file."""
@@ -150,7 +156,7 @@ def _read_types(
             )
 
     notes: tuple[str, ...] = ()
-    if not readers.unsaved(path) and file_format(path) == "text":
+    if readers.is_text(path):
         index = types_by_letter(readers.text(path), types, path, check_size)
     else:
         raster = readers.raster(path, settings, None if heights.place else check_size)
@@ -185,7 +191,8 @@ def _as_tiles(
     """Reduce the heights to one value a tile, and read the other two maps at that size."""
     size, tile_size = _grid(path, heights, settings)
     sized = replace(settings, tile_size=tile_size or settings.tile_size)
-    types, notes = read_types(settings, relief_scale(sized, heights.in_metres)), []
+    scale, notes = relief_scale(sized, heights.in_metres), []
+    types = readers.built_types(settings) or read_types(settings, scale)
     pixels, (east, south) = heights.pixels, heights.cell or (1, 1)
     if settings.tiles:
         check_world_size("maps.tiles", *size, settings, readers.in_regions)

@@ -14,18 +14,20 @@ import numpy as np
 
 from ..errors import InputError
 from ..files.atomic import unused_path
-from ..files.png import png_bytes
+from ..files.png import is_png, png_bytes
+from ..files.text import encode_like
 from ..numerics.arrays import Array
 from ..numerics.mirror import FLIPS, copied
 from ..project.dictionary import SCALED_KEYS, default_types, relief_scale, type_setting
 from ..project.overrides import OVERRIDABLE, overridden, tile_setting
-from ..project.project_file import is_preset_file, read_project
-from ..project.settings import PROJECT_FILE, Settings
+from ..project.project_file import is_preset_file, read_project, relocated
+from ..project.settings import PROJECT_FILE, SAVED_LAND, Settings
 from ..project.toml_editing import edit_project
 from ..project.toml_writer import project_text
 from .dispersion import format_dispersion
 from .painted import PaintedMaps
 from .reading import check_world_size, read_types
+from .text_editing import edit_dispersion, edit_greys, edit_letters
 from .world import World
 
 Files = dict[Path, bytes]
@@ -34,15 +36,16 @@ MAP_NAMES = {
     "maps.terrain": "terrain.png",
     "maps.dispersion": "dispersion.txt",
 }
+MAP_VALUES = {"maps.height": "level", "maps.terrain": "type", "maps.dispersion": "dispersion"}
 NEW_SETTINGS = {"seed": 1, "grid.height_scale": 765.0, "grid.sea_level": 60.0}
 _HEADING = (
     "# Metres below/above each tile's level, north row first. A dash is the type's default.\n"
 )
 
 
-def unfiled_path(key: str) -> str:
+def unfiled_path(key: str, suffix: str) -> str:
     """Return a new made-up path for a map that only a .blend holds."""
-    return f"(unsaved {uuid.uuid4().hex[:12]})/{MAP_NAMES[key]}"
+    return f"(unsaved {uuid.uuid4().hex[:12]})/{Path(MAP_NAMES[key]).stem}{suffix}"
 
 
 def is_unfiled(path: Path | str) -> bool:
@@ -89,23 +92,46 @@ def _terrain_bytes(world: World) -> bytes:
     return png_bytes(np.array([kind.color for kind in world.types], np.uint8)[world.type_index])
 
 
+def encode_map_text(text: str, path: Path) -> bytes:
+    """Return a text map's file, with the encoding and line ends that it has if it is there."""
+    return encode_like(text, path.read_bytes(), path) if path.is_file() else text.encode()
+
+
 def map_contents(
-    painted: PaintedMaps, settings: Settings, names: Collection[str]
+    painted: PaintedMaps,
+    settings: Settings,
+    names: Collection[str],
+    texts: Mapping[str, str] | None = None,
 ) -> dict[str, bytes]:
-    """Encode the maps of "level", "type" or "dispersion", without overrides, by their settings."""
-    contents = {}
+    """Encode the maps of "level", "type" or "dispersion", without overrides, by their settings.
+
+    A map that is among the `texts` stays that text, in UTF-8, with only some cells changed.
+    """
+    contents, texts, paths = {}, texts or {}, settings.to_keys()
     if "level" in names:
-        if np.abs((greys := _greys(painted, settings)) - 0.5).max() > 0.5 + 1e-5:
+        greys, path = _greys(painted, settings), Path(paths[key := "maps.height"])
+        if key in texts:
+            contents[key] = edit_greys(texts[key], greys, settings, path).encode()
+        elif np.abs(greys - 0.5).max() > 0.5 + 1e-5:
             raise InputError(
-                f"{settings.height_map}: it goes beyond black or white, which a PNG cannot. Click "
+                f"{path}: it goes beyond black or white, which a PNG cannot. Click "
                 "Save as Paintable Maps first, under Settings > Reading the Maps."
             )
-        contents["maps.height"] = _grey_bytes(greys)
+        else:
+            contents[key] = _grey_bytes(greys)
     if "type" in names:
-        bare = replace(settings, changes={}, symmetry="none")
-        contents["maps.terrain"] = _terrain_bytes(painted.world(bare))
+        world = painted.world(replace(settings, changes={}, symmetry="none"))
+        path = Path(paths[key := "maps.terrain"])
+        if key in texts:
+            contents[key] = edit_letters(texts[key], world.type_index, world.types, path).encode()
+        else:
+            contents[key] = _terrain_bytes(world)
     if "dispersion" in names:
-        contents["maps.dispersion"] = dispersion_bytes(painted.dispersion)
+        path = Path(paths[key := "maps.dispersion"])
+        if key in texts:
+            contents[key] = edit_dispersion(texts[key], painted.dispersion, path).encode()
+        else:
+            contents[key] = dispersion_bytes(painted.dispersion)
     return contents
 
 
@@ -147,13 +173,18 @@ def paintable_maps(project: Path, painted: PaintedMaps, settings: Settings) -> F
     own = {k: v for k, v in settings.to_keys().items() if not (k in taken or k.startswith("maps."))}
     own |= {"grid.height_offset": float(low), "grid.height_scale": float(high - low)}
     own |= {"grid.tile_size": world.settings.tile_size, "maps.dictionary": settings.dictionary}
-    own |= _same_lengths(world, Settings.from_keys(own))
+    own |= _same_lengths(world, Settings.from_keys(own)) | {SAVED_LAND: ""}
+    copies = {}
+    if is_preset_file(settings.dictionary):  # which is elsewhere on any other machine
+        source = Path(relocated(settings.dictionary))
+        copies[copy := unused_path(map_path(project, source.name))] = source.read_bytes()
+        own["maps.dictionary"] = str(copy)
     maps = (
         _grey_bytes((drawn.level - low) / max(high - low, 1e-9)),
         _terrain_bytes(world),
         dispersion_bytes(drawn.dispersion),
     )
-    return new_project(project, maps, own)
+    return new_project(project, maps, own) | copies
 
 
 def require_own(values: Mapping[str, Any], key: str) -> None:
@@ -177,20 +208,23 @@ def require_paintable(painted: PaintedMaps, settings: Settings) -> None:
         )
 
 
-def map_target(values: Mapping[str, Any], key: str) -> Path:
-    """Return where to write a map: its own file if we write that format, or else a new one."""
+def map_target(values: Mapping[str, Any], key: str, data: bytes) -> Path:
+    """Return where to write a map: its own file if that is of the data's kind, or a new one."""
     if is_unfiled(values.get(key, "")) and key != "maps.height":
         values = {**values, key: ""}
     require_own(values, key)
-    usual = Path(values["maps.height"]).with_name(MAP_NAMES[key])
+    suffix = ".png" if is_png(data) else ".txt"
     if not values.get(key):
-        return unused_path(usual)
+        return unused_path(
+            Path(values["maps.height"]).with_name(MAP_NAMES[key]).with_suffix(suffix)
+        )
     own = Path(values[key])
-    return own if own.suffix.lower() == usual.suffix else unused_path(own.with_suffix(usual.suffix))
+    is_alike = own.suffix.lower() == suffix or not is_png(data)
+    return own if is_alike else unused_path(own.with_suffix(suffix))
 
 
 def with_overrides_written(
-    painted: PaintedMaps, settings: Settings
+    painted: PaintedMaps, settings: Settings, texts: Mapping[str, str]
 ) -> tuple[Files, dict[str, Any]]:
     """Return the files of the maps with their overrides written in, and the new settings.
 
@@ -209,8 +243,9 @@ def with_overrides_written(
     }
     values = {key: value for key, value in settings.to_keys().items() if key not in taken}
     drawn = replace(drawn, level=np.where(beyond, painted.level, drawn.level))
-    for key, data in map_contents(drawn, settings, taken.values()).items():
-        files[path := map_target(values, key)] = data
+    for key, data in map_contents(drawn, settings, taken.values(), texts).items():
+        path = map_target(values, key, data)
+        files[path] = data if is_png(data) else encode_map_text(data.decode(), path)
         values[key] = str(path)
     return files, values
 

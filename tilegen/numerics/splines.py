@@ -22,6 +22,7 @@ Taps = tuple[Array, Array]
 _BITS, _AROUND = 13, np.arange(-1, 3)
 _POWERS = np.vander(np.arange(1 << _BITS) / (1 << _BITS), 4)
 _CUBIC = np.array([[-1, 3, -3, 1], [3, -6, 3, 0], [-3, 0, 3, 0], [1, 4, 1, 0]]) / 6
+_CATMULL_ROM = np.array([[-1, 3, -3, 1], [2, -5, 4, -1], [-1, 0, 1, 0], [0, 2, 0, 0]]) / 2
 
 
 def spline_weights(finer: float = math.inf) -> Array:
@@ -70,6 +71,17 @@ def spline(values: Array, x: Array, y: Array, first: tuple[int, int] = (0, 0)) -
     `first` is the lattice coordinate (x, y) of `values[0, 0]`.
     """
     return resampled(values, spline_taps(x, first[0]), spline_taps(y, first[1]))
+
+
+def _find_catmull_rom_taps(position: Array) -> Taps:
+    whole = np.floor(position)
+    weights = np.vander(position - whole, 4) @ _CATMULL_ROM
+    return whole.astype(np.intp)[:, None] + _AROUND, weights.astype(np.float32)
+
+
+def interpolate(values: Array, x: Array, y: Array) -> Array:
+    """Evaluate the Catmull-Rom spline, which passes through the values, on the grid of x and y."""
+    return resampled(values, _find_catmull_rom_taps(x), _find_catmull_rom_taps(y))
 
 
 def span(position: Array, margin: int) -> Array:

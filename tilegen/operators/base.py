@@ -11,6 +11,7 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event, Object, Operator
 
 from ..blender.actions.action import run_as_action
+from ..blender.actions.ownership import settle_terrain
 from ..blender.actions.upkeep import prepare_scene
 from ..blender.data import journal
 from ..blender.data.outcome import Outcome
@@ -55,6 +56,8 @@ class TerrainOperator(ModalOperator):
 
     bl_options = {"REGISTER", "UNDO"}
     needs_object_mode = True
+    builds = False
+    """Whether it reads or changes the terrain's maps, curves or record."""
     can_stop_early = False
     _timer: Any = None
     _is_modal = False
@@ -72,6 +75,8 @@ class TerrainOperator(ModalOperator):
     def _whole(self) -> Steps[Outcome]:
         if self.needs_object_mode:
             prepare_scene(bpy.context)
+        if self.builds:
+            settle_terrain(bpy.context)
         return (yield from self.work(bpy.context))
 
     def _work_for(self, seconds: float) -> set[str] | Progress:

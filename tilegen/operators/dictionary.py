@@ -63,7 +63,7 @@ class TILEGEN_OT_add_rule(_TypeOperator):
     def run(self, context: Context) -> Outcome:
         rule = add_rule(context.scene, self.name, self.model)
         journal.assign(context.scene.tilegen, shown_rule=rule)
-        return Outcome(f"Added {rule}. Update from Maps places it")
+        return Outcome(f"Added {rule}. Generate from Maps places it")
 
 
 class TILEGEN_OT_remove_rule(_TypeOperator):
@@ -75,7 +75,7 @@ class TILEGEN_OT_remove_rule(_TypeOperator):
 
     def run(self, context: Context) -> Outcome:
         remove_rule(context.scene, self.name, self.rule)
-        return Outcome(f"Removed {self.rule}. Update from Maps applies it")
+        return Outcome(f"Removed {self.rule}. Generate from Maps applies it")
 
 
 class TILEGEN_OT_add_unknown_colors(TerrainOperator):

@@ -31,6 +31,8 @@ def _list_selected(context: Context) -> list[Object]:
 
 
 class _Marking(TerrainOperator):
+    builds = True
+
     bl_options = {"UNDO"}
 
     update: BoolProperty(
@@ -64,6 +66,7 @@ class TILEGEN_OT_remove_feature(_Marking):
 
 class TILEGEN_OT_add_pad(TerrainOperator):
     bl_idname = "tilegen.add_pad"
+    builds = True
     bl_label = "Pad Under Object"
     bl_description = "Level the ground under each selected object, at the height of its base"
 

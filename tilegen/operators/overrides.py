@@ -21,6 +21,7 @@ class TILEGEN_OT_override(TerrainOperator):
     bl_label = "Override"
     bl_description = "Set this for all selected tiles, whatever the maps say"
     bl_options = {"UNDO"}
+    builds = True
 
     type: StringProperty(name="Type", description="A terrain type's name", options={"SKIP_SAVE"})
     level: FloatProperty(
@@ -66,6 +67,7 @@ class TILEGEN_OT_clear_overrides(TerrainOperator):
     bl_label = "Clear Overrides"
     bl_description = "Let the selected tiles follow the maps again"
     bl_options = {"UNDO"}
+    builds = True
 
     only: EnumProperty(
         name="Only",
@@ -84,6 +86,7 @@ class TILEGEN_OT_write_overrides(TerrainOperator):
     bl_label = "Write Overrides to Maps"
     bl_description = "Put every tile's overrides into the map files. The old ones are kept as .bak"
     bl_options = {"UNDO"}
+    builds = True
 
     def run(self, context: Context) -> Outcome:
         return write_overrides(context.scene, find_terrain(context))

@@ -14,7 +14,7 @@ from ..blender.paint.stroke import Stroke
 from ..blender.paint.surface_stroke import SurfaceStroke
 from ..blender.project import pencil
 from ..blender.project.keeping import keep_pencil_work
-from ..blender.project.panel_settings import read_panel
+from ..blender.project.panel_settings import find_owner, read_panel
 from ..blender.project.panel_types import read_panel_types
 from ..errors import InputError
 from ..maps.brush import Brush, Place
@@ -50,6 +50,7 @@ class TILEGEN_OT_paint(TerrainOperator):
     bl_options = {"UNDO", "INTERNAL"}
     _stroke: Stroke | SurfaceStroke | None = None
     _is_held = False
+    builds = True
 
     start: IntVectorProperty(name="Start", description="Without a mouse, the first tile", size=2)
     end: IntVectorProperty(name="End", description="Without a mouse, the last tile", size=2)
@@ -67,7 +68,8 @@ class TILEGEN_OT_paint(TerrainOperator):
             settings = context.window_manager.tilegen_brush
             if (event.ctrl and settings.map != "SURFACE") or settings.is_picking:
                 return self._pick(context, event)
-            if keep_pencil_work(read_panel(context.scene)):  # or Undo would take that back too
+            # Or Undo would take that back with the stroke.
+            if keep_pencil_work(find_owner(context.scene), read_panel(context.scene)):
                 bpy.ops.ed.undo_push(message="Keep the Painted Map")
             self._stroke = self._begin(context, event)
             self._drag(context, event, self._stroke)

@@ -8,72 +8,95 @@ from typing import Any
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from bpy.types import Context, Event
 
+from ..blender.actions.load_project import UnsavedWork, load_project
 from ..blender.actions.project_files import (
-    load_project,
     save_paintable_maps,
-    save_project,
     start_new_maps,
     start_unfiled_maps,
 )
+from ..blender.actions.save_project import save_project
+from ..blender.actions.upkeep import require_closed_terrain
 from ..blender.data.outcome import Outcome
 from ..blender.project.keeping import discard_painting
 from ..blender.project.map_editor import open_map
-from ..blender.project.open_maps import save_open_maps
-from ..blender.project.panel_settings import load_panel, read_panel, write_panel
+from ..blender.project.panel_settings import find_owner, load_panel, read_panel, write_panel
+from ..blender.project.saved_state import SavedState, store_saved_state
+from ..blender.project.saving_maps import save_open_maps
 from ..blender.terrain.finding import find_terrain
 from ..blender.terrain.selection import find_member
-from ..project.project_file import DEFAULT_PRESET, read_preset
-from ..project.settings import OPTIONS, PATH_KEYS
+from ..project.project_file import DEFAULT_PRESET, is_preset_file, read_preset
+from ..project.settings import OPTIONS, PATH_KEYS, PROJECT_FILE
 from ..steps import Steps
 from .base import FileOperator, TerrainOperator, make_file_property
 from .painting import take_brush
-from .stages import generate_anew
+from .stages import generate_anew, show_build
 
 
 class TomlOperator(FileOperator):
     filter_glob: StringProperty(default="*.toml", options={"HIDDEN"})
 
 
-def _offer_to_drop(path: Path, menu: Any, context: Context) -> None:
+def _offer_choice(path: Path, menu: Any, context: Context) -> None:
     menu.layout.operator_context = "EXEC_DEFAULT"
-    button = menu.layout.operator("tilegen.load_project", text="Drop Them", icon="X")
-    button.filepath, button.keep_overrides = str(path), False
+    for text, keeps in (("Keep My Changes on Top", True), ("Drop My Changes", False)):
+        button = menu.layout.operator("tilegen.load_project", text=text)
+        button.filepath, button.keep_overrides = str(path), keeps
 
 
 class TILEGEN_OT_load_project(TomlOperator):
     bl_idname = "tilegen.load_project"
     bl_label = "Load Project"
-    bl_description = "Take the maps and settings from a project file (.toml)"
+    bl_description = "Open a project file (.toml): its maps, its settings and any saved land"
+    needs_object_mode = builds = True
 
     filepath: make_file_property("The project file")
     keep_overrides: BoolProperty(
-        name="Keep Overrides",
-        description="If it is the same world, keep the overrides and types that the file lacks",
-        default=True,
-        options={"SKIP_SAVE"},
+        name="Keep My Changes",
+        description="If it is the same world, keep the overrides and the work that the file lacks",
+        options={"SKIP_SAVE", "HIDDEN"},
     )
 
-    def run(self, context: Context) -> Outcome:
-        outcome = load_project(context.scene, path := self.path(), self.keep_overrides)
-        if outcome.warnings and self.audience.present:
-            title = f"Kept overrides that {path.name} does not have"
-            context.window_manager.popup_menu(partial(_offer_to_drop, path), title=title)
-        return outcome
+    def work(self, context: Context) -> Steps[Outcome]:
+        path, old = self.path(), find_terrain(context, read_only=True)
+        keeps = self.keep_overrides if self.properties.is_property_set("keep_overrides") else None
+        try:
+            steps = load_project(context.scene, old, path, keeps)
+            return (yield from show_build(steps, old, self.audience))
+        except UnsavedWork as question:
+            if not self.audience.present:
+                raise
+            title = str(question).partition(". Save")[0]
+            context.window_manager.popup_menu(partial(_offer_choice, path), title=title)
+            return Outcome("Nothing is loaded until you choose")
 
 
 class TILEGEN_OT_save_project(TomlOperator):
     bl_idname = "tilegen.save_project"
     bl_label = "Save Project"
     bl_description = (
-        "Write the settings, overrides and single tiles' variants to a project file. "
-        "Hand edits and other patches stay in the .blend alone"
+        "Write the whole level: a project file, the maps, and the land as it stands, with its "
+        "variants, erosion, hand edits and locks"
     )
+    needs_object_mode = builds = True
 
     filepath: make_file_property("The project file to write", "world.toml")
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
+    overwrite: BoolProperty(
+        name="Overwrite",
+        description="Replace even the land and settings in the project that were never loaded here",
+        options={"SKIP_SAVE"},
+    )
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        own = read_panel(context.scene).get(PROJECT_FILE, "")
+        if own and not is_preset_file(own):
+            self.filepath = own
+        return super().invoke(context, event)
+
     def run(self, context: Context) -> Outcome:
-        return save_project(context.scene, find_terrain(context, read_only=True), self.path())
+        terrain = require_closed_terrain(context) if find_member(context.scene) else None
+        return save_project(context.scene, terrain, self.path(), self.overwrite)
 
 
 class TILEGEN_OT_new_maps(TomlOperator):
@@ -94,6 +117,7 @@ class TILEGEN_OT_start_maps(TerrainOperator):
     bl_label = "New Maps"
     bl_description = "Start from an open sea or a level plain, and paint on it"
     bl_options = {"UNDO"}
+    builds = True
 
     ground: EnumProperty(
         name="Ground",
@@ -112,7 +136,7 @@ class TILEGEN_OT_start_maps(TerrainOperator):
         row.prop(self, "columns")
         row.prop(self, "rows")
         if find_member(context.scene):
-            self.layout.label(text="This replaces the active terrain", icon="ERROR")
+            self.layout.label(text="A terrain that holds work stays, beside this one", icon="INFO")
 
     def work(self, context: Context) -> Steps[Outcome]:
         take_brush(context)  # now, while the context is still the viewport's
@@ -139,6 +163,7 @@ class TILEGEN_OT_save_painting(TerrainOperator):
     bl_label = "Save Maps"
     bl_description = "Write every map that has unsaved changes. The old files are kept as .bak"
     bl_options = {"UNDO"}
+    builds = True
     needs_object_mode = False
 
     def run(self, context: Context) -> Outcome:
@@ -157,8 +182,8 @@ class TILEGEN_OT_discard_painting(TerrainOperator):
         return context.window_manager.invoke_confirm(self, event, title=title)
 
     def run(self, context: Context) -> Outcome:
-        discard_painting(read_panel(context.scene))
-        return Outcome("The maps are their files again. Click Update from Maps")
+        discard_painting(find_owner(context.scene), read_panel(context.scene))
+        return Outcome("The maps are their files again. Click Generate from Maps")
 
 
 class TILEGEN_OT_load_preset(TerrainOperator):
@@ -166,13 +191,14 @@ class TILEGEN_OT_load_preset(TerrainOperator):
     bl_label = "Load Preset"
     bl_description = "Take the maps and settings from this example world"
     bl_options = {"UNDO"}
-    needs_object_mode = False
+    builds = True
 
     name: StringProperty(name="Name", description="The preset", default=DEFAULT_PRESET)
     generate: BoolProperty(name="Generate", description="Build it too", options={"SKIP_SAVE"})
 
     def work(self, context: Context) -> Steps[Outcome]:
         load_panel(context.scene, read_preset(self.name))
+        store_saved_state(find_owner(context.scene), SavedState())
         if self.generate:
             return (yield from generate_anew(context, self.audience))
         return Outcome(f"Loaded {self.name}. Click Generate from Maps to build it")
@@ -214,6 +240,7 @@ class TILEGEN_OT_edit_map(TerrainOperator):
     bl_label = "Edit Map"
     bl_description = "Open this map beside the viewport. What you paint or type is used unsaved"
     bl_options = {"UNDO", "INTERNAL"}
+    builds = True
 
     map: EnumProperty(
         name="Map",

@@ -20,14 +20,14 @@ class TILEGEN_OT_scatter(SelectionOperator):
     bl_label = "Scatter Again"
     bl_description = (
         "Place the items of the selected tiles, or of all, anew: after you changed an object or "
-        "collection that a rule names. Changed rules need Update"
+        "collection that a rule names. Changed rules need Generate"
     )
 
     def work(self, context: Context) -> Steps[Outcome]:
         terrain = require_terrain(context)
         if not is_scattered(terrain):
             raise InputError(
-                "This terrain has no scatter. Switch it on and click Update from Maps; it needs "
+                "This terrain has no scatter. Switch it on and click Generate from Maps; it needs "
                 "all four stages, and no direct map."
             )
         keys = choose_keys(terrain, self.selection(context))

@@ -42,6 +42,7 @@ def _find_view_under_mouse(context: Context, event: Event) -> Region | None:
 
 class TILEGEN_OT_draw_feature(TerrainOperator):
     bl_idname = "tilegen.draw_feature"
+    builds = True
     bl_label = "Draw Feature"
     bl_description = "Draw a feature on the ground with the mouse"
     bl_options = {"UNDO"}

@@ -103,7 +103,7 @@ class TILEGEN_OT_lock(TerrainOperator):
 class TILEGEN_OT_unlock(TerrainOperator):
     bl_idname = "tilegen.unlock"
     bl_label = "Unlock"
-    bl_description = "Let Generate, Update and Regenerate change the selected tiles again"
+    bl_description = "Let Generate and Regenerate change the selected tiles again"
 
     def run(self, context: Context) -> Outcome:
         return lock_tiles(require_terrain(context), list_selected(context), False)

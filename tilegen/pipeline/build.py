@@ -131,6 +131,19 @@ def _build_base_land(world: World, stage: Stage, rect: TileRect, boundary: Bound
     return (yield from make_uncarved_land(world, rect, stage, DetailSeed(world.settings.seed)))
 
 
+def bend_build(
+    built: BuildResult, stage: Stage, locks: tuple[LockedTiles, LockedTiles]
+) -> Steps[BuildResult]:
+    """Return land that was made earlier, bent so that its base and its variants meet the locks."""
+    if not (built.base.land and locks[0].keys):
+        return built
+    world = built.base.world
+    base = yield from bend_to_locks(world, stage, built.base.land, locks[0])
+    land = base if built.base is built.generated else built.land
+    land = yield from bend_to_locks(world, stage, land, locks[1])
+    return BuildResult(BuiltTiles.of(world, stage, base), BuiltTiles.of(world, stage, land))
+
+
 def build(
     world: World,
     stage: Stage = Stage.BLUR,

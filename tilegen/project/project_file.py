@@ -11,7 +11,7 @@ from ..files.lenient_toml import plain_key, read_toml
 from ..files.migrations import PROJECT_FORMAT, from_newer_release
 from .feature_settings import FEATURES, check_feature_setting, features_of, list_feature_keys
 from .overrides import TILE_OPTIONS, check_tile_setting
-from .settings import ALL_OPTIONS, PATH_KEYS, PROJECT_FILE, TEXTURES, check_setting
+from .settings import ALL_OPTIONS, PATH_KEYS, PROJECT_FILE, SAVED_LAND, TEXTURES, check_setting
 
 DEFAULT_PRESET = "island"
 TYPE_FILE_KEYS = ("library", "texture")
@@ -55,7 +55,7 @@ def _in_any_case(path: Path) -> Path:
 
 def is_path(key: str) -> bool:
     """Return whether the setting with this key names a file or folder."""
-    return key in (*PATH_KEYS, TEXTURES, PROJECT_FILE) or (
+    return key in (*PATH_KEYS, TEXTURES, SAVED_LAND, PROJECT_FILE) or (
         key.startswith("types.") and key.split(".")[-1] in TYPE_FILE_KEYS
     )
 

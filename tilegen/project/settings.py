@@ -15,7 +15,7 @@ from .playtest_settings import PLAYTEST_OPTIONS
 PROJECT_FILE = "project_file"
 """The key of `Settings.project_file` in a .blend. No project file holds it."""
 REALISTIC, STYLIZED = "realistic", "stylized"
-TEXTURES = "look.textures"
+TEXTURES, SAVED_LAND, SNOW_LEVEL = "look.textures", "saved_land", "grid.snow_level"
 
 
 def _setting(key: str, kind: type, default: Any, label: str, help: str, **more: Any) -> Any:
@@ -44,7 +44,7 @@ class Settings(Declared):
         int,
         1,
         "Seed",
-        "The same maps and seed always give the same land",
+        "Another seed carves other land from the same maps",
         low=-(2**31),
         high=2**32 - 1,
     )
@@ -166,7 +166,7 @@ class Settings(Declared):
         "grid.sea_level", None, "Sea Level", "Height of the sea, if there is one", -MAX_METRES
     )
     snow_level: float | None = _metres(
-        "grid.snow_level", None, "Snow Level", "Height from which snow lies, if any", -MAX_METRES
+        SNOW_LEVEL, None, "Snow Level", "Height from which snow lies, if any", -MAX_METRES
     )
     symmetry: str = _choice(
         "grid.symmetry",
@@ -233,6 +233,13 @@ class Settings(Declared):
         "A folder of your own PBR textures, with a sub-folder for each surface that they replace",
     )
 
+    saved_land: str = _setting(
+        SAVED_LAND,
+        str,
+        "",
+        "Saved Land",
+        "The folder of land that builds start from. Save Project writes and names it",
+    )
     tile_size_is_set: bool = field(default=False, compare=False)
     changes: Mapping[str, Any] = field(default_factory=dict)
     """The `tiles.`, `types.` and `features.` keys: what the project adds to its maps."""
@@ -299,7 +306,8 @@ TOOL_OPTIONS = SCATTER_OPTIONS | EROSION_OPTIONS | EXPORT_OPTIONS | PLAYTEST_OPT
 """The options of tools that work on a built terrain. Changing them rebuilds nothing."""
 ALL_OPTIONS = OPTIONS | TOOL_OPTIONS
 CHANGE_TABLES = ("tiles.", "types.", FEATURES)
-UPDATED_KEYS = ("maps.", "scatter.enabled", "roads.", "look.", *CHANGE_TABLES)
+_LOOK_KEYS = SNOW_LEVEL, "scatter.enabled", "look."
+UPDATED_KEYS = ("maps.", "roads.", SAVED_LAND, *_LOOK_KEYS, *CHANGE_TABLES)
 """The prefixes of the keys that Update applies."""
 PATH_KEYS = ("maps.height", "maps.dispersion", "maps.terrain", "maps.dictionary", "maps.texture")
 

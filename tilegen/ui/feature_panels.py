@@ -11,7 +11,7 @@ from ..features import KINDS, MENU_ORDER
 from ..features.contract import Verdict
 from .feature_properties import get_active_curve
 from .layout import TerrainSidebar, dictionary_problem, paragraph
-from .panels import draw_update, optional
+from .panels import draw_generate, optional
 
 _MOST_EXPLAINED = 10
 """The broken promises whose reports are shown in full."""
@@ -85,7 +85,7 @@ class TILEGEN_PT_draw(TerrainSidebar):
         column.operator("tilegen.add_pad")
         layout.prop(context.scene.tilegen, "link_towns")
         _draw_keys(layout, context)
-        draw_update(layout, context)
+        draw_generate(layout, context)
 
 
 def _read_active_verdicts(context: Context) -> dict[str, Verdict]:

@@ -5,8 +5,10 @@ from pathlib import Path
 
 from bpy.types import Context, Menu, PropertyGroup, UILayout
 
+from ..blender.data.shelf import list_earlier_lands
+from ..blender.data.tile import get_block
 from ..blender.project.panel_settings import has_maps, read_panel
-from ..blender.terrain.selection import find_member
+from ..blender.terrain.selection import find_member, list_selected
 from ..maps.formats.raw import RAW_SUFFIXES
 from ..maps.reading import TooManyTiles
 from ..maps.terrain_map import UnknownColors
@@ -18,33 +20,50 @@ from .brush_tool import draw_brush
 from .layout import Sidebar, draw_fields, paragraph, title, unreadable
 
 
-class TILEGEN_MT_build(Menu):
-    bl_label = "More Ways to Build"
-    bl_description = "Build a second terrain or a side-view profile, or drop hand edits"
+class TILEGEN_MT_earlier_land(Menu):
+    bl_label = "Earlier Land"
+    bl_description = "Land that another seed, a lower resolution or Carve Afresh has replaced"
 
     def draw(self, context: Context) -> None:
-        layout = self.layout
+        self.layout.operator_context = "INVOKE_DEFAULT"
+        row, block = self.layout.row(), get_block(find_member(context.scene))
+        names, crosses = row.column(), row.column()
+        for index, earlier in enumerate(list_earlier_lands(block) if block else ()):
+            button = names.operator("tilegen.restore_land", text=earlier.label.title)
+            button.index = crosses.operator("tilegen.forget_land", text="Forget").index = index
+
+
+class TILEGEN_MT_build(Menu):
+    bl_label = "More Ways to Build"
+    bl_description = "Carve afresh, bring back earlier land, or build a second terrain"
+
+    def draw(self, context: Context) -> None:
+        layout, block = self.layout, get_block(find_member(context.scene))
         layout.operator_context = "INVOKE_DEFAULT"
-        layout.operator("tilegen.generate", text="Generate as a New Terrain").new_terrain = True
+        if list_selected(context):
+            layout.operator("tilegen.carve_afresh", text="Carve Selected Tiles Afresh")
+        layout.operator("tilegen.generate", text="Carve All Afresh").afresh = True
+        if block and list_earlier_lands(block):
+            layout.menu("TILEGEN_MT_earlier_land")
         layout.separator()
+        layout.operator("tilegen.generate", text="Generate as a New Terrain").new_terrain = True
         layout.operator("tilegen.generate", text="Generate, Dropping Hand Edits").keep_edits = False
-        layout.operator("tilegen.update", text="Update, Dropping Hand Edits").keep_edits = False
         layout.separator()
         layout.operator("tilegen.add_profile", text="Add a Side-View Profile")
 
 
-def draw_update(layout: UILayout, context: Context) -> None:
-    """Draw the Update button and what it would do, then any error."""
-    status = watch.memory.status
+def draw_generate(layout: UILayout, context: Context) -> UILayout:
+    """Draw the Generate button and what it would do, then any error. Return the button's row."""
+    status, row = watch.memory.status, layout.row(align=True)
+    row.operator("tilegen.generate", icon="RNDCURVE")
     if find_member(context.scene):
-        row = layout.row(align=True)
-        row.operator("tilegen.update", icon="FILE_REFRESH")
         live = row.row(align=True)
-        live.ui_units_x = 2.2
+        live.ui_units_x = 2
         live.prop(context.scene.tilegen, "live", toggle=True)
         paragraph(layout, context, ", ".join(status.changes), "INFO")
     # The folder is in the fields above, and would fill the panel.
     paragraph(layout, context, re.sub(r"^[^,]*?[/\\](?=[^/\\]*[:,] )", "", status.error), "ERROR")
+    return row
 
 
 def draw_unsaved(layout: UILayout, context: Context) -> None:
@@ -128,14 +147,12 @@ class TILEGEN_PT_generate(Sidebar):
 
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, context.scene.tilegen
-        button = layout.row(align=True)
+        button = draw_generate(layout, context)
         button.scale_y = 1.4
-        button.operator("tilegen.generate", icon="RNDCURVE")
         button.menu("TILEGEN_MT_build", text="", icon="DOWNARROW_HLT")
         if not has_maps(read_panel(context.scene)):
             layout.label(text="No maps yet: builds the island", icon="INFO")
         paragraph(layout, context, watch.memory.status.estimate, "MEMORY")
-        draw_update(layout, context)
         if watch.memory.status.error:
             _draw_remedies(layout, settings)
         layout.prop(settings, "seed")

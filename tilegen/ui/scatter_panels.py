@@ -4,7 +4,7 @@ import bpy
 from bpy.types import Context, Menu, UILayout
 
 from .layout import Sidebar, TypesSidebar, draw_fields
-from .panels import draw_update
+from .panels import draw_generate
 from .type_properties import shown_rule, shown_type
 
 
@@ -63,6 +63,6 @@ class TILEGEN_PT_rules(TypesSidebar):
             button = row.operator("tilegen.remove_rule", text="", icon="REMOVE")
             button.name, button.rule = kind.name, rule
         row.operator_menu_enum("tilegen.add_rule", "model", text="", icon="ADD").name = kind.name
-        draw_update(self.layout, context)
+        draw_generate(self.layout, context)
         if rule:
             _draw_rule(self.form(), context)

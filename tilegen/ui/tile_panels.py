@@ -159,5 +159,5 @@ class TILEGEN_PT_more_for_tiles(Sidebar):
             row.operator(f"tilegen.{name}")
         column = self.layout.column(align=True)
         column.operator("tilegen.regenerate", text="Regenerate with Borders").borders = True
-        for name in ("drop_edits", "clear_overrides", "write_overrides"):
+        for name in ("carve_afresh", "drop_edits", "clear_overrides", "write_overrides"):
             column.operator(f"tilegen.{name}")

@@ -5,11 +5,12 @@ from pathlib import Path
 from bpy.types import Context, Menu
 
 from ..blender.data.kept_maps import find_opened
+from ..blender.project.panel_settings import find_owner
 from ..blender.project.panel_types import is_changed, read_panel_types
 from ..project.dictionary import LAW_KEYS
 from .brush_tool import draw_palette
 from .layout import Sidebar, TypesSidebar, dictionary_problem, draw_fields, paragraph
-from .panels import draw_unsaved, draw_update
+from .panels import draw_generate, draw_unsaved
 from .type_properties import parameter_property, shown_type
 
 
@@ -72,7 +73,8 @@ class TILEGEN_PT_type_look(TypesSidebar):
 
 def _shows(context: Context, name: str) -> bool:
     """Return whether the Image Editor shows this file."""
-    return bool(name) and context.space_data.image in find_opened("images", Path(name))
+    opened = find_opened(find_owner(context.scene), "images", Path(name)) if name else []
+    return context.space_data.image in opened
 
 
 class TILEGEN_PT_palette(Sidebar):
@@ -91,4 +93,4 @@ class TILEGEN_PT_palette(Sidebar):
         elif not dictionary_problem(context):
             draw_palette(layout, context, shown_type(context.scene).name)
         draw_unsaved(layout, context)
-        draw_update(layout, context)
+        draw_generate(layout, context)

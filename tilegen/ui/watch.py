@@ -1,7 +1,6 @@
 """A timer that mends what was just sculpted, looks ahead for the panel, and runs live updates."""
 
 import traceback
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 import bpy
@@ -9,14 +8,20 @@ from bpy.app.handlers import persistent
 from bpy.types import Context, Object, Scene
 
 from ..blender.actions.action import run_as_action
+from ..blender.actions.ownership import keep_belongings
 from ..blender.actions.status import Status, compute_status, stamp_maps
 from ..blender.actions.upkeep import adapt_opened_file, hide_appended_tiles, mend_sculpted_tiles
 from ..blender.data import journal
 from ..blender.data.feature_curve import is_feature
 from ..blender.data.outcome import Outcome
 from ..blender.data.tile import get_block
-from ..blender.project.keeping import follow_undo, keep_pencil_work, read_packed_maps, show_files
-from ..blender.project.panel_settings import PANEL_SETTINGS, note_folder, read_panel, read_panel_of
+from ..blender.project.keeping import follow_undo, read_packed_maps, show_files
+from ..blender.project.panel_settings import (
+    find_owner,
+    note_folder,
+    read_panel,
+)
+from ..blender.project.saved_state import forget_session
 from ..blender.terrain.instancer import take_camera
 from ..blender.terrain.selection import find_member, list_objects_in_mode
 from ..errors import InputError
@@ -99,7 +104,7 @@ def _follow_maps(context: Context) -> None:
         memory.updated_for = maps
     if resting and maps != memory.shown_maps:
         memory.shown_maps = maps
-        show_files(panel)
+        show_files(find_owner(context.scene), panel)
     if resting and seen != memory.looked_at:
         memory.status, memory.looked_at = compute_status(context), seen
         redraw()
@@ -158,6 +163,7 @@ def _undone(*_: object) -> None:
 def _opened(*_: object) -> None:
     _forget()
     memory.status = Status()
+    forget_session()
     adapt_opened_file()
 
 
@@ -170,10 +176,7 @@ def _saving(filepath: str = "", *_: object) -> None:
     _follow_camera(bpy.context.scene)
     if filepath:
         note_folder(filepath)
-    for owner in (*bpy.data.scenes, *bpy.data.texts):
-        with suppress(InputError):  # which the panel shows
-            if PANEL_SETTINGS in owner:
-                keep_pencil_work(read_panel_of(owner))
+    keep_belongings()
 
 
 def _updating(scene: Scene, *_: object) -> None:

@@ -50,13 +50,17 @@ def follow_reshaped_tiles(scene: Scene) -> Steps[list[str]]:
     for block, changed in by_terrain.items():
         terrain = SceneTerrain(scene, block, changed[0] if changed else None)
         remove_orphans(terrain.bystanders)
-        refit_features(terrain, keys := _find_keys(terrain, changed))
+        keys, graded = _find_keys(terrain, changed), journal.get_graded()
+        refit_features(
+            terrain, keys - _find_keys(terrain, [o for o in changed if o.data in graded])
+        )
         recolor_classic_tiles(terrain, keys)
         yield from renew_surfaces(terrain, keys)
         renew_depths(terrain, _find_keys(terrain, [o for o in changed if o.data in stale_water]))
         warnings += check_promises(terrain, keys)
         warnings += yield from scatter_items(terrain, keys)
         keep_on_ground(terrain, keys)
+    reshaped.clear()
     return warnings
 
 

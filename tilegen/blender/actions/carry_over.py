@@ -1,7 +1,6 @@
 """What the user did to a terrain by hand, in a form that can be carried onto a new one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 import numpy as np
 from bpy.types import Object
@@ -9,7 +8,6 @@ from bpy.types import Object
 from ...errors import InputError
 from ...geometry.regrid import lost, resampled_edits
 from ...geometry.seams import MEETING_DISTANCE, Tiles
-from ...land.rework.history import History, mark_baked
 from ...land.rework.locks import LockedTiles
 from ...land.stage import Stage
 from ...look.channels import BASE, GENERATED
@@ -28,16 +26,6 @@ _NEGLIGIBLE_EDIT_CELLS = 0.02
 """Resampling may lose a hand edit of this many cell widths without a word."""
 
 
-@dataclass
-class UserEdits:
-    """The levels, sculpting and variants to carry onto a new build."""
-
-    levels: dict[str, float] = field(default_factory=dict)
-    """Overrides for the tiles that the user raised or lowered in a blockout."""
-    edits: Tiles = field(default_factory=dict)
-    histories: dict[TileKey, History] = field(default_factory=dict)
-
-
 def _split_blockout_edits(old: SceneTerrain, key: TileKey) -> tuple[float, Array]:
     """Return the metres by which a blockout tile or its mesh was raised, and its other edits."""
     edits = old.read_edits(key)
@@ -48,26 +36,24 @@ def _split_blockout_edits(old: SceneTerrain, key: TileKey) -> tuple[float, Array
     return (float(shift[2]), edits - shift) if is_moved else (0.0, edits)
 
 
-def gather_user_edits(old: SceneTerrain | None, new: Settings, keep_edits: bool) -> UserEdits:
-    """Collect the old terrain's user edits, resampled to the new resolution."""
-    user_edits = UserEdits()
-    if old is None:
-        return user_edits
-    tolerance = _find_tolerance(old.settings)
-    for key, tile in old.tiles.items():
-        # Under another seed a variant's number would mean another tile.
-        if (keep_edits or tile.locked) and new.seed == old.settings.seed:
-            user_edits.histories[key] = mark_baked(tile.history, False)
-        if tile.locked or not keep_edits:
-            continue
-        is_blockout = old.record.stage == Stage.BLOCKOUT
-        rise, edits = _split_blockout_edits(old, key) if is_blockout else (0, old.read_edits(key))
-        if rise and old.record.world.contains(key):
-            level = float(old.record.world.level[key[::-1]]) + rise
-            user_edits.levels[tile_setting(key, "level")] = round(level, 4)
-        if edits.any():
-            user_edits.edits[key] = resampled_edits(edits, new.resolution + 1, tolerance)
-    return user_edits
+def gather_levels(old: SceneTerrain) -> dict[str, float]:
+    """Return overrides for the tiles that the user raised or lowered in a blockout."""
+    levels, world = {}, old.record.world
+    for key, tile in old.tiles.items() if old.record.stage == Stage.BLOCKOUT else ():
+        if not tile.locked and world.contains(key) and (rise := _split_blockout_edits(old, key)[0]):
+            levels[tile_setting(key, "level")] = round(float(world.level[key[::-1]]) + rise, 4)
+    return levels
+
+
+def gather_edits(old: SceneTerrain, new: Settings) -> Tiles:
+    """Return the unlocked tiles' hand edits, resampled to the new resolution."""
+    is_blockout, tolerance = old.record.stage == Stage.BLOCKOUT, _find_tolerance(old.settings)
+    keys = (key for key, tile in old.tiles.items() if not tile.locked)
+    edits = {
+        k: _split_blockout_edits(old, k)[1] if is_blockout else old.read_edits(k) for k in keys
+    }
+    side = new.resolution + 1
+    return {key: resampled_edits(own, side, tolerance) for key, own in edits.items() if own.any()}
 
 
 def _is_same_grid(old: Settings, new: Settings) -> bool:

@@ -1,81 +1,126 @@
 """What the buttons that build do, given the panel's settings and the terrain that stands."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Object, Scene, Text
 
 from ...errors import InputError
 from ...land.stage import Stage
-from ...maps.reading import read_painted
-from ...numerics.arrays import Array, around, transformed, translation
-from ...project.feature_settings import features_of, without_features
-from ...project.settings import OPTIONS, TEXTURES, Settings
+from ...maps.painted import PaintedMaps
+from ...numerics.arrays import around
+from ...project.settings import OPTIONS, Settings
 from ...steps import Steps
-from ..curves.loading import hand_over_features
-from ..curves.reading import SceneCurves
+from ...stored.encoding import encode_land
+from ...stored.folder import read_files
+from ...stored.land import StoredLand
+from ...stored.projects import open_saved_land
+from ..data import journal
 from ..data.outcome import Outcome, count, list_names, report_left_alone
-from ..data.tile import get_block
-from ..project.open_maps import make_readers
-from ..project.panel_settings import take_maps_from
+from ..project.open_maps import names_another_world, pick_map_settings, read_maps
+from ..project.panel_settings import find_owner, take_maps_from, update_panel_after_build
+from ..project.saved_state import compute_digests, read_saved_state, store_saved_state
 from ..terrain.edits import report_locked
 from ..terrain.terrain import SceneTerrain
-from .generate import generate_terrain
+from .belongings import holds_work
+from .generate import can_update, generate_terrain
+from .new_land import NewLand
+from .other_worlds import adapt_to_new_terrain, build_new_terrain, replace_world
 from .stitch import stitch_tiles
 from .update import update_terrain
 
 
-def _pick_map_settings(settings: Settings) -> dict[str, object]:
-    """Return the settings that can change what is read from the maps."""
-    values = settings.to_keys()
-    deciding = "maps.", "grid.", "types.", TEXTURES
-    return {key: values[key] for key in values if key.startswith(deciding)}
+@dataclass(frozen=True)
+class Request:
+    """What a build is asked for."""
+
+    settings: Settings
+    stage: Stage = Stage.BLUR
+    keep_edits: bool = True
+    afresh: bool = False
+    painted: PaintedMaps | None = None
+    """The maps, if they are read already."""
 
 
-def generate_from_maps(
-    scene: Scene,
-    old: SceneTerrain | None,
-    settings: Settings,
-    stage: Stage,
-    keep_edits: bool = True,
+def _open_saved_land(painted: PaintedMaps, settings: Settings) -> Steps[NewLand | None]:
+    """Return the land that the panel's project has saved, if it has any to start from."""
+    warnings: list[str] = []
+    land = yield from open_saved_land(painted, settings, warnings)
+    journal.warn(*warnings)
+    return NewLand.of(land, has_hand_work=True) if land else None
+
+
+def _note_saved_land(block: Text, land: StoredLand) -> None:
+    files = compute_digests(read_files(Path(land.settings.saved_land)))
+    own = compute_digests(encode_land(land))
+    store_saved_state(block, replace(read_saved_state(block), files=files, own=own))
+
+
+def build_another_terrain(
+    scene: Scene, old: SceneTerrain | None, request: Request, is_beside: bool = False
 ) -> Steps[Outcome]:
-    painted = read_painted(settings, make_readers())
-    return generate_terrain(scene, old, painted, settings, stage, keep_edits)
+    """Build a terrain that takes nothing from the old one: beside that, unless it holds no work."""
+    settings = request.settings
+    painted = request.painted or read_maps(find_owner(scene), settings)
+    if is_spared := old is not None and (is_beside or holds_work(old)):
+        assert old
+        settings = adapt_to_new_terrain(old, settings)
+    stage = Stage.BLUR if painted.direct else request.stage
+    saved = None
+    if not request.afresh:
+        saved = yield from _open_saved_land(painted, settings)
+    land = saved or NewLand(painted, settings, stage)
+    if old and not is_spared:
+        outcome = yield from replace_world(old, land)
+    else:
+        outcome = yield from build_new_terrain(scene, old, land)
+    assert outcome.block
+    update_panel_after_build(scene, settings, outcome.block)
+    if saved and saved.stored:
+        _note_saved_land(outcome.block, saved.stored)
+    if land.stage != stage:
+        terrain = SceneTerrain(scene, outcome.block)
+        outcome = yield from generate_terrain(terrain, painted, terrain.settings, stage)
+    if is_spared and not is_beside:
+        outcome.message += ". It stands beside the terrain that holds your work"
+    return outcome
 
 
-def _find_free_frame(scene: Scene) -> Array:
-    """Return a frame that lies one tile east of every terrain in the scene."""
-    east = 0.0
-    for block in {get_block(obj) for obj in scene.objects} - {None}:
-        terrain = SceneTerrain(scene, block)
-        rows, columns = terrain.record.painted.level.shape
-        corners = np.array([(x, -y, 0) for x in (0, columns + 1) for y in (0, rows)])
-        in_scene = transformed(terrain.frame, corners * terrain.settings.tile_size)
-        east = max(east, in_scene[:, 0].max())
-    return translation((east, 0, 0))
-
-
-def adapt_to_new_terrain(old: SceneTerrain, panel: Settings) -> Settings:
-    """Return the panel's settings with only those features that are meant for a new terrain."""
-    built, changes = features_of(old.settings.changes, ""), without_features(panel.changes)
-    same_maps = panel.height_map == old.settings.height_map
-    for feature in hand_over_features(SceneCurves(old.scene, old.block), built, same_maps):
-        changes |= feature.to_keys()
-    return replace(panel, changes=changes)
-
-
-def generate_beside_others(scene: Scene, settings: Settings, stage: Stage) -> Steps[Outcome]:
-    painted = read_painted(settings, make_readers())
-    return generate_terrain(scene, None, painted, settings, stage, frame=_find_free_frame(scene))
+def generate_from_maps(scene: Scene, old: SceneTerrain | None, request: Request) -> Steps[Outcome]:
+    """Build a terrain if there is none or the maps are another world's, or else update it."""
+    settings = request.settings
+    painted = request.painted or read_maps(find_owner(scene), settings)
+    if not old or names_another_world(old.block, painted, settings):
+        return (yield from build_another_terrain(scene, old, replace(request, painted=painted)))
+    outcome = yield from generate_terrain(
+        old, painted, settings, request.stage, request.keep_edits, request.afresh
+    )
+    update_panel_after_build(scene, settings, outcome.block)
+    return outcome
 
 
 def update_from_maps(terrain: SceneTerrain, panel: Settings, keep_edits: bool) -> Steps[Outcome]:
-    """Read the maps and run Update. Warn of changed settings that only Generate applies."""
-    settings = take_maps_from(terrain.settings, panel)
-    painted = read_painted(settings, make_readers())
-    outcome = yield from update_terrain(terrain, painted, settings, keep_edits)
+    """Follow the maps, types, features and look. Warn of settings that only Generate applies."""
+    scene, stage, settings = (
+        terrain.scene,
+        terrain.record.stage,
+        take_maps_from(terrain.settings, panel),
+    )
+    is_other_project = panel.project_file != terrain.settings.project_file
+    if is_other_project and panel.height_map != terrain.settings.height_map:
+        painted = read_maps(terrain.block, panel)
+        if names_another_world(terrain.block, painted, panel):
+            return (
+                yield from build_another_terrain(scene, terrain, Request(panel, painted=painted))
+            )
+    painted = read_maps(terrain.block, settings)
+    if can_update(terrain, painted.world(settings), stage):
+        outcome = yield from update_terrain(terrain, painted, settings, keep_edits)
+    else:
+        outcome = yield from generate_terrain(terrain, painted, settings, stage, keep_edits)
     if waiting := list_unapplied(terrain.settings, panel):
         outcome.warnings.append(f"Only Generate from Maps applies the new {', '.join(waiting)}")
+    update_panel_after_build(scene, panel, outcome.block, whole=False)
     return outcome
 
 
@@ -85,14 +130,16 @@ def list_unapplied(built: Settings, panel: Settings) -> list[str]:
     return [option.label for key, option in OPTIONS.items() if used.get(key) != wanted.get(key)]
 
 
-def rebuild_terrain(
-    scene: Scene, old: SceneTerrain | None, settings: Settings, stage: Stage
-) -> Steps[Outcome]:
-    """Build up to a stage from the maps as they were last read, if the settings allow."""
-    same_maps = old and _pick_map_settings(old.settings) == _pick_map_settings(settings)
-    if old and same_maps and not settings.direct:
-        return generate_terrain(scene, old, old.record.painted, settings, stage)
-    return generate_from_maps(scene, old, settings, stage)
+def rebuild_terrain(scene: Scene, old: SceneTerrain | None, request: Request) -> Steps[Outcome]:
+    """Generate from the maps as they were last read, if the settings allow."""
+    settings = request.settings
+    if (
+        old
+        and pick_map_settings(old.settings) == pick_map_settings(settings)
+        and not settings.direct
+    ):
+        request = replace(request, painted=old.record.painted)
+    return generate_from_maps(scene, old, request)
 
 
 def close_borders(
@@ -100,7 +147,7 @@ def close_borders(
 ) -> Steps[Outcome]:
     """Stitch or Blur `only` these tiles, or all if there are none. Missing stages run first."""
     if terrain is None or terrain.record.stage == Stage.BLOCKOUT:
-        return (yield from rebuild_terrain(scene, terrain, settings, stage))
+        return (yield from rebuild_terrain(scene, terrain, Request(settings, stage)))
     keys = terrain.get_keys(only) if only else list(terrain.placed)
     if not keys:
         raise InputError("No separate tile is selected in its place. Split joined tiles first.")
@@ -108,7 +155,7 @@ def close_borders(
     reached = terrain.record.stage
     has_new_settings = settings.land_keys() != terrain.settings.land_keys()
     if is_every_tile and (reached < stage or (reached == stage and has_new_settings)):
-        return (yield from rebuild_terrain(scene, terrain, settings, stage))
+        return (yield from rebuild_terrain(scene, terrain, Request(settings, stage)))
     blur = None
     if stage == Stage.BLUR:
         blur = replace(terrain.settings, border_method=settings.border_method, blur=settings.blur)

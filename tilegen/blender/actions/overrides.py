@@ -43,10 +43,9 @@ def override_tiles(
     if values.get("type") in (None, *(kind.name for kind in painted.types)):
         settings = _add_overrides(terrain.settings, keys, values)
         outcome = yield from update_terrain(terrain, painted, settings)
-    else:  # a type that was added since the last build
-        outcome = yield from update_from_maps(terrain, panel, keep_edits=True)
-    write_panel(terrain.scene, panel.to_keys(), outcome.block)
-    return outcome
+        write_panel(terrain.scene, panel.to_keys(), outcome.block)
+        return outcome
+    return (yield from update_from_maps(terrain, panel, keep_edits=True))  # for a type that is new
 
 
 def _find_of_type(terrain: SceneTerrain, name: str, selected: list[Object]) -> set[TileKey]:

@@ -1,7 +1,5 @@
 """Passing a terrain's objects on to its next record."""
 
-from dataclasses import replace
-
 import bpy
 from bpy.types import Collection, Material, Mesh, Object, Scene
 
@@ -11,14 +9,10 @@ from ..data import journal
 from ..data import mesh as meshes
 from ..data.outcome import name_in_warning
 from ..data.record import PROPERTY, TerrainRecord, store_record
-from ..data.tile import Tile, create_collection, get_block, release_object, remove_objects
+from ..data.tile import Tile, create_collection, release_object, remove_objects
 from ..data.transforms import place
 from ..data.user_data import has_additions
-from ..erosion.recording import has_replay, remove_replay
-from ..features.stored import copy_features
-from ..project.panel_settings import PANEL_SETTINGS
-from ..terrain.identity import part_from_twin
-from ..terrain.overlays import list_overlays
+from ..terrain.overlays import carry_overlays
 from ..terrain.spares import keep_spares
 from ..terrain.terrain import SceneTerrain
 from .carry_over import has_edited_uvs
@@ -34,20 +28,14 @@ def _find_collection(scene: Scene, old: SceneTerrain | None) -> Collection:
     return create_collection(scene.collection, "Terrain")
 
 
-def _has_no_other_users(old: SceneTerrain) -> bool:
-    """Return whether only this terrain's objects use its block, and no copy of the scene, say."""
-    hidden_users = sum(get_block(obj) == old.block for obj in old.parked_objects)
-    return old.block.users <= len(old.members) + hidden_users
-
-
-def _find_worked_on(old: SceneTerrain, keys: list[TileKey]) -> set[TileKey]:
+def find_worked_on(old: SceneTerrain, keys: list[TileKey]) -> set[TileKey]:
     """Return those of these tiles that the user locked, edited or added something to."""
     added = (key for key in keys if has_additions(old.placed[key].obj, has_edited_uvs(old, key)))
     return {*old.find_locked(keys), *old.find_edited(keys), *added}
 
 
 class ObjectReuse:
-    """Stores a build's new record, and moves the old terrain's objects over to it.
+    """Stores a build's new record, and fits the old terrain's objects to it.
 
     Create it before any tile is rewritten, and call `finish` after the last.
     """
@@ -58,22 +46,12 @@ class ObjectReuse:
         self.joined = old.originals if old else []
         # Looked at now, before any tile is rewritten.
         self._strays = old.strays + [o for o in old.joined if o not in self.joined] if old else []
-        self._overlays = list_overlays(old) if old else []
         rows, columns = record.painted.level.shape
         self._outside = [(x, y) for x, y in old.placed if x >= columns or y >= rows] if old else []
-        self._worked_on = _find_worked_on(old, self._outside) if old else set()
-        self._warnings = []
-        if old and old.record.world.shape != record.world.shape and has_replay(old.members):
-            remove_replay(old)
-            self._warnings.append("Removed the recording of Erode, which no longer fits the tiles")
-        # A new block makes Blender look at every object again, so one is made only if shared.
-        keeps_block = old is not None and not self._strays and _has_no_other_users(old)
-        if old and not keeps_block:
-            self.record = replace(record, id=part_from_twin(old))
-            self.block = store_record(self.record, None)
-            copy_features(old.block, self.block)
-        else:
-            self.block = store_record(record, old.block if old else None)
+        self._worked_on = find_worked_on(old, self._outside) if old else set()
+        if old:
+            carry_overlays(old, record.frame)
+        self.block = store_record(record, old.block if old else None)
         self._blanks: dict[tuple[meshes.Shape, Material | None], Mesh] = {}
 
     def make_mesh(self, key: TileKey, material: Material | None = None) -> Mesh:
@@ -100,22 +78,6 @@ class ObjectReuse:
         self.collection.objects.link(obj)
         return self.claim(obj, key)
 
-    def _hand_over_objects(self, old: SceneTerrain) -> None:
-        """Point the objects that still use the old block at the new one."""
-        tiles = [tile.obj for tile in (old.placed | old.outside_map).values()]
-        handed_over = [obj for obj in (*tiles, *self.joined, *self._overlays) if PROPERTY in obj]
-        handed_over = [obj for obj in handed_over if obj[PROPERTY]["terrain"] == old.block]
-
-        def point_at(block: object) -> None:
-            for obj in handed_over:
-                obj[PROPERTY]["terrain"] = block
-            journal.get_cache().clear()
-
-        journal.on_rollback(lambda: point_at(old.block))
-        point_at(self.block)
-        journal.set_property(old.block, PANEL_SETTINGS, None)
-        journal.remove_if_unused(old.block)
-
     def finish(self) -> list[str]:
         """Remove the tiles that the map no longer has, release strays, and return warnings.
 
@@ -127,8 +89,6 @@ class ObjectReuse:
         return warnings
 
     def _clear_old_objects(self, old: SceneTerrain) -> list[str]:
-        if self.block != old.block:
-            self._hand_over_objects(old)
         gone = [old.placed[key].obj for key in self._outside if key not in self._worked_on]
         remove_objects(gone, frees_names=False)
         released = [] if old.has_twin else self._strays
@@ -137,4 +97,4 @@ class ObjectReuse:
         kept = [old.placed[key].obj for key in self._worked_on]
         warnings = name_in_warning("Outside the map, but kept for your work on them", kept)
         reason = "Copied or out of place, so no longer part of the terrain"
-        return self._warnings + warnings + name_in_warning(reason, released)
+        return warnings + name_in_warning(reason, released)

@@ -20,7 +20,7 @@ def show_feature(context: Context, name: str) -> Outcome:
     terrain = require_terrain(context, read_only=True)
     verdicts, courses = read_verdicts(terrain.block), read_courses(terrain.block).courses
     if name not in verdicts or name not in courses:
-        raise InputError(f'No feature "{name}" is built. Click Update from Maps.')
+        raise InputError(f'No feature "{name}" is built. Click Generate from Maps.')
     course, place = courses[name], verdicts[name].place
     points = transformed(terrain.frame, course.points if place is None else np.array([place]))
     middle = (points.min(axis=0) + points.max(axis=0)) / 2

@@ -1,24 +1,22 @@
-"""Update from Maps: rebuilding the tiles whose pixels changed, fitted to the land around them."""
+"""Update: rebuilding the tiles whose pixels changed, fitted to the land around them."""
 
+from collections.abc import Set
 from dataclasses import replace
 
 import numpy as np
 
-from ...geometry.tile_rect import TileRect, tile_name
-from ...land.blend.uncarved import make_loose_tiles
-from ...land.rework.diff import differ_everywhere, list_unreached_changes
+from ...geometry.tile_rect import TileRect
+from ...land.rework.diff import list_unreached_changes
 from ...land.rework.history import mark_baked
-from ...land.rework.patch import Patch
 from ...land.rework.rim_fit import find_held_vertices
-from ...land.rework.update import update_land
 from ...land.stage import Stage
 from ...look.channels import GENERATED
 from ...maps.painted import PaintedMaps
 from ...numerics.arrays import TileKey, around, connected_groups
-from ...numerics.filters import grow
 from ...pipeline.build import BuiltTiles
 from ...project.settings import Settings
 from ...steps import Progress, Steps
+from ...stored.patches import rebuild_group
 from ..data import journal
 from ..data import layers as mesh_layers
 from ..data import mesh as meshes
@@ -27,14 +25,14 @@ from ..data.tile import Tile
 from ..erosion.sediment import meet_erosion, report_kept_erosion
 from ..features.fitting import has_features, replan_features
 from ..look.material import Materials
-from ..look.water import lay_stored_water, patch_water, write_water
+from ..look.water import lay_stored_water, patch_water, renew_sea, write_water
 from ..terrain.edits import clear_edits, close_edits, report_unchanged
 from ..terrain.join import split_for_rebuild
 from ..terrain.old_normals import adopt_normals
 from ..terrain.patches import read_land, write_patch
 from ..terrain.terrain import SceneTerrain
 from ..terrain.tile_writer import Stack
-from .generate import generate_terrain
+from .new_land import NewLand, prepare_for_new_land, replace_land
 from .reuse_objects import ObjectReuse
 from .update_plan import UpdatePlan, find_hidden_repaints, plan_update
 
@@ -54,29 +52,6 @@ class _Patcher:
 
     def _enclose(self, keys: list[TileKey]) -> TileRect:
         return TileRect.enclosing(keys, self.record.settings.resolution)
-
-    def _read_patch(self, group: list[TileKey]) -> Patch:
-        """Return a group's standing land, the rim that it must meet, and where it changed."""
-        old, built = self.old, self.old.record.world
-        readopted = {key for key in old.find_intact(around(group)) if not built.contains(key)}
-        # The neighbours are read too for a new tile, which has no rim to show where they lie, and
-        # for one that lay outside the map, whose rim they were not built to meet.
-        new = [key for key in group if key not in old.placed or key in readopted]
-        beside_new = filter(self.world.contains, old.find_intact(around(new)))
-        rect = self._enclose([*group, *readopted, *beside_new])
-        standing = old.find_intact(rect.keys)
-        land, outside = read_land(old.record, standing, rect, False), ~rect.cover(group)
-        rim, others = land.heights.copy(), standing.keys() - set(group)
-        for key in others:
-            rim[rect.window(key)] = meshes.read_grid(standing[key].mesh, GENERATED)
-        known, forgotten = rect.cover(standing), grow(rect.cover(readopted))
-        held = find_held_vertices(self.world, rect, group, 1) & known & ~forgotten
-        changed = rect.cover(self.todo.changed | self.todo.changes.reshaped)
-        changed |= rect.cover(around(self.todo.changes.removed))
-        unknown = ~known & ~outside | rect.cover((old.record.stale | readopted).intersection(group))
-        self.newcomers.update(new, readopted)
-        self.unsettled |= set(group) & around([*new, *readopted])
-        return Patch(land, held | outside | rect.cover(others), rim, changed, unknown)
 
     def _add_tile(self, key: TileKey) -> Tile:
         tile, settings = self.reuse.add_tile(key), self.record.settings
@@ -100,24 +75,13 @@ class _Patcher:
 
     def reshape(self, group: list[TileKey]) -> Steps[None]:
         """Rebuild a group's ground and add its missing tiles. Variants become part of the base."""
-        world, stage, rect = self.world, self.record.stage, self._enclose(group)
-        if stage < Stage.STITCH:
-            loose = yield from make_loose_tiles(world, rect, stage, world.settings.seed)
-            surface = BuiltTiles(world, loose)
-        else:
-            patch = self._read_patch(group)
-            refitted = yield from update_land(self.old.record.world, world, stage, patch)
-            surface = BuiltTiles.of(world, stage, refitted.land.part(rect))
-            self.rerouted |= refitted.rerouted
-            if refitted.wall:
-                near = tile_name(min(self.todo.changed.intersection(group) or group))
-                remedy = "Generate from Maps can move more of the land"
-                if self.old.find_locked(around(group) & self.todo.fixed):
-                    remedy = "Unlock the tiles beside it, and Generate from Maps"
-                journal.warn(
-                    f"Could not fit the change at {near} to the land around it. It has a step of "
-                    f"{refitted.wall:.3g} m. {remedy}"
-                )
+        stage, rect = self.record.stage, self._enclose(group)
+        rebuilt = yield from rebuild_group(self.todo.standing, self.world, self.todo.tiles, group)
+        surface = rebuilt.tiles
+        self.rerouted |= rebuilt.rerouted
+        self.newcomers |= rebuilt.newcomers
+        self.unsettled |= set(group) & around(rebuilt.newcomers)
+        journal.warn(*rebuilt.warnings)
         yield Progress("Writing tiles", 0)
         stacks = {}
         for key in group:
@@ -157,72 +121,82 @@ class _Patcher:
 
 def _collect_warnings(old: SceneTerrain, plan: UpdatePlan, rerouted: bool) -> list[str]:
     """Return warnings about all that the Update leaves unchanged."""
-    record = plan.record
+    record, tiles = plan.record, plan.tiles
     warnings = record.painted.notes(record.settings)
-    warnings += report_unchanged(old, plan.fixed, old.find_joined(plan.fixed))
-    warnings += report_kept_erosion(len(old.find_eroded(plan.changed)))
+    warnings += report_unchanged(old, tiles.fixed, old.find_joined(tiles.fixed))
+    warnings += report_kept_erosion(len(old.find_eroded(tiles.changed)))
     if hidden := find_hidden_repaints(old.record, record):
         warnings.append(
             f"Overrides hide what was repainted on {count(len(hidden))}, such as "
             f"{min(hidden)}. Clear them to use the maps"
         )
     beyond = ["a river"] if rerouted else []
-    if plan.reshaped and record.stage > Stage.BLOCKOUT:
-        beyond += list_unreached_changes(old.record.world, record.world, plan.reshaped | plan.fixed)
+    if tiles.reshaped and record.stage > Stage.BLOCKOUT:
+        reached = tiles.reshaped | tiles.fixed
+        beyond += list_unreached_changes(old.record.world, record.world, reached)
     if beyond:
-        warnings.append(f"Only Generate from Maps would change {' and '.join(beyond)} farther away")
+        warnings.append(
+            f"The change stops short of {' and '.join(beyond)} farther away. To change that too, "
+            "select its tiles and Carve Afresh"
+        )
     return warnings
 
 
-def _needs_no_fitting(old: SceneTerrain, plan: UpdatePlan) -> bool:
-    """Return whether Generate can do this Update.
+def _close_borders(
+    old: SceneTerrain, plan: UpdatePlan, patcher: _Patcher, keep_edits: bool
+) -> None:
+    """Close the borders of hand edits and erosion around the rebuilt tiles.
 
-    It can if the map is direct, the tile size or sea changed, or no land is left to fit to.
+    With nothing to rebuild, it still mends what was sculpted by a script or without the add-on.
     """
-    if old.record.world.direct or plan.record.world.direct:
-        return bool(plan.tile_parts)
-    reshapes_all = len(plan.reshaped) == len(plan.record.world.keys) and not old.record.stale
-    return reshapes_all or differ_everywhere(old.record.world, plan.record.world)
+    if not plan.parts:
+        adopt_normals(old.members)
+        close_edits(old, old.find_edited(old.placed))
+    elif to_mend := [*plan.edited, *patcher.unsettled]:
+        new, tiles = old.read_again(), plan.tiles
+        meet_erosion(new, patcher.newcomers)
+        if not keep_edits:
+            clear_edits(new, plan.edited)
+        changed = tiles.changes.reshaped | tiles.changes.removed | tiles.changed
+        near = around(around(changed | tiles.fresh | tiles.rewatered))
+        close_edits(new, [key for key in to_mend if around([key]) <= near], allowed=near)
 
 
 def update_terrain(
-    old: SceneTerrain, painted: PaintedMaps, settings: Settings, keep_edits: bool = True
+    old: SceneTerrain,
+    painted: PaintedMaps,
+    settings: Settings,
+    keep_edits: bool = True,
+    afresh: Set[TileKey] = frozenset(),
 ) -> Steps[Outcome]:
-    """Rebuild the tiles that differ from these maps and settings, and their neighbours."""
-    plan = plan_update(old, painted, settings)
-    if (split := split_for_rebuild(old, around(plan.reshaped | plan.recoloured))) is not old:
-        old, plan = split, plan_update(split, painted, settings)
-    if _needs_no_fitting(old, plan):
-        settings, stage = plan.record.settings, old.record.stage
-        eroded_note = report_kept_erosion(len(old.find_eroded(plan.changed)))
-        outcome = yield from generate_terrain(
-            old.scene, old, painted, settings, stage, keep_edits, always_keep_erosion=True
-        )
-        return replace(outcome, message=plan.summary, warnings=outcome.warnings + eroded_note)
+    """Rebuild the tiles that differ from these maps and settings, and their neighbours.
+
+    The land must be carved alike, and at the same resolution. The tiles `afresh` are carved anew.
+    """
+    plan = plan_update(old, painted, settings, afresh)
+    if (split := split_for_rebuild(old, around(plan.tiles.reshaped | plan.recoloured))) is not old:
+        old, plan = split, plan_update(split, painted, settings, afresh)
+    reshaped, record = plan.tiles.reshaped, plan.record
+    if record.world.direct and plan.tile_parts:  # its tiles are its map, and need no fitting
+        note = report_kept_erosion(len(old.find_eroded(plan.tiles.changed)))
+        old = prepare_for_new_land(old, record.world, keep_edits)
+        new_land = NewLand(painted, record.settings, record.stage, keeps_erosion=True)
+        outcome = yield from replace_land(old.scene, old, new_land, keep_edits)
+        return replace(outcome, message=plan.summary, warnings=outcome.warnings + note)
 
     patcher = _Patcher(old, plan)
-    for group in connected_groups(plan.reshaped):
+    for group in connected_groups(reshaped):
         yield from patcher.reshape(group)
     for group in connected_groups(plan.recoloured):
         yield Progress("Writing tiles", 0.5)
         patcher.recolour(group)
     warnings = _collect_warnings(old, plan, patcher.rerouted) + patcher.finish()
-    if plan.reshaped:
-        lay_stored_water(SceneTerrain(old.scene, patcher.reuse.block), plan.reshaped)
-
-    # With nothing to rebuild, it still mends what was sculpted by a script or without the add-on.
-    if not plan.parts:
-        adopt_normals(old.members)
-    to_mend = [*plan.edited, *patcher.unsettled] if plan.parts else old.find_edited(old.placed)
-    if to_mend:
-        new = SceneTerrain(old.scene, patcher.reuse.block) if plan.parts else old
-        meet_erosion(new, patcher.newcomers)
-        if not keep_edits:
-            clear_edits(new, plan.edited)
-        near = around(around(plan.changes.reshaped | plan.changes.removed | plan.changed))
-        inner = [key for key in to_mend if around([key]) <= near] if plan.parts else to_mend
-        close_edits(new, inner, allowed=near if plan.parts else None)
-    if plan.redrawn or plan.ungraded or (plan.reshaped and has_features(plan.record)):
-        yield from replan_features(SceneTerrain(old.scene, patcher.reuse.block), plan.reshaped)
+    if record.world.sea != old.record.world.sea and record.stage >= Stage.STITCH:
+        renew_sea(old.read_again())
+    if reshaped:
+        lay_stored_water(old.read_again(), reshaped)
+    _close_borders(old, plan, patcher, keep_edits)
+    if plan.redrawn or plan.ungraded or (reshaped and has_features(record)):
+        yield from replan_features(old.read_again(), reshaped)
     message = ". ".join(filter(None, (plan.summary, painted.summary)))
-    return Outcome(message, warnings, patcher.reuse.block)
+    return Outcome(message, warnings, old.block)

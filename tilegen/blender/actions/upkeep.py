@@ -13,7 +13,8 @@ from ...steps import Steps, finish
 from ..data import journal
 from ..data.outcome import Outcome
 from ..data.tile import get_block, is_joined, list_parked
-from ..migration.terrains import migrate_terrains
+from ..migration.belongings import share_out_maps
+from ..migration.terrains import list_old_terrains, migrate_terrains
 from ..project.panel_settings import follow_moved_folder
 from ..terrain.edits import close_edits, close_sculpted
 from ..terrain.finding import check_changeable, check_scale, is_linked, require_terrain
@@ -87,8 +88,9 @@ def require_closed_terrain(context: Context) -> SceneTerrain:
 def adapt_opened_file() -> None:
     """Fit a file that was just opened to its folder, to this release and to this Blender."""
     with suppress(InputError):  # the file is from a newer tilegen; every action will say so
+        share_out_maps(list_old_terrains())
         follow_moved_folder()
-        migrate_terrains()
+        migrate_terrains(is_opened=True)
     for scene in bpy.data.scenes:
         keep_spares(scene)
     adopt_normals(obj for obj in bpy.data.objects if get_block(obj))

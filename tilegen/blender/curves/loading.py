@@ -1,6 +1,6 @@
 """Making a scene's curves agree with a project's features, with no curve of the user's lost."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import partial
 
 import bpy
@@ -15,6 +15,7 @@ from ..data.feature_curve import FEATURE, read_keys, set_keys
 from ..data.outcome import list_names
 from ..data.transforms import get_matrix, place
 from .making import add_feature_curve, compute_fingerprint, lay_on_ground
+from .owning import hold_curves
 from .reading import SceneCurves, read_features
 
 
@@ -26,19 +27,24 @@ def _try_reading(obj: Object, frame: Array) -> list[Feature]:
         return []
 
 
-def _find_untouched(curves: SceneCurves, frame: Array | None = None) -> dict[Object, Feature]:
-    """Return the curves that came from a project, and that the user neither changed nor uses."""
+def find_untouched(
+    curves: SceneCurves, frame: Array | None = None, saved: Container[Feature] = ()
+) -> dict[Object, Feature]:
+    """Return the curves that nothing uses, and that are as they were loaded or `saved`."""
     found = {}
-    for obj in (obj for obj in curves.objects if "loaded" in obj[FEATURE] and not obj.library):
+    for obj in (
+        obj for obj in curves.objects if (saved or "loaded" in obj[FEATURE]) and not obj.library
+    ):
         features = _try_reading(obj, curves.frame if frame is None else frame)
         is_bare = features and not (obj.modifiers or obj.data.materials or obj.data.bevel_depth)
-        if is_bare and [compute_fingerprint(each) for each in features] == [obj[FEATURE]["loaded"]]:
+        is_loaded = [compute_fingerprint(each) for each in features] == [obj[FEATURE].get("loaded")]
+        if is_bare and (is_loaded or (len(features) == 1 and features[0] in saved)):
             found[obj] = features[0]
     users = bpy.data.user_map(subset=list(found)) if found else {}
     return {
         obj: feature
         for obj, feature in found.items()
-        if all(isinstance(user, Collection | Scene) for user in users[obj])
+        if all(isinstance(user, Collection | Scene | Text) for user in users[obj])
     }
 
 
@@ -75,7 +81,7 @@ def _add_missing_curves(scene: Scene, block: Text | None, features: Iterable[Fea
     curves, wanted = SceneCurves(scene, block), list(features)
     found = curves.read(strict=False)
     differing = [(found[f.name][0], f) for f in wanted if found.get(f.name, (None, f))[1] != f]
-    untouched = _find_untouched(curves) if differing else {}
+    untouched = find_untouched(curves) if differing else {}
     rivals = {
         obj for obj, f in differing if obj in untouched or not _try_giving_keys(curves, obj, f)
     }
@@ -92,16 +98,20 @@ def _add_missing_curves(scene: Scene, block: Text | None, features: Iterable[Fea
     lay_on_ground(SceneCurves(scene, block))
 
 
-def load_features(scene: Scene, features: Iterable[Feature]) -> None:
-    """Replace the curves of the last project by those of another. The user's own stay."""
+def load_features(
+    scene: Scene, features: Iterable[Feature], saved: Iterable[Feature], is_same_world: bool
+) -> None:
+    """Replace the curves of the last project by those of another. The user's own stay.
+
+    Those that are `saved` were the project's, and so follow it.
+    """
     curves, wanted = SceneCurves.active(scene), tuple(features)
-    shown = set(curves.shown)
-    untouched = _find_untouched(curves)
+    shown, untouched = set(curves.shown), find_untouched(curves, saved=tuple(saved))
     _remove_curves([o for o, each in untouched.items() if each not in wanted or o not in shown])
     _add_missing_curves(scene, curves.block, wanted)
     names = {each.name for each in wanted}
     found = SceneCurves(scene, curves.block).read(strict=False)
-    if kept := {obj for name, (obj, _) in found.items() if name not in names}:
+    if is_same_world and (kept := {obj for name, (obj, _) in found.items() if name not in names}):
         journal.warn(
             f"Kept your own features: {list_names(kept)}. Hide or delete those that do not belong"
         )
@@ -111,16 +121,18 @@ def attach_curves(scene: Scene, block: Text, features: Iterable[Feature]) -> Non
     """Give a terrain the curves that belong to none, and new ones for features that lack them."""
     curves, wanted = SceneCurves(scene, block), tuple(features)
     if not (curves.objects or wanted):
+        hold_curves(curves)
         return
     orphans = [o for o in curves.objects if o[FEATURE].get("terrain") != curves.id]
     if orphans and not np.allclose(curves.frame, np.eye(4)):
         # They were read before the terrain had a space of its own.
-        for obj in _find_untouched(curves, np.eye(4)).keys() & orphans:
+        for obj in find_untouched(curves, np.eye(4)).keys() & orphans:
             place(obj, curves.frame @ get_matrix(obj))
         wanted = tuple(each for each in wanted if each.name not in curves.read(strict=False))
     for obj in (obj for obj in orphans if not obj.library):
         set_keys(obj, terrain=curves.id)
     _add_missing_curves(scene, block, wanted)
+    hold_curves(SceneCurves(scene, block))
 
 
 def hand_over_features(
@@ -131,7 +143,7 @@ def hand_over_features(
     `built` are the features that this one was built with. With the `same_maps`, the new terrain
     takes every curve's feature. Otherwise it takes only those that the new maps' project brought.
     """
-    found, untouched, built = curves.read(), _find_untouched(curves), tuple(built)
+    found, untouched, built = curves.read(), find_untouched(curves), tuple(built)
     for obj in (obj for obj in curves.objects if not obj.library):
         set_keys(obj, terrain=curves.id)
     _remove_curves(removed := [obj for obj, feature in untouched.items() if feature not in built])

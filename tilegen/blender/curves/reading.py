@@ -1,6 +1,7 @@
 """The features that a scene's curves describe."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -23,11 +24,13 @@ from ..terrain.terrain import SceneTerrain
 from . import splines
 
 _OTHER_REMEDY = "Or hide the curve, or click Remove Feature in the Draw panel."
+_ROUNDING = 0.02
+"""Metres by which a curve's points may seem to move when it is moved with its terrain."""
 _TINY = 0.5
 """Metres across, below which a curve was probably imported and never scaled."""
 
 
-def _read_name(obj: Object) -> str:
+def read_name(obj: Object) -> str:
     """Return the feature's name: the object's, unless Blender could not give it the one wanted."""
     keys = obj[FEATURE]
     return str(keys.get("name", obj.name) if keys.get("named") == obj.name else obj.name)
@@ -73,7 +76,7 @@ def _parse_line(name: str, keys: Mapping[str, Any], line: Array, where: str) -> 
 
 def read_features(obj: Object, frame: Array, name: str | None = None) -> list[Feature]:
     """Return a feature for each spline, in the space of `frame`, or raise InputError."""
-    keys, where, name = read_keys(obj), f'The curve "{obj.name}"', name or _read_name(obj)
+    keys, where, name = read_keys(obj), f'The curve "{obj.name}"', name or read_name(obj)
     if obj.type != "CURVE":
         raise InputError(f"{where} is a curve no longer. Use Object > Convert > Curve.")
     if not isinstance(keys.get("kind"), str) or keys["kind"] not in KINDS:
@@ -139,13 +142,30 @@ class SceneCurves:
     def hidden(self) -> list[Object]:
         return list(set(self.objects).difference(self.shown))
 
+    @cached_property
+    def _built(self) -> dict[str, Feature]:
+        features = read_record(self.block).world.features if self.block else ()
+        return {feature.name: feature for feature in features}
+
+    def _match_built(self, feature: Feature) -> Feature:
+        """Return the feature as it was built, if only moving the whole terrain has rounded it."""
+        if np.array_equal(self.frame, np.eye(4)) or not (built := self._built.get(feature.name)):
+            return feature
+        if replace(feature, points=built.points) != built or len(built.line) != len(feature.line):
+            return feature
+        pairs = (built.line, feature.line), (built.heights, feature.heights)
+        is_near = all(np.allclose(*pair, rtol=0, atol=_ROUNDING, equal_nan=True) for pair in pairs)
+        return built if is_near else feature
+
     def read(self, strict: bool = True) -> dict[str, tuple[Object, Feature]]:
         """Return each feature and its curve, by name. Unless `strict`, skip malformed curves."""
         found: dict[str, tuple[Object, Feature]] = {}
-        for obj in sorted(self.shown, key=lambda obj: (_read_name(obj) != obj.name, obj.name)):
+        for obj in sorted(self.shown, key=lambda obj: (read_name(obj) != obj.name, obj.name)):
             try:
-                name = obj.name if _read_name(obj) in found else None
-                features = read_features(obj, self.frame, name)
+                name = obj.name if read_name(obj) in found else None
+                features = [
+                    self._match_built(each) for each in read_features(obj, self.frame, name)
+                ]
                 if twin := next((each.name for each in features if each.name in found), None):
                     raise InputError(f'The curve "{obj.name}" gives a second "{twin}". Rename it.')
                 found |= {each.name: (obj, each) for each in features}

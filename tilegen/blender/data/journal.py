@@ -6,7 +6,7 @@ switched off, and costs as much as the whole file.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -34,6 +34,7 @@ class _Journal:
     reshaped: set[ID] = field(default_factory=set)
     reshaped_uids: set[int] = field(default_factory=set)
     stale_water: set[ID] = field(default_factory=set)
+    graded: set[ID] = field(default_factory=set)
     warnings: dict[str, None] = field(default_factory=dict)
     findings: dict[object, Any] = field(default_factory=dict)
 
@@ -110,6 +111,11 @@ def get_reshaped() -> set[ID]:
 def get_stale_water() -> set[ID]:
     """Return those of the reshaped meshes over which no water has been laid since."""
     return _open[-1].stale_water if _open else set()
+
+
+def get_graded() -> set[ID]:
+    """Return those of the reshaped meshes whose features came with their ground, and must stay."""
+    return _open[-1].graded if _open else set()
 
 
 def get_cache() -> dict[object, Any]:
@@ -199,4 +205,10 @@ def remove(doomed: Iterable[ID], frees_names: bool = True) -> None:
 
 def remove_if_unused(data: ID) -> None:
     """Remove a data-block once the transaction has succeeded, if nothing uses it by then."""
-    on_commit(lambda: data.users or bpy.data.batch_remove([data]))
+
+    def remove_unless_used() -> None:
+        with suppress(ReferenceError):  # it was asked for twice
+            if not data.users:
+                bpy.data.batch_remove([data])
+
+    on_commit(remove_unless_used)

@@ -12,16 +12,27 @@ from bpy.types import Mesh
 
 from ...erosion.sediment import ATTRIBUTES, BARE_ROCK, RISE, eroded_color
 from ...look import channels
-from ...look.channels import CHANNELS, COLOR, ERODED, FEATURE_RISE, ROCK, channel_of
+from ...look.channels import (
+    BEFORE_VARIANTS,
+    CHANNELS,
+    COLOR,
+    ERODED,
+    FEATURE_RISE,
+    HAND_COLOR,
+    ROCK,
+    channel_of,
+)
+from ...look.hand_color import find_painting, lay_over, pack_colors, unpack_colors
 from ...numerics.arrays import Array
 from ...surfaces.paint import PAINT_LAYERS
 from . import attributes, journal
-from .mesh import cut_grid, get_full_side, read_grid
+from .mesh import cut_grid, fill_grid, get_full_side, read_grid
 
 COLORS = [name for name, channel in CHANNELS.items() if channel.width == 4]
 VARYING = [name for name, channel in CHANNELS.items() if channel.varies]
 """A tile that has variants keeps a copy of these as they were without any."""
-_BASE = ".tilegen_base_"
+_UNPAINTED = ".tilegen_color"
+"""The colour as tilegen made it, packed. Painting is told by the difference from it."""
 _UNERODED = ".tilegen_uneroded_color"
 """This and the base colours are quaternions: as colours they would turn up in exporters."""
 _SEDIMENT = {RISE: ERODED, **ATTRIBUTES}
@@ -30,6 +41,7 @@ _LEFT_OUT_IF_ZERO = channels.MOISTURE, channels.LAKESIDE, channels.TALUS
 _STEM_BYTES = 56  # leaves room for a number within Blender's limit on an attribute's name
 _LAYERS, CHECKSUMS = "tilegen_layers", "tilegen_checksums"
 _FEATURE_CHECKSUMS, _SURFACE_CHECKSUMS = "tilegen_feature_checksums", "tilegen_surface_checksums"
+_COLOR_ROLES = "active_color_name", "default_color_name"
 CHECKSUM_GROUPS = CHECKSUMS, _FEATURE_CHECKSUMS, _SURFACE_CHECKSUMS
 
 
@@ -75,15 +87,71 @@ def _rename_attribute(mesh: Mesh, name: str, new: str) -> None:
     mesh.attributes[name].name = new
 
 
+def _can_lift_painting(mesh: Mesh) -> bool:
+    return has_color(mesh, COLOR) and attributes.count_components(mesh, _UNPAINTED) == 1
+
+
+def _read_unpainted(mesh: Mesh) -> Array:
+    return unpack_colors(attributes.read(mesh, _UNPAINTED)[:, 0])
+
+
+def _read_lifted(mesh: Mesh) -> Array | None:
+    return attributes.read(mesh, HAND_COLOR) if has_color(mesh, HAND_COLOR) else None
+
+
+def read_hand_color(mesh: Mesh) -> Array | None:
+    """Return all that was painted on the colour, as in `look/hand_color.py`, if anything was."""
+    earlier = _read_lifted(mesh)
+    if not (_can_lift_painting(mesh) and list_painted(mesh, [COLOR])):
+        return earlier
+    shown = attributes.read(mesh, COLOR)
+    return find_painting(_read_unpainted(mesh), 0 * shown if earlier is None else earlier, shown)
+
+
+def _store_color(mesh: Mesh, color: Array, painted: Array | None) -> None:
+    """Write tilegen's (n, 4) colour with any painting over it, and renew its checksum."""
+    attributes.write(mesh, _UNPAINTED, pack_colors(color), "INT")
+    if painted is None:
+        attributes.remove(mesh, HAND_COLOR)
+    else:
+        attributes.write(mesh, HAND_COLOR, painted, "QUATERNION")
+        color = lay_over(color, painted)
+        if has_color(mesh, COLOR):  # tilegen's alpha is always 1, so any other is the user's
+            color[:, 3] = attributes.read(mesh, COLOR)[:, 3]
+    attributes.write(mesh, COLOR, color, "FLOAT_COLOR")
+    checksums = dict(mesh.get(CHECKSUMS, {})) | {COLOR: compute_checksum(color)}
+    journal.set_property(mesh, CHECKSUMS, checksums)
+
+
+def store_hand_color(mesh: Mesh, painted: Array | None) -> None:
+    """Replace all painting on the colour by this, as (n, 4), or by none."""
+    if _can_lift_painting(mesh) and (painted is not None or read_hand_color(mesh) is not None):
+        _store_color(mesh, _read_unpainted(mesh), painted)
+
+
+def note_unpainted(mesh: Mesh) -> None:
+    """Give an unpainted tile the copy of its colour by which painting is told, if it lacks it."""
+    if has_color(mesh, COLOR) and not (_can_lift_painting(mesh) or list_painted(mesh, [COLOR])):
+        attributes.write(mesh, _UNPAINTED, pack_colors(attributes.read(mesh, COLOR)), "INT")
+
+
 def set_painting_aside(mesh: Mesh, among: Iterable[str] | None = None) -> None:
-    """Keep the layers that the user painted under other names, before they are rewritten."""
+    """Keep what the user painted, before the layers are rewritten.
+
+    Painting on the colour goes on showing. Any other layer is kept under another name.
+    """
     for name in list_painted(mesh, among):
+        if name == COLOR and _can_lift_painting(mesh):
+            _store_color(mesh, _read_unpainted(mesh), read_hand_color(mesh))
+            continue
+        roles = [role for role in _COLOR_ROLES if getattr(mesh.attributes, role) == name]
         label = f"painted_{name.removeprefix('ground_')}"
         stem = label.encode()[:_STEM_BYTES].decode(errors="ignore")
         free = (f"{stem}.{n:03d}" if n else stem for n in range(len(mesh.attributes) + 1))
         aside = next(candidate for candidate in free if candidate not in mesh.attributes)
         mesh.attributes[name].name = aside
         journal.on_rollback(partial(_rename_attribute, mesh, aside, name))
+        journal.assign(mesh.attributes, **dict.fromkeys(roles, COLOR))  # or it would hide the new
         journal.warn(f"tilegen rewrites {name}, so your painting on it is kept as {stem}")
 
 
@@ -92,22 +160,22 @@ def list_layers(mesh: Mesh) -> list[str]:
     return list(mesh.get(_LAYERS, ()))
 
 
-def _write_color(mesh: Mesh, plain: Array, rock: Array) -> dict[str, int]:
-    """Write the colour attribute with any erosion's colours on top, and return its checksum."""
+def _write_color(mesh: Mesh, plain: Array, rock: Array) -> None:
+    """Write the colour attribute with any erosion's colours and any painting on top."""
     color = plain
     if ERODED in mesh.attributes:
         attributes.write(mesh, _UNERODED, cut_grid(mesh, plain), "QUATERNION")
         color = eroded_color(plain, rock, read_sediment(mesh), mesh[_ERODED_AT])
     else:
         attributes.remove(mesh, _UNERODED)
-    attributes.write(mesh, COLOR, cut_grid(mesh, color), "FLOAT_COLOR")
-    return {COLOR: compute_checksum(cut_grid(mesh, color))}
+    _store_color(mesh, cut_grid(mesh, color).reshape(-1, 4), _read_lifted(mesh))
 
 
 def write_layers(mesh: Mesh, layers: Mapping[str, Array]) -> None:
     """Write the attributes that tilegen owns, and remove those that this tile no longer has."""
     set_painting_aside(mesh, {**dict.fromkeys(list_layers(mesh)), **layers})
-    checksums = _write_color(mesh, layers[COLOR], layers.get(ROCK, BARE_ROCK))
+    _write_color(mesh, layers[COLOR], layers.get(ROCK, BARE_ROCK))
+    checksums = {COLOR: mesh[CHECKSUMS][COLOR]}
     for name in set(list_layers(mesh)).difference(layers):
         attributes.remove(mesh, name)
     for name, values in layers.items():
@@ -117,7 +185,7 @@ def write_layers(mesh: Mesh, layers: Mapping[str, Array]) -> None:
             checksums[name] = compute_checksum(stored)
     journal.set_property(mesh, CHECKSUMS, checksums)
     journal.set_property(mesh, _LAYERS, list(layers))
-    for role in ("active_color_name", "default_color_name"):
+    for role in _COLOR_ROLES:
         if not getattr(mesh.attributes, role):
             journal.assign(mesh.attributes, **{role: COLOR})
 
@@ -129,21 +197,32 @@ def read_layer(mesh: Mesh, name: str, shape: tuple[int, ...]) -> Array:
     return np.zeros(shape, np.float32)
 
 
+def _read_own(mesh: Mesh, name: str, shape: tuple[int, ...]) -> Array:
+    """Return a layer as `read_layer` does, but the colour without what was painted on it."""
+    if name == COLOR and _can_lift_painting(mesh) and read_hand_color(mesh) is not None:
+        return fill_grid(mesh, _read_unpainted(mesh))
+    return read_layer(mesh, name, shape)
+
+
 def _get_uneroded_name(mesh: Mesh, name: str) -> str:
     return _UNERODED if name == COLOR and _UNERODED in mesh.attributes else name
 
 
 def read_base_layer(mesh: Mesh, name: str, shape: tuple[int, ...]) -> Array:
     """Return a layer as it was before any variant or erosion."""
-    stored = _BASE + name if _BASE + name in mesh.attributes else _get_uneroded_name(mesh, name)
-    return read_layer(mesh, stored, shape)
+    stored = (
+        BEFORE_VARIANTS + name
+        if BEFORE_VARIANTS + name in mesh.attributes
+        else _get_uneroded_name(mesh, name)
+    )
+    return _read_own(mesh, stored, shape)
 
 
 def _read_channel(mesh: Mesh, name: str, prefix: str = "") -> Array:
     """Return a layer, or its copy with this prefix, as a full grid without erosion's colours."""
     side, width = get_full_side(mesh), channel_of(name).width
     shape = (side, side, width) if width > 1 else (side, side)
-    return read_layer(mesh, _get_uneroded_name(mesh, prefix + name), shape)
+    return _read_own(mesh, _get_uneroded_name(mesh, prefix + name), shape)
 
 
 def read_layers(mesh: Mesh) -> dict[str, Array]:
@@ -194,12 +273,10 @@ def store_features(mesh: Mesh, layers: Mapping[str, Array]) -> None:
 
 
 def store_surfaces(mesh: Mesh, layers: Mapping[str, Array]) -> None:
-    """Store the surfaces' weights and tint, and their colour unless the user has painted that."""
+    """Store the surfaces' weights and tint, and their colour."""
     _store_group(mesh, _SURFACE_CHECKSUMS, {name: layers[name] for name in layers if name != COLOR})
-    if COLOR in layers and not list_painted(mesh, [COLOR]):
-        attributes.write(mesh, COLOR, layers[COLOR], "FLOAT_COLOR")
-        checksums = dict(mesh.get(CHECKSUMS, {})) | {COLOR: compute_checksum(layers[COLOR])}
-        journal.set_property(mesh, CHECKSUMS, checksums)
+    if COLOR in layers and (_can_lift_painting(mesh) or not list_painted(mesh, [COLOR])):
+        _store_color(mesh, layers[COLOR], read_hand_color(mesh))
 
 
 def read_per_vertex(mesh: Mesh, name: str) -> Array | None:
@@ -237,8 +314,7 @@ def renew_color(mesh: Mesh) -> None:
     rock = _read_channel(mesh, ROCK) if ROCK in mesh.attributes else BARE_ROCK
     plain = _read_channel(mesh, COLOR)
     set_painting_aside(mesh, [COLOR])
-    checksums = dict(mesh.get(CHECKSUMS, {})) | _write_color(mesh, plain, rock)
-    journal.set_property(mesh, CHECKSUMS, checksums)
+    _write_color(mesh, plain, rock)
 
 
 def keep_as_base(mesh: Mesh, layers: Mapping[str, Array]) -> None:
@@ -246,20 +322,20 @@ def keep_as_base(mesh: Mesh, layers: Mapping[str, Array]) -> None:
     if channels.MOTTLE in layers:  # a variant may bring layers that were left out of the base
         layers = dict.fromkeys(_LEFT_OUT_IF_ZERO, 0 * layers[channels.MOTTLE]) | dict(layers)
     for name in VARYING:
-        if name in layers and _BASE + name not in mesh.attributes:
+        if name in layers and BEFORE_VARIANTS + name not in mesh.attributes:
             data_type = "QUATERNION" if name in COLORS else "FLOAT"
-            attributes.write(mesh, _BASE + name, layers[name], data_type)
+            attributes.write(mesh, BEFORE_VARIANTS + name, layers[name], data_type)
 
 
 def forget_base(mesh: Mesh, which: Iterable[str] = VARYING) -> None:
     for name in which:
-        attributes.remove(mesh, _BASE + name)
+        attributes.remove(mesh, BEFORE_VARIANTS + name)
 
 
 def restore_base(mesh: Mesh) -> None:
     """Restore the layers from before any variant, and remove their stored copies."""
-    kept = [name for name in VARYING if _BASE + name in mesh.attributes]
-    layers = read_layers(mesh) | {name: _read_channel(mesh, name, _BASE) for name in kept}
+    kept = [name for name in VARYING if BEFORE_VARIANTS + name in mesh.attributes]
+    layers = read_layers(mesh) | {name: _read_channel(mesh, name, BEFORE_VARIANTS) for name in kept}
     for name in _LEFT_OUT_IF_ZERO:
         if name in kept and not layers[name].any():
             del layers[name]

@@ -23,6 +23,7 @@ from ...numerics.arrays import Array, TileKey
 from ...project.dictionary import TerrainType, parse_type
 from ...project.project_file import check_stored
 from ...project.settings import Settings
+from ...stored.land import describe_carving
 from . import journal
 
 PROPERTY = "tilegen"
@@ -44,6 +45,10 @@ class TerrainRecord:
     """Tiles that could not be rebuilt when their pixels changed."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     """The terrain's identity, kept through every rebuild. See `blender/terrain/identity.py`."""
+    as_carved: bool = False
+    """Whether the base is still as it was carved in one go, so the maps could give it again."""
+    discoloured: frozenset[TileKey] = frozenset()
+    """Tiles that could not be recoloured when their look changed."""
 
     def __post_init__(self) -> None:
         if size := self.painted.tile_size:
@@ -52,6 +57,10 @@ class TerrainRecord:
     @cached_property
     def world(self) -> World:
         return self.painted.world(self.settings)
+
+    @property
+    def carving(self) -> list[object]:
+        return describe_carving(self.world, self.stage)
 
 
 @lru_cache(maxsize=256)
@@ -78,10 +87,10 @@ def decode_record(text: str) -> TerrainRecord:
         stored["tile_size"],
         stored["paintable"],
         direct and Direct(tuple(direct["shape"]), direct["aspect"], np.array(direct["checksums"])),
-        kept_sea=stored.get("kept_sea"),
+        kept_sea=stored["kept_sea"],
         textures={
             name: OwnTexture(tuple(map(tuple, files)), size, tuple(mean), digest)
-            for name, (files, size, mean, digest) in stored.get("textures", {}).items()
+            for name, (files, size, mean, digest) in stored["textures"].items()
         },
     )
     return TerrainRecord(
@@ -92,6 +101,8 @@ def decode_record(text: str) -> TerrainRecord:
         tuple(stored["uv_span"]),
         frozenset(map(tuple, stored["stale"])),
         stored["id"],
+        stored["as_carved"],
+        frozenset(map(tuple, stored["discoloured"])),
     )
 
 
@@ -125,6 +136,8 @@ def store_record(record: TerrainRecord, block: Text | None) -> Text:
         "frame": record.frame.tolist(),
         "uv_span": record.uv_span,
         "stale": sorted(record.stale),
+        "as_carved": record.as_carved,
+        "discoloured": sorted(record.discoloured),
     }
     block = block or create_block()
     journal.set_property(block, PROPERTY, json.dumps(stored, separators=(",", ":")))

@@ -4,13 +4,14 @@ Whatever would not survive the new grid is named as lost.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 import numpy as np
 from bpy.types import Attribute, Constraint, Mesh, Modifier, Object
 
 from ...erosion.sediment import ATTRIBUTES
 from ...geometry import regrid
+from ...look.channels import HAND_COLOR
 from ...numerics.arrays import Array
 from ...numerics.filters import bilinear
 from . import attributes
@@ -43,7 +44,8 @@ def _list_added(mesh: Mesh, with_uvs: bool) -> list[Attribute]:
     # Before Blender 4.5, writing normals leaves an attribute of sharp edges that marks none.
     if "sharp_edge" in mesh.attributes and not attributes.read(mesh, "sharp_edge").any():
         ours.add("sharp_edge")
-    return [layer for layer in list_visible(mesh) if layer.name not in ours]
+    added = [layer for layer in list_visible(mesh) if layer.name not in ours]
+    return added + [mesh.attributes[name] for name in (HAND_COLOR,) if name in mesh.attributes]
 
 
 def list_targets(user: Modifier | Constraint) -> list[Object]:
@@ -58,12 +60,13 @@ def list_properties(owner: Object | Mesh) -> list[str]:
     return [name for name in foreign if name not in owner.bl_rna.properties]
 
 
-def has_additions(obj: Object, with_uvs: bool) -> bool:
-    """Return whether the user gave a tile anything but another shape."""
+def has_additions(obj: Object, with_uvs: bool, but_for: Container[str] = ()) -> bool:
+    """Return whether the user gave a tile anything but another shape, or these attributes."""
     mesh, modified = obj.data, not all(map(get_mark, obj.modifiers))
     materials = any(s.material and PROPERTY not in s.material for s in obj.material_slots)
     on_object = obj.vertex_groups or obj.constraints or obj.animation_data or list_properties(obj)
-    on_mesh = mesh.animation_data or list_properties(mesh) or _list_added(mesh, with_uvs)
+    added = [layer for layer in _list_added(mesh, with_uvs) if layer.name not in but_for]
+    on_mesh = mesh.animation_data or list_properties(mesh) or added
     return bool(modified or materials or on_object or on_mesh)
 
 
@@ -112,7 +115,8 @@ def _survives_regridding(mesh: Mesh, attribute: Attribute, shape: Shape) -> bool
             slots = [n for n, material in enumerate(mesh.materials) if material in of_types]
             old, new = (np.where(np.isin(grid, slots), 0, grid) for grid in (old, new))
         if old.dtype.kind == "f":
-            is_share = "COLOR" in attribute.data_type or attribute.name in list_surface_paint(mesh)
+            is_share = attribute.name in (HAND_COLOR, *list_surface_paint(mesh))
+            is_share |= "COLOR" in attribute.data_type
             negligible = _NEGLIGIBLE_SHARE * (1 if is_share else float(np.ptp(old))) + 1e-6
         if old.ndim == 4:  # a face's corners are compared by their extremes
             old, new = (np.dstack([grid.min(axis=2), grid.max(axis=2)]) for grid in (old, new))

@@ -17,6 +17,7 @@ from ...errors import InputError
 from ...geometry.normals import height_normals
 from ...look.channels import COLOR, SURFACE_PREFIX, TINT
 from ...numerics.arrays import Array, TileKey
+from ...numerics.filters import bilinear
 from ...steps import Steps
 from ...surfaces.catalogue import SURFACES
 from ..data import attributes, journal
@@ -123,6 +124,15 @@ def remove_replay(terrain: SceneTerrain) -> Outcome:
     for group in groups:
         journal.remove_if_unused(group)
     return Outcome("Removed the recording" if groups else "There is no recording")
+
+
+def regrid_replay(old: Mesh, new: Mesh) -> None:
+    """Carry a tile's moments onto its mesh of another resolution."""
+    shapes = zip(meshes.get_shape(old), meshes.get_shape(new), strict=True)
+    y, x = (np.linspace(0, had - 1, has) for had, has in shapes)
+    for name, kind in [(a.name, a.data_type) for a in old.attributes if a.name.startswith(_PREFIX)]:
+        grid = attributes.read(old, name).reshape(*meshes.get_shape(old), -1)
+        attributes.write(new, name, bilinear(grid, x, y), kind)
 
 
 class Recorder:

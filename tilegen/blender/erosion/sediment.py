@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterable, Mapping
 import numpy as np
 from bpy.types import Object
 
-from ...erosion.sediment import DEPTHS, met, removed
+from ...erosion.sediment import DEPTHS, removed
 from ...errors import InputError
 from ...geometry.symmetry import with_images
 from ...geometry.tile_rect import TileRect, assemble
 from ...numerics.arrays import Array, TileKey, around, connected_groups
+from ...stored.seams import meet_sediment
 from ..data import layers as mesh_layers
 from ..data.outcome import Outcome, count
 from ..terrain.edits import report_unchanged
@@ -93,13 +94,11 @@ def meet_erosion(terrain: SceneTerrain, newcomers: Collection[TileKey]) -> None:
     """
     free = terrain.find_intact({*newcomers, *around(terrain.find_locked(newcomers))}).keys()
     for group in connected_groups(free - terrain.find_locked(free)):
-        near = terrain.find_intact(around(group)).keys()
+        near = terrain.find_intact(around(group))
         if terrain.find_eroded(near):
-            rect, old = TileRect.enclosing(near, terrain.settings.resolution), near - set(group)
-            current, wanted = (gather_sediment(terrain, keys, rect) for keys in (group, old))
-            sediment = met(current, wanted, rect.cover(old) & rect.cover(group))
-            if write_sediment(terrain, gather_edits(terrain, group), sediment, rect):
-                remove_replay(terrain)
+            led = meet_sediment({k: mesh_layers.read_sediment(near[k].mesh) for k in near}, group)
+            rect = TileRect.enclosing(group, terrain.settings.resolution)
+            write_sediment(terrain, gather_edits(terrain, group), assemble(led, rect), rect)
 
 
 def report_kept_erosion(tiles: int) -> list[str]:

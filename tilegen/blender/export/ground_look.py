@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ...errors import listed
-from ...look.channels import COLOR
+from ...look.channels import COLOR, HAND_COLOR
 from ...numerics.arrays import Array, TileKey
 from ...query.tile_meshes import TileMesh
 from ...surfaces.paint import PAINT_LAYERS
@@ -44,6 +44,10 @@ def _read_at(read: Callable[[str], Array | None], vertices: Array, name: str) ->
     return None if (values := read(name)) is None else values[vertices]
 
 
+def _is_painted(mesh: Mesh) -> bool:
+    return bool(layers.list_painted(mesh, [COLOR])) or HAND_COLOR in mesh.attributes
+
+
 def _has_original_colors(part: Mesh, colors: Array | None) -> bool:
     """Return whether a joined tile's colours are still those that tilegen gave it."""
     before = read_point_layer(part, COLOR)
@@ -68,7 +72,7 @@ class GroundLook:
         """Both are as in `Source`."""
         sharp = {obj: _read_flat_faces(obj) for obj in self._holders}
         faces = {key: sharp[reader.holders[key]] for key in keys}
-        painted = {obj for obj in self._holders if layers.list_painted(obj.data, [COLOR])}
+        painted = {obj for obj in self._holders if _is_painted(obj.data)}
         repainted = {key for key in keys if reader.holders[key] in painted}
         for obj in (obj for obj in self._holders if is_joined(obj) and can_split(obj)):
             tiles, read = list_parked(obj), cache(partial(read_point_layer, obj.data))
@@ -83,7 +87,7 @@ class GroundLook:
                         repainted.discard(tile.key)
         grids, side = reader.find_grids(keys), reader.world.settings.resolution
         for key in keys:
-            # Paint that was set aside stays the colour to render, as can one of the user's own.
+            # One of the user's own layers can be the colour to render.
             name = reader.holders[key].data.attributes.default_color_name
             if not _is_users_layer(name):
                 name = COLOR if key in repainted else ""

@@ -1,6 +1,5 @@
 """The objects that hold features' meshes, such as roads and bridges."""
 
-import zlib
 from collections.abc import Mapping
 
 import numpy as np
@@ -8,48 +7,33 @@ from bpy.types import Collection, Mesh
 
 from ...geometry.strips import Strips
 from ...look.road_textures import COVERINGS
-from ...numerics.arrays import Array
-from ..data import attributes, journal
+from ..data import attributes
 from ..data.mesh import UV, can_refill, create_mesh, refill_mesh, write_points
 from ..data.tile import remove_objects
-from ..data.transforms import place
 from ..terrain.evaluated_mesh import read_corner_normals, read_triangles
-from ..terrain.overlays import find_overlay, put_overlay
+from ..terrain.overlays import (
+    CHECKSUM,
+    compute_checksum,
+    find_overlay,
+    is_remodelled,
+    mark_as_built,
+    put_overlay,
+    report_remodelled,
+)
 from ..terrain.terrain import SceneTerrain
 from .material import ensure_overlay_material, set_material
 
-_CHECKSUM = "tilegen_built"
-"""The property with a mesh's checksum as it was built."""
-
-
-def _compute_checksum(*arrays: Array) -> str:
-    sums = (zlib.crc32(np.ascontiguousarray(array, np.float32).data) for array in arrays)
-    return " ".join(f"{checksum:x}" for checksum in sums)
-
-
-def _is_as_built(mesh: Mesh) -> bool:
-    names = [name for name in ("position", ".corner_vert", UV) if name in mesh.attributes]
-    is_plain = mesh.shape_keys is None and len(mesh.materials) < 2 and not mesh.color_attributes
-    arrays = (attributes.read(mesh, name) for name in names)
-    return is_plain and mesh.get(_CHECKSUM) == _compute_checksum(*arrays)
-
 
 def write_feature_objects(
-    terrain: SceneTerrain, beside: Collection, kind: str, meshes: Mapping[str, Strips]
+    terrain: SceneTerrain, beside: Collection, meshes: Mapping[str, Strips]
 ) -> None:
     """Write a kind's meshes into their objects. One that the user remodelled stays as it is."""
     for name, strips in meshes.items():
         obj, uvs = find_overlay(terrain, name), strips.uvs[strips.faces]
-        checksum = _compute_checksum(strips.points, strips.faces, uvs)
-        if obj:
-            place(obj, terrain.frame)
-            if obj.data.get(_CHECKSUM) == checksum:
-                continue
-        if obj and not _is_as_built(obj.data):
-            journal.warn(
-                f'You remodelled "{obj.name}", so it does not follow the {kind}s. '
-                "To renew it, delete it and click Generate from Maps"
-            )
+        if obj and obj.data.get(CHECKSUM) == compute_checksum(strips.points, strips.faces, uvs):
+            continue
+        if obj and is_remodelled(obj, terrain.frame):
+            report_remodelled(obj)
         elif not len(strips.faces):
             remove_objects([obj] if obj else [])
         else:
@@ -60,7 +44,7 @@ def write_feature_objects(
             mesh.uv_layers.new(name=UV, do_init=False)
             attributes.write(mesh, UV, uvs, "FLOAT2", "CORNER")
             write_points(mesh, strips.points)
-            journal.set_property(mesh, _CHECKSUM, checksum)
+            mark_as_built(mesh)
             overlay = put_overlay(obj, "roads", mesh, name, terrain.block, beside, terrain.frame)
             set_material(mesh, material := ensure_overlay_material(terrain.record.world, name))
             if obj is None:

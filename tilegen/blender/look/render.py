@@ -49,6 +49,9 @@ def read_daylight(scene: Scene) -> Daylight | None:
     return Daylight(*get_sun_angles(sun), sun.data.energy, tuple(sun.data.color), haze, clouds)
 
 
+_STARTUP_PLACES = {"CAMERA": (7.3589, -6.9258, 4.9583), "LIGHT": (4.0762, 1.0055, 5.9039)}
+
+
 def ensure_object(scene: Scene, name: str, make_data: Any) -> Object:
     """Return the object of this name that an earlier set-up made, or create it."""
     if obj := find_first_marked(scene.objects, name):
@@ -129,6 +132,31 @@ def set_up_picture(terrain: SceneTerrain) -> Outcome:
     journal.assign(scene, world=sky)
     journal.assign(scene.view_settings, view_transform="Standard")
     return Outcome("Camera, sun and sky are set up. Press F12 to render")
+
+
+def complete_picture(terrain: SceneTerrain) -> None:
+    """Set up whatever a picture of the terrain lacks. The user's camera and light are used.
+
+    Those of Blender's startup file do not count, since they show a few metres at the map's corner.
+    """
+    scene = terrain.scene
+
+    def is_users(obj: Object | None) -> bool:
+        if obj is None or obj.name in ("Terrain Camera", "Terrain Sun"):
+            return False
+        place = _STARTUP_PLACES.get(obj.type)
+        return not (place and np.allclose(obj.location, place, atol=1e-3))
+
+    camera, world, view = scene.camera, scene.world, scene.view_settings.view_transform
+    has_camera = is_users(camera)
+    has_light = any(is_users(obj) for obj in scene.objects if obj.type == "LIGHT")
+    if has_camera and has_light:
+        return
+    set_up_picture(terrain)
+    if has_camera:
+        scene.camera = camera
+    if has_camera and world and world.name != "World":
+        scene.world, scene.view_settings.view_transform = world, view
 
 
 def render_png(scene: Scene, path: Path, samples: int = _SAMPLES) -> None:

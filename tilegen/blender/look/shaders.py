@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from bpy.types import Image, Material
 
 from ...erosion import sediment
-from ...look.channels import COLOR, TYPE_PREFIX
+from ...look.channels import COLOR, TYPE_PREFIX, WATER_COLOR
 from ...look.ground_colors import SNOW, TEXTURE_SHOWS
 from ...look.road_textures import Covering
 from ...look.sizes import look_size
@@ -16,7 +16,6 @@ from ...maps.world import World
 from ..data.nodes import Nodes
 from .pictures import ensure_covering
 
-WATER_COLOR = "water_color"
 _RAPIDS = 0.12, 0.7
 """The slopes, in radians, at which a river begins to foam and is all white."""
 

@@ -7,7 +7,7 @@ from bpy.types import Collection, Mesh, Object, Text
 
 from ...geometry.tile_rect import TileRect
 from ...land.landscape import Land, Water
-from ...look.channels import CURRENT, GENERATED, LAKE_DEPTH, RIVER_DEPTH, WATER_DEPTH
+from ...look.channels import CURRENT, GENERATED, LAKE_DEPTH, RIVER_DEPTH, WATER_COLOR, WATER_DEPTH
 from ...look.road_textures import ROADS
 from ...look.water_surfaces import (
     DRAWN,
@@ -33,12 +33,16 @@ from ..data.layers import read_layer
 from ..data.mesh import can_refill, create_mesh, read_grid, refill_mesh, write_points
 from ..data.record import read_record
 from ..data.tile import remove_objects
-from ..data.transforms import place
-from ..terrain.overlays import find_overlay, list_overlays, put_overlay
+from ..terrain.overlays import (
+    find_overlay,
+    is_remodelled,
+    mark_as_built,
+    put_overlay,
+    report_remodelled,
+)
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 from .material import ensure_overlay_material, ensure_water_material, set_material
-from .shaders import WATER_COLOR
 
 _SAME_DEPTH = 2e-3
 """A depth that changes by fewer metres than this has only been rounded, and is not rewritten."""
@@ -55,6 +59,7 @@ def _fill_mesh(mesh: Mesh, sheet: WaterSurface, world: World) -> Mesh:
         attributes.write(mesh, CURRENT, current, "FLOAT_VECTOR")
     mesh.attributes.active_color_name = mesh.attributes.default_color_name = WATER_COLOR
     write_points(mesh, sheet.points)
+    mark_as_built(mesh)
     return mesh
 
 
@@ -62,11 +67,14 @@ def _write_surface(
     obj: Object | None, name: str, sheet: WaterSurface, block: Text, beside: Collection, at: Array
 ) -> None:
     """Write a surface into the object, or a new one, placed `at` a matrix. If empty, remove it."""
+    if obj and is_remodelled(obj, at):
+        report_remodelled(obj)
+        return
     if not len(sheet.quads):
         remove_objects([obj] if obj else [])
         return
     world = read_record(block).world
-    if obj and _is_as_built(obj) and can_refill(obj):
+    if obj and can_refill(obj):
         refill_mesh(obj.data, len(sheet.points), sheet.quads)
         mesh = _fill_mesh(obj.data, sheet, world)
     else:
@@ -92,7 +100,7 @@ def write_drawn_rivers(terrain: SceneTerrain, beside: Collection, sheet: WaterSu
     _write_surface(obj, DRAWN, sheet, terrain.block, beside, terrain.frame)
 
 
-def _is_as_built(obj: Object) -> bool:
+def _is_readable(obj: Object) -> bool:
     """Return whether a water object still has only quads, and tilegen's attributes."""
     mesh = obj.data
     has_layers = all(name in mesh.attributes for name in (WATER_DEPTH, WATER_COLOR))
@@ -101,7 +109,7 @@ def _is_as_built(obj: Object) -> bool:
 
 def _read_surface(obj: Object) -> WaterSurface | None:
     """Return the object's surface, or None if the user remodelled it."""
-    if not _is_as_built(obj):
+    if not _is_readable(obj):
         return None
     points, corners, depth = (
         attributes.read(obj.data, name) for name in ("position", ".corner_vert", WATER_DEPTH)
@@ -126,7 +134,7 @@ def _resize_sea(old: SceneTerrain, block: Text, beside: Collection) -> None:
     sea, record = find_overlay(old, "Sea"), read_record(block)
     world = record.world
     shape = sea_grid(old.record.world).shape
-    is_whole = sea and _is_as_built(sea) and len(sea.data.vertices) == shape[0] * shape[1]
+    is_whole = sea and _is_readable(sea) and len(sea.data.vertices) == shape[0] * shape[1]
     if sea and is_whole and shape != sea_grid(world).shape:
         depth = sea_depth(world, None)
         both = tuple(slice(min(pair)) for pair in zip(shape, depth.shape, strict=True))
@@ -155,16 +163,36 @@ def _patch_inland(
 
 
 def patch_water(old: SceneTerrain, block: Text, beside: Collection) -> None:
-    """Fit the water to the terrain's new place, style and size. Remodelled water stays as is."""
-    if old.frame is not old.record.frame:  # it cannot be selected, so it was not moved along
-        for obj in list_overlays(old):
-            place(obj, old.frame)
+    """Fit the water to the terrain's new style and size. Remodelled water stays as it is."""
     if old.settings.look != read_record(block).settings.look:
         for name, sheet in read_surfaces(old).items():
             _write_surface(find_overlay(old, name), name, sheet, block, beside, old.frame)
     if roads := find_overlay(old, ROADS):
         set_material(roads.data, ensure_overlay_material(read_record(block).world, ROADS))
     _resize_sea(old, block, beside)
+
+
+def renew_sea(terrain: SceneTerrain) -> None:
+    """Lay the sea anew over the ground as it stands, and give all water its level's material."""
+    reader, world = TerrainReader(terrain), terrain.record.world
+    sheet, rect = NO_WATER, TileRect.of(world)
+    if world.settings.sea_level is not None:
+        sheet = sea_surface(world, sea_depth(world, Land(rect, reader.read_heights(rect), {})))
+    sea = find_overlay(terrain, "Sea")
+    _write_surface(sea, "Sea", sheet, terrain.block, reader.collection, terrain.frame)
+    for obj in filter(None, (find_overlay(terrain, name) for name in (*INLAND, DRAWN))):
+        set_material(obj.data, ensure_water_material(world))
+
+
+def restore_water(terrain: SceneTerrain) -> None:
+    """Make the sea, lakes and rivers again, if their objects were deleted."""
+    if terrain.record.world.settings.sea_level is not None and not find_overlay(terrain, "Sea"):
+        renew_sea(terrain)
+    grids = TerrainReader(terrain).find_grids(terrain.record.world.keys)
+    for name, layer in zip(INLAND, (LAKE_DEPTH, RIVER_DEPTH), strict=True):
+        if not find_overlay(terrain, name):
+            lay_stored_water(terrain, [key for key in grids if layer in grids[key].mesh.attributes])
+            terrain = terrain.read_again()
 
 
 def read_water_heights(mesh: Mesh) -> Array | float:
@@ -216,7 +244,7 @@ def _measure_depths(mesh: Mesh, rect: TileRect, heights: Array, known: Array, wo
 def renew_depths(terrain: SceneTerrain, keys: Set[TileKey]) -> None:
     """Give the water over these tiles the depth of the ground as it stands."""
     waters = (find_overlay(terrain, name) for name in WATERS)
-    if not (keys and (surfaces := [obj.data for obj in waters if obj and _is_as_built(obj)])):
+    if not (keys and (surfaces := [obj.data for obj in waters if obj and _is_readable(obj)])):
         return
     reader, settings = TerrainReader(terrain), terrain.settings
     for group in connected_groups(reader.find_grids(keys)):

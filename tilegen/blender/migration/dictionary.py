@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from bpy.types import Text
 
 from ...errors import InputError
 from ...maps.painted import PaintedMaps
@@ -119,10 +120,10 @@ def migrate_types(
     return replace(painted, types=tuple(types.values()), type_index=type_index), settings
 
 
-def keep_tile_types(record: TerrainRecord, panel: Settings) -> dict[str, str]:
+def keep_tile_types(block: Text, record: TerrainRecord, panel: Settings) -> dict[str, str]:
     """Return overrides for the pixels whose inexact colour is now nearer to a later type's."""
     try:
-        today = read_painted(panel, make_readers()) if panel.terrain_map else None
+        today = read_painted(panel, make_readers(block)) if panel.terrain_map else None
     except InputError:
         return {}
     stored = record.painted.type_index

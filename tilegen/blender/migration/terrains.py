@@ -19,7 +19,7 @@ from bpy.types import Mesh, Object, Text
 from ...land.rework.history import mark_baked
 from ...land.stage import Stage
 from ...look.channels import BASE, COLOR, GENERATED
-from ...maps.writing import map_contents
+from ...maps.writing import MAP_VALUES, map_contents
 from ...project.dictionary import type_setting
 from ...project.project_file import is_preset_file
 from ...project.settings import OPTIONS, STYLIZED, Settings
@@ -32,10 +32,10 @@ from ..project.keeping import keep_maps
 from ..project.panel_settings import read_panel_of, store_panel
 from ..terrain.instancer import extend_tree, find_scatter_groups, read_without_normals
 from ..terrain.refining import get_kept_grids
+from .belongings import make_up_for_append, mark_water, share_out_maps
 from .dictionary import keep_tile_types, migrate_types
 
 _ONE_ENGINE_FORMAT = 3
-_MAP_VALUES = {"maps.height": "level", "maps.terrain": "type", "maps.dispersion": "dispersion"}
 _COLOR_CRC = "tilegen_color_checksum"
 """What a tile of format 1 has in place of its layers' checksums."""
 _LAND_1_RIVER_AREA = 1.6
@@ -57,12 +57,12 @@ def _is_lost_preset_file(name: str, land: int) -> bool:
     return (land == 1 or usual != name.replace("\\", "/")) and is_preset_file(usual)
 
 
-def _pack_preset_maps(record: TerrainRecord, land: int) -> dict[str, Any]:
+def _pack_preset_maps(block: Text, record: TerrainRecord, land: int) -> dict[str, Any]:
     """Put lost presets' maps into the .blend, from the record. Return the settings for them."""
     values = record.settings.to_keys()
-    lost = [key for key in _MAP_VALUES if _is_lost_preset_file(values[key], land)]
-    contents = map_contents(record.painted, record.settings, [_MAP_VALUES[key] for key in lost])
-    return keep_maps({}, contents)
+    lost = [key for key in MAP_VALUES if _is_lost_preset_file(values[key], land)]
+    contents = map_contents(record.painted, record.settings, [MAP_VALUES[key] for key in lost])
+    return keep_maps(block, {}, contents)
 
 
 def _keep_the_sea(record: TerrainRecord) -> dict[str, Any]:
@@ -144,7 +144,7 @@ def _migrate_panel(block: Text, built: dict[str, Any], changes: dict[str, Any]) 
 
 def _migrate(block: Text, land: int) -> None:
     record = read_record(block)
-    built, changes = record.settings.to_keys(), _pack_preset_maps(record, land)
+    built, changes = record.settings.to_keys(), _pack_preset_maps(block, record, land)
     is_dictionary_lost = _is_lost_preset_file(record.settings.dictionary, land)
     if is_dictionary_lost:
         changes["maps.dictionary"] = ""
@@ -157,7 +157,9 @@ def _migrate(block: Text, land: int) -> None:
         painted, type_settings = migrate_types(record, None if is_dictionary_lost else dictionary)
         record, changes = replace(record, painted=painted), changes | type_settings
     if land == 1:
-        changes |= keep_tile_types(record, Settings.from_keys({**read_panel_of(block), **changes}))
+        changes |= keep_tile_types(
+            block, record, Settings.from_keys({**read_panel_of(block), **changes})
+        )
     _migrate_panel(block, built, changes)
     if len(group_textures(record.world)) > 1:
         # With so many textures the ground had the classic look. The next Update brings the panel's.
@@ -168,19 +170,30 @@ def _migrate(block: Text, land: int) -> None:
     objects = [obj for obj in bpy.data.objects if get_block(obj) == block]
     for tile in filter(None, map(Tile.of, objects)):
         _convert_checksum(tile.mesh)
+        layers.note_unpainted(tile.mesh)
         if land == 1 and tile.history:
             _bake_variants(tile)
     for material in find_marked(bpy.data.materials, format_mark("Stand-ins", None)):
         journal.set_property(material, PROPERTY, format_mark("Stand-ins", "hazy"))
     _strip_scatter_normals()
+    mark_water(objects, record.world)
     world = record.world
     _keep_material(objects, "Water", make_water_recipe(world))
     if record.stage == Stage.BLUR:
         _keep_material(objects, "Ground", make_ground_recipe(world, group_textures(world)[0]))
 
 
-def migrate_terrains() -> None:
-    """Migrate every terrain in the open file that needs it, but for linked ones."""
-    for block in [text for text in bpy.data.texts if PROPERTY in text and not text.library]:
-        if land := _land_of(block[PROPERTY]):
-            _migrate(block, land)
+def list_old_terrains() -> list[Text]:
+    """Return the records in the open file that need migrating, but for linked ones."""
+    blocks = (text for text in bpy.data.texts if PROPERTY in text and not text.library)
+    return [block for block in blocks if _land_of(block[PROPERTY])]
+
+
+def migrate_terrains(is_opened: bool = False) -> None:
+    """Migrate the terrains that need it. Unless the file `is_opened` now, they were appended."""
+    if (blocks := list_old_terrains()) and not is_opened:
+        share_out_maps(blocks)
+    for block in blocks:
+        _migrate(block, _land_of(block[PROPERTY]) or 1)
+        if not is_opened:
+            make_up_for_append(block)

@@ -13,7 +13,6 @@ from bpy.types import Context
 from ...errors import InputError
 from ...look.draft import Draft, draft
 from ...maps.brush import Brush, Easel, Place
-from ...maps.reading import read_painted
 from ...maps.world import World
 from ...maps.writing import map_contents, require_paintable
 from ...project.settings import Settings
@@ -21,8 +20,8 @@ from ...steps import Steps
 from ..actions.commands import update_from_maps
 from ..data.outcome import Outcome, count
 from ..project.keeping import keep_maps
-from ..project.open_maps import make_readers
-from ..project.panel_settings import read_panel_settings, take_maps_from, update_panel_after_build
+from ..project.open_maps import names_another_world, read_maps, read_texts
+from ..project.panel_settings import read_panel_settings, take_maps_from
 from ..terrain.finding import require_terrain
 from .canvas import Canvas
 
@@ -32,11 +31,12 @@ class Stroke:
 
     def __init__(self, context: Context, canvas: Canvas, brush: Brush) -> None:
         self._canvas, self._brush = canvas, brush
-        built = require_terrain(context).settings
-        settings = take_maps_from(built, read_panel_settings(context.scene))
-        maps = read_painted(settings, make_readers())
+        terrain = require_terrain(context)
+        settings = take_maps_from(terrain.settings, read_panel_settings(context.scene))
+        maps = read_maps(terrain.block, settings)
         require_paintable(maps, settings)
-        if maps.level.shape != canvas.world.level.shape:
+        is_other = names_another_world(terrain.block, maps, settings)
+        if is_other or maps.level.shape != canvas.world.level.shape:
             raise InputError("These maps are not built yet. Click Generate from Maps first.")
         self._easel = Easel(maps, settings, canvas.world.sea)
         self._last: Place | None = None
@@ -73,10 +73,11 @@ class Stroke:
     def finish(self, context: Context) -> Steps[Outcome]:
         """Put the painting into the maps, and update the land from them."""
         painting, panel = self._painting, read_panel_settings(context.scene)
-        contents = map_contents(painting.maps, painting.settings, painting.touched)
+        terrain = require_terrain(context)
+        texts = read_texts(terrain.block, panel)
+        contents = map_contents(painting.maps, painting.settings, painting.touched, texts)
         values = replace(panel, changes=painting.settings.changes).to_keys()
-        panel = Settings.from_keys(keep_maps(values, contents))
-        outcome = yield from update_from_maps(require_terrain(context), panel, keep_edits=True)
-        update_panel_after_build(context.scene, panel, outcome.block, whole=False)
+        panel = Settings.from_keys(keep_maps(terrain.block, values, contents))
+        outcome = yield from update_from_maps(terrain, panel, keep_edits=True)
         tiles = int(np.logical_or.reduce(list(painting.touched.values())).sum())
         return Outcome(f"Painted {count(tiles)}", self.warnings + outcome.warnings, outcome.block)

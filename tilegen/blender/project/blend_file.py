@@ -1,6 +1,8 @@
 """Opening and saving .blend files for the command line."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import bpy
@@ -10,6 +12,8 @@ from ...files.atomic import outputs, writing
 from ...files.text import read_start
 from ..data.temporary import silence_output
 from .panel_settings import note_folder
+
+_SEAL = ".tilegen as written"
 
 
 def start_empty() -> None:
@@ -29,15 +33,44 @@ def open_blend(path: Path) -> None:
         ) from None
 
 
-def save_blend(path: Path) -> None:
-    """Save the open file, compressed, and keep old versions as Blender would."""
+def is_as_written(path: Path) -> bool:
+    """Return whether a .blend was last saved by the command line, and holds only its work."""
+    try:
+        with (
+            silence_output(),
+            bpy.data.temp_data() as data,
+            data.libraries.load(str(path)) as (held, _),
+        ):
+            return any(name.startswith(_SEAL) for name in held.lattices)
+    except (RuntimeError, OSError):
+        return False
+
+
+@contextmanager
+def _sealing(is_sealed: bool) -> Iterator[None]:
+    """Put a mark into the file that any later save leaves out, since nothing uses it."""
+    bpy.data.batch_remove([data for data in bpy.data.lattices if data.name.startswith(_SEAL)])
+    seals = [bpy.data.lattices.new(_SEAL)] if is_sealed else []
+    for seal in seals:
+        seal.use_extra_user = True  # which is not saved
+    try:
+        yield
+    finally:
+        bpy.data.batch_remove(seals)
+
+
+def save_blend(path: Path, is_sealed: bool) -> None:
+    """Save the open file, compressed, and keep old versions as Blender would.
+
+    A later run may replace it only if it `is_sealed`.
+    """
     real, versions = Path(os.path.realpath(path)), bpy.context.preferences.filepaths.save_version
     backups = [real.with_name(f"{real.name}{n + 1}") for n in range(versions)]
     with outputs() as files, writing(path):
         scratch = str(files.stage(path, backups, in_same_folder=True))
         note_folder(str(path))
         try:
-            with silence_output():
+            with silence_output(), _sealing(is_sealed):
                 bpy.ops.wm.save_as_mainfile(filepath=scratch, compress=True, copy=True)
             # On a full disk Blender reports success, so the file is read back.
             with bpy.data.temp_data() as data, data.libraries.load(scratch):

@@ -11,23 +11,26 @@ from bpy.types import Area, Context
 
 from ...errors import InputError
 from ...files.atomic import swap_outputs, write_files
-from ...files.blender_images import as_stored
 from ...files.text import read_start
 from ...maps.formats import file_format
-from ...maps.reading import read_painted
-from ...maps.writing import is_unfiled, map_contents, map_target, project_naming, require_paintable
+from ...maps.writing import (
+    MAP_VALUES,
+    is_unfiled,
+    map_contents,
+    map_target,
+    project_naming,
+    require_paintable,
+)
 from ...project.project_file import is_preset_file
 from ..data import journal
-from ..data.kept_maps import find_opened
 from ..data.outcome import Outcome
 from . import pencil
-from .keeping import keep_maps
-from .open_maps import make_readers
-from .panel_settings import read_panel_settings, write_panel
+from .keeping import keep_maps, open_image, open_text
+from .open_maps import is_missing, make_readers, read_maps, read_texts
+from .panel_settings import find_owner, read_panel_settings, write_panel
 from .panel_types import read_panel_types
 
 _RETRY_SECONDS, _MOST_RETRIES = 0.3, 20
-_VALUES = {"maps.height": "level", "maps.terrain": "type", "maps.dispersion": "dispersion"}
 
 
 def _ensure_map_file(context: Context, key: str) -> Path:
@@ -36,25 +39,25 @@ def _ensure_map_file(context: Context, key: str) -> Path:
     If the project has no such map, one is first made from the values that stood in for it. A
     preset's is copied into the .blend.
     """
-    settings = read_panel_settings(context.scene)
+    settings, owner = read_panel_settings(context.scene), find_owner(context.scene)
     values = settings.to_keys()
     name = values[key] or settings.height_map
-    has_folder = not (is_unfiled(name) or is_preset_file(name))
+    has_folder = not (is_unfiled(name) or is_preset_file(name) or is_missing(owner, Path(name)))
     if values[key] and has_folder:
         read_start(Path(name), 1)
     elif not is_unfiled(values[key]):
-        painted = read_painted(settings, make_readers())
+        painted = read_maps(owner, settings)
         require_paintable(painted, settings)
-        contents = map_contents(painted, settings, [_VALUES[key]])
+        contents = map_contents(painted, settings, [MAP_VALUES[key]], read_texts(owner, settings))
         if has_folder:
-            values[key] = str(map_target(values, key))
+            values[key] = str(map_target(values, key, contents[key]))
             project, warnings = project_naming(settings.to_keys(), values)
             files = {Path(values[key]): contents[key]} | project
             write_files(files, files)
             journal.warn(*warnings)
             swap_outputs()  # Blender is about to open it
         else:
-            values = keep_maps(values, contents)
+            values = keep_maps(owner, values, contents)
         write_panel(context.scene, values)
     return Path(values[key])
 
@@ -95,8 +98,9 @@ def _set_up_editor(window: Any, area: Area, tries: Iterator[int]) -> float | Non
 
 def open_map(context: Context, key: str) -> Outcome:
     """Open the map under this key in a Text Editor, or in an Image Editor ready to paint."""
-    path = _ensure_map_file(context, key)
-    kind = "text" if key == "maps.dispersion" else "PNG" if is_unfiled(path) else file_format(path)
+    path, owner = _ensure_map_file(context, key), find_owner(context.scene)
+    is_text = key == "maps.dispersion" or make_readers(owner).is_text(path)
+    kind = "text" if is_text else file_format(path) if path.is_file() else "PNG"
     if kind not in ("text", "PNG", "BMP", "TGA", "JPEG") or path.suffix.lower() == ".asc":
         raise InputError(
             f"{path}: Blender would not paint it exactly. Click Save as Paintable Maps first, "
@@ -105,15 +109,11 @@ def open_map(context: Context, key: str) -> Outcome:
     if kind == "text" and key == "maps.height":
         raise InputError(f"{path}: edit a grid of heights in a text editor, and save it.")
     if kind == "text":
-        text = next(iter(find_opened("texts", path)), None) or bpy.data.texts.load(str(path))
+        text = open_text(owner, path)
         if area := _open_editor(context, "TEXT_EDITOR"):
             area.spaces.active.text = text
-        return Outcome(f"Opened {path.name}. Update uses what you type, saved or not")
-    image = next(iter(find_opened("images", path)), None)
-    if image is None:
-        image = bpy.data.images.load(str(path))
-        if image.is_float:
-            as_stored(image)
+        return Outcome(f"Opened {path.name}. Generate uses what you type, saved or not")
+    image = open_image(owner, path)
     types = read_panel_types(context.scene)
     pencil.fill_palette(context, [kind.color for kind in types.values()])
     chosen = types.get(context.scene.tilegen.shown_type) or next(iter(types.values()))
@@ -124,4 +124,4 @@ def open_map(context: Context, key: str) -> Outcome:
         space.show_region_toolbar = False
         set_up = partial(_set_up_editor, context.window, area, iter(range(_MOST_RETRIES)))
         bpy.app.timers.register(set_up, first_interval=_RETRY_SECONDS)
-    return Outcome(f"Opened {path.name}. Update uses what you paint, saved or not")
+    return Outcome(f"Opened {path.name}. Generate uses what you paint, saved or not")

@@ -1,7 +1,8 @@
-"""Reading and saving the maps that are open in Blender, with their unsaved edits."""
+"""Reading the maps as a terrain holds them, with what was painted or typed and is not saved."""
 
+import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -10,75 +11,79 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Scene
+from bpy.types import ID, Text
 
 from ...errors import InputError
-from ...files.atomic import write_files, writing
+from ...files.atomic import writing
 from ...files.blender_images import as_stored, rgba_of
-from ...files.png import png_bytes
-from ...files.text import read_text
-from ...maps.dispersion import parse_dispersion
+from ...files.png import is_png, png_bytes
+from ...files.text import decode_text, read_text
+from ...land.rework.diff import is_another_world
 from ...maps.formats import file_format, read_raster
 from ...maps.formats.decoders import FULL_SCALE, needs_blender
 from ...maps.formats.headers import jpeg_orientation, picture_size
 from ...maps.formats.image import from_rgba
 from ...maps.formats.raster import Raster, damaged
-from ...maps.reading import Readers
+from ...maps.merging import merge_text_maps
+from ...maps.painted import PaintedMaps
+from ...maps.reading import Readers, read_painted
 from ...maps.texture_folder import OwnTextures
 from ...maps.writing import (
     MAP_NAMES,
-    dispersion_bytes,
+    MAP_VALUES,
+    encode_map_text,
     is_unfiled,
-    map_target,
-    project_naming,
-    require_own,
+    map_contents,
 )
 from ...numerics.arrays import Array
 from ...project.colors import to_srgb
-from ...project.settings import PATH_KEYS, Settings
-from ..data import journal
-from ..data.kept_maps import FILE_BEFORE, find_opened
-from ..data.outcome import Outcome
+from ...project.dictionary import TerrainType, changed_tables
+from ...project.project_file import relocated
+from ...project.settings import PATH_KEYS, SNOW_LEVEL, TEXTURES, Settings
+from ..data.kept_maps import FILE_BEFORE, find_opened, read_as_hex
 from ..data.record import PROPERTY, read_record
-from .panel_settings import read_panel, write_panel
+from .panel_settings import PUT_BY
+
+_FORMATS = {".tga": "TARGA", ".bmp": "BMP", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
+_FORMATS |= {".tif": "TIFF", ".tiff": "TIFF"}
 
 
-def find_unsaved_image(path: Path) -> Any:
-    """Return the file's open image if it has unsaved changes or is packed, or else None."""
-    images = find_opened("images", path)
+def find_unsaved_image(owner: ID, path: Path) -> Any:
+    """Return the map's open image if it has unsaved changes or is packed, or else None."""
+    images = find_opened(owner, "images", path)
     return next((i for i in images if i.is_dirty or i.packed_file or is_unfiled(path)), None)
 
 
-def find_unsaved_text(path: Path) -> Any:
-    """Return the file's open text if it has unsaved changes, or else None."""
-    texts = find_opened("texts", path)
-    return next((text for text in texts if text.is_dirty or is_unfiled(path)), None)
+def _read_text_before(text: Text, path: Path) -> str:
+    return decode_text(bytes.fromhex(text[FILE_BEFORE]), path) if text[FILE_BEFORE] else ""
 
 
-def read_as_hex(path: Path) -> str:
-    """Return a file's contents, or "" if it cannot be read. Blender garbles a property of bytes."""
-    try:
-        return path.read_bytes().hex()
-    except OSError:
-        return ""
+def _has_changes(text: Text, path: Path) -> bool:
+    if FILE_BEFORE not in text:
+        return text.is_dirty or is_unfiled(path)
+    return text.as_string() != _read_text_before(text, path)
 
 
-def _merge_file_changes(data: Any, path: Path, kept: Array, read: Callable[[Path], Array]) -> Array:
-    """Return a map as it is kept in the .blend, with any later changes to its file merged in."""
-    if FILE_BEFORE not in data or read_as_hex(path) in ("", data[FILE_BEFORE]):
+def find_unsaved_text(owner: ID, path: Path) -> Any:
+    """Return the map's open text if it has unsaved changes, or else None."""
+    return next((t for t in find_opened(owner, "texts", path) if _has_changes(t, path)), None)
+
+
+def _merge_file_changes(image: Any, path: Path, kept: Array) -> Array:
+    """Return a picture as the .blend keeps it, with any later changes to its file merged in."""
+    if FILE_BEFORE not in image or read_as_hex(path) in ("", image[FILE_BEFORE]):
         return kept
-    now = before = read(path)
-    if data[FILE_BEFORE]:
+    now = before = _read_file_pixels(path)
+    if image[FILE_BEFORE]:
         with writing(path), tempfile.TemporaryDirectory() as folder:
-            (scratch := Path(folder) / path.name).write_bytes(bytes.fromhex(data[FILE_BEFORE]))
-            before = read(scratch)
+            (scratch := Path(folder) / path.name).write_bytes(bytes.fromhex(image[FILE_BEFORE]))
+            before = _read_file_pixels(scratch)
     if not kept.shape == now.shape == before.shape:
         raise InputError(
             f"{path}: it was painted in Blender, and resized outside. Click Discard to use the "
             "file, or undo the resizing."
         )
-    same = np.isclose(now, before, rtol=0, atol=0, equal_nan=True).all(axis=-1, keepdims=True)
-    return np.where(same, kept, now)
+    return np.where((now == before).all(axis=-1, keepdims=True), kept, now)
 
 
 def _read_file_pixels(path: Path) -> Array:
@@ -98,30 +103,52 @@ def _read_pixels(image: Any, path: Path) -> Array:
         if image.is_float and not image.colorspace_settings.is_data:
             pixels[..., :3] = to_srgb(pixels[..., :3])
         pixels = np.rint(np.clip(pixels, 0, 1) * FULL_SCALE).astype(np.uint16)
-    return _merge_file_changes(image, path, pixels, _read_file_pixels)
+    return _merge_file_changes(image, path, pixels)
 
 
-def _read_unsaved(path: Path) -> Raster | None:
-    if (image := find_unsaved_image(path)) is None:
-        return None
-    return replace(from_rgba(_read_pixels(image, path)), lossy=image.file_format == "JPEG")
+def _read_unsaved(owner: ID, path: Path) -> Raster | None:
+    if image := find_unsaved_image(owner, path):
+        return replace(from_rgba(_read_pixels(image, path)), lossy=image.file_format == "JPEG")
+    if (copy := _make_own_copy(owner, path)) and is_png(copy):
+        with writing(path), tempfile.TemporaryDirectory() as folder:
+            (scratch := Path(folder) / "map.png").write_bytes(copy)
+            return read_raster(scratch, Settings())
+    return None
 
 
-def _read_text(path: Path) -> str:
-    text = find_unsaved_text(path)
-    if text and text.is_modified and FILE_BEFORE in text:  # the brush's, so a grid of cells
-        cells = parse_dispersion(text.as_string(), path, [None])
-        sizes = [(cells.shape[1], cells.shape[0])]
-        merged = _merge_file_changes(
-            text, path, cells, lambda file: parse_dispersion(read_text(file), path, sizes)
-        )
-        return dispersion_bytes(merged).decode()
-    if text and text.is_modified:
+def _read_text(owner: ID, path: Path) -> str:
+    """Return a map's text as it is in Blender, with any later changes to its file merged in."""
+    if not (text := find_unsaved_text(owner, path)):
+        return copy.decode() if (copy := _make_own_copy(owner, path)) else read_text(path)
+    typed = text.as_string().removeprefix("\ufeff")
+    if text.get(FILE_BEFORE) and read_as_hex(path) not in ("", text[FILE_BEFORE]):
+        return merge_text_maps(_read_text_before(text, path), typed, read_text(path), path)[0]
+    if FILE_BEFORE not in text and text.is_modified:
         raise InputError(
             f"{path}: it was changed both in Blender's Text Editor and outside. "
             "There, choose Text > Save or Text > Reload."
         )
-    return text.as_string().removeprefix("\ufeff") if text else read_text(path)
+    return typed
+
+
+def is_missing(owner: ID, path: Path) -> bool:
+    """Return whether a terrain was built from this file, which is gone."""
+    if not isinstance(owner, Text) or is_unfiled(path) or os.path.exists(relocated(str(path))):  # noqa: PTH110
+        return False
+    built = read_record(owner).settings.to_keys()
+    return any(built[key] and Path(built[key]) == path for key in PATH_KEYS)
+
+
+def _make_own_copy(owner: ID, path: Path) -> bytes | None:
+    """Return a map whose file is gone as the terrain was built from it, if its values tell that."""
+    if not is_missing(owner, path) or find_unsaved_text(owner, path):
+        return None
+    record = read_record(owner)
+    if record.settings.tiles or not record.painted.paintable:
+        return None
+    built = record.settings.to_keys()
+    names = [name for key, name in MAP_VALUES.items() if Path(built[key]) == path]
+    return next(iter(map_contents(record.painted, record.settings, names).values()), None)
 
 
 def _find_packed_textures(folder: str) -> OwnTextures | None:
@@ -135,13 +162,71 @@ def _find_packed_textures(folder: str) -> OwnTextures | None:
     return None
 
 
-def make_readers() -> Readers:
-    """Return map readers that prefer what is unsaved in Blender to the file on disk."""
-    return Readers(_read_unsaved, _read_text, built_textures=_find_packed_textures)
+def make_readers(owner: ID) -> Readers:
+    """Return map readers that prefer what a terrain or a scene holds to the files on disk."""
+    return Readers(
+        partial(_read_unsaved, owner),
+        partial(_read_text, owner),
+        built_textures=_find_packed_textures,
+        built_types=partial(find_own_types, owner),
+    )
 
 
-def _read_size_only(path: Path) -> Raster | None:
-    if image := find_unsaved_image(path):
+def find_own_types(owner: ID, settings: Settings) -> tuple[TerrainType, ...] | None:
+    """Return the types that a terrain was built with, if they stand in for a missing dictionary."""
+    if not (settings.dictionary and is_missing(owner, Path(settings.dictionary))):
+        return None
+    record = read_record(owner)
+    is_same = changed_tables(settings.changes) == changed_tables(record.settings.changes)
+    return record.painted.types if is_same else None
+
+
+def pick_map_settings(settings: Settings) -> dict[str, object]:
+    """Return the settings that can change what is read from the maps."""
+    values, deciding = settings.to_keys(), ("maps.", "grid.", "types.", TEXTURES)
+    return {key: v for key, v in values.items() if key.startswith(deciding) and key != SNOW_LEVEL}
+
+
+def read_maps(owner: ID, settings: Settings) -> PaintedMaps:
+    """Read the maps as the owner holds them. A terrain needs no file that it was built from."""
+    paths = (Path(settings.to_keys()[key]) for key in (*MAP_NAMES, "maps.dictionary"))
+    if not (gone := [path.name for path in paths if path.name and is_missing(owner, path)]):
+        return read_painted(settings, make_readers(owner))
+    record = read_record(owner)
+    is_same = pick_map_settings(settings) == pick_map_settings(record.settings)
+    if is_same and (settings.tiles or not record.painted.paintable) and not settings.direct:
+        painted = record.painted
+    else:
+        painted = read_painted(settings, make_readers(owner))
+    note = f"Cannot find {' or '.join(gone)}, so the terrain's own copy is used"
+    return replace(painted, remarks=(*painted.remarks, note))
+
+
+def names_another_world(block: Text, painted: PaintedMaps, settings: Settings) -> bool:
+    """Return whether the panel's maps are not those of its terrain, even as changed since.
+
+    Those of a project that was loaded are not, unless the terrain's own have just moved there.
+    """
+    record = read_record(block)
+    built = record.settings.height_map
+    if PUT_BY in block and settings.height_map != built and not is_missing(block, Path(built)):
+        return True
+    return is_another_world(record.settings, record.painted, settings, painted)
+
+
+def read_texts(owner: ID, settings: Settings) -> dict[str, str]:
+    """Return those of the three maps that are text, by their settings."""
+    values, readers = settings.to_keys(), make_readers(owner)
+    paths = {key: Path(relocated(values[key])) for key in MAP_NAMES if values[key]}
+    return {
+        key: readers.text(path)
+        for key, path in paths.items()
+        if key == "maps.dispersion" or readers.is_text(path)
+    }
+
+
+def _read_size_only(owner: ID, path: Path) -> Raster | None:
+    if image := find_unsaved_image(owner, path):
         size = image.size[0], image.size[1]
     elif needs_blender(path, kind := file_format(path)):
         size = picture_size(path, kind)
@@ -151,34 +236,22 @@ def _read_size_only(path: Path) -> Raster | None:
     return Raster(np.zeros((1, 1, 1), np.uint8), 255, size=size)
 
 
-def make_panel_readers() -> Readers:
+def make_panel_readers(owner: ID) -> Readers:
     """Return readers for a panel, which may not change Blender's data while it draws.
 
     A picture that Blender would have to decode comes out black, at its true size.
     """
-    return Readers(_read_size_only)
+    return Readers(partial(_read_size_only, owner), partial(_read_text, owner))
 
 
-def list_unsaved_maps(values: dict[str, Any]) -> list[str]:
+def is_unsaved(owner: ID, path: Path) -> bool:
+    return bool(find_unsaved_image(owner, path) or find_unsaved_text(owner, path))
+
+
+def list_unsaved_maps(owner: ID, values: Mapping[str, Any]) -> list[str]:
     """Return the names of the project's files that have unsaved changes in Blender."""
     paths = [Path(values[key]) for key in PATH_KEYS if values.get(key)]
-    return [path.name for path in paths if find_unsaved_image(path) or find_unsaved_text(path)]
-
-
-def reload_map(path: Path) -> None:
-    """Reload Blender's images and texts of a file, which now includes their unsaved changes."""
-    for image in find_opened("images", path):
-        if image.pop(FILE_BEFORE, None) is not None:
-            image.use_fake_user = False
-        if image.packed_file:
-            image.unpack(method="REMOVE")
-        image.reload()
-    for text in find_opened("texts", path):
-        # Blender's own Reload crashes without a text editor.
-        name, fresh = text.name, bpy.data.texts.load(str(path))
-        text.user_remap(fresh)
-        bpy.data.texts.remove(text)
-        fresh.name = name
+    return [path.name for path in paths if is_unsaved(owner, path)]
 
 
 def encode_image(image: Any, path: Path) -> bytes:
@@ -186,7 +259,8 @@ def encode_image(image: Any, path: Path) -> bytes:
     pixels = _read_pixels(image, path)
     shares = pixels / np.float32(FULL_SCALE if pixels.dtype == np.uint16 else 1)
     has_alpha = bool((shares[..., 3] < 1).any())
-    if image.file_format == "PNG" or is_unfiled(path):
+    kind = _FORMATS.get(path.suffix.lower(), image.file_format)  # packing turns it into a PNG
+    if kind == "PNG" or is_unfiled(path):
         if not has_alpha:
             is_grey = (pixels[..., :3] == pixels[..., :1]).all()
             pixels = pixels[..., 0] if is_grey else pixels[..., :3]
@@ -202,7 +276,7 @@ def encode_image(image: Any, path: Path) -> bytes:
     try:
         as_stored(copy)  # releases differ in how they convert a float image's colours
         copy.pixels.foreach_set(shares[::-1].ravel())
-        copy.file_format = image.file_format
+        copy.file_format = kind
         with writing(path), tempfile.TemporaryDirectory() as folder:
             copy.save(filepath=str(scratch := Path(folder) / path.name), quality=100)
             read_raster(scratch, Settings())  # it raises unless the file is whole
@@ -211,43 +285,10 @@ def encode_image(image: Any, path: Path) -> bytes:
         bpy.data.images.remove(copy)
 
 
-def encode_unsaved(path: Path) -> bytes | None:
-    """Return a map as its file should hold it, or None if it has no unsaved changes."""
-    if image := find_unsaved_image(path):
+def encode_unsaved(owner: ID, path: Path) -> bytes | None:
+    """Return a map as its file should hold it, or None if the file is there and does."""
+    if image := find_unsaved_image(owner, path):
         return encode_image(image, path)
-    return _read_text(path).encode() if find_unsaved_text(path) else None
-
-
-def show_saved_file(unfiled: Path, path: Path) -> None:
-    """Make the editors that show a map without a file show the file that it has become."""
-    spaces = [s for screen in bpy.data.screens for area in screen.areas for s in area.spaces]
-    for kind, shown in (("images", "image"), ("texts", "text")):
-        old = find_opened(kind, unfiled)
-        for space in (space for space in spaces if getattr(space, shown, None) in old):
-            opened = find_opened(kind, path)
-            new = opened[0] if opened else getattr(bpy.data, kind).load(str(path))
-            if kind == "images" and new.is_float:
-                as_stored(new)
-            setattr(space, shown, new)
-
-
-def save_open_maps(scene: Scene) -> Outcome:
-    """Write every map that was painted or typed in Blender to its file, or beside the others."""
-    before, files = read_panel(scene), {}
-    values = dict(before)
-    for key in (key for key in PATH_KEYS if values.get(key)):
-        if (data := encode_unsaved(path := Path(values[key]))) is None:
-            continue
-        if key in MAP_NAMES and is_unfiled(path):
-            values[key] = str(map_target(before, key))
-            journal.on_commit(partial(show_saved_file, path, Path(values[key])))
-        else:
-            require_own(values, key)
-            journal.on_commit(partial(reload_map, path))
-        files[Path(values[key])] = data
-    project, warnings = project_naming(before, values)
-    write_files(files | project, [*files, *project])
-    if values != before:
-        write_panel(scene, values)
-    names = ", ".join(path.name for path in files)
-    return Outcome(f"Saved {names}" if files else "All is saved", warnings)
+    if not find_unsaved_text(owner, path):
+        return _make_own_copy(owner, path)
+    return encode_map_text(_read_text(owner, path), path)

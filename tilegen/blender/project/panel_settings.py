@@ -19,21 +19,24 @@ import bpy
 from bpy.types import ID, Scene, Text
 
 from ...files.migrations import PANEL_FORMAT
+from ...maps.writing import is_unfiled
 from ...numerics.arrays import TileKey
-from ...project.feature_settings import features_of, without_features
+from ...project.feature_settings import Feature, features_of, without_features
 from ...project.overrides import VARIANT_KEYS, tile_setting
 from ...project.project_file import DEFAULT_PRESET, check_stored, is_path, read_preset
 from ...project.settings import PATH_KEYS, UPDATED_KEYS, Settings
 from ..curves.loading import attach_curves, load_features
 from ..curves.reading import SceneCurves
 from ..data import journal
-from ..data.kept_maps import hold_unfiled, list_kept_with_files
+from ..data.kept_maps import MAP_PATH, mirror_maps
 from ..data.record import PROPERTY, read_record
 from ..data.tile import get_block
 from ..terrain.selection import find_member
 
 PANEL_SETTINGS = "tilegen_project"
-_FOLDER = "tilegen_folder"
+SAVED = "tilegen_saved"
+"""The property that `project/saved_state.py` keeps beside the settings."""
+FOLDER, PUT_BY = "tilegen_folder", "tilegen_own_project"
 
 
 @lru_cache(maxsize=4)
@@ -60,12 +63,16 @@ def store_panel(owner: ID, values: Mapping[str, Any]) -> None:
     """Store the panel's values on a scene or a terrain's block."""
     stored = {"format": PANEL_FORMAT.number, "settings": without_features(values)}
     journal.set_property(owner, PANEL_SETTINGS, json.dumps(stored))
-    hold_unfiled(owner, values)
+
+
+def find_owner(scene: Scene) -> ID:
+    """Return what holds the panel's settings and maps: the active terrain's block, or the scene."""
+    return get_block(find_member(scene)) or scene
 
 
 def read_panel(scene: Scene) -> Mapping[str, Any]:
     """Return the values that are set for the active terrain, or else the scene, by dotted key."""
-    return read_panel_of(get_block(find_member(scene)) or scene)
+    return read_panel_of(find_owner(scene))
 
 
 def write_panel(scene: Scene, values: Mapping[str, Any], block: Text | None = None) -> None:
@@ -73,12 +80,29 @@ def write_panel(scene: Scene, values: Mapping[str, Any], block: Text | None = No
     store_panel(scene, values)
     if block := block or get_block(find_member(scene)):
         store_panel(block, values)
+        mirror_maps(block, scene)
 
 
-def load_panel(scene: Scene, values: Mapping[str, Any]) -> None:
-    """Store a project's values, and make curves of its features."""
+def load_panel(scene: Scene, values: Mapping[str, Any], saved: Iterable[Feature] = ()) -> None:
+    """Store a project's values, and make curves of its features.
+
+    The active terrain puts its own settings by, in case the project is built beside it. `saved` are
+    the features that the same project had when the terrain last loaded or saved it.
+    """
+    owner = find_owner(scene)
+    is_same = values["maps.height"] == read_panel_of(owner).get("maps.height")
+    if isinstance(owner, Text) and not is_same and PUT_BY not in owner:
+        own = {name: owner[name] for name in (PANEL_SETTINGS, SAVED) if name in owner}
+        journal.set_property(owner, PUT_BY, own)
     write_panel(scene, values)
-    load_features(scene, features_of(values, "The project"))
+    load_features(scene, features_of(values, "The project"), saved, is_same or owner == scene)
+
+
+def give_panel_back(block: Text) -> None:
+    """Give a terrain its own settings again, since those in the panel were meant for a new one."""
+    own = block[PUT_BY].to_dict() if PUT_BY in block else {SAVED: block.get(SAVED)}
+    for name in (PANEL_SETTINGS, SAVED, PUT_BY):
+        journal.set_property(block, name, own.get(name))
 
 
 def update_panel_after_build(
@@ -94,6 +118,14 @@ def update_panel_after_build(
     write_panel(scene, replace(panel, changes=changes).to_keys(), block)
     if block:
         attach_curves(scene, block, features_of(panel.changes, "The project"))
+        journal.set_property(block, PUT_BY, None)
+
+
+def take_built_settings(scene: Scene, block: Text, before: Settings) -> None:
+    """Show in the panel those settings that the terrain has changed since it had those `before`."""
+    old, new = before.land_keys(), read_record(block).settings.land_keys()
+    changed = {key: value for key, value in new.items() if old.get(key) != value}
+    write_panel(scene, {**read_panel_of(block), **changed}, block)
 
 
 def forget_project_variants(scene: Scene, keys: Iterable[TileKey]) -> None:
@@ -143,7 +175,7 @@ def note_folder(blend: str) -> None:
     """
     for scene in bpy.data.scenes:
         if PANEL_SETTINGS in scene and not scene.library:
-            scene[_FOLDER] = Path(blend).absolute().parent.as_posix()
+            scene[FOLDER] = Path(blend).absolute().parent.as_posix()
 
 
 def _relocate(name: str, saved_in: str, new_folder: Path) -> str:
@@ -157,7 +189,7 @@ def _relocate(name: str, saved_in: str, new_folder: Path) -> str:
 def follow_moved_folder() -> None:
     """Point a .blend that was moved or copied with its maps at those beside it, after opening."""
     here = Path(bpy.data.filepath).absolute().parent
-    saved_in = next((scene[_FOLDER] for scene in bpy.data.scenes if _FOLDER in scene), None)
+    saved_in = next((scene[FOLDER] for scene in bpy.data.scenes if FOLDER in scene), None)
     if not bpy.data.filepath or saved_in in (None, here.as_posix()):
         return
     for owner in (*bpy.data.scenes, *bpy.data.texts):
@@ -165,7 +197,8 @@ def follow_moved_folder() -> None:
             values = read_panel_of(owner)
             paths = {k: _relocate(v, saved_in, here) for k, v in values.items() if is_path(k) and v}
             store_panel(owner, {**values, **paths})
-    for kept in list_kept_with_files():
-        path = _relocate(kept.filepath, saved_in, here)
-        setattr(kept, "filepath" if isinstance(kept, Text) else "filepath_raw", path)
+    for kept in (*bpy.data.images, *bpy.data.texts):
+        if MAP_PATH in kept and not (kept.library or is_unfiled(kept[MAP_PATH])):
+            kept[MAP_PATH] = path = _relocate(kept[MAP_PATH], saved_in, here)
+            setattr(kept, "filepath" if isinstance(kept, Text) else "filepath_raw", path)
     note_folder(bpy.data.filepath)

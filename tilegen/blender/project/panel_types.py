@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+import bpy
 from bpy.types import Scene
 
 from ...errors import InputError
@@ -18,8 +19,8 @@ from ...project.dictionary import TerrainType, changed_tables, relief_scale, typ
 from ...project.overrides import overridden
 from ...project.project_file import relocated
 from ...project.settings import Settings
-from .open_maps import make_panel_readers, make_readers
-from .panel_settings import make_settings, read_panel, read_panel_settings, write_panel
+from .open_maps import find_own_types, make_panel_readers, make_readers
+from .panel_settings import find_owner, make_settings, read_panel, read_panel_settings, write_panel
 
 
 def stamp_file(name: str) -> tuple[int, int] | None:
@@ -34,7 +35,10 @@ def stamp_file(name: str) -> tuple[int, int] | None:
 @lru_cache(maxsize=2)
 def _measure_cached(values: str, stamp: object) -> tuple[float | None, bool]:
     try:
-        return measure(Settings.from_keys(json.loads(values)), make_panel_readers())
+        return measure(
+            Settings.from_keys(json.loads(values)),
+            make_panel_readers(find_owner(bpy.context.scene)),
+        )
     except InputError:  # the panel's status says why
         return None, False
 
@@ -50,7 +54,8 @@ def _find_relief_scale(settings: Settings) -> float:
 @lru_cache(maxsize=2)
 def _read_types_cached(values: str, stamps: object) -> dict[str, TerrainType]:
     settings = make_settings(json.loads(values))
-    return {kind.name: kind for kind in read_types(settings, _find_relief_scale(settings))}
+    types = find_own_types(find_owner(bpy.context.scene), settings)
+    return {kind.name: kind for kind in types or read_types(settings, _find_relief_scale(settings))}
 
 
 def _read_types(values: Mapping[str, Any]) -> dict[str, TerrainType]:
@@ -114,7 +119,7 @@ def reset_type(scene: Scene, name: str) -> None:
 def add_unknown_colors(scene: Scene) -> list[str]:
     """Add a type for each unknown colour of the terrain map, and return their names."""
     settings = read_panel_settings(scene)
-    added = types_for_unknown_colors(settings, make_readers())
+    added = types_for_unknown_colors(settings, make_readers(find_owner(scene)))
     write_panel(scene, settings.to_keys() | added)
     return list(changed_tables(added))
 

@@ -1,16 +1,25 @@
 """The objects that a terrain owns beside its ground: water, roads and bridges."""
 
+import zlib
+
 import bpy
 import numpy as np
 from bpy.types import Collection, Mesh, Object, Text
 
+from ...look.channels import CURRENT, WATER_COLOR, WATER_DEPTH
 from ...numerics.arrays import Array
-from ..data import journal
-from ..data.mesh import replace_mesh
+from ..data import attributes, journal
+from ..data.mesh import UV, replace_mesh
 from ..data.record import PROPERTY
 from ..data.tile import ensure_collection, get_overlay_name
 from ..data.transforms import get_matrix, place
+from ..data.user_data import list_visible
 from .terrain import SceneTerrain
+
+CHECKSUM = "tilegen_built"
+"""The property with an overlay mesh's checksum as it was built."""
+_OWN_ATTRIBUTES = {UV, WATER_DEPTH, WATER_COLOR, CURRENT, "material_index", "sharp_face"}
+_SAME_PLACE = 5e-3
 
 
 def find_overlay(terrain: SceneTerrain | None, name: str) -> Object | None:
@@ -25,6 +34,52 @@ def find_overlay(terrain: SceneTerrain | None, name: str) -> Object | None:
 def list_overlays(terrain: SceneTerrain) -> list[Object]:
     names = dict.fromkeys(filter(None, map(get_overlay_name, terrain.overlays)))
     return [obj for name in names if (obj := find_overlay(terrain, name))]
+
+
+def compute_checksum(*arrays: Array) -> str:
+    sums = (zlib.crc32(np.ascontiguousarray(array, np.float32).data) for array in arrays)
+    return " ".join(f"{checksum:x}" for checksum in sums)
+
+
+def _compute_own_checksum(mesh: Mesh) -> str:
+    names = [name for name in ("position", ".corner_vert", UV) if name in mesh.attributes]
+    return compute_checksum(*(attributes.read(mesh, name) for name in names))
+
+
+def mark_as_built(mesh: Mesh) -> None:
+    journal.set_property(mesh, CHECKSUM, _compute_own_checksum(mesh))
+
+
+def is_remodelled(obj: Object, frame: Array) -> bool:
+    """Return whether the user has moved an overlay from its frame, or changed its mesh."""
+    mesh = obj.data
+    added = {layer.name for layer in list_visible(mesh)} - _OWN_ATTRIBUTES
+    has_more = added or mesh.shape_keys or obj.vertex_groups or len(mesh.materials) > 1
+    is_reshaped = mesh.get(CHECKSUM) != _compute_own_checksum(mesh)
+    return bool(
+        has_more or is_reshaped or not np.allclose(get_matrix(obj), frame, atol=_SAME_PLACE)
+    )
+
+
+def report_remodelled(obj: Object) -> None:
+    journal.warn(
+        f'You moved or remodelled "{obj.name}", so it does not follow the land. To renew it, '
+        "delete it and click Generate from Maps"
+    )
+
+
+def carry_overlays(terrain: SceneTerrain, frame: Array) -> None:
+    """Bring the overlays to the terrain's new frame. They cannot be selected, so were left behind.
+
+    One that the user has moved stays as far from the terrain as it was.
+    """
+    built = terrain.record.frame
+    for obj in list_overlays(terrain) if not np.array_equal(frame, built) else ():
+        matrix = get_matrix(obj)
+        is_behind = np.abs(matrix - built).sum() < np.abs(matrix - terrain.frame).sum()
+        # Applying a transform to all of the terrain moves the mesh, and not the object.
+        if obj.data.get(CHECKSUM) == _compute_own_checksum(obj.data):
+            place(obj, frame @ np.linalg.pinv(built if is_behind else terrain.frame) @ matrix)
 
 
 def put_overlay(

@@ -6,17 +6,16 @@ import numpy as np
 
 from ...geometry.normals import tile_normals
 from ...geometry.seams import Tiles
-from ...geometry.tile_rect import TileRect, assemble
-from ...land.blend.uncarved import has_type_weights
-from ...land.landscape import Land, Water
-from ...land.stage import Stage
-from ...look import channels
-from ...look.channels import BASE, COLOR, GENERATED, TYPE_PREFIX, channel_of
+from ...geometry.tile_rect import TileRect
+from ...land.landscape import Land
+from ...look.channels import COLOR, channel_of
 from ...numerics.arrays import Array, TileKey, smoothstep, transformed
 from ...numerics.filters import blur
 from ...pipeline.build import BuiltTiles
+from ...stored.land import assemble_land
 from ..data import layers as mesh_layers
 from ..data import mesh as meshes
+from ..data.mesh_layers import view_layers
 from ..data.record import TerrainRecord
 from ..data.tile import Tile
 from ..data.transforms import get_matrix, localize_normals
@@ -29,23 +28,7 @@ def read_land(
     record: TerrainRecord, tiles: Mapping[TileKey, Tile], rect: TileRect, base: bool
 ) -> Land:
     """Return the generated land, or the `base` before any variant. It is 0 where no tile is."""
-    world, shape = record.world, rect.tile((0, 0)).shape
-    read = mesh_layers.read_base_layer if base else mesh_layers.read_layer
-
-    def read_grid(name: str) -> Array:
-        grids = {key: read(tile.mesh, name, shape) for key, tile in tiles.items()}
-        return assemble(grids, rect) if grids else np.zeros(rect.shape, np.float32)
-
-    water, weights = None, {}
-    if record.stage == Stage.BLUR and world.settings.drainage:
-        area = read_grid(channels.FLOW) / np.float32(world.settings.tile_size**2)
-        depths = read_grid(channels.LAKE_DEPTH), read_grid(channels.RIVER_DEPTH)
-        water = Water(area, read_grid(channels.RIVER), *depths)
-    if record.stage == Stage.BLUR and has_type_weights(world):
-        present = {name for tile in tiles.values() for name in mesh_layers.list_layers(tile.mesh)}
-        names = enumerate(TYPE_PREFIX + kind.name for kind in world.types)
-        weights = {index: read_grid(name) for index, name in names if name in present}
-    return Land(rect, read_grid(BASE if base else GENERATED), weights, water)
+    return assemble_land(record.world, record.stage, view_layers(tiles), rect, base)
 
 
 def compute_freshness(shared: Array, resolution: int) -> Array:

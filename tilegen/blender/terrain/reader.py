@@ -15,8 +15,10 @@ from ...look.shaded_map import shaded_map
 from ...numerics.arrays import Array, TileKey
 from ...project.colors import linear
 from ...query.tile_meshes import TiledTerrain, TileMesh
-from ..data.layers import is_foreign, read_base_layer, read_layer
+from ...stored.land import Layers, assemble_layer
+from ..data.layers import read_base_layer, read_layer
 from ..data.mesh import cut_grid, read_grid
+from ..data.mesh_layers import view_layers
 from ..data.tile import Tile, list_parked
 from .evaluated_mesh import cut_into_pieces, is_modified, read_point_layer
 from .joined import can_split, read_joined_points
@@ -56,6 +58,9 @@ class TerrainReader:
         keys = list(keys)
         joined = {key: self._joined[key][1] for key in keys if key in self._joined}
         return joined | self.terrain.find_intact(keys)
+
+    def find_layers(self, keys: Iterable[TileKey]) -> dict[TileKey, Layers]:
+        return view_layers(self.find_grids(keys))
 
     def read_points(self, key: TileKey) -> Array:
         """Return a tile's (n, n, 3) vertices in the terrain's space."""
@@ -129,17 +134,9 @@ class TerrainReader:
         return self._assemble(lambda tile: read_layer(tile.mesh, COLOR, (*shape, 4)), plain, None)
 
     def read_layer(self, name: str, part: TileRect | None = None) -> Array:
-        """Return a scalar point attribute as one grid, with 0 where a tile lacks it.
-
-        A locked tile may disagree with its neighbour. The greater value wins, on any side.
-        """
+        """Return a scalar point attribute as one grid, with 0 where a tile lacks it."""
         rect = part or TileRect.of(self.world)
-        grid, shape = np.full(rect.shape, np.nan, np.float32), (rect.resolution + 1,) * 2
-        for key, tile in self.find_grids(rect.keys).items():
-            if name in tile.mesh.attributes and not is_foreign(tile.mesh, name):
-                window = grid[rect.window(key)]
-                np.fmax(window, read_layer(tile.mesh, name, shape), out=window)
-        grid[np.isnan(grid)] = 0
+        grid = assemble_layer(self.find_layers(rect.keys), name, rect)
         return grid if part else grid[: self.world.shape[0], : self.world.shape[1]]
 
 

@@ -10,7 +10,9 @@ import bpy
 from bpy.types import Object, Scene, Text
 
 from ..data import journal
-from ..data.record import PROPERTY, create_block
+from ..data.kept_maps import pass_maps_on
+from ..data.record import PROPERTY, create_block, read_record
+from ..data.shelf import restore_shelf
 from ..data.tile import get_block, store_value
 from .finding import lacks_record
 
@@ -80,6 +82,9 @@ def restore_records(scene: Scene) -> None:
     blocks = {n: create_block() for n in set(owners.values())}
     for n, block in blocks.items():
         block[PROPERTY] = gone[n].record
+        record = read_record(block)
+        restore_shelf(block, record.id)
+        pass_maps_on(scene, block, record.settings.to_keys(), {})
     for obj, n in owners.items():
         parked = (part.get("object") for part in obj[PROPERTY].get("parts", ()))
         for member in filter(None, (obj, *parked)):

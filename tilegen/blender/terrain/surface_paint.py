@@ -6,7 +6,7 @@ from ...errors import InputError
 from ...numerics.arrays import Array, TileKey, around
 from ...surfaces.paint import PAINT_LAYERS, repainted
 from ..data import attributes, journal
-from ..data.layers import list_surface_paint, read_per_vertex
+from ..data.layers import list_surface_paint, read_per_vertex, store_hand_color
 from .terrain import SceneTerrain
 
 
@@ -49,6 +49,9 @@ def paint_tiles(
 def clear_paint(terrain: SceneTerrain, keys: Iterable[TileKey], alone: bool) -> None:
     """Erase these tiles' paint. Borders with painted tiles keep theirs only if `alone`."""
     erased = set(terrain.find_painted(keys))
+    for tile in terrain.find_intact(erased - terrain.find_locked(erased)).values():
+        tile.unshare()
+        store_hand_color(tile.mesh, None)
     shares = {key: terrain.mark_border(key, erased) * 1.0 for key in around(erased)}
     beside = set(terrain.find_painted(shares.keys() - erased))
     paint_tiles(terrain, shares, None, beside if alone else ())

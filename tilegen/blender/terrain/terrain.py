@@ -13,9 +13,11 @@ from ...geometry.normals import tile_normals
 from ...geometry.tile_rect import TileRect, tile_centre
 from ...maps.world import World
 from ...numerics.arrays import Array, TileKey, around, transformed, translation
+from ...stored.land import Layers
 from ..data import journal
-from ..data.layers import list_surface_paint
+from ..data.layers import list_surface_paint, read_hand_color
 from ..data.mesh import PART, get_shape, is_intact, read_grid, read_unedited
+from ..data.mesh_layers import view_layers
 from ..data.record import read_record
 from ..data.tile import Tile, get_overlay_name, is_joined, list_parked, rank_seniority
 from ..data.transforms import fit_matrix, get_matrix, is_same_place, place, read_bases
@@ -249,6 +251,9 @@ class SceneTerrain:
         intact = self.find_intact(placed)
         return [self.placed[key].obj for key in placed if key not in intact]
 
+    def find_layers(self, keys: Iterable[TileKey]) -> dict[TileKey, Layers]:
+        return view_layers(self.find_intact(keys))
+
     def find_locked(self, keys: Iterable[TileKey]) -> set[TileKey]:
         return {key for key in keys if key in self.placed and self.placed[key].locked}
 
@@ -268,9 +273,14 @@ class SceneTerrain:
         return [key for key in placed if key not in plain or self.read_edits(key).any()]
 
     def find_painted(self, keys: Iterable[TileKey]) -> list[TileKey]:
-        """Return those of these tiles on which painted surfaces show."""
-        placed = (key for key in keys if key in self.placed and not self.record.world.direct)
-        return [key for key in placed if list_surface_paint(self.placed[key].mesh)]
+        """Return those of these tiles on which painted surfaces or colours show."""
+        has_surfaces = not self.record.world.direct
+        meshes = ((key, self.placed[key].mesh) for key in keys if key in self.placed)
+        return [
+            key
+            for key, mesh in meshes
+            if (has_surfaces and list_surface_paint(mesh)) or read_hand_color(mesh) is not None
+        ]
 
     def find_eroded(self, keys: Iterable[TileKey]) -> set[TileKey]:
         return {key for key in keys if key in self.placed and self.placed[key].is_eroded}

@@ -1,5 +1,7 @@
 """Finding the tiles on which two readings of the maps disagree, so that Update can rebuild them."""
 
+import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,15 +9,19 @@ import numpy as np
 from ...generators.volcano import VOLCANO
 from ...geometry.drawn import drawn
 from ...geometry.tile_rect import TileRect
+from ...maps.painted import PaintedMaps
 from ...maps.world import World
 from ...numerics.arrays import Array, TileKey, connected_groups, marked_keys
 from ...numerics.filters import edge_mask
 from ...project.dictionary import TerrainType
-from ..blend.drawn_land import NATURAL, sample_footprint
+from ...project.settings import Settings
+from ..blend.drawn_land import AREA_RANGE_FADE_TILES, NATURAL, find_area_covers, sample_footprint
 from ..drainage.flow import Flow
 
 _PROBES_PER_TILE = 4  # points along a tile's side at which drawn features are compared
 _SAME_FOOTPRINT = 0.1  # the difference in `sample_footprint` that is too small to matter
+_SAME_LEVEL_METRES = 0.05
+_OTHER_SHARE = 0.25  # of the tiles, which must differ in another world
 _SAME_LAKE_SHARE = 0.2  # of the dispersion below: a change in a lake's depth too small to report
 
 
@@ -46,7 +52,8 @@ def _describe_shared_look(world: World) -> object:
     """Return the settings and textures that affect the look of every tile, for comparison."""
     textures = {name: texture.mark for name, texture in world.textures.items()}
     pictures = {(t.name, t.texture, t.texture_size) for t in world.types if t.texture}
-    return world.settings.scatter, world.settings.look, textures, pictures
+    settings = world.settings
+    return settings.scatter, settings.look, settings.snow_level, world.sea, textures, pictures
 
 
 def _find_overlap(before: World, after: World) -> tuple[slice, slice]:
@@ -54,23 +61,32 @@ def _find_overlap(before: World, after: World) -> tuple[slice, slice]:
     return slice(min(before.rows, after.rows)), slice(min(before.columns, after.columns))
 
 
-def differ_everywhere(before: World, after: World) -> bool:
-    """Return whether two worlds differ in something that all of their ground depends on."""
+def _mark_tiles(probes: Array) -> Array:
+    """Return a mask of the tiles that hold any of the marked probes."""
+    rows = len(probes) // _PROBES_PER_TILE
+    return probes[:-1, :-1].reshape(rows, _PROBES_PER_TILE, -1, _PROBES_PER_TILE).any(axis=(1, 3))
 
-    def describe(world: World) -> object:
-        # An axis of symmetry lies in the map's middle, and so moves when the map grows.
-        axes = world.settings.symmetry != "none" and (world.settings.symmetry, world.level.shape)
-        return world.direct is None, world.settings.tile_size, world.sea, axes
 
-    return describe(before) != describe(after)
+def _mark_changed_types(
+    before: World, after: World, describe: Callable[[TerrainType], object]
+) -> Array:
+    """Return a mask of the types that differ from their namesakes of before."""
+    old = {kind.name: describe(kind) for kind in before.types}
+    return np.array([describe(kind) != old.get(kind.name, describe(kind)) for kind in after.types])
 
 
 def _find_redrawn_tiles(before: World, after: World) -> Array:
     """Return a mask of the tiles that drawn ridges, cliffs, rivers or areas now shape otherwise."""
     grid = replace(TileRect.of(after), resolution=_PROBES_PER_TILE).grid
     difference = np.abs(sample_footprint(before, grid) - sample_footprint(after, grid))
-    differs = (difference.max(axis=0) > _SAME_FOOTPRINT)[:-1, :-1]
-    return differs.reshape(after.rows, _PROBES_PER_TILE, -1, _PROBES_PER_TILE).any(axis=(1, 3))
+    return _mark_tiles(difference.max(axis=0) > _SAME_FOOTPRINT)
+
+
+def _mark_areas(world: World, types: Array) -> Array:
+    """Return a mask of the tiles that a drawn area gives any of the marked types."""
+    grid = replace(TileRect.of(world), resolution=_PROBES_PER_TILE).grid
+    covers = find_area_covers(world, grid, AREA_RANGE_FADE_TILES) if types.any() else []
+    return _mark_tiles(sum((cover for i, cover in covers if types[i]), np.zeros(grid.shape)) > 0)
 
 
 def compare_worlds(before: World, after: World) -> Changes:
@@ -92,17 +108,40 @@ def compare_worlds(before: World, after: World) -> Changes:
     reshaped[both] |= tilted.any(axis=(2, 3))
     if not after.direct and drawn(before, *NATURAL) != drawn(after, *NATURAL):
         reshaped |= _find_redrawn_tiles(before, after)
+    if not after.direct and drawn(after, "area"):
+        shapes = _mark_changed_types(before, after, lambda t: (_describe_shape(t), t.dispersion))
+        reshaped |= _mark_areas(after, shapes)
+        other_look |= _mark_areas(after, _mark_changed_types(before, after, _describe_look))[both]
     if before.direct and after.direct:
         reshaped[both] |= before.direct.checksums[both] != after.direct.checksums[both]
         other_look[...] = before.settings.texture != after.settings.texture
     elif _describe_shared_look(before) != _describe_shared_look(after):
         other_look[...] = True
-    if differ_everywhere(before, after):
-        reshaped[...] = True
     removed = np.ones(before.level.shape, bool)
     removed[both] = False
     masks = reshaped, other_look & ~reshaped[both], removed
     return Changes(*(frozenset(marked_keys(mask)) for mask in masks))
+
+
+def is_another_world(
+    built: Settings, old: PaintedMaps, settings: Settings, new: PaintedMaps
+) -> bool:
+    """Return whether new maps are another world's: the height map is another, and mostly differs.
+
+    A copy of the height map is the same world, even if it was repainted here and there. Tiles at
+    the level that both maps have most, as of the sea, tell nothing.
+    """
+    if os.path.normpath(settings.height_map) == os.path.normpath(built.height_map):
+        return False
+    shape = np.maximum(old.level.shape, new.level.shape)
+    before, after = (
+        np.pad(level, [(0, more) for more in shape - level.shape], constant_values=np.nan)
+        for level in (old.level, new.level)
+    )
+    is_same = np.abs(before - after) < _SAME_LEVEL_METRES
+    counts = np.unique(after[is_same].round(1), return_counts=True)[1]
+    differing = (~is_same & (np.isfinite(before) | np.isfinite(after))).sum()
+    return bool(differing > max(is_same.sum() - counts.max(initial=0), _OTHER_SHARE * is_same.size))
 
 
 def _estimate_lake_depths(world: World) -> Array:
@@ -125,7 +164,7 @@ def _find_volcanoes(world: World) -> set[frozenset[TileKey]]:
 def list_unreached_changes(before: World, after: World, patched: set[TileKey]) -> list[str]:
     """Name what would also change beyond the `patched` tiles: "a lake", "a crater", or both.
 
-    Update does not reach those. Only a full Generate brings them up to date.
+    Update does not reach those, so that the land there stays as it is.
     """
     names, both = [], _find_overlap(before, after)
     if after.settings.drainage:

@@ -1,0 +1,210 @@
+"""Load Project: the panel takes a project's settings, and the scene the land that it has saved.
+
+If that would drop work which the project lacks, or leave the scene different from what the project
+builds, nothing happens until the user has said which of the two they want.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from bpy.types import Scene
+
+from ...errors import InputError, listed
+from ...maps.painted import PaintedMaps
+from ...maps.reading import Readers, read_painted
+from ...maps.writing import MAP_NAMES, is_unfiled
+from ...project.comparing import describe_project, list_differences
+from ...project.feature_settings import FEATURES, Feature, features_of
+from ...project.project_file import read_project
+from ...project.settings import PROJECT_FILE, Settings
+from ...steps import Steps
+from ...stored.encoding import Files, encode_land
+from ...stored.folder import read_files
+from ...stored.land import StoredLand
+from ...stored.projects import can_start_from, decode_and_mend
+from ...stored.update import update_stored
+from ..data import journal
+from ..data.outcome import Outcome, count
+from ..project.keeping import discard_painting
+from ..project.open_maps import list_unsaved_maps, read_maps
+from ..project.panel_settings import (
+    PUT_BY,
+    find_owner,
+    load_panel,
+    read_panel,
+    read_panel_settings,
+    update_panel_after_build,
+)
+from ..project.saved_state import (
+    Digests,
+    SavedState,
+    compute_digests,
+    read_own_state,
+    read_saved_state,
+    store_saved_state,
+)
+from ..terrain.finding import check_changeable
+from ..terrain.terrain import SceneTerrain
+from .belongings import has_own_ground, holds_work
+from .earlier_land import put_on_shelf, read_bare_land
+from .new_land import NewLand, prepare_for_new_land, replace_land
+from .other_worlds import adapt_to_new_terrain, build_new_terrain, replace_world
+from .storing import read_stored_land
+
+
+class UnsavedWork(InputError):
+    """The terrain has changes that the project lacks, and the user has not said what to do."""
+
+
+def _list_own_keys(
+    before: Mapping[str, Any], values: Mapping[str, Any], last: Mapping[str, Any], folder: Path
+) -> list[str]:
+    """Return the panel's overrides and changes to types that are not and were not the file's."""
+    ours, theirs = (describe_project(each, folder) for each in (before, values))
+    own = list_differences(ours, theirs) & list_differences(ours, dict(last))
+    return sorted(key for key in own & before.keys() if key.startswith(("tiles.", "types.")))
+
+
+def _list_unfiled_maps(
+    before: Mapping[str, Any], values: Mapping[str, Any], last: Mapping[str, Any]
+) -> dict[str, str]:
+    """Return the maps without a file that were painted in place of this project's, or for it."""
+    if before.get(PROJECT_FILE) != values[PROJECT_FILE]:
+        return {}
+    theirs = describe_project(values, Path(values[PROJECT_FILE]).parent)
+    unchanged = (key for key in MAP_NAMES if not last or theirs.get(key) == last.get(key))
+    return {key: before[key] for key in unchanged if is_unfiled(before.get(key, ""))}
+
+
+def _is_same_level(terrain: SceneTerrain, settings: Settings, theirs: Files) -> bool:
+    """Return whether a project is the terrain's own, or a copy of it, as in another checkout."""
+    known = read_own_state(terrain.block).files.items() & compute_digests(theirs).items()
+    return settings.height_map == terrain.settings.height_map or len(known) > len(theirs) / 2
+
+
+def _find_own_files(terrain: SceneTerrain, theirs: Files) -> tuple[Files, set[str]]:
+    """Return the terrain's land as files, and the names of those that it changed and they lack."""
+    ours, state = encode_land(read_stored_land(terrain)), read_own_state(terrain.block)
+    if not (state.own or has_own_ground(terrain)):
+        return ours, set()
+    digests = compute_digests(ours)
+    return ours, {n for n in ours if ours[n] != theirs.get(n) and digests[n] != state.own.get(n)}
+
+
+def _merge_land(ours: Files, changed: set[str], theirs: Files, path: Path) -> Steps[StoredLand]:
+    """Return the project's land with the terrain's changed files in place of its own."""
+    merged = ours | theirs | {name: ours[name] for name in changed}
+    try:
+        return (yield from decode_and_mend(merged, path, []))
+    except InputError:
+        raise InputError(
+            f"{path}: its land has another seed, size or resolution than your changes, so the two "
+            "cannot be joined. Save yours under another name, and load this one without them."
+        ) from None
+
+
+def _list_saved_features(state: SavedState) -> tuple[Feature, ...]:
+    tables = (table for name, table in state.values.items() if name.startswith(FEATURES))
+    return features_of({key: value for table in tables for key, value in table.items()}, "")
+
+
+def _place_in_same_world(terrain: SceneTerrain, land: NewLand, drops_work: bool) -> Steps[Outcome]:
+    if drops_work:
+        put_on_shelf(terrain, read_bare_land(terrain))
+    for tile in terrain.placed.values():
+        tile.set_locked(False)
+    terrain = prepare_for_new_land(terrain, land.painted.world(land.settings), False)
+    return replace_land(terrain.scene, terrain, land, False)
+
+
+def build_saved_land(
+    scene: Scene, old: SceneTerrain | None, land: StoredLand, painted: PaintedMaps, where: str
+) -> Steps[tuple[Outcome, StoredLand]]:
+    """Bring a project's land up to date with the panel, and write it with its hand work.
+
+    `where` is "beside" the old terrain, "instead" of it, "over" it if that is the same world, or
+    "dropping" if it also has work that the project lacks.
+    """
+    panel = read_panel_settings(scene)
+    panel = adapt_to_new_terrain(old, panel) if old and where == "beside" else panel
+    land, warnings = yield from update_stored(land, painted, panel)
+    journal.warn(*warnings)
+    new = NewLand.of(land, has_hand_work=True)
+    if not old or where == "beside":
+        outcome = yield from build_new_terrain(scene, old, new)
+    elif where == "instead":
+        outcome = yield from replace_world(old, new)
+    else:
+        outcome = yield from _place_in_same_world(old, new, where == "dropping")
+    update_panel_after_build(scene, panel, outcome.block)
+    return outcome, land
+
+
+def _ask(path: Path, keys: list[str], changed: set[str], maps: list[str]) -> UnsavedWork:
+    tiles = sum(name.startswith("tile_") for name in changed)
+    parts = [listed(keys, 3)] if keys else []
+    parts += [f"changes to {count(tiles)}"] if tiles else ["other land"] if changed else []
+    parts += [f"painting on {' and '.join(maps)}"] if maps and changed else []
+    return UnsavedWork(
+        f"{path.name} lacks what the terrain has: {'; '.join(parts)}. Save Project first, or say "
+        "whether to keep your changes (keep_overrides)."
+    )
+
+
+def load_project(
+    scene: Scene, terrain: SceneTerrain | None, path: Path, keeps_changes: bool | None
+) -> Steps[Outcome]:
+    """Take the panel's settings from a project file, and build the land that it has saved, if any.
+
+    `keeps_changes` says what becomes of the same world's changes that the project lacks.
+    """
+    values, before, owner = read_project(path), read_panel(scene), find_owner(scene)
+    settings, last = Settings.from_keys(values), read_saved_state(owner)
+    unfiled, warnings = _list_unfiled_maps(before, values, last.values), list[str]()
+    is_same = (values | unfiled)["maps.height"] == before.get("maps.height")
+    theirs, land, ours, changed = Files(), None, Files(), set[str]()
+    if settings.saved_land:
+        theirs = read_files(folder := Path(settings.saved_land))
+        land = yield from decode_and_mend(theirs, folder, warnings)
+        painted = read_painted(settings, Readers())
+        land = land if can_start_from(land, painted, settings, warnings) else None
+        is_same = is_same and PUT_BY not in owner
+        is_same = is_same or bool(terrain and _is_same_level(terrain, settings, theirs))
+    if terrain and land and is_same:
+        ours, changed = _find_own_files(terrain, theirs)
+    keys = _list_own_keys(before, values, last.values, path.parent) if is_same else []
+    if (keys or changed) and keeps_changes is None:
+        raise _ask(path, keys, changed, list_unsaved_maps(owner, before))
+    keeps_painting = not (land and keeps_changes is False)
+    if not keeps_painting and is_same:
+        discard_painting(owner, before)
+    has_work = bool(terrain and land and not is_same and holds_work(terrain))
+
+    kept = {key: before[key] for key in keys} if keeps_changes else {}
+    kept |= unfiled if is_same and keeps_painting else {}
+    load_panel(scene, values | kept, _list_saved_features(last) if is_same else ())
+    state = last if is_same else SavedState()
+    state = replace(state, values=describe_project(values, path.parent))
+    if not land:
+        store_saved_state(owner, state)
+        return Outcome(f"Loaded {path.name}. Click Generate from Maps to build it", warnings)
+
+    if changed and keeps_changes:
+        land = yield from _merge_land(ours, changed, theirs, path)
+    panel = read_panel_settings(scene)
+    painted = read_maps(owner, panel) if keeps_painting else read_painted(panel, Readers())
+    where = "dropping" if changed and not keeps_changes else "over"
+    where = where if is_same else "beside" if has_work else "instead"
+    if terrain and where != "beside":
+        check_changeable(terrain.members)
+    outcome, land = yield from build_saved_land(scene, terrain, land, painted, where)
+    assert outcome.block
+    files = compute_digests(theirs)
+    own: Digests = compute_digests(encode_land(land))
+    own |= {name: "" for name in changed if keeps_changes}  # which are still to be saved
+    store_saved_state(outcome.block, replace(state, files=files, own=own))
+    message = f"Loaded {path.name} with its land"
+    message += ", beside the terrain that holds your work" if where == "beside" else ""
+    return Outcome(message, warnings + outcome.warnings, outcome.block)

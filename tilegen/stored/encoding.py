@@ -1,0 +1,223 @@
+"""Stored land as small files, before they are compressed. `docs/architecture.md` has the format.
+
+Each tile and each feature has a file of its own, and the index holds only what all tiles share. So
+two people who change distant tiles change different files. No file holds a date.
+"""
+
+import hashlib
+import json
+import re
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..features.course import Course
+from ..features.course_json import decode_courses, encode_courses
+from ..features.footprints import find_course_tiles
+from ..features.planning import sort_courses
+from ..files.limits import MAX_TILES, MAX_VERTICES
+from ..files.migrations import LAND_FORMAT
+from ..geometry.tile_rect import tile_name
+from ..land.rework.history import Variant
+from ..land.stage import Stage
+from ..maps.painted import PaintedMaps
+from ..maps.world import Direct
+from ..numerics.arrays import TileKey
+from ..project.dictionary import parse_type
+from ..project.project_file import TYPE_FILE_KEYS, check_stored
+from ..project.settings import OPTIONS, Settings
+from ..project.toml_writer import relative_path
+from .grids import pack_layers, unpack_layers
+from .land import StoredLand, StoredTile
+
+Files = dict[str, bytes]
+"""By their names within the land's folder."""
+INDEX = "land.json"
+OURS = re.compile(r"land\.json|tile_x\d+_y\d+\.gz|feature_\w*_[0-9a-f]{8}\.gz")
+REMEDY = (
+    "Get it back from version control, or save the project again from its .blend. To do without "
+    "the saved land, use --afresh or remove saved_land from the project file."
+)
+_SHAPING = "seed", "grid.", "borders.", "drainage.", "roads.", "maps.direct"
+_ONLY_LOOK = "grid.snow_level", *TYPE_FILE_KEYS, "material", "scatter"
+
+
+def name_tile_file(key: TileKey) -> str:
+    return f"{tile_name(key)}.gz"
+
+
+def _name_feature_file(name: str) -> str:
+    """Return a name that is safe on any system, and differs even where letter case does not."""
+    plain = re.sub(r"\W+", "_", name, flags=re.ASCII)[:24].lower()
+    return f"feature_{plain}_{hashlib.sha256(json.dumps(name).encode()).hexdigest()[:8]}.gz"
+
+
+def _dump(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
+def _encode_index(land: StoredLand) -> bytes:
+    world, direct = land.world, land.painted.direct
+    values, folder = land.settings.land_keys(), land.settings.saved_land
+    shaping = (key for key in OPTIONS if key.startswith(_SHAPING) and key not in _ONLY_LOOK)
+    index = {
+        "format": LAND_FORMAT.number,
+        "columns": world.columns,
+        "rows": world.rows,
+        "stage": land.stage.name.lower(),
+        "height_map": folder and relative_path(land.settings.height_map, Path(folder)),
+        "settings": {key: values.get(key) for key in shaping}
+        | {"grid.tile_size": world.settings.tile_size},
+        "painted_sea": world.settings.sea_level if land.settings.sea_level is None else None,
+        "direct": direct and {"shape": direct.shape, "aspect": direct.aspect},
+        "types": {
+            kind.name: {key: value for key, value in kind.table.items() if key not in _ONLY_LOOK}
+            for kind in land.painted.types
+        },
+    }
+    return json.dumps(index | {"checksum": zlib.crc32(_dump(index))}, indent=1).encode() + b"\n"
+
+
+def _encode_tiles(land: StoredLand) -> Iterator[tuple[str, bytes]]:
+    world, direct = land.world, land.painted.direct
+    pixels = land.painted if direct else land.painted.with_overrides(land.settings)
+    types, crossing = pixels.find_types(land.settings), dict[TileKey, list[str]]()
+    for name, course in sorted(land.courses.items()):
+        for key in find_course_tiles(world, course):
+            crossing.setdefault(key, []).append(name)
+    for x, y in world.keys:
+        header: dict[str, Any] = {
+            "tile": [x, y],
+            "carving": land.carving,
+            "level": float(pixels.level[y, x]),
+            "type": pixels.types[types[y, x]].name,
+            "dispersion": [None if np.isnan(m) else float(m) for m in pixels.dispersion[y, x]],
+            "pixels": direct and int(direct.checksums[y, x]),
+            "stale": (x, y) in land.stale,
+            "lagging": (x, y) in land.lagging,
+            "features": crossing.get((x, y), []),
+        }
+        grids = {}
+        if tile := land.tiles.get((x, y)):
+            grids = dict(pack_layers(tile.layers, world.settings.tile_size))
+            header |= {"stage": tile.stage.name.lower(), "locked": tile.locked, "apart": tile.apart}
+            header["variants"] = [variant._asdict() for variant in tile.history]
+        line = _dump(header | {"layers": list(grids)}) + b"\n"
+        yield name_tile_file((x, y)), b"".join([line, *grids.values()])
+
+
+def encode_land(land: StoredLand) -> Files:
+    files = {INDEX: _encode_index(land)} | dict(_encode_tiles(land))
+    drawn = {feature.name for feature in land.world.features}
+    for name, course in land.courses.items():
+        files[_name_feature_file(name)] = _dump(
+            encode_courses([course])[0] | {"drawn": name in drawn}
+        )
+    return files
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn whatever a damaged file of land raises into an InputError that names it."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, zlib.error):
+        raise InputError(
+            f"{path}: this file of the saved land is damaged, or not whole yet. {REMEDY}"
+        ) from None
+
+
+def _take(files: Mapping[str, bytes], path: Path) -> bytes:
+    if path.name not in files:
+        raise InputError(f"{path}: this file of the saved land is missing. {REMEDY}")
+    return files[path.name]
+
+
+def decode_index(data: bytes, path: Path) -> dict[str, Any]:
+    """Return the index's values in today's format. Raise InputError if it is damaged or newer."""
+    with reading(path):
+        stored = json.loads(data)
+        checksum = stored.pop("checksum", None)
+        index = LAND_FORMAT.upgraded(stored, stored["format"], str(path))
+        if checksum != zlib.crc32(_dump(stored)):
+            raise ValueError("it was changed")
+        check_stored(index["settings"], str(path))
+        tiles = index["columns"] * index["rows"]
+        vertices = tiles * (index["settings"]["grid.resolution"] + 1) ** 2
+        if not 0 < tiles <= MAX_TILES or vertices > MAX_VERTICES:
+            raise ValueError("no scene could have held it")
+    return index
+
+
+def _decode_tile(header: Mapping[str, Any], grids: bytes, settings: Settings) -> StoredTile:
+    return StoredTile(
+        unpack_layers(header["layers"], grids, settings.resolution + 1, settings.tile_size),
+        Stage[header["stage"].upper()],
+        tuple(Variant(**variant) for variant in header["variants"]),
+        header["locked"],
+        header["apart"],
+    )
+
+
+def _decode_features(files: Mapping[str, bytes], folder: Path) -> Iterator[tuple[Course, bool]]:
+    """Yield each course, and whether it was drawn, as opposed to a town link or a mirror image."""
+    for name in sorted(name for name in files if name.startswith("feature_")):
+        with reading(folder / name):
+            table = json.loads(files[name])
+            [course] = decode_courses([table]).values()
+            if _name_feature_file(course.feature.name) != name:
+                raise ValueError("it is another feature's")
+            yield course, table["drawn"]
+
+
+def decode_land(files: Mapping[str, bytes], folder: Path) -> StoredLand:
+    """Return the land of these files. `folder` is for errors, which name the file at fault."""
+    index = decode_index(_take(files, folder / INDEX), folder / INDEX)
+    settings, shape = Settings.from_keys(index["settings"]), (index["rows"], index["columns"])
+    types = tuple(parse_type(n, table, str(folder / INDEX)) for n, table in index["types"].items())
+    numbers = {kind.name: number for number, kind in enumerate(types)}
+    level, dispersion = np.empty(shape), np.empty((*shape, 2))
+    type_index, checksums = np.zeros((2, *shape), np.int64)
+    headers, tiles = dict[TileKey, Any](), dict[TileKey, StoredTile]()
+    for y, x in np.ndindex(*shape):
+        path = folder / name_tile_file((x, y))
+        with reading(path):
+            line, _, grids = _take(files, path).partition(b"\n")
+            header = headers[x, y] = json.loads(line)
+            if header["tile"] != [x, y]:
+                raise ValueError("it is another tile's")
+            level[y, x], dispersion[y, x] = header["level"], header["dispersion"]
+            type_index[y, x], checksums[y, x] = numbers[header["type"]], header["pixels"] or 0
+            if header["layers"]:
+                tiles[x, y] = _decode_tile(header, grids, settings)
+            for name in header["features"]:
+                _take(files, folder / _name_feature_file(name))
+    direct = index["direct"] and Direct(
+        tuple(index["direct"]["shape"]), index["direct"]["aspect"], checksums
+    )
+    painted = PaintedMaps(
+        types, level, type_index, dispersion, direct=direct, kept_sea=index["painted_sea"]
+    )
+    courses = list(_decode_features(files, folder))
+    drawn = {k: v for c, is_drawn in courses if is_drawn for k, v in c.feature.to_keys().items()}
+    stale, lagging = (
+        frozenset(key for key, header in headers.items() if header[flag])
+        for flag in ("stale", "lagging")
+    )
+    stage = Stage[index["stage"].upper()]
+    settings = replace(settings, height_map=str(folder / index["height_map"]), changes=drawn)
+    land = StoredLand(settings, painted, stage, tiles, stale, {}, lagging)
+    for key in (key for key, header in headers.items() if header["carving"] != land.carving):
+        raise InputError(
+            f"{folder / name_tile_file(key)}: it is from land with another seed or other settings "
+            f"than {INDEX} has, as after a merge. Take the whole folder from one version."
+        )
+    return replace(land, courses=sort_courses(land.world, (course for course, _ in courses)))

@@ -1,0 +1,53 @@
+"""Stored land as a `Terrain`, with its water and features, for scripts to query."""
+
+import numpy as np
+
+from ..features.checking import check_course, describe_feature
+from ..features.contract import Verdict
+from ..features.meshes import build_drawn_water
+from ..geometry.tile_rect import TileRect, assemble, local_points, tile_centre
+from ..land.stage import Stage
+from ..look.water_surfaces import flood, inland_surfaces
+from ..maps.world import World
+from ..numerics.arrays import Array, TileKey
+from ..query.terrain import Terrain
+from ..query.tile_meshes import TiledTerrain, TileMesh
+from .land import EDITS, StoredLand, StoredTile, assemble_land
+
+
+def compute_points(world: World, key: TileKey, tile: StoredTile) -> Array:
+    """Return a tile's (n, n, 3) vertices in the terrain's space."""
+    size, (rows, columns) = world.settings.tile_size, world.tile_shape(key)
+    points = local_points(tile.heights, size) + tile.edits + np.array(tile_centre(key, size))
+    return points[:rows, :columns]
+
+
+def _make_dry_terrain(land: StoredLand, stretch: Array) -> Terrain:
+    world, rect = land.world, TileRect.of(land.world)
+    is_whole = len(land.tiles) == len(world.keys) and land.stage >= Stage.STITCH
+    if not is_whole or any(EDITS in tile.layers for tile in land.tiles.values()):
+        keys = (key for key in world.keys if key in land.tiles)
+        pieces = {key: TileMesh(compute_points(world, key, land.tiles[key])) for key in keys}
+        return TiledTerrain(pieces, rect, world, stretch)
+    heights = assemble({key: tile.heights for key, tile in land.tiles.items()}, rect)
+    cell, (rows, columns) = world.settings.tile_size / rect.resolution, world.shape
+    return Terrain(np.ascontiguousarray(heights[:rows, :columns]), cell, cell * stretch[1, 1])
+
+
+def make_terrain(land: StoredLand) -> tuple[Terrain, dict[str, Verdict]]:
+    """Return the land's ground with its water and features, and the verdicts on those."""
+    world, courses = land.world, land.courses
+    ground = assemble_land(
+        world, land.stage, land.find_grids(land.tiles), TileRect.of(world), False
+    )
+    sheets = [*inland_surfaces(world, ground).values(), build_drawn_water(world, courses.values())]
+    # Courses are planned on square tiles, so they are checked before the map is stretched.
+    terrain = flood(_make_dry_terrain(land, np.eye(4)), world, sheets, np.eye(4))
+    verdicts = {name: check_course(world, each, terrain) for name, each in courses.items()}
+    stretch = np.diag([1, world.aspect, 1, 1])
+    if world.aspect != 1:
+        terrain = flood(_make_dry_terrain(land, stretch), world, sheets, stretch)
+    terrain.features = {
+        name: describe_feature(course, verdicts[name], stretch) for name, course in courses.items()
+    }
+    return terrain, verdicts

@@ -1,0 +1,119 @@
+"""Which tiles must be rebuilt for standing land to follow its maps and settings."""
+
+from collections.abc import Callable, Set
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..geometry.seams import MEETING_DISTANCE
+from ..geometry.tile_rect import TileRect
+from ..land.blend.bounds import find_bounds
+from ..land.rework.diff import Changes, compare_worlds
+from ..land.stage import Stage
+from ..look.channels import GENERATED
+from ..maps.painted import PaintedMaps
+from ..maps.world import World
+from ..numerics.arrays import TileKey, around
+from ..project.settings import Settings
+from .land import FindGrids
+
+_BOUNDS_TOLERANCE_METRES = 10 * MEETING_DISTANCE
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What planning needs to know of land that stands, in a scene or stored."""
+
+    world: World
+    stage: Stage
+    stale: Set[TileKey]
+    """Tiles that could not be rebuilt when their pixels changed."""
+    present: Set[TileKey]
+    find_grids: FindGrids
+    find_unwritable: Callable[[set[TileKey]], set[TileKey]]
+
+
+@dataclass(frozen=True)
+class TilePlan:
+    changes: Changes
+    changed: set[TileKey]
+    """The tiles that differ from their pixels, less those that cannot be rebuilt."""
+    fresh: set[TileKey]
+    """The tiles whose old ground counts for nothing."""
+    rewatered: set[TileKey]
+    """The tiles that only get their rivers laid anew."""
+    reshaped: set[TileKey]
+    """All tiles whose ground is rebuilt: those three kinds, and the changed ones' neighbours."""
+    recoloured: set[TileKey]
+    fixed: set[TileKey]
+    """The locked, remodelled and joined tiles that would otherwise be written."""
+    stale: frozenset[TileKey]
+    """The tiles that will still differ from their pixels."""
+
+
+def keep_painted_sea(painted: PaintedMaps, built: Settings, world: World) -> PaintedMaps:
+    """Return the maps with the level of `world`'s painted sea, lest all coasts move."""
+    sea = world.settings.sea_level
+    return painted if sea == built.sea_level else replace(painted, kept_sea=sea)
+
+
+def _find_out_of_bounds(old: Standing, world: World, keys: set[TileKey]) -> set[TileKey]:
+    """Return those of these tiles whose ground lies further outside the new bounds than the old."""
+    outside = set()
+    for key, layers in old.find_grids(keys).items():
+        grid, heights = TileRect.of(world).tile(key).grid, layers[GENERATED]
+        old_excess = np.abs(heights - np.clip(heights, *find_bounds(old.world, grid)))
+        new_excess = np.abs(heights - np.clip(heights, *find_bounds(world, grid)))
+        if (new_excess - old_excess).max() > _BOUNDS_TOLERANCE_METRES:
+            outside.add(key)
+    return outside
+
+
+def _find_rewatered(old: Standing, world: World) -> set[TileKey]:
+    """Return the tiles whose rivers depend on a new number of rivers or a new sea level.
+
+    Those that lie wholly above both seas keep theirs, as do those under both.
+    """
+    before = old.world
+    is_same_amount = before.settings.river_amount == world.settings.river_amount
+    if old.stage < Stage.BLUR or not world.settings.drainage:
+        return set()
+    if is_same_amount and before.sea == world.sea:
+        return set()
+    low, high = sorted((before.sea, world.sea))
+    grids = old.find_grids(filter(world.contains, old.present))
+    heights = {key: layers[GENERATED] for key, layers in grids.items()}
+    ceiling = high if is_same_amount else np.inf
+    return {key for key, own in heights.items() if ((own > low) & (own <= ceiling)).any()}
+
+
+def plan_tiles(old: Standing, world: World, afresh: Set[TileKey] = frozenset()) -> TilePlan:
+    """Compare standing land with a world that is carved alike. The tiles `afresh` are carved anew.
+
+    A deleted tile stays deleted unless it is among those, or its own pixel changes.
+    """
+    changes = compare_worlds(old.world, world)
+    is_blended = old.stage >= Stage.STITCH and not world.direct
+
+    def add_neighbours(keys: Set[TileKey]) -> set[TileKey]:
+        return set(filter(world.contains, around(keys) if is_blended else keys))
+
+    stale = set(filter(world.contains, old.stale))
+    changed = set(changes.reshaped) | (stale - old.find_unwritable(stale))
+    reshaped = add_neighbours(changed | changes.removed)
+    reshaped |= _find_out_of_bounds(old, world, add_neighbours(reshaped) - reshaped)
+    rewatered = _find_rewatered(old, world) - reshaped - afresh
+    reshaped |= rewatered | afresh
+    recoloured = add_neighbours(changes.recoloured)
+    fixed = old.find_unwritable(reshaped | recoloured)
+    wanted = (changed | old.present | afresh) - fixed
+    return TilePlan(
+        changes,
+        changed - fixed,
+        (stale | afresh) & reshaped & wanted,
+        rewatered & wanted,
+        reshaped & wanted,
+        recoloured & wanted,
+        fixed,
+        frozenset((stale | changed) - (reshaped & wanted)),
+    )
