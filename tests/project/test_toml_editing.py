@@ -104,6 +104,11 @@ def test_naming_a_map_changes_no_other_line(tmp_path, name, before, after):
             {"features.b.kind": "road", "features.b.points": LINE},
             f"{ROAD.format('a')}\n{ROAD.format('b')}\n# last\n{ROAD.format('c')}",
         ),
+        (
+            "maps = { tiles = [2, # wide\n 3], direct = true }\n",
+            {"maps.tiles": None},
+            "# wide\nmaps = { direct = true }\n",
+        ),
         (UPRIGHT, {"features.a.kind": None, "features.a.points": None}, "# gate\n# mill\n"),
         (UPRIGHT, {"features.a.points": [[0, 0], [5, 6.5]]}, UPRIGHT.replace("5]", "6.5]")),
         (

@@ -284,7 +284,9 @@ class _Change:
             if (text := self._spell_entry(entry)) is None:
                 self._remove_lines(entry)
             else:
-                self.replaced.append((entry.start, entry.end, text))
+                # The comments within a part that went have no other place than above.
+                above = (f"{c}\n" for c in list_comments(self.text, entry) if c not in text)
+                self.replaced.append((entry.start, entry.end, "".join(above) + text))
                 is_empty = False
         if not (section.keys and is_empty and (section.items or self._is_removed(section))):
             return

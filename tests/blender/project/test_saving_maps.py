@@ -50,9 +50,7 @@ def test_a_new_map_is_named_in_the_project(country, add):
     scenes.load(country)
     before = country.read_text()
     add()
-    assert country.read_text() == before.replace(
-        "[maps]\n", '[maps]\ndispersion = "dispersion.txt"\n'
-    )
+    assert country.read_text() == before + 'dispersion = "dispersion.txt"\n'
     assert (load(country).above[1, 1] == 2) == (add is add_dispersion_by_override)
 
 
