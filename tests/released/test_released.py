@@ -295,8 +295,9 @@ def test_colours_painted_by_hand_are_still_told_from_tilegen_s(scene, tmp_path):
     open_copy(RELEASES / "0.1" / "bpy-4.5.blend", tmp_path)
     tiles()[3, 3].data.attributes["ground_color"].data[100].color = 1, 0, 1, 1
     paint_level((3, 3), 90)
-    kept = {key for key, obj in tiles().items() if "painted_color" in obj.data.attributes}
+    kept = {key for key, obj in tiles().items() if ".tilegen_hand_color" in obj.data.attributes}
     assert kept == {(3, 3)}
+    assert tiles()[3, 3].data.attributes["ground_color"].data[100].color[:] == (1, 0, 1, 1)
 
 
 @pytest.mark.parametrize(

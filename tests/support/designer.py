@@ -2,15 +2,18 @@
 
 import json
 import random
+import re
 
 import bmesh
 import bpy
+import levels
 import numpy as np
 import pytest
 import scenes
 from samples import COLORS, repaint, write_country
 from scenes import assert_seamless, changed_since, edits, select, snapshot, tiles, within
 
+from tilegen.blender.data.shelf import list_earlier_lands
 from tilegen.look.channels import FEATURE_RISE, GENERATED
 from tilegen.ui import watch
 
@@ -76,6 +79,11 @@ class Designer:
             except BaseException as error:
                 error.add_note(f"After {len(self.done)} actions, the last: {self.done[-12:]}")
                 raise
+        self.update()
+        before = {key: now[0] for key, now in snapshot().items()}
+        ops.generate()
+        assert {key: now[0] for key, now in snapshot().items()} == before
+        self.save_project()
 
     def check(self):
         now, middle = snapshot(), (self.side // 2,) * 2
@@ -120,7 +128,7 @@ class Designer:
             assert operator(**arguments) == {"FINISHED"}
             # A road between towns is laid anew as a whole, on ground that stays as it was.
             beyond = changed_since(before) - reach
-            assert not beyond or operator.idname() in ("TILEGEN_OT_update", "TILEGEN_OT_override")
+            assert not beyond or re.search("update|override|carve", operator.idname())
             assert beyond <= within(1, *graded, *graded_tiles())
             assert all(generated()[key] == ground[key] for key in beyond)
             return
@@ -208,9 +216,53 @@ class Designer:
     @action(1)
     def generate(self):
         bpy.context.scene.tilegen.seed = self.random.randint(1, 3)
-        ops.generate()
+        ops.generate(afresh=self.random.random() < 0.3)
         self.repainted |= self.locked.keys()
         self.maps_were_read()
+
+    @action(1)
+    def carve_afresh(self):
+        keys = self.keys()
+        self.attempt(ops.carve_afresh, keys, within(1, *keys, *self.stale()), self.free(keys))
+
+    def stale(self):
+        return within(1, *self.repainted)
+
+    @action(1)
+    def bring_back(self):
+        self.update()
+        if not (lands := list_earlier_lands(tiles()[0, 0]["tilegen"]["terrain"])):
+            return
+        before = snapshot()
+        try:
+            ops.restore_land(index=self.random.randrange(len(lands)))
+        except RuntimeError as refusal:
+            assert re.search("locked|narrow hand edits|fit only", str(refusal))
+            assert snapshot() == before
+        self.side = bpy.context.scene.tilegen.resolution
+        self.repainted |= self.locked.keys()
+
+    @action(1)
+    def change_the_sea_or_the_snow(self):
+        name = self.random.choice(["sea_level", "snow_level"])
+        setattr(bpy.context.scene.tilegen, name, self.random.randint(60, 110))
+        ops.generate()
+        self.maps_were_read()
+
+    @action(1)
+    def save_project(self):
+        """It builds the scene's ground. Modifiers and marks are the .blend's alone."""
+        self.update()
+        ops.save_project(filepath=str(path := self.folder / "world.toml"))
+        before = scenes.heights()
+        np.testing.assert_allclose(levels.build(path).heights, before, rtol=0, atol=2e-3)
+        if self.either():
+            if self.either():
+                levels.start_anew()
+                self.marks, self.modifiers = {}, {}
+            scenes.load(path)
+            np.testing.assert_allclose(scenes.heights(), before, rtol=0, atol=2e-3)
+            self.locked = {key: snapshot()[key] for key in self.locked}
 
     @action(2)
     def change_resolution(self):

@@ -160,7 +160,8 @@ def unscattered(data):
 
 def tile_objects(scene):
     """The meshes that are tiles or copies of them."""
-    return [obj for obj in unscattered(scene.objects) if "ground_color" in obj.data.attributes]
+    meshes = (obj for obj in unscattered(scene.objects) if obj.type == "MESH")
+    return [obj for obj in meshes if "ground_color" in obj.data.attributes]
 
 
 def bare_world(folder, grey, resolution=16):

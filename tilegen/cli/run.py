@@ -159,6 +159,19 @@ def _is_source(arguments: argparse.Namespace, out: Path) -> bool:
     return bool(source and source.exists() and out.exists() and source.samefile(out))
 
 
+def _may_replace(arguments: argparse.Namespace, out: Path) -> bool | None:
+    return (
+        not out.exists() or arguments.overwrite or _is_source(arguments, out) or is_as_written(out)
+    )
+
+
+def _refuse_to_replace(out: Path) -> InputError:
+    return InputError(
+        f"{out}: it was saved outside this command, and may hold work. Give it as SOURCE to go on "
+        "with it, choose another with --out, or replace it with --overwrite."
+    )
+
+
 def _check_outputs(arguments: argparse.Namespace, out: Path, files: Outputs) -> None:
     wanted = (
         (out, ".blend"),
@@ -170,13 +183,8 @@ def _check_outputs(arguments: argparse.Namespace, out: Path, files: Outputs) -> 
         if path:
             check_suffix(path, suffix)
     files.check(path for path, _ in wanted if path)
-    if out.exists() and not (
-        arguments.overwrite or _is_source(arguments, out) or is_as_written(out)
-    ):
-        raise InputError(
-            f"{out}: it was saved outside this command, and may hold work. Give it as SOURCE to go "
-            "on with it, choose another with --out, or replace it with --overwrite."
-        )
+    if _may_replace(arguments, out) is False:
+        raise _refuse_to_replace(out)
     if arguments.export:
         check_export_dir(arguments)
 
@@ -218,7 +226,9 @@ def _write(arguments: argparse.Namespace, out: Path) -> Iterator[str]:
         x, y, heading, pitch = arguments.eye
         complete_picture(require_closed_terrain(bpy.context))
         put_at_eye_level(require_closed_terrain(bpy.context), np.array([x, y]), heading, pitch)
-    save_blend(out, is_sealed=not _is_source(arguments, out) or is_as_written(out))
+    if not _may_replace(arguments, out):  # it is no .blend, or was saved while this one was built
+        raise _refuse_to_replace(out)
+    save_blend(out, is_sealed=not _is_source(arguments, out) or bool(is_as_written(out)))
     yield f"Wrote {out}"
     if arguments.shaded_map:
         save_shaded_map(require_closed_terrain(bpy.context), arguments.shaded_map)

@@ -35,7 +35,8 @@ def filled_heights(heights: Array) -> Array:
 
     Only those pixels count, so a missing sea stays as low as its shore.
     """
-    missing = np.isnan(heights)
+    if not (missing := np.isnan(heights)).any():
+        return heights
     shore = grow(missing) & ~missing
     sums = np.where(shore, heights, 0).astype(np.float32)
     return np.where(missing, _spread(sums, shore.astype(np.float32)), heights)

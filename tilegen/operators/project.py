@@ -53,6 +53,7 @@ class TILEGEN_OT_load_project(TomlOperator):
     keep_overrides: BoolProperty(
         name="Keep My Changes",
         description="If it is the same world, keep the overrides and the work that the file lacks",
+        default=True,
         options={"SKIP_SAVE", "HIDDEN"},
     )
 

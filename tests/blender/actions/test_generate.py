@@ -98,9 +98,9 @@ def test_generating_again_keeps_objects_and_leaves_nothing_behind(scene, tmp_pat
     assert len(tiles()) == 5
     assert (tile.name, tile.modifiers[0].name, len(tile.data.vertices)) == ("Summit", "Mine", 81)
     assert [
-        len(scenes.unscattered(each))
+        sum(data.name != "Rivers" for data in scenes.unscattered(each))
         for each in (bpy.data.objects, bpy.data.meshes, bpy.data.texts)
-    ] == [6, 6, 1]
+    ] == [6, 6, 2]  # the record, and the land of the higher resolution
 
 
 def test_hand_edits_ride_on_the_new_land_unless_dropped(scene, tmp_path):

@@ -112,10 +112,18 @@ def test_edited_uvs_are_kept_and_so_is_the_map_that_renders(tile, resolution):
     assert [each.name for each in layers if each.active_render] == ["UVMap"]
 
 
-@pytest.mark.parametrize(
-    ("layer", "kept"), [("ground_color", "painted_color"), ("rock_color", "painted_rock_color")]
-)
-def test_paint_on_our_layers_is_set_aside(tile, capfd, layer, kept):
+def test_painted_colours_go_on_showing(tile):
+    colors = tile.data.attributes["ground_color"].data
+    for index in np.flatnonzero(north_east(*places(tile.data, "POINT").T)):
+        colors[index].color = 1, 0, 1, 1
+    bpy.context.scene.tilegen.resolution = 32
+    ops.generate()
+    assert tuple(scenes.colors(tile)[4, -4]) == (1, 0, 1, 1)
+    assert scenes.colors(tile)[-4, 4, 0] < 0.5
+
+
+def test_paint_on_our_other_layers_is_set_aside(tile, capfd):
+    layer, kept = "rock_color", "painted_rock_color"
     paint(tile.data, layer, "FLOAT_COLOR", "POINT", north_east)
     bpy.context.scene.tilegen.resolution = 32
     assert f"kept as {kept}" in scenes.said(capfd, ops.generate)

@@ -38,7 +38,7 @@ def test_it_works_after_reopening_without_maps_names_or_collection(tmp_path):
     assert (points(tile) == expected).all()
 
 
-def test_variants_survive_generate_until_the_seed_changes(scene, tmp_path):
+def test_variants_survive_generate_and_go_only_when_the_land_is_carved_afresh(scene, tmp_path):
     generate(write_hills(tmp_path))
     fresh = scenes.heights()
     select((1, 1))
@@ -49,6 +49,8 @@ def test_variants_survive_generate_until_the_seed_changes(scene, tmp_path):
     assert (scenes.heights() == chosen).all()
     for scene.tilegen.seed in (2, 1):
         bpy.ops.tilegen.generate()
+    assert (scenes.heights() == chosen).all()
+    bpy.ops.tilegen.generate(afresh=True)
     assert (scenes.heights() == fresh).all()
 
 
@@ -56,7 +58,7 @@ def test_sculpting_rides_on_the_new_variant(tmp_path):
     results = []
     for lift in (0, 25):
         scenes.load(write_hills(tmp_path))
-        bpy.ops.tilegen.generate(keep_edits=False)
+        bpy.ops.tilegen.generate(keep_edits=False, afresh=True)
         scenes.sculpt(tiles()[1, 1], np.s_[8, 8], (0, 0, lift))
         select((1, 1))
         bpy.ops.object.mode_set(mode="EDIT")

@@ -180,9 +180,7 @@ def test_a_lake_or_crater_that_reaches_farther_stays_and_is_named(tmp_path, capf
     generate(write_project(tmp_path, grey, [["plains"] * 9] * 5))
     level = scenes.world_points(bpy.data.objects["Lakes"])[:, 2].max()
     repaint(tmp_path, (8, 2), grey=90)
-    assert "Only Generate from Maps would change a lake" in update(capfd).replace(
-        "a river and ", ""
-    )
+    assert "stops short of a lake" in update(capfd).replace("a river and ", "")
     lake = scenes.world_points(bpy.data.objects["Lakes"])
     assert np.quantile(np.abs(lake[lake[:, 0] < 1500, 2] - level), 0.99) < 0.01  # edges tuck in
     repaint(tmp_path, *[(x, 0) for x in range(5)], kind="volcano")
@@ -305,7 +303,7 @@ def test_a_turned_and_scaled_terrain_is_updated_where_it_stands(scene, tmp_path,
     assert (heights() - before).max() > 20
     assert scenes.worst_mismatch(points) < 2e-3
     np.testing.assert_allclose(bpy.data.objects["Sea"].matrix_world, matrix, atol=1e-3)
-    assert "keeping hand edits on 1 tile\n" in said(capfd, bpy.ops.tilegen.generate)
+    assert "keeping hand edits on 1 tile\n" in said(capfd, bpy.ops.tilegen.generate, afresh=True)
     assert len(without_rivers(scene.objects)) == 43
 
 

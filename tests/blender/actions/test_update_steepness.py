@@ -30,7 +30,7 @@ def steepness(capfd, key, operator, **arguments):
     said = scenes.said(capfd, operator, **arguments)
     updated = steepest_around(*key)
     assert WARNING not in said or f"a step of {updated:.3g} m" in said
-    ops.generate()
+    ops.generate(afresh=True)
     return updated / max(before, steepest_around(*key)), said
 
 
@@ -61,12 +61,12 @@ def test_a_town_in_the_mountains_has_no_wall(tmp_path, capfd, drainage):
     assert WARNING not in said
 
 
-def test_a_huge_change_is_no_steeper_than_generate_makes_it(tmp_path):
+def test_a_huge_change_is_no_steeper_than_carving_afresh_makes_it(tmp_path):
     generate(tmp_path, np.full((5, 5), 20), [["plains"] * 5] * 5, True, 1)
     scenes.select((2, 2))
     ops.override(type="town", level=2000)
     step = steepest_around(2, 2)
-    ops.generate()
+    ops.generate(afresh=True)
     assert step < 1.25 * steepest_around(2, 2)
 
 

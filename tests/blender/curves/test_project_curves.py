@@ -10,7 +10,7 @@ from scenes import said, select
 
 import tilegen
 from tilegen.blender.actions.action import run_as_action
-from tilegen.blender.actions.project_files import load_project
+from tilegen.blender.actions.load_project import load_project
 from tilegen.cli import main
 from tilegen.project.project_file import read_project
 from tilegen.steps import finish
@@ -96,8 +96,7 @@ def test_a_failed_load_is_taken_back(scene, tmp_path):
     before = everything(), features()
 
     def failing():
-        yield from ()
-        load_project(scene, write_slope(tmp_path / "b", ROAD))
+        yield from load_project(scene, None, write_slope(tmp_path / "b", ROAD), None)
         raise KeyError
 
     with pytest.raises(KeyError):

@@ -160,13 +160,13 @@ def test_a_new_resolution_and_a_larger_map_keep_it_and_their_borders(mountains, 
         ops.erode(steps=40)
 
 
-def test_other_land_drops_it_but_a_locked_tile_keeps_its_own(mountains, scene, capfd):
+def test_other_land_drops_it_but_a_locked_tile_keeps_its_own(mountains, scene):
     ops.erode(steps=150)
     select((0, 0))
     ops.lock()
     before = snapshot()
     scene.tilegen.seed = 2
-    assert "Removed the erosion of 19 tiles" in scenes.said(capfd, ops.generate)
+    ops.generate()
     assert snapshot()[0, 0] == before[0, 0]
     assert not layer(".tilegen_eroded")[32:].any()
     assert_seamless()
@@ -342,7 +342,7 @@ def test_eroding_beside_joined_tiles_leaves_no_seam(mountains):
 
 
 @pytest.mark.parametrize("change", ["grow", "shrink", "resolution", "join"])
-def test_a_recording_goes_whole_when_it_no_longer_fits(mountains, scene, change):
+def test_a_recording_stays_on_the_tiles_that_remain_until_it_is_removed(mountains, scene, change):
     scene.tilegen.erosion.record = True
     ops.erode(steps=30)
     if change == "join":
@@ -356,6 +356,14 @@ def test_a_recording_goes_whole_when_it_no_longer_fits(mountains, scene, change)
         write_mountains(mountains, 6 if change == "grow" else 4)
         ops.update()
     assert len(tiles()) == {"grow": 24, "shrink": 16}.get(change, 20)
+    recorded = [obj for obj in tiles().values() if obj.modifiers]
+    assert len(recorded) == {"shrink": 16, "join": 0}.get(change, 20)
+    assert all(".tilegen_replay_ground_0" in obj.data.attributes for obj in recorded)
+    if recorded:
+        scene.tilegen.seed = 9
+        with pytest.raises(RuntimeError, match="Remove Recording"):
+            ops.generate()
+    ops.remove_recording()
     assert not any(obj.modifiers for obj in tiles().values())
     assert not any("replay" in a.name for o in tiles().values() for a in o.data.attributes)
 

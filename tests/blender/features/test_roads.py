@@ -106,7 +106,7 @@ def test_they_follow_their_curves_unless_remodelled(crossing, tmp_path, capfd):
     bpy.data.objects["Bridges"].data.vertices[0].co.z += 1
     mine = vertices("Bridges")
     bpy.data.objects["it"].location.y += 20
-    assert 'You remodelled "Bridges"' in said(capfd, ops.update)
+    assert 'You moved or remodelled "Bridges"' in said(capfd, ops.update)
     assert np.isfinite(top("Roads", [(250, -80), (250, -100)])).tolist() == [True, False]
     for name in ("it", "side"):
         bpy.data.objects.remove(bpy.data.objects[name])

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import scenes
 from disk import contents
+from levels import paint, set_dispersion, set_level
 from PIL import Image
 from samples import COLORS, load, repaint, write_country
 from scene_state import everything
@@ -22,23 +23,6 @@ from tilegen.ui import watch
 from tilegen.viewport.brush import overlay
 
 ops = bpy.ops.tilegen
-
-
-def paint(start, end=None, **settings):
-    brush = bpy.context.window_manager.tilegen_brush
-    for name in brush.bl_rna.properties.keys()[2:]:
-        brush.property_unset(name)
-    for name, value in {"size": 1, **settings}.items():
-        setattr(brush, name, value)
-    return ops.paint("EXEC_DEFAULT", True, start=start, end=end or start)
-
-
-def set_level(tile, level):
-    return paint(tile, map="LEVEL", way="SET", level=level)
-
-
-def set_dispersion(tile):
-    return paint(tile, map="DISPERSION", below=1, above=2)
 
 
 def pixel(name, x, y):
@@ -186,7 +170,7 @@ def test_a_stroke_that_fails_leaves_the_maps_as_they_were(country, monkeypatch):
 
     set_level((1, 1), 200)
     before = everything()
-    monkeypatch.setattr("tilegen.blender.paint.stroke.update_panel_after_build", fail)
+    monkeypatch.setattr("tilegen.blender.actions.commands.update_panel_after_build", fail)
     for failing in (lambda: set_level((1, 1), 9), lambda: paint((0, 0), type="town")):
         with pytest.raises(RuntimeError, match="injected"):
             failing()

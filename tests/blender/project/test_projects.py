@@ -61,7 +61,7 @@ def test_an_override_outlasts_repainting_and_reloading_and_says_so(country, tmp_
     ops.override(level=200)
     before = snapshot()
     repaint(tmp_path, (3, 2), grey=10)
-    scenes.load(country)
+    ops.load_project(filepath=str(country), keep_overrides=True)
     assert "Overrides hide what was repainted on 1 tile" in said(capfd, ops.update)
     assert snapshot() == before
     ops.clear_overrides(only="LEVEL")
@@ -308,12 +308,10 @@ def test_reloading_keeps_added_types_and_later_variants(country, tmp_path):
     ops.override(type="bog")
     with pytest.raises(RuntimeError, match="Clear those overrides"):
         ops.reset_type(name="bog")
-    scenes.load(country)
-    ops.update()
+    ops.load_project(filepath=str(country), keep_overrides=True)
     select((3, 2))
     ops.regenerate()
     ops.save_project(filepath=str(country))
-    assert tomllib.loads(country.read_text())["tiles"] == {
-        "x00_y00": {"type": "bog"},
-        "x03_y02": {"variant": 2},
-    }
+    assert tomllib.loads(country.read_text())["tiles"] == {"x00_y00": {"type": "bog"}}
+    assert tiles()[3, 2]["tilegen"]["variants"][-1]["number"] == 2
+    np.testing.assert_array_equal(tilegen.build(country).heights, scenes.heights())

@@ -156,5 +156,5 @@ def test_overrides_deleted_from_the_file_are_kept_with_a_warning_or_dropped(coun
     country.write_text(plain)
     report = said(capfd, ops.load_project, filepath=str(country), keep_overrides=keep)
     assert ("does not have: tiles.x01_y01.level" in report) == keep
-    ops.generate()
+    ops.generate(afresh=True)
     assert (scenes.heights() == (overridden if keep else tilegen.build(country).heights)).all()

@@ -69,11 +69,11 @@ def test_more_tiles_can_be_joined_on(tmp_path):
     assert len(tiles()) == 13
 
 
-def test_generate_splits_first(scene, tmp_path):
+def test_carving_afresh_splits_first(scene, tmp_path):
     generate(write_hills(tmp_path))
     before, objects = snapshot(), len(scenes.unscattered(scene.objects))
     join((0, 0), (1, 0))
-    bpy.ops.tilegen.generate()
+    bpy.ops.tilegen.generate(afresh=True)
     assert snapshot() == before
     assert len(scenes.unscattered(scene.objects)) == objects
 

@@ -43,7 +43,7 @@ def built(scene, tmp_path):
     return build(tmp_path)
 
 
-@pytest.mark.parametrize("operator", [ops.split, ops.generate], ids=["split", "generate"])
+@pytest.mark.parametrize("operator", [ops.split, ops.carve_afresh], ids=["split", "afresh"])
 def test_an_appended_terrain_keeps_its_joined_sculpting(built, tmp_path, operator):
     wanted = scenes.heights()
     wanted[4, 8] += 50
@@ -54,6 +54,7 @@ def test_an_appended_terrain_keeps_its_joined_sculpting(built, tmp_path, operato
     bpy.ops.wm.append(**save_and_start_anew(tmp_path))
     np.testing.assert_allclose(tilegen.from_scene().heights, wanted, atol=1e-3)
     assert len(bpy.context.scene.objects) == 3
+    select()
     operator()
     np.testing.assert_allclose(scenes.heights(), wanted, atol=1e-3)
     assert len(bpy.context.scene.objects) == 4

@@ -140,9 +140,9 @@ def test_vertex_paint_and_uv_edits_are_kept():
     mesh.color_attributes.active_color.data[5].color = (1, 0, 1, 1)
     mesh.uv_layers.active.uv[0].vector = (7, 7)
     generate_with_seed(2)
-    assert tuple(mesh.attributes["painted_color"].data[5].color) == (1, 0, 1, 1)
+    assert tuple(mesh.attributes["ground_color"].data[5].color) == (1, 0, 1, 1)
     assert tuple(mesh.uv_layers.active.uv[0].vector) == (7, 7)
-    assert "painted_color" not in tiles()[2, 2].data.attributes
+    assert ".tilegen_hand_color" not in tiles()[2, 2].data.attributes
 
 
 def test_children_stay_put_when_their_tile_is_put_back_or_removed(scene, tmp_path):

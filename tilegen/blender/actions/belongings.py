@@ -65,7 +65,6 @@ def describe_blend_only(terrain: SceneTerrain) -> list[str]:
         "the modifiers, materials or attributes of": added,
         "the changed faces of": remodelled,
         "your changes to": overlays,
-        "the hidden curves": SceneCurves(terrain.scene, terrain.block).hidden,
         "the tiles outside the map,": [tile.obj for tile in terrain.outside_map.values()],
     }
     phrases = [f"{what} {list_names(objects)}" for what, objects in named.items() if objects]
@@ -101,7 +100,7 @@ def holds_work(terrain: SceneTerrain) -> bool:
     curves = SceneCurves(terrain.scene, terrain.block)
     if describe_blend_only(terrain) or _has_own_painting(terrain):
         return True
-    if len(find_untouched(curves)) < len(curves.objects):
+    if curves.hidden or len(find_untouched(curves)) < len(curves.objects):
         return True
     saved = read_own_state(terrain.block).own
     if saved and saved == compute_digests(encode_land(read_stored_land(terrain))):

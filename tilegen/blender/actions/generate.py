@@ -7,19 +7,23 @@ when that setting does.
 
 from dataclasses import replace
 
+import numpy as np
 from bpy.types import Object, Scene
 
 from ...errors import InputError
 from ...geometry.symmetry import with_images
 from ...land.rework.history import Histories, mark_baked, read_project_histories
 from ...land.stage import Stage
-from ...look.channels import GENERATED
+from ...look.channels import BASE
 from ...maps.painted import PaintedMaps
 from ...maps.world import World
-from ...numerics.arrays import Array, TileKey
+from ...numerics.arrays import Array, TileKey, around
+from ...pipeline.build import build
 from ...project.settings import Settings
 from ...steps import Steps
-from ...stored.land import StoredLand, describe_carving
+from ...stored.grading import regrade_land
+from ...stored.land import StoredLand, describe_carving, store_build
+from ...stored.seams import mend_seams
 from ...stored.update import find_wanted_variants, update_stored
 from ..data import journal
 from ..data import mesh as meshes
@@ -96,11 +100,24 @@ def _place_stored(
     journal.warn(*warnings)
     before = stored.find_grids(land.tiles)
     as_carved = as_carved and all(
-        key in before and tile.layers[GENERATED] is before[key][GENERATED]
-        for key, tile in land.tiles.items()
+        key in before and tile.layers[BASE] is before[key][BASE] for key, tile in land.tiles.items()
     )
     new_land = NewLand.of(land, as_carved=as_carved)
     return (yield from replace_land(old.scene, old, new_land, keep_edits))
+
+
+def _fill_gaps(land: StoredLand, as_carved: bool) -> Steps[StoredLand]:
+    """Return land that is `as_carved` with its deleted tiles as they were, if carving repeats."""
+    gaps = set(land.world.keys) - land.tiles.keys()
+    if not (gaps and as_carved) or land.world.direct:
+        return land
+    built = yield from build(land.world, land.stage)
+    beside = land.find_grids(around(gaps)).items()
+    if not all(np.array_equal(layers[BASE], built.base.tiles[key]) for key, layers in beside):
+        return land
+    whole = store_build(built, land.painted, land.settings, land.stage, {})
+    filled = land.swap_tiles({key: whole.tiles[key] for key in gaps})
+    return regrade_land((yield from mend_seams(filled, land.tiles.keys())), gaps)
 
 
 def _list_repeatable(old: SceneTerrain, settings: Settings) -> Histories:
@@ -119,8 +136,10 @@ def _rebuild_all(
     wanted, standing = replace(wanted, settings=settings), read_bare_land(old)
     carving = describe_carving(wanted.painted.world(settings), wanted.stage)
     if carving == standing.carving and wanted.stage > Stage.BLOCKOUT and not afresh:
-        land = yield from regrid_land(old, standing, settings.resolution)
-        return (yield from _place_stored(old, land, wanted, keep_edits))
+        land = yield from _fill_gaps(standing, old.record.as_carved)
+        land = yield from regrid_land(old, land, settings.resolution)
+        is_same = old.record.as_carved and settings.resolution == old.settings.resolution
+        return (yield from _place_stored(old, land, wanted, keep_edits, is_same))
     _check_no_recording(old)
     earlier = None if afresh else find_earlier_land(old, carving)
     taken = take_whole_land(old, earlier) if earlier else None
@@ -166,15 +185,13 @@ def generate_terrain(
     stage, world = Stage.BLUR if painted.direct else stage, painted.world(settings)
     standing = {key: t.history for key, t in (old.parked | old.placed).items() if not t.locked}
     is_patch = can_update(old, world, stage) and not find_wanted_variants(world, standing)
-    if afresh or stage == Stage.BLOCKOUT or not is_patch:
+    deleted = set(filter(world.contains, old.record.world.keys)).difference(old.placed, old.parked)
+    if afresh or stage == Stage.BLOCKOUT or not is_patch or (deleted and old.record.as_carved):
         return (yield from _rebuild_all(old, NewLand(painted, settings, stage), keep_edits, afresh))
     if not keep_edits:
         old = split_for_rebuild(old, world.keys)
         unrefine(old, old.placed.keys() - old.find_locked(old.placed))
         clear_edits(old, old.placed, alone=False)
-    deleted = (
-        set(filter(world.contains, old.record.world.keys)) - old.placed.keys() - old.parked.keys()
-    )
     outcome = yield from update_terrain(old, painted, settings, afresh=deleted)
     warnings = _restore_parts(old.read_again())
     return replace(outcome, warnings=list(dict.fromkeys(outcome.warnings + warnings)))

@@ -174,7 +174,9 @@ def load_project(
         is_same = is_same or bool(terrain and _is_same_level(terrain, settings, theirs))
     if terrain and land and is_same:
         ours, changed = _find_own_files(terrain, theirs)
-    keys = _list_own_keys(before, values, last.values, path.parent) if is_same else []
+    # Where only settings are loaded, keeping means keeping even those that the file once had.
+    once = {} if keeps_changes and not land else last.values
+    keys = _list_own_keys(before, values, once, path.parent) if is_same else []
     if (keys or changed) and keeps_changes is None:
         raise _ask(path, keys, changed, list_unsaved_maps(owner, before))
     keeps_painting = not (land and keeps_changes is False)
@@ -183,6 +185,7 @@ def load_project(
     has_work = bool(terrain and land and not is_same and holds_work(terrain))
 
     kept = {key: before[key] for key in keys} if keeps_changes else {}
+    warnings += [f"Kept what {path.name} does not have: {listed(keys, 3)}"] if kept else []
     kept |= unfiled if is_same and keeps_painting else {}
     load_panel(scene, values | kept, _list_saved_features(last) if is_same else ())
     state = last if is_same else SavedState()

@@ -238,7 +238,7 @@ def _make_ground(
 
 def _lay_features(terrain: SceneTerrain, stored: StoredLand | None) -> Steps[None]:
     if stored:
-        set_courses(terrain, stored.courses)
+        set_courses(terrain, stored.courses, is_graded=True)
         lagging = stored.lagging | read_courses(terrain.block).lagging
         store_courses(terrain.block, stored.courses.values(), lagging)
     elif has_features(terrain.record) or any(read_courses(terrain.block)):

@@ -20,6 +20,7 @@ from ..curves.owning import (
     copy_curves,
     hold_curves,
     list_held_curves,
+    name_copied_curves,
 )
 from ..curves.reading import SceneCurves
 from ..data import journal
@@ -52,12 +53,15 @@ def _is_shared(terrain: SceneTerrain) -> bool:
 
 
 def _share_out_curves(scene: Scene, original: Text, twin: Text, held: list[Object]) -> None:
-    """Give the twin its own curves, if both terrains are in this scene."""
+    """Give the twin its own curves, in this scene or in its copy."""
     if {original, twin} <= set(_list_blocks(scene)):
         carry_curves(own := SceneCurves(scene, original))
         theirs, shown = SceneCurves(scene, twin), set(own.shown)
         move = theirs.frame @ np.linalg.pinv(own.frame)
         copy_curves([obj for obj in held if obj in shown], move, theirs, list(shown - set(held)))
+    for other in (other for other in bpy.data.scenes if not other.library):
+        if (blocks := _list_blocks(other)) and twin in blocks and original not in blocks:
+            name_copied_curves(held, SceneCurves(other, twin))
     for block in {original, twin}.intersection(_list_blocks(scene)):
         hold_curves(SceneCurves(scene, block))
 

@@ -29,6 +29,7 @@ from ...project.settings import Settings
 from ...project.toml_editing import edit_dictionary
 from ...project.toml_writer import dictionary_text
 from ...steps import finish
+from ..data import journal
 from ..data.outcome import Outcome, count
 from ..project.keeping import keep_maps
 from ..project.open_maps import (

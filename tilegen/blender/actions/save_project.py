@@ -27,8 +27,9 @@ from ...project.toml_writer import project_text
 from ...stored import folder as land_folder
 from ...stored.encoding import encode_land
 from ..curves.loading import load_features
+from ..curves.reading import SceneCurves
 from ..data import journal
-from ..data.outcome import Outcome, count
+from ..data.outcome import Outcome, count, name_in_warning
 from ..data.record import read_record, store_record
 from ..project.open_maps import names_another_world, read_maps
 from ..project.panel_settings import PUT_BY, find_owner, read_panel_settings, write_panel
@@ -190,5 +191,8 @@ def save_project(
     store_saved_state(owner, state, terrain.record.id if terrain else "")
     if terrain:
         journal.set_property(owner, PUT_BY, None)
+    warnings += name_in_warning(
+        "Hidden, so left out of the project", SceneCurves.active(scene).hidden
+    )
     news += [f"{count(changed, 'file')} of land"] if changed else []
     return Outcome(f"Wrote {', '.join(news)}" if news else f"{path.name} is up to date", warnings)

@@ -99,6 +99,8 @@ class _Patcher:
         for tile in tiles.values():
             tile.unshare()
             mesh_layers.forget_base(tile.mesh, mesh_layers.COLORS)
+        kept = tiles.keys() - around(self.todo.tiles.reshaped)
+        journal.get_graded().update(tiles[key].mesh for key in kept)
         rect = self._enclose(group)
         if self.record.stage < Stage.STITCH:
             heights = {key: meshes.read_grid(t.mesh, GENERATED) for key, t in tiles.items()}
@@ -151,6 +153,7 @@ def _close_borders(
     """
     if not plan.parts:
         adopt_normals(old.members)
+        journal.get_graded().update(tile.mesh for tile in old.placed.values())
         close_edits(old, old.find_edited(old.placed))
     elif to_mend := [*plan.edited, *patcher.unsettled]:
         new, tiles = old.read_again(), plan.tiles

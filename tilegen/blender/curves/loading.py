@@ -103,13 +103,14 @@ def load_features(
 ) -> None:
     """Replace the curves of the last project by those of another. The user's own stay.
 
-    Those that are `saved` were the project's, and so follow it.
+    Those that are `saved` were the project's, and so go if it has dropped them.
     """
     curves, wanted = SceneCurves.active(scene), tuple(features)
-    shown, untouched = set(curves.shown), find_untouched(curves, saved=tuple(saved))
+    names = {each.name for each in wanted}
+    gone = [each for each in saved if each.name not in names]
+    shown, untouched = set(curves.shown), find_untouched(curves, saved=gone)
     _remove_curves([o for o, each in untouched.items() if each not in wanted or o not in shown])
     _add_missing_curves(scene, curves.block, wanted)
-    names = {each.name for each in wanted}
     found = SceneCurves(scene, curves.block).read(strict=False)
     if is_same_world and (kept := {obj for name, (obj, _) in found.items() if name not in names}):
         journal.warn(

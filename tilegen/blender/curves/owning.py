@@ -98,6 +98,14 @@ def carry_curves(curves: SceneCurves) -> None:
             place(obj, curves.frame @ np.linalg.pinv(before) @ get_matrix(obj))
 
 
+def name_copied_curves(originals: Iterable[Object], twin: SceneCurves) -> None:
+    """Give the curves in a copy of a whole scene their terrain, and their originals' names."""
+    for original in originals:
+        for copy in (obj for obj in twin.objects if _is_numbered(obj, original.name)):
+            set_keys(copy, terrain=twin.id)
+            _keep_name(copy, read_name(original))
+
+
 def copy_curves(
     originals: Iterable[Object], move: Array, twin: SceneCurves, loose: list[Object]
 ) -> None:

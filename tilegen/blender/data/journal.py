@@ -114,7 +114,7 @@ def get_stale_water() -> set[ID]:
 
 
 def get_graded() -> set[ID]:
-    """Return those of the reshaped meshes whose features came with their ground, and must stay."""
+    """Return those of the reshaped meshes whose features fit already, and must not be rounded."""
     return _open[-1].graded if _open else set()
 
 

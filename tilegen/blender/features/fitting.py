@@ -49,14 +49,19 @@ def _renew_objects(reader: TerrainReader, courses: Courses, changed_kinds: Set[s
             write_feature_objects(terrain, reader.collection, meshes)
 
 
-def set_courses(terrain: SceneTerrain, courses: Courses) -> None:
-    """Give the terrain these courses, and note the tiles that must follow when the action ends."""
+def set_courses(terrain: SceneTerrain, courses: Courses, is_graded: bool = False) -> None:
+    """Give the terrain these courses, and note the tiles that must follow when the action ends.
+
+    Ground that was stored with them `is_graded` already.
+    """
     world, (old, lagging) = terrain.record.world, read_courses(terrain.block)
     keys = find_changed_tiles(world, old, courses) | set(filter(world.contains, around(lagging)))
     terrain = split_for_rebuild(terrain, keys)
     reader, free = TerrainReader(terrain), _find_writable(terrain, keys)
     for key in free:
-        journal.note_reshaped(terrain.placed[key].mesh)
+        journal.note_reshaped(mesh := terrain.placed[key].mesh)
+        if not is_graded:
+            journal.get_graded().discard(mesh)
     journal.note_reshaped(terrain.block)
     now_lagging = frozenset((keys - free) & reader.holders.keys())
     if (list(courses.values()), now_lagging) != (list(old.values()), lagging):

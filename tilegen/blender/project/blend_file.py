@@ -33,23 +33,24 @@ def open_blend(path: Path) -> None:
         ) from None
 
 
-def is_as_written(path: Path) -> bool:
-    """Return whether a .blend was last saved by the command line, and holds only its work."""
-    try:
-        with (
-            silence_output(),
-            bpy.data.temp_data() as data,
-            data.libraries.load(str(path)) as (held, _),
-        ):
-            return any(name.startswith(_SEAL) for name in held.lattices)
+def is_as_written(path: Path) -> bool | None:
+    """Return whether a .blend was last saved by the command line, or None if it cannot be read."""
+    if bpy.data.filepath and path.samefile(bpy.data.filepath):
+        return _SEAL in bpy.data.lattices
+    known = set(bpy.data.libraries)
+    try:  # Blender crashes later if the names are listed within `temp_data`
+        with silence_output(), bpy.data.libraries.load(str(path)) as (held, _):
+            return _SEAL in held.lattices
     except (RuntimeError, OSError):
-        return False
+        return None
+    finally:
+        bpy.data.batch_remove(set(bpy.data.libraries) - known)
 
 
 @contextmanager
 def _sealing(is_sealed: bool) -> Iterator[None]:
     """Put a mark into the file that any later save leaves out, since nothing uses it."""
-    bpy.data.batch_remove([data for data in bpy.data.lattices if data.name.startswith(_SEAL)])
+    bpy.data.batch_remove([data for data in bpy.data.lattices if data.name == _SEAL])
     seals = [bpy.data.lattices.new(_SEAL)] if is_sealed else []
     for seal in seals:
         seal.use_extra_user = True  # which is not saved

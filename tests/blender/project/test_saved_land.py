@@ -1,0 +1,348 @@
+"""A saved project is the whole level, for Blender, the command line, Python and regions."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import bmesh
+import bpy
+import numpy as np
+import pytest
+import scenes
+from disk import contents, restore
+from exported import picture
+from levels import (
+    assert_same_ground,
+    build,
+    find_moved,
+    ground,
+    regenerate,
+    save,
+    set_level,
+    start_anew,
+    work_on,
+    write_level,
+)
+from PIL import Image
+from samples import ROOT, copy_preset, repaint
+from scenes import assert_seamless, said, select, tiles, within
+
+import tilegen
+from tilegen.cli import main
+
+ops = bpy.ops.tilegen
+
+
+@pytest.fixture(scope="module")
+def worked(add_on, tmp_path_factory):
+    """A saved project's folder, and what its scene held."""
+    start_anew()
+    scenes.generate(path := write_level(tmp_path_factory.mktemp("worked")))
+    work_on()
+    save(path)
+    terrain = tilegen.from_scene()
+    return path.parent, terrain.heights, terrain.features["way"].points, water(terrain)
+
+
+@pytest.fixture
+def project(scene, worked, tmp_path):
+    start_anew()
+    return shutil.copytree(worked[0], tmp_path / "copy") / "world.toml"
+
+
+def water(terrain):
+    rows, columns = np.indices(terrain.heights.shape) * terrain.cell_size
+    return terrain.water_level(columns, -rows)
+
+
+def changed_files(folder, before):
+    now = contents(folder)
+    return {name for name in now.keys() | before.keys() if now.get(name) != before.get(name)}
+
+
+def test_python_builds_the_scene_s_ground_roads_and_water(project, worked):
+    terrain = build(project)
+    assert_same_ground(terrain.heights, worked[1])
+    np.testing.assert_allclose(terrain.features["way"].points, worked[2], atol=1e-3)
+    np.testing.assert_allclose(water(terrain), worked[3], atol=2e-3)
+
+
+def test_that_needs_no_bpy(project, worked, tmp_path):
+    script = "import sys; sys.modules['bpy'] = None; import numpy, tilegen; "
+    script += "numpy.save(sys.argv[2], tilegen.build(sys.argv[1]).heights)"
+    subprocess.run(
+        [sys.executable, "-c", script, project, tmp_path / "h.npy"], cwd=ROOT, check=True
+    )
+    assert_same_ground(np.load(tmp_path / "h.npy"), worked[1])
+
+
+@pytest.mark.parametrize("way", ["panel", "command line"])
+def test_a_scene_gets_all_of_it_and_saves_the_same_files(project, worked, tmp_path, capfd, way):
+    before = contents(project.parent)
+    if way == "panel":
+        scenes.load(project)
+    else:
+        assert main([str(project), "--out", str(tmp_path / "level.blend")]) == 0
+    assert_same_ground(ground(), worked[1])
+    assert_seamless()
+    assert [key for key, obj in tiles().items() if obj["tilegen"].get("locked")] == [(5, 0)]
+    assert "surface_grass" in tiles()[5, 0].data.attributes
+    assert any(name.startswith("paint_") for name in tiles()[5, 4].data.attributes.keys())  # noqa: SIM118
+    assert scenes.edits(tiles()[0, 4])[8, 8] == pytest.approx(20, abs=1e-3)
+    assert {"Roads", "Sea", "way"} <= set(bpy.data.objects.keys())
+    assert "The terrain matches its maps" in said(capfd, ops.generate)
+    assert "is up to date" in said(capfd, ops.save_project, filepath=str(project))
+    assert not changed_files(project.parent, before)
+
+
+def test_a_loaded_variant_steps_back_exactly(scene, tmp_path):
+    scenes.generate(path := write_level(tmp_path, more="", features=""))
+    lands = [ground()]
+    for _ in range(2):
+        regenerate((2, 2))
+        lands.append(ground())
+    save(path)
+    start_anew()
+    scenes.load(path)
+    select((2, 2))
+    for earlier in lands[1::-1]:
+        ops.previous_variant()
+        assert_same_ground(ground(), earlier)
+
+
+def test_changed_pixels_are_followed_alike_everywhere(project, worked):
+    scenes.load(project)
+    repaint(project.parent, (0, 4), grey=190)
+    built = build(project).heights
+    assert {(0, 4)} <= find_moved(worked[1], built) <= within(1, (0, 4))
+    ops.generate()
+    assert_same_ground(ground(), built)
+    start_anew()
+    scenes.load(project)
+    assert_same_ground(ground(), built)
+
+
+def test_a_grown_map_gets_new_tiles_that_meet_the_old(project, worked):
+    for name in ("height.png", "terrain.png"):
+        pixels = np.array(Image.open(path := project.with_name(name)))
+        Image.fromarray(np.concatenate([pixels, pixels[-1:]])).save(path)
+    scenes.load(project)
+    assert_seamless()
+    assert_same_ground(ground(), build(project).heights)
+    assert_same_ground(ground()[:33, :17], worked[1][:33, :17])
+
+
+def test_afresh_another_seed_or_other_maps_do_not_start_from_it(project, tmp_path):
+    plain = project.with_name("plain.toml")
+    plain.write_text(project.read_text().replace("saved_land", "# saved_land"))
+    other = write_level(tmp_path / "other").with_name("height.png")
+    repaint(other.parent, *np.ndindex(6, 4), grey=150)
+    for overrides in ({"seed": 2}, {"maps.height": other}):
+        assert (build(project, overrides).heights == build(plain, overrides).heights).all()
+    assert (build(project, afresh=True).heights == build(plain).heights).all()
+    assert main([str(project), "--afresh", "--out", str(tmp_path / "level.blend")]) == 0
+    assert_same_ground(ground(), build(plain).heights)
+    with pytest.raises(RuntimeError, match="has not loaded"):
+        save(project)
+
+
+def test_a_script_can_ask_for_another_resolution_or_variant(project, worked):
+    finer = build(project, {"grid.resolution": 32}).heights[::2, ::2]
+    assert np.sqrt(np.mean((finer - worked[1]) ** 2)) < 0.005 * np.ptp(finer)
+    varied = build(project, {"tiles.x01_y04.variant": 2}).heights
+    assert find_moved(worked[1], varied) == {(1, 4)}
+
+
+def read_regions(project, folder):
+    arguments = ["--export", "heightmap", "--export-dir", str(folder), "--jobs", "1"]
+    assert main([str(project), *arguments, "--set", "export.region=3"]) == 0
+    index = json.loads((folder / "terrain_heightmap.json").read_text())
+    low, high = index["height_range"]
+    parts = {
+        (each["column"], each["row"]): picture(folder / f"{each['name']}_height.png") / 65535
+        for each in index["chunks"]
+    }
+    rows = [np.hstack([parts[0, y], parts[1, y][:, 1:]]) for y in (0, 1)]
+    return low + (high - low) * np.vstack([rows[0], rows[1][1:]]).squeeze()
+
+
+def test_regions_are_cut_from_it(project, worked, tmp_path):
+    np.testing.assert_allclose(read_regions(project, tmp_path / "out"), worked[1], atol=0.01)
+
+
+def test_regions_without_saved_land_get_the_project_s_variants(tmp_path):
+    plain = read_regions(path := write_level(tmp_path, features=""), tmp_path / "plain")
+    path.write_text(path.read_text() + "[tiles.x02_y03]\nvariant = 1\n")
+    moved = np.abs(read_regions(path, tmp_path / "varied") - plain)
+    assert moved[48:65, 32:49].max() > 2
+    moved[48:65, 32:49] = 0
+    assert moved.max() < 0.01
+
+
+def flip_a_byte(path):
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2] ^= 1
+    path.write_bytes(data)
+
+
+def bump_the_format(path):
+    path.write_text(path.read_text().replace('"format": 1', '"format": 2'))
+
+
+HARMS = {
+    "no folder": (".", shutil.rmtree, "missing"),
+    "no index": ("land.json", lambda path: path.unlink(), "missing"),
+    "no tile": ("tile_x02_y02.gz", lambda path: path.unlink(), "missing"),
+    "no course": ("feature_*", lambda path: path.unlink(), "missing"),
+    "flipped index": ("land.json", flip_a_byte, "damaged"),
+    "flipped tile": ("tile_x02_y02.gz", flip_a_byte, "damaged"),
+    "flipped course": ("feature_*", flip_a_byte, "damaged"),
+    "cut short": (
+        "tile_x02_y02.gz",
+        lambda path: path.write_bytes(path.read_bytes()[:-4]),
+        "damaged",
+    ),
+    "empty": ("tile_x02_y02.gz", lambda path: path.write_bytes(b""), "damaged"),
+    "swapped": (
+        "tile_x02_y02.gz",
+        lambda p: shutil.copy(p.with_name("tile_x01_y01.gz"), p),
+        "damaged",
+    ),
+    "newer": ("land.json", bump_the_format, "newer tilegen"),
+}
+
+
+@pytest.mark.parametrize("harm", HARMS)
+def test_land_that_is_not_whole_is_an_error(project, harm):
+    pattern, damage, word = HARMS[harm]
+    folder = project.with_name("world_land")
+    damage(path := folder if pattern == "." else next(folder.glob(pattern)))
+    with pytest.raises(tilegen.InputError, match=word) as error:
+        tilegen.build(project)
+    assert path.name in str(error.value)
+    with pytest.raises(RuntimeError, match=word):
+        scenes.load(project)
+    assert not bpy.data.objects and not bpy.context.scene.tilegen.height_map
+    assert build(project, afresh=True).heights.size
+
+
+def test_saving_again_mends_damaged_land_but_spares_newer_land(project):
+    scenes.load(project)
+    before, folder = contents(project.parent), project.with_name("world_land")
+    flip_a_byte(folder / "tile_x02_y02.gz")
+    (folder / "tile_x01_y01.gz").unlink()
+    save(project)
+    assert not changed_files(project.parent, before)
+    bump_the_format(folder / "land.json")
+    with pytest.raises(RuntimeError, match="newer tilegen"):
+        save(project, overwrite=True)
+
+
+def test_a_variant_rewrites_one_file_and_no_file_holds_a_path(project, tmp_path):
+    scenes.load(project)
+    before = contents(project.parent)
+    regenerate((1, 4))
+    save(project)
+    assert [name.replace("\\", "/") for name in changed_files(project.parent, before)] == [
+        "world_land/tile_x01_y04.gz"
+    ]
+    assert not any(
+        tmp_path.name.encode() in (data or b"") for data in contents(project.parent).values()
+    )
+
+
+def test_what_only_a_blend_holds_is_named_and_its_ground_is_saved_as_well_as_can_be(project, capfd):
+    scenes.load(project)
+    bpy.ops.mesh.primitive_cube_add(location=(300, -300, 100))
+    tiles()[1, 0].modifiers.new("Mine", "TRIANGULATE")
+    editable = bmesh.new()
+    editable.from_mesh(tiles()[0, 2].data)
+    bmesh.ops.poke(editable, faces=editable.faces[100:103], offset=3)
+    editable.to_mesh(tiles()[0, 2].data)
+    bpy.data.objects.remove(tiles()[0, 0])
+    select((2, 4), (3, 4))
+    ops.join()
+    bpy.context.object.data.vertices[100].co.z += 9
+    report = said(capfd, ops.save_project, filepath=str(project))
+    assert all(
+        name in report for name in ("Only the .blend", "Cube", "tile_x01_y00", "tile_x00_y02")
+    )
+    assert np.isnan(build(project).heights[4, 4])
+    assert_same_ground(build(project).heights, ground())
+
+
+@pytest.mark.parametrize("stage", ["blockout", "detail", "stitch"])
+def test_unfinished_land_loads_as_it_stands_and_builds_finished(scene, tmp_path, stage):
+    scenes.load(path := write_level(tmp_path, 3, 3))
+    getattr(ops, stage)()
+    finished, before = build(path).heights, scenes.heights()
+    save(path)
+    assert (build(path).heights == finished).all()
+    start_anew()
+    scenes.load(path)
+    np.testing.assert_array_equal(scenes.heights(), before)
+
+
+def test_a_direct_terrain_keeps_its_sculpting_and_erosion(scene, tmp_path):
+    path = write_level(tmp_path, 12, 11, features="", more="")
+    path.write_text(
+        path.read_text().replace("resolution = 16", "resolution = 8") + "direct = true\n"
+    )
+    scenes.generate(path)
+    ops.erode(steps=20)
+    scenes.sculpt(tiles()[0, 0], np.s_[3:5, 3:5], (0, 0, 9))
+    before = ground()
+    save(path)
+    assert_same_ground(build(path).heights, before)
+    start_anew()
+    scenes.load(path)
+    assert_same_ground(ground(), before)
+
+
+def test_saving_under_another_name_leaves_the_first_project_as_it_is(project):
+    scenes.load(project)
+    before = contents(project.parent)
+    set_level((0, 2), 220)
+    other = save(project.with_name("other.toml"))
+    assert not changed_files(project.parent, before) & before.keys()
+    assert_same_ground(build(other).heights, ground())
+
+
+def test_loading_over_unsaved_work_asks_first(project, worked):
+    scenes.load(project)
+    regenerate((1, 4))
+    set_level((0, 2), 220)
+    changed = ground()
+    with pytest.raises(RuntimeError, match="lacks what the terrain has"):
+        scenes.load(project)
+    ops.load_project(filepath=str(project), keep_overrides=True)
+    assert_same_ground(ground(), changed)
+    with pytest.raises(RuntimeError, match="lacks what the terrain has"):
+        scenes.load(project)
+    ops.load_project(filepath=str(project), keep_overrides=False)
+    ops.generate()
+    assert_same_ground(ground(), worked[1])
+
+
+def test_going_back_in_version_control_and_saving_again_needs_no_question(project):
+    scenes.load(project)
+    before = contents(project.parent)
+    regenerate((1, 4))
+    save(project)
+    restore(project.parent, before)
+    save(project)
+    assert_same_ground(build(project).heights, ground())
+
+
+@pytest.mark.slow
+def test_the_island_s_land_is_small(scene, tmp_path):
+    scenes.load(path := copy_preset("island", tmp_path, 64))
+    scene.tilegen.scatter = False
+    ops.generate()
+    save(path)
+    assert sum(each.stat().st_size for each in tmp_path.glob("world_land/*")) < 4.5e6
+    before = contents(tmp_path)
+    regenerate((7, 4), borders=True)
+    save(path)
+    assert len(changed_files(tmp_path, before)) <= 9

@@ -1,0 +1,162 @@
+"""Two people work on one project, through git."""
+
+import subprocess
+
+import bpy
+import numpy as np
+import pytest
+import scenes
+from levels import (
+    assert_same_ground,
+    build,
+    erode,
+    ground,
+    paint,
+    regenerate,
+    save,
+    set_dispersion,
+    set_level,
+    start_anew,
+    write_level,
+)
+from scenes import assert_seamless, said, select, tiles
+
+ops = bpy.ops.tilegen
+PROJECT = """# Our level. Mind the north.
+seed = 3  # the producer's choice
+
+[grid]
+height_scale = 255
+resolution = 12   # enough for now
+
+[maps]
+terrain = "types.txt"
+height = "levels.txt"
+dispersion = "rough.txt"
+
+[scatter]
+enabled = false
+"""
+
+
+def git(folder, *arguments):
+    names = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+    subprocess.run(["git", *names, *arguments], cwd=folder, check=True, capture_output=True)
+
+
+def commit(project):
+    save(project)
+    git(project.parent, "add", "-A")
+    git(project.parent, "commit", "-m", "Work")
+    return ground()
+
+
+@pytest.fixture
+def project(scene, tmp_path):
+    """Its maps are text, and it has Windows' line ends."""
+    greys = 60 + 7 * np.arange(7) + 9 * np.arange(7)[:, None]
+    texts = {
+        "world.toml": PROJECT,
+        "levels.txt": "# greys\n"
+        + "".join(" ".join(f"{n / 255:.3f}" for n in row) + "\n" for row in greys),
+        "types.txt": "# north\n" + "hhhhhhh\n" * 7 + "# south\n",
+        "rough.txt": "# metres\n" + "20/20 20/20 20/20 20/20 20/20 20/20 20/20  # a row\n" * 7,
+    }
+    for name, text in texts.items():
+        (tmp_path / name).write_bytes(text.replace("\n", "\r\n").encode())
+    scenes.generate(path := tmp_path / "world.toml")
+    return path
+
+
+def test_saving_changes_values_in_place_and_text_stays_text(project, scene, tmp_path):
+    before = {path.name: path.read_bytes().split(b"\r\n") for path in tmp_path.iterdir()}
+    set_level((1, 1), 200)
+    paint((2, 3), type="forest")
+    set_dispersion((4, 5))
+    scene.tilegen.seed = 4
+    ops.generate()
+    save(project)
+    assert not list(tmp_path.glob("*.png"))
+    added = {
+        name: [line for line in (tmp_path / name).read_bytes().split(b"\r\n") if line not in lines]
+        for name, lines in before.items()
+    }
+    assert added == {
+        "world.toml": [b"seed = 4  # the producer's choice", b'saved_land = "world_land"'],
+        "levels.txt": [b"0.271 0.7843137 0.325 0.353 0.380 0.408 0.435"],
+        "types.txt": [b"hhfhhhh"],
+        "rough.txt": [b"20/20 20/20 20/20 20/20 1/2   20/20 20/20  # a row"],
+    }
+    assert_same_ground(build(project).heights, ground())
+
+
+@pytest.mark.install
+def test_two_branches_that_change_distant_tiles_merge(project, tmp_path):
+    git(tmp_path, "init", "-b", "main")
+    base = commit(project)
+    git(tmp_path, "checkout", "-b", "north")
+    set_level((0, 0), 150)
+    regenerate((2, 0))
+    north = commit(project)
+    git(tmp_path, "checkout", "main")
+    start_anew()
+    scenes.load(project)
+    set_level((6, 6), 60)
+    erode((3, 6))
+    scenes.sculpt(tiles()[0, 6], np.s_[3:9, 3:9], (0, 0, 12))
+    south = commit(project)
+    git(tmp_path, "merge", "north")
+    assert np.abs(north - base).max() > 20 and np.abs(south - base).max() > 20
+    assert_same_ground(build(project).heights, north + south - base)
+    scenes.load(project)
+    assert_same_ground(ground(), north + south - base)
+    assert_seamless()
+
+
+def test_a_teammate_s_work_is_neither_overwritten_nor_lost(scene, tmp_path, capfd):
+    scenes.generate(path := write_level(tmp_path, features=""))
+    save(path)
+    base = ground()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "mine.blend"))
+    regenerate((1, 1))
+    select((5, 0))
+    ops.override(level=140)
+    theirs = ground()
+    save(path)
+
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "mine.blend"))
+    regenerate((3, 4))
+    mine = ground()
+    with pytest.raises(RuntimeError, match="has not loaded"):
+        save(path)
+    assert_same_ground(build(path).heights, theirs)
+    ops.load_project(filepath=str(path), keep_overrides=True)
+    assert "1 file of land" in said(capfd, ops.save_project, filepath=str(path))
+    assert_same_ground(build(path).heights, mine + theirs - base)
+    assert_same_ground(ground(), mine + theirs - base)
+
+
+def test_a_setting_that_was_changed_in_the_file_meanwhile_is_taken_in(project, scene):
+    project.write_bytes(project.read_bytes().replace(b"[grid]", b"[grid]\r\nsnow_level = 99"))
+    scene.tilegen.link_towns = False
+    save(project)
+    assert scene.tilegen.snow_level == 99 and b"snow_level = 99" in project.read_bytes()
+    project.write_bytes(project.read_bytes().replace(b"= 99", b"= 50"))
+    scene.tilegen.snow_level = 70
+    with pytest.raises(RuntimeError, match="snow_level changed both"):
+        save(project)
+
+
+def test_a_clash_that_was_settled_file_by_file_leaves_no_crack(scene, tmp_path, capfd):
+    scenes.generate(path := write_level(tmp_path))
+    save(path)
+    theirs = (tile := tmp_path / "world_land/tile_x02_y02.gz").read_bytes()
+    regenerate((2, 2), borders=True)
+    erode()
+    scenes.sculpt(tiles()[2, 2], np.s_[:, 10:], (0, 0, 9))
+    save(path)
+    tile.write_bytes(theirs)
+    start_anew()
+    assert "another version" in said(capfd, ops.load_project, filepath=str(path))
+    assert_seamless()
+    assert_same_ground(build(path).heights, ground())
