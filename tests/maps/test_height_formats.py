@@ -11,7 +11,7 @@ from PIL import Image
 
 import tilegen
 from tilegen.files import openimageio
-from tilegen.maps.formats.text_grid import read_esri
+from tilegen.maps.formats.text_grid import read_text_grid
 from tilegen.maps.reading import Readers, read_painted
 from tilegen.project.settings import Settings
 
@@ -198,7 +198,7 @@ def test_esri_ascii(folder, grid, encoding):
 def test_an_esri_grid_starts_at_its_corner_or_half_a_cell_before(folder, word, west, south):
     head = f"ncols 3\nnrows 2\nxll{word} {west}\nyll{word} {south}\ncellsize 10\n"
     (path := folder / "map.asc").write_text(head + "1 2 3\n4 5 6\n")
-    assert read_esri(path, lambda *_: None).place.bounds == (500, 900, 530, 920)
+    assert read_text_grid(path, lambda *_: None, None).place.bounds == (500, 900, 530, 920)
 
 
 @given(METRES, st.sampled_from([" ", "\t", ",", ", ", ";"]), st.booleans())

@@ -163,7 +163,7 @@ def inland_surfaces(world: World, land: Land | None) -> dict[str, WaterSurface]:
     if not (land and (water := land.water) and water.depth.any()):
         return dict.fromkeys(INLAND, NO_WATER)
     ground, grid, size = land.heights, land.rect.grid, world.settings.tile_size
-    lake = water.lake_depth > 0
+    lake = (water.lake_depth > 0) & (ground + water.lake_depth > world.sea)
     surface = surface_heights(world, ground, water)
     rivers = ~_whole_quads(~running(world, ground, water))
     quads = {"Lakes": ~_whole_quads(~lake) & ~rivers, "Rivers": rivers}

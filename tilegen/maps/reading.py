@@ -43,7 +43,7 @@ class Readers:
     """The functions that read map files. Blender's also see unsaved painting and typing."""
 
     unsaved: Callable[[Path], Raster | None] = lambda path: None
-    text: Callable[[Path], str] = read_text
+    unsaved_text: Callable[[Path], str | None] = lambda path: None
     in_regions: bool = False
     """Whether the world is never all in memory, and so may be larger."""
     built_textures: Callable[[str], OwnTextures | None] = lambda folder: None
@@ -51,16 +51,20 @@ class Readers:
     built_types: Callable[[Settings], tuple[TerrainType, ...] | None] = lambda settings: None
     """Returns a standing terrain's types, if they stand in for a dictionary that is gone."""
 
+    def text(self, path: Path) -> str:
+        """Return a map's unsaved text if it has any, and else its file's."""
+        return read_text(path) if (text := self.unsaved_text(path)) is None else text
+
     def is_text(self, path: Path) -> bool:
         """Return whether a height or terrain map is to be read as text, and not as a picture."""
         return not self.unsaved(path) and (not path.is_file() or file_format(path) == "text")
 
     def raster(self, path: Path, settings: Settings, check_size: SizeCheck | None = None) -> Raster:
-        """Return a map's unsaved pixels if it has any, and else decode its file."""
+        """Return a map's unsaved pixels or numbers if it has any, and else decode its file."""
         if raster := self.unsaved(path):
             limited(path, check_size, settings)(*raster.pixels)
             return with_sidecars(raster, path)
-        return read_raster(path, settings, check_size)
+        return read_raster(path, settings, check_size, self.unsaved_text(path))
 
 
 class TooManyTiles(InputError):

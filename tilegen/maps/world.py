@@ -50,6 +50,8 @@ class World:
     direct: Direct | None = None
     textures: OwnTextures = field(default_factory=dict)
     """The user's textures, by the surface that each replaces."""
+    old_sea: float = -np.inf
+    """The level that the sea is falling from. Its painted bed dries out, and holds no pools."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -132,7 +134,7 @@ class World:
     @cached_property
     def inland_water(self) -> Array:
         """A mask of the tiles that are painted as water and lie above the sea."""
-        return self.painted_water & (self.level > self.sea)
+        return self.painted_water & (self.level > max(self.sea, self.old_sea))
 
     @cached_property
     def spread(self) -> tuple[Array, Array]:

@@ -1,6 +1,7 @@
 """Rebuilding one group of a plan's tiles, fitted to the ground that stands around it."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 from ..geometry.tile_rect import TileRect, tile_name
 from ..land.blend.uncarved import make_loose_tiles
@@ -44,6 +45,7 @@ def _make_patch(
         rim[rect.window(key)] = standing[key][GENERATED]
     known, forgotten = rect.cover(standing), grow(rect.cover(readopted))
     held = find_held_vertices(world, rect, group, 1) & known & ~forgotten
+    held |= rect.cover(plan.rewatered) & (land.heights > plan.old_shore)
     changed = rect.cover(plan.changed | plan.fresh | plan.changes.reshaped)
     changed |= rect.cover(around(plan.changes.removed))
     unknown = ~known & ~outside | rect.cover((plan.fresh | readopted).intersection(group))
@@ -54,6 +56,8 @@ def _make_patch(
 def _report_wall(old: Standing, plan: TilePlan, group: list[TileKey], metres: float) -> str:
     near = tile_name(min(plan.changed.intersection(group) or group))
     remedy = "Spread the change over more tiles, or select those around it and Carve Afresh"
+    if not plan.fresh.isdisjoint(group):
+        remedy = "Select more of the tiles around it, and Carve Afresh"
     if old.find_unwritable(around(group) & plan.fixed):
         remedy = "Unlock the tiles beside it, select them and Carve Afresh"
     return (
@@ -71,7 +75,9 @@ def rebuild_group(
         loose = yield from make_loose_tiles(world, rect, stage, world.settings.seed)
         return RebuiltGroup(BuiltTiles(world, loose), set())
     patch, newcomers = _make_patch(old, world, plan, group)
-    updated = yield from update_land(old.world, world, stage, patch)
+    is_shore = math.isfinite(plan.old_shore) and not plan.rewatered.isdisjoint(group)
+    after = replace(world, old_sea=old.world.sea) if is_shore else world
+    updated = yield from update_land(old.world, after, stage, patch)
     tiles = BuiltTiles.of(world, stage, updated.land.part(rect))
     warnings = (_report_wall(old, plan, group, updated.wall),) if updated.wall else ()
     return RebuiltGroup(tiles, newcomers, updated.rerouted, warnings)

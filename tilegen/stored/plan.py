@@ -10,7 +10,7 @@ from ..geometry.tile_rect import TileRect
 from ..land.blend.bounds import find_bounds
 from ..land.rework.diff import Changes, compare_worlds
 from ..land.stage import Stage
-from ..look.channels import GENERATED
+from ..look.channels import GENERATED, RIVER_DEPTH
 from ..maps.painted import PaintedMaps
 from ..maps.world import World
 from ..numerics.arrays import TileKey, around
@@ -18,6 +18,7 @@ from ..project.settings import Settings
 from .land import FindGrids
 
 _BOUNDS_TOLERANCE_METRES = 10 * MEETING_DISTANCE
+_MOUTH_METRES = 0.5  # within which a river's end counts as level with the sea
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class TilePlan:
     """The tiles whose old ground counts for nothing."""
     rewatered: set[TileKey]
     """The tiles that only get their rivers laid anew."""
+    old_shore: float
+    """The height above which those keep theirs, if it is only the sea that has fallen."""
     reshaped: set[TileKey]
     """All tiles whose ground is rebuilt: those three kinds, and the changed ones' neighbours."""
     recoloured: set[TileKey]
@@ -69,22 +72,31 @@ def _find_out_of_bounds(old: Standing, world: World, keys: set[TileKey]) -> set[
     return outside
 
 
-def _find_rewatered(old: Standing, world: World) -> set[TileKey]:
-    """Return the tiles whose rivers depend on a new number of rivers or a new sea level.
+def _find_rewatered(old: Standing, world: World) -> tuple[set[TileKey], float]:
+    """Return the tiles whose rivers must be laid anew, and the height below which they are.
 
-    Those that lie wholly above both seas keep theirs, as do those under both.
+    A sea that rises only covers the rivers, so that putting it back restores them. One that falls
+    below their mouths leaves a shore which they must cross.
     """
-    before = old.world
-    is_same_amount = before.settings.river_amount == world.settings.river_amount
+    is_same_amount = old.world.settings.river_amount == world.settings.river_amount
     if old.stage < Stage.BLUR or not world.settings.drainage:
-        return set()
-    if is_same_amount and before.sea == world.sea:
-        return set()
-    low, high = sorted((before.sea, world.sea))
-    grids = old.find_grids(filter(world.contains, old.present))
+        return set(), np.inf
+    if is_same_amount and world.sea >= old.world.sea:
+        return set(), np.inf
+    grids, ceiling = old.find_grids(filter(world.contains, old.present)), np.inf
+    if is_same_amount:
+        rivers = (
+            (own[GENERATED], own[RIVER_DEPTH]) for own in grids.values() if RIVER_DEPTH in own
+        )
+        mouths = [(bed + depth).min(where=depth > 0, initial=np.inf) for bed, depth in rivers]
+        lowest = float(min(mouths, default=np.inf))
+        if not world.sea + _MOUTH_METRES < lowest < old.world.sea + _MOUTH_METRES:
+            return set(), np.inf  # the rivers reach the new sea, or never reached the old one
+        ceiling = min(lowest + _MOUTH_METRES, old.world.sea)
     heights = {key: layers[GENERATED] for key, layers in grids.items()}
-    ceiling = high if is_same_amount else np.inf
-    return {key for key, own in heights.items() if ((own > low) & (own <= ceiling)).any()}
+    return {
+        k for k, own in heights.items() if ((own > world.sea) & (own <= ceiling)).any()
+    }, ceiling
 
 
 def plan_tiles(old: Standing, world: World, afresh: Set[TileKey] = frozenset()) -> TilePlan:
@@ -102,7 +114,8 @@ def plan_tiles(old: Standing, world: World, afresh: Set[TileKey] = frozenset()) 
     changed = set(changes.reshaped) | (stale - old.find_unwritable(stale))
     reshaped = add_neighbours(changed | changes.removed)
     reshaped |= _find_out_of_bounds(old, world, add_neighbours(reshaped) - reshaped)
-    rewatered = _find_rewatered(old, world) - reshaped - afresh
+    rewatered, old_shore = _find_rewatered(old, world)
+    rewatered -= reshaped | afresh
     reshaped |= rewatered | afresh
     recoloured = add_neighbours(changes.recoloured)
     fixed = old.find_unwritable(reshaped | recoloured)
@@ -112,6 +125,7 @@ def plan_tiles(old: Standing, world: World, afresh: Set[TileKey] = frozenset()) 
         changed - fixed,
         (stale | afresh) & reshaped & wanted,
         rewatered & wanted,
+        old_shore,
         reshaped & wanted,
         recoloured & wanted,
         fixed,

@@ -77,6 +77,28 @@ def test_a_new_sea_level_leaves_the_high_ground(level, scene, sea):
     assert_seamless()
 
 
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_a_sea_that_falls_draws_the_rivers_after_it_and_can_be_put_back(scene, tmp_path, seed):
+    scenes.load(copy_preset("island", tmp_path, 12))
+    scene.tilegen.seed, scene.tilegen.scatter = seed, False
+    ops.generate()
+    before = ground()
+
+    def find_lowest_river():
+        return scenes.world_points(bpy.data.objects["Rivers"])[:, 2].min()
+
+    assert find_lowest_river() > 50
+    scene.tilegen.sea_level = 100
+    ops.generate()
+    assert (ground() == before).all() and find_lowest_river() > 80
+    scene.tilegen.sea_level = 40
+    ops.generate()
+    assert find_lowest_river() < 41
+    scene.tilegen.sea_level = 60
+    ops.generate()
+    assert_same_ground(ground()[before > 61], before[before > 61])
+
+
 def test_more_rivers_run_over_the_same_land(scene, tmp_path):
     scenes.generate(write_level(tmp_path, features=""))
     before, wet = ground(), (layer("river_depth") > 0).sum()

@@ -225,4 +225,6 @@ def test_a_parent_of_zero_scale_is_refused_until_it_is_restored(built, tmp_path,
         tilegen.from_scene()
     bpy.data.objects["Root"].scale = 1, 1, 1
     ops.generate()
+    if joined:
+        ops.split()
     np.testing.assert_allclose(scenes.heights(), before, atol=1e-3)

@@ -196,7 +196,8 @@ def update_terrain(
     warnings = _collect_warnings(old, plan, patcher.rerouted) + patcher.finish()
     if record.world.sea != old.record.world.sea and record.stage >= Stage.STITCH:
         renew_sea(old.read_again())
-    if reshaped:
+        lay_stored_water(old.read_again(), record.world.keys)
+    elif reshaped:
         lay_stored_water(old.read_again(), reshaped)
     _close_borders(old, plan, patcher, keep_edits)
     if plan.redrawn or plan.ungraded or (reshaped and has_features(record)):

@@ -116,10 +116,10 @@ def _read_unsaved(owner: ID, path: Path) -> Raster | None:
     return None
 
 
-def _read_text(owner: ID, path: Path) -> str:
-    """Return a map's text as it is in Blender, with any later changes to its file merged in."""
+def _read_unsaved_text(owner: ID, path: Path) -> str | None:
+    """Return a map's text if Blender holds another than its file, whose later changes it takes."""
     if not (text := find_unsaved_text(owner, path)):
-        return copy.decode() if (copy := _make_own_copy(owner, path)) else read_text(path)
+        return copy.decode() if (copy := _make_own_copy(owner, path)) and not is_png(copy) else None
     typed = text.as_string().removeprefix("\ufeff")
     if text.get(FILE_BEFORE) and read_as_hex(path) not in ("", text[FILE_BEFORE]):
         return merge_text_maps(_read_text_before(text, path), typed, read_text(path), path)[0]
@@ -166,7 +166,7 @@ def make_readers(owner: ID) -> Readers:
     """Return map readers that prefer what a terrain or a scene holds to the files on disk."""
     return Readers(
         partial(_read_unsaved, owner),
-        partial(_read_text, owner),
+        partial(_read_unsaved_text, owner),
         built_textures=_find_packed_textures,
         built_types=partial(find_own_types, owner),
     )
@@ -241,7 +241,7 @@ def make_panel_readers(owner: ID) -> Readers:
 
     A picture that Blender would have to decode comes out black, at its true size.
     """
-    return Readers(partial(_read_size_only, owner), partial(_read_text, owner))
+    return Readers(partial(_read_size_only, owner), partial(_read_unsaved_text, owner))
 
 
 def is_unsaved(owner: ID, path: Path) -> bool:
@@ -291,4 +291,4 @@ def encode_unsaved(owner: ID, path: Path) -> bytes | None:
         return encode_image(image, path)
     if not find_unsaved_text(owner, path):
         return _make_own_copy(owner, path)
-    return encode_map_text(_read_text(owner, path), path)
+    return encode_map_text(make_readers(owner).text(path), path)

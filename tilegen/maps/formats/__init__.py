@@ -11,7 +11,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...files.limits import MAX_PIXELS, MAX_REDUCED_PIXELS, MAX_SIDE
-from ...files.text import read_head, read_start
+from ...files.text import read_start
 from ...project.settings import Settings
 from .gis import format_name, parts_of, read_gis
 from .image import read_picture
@@ -19,7 +19,7 @@ from .netpbm import read_netpbm
 from .raster import Raster, SizeCheck, damaged, step_for
 from .raw import RAW_SUFFIXES, read_hgt, read_raw
 from .sidecars import with_sidecars
-from .text_grid import is_esri, read_esri, read_number_grid
+from .text_grid import is_esri, read_text_grid
 from .tiff import read_tiff
 
 _SIGNATURES = {
@@ -99,8 +99,6 @@ def _decode(path: Path, kind: str, check: SizeCheck, settings: Settings) -> Rast
     if kind == "GIS":
         what = format_name(path) if len(parts_of(path)) == 1 else None
         return read_gis(path, check, what or "more than one file as a map")
-    if kind == "text":
-        return (read_esri if is_esri(read_head(path)) else read_number_grid)(path, check)
     if read := {"TIFF": read_tiff, "PGM": read_netpbm, "HGT": read_hgt}.get(kind):
         return read(path, check)
     if kind == "RAW":
@@ -115,13 +113,21 @@ def _thinned(raster: Raster) -> Raster:
     return replace(raster, values=raster.values[::step, ::step].copy(), size=raster.pixels)
 
 
-def read_raster(path: Path, settings: Settings, check_size: SizeCheck | None = None) -> Raster:
-    """Decode a map file of any supported format. A malformed one raises InputError."""
-    kind = file_format(path)
+def read_raster(
+    path: Path, settings: Settings, check_size: SizeCheck | None = None, text: str | None = None
+) -> Raster:
+    """Decode a map file of any supported format, or the unsaved `text` that stands in for it.
+
+    A malformed one raises InputError.
+    """
+    kind = file_format(path) if text is None else "text"
     try:
         with np.errstate(invalid="ignore", over="ignore"):  # floats in a file may be anything
             check = limited(path, check_size, settings)
-            raster = _thinned(_decode(path, kind, check, settings))
+            if kind == "text":
+                raster = _thinned(read_text_grid(path, check, text))
+            else:
+                raster = _thinned(_decode(path, kind, check, settings))
             return raster if kind == "GIS" else with_sidecars(raster, path)
     except InputError:
         raise

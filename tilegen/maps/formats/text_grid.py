@@ -1,6 +1,7 @@
 """Heights as text: ESRI ASCII grids, and plain rows of numbers."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -18,6 +19,8 @@ from .points import gridded
 from .raster import Raster, SizeCheck
 from .sidecars import system_beside
 
+_Read = Callable[[int], str]
+"""Returns the whole text, given the most bytes that its file may have."""
 _CHUNK = 2**20
 _KEY = re.compile(r"\s*([a-z_]+)[ \t]+(\S+)[ \t]*\n", re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|nan|inf)", re.IGNORECASE | re.ASCII)
@@ -80,11 +83,11 @@ def _esri_placed(raster: Raster, header: dict[str, float], path: Path) -> Raster
     return placed(replace(raster, values=raster.values[::-1]), (east, 0, x, 0, north, y), system)
 
 
-def read_esri(path: Path, check_size: SizeCheck) -> Raster:
-    header = _esri_header(read_head(path), path)[0]
+def _read_esri(path: Path, check_size: SizeCheck, head: str, read: _Read) -> Raster:
+    header = _esri_header(head, path)[0]
     columns, rows = int(header["ncols"]), int(header["nrows"])
     check_size(columns, rows)
-    text = read_text(path, MAX_GRID_BYTES)
+    text = read(MAX_GRID_BYTES)
     values = numbers(text[_esri_header(text, path)[1] :], path)
     if len(values) != columns * rows:
         raise InputError(
@@ -236,11 +239,10 @@ def _no_points(lines: dict[int, str], separator: str | None, path: Path) -> Inpu
     )
 
 
-def read_number_grid(path: Path, check_size: SizeCheck) -> Raster:
+def _read_number_grid(path: Path, check_size: SizeCheck, head: str, read: _Read) -> Raster:
     """Read heights written as rows of numbers, or as x, y and z points. Empty cells are NaN."""
-    head = read_head(path)
     is_narrow = head.count("\n") > 4096 // 100
-    text = read_text(path, MAX_POINT_BYTES if is_narrow else MAX_GRID_BYTES)
+    text = read(MAX_POINT_BYTES if is_narrow else MAX_GRID_BYTES)
     text = text if text.isascii() else text.translate(PLAIN)
     lines, notes = _data_lines(text, path, MAX_POINT_LINES if is_narrow else MAX_LINES)
     del text
@@ -285,3 +287,13 @@ def read_number_grid(path: Path, check_size: SizeCheck) -> Raster:
             notes.append(f"its first {name} counts up, but is read as heights. If not, remove it")
     check_size(grid.shape[1], grid.shape[0])
     return Raster(grid[..., None], notes=tuple(notes))
+
+
+def read_text_grid(path: Path, check_size: SizeCheck, unsaved: str | None) -> Raster:
+    """Read heights as text from the file, or from the `unsaved` text that stands in for it."""
+
+    def read(most_bytes: int) -> str:
+        return read_text(path, most_bytes) if unsaved is None else unsaved
+
+    head = read_head(path) if unsaved is None else unsaved[:4096]
+    return (_read_esri if is_esri(head) else _read_number_grid)(path, check_size, head, read)
