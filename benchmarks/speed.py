@@ -44,7 +44,7 @@ def _clear() -> None:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
 
 
-def _timed(work: Callable[[], object]) -> float:
+def timed(work: Callable[[], object]) -> float:
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
@@ -58,7 +58,7 @@ def yardstick() -> float:
 def generate(drainage: bool, scatter: bool) -> float:
     _clear()
     bpy.context.scene.tilegen.drainage, bpy.context.scene.tilegen.scatter = drainage, scatter
-    return _timed(bpy.ops.tilegen.generate)
+    return timed(bpy.ops.tilegen.generate)
 
 
 def _generate_in_steps() -> Steps[Outcome]:
@@ -71,7 +71,7 @@ def first_picture() -> float:
     """From the click to the first draft, less the drawing."""
     steps, coming = _generate_in_steps(), ComingLand()
     with closing(steps):
-        return _timed(lambda: next(each for each in steps if coming.take_in(each.sight)))
+        return timed(lambda: next(each for each in steps if coming.take_in(each.sight)))
 
 
 def longest_step() -> float:
@@ -93,7 +93,7 @@ def hundred_thousand_instances() -> float:
         panel.shown_type = name
         bpy.ops.tilegen.add_rule(name=name, model="bush")
         panel.rule.spacing, panel.rule.density = 2, 230
-    seconds = _timed(bpy.ops.tilegen.generate)
+    seconds = timed(bpy.ops.tilegen.generate)
     graph = bpy.context.evaluated_depsgraph_get()
     assert sum(each.is_instance for each in graph.object_instances) >= 100_000
     return seconds - bare
@@ -103,7 +103,7 @@ def regenerate(name: str) -> float:
     for obj in bpy.context.scene.objects:
         obj.select_set(obj.name == name)
     bpy.context.view_layer.update()  # or the operator would pay for the click that selected
-    return _timed(bpy.ops.tilegen.regenerate)
+    return timed(bpy.ops.tilegen.regenerate)
 
 
 def six_previews(name: str) -> float:
@@ -114,7 +114,7 @@ def six_previews(name: str) -> float:
         for wish in previews.list_wishes():
             relief_model(previews, wish, 0)
 
-    return _timed(pictures)
+    return timed(pictures)
 
 
 def draft() -> float:
@@ -128,18 +128,18 @@ def draft() -> float:
         assert stroke.draft and stroke.draft.rect == canvas.rect
         canvas.place_heights(stroke.draft.rect, stroke.draft.heights)
 
-    return _timed(move)
+    return timed(move)
 
 
 def blenders_refresh() -> float:
     """What any change of one mesh costs, with no part of tilegen in it."""
     bpy.data.objects["tile_x07_y04"].data.update()
-    return _timed(bpy.context.view_layer.update)
+    return timed(bpy.context.view_layer.update)
 
 
 def million_elevations() -> float:
     ground, places = tilegen.from_scene(), np.random.default_rng(0).uniform(0, 4096, (2, 10**6))
-    return _timed(partial(ground.elevation, places[0], -places[1]))
+    return timed(partial(ground.elevation, places[0], -places[1]))
 
 
 def impact(in_a_drive: bool) -> float:
@@ -148,8 +148,8 @@ def impact(in_a_drive: bool) -> float:
     point = pick_ground(terrain, np.array([2048.0, -2048, 900]), down := np.array([0, 0, -1.0]))
     assert point is not None
     if in_a_drive:
-        return _timed(partial(push, terrain, Strike(point, down), PlaytestSettings()))
-    return _timed(partial(bpy.ops.tilegen.impact, point=point))
+        return timed(partial(push, terrain, Strike(point, down), PlaytestSettings()))
+    return timed(partial(bpy.ops.tilegen.impact, point=point))
 
 
 @contextmanager
@@ -169,7 +169,7 @@ def island(times: int, more: str = "") -> Iterator[tuple[Path, float]]:
         (folder / "world.toml").write_text((folder / "world.toml").read_text() + more)
         _clear()
         bpy.ops.tilegen.load_project(filepath=str(folder / "world.toml"))
-        yield folder, _timed(bpy.ops.tilegen.generate)
+        yield folder, timed(bpy.ops.tilegen.generate)
 
 
 def update(folder: Path, pixel: tuple[int, int], rise: int, color: tuple[int, ...] | None) -> float:
@@ -180,7 +180,7 @@ def update(folder: Path, pixel: tuple[int, int], rise: int, color: tuple[int, ..
     terrain[pixel[::-1]] = color or terrain[pixel[::-1]]
     Image.fromarray(height).save(folder / "height.png")
     Image.fromarray(terrain).save(folder / "terrain.png")
-    seconds = _timed(bpy.ops.tilegen.update)
+    seconds = timed(bpy.ops.tilegen.update)
     for path, data in originals.items():
         path.write_bytes(data)
     bpy.ops.tilegen.update()
@@ -201,10 +201,10 @@ def road(route: str) -> float:
     bpy.context.view_layer.objects.active = obj
     bpy.ops.tilegen.add_feature(kind="road")
     bpy.context.scene.tilegen.feature.road_route = route
-    seconds = _timed(bpy.ops.tilegen.update)
+    seconds = timed(bpy.ops.tilegen.update)
     if route == "drawn":
         points[3].co.y += 40
-        seconds = _timed(bpy.ops.tilegen.update)
+        seconds = timed(bpy.ops.tilegen.update)
     bpy.data.objects.remove(obj)
     bpy.ops.tilegen.update()
     return seconds

@@ -103,7 +103,7 @@ class TILEGEN_PG_settings(PropertyGroup):
     )
     live: BoolProperty(
         name="Live",
-        description="Update whenever a map, the dictionary or a feature's curve changes",
+        description="Follow at once whenever a map, the dictionary or a feature's curve changes",
         options=set(),
     )
     paint_level: FloatProperty(
