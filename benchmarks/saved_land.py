@@ -26,6 +26,9 @@ def _read_files(folder: Path) -> dict[Path, bytes]:
 
 
 def _edit_island() -> None:
+    """It is carved at resolution 32, so that no finer land is kept to come back."""
+    bpy.context.scene.tilegen.resolution, bpy.context.scene.tilegen.seed = 32, 2
+    bpy.ops.tilegen.generate()
     bpy.context.window_manager.tilegen_brush.type = "mountains"
     bpy.ops.tilegen.paint(start=(6, 7), end=(8, 8))
     regenerate("tile_x09_y05")

@@ -124,7 +124,7 @@ def sea_surface():
 
 
 @pytest.mark.slow
-def test_update_keeps_a_painted_seas_level_until_generate(scene, tmp_path):
+def test_update_keeps_a_painted_seas_level_until_it_is_carved_afresh(scene, tmp_path):
     scenes.generate(write_island(tmp_path))
     assert sea_surface() == pytest.approx(40)
     for grey in (50, 44):
@@ -135,6 +135,8 @@ def test_update_keeps_a_painted_seas_level_until_generate(scene, tmp_path):
         assert sea_surface() == pytest.approx(40)
         scenes.save_and_reopen(tmp_path / "land.blend")
     bpy.ops.tilegen.generate()
+    assert sea_surface() == pytest.approx(40)
+    bpy.ops.tilegen.generate(afresh=True)
     assert sea_surface() == pytest.approx(32)
 
 

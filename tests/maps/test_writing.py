@@ -17,7 +17,7 @@ def written(folder, overrides):
     kinds, more = [["plains", "hills", "forest", "desert"]], {"grid.symmetry": "east_west"}
     path = write_project(folder, [[10, 20, 30, 40]], kinds)
     settings = Settings.from_keys(read_project(path) | more | overrides)
-    files, values = with_overrides_written(read_painted(settings, Readers()), settings)
+    files, values = with_overrides_written(read_painted(settings, Readers()), settings, {})
     for each, data in files.items():
         each.write_bytes(data)
     settings = Settings.from_keys(values)
@@ -43,7 +43,7 @@ def test_a_float_map_that_goes_beyond_white_is_not_clipped(tmp_path):
     keys = {"maps.height": str(path), "grid.height_scale": 100, "tiles.x00_y00.level": 30}
     painted = read_painted(settings := Settings.from_keys(keys), Readers())
     with pytest.raises(InputError, match=r"height\.tif: it goes beyond.*Save as Paintable Maps"):
-        with_overrides_written(painted, settings)
+        with_overrides_written(painted, settings, {})
 
 
 def test_paintable_maps_keep_the_variants_that_a_project_asks_for(tmp_path):

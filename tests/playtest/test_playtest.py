@@ -337,8 +337,10 @@ def test_refining_and_its_removal_take_only_real_paint_for_the_users(scene, tmp_
         point = tilegen.from_scene().cast((0, -32, 70), (256, -32, 70)).point
         tilegen.impact(point, (1, 0, 0), depth=3, radius=11, refine=True)
     assert len(scenes.tiles()[2, 0].data.vertices) > 17 * 17
+    assert scenes.tiles()[2, 0].data.attributes["ground_color"].data[0].color[1] == 0
     scenes.select(*scenes.tiles())
     bpy.ops.tilegen.drop_edits()
     bpy.ops.tilegen.generate()
+    assert scenes.tiles()[2, 0].data.attributes["ground_color"].data[0].color[1] > 0
     names = (each.name for obj in scenes.tiles().values() for each in obj.data.attributes)
-    assert [name for name in names if name.startswith("painted_")] == ["painted_color"]
+    assert not [name for name in names if name.startswith("painted_")]
