@@ -8,7 +8,6 @@ import numpy as np
 from ..geometry.tile_rect import TileRect
 from ..land.blend.blended_maps import BlendedMaps
 from ..land.blend.blending import DetailSeed, blend_ground
-from ..land.blend.bounds import find_carvable
 from ..land.blend.uncarved import Sampler
 from ..land.drainage.carve import (
     Boundary,
@@ -21,14 +20,15 @@ from ..land.drainage.carve import (
 from ..land.drainage.envelope import ReliefEnvelope, find_whole_envelope, make_envelope_grid
 from ..land.drainage.fans import Fan
 from ..land.drainage.grids import list_densities, make_carving_grid
-from ..land.drainage.lay_water import add_river_links, lay_water, route_with_tilt
-from ..land.drainage.rivers_and_lakes import run_water
+from ..land.drainage.lay_water import lay_water, route_with_tilt
+from ..land.drainage.water_site import WaterSite
 from ..land.landscape import Water
 from ..maps.world import World
 from ..numerics.arrays import Array
 from ..numerics.filters import edge_mask, grow
 from ..numerics.sample_grid import PaintedArea, SampleGrid
 from ..steps import Steps, finish
+from .river_links import add_river_links, lead_away_from_lakes
 
 _FINEST_DENSITY = 9
 _ENVELOPE_FIELDS = ("down", "up", "lake_bed", "leeway")
@@ -63,9 +63,9 @@ def run_coarse_pass(world: World) -> Steps[Stored]:
     grid, relief, fans = carved
     domain = domains[-1].remove_pools()
     heights = domain.base_level + relief
-    carvable = find_carvable(world, grid)
-    flow = route_with_tilt(domain.add_detour(heights), domain.outlets, carvable, grid, seed)
-    water = finish(run_water(world, flow, heights, domain, envelope.mark_lake_beds(grid)))[1]
+    site = WaterSite.of_carving(world, domain, heights, envelope.mark_lake_beds(grid))
+    flow = route_with_tilt(site, domain.add_detour(heights), domain.outlets)
+    heights, water = finish(lay_water(replace(site, edge=edge_mask(grid.shape)), flow))
     return {name: getattr(envelope, name) for name in _ENVELOPE_FIELDS} | {
         "relief": relief,
         "area": water.area,
@@ -193,11 +193,16 @@ class CoarsePass(Boundary):
         x, y = (np.rint(axis).astype(int) for axis in grid.indices_in(self.coarse.grid))
         lake_height = self.lakes.take(y, axis=0, mode="clip").take(x, axis=1, mode="clip")
         lakes = np.maximum(lake_height - heights, 0).astype(np.float32) * (heights > world.sea)
-        no_basins, inflow = np.zeros(grid.shape, bool), _pour_springs(springs, grid)
-        sources = self._find_source_heights(grid)
-        heights, water = yield from lay_water(
-            world, carving.domain, heights, no_basins, lakes, inflow, sources
-        )
+        is_lake, surface, zeros = lakes > 0, heights + lakes, np.zeros_like(heights)
+        site = WaterSite.of_carving(world, carving.domain, heights, is_lake & False)
+        site = replace(site, old=Water(zeros, zeros, lakes, zeros), old_surface=surface)
+        site = replace(site, stale=~is_lake, frozen=is_lake, sinks=site.sinks | is_lake)
+        routed = carving.domain.add_detour(surface)
+        flow = route_with_tilt(site, routed, site.edge | site.sinks | (heights <= world.sea))
+        ends = np.where(is_lake, surface, -np.inf), self._find_source_heights(grid)
+        flow = lead_away_from_lakes(flow, routed, *ends, grid, world.settings.seed)
+        site = replace(site, inflow=_pour_springs(springs, grid))
+        heights, water = yield from lay_water(site, flow)
         if (outflow := _draw_trails(springs, grid)).max() > world.river_area:
             water = add_river_links(world, water, outflow, outflow > world.river_area, grid.cell)
         return heights, water

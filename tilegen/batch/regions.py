@@ -11,7 +11,6 @@ import numpy as np
 
 from ..geometry.tile_rect import TileRect
 from ..land.drainage.flow import route_water
-from ..land.drainage.lay_water import add_river_links
 from ..land.landscape import Water
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, around, smoothstep
@@ -19,6 +18,7 @@ from ..numerics.filters import edge_mask
 from ..pipeline.build import build
 from ..steps import finish
 from .coarse_pass import CoarsePass
+from .river_links import add_river_links
 
 _MARGIN_TILES = 3
 _FADE = 0.4

@@ -22,7 +22,7 @@ from ..land.landscape import Land, Water
 from ..land.rework.history import read_project_histories
 from ..land.rework.variants import apply_variants
 from ..land.stage import Stage
-from ..look.channels import COLOR, HAND_COLOR
+from ..look.channels import COLOR, FLOW, HAND_COLOR, WATER
 from ..look.hand_color import lay_over
 from ..look.water_surfaces import DRAWN, flood, inland_surfaces, sea_depth, sea_surface
 from ..maps.world import World
@@ -36,7 +36,15 @@ from ..scatter.habitat import Habitat
 from ..scatter.placing import ITEM, Models, active_rules, item_matrices, place_items
 from ..steps import finish
 from ..stored.ground import compute_points
-from ..stored.land import EDITS, StoredTile, assemble_land, cut_carved_layers, is_carved
+from ..stored.land import (
+    EDITS,
+    RELAID_PREFIX,
+    StoredTile,
+    assemble_land,
+    cut_carved_layers,
+    is_carved,
+)
+from ..stored.water import assemble_finished, is_relaid
 from ..surfaces.weights import ground_style, surface_layers
 from .regions import RegionLayout, rejoined
 
@@ -130,6 +138,8 @@ def _compute_layers(
         if not (tile := tiles.get(key)):
             continue
         own |= {name: grid for name, grid in tile.layers.items() if not is_carved(name)}
+        if is_relaid(tile.layers):
+            own |= {name: own.pop(RELAID_PREFIX + name, 0 * own[FLOW]) for name in WATER}
         flat = {name: grid.reshape(side * side, *grid.shape[2:]) for name, grid in own.items()}
         ground = points[key][..., 2].astype(np.float32).ravel(), normals[key].reshape(-1, 3)
         found = surface_layers(world, flat.get, *ground)
@@ -155,7 +165,8 @@ def region_source(
     land = assemble_land(world, Stage.BLUR, grids, wider, False)
     points = {key: compute_points(world, key, tile) for key, tile in tiles.items()}
     heights = assemble({key: own[..., 2].astype(np.float32) for key, own in points.items()}, wider)
-    layers, waters = _compute_layers(world, land, tiles, points), inland_surfaces(world, land)
+    layers = _compute_layers(world, land, tiles, points)
+    waters = inland_surfaces(world, assemble_finished(world, grids, wider))
     if world.settings.sea_level is not None:
         waters["Sea"] = sea_surface(world, sea_depth(world, Land(wider, heights, {})), wider)
     if courses:

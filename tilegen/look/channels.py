@@ -22,6 +22,10 @@ WATER_DEPTH, WATER_COLOR, CURRENT = "depth", "water_color", "current"
 """On water, and not on tiles: metres, a colour, and metres a second east, north and up."""
 BEFORE_VARIANTS = ".tilegen_base_"
 """With the name of a channel that varies, its values before any variant."""
+BEDS = ".tilegen_beds"
+WATER = FLOW, RIVER, LAKE_DEPTH, RIVER_DEPTH
+AS_CARVED = ".tilegen_carved_"
+"""With the name of a layer of water, its values on the carved ground, if it was relaid since."""
 HAND_COLOR = ".tilegen_hand_color"
 """What was painted on `COLOR` by hand: the colour to add, and the share of tilegen's to hide."""
 TINT, SURFACE_PREFIX = "surface_tint", "surface_"
@@ -49,11 +53,12 @@ class Channel(NamedTuple):
 _COLOR = Channel(4, always=True, varies=True, eases=True, shown=True)
 _SETTING = Channel(varies=True, eases=True)
 CHANNELS = {
-    # The height stack, in metres. Hand edits are what the vertices differ from the last three by.
+    # The height stack, in metres. Hand edits are what the vertices differ from the last four by.
     BASE: Channel(always=True),  # before any variant
     GENERATED: Channel(always=True),
     ERODED: Channel(),  # how far Erode raised the generated ground
     FEATURE_RISE: Channel(),  # and how far drawn features raise that
+    BEDS: Channel(),  # and how far rivers that had to leave their courses have cut into it all
     # What drawn features leave.
     ROAD: Channel(shown=True),  # over one half on a road and its verges
     PAD: Channel(shown=True),  # over one half on a pad

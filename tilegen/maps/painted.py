@@ -106,6 +106,7 @@ class PaintedMaps:
         types = tuple(map(_with_plain_rock, self.types)) if "rock" in self.textures else self.types
         below, above = spread[..., 0], spread[..., 1]
         world = World(settings, types, index, level, below, above, self.direct, self.textures)
+        world = replace(world, has_painted_types=self.type_index is not None)
         if (on_ramp := world.ramps.axis >= 0).any():  # its own pixels' level must count nowhere
             middle = world.ramps.corners.mean(axis=(2, 3))
             world = replace(world, level=np.where(on_ramp, middle, level))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,9 +11,11 @@ from ..errors import InputError
 from ..generators.ramp import RAMP
 from ..generators.volcano import VOLCANO
 from ..numerics.arrays import Array, TileKey
+from ..numerics.filters import grow
 from ..project.dictionary import TerrainType, type_number
 from ..project.feature_settings import Feature, features_of
 from ..project.settings import Settings
+from .painted_rivers import PaintedRivers, find_painted_rivers
 from .ramps import Ramps, find_ramps
 from .texture_folder import OwnTextures
 
@@ -52,6 +54,8 @@ class World:
     """The user's textures, by the surface that each replaces."""
     old_sea: float = -np.inf
     """The level that the sea is falling from. Its painted bed dries out, and holds no pools."""
+    has_painted_types: bool = True
+    """False if its types only follow from the levels, so that nothing says where land must be."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -137,6 +141,24 @@ class World:
         return self.painted_water & (self.level > max(self.sea, self.old_sea))
 
     @cached_property
+    def painted_rivers(self) -> PaintedRivers:
+        has_range, is_water = np.add(*self.spread) > 0, self.inland_water | (self.level <= self.sea)
+        water = self.painted_water & is_water & self.settings.drainage
+        return find_painted_rivers(water, self.level, self.spread[0], has_range, self.sea)
+
+    @cached_property
+    def still_water(self) -> Array:
+        """A mask of the inland water that is a lake or a pond, and no river."""
+        return self.inland_water & ~self.painted_rivers.pixels
+
+    @cached_property
+    def stays_land(self) -> Array:
+        """A mask of the tiles that lakes must leave mostly dry. Pools are part of some types."""
+        has_pools = self.per_tile([kind.law.pool_depth > 0 for kind in self.types])
+        is_land = ~self.painted_water & (self.level > self.sea) & self.has_painted_types
+        return is_land & ~(has_pools & ~grow(self.still_water))
+
+    @cached_property
     def spread(self) -> tuple[Array, Array]:
         """The dispersion below and above that is in effect: level ground has none."""
         return self.below * ~self.holds_level, self.above * ~self.holds_level
@@ -193,7 +215,7 @@ class World:
         more = (0, max(other.rows - self.rows, 0)), (0, max(other.columns - self.columns, 0))
         grids = (self.type_index, self.level, self.below, self.above)
         index, level, below, above = (np.pad(each, more, "edge") for each in grids)
-        return World(self.settings, self.types, index, level, below, above, None, self.textures)
+        return replace(self, type_index=index, level=level, below=below, above=above, direct=None)
 
     def contains(self, key: TileKey) -> bool:
         return 0 <= key[0] < self.columns and 0 <= key[1] < self.rows

@@ -12,7 +12,8 @@ from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
 from ..query.terrain import Terrain
 from ..query.tile_meshes import TiledTerrain, TileMesh
-from .land import EDITS, StoredLand, StoredTile, assemble_land
+from .land import EDITS, StoredLand, StoredTile
+from .water import assemble_finished, has_water
 
 
 def compute_points(world: World, key: TileKey, tile: StoredTile) -> Array:
@@ -37,9 +38,9 @@ def _make_dry_terrain(land: StoredLand, stretch: Array) -> Terrain:
 def make_terrain(land: StoredLand) -> tuple[Terrain, dict[str, Verdict]]:
     """Return the land's ground with its water and features, and the verdicts on those."""
     world, courses = land.world, land.courses
-    ground = assemble_land(
-        world, land.stage, land.find_grids(land.tiles), TileRect.of(world), False
-    )
+    ground = None
+    if has_water(world, land.stage):
+        ground = assemble_finished(world, land.find_grids(land.tiles), TileRect.of(world))
     sheets = [*inland_surfaces(world, ground).values(), build_drawn_water(world, courses.values())]
     # Courses are planned on square tiles, so they are checked before the map is stretched.
     terrain = flood(_make_dry_terrain(land, np.eye(4)), world, sheets, np.eye(4))

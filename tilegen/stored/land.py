@@ -15,6 +15,7 @@ from ..land.rework.history import Histories, History
 from ..land.stage import Stage
 from ..look.channels import (
     BASE,
+    BEDS,
     BEFORE_VARIANTS,
     ERODED,
     FEATURE_LAYERS,
@@ -23,9 +24,8 @@ from ..look.channels import (
     GENERATED,
     HAND_COLOR,
     LAKE_DEPTH,
-    RIVER,
-    RIVER_DEPTH,
     TYPE_PREFIX,
+    WATER,
 )
 from ..maps.painted import PaintedMaps
 from ..maps.world import World
@@ -41,7 +41,10 @@ FindGrids = Callable[[Iterable[TileKey]], Mapping[TileKey, Layers]]
 
 EDITS = "edits"
 """The layer of metres by which each vertex was moved by hand: east, north and up."""
-WATER = FLOW, RIVER, LAKE_DEPTH, RIVER_DEPTH
+RELAID_PREFIX = "relaid_"
+RELAID = BEDS, *(RELAID_PREFIX + name for name in WATER)
+"""The beds and water of a tile whose finished ground has upset the water that was carved there."""
+RISES = ERODED, FEATURE_RISE, BEDS
 CARVED = BASE, GENERATED, *WATER, BEFORE_VARIANTS + FLOW, BEFORE_VARIANTS + LAKE_DEPTH
 SEDIMENT = tuple({RISE: ERODED, **ATTRIBUTES}.values())
 GRADED = FEATURE_RISE, *FEATURE_LAYERS
@@ -77,7 +80,7 @@ class StoredTile:
     @property
     def heights(self) -> Array:
         """The sum of the height stack, without hand edits."""
-        rises = (self.layers[name] for name in (ERODED, FEATURE_RISE) if name in self.layers)
+        rises = (self.layers[name] for name in RISES if name in self.layers)
         return sum(rises, self.layers[GENERATED])
 
     def swap_layers(self, is_dropped: Callable[[str], bool], new: Layers) -> "StoredTile":
@@ -138,8 +141,8 @@ class StoredLand:
         return {key for key, tile in self.tiles.items() if tile.locked}
 
     def find_raised(self) -> set[TileKey]:
-        """Return the tiles on which erosion or features lie."""
-        return {k for k, tile in self.tiles.items() if {ERODED, FEATURE_RISE} & tile.layers.keys()}
+        """Return the tiles on which erosion, features or relaid water lie."""
+        return {key for key, tile in self.tiles.items() if tile.layers.keys() & {*RISES, *RELAID}}
 
     def swap_tiles(self, tiles: Mapping[TileKey, StoredTile]) -> "StoredLand":
         """Return the land with these tiles in place of its own. It shares the world."""

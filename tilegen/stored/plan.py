@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..geometry.seams import MEETING_DISTANCE
+from ..geometry.symmetry import with_images
 from ..geometry.tile_rect import TileRect
 from ..land.blend.bounds import find_bounds
-from ..land.rework.diff import Changes, compare_worlds
+from ..land.rework.diff import Changes, compare_worlds, find_recentred_volcanoes
 from ..land.stage import Stage
 from ..look.channels import GENERATED, RIVER_DEPTH
 from ..maps.painted import PaintedMaps
@@ -112,7 +113,9 @@ def plan_tiles(old: Standing, world: World, afresh: Set[TileKey] = frozenset()) 
 
     stale = set(filter(world.contains, old.stale))
     changed = set(changes.reshaped) | (stale - old.find_unwritable(stale))
-    reshaped = add_neighbours(changed | changes.removed)
+    if old.stage > Stage.BLOCKOUT and not world.direct:
+        changed |= find_recentred_volcanoes(old.world, world) & old.present
+    reshaped = with_images(world, add_neighbours(changed | changes.removed))
     reshaped |= _find_out_of_bounds(old, world, add_neighbours(reshaped) - reshaped)
     rewatered, old_shore = _find_rewatered(old, world)
     rewatered -= reshaped | afresh

@@ -21,6 +21,7 @@ from .grading import lay_features
 from .land import HAND_WORK, StoredLand, describe_carving, store_build
 from .seams import mend_seams
 from .update import update_stored
+from .water import settle_land
 
 
 def holds_hand_work(land: StoredLand) -> bool:
@@ -93,7 +94,8 @@ def finish_land(
     histories = list_histories(saved) | read_project_histories(world.settings)
     built = yield from build(world, histories=histories)
     land = store_build(built, painted, settings, Stage.BLUR, shared_by_images(world, histories))
-    return (yield from lay_features(land, land.tiles.keys(), set()))
+    land = yield from lay_features(land, land.tiles.keys(), set())
+    return (yield from settle_land(land, land.find_raised()))
 
 
 def make_land(painted: PaintedMaps, settings: Settings, warnings: list[str]) -> Steps[StoredLand]:

@@ -26,8 +26,7 @@ from ..land.drainage.carve import (
 )
 from ..land.drainage.grids import MARGIN, list_densities, make_carving_grid
 from ..land.landscape import Land, Water
-from ..land.rework.patch import Patch
-from ..land.rework.update import update_land
+from ..land.rework.water import rewater_land
 from ..land.stage import Stage
 from ..maps.world import World
 from ..numerics.arrays import Array, smoothstep
@@ -36,7 +35,8 @@ from ..numerics.splines import interpolate
 from ..pipeline.build import BuiltTiles
 from ..steps import Steps
 from .grading import lay_features
-from .land import GRADED, StoredLand, cut_carved_layers, is_carved
+from .land import GRADED, RELAID, StoredLand, cut_carved_layers, is_carved
+from .water import settle_land
 
 _WET_SHARE = 0.3  # of the old vertices around a new one that must be wet, for it to be
 
@@ -112,9 +112,8 @@ def _regrid_ground(world: World, old: Land) -> Steps[Land]:
         _resample(cover, rect.shape),
         *(_resample_depth(old, depth, land.heights) for depth in depths),
     )
-    nowhere = np.zeros(rect.shape, bool)
-    patch = Patch(replace(land, water=water), nowhere, land.heights, nowhere, nowhere)
-    return (yield from update_land(world, world, Stage.BLUR, patch)).land
+    land, everywhere = replace(land, water=water), np.ones(rect.shape, bool)
+    return (yield from rewater_land(world, land, land, everywhere, ~everywhere))
 
 
 def change_resolution(land: StoredLand, resolution: int) -> Steps[StoredLand]:
@@ -132,11 +131,12 @@ def change_resolution(land: StoredLand, resolution: int) -> Steps[StoredLand]:
     before, after = (BuiltTiles.of(new.world, land.stage, each) for each in (base, ground))
     tiles, shape = {}, (resolution + 1, resolution + 1)
     for key, tile in land.tiles.items():
-        kept = (name for name in tile.layers if not (is_carved(name) or name in GRADED))
+        kept = (name for name in tile.layers if not (is_carved(name) or name in (*GRADED, *RELAID)))
         layers = {name: _resample(tile.layers[name], shape) for name in kept}
         # A lock keeps the ground through every change of the maps, but the grid is another.
         tiles[key] = replace(
             tile, layers=layers | cut_carved_layers(before, after, key), locked=False
         )
     graded = yield from lay_features(new.swap_tiles(tiles), tiles.keys(), set())
-    return graded.swap_tiles({key: replace(graded.tiles[key], locked=True) for key in land.locked})
+    new = yield from settle_land(graded, tiles.keys())
+    return new.swap_tiles({key: replace(new.tiles[key], locked=True) for key in land.locked})

@@ -13,13 +13,15 @@ from ..land.rework.edit_seams import close_edited_borders
 from ..land.rework.history import mark_baked
 from ..land.rework.patch import Patch
 from ..land.rework.update import update_land
+from ..land.rework.water import rewater_land
 from ..land.stage import Stage
-from ..look.channels import ERODED, FEATURE_RISE, GENERATED
+from ..look.channels import BEDS, ERODED, FEATURE_RISE, GENERATED
 from ..numerics.arrays import Array, TileKey, around, connected_groups
 from ..pipeline.build import BuiltTiles
 from ..steps import Steps
 from .grading import regrade_land
 from .land import EDITS, StoredLand, StoredTile, cut_carved_layers, is_carved
+from .water import settle_land
 
 
 def _list_open_borders(land: StoredLand, name: str) -> list[set[TileKey]]:
@@ -53,7 +55,10 @@ def _bend_ground(land: StoredLand, group: list[TileKey]) -> Steps[dict[TileKey, 
             grid[rect.window(key)] = land.tiles[key].layers[GENERATED]
     patch = Patch(standing, held, rim, *np.zeros((2, *rect.shape), bool))
     updated = yield from update_land(world, world, land.stage, patch)
-    bent = BuiltTiles.of(world, land.stage, updated.land)
+    ground = updated.land
+    if ground.water:
+        ground = yield from rewater_land(world, standing, ground, held & False, held)
+    bent = BuiltTiles.of(world, land.stage, ground)
     return {key: swap_ground(land.tiles[key], bent, key) for key in group}
 
 
@@ -80,7 +85,7 @@ def mend_seams(land: StoredLand, leaders: Set[TileKey] = frozenset()) -> Steps[S
     """
     if land.stage < Stage.STITCH:
         return land
-    bent = _choose_followers(land, GENERATED, leaders)
+    before, bent = land, _choose_followers(land, GENERATED, leaders)
     for group in connected_groups(bent):
         land = land.swap_tiles((yield from _bend_ground(land, group)))
     silted = _choose_followers(land, ERODED, leaders)
@@ -96,4 +101,5 @@ def mend_seams(land: StoredLand, leaders: Set[TileKey] = frozenset()) -> Steps[S
         blur = land.settings if land.stage == Stage.BLUR else None
         moved = close_edited_borders(edits, torn, torn & leaders, land.locked & edits.keys(), blur)
         land = land.swap_tiles({key: land.tiles[key].swap_edits(moved[key]) for key in moved})
-    return land
+    changed = {key for key, tile in land.tiles.items() if tile is not before.tiles[key]}
+    return (yield from settle_land(land, changed.union(*_list_open_borders(land, BEDS))))

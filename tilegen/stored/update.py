@@ -12,16 +12,17 @@ from ..land.stage import Stage
 from ..look.channels import ERODED, GENERATED
 from ..maps.painted import PaintedMaps
 from ..maps.world import World
-from ..numerics.arrays import TileKey, connected_groups
+from ..numerics.arrays import TileKey
 from ..pipeline.build import BuiltTiles, build
 from ..project.settings import Settings
 from ..steps import Steps
 from .grading import lay_features
 from .land import StoredLand, StoredTile, cut_carved_layers, is_carved
-from .patches import rebuild_group
+from .patches import rebuild_tiles
 from .plan import Standing, keep_painted_sea, plan_tiles
 from .resolution import change_resolution
 from .seams import mend_seams, swap_ground
+from .water import settle_land
 
 
 def find_wanted_variants(world: World, standing: Histories) -> dict[TileKey, History]:
@@ -81,9 +82,9 @@ def _follow_pixels(
     if world.direct and plan.reshaped:  # all tiles, since some may be bent to a lock that is gone
         whole = (yield from build(world)).generated
         rebuilt = dict.fromkeys((tiles.keys() | plan.reshaped) - locked, whole)
-    for group in connected_groups(plan.reshaped - rebuilt.keys()):
-        result = yield from rebuild_group(standing, world, plan, group)
-        rebuilt |= dict.fromkeys(group, result.tiles)
+    else:
+        result = yield from rebuild_tiles(standing, world, plan)
+        rebuilt = {key: ground for group, ground in result.groups for key in group}
         warnings += result.warnings
     changed = {}
     for key, ground in rebuilt.items():
@@ -112,4 +113,5 @@ def update_stored(
     new = yield from lay_features(new, rebuilt, variants.keys())
     if rebuilt or variants:
         new = yield from mend_seams(new, land.tiles.keys() - rebuilt - variants.keys())
-    return new, warnings
+    changed = {key for key, tile in new.tiles.items() if tile is not land.tiles.get(key)}
+    return (yield from settle_land(new, changed)), warnings

@@ -24,13 +24,14 @@ from ..data.tile import Tile, get_block, is_joined
 from ..features.fitting import refit_features
 from ..features.promises import check_promises
 from ..look.resurface import renew_surfaces
-from ..look.water import renew_depths
+from ..look.water import lay_stored_water
 from ..migration.classic_tiles import recolor_classic_tiles
 from ..project.panel_settings import read_panel_of
 from ..scatter.drop import keep_on_ground
 from ..scatter.scatter import scatter_items
 from ..terrain.joined import get_parked_keys
 from ..terrain.scatter_points import remove_orphans
+from ..terrain.settling import settle_tiles
 from ..terrain.terrain import SceneTerrain
 
 
@@ -54,9 +55,12 @@ def follow_reshaped_tiles(scene: Scene) -> Steps[list[str]]:
         refit_features(
             terrain, keys - _find_keys(terrain, [o for o in changed if o.data in graded])
         )
+        stale = _find_keys(terrain, [obj for obj in changed if obj.data in stale_water])
+        relaid = yield from settle_tiles(terrain, keys)
+        lay_stored_water(terrain, stale | relaid)
+        terrain, keys = terrain.read_again(), keys | relaid
         recolor_classic_tiles(terrain, keys)
         yield from renew_surfaces(terrain, keys)
-        renew_depths(terrain, _find_keys(terrain, [o for o in changed if o.data in stale_water]))
         warnings += check_promises(terrain, keys)
         warnings += yield from scatter_items(terrain, keys)
         keep_on_ground(terrain, keys)

@@ -8,6 +8,7 @@ from bpy.types import Object
 from ...errors import InputError
 from ...geometry.regrid import lost, resampled_edits
 from ...geometry.seams import MEETING_DISTANCE, Tiles
+from ...geometry.tile_rect import TileRect
 from ...land.rework.locks import LockedTiles
 from ...land.stage import Stage
 from ...look.channels import BASE, GENERATED
@@ -19,6 +20,7 @@ from ..data import mesh as meshes
 from ..data.mesh import read_grid
 from ..data.outcome import list_names
 from ..data.user_data import list_regrid_losses, list_targets
+from ..terrain.patches import read_land
 from ..terrain.refining import find_refined
 from ..terrain.terrain import SceneTerrain
 
@@ -133,4 +135,11 @@ def read_locked_tiles(
     tiles = old.find_intact(around(fixed) if old.record.stage >= Stage.STITCH else fixed)
     base = {key: read_grid(tile.mesh, BASE) for key, tile in tiles.items()}
     generated = {key: read_grid(tile.mesh, GENERATED) for key, tile in tiles.items()}
-    return LockedTiles(frozenset(fixed), base), LockedTiles(frozenset(fixed), generated)
+    rect = TileRect.of(old.record.world)
+    lands = (
+        {key: read_land(old.record, tiles, rect.tile(key), is_base) for key in fixed & tiles.keys()}
+        for is_base in (True, False)
+    )
+    first, last = ({key: own.water for key, own in each.items() if own.water} for each in lands)
+    keys = frozenset(fixed)
+    return LockedTiles(keys, base, first), LockedTiles(keys, generated, last)

@@ -11,7 +11,7 @@ from ...steps import Steps
 from ...stored.encoding import INDEX, decode_land, encode_land, name_tile_file
 from ...stored.finer import compute_checksums, find_unchanged, restore_detail
 from ...stored.grading import lay_features
-from ...stored.land import HAND_WORK, StoredLand
+from ...stored.land import HAND_WORK, RELAID, StoredLand
 from ...stored.resolution import change_resolution
 from ...stored.seams import mend_seams
 from ..data.outcome import count
@@ -30,7 +30,10 @@ from .storing import read_stored_land
 def read_bare_land(terrain: SceneTerrain, keys: Collection[TileKey] | None = None) -> StoredLand:
     """Return the terrain's land without hand edits, paint and locks, which stay on its tiles."""
     land = read_stored_land(terrain, keys)
-    bare = {key: tile.swap_layers(HAND_WORK.__contains__, {}) for key, tile in land.tiles.items()}
+    bare = {
+        key: tile.swap_layers({*HAND_WORK, *RELAID}.__contains__, {})
+        for key, tile in land.tiles.items()
+    }
     return land.swap_tiles({k: replace(t, locked=False, apart=False) for k, t in bare.items()})
 
 

@@ -21,7 +21,7 @@ from ...pipeline.build import BuildResult, bend_build, build
 from ...project.overrides import without_variants
 from ...project.settings import Settings
 from ...steps import Progress, Steps
-from ...stored.land import EDITS, GRADED, StoredLand, StoredTile
+from ...stored.land import EDITS, GRADED, RELAID, StoredLand, StoredTile
 from ...surfaces.paint import PAINT_LAYERS
 from ..data import attributes, journal
 from ..data import layers as mesh_layers
@@ -35,11 +35,12 @@ from ..erosion.sediment import gather_sediment, meet_erosion
 from ..features.fitting import has_features, replan_features, set_courses
 from ..features.stored import read_courses, store_courses
 from ..look.material import Materials, draw_textures, ensure_water_material
-from ..look.water import lay_stored_water, renew_depths, write_water
+from ..look.water import lay_stored_water, write_water
 from ..terrain.edits import close_edits, report_unchanged
 from ..terrain.join import split_for_rebuild
 from ..terrain.patches import compute_freshness, ease_layers
 from ..terrain.refining import unrefine
+from ..terrain.settling import note_unwatered
 from ..terrain.surface_paint import clear_paint
 from ..terrain.terrain import SceneTerrain
 from ..terrain.tile_writer import Look, Stack, write_tiles
@@ -137,6 +138,12 @@ class _TileWriter:
         mesh, look = tile.mesh, look._replace(layers=self._fade_to_fixed_tiles(tile, look.layers))
         stack = stack._replace(base=base.tiles[key], generated=generated.tiles[key])
         write_tiles({tile: stack}, settings.tile_size, lambda _: {key: look})
+        if stored and self.land.has_hand_work and not self.fixed:
+            journal.get_watered().add(mesh)
+            if relaid := {name: stored.layers[name] for name in RELAID if name in stored.layers}:
+                write_tiles(
+                    {tile: Stack(edits=stack.edits, relaid=relaid)}, settings.tile_size, None
+                )
         if meshes.UV not in mesh.uv_layers:
             meshes.write_uvs(mesh, key, self.record.uv_span, settings.resolution)
         if self.old:
@@ -148,6 +155,7 @@ class _TileWriter:
             mesh_layers.keep_as_base(mesh, first)
         if stored:
             tile.set_stage(stored.stage)
+        note_unwatered(mesh)
         if stored and self.land.has_hand_work:
             self._write_hand_work(tile, stored)
         if stack.features is not None:
@@ -287,7 +295,7 @@ def replace_land(
     for done, (key, normals, layers) in enumerate(built.generated.compute_looks()):
         yield Progress("Writing tiles", done / len(keys))
         if key in writer.keys:
-            stack = Stack(sediment=sediment.get(key), edits=edits.get(key, 0.0))
+            stack = Stack(sediment=sediment.get(key), edits=edits.get(key, 0.0), relaid={})
             if stored and key not in beside_fixed:
                 own = stored.tiles[key].layers
                 stack = stack._replace(features={n: own[n] for n in GRADED if n in own})
@@ -306,9 +314,7 @@ def replace_land(
     if edited or fixed or raised:
         meet_erosion(new, set(keys) - already_placed if land.keeps_erosion or fixed else ())
         close_edits(new, [*edited, *locked, *raised])
-        renew_depths(new, fixed | raised | set(edited))
-        if land.stage == Stage.BLUR:  # a fixed tile keeps its bed, and so its water
-            lay_stored_water(new, fixed)
+        lay_stored_water(new, fixed | raised | set(edited))
     yield from _lay_features(new.read_again(), stored)
     message = f"Built {count(len(writer.keys))} ({world.columns} x {world.rows})"
     if stored and land.has_hand_work:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import bpy
-import numpy as np
 from bpy.types import Object
 
 from ...errors import InputError
@@ -32,13 +31,15 @@ from ...look.channels import BASE, GENERATED
 from ...numerics.arrays import TileKey, around, connected_groups
 from ...pipeline.build import BuiltTiles
 from ...steps import Progress, Steps
+from ...stored.water import is_relaid, spare_relaid
+from ..data import journal
 from ..data import layers as mesh_layers
 from ..data import mesh as meshes
+from ..data.mesh_layers import view_layers
 from ..data.outcome import Outcome, count, list_names, report_left_alone
 from ..data.record import TerrainRecord, read_record
 from ..data.tile import Tile, get_block
 from ..erosion.sediment import report_kept_erosion
-from ..look.water import lay_stored_water, read_water_heights
 from ..terrain.edits import report_locked
 from ..terrain.finding import check_changeable, require_terrain
 from ..terrain.patches import read_land, write_patch
@@ -46,7 +47,7 @@ from ..terrain.terrain import SceneTerrain
 from ..terrain.tile_writer import Stack
 
 _NO_WISH = Wish()
-_SAME_WATER_HEIGHT = 2e-3
+
 """Water that moves by fewer metres than this has only been rounded, and is not laid anew."""
 
 
@@ -115,15 +116,28 @@ def _is_varied(history: History) -> bool:
     return bool(history) and not history[-1].baked
 
 
+def _spare_relaid_water(tiles: Mapping[TileKey, Tile], surface: BuiltTiles) -> BuiltTiles:
+    """Return a variant with the ground as it stands under and beside any water that was relaid."""
+    grids, land = view_layers(tiles), surface.land
+    if not (land and any(map(is_relaid, grids.values()))):
+        return surface
+    return BuiltTiles.of(surface.world, Stage.BLUR, spare_relaid(land, grids))
+
+
 def _write_variant(
     tiles: dict[TileKey, Tile], surface: BuiltTiles, histories: Mapping[TileKey, History]
 ) -> None:
     """Write the tiles' new ground and histories, and keep or restore their base layers."""
     rect = TileRect.enclosing(tiles, surface.world.settings.resolution)
     shared = find_held_vertices(surface.world, rect, list(tiles), 0) & (surface.land is not None)
-    old_water = {key: read_water_heights(t.mesh) for key, t in tiles.items()}
+    if is_varied := any(
+        map(_is_varied, histories.values())
+    ):  # a variant keeps all water, and so other tiles
+        surface = _spare_relaid_water(tiles, surface)
     for tile in tiles.values():
         tile.unshare()
+        if is_varied:
+            journal.get_watered().add(tile.mesh)
         if not _is_varied(tile.history):
             mesh_layers.keep_as_base(tile.mesh, mesh_layers.read_layers(tile.mesh))
     stacks = {tile: Stack(generated=surface.tiles[key]) for key, tile in tiles.items()}
@@ -132,10 +146,6 @@ def _write_variant(
         tile.set_history(histories[key])
         if not _is_varied(histories[key]):
             mesh_layers.restore_base(tile.mesh)
-    rises = {key: read_water_heights(tile.mesh) - old_water[key] for key, tile in tiles.items()}
-    if moved := [key for key, rise in rises.items() if np.abs(rise).max() > _SAME_WATER_HEIGHT]:
-        obj = tiles[moved[0]].obj
-        lay_stored_water(SceneTerrain(bpy.context.scene, get_block(obj), obj), moved)
 
 
 def _advance_group(

@@ -8,11 +8,11 @@ from bpy.types import Mesh
 
 from ...geometry.tile_rect import TileRect, local_points, tile_centre
 from ...land.stage import Stage
-from ...look.channels import BASE, ERODED, FEATURE_RISE, GENERATED, HAND_COLOR
+from ...look.channels import BASE, GENERATED, HAND_COLOR
 from ...maps.filling import filled_heights
 from ...numerics.arrays import Array, TileKey, around
 from ...query.tile_meshes import TiledTerrain
-from ...stored.land import StoredLand, StoredTile, assemble_layer
+from ...stored.land import RISES, StoredLand, StoredTile, assemble_layer
 from ..data import attributes
 from ..data.layers import read_hand_color
 from ..data.mesh import fill_grid
@@ -85,7 +85,7 @@ def _meet_grids(layers: dict[str, Array], key: TileKey, reader: TerrainReader) -
     rect = TileRect.enclosing(around([key]), reader.world.settings.resolution)
     beside = reader.find_layers(rect.keys)
     border = rect.cover(beside)[rect.window(key)]
-    for name in (BASE, GENERATED, ERODED, FEATURE_RISE):
+    for name in (BASE, GENERATED, *RISES):
         theirs = assemble_layer(beside, name, rect)[rect.window(key)]
         if name in layers or theirs.any():
             layers[name] = np.where(border, theirs, layers.get(name, np.float32(0)))

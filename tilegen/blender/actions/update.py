@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from ...geometry.tile_rect import TileRect
-from ...land.rework.diff import list_unreached_changes
 from ...land.rework.history import mark_baked
 from ...land.rework.rim_fit import find_held_vertices
 from ...land.stage import Stage
@@ -16,7 +15,7 @@ from ...numerics.arrays import TileKey, around, connected_groups
 from ...pipeline.build import BuiltTiles
 from ...project.settings import Settings
 from ...steps import Progress, Steps
-from ...stored.patches import rebuild_group
+from ...stored.patches import rebuild_tiles
 from ..data import journal
 from ..data import layers as mesh_layers
 from ..data import mesh as meshes
@@ -25,30 +24,30 @@ from ..data.tile import Tile
 from ..erosion.sediment import meet_erosion, report_kept_erosion
 from ..features.fitting import has_features, replan_features
 from ..look.material import Materials
-from ..look.water import lay_stored_water, patch_water, renew_sea, write_water
+from ..look.water import patch_water, renew_sea, write_water
 from ..terrain.edits import clear_edits, close_edits, report_unchanged
 from ..terrain.join import split_for_rebuild
 from ..terrain.old_normals import adopt_normals
 from ..terrain.patches import read_land, write_patch
+from ..terrain.settling import note_unwatered
 from ..terrain.terrain import SceneTerrain
 from ..terrain.tile_writer import Stack
 from .new_land import NewLand, prepare_for_new_land, replace_land
 from .reuse_objects import ObjectReuse
-from .update_plan import UpdatePlan, find_hidden_repaints, plan_update
+from .update_plan import UpdatePlan, find_hidden_repaints, plan_update, widen_plan
 
 
 class _Patcher:
     """Carries out an `UpdatePlan`, one group of touching tiles at a time."""
 
-    def __init__(self, old: SceneTerrain, plan: UpdatePlan) -> None:
+    def __init__(self, old: SceneTerrain, plan: UpdatePlan, newcomers: set[TileKey]) -> None:
         self.old, self.todo, self.record, self.world = old, plan, plan.record, plan.record.world
         self.reuse = ObjectReuse(old.scene, old, plan.record)
         self.materials = Materials(self.world, self.record.stage)
+        self.newcomers = newcomers
         self.added: dict[TileKey, Tile] = {}
         self.unsettled: set[TileKey] = set()
         """Tiles whose rims may have moved, and with them their normals."""
-        self.newcomers: set[TileKey] = set()
-        self.rerouted = False
 
     def _enclose(self, keys: list[TileKey]) -> TileRect:
         return TileRect.enclosing(keys, self.record.settings.resolution)
@@ -73,16 +72,10 @@ class _Patcher:
         for tile in stacks:
             self.materials.assign(tile.mesh, looks[tile.key].layers)
 
-    def reshape(self, group: list[TileKey]) -> Steps[None]:
-        """Rebuild a group's ground and add its missing tiles. Variants become part of the base."""
+    def reshape(self, group: list[TileKey], surface: BuiltTiles) -> None:
+        """Write a group's ground and add its missing tiles. Variants become part of the base."""
         stage, rect = self.record.stage, self._enclose(group)
-        rebuilt = yield from rebuild_group(self.todo.standing, self.world, self.todo.tiles, group)
-        surface = rebuilt.tiles
-        self.rerouted |= rebuilt.rerouted
-        self.newcomers |= rebuilt.newcomers
-        self.unsettled |= set(group) & around(rebuilt.newcomers)
-        journal.warn(*rebuilt.warnings)
-        yield Progress("Writing tiles", 0)
+        self.unsettled |= set(group) & around(self.newcomers)
         stacks = {}
         for key in group:
             tile, heights = self.old.placed.get(key) or self._add_tile(key), surface.tiles[key]
@@ -91,6 +84,7 @@ class _Patcher:
             mesh_layers.forget_base(tile.mesh)
             tile.set_history(mark_baked(tile.history))
             tile.set_stage(stage)
+            note_unwatered(tile.mesh)
         self._write_tiles(stacks, surface, rect)
 
     def recolour(self, group: list[TileKey]) -> None:
@@ -121,7 +115,7 @@ class _Patcher:
         return self.materials.warnings + self.reuse.finish()
 
 
-def _collect_warnings(old: SceneTerrain, plan: UpdatePlan, rerouted: bool) -> list[str]:
+def _collect_warnings(old: SceneTerrain, plan: UpdatePlan) -> list[str]:
     """Return warnings about all that the Update leaves unchanged."""
     record, tiles = plan.record, plan.tiles
     warnings = record.painted.notes(record.settings)
@@ -131,15 +125,6 @@ def _collect_warnings(old: SceneTerrain, plan: UpdatePlan, rerouted: bool) -> li
         warnings.append(
             f"Overrides hide what was repainted on {count(len(hidden))}, such as "
             f"{min(hidden)}. Clear them to use the maps"
-        )
-    beyond = ["a river"] if rerouted else []
-    if tiles.reshaped and record.stage > Stage.BLOCKOUT:
-        reached = tiles.reshaped | tiles.fixed
-        beyond += list_unreached_changes(old.record.world, record.world, reached)
-    if beyond:
-        warnings.append(
-            f"The change stops short of {' and '.join(beyond)} farther away. To change that too, "
-            "select its tiles and Carve Afresh"
         )
     return warnings
 
@@ -179,7 +164,7 @@ def update_terrain(
     plan = plan_update(old, painted, settings, afresh)
     if (split := split_for_rebuild(old, around(plan.tiles.reshaped | plan.recoloured))) is not old:
         old, plan = split, plan_update(split, painted, settings, afresh)
-    reshaped, record = plan.tiles.reshaped, plan.record
+    record = plan.record
     if record.world.direct and plan.tile_parts:  # its tiles are its map, and need no fitting
         note = report_kept_erosion(len(old.find_eroded(plan.tiles.changed)))
         old = prepare_for_new_land(old, record.world, keep_edits)
@@ -187,18 +172,20 @@ def update_terrain(
         outcome = yield from replace_land(old.scene, old, new_land, keep_edits)
         return replace(outcome, message=plan.summary, warnings=outcome.warnings + note)
 
-    patcher = _Patcher(old, plan)
-    for group in connected_groups(reshaped):
-        yield from patcher.reshape(group)
+    rebuilt = yield from rebuild_tiles(plan.standing, record.world, plan.tiles)
+    if (reshaped := rebuilt.keys) != plan.tiles.reshaped:
+        old = split_for_rebuild(old, reshaped)
+        plan = widen_plan(old, plan, reshaped)
+    patcher = _Patcher(old, plan, rebuilt.newcomers)
+    for group, surface in rebuilt.groups:
+        yield Progress("Writing tiles", 0)
+        patcher.reshape(group, surface)
     for group in connected_groups(plan.recoloured):
         yield Progress("Writing tiles", 0.5)
         patcher.recolour(group)
-    warnings = _collect_warnings(old, plan, patcher.rerouted) + patcher.finish()
+    warnings = rebuilt.warnings + _collect_warnings(old, plan) + patcher.finish()
     if record.world.sea != old.record.world.sea and record.stage >= Stage.STITCH:
         renew_sea(old.read_again())
-        lay_stored_water(old.read_again(), record.world.keys)
-    elif reshaped:
-        lay_stored_water(old.read_again(), reshaped)
     _close_borders(old, plan, patcher, keep_edits)
     if plan.redrawn or plan.ungraded or (reshaped and has_features(record)):
         yield from replan_features(old.read_again(), reshaped)

@@ -15,6 +15,7 @@ from ..data.outcome import count
 from ..data.record import TerrainRecord
 from ..features.stored import read_courses
 from ..terrain.joined import get_parked_keys, list_splittable
+from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 
 
@@ -51,7 +52,7 @@ class UpdatePlan:
             (len(changed), f"{count(len(changed))} changed"),
             (len(tiles.changes.removed), f"{count(len(tiles.changes.removed))} removed"),
             (neighbours, f"{count(neighbours, 'neighbour')} affected"),
-            (len(tiles.rewatered), f"new rivers on {count(len(tiles.rewatered))}"),
+            (len(tiles.rewatered), f"new water on {count(len(tiles.rewatered))}"),
             (len(self.edited), f"{len(self.edited):,} edited by hand"),
             (len(tiles.fixed), f"{len(tiles.fixed):,} locked or left alone"),
         )
@@ -82,7 +83,12 @@ def plan_update(
 
     present = terrain.placed.keys() | joined
     standing = Standing(
-        old.world, old.stage, old.stale, present, terrain.find_layers, find_unwritable
+        old.world,
+        old.stage,
+        old.stale,
+        present,
+        TerrainReader(terrain).find_layers,
+        find_unwritable,
     )
     tiles = plan_tiles(standing, world, afresh)
     discoloured = set(filter(world.contains, old.discoloured & present))
@@ -99,6 +105,13 @@ def plan_update(
     ungraded = set(lagging & present) - find_unwritable(set(lagging))
     edited = terrain.find_edited(tiles.reshaped)
     return UpdatePlan(record, standing, tiles, recoloured, edited, redrawn, ungraded)
+
+
+def widen_plan(terrain: SceneTerrain, plan: UpdatePlan, rebuilt: set[TileKey]) -> UpdatePlan:
+    """Return the plan with the tiles that it has turned out to need."""
+    rewatered = (plan.tiles.rewatered & rebuilt) | (rebuilt - plan.tiles.reshaped)
+    tiles = replace(plan.tiles, reshaped=rebuilt, rewatered=rewatered)
+    return replace(plan, tiles=tiles, edited=terrain.find_edited(rebuilt))
 
 
 def find_hidden_repaints(old: TerrainRecord, new: TerrainRecord) -> set[TileKey]:

@@ -34,6 +34,7 @@ class _Journal:
     reshaped: set[ID] = field(default_factory=set)
     reshaped_uids: set[int] = field(default_factory=set)
     stale_water: set[ID] = field(default_factory=set)
+    watered: set[ID] = field(default_factory=set)
     graded: set[ID] = field(default_factory=set)
     warnings: dict[str, None] = field(default_factory=dict)
     findings: dict[object, Any] = field(default_factory=dict)
@@ -116,6 +117,11 @@ def get_stale_water() -> set[ID]:
 def get_graded() -> set[ID]:
     """Return those of the reshaped meshes whose features fit already, and must not be rounded."""
     return _open[-1].graded if _open else set()
+
+
+def get_watered() -> set[ID]:
+    """Return those of the reshaped meshes whose water fits already, and must not be laid again."""
+    return _open[-1].watered if _open else set()
 
 
 def get_cache() -> dict[object, Any]:

@@ -13,6 +13,8 @@ from bpy.types import Mesh
 from ...erosion.sediment import ATTRIBUTES, BARE_ROCK, RISE, eroded_color
 from ...look import channels
 from ...look.channels import (
+    AS_CARVED,
+    BEDS,
     BEFORE_VARIANTS,
     CHANNELS,
     COLOR,
@@ -20,10 +22,12 @@ from ...look.channels import (
     FEATURE_RISE,
     HAND_COLOR,
     ROCK,
+    WATER,
     channel_of,
 )
 from ...look.hand_color import find_painting, lay_over, pack_colors, unpack_colors
 from ...numerics.arrays import Array
+from ...stored.land import RELAID_PREFIX
 from ...surfaces.paint import PAINT_LAYERS
 from . import attributes, journal
 from .mesh import cut_grid, fill_grid, get_full_side, read_grid
@@ -42,7 +46,9 @@ _STEM_BYTES = 56  # leaves room for a number within Blender's limit on an attrib
 _LAYERS, CHECKSUMS = "tilegen_layers", "tilegen_checksums"
 _FEATURE_CHECKSUMS, _SURFACE_CHECKSUMS = "tilegen_feature_checksums", "tilegen_surface_checksums"
 _COLOR_ROLES = "active_color_name", "default_color_name"
-CHECKSUM_GROUPS = CHECKSUMS, _FEATURE_CHECKSUMS, _SURFACE_CHECKSUMS
+_WATER_CHECKSUMS = "tilegen_water_checksums"
+_LATE_GROUPS = _FEATURE_CHECKSUMS, _WATER_CHECKSUMS, _SURFACE_CHECKSUMS
+CHECKSUM_GROUPS = CHECKSUMS, *_LATE_GROUPS
 
 
 def compute_checksum(values: Array) -> int:
@@ -51,8 +57,8 @@ def compute_checksum(values: Array) -> int:
 
 
 def list_late_layers(mesh: Mesh) -> list[str]:
-    """Return the names of the layers of features and surfaces, which are written last."""
-    return [*mesh.get(_FEATURE_CHECKSUMS, {}).keys(), *mesh.get(_SURFACE_CHECKSUMS, {}).keys()]
+    """Return the names of the layers of features, relaid water and surfaces, which come last."""
+    return [name for group in _LATE_GROUPS for name in mesh.get(group, {})]
 
 
 def list_painted(mesh: Mesh, among: Iterable[str] | None = None) -> list[str]:
@@ -176,10 +182,14 @@ def write_layers(mesh: Mesh, layers: Mapping[str, Array]) -> None:
     set_painting_aside(mesh, {**dict.fromkeys(list_layers(mesh)), **layers})
     _write_color(mesh, layers[COLOR], layers.get(ROCK, BARE_ROCK))
     checksums = {COLOR: mesh[CHECKSUMS][COLOR]}
-    for name in set(list_layers(mesh)).difference(layers):
+    hidden = WATER if is_relaid(mesh) else ()
+    for name in hidden:
+        carved = layers.get(name, 0 * layers[COLOR][..., 0])
+        attributes.write(mesh, AS_CARVED + name, cut_grid(mesh, carved), "FLOAT")
+    for name in set(list_layers(mesh)).difference(layers, hidden):
         attributes.remove(mesh, name)
     for name, values in layers.items():
-        if name != COLOR:
+        if name not in (COLOR, *hidden):
             stored = np.ascontiguousarray(cut_grid(mesh, values), np.float32)
             attributes.write(mesh, name, stored, channel_of(name).data_type)
             checksums[name] = compute_checksum(stored)
@@ -204,7 +214,15 @@ def _read_own(mesh: Mesh, name: str, shape: tuple[int, ...]) -> Array:
     return read_layer(mesh, name, shape)
 
 
-def _get_uneroded_name(mesh: Mesh, name: str) -> str:
+def is_relaid(mesh: Mesh) -> bool:
+    """Return whether the water that the tile shows is another than was carved there."""
+    return AS_CARVED + channels.FLOW in mesh.attributes
+
+
+def get_carved_name(mesh: Mesh, name: str) -> str:
+    """Return the attribute that has a layer as it was before erosion or relaid water."""
+    if name in WATER and is_relaid(mesh):
+        return AS_CARVED + name
     return _UNERODED if name == COLOR and _UNERODED in mesh.attributes else name
 
 
@@ -213,7 +231,7 @@ def read_base_layer(mesh: Mesh, name: str, shape: tuple[int, ...]) -> Array:
     stored = (
         BEFORE_VARIANTS + name
         if BEFORE_VARIANTS + name in mesh.attributes
-        else _get_uneroded_name(mesh, name)
+        else get_carved_name(mesh, name)
     )
     return _read_own(mesh, stored, shape)
 
@@ -222,7 +240,7 @@ def _read_channel(mesh: Mesh, name: str, prefix: str = "") -> Array:
     """Return a layer, or its copy with this prefix, as a full grid without erosion's colours."""
     side, width = get_full_side(mesh), channel_of(name).width
     shape = (side, side, width) if width > 1 else (side, side)
-    return _read_own(mesh, _get_uneroded_name(mesh, prefix + name), shape)
+    return _read_own(mesh, get_carved_name(mesh, prefix + name), shape)
 
 
 def read_layers(mesh: Mesh) -> dict[str, Array]:
@@ -270,6 +288,30 @@ def store_features(mesh: Mesh, layers: Mapping[str, Array]) -> None:
     else:
         attributes.remove(mesh, FEATURE_RISE)
     _store_group(mesh, _FEATURE_CHECKSUMS, parts)
+
+
+def store_relaid(mesh: Mesh, layers: Mapping[str, Array]) -> None:
+    """Store new beds and the water in them, or without any layers show the carved water again."""
+    if not (layers or is_relaid(mesh)):
+        return
+    set_painting_aside(mesh, WATER)
+    carved = {name: cut_grid(mesh, _read_channel(mesh, name)) for name in WATER}
+    checksums = {name: own for name, own in mesh[CHECKSUMS].items() if name not in WATER}
+    if layers:
+        zeros, shown = 0 * layers[RELAID_PREFIX + channels.FLOW], {}
+        for name in WATER:
+            attributes.write(mesh, AS_CARVED + name, carved[name], "FLOAT")
+            shown[name] = cut_grid(mesh, layers.get(RELAID_PREFIX + name, zeros))
+        attributes.write(mesh, BEDS, cut_grid(mesh, layers.get(BEDS, zeros)), "FLOAT")
+        _store_group(mesh, _WATER_CHECKSUMS, shown)
+    else:
+        _store_group(mesh, _WATER_CHECKSUMS, {})
+        for name in (BEDS, *(AS_CARVED + each for each in WATER)):
+            attributes.remove(mesh, name)
+        for name in set(WATER).intersection(list_layers(mesh)):
+            attributes.write(mesh, name, carved[name], "FLOAT")
+            checksums[name] = compute_checksum(carved[name])
+    journal.set_property(mesh, CHECKSUMS, checksums)
 
 
 def store_surfaces(mesh: Mesh, layers: Mapping[str, Array]) -> None:

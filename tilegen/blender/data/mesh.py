@@ -14,8 +14,9 @@ from bpy.types import Mesh, Object
 from ...geometry.rays import unit
 from ...geometry.tile_rect import filled_out, local_points
 from ...geometry.triangles import grid_quads
-from ...look.channels import BASE, ERODED, FEATURE_RISE, GENERATED
+from ...look.channels import BASE, GENERATED
 from ...numerics.arrays import Array, TileKey
+from ...stored.land import RISES
 from . import attributes, journal
 
 UV = "UVMap"
@@ -151,8 +152,8 @@ def read_grid(mesh: Mesh, name: str) -> Array:
 
 
 def add_rises(mesh: Mesh, generated: Array) -> Array:
-    """Return the generated heights plus the tile's rises by erosion and by drawn features."""
-    rises = (read_grid(mesh, name) for name in (ERODED, FEATURE_RISE) if name in mesh.attributes)
+    """Return the generated heights plus what erosion, drawn features and new beds add."""
+    rises = (read_grid(mesh, name) for name in RISES if name in mesh.attributes)
     return sum(rises, generated)
 
 

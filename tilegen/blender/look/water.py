@@ -6,8 +6,8 @@ import numpy as np
 from bpy.types import Collection, Mesh, Object, Text
 
 from ...geometry.tile_rect import TileRect
-from ...land.landscape import Land, Water
-from ...look.channels import CURRENT, GENERATED, LAKE_DEPTH, RIVER_DEPTH, WATER_COLOR, WATER_DEPTH
+from ...land.landscape import Land
+from ...look.channels import CURRENT, LAKE_DEPTH, RIVER_DEPTH, WATER_COLOR, WATER_DEPTH
 from ...look.road_textures import ROADS
 from ...look.water_surfaces import (
     DRAWN,
@@ -25,12 +25,12 @@ from ...look.water_surfaces import (
 )
 from ...maps.world import World
 from ...numerics.arrays import Array, TileKey, around, connected_groups, key_mask
-from ...numerics.filters import bilinear_at, grow
+from ...numerics.filters import bilinear_at
 from ...project.settings import REALISTIC
 from ...query.terrain import Terrain
+from ...stored.water import holds_water
 from ..data import attributes, journal
-from ..data.layers import read_layer
-from ..data.mesh import can_refill, create_mesh, read_grid, refill_mesh, write_points
+from ..data.mesh import can_refill, create_mesh, refill_mesh, write_points
 from ..data.record import read_record
 from ..data.tile import remove_objects
 from ..terrain.overlays import (
@@ -142,6 +142,15 @@ def _resize_sea(old: SceneTerrain, block: Text, beside: Collection) -> None:
         _write_surface(sea, "Sea", sea_surface(world, depth), block, beside, record.frame)
 
 
+def _is_same_surface(one: WaterSurface, other: WaterSurface) -> bool:
+    """Return whether two have the same quads, in any order."""
+    if len(one.quads) != len(other.quads):
+        return False
+    corners = [each.points[each.quads].astype(np.float32) for each in (one, other)]
+    first, second = (each[np.lexsort(each[:, 0, :2].round(1).T)] for each in corners)
+    return np.allclose(first, second, rtol=0, atol=_SAME_DEPTH)
+
+
 def _patch_inland(
     terrain: SceneTerrain, beside: Collection, patches: list[tuple[Land, list[TileKey]]]
 ) -> None:
@@ -156,10 +165,16 @@ def _patch_inland(
         untouched &= ~patched
     for name, new in laid.items():
         obj = find_overlay(terrain, name)
-        if (before := _read_surface(obj) if obj else NO_WATER) is not None:
-            kept = before.over(untouched, size)
-            if len(new.quads) or len(kept.quads) < len(before.quads):
-                _write_surface(obj, name, kept + new, terrain.block, beside, terrain.frame)
+        before = _read_surface(obj) if obj else NO_WATER
+        if before is not None and not _is_same_surface(before.over(~untouched, size), new):
+            _write_surface(
+                obj,
+                name,
+                before.over(untouched, size) + new,
+                terrain.block,
+                beside,
+                terrain.frame,
+            )
 
 
 def patch_water(old: SceneTerrain, block: Text, beside: Collection) -> None:
@@ -190,34 +205,33 @@ def restore_water(terrain: SceneTerrain) -> None:
         renew_sea(terrain)
     grids = TerrainReader(terrain).find_grids(terrain.record.world.keys)
     for name, layer in zip(INLAND, (LAKE_DEPTH, RIVER_DEPTH), strict=True):
-        if not find_overlay(terrain, name):
-            lay_stored_water(terrain, [key for key in grids if layer in grids[key].mesh.attributes])
+        keys = [key for key in grids if layer in grids[key].mesh.attributes]
+        if keys and not find_overlay(terrain, name):
+            lay_stored_water(terrain, keys)
             terrain = terrain.read_again()
 
 
-def read_water_heights(mesh: Mesh) -> Array | float:
-    """Return the heights that shape a tile's water: of its lakes and rivers, and their banks."""
-    if not any(name in mesh.attributes for name in (LAKE_DEPTH, RIVER_DEPTH)):
-        return 0.0
-    ground = read_grid(mesh, GENERATED)
-    lake, river = (read_layer(mesh, name, ground.shape) for name in (LAKE_DEPTH, RIVER_DEPTH))
-    return (ground + lake + river) * ((lake > 0) | grow(river > 0))
+def _list_covered_tiles(terrain: SceneTerrain) -> set[TileKey]:
+    """Return the tiles over which the lakes' and rivers' objects have vertices."""
+    size, keys = terrain.settings.tile_size, set[TileKey]()
+    for obj in filter(None, (find_overlay(terrain, name) for name in INLAND)):
+        x, y = (attributes.read(obj.data, "position")[:, :2] // (size, -size)).astype(int).T
+        keys |= {divmod(each, 2**16) for each in np.unique(x * 2**16 + y).tolist()}
+    return keys
 
 
 def lay_stored_water(terrain: SceneTerrain, keys: Iterable[TileKey]) -> None:
-    """Lay the lakes and rivers on and beside these tiles anew, from what the tiles store."""
-    reader, patches = TerrainReader(terrain), []
-    near = reader.find_grids(around(keys))
-    for group in connected_groups(near):
+    """Fit the water's objects to the ground and the water that these tiles now have."""
+    reader, patches, keys = TerrainReader(terrain), [], set(keys)
+    grids = reader.find_layers(around(keys))
+    wet = {key for key, layers in grids.items() if holds_water(layers)}
+    wet |= grids.keys() & _list_covered_tiles(terrain)
+    for group in connected_groups(around(wet) & grids.keys()) if wet & around(keys) else ():
         rect = TileRect.enclosing(group, terrain.settings.resolution).widened(1, reader.world)
-        ground, lake, river = (
-            reader.read_layer(n, rect) for n in (GENERATED, LAKE_DEPTH, RIVER_DEPTH)
-        )
-        unused = np.zeros_like(ground)
-        patches.append((Land(rect, ground, {}, Water(unused, unused, lake, river)), group))
+        patches.append((reader.read_finished(rect), group))
     if patches:
         _patch_inland(terrain, reader.collection, patches)
-        renew_depths(terrain.read_again(), near.keys())
+    _renew_depths(terrain.read_again(), keys)
 
 
 def _measure_depths(mesh: Mesh, rect: TileRect, heights: Array, known: Array, world: World) -> None:
@@ -241,14 +255,15 @@ def _measure_depths(mesh: Mesh, rect: TileRect, heights: Array, known: Array, wo
         mesh.update()
 
 
-def renew_depths(terrain: SceneTerrain, keys: Set[TileKey]) -> None:
+def _renew_depths(terrain: SceneTerrain, keys: Set[TileKey]) -> None:
     """Give the water over these tiles the depth of the ground as it stands."""
     waters = (find_overlay(terrain, name) for name in WATERS)
     if not (keys and (surfaces := [obj.data for obj in waters if obj and _is_readable(obj)])):
         return
     reader, settings = TerrainReader(terrain), terrain.settings
-    for group in connected_groups(reader.find_grids(keys)):
+    for group in connected_groups(reader.holders.keys() & keys):
         rect = TileRect.enclosing(group, settings.resolution)
         heights, known = reader.read_heights(rect), rect.cover(group).astype(np.float32)
+        reader.add_remodelled(heights, rect)
         for mesh in surfaces:
             _measure_depths(mesh, rect, heights, known, reader.world)

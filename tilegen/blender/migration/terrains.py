@@ -32,6 +32,7 @@ from ..project.keeping import keep_maps
 from ..project.panel_settings import read_panel_of, store_panel
 from ..terrain.instancer import extend_tree, find_scatter_groups, read_without_normals
 from ..terrain.refining import get_kept_grids
+from ..terrain.settling import note_watered
 from .belongings import make_up_for_append, mark_water, share_out_maps
 from .dictionary import keep_tile_types, migrate_types
 
@@ -171,6 +172,7 @@ def _migrate(block: Text, land: int) -> None:
     for tile in filter(None, map(Tile.of, objects)):
         _convert_checksum(tile.mesh)
         layers.note_unpainted(tile.mesh)
+        note_watered([tile.mesh])
         if land == 1 and tile.history:
             _bake_variants(tile)
     for material in find_marked(bpy.data.materials, format_mark("Stand-ins", None)):

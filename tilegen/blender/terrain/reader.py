@@ -9,16 +9,18 @@ from bpy.types import Collection, Object
 
 from ...files.atomic import check_suffix
 from ...files.png import write_png
-from ...geometry.tile_rect import TileRect
+from ...geometry.tile_rect import TileRect, tile_centre
+from ...land.landscape import Land
 from ...look.channels import BASE, COLOR, DRAWN_DEPTH, LAKE_DEPTH, RIVER_DEPTH
 from ...look.shaded_map import shaded_map
 from ...numerics.arrays import Array, TileKey
 from ...project.colors import linear
 from ...query.tile_meshes import TiledTerrain, TileMesh
 from ...stored.land import Layers, assemble_layer
+from ...stored.water import assemble_finished
 from ..data.layers import read_base_layer, read_layer
-from ..data.mesh import cut_grid, read_grid
-from ..data.mesh_layers import view_layers
+from ..data.mesh import cut_grid, read_grid, read_unedited
+from ..data.mesh_layers import EditedLayers
 from ..data.tile import Tile, list_parked
 from .evaluated_mesh import cut_into_pieces, is_modified, read_point_layer
 from .joined import can_split, read_joined_points
@@ -44,6 +46,7 @@ class TerrainReader:
         self.holders = {key: obj for key, (obj, _) in self._joined.items()}
         """The object in the scene that shows each tile."""
         self.holders |= {key: tile.obj for key, tile in terrain.placed.items()}
+        self._layers: dict[TileKey, Layers] = {}
         self._points: dict[TileKey, Array] = {}
         self._pieces: dict[TileKey, TileMesh] = {}
         self._loose: dict[Object, dict[TileKey, TileMesh] | None] = {}
@@ -60,7 +63,23 @@ class TerrainReader:
         return joined | self.terrain.find_intact(keys)
 
     def find_layers(self, keys: Iterable[TileKey]) -> dict[TileKey, Layers]:
-        return view_layers(self.find_grids(keys))
+        """Return the layers of those tiles, with their hand edits."""
+        tiles = self.find_grids(keys)
+        for key in tiles.keys() - self._layers.keys():
+            self._layers[key] = EditedLayers(tiles[key].mesh, partial(self._read_edits, tiles[key]))
+        return {key: self._layers[key] for key in tiles}
+
+    def _read_edits(self, tile: Tile) -> Array:
+        if tile.key not in self._joined:
+            return self.terrain.read_edits(tile.key)
+        size = self.world.settings.tile_size
+        local = self.read_points(tile.key) - tile_centre(tile.key, size)
+        return (local - read_unedited(tile.mesh, size)).astype(np.float32)
+
+    def read_finished(self, part: TileRect | None = None) -> Land:
+        """Return the ground with all that lies on it, and the water as it shows."""
+        rect = part or TileRect.of(self.world)
+        return assemble_finished(self.world, self.find_layers(rect.keys), rect)
 
     def read_points(self, key: TileKey) -> Array:
         """Return a tile's (n, n, 3) vertices in the terrain's space."""
@@ -108,6 +127,14 @@ class TerrainReader:
         """Return the heights in the terrain's space. A missing tile is flat at its level."""
         return self._assemble(lambda t: self.read_points(t.key)[..., 2], self.world.level, part)
 
+    def add_remodelled(self, heights: Array, part: TileRect) -> None:
+        """Put the topmost ground of any remodelled tiles into a rectangle's heights."""
+        for key in (self.holders.keys() & part.keys) - self.find_grids(part.keys).keys():
+            pieces = self.read_pieces([key])
+            ground = TiledTerrain(pieces, part.tile(key), self.world, np.eye(4)).heights
+            window = heights[part.window(key)][: len(ground), : ground.shape[1]]
+            np.copyto(window, ground, where=np.isfinite(ground))
+
     def read_base(self, part: TileRect) -> tuple[Array, Array]:
         """Return the heights and the depths of inland water before any variant.
 
@@ -115,11 +142,7 @@ class TerrainReader:
         """
         shape, dry = (part.resolution + 1,) * 2, np.zeros_like(self.world.level)
         heights = self._assemble(lambda tile: read_grid(tile.mesh, BASE), self.world.level, part)
-        for key in (self.holders.keys() & part.keys) - self.find_grids(part.keys).keys():
-            pieces = self.read_pieces([key])
-            ground = TiledTerrain(pieces, part.tile(key), self.world, np.eye(4)).heights
-            window = heights[part.window(key)][: len(ground), : ground.shape[1]]
-            np.copyto(window, ground, where=np.isfinite(ground))
+        self.add_remodelled(heights, part)
 
         def read_depth(tile: Tile) -> Array:
             lake, river = (read_base_layer(tile.mesh, n, shape) for n in (LAKE_DEPTH, RIVER_DEPTH))
@@ -144,7 +167,10 @@ def save_shaded_map(terrain: SceneTerrain, path: Path) -> None:
     """Save a lit picture of the terrain from above as a PNG, one pixel for each vertex."""
     check_suffix(path, ".png")
     reader = TerrainReader(terrain)
-    lake, river, drawn = map(reader.read_layer, (LAKE_DEPTH, RIVER_DEPTH, DRAWN_DEPTH))
-    heights = reader.read_heights()
-    depth = np.maximum(np.maximum(lake + river, drawn), reader.world.sea - heights)
+    heights, water = reader.read_heights(), reader.read_finished().water
+    assert water
+    inland = water.depth[: len(heights), : heights.shape[1]]
+    depth = np.maximum(
+        np.maximum(inland, reader.read_layer(DRAWN_DEPTH)), reader.world.sea - heights
+    )
     write_png(path, shaded_map(heights, reader.read_colors(), depth, reader.world))

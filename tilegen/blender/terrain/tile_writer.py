@@ -1,6 +1,6 @@
 """The one writer of a tile's ground: it stores the height stack, sums it, and shades the result.
 
-    base -> variant -> erosion -> drawn features -> hand edits
+    base -> variant -> erosion -> drawn features -> hand edits -> new river beds
 
 Each written tile is noted in the journal. When the action ends, the features, water and items on
 the noted tiles follow, once however often they were written (blender/actions/action.py).
@@ -42,6 +42,8 @@ class Stack(NamedTuple):
     """How far each vertex was moved by hand, as (n, n, 3), or 0 for not at all."""
     features: Mapping[str, Array] | None = None
     """The rise that drawn features add, and their layers, by name. Empty for none."""
+    relaid: Mapping[str, Array] | None = None
+    """New beds and the water in them, as in stored/water.py. Empty for none."""
 
 
 class Look(NamedTuple):
@@ -68,6 +70,8 @@ def _sum_stack(mesh: Mesh, stack: Stack, tile_size: float) -> Array:
             attributes.write(mesh, name, meshes.cut_grid(mesh, heights), "FLOAT")
     if stack.features is not None:
         mesh_layers.store_features(mesh, stack.features)
+    if stack.relaid is not None:
+        mesh_layers.store_relaid(mesh, stack.relaid)
 
     ground = add_rises(mesh, generated)
     if stack.edits is not None:

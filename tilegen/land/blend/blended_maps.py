@@ -80,10 +80,9 @@ class BlendedMaps:
         """Return the total weight of the water types at each point."""
         return self.mix([kind.is_water for kind in world.types])
 
-    def weigh_inland_water(self, world: World, grid: SampleGrid) -> Array:
-        """Return the part of that weight that comes from tiles above the sea."""
-        inland = find_share(world.inland_water, world.painted_water, grid)
-        return self.sum_water_weights(world) * inland
+    def weigh_water(self, world: World, grid: SampleGrid, tiles: Array) -> Array:
+        """Return the part of that weight that comes from the marked tiles."""
+        return self.sum_water_weights(world) * find_share(tiles, world.painted_water, grid)
 
     def mix(self, per_type: Sequence[float]) -> Array:
         """Return at each point the weighted mean of a value that is given for each type."""

@@ -42,6 +42,7 @@ from .grids import MARGIN, list_densities, make_carving_grid, refine_relief
 from .hillslopes import route_streams, shape_hillslopes
 from .lay_water import lay_water
 from .stream_power import StreamPowerSolver
+from .water_site import WaterSite
 
 _FAN_DENSITIES = (7, 20)  # between which a grid is searched for fans
 _PLATEAU_SHARE, _HIGHEST_START_SHARE = 0.4, 1.2  # of the max relief
@@ -151,7 +152,7 @@ class Boundary:
     def add_water(self, carving: Carving, heights: Array) -> Steps[tuple[Array, Water]]:
         """Return the final heights, with river beds cut and hollows silted up, and their water."""
         basins = carving.envelope.mark_lake_beds(carving.domain.grid)
-        return lay_water(carving.world, carving.domain, heights, basins, np.zeros_like(heights), 0)
+        return lay_water(WaterSite.of_carving(carving.world, carving.domain, heights, basins))
 
 
 def remove_cliffs(world: World, domain: CarveDomain) -> CarveDomain:

@@ -23,8 +23,10 @@ class Steering(NamedTuple):
     spacing: Array  # tiles between the smallest valleys
     detour: Array  # metres added to the ground when water is routed, so that it avoids dry tiles
     pool_depth: Array  # hollows deeper than this many metres hold water
-    painted_water: Array  # the weight of water that is painted above the sea
-    drawn_river: Array  # over one half in a drawn river, which takes all water that reaches it
+    painted_water: Array  # the weight of painted lakes and ponds
+    drawn_river: (
+        Array  # over one half in a drawn or painted river, which takes all water that reaches it
+    )
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class CarveDomain:
 
     @property
     def drawn_rivers(self) -> Array:
-        """A mask of the drawn rivers, whose water lies at the base level."""
+        """A mask of the drawn and painted rivers, whose water lies at the base level."""
         return self.steering.drawn_river > 0.5
 
     @property

@@ -18,13 +18,12 @@ from ...numerics.splines import spline
 from ...steps import finish
 from ..blend.blended_maps import BlendedMaps
 from ..blend.bounds import find_carvable
-from ..blend.drawn_land import DrawnRivers, sample_drawn_rivers
 from ..blend.kernel import spread_tiles
+from ..blend.river_valleys import Valleys, sample_valleys
 from ..blend.uncarved import Sampler
 from ..patterns import Noise
 from .domain import CarveDomain, Steering
-from .flow import Flow, route_water
-from .rivers_and_lakes import fill_hollows
+from .flow import Flow, fill_hollows, route_water
 from .steering import make_steering
 
 _DENSITY = 6.3  # of the envelope's grid
@@ -56,6 +55,15 @@ def _find_joining_share(world: World, grid: SampleGrid, maps: BlendedMaps) -> Ar
     return maps.mix(shares) * find_carvable(world, grid)
 
 
+def find_fill_weight(world: World, maps: BlendedMaps) -> Array:
+    """Return how fully hollows silt up: not at all among dunes or in a crater."""
+    return smoothstep(*_HOLLOW_FADE, maps.mix([t.generator.keeps_hollows for t in world.types]))
+
+
+def mark_river_floors(world: World, grid: SampleGrid, rivers: Valleys) -> Array:
+    return rivers.from_bank < 0.3 * grid.cell * world.settings.tile_size
+
+
 def _limit_deepening(depth: Array, level: Array) -> Array:
     """Limit the valleys' depth, so that it grows only with the level or slowly sideways."""
     growth_per_cell = depth / (2 * _DENSITY)
@@ -67,7 +75,7 @@ def _limit_deepening(depth: Array, level: Array) -> Array:
 
 
 def _open_valleys(
-    world: World, grid: SampleGrid, rivers: DrawnRivers, share: Array, base: Array, relief: Array
+    world: World, grid: SampleGrid, rivers: Valleys, share: Array, base: Array, relief: Array
 ) -> tuple[Array, Array]:
     """Return the base level and the max relief, changed so that they fall to the drawn rivers."""
     size = world.settings.tile_size
@@ -116,15 +124,14 @@ class ReliefEnvelope:
         replaced = drainage * smoothstep(0, 0.1, carvable)
         ground = uncarved + replaced * (maps.level - uncarved)
         if has_water := world.inland_water.any():  # the humps of its bed would be islands
-            water = maps.weigh_inland_water(world, grid)
+            water = maps.weigh_water(world, grid, world.inland_water)
             humps = np.maximum(ground - (maps.level - _HUMP_DEPTH_SHARE * maps.below), 0)
             ground -= humps * water * carvable
         joining = _find_joining_share(world, grid, maps)
         down = joining * spline(self.down, *indices)
         up = np.maximum(joining * spline(self.up, *indices), drainage * carvable * maps.above)
         up *= spline(self.leeway, *indices)
-        keeps_hollows = maps.mix([kind.generator.keeps_hollows for kind in world.types])
-        fill_weight = smoothstep(*_HOLLOW_FADE, keeps_hollows)
+        fill_weight = find_fill_weight(world, maps)
         if self.lake_bed.any():
             bed = spline(self.lake_bed, *indices)
             ground -= bed * carvable * soft_max(ground - maps.level, 0, 0.5 * maps.above)
@@ -139,12 +146,14 @@ class ReliefEnvelope:
         if has_water:  # it lies on the valley floor, so that rivers find it
             relief *= 1 - _WATER_FLATTENING * water
         mean, in_river = ground - base_level, np.zeros(grid.shape, bool)
-        if rivers := sample_drawn_rivers(world, grid):
-            on_land = smoothstep(*_SHORE_FADE, maps.sum_water_weights(world)) * (ground > world.sea)
+        if rivers := sample_valleys(world, grid):
+            still = maps.weigh_water(
+                world, grid, world.painted_water & ~world.painted_rivers.pixels
+            )
+            on_land = smoothstep(*_SHORE_FADE, still) * (ground > world.sea)
             on_land *= smoothstep(0, _FULLY_CARVABLE, carvable)
             base_level, relief = _open_valleys(world, grid, rivers, on_land, base_level, relief)
-            in_river = rivers.from_bank < 0.3 * grid.cell * world.settings.tile_size
-            in_river &= on_land > 0.99
+            in_river = mark_river_floors(world, grid, rivers) & (on_land > 0.99)
         generated = replaced * (uncarved - maps.level) * fill_weight
         steering = make_steering(world, grid, maps, mean, generated, relief, in_river)
         return [base_level, relief, (ground <= world.sea) | in_river, fill_weight, *steering]
@@ -203,7 +212,9 @@ def _find_basins(
 
     Both are in metres. The depth is 0 outside the basins that should become lakes.
     """
-    painted_water = maps.sum_water_weights(world)
+    painted_water = maps.weigh_water(
+        world, grid, world.painted_water & ~world.painted_rivers.pixels
+    )
     beds = painted_water * np.minimum(heights - maps.level, 0)
     level = maps.level + beds
     # The warp makes hollows by accident, so look for basins in the unwarped levels.
@@ -213,6 +224,8 @@ def _find_basins(
     # A town stays dry as long as a valley through its neighbours could drain it.
     near_towns = spread_tiles(grow(world.holds_level) * grow(world.below), grid)
     shallowest = np.maximum(_GORGE_SHARE * spread_tiles(grow(world.below), grid), near_towns)
+    if world.has_painted_types:  # land stays land, so it silts up as far as its range allows
+        shallowest = np.maximum(shallowest, spread_tiles(grow(world.below + world.above), grid))
     wanted = full_depth > shallowest * (painted_water < 0.5) + rounding
     if not wanted.any():
         return level, np.zeros_like(level)

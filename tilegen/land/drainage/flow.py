@@ -177,3 +177,12 @@ def silt_up(flow: Flow | Paths, heights: Array, rise: Array, dams: Array, silts:
     climb = flow.sum_from_outlet(rise)
     needed = flow.find_highest_downstream(np.where(dams > 0.5, heights - climb, -np.inf)) + climb
     return heights + silts * np.maximum(needed - heights, 0)
+
+
+def fill_hollows(flow: Flow, heights: Array, wanted: Array) -> Array:
+    """Return how deep each hollow fills, if it has a cell that is `wanted`; else 0."""
+    spill = flow.find_highest_downstream(heights)
+    flooded = spill > heights
+    # All cells of a hollow have exactly the same spill height, so that identifies it.
+    kept = flooded & np.isin(spill, np.unique(spill[flooded & wanted]))
+    return np.where(kept, spill - heights, 0)

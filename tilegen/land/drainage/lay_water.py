@@ -1,103 +1,257 @@
-"""Laying rivers and lakes on carved ground that drains to the sea or the map's edge."""
+"""Laying rivers and lakes on any ground: freshly carved, repainted, sculpted or built on.
 
-import math
-from dataclasses import replace
+Water is routed over the ground and over whatever old water still fits it. Old water stays as it is
+wherever it is still fed. A river that finds another way gets a new bed, and its old one dries up.
+A hollow becomes a lake if it is meant to, or if a river that runs through it cannot be let out.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ...laws.contract import CARVING
-from ...maps.world import World
-from ...numerics.arrays import Array, clamped
-from ...numerics.filters import blur, cones, edge_mask, grow
+from ...numerics.arrays import Array, clamped, smoothstep
+from ...numerics.filters import blur, edge_mask, grow, reached
+from ...numerics.mirror import flipped
 from ...numerics.noise import noise
-from ...numerics.sample_grid import SampleGrid
 from ...steps import Progress, Steps
-from ..blend.bounds import find_bounds, find_carvable
 from ..landscape import Water
-from .domain import CarveDomain
-from .flow import Flow, make_flow_symmetric, route_water
-from .grids import MARGIN
-from .river_beds import FILM_METRES
-from .rivers_and_lakes import run_water
+from .flow import Flow, make_flow_symmetric, route_water, silt_up
+from .lakes import SAME_HEIGHT_METRES, cut_outlet, limit_lakes
+from .river_beds import cut_river_beds
+from .river_courses import find_dried_rivers, find_rivers
+from .silt import find_least_rise
+from .water_site import WaterSite
 
 _TILT_SHARE, _TILT_BLUR_TILES, _TILT_NOISE_METRES, _TILT_WAVELENGTH_TILES = 0.02, 0.4, 0.5, 0.7
-_SAME_LAKE_METRES, _LOW_SHORE_TILES = 0.01, 0.5
-_LINK_HALF_WIDTH_TILES, _WIDEST_LINK_TILES = 0.0075, 0.07  # the first is times the area's root
-_LINK_START_AREA, _LEAST_LINK_COVER = 1.6, 0.6
+_LEAST_RAIN_SHARE = 0.04  # that dunes, craters and uncarved ground get, so that all areas grow
+_OLD_COURSE_METRES = 0.3  # that a river would rather climb than leave its old course
+_DEEPEST_BED_TILES = 0.03  # to which a river cuts through a sill, before it would rather be dammed
+_POND_METRES = 0.4  # the least depth of a lake that a river backs up into
+_KEPT_DEPTH_SHARE = 0.5  # of its depth, that an old lake's bed must keep to be one still
+_SILT_FADE_TILES = 0.05
+_MOST_ROUNDS, _MOST_OUTLETS = 5, 6  # of routing, and of lakes that get a way out in each
 
 
-def route_with_tilt(
-    heights: Array, outlets: Array, carvable: Array, grid: SampleGrid, seed: int
-) -> Flow:
+def route_with_tilt(site: WaterSite, heights: Array, outlets: Array) -> Flow:
     """Route water downhill. Flat ground gets a faint tilt, or rivers would zigzag across it."""
-    if carvable.min() < 1:
+    grid, seed = site.grid, site.world.settings.seed
+    if site.carvable.min() < 1:
         unevenness = _TILT_NOISE_METRES * noise(grid, _TILT_WAVELENGTH_TILES, seed)
         tilt = blur(heights, _TILT_BLUR_TILES / grid.cell) - heights + unevenness
-        heights = heights + _TILT_SHARE * (1 - carvable) * tilt
-    return route_water(heights, outlets, grid, seed)
+        heights = heights + _TILT_SHARE * (1 - site.carvable) * tilt
+    return make_flow_symmetric(route_water(heights, outlets, grid, seed), site.domain.flips)
 
 
-def _lead_away_from_lakes(
-    flow: Flow, heights: Array, lakes: Array, sources: Array, grid: SampleGrid, seed: int
-) -> Flow:
-    """Return the flow with no river running back into the lake that it came out of.
+@dataclass(frozen=True)
+class _Round:
+    """One try at routing the water, and all that follows from it."""
 
-    It would where this grid has a sill that the coarser grid, which found the lake, lacked. `lakes`
-    and `sources` are the heights of the lakes, and of those that rivers come out of, or else -inf.
+    site: WaterSite
+    ground: Array
+    kept: Array  # a mask of the old water that the ground still holds
+    closed: Array  # the height of each lake that has no outlet; -inf elsewhere
+    avoids_frozen: bool = False
+
+    @cached_property
+    def surface(self) -> Array:
+        return np.maximum(np.where(self.kept, self.site.old_surface, self.ground), self.closed)
+
+    @cached_property
+    def sill(self) -> Array:
+        """The least height at which water can pass: over ground that may not be cut, as a film."""
+        is_dry = ~self.kept & np.isinf(self.closed) & ~self.outlets
+        return np.maximum(
+            self.surface, np.where(is_dry, self.site.low + 2 * self.site.film, -np.inf)
+        )
+
+    @cached_property
+    def outlets(self) -> Array:
+        site = self.site
+        ends = site.edge | site.sinks | edge_mask(self.ground.shape) | np.isfinite(self.closed)
+        return ends | (self.surface <= site.world.sea)
+
+    @cached_property
+    def _beds(self) -> Array:
+        scale = self.site.world.settings.landscape_scale
+        return self.sill - np.float32(_OLD_COURSE_METRES * scale) * (self.site.old.river_depth > 0)
+
+    @cached_property
+    def flow(self) -> Flow:
+        """The way that rivers take: around dry types, and along those that are drawn or painted."""
+        site, heights = self.site, self.site.domain.add_detour(self._beds)
+        if self.avoids_frozen:
+            barred = site.frozen & ~site.was_wet & ~site.sinks
+            heights = heights + np.ptp(heights) * barred
+        return route_with_tilt(site, heights, self.outlets)
+
+    @cached_property
+    def downhill(self) -> Flow:
+        """Lakes and silt must lie as gravity leaves them, whichever way the rivers are led."""
+        site = self.site
+        if not (self.avoids_frozen or site.domain.steering.detour.any() or site.carvable.min() < 1):
+            return self.flow
+        flow = route_water(self._beds, self.outlets, site.grid, site.world.settings.seed)
+        return make_flow_symmetric(flow, site.domain.flips)
+
+    @cached_property
+    def spill(self) -> Array:
+        return self.downhill.find_highest_downstream(self.sill)
+
+    @cached_property
+    def is_hollow(self) -> Array:
+        return self.spill > self.sill
+
+    @cached_property
+    def silt_weight(self) -> Array:
+        return self.site.domain.silt_weight * (self.site.carved & ~self.kept)
+
+    @cached_property
+    def _rivers(self) -> tuple[Array, Array]:
+        site = self.site
+        rain = np.maximum(site.domain.silt_weight, _LEAST_RAIN_SHARE) * site.grid.cell**2
+        area = self.flow.accumulate(rain + site.inflow)
+        return find_rivers(site, self.flow, area, self.kept, self.outlets | self._is_meant_lake)
+
+    @property
+    def area(self) -> Array:
+        return self._rivers[0]
+
+    @property
+    def is_river(self) -> Array:
+        return self._rivers[1]
+
+    def _fill(self, wanted: Array) -> Array:
+        """Return a mask of the hollows that have a wanted cell. Their spill identifies them."""
+        spills = np.unique(self.spill[self.is_hollow & wanted])
+        return self.is_hollow & np.isin(self.spill, spills) if spills.size else wanted & False
+
+    @cached_property
+    def _is_meant_lake(self) -> Array:
+        site, depth = self.site, self.site.old.lake_depth
+        wanted = site.basins | (self.spill - self.sill > site.domain.steering.pool_depth)
+        is_still_low = self.ground < site.old_surface - _KEPT_DEPTH_SHARE * depth
+        return self._fill(wanted & site.carved | (depth > 0) & ~self.kept & is_still_low)
+
+    @cached_property
+    def lakes(self) -> Array:
+        """The height at which each new lake would spill; -inf elsewhere."""
+        site, settings = self.site, self.site.world.settings
+        is_lake = self._is_meant_lake
+        silted = self.sill + self.silt_weight * (np.minimum(self.spill, site.high) - self.sill)
+        pond = np.float32(_POND_METRES * settings.landscape_scale)
+        is_new = self.is_river & (~self.kept | grow(site.stale)) & ~is_lake
+        if (backed_up := is_new & (self.spill > silted + pond)).any():
+            cut = self.sill - np.float32(_DEEPEST_BED_TILES * settings.tile_size)
+            cut = np.where(self.kept, self.sill, np.maximum(cut, site.low + 2 * site.film))
+            is_dammed = (
+                self.flow.find_highest_downstream(np.minimum(cut, self.sill)) > silted + pond
+            )
+            is_lake = is_lake | self._fill(backed_up & is_dammed)
+        if self.kept.any():  # no bed can be cut through old water, so none may begin below it
+            beyond = self.flow.find_highest_downstream(np.where(self.kept, self.sill, -np.inf))
+            is_lake = is_lake | self._fill(is_new & ~self.kept & (beyond > silted + pond))
+        return np.where(is_lake, self.spill, np.float32(-np.inf))
+
+    def mend(self, may_cut: bool) -> "_Round":
+        """Return the next round, or this one if its water may stay as it is."""
+        site, ground, closed = self.site, self.ground, self.closed
+        strays = self.is_river & site.frozen & ~site.was_wet & ~self.outlets
+        avoids_frozen = self.avoids_frozen or bool(strays.any())
+        limited = limit_lakes(site, ground, self.lakes)
+        too_high = limited < self.lakes
+        for count, top in enumerate(np.unique(limited[too_high])):
+            hollow = too_high & (limited == top)
+            lake, cut = hollow & (ground < top), None
+            if may_cut and count < _MOST_OUTLETS and (self.is_river & hollow).any():
+                source = lake | hollow & (ground == ground[hollow].min())
+                surface = np.minimum(self.surface, np.where(ground < self.ground, ground, np.inf))
+                cut = cut_outlet(site, surface, source, float(top), self.outlets)
+            if cut is None:
+                closed = np.where(lake, top, closed)
+            else:
+                ground = np.where(cut > 0, np.minimum(ground, self.surface - cut), ground)
+        for flip in site.domain.flips if ground is not self.ground else ():
+            ground = np.minimum(ground, flipped(ground, flip))
+        # An old lake that had no outlet gets none while nothing changes it.
+        is_old = self.kept & (site.old.lake_depth > 0) & np.isinf(self.lakes) & ~site.frozen
+        is_closed = is_old & (self.spill > self.sill + _POND_METRES)
+        if (is_closed & self.is_river).any():
+            closed = np.where(is_closed, site.old_surface, closed)
+        if ground is self.ground and closed is self.closed and avoids_frozen == self.avoids_frozen:
+            return self
+        kept = self.kept & (ground == self.ground) & ((closed == self.closed) | is_closed)
+        return _Round(site, ground, kept | self.kept & site.frozen, closed, avoids_frozen)
+
+
+def _silt_hollows(laid: _Round, surface: Array, dry: Array) -> Array:
+    site, domain, weight = laid.site, laid.site.domain, laid.silt_weight * dry
+    if not weight.any():
+        return surface
+    rise = find_least_rise(laid.downhill, domain, laid.area) * (dry & site.carved)
+    dams = np.where(dry & site.carved, domain.fill_weight, 1)
+    silt = silt_up(laid.downhill, surface, rise, dams, weight) - surface
+    # Silt thins out towards flat tiles and old ground, which it would otherwise wall in.
+    silt *= smoothstep(0, 1, site.carvable)
+    if not site.carved.all():
+        silt *= smoothstep(0.5, 1, blur(site.carved, _SILT_FADE_TILES / site.grid.cell))
+    return np.minimum(surface + silt, np.maximum(site.high, surface))
+
+
+def _finish(laid: _Round) -> Steps[tuple[Array, Water]]:
+    """Silt up hollows and cut the new beds, and join all that to the old water."""
+    site, ground, old = laid.site, laid.ground, laid.site.old
+    lakes = np.maximum(limit_lakes(site, ground, laid.lakes), laid.closed)
+    is_lake = (lakes > ground) & ~site.frozen
+    was_lake = old.lake_depth > 0
+    # A weir is left dry if its lake has fallen.
+    is_weir = laid.kept & was_lake & ~site.frozen & reached(grow(site.stale), was_lake)
+    kept = laid.kept & ~(is_weir & (grow(lakes, 2) < site.old_surface - SAME_HEIGHT_METRES))
+    is_lake &= ~kept | (lakes > site.old_surface + SAME_HEIGHT_METRES)
+    kept &= ~is_lake
+    kept &= ~find_dried_rivers(site, kept, laid.is_river, laid.area, is_lake)
+    surface = np.where(is_lake, lakes, np.where(kept, site.old_surface, ground))
+    at_sea = surface <= site.world.sea
+    fixed = is_lake | kept | at_sea | site.sinks | site.frozen
+    surface = _silt_hollows(laid, surface, ~fixed & ~laid.outlets)
+    yield Progress(CARVING, 0.97)
+    is_new = laid.is_river & ~fixed
+    is_line = laid.is_river & (grow(is_new, 3) | is_lake | at_sea)
+    bed, cover, depth = cut_river_beds(site, laid.flow, laid.area, is_line, surface, fixed)
+    # New beds go on through the shallows, so that no bar lies across a mouth.
+    shallows = (is_lake | kept | at_sea) & ~site.frozen & grow(is_new, round(0.2 / site.grid.cell))
+    heights = np.where(fixed, np.where(shallows, np.minimum(bed, ground), ground), bed)
+    heights = clamped(heights, site.low, site.high).astype(np.float32)
+    under = np.maximum(surface - heights, 0)
+    same = kept & (heights == site.old_surface - old.depth)
+    under = np.where(same, old.depth, under)
+    gone = grow(site.was_wet & ~kept, 2) & ~grow(kept & ~was_lake) | is_lake
+    water = Water(
+        laid.area,
+        np.maximum(cover, old.river * ~gone),
+        under * (is_lake | kept & was_lake),
+        np.where(kept & ~was_lake, under, depth),
+    )
+    grids = (
+        np.where(site.frozen, a, b).astype(np.float32) for a, b in zip(old, water, strict=True)
+    )
+    return heights, Water(*grids)
+
+
+def lay_water(site: WaterSite, flow: Flow | None = None) -> Steps[tuple[Array, Water]]:
+    """Return the site's heights with beds and silt, and their water.
+
+    Given a `flow`, rivers take that way, and no lake gets an outlet.
     """
-    ends_as_high = flow.take_at_outlet(lakes) > sources - _SAME_LAKE_METRES
-    if not (returning := np.isfinite(sources) & ends_as_high).any():
-        return flow
-    lowest = sources[returning].min() - _SAME_LAKE_METRES
-    lake = lakes > lowest
-    # Where the lake crosses the grid's edge, its low shore is no way out.
-    exits = flow.outlets & (heights < lowest) & ~grow(lake, round(_LOW_SHORE_TILES / grid.cell))
-    if not exits.any():
-        return flow
-    onward = route_water(np.where(lake, heights.max(), heights), exits, grid, seed)
-    channel = (onward.accumulate(returning) > 0) & ~flow.outlets
-    return Flow.along(np.where(channel.ravel(), onward.receiver, flow.receiver), flow.outlets)
-
-
-def lay_water(
-    world: World,
-    domain: CarveDomain,
-    heights: Array,
-    basins: Array,
-    lakes: Array,
-    inflow: Array | float,
-    source_height: Array | None = None,
-) -> Steps[tuple[Array, Water]]:
-    """Lay the rivers and fill the `basins`. Return the new heights and their water.
-
-    `lakes` holds the depths of the lakes that are already known, in metres. Where the inflow comes
-    out of one of them, `source_height` holds the height of its surface, and elsewhere -inf.
-    """
-    grid, seed, surface = domain.grid, world.settings.seed, heights + lakes
-    edge, carvable = edge_mask(grid.shape, MARGIN + 1), find_carvable(world, grid)
-    wet = (heights <= world.sea) | (lakes > 0) | domain.drawn_rivers
-    flow = route_with_tilt(domain.add_detour(surface), edge | wet, carvable, grid, seed)
-    if source_height is not None:
-        routed, lake_height = domain.add_detour(surface), np.where(lakes > 0, surface, -np.inf)
-        flow = _lead_away_from_lakes(flow, routed, lake_height, source_height, grid, seed)
-    flow = make_flow_symmetric(flow, domain.flips)
-    yield Progress(CARVING, 0.93)
-    ground, water = yield from run_water(world, flow, surface, domain, basins, inflow, edge & ~wet)
-    ground = np.where((carvable > 0) & (lakes == 0), ground, heights)
-    water = replace(water, lake_depth=water.lake_depth + lakes)
-    return clamped(ground, *find_bounds(world, grid)), water
-
-
-def add_river_links(world: World, water: Water, area: Array, links: Array, cell: float) -> Water:
-    """Return the water with a film of river over the `links`, which join the loose ends of rivers.
-
-    They get no bed, since a region may not cut ground that its neighbour has written.
-    """
-    half_width = _LINK_HALF_WIDTH_TILES * np.sqrt(np.maximum(area - _LINK_START_AREA, 0))
-    half_width = np.where(links, np.minimum(half_width, _WIDEST_LINK_TILES) / cell, np.float32(-2))
-    cells_inside = cones(half_width, 1, math.ceil(float(half_width.max())) + 1)
-    cover = blur(np.clip(0.5 * cells_inside + 0.75, 0, 1), 0.7)
-    cover = np.maximum(cover, links * np.float32(_LEAST_LINK_COVER))
-    film = np.float32(FILM_METRES * world.settings.landscape_scale)
-    depth = np.where(grow(links) & (water.depth == 0), film, water.river_depth)
-    return replace(water, river=np.maximum(water.river, cover), river_depth=depth)
+    no_lakes = np.full(site.heights.shape, np.float32(-np.inf))
+    laid = _Round(site, site.heights, site.fitting, no_lakes)
+    if flow:
+        vars(laid)["flow"] = flow
+    for rounds_left in reversed(range(0 if flow else _MOST_ROUNDS)):
+        yield Progress(CARVING, 0.93)
+        if (mended := laid.mend(may_cut=rounds_left > 1)) is laid:
+            break
+        laid = mended
+    yield Progress(CARVING, 0.95)
+    return (yield from _finish(laid))

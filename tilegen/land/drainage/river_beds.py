@@ -11,14 +11,12 @@ import numpy as np
 from ...maps.world import World
 from ...numerics.arrays import Array, clamped, saturated, smoothstep
 from ...numerics.filters import blur, grow
-from ..blend.bounds import find_bounds, find_carvable
 from ..patterns import Noise
-from .domain import CarveDomain
 from .flow import Flow
 from .steering import cover_tiles
 from .stream_lines import Beside, StreamLines
+from .water_site import WaterSite
 
-FILM_METRES = 0.15  # of water over ground that may not be cut
 _HALF_WIDTH_TILES, _WIDEST_TILES, _WIDTH_BLUR_TILES = 0.0055, 0.1, 0.06  # the first, times sqrt(A)
 _NARROWEST_CELLS = 0.9  # of half-width, below which the bed would have gaps
 _WIDE_CELLS = 2, 6  # of half-width, between which reaches that lie side by side are evened out
@@ -46,12 +44,12 @@ def fill_river_beds(world: World, heights: Array, depth: Array) -> Array:
     return np.where(grow(is_wet), np.maximum(heights, brim), heights)
 
 
-def _flatten_pools(world: World, domain: CarveDomain, lines: StreamLines, water: Array) -> Array:
+def _flatten_pools(site: WaterSite, lines: StreamLines, water: Array) -> Array:
     """Return the water's heights, lowered in painted water to what they are a little downstream.
 
     A painted pixel on a slope so becomes a flat pool, and a long painted river keeps its fall.
     """
-    cell, painted = domain.grid.cell, domain.steering.painted_water.take(lines.cells)
+    cell, painted = site.grid.cell, site.domain.steering.painted_water.take(lines.cells)
     if not painted.any():
         return water
     receiver = lines.paths.receiver
@@ -60,23 +58,30 @@ def _flatten_pools(world: World, domain: CarveDomain, lines: StreamLines, water:
         water = np.minimum(water, water[onward])
     # The stream that feeds a pool cuts down to it.
     inlets = lines.paths.end_at(np.flatnonzero(painted < 0.01))
-    step = np.float32(_INLET_SLOPE_SHARE * _BANK_SLOPE * cell * world.settings.tile_size)
+    step = np.float32(_INLET_SLOPE_SHARE * _BANK_SLOPE * cell * site.world.settings.tile_size)
     climb = inlets.sum_from_outlet(np.full_like(water, step))
     return np.minimum(water, climb - inlets.find_highest_downstream(climb - water))
 
 
-def _find_widths(world: World, domain: CarveDomain, lines: StreamLines, surface: Array) -> Array:
+def find_half_widths(site: WaterSite, area: Array) -> Array:
+    """Return the half-width in cells of rivers that drain these areas."""
+    return np.minimum(_HALF_WIDTH_TILES * np.sqrt(area), _WIDEST_TILES) / np.float32(site.grid.cell)
+
+
+def _find_widths(site: WaterSite, lines: StreamLines, surface: Array) -> Array:
     """Return each point's half-width in cells. Painted water is wide, except where it is steep."""
-    cell, painted = domain.grid.cell, domain.steering.painted_water.take(lines.cells)
-    width = np.minimum(_HALF_WIDTH_TILES * np.sqrt(lines.area), _WIDEST_TILES)
+    cell, painted = site.grid.cell, site.domain.steering.painted_water.take(lines.cells)
+    width = np.maximum(
+        find_half_widths(site, lines.area), site.painted_half_width.take(lines.cells)
+    )
     if painted.any():
         water = lines.paths.find_lowest_upstream(surface.take(lines.cells))
-        water = _flatten_pools(world, domain, lines, water)
+        water = _flatten_pools(site, lines, water)
         fall = lines.smooth(water - water[lines.paths.receiver], _WIDTH_BLUR_TILES / cell) / cell
-        widest = _POOL_FALL_TILES * world.settings.tile_size / (fall + 1e-6)
+        widest = _POOL_FALL_TILES * site.world.settings.tile_size / (fall + 1e-6)
         pool = _POOL_HALF_WIDTH_TILES * smoothstep(_POOL_WEIGHT, _FULL_POOL_WEIGHT, painted)
-        width = np.maximum(width, np.minimum(pool, widest))
-    width = lines.smooth(width, _WIDTH_BLUR_TILES / cell) / np.float32(cell)
+        width = np.maximum(width, np.minimum(pool, widest) / cell)
+    width = lines.smooth(width, _WIDTH_BLUR_TILES / cell).astype(np.float32)
     return np.maximum(width, _NARROWEST_CELLS)
 
 
@@ -93,16 +98,16 @@ def _find_brims(
 
 
 def _find_least_heights(
-    domain: CarveDomain, lines: StreamLines, near: Beside, width: Array, lowest: Array
+    site: WaterSite, lines: StreamLines, near: Beside, width: Array, lowest: Array
 ) -> Array:
     """Return the water's least height at each point, given the `lowest` that each cell allows."""
-    painted, receiver = domain.steering.painted_water.take(lines.cells), lines.paths.receiver
+    painted, receiver = site.domain.steering.painted_water.take(lines.cells), lines.paths.receiver
     least = np.where(painted > _SURE_POOL_WEIGHT, lowest.take(lines.cells), np.float32(-np.inf))
     middle = near.distance < 0.75 * near.sample(width) - 2  # of wide water, which needs room across
     np.maximum.at(least, near.start[middle], lowest.take(near.cells[middle]))
     # A pool that cannot be dug so deep at its head is dammed at its foot.
     pool = np.flatnonzero(painted[receiver] > _POOL_WEIGHT)
-    for _ in range(round(_POOL_LENGTH_TILES / domain.grid.cell) if pool.size else 0):
+    for _ in range(round(_POOL_LENGTH_TILES / site.grid.cell) if pool.size else 0):
         np.maximum.at(least, receiver[pool], least[pool])
     return np.maximum(least, lowest.take(lines.cells))
 
@@ -120,42 +125,43 @@ def _spread_across(near: Beside, water: Array, half_width: Array, shape: tuple[i
     return water + wide * (even - water)
 
 
-def _find_depths(world: World, domain: CarveDomain, cells: Array, half_width: Array) -> Array:
+def _find_depths(site: WaterSite, cells: Array, half_width: Array) -> Array:
     """Return the depth in mid-river, in metres. It is less in gentle country, and more in pools."""
-    size, scale = world.settings.tile_size, world.settings.landscape_scale
-    depth = _DEPTH_PER_HALF_WIDTH * size * domain.grid.cell * half_width
-    metres = _PLAINS_DEPTH_METRES + _POOL_DEPTH_METRES * domain.steering.painted_water.take(cells)
-    limit = _DEPTH_RELIEF_SHARE * domain.max_relief.take(cells) + scale * metres
+    size, scale = site.world.settings.tile_size, site.world.settings.landscape_scale
+    depth = _DEPTH_PER_HALF_WIDTH * size * site.grid.cell * half_width
+    metres = _PLAINS_DEPTH_METRES + _POOL_DEPTH_METRES * site.domain.steering.painted_water.take(
+        cells
+    )
+    limit = _DEPTH_RELIEF_SHARE * site.domain.max_relief.take(cells) + scale * metres
     return np.minimum(depth.clip(_SHALLOWEST_METRES * scale, _DEEPEST_METRES * scale), limit)
 
 
 def cut_river_beds(
-    world: World, domain: CarveDomain, flow: Flow, area: Array, surface: Array, fixed: Array
+    site: WaterSite, flow: Flow, area: Array, is_line: Array, surface: Array, fixed: Array
 ) -> tuple[Array, Array, Array]:
     """Cut the rivers' beds. Return the new surface, the river cover, and the depth in metres.
 
-    `surface` is the ground, or a lake's water. Where it is `fixed`, as in lakes and the sea, rivers
+    `surface` is the ground, or a lake's water. Where it is `fixed`, as in any other water, rivers
     meet it, and the new surface is their bed, which the caller may cut through the shallows.
     """
-    grid, size, scale = domain.grid, world.settings.tile_size, world.settings.landscape_scale
+    world = site.world
+    grid, size, scale = site.grid, world.settings.tile_size, world.settings.landscape_scale
     cover, depth = np.zeros_like(surface), np.zeros_like(surface)
-    lines = StreamLines.trace(flow, area, area > world.river_area)
+    lines = StreamLines.trace(flow, area, is_line)
     if not lines.cells.size:  # water that comes in over the open sea makes no river
         return surface, cover, depth
     with_sea = np.maximum(surface, np.float32(world.sea))
     dry = cover_tiles(world.riverless, grid) > 0.99
-    widths = _find_widths(world, domain, lines, with_sea)
+    widths = _find_widths(site, lines, with_sea)
     bank_width = _BANK_CELLS + _BANK_TILES / grid.cell + _BANK_HALF_WIDTHS * widths
     near = lines.find_beside(lines.smooth(lines.places, 1.2), widths, bank_width)
 
     # The water's height along the lines.
-    (low, high), is_free = find_bounds(world, grid), find_carvable(world, grid) > 0
-    low = np.where(is_free, np.minimum(low, surface), surface)  # a lock can hold it lower
-    high = np.where(is_free, high, surface)
+    low, high = site.low, site.high
     brim = _find_brims(lines, near, widths, with_sea, fixed | dry)
-    water = _flatten_pools(world, domain, lines, brim - np.float32(_FREEBOARD_METRES * scale))
-    lowest = np.where(dry, np.float32(-np.inf), low + np.float32(2 * FILM_METRES * scale))
-    water = np.maximum(water, _find_least_heights(domain, lines, near, widths, lowest))
+    water = _flatten_pools(site, lines, brim - np.float32(_FREEBOARD_METRES * scale))
+    lowest = np.where(dry, np.float32(-np.inf), low + 2 * site.film)
+    water = np.maximum(water, _find_least_heights(site, lines, near, widths, lowest))
     water = np.where(fixed.take(lines.cells), with_sea.take(lines.cells), water)
     water = lines.paths.find_highest_downstream(water)
 
@@ -163,11 +169,11 @@ def cut_river_beds(
     cells, half_width = near.cells, near.sample(widths)
     ground, water = surface.take(cells), _spread_across(near, water, half_width, grid.shape)
     ashore = near.distance - half_width  # cells from the water's edge; negative in the water
-    if domain.steering.painted_water.any():  # or a pool would be a disc
+    if site.domain.steering.painted_water.any():  # or a pool would be a disc
         shore = saturated(_SHORE.sample(grid, world.settings.seed).take(cells))
         ashore += (_SHORE_INSET_SHARE + _SHORE_NOISE_SHARE * shore) * np.maximum(half_width - 3, 0)
-    room = np.maximum(water - low.take(cells), FILM_METRES * scale)
-    deepest = np.minimum(_find_depths(world, domain, cells, half_width), room)
+    room = np.maximum(water - low.take(cells), site.film)
+    deepest = np.minimum(_find_depths(site, cells, half_width), room)
     shelf = np.maximum(np.minimum(_SHELF_SHARE * half_width, _WIDEST_SHELF_TILES / grid.cell), 1)
     bed = water - deepest * np.minimum(-ashore / shelf, 1)
     # The bed's slope runs on for a cell past the water's edge, or that edge would be stepped.

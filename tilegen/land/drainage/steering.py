@@ -10,8 +10,8 @@ from ...maps.world import World
 from ...numerics.arrays import Array, clamped, smoothstep
 from ...numerics.sample_grid import SampleGrid
 from ..blend.blended_maps import BlendedMaps
-from ..blend.drawn_land import sample_drawn_rivers
 from ..blend.kernel import CORNER_WEIGHT, spread_tiles
+from ..blend.river_valleys import sample_valleys
 from ..patterns import Noise
 from .domain import NO_POOLS, Steering
 
@@ -41,8 +41,8 @@ def _make_mounds(world: World, grid: SampleGrid) -> Array:
 
 
 def _make_trenches(world: World, grid: SampleGrid) -> Array | float:
-    """Return the depth of a trench along the drawn rivers, so that streams join them at once."""
-    if not (rivers := sample_drawn_rivers(world, grid)):
+    """Return a trench's depth along drawn and painted rivers, which streams join at once."""
+    if not (rivers := sample_valleys(world, grid)):
         return 0.0
     half_width = _TRENCH_TILES * world.settings.tile_size
     return _TRENCH_SLOPE * np.maximum(half_width - rivers.from_bank, 0)
@@ -71,6 +71,6 @@ def make_steering(
         np.exp(maps.mix(np.log(spacing).tolist()) + widening),
         _make_mounds(world, grid) - _make_trenches(world, grid),
         np.where(holds_pools, pool_share * max_relief + 0.01, NO_POOLS),
-        maps.weigh_inland_water(world, grid),
+        maps.weigh_water(world, grid, world.still_water),
         drawn_rivers.astype(np.float32),
     )

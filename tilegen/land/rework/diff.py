@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ...generators.volcano import VOLCANO
 from ...geometry.drawn import drawn
@@ -12,17 +13,14 @@ from ...geometry.tile_rect import TileRect
 from ...maps.painted import PaintedMaps
 from ...maps.world import World
 from ...numerics.arrays import Array, TileKey, connected_groups, marked_keys
-from ...numerics.filters import edge_mask
 from ...project.dictionary import TerrainType
 from ...project.settings import Settings
 from ..blend.drawn_land import AREA_RANGE_FADE_TILES, NATURAL, find_area_covers, sample_footprint
-from ..drainage.flow import Flow
 
 _PROBES_PER_TILE = 4  # points along a tile's side at which drawn features are compared
 _SAME_FOOTPRINT = 0.1  # the difference in `sample_footprint` that is too small to matter
 _SAME_LEVEL_METRES = 0.05
 _OTHER_SHARE = 0.25  # of the tiles, which must differ in another world
-_SAME_LAKE_SHARE = 0.2  # of the dispersion below: a change in a lake's depth too small to report
 
 
 @dataclass(frozen=True)
@@ -62,9 +60,9 @@ def _find_overlap(before: World, after: World) -> tuple[slice, slice]:
 
 
 def _mark_tiles(probes: Array) -> Array:
-    """Return a mask of the tiles that hold any of the marked probes."""
-    rows = len(probes) // _PROBES_PER_TILE
-    return probes[:-1, :-1].reshape(rows, _PROBES_PER_TILE, -1, _PROBES_PER_TILE).any(axis=(1, 3))
+    """Return a mask of the tiles that hold any of the marked probes, on their borders too."""
+    side = _PROBES_PER_TILE
+    return sliding_window_view(probes, (side + 1, side + 1))[::side, ::side].any(axis=(2, 3))
 
 
 def _mark_changed_types(
@@ -76,7 +74,7 @@ def _mark_changed_types(
 
 
 def _find_redrawn_tiles(before: World, after: World) -> Array:
-    """Return a mask of the tiles that drawn ridges, cliffs, rivers or areas now shape otherwise."""
+    """Return a mask of the tiles that ridges, cliffs, rivers or areas now shape otherwise."""
     grid = replace(TileRect.of(after), resolution=_PROBES_PER_TILE).grid
     difference = np.abs(sample_footprint(before, grid) - sample_footprint(after, grid))
     return _mark_tiles(difference.max(axis=0) > _SAME_FOOTPRINT)
@@ -106,7 +104,10 @@ def compare_worlds(before: World, after: World) -> Changes:
         reshaped[both] |= np.abs(old[both] - new[both]) > 1e-6
     tilted = np.abs(after.ramps.corners[both] - before.ramps.corners[both]) > rounding
     reshaped[both] |= tilted.any(axis=(2, 3))
-    if not after.direct and drawn(before, *NATURAL) != drawn(after, *NATURAL):
+    is_redrawn = drawn(before, *NATURAL) != drawn(after, *NATURAL)
+    if not after.direct and (
+        is_redrawn or before.painted_rivers.reaches != after.painted_rivers.reaches
+    ):
         reshaped |= _find_redrawn_tiles(before, after)
     if not after.direct and drawn(after, "area"):
         shapes = _mark_changed_types(before, after, lambda t: (_describe_shape(t), t.dispersion))
@@ -144,16 +145,6 @@ def is_another_world(
     return bool(differing > max(is_same.sum() - counts.max(initial=0), _OTHER_SHARE * is_same.size))
 
 
-def _estimate_lake_depths(world: World) -> Array:
-    """Return each tile's lake depth in metres, judged from the painted levels alone."""
-    level = world.level.astype(np.float32)
-    outlets = edge_mask(level.shape) | (level <= world.sea)
-    if outlets.all():
-        return np.zeros_like(level)
-    flow = Flow.over(level, outlets, np.full_like(level, 0.5))
-    return flow.find_highest_downstream(level) - level
-
-
 def _find_volcanoes(world: World) -> set[frozenset[TileKey]]:
     """Return the tiles of each painted volcano."""
     indices = (index for index, kind in enumerate(world.types) if kind.generator == VOLCANO)
@@ -161,16 +152,6 @@ def _find_volcanoes(world: World) -> set[frozenset[TileKey]]:
     return {frozenset(group) for keys in painted for group in connected_groups(keys)}
 
 
-def list_unreached_changes(before: World, after: World, patched: set[TileKey]) -> list[str]:
-    """Name what would also change beyond the `patched` tiles: "a lake", "a crater", or both.
-
-    Update does not reach those, so that the land there stays as it is.
-    """
-    names, both = [], _find_overlap(before, after)
-    if after.settings.drainage:
-        change = np.abs(_estimate_lake_depths(before)[both] - _estimate_lake_depths(after)[both])
-        if set(marked_keys(change > _SAME_LAKE_SHARE * after.below[both] + 1e-3)) - patched:
-            names.append("a lake")
-    if any(volcano - patched for volcano in _find_volcanoes(after) - _find_volcanoes(before)):
-        names.append("a crater")
-    return names
+def find_recentred_volcanoes(before: World, after: World) -> set[TileKey]:
+    """Return the tiles of each volcano that has gained or lost any. Its crater must move."""
+    return set[TileKey]().union(*(_find_volcanoes(after) - _find_volcanoes(before)))

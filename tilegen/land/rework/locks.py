@@ -14,11 +14,12 @@ from ...maps.world import World
 from ...numerics.arrays import TileKey, around, connected_groups
 from ...numerics.filters import grow
 from ...steps import Steps
-from ..landscape import Land
+from ..landscape import Land, Water
 from ..stage import Stage
 from .patch import Patch
 from .rim_fit import find_held_vertices
 from .update import update_land
+from .water import rewater_land
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class LockedTiles:
 
     Where the user has remodelled a locked tile, its neighbours' borders stand in for its own.
     """
+    waters: dict[TileKey, Water] = field(default_factory=dict)
+    """The water of the locked tiles that are still grids."""
 
 
 def _make_patch(world: World, land: Land, locks: LockedTiles, group: list[TileKey]) -> Patch | None:
@@ -51,11 +54,25 @@ def _make_patch(world: World, land: Land, locks: LockedTiles, group: list[TileKe
     return Patch(new, held, np.where(locked, old, new.heights), nowhere, nowhere)
 
 
+def _meet_locked_water(world: World, land: Land, bent: Land, locks: LockedTiles) -> Steps[Land]:
+    """Return bent land with water that fits it, and that joins the locked tiles' own."""
+    old, rect = land.copy(), land.rect
+    for key in locks.waters.keys() & rect.keys:
+        old.take_tiles(Land(rect.tile(key), locks.heights[key], {}, locks.waters[key]), [key])
+    assert land.water and old.water
+    differs = np.abs(old.heights + old.water.depth - land.heights - land.water.depth)
+    stale = grow(differs > MEETING_DISTANCE, 2)
+    if not (stale.any() or (bent.heights != land.heights).any()):
+        return bent
+    return (yield from rewater_land(world, old, bent, stale, rect.cover(locks.keys)))
+
+
 def bend_to_locks(world: World, stage: Stage, land: Land, locks: LockedTiles) -> Steps[Land]:
-    """Return the land with the locked tiles' neighbours bent to meet them. No others change."""
-    near = [key for key in around(locks.keys) if world.contains(key)]
-    bent = land.copy() if near else land
+    """Return the land with the locked tiles' neighbours bent to meet them, and water to fit."""
+    if not (near := [key for key in around(locks.keys) if world.contains(key)]):
+        return land
+    bent = land.copy()
     for group in connected_groups(near):
         if patch := _make_patch(world, land, locks, group):
             bent.take_tiles((yield from update_land(world, world, stage, patch)).land, group)
-    return bent
+    return (yield from _meet_locked_water(world, land, bent, locks)) if land.water else bent

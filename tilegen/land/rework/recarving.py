@@ -31,7 +31,7 @@ from ..drainage.envelope import ReliefEnvelope, find_local_envelope, make_envelo
 from ..drainage.flow import route_water, silt_up
 from ..drainage.grids import list_densities
 from ..drainage.hillslopes import route_streams, shape_hillslopes
-from ..drainage.rivers_and_lakes import find_least_rise
+from ..drainage.silt import find_least_rise
 from ..landscape import Land, Water
 from ..patterns import Noise
 from .history import Regeneration

@@ -3,7 +3,7 @@
 Drainage depends on the whole map, so carving a patch afresh would move every valley in it. Instead
 the ground moves by the difference between what the old and the new maps give, and a small change
 keeps every valley. Only where the difference is large for the relief are valleys carved anew. Then
-`steepness.py` eases steps that have grown too steep, and `reroute.py` lays the water again.
+`steepness.py` eases steps that have grown too steep. The water follows later, in `water.py`.
 """
 
 import math
@@ -18,7 +18,7 @@ from ...geometry.tile_rect import TileRect
 from ...maps.world import World
 from ...numerics.arrays import Array, clamped, smoothstep
 from ...numerics.filters import bilinear, blur, grow, padded
-from ...numerics.mirror import flipped
+from ...numerics.mirror import copied, flipped
 from ...numerics.sample_grid import SampleGrid
 from ...steps import Steps, finish
 from ..blend.blending import DetailSeed
@@ -40,7 +40,6 @@ from ..drainage.grids import MARGIN, list_densities, make_carving_grid
 from ..landscape import Land, Water
 from ..stage import Stage
 from .patch import Patch
-from .reroute import reroute_water
 from .steepness import estimate_carved_step, find_steepest_step, limit_steps
 
 _WALL_RATIO = 1.25  # a step this many times the steepest that was expected is reported as a wall
@@ -56,11 +55,11 @@ _LEAST_CELLS = 12  # along a patch. The land around it has settled the valleys o
 
 @dataclass(frozen=True)
 class UpdatedLand:
-    """A patch's new land, and what the user should be warned of."""
+    """A patch's new ground. Any water is still the old ground's."""
 
     land: Land
-    rerouted: bool = False  # whether a river leaves it elsewhere than the land beyond expects
     wall: float = 0.0  # its steepest step in metres, if that is much steeper than Generate's
+    basins: Array | bool = False  # a mask of where the maps ask for lakes
 
 
 def _measure_wall(patch: Patch, heights: Array, expected_step: float) -> float:
@@ -91,8 +90,6 @@ def _update_uncarved(before: World, after: World, stage: Stage, patch: Patch) ->
     It becomes what the new maps give, plus whatever it differed by from what the old maps give.
     """
     rect, detail_seed = patch.land.rect, DetailSeed(after.settings.seed)
-    if before is after:
-        return UpdatedLand(replace(patch.land, heights=patch.fit_to_rim(after, patch.land.heights)))
     new = yield from make_uncarved_land(after, rect, stage, detail_seed)
     old = finish(make_uncarved_land(before, rect, stage, detail_seed))
     difference = (patch.land.heights - old.heights) * (1 - patch.weigh_near_unknown())
@@ -110,8 +107,7 @@ class _StandingLand(Boundary):
     def __init__(self, before: World, patch: Patch) -> None:
         self._before, self._patch = before, patch
         self._old, self._held = _add_margin(patch.land.heights), _add_margin(patch.held)
-        self._free = np.zeros_like(self._held)
-        self.rerouted = False  # whether a river now leaves the patch by another way
+        self.basins = np.zeros_like(patch.held)
         self.held_back = False  # whether the rim keeps the ground far from where the maps want it
         self.max_step = math.inf  # the steepest step that the patch should have, in metres
 
@@ -165,8 +161,6 @@ class _StandingLand(Boundary):
 
     def plan_grids(self, carving: Carving) -> Iterable[GridTask]:
         """Return the solver's tasks, or none if no valley needs to be carved afresh."""
-        if self._before is carving.world:
-            return ()
         self._follow_maps(carving)
         if self._fresh_share.max() <= _LEAST_FRESH_SHARE:
             return ()
@@ -179,8 +173,6 @@ class _StandingLand(Boundary):
     def make_ground(self, carving: Carving, carved: CarvedRelief | None) -> Steps[Array]:
         """Mix the moved ground with the freshly carved, fit it to the rim, and ease its steps."""
         world, patch, grid = carving.world, self._patch, carving.domain.grid
-        if self._before is world:
-            return _add_margin(patch.fit_to_rim(world, patch.land.heights))
         moved = self._moved
         if carved:
             fresh = yield from finish_ground(carving, carved)
@@ -191,41 +183,27 @@ class _StandingLand(Boundary):
         moved += smoothstep(1, 0, carvable / (was_carvable + 1e-6)) * (carving.uncarved - moved)
         inside = np.s_[MARGIN:-MARGIN, MARGIN:-MARGIN]
         heights = _add_margin(patch.fit_to_rim(world, moved[inside], carving.uncarved[inside]))
-        self._free = np.pad(~patch.held, MARGIN) & (carvable > 0)
+        self.basins = carving.envelope.mark_lake_beds(grid)[inside]
         carved_step = estimate_carved_step(carving.domain, np.pad(grow(~patch.held), MARGIN))
         self.max_step = max(patch.steepest_step, carved_step, _FLAT_STEP_METRES)
         self.held_back = _is_held_back(patch, self._moved[inside], self.max_step)
-        return self._ease_steps(carving, heights, self._free, may_rise=True)
+        return self._ease_steps(carving, heights, np.pad(~patch.held, MARGIN) & (carvable > 0))
 
-    def _ease_steps(self, carving: Carving, heights: Array, free: Array, may_rise: bool) -> Array:
+    def _ease_steps(self, carving: Carving, heights: Array, free: Array) -> Array:
         """Return the heights with no step over `max_step`, as far as their bounds allow."""
-        if (eased := limit_steps(heights, free, self.max_step, may_rise)) is heights:
+        if (eased := limit_steps(heights, free, self.max_step)) is heights:
             return heights
         low, high = find_bounds(carving.world, carving.domain.grid)
         return clamped(eased, np.minimum(low, heights), np.maximum(high, heights))
 
     def add_water(self, carving: Carving, heights: Array) -> Steps[tuple[Array, Water]]:
-        """Lay rivers and lakes on the new ground, joined to those around the patch."""
         yield from ()
-        patch, held, domain = self._patch, self._held, carving.domain
-        old_water = patch.land.water
-        assert old_water
-        # Where the rim moves under a lake, the lake's surface stays.
-        sunk = (patch.land.heights - patch.held_heights) * patch.held * (old_water.lake_depth > 0)
-        old_water = replace(old_water, lake_depth=np.maximum(old_water.lake_depth + sunk, 0))
-        basins = carving.envelope.mark_lake_beds(domain.grid)
-        old = np.where(held, heights, self._old)
-        heights, water, self.rerouted = reroute_water(
-            carving.world, domain, basins, heights, old, Water(*map(_add_margin, old_water)), held
-        )
-        if self._free.any():  # the banks of the beds that were just cut may be too steep
-            dry = self._free & ~grow(water.depth > 0)
-            heights = self._ease_steps(carving, heights, dry, may_rise=False)
-        return heights, water
+        assert self._patch.land.water
+        return heights, Water(*map(_add_margin, self._patch.land.water))
 
 
 def update_land(before: World, after: World, stage: Stage, patch: Patch) -> Steps[UpdatedLand]:
-    """Return the patch's land as the new maps make it. The stage must be Stitch or later.
+    """Return the patch's ground as the new maps make it. The stage must be Stitch or later.
 
     Given the same world twice, the land only bends to a new rim. In a symmetric world the patch is
     flipped to the west or north part and back, so that all its mirror images come out alike.
@@ -237,12 +215,14 @@ def update_land(before: World, after: World, stage: Stage, patch: Patch) -> Step
     axes = own_flips(after, land.rect, patch.held, patch.held_heights * patch.held)
     if before is not after and not (stage == Stage.BLUR and is_blended(before)):
         before = before.grown_to(after)  # a blend goes on past the map's edge, but tiles do not
-    if land.water:
+    if before is after:
+        updated = UpdatedLand(replace(land, heights=patch.fit_to_rim(after, land.heights)))
+    elif land.water:
         boundary = _StandingLand(before, patch)
         land = yield from carve_land(after, land.rect, boundary, axes)
         expected_step = patch.steepest_step if boundary.held_back else boundary.max_step
         wall = _measure_wall(patch, land.heights, expected_step)
-        updated = UpdatedLand(land, boundary.rerouted, wall)
+        updated = UpdatedLand(land, wall, flipped(copied(boundary.basins, axes), flip))
     else:
         updated = yield from _update_uncarved(before, after, stage, patch)
     return replace(updated, land=updated.land.make_symmetric(axes).flip_to(rect, flip))

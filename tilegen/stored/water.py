@@ -1,0 +1,219 @@
+"""The water of finished ground: that which was carved, laid again where the ground has upset it.
+
+Features and variants are planned around the carved water, so a tile keeps that too. Water is always
+laid again from it, so that removing a dam gives back the river exactly.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Set
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..geometry.tile_rect import TileRect, assemble
+from ..land.landscape import Land, Water
+from ..land.rework.water import Upset, follow_ground, mark_upset
+from ..land.stage import Stage
+from ..look.channels import (
+    BEDS,
+    DRAWN_DEPTH,
+    FEATURE_RISE,
+    FLOW,
+    GENERATED,
+    LAKE_DEPTH,
+    PAD,
+    RIVER_DEPTH,
+    ROAD,
+    WATER,
+)
+from ..maps.world import World
+from ..numerics.arrays import Array, TileKey, around, connected_groups, smoothstep
+from ..numerics.filters import blur, grow
+from ..steps import Steps
+from .land import (
+    EDITS,
+    RELAID,
+    RELAID_PREFIX,
+    RISES,
+    FindGrids,
+    Layers,
+    StoredLand,
+    assemble_land,
+    assemble_layer,
+)
+
+_FADE_TILES = 0.08
+_TOUCHED_METRES = 0.01  # by which a hand edit or a feature must move the ground to make it firm
+
+
+def has_water(world: World, stage: Stage) -> bool:
+    return stage == Stage.BLUR and world.settings.drainage
+
+
+def is_relaid(layers: Layers) -> bool:
+    return RELAID_PREFIX + FLOW in layers
+
+
+def holds_water(layers: Layers) -> bool:
+    return is_relaid(layers) or LAKE_DEPTH in layers or RIVER_DEPTH in layers
+
+
+def mark_edited(grids: Mapping[TileKey, Layers], rect: TileRect) -> Array:
+    """Return a mask of the vertices that were moved by hand."""
+    marked = np.zeros(rect.shape, bool)
+    for key in (key for key in rect.keys if key in grids):
+        if (edits := grids[key].get(EDITS)) is not None:
+            marked[rect.window(key)] |= np.abs(edits).max(axis=-1) > _TOUCHED_METRES
+    return marked
+
+
+def _sum_ground(layers: Layers) -> Array:
+    ground = sum((layers[name] for name in RISES if name in layers), layers[GENERATED])
+    return ground if (edits := layers.get(EDITS)) is None else ground + edits[..., 2]
+
+
+def assemble_finished(world: World, grids: Mapping[TileKey, Layers], rect: TileRect) -> Land:
+    """Return the ground with all that lies on it, and the water as it shows. It has no weights."""
+    tiles: list[dict[TileKey, Array]] = [{} for _ in range(1 + len(WATER))]
+    for key in (key for key in rect.keys if key in grids):
+        layers, prefix = grids[key], RELAID_PREFIX * is_relaid(grids[key])
+        ground = _sum_ground(layers)
+        area, cover, *depths = (layers.get(prefix + name, 0 * ground) for name in WATER)
+        if not prefix:  # its surface stays where it was carved
+            rise = ground - layers[GENERATED]
+            depths = [np.maximum(depth - rise, 0) * (depth > 0) for depth in depths]
+        for own, grid in zip(tiles, (ground, area, cover, *depths), strict=True):
+            own[key] = grid
+    zeros = np.zeros(rect.shape, np.float32)
+    heights, area, *others = (assemble(own, rect) if own else zeros for own in tiles)
+    return Land(rect, heights, {}, Water(area / np.float32(world.settings.tile_size**2), *others))
+
+
+def spare_relaid(land: Land, grids: Mapping[TileKey, Layers]) -> Land:
+    """Return new ground for these tiles, faded to their own around their relaid water."""
+    beds, lake, river, standing = (
+        assemble_layer(grids, name, land.rect)
+        for name in (BEDS, RELAID_PREFIX + LAKE_DEPTH, RELAID_PREFIX + RIVER_DEPTH, GENERATED)
+    )
+    kept = grow((beds != 0) | (lake + river > 0), 2)
+    share = np.maximum(smoothstep(0, 0.4, blur(kept, _FADE_TILES * land.rect.resolution)), kept)
+    heights = np.where(kept, standing, land.heights + share * (standing - land.heights))
+    water = land.water and replace(
+        land.water,
+        lake_depth=np.maximum(land.water.lake_depth - (heights - land.heights), 0)
+        * (land.water.lake_depth > 0),
+    )
+    return replace(land, heights=heights.astype(np.float32), water=water)
+
+
+@dataclass(frozen=True)
+class _Ground:
+    """Reads windows of the finished ground, without the beds that were cut into it before."""
+
+    world: World
+    find_grids: FindGrids
+    find_locked: Callable[[set[TileKey]], set[TileKey]]
+    changed: Set[TileKey]
+
+    def find_frozen(self, keys: Iterable[TileKey]) -> set[TileKey]:
+        """Return the tiles that keep their water. A locked one does unless its owner sculpts it."""
+        return self.find_locked(set(keys)) - self.changed
+
+    def mark_kept(self, grids: Mapping[TileKey, Layers], rect: TileRect) -> Array:
+        """Return a mask of the vertices that stay exactly where they are, with any bed."""
+        return mark_edited(grids, rect) | rect.touched_by(self.find_locked(around(rect.keys)))
+
+    def _find_relaid(self, keys: Iterable[TileKey]) -> set[TileKey]:
+        return {key for key, layers in self.find_grids(keys).items() if is_relaid(layers)}
+
+    def widen(self, rect: TileRect) -> TileRect:
+        """Return a window whose rim crosses no relaid water, since the cause may lie beyond."""
+        while relaid := self._find_relaid(rect.keys):
+            keys = [*rect.keys, *filter(self.world.contains, around(relaid))]
+            if (wider := TileRect.enclosing(keys, rect.resolution)) == rect:
+                break
+            rect = wider
+        return rect
+
+    def read(self, rect: TileRect) -> Upset:
+        world, grids = self.world, self.find_grids(rect.keys)
+        old, finished = (
+            assemble_land(world, Stage.BLUR, grids, rect, False),
+            assemble_finished(world, grids, rect),
+        )
+        frozen_keys = self.find_frozen(grids)
+        old.take_tiles(finished, sorted(frozen_keys))
+        frozen, missing = rect.cover(frozen_keys), rect.cover(set(rect.keys) - grids.keys())
+        rise, road, pad, drawn, beds = (
+            assemble_layer(grids, name, rect)
+            for name in (FEATURE_RISE, ROAD, PAD, DRAWN_DEPTH, BEDS)
+        )
+        edited = self.mark_kept(grids, rect)
+        heights = finished.heights - beds * ~(edited | frozen) + drawn
+        # Ground that stood in the way before water followed it is let be, until it changes again.
+        is_held = ~rect.cover(self.changed | around(self._find_relaid(grids))) | frozen | missing
+        assert old.water
+        heights = np.where(is_held & (old.water.depth > 0), old.heights, heights)
+        stale = mark_upset(world, old, heights, is_held | (drawn > 0)) & ~frozen
+        firm = edited | (np.abs(rise) > _TOUCHED_METRES) | (road + pad > 0.5)
+        return Upset(
+            old, heights, stale, firm, frozen, missing | (drawn > 0) & (old.water.depth == 0)
+        )
+
+
+def _cut_relaid(ground: _Ground, upset: Upset, land: Land, key: TileKey, before: Layers) -> Layers:
+    assert land.water
+    world, window = ground.world, land.rect.window(key)
+    beds = (land.heights - upset.heights)[window]
+    if BEDS in before:  # a hand edit was made on the ground as it was cut
+        beds = np.where(ground.mark_kept({key: before}, land.rect.tile(key)), before[BEDS], beds)
+    area, *others = land.water.part(window)
+    area = np.maximum(area * np.float32(world.settings.tile_size**2), np.float32(1e-6))
+    return dict(zip(RELAID, (beds, area, *others), strict=True))
+
+
+def settle_water(
+    world: World,
+    find_grids: FindGrids,
+    find_locked: Callable[[set[TileKey]], set[TileKey]],
+    changed: Set[TileKey],
+) -> Steps[dict[TileKey, Layers]]:
+    """Return the `RELAID` layers of each tile that must get others, now that these have changed.
+
+    A tile that gets none has its carved water again.
+    """
+    near = find_grids(filter(world.contains, around(changed)))
+    pending = changed & around(key for key, layers in near.items() if holds_water(layers))
+    ground, result = _Ground(world, find_grids, find_locked, changed), dict[TileKey, Layers]()
+    done = set[TileKey]()
+    for group in connected_groups(pending):
+        if done.issuperset(group):
+            continue
+        upset, land, touched = yield from follow_ground(world, {*group}, ground.read, ground.widen)
+        grids = find_grids(land.rect.keys)
+        free = grids.keys() - ground.find_frozen(grids)
+        result |= {key: {} for key in free if is_relaid(grids[key])}
+        result |= {key: _cut_relaid(ground, upset, land, key, grids[key]) for key in touched & free}
+        done |= {
+            key for key in grids if all(k in grids or not world.contains(k) for k in around([key]))
+        }
+    before = find_grids(result)
+
+    def is_same(key: TileKey) -> bool:
+        old = (before[key].get(name, 0) for name in RELAID)
+        return bool(result[key]) and all(
+            (a == b).all() for a, b in zip(result[key].values(), old, strict=True)
+        )
+
+    return {key: layers for key, layers in result.items() if not is_same(key)}
+
+
+def settle_land(land: StoredLand, changed: Set[TileKey]) -> Steps[StoredLand]:
+    """Return the land with water that follows its ground, which has changed on these tiles."""
+    if not has_water(land.world, land.stage):
+        return land
+    locked = land.locked
+    relaid = yield from settle_water(
+        land.world, land.find_grids, locked.intersection, changed - locked
+    )
+    tiles = {key: land.tiles[key].swap_layers(RELAID.__contains__, relaid[key]) for key in relaid}
+    return land.swap_tiles(tiles)
