@@ -101,7 +101,8 @@ def find_scene_faults(land, tile_size=256, matrix=None):
             place = (matrix or Matrix()).inverted() @ obj.matrix_world
             faces += [[len(points) + i for i in face.vertices] for face in obj.data.polygons]
             points += [place @ vertex.co for vertex in obj.data.vertices]
-        return np.array(points), faces
+        _, first, same = np.unique(np.round(points, 1), axis=0, return_index=True, return_inverse=True)
+        return np.array(points)[first], [same.ravel()[face].tolist() for face in faces]
 
     def make_probe(points, faces):
         tree = BVHTree.FromPolygons(points.tolist(), faces)

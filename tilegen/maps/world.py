@@ -1,5 +1,6 @@
 """What the maps, the dictionary and the overrides add up to."""
 
+from numpy.lib.stride_tricks import sliding_window_view
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -147,6 +148,24 @@ class World:
         return find_painted_rivers(water, self.level, self.spread[0], has_range, self.sea)
 
     @cached_property
+    def ground_types(self) -> Array:
+        """Each tile's index into `types`, but a painted river's banks are of the land beside it."""
+        if not (is_river := self.painted_rivers.pixels).any():
+            return self.type_index
+        is_bank = ~(self.painted_water | self.holds_level | self.sharp)
+        is_bank &= self.per_tile([kind.generator != VOLCANO for kind in self.types])
+        near = sliding_window_view(np.pad(np.where(is_bank, self.type_index, -1), 1, "edge"), (3, 3))
+        counts = (near[is_river][..., None] == np.arange(len(self.types))).sum(axis=(1, 2))
+        types = self.type_index.copy()
+        types[is_river] = np.where(counts.any(axis=1), counts.argmax(axis=1), types[is_river])
+        return types
+
+    @cached_property
+    def open_water(self) -> Array:
+        """A mask of the painted water that is no river: lakes, ponds and the sea."""
+        return self.painted_water & ~self.painted_rivers.pixels
+
+    @cached_property
     def still_water(self) -> Array:
         """A mask of the inland water that is a lake or a pond, and no river."""
         return self.inland_water & ~self.painted_rivers.pixels
@@ -192,7 +211,7 @@ class World:
     def types_within(self, pixels: tuple[slice, slice] = np.s_[:, :]) -> list[int]:
         """Return the indices of the types that are painted in a window, or that any area sets."""
         areas = (each for each in self.features if each.kind == "area" and each["type"])
-        return sorted({*np.unique(self.type_index[pixels]).tolist(), *map(self.area_type, areas)})
+        return sorted({*np.unique(self.ground_types[pixels]).tolist(), *map(self.area_type, areas)})
 
     @property
     def life_size(self) -> float:

@@ -80,9 +80,9 @@ class BlendedMaps:
         """Return the total weight of the water types at each point."""
         return self.mix([kind.is_water for kind in world.types])
 
-    def weigh_water(self, world: World, grid: SampleGrid, tiles: Array) -> Array:
-        """Return the part of that weight that comes from the marked tiles."""
-        return self.sum_water_weights(world) * find_share(tiles, world.painted_water, grid)
+    def weigh_still_water(self, world: World, grid: SampleGrid) -> Array:
+        """Return the part of that weight that comes from lakes and ponds."""
+        return self.sum_water_weights(world) * find_share(world.still_water, world.open_water, grid)
 
     def mix(self, per_type: Sequence[float]) -> Array:
         """Return at each point the weighted mean of a value that is given for each type."""
@@ -110,8 +110,8 @@ def _find_reach(world: World) -> float:
 def _find_presence(world: World) -> Array:
     """Return each tile's influence, raised for lone pixels, which their neighbours would swamp."""
     company = np.ones(world.level.shape)
-    for index in np.unique(world.type_index):
-        of_type = world.type_index == index
+    for index in np.unique(world.ground_types):
+        of_type = world.ground_types == index
         company[of_type] = spread_to_centres(of_type)[of_type]
     return world.level_weight * company**_LONELINESS_EXPONENT
 
@@ -140,9 +140,9 @@ def _weigh_types(world: World, kernel: WarpedKernel) -> tuple[_ByType, _ByType]:
     A weight is in proportion to the square of what the type's presence exceeds the cut-off by,
     which narrows the transitions between types.
     """
-    indices = np.unique(kernel.take_nearby(world.type_index)).tolist()
+    indices = np.unique(kernel.take_nearby(world.ground_types)).tolist()
     presence = _find_presence(world)
-    sums = {i: kernel.spread_tiles(presence * (world.type_index == i)) for i in indices}
+    sums = {i: kernel.spread_tiles(presence * (world.ground_types == i)) for i in indices}
     if len(indices) == 1:
         return {index: np.ones_like(total) for index, total in sums.items()}, sums
     floor = _FAINTEST_SHARE * reduce(np.maximum, sums.values())
@@ -160,7 +160,7 @@ def _blend_dispersion(
     """
     total = np.zeros_like(next(iter(weights.values())))
     for index, weight in weights.items():
-        of_type = world.type_index == index
+        of_type = world.ground_types == index
         values = kernel.take_nearby(side)[kernel.take_nearby(of_type)]
         if (values == values[0]).all():
             total += weight * float(values[0])

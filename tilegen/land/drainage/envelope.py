@@ -39,7 +39,9 @@ _OUTLET_CUT_SHARE, _OUTLET_VALLEY_SHARE = 0.4, 0.7  # of a lake's depth, and of 
 _HOLLOW_FADE = 0.6, 0.2  # the weight of types that keep their hollows, for no silt and for all
 _HUMP_DEPTH_SHARE, _WATER_FLATTENING = 0.4, 0.9  # of painted water's dispersion below, and relief
 _INLET_DEPTH_SHARE = 0.2  # of a valley's depth, by which it may reach below the sea
-# Along drawn rivers:
+_LAKE_SURFACE_SHARE = 0.15  # of its dispersion below, by which a lake lies under its level
+_LAKESIDE_WEIGHT, _LAKE_WEIGHTS = 0.06, (0.25, 0.7)  # of lakes nearby: on a shore, down to a bed
+# Along drawn and painted rivers:
 _FLOOR_SWELL, _FLOOR_SWELL_SHARE = Noise(81, wavelength=0.9, octaves=3, gain=0.4), 0.6
 _FLOOR_TILES, _SIDE_TILES, _SIDE_SLOPE, _FOOT_SLOPE_SHARE = 0.05, 0.3, 1.1, 0.6
 _LEAST_RELIEF_SHARE = 0.3  # of the max relief, which is left where a river runs on high ground
@@ -72,6 +74,18 @@ def _limit_deepening(depth: Array, level: Array) -> Array:
         allowed = _DEEPENING_SHARE * level - grow(_DEEPENING_SHARE * level - depth)
         depth = np.minimum(depth, np.maximum(allowed, -grow(-depth)) + growth_per_cell)
     return depth
+
+
+def _keep_above_lakes(world: World, grid: SampleGrid, base: Array, ground: Array) -> Array:
+    """Return the base level, raised around painted lakes so that they drown no valleys."""
+    nearness = spread_tiles(world.still_water, grid)
+    level, below = (
+        spread_tiles(each * world.still_water, grid) / (nearness + 1e-9)
+        for each in (world.level, world.below)
+    )
+    floor = level - below * np.maximum(smoothstep(*_LAKE_WEIGHTS, nearness), _LAKE_SURFACE_SHARE)
+    share = smoothstep(0, _LAKESIDE_WEIGHT, nearness)
+    return base + share * np.maximum(np.minimum(floor, ground) - base, 0)
 
 
 def _open_valleys(
@@ -123,8 +137,8 @@ class ReliefEnvelope:
         # generator's pits must not return there.
         replaced = drainage * smoothstep(0, 0.1, carvable)
         ground = uncarved + replaced * (maps.level - uncarved)
-        if has_water := world.inland_water.any():  # the humps of its bed would be islands
-            water = maps.weigh_water(world, grid, world.inland_water)
+        if has_water := world.still_water.any():  # the humps of its bed would be islands
+            water = maps.weigh_still_water(world, grid)
             humps = np.maximum(ground - (maps.level - _HUMP_DEPTH_SHARE * maps.below), 0)
             ground -= humps * water * carvable
         joining = _find_joining_share(world, grid, maps)
@@ -142,15 +156,14 @@ class ReliefEnvelope:
             inlet = _INLET_DEPTH_SHARE * down
             base_level = soft_max(base_level, np.minimum(ground, world.sea) - inlet, inlet)
             base_level = np.minimum(base_level, ground)
+        if has_water:
+            base_level = _keep_above_lakes(world, grid, base_level, np.minimum(ground, maps.level))
         relief = np.maximum(ground + up - base_level, 0)
         if has_water:  # it lies on the valley floor, so that rivers find it
             relief *= 1 - _WATER_FLATTENING * water
         mean, in_river = ground - base_level, np.zeros(grid.shape, bool)
         if rivers := sample_valleys(world, grid):
-            still = maps.weigh_water(
-                world, grid, world.painted_water & ~world.painted_rivers.pixels
-            )
-            on_land = smoothstep(*_SHORE_FADE, still) * (ground > world.sea)
+            on_land = smoothstep(*_SHORE_FADE, maps.sum_water_weights(world)) * (ground > world.sea)
             on_land *= smoothstep(0, _FULLY_CARVABLE, carvable)
             base_level, relief = _open_valleys(world, grid, rivers, on_land, base_level, relief)
             in_river = mark_river_floors(world, grid, rivers) & (on_land > 0.99)
@@ -212,9 +225,7 @@ def _find_basins(
 
     Both are in metres. The depth is 0 outside the basins that should become lakes.
     """
-    painted_water = maps.weigh_water(
-        world, grid, world.painted_water & ~world.painted_rivers.pixels
-    )
+    painted_water = maps.sum_water_weights(world)
     beds = painted_water * np.minimum(heights - maps.level, 0)
     level = maps.level + beds
     # The warp makes hollows by accident, so look for basins in the unwarped levels.

@@ -71,6 +71,6 @@ def make_steering(
         np.exp(maps.mix(np.log(spacing).tolist()) + widening),
         _make_mounds(world, grid) - _make_trenches(world, grid),
         np.where(holds_pools, pool_share * max_relief + 0.01, NO_POOLS),
-        maps.weigh_water(world, grid, world.still_water),
+        maps.weigh_still_water(world, grid),
         drawn_rivers.astype(np.float32),
     )
