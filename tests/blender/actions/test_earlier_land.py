@@ -128,3 +128,21 @@ def test_trying_seeds_keeps_the_last_few_and_all_that_hold_work(scene, tmp_path)
     assert len(shelf()) == sum("earlier land" in text.name for text in bpy.data.texts) == 3
     with pytest.raises(RuntimeError, match="has 3 earlier lands"):
         ops.restore_land(index=3)
+
+
+@pytest.mark.parametrize(("name", "value"), [("seed", 1), ("blur", 50)])
+def test_land_that_was_carved_around_a_lock_comes_back_too(level, scene, name, value):
+    scene.tilegen.seed = 9
+    ops.generate()
+    before, old = ground(), getattr(scene.tilegen, name)
+    for each in (value, old):
+        setattr(scene.tilegen, name, each)
+        ops.generate()
+    assert_same_ground(ground(), before)
+    ops.carve_afresh()
+    ops.restore_land()
+    assert_same_ground(ground(), before)
+    select((5, 0))
+    ops.unlock()
+    ops.generate()
+    assert (5, 0) in find_moved(before, ground())

@@ -96,6 +96,9 @@ def _place_stored(
     """Bring stored land up to date, with every tile there, and write it under the hand edits."""
     missing = set(wanted.painted.world(wanted.settings).keys) - stored.tiles.keys()
     deleted = set(filter(stored.world.contains, missing))
+    # The scene's locks still hold. A tile that lags behind one is not rebuilt, nor those around it.
+    held = old.find_fixed(stored.stale & stored.tiles.keys() & old.placed.keys())
+    stored = stored.swap_tiles({key: replace(stored.tiles[key], locked=True) for key in held})
     land, warnings = yield from update_stored(stored, wanted.painted, wanted.settings, deleted)
     journal.warn(*warnings)
     before = stored.find_grids(land.tiles)
