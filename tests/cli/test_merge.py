@@ -81,6 +81,9 @@ A = ROAD.format("a")
         ("a.txt", "1 2\n3 4\n", "1 2\n3 5\n", "1 2\n3 6\n", "line 2, cell 2"),
         ("a.txt", "A b c\n1 2\n3 4\n", "D b c\n1 2\n3 4\n", "E b c\n1 2\n3 4\n", "E b c"),
         ("a.txt", "buy milk\nsell eggs\n", "buy tea\nsell eggs\n", "get milk\nsell eggs\n", "map"),
+        ("a.png", b"", b"\x89PNG2", b"\x89PNG3", "both versions added"),
+        ("a.txt", "", "ww\npp\n", "ww\nph\n", "both versions added"),
+        ("a.txt", "", "1 2\n3 4\n", "1 2\n3 5\n", "line 2, cell 2"),
         ("a.py", "1 2\n", "1 3\n", "4 2\n", "no PNG"),
         ("a.txt", b"\0\1\2", b"\0\1\3", b"\0\1\4", "not a text"),
         ("a.png", b"\x89PNG1", b"\x89PNG2", b"\x89PNG3", "damaged"),
@@ -90,6 +93,12 @@ def test_a_conflict_is_named_and_changes_nothing(tmp_path, capsys, name, base, o
     code, left = merge(tmp_path, name, base, ours, theirs)
     assert (code, left) == (1, ours if isinstance(ours, bytes) else ours.encode())
     assert said in capsys.readouterr().err
+
+
+def test_a_dispersion_file_that_both_added_merges(tmp_path):
+    ours, theirs = "# metres\n1/2 -\n- -\n", "# metres\n- -\n- 3/4\n"
+    merged = b"# metres\n1/2 -\n- 3/4\n"
+    assert merge(tmp_path, "dispersion.txt", "", ours, theirs) == (0, merged)
 
 
 def test_one_pixel_painted_twice_is_a_conflict(tmp_path, capsys):

@@ -74,6 +74,8 @@ def _merge_files(files: list[Path], name: Path) -> bytes:
         raise InputError(f"{name}: it is too large to merge.")
     if base in (ours, theirs) or ours == theirs:
         return theirs if ours == base else ours
+    if not base and ours.startswith(b"\x89PNG"):
+        raise InputError(f"{name}: both versions added it, with other pixels. Keep one of them.")
     # Only the first frame of an animation would be kept.
     if all(d.startswith(b"\x89PNG") and b"acTL" not in d.partition(b"IDAT")[0] for d in contents):
         return _merge_pictures(files, name)

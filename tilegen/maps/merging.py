@@ -216,11 +216,19 @@ def _merge_tables(texts: list[str], size: tuple[int, int], path: Path) -> Merged
     return Merged(bare, clashes, list_lost(base, ours, bare))
 
 
+def _make_blank(text: str, path: Path) -> str:
+    """Return dashes in the shape of a dispersion file, which is what having none means."""
+    grid = _find_grid(text, path)
+    if not grid.separator or measure_table(text, path):
+        raise InputError(f"{path}: both versions added it, with other cells. Keep one of them.")
+    return "".join(" ".join("-" * len(row)) + "\n" for row in grid.spans.values())
+
+
 def merge_cells(base: str, ours: str, theirs: str, path: Path) -> Merged:
     """Merge as `merge_text_maps` does, and name the places where `theirs` won."""
     if base in (ours, theirs) or ours == theirs:
         return Merged(ours if theirs == base else theirs, [])
-    texts = [base, ours, theirs]
+    texts = [base or _make_blank(ours, path), ours, theirs]
     sizes = [size for text in texts if (size := measure_table(text, path))]
     if len(sizes) == len(texts):
         return _merge_tables(texts, (max(x for x, _ in sizes), max(y for _, y in sizes)), path)
