@@ -10,10 +10,12 @@ from levels import (
     find_moved,
     ground,
     regenerate,
+    save,
     set_level,
     work_on,
     write_level,
 )
+from PIL import Image
 from scenes import assert_seamless, edits, layer, select, snapshot, tiles, within
 
 from tilegen.blender.data.shelf import list_earlier_lands
@@ -146,3 +148,20 @@ def test_land_that_was_carved_around_a_lock_comes_back_too(level, scene, name, v
     ops.unlock()
     ops.generate()
     assert (5, 0) in find_moved(before, ground())
+
+
+@pytest.mark.parametrize("looks_too_soon", [False, True])
+def test_what_a_smaller_map_cuts_off_can_be_had_back(level, tmp_path, looks_too_soon):
+    save(level)
+    before, maps = ground(), {path: path.read_bytes() for path in tmp_path.glob("*.png")}
+    for path in maps:
+        Image.fromarray(np.array(Image.open(path))[:3, :3]).save(path)
+    ops.generate()
+    if looks_too_soon:
+        ops.restore_land()
+    for path, data in maps.items():
+        path.write_bytes(data)
+    ops.generate()
+    assert np.abs(ground() - before).max() > 2
+    ops.restore_land(index=["6 x 5" in each.title for each in shelf()].index(True))
+    assert_same_ground(ground(), before)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from ...errors import InputError
 from ...land.stage import Stage
 from ...look.channels import ERODED
+from ...maps.world import World
 from ...numerics.arrays import TileKey, around
 from ...steps import Steps
 from ...stored.encoding import INDEX, decode_land, encode_land, name_tile_file
@@ -40,6 +41,7 @@ def _describe_land(land: StoredLand, part: Collection[TileKey] | None) -> str:
     parts = (
         f"{count(len(part))} at {min(part)}" if part else "",
         "" if land.world.direct else f"seed {land.settings.seed}",
+        "" if part else f"{land.world.columns} x {land.world.rows}",
         f"resolution {land.settings.resolution}",
         f"{land.stage.name.lower()} stage" if land.stage < Stage.BLUR else "",
         count(varied, "variant") if varied else "",
@@ -72,6 +74,10 @@ def put_on_shelf(
         coarser=compute_checksums(coarser) if coarser else {},
     )
     shelve_land(terrain.block, files, label)
+
+
+def is_cropped(land: World, to: World) -> bool:
+    return to.columns < land.columns or to.rows < land.rows
 
 
 def find_earlier_land(terrain: SceneTerrain, carving: list[object]) -> EarlierLand | None:

@@ -44,6 +44,7 @@ from ..terrain.terrain import SceneTerrain
 from .carry_over import gather_levels, has_edited_uvs
 from .earlier_land import (
     find_earlier_land,
+    is_cropped,
     put_on_shelf,
     read_bare_land,
     regrid_land,
@@ -94,7 +95,10 @@ def _place_stored(
     as_carved: bool = False,
 ) -> Steps[Outcome]:
     """Bring stored land up to date, with every tile there, and write it under the hand edits."""
-    missing = set(wanted.painted.world(wanted.settings).keys) - stored.tiles.keys()
+    world = wanted.painted.world(wanted.settings)
+    if is_cropped(stored.world, world):
+        put_on_shelf(old, stored)
+    missing = set(world.keys) - stored.tiles.keys()
     deleted = set(filter(stored.world.contains, missing))
     # The scene's locks still hold. A tile that lags behind one is not rebuilt, nor those around it.
     held = old.find_fixed(stored.stale & stored.tiles.keys() & old.placed.keys())

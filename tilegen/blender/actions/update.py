@@ -32,6 +32,7 @@ from ..terrain.old_normals import adopt_normals
 from ..terrain.patches import read_land, write_patch
 from ..terrain.terrain import SceneTerrain
 from ..terrain.tile_writer import Stack
+from .earlier_land import is_cropped, put_on_shelf, read_bare_land
 from .new_land import NewLand, prepare_for_new_land, replace_land
 from .reuse_objects import ObjectReuse
 from .update_plan import UpdatePlan, find_hidden_repaints, plan_update
@@ -180,6 +181,8 @@ def update_terrain(
     if (split := split_for_rebuild(old, around(plan.tiles.reshaped | plan.recoloured))) is not old:
         old, plan = split, plan_update(split, painted, settings, afresh)
     reshaped, record = plan.tiles.reshaped, plan.record
+    if is_cropped(old.record.world, record.world):
+        put_on_shelf(old, read_bare_land(old))
     if record.world.direct and plan.tile_parts:  # its tiles are its map, and need no fitting
         note = report_kept_erosion(len(old.find_eroded(plan.tiles.changed)))
         old = prepare_for_new_land(old, record.world, keep_edits)
