@@ -18,7 +18,6 @@ import numpy as np
 
 from ..errors import InputError
 from ..features.course import Course
-from ..features.course_json import decode_courses, encode_courses
 from ..features.footprints import find_course_tiles
 from ..features.planning import sort_courses
 from ..files.limits import MAX_TILES, MAX_VERTICES
@@ -33,13 +32,14 @@ from ..project.dictionary import parse_type
 from ..project.project_file import TYPE_FILE_KEYS, check_stored
 from ..project.settings import OPTIONS, Settings
 from ..project.toml_writer import relative_path
+from .course_lines import decode_course, encode_course
 from .grids import pack_layers, unpack_layers
 from .land import StoredLand, StoredTile
 
 Files = dict[str, bytes]
 """By their names within the land's folder."""
 INDEX = "land.json"
-OURS = re.compile(r"land\.json|tile_x\d+_y\d+\.gz|feature_\w*_[0-9a-f]{8}\.gz")
+OURS = re.compile(r"land\.json|tile_x\d+_y\d+\.gz|feature_\w*_[0-9a-f]{8}\.txt")
 REMEDY = (
     "Get it back from version control, or save the project again from its .blend. To do without "
     "the saved land, use --afresh or remove saved_land from the project file."
@@ -55,7 +55,7 @@ def name_tile_file(key: TileKey) -> str:
 def _name_feature_file(name: str) -> str:
     """Return a name that is safe on any system, and differs even where letter case does not."""
     plain = re.sub(r"\W+", "_", name, flags=re.ASCII)[:24].lower()
-    return f"feature_{plain}_{hashlib.sha256(json.dumps(name).encode()).hexdigest()[:8]}.gz"
+    return f"feature_{plain}_{hashlib.sha256(json.dumps(name).encode()).hexdigest()[:8]}.txt"
 
 
 def _dump(value: object) -> bytes:
@@ -116,9 +116,7 @@ def encode_land(land: StoredLand) -> Files:
     files = {INDEX: _encode_index(land)} | dict(_encode_tiles(land))
     drawn = {feature.name for feature in land.world.features}
     for name, course in land.courses.items():
-        files[_name_feature_file(name)] = _dump(
-            encode_courses([course])[0] | {"drawn": name in drawn}
-        )
+        files[_name_feature_file(name)] = encode_course(course, name in drawn)
     return files
 
 
@@ -171,11 +169,10 @@ def _decode_features(files: Mapping[str, bytes], folder: Path) -> Iterator[tuple
     """Yield each course, and whether it was drawn, as opposed to a town link or a mirror image."""
     for name in sorted(name for name in files if name.startswith("feature_")):
         with reading(folder / name):
-            table = json.loads(files[name])
-            [course] = decode_courses([table]).values()
+            course, is_drawn = decode_course(files[name])
             if _name_feature_file(course.feature.name) != name:
                 raise ValueError("it is another feature's")
-            yield course, table["drawn"]
+            yield course, is_drawn
 
 
 def decode_land(files: Mapping[str, bytes], folder: Path) -> StoredLand:

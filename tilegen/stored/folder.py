@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..files.atomic import outputs, writing
 from ..files.migrations import NewerRelease
 from ..files.text import read_start
+from .course_lines import check_lines
 from .encoding import INDEX, OURS, REMEDY, Files, decode_index, reading
 
 _MOST_BYTES = 2**28
@@ -18,14 +19,18 @@ _GZIP = 31  # zlib's number for that wrapper
 
 
 def pack_file(name: str, data: bytes, effort: int = 6) -> bytes:
-    return data if name == INDEX else gzip.compress(data, effort, mtime=0)
+    return gzip.compress(data, effort, mtime=0) if name.endswith(".gz") else data
 
 
 def unpack_file(path: Path, data: bytes) -> bytes:
     """Return what `pack_file` was given. Raise InputError if the file is damaged."""
-    if path.name == INDEX:
+    if path.suffix != ".gz":
         data = data.replace(b"\r\n", b"\n")  # as git checks it out on Windows
-        decode_index(data, path)
+        with reading(path):
+            if path.name == INDEX:
+                decode_index(data, path)
+            else:
+                check_lines(data)
         return data
     with reading(path):
         unpacker = zlib.decompressobj(_GZIP)
