@@ -198,6 +198,11 @@ HARMS = {
     "flipped index": ("land.json", flip_a_byte, "damaged"),
     "flipped tile": ("tile_x02_y02.gz", flip_a_byte, "damaged"),
     "flipped course": ("feature_*", flip_a_byte, "damaged"),
+    "course cut at a line": (
+        "feature_*",
+        lambda path: path.write_bytes(b"".join(path.read_bytes().splitlines(True)[:-1])),
+        "damaged",
+    ),
     "cut short": (
         "tile_x02_y02.gz",
         lambda path: path.write_bytes(path.read_bytes()[:-4]),
@@ -346,3 +351,57 @@ def test_the_island_s_land_is_small(scene, tmp_path):
     regenerate((7, 4), borders=True)
     save(path)
     assert len(changed_files(tmp_path, before)) <= 9
+
+
+@pytest.mark.parametrize("symmetry", ["none", "rotate"])
+def test_loading_and_saving_rewrites_no_tile_whose_variant_was_overlapped(
+    scene, tmp_path, symmetry
+):
+    scenes.load(path := write_level(tmp_path, rows=6))
+    scene.tilegen.symmetry = symmetry
+    ops.generate()
+    regenerate((1, 3))
+    regenerate((3, 3), (4, 3), borders=True)
+    repaint(tmp_path, (2, 0), kind="desert")
+    ops.generate()
+    save(path)
+    before = contents(tmp_path)
+    start_anew()
+    scenes.load(path)
+    save(path)
+    assert not changed_files(tmp_path, before)
+
+
+@pytest.mark.parametrize("name", ["other.toml", "elsewhere/world.toml"])
+def test_a_project_under_another_name_has_maps_of_its_own(project, worked, name):
+    scenes.load(project)
+    before, other = contents(project.parent), project.parent / name
+    other.parent.mkdir(exist_ok=True)
+    save(other)
+    set_level((0, 2), 220)
+    save(other)
+    assert not changed_files(project.parent, before) & before.keys()
+    for each in ("height.png", "terrain.png"):
+        project.with_name(each).unlink()
+    assert_same_ground(build(other).heights, ground())
+
+
+def test_a_tile_that_was_lifted_as_a_whole_loads_so(project):
+    scenes.load(project)
+    tiles()[3, 1].location.z += 10
+    bpy.context.view_layer.update()
+    lifted = ground()
+    assert_same_ground(build(save(project)).heights, lifted)
+    start_anew()
+    scenes.load(project)
+    assert_same_ground(ground(), lifted)
+    assert tiles()[3, 1].location.z == pytest.approx(10, abs=1e-3)
+
+
+def test_land_of_another_seed_is_spared_with_advice_that_works(project):
+    project.write_text("seed = 7\n" + project.read_text())
+    scenes.generate(project)
+    with pytest.raises(RuntimeError, match=r"another seed.*Overwrite") as error:
+        save(project)
+    assert "Load Project" not in str(error.value)
+    assert_same_ground(build(save(project, overwrite=True)).heights, ground())

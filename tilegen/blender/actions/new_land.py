@@ -13,10 +13,10 @@ from ...land.rework.diff import compare_worlds
 from ...land.rework.history import Histories, History
 from ...land.rework.locks import LockedTiles
 from ...land.stage import Stage
-from ...look.channels import BEFORE_VARIANTS, ERODED, FLOW, GENERATED, HAND_COLOR
+from ...look.channels import BASE, BEFORE_VARIANTS, ERODED, FLOW, GENERATED, HAND_COLOR
 from ...maps.painted import PaintedMaps
 from ...maps.world import World
-from ...numerics.arrays import Array, TileKey, around, connected_groups, marked_keys
+from ...numerics.arrays import Array, TileKey, around, connected_groups, marked_keys, translation
 from ...pipeline.build import BuildResult, bend_build, build
 from ...project.overrides import without_variants
 from ...project.settings import Settings
@@ -29,6 +29,7 @@ from ..data import mesh as meshes
 from ..data.outcome import Outcome, count
 from ..data.record import TerrainRecord
 from ..data.tile import Tile, remove_objects
+from ..data.transforms import get_matrix, place
 from ..data.user_data import regrid_user_data
 from ..erosion.recording import regrid_replay
 from ..erosion.sediment import gather_sediment, meet_erosion
@@ -42,7 +43,7 @@ from ..terrain.patches import compute_freshness, ease_layers
 from ..terrain.refining import unrefine
 from ..terrain.surface_paint import clear_paint
 from ..terrain.terrain import SceneTerrain
-from ..terrain.tile_writer import Look, Stack, write_tiles
+from ..terrain.tile_writer import Look, Stack, renew_normals, write_tiles
 from .action import follow_reshaped_tiles
 from .carry_over import check_grid, gather_edits, has_edited_uvs, needs_new_mesh, read_locked_tiles
 from .reuse_objects import ObjectReuse
@@ -79,7 +80,7 @@ class _TileWriter:
     ) -> None:
         self.reuse, self.land, self.planned, self.fixed = reuse, land, built, fixed
         self.old, self.record = reuse.old, reuse.record
-        self.beside_fixed = around(fixed)
+        self.beside_fixed, self.near_fixed = around(fixed), around(around(fixed))
         self.materials = Materials(self.record.world, self.record.stage)
         if not self.old and self.record.settings.sea_level is not None:
             ensure_water_material(self.record.world)  # adding nodes is slower once the tiles exist
@@ -136,6 +137,8 @@ class _TileWriter:
             look.layers[FLOW] = stored.layers.get(FLOW, look.layers[FLOW])
         mesh, look = tile.mesh, look._replace(layers=self._fade_to_fixed_tiles(tile, look.layers))
         stack = stack._replace(base=base.tiles[key], generated=generated.tiles[key])
+        if stored and key not in self.near_fixed:  # it may differ from a rebuilt neighbour's
+            stack = stack._replace(base=stored.layers[BASE])
         write_tiles({tile: stack}, settings.tile_size, lambda _: {key: look})
         if meshes.UV not in mesh.uv_layers:
             meshes.write_uvs(mesh, key, self.record.uv_span, settings.resolution)
@@ -245,6 +248,15 @@ def _lay_features(terrain: SceneTerrain, stored: StoredLand | None) -> Steps[Non
         yield from replan_features(terrain, None)
 
 
+def _move_apart(terrain: SceneTerrain, keys: list[TileKey]) -> None:
+    """Move tiles as objects again, as they were stored, so that their borders may stay open."""
+    for key in keys:
+        tile, edits = terrain.placed[key], terrain.read_edits(key)
+        shift = np.median(edits, axis=(0, 1))
+        write_tiles({tile: Stack(edits=edits - shift)}, terrain.settings.tile_size, None)
+        place(tile.obj, get_matrix(tile.obj) @ translation(shift))
+
+
 def _lock_stored_tiles(terrain: SceneTerrain, stored: StoredLand) -> Steps[list[str]]:
     """Lock tiles as they were stored, once they have their surfaces and items."""
     warnings = yield from follow_reshaped_tiles(terrain.scene)
@@ -275,20 +287,21 @@ def replace_land(
     edits = gather_edits(old, record.settings) if old and keep_edits else {}
     if stored and land.has_hand_work:
         edits = {key: tile.edits for key, tile in stored.tiles.items() if EDITS in tile.layers}
-    sediment, histories = _fit_sediment(old, land, fixed), shared_by_images(world, land.histories)
+    sediment = _fit_sediment(old, land, fixed)
+    histories = land.histories if stored else shared_by_images(world, land.histories)
 
     yield Progress("Shaping the land", 0, sight=record)
     built = yield from _make_ground(record, land, locks)
     yield from draw_textures(world, land.stage)
     already_placed = set(filter(old.record.world.contains, old.placed)) if old else set()
     reuse = ObjectReuse(scene, old, record)
-    writer, beside_fixed = _TileWriter(reuse, land, built, frozenset(fixed)), around(around(fixed))
+    writer = _TileWriter(reuse, land, built, frozenset(fixed))
     yield Progress("Writing tiles", 0)
     for done, (key, normals, layers) in enumerate(built.generated.compute_looks()):
         yield Progress("Writing tiles", done / len(keys))
         if key in writer.keys:
             stack = Stack(sediment=sediment.get(key), edits=edits.get(key, 0.0))
-            if stored and key not in beside_fixed:
+            if stored and key not in writer.near_fixed:
                 own = stored.tiles[key].layers
                 stack = stack._replace(features={n: own[n] for n in GRADED if n in own})
             writer.write(key, Look(normals, layers), histories.get(key, ()), stack)
@@ -303,13 +316,18 @@ def replace_land(
 
     new, edited = SceneTerrain(scene, reuse.block), list(writer.keys & edits.keys())
     raised = new.find_eroded(keys) | (stored.find_raised() if stored else set())
+    apart = [key for key in edited if stored and stored.tiles[key].apart]
     if edited or fixed or raised:
         meet_erosion(new, set(keys) - already_placed if land.keeps_erosion or fixed else ())
-        close_edits(new, [*edited, *locked, *raised])
+        if apart and not fixed:  # all other borders of stored land are closed
+            renew_normals(new, [*edited, *raised], ())
+        else:
+            close_edits(new, [*edited, *locked, *raised])
         renew_depths(new, fixed | raised | set(edited))
         if land.stage == Stage.BLUR:  # a fixed tile keeps its bed, and so its water
             lay_stored_water(new, fixed)
     yield from _lay_features(new.read_again(), stored)
+    _move_apart(new.read_again(), [] if fixed else apart)
     message = f"Built {count(len(writer.keys))} ({world.columns} x {world.rows})"
     if stored and land.has_hand_work:
         warnings += yield from _lock_stored_tiles(new.read_again(), stored)

@@ -25,7 +25,7 @@ from ...project.settings import PROJECT_FILE, SAVED_LAND, Settings
 from ...project.toml_editing import edit_project
 from ...project.toml_writer import project_text
 from ...stored import folder as land_folder
-from ...stored.encoding import encode_land
+from ...stored.encoding import decode_land, encode_land
 from ..curves.loading import load_features
 from ..curves.reading import SceneCurves
 from ..data import journal
@@ -95,6 +95,13 @@ def _take_in_settings(
     return kept | {key: value for key, value in named.items() if name_part(key) in taken}
 
 
+def _is_carved_otherwise(files: Mapping[str, bytes], folder: Path, terrain: SceneTerrain) -> bool:
+    try:
+        return decode_land(files, folder).carving != terrain.record.carving
+    except InputError:
+        return False
+
+
 def _write_land(
     terrain: SceneTerrain, folder: Path, state: SavedState, overwrite: bool
 ) -> tuple[SavedState, int]:
@@ -105,6 +112,11 @@ def _write_land(
         name for name, own in theirs.items() if own not in (state.files.get(name), ours.get(name))
     ]
     if foreign and not (overwrite or state.has_seen(theirs, terrain.record.id)):
+        if _is_carved_otherwise(there, folder, terrain):
+            raise InputError(
+                f"{folder}: it holds land of another seed or other settings, which this terrain "
+                "has not loaded. Save under another name, or with Overwrite on to replace it."
+            )
         raise InputError(
             f"{folder}: it holds land that this terrain has not loaded, in {listed(foreign, 3)}. "
             f"Click Load Project and keep your changes, to have both. {_WAYS_OUT}"

@@ -1,6 +1,7 @@
 """Writing the maps that a terrain holds to files."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from bpy.types import ID, Scene, Text
 from ...errors import InputError
 from ...files.atomic import unused_path, write_files
 from ...files.png import is_png
+from ...maps.formats.sidecars import has_sidecars
 from ...maps.writing import (
     MAP_NAMES,
     MAP_VALUES,
@@ -25,7 +27,7 @@ from ...maps.writing import (
     unfiled_path,
 )
 from ...project.dictionary import SCALED_KEYS
-from ...project.project_file import is_preset_file, relocated
+from ...project.project_file import is_preset_file, read_project, relocated
 from ...project.settings import PATH_KEYS, Settings
 from ...project.toml_writer import dictionary_text
 from ..data import journal
@@ -86,15 +88,32 @@ def _encode_missing(owner: ID, settings: Settings, key: str, folder: Path) -> by
     )
 
 
+def _list_borrowed(owner: ID, settings: Settings, project: Path) -> list[str]:
+    """Return the maps that are another project's, and that painting could change for both.
+
+    Elevation data is never painted, and may be huge or need the files beside it.
+    """
+    source, values = Path(settings.project_file), settings.to_keys()
+    if not source.is_file() or (project.is_file() and source.samefile(project)):
+        return []
+    with suppress(InputError):
+        theirs, painted = read_project(source), read_maps(owner, settings)
+        if painted.paintable and not (settings.tiles or settings.direct):
+            named = (key for key in MAP_NAMES if values[key] and theirs.get(key) == values[key])
+            return [key for key in named if not has_sidecars(Path(values[key]))]
+    return []
+
+
 def collect_project_maps(
     owner: ID, settings: Settings, project: Path, named: Mapping[str, Any]
 ) -> tuple[Files, dict[str, str]]:
     """Return the map files that a project needs written, and the settings that then name new ones.
 
     A painted map replaces its file if the project has `named` that, or is its first. Any other goes
-    beside the project, as do those of presets and those that have no file.
+    beside the project, as do those of presets and other projects, and those that have no file.
     """
     values, files, names = settings.to_keys(), Files(), {}
+    borrowed = _list_borrowed(owner, settings, project)
     for key in (key for key in PATH_KEYS if values[key]):
         path = Path(values[key])
         is_gone, data = is_missing(owner, path), encode_unsaved(owner, path)
@@ -104,6 +123,8 @@ def collect_project_maps(
             data, is_own = data or Path(relocated(values[key])).read_bytes(), False
         elif data is None and (is_gone or is_unfiled(path)):
             data = _encode_missing(owner, settings, key, project.parent)
+        elif data is None and key in borrowed and not is_own:
+            data = path.read_bytes()
         if data is None:
             continue
         if is_gone and is_png(data):

@@ -34,11 +34,20 @@ def system_beside(path: Path) -> System | None:
     return system_of(wkt) if found and (wkt := read_head(found).strip()) else None
 
 
-def with_sidecars(raster: Raster, path: Path) -> Raster:
-    """Add what a map does not say itself."""
+def _find_world_and_aux(path: Path) -> tuple[Path | None, Path | None]:
     suffix = path.suffix.lower()
     world = _beside(path, f"{suffix[:2]}{suffix[-1:]}w", f"{suffix}w", ".wld")
-    aux = _beside(path, f"{path.suffix}.aux.xml")
+    return world, _beside(path, f"{path.suffix}.aux.xml")
+
+
+def has_sidecars(path: Path) -> bool:
+    """Return whether a copy of the map alone might read otherwise."""
+    return any((*_find_world_and_aux(path), _beside(path, ".prj", ".hdr")))
+
+
+def with_sidecars(raster: Raster, path: Path) -> Raster:
+    """Add what a map does not say itself."""
+    suffix, (world, aux) = path.suffix.lower(), _find_world_and_aux(path)
     items = dict(_AUX_ITEM.findall(read_text(aux))[::-1]) if aux else {}
     if raster.cell:
         world, items = None, {k: v for k, v in items.items() if k not in ("SRS", "GeoTransform")}
