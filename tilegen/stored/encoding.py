@@ -84,6 +84,27 @@ def _encode_index(land: StoredLand) -> bytes:
     return json.dumps(index | {"checksum": zlib.crc32(_dump(index))}, indent=1).encode() + b"\n"
 
 
+def _compute_course_checksums(land: StoredLand) -> dict[TileKey, int]:
+    """Return, for each tile, a CRC-32 of the ground that the courses were planned for on it."""
+    checksums: dict[TileKey, int] = {}
+    for _, course in sorted(land.courses.items()):
+        places = np.column_stack([course.line.real, -course.line.imag])
+        keys = (places // land.world.settings.tile_size).astype(int)
+        for x, y in np.unique(keys, axis=0).tolist():
+            ground = course["ground"][(keys == (x, y)).all(axis=1)].astype("<f8")
+            checksums[x, y] = zlib.crc32(ground.tobytes(), checksums.get((x, y), 0))
+    return checksums
+
+
+def find_unplanned(files: Mapping[str, bytes], land: StoredLand) -> set[TileKey]:
+    """Return the tiles of these files' land that were saved with another version of its courses."""
+    checksums = _compute_course_checksums(land)
+    headers = {
+        key: json.loads(files[name_tile_file(key)].partition(b"\n")[0]) for key in land.tiles
+    }
+    return {key for key, header in headers.items() if header.get("courses") != checksums.get(key)}
+
+
 def _encode_tiles(land: StoredLand) -> Iterator[tuple[str, bytes]]:
     world, direct = land.world, land.painted.direct
     pixels = land.painted if direct else land.painted.with_overrides(land.settings)
@@ -91,6 +112,7 @@ def _encode_tiles(land: StoredLand) -> Iterator[tuple[str, bytes]]:
     for name, course in sorted(land.courses.items()):
         for key in find_course_tiles(world, course):
             crossing.setdefault(key, []).append(name)
+    checksums = _compute_course_checksums(land)
     for x, y in world.keys:
         header: dict[str, Any] = {
             "tile": [x, y],
@@ -102,6 +124,7 @@ def _encode_tiles(land: StoredLand) -> Iterator[tuple[str, bytes]]:
             "stale": (x, y) in land.stale,
             "lagging": (x, y) in land.lagging,
             "features": crossing.get((x, y), []),
+            "courses": checksums.get((x, y)),
         }
         grids = {}
         if tile := land.tiles.get((x, y)):

@@ -15,7 +15,7 @@ from ..numerics.arrays import TileKey
 from ..pipeline.build import build
 from ..project.settings import Settings
 from ..steps import Steps
-from .encoding import Files, decode_land
+from .encoding import Files, decode_land, find_unplanned
 from .folder import read_files
 from .grading import lay_features
 from .land import HAND_WORK, StoredLand, describe_carving, store_build
@@ -35,6 +35,8 @@ def decode_and_mend(files: Files, folder: Path, warnings: list[str]) -> Steps[St
     mended = yield from mend_seams(land)
     if bent := [tile_name(k) for k, tile in mended.tiles.items() if tile is not land.tiles[k]]:
         warnings.append(f"Fitted to neighbours from another version: {listed(bent, 5)}")
+    if unplanned := find_unplanned(files, land):
+        return (yield from lay_features(mended, unplanned, set()))
     return mended
 
 

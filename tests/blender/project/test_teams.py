@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import scenes
 from levels import (
+    ROAD,
     assert_same_ground,
     build,
     erode,
@@ -20,6 +21,9 @@ from levels import (
     write_level,
 )
 from scenes import assert_seamless, said, select, tiles
+
+import tilegen
+from tilegen.blender.project.panel_settings import read_panel_settings
 
 ops = bpy.ops.tilegen
 PROJECT = """# Our level. Mind the north.
@@ -160,3 +164,138 @@ def test_a_clash_that_was_settled_file_by_file_leaves_no_crack(scene, tmp_path, 
     assert "another version" in said(capfd, ops.load_project, filepath=str(path))
     assert_seamless()
     assert_same_ground(build(path).heights, ground())
+
+
+def move_the_road():
+    bpy.data.objects["way"].data.splines[0].points[1].co.y -= 150
+
+
+def clear_the_override():
+    select((0, 4))
+    ops.clear_overrides()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        move_the_road,
+        lambda: bpy.data.objects.remove(bpy.data.objects["way"]),
+        clear_the_override,
+        lambda: setattr(bpy.context.scene.tilegen, "sea_level", 60),
+        lambda: setattr(bpy.context.scene.tilegen, "link_towns", False),
+    ],
+    ids=["moved road", "deleted road", "cleared override", "sea level", "no town links"],
+)
+def test_keeping_your_changes_keeps_your_settings_and_features(scene, tmp_path, change):
+    scenes.generate(path := write_level(tmp_path, features=ROAD + "[tiles.x00_y04]\nlevel = 150\n"))
+    save(path)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "mine.blend"))
+    scenes.sculpt(tiles()[5, 0], np.s_[4:12, 4:12], (0, 0, 20))
+    save(path)
+
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "mine.blend"))
+    change()
+    ops.generate()
+    both, settings = ground().copy(), read_panel_settings(bpy.context.scene)
+    both[4:12, 84:92] += 20
+    ops.load_project(filepath=str(path), keep_overrides=True)
+    assert read_panel_settings(bpy.context.scene).to_keys() == settings.to_keys()
+    assert_same_ground(ground(), both)
+    assert_same_ground(build(save(path)).heights, both)
+
+
+@pytest.mark.install
+def test_two_branches_that_change_the_two_ends_of_a_road_merge(scene, tmp_path):
+    road = '[features.way]\nkind = "road"\npoints = [[60, -600], [3000, -400]]\n'
+    scenes.generate(path := write_level(tmp_path, 12, 3, road))
+    git(tmp_path, "init", "-b", "main")
+    git(tmp_path, "config", "core.autocrlf", "true")
+
+    def commit_road():
+        return commit(path), tilegen.from_scene().features["way"].points
+
+    base = commit_road()
+    git(tmp_path, "checkout", "-b", "west")
+    set_level((1, 2), 110)
+    west = commit_road()
+    git(tmp_path, "checkout", "main")
+    start_anew()
+    scenes.load(path)
+    paint((10, 1), type="mountains")
+    east = commit_road()
+    git(tmp_path, "merge", "west")
+    assert min(np.abs(each[1] - base[1]).max() for each in (west, east)) > 1
+    merged = build(path)
+    assert_same_ground(merged.heights, west[0] + east[0] - base[0])
+    assert_same_ground(merged.features["way"].points, west[1] + east[1] - base[1])
+
+
+@pytest.fixture
+def pulled(scene, tmp_path):
+    """A project with a teammate's work in it, their ground, and an open .blend from before."""
+    scenes.generate(path := write_level(tmp_path, 8, 5, features=""))
+    scenes.sculpt(tiles()[6, 3], np.s_[4:12, 4:12], (0, 0, 5))
+    save(path)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "mine.blend"))
+    set_level((6, 3), 200)
+    set_dispersion((7, 0))
+    regenerate((6, 3))
+    scenes.sculpt(tiles()[6, 3], np.s_[4:12, 4:12], (0, 0, 20))
+    theirs = build(save(path)).heights
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "mine.blend"))
+    return path, theirs
+
+
+def test_following_a_teammate_s_pixels_does_not_outrank_their_work(pulled):
+    path, theirs = pulled
+    set_level((0, 3), 120)
+    ops.generate()
+    mine = ground()
+    ops.load_project(filepath=str(path), keep_overrides=True)
+    assert_same_ground(ground()[:, 64:], theirs[:, 64:])
+    assert_same_ground(ground()[:, :48], mine[:, :48])
+
+
+def test_a_tile_that_both_worked_on_is_named(pulled, capfd):
+    scenes.sculpt(tiles()[6, 3], np.s_[8, 8], (0, 0, 0.1))
+    report = said(capfd, ops.load_project, filepath=str(pulled[0]), keep_overrides=True)
+    assert "as you have them: tile_x06_y03" in report
+    assert scenes.edits(tiles()[6, 3])[8, 8] == pytest.approx(5.1, abs=1e-3)
+
+
+def test_a_map_that_both_began_gets_both_paintings(pulled, tmp_path):
+    set_dispersion((0, 4))
+    ops.load_project(filepath=str(pulled[0]), keep_overrides=True)
+    save(pulled[0])
+    rows = [line.split() for line in (tmp_path / "dispersion.txt").read_text().splitlines()[1:]]
+    assert np.argwhere(np.array(rows) == "1/2").tolist() == [[0, 7], [4, 0]]
+
+
+@pytest.mark.parametrize(("name", "value"), [("seed", 5), ("resolution", 24)])
+def test_a_teammate_s_tiles_are_not_dropped_for_other_land(pulled, name, value):
+    setattr(bpy.context.scene.tilegen, name, value)
+    ops.generate()
+    mine = ground()
+    with pytest.raises(RuntimeError, match="cannot be joined"):
+        ops.load_project(filepath=str(pulled[0]), keep_overrides=True)
+    assert_same_ground(ground(), mine)
+    assert getattr(bpy.context.scene.tilegen, name) == value
+
+
+def test_a_seed_that_was_never_built_does_not_rename_the_loaded_land(pulled):
+    bpy.context.scene.tilegen.seed = 5
+    ops.load_project(filepath=str(pulled[0]), keep_overrides=True)
+    assert bpy.context.scene.tilegen.seed == 1
+    assert_same_ground(ground(), pulled[1])
+
+
+def test_a_course_from_before_the_ground_changed_is_planned_again(scene, tmp_path):
+    scenes.generate(path := write_level(tmp_path))
+    save(path)
+    old = (course := next(tmp_path.glob("world_land/feature_*"))).read_bytes()
+    set_level((2, 1), 130)
+    wanted = build(save(path))
+    course.write_bytes(old)
+    merged = build(path)
+    assert_same_ground(merged.features["way"].points, wanted.features["way"].points)
+    assert_same_ground(merged.heights, wanted.heights)

@@ -15,6 +15,7 @@ from ...stored.encoding import encode_land
 from ...stored.folder import read_files
 from ...stored.land import StoredLand
 from ...stored.projects import open_saved_land
+from ...stored.work import measure_work
 from ..data import journal
 from ..data.outcome import Outcome, count, list_names, report_left_alone
 from ..project.open_maps import names_another_world, pick_map_settings, read_maps
@@ -53,7 +54,8 @@ def _open_saved_land(painted: PaintedMaps, settings: Settings) -> Steps[NewLand 
 def _note_saved_land(block: Text, land: StoredLand) -> None:
     files = compute_digests(read_files(Path(land.settings.saved_land)))
     own = compute_digests(encode_land(land))
-    store_saved_state(block, replace(read_saved_state(block), files=files, own=own))
+    state = replace(read_saved_state(block), files=files, own=own, work=measure_work(land))
+    store_saved_state(block, state)
 
 
 def build_another_terrain(

@@ -22,9 +22,10 @@ from ...project.settings import PROJECT_FILE, Settings
 from ...steps import Steps
 from ...stored.encoding import Files, encode_land
 from ...stored.folder import read_files
-from ...stored.land import StoredLand
+from ...stored.land import StoredLand, describe_carving
 from ...stored.projects import can_start_from, decode_and_mend
 from ...stored.update import update_stored
+from ...stored.work import Work, measure_work
 from ..data import journal
 from ..data.outcome import Outcome, count
 from ..project.keeping import discard_painting
@@ -35,6 +36,7 @@ from ..project.panel_settings import (
     load_panel,
     read_panel,
     read_panel_settings,
+    take_maps_from,
     update_panel_after_build,
 )
 from ..project.saved_state import (
@@ -51,6 +53,13 @@ from .belongings import has_own_ground, holds_work
 from .earlier_land import put_on_shelf, read_bare_land
 from .new_land import NewLand, prepare_for_new_land, replace_land
 from .other_worlds import adapt_to_new_terrain, build_new_terrain, replace_world
+from .own_changes import (
+    carry_painting,
+    choose_own_files,
+    keep_own_values,
+    merge_land,
+    refuse_joining,
+)
 from .storing import read_stored_land
 
 
@@ -84,25 +93,13 @@ def _is_same_level(terrain: SceneTerrain, settings: Settings, theirs: Files) -> 
     return settings.height_map == terrain.settings.height_map or len(known) > len(theirs) / 2
 
 
-def _find_own_files(terrain: SceneTerrain, theirs: Files) -> tuple[Files, set[str]]:
-    """Return the terrain's land as files, and the names of those that it changed and they lack."""
-    ours, state = encode_land(read_stored_land(terrain)), read_own_state(terrain.block)
+def _list_own_files(terrain: SceneTerrain, ours: Files, theirs: Files) -> set[str]:
+    """Return the names of the terrain's files of land that it changed and the project lacks."""
+    state = read_own_state(terrain.block)
     if not (state.own or has_own_ground(terrain)):
-        return ours, set()
+        return set()
     digests = compute_digests(ours)
-    return ours, {n for n in ours if ours[n] != theirs.get(n) and digests[n] != state.own.get(n)}
-
-
-def _merge_land(ours: Files, changed: set[str], theirs: Files, path: Path) -> Steps[StoredLand]:
-    """Return the project's land with the terrain's changed files in place of its own."""
-    merged = ours | theirs | {name: ours[name] for name in changed}
-    try:
-        return (yield from decode_and_mend(merged, path, []))
-    except InputError:
-        raise InputError(
-            f"{path}: its land has another seed, size or resolution than your changes, so the two "
-            "cannot be joined. Save yours under another name, and load this one without them."
-        ) from None
+    return {n for n in ours if ours[n] != theirs.get(n) and digests[n] != state.own.get(n)}
 
 
 def _list_saved_features(state: SavedState) -> tuple[Feature, ...]:
@@ -164,7 +161,7 @@ def load_project(
     settings, last = Settings.from_keys(values), read_saved_state(owner)
     unfiled, warnings = _list_unfiled_maps(before, values, last.values), list[str]()
     is_same = (values | unfiled)["maps.height"] == before.get("maps.height")
-    theirs, land, ours, changed = Files(), None, Files(), set[str]()
+    theirs, land, ours, own_work, changed = Files(), None, Files(), Work(), set[str]()
     if settings.saved_land:
         theirs = read_files(folder := Path(settings.saved_land))
         land = yield from decode_and_mend(theirs, folder, warnings)
@@ -173,7 +170,9 @@ def load_project(
         is_same = is_same and PUT_BY not in owner
         is_same = is_same or bool(terrain and _is_same_level(terrain, settings, theirs))
     if terrain and land and is_same:
-        ours, changed = _find_own_files(terrain, theirs)
+        standing = read_stored_land(terrain)
+        ours, own_work = encode_land(standing), measure_work(standing)
+        changed = _list_own_files(terrain, ours, theirs)
     # Where only settings are loaded, keeping means keeping even those that the file once had.
     once = {} if keeps_changes and not land else last.values
     keys = _list_own_keys(before, values, once, path.parent) if is_same else []
@@ -185,19 +184,29 @@ def load_project(
     has_work = bool(terrain and land and not is_same and holds_work(terrain))
 
     kept = {key: before[key] for key in keys} if keeps_changes else {}
-    warnings += [f"Kept what {path.name} does not have: {listed(keys, 3)}"] if kept else []
-    kept |= unfiled if is_same and keeps_painting else {}
-    load_panel(scene, values | kept, _list_saved_features(last) if is_same else ())
+    wanted = values
+    if terrain and keeps_changes and land and is_same and last.values:
+        built = take_maps_from(terrain.settings, read_panel_settings(scene))
+        wanted, keys = keep_own_values(built.to_keys(), values, last.values)
+    if keeps_changes and keys:
+        warnings.append(f"Kept what {path.name} does not have: {listed(keys, 3)}")
+    if is_same and keeps_painting:
+        wanted = carry_painting(owner, before, wanted | unfiled, last.values)
+    load_panel(scene, wanted | kept, _list_saved_features(last) if is_same else ())
     state = last if is_same else SavedState()
     state = replace(state, values=describe_project(values, path.parent))
     if not land:
         store_saved_state(owner, state)
         return Outcome(f"Loaded {path.name}. Click Generate from Maps to build it", warnings)
 
-    if changed and keeps_changes:
-        land = yield from _merge_land(ours, changed, theirs, path)
+    work = measure_work(land)
+    if terrain and changed and keeps_changes:
+        changed = choose_own_files(changed, own_work, theirs, read_own_state(terrain.block))
+        land = yield from merge_land(ours, changed, theirs, path)
     panel = read_panel_settings(scene)
     painted = read_maps(owner, panel) if keeps_painting else read_painted(panel, Readers())
+    if keeps_changes and land.carving != describe_carving(painted.world(panel), land.stage):
+        raise refuse_joining(path)
     where = "dropping" if changed and not keeps_changes else "over"
     where = where if is_same else "beside" if has_work else "instead"
     if terrain and where != "beside":
@@ -207,7 +216,7 @@ def load_project(
     files = compute_digests(theirs)
     own: Digests = compute_digests(encode_land(land))
     own |= {name: "" for name in changed if keeps_changes}  # which are still to be saved
-    store_saved_state(outcome.block, replace(state, files=files, own=own))
+    store_saved_state(outcome.block, replace(state, files=files, own=own, work=work))
     message = f"Loaded {path.name} with its land"
     message += ", beside the terrain that holds your work" if where == "beside" else ""
     return Outcome(message, warnings + outcome.warnings, outcome.block)

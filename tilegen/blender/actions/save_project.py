@@ -26,6 +26,7 @@ from ...project.toml_editing import edit_project
 from ...project.toml_writer import project_text
 from ...stored import folder as land_folder
 from ...stored.encoding import decode_land, encode_land
+from ...stored.work import measure_work
 from ..curves.loading import load_features
 from ..curves.reading import SceneCurves
 from ..data import journal
@@ -106,7 +107,8 @@ def _write_land(
     terrain: SceneTerrain, folder: Path, state: SavedState, overwrite: bool
 ) -> tuple[SavedState, int]:
     """Write the files of land that differ. Return the new state, and how many they are."""
-    files, there = encode_land(read_stored_land(terrain)), land_folder.read_sound_files(folder)
+    land = read_stored_land(terrain)
+    files, there = encode_land(land), land_folder.read_sound_files(folder)
     ours, theirs = compute_digests(files), compute_digests(there)
     foreign = [
         name for name, own in theirs.items() if own not in (state.files.get(name), ours.get(name))
@@ -121,7 +123,8 @@ def _write_land(
             f"{folder}: it holds land that this terrain has not loaded, in {listed(foreign, 3)}. "
             f"Click Load Project and keep your changes, to have both. {_WAYS_OUT}"
         )
-    return replace(state, files=ours, own=ours), land_folder.write_files(folder, files, there)
+    state = replace(state, files=ours, own=ours, work=measure_work(land))
+    return state, land_folder.write_files(folder, files, there)
 
 
 def _encode_project(

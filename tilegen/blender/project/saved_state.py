@@ -12,6 +12,7 @@ from typing import Any
 
 from bpy.types import ID
 
+from ...stored.work import Work
 from ..data import journal
 from .panel_settings import PUT_BY, SAVED
 
@@ -37,6 +38,8 @@ class SavedState:
     """The files of land."""
     own: Digests = field(default_factory=dict)
     """The terrain's own ground as files. It differs where loading followed changed pixels."""
+    work: Work = field(default_factory=dict)
+    """The work that the files hold, as `stored/work.py` measures it."""
     known: list[str] = field(default_factory=list)
     """The fingerprints of all earlier `values` and `files`, which the terrain has gone on from."""
 
