@@ -100,7 +100,7 @@ def test_generating_again_keeps_objects_and_leaves_nothing_behind(scene, tmp_pat
     assert [
         sum(data.name != "Rivers" for data in scenes.unscattered(each))
         for each in (bpy.data.objects, bpy.data.meshes, bpy.data.texts)
-    ] == [6, 6, 2]  # the record, and the land of the higher resolution
+    ] == [6, 6, 3]  # the record, and the lands of the higher resolution and of the larger map
 
 
 def test_hand_edits_ride_on_the_new_land_unless_dropped(scene, tmp_path):

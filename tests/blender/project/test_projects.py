@@ -82,7 +82,7 @@ def test_a_saved_project_repeats_overrides_variants_and_types(scene, country, tm
     ops.save_project(filepath=str(saved := tmp_path / "elsewhere" / "mine.toml"))
     expected, written = heights(), tomllib.loads(saved.read_text())
     assert written["tiles"]["x03_y02"] == {"type": "mesa", "level": 130.1, "dispersion": "5/60"}
-    assert written["maps"]["height"] == "../height.png"
+    assert written["maps"]["height"] == "mine_height.png"
     assert (tilegen.build(saved).heights == expected).all()
     bpy.ops.wm.read_homefile(use_empty=True)
     scenes.generate(saved)
