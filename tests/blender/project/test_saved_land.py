@@ -405,3 +405,11 @@ def test_land_of_another_seed_is_spared_with_advice_that_works(project):
         save(project)
     assert "Load Project" not in str(error.value)
     assert_same_ground(build(save(project, overwrite=True)).heights, ground())
+
+
+def test_a_repainted_tile_that_the_scene_leaves_alone_is_built_so_too(project):
+    scenes.load(project)
+    tiles()[3, 1].shape_key_add()
+    repaint(project.parent, (3, 1), grey=220)
+    ops.generate()
+    assert_same_ground(build(save(project)).heights, ground())

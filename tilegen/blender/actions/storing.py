@@ -119,5 +119,9 @@ def read_stored_land(terrain: SceneTerrain, keys: Iterable[TileKey] | None = Non
     standing = terrain.parked | terrain.placed
     wanted = (key for key in (record.world.keys if keys is None else keys) if key in standing)
     tiles = {key: _read_tile(reader, standing[key]) for key in wanted}
-    courses = read_courses(terrain.block) if keys is None else ({}, frozenset[TileKey]())
-    return StoredLand(record.settings, record.painted, record.stage, tiles, record.stale, *courses)
+    courses, lagging = read_courses(terrain.block) if keys is None else ({}, frozenset[TileKey]())
+    # Stored, these are plain grids. A build would catch up on what the scene leaves alone.
+    behind = record.stale | lagging
+    left_alone = (terrain.find_fixed(behind) | terrain.parked.keys()) - terrain.find_locked(behind)
+    stale, lagging = record.stale - left_alone, lagging - left_alone
+    return StoredLand(record.settings, record.painted, record.stage, tiles, stale, courses, lagging)
