@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..geometry.drawn import fixed_heights, traced
+from ..geometry.drawn import fixed_heights, run_downhill, traced
 from ..geometry.triangles import grid_quads
 from ..look.channels import CLEARANCE, DRAWN_DEPTH, DRAWN_RIVER
 from ..look.water_surfaces import NO_WATER, WaterSurface
@@ -64,11 +64,12 @@ def _wind_line(feature: Feature, cell: float) -> tuple[Array, Array, Array]:
 
 def plan(feature: Feature, site: Site, earlier: Sequence[Course], kept: Course | None) -> Course:
     """Follow the ground downhill, cut through what rises, and meet other water at its height."""
-    line, half, position = _wind_line(feature, site.cell)
+    downhill = run_downhill(site.world, feature)
+    line, half, position = _wind_line(downhill, site.cell)
     ground, water = site.read_ground_and_water(line)
     water = np.maximum(water, find_river_heights(earlier, line, 0))
     wanted = np.maximum(ground - _BELOW_GROUND, np.where(water > ground, water, -np.inf))
-    wanted = np.where(np.isfinite(fixed := fixed_heights(feature, position)), fixed, wanted)
+    wanted = np.where(np.isfinite(fixed := fixed_heights(downhill, position)), fixed, wanted)
     falling = np.maximum(np.minimum.accumulate(wanted), site.world.sea)
     z = np.minimum.accumulate(np.minimum(smoothed(falling, 3), falling))
     meets = (water > ground) & (np.abs(water - falling) < _JOINING_RANGE)
@@ -154,7 +155,7 @@ KIND = Kind(
     name="river",
     label="River",
     icon="MOD_OCEAN",
-    hint="Click or drag on the ground, from the river's source to its mouth",
+    hint="Click or drag on the ground, along the river's way",
     promise="wet all along, and never uphill",
     shape=SMOOTH_LINE,
     options=(

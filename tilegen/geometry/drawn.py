@@ -7,12 +7,14 @@ import numpy as np
 
 from ..maps.world import World
 from ..numerics.arrays import Array
+from ..numerics.filters import bilinear_at
 from ..numerics.mirror import Flip
 from ..numerics.polylines import along, divisions, smoothed, spaced
 from ..project.feature_settings import Feature, move_feature
 from .symmetry import flips
 
 _MOST_STEPS = 40_000
+_UPHILL_METRES = 2  # by which its mouth must lie above its source, for a river to be turned round
 
 
 class Traced(NamedTuple):
@@ -72,3 +74,17 @@ def fixed_heights(feature: Feature, position: Array) -> Array:
     nearest = np.rint(np.interp(own, position, np.arange(len(position)))).astype(int)
     found[nearest] = feature.heights[own]
     return found
+
+
+def run_downhill(world: World, river: Feature) -> Feature:
+    """Return a river from its source to its mouth, whichever way it was drawn.
+
+    Its ends are judged by any heights that they fix, and else by the maps.
+    """
+    ends = river.line[[0, -1]] / world.settings.tile_size
+    levels = np.pad(np.maximum(world.level, world.sea), (0, 1), "edge").astype(np.float32)
+    painted = bilinear_at(levels, ends.real - 0.5, -ends.imag - 0.5)
+    fixed = np.array(river.heights, float)[[0, -1]]
+    first, last = fixed if np.isfinite(fixed).all() else painted
+    is_uphill = last - first > _UPHILL_METRES * world.settings.landscape_scale
+    return move_feature(river, river.name, river.line, True) if is_uphill else river

@@ -15,6 +15,7 @@ from ..project.overrides import overridden, tile_setting
 from ..project.settings import Settings
 from .filling import flood_by_sides
 from .painted import PaintedMaps
+from .painted_rivers import mark_broad
 from .sea import shelf_depth
 
 Place = tuple[float, float]
@@ -131,9 +132,10 @@ class Easel:
         if brush.paints != "type":
             return {}
         shelf, kind = shelf_depth(self.settings.tile_size), types[self._type_index(brush.type)]
-        if kind.is_water:  # the map's edge is open sea
+        if kind.is_water:  # the map's edge is open sea, and a line of single pixels is a river
             sea = np.pad(sunken, 1, constant_values=True)
-            joined = flood_by_sides(sea, sea | np.pad(under, 1))[1:-1, 1:-1]
+            broad = under & (mark_broad(under | sunken) | (under.sum() < 3))
+            joined = flood_by_sides(sea, sea | np.pad(broad, 1))[1:-1, 1:-1]
             return {"level": np.where(joined & ~sunken, self.sea + _SEA_BED * shelf, level)}
         below = np.nan_to_num(new["dispersion"][..., 0], nan=kind.dispersion[0])
         is_retyped = new["type"] != self.values["type"]

@@ -31,7 +31,7 @@ class PaintedRivers(NamedTuple):
     reaches: list[Reach]
 
 
-def _mark_broad(water: Array) -> Array:
+def mark_broad(water: Array) -> Array:
     """Return a mask of the water that is part of a block of two by two."""
     blocks = np.pad(water[1:, 1:] & water[1:, :-1] & water[:-1, 1:] & water[:-1, :-1], 1)
     return blocks[1:, 1:] | blocks[1:, :-1] | blocks[:-1, 1:] | blocks[:-1, :-1]
@@ -92,7 +92,7 @@ def find_painted_rivers(
 ) -> PaintedRivers:
     """Find them in the maps. Water without any dispersion has no room for a valley, and is none."""
     inland, rivers, reaches = water & (level > sea), set[TileKey](), list[Reach]()
-    narrow = inland & ~_mark_broad(water) & has_range
+    narrow = inland & ~mark_broad(water) & has_range
     if not narrow.any():
         return PaintedRivers(narrow, [])
     lakes, under_sea = set(marked_keys(inland & ~narrow)), set(marked_keys(level <= sea))

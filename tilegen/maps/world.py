@@ -1,12 +1,12 @@
 """What the maps, the dictionary and the overrides add up to."""
 
-from numpy.lib.stride_tricks import sliding_window_view
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..errors import InputError
 from ..generators.ramp import RAMP
@@ -154,7 +154,9 @@ class World:
             return self.type_index
         is_bank = ~(self.painted_water | self.holds_level | self.sharp)
         is_bank &= self.per_tile([kind.generator != VOLCANO for kind in self.types])
-        near = sliding_window_view(np.pad(np.where(is_bank, self.type_index, -1), 1, "edge"), (3, 3))
+        near = sliding_window_view(
+            np.pad(np.where(is_bank, self.type_index, -1), 1, "edge"), (3, 3)
+        )
         counts = (near[is_river][..., None] == np.arange(len(self.types))).sum(axis=(1, 2))
         types = self.type_index.copy()
         types[is_river] = np.where(counts.any(axis=1), counts.argmax(axis=1), types[is_river])

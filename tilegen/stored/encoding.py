@@ -18,7 +18,6 @@ import numpy as np
 
 from ..errors import InputError
 from ..features.course import Course
-from ..features.course_json import decode_courses, encode_courses
 from ..features.footprints import find_course_tiles
 from ..features.planning import sort_courses
 from ..files.limits import MAX_TILES, MAX_VERTICES
@@ -33,13 +32,14 @@ from ..project.dictionary import parse_type
 from ..project.project_file import TYPE_FILE_KEYS, check_stored
 from ..project.settings import OPTIONS, Settings
 from ..project.toml_writer import relative_path
+from .course_lines import decode_course, encode_course
 from .grids import pack_layers, unpack_layers
 from .land import StoredLand, StoredTile
 
 Files = dict[str, bytes]
 """By their names within the land's folder."""
 INDEX = "land.json"
-OURS = re.compile(r"land\.json|tile_x\d+_y\d+\.gz|feature_\w*_[0-9a-f]{8}\.gz")
+OURS = re.compile(r"land\.json|tile_x\d+_y\d+\.gz|feature_\w*_[0-9a-f]{8}\.txt")
 REMEDY = (
     "Get it back from version control, or save the project again from its .blend. To do without "
     "the saved land, use --afresh or remove saved_land from the project file."
@@ -55,7 +55,7 @@ def name_tile_file(key: TileKey) -> str:
 def _name_feature_file(name: str) -> str:
     """Return a name that is safe on any system, and differs even where letter case does not."""
     plain = re.sub(r"\W+", "_", name, flags=re.ASCII)[:24].lower()
-    return f"feature_{plain}_{hashlib.sha256(json.dumps(name).encode()).hexdigest()[:8]}.gz"
+    return f"feature_{plain}_{hashlib.sha256(json.dumps(name).encode()).hexdigest()[:8]}.txt"
 
 
 def _dump(value: object) -> bytes:
@@ -84,6 +84,27 @@ def _encode_index(land: StoredLand) -> bytes:
     return json.dumps(index | {"checksum": zlib.crc32(_dump(index))}, indent=1).encode() + b"\n"
 
 
+def _compute_course_checksums(land: StoredLand) -> dict[TileKey, int]:
+    """Return, for each tile, a CRC-32 of the ground that the courses were planned for on it."""
+    checksums: dict[TileKey, int] = {}
+    for _, course in sorted(land.courses.items()):
+        places = np.column_stack([course.line.real, -course.line.imag])
+        keys = (places // land.world.settings.tile_size).astype(int)
+        for x, y in np.unique(keys, axis=0).tolist():
+            ground = course["ground"][(keys == (x, y)).all(axis=1)].astype("<f8")
+            checksums[x, y] = zlib.crc32(ground.tobytes(), checksums.get((x, y), 0))
+    return checksums
+
+
+def find_unplanned(files: Mapping[str, bytes], land: StoredLand) -> set[TileKey]:
+    """Return the tiles of these files' land that were saved with another version of its courses."""
+    checksums = _compute_course_checksums(land)
+    headers = {
+        key: json.loads(files[name_tile_file(key)].partition(b"\n")[0]) for key in land.tiles
+    }
+    return {key for key, header in headers.items() if header.get("courses") != checksums.get(key)}
+
+
 def _encode_tiles(land: StoredLand) -> Iterator[tuple[str, bytes]]:
     world, direct = land.world, land.painted.direct
     pixels = land.painted if direct else land.painted.with_overrides(land.settings)
@@ -91,6 +112,7 @@ def _encode_tiles(land: StoredLand) -> Iterator[tuple[str, bytes]]:
     for name, course in sorted(land.courses.items()):
         for key in find_course_tiles(world, course):
             crossing.setdefault(key, []).append(name)
+    checksums = _compute_course_checksums(land)
     for x, y in world.keys:
         header: dict[str, Any] = {
             "tile": [x, y],
@@ -102,6 +124,7 @@ def _encode_tiles(land: StoredLand) -> Iterator[tuple[str, bytes]]:
             "stale": (x, y) in land.stale,
             "lagging": (x, y) in land.lagging,
             "features": crossing.get((x, y), []),
+            "courses": checksums.get((x, y)),
         }
         grids = {}
         if tile := land.tiles.get((x, y)):
@@ -116,9 +139,7 @@ def encode_land(land: StoredLand) -> Files:
     files = {INDEX: _encode_index(land)} | dict(_encode_tiles(land))
     drawn = {feature.name for feature in land.world.features}
     for name, course in land.courses.items():
-        files[_name_feature_file(name)] = _dump(
-            encode_courses([course])[0] | {"drawn": name in drawn}
-        )
+        files[_name_feature_file(name)] = encode_course(course, name in drawn)
     return files
 
 
@@ -171,11 +192,10 @@ def _decode_features(files: Mapping[str, bytes], folder: Path) -> Iterator[tuple
     """Yield each course, and whether it was drawn, as opposed to a town link or a mirror image."""
     for name in sorted(name for name in files if name.startswith("feature_")):
         with reading(folder / name):
-            table = json.loads(files[name])
-            [course] = decode_courses([table]).values()
+            course, is_drawn = decode_course(files[name])
             if _name_feature_file(course.feature.name) != name:
                 raise ValueError("it is another feature's")
-            yield course, table["drawn"]
+            yield course, is_drawn
 
 
 def decode_land(files: Mapping[str, bytes], folder: Path) -> StoredLand:

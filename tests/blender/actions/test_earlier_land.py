@@ -10,10 +10,12 @@ from levels import (
     find_moved,
     ground,
     regenerate,
+    save,
     set_level,
     work_on,
     write_level,
 )
+from PIL import Image
 from scenes import assert_seamless, edits, layer, select, snapshot, tiles, within
 
 from tilegen.blender.data.shelf import list_earlier_lands
@@ -128,3 +130,38 @@ def test_trying_seeds_keeps_the_last_few_and_all_that_hold_work(scene, tmp_path)
     assert len(shelf()) == sum("earlier land" in text.name for text in bpy.data.texts) == 3
     with pytest.raises(RuntimeError, match="has 3 earlier lands"):
         ops.restore_land(index=3)
+
+
+@pytest.mark.parametrize(("name", "value"), [("seed", 1), ("blur", 50)])
+def test_land_that_was_carved_around_a_lock_comes_back_too(level, scene, name, value):
+    scene.tilegen.seed = 9
+    ops.generate()
+    before, old = ground(), getattr(scene.tilegen, name)
+    for each in (value, old):
+        setattr(scene.tilegen, name, each)
+        ops.generate()
+    assert_same_ground(ground(), before)
+    ops.carve_afresh()
+    ops.restore_land()
+    assert_same_ground(ground(), before)
+    select((5, 0))
+    ops.unlock()
+    ops.generate()
+    assert (5, 0) in find_moved(before, ground())
+
+
+@pytest.mark.parametrize("looks_too_soon", [False, True])
+def test_what_a_smaller_map_cuts_off_can_be_had_back(level, tmp_path, looks_too_soon):
+    save(level)
+    before, maps = ground(), {path: path.read_bytes() for path in tmp_path.glob("*.png")}
+    for path in maps:
+        Image.fromarray(np.array(Image.open(path))[:3, :3]).save(path)
+    ops.generate()
+    if looks_too_soon:
+        ops.restore_land()
+    for path, data in maps.items():
+        path.write_bytes(data)
+    ops.generate()
+    assert np.abs(ground() - before).max() > 2
+    ops.restore_land(index=["6 x 5" in each.title for each in shelf()].index(True))
+    assert_same_ground(ground(), before)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry.drawn import drawn, fixed_heights, flipped, traced
+from ...geometry.drawn import drawn, fixed_heights, flipped, run_downhill, traced
 from ...geometry.symmetry import flips
 from ...maps.painted_rivers import Reach
 from ...maps.world import World
@@ -60,7 +60,7 @@ def _make_falling(world: World, line: Array, heights: Array) -> Array:
 @lru_cache(maxsize=64)
 def _plan_drawn_river(world: World, feature: Feature) -> _River:
     """Return a river that lies on the valley floors."""
-    size = world.settings.tile_size
+    size, feature = world.settings.tile_size, run_downhill(world, feature)
     line, position = traced(feature.line, size / 8, 0)
     x, y, downstream = line.real / size - 0.5, -line.imag / size - 0.5, distances(line)
     level, below, lake = (

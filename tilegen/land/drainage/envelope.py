@@ -257,6 +257,11 @@ def find_whole_envelope(world: World, rect: TileRect, sample: Sampler) -> Relief
     depth = np.maximum(spill - level, 0)
     deepest = np.minimum(grow(depth, round(_DENSITY)), maps.below + maps.above)
     lake_bed = smoothstep(0, 0.5 * deepest + 1e-6, depth).astype(np.float32)
+    if world.has_painted_types and world.still_water.any():  # its shores keep their relief
+        nearness = spread_tiles(world.still_water, grid)
+        lake_bed *= 1 - smoothstep(0, 0.02, nearness) * smoothstep(
+            *_LAKE_WEIGHTS[::-1], 1.5 * nearness
+        )
 
     surface = np.maximum(level + depth, np.float32(world.sea))
     down = envelope.down * _find_joining_share(world, grid, maps) * (level > world.sea)

@@ -40,7 +40,9 @@ def _find_land_limits(site: WaterSite, heights: Array, wet: Array) -> Array:
         tile = np.s_[
             north[row] : north[row] + deep[row], west[column] : west[column] + wide[column]
         ]
-        limits[tile] = np.quantile(heights[tile], _SHORE_SHARE)
+        limits[tile] = np.quantile(
+            np.where(wet[tile], heights[tile], np.inf), _SHORE_SHARE, method="lower"
+        )
         if (was_lake := site.old.lake_depth[tile] > 0).any() and not site.carved[tile].any():
             limits[tile] = np.maximum(limits[tile], site.old_surface[tile][was_lake].max())
     return limits

@@ -129,9 +129,9 @@ def _find_depths(site: WaterSite, cells: Array, half_width: Array) -> Array:
     """Return the depth in mid-river, in metres. It is less in gentle country, and more in pools."""
     size, scale = site.world.settings.tile_size, site.world.settings.landscape_scale
     depth = _DEPTH_PER_HALF_WIDTH * size * site.grid.cell * half_width
-    metres = _PLAINS_DEPTH_METRES + _POOL_DEPTH_METRES * site.domain.steering.painted_water.take(
-        cells
-    )
+    painted = site.domain.steering.painted_water.take(cells)
+    painted = np.maximum(painted, site.painted_half_width.take(cells) > 0)
+    metres = _PLAINS_DEPTH_METRES + _POOL_DEPTH_METRES * painted
     limit = _DEPTH_RELIEF_SHARE * site.domain.max_relief.take(cells) + scale * metres
     return np.minimum(depth.clip(_SHALLOWEST_METRES * scale, _DEEPEST_METRES * scale), limit)
 

@@ -23,6 +23,7 @@ from ...numerics.sample_grid import SampleGrid
 from ...steps import Steps, finish
 from ..blend.blending import DetailSeed
 from ..blend.bounds import find_bounds, find_carvable
+from ..blend.drawn_land import find_drawn_lift
 from ..blend.terraces import add_terraces, remove_terraces
 from ..blend.uncarved import is_blended, make_sampler, make_uncarved_land
 from ..drainage.carve import (
@@ -137,7 +138,12 @@ class _StandingLand(Boundary):
         moved = new.base_level + self._relief
         self._moved = add_terraces(after, grid, carving.maps, moved) + residue
 
+        # A drawn ridge or cliff only lifts the valleys that are there, so that it can be removed.
+        lifts = (find_drawn_lift(world, grid) for world in (before, after))
+        was_lifted, lifted = (0 * growth if each is None else each for each in lifts)
+        lift = blur(np.abs(lifted - was_lifted), _CHANGE_BLUR_TILES * carving.rect.resolution)
         change = (np.abs(growth) + 0.5 * np.abs(new.base_level - old.base_level)) / scale
+        change = np.maximum(change - 2 * lift / scale, 0)
         change = blur(change, _CHANGE_BLUR_TILES * carving.rect.resolution)
         near_changed = _add_margin(patch.weigh_near_changed(after.settings.seed))
         near_unknown = _add_margin(patch.weigh_near_unknown())
