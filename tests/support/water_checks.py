@@ -43,15 +43,14 @@ def _follow_rivers(sheets, ground, top_water, is_inside):
         return
     points, faces = sheets["Rivers"]
     under = np.array([point[2] - ground(*point[:2]) for point in points])
+    others = np.array([top_water(*point[:2], "Rivers") for point in points])
+    is_end = (others > points[:, 2] - under - 0.005) | [not is_inside(point) for point in points]
     beside, ends = defaultdict(set), set()
     for face in faces:
         wet = [i for i in face if under[i] > 0.005]
         for a, b in combinations(wet, 2):
             beside[a].add(b), beside[b].add(a)
-        for i in face:
-            other = top_water(*points[i, :2], "Rivers")
-            is_end = other > ground(*points[i, :2]) - 0.005 or not is_inside(points[i])
-            ends |= {(max(other, points[j, 2]), j) for j in wet if is_end}
+        ends |= {(max(others[i], points[j, 2]), j) for i in face if is_end[i] for j in wet}
     queue, needed = sorted(ends), {}
     while queue:
         height, i = heapq.heappop(queue)
@@ -98,13 +97,17 @@ def find_scene_faults(land, tile_size=256, matrix=None):
     def read(objects):
         points, faces = [], []
         for obj in objects:
-            place = (matrix or Matrix()).inverted() @ obj.matrix_world
-            faces += [[len(points) + i for i in face.vertices] for face in obj.data.polygons]
-            points += [place @ vertex.co for vertex in obj.data.vertices]
-        _, first, same = np.unique(
-            np.round(points, 1), axis=0, return_index=True, return_inverse=True
-        )
-        return np.array(points)[first], [same.ravel()[face].tolist() for face in faces]
+            place = np.array((matrix or Matrix()).inverted() @ obj.matrix_world)
+            own = np.empty((len(obj.data.vertices), 3))
+            obj.data.vertices.foreach_get("co", own.ravel())
+            start = sum(map(len, points))
+            faces += [[start + i for i in face.vertices] for face in obj.data.polygons]
+            points.append(own @ place[:3, :3].T + place[:3, 3])
+        return np.concatenate(points), faces
+
+    def weld(points, faces):
+        _, first, same = np.unique(points.round(1), axis=0, return_index=True, return_inverse=True)
+        return points[first], same.ravel()[faces].tolist()
 
     def make_probe(points, faces):
         tree = BVHTree.FromPolygons(points.tolist(), faces)
@@ -126,7 +129,7 @@ def find_scene_faults(land, tile_size=256, matrix=None):
     bpy.context.view_layer.update()
     objects = bpy.context.scene.objects
     is_ground = [o for o in objects if o.type == "MESH" and "ground_color" in o.data.attributes]
-    sheets = {name: read([objects[name]]) for name in WATERS if name in objects}
+    sheets = {name: weld(*read([objects[name]])) for name in WATERS if name in objects}
     probes, solid = (
         {name: make_probe(*sheet) for name, sheet in sheets.items()},
         make_probe(*read(is_ground)),

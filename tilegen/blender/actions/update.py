@@ -141,6 +141,8 @@ def _close_borders(
         adopt_normals(old.members)
         journal.get_graded().update(tile.mesh for tile in old.placed.values())
         close_edits(old, old.find_edited(old.placed))
+        for obj in old.find_remodelled(old.placed):  # so that the water's depth follows
+            journal.note_reshaped(obj.data)
     elif to_mend := [*plan.edited, *patcher.unsettled]:
         new, tiles = old.read_again(), plan.tiles
         meet_erosion(new, patcher.newcomers)

@@ -76,16 +76,21 @@ def _limit_deepening(depth: Array, level: Array) -> Array:
     return depth
 
 
-def _keep_above_lakes(world: World, grid: SampleGrid, base: Array, ground: Array) -> Array:
-    """Return the base level, raised around painted lakes so that they drown no valleys."""
+def _keep_above_lakes(world: World, grid: SampleGrid, heights: Array, level: Array) -> Array:
+    """Return heights raised in and around painted lakes, so that these drown no valleys.
+
+    Rough neighbours would otherwise dig a moat that is deeper than the lake's own middle.
+    """
+    if not world.still_water.any():
+        return heights
     nearness = spread_tiles(world.still_water, grid)
-    level, below = (
+    painted, below = (
         spread_tiles(each * world.still_water, grid) / (nearness + 1e-9)
         for each in (world.level, world.below)
     )
-    floor = level - below * np.maximum(smoothstep(*_LAKE_WEIGHTS, nearness), _LAKE_SURFACE_SHARE)
-    share = smoothstep(0, _LAKESIDE_WEIGHT, nearness)
-    return base + share * np.maximum(np.minimum(floor, ground) - base, 0)
+    depth = below * np.maximum(smoothstep(*_LAKE_WEIGHTS, nearness), _LAKE_SURFACE_SHARE)
+    floor = np.minimum(painted, level) - depth
+    return heights + smoothstep(0, _LAKESIDE_WEIGHT, nearness) * np.maximum(floor - heights, 0)
 
 
 def _open_valleys(
@@ -157,7 +162,10 @@ class ReliefEnvelope:
             base_level = soft_max(base_level, np.minimum(ground, world.sea) - inlet, inlet)
             base_level = np.minimum(base_level, ground)
         if has_water:
-            base_level = _keep_above_lakes(world, grid, base_level, np.minimum(ground, maps.level))
+            ground, base_level = (
+                own + carvable * (_keep_above_lakes(world, grid, own, maps.level) - own)
+                for own in (ground, base_level)
+            )
         relief = np.maximum(ground + up - base_level, 0)
         if has_water:  # it lies on the valley floor, so that rivers find it
             relief *= 1 - _WATER_FLATTENING * water
@@ -226,6 +234,7 @@ def _find_basins(
     Both are in metres. The depth is 0 outside the basins that should become lakes.
     """
     painted_water = maps.sum_water_weights(world)
+    heights = _keep_above_lakes(world, grid, heights, maps.level)
     beds = painted_water * np.minimum(heights - maps.level, 0)
     level = maps.level + beds
     # The warp makes hollows by accident, so look for basins in the unwarped levels.

@@ -19,8 +19,9 @@ from ...steps import Progress, Steps
 from ..landscape import Water
 from .flow import Flow, make_flow_symmetric, route_water, silt_up
 from .lakes import SAME_HEIGHT_METRES, cut_outlet, limit_lakes
+from .ponds import dig_ponds
 from .river_beds import cut_river_beds
-from .river_courses import find_dried_rivers, find_rivers
+from .river_courses import find_dried_rivers, find_rivers, mend_rivers
 from .silt import find_least_rise
 from .water_site import WaterSite
 
@@ -236,7 +237,7 @@ def _finish(laid: _Round) -> Steps[tuple[Array, Water]]:
     grids = (
         np.where(site.frozen, a, b).astype(np.float32) for a, b in zip(old, water, strict=True)
     )
-    return heights, Water(*grids)
+    return heights, mend_rivers(site, heights, Water(*grids), laid.is_river)
 
 
 def lay_water(site: WaterSite, flow: Flow | None = None) -> Steps[tuple[Array, Water]]:
@@ -244,6 +245,7 @@ def lay_water(site: WaterSite, flow: Flow | None = None) -> Steps[tuple[Array, W
 
     Given a `flow`, rivers take that way, and no lake gets an outlet.
     """
+    site = dig_ponds(site)
     no_lakes = np.full(site.heights.shape, np.float32(-np.inf))
     laid = _Round(site, site.heights, site.fitting, no_lakes)
     if flow:

@@ -9,9 +9,8 @@ the usual law of river width (Leopold and Maddock 1953). Variables hold widths i
 import numpy as np
 
 from ...maps.world import World
-from ...numerics.arrays import Array, clamped, saturated, smoothstep
+from ...numerics.arrays import Array, clamped, smoothstep
 from ...numerics.filters import blur, grow
-from ..patterns import Noise
 from .flow import Flow
 from .steering import cover_tiles
 from .stream_lines import Beside, StreamLines
@@ -21,16 +20,10 @@ _HALF_WIDTH_TILES, _WIDEST_TILES, _WIDTH_BLUR_TILES = 0.0055, 0.1, 0.06  # the f
 _NARROWEST_CELLS = 0.9  # of half-width, below which the bed would have gaps
 _WIDE_CELLS = 2, 6  # of half-width, between which reaches that lie side by side are evened out
 _DEPTH_PER_HALF_WIDTH, _SHALLOWEST_METRES, _DEEPEST_METRES = 0.22, 0.7, 3.0
-_DEPTH_RELIEF_SHARE, _PLAINS_DEPTH_METRES, _POOL_DEPTH_METRES = 0.04, 0.35, 2  # sum to a limit
+_DEPTH_RELIEF_SHARE, _PLAINS_DEPTH_METRES, _PAINTED_DEPTH_METRES = 0.04, 0.35, 2  # sum to a limit
 _SHELF_SHARE, _WIDEST_SHELF_TILES = 0.45, 0.08  # of the half-width, over which the bed deepens
 _FREEBOARD_METRES, _BANK_SLOPE = 0.4, 0.5  # the banks' height above the water, and rise over run
 _BANK_CELLS, _BANK_TILES, _BANK_HALF_WIDTHS = 2.5, 0.02, 0.7  # sum to how far the banks reach
-# A pool is a river in painted water.
-_POOL_WEIGHT, _SURE_POOL_WEIGHT, _FULL_POOL_WEIGHT = 0.4, 0.6, 0.95  # of painted water
-_POOL_HALF_WIDTH_TILES, _POOL_LENGTH_TILES = 0.43, 0.75  # the latter is the stretch that is flat
-_POOL_FALL_TILES = 0.016  # that a pool may fall within its own half-width
-_INLET_SLOPE_SHARE = 0.6  # of the banks' slope, for the stream that feeds a pool
-_SHORE, _SHORE_INSET_SHARE, _SHORE_NOISE_SHARE = Noise(74, 0.55, octaves=3, gain=0.4), 0.1, 0.14
 
 
 def fill_river_beds(world: World, heights: Array, depth: Array) -> Array:
@@ -44,44 +37,17 @@ def fill_river_beds(world: World, heights: Array, depth: Array) -> Array:
     return np.where(grow(is_wet), np.maximum(heights, brim), heights)
 
 
-def _flatten_pools(site: WaterSite, lines: StreamLines, water: Array) -> Array:
-    """Return the water's heights, lowered in painted water to what they are a little downstream.
-
-    A painted pixel on a slope so becomes a flat pool, and a long painted river keeps its fall.
-    """
-    cell, painted = site.grid.cell, site.domain.steering.painted_water.take(lines.cells)
-    if not painted.any():
-        return water
-    receiver = lines.paths.receiver
-    onward = np.where(painted[receiver] > _POOL_WEIGHT, receiver, np.arange(len(water)))
-    for _ in range(round(_POOL_LENGTH_TILES / cell)):
-        water = np.minimum(water, water[onward])
-    # The stream that feeds a pool cuts down to it.
-    inlets = lines.paths.end_at(np.flatnonzero(painted < 0.01))
-    step = np.float32(_INLET_SLOPE_SHARE * _BANK_SLOPE * cell * site.world.settings.tile_size)
-    climb = inlets.sum_from_outlet(np.full_like(water, step))
-    return np.minimum(water, climb - inlets.find_highest_downstream(climb - water))
-
-
 def find_half_widths(site: WaterSite, area: Array) -> Array:
     """Return the half-width in cells of rivers that drain these areas."""
     return np.minimum(_HALF_WIDTH_TILES * np.sqrt(area), _WIDEST_TILES) / np.float32(site.grid.cell)
 
 
-def _find_widths(site: WaterSite, lines: StreamLines, surface: Array) -> Array:
-    """Return each point's half-width in cells. Painted water is wide, except where it is steep."""
-    cell, painted = site.grid.cell, site.domain.steering.painted_water.take(lines.cells)
+def _find_widths(site: WaterSite, lines: StreamLines) -> Array:
+    """Return each point's half-width in cells."""
     width = np.maximum(
         find_half_widths(site, lines.area), site.painted_half_width.take(lines.cells)
     )
-    if painted.any():
-        water = lines.paths.find_lowest_upstream(surface.take(lines.cells))
-        water = _flatten_pools(site, lines, water)
-        fall = lines.smooth(water - water[lines.paths.receiver], _WIDTH_BLUR_TILES / cell) / cell
-        widest = _POOL_FALL_TILES * site.world.settings.tile_size / (fall + 1e-6)
-        pool = _POOL_HALF_WIDTH_TILES * smoothstep(_POOL_WEIGHT, _FULL_POOL_WEIGHT, painted)
-        width = np.maximum(width, np.minimum(pool, widest) / cell)
-    width = lines.smooth(width, _WIDTH_BLUR_TILES / cell).astype(np.float32)
+    width = lines.smooth(width, _WIDTH_BLUR_TILES / site.grid.cell).astype(np.float32)
     return np.maximum(width, _NARROWEST_CELLS)
 
 
@@ -95,21 +61,6 @@ def _find_brims(
     abreast &= ~fixed.take(near.cells)
     np.minimum.at(brim, near.end[abreast], surface.take(near.cells[abreast]))
     return np.minimum(lines.smooth(lines.paths.find_lowest_upstream(brim), 1.5), brim.max())
-
-
-def _find_least_heights(
-    site: WaterSite, lines: StreamLines, near: Beside, width: Array, lowest: Array
-) -> Array:
-    """Return the water's least height at each point, given the `lowest` that each cell allows."""
-    painted, receiver = site.domain.steering.painted_water.take(lines.cells), lines.paths.receiver
-    least = np.where(painted > _SURE_POOL_WEIGHT, lowest.take(lines.cells), np.float32(-np.inf))
-    middle = near.distance < 0.75 * near.sample(width) - 2  # of wide water, which needs room across
-    np.maximum.at(least, near.start[middle], lowest.take(near.cells[middle]))
-    # A pool that cannot be dug so deep at its head is dammed at its foot.
-    pool = np.flatnonzero(painted[receiver] > _POOL_WEIGHT)
-    for _ in range(round(_POOL_LENGTH_TILES / site.grid.cell) if pool.size else 0):
-        np.maximum.at(least, receiver[pool], least[pool])
-    return np.maximum(least, lowest.take(lines.cells))
 
 
 def _spread_across(near: Beside, water: Array, half_width: Array, shape: tuple[int, ...]) -> Array:
@@ -126,12 +77,12 @@ def _spread_across(near: Beside, water: Array, half_width: Array, shape: tuple[i
 
 
 def _find_depths(site: WaterSite, cells: Array, half_width: Array) -> Array:
-    """Return the depth in mid-river, in metres. It is less in gentle country, and more in pools."""
+    """Return the depth in mid-river, in metres. It is less in gentle country, unless painted."""
     size, scale = site.world.settings.tile_size, site.world.settings.landscape_scale
     depth = _DEPTH_PER_HALF_WIDTH * size * site.grid.cell * half_width
-    painted = site.domain.steering.painted_water.take(cells)
-    painted = np.maximum(painted, site.painted_half_width.take(cells) > 0)
-    metres = _PLAINS_DEPTH_METRES + _POOL_DEPTH_METRES * painted
+    metres = _PLAINS_DEPTH_METRES + _PAINTED_DEPTH_METRES * (
+        site.painted_half_width.take(cells) > 0
+    )
     limit = _DEPTH_RELIEF_SHARE * site.domain.max_relief.take(cells) + scale * metres
     return np.minimum(depth.clip(_SHALLOWEST_METRES * scale, _DEEPEST_METRES * scale), limit)
 
@@ -152,16 +103,16 @@ def cut_river_beds(
         return surface, cover, depth
     with_sea = np.maximum(surface, np.float32(world.sea))
     dry = cover_tiles(world.riverless, grid) > 0.99
-    widths = _find_widths(site, lines, with_sea)
+    widths = _find_widths(site, lines)
     bank_width = _BANK_CELLS + _BANK_TILES / grid.cell + _BANK_HALF_WIDTHS * widths
     near = lines.find_beside(lines.smooth(lines.places, 1.2), widths, bank_width)
 
     # The water's height along the lines.
     low, high = site.low, site.high
     brim = _find_brims(lines, near, widths, with_sea, fixed | dry)
-    water = _flatten_pools(site, lines, brim - np.float32(_FREEBOARD_METRES * scale))
+    water = brim - np.float32(_FREEBOARD_METRES * scale)
     lowest = np.where(dry, np.float32(-np.inf), low + 2 * site.film)
-    water = np.maximum(water, _find_least_heights(site, lines, near, widths, lowest))
+    water = np.maximum(water, lowest.take(lines.cells))
     water = np.where(fixed.take(lines.cells), with_sea.take(lines.cells), water)
     water = lines.paths.find_highest_downstream(water)
 
@@ -169,9 +120,6 @@ def cut_river_beds(
     cells, half_width = near.cells, near.sample(widths)
     ground, water = surface.take(cells), _spread_across(near, water, half_width, grid.shape)
     ashore = near.distance - half_width  # cells from the water's edge; negative in the water
-    if site.domain.steering.painted_water.any():  # or a pool would be a disc
-        shore = saturated(_SHORE.sample(grid, world.settings.seed).take(cells))
-        ashore += (_SHORE_INSET_SHARE + _SHORE_NOISE_SHARE * shore) * np.maximum(half_width - 3, 0)
     room = np.maximum(water - low.take(cells), site.film)
     deepest = np.minimum(_find_depths(site, cells, half_width), room)
     shelf = np.maximum(np.minimum(_SHELF_SHARE * half_width, _WIDEST_SHELF_TILES / grid.cell), 1)

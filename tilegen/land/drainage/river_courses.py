@@ -1,43 +1,30 @@
 """Which cells rivers run through: where they rise, and which old ones are no longer fed."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...numerics.arrays import Array
 from ...numerics.filters import edge_mask, grow, reached
-from .flow import Flow
+from ..landscape import Water
+from .flow import Flow, route_water
 from .river_beds import find_half_widths
 from .water_site import WaterSite
 
-_SPRING_REACH_TILES, _SPRING_CENTRING = 0.3, 0.3  # from a tile's middle, and the pull towards that
 # Shares of the least area of a river. An old one runs on less than a new one needs to rise, so that
 # water does not come and go with every small change.
 _LASTING_SHARE, _SWOLLEN_RATIO = 0.4, 2.5
-_WIDEST_CELLS = 24
+_WIDEST_CELLS, _POOL_TILES = 24, 0.8  # the latter for painted water
+_MENDED_METRES = 1  # a dip in a river that is filled, even where no water runs
 
 
-def _place_springs(site: WaterSite) -> Array:
-    """Return a mask with a cell near the middle of each pond, and those along painted rivers."""
-    world, grid, half_width = site.world, site.grid, site.painted_half_width
-    springs = np.zeros(grid.shape, bool)
-    y, x = np.nonzero(world.still_water)
-    steps = np.linspace(-_SPRING_REACH_TILES, _SPRING_REACH_TILES, 7)
-    south, east = (offsets.ravel() for offsets in np.meshgrid(steps, steps, indexing="ij"))
-    rows, columns = (
-        np.rint((tiles[:, None] + 0.5 + offsets - axis[0]) / grid.cell).astype(int)
-        for tiles, offsets, axis in ((y, south, grid.y), (x, east, grid.x))
-    )
-    on_grid = ((rows >= 0) & (rows < len(grid.y)) & (columns >= 0) & (columns < len(grid.x))).all(1)
-    rows, columns = rows[on_grid], columns[on_grid]
-    weight = site.domain.steering.painted_water[rows, columns]
-    best = np.arange(len(rows)), (weight - _SPRING_CENTRING * (south**2 + east**2)).argmax(axis=1)
-    springs[rows[best], columns[best]] = True
-    if half_width.any():  # the detour is a trench, which is deepest along their middles
-        trench = np.where(half_width > 0, -site.domain.steering.detour, 0)
-        across, down = np.zeros((2, *grid.shape), bool)
-        across[:, 1:-1] = (trench[:, 1:-1] > trench[:, 2:]) & (trench[:, 1:-1] >= trench[:, :-2])
-        down[1:-1] = (trench[1:-1] > trench[2:]) & (trench[1:-1] >= trench[:-2])
-        springs |= (across | down) & (trench > 0.97 * grow(trench, 2))
-    return springs
+def _mark_painted_lines(site: WaterSite) -> Array:
+    """Return a mask of the painted rivers' middles, where their steering trench is deepest."""
+    trench = np.where(site.painted_half_width > 0, -site.domain.steering.detour, 0)
+    across, down = np.zeros((2, *trench.shape), bool)
+    across[:, 1:-1] = (trench[:, 1:-1] > trench[:, 2:]) & (trench[:, 1:-1] >= trench[:, :-2])
+    down[1:-1] = (trench[1:-1] > trench[2:]) & (trench[1:-1] >= trench[:-2])
+    return (across | down) & (trench > 0.97 * grow(trench, 2))
 
 
 def find_rivers(
@@ -47,7 +34,7 @@ def find_rivers(
 
     `standing` marks the lakes and outlets, in which no spring is needed.
     """
-    world, old, least = site.world, site.old, np.float32(site.world.river_area)
+    old, least = site.old, np.float32(site.world.river_area)
     is_large = area > least
     if site.carved.all():
         rises = is_large
@@ -59,8 +46,8 @@ def find_rivers(
         rises = site.carved & is_large | is_swollen
         rises |= was_river & (kept | ~site.carved) & (area > _LASTING_SHARE * least)
         rises |= was_river & site.frozen & (old.area > least) & ~site.sinks
-    if world.inland_water.any():
-        rises = rises | _place_springs(site) & ~standing & (site.carved | site.was_wet)
+    if site.painted_half_width.any():
+        rises = rises | _mark_painted_lines(site) & ~standing & (site.carved | kept)
     if rises is is_large:
         return area, is_large
     below = flow.accumulate(rises)
@@ -82,6 +69,7 @@ def find_dried_rivers(
     near_line = is_river & ~edge_mask(area.shape) | grow(site.frozen & site.was_wet) & is_old
     width = 2 * find_half_widths(site, grow(np.maximum(site.old.area, area), 3)) + 3
     width = np.minimum(np.maximum(width, 2 * site.painted_half_width + 3), _WIDEST_CELLS)
+    width = np.where(site.domain.steering.painted_water > 0.1, _POOL_TILES / site.grid.cell, width)
     rows, columns = np.nonzero(is_old & ~edge_mask(area.shape))
     down, across = (steps.ravel() - 1 for steps in np.indices((3, 3)))
     near = rows[:, None] + down, columns[:, None] + across
@@ -92,5 +80,36 @@ def find_dried_rivers(
     left = np.where(near_line, width, 0)
     for _ in range(int(left.max())):
         left[rows, columns] = np.maximum(left[rows, columns], (left[near] * drains).max(axis=1) - 1)
-    is_dry = is_old & (left <= 0) & (site.domain.steering.painted_water < 0.2)
+    is_dry = is_old & (left <= 0)
     return reached(grow(site.stale | is_lake | is_river & ~kept, 2), is_dry)
+
+
+def mend_rivers(site: WaterSite, heights: Array, water: Water, is_river: Array) -> Water:
+    """Return the water with every part of a river running down into other water or off the map.
+
+    Where reaches meet, one may dip below another, and is filled. What leads nowhere dries up.
+    """
+    depth, most = water.river_depth, _MENDED_METRES * site.world.settings.landscape_scale
+    is_end = (water.lake_depth > 0) | site.sinks | (heights <= site.world.sea)
+    is_end |= (depth > 0) & (site.frozen | site.edge)
+    # Old rivers that nothing has touched are let be.
+    may_change = ~is_end & (
+        (site.old.river_depth == 0) | (site.old.river_depth != depth) | grow(site.stale, 3)
+    )
+    for _ in range(3):
+        if not ((runs := (depth > 0) & ~is_end) & may_change).any():
+            break
+        surface = np.maximum(heights + depth + water.lake_depth, np.float32(site.world.sea))
+        wall = surface.max() + 2 * most
+        surface = np.where(runs | is_end, surface, wall).astype(np.float32)
+        flow = route_water(
+            surface, ~runs | edge_mask(runs.shape), site.grid, site.world.settings.seed
+        )
+        dip = (flow.find_highest_downstream(surface) - surface) * runs
+        dip *= reached(may_change & (dip > 0), dip > 0)
+        is_lost = (dip + surface >= wall) & runs | (dip > most) & ~grow(is_river, 2)
+        depth = np.where(is_lost, 0, depth + dip)
+        if not is_lost.any():
+            break
+    dried = grow((depth == 0) & (water.river_depth > 0), 2) & ~grow(depth > 0)
+    return replace(water, river=water.river * ~dried, river_depth=depth)

@@ -51,6 +51,7 @@ _CHANGE_BLUR_TILES = 0.12
 _FRESH_CHANGE = 0.2, 0.45  # the change at which fresh carving begins, and at which it is complete
 _LEAST_FRESH_SHARE = 0.05  # unless some vertex has more of it, nothing is carved
 _WHOLLY_FRESH_SHARE = 0.3  # from which a vertex takes the newly carved ground alone
+_SCAR_SHARE, _SCAR_TILES = 0.1, 0.5  # of the relief, and how far from a lift that is gone
 _LEAST_CELLS = 12  # along a patch. The land around it has settled the valleys of coarser grids.
 
 
@@ -138,12 +139,12 @@ class _StandingLand(Boundary):
         moved = new.base_level + self._relief
         self._moved = add_terraces(after, grid, carving.maps, moved) + residue
 
-        # A drawn ridge or cliff only lifts the valleys that are there, so that it can be removed.
-        lifts = (find_drawn_lift(world, grid) for world in (before, after))
-        was_lifted, lifted = (0 * growth if each is None else each for each in lifts)
-        lift = blur(np.abs(lifted - was_lifted), _CHANGE_BLUR_TILES * carving.rect.resolution)
         change = (np.abs(growth) + 0.5 * np.abs(new.base_level - old.base_level)) / scale
-        change = np.maximum(change - 2 * lift / scale, 0)
+        # Silt and gorges have formed along a ridge or a cliff, and would outlast it as a scar.
+        was_lifted, lifted = (find_drawn_lift(world, grid) for world in (before, after))
+        if was_lifted is not None:
+            is_gone = was_lifted - (0 if lifted is None else lifted) > _SCAR_SHARE * scale
+            change = np.maximum(change, grow(is_gone, round(_SCAR_TILES / grid.cell)))
         change = blur(change, _CHANGE_BLUR_TILES * carving.rect.resolution)
         near_changed = _add_margin(patch.weigh_near_changed(after.settings.seed))
         near_unknown = _add_margin(patch.weigh_near_unknown())
