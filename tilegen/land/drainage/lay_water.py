@@ -245,9 +245,8 @@ def lay_water(site: WaterSite, flow: Flow | None = None) -> Steps[tuple[Array, W
 
     Given a `flow`, rivers take that way, and no lake gets an outlet.
     """
-    site = dig_ponds(site)
-    no_lakes = np.full(site.heights.shape, np.float32(-np.inf))
-    laid = _Round(site, site.heights, site.fitting, no_lakes)
+    site, at_edge = dig_ponds(site)
+    laid = _Round(site, site.heights, site.fitting, at_edge)
     if flow:
         vars(laid)["flow"] = flow
     for rounds_left in reversed(range(0 if flow else _MOST_ROUNDS)):

@@ -92,7 +92,9 @@ class WaterSite:
             return self.was_wet
         fits = self.was_wet & (self.heights < self.old_surface) & (self.frozen | ~self.stale)
         was_lake = self.old.lake_depth > 0
-        weirs = grow(fits & ~was_lake | self.sinks & ~was_lake) & ~self.stale | self.frozen
+        weirs = (
+            grow(fits & ~was_lake | self.sinks & ~was_lake) & ~self.stale | self.frozen | self.edge
+        )
         return fits & (weirs | ~reached(grow(self.stale), was_lake))
 
 
