@@ -11,7 +11,7 @@ from ..maps.world import World
 from ..numerics.arrays import Array
 from ..numerics.filters import grow
 
-_TUCKED = 0.02
+TUCKED = 0.02
 """Metres under the ground at which a surface ends, where it has no bank to end in."""
 _ESTUARY = 0.1
 """Metres above the sea within which a river is left to the sea's surface."""
@@ -60,5 +60,5 @@ def surface_heights(world: World, ground: Array, water: Water) -> Array:
     surface = np.where(shore, -grow(np.where(lake, -level, -np.inf)), -np.inf)
     banks = grow(river) & ~wet & ~shore
     surface[banks] = _carried_on(level, wet, banks)
-    tucked = ground - np.float32(_TUCKED * world.settings.landscape_scale)
+    tucked = ground - np.float32(TUCKED * world.settings.landscape_scale)
     return np.where(wet, level, np.minimum(surface, tucked))

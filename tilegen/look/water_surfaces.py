@@ -10,11 +10,11 @@ from ..geometry.triangles import halves, ring_quads
 from ..land.landscape import Land
 from ..maps.world import World
 from ..numerics.arrays import Array, smoothstep, transformed
-from ..numerics.filters import bilinear
+from ..numerics.filters import bilinear, bilinear_at
 from ..project.colors import linear
 from ..query.terrain import Terrain, add_water
 from .sizes import look_height
-from .water_edges import running, surface_heights
+from .water_edges import TUCKED, running, surface_heights
 
 _SEA_QUADS_PER_TILE = 10
 _SHALLOW, _MIDDLING, _DEEP = linear((96, 176, 170)), linear((32, 122, 146)), linear((18, 66, 108))
@@ -169,6 +169,30 @@ def inland_surfaces(world: World, land: Land | None) -> dict[str, WaterSurface]:
     quads = {"Lakes": ~_whole_quads(~lake) & ~rivers, "Rivers": rivers}
     x, y = grid.x * size, grid.y * size
     return {name: _sheet(x, y, surface, ground, own) for name, own in quads.items()}
+
+
+def tuck_edges(world: World, sheet: WaterSurface, land: Land, is_wet: Array) -> WaterSurface:
+    """Return a surface whose outline lies in the land's ground, except where that `is_wet`.
+
+    A bank that is lower than was planned, or sculpted away, would leave it hanging in the air.
+    """
+    edges = np.sort(np.stack([sheet.quads, np.roll(sheet.quads, 1, axis=1)], -1).reshape(-1, 2))
+    edges, uses = np.unique(edges, axis=0, return_counts=True)
+    outline, points = np.unique(edges[uses == 1]), sheet.points.copy()
+    rect, per_metre = land.rect, land.rect.resolution / world.settings.tile_size
+    x, y = (
+        points[outline, :2] * (per_metre, -per_metre)
+        - np.multiply((rect.x, rect.y), rect.resolution)
+    ).T
+    x, y = x.clip(0, rect.shape[1] - 1.001), y.clip(0, rect.shape[0] - 1.001)
+    row, column = y.astype(int), x.astype(int)
+    lowest = np.minimum.reduce([land.heights[row + a, column + b] for a in (0, 1) for b in (0, 1)])
+    ground = bilinear_at(land.heights, x, y)
+    hangs = (bilinear_at(is_wet.astype(np.float32), x, y) < 0.5) & (points[outline, 2] > ground)
+    points[outline[hangs], 2] = ((ground + lowest) / 2 - TUCKED * world.settings.landscape_scale)[
+        hangs
+    ]
+    return replace(sheet, points=points)
 
 
 def flood(ground: Terrain, world: World, inland: Iterable[WaterSurface], matrix: Array) -> Terrain:

@@ -4,7 +4,6 @@ import numpy as np
 
 from ..features.checking import check_course, describe_feature
 from ..features.contract import Verdict
-from ..features.meshes import build_drawn_water
 from ..geometry.tile_rect import TileRect, assemble, local_points, tile_centre
 from ..land.stage import Stage
 from ..look.water_surfaces import flood, inland_surfaces
@@ -13,7 +12,7 @@ from ..numerics.arrays import Array, TileKey
 from ..query.terrain import Terrain
 from ..query.tile_meshes import TiledTerrain, TileMesh
 from .land import EDITS, StoredLand, StoredTile
-from .water import assemble_finished, has_water
+from .water import assemble_finished, build_drawn_rivers, has_water
 
 
 def compute_points(world: World, key: TileKey, tile: StoredTile) -> Array:
@@ -41,7 +40,10 @@ def make_terrain(land: StoredLand) -> tuple[Terrain, dict[str, Verdict]]:
     ground = None
     if has_water(world, land.stage):
         ground = assemble_finished(world, land.find_grids(land.tiles), TileRect.of(world))
-    sheets = [*inland_surfaces(world, ground).values(), build_drawn_water(world, courses.values())]
+    sheets = [
+        *inland_surfaces(world, ground).values(),
+        build_drawn_rivers(world, courses, land.find_grids),
+    ]
     # Courses are planned on square tiles, so they are checked before the map is stretched.
     terrain = flood(_make_dry_terrain(land, np.eye(4)), world, sheets, np.eye(4))
     verdicts = {name: check_course(world, each, terrain) for name, each in courses.items()}

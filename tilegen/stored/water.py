@@ -9,6 +9,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..features.course import Courses, select_kind
+from ..features.footprints import find_course_tiles
+from ..features.meshes import build_drawn_water
 from ..geometry.tile_rect import TileRect, assemble
 from ..land.landscape import Land, Water
 from ..land.rework.water import Upset, follow_ground, mark_upset
@@ -25,6 +28,7 @@ from ..look.channels import (
     ROAD,
     WATER,
 )
+from ..look.water_surfaces import NO_WATER, WaterSurface, tuck_edges
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, around, connected_groups, smoothstep
 from ..numerics.filters import blur, grow
@@ -86,6 +90,26 @@ def assemble_finished(world: World, grids: Mapping[TileKey, Layers], rect: TileR
     zeros = np.zeros(rect.shape, np.float32)
     heights, area, *others = (assemble(own, rect) if own else zeros for own in tiles)
     return Land(rect, heights, {}, Water(area / np.float32(world.settings.tile_size**2), *others))
+
+
+def build_drawn_rivers(world: World, courses: Courses, find_grids: FindGrids) -> WaterSurface:
+    """Return the drawn rivers' water, fitted to the finished ground."""
+    sheet, resolution = NO_WATER, world.settings.resolution
+    for course in select_kind(courses.values(), "river"):
+        if keys := find_course_tiles(world, course):
+            grids = find_grids((rect := TileRect.enclosing(keys, resolution)).keys)
+            land = assemble_finished(world, grids, rect)
+            assert land.water
+            is_wet = (
+                land.water.depth + assemble_layer(grids, DRAWN_DEPTH, rect) > 0
+            ) | ~rect.cover(grids)
+            own = build_drawn_water(world, [course])
+            sheet += (
+                tuck_edges(world, own, land, is_wet | (land.heights < world.sea))
+                if len(own.quads)
+                else own
+            )
+    return sheet
 
 
 def spare_relaid(land: Land, grids: Mapping[TileKey, Layers]) -> Land:

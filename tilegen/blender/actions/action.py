@@ -21,7 +21,7 @@ from ..data import journal
 from ..data.outcome import Outcome
 from ..data.record import PROPERTY
 from ..data.tile import Tile, get_block, is_joined
-from ..features.fitting import refit_features
+from ..features.fitting import refit_drawn_rivers, refit_features
 from ..features.promises import check_promises
 from ..look.resurface import renew_surfaces
 from ..look.water import lay_stored_water
@@ -57,7 +57,8 @@ def follow_reshaped_tiles(scene: Scene) -> Steps[list[str]]:
         )
         stale = _find_keys(terrain, [obj for obj in changed if obj.data in stale_water])
         relaid = yield from settle_tiles(terrain, keys)
-        lay_stored_water(terrain, stale | relaid)
+        refit_drawn_rivers(terrain.read_again(), stale | relaid)
+        lay_stored_water(terrain.read_again(), stale | relaid)
         terrain, keys = terrain.read_again(), keys | relaid
         recolor_classic_tiles(terrain, keys)
         yield from renew_surfaces(terrain, keys)

@@ -5,16 +5,18 @@ from collections.abc import Iterable, Set
 from ...features import KINDS
 from ...features.course import Courses
 from ...features.footprints import find_changed_tiles
-from ...features.meshes import build_drawn_water, build_meshes
+from ...features.meshes import build_meshes
 from ...features.planning import list_features, plan_courses
 from ...features.site import Site
 from ...land.stage import Stage
 from ...look.channels import (
+    DRAWN_DEPTH,
     FEATURE_RISE,
 )
 from ...numerics.arrays import TileKey, around
 from ...steps import Steps
 from ...stored.grading import SITE_BLOCK_TILES, find_graded, grade_tiles
+from ...stored.water import build_drawn_rivers
 from ..data import journal
 from ..data.layers import read_features
 from ..data.record import TerrainRecord
@@ -38,11 +40,23 @@ def _find_writable(terrain: SceneTerrain, keys: Iterable[TileKey]) -> set[TileKe
     return intact - terrain.find_locked(intact)
 
 
+def _write_rivers(reader: TerrainReader, courses: Courses) -> None:
+    sheet = build_drawn_rivers(reader.world, courses, reader.find_layers)
+    write_drawn_rivers(reader.terrain, reader.collection, sheet)
+
+
+def refit_drawn_rivers(terrain: SceneTerrain, keys: Set[TileKey]) -> None:
+    """Fit the drawn rivers' water to these tiles' ground, if any of it lies on them."""
+    reader = TerrainReader(terrain)
+    if any(DRAWN_DEPTH in layers for layers in reader.find_layers(around(keys)).values()):
+        _write_rivers(reader, read_courses(terrain.block).courses)
+
+
 def _renew_objects(reader: TerrainReader, courses: Courses, changed_kinds: Set[str]) -> None:
     """Write the water and the meshes that depend on the courses of these kinds."""
     terrain, world = reader.terrain, reader.world
     if any(KINDS[name].build_water for name in changed_kinds):
-        write_drawn_rivers(terrain, reader.collection, build_drawn_water(world, courses.values()))
+        _write_rivers(reader, courses)
     for name, kind in KINDS.items():
         if changed_kinds & {name, *kind.meshes_depend_on}:
             meshes = build_meshes(world, courses.values(), [name])

@@ -97,7 +97,8 @@ def write_water(
 
 def write_drawn_rivers(terrain: SceneTerrain, beside: Collection, sheet: WaterSurface) -> None:
     obj = find_overlay(terrain, DRAWN)
-    _write_surface(obj, DRAWN, sheet, terrain.block, beside, terrain.frame)
+    if not (obj and (before := _read_surface(obj)) and _is_same_surface(before, sheet)):
+        _write_surface(obj, DRAWN, sheet, terrain.block, beside, terrain.frame)
 
 
 def _is_readable(obj: Object) -> bool:

@@ -35,7 +35,7 @@ _TERRACES, _TERRACED_HALF_WIDTH = Noise(75, wavelength=0.83), (0.03, 0.1)
 _CHANNEL_HALF_WIDTH = 0.03
 
 
-def _sample_along(grid: SampleGrid, places: Array, noise: Noise, seed: int, *version: int) -> Array:
+def sample_along(grid: SampleGrid, places: Array, noise: Noise, seed: int, *version: int) -> Array:
     """Return the noise at some places, read from a grid that is no finer than it needs."""
     step = max(noise.wavelength / 7, grid.cell)
     x, y = (np.arange(axis[0] // step, axis[-1] // step + 2) * step for axis in (grid.x, grid.y))
@@ -54,7 +54,7 @@ def _make_meanders(
     swing, points = np.zeros_like(half_width), np.arange(len(places))
     for number, wavelength in enumerate(_BEND_WAVELENGTHS):
         share = np.sqrt(np.maximum(1 - np.abs(octave - number), 0))
-        swing += share * _sample_along(grid, places, Noise(71, wavelength), seed, number)
+        swing += share * sample_along(grid, places, Noise(71, wavelength), seed, number)
     course = lines.smooth(places[receiver] - places[lines.donor], _COURSE_BLUR / grid.cell)
     sideways = 1j * course / (np.abs(course) + 0.3)
     ends = (receiver == points) | (lines.donor[receiver] != points)
@@ -75,7 +75,7 @@ def _find_half_widths(
     gentle *= smoothstep(_LEAST_DETOUR * size, 0, domain.steering.detour.take(lines.cells))
     width = _HALF_WIDTH * np.sqrt(lines.area - _SMALLEST_AREA) * gentle
     width *= maps.mix([kind.law.flood_plains for kind in world.types]).take(lines.cells)
-    unevenness = _sample_along(grid, lines.places, _WIDTH_NOISE, world.settings.seed)
+    unevenness = sample_along(grid, lines.places, _WIDTH_NOISE, world.settings.seed)
     width *= np.exp(_WIDTH_NOISE_SHARE * unevenness)
     width = _GREATEST_HALF_WIDTH * saturated(width / _GREATEST_HALF_WIDTH) / np.float32(grid.cell)
     # A short gentle reach would get a round floor.

@@ -31,7 +31,7 @@ _MOST_TERRACES = 4  # into which a body is split where one level cannot reach al
 
 
 def _dig_pond(site: WaterSite, keys: list[TileKey], heights: Array, levels: Array) -> list[TileKey]:
-    """Dig one body's basin into the heights, and note its level. Return the tiles that lie too high."""
+    """Dig one body's basin into the heights, and note its level. Return any tiles too high."""
     world, grid, settings = site.world, site.grid, site.world.settings
     x, y = np.transpose(keys)
     at = tuple(

@@ -4,13 +4,18 @@ Each river is a smooth line with a water height at each point. The cells beside 
 of their nearest point, which is what makes the water flat across. A river that drains an area A is
 0.011 sqrt(A) tiles wide, which is several times life, and a ninth of that deep. The square root is
 the usual law of river width (Leopold and Maddock 1953). Variables hold widths in cells.
+
+A river is narrower where it is steep. In a bend it undercuts its outer bank, and leaves a bar of
+gravel along the inner one.
 """
 
 import numpy as np
 
 from ...maps.world import World
-from ...numerics.arrays import Array, clamped, smoothstep
+from ...numerics.arrays import Array, clamped, saturated, smoothstep
 from ...numerics.filters import blur, grow
+from ..patterns import Noise
+from .flood_plains import sample_along
 from .flow import Flow
 from .steering import cover_tiles
 from .stream_lines import Beside, StreamLines
@@ -24,6 +29,10 @@ _DEPTH_RELIEF_SHARE, _PLAINS_DEPTH_METRES, _PAINTED_DEPTH_METRES = 0.04, 0.35, 2
 _SHELF_SHARE, _WIDEST_SHELF_TILES = 0.45, 0.08  # of the half-width, over which the bed deepens
 _FREEBOARD_METRES, _BANK_SLOPE = 0.4, 0.5  # the banks' height above the water, and rise over run
 _BANK_CELLS, _BANK_TILES, _BANK_HALF_WIDTHS = 2.5, 0.02, 0.7  # sum to how far the banks reach
+_STEEP_SLOPES, _STEEP_NARROWING = (0.02, 0.15), 0.35
+_SWELL, _SWELL_SHARE = Noise(76, wavelength=0.6, octaves=2, gain=0.6), 0.35
+_BEND_GAIN, _BAR_SHARE = 2, 0.9  # the latter of the half-width that a bed can spare
+_UNDERCUT_SHARE = 0.7  # by which the bank is steeper outside a bend, and gentler inside
 
 
 def fill_river_beds(world: World, heights: Array, depth: Array) -> Array:
@@ -42,13 +51,27 @@ def find_half_widths(site: WaterSite, area: Array) -> Array:
     return np.minimum(_HALF_WIDTH_TILES * np.sqrt(area), _WIDEST_TILES) / np.float32(site.grid.cell)
 
 
-def _find_widths(site: WaterSite, lines: StreamLines) -> Array:
+def _find_widths(site: WaterSite, lines: StreamLines, surface: Array) -> Array:
     """Return each point's half-width in cells."""
-    width = np.maximum(
-        find_half_widths(site, lines.area), site.painted_half_width.take(lines.cells)
+    grid, settings, heights = site.grid, site.world.settings, surface.take(lines.cells)
+    fall = np.maximum(heights - heights[lines.paths.receiver], 0) / (grid.cell * settings.tile_size)
+    steep = smoothstep(*_STEEP_SLOPES, lines.smooth(fall, _WIDTH_BLUR_TILES / grid.cell))
+    width = find_half_widths(site, lines.area) * (1 - _STEEP_NARROWING * steep)
+    width = np.maximum(width, site.painted_half_width.take(lines.cells))
+    width *= np.exp(
+        _SWELL_SHARE * saturated(sample_along(grid, lines.places, _SWELL, settings.seed))
     )
-    width = lines.smooth(width, _WIDTH_BLUR_TILES / site.grid.cell).astype(np.float32)
+    width = lines.smooth(width, _WIDTH_BLUR_TILES / grid.cell).astype(np.float32)
     return np.maximum(width, _NARROWEST_CELLS)
+
+
+def _find_bends(lines: StreamLines, near: Beside, places: Array, widths: Array) -> Array:
+    """Return for each cell beside the lines up to 1 inside a bend, and down to -1 outside."""
+    reach = max(float(np.median(widths)), 1.5)
+    inwards = (places - lines.smooth(places, 2 * reach)) / -reach
+    row, column = np.divmod(near.cells, lines.shape[1])
+    aside = (column + 1j * row - near.sample(places)) / (near.distance + 0.5)
+    return saturated(_BEND_GAIN * (aside * near.sample(inwards).conj()).real).astype(np.float32)
 
 
 def _find_brims(
@@ -103,9 +126,9 @@ def cut_river_beds(
         return surface, cover, depth
     with_sea = np.maximum(surface, np.float32(world.sea))
     dry = cover_tiles(world.riverless, grid) > 0.99
-    widths = _find_widths(site, lines)
+    widths = _find_widths(site, lines, with_sea)
     bank_width = _BANK_CELLS + _BANK_TILES / grid.cell + _BANK_HALF_WIDTHS * widths
-    near = lines.find_beside(lines.smooth(lines.places, 1.2), widths, bank_width)
+    near = lines.find_beside(places := lines.smooth(lines.places, 1.2), widths, bank_width)
 
     # The water's height along the lines.
     low, high = site.low, site.high
@@ -119,14 +142,19 @@ def cut_river_beds(
     # The bed and the banks, in the cells beside the lines.
     cells, half_width = near.cells, near.sample(widths)
     ground, water = surface.take(cells), _spread_across(near, water, half_width, grid.shape)
-    ashore = near.distance - half_width  # cells from the water's edge; negative in the water
+    bend = _find_bends(lines, near, places, widths)
+    bar = _BAR_SHARE * np.maximum(bend, 0) * (half_width - _NARROWEST_CELLS)
+    ashore = near.distance - half_width + bar  # cells from the water's edge; negative in the water
     room = np.maximum(water - low.take(cells), site.film)
     deepest = np.minimum(_find_depths(site, cells, half_width), room)
     shelf = np.maximum(np.minimum(_SHELF_SHARE * half_width, _WIDEST_SHELF_TILES / grid.cell), 1)
     bed = water - deepest * np.minimum(-ashore / shelf, 1)
     # The bed's slope runs on for a cell past the water's edge, or that edge would be stepped.
-    lip, past_lip = water + deepest * np.minimum(ashore / shelf, 0.9), np.maximum(ashore - 1, 0)
-    rise = np.float32(_BANK_SLOPE * grid.cell * size)
+    lip, past_lip = (
+        water + deepest * np.minimum(ashore / shelf, 0.9),
+        np.maximum(ashore - bar - 1, 0),
+    )
+    rise = np.float32(_BANK_SLOPE * grid.cell * size) * (1 - _UNDERCUT_SHARE * bend)
     banks = clamped(ground, lip - rise * np.maximum(past_lip - 0.5, 0), lip + rise * past_lip)
     on_bank = smoothstep(near.sample(bank_width), 1.4, near.distance - half_width)
     new = np.where(ashore < 0, np.minimum(bed, ground), ground + on_bank * (banks - ground))
@@ -135,5 +163,5 @@ def cut_river_beds(
     may_change, surface = ~(fixed | dry).take(cells), surface.copy()
     surface.put(cells, np.where(may_change | (ashore < 0) & ~dry.take(cells), new, ground))
     depth.put(cells, np.maximum(water - new, 0) * (ashore < 0) * may_change)
-    cover.put(cells, np.clip(0.5 - 0.4 * ashore, 0, 1) * may_change)
+    cover.put(cells, np.clip(0.5 - 0.4 * (ashore - bar), 0, 1) * may_change)
     return surface, cover, depth
