@@ -83,7 +83,7 @@ def test_rough_country_uses_its_range(drainage):
     assert high - low > 0.55 * 180
 
 
-@pytest.mark.parametrize("kind", COLORS)
+@pytest.mark.parametrize("kind", [name for name in COLORS if name != "water"])  # a pond is level
 @pytest.mark.parametrize("around", ["plains", "town"])
 @pytest.mark.parametrize("dispersion", [0, 4])
 def test_a_lone_high_pixel_reaches_half_its_height(kind, around, dispersion):

@@ -97,7 +97,11 @@ def test_a_type_sets_how_strongly_it_is_carved():
     [("plains", 0, 20), ("plains", 5, 20), ("hills", 30, 50), ("mountains", 90, 70)],
 )
 def test_a_painted_basin_becomes_a_level_lake(kind, dispersion, depth):
-    land = land_of(make_world(bowl(depth), kind, dispersion, dispersion))
+    """Without a terrain map, that is. Land that is painted as land stays so."""
+    world = make_world(bowl(depth), kind, dispersion, dispersion)
+    wet = land_of(world).water.lake_depth[:-1, :-1] > 0
+    assert wet.reshape(-1, 16, wet.shape[1] // 16, 16).mean(axis=(1, 3)).max() < 1 / 3
+    land = land_of(replace(world, has_painted_types=False))
     lake = land.water.lake_depth > 0
     surface = (land.heights + land.water.lake_depth)[lake]
     assert tile_of(lake, 4, 4, 16).mean() > 0.9
@@ -159,7 +163,6 @@ def test_a_painted_river_is_wet_and_takes_the_flow():
     kinds[:, 2] = "water"
     world = make_world(200 - 8 * np.arange(8)[:, None] + np.zeros(5), kinds, 5, 6)
     land = land_of(world)
-    painted = land.weights[int(world.type_index[0, 2])] > 0.9
-    wet = (land.water.river > 0.5) | (land.water.lake_depth > 0)
-    assert wet[painted].mean() > 0.8  # the rest is its banks
+    painted = np.s_[:, 2 * 16 : 3 * 16]
+    assert (land.water.river_depth[painted] > 0).any(axis=1).all()
     assert land.water.area[painted].max() > 0.8 * land.water.area.max()

@@ -10,16 +10,17 @@ from samples import land_of, make_world
 from tilegen.geometry.tile_rect import TileRect
 from tilegen.land.drainage.carve import Boundary, carve_land
 from tilegen.land.drainage.lay_water import lay_water
+from tilegen.land.drainage.water_site import WaterSite
 from tilegen.land.rework.history import Regeneration, Variant
-from tilegen.land.rework.patch import Patch
-from tilegen.land.rework.rim_fit import find_held_vertices
-from tilegen.land.rework.update import update_land
 from tilegen.land.rework.variants import make_variant
 from tilegen.land.stage import Stage
-from tilegen.numerics.arrays import around
+from tilegen.maps.painted import PaintedMaps
 from tilegen.numerics.filters import edge_mask, grow, reached
+from tilegen.pipeline.build import BuildResult, BuiltTiles
 from tilegen.project.dictionary import read_dictionary
 from tilegen.steps import finish
+from tilegen.stored.land import store_build
+from tilegen.stored.update import update_stored
 
 seeds = pytest.mark.parametrize("seed", [1, 2, 3])
 ROWS, COLUMNS = np.mgrid[:8, :5]
@@ -40,14 +41,14 @@ def assert_it_drains(land, within=0.1):
     assert np.quantile((lowest_near - land.heights)[grow(wet) & ~wet], 0.99) < within
 
 
-def updated(before, after, land, key):
-    keys = [each for each in around([key]) if after.contains(each)]
-    rect = TileRect.enclosing(keys, land.rect.resolution)
-    part, held = land.part(rect), find_held_vertices(after, rect, keys, 1)
-    hole = Patch(part, held, part.heights, rect.cover([key]), np.zeros_like(held))
-    result = land.copy()
-    result.take_tiles(finish(update_land(before, after, Stage.BLUR, hole)).land, keys)
-    return result
+def updated(before, after, land):
+    old, new = (
+        PaintedMaps(each.types, each.level, each.type_index, np.dstack([each.below, each.above]))
+        for each in (before, after)
+    )
+    built = BuiltTiles.of(before, Stage.BLUR, land)
+    stored = store_build(BuildResult(built, built), old, before.settings, Stage.BLUR, {})
+    return finish(update_stored(stored, new, after.settings))[0].assemble(land.rect)
 
 
 @seeds
@@ -61,7 +62,8 @@ def test_water_that_comes_into_a_region_over_the_open_sea_makes_no_river():
         def add_water(self, carving, heights):
             none, inflow = np.zeros_like(heights), np.zeros_like(heights)
             inflow[1, 40] = 50
-            return lay_water(carving.world, carving.domain, heights, none > 0, none, inflow)
+            site = WaterSite.of_carving(carving.world, carving.domain, heights, none > 0)
+            return lay_water(replace(site, inflow=inflow))
 
     world = valley(1, "water", sea_level=400)
     land = finish(carve_land(world, TileRect.of(world), Inflow()))
@@ -118,7 +120,7 @@ def test_regenerate_keeps_the_river_and_its_banks(seed):
 def test_update_leads_the_river_on(seed, rise):
     before = valley(seed)
     after = valley(seed, level=VALLEY + rise * ((ROWS == 5) & (COLUMNS == 2)))
-    assert_it_drains(updated(before, after, land_of(before), (2, 5)), within=0.5)
+    assert_it_drains(updated(before, after, land_of(before)), within=0.5)
 
 
 @seeds

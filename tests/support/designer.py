@@ -14,11 +14,12 @@ from samples import COLORS, repaint, write_country
 from scenes import assert_seamless, changed_since, edits, select, snapshot, tiles, within
 
 from tilegen.blender.data.shelf import list_earlier_lands
-from tilegen.look.channels import FEATURE_RISE, GENERATED
+from tilegen.look.channels import FEATURE_RISE
 from tilegen.ui import watch
 
 ops = bpy.ops.tilegen
 COLUMNS, ROWS = 6, 5
+REACH = 3  # of a huge change to one pixel, which may widen its patch twice
 ACTIONS = []
 
 
@@ -37,11 +38,6 @@ def sculpt(key, where, rise):
     select(key)
     scenes.sculpt(tiles()[key], where, (0, 0, rise))
     leave_edit_mode()
-
-
-def generated():
-    layers = {key: obj.data.attributes[GENERATED] for key, obj in tiles().items()}
-    return {key: scenes.fetch(each.data, "value", 1).tobytes() for key, each in layers.items()}
 
 
 def graded_tiles():
@@ -123,14 +119,15 @@ class Designer:
     def attempt(self, operator, keys, reach, possible=True, **arguments):
         """It works if that is possible, within its reach. Else it refuses and changes nothing."""
         select(*keys)
-        before, ground, graded = snapshot(), generated(), graded_tiles()
+        before, ground, graded = snapshot(), scenes.read_ground_and_water(), graded_tiles()
         if possible:
             assert operator(**arguments) == {"FINISHED"}
-            # A road between towns is laid anew as a whole, on ground that stays as it was.
-            beyond = changed_since(before) - reach
+            if "regenerate" in operator.idname().lower():
+                assert changed_since(before) <= reach
+            # Beyond its reach only beds change, and a road between towns, which is laid as a whole.
+            beyond = scenes.reshaped_since(ground) - reach
             assert not beyond or re.search("update|override|carve", operator.idname())
             assert beyond <= within(1, *graded, *graded_tiles())
-            assert all(generated()[key] == ground[key] for key in beyond)
             return
         with pytest.raises(RuntimeError) as refusal:
             operator(**arguments)
@@ -149,7 +146,7 @@ class Designer:
 
     @action(3)
     def update(self):
-        self.attempt(ops.update, [], within(2, *self.repainted))
+        self.attempt(ops.update, [], within(REACH, *self.repainted))
         self.maps_were_read()
 
     @action(3)
@@ -201,7 +198,7 @@ class Designer:
     @action(2)
     def override(self):
         keys, level = self.keys(), self.random.randrange(300)
-        self.attempt(ops.override, keys, within(2, *keys, *self.repainted), level=level)
+        self.attempt(ops.override, keys, within(REACH, *keys, *self.repainted), level=level)
         self.repainted |= set(keys) & self.locked.keys()
 
     @action(2)

@@ -7,6 +7,7 @@ import numpy as np
 from samples import write_project
 
 import tilegen
+from tilegen.numerics.filters import grow
 
 NORMAL_DEGREES = 0.1 if bpy.app.version >= (4, 5, 0) else 0.2
 # Colours follow the normals, so before 4.5 they agree only to within half a step of 8 bits.
@@ -102,6 +103,34 @@ def changed_since(before):
     return {key for key, now in snapshot().items() if now != before.get(key)}
 
 
+def read_ground_and_water():
+    """Each tile's heights, and a mask of its water."""
+
+    def find_wet(obj):
+        layers = (obj.data.attributes.get(name) for name in ("river", "river_depth", "lake_depth"))
+        depths = [_square(fetch(each.data, "value", 1))[..., 0] for each in layers if each]
+        return sum(depths, 0 * points(obj)[..., 2]) > 0
+
+    return {key: (points(obj)[..., 2], find_wet(obj)) for key, obj in tiles().items()}
+
+
+def reshaped_since(before):
+    """The tiles whose ground has moved anywhere but along their old or new water."""
+    now = read_ground_and_water()
+    keys = now.keys() & before.keys()
+    side = len(now[min(keys)][0]) - 1
+    wet = np.zeros((side * np.max([*keys], axis=0) + side + 1)[::-1], bool)
+    windows = {
+        (x, y): np.s_[y * side : (y + 1) * side + 1, x * side : (x + 1) * side + 1] for x, y in keys
+    }
+    for key in keys:
+        wet[windows[key]] |= now[key][1] | before[key][1]
+    near = grow(wet, 4 + side // 4)  # as far as banks and the valley of an outlet reach
+    return {
+        k for k in keys if ((np.abs(now[k][0] - before[k][0]) > 2e-3) & ~near[windows[k]]).any()
+    }
+
+
 def sculpt(obj, where, offset):
     """Move some vertices of a tile, as a brush would."""
     grid = _square(fetch(obj.data.vertices, "co"))
@@ -123,9 +152,8 @@ def within(distance, *pixels):
 def edits(obj):
     """How far each vertex is above the ground that tilegen stored for it."""
     ground = fetch(obj.data.attributes[".tilegen_generated"].data, "value", 1)
-    for rise in filter(
-        None, map(obj.data.attributes.get, (".tilegen_eroded", ".tilegen_features"))
-    ):
+    names = ".tilegen_eroded", ".tilegen_features", ".tilegen_beds"
+    for rise in filter(None, map(obj.data.attributes.get, names)):
         ground += fetch(rise.data, "value", 1)
     return points(obj)[..., 2] - _square(ground)[..., 0]
 

@@ -28,7 +28,7 @@ from .land import Layers, assemble_land, cut_carved_layers
 from .plan import Standing, TilePlan
 from .water import has_water, mark_edited
 
-_MOST_WIDENINGS, _WORTHWHILE_SHARE = 2, 0.9  # each must lower the wall to this share of it
+_MOST_WIDENINGS, _WORTHWHILE_SHARE = 2, 0.8  # each must lower the wall to this share of it
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def _fit_groups(old: Standing, world: World, plan: TilePlan) -> Steps[list[_Fitt
     for group in connected_groups(plan.reshaped - plan.rewatered):
         fitted.append((yield from _fit_group(old, world, plan, group)))
     for _ in range(_MOST_WIDENINGS):
-        walled = [each for each in fitted if each.ground.wall]
+        walled = [each for each in fitted if each.ground.wall and plan.changed & {*each.keys}]
         more = with_images(world, around(key for each in walled for key in each.keys))
         more = set(filter(world.contains, more)) & old.present
         keys = {key for each in fitted for key in each.keys} | (more - old.find_unwritable(more))

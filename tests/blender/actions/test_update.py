@@ -39,10 +39,10 @@ def without_rivers(data):
 def test_one_pixel_changes_only_the_tiles_around_it(tmp_path, capfd, more):
     path = write_country(tmp_path, more=more)
     generate(path)
-    before = snapshot()
+    before = scenes.read_ground_and_water()
     repaint(tmp_path, (3, 2), grey=250, kind="mountains")
     assert "1 tile changed, 8 neighbours affected" in update(capfd)
-    assert (3, 2) in changed_since(before) <= within(1, (3, 2))
+    assert (3, 2) in scenes.reshaped_since(before) <= within(1, (3, 2))
     assert_seamless()
     assert scenes.worst_mismatch(scenes.colors) < 1e-6 or "classic" in more
     full = metrics.tile_of(tilegen.build(path).heights, 3, 2, 16)
@@ -122,11 +122,11 @@ def test_a_map_grows_and_shrinks(scene, tmp_path, capfd, more):
     generate(write_country(tmp_path, 6, 4, more=more))
     scene.tilegen.sea_level = 75
     bpy.ops.tilegen.generate()
-    before = snapshot()
+    before = scenes.read_ground_and_water()
     path = write_country(tmp_path, 8, 5, more=more)
     assert "16 tiles changed" in update(capfd)
     assert len(tiles()) == 40
-    assert not changed_since(before) & {(x, y) for x in range(4) for y in range(2)}
+    assert not scenes.reshaped_since(before) & {(x, y) for x in range(4) for y in range(2)}
     assert_seamless()
     assert metrics.overshoot(load(path), heights()) < 1e-3
     assert tuple(bpy.data.objects["Sea"].dimensions)[:2] == (8 * 256, 5 * 256)

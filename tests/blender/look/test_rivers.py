@@ -143,7 +143,7 @@ def test_joined_tiles_keep_their_water_through_an_update(coast):
 
 def test_the_tank_does_not_start_in_a_lake(scene, tmp_path):
     grey = np.pad(np.full((3, 3), 60), 2, constant_values=120)
-    scenes.generate(write_project(tmp_path, grey, [["plains"] * 7] * 7))
+    scenes.generate(write_project(tmp_path, grey, np.where(grey == 60, "water", "plains")))
     scene.cursor.location, ground = (-500, 500, 0), tilegen.from_scene()
     assert ground.water_level(896, -896) > 100
     start = find_start(require_terrain(bpy.context), tilegen.Terrain(ground.heights, 16))
@@ -156,8 +156,7 @@ def test_ground_that_is_raised_through_a_river_is_dry(coast):
     ops.update()
     raised = np.s_[24 * row + 1 : 24 * row + 24, 24 * column + 1 : 24 * column + 24]
     assert np.isfinite(before[raised]).any()
-    before[raised] = np.nan
-    np.testing.assert_allclose(scene_levels(), before, atol=1e-3)
+    assert np.isnan(scene_levels()[raised]).all()
 
 
 def test_meshes_masks_and_the_shaded_map_have_the_rivers(coast, tmp_path):

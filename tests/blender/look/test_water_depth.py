@@ -55,7 +55,8 @@ def test_depth_follows_the_ground(scene, tmp_path, action, seed):
     grey = np.tile([0, 40, 120, 150, 150, 150, 150], (5, 1))
     grey[LAKE[::-1]] = 80
     more = f"seed = {seed}\nscatter.enabled = false"
-    scenes.load(write_project(tmp_path, grey, [["hills"] * 7] * 5, more=more, resolution=20))
+    kinds = np.where(grey == 80, "water", "hills")
+    scenes.load(write_project(tmp_path, grey, kinds, more=more, resolution=20))
     scene.tilegen.sea_level = 50
     ops.generate()
     before = scenes.heights()

@@ -24,7 +24,7 @@ from ..data.tile import Tile, get_block, is_joined
 from ..features.fitting import refit_drawn_rivers, refit_features
 from ..features.promises import check_promises
 from ..look.resurface import renew_surfaces
-from ..look.water import lay_stored_water
+from ..look.water import lay_stored_water, renew_depths
 from ..migration.classic_tiles import recolor_classic_tiles
 from ..project.panel_settings import read_panel_of
 from ..scatter.drop import keep_on_ground
@@ -55,11 +55,12 @@ def follow_reshaped_tiles(scene: Scene) -> Steps[list[str]]:
         refit_features(
             terrain, keys - _find_keys(terrain, [o for o in changed if o.data in graded])
         )
-        stale = _find_keys(terrain, [obj for obj in changed if obj.data in stale_water])
-        relaid = yield from settle_tiles(terrain, keys)
-        refit_drawn_rivers(terrain.read_again(), stale | relaid)
-        lay_stored_water(terrain.read_again(), stale | relaid)
-        terrain, keys = terrain.read_again(), keys | relaid
+        moved = yield from settle_tiles(terrain, keys)
+        stale = _find_keys(terrain, [o for o in changed if o.data in stale_water]) | (moved - keys)
+        keys, moved = keys | moved, stale & (moved | terrain.parked.keys())
+        refit_drawn_rivers(terrain, moved)
+        lay_stored_water(terrain.read_again(), moved)
+        renew_depths(terrain := terrain.read_again(), stale - moved)
         recolor_classic_tiles(terrain, keys)
         yield from renew_surfaces(terrain, keys)
         warnings += check_promises(terrain, keys)

@@ -24,7 +24,7 @@ from ..data.tile import Tile
 from ..erosion.sediment import meet_erosion, report_kept_erosion
 from ..features.fitting import has_features, replan_features
 from ..look.material import Materials
-from ..look.water import patch_water, renew_sea, write_water
+from ..look.water import lay_stored_water, patch_water, renew_sea, write_water
 from ..terrain.edits import clear_edits, close_edits, report_unchanged
 from ..terrain.join import split_for_rebuild
 from ..terrain.old_normals import adopt_normals
@@ -191,6 +191,7 @@ def update_terrain(
     warnings = rebuilt.warnings + _collect_warnings(old, plan) + patcher.finish()
     if record.world.sea != old.record.world.sea and record.stage >= Stage.STITCH:
         renew_sea(old.read_again())
+        lay_stored_water(old.read_again(), record.world.keys)
     _close_borders(old, plan, patcher, keep_edits)
     if plan.redrawn or plan.ungraded or (reshaped and has_features(record)):
         yield from replan_features(old.read_again(), reshaped)

@@ -22,6 +22,7 @@ from ..terrain.join import unlink
 from ..terrain.old_normals import adopt_normals
 from ..terrain.reader import TerrainReader
 from ..terrain.selection import enter_object_mode, list_objects_in_mode
+from ..terrain.settling import find_unwatered
 from ..terrain.spares import keep_spares, restore_records
 from ..terrain.terrain import SceneTerrain
 from .action import follow_reshaped_tiles
@@ -66,7 +67,7 @@ def tidy_scene() -> Steps[Outcome]:
 
 
 def require_closed_terrain(context: Context) -> SceneTerrain:
-    """Return the terrain for reading, with any border closed that a script has left open.
+    """Return the terrain for reading, with its borders and water mended after any sculpting.
 
     A tile that was moved as an object stays apart, since it may yet be moved back.
     """
@@ -77,7 +78,10 @@ def require_closed_terrain(context: Context) -> SceneTerrain:
     reader = TerrainReader(terrain)
     grids = set(reader.find_grids(reader.holders))
     grids -= {key for key, tile in terrain.placed.items() if terrain.get_move(tile) is not None}
-    if keys := open_borders({key: reader.read_points(key) for key in grids}):
+    keys = open_borders({key: reader.read_points(key) for key in grids})
+    if not any(map(is_linked, terrain.members[:1])):
+        keys |= find_unwatered(terrain, grids).keys()
+    if keys:
         check_changeable(terrain.members)
         with journal.transaction():
             close_edits(terrain, keys, allowed=grids)

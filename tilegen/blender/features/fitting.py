@@ -13,6 +13,7 @@ from ...look.channels import (
     DRAWN_DEPTH,
     FEATURE_RISE,
 )
+from ...look.water_surfaces import DRAWN
 from ...numerics.arrays import TileKey, around
 from ...steps import Steps
 from ...stored.grading import SITE_BLOCK_TILES, find_graded, grade_tiles
@@ -23,6 +24,7 @@ from ..data.record import TerrainRecord
 from ..look.feature_meshes import write_feature_objects
 from ..look.water import write_drawn_rivers
 from ..terrain.join import split_for_rebuild
+from ..terrain.overlays import find_overlay
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 from ..terrain.tile_writer import Stack, renew_normals, write_tiles
@@ -53,10 +55,8 @@ def refit_drawn_rivers(terrain: SceneTerrain, keys: Set[TileKey]) -> None:
 
 
 def _renew_objects(reader: TerrainReader, courses: Courses, changed_kinds: Set[str]) -> None:
-    """Write the water and the meshes that depend on the courses of these kinds."""
+    """Write the meshes that depend on the courses of these kinds."""
     terrain, world = reader.terrain, reader.world
-    if any(KINDS[name].build_water for name in changed_kinds):
-        _write_rivers(reader, courses)
     for name, kind in KINDS.items():
         if changed_kinds & {name, *kind.meshes_depend_on}:
             meshes = build_meshes(world, courses.values(), [name])
@@ -85,7 +85,9 @@ def set_courses(terrain: SceneTerrain, courses: Courses, is_graded: bool = False
     store_verdicts(terrain.block, {name: each for name, each in verdicts.items() if name in same})
     if reader.holders:
         changed = (each for name, each in [*old.items(), *courses.items()] if name not in same)
-        _renew_objects(reader, courses, {each.kind for each in changed})
+        _renew_objects(reader, courses, kinds := {each.kind for each in changed})
+        if any(KINDS[name].build_water for name in kinds):
+            _write_rivers(reader, courses)
 
 
 def replan_features(terrain: SceneTerrain, rebuilt: Set[TileKey] | None) -> Steps[None]:
@@ -105,6 +107,8 @@ def restore_feature_objects(terrain: SceneTerrain) -> None:
     reader, courses = TerrainReader(terrain), read_courses(terrain.block).courses
     if reader.holders:
         _renew_objects(reader, courses, {each.kind for each in courses.values()})
+        if not find_overlay(terrain, DRAWN):
+            _write_rivers(reader, courses)
 
 
 def refit_features(terrain: SceneTerrain, keys: Iterable[TileKey]) -> None:

@@ -232,7 +232,7 @@ def lay_stored_water(terrain: SceneTerrain, keys: Iterable[TileKey]) -> None:
         patches.append((reader.read_finished(rect), group))
     if patches:
         _patch_inland(terrain, reader.collection, patches)
-    _renew_depths(terrain.read_again(), keys)
+    renew_depths(terrain.read_again(), keys)
 
 
 def _measure_depths(mesh: Mesh, rect: TileRect, heights: Array, known: Array, world: World) -> None:
@@ -256,7 +256,7 @@ def _measure_depths(mesh: Mesh, rect: TileRect, heights: Array, known: Array, wo
         mesh.update()
 
 
-def _renew_depths(terrain: SceneTerrain, keys: Set[TileKey]) -> None:
+def renew_depths(terrain: SceneTerrain, keys: Set[TileKey]) -> None:
     """Give the water over these tiles the depth of the ground as it stands."""
     waters = (find_overlay(terrain, name) for name in WATERS)
     if not (keys and (surfaces := [obj.data for obj in waters if obj and _is_readable(obj)])):

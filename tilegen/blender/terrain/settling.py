@@ -13,6 +13,7 @@ from ...steps import Steps
 from ...stored.water import has_water, settle_water
 from ..data import attributes, journal
 from ..data.layers import compute_checksum
+from ..data.tile import Tile
 from .reader import TerrainReader
 from .terrain import SceneTerrain
 from .tile_writer import Stack, renew_normals, write_tiles
@@ -35,14 +36,18 @@ def note_unwatered(mesh: Mesh) -> None:
     journal.set_property(mesh, _WATERED, None)
 
 
+def find_unwatered(terrain: SceneTerrain, keys: Iterable[TileKey]) -> dict[TileKey, Tile]:
+    """Return those of these tiles whose ground is another than their water was laid for."""
+    tiles = terrain.find_intact(keys).items()
+    return {key: t for key, t in tiles if t.mesh.get(_WATERED) != _compute_mark(t.mesh)}
+
+
 def settle_tiles(terrain: SceneTerrain, keys: Set[TileKey]) -> Steps[set[TileKey]]:
-    """Lay the water again if these tiles have changed. Return all tiles that it has changed."""
-    world, tiles = terrain.record.world, terrain.find_intact(keys)
+    """Lay the water again if these tiles have changed. Return those, and all that it changes."""
+    world, tiles = terrain.record.world, find_unwatered(terrain, keys)
     if not has_water(world, terrain.record.stage):
-        return set()
-    tiles = {
-        k: tile for k, tile in tiles.items() if tile.mesh.get(_WATERED) != _compute_mark(tile.mesh)
-    }
+        note_watered(tile.mesh for tile in tiles.values())
+        return set(tiles)
     changed = {key for key, tile in tiles.items() if tile.mesh not in journal.get_watered()}
 
     def find_locked(keys: set[TileKey]) -> set[TileKey]:
@@ -60,4 +65,4 @@ def settle_tiles(terrain: SceneTerrain, keys: Set[TileKey]) -> Steps[set[TileKey
     if relaid:
         renew_normals(terrain, relaid.keys(), terrain.find_locked(around(around(relaid))))
     note_watered(tile.mesh for tile in tiles.values())
-    return set(relaid)
+    return set(tiles)

@@ -27,6 +27,7 @@ _DAMMED_SHARE = 0.12  # of the shore
 _DEPTH_SHARE, _LEAST_DEPTH_METRES = 0.6, 1.5  # the former of its dispersion below
 _BANK_SLOPE, _DAM_SLOPE, _BANK_TILES = 0.5, 0.2, 0.45
 _OUTLINE, _OUTLINE_SHARE = Noise(74, 0.8, octaves=3, gain=0.4), 0.2  # between two terraces
+_DEEPEST_CUT_TILES = 0.05  # below the ground that is there. A dam does the rest.
 _MOST_TERRACES = 4  # into which a body is split where one level cannot reach all of it
 
 
@@ -64,7 +65,9 @@ def _dig_pond(site: WaterSite, keys: list[TileKey], heights: Array, levels: Arra
         for group in connected_groups(lower):
             _dig_pond(site, group, heights, levels)
         return too_high
-    if not standing.size:  # the bounds would give it a straight shore
+    if not standing.size:
+        level = max(level, np.median(ground[inside]) - _DEEPEST_CUT_TILES * settings.tile_size)
+        # The bounds would give it a straight shore.
         deep_enough = np.quantile(site.low[at][inside], 1 - _DAMMED_SHARE) + depth / 3
         level = max(level, min(deep_enough, np.quantile(site.high[at][shore], _DAMMED_SHARE)))
     step, rings = grid.cell * settings.tile_size, max(round(_BANK_TILES / grid.cell), 1)

@@ -29,7 +29,7 @@ from ..landscape import Land, Water
 
 _RELIEF_SHARE = 0.8  # of the dispersion, which is about what carving makes of it
 _QUIET_TILES = 0.45  # inside a window's rim, in which nothing may change
-_SAME_METRES = 2e-3
+_SAME_METRES, _TRACE_METRES = 2e-3, np.float32(1e-3)
 _MOVED_METRES = 0.1  # from which carved ground gets its water anew
 _BREACH_METRES = 0.3  # by which a bank must sink below the water to let it out
 _DEEPEST_CUT_TILES, _HIGHEST_BANK_METRES = 0.2, 1.0  # in finished ground
@@ -115,6 +115,9 @@ def _mark_rim(world: World, rect: TileRect, width: int) -> Array:
 
 def _make_site(world: World, upset: Upset) -> WaterSite:
     rect, old, heights, settings = upset.old.rect, upset.water, upset.heights, world.settings
+    # A river that is only a colour on the ground is one too, and keeps its course.
+    is_flat = (old.river > 0.3) & ~grow(old.depth > 0, 4)
+    old = replace(old, river_depth=old.river_depth + _TRACE_METRES * is_flat)
     rim, domain = _mark_rim(world, rect, 1), _describe_ground(world, upset.old)
     frozen, old_surface = upset.frozen | rim | upset.sinks, upset.old.heights + old.depth
     is_firm, sinks, stale = upset.firm | frozen, upset.sinks | rim, upset.stale & ~frozen
@@ -153,11 +156,13 @@ def _lay_window(world: World, upset: Upset) -> Steps[tuple[Land, Array]]:
     """Return the land with its water laid again, and a mask of where either has changed."""
     site, old = _make_site(world, upset), upset.water
     heights, water = yield from lay_water(site)
+    is_trace = (site.old.river_depth != old.river_depth) & (heights == upset.heights)
+    water = replace(water, river_depth=water.river_depth * ~(is_trace & (water.depth < site.film)))
     land = replace(upset.old, heights=heights, water=water).make_symmetric(site.domain.flips)
     assert land.water
     is_cut = np.abs(land.heights - upset.heights) > _SAME_METRES
     heights = np.where(is_cut, land.heights, upset.heights)
-    under = np.maximum(site.old_surface - heights, 0) * site.was_wet
+    under = np.maximum(site.old_surface - heights, 0) * (old.depth > 0)
     changed = is_cut | (np.abs(land.water.depth - under) > _SAME_METRES) & ~site.frozen
     changed |= (land.water.lake_depth > 0) != (old.lake_depth > 0) & (under > 0)
     return replace(land, heights=heights), changed & ~site.frozen
