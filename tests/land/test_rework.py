@@ -90,7 +90,8 @@ def test_a_variant_does_not_depend_on_those_before_it(drainage):
 
 @pytest.mark.parametrize("kind", [name for name in COLORS if name != "town"])
 def test_every_type_has_variants(kind):
-    world = make_world(np.full((3, 3), 200), kind, 20, 20, resolution=32)
+    sea = 300 if kind == "water" else None
+    world = make_world(np.full((3, 3), 200), kind, 20, 20, resolution=32, sea_level=sea)
     first, land = before_and_after(world, [[(1, 1)]])
     assert np.abs(land.heights - first.heights).max() > 1
     assert overshoot(world, land.heights) < 1e-3

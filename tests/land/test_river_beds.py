@@ -128,7 +128,7 @@ def test_many_updates_do_not_sink_the_river(seed):
     worlds = [valley(seed, level=VALLEY + rise * ((ROWS == 5) & (COLUMNS == 1))) for rise in (0, 1)]
     land = first = land_of(worlds[0])
     for turn in range(8):
-        land = updated(worlds[turn % 2], worlds[1 - turn % 2], land, (1, 5))
+        land = updated(worlds[turn % 2], worlds[1 - turn % 2], land)
     assert_it_drains(land, within=0.5)
     assert np.abs(land.heights - first.heights).max() < 2.5
     assert (land.water.depth > 0).sum() == pytest.approx((first.water.depth > 0).sum(), rel=0.1)

@@ -14,6 +14,7 @@ import numpy as np
 
 from ..numerics.arrays import Array, TileKey, around, connected_groups, key_mask, marked_keys
 
+RIVER_BED_METRES = 3  # of room for a bed, under the floor of a painted or drawn river's valley
 _LEAST_PIXELS = 3  # of a line, unless it joins a lake to the sea. Fewer are a pond or a bay.
 _LEVEL_METRES = 0.01
 _LAKE_DEPTH_SHARE = 0.15  # of its dispersion below, by which a lake's surface lies under its level

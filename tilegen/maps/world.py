@@ -16,7 +16,7 @@ from ..numerics.filters import grow
 from ..project.dictionary import TerrainType, type_number
 from ..project.feature_settings import Feature, features_of
 from ..project.settings import Settings
-from .painted_rivers import PaintedRivers, find_painted_rivers
+from .painted_rivers import RIVER_BED_METRES, PaintedRivers, find_painted_rivers
 from .ramps import Ramps, find_ramps
 from .texture_folder import OwnTextures
 
@@ -90,7 +90,8 @@ class World:
     @property
     def height_range(self) -> tuple[float, float]:
         """The lowest and highest ground that the maps allow, in metres."""
-        return float((self.level - self.below).min()), float((self.level + self.above).max())
+        beds = RIVER_BED_METRES * bool(self.painted_rivers.reaches)
+        return float((self.level - self.below).min() - beds), float((self.level + self.above).max())
 
     @property
     def sea(self) -> float:

@@ -93,20 +93,20 @@ def test_all_is_carved_afresh_under_the_hand_edits_and_can_be_had_back(scene, tm
 
 def test_a_selection_is_carved_afresh_within_its_rim_and_can_be_had_back(level, tmp_path):
     chosen = {(1, 3), (2, 2), (2, 3)}
-    before = ground()
+    before, wet = ground(), scenes.read_ground_and_water()
     select(*chosen)
     ops.carve_afresh()
     assert find_moved(before, ground()) >= chosen
     assert all("variants" not in tiles()[key]["tilegen"] for key in chosen)
     off_road = {(0, 4), (0, 3), (1, 4), (2, 4), (3, 4), (0, 2)}
-    assert not find_moved(before, ground()) & off_road
+    assert not scenes.reshaped_since(wet) & off_road
     assert_seamless()
     regenerate((5, 4))
     later = snapshot()[5, 4][0]
     scenes.save_and_reopen(tmp_path / "level.blend")
     ops.restore_land()
     assert snapshot()[5, 4][0] == later
-    assert not find_moved(before, ground()) & ({(1, 3), (2, 3)} | off_road)
+    assert not scenes.reshaped_since(wet) & ({(1, 3), (2, 3)} | off_road)
     assert tiles()[1, 3]["tilegen"]["variants"][-1]["number"] == 1
     assert_seamless()
 

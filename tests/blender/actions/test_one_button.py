@@ -173,11 +173,11 @@ def test_detail_comes_back_wherever_the_coarse_land_was_left_alone(scene, tmp_pa
 
 
 def test_a_deleted_tile_comes_back_and_moves_no_other(level):
-    before = ground()
+    before = scenes.read_ground_and_water()
     bpy.data.objects.remove(tiles()[1, 4])
     bpy.data.objects.remove(bpy.data.objects["Sea"])
     ops.generate()
-    assert find_moved(before, ground()) <= {(1, 4)} and "Sea" in bpy.data.objects
+    assert scenes.reshaped_since(before) <= {(1, 4)} and "Sea" in bpy.data.objects
     assert_seamless()
 
 

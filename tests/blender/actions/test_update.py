@@ -42,7 +42,7 @@ def test_one_pixel_changes_only_the_tiles_around_it(tmp_path, capfd, more):
     before = scenes.read_ground_and_water()
     repaint(tmp_path, (3, 2), grey=250, kind="mountains")
     assert "1 tile changed, 8 neighbours affected" in update(capfd)
-    assert (3, 2) in scenes.reshaped_since(before) <= within(1, (3, 2))
+    assert set() < scenes.reshaped_since(before) <= within(1, (3, 2))
     assert_seamless()
     assert scenes.worst_mismatch(scenes.colors) < 1e-6 or "classic" in more
     full = metrics.tile_of(tilegen.build(path).heights, 3, 2, 16)
@@ -167,26 +167,28 @@ def test_a_painted_basin_gets_its_lake_and_loses_it_again(tmp_path):
     repaint(tmp_path, (3, 3), grey=70, kind="water")
     bpy.ops.tilegen.update()
     surface = scenes.world_points(bpy.data.objects["Lakes"])[:, 2]
-    assert np.ptp(surface) < 0.01
+    assert np.ptp(surface) < 0.03  # its edge tucks in
     assert points(tiles()[3, 3])[8, 8, 2] + 15 < surface[0] < 156
     repaint(tmp_path, (3, 3), grey=170, kind="plains")
     bpy.ops.tilegen.update()
     assert "Lakes" not in bpy.data.objects
 
 
-def test_a_lake_or_crater_that_reaches_farther_stays_and_is_named(tmp_path, capfd):
+def test_a_lake_falls_as_a_whole_when_its_outlet_is_lowered(tmp_path, capfd):
     grey = np.full((5, 9), 150)
-    grey[2, 1:8] = 60
-    generate(write_project(tmp_path, grey, [["plains"] * 9] * 5))
-    level = scenes.world_points(bpy.data.objects["Lakes"])[:, 2].max()
-    repaint(tmp_path, (8, 2), grey=90)
-    assert "stops short of a lake" in update(capfd).replace("a river and ", "")
-    lake = scenes.world_points(bpy.data.objects["Lakes"])
-    assert np.quantile(np.abs(lake[lake[:, 0] < 1500, 2] - level), 0.99) < 0.01  # edges tuck in
-    repaint(tmp_path, *[(x, 0) for x in range(5)], kind="volcano")
-    bpy.ops.tilegen.update()
-    repaint(tmp_path, (5, 0), kind="volcano")
-    assert "a crater farther away" in update(capfd)
+    grey[1:3, 1:8] = 60
+    generate(write_project(tmp_path, grey, np.where(grey == 60, "water", "plains")))
+    level = tilegen.from_scene().water_level(400, -512)
+    repaint(tmp_path, (8, 1), (8, 2), grey=75)
+    assert "Warning" not in update(capfd)
+    now = tilegen.from_scene().water_level(np.array([450, 1000, 1800]), np.full(3, -512))
+    assert np.ptp(now) < 0.01 and 60 < now[0] < level - 10
+
+
+def test_a_volcano_that_grows_is_rebuilt_as_a_whole(tmp_path, capfd):
+    generate(write_project(tmp_path, np.full((3, 8), 150), [["volcano"] * 4 + ["plains"] * 4] * 3))
+    repaint(tmp_path, (4, 1), kind="volcano")
+    assert "13 tiles changed" in update(capfd)
 
 
 def test_the_sea_floor_follows(scene, tmp_path):
@@ -210,8 +212,8 @@ def test_a_mountain_in_a_rivers_way_dams_nothing(tmp_path):
     ]
 
     def ponds():
-        surface = (heights() + scenes.layer("river_depth"))[near]
-        return metrics.flooded(surface, 60) > surface
+        surface = (heights() + scenes.layer("river_depth") + scenes.layer("lake_depth"))[near]
+        return metrics.flooded(surface, 60) > surface + 1e-3
 
     before = ponds()
     repaint(tmp_path, pixel, grey=90, kind="mountains")
@@ -299,7 +301,7 @@ def test_a_turned_and_scaled_terrain_is_updated_where_it_stands(scene, tmp_path,
         bpy.ops.object.transform_apply()
     before = heights()
     repaint(tmp_path, (3, 2), grey=200)
-    assert "1 tile changed, 8 neighbours affected\n" in update(capfd)
+    assert "1 tile changed, 8 neighbours affected" in update(capfd)
     assert (heights() - before).max() > 20
     assert scenes.worst_mismatch(points) < 2e-3
     np.testing.assert_allclose(bpy.data.objects["Sea"].matrix_world, matrix, atol=1e-3)

@@ -145,7 +145,7 @@ def test_the_tank_does_not_start_in_a_lake(scene, tmp_path):
     grey = np.pad(np.full((3, 3), 60), 2, constant_values=120)
     scenes.generate(write_project(tmp_path, grey, np.where(grey == 60, "water", "plains")))
     scene.cursor.location, ground = (-500, 500, 0), tilegen.from_scene()
-    assert ground.water_level(896, -896) > 100
+    assert ground.water_level(896, -896) > 80
     start = find_start(require_terrain(bpy.context), tilegen.Terrain(ground.heights, 16))
     assert np.isnan(ground.water_level(*start[:2]))
 

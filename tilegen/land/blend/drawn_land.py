@@ -6,6 +6,7 @@ The valleys then form around them. `features/` gives each its exact shape afterw
 import numpy as np
 
 from ...geometry.drawn import drawn, traced
+from ...maps.painted_rivers import RIVER_BED_METRES
 from ...maps.world import World
 from ...numerics.arrays import Array, smoothstep
 from ...numerics.polylines import (
@@ -22,7 +23,6 @@ from .river_valleys import sample_valleys, scale_axes
 NATURAL = ("ridge", "cliff", "river", "area")
 AREA_RANGE_FADE_TILES = 0.25  # over which a drawn area's dispersion fades into that around it
 _RIDGE_FOOT_RATIO, _RIDGE_EXPONENT = 1.15, 1.5  # a ridge's foot over its width, and its section
-_BED_METRES = 3  # of room under a river
 _LIFT_HEADROOM = 1.3  # the upper bound rises by this many times the lift
 _DIP_SLOPE_HEIGHTS = 9  # the ground behind a cliff falls back within this many times its height
 
@@ -78,7 +78,7 @@ def widen_bounds(world: World, grid: SampleGrid, low: Array, high: Array) -> tup
         high = high + _LIFT_HEADROOM * raised
     if rivers := sample_valleys(world, grid):
         share = np.sqrt(rivers.pull)
-        low = low - share * np.maximum(low - rivers.water_height + _BED_METRES, 0)
+        low = low - share * np.maximum(low - rivers.water_height + RIVER_BED_METRES, 0)
         high = high + rivers.pull * np.maximum(rivers.water_height + 1 - high, 0)
     return low, high
 

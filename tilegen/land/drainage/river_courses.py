@@ -53,7 +53,11 @@ def find_rivers(
     below = flow.accumulate(rises)
     if (lacking := rises & ~is_large & (below == 1)).any():
         area = area + least * (flow.accumulate(lacking) > 0)
-    return area, below > 0
+    if site.carved.all():
+        return area, below > 0
+    # Only water that has passed some change may make a new river.
+    changes = grow(site.stale, 2) | site.carved | (old.lake_depth > 0) & ~kept
+    return area, (below > 0) & (kept | (flow.accumulate(changes) > 0))
 
 
 def find_dried_rivers(

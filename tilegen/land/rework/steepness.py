@@ -35,11 +35,12 @@ def estimate_carved_step(domain: CarveDomain, among: Array) -> float:
     return float((_measure_steps(domain.base_level, among) + valleys).max())
 
 
-def limit_steps(heights: Array, free: Array, max_step: float) -> Array:
+def limit_steps(heights: Array, free: Array, max_step: float, may_rise: bool) -> Array:
     """Move the free vertices until no step exceeds `max_step`, as far as the held ones allow.
 
-    A slope that is too steep can be mended by cutting its top down, or by filling its foot up. It
-    gets the mean of the two. If no step is too steep, the result is `heights` itself.
+    A slope that is too steep can be mended by cutting its top down, or by filling its foot up. If
+    the ground `may_rise` it gets the mean of the two. Otherwise it is only cut. If
+    no step is too steep, the result is `heights` itself.
     """
     near = grow(free)
     if (steepest := find_steepest_step(heights, near)) <= max_step:
@@ -51,7 +52,8 @@ def limit_steps(heights: Array, free: Array, max_step: float) -> Array:
         return cones(np.where(among, tops, np.float32(-np.inf)), max_step, rings)
 
     eased = np.where(near, -fill_below(-heights, near), heights)  # upside down, filling is cutting
-    eased = (eased + np.where(near, fill_below(heights, near), heights)) / 2
+    if may_rise:
+        eased = (eased + np.where(near, fill_below(heights, near), heights)) / 2
     rim = near & ~free
     eased = clamped(eased, fill_below(heights, rim), -fill_below(-heights, rim))
-    return np.where(free, eased, heights)
+    return np.where(free, eased if may_rise else np.minimum(eased, heights), heights)

@@ -194,11 +194,13 @@ class _StandingLand(Boundary):
         carved_step = estimate_carved_step(carving.domain, np.pad(grow(~patch.held), MARGIN))
         self.max_step = max(patch.steepest_step, carved_step, _FLAT_STEP_METRES)
         self.held_back = _is_held_back(patch, self._moved[inside], self.max_step)
-        return self._ease_steps(carving, heights, np.pad(~patch.held, MARGIN) & (carvable > 0))
+        free = np.pad(~patch.held, MARGIN) & (carvable > 0)
+        heights = self._ease_steps(carving, heights, free, may_rise=True)
+        return self._ease_steps(carving, heights, free, may_rise=False)  # where the bounds held it
 
-    def _ease_steps(self, carving: Carving, heights: Array, free: Array) -> Array:
+    def _ease_steps(self, carving: Carving, heights: Array, free: Array, may_rise: bool) -> Array:
         """Return the heights with no step over `max_step`, as far as their bounds allow."""
-        if (eased := limit_steps(heights, free, self.max_step)) is heights:
+        if (eased := limit_steps(heights, free, self.max_step, may_rise)) is heights:
             return heights
         low, high = find_bounds(carving.world, carving.domain.grid)
         return clamped(eased, np.minimum(low, heights), np.maximum(high, heights))
