@@ -255,6 +255,7 @@ def test_whichever_move_fails_no_version_is_ever_lost(history, has_links):
             assert kept == versions
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="only Python's writes can be limited there")
 @pytest.mark.parametrize("room", [10, 600, 1500])
 def test_a_picture_that_a_full_disk_cuts_short_is_refused(room):
     noise = np.random.default_rng(1).random((32, 32))

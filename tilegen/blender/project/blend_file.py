@@ -39,7 +39,7 @@ def is_as_written(path: Path) -> bool | None:
         return _SEAL in bpy.data.lattices
     known = set(bpy.data.libraries)
     try:  # Blender crashes later if the names are listed within `temp_data`
-        with silence_output(), bpy.data.libraries.load(str(path)) as (held, _):
+        with silence_output(), bpy.data.libraries.load(str(path.absolute())) as (held, _):
             return _SEAL in held.lattices
     except (RuntimeError, OSError):
         return None
