@@ -231,12 +231,13 @@ def test_an_update_follows_a_map_and_a_dictionary_edited_before_opening(scene, t
     blend = RELEASES / "0.1" / "bpy-4.5.blend"
     open_copy(blend, tmp_path)
     before, types = ground(), tmp_path / "maps" / "types.toml"
+    wet = scenes.read_ground_and_water()
     repaint(tmp_path / "maps", (3, 3), grey=170)
     types.write_text(types.read_text().replace("decay = 0.6", "decay = 0.4"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / blend.name))
     ops.update()
-    near = {f"tile_x{x:02}_y{y:02}" for x, y in scenes.within(1, (3, 3), (6, 0))}
-    assert {"tile_x03_y03", "tile_x06_y00"} <= changed_since(before) <= near
+    assert {"tile_x03_y03", "tile_x06_y00"} <= changed_since(before)
+    assert scenes.reshaped_since(wet) <= scenes.within(1, (3, 3), (6, 0))
 
 
 def open_with_record(folder, change):

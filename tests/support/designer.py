@@ -12,6 +12,7 @@ import pytest
 import scenes
 from samples import COLORS, repaint, write_country
 from scenes import assert_seamless, changed_since, edits, select, snapshot, tiles, within
+from water_checks import assert_water_is_sound
 
 from tilegen.blender.data.shelf import list_earlier_lands
 from tilegen.look.channels import FEATURE_RISE
@@ -92,6 +93,8 @@ class Designer:
                 marks = obj.data.attributes["mark"].data
                 assert marks[len(marks) // 2].value == self.marks[key]
         assert_seamless()
+        if not self.modifiers:
+            assert_water_is_sound()
 
     def key(self):
         return self.random.randrange(COLUMNS), self.random.randrange(ROWS)
@@ -143,6 +146,31 @@ class Designer:
         repaint(self.folder, key, grey=self.random.randrange(256), kind=kind)
         self.repainted.add(key)
         self.painted_towns = self.painted_towns - {key} | ({key} if kind == "town" else set())
+
+    @action(2)
+    def paint_a_river(self):
+        x, y = self.key()
+        keys = (
+            [(x, row) for row in range(ROWS)] if self.either() else [(n, y) for n in range(x + 1)]
+        )
+        repaint(self.folder, *keys, kind="water")
+        self.repainted |= set(keys)
+        self.painted_towns = self.painted_towns - set(keys)
+
+    @action(1)
+    def draw_or_delete_a_river(self):
+        self.update()
+        if river := bpy.data.objects.get("Beck"):
+            bpy.data.objects.remove(river)
+        else:
+            line = bpy.data.curves.new("Beck", "CURVE")
+            (points := line.splines.new("POLY").points).add(1)
+            for point, (x, y) in zip(points, (self.key(), (-0.5, self.key()[1])), strict=True):
+                point.co = 256 * (x + 0.5), -256 * (y + 0.5), 0, 1
+            bpy.context.scene.collection.objects.link(river := bpy.data.objects.new("Beck", line))
+            select(river)
+            ops.add_feature(kind="river")
+        ops.update()
 
     @action(3)
     def update(self):

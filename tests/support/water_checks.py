@@ -5,7 +5,13 @@ from collections import Counter, defaultdict
 from itertools import combinations
 from typing import NamedTuple
 
+import bpy
 import numpy as np
+from levels import paint
+from mathutils.bvhtree import BVHTree
+from samples import write_project
+
+from tilegen.blender.terrain.finding import require_terrain
 
 WATERS = "Sea", "Lakes", "Rivers", "Drawn Rivers"
 
@@ -88,16 +94,13 @@ def find_faults(sheets, ground, top_water, land, tile_size):
     )
 
 
-def find_scene_faults(land, tile_size=256, matrix=None):
-    """The faults of the scene's one terrain, which stands where the `matrix` has put it."""
-    import bpy
-    from mathutils import Matrix
-    from mathutils.bvhtree import BVHTree
+def find_scene_faults(land, tile_size):
+    """The faults of the scene's one terrain, which stands at the origin."""
 
     def read(objects):
         points, faces = [], []
         for obj in objects:
-            place = np.array((matrix or Matrix()).inverted() @ obj.matrix_world)
+            place = np.array(obj.matrix_world)
             own = np.empty((len(obj.data.vertices), 3))
             obj.data.vertices.foreach_get("co", own.ravel())
             start = sum(map(len, points))
@@ -142,3 +145,57 @@ def find_scene_faults(land, tile_size=256, matrix=None):
         return max((probe(x, y) for name, probe in probes.items() if name != but), default=-np.inf)
 
     return find_faults(sheets, ground, top_water, land, tile_size)
+
+
+def list_water_faults():
+    world = require_terrain(bpy.context).record.world
+    land = ~world.painted_water & (world.level > world.sea)
+    return find_scene_faults(land, world.settings.tile_size).list_broken()
+
+
+def assert_water_is_sound():
+    assert list_water_faults() == {}
+
+
+def write_wet_country(folder, random, resolution=24):
+    """Sloping land of many types, with two lakes, a painted river, and most often a sea."""
+    rows, columns = random.integers(6, 9, 2)
+    (y, x), turn = np.mgrid[:rows, :columns], random.uniform(0, 2 * np.pi)
+    along = (x - columns / 2) * np.cos(turn) + (y - rows / 2) * np.sin(turn)
+    grey = 110 + random.uniform(4, 14) * along + random.normal(0, 5, x.shape)
+    names = [*["hills"] * 3, *["plains", "forest"] * 2, "mountains", "desert", "mesa"]
+    kinds = random.choice(names, (rows, columns))[y // 2, x // 2]
+    sea = np.quantile(grey, 0.15).round() + 0.5 if random.random() < 0.6 else None
+    for _ in range(2):
+        (row, column), side = random.integers(1, (rows - 2, columns - 2)), random.integers(1, 3)
+        lake = np.s_[row : row + side, column : column + side]
+        kinds[lake], grey[lake] = "water", grey[lake].min() - random.uniform(0, 15)
+    kinds[random.integers(rows), : random.integers(3, columns)] = "water"
+    if sea:
+        kinds[grey < sea] = "water"
+        grey[grey < sea] -= 15
+    more = f"seed = {random.integers(1000)}\nscatter.enabled = false"
+    path = write_project(folder, grey.clip(0, 255), kinds, more=more, resolution=resolution)
+    if sea:
+        path.write_text(path.read_text().replace("grid = { ", f"grid = {{ sea_level = {sea}, "))
+    return path
+
+
+def make_random_stroke(random):
+    size = np.array(require_terrain(bpy.context).record.world.level.shape[::-1])
+    start = random.integers(0, size)
+    end = np.clip(start + random.integers(-2, 3, 2) * (random.random() < 0.5), 0, size - 1)
+    kind = random.choice(
+        ["water", "water", "hills", "mountains", "plains", "town", "desert", "mesa"]
+    )
+    brushes = [
+        {"type": str(kind)},
+        {
+            "map": "LEVEL",
+            "way": str(random.choice(["RAISE", "LOWER"])),
+            "step": random.uniform(5, 50),
+        },
+        {"map": "DISPERSION", "below": random.uniform(2, 40), "above": random.uniform(2, 60)},
+    ]
+    brush = brushes[random.choice(3, p=[0.5, 0.4, 0.1])]
+    return paint(start.tolist(), end.tolist(), size=int(random.choice([1, 1, 2])), **brush)

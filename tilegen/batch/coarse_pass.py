@@ -20,7 +20,7 @@ from ..land.drainage.carve import (
 from ..land.drainage.envelope import ReliefEnvelope, find_whole_envelope, make_envelope_grid
 from ..land.drainage.fans import Fan
 from ..land.drainage.grids import list_densities, make_carving_grid
-from ..land.drainage.lay_water import lay_water, route_with_tilt
+from ..land.drainage.lay_water import Routing, fill_courses, route_site, route_with_tilt
 from ..land.drainage.water_site import WaterSite
 from ..land.landscape import Water
 from ..maps.world import World
@@ -64,8 +64,9 @@ def run_coarse_pass(world: World) -> Steps[Stored]:
     domain = domains[-1].remove_pools()
     heights = domain.base_level + relief
     site = WaterSite.of_carving(world, domain, heights, envelope.mark_lake_beds(grid))
-    flow = route_with_tilt(site, domain.add_detour(heights), domain.outlets)
-    heights, water = finish(lay_water(replace(site, edge=edge_mask(grid.shape)), flow))
+    routing = yield from route_site(replace(site, edge=edge_mask(grid.shape)))
+    relief, flow = relief + (routing.ground - heights), routing.flow
+    heights, water = yield from fill_courses(routing)
     return {name: getattr(envelope, name) for name in _ENVELOPE_FIELDS} | {
         "relief": relief,
         "area": water.area,
@@ -202,7 +203,8 @@ class CoarsePass(Boundary):
         ends = np.where(is_lake, surface, -np.inf), self._find_source_heights(grid)
         flow = lead_away_from_lakes(flow, routed, *ends, grid, world.settings.seed)
         site = replace(site, inflow=_pour_springs(springs, grid))
-        heights, water = yield from lay_water(site, flow)
+        routing = Routing(site, heights, is_lake, np.full_like(heights, -np.inf), given_flow=flow)
+        heights, water = yield from fill_courses(routing)
         if (outflow := _draw_trails(springs, grid)).max() > world.river_area:
             water = add_river_links(world, water, outflow, outflow > world.river_area, grid.cell)
         return heights, water

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -60,6 +61,21 @@ class Land:
     def make_symmetric(self, flips: Sequence[Flip]) -> "Land":
         """Return it with its original part copied over the images."""
         return self._map_grids(self.rect, lambda grid: copied(grid, flips)) if flips else self
+
+    def overlay(self, other: "Land", where: Array) -> "Land":
+        """Return it with another land over the same rectangle in its place, where marked."""
+        weights = {
+            index: np.where(where, other.weights.get(index, 0), self.weights.get(index, 0)).astype(
+                np.float32
+            )
+            for index in sorted(self.weights.keys() | other.weights.keys())
+        }
+        water = (
+            self.water
+            and other.water
+            and Water(*map(partial(np.where, where), other.water, self.water))
+        )
+        return Land(self.rect, np.where(where, other.heights, self.heights), weights, water)
 
     def copy(self) -> "Land":
         """Return a copy with its own heights and water, for `take_tiles`. Weights are shared."""

@@ -166,6 +166,8 @@ class _NewGround:
         frozen = rect.cover(self.old.find_unwritable(others))
         missing = rect.cover(set(rect.keys) - grids.keys() - patched)
         firm = mark_edited(self.old.find_grids(others), rect) & ~carved
+        if self.rewatered:
+            firm |= (heights > self.plan.old_shore) & ~carved
         return Upset(old, heights, stale, firm, frozen, missing, carved | shore, basins)
 
 
@@ -201,11 +203,11 @@ def rebuild_tiles(old: Standing, world: World, plan: TilePlan) -> Steps[Rebuilt]
         yield from _lay_water(ground)
         for group in connected_groups(ground.done):
             rect = TileRect.enclosing(group, resolution)
-            land = assemble_land(world, stage, ground.find_grids(rect.keys), rect, False)
-            land.take_tiles(
-                assemble_land(world, stage, {k: ground.done[k] for k in group}, rect, False), group
+            own = assemble_land(world, stage, {key: ground.done[key] for key in group}, rect, False)
+            beside = assemble_land(world, stage, ground.find_grids(rect.keys), rect, False)
+            groups.append(
+                (group, BuiltTiles.of(world, stage, beside.overlay(own, rect.cover(group))))
             )
-            groups.append((group, BuiltTiles.of(world, stage, land)))
     else:
         for each in fitted:
             land = each.ground.land.part(TileRect.enclosing(each.keys, resolution))

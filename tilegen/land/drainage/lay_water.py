@@ -46,7 +46,7 @@ def route_with_tilt(site: WaterSite, heights: Array, outlets: Array) -> Flow:
 
 
 @dataclass(frozen=True)
-class _Round:
+class Routing:
     """One try at routing the water, and all that follows from it."""
 
     site: WaterSite
@@ -54,6 +54,8 @@ class _Round:
     kept: Array  # a mask of the old water that the ground still holds
     closed: Array  # the height of each lake that has no outlet; -inf elsewhere
     avoids_frozen: bool = False
+    given_flow: Flow | None = None
+    """The way that rivers must take, through any sill, since it was settled elsewhere."""
 
     @cached_property
     def surface(self) -> Array:
@@ -81,6 +83,8 @@ class _Round:
     @cached_property
     def flow(self) -> Flow:
         """The way that rivers take: around dry types, and along those that are drawn or painted."""
+        if self.given_flow:
+            return self.given_flow
         site, heights = self.site, self.site.domain.add_detour(self._beds)
         if self.avoids_frozen:
             barred = site.frozen & ~site.was_wet & ~site.sinks
@@ -140,6 +144,8 @@ class _Round:
         """The height at which each new lake would spill; -inf elsewhere."""
         site, settings = self.site, self.site.world.settings
         is_lake = self._is_meant_lake
+        if self.given_flow:
+            return np.where(is_lake, self.spill, np.float32(-np.inf))
         silted = self.sill + self.silt_weight * (np.minimum(self.spill, site.high) - self.sill)
         pond = np.float32(_POND_METRES * settings.landscape_scale)
         is_new = self.is_river & (~self.kept | grow(site.stale)) & ~is_lake
@@ -155,7 +161,7 @@ class _Round:
             is_lake = is_lake | self._fill(is_new & ~self.kept & (beyond > silted + pond))
         return np.where(is_lake, self.spill, np.float32(-np.inf))
 
-    def mend(self, may_cut: bool) -> "_Round":
+    def mend(self, may_cut: bool) -> "Routing":
         """Return the next round, or this one if its water may stay as it is."""
         site, ground, closed = self.site, self.ground, self.closed
         strays = self.is_river & site.frozen & ~site.was_wet & ~self.outlets
@@ -183,10 +189,10 @@ class _Round:
         if ground is self.ground and closed is self.closed and avoids_frozen == self.avoids_frozen:
             return self
         kept = self.kept & (ground == self.ground) & ((closed == self.closed) | is_closed)
-        return _Round(site, ground, kept | self.kept & site.frozen, closed, avoids_frozen)
+        return Routing(site, ground, kept | self.kept & site.frozen, closed, avoids_frozen)
 
 
-def _silt_hollows(laid: _Round, surface: Array, dry: Array) -> Array:
+def _silt_hollows(laid: Routing, surface: Array, dry: Array) -> Array:
     site, domain, weight = laid.site, laid.site.domain, laid.silt_weight * dry
     if not weight.any():
         return surface
@@ -200,7 +206,7 @@ def _silt_hollows(laid: _Round, surface: Array, dry: Array) -> Array:
     return np.minimum(surface + silt, np.maximum(site.high, surface))
 
 
-def _finish(laid: _Round) -> Steps[tuple[Array, Water]]:
+def fill_courses(laid: Routing) -> Steps[tuple[Array, Water]]:
     """Silt up hollows and cut the new beds, and join all that to the old water."""
     site, ground, old = laid.site, laid.ground, laid.site.old
     lakes = np.maximum(limit_lakes(site, ground, laid.lakes), laid.closed)
@@ -237,22 +243,23 @@ def _finish(laid: _Round) -> Steps[tuple[Array, Water]]:
     grids = (
         np.where(site.frozen, a, b).astype(np.float32) for a, b in zip(old, water, strict=True)
     )
-    return heights, mend_rivers(site, heights, Water(*grids), laid.is_river)
+    water = Water(*grids)
+    return heights, water if laid.given_flow else mend_rivers(site, heights, water, laid.is_river)
 
 
-def lay_water(site: WaterSite, flow: Flow | None = None) -> Steps[tuple[Array, Water]]:
-    """Return the site's heights with beds and silt, and their water.
-
-    Given a `flow`, rivers take that way, and no lake gets an outlet.
-    """
+def route_site(site: WaterSite) -> Steps[Routing]:
+    """Return the way that the site's water takes, once its lakes stand no higher than they may."""
     site, at_edge = dig_ponds(site)
-    laid = _Round(site, site.heights, site.fitting, at_edge)
-    if flow:
-        vars(laid)["flow"] = flow
-    for rounds_left in reversed(range(0 if flow else _MOST_ROUNDS)):
+    laid = Routing(site, site.heights, site.fitting, at_edge)
+    for rounds_left in reversed(range(_MOST_ROUNDS)):
         yield Progress(CARVING, 0.93)
         if (mended := laid.mend(may_cut=rounds_left > 1)) is laid:
             break
         laid = mended
     yield Progress(CARVING, 0.95)
-    return (yield from _finish(laid))
+    return laid
+
+
+def lay_water(site: WaterSite) -> Steps[tuple[Array, Water]]:
+    """Return the site's heights with beds and silt, and their water."""
+    return (yield from fill_courses((yield from route_site(site))))

@@ -43,7 +43,9 @@ def fill_river_beds(world: World, heights: Array, depth: Array) -> Array:
     nearby = blur((heights + depth - lowest) * is_wet, 1) / (blur(is_wet, 1) + 1e-9) + lowest
     freeboard = _FREEBOARD_METRES * world.settings.landscape_scale
     brim = np.where(is_wet, heights + depth, nearby) + freeboard
-    return np.where(grow(is_wet), np.maximum(heights, brim), heights)
+    return np.where(
+        grow(is_wet), clamped(brim, heights, heights + grow(depth) + freeboard), heights
+    )
 
 
 def find_half_widths(site: WaterSite, area: Array) -> Array:

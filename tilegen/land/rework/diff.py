@@ -104,11 +104,17 @@ def compare_worlds(before: World, after: World) -> Changes:
         reshaped[both] |= np.abs(old[both] - new[both]) > 1e-6
     tilted = np.abs(after.ramps.corners[both] - before.ramps.corners[both]) > rounding
     reshaped[both] |= tilted.any(axis=(2, 3))
+    # A new sea level alone opens no valleys, though it changes which water is a river.
+    same_sea = before
+    if before.sea != after.sea:
+        same_sea = replace(
+            before, settings=replace(before.settings, sea_level=after.settings.sea_level)
+        )
     is_redrawn = drawn(before, *NATURAL) != drawn(after, *NATURAL)
     if not after.direct and (
-        is_redrawn or before.painted_rivers.reaches != after.painted_rivers.reaches
+        is_redrawn or same_sea.painted_rivers.reaches != after.painted_rivers.reaches
     ):
-        reshaped |= _find_redrawn_tiles(before, after)
+        reshaped |= _find_redrawn_tiles(same_sea, after)
     if not after.direct and drawn(after, "area"):
         shapes = _mark_changed_types(before, after, lambda t: (_describe_shape(t), t.dispersion))
         reshaped |= _mark_areas(after, shapes)

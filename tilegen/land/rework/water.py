@@ -210,10 +210,8 @@ def follow_ground(
         }
     assert land.water
     kept = rect.cover(set(rect.keys) - touched)
-    area, cover = (
-        np.where(kept, *pair) for pair in [*zip(upset.water, land.water, strict=True)][:2]
-    )
-    return upset, replace(land, water=replace(land.water, area=area, river=cover)), touched
+    water = Water(*(np.where(kept, *pair) for pair in zip(upset.water, land.water, strict=True)))
+    return upset, replace(land, water=water), touched
 
 
 def rewater_land(world: World, old: Land, new: Land, stale: Array, frozen: Array) -> Steps[Land]:

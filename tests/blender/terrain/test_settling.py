@@ -1,0 +1,164 @@
+"""Water follows the finished ground."""
+
+import bpy
+import numpy as np
+import pytest
+import scenes
+from levels import assert_same_ground, build, erode, ground, regenerate, save, start_anew
+from samples import write_project
+from scenes import assert_seamless, changed_since, select, snapshot, tiles
+from water_checks import assert_water_is_sound
+
+import tilegen
+
+ops = bpy.ops.tilegen
+seeds = pytest.mark.parametrize("seed", [1, 2, 3])
+ROWS, COLUMNS = np.mgrid[:8, :5]
+DAM_Y = 1400
+
+
+def generate_valley(folder, seed, features=""):
+    """Its river runs south."""
+    more = f"seed = {seed}\nscatter.enabled = false\ndrainage.rivers = 2"
+    grey, kinds = 200 - 6 * ROWS + 14 * np.abs(COLUMNS - 2), np.full(ROWS.shape, "hills")
+    path = write_project(folder, grey, kinds, more=more, resolution=24)
+    path.write_text(path.read_text() + features)
+    scenes.generate(path)
+    return path
+
+
+def sculpt_land(find_rise):
+    """`find_rise` takes metres east and south."""
+    for obj in tiles().values():
+        x, y, _ = np.moveaxis(scenes.world_points(obj).reshape(25, 25, 3), -1, 0)
+        if (rise := find_rise(x, -y)).any():
+            scenes.sculpt(obj, np.s_[:, :], rise[..., None] * (0, 0, 1))
+
+
+def find_river_at(south):
+    x = np.arange(0, 1280, 2.0)
+    levels = tilegen.from_scene().water_level(x, np.full_like(x, -south))
+    return x[np.nanargmin(levels)], np.nanmin(levels)
+
+
+def build_dam(height=18, reach=200):
+    east, level = find_river_at(DAM_Y)
+    sculpt_land(
+        lambda x, y: (
+            height
+            * np.clip(1 - abs(y - DAM_Y) / 40, 0, 1)
+            * np.clip((reach - abs(x - east)) / 30, 0, 1)
+        )
+    )
+    return level
+
+
+@seeds
+def test_a_dam_makes_a_lake_and_taking_it_away_gives_the_river_back(scene, tmp_path, seed):
+    generate_valley(tmp_path, seed)
+    before, rivers = ground(), scenes.layer("river_depth")
+    assert "Lakes" not in bpy.data.objects
+    level, sculpted = build_dam(), scenes.heights()
+    ops.generate()
+    assert scenes.world_points(bpy.data.objects["Lakes"])[:, 2].max() > level + 3
+    assert np.isfinite(find_river_at(2040)[1]), "the river finds its way on"
+    is_dam = np.abs(sculpted - before) > 0.02
+    assert (scenes.heights() == sculpted)[is_dam].all()
+    assert_water_is_sound()
+    assert_seamless()
+
+    select(*tiles())
+    ops.drop_edits()
+    assert_same_ground(ground(), before)
+    assert (scenes.layer("river_depth") == rivers).all() and "Lakes" not in bpy.data.objects
+
+
+@seeds
+def test_a_trench_drains_a_lake(scene, tmp_path, seed):
+    grey, kinds = np.full((5, 6), 120), np.full((5, 6), "hills")
+    grey[2, 2], grey[:, 4:], kinds[2, 2] = 100, 40, "water"
+    more = f"seed = {seed}\nscatter.enabled = false"
+    scenes.generate(write_project(tmp_path, grey, kinds, more=more, resolution=24))
+    before = (scenes.layer("lake_depth") > 0).sum()
+    sculpt_land(lambda x, y: -60 * np.clip(1.5 - abs(y - 640) / 25, 0, 1) * (x > 600) * (x < 1250))
+    assert not tilegen.from_scene().water_level(570, -690) > 0, "a query alone makes it follow"
+    assert (scenes.layer("lake_depth")[:, :72] > 0).sum() < before / 2
+    assert_water_is_sound()
+
+
+def test_relaid_water_is_saved_and_loaded_and_stays_through_generate(scene, tmp_path):
+    path = generate_valley(tmp_path, 1)
+    build_dam()
+    ops.generate()
+    heights, lakes, before = ground(), scenes.layer("lake_depth"), snapshot()
+    ops.generate()
+    assert snapshot() == before
+    built = build(save(path))
+    assert_same_ground(built.heights, heights)
+    y, x = np.unravel_index(lakes.argmax(), lakes.shape)
+    level = built.water_level(x * built.cell_size, -y * built.cell_size)
+    assert level == pytest.approx(heights[y, x] + lakes[y, x], abs=0.01)
+    start_anew()
+    scenes.generate(path)
+    assert_same_ground(ground(), heights)
+    assert_same_ground(scenes.layer("lake_depth"), lakes)
+
+
+@seeds
+def test_a_variant_beside_a_dam_changes_no_other_tile(scene, tmp_path, seed):
+    generate_valley(tmp_path, seed)
+    build_dam()
+    ops.generate()
+    before = snapshot()
+    regenerate((2, 5))
+    ops.generate()
+    assert changed_since(before) == {(2, 5)}
+    assert_water_is_sound()
+
+
+def test_a_locked_tile_is_neither_cut_nor_flooded(scene, tmp_path):
+    generate_valley(tmp_path, 1)
+    locked = [(1, 5), (2, 4), (3, 5)]
+    select(*locked)
+    ops.lock()
+    before, (east, _) = snapshot(), find_river_at(DAM_Y)
+    sculpt_land(lambda x, y: 25 * np.clip(1 - abs(y - DAM_Y) / 40, 0, 1) * (abs(x - 640) < 110))
+    ops.generate()
+    assert 530 < east < 750 and not changed_since(before) & set(locked)
+    assert_water_is_sound()
+    assert_seamless()
+
+
+@seeds
+def test_erosion_and_impacts_leave_sound_water(scene, tmp_path, seed):
+    generate_valley(tmp_path, seed)
+    erode()
+    assert_water_is_sound()
+    east, level = find_river_at(DAM_Y)
+    tilegen.impact((east, -DAM_Y, level), depth=12, radius=60)
+    assert tilegen.from_scene().water_level(east, -DAM_Y) < level + 0.1
+    assert_water_is_sound()
+
+
+def test_a_drawn_river_is_turned_downhill_and_keeps_to_its_banks(scene, tmp_path):
+    river = '[features.beck]\nkind = "river"\npoints = [[640, -2040], [620, -1000], [640, -200]]\n'
+    generate_valley(tmp_path, 1, river)
+    terrain = tilegen.from_scene()
+    assert terrain.features["beck"].met
+    assert terrain.water_level(640, -210) > terrain.water_level(640, -2030) + 25
+    sculpt_land(lambda x, y: -15 * np.clip(1 - np.hypot(x - 590, y - 1000) / 60, 0, 1))
+    ops.generate()
+    assert_water_is_sound()
+
+
+def test_the_sea_is_as_deep_as_a_remodelled_floor_leaves_it(scene, tmp_path):
+    scenes.load(write_project(tmp_path, np.full((3, 3), 20), np.full((3, 3), "water")))
+    scene.tilegen.sea_level = 60
+    ops.generate()
+    mesh = tiles()[1, 1].data
+    scenes.sculpt(tiles()[1, 1], np.s_[4:13, 4:13], (0, 0, 15))
+    mesh.vertices.add(1)
+    ops.generate()
+    depth = scenes.fetch(bpy.data.objects["Sea"].data.attributes["depth"].data, "value", 1)
+    floor = tilegen.from_scene().elevation(384, -384)
+    assert floor > 28 and depth.reshape(31, 31)[15, 15] == pytest.approx(60 - floor, abs=0.01)
