@@ -130,5 +130,6 @@ def test_many_updates_do_not_sink_the_river(seed):
     for turn in range(8):
         land = updated(worlds[turn % 2], worlds[1 - turn % 2], land)
     assert_it_drains(land, within=0.5)
-    assert np.abs(land.heights - first.heights).max() < 2.5
+    assert np.abs(land.heights - first.heights).max() < 3.5, "the depth of a bed that shifts"
+    assert abs((land.heights - first.heights)[first.water.depth > 0].mean()) < 0.3
     assert (land.water.depth > 0).sum() == pytest.approx((first.water.depth > 0).sum(), rel=0.1)

@@ -14,7 +14,9 @@ from samples import COLORS, repaint, write_country
 from scenes import assert_seamless, changed_since, edits, select, snapshot, tiles, within
 from water_checks import assert_water_is_sound
 
+from tilegen.blender.data.layers import list_painted
 from tilegen.blender.data.shelf import list_earlier_lands
+from tilegen.blender.terrain.finding import require_terrain
 from tilegen.look.channels import FEATURE_RISE
 from tilegen.ui import watch
 
@@ -39,6 +41,10 @@ def sculpt(key, where, rise):
     select(key)
     scenes.sculpt(tiles()[key], where, (0, 0, rise))
     leave_edit_mode()
+
+
+def has_painted_rivers():
+    return bool(require_terrain(bpy.context).record.world.painted_rivers.reaches)
 
 
 def graded_tiles():
@@ -89,6 +95,7 @@ class Designer:
         for key, obj in tiles().items():
             assert edits(obj)[middle] == pytest.approx(self.middles.get(key, 0), abs=0.02)
             assert [each.type for each in obj.modifiers] == self.modifiers.get(key, [])
+            assert not (painted := list_painted(obj.data)), (key, painted)
             if key in self.marks:
                 marks = obj.data.attributes["mark"].data
                 assert marks[len(marks) // 2].value == self.marks[key]
@@ -124,12 +131,16 @@ class Designer:
         select(*keys)
         before, ground, graded = snapshot(), scenes.read_ground_and_water(), graded_tiles()
         if possible:
+            had_rivers = has_painted_rivers()
             assert operator(**arguments) == {"FINISHED"}
+            is_update = re.search("update|override|carve", operator.idname())
+            if is_update and (had_rivers or has_painted_rivers()):
+                return  # their valleys follow their pixels from source to mouth
             if "regenerate" in operator.idname().lower():
                 assert changed_since(before) <= reach
             # Beyond its reach only beds change, and a road between towns, which is laid as a whole.
             beyond = scenes.reshaped_since(ground) - reach
-            assert not beyond or re.search("update|override|carve", operator.idname())
+            assert not beyond or is_update
             assert beyond <= within(1, *graded, *graded_tiles())
             return
         with pytest.raises(RuntimeError) as refusal:

@@ -154,7 +154,7 @@ def list_water_faults():
 
 
 def assert_water_is_sound():
-    assert list_water_faults() == {}
+    assert not (faults := list_water_faults()), faults
 
 
 def write_wet_country(folder, random, resolution=24):

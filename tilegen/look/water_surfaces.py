@@ -22,6 +22,8 @@ _DEEP_FROM = 0.11
 _CHEZY, _FASTEST = 6.0, 4.0
 INLAND = "Lakes", "Rivers"
 DRAWN = "Drawn Rivers"
+_ALLOWED_METRES = 0.05
+"""By which an edge may stand clear of what is under it."""
 WATERS = "Sea", *INLAND, DRAWN
 
 
@@ -171,8 +173,8 @@ def inland_surfaces(world: World, land: Land | None) -> dict[str, WaterSurface]:
     return {name: _sheet(x, y, surface, ground, own) for name, own in quads.items()}
 
 
-def tuck_edges(world: World, sheet: WaterSurface, land: Land, is_wet: Array) -> WaterSurface:
-    """Return a surface whose outline lies in the land's ground, except where that `is_wet`.
+def tuck_edges(world: World, sheet: WaterSurface, land: Land, is_own: Array) -> WaterSurface:
+    """Return a surface whose outline lies in the land's ground or water, or where that `is_own`.
 
     A bank that is lower than was planned, or sculpted away, would leave it hanging in the air.
     """
@@ -186,12 +188,15 @@ def tuck_edges(world: World, sheet: WaterSurface, land: Land, is_wet: Array) -> 
     ).T
     x, y = x.clip(0, rect.shape[1] - 1.001), y.clip(0, rect.shape[0] - 1.001)
     row, column = y.astype(int), x.astype(int)
-    lowest = np.minimum.reduce([land.heights[row + a, column + b] for a in (0, 1) for b in (0, 1)])
+    corners = row + np.array([[0], [0], [1], [1]]), column + np.array([[0], [1], [0], [1]])
+    assert land.water
+    depth, heights = land.water.depth[corners], land.heights[corners]
+    other = np.maximum(np.where(depth > 0, heights + depth, -np.inf).min(axis=0), world.sea)
     ground = bilinear_at(land.heights, x, y)
-    hangs = (bilinear_at(is_wet.astype(np.float32), x, y) < 0.5) & (points[outline, 2] > ground)
-    points[outline[hangs], 2] = ((ground + lowest) / 2 - TUCKED * world.settings.landscape_scale)[
-        hangs
-    ]
+    hangs = bilinear_at(is_own.astype(np.float32), x, y) < 0.5
+    hangs &= points[outline, 2] > np.maximum(ground, other) + _ALLOWED_METRES
+    under = np.maximum((ground + heights.min(axis=0)) / 2, other)
+    points[outline[hangs], 2] = under[hangs] - TUCKED * world.settings.landscape_scale
     return replace(sheet, points=points)
 
 

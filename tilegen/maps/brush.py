@@ -15,7 +15,7 @@ from ..project.overrides import overridden, tile_setting
 from ..project.settings import Settings
 from .filling import flood_by_sides
 from .painted import PaintedMaps
-from .painted_rivers import mark_broad
+from .painted_water import mark_broad
 from .sea import shelf_depth
 
 Place = tuple[float, float]

@@ -14,6 +14,7 @@ from ..project.feature_settings import FEATURES
 from ..project.overrides import overridden, overridden_tiles, tile_setting
 from ..project.settings import Settings
 from .auto_types import types_by_level
+from .painted_water import level_lakes
 from .sea import at_sea_level, painted_sea, sunk, surface_of, with_shelf
 from .tactics_notes import tactics_notes
 from .texture_folder import OwnTextures
@@ -103,6 +104,9 @@ class PaintedMaps:
                     surface = surface_of(sea, ~water, level, spread, settings.tile_size)
                 settings = replace(settings, sea_level=surface)
             level = sunk(sea, level, spread, settings)
+            if settings.drainage:
+                surface = -np.inf if settings.sea_level is None else settings.sea_level
+                level = level_lakes(water & ~sea, level, surface, settings.tile_size)
         types = tuple(map(_with_plain_rock, self.types)) if "rock" in self.textures else self.types
         below, above = spread[..., 0], spread[..., 1]
         world = World(settings, types, index, level, below, above, self.direct, self.textures)

@@ -16,7 +16,7 @@ from ..numerics.filters import grow
 from ..project.dictionary import TerrainType, type_number
 from ..project.feature_settings import Feature, features_of
 from ..project.settings import Settings
-from .painted_rivers import RIVER_BED_METRES, PaintedRivers, find_painted_rivers
+from .painted_water import RIVER_BED_METRES, PaintedRivers, find_painted_rivers
 from .ramps import Ramps, find_ramps
 from .texture_folder import OwnTextures
 

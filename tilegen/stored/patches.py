@@ -174,8 +174,7 @@ class _NewGround:
 def _lay_water(ground: _NewGround) -> Steps[None]:
     while waiting := ground.pending.keys() | ground.rewatered:
         group = set(connected_groups(waiting)[0])
-        upset, land, touched = yield from follow_ground(ground.world, group, ground.read)
-        land = land if upset.stale.any() else replace(land, heights=upset.heights)
+        _, land, touched = yield from follow_ground(ground.world, group, ground.read)
         patched = ground.pending.keys() & land.rect.keys
         free = touched & ground.find_grids(touched).keys() - ground.old.find_unwritable(touched)
         ground.keep(land, patched | free)

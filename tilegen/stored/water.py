@@ -45,6 +45,7 @@ from .land import (
     assemble_layer,
 )
 
+_AS_CARVED: Layers = {}
 _FADE_TILES = 0.08
 _TOUCHED_METRES = 0.01  # by which a hand edit or a feature must move the ground to make it firm
 
@@ -98,17 +99,9 @@ def build_drawn_rivers(world: World, courses: Courses, find_grids: FindGrids) ->
     for course in select_kind(courses.values(), "river"):
         if keys := find_course_tiles(world, course):
             grids = find_grids((rect := TileRect.enclosing(keys, resolution)).keys)
-            land = assemble_finished(world, grids, rect)
-            assert land.water
-            is_wet = (
-                land.water.depth + assemble_layer(grids, DRAWN_DEPTH, rect) > 0
-            ) | ~rect.cover(grids)
+            is_drawn = (assemble_layer(grids, DRAWN_DEPTH, rect) > 0) | ~rect.cover(grids)
             own = build_drawn_water(world, [course])
-            sheet += (
-                tuck_edges(world, own, land, is_wet | (land.heights < world.sea))
-                if len(own.quads)
-                else own
-            )
+            sheet += tuck_edges(world, own, assemble_finished(world, grids, rect), is_drawn)
     return sheet
 
 
@@ -149,6 +142,12 @@ class _Ground:
     def _find_relaid(self, keys: Iterable[TileKey]) -> set[TileKey]:
         return {key for key, layers in self.find_grids(keys).items() if is_relaid(layers)}
 
+    def find_kept_beds(self, key: TileKey, layers: Layers) -> Array:
+        """Return a tile's beds where they must stay: a hand edit was made on the ground as cut."""
+        return layers.get(BEDS, 0) * self.mark_kept(
+            {key: layers}, TileRect.of(self.world).tile(key)
+        )
+
     def widen(self, rect: TileRect) -> TileRect:
         """Return a window whose rim crosses no relaid water, since the cause may lie beyond."""
         while relaid := self._find_relaid(rect.keys):
@@ -187,9 +186,7 @@ class _Ground:
 def _cut_relaid(ground: _Ground, upset: Upset, land: Land, key: TileKey, before: Layers) -> Layers:
     assert land.water
     world, window = ground.world, land.rect.window(key)
-    beds = (land.heights - upset.heights)[window]
-    if BEDS in before:  # a hand edit was made on the ground as it was cut
-        beds = np.where(ground.mark_kept({key: before}, land.rect.tile(key)), before[BEDS], beds)
+    beds = (land.heights - upset.heights)[window] + ground.find_kept_beds(key, before)
     area, *others = land.water.part(window)
     area = np.maximum(area * np.float32(world.settings.tile_size**2), np.float32(1e-6))
     return dict(zip(RELAID, (beds, area, *others), strict=True))
@@ -215,7 +212,9 @@ def settle_water(
         upset, land, touched = yield from follow_ground(world, {*group}, ground.read, ground.widen)
         grids = find_grids(land.rect.keys)
         free = grids.keys() - ground.find_frozen(grids)
-        result |= {key: {} for key in free if is_relaid(grids[key])}
+        relaid = {key for key in free if is_relaid(grids[key])}
+        touched |= {key for key in relaid if ground.find_kept_beds(key, grids[key]).any()}
+        result |= dict.fromkeys(relaid, _AS_CARVED)
         result |= {key: _cut_relaid(ground, upset, land, key, grids[key]) for key in touched & free}
         done |= {
             key for key in grids if all(k in grids or not world.contains(k) for k in around([key]))

@@ -6,7 +6,7 @@ import pytest
 import scenes
 from levels import build, ground, paint
 from samples import write_project
-from scenes import assert_seamless, said
+from scenes import assert_seamless
 from water_checks import assert_water_is_sound, make_random_stroke, write_wet_country
 
 import tilegen
@@ -94,7 +94,8 @@ def test_random_strokes_fit_and_leave_sound_water(scene, tmp_path, capfd, seed):
     random = np.random.default_rng(seed)
     scenes.generate(write_wet_country(tmp_path, random))
     for _ in range(6):
-        assert "Could not fit" not in said(capfd, lambda: make_random_stroke(random))
+        make_random_stroke(random)
+        assert "Could not fit" not in capfd.readouterr().out
         assert_water_is_sound()
     assert_seamless()
 

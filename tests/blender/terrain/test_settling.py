@@ -41,7 +41,7 @@ def find_river_at(south):
     return x[np.nanargmin(levels)], np.nanmin(levels)
 
 
-def build_dam(height=18, reach=200):
+def build_dam(height=25, reach=300):
     east, level = find_river_at(DAM_Y)
     sculpt_land(
         lambda x, y: (

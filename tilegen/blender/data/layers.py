@@ -293,6 +293,8 @@ def store_features(mesh: Mesh, layers: Mapping[str, Array]) -> None:
 def store_relaid(mesh: Mesh, layers: Mapping[str, Array]) -> None:
     """Store new beds and the water in them, or without any layers show the carved water again."""
     if not (layers or is_relaid(mesh)):
+        if _WATER_CHECKSUMS in mesh:  # those of the mesh that it has replaced
+            journal.set_property(mesh, _WATER_CHECKSUMS, None)
         return
     set_painting_aside(mesh, WATER)
     carved = {name: cut_grid(mesh, _read_channel(mesh, name)) for name in WATER}

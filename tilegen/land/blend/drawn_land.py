@@ -6,7 +6,7 @@ The valleys then form around them. `features/` gives each its exact shape afterw
 import numpy as np
 
 from ...geometry.drawn import drawn, traced
-from ...maps.painted_rivers import RIVER_BED_METRES
+from ...maps.painted_water import RIVER_BED_METRES
 from ...maps.world import World
 from ...numerics.arrays import Array, smoothstep
 from ...numerics.polylines import (

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...geometry.drawn import drawn, fixed_heights, flipped, run_downhill, traced
 from ...geometry.symmetry import flips
-from ...maps.painted_rivers import Reach
+from ...maps.painted_water import Reach
 from ...maps.world import World
 from ...numerics.arrays import Array, smoothstep
 from ...numerics.filters import bilinear_at

@@ -28,7 +28,7 @@ from .water_site import WaterSite
 _TILT_SHARE, _TILT_BLUR_TILES, _TILT_NOISE_METRES, _TILT_WAVELENGTH_TILES = 0.02, 0.4, 0.5, 0.7
 _LEAST_RAIN_SHARE = 0.04  # that dunes, craters and uncarved ground get, so that all areas grow
 _OLD_COURSE_METRES = 0.3  # that a river would rather climb than leave its old course
-_DEEPEST_BED_TILES = 0.03  # to which a river cuts through a sill, before it would rather be dammed
+_DEEPEST_BED_TILES = 0.03  # to which a river cuts through a sill of new ground, rather than back up
 _POND_METRES = 0.4  # the least depth of a lake that a river backs up into
 _KEPT_DEPTH_SHARE = 0.5  # of its depth, that an old lake's bed must keep to be one still
 _SILT_FADE_TILES = 0.05
@@ -150,7 +150,9 @@ class Routing:
         pond = np.float32(_POND_METRES * settings.landscape_scale)
         is_new = self.is_river & (~self.kept | grow(site.stale)) & ~is_lake
         if (backed_up := is_new & (self.spill > silted + pond)).any():
-            cut = self.sill - np.float32(_DEEPEST_BED_TILES * settings.tile_size)
+            cut = self.sill - np.float32(
+                _DEEPEST_BED_TILES * settings.tile_size * site.carved.any()
+            )
             cut = np.where(self.kept, self.sill, np.maximum(cut, site.low + 2 * site.film))
             is_dammed = (
                 self.flow.find_highest_downstream(np.minimum(cut, self.sill)) > silted + pond

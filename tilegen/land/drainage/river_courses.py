@@ -97,9 +97,8 @@ def mend_rivers(site: WaterSite, heights: Array, water: Water, is_river: Array) 
     is_end = (water.lake_depth > 0) | site.sinks | (heights <= site.world.sea)
     is_end |= (depth > 0) & (site.frozen | site.edge)
     # Old rivers that nothing has touched are let be.
-    may_change = ~is_end & (
-        (site.old.river_depth == 0) | (site.old.river_depth != depth) | grow(site.stale, 3)
-    )
+    is_other = (site.old.river_depth != depth) | (site.old.lake_depth != water.lake_depth)
+    may_change = ~is_end & grow(is_other | site.stale, 2)
     for _ in range(3):
         if not ((runs := (depth > 0) & ~is_end) & may_change).any():
             break

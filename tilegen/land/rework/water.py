@@ -54,6 +54,14 @@ class Upset:
         assert self.old.water
         return self.old.water
 
+    def keep_water(self) -> Land:
+        """Return the new ground with the old water, whose surface stays where it is."""
+        old, rise = self.water, self.heights - self.old.heights
+        depths = (
+            np.maximum(each - rise, 0) * (each > 0) for each in (old.lake_depth, old.river_depth)
+        )
+        return replace(self.old, heights=self.heights, water=Water(old.area, old.river, *depths))
+
 
 def mark_moved(world: World, old: Array, new: Array) -> Array:
     """Return a mask of where carved ground has moved enough for its water to be laid again."""
@@ -198,7 +206,7 @@ def follow_ground(
     while True:
         upset = read(rect := widen(rect))
         if not upset.stale.any():
-            return upset, upset.old, set()
+            return upset, upset.keep_water(), set()
         land, changed = yield from _lay_window(world, upset)
         if (wider := _grow_window(world, rect, changed | upset.stale)) == rect:
             break
@@ -208,10 +216,7 @@ def follow_ground(
         touched |= {
             key for key in rect.keys if (upset.stale & ~upset.frozen)[rect.window(key)].any()
         }
-    assert land.water
-    kept = rect.cover(set(rect.keys) - touched)
-    water = Water(*(np.where(kept, *pair) for pair in zip(upset.water, land.water, strict=True)))
-    return upset, replace(land, water=water), touched
+    return upset, land.overlay(upset.keep_water(), rect.cover(set(rect.keys) - touched)), touched
 
 
 def rewater_land(world: World, old: Land, new: Land, stale: Array, frozen: Array) -> Steps[Land]:

@@ -1,4 +1,4 @@
-"""The rivers that are painted as lines of water, one pixel wide.
+"""Painted water above the sea: lakes, and rivers that are lines of water one pixel wide.
 
 Water that is broader, or that lies level and leads nowhere, is a lake. All other water is a network
 that drains to the sea, or else to its lowest pixel. Its heights never rise on the way there.
@@ -13,10 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..numerics.arrays import Array, TileKey, around, connected_groups, key_mask, marked_keys
+from ..numerics.filters import grow
 
 RIVER_BED_METRES = 3  # of room for a bed, under the floor of a painted or drawn river's valley
 _LEAST_PIXELS = 3  # of a line, unless it joins a lake to the sea. Fewer are a pond or a bay.
-_LEVEL_METRES = 0.01
+_LEVEL_METRES, _DEEPEST_CUT_TILES = 0.01, 0.12
 _LAKE_DEPTH_SHARE = 0.15  # of its dispersion below, by which a lake's surface lies under its level
 
 
@@ -116,3 +117,17 @@ def find_painted_rivers(
             reaches += _list_reaches(thin, heights)
             rivers |= thin
     return PaintedRivers(key_mask(rivers, level.shape), reaches)
+
+
+def level_lakes(water: Array, level: Array, sea: float, tile_size: float) -> Array:
+    """Return the levels with each lake that was painted on a gentle slope cut into it.
+
+    No part of a lake then lies above its lowest shore. On a steep slope it stays in terraces.
+    """
+    lakes, levelled = mark_broad(water) & (level > sea), level.copy()
+    for keys in connected_groups(marked_keys(lakes)):
+        body = key_mask(keys, level.shape)
+        if (shore := grow(body) & ~body).any():
+            top = max(level[shore].min(), level[body].min())
+            levelled[body & (level > top) & (level < top + _DEEPEST_CUT_TILES * tile_size)] = top
+    return levelled
