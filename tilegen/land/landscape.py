@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -70,11 +69,8 @@ class Land:
             )
             for index in sorted(self.weights.keys() | other.weights.keys())
         }
-        water = (
-            self.water
-            and other.water
-            and Water(*map(partial(np.where, where), other.water, self.water))
-        )
+        pairs = zip(other.water or (), self.water or (), strict=True)
+        water = self.water and Water(*(np.where(where, *pair) for pair in pairs))
         return Land(self.rect, np.where(where, other.heights, self.heights), weights, water)
 
     def copy(self) -> "Land":
