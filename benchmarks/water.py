@@ -32,7 +32,7 @@ def count_stroke_faults() -> Counter[str]:
     """Return how many random strokes there were, and how many warned or brought each fault."""
     counts = Counter[str]()
     for seed in range(MAPS):
-        random, before = np.random.default_rng(100 + seed), {}
+        random, before = np.random.default_rng(100 + seed), dict[str, object]()
         with tempfile.TemporaryDirectory() as folder:
             levels.start_anew()
             scenes.generate(water_checks.write_wet_country(Path(folder), random))

@@ -18,8 +18,8 @@ from ..project.settings import Settings
 from ..steps import Steps
 from .grading import lay_features
 from .land import StoredLand, StoredTile, cut_carved_layers, is_carved
-from .patches import rebuild_tiles
 from .plan import Standing, keep_painted_sea, plan_tiles
+from .rebuilding import rebuild_tiles
 from .resolution import change_resolution
 from .seams import mend_seams, swap_ground
 from .water import settle_land

@@ -15,7 +15,7 @@ from ...numerics.arrays import TileKey, around, connected_groups
 from ...pipeline.build import BuiltTiles
 from ...project.settings import Settings
 from ...steps import Progress, Steps
-from ...stored.patches import rebuild_tiles
+from ...stored.rebuilding import rebuild_tiles
 from ..data import journal
 from ..data import layers as mesh_layers
 from ..data import mesh as meshes

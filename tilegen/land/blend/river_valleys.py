@@ -79,10 +79,8 @@ def _plan_drawn_river(world: World, feature: Feature) -> _River:
 
 def _wind(world: World, line: Array) -> Array:
     """Return offsets that depend only on the place, so that reaches which meet still do."""
-    size, random = (
-        world.settings.tile_size,
-        np.random.default_rng(derive_seed(world.settings.seed, 83) % 2**32),
-    )
+    size = world.settings.tile_size
+    random = np.random.default_rng(derive_seed(world.settings.seed, 83) % 2**32)
     offsets = np.zeros(len(line), complex)
     for wavelength in _WINDING_WAVELENGTHS_TILES:
         first, phases = np.exp(2j * np.pi * random.random()), random.random(2)
@@ -117,6 +115,7 @@ def _list_rivers(world: World) -> Iterator[_River]:
 
 @lru_cache(maxsize=4)
 def _list_painted_rivers(world: World) -> list[_River]:
+    """Return them all. In a symmetric world, those of the original part are mirrored."""
     rivers = [_plan_painted_river(world, reach) for reach in world.painted_rivers.reaches]
     if not (images := flips(world)):
         return rivers
@@ -128,7 +127,6 @@ def _list_painted_rivers(world: World) -> list[_River]:
     middles = (
         (np.array(each.keys) + 0.5) @ (size, -1j * size) for each in world.painted_rivers.reaches
     )
-    # Each winds in its own way, so only the original's are taken, with their images.
     originals = [
         river
         for river, middle in zip(rivers, middles, strict=True)
@@ -139,13 +137,9 @@ def _list_painted_rivers(world: World) -> list[_River]:
     ]
 
 
-def has_valleys(world: World) -> bool:
-    return bool(drawn(world, "river") or world.painted_rivers.reaches)
-
-
 def sample_valleys(world: World, grid: SampleGrid) -> Valleys | None:
     """Return the drawn and painted rivers near a grid, or None if there is none."""
-    if not has_valleys(world):
+    if not (drawn(world, "river") or world.painted_rivers.reaches):
         return None
     return _sample_valleys(world, grid.x.astype(float).tobytes(), grid.y.astype(float).tobytes())
 

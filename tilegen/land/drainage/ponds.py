@@ -11,6 +11,7 @@ import numpy as np
 from ...numerics.arrays import (
     Array,
     TileKey,
+    Window,
     clamped,
     connected_groups,
     key_mask,
@@ -28,58 +29,93 @@ _DEPTH_SHARE, _LEAST_DEPTH_METRES = 0.6, 1.5  # the former of its dispersion bel
 _BANK_SLOPE, _DAM_SLOPE, _BANK_TILES = 0.5, 0.2, 0.45
 _OUTLINE, _OUTLINE_SHARE = Noise(74, 0.8, octaves=3, gain=0.4), 0.2  # between two terraces
 _DEEPEST_CUT_TILES = 0.05  # below the ground that is there. A dam does the rest.
+_MOST_FALL_TILES = 0.14  # across a pond, before it shrinks
+_CORE_SHARES = 0, 0.65, 0.8, 0.9  # of its greatest weight, to which it shrinks in turn
+_CORE_NOISE_SHARE = 0.12
 _MOST_TERRACES = 4  # into which a body is split where one level cannot reach all of it
+
+
+def _weigh_body(site: WaterSite, keys: list[TileKey], at: Window, ground: Array) -> Array:
+    """Return how far each cell is within a body of water: from 0 on its shore to 1 in the deep.
+
+    It is less than 0 outside. On a steep slope the body shrinks, or it would need a great dam.
+    """
+    world, part = site.world, site.grid.part(*at)
+    own = spread_tiles(key_mask(keys, world.level.shape), part)
+    share = own / (spread_tiles(world.still_water, part) + 1e-6)
+    outline = _OUTLINE.sample(part, world.settings.seed)
+    share += _OUTLINE_SHARE * outline * 4 * share * (1 - share)
+    weight = site.domain.steering.painted_water[at] * smoothstep(0.3, 0.8, share)
+    # The kernel's weight goes on rising towards the middle, where the type's is flat.
+    core = own * (1 + _CORE_NOISE_SHARE * outline)
+    core /= core.max() + 1e-6
+    for least in _CORE_SHARES if len(keys) < 3 else [0]:
+        inside = (weight > _SHORE_WEIGHT) & (core > least)
+        if not inside.any() or np.ptp(ground[inside]) < _MOST_FALL_TILES * world.settings.tile_size:
+            break
+    depth = (weight - _SHORE_WEIGHT) / (_DEEP_WEIGHT - _SHORE_WEIGHT)
+    return np.where(inside, np.minimum(depth, 3 * blur(inside, 2) - 1).clip(1e-3, 1), -1)
+
+
+def _choose_level(site: WaterSite, at: Window, ground: Array, inside: Array, depth: float) -> float:
+    """Return a level that nearly all of the shore can hold, as far as the bounds allow."""
+    shore, size = grow(inside) & ~inside, site.world.settings.tile_size
+    # Ground that may not be dug so deep would give it a straight shore.
+    deep_enough = np.quantile(site.low[at][inside], 1 - _DAMMED_SHARE) + depth / 3
+    return max(
+        float(np.quantile(ground[shore], _DAMMED_SHARE)),
+        float(np.median(ground[inside])) - _DEEPEST_CUT_TILES * size,
+        float(min(deep_enough, np.quantile(site.high[at][shore], _DAMMED_SHARE))),
+        site.world.sea + depth / 2,
+    )
+
+
+def _shape_basin(
+    site: WaterSite, ground: Array, bed: Array, level: float, is_dammed: bool
+) -> Array:
+    """Return the ground with a bed that lies `bed` metres deep, its banks, and perhaps a dam."""
+    step = site.grid.cell * site.world.settings.tile_size
+    rings = max(round(_BANK_TILES / site.grid.cell), 1)
+    distance = -cones(np.where(bed > 0, np.float32(0), np.float32(-np.inf)), step, rings)
+    distance = blur(np.minimum(distance, step * rings), 1)
+    fade = smoothstep(step * rings, 0.3 * step * rings, distance)
+    new = ground - fade * np.maximum(ground - (level + _BANK_SLOPE * distance - bed), 0)
+    dam = level - _DAM_SLOPE * np.maximum(distance - 2 * step, 0)
+    may_rise = is_dammed & (bed == 0) & (new > site.world.sea)
+    return new + fade * may_rise * np.maximum(dam - new, 0)
 
 
 def _dig_pond(site: WaterSite, keys: list[TileKey], heights: Array, levels: Array) -> list[TileKey]:
     """Dig one body's basin into the heights, and note its level. Return any tiles too high."""
-    world, grid, settings = site.world, site.grid, site.world.settings
-    x, y = np.transpose(keys)
-    at = tuple(
+    world, grid, (x, y) = site.world, site.grid, np.transpose(keys)
+    rows, columns = (
         slice(*np.searchsorted(axis, (own.min() - 1, own.max() + 2)))
         for axis, own in ((grid.y, y), (grid.x, x))
     )
-    part, own = grid.part(*at), key_mask(keys, world.level.shape)
-    if min(part.shape) < 2 or not site.carved[at].any():
+    ground = heights[at := (rows, columns)]
+    if min(ground.shape) < 2 or not (is_new := site.carved[at] & grow(site.stale[at], 2)).any():
         return []
-    share = spread_tiles(own, part) / (spread_tiles(world.still_water, part) + 1e-6)
-    share += _OUTLINE_SHARE * _OUTLINE.sample(part, settings.seed) * 4 * share * (1 - share)
-    weight = site.domain.steering.painted_water[at] * smoothstep(0.3, 0.8, share)
-    inside, ground = weight > _SHORE_WEIGHT, heights[at]
-    if not (shore := grow(inside) & ~inside).any():
+    within = _weigh_body(site, keys, at, ground)
+    if (inside := within > 0).all() or not (grow(inside) & is_new).any():
         return []
+    least = _LEAST_DEPTH_METRES * world.settings.landscape_scale
+    depth = max(_DEPTH_SHARE * float(world.below[y, x].mean()), least)
     standing = site.old_surface[at][inside & (site.old.lake_depth[at] > 0) & ~site.stale[at]]
-    level = np.median(standing) if standing.size else np.quantile(ground[shore], _DAMMED_SHARE)
-    depth = max(
-        _DEPTH_SHARE * world.below[y, x].mean(), _LEAST_DEPTH_METRES * settings.landscape_scale
+    level = (
+        float(np.median(standing))
+        if standing.size
+        else _choose_level(site, at, ground, inside, depth)
     )
-    middles = [
-        np.rint((tiles + 0.5 - axis[0]) / grid.cell).astype(int).clip(0, len(axis) - 1)
-        for tiles, axis in ((y, grid.y), (x, grid.x))
-    ]
-    floors = site.low[middles[0], middles[1]] + depth / 2
-    level = np.float32(max(level, floors.min(), world.sea + depth / 2))
+    middles = np.searchsorted(grid.y[:-1], y + 0.5), np.searchsorted(grid.x[:-1], x + 0.5)
+    floors = site.low[middles]
     too_high = [key for key, floor in zip(keys, floors, strict=True) if floor > level]
     if 0 < len(too_high) < len(keys):
-        lower = sorted(set(keys) - set(too_high))
-        for group in connected_groups(lower):
+        for group in connected_groups(set(keys).difference(too_high)):
             _dig_pond(site, group, heights, levels)
         return too_high
-    if not standing.size:
-        level = max(level, np.median(ground[inside]) - _DEEPEST_CUT_TILES * settings.tile_size)
-        # The bounds would give it a straight shore.
-        deep_enough = np.quantile(site.low[at][inside], 1 - _DAMMED_SHARE) + depth / 3
-        level = max(level, min(deep_enough, np.quantile(site.high[at][shore], _DAMMED_SHARE)))
-    step, rings = grid.cell * settings.tile_size, max(round(_BANK_TILES / grid.cell), 1)
-    distance = -cones(np.where(inside, np.float32(0), np.float32(-np.inf)), step, rings)
-    distance = blur(np.minimum(distance, step * rings), 1)
-    bank = level + _BANK_SLOPE * distance / np.maximum(1 - (distance / (step * rings)) ** 4, 1e-3)
-    new = np.minimum(ground, bank - depth * smoothstep(_SHORE_WEIGHT, _DEEP_WEIGHT, weight))
-    if not standing.size:
-        dam = level - _DAM_SLOPE * np.maximum(distance - 2 * step, 0)
-        fade = smoothstep(step * rings, 0.5 * step * rings, distance) * ~inside * (new > world.sea)
-        new = new + fade * np.maximum(dam - new, 0)
-    heights[at] = np.where(site.carved[at], clamped(new, site.low[at], site.high[at]), ground)
+    bed = depth * smoothstep(0, 1, within.clip(0.05)) * inside
+    new = _shape_basin(site, ground, bed, level, not standing.size)
+    heights[at] = np.where(is_new, clamped(new, site.low[at], site.high[at]), ground)
     levels[at][inside & (heights[at] < level)] = level
     return []
 

@@ -52,6 +52,7 @@ _FRESH_CHANGE = 0.2, 0.45  # the change at which fresh carving begins, and at wh
 _LEAST_FRESH_SHARE = 0.05  # unless some vertex has more of it, nothing is carved
 _WHOLLY_FRESH_SHARE = 0.3  # from which a vertex takes the newly carved ground alone
 _SCAR_SHARE, _SCAR_TILES = 0.1, 0.5  # of the relief, and how far from a lift that is gone
+_SHORE_METRES, _SHORE_TILES = 3, 0.15  # that ground must move across the sea's level, and how near
 _LEAST_CELLS = 12  # along a patch. The land around it has settled the valleys of coarser grids.
 
 
@@ -145,6 +146,12 @@ class _StandingLand(Boundary):
         if was_lifted is not None:
             is_gone = was_lifted - (0 if lifted is None else lifted) > _SCAR_SHARE * scale
             change = np.maximum(change, grow(is_gone, round(_SCAR_TILES / grid.cell)))
+        # Cliffs and beaches were cut for the old shore.
+        has_crossed = (self._old > after.sea) != (self._moved > after.sea)
+        has_crossed &= (
+            np.abs(self._moved - self._old) > _SHORE_METRES * after.settings.landscape_scale
+        )
+        change = np.maximum(change, grow(has_crossed, round(_SHORE_TILES / grid.cell)))
         change = blur(change, _CHANGE_BLUR_TILES * carving.rect.resolution)
         near_changed = _add_margin(patch.weigh_near_changed(after.settings.seed))
         near_unknown = _add_margin(patch.weigh_near_unknown())
