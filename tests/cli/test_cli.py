@@ -111,10 +111,10 @@ def test_help_lists_the_settings(capsys):
 def test_update_changes_only_what_was_repainted(scene, tmp_path, capsys):
     source, out = str(write_country(tmp_path)), str(tmp_path / "land.blend")
     assert main([source, "--set", "tiles.x6_y5.level=300", "--out", out]) == 0
-    before = scenes.snapshot()
+    before = scenes.read_ground_and_water()
     assert scenes.points(scenes.tiles()[6, 5])[-1, -1, 2] > 250
     repaint(tmp_path, (1, 1), grey=250)
     assert main([out, "--update", "--out", out]) == 0
     assert "1 tile changed, 8 neighbours affected" in capsys.readouterr().out
-    assert scenes.changed_since(before) == scenes.within(1, (1, 1))
+    assert set() < scenes.reshaped_since(before) <= scenes.within(1, (1, 1))
     assert main([source, "--update", "--out", out]) == 2

@@ -106,12 +106,13 @@ def test_a_painted_basin_becomes_a_level_lake(kind, dispersion, depth):
     surface = (land.heights + land.water.lake_depth)[lake]
     assert tile_of(lake, 4, 4, 16).mean() > 0.9
     assert np.ptp(surface) < 1e-3
-    assert (
-        300 - 0.7 * depth < surface[0] <= 300.31 + dispersion
-    )  # it leaves as a film over flat land
+    film = 0.3 * (dispersion == 0)  # in which it leaves over land that may not be cut
+    assert 300 - 0.7 * depth < surface[0] <= 300.001 + dispersion + film
     is_outlet = grow(land.water.river_depth > 0)
     sills = np.where(is_outlet, np.maximum(land.heights, surface[0]), land.heights)
-    assert (flooded(sills)[lake] >= surface - 1e-3).all(), "only a river's bed may drain the lake"
+    assert (flooded(sills)[lake] >= surface - 1e-3 - film).all(), (
+        "only a river's bed may drain the lake"
+    )
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -166,7 +166,7 @@ def test_painted_rivers_are_water_in_an_export_and_go_on_through_a_repaint(scene
     before, levels = scenes.layer("river") > 0.5, require_terrain(bpy.context).record.world.level
     for x, y in ((3, 1), (3, 3), (5, 4)):
         paint_level((x, y), levels[y, x] + 1)
-    now = grow(scenes.layer("river") > 0.5, 3)
+    now = grow((scenes.layer("river") > 0.5) | (scenes.layer("lake_depth") > 0), 3)  # its pool
     assert before.sum() > 100
     assert now[before].mean() > 0.9
 

@@ -111,7 +111,8 @@ def read_ground_and_water():
         depths = [_square(fetch(each.data, "value", 1))[..., 0] for each in layers if each]
         return sum(depths, 0 * points(obj)[..., 2]) > 0
 
-    return {key: (points(obj)[..., 2], find_wet(obj)) for key, obj in tiles().items()}
+    grids = {key: obj for key, obj in tiles().items() if len(obj.data.vertices) ** 0.5 % 1 == 0}
+    return {key: (points(obj)[..., 2], find_wet(obj)) for key, obj in grids.items()}
 
 
 def reshaped_since(before):

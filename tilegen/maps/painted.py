@@ -105,8 +105,7 @@ class PaintedMaps:
                 settings = replace(settings, sea_level=surface)
             level = sunk(sea, level, spread, settings)
             if settings.drainage:
-                surface = -np.inf if settings.sea_level is None else settings.sea_level
-                level = level_lakes(water & ~sea, level, surface, settings.tile_size)
+                level = level_lakes(water & ~painted_sea(water, level), level, settings.tile_size)
         types = tuple(map(_with_plain_rock, self.types)) if "rock" in self.textures else self.types
         below, above = spread[..., 0], spread[..., 1]
         world = World(settings, types, index, level, below, above, self.direct, self.textures)

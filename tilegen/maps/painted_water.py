@@ -119,12 +119,12 @@ def find_painted_rivers(
     return PaintedRivers(key_mask(rivers, level.shape), reaches)
 
 
-def level_lakes(water: Array, level: Array, sea: float, tile_size: float) -> Array:
+def level_lakes(water: Array, level: Array, tile_size: float) -> Array:
     """Return the levels with each lake that was painted on a gentle slope cut into it.
 
     No part of a lake then lies above its lowest shore. On a steep slope it stays in terraces.
     """
-    lakes, levelled = mark_broad(water) & (level > sea), level.copy()
+    lakes, levelled = mark_broad(water), level.copy()
     for keys in connected_groups(marked_keys(lakes)):
         body = key_mask(keys, level.shape)
         if (shore := grow(body) & ~body).any():

@@ -1,7 +1,7 @@
 """Putting a terrain in order before it is worked on or read, after what Blender did to it."""
 
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import bpy
 from bpy.types import Context, Object, Scene
@@ -83,7 +83,7 @@ def require_closed_terrain(context: Context) -> SceneTerrain:
         keys |= find_unwatered(terrain, grids).keys()
     if keys:
         check_changeable(terrain.members)
-        with journal.transaction():
+        with nullcontext() if journal.is_open() else journal.transaction():
             close_edits(terrain, keys, allowed=grids)
             finish(follow_reshaped_tiles(context.scene))
     return terrain

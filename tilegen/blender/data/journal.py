@@ -48,6 +48,7 @@ class _Journal:
         for undo in reversed(self.undos):
             undo()
         bpy.data.batch_remove(new)
+        bpy.context.view_layer.update()  # or it would still list the objects that are gone
 
 
 _open: list[_Journal] = []

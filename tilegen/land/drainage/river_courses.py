@@ -44,7 +44,7 @@ def find_rivers(
         if is_swollen.any():
             is_swollen &= flow.accumulate(site.carved) > 0
         rises = site.carved & is_large | is_swollen
-        rises |= was_river & (kept | ~site.carved) & (area > _LASTING_SHARE * least)
+        rises |= was_river & (area > _LASTING_SHARE * least)
         rises |= was_river & site.frozen & (old.area > least) & ~site.sinks
     if site.painted_half_width.any():
         rises = rises | _mark_painted_lines(site) & ~standing & (site.carved | kept)
