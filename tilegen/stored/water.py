@@ -71,6 +71,12 @@ def mark_edited(grids: Mapping[TileKey, Layers], rect: TileRect) -> Array:
     return marked
 
 
+def _is_reworked(layers: Layers) -> bool:
+    """Return whether a tile's ground is anything but what was carved."""
+    is_raised = any(name in layers for name in RISES)
+    return is_raised or ((edits := layers.get(EDITS)) is not None and bool(edits.any()))
+
+
 def _sum_ground(layers: Layers) -> Array:
     ground = sum((layers[name] for name in RISES if name in layers), layers[GENERATED])
     return ground if (edits := layers.get(EDITS)) is None else ground + edits[..., 2]
@@ -203,7 +209,9 @@ def settle_water(
     A tile that gets none has its carved water again.
     """
     near = find_grids(filter(world.contains, around(changed)))
-    pending = changed & around(key for key, layers in near.items() if holds_water(layers))
+    wet = around(key for key, layers in near.items() if holds_water(layers))
+    relaid = around(key for key, layers in near.items() if is_relaid(layers))
+    pending = {k for k in changed & wet & near.keys() if k in relaid or _is_reworked(near[k])}
     ground, result = _Ground(world, find_grids, find_locked, changed), dict[TileKey, Layers]()
     done = set[TileKey]()
     for group in connected_groups(pending):
