@@ -187,9 +187,11 @@ class _StandingLand(Boundary):
     def make_ground(self, carving: Carving, carved: CarvedRelief | None) -> Steps[Array]:
         """Mix the moved ground with the freshly carved, fit it to the rim, and ease its steps."""
         world, patch, grid = carving.world, self._patch, carving.domain.grid
-        moved = self._moved
+        moved, fresh_step = self._moved, 0.0
         if carved:
             fresh = yield from finish_ground(carving, carved)
+            is_fresh = (self._fresh_share > _WHOLLY_FRESH_SHARE) & ~self._held
+            fresh_step = find_steepest_step(fresh, is_fresh)  # crags and sea cliffs must stay
             moved += smoothstep(0, _WHOLLY_FRESH_SHARE, self._fresh_share) * (fresh - moved)
         moved = self._old + self._moved_share * (moved - self._old)
         # Towards ground that has become flat, the old valleys fade as Generate's would.
@@ -199,7 +201,7 @@ class _StandingLand(Boundary):
         heights = _add_margin(patch.fit_to_rim(world, moved[inside], carving.uncarved[inside]))
         self.basins = carving.envelope.mark_lake_beds(grid)[inside]
         carved_step = estimate_carved_step(carving.domain, np.pad(grow(~patch.held), MARGIN))
-        self.max_step = max(patch.steepest_step, carved_step, _FLAT_STEP_METRES)
+        self.max_step = max(patch.steepest_step, carved_step, fresh_step, _FLAT_STEP_METRES)
         self.held_back = _is_held_back(patch, self._moved[inside], self.max_step)
         free = np.pad(~patch.held, MARGIN) & (carvable > 0)
         heights = self._ease_steps(carving, heights, free, may_rise=True)
