@@ -162,3 +162,18 @@ def test_the_sea_is_as_deep_as_a_remodelled_floor_leaves_it(scene, tmp_path):
     depth = scenes.fetch(bpy.data.objects["Sea"].data.attributes["depth"].data, "value", 1)
     floor = tilegen.from_scene().elevation(384, -384)
     assert floor > 28 and depth.reshape(31, 31)[15, 15] == pytest.approx(60 - floor, abs=0.01)
+
+
+def test_a_query_may_be_what_takes_the_last_lake_away(scene, tmp_path):
+    generate_valley(tmp_path, 1)
+    before = ground()
+
+    def find_dam(x, y):
+        return 25 * np.clip(1 - abs(y - DAM_Y) / 40, 0, 1)
+
+    sculpt_land(find_dam)
+    ops.generate()
+    assert "Lakes" in bpy.data.objects
+    sculpt_land(lambda x, y: -find_dam(x, y))
+    assert_same_ground(ground(), before)
+    assert "Lakes" not in bpy.data.objects

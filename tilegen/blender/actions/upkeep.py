@@ -86,6 +86,7 @@ def require_closed_terrain(context: Context) -> SceneTerrain:
         with nullcontext() if journal.is_open() else journal.transaction():
             close_edits(terrain, keys, allowed=grids)
             finish(follow_reshaped_tiles(context.scene))
+        return terrain.read_again()  # its water's objects may have come or gone
     return terrain
 
 
