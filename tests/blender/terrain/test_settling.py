@@ -30,7 +30,7 @@ def generate_valley(folder, seed, features=""):
 def sculpt_land(find_rise):
     """`find_rise` takes metres east and south."""
     for obj in tiles().values():
-        x, y, _ = np.moveaxis(scenes.world_points(obj).reshape(25, 25, 3), -1, 0)
+        x, y, _ = np.moveaxis(scenes.points(obj), -1, 0)
         if (rise := find_rise(x, -y)).any():
             scenes.sculpt(obj, np.s_[:, :], rise[..., None] * (0, 0, 1))
 
@@ -177,3 +177,22 @@ def test_a_query_may_be_what_takes_the_last_lake_away(scene, tmp_path):
     sculpt_land(lambda x, y: -find_dam(x, y))
     assert_same_ground(ground(), before)
     assert "Lakes" not in bpy.data.objects
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_dam_above_its_source_does_not_turn_a_painted_river_round(scene, tmp_path, seed):
+    grey = (200 - 6 * ROWS + 14 * np.abs(COLUMNS - 2))[:6]
+    kinds = np.where(COLUMNS == 2, "water", "hills")[:6]
+    more = f"seed = {seed}\nscatter.enabled = false\ndrainage.rivers = 2"
+    scenes.generate(write_project(tmp_path, grey, kinds, more=more))
+    before, (_, level) = ground(), find_river_at(800)
+    sculpt_land(
+        lambda x, y: (
+            25 * np.clip(1.2 - abs(y - 900) / 40, 0, 1) * np.clip((300 - abs(x - 640)) / 30, 0, 1)
+        )
+    )
+    ops.generate()
+    assert scenes.world_points(bpy.data.objects["Lakes"])[:, 2].max() > level + 3
+    assert scenes.layer("river_depth").max() < 5, "no river stands above its banks"
+    assert_same_ground(ground()[:16], before[:16])
+    assert_water_is_sound()

@@ -17,6 +17,7 @@ _FLOODED_SHARE, _SHORE_SHARE = 0.24, 0.2  # of a tile of land: too much, and wha
 _FREEBOARD_METRES = 0.2  # by which a lake stays below ground that it must keep off
 _DEEPEST_CUT_TILES, _VALLEY_SLOPE, _VALLEY_BLUR_CELLS = 0.15, 0.6, 1.5
 _OUTFLOW_SLOPE = 0.004
+_LONGEST_BACKFLOW_TILES = 0.5  # for which a way out may lead up the bed of an old river
 SAME_HEIGHT_METRES = 0.02  # within which two water surfaces count as one
 
 
@@ -93,6 +94,9 @@ def cut_outlet(
     depth = np.maximum(surface - bed, 0) * way
     if (way & is_barred).any() or not 0 < depth.max() <= _DEEPEST_CUT_TILES * size:
         return None
+    is_upstream = site.fitting & (site.old.river_depth > 0) & (site.old_surface > top + site.film)
+    if (way & is_upstream).sum() * grid.cell > _LONGEST_BACKFLOW_TILES and not site.carved.any():
+        return None  # it would turn the river that feeds the lake round
     rings = min(math.ceil(2 * depth.max() / (_VALLEY_SLOPE * step)) + 1, round(0.5 / grid.cell))
     floors = np.where(depth > 0, -bed, -np.inf).astype(np.float32)
     valley = np.maximum(surface + cones(floors, _VALLEY_SLOPE * step, rings), 0)

@@ -148,7 +148,9 @@ class Routing:
             return np.where(is_lake, self.spill, np.float32(-np.inf))
         silted = self.sill + self.silt_weight * (np.minimum(self.spill, site.high) - self.sill)
         pond = np.float32(_POND_METRES * settings.landscape_scale)
-        is_new = self.is_river & (~self.kept | grow(site.stale)) & ~is_lake
+        # An old river may leave its hollow far from what blocks it, even by the way that it came.
+        is_blocked = self._fill(grow(site.stale)) & (site.old.river_depth > 0) & ~site.frozen
+        is_new = self.is_river & (~self.kept | grow(site.stale) | is_blocked) & ~is_lake
         if (backed_up := is_new & (self.spill > silted + pond)).any():
             cut = self.sill - np.float32(
                 _DEEPEST_BED_TILES * settings.tile_size * site.carved.any()
