@@ -179,20 +179,39 @@ def test_a_query_may_be_what_takes_the_last_lake_away(scene, tmp_path):
     assert "Lakes" not in bpy.data.objects
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-def test_a_dam_above_its_source_does_not_turn_a_painted_river_round(scene, tmp_path, seed):
+def generate_painted_river(folder, seed):
     grey = (200 - 6 * ROWS + 14 * np.abs(COLUMNS - 2))[:6]
     kinds = np.where(COLUMNS == 2, "water", "hills")[:6]
     more = f"seed = {seed}\nscatter.enabled = false\ndrainage.rivers = 2"
-    scenes.generate(write_project(tmp_path, grey, kinds, more=more))
-    before, (_, level) = ground(), find_river_at(800)
+    scenes.generate(write_project(folder, grey, kinds, more=more))
+
+
+def build_wall(height, reach, south, east):
     sculpt_land(
         lambda x, y: (
-            25 * np.clip(1.2 - abs(y - 900) / 40, 0, 1) * np.clip((300 - abs(x - 640)) / 30, 0, 1)
+            height
+            * np.clip(1.2 - abs(y - south) / 40, 0, 1)
+            * np.clip((reach - abs(x - east)) / 30, 0, 1)
         )
     )
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_dam_above_its_source_does_not_turn_a_painted_river_round(scene, tmp_path, seed):
+    generate_painted_river(tmp_path, seed)
+    before, (_, level) = ground(), find_river_at(800)
+    build_wall(25, 300, 900, 640)
     ops.generate()
     assert scenes.world_points(bpy.data.objects["Lakes"])[:, 2].max() > level + 3
     assert scenes.layer("river_depth").max() < 5, "no river stands above its banks"
     assert_same_ground(ground()[:16], before[:16])
+    assert_water_is_sound()
+
+
+def test_water_that_tops_a_dam_is_shallow_on_its_flank(scene, tmp_path):
+    generate_painted_river(tmp_path, 8)
+    for wall in [(40, 88, 1191, 580), (40, 225, 580, 674), (20, 234, 207, 597)]:
+        build_wall(*wall)
+    ops.generate()
+    assert scenes.layer("river_depth").max() < 7
     assert_water_is_sound()

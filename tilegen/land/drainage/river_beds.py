@@ -164,6 +164,9 @@ def cut_river_beds(
 
     may_change, surface = ~(fixed | dry).take(cells), surface.copy()
     surface.put(cells, np.where(may_change | (ashore < 0) & ~dry.take(cells), new, ground))
-    depth.put(cells, np.maximum(water - new, 0) * (ashore < 0) * may_change)
+    # No bank can be raised on firm ground, so water that tops a dam runs down its flank as a sheet.
+    is_firm = ((low == high) & ~site.carved).take(cells)
+    most = np.where(is_firm, _find_depths(site, cells, half_width), np.inf)
+    depth.put(cells, np.clip(water - new, 0, most) * (ashore < 0) * may_change)
     cover.put(cells, np.clip(0.5 - 0.4 * (ashore - bar), 0, 1) * may_change)
     return surface, cover, depth
