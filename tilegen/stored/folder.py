@@ -25,7 +25,8 @@ def pack_file(name: str, data: bytes, effort: int = 6) -> bytes:
 def unpack_file(path: Path, data: bytes) -> bytes:
     """Return what `pack_file` was given. Raise InputError if the file is damaged."""
     if path.suffix != ".gz":
-        data = data.replace(b"\r\n", b"\n")  # as git checks it out on Windows
+        # Git changes line ends on Windows, and editors add or trim white space.
+        data = b"".join(line.rstrip() + b"\n" for line in data.splitlines() if line.strip())
         with reading(path):
             if path.name == INDEX:
                 decode_index(data, path)

@@ -413,3 +413,13 @@ def test_a_repainted_tile_that_the_scene_leaves_alone_is_built_so_too(project):
     repaint(project.parent, (3, 1), grey=220)
     ops.generate()
     assert_same_ground(build(save(project)).heights, ground())
+
+
+def test_text_files_of_land_may_come_back_with_other_white_space(scene, tmp_path):
+    scenes.generate(path := write_level(tmp_path))
+    save(path)
+    texts = [each for each in (tmp_path / "world_land").iterdir() if each.suffix != ".gz"]
+    for each in texts:
+        each.write_bytes(each.read_bytes().replace(b"\n", b"  \r\n") + b"\r\n")
+    assert len(texts) == 2
+    assert_same_ground(build(path).heights, ground())

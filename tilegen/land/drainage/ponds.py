@@ -48,7 +48,7 @@ def _weigh_body(site: WaterSite, keys: list[TileKey], at: Window, ground: Array)
     weight = site.domain.steering.painted_water[at] * smoothstep(0.3, 0.8, share)
     # The kernel's weight goes on rising towards the middle, where the type's is flat.
     core = own * (1 + _CORE_NOISE_SHARE * outline)
-    core /= core.max() + 1e-6
+    core = core / (core.max() + 1e-6)
     for least in _CORE_SHARES if len(keys) < 3 else [0]:
         inside = (weight > _SHORE_WEIGHT) & (core > least)
         if not inside.any() or np.ptp(ground[inside]) < _MOST_FALL_TILES * world.settings.tile_size:
