@@ -35,6 +35,7 @@ from ..scatter.budget import InstanceBudget
 from ..scatter.habitat import Habitat
 from ..scatter.placing import ITEM, Models, active_rules, item_matrices, place_items
 from ..steps import finish
+from ..stored.finished import assemble_finished, is_relaid
 from ..stored.ground import compute_points
 from ..stored.land import (
     EDITS,
@@ -44,7 +45,6 @@ from ..stored.land import (
     cut_carved_layers,
     is_carved,
 )
-from ..stored.water import assemble_finished, is_relaid
 from ..surfaces.weights import ground_style, surface_layers
 from .regions import RegionLayout, rejoined
 

@@ -28,6 +28,11 @@ class Water:
         """Metres under a lake or a river. No vertex is in both."""
         return self.lake_depth + self.river_depth
 
+    def keep_surface(self, rise: Array) -> "Water":
+        """Return the water over ground that has risen by so many metres, at the same heights."""
+        depths = self.lake_depth, self.river_depth
+        return Water(self.area, self.river, *(np.maximum(d - rise, 0) * (d > 0) for d in depths))
+
     def part(self, window: tuple[slice, slice]) -> "Water":
         return Water(*(grid[window] for grid in self))
 

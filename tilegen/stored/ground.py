@@ -11,8 +11,8 @@ from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
 from ..query.terrain import Terrain
 from ..query.tile_meshes import TiledTerrain, TileMesh
+from .finished import assemble_finished, build_drawn_rivers, has_water
 from .land import EDITS, StoredLand, StoredTile
-from .water import assemble_finished, build_drawn_rivers, has_water
 
 
 def compute_points(world: World, key: TileKey, tile: StoredTile) -> Array:

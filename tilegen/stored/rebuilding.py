@@ -15,10 +15,10 @@ from ..maps.world import World
 from ..numerics.arrays import TileKey, connected_groups
 from ..pipeline.build import BuiltTiles
 from ..steps import Steps
+from .finished import has_water, mark_edited
 from .land import Layers, assemble_land, cut_carved_layers
 from .patches import FittedPatch, fit_patches, report_walls
 from .plan import Standing, TilePlan
-from .water import has_water, mark_edited
 
 
 @dataclass(frozen=True)

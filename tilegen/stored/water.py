@@ -9,35 +9,28 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..features.course import Courses, select_kind
-from ..features.footprints import find_course_tiles
-from ..features.meshes import build_drawn_water
-from ..geometry.tile_rect import TileRect, assemble
-from ..land.landscape import Land, Water
+from ..geometry.tile_rect import TileRect
+from ..land.landscape import Land
 from ..land.rework.water import Upset, follow_ground, mark_upset
 from ..land.stage import Stage
 from ..look.channels import (
     BEDS,
     DRAWN_DEPTH,
     FEATURE_RISE,
-    FLOW,
     GENERATED,
     LAKE_DEPTH,
     PAD,
     RIVER_DEPTH,
     ROAD,
-    WATER,
 )
-from ..look.water_surfaces import NO_WATER, WaterSurface, tuck_edges
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, around, connected_groups, smoothstep
 from ..numerics.filters import blur, grow
 from ..steps import Steps
+from .finished import assemble_finished, has_water, holds_water, is_relaid, is_reworked, mark_edited
 from .land import (
-    EDITS,
     RELAID,
     RELAID_PREFIX,
-    RISES,
     FindGrids,
     Layers,
     StoredLand,
@@ -47,68 +40,7 @@ from .land import (
 
 _AS_CARVED: Layers = {}
 _FADE_TILES = 0.08
-_TOUCHED_METRES = 0.01  # by which a hand edit or a feature must move the ground to make it firm
-
-
-def has_water(world: World, stage: Stage) -> bool:
-    return stage == Stage.BLUR and world.settings.drainage
-
-
-def is_relaid(layers: Layers) -> bool:
-    return RELAID_PREFIX + FLOW in layers
-
-
-def holds_water(layers: Layers) -> bool:
-    return is_relaid(layers) or LAKE_DEPTH in layers or RIVER_DEPTH in layers
-
-
-def mark_edited(grids: Mapping[TileKey, Layers], rect: TileRect) -> Array:
-    """Return a mask of the vertices that were moved by hand."""
-    marked = np.zeros(rect.shape, bool)
-    for key in (key for key in rect.keys if key in grids):
-        if (edits := grids[key].get(EDITS)) is not None:
-            marked[rect.window(key)] |= np.abs(edits).max(axis=-1) > _TOUCHED_METRES
-    return marked
-
-
-def _is_reworked(layers: Layers) -> bool:
-    """Return whether a tile's ground is anything but what was carved."""
-    is_raised = any(name in layers for name in RISES)
-    return is_raised or ((edits := layers.get(EDITS)) is not None and bool(edits.any()))
-
-
-def _sum_ground(layers: Layers) -> Array:
-    ground = sum((layers[name] for name in RISES if name in layers), layers[GENERATED])
-    return ground if (edits := layers.get(EDITS)) is None else ground + edits[..., 2]
-
-
-def assemble_finished(world: World, grids: Mapping[TileKey, Layers], rect: TileRect) -> Land:
-    """Return the ground with all that lies on it, and the water as it shows. It has no weights."""
-    tiles: list[dict[TileKey, Array]] = [{} for _ in range(1 + len(WATER))]
-    for key in (key for key in rect.keys if key in grids):
-        layers, prefix = grids[key], RELAID_PREFIX * is_relaid(grids[key])
-        ground = _sum_ground(layers)
-        area, cover, *depths = (layers.get(prefix + name, 0 * ground) for name in WATER)
-        if not prefix:  # its surface stays where it was carved
-            rise = ground - layers[GENERATED]
-            depths = [np.maximum(depth - rise, 0) * (depth > 0) for depth in depths]
-        for own, grid in zip(tiles, (ground, area, cover, *depths), strict=True):
-            own[key] = grid
-    zeros = np.zeros(rect.shape, np.float32)
-    heights, area, *others = (assemble(own, rect) if own else zeros for own in tiles)
-    return Land(rect, heights, {}, Water(area / np.float32(world.settings.tile_size**2), *others))
-
-
-def build_drawn_rivers(world: World, courses: Courses, find_grids: FindGrids) -> WaterSurface:
-    """Return the drawn rivers' water, fitted to the finished ground."""
-    sheet, resolution = NO_WATER, world.settings.resolution
-    for course in select_kind(courses.values(), "river"):
-        if keys := find_course_tiles(world, course):
-            grids = find_grids((rect := TileRect.enclosing(keys, resolution)).keys)
-            is_drawn = (assemble_layer(grids, DRAWN_DEPTH, rect) > 0) | ~rect.cover(grids)
-            own = build_drawn_water(world, [course])
-            sheet += tuck_edges(world, own, assemble_finished(world, grids, rect), is_drawn)
-    return sheet
+_TOUCHED_METRES = 0.01  # by which a feature must move the ground to make it firm
 
 
 def spare_relaid(land: Land, grids: Mapping[TileKey, Layers]) -> Land:
@@ -120,11 +52,7 @@ def spare_relaid(land: Land, grids: Mapping[TileKey, Layers]) -> Land:
     kept = grow((beds != 0) | (lake + river > 0), 2)
     share = np.maximum(smoothstep(0, 0.4, blur(kept, _FADE_TILES * land.rect.resolution)), kept)
     heights = np.where(kept, standing, land.heights + share * (standing - land.heights))
-    water = land.water and replace(
-        land.water,
-        lake_depth=np.maximum(land.water.lake_depth - (heights - land.heights), 0)
-        * (land.water.lake_depth > 0),
-    )
+    water = land.water and land.water.keep_surface(heights - land.heights)
     return replace(land, heights=heights.astype(np.float32), water=water)
 
 
@@ -211,7 +139,7 @@ def settle_water(
     near = find_grids(filter(world.contains, around(changed)))
     wet = around(key for key, layers in near.items() if holds_water(layers))
     relaid = around(key for key, layers in near.items() if is_relaid(layers))
-    pending = {k for k in changed & wet & near.keys() if k in relaid or _is_reworked(near[k])}
+    pending = {k for k in changed & wet & near.keys() if k in relaid or is_reworked(near[k])}
     ground, result = _Ground(world, find_grids, find_locked, changed), dict[TileKey, Layers]()
     done = set[TileKey]()
     for group in connected_groups(pending):

@@ -31,7 +31,8 @@ from ...look.channels import BASE, GENERATED
 from ...numerics.arrays import TileKey, around, connected_groups
 from ...pipeline.build import BuiltTiles
 from ...steps import Progress, Steps
-from ...stored.water import is_relaid, spare_relaid
+from ...stored.finished import is_relaid
+from ...stored.water import spare_relaid
 from ..data import journal
 from ..data import layers as mesh_layers
 from ..data import mesh as meshes

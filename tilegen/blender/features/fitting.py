@@ -16,8 +16,8 @@ from ...look.channels import (
 from ...look.water_surfaces import DRAWN
 from ...numerics.arrays import TileKey, around
 from ...steps import Steps
+from ...stored.finished import build_drawn_rivers
 from ...stored.grading import SITE_BLOCK_TILES, find_graded, grade_tiles
-from ...stored.water import build_drawn_rivers
 from ..data import journal
 from ..data.layers import read_features
 from ..data.record import TerrainRecord

@@ -28,7 +28,7 @@ from ...numerics.arrays import Array, TileKey, around, connected_groups, key_mas
 from ...numerics.filters import bilinear_at
 from ...project.settings import REALISTIC
 from ...query.terrain import Terrain
-from ...stored.water import holds_water
+from ...stored.finished import holds_water
 from ..data import attributes, journal
 from ..data.mesh import can_refill, create_mesh, refill_mesh, write_points
 from ..data.record import read_record

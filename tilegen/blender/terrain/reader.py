@@ -16,8 +16,8 @@ from ...look.shaded_map import shaded_map
 from ...numerics.arrays import Array, TileKey
 from ...project.colors import linear
 from ...query.tile_meshes import TiledTerrain, TileMesh
+from ...stored.finished import assemble_finished
 from ...stored.land import Layers, assemble_layer
-from ...stored.water import assemble_finished
 from ..data.layers import read_base_layer, read_layer
 from ..data.mesh import cut_grid, read_grid, read_unedited
 from ..data.mesh_layers import EditedLayers

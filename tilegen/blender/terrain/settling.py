@@ -10,7 +10,8 @@ from bpy.types import Mesh
 
 from ...numerics.arrays import TileKey, around
 from ...steps import Steps
-from ...stored.water import has_water, settle_water
+from ...stored.finished import has_water
+from ...stored.water import settle_water
 from ..data import attributes, journal
 from ..data.layers import compute_checksum
 from ..data.tile import Tile

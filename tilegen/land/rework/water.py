@@ -56,11 +56,8 @@ class Upset:
 
     def keep_water(self) -> Land:
         """Return the new ground with the old water, whose surface stays where it is."""
-        old, rise = self.water, self.heights - self.old.heights
-        depths = (
-            np.maximum(each - rise, 0) * (each > 0) for each in (old.lake_depth, old.river_depth)
-        )
-        return replace(self.old, heights=self.heights, water=Water(old.area, old.river, *depths))
+        water = self.water.keep_surface(self.heights - self.old.heights)
+        return replace(self.old, heights=self.heights, water=water)
 
 
 def mark_moved(world: World, old: Array, new: Array) -> Array:
@@ -115,10 +112,10 @@ def _describe_ground(world: World, land: Land) -> CarveDomain:
     return CarveDomain(grid, zeros, relief, floors, find_fill_weight(world, maps), steering)
 
 
-def _mark_rim(world: World, rect: TileRect, width: int) -> Array:
+def _mark_rim(world: World, rect: TileRect) -> Array:
     """Return a mask of the vertices along those sides of a rectangle that are not the map's."""
     wider = rect.widened(1, world)
-    return grow(wider.cover(set(wider.keys) - set(rect.keys)), width - 1)[wider.window(rect)]
+    return rect.touched_by(set(wider.keys) - set(rect.keys))
 
 
 def _make_site(world: World, upset: Upset) -> WaterSite:
@@ -126,7 +123,7 @@ def _make_site(world: World, upset: Upset) -> WaterSite:
     # A river that is only a colour on the ground is one too, and keeps its course.
     is_flat = (old.river > 0.3) & ~grow(old.depth > 0, 4)
     old = replace(old, river_depth=old.river_depth + _TRACE_METRES * is_flat)
-    rim, domain = _mark_rim(world, rect, 1), _describe_ground(world, upset.old)
+    rim, domain = _mark_rim(world, rect), _describe_ground(world, upset.old)
     frozen, old_surface = upset.frozen | rim | upset.sinks, upset.old.heights + old.depth
     is_firm, sinks, stale = upset.firm | frozen, upset.sinks | rim, upset.stale & ~frozen
     if upset.carved is None:
@@ -172,7 +169,7 @@ def _lay_window(world: World, upset: Upset) -> Steps[tuple[Land, Array]]:
     heights = np.where(is_cut, land.heights, upset.heights)
     under = np.maximum(site.old_surface - heights, 0) * (old.depth > 0)
     changed = is_cut | (np.abs(land.water.depth - under) > _SAME_METRES) & ~site.frozen
-    changed |= (land.water.lake_depth > 0) != (old.lake_depth > 0) & (under > 0)
+    changed |= (land.water.lake_depth > 0) != ((old.lake_depth > 0) & (under > 0))
     return replace(land, heights=heights), changed & ~site.frozen
 
 
@@ -222,7 +219,6 @@ def follow_ground(
 def rewater_land(world: World, old: Land, new: Land, stale: Array, frozen: Array) -> Steps[Land]:
     """Return newly made ground over a whole rectangle with the `old` land's water, laid again."""
     stale = (stale | mark_moved(world, old.heights, new.heights)) & ~frozen
-    upset = Upset(
-        replace(old, weights=new.weights), new.heights, stale, frozen, frozen, stale & False, stale
-    )
+    old, no_sinks = replace(old, weights=new.weights), np.zeros_like(stale)
+    upset = Upset(old, new.heights, stale, firm=frozen, frozen=frozen, sinks=no_sinks, carved=stale)
     return (yield from _lay_window(world, upset))[0]

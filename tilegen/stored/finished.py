@@ -1,0 +1,92 @@
+"""Reading the finished ground of some tiles, with the water that shows on it."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ..features.course import Courses, select_kind
+from ..features.footprints import find_course_tiles
+from ..features.meshes import build_drawn_water
+from ..geometry.tile_rect import TileRect, assemble
+from ..land.landscape import Land, Water
+from ..land.stage import Stage
+from ..look.channels import (
+    DRAWN_DEPTH,
+    FLOW,
+    GENERATED,
+    LAKE_DEPTH,
+    RIVER_DEPTH,
+    WATER,
+)
+from ..look.water_surfaces import NO_WATER, WaterSurface, tuck_edges
+from ..maps.world import World
+from ..numerics.arrays import Array, TileKey
+from .land import (
+    EDITS,
+    RELAID_PREFIX,
+    RISES,
+    FindGrids,
+    Layers,
+    assemble_layer,
+)
+
+_TOUCHED_METRES = 0.01  # by which a hand edit must move a vertex to count
+
+
+def has_water(world: World, stage: Stage) -> bool:
+    return stage == Stage.BLUR and world.settings.drainage
+
+
+def is_relaid(layers: Layers) -> bool:
+    return RELAID_PREFIX + FLOW in layers
+
+
+def holds_water(layers: Layers) -> bool:
+    return is_relaid(layers) or LAKE_DEPTH in layers or RIVER_DEPTH in layers
+
+
+def mark_edited(grids: Mapping[TileKey, Layers], rect: TileRect) -> Array:
+    """Return a mask of the vertices that were moved by hand."""
+    marked = np.zeros(rect.shape, bool)
+    for key in (key for key in rect.keys if key in grids):
+        if (edits := grids[key].get(EDITS)) is not None:
+            marked[rect.window(key)] |= np.abs(edits).max(axis=-1) > _TOUCHED_METRES
+    return marked
+
+
+def is_reworked(layers: Layers) -> bool:
+    """Return whether a tile's ground is anything but what was carved."""
+    is_raised = any(name in layers for name in RISES)
+    return is_raised or ((edits := layers.get(EDITS)) is not None and bool(edits.any()))
+
+
+def _sum_ground(layers: Layers) -> Array:
+    ground = sum((layers[name] for name in RISES if name in layers), layers[GENERATED])
+    return ground if (edits := layers.get(EDITS)) is None else ground + edits[..., 2]
+
+
+def assemble_finished(world: World, grids: Mapping[TileKey, Layers], rect: TileRect) -> Land:
+    """Return the ground with all that lies on it, and the water as it shows. It has no weights."""
+    tiles: list[dict[TileKey, Array]] = [{} for _ in range(1 + len(WATER))]
+    for key in (key for key in rect.keys if key in grids):
+        layers, prefix = grids[key], RELAID_PREFIX * is_relaid(grids[key])
+        ground = _sum_ground(layers)
+        water = Water(*(layers.get(prefix + name, 0 * ground) for name in WATER))
+        water = water if prefix else water.keep_surface(ground - layers[GENERATED])
+        for own, grid in zip(tiles, (ground, *water), strict=True):
+            own[key] = grid
+    zeros = np.zeros(rect.shape, np.float32)
+    heights, area, *others = (assemble(own, rect) if own else zeros for own in tiles)
+    return Land(rect, heights, {}, Water(area / np.float32(world.settings.tile_size**2), *others))
+
+
+def build_drawn_rivers(world: World, courses: Courses, find_grids: FindGrids) -> WaterSurface:
+    """Return the drawn rivers' water, fitted to the finished ground."""
+    sheet, resolution = NO_WATER, world.settings.resolution
+    for course in select_kind(courses.values(), "river"):
+        if keys := find_course_tiles(world, course):
+            grids = find_grids((rect := TileRect.enclosing(keys, resolution)).keys)
+            is_drawn = (assemble_layer(grids, DRAWN_DEPTH, rect) > 0) | ~rect.cover(grids)
+            own = build_drawn_water(world, [course])
+            sheet += tuck_edges(world, own, assemble_finished(world, grids, rect), is_drawn)
+    return sheet
