@@ -248,6 +248,7 @@ def fill_courses(laid: Routing) -> Steps[tuple[Array, Water]]:
         np.where(site.frozen, a, b).astype(np.float32) for a, b in zip(old, water, strict=True)
     )
     water = Water(*grids)
+    yield Progress(CARVING, 0.99)
     return heights, water if laid.given_flow else mend_rivers(site, heights, water, laid.is_river)
 
 
@@ -256,7 +257,9 @@ def route_site(site: WaterSite) -> Steps[Routing]:
     site, at_edge = dig_ponds(site)
     laid = Routing(site, site.heights, site.fitting, at_edge)
     for rounds_left in reversed(range(_MOST_ROUNDS)):
-        yield Progress(CARVING, 0.93)
+        for part in ("flow", "spill", "lakes"):  # one at a time, so that Esc is heard between them
+            yield Progress(CARVING, 0.93)
+            getattr(laid, part)
         if (mended := laid.mend(may_cut=rounds_left > 1)) is laid:
             break
         laid = mended
