@@ -74,6 +74,19 @@ def test_painted_land_stays_land(tmp_path, seed, grey, rows):
     assert shares[~is_water].max() < 1 / 3 and (shares[is_water] > 0.6).all()
 
 
+@seeds
+@pytest.mark.parametrize("kind", ["town", "forest"])
+def test_a_moat_rings_a_dry_type_and_leaves_no_step(tmp_path, seed, kind):
+    kinds = np.pad(np.full((3, 3), "water", "U9"), 1, constant_values="hills")
+    kinds[2, 2], grey = kind, np.pad(np.full((3, 3), 70), 1, constant_values=110)
+    more = f"seed = {seed}\ntypes.forest.rivers = false"
+    terrain = build(write_project(tmp_path, grey, kinds, more=more, resolution=24))
+    wet = mark_water(terrain)
+    assert_is_one_water(wet, [tuple(each) for each in np.argwhere(kinds == "water")])
+    assert not wet[48:73, 48:73].any()
+    assert np.abs(np.diff(terrain.heights[24:97, 24:97])).max() < 15
+
+
 def test_the_brush_takes_a_river_to_the_coast_and_a_bay_into_it(scene, tmp_path):
     grey = np.tile([20, 80, 90, 100, 110, 120], (6, 1))
     scenes.load(write_map(tmp_path, grey, ["whhhhh"] * 6, 1))

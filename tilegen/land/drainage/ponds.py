@@ -18,7 +18,7 @@ from ...numerics.arrays import (
     marked_keys,
     smoothstep,
 )
-from ...numerics.filters import blur, cones, grow
+from ...numerics.filters import blur, cones, grow, reached
 from ..blend.kernel import spread_tiles
 from ..patterns import Noise
 from .water_site import WaterSite
@@ -32,6 +32,7 @@ _DEEPEST_CUT_TILES = 0.05  # below the ground that is there. A dam does the rest
 _MOST_FALL_TILES = 0.14  # across a pond, before it shrinks
 _CORE_SHARES = 0, 0.65, 0.8, 0.9  # of its greatest weight, to which it shrinks in turn
 _CORE_NOISE_SHARE = 0.12
+_FREEBOARD_METRES = 0.5
 _MOST_TERRACES = 4  # into which a body is split where one level cannot reach all of it
 
 
@@ -95,7 +96,8 @@ def _dig_pond(site: WaterSite, keys: list[TileKey], heights: Array, levels: Arra
     ground = heights[at := (rows, columns)]
     if min(ground.shape) < 2 or not (is_new := site.carved[at] & grow(site.stale[at], 2)).any():
         return []
-    within = _weigh_body(site, keys, at, ground)
+    keeps_dry = site.keeps_dry[at]
+    within = np.where(grow(keeps_dry), -1, _weigh_body(site, keys, at, ground))
     if (inside := within > 0).all() or not (grow(inside) & is_new).any():
         return []
     least = _LEAST_DEPTH_METRES * world.settings.landscape_scale
@@ -113,8 +115,13 @@ def _dig_pond(site: WaterSite, keys: list[TileKey], heights: Array, levels: Arra
         for group in connected_groups(set(keys).difference(too_high)):
             _dig_pond(site, group, heights, levels)
         return too_high
+    # A dry type beside it must stand above it, as in a moat.
+    island = reached(grow(inside, 2), keeps_dry)
+    freeboard = _FREEBOARD_METRES * world.settings.landscape_scale
+    level = min(level, float(site.high[at].min(where=island, initial=np.inf)) - freeboard)
     bed = depth * smoothstep(0, 1, within.clip(0.05)) * inside
     new = _shape_basin(site, ground, bed, level, not standing.size)
+    new = np.where(island, np.maximum(ground, level + freeboard), new)
     heights[at] = np.where(is_new, clamped(new, site.low[at], site.high[at]), ground)
     levels[at][inside & (heights[at] < level)] = level
     return []
