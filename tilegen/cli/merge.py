@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import InputError, listed
 from ..files.atomic import replacing
 from ..files.limits import MAX_PIXELS, MAX_TOML_BYTES
-from ..files.png import png_bytes
+from ..files.png import is_png, png_bytes
 from ..files.text import decode_text, encode_like, read_start
 from ..maps.channels import pixels_at
 from ..maps.formats.decoders import FULL_SCALE, decode
@@ -74,10 +74,10 @@ def _merge_files(files: list[Path], name: Path) -> bytes:
         raise InputError(f"{name}: it is too large to merge.")
     if base in (ours, theirs) or ours == theirs:
         return theirs if ours == base else ours
-    if not base and ours.startswith(b"\x89PNG"):
+    if not base and is_png(ours):
         raise InputError(f"{name}: both versions added it, with other pixels. Keep one of them.")
     # Only the first frame of an animation would be kept.
-    if all(d.startswith(b"\x89PNG") and b"acTL" not in d.partition(b"IDAT")[0] for d in contents):
+    if all(is_png(d) and b"acTL" not in d.partition(b"IDAT")[0] for d in contents):
         return _merge_pictures(files, name)
     if name.suffix.lower() not in (".toml", *_MAP_SUFFIXES):
         raise InputError(f"{name}: it is no PNG, map of text, project or dictionary.")

@@ -12,8 +12,8 @@ from ..files.remarks import Place, Version, carry_remarks, list_lost
 from ..files.toml_changes import Document
 from ..files.toml_layout import list_comments
 from ..files.toml_spelling import Keys, Verbatim
+from .comparing import name_part
 from .dictionary import parse_dictionary
-from .feature_settings import FEATURES
 from .project_file import read_project
 from .toml_editing import standardise_dictionary_keys, standardise_project_keys
 
@@ -47,8 +47,7 @@ def _list_units(document: Document) -> dict[str, dict[str, Any]]:
     units: dict[str, dict[str, Any]] = {}
     for keys, entry in document.values.items():
         key = ".".join(keys)
-        unit = key.rpartition(".")[0] if key.startswith(FEATURES) else key
-        units.setdefault(unit, {})[key] = entry.value
+        units.setdefault(name_part(key), {})[key] = entry.value
     return units
 
 

@@ -11,8 +11,13 @@ from ..features.course import Course
 from ..features.course_json import decode_courses, encode_courses
 
 
+def dump_json(value: object) -> bytes:
+    """Return JSON in the one spelling that the land's checksums are taken of."""
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
 def _encode_line(value: object) -> bytes:
-    text = json.dumps(value, separators=(",", ":")).encode()
+    text = dump_json(value)
     return b"%s %08x\n" % (text, zlib.crc32(text))
 
 

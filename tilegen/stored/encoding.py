@@ -32,7 +32,7 @@ from ..project.dictionary import parse_type
 from ..project.project_file import TYPE_FILE_KEYS, check_stored
 from ..project.settings import OPTIONS, Settings
 from ..project.toml_writer import relative_path
-from .course_lines import decode_course, encode_course
+from .course_lines import decode_course, dump_json, encode_course
 from .grids import pack_layers, unpack_layers
 from .land import StoredLand, StoredTile
 
@@ -58,10 +58,6 @@ def _name_feature_file(name: str) -> str:
     return f"feature_{plain}_{hashlib.sha256(json.dumps(name).encode()).hexdigest()[:8]}.txt"
 
 
-def _dump(value: object) -> bytes:
-    return json.dumps(value, separators=(",", ":")).encode()
-
-
 def _encode_index(land: StoredLand) -> bytes:
     world, direct = land.world, land.painted.direct
     values, folder = land.settings.land_keys(), land.settings.saved_land
@@ -81,7 +77,8 @@ def _encode_index(land: StoredLand) -> bytes:
             for kind in land.painted.types
         },
     }
-    return json.dumps(index | {"checksum": zlib.crc32(_dump(index))}, indent=1).encode() + b"\n"
+    checksum = zlib.crc32(dump_json(index))
+    return json.dumps(index | {"checksum": checksum}, indent=1).encode() + b"\n"
 
 
 def _compute_course_checksums(land: StoredLand) -> dict[TileKey, int]:
@@ -131,7 +128,7 @@ def _encode_tiles(land: StoredLand) -> Iterator[tuple[str, bytes]]:
             grids = dict(pack_layers(tile.layers, world.settings.tile_size))
             header |= {"stage": tile.stage.name.lower(), "locked": tile.locked, "apart": tile.apart}
             header["variants"] = [variant._asdict() for variant in tile.history]
-        line = _dump(header | {"layers": list(grids)}) + b"\n"
+        line = dump_json(header | {"layers": list(grids)}) + b"\n"
         yield name_tile_file((x, y)), b"".join([line, *grids.values()])
 
 
@@ -168,7 +165,7 @@ def decode_index(data: bytes, path: Path) -> dict[str, Any]:
         stored = json.loads(data)
         checksum = stored.pop("checksum", None)
         index = LAND_FORMAT.upgraded(stored, stored["format"], str(path))
-        if checksum != zlib.crc32(_dump(stored)):
+        if checksum != zlib.crc32(dump_json(stored)):
             raise ValueError("it was changed")
         check_stored(index["settings"], str(path))
         tiles = index["columns"] * index["rows"]

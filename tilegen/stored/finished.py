@@ -28,6 +28,7 @@ from .land import (
     FindGrids,
     Layers,
     assemble_layer,
+    sum_stack,
 )
 
 _TOUCHED_METRES = 0.01  # by which a hand edit must move a vertex to count
@@ -61,7 +62,7 @@ def is_reworked(layers: Layers) -> bool:
 
 
 def _sum_ground(layers: Layers) -> Array:
-    ground = sum((layers[name] for name in RISES if name in layers), layers[GENERATED])
+    ground = sum_stack(layers)
     return ground if (edits := layers.get(EDITS)) is None else ground + edits[..., 2]
 
 

@@ -56,6 +56,11 @@ def is_carved(name: str) -> bool:
     return name in CARVED or name.startswith(TYPE_PREFIX)
 
 
+def sum_stack(layers: Layers) -> Array:
+    """Return the generated ground with all that lies on it, but for hand edits."""
+    return sum((layers[name] for name in RISES if name in layers), layers[GENERATED])
+
+
 @dataclass(frozen=True, eq=False)
 class StoredTile:
     layers: Layers
@@ -80,8 +85,7 @@ class StoredTile:
     @property
     def heights(self) -> Array:
         """The sum of the height stack, without hand edits."""
-        rises = (self.layers[name] for name in RISES if name in self.layers)
-        return sum(rises, self.layers[GENERATED])
+        return sum_stack(self.layers)
 
     def swap_layers(self, is_dropped: Callable[[str], bool], new: Layers) -> "StoredTile":
         """Return the tile with the `new` layers in place of those that are dropped."""

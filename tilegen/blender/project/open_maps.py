@@ -189,7 +189,8 @@ def pick_map_settings(settings: Settings) -> dict[str, object]:
 
 def read_maps(owner: ID, settings: Settings) -> PaintedMaps:
     """Read the maps as the owner holds them. A terrain needs no file that it was built from."""
-    paths = (Path(settings.to_keys()[key]) for key in (*MAP_NAMES, "maps.dictionary"))
+    values = settings.to_keys()
+    paths = (Path(values[key]) for key in (*MAP_NAMES, "maps.dictionary"))
     if not (gone := [path.name for path in paths if path.name and is_missing(owner, path)]):
         return read_painted(settings, make_readers(owner))
     record = read_record(owner)
