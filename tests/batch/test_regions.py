@@ -9,7 +9,6 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,24 +17,14 @@ from disk import room_for
 from exported import Glb, exr, open_edges, picture
 from metrics import grid_visibility
 from PIL import Image
+from region_runs import SMALL, export, files
 from samples import ROOT, project, usual_types, write_hills
 
 import tilegen
 from tilegen.batch import run
-from tilegen.cli import main
 from tilegen.maps import reading
 from tilegen.numerics.filters import edge_mask, reached
 from tilegen.scatter import budget as quota
-
-SMALL = ["--set", "export.region=3", "--set", "grid.resolution=12", "--set", "export.scatter=none"]
-
-
-def export(source, folder, *more, target="heightmap"):
-    return main([str(source), "--export", target, "--export-dir", str(folder), *more])
-
-
-def files(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def whole(folder, read):
@@ -61,15 +50,6 @@ def without_bodies_narrower_than(cells, wet):
         unseen &= ~(body := reached(first, wet))
         kept[body] = np.ptp(np.argwhere(body), axis=0).max() >= cells
     return kept
-
-
-@pytest.fixture(scope="module")
-def small(tmp_path_factory):
-    """A project, and its files from one process."""
-    folder = tmp_path_factory.mktemp("small")
-    source = write_hills(folder, 8, 5)
-    assert export(source, folder / "out", *SMALL, "--jobs", "1") == 0
-    return source, files(folder / "out")
 
 
 @pytest.mark.slow
@@ -276,15 +256,6 @@ def test_a_full_disk_stops_the_run_with_a_message_and_it_resumes(tmp_path, capsy
     assert files(tmp_path / "out") == files(tmp_path / "whole")
 
 
-def test_another_worlds_regions_are_kept(small, tmp_path, capsys):
-    (out := tmp_path / "out").mkdir()
-    for name, data in small[1].items():
-        (out / name).write_bytes(data)
-    assert export(write_hills(tmp_path, 3, 2), out, *SMALL, "--jobs", "1") == 2
-    assert "not from an export of this world" in capsys.readouterr().err
-    assert files(out) == small[1]
-
-
 def test_cliffs_and_ramps_cross_regions(tmp_path):
     out = tmp_path / "out"
     assert export(write_arena(tmp_path), out, *SMALL, "--jobs", "1") == 0
@@ -302,87 +273,6 @@ def test_symmetry_is_refused(tmp_path, capfd):
 def test_a_worker_knows_water_for_water():
     water = next(kind for kind in pickle.loads(pickle.dumps(usual_types())) if kind.name == "water")
     assert water.is_water
-
-
-def shown_files(folder):
-    return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
-
-
-@pytest.fixture
-def older(small, tmp_path):
-    """The files of an export with another seed and other regions, which lie in the folder."""
-    more = ["--jobs", "1", "--seed", "2", "--set", "export.region=2"]
-    assert export(small[0], tmp_path, *SMALL, *more) == 0
-    return files(tmp_path)
-
-
-def test_an_older_export_stands_until_a_farm_has_finished(small, older, tmp_path, capfd):
-    for x, y in ((2, 1), (0, 0), (1, 1), (0, 1), (2, 0), (1, 0)):
-        assert shown_files(tmp_path) == older
-        assert export(small[0], tmp_path, *SMALL, "--region", f"{x},{y}") == 0
-    assert "older export stays" in capfd.readouterr().out
-    assert files(tmp_path) == small[1]
-
-
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
-def test_a_run_stopped_among_its_renames_leaves_the_older_export(
-    small, older, tmp_path, monkeypatch, capfd, ending
-):
-    real, renamed = Path.replace, []
-
-    def rename(source, target):
-        renamed.extend([target] * (target.parent == tmp_path))
-        if len(renamed) == 70:
-            signal.raise_signal(ending)
-        return real(source, target)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Path, "replace", rename)
-        assert export(small[0], tmp_path, *SMALL, "--jobs", "1") == 130
-    assert shown_files(tmp_path) == older
-    assert export(small[0], tmp_path, *SMALL, "--jobs", "1") == 0
-    assert "built: 0." in capfd.readouterr().out
-    assert files(tmp_path) == small[1]
-
-
-KILLED_AMONG_THE_RENAMES = """
-import os, sys
-from pathlib import Path
-from tilegen.cli import main
-real, folder, renamed = Path.replace, Path(sys.argv[-1]), []
-def rename(source, target):
-    renamed.extend([target] * (target.parent == folder))
-    return os._exit(9) if len(renamed) == 70 else real(source, target)
-Path.replace = rename
-main(sys.argv[1:])
-"""
-
-
-def test_the_next_run_completes_the_renames_of_a_killed_one(small, older, tmp_path, capfd):
-    arguments = [small[0], "--export", "heightmap", *SMALL, "--jobs", "1", "--export-dir", tmp_path]
-    command = [sys.executable, "-c", KILLED_AMONG_THE_RENAMES, *arguments]
-    assert subprocess.run(command, cwd=ROOT, check=False).returncode == 9
-    assert export(small[0], tmp_path, *SMALL, "--jobs", "1") == 0
-    assert "built: 0." in capfd.readouterr().out
-    assert files(tmp_path) == small[1]
-
-
-def test_a_changed_file_of_the_older_export_stops_all_regions(small, older, tmp_path, capfd):
-    (tmp_path / "terrain_region002-001_heightmap.txt").write_text("my notes")
-    before = shown_files(tmp_path)
-    assert export(small[0], tmp_path, *SMALL, "--jobs", "1") == 2
-    assert shown_files(tmp_path) == before
-    assert export(small[0], tmp_path, *SMALL, "--jobs", "1", "--set", "export.overwrite=true") == 0
-    assert "built: 0." in capfd.readouterr().out
-    assert files(tmp_path) == small[1]
-
-
-@pytest.mark.parametrize("target", ["unity", "gltf"])
-def test_exporting_again_gives_what_an_empty_folder_gets(tmp_path, target):
-    source, more = write_hills(tmp_path, 6, 3), [*SMALL, "--jobs", "1"]
-    for folder, seed in (("again", "2"), ("again", "3"), ("once", "3")):
-        assert export(source, tmp_path / folder, *more, "--seed", seed, target=target) == 0
-    assert files(tmp_path / "again") == files(tmp_path / "once")
 
 
 def test_a_types_texture_is_baked_and_a_missing_one_refused(tmp_path, capfd):

@@ -80,3 +80,8 @@ def _python_limit(size):
 def room_for(size):
     """Within the block, no file of this process can grow past this many bytes."""
     return _python_limit(size) if sys.platform == "win32" else _system_limit(size)
+
+
+def changed_files(folder, before):
+    now = contents(folder)
+    return {name for name in now.keys() | before.keys() if now.get(name) != before.get(name)}

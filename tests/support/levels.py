@@ -93,3 +93,8 @@ def find_moved(before, after, side=16):
     moved = (np.abs(after - before) > 2e-3)[:-1, :-1]
     inner = moved.reshape(-1, side, moved.shape[1] // side, side)[:, 1:, :, 1:]
     return {(x, y) for y, x in np.argwhere(inner.any(axis=(1, 3))).tolist()}
+
+
+def water(terrain):
+    rows, columns = np.indices(terrain.heights.shape) * terrain.cell_size
+    return terrain.water_level(columns, -rows)

@@ -1,7 +1,6 @@
 """A saved project is the whole level, for Blender, the command line, Python and regions."""
 
 import json
-import shutil
 import subprocess
 import sys
 
@@ -10,7 +9,7 @@ import bpy
 import numpy as np
 import pytest
 import scenes
-from disk import contents, restore
+from disk import changed_files, contents, restore
 from exported import picture
 from levels import (
     assert_same_ground,
@@ -21,44 +20,16 @@ from levels import (
     save,
     set_level,
     start_anew,
-    work_on,
+    water,
     write_level,
 )
 from PIL import Image
 from samples import ROOT, copy_preset, repaint
 from scenes import assert_seamless, said, select, tiles, within
 
-import tilegen
 from tilegen.cli import main
 
 ops = bpy.ops.tilegen
-
-
-@pytest.fixture(scope="module")
-def worked(add_on, tmp_path_factory):
-    """A saved project's folder, and what its scene held."""
-    start_anew()
-    scenes.generate(path := write_level(tmp_path_factory.mktemp("worked")))
-    work_on()
-    save(path)
-    terrain = tilegen.from_scene()
-    return path.parent, terrain.heights, terrain.features["way"].points, water(terrain)
-
-
-@pytest.fixture
-def project(scene, worked, tmp_path):
-    start_anew()
-    return shutil.copytree(worked[0], tmp_path / "copy") / "world.toml"
-
-
-def water(terrain):
-    rows, columns = np.indices(terrain.heights.shape) * terrain.cell_size
-    return terrain.water_level(columns, -rows)
-
-
-def changed_files(folder, before):
-    now = contents(folder)
-    return {name for name in now.keys() | before.keys() if now.get(name) != before.get(name)}
 
 
 def test_python_builds_the_scene_s_ground_roads_and_water(project, worked):
@@ -178,70 +149,6 @@ def test_regions_without_saved_land_get_the_project_s_variants(tmp_path):
     assert moved[48:65, 32:49].max() > 2
     moved[48:65, 32:49] = 0
     assert moved.max() < 0.01
-
-
-def flip_a_byte(path):
-    data = bytearray(path.read_bytes())
-    data[len(data) // 2] ^= 1
-    path.write_bytes(data)
-
-
-def bump_the_format(path):
-    path.write_text(path.read_text().replace('"format": 1', '"format": 2'))
-
-
-HARMS = {
-    "no folder": (".", shutil.rmtree, "missing"),
-    "no index": ("land.json", lambda path: path.unlink(), "missing"),
-    "no tile": ("tile_x02_y02.gz", lambda path: path.unlink(), "missing"),
-    "no course": ("feature_*", lambda path: path.unlink(), "missing"),
-    "flipped index": ("land.json", flip_a_byte, "damaged"),
-    "flipped tile": ("tile_x02_y02.gz", flip_a_byte, "damaged"),
-    "flipped course": ("feature_*", flip_a_byte, "damaged"),
-    "course cut at a line": (
-        "feature_*",
-        lambda path: path.write_bytes(b"".join(path.read_bytes().splitlines(True)[:-1])),
-        "damaged",
-    ),
-    "cut short": (
-        "tile_x02_y02.gz",
-        lambda path: path.write_bytes(path.read_bytes()[:-4]),
-        "damaged",
-    ),
-    "empty": ("tile_x02_y02.gz", lambda path: path.write_bytes(b""), "damaged"),
-    "swapped": (
-        "tile_x02_y02.gz",
-        lambda p: shutil.copy(p.with_name("tile_x01_y01.gz"), p),
-        "damaged",
-    ),
-    "newer": ("land.json", bump_the_format, "newer tilegen"),
-}
-
-
-@pytest.mark.parametrize("harm", HARMS)
-def test_land_that_is_not_whole_is_an_error(project, harm):
-    pattern, damage, word = HARMS[harm]
-    folder = project.with_name("world_land")
-    damage(path := folder if pattern == "." else next(folder.glob(pattern)))
-    with pytest.raises(tilegen.InputError, match=word) as error:
-        tilegen.build(project)
-    assert path.name in str(error.value)
-    with pytest.raises(RuntimeError, match=word):
-        scenes.load(project)
-    assert not bpy.data.objects and not bpy.context.scene.tilegen.height_map
-    assert build(project, afresh=True).heights.size
-
-
-def test_saving_again_mends_damaged_land_but_spares_newer_land(project):
-    scenes.load(project)
-    before, folder = contents(project.parent), project.with_name("world_land")
-    flip_a_byte(folder / "tile_x02_y02.gz")
-    (folder / "tile_x01_y01.gz").unlink()
-    save(project)
-    assert not changed_files(project.parent, before)
-    bump_the_format(folder / "land.json")
-    with pytest.raises(RuntimeError, match="newer tilegen"):
-        save(project, overwrite=True)
 
 
 def test_a_variant_rewrites_one_file_and_no_file_holds_a_path(project, tmp_path):
