@@ -15,7 +15,7 @@ from .items import convention_of
 from .job import Job, typed
 from .mesh_data import decomposed, in_axes
 from .mesh_files import write_shapes
-from .overlays import object_shapes, on_tiles, road_shapes, water_shapes
+from .overlays import fall_shapes, object_shapes, on_tiles, road_shapes, water_shapes
 from .water_lines import Waters
 
 _POINTS_TYPED = 12
@@ -114,9 +114,10 @@ def write_feature_meshes(job: Job) -> None:
     """Write what a height field cannot hold as mesh files, if there is any."""
     keys, is_solid = job.source.rect.keys, job.settings.collision
     drawn = [*road_shapes(job, keys, "", is_solid), *water_shapes(job, keys, "", [DRAWN])]
+    water = [*water_shapes(job, keys, "", ["Sea", *INLAND]), *fall_shapes(job, keys, "")]
     for name, what, shapes in (
         ("features", "Roads, bridges and drawn rivers", drawn),
-        ("water", "Sea, lakes and rivers", water_shapes(job, keys, "", ["Sea", *INLAND])),
+        ("water", "Sea, lakes and rivers", water),
         ("objects", "Your objects", object_shapes(job, keys, is_solid)),
     ):
         if not shapes:

@@ -1,4 +1,4 @@
-"""Water, roads, bridges and objects as export meshes. A face goes with the tile under it."""
+"""Water, falls, roads, bridges and objects as export meshes. A face goes with the tile under it."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
@@ -7,10 +7,13 @@ from functools import cache
 import numpy as np
 
 from ..features import MESH_COVERINGS
+from ..geometry.strips import Strips
 from ..look.water_surfaces import WATERS, WaterSurface, darkness, water_color
+from ..look.waterfalls import FALLS
 from ..numerics.arrays import Array, TileKey, key_mask, transformed, translation
 from ..project.colors import srgb_bytes
 from ..project.export_settings import MESH_TARGETS
+from ..surfaces.white_water import white_water
 from .job import Job
 from .mesh_data import ExportMaterial, ExportMesh, Primitive
 from .source import Source
@@ -78,12 +81,29 @@ def _paint(name: str) -> ExportMaterial:
     return ExportMaterial(covering.name.lower(), pixels=pixels, repeats=True)
 
 
+def _cut_to_tiles(job: Job, keys: Iterable[TileKey], whole: Strips) -> Strips:
+    return whole.select_faces(on_tiles(job.source, keys, whole.points[whole.faces].mean(axis=1)))
+
+
+@cache
+def _paint_falls() -> ExportMaterial:
+    return ExportMaterial(
+        "white_water", pixels=white_water(), alpha="BLEND", repeats=True, two_sided=True
+    )
+
+
+def fall_shapes(job: Job, keys: Iterable[TileKey], ending: str) -> Iterator[ExportMesh]:
+    if job.settings.water and len((own := _cut_to_tiles(job, keys, job.source.all_falls)).faces):
+        uvs = own.uvs * (1, -1) + (0, 1)
+        part = Primitive(own.points, own.normals, uvs, own.triangles, _paint_falls())
+        yield placed(job, FALLS.lower() + ending, part)
+
+
 def road_shapes(
     job: Job, keys: Iterable[TileKey], ending: str, is_solid: bool
 ) -> Iterator[ExportMesh]:
     for name, whole in job.source.all_roads.items():
-        own = whole.select_faces(on_tiles(job.source, keys, whole.points[whole.faces].mean(axis=1)))
-        if len(own.faces):
+        if len((own := _cut_to_tiles(job, keys, whole)).faces):
             uvs = own.uvs / MESH_COVERINGS[name].spans * (1, -1) + (0, 1)
             part = Primitive(own.points, own.normals, uvs, own.triangles, _paint(name))
             yield placed(job, name.lower() + ending, part, is_solid)

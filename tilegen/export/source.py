@@ -15,7 +15,8 @@ from ..geometry.tile_rect import TileRect, filled_out
 from ..geometry.weld import same_places
 from ..look.channels import CHANNELS, COLOR, ROCK, SOIL, SURFACE_PREFIX, TINT, channel_of
 from ..look.daylight import Daylight
-from ..look.water_surfaces import DRAWN, WaterSurface
+from ..look.water_surfaces import DRAWN, FLOWING, WaterSurface
+from ..look.waterfalls import build_falls
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, around
 from ..project.colors import linear
@@ -66,6 +67,8 @@ class Source:
     """
     roads: Mapping[str, Strips] | None = None
     """Roads and bridges as they stand in a scene, in place of those that `courses` give."""
+    falls: Strips | None = None
+    """Waterfalls as they stand in a scene, in place of those that the rivers give."""
     objects: Callable[[Iterable[TileKey]], list[ExportMesh]] = field(default=lambda keys: [])
     """Returns the user's own objects over some tiles, solid, with their matrices in the scene."""
     textures: Callable[[Surface], TextureSet] = field(default=texture_set)
@@ -98,6 +101,11 @@ class Source:
         if DRAWN in self.waters:
             return self.waters
         return {**self.waters, DRAWN: build_drawn_water(self.world, self.courses.values())}
+
+    @cached_property
+    def all_falls(self) -> Strips:
+        rivers = (self.all_waters[name] for name in FLOWING if name in self.all_waters)
+        return build_falls(self.world, rivers) if self.falls is None else self.falls
 
     @property
     def rect(self) -> TileRect:

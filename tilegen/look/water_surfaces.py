@@ -24,6 +24,7 @@ INLAND = "Lakes", "Rivers"
 DRAWN = "Drawn Rivers"
 _ALLOWED_METRES = 0.05
 """By which an edge may stand clear of what is under it."""
+FLOWING = "Rivers", DRAWN
 WATERS = "Sea", *INLAND, DRAWN
 
 

@@ -8,7 +8,7 @@ from bpy.types import Context, Event
 
 from ..blender.actions.upkeep import require_closed_terrain
 from ..blender.data.outcome import Outcome
-from ..blender.look.feature_meshes import read_roads
+from ..blender.look.strip_objects import read_roads
 from ..blender.playtest.impact import apply_hit
 from ..blender.playtest.picking import find_start, pick_ground
 from ..blender.playtest.profiles import add_strip, cut_across, save_profile

@@ -50,6 +50,9 @@ class Rule(Declared):
     clumping: float = _share(0.5, "From an even cover, through clearings, to scattered groves")
     clump_size: float = _metres(160.0, "The width of a grove or clearing", 1)
     under_cliffs: float = _share(0.0, "How strictly they keep to the foot of steep ground")
+    in_rapids: bool = declared(
+        bool, False, "", "They lie only in the beds and on the banks of steep rivers"
+    )
     lean: float = _share(0.0, "From upright to square with the slope")
     plant: bool = declared(
         bool, True, "", "They avoid beaches and fresh sediment, and end at the snow"

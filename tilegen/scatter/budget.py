@@ -8,10 +8,18 @@ import numpy as np
 from ..look.lanes import Lanes
 from ..maps.world import World
 from ..numerics.arrays import Array
+from ..project.scatter_rules import Rule
 from .points import packing
 
 MAX_ITEMS = 1_000_000
 HECTARE = 10_000
+_RAPIDS_SHARE = 0.01  # of the ground, even in mountains
+
+
+def _estimate_density(rule: Rule) -> float:
+    """Return the most items that a rule gives on a square metre of its type."""
+    density = min(rule.density / HECTARE, packing() / rule.spacing**2)
+    return density * _RAPIDS_SHARE if rule.in_rapids else density
 
 
 def _areas(world: World, side: int) -> Array:
@@ -40,10 +48,7 @@ class InstanceBudget:
         The fullest region decides for all, or their borders would show.
         """
         areas = _areas(world, region_side or max(world.type_index.shape))
-        densities = [
-            sum(min(rule.density / HECTARE, packing() / rule.spacing**2) for rule in kind.scatter)
-            for kind in world.types
-        ]
+        densities = [sum(map(_estimate_density, kind.scatter)) for kind in world.types]
         excess = max(float((areas * densities).sum(axis=1).max()) / MAX_ITEMS, 1)
         overbuilt = [
             kind.name

@@ -8,12 +8,36 @@ import numpy as np
 
 from ..erosion.sediment import ATTRIBUTES, SAND, WATER, WATER_SHOWS
 from ..geometry.tile_rect import TileRect
-from ..look.channels import CLEARANCE, CLEARED, DRAWN_RIVER, LAKE_DEPTH, RIVER, TYPE_PREFIX
+from ..look.channels import (
+    CLEARANCE,
+    CLEARED,
+    DRAWN_DEPTH,
+    DRAWN_RIVER,
+    LAKE_DEPTH,
+    RIVER,
+    RIVER_DEPTH,
+    TYPE_PREFIX,
+)
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, around, marked_keys, smoothstep, strips
 from ..numerics.filters import bilinear_at
 
 _NO_WATER = 30_000
+_RAPIDS_SLOPES = 0.035, 0.11  # of a river's water, from its first stones to all of them
+
+
+def _mark_rapids(heights: Array, depth: Array, cell: float) -> Array:
+    """Return up to 1 in and beside steep rivers, from the fall of their water over four cells."""
+    rapids, (rows, columns) = np.zeros_like(heights), np.nonzero(depth > 0)
+    down, across = (steps.ravel() - 2 for steps in np.indices((5, 5)))
+    near = (
+        (rows[:, None] + down).clip(0, len(depth) - 1),
+        (columns[:, None] + across).clip(0, depth.shape[1] - 1),
+    )
+    own = heights[rows, columns] + depth[rows, columns]
+    water = np.where(depth[near] > 0, heights[near] + depth[near], own[:, None])
+    rapids[rows, columns] = smoothstep(*_RAPIDS_SLOPES, np.ptp(water, axis=1) / (4 * cell))
+    return rapids
 
 
 @dataclass(frozen=True)
@@ -29,15 +53,20 @@ class Habitat:
     sediment: Array
     """Metres of sand that Erode laid down."""
     cleared: Array
+    rapids: Array
 
     @classmethod
     def read(
         cls, world: World, rect: TileRect, heights: Array, layer: Callable[[str], Array]
     ) -> "Habitat":
         """Build a habitat. `layer` returns a named point attribute as a grid over the rectangle."""
-        wet = (heights <= world.sea) | (layer(RIVER) > 0.35) | (layer(LAKE_DEPTH) > 0)
+        river = (layer(RIVER) > 0.35) | (layer(DRAWN_RIVER) > 0.35)
+        wet = (heights <= world.sea) | river | (layer(LAKE_DEPTH) > 0)
         wet |= layer(ATTRIBUTES[WATER]) > WATER_SHOWS[0]
-        wet |= layer(DRAWN_RIVER) > 0.35
+        rapids, size = np.zeros_like(heights), world.settings.tile_size
+        if river.any():
+            depth = np.maximum(layer(RIVER_DEPTH), layer(DRAWN_DEPTH))
+            rapids = _mark_rapids(heights, depth, size / rect.resolution)
         weights = {}
         for index in world.types_within(rect.widened(1, world).pixels):
             kind = world.types[index]
@@ -46,19 +75,19 @@ class Habitat:
             if kind.is_water and not world.settings.drainage:  # a lake with no surface
                 wet |= (weights[index] > 0.5) & rect.cover(around(marked_keys(world.inland_water)))
         sand, cleared = layer(ATTRIBUTES[SAND]), layer(CLEARED)
-        return cls(rect, world.settings.tile_size, heights, weights, wet, sand, cleared)
+        return cls(rect, size, heights, weights, wet, sand, cleared, rapids)
 
     @property
     def cell(self) -> float:
         return self.tile_size / self.rect.resolution
 
-    def tiles_with(self, index: int, least: float, keys: Iterable[TileKey]) -> Array:
-        """Return, as (n, 2), those of the tiles where a type's weight anywhere exceeds `least`."""
-        rect, most = self.rect, self.weights[index]
+    def tiles_with(self, grid: Array, least: float, keys: Iterable[TileKey]) -> Array:
+        """Return, as (n, 2), those of the tiles where one of the grids anywhere exceeds `least`."""
+        rect, most = self.rect, grid
         for count in (rect.rows, rect.columns):
             inner = most[:-1].reshape(count, rect.resolution, -1).max(axis=1)
             most = np.maximum(inner, most[rect.resolution :: rect.resolution]).T
-        tiles = np.array(list(keys)).reshape(-1, 2)
+        tiles = np.array(list(keys), int).reshape(-1, 2)
         return tiles[most[tiles[:, 1] - rect.y, tiles[:, 0] - rect.x] > least]
 
     def _indices(self, places: Array) -> tuple[Array, Array]:

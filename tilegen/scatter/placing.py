@@ -167,7 +167,9 @@ class _RuleSampler:
         return vigour * smoothstep(*SAND_SHOWS[::-1], sand)
 
     def _is_clear_of_water(self, places: Array) -> Array:
-        rule, clear = self.rule, ~self.habitat.is_wet(places)
+        if (rule := self.rule).in_rapids:
+            return np.ones(len(places), bool)
+        clear = ~self.habitat.is_wet(places)
         nearest = rule.min_water + self.radius * rule.lanes
         if nearest or rule.max_water:
             least, most = self.habitat.water_distance(places, max(nearest, rule.max_water))
@@ -197,6 +199,8 @@ class _RuleSampler:
         which = which[own.take(y * own.shape[1] + x)]
         edges = (SETTLED + 0.05, 0.97) if rule.lanes else (_FRINGE, 0.75)
         offer = smoothstep(*edges, habitat.at(weight, chosen(places, which)))
+        if rule.in_rapids:
+            offer *= smoothstep(0, 0.4, habitat.at(habitat.rapids, chosen(places, which)))
         which, offer = _still_in(which, offer, luck)
         if rule.clumping and len(which):
             which, offer = _still_in(which, offer * self._clumps(chosen(places, which)), luck)
@@ -280,20 +284,26 @@ def place_items(
     """
     rules = [(index, rule) for index, rule in active_rules(world) if rule in models]
     types = {index for index, _ in rules}.intersection(habitat.weights)
-    tiles = {index: habitat.tiles_with(index, _FRINGE, keys) for index in types}
+    steep = [*map(tuple, habitat.tiles_with(habitat.rapids, 0, keys).tolist())]
+    tiles = {
+        (index, in_rapids): habitat.tiles_with(habitat.weights[index], _FRINGE, among)
+        for index in types
+        for in_rapids, among in ((False, keys), (True, steep))
+        if among
+    }
     sowers = [
         _RuleSampler(
             world, habitat, index, rule, models[rule], rule.density * budget.share / HECTARE
         )
         for index, rule in rules
-        if len(tiles.get(index, ()))
+        if len(tiles.get((index, rule.in_rapids), ()))
         if not (rule.lanes and world.types[index].name in budget.overbuilt)
     ]
     sowers.sort(key=lambda sower: (not sower.rule.lanes, -sower.spacing))
     items = standing
     for done, sower in enumerate(sowers):
         yield Progress(SCATTERING, done / len(sowers))
-        if len(new := sower.items(tiles[sower.index])):
+        if len(new := sower.items(tiles[sower.index, sower.rule.in_rapids])):
             items = joined([items, _with_room(new, items, habitat.tile_size)])
     return items[len(standing) :]
 

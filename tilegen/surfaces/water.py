@@ -16,7 +16,11 @@ DEEP_FROM, SHORE = 14.0, 0.3
 SURF = 2.6
 """The depth of sea from which waves break."""
 RAPIDS = 1.5, 3.6
-"""The speeds, in metres a second, at which a river begins to foam and is white."""
+"""The speeds, in metres a second, at which a river begins to foam and is whitest."""
+RAPIDS_FOAM = 0.56
+"""What the fastest water adds to the lace. Some of the water still shows through."""
+LEVEL_ENOUGH = 0.5, 0.9
+"""The normal's upward part, from where rapids have no foam to where they have it all."""
 RIPPLE_SIZES, CHOP = (5.3, 7.1, 47.0), 0.5
 CYCLE = 1.6
 """Seconds for which the current carries ripples, while they fade in and out."""

@@ -25,6 +25,7 @@ from ..features.fitting import refit_drawn_rivers, refit_features
 from ..features.promises import check_promises
 from ..look.resurface import renew_surfaces
 from ..look.water import lay_stored_water, renew_depths
+from ..look.waterfalls import renew_falls
 from ..migration.classic_tiles import recolor_classic_tiles
 from ..project.panel_settings import read_panel_of
 from ..scatter.drop import keep_on_ground
@@ -61,6 +62,7 @@ def follow_reshaped_tiles(scene: Scene) -> Steps[list[str]]:
         refit_drawn_rivers(terrain, moved)
         lay_stored_water(terrain.read_again(), moved)
         renew_depths(terrain := terrain.read_again(), stale - moved)
+        renew_falls(terrain)
         recolor_classic_tiles(terrain, keys)
         yield from renew_surfaces(terrain, keys)
         warnings += check_promises(terrain, keys)

@@ -36,6 +36,7 @@ from ..erosion.sediment import clear_erosion
 from ..features.fitting import restore_feature_objects
 from ..look.material import Materials
 from ..look.water import restore_water
+from ..look.waterfalls import renew_falls
 from ..terrain.edits import clear_edits, report_unchanged
 from ..terrain.join import split_for_rebuild
 from ..terrain.joined import choose_keys
@@ -167,6 +168,7 @@ def _restore_parts(terrain: SceneTerrain) -> list[str]:
     record, world = terrain.record, terrain.record.world
     restore_water(terrain)
     restore_feature_objects(terrain.read_again())
+    renew_falls(terrain.read_again())
     free = terrain.find_intact(terrain.placed.keys() - terrain.find_locked(terrain.placed))
     materials = Materials(world, record.stage)
     for tile in free.values() if materials.by_layer else ():

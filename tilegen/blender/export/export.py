@@ -20,6 +20,8 @@ from ...export.targets.godot_models import has_grass
 from ...export.targets.run import export as export_files
 from ...export.targets.run import part_name
 from ...geometry.seams import open_borders
+from ...geometry.strips import NO_STRIPS
+from ...look.waterfalls import FALLS
 from ...numerics.arrays import Array, TileKey
 from ...project.export_settings import MESH_TARGETS, ExportSettings
 from ...project.settings import REALISTIC
@@ -182,6 +184,7 @@ def export_terrain(
         raise InputError("Those tiles are deleted or out of place. Choose others to export.")
     frame, notes = find_constrained_frame(reader, present)
     waters, roads = read_shown_overlays(terrain)
+    falls = roads.pop(FALLS, NO_STRIPS)
     look = GroundLook(reader, parts.read_piece, present)
     items, pictures = _Items(reader, frame), _read_pictures(terrain)
     standing = reader.holders.keys() - (set(keys) - present)
@@ -190,7 +193,7 @@ def export_terrain(
     fbx = write_fbx if has_fbx() or settings.target == "fbx" else None
     source = Source(world, present, look.read_piece, frame, waters, items, pictures, fbx)
     source.courses = read_courses(terrain.block).courses
-    source.roads, source.objects = roads, objects
+    source.roads, source.falls, source.objects = roads, falls, objects
     source.textures, source.painted, source.flat = read_packed_textures, look.painted, look.flat
     source.daylight = read_daylight(terrain.scene)
     source.cover_reach = read_tool_settings(terrain.scene).get("scatter.cover", source.cover_reach)

@@ -10,12 +10,13 @@ from ...geometry.rays import unit
 from ...geometry.strips import Strips
 from ...look.channels import WATER_DEPTH
 from ...look.water_surfaces import DRAWN, NO_WATER, WATERS, WaterSurface, deep
+from ...look.waterfalls import FALLS
 from ...numerics.arrays import Array, transformed
 from ..data import attributes
 from ..data.outcome import name_in_warning
 from ..data.record import PROPERTY
 from ..data.transforms import get_matrix
-from ..look.feature_meshes import read_strips
+from ..look.strip_objects import read_strips
 from ..terrain.evaluated_mesh import evaluate_mesh, read_point_layer, read_triangles
 from ..terrain.overlays import find_overlay, list_overlays
 from ..terrain.terrain import SceneTerrain
@@ -40,25 +41,25 @@ def _read_water(mesh: Mesh, move: Array, usual_depth: float) -> WaterSurface:
     return WaterSurface(transformed(move, points), quads, depth)
 
 
-def _read_road(mesh: Mesh, move: Array) -> Strips:
+def _read_moved_strips(mesh: Mesh, move: Array) -> Strips:
     strips = read_strips(mesh)
     normals = unit(strips.normals @ np.linalg.pinv(move[:3, :3]))
     return replace(strips, points=transformed(move, strips.points), normals=normals)
 
 
 def read_shown_overlays(terrain: SceneTerrain) -> tuple[dict[str, WaterSurface], dict[str, Strips]]:
-    """Return the waters and the roads by name, in the terrain's space."""
-    waters, roads = {}, {}
-    for name in (*WATERS, *MESH_COVERINGS):
+    """Return the waters, and the roads, bridges and falls, by name and in the terrain's space."""
+    waters, strips = {}, {}
+    for name in (*WATERS, FALLS, *MESH_COVERINGS):
         if (obj := find_overlay(terrain, name)) and not obj.hide_render:
             with evaluate_mesh(obj) as mesh:
                 move = _find_move(terrain, obj)
                 if mesh and mesh.polygons and name in WATERS:
                     waters[name] = _read_water(mesh, move, deep(terrain.record.world))
                 elif mesh and mesh.polygons:
-                    roads[name] = _read_road(mesh, move)
+                    strips[name] = _read_moved_strips(mesh, move)
     waters.setdefault(DRAWN, NO_WATER)  # deleted, it stays out
-    return waters, roads
+    return waters, strips
 
 
 def warn_of_overlays(terrain: SceneTerrain) -> list[str]:

@@ -21,7 +21,7 @@ from ...stored.grading import SITE_BLOCK_TILES, find_graded, grade_tiles
 from ..data import journal
 from ..data.layers import read_features
 from ..data.record import TerrainRecord
-from ..look.feature_meshes import write_feature_objects
+from ..look.strip_objects import write_strip_objects
 from ..look.water import write_drawn_rivers
 from ..terrain.join import split_for_rebuild
 from ..terrain.overlays import find_overlay
@@ -60,7 +60,7 @@ def _renew_objects(reader: TerrainReader, courses: Courses, changed_kinds: Set[s
     for name, kind in KINDS.items():
         if changed_kinds & {name, *kind.meshes_depend_on}:
             meshes = build_meshes(world, courses.values(), [name])
-            write_feature_objects(terrain, reader.collection, meshes)
+            write_strip_objects(terrain, reader.collection, meshes)
 
 
 def set_courses(terrain: SceneTerrain, courses: Courses, is_graded: bool = False) -> None:

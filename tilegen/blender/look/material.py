@@ -16,6 +16,7 @@ from ...look.channels import TYPE_PREFIX
 from ...look.ground_colors import TEXTURE_SHOWS
 from ...look.road_textures import ROADS
 from ...look.sizes import look_size
+from ...look.waterfalls import FALLS
 from ...maps.world import World
 from ...numerics.arrays import Array
 from ...project.dictionary import TerrainType
@@ -34,7 +35,7 @@ from .ground_shader import build_realistic, build_road, build_stylized
 from .pictures import ensure_surface_images
 from .shaders import Texture, build_covering, build_plain, build_water
 from .sky import add_haze
-from .water_shader import build_clear_water
+from .water_shader import build_clear_water, build_white_water
 
 _TEXTURES_PER_MATERIAL = {REALISTIC: 2, STYLIZED: 12}
 """EEVEE reads 14 attributes. Each type's texture takes one, and the realistic ground 12."""
@@ -99,7 +100,9 @@ def group_textures(world: World) -> list[list[TerrainType]]:
 
 
 def ensure_overlay_material(world: World, name: str) -> Material:
-    """Return the material of the water, roads or bridges of this name."""
+    """Return the material of the water, falls, roads or bridges of this name."""
+    if name == FALLS:
+        return ensure_material("White Water", None, build_white_water, hazy=True)
     if (covering := MESH_COVERINGS.get(name)) is None:
         return ensure_water_material(world)
     if name == ROADS and world.settings.look == REALISTIC:

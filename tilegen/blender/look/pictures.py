@@ -14,6 +14,7 @@ from ...surfaces.catalogue import Surface
 from ...surfaces.chosen import texture_set
 from ...surfaces.textures import TextureSet, broad_noise
 from ...surfaces.water import ripples
+from ...surfaces.white_water import white_water
 from ..data.marks import find_first_marked
 from ..data.record import PROPERTY
 
@@ -45,6 +46,10 @@ def ensure_broad_noise() -> Image:
 
 def ensure_ripples() -> Image:
     return ensure_image("tilegen_ripples", ripples, False)
+
+
+def ensure_white_water() -> Image:
+    return ensure_image("tilegen_white_water", white_water, True)
 
 
 def ensure_covering(covering: Covering) -> Image:

@@ -1,4 +1,4 @@
-"""Realistic water: clear in the shallows, with ripples that the current carries, and foam.
+"""Realistic water: clear in the shallows, with ripples that the current carries, foam and falls.
 
 It does not refract, so EEVEE and Cycles show the same, and sunlight reaches the bed.
 """
@@ -9,10 +9,15 @@ from bpy.types import Material
 
 from ...look.channels import CURRENT, WATER_DEPTH
 from ...maps.world import World
-from ...surfaces import water
+from ...surfaces import water, white_water
 from ..data.nodes import Nodes
-from .pictures import ensure_ripples
+from .pictures import ensure_ripples, ensure_white_water
 from .sky import add_driver
+
+
+def _add_clock(nodes: Nodes) -> Any:
+    add_driver(seconds := nodes.value("Seconds", 0), "default_value", "frame / 24", None)
+    return seconds
 
 
 def _add_ripples(
@@ -64,8 +69,7 @@ def build_clear_water(material: Material, world: World) -> None:
     geometry, current = nodes.add("NewGeometry").outputs, nodes.attribute(CURRENT)["Vector"]
     depth = nodes.math("MAXIMUM", nodes.math("DIVIDE", nodes.attribute(WATER_DEPTH)[2], scale), 0)
     speed = nodes.add("VectorMath", {0: current}, operation="LENGTH").outputs["Value"]
-    seconds, is_sea = nodes.value("Seconds", 0), _add_sea_test(nodes, world)
-    add_driver(seconds, "default_value", "frame / 24", None)
+    seconds, is_sea = _add_clock(nodes), _add_sea_test(nodes, world)
     tilt, lace = _add_ripples(nodes, geometry["Position"], current, seconds, scale)
     chop = nodes.add_scaled(nodes.add_scaled(0.35 * water.CHOP, is_sea, water.CHOP), speed, 0.2)
     normal = nodes.scale(tilt, chop)
@@ -88,7 +92,10 @@ def build_clear_water(material: Material, world: World) -> None:
     sheen = nodes.add("BsdfAnisotropic", glossy)
     surface = nodes.mix_shaders(inside, sheen, nodes.multiply(mirrored, filmed))
 
-    rapids = nodes.multiply(nodes.step(speed, *water.RAPIDS, "Rapids"), 0.8)
+    rapids = nodes.multiply(nodes.step(speed, *water.RAPIDS, "Rapids"), water.RAPIDS_FOAM)
+    # It thins out towards the banks, and behind a fall, where only wet rock should show.
+    is_level = nodes.step(nodes.separate(geometry["True Normal"])["Z"], *water.LEVEL_ENOUGH)
+    rapids = nodes.multiply(nodes.multiply(rapids, is_level), nodes.step(depth, 0, water.SHORE))
     shore = nodes.multiply(nodes.step(depth, water.SHORE, 0, "Shore"), 0.36)
     white = nodes.math("MAXIMUM", rapids, shore)
     surf = nodes.multiply(_add_surf(nodes, geometry["Position"], depth, seconds), is_sea)
@@ -96,3 +103,36 @@ def build_clear_water(material: Material, world: World) -> None:
     foam = nodes.multiply(nodes.step(nodes.math("ADD", white, lace), 0.86, 1.3, "Foam"), above)
     surface = nodes.mix_shaders(surface, nodes.add("BsdfDiffuse", {0: (*water.FOAM, 1)}), foam)
     nodes.finish("OutputMaterial", surface)
+
+
+def build_white_water(material: Material) -> None:
+    """Build the waterfalls' shader, for both looks. `surfaces/white_water.py` explains it."""
+    nodes = Nodes(material)
+    uv, geometry = nodes.add("TexCoord").outputs["UV"], nodes.add("NewGeometry").outputs
+    u, v, _ = nodes.separate(uv)
+    along = nodes.multiply(v, white_water.BANDS)
+    is_band = [nodes.math("COMPARE", along, band + 0.5, 0.5) for band in range(3)]
+
+    def choose(values: tuple[float, ...]) -> Any:
+        pairs = {0: nodes.combine(*is_band), 1: values}
+        return nodes.add("VectorMath", pairs, operation="DOT_PRODUCT").outputs["Value"]
+
+    passed = nodes.multiply(_add_clock(nodes), choose(white_water.LACE_SPEEDS))
+    onward = nodes.math("SUBTRACT", nodes.multiply(along, choose(white_water.LACE_ALONG)), passed)
+    place = nodes.combine(nodes.multiply(u, choose(white_water.LACE_ACROSS)), onward)
+    color, shape = nodes.picture(ensure_white_water(), uv)
+    lace = nodes.picture(ensure_ripples(), place)[1]
+    white = nodes.step(nodes.math("ADD", shape, lace), *white_water.LACE_EDGES, "White")
+    white = nodes.multiply(white, nodes.step(shape, 0, 0.15))
+    # A dome's outline fades, so that it looks like a cloud.
+    facing = nodes.step(nodes.add("LayerWeight", {"Blend": 0.5}).outputs["Facing"], 0.9, 0.05)
+    spray = nodes.multiply(nodes.multiply(shape, nodes.math("ADD", lace, 0.5)), facing)
+    spray = nodes.add_scaled(nodes.multiply(white, -1), spray, white_water.SPRAY_COVER)
+    cover = nodes.math("MULTIPLY_ADD", spray, is_band[white_water.SPRAY], white)
+    # Light is scattered all through it, so it has no shaded side, and casts no shadow on itself.
+    lifted = nodes.vector("NORMALIZE", nodes.vector("ADD", geometry["Normal"], (0, 0, 1.2)))
+    front = nodes.add("BsdfDiffuse", {0: color, "Normal": lifted})
+    is_seen = nodes.math("SUBTRACT", 1, nodes.add("LightPath").outputs["Is Shadow Ray"])
+    surface = nodes.mix_shaders(nodes.add("BsdfTransparent"), front, nodes.multiply(cover, is_seen))
+    nodes.finish("OutputMaterial", surface)
+    material.surface_render_method, material.diffuse_color = "BLENDED", (*water.FOAM, 0.35)

@@ -14,7 +14,7 @@ from ...playtest.walker import Walker
 from ...playtest.walking import KERB, flooded
 from ...query.terrain import Terrain
 from ..data.transforms import get_matrix
-from ..look.feature_meshes import read_roads
+from ..look.strip_objects import read_roads
 from ..look.water import add_water
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain

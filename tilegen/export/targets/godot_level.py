@@ -15,7 +15,7 @@ from ...surfaces.weights import ground_style
 from ..job import Job
 from ..mesh_data import ExportMaterial, ExportMesh
 from ..mesh_files import write_shapes
-from ..overlays import road_shapes, water_shape, water_sheets
+from ..overlays import fall_shapes, road_shapes, water_shape, water_sheets
 from .godot_ground import write_ground
 from .godot_shared import shared, surface_uniforms
 from .godot_text import Code, Scene, imported_name, made, node_name
@@ -54,10 +54,11 @@ def _waters(job: Job, keys: list[TileKey]) -> Iterator[ExportMesh]:
 
 
 def _add_water(job: Job, scene: Scene, keys: list[TileKey]) -> None:
-    if not (shapes := list(_waters(job, keys))):
+    shapes, falls = list(_waters(job, keys)), list(fall_shapes(job, keys, ""))
+    if not shapes + falls:
         scene.node("Water")
         return
-    scene.instance("Water", write_shapes(job, "_scene_water", shapes, "gltf"))
+    scene.instance("Water", write_shapes(job, "_scene_water", shapes + falls, "gltf"))
     values: dict[str, object] = {"cast_shadow": 0}
     if job.source.world.settings.look == REALISTIC:
         ripples = scene.file("Texture2D", shared(job, "ripples.png"))
@@ -65,6 +66,14 @@ def _add_water(job: Job, scene: Scene, keys: list[TileKey]) -> None:
         values["material_override"] = scene.material("water", shader, ripples=ripples)
     for shape in shapes:
         scene.override("Water", imported_name(shape), **values)
+    for shape in falls:
+        material = scene.material(
+            "waterfall",
+            shared(job, "waterfall.gdshader"),
+            shapes=scene.file("Texture2D", shared(job, "white_water.png")),
+            ripples=scene.file("Texture2D", shared(job, "ripples.png")),
+        )
+        scene.override("Water", imported_name(shape), cast_shadow=0, material_override=material)
 
 
 def _add_roads(job: Job, scene: Scene, keys: list[TileKey]) -> None:

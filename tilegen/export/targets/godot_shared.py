@@ -13,7 +13,7 @@ from ...models.plant_pictures import LEAVES_END
 from ...numerics.arrays import Array
 from ...project.settings import REALISTIC
 from ...steps import Progress, Steps
-from ...surfaces import blend, water
+from ...surfaces import blend, water, white_water
 from ...surfaces.catalogue import SURFACES
 from ...surfaces.chosen import squared, surfaces_of
 from ...surfaces.textures import TextureSet, broad_noise, drawn_texture
@@ -64,7 +64,8 @@ def _constants(world: World) -> str:
             (blend, "SHARPNESS PATCHINESS LEAST PATCH_SIZES PATCH_LEAN SPECKLE DAMP DAMP_SHADE"),
             (blend, "PUDDLE CRAGS GRAIN LEVEL_FROM"),
             (water, "CLEARNESS SHALLOW DEEP FOAM DEEP_FROM SHORE RAPIDS RIPPLE_SIZES CHOP SWASH"),
-            (water, "CYCLE SURF"),
+            (water, "CYCLE SURF RAPIDS_FOAM LEVEL_ENOUGH"),
+            (white_water, "BANDS LACE_ACROSS LACE_ALONG LACE_SPEEDS LACE_EDGES SPRAY_COVER"),
         )
         for name in names.split()
     }
@@ -99,8 +100,8 @@ def _stacked(pictures: Sequence[Array]) -> bytes:
 def write_shared(job: Job) -> Steps[None]:
     """Write the textures, and every shader and script, since the user's scenes may name any."""
     world, folder = job.source.world, job.folder
-    if world.settings.look == REALISTIC:
-        folder.write_png("_scene_ripples.png", water.ripples())
+    folder.write_png("_scene_ripples.png", water.ripples())
+    folder.write_png("_scene_white_water.png", white_water.white_water())
     if ground_style(world) == REALISTIC:
         sets = list[TextureSet]()
         for surface in surfaces_of(world).values():

@@ -16,7 +16,7 @@ from ..items import are_instances, write_list
 from ..job import Job, bounds, rect_entry, typed
 from ..mesh_data import ExportMaterial, Primitive
 from ..mesh_files import write_shapes
-from ..overlays import object_shapes, placed, road_shapes, water_shapes
+from ..overlays import fall_shapes, object_shapes, placed, road_shapes, water_shapes
 
 MAX_TEXTURE = 8192
 _ERROR_GROWTH = 3
@@ -109,7 +109,7 @@ def _write_chunk(job: Job, chunk: TileKey, keys: list[TileKey]) -> Steps[dict[st
             part = Primitive(vertices[:, :3], vertices[:, 3:6], uvs, triangles, paint)
             name = f"ground{own}_{n}" if len(meshes) > 1 else f"ground{own}"
             shapes.append(placed(job, name, part, is_solid))
-        shapes += water_shapes(job, keys, own)
+        shapes += [*water_shapes(job, keys, own), *fall_shapes(job, keys, own)]
         shapes += road_shapes(job, keys, own, is_solid)
         shapes += object_shapes(job, keys, is_solid)
         if number == 0 and are_instances(job):

@@ -1,8 +1,9 @@
 """Flood plains: the flat floors that streams plane off, and their meanders across them.
 
-A stream that drains an area A has a floor of half-width 0.045 sqrt(A), and bends some four such
-half-widths long. Real meanders keep such a ratio to the stream's size (Leopold and Wolman 1960).
-The bends follow noise, not a simulation, so that any part of the map gives the same ones alone.
+A stream that drains an area A has a floor of half-width 0.045 sqrt(A), and in flat country bends
+some four such half-widths long. Real meanders keep such a ratio to the stream's size (Leopold and
+Wolman 1960). The bends follow noise, not a simulation, so that any part of the map gives the same
+ones alone. Among mountains a stream hardly winds, and its floor is a chain of basins and gorges.
 Places are complex numbers, column + i row. Variables hold lengths in cells, and constants in tiles.
 """
 
@@ -22,9 +23,13 @@ _SMALLEST_AREA, _HALF_WIDTH, _GREATEST_HALF_WIDTH = 0.6, 0.045, 0.3
 _WIDTH_NOISE, _WIDTH_NOISE_SHARE = Noise(72, wavelength=2.3), 0.22
 _GENTLE_FALL = 0.5, 0.08  # max reliefs per tile, at which a stream has no floor, and a whole one
 _LARGE_AREA, _LARGE_SHARE = (2, 12), 0.6  # a large stream keeps this much of it, however steep
+_MOUNTAIN_RELIEF = 0.12, 0.4  # between which flat country turns into mountains
+_MOUNTAIN_SWING_SHARE, _MOUNTAIN_FLOOR_SHARE = 0.15, 0.7
+_BASINS, _BASIN_EDGES = Noise(78, wavelength=1.7), (-0.5, 0.9)
+_REACHES, _WINDING_EDGES = Noise(79, wavelength=2.9), (-1.6, 0.2)  # some run nearly straight
 _LEAST_DETOUR = 0.004  # the height of the mound over a dry tile at which a floor ends
 _WIDTH_BLUR, _VALLEY_BLUR, _COURSE_BLUR = 0.3, 0.05, 0.06  # along the stream
-_BEND_WAVELENGTHS, _BEND_HALF_WIDTHS = (0.23, 0.46, 0.92), 3.8  # the first are mixed for meanders
+_BEND_WAVELENGTHS, _BEND_HALF_WIDTHS = (0.23, 0.46, 0.92, 1.84), 3.8  # the first are mixed
 _SWING_HALF_WIDTHS, _FLOOR_SWING_SHARE = 1.1, 0.3  # how far the channel swings, and the floor too
 _BLUFF_WIDTH, _BLUFF_SLOPE = 0.13, 3.2  # a floor's steep side; the slope is in max reliefs per tile
 _THICKEST_SILT = 0.08  # or the max relief if that is less. The next two lines are shares of it.
@@ -49,7 +54,7 @@ def _make_meanders(
 ) -> Array:
     """Return how far each point of the streams swings to the side. Their ends stay in place."""
     shortest, *_, longest = _BEND_WAVELENGTHS
-    wanted = np.clip(_BEND_HALF_WIDTHS * half_width * grid.cell, shortest, longest)
+    wanted = np.clip(_BEND_HALF_WIDTHS * _HALF_WIDTH * np.sqrt(lines.area), shortest, longest)
     octave, receiver = np.log2(wanted / shortest), lines.paths.receiver
     swing, points = np.zeros_like(half_width), np.arange(len(places))
     for number, wavelength in enumerate(_BEND_WAVELENGTHS):
@@ -59,7 +64,14 @@ def _make_meanders(
     sideways = 1j * course / (np.abs(course) + 0.3)
     ends = (receiver == points) | (lines.donor[receiver] != points)
     swing = saturated(0.9 * swing) * (1 - np.minimum(5 * lines.smooth(1.0 * ends, 2), 1))
+    swing *= smoothstep(*_WINDING_EDGES, sample_along(grid, places, _REACHES, seed))
     return (_SWING_HALF_WIDTHS * half_width * swing * sideways).astype(np.complex64)
+
+
+def _weigh_mountains(world: World, domain: CarveDomain, lines: StreamLines) -> Array:
+    """Return for each point of the streams 0 in flat country, and up to 1 among mountains."""
+    relief = domain.max_relief.take(lines.cells) / np.float32(world.settings.tile_size)
+    return smoothstep(*_MOUNTAIN_RELIEF, relief)
 
 
 def _find_half_widths(
@@ -77,6 +89,10 @@ def _find_half_widths(
     width *= maps.mix([kind.law.flood_plains for kind in world.types]).take(lines.cells)
     unevenness = sample_along(grid, lines.places, _WIDTH_NOISE, world.settings.seed)
     width *= np.exp(_WIDTH_NOISE_SHARE * unevenness)
+    basin = smoothstep(
+        *_BASIN_EDGES, sample_along(grid, lines.places, _BASINS, world.settings.seed)
+    )
+    width *= 1 - _weigh_mountains(world, domain, lines) * (1 - _MOUNTAIN_FLOOR_SHARE * basin)
     width = _GREATEST_HALF_WIDTH * saturated(width / _GREATEST_HALF_WIDTH) / np.float32(grid.cell)
     # A short gentle reach would get a round floor.
     return lines.smooth(width * (lines.donor != np.arange(len(width))), _WIDTH_BLUR / grid.cell)
@@ -115,7 +131,8 @@ def add_flood_plains(
     bed = lines.smooth(lines.paths.find_lowest_upstream(heights.take(lines.cells)), 2)
     widths = _find_half_widths(world, maps, domain, lines, bed)
     valley = lines.smooth(lines.places, max(_VALLEY_BLUR / grid.cell, 1.3))
-    swing = _make_meanders(grid, lines, valley, widths, world.settings.seed)
+    room = widths * (1 - (1 - _MOUNTAIN_SWING_SHARE) * _weigh_mountains(world, domain, lines))
+    swing = _make_meanders(grid, lines, valley, room, world.settings.seed)
 
     side = 1.5 + _BLUFF_WIDTH / grid.cell * smoothstep(0, 2, widths) + 0.5 * widths
     near = lines.find_beside(valley + _FLOOR_SWING_SHARE * swing, widths, side)

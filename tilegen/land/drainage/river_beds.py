@@ -5,8 +5,8 @@ of their nearest point, which is what makes the water flat across. A river that 
 0.011 sqrt(A) tiles wide, which is several times life, and a ninth of that deep. The square root is
 the usual law of river width (Leopold and Maddock 1953). Variables hold widths in cells.
 
-A river is narrower where it is steep. In a bend it undercuts its outer bank, and leaves a bar of
-gravel along the inner one.
+Where a river is steep it is narrower, between walls of rock, and has the falls and pools of
+`river_steps.py`. In a bend it undercuts its outer bank, and leaves a bar of gravel along the inner.
 """
 
 import numpy as np
@@ -17,6 +17,7 @@ from ...numerics.filters import blur, grow
 from ..patterns import Noise
 from .flood_plains import sample_along
 from .flow import Flow
+from .river_steps import RiverSteps
 from .steering import cover_tiles
 from .stream_lines import Beside, StreamLines
 from .water_site import WaterSite
@@ -24,12 +25,16 @@ from .water_site import WaterSite
 _HALF_WIDTH_TILES, _WIDEST_TILES, _WIDTH_BLUR_TILES = 0.0055, 0.1, 0.06  # the first, times sqrt(A)
 _NARROWEST_CELLS = 0.9  # of half-width, below which the bed would have gaps
 _WIDE_CELLS = 2, 6  # of half-width, between which reaches that lie side by side are evened out
+_BEND_CELLS, _SWEEPING_CELLS = (1.2, 3.5), (1.5, 4)  # of smoothing, and the half-widths for each
 _DEPTH_PER_HALF_WIDTH, _SHALLOWEST_METRES, _DEEPEST_METRES = 0.22, 0.7, 3.0
 _DEPTH_RELIEF_SHARE, _PLAINS_DEPTH_METRES, _PAINTED_DEPTH_METRES = 0.04, 0.35, 2  # sum to a limit
 _SHELF_SHARE, _WIDEST_SHELF_TILES = 0.45, 0.08  # of the half-width, over which the bed deepens
 _FREEBOARD_METRES, _BANK_SLOPE = 0.4, 0.5  # the banks' height above the water, and rise over run
 _BANK_CELLS, _BANK_TILES, _BANK_HALF_WIDTHS = 2.5, 0.02, 0.7  # sum to how far the banks reach
 _STEEP_SLOPES, _STEEP_NARROWING = (0.02, 0.15), 0.35
+_GORGE_SLOPES, _GORGE_BANK_SLOPE = (0.06, 0.2), 1.5
+_LIPS, _LIP_CLEARANCE_CELLS = Noise(77, wavelength=0.3), 3  # the latter from water that is higher
+_POOL_WIDENING_TILES, _POOL_DEEPENING = 0.013, 1.5
 _SWELL, _SWELL_SHARE = Noise(76, wavelength=0.6, octaves=2, gain=0.6), 0.35
 _BEND_GAIN, _BAR_SHARE = 2, 0.9  # the latter of the half-width that a bed can spare
 _UNDERCUT_SHARE = 0.7  # by which the bank is steeper outside a bend, and gentler inside
@@ -53,18 +58,31 @@ def find_half_widths(site: WaterSite, area: Array) -> Array:
     return np.minimum(_HALF_WIDTH_TILES * np.sqrt(area), _WIDEST_TILES) / np.float32(site.grid.cell)
 
 
-def _find_widths(site: WaterSite, lines: StreamLines, surface: Array) -> Array:
+def _plan_steps(
+    site: WaterSite, lines: StreamLines, surface: Array, fixed: Array
+) -> tuple[Array, RiverSteps]:
+    """Return each point's slope, as rise over run, and the steps that the steep reaches get."""
+    grid, settings, paths = site.grid, site.world.settings, lines.paths
+    water, cell = paths.find_lowest_upstream(surface.take(lines.cells)), site.cell_metres
+    run = cell * np.maximum(np.abs(lines.places - lines.places[paths.receiver]), 1)
+    slope = lines.smooth((water - water[paths.receiver]) / run, _WIDTH_BLUR_TILES / grid.cell)
+    # A gorge that began right at a lake would drain it.
+    beside = grow(np.where(fixed, surface, np.float32(-np.inf)), _LIP_CLEARANCE_CELLS)
+    is_held = beside.take(lines.cells) >= water
+    noise = sample_along(grid, lines.places, _LIPS, settings.seed)
+    return slope, RiverSteps.plan(paths, water, slope, noise, is_held, cell, settings.tile_size)
+
+
+def _find_widths(site: WaterSite, lines: StreamLines, slope: Array, plunge: Array) -> Array:
     """Return each point's half-width in cells."""
-    grid, settings, heights = site.grid, site.world.settings, surface.take(lines.cells)
-    fall = np.maximum(heights - heights[lines.paths.receiver], 0) / (grid.cell * settings.tile_size)
-    steep = smoothstep(*_STEEP_SLOPES, lines.smooth(fall, _WIDTH_BLUR_TILES / grid.cell))
+    grid, settings, steep = site.grid, site.world.settings, smoothstep(*_STEEP_SLOPES, slope)
     width = find_half_widths(site, lines.area) * (1 - _STEEP_NARROWING * steep)
     width = np.maximum(width, site.painted_half_width.take(lines.cells))
     width *= np.exp(
         _SWELL_SHARE * saturated(sample_along(grid, lines.places, _SWELL, settings.seed))
     )
     width = lines.smooth(width, _WIDTH_BLUR_TILES / grid.cell).astype(np.float32)
-    return np.maximum(width, _NARROWEST_CELLS)
+    return np.maximum(width, _NARROWEST_CELLS) + _POOL_WIDENING_TILES / grid.cell * plunge
 
 
 def _find_bends(lines: StreamLines, near: Beside, places: Array, widths: Array) -> Array:
@@ -88,10 +106,12 @@ def _find_brims(
     return np.minimum(lines.smooth(lines.paths.find_lowest_upstream(brim), 1.5), brim.max())
 
 
-def _spread_across(near: Beside, water: Array, half_width: Array, shape: tuple[int, ...]) -> Array:
+def _spread_across(
+    near: Beside, water: Array, half_width: Array, gorge: Array, shape: tuple[int, ...]
+) -> Array:
     """Return the water's height at each cell, evened out where wide reaches lie side by side."""
     water = near.sample(water)
-    wide = smoothstep(*_WIDE_CELLS, half_width) * (near.distance < half_width + 1)
+    wide = smoothstep(*_WIDE_CELLS, half_width) * (near.distance < half_width + 1) * (1 - gorge)
     if not wide.any():
         return water
     weight, total = np.zeros((2, *shape), np.float32)
@@ -121,34 +141,40 @@ def cut_river_beds(
     meet it, and the new surface is their bed, which the caller may cut through the shallows.
     """
     world = site.world
-    grid, size, scale = site.grid, world.settings.tile_size, world.settings.landscape_scale
+    grid, scale = site.grid, world.settings.landscape_scale
     cover, depth = np.zeros_like(surface), np.zeros_like(surface)
     lines = StreamLines.trace(flow, area, is_line)
     if not lines.cells.size:  # water that comes in over the open sea makes no river
         return surface, cover, depth
     with_sea = np.maximum(surface, np.float32(world.sea))
     dry = cover_tiles(world.riverless, grid) > 0.99
-    widths = _find_widths(site, lines, with_sea)
+    slope, steps = _plan_steps(site, lines, with_sea, fixed | dry)
+    widths = _find_widths(site, lines, slope, steps.plunge)
     bank_width = _BANK_CELLS + _BANK_TILES / grid.cell + _BANK_HALF_WIDTHS * widths
-    near = lines.find_beside(places := lines.smooth(lines.places, 1.2), widths, bank_width)
+    # A wide river cannot turn as sharply as a brook.
+    places, sweeping = (lines.smooth(lines.places, cells) for cells in _BEND_CELLS)
+    places += (sweeping - places) * smoothstep(*_SWEEPING_CELLS, widths)
+    near = lines.find_beside(places, widths, bank_width)
 
     # The water's height along the lines.
     low, high = site.low, site.high
     brim = _find_brims(lines, near, widths, with_sea, fixed | dry)
     water = brim - np.float32(_FREEBOARD_METRES * scale)
     lowest = np.where(dry, np.float32(-np.inf), low + 2 * site.film)
-    water = np.maximum(water, lowest.take(lines.cells))
     water = np.where(fixed.take(lines.cells), with_sea.take(lines.cells), water)
+    water = np.maximum(steps.lower(water), np.where(fixed, -np.inf, lowest).take(lines.cells))
     water = lines.paths.find_highest_downstream(water)
 
     # The bed and the banks, in the cells beside the lines.
     cells, half_width = near.cells, near.sample(widths)
-    ground, water = surface.take(cells), _spread_across(near, water, half_width, grid.shape)
+    ground, gorge = surface.take(cells), smoothstep(*_GORGE_SLOPES, near.sample(slope))
+    water = _spread_across(near, water, half_width, gorge, grid.shape)
     bend = _find_bends(lines, near, places, widths)
     bar = _BAR_SHARE * np.maximum(bend, 0) * (half_width - _NARROWEST_CELLS)
     ashore = near.distance - half_width + bar  # cells from the water's edge; negative in the water
     room = np.maximum(water - low.take(cells), site.film)
-    deepest = np.minimum(_find_depths(site, cells, half_width), room)
+    usual = _find_depths(site, cells, half_width)
+    deepest = np.minimum(usual * (1 + _POOL_DEEPENING * near.sample(steps.plunge)), room)
     shelf = np.maximum(np.minimum(_SHELF_SHARE * half_width, _WIDEST_SHELF_TILES / grid.cell), 1)
     bed = water - deepest * np.minimum(-ashore / shelf, 1)
     # The bed's slope runs on for a cell past the water's edge, or that edge would be stepped.
@@ -156,8 +182,9 @@ def cut_river_beds(
         water + deepest * np.minimum(ashore / shelf, 0.9),
         np.maximum(ashore - bar - 1, 0),
     )
-    rise = np.float32(_BANK_SLOPE * grid.cell * size) * (1 - _UNDERCUT_SHARE * bend)
-    banks = clamped(ground, lip - rise * np.maximum(past_lip - 0.5, 0), lip + rise * past_lip)
+    rise = np.float32(_BANK_SLOPE * site.cell_metres) * (1 - _UNDERCUT_SHARE * bend)
+    wall = rise * past_lip + _GORGE_BANK_SLOPE * site.cell_metres * gorge * past_lip
+    banks = clamped(ground, lip - rise * np.maximum(past_lip - 0.5, 0), lip + wall)
     on_bank = smoothstep(near.sample(bank_width), 1.4, near.distance - half_width)
     new = np.where(ashore < 0, np.minimum(bed, ground), ground + on_bank * (banks - ground))
     new = clamped(new, np.minimum(low.take(cells), ground), np.maximum(high.take(cells), ground))
@@ -166,7 +193,7 @@ def cut_river_beds(
     surface.put(cells, np.where(may_change | (ashore < 0) & ~dry.take(cells), new, ground))
     # No bank can be raised on firm ground, so water that tops a dam runs down its flank as a sheet.
     is_firm = ((low == high) & ~site.carved).take(cells)
-    most = np.where(is_firm, _find_depths(site, cells, half_width), np.inf)
+    most = np.where(is_firm, usual, np.inf)
     depth.put(cells, np.clip(water - new, 0, most) * (ashore < 0) * may_change)
     cover.put(cells, np.clip(0.5 - 0.4 * (ashore - bar), 0, 1) * may_change)
     return surface, cover, depth

@@ -53,6 +53,10 @@ class WaterSite:
         return self.domain.grid
 
     @property
+    def cell_metres(self) -> float:
+        return self.grid.cell * self.world.settings.tile_size
+
+    @property
     def film(self) -> np.float32:
         return np.float32(FILM_METRES * self.world.settings.landscape_scale)
 
@@ -78,7 +82,7 @@ class WaterSite:
             self.world.painted_rivers.reaches and (near := sample_valleys(self.world, self.grid))
         ):
             return np.zeros_like(self.heights)
-        metres = self.grid.cell * self.world.settings.tile_size
+        metres = self.cell_metres
         return near.half_width / np.float32(metres) * (near.is_painted & (near.from_bank < metres))
 
     @cached_property

@@ -35,7 +35,10 @@ void fragment() {
 	vec3 body = mix(SHALLOW, DEEP, ramp(1.0, DEEP_FROM, depth)) * hidden;
 	float mirrored = above * (0.02 + 0.75 * pow(1.0 - clamp(dot(NORMAL, VIEW), 0.0, 1.0), 5.0));
 	float cover = mix(dot(hidden, vec3(1.0 / 3.0)), 1.0, mirrored);
-	float white = max(0.8 * ramp(RAPIDS.x, RAPIDS.y, speed), 0.36 * ramp(SHORE, 0.0, depth));
+	// Foam thins out towards the banks, and behind a fall, where only wet rock should show.
+	vec3 face = mat3(INV_VIEW_MATRIX) * normalize(cross(dFdx(VERTEX), dFdy(VERTEX)));
+	float rapids = RAPIDS_FOAM * ramp(RAPIDS.x, RAPIDS.y, speed) * ramp(0.0, SHORE, depth);
+	float white = max(rapids * ramp(LEVEL_ENOUGH.x, LEVEL_ENOUGH.y, abs(face.y)), 0.36 * ramp(SHORE, 0.0, depth));
 	// Waves break over the shallows and run in.
 	float wander = 0.5 * (read(position, 190.0).z - 0.55);
 	float behind = fract(2.6 * sqrt(depth) + 1.5 * wander + 0.14 * TIME);

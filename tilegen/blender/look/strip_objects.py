@@ -1,4 +1,4 @@
-"""The objects that hold features' meshes, such as roads and bridges."""
+"""The objects that hold meshes of strips: roads, bridges and waterfalls."""
 
 from collections.abc import Mapping
 
@@ -24,10 +24,10 @@ from ..terrain.terrain import SceneTerrain
 from .material import ensure_overlay_material, set_material
 
 
-def write_feature_objects(
-    terrain: SceneTerrain, beside: Collection, meshes: Mapping[str, Strips]
+def write_strip_objects(
+    terrain: SceneTerrain, beside: Collection, meshes: Mapping[str, Strips], kind: str = "roads"
 ) -> None:
-    """Write a kind's meshes into their objects. One that the user remodelled stays as it is."""
+    """Write meshes into their objects. One that the user remodelled stays as it is."""
     for name, strips in meshes.items():
         obj, uvs = find_overlay(terrain, name), strips.uvs[strips.faces]
         if obj and obj.data.get(CHECKSUM) == compute_checksum(strips.points, strips.faces, uvs):
@@ -45,7 +45,7 @@ def write_feature_objects(
             attributes.write(mesh, UV, uvs, "FLOAT2", "CORNER")
             write_points(mesh, strips.points)
             mark_as_built(mesh)
-            overlay = put_overlay(obj, "roads", mesh, name, terrain.block, beside, terrain.frame)
+            overlay = put_overlay(obj, kind, mesh, name, terrain.block, beside, terrain.frame)
             set_material(mesh, material := ensure_overlay_material(terrain.record.world, name))
             if obj is None:
                 overlay.color = material.diffuse_color  # Solid view's, for a mesh without colours
