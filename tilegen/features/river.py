@@ -1,6 +1,7 @@
 """A drawn river: a channel whose water never rises. `land/blend/drawn_land.py` gives its valley.
 
 In its course, "z" is the water's height, and "joined" marks where it runs through other water.
+"pool" is how much deeper it is under a fall. Courses that were stored by 0.2 lack that.
 """
 
 from collections.abc import Sequence
@@ -9,12 +10,15 @@ import numpy as np
 
 from ..geometry.drawn import fixed_heights, run_downhill, traced
 from ..geometry.triangles import grid_quads
+from ..land.drainage.paths import Paths
+from ..land.drainage.river_steps import RiverSteps
 from ..look.channels import CLEARANCE, DRAWN_DEPTH, DRAWN_RIVER
 from ..look.water_surfaces import NO_WATER, WaterSurface
 from ..numerics.arrays import Array, smoothstep
-from ..numerics.polylines import along, beside, greatest_near, lefts, runs, smoothed
+from ..numerics.polylines import along, beside, distances, greatest_near, lefts, runs, smoothed
 from ..project.feature_settings import SMOOTH_LINE, Feature, metres_option, width_option
 from ..query.terrain import Terrain
+from .cliff import find_cliff_tops
 from .contract import (
     CLEAR_THE_WAY,
     Kind,
@@ -44,6 +48,10 @@ _SHALLOWEST, _ALLOWED_RISE = 0.01, 0.03
 """Metres of water that count as wet, and by which it may seem to rise where two surfaces meet."""
 _STRAIGHT_POINTS = 10
 """At each end, over which it begins to wind."""
+_SPRING_HALF_WIDTHS = 5
+"""The length over which one that rises on dry ground grows to its width."""
+_FALL_CELLS, _POOL_WIDENING = 1.3, 0.5
+"""The least run of a fall, which the ground's grid must follow, and the share that a pool adds."""
 _ACROSS = np.linspace(-1, 1, 7)
 """The columns of its surface, in half-widths."""
 
@@ -62,25 +70,58 @@ def _wind_line(feature: Feature, cell: float) -> tuple[Array, Array, Array]:
     return line, np.maximum(half * (1 + _SWELL * np.tanh(swell)), narrowest), position
 
 
+def _add_falls(site: Site, line: Array, z: Array, is_held: Array) -> tuple[Array, Array]:
+    """Return the heights with the steps of a steep river, and up to 1 in the pools under them."""
+    far, index = distances(line), np.arange(len(line))
+    apart = max(_FALL_CELLS * site.cell, far[-1] / (len(line) - 1))
+    if len(at := np.interp(np.arange(0, far[-1], apart), far, index)) < 4:
+        return z, 0 * z
+    water, onward = along(z, at), np.minimum(np.arange(len(at)) + 1, len(at) - 1)
+    slope = smoothed((water - water[onward]) / apart, 1.5, keep_ends=False)
+    noise = sample_noise(along(line, at), [(5, 20 * apart, 1)])
+    is_held = along(greatest_near(is_held, 1), at) > 0
+    size = site.world.settings.tile_size
+    steps = RiverSteps.plan(Paths(onward), water, slope, noise, is_held, apart, size)
+    stepped = steps.lower(water)
+    is_stepped = (stepped < water) | (greatest_near(steps.plunge, 1) > 0)
+    stepped, share, pool = (np.interp(index, at, e) for e in (stepped, is_stepped, steps.plunge))
+    return np.minimum.accumulate(np.where(share > 0, stepped, z)), pool
+
+
 def plan(feature: Feature, site: Site, earlier: Sequence[Course], kept: Course | None) -> Course:
     """Follow the ground downhill, cut through what rises, and meet other water at its height."""
     downhill = run_downhill(site.world, feature)
     line, half, position = _wind_line(downhill, site.cell)
     ground, water = site.read_ground_and_water(line)
     water = np.maximum(water, find_river_heights(earlier, line, 0))
-    wanted = np.maximum(ground - _BELOW_GROUND, np.where(water > ground, water, -np.inf))
+    # It stays up on a cliff's back as long as it can, and so falls over the face.
+    tops = find_cliff_tops(earlier, line, site.cell) - feature["depth"]
+    banks, is_on_cliff = np.maximum(ground, tops), tops > ground
+    wanted = np.maximum(banks - _BELOW_GROUND, np.where(water > ground, water, -np.inf))
     wanted = np.where(np.isfinite(fixed := fixed_heights(downhill, position)), fixed, wanted)
     falling = np.maximum(np.minimum.accumulate(wanted), site.world.sea)
-    z = np.minimum.accumulate(np.minimum(smoothed(falling, 3), falling))
+    z = np.where(is_on_cliff, falling, np.minimum(smoothed(falling, 3), falling))
+    z = np.minimum.accumulate(z)
     meets = (water > ground) & (np.abs(water - falling) < _JOINING_RANGE)
     other_water = np.where(meets, water, -np.inf)
     z = np.maximum(z, np.maximum.accumulate(other_water[::-1])[::-1])
+    above_source = line[:1] + 1j * half[0] * lefts(line)[0]
+    if water[0] <= ground[0] and site.contains(above_source)[0]:
+        grown = smoothstep(0, _SPRING_HALF_WIDTHS * half[0], distances(line))
+        half = half + (1 - grown) * (_NARROWEST_CELLS * site.cell - half)
+    z, pool = _add_falls(site, line, z, meets | np.isfinite(fixed) | is_on_cliff)
+    half = half + _POOL_WIDENING * np.minimum(half, 2 * site.cell) * smoothed(pool, 1)
+    # The ground's grid cuts across the corner at a fall's foot, and would rise through the water.
+    pool = feature["depth"] * pool + 1.5 * greatest_near(np.maximum(smoothed(z, 2) - z, 0), 2) * (
+        greatest_near(pool, 4) > 0
+    )
     both_sides = line + 1.5 * half * lefts(line) * np.array([[-1], [1]])
     water_beside = site.read_ground_and_water(both_sides)[1].min(axis=0)
     joined = (np.abs(other_water - z) < _SAME_HEIGHT) & (np.abs(water_beside - z) < _SAME_HEIGHT)
     cut = smoothed(greatest_near(np.abs(ground - z), 8), 4, keep_ends=False)
     reach = half + max(10 * site.cell, CLEARANCE) + 2.2 * cut
-    return make_course(feature, line, z=z, ground=ground, half=half, joined=joined, reach=reach)
+    columns = {"z": z, "ground": ground, "half": half, "joined": joined, "pool": pool}
+    return make_course(feature, line, reach=reach, **columns)
 
 
 def find_river_heights(courses: Sequence[Course], places: Array, margin: float) -> Array:
@@ -106,6 +147,8 @@ def grade(course: Course, works: Works) -> None:
     # The bed's slope runs on past the water's edge, or that edge would be stepped.
     shelf = np.maximum(_SHELF * half, cell)
     bed = surface + depth * np.clip(beyond / shelf, -1, _BRIM * min(1, _BRIM_DEPTH / depth))
+    if "pool" in course.columns:
+        bed += along(course["pool"], near.position) * np.clip(beyond / shelf, -1, 0)
     in_channel = beyond < QUAD_DIAGONAL * cell
     ground = works.undo_variants(near.distance / along(course["reach"], near.position))
     floor, ceiling = np.where(in_channel, bed, floor), np.where(in_channel, bed, ceiling)

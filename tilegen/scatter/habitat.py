@@ -14,13 +14,15 @@ from ..look.channels import (
     DRAWN_DEPTH,
     DRAWN_RIVER,
     LAKE_DEPTH,
+    PAD,
     RIVER,
     RIVER_DEPTH,
+    ROAD,
     TYPE_PREFIX,
 )
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, around, marked_keys, smoothstep, strips
-from ..numerics.filters import bilinear_at
+from ..numerics.filters import bilinear_at, grow
 
 _NO_WATER = 30_000
 _RAPIDS_SLOPES = 0.035, 0.11  # of a river's water, from its first stones to all of them
@@ -67,6 +69,7 @@ class Habitat:
         if river.any():
             depth = np.maximum(layer(RIVER_DEPTH), layer(DRAWN_DEPTH))
             rapids = _mark_rapids(heights, depth, size / rect.resolution)
+            rapids *= grow(np.maximum(layer(ROAD), layer(PAD)), 3) == 0
         weights = {}
         for index in world.types_within(rect.widened(1, world).pixels):
             kind = world.types[index]

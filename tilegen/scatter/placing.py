@@ -223,7 +223,9 @@ class _RuleSampler:
         at = chosen(at, left)
         clear = self._is_clear_of_water(at) & (rule.lanes or self._is_off_lanes(at))
         is_solid = rule.lanes or rule.model == OUTCROP  # a crown may hang over a road
-        left = left[clear & habitat.is_off_features(at, self.radius * (1 if is_solid else 0.6))]
+        if not rule.in_rapids:  # which a drawn river would clear too
+            clear &= habitat.is_off_features(at, self.radius * (1 if is_solid else 0.6))
+        left = left[clear]
         which = which[left]
         turn = None if facing is None else facing[which]
         if turn is None and rule.model == OUTCROP:  # it faces downhill

@@ -15,7 +15,7 @@ SHALLOW, DEEP, FOAM = (linear(each)[:3] for each in ((44, 88, 84), (12, 50, 82),
 DEEP_FROM, SHORE = 14.0, 0.3
 SURF = 2.6
 """The depth of sea from which waves break."""
-RAPIDS = 1.5, 3.6
+RAPIDS = 0.9, 2.7
 """The speeds, in metres a second, at which a river begins to foam and is whitest."""
 RAPIDS_FOAM = 0.56
 """What the fastest water adds to the lace. Some of the water still shows through."""

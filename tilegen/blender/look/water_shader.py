@@ -135,4 +135,5 @@ def build_white_water(material: Material) -> None:
     is_seen = nodes.math("SUBTRACT", 1, nodes.add("LightPath").outputs["Is Shadow Ray"])
     surface = nodes.mix_shaders(nodes.add("BsdfTransparent"), front, nodes.multiply(cover, is_seen))
     nodes.finish("OutputMaterial", surface)
-    material.surface_render_method, material.diffuse_color = "BLENDED", (*water.FOAM, 0.35)
+    # EEVEE sorts blended objects as wholes, and might draw the river over its fall.
+    material.surface_render_method, material.diffuse_color = "DITHERED", (*water.FOAM, 0.35)

@@ -70,6 +70,7 @@ def _add_water(job: Job, scene: Scene, keys: list[TileKey]) -> None:
         material = scene.material(
             "waterfall",
             shared(job, "waterfall.gdshader"),
+            priority=1,
             shapes=scene.file("Texture2D", shared(job, "white_water.png")),
             ripples=scene.file("Texture2D", shared(job, "ripples.png")),
         )

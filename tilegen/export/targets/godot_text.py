@@ -78,8 +78,10 @@ class Scene:
         self._resources.append(f'[sub_resource type="{kind}" id="{name}"]\n{assignments(values)}')
         return Code(f'SubResource("{name}")')
 
-    def material(self, name: str, shader: str, **uniforms: object) -> Code:
+    def material(self, name: str, shader: str, priority: int = 0, **uniforms: object) -> Code:
+        """Add a material. Of two clear ones, that with the higher `priority` is drawn last."""
         values = {f"shader_parameter/{key}": value for key, value in uniforms.items()}
+        values |= {"render_priority": priority} if priority else {}
         return self.resource("ShaderMaterial", name, shader=self.file("Shader", shader), **values)
 
     def _node(self, path: str, what: str, values: Mapping[str, object]) -> None:
