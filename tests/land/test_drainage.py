@@ -44,11 +44,12 @@ def test_the_maps_edge_is_no_wall(carved_range):
     assert slope[edge_mask(slope.shape, 3)].mean() < 1.15 * slope.mean()
 
 
-def test_rivers_widen_downstream_on_level_floors(carved_range):
+def test_mountain_rivers_widen_downstream_through_basins_and_gorges(carved_range):
     area, cover = carved_range.water.area, smoothed(carved_range.water.river, 12)
     young, old = (area > 2) & (area < 4), area > 15
     assert cover[old].mean() > 1.5 * cover[young].mean()
-    assert np.median(smoothed(slopes(carved_range.heights, 4), 6)[old]) < 14
+    basins, gorges = np.quantile(smoothed(slopes(carved_range.heights, 4), 6)[old], (0.1, 0.9))
+    assert basins < 14 and gorges > 22
 
 
 @pytest.mark.parametrize("name", ["range", "island"])

@@ -18,6 +18,8 @@ from scattered import (
 )
 from scenes import select, tiles
 
+import tilegen
+
 ops = bpy.ops.tilegen
 
 
@@ -179,3 +181,19 @@ def test_the_newer_types_have_items_of_their_own(scene, tmp_path, color, model):
     scenes.generate(write_project(tmp_path, [[90] * 3] * 3, [[color] * 3] * 3))
     assert len(places(model)) > 20
     assert_on_the_ground()
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_stones_lie_in_steep_rivers_and_in_no_gentle_one(scene, tmp_path, seed):
+    counts = []
+    for fall in (24, 2):
+        rows, columns = np.mgrid[:5, :3]
+        grey, kinds = 150 - fall * rows + 20 * np.abs(columns - 1), [["hills"] * 3] * 5
+        more = f"seed = {seed}\ntypes.hills.scatter.boulders.density = 0"
+        scenes.generate(write_project(tmp_path, grey, kinds, "4 4 4\n" * 5, more, 48))
+        x, y, _ = places("rock").T
+        steps = np.linspace(-6, 6, 5)
+        near = x[:, None, None] + steps, y[:, None, None] + steps[:, None]
+        assert np.isfinite(tilegen.from_scene().water_level(*near)).any(axis=(1, 2)).all()
+        counts.append(len(x))
+    assert counts[0] > 40 and counts[1] < 0.1 * counts[0]

@@ -34,6 +34,10 @@ class Course:
     def __getitem__(self, name: str) -> Array:
         return self.columns[name]
 
+    def get_column(self, name: str) -> Array:
+        """Return a column, or zeros if the course was stored before there was such a one."""
+        return self.columns[name] if name in self.columns else np.zeros(len(self.line))
+
     @property
     def kind(self) -> str:
         return self.feature.kind

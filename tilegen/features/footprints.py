@@ -49,7 +49,7 @@ def _mark_changed_points(one: Course, other: Course) -> Array:
     differs = other.line[twin] != one.line
     for name in one.columns.keys() - {"position", "ground"}:
         tolerance = NEGLIGIBLE * (10 if name == "reach" else 1)
-        differs |= np.abs(one[name] - other[name][twin]) > tolerance
+        differs |= np.abs(one[name] - other.get_column(name)[twin]) > tolerance
     return np.convolve(differs, np.ones(5), "full")[2:-2] > 0
 
 

@@ -1,7 +1,7 @@
 """A drawn river: a channel whose water never rises. `land/blend/drawn_land.py` gives its valley.
 
 In its course, "z" is the water's height, and "joined" marks where it runs through other water.
-"pool" is how much deeper it is under a fall. Courses that were stored by 0.2 lack that.
+"pool" is how much deeper it is under a fall.
 """
 
 from collections.abc import Sequence
@@ -147,8 +147,7 @@ def grade(course: Course, works: Works) -> None:
     # The bed's slope runs on past the water's edge, or that edge would be stepped.
     shelf = np.maximum(_SHELF * half, cell)
     bed = surface + depth * np.clip(beyond / shelf, -1, _BRIM * min(1, _BRIM_DEPTH / depth))
-    if "pool" in course.columns:
-        bed += along(course["pool"], near.position) * np.clip(beyond / shelf, -1, 0)
+    bed += along(course.get_column("pool"), near.position) * np.clip(beyond / shelf, -1, 0)
     in_channel = beyond < QUAD_DIAGONAL * cell
     ground = works.undo_variants(near.distance / along(course["reach"], near.position))
     floor, ceiling = np.where(in_channel, bed, floor), np.where(in_channel, bed, ceiling)

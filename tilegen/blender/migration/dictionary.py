@@ -24,6 +24,7 @@ from ...project.dictionary import (
     TerrainType,
     Types,
     default_types,
+    parse_type,
     read_dictionary,
     read_tables,
     relief_scale,
@@ -118,6 +119,23 @@ def migrate_types(
     numbers = np.array([list(types).index(kind.name.lower()) for kind in painted.types])
     type_index = None if painted.type_index is None else numbers[painted.type_index]
     return replace(painted, types=tuple(types.values()), type_index=type_index), settings
+
+
+def add_later_rules(painted: PaintedMaps) -> PaintedMaps:
+    """Give the types the scatter rules that their defaults have gained, as if they had had them.
+
+    So no tile counts as changed, and only those that are strewn again get the new items.
+    """
+
+    def complete(kind: TerrainType) -> TerrainType:
+        if not (default := default_types().get(kind.name)):
+            return kind
+        rules = default.table["scatter"] | kind.table["scatter"]
+        return replace(
+            parse_type(kind.name, {**kind.table, "scatter": rules}, ""), written=kind.written
+        )
+
+    return replace(painted, types=tuple(map(complete, painted.types)))
 
 
 def keep_tile_types(block: Text, record: TerrainRecord, panel: Settings) -> dict[str, str]:

@@ -34,7 +34,7 @@ from ..terrain.instancer import extend_tree, find_scatter_groups, read_without_n
 from ..terrain.refining import get_kept_grids
 from ..terrain.settling import note_watered
 from .belongings import make_up_for_append, mark_water, share_out_maps
-from .dictionary import keep_tile_types, migrate_types
+from .dictionary import add_later_rules, keep_tile_types, migrate_types
 
 _ONE_ENGINE_FORMAT = 3
 _COLOR_CRC = "tilegen_color_checksum"
@@ -157,6 +157,8 @@ def _migrate(block: Text, land: int) -> None:
         record = replace(record, settings=Settings.from_keys(built | changes))
         painted, type_settings = migrate_types(record, None if is_dictionary_lost else dictionary)
         record, changes = replace(record, painted=painted), changes | type_settings
+    else:
+        record = replace(record, painted=add_later_rules(record.painted))
     if land == 1:
         changes |= keep_tile_types(
             block, record, Settings.from_keys({**read_panel_of(block), **changes})

@@ -24,6 +24,8 @@ HORIZON = 40_000.0
 """Metres that the player sees, and that an island's sea reaches."""
 _GROUPS = 4
 """Along the side of a level's scatter. Each costs two nodes for each model."""
+_OVER_WATER = 1
+"""The falls' render priority. Godot sorts clear meshes as wholes, and might draw the river last."""
 _CLEAR = ExportMaterial("water", (0.02, 0.12, 0.22, 0.8), alpha="BLEND")
 
 
@@ -70,7 +72,7 @@ def _add_water(job: Job, scene: Scene, keys: list[TileKey]) -> None:
         material = scene.material(
             "waterfall",
             shared(job, "waterfall.gdshader"),
-            priority=1,
+            _OVER_WATER,
             shapes=scene.file("Texture2D", shared(job, "white_water.png")),
             ripples=scene.file("Texture2D", shared(job, "ripples.png")),
         )

@@ -78,7 +78,7 @@ class Scene:
         self._resources.append(f'[sub_resource type="{kind}" id="{name}"]\n{assignments(values)}')
         return Code(f'SubResource("{name}")')
 
-    def material(self, name: str, shader: str, priority: int = 0, **uniforms: object) -> Code:
+    def material(self, name: str, shader: str, priority: int = 0, /, **uniforms: object) -> Code:
         """Add a material. Of two clear ones, that with the higher `priority` is drawn last."""
         values = {f"shader_parameter/{key}": value for key, value in uniforms.items()}
         values |= {"render_priority": priority} if priority else {}

@@ -84,6 +84,7 @@ def cut_outlet(
     cost = np.where(is_barred, surface + np.ptp(surface) + 1, np.maximum(surface, top))
     if not (ends := (exits | (surface < top)) & ~lake & ~is_barred).any():
         return None
+    cost = site.domain.add_detour(cost)  # or the river would take another way than the one cut
     flow = route_water(cost.astype(np.float32), ends, grid, site.world.settings.seed)
     start = np.zeros_like(surface)
     start.flat[np.where(lake, flow.find_highest_downstream(cost), np.inf).argmin()] = 1
