@@ -11,7 +11,7 @@ import numpy as np
 
 from ..geometry.drawn import traced
 from ..numerics.arrays import Array, smoothstep, soft_max
-from ..numerics.polylines import along, beside, beside_grid, lefts, smoothed
+from ..numerics.polylines import Beside, along, beside, beside_grid, lefts, smoothed
 from ..project.feature_settings import CORNERED_LINE, Feature, metres_option
 from ..project.playtest_settings import PlaytestSettings
 from ..query.terrain import Terrain
@@ -27,8 +27,6 @@ _SWAY, _SWAY_LENGTH = 0.35, 3.5
 """How far the face wanders from the drawn line, and over what length."""
 _BUTTRESS_DEPTH, _BUTTRESS_SPACING = 0.13, 1.3
 _TALUS_HEIGHT, _ROUNDING, _END_FADE, _REACH = 0.14, 0.1, 2.5, 7
-_FULL_REACH = 0.7
-"""The share of the reach beyond which the change dies away."""
 _MOST_RISE_BEHIND = 0.2
 """The top is raised until the ground just behind it is no more than this much higher."""
 _TALUS_SLOPE, _FOOT_CUT_SLOPE = 0.62, 0.6
@@ -58,49 +56,52 @@ def plan(feature: Feature, site: Site, earlier: Sequence[Course], kept: Course |
     return make_course(feature, line, z=top, ground=ground, foot=foot, side=1, reach=reach)
 
 
-def _compute_fill(top: Array, behind: Array, room: float) -> Array:
-    return top - compute_bank_rise(behind, room, _BACK_SLOPE) - _TOP_SLOPE * behind
-
-
-def find_cliff_tops(courses: Sequence[Course], places: Array, cell: float) -> Array:
-    """Return the height to which cliffs fill the ground behind their faces; elsewhere -inf."""
-    highest = np.full(places.shape, -np.inf)
-    for cliff in select_kind(courses, "cliff"):
-        reach, half_run = cliff["reach"][0], _compute_half_run(cliff.feature["height"], cell)
-        near = beside(places, cliff.line, _FULL_REACH * reach)
-        behind = np.minimum(near.distance, reach) - half_run
-        fill = _compute_fill(along(cliff["z"], near.position), behind, reach - half_run)
-        is_abreast = (near.position > 0) & (near.position < len(cliff.line) - 1)
-        is_behind = is_abreast & (near.offset * cliff["side"][0] > 0)
-        highest = np.where(is_behind, np.maximum(highest, fill), highest)
-    return highest
-
-
-def grade(course: Course, works: Works) -> None:
-    """Shape the ground above the face and below it, and join the two with a straight slope."""
+def _add_face(
+    course: Course, near: Beside, ground: Array, ribs: Array | float, cell: float
+) -> Array:
+    """Return the ground shaped above the face and below it, and joined by a straight slope."""
     height, reach = course.feature["height"], course["reach"][0]
-    near = beside_grid(works.x, works.y, course.line, reach)
-    half_run = _compute_half_run(height, works.cell)
+    half_run = _compute_half_run(height, cell)
     top, foot = along(course["z"], near.position), along(course["foot"], near.position)
     distance, offset = np.minimum(near.distance, reach), near.offset * course["side"][0]
     at_end = (near.position == 0) | (near.position == len(course.line) - 1)
-    at_end &= abs(course.line[0] - course.line[-1]) > works.cell  # a ring has no ends
+    at_end &= abs(course.line[0] - course.line[-1]) > cell  # a ring has no ends
     across = np.where(at_end, offset, np.sign(offset) * distance)
     past_end = np.sqrt(np.maximum(distance**2 - across**2, 0))
-    across = across + _BUTTRESS_DEPTH * height * sample_ribs(works, _BUTTRESS_SPACING * height)
+    across = across + _BUTTRESS_DEPTH * height * ribs
     behind, in_front, room = across - half_run, -across - half_run, reach - half_run
-    ground = works.undo_variants(distance / reach)
 
-    upper = soft_max(ground, _compute_fill(top, behind, room), _ROUNDING * height)
+    fill = top - compute_bank_rise(behind, room, _BACK_SLOPE) - _TOP_SLOPE * behind
+    upper = soft_max(ground, fill, _ROUNDING * height)
     upper = np.minimum(upper, top + compute_bank_rise(behind, room, _TOP_CUT_SLOPE))
     talus = foot + _TALUS_HEIGHT * height - compute_bank_rise(in_front, room, _TALUS_SLOPE)
     lower = np.minimum(ground, foot + compute_bank_rise(in_front, room, _FOOT_CUT_SLOPE))
     lower = soft_max(lower, talus, _ROUNDING * height)
     with_face = lower + (upper - lower) * np.clip(0.5 + across / (2 * half_run), 0, 1)
     # The change dies away past either end, and towards the edge of the reach.
-    faded = smoothstep(0, _END_FADE * height + 2 * works.cell, past_end)
-    share = (1 - faded) * smoothstep(reach, _FULL_REACH * reach, distance)
-    works.shape_ground(ground + share * (with_face - ground))
+    faded = smoothstep(0, _END_FADE * height + 2 * cell, past_end)
+    share = (1 - faded) * smoothstep(reach, 0.7 * reach, distance)
+    return ground + share * (with_face - ground)
+
+
+def add_cliffs(
+    courses: Sequence[Course], places: Array, ground: Array, cell: float
+) -> tuple[Array, Array]:
+    """Return the ground at some places as the cliffs will leave it, and a mask of their faces."""
+    on_face = np.zeros(places.shape, bool)
+    for cliff in select_kind(courses, "cliff"):
+        near = beside(places, cliff.line, cliff["reach"][0])
+        ground = _add_face(cliff, near, ground, 0, cell)
+        on_face |= near.distance < _compute_half_run(cliff.feature["height"], cell) + 2 * cell
+    return ground, on_face
+
+
+def grade(course: Course, works: Works) -> None:
+    reach = course["reach"][0]
+    near = beside_grid(works.x, works.y, course.line, reach)
+    ground = works.undo_variants(np.minimum(near.distance, reach) / reach)
+    ribs = sample_ribs(works, _BUTTRESS_SPACING * course.feature["height"])
+    works.shape_ground(_add_face(course, near, ground, ribs, works.cell))
 
 
 def check(course: Course, terrain: Terrain) -> Verdict:

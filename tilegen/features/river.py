@@ -18,7 +18,7 @@ from ..numerics.arrays import Array, smoothstep
 from ..numerics.polylines import along, beside, distances, greatest_near, lefts, runs, smoothed
 from ..project.feature_settings import SMOOTH_LINE, Feature, metres_option, width_option
 from ..query.terrain import Terrain
-from .cliff import find_cliff_tops
+from .cliff import add_cliffs
 from .contract import (
     CLEAR_THE_WAY,
     Kind,
@@ -31,13 +31,23 @@ from .contract import (
 from .course import Course, make_course, select_kind
 from .noise import sample_noise
 from .site import Site
-from .works import FAR, NO_FILL, QUAD_DIAGONAL, Works, compute_banks, cut_and_fill
+from .works import (
+    FAR,
+    NO_FILL,
+    QUAD_DIAGONAL,
+    Works,
+    compute_bank_rise,
+    compute_banks,
+    cut_and_fill,
+)
 
 _NARROWEST_CELLS = 1.1
 """The least half-width. A narrower bed would have gaps."""
 _SWELL, _SHELF = 0.15, 0.55
 """As shares of the half-width: how much that varies, and the part in which the bed slopes."""
 _LEVEE_SLOPE, _BANK_SLOPE = 0.3, 0.7
+_LEDGE = 1.0
+"""Metres by which the banks of other reaches may differ from those of the nearest."""
 _BRIM, _BRIM_DEPTH = 0.3, 1.5
 """The banks stand this share of the depth above the water, up to a depth of so many metres."""
 _BELOW_GROUND, _DIP = 0.05, 0.01
@@ -94,9 +104,9 @@ def plan(feature: Feature, site: Site, earlier: Sequence[Course], kept: Course |
     line, half, position = _wind_line(downhill, site.cell)
     ground, water = site.read_ground_and_water(line)
     water = np.maximum(water, find_river_heights(earlier, line, 0))
-    # It stays up on a cliff's back as long as it can, and so falls over the face.
-    tops = find_cliff_tops(earlier, line, site.cell) - feature["depth"]
-    banks, is_on_cliff = np.maximum(ground, tops), tops > ground
+    # It stays up on a cliff's back as long as it can, and falls over the face in one leap.
+    banks, is_on_cliff = add_cliffs(earlier, line, ground, site.cell)
+    banks = np.where(water > ground, ground, banks)
     wanted = np.maximum(banks - _BELOW_GROUND, np.where(water > ground, water, -np.inf))
     wanted = np.where(np.isfinite(fixed := fixed_heights(downhill, position)), fixed, wanted)
     falling = np.maximum(np.minimum.accumulate(wanted), site.world.sea)
@@ -118,7 +128,7 @@ def plan(feature: Feature, site: Site, earlier: Sequence[Course], kept: Course |
     both_sides = line + 1.5 * half * lefts(line) * np.array([[-1], [1]])
     water_beside = site.read_ground_and_water(both_sides)[1].min(axis=0)
     joined = (np.abs(other_water - z) < _SAME_HEIGHT) & (np.abs(water_beside - z) < _SAME_HEIGHT)
-    cut = smoothed(greatest_near(np.abs(ground - z), 8), 4, keep_ends=False)
+    cut = smoothed(greatest_near(np.abs(banks - z), 8), 4, keep_ends=False)
     reach = half + max(10 * site.cell, CLEARANCE) + 2.2 * cut
     columns = {"z": z, "ground": ground, "half": half, "joined": joined, "pool": pool}
     return make_course(feature, line, reach=reach, **columns)
@@ -144,6 +154,12 @@ def grade(course: Course, works: Works) -> None:
     )
     half, surface = along(course["half"], near.position), along(z, near.position)
     beyond = np.minimum(near.distance, FAR) - half
+    if course.get_column("pool").any():
+        # A pool's banks must not eat away the rock beside its fall, nor a lip's bury the pool.
+        room = along(course["reach"], near.position) - half - cell
+        abreast, rise = along(brim, near.position), compute_bank_rise(beyond - cell, room, 1)
+        floor = np.minimum(floor, abreast - _LEVEE_SLOPE * rise + _LEDGE)
+        ceiling = np.maximum(ceiling, abreast + _BANK_SLOPE * rise - _LEDGE)
     # The bed's slope runs on past the water's edge, or that edge would be stepped.
     shelf = np.maximum(_SHELF * half, cell)
     bed = surface + depth * np.clip(beyond / shelf, -1, _BRIM * min(1, _BRIM_DEPTH / depth))

@@ -23,6 +23,7 @@ FALLS = "Waterfalls"
 _STEEP_SLOPE, _LEAST_DROP_METRES = 0.6, 1.5  # the former is rise over run
 _LONGEST_RUN_CELLS = 2.5  # of one leap, beyond half of its drop. A longer chute has several.
 _OVERSHOOT, _HALF_WIDTH = (0.2, 0.7), 0.95  # in quads; the former is random between the two
+_SPREAD = 0.035  # metres to each side, for each metre that it falls
 _CLEAR_METRES = 0.06  # above the water, so that the two never lie in one plane
 _ALONG = np.array([-0.45, 0, 0.2, 0.4, 0.6, 0.8, 1.03])  # a strand's rows, as shares of its leap
 _ACROSS = np.linspace(-1, 1, 4)
@@ -129,6 +130,7 @@ def build_falls(world: World, rivers: Iterable[WaterSurface]) -> Strips:
     # It is rounded across, so that it does not vanish when seen from the side.
     sag = 1 - 0.3 * (_ACROSS**2 - _ACROSS[1] ** 2)
     half = _HALF_WIDTH * size * (0.8 + 0.2 * fallen) * (0.75 + 0.35 * (luck * 7 % 1))
+    half = half + _SPREAD * drop * fallen
     places = lip + np.where(along < 0, size * way, leap * sag) * along + 1j * way * half * _ACROSS
     z = top + _CLEAR_METRES * (1 + luck) - drop * fallen
     down = np.linspace(0, 1, len(_ALONG))[:, None]
@@ -145,7 +147,11 @@ def build_falls(world: World, rivers: Iterable[WaterSurface]) -> Strips:
     u, v = to_atlas(FOAM_RING, turn + _ROUND, outwards)
     foam = make_strip(places[pools], z[pools], u[pools], v)
 
-    radius, latitude = (0.5 * size + 0.3 * drop) * (0.6 + 0.7 * luck), 1.55 * outwards
+    radius, latitude = (
+        (0.5 * size + np.sqrt(0.3 * drop * size)) * (0.6 + 0.7 * luck),
+        1.55 * outwards,
+    )
+    radius *= np.where(has_pool, 1, 0.5)
     places = landing + radius * circle * np.cos(latitude)
     z = bottom + radius * (1.25 * np.sin(latitude) - 0.05)
     spray = make_strip(places, z, *to_atlas(SPRAY, turn + _ROUND, outwards), flip=True)
