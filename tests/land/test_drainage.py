@@ -134,7 +134,7 @@ def test_a_fan_lies_where_a_valley_opens_onto_a_plain():
     x, y = np.meshgrid(axis.astype(np.float32), axis.astype(np.float32))
     heights = 100 - 10 * y + 60 * np.abs(x - 2) * np.clip(2 - y, 0, 1)
     span = np.where(y < 2, 200, 10).astype(np.float32)
-    grid, unsteered = SampleGrid(axis, axis, 1 / 16), Steering(*np.zeros((7, *x.shape)))
+    grid, unsteered = SampleGrid(axis, axis, 1 / 16), Steering(*np.zeros((8, *x.shape)))
     ground = CarveDomain(grid, 100 - 10 * y, span, y == 4, np.ones_like(x), unsteered)
     deposit = deposit_fans(heights, ground, find_fans(ground, heights - ground.base_level, 1))
     row, column = np.unravel_index(deposit.argmax(), deposit.shape)

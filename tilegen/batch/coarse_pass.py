@@ -31,7 +31,7 @@ from ..steps import Steps, finish
 from .river_links import add_river_links, lead_away_from_lakes
 
 _FINEST_DENSITY = 9
-_ENVELOPE_FIELDS = ("down", "up", "lake_bed", "leeway")
+_ENVELOPE_FIELDS = ("down", "up", "lake_bed", "leeway", "smoothness")
 _STEPS_INTO_WINDOW = 3  # that a river is followed before it is poured in, lest it run straight out
 _MARGIN_TILES, _FAN_MARGIN_TILES = 1.5, 3  # around a region, of the coarse grids and of fans
 _LONGEST_STEP_TILES = 0.3  # between two points of a spring's way

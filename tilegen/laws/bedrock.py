@@ -7,6 +7,7 @@ from ..numerics.filters import blur
 from .contract import Hillsides, Law
 
 _CRAG_SHARE, _LEDGE_SHARE, _RIDGE_SHARE = 0.011, 0.012, 0.012  # heights, as shares of the relief
+_RILL_SHARE = 0.075
 _BEDDING_RADIANS, _FOLD_RADIANS = 26, 5  # the beds' phase over the whole relief, and its noise
 _WEATHERING_TILES = 0.028
 
@@ -19,17 +20,20 @@ def add_crags(ground: Hillsides, heights: Array, strength: Array | float) -> Arr
     outcrops = smoothstep(-0.3, 1, ground.make_noise(12, wavelength=1.6))
     ledges = np.sin(bedding + 1.4 * np.sin(0.43 * bedding)) * outcrops  # of uneven thickness
     crags = ground.make_noise(13, wavelength=0.33, octaves=5, gain=0.55)
-    return heights + strength * relief * (_CRAG_SHARE * crags + _LEDGE_SHARE * ledges)
+    return heights + strength * ground.blur(ground.roughness, tiles=0.3) * (
+        _CRAG_SHARE * crags + _LEDGE_SHARE * ledges
+    )
 
 
 def _shape_bedrock(ground: Hillsides) -> Array:
     """Blunt the ridges, more in some places than in others, and leave the valleys sharp."""
     heights, relief = ground.heights, ground.max_relief + 1e-6
-    smooth = blur(heights, max(_WEATHERING_TILES / ground.grid.cell, 0.8))
+    smooth = blur(heights, max(_WEATHERING_TILES / ground.cell, 0.8))
     ridge = saturated((heights - smooth) / (_RIDGE_SHARE * relief))
     softness = ground.make_noise(14, wavelength=1.9, octaves=2) + 2 * ground.softness
     worn = smoothstep(-1.5, 1.2, softness)
     heights = heights + (0.35 + 0.45 * worn) * (0.75 + 0.25 * ridge) * (smooth - heights)
+    heights -= ground.cut_rills(_RILL_SHARE)
     return add_crags(ground, heights, (0.75 - 0.4 * worn) * smoothstep(3, 0, ground.order))
 
 

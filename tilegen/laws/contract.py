@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..numerics.arrays import Array
+from ..numerics.arrays import Array, smoothstep
 from ..numerics.filters import blur
 from ..numerics.noise import derive_seed, fractal
 from ..numerics.sample_grid import SampleGrid
@@ -20,6 +20,7 @@ CARVING = "Carving valleys"
 _HEAD_AREA_SHARE = 0.12  # of the square of the valleys' spacing
 _MEAN_TILES, _MOST_MEAN_GAIN = 0.6, 1.5
 _NOISE_SEED = 61
+_RILL_DEPTH_SPACINGS, _ROUGHEST = 0.07, 0.6
 
 
 @dataclass(frozen=True)
@@ -29,13 +30,20 @@ class Hillsides:
     grid: SampleGrid
     seed: int
     tile_size: float
+    scale: float  # the factor on all of a law's lengths, which are written for tiles of 256 m
     heights: Array
     base_level: Array  # the smooth surface of the largest valleys' floors
     max_relief: Array  # how far above that the ridges may rise. The laws call it the relief.
     dispersion: Array  # the whole painted range, with what the generator and painted slope take
     area: Array  # square tiles that drain through each point
     spacing: Array  # the distance between the smallest valleys
+    breadth: Array  # how many times wider that is than on tiles of 256 m that are all cut up
     softness: Array
+
+    @property
+    def cell(self) -> float:
+        """A cell's side, in the tiles that the laws are written for."""
+        return self.grid.cell / self.scale
 
     @cached_property
     def order(self) -> Array:
@@ -45,11 +53,27 @@ class Hillsides:
     @cached_property
     def steepness(self) -> Array:
         """The relief over the tile's side: about 0.04 on plains, and 0.8 in mountains."""
-        return self.max_relief / np.float32(self.tile_size)
+        return self.max_relief / np.float32(self.tile_size * self.scale)
+
+    @cached_property
+    def roughness(self) -> Array:
+        """The relief that small forms are shares of. Past a limit they would be spikes and pits."""
+        return np.minimum(self.max_relief, np.float32(_ROUGHEST * self.tile_size * self.scale))
+
+    def cut_rills(self, share: Array | float) -> Array:
+        """Return the depths of the rills that run down slopes which are too broad for valleys.
+
+        They are a `share` of the relief deep, but never so deep that they would be wrinkles.
+        """
+        order = self.order + 2 * np.log(self.breadth)
+        deepest = _RILL_DEPTH_SPACINGS * self.tile_size * self.spacing / self.breadth
+        depth = np.minimum(share * self.max_relief, deepest) * smoothstep(1, 1.8, self.breadth)
+        patchy = np.exp(0.45 * self.make_noise(9, wavelength=0.9, octaves=2))
+        return depth * patchy * blur(smoothstep(-1.5, 2, order), 0.9)
 
     def blur(self, values: Array, tiles: float) -> Array:
         """Blur by a standard deviation in tiles."""
-        return blur(values, tiles / self.grid.cell)
+        return blur(values, tiles / self.cell)
 
     def restore_mean(self, heights: Array) -> Array:
         """Return the heights, scaled above the base level to the ground's old local mean."""
@@ -69,7 +93,7 @@ class Hillsides:
     def make_noise(self, key: int, wavelength: float, octaves: int = 1, gain: float = 0.5) -> Array:
         """Return noise of standard deviation 1. Each `key` gives another pattern."""
         seed = derive_seed(self.seed, _NOISE_SEED, key)
-        return fractal(self.grid, seed, wavelength, octaves, gain)
+        return fractal(self.grid, seed, wavelength * self.scale, octaves, gain)
 
 
 def find_head_area(spacing: Array) -> Array:
@@ -92,6 +116,7 @@ class Law:
     valley_spacing: float  # metres between its smallest valleys, unless the type says otherwise
     flood_plains: float = 1.0  # multiplies the width of its valley floors
     creep: float = 0.0  # 0 to 1: how far its streams ignore small ribs, and run in smooth curves
+    broadening: float = 1.3  # by how many times more its valleys lie apart on the smoothest slopes
     pool_depth: float = 0.0  # hollows deeper than this share of its relief hold water; at 0, none
 
     def apply_to(self, ground: Hillsides) -> Steps[Array]:

@@ -7,7 +7,7 @@ from ..steps import Steps
 from .contract import Hillsides, Law
 from .soil import solve_valleys
 
-_BENCH_SHARE, _SWELL_SHARE, _SCARP_SHARE, _GRAIN_SHARE = 0.34, 0.02, 0.22, 0.005  # of the relief
+_BENCH_SHARE, _SWELL_SHARE, _SCARP_SHARE, _GRAIN_SHARE = 0.34, 0.02, 0.26, 0.012  # of the relief
 
 
 def _shape_plains(ground: Hillsides) -> Steps[Array]:
@@ -21,8 +21,8 @@ def _shape_plains(ground: Hillsides) -> Steps[Array]:
     large = yield from solve_valleys(ground, order=1, width=0.2 * spacing, floor=0.6)
     plain -= (0.5 + 0.4 * incised) * relief * large
     small = yield from solve_valleys(ground, order=-1, width=0.14 * spacing, floor=0.6)
-    plain -= (0.08 + 0.34 * incised) * relief * small
-    plain = ground.blur(plain, 0.6 * ground.grid.cell)
+    plain -= (0.12 + 0.38 * incised) * relief * small
+    plain = ground.blur(plain, 0.6 * ground.cell)
     # Here and there, an old river terrace or a harder bed ends in a low scarp.
     wobble = 0.03 * ground.make_noise(4, wavelength=0.9, octaves=4, gain=0.45)
     above_scarp = smoothstep(0.5, 0.66, (plain - ground.base_level) / (relief + 1e-6) + wobble)
@@ -35,4 +35,6 @@ def _shape_plains(ground: Hillsides) -> Steps[Array]:
 
 
 _HELP = "Smooth benches between incised streams"
-LOWLAND = Law("lowland", _HELP, _shape_plains, valley_spacing=55, flood_plains=1.3, creep=0.85)
+LOWLAND = Law(
+    "lowland", _HELP, _shape_plains, valley_spacing=55, flood_plains=1.3, creep=0.85, broadening=0.4
+)

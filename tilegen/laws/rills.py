@@ -20,4 +20,6 @@ def _shape_ribs(ground: Hillsides) -> Array:
     return soft_max(ribs, flats + _WASH_SHARE * (heights - flats), _FOOT_SHARE * relief)
 
 
-RILLS = Law("rills", "Close, sharp ribs over bare flats", _shape_ribs, 45, flood_plains=1.2)
+RILLS = Law(
+    "rills", "Close, sharp ribs over bare flats", _shape_ribs, 45, flood_plains=1.2, broadening=0.3
+)

@@ -68,4 +68,12 @@ def _shape_canyons(ground: Hillsides) -> Steps[Array]:
 
 
 _HELP = "Tables, cliffs and talus"
-STRATA = Law("strata", _HELP, _shape_canyons, valley_spacing=120, flood_plains=0.6, creep=0.85)
+STRATA = Law(
+    "strata",
+    _HELP,
+    _shape_canyons,
+    valley_spacing=120,
+    flood_plains=0.6,
+    creep=0.85,
+    broadening=0.4,
+)

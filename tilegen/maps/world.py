@@ -20,6 +20,7 @@ from .painted_water import RIVER_BED_METRES, PaintedRivers, find_painted_rivers
 from .ramps import Ramps, find_ramps
 from .texture_folder import OwnTextures
 
+_USUAL_TILE_METRES, _MOST_VALLEY_SCALE = 256, 4  # beyond the latter, a map would hold no valley
 _RIVER_AREA = 260_000
 """Square metres."""
 _LEFT_OUT = 1e-7
@@ -220,6 +221,11 @@ class World:
     def life_size(self) -> float:
         """The metres of true-to-life land that a tile's side stands for."""
         return self.settings.tile_size / self.settings.landscape_scale
+
+    @property
+    def valley_scale(self) -> float:
+        """The factor on lengths in tiles that keeps valleys their size in metres on small tiles."""
+        return min(max(_USUAL_TILE_METRES / self.life_size, 1), _MOST_VALLEY_SCALE)
 
     @property
     def river_area(self) -> float:

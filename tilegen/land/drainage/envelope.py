@@ -32,6 +32,9 @@ _JOINING_DRAINAGE, _WATER_JOINING_DRAINAGE = 0.5, 0.2  # from which a type takes
 _BITE_SHARE, _BITTEN_STEP = 0.4, (0.3, 1)  # of a painted step, and its height in dispersions below
 _SLOPE_SHARES = (0.1, 0.35, 0.6, 0.95, 1.4)  # of the range, that the painted slope rises in a tile
 _LEEWAYS = (1, 0.84, 0.62, 0.62, 1)  # the share of the range that each of those leaves for valleys
+_REGION_TILES, _EXPLAINED_SHARES = 1.2, (0.5, 0.75)
+_PATCHY_STEEPNESS = -0.1, 0.4  # the relief over a tile, with which such patches grow
+_PATCHES, _PATCH_EDGES, _PATCH_SHARE = Noise(20, wavelength=4.3, octaves=2), (-0.1, 1.1), 0.7
 _STEEP_RANGE_TILES, _STEEP_LOSS_SHARE = (0.3, 0.7), 0.11
 _FLOOR_RISE_SHARE, _DEEPENING_SHARE = 0.3, 0.7  # of the painted rise: floors climb, valleys deepen
 _GORGE_SHARE = 0.6  # of the dispersion below. Rivers cut a gorge out of any shallower basin.
@@ -121,6 +124,7 @@ class ReliefEnvelope:
     up: Array  # metres that ridges may rise above it
     lake_bed: Array  # 1 on a basin's floor, falling to 0 at its shore
     leeway: Array  # the share of the dispersion that the painted slope leaves for valleys
+    smoothness: Array  # from 0 in country that is cut up by small valleys to 1 on broad slopes
 
     def make_domain(self, grid: SampleGrid, maps: BlendedMaps, uncarved: Array) -> CarveDomain:
         """Return the domain to carve on a grid, given its maps and its uncarved heights."""
@@ -175,8 +179,9 @@ class ReliefEnvelope:
             on_land *= smoothstep(0, _FULLY_CARVABLE, carvable)
             base_level, relief = _open_valleys(world, grid, rivers, on_land, base_level, relief)
             in_river = mark_river_floors(world, grid, rivers) & (on_land > 0.99)
+        smoothness = spline(self.smoothness, *indices)
         generated = replaced * (uncarved - maps.level) * fill_weight
-        steering = make_steering(world, grid, maps, mean, generated, relief, in_river)
+        steering = make_steering(world, grid, maps, mean, generated, relief, in_river, smoothness)
         return [base_level, relief, (ground <= world.sea) | in_river, fill_weight, *steering]
 
     def mark_lake_beds(self, grid: SampleGrid) -> Array:
@@ -184,12 +189,26 @@ class ReliefEnvelope:
         return bilinear(self.lake_bed, *grid.indices_in(self.grid)) > 0.5
 
 
-def _find_leeway(maps: BlendedMaps, grid: SampleGrid, tile_size: float) -> Array:
+def _weigh_explained(world: World, grid: SampleGrid, maps: BlendedMaps, tilt: Array) -> Array:
+    """Return up to 1 in regions whose painted slopes explain most of their range.
+
+    In real land, that share over a few tiles foretells how smooth it is. One tile's own does not.
+    """
+    spread = maps.below + maps.above
+    share = np.minimum(tilt / (spread + 1e-6), 1)
+    # The level flattens out in the map's outermost half tile, which says nothing of the land.
+    x, y = (np.minimum(a, n - a) > 0.8 for a, n in ((grid.x, world.columns), (grid.y, world.rows)))
+    spread, reach = spread * (0.01 + (x & y[:, None])), _REGION_TILES * _DENSITY
+    return smoothstep(
+        *_EXPLAINED_SHARES, blur(share * spread, reach) / (blur(spread, reach) + 1e-6)
+    )
+
+
+def _find_leeway(maps: BlendedMaps, tilt: Array, tile_size: float) -> Array:
     """Return the share of the range that is left for valleys when the painted slope is counted.
 
     A range that is less than the slope's rise cannot be meant to include it, and is left whole.
     """
-    tilt = blur(np.abs(np.gradient(maps.level, grid.cell)).sum(axis=0), 2)
     leeway = np.interp(tilt / (maps.below + maps.above + 1e-6), _SLOPE_SHARES, _LEEWAYS)
     # Steep country that filled all its range would be too steep for rock to stand.
     steep = smoothstep(*_STEEP_RANGE_TILES, (maps.below + maps.above) / tile_size)
@@ -207,8 +226,13 @@ def find_local_envelope(world: World, grid: SampleGrid, maps: BlendedMaps) -> Re
         blur(np.maximum(metres, blur(metres, _FOOTHILLS_TILES * _DENSITY)), 0.8)
         for metres in (strength * (maps.below + bite), strength * maps.above)
     )
-    leeway = _find_leeway(maps, grid, world.settings.tile_size)
-    return ReliefEnvelope(world, grid, down * leeway, up, np.zeros_like(down), leeway)
+    tilt = blur(np.abs(np.gradient(maps.level, grid.cell)).sum(axis=0), 2)
+    explained = _weigh_explained(world, grid, maps, tilt)
+    leeway = _find_leeway(maps, tilt, world.settings.tile_size)
+    patches = _PATCH_SHARE * smoothstep(*_PATCH_EDGES, _PATCHES.sample(grid, world.settings.seed))
+    patches *= smoothstep(*_PATCHY_STEEPNESS, (down + up) / np.float32(world.settings.tile_size))
+    smoothness = explained + (1 - explained) * patches
+    return ReliefEnvelope(world, grid, down * leeway, up, np.zeros_like(down), leeway, smoothness)
 
 
 def make_envelope_grid(rect: TileRect, margin: int) -> SampleGrid:

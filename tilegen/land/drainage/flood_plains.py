@@ -1,7 +1,7 @@
 """Flood plains: the flat floors that streams plane off, and their meanders across them.
 
-A stream that drains an area A has a floor of half-width 0.045 sqrt(A), and in flat country bends
-some four such half-widths long. Real meanders keep such a ratio to the stream's size (Leopold and
+A stream that drains an area A has a floor of half-width 0.036 sqrt(A), and in flat country bends
+some five such half-widths long. Real meanders keep such a ratio to the stream's size (Leopold and
 Wolman 1960). The bends follow noise, not a simulation, so that any part of the map gives the same
 ones alone. Among mountains a stream hardly winds, and its floor is a chain of basins and gorges.
 Places are complex numbers, column + i row. Variables hold lengths in cells, and constants in tiles.
@@ -19,7 +19,7 @@ from .domain import CarveDomain
 from .flow import Flow
 from .stream_lines import Beside, StreamLines
 
-_SMALLEST_AREA, _HALF_WIDTH, _GREATEST_HALF_WIDTH = 0.6, 0.045, 0.3
+_SMALLEST_AREA, _HALF_WIDTH, _GREATEST_HALF_WIDTH = 0.6, 0.036, 0.3
 _WIDTH_NOISE, _WIDTH_NOISE_SHARE = Noise(72, wavelength=2.3), 0.22
 _GENTLE_FALL = 0.5, 0.08  # max reliefs per tile, at which a stream has no floor, and a whole one
 _LARGE_AREA, _LARGE_SHARE = (2, 12), 0.6  # a large stream keeps this much of it, however steep
@@ -29,7 +29,7 @@ _BASINS, _BASIN_EDGES = Noise(78, wavelength=1.7), (-0.5, 0.9)
 _REACHES, _WINDING_EDGES = Noise(79, wavelength=2.9), (-1.6, 0.2)  # some run nearly straight
 _LEAST_DETOUR = 0.004  # the height of the mound over a dry tile at which a floor ends
 _WIDTH_BLUR, _VALLEY_BLUR, _COURSE_BLUR = 0.3, 0.05, 0.06  # along the stream
-_BEND_WAVELENGTHS, _BEND_HALF_WIDTHS = (0.23, 0.46, 0.92, 1.84), 3.8  # the first are mixed
+_BEND_WAVELENGTHS, _BEND_HALF_WIDTHS = (0.23, 0.46, 0.92, 1.84), 5  # the first are mixed
 _SWING_HALF_WIDTHS, _FLOOR_SWING_SHARE = 1.1, 0.3  # how far the channel swings, and the floor too
 _BLUFF_WIDTH, _BLUFF_SLOPE = 0.13, 3.2  # a floor's steep side; the slope is in max reliefs per tile
 _THICKEST_SILT = 0.08  # or the max relief if that is less. The next two lines are shares of it.

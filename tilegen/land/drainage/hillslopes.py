@@ -25,7 +25,7 @@ _CONTEXT_TILES = 0.5  # of ground around a type, which its law sees
 _CREEP_TILES = 0.075  # over which the ground is blurred for the streams of soft country
 _FULLY_CARVABLE = 0.6  # the weight of `find_carvable` from which the laws apply in full
 _GENERATED_SHARE, _HIGH_GROUND = 0.15, (0.1, 0.6)  # the latter is relief over max relief
-_GROOVE_SHARE, _GROOVE_ORDERS = 0.024, (0.5, 2.5)  # a stream's depth over max relief, by its order
+_GROOVE_SHARE, _GROOVE_ORDERS = 0.016, (0.5, 2.5)  # a stream's depth over max relief, by its order
 _GROOVE_BLUR_CELLS, _GROOVE_BLUR_GAIN = 0.9, 1.9
 _SHORTFALL_SHARE, _SUMMIT_BONUS_SHARE = 0.4, 0.3  # of a tile's dispersion above
 _SUMMIT_LEAD = 0.1, 0.4  # shares of that, by which a tile begins to stand out, and fully does
@@ -38,7 +38,9 @@ def route_streams(
     """Return the flow that the laws work along, and its drainage area in square tiles."""
     grid = domain.grid
     if (creep := maps.mix([kind.law.creep for kind in world.types])).any():
-        heights = heights + creep * (blur(heights, _CREEP_TILES / grid.cell) - heights)
+        heights = heights + creep * (
+            blur(heights, _CREEP_TILES * world.valley_scale / grid.cell) - heights
+        )
     outlets = domain.outlets | edge_mask(grid.shape)
     flow = route_water(domain.add_detour(heights), outlets, grid, seed)
     return flow, flow.accumulate(np.full(grid.shape, grid.cell**2, np.float32) + domain.inflow)
@@ -51,7 +53,8 @@ def _apply_laws(
     grid, mixed = domain.grid, heights.copy()
     margin = round(_CONTEXT_TILES / grid.cell)
     fields = [heights, domain.base_level, domain.max_relief, maps.below + maps.above, area]
-    fields += [domain.steering.spacing, maps.mix([kind.softness for kind in world.types])]
+    fields += [domain.steering.spacing, domain.steering.breadth]
+    fields += [maps.mix([kind.softness for kind in world.types])]
     freedom = smoothstep(0, _FULLY_CARVABLE, find_carvable(world, grid)) * (domain.max_relief > 0)
     present = {world.types[cover.kind].law.name for cover in maps.covers}
     laws = {kind.law.name: kind.law for kind in world.types}
@@ -61,13 +64,14 @@ def _apply_laws(
             continue
         window = tuple(slice(max(at.start - margin, 0), at.stop + margin) for at in extent(is_land))
         parts = [np.ascontiguousarray(field[window]) for field in fields]
-        ground = Hillsides(grid.part(*window), seed, world.settings.tile_size, *parts)
+        sizes = world.settings.tile_size, world.valley_scale
+        ground = Hillsides(grid.part(*window), seed, *sizes, *parts)
         share = 1 / len(present)
         shaped = yield from as_part(law.apply_to(ground), done * share, (done + 1) * share)
         mixed[window] += weight[window] * (shaped - ground.heights)
     # The generator shows on the high ground, where it dams nothing.
     high = smoothstep(*_HIGH_GROUND, (mixed - domain.base_level) / (domain.max_relief + 1e-6))
-    return mixed + _GENERATED_SHARE * high * domain.steering.generated
+    return mixed + _GENERATED_SHARE * high * domain.steering.generated / domain.steering.breadth**2
 
 
 def _cut_stream_lines(domain: CarveDomain, heights: Array, flow: Flow, area: Array) -> Array:
@@ -112,7 +116,9 @@ def _raise_summits(world: World, domain: CarveDomain, heights: Array) -> Array:
         stretch[pixels] = (wanted[pixels] - highest) / (most_relief + 1e-3)
         if not (stretch := np.clip(stretch, 0, _MOST_STRETCH) * carved).any():
             break
-        heights = heights + relief * spread_tiles(_STRETCH_GAIN * stretch, grid)
+        # On broad slopes, stretching each tile by itself would make lumps of one size.
+        lone, other = (spread_tiles(stretch * e, grid) for e in (stands_out, 1 - stands_out))
+        heights = heights + relief * _STRETCH_GAIN * (lone + other / domain.steering.breadth**2)
     return heights
 
 

@@ -19,6 +19,7 @@ _LARGEST_TILE_METRES = 300  # on larger tiles valleys grow with the tile, or no 
 _WIDE_SPACING_TILES = 0.4  # more counts only by its root, or a tile could not span its range
 _HIGH_RELIEF_TILES = 0.4  # more needs longer slopes, or it would all be cliffs
 _SPACING_NOISE, _SPACING_NOISE_SHARE = Noise(14, wavelength=2.3), 0.3
+_WASH_RELIEF_METRES = 2, 12
 _LOWEST_MEAN_SHARE, _HIGHEST_MEAN_SHARE = 0.45, 0.58  # of the max relief
 _COVER_TILES, _MOUND_TILES, _SKIRT_NOISE, _SKIRT_NOISE_SHARE = 0.35, 0.3, Noise(19, 0.9), 0.4
 _TRENCH_TILES, _TRENCH_SLOPE = 0.35, 0.4
@@ -56,19 +57,26 @@ def make_steering(
     generated: Array,
     max_relief: Array,
     drawn_rivers: Array,
+    smoothness: Array,
 ) -> Steering:
     """Return the steering. `painted_relief` is the painted level's height above the base level."""
     spacing = np.array([kind.valley_spacing for kind in world.types])
-    spacing = spacing / min(world.life_size, _LARGEST_TILE_METRES)
+    spacing = spacing / min(world.life_size * world.valley_scale, _LARGEST_TILE_METRES)
     spacing = np.minimum(spacing, np.sqrt(_WIDE_SPACING_TILES * spacing))
     widening = _SPACING_NOISE_SHARE * _SPACING_NOISE.sample(grid, world.settings.seed)
-    widening += np.log(np.maximum(max_relief / (_HIGH_RELIEF_TILES * world.settings.tile_size), 1))
+    side = world.settings.tile_size * world.valley_scale
+    widening += np.log(np.maximum(max_relief / (_HIGH_RELIEF_TILES * side), 1))
+    breadth = 1 + smoothness * maps.mix([kind.law.broadening for kind in world.types])
+    if world.valley_scale > 1:  # a few metres of relief make small washes, on a tile of any size
+        has_valleys = smoothstep(*_WASH_RELIEF_METRES, max_relief / world.settings.landscape_scale)
+        breadth *= world.valley_scale ** (0.3 + 0.7 * has_valleys)
     pool_share = maps.mix([kind.law.pool_depth for kind in world.types])
     holds_pools = maps.mix([kind.law.pool_depth > 0 for kind in world.types]) > _POOL_LAW_WEIGHT
     return Steering(
         clamped(painted_relief, _LOWEST_MEAN_SHARE * max_relief, _HIGHEST_MEAN_SHARE * max_relief),
         generated,
-        np.exp(maps.mix(np.log(spacing).tolist()) + widening),
+        np.exp(maps.mix(np.log(spacing).tolist()) + widening) * breadth,
+        breadth,
         _make_mounds(world, grid) - _make_trenches(world, grid),
         np.where(holds_pools, pool_share * max_relief + 0.01, NO_POOLS),
         maps.weigh_still_water(world, grid),

@@ -80,6 +80,7 @@ class StreamPowerSolver:
         self.fill_weight, self.mean = pack(domain.fill_weight), pack(domain.steering.mean_relief)
         self.rain = pack(np.full(grid.shape, self.cell**2, np.float32) + domain.inflow)
         self.head_area = pack(find_head_area(domain.steering.spacing))
+        self.per_breadth = pack(domain.steering.breadth**-2)
         # The grid's edge sinks with the streams that reach it, or it would dam them.
         self.is_held = pack(padded(domain.outlets[1:-1, 1:-1], 1))
         hardness = np.exp(_HARDNESS_SHARE * _HARDNESS.sample(grid, seed))
@@ -99,8 +100,10 @@ class StreamPowerSolver:
         height = np.minimum(3 * relief, domain.max_relief) * ~domain.outlets
         if self.is_steered:  # large valleys follow the rock's grain and the generator's hollows
             bumps += _BUMP_GRAIN * _make_grain(domain.grid, self.seed)
-            relief = relief + _GENERATED_SHARE * domain.steering.generated * (height > 0)
-        return relief + _BUMP_SHARE * min(8 * self.cell, 1) ** 0.9 * np.maximum(height, 0) * bumps
+            generated = domain.steering.generated / domain.steering.breadth
+            relief = relief + _GENERATED_SHARE * generated * (height > 0)
+        size = np.minimum((8 * self.cell) ** 0.9 / domain.steering.breadth, 1)
+        return relief + _BUMP_SHARE * size * np.maximum(height, 0) * bumps
 
     def route_water(self, relief: Array) -> Paths:
         heights = self.domain.add_detour(self.domain.base_level + relief)
@@ -134,10 +137,14 @@ class StreamPowerSolver:
         relief, area = catchment.pack(old), paths.accumulate(self.rain)
         easing = np.exp(np.log(1 + (area - 0.5 * self.cell**2) / self.head_area) * -_CONCAVITY)
         steps = catchment.measure_steps(paths)
-        rise = self.ridge_rise * easing / (1 + area / _LARGE_RIVER_AREA) * steps
+        usual_area = area * self.per_breadth
+        rise = self.ridge_rise * easing / (1 + usual_area / _LARGE_RIVER_AREA) * steps
         stream_area = min(_STREAM_CELLS * self.cell**2, _STREAM_AREA * (1 + 3 * self.cell))
-        streams = np.flatnonzero((area > stream_area) & ~self.is_held)
-        hillsides, beds = paths.end_at(streams), self._lower_streams(paths, streams, area, relief)
+        streams = np.flatnonzero((usual_area > stream_area) & ~self.is_held)
+        hillsides, beds = (
+            paths.end_at(streams),
+            self._lower_streams(paths, streams, usual_area, relief),
+        )
         foot = hillsides.take_at_outlet(beds)
         foot += hillsides.sum_from_outlet(self.riding * (base_level - base_level[paths.receiver]))
         wanted: Array = base_level + (self.mean if self.is_steered else relief) - foot

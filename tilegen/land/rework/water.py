@@ -108,7 +108,7 @@ def _describe_ground(world: World, land: Land) -> CarveDomain:
     relief = _RELIEF_SHARE * spread_tiles(np.add(*world.spread), grid) * find_carvable(world, grid)
     valleys = sample_valleys(world, grid)
     floors = mark_river_floors(world, grid, valleys) if valleys else zeros > 0
-    steering = make_steering(world, grid, maps, zeros, zeros, relief, floors)
+    steering = make_steering(world, grid, maps, zeros, zeros, relief, floors, zeros)
     return CarveDomain(grid, zeros, relief, floors, find_fill_weight(world, maps), steering)
 
 
