@@ -39,7 +39,7 @@ def _shape_hills(ground: Hillsides) -> Steps[Array]:
     branches = yield from solve_valleys(ground, order=0.3, width=0.25 * spacing)
     # The powers straighten the sides, which would else be steep only beside the stream.
     cut = _VALLEY_SHARE * valleys**0.62 + _BRANCH_SHARE * branches**0.6
-    cut /= np.sqrt(ground.breadth / ground.scale).clip(1)  # or smooth downs would be all ravines
+    cut /= (ground.breadth / ground.scale).clip(1) ** 0.75  # or smooth downs would be all ravines
     cut *= 1 - 0.2 * smoothstep(0.04, 0.2, ground.steepness)
     swells = _SWELL_SHARE * ground.make_noise(1, wavelength=0.9, octaves=3, gain=0.4)
     upland = ground.remove_valleys(tiles=0.125) + relief * (_TOP_SHARE + swells)
