@@ -10,12 +10,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..geometry.drawn import fixed_heights, traced
+from ..geometry.drawn import fixed_heights, remove_features, traced
 from ..land.blend.uncarved import is_blended
 from ..maps.world import World
 from ..numerics.polylines import along, beside_grid, greatest_near, smoothed
 from ..pipeline.build import build
-from ..project.feature_settings import FEATURES, SMOOTH_LINE, Feature, metres_option, width_option
+from ..project.feature_settings import SMOOTH_LINE, Feature, metres_option, width_option
 from ..query.terrain import Terrain
 from ..steps import finish
 from .contract import CLEAR_THE_WAY, Kind, Relief, Verdict, measure_ground, report_fault
@@ -39,12 +39,9 @@ _FLANK_EXPONENT = 1.3
 @lru_cache(maxsize=1)
 def _build_without_ridges(world: World) -> Site:
     """Build the whole map again, coarsely and with no ridge. Their heights count from that."""
-    ridges = {FEATURES + each.name for each in world.features if each.kind == "ridge"}
-    changes = {
-        k: v for k, v in world.settings.changes.items() if k.rpartition(".")[0] not in ridges
-    }
+    bare = remove_features(world, "ridge")
     resolution = min(world.settings.resolution, max(_COARSE_QUADS // max(world.level.shape), 4))
-    bare = replace(world, settings=replace(world.settings, changes=changes, resolution=resolution))
+    bare = replace(bare, settings=replace(bare.settings, resolution=resolution))
     return Site.from_land(bare, finish(build(bare)).land)
 
 

@@ -1,5 +1,6 @@
 """A world's drawn features, with their mirror images, and the lines that they follow."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from ..numerics.arrays import Array
 from ..numerics.filters import bilinear_at
 from ..numerics.mirror import Flip
 from ..numerics.polylines import along, divisions, smoothed, spaced
-from ..project.feature_settings import Feature, move_feature
+from ..project.feature_settings import FEATURES, Feature, move_feature
 from .symmetry import flips
 
 _MOST_STEPS = 40_000
@@ -55,6 +56,13 @@ def drawn(world: World, *kinds: str) -> list[Feature]:
     """Return the features of these kinds, each followed by its images."""
     own = (each for each in world.features if each.kind in kinds)
     return [one for each in own for one in (each, *(pair[0] for pair in images_of(world, each)))]
+
+
+def remove_features(world: World, *kinds: str) -> World:
+    """Return the world without its features of these kinds."""
+    names = {FEATURES + each.name for each in world.features if each.kind in kinds}
+    changes = {k: v for k, v in world.settings.changes.items() if k.rpartition(".")[0] not in names}
+    return replace(world, settings=replace(world.settings, changes=changes))
 
 
 def traced(line: Array, step: float, rounding: float) -> Traced:

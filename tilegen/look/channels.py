@@ -22,7 +22,7 @@ WATER_DEPTH, WATER_COLOR, CURRENT = "depth", "water_color", "current"
 """On water, and not on tiles: metres, a colour, and metres a second east, north and up."""
 BEFORE_VARIANTS = ".tilegen_base_"
 """With the name of a channel that varies, its values before any variant."""
-BEDS = ".tilegen_beds"
+BEDS, LIFTED = ".tilegen_beds", ".tilegen_lifted"
 WATER = FLOW, RIVER, LAKE_DEPTH, RIVER_DEPTH
 AS_CARVED = ".tilegen_carved_"
 """With the name of a layer of water, its values on the carved ground, if it was relaid since."""
@@ -60,6 +60,7 @@ CHANNELS = {
     FEATURE_RISE: Channel(),  # and how far drawn features raise that
     BEDS: Channel(),  # and how far rivers that had to leave their courses have cut into it all
     # What drawn features leave.
+    LIFTED: Channel(),  # metres of the base that ridges and cliffs drawn on standing land add
     ROAD: Channel(shown=True),  # over one half on a road and its verges
     PAD: Channel(shown=True),  # over one half on a pad
     DRAWN_RIVER: Channel(shown=True),  # as RIVER

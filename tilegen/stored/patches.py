@@ -6,17 +6,19 @@ Each group of touching tiles is a patch. One that cannot be fitted without a wal
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ..geometry.symmetry import with_images
 from ..geometry.tile_rect import TileRect, tile_name
 from ..land.rework.patch import Patch
 from ..land.rework.rim_fit import find_held_vertices
 from ..land.rework.update import UpdatedLand, update_land
-from ..look.channels import GENERATED
+from ..look.channels import GENERATED, LIFTED
 from ..maps.world import World
-from ..numerics.arrays import TileKey, around, connected_groups
+from ..numerics.arrays import Array, TileKey, around, connected_groups
 from ..numerics.filters import grow
 from ..steps import Steps
-from .land import assemble_land
+from .land import assemble_land, assemble_layer
 from .plan import Standing, TilePlan
 
 _MOST_WIDENINGS, _WORTHWHILE_SHARE = 2, 0.8  # each must lower the wall to this share of it
@@ -28,6 +30,12 @@ class FittedPatch:
     patch: Patch
     ground: UpdatedLand
     newcomers: set[TileKey]
+
+    def measure_lifted(self, key: TileKey, heights: Array) -> Array:
+        """Return how far a tile's final heights lie above its ground without ridges and cliffs."""
+        if self.ground.unlifted is None:
+            return np.zeros_like(heights)
+        return np.nan_to_num(heights - self.ground.unlifted[self.ground.land.rect.window(key)])
 
 
 def _make_patch(
@@ -50,7 +58,8 @@ def _make_patch(
     changed = rect.cover(plan.changed | plan.fresh | plan.changes.reshaped)
     changed |= rect.cover(around(plan.changes.removed))
     unknown = ~known & ~outside | rect.cover((plan.fresh | readopted).intersection(group))
-    patch = Patch(land, held | outside | rect.cover(others), rim, changed, unknown)
+    lifted = assemble_layer(standing, LIFTED, rect)
+    patch = Patch(land, held | outside | rect.cover(others), rim, changed, unknown, lifted)
     return patch, {*new, *readopted}
 
 

@@ -12,7 +12,7 @@ from ..land.landscape import Land
 from ..land.rework.water import Upset, follow_ground, mark_moved
 from ..land.stage import Stage
 from ..maps.world import World
-from ..numerics.arrays import TileKey, connected_groups
+from ..numerics.arrays import Array, TileKey, connected_groups
 from ..pipeline.build import BuiltTiles
 from ..steps import Steps
 from .finished import has_water, mark_edited
@@ -28,6 +28,8 @@ class Rebuilt:
     newcomers: set[TileKey]
     """The tiles in or beside them that their neighbours were not built to meet."""
     warnings: list[str]
+    lifted: dict[TileKey, Array]
+    """The new layer of `land/rework/lifts.py` for each tile of a patch. Others keep theirs."""
 
     @property
     def keys(self) -> set[TileKey]:
@@ -105,7 +107,7 @@ def rebuild_tiles(old: Standing, world: World, plan: TilePlan) -> Steps[Rebuilt]
             rect = TileRect.enclosing(group, resolution)
             loose = yield from make_loose_tiles(world, rect, stage, world.settings.seed)
             groups.append((group, BuiltTiles(world, loose)))
-        return Rebuilt(groups, set(), [])
+        return Rebuilt(groups, set(), [], {})
     fitted = yield from fit_patches(old, world, plan)
     if has_water(world, stage):
         is_falling = plan.rewatered and math.isfinite(plan.old_shore)
@@ -122,4 +124,6 @@ def rebuild_tiles(old: Standing, world: World, plan: TilePlan) -> Steps[Rebuilt]
             land = each.ground.land.part(TileRect.enclosing(each.keys, resolution))
             groups.append((each.keys, BuiltTiles.of(world, stage, land)))
     newcomers = {key for each in fitted for key in each.newcomers}
-    return Rebuilt(groups, newcomers, [*report_walls(old, plan, fitted)])
+    heights = {key: built.tiles[key] for group, built in groups for key in group}
+    lifted = {key: each.measure_lifted(key, heights[key]) for each in fitted for key in each.keys}
+    return Rebuilt(groups, newcomers, [*report_walls(old, plan, fitted)], lifted)

@@ -9,10 +9,10 @@ from ..geometry.tile_rect import TileRect
 from ..land.rework.history import Histories, History, Regeneration, read_project_histories
 from ..land.rework.variants import list_repeatable, make_loose_variant, make_variant
 from ..land.stage import Stage
-from ..look.channels import ERODED, GENERATED
+from ..look.channels import ERODED, GENERATED, LIFTED
 from ..maps.painted import PaintedMaps
 from ..maps.world import World
-from ..numerics.arrays import TileKey
+from ..numerics.arrays import Array, TileKey
 from ..pipeline.build import BuiltTiles, build
 from ..project.settings import Settings
 from ..steps import Steps
@@ -79,6 +79,7 @@ def _follow_pixels(
         old.world, old.stage, old.stale, tiles.keys(), kept.find_grids, locked.intersection
     )
     plan, rebuilt = plan_tiles(standing, world, afresh), dict[TileKey, BuiltTiles]()
+    lifted: dict[TileKey, Array] = {}
     if world.direct and plan.reshaped:  # all tiles, since some may be bent to a lock that is gone
         whole = (yield from build(world)).generated
         rebuilt = dict.fromkeys((tiles.keys() | plan.reshaped) - locked, whole)
@@ -86,10 +87,15 @@ def _follow_pixels(
         result = yield from rebuild_tiles(standing, world, plan)
         rebuilt = {key: ground for group, ground in result.groups for key in group}
         warnings += result.warnings
+        lifted = result.lifted
     changed = {}
     for key, ground in rebuilt.items():
         tile = swap_ground(tiles.get(key, StoredTile({}, old.stage)), ground, key)
         tile = _dry_erosion(tile, tiles.get(key, tile), world.settings.tile_size)
+        if key in lifted:
+            tile = tile.swap_layers(
+                LIFTED.__eq__, {LIFTED: lifted[key]} if lifted[key].any() else {}
+            )
         changed[key] = replace(tile, stage=old.stage)
     return replace(new, tiles=tiles | changed, stale=plan.stale), set(changed)
 

@@ -13,7 +13,7 @@ from ...land.rework.diff import compare_worlds
 from ...land.rework.history import Histories, History
 from ...land.rework.locks import LockedTiles
 from ...land.stage import Stage
-from ...look.channels import BASE, BEFORE_VARIANTS, ERODED, FLOW, GENERATED, HAND_COLOR
+from ...look.channels import BASE, BEFORE_VARIANTS, ERODED, FLOW, GENERATED, HAND_COLOR, LIFTED
 from ...maps.painted import PaintedMaps
 from ...maps.world import World
 from ...numerics.arrays import Array, TileKey, around, connected_groups, marked_keys, translation
@@ -138,6 +138,7 @@ class _TileWriter:
             look.layers[FLOW] = stored.layers.get(FLOW, look.layers[FLOW])
         mesh, look = tile.mesh, look._replace(layers=self._fade_to_fixed_tiles(tile, look.layers))
         stack = stack._replace(base=base.tiles[key], generated=generated.tiles[key])
+        stack = stack._replace(lifted=stored.layers.get(LIFTED, 0.0) if stored else 0.0)
         if stored and key not in self.near_fixed:  # it may differ from a rebuilt neighbour's
             stack = stack._replace(base=stored.layers[BASE])
         write_tiles({tile: stack}, settings.tile_size, lambda _: {key: look})

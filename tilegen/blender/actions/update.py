@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...geometry.seams import Tiles
 from ...geometry.tile_rect import TileRect
 from ...land.rework.history import mark_baked
 from ...land.rework.rim_fit import find_held_vertices
@@ -73,14 +74,15 @@ class _Patcher:
         for tile in stacks:
             self.materials.assign(tile.mesh, looks[tile.key].layers)
 
-    def reshape(self, group: list[TileKey], surface: BuiltTiles) -> None:
+    def reshape(self, group: list[TileKey], surface: BuiltTiles, lifted: Tiles) -> None:
         """Write a group's ground and add its missing tiles. Variants become part of the base."""
         stage, rect = self.record.stage, self._enclose(group)
         self.unsettled |= set(group) & around(self.newcomers)
         stacks = {}
         for key in group:
             tile, heights = self.old.placed.get(key) or self._add_tile(key), surface.tiles[key]
-            stacks[tile] = Stack(heights, heights, edits=0.0 if key in self.added else None)
+            edits = 0.0 if key in self.added else None
+            stacks[tile] = Stack(heights, heights, edits=edits, lifted=lifted.get(key))
             tile.unshare()
             mesh_layers.forget_base(tile.mesh)
             tile.set_history(mark_baked(tile.history))
@@ -184,7 +186,7 @@ def update_terrain(
     patcher = _Patcher(old, plan, rebuilt.newcomers)
     for group, surface in rebuilt.groups:
         yield Progress("Writing tiles", 0)
-        patcher.reshape(group, surface)
+        patcher.reshape(group, surface, rebuilt.lifted)
     for group in connected_groups(plan.recoloured):
         yield Progress("Writing tiles", 0.5)
         patcher.recolour(group)

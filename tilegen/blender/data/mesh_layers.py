@@ -5,7 +5,7 @@ from functools import cache
 
 from bpy.types import Mesh
 
-from ...look.channels import TYPE_PREFIX
+from ...look.channels import LIFTED, TYPE_PREFIX
 from ...numerics.arrays import Array, TileKey
 from ...stored.land import CARVED, EDITS, GRADED, RELAID, RELAID_PREFIX, SEDIMENT, Layers
 from ...surfaces.paint import PAINT_LAYERS
@@ -14,7 +14,7 @@ from .layers import get_carved_name, is_foreign, is_relaid, list_layers
 from .mesh import read_grid
 from .tile import Tile
 
-_NUMBERS = *CARVED, *SEDIMENT, *GRADED, *RELAID, *PAINT_LAYERS.values()
+_NUMBERS = *CARVED, LIFTED, *SEDIMENT, *GRADED, *RELAID, *PAINT_LAYERS.values()
 
 
 class MeshLayers(Mapping[str, Array]):

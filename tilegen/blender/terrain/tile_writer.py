@@ -17,7 +17,7 @@ from ...geometry.normals import tile_normals
 from ...geometry.seams import HELD, Tiles, stitch
 from ...geometry.tile_rect import local_points
 from ...land.stage import Stage
-from ...look.channels import BASE, ERODED, GENERATED
+from ...look.channels import BASE, ERODED, GENERATED, LIFTED
 from ...numerics.arrays import Array, TileKey, around
 from ...numerics.filters import grow
 from ..data import attributes
@@ -44,6 +44,8 @@ class Stack(NamedTuple):
     """The rise that drawn features add, and their layers, by name. Empty for none."""
     relaid: Mapping[str, Array] | None = None
     """New beds and the water in them, as in stored/water.py. Empty for none."""
+    lifted: Array | float | None = None
+    """How much of the base is due to ridges and cliffs, as in land/rework/lifts.py, or 0."""
 
 
 class Look(NamedTuple):
@@ -68,6 +70,10 @@ def _sum_stack(mesh: Mesh, stack: Stack, tile_size: float) -> Array:
     for name, heights in ((BASE, stack.base), (GENERATED, stack.generated)):
         if heights is not None:
             attributes.write(mesh, name, meshes.cut_grid(mesh, heights), "FLOAT")
+    if isinstance(stack.lifted, np.ndarray) and stack.lifted.any():
+        attributes.write(mesh, LIFTED, meshes.cut_grid(mesh, stack.lifted), "FLOAT")
+    elif stack.lifted is not None:
+        attributes.remove(mesh, LIFTED)
     if stack.features is not None:
         mesh_layers.store_features(mesh, stack.features)
     if stack.relaid is not None:

@@ -30,6 +30,7 @@ class Patch:
     held_heights: Array  # the heights that those must have
     changed: Array  # a mask of the tiles whose pixels differ
     unknown: Array  # a mask of where there is no ground yet, or none that follows from the old maps
+    lifted: Array | float = 0.0  # metres by which drawn ridges and cliffs have changed the land
 
     @property
     def steepest_step(self) -> float:

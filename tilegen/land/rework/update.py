@@ -7,23 +7,23 @@ keeps every valley. Only where the difference is large for the relief are valley
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
 
+from ...geometry.drawn import remove_features
 from ...geometry.symmetry import flipped_rect, own_flips, to_original
 from ...geometry.tile_rect import TileRect
 from ...maps.world import World
-from ...numerics.arrays import Array, clamped, smoothstep
-from ...numerics.filters import bilinear, blur, grow, padded
-from ...numerics.mirror import copied, flipped
+from ...numerics.arrays import Array, around, clamped, smoothstep
+from ...numerics.filters import bilinear, blur, distances, grow, padded
+from ...numerics.mirror import Flip, copied, flipped
 from ...numerics.sample_grid import SampleGrid
 from ...steps import Steps, finish
 from ..blend.blending import DetailSeed
 from ..blend.bounds import find_bounds, find_carvable
-from ..blend.drawn_land import find_drawn_lift
 from ..blend.terraces import add_terraces, remove_terraces
 from ..blend.uncarved import is_blended, make_sampler, make_uncarved_land
 from ..drainage.carve import (
@@ -40,6 +40,8 @@ from ..drainage.envelope import find_whole_envelope
 from ..drainage.grids import MARGIN, list_densities, make_carving_grid
 from ..landscape import Land, Water
 from ..stage import Stage
+from .diff import compare_worlds
+from .lifts import Lifts, measure_lifts
 from .patch import Patch
 from .steepness import estimate_carved_step, find_steepest_step, limit_steps
 
@@ -63,6 +65,7 @@ class UpdatedLand:
     land: Land
     wall: float = 0.0  # its steepest step in metres, if that is much steeper than Generate's
     basins: Array | bool = False  # a mask of where the maps ask for lakes
+    unlifted: Array | None = None  # the ground without drawn ridges and cliffs, as in `lifts.py`
 
 
 def _measure_wall(patch: Patch, heights: Array, expected_step: float) -> float:
@@ -142,10 +145,10 @@ class _StandingLand(Boundary):
 
         change = (np.abs(growth) + 0.5 * np.abs(new.base_level - old.base_level)) / scale
         # Silt and gorges have formed along a ridge or a cliff, and would outlast it as a scar.
-        was_lifted, lifted = (find_drawn_lift(world, grid) for world in (before, after))
-        if was_lifted is not None:
-            is_gone = was_lifted - (0 if lifted is None else lifted) > _SCAR_SHARE * scale
-            change = np.maximum(change, grow(is_gone, round(_SCAR_TILES / grid.cell)))
+        is_gone = np.subtract(*measure_lifts(before, after, grid)) > _SCAR_SHARE * scale
+        if is_gone.any():
+            reach = max(round(_SCAR_TILES / grid.cell), 1)
+            change = np.maximum(change, distances(is_gone, reach) < reach)
         # Cliffs and beaches were cut for the old shore.
         has_crossed = (self._old > after.sea) != (self._moved > after.sea)
         has_crossed &= (
@@ -220,6 +223,30 @@ class _StandingLand(Boundary):
         return heights, Water(*map(_add_margin, self._patch.land.water))
 
 
+def _update_carved(
+    before: World, after: World, patch: Patch, axes: Sequence[Flip]
+) -> Steps[UpdatedLand]:
+    boundary = _StandingLand(before, patch)
+    land = yield from carve_land(after, patch.land.rect, boundary, axes)
+    expected_step = patch.steepest_step if boundary.held_back else boundary.max_step
+    return UpdatedLand(land, _measure_wall(patch, land.heights, expected_step), boundary.basins)
+
+
+def _update_unlifted(
+    before: World, after: World, lifts: Lifts, axes: Sequence[Flip]
+) -> Steps[Array]:
+    """Return the patch's ground without ridges and cliffs, as the new maps make it."""
+    patch, rise = lifts.patch, lifts.measure_rise()
+    land = replace(patch.land, heights=patch.land.heights - rise)
+    before, after = (remove_features(world, "ridge", "cliff") for world in (before, after))
+    changes = compare_worlds(before, after)
+    changed = land.rect.cover(changes.reshaped | around(changes.removed)) | patch.unknown
+    if not changed.any():
+        return land.heights
+    patch = replace(patch, land=land, held_heights=patch.held_heights - rise, changed=changed)
+    return (yield from _update_carved(before, after, patch, axes)).land.heights
+
+
 def update_land(before: World, after: World, stage: Stage, patch: Patch) -> Steps[UpdatedLand]:
     """Return the patch's ground as the new maps make it. The stage must be Stitch or later.
 
@@ -229,18 +256,22 @@ def update_land(before: World, after: World, stage: Stage, patch: Patch) -> Step
     flip = to_original(after, rect := patch.land.rect, ~patch.held)
     land = patch.land.flip_to(flipped_rect(after, rect, flip), flip)
     grids = patch.held, patch.held_heights, patch.changed, patch.unknown
-    patch = Patch(land, *(flipped(grid, flip).copy() for grid in grids))
+    lifted = np.broadcast_to(np.float32(patch.lifted), rect.shape)
+    patch = Patch(land, *(flipped(grid, flip).copy() for grid in (*grids, lifted)))
     axes = own_flips(after, land.rect, patch.held, patch.held_heights * patch.held)
     if before is not after and not (stage == Stage.BLUR and is_blended(before)):
         before = before.grown_to(after)  # a blend goes on past the map's edge, but tiles do not
     if before is after:
         updated = UpdatedLand(replace(land, heights=patch.fit_to_rim(after, land.heights)))
     elif land.water:
-        boundary = _StandingLand(before, patch)
-        land = yield from carve_land(after, land.rect, boundary, axes)
-        expected_step = patch.steepest_step if boundary.held_back else boundary.max_step
-        wall = _measure_wall(patch, land.heights, expected_step)
-        updated = UpdatedLand(land, wall, flipped(copied(boundary.basins, axes), flip))
+        updated, unlifted = (yield from _update_carved(before, after, patch, axes)), None
+        land, basins = updated.land, flipped(copied(np.asarray(updated.basins), axes), flip)
+        if lifts := Lifts.find(before, after, patch):
+            unlifted = yield from _update_unlifted(before, after, lifts, axes)
+            heights, unlifted = lifts.bring_back(land.heights, unlifted)
+            land = replace(land, heights=heights)
+        unlifted = None if unlifted is None else flipped(copied(unlifted, axes), flip)
+        updated = UpdatedLand(land, updated.wall, basins, unlifted)
     else:
         updated = yield from _update_uncarved(before, after, stage, patch)
     return replace(updated, land=updated.land.make_symmetric(axes).flip_to(rect, flip))
