@@ -23,9 +23,10 @@ class Faults(NamedTuple):
     rising: tuple
     stranded: tuple
     flooded: tuple
+    perched: tuple
 
     def list_broken(self):
-        limits = {"hanging": 0.5, "rising": 0.1, "stranded": 0, "flooded": 1 / 3}
+        limits = {"hanging": 0.5, "rising": 0.1, "stranded": 0, "flooded": 1 / 3, "perched": 1}
         return {name: fault for name, fault in self._asdict().items() if fault[0] > limits[name]}
 
 
@@ -41,6 +42,23 @@ def _find_hanging(sheets, ground, top_water, is_inside):
         for point in points[sorted({i for edge, n in uses.items() if n == 1 for i in edge})]:
             if is_inside(point) and (air := point[2] - ground(*point[:2])) > 0.1:
                 yield min(air, point[2] - top_water(*point[:2], name)), point[:2]
+
+
+def _find_perched(sheets, ground, top_water, is_inside):
+    """How far water stands above a dry vertex beside it, into which its edge is only bent down.
+
+    On a slope the lowest water beside that vertex counts, and a shallow sheet only with its depth.
+    """
+    for name, (points, faces) in sheets.items():
+        floors = np.array([ground(*point[:2]) for point in points])
+        depths, beside = points[:, 2] - floors, defaultdict(set)
+        for face in faces:
+            for i in (i for i in face if depths[i] <= 0):
+                beside[i] |= {j for j in face if depths[j] > 0}
+        for i, wet in ((i, [*wet]) for i, wet in beside.items() if wet and is_inside(points[i])):
+            if (wall := min(points[wet, 2].min() - floors[i], depths[wet].max())) > 0.1:
+                over = max(top_water(*points[i, :2], name) - floors[i], 0)
+                yield wall - over, points[i, :2]
 
 
 def _follow_rivers(sheets, ground, top_water, is_inside):
@@ -91,6 +109,7 @@ def find_faults(sheets, ground, top_water, land, tile_size):
         _worst(each for each in climbs if np.isfinite(each[0])),
         _worst((len(stranded), place) for place in stranded[:1]),
         _worst(shares),
+        _worst(_find_perched(inland, ground, top_water, is_inside)),
     )
 
 

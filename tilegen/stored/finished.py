@@ -21,6 +21,7 @@ from ..look.channels import (
 from ..look.water_surfaces import NO_WATER, WaterSurface, tuck_edges
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
+from ..numerics.filters import bilinear_at, grow, reached
 from .land import (
     EDITS,
     RELAID_PREFIX,
@@ -32,6 +33,7 @@ from .land import (
 )
 
 _TOUCHED_METRES = 0.01  # by which a hand edit must move a vertex to count
+_DUG_METRES = 0.3
 
 
 def has_water(world: World, stage: Stage) -> bool:
@@ -81,13 +83,34 @@ def assemble_finished(world: World, grids: Mapping[TileKey, Layers], rect: TileR
     return Land(rect, heights, {}, Water(area / np.float32(world.settings.tile_size**2), *others))
 
 
+def _mark_replaced(grids: Mapping[TileKey, Layers], land: Land, is_drawn: Array) -> Array:
+    """Return a mask of the drawn beds that hold relaid water, or were dug away beside it."""
+    assert land.water
+    lake, river = (assemble_layer(grids, name, land.rect) for name in (LAKE_DEPTH, RIVER_DEPTH))
+    if not (is_relaid := is_drawn & (land.water.depth > 0) & (lake + river == 0)).any():
+        return is_relaid
+    unedited = assemble({key: sum_stack(layers) for key, layers in grids.items()}, land.rect)
+    return reached(is_relaid, is_relaid | is_drawn & (land.heights < unedited - _DUG_METRES))
+
+
+def _cut_away(world: World, sheet: WaterSurface, rect: TileRect, gone: Array) -> WaterSurface:
+    """Return a surface without the quads that lie wholly over the marked vertices."""
+    size = world.settings.tile_size
+    x, y = ((sheet.points[:, :2] / (size, -size) - (rect.x, rect.y)) * rect.resolution).T
+    is_gone = bilinear_at(gone.astype(np.float32), x, y) > 0.5
+    return sheet.only(~is_gone[sheet.quads].all(axis=1))
+
+
 def build_drawn_rivers(world: World, courses: Courses, find_grids: FindGrids) -> WaterSurface:
     """Return the drawn rivers' water, fitted to the finished ground."""
     sheet, resolution = NO_WATER, world.settings.resolution
     for course in select_kind(courses.values(), "river"):
         if keys := find_course_tiles(world, course):
             grids = find_grids((rect := TileRect.enclosing(keys, resolution)).keys)
-            is_drawn = (assemble_layer(grids, DRAWN_DEPTH, rect) > 0) | ~rect.cover(grids)
-            own = build_drawn_water(world, [course])
-            sheet += tuck_edges(world, own, assemble_finished(world, grids, rect), is_drawn)
+            land, own = assemble_finished(world, grids, rect), build_drawn_water(world, [course])
+            is_drawn = assemble_layer(grids, DRAWN_DEPTH, rect) > 0
+            if (replaced := _mark_replaced(grids, land, is_drawn)).any():
+                is_drawn &= ~replaced
+                own = _cut_away(world, own, rect, grow(replaced, 2) & ~grow(is_drawn))
+            sheet += tuck_edges(world, own, land, is_drawn | ~rect.cover(grids))
     return sheet

@@ -16,6 +16,7 @@ from ..land.stage import Stage
 from ..look.channels import (
     BEDS,
     DRAWN_DEPTH,
+    ERODED,
     FEATURE_RISE,
     GENERATED,
     LAKE_DEPTH,
@@ -27,6 +28,7 @@ from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, around, connected_groups, smoothstep
 from ..numerics.filters import blur, grow
 from ..steps import Steps
+from .drawn_rivers import add_drawn_water, mark_banks, mark_dry_mouths, remove_drawn_water
 from .finished import assemble_finished, has_water, holds_water, is_relaid, is_reworked, mark_edited
 from .land import (
     RELAID,
@@ -100,21 +102,29 @@ class _Ground:
         frozen_keys = self.find_frozen(grids)
         old.take_tiles(finished, sorted(frozen_keys))
         frozen, missing = rect.cover(frozen_keys), rect.cover(set(rect.keys) - grids.keys())
-        rise, road, pad, drawn, beds = (
+        eroded, rise, road, pad, depth, beds = (
             assemble_layer(grids, name, rect)
-            for name in (FEATURE_RISE, ROAD, PAD, DRAWN_DEPTH, BEDS)
+            for name in (ERODED, FEATURE_RISE, ROAD, PAD, DRAWN_DEPTH, BEDS)
         )
         edited = self.mark_kept(grids, rect)
-        heights = finished.heights - beds * ~(edited | frozen) + drawn
+        heights = finished.heights - beds * ~(edited | frozen)
         # Ground that stood in the way before water followed it is let be, until it changes again.
         is_held = ~rect.cover(self.changed | around(self._find_relaid(grids))) | frozen | missing
         assert old.water
+        drawn, is_built_on = (depth > 0) & (old.water.depth == 0), (depth > 0) & (pad > 0.5)
+        mouths = mark_dry_mouths(world, old, drawn)
+        sinks = missing | drawn & (frozen | is_held & (mouths | is_built_on))
+        drawn &= ~(sinks | is_built_on)
+        old = add_drawn_water(old, old.heights + eroded + rise, depth * drawn)
+        assert old.water
         heights = np.where(is_held & (old.water.depth > 0), old.heights, heights)
-        stale = mark_upset(world, old, heights, is_held | (drawn > 0)) & ~frozen
-        firm = edited | (np.abs(rise) > _TOUCHED_METRES) | (road + pad > 0.5)
-        return Upset(
-            old, heights, stale, firm, frozen, missing | (drawn > 0) & (old.water.depth == 0)
-        )
+        stale = (
+            mark_upset(world, old, heights, is_held | sinks) | is_built_on & ~is_held
+        ) & ~frozen
+        is_paved = road + pad > 0.5
+        firm = edited | is_paved | (depth > 0)
+        firm |= (np.abs(rise) > _TOUCHED_METRES) & ~mark_banks(rect, depth, is_paved)
+        return Upset(old, heights, stale, firm, frozen, sinks, drawn=drawn, mouths=mouths & drawn)
 
 
 def _cut_relaid(ground: _Ground, upset: Upset, land: Land, key: TileKey, before: Layers) -> Layers:
@@ -137,7 +147,9 @@ def settle_water(
     A tile that gets none has its carved water again.
     """
     near = find_grids(filter(world.contains, around(changed)))
-    wet = around(key for key, layers in near.items() if holds_water(layers))
+    wet = around(
+        key for key, layers in near.items() if holds_water(layers) or DRAWN_DEPTH in layers
+    )
     relaid = around(key for key, layers in near.items() if is_relaid(layers))
     pending = {k for k in changed & wet & near.keys() if k in relaid or is_reworked(near[k])}
     ground, result = _Ground(world, find_grids, find_locked, changed), dict[TileKey, Layers]()
@@ -146,6 +158,7 @@ def settle_water(
         if done.issuperset(group):
             continue
         upset, land, touched = yield from follow_ground(world, {*group}, ground.read, ground.widen)
+        land = replace(land, water=remove_drawn_water(world, upset, land))
         grids = find_grids(land.rect.keys)
         free = grids.keys() - ground.find_frozen(grids)
         relaid = {key for key in free if is_relaid(grids[key])}

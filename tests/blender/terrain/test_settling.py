@@ -4,12 +4,14 @@ import bpy
 import numpy as np
 import pytest
 import scenes
-from levels import assert_same_ground, build, erode, ground, regenerate, save, start_anew
+from curves import curve
+from levels import assert_same_ground, build, erode, ground, regenerate, save, start_anew, water
 from samples import write_project
 from scenes import assert_seamless, changed_since, select, snapshot, tiles
 from water_checks import assert_water_is_sound
 
 import tilegen
+from tilegen.numerics.filters import edge_mask, grow, reached
 
 ops = bpy.ops.tilegen
 seeds = pytest.mark.parametrize("seed", [1, 2, 3])
@@ -149,6 +151,60 @@ def test_a_drawn_river_is_turned_downhill_and_keeps_to_its_banks(scene, tmp_path
     sculpt_land(lambda x, y: -15 * np.clip(1 - np.hypot(x - 590, y - 1000) / 60, 0, 1))
     ops.generate()
     assert_water_is_sound()
+
+
+BECK = [(600, -150, 0), (660, -700, 0), (640, -1500, 0)]
+BECK_TOML = f'[features.beck]\nkind = "river"\npoints = {[[x, y] for x, y, _ in BECK]}\n'
+
+
+def flows_off_the_map(x, y):
+    terrain = tilegen.from_scene()
+    is_wet, start = water(terrain) > terrain.heights, np.zeros(terrain.heights.shape, bool)
+    start[round(-y / terrain.cell_size), round(x / terrain.cell_size)] = True
+    return (reached(grow(start), is_wet) & edge_mask(start.shape)).any()
+
+
+@seeds
+@pytest.mark.parametrize("is_drawn_later", [False, True])
+def test_a_drawn_river_goes_on_from_a_dry_mouth(scene, tmp_path, seed, is_drawn_later):
+    path = generate_valley(tmp_path, seed, "" if is_drawn_later else BECK_TOML)
+    if is_drawn_later:
+        curve("beck", BECK, kind="river")
+        ops.update()
+    else:
+        assert_same_ground(build(path).heights, ground())
+    assert flows_off_the_map(*BECK[0][:2]) and tilegen.from_scene().features["beck"].met
+    assert "Lakes" not in bpy.data.objects
+    assert_water_is_sound()
+    assert_seamless()
+
+
+@seeds
+@pytest.mark.parametrize("dam", ["sculpted", "pad"])
+def test_a_dam_across_a_drawn_river_makes_a_lake_until_it_is_removed(scene, tmp_path, seed, dam):
+    generate_valley(tmp_path, seed, BECK_TOML)
+    before, level = tilegen.from_scene(), tilegen.from_scene().water_level(655, -660)
+    if dam == "pad":
+        corners = [(560, -720, 0), (760, -720, 0), (760, -780, 0), (560, -780, 0)]
+        pad = curve("dam", corners, cyclic=True, kind="pad")
+        pad["tilegen_feature"]["level"] = float(level) + 8
+    else:
+        build_wall(12, 120, 750, 660)
+    ops.update()
+    assert tilegen.from_scene().water_level(655, -660) > level + 1
+    assert "Lakes" in bpy.data.objects and flows_off_the_map(*BECK[0][:2])
+    x, y, _ = scenes.world_points(bpy.data.objects["Drawn Rivers"]).T
+    assert np.hypot(x - 657, y + 680).min() > 10, "its own surface ends at the lake"
+    assert_water_is_sound()
+
+    if dam == "pad":
+        bpy.data.objects.remove(pad)
+        ops.update()
+    else:
+        select(*tiles())
+        ops.drop_edits()
+    assert_same_ground(ground(), before.heights)
+    assert_same_ground(water(tilegen.from_scene()), water(before))
 
 
 def test_the_sea_is_as_deep_as_a_remodelled_floor_leaves_it(scene, tmp_path):

@@ -16,7 +16,7 @@ from .water_site import WaterSite
 _FLOODED_SHARE, _SHORE_SHARE = 0.24, 0.2  # of a tile of land: too much, and what is then left
 _FREEBOARD_METRES = 0.2  # by which a lake stays below ground that it must keep off
 _DEEPEST_CUT_TILES, _VALLEY_SLOPE, _VALLEY_BLUR_CELLS = 0.15, 0.6, 1.5
-_OUTFLOW_SLOPE = 0.004
+OUTFLOW_SLOPE = 0.004
 _LONGEST_BACKFLOW_TILES = 0.5  # for which a way out may lead up the bed of an old river
 SAME_HEIGHT_METRES = 0.02  # within which two water surfaces count as one
 
@@ -89,7 +89,7 @@ def cut_outlet(
     start.flat[np.where(lake, flow.find_highest_downstream(cost), np.inf).argmin()] = 1
     way = (flow.accumulate(start) > 0) & ~lake
     length = flow.sum_from_outlet(flow.step)
-    bed = top - _OUTFLOW_SLOPE * step * (length[way].max(initial=0) - length)
+    bed = top - OUTFLOW_SLOPE * step * (length[way].max(initial=0) - length)
     bed = np.maximum(bed, np.minimum(site.low + 2 * site.film, top))
     depth = np.maximum(surface - bed, 0) * way
     if (way & is_barred).any() or not 0 < depth.max() <= _DEEPEST_CUT_TILES * size:

@@ -19,6 +19,7 @@ from ...steps import Progress, Steps
 from ..landscape import Water
 from .flow import Flow, make_flow_symmetric, route_water, silt_up
 from .lakes import SAME_HEIGHT_METRES, cut_outlet, limit_lakes
+from .mouths import open_mouths
 from .ponds import dig_ponds
 from .river_beds import cut_river_beds
 from .river_courses import find_dried_rivers, find_rivers, mend_rivers
@@ -254,7 +255,7 @@ def fill_courses(laid: Routing) -> Steps[tuple[Array, Water]]:
 
 def route_site(site: WaterSite) -> Steps[Routing]:
     """Return the way that the site's water takes, once its lakes stand no higher than they may."""
-    site, at_edge = dig_ponds(site)
+    site, at_edge = dig_ponds(open_mouths(site))
     laid = Routing(site, site.heights, site.fitting, at_edge)
     for rounds_left in reversed(range(_MOST_ROUNDS)):
         for part in ("flow", "spill", "lakes"):  # one at a time, so that Esc is heard between them

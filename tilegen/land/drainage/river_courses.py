@@ -46,6 +46,7 @@ def find_rivers(
         rises = site.carved & is_large | is_swollen
         rises |= was_river & (area > _LASTING_SHARE * least)
         rises |= was_river & site.frozen & (old.area > least) & ~site.sinks
+        rises |= site.drawn
     if site.painted_half_width.any():
         rises = rises | _mark_painted_lines(site) & ~standing & (site.carved | kept)
     if rises is is_large:
@@ -67,7 +68,7 @@ def find_dried_rivers(
 
     A cell still has some if it drains into a river's line within about that river's width.
     """
-    is_old = kept & (site.old.river_depth > 0) & ~site.frozen
+    is_old = kept & (site.old.river_depth > 0) & ~(site.frozen | site.drawn)
     if not is_old.any():
         return is_old
     near_line = is_river & ~edge_mask(area.shape) | grow(site.frozen & site.was_wet) & is_old
@@ -95,7 +96,7 @@ def mend_rivers(site: WaterSite, heights: Array, water: Water, is_river: Array) 
     """
     depth, most = water.river_depth, _MENDED_METRES * site.world.settings.landscape_scale
     is_end = (water.lake_depth > 0) | site.sinks | (heights <= site.world.sea)
-    is_end |= (depth > 0) & (site.frozen | site.edge)
+    is_end |= (depth > 0) & (site.frozen | site.edge | site.drawn & ~site.stale)
     # Old rivers that nothing has touched are let be.
     is_other = (site.old.river_depth != depth) | (site.old.lake_depth != water.lake_depth)
     may_change = ~is_end & grow(is_other | site.stale, 2)

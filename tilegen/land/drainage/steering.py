@@ -40,7 +40,7 @@ def _make_mounds(world: World, grid: SampleGrid) -> Array:
     return mounds * np.float32(world.settings.tile_size)
 
 
-def _make_trenches(world: World, grid: SampleGrid) -> Array | float:
+def make_trenches(world: World, grid: SampleGrid) -> Array | float:
     """Return a trench's depth along drawn and painted rivers, which streams join at once."""
     if not (rivers := sample_valleys(world, grid)):
         return 0.0
@@ -69,7 +69,7 @@ def make_steering(
         clamped(painted_relief, _LOWEST_MEAN_SHARE * max_relief, _HIGHEST_MEAN_SHARE * max_relief),
         generated,
         np.exp(maps.mix(np.log(spacing).tolist()) + widening),
-        _make_mounds(world, grid) - _make_trenches(world, grid),
+        _make_mounds(world, grid) - make_trenches(world, grid),
         np.where(holds_pools, pool_share * max_relief + 0.01, NO_POOLS),
         maps.weigh_still_water(world, grid),
         drawn_rivers.astype(np.float32),

@@ -38,6 +38,8 @@ class WaterSite:
     edge: Array  # a mask of the map's edge
     sinks: Array  # a mask of any other places that take all water that reaches them
     inflow: Array | float = 0.0  # the area beyond the grid that drains into each cell
+    drawn: Array | bool = False  # a mask of the old water that is a drawn river's, and never dries
+    mouths: Array | bool = False  # a mask of where those end on dry land
 
     @classmethod
     def of_carving(cls, world: World, domain: CarveDomain, heights: Array, basins: Array) -> Self:

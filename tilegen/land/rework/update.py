@@ -18,7 +18,7 @@ from ...geometry.symmetry import flipped_rect, own_flips, to_original
 from ...geometry.tile_rect import TileRect
 from ...maps.world import World
 from ...numerics.arrays import Array, around, clamped, smoothstep
-from ...numerics.filters import bilinear, blur, distances, grow, padded
+from ...numerics.filters import bilinear, blur, grow, padded
 from ...numerics.mirror import Flip, copied, flipped
 from ...numerics.sample_grid import SampleGrid
 from ...steps import Steps, finish
@@ -41,7 +41,7 @@ from ..drainage.grids import MARGIN, list_densities, make_carving_grid
 from ..landscape import Land, Water
 from ..stage import Stage
 from .diff import compare_worlds
-from .lifts import Lifts, measure_lifts
+from .lifts import Lifts, weigh_scars
 from .patch import Patch
 from .steepness import estimate_carved_step, find_steepest_step, limit_steps
 
@@ -53,7 +53,6 @@ _CHANGE_BLUR_TILES = 0.12
 _FRESH_CHANGE = 0.2, 0.45  # the change at which fresh carving begins, and at which it is complete
 _LEAST_FRESH_SHARE = 0.05  # unless some vertex has more of it, nothing is carved
 _WHOLLY_FRESH_SHARE = 0.3  # from which a vertex takes the newly carved ground alone
-_SCAR_SHARE, _SCAR_TILES = 0.1, 0.5  # of the relief, and how far from a lift that is gone
 _SHORE_METRES, _SHORE_TILES = 3, 0.15  # that ground must move across the sea's level, and how near
 _LEAST_CELLS = 12  # along a patch. The land around it has settled the valleys of coarser grids.
 
@@ -144,11 +143,6 @@ class _StandingLand(Boundary):
         self._moved = add_terraces(after, grid, carving.maps, moved) + residue
 
         change = (np.abs(growth) + 0.5 * np.abs(new.base_level - old.base_level)) / scale
-        # Silt and gorges have formed along a ridge or a cliff, and would outlast it as a scar.
-        is_gone = np.subtract(*measure_lifts(before, after, grid)) > _SCAR_SHARE * scale
-        if is_gone.any():
-            reach = max(round(_SCAR_TILES / grid.cell), 1)
-            change = np.maximum(change, distances(is_gone, reach) < reach)
         # Cliffs and beaches were cut for the old shore.
         has_crossed = (self._old > after.sea) != (self._moved > after.sea)
         has_crossed &= (
@@ -158,9 +152,10 @@ class _StandingLand(Boundary):
         change = blur(change, _CHANGE_BLUR_TILES * carving.rect.resolution)
         near_changed = _add_margin(patch.weigh_near_changed(after.settings.seed))
         near_unknown = _add_margin(patch.weigh_near_unknown())
-        self._fresh_share = np.maximum(
-            smoothstep(*_FRESH_CHANGE, change) * near_changed, near_unknown
+        fresh_share = np.maximum(
+            smoothstep(*_FRESH_CHANGE, change), weigh_scars(before, after, grid, scale)
         )
+        self._fresh_share = np.maximum(fresh_share * near_changed, near_unknown)
         self._moved_share = np.maximum(near_changed, near_unknown)
 
     def _make_grid_task(self, domain: CarveDomain, fine: SampleGrid) -> GridTask:

@@ -23,7 +23,7 @@ from ..drainage.domain import CarveDomain
 from ..drainage.envelope import find_fill_weight, mark_river_floors
 from ..drainage.lay_water import lay_water
 from ..drainage.river_beds import fill_river_beds
-from ..drainage.steering import make_steering
+from ..drainage.steering import make_steering, make_trenches
 from ..drainage.water_site import WaterSite, find_room, mark_drawn_rivers
 from ..landscape import Land, Water
 
@@ -33,6 +33,7 @@ _SAME_METRES, _TRACE_METRES = 2e-3, np.float32(1e-3)
 _MOVED_METRES = 0.1  # from which carved ground gets its water anew
 _BREACH_METRES = 0.3  # by which a bank must sink below the water to let it out
 _DEEPEST_CUT_TILES, _HIGHEST_BANK_METRES = 0.2, 1.0  # in finished ground
+_CHANNEL_TILES = 0.1  # by which a drawn river counts as lower than it is, when water is routed
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,12 @@ class Upset:
     stale: Array  # a mask of where the old water no longer fits
     firm: Array  # a mask of the ground that may not be cut
     frozen: Array  # a mask of where the water may not change either
-    sinks: Array  # a mask of what takes all water: missing tiles, and drawn rivers
+    sinks: Array  # a mask of what takes all water: missing tiles, and drawn rivers that are let be
     carved: Array | None = None
     """A mask of the ground that is newly made from the maps. None if it is finished ground."""
     basins: Array | bool = False  # a mask of where the maps ask for lakes
+    drawn: Array | bool = False  # a mask of the old water that is a drawn river's
+    mouths: Array | bool = False  # a mask of where those end on dry land
 
     @property
     def water(self) -> Water:
@@ -112,6 +115,18 @@ def _describe_ground(world: World, land: Land) -> CarveDomain:
     return CarveDomain(grid, zeros, relief, floors, find_fill_weight(world, maps), steering)
 
 
+def _steer_along_channels(world: World, domain: CarveDomain, drawn: Array) -> CarveDomain:
+    """Return the domain in which water keeps to the drawn rivers' channels, unless they are shut.
+
+    Their valleys no longer steer it, or it could not leave them by the lowest way.
+    """
+    if not (valleys := sample_valleys(world, domain.grid)):
+        return domain
+    detour = domain.steering.detour + make_trenches(world, domain.grid) * ~valleys.is_painted
+    detour = detour - np.float32(_CHANNEL_TILES * world.settings.tile_size) * drawn
+    return replace(domain, steering=domain.steering._replace(detour=detour.astype(np.float32)))
+
+
 def _mark_rim(world: World, rect: TileRect) -> Array:
     """Return a mask of the vertices along those sides of a rectangle that are not the map's."""
     wider = rect.widened(1, world)
@@ -130,6 +145,7 @@ def _make_site(world: World, upset: Upset) -> WaterSite:
         carved = np.zeros_like(frozen)
         low = heights - np.float32(_DEEPEST_CUT_TILES * settings.tile_size)
         high = heights + np.float32(_HIGHEST_BANK_METRES * settings.landscape_scale)
+        domain = _steer_along_channels(world, domain, upset.drawn & ~stale)
     else:
         carved, sinks = upset.carved & ~frozen, sinks | mark_drawn_rivers(world, domain)
         beds = old.river_depth * (stale & (old_surface > world.sea))
@@ -154,6 +170,8 @@ def _make_site(world: World, upset: Upset) -> WaterSite:
         edge_mask(heights.shape) & ~rim,
         sinks,
         _measure_inflow(old, old_surface, rim | upset.sinks),
+        upset.drawn & ~frozen,
+        upset.mouths & ~frozen,
     )
 
 
@@ -202,7 +220,7 @@ def follow_ground(
     rect = TileRect.of(world) if flips(world) else rect
     while True:
         upset = read(rect := widen(rect))
-        if not upset.stale.any():
+        if not (upset.stale | upset.mouths).any():
             return upset, upset.keep_water(), set()
         land, changed = yield from _lay_window(world, upset)
         if (wider := _grow_window(world, rect, changed | upset.stale)) == rect:
