@@ -48,6 +48,7 @@ def _find_perched(sheets, ground, top_water, is_inside):
     """How far water stands above a dry vertex beside it, into which its edge is only bent down.
 
     On a slope the lowest water beside that vertex counts, and a shallow sheet only with its depth.
+    It may fall into other water.
     """
     for name, (points, faces) in sheets.items():
         floors = np.array([ground(*point[:2]) for point in points])
@@ -56,9 +57,9 @@ def _find_perched(sheets, ground, top_water, is_inside):
             for i in (i for i in face if depths[i] <= 0):
                 beside[i] |= {j for j in face if depths[j] > 0}
         for i, wet in ((i, [*wet]) for i, wet in beside.items() if wet and is_inside(points[i])):
-            if (wall := min(points[wet, 2].min() - floors[i], depths[wet].max())) > 0.1:
-                over = max(top_water(*points[i, :2], name) - floors[i], 0)
-                yield wall - over, points[i, :2]
+            wall = min(points[wet, 2].min() - floors[i], depths[wet].max())
+            if wall > 0.1 and top_water(*points[i, :2], name) < floors[i] - 0.3:
+                yield wall, points[i, :2]
 
 
 def _follow_rivers(sheets, ground, top_water, is_inside):

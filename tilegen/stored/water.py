@@ -107,7 +107,7 @@ class _Ground:
             for name in (ERODED, FEATURE_RISE, ROAD, PAD, DRAWN_DEPTH, BEDS)
         )
         edited = self.mark_kept(grids, rect)
-        heights = finished.heights - beds * ~(edited | frozen)
+        heights: Array = finished.heights - beds * ~(edited | frozen)
         # Ground that stood in the way before water followed it is let be, until it changes again.
         is_held = ~rect.cover(self.changed | around(self._find_relaid(grids))) | frozen | missing
         assert old.water

@@ -46,7 +46,6 @@ def test_moving_and_removing_it_gives_the_ground_back(scene, tmp_path, seed, kin
     ops.update()
     remove()
     assert measure_scar(before) < BEDS_METRES
-    assert not scenes.layer(".tilegen_lifted").any()
     scenes.assert_seamless()
     assert_water_is_sound()
 

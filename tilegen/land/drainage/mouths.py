@@ -52,9 +52,9 @@ def open_mouths(site: WaterSite) -> WaterSite:
 
     It is planned on the old ground, so that a dam across it makes a lake and no other valley.
     """
-    if not (waiting := site.mouths & site.was_wet).any():
+    if not (mouths := site.mouths & site.was_wet).any():
         return site
-    surface = site.old_surface
+    surface, waiting = site.old_surface, mouths
     while waiting.any():  # the lowest first, since the others may be its tributaries
         mouth = reached(surface == surface[waiting].min(), waiting)
         surface, waiting = _cut_way_out(site, surface, mouth), waiting & ~mouth
@@ -62,5 +62,5 @@ def open_mouths(site: WaterSite) -> WaterSite:
         surface = np.minimum(surface, flipped(surface, flip))
     is_cut = (surface < site.old_surface) & (site.low < site.heights)
     heights = np.where(is_cut, np.clip(surface, site.low, site.heights), site.heights)
-    is_new = is_cut | grow(site.mouths) & ~site.was_wet & ~site.frozen
+    is_new = is_cut | grow(mouths) & ~site.was_wet & ~site.frozen
     return replace(site, heights=heights, stale=site.stale | is_new)

@@ -46,7 +46,7 @@ def find_rivers(
         rises = site.carved & is_large | is_swollen
         rises |= was_river & (area > _LASTING_SHARE * least)
         rises |= was_river & site.frozen & (old.area > least) & ~site.sinks
-        rises |= site.drawn
+        rises |= site.drawn & kept
     if site.painted_half_width.any():
         rises = rises | _mark_painted_lines(site) & ~standing & (site.carved | kept)
     if rises is is_large:

@@ -33,7 +33,7 @@ _SAME_METRES, _TRACE_METRES = 2e-3, np.float32(1e-3)
 _MOVED_METRES = 0.1  # from which carved ground gets its water anew
 _BREACH_METRES = 0.3  # by which a bank must sink below the water to let it out
 _DEEPEST_CUT_TILES, _HIGHEST_BANK_METRES = 0.2, 1.0  # in finished ground
-_CHANNEL_TILES = 0.1  # by which a drawn river counts as lower than it is, when water is routed
+_MOUTH_TILES = 4
 
 
 @dataclass(frozen=True)
@@ -115,16 +115,12 @@ def _describe_ground(world: World, land: Land) -> CarveDomain:
     return CarveDomain(grid, zeros, relief, floors, find_fill_weight(world, maps), steering)
 
 
-def _steer_along_channels(world: World, domain: CarveDomain, drawn: Array) -> CarveDomain:
-    """Return the domain in which water keeps to the drawn rivers' channels, unless they are shut.
-
-    Their valleys no longer steer it, or it could not leave them by the lowest way.
-    """
+def _remove_drawn_trenches(world: World, domain: CarveDomain) -> CarveDomain:
+    """Return the domain for drawn rivers that have their channels, and may leave them if shut."""
     if not (valleys := sample_valleys(world, domain.grid)):
         return domain
     detour = domain.steering.detour + make_trenches(world, domain.grid) * ~valleys.is_painted
-    detour = detour - np.float32(_CHANNEL_TILES * world.settings.tile_size) * drawn
-    return replace(domain, steering=domain.steering._replace(detour=detour.astype(np.float32)))
+    return replace(domain, steering=domain.steering._replace(detour=detour))
 
 
 def _mark_rim(world: World, rect: TileRect) -> Array:
@@ -145,7 +141,7 @@ def _make_site(world: World, upset: Upset) -> WaterSite:
         carved = np.zeros_like(frozen)
         low = heights - np.float32(_DEEPEST_CUT_TILES * settings.tile_size)
         high = heights + np.float32(_HIGHEST_BANK_METRES * settings.landscape_scale)
-        domain = _steer_along_channels(world, domain, upset.drawn & ~stale)
+        domain = _remove_drawn_trenches(world, domain)
     else:
         carved, sinks = upset.carved & ~frozen, sinks | mark_drawn_rivers(world, domain)
         beds = old.river_depth * (stale & (old_surface > world.sea))
@@ -205,6 +201,15 @@ def _grow_window(world: World, rect: TileRect, changed: Array) -> TileRect:
     return TileRect.enclosing(ends, rect.resolution).shared_with(TileRect.of(world))
 
 
+def _surround_mouths(world: World, rect: TileRect, mouths: Array | bool) -> TileRect:
+    """Return the rectangle with room around its dry mouths, whose way out may be a long one."""
+    keys = [key for key in rect.keys if np.broadcast_to(mouths, rect.shape)[rect.window(key)].any()]
+    if not keys:
+        return rect
+    room = TileRect.enclosing(keys, rect.resolution).widened(_MOUTH_TILES, world)
+    return TileRect.enclosing([*rect.keys, *room.keys], rect.resolution)
+
+
 def follow_ground(
     world: World,
     keys: Set[TileKey],
@@ -222,6 +227,9 @@ def follow_ground(
         upset = read(rect := widen(rect))
         if not (upset.stale | upset.mouths).any():
             return upset, upset.keep_water(), set()
+        if (wider := _surround_mouths(world, rect, upset.mouths)) != rect:
+            rect = wider
+            continue
         land, changed = yield from _lay_window(world, upset)
         if (wider := _grow_window(world, rect, changed | upset.stale)) == rect:
             break
