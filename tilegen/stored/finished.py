@@ -1,6 +1,7 @@
 """Reading the finished ground of some tiles, with the water that shows on it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -93,12 +94,15 @@ def _mark_replaced(grids: Mapping[TileKey, Layers], land: Land, is_drawn: Array)
     return reached(is_relaid, is_relaid | is_drawn & (land.heights < unedited - _DUG_METRES))
 
 
-def _cut_away(world: World, sheet: WaterSurface, rect: TileRect, gone: Array) -> WaterSurface:
-    """Return a surface without the quads that lie wholly over the marked vertices."""
-    size = world.settings.tile_size
-    x, y = ((sheet.points[:, :2] / (size, -size) - (rect.x, rect.y)) * rect.resolution).T
+def _cut_away(world: World, sheet: WaterSurface, land: Land, gone: Array) -> WaterSurface:
+    """Return a surface that ends over the marked vertices, and dips under whatever lies there."""
+    assert land.water
+    size, rect, points = world.settings.tile_size, land.rect, sheet.points.copy()
+    x, y = ((points[:, :2] / (size, -size) - (rect.x, rect.y)) * rect.resolution).T
     is_gone = bilinear_at(gone.astype(np.float32), x, y) > 0.5
-    return sheet.only(~is_gone[sheet.quads].all(axis=1))
+    under = bilinear_at(land.heights + land.water.depth / 2, x, y)
+    np.minimum(points[:, 2], under, out=points[:, 2], where=is_gone)
+    return replace(sheet, points=points).only(~is_gone[sheet.quads].all(axis=1))
 
 
 def build_drawn_rivers(world: World, courses: Courses, find_grids: FindGrids) -> WaterSurface:
@@ -111,6 +115,6 @@ def build_drawn_rivers(world: World, courses: Courses, find_grids: FindGrids) ->
             is_drawn = assemble_layer(grids, DRAWN_DEPTH, rect) > 0
             if (replaced := _mark_replaced(grids, land, is_drawn)).any():
                 is_drawn &= ~replaced
-                own = _cut_away(world, own, rect, grow(replaced, 2) & ~grow(is_drawn))
+                own = _cut_away(world, own, land, grow(replaced, 2) & ~grow(is_drawn) | replaced)
             sheet += tuck_edges(world, own, land, is_drawn | ~rect.cover(grids))
     return sheet

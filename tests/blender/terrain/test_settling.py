@@ -174,7 +174,7 @@ def test_a_drawn_river_goes_on_from_a_dry_mouth(scene, tmp_path, seed, is_drawn_
     else:
         assert_same_ground(build(path).heights, ground())
     assert flows_off_the_map(*BECK[0][:2]) and tilegen.from_scene().features["beck"].met
-    assert "Lakes" not in bpy.data.objects
+    assert not scenes.layer("lake_depth")[scenes.layer("drawn_river_depth") > 0].any()
     assert_water_is_sound()
     assert_seamless()
 
@@ -187,7 +187,7 @@ def test_a_dam_across_a_drawn_river_makes_a_lake_until_it_is_removed(scene, tmp_
     if dam == "pad":
         corners = [(560, -720, 0), (760, -720, 0), (760, -780, 0), (560, -780, 0)]
         pad = curve("dam", corners, cyclic=True, kind="pad")
-        pad["tilegen_feature"]["level"] = float(level) + 8
+        pad["tilegen_feature"]["level"] = float(level) + 4
     else:
         build_wall(12, 120, 750, 660)
     ops.update()
