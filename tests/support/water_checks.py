@@ -47,17 +47,21 @@ def _find_hanging(sheets, ground, top_water, is_inside):
 def _find_perched(sheets, ground, top_water, is_inside):
     """How far water stands above a dry vertex beside it, into which its edge is only bent down.
 
-    On a slope the lowest water beside that vertex counts, and a shallow sheet only with its depth.
-    It may fall into other water.
+    The lowest water beside that vertex counts, less the step by which it runs down a slope there.
+    A shallow sheet counts only with its depth, and any water may fall into other water.
     """
     for name, (points, faces) in sheets.items():
-        floors = np.array([ground(*point[:2]) for point in points])
-        depths, beside = points[:, 2] - floors, defaultdict(set)
+        heights, floors = points[:, 2], np.array([ground(*point[:2]) for point in points])
+        depths, wet_beside = heights - floors, defaultdict(set)
         for face in faces:
-            for i in (i for i in face if depths[i] <= 0):
-                beside[i] |= {j for j in face if depths[j] > 0}
-        for i, wet in ((i, [*wet]) for i, wet in beside.items() if wet and is_inside(points[i])):
-            wall = min(points[wet, 2].min() - floors[i], depths[wet].max())
+            for i in face:
+                wet_beside[i] |= {j for j in face if depths[j] > 0}
+        for i, wet in wet_beside.items():
+            if depths[i] > 0 or not wet or not is_inside(points[i]):
+                continue
+            lowest = min(wet, key=heights.__getitem__)
+            rises = heights[[*wet_beside[lowest]]] - heights[lowest]
+            wall = min(heights[lowest] - rises.max() - floors[i], depths[[*wet]].max())
             if wall > 0.1 and top_water(*points[i, :2], name) < floors[i] - 0.3:
                 yield wall, points[i, :2]
 

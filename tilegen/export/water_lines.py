@@ -24,6 +24,8 @@ _BENDS = 1.2
 """Cells over which a line is smoothed, as it was when its bed was cut."""
 _SHORTEST = 4
 """Cells. A shorter branch is only a second thread within one bed."""
+_LEVEL_METRES = 0.05
+"""By which water may seem to rise from one vertex to the next."""
 
 
 class Lake(NamedTuple):
@@ -98,7 +100,11 @@ class Waters:
         number[row + 1, column + 1] = own
         down, across = np.indices((3, 3)).reshape(2, -1)
         near = number[row[:, None] + down, column[:, None] + across]
-        onward = np.where(near > own[:, None], near, len(cells)).min(axis=1)
+        is_larger, level = near > own[:, None], np.maximum(self._level, self._ground).take(cells)
+        # Just above a confluence, the other river has the least. It is told by its higher water.
+        falls = is_larger & (level[near] < level[:, None] + _LEVEL_METRES)
+        may_receive = np.where(falls.any(axis=1, keepdims=True), falls, is_larger)
+        onward = np.where(may_receive, near, len(cells)).min(axis=1)
         onward = np.where((onward == len(cells)) | standing.take(cells), own, onward)
         return StreamLines(cells, Paths(onward), area.take(cells), area.shape)
 

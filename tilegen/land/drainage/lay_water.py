@@ -23,6 +23,7 @@ from .mouths import open_mouths
 from .ponds import dig_ponds
 from .river_beds import cut_river_beds
 from .river_courses import find_dried_rivers, find_rivers, mend_rivers
+from .shores import mend_shores, trim_rivers
 from .silt import find_least_rise
 from .water_site import WaterSite
 
@@ -250,7 +251,11 @@ def fill_courses(laid: Routing) -> Steps[tuple[Array, Water]]:
     )
     water = Water(*grids)
     yield Progress(CARVING, 0.99)
-    return heights, water if laid.given_flow else mend_rivers(site, heights, water, laid.is_river)
+    if laid.given_flow:
+        return heights, water
+    water = trim_rivers(site, heights, water, laid.is_river)
+    water = mend_rivers(site, heights, water, laid.is_river)
+    return heights, mend_shores(site, heights, water)
 
 
 def route_site(site: WaterSite) -> Steps[Routing]:

@@ -101,6 +101,13 @@ def _spread_across(near: Beside, water: Array, half_width: Array, shape: tuple[i
     return water + wide * (even - water)
 
 
+def _find_ceilings(lines: StreamLines, water: Array) -> Array:
+    """Return the lowest water that runs into each cell. A steep tributary may lie nearer."""
+    ceilings, onward = np.full(lines.shape, np.float32(np.inf)), lines.cells[lines.paths.receiver]
+    np.minimum.at(ceilings.ravel(), onward[onward != lines.cells], water[onward != lines.cells])
+    return ceilings
+
+
 def _find_depths(site: WaterSite, cells: Array, half_width: Array) -> Array:
     """Return the depth in mid-river, in metres. It is less in gentle country, unless painted."""
     size, scale = site.world.settings.tile_size, site.world.settings.landscape_scale
@@ -143,7 +150,9 @@ def cut_river_beds(
 
     # The bed and the banks, in the cells beside the lines.
     cells, half_width = near.cells, near.sample(widths)
+    ceiling = _find_ceilings(lines, water).take(cells)
     ground, water = surface.take(cells), _spread_across(near, water, half_width, grid.shape)
+    water = np.minimum(water, ceiling)
     bend = _find_bends(lines, near, places, widths)
     bar = _BAR_SHARE * np.maximum(bend, 0) * (half_width - _NARROWEST_CELLS)
     ashore = near.distance - half_width + bar  # cells from the water's edge; negative in the water

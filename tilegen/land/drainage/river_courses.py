@@ -89,11 +89,29 @@ def find_dried_rivers(
     return reached(grow(site.stale | is_lake | is_river & ~kept, 2), is_dry)
 
 
+def _merge_specks(site: WaterSite, water: Water) -> Water:
+    """Return the water with any new lake as river that has one all around it, and so no surface."""
+    is_lake, is_river = water.lake_depth > 0, water.river_depth > 0
+    if not (is_lake & grow(is_river)).any():
+        return water
+    quads = is_river[:-1, :-1] | is_river[1:, :-1] | is_river[:-1, 1:] | is_river[1:, 1:]
+    free = np.pad(~quads, 1)
+    is_open = is_lake & (free[:-1, :-1] | free[1:, :-1] | free[:-1, 1:] | free[1:, 1:])
+    is_other = (site.old.lake_depth != water.lake_depth) | (
+        site.old.river_depth != water.river_depth
+    )
+    depth = water.lake_depth * (~grow(is_open) & grow(is_other) & ~site.frozen)
+    return replace(
+        water, lake_depth=water.lake_depth - depth, river_depth=water.river_depth + depth
+    )
+
+
 def mend_rivers(site: WaterSite, heights: Array, water: Water, is_river: Array) -> Water:
     """Return the water with every part of a river running down into other water or off the map.
 
     Where reaches meet, one may dip below another, and is filled. What leads nowhere dries up.
     """
+    water = _merge_specks(site, water)
     depth, most = water.river_depth, _MENDED_METRES * site.world.settings.landscape_scale
     is_end = (water.lake_depth > 0) | site.sinks | (heights <= site.world.sea)
     is_end |= (depth > 0) & (site.frozen | site.edge | site.drawn & ~site.stale)

@@ -1,0 +1,82 @@
+"""Making water meet its shores, once all the water is laid.
+
+Lakes are found before old rivers dry up and new beds are cut, and those on the map's edge are given
+their height. Banks cannot be raised everywhere. So water may be left above the dry ground beside it.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...numerics.arrays import Array
+from ...numerics.filters import edge_mask, grow, reached
+from ..landscape import Water
+from .flow import route_water
+from .grids import MARGIN
+from .lakes import SAME_HEIGHT_METRES
+from .water_site import WaterSite
+
+_STEP_METRES, _WALL_METRES = 0.3, 0.8  # below the water beside it: a hollow, and an open slope
+_WIDEST_HOLE_CELLS = 8
+
+
+def _mark_new(site: WaterSite, water: Water) -> Array:
+    """Return a mask of where anything has changed nearby. Other water is let be."""
+    return grow(site.stale | (np.abs(water.depth - site.old.depth) > SAME_HEIGHT_METRES), 2)
+
+
+def _lower_at_edge(site: WaterSite, heights: Array, water: Water, step: float) -> Water:
+    """Return the water with no lake on the map's edge that stands above what lies further in."""
+    if not (at_edge := site.edge & (water.lake_depth > 0) & ~site.frozen).any():
+        return water
+    surface = np.maximum(heights + water.depth, np.float32(site.world.sea))
+    inside = np.where(site.edge, np.inf, surface)
+    is_high = at_edge & (surface > -grow(-inside) + step)
+    if not is_high.any():
+        return water
+    depth, strip = water.lake_depth, reached(is_high, at_edge)
+    for _ in range(MARGIN + 1):
+        inside = np.where(site.edge, -grow(-inside), inside)
+    return replace(water, lake_depth=np.where(strip, np.clip(inside - heights, 0, depth), depth))
+
+
+def _flood_holes(site: WaterSite, heights: Array, water: Water, step: float) -> Water:
+    """Return the water spread over the dry ground beside it that lies lower, and cannot drain."""
+    is_wet, surface = water.depth > 0, heights + water.depth
+    is_dry = ~(is_wet | site.frozen | site.sinks) & (heights > site.world.sea)
+    lowest_beside = -grow(np.where(is_wet, -surface, -np.inf))
+    is_low = is_dry & _mark_new(site, water) & (heights < lowest_beside - step) & grow(is_wet)
+    if not is_low.any():
+        return water
+    outlets = ~(is_dry & grow(is_low, _WIDEST_HOLE_CELLS)) | site.edge | edge_mask(is_wet.shape)
+    flow = route_water(surface, outlets, site.grid, site.world.settings.seed)
+    level = flow.take_at_outlet(np.where(is_wet, surface, np.float32(-np.inf)))
+    is_shut = flow.find_highest_downstream(surface) < level + SAME_HEIGHT_METRES
+    depth = np.where(reached(is_low, is_dry & is_shut & (heights < level)), level - heights, 0)
+    in_lake = flow.take_at_outlet(water.lake_depth) > 0
+    cover = np.maximum(water.river, (depth > 0) & ~in_lake)
+    depths = water.lake_depth + depth * in_lake, water.river_depth + depth * ~in_lake
+    return Water(water.area, cover, *depths)
+
+
+def trim_rivers(site: WaterSite, heights: Array, water: Water, is_line: Array) -> Water:
+    """Return the rivers without their parts that hang on a slope, where no bank could be raised."""
+    wall, depth = _WALL_METRES * site.world.settings.landscape_scale, water.river_depth
+    may_dry = _mark_new(site, water) & ~(is_line | site.frozen | site.drawn)
+    is_land = (water.lake_depth == 0) & ~site.sinks & (heights > site.world.sea)
+    for _ in range(_WIDEST_HOLE_CELLS):
+        if not (may_dry & (depth > wall)).any():
+            break
+        level = np.where(depth > 0, heights + depth, heights.min())
+        bank = -grow(np.where(is_land & (depth == 0), -heights, -np.inf))
+        # On a steep river the next vertex is rightly lower, by as much as the last was higher.
+        if not (hangs := may_dry & (depth > wall) & (2 * level - grow(level) > bank + wall)).any():
+            break
+        depth = depth * ~hangs
+    return replace(water, river=water.river * (depth == water.river_depth), river_depth=depth)
+
+
+def mend_shores(site: WaterSite, heights: Array, water: Water) -> Water:
+    """Return the water with its lakes on the edge lowered, and the holes in its shores flooded."""
+    step = _STEP_METRES * site.world.settings.landscape_scale
+    return _flood_holes(site, heights, _lower_at_edge(site, heights, water, step), step)
