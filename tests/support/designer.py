@@ -10,6 +10,7 @@ import levels
 import numpy as np
 import pytest
 import scenes
+from curves import curve
 from samples import COLORS, repaint, write_country
 from scenes import assert_seamless, changed_since, edits, select, snapshot, tiles, within
 from water_checks import assert_water_is_sound
@@ -174,13 +175,9 @@ class Designer:
         if river := bpy.data.objects.get("Beck"):
             bpy.data.objects.remove(river)
         else:
-            line = bpy.data.curves.new("Beck", "CURVE")
-            (points := line.splines.new("POLY").points).add(1)
-            for point, (x, y) in zip(points, (self.key(), (-0.5, self.key()[1])), strict=True):
-                point.co = 256 * (x + 0.5), -256 * (y + 0.5), 0, 1
-            bpy.context.scene.collection.objects.link(river := bpy.data.objects.new("Beck", line))
-            select(river)
-            ops.add_feature(kind="river")
+            source, (x, y) = self.key(), self.key()
+            ends = source, (x if y != source[1] and x % 2 else -0.5, y)  # on land, or off the map
+            curve("Beck", [(256 * (x + 0.5), -256 * (y + 0.5), 0) for x, y in ends], kind="river")
         ops.update()
 
     @action(3)

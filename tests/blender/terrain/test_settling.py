@@ -88,6 +88,20 @@ def test_a_trench_drains_a_lake(scene, tmp_path, seed):
     assert_water_is_sound()
 
 
+@pytest.mark.parametrize("seed", [1, 3, 5])
+def test_the_river_below_a_drained_lake_dries_up(scene, tmp_path, seed):
+    grey, kinds = 200 - 6 * ROWS + 14 * np.abs(COLUMNS - 2), np.full(ROWS.shape, "hills")
+    grey[2, 2], kinds[2, 2] = grey[2, 2] - 10, "water"
+    more = f"seed = {seed}\nscatter.enabled = false"
+    scenes.generate(write_project(tmp_path, grey, kinds, more=more, resolution=24))
+    below_lake = np.s_[78:86]
+    assert scenes.layer("river_depth")[below_lake].any()
+    sculpt_land(lambda x, y: -70 * np.clip(1.5 - abs(y - 600) / 25, 0, 1) * (x < 640))
+    ops.generate()
+    assert not scenes.layer("river_depth")[below_lake].any()
+    assert_water_is_sound()
+
+
 def test_relaid_water_is_saved_and_loaded_and_stays_through_generate(scene, tmp_path):
     path = generate_valley(tmp_path, 1)
     build_dam()

@@ -16,9 +16,11 @@ from ...numerics.arrays import (
     connected_groups,
     key_mask,
     marked_keys,
+    saturated,
     smoothstep,
 )
 from ...numerics.filters import blur, cones, grow, reached
+from ...numerics.sample_grid import SampleGrid
 from ..blend.kernel import spread_tiles
 from ..patterns import Noise
 from .water_site import WaterSite
@@ -30,10 +32,37 @@ _BANK_SLOPE, _DAM_SLOPE, _BANK_TILES = 0.5, 0.2, 0.45
 _OUTLINE, _OUTLINE_SHARE = Noise(74, 0.8, octaves=3, gain=0.4), 0.2  # between two terraces
 _DEEPEST_CUT_TILES = 0.05  # below the ground that is there. A dam does the rest.
 _MOST_FALL_TILES = 0.14  # across a pond, before it shrinks
-_CORE_SHARES = 0, 0.65, 0.8, 0.9  # of its greatest weight, to which it shrinks in turn
-_CORE_NOISE_SHARE = 0.12
+_STEEP_SHARES = 0.5, 1.2  # of that, around it, between which its outline comes to follow the ground
+_AROUND_SHARE = 0.25  # of its greatest weight
+_CORE_SHARES = 0.55, 0.65, 0.75, 0.85  # of its greatest weight, to which it shrinks in turn
+_BAYS, _BAY_SHARE = Noise(77, wavelength=0.55, octaves=2, gain=0.3), 0.11
+_SPUR_TILES, _CONTOUR_SHARE = (0.05, 0.2), 0.5
 _FREEBOARD_METRES = 0.5
 _MOST_TERRACES = 4  # into which a body is split where one level cannot reach all of it
+
+
+def _shrink_on_slope(
+    site: WaterSite, part: SampleGrid, inside: Array, core: Array, ground: Array
+) -> Array:
+    """Return as much of a small body as one level can hold. `core` rises to 1 in its middle.
+
+    What is left lies along the slope, with bays in the gullies and points on the spurs.
+    """
+    most_fall = _MOST_FALL_TILES * site.world.settings.tile_size
+    steepness = np.interp(np.ptp(ground[core > _AROUND_SHARE]) / most_fall, _STEEP_SHARES, (0, 1))
+    if steepness == 0:
+        return inside
+    core = np.interp(core, (np.median(core[inside & grow(~inside)]), 1), (_SHORE_WEIGHT, 1))
+    spurs = np.subtract(*(blur(ground, tiles / part.cell) for tiles in _SPUR_TILES))
+    points = saturated(spurs / (spurs[inside].std() + 1e-3))
+    points += _BAYS.sample(part, site.world.settings.seed)
+    off_level = (ground - np.median(ground[inside])) / most_fall
+    core = np.where(inside, core - _BAY_SHARE * points - _CONTOUR_SHARE * off_level**2, -np.inf)
+    for least in (steepness * _CORE_SHARES[0], *_CORE_SHARES[1:]):
+        shrunk = reached(core == core.max(), core >= min(least, _CORE_SHARES[-1] * core.max()))
+        if np.ptp(ground[shrunk]) < most_fall:
+            break
+    return shrunk
 
 
 def _weigh_body(site: WaterSite, keys: list[TileKey], at: Window, ground: Array) -> Array:
@@ -47,13 +76,9 @@ def _weigh_body(site: WaterSite, keys: list[TileKey], at: Window, ground: Array)
     outline = _OUTLINE.sample(part, world.settings.seed)
     share += _OUTLINE_SHARE * outline * 4 * share * (1 - share)
     weight = site.domain.steering.painted_water[at] * smoothstep(0.3, 0.8, share)
-    # The kernel's weight goes on rising towards the middle, where the type's is flat.
-    core = own * (1 + _CORE_NOISE_SHARE * outline)
-    core = core / (core.max() + 1e-6)
-    for least in _CORE_SHARES if len(keys) < 3 else [0]:
-        inside = (weight > _SHORE_WEIGHT) & (core > least)
-        if not inside.any() or np.ptp(ground[inside]) < _MOST_FALL_TILES * world.settings.tile_size:
-            break
+    inside = weight > _SHORE_WEIGHT
+    if len(keys) < 3 and 0 < inside.sum() < inside.size:
+        inside = _shrink_on_slope(site, part, inside, own / own.max(), ground)
     depth = (weight - _SHORE_WEIGHT) / (_DEEP_WEIGHT - _SHORE_WEIGHT)
     return np.where(inside, np.minimum(depth, 3 * blur(inside, 2) - 1).clip(1e-3, 1), -1)
 

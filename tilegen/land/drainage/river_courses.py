@@ -86,7 +86,8 @@ def find_dried_rivers(
     for _ in range(int(left.max())):
         left[rows, columns] = np.maximum(left[rows, columns], (left[near] * drains).max(axis=1) - 1)
     is_dry = is_old & (left <= 0)
-    return reached(grow(site.stale | is_lake | is_river & ~kept, 2), is_dry)
+    is_gone = site.was_wet & ~kept  # as is a lake that has fallen below its outlet
+    return reached(grow(site.stale | is_gone | is_lake | is_river & ~kept, 2), is_dry)
 
 
 def _merge_specks(site: WaterSite, water: Water) -> Water:

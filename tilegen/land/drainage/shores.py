@@ -1,7 +1,7 @@
 """Making water meet its shores, once all the water is laid.
 
 Lakes are found before old rivers dry up and new beds are cut, and those on the map's edge are given
-their height. Banks cannot be raised everywhere. So water may be left above the dry ground beside it.
+their height. Banks cannot be raised everywhere. So water may be left above dry ground beside it.
 """
 
 from dataclasses import replace
@@ -60,20 +60,40 @@ def _flood_holes(site: WaterSite, heights: Array, water: Water, step: float) -> 
 
 
 def trim_rivers(site: WaterSite, heights: Array, water: Water, is_line: Array) -> Water:
-    """Return the rivers without their parts that hang on a slope, where no bank could be raised."""
+    """Return the rivers with no part that stands high above an open bank.
+
+    Such a part sinks, but not below all the water beside it, which it must drain into. If that is
+    not enough it dries up, unless the river's line runs through it.
+    """
     wall, depth = _WALL_METRES * site.world.settings.landscape_scale, water.river_depth
-    may_dry = _mark_new(site, water) & ~(is_line | site.frozen | site.drawn)
+    is_free = _mark_new(site, water) & ~(site.frozen | site.drawn)
     is_land = (water.lake_depth == 0) & ~site.sinks & (heights > site.world.sea)
     for _ in range(_WIDEST_HOLE_CELLS):
-        if not (may_dry & (depth > wall)).any():
-            break
-        level = np.where(depth > 0, heights + depth, heights.min())
-        bank = -grow(np.where(is_land & (depth == 0), -heights, -np.inf))
+        rows, columns = np.nonzero(is_free & (depth > wall) & ~edge_mask(depth.shape))
+        down, across = (steps.ravel() - 1 for steps in np.indices((3, 3)))
+        near = rows[:, None] + down, columns[:, None] + across
+        ground, under = heights[near], depth[near] + water.lake_depth[near]
+        levels, level = ground + under, heights[rows, columns] + depth[rows, columns]
+        bank = ground.min(axis=1, where=is_land[near] & (under == 0), initial=np.inf)
         # On a steep river the next vertex is rightly lower, by as much as the last was higher.
-        if not (hangs := may_dry & (depth > wall) & (2 * level - grow(level) > bank + wall)).any():
+        fall = levels.max(axis=1, where=under > 0, initial=-np.inf) - level
+        if not (hangs := level - fall > bank + wall).any():
             break
-        depth = depth * ~hangs
-    return replace(water, river=water.river * (depth == water.river_depth), river_depth=depth)
+        lowest = levels.min(axis=1, where=under > 0, initial=np.inf)
+        sunk = np.maximum(np.maximum(lowest, bank) - heights[rows, columns], site.film)
+        stays = is_line[rows, columns] | (lowest < bank + wall)
+        depth, before = depth.copy(), depth
+        depth[rows[hangs], columns[hangs]] = (sunk * stays)[hangs]
+        if np.abs(depth - before).max() < SAME_HEIGHT_METRES:
+            break
+    is_dried = (depth == 0) & (water.river_depth > 0)
+    return replace(water, river=water.river * ~is_dried, river_depth=depth)
+
+
+def spare_shores(ground: Array, cut: Array, surface: Array, is_wet: Array) -> Array:
+    """Return the `cut` ground, no lower than any water beside it whose `surface` it holds back."""
+    lowest_beside = -grow(np.where(is_wet, -surface, -np.inf))
+    return np.where(grow(is_wet) & ~is_wet, np.maximum(cut, np.minimum(ground, lowest_beside)), cut)
 
 
 def mend_shores(site: WaterSite, heights: Array, water: Water) -> Water:
