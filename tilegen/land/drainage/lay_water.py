@@ -23,7 +23,7 @@ from .mouths import open_mouths
 from .ponds import dig_ponds
 from .river_beds import cut_river_beds
 from .river_courses import find_dried_rivers, find_rivers, mend_rivers
-from .shores import mend_shores, spare_shores, trim_rivers
+from .shores import mend_shores, raise_lips, spare_shores, trim_rivers
 from .silt import find_least_rise
 from .water_site import WaterSite
 
@@ -233,6 +233,7 @@ def fill_courses(laid: Routing) -> Steps[tuple[Array, Water]]:
     is_line = laid.is_river & (grow(is_new, 3) | is_lake | at_sea & ~np.asarray(site.drawn))
     bed, cover, depth = cut_river_beds(site, laid.flow, laid.area, is_line, surface, fixed)
     bed = np.where(depth > 0, bed, spare_shores(ground, bed, surface, is_lake | kept))
+    bed, depth = raise_lips(site, ground, bed, depth)
     # New beds go on through the shallows, so that no bar lies across a mouth.
     shallows = (is_lake | kept | at_sea) & ~site.frozen & grow(is_new, round(0.2 / site.grid.cell))
     heights = np.where(fixed, np.where(shallows, np.minimum(bed, ground), ground), bed)

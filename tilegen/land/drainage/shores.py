@@ -96,6 +96,20 @@ def spare_shores(ground: Array, cut: Array, surface: Array, is_wet: Array) -> Ar
     return np.where(grow(is_wet) & ~is_wet, np.maximum(cut, np.minimum(ground, lowest_beside)), cut)
 
 
+def raise_lips(site: WaterSite, ground: Array, bed: Array, depth: Array) -> tuple[Array, Array]:
+    """Return new beds and depths that leave a drawn river at its own height, and only then fall.
+
+    Its surface is built apart from theirs, and would otherwise end in the air.
+    """
+    if not np.any(is_drawn := site.drawn & ~site.stale):
+        return bed, depth
+    level = -grow(np.where(is_drawn, -site.old_surface, -np.inf))
+    is_lip = (depth > 0) & np.isfinite(level) & (bed + depth < level - 2 * site.film)
+    sill = np.maximum(bed, np.minimum(ground, level - 2 * site.film))
+    raised = np.maximum(np.minimum(2 * site.film, depth), bed + depth - sill)
+    return np.where(is_lip, sill, bed), np.where(is_lip, raised, depth)
+
+
 def mend_shores(site: WaterSite, heights: Array, water: Water) -> Water:
     """Return the water with its lakes on the edge lowered, and the holes in its shores flooded."""
     step = _STEP_METRES * site.world.settings.landscape_scale
