@@ -82,3 +82,22 @@ def test_a_selection_for_unreal_has_its_part_in_centimetres(basin, tmp_path):
     assert lake["level"] == pytest.approx(100 * whole["level"], abs=0.1)
     x, y, _ = np.transpose(lake["outline"])
     assert 51200 <= x.min() < x.max() <= 76800 and 25600 <= y.min() < y.max() <= 51200
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_no_line_climbs_where_a_steep_stream_joins_a_painted_river(scene, tmp_path, seed):
+    grey = [
+        [73, 57, 58, 72, 84],
+        [81, 74, 66, 83, 101],
+        [90, 94, 111, 86, 121],
+        [69, 96, 91, 96, 121],
+        [88, 105, 100, 103, 133],
+    ]
+    names = {"w": "water", "p": "plains", "f": "forest", "h": "hills", "m": "mountains"}
+    kinds = [[names[each] for each in row] for row in ("pffwp", "hfwww", "fpphh", "ppfpf", "wwmwp")]
+    more = f"seed = {seed}\nscatter.enabled = false"
+    scenes.generate(write_project(tmp_path, grey, kinds, more=more, resolution=32))
+    for river in export(tmp_path, "gltf")["water"]["rivers"]:
+        x, _, south = np.transpose(river["points"])
+        level = tilegen.from_scene().water_level(x, -south)
+        assert np.nanmax(level - np.fmin.accumulate(level)) < 0.5

@@ -1,7 +1,8 @@
 """Lakes' outlines and natural rivers' centre lines, traced from the ground as it stands.
 
 A tile stores no lines, so tracing them lets them follow any later edit. Shores are found by
-marching squares. A river's vertex drains to the neighbour with the least `flow` above its own.
+marching squares. A river's vertex drains to the neighbour with the least `flow` above its own,
+unless that one's water is higher.
 """
 
 from collections.abc import Collection

@@ -105,3 +105,14 @@ def test_a_cliff_that_the_land_was_carved_with_leaves_no_straight_line(scene, tm
     # A crease that runs along the cliff adds up, where the land's own cancel out.
     creases = np.abs(np.diff(ground(), 2, axis=0)[:, 56:138].mean(axis=1))
     assert creases[50:125].max() < 1.5 * np.delete(creases, np.s_[50:125]).max()
+
+
+def test_it_goes_with_its_image(scene, tmp_path):
+    scenes.load(write_country(tmp_path, 6, 6, more="scatter.enabled = false"))
+    scene.tilegen.symmetry = "rotate"
+    ops.generate()
+    before = ground()
+    draw("ridge", line=[(200, -300, 0), (500, -350, 0)])
+    remove()
+    assert measure_scar(before) < BEDS_METRES
+    assert (ground() == ground()[::-1, ::-1]).all()

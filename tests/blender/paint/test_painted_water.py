@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import scenes
 from levels import build, ground, paint
-from samples import write_project
+from samples import land_of, load, write_project
 from scenes import assert_seamless
 from water_checks import assert_water_is_sound, make_random_stroke, write_wet_country
 
@@ -132,3 +132,16 @@ def test_a_ridge_and_a_painted_river_keep_the_symmetry(scene, tmp_path, symmetry
         ops.generate()
         image = ground()[::-1, ::-1] if symmetry == "rotate" else ground()[:, ::-1]
         assert (ground() == image).all() and (ground() != before).any()
+
+
+def test_ponds_on_a_steep_slope_are_not_round(tmp_path):
+    """The share of its convex hull that a round one fills is 1."""
+    grey, shares = 250 - 45 * np.arange(5)[:, None] - 5 * np.arange(5), []
+    for seed in range(1, 6):
+        path = write_map(tmp_path, grey, ["hhhhh"] * 2 + ["hhwhh"] + ["hhhhh"] * 2, seed)
+        land = land_of(load(path, {"grid.resolution": 48}))
+        is_lake = (land.water.lake_depth > 0)[84:156, 84:156]
+        turns = np.exp(2j * np.pi * np.arange(32) / 32)
+        along = ((np.arange(72) + 1j * np.arange(72)[:, None])[..., None] * turns).real
+        shares.append(is_lake.sum() / (along <= along[is_lake].max(axis=0)).all(axis=-1).sum())
+    assert np.mean(shares) < 0.9, shares
