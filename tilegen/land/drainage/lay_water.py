@@ -19,9 +19,11 @@ from ...steps import Progress, Steps
 from ..landscape import Water
 from .flow import Flow, make_flow_symmetric, route_water, silt_up
 from .lakes import SAME_HEIGHT_METRES, cut_outlet, limit_lakes
+from .mouths import open_mouths
 from .ponds import dig_ponds
 from .river_beds import cut_river_beds
 from .river_courses import find_dried_rivers, find_rivers, mend_rivers
+from .shores import mend_shores, raise_lips, spare_shores, trim_rivers
 from .silt import find_least_rise
 from .water_site import WaterSite
 
@@ -228,8 +230,10 @@ def fill_courses(laid: Routing) -> Steps[tuple[Array, Water]]:
     surface = _silt_hollows(laid, surface, ~fixed & ~laid.outlets)
     yield Progress(CARVING, 0.97)
     is_new = laid.is_river & ~fixed
-    is_line = laid.is_river & (grow(is_new, 3) | is_lake | at_sea)
+    is_line = laid.is_river & (grow(is_new, 3) | is_lake | at_sea & ~np.asarray(site.drawn))
     bed, cover, depth = cut_river_beds(site, laid.flow, laid.area, is_line, surface, fixed)
+    bed = np.where(depth > 0, bed, spare_shores(ground, bed, surface, is_lake | kept))
+    bed, depth = raise_lips(site, ground, bed, depth)
     # New beds go on through the shallows, so that no bar lies across a mouth.
     shallows = (is_lake | kept | at_sea) & ~site.frozen & grow(is_new, round(0.2 / site.grid.cell))
     heights = np.where(fixed, np.where(shallows, np.minimum(bed, ground), ground), bed)
@@ -249,12 +253,16 @@ def fill_courses(laid: Routing) -> Steps[tuple[Array, Water]]:
     )
     water = Water(*grids)
     yield Progress(CARVING, 0.99)
-    return heights, water if laid.given_flow else mend_rivers(site, heights, water, laid.is_river)
+    if laid.given_flow:
+        return heights, water
+    water = trim_rivers(site, heights, water, laid.is_river)
+    water = mend_rivers(site, heights, water, laid.is_river)
+    return heights, mend_shores(site, heights, water)
 
 
 def route_site(site: WaterSite) -> Steps[Routing]:
     """Return the way that the site's water takes, once its lakes stand no higher than they may."""
-    site, at_edge = dig_ponds(site)
+    site, at_edge = dig_ponds(open_mouths(site))
     laid = Routing(site, site.heights, site.fitting, at_edge)
     for rounds_left in reversed(range(_MOST_ROUNDS)):
         for part in ("flow", "spill", "lakes"):  # one at a time, so that Esc is heard between them
