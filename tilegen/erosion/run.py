@@ -12,7 +12,7 @@ from ..numerics.filters import bilinear, blur, grow
 from ..numerics.noise import derive_seed, fractal
 from ..project.erosion_settings import ErosionSettings
 from .hex_grid import ROW_HEIGHT, HexGrid
-from .sediment import MUD, RISE, ROCK, SAND, WATER, freedom
+from .sediment import FILM, GATHERED, MUD, RISE, ROCK, SAND, WATER, freedom
 from .simulator import Bed, Simulator
 
 MAX_CELLS = 5_000_000
@@ -81,8 +81,10 @@ class ErosionRun:
         self._first_sand = self._cells(exposed.sediment[..., SAND]) * ~self.hex_grid.border
         self.simulator = Simulator(self.hex_grid, self._bed(), weather, self._seed, walls)
         self.simulator.state.sand[:] = self._first_sand
-        for depth, channel in (self.simulator.state.water, WATER), (self.simulator.state.mud, MUD):
-            depth[:] = self._cells(exposed.sediment[..., channel]) * ~self.hex_grid.border
+        state, before = self.simulator.state, exposed.sediment
+        water = before[..., WATER] + before[..., GATHERED]
+        for depth, first in (state.water, water), (state.mud, before[..., MUD]):
+            depth[:] = self._cells(first) * ~self.hex_grid.border
 
     def _cells(self, grid: Array, is_ground: bool = False) -> Array:
         rows, columns = self.hex_grid.shape
@@ -141,4 +143,9 @@ class ErosionRun:
         for depth, channel in (state.water, WATER), (state.mud, MUD):
             now = blur(self._grid(depth * ashore), 0.7)  # or a stream one cell wide is beaded
             after[..., channel] = before[..., channel] * (1 - free) + now * free * ~self._rivers
+        after[..., GATHERED] = before[..., GATHERED] * (1 - free)
+        if self._world.settings.drainage:  # else there is no other water, and it stays a colour
+            gathered = np.maximum(after[..., WATER] - FILM, 0) * (free > 0)
+            after[..., WATER] -= gathered
+            after[..., GATHERED] += gathered
         return after

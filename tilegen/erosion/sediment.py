@@ -1,17 +1,20 @@
-"""What Erode leaves on the ground, as a grid of five depths in metres, and how that looks."""
+"""What Erode leaves on the ground, as a grid of six depths in metres, and how that looks."""
 
 import numpy as np
 
 from ..land.rework.rim_fit import ease_towards
-from ..look.channels import EROSION_MUD, EROSION_ROCK, EROSION_SAND, EROSION_WATER
+from ..look.channels import ERODED, EROSION_MUD, EROSION_ROCK, EROSION_SAND, EROSION_WATER, RUNOFF
 from ..numerics.arrays import Array, smoothstep
 from ..numerics.filters import blur, cones, grow
 from ..project.colors import linear
 
-DEPTHS = 5
-RISE, SAND, ROCK, WATER, MUD = range(DEPTHS)
-"""How far the ground rose; sand laid down; rock worn away; water; mud suspended in it."""
+DEPTHS = 6
+RISE, SAND, ROCK, WATER, MUD, GATHERED = range(DEPTHS)
+"""How far the ground rose; sand laid down; rock worn away; water that is a colour; mud suspended
+in all water; water that has gathered, and is laid as streams and ponds."""
 ATTRIBUTES = {SAND: EROSION_SAND, ROCK: EROSION_ROCK, WATER: EROSION_WATER, MUD: EROSION_MUD}
+LAYERS = ERODED, *ATTRIBUTES.values(), RUNOFF
+"""The name under which each depth is stored."""
 
 SEDIMENT, BARE_ROCK = linear((194, 182, 134)), linear((119, 112, 106))
 CLEAR_WATER, MUDDY_WATER = linear((44, 92, 116)), linear((118, 80, 50))
@@ -21,6 +24,8 @@ FRESH_ROCK = 0.55
 SAND_SHOWS, ROCK_SHOWS = (0.001, 0.0045), (0.006, 0.02)
 WATER_SHOWS = (0.075, 0.105)
 MUD_SHOWS = (0.5, 8.0)
+FILM = 0.06
+"""Metres of water that never show, with room for rounding. What is deeper has gathered."""
 _RIM_BAND = 0.3
 """Tiles over which erosion fades towards ground that may not move."""
 

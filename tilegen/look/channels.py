@@ -11,6 +11,7 @@ FLOW, SLOPE, RIVER, LAKE_DEPTH, LANE = "flow", "slope", "river", "lake_depth", "
 RIVER_DEPTH = "river_depth"
 EROSION_SAND, EROSION_ROCK = "erosion_sand", "erosion_rock"
 EROSION_WATER, EROSION_MUD = "erosion_water", "erosion_mud"
+RUNOFF = ".tilegen_runoff"
 FEATURE_RISE, CLEARED = ".tilegen_features", ".tilegen_cleared"
 ROAD, PAD, DRAWN_RIVER, DRAWN_DEPTH = "road", "pad", "drawn_river", "drawn_river_depth"
 FEATURE_LAYERS = ROAD, PAD, DRAWN_RIVER, DRAWN_DEPTH, CLEARED
@@ -90,6 +91,7 @@ CHANNELS = {
     EROSION_ROCK: Channel(shown=True),
     EROSION_WATER: Channel(shown=True),
     EROSION_MUD: Channel(shown=True),
+    RUNOFF: Channel(),  # its water beyond a film, from which streams and ponds are laid
 }
 
 

@@ -22,6 +22,7 @@ from ..look.channels import (
     PAD,
     RIVER_DEPTH,
     ROAD,
+    RUNOFF,
 )
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, around, connected_groups, smoothstep
@@ -40,6 +41,7 @@ from .land import (
 
 _AS_CARVED: Layers = {}
 _FADE_TILES = 0.08
+_SHORE_CELLS = 3  # within which runoff belongs to the water that is there, and does not upset it
 _TOUCHED_METRES = 0.01  # by which a feature must move the ground to make it firm
 
 
@@ -91,6 +93,17 @@ class _Ground:
             rect = wider
         return rect
 
+    def read_with_runoff(self, rect: TileRect) -> Upset:
+        """Return a window with the water that Erode has left away from rivers, lakes and sea."""
+        upset, grids = self.read(rect), self.find_grids(rect.keys)
+        if not (runoff := assemble_layer(grids, RUNOFF, rect)).any():
+            return upset
+        is_wet = (upset.water.depth > 0) | (upset.heights <= self.world.sea) | upset.sinks
+        runoff *= ~grow(is_wet & ~upset.frozen, _SHORE_CELLS)
+        works = assemble_layer(grids, ROAD, rect) + assemble_layer(grids, PAD, rect) > 0.5
+        stale = upset.stale | (runoff > 0) & ~upset.frozen
+        return replace(upset, stale=stale, runoff=runoff, works=works)
+
     def read(self, rect: TileRect) -> Upset:
         world, grids = self.world, self.find_grids(rect.keys)
         old, finished = (
@@ -137,7 +150,7 @@ def settle_water(
     A tile that gets none has its carved water again.
     """
     near = find_grids(filter(world.contains, around(changed)))
-    wet = around(key for key, layers in near.items() if holds_water(layers))
+    wet = around(key for key, layers in near.items() if holds_water(layers) or RUNOFF in layers)
     relaid = around(key for key, layers in near.items() if is_relaid(layers))
     pending = {k for k in changed & wet & near.keys() if k in relaid or is_reworked(near[k])}
     ground, result = _Ground(world, find_grids, find_locked, changed), dict[TileKey, Layers]()
@@ -145,7 +158,8 @@ def settle_water(
     for group in connected_groups(pending):
         if done.issuperset(group):
             continue
-        upset, land, touched = yield from follow_ground(world, {*group}, ground.read, ground.widen)
+        read = ground.read_with_runoff
+        upset, land, touched = yield from follow_ground(world, {*group}, read, ground.widen)
         grids = find_grids(land.rect.keys)
         free = grids.keys() - ground.find_frozen(grids)
         relaid = {key for key in free if is_relaid(grids[key])}

@@ -114,6 +114,7 @@ def _wetness(world: World, read: Reader, over_sea: Array, river: Array | None) -
     washed = 0.003 * look_height(world)
     shore = smoothstep(washed, 0.35 * washed, over_sea) if over_sea.min() < washed else None
     damp = _greatest(shore, _step(0.15, 0.45, river), _step(0.22, 0.5, read(channels.LAKESIDE)))
+    damp = _greatest(damp, _step(0, sediment.FILM, read(channels.RUNOFF)))
     puddle = _step(*sediment.WATER_SHOWS, read(channels.EROSION_WATER))
     if puddle is not None and (pad := read(channels.PAD)) is not None:
         puddle *= smoothstep(0.5, 0.2, pad)

@@ -10,7 +10,8 @@ from functools import partial
 import numpy as np
 from bpy.types import Mesh
 
-from ...erosion.sediment import ATTRIBUTES, BARE_ROCK, RISE, eroded_color
+from ...erosion.sediment import BARE_ROCK, eroded_color
+from ...erosion.sediment import LAYERS as SEDIMENT
 from ...look import channels
 from ...look.channels import (
     AS_CARVED,
@@ -39,7 +40,6 @@ _UNPAINTED = ".tilegen_color"
 """The colour as tilegen made it, packed. Painting is told by the difference from it."""
 _UNERODED = ".tilegen_uneroded_color"
 """This and the base colours are quaternions: as colours they would turn up in exporters."""
-_SEDIMENT = {RISE: ERODED, **ATTRIBUTES}
 _ERODED_AT = "tilegen_eroded_tile_size"
 _LEFT_OUT_IF_ZERO = channels.MOISTURE, channels.LAKESIDE, channels.TALUS
 _STEM_BYTES = 56  # leaves room for a number within Blender's limit on an attribute's name
@@ -249,8 +249,8 @@ def read_layers(mesh: Mesh) -> dict[str, Array]:
 
 
 def read_sediment(mesh: Mesh) -> Array:
-    """Return the tile's (n, n, 5) erosion depths in metres, or zeros if it is not eroded."""
-    return np.stack([_read_channel(mesh, name) for name in _SEDIMENT.values()], axis=-1)
+    """Return the tile's (n, n, 6) erosion depths in metres, or zeros if it is not eroded."""
+    return np.stack([_read_channel(mesh, name) for name in SEDIMENT], axis=-1)
 
 
 def store_sediment(mesh: Mesh, sediment: Array, tile_size: float) -> None:
@@ -259,7 +259,7 @@ def store_sediment(mesh: Mesh, sediment: Array, tile_size: float) -> None:
     The caller moves the vertices and renews the colours.
     """
     is_eroded = bool(sediment.any())
-    for channel, name in _SEDIMENT.items():
+    for channel, name in enumerate(SEDIMENT):
         if is_eroded:
             attributes.write(mesh, name, cut_grid(mesh, sediment[..., channel]), "FLOAT")
         else:

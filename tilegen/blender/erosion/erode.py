@@ -14,13 +14,15 @@ from ...geometry.symmetry import BAND, own_flips, with_images
 from ...geometry.tile_rect import TileRect
 from ...land.rework.rim_fit import find_held_vertices
 from ...land.stage import Stage
-from ...look.channels import DRAWN_RIVER, PAD, ROAD
+from ...look.channels import BEDS, DRAWN_RIVER, PAD, ROAD
 from ...maps.world import World
 from ...numerics.arrays import Array, TileKey
 from ...numerics.filters import grow
 from ...numerics.mirror import evened
 from ...project.erosion_settings import RECORD, STEPS, WALLS, ErosionSettings
 from ...steps import Audience, Progress, Steps
+from ...stored.finished import mark_edited
+from ...stored.land import assemble_layer
 from ..data.outcome import Outcome, count
 from ..project.panel_types import read_panel_types
 from ..terrain.join import split_for_rebuild
@@ -53,9 +55,12 @@ def _read_input(terrain: SceneTerrain, keys: list[TileKey]) -> ErosionInput:
     rect = TileRect.enclosing(keys, world.settings.resolution).widened(1, world)
     reader = TerrainReader(terrain)
     road, pad, river = (reader.read_layer(name, rect) for name in (ROAD, PAD, DRAWN_RIVER))
+    # Beds are cut again after the run. Sand that had filled the old ones would be left as ridges.
+    grids = reader.find_layers(rect.keys)
+    beds = assemble_layer(grids, BEDS, rect) * ~mark_edited(grids, rect)
     return ErosionInput(
         read_land(terrain.record, terrain.find_intact(rect.keys), rect, False),
-        reader.read_heights(rect),
+        reader.read_heights(rect) - beds,
         gather_sediment(terrain, rect.keys, rect),
         find_held_vertices(world, rect, keys, 1) | ~rect.cover(keys),
         grow(road + pad + river > 0.5),

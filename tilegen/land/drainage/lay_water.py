@@ -22,6 +22,7 @@ from .lakes import SAME_HEIGHT_METRES, cut_outlet, limit_lakes
 from .ponds import dig_ponds
 from .river_beds import cut_river_beds
 from .river_courses import find_dried_rivers, find_rivers, mend_rivers
+from .runoff import find_closed_ponds, find_streams
 from .silt import find_least_rise
 from .water_site import WaterSite
 
@@ -117,7 +118,11 @@ class Routing:
         site = self.site
         rain = np.maximum(site.domain.silt_weight, _LEAST_RAIN_SHARE) * site.grid.cell**2
         area = self.flow.accumulate(rain + site.inflow)
-        return find_rivers(site, self.flow, area, self.kept, self.outlets | self._is_meant_lake)
+        standing = self.outlets | self._is_meant_lake
+        area, is_river = find_rivers(site, self.flow, area, self.kept, standing)
+        if np.any(site.runoff):
+            is_river = is_river | find_streams(site, self.flow, area, self.surface, self.spill)
+        return area, is_river
 
     @property
     def area(self) -> Array:
@@ -256,6 +261,8 @@ def route_site(site: WaterSite) -> Steps[Routing]:
     """Return the way that the site's water takes, once its lakes stand no higher than they may."""
     site, at_edge = dig_ponds(site)
     laid = Routing(site, site.heights, site.fitting, at_edge)
+    if np.any(site.runoff) and np.isfinite(ponds := find_closed_ponds(site, laid.spill)).any():
+        laid = Routing(site, site.heights, site.fitting, np.maximum(at_edge, ponds))
     for rounds_left in reversed(range(_MOST_ROUNDS)):
         for part in ("flow", "spill", "lakes"):  # one at a time, so that Esc is heard between them
             yield Progress(CARVING, 0.93)

@@ -38,6 +38,8 @@ class WaterSite:
     edge: Array  # a mask of the map's edge
     sinks: Array  # a mask of any other places that take all water that reaches them
     inflow: Array | float = 0.0  # the area beyond the grid that drains into each cell
+    runoff: Array | float = 0.0  # metres of water that Erode has left
+    works: Array | bool = False  # a mask of the roads and pads, which its streams keep off
 
     @classmethod
     def of_carving(cls, world: World, domain: CarveDomain, heights: Array, basins: Array) -> Self:

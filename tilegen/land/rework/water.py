@@ -48,6 +48,8 @@ class Upset:
     carved: Array | None = None
     """A mask of the ground that is newly made from the maps. None if it is finished ground."""
     basins: Array | bool = False  # a mask of where the maps ask for lakes
+    runoff: Array | float = 0.0  # metres of water that Erode has left
+    works: Array | bool = False  # a mask of the roads and pads
 
     @property
     def water(self) -> Water:
@@ -154,6 +156,8 @@ def _make_site(world: World, upset: Upset) -> WaterSite:
         edge_mask(heights.shape) & ~rim,
         sinks,
         _measure_inflow(old, old_surface, rim | upset.sinks),
+        upset.runoff,
+        upset.works,
     )
 
 

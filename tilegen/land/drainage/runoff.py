@@ -1,0 +1,50 @@
+"""Where the water that Erode has left on the ground becomes streams and ponds.
+
+The simulator only says where water gathers. Its course, its bed and the ponds on its way are laid
+like those of any river. But it is only a shower: it fills no deep hollow, and wets no road or town.
+`spill` is the height to which each cell's hollow would fill, which also identifies that hollow.
+"""
+
+import numpy as np
+
+from ...numerics.arrays import Array
+from .flow import Flow
+from .water_site import WaterSite
+
+_STREAM_SHARE = 0.04  # of the least area of a river. What drains less is a puddle, and dries up.
+_POND_METRES = 0.5  # from which a puddle lasts, however little drains into it
+_DEEPEST_FILLED_TILES = 0.03  # by which a hollow may fill further than the simulator filled it
+
+
+def _mark_barred(site: WaterSite, spill: Array) -> Array:
+    """Return a mask of the ground that must stay dry, and of the hollows that would flood it."""
+    is_dry = (site.works | site.keeps_dry | site.frozen & ~site.sinks) & ~site.was_wet
+    return is_dry | np.isin(spill, spill[is_dry & (spill > site.heights + site.film)])
+
+
+def _mark_deep(site: WaterSite, surface: Array, spill: Array) -> Array:
+    """Return a mask of the deep floors of those hollows that no older water runs through."""
+    is_deep = spill - surface - site.runoff > _DEEPEST_FILLED_TILES * site.world.settings.tile_size
+    return is_deep & ~np.isin(spill, spill[site.was_wet])
+
+
+def find_closed_ponds(site: WaterSite, spill: Array) -> Array:
+    """Return the height of the water that stands on the floors of deep hollows; -inf elsewhere."""
+    heights = site.heights
+    is_pond = _mark_deep(site, heights, spill) & (site.runoff > 0) & ~_mark_barred(site, spill)
+    within = np.isin(spill, spill[is_pond]) & (spill > heights)
+    tops, hollow = np.unique(spill[within], return_inverse=True)
+    least = heights + np.maximum(site.runoff, _POND_METRES * site.world.settings.landscape_scale)
+    np.minimum.at(tops, hollow, least[within])
+    ponds = np.full_like(heights, -np.inf)
+    ponds[within] = tops[hollow]
+    return np.where(ponds > heights, ponds, -np.inf)
+
+
+def find_streams(site: WaterSite, flow: Flow, area: Array, surface: Array, spill: Array) -> Array:
+    """Return a mask of the cells on the streams' lines. `surface` is the ground or its water."""
+    is_pond = site.runoff > _POND_METRES * site.world.settings.landscape_scale
+    rises = is_pond | (site.runoff > 0) & (area > _STREAM_SHARE * site.world.river_area)
+    is_barred = _mark_barred(site, spill) | _mark_deep(site, surface, spill)
+    rises &= flow.find_highest_downstream(is_barred.astype(np.float32)) == 0
+    return flow.accumulate(rises) > 0
