@@ -118,6 +118,11 @@ class Flow:
     def find_highest_downstream(self, values: Array) -> Array:
         return self._run_on_grid(self._paths.find_highest_downstream, values)
 
+    def end_at(self, ends: Array) -> "Flow":
+        """Return the flow with these cells as outlets too."""
+        receiver = np.where(ends.ravel(), np.arange(ends.size), self.receiver)
+        return Flow.along(receiver, self.outlets | ends)
+
     def accumulate(self, values: Array) -> Array:
         return self._run_on_grid(self._paths.accumulate, values)
 

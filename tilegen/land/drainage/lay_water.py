@@ -22,7 +22,7 @@ from .lakes import SAME_HEIGHT_METRES, cut_outlet, limit_lakes
 from .ponds import dig_ponds
 from .river_beds import cut_river_beds
 from .river_courses import find_dried_rivers, find_rivers, mend_rivers
-from .runoff import find_closed_ponds, find_streams
+from .runoff import find_closed_ponds, find_streams, spare_banks
 from .silt import find_least_rise
 from .water_site import WaterSite
 
@@ -118,19 +118,25 @@ class Routing:
         site = self.site
         rain = np.maximum(site.domain.silt_weight, _LEAST_RAIN_SHARE) * site.grid.cell**2
         area = self.flow.accumulate(rain + site.inflow)
-        standing = self.outlets | self._is_meant_lake
-        area, is_river = find_rivers(site, self.flow, area, self.kept, standing)
-        if np.any(site.runoff):
-            is_river = is_river | find_streams(site, self.flow, area, self.surface, self.spill)
-        return area, is_river
+        return find_rivers(site, self.flow, area, self.kept, self.outlets | self._is_meant_lake)
+
+    @cached_property
+    def is_stream(self) -> Array:
+        """A mask of the lines on which only the water of Erode runs."""
+        if not np.any(self.site.runoff):
+            return np.zeros_like(self.kept)
+        in_lake = self._is_meant_lake | self.kept & (self.site.old.lake_depth > 0)
+        flow = self.flow.end_at(in_lake)  # a shower gives no lake a new way out
+        streams = find_streams(self.site, flow, self.area, self.surface, self.spill)
+        return streams & ~self._rivers[1]
 
     @property
     def area(self) -> Array:
         return self._rivers[0]
 
-    @property
+    @cached_property
     def is_river(self) -> Array:
-        return self._rivers[1]
+        return self._rivers[1] | self.is_stream
 
     def _fill(self, wanted: Array) -> Array:
         """Return a mask of the hollows that have a wanted cell. Their spill identifies them."""
@@ -180,7 +186,7 @@ class Routing:
         for count, top in enumerate(np.unique(limited[too_high])):
             hollow = too_high & (limited == top)
             lake, cut = hollow & (ground < top), None
-            if may_cut and count < _MOST_OUTLETS and (self.is_river & hollow).any():
+            if may_cut and count < _MOST_OUTLETS and (self._rivers[1] & hollow).any():
                 source = lake | hollow & (ground == ground[hollow].min())
                 surface = np.minimum(self.surface, np.where(ground < self.ground, ground, np.inf))
                 cut = cut_outlet(site, surface, source, float(top), self.outlets)
@@ -235,6 +241,7 @@ def fill_courses(laid: Routing) -> Steps[tuple[Array, Water]]:
     is_new = laid.is_river & ~fixed
     is_line = laid.is_river & (grow(is_new, 3) | is_lake | at_sea)
     bed, cover, depth = cut_river_beds(site, laid.flow, laid.area, is_line, surface, fixed)
+    bed = spare_banks(site, laid.is_stream, surface, bed, depth)
     # New beds go on through the shallows, so that no bar lies across a mouth.
     shallows = (is_lake | kept | at_sea) & ~site.frozen & grow(is_new, round(0.2 / site.grid.cell))
     heights = np.where(fixed, np.where(shallows, np.minimum(bed, ground), ground), bed)
