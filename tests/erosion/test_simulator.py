@@ -12,7 +12,7 @@ from samples import make_world
 from tilegen.erosion import simulator as simulator_module
 from tilegen.erosion.hex_grid import HexGrid
 from tilegen.erosion.run import ErosionInput, ErosionRun
-from tilegen.erosion.sediment import RISE, SAND
+from tilegen.erosion.sediment import DEPTHS, RISE, SAND
 from tilegen.erosion.simulator import Bed, Simulator
 from tilegen.geometry.tile_rect import TileRect
 from tilegen.land.landscape import Land
@@ -173,7 +173,7 @@ def eroded(heights, steps, seed=1):
     resolution = len(heights) - 1
     world = make_world([[0]], resolution=resolution, tile_size=resolution * CELL, seed=seed)
     land = Land(TileRect.of(world), heights.astype(np.float32), {})
-    nothing = np.zeros((*heights.shape, 5), np.float32)
+    nothing = np.zeros((*heights.shape, DEPTHS), np.float32)
     weathering = ErosionRun(
         world, ErosionInput(land, land.heights, nothing, heights < -99), ErosionSettings(), False
     )

@@ -18,13 +18,13 @@ from ..blender.actions.commands import (
     rebuild_terrain,
     update_from_maps,
 )
+from ..blender.actions.erode import erode
 from ..blender.actions.ownership import settle_terrain
 from ..blender.actions.project_files import save_paintable_maps
 from ..blender.actions.regenerate import regenerate_tiles
 from ..blender.actions.status import estimate_large_build
 from ..blender.actions.upkeep import adapt_opened_file, require_closed_terrain, tidy_scene
 from ..blender.data.outcome import Outcome
-from ..blender.erosion.erode import erode
 from ..blender.export.export import export_terrain
 from ..blender.look.framing import show_terrain
 from ..blender.look.render import complete_picture, render_png

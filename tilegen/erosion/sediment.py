@@ -43,6 +43,14 @@ def eroded_color(color: Array, rock: Array, sediment: Array, tile_size: float) -
     return color
 
 
+def show_gathered(sediment: Array) -> Array:
+    """Return the sediment with all its water as a colour, for a run that is still going on."""
+    shown = sediment.copy()
+    shown[..., WATER] += shown[..., GATHERED]
+    shown[..., GATHERED] = 0
+    return shown
+
+
 def freedom(held: Array, resolution: int, wander: Array) -> Array:
     """Return how freely each vertex may erode: 0 where held, rising to 1 well away from there.
 

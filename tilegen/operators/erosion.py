@@ -3,8 +3,8 @@
 from bpy.props import IntProperty
 from bpy.types import Context
 
+from ..blender.actions.erode import erode
 from ..blender.data.outcome import Outcome
-from ..blender.erosion.erode import erode
 from ..blender.erosion.recording import remove_replay
 from ..blender.erosion.sediment import remove_erosion
 from ..blender.project.panel_settings import read_tool_settings

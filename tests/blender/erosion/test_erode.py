@@ -11,14 +11,15 @@ from PIL import Image
 from samples import project, repaint, write_country, write_project
 from scenes import assert_seamless, changed_since, edits, layer, select, snapshot, tiles, within
 
+from tilegen.blender.actions.action import run_as_action
+from tilegen.blender.actions.erode import erode
 from tilegen.blender.data import journal
-from tilegen.blender.erosion.erode import erode
 from tilegen.blender.terrain.finding import require_terrain
 from tilegen.cli import main
 from tilegen.steps import Audience, finish
 
 ops = bpy.ops.tilegen
-NAMES = [f"erosion_{name}" for name in ("sand", "rock", "water", "mud")]
+NAMES = "erosion_sand", "erosion_rock", ".tilegen_runoff", "erosion_mud"
 
 
 def write_mountains(folder, columns=5, rows=4, **more):
@@ -48,7 +49,7 @@ def test_the_default_run_cuts_and_deposits_and_shows_no_grid(scene):
     ops.generate()
     before = scenes.heights()
     ops.erode()
-    rise = scenes.heights() - before
+    rise = scenes.heights() - before - layer(".tilegen_beds")
     assert (rise < -0.5).mean() > 0.15 and (rise > 0.5).mean() > 0.03
     np.testing.assert_allclose(layer("erosion_sand") - layer("erosion_rock"), rise, atol=1e-3)
     assert metrics.grid_visibility(scenes.heights(), 24) < 1.2
@@ -117,7 +118,9 @@ def test_removing_it_from_a_selection_moves_no_other_tile(mountains, everywhere)
     ops.remove_erosion()
     assert changed_since(before) == {(2, 1)}
     inner = np.s_[7:10, 7:10] if everywhere else np.s_[...]
-    np.testing.assert_allclose(scenes.points(tiles()[2, 1])[inner], plain[inner], atol=0.1)
+    ground = scenes.points(tiles()[2, 1])
+    ground[..., 2] -= layer(".tilegen_beds")[16:33, 32:49] * everywhere  # streams from the others
+    np.testing.assert_allclose(ground[inner], plain[inner], atol=0.1)
     assert_seamless()
     assert_no_hand_edits()
 
@@ -208,8 +211,8 @@ def watched(audience, stop_after=None):
         seen.append(scenes.heights())
         audience.has_seen_enough = stop_after is not None and len(seen) > stop_after
 
-    with journal.transaction():
-        finish(erode(require_terrain(bpy.context), [], {"erosion.steps": 40}, audience), look)
+    work = erode(require_terrain(bpy.context), [], {"erosion.steps": 40}, audience)
+    finish(run_as_action(work), look)
     return seen
 
 
@@ -237,7 +240,8 @@ def test_a_recording_plays_from_the_old_ground_to_the_new(mountains, scene):
         return scenes.points(obj), scenes.normals(obj), colors, depth
 
     stages = [look(tiles()[2, 2])]
-    ops.erode(steps=120)
+    with journal.transaction():  # no action, so no streams are laid
+        finish(erode(require_terrain(bpy.context), [], {"erosion.steps": 120}))
     stages.append(look(tiles()[2, 2]))
     ops.remove_erosion()
     scene.frame_end, scene.tilegen.erosion.record = 101, True

@@ -2,7 +2,8 @@
 
 A moment is stored as its difference from the end. So the tile itself stays the eroded ground,
 later edits show in every frame, and a tile without moments stands still. Colours and surfaces
-fade straight from the first moment to the last.
+fade straight from the first moment to the last. Water plays as a colour, and the streams and
+ponds that were laid from it appear in the last frame, since only that ground holds them.
 """
 
 from collections.abc import Iterable
@@ -12,13 +13,13 @@ import numpy as np
 from bpy.types import Mesh, Modifier, NodeSocket, NodeTree, Object
 
 from ...erosion.run import ErosionInput
-from ...erosion.sediment import ATTRIBUTES, MUD, RISE, ROCK, SAND, WATER
+from ...erosion.sediment import ATTRIBUTES, MUD, RISE, ROCK, SAND, WATER, show_gathered
 from ...errors import InputError
 from ...geometry.normals import height_normals
 from ...look.channels import COLOR, SURFACE_PREFIX, TINT
+from ...look.water_surfaces import INLAND
 from ...numerics.arrays import Array, TileKey
 from ...numerics.filters import bilinear
-from ...steps import Steps
 from ...surfaces.catalogue import SURFACES
 from ..data import attributes, journal
 from ..data import mesh as meshes
@@ -26,11 +27,13 @@ from ..data.layers import read_per_vertex
 from ..data.nodes import Nodes, create_geometry_group
 from ..data.outcome import Outcome
 from ..data.tile import get_mark
-from ..look.resurface import renew_surfaces
 from ..terrain.old_normals import adopt_normals
+from ..terrain.overlays import find_overlay
+from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 
 _PREFIX = ".tilegen_replay_"
+_NEW_WATER = _PREFIX + "new_water"
 _REMOVED = ".removed"
 _TRACKS = {"ground": [RISE, SAND, ROCK], "wet": [WATER, MUD, MUD]}
 """The three sediment channels that are packed into each stored vector attribute."""
@@ -54,7 +57,8 @@ def _read_track(nodes: Nodes, name: str, moment: NodeSocket) -> NodeSocket:
 
 def _create_player(first: int, last: int, moments: int) -> NodeTree:
     """Create the node group that plays the moments from frame `first` to frame `last`."""
-    nodes, (geometry, _) = create_geometry_group("Erosion Replay")
+    nodes, (given, _) = create_geometry_group("Erosion Replay")
+    geometry = given
     frame = nodes.add("GeometryNodeInputSceneTime").outputs["Frame"]
     played = nodes.add("MapRange", {0: frame, 1: first, 2: last}, label="Frames").outputs[0]
     moment = nodes.math("MULTIPLY", played, moments)
@@ -89,7 +93,22 @@ def _create_player(first: int, last: int, moments: int) -> NodeTree:
         geometry = add_to("custom_normal", _read_track(nodes, "normal", moment), "FLOAT_VECTOR")
     rise = nodes.add("CombineXYZ", {2: depths[RISE]}).outputs[0]
     moved = nodes.add("GeometryNodeSetPosition", {"Geometry": geometry, "Offset": rise})
-    return nodes.finish_group("replay", moved.outputs[0])
+    # The water's objects share the group, so that one node sets the range of frames.
+    hidden = nodes.multiply(nodes.read_named(_NEW_WATER, "FLOAT"), nodes.math("CEIL", to_come))
+    water = nodes.add("GeometryNodeDeleteGeometry", {0: given, 1: hidden}, domain="FACE")
+    is_tile = nodes.sample(given, nodes.read_named(COLOR, "FLOAT").node.outputs["Exists"], 0)
+    shown = nodes.switch("GEOMETRY", is_tile, water.outputs[0], moved.outputs[0])
+    return nodes.finish_group("replay", shown)
+
+
+def _add_player(obj: Object, player: NodeTree) -> None:
+    (modifier := obj.modifiers.new("Erosion Replay", "NODES")).node_group = player
+    journal.on_rollback(partial(obj.modifiers.remove, modifier))
+    obj.modifiers.move(len(obj.modifiers) - 1, 0)
+
+
+def _list_waters(terrain: SceneTerrain) -> list[Object]:
+    return [obj for name in INLAND if (obj := find_overlay(terrain, name))]
 
 
 def _read_look(mesh: Mesh) -> dict[str, Array]:
@@ -112,9 +131,9 @@ def has_replay(objects: Iterable[Object]) -> bool:
 
 
 def remove_replay(terrain: SceneTerrain) -> Outcome:
-    """Remove the recording's modifiers and attributes from all of the terrain's tiles."""
+    """Remove the recording's modifiers and attributes from the terrain's tiles and water."""
     groups = set()
-    for obj in terrain.members + terrain.parked_objects:
+    for obj in terrain.members + terrain.parked_objects + _list_waters(terrain):
         for player in _find_players(obj):
             groups.add(player.node_group)
             journal.on_commit(partial(obj.modifiers.remove, player))
@@ -152,6 +171,11 @@ class Recorder:
         self._room, self._steps = min(room, _MOST_MOMENTS), steps
         self._interval = min(-(-steps // self._room), _FIRST_INTERVAL_STEPS)
         self._moments = [start.sediment]
+        reader = TerrainReader(terrain)
+        self._first_heights = reader.read_heights(start.generated.rect)
+        water = reader.read_finished().water
+        assert water
+        self._was_wet = water.depth > 0
         self._first_looks = {key: _read_look(terrain.placed[key].mesh) for key in keys}
 
     def wants(self, step: int) -> bool:
@@ -167,9 +191,8 @@ class Recorder:
         if len(self._moments) > self._room:
             self._moments, self._interval = self._moments[::2], 2 * self._interval
 
-    def _compute_normals(self, sediment: Array) -> Array:
-        settings, start = self._terrain.settings, self._start
-        heights = start.heights + (sediment[..., RISE] - start.sediment[..., RISE])
+    def _compute_normals(self, heights: Array) -> Array:
+        settings = self._terrain.settings
         return height_normals(heights, settings.tile_size / settings.resolution)
 
     def _store_track(self, name: str, vectors: Array) -> None:
@@ -178,29 +201,45 @@ class Recorder:
             values = meshes.cut_grid(mesh, vectors[self._start.generated.rect.window(key)])
             attributes.write(mesh, _PREFIX + name, values, "FLOAT_VECTOR")
 
-    def finish(self, steps: int, end: Array) -> Steps[str]:
+    def _hold_back_new_water(self, player: NodeTree) -> None:
+        settings = self._terrain.settings
+        per_metre = settings.resolution / settings.tile_size * np.array([1, -1])
+        for obj in _list_waters(self._terrain.read_again()):
+            if len(obj.data.loops) != 4 * len(obj.data.polygons):  # remodelled
+                continue
+            places = np.rint(attributes.read(obj.data, "position")[:, :2] * per_metre).astype(int)
+            x, y = places.clip(0, np.subtract(self._was_wet.shape[::-1], 1)).T
+            corners = attributes.read(obj.data, ".corner_vert").reshape(-1, 4)
+            if (is_new := ~self._was_wet[y, x][corners].any(axis=1)).any():
+                attributes.write(obj.data, _NEW_WATER, is_new.astype(np.float32), "FLOAT", "FACE")
+                _add_player(obj, player)
+
+    def finish(self, steps: int, end: Array) -> str:
         """Store the moments on the tiles, add the player, and return a message for the user.
 
-        Call it once the tiles have the final sediment, `end`.
+        Call it once the tiles have the final sediment, `end`, and their water and surfaces.
         """
         terrain, scene, moments = self._terrain, self._terrain.scene, -(-steps // self._interval)
         first, last = scene.frame_start, max(scene.frame_end, scene.frame_start + 1)
-        player, last_normals = _create_player(first, last, moments), self._compute_normals(end)
-        yield from renew_surfaces(terrain, self._keys)
+        player, start = _create_player(first, last, moments), self._start
+        last_heights = TerrainReader(terrain).read_heights(start.generated.rect)
+        last_normals = self._compute_normals(last_heights)
         for key in self._keys:
             (tile := terrain.placed[key]).unshare()
             for name, values in _read_look(tile.mesh).items():
                 if (change := self._first_looks[key][name] - values).any():
                     data_type = "FLOAT" if change.ndim == 1 else "FLOAT_VECTOR"
                     attributes.write(tile.mesh, _PREFIX + name, change, data_type)
-            modifiers = tile.obj.modifiers
-            (modifier := modifiers.new("Erosion Replay", "NODES")).node_group = player
-            journal.on_rollback(partial(modifiers.remove, modifier))
-            modifiers.move(len(modifiers) - 1, 0)
+            _add_player(tile.obj, player)
+        self._hold_back_new_water(player)
         for number, sediment in enumerate(self._moments[:moments]):
+            heights = self._first_heights + (sediment[..., RISE] - start.sediment[..., RISE])
+            heights = np.where(start.held, last_heights, heights)  # a new bed may cross the rim
+            change = show_gathered(sediment) - end
+            change[..., RISE] = heights - last_heights
             for name, channels in _TRACKS.items():
-                self._store_track(f"{name}_{number}", (sediment - end)[..., channels])
-            self._store_track(f"normal_{number}", self._compute_normals(sediment) - last_normals)
+                self._store_track(f"{name}_{number}", change[..., channels])
+            self._store_track(f"normal_{number}", self._compute_normals(heights) - last_normals)
         adopt_normals(terrain.placed[key].obj for key in self._keys)
         journal.assign(scene, frame_current=last)
         return f"It plays from frame {first} to {last}"

@@ -17,6 +17,7 @@ _STREAM_SHARE = 0.04  # of the least area of a river. What drains less is a pudd
 _POND_METRES = 0.5  # from which a puddle lasts, however little drains into it
 _DEEPEST_FILLED_TILES = 0.03  # by which a hollow may fill further than the simulator filled it
 _PIT_SQUARE_TILES = 0.03  # up to which a hollow fills however deep it is, as in a gully's floor
+_FEWEST_POND_CELLS = 24  # of one in which streams end, or it would be no wider than they are
 _BANK_CELLS, _BANK_TILES, _BANK_CUT_METRES = 4, 0.04, 0.5  # the first two sum to the banks' reach
 
 
@@ -39,13 +40,13 @@ def find_closed_ponds(site: WaterSite, spill: Array) -> Array:
     """Return the height of the water that stands on the floors of deep hollows; -inf elsewhere."""
     heights = site.heights
     is_pond = _mark_deep(site, heights, spill) & (site.runoff > 0) & ~_mark_barred(site, spill)
-    within = np.isin(spill, spill[is_pond]) & (spill > heights)
-    tops, hollow = np.unique(spill[within], return_inverse=True)
-    least = heights + np.maximum(site.runoff, _POND_METRES)
-    np.minimum.at(tops, hollow, least[within])
-    ponds = np.full_like(heights, -np.inf)
-    ponds[within] = tops[hollow]
-    return np.where(ponds > heights, ponds, -np.inf)
+    least, ponds = heights + np.maximum(site.runoff, _POND_METRES), np.full_like(heights, -np.inf)
+    for top in np.unique(spill[is_pond]):
+        hollow = (spill == top) & (heights < top)
+        floor = np.sort(heights[hollow])[:_FEWEST_POND_CELLS]
+        level = max(least[hollow].min(), floor[-1])
+        ponds[hollow & (heights < level)] = level
+    return ponds
 
 
 def find_streams(site: WaterSite, flow: Flow, area: Array, surface: Array, spill: Array) -> Array:
@@ -57,7 +58,9 @@ def find_streams(site: WaterSite, flow: Flow, area: Array, surface: Array, spill
     return flow.accumulate(rises) > 0
 
 
-def spare_banks(site: WaterSite, is_stream: Array, ground: Array, cut: Array, depth: Array) -> Array:
+def spare_banks(
+    site: WaterSite, is_stream: Array, ground: Array, cut: Array, depth: Array
+) -> Array:
     """Return the `cut` ground with the streams' banks much as the simulator left them.
 
     A river's banks are cut back to a gentle slope, which would plane the walls off a gully.

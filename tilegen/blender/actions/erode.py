@@ -8,7 +8,7 @@ from typing import Any
 from bpy.types import Object
 
 from ...erosion.run import ErosionInput, ErosionRun
-from ...erosion.sediment import RISE
+from ...erosion.sediment import RISE, show_gathered
 from ...errors import InputError
 from ...geometry.symmetry import BAND, own_flips, with_images
 from ...geometry.tile_rect import TileRect
@@ -24,14 +24,15 @@ from ...steps import Audience, Progress, Steps
 from ...stored.finished import mark_edited
 from ...stored.land import assemble_layer
 from ..data.outcome import Outcome, count
+from ..erosion.recording import Recorder
+from ..erosion.sediment import gather_edits, gather_sediment, require_free, write_sediment
 from ..project.panel_types import read_panel_types
 from ..terrain.join import split_for_rebuild
 from ..terrain.joined import choose_keys
 from ..terrain.patches import read_land
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
-from .recording import Recorder
-from .sediment import gather_edits, gather_sediment, require_free, write_sediment
+from .action import follow_reshaped_tiles
 
 _SIMULATING_PER_SHOWING = 3
 """Seconds of simulation per second of writing tiles, so watching adds a third at most."""
@@ -104,7 +105,7 @@ def erode(
         if recorder and recorder.wants(done):
             recorder.add(read_result())
         if audience.present and done < steps and (started := time.monotonic()) > next_showing:
-            write_sediment(terrain, edits, read_result(), rect)
+            write_sediment(terrain, edits, show_gathered(read_result()), rect)
             ended = time.monotonic()
             pause = _SIMULATING_PER_SHOWING * (ended - started)
             next_showing = ended + max(pause, _LEAST_PAUSE_SECONDS)
@@ -117,8 +118,9 @@ def erode(
         f"Eroded {count(len(keys))} for {count(done, 'step')}: cut up to "
         f"{abs(min(rise.min(), 0)):.1f} m, laid down up to {max(rise.max(), 0):.1f} m"
     )
-    if recorder:
-        message += ". " + (yield from recorder.finish(done, sediment))
+    if recorder:  # it ends on the finished ground, with its streams
+        warnings += yield from follow_reshaped_tiles(terrain.scene)
+        message += ". " + recorder.finish(done, sediment)
     if not rise.any():
         warnings.append("Nothing moved. It takes steeper ground, more rain, steps or resolution")
     if run.is_coarse:
