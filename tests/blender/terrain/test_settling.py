@@ -41,16 +41,48 @@ def find_river_at(south):
     return x[np.nanargmin(levels)], np.nanmin(levels)
 
 
+def measure_dam(x, y, east, height=25, reach=300):
+    across = np.clip((reach - abs(x - east)) / 30, 0, 1)
+    return height * np.clip(1 - abs(y - DAM_Y) / 40, 0, 1) * across
+
+
 def build_dam(height=25, reach=300):
     east, level = find_river_at(DAM_Y)
-    sculpt_land(
-        lambda x, y: (
-            height
-            * np.clip(1 - abs(y - DAM_Y) / 40, 0, 1)
-            * np.clip((reach - abs(x - east)) / 30, 0, 1)
-        )
-    )
+    sculpt_land(lambda x, y: measure_dam(x, y, east, height, reach))
     return level
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("seed", "rows"), [(1, range(8)), (2, range(5, 8)), (3, range(6))])
+def test_a_dam_on_joined_tiles_makes_the_same_water_before_and_after_split(
+    scene, tmp_path, capfd, seed, rows
+):
+    def read_water():
+        land = tilegen.from_scene()
+        return land.heights, land.water_level(*np.mgrid[3:1280:8, -3:-2048:-8])
+
+    generate_valley(tmp_path, seed)
+    first, (east, _) = read_water(), find_river_at(DAM_Y)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "undammed.blend"))
+    build_dam()
+    wanted, depths = read_water(), scenes.layer("river_depth")
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "undammed.blend"))
+    select(*(key for key in tiles() if key[1] in rows))
+    ops.join()
+    joined = bpy.data.objects["Joined Tiles"].data
+    x, y, _ = scenes.fetch(joined.vertices, "co").T
+    for sign, water in (1, wanted), (-1, first), (1, wanted):
+        points = scenes.fetch(joined.vertices, "co")
+        points[:, 2] += sign * measure_dam(x, -y, east)
+        joined.vertices.foreach_set("co", points.ravel())
+        for found, known in zip(read_water(), water, strict=True):
+            np.testing.assert_allclose(found, known, atol=0.01)
+    assert_water_is_sound()
+    assert "Warning" not in scenes.said(capfd, ops.split)
+    np.testing.assert_allclose(scenes.heights(), wanted[0], atol=0.01)
+    np.testing.assert_allclose(scenes.layer("river_depth"), depths, atol=0.01)
+    assert {key[1] for key, obj in tiles().items() if abs(scenes.edits(obj)).max() > 1e-3} == {5}
+    assert_seamless()
 
 
 @seeds

@@ -85,6 +85,8 @@ def require_closed_terrain(context: Context) -> SceneTerrain:
         check_changeable(terrain.members)
         with nullcontext() if journal.is_open() else journal.transaction():
             close_edits(terrain, keys, allowed=grids)
+            for joined in terrain.find_joined(keys):
+                journal.note_reshaped(joined.data)
             finish(follow_reshaped_tiles(context.scene))
         return terrain.read_again()  # its water's objects may have come or gone
     return terrain

@@ -1,5 +1,7 @@
 """Carrying attributes and materials from the tiles' meshes, or parts, to a joined mesh and back."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, partial
 
 import numpy as np
@@ -96,6 +98,26 @@ def copy_to_joined(parts: list[Mesh], joined: Mesh) -> None:
     joined.attributes.default_color_name = parts[0].attributes.default_color_name
     indices = [_translate_slots(joined, part, _read_slots(part)) for part in parts]
     _write_slots(joined, np.concatenate(indices))
+
+
+@contextmanager
+def carry_changes(parts: list[Mesh], joined: Mesh, names: Sequence[str]) -> Iterator[None]:
+    """Give a joined mesh what is meanwhile written to these number layers of its parts' points.
+
+    Values that were painted on the joined mesh stay.
+    """
+    numbers = _index_in_joined(joined, parts, "POINT")
+    assert numbers is not None
+
+    def read_welded(name: str) -> Array:
+        return weld_values(_read_parts(parts, name, "FLOAT", "POINT"), numbers)
+
+    earlier = {name: read_welded(name) for name in names}
+    yield
+    for name, before in earlier.items():
+        shown, after = _read_parts([joined], name, "FLOAT", "POINT"), read_welded(name)
+        if (changed := (after != before) & (shown == before)).any():
+            attributes.write(joined, name, np.where(changed, after, shown), "FLOAT")
 
 
 def copy_changes_back(joined: Mesh, parts: list[Mesh]) -> None:

@@ -172,9 +172,9 @@ def _migrate(block: Text, land: int) -> None:
     for tile in filter(None, map(Tile.of, objects)):
         _convert_checksum(tile.mesh)
         layers.note_unpainted(tile.mesh)
-        note_watered([tile.mesh])
         if land == 1 and tile.history:
             _bake_variants(tile)
+    note_watered(objects)
     for material in find_marked(bpy.data.materials, format_mark("Stand-ins", None)):
         journal.set_property(material, PROPERTY, format_mark("Stand-ins", "hazy"))
     _strip_scatter_normals()

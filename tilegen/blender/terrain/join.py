@@ -47,6 +47,10 @@ from .joined import (
 )
 from .scatter_points import find_scatter_points
 from .terrain import SceneTerrain
+from .tile_writer import renew_normals
+
+OLD_NORMALS = "tilegen_old_normals"
+"""Marks the mesh of a parked tile whose ground has changed, so that Split renews its normals."""
 
 
 def _restore_hiding(obj: Object, hidden: bool) -> None:
@@ -86,7 +90,7 @@ def _park_tile(obj: Object, homes: list[Collection], hidden: bool) -> dict[str, 
     return part
 
 
-def _unshare_parked(joined: Object) -> None:
+def unshare_parked(joined: Object) -> None:
     """Give the duplicates of a joined object copies of the parked tiles that they share with it."""
     shared = {tile.obj for tile in list_parked(joined) if tile.obj.users > 1}
     for other in bpy.data.objects if shared else ():
@@ -134,7 +138,7 @@ def _warn_of_followers(joined: Object, others: list[Object]) -> None:
 
 def _split_object(joined: Object, terrain: SceneTerrain) -> list[TileKey]:
     """Give the tiles back with the joined object's changes, and return the sculpted ones' keys."""
-    _unshare_parked(joined)
+    unshare_parked(joined)
     tiles = list_parked(joined)
     for tile in tiles:
         tile.unshare()
@@ -168,6 +172,11 @@ def _split_objects(terrain: SceneTerrain, objects: list[Object]) -> SceneTerrain
     beside = fresh.find_intact(fresh.find_edited(around(freed) - freed))
     unmoved = [key for key, tile in beside.items() if fresh.get_move(tile) is None]
     close_edits(fresh, sculpted + unmoved, leaders=sculpted)
+    recut = [key for key, tile in fresh.find_intact(freed).items() if OLD_NORMALS in tile.mesh]
+    for key in recut:
+        journal.set_property(fresh.placed[key].mesh, OLD_NORMALS, None)
+    if recut:
+        renew_normals(fresh, recut, fresh.find_locked(around(around(recut))))
     return fresh
 
 

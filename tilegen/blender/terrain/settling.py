@@ -4,17 +4,22 @@ A mesh keeps a checksum of the ground that its water was laid for. So a sculpt b
 and ground that has not changed never gets other water.
 """
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Mapping, Set
+from functools import cache
+from itertools import chain
 
-from bpy.types import Mesh
+from bpy.types import Mesh, Object
 
-from ...numerics.arrays import TileKey, around
+from ...numerics.arrays import Array, TileKey, around
 from ...steps import Steps
 from ...stored.finished import has_water
+from ...stored.land import Layers
 from ...stored.water import settle_water
 from ..data import attributes, journal
 from ..data.layers import compute_checksum
-from ..data.tile import Tile
+from ..data.tile import Tile, is_joined, list_parked
+from .joined import can_split, read_sculpting
+from .joined_water import find_writable_joined, write_joined_water
 from .reader import TerrainReader
 from .terrain import SceneTerrain
 from .tile_writer import Stack, renew_normals, write_tiles
@@ -22,14 +27,36 @@ from .tile_writer import Stack, renew_normals, write_tiles
 _WATERED = "tilegen_watered"
 
 
-def _compute_mark(mesh: Mesh) -> int:
-    return compute_checksum(attributes.read(mesh, "position"))
+def _compute_mark(mesh: Mesh, sculpt: Array | None = None) -> int:
+    points = attributes.read(mesh, "position")
+    return compute_checksum(points if sculpt is None or not sculpt.any() else points + sculpt)
 
 
-def note_watered(meshes: Iterable[Mesh]) -> None:
-    for mesh in meshes:
-        if mesh.get(_WATERED) != (mark := _compute_mark(mesh)):
-            journal.set_property(mesh, _WATERED, mark)
+def _compute_joined_marks(joined: Object, tiles: Iterable[Tile]) -> dict[Tile, int]:
+    numbers, sculpt = read_sculpting(joined)
+    return {tile: _compute_mark(tile.mesh, sculpt[numbers[tile.key]]) for tile in tiles}
+
+
+def _compute_marks(terrain: SceneTerrain, keys: Set[TileKey]) -> dict[Tile, int]:
+    """Return the checksum of the ground as it shows, for each of these tiles that water follows."""
+    marks = {tile: _compute_mark(tile.mesh) for tile in terrain.find_intact(keys).values()}
+    for joined, tiles in find_writable_joined(terrain, keys).items():
+        marks |= _compute_joined_marks(joined, tiles)
+    return marks
+
+
+def _store_marks(marks: Mapping[Tile, int]) -> None:
+    for tile, mark in marks.items():
+        if tile.mesh.get(_WATERED) != mark:
+            journal.set_property(tile.mesh, _WATERED, mark)
+
+
+def note_watered(objects: list[Object]) -> None:
+    """Take the water of these tiles and joined objects as fitting their ground."""
+    marks = {tile: _compute_mark(tile.mesh) for tile in filter(None, map(Tile.of, objects))}
+    for joined in filter(can_split, filter(is_joined, objects)):
+        marks |= _compute_joined_marks(joined, list_parked(joined))
+    _store_marks(marks)
 
 
 def note_unwatered(mesh: Mesh) -> None:
@@ -37,33 +64,42 @@ def note_unwatered(mesh: Mesh) -> None:
     journal.set_property(mesh, _WATERED, None)
 
 
-def find_unwatered(terrain: SceneTerrain, keys: Iterable[TileKey]) -> dict[TileKey, Tile]:
+def find_unwatered(terrain: SceneTerrain, keys: Set[TileKey]) -> dict[TileKey, Tile]:
     """Return those of these tiles whose ground is another than their water was laid for."""
-    tiles = terrain.find_intact(keys).items()
-    return {key: t for key, t in tiles if t.mesh.get(_WATERED) != _compute_mark(t.mesh)}
+    marks = _compute_marks(terrain, keys).items()
+    return {tile.key: tile for tile, mark in marks if tile.mesh.get(_WATERED) != mark}
+
+
+def _write_relaid(terrain: SceneTerrain, relaid: Mapping[TileKey, Layers]) -> None:
+    size = terrain.settings.tile_size
+    for key, tile in terrain.find_intact(relaid).items():
+        # Heights are along the mesh's Z, which an applied rotation or scale has changed.
+        edits = None if terrain.get_move(tile) is None else terrain.read_edits(key)
+        terrain.put_back(tile)
+        write_tiles({tile: Stack(edits=edits, relaid=relaid[key])}, size, None)
+    for joined, tiles in find_writable_joined(terrain, relaid.keys()).items():
+        write_joined_water(joined, {tile.key: relaid[tile.key] for tile in tiles}, size)
+    renew_normals(terrain, relaid.keys(), terrain.find_locked(around(around(relaid))))
 
 
 def settle_tiles(terrain: SceneTerrain, keys: Set[TileKey]) -> Steps[set[TileKey]]:
     """Lay the water again if these tiles have changed. Return those, and all that it changes."""
     world, tiles = terrain.record.world, find_unwatered(terrain, keys)
-    if not has_water(world, terrain.record.stage):
-        note_watered(tile.mesh for tile in tiles.values())
-        return set(tiles)
     changed = {key for key, tile in tiles.items() if tile.mesh not in journal.get_watered()}
+    settled = set(tiles)
+
+    @cache
+    def find_fixed_joined() -> set[TileKey]:
+        writable = find_writable_joined(terrain, terrain.parked.keys()).values()
+        return terrain.parked.keys() - {tile.key for tile in chain(*writable)}
 
     def find_locked(keys: set[TileKey]) -> set[TileKey]:
-        return terrain.find_locked(keys) | (keys & terrain.parked.keys())
+        return terrain.find_locked(keys) | (keys & find_fixed_joined())
 
-    relaid = yield from settle_water(
-        world, TerrainReader(terrain).find_layers, find_locked, changed
-    )
-    for key, layers in relaid.items():
-        tile = tiles[key] = terrain.placed[key]
-        # Heights are along the mesh's Z, which an applied rotation or scale has changed.
-        edits = None if terrain.get_move(tile) is None else terrain.read_edits(key)
-        terrain.put_back(tile)
-        write_tiles({tile: Stack(edits=edits, relaid=layers)}, world.settings.tile_size, None)
-    if relaid:
-        renew_normals(terrain, relaid.keys(), terrain.find_locked(around(around(relaid))))
-    note_watered(tile.mesh for tile in tiles.values())
-    return set(tiles)
+    if has_water(world, terrain.record.stage):
+        find_layers = TerrainReader(terrain).find_layers
+        if relaid := (yield from settle_water(world, find_layers, find_locked, changed)):
+            _write_relaid(terrain, relaid)
+            settled |= relaid.keys()
+    _store_marks(_compute_marks(terrain, settled))
+    return settled
