@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -28,7 +29,7 @@ from ..numerics.arrays import Array
 from ..numerics.filters import edge_mask, grow
 from ..numerics.sample_grid import PaintedArea, SampleGrid
 from ..steps import Steps, finish
-from .river_links import add_river_links, lead_away_from_lakes
+from .outflows import lead_along_trails, lead_away_from_lakes
 
 _FINEST_DENSITY = 9
 _ENVELOPE_FIELDS = ("down", "up", "lake_bed", "leeway")
@@ -116,12 +117,11 @@ def _pour_springs(springs: Array, grid: SampleGrid) -> Array:
     return inflow
 
 
-def _draw_trails(springs: Array, grid: SampleGrid) -> Array:
-    """Return the springs' areas along their ways to where they are poured in."""
-    area = np.zeros(grid.shape, np.float32)
-    places = np.linspace(springs[:-1], springs[1:], round(_LONGEST_STEP_TILES / grid.cell) + 2)
-    np.maximum.at(area, _find_nearest_cells(places, grid), places[..., 2])
-    return area
+def _list_trails(springs: Array, grid: SampleGrid) -> Array:
+    """Return the flat indices of the cells on the springs' ways, as (steps, springs)."""
+    steps = round(_LONGEST_STEP_TILES / grid.cell) + 2
+    places = np.concatenate([np.linspace(*pair, steps) for pair in pairwise(springs)])
+    return np.ravel_multi_index(_find_nearest_cells(places, grid), grid.shape)
 
 
 @dataclass(frozen=True)
@@ -202,9 +202,9 @@ class CoarsePass(Boundary):
         flow = route_with_tilt(site, routed, site.edge | site.sinks | (heights <= world.sea))
         ends = np.where(is_lake, surface, -np.inf), self._find_source_heights(grid)
         flow = lead_away_from_lakes(flow, routed, *ends, grid, world.settings.seed)
-        site = replace(site, inflow=_pour_springs(springs, grid))
+        is_river = springs[0, :, 2] > world.river_area
+        flow = lead_along_trails(flow, _list_trails(springs[:, is_river], grid))
+        inflow = _pour_springs(springs[:1, is_river], grid)
+        site = replace(site, inflow=inflow + _pour_springs(springs[:, ~is_river], grid))
         routing = Routing(site, heights, is_lake, np.full_like(heights, -np.inf), given_flow=flow)
-        heights, water = yield from fill_courses(routing)
-        if (outflow := _draw_trails(springs, grid)).max() > world.river_area:
-            water = add_river_links(world, water, outflow, outflow > world.river_area, grid.cell)
-        return heights, water
+        return (yield from fill_courses(routing))

@@ -4,24 +4,20 @@ Their seed and their coarse pass are the same there, so they differ only in smal
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from ..geometry.tile_rect import TileRect
-from ..land.drainage.flow import route_water
-from ..land.landscape import Water
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, around, smoothstep
-from ..numerics.filters import edge_mask
 from ..pipeline.build import build
 from ..steps import finish
 from .coarse_pass import CoarsePass
-from .river_links import add_river_links
 
 _MARGIN_TILES = 3
-_FADE = 0.4
+FADE_TILES = 0.4
 """How far the cross-fade reaches to each side of a border, in tiles."""
 _REGION_QUADS = 1024
 
@@ -76,8 +72,8 @@ def _fade_weight(axis: Array, start: int, end: int, last: int) -> Array:
     It is a smoothstep across each border, except at the map's edge.
     """
     ones = np.ones_like(axis)
-    rising = smoothstep(start - _FADE, start + _FADE, axis) if start else ones
-    return rising - (smoothstep(end - _FADE, end + _FADE, axis) if end < last else 0)
+    rising = smoothstep(start - FADE_TILES, start + FADE_TILES, axis) if start else ones
+    return rising - (smoothstep(end - FADE_TILES, end + FADE_TILES, axis) if end < last else 0)
 
 
 def faded(layout: RegionLayout, key: TileKey, carved: Mapping[TileKey, Array]) -> Array:
@@ -92,24 +88,3 @@ def faded(layout: RegionLayout, key: TileKey, carved: Mapping[TileKey, Array]) -
         weight = down[:, None] * across
         total[:, *own.window(both)] += carved[other][:, *theirs.window(both)] * weight
     return total.astype(np.float32)
-
-
-def rejoined(world: World, region: TileRect, heights: Array, water: Water) -> Water:
-    """Return the water with each river that ends loose led on downhill.
-
-    That happens where two regions took a river different ways over a plain. Neighbours do this on
-    the same ground with the same seed, so they agree.
-    """
-    grid, is_river = region.grid, water.river > 0.5
-    # A course that has faded out must not keep a trace of water.
-    water = replace(water, river_depth=water.river_depth * is_river * (water.lake_depth == 0))
-    if not (sources := is_river & (water.area > world.river_area)).any():
-        return water
-    outlets = edge_mask(grid.shape) | (heights <= world.sea) | (water.lake_depth > 0)
-    sunk = heights - water.river * np.float32(0.01 * world.settings.tile_size)
-    flow = route_water(sunk, outlets, grid, world.settings.seed)
-    below = flow.accumulate(sources) > 0
-    if not (new := below & ~is_river & ~outlets).any():
-        return water
-    area = np.where(new, -flow.find_lowest_upstream(-water.area, below), water.area)
-    return add_river_links(world, replace(water, area=area), area, new, grid.cell)

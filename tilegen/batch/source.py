@@ -46,7 +46,8 @@ from ..stored.land import (
     is_carved,
 )
 from ..surfaces.weights import ground_style, surface_layers
-from .regions import RegionLayout, rejoined
+from .border_water import lay_border_water
+from .regions import RegionLayout
 
 
 def models_of(world: World) -> list[ExportMesh]:
@@ -101,8 +102,9 @@ def cut_tiles(
     world = layout.world
     wider = layout.region(which, 1)
     weights = finish(blend_ground(world, wider.grid, DetailSeed(0), with_heights=False))[0].weights
-    water = rejoined(world, wider, grids[0], Water(*grids[1:])) if len(grids) > 1 else None
+    water = Water(*grids[1:]) if len(grids) > 1 else None
     base = Land(wider, grids[0], weights if has_type_weights(world) else {}, water)
+    base = lay_border_water(layout, base)
     asked = read_project_histories(world.settings)
     histories = {key: asked[key] for key in asked.keys() & wider.keys}
     land = finish(apply_variants(world, Stage.BLUR, base, histories))

@@ -50,6 +50,7 @@ class Upset:
     basins: Array | bool = False  # a mask of where the maps ask for lakes
     runoff: Array | float = 0.0  # metres of water that Erode has left
     works: Array | bool = False  # a mask of the roads and pads
+    is_walled: bool = False  # whether rivers may leave the window only where they did before
 
     @property
     def water(self) -> Water:
@@ -161,9 +162,20 @@ def _make_site(world: World, upset: Upset) -> WaterSite:
     )
 
 
+def _wall_in(site: WaterSite, rim: Array) -> WaterSite:
+    """Return the site with no way over its rim but those by which its water left before."""
+    area, old = site.old.area, site.old
+    leaves = (old.river_depth > 0) & (grow(area * rim, 3) >= grow(area * ~rim, 3))
+    wall = rim & ~(leaves | (old.lake_depth > 0) | (site.heights <= site.world.sea))
+    steering = site.domain.steering
+    steering = steering._replace(detour=steering.detour + (np.ptp(site.heights) + 1) * wall)
+    return replace(site, domain=replace(site.domain, steering=steering), sinks=site.sinks & ~wall)
+
+
 def _lay_window(world: World, upset: Upset) -> Steps[tuple[Land, Array]]:
     """Return the land with its water laid again, and a mask of where either has changed."""
     site, old = _make_site(world, upset), upset.water
+    site = _wall_in(site, _mark_rim(world, upset.old.rect)) if upset.is_walled else site
     heights, water = yield from lay_water(site)
     is_trace = (site.old.river_depth != old.river_depth) & (heights == upset.heights)
     water = replace(water, river_depth=water.river_depth * ~(is_trace & (water.depth < site.film)))
@@ -218,6 +230,16 @@ def follow_ground(
             key for key in rect.keys if (upset.stale & ~upset.frozen)[rect.window(key)].any()
         }
     return upset, land.overlay(upset.keep_water(), rect.cover(set(rect.keys) - touched)), touched
+
+
+def rewater_within(world: World, land: Land, stale: Array) -> Steps[Land]:
+    """Return a window that cannot grow, with its `stale` rivers laid again. Its lakes stay."""
+    assert land.water
+    is_lake = land.water.lake_depth > 0
+    frozen = grow(_mark_rim(world, land.rect)) | is_lake
+    stale = stale & ~frozen
+    upset = Upset(land, land.heights, stale, frozen, frozen, is_lake, carved=stale, is_walled=True)
+    return (yield from _lay_window(world, upset))[0]
 
 
 def rewater_land(world: World, old: Land, new: Land, stale: Array, frozen: Array) -> Steps[Land]:

@@ -1,21 +1,13 @@
-"""Joining the rivers of regions that were carved apart."""
-
-import math
-from dataclasses import replace
+"""Leading a region's rivers out of the lakes at the places that the coarse pass found."""
 
 import numpy as np
 
 from ..land.drainage.flow import Flow, route_water
-from ..land.drainage.water_site import FILM_METRES
-from ..land.landscape import Water
-from ..maps.world import World
 from ..numerics.arrays import Array
-from ..numerics.filters import blur, cones, grow
+from ..numerics.filters import grow
 from ..numerics.sample_grid import SampleGrid
 
 _SAME_LAKE_METRES, _LOW_SHORE_TILES = 0.01, 0.5
-_LINK_HALF_WIDTH_TILES, _WIDEST_LINK_TILES = 0.0075, 0.07  # the first is times the area's root
-_LINK_START_AREA, _LEAST_LINK_COVER = 1.6, 0.6
 
 
 def lead_away_from_lakes(
@@ -40,16 +32,16 @@ def lead_away_from_lakes(
     return Flow.along(np.where(channel.ravel(), onward.receiver, flow.receiver), flow.outlets)
 
 
-def add_river_links(world: World, water: Water, area: Array, links: Array, cell: float) -> Water:
-    """Return the water with a film of river over the `links`, which join the loose ends of rivers.
+def lead_along_trails(flow: Flow, trails: Array) -> Flow:
+    """Return the flow with water running down each trail, through any sill, to its last cell.
 
-    They get no bed, since a region may not cut ground that its neighbour has written.
+    `trails` is (steps, trails) flat indices, each the same cell as the last or a neighbour of it.
     """
-    half_width = _LINK_HALF_WIDTH_TILES * np.sqrt(np.maximum(area - _LINK_START_AREA, 0))
-    half_width = np.where(links, np.minimum(half_width, _WIDEST_LINK_TILES) / cell, np.float32(-2))
-    cells_inside = cones(half_width, 1, math.ceil(float(half_width.max())) + 1)
-    cover = blur(np.clip(0.5 * cells_inside + 0.75, 0, 1), 0.7)
-    cover = np.maximum(cover, links * np.float32(_LEAST_LINK_COVER))
-    film = np.float32(FILM_METRES * world.settings.landscape_scale)
-    depth = np.where(grow(links) & (water.depth == 0), film, water.river_depth)
-    return replace(water, river=np.maximum(water.river, cover), river_depth=depth)
+    ends = np.zeros(flow.outlets.shape, bool)
+    ends.put(trails[-1], True)
+    # A cell that lies below an end keeps its way, or the water would run in a circle.
+    is_led = (trails[:-1] != trails[1:]) & (flow.accumulate(ends) == 0).take(trails[:-1])
+    receiver, outlets = flow.receiver.copy(), flow.outlets.copy()
+    receiver[trails[:-1][is_led]] = trails[1:][is_led]
+    outlets.put(trails[:-1][is_led], False)
+    return Flow.along(receiver, outlets)
