@@ -104,7 +104,7 @@ def cut_tiles(
     weights = finish(blend_ground(world, wider.grid, DetailSeed(0), with_heights=False))[0].weights
     water = Water(*grids[1:]) if len(grids) > 1 else None
     base = Land(wider, grids[0], weights if has_type_weights(world) else {}, water)
-    base = lay_border_water(layout, base)
+    base = lay_border_water(layout, which, base)
     asked = read_project_histories(world.settings)
     histories = {key: asked[key] for key in asked.keys() & wider.keys}
     land = finish(apply_variants(world, Stage.BLUR, base, histories))

@@ -33,6 +33,7 @@ _SAME_METRES, _TRACE_METRES = 2e-3, np.float32(1e-3)
 _MOVED_METRES = 0.1  # from which carved ground gets its water anew
 _BREACH_METRES = 0.3  # by which a bank must sink below the water to let it out
 _DEEPEST_CUT_TILES, _HIGHEST_BANK_METRES = 0.2, 1.0  # in finished ground
+_WALL_TILES = 0.01  # that a river would rather cut through than leave a window at a new place
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Upset:
     basins: Array | bool = False  # a mask of where the maps ask for lakes
     runoff: Array | float = 0.0  # metres of water that Erode has left
     works: Array | bool = False  # a mask of the roads and pads
-    is_walled: bool = False  # whether rivers may leave the window only where they did before
+    is_walled: bool = False  # whether rivers should leave the window where they did before
 
     @property
     def water(self) -> Water:
@@ -163,13 +164,13 @@ def _make_site(world: World, upset: Upset) -> WaterSite:
 
 
 def _wall_in(site: WaterSite, rim: Array) -> WaterSite:
-    """Return the site with no way over its rim but those by which its water left before."""
-    area, old = site.old.area, site.old
-    leaves = (old.river_depth > 0) & (grow(area * rim, 3) >= grow(area * ~rim, 3))
+    """Return the site with a low wall on its rim, but for where its water left before."""
+    old, steering = site.old, site.domain.steering
+    leaves = (old.river_depth > 0) & (grow(old.area * rim, 3) >= grow(old.area * ~rim, 3))
     wall = rim & ~(leaves | (old.lake_depth > 0) | (site.heights <= site.world.sea))
-    steering = site.domain.steering
-    steering = steering._replace(detour=steering.detour + (np.ptp(site.heights) + 1) * wall)
-    return replace(site, domain=replace(site.domain, steering=steering), sinks=site.sinks & ~wall)
+    height = np.float32(_WALL_TILES * site.world.settings.tile_size)
+    steering = steering._replace(detour=steering.detour + height * wall)
+    return replace(site, domain=replace(site.domain, steering=steering))
 
 
 def _lay_window(world: World, upset: Upset) -> Steps[tuple[Land, Array]]:
@@ -236,7 +237,7 @@ def rewater_within(world: World, land: Land, stale: Array) -> Steps[Land]:
     """Return a window that cannot grow, with its `stale` rivers laid again. Its lakes stay."""
     assert land.water
     is_lake = land.water.lake_depth > 0
-    frozen = grow(_mark_rim(world, land.rect)) | is_lake
+    frozen = grow(_mark_rim(world, land.rect)) & (land.water.depth > 0) | is_lake  # as springs
     stale = stale & ~frozen
     upset = Upset(land, land.heights, stale, frozen, frozen, is_lake, carved=stale, is_walled=True)
     return (yield from _lay_window(world, upset))[0]
