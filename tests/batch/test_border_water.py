@@ -35,7 +35,8 @@ def test_rivers_descend_and_end_in_water_across_regions(tmp_path, seed):
     files = [Glb(path) for path in (tmp_path / "out").glob("*region*.glb")]
     grids, sheets = {}, {}
     for name in ("ground", "Rivers", "Lakes"):
-        triangles = np.concatenate([each.triangles(name) for each in files if each.nodes(name)])
+        node = name.lower()
+        triangles = np.concatenate([each.triangles(node) for each in files if each.nodes(node)])
         points, same = np.unique(triangles.reshape(-1, 3).round(3), axis=0, return_inverse=True)
         grids[name] = np.full((SIDE * RESOLUTION + 1,) * 2, -np.inf)
         grids[name][*locate(*points.T[:2])] = points[:, 2]

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..erosion.sediment import LAYERS as SEDIMENT
+from ..erosion.sediment import LAYERS
 from ..features.course import Courses
 from ..geometry.tile_rect import TileRect, assemble
 from ..land.blend.uncarved import has_type_weights
@@ -46,6 +46,7 @@ RELAID = BEDS, *(RELAID_PREFIX + name for name in WATER)
 """The beds and water of a tile whose finished ground has upset the water that was carved there."""
 RISES = ERODED, FEATURE_RISE, BEDS
 CARVED = BASE, GENERATED, *WATER, BEFORE_VARIANTS + FLOW, BEFORE_VARIANTS + LAKE_DEPTH
+SEDIMENT = LAYERS
 GRADED = FEATURE_RISE, *FEATURE_LAYERS
 HAND_WORK = EDITS, HAND_COLOR, *PAINT_LAYERS.values()
 

@@ -150,9 +150,10 @@ def settle_water(
     A tile that gets none has its carved water again.
     """
     near = find_grids(filter(world.contains, around(changed)))
-    wet = around(key for key, layers in near.items() if holds_water(layers) or RUNOFF in layers)
+    wet = around(key for key, layers in near.items() if holds_water(layers))
     relaid = around(key for key, layers in near.items() if is_relaid(layers))
     pending = {k for k in changed & wet & near.keys() if k in relaid or is_reworked(near[k])}
+    pending |= {key for key in changed & near.keys() if np.any(near[key].get(RUNOFF, 0))}
     ground, result = _Ground(world, find_grids, find_locked, changed), dict[TileKey, Layers]()
     done = set[TileKey]()
     for group in connected_groups(pending):

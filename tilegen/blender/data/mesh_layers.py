@@ -5,10 +5,9 @@ from functools import cache
 
 from bpy.types import Mesh
 
-from ...erosion.sediment import LAYERS as SEDIMENT
 from ...look.channels import TYPE_PREFIX
 from ...numerics.arrays import Array, TileKey
-from ...stored.land import CARVED, EDITS, GRADED, RELAID, RELAID_PREFIX, Layers
+from ...stored.land import CARVED, EDITS, GRADED, RELAID, RELAID_PREFIX, SEDIMENT, Layers
 from ...surfaces.paint import PAINT_LAYERS
 from . import attributes
 from .layers import get_carved_name, is_foreign, is_relaid, list_layers

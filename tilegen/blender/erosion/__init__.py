@@ -1,1 +1,1 @@
-"""Erode on the tiles in the scene, and its recording."""
+"""Erosion on the tiles in the scene, and its recording."""

@@ -34,7 +34,7 @@ _MOVED_METRES = 0.1  # from which carved ground gets its water anew
 _BREACH_METRES = 0.3  # by which a bank must sink below the water to let it out
 _DEEPEST_CUT_TILES, _HIGHEST_BANK_METRES = 0.2, 1.0  # in finished ground
 _WALL_TILES = 0.01  # that a river would rather cut through than leave a window at a new place
-_MOUTH_CELLS = 4  # within which a river on the rim is compared with itself inside
+_CROSSING_CELLS = 4  # within which a river on the rim is compared with itself inside
 
 
 @dataclass(frozen=True)
@@ -159,8 +159,8 @@ def _make_site(world: World, upset: Upset) -> WaterSite:
         edge_mask(heights.shape) & ~rim,
         sinks,
         _measure_inflow(old, old_surface, rim | upset.sinks),
-        upset.runoff,
-        upset.works,
+        runoff=upset.runoff,
+        works=upset.works,
     )
 
 
@@ -170,7 +170,9 @@ def _wall_in(site: WaterSite, rim: Array) -> WaterSite:
     # A river leaves where it is both lower and larger on the rim. Either alone can mislead.
     leaves = old.river_depth > 0
     for downstream in (np.where(leaves, -site.old_surface, -np.inf), old.area):
-        on, within = (grow(np.where(own, downstream, -np.inf), _MOUTH_CELLS) for own in (rim, ~rim))
+        on, within = (
+            grow(np.where(own, downstream, -np.inf), _CROSSING_CELLS) for own in (rim, ~rim)
+        )
         leaves = leaves & (on >= within)
     wall = rim & ~(leaves | (old.lake_depth > 0) | (site.heights <= site.world.sea))
     height = np.float32(_WALL_TILES * site.world.settings.tile_size)
