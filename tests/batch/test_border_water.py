@@ -1,5 +1,7 @@
 """Rivers of regions that were carved apart, judged from the exported meshes."""
 
+from collections import defaultdict
+
 import numpy as np
 import pytest
 from exported import Glb, open_edges
@@ -23,6 +25,16 @@ def write_lowland(folder, seed):
     return write_project(folder, grey, kinds, more=more, resolution=RESOLUTION)
 
 
+def pair_triangles(points, triangles):
+    """The quads that they were cut from, which is what the checker follows water through."""
+    quads = defaultdict(set)
+    for corners, middle in zip(triangles.tolist(), points[triangles].mean(axis=1), strict=True):
+        quads[tuple(middle[:2] // STEP)].update(corners)
+    places = points[:, 0] + 1j * points[:, 1]
+    corners = [np.array([*each]) for each in quads.values()]
+    return [own[np.angle(places[own] - places[own].mean()).argsort()].tolist() for own in corners]
+
+
 def locate(x, y):
     return np.rint(np.array([-y, x]) / STEP).astype(int).clip(0, SIDE * RESOLUTION)
 
@@ -43,7 +55,7 @@ def test_rivers_descend_and_end_in_water_across_regions(tmp_path, seed):
         if name == "ground":
             assert len(open_edges(triangles)) == 4 * SIDE * RESOLUTION
         else:
-            sheets[name] = points, same.reshape(-1, 3).tolist()
+            sheets[name] = points, pair_triangles(points, same.reshape(-1, 3))
 
     def ground(x, y):
         return grids["ground"][*locate(x, y)]

@@ -23,6 +23,8 @@ from .grading import regrade_land
 from .land import EDITS, StoredLand, StoredTile, cut_carved_layers, is_carved
 from .water import settle_land
 
+_SAME_BED_METRES = 1e-4
+
 
 def _list_open_borders(land: StoredLand, name: str) -> list[set[TileKey]]:
     """Return each pair of tiles whose copies of a layer differ along their border."""
@@ -78,6 +80,23 @@ def meet_sediment(sediment: Mapping[TileKey, Array], group: list[TileKey]) -> di
     return {key: result[rect.window(key)] for key in group}
 
 
+def _fill_torn_beds(land: StoredLand, torn: Set[TileKey]) -> StoredLand:
+    """Return the land with no bed at a vertex that these tiles differ on.
+
+    Water would not close such a tear under a hand edit, where it leaves the beds as they are.
+    """
+    rect = TileRect.enclosing(torn, land.world.settings.resolution)
+    low, high = (np.full(rect.shape, end, np.float32) for end in (np.inf, -np.inf))
+    for key in torn:
+        window, beds = rect.window(key), land.tiles[key].layers.get(BEDS, 0)
+        low[window], high[window] = np.minimum(low[window], beds), np.maximum(high[window], beds)
+    is_same, tiles = high - low < _SAME_BED_METRES, {}
+    for key in (key for key in torn - land.locked if BEDS in land.tiles[key].layers):
+        beds = land.tiles[key].layers[BEDS] * is_same[rect.window(key)]
+        tiles[key] = land.tiles[key].swap_layers(BEDS.__eq__, {BEDS: beds})
+    return land.swap_tiles(tiles)
+
+
 def mend_seams(land: StoredLand, leaders: Set[TileKey] = frozenset()) -> Steps[StoredLand]:
     """Return the land with every border closed. Locked tiles do not yield, nor `leaders` if can be.
 
@@ -101,5 +120,7 @@ def mend_seams(land: StoredLand, leaders: Set[TileKey] = frozenset()) -> Steps[S
         blur = land.settings if land.stage == Stage.BLUR else None
         moved = close_edited_borders(edits, torn, torn & leaders, land.locked & edits.keys(), blur)
         land = land.swap_tiles({key: land.tiles[key].swap_edits(moved[key]) for key in moved})
+    if torn := set[TileKey]().union(*_list_open_borders(land, BEDS)):
+        land = _fill_torn_beds(land, around(torn) & land.tiles.keys())
     changed = {key for key, tile in land.tiles.items() if tile is not before.tiles[key]}
-    return (yield from settle_land(land, changed.union(*_list_open_borders(land, BEDS))))
+    return (yield from settle_land(land, changed | torn))

@@ -161,13 +161,13 @@ def test_a_lower_resolution_loses_nothing_for_good(scene, tmp_path, steps):
 def test_detail_comes_back_wherever_the_coarse_land_was_left_alone(scene, tmp_path):
     scenes.generate(write_level(tmp_path, features=""))
     erode()
-    before, eroded = ground(), layer(".tilegen_eroded")
+    before, eroded = ground() - layer(".tilegen_beds"), layer(".tilegen_eroded")
     scene.tilegen.resolution = 8
     ops.generate()
     set_level((5, 4), 200)
     scene.tilegen.resolution = 16
     ops.generate()
-    assert {(5, 4)} <= find_moved(before, ground()) <= within(1, (5, 4))
+    assert {(5, 4)} <= find_moved(before, ground() - layer(".tilegen_beds")) <= within(1, (5, 4))
     assert_same_ground(layer(".tilegen_eroded"), eroded)
     assert_seamless()
 

@@ -59,7 +59,9 @@ def assert_water_lies_in_its_beds():
     levels, heights, lake = vertex_levels(ground), ground.heights, scenes.layer("lake_depth")
     inland = (depth > 0.05) & (heights > 40)
     assert inland.sum() > 50
-    expected = scenes.layer(".tilegen_generated") + depth
+    is_stream = scenes.layer(".tilegen_carved_river_depth") == 0  # Erode wears no carved bed
+    rise = scenes.layer(".tilegen_beds") + scenes.layer(".tilegen_eroded") * is_stream
+    expected = scenes.layer(".tilegen_generated") + rise + depth
     np.testing.assert_allclose(levels[inland], expected[inland], atol=0.01)
     assert np.isnan(levels[(depth + lake == 0) & (heights > 40.01)]).all()
     assert highest_edge(triangles("Rivers", "Lakes"), ground) < 0
