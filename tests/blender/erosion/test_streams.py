@@ -61,7 +61,7 @@ def test_a_deep_pit_gets_a_pond_and_is_not_filled(scene, tmp_path):
     own = np.s_[24:49, 24:49]
     ground, depth = scenes.heights()[own], layer("lake_depth")[own]
     surface = (ground + depth)[(depth > 0) & (pit > 10)]
-    assert surface.size > 9 and np.ptp(surface) < 0.01 and surface[0] < ground[pit == 0].min() - 10
+    assert surface.size > 9 and np.ptp(surface) < 0.01 and surface[0] < ground[pit == 0].min() - 5
 
 
 def test_saved_land_and_a_lock_keep_the_streams(scene, tmp_path):

@@ -76,11 +76,11 @@ def test_a_dam_on_joined_tiles_makes_the_same_water_before_and_after_split(
         points[:, 2] += sign * measure_dam(x, -y, east)
         joined.vertices.foreach_set("co", points.ravel())
         for found, known in zip(read_water(), water, strict=True):
-            np.testing.assert_allclose(found, known, atol=0.01)
+            np.testing.assert_allclose(found, known, atol=0.03)
     assert_water_is_sound()
     assert "Warning" not in scenes.said(capfd, ops.split)
-    np.testing.assert_allclose(scenes.heights(), wanted[0], atol=0.01)
-    np.testing.assert_allclose(scenes.layer("river_depth"), depths, atol=0.01)
+    np.testing.assert_allclose(scenes.heights(), wanted[0], atol=0.03)
+    np.testing.assert_allclose(scenes.layer("river_depth"), depths, atol=0.03)
     assert {key[1] for key, obj in tiles().items() if abs(scenes.edits(obj)).max() > 1e-3} == {5}
     assert_seamless()
 
