@@ -29,7 +29,7 @@ from ..numerics.arrays import Array
 from ..numerics.filters import edge_mask, grow
 from ..numerics.sample_grid import PaintedArea, SampleGrid
 from ..steps import Steps, finish
-from .outflows import lead_along_trails, lead_away_from_lakes
+from .outflows import dam_low_shores, lead_along_trails, lead_away_from_lakes
 
 _FINEST_DENSITY = 9
 _ENVELOPE_FIELDS = ("down", "up", "lake_bed", "leeway")
@@ -194,6 +194,7 @@ class CoarsePass(Boundary):
         x, y = (np.rint(axis).astype(int) for axis in grid.indices_in(self.coarse.grid))
         lake_height = self.lakes.take(y, axis=0, mode="clip").take(x, axis=1, mode="clip")
         lakes = np.maximum(lake_height - heights, 0).astype(np.float32) * (heights > world.sea)
+        heights = dam_low_shores(world, grid, heights, lakes)
         is_lake, surface, zeros = lakes > 0, heights + lakes, np.zeros_like(heights)
         site = WaterSite.of_carving(world, carving.domain, heights, is_lake & False)
         site = replace(site, old=Water(zeros, zeros, lakes, zeros), old_surface=surface)

@@ -1,13 +1,33 @@
-"""Leading a region's rivers out of the lakes at the places that the coarse pass found."""
+"""Letting a region's lakes out at the places that the coarse pass found, and nowhere else."""
 
 import numpy as np
 
 from ..land.drainage.flow import Flow, route_water
+from ..maps.world import World
 from ..numerics.arrays import Array
-from ..numerics.filters import grow
+from ..numerics.filters import cones, grow
 from ..numerics.sample_grid import SampleGrid
 
 _SAME_LAKE_METRES, _LOW_SHORE_TILES = 0.01, 0.5
+_DAM_SLOPE, _DAM_TILES, _FREEBOARD_METRES = 0.15, 0.25, 0.1
+
+
+def dam_low_shores(world: World, grid: SampleGrid, heights: Array, lakes: Array) -> Array:
+    """Return the ground raised where it is lower than a lake, of these depths, that ends beside it.
+
+    The coarse pass found the lake's outline, on a grid that lacked such gaps in its shore.
+    """
+    settings, surface = world.settings, np.where(lakes > 0, heights + lakes, -np.inf)
+    beside = -grow(np.where(lakes > 0, -surface, -np.inf))
+    is_gap = (lakes == 0) & grow(lakes > 0) & (heights < beside) & (heights > world.sea)
+    if not is_gap.any():
+        return heights
+    crest = np.where(is_gap, beside + _FREEBOARD_METRES * settings.landscape_scale, -np.inf)
+    fall, rings = _DAM_SLOPE * grid.cell * settings.tile_size, round(_DAM_TILES / grid.cell) + 1
+    crest = crest.astype(np.float32)
+    # On a hillside it lies on the slope, or it would stand out as a shelf.
+    dam = np.minimum(cones(crest, fall, rings), heights + cones(crest - heights, fall, rings))
+    return np.where((lakes == 0) & (heights > world.sea), np.maximum(heights, dam), heights)
 
 
 def lead_away_from_lakes(

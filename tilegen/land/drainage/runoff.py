@@ -54,6 +54,8 @@ def find_streams(site: WaterSite, flow: Flow, area: Array, surface: Array, spill
     is_pond = (site.runoff > _POND_METRES) & (spill > surface + _POND_METRES)
     rises = is_pond | (site.runoff > 0) & (area > _STREAM_SHARE * site.world.river_area)
     is_barred = _mark_barred(site, spill) | _mark_deep(site, surface, spill)
+    # Rivers are led uphill into a painted one's valley, which a stream has no strength to cut.
+    is_barred |= flow.find_highest_downstream(surface) > spill + _POND_METRES
     rises &= flow.find_highest_downstream(is_barred.astype(np.float32)) == 0
     return flow.accumulate(rises) > 0
 
