@@ -23,6 +23,7 @@ from .mouths import open_mouths
 from .ponds import dig_ponds
 from .river_beds import cut_river_beds
 from .river_courses import find_dried_rivers, find_rivers, mend_rivers
+from .runoff import find_closed_ponds, find_streams, spare_banks
 from .shores import mend_shores, raise_lips, spare_shores, trim_rivers
 from .silt import find_least_rise
 from .water_site import WaterSite
@@ -121,13 +122,23 @@ class Routing:
         area = self.flow.accumulate(rain + site.inflow)
         return find_rivers(site, self.flow, area, self.kept, self.outlets | self._is_meant_lake)
 
+    @cached_property
+    def is_stream(self) -> Array:
+        """A mask of the lines on which only the water of Erode runs."""
+        if not np.any(self.site.runoff):
+            return np.zeros_like(self.kept)
+        in_lake = self._is_meant_lake | self.kept & (self.site.old.lake_depth > 0)
+        flow = self.flow.end_at(in_lake)  # a shower gives no lake a new way out
+        streams = find_streams(self.site, flow, self.area, self.surface, self.spill)
+        return streams & ~self._rivers[1]
+
     @property
     def area(self) -> Array:
         return self._rivers[0]
 
-    @property
+    @cached_property
     def is_river(self) -> Array:
-        return self._rivers[1]
+        return self._rivers[1] | self.is_stream
 
     def _fill(self, wanted: Array) -> Array:
         """Return a mask of the hollows that have a wanted cell. Their spill identifies them."""
@@ -177,7 +188,7 @@ class Routing:
         for count, top in enumerate(np.unique(limited[too_high])):
             hollow = too_high & (limited == top)
             lake, cut = hollow & (ground < top), None
-            if may_cut and count < _MOST_OUTLETS and (self.is_river & hollow).any():
+            if may_cut and count < _MOST_OUTLETS and (self._rivers[1] & hollow).any():
                 source = lake | hollow & (ground == ground[hollow].min())
                 surface = np.minimum(self.surface, np.where(ground < self.ground, ground, np.inf))
                 cut = cut_outlet(site, surface, source, float(top), self.outlets)
@@ -232,6 +243,7 @@ def fill_courses(laid: Routing) -> Steps[tuple[Array, Water]]:
     is_new = laid.is_river & ~fixed
     is_line = laid.is_river & (grow(is_new, 3) | is_lake | at_sea & ~np.asarray(site.drawn))
     bed, cover, depth = cut_river_beds(site, laid.flow, laid.area, is_line, surface, fixed)
+    bed = spare_banks(site, laid.is_stream, surface, bed, depth)
     bed = np.where(depth > 0, bed, spare_shores(ground, bed, surface, is_lake | kept))
     bed, depth = raise_lips(site, ground, bed, depth)
     # New beds go on through the shallows, so that no bar lies across a mouth.
@@ -264,6 +276,8 @@ def route_site(site: WaterSite) -> Steps[Routing]:
     """Return the way that the site's water takes, once its lakes stand no higher than they may."""
     site, at_edge = dig_ponds(open_mouths(site))
     laid = Routing(site, site.heights, site.fitting, at_edge)
+    if np.any(site.runoff) and np.isfinite(ponds := find_closed_ponds(site, laid.spill)).any():
+        laid = Routing(site, site.heights, site.fitting, np.maximum(at_edge, ponds))
     for rounds_left in reversed(range(_MOST_ROUNDS)):
         for part in ("flow", "spill", "lakes"):  # one at a time, so that Esc is heard between them
             yield Progress(CARVING, 0.93)

@@ -40,6 +40,8 @@ class WaterSite:
     inflow: Array | float = 0.0  # the area beyond the grid that drains into each cell
     drawn: Array | bool = False  # a mask of the old water that is a drawn river's, and never dries
     mouths: Array | bool = False  # a mask of where those end on dry land
+    runoff: Array | float = 0.0  # metres of water that Erode has left
+    works: Array | bool = False  # a mask of the roads and pads, which its streams keep off
 
     @classmethod
     def of_carving(cls, world: World, domain: CarveDomain, heights: Array, basins: Array) -> Self:

@@ -34,6 +34,8 @@ _MOVED_METRES = 0.1  # from which carved ground gets its water anew
 _BREACH_METRES = 0.3  # by which a bank must sink below the water to let it out
 _DEEPEST_CUT_TILES, _HIGHEST_BANK_METRES = 0.2, 1.0  # in finished ground
 _MOUTH_TILES = 4
+_WALL_TILES = 0.01  # that a river would rather cut through than leave a window at a new place
+_CROSSING_CELLS = 4  # within which a river on the rim is compared with itself inside
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,9 @@ class Upset:
     basins: Array | bool = False  # a mask of where the maps ask for lakes
     drawn: Array | bool = False  # a mask of the old water that is a drawn river's
     mouths: Array | bool = False  # a mask of where those end on dry land
+    runoff: Array | float = 0.0  # metres of water that Erode has left
+    works: Array | bool = False  # a mask of the roads and pads
+    is_walled: bool = False  # whether rivers should leave the window where they did before
 
     @property
     def water(self) -> Water:
@@ -168,12 +173,31 @@ def _make_site(world: World, upset: Upset) -> WaterSite:
         _measure_inflow(old, old_surface, rim | upset.sinks),
         upset.drawn & ~frozen,
         upset.mouths & ~frozen,
+        runoff=upset.runoff,
+        works=upset.works,
     )
+
+
+def _wall_in(site: WaterSite, rim: Array) -> WaterSite:
+    """Return the site with a low wall on its rim, but for where its water left before."""
+    old, steering = site.old, site.domain.steering
+    # A river leaves where it is both lower and larger on the rim. Either alone can mislead.
+    leaves = old.river_depth > 0
+    for downstream in (np.where(leaves, -site.old_surface, -np.inf), old.area):
+        on, within = (
+            grow(np.where(own, downstream, -np.inf), _CROSSING_CELLS) for own in (rim, ~rim)
+        )
+        leaves = leaves & (on >= within)
+    wall = rim & ~(leaves | (old.lake_depth > 0) | (site.heights <= site.world.sea))
+    height = np.float32(_WALL_TILES * site.world.settings.tile_size)
+    steering = steering._replace(detour=steering.detour + height * wall)
+    return replace(site, domain=replace(site.domain, steering=steering))
 
 
 def _lay_window(world: World, upset: Upset) -> Steps[tuple[Land, Array]]:
     """Return the land with its water laid again, and a mask of where either has changed."""
     site, old = _make_site(world, upset), upset.water
+    site = _wall_in(site, _mark_rim(world, upset.old.rect)) if upset.is_walled else site
     heights, water = yield from lay_water(site)
     is_trace = (site.old.river_depth != old.river_depth) & (heights == upset.heights)
     water = replace(water, river_depth=water.river_depth * ~(is_trace & (water.depth < site.film)))
@@ -240,6 +264,16 @@ def follow_ground(
             key for key in rect.keys if (upset.stale & ~upset.frozen)[rect.window(key)].any()
         }
     return upset, land.overlay(upset.keep_water(), rect.cover(set(rect.keys) - touched)), touched
+
+
+def rewater_within(world: World, land: Land, stale: Array) -> Steps[Land]:
+    """Return a window that cannot grow, with its `stale` rivers laid again. Its lakes stay."""
+    assert land.water
+    is_lake = land.water.lake_depth > 0
+    frozen = grow(_mark_rim(world, land.rect)) & (land.water.depth > 0) | is_lake  # as springs
+    stale = stale & ~frozen
+    upset = Upset(land, land.heights, stale, frozen, frozen, is_lake, carved=stale, is_walled=True)
+    return (yield from _lay_window(world, upset))[0]
 
 
 def rewater_land(world: World, old: Land, new: Land, stale: Array, frozen: Array) -> Steps[Land]:
