@@ -46,6 +46,7 @@ def find_rivers(
         rises = site.carved & is_large | is_swollen
         rises |= was_river & (area > _LASTING_SHARE * least)
         rises |= was_river & site.frozen & (old.area > least) & ~site.sinks
+        rises |= site.drawn & kept
     if site.painted_half_width.any():
         rises = rises | _mark_painted_lines(site) & ~standing & (site.carved | kept)
     if rises is is_large:
@@ -67,7 +68,7 @@ def find_dried_rivers(
 
     A cell still has some if it drains into a river's line within about that river's width.
     """
-    is_old = kept & (site.old.river_depth > 0) & ~site.frozen
+    is_old = kept & (site.old.river_depth > 0) & ~(site.frozen | site.drawn)
     if not is_old.any():
         return is_old
     near_line = is_river & ~edge_mask(area.shape) | grow(site.frozen & site.was_wet) & is_old
@@ -85,7 +86,25 @@ def find_dried_rivers(
     for _ in range(int(left.max())):
         left[rows, columns] = np.maximum(left[rows, columns], (left[near] * drains).max(axis=1) - 1)
     is_dry = is_old & (left <= 0)
-    return reached(grow(site.stale | is_lake | is_river & ~kept, 2), is_dry)
+    is_gone = site.was_wet & ~kept  # as is a lake that has fallen below its outlet
+    return reached(grow(site.stale | is_gone | is_lake | is_river & ~kept, 2), is_dry)
+
+
+def _merge_specks(site: WaterSite, water: Water) -> Water:
+    """Return the water with any new lake as river that has one all around it, and so no surface."""
+    is_lake, is_river = water.lake_depth > 0, water.river_depth > 0
+    if not (is_lake & grow(is_river)).any():
+        return water
+    quads = is_river[:-1, :-1] | is_river[1:, :-1] | is_river[:-1, 1:] | is_river[1:, 1:]
+    free = np.pad(~quads, 1)
+    is_open = is_lake & (free[:-1, :-1] | free[1:, :-1] | free[:-1, 1:] | free[1:, 1:])
+    is_other = (site.old.lake_depth != water.lake_depth) | (
+        site.old.river_depth != water.river_depth
+    )
+    depth = water.lake_depth * (~grow(is_open) & grow(is_other) & ~site.frozen)
+    return replace(
+        water, lake_depth=water.lake_depth - depth, river_depth=water.river_depth + depth
+    )
 
 
 def mend_rivers(site: WaterSite, heights: Array, water: Water, is_river: Array) -> Water:
@@ -93,9 +112,10 @@ def mend_rivers(site: WaterSite, heights: Array, water: Water, is_river: Array) 
 
     Where reaches meet, one may dip below another, and is filled. What leads nowhere dries up.
     """
+    water = _merge_specks(site, water)
     depth, most = water.river_depth, _MENDED_METRES * site.world.settings.landscape_scale
     is_end = (water.lake_depth > 0) | site.sinks | (heights <= site.world.sea)
-    is_end |= (depth > 0) & (site.frozen | site.edge)
+    is_end |= (depth > 0) & (site.frozen | site.edge | site.drawn & ~site.stale)
     # Old rivers that nothing has touched are let be.
     is_other = (site.old.river_depth != depth) | (site.old.lake_depth != water.lake_depth)
     may_change = ~is_end & grow(is_other | site.stale, 2)

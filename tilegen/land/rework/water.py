@@ -23,7 +23,7 @@ from ..drainage.domain import CarveDomain
 from ..drainage.envelope import find_fill_weight, mark_river_floors
 from ..drainage.lay_water import lay_water
 from ..drainage.river_beds import fill_river_beds
-from ..drainage.steering import make_steering
+from ..drainage.steering import make_steering, make_trenches
 from ..drainage.water_site import WaterSite, find_room, mark_drawn_rivers
 from ..landscape import Land, Water
 
@@ -33,6 +33,9 @@ _SAME_METRES, _TRACE_METRES = 2e-3, np.float32(1e-3)
 _MOVED_METRES = 0.1  # from which carved ground gets its water anew
 _BREACH_METRES = 0.3  # by which a bank must sink below the water to let it out
 _DEEPEST_CUT_TILES, _HIGHEST_BANK_METRES = 0.2, 1.0  # in finished ground
+_MOUTH_TILES = 4
+_WALL_TILES = 0.01  # that a river would rather cut through than leave a window at a new place
+_CROSSING_CELLS = 4  # within which a river on the rim is compared with itself inside
 
 
 @dataclass(frozen=True)
@@ -44,10 +47,15 @@ class Upset:
     stale: Array  # a mask of where the old water no longer fits
     firm: Array  # a mask of the ground that may not be cut
     frozen: Array  # a mask of where the water may not change either
-    sinks: Array  # a mask of what takes all water: missing tiles, and drawn rivers
+    sinks: Array  # a mask of what takes all water: missing tiles, and drawn rivers that are let be
     carved: Array | None = None
     """A mask of the ground that is newly made from the maps. None if it is finished ground."""
     basins: Array | bool = False  # a mask of where the maps ask for lakes
+    drawn: Array | bool = False  # a mask of the old water that is a drawn river's
+    mouths: Array | bool = False  # a mask of where those end on dry land
+    runoff: Array | float = 0.0  # metres of water that Erode has left
+    works: Array | bool = False  # a mask of the roads and pads
+    is_walled: bool = False  # whether rivers should leave the window where they did before
 
     @property
     def water(self) -> Water:
@@ -112,6 +120,14 @@ def _describe_ground(world: World, land: Land) -> CarveDomain:
     return CarveDomain(grid, zeros, relief, floors, find_fill_weight(world, maps), steering)
 
 
+def _remove_drawn_trenches(world: World, domain: CarveDomain) -> CarveDomain:
+    """Return the domain for drawn rivers that have their channels, and may leave them if shut."""
+    if not (valleys := sample_valleys(world, domain.grid)):
+        return domain
+    detour = domain.steering.detour + make_trenches(world, domain.grid) * ~valleys.is_painted
+    return replace(domain, steering=domain.steering._replace(detour=detour))
+
+
 def _mark_rim(world: World, rect: TileRect) -> Array:
     """Return a mask of the vertices along those sides of a rectangle that are not the map's."""
     wider = rect.widened(1, world)
@@ -130,6 +146,7 @@ def _make_site(world: World, upset: Upset) -> WaterSite:
         carved = np.zeros_like(frozen)
         low = heights - np.float32(_DEEPEST_CUT_TILES * settings.tile_size)
         high = heights + np.float32(_HIGHEST_BANK_METRES * settings.landscape_scale)
+        domain = _remove_drawn_trenches(world, domain)
     else:
         carved, sinks = upset.carved & ~frozen, sinks | mark_drawn_rivers(world, domain)
         beds = old.river_depth * (stale & (old_surface > world.sea))
@@ -154,12 +171,33 @@ def _make_site(world: World, upset: Upset) -> WaterSite:
         edge_mask(heights.shape) & ~rim,
         sinks,
         _measure_inflow(old, old_surface, rim | upset.sinks),
+        upset.drawn & ~frozen,
+        upset.mouths & ~frozen,
+        runoff=upset.runoff,
+        works=upset.works,
     )
+
+
+def _wall_in(site: WaterSite, rim: Array) -> WaterSite:
+    """Return the site with a low wall on its rim, but for where its water left before."""
+    old, steering = site.old, site.domain.steering
+    # A river leaves where it is both lower and larger on the rim. Either alone can mislead.
+    leaves = old.river_depth > 0
+    for downstream in (np.where(leaves, -site.old_surface, -np.inf), old.area):
+        on, within = (
+            grow(np.where(own, downstream, -np.inf), _CROSSING_CELLS) for own in (rim, ~rim)
+        )
+        leaves = leaves & (on >= within)
+    wall = rim & ~(leaves | (old.lake_depth > 0) | (site.heights <= site.world.sea))
+    height = np.float32(_WALL_TILES * site.world.settings.tile_size)
+    steering = steering._replace(detour=steering.detour + height * wall)
+    return replace(site, domain=replace(site.domain, steering=steering))
 
 
 def _lay_window(world: World, upset: Upset) -> Steps[tuple[Land, Array]]:
     """Return the land with its water laid again, and a mask of where either has changed."""
     site, old = _make_site(world, upset), upset.water
+    site = _wall_in(site, _mark_rim(world, upset.old.rect)) if upset.is_walled else site
     heights, water = yield from lay_water(site)
     is_trace = (site.old.river_depth != old.river_depth) & (heights == upset.heights)
     water = replace(water, river_depth=water.river_depth * ~(is_trace & (water.depth < site.film)))
@@ -187,6 +225,15 @@ def _grow_window(world: World, rect: TileRect, changed: Array) -> TileRect:
     return TileRect.enclosing(ends, rect.resolution).shared_with(TileRect.of(world))
 
 
+def _surround_mouths(world: World, rect: TileRect, mouths: Array | bool) -> TileRect:
+    """Return the rectangle with room around its dry mouths, whose way out may be a long one."""
+    keys = [key for key in rect.keys if np.broadcast_to(mouths, rect.shape)[rect.window(key)].any()]
+    if not keys:
+        return rect
+    room = TileRect.enclosing(keys, rect.resolution).widened(_MOUTH_TILES, world)
+    return TileRect.enclosing([*rect.keys, *room.keys], rect.resolution)
+
+
 def follow_ground(
     world: World,
     keys: Set[TileKey],
@@ -202,8 +249,11 @@ def follow_ground(
     rect = TileRect.of(world) if flips(world) else rect
     while True:
         upset = read(rect := widen(rect))
-        if not upset.stale.any():
+        if not (upset.stale | upset.mouths).any():
             return upset, upset.keep_water(), set()
+        if (wider := _surround_mouths(world, rect, upset.mouths)) != rect:
+            rect = wider
+            continue
         land, changed = yield from _lay_window(world, upset)
         if (wider := _grow_window(world, rect, changed | upset.stale)) == rect:
             break
@@ -214,6 +264,16 @@ def follow_ground(
             key for key in rect.keys if (upset.stale & ~upset.frozen)[rect.window(key)].any()
         }
     return upset, land.overlay(upset.keep_water(), rect.cover(set(rect.keys) - touched)), touched
+
+
+def rewater_within(world: World, land: Land, stale: Array) -> Steps[Land]:
+    """Return a window that cannot grow, with its `stale` rivers laid again. Its lakes stay."""
+    assert land.water
+    is_lake = land.water.lake_depth > 0
+    frozen = grow(_mark_rim(world, land.rect)) & (land.water.depth > 0) | is_lake  # as springs
+    stale = stale & ~frozen
+    upset = Upset(land, land.heights, stale, frozen, frozen, is_lake, carved=stale, is_walled=True)
+    return (yield from _lay_window(world, upset))[0]
 
 
 def rewater_land(world: World, old: Land, new: Land, stale: Array, frozen: Array) -> Steps[Land]:

@@ -8,28 +8,31 @@ from typing import Any
 from bpy.types import Object
 
 from ...erosion.run import ErosionInput, ErosionRun
-from ...erosion.sediment import RISE
+from ...erosion.sediment import RISE, show_gathered
 from ...errors import InputError
 from ...geometry.symmetry import BAND, own_flips, with_images
 from ...geometry.tile_rect import TileRect
 from ...land.rework.rim_fit import find_held_vertices
 from ...land.stage import Stage
-from ...look.channels import DRAWN_RIVER, PAD, ROAD
+from ...look.channels import BEDS, DRAWN_RIVER, PAD, ROAD
 from ...maps.world import World
 from ...numerics.arrays import Array, TileKey
 from ...numerics.filters import grow
 from ...numerics.mirror import evened
 from ...project.erosion_settings import RECORD, STEPS, WALLS, ErosionSettings
 from ...steps import Audience, Progress, Steps
+from ...stored.finished import mark_edited
+from ...stored.land import assemble_layer
 from ..data.outcome import Outcome, count
+from ..erosion.recording import Recorder
+from ..erosion.sediment import gather_edits, gather_sediment, require_free, write_sediment
 from ..project.panel_types import read_panel_types
 from ..terrain.join import split_for_rebuild
 from ..terrain.joined import choose_keys
 from ..terrain.patches import read_land
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
-from .recording import Recorder
-from .sediment import gather_edits, gather_sediment, require_free, write_sediment
+from .action import follow_reshaped_tiles
 
 _SIMULATING_PER_SHOWING = 3
 """Seconds of simulation per second of writing tiles, so watching adds a third at most."""
@@ -53,9 +56,12 @@ def _read_input(terrain: SceneTerrain, keys: list[TileKey]) -> ErosionInput:
     rect = TileRect.enclosing(keys, world.settings.resolution).widened(1, world)
     reader = TerrainReader(terrain)
     road, pad, river = (reader.read_layer(name, rect) for name in (ROAD, PAD, DRAWN_RIVER))
+    # Beds are cut again after the run. Sand that had filled the old ones would be left as ridges.
+    grids = reader.find_layers(rect.keys)
+    beds = assemble_layer(grids, BEDS, rect) * ~mark_edited(grids, rect)
     return ErosionInput(
         read_land(terrain.record, terrain.find_intact(rect.keys), rect, False),
-        reader.read_heights(rect),
+        reader.read_heights(rect) - beds,
         gather_sediment(terrain, rect.keys, rect),
         find_held_vertices(world, rect, keys, 1) | ~rect.cover(keys),
         grow(road + pad + river > 0.5),
@@ -99,7 +105,7 @@ def erode(
         if recorder and recorder.wants(done):
             recorder.add(read_result())
         if audience.present and done < steps and (started := time.monotonic()) > next_showing:
-            write_sediment(terrain, edits, read_result(), rect)
+            write_sediment(terrain, edits, show_gathered(read_result()), rect)
             ended = time.monotonic()
             pause = _SIMULATING_PER_SHOWING * (ended - started)
             next_showing = ended + max(pause, _LEAST_PAUSE_SECONDS)
@@ -112,8 +118,9 @@ def erode(
         f"Eroded {count(len(keys))} for {count(done, 'step')}: cut up to "
         f"{abs(min(rise.min(), 0)):.1f} m, laid down up to {max(rise.max(), 0):.1f} m"
     )
-    if recorder:
-        message += ". " + (yield from recorder.finish(done, sediment))
+    if recorder:  # it ends on the finished ground, with its streams
+        warnings += yield from follow_reshaped_tiles(terrain.scene)
+        message += ". " + recorder.finish(done, sediment)
     if not rise.any():
         warnings.append("Nothing moved. It takes steeper ground, more rain, steps or resolution")
     if run.is_coarse:
