@@ -4,11 +4,14 @@ Memory that is new from the system is slow. So long formulas run on strips that 
 cache, large maps are worked on in bands with narrow indices, and flow paths cover only the land.
 """
 
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from .threads import map_threads
 
 Array = NDArray[Any]
 TileKey = tuple[int, int]
@@ -18,8 +21,8 @@ Window = tuple[slice, slice]
 
 CACHED_CELLS = 32_000
 """A few arrays of this size stay in the processor's cache."""
-_BAND_CELLS = 1_200_000
-"""Up to this size, freed memory is reused. Far larger arrays each get new pages, which is slow."""
+_BAND_CELLS = 270_000
+"""Large enough that threads seldom wait for Python's lock, and small enough to reuse memory."""
 _ZEROS, _ONES = np.zeros(2 * CACHED_CELLS, np.float32), np.ones(2 * CACHED_CELLS, np.float32)
 
 
@@ -93,16 +96,26 @@ def strips(shape: tuple[int, ...], cells: int = CACHED_CELLS) -> list[slice]:
     return [slice(top, top + step) for top in range(0, shape[0], step)]
 
 
+def list_bands(shape: tuple[int, ...]) -> list[slice]:
+    """Split a grid's rows into even bands, each enough work for a thread."""
+    step = -(-shape[0] // max(round(shape[0] * shape[1] / _BAND_CELLS), 1))
+    return [slice(top, top + step) for top in range(0, shape[0], step)]
+
+
 def in_bands(shape: tuple[int, ...], work: Callable[[slice], Sequence[Array]]) -> Sequence[Array]:
-    """Call `work` on bands of rows and join the grids it returns, to keep temporaries small."""
-    first, *others = strips(shape, _BAND_CELLS)
-    grids = work(first)
-    if not others:
-        return grids
-    whole = [np.empty(shape, each.dtype) for each in grids]
-    for rows in (first, *others):
-        for grid, part in zip(whole, grids if rows is first else work(rows), strict=True):
+    """Call `work` on bands of rows and join the grids it returns. It runs on every core."""
+    if len(bands := list_bands(shape)) == 1:
+        return work(bands[0])
+    whole, lock = list[Array](), threading.Lock()
+
+    def fill_band(rows: slice) -> None:
+        grids = work(rows)
+        with lock:
+            whole.extend(np.empty(shape, each.dtype) for each in grids[len(whole) :])
+        for grid, part in zip(whole, grids, strict=True):
             grid[rows] = part
+
+    map_threads(fill_band, bands)
     return whole
 
 

@@ -7,7 +7,7 @@ function of world position and seed, with wavelengths that do not divide the til
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 
@@ -15,8 +15,9 @@ from ...maps.world import World
 from ...numerics.arrays import Array, TileKey, Window, key_mask, smoothstep, strips
 from ...numerics.filters import bilinear_at
 from ...numerics.sample_grid import PaintedArea, SampleGrid
-from ...steps import Progress, Steps
-from .blended_maps import BlendedMaps, blend_maps, find_freedom, sample_warp
+from ...numerics.threads import map_in_steps
+from ...steps import Steps
+from .blended_maps import BlendedMaps, TypeWeight, blend_maps, find_freedom, sample_warp
 from .bounds import clamp_softly, find_bounds
 from .detail import find_painted_areas, run_generator, scale_into_range
 from .kernel import spread_tiles
@@ -101,11 +102,10 @@ def blend_ground(
     If `with_heights` is false the generators are skipped, and the heights are just the level.
     """
     level, below, above, heights = (np.empty(grid.shape, np.float32) for _ in range(4))
-    covers = []
     blocks = (np.array_split(np.arange(count), -(-count // _BLOCK_SIDE)) for count in grid.shape)
     rows, columns = ([slice(block[0], block[-1] + 1) for block in axis] for axis in blocks)
-    for done, window in enumerate(product(rows, columns)):
-        yield Progress("Shaping the land", done / (len(rows) * len(columns)))
+
+    def blend_block(window: Window) -> list[TypeWeight]:
         part = grid.part(*window)
         if max(grid.shape) < _CACHED_SIDE:
             x, y = (axis.astype(float).tobytes() for axis in (part.x, part.y))
@@ -114,5 +114,7 @@ def blend_ground(
             maps = blend_maps(world, part)
         level[window], below[window], above[window] = maps.level, maps.below, maps.above
         heights[window] = _add_relief(world, part, maps, detail) if with_heights else maps.level
-        covers += [c._replace(window=_shift_window(window, c.window)) for c in maps.covers]
-    return BlendedMaps(level, below, above, covers), heights
+        return [c._replace(window=_shift_window(window, c.window)) for c in maps.covers]
+
+    covers = yield from map_in_steps("Shaping the land", blend_block, [*product(rows, columns)])
+    return BlendedMaps(level, below, above, [*chain(*covers)]), heights

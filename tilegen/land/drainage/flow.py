@@ -184,10 +184,19 @@ def silt_up(flow: Flow | Paths, heights: Array, rise: Array, dams: Array, silts:
     return heights + silts * np.maximum(needed - heights, 0)
 
 
+def mark_hollows(spill: Array, is_hollow: Array, wanted: Array) -> Array:
+    """Return a mask of the hollows that have a cell that is `wanted`.
+
+    All cells of a hollow have exactly the same spill height, so that identifies it.
+    """
+    marked = is_hollow & wanted
+    if (spills := np.unique(spill[marked])).size:
+        own = spill[is_hollow]
+        marked[is_hollow] = spills.take(spills.searchsorted(own), mode="clip") == own
+    return marked
+
+
 def fill_hollows(flow: Flow, heights: Array, wanted: Array) -> Array:
     """Return how deep each hollow fills, if it has a cell that is `wanted`; else 0."""
     spill = flow.find_highest_downstream(heights)
-    flooded = spill > heights
-    # All cells of a hollow have exactly the same spill height, so that identifies it.
-    kept = flooded & np.isin(spill, np.unique(spill[flooded & wanted]))
-    return np.where(kept, spill - heights, 0)
+    return np.where(mark_hollows(spill, spill > heights, wanted), spill - heights, 0)

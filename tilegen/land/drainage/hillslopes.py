@@ -8,12 +8,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...laws.contract import CARVING, Hillsides, find_head_area
+from ...laws.contract import CARVING, Hillsides, Law, find_head_area
 from ...maps.world import World
 from ...numerics.arrays import Array, Window, smoothstep
 from ...numerics.filters import blur, edge_mask, extent
 from ...numerics.sample_grid import SampleGrid
-from ...steps import Progress, Steps, as_part
+from ...numerics.threads import step_together
+from ...steps import Progress, Steps
 from ..blend.blended_maps import BlendedMaps
 from ..blend.bounds import find_carvable
 from ..blend.kernel import spread_tiles
@@ -58,17 +59,22 @@ def _apply_laws(
     freedom = smoothstep(0, _FULLY_CARVABLE, find_carvable(world, grid)) * (domain.max_relief > 0)
     present = {world.types[cover.kind].law.name for cover in maps.covers}
     laws = {kind.law.name: kind.law for kind in world.types}
-    for done, law in enumerate(laws[name] for name in sorted(present)):
+
+    def apply_law(law: Law) -> Steps[tuple[Window, Array] | None]:
         weight = maps.mix([kind.law is law for kind in world.types]) * freedom
         if not (is_land := (weight > 0) & ~domain.outlets).any():
-            continue
-        window = tuple(slice(max(at.start - margin, 0), at.stop + margin) for at in extent(is_land))
+            return None
+        rows, columns = (slice(max(e.start - margin, 0), e.stop + margin) for e in extent(is_land))
+        window = rows, columns
         parts = [np.ascontiguousarray(field[window]) for field in fields]
         sizes = world.settings.tile_size, world.valley_scale
         ground = Hillsides(grid.part(*window), seed, *sizes, *parts)
-        share = 1 / len(present)
-        shaped = yield from as_part(law.apply_to(ground), done * share, (done + 1) * share)
-        mixed[window] += weight[window] * (shaped - ground.heights)
+        return window, weight[window] * ((yield from law.apply_to(ground)) - ground.heights)
+
+    # Soil, which is slowest, comes near the end of the alphabet.
+    changes = yield from step_together([apply_law(laws[name]) for name in sorted(present)[::-1]])
+    for window, change in filter(None, changes):
+        mixed[window] += change
     # The generator shows on the high ground, where it dams nothing.
     high = smoothstep(*_HIGH_GROUND, (mixed - domain.base_level) / (domain.max_relief + 1e-6))
     return mixed + _GENERATED_SHARE * high * domain.steering.generated / domain.steering.breadth**2

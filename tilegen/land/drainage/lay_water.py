@@ -6,7 +6,7 @@ A hollow becomes a lake if it is meant to, or if a river that runs through it ca
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -15,9 +15,10 @@ from ...numerics.arrays import Array, clamped, smoothstep
 from ...numerics.filters import blur, edge_mask, grow, reached
 from ...numerics.mirror import flipped
 from ...numerics.noise import noise
+from ...numerics.threads import map_threads
 from ...steps import Progress, Steps
 from ..landscape import Water
-from .flow import Flow, make_flow_symmetric, route_water, silt_up
+from .flow import Flow, make_flow_symmetric, mark_hollows, route_water, silt_up
 from .lakes import SAME_HEIGHT_METRES, cut_outlet, limit_lakes
 from .mouths import open_mouths
 from .ponds import dig_ponds
@@ -95,10 +96,15 @@ class Routing:
         return route_with_tilt(site, heights, self.outlets)
 
     @cached_property
+    def _is_led(self) -> bool:
+        site = self.site
+        return self.avoids_frozen or site.domain.steering.detour.any() or site.carvable.min() < 1
+
+    @cached_property
     def downhill(self) -> Flow:
         """Lakes and silt must lie as gravity leaves them, whichever way the rivers are led."""
         site = self.site
-        if not (self.avoids_frozen or site.domain.steering.detour.any() or site.carvable.min() < 1):
+        if not self._is_led:
             return self.flow
         flow = route_water(self._beds, self.outlets, site.grid, site.world.settings.seed)
         return make_flow_symmetric(flow, site.domain.flips)
@@ -141,9 +147,8 @@ class Routing:
         return self._rivers[1] | self.is_stream
 
     def _fill(self, wanted: Array) -> Array:
-        """Return a mask of the hollows that have a wanted cell. Their spill identifies them."""
-        spills = np.unique(self.spill[self.is_hollow & wanted])
-        return self.is_hollow & np.isin(self.spill, spills) if spills.size else wanted & False
+        """Return a mask of the hollows that have a wanted cell."""
+        return mark_hollows(self.spill, self.is_hollow, wanted)
 
     @cached_property
     def _is_meant_lake(self) -> Array:
@@ -177,6 +182,13 @@ class Routing:
             beyond = self.flow.find_highest_downstream(np.where(self.kept, self.sill, -np.inf))
             is_lake = is_lake | self._fill(is_new & ~self.kept & (beyond > silted + pond))
         return np.where(is_lake, self.spill, np.float32(-np.inf))
+
+    def route(self) -> Steps[None]:
+        """Work out the flows and lakes ahead of their use: side by side, and so that Esc is heard."""
+        _ = self._beds, self.site.carvable  # or both threads would make them
+        for names in (["flow", "spill"] if self._is_led else ["spill"]), ["lakes"]:
+            yield Progress(CARVING, 0.93)
+            map_threads(partial(getattr, self), names)
 
     def mend(self, may_cut: bool) -> "Routing":
         """Return the next round, or this one if its water may stay as it is."""
@@ -261,7 +273,8 @@ def fill_courses(laid: Routing) -> Steps[tuple[Array, Water]]:
         np.where(kept & ~was_lake, under, depth),
     )
     grids = (
-        np.where(site.frozen, a, b).astype(np.float32) for a, b in zip(old, water, strict=True)
+        np.where(site.frozen, a, b).astype(np.float32, copy=False)
+        for a, b in zip(old, water, strict=True)
     )
     water = Water(*grids)
     yield Progress(CARVING, 0.99)
@@ -279,9 +292,7 @@ def route_site(site: WaterSite) -> Steps[Routing]:
     if np.any(site.runoff) and np.isfinite(ponds := find_closed_ponds(site, laid.spill)).any():
         laid = Routing(site, site.heights, site.fitting, np.maximum(at_edge, ponds))
     for rounds_left in reversed(range(_MOST_ROUNDS)):
-        for part in ("flow", "spill", "lakes"):  # one at a time, so that Esc is heard between them
-            yield Progress(CARVING, 0.93)
-            getattr(laid, part)
+        yield from laid.route()
         if (mended := laid.mend(may_cut=rounds_left > 1)) is laid:
             break
         laid = mended

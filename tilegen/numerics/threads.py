@@ -1,0 +1,98 @@
+"""Using every core. numpy lets other threads run while it works on a large array.
+
+Threads are joined before each call returns and before each step is yielded, since Blender allows
+none to outlive the code that it called. No job may use bpy. Callers split their work in the same way
+on any machine, so results are the same to the bit on any number of threads.
+"""
+
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, TypeVar
+
+from ..steps import Progress, Steps
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+THREADS = "TILEGEN_THREADS"
+"""The environment variable that limits them."""
+_MOST_THREADS = 8  # more would mostly wait for Python's lock, and each takes memory
+_STEP_SECONDS = 0.07  # after which parts stop at their next step, so that Esc is heard
+_own = threading.local()
+
+
+def count_threads() -> int:
+    """Return how many threads a job may use: only its own, if it is one of several already."""
+    if getattr(_own, "is_busy", False):
+        return 1
+    given = os.environ.get(THREADS, "")
+    return max(int(given), 1) if given.isdecimal() else min(os.cpu_count() or 1, _MOST_THREADS)
+
+
+def map_threads(work: Callable[[T], U], items: Iterable[T]) -> list[U]:
+    """Return the result of the work for each item, in their order. Put the longest first."""
+    waiting = deque(enumerate(items))
+    if (threads := min(count_threads(), len(waiting))) < 2:
+        return [work(item) for _, item in waiting]
+    results: list[Any] = [None] * len(waiting)
+
+    def take_items() -> None:
+        _own.is_busy = True
+        try:
+            while True:
+                try:
+                    number, item = waiting.popleft()
+                except IndexError:
+                    return
+                results[number] = work(item)
+        finally:
+            _own.is_busy = False
+            waiting.clear()  # after an error, nothing more is begun
+
+    with ThreadPoolExecutor(threads - 1) as pool:
+        others = [pool.submit(take_items) for _ in range(threads - 1)]
+        take_items()
+    for other in others:
+        other.result()
+    return results
+
+
+def run_together(*jobs: Callable[[], Any]) -> list[Any]:
+    """Return the results of some functions."""
+    return map_threads(lambda job: job(), jobs)
+
+
+def step_together(parts: Sequence[Steps[Any]]) -> Steps[list[Any]]:
+    """Run independent parts side by side, and return their results. Put the longest first."""
+    results: dict[int, Any] = {}
+    seen: dict[int, Progress] = {}
+
+    def advance(deadline: float, number: int) -> None:
+        while time.perf_counter() < deadline:
+            try:
+                seen[number] = next(parts[number])
+            except StopIteration as end:
+                results[number] = end.value
+                return
+
+    while unfinished := [number for number in range(len(parts)) if number not in results]:
+        map_threads(partial(advance, time.perf_counter() + _STEP_SECONDS), unfinished)
+        if seen:
+            yield Progress(seen[min(seen)].task, len(results) / len(parts))
+    return [results[number] for number in range(len(parts))]
+
+
+def map_in_steps(task: str, work: Callable[[T], U], items: Sequence[T]) -> Steps[list[U]]:
+    """Return what `map_threads` does, with a step every so often."""
+
+    def do_item(number: int) -> Steps[U]:
+        yield Progress(task, number / len(items))
+        return work(items[number])
+
+    yield Progress(task, 0)
+    return (yield from step_together([*map(do_item, range(len(items)))]))
