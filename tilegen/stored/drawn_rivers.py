@@ -13,7 +13,7 @@ from ..geometry.symmetry import own_flips
 from ..geometry.tile_rect import TileRect
 from ..land.blend.river_valleys import scale_axes
 from ..land.landscape import Land, Water
-from ..land.rework.water import Upset
+from ..land.rework.water import Upset, mark_flat_rivers
 from ..maps.world import World
 from ..numerics.arrays import Array
 from ..numerics.filters import grow
@@ -45,6 +45,7 @@ def mark_dry_mouths(world: World, land: Land, is_drawn: Array) -> Array:
     (x, y), size = scale_axes(world, land.rect.grid), world.settings.tile_size
     mouths, cell = np.zeros_like(is_drawn), size / land.rect.resolution
     is_standing = (land.water.lake_depth > 0) | (land.heights + land.water.depth <= world.sea)
+    is_standing |= mark_flat_rivers(land.water)  # older land shows its open water so
     for river in (run_downhill(world, each) for each in drawn(world, "river")):
         end, reach = river.line[-1], river.widths[-1] / 2 + _MOUTH_CELLS * cell
         if x[0] + cell < end.real < x[-1] - cell and y[-1] + cell < end.imag < y[0] - cell:

@@ -86,6 +86,11 @@ def mark_upset(world: World, old: Land, heights: Array, is_held: Array) -> Array
     return blocked & ~is_held | grow(leaks) & (is_wet | leaks) | hanging
 
 
+def mark_flat_rivers(water: Water) -> Array:
+    """Return a mask of the rivers that are only a colour on the ground, and have no depth."""
+    return (water.river > 0.3) & ~grow(water.depth > 0, 4)
+
+
 def _measure_inflow(old: Water, surface: Array, source: Array) -> Array:
     """Return the area that each other cell used to get directly from the `source` cells.
 
@@ -132,8 +137,7 @@ def _mark_rim(world: World, rect: TileRect) -> Array:
 def _make_site(world: World, upset: Upset) -> WaterSite:
     rect, old, heights, settings = upset.old.rect, upset.water, upset.heights, world.settings
     # A river that is only a colour on the ground is one too, and keeps its course.
-    is_flat = (old.river > 0.3) & ~grow(old.depth > 0, 4)
-    old = replace(old, river_depth=old.river_depth + _TRACE_METRES * is_flat)
+    old = replace(old, river_depth=old.river_depth + _TRACE_METRES * mark_flat_rivers(old))
     rim, domain = _mark_rim(world, rect), _describe_ground(world, upset.old)
     frozen, old_surface = upset.frozen | rim | upset.sinks, upset.old.heights + old.depth
     is_firm, sinks, stale = upset.firm | frozen, upset.sinks | rim, upset.stale & ~frozen
