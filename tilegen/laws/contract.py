@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from ..numerics.arrays import Array, smoothstep
-from ..numerics.filters import blur
+from ..numerics.filters import blur, measure_gradient
 from ..numerics.noise import derive_seed, fractal
 from ..numerics.sample_grid import SampleGrid
 from ..steps import Progress, Steps
@@ -87,8 +87,7 @@ class Hillsides:
 
     def measure_slope(self, heights: Array) -> Array:
         """Return the rise over the run."""
-        south, east = np.gradient(heights, np.float32(self.grid.cell * self.tile_size))
-        return np.sqrt(south * south + east * east)
+        return measure_gradient(heights) / np.float32(self.grid.cell * self.tile_size)
 
     def make_noise(self, key: int, wavelength: float, octaves: int = 1, gain: float = 0.5) -> Array:
         """Return noise of standard deviation 1. Each `key` gives another pattern."""

@@ -21,13 +21,10 @@ _GULLY_TILES, _MOUNTAIN_TILES, _SCREE_TILES = 0.05, 0.3, 0.07  # blurs that remo
 _RIDING_SHARE = 0.6  # of the painted slope, that a trough's sides climb besides their own
 
 
-def _widen(ground: Hillsides, floors: Array, half_width: Array) -> Array:
-    """Return the parabolas that rise from the floors, by the relief within `half_width` tiles."""
+def _widen(ground: Hillsides, floors: Array, rise: Array, half_width: Array) -> Array:
+    """Return the parabolas that start from the floors, and `rise` within `half_width` tiles."""
     rings, tilt = math.ceil(_REACH_TILES / ground.cell), _RIDING_SHARE * ground.base_level
-    # On a steep painted slope the sides must be steeper, or they would not come up within reach.
-    climb = ground.measure_slope(ground.base_level) * np.float32(ground.tile_size * ground.scale)
-    rise = ground.max_relief + (1 - _RIDING_SHARE) * ground.blur(climb, _MOUNTAIN_TILES) + 1e-3
-    curvature = rise * (ground.cell / half_width) ** 2
+    curvature = rise * np.square(ground.cell / half_width)
     wide = bowls(padded(floors - tilt, 1), padded(curvature, 1), rings)[1:-1, 1:-1]
     return np.minimum(wide + tilt, ground.heights + 2 * ground.max_relief)
 
@@ -51,12 +48,15 @@ def _shape_troughs(ground: Hillsides) -> Array:
     # Some glaciers dig deepest just under the headwall, and leave a rock bar below that.
     dug = _CIRQUE_SHARE * smoothstep(-1, 1.4, ground.make_noise(23, wavelength=1.4))
     widening = np.exp(0.19 * ground.make_noise(22, wavelength=1.6, octaves=5, gain=0.55))
+    # On a steep painted slope the sides must be steeper, or they would not come up within reach.
+    climb = ground.measure_slope(ground.base_level) * np.float32(ground.tile_size * ground.scale)
+    rise = relief + (1 - _RIDING_SHARE) * ground.blur(climb, _MOUNTAIN_TILES) + 1e-3
     floors = np.where(is_iced, rounded - relief * dug, far)
-    cirques = _widen(ground, floors, _CIRQUE_TILES * widening)
+    cirques = _widen(ground, floors, rise, _CIRQUE_TILES * widening)
     # A trunk glacier cuts off the spurs, and leaves a floor that the side valleys hang over.
     dug = _TRUNK_SHARE * smoothstep(_TRUNK_ICE - 0.5, _TRUNK_ICE + 1, ice)
     floors = np.where(ice > _TRUNK_ICE, ground.blur(heights, 0.12) - relief * (0.1 + dug), far)
-    trunks = ground.blur(_widen(ground, floors, _TRUNK_TILES * widening), _SCREE_TILES)
+    trunks = ground.blur(_widen(ground, floors, rise, _TRUNK_TILES * widening), _SCREE_TILES)
     # Ice rides over hard rock, and leaves it as knolls and steps. Water has gullied it since.
     knolls = 0.8 - np.abs(ground.make_noise(24, wavelength=0.7, octaves=3, gain=0.45))
     cirques += _KNOLL_SHARE * ground.roughness * knolls + 0.6 * (heights - rounded)

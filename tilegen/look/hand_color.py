@@ -8,7 +8,7 @@ the old ground would show as a halo around it.
 
 import numpy as np
 
-from ..numerics.arrays import Array, smoothstep
+from ..numerics.arrays import Array, clamp_to_unit, smoothstep
 
 _STEPS, _SHIFTS = 1023, np.array([0, 10, 20], np.int32)
 _UNPAINTED, _OPAQUE = 0.004, 0.25  # differences between the roots of two linear colours
@@ -16,8 +16,8 @@ _UNPAINTED, _OPAQUE = 0.004, 0.25  # differences between the roots of two linear
 
 def pack_colors(colors: Array) -> Array:
     """Return (n, 4) linear colours as one integer each: ten bits of each root, and no alpha."""
-    steps = (np.sqrt(colors.clip(0, 1)) * _STEPS + 0.5).astype(np.int32)
-    return steps[:, 0] | steps[:, 1] << 10 | steps[:, 2] << 20
+    red, green, blue = (np.sqrt(clamp_to_unit(colors.T[:3].copy())) * _STEPS + 0.5).astype(np.int32)
+    return red | green << 10 | blue << 20
 
 
 def unpack_colors(packed: Array) -> Array:

@@ -6,12 +6,13 @@ cache, large maps are worked on in bands with narrow indices, and flow paths cov
 
 import threading
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .threads import map_threads
+from .threads import map_threads, run_together
 
 Array = NDArray[Any]
 TileKey = tuple[int, int]
@@ -21,9 +22,24 @@ Window = tuple[slice, slice]
 
 CACHED_CELLS = 32_000
 """A few arrays of this size stay in the processor's cache."""
+_STRIP_CELLS = int(__import__("os").environ.get("SC", 100_000))
 _BAND_CELLS = 270_000
 """Large enough that threads seldom wait for Python's lock, and small enough to reuse memory."""
 _ZEROS, _ONES = np.zeros(2 * CACHED_CELLS, np.float32), np.ones(2 * CACHED_CELLS, np.float32)
+
+
+def clamp_to_unit(values: Array) -> Array:
+    """Clamp values to between 0 and 1 in place, and return them."""
+    if values.dtype != np.float32 or values.ndim == 0:
+        return values.clip(0, 1)
+    # Before numpy 2, only a comparison with an array uses vector instructions.
+    if values.size <= len(_ZEROS):
+        zeros, ones = (each[: values.size].reshape(values.shape) for each in (_ZEROS, _ONES))
+    elif values.shape[-1] <= len(_ZEROS):
+        zeros, ones = _ZEROS[: values.shape[-1]], _ONES[: values.shape[-1]]
+    else:
+        return values.clip(0, 1, out=values)
+    return np.minimum(np.maximum(values, zeros, out=values), ones, out=values)
 
 
 def smoothstep(start: Any, end: Any, value: Array) -> Array:
@@ -31,13 +47,7 @@ def smoothstep(start: Any, end: Any, value: Array) -> Array:
 
     `start` may be greater than `end`, which gives a falling step.
     """
-    t = (value - start) / (end - start)
-    if t.dtype == np.float32 and t.size <= len(_ZEROS):
-        # Before numpy 2, only a comparison with an array uses vector instructions.
-        np.maximum(t, _ZEROS[: t.size].reshape(t.shape), out=t)
-        np.minimum(t, _ONES[: t.size].reshape(t.shape), out=t)
-    else:
-        t.clip(0, 1, out=t)
+    t = clamp_to_unit((value - start) / (end - start))
     easing = t * -2
     easing += 3
     t *= t
@@ -94,6 +104,12 @@ def strips(shape: tuple[int, ...], cells: int = CACHED_CELLS) -> list[slice]:
     """
     step = cells // shape[1] + 1
     return [slice(top, top + step) for top in range(0, shape[0], step)]
+
+
+def for_strips(shape: tuple[int, ...], work: Callable[[slice], None], least: int = 0) -> None:
+    """Call `work` on strips of at least so many rows, on every core. Their size must not matter."""
+    cells = max(_STRIP_CELLS, least * shape[1])
+    run_together(shape[0] * shape[1] // 3, *(partial(work, rows) for rows in strips(shape, cells)))
 
 
 def list_bands(shape: tuple[int, ...]) -> list[slice]:

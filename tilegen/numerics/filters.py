@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from .arrays import CACHED_CELLS, Array, strips
+from .arrays import Array, for_strips
 from .splines import spline
 
 _WIDEST_ON_EVERY_CELL = 6.0
@@ -33,6 +33,14 @@ def grow(values: Array, rings: int = 1) -> Array:
         rows = np.maximum(np.maximum(wider[:-2], wider[2:]), wider[1:-1])
         values = np.maximum(np.maximum(rows[:, :-2], rows[:, 2:]), rows[:, 1:-1])
     return values
+
+
+def measure_gradient(values: Array) -> Array:
+    """Return the size of the gradient, for each cell. `np.hypot` would take several times as long."""
+    down, across = np.gradient(values)
+    down *= down
+    down += np.square(across, out=across)
+    return np.sqrt(down, out=down)
 
 
 def reached(start: Array, within: Array) -> Array:
@@ -85,11 +93,10 @@ def blur(values: Array, deviation: float) -> Array:
     passes, reach, scale = _averages(float(deviation))
     if not passes:
         return values.astype(np.float32)
-    (rows, columns), result = values.shape, np.empty(values.shape, np.float32)
-    width = columns + 2 * reach
-    step = max(CACHED_CELLS // width, 4 * reach)
-    for top in range(0, rows, step):
-        part = result[top : top + step]
+    result, width = np.empty(values.shape, np.float32), values.shape[1] + 2 * reach
+
+    def blur_strip(rows: slice) -> None:
+        part, top = result[rows], rows.start
         # numpy is fastest on flat arrays, where one row down is an offset of `width`.
         flat = _padded_strip(values, top, len(part), reach).ravel()
         for row in (width, 1):
@@ -97,6 +104,8 @@ def blur(values: Array, deviation: float) -> Array:
                 flat = _averaged(flat, stride * row, middle)
         inner: Array = np.ndarray(part.shape, np.float32, flat, 0, (4 * width, 4))
         np.multiply(inner, scale, out=part)
+
+    for_strips(values.shape, blur_strip, 4 * reach)
     return result
 
 
@@ -181,10 +190,13 @@ def cones(peaks: Array, fall: float | Array, rings: int) -> Array:
     measured along straight and diagonal steps, so the cones are octagonal.
     """
     result = np.empty_like(peaks)
-    for rows in strips(peaks.shape, max(2 * CACHED_CELLS, 8 * rings * peaks.shape[1])):
+
+    def spread_strip(rows: slice) -> None:
         near = slice(top := max(rows.start - rings, 0), rows.stop + rings)
         wider = _cones(peaks[near], fall[near] if isinstance(fall, np.ndarray) else fall, rings)
         result[rows] = wider[rows.start - top : rows.stop - top]
+
+    for_strips(peaks.shape, spread_strip, 8 * rings)
     return result
 
 
@@ -209,9 +221,9 @@ def bowls(floors: Array, curvature: Array, rings: int) -> Array:
     The distance d is in cells, and reaches `rings` along each axis. The steps 1, 3, 5... add up to
     its square, one axis after the other.
     """
-    for _ in range(2):
+    for _ in range(2 * np.isfinite(floors).any()):
         floors, curvature = floors.T.copy(), curvature.T.copy()
-        for step in range(1, 2 * rings, 2):
+        for step in range(1, 2 * min(rings, len(floors)), 2):
             beside = np.minimum(floors[:-2], floors[2:])
             beside += step * curvature[1:-1]
             np.minimum(floors[1:-1], beside, out=floors[1:-1])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import CACHED_CELLS, Array, strips
+from .arrays import Array, for_strips
 from .filters import bilinear, padded
 
 _SWEEPS = 6
@@ -36,11 +36,14 @@ def membrane(stiffness: Array, force: Array) -> Array:
         result = force / stiffness
     share = 1 / (stiffness + (4 + _DAMPING))
     swept = np.empty_like(result)
+
     # Each sweep reaches one row further. With that margin, a strip takes them all in the cache.
-    for rows in strips(result.shape, max(2 * CACHED_CELLS, 8 * _SWEEPS * result.shape[1])):
+    def sweep_strip(rows: slice) -> None:
         near = slice(top := max(rows.start - _SWEEPS, 0), rows.stop + _SWEEPS)
         wider = _swept(result[near], force[near], share[near])
         swept[rows] = wider[rows.start - top : rows.stop - top]
+
+    for_strips(result.shape, sweep_strip, 8 * _SWEEPS)
     return swept
 
 

@@ -1,8 +1,8 @@
 """Using every core. numpy lets other threads run while it works on a large array.
 
 Threads are joined before each call returns and before each step is yielded, since Blender allows
-none to outlive the code that it called. No job may use bpy. Callers split their work in the same way
-on any machine, so results are the same to the bit on any number of threads.
+none to outlive the code that it called. No job may use bpy. Callers split their work in the same
+way on any machine, so results are the same to the bit on any number of threads.
 """
 
 import os
@@ -12,6 +12,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from operator import call
 from typing import Any, TypeVar
 
 from ..steps import Progress, Steps
@@ -23,6 +24,7 @@ THREADS = "TILEGEN_THREADS"
 """The environment variable that limits them."""
 _MOST_THREADS = 8  # more would mostly wait for Python's lock, and each takes memory
 _STEP_SECONDS = 0.07  # after which parts stop at their next step, so that Esc is heard
+_LEAST_CELLS = 100_000
 _own = threading.local()
 
 
@@ -62,12 +64,17 @@ def map_threads(work: Callable[[T], U], items: Iterable[T]) -> list[U]:
     return results
 
 
-def run_together(*jobs: Callable[[], Any]) -> list[Any]:
-    """Return the results of some functions."""
-    return map_threads(lambda job: job(), jobs)
+def map_grids(work: Callable[[Any], U], *grids: Any) -> list[U]:
+    """Return the result of the work for each grid."""
+    return run_together(grids[0].size, *(partial(work, grid) for grid in grids))
 
 
-def step_together(parts: Sequence[Steps[Any]]) -> Steps[list[Any]]:
+def run_together(cells: int, *jobs: Callable[[], Any]) -> list[Any]:
+    """Return the results of some jobs on so many cells. On few, threads would only slow them."""
+    return map_threads(call, jobs) if cells >= _LEAST_CELLS else [job() for job in jobs]
+
+
+def step_together(cells: int, parts: Sequence[Steps[Any]]) -> Steps[list[Any]]:
     """Run independent parts side by side, and return their results. Put the longest first."""
     results: dict[int, Any] = {}
     seen: dict[int, Progress] = {}
@@ -81,13 +88,16 @@ def step_together(parts: Sequence[Steps[Any]]) -> Steps[list[Any]]:
                 return
 
     while unfinished := [number for number in range(len(parts)) if number not in results]:
-        map_threads(partial(advance, time.perf_counter() + _STEP_SECONDS), unfinished)
+        deadline = time.perf_counter() + _STEP_SECONDS
+        run_together(cells, *(partial(advance, deadline, number) for number in unfinished))
         if seen:
             yield Progress(seen[min(seen)].task, len(results) / len(parts))
     return [results[number] for number in range(len(parts))]
 
 
-def map_in_steps(task: str, work: Callable[[T], U], items: Sequence[T]) -> Steps[list[U]]:
+def map_in_steps(
+    task: str, cells: int, work: Callable[[T], U], items: Sequence[T]
+) -> Steps[list[U]]:
     """Return what `map_threads` does, with a step every so often."""
 
     def do_item(number: int) -> Steps[U]:
@@ -95,4 +105,4 @@ def map_in_steps(task: str, work: Callable[[T], U], items: Sequence[T]) -> Steps
         return work(items[number])
 
     yield Progress(task, 0)
-    return (yield from step_together([*map(do_item, range(len(items)))]))
+    return (yield from step_together(cells, [*map(do_item, range(len(items)))]))

@@ -21,6 +21,7 @@ from ..look.sizes import look_height
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, connected_groups, smoothstep
 from ..numerics.noise import derive_seed, point_random
+from ..numerics.threads import map_in_steps
 from ..project.scatter_rules import OUTCROP, Rule
 from ..project.settings import REALISTIC
 from ..steps import Progress, Steps
@@ -302,10 +303,14 @@ def place_items(
         if not (rule.lanes and world.types[index].name in budget.overbuilt)
     ]
     sowers.sort(key=lambda sower: (not sower.rule.lanes, -sower.spacing))
-    items = standing
-    for done, sower in enumerate(sowers):
+
+    def sow(sower: _RuleSampler) -> Array:
+        return sower.items(tiles[sower.index, sower.rule.in_rapids])
+
+    items, cells = standing, len(keys) * habitat.rect.resolution**2
+    for done, new in enumerate((yield from map_in_steps(SCATTERING, cells, sow, sowers))):
         yield Progress(SCATTERING, done / len(sowers))
-        if len(new := sower.items(tiles[sower.index, sower.rule.in_rapids])):
+        if len(new):
             items = joined([items, _with_room(new, items, habitat.tile_size)])
     return items[len(standing) :]
 

@@ -185,12 +185,13 @@ def assemble_layer(grids: Mapping[TileKey, Layers], name: str, rect: TileRect) -
 
     A locked tile may disagree with its neighbour. The greater value wins, on any side.
     """
-    whole = np.full(rect.shape, np.nan, np.float32)
+    whole, parts = np.zeros(rect.shape, np.float32), []
     for key in rect.keys:
-        if key in grids and name in grids[key]:
-            window = whole[rect.window(key)]
-            np.fmax(window, grids[key][name], out=window)
-    whole[np.isnan(whole)] = 0
+        if key in grids and (own := grids[key].get(name)) is not None:
+            parts.append((window := whole[rect.window(key)], own))
+            window[...] = own
+    for window, own in parts:
+        np.fmax(window, own, out=window)
     return whole
 
 

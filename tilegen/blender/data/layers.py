@@ -63,8 +63,8 @@ def list_late_layers(mesh: Mesh) -> list[str]:
 
 def list_painted(mesh: Mesh, among: Iterable[str] | None = None) -> list[str]:
     """Return those of tilegen's layers whose values the user has changed."""
-    wanted = list_layers(mesh) if among is None else among
-    if not (present := [name for name in wanted if name in mesh.attributes]):
+    wanted, existing = list_layers(mesh) if among is None else among, set(mesh.attributes.keys())
+    if not (present := [name for name in wanted if name in existing]):
         return []
     written = {
         name: value for group in CHECKSUM_GROUPS for name, value in mesh.get(group, {}).items()

@@ -19,10 +19,13 @@ from ...look.sizes import look_size
 from ...look.waterfalls import FALLS
 from ...maps.world import World
 from ...numerics.arrays import Array
+from ...numerics.threads import map_in_steps
 from ...project.dictionary import TerrainType
 from ...project.settings import REALISTIC, STYLIZED
 from ...steps import Progress, Steps
 from ...surfaces.chosen import surfaces_of
+from ...surfaces.patterns import SIDE
+from ...surfaces.textures import drawn_texture
 from ...surfaces.weights import ground_style
 from ..data import attributes, journal
 from ..data.marks import find_first_marked
@@ -32,7 +35,7 @@ from ..data.tile import get_overlay_name
 from ..data.transfer import ensure_slot
 from ..terrain.terrain import SceneTerrain
 from .ground_shader import build_realistic, build_road, build_stylized
-from .pictures import ensure_surface_images
+from .pictures import ensure_surface_images, has_surface_images
 from .shaders import Texture, build_covering, build_plain, build_water
 from .sky import add_haze
 from .water_shader import build_clear_water, build_white_water
@@ -136,9 +139,11 @@ def load_texture(name: str) -> Image | None:
 
 
 def draw_textures(world: World, stage: Stage) -> Steps[None]:
-    """Draw the ground's missing pictures one at a time, so that Esc is heard between them."""
+    """Draw the ground's missing pictures, in steps so that Esc is heard."""
     if stage == Stage.BLUR and ground_style(world) == REALISTIC:
         drawn = [surface for surface in surfaces_of(world).values() if not surface.own]
+        missing = [surface for surface in drawn if not has_surface_images(surface)]
+        yield from map_in_steps("Drawing textures", SIDE**2, drawn_texture, missing)
         for done, surface in enumerate(drawn):
             yield Progress("Drawing textures", done / len(drawn))
             ensure_surface_images(surface)

@@ -18,6 +18,8 @@ from ...surfaces.white_water import white_water
 from ..data.marks import find_first_marked
 from ..data.record import PROPERTY
 
+_encoded: dict[str, bytes] = {}
+
 
 def _read_packed(name: str, mark: str) -> Array | None:
     """Return what `ensure_image` was given, or None if the file holds no such image."""
@@ -32,7 +34,10 @@ def ensure_image(name: str, draw: Callable[[], Array], is_color: bool, mark: str
     """
     if image := find_first_marked(bpy.data.images, name + mark):
         return image
-    image, data = bpy.data.images.new(name, 1, 1, alpha=True), png_bytes(draw(), effort=0)
+    # tilegen's own pictures never change, so a new file need not encode them again.
+    data = _encoded.get(name + mark) or png_bytes(draw(), effort=0)
+    _encoded.update({} if mark else {name: data})
+    image = bpy.data.images.new(name, 1, 1, alpha=True)
     image.pack(data=data, data_len=len(data))
     image.source, image.filepath_raw, image.alpha_mode = "FILE", f"//{name}.png", "CHANNEL_PACKED"
     image.colorspace_settings.is_data = not is_color
@@ -67,6 +72,11 @@ def ensure_surface_images(surface: Surface) -> tuple[Image, Image]:
         ensure_image(f"{name}_color", lambda: texture_set(surface).color, True, mark),
         ensure_image(f"{name}_normal", lambda: texture_set(surface).normal, False, mark),
     )
+
+
+def has_surface_images(surface: Surface) -> bool:
+    name, mark = _identify_surface(surface)
+    return find_first_marked(bpy.data.images, f"{name}_color{mark}") is not None
 
 
 def read_packed_textures(surface: Surface) -> TextureSet:

@@ -25,10 +25,10 @@ from ...look.water_surfaces import (
 )
 from ...maps.world import World
 from ...numerics.arrays import Array, TileKey, around, connected_groups, key_mask
-from ...numerics.filters import bilinear_at
+from ...numerics.filters import bilinear_at, grow
 from ...project.settings import REALISTIC
 from ...query.terrain import Terrain
-from ...stored.finished import holds_water
+from ...stored.finished import holds_water, is_relaid
 from ..data import attributes, journal
 from ..data.mesh import can_refill, create_mesh, refill_mesh, write_points
 from ..data.record import read_record
@@ -44,6 +44,7 @@ from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 from .material import ensure_overlay_material, ensure_water_material, set_material
 
+_SHAPING_CELLS = 4
 _SAME_DEPTH = 2e-3
 """A depth that changes by fewer metres than this has only been rounded, and is not rewritten."""
 
@@ -221,13 +222,26 @@ def _list_covered_tiles(terrain: SceneTerrain) -> set[TileKey]:
     return keys
 
 
+def _has_water_beside(reader: TerrainReader, keys: Set[TileKey], wet: Set[TileKey]) -> bool:
+    """Return whether the `wet` tiles' water comes so near these that their ground shapes it."""
+    for key, layers in reader.find_layers(wet).items():
+        rect = TileRect.enclosing(around([key]), reader.world.settings.resolution)
+        near = grow(rect.cover(keys), _SHAPING_CELLS)[rect.window(key)]
+        if is_relaid(layers):
+            return True
+        if any(layers[name][near].any() for name in (LAKE_DEPTH, RIVER_DEPTH) if name in layers):
+            return True
+    return False
+
+
 def lay_stored_water(terrain: SceneTerrain, keys: Iterable[TileKey]) -> None:
     """Fit the water's objects to the ground and the water that these tiles now have."""
     reader, patches, keys = TerrainReader(terrain), [], set(keys)
     grids = reader.find_layers(around(keys))
     wet = {key for key, layers in grids.items() if holds_water(layers)}
     wet |= grids.keys() & _list_covered_tiles(terrain)
-    for group in connected_groups(around(wet) & grids.keys()) if wet & around(keys) else ():
+    is_near = bool(wet & keys) or _has_water_beside(reader, keys, wet)
+    for group in connected_groups(around(wet) & grids.keys()) if is_near else ():
         rect = TileRect.enclosing(group, terrain.settings.resolution).widened(1, reader.world)
         patches.append((reader.read_finished(rect), group))
     if patches:

@@ -5,9 +5,10 @@ exports show `ground_color`, so with surfaces a rebuilt tile would stand out the
 """
 
 from collections.abc import Iterable
+from functools import cache
 
 import numpy as np
-from bpy.types import Mesh
+from bpy.types import Material
 
 from ...look import channels
 from ...look.ground_colors import DIRT, SNOW, SNOW_SLIDES_AT
@@ -20,20 +21,17 @@ from ..terrain.terrain import SceneTerrain
 _RIVER_WATER = linear((46, 86, 94))
 
 
-def _wears_classic(mesh: Mesh) -> bool:
-    material = mesh.materials[0] if mesh.materials else None
+def _is_classic(material: Material | None) -> bool:
     nodes = material.node_tree.nodes if material and PROPERTY in material else ()
     return any(getattr(node, "attribute_name", "") == channels.SOIL for node in nodes)
 
 
 def recolor_classic_tiles(terrain: SceneTerrain, keys: Iterable[TileKey]) -> None:
     """Give those of these tiles that were just rebuilt the classic colours, and no surfaces."""
+    is_classic = cache(_is_classic)
     for tile in terrain.find_intact(keys).values():
-        if (
-            tile.locked
-            or channels.MOTTLE not in list_layers(tile.mesh)
-            or not _wears_classic(tile.mesh)
-        ):
+        is_worn = tile.mesh.materials and is_classic(tile.mesh.materials[0])
+        if not is_worn or tile.locked or channels.MOTTLE not in list_layers(tile.mesh):
             continue
         layers = read_layers(tile.mesh)
         del layers[channels.MOTTLE]  # without it, no surfaces are laid

@@ -105,6 +105,8 @@ def blend_ground(
     blocks = (np.array_split(np.arange(count), -(-count // _BLOCK_SIDE)) for count in grid.shape)
     rows, columns = ([slice(block[0], block[-1] + 1) for block in axis] for axis in blocks)
 
+    windows = list(product(rows, columns))
+
     def blend_block(window: Window) -> list[TypeWeight]:
         part = grid.part(*window)
         if max(grid.shape) < _CACHED_SIDE:
@@ -116,5 +118,5 @@ def blend_ground(
         heights[window] = _add_relief(world, part, maps, detail) if with_heights else maps.level
         return [c._replace(window=_shift_window(window, c.window)) for c in maps.covers]
 
-    covers = yield from map_in_steps("Shaping the land", blend_block, [*product(rows, columns)])
+    covers = yield from map_in_steps("Shaping the land", level.size, blend_block, windows)
     return BlendedMaps(level, below, above, [*chain(*covers)]), heights

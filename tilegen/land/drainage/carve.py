@@ -45,6 +45,7 @@ from .stream_power import StreamPowerSolver
 from .water_site import WaterSite
 
 _FAN_DENSITIES = (7, 20)  # between which a grid is searched for fans
+_RESAMPLED_DENSITY = 10  # coarser grids read the maps, so that all resolutions share their valleys
 _PLATEAU_SHARE, _HIGHEST_START_SHARE = 0.4, 1.2  # of the max relief
 _SMALL_AREA_DENSITY = 20  # coarser grids may hold painted areas that the grid before could not see
 _SMALL_AREA_TILES, _SMALL_AREA_GAIN = 0.3, 1.4  # the size of those, and how they are raised
@@ -67,7 +68,11 @@ class Carving:
     def make_domains(self, densities: Iterable[float]) -> Iterator[CarveDomain]:
         """Yield the domain on a grid of each of these densities, and last on the full grid."""
         for grid in (make_carving_grid(self.rect, density) for density in densities):
-            yield self.envelope.make_domain(grid, *finish(self.sample(grid)))
+            # A thin river would fall between the cells of a grid that is resampled.
+            if 1 / grid.cell > _RESAMPLED_DENSITY and not self.domain.drawn_rivers.any():
+                yield self.domain.coarsen(grid)
+            else:
+                yield self.envelope.make_domain(grid, *finish(self.sample(grid)))
         yield self.domain
 
 

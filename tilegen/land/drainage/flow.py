@@ -11,7 +11,7 @@ from ...numerics.mirror import Flip, flipped
 from ...numerics.noise import derive_seed, lattice_random
 from ...numerics.sample_grid import SampleGrid
 from .paths import Paths, number_cells
-from .routing import choose_receivers, find_spills, reverse_paths
+from .routing import choose_steps, convert_to_offsets, find_spills, reverse_paths
 
 _JITTER_SEED = 11
 
@@ -57,7 +57,9 @@ class Catchment:
 
         `jitter` is a fixed random number for each cell, from 0 to below 1.
         """
-        onward = self.pack(choose_receivers(heights, self.outlets, jitter))
+        onward = convert_to_offsets(
+            self.pack(choose_steps(heights, self.outlets, jitter)), self.shape[1]
+        )
         paths = Paths(receiver := self.find_positions(self.cells + onward))
         if not (pits := np.flatnonzero((onward == 0) & ~self.is_outlet)).size:
             return paths

@@ -72,7 +72,8 @@ def _apply_laws(
         return window, weight[window] * ((yield from law.apply_to(ground)) - ground.heights)
 
     # Soil, which is slowest, comes near the end of the alphabet.
-    changes = yield from step_together([apply_law(laws[name]) for name in sorted(present)[::-1]])
+    parts = [apply_law(laws[name]) for name in sorted(present, reverse=True)]
+    changes = yield from step_together(heights.size, parts)
     for window, change in filter(None, changes):
         mixed[window] += change
     # The generator shows on the high ground, where it dams nothing.

@@ -15,7 +15,7 @@ from ...numerics.arrays import Array, clamped, smoothstep
 from ...numerics.filters import blur, edge_mask, grow, reached
 from ...numerics.mirror import flipped
 from ...numerics.noise import noise
-from ...numerics.threads import map_threads
+from ...numerics.threads import run_together
 from ...steps import Progress, Steps
 from ..landscape import Water
 from .flow import Flow, make_flow_symmetric, mark_hollows, route_water, silt_up
@@ -184,11 +184,11 @@ class Routing:
         return np.where(is_lake, self.spill, np.float32(-np.inf))
 
     def route(self) -> Steps[None]:
-        """Work out the flows and lakes ahead of their use: side by side, and so that Esc is heard."""
+        """Work out the flows and lakes ahead of use: side by side, and so that Esc is heard."""
         _ = self._beds, self.site.carvable  # or both threads would make them
         for names in (["flow", "spill"] if self._is_led else ["spill"]), ["lakes"]:
             yield Progress(CARVING, 0.93)
-            map_threads(partial(getattr, self), names)
+            run_together(self.ground.size, *(partial(getattr, self, name) for name in names))
 
     def mend(self, may_cut: bool) -> "Routing":
         """Return the next round, or this one if its water may stay as it is."""

@@ -7,15 +7,15 @@ et al. (2019). Like the sums in `paths.py`, this needs no loop over cells.
 
 import numpy as np
 
-from ...numerics.arrays import CACHED_CELLS, Array
+from ...numerics.arrays import Array, for_strips
 from .paths import Paths
 
 _STEPS = ((0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1))
 _NO_SADDLE = np.iinfo(np.int64).max
 
 
-def choose_receivers(heights: Array, outlets: Array, jitter: Array) -> Array:
-    """Return the flat offset from each cell to its receiver; 0 for outlets and pits.
+def choose_steps(heights: Array, outlets: Array, jitter: Array) -> Array:
+    """Return the number of the step from each cell to its receiver; 8 for outlets and pits.
 
     A lower neighbour is drawn with a probability in proportion to (drop / distance) ** 4, using
     `jitter` (0 to below 1) as the random number. Always taking the steepest would leave streaks
@@ -24,15 +24,23 @@ def choose_receivers(heights: Array, outlets: Array, jitter: Array) -> Array:
     rows, columns = heights.shape
     padded = np.full((rows + 3, columns + 2), np.inf, heights.dtype)
     padded[1:-2, 1:-1] = heights
-    choice, step = np.full(heights.shape, len(_STEPS), np.int8), CACHED_CELLS // columns + 1
-    for top in range(0, rows, step):
-        if (land := np.flatnonzero(~outlets[top : top + step].all(axis=0))).size:
-            window = np.s_[top : top + step, land[0] : land[-1] + 1]
-            strip = padded[top : top + step + 3, land[0] : land[-1] + 3]
+    choice = np.full(heights.shape, len(_STEPS), np.int8)
+
+    def draw_strip(span: slice) -> None:
+        if (land := np.flatnonzero(~outlets[span].all(axis=0))).size:
+            window = np.s_[span, land[0] : land[-1] + 1]
+            strip = padded[span.start : span.stop + 3, land[0] : land[-1] + 3]
             choice[window] = _draw_steps(strip, jitter[window])
+
+    for_strips(heights.shape, draw_strip)
     np.copyto(choice, len(_STEPS), where=outlets)
+    return choice
+
+
+def convert_to_offsets(steps: Array, columns: int) -> Array:
+    """Return the flat offsets of the steps that `choose_steps` gave, on a grid of this width."""
     offsets = np.array([down * columns + across for down, across in _STEPS] + [0], np.int32)
-    return offsets.take(choice.ravel(), mode="wrap")
+    return offsets.take(steps, mode="wrap")
 
 
 def _draw_steps(padded: Array, jitter: Array) -> Array:

@@ -27,9 +27,10 @@ import numpy as np
 
 from ...laws.contract import find_head_area
 from ...numerics.arrays import Array, smoothstep, soft_max, soft_min
-from ...numerics.filters import blur, coarse_deviation, cones, enlarged, padded
+from ...numerics.filters import blur, coarse_deviation, cones, enlarged, measure_gradient, padded
 from ...numerics.noise import random_share
 from ...numerics.sample_grid import SampleGrid
+from ...numerics.threads import map_grids
 from ..patterns import Noise
 from .domain import CarveDomain
 from .flow import Catchment, make_jitter, silt_up
@@ -40,8 +41,13 @@ _HARDNESS, _HARDNESS_SHARE = Noise(13, wavelength=3.1, octaves=5, gain=0.7), 0.2
 _GAIN_LIMITS, _GAIN_BLUR_TILES, _GAIN_BLUR_CELLS = (0.2, 8), 0.6, 8  # on steered and other grids
 _STEERED_DENSITY = 10  # on coarser grids, the mean relief is drawn to the painted level
 _WEATHERED_DENSITY = 6  # on finer grids, steps collapse and soil creeps
-_PASSES_AT_ONE_TILE = 120  # for cells a tile wide. Smaller cells need fewer, in proportion.
-_LEAST_RELAXATION, _TOTAL_RELAXATION = 0.4, 1.4  # shares of the way to the steady state
+_ONE_PASS_DENSITY = 40  # the last pass of so fine a grid would only deepen its rills
+_PASSES_AT_ONE_TILE = 90  # for cells a tile wide. Smaller cells need fewer, in proportion.
+_LEAST_RELAXATION, _MOST_RELAXATION, _TOTAL_RELAXATION = (
+    0.4,
+    0.95,
+    1.4,
+)  # shares of the way to the steady state
 _STREAM_AREA, _STREAM_CELLS = 0.35, 400  # a cell that drains more than either is a stream
 _BED_SHARE, _BED_DECLINE, _BED_EXPONENT = 0.28, 1.5, -0.7  # a stream's relief over R, by its area
 _BED_FADE_AREA = 0.15, 0.9  # between which a stream is drawn to that relief
@@ -79,19 +85,21 @@ class StreamPowerSolver:
         self.base_level, self.max_relief = pack(domain.base_level), pack(domain.max_relief)
         self.fill_weight, self.mean = pack(domain.fill_weight), pack(domain.steering.mean_relief)
         self.rain = pack(np.full(grid.shape, self.cell**2, np.float32) + domain.inflow)
-        self.head_area = pack(find_head_area(domain.steering.spacing))
-        self.per_breadth = pack(domain.steering.breadth**-2)
+        self.head_area = find_head_area(pack(domain.steering.spacing))
+        self.per_breadth = 1 / np.square(pack(domain.steering.breadth))
         # The grid's edge sinks with the streams that reach it, or it would dam them.
         self.is_held = pack(padded(domain.outlets[1:-1, 1:-1], 1))
-        hardness = np.exp(_HARDNESS_SHARE * _HARDNESS.sample(grid, seed))
-        self.ridge_rise = pack(self.cell * domain.max_relief * hardness)
+        hardness = np.exp(_HARDNESS_SHARE * pack(_HARDNESS.sample(grid, seed)))
+        self.ridge_rise = self.cell * self.max_relief * hardness
         # Where the painted slope is far more than the relief, valleys can only ride on it.
-        tilt = np.hypot(*np.gradient(domain.base_level)) / np.float32(self.cell)
-        self.riding = pack(smoothstep(*_RIDING_SLOPE, (tilt + 1e-3) / (domain.max_relief + 1e-6)))
+        tilt = pack(measure_gradient(domain.base_level)) / np.float32(self.cell)
+        self.riding = smoothstep(*_RIDING_SLOPE, (tilt + 1e-3) / (self.max_relief + 1e-6))
 
     def count_passes(self, most: int) -> int:
         """Return how many passes this grid needs. A finer one starts nearer to its answer."""
-        return min(max(round(_PASSES_AT_ONE_TILE * self.cell), 2), most)
+        if self.is_finest and 1 / self.cell > _ONE_PASS_DENSITY:
+            return 1
+        return min(max(int(_PASSES_AT_ONE_TILE * self.cell), 2), most)
 
     def add_bumps(self, relief: Array) -> Array:
         """Return the relief with bumps a few cells wide, from which this grid's valleys grow."""
@@ -112,7 +120,8 @@ class StreamPowerSolver:
     def run_pass(self, relief: Array, paths: Paths, passes: int) -> Array:
         """Run one pass out of `passes`: move the relief towards its steady state on the paths."""
         steady, area = self._solve_steady_state(relief, paths)
-        relief = relief + max(_LEAST_RELAXATION, _TOTAL_RELAXATION / passes) * (steady - relief)
+        relaxation = min(max(_LEAST_RELAXATION, _TOTAL_RELAXATION / passes), _MOST_RELAXATION)
+        relief = relief + relaxation * (steady - relief)
         if not self.is_weathered:
             return relief
         # Creep must not fill the gullies, or the valleys would grow shallower with every grid.
@@ -188,7 +197,9 @@ class StreamPowerSolver:
         """Lower whatever is steeper than the hillsides, as divides between two valleys can be."""
         heights, unpack = self.domain.base_level + relief, self.catchment.unpack
         max_step = unpack(self.ridge_rise * gain)
-        by_heights = -cones(-heights, max_step, 2) - heights
-        by_relief = -cones(-relief, max_step, 2) - relief  # for valleys that ride on a steep slope
+        # The relief alone counts for valleys that ride on a steep slope.
+        by_heights, by_relief = map_grids(
+            lambda own: -cones(-own, max_step, 2) - own, heights, relief
+        )
         collapsed = relief + by_relief + unpack(1 - self.riding) * (by_heights - by_relief)
         return np.where(self.domain.outlets, relief, collapsed)

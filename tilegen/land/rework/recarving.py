@@ -8,7 +8,7 @@ landform, its old relief is shaken by noise instead.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -143,6 +143,13 @@ def _make_grid_task(
     return GridTask(domain, start_relief, pull_to_target)
 
 
+@lru_cache(maxsize=4)
+def _find_blended_envelope(world: World, rect: TileRect) -> ReliefEnvelope:
+    """Return the envelope that all of these tiles' variants share."""
+    grid = make_envelope_grid(rect, 1)
+    return find_local_envelope(world, grid, blend_maps(world, grid))
+
+
 class _KeptStreams(Boundary):
     """Makes `carve_land` keep the old land's rim, streams and lake shores, for Regenerate."""
 
@@ -160,9 +167,10 @@ class _KeptStreams(Boundary):
 
     def find_envelope(self, world: World, context: TileRect, sample: Sampler) -> ReliefEnvelope:
         """Return the envelope that the nearby maps give. The old land supplies the lakes."""
+        if is_blended(world):
+            return _find_blended_envelope(world, context)
         grid = make_envelope_grid(context, 1)
-        maps = blend_maps(world, grid) if is_blended(world) else finish(sample(grid))[0]
-        return find_local_envelope(world, grid, maps)
+        return find_local_envelope(world, grid, finish(sample(grid))[0])
 
     def plan_grids(self, carving: Carving) -> Iterable[GridTask]:
         """Decide what is kept, make the landform, and return the tasks that carve around both."""
