@@ -73,11 +73,11 @@ def test_a_dam_on_joined_tiles_makes_the_same_water_before_and_after_split(
     ops.join()
     joined = bpy.data.objects["Joined Tiles"].data
     x, y, _ = scenes.fetch(joined.vertices, "co").T
-    for sign, water in (1, wanted), (-1, first), (1, wanted):
+    for sign, expected in (1, wanted), (-1, first), (1, wanted):
         points = scenes.fetch(joined.vertices, "co")
         points[:, 2] += sign * measure_dam(x, -y, east)
         joined.vertices.foreach_set("co", points.ravel())
-        for found, known in zip(read_water(), water, strict=True):
+        for found, known in zip(read_water(), expected, strict=True):
             np.testing.assert_allclose(found, known, atol=0.03)
     assert_water_is_sound()
     assert "Warning" not in scenes.said(capfd, ops.split)

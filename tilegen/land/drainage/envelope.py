@@ -34,8 +34,8 @@ _SLOPE_SHARES = (0.1, 0.35, 0.6, 0.95, 1.4)  # of the range, that the painted sl
 _LEEWAYS = (1, 0.84, 0.62, 0.62, 1)  # the share of the range that each of those leaves for valleys
 _REGION_TILES, _EXPLAINED_SHARES = 1.2, (0.5, 0.75)
 _PATCHY_STEEPNESS = -0.1, 0.4  # the relief over a tile, with which such patches grow
-_PATCHES, _PATCH_EDGES, _PATCH_SHARE = Noise(20, wavelength=4.3, octaves=2), (-0.1, 1.1), 0.7
-_STEEP_RANGE_TILES, _STEEP_LOSS_SHARE = (0.3, 0.7), 0.11
+_PATCHES, _PATCH_EDGES, _PATCH_SHARE = Noise(20, wavelength=4.3, octaves=2), (0.1, 1.2), 0.65
+_STEEP_RANGE_TILES, _STEEP_LOSS_SHARE = (0.3, 0.7), 0.07
 _FLOOR_RISE_SHARE, _DEEPENING_SHARE = 0.3, 0.7  # of the painted rise: floors climb, valleys deepen
 _GORGE_SHARE = 0.6  # of the dispersion below. Rivers cut a gorge out of any shallower basin.
 _OUTLET_CUT_SHARE, _OUTLET_VALLEY_SHARE = 0.4, 0.7  # of a lake's depth, and of a valley's

@@ -24,7 +24,7 @@ _WIDTH_NOISE, _WIDTH_NOISE_SHARE = Noise(72, wavelength=2.3), 0.22
 _GENTLE_FALL = 0.5, 0.08  # max reliefs per tile, at which a stream has no floor, and a whole one
 _LARGE_AREA, _LARGE_SHARE = (2, 12), 0.6  # a large stream keeps this much of it, however steep
 _MOUNTAIN_RELIEF = 0.12, 0.4  # between which flat country turns into mountains
-_MOUNTAIN_SWING_SHARE, _MOUNTAIN_FLOOR_SHARE = 0.15, 0.85
+_MOUNTAIN_SWING_SHARE, _MOUNTAIN_FLOOR_SHARE = 0.15, 1.05
 _BASINS, _BASIN_EDGES = Noise(78, wavelength=1.7), (-0.5, 0.9)
 _REACHES, _WINDING_EDGES = Noise(79, wavelength=2.9), (-1.6, 0.2)  # some run nearly straight
 _LEAST_DETOUR = 0.004  # the height of the mound over a dry tile at which a floor ends

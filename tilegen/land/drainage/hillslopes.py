@@ -26,7 +26,7 @@ _CONTEXT_TILES = 0.5  # of ground around a type, which its law sees
 _CREEP_TILES = 0.075  # over which the ground is blurred for the streams of soft country
 _FULLY_CARVABLE = 0.6  # the weight of `find_carvable` from which the laws apply in full
 _GENERATED_SHARE, _HIGH_GROUND = 0.15, (0.1, 0.6)  # the latter is relief over max relief
-_GROOVE_SHARE, _GROOVE_ORDERS = 0.016, (0.5, 2.5)  # a stream's depth over max relief, by its order
+_GROOVE_SHARE, _GROOVE_ORDERS = 0.022, (0.5, 2.5)  # a stream's depth over max relief, by its order
 _GROOVE_BLUR_CELLS, _GROOVE_BLUR_GAIN = 0.9, 1.9
 _SHORTFALL_SHARE, _SUMMIT_BONUS_SHARE = 0.4, 0.3  # of a tile's dispersion above
 _SUMMIT_LEAD = 0.1, 0.4  # shares of that, by which a tile begins to stand out, and fully does
@@ -125,7 +125,7 @@ def _raise_summits(world: World, domain: CarveDomain, heights: Array) -> Array:
             break
         # On broad slopes, stretching each tile by itself would make lumps of one size.
         lone, other = (spread_tiles(stretch * e, grid) for e in (stands_out, 1 - stands_out))
-        heights = heights + relief * _STRETCH_GAIN * (lone + other / domain.steering.breadth**2)
+        heights = heights + relief * _STRETCH_GAIN * (lone + other / domain.steering.breadth)
     return heights
 
 

@@ -34,7 +34,8 @@ _FLATTENED_SHARE = 0.97  # of the detail, which a flat loses
 _LEAST_MEAN_SHARE = 0.3  # of the ground, that must take a landform for there to be one
 _LEAST_SHARE = 0.05  # a point that takes less of it is held
 _DRAWN_LIFT_SHARE = 0.1  # of the range: ground that drawn ridges and cliffs raise by more is held
-_BOLDNESS_EXPONENT, _FLAT_BOLDNESS = 0.7, 1.5  # the first applies to the variant's strength
+_BOLDNESS_EXPONENT = 0.7  # of the variant's strength
+_ASKED_BOLDNESS = {"flat": 1.5, "hollow": 1.45, "peak": 1.15}  # these must overcome a broad slope
 _WARP, _WARP_TILES = Noise(92, wavelength=0.45), 0.03
 _ORDER_SEED, _PLACING_SEED = 91, 93
 _SHAPE_CORE = 0.4  # the radius within which a shape outweighs others, as a share of its size
@@ -129,7 +130,7 @@ def make_landform(
     if (lift := find_drawn_lift(world, fine)) is not None:
         held = held | (lift > _DRAWN_LIFT_SHARE * span)
     boldness = max(variant.strength, 1) ** _BOLDNESS_EXPONENT
-    boldness *= _FLAT_BOLDNESS if variant.shape == "flat" else 1
+    boldness *= _ASKED_BOLDNESS.get(variant.shape, 1)
     grid, room = measure_room(world, site._replace(held=held), span, boldness, seed)
     warp = _WARP_TILES * (_WARP.sample(grid, seed, 0) + 1j * _WARP.sample(grid, seed, 1))
     change, flatness, weights = (np.zeros(grid.shape, np.float32) for _ in range(3))
