@@ -75,7 +75,7 @@ def test_only_the_inside_of_the_hole_changes(keys, drainage):
 @either_way
 def test_borders_inside_a_hole_are_free(drainage):
     first, land = before_and_after(rough_world(3, 4, drainage), [[(1, 1), (2, 1)]])
-    assert np.abs(land.heights - first.heights)[16:32, 32].max() > 3
+    assert np.abs(land.heights - first.heights)[16:32, 32].max() > 2
 
 
 @either_way

@@ -35,7 +35,7 @@ _LEAST_MEAN_SHARE = 0.3  # of the ground, that must take a landform for there to
 _LEAST_SHARE = 0.05  # a point that takes less of it is held
 _DRAWN_LIFT_SHARE = 0.1  # of the range: ground that drawn ridges and cliffs raise by more is held
 _BOLDNESS_EXPONENT = 0.7  # of the variant's strength
-_ASKED_BOLDNESS = {"flat": 1.5, "hollow": 1.45, "peak": 1.15}  # these must overcome a broad slope
+_ASKED_BOLDNESS = {"flat": 1.5, "hollow": 1.2}  # these must overcome a broad slope
 _WARP, _WARP_TILES = Noise(92, wavelength=0.45), 0.03
 _ORDER_SEED, _PLACING_SEED = 91, 93
 _SHAPE_CORE = 0.4  # the radius within which a shape outweighs others, as a share of its size
