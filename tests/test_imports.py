@@ -62,11 +62,12 @@ def test_imports_are_relative_and_the_core_has_no_bpy():
             assert not tops & {"bpy", "bmesh", "mathutils", "gpu"}, path
 
 
-def test_the_add_on_is_whole_without_the_command_line_and_starts_no_thread_or_process():
+def test_the_add_on_is_whole_without_the_command_line_and_has_threads_in_one_file():
     packed = runpy.run_path(ROOT / "tools/build_zip.py")["contents"]([]).values()
     add_on = set(SOURCES).intersection(packed)
     assert {place_of(path) for path in set(SOURCES) - add_on} == {"batch/", "cli/"}
     for path in add_on:
         assert set(imported_files(path)) <= add_on, path
         tops = {(getattr(n, "module", "") or n.names[0].name).split(".")[0] for n in imports(path)}
+        tops -= {"threading", "concurrent"} if path.name == "threads.py" else set()
         assert not tops & {"threading", "multiprocessing", "concurrent", "distributed"}, path

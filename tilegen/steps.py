@@ -1,6 +1,6 @@
 """Long-running work as generators that yield progress and return a result.
 
-The caller can show progress or cancel between yields, so no thread is needed.
+The caller can show progress or cancel between yields, so no thread outlives a step.
 """
 
 from collections.abc import Callable, Generator, Sequence

@@ -96,3 +96,29 @@ def test_valley_spacing_counts_in_metres(seed):
         return ((z[1:-1] < z[:-2]) & (z[1:-1] < z[2:])).mean() * 48
 
     assert valleys_to_the_tile(tile_size=256.0) > 1.15 * valleys_to_the_tile(tile_size=64.0)
+
+
+def measure_bumps(heights, passes):
+    return (smoothed(heights, passes) - smoothed(heights, 16 * passes))[12:-12, 12:-12].std()
+
+
+@seeds
+@pytest.mark.parametrize("kind", ["hills", "mountains"])
+def test_the_same_country_on_smaller_tiles_has_no_more_wrinkles(seed, kind):
+    def count_valleys(size, side):
+        world = country(kind, seed, side=side, tile_size=size, resolution=round(size / 8))
+        z = smoothed(heights_of(world), 2)
+        return ((z[1:-1] < z[:-2]) & (z[1:-1] < z[2:])).mean()
+
+    assert count_valleys(128.0, 10) < 1.35 * count_valleys(256.0, 5)
+
+
+@seeds
+def test_a_range_that_the_painted_slope_explains_makes_few_bumps(seed):
+    rolling = 300 + 45 * np.sin(np.arange(7) * 0.9) + 45 * np.cos(np.arange(7)[:, None] * 0.9)
+    bumps = []
+    for level in (rolling, 0 * rolling + 300):
+        world = make_world(level, "hills", 30, 30, seed=seed, resolution=32)
+        bare = heights_of(make_world(level, "hills", seed=seed, resolution=32))
+        bumps.append(measure_bumps(heights_of(world) - bare, 1))
+    assert bumps[0] < 0.65 * bumps[1]

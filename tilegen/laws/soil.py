@@ -38,7 +38,7 @@ def _shape_hills(ground: Hillsides) -> Steps[Array]:
     valleys = yield from solve_valleys(ground, order=2, width=0.46 * spacing, floor=0.75)
     branches = yield from solve_valleys(ground, order=0.3, width=0.25 * spacing)
     # The powers straighten the sides, which would else be steep only beside the stream.
-    cut = _VALLEY_SHARE * valleys**0.62 + _BRANCH_SHARE * branches**0.6
+    cut: Array = _VALLEY_SHARE * valleys**0.62 + _BRANCH_SHARE * branches**0.6
     # Smooth downs would else be all ravines. Steep hills have those, however broad their slopes.
     is_gentle = smoothstep(0.3, 0.12, ground.steepness)
     cut /= 1 + 0.7 * is_gentle * np.maximum(ground.breadth / ground.scale - 1, 0)

@@ -16,10 +16,12 @@ from ..land.drainage.paths import Paths
 from ..maps.world import World
 from ..numerics.arrays import Array
 from ..numerics.noise import point_random
-from ..surfaces.white_water import CURTAIN, FOAM_RING, SPRAY, to_atlas
 from .water_surfaces import NO_WATER, WaterSurface
 
 FALLS = "Waterfalls"
+CURTAIN, FOAM_RING, SPRAY = range(3)
+"""The bands of `surfaces/white_water.py`'s picture. A fourth is empty."""
+BANDS, BAND_MARGIN = 4, 0.04
 _STEEP_SLOPE, _LEAST_DROP_METRES = 0.6, 1.5  # the former is rise over run
 _LONGEST_RUN_CELLS = 2.5  # of one leap, beyond half of its drop. A longer chute has several.
 _OVERSHOOT, _HALF_WIDTH = (0.2, 0.7), 0.95  # in quads; the former is random between the two
@@ -119,6 +121,11 @@ def find_strands(world: World, rivers: Iterable[WaterSurface]) -> Strands | None
     )
 
 
+def _map_to_band(band: int, u: Array, along: Array) -> tuple[Array, Array]:
+    """Return the UVs for a part's own, where `along` runs from 0 to 1."""
+    return u, (band + BAND_MARGIN + (1 - 2 * BAND_MARGIN) * along) / BANDS
+
+
 def build_falls(world: World, rivers: Iterable[WaterSurface]) -> Strips:
     """Return the curtains, foam and spray of these rivers' falls, mapped to `white_water`."""
     if not (strands := find_strands(world, rivers)):
@@ -134,7 +141,7 @@ def build_falls(world: World, rivers: Iterable[WaterSurface]) -> Strips:
     places = lip + np.where(along < 0, size * way, leap * sag) * along + 1j * way * half * _ACROSS
     z = top + _CLEAR_METRES * (1 + luck) - drop * fallen
     down = np.linspace(0, 1, len(_ALONG))[:, None]
-    curtains = make_strip(places, z, *to_atlas(CURTAIN, turn + (_ACROSS + 1) / 2, down))
+    curtains = make_strip(places, z, *_map_to_band(CURTAIN, turn + (_ACROSS + 1) / 2, down))
 
     landing, circle = lip + leap, way * np.exp(2j * np.pi * _ROUND)
     size = np.maximum(size, world.settings.tile_size / world.settings.resolution)
@@ -144,7 +151,7 @@ def build_falls(world: World, rivers: Iterable[WaterSurface]) -> Strips:
         bottom + _CLEAR_METRES * (1 + 2 * luck),
     )
     pools = has_pool.ravel()
-    u, v = to_atlas(FOAM_RING, turn + _ROUND, outwards)
+    u, v = _map_to_band(FOAM_RING, turn + _ROUND, outwards)
     foam = make_strip(places[pools], z[pools], u[pools], v)
 
     radius, latitude = (
@@ -154,6 +161,6 @@ def build_falls(world: World, rivers: Iterable[WaterSurface]) -> Strips:
     radius *= np.where(has_pool, 1, 0.5)
     places = landing + radius * circle * np.cos(latitude)
     z = bottom + radius * (1.25 * np.sin(latitude) - 0.05)
-    spray = make_strip(places, z, *to_atlas(SPRAY, turn + _ROUND, outwards), flip=True)
+    spray = make_strip(places, z, *_map_to_band(SPRAY, turn + _ROUND, outwards), flip=True)
     width, depth = np.multiply(world.extent, world.settings.tile_size)
     return join_strips([curtains, foam, spray]).finish(width, depth)

@@ -4,7 +4,6 @@ Memory that is new from the system is slow. So long formulas run on strips that 
 cache, large maps are worked on in bands with narrow indices, and flow paths cover only the land.
 """
 
-import threading
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
@@ -22,7 +21,8 @@ Window = tuple[slice, slice]
 
 CACHED_CELLS = 32_000
 """A few arrays of this size stay in the processor's cache."""
-_STRIP_CELLS = int(__import__("os").environ.get("SC", 100_000))
+_STRIP_CELLS = 130_000
+"""What a filter works on at once. On fewer, threads would spend their time waking one another."""
 _BAND_CELLS = 270_000
 """Large enough that threads seldom wait for Python's lock, and small enough to reuse memory."""
 _ZEROS, _ONES = np.zeros(2 * CACHED_CELLS, np.float32), np.ones(2 * CACHED_CELLS, np.float32)
@@ -122,17 +122,14 @@ def in_bands(shape: tuple[int, ...], work: Callable[[slice], Sequence[Array]]) -
     """Call `work` on bands of rows and join the grids it returns. It runs on every core."""
     if len(bands := list_bands(shape)) == 1:
         return work(bands[0])
-    whole, lock = list[Array](), threading.Lock()
+    whole: dict[int, Array] = {}
 
     def fill_band(rows: slice) -> None:
-        grids = work(rows)
-        with lock:
-            whole.extend(np.empty(shape, each.dtype) for each in grids[len(whole) :])
-        for grid, part in zip(whole, grids, strict=True):
-            grid[rows] = part
+        for number, part in enumerate(work(rows)):
+            whole.setdefault(number, np.empty(shape, part.dtype))[rows] = part
 
     map_threads(fill_band, bands)
-    return whole
+    return list(whole.values())
 
 
 def flattened(*values: ArrayLike) -> tuple[tuple[int, ...], list[Array]]:

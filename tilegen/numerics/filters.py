@@ -36,7 +36,7 @@ def grow(values: Array, rings: int = 1) -> Array:
 
 
 def measure_gradient(values: Array) -> Array:
-    """Return the size of the gradient, for each cell. `np.hypot` would take several times as long."""
+    """Return the size of the gradient, for each cell. `np.hypot` would be far slower."""
     down, across = np.gradient(values)
     down *= down
     down += np.square(across, out=across)

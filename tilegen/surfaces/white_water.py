@@ -10,14 +10,14 @@ from functools import cache
 
 import numpy as np
 
+from ..look.waterfalls import BAND_MARGIN
 from ..numerics.arrays import Array, smoothstep
 from ..project.colors import srgb_bytes
 from .patterns import SIDE, clouds
 from .textures import as_bytes
 from .water import FOAM
 
-CURTAIN, FOAM_RING, SPRAY = range(3)
-BANDS, _BAND_PIXELS, _MARGIN = 4, 64, 0.04  # the last band is empty; the margin keeps them apart
+_BAND_PIXELS = 64
 LACE_ACROSS, LACE_ALONG = (0.9, 2.0, 1.0), (0.16, 0.3, 0.2)
 """How many of the ripples' pictures each band spans."""
 LACE_SPEEDS = 0.13, 0.09, 0.06
@@ -27,15 +27,12 @@ LACE_EDGES = 0.72, 1.38
 SPRAY_COVER = 0.9
 
 
-def to_atlas(band: int, u: Array, along: Array) -> tuple[Array, Array]:
-    """Return the UVs for a part's own, where `along` runs from 0 to 1."""
-    return u, (band + _MARGIN + (1 - 2 * _MARGIN) * along) / BANDS
-
-
 @cache
 def white_water() -> Array:
     """Return the picture as bytes, top row first. Its top is at v = 1."""
-    along = ((np.arange(_BAND_PIXELS)[:, None] + 0.5) / _BAND_PIXELS - _MARGIN) / (1 - 2 * _MARGIN)
+    along = ((np.arange(_BAND_PIXELS)[:, None] + 0.5) / _BAND_PIXELS - BAND_MARGIN) / (
+        1 - 2 * BAND_MARGIN
+    )
     rng, across = np.random.default_rng(12), (np.arange(SIDE // 2) + 0.5) / (SIDE // 2)
     streaks = clouds(rng, 96, 8)[: 2 * _BAND_PIXELS : 2, ::2][: _BAND_PIXELS // 4].repeat(4, axis=0)
     blotches = clouds(rng, 96, 24)[: 2 * _BAND_PIXELS : 2, ::2]

@@ -8,6 +8,7 @@ from typing import Any
 from bpy.types import Material
 
 from ...look.channels import CURRENT, WATER_DEPTH
+from ...look.waterfalls import BANDS, SPRAY
 from ...maps.world import World
 from ...surfaces import water, white_water
 from ..data.nodes import Nodes
@@ -110,7 +111,7 @@ def build_white_water(material: Material) -> None:
     nodes = Nodes(material)
     uv, geometry = nodes.add("TexCoord").outputs["UV"], nodes.add("NewGeometry").outputs
     u, v, _ = nodes.separate(uv)
-    along = nodes.multiply(v, white_water.BANDS)
+    along = nodes.multiply(v, BANDS)
     is_band = [nodes.math("COMPARE", along, band + 0.5, 0.5) for band in range(3)]
 
     def choose(values: tuple[float, ...]) -> Any:
@@ -128,7 +129,7 @@ def build_white_water(material: Material) -> None:
     facing = nodes.step(nodes.add("LayerWeight", {"Blend": 0.5}).outputs["Facing"], 0.9, 0.05)
     spray = nodes.multiply(nodes.multiply(shape, nodes.math("ADD", lace, 0.5)), facing)
     spray = nodes.add_scaled(nodes.multiply(white, -1), spray, white_water.SPRAY_COVER)
-    cover = nodes.math("MULTIPLY_ADD", spray, is_band[white_water.SPRAY], white)
+    cover = nodes.math("MULTIPLY_ADD", spray, is_band[SPRAY], white)
     # Light is scattered all through it, so it has no shaded side, and casts no shadow on itself.
     lifted = nodes.vector("NORMALIZE", nodes.vector("ADD", geometry["Normal"], (0, 0, 1.2)))
     front = nodes.add("BsdfDiffuse", {0: color, "Normal": lifted})

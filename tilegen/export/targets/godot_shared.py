@@ -8,6 +8,7 @@ import numpy as np
 
 from ...files.png import png_bytes
 from ...look.road_textures import VERGE
+from ...look.waterfalls import BANDS
 from ...maps.world import World
 from ...models.plant_pictures import LEAVES_END
 from ...numerics.arrays import Array
@@ -65,7 +66,7 @@ def _constants(world: World) -> str:
             (blend, "PUDDLE CRAGS GRAIN LEVEL_FROM"),
             (water, "CLEARNESS SHALLOW DEEP FOAM DEEP_FROM SHORE RAPIDS RIPPLE_SIZES CHOP SWASH"),
             (water, "CYCLE SURF RAPIDS_FOAM LEVEL_ENOUGH"),
-            (white_water, "BANDS LACE_ACROSS LACE_ALONG LACE_SPEEDS LACE_EDGES SPRAY_COVER"),
+            (white_water, "LACE_ACROSS LACE_ALONG LACE_SPEEDS LACE_EDGES SPRAY_COVER"),
         )
         for name in names.split()
     }
@@ -80,6 +81,7 @@ def _constants(world: World) -> str:
         "ROAD": list(surfaces).index("road"),
         "USUAL_ROAD": SURFACES["road"].color,
         "VERGE": VERGE,
+        "BANDS": float(BANDS),
         "MOST_TINT": MOST_TINT,
         "LANDSCAPE_SCALE": float(world.settings.landscape_scale),
         "LEAVES_END": LEAVES_END,

@@ -98,7 +98,8 @@ class Routing:
     @cached_property
     def _is_led(self) -> bool:
         site = self.site
-        return self.avoids_frozen or site.domain.steering.detour.any() or site.carvable.min() < 1
+        is_steered = site.domain.steering.detour.any() or site.carvable.min() < 1
+        return self.avoids_frozen or bool(is_steered)
 
     @cached_property
     def downhill(self) -> Flow:

@@ -66,7 +66,7 @@ def make_steering(
     widening = _SPACING_NOISE_SHARE * _SPACING_NOISE.sample(grid, world.settings.seed)
     side = world.settings.tile_size * world.valley_scale
     widening += np.log(np.maximum(max_relief / (_HIGH_RELIEF_TILES * side), 1))
-    breadth = 1 + smoothness * maps.mix([kind.law.broadening for kind in world.types])
+    breadth: Array = 1 + smoothness * maps.mix([kind.law.broadening for kind in world.types])
     if world.valley_scale > 1:  # a few metres of relief make small washes, on a tile of any size
         has_valleys = smoothstep(*_WASH_RELIEF_METRES, max_relief / world.settings.landscape_scale)
         breadth *= world.valley_scale ** (0.3 + 0.7 * has_valleys)
