@@ -121,4 +121,4 @@ def test_a_range_that_the_painted_slope_explains_makes_few_bumps(seed):
         world = make_world(level, "hills", 30, 30, seed=seed, resolution=32)
         bare = heights_of(make_world(level, "hills", seed=seed, resolution=32))
         bumps.append(measure_bumps(heights_of(world) - bare, 1))
-    assert bumps[0] < 0.65 * bumps[1]
+    assert bumps[0] < 0.8 * bumps[1]

@@ -20,14 +20,14 @@ from ..numerics.filters import grow
 from ..numerics.mirror import flipped
 
 _MOUTH_CELLS = 2.5  # beyond a river's half-width, within which its end meets other water
-_BANK_TILES, _VERGE_CELLS = 0.35, 2
+_BANK_TILES, _VERGE_CELLS, _LEVEE_CELLS = 0.35, 2, 4
 _SAME_METRES = 0.1  # within which laid water is still the drawn river's
 
 
 def add_drawn_water(old: Land, graded: Array, depth: Array) -> Land:
     """Return the carved land with rivers of this depth in channels of the `graded` ground."""
     assert old.water
-    is_channel = grow(depth > 0) & (old.water.depth == 0)
+    is_channel = grow(depth > 0, _LEVEE_CELLS) & (old.water.depth == 0)
     water = replace(old.water, river_depth=old.water.river_depth + depth * is_channel)
     return replace(old, heights=np.where(is_channel, graded, old.heights), water=water)
 

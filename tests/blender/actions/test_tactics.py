@@ -72,7 +72,7 @@ def test_symmetry_is_exact_after_every_action(scene, tmp_path, seed, symmetry):
     locked = snapshot()[4, 3]
     repaint(tmp_path, (0, 2), grey=130)
     check(ops.update, (0, 2))
-    check(ops.erode, (2, 2), (5, 3), steps=25)
+    check(ops.erode, (2, 2), (5, 3), steps=60)
     scene.tilegen.seed += 10
     check(ops.generate, (0, 0))
     assert snapshot()[4, 3] == locked

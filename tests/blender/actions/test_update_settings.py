@@ -21,11 +21,13 @@ def test_update_applies_a_types_new_keys(scene, tmp_path, capfd, key, value):
     path = write_small(tmp_path)
     repaint(tmp_path, (1, 1), kind="forest")
     scenes.generate(path)
-    before, scene.tilegen.shown_type = scenes.snapshot(), "forest"
+    before, wet = scenes.snapshot(), scenes.read_ground_and_water()
+    scene.tilegen.shown_type = "forest"
     setattr(scene.tilegen.type, key, value)
     assert getattr(scene.tilegen.type, key) == value
     assert "1 tile changed" in said(capfd, ops.update)
-    assert (1, 1) in scenes.changed_since(before) <= scenes.within(1, (1, 1))
+    assert (1, 1) in scenes.changed_since(before)
+    assert scenes.reshaped_since(wet) <= scenes.within(1, (1, 1))
 
 
 @pytest.mark.parametrize(

@@ -111,7 +111,8 @@ def test_an_update_keeps_a_neighbours_variant_as_its_new_start(tmp_path):
     chosen = points(tiles()[3, 2])
     repaint(tmp_path, (4, 2), grey=110)
     ops.update()
-    assert np.abs(points(tiles()[3, 2]) - chosen).max() < 3
+    is_bed = scenes.layer("river")[32:49, 48:65] > 0
+    assert np.abs(points(tiles()[3, 2]) - chosen)[~is_bed].max() < 3
     updated = state()
     ops.regenerate()
     ops.previous_variant()

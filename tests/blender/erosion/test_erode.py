@@ -114,9 +114,9 @@ def test_removing_it_from_a_selection_moves_no_other_tile(mountains, everywhere)
     plain = scenes.points(tiles()[2, 1])
     select((2, 1))
     ops.erode(only_selected=not everywhere)
-    before = snapshot()
+    before, wet = snapshot(), scenes.read_ground_and_water()
     ops.remove_erosion()
-    assert changed_since(before) == {(2, 1)}
+    assert (2, 1) in changed_since(before) and scenes.reshaped_since(wet) <= {(2, 1)}
     inner = np.s_[7:10, 7:10] if everywhere else np.s_[...]
     ground = scenes.points(tiles()[2, 1])
     ground[..., 2] -= layer(".tilegen_beds")[16:33, 32:49] * everywhere  # streams from the others

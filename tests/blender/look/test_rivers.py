@@ -197,6 +197,7 @@ def test_rivers_cross_from_region_to_region(tmp_path):
 def test_nothing_stands_in_the_water(coast, scene):
     scene.tilegen.scatter = True
     ops.generate()
-    x, y, _ = scattered.places().T
+    items = scattered.shown()
+    x, y, _ = items.matrices[~np.char.startswith(items.names, "rock"), :3, 3].T  # but for stones
     assert len(x) > 1000
     assert np.isnan(tilegen.from_scene().water_level(x, y)).all()

@@ -47,7 +47,7 @@ def test_they_follow_update_and_erode(woods):
     select((2, 1))
     bpy.context.scene.tilegen.erosion.rain = 3
     ops.erode()
-    assert moved_since(before) == {(2, 1)}
+    assert {(2, 1)} <= moved_since(before) <= within(1, (2, 1))  # its streams run on
     assert_on_the_ground()
     assert_spaced()
 

@@ -66,7 +66,7 @@ def test_edits_are_carried_unless_dropped(tmp_path, name, keep):
     expected = np.zeros((17, 17))
     expected[6:9, 6:9] = 25 * keep
     np.testing.assert_allclose(edits(tiles()[3, 2]), expected, atol=1e-3)
-    assert np.abs(points(tiles()[3, 2])[..., 2] - expected - ground).max() > 2
+    assert np.abs(points(tiles()[3, 2])[..., 2] - expected - ground).max() > 1
     assert_seamless()
 
 

@@ -69,6 +69,8 @@ def _plan_steps(
     # A gorge that began right at a lake would drain it.
     beside = grow(np.where(fixed, surface, np.float32(-np.inf)), _LIP_CLEARANCE_CELLS)
     is_held = beside.take(lines.cells) >= water
+    # An old course has its steps, and would only sink further. Erode's streams are too small.
+    is_held |= grow(site.was_wet, 2).take(lines.cells) | (lines.area < site.world.river_area)
     noise = sample_along(grid, lines.places, _LIPS, settings.seed)
     return slope, RiverSteps.plan(paths, water, slope, noise, is_held, cell, settings.tile_size)
 
@@ -204,5 +206,8 @@ def cut_river_beds(
     is_firm = ((low == high) & ~site.carved).take(cells)
     most = np.where(is_firm, usual, np.inf)
     depth.put(cells, np.clip(water - new, 0, most) * (ashore < 0) * may_change)
+    # There the smoothed line may miss the lowest cells, and would leave a gap.
+    on_firm = lines.cells[((low == high) & ~(site.carved | fixed | dry)).take(lines.cells)]
+    depth.put(on_firm, np.where(depth.take(on_firm) > 0, depth.take(on_firm), site.film))
     cover.put(cells, np.clip(0.5 - 0.4 * (ashore - bar), 0, 1) * may_change)
     return surface, cover, depth

@@ -44,7 +44,8 @@ def find_rivers(
         if is_swollen.any():
             is_swollen &= flow.accumulate(site.carved) > 0
         rises = site.carved & is_large | is_swollen
-        rises |= was_river & (area > _LASTING_SHARE * least)
+        is_buried = site.stale & ~site.carved & (site.heights > site.old_surface)
+        rises |= was_river & ~is_buried & (area > _LASTING_SHARE * least)
         rises |= was_river & site.frozen & (old.area > least) & ~site.sinks
         rises |= site.drawn & kept
     if site.painted_half_width.any():

@@ -17,6 +17,7 @@ _STEPPED_SLOPE = 0.11  # rise over run. A gentler river has rapids at most.
 _DROP_TILES, _MOST_DOUBLINGS = 0.022, 2  # the usual height of a fall, which is more on steep ground
 _SHORTEST_POOL_CELLS, _UNEVEN_DROPS = 2.5, 0.45
 _SPRING_POINTS = 10  # a fall nearer to a spring would pour out of nothing
+_COARSEST_DROPS = 1.6  # in a cell. On a coarser grid, a step would be no steeper than rapids.
 _KEPT_SLOPE = 0.03  # between two falls
 _PLUNGE_DROPS, _PLUNGE_POINTS = (0.3, 1.2), (0.6, 1, 0.8, 0.4)  # the latter from the lip down
 
@@ -48,6 +49,7 @@ class RiverSteps:
         is_lip = phase // apart > phase[onward] // apart
         is_lip &= ~is_lip[onward]  # two in a row would leave no room for a pool
         is_held = is_held | (paths.accumulate(np.ones_like(water)) < _SPRING_POINTS)
+        is_held |= cell > _COARSEST_DROPS * usual
         is_end = is_lip | is_held | (slope < _STEPPED_SLOPE)
         to_lip = paths.end_at(np.flatnonzero(is_end))
         kept_fall = to_lip.sum_from_outlet(np.full_like(water, _KEPT_SLOPE * cell))
