@@ -12,8 +12,9 @@ import numpy as np
 
 from ..geometry.strips import Strips, cut_strip, make_strip
 from ..numerics.arrays import Array
-from ..numerics.polylines import along, beside, distances, greatest_near, runs
+from ..numerics.polylines import along, distances, greatest_near, runs
 from .course import Course
+from .nearness import find_beside
 from .road_axis import Axis, find_lowest_surface
 
 _WALL, _CROWN, _RING, _FOOTING = 0.085, 0.13, 0.095, 2.0
@@ -87,10 +88,9 @@ def _place_piers(
     stations = np.linspace(start, end, max(round((end - start) / wanted), 1) + 1)
     places, free = axis.find_places(stations, 0 * stations), np.ones(len(stations), bool)
     underside = axis.interpolate("z", stations) - _UNDERPASS * axis.width
-    for road in avoid:
-        near = beside(places, road.line, road["half"] + _PIER_TO_ROAD * axis.width)
-        is_under = along(road["z"], near.position) < underside
-        free[1:-1] &= ~(np.isfinite(near.distance) & is_under)[1:-1]
+    for road, at, near in find_beside(places, avoid, _PIER_TO_ROAD * axis.width):
+        free[at] &= ~(along(road["z"], near.position) < underside[at])
+    free[[0, -1]] = True
     return stations[free]
 
 

@@ -17,6 +17,9 @@ from .site import Site
 from .works import Works
 
 CLEAR_THE_WAY = "Unlock the tiles there, drop their hand edits, or move what crosses it"
+MeshBuilder = Callable[
+    [Course, Sequence[Course], Sequence[Course], float], Mapping[str, Sequence[Strips]]
+]
 
 
 class Verdict(NamedTuple):
@@ -56,12 +59,14 @@ class Kind(KindSyntax):
     check: Callable[[Course, Terrain], Verdict]
     """Measures the promise on the finished ground."""
 
-    build_meshes: Callable[[Sequence[Course], float], Mapping[str, Sequence[Strips]]] | None = None
-    """Takes the courses of all kinds and a quad's side. Returns the parts of each of its meshes."""
+    build_meshes: MeshBuilder | None = None
+    """Takes a course, those near it that were laid before and after it, and a quad's side. Returns
+    its parts of each mesh. They are kept until one of those courses changes.
+    """
     coverings: Mapping[str, Covering] = field(default_factory=dict)
     """The picture on each of those meshes, by the name that its object has in the scene."""
     meshes_depend_on: tuple[str, ...] = ()
-    """The other kinds whose courses `build_meshes` reads."""
+    """The other kinds whose courses `build_meshes` is given."""
     build_water: Callable[[Course, float], WaterSurface] | None = None
     """Takes one course and a quad's side, and returns the surface of its water."""
 

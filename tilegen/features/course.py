@@ -1,11 +1,13 @@
 """A feature's course: the line and the heights that were planned for it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
+from ..geometry.drawn import mark_touching
 from ..numerics.arrays import Array
 from ..project.feature_settings import Feature
 
@@ -16,7 +18,7 @@ STORED_DECIMALS = 4
 def enclose_line(line: Array, reach: Array | float) -> Array:
     """Return the west, east, south and north of all that is within reach of a line's points."""
     x, y = line.real, line.imag
-    return np.array([min(x - reach), max(x + reach), min(y - reach), max(y + reach)])
+    return np.array([(x - reach).min(), (x + reach).max(), (y - reach).min(), (y + reach).max()])
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +58,6 @@ class Course:
         """West, east, south and north of all that it may change."""
         return enclose_line(self.line, self["reach"])
 
-    def touches(self, box: Array) -> bool:
-        return bool((self.box[::2] <= box[1::2]).all() and (self.box[1::2] >= box[::2]).all())
-
 
 Courses = dict[str, Course]
 """By the feature's name, in the order in which they are laid."""
@@ -71,6 +70,11 @@ def make_course(feature: Feature, line: Array, **columns: Array | float) -> Cour
         for name, values in columns.items()
     }
     return Course(feature, line.round(STORED_DECIMALS), rounded)
+
+
+def select_touching(courses: Collection[Course], box: Array) -> list[Course]:
+    """Return the courses whose boxes meet one of west, east, south and north."""
+    return list(compress(courses, mark_touching(np.array([each.box for each in courses]), box)))
 
 
 def select_kind(courses: Iterable[Course], kind: str) -> list[Course]:

@@ -1,18 +1,19 @@
 """Which tiles a course may change, and which must be graded again when courses change."""
 
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import partial
 
 import numpy as np
 
-from ..files.limits import MAX_FEATURES
 from ..geometry.tile_rect import TileRect
 from ..maps.world import World
+from ..memo import OwnedMemo
 from ..numerics.arrays import Array, TileKey
 from .course import Course, Courses
 
 NEGLIGIBLE = 2e-3
 """Metres by which a course may move with no tile refitted. A road's profile has long tails."""
+_TILES = OwnedMemo[frozenset[TileKey]]()
 
 
 def _find_tiles_near(
@@ -28,7 +29,6 @@ def _find_tiles_near(
     return keys
 
 
-@lru_cache(maxsize=2 * MAX_FEATURES)
 def _find_course_tiles(size: float, shape: tuple[int, ...], course: Course) -> frozenset[TileKey]:
     if not course.feature.syntax.shape.is_closed:
         return frozenset(_find_tiles_near(size, shape, course.line, course["reach"]))
@@ -39,7 +39,8 @@ def _find_course_tiles(size: float, shape: tuple[int, ...], course: Course) -> f
 
 def find_course_tiles(world: World, course: Course) -> frozenset[TileKey]:
     """Return the tiles that a course may change: those along a line, or in an outline's box."""
-    return _find_course_tiles(world.settings.tile_size, world.level.shape, course)
+    layout = world.settings.tile_size, world.level.shape
+    return _TILES.recall(course, layout, partial(_find_course_tiles, *layout, course))
 
 
 def _mark_changed_points(one: Course, other: Course) -> Array:

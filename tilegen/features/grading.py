@@ -13,7 +13,7 @@ from ..numerics.arrays import Array
 from ..numerics.filters import grow
 from ..numerics.sample_grid import SampleGrid
 from . import KINDS
-from .course import Course
+from .course import Course, select_touching
 from .planning import list_features
 from .works import Works
 
@@ -54,7 +54,7 @@ def _grade_grid(
         firm=np.zeros(grid.shape, bool),
         layers={name: np.zeros(grid.shape, np.float32) for name in FEATURE_LAYERS},
     )
-    for course in courses:
+    for course in select_touching(courses, np.r_[works.x[[0, -1]], works.y[[-1, 0]]]):
         if (nearby := works.crop(course.box)).heights.size:
             KINDS[course.kind].grade(course, nearby)
     return works.layers | {FEATURE_RISE: works.heights - ground}

@@ -11,7 +11,7 @@ from ..numerics.mirror import Flip
 from ..project.feature_settings import Feature
 from ..steps import Progress, Steps
 from . import KINDS
-from .course import Course, Courses, enclose_line
+from .course import Course, Courses, enclose_line, select_touching
 from .footprints import NEGLIGIBLE, find_changed_tiles, find_course_tiles
 from .site import Site
 from .town_links import link_towns
@@ -92,7 +92,7 @@ def plan_courses(
         else:
             yield Progress("Laying features", done / len(features))
             box = _find_neighbourhood(feature, site)
-            earlier = [each for each in courses.values() if each.touches(box)]
+            earlier = select_touching(courses.values(), box)
             course = KINDS[feature.kind].plan(feature, site, earlier, kept)
         new = {feature.name: course}
         for image, flip in images_of(world, feature):

@@ -15,7 +15,7 @@ from ..land.drainage.river_steps import RiverSteps
 from ..look.channels import CLEARANCE, DRAWN_DEPTH, DRAWN_RIVER
 from ..look.water_surfaces import NO_WATER, WaterSurface
 from ..numerics.arrays import Array, smoothstep
-from ..numerics.polylines import along, beside, distances, greatest_near, lefts, runs, smoothed
+from ..numerics.polylines import along, distances, greatest_near, lefts, runs, smoothed
 from ..project.feature_settings import SMOOTH_LINE, Feature, metres_option, width_option
 from ..query.terrain import Terrain
 from .cliff import add_cliffs
@@ -29,6 +29,7 @@ from .contract import (
     report_fault,
 )
 from .course import Course, make_course, select_kind
+from .nearness import find_beside
 from .noise import sample_noise
 from .site import Site
 from .works import (
@@ -137,10 +138,8 @@ def plan(feature: Feature, site: Site, earlier: Sequence[Course], kept: Course |
 def find_river_heights(courses: Sequence[Course], places: Array, margin: float) -> Array:
     """Return the water's height in drawn rivers within `margin` of the places; else -inf."""
     highest = np.full(places.size, -np.inf)
-    for river in select_kind(courses, "river"):
-        near = beside(places.ravel(), river.line, river["half"] + margin)
-        surface = np.where(np.isfinite(near.distance), along(river["z"], near.position), -np.inf)
-        highest = np.maximum(highest, surface)
+    for river, at, near in find_beside(places.ravel(), select_kind(courses, "river"), margin):
+        highest[at] = np.maximum(highest[at], along(river["z"], near.position))
     return highest.reshape(places.shape)
 
 

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from ..numerics.arrays import Array
-from ..numerics.polylines import along, beside, distances, greatest_near
+from ..numerics.polylines import Beside, along, beside, distances, greatest_near
 from .course import Course
+from .nearness import find_beside
 
 _MOST_TURN = 0.07
 """The radians by which a mesh's edge may turn at one vertex."""
@@ -84,11 +85,14 @@ class Axis:
         return self.interpolate("z", stations) + past + self.interpolate("tilt", stations) * offsets
 
 
+def _compute_plane(road: Course, near: Beside) -> Array:
+    return along(road["z"], near.position) + along(road["tilt"], near.position) * near.offset
+
+
 def find_surface(road: Course, places: Array, reach: Array | float) -> Array:
     """Return the height of a road's plane at the places within reach of its line; else NaN."""
     near = beside(places, road.line, reach)
-    z = along(road["z"], near.position) + along(road["tilt"], near.position) * near.offset
-    return np.where(np.isfinite(near.distance), z, np.nan)
+    return np.where(np.isfinite(near.distance), _compute_plane(road, near), np.nan)
 
 
 def find_lowest_surface(roads: Iterable[Course], places: Array, z: Array, margin: float) -> Array:
@@ -96,9 +100,9 @@ def find_lowest_surface(roads: Iterable[Course], places: Array, z: Array, margin
 
     A point is on a road up to `margin` metres beyond its edge, unless it passes over or under.
     """
-    lowest = np.full(places.size, np.inf)
-    for road in roads:
-        surface = find_surface(road, places.ravel(), road["half"] + margin)
-        is_on = np.abs(surface - z.ravel()) < _SAME_ROAD * road["half"].max()
-        lowest = np.where(is_on, np.minimum(lowest, surface), lowest)
+    lowest, z = np.full(places.size, np.inf), z.ravel()
+    for road, at, near in find_beside(places.ravel(), roads, margin):
+        surface = _compute_plane(road, near)
+        is_on = np.abs(surface - z[at]) < _SAME_ROAD * road["half"].max()
+        lowest[at] = np.where(is_on, np.minimum(lowest[at], surface), lowest[at])
     return lowest.reshape(places.shape)

@@ -18,6 +18,7 @@ from ..numerics.polylines import (
 )
 from ..scatter.points import close_pairs
 from .course import Course, select_kind
+from .nearness import find_beside
 from .road_axis import compute_lift, find_surface
 from .works import QUAD_DIAGONAL
 
@@ -64,14 +65,15 @@ def find_junctions(
     z, tilt, road_below = np.full((3, len(line)), np.nan)
     margin, headroom = half.max() + 2 * QUAD_DIAGONAL * cell, OVER_ROAD * 2 * half.max()
     edges, lift = line + half * lefts(line) * np.array([[1], [-1]]), compute_lift(cell)
-    for other in reversed(select_kind(earlier, "road")):
-        near = beside(line, other.line, other["half"] + margin)
-        for run in runs(np.isfinite(near.distance)):
+    for other, at, near in find_beside(line, reversed(select_kind(earlier, "road")), margin):
+        position = np.full(len(line), np.nan)
+        position[at] = near.position
+        for run in runs(np.isfinite(position)):
             reach = other["half"] + margin + 2 * half.max()
             left, right = (find_surface(other, edge[run], reach) for edge in edges)
             above = free_z[run] - (left + right) / 2
             crosses = run.start > 0 and run.stop < len(line)
-            is_spanned = along(other["span"], near.position[run]).min() == 1
+            is_spanned = along(other["span"], position[run]).min() == 1
             if crosses and above.min() > _RAISED_FROM * headroom:
                 road_below[run] = np.fmax(left, right)
             elif not (crosses and is_spanned and above.max() < -headroom):

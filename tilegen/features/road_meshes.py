@@ -51,16 +51,14 @@ def _build_ribbon(axis: Axis, earlier: Sequence[Course], lift: float) -> Strips:
     return ribbon.select_faces(~hidden[ribbon.faces].all(axis=1))
 
 
-def build_road_meshes(courses: Sequence[Course], cell: float) -> dict[str, list[Strips]]:
-    """Return the parts of all roads and of all bridges, by their mesh's name."""
-    roads, rivers = select_kind(courses, "road"), select_kind(courses, "river")
-    ribbons, masonry = [], list[Strips]()
-    for n, road in enumerate(roads):
-        if len((axis := Axis(road)).stations) > 1:
-            earlier, later, crossed = (
-                [each for each in group if each.touches(road.box)]
-                for group in (roads[:n], roads[n + 1 :], rivers)
-            )
-            ribbons.append(_build_ribbon(axis, earlier, compute_lift(cell)))
-            masonry += build_bridges(axis, earlier, later, crossed)
-    return {ROADS: ribbons, BRIDGES: masonry}
+def build_road_meshes(
+    road: Course, earlier: Sequence[Course], later: Sequence[Course], cell: float
+) -> dict[str, list[Strips]]:
+    """Return the parts of a road and of its bridges, by their mesh's name."""
+    if len((axis := Axis(road)).stations) < 2:
+        return {}
+    under, rivers = select_kind(earlier, "road"), select_kind([*earlier, *later], "river")
+    return {
+        ROADS: [_build_ribbon(axis, under, compute_lift(cell))],
+        BRIDGES: list(build_bridges(axis, under, select_kind(later, "road"), rivers)),
+    }

@@ -1,7 +1,9 @@
 """A world's drawn features, with their mirror images, and the lines that they follow."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -56,6 +58,38 @@ def drawn(world: World, *kinds: str) -> list[Feature]:
     """Return the features of these kinds, each followed by its images."""
     own = (each for each in world.features if each.kind in kinds)
     return [one for each in own for one in (each, *(pair[0] for pair in images_of(world, each)))]
+
+
+def mark_touching(boxes: Array, box: Array) -> Array:
+    """Return a mask of the boxes that meet another. Each is west, east, south and north."""
+    west, east, south, north = boxes.reshape(-1, 4).T
+    return (west <= box[1]) & (east >= box[0]) & (south <= box[3]) & (north >= box[2])
+
+
+@lru_cache(maxsize=16)
+def _enclose_drawn(world: World, find_reach: Callable[[Feature], float], *kinds: str) -> Array:
+    features = drawn(world, *kinds)
+    reaches = np.outer([find_reach(each) for each in features], (-1, 1, -1, 1))
+    return np.reshape([each.box for each in features], (-1, 4)) + reaches
+
+
+def find_half_width(feature: Feature) -> float:
+    return float(np.max(feature["width"])) / 2
+
+
+def drawn_near(
+    world: World,
+    axes: tuple[Array, Array],
+    kinds: tuple[str, ...],
+    margin: float = 0,
+    find_reach: Callable[[Feature], float] = lambda feature: 0,
+) -> list[Feature]:
+    """Return those of `drawn` that may be within their reach plus `margin` metres of a grid."""
+    if not (features := drawn(world, *kinds)):
+        return []
+    x, y = axes
+    box = np.array([x.min() - margin, x.max() + margin, y.min() - margin, y.max() + margin])
+    return list(compress(features, mark_touching(_enclose_drawn(world, find_reach, *kinds), box)))
 
 
 def remove_features(world: World, *kinds: str) -> World:

@@ -2,16 +2,18 @@
 
 import json
 import math
+import pickle
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..errors import InputError, suggestion
 from ..files.limits import MAX_FEATURES, MAX_METRES, MAX_POINTS
+from ..memo import Memo
 from ..numerics.arrays import Array
 from ..option import Option, key_options
 
@@ -92,6 +94,12 @@ class Feature:
     def line(self) -> Array:
         """The points as x + iy."""
         return np.array([complex(*point[:2]) for point in self.points])
+
+    @cached_property
+    def box(self) -> tuple[float, float, float, float]:
+        """The west, east, south and north of its points."""
+        x, y = self.line.real, self.line.imag
+        return x.min(), x.max(), y.min(), y.max()
 
     @property
     def heights(self) -> Array:
@@ -196,6 +204,18 @@ def _is_straight(line: Array) -> bool:
     return bool(np.abs(((line - line[0]) / (line[1] - line[0])).imag).max() < 1e-9)
 
 
+_PARSED = Memo[Feature](4 * MAX_FEATURES)
+
+
+def _recall_feature(name: str, table: Mapping[str, Any], where: str) -> Feature:
+    """Parse a table only once. An action makes several worlds, each with all the features."""
+    try:
+        content = pickle.dumps(table)  # quick, and unlike `==` it tells true from 1
+    except (pickle.PicklingError, TypeError, AttributeError, RecursionError):
+        return parse_feature(name, table, where)  # which says what is wrong with it
+    return _PARSED.recall((name, content), partial(parse_feature, name, table, where))
+
+
 def features_of(values: Mapping[str, Any], where: str) -> tuple[Feature, ...]:
     """Return the features among dotted keys, in the order in which they are laid."""
     tables: dict[str, dict[str, Any]] = {}
@@ -207,7 +227,7 @@ def features_of(values: Mapping[str, Any], where: str) -> tuple[Feature, ...]:
             f"{where}: there are {len(tables):,} features, and {MAX_FEATURES:,} is the most. "
             "Remove some."
         )
-    return sort_features(parse_feature(name, table, where) for name, table in tables.items())
+    return sort_features(_recall_feature(name, table, where) for name, table in tables.items())
 
 
 def sort_features(features: Iterable[Feature]) -> tuple[Feature, ...]:

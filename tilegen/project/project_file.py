@@ -1,7 +1,7 @@
 """Project files and presets, as checked values by dotted key."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -102,12 +102,10 @@ def check_stored(values: Mapping[str, Any], where: str) -> None:
 
     tilegen wrote them all, so an unknown key or choice must come from a newer release.
     """
+    tables: dict[str, Container[str]] = {"tiles.": TILE_OPTIONS, FEATURES: list_feature_keys()}
     for key, value in values.items():
         option = ALL_OPTIONS.get(key)
-        in_table = any(
-            key.startswith(table) and key.rpartition(".")[2] in known
-            for table, known in (("tiles.", TILE_OPTIONS), (FEATURES, list_feature_keys()))
-        )
+        in_table = key.rpartition(".")[2] in tables.get(key[: key.find(".") + 1], ())
         if not (option or in_table or key == PROJECT_FILE or key.startswith("types.")):
             raise from_newer_release(where, f'the setting "{key}"')
         if option and option.choices and value not in option.choices:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..geometry.drawn import drawn, run_downhill
+from ..geometry.drawn import drawn_near, run_downhill
 from ..geometry.symmetry import own_flips
 from ..geometry.tile_rect import TileRect
 from ..land.blend.river_valleys import scale_axes
@@ -45,7 +45,7 @@ def mark_dry_mouths(world: World, land: Land, is_drawn: Array) -> Array:
     (x, y), size = scale_axes(world, land.rect.grid), world.settings.tile_size
     mouths, cell = np.zeros_like(is_drawn), size / land.rect.resolution
     is_standing = (land.water.lake_depth > 0) | (land.heights + land.water.depth <= world.sea)
-    for river in (run_downhill(world, each) for each in drawn(world, "river")):
+    for river in (run_downhill(world, each) for each in drawn_near(world, (x, y), ("river",))):
         end, reach = river.line[-1], river.widths[-1] / 2 + _MOUTH_CELLS * cell
         if x[0] + cell < end.real < x[-1] - cell and y[-1] + cell < end.imag < y[0] - cell:
             near = np.hypot(x - end.real, y[:, None] - end.imag) < reach

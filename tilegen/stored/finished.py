@@ -1,14 +1,17 @@
 """Reading the finished ground of some tiles, with the water that shows on it."""
 
+import zlib
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
-from ..features.course import Courses, select_kind
+from ..features.course import Course, Courses, select_kind
 from ..features.footprints import find_course_tiles
 from ..features.meshes import build_drawn_water
 from ..geometry.tile_rect import TileRect, assemble
+from ..geometry.triangles import joined_faces
 from ..land.landscape import Land, Water
 from ..land.stage import Stage
 from ..look.channels import (
@@ -21,6 +24,7 @@ from ..look.channels import (
 )
 from ..look.water_surfaces import NO_WATER, WaterSurface, tuck_edges
 from ..maps.world import World
+from ..memo import OwnedMemo
 from ..numerics.arrays import Array, TileKey
 from ..numerics.filters import bilinear_at, grow, reached
 from .land import (
@@ -35,6 +39,9 @@ from .land import (
 
 _TOUCHED_METRES = 0.01  # by which a hand edit must move a vertex to count
 _DUG_METRES = 0.3
+_FITTED_TO = (GENERATED, *RISES, EDITS, DRAWN_DEPTH, *WATER, *(RELAID_PREFIX + n for n in WATER))
+"""The layers that a drawn river's surface depends on."""
+_FITTED = OwnedMemo[WaterSurface]()
 
 
 def has_water(world: World, stage: Stage) -> bool:
@@ -105,16 +112,38 @@ def _cut_away(world: World, sheet: WaterSurface, land: Land, gone: Array) -> Wat
     return replace(sheet, points=points).only(~is_gone[sheet.quads].all(axis=1))
 
 
+def _fit_river(world: World, course: Course, rect: TileRect, find_grids: FindGrids) -> WaterSurface:
+    grids = find_grids(rect.keys)
+    land, sheet = assemble_finished(world, grids, rect), build_drawn_water(world, [course])
+    is_drawn = assemble_layer(grids, DRAWN_DEPTH, rect) > 0
+    if (replaced := _mark_replaced(grids, land, is_drawn)).any():
+        is_drawn &= ~replaced
+        sheet = _cut_away(world, sheet, land, grow(replaced, 2) & ~grow(is_drawn) | replaced)
+    return tuck_edges(world, sheet, land, is_drawn | ~rect.cover(grids))
+
+
 def build_drawn_rivers(world: World, courses: Courses, find_grids: FindGrids) -> WaterSurface:
-    """Return the drawn rivers' water, fitted to the finished ground."""
-    sheet, resolution = NO_WATER, world.settings.resolution
+    """Return the drawn rivers' water, fitted to the finished ground.
+
+    A river is fitted again only if its course, or any tile in the rectangle around it, is another.
+    """
+
+    @cache
+    def compute_checksums(key: TileKey) -> dict[str, int]:
+        layers = find_grids([key]).get(key, {})
+        grids = ((name, layers.get(name)) for name in _FITTED_TO)
+        return {k: zlib.crc32(np.ascontiguousarray(v).data) for k, v in grids if v is not None}
+
+    settings, sheets = world.settings, [NO_WATER]
+    sizes = settings.tile_size, settings.landscape_scale, world.shape, world.sea
     for course in select_kind(courses.values(), "river"):
         if keys := find_course_tiles(world, course):
-            grids = find_grids((rect := TileRect.enclosing(keys, resolution)).keys)
-            land, own = assemble_finished(world, grids, rect), build_drawn_water(world, [course])
-            is_drawn = assemble_layer(grids, DRAWN_DEPTH, rect) > 0
-            if (replaced := _mark_replaced(grids, land, is_drawn)).any():
-                is_drawn &= ~replaced
-                own = _cut_away(world, own, land, grow(replaced, 2) & ~grow(is_drawn) | replaced)
-            sheet += tuck_edges(world, own, land, is_drawn | ~rect.cover(grids))
-    return sheet
+            rect = TileRect.enclosing(keys, settings.resolution)
+            inputs = sizes, rect, [compute_checksums(key) for key in rect.keys]
+            fit = partial(_fit_river, world, course, rect, find_grids)
+            sheets.append(_FITTED.recall(course, inputs, fit))
+    return WaterSurface(
+        np.concatenate([each.points for each in sheets]),
+        joined_faces((each.points, each.quads) for each in sheets),
+        np.concatenate([each.depth for each in sheets]),
+    )

@@ -18,7 +18,7 @@ from ..geometry.strips import make_strip
 from ..look.road_textures import Covering
 from ..project.feature_settings import CORNERED_LINE, metres_option
 from .contract import Kind, Verdict
-from .course import make_course, select_kind
+from .course import make_course
 
 
 def plan(feature, site, earlier, kept):
@@ -26,11 +26,9 @@ def plan(feature, site, earlier, kept):
     return make_course(feature, feature.line, z=ground, ground=ground, reach=1)
 
 
-def build_meshes(courses, cell):
-    return {"Fences": [
-        make_strip(each.line[:, None], each["z"][:, None] + [0, each.feature["tallness"]], 0, 0)
-        for each in select_kind(courses, "fence")
-    ]}
+def build_meshes(course, earlier, later, cell):
+    z = course["z"][:, None] + [0, course.feature["tallness"]]
+    return {"Fences": [make_strip(course.line[:, None], z, 0, 0)]}
 
 
 KIND = Kind(

@@ -22,7 +22,7 @@ from .reading import SceneCurves, read_features
 def _try_reading(obj: Object, frame: Array) -> list[Feature]:
     """Return a curve's features, or none if it is malformed."""
     try:
-        return read_features(obj, frame)
+        return list(read_features(obj, frame))
     except InputError:
         return []
 

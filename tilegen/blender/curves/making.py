@@ -1,7 +1,9 @@
 """New curve objects for features, and laying them on the ground."""
 
 import hashlib
+from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -22,6 +24,8 @@ from .splines import read_points
 
 _FREE_WEIGHT = 0.01
 """The Weight of a point whose height is not fixed. Blender's field goes no lower."""
+_ON_GROUND = 0.01
+"""Metres from the ground within which a point stays as it is."""
 
 
 def _ensure_collection(scene: Scene) -> Collection:
@@ -94,13 +98,33 @@ def _read_ground(reader: TerrainReader, points: Array) -> Array:
     world, size = reader.world, reader.world.settings.tile_size
     (columns, rows), steps = world.extent, world.settings.resolution
     x, y = (points[:, :2] / (size, -size)).clip(1e-6, (columns - 1e-6, rows - 1e-6)).T
-    keys, heights = np.column_stack([x, y]).astype(int), points[:, 2].copy()
-    for key in np.unique(keys, axis=0).tolist():
-        grid = reader.read_heights(TileRect(key[0], key[1], 1, 1, steps))
-        on_tile = (keys == key).all(axis=1)
+    codes, heights = y.astype(int) * world.columns + x.astype(int), points[:, 2].copy()
+    for code in np.unique(codes).tolist():
+        grid = reader.read_heights(TileRect(*divmod(code, world.columns)[::-1], 1, 1, steps))
+        on_tile = np.flatnonzero(codes == code)
         row, column = (np.rint(each[on_tile] % 1 * steps).astype(int) for each in (y, x))
         heights[on_tile] = grid[row, column]
     return heights
+
+
+class _LooseSpline(NamedTuple):
+    """A poly spline whose points follow the ground."""
+
+    obj: Object
+    number: int
+    matrix: Array
+    """From its own space to the terrain's."""
+    controls: Array
+
+
+def _list_loose_splines(objects: list[Object], inverse_frame: Array) -> Iterator[_LooseSpline]:
+    for obj in (obj for obj in objects if obj.data.users == 1 and not obj.data.library):
+        matrix = inverse_frame @ get_shown_matrix(obj)
+        if max(abs(matrix[0, 2]), abs(matrix[1, 2])) < 1e-6 * abs(matrix[2, 2]):  # not sideways too
+            for number, spline in enumerate(obj.data.splines):
+                controls = read_points(spline.points, "co", 4)
+                if len(controls) and np.isfinite(controls).all():
+                    yield _LooseSpline(obj, number, matrix, controls)
 
 
 def lay_on_ground(curves: SceneCurves) -> None:
@@ -108,20 +132,18 @@ def lay_on_ground(curves: SceneCurves) -> None:
     objects = [o for o in curves.objects if o[FEATURE].get("on_ground") and o.type == "CURVE"]
     if not (objects and curves.terrain):
         return
-    reader = TerrainReader(curves.terrain)
-    for obj in (obj for obj in objects if obj.data.users == 1 and not obj.data.library):
-        matrix = curves.terrain.inverse_frame @ get_shown_matrix(obj)
-        if np.abs(matrix[:2, 2]).max() >= 1e-6 * abs(matrix[2, 2]):  # it would move sideways too
-            continue
-        for number, spline in enumerate(obj.data.splines):
-            before = read_points(spline.points, "co", 4)
-            if not (len(before) and np.isfinite(before).all()):
-                continue
-            points, after = transformed(matrix, before[:, :3]), before.copy()
-            weights = read_points(spline.points, "weight_softbody")[:, 0]
-            is_free = ~mark_fixed_points(obj[FEATURE].get("heights"), weights)
-            rise = (_read_ground(reader, points) - points[:, 2]) * is_free
-            if np.abs(rise).max() > 0.01:
-                after[:, 2] += rise / matrix[2, 2]
-                journal.on_rollback(partial(_set_points, obj, number, before))
-                _set_points(obj, number, after)
+    if not (loose := list(_list_loose_splines(objects, curves.terrain.inverse_frame))):
+        return
+    # All at once, so that each tile is read only once.
+    points = np.concatenate([transformed(each.matrix, each.controls[:, :3]) for each in loose])
+    gaps = _read_ground(TerrainReader(curves.terrain), points) - points[:, 2]
+    starts = np.cumsum([0, *(len(each.controls) for each in loose)])
+    for n in np.flatnonzero(np.maximum.reduceat(np.abs(gaps), starts[:-1]) > _ON_GROUND).tolist():
+        obj, number, matrix, before = loose[n]
+        weights = read_points(obj.data.splines[number].points, "weight_softbody")[:, 0]
+        is_free = ~mark_fixed_points(obj[FEATURE].get("heights"), weights)
+        rise, after = gaps[starts[n] : starts[n + 1]] * is_free, before.copy()
+        if np.abs(rise).max() > _ON_GROUND:
+            after[:, 2] += rise / matrix[2, 2]
+            journal.on_rollback(partial(_set_points, obj, number, before))
+            _set_points(obj, number, after)

@@ -1,8 +1,8 @@
 """The features that a scene's curves describe."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import bpy
@@ -12,6 +12,7 @@ from bpy.types import Object, Scene, Text
 from ...errors import InputError
 from ...features import KINDS
 from ...files.limits import MAX_FEATURES
+from ...memo import Memo
 from ...numerics.arrays import Array
 from ...project.feature_settings import Feature, parse_feature, sort_features
 from ..data.feature_curve import FEATURE, mark_fixed_points, read_keys
@@ -28,6 +29,7 @@ _ROUNDING = 0.02
 """Metres by which a curve's points may seem to move when it is moved with its terrain."""
 _TINY = 0.5
 """Metres across, below which a curve was probably imported and never scaled."""
+_READ = Memo[tuple[Feature, ...]](4 * MAX_FEATURES)
 
 
 def read_name(obj: Object) -> str:
@@ -74,8 +76,23 @@ def _parse_line(name: str, keys: Mapping[str, Any], line: Array, where: str) -> 
         raise InputError(where + reason) from None
 
 
-def read_features(obj: Object, frame: Array, name: str | None = None) -> list[Feature]:
-    """Return a feature for each spline, in the space of `frame`, or raise InputError."""
+def _compute_stamp(obj: Object) -> Hashable:
+    """Return all that a curve's features depend on, but for the terrain's frame."""
+    shapes = map(splines.compute_stamp, obj.data.splines) if obj.type == "CURVE" else ()
+    return obj.name, repr(read_keys(obj)), get_shown_matrix(obj).tobytes(), *shapes
+
+
+def read_features(obj: Object, frame: Array, name: str | None = None) -> tuple[Feature, ...]:
+    """Return a feature for each spline, in the space of `frame`, or raise InputError.
+
+    The curve is looked at each time, since a script can change it without any sign from Blender.
+    It is only sampled and checked if it is another than before.
+    """
+    key = _compute_stamp(obj), frame.tobytes(), name
+    return _READ.recall(key, partial(_parse_curve, obj, frame, name))
+
+
+def _parse_curve(obj: Object, frame: Array, name: str | None) -> tuple[Feature, ...]:
     keys, where, name = read_keys(obj), f'The curve "{obj.name}"', name or read_name(obj)
     if obj.type != "CURVE":
         raise InputError(f"{where} is a curve no longer. Use Object > Convert > Curve.")
@@ -91,11 +108,11 @@ def read_features(obj: Object, frame: Array, name: str | None = None) -> list[Fe
         for spline in obj.data.splines
     ]
     if len(lines) == 1:
-        return [_parse_line(name, keys, lines[0], where)]
-    return [
+        return (_parse_line(name, keys, lines[0], where),)
+    return tuple(
         _parse_line(f"{name}_{number}", keys, line, f"{where}, spline {number}")
         for number, line in enumerate(lines, start=1)
-    ]
+    )
 
 
 def read_control_points(obj: Object, frame: Array) -> Array:
@@ -144,12 +161,14 @@ class SceneCurves:
 
     @cached_property
     def _built(self) -> dict[str, Feature]:
-        features = read_record(self.block).world.features if self.block else ()
+        """The features as they were built, if the terrain has been moved."""
+        is_moved = not np.array_equal(self.frame, np.eye(4))
+        features = read_record(self.block).world.features if self.block and is_moved else ()
         return {feature.name: feature for feature in features}
 
     def _match_built(self, feature: Feature) -> Feature:
         """Return the feature as it was built, if only moving the whole terrain has rounded it."""
-        if np.array_equal(self.frame, np.eye(4)) or not (built := self._built.get(feature.name)):
+        if not (built := self._built.get(feature.name)):
             return feature
         if replace(feature, points=built.points) != built or len(built.line) != len(feature.line):
             return feature
@@ -186,12 +205,4 @@ class SceneCurves:
 
     def compute_stamp(self) -> object:
         """Return a value that changes when a curve does, and is quick to get."""
-        return [
-            (
-                obj.name,
-                read_keys(obj),
-                get_shown_matrix(obj).tobytes(),
-                [splines.compute_stamp(each) for each in getattr(obj.data, "splines", ())],
-            )
-            for obj in self.shown
-        ]
+        return [_compute_stamp(obj) for obj in self.shown]

@@ -1,6 +1,6 @@
 """One spline of a curve object as a line of points."""
 
-import zlib
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -14,38 +14,43 @@ RADIUS, WEIGHT = 3, 4
 """The columns of a line, after x, y and z."""
 _STRAY, _RADIUS_STRAY = 0.05, 0.02
 """The metres by which a line may leave its curve, and by how much its radius may differ."""
+_PLACE, _BEZIER_PLACES = (("co", 4),), (("handle_left", 3), ("co", 3), ("handle_right", 3))
+_EXTRAS = ("radius", 1), ("weight_softbody", 1)
+"""The properties of points that are read, each with its count of numbers."""
+
+
+def _read_floats(points: Any, name: str, columns: int) -> Array:
+    values = np.empty(len(points) * columns, np.float32)
+    points.foreach_get(name, values)
+    return values
 
 
 def read_points(points: Any, name: str, columns: int = 1) -> Array:
     """Return a property of a spline's points, with a row for each point."""
-    values = np.empty((len(points), columns), np.float32)
-    points.foreach_get(name, values.ravel())
-    return values.astype(float)
+    return _read_floats(points, name, columns).reshape(-1, columns).astype(float)
 
 
 def _read_controls(spline: Spline) -> Array:
     """Return x, y, z, radius, Weight and NURBS weight. A Bézier point has its handles around it."""
+    points = spline.bezier_points if spline.type == "BEZIER" else spline.points
+    extras = [read_points(points, *each) for each in _EXTRAS]
     if spline.type != "BEZIER":
-        points = spline.points
-        place = read_points(points, "co", 4)
-        extras = [read_points(points, "radius"), read_points(points, "weight_softbody")]
+        place = read_points(points, *_PLACE[0])
         return np.hstack([place[:, :3], *extras, place[:, 3:]])
-    points = spline.bezier_points
-    places = np.hstack(
-        [read_points(points, name, 3) for name in ("handle_left", "co", "handle_right")]
-    )
-    extras = [
-        read_points(points, "radius"),
-        read_points(points, "weight_softbody"),
-        np.ones((len(points), 1)),
-    ]
+    places = np.hstack([read_points(points, *each) for each in _BEZIER_PLACES])
+    extras.append(np.ones((len(points), 1)))
     return np.hstack([places.reshape(-1, 3), np.hstack(extras).repeat(3, axis=0)])
 
 
-def compute_stamp(spline: Spline) -> object:
-    """Return a value that changes with the spline's shape."""
+def compute_stamp(spline: Spline) -> Hashable:
+    """Return all that `sample_spline` reads of a spline, as a value that is quick to get."""
+    is_bezier = (kind := spline.type) == "BEZIER"
+    points, places = (
+        (spline.bezier_points, _BEZIER_PLACES) if is_bezier else (spline.points, _PLACE)
+    )
+    values = b"".join([_read_floats(points, *each).tobytes() for each in (*places, *_EXTRAS)])
     switches = spline.use_cyclic_u, spline.use_endpoint_u, spline.use_bezier_u
-    return spline.type, spline.order_u, switches, zlib.crc32(_read_controls(spline).tobytes())
+    return kind, spline.order_u, switches, values
 
 
 def _sample_bezier(rows: Array, cyclic: bool, tolerance: Array) -> Array:

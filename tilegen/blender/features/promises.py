@@ -43,7 +43,8 @@ def check_promises(terrain: SceneTerrain, keys: Set[TileKey]) -> list[str]:
     known = read_verdicts(terrain.block)
     due = {k: v for k, v in courses.items() if k not in known or keys & find_course_tiles(world, v)}
     if checked := _check_courses(terrain, due):
-        store_verdicts(terrain.block, {name: (known | checked)[name] for name in courses})
+        known |= checked
+        store_verdicts(terrain.block, {name: known[name] for name in courses})
     return list_broken_promises(checked)
 
 

@@ -4,8 +4,9 @@ Both can be made again from the record, so a block that lacks them loses nothing
 """
 
 import json
+from collections import deque
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import partial
 from typing import NamedTuple
 
 from bpy.types import Text
@@ -14,6 +15,7 @@ from ...features.contract import Verdict
 from ...features.course import Course, Courses
 from ...features.course_json import decode_courses, encode_courses, restore_tuples
 from ...files.migrations import COURSES_FORMAT
+from ...memo import OwnedMemo
 from ...numerics.arrays import TileKey
 from ..data import journal
 
@@ -26,7 +28,13 @@ class StoredCourses(NamedTuple):
     """Tiles that could not be graded when the courses changed."""
 
 
-@lru_cache(maxsize=4)
+_RECENT = deque[tuple[str, StoredCourses]](maxlen=4)
+"""The texts that were last read or written, with their courses. A course that stays is thus the
+same object from one action to the next, and keeps all that was worked out for it."""
+_TEXTS = OwnedMemo[str]()
+_dump = partial(json.dumps, separators=(",", ":"))
+
+
 def _parse_courses(text: str) -> StoredCourses:
     stored = json.loads(text)
     stored = COURSES_FORMAT.upgraded(stored, stored["format"], "This terrain's features")
@@ -36,13 +44,27 @@ def _parse_courses(text: str) -> StoredCourses:
 
 
 def read_courses(block: Text) -> StoredCourses:
-    return _parse_courses(block[_COURSES]) if _COURSES in block else StoredCourses({}, frozenset())
+    if (text := block.get(_COURSES)) is None:
+        return StoredCourses({}, frozenset())
+    # Comparing megabytes is far quicker than hashing them.
+    if not (known := next((each for each in _RECENT if each[0] == text), None)):
+        _RECENT.appendleft(known := (text, _parse_courses(text)))
+    return known[1]
+
+
+def _encode_course(course: Course) -> str:
+    return _TEXTS.recall(course, None, lambda: _dump(encode_courses([course])[0]))
 
 
 def store_courses(block: Text, courses: Iterable[Course], lagging: Iterable[TileKey]) -> None:
-    tables = encode_courses(courses)
-    stored = {"format": COURSES_FORMAT.number, "courses": tables, "lagging": sorted(lagging)}
-    text = json.dumps(stored, separators=(",", ":")) if tables or stored["lagging"] else None
+    stored, text = StoredCourses({c.feature.name: c for c in courses}, frozenset(lagging)), None
+    if any(stored):
+        tables, keys = (
+            ",".join(map(_encode_course, stored.courses.values())),
+            sorted(stored.lagging),
+        )
+        text = f'{{"format":{COURSES_FORMAT.number},"courses":[{tables}],"lagging":{_dump(keys)}}}'
+        _RECENT.appendleft((text, stored))
     journal.set_property(block, _COURSES, text)
 
 

@@ -5,7 +5,7 @@ The valleys then form around them. `features/` gives each its exact shape afterw
 
 import numpy as np
 
-from ...geometry.drawn import drawn, traced
+from ...geometry.drawn import drawn, drawn_near, find_half_width, traced
 from ...maps.painted_water import RIVER_BED_METRES
 from ...maps.world import World
 from ...numerics.arrays import Array, smoothstep
@@ -21,6 +21,7 @@ from ...project.feature_settings import Feature
 from .river_valleys import sample_valleys, scale_axes
 
 NATURAL = ("ridge", "cliff", "river", "area")
+_LIFTING = ("ridge", "cliff")
 AREA_RANGE_FADE_TILES = 0.25  # over which a drawn area's dispersion fades into that around it
 _RIDGE_FOOT_RATIO, _RIDGE_EXPONENT = 1.15, 1.5  # a ridge's foot over its width, and its section
 _LIFT_HEADROOM = 1.3  # the upper bound rises by this many times the lift
@@ -49,21 +50,30 @@ def _raise_cliff(feature: Feature, x: Array, y: Array) -> Array:
     return height * side * smoothstep(_DIP_SLOPE_HEIGHTS * height, height, distance)
 
 
+def _find_lift_reach(feature: Feature) -> float:
+    """Return metres from its points beyond which a ridge or a cliff adds nothing."""
+    if feature.kind == "ridge":
+        return 1.5 * _RIDGE_FOOT_RATIO * find_half_width(feature)  # rounding may move its line
+    return float((_DIP_SLOPE_HEIGHTS + 1) * feature["height"])
+
+
 def find_drawn_lift(world: World, grid: SampleGrid) -> Array | None:
     """Return the metres that ridges and cliffs add to the painted level, or None without any."""
-    total = None
-    for feature in drawn(world, "ridge", "cliff"):
+    if not drawn(world, *_LIFTING):
+        return None
+    (x, y), total = scale_axes(world, grid), np.zeros(grid.shape, np.float32)
+    for feature in drawn_near(world, (x, y), _LIFTING, find_reach=_find_lift_reach):
         raise_feature = _raise_ridge if feature.kind == "ridge" else _raise_cliff
-        lift = raise_feature(feature, *scale_axes(world, grid))
-        total = lift if total is None else np.maximum(total, lift)
+        total = np.maximum(total, raise_feature(feature, x, y))
     return total
 
 
 def find_area_covers(world: World, grid: SampleGrid, edge: float) -> list[tuple[int, Array]]:
     """Return the type and the cover of each area on the grid. It fades over `edge` tiles."""
     reach, covers = max(edge, grid.cell) * world.settings.tile_size, []
-    for feature in (area for area in drawn(world, "area") if area["type"]):
-        outside = outside_by(*scale_axes(world, grid), feature.line, reach)
+    axes = scale_axes(world, grid)
+    for feature in (area for area in drawn_near(world, axes, ("area",), reach) if area["type"]):
+        outside = outside_by(*axes, feature.line, reach)
         cover = smoothstep(reach, -reach, outside)
         covers += [(world.area_type(feature), cover)] if cover.any() else []
     return covers

@@ -10,7 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry.drawn import drawn, fixed_heights, flipped, run_downhill, traced
+from ...geometry.drawn import (
+    drawn,
+    drawn_near,
+    find_half_width,
+    fixed_heights,
+    flipped,
+    run_downhill,
+    traced,
+)
 from ...geometry.symmetry import flips
 from ...maps.painted_water import Reach
 from ...maps.world import World
@@ -57,7 +65,6 @@ def _make_falling(world: World, line: Array, heights: Array) -> Array:
     return np.maximum(smoothed(np.minimum.accumulate(heights + fall) - fall, 3), world.sea)
 
 
-@lru_cache(maxsize=64)
 def _plan_drawn_river(world: World, feature: Feature) -> _River:
     """Return a river that lies on the valley floors."""
     size, feature = world.settings.tile_size, run_downhill(world, feature)
@@ -107,9 +114,19 @@ def _plan_painted_river(world: World, reach: Reach) -> _River:
     return _River(line + _wind(world, line), size * half_width, height, True)
 
 
-def _list_rivers(world: World) -> Iterator[_River]:
-    for feature in drawn(world, "river"):
-        yield _plan_drawn_river(world, feature)
+@lru_cache(maxsize=4)
+def _get_planned(world: World) -> dict[Feature, _River]:
+    """Return the drawn rivers that some grid of this world has needed so far."""
+    return {}
+
+
+def _list_rivers(world: World, x: Array, y: Array) -> Iterator[_River]:
+    """Yield the drawn rivers whose valleys may reach a grid, and all painted ones."""
+    planned, margin = _get_planned(world), 1.01 * _VALLEY_TILES * world.settings.tile_size
+    for feature in drawn_near(world, (x, y), ("river",), margin, find_half_width):
+        if feature not in planned:
+            planned[feature] = _plan_drawn_river(world, feature)
+        yield planned[feature]
     yield from _list_painted_rivers(world)
 
 
@@ -151,7 +168,7 @@ def _sample_valleys(world: World, columns: bytes, rows: bytes) -> Valleys | None
     size, shape = world.settings.tile_size, (len(y), len(x))
     weights, total, from_bank = np.zeros(shape), np.zeros(shape), np.full(shape, np.float32(np.inf))
     half_width, is_painted = np.zeros(shape, np.float32), np.zeros(shape, bool)
-    for river in _list_rivers(world):
+    for river in _list_rivers(world, x, y):
         reach = _VALLEY_TILES * size + river.half_width.max()
         for at, near, _ in sweep(x, y, river.line, reach):
             # A weighted mean, since the nearest point's height would jump inside each bend.
