@@ -141,6 +141,7 @@ def _time_laying(lines: list[Line]) -> float:
 
 
 def compare_crossing() -> None:
+    _time_laying(crossing(5, MIXES["mixed"]))  # the textures are drawn once in each run
     for mix, kinds in MIXES.items():
         few, many = (_time_laying(crossing(count, kinds)) for count in (10, 100))
         _report(f"Laying 10 and 100 that cross, {mix}", few, many, 15)

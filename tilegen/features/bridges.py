@@ -14,7 +14,7 @@ from ..geometry.strips import Strips, cut_strip, make_strip
 from ..numerics.arrays import Array
 from ..numerics.polylines import along, distances, greatest_near, runs
 from .course import Course
-from .nearness import find_beside
+from .nearness import find_places_beside
 from .road_axis import Axis, find_lowest_surface
 
 _WALL, _CROWN, _RING, _FOOTING = 0.085, 0.13, 0.095, 2.0
@@ -86,11 +86,12 @@ def _place_piers(
     """Return the stations of a span's ends and piers. None stands on a road that passes under."""
     wanted = np.clip(1.1 * height, _SHORTEST_ARCH * axis.width, _LONGEST_ARCH * axis.width)
     stations = np.linspace(start, end, max(round((end - start) / wanted), 1) + 1)
-    places, free = axis.find_places(stations, 0 * stations), np.ones(len(stations), bool)
-    underside = axis.interpolate("z", stations) - _UNDERPASS * axis.width
-    for road, at, near in find_beside(places, avoid, _PIER_TO_ROAD * axis.width):
-        free[at] &= ~(along(road["z"], near.position) < underside[at])
-    free[[0, -1]] = True
+    if len(piers := stations[1:-1]) == 0:
+        return stations
+    places, free = axis.find_places(piers, 0 * piers), np.ones(len(stations), bool)
+    underside = axis.interpolate("z", piers) - _UNDERPASS * axis.width
+    for road, at, near in find_places_beside(places, avoid, _PIER_TO_ROAD * axis.width):
+        free[at + 1] &= ~(along(road["z"], near.position) < underside[at])
     return stations[free]
 
 
@@ -189,9 +190,9 @@ def _build_parapets(
 ) -> Iterator[Strips]:
     """Yield the parapets between their posts. They break off where another road joins."""
     decks = [axis.subdivide(each.start, each.end) for each in bridges]
-    for side in _SIDES.tolist():
-        places, z = _locate_wall(axis, np.concatenate(decks), _WALL, side)
-        free = np.isinf(find_lowest_surface(others, places, z, 0))
+    walls = _locate_wall(axis, np.concatenate(decks)[:, None], _WALL, _SIDES)
+    are_free = np.isinf(find_lowest_surface(others, *walls, 0))
+    for side, free in zip(_SIDES.tolist(), are_free.T, strict=True):
         parts = zip(decks, np.split(free, np.cumsum(list(map(len, decks)))[:-1]), strict=True)
         unbroken = [deck[r] for deck, marks in parts for r in runs(marks) if r.stop - r.start > 1]
         if unbroken:
@@ -219,8 +220,9 @@ def build_bridges(
     """Yield a road's bridges. Where it runs on an earlier road, it shares that one's."""
     if not (marked := axis.columns["bridge"] > 0).any():
         return
-    edges, others = _locate_wall(axis, axis.stations[:, None], 0, _SIDES), [*earlier, *later]
-    shared = np.isfinite(find_lowest_surface(earlier, *edges, _WALL * axis.width)).all(axis=1)
+    others, shared, at = [*earlier, *later], np.zeros_like(marked), greatest_near(marked, 1) > 0
+    edges = _locate_wall(axis, axis.stations[at, None], 0, _SIDES)
+    shared[at] = np.isfinite(find_lowest_surface(earlier, *edges, _WALL * axis.width)).all(axis=1)
     depth = max((each.feature["depth"] for each in rivers), default=0)
     stretches = runs(marked & (greatest_near(~shared, 1) > 0))
     bridges = [_plan_bridge(axis, r, depth, others) for r in stretches if r.stop - r.start > 1]

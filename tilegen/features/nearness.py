@@ -4,7 +4,8 @@ Two long lines that cross share most of their boxes, but only a few points. So r
 compared first, as circles, and only the places that pass are measured.
 """
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -38,44 +39,66 @@ def _split_into_runs(points: Array) -> _Runs:
     return _Runs(indices, centres, np.abs(rows - centres[:, None]).max(axis=1))
 
 
-def _measure_course(course: Course) -> tuple[_Runs, float]:
-    """Return its runs, and how far its edge may be from the nearest of its points."""
-    step = np.abs(np.diff(course.line)).max(initial=0)
-    return _split_into_runs(course.line), float(course["half"].max() + step / 2 + _SLACK)
+class _Outline(NamedTuple):
+    """What bounds a course: its runs, its greatest half-width and its longest segment."""
+
+    runs: _Runs
+    half: float
+    step: float
+
+    @classmethod
+    def of(cls, course: Course) -> "_Outline":
+        step = float(np.abs(np.diff(course.line)).max(initial=0))
+        return cls(_split_into_runs(course.line), float(course["half"].max()), step)
+
+    def find_reach(self, margin: float) -> float:
+        """Return how far from its nearest point a place within `margin` of its edge can be."""
+        return math.hypot(self.half + margin, self.step / 2) + _SLACK
 
 
-_MEASURED = OwnedMemo[tuple[_Runs, float]]()
+_OUTLINES = OwnedMemo[_Outline]()
 
 
 def _mark_within(apart: Array, reach: Array | float) -> Array:
     return np.square(apart.real) + np.square(apart.imag) <= np.square(reach)
 
 
-def _find_candidates(places: Array, runs: _Runs, course: Course, margin: float) -> Array:
-    """Return the indices of all places within `margin` of a course's edge, and of a few more."""
-    own, half = _MEASURED.recall(course, None, partial(_measure_course, course))
-    reach = max(half + margin, 0)
+def _list_passing(places: Array, lines: Sequence[_Runs], reach: float) -> list[int]:
+    """Return the indices of the lines that come within reach of one circle around all places."""
+    centres = np.concatenate([each.centres for each in lines])
+    radii = np.concatenate([each.radii for each in lines])
+    owners = np.repeat(np.arange(len(lines)), [len(each.radii) for each in lines])
+    radius = np.abs(places - (middle := places.mean())).max() + reach
+    return list(np.unique(owners[_mark_within(centres - middle, radii + radius)]))
+
+
+def _find_candidates(places: Array, runs: _Runs, line: Array, own: _Runs, reach: float) -> Array:
+    """Return the indices of all places within reach of a line's points, and maybe of others."""
     apart = runs.centres[:, None] - own.centres
     ours, theirs = np.nonzero(_mark_within(apart, runs.radii[:, None] + (own.radii + reach)))
     if not len(ours):
         return ours
-    at, points = runs.indices[ours], course.line[own.indices[theirs]]
+    at, points = runs.indices[ours], line[own.indices[theirs]]
     if at.size * points.shape[1] <= _MOST_PAIRS:
         at = at[_mark_within(places[at][..., None] - points[:, None], reach).any(axis=2)]
     return np.unique(at)
 
 
-def find_beside(
+def find_places_beside(
     places: Array, courses: Iterable[Course], margin: float
 ) -> Iterator[tuple[Course, Array, Beside]]:
     """Yield each course that has any of a flat list of places within `margin` of its edge.
 
     With it come the indices of those places, and where they lie.
     """
-    runs = None
-    for course in courses:
-        runs = runs or _split_into_runs(places)
-        if len(at := _find_candidates(places, runs, course, margin)):
+    if not (courses := list(courses)):
+        return
+    runs = _split_into_runs(places)
+    outlines = [_OUTLINES.recall(each, None, partial(_Outline.of, each)) for each in courses]
+    reaches = [each.find_reach(margin) for each in outlines]
+    for n in _list_passing(places, [each.runs for each in outlines], max(reaches)):
+        course = courses[n]
+        if len(at := _find_candidates(places, runs, course.line, outlines[n].runs, reaches[n])):
             near = beside(places[at], course.line, course["half"] + margin)
             if (is_near := np.isfinite(near.distance)).any():
                 yield course, at[is_near], Beside(*(each[is_near] for each in near))

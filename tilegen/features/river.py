@@ -29,7 +29,7 @@ from .contract import (
     report_fault,
 )
 from .course import Course, make_course, select_kind
-from .nearness import find_beside
+from .nearness import find_places_beside
 from .noise import sample_noise
 from .site import Site
 from .works import (
@@ -138,7 +138,9 @@ def plan(feature: Feature, site: Site, earlier: Sequence[Course], kept: Course |
 def find_river_heights(courses: Sequence[Course], places: Array, margin: float) -> Array:
     """Return the water's height in drawn rivers within `margin` of the places; else -inf."""
     highest = np.full(places.size, -np.inf)
-    for river, at, near in find_beside(places.ravel(), select_kind(courses, "river"), margin):
+    for river, at, near in find_places_beside(
+        places.ravel(), select_kind(courses, "river"), margin
+    ):
         highest[at] = np.maximum(highest[at], along(river["z"], near.position))
     return highest.reshape(places.shape)
 

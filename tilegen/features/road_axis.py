@@ -8,7 +8,7 @@ import numpy as np
 from ..numerics.arrays import Array
 from ..numerics.polylines import Beside, along, beside, distances, greatest_near
 from .course import Course
-from .nearness import find_beside
+from .nearness import find_places_beside
 
 _MOST_TURN = 0.07
 """The radians by which a mesh's edge may turn at one vertex."""
@@ -101,7 +101,7 @@ def find_lowest_surface(roads: Iterable[Course], places: Array, z: Array, margin
     A point is on a road up to `margin` metres beyond its edge, unless it passes over or under.
     """
     lowest, z = np.full(places.size, np.inf), z.ravel()
-    for road, at, near in find_beside(places.ravel(), roads, margin):
+    for road, at, near in find_places_beside(places.ravel(), roads, margin):
         surface = _compute_plane(road, near)
         is_on = np.abs(surface - z[at]) < _SAME_ROAD * road["half"].max()
         lowest[at] = np.where(is_on, np.minimum(lowest[at], surface), lowest[at])

@@ -18,7 +18,7 @@ from ..numerics.polylines import (
 )
 from ..scatter.points import close_pairs
 from .course import Course, select_kind
-from .nearness import find_beside
+from .nearness import find_places_beside
 from .road_axis import compute_lift, find_surface
 from .works import QUAD_DIAGONAL
 
@@ -65,12 +65,12 @@ def find_junctions(
     z, tilt, road_below = np.full((3, len(line)), np.nan)
     margin, headroom = half.max() + 2 * QUAD_DIAGONAL * cell, OVER_ROAD * 2 * half.max()
     edges, lift = line + half * lefts(line) * np.array([[1], [-1]]), compute_lift(cell)
-    for other, at, near in find_beside(line, reversed(select_kind(earlier, "road")), margin):
+    for other, at, near in find_places_beside(line, reversed(select_kind(earlier, "road")), margin):
         position = np.full(len(line), np.nan)
         position[at] = near.position
         for run in runs(np.isfinite(position)):
             reach = other["half"] + margin + 2 * half.max()
-            left, right = (find_surface(other, edge[run], reach) for edge in edges)
+            left, right = find_surface(other, edges[:, run].ravel(), reach).reshape(2, -1)
             above = free_z[run] - (left + right) / 2
             crosses = run.start > 0 and run.stop < len(line)
             is_spanned = along(other["span"], position[run]).min() == 1
