@@ -112,6 +112,10 @@ class Feature:
 
     def to_keys(self) -> dict[str, Any]:
         """Return it by dotted key, less the values that are its kind's defaults."""
+        return dict(self._keys)
+
+    @cached_property
+    def _keys(self) -> dict[str, Any]:
         options = self.syntax.options_by_key
         table = {"kind": self.kind, "points": [list(point) for point in self.points]}
         for key, value in self.values:

@@ -100,7 +100,8 @@ def _read_ground(reader: TerrainReader, points: Array) -> Array:
     x, y = (points[:, :2] / (size, -size)).clip(1e-6, (columns - 1e-6, rows - 1e-6)).T
     codes, heights = y.astype(int) * world.columns + x.astype(int), points[:, 2].copy()
     for code in np.unique(codes).tolist():
-        grid = reader.read_heights(TileRect(*divmod(code, world.columns)[::-1], 1, 1, steps))
+        south, east = divmod(code, world.columns)
+        grid = reader.read_heights(TileRect(east, south, 1, 1, steps))
         on_tile = np.flatnonzero(codes == code)
         row, column = (np.rint(each[on_tile] % 1 * steps).astype(int) for each in (y, x))
         heights[on_tile] = grid[row, column]

@@ -49,8 +49,10 @@ def _keep_name(obj: Object, name: str) -> None:
 
 def claim_curves(block: Text) -> None:
     """Give the curves that a record points to its id, and their names from before an append."""
-    for obj, name in list_held_curves(block).items():
-        set_keys(obj, terrain=read_record(block).id)
+    held = list_held_curves(block)
+    terrain = read_record(block).id if held else None
+    for obj, name in held.items():
+        set_keys(obj, terrain=terrain)
         if read_name(obj) == obj.name and _is_numbered(obj, name):
             _keep_name(obj, name)
 

@@ -24,12 +24,21 @@ from ..terrain.terrain import SceneTerrain
 from .material import ensure_overlay_material, set_material
 
 
+def _has_only_faces(mesh: Mesh, strips: Strips) -> bool:
+    """Return whether a mesh is as refilling would leave it. Finding its edges anew is slow."""
+    is_plain = {"sharp_face", "material_index"}.isdisjoint(mesh.attributes.keys())
+    if not (is_plain and len(mesh.vertices) == len(strips.points) and UV in mesh.attributes):
+        return False
+    return np.array_equal(attributes.read(mesh, ".corner_vert").ravel(), strips.faces.ravel())
+
+
 def write_strip_objects(
     terrain: SceneTerrain, beside: Collection, meshes: Mapping[str, Strips], kind: str = "roads"
 ) -> None:
     """Write meshes into their objects. One that the user remodelled stays as it is."""
     for name, strips in meshes.items():
-        obj, uvs = find_overlay(terrain, name), strips.uvs[strips.faces]
+        obj = find_overlay(terrain, name)
+        uvs = strips.uvs.astype(np.float32).take(strips.faces, axis=0)
         if obj and obj.data.get(CHECKSUM) == compute_checksum(strips.points, strips.faces, uvs):
             continue
         if obj and is_remodelled(obj, terrain.frame):
@@ -37,11 +46,12 @@ def write_strip_objects(
         elif not len(strips.faces):
             remove_objects([obj] if obj else [])
         else:
-            if obj and can_refill(obj):
-                refill_mesh(mesh := obj.data, len(strips.points), strips.faces)
-            else:
+            if not (obj and can_refill(obj)):
                 mesh = create_mesh(name, len(strips.points), strips.faces)
-            mesh.uv_layers.new(name=UV, do_init=False)
+            elif not _has_only_faces(mesh := obj.data, strips):
+                refill_mesh(mesh, len(strips.points), strips.faces)
+            if not mesh.uv_layers:
+                mesh.uv_layers.new(name=UV, do_init=False)
             attributes.write(mesh, UV, uvs, "FLOAT2", "CORNER")
             write_points(mesh, strips.points)
             mark_as_built(mesh)
