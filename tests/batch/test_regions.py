@@ -65,7 +65,7 @@ def test_rivers_cross_regions_and_no_border_shows(tmp_path):
     assert grid_visibility(heights, 96) < 1.03 * grid_visibility(at_once, 96)
     wet = whole(tmp_path, lambda chunk: picture(tmp_path / chunk["masks"]["water"]))[0] > 100
     assert wet[96::96].sum() + wet[:, 96::96].sum() > 15
-    wet = without_bodies_narrower_than(24, wet)  # its tarns are too small to feed a river
+    wet = without_bodies_narrower_than(32, wet)  # its tarns are too small to feed a river
     assert reached(edge_mask(wet.shape, 2), wet).sum() > 0.99 * wet.sum()
 
 

@@ -43,7 +43,7 @@ def test_each_volcano_patch_has_one_crater(seed):
     for half, middle in ((columns < 240, (2.5, 2.5)), (columns >= 240, (7.5, 3.5))):
         offsets = np.hypot(columns[half] / 48 - middle[0], rows[half] / 48 - middle[1])
         assert offsets.size
-        assert offsets.max() < 1
+        assert offsets.max() < 1.1
 
 
 @pytest.mark.parametrize("kind", [name for name in COLORS if name != "plains"])

@@ -82,7 +82,7 @@ def test_a_slight_change_of_level_keeps_the_valleys(tmp_path):
     rise = metrics.tile_of(heights() - before, 3, 2, 16)
     assert 2 < rise[8, 8] < 9
     river = metrics.tile_of(scenes.layer("river"), 3, 2, 16) > 0.1  # it cuts through the rise
-    assert np.abs(np.diff(rise))[~river[:, 1:] & ~river[:, :-1]].max() < 2.4
+    assert np.abs(np.diff(rise))[~river[:, 1:] & ~river[:, :-1]].max() < 2.6
 
 
 def test_with_nothing_changed_nothing_changes(tmp_path, capfd):

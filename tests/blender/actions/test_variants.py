@@ -5,7 +5,10 @@ import scenes
 from samples import copy_preset, repaint, write_country, write_project
 from scenes import assert_seamless, changed_since, heights, points, select, snapshot, tiles
 
+from tilegen.numerics.filters import grow
+
 pytestmark = pytest.mark.usefixtures("scene")
+
 ops = bpy.ops.tilegen
 
 
@@ -111,7 +114,7 @@ def test_an_update_keeps_a_neighbours_variant_as_its_new_start(tmp_path):
     chosen = points(tiles()[3, 2])
     repaint(tmp_path, (4, 2), grey=110)
     ops.update()
-    is_bed = scenes.layer("river")[32:49, 48:65] > 0
+    is_bed = grow(scenes.layer("river") > 0, 2)[32:49, 48:65]
     assert np.abs(points(tiles()[3, 2]) - chosen)[~is_bed].max() < 3
     updated = state()
     ops.regenerate()

@@ -158,7 +158,9 @@ def test_ground_that_is_raised_through_a_river_is_dry(coast):
     ops.update()
     raised = np.s_[24 * row + 1 : 24 * row + 24, 24 * column + 1 : 24 * column + 24]
     assert np.isfinite(before[raised]).any()
-    assert np.isnan(scene_levels()[raised]).all()
+    # A brook may rise on top of it, if that is large enough.
+    depths = (scene_levels() - scenes.heights())[raised]
+    assert np.isfinite(depths).mean() < 0.02 and not (depths > 0.6).any()
 
 
 def test_meshes_masks_and_the_shaded_map_have_the_rivers(coast, tmp_path):

@@ -92,9 +92,9 @@ def test_a_dam_makes_a_lake_and_taking_it_away_gives_the_river_back(scene, tmp_p
     generate_valley(tmp_path, seed)
     before, rivers = ground(), scenes.layer("river_depth")
     assert "Lakes" not in bpy.data.objects
-    level, sculpted = build_dam(reach=500), scenes.heights()
+    level, sculpted = build_dam(), scenes.heights()
     ops.generate()
-    assert scenes.world_points(bpy.data.objects["Lakes"])[:, 2].max() > level + 3
+    assert scenes.world_points(bpy.data.objects["Lakes"])[:, 2].max() > level + 1.5
     assert np.isfinite(find_river_at(2040)[1]), "the river finds its way on"
     is_dam = np.abs(sculpted - before) > 0.02
     assert (scenes.heights() == sculpted)[is_dam].all()

@@ -14,7 +14,7 @@ from ...errors import InputError
 from ...geometry.symmetry import with_images
 from ...land.rework.history import Histories, mark_baked, read_project_histories
 from ...land.stage import Stage
-from ...look.channels import BASE
+from ...look.channels import BASE, GENERATED
 from ...maps.painted import PaintedMaps
 from ...maps.world import World
 from ...numerics.arrays import Array, TileKey, around
@@ -221,11 +221,18 @@ def carve_selection(terrain: SceneTerrain, selected: list[Object]) -> Steps[Outc
         raise InputError(". ".join([*warnings, "Unlock or select tiles that may change."]))
     if terrain.find_eroded(keys):
         _check_no_recording(terrain)
-    put_on_shelf(terrain, read_bare_land(terrain, keys), keys)
+    before = read_bare_land(terrain, record.world.keys)
     clear_erosion(terrain, keys)
     for key in keys:
         terrain.placed[key].set_history(())
     outcome = yield from update_terrain(terrain, record.painted, record.settings, afresh=keys)
+    # Rivers may have left new beds beyond them, to which the earlier tiles would not fit.
+    after = terrain.read_again().find_layers(before.tiles).items()
+    keys_and_beds = keys | {
+        key for key, own in after if (own[GENERATED] != before.tiles[key].layers[GENERATED]).any()
+    }
+    part = replace(before, tiles={key: before.tiles[key] for key in keys_and_beds})
+    put_on_shelf(terrain, part, keys_and_beds)
     return Outcome(f"Carved {count(len(keys))} afresh", warnings + outcome.warnings, outcome.block)
 
 

@@ -26,6 +26,7 @@ _HALF_WIDTH_TILES, _WIDEST_TILES, _WIDTH_BLUR_TILES = 0.0055, 0.1, 0.06  # the f
 _NARROWEST_CELLS = 0.9  # of half-width, below which the bed would have gaps
 _WIDE_CELLS = 2, 6  # of half-width, between which reaches that lie side by side are evened out
 _BEND_CELLS, _SWEEPING_CELLS = (1.2, 3.5), (1.5, 4)  # of smoothing, and the half-widths for each
+_TRUNK_CELLS = 3  # from a wide river's middle, within which a tributary has its height
 _DEPTH_PER_HALF_WIDTH, _SHALLOWEST_METRES, _DEEPEST_METRES = 0.22, 0.7, 3.0
 _DEPTH_RELIEF_SHARE, _PLAINS_DEPTH_METRES, _PAINTED_DEPTH_METRES = 0.04, 0.35, 2  # sum to a limit
 _SHELF_SHARE, _WIDEST_SHELF_TILES = 0.45, 0.08  # of the half-width, over which the bed deepens
@@ -123,6 +124,17 @@ def _spread_across(
     return water + wide * (even - water)
 
 
+def _meet_trunks(lines: StreamLines, water: Array, widths: Array, slope: Array) -> Array:
+    """Return the water with steep streams down at a wide river's height before they reach it."""
+    is_trunk = (widths > _WIDE_CELLS[0]) & (slope < _GORGE_SLOPES[1])
+    if not is_trunk.any():
+        return water
+    trunks = np.full(lines.shape, np.float32(-np.inf))
+    trunks.put(lines.cells[is_trunk], -water[is_trunk])
+    lowest = -grow(trunks, _TRUNK_CELLS).take(lines.cells)
+    return np.where(is_trunk | (slope < _GORGE_SLOPES[0]), water, np.minimum(water, lowest))
+
+
 def _find_ceilings(lines: StreamLines, water: Array) -> Array:
     """Return the lowest water that runs into each cell. A steep tributary may lie nearer."""
     ceilings, onward = np.full(lines.shape, np.float32(np.inf)), lines.cells[lines.paths.receiver]
@@ -170,8 +182,9 @@ def cut_river_beds(
     brim = _find_brims(lines, near, widths, with_sea, fixed | dry)
     water = brim - np.float32(_FREEBOARD_METRES * scale)
     lowest = np.where(dry, np.float32(-np.inf), low + 2 * site.film)
-    water = np.where(fixed.take(lines.cells), with_sea.take(lines.cells), water)
-    water = np.maximum(steps.lower(water), np.where(fixed, -np.inf, lowest).take(lines.cells))
+    water = np.where(is_fixed := fixed.take(lines.cells), with_sea.take(lines.cells), water)
+    stepped = _meet_trunks(lines, steps.lower(water), widths * (steps.plunge == 0), slope)
+    water = np.where(is_fixed, water, np.maximum(stepped, lowest.take(lines.cells)))
     water = lines.paths.find_highest_downstream(water)
 
     # The bed and the banks, in the cells beside the lines.

@@ -50,7 +50,10 @@ class RiverSteps:
         is_lip &= ~is_lip[onward]  # two in a row would leave no room for a pool
         is_held = is_held | (paths.accumulate(np.ones_like(water)) < _SPRING_POINTS)
         is_held |= cell > _COARSEST_DROPS * usual
-        is_end = is_lip | is_held | (slope < _STEPPED_SLOPE)
+        # Rivers meet in a pool. A fall right at a confluence would land in the other's middle.
+        is_junction = np.bincount(onward, onward != np.arange(len(onward)), len(onward)) > 1
+        is_meeting = is_junction[onward] | is_junction[onward[onward]]
+        is_end = (is_lip | (slope < _STEPPED_SLOPE)) & ~is_meeting | is_held
         to_lip = paths.end_at(np.flatnonzero(is_end))
         kept_fall = to_lip.sum_from_outlet(np.full_like(water, _KEPT_SLOPE * cell))
         stepped = np.minimum(water, to_lip.take_at_outlet(water) + kept_fall)
