@@ -18,6 +18,7 @@ _CIRQUE_TILES, _TRUNK_TILES = 0.76, 0.55  # from the middle to where a side has 
 _REACH_TILES, _TRUNK_ICE = 1.5, 2  # the former is how far a side is followed
 _CIRQUE_SHARE, _TRUNK_SHARE, _PEAK_SHARE, _KNOLL_SHARE = 0.08, 0.17, 0.12, 0.035  # of the relief
 _GULLY_TILES, _MOUNTAIN_TILES, _SCREE_TILES = 0.05, 0.3, 0.07  # blurs that remove each
+_SCREE_EDGE_TILES = 0.035
 _RIDING_SHARE = 0.6  # of the painted slope, that a trough's sides climb besides their own
 
 
@@ -36,6 +37,8 @@ def _add_scree(ground: Hillsides, heights: Array) -> tuple[Array, Array]:
     steep = ground.measure_slope(smooth) / (ground.steepness + 1e-6)
     tongues = 0.008 * ground.make_noise(25, wavelength=0.4, octaves=2)
     cover = smoothstep(0.006, 0.022, hollow + tongues) * smoothstep(0.6, 1.1, steep)
+    # In a deep hollow the cover would end within a cell or two, and leave a wall round the apron.
+    cover = ground.blur(cover, _SCREE_EDGE_TILES)
     return heights + 0.8 * cover * (smooth - heights), cover
 
 
