@@ -13,14 +13,17 @@ _LAVA_SHARE, _RIB_SHARE, _GRAIN_SHARE = 0.075, 0.012, 0.004  # of the span
 _RAVINE_SLOPE, _RAVINE_TILES, _LOBE_TILES = 2.2, 0.24, 0.05  # the slope is in spans per tile
 _USUAL_ORDER = -0.8
 _RIM_TILES, _RIM_GAIN = 0.09, 3  # what is narrower than this stands out, by this many times more
+_RIM_BLUR_CELLS = 0.8  # a crest that is one cell wide would cross the grid as a row of spikes
 
 
 def _sharpen_rim(ground: Hillsides) -> Array:
     """Return the metres by which the crater's rim is raised into a broken crest."""
-    cone = ground.base_level
-    crest = np.maximum(cone - ground.blur(cone, _RIM_TILES) - 0.012 * ground.dispersion, 0)
-    height = (cone - ground.blur(cone, tiles=0.5)) / (ground.dispersion + 1e-6)
-    teeth = 1.1 - 0.6 * np.abs(ground.make_noise(45, wavelength=0.45, octaves=3, gain=0.55))
+    # The crater's size is painted, so unlike the ravines it shrinks with the tiles.
+    cone, tile = ground.base_level, 1 / ground.scale
+    crest = np.maximum(cone - ground.blur(cone, _RIM_TILES * tile) - 0.012 * ground.dispersion, 0)
+    crest = blur(crest, _RIM_BLUR_CELLS)
+    height = (cone - ground.blur(cone, 0.5 * tile)) / (ground.dispersion + 1e-6)
+    teeth = 0.7 - 0.2 * np.abs(ground.make_noise(45, wavelength=0.6 * tile, octaves=3, gain=0.55))
     return _RIM_GAIN * crest * teeth * smoothstep(0.02, 0.15, height) * (ground.max_relief > 0)
 
 
