@@ -30,7 +30,7 @@ from ..terrain.edits import clear_edits, close_edits, report_unchanged
 from ..terrain.join import split_for_rebuild
 from ..terrain.old_normals import adopt_normals
 from ..terrain.patches import read_land, write_patch
-from ..terrain.settling import note_unwatered
+from ..terrain.settling import note_flattened, note_unwatered
 from ..terrain.terrain import SceneTerrain
 from ..terrain.tile_writer import Stack
 from .earlier_land import is_cropped, put_on_shelf, read_bare_land
@@ -143,6 +143,7 @@ def _close_borders(
         adopt_normals(old.members)
         journal.get_graded().update(tile.mesh for tile in old.placed.values())
         close_edits(old, old.find_edited(old.placed))
+        note_flattened(old, old.placed)
         for obj in old.find_remodelled(old.placed):  # so that the water's depth follows
             journal.note_reshaped(obj.data)
     elif to_mend := [*plan.edited, *patcher.unsettled]:

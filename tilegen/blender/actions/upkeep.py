@@ -22,7 +22,7 @@ from ..terrain.join import unlink
 from ..terrain.old_normals import adopt_normals
 from ..terrain.reader import TerrainReader
 from ..terrain.selection import enter_object_mode, list_objects_in_mode
-from ..terrain.settling import find_unwatered
+from ..terrain.settling import find_unwatered, note_flattened
 from ..terrain.spares import keep_spares, restore_records
 from ..terrain.terrain import SceneTerrain
 from .action import follow_reshaped_tiles
@@ -35,7 +35,11 @@ def mend_sculpted_tiles(scene: Scene, objects: Iterable[Object]) -> bool:
         if (block := get_block(obj)) and not is_linked(obj):
             by_terrain.setdefault(block, []).append(obj)
     terrains = ((SceneTerrain(scene, b, tiles[0]), tiles) for b, tiles in by_terrain.items())
-    return sum(close_sculpted(terrain, tiles) for terrain, tiles in terrains) > 0
+    mended = [
+        close_sculpted(terrain, tiles) or note_flattened(terrain, terrain.get_keys(tiles))
+        for terrain, tiles in terrains
+    ]
+    return any(mended)
 
 
 def hide_appended_tiles(scene: Scene) -> bool:

@@ -70,6 +70,19 @@ def find_unwatered(terrain: SceneTerrain, keys: Set[TileKey]) -> dict[TileKey, T
     return {tile.key: tile for tile, mark in marks if tile.mesh.get(_WATERED) != mark}
 
 
+def note_flattened(terrain: SceneTerrain, keys: Iterable[TileKey]) -> bool:
+    """Have the water follow on tiles whose last hand edit was moved back. Return whether any was.
+
+    Such a tile no longer counts as edited, but still has the lake of its dam.
+    """
+    if not has_water(terrain.record.world, terrain.record.stage):
+        return False
+    tiles = find_unwatered(terrain, set(keys))
+    for tile in tiles.values():
+        journal.note_reshaped(tile.mesh)
+    return bool(tiles)
+
+
 def _write_relaid(terrain: SceneTerrain, relaid: Mapping[TileKey, Layers]) -> None:
     size = terrain.settings.tile_size
     for key, tile in terrain.find_intact(relaid).items():
