@@ -25,8 +25,10 @@ class Faults(NamedTuple):
     flooded: tuple
     perched: tuple
 
-    def list_broken(self):
-        limits = {"hanging": 0.5, "rising": 0.1, "stranded": 0, "flooded": 1 / 3, "perched": 1}
+    def list_broken(self, cell=0):
+        """On a coarse grid, water may be bent down to its bank by an eighth of a `cell`."""
+        limits = {"hanging": 0.5, "rising": 0.1, "stranded": 0, "flooded": 1 / 3}
+        limits["perched"] = max(1, cell / 8)
         return {name: fault for name, fault in self._asdict().items() if fault[0] > limits[name]}
 
 
@@ -174,7 +176,8 @@ def find_scene_faults(land, tile_size):
 def list_water_faults():
     world = require_terrain(bpy.context).record.world
     land = ~world.painted_water & (world.level > world.sea)
-    return find_scene_faults(land, world.settings.tile_size).list_broken()
+    size = world.settings.tile_size
+    return find_scene_faults(land, size).list_broken(size / world.settings.resolution)
 
 
 def assert_water_is_sound():

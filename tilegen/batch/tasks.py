@@ -23,6 +23,7 @@ from ..export.targets.run import export, stem_of
 from ..features.course import Courses
 from ..files.atomic import writing
 from ..numerics.arrays import Array, TileKey
+from ..numerics.threads import THREADS
 from ..project.export_settings import ExportSettings
 from ..steps import finish
 from ..stored.land import StoredTile
@@ -85,6 +86,7 @@ def export_region(
 def follow_parent() -> None:
     """Set up a worker process to ignore Ctrl+C, and to end with its parent even if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.environ[THREADS] = "1"  # the other cores have workers of their own
 
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():

@@ -96,6 +96,18 @@ def test_with_borders_the_rim_is_new_and_the_neighbours_middles_stay(tmp_path):
     np.testing.assert_allclose(heights(), chosen, atol=1e-3)
 
 
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_water_stays_level_inside_a_rim_that_an_earlier_variant_moved(tmp_path, seed):
+    scenes.generate(write_country(tmp_path, 6, 6, more=f"seed = {seed}", resolution=24))
+    is_river, before = scenes.layer("river_depth") > 0, heights()
+    wettest = max(tiles(), key=lambda key: scenes.read_ground_and_water()[key][1].sum())
+    select(wettest)
+    ops.regenerate(borders=True)
+    ops.regenerate(borders=False)
+    assert np.abs(heights() - before).max() > 1
+    np.testing.assert_allclose(heights()[is_river], before[is_river], atol=1e-3)
+
+
 def test_one_tile_of_a_group_steps_back_alone(tmp_path):
     scenes.generate(write_country(tmp_path))
     select((3, 2), (4, 2))

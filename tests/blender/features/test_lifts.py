@@ -6,8 +6,10 @@ import pytest
 import scenes
 from curves import curve
 from levels import assert_same_ground, build, ground, save, set_level, start_anew
-from samples import write_country
+from samples import write_country, write_project
 from water_checks import assert_water_is_sound
+
+import tilegen
 
 ops = bpy.ops.tilegen
 LINE = [(600, -780, 0), (950, -780, 0)]
@@ -50,6 +52,22 @@ def test_moving_and_removing_it_gives_the_ground_back(scene, tmp_path, seed, kin
     assert_water_is_sound()
 
 
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_river_goes_round_a_ridge_that_is_drawn_across_it(scene, tmp_path, seed):
+    grey = np.add.outer([155, 130, 105, 78, 57, 50], [10, 5, 0, 0, 5, 10])
+    more = f"seed = {seed}\nscatter.enabled = false"
+    scenes.generate(
+        write_project(tmp_path, grey, np.full((6, 6), "hills"), more=more, resolution=32)
+    )
+    column = scenes.layer("river_depth")[124, 48:144].argmax() + 48
+    assert scenes.layer("river_depth")[124, column] > 0
+    draw("ridge", line=[(8 * column - 250, -970, 0), (8 * column + 250, -1010, 0)])
+    for _ in range(2):
+        assert tilegen.from_scene().features["it"].met
+        assert_water_is_sound()
+        ops.generate(afresh=True)
+
+
 def test_it_can_be_removed_from_a_saved_file_and_from_saved_land(scene, tmp_path):
     path = generate(tmp_path)
     before = ground()
@@ -71,7 +89,10 @@ def test_it_can_be_removed_at_another_resolution(scene, tmp_path):
     scene.tilegen.resolution = 32
     ops.generate()
     remove()
-    assert np.abs(ground()[::2, ::2] - before).max() < BEDS_METRES
+    # The river that it turned aside has left its bed in a few vertices.
+    scar = np.abs(ground()[::2, ::2] - before)
+    assert np.quantile(scar, 0.999) < BEDS_METRES
+    assert scar.max() < 2 * BEDS_METRES
 
 
 def test_what_was_painted_under_it_meanwhile_stays(scene, tmp_path):

@@ -24,6 +24,7 @@ NATURAL = ("ridge", "cliff", "river", "area")
 _LIFTING = ("ridge", "cliff")
 AREA_RANGE_FADE_TILES = 0.25  # over which a drawn area's dispersion fades into that around it
 _RIDGE_FOOT_RATIO, _RIDGE_EXPONENT = 1.15, 1.5  # a ridge's foot over its width, and its section
+_CREST_SHARE = 0.35  # of its height, from the top
 _LIFT_HEADROOM = 1.3  # the upper bound rises by this many times the lift
 _DIP_SLOPE_HEIGHTS = 9  # the ground behind a cliff falls back within this many times its height
 
@@ -65,6 +66,16 @@ def find_drawn_lift(world: World, grid: SampleGrid) -> Array | None:
     for feature in drawn_near(world, (x, y), _LIFTING, find_reach=_find_lift_reach):
         raise_feature = _raise_ridge if feature.kind == "ridge" else _raise_cliff
         total = np.maximum(total, raise_feature(feature, x, y))
+    return total
+
+
+def find_crests(world: World, grid: SampleGrid) -> Array | float:
+    """Return the height of the drawn ridges on their crests, and 0 on their lower flanks."""
+    x, y = scale_axes(world, grid)
+    total: Array | float = 0.0
+    for feature in drawn_near(world, (x, y), ("ridge",), find_reach=_find_lift_reach):
+        below_crest = feature["height"] - _raise_ridge(feature, x, y)
+        total = np.maximum(total, feature["height"] - below_crest / _CREST_SHARE)
     return total
 
 

@@ -22,7 +22,7 @@ class Steering(NamedTuple):
     generated: Array  # metres of the generators' ground that the base level leaves out
     spacing: Array  # tiles between the smallest valleys
     breadth: Array  # the factor, from 1, by which valleys of all sizes lie farther apart than usual
-    detour: Array  # metres added to the ground when water is routed, so that it avoids dry tiles
+    detour: Array  # metres added to the ground when water is routed, to keep it off dry tiles
     pool_depth: Array  # hollows deeper than this many metres hold water
     painted_water: Array  # the weight of painted lakes and ponds
     drawn_river: (

@@ -1,7 +1,8 @@
 """What the types ask of the valleys: their spacing, their mean height, and where not to go.
 
 To keep rivers off a dry tile, such as a town, water is routed over a mound that the ground does not
-have. Valleys then form around the tile, with no wall or ditch.
+have. Valleys then form around the tile, with no wall or ditch. A drawn ridge's crest counts
+double in the same way, or a river would cut a slot through it.
 """
 
 import numpy as np
@@ -10,6 +11,7 @@ from ...maps.world import World
 from ...numerics.arrays import Array, clamped, smoothstep
 from ...numerics.sample_grid import SampleGrid
 from ..blend.blended_maps import BlendedMaps
+from ..blend.drawn_land import find_crests
 from ..blend.kernel import CORNER_WEIGHT, spread_tiles
 from ..blend.river_valleys import sample_valleys
 from ..patterns import Noise
@@ -77,7 +79,7 @@ def make_steering(
         generated,
         np.exp(maps.mix(np.log(spacing).tolist()) + widening) * breadth,
         breadth,
-        _make_mounds(world, grid) - make_trenches(world, grid),
+        _make_mounds(world, grid) + find_crests(world, grid) - make_trenches(world, grid),
         np.where(holds_pools, pool_share * max_relief + 0.01, NO_POOLS),
         maps.weigh_still_water(world, grid),
         drawn_rivers.astype(np.float32),

@@ -32,7 +32,7 @@ from ..landscape import Land
 from ..stage import Stage
 from .history import Histories, Regeneration, Wish, list_regenerations
 from .landforms import find_landform_share, make_landform
-from .recarving import recarve_land
+from .recarving import mark_banks, recarve_land
 from .rim_fit import fade_to_held, find_held_vertices, fit_tiles
 from .room import Site
 
@@ -126,7 +126,8 @@ def make_variant(
 ) -> Steps[Land]:
     """Return new land for a group of touching tiles, over the rectangle that encloses them.
 
-    `base` is their land before any variant. Of their `standing` heights only the rim counts.
+    `base` is their land before any variant. Of their `standing` heights only the rim and the
+    water's edges count.
     """
     regeneration, flip = _flip_to_original(world, regeneration)
     standing = {flipped_key(world, key, flip): flipped(standing[key], flip) for key in standing}
@@ -140,11 +141,14 @@ def make_variant(
     if base.water:
         land = yield from recarve_land(world, base, regeneration, detail_seed, held, axes)
         heights = land.heights
+        # A rim that an earlier variant has moved bends the ground, and would tilt its water.
+        kept = kept | mark_banks(base.water) & base.rect.cover(tiles)
     else:
         land = yield from make_uncarved_land(world, base.rect, stage, detail_seed)
         heights = _apply_wish(world, regeneration, base, land.heights, held, axes)
-    fitted = fit_tiles(world, standing, base.heights, heights, kept)
-    land = replace(land, heights=assemble(fitted, land.rect)).make_symmetric(axes)
+    fitted = assemble(fit_tiles(world, standing, base.heights, heights, kept), land.rect)
+    water = land.water and land.water.keep_surface((fitted - heights) * base.rect.cover(tiles))
+    land = replace(land, heights=fitted, water=water).make_symmetric(axes)
     return land.flip_to(rect, flip)
 
 
