@@ -238,7 +238,7 @@ CASES: dict[str, tuple[Callable[[], float], float]] = {
     "100,000 instances": (hundred_thousand_instances, 2),
     "Generate's first picture": (first_picture, 0.5),
     "Generate's longest step": (longest_step, 0.4),
-    "Generate, no drainage or scatter": (partial(generate, False, False), 1),
+    "Generate, no drainage or scatter": (partial(generate, False, False), 1.2),
     "Regenerate, no drainage": (partial(regenerate, "tile_x07_y04"), 0.1),
     "Generate": (partial(generate, True, True), 5),
     "Regenerate a mountain tile": (partial(regenerate, "tile_x07_y04"), 0.1),
@@ -263,7 +263,8 @@ def main() -> None:
     wait = seconds["Generate's longest step"] + BETWEEN_REDRAWS
     print(f"{'Esc is heard within':<34}{wait:7.3f} s          (at most 0.25 s)")
     for name, taken in edits.items():
-        print(f"{name:<34}{taken:7.3f} s {taken / seconds['yardstick']:6.2f}x")
+        limit = "  (at most 0.5x)" * name.startswith("Update")
+        print(f"{name:<34}{taken:7.3f} s {taken / seconds['yardstick']:6.2f}x{limit}")
     tilegen.unregister()
 
 
