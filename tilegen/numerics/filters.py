@@ -221,7 +221,9 @@ def bowls(floors: Array, curvature: Array, rings: int) -> Array:
     The distance d is in cells, and reaches `rings` along each axis. The steps 1, 3, 5... add up to
     its square, one axis after the other.
     """
-    for _ in range(2 * np.isfinite(floors).any()):
+    if not np.isfinite(floors).any():
+        return floors
+    for _ in range(2):
         floors, curvature = floors.T.copy(), curvature.T.copy()
         for step in range(1, 2 * min(rings, len(floors)), 2):
             beside = np.minimum(floors[:-2], floors[2:])

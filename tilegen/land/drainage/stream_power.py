@@ -43,11 +43,8 @@ _STEERED_DENSITY = 10  # on coarser grids, the mean relief is drawn to the paint
 _WEATHERED_DENSITY = 6  # on finer grids, steps collapse and soil creeps
 _ONE_PASS_DENSITY = 40  # the last pass of so fine a grid would only deepen its rills
 _PASSES_AT_ONE_TILE = 90  # for cells a tile wide. Smaller cells need fewer, in proportion.
-_LEAST_RELAXATION, _MOST_RELAXATION, _TOTAL_RELAXATION = (
-    0.4,
-    0.95,
-    1.4,
-)  # shares of the way to the steady state
+# Shares of the way to the steady state.
+_LEAST_RELAXATION, _MOST_RELAXATION, _TOTAL_RELAXATION = 0.4, 0.95, 1.4
 _STREAM_AREA, _STREAM_CELLS = 0.35, 400  # a cell that drains more than either is a stream
 _BED_SHARE, _BED_DECLINE, _BED_EXPONENT = 0.28, 1.5, -0.7  # a stream's relief over R, by its area
 _BED_FADE_AREA = 0.15, 0.9  # between which a stream is drawn to that relief
@@ -150,10 +147,8 @@ class StreamPowerSolver:
         rise = self.ridge_rise * easing / (1 + usual_area / _LARGE_RIVER_AREA) * steps
         stream_area = min(_STREAM_CELLS * self.cell**2, _STREAM_AREA * (1 + 3 * self.cell))
         streams = np.flatnonzero((usual_area > stream_area) & ~self.is_held)
-        hillsides, beds = (
-            paths.end_at(streams),
-            self._lower_streams(paths, streams, usual_area, relief),
-        )
+        hillsides = paths.end_at(streams)
+        beds = self._lower_streams(paths, streams, usual_area, relief)
         foot = hillsides.take_at_outlet(beds)
         foot += hillsides.sum_from_outlet(self.riding * (base_level - base_level[paths.receiver]))
         wanted: Array = base_level + (self.mean if self.is_steered else relief) - foot
