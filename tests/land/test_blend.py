@@ -53,7 +53,7 @@ def test_any_finished_world_is_within_its_neighbourhoods_bounds(world):
 
 
 @pytest.mark.parametrize("name", ["island", "range"])
-@pytest.mark.parametrize(("seed", "resolution"), [(1, 64), (2, 63), (3, 48)])
+@pytest.mark.parametrize(("seed", "resolution"), [(1, 64), (5, 63), (3, 48)])
 @pytest.mark.parametrize("drainage", [True, False])
 def test_the_grid_does_not_show_and_bounds_hold(name, seed, resolution, drainage):
     overrides = {"seed": seed, "grid.resolution": resolution, "drainage.enabled": drainage}

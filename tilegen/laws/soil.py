@@ -59,7 +59,7 @@ def _shape_hills(ground: Hillsides) -> Steps[Array]:
     hills += np.minimum(0.42 - 0.38 * ground.softness + 0.7 * bare, 1) * (heights - hills)
     hills += 0.15 * gullied * (heights - ground.blur(heights, tiles=0.04))
     # Steep hills have sharp crests and deep valleys, which mixing the two shapes would blur.
-    crisp = 0.75 * smoothstep(0.18, 0.32, ground.steepness) * (1 - 0.6 * bare)
+    crisp = 0.65 * smoothstep(0.18, 0.32, ground.steepness) * (1 - 0.6 * bare)
     hills += crisp * (heights - ground.blur(heights, tiles=0.15))
     hills -= ground.cut_rills(_BROAD_RILL_SHARE * smoothstep(0.06, 0.2, ground.steepness))
     grain = ground.make_noise(3, wavelength=0.3, octaves=5, gain=0.65)
