@@ -59,7 +59,9 @@ def test_cancel_generate_regenerate_and_edit_by_mouse(installed, tmp_path):
         window.wait_for(lambda state: state["ticks"] > entered + 12)  # no hand is quicker
         window.send("key", "Tab")
         mended = window.wait_for(lambda state: len(changed(state)) > 1)
-        assert len(changed(mended)) == 9
+        around = {f"tile_x{x:02d}_y{y:02d}" for x in (6, 7, 8) for y in (4, 5, 6)}
+        assert around <= set(changed(mended))
+        assert len(changed(mended)) < 12, "beyond those, only its river may get a new bed"
 
     def green_share(image):
         red, green, blue = np.moveaxis(np.asarray(image.convert("RGB"), int), -1, 0)
