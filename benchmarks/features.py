@@ -14,12 +14,11 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from growth import cost, regenerate, update
+from growth import cost, paint_types, regenerate, update
 from PIL import Image
 
 import tilegen
 from tilegen.numerics.arrays import Array
-from tilegen.viewport.brush import overlay
 
 ROUNDS, TILES, METRES = 3, 16, 4096
 MIXES = {"roads": ("road",), "mixed": ("road", "river", "pad", "ridge", "cliff")}
@@ -83,19 +82,8 @@ def build(folder: Path, lines: list[Line], is_drawn: bool = False) -> None:
 
 
 def stroke(tile: tuple[int, int], _: Path) -> tuple[float, float]:
-    """Paint one tile, and aim again; then paint it otherwise."""
-
-    def paint() -> set[str]:
-        result: set[str] = bpy.ops.tilegen.paint(start=tile, end=tile)
-        overlay.current_canvas(bpy.context)
-        return result
-
-    brush, costs = bpy.context.window_manager.tilegen_brush, []
-    brush.map, brush.size = "TYPE", 1
-    overlay.current_canvas(bpy.context)
-    for brush.type in ("desert", "forest"):
-        costs.append(cost(paint))
-    return costs[1]
+    """Paint one tile; then paint it otherwise."""
+    return paint_types(tile, tile, "desert", "forest")[1]
 
 
 def move_point(_: Path) -> tuple[float, float]:

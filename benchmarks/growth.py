@@ -80,20 +80,25 @@ def update(pixel: tuple[int, int], rise: int, folder: Path) -> Cost:
     return costs[0]
 
 
-def stroke(_: Path) -> Cost:
-    """Paint three tiles, and aim again; then paint them back."""
+def paint_types(start: tuple[int, int], end: tuple[int, int], *types: str) -> list[Cost]:
+    """Paint one stroke with each type in turn, and aim again after each."""
 
     def paint() -> set[str]:
-        result: set[str] = bpy.ops.tilegen.paint(start=(9, 5), end=(9, 7))
+        result: set[str] = bpy.ops.tilegen.paint(start=start, end=end)
         overlay.current_canvas(bpy.context)
         return result
 
     brush, costs = bpy.context.window_manager.tilegen_brush, []
     brush.map, brush.size = "TYPE", 1
     overlay.current_canvas(bpy.context)
-    for brush.type in ("desert", "hills"):
+    for brush.type in types:
         costs.append(cost(paint))
-    return costs[0]
+    return costs
+
+
+def stroke(_: Path) -> Cost:
+    """Paint three tiles; then paint them back."""
+    return paint_types((9, 5), (9, 7), "desert", "hills")[0]
 
 
 def join(_: Path) -> Cost:

@@ -5,7 +5,7 @@ import numpy as np
 from ..land.drainage.flow import Flow, route_water
 from ..maps.world import World
 from ..numerics.arrays import Array
-from ..numerics.filters import cones, grow
+from ..numerics.filters import cones, find_lowest_beside, grow
 from ..numerics.sample_grid import SampleGrid
 
 _SAME_LAKE_METRES, _LOW_SHORE_TILES = 0.01, 0.5
@@ -17,8 +17,7 @@ def dam_low_shores(world: World, grid: SampleGrid, heights: Array, lakes: Array)
 
     The coarse pass found the lake's outline, on a grid that lacked such gaps in its shore.
     """
-    settings, surface = world.settings, np.where(lakes > 0, heights + lakes, -np.inf)
-    beside = -grow(np.where(lakes > 0, -surface, -np.inf))
+    settings, beside = world.settings, find_lowest_beside(heights + lakes, lakes > 0)
     is_gap = (lakes == 0) & grow(lakes > 0) & (heights < beside) & (heights > world.sea)
     if not is_gap.any():
         return heights

@@ -63,14 +63,8 @@ def _shape_hills(ground: Hillsides) -> Steps[Array]:
     hills += crisp * (heights - ground.blur(heights, tiles=0.15))
     hills -= ground.cut_rills(_BROAD_RILL_SHARE * smoothstep(0.06, 0.2, ground.steepness))
     grain = ground.make_noise(3, wavelength=0.3, octaves=5, gain=0.65)
-    return (
-        hills
-        + _GRAIN_SHARE
-        * relief
-        * grain
-        * smoothstep(4, 0, ground.order)
-        * (ground.scale / ground.breadth) ** 2
-    )
+    grain = _GRAIN_SHARE * relief * grain * smoothstep(4, 0, ground.order)
+    return hills + grain * (ground.scale / ground.breadth) ** 2
 
 
 SOIL = Law(

@@ -9,7 +9,7 @@ import numpy as np
 from ..land.landscape import Water
 from ..maps.world import World
 from ..numerics.arrays import Array
-from ..numerics.filters import grow
+from ..numerics.filters import find_lowest_beside, grow
 
 TUCKED = 0.02
 """Metres under the ground at which a surface ends, where it has no bank to end in."""
@@ -57,7 +57,7 @@ def surface_heights(world: World, ground: Array, water: Water) -> Array:
     level, lake, river = ground + water.depth, water.lake_depth > 0, running(world, ground, water)
     wet, shore = lake | river, grow(lake)
     # Between two pools, the lower one decides, or it would climb its bank.
-    surface = np.where(shore, -grow(np.where(lake, -level, -np.inf)), -np.inf)
+    surface = np.where(shore, find_lowest_beside(level, lake), -np.inf)
     banks = grow(river) & ~wet & ~shore
     surface[banks] = _carried_on(level, wet, banks)
     tucked = ground - np.float32(TUCKED * world.settings.landscape_scale)

@@ -43,7 +43,6 @@ class Strands(NamedTuple):
     size: Array  # the side of the quads that it falls over
     has_pool: Array
     luck: Array  # from 0 to 1, by its place
-    fall: Array  # a number that it shares with the strands beside it
 
 
 def _find_steep_quads(world: World, sheet: WaterSurface) -> tuple[Array, Array, Array, Array]:
@@ -116,9 +115,7 @@ def find_strands(world: World, rivers: Iterable[WaterSurface]) -> Strands | None
     reach = np.maximum(((places[foot] - places[lips]) * way.conj()).real, 0.5 * size[lips])
     reach += size[lips] * np.interp(luck, (0, 1), _OVERSHOOT)
     has_pool = onward[foot] == foot
-    return Strands(
-        places[lips], way * reach, z[lips], z[foot], size[lips], has_pool, luck, fall[lips]
-    )
+    return Strands(places[lips], way * reach, z[lips], z[foot], size[lips], has_pool, luck)
 
 
 def _map_to_band(band: int, u: Array, along: Array) -> tuple[Array, Array]:
@@ -130,7 +127,7 @@ def build_falls(world: World, rivers: Iterable[WaterSurface]) -> Strips:
     """Return the curtains, foam and spray of these rivers' falls, mapped to `white_water`."""
     if not (strands := find_strands(world, rivers)):
         return NO_STRIPS
-    lip, leap, top, bottom, size, has_pool, luck, _ = (each[:, None, None] for each in strands)
+    lip, leap, top, bottom, size, has_pool, luck = (each[:, None, None] for each in strands)
     drop, way, turn = top - bottom, leap / np.abs(leap), np.floor(luck * 16)
     along, outwards = _ALONG[:, None], _OUTWARDS[:, None]
     fallen = np.maximum(along, 0) ** 2
@@ -146,18 +143,14 @@ def build_falls(world: World, rivers: Iterable[WaterSurface]) -> Strips:
     landing, circle = lip + leap, way * np.exp(2j * np.pi * _ROUND)
     size = np.maximum(size, world.settings.tile_size / world.settings.resolution)
     radius = np.minimum(size + 0.2 * drop, 1.7 * size)
-    places, z = (
-        landing + radius * circle * (0.02 + outwards),
-        bottom + _CLEAR_METRES * (1 + 2 * luck),
-    )
+    places = landing + radius * circle * (0.02 + outwards)
+    z = bottom + _CLEAR_METRES * (1 + 2 * luck)
     pools = has_pool.ravel()
     u, v = _map_to_band(FOAM_RING, turn + _ROUND, outwards)
     foam = make_strip(places[pools], z[pools], u[pools], v)
 
-    radius, latitude = (
-        (0.5 * size + np.sqrt(0.3 * drop * size)) * (0.6 + 0.7 * luck),
-        1.55 * outwards,
-    )
+    latitude = 1.55 * outwards
+    radius = (0.5 * size + np.sqrt(0.3 * drop * size)) * (0.6 + 0.7 * luck)
     radius *= np.where(has_pool, 1, 0.5)
     places = landing + radius * circle * np.cos(latitude)
     z = bottom + radius * (1.25 * np.sin(latitude) - 0.05)

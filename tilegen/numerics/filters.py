@@ -35,6 +35,17 @@ def grow(values: Array, rings: int = 1) -> Array:
     return values
 
 
+def find_lowest_beside(values: Array, marked: Array) -> Array:
+    """Return the least value among the marked cells at or beside each cell, or else inf."""
+    return -grow(np.where(marked, -values, -np.inf))
+
+
+def index_near(rows: Array, columns: Array, rings: int = 1) -> tuple[Array, Array]:
+    """Return the rows and columns of the cells within `rings` of these, a row of them for each."""
+    down, across = (steps.ravel() - rings for steps in np.indices((2 * rings + 1,) * 2))
+    return rows[:, None] + down, columns[:, None] + across
+
+
 def measure_gradient(values: Array) -> Array:
     """Return the size of the gradient, for each cell. `np.hypot` would be far slower."""
     down, across = np.gradient(values)

@@ -37,7 +37,7 @@ def membrane(stiffness: Array, force: Array) -> Array:
     share = 1 / (stiffness + (4 + _DAMPING))
     swept = np.empty_like(result)
 
-    # Each sweep reaches one row further. With that margin, a strip takes them all in the cache.
+    # Each sweep reaches one row further. With that margin, a strip takes them all by itself.
     def sweep_strip(rows: slice) -> None:
         near = slice(top := max(rows.start - _SWEEPS, 0), rows.stop + _SWEEPS)
         wider = _swept(result[near], force[near], share[near])

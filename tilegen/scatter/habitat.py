@@ -22,7 +22,7 @@ from ..look.channels import (
 )
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, around, marked_keys, smoothstep, strips
-from ..numerics.filters import bilinear_at, grow
+from ..numerics.filters import bilinear_at, grow, index_near
 
 _NO_WATER = 30_000
 _RAPIDS_SLOPES = 0.035, 0.11  # of a river's water, from its first stones to all of them
@@ -31,11 +31,8 @@ _RAPIDS_SLOPES = 0.035, 0.11  # of a river's water, from its first stones to all
 def _mark_rapids(heights: Array, depth: Array, cell: float) -> Array:
     """Return up to 1 in and beside steep rivers, from the fall of their water over four cells."""
     rapids, (rows, columns) = np.zeros_like(heights), np.nonzero(depth > 0)
-    down, across = (steps.ravel() - 2 for steps in np.indices((5, 5)))
-    near = (
-        (rows[:, None] + down).clip(0, len(depth) - 1),
-        (columns[:, None] + across).clip(0, depth.shape[1] - 1),
-    )
+    down, across = index_near(rows, columns, 2)
+    near = down.clip(0, len(depth) - 1), across.clip(0, depth.shape[1] - 1)
     own = heights[rows, columns] + depth[rows, columns]
     water = np.where(depth[near] > 0, heights[near] + depth[near], own[:, None])
     rapids[rows, columns] = smoothstep(*_RAPIDS_SLOPES, np.ptp(water, axis=1) / (4 * cell))

@@ -36,7 +36,8 @@ def ensure_image(name: str, draw: Callable[[], Array], is_color: bool, mark: str
         return image
     # tilegen's own pictures never change, so a new file need not encode them again.
     data = _encoded.get(name + mark) or png_bytes(draw(), effort=0)
-    _encoded.update({} if mark else {name: data})
+    if not mark:
+        _encoded[name] = data
     image = bpy.data.images.new(name, 1, 1, alpha=True)
     image.pack(data=data, data_len=len(data))
     image.source, image.filepath_raw, image.alpha_mode = "FILE", f"//{name}.png", "CHANNEL_PACKED"

@@ -225,10 +225,10 @@ def _list_covered_tiles(terrain: SceneTerrain) -> set[TileKey]:
 def _has_water_beside(reader: TerrainReader, keys: Set[TileKey], wet: Set[TileKey]) -> bool:
     """Return whether the `wet` tiles' water comes so near these that their ground shapes it."""
     for key, layers in reader.find_layers(wet).items():
-        rect = TileRect.enclosing(around([key]), reader.world.settings.resolution)
-        near = grow(rect.cover(keys), _SHAPING_CELLS)[rect.window(key)]
         if is_relaid(layers):
             return True
+        rect = TileRect.enclosing(around([key]), reader.world.settings.resolution)
+        near = grow(rect.cover(keys), _SHAPING_CELLS)[rect.window(key)]
         if any(layers[name][near].any() for name in (LAKE_DEPTH, RIVER_DEPTH) if name in layers):
             return True
     return False

@@ -18,7 +18,6 @@ from ..patterns import Noise
 from .flood_plains import sample_along
 from .flow import Flow
 from .river_steps import RiverSteps
-from .steering import cover_tiles
 from .stream_lines import Beside, StreamLines
 from .water_site import WaterSite
 
@@ -168,7 +167,7 @@ def cut_river_beds(
     if not lines.cells.size:  # water that comes in over the open sea makes no river
         return surface, cover, depth
     with_sea = np.maximum(surface, np.float32(world.sea))
-    dry = cover_tiles(world.riverless, grid) > 0.99
+    dry = site.riverless
     slope, steps = _plan_steps(site, lines, with_sea, fixed | dry)
     widths = _find_widths(site, lines, slope, steps.plunge)
     bank_width = _BANK_CELLS + _BANK_TILES / grid.cell + _BANK_HALF_WIDTHS * widths

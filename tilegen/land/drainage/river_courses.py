@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...numerics.arrays import Array
-from ...numerics.filters import edge_mask, grow, reached
+from ...numerics.filters import edge_mask, grow, index_near, reached
 from ..landscape import Water
 from .flow import Flow, route_water
 from .river_beds import find_half_widths
@@ -77,8 +77,7 @@ def find_dried_rivers(
     width = np.minimum(np.maximum(width, 2 * site.painted_half_width + 3), _WIDEST_CELLS)
     width = np.where(site.domain.steering.painted_water > 0.1, _POOL_TILES / site.grid.cell, width)
     rows, columns = np.nonzero(is_old & ~edge_mask(area.shape))
-    down, across = (steps.ravel() - 1 for steps in np.indices((3, 3)))
-    near = rows[:, None] + down, columns[:, None] + across
+    near = index_near(rows, columns)
     slack = np.float32(0.1 * site.world.settings.landscape_scale)
     surface = np.where(site.was_wet, site.old_surface, -np.inf)
     drains = surface[near] <= surface[rows, columns, None] + slack
@@ -91,6 +90,10 @@ def find_dried_rivers(
     return reached(grow(site.stale | is_gone | is_lake | is_river & ~kept, 2), is_dry)
 
 
+def _mark_changed(site: WaterSite, water: Water) -> Array:
+    return (site.old.lake_depth != water.lake_depth) | (site.old.river_depth != water.river_depth)
+
+
 def _merge_specks(site: WaterSite, water: Water) -> Water:
     """Return the water with any new lake as river that has one all around it, and so no surface."""
     is_lake, is_river = water.lake_depth > 0, water.river_depth > 0
@@ -99,10 +102,7 @@ def _merge_specks(site: WaterSite, water: Water) -> Water:
     quads = is_river[:-1, :-1] | is_river[1:, :-1] | is_river[:-1, 1:] | is_river[1:, 1:]
     free = np.pad(~quads, 1)
     is_open = is_lake & (free[:-1, :-1] | free[1:, :-1] | free[:-1, 1:] | free[1:, 1:])
-    is_other = (site.old.lake_depth != water.lake_depth) | (
-        site.old.river_depth != water.river_depth
-    )
-    depth = water.lake_depth * (~grow(is_open) & grow(is_other) & ~site.frozen)
+    depth = water.lake_depth * (~grow(is_open) & grow(_mark_changed(site, water)) & ~site.frozen)
     return replace(
         water, lake_depth=water.lake_depth - depth, river_depth=water.river_depth + depth
     )
@@ -118,8 +118,7 @@ def mend_rivers(site: WaterSite, heights: Array, water: Water, is_river: Array) 
     is_end = (water.lake_depth > 0) | site.sinks | (heights <= site.world.sea)
     is_end |= (depth > 0) & (site.frozen | site.edge | site.drawn & ~site.stale)
     # Old rivers that nothing has touched are let be.
-    is_other = (site.old.river_depth != depth) | (site.old.lake_depth != water.lake_depth)
-    may_change = ~is_end & grow(is_other | site.stale, 2)
+    may_change = ~is_end & grow(_mark_changed(site, water) | site.stale, 2)
     for _ in range(3):
         if not ((runs := (depth > 0) & ~is_end) & may_change).any():
             break

@@ -10,7 +10,6 @@ import numpy as np
 from ...numerics.arrays import Array
 from ...numerics.filters import grow
 from .flow import Flow
-from .steering import cover_tiles
 from .water_site import WaterSite
 
 _STREAM_SHARE = 0.04  # of the least area of a river. What drains less is a puddle, and dries up.
@@ -23,7 +22,7 @@ _BANK_CELLS, _BANK_TILES, _BANK_CUT_METRES = 4, 0.04, 0.5  # the first two sum t
 
 def _mark_barred(site: WaterSite, spill: Array) -> Array:
     """Return a mask of the ground that must stay dry, and of the hollows that would flood it."""
-    is_dry = (cover_tiles(site.world.riverless, site.grid) > 0.99) | site.keeps_dry
+    is_dry = site.riverless | site.keeps_dry
     is_dry = (is_dry | site.works | site.frozen & ~site.sinks) & ~site.was_wet
     return is_dry | np.isin(spill, spill[is_dry & (spill > site.heights + site.film)])
 

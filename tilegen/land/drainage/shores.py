@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...numerics.arrays import Array
-from ...numerics.filters import edge_mask, grow, reached
+from ...numerics.filters import edge_mask, find_lowest_beside, grow, index_near, reached
 from ..landscape import Water
 from .flow import route_water
 from .grids import MARGIN
@@ -44,7 +44,7 @@ def _flood_holes(site: WaterSite, heights: Array, water: Water, step: float) -> 
     """Return the water spread over the dry ground beside it that lies lower, and cannot drain."""
     is_wet, surface = water.depth > 0, heights + water.depth
     is_dry = ~(is_wet | site.frozen | site.sinks) & (heights > site.world.sea)
-    lowest_beside = -grow(np.where(is_wet, -surface, -np.inf))
+    lowest_beside = find_lowest_beside(surface, is_wet)
     is_low = is_dry & _mark_new(site, water) & (heights < lowest_beside - step) & grow(is_wet)
     if not is_low.any():
         return water
@@ -70,8 +70,7 @@ def trim_rivers(site: WaterSite, heights: Array, water: Water, is_line: Array) -
     is_land = (water.lake_depth == 0) & ~site.sinks & (heights > site.world.sea)
     for _ in range(_WIDEST_HOLE_CELLS):
         rows, columns = np.nonzero(is_free & (depth > wall) & ~edge_mask(depth.shape))
-        down, across = (steps.ravel() - 1 for steps in np.indices((3, 3)))
-        near = rows[:, None] + down, columns[:, None] + across
+        near = index_near(rows, columns)
         ground, under = heights[near], depth[near] + water.lake_depth[near]
         levels, level = ground + under, heights[rows, columns] + depth[rows, columns]
         bank = ground.min(axis=1, where=is_land[near] & (under == 0), initial=np.inf)
@@ -92,7 +91,7 @@ def trim_rivers(site: WaterSite, heights: Array, water: Water, is_line: Array) -
 
 def spare_shores(ground: Array, cut: Array, surface: Array, is_wet: Array) -> Array:
     """Return the `cut` ground, no lower than any water beside it whose `surface` it holds back."""
-    lowest_beside = -grow(np.where(is_wet, -surface, -np.inf))
+    lowest_beside = find_lowest_beside(surface, is_wet)
     return np.where(grow(is_wet) & ~is_wet, np.maximum(cut, np.minimum(ground, lowest_beside)), cut)
 
 
@@ -103,7 +102,7 @@ def raise_lips(site: WaterSite, ground: Array, bed: Array, depth: Array) -> tupl
     """
     if not np.any(is_drawn := site.drawn & ~site.stale):
         return bed, depth
-    level = -grow(np.where(is_drawn, -site.old_surface, -np.inf))
+    level = find_lowest_beside(site.old_surface, is_drawn)
     is_lip = (depth > 0) & np.isfinite(level) & (bed + depth < level - 2 * site.film)
     sill = np.maximum(bed, np.minimum(ground, level - 2 * site.film))
     raised = np.maximum(np.minimum(2 * site.film, depth), bed + depth - sill)

@@ -80,6 +80,11 @@ class WaterSite:
         return cover_tiles(self.world.dry, self.grid) > 0.99
 
     @cached_property
+    def riverless(self) -> Array:
+        """A mask of the tiles of types that have no rivers."""
+        return cover_tiles(self.world.riverless, self.grid) > 0.99
+
+    @cached_property
     def painted_half_width(self) -> Array:
         """The half-width in cells of the painted river that each cell lies in, or else 0."""
         if not (

@@ -68,7 +68,7 @@ def _add_flood_plains(old: Land, streams: Array) -> Array:
     return plains
 
 
-def mark_banks(water: Water) -> Array:
+def mark_water_edges(water: Water) -> Array:
     """Return a mask of the rivers with their banks, and of the lakes' shores."""
     lake = water.lake_depth > 0
     return grow(water.river_depth > 0) | grow(lake) & grow(~lake)
@@ -81,7 +81,7 @@ def _find_waterways(
     lake, banks = water.lake_depth > 0, grow(water.river > _BANK_COVER, old.rect.resolution // 32)
     banks &= maps.sum_water_weights(world) < 0.5
     streams = ((water.area > least_area) | banks) & ~lake & (old.heights > world.sea)
-    return _add_flood_plains(old, streams) | mark_banks(water)
+    return _add_flood_plains(old, streams) | mark_water_edges(water)
 
 
 def _trace_inlets(old: Land, water: Water, rim: Array, outlets: Array, seed: int) -> Array:

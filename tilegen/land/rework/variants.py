@@ -32,7 +32,7 @@ from ..landscape import Land
 from ..stage import Stage
 from .history import Histories, Regeneration, Wish, list_regenerations
 from .landforms import find_landform_share, make_landform
-from .recarving import mark_banks, recarve_land
+from .recarving import mark_water_edges, recarve_land
 from .rim_fit import fade_to_held, find_held_vertices, fit_tiles
 from .room import Site
 
@@ -142,7 +142,7 @@ def make_variant(
         land = yield from recarve_land(world, base, regeneration, detail_seed, held, axes)
         heights = land.heights
         # A rim that an earlier variant has moved bends the ground, and would tilt its water.
-        kept = kept | mark_banks(base.water) & base.rect.cover(tiles)
+        kept = kept | mark_water_edges(base.water) & base.rect.cover(tiles)
     else:
         land = yield from make_uncarved_land(world, base.rect, stage, detail_seed)
         heights = _apply_wish(world, regeneration, base, land.heights, held, axes)

@@ -13,7 +13,7 @@ from ...geometry.symmetry import flips, own_flips
 from ...geometry.tile_rect import TileRect
 from ...maps.world import World
 from ...numerics.arrays import Array, TileKey
-from ...numerics.filters import edge_mask, grow, reached
+from ...numerics.filters import edge_mask, find_lowest_beside, grow, index_near, reached
 from ...steps import Steps
 from ..blend.blended_maps import BlendedMaps, crop_weights
 from ..blend.bounds import find_carvable
@@ -84,7 +84,7 @@ def mark_upset(world: World, old: Land, heights: Array, is_held: Array) -> Array
     is_channel = (depth > 0.5 * grow(depth)) & (old.heights + depth > world.sea)
     blocked = is_wet & is_channel & (rise > np.maximum(depth - 0.1 * scale, 0.5 * depth))
     sunk = (rise < -_BREACH_METRES * scale) & ~is_held
-    lowest_beside = -grow(np.where(is_wet, -(old.heights + depth), -np.inf))
+    lowest_beside = find_lowest_beside(old.heights + depth, is_wet)
     leaks = sunk & ~is_wet & (heights < lowest_beside - _BREACH_METRES * scale) & grow(is_wet)
     leaks &= lowest_beside > world.sea
     hanging = reached(grow(leaks), sunk & (old.water.river_depth > 0))
@@ -104,8 +104,7 @@ def _measure_inflow(old: Water, surface: Array, source: Array) -> Array:
     """
     area, surface = (np.pad(each, 1, constant_values=-np.inf) for each in (old.area, surface))
     rows, columns = (each + 1 for each in np.nonzero(source & grow(~source)))
-    down, across = (steps.ravel() - 1 for steps in np.indices((3, 3)))
-    near = rows[:, None] + down, columns[:, None] + across
+    near = index_near(rows, columns)
     given, height = area[rows, columns, None], surface[rows, columns, None]
     may_receive = (area[near] > given) | ((area[near] == given) & (surface[near] < height))
     best = np.arange(len(rows)), np.where(may_receive, area[near], np.inf).argmin(axis=1)
