@@ -1,63 +1,55 @@
 """Laying rivers again where they come to nothing, since two regions took them different ways.
 
-That is done first in windows that reach a tile to each side of a border. Regions that share a
-window lay it from the same grids, and its rim stays as it is, so they agree to the last bit. A
-river that is still loose after that is led on by the one region in which it ends.
+That is done round each corner, then along each border, and then within the region. Each step leads
+on what the last one left at its rim. Regions that share a window lay it from the same grids, and
+its rim stays as it is, so they agree to the last bit.
 """
 
-from itertools import pairwise, product
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from ..geometry.tile_rect import TileRect
-from ..land.drainage.flow import route_water
 from ..land.landscape import Land
-from ..land.rework.water import rewater_within
-from ..maps.world import World
+from ..land.rework.walled_water import lead_rivers_on
+from ..land.rework.water import mark_rim
 from ..numerics.arrays import Array, TileKey
-from ..numerics.filters import edge_mask, grow, reached
-from ..steps import finish
 from .regions import FADE_TILES, RegionLayout
 
-_ALLOWED_RISE_METRES = 0.04
+
+class _Window(NamedTuple):
+    rect: TileRect
+    outside: Array | bool = False
+    """A mask of the rectangle's vertices that belong to another window."""
 
 
-def _list_spans(count: int, side: int) -> list[tuple[int, int]]:
-    """Return the starts and ends of the windows along an axis: across each border, and between."""
-    cuts = {border + step for border in range(side, count, side) for step in (-1, 1)}
-    return list(pairwise(sorted({0, count, *cuts})))
-
-
-def _mark_faded(layout: RegionLayout, rect: TileRect) -> Array:
-    """Return a mask of the vertices at which regions fade into each other."""
+def _measure_from_borders(layout: RegionLayout, rect: TileRect) -> tuple[Array, Array]:
+    """Return the tiles from each column to the nearest border, and from each row as a column."""
     world, side = layout.world, layout.side
-    down, across = (
-        (np.abs(axis[:, None] - np.arange(side, count, side)) < FADE_TILES).any(axis=1)
-        for axis, count in ((rect.grid.y, world.rows), (rect.grid.x, world.columns))
+    across, down = (
+        np.abs(axis[:, None] - np.arange(side, count, side)).min(axis=1, initial=np.inf)
+        for axis, count in ((rect.grid.x, world.columns), (rect.grid.y, world.rows))
     )
-    return down[:, None] | across
+    return across, down[:, None]
 
 
-def _list_windows(layout: RegionLayout, within: TileRect) -> list[TileRect]:
-    """Return the windows on borders that lie in a rectangle. No two overlap."""
-    world, keys = layout.world, set(within.keys)
-    spans = (_list_spans(count, layout.side) for count in (world.columns, world.rows))
-    corners = (((x[0], y[0]), (x[1] - 1, y[1] - 1)) for x, y in product(*spans))
-    windows = (TileRect.enclosing(own, within.resolution) for own in corners if {*own} <= keys)
-    return [window for window in windows if _mark_faded(layout, window).any()]
-
-
-def _find_loose_ends(world: World, land: Land) -> Array:
-    """Return a mask of the rivers' lowest places from which water cannot run on without rising."""
-    assert land.water
-    is_end = (land.water.lake_depth > 0) | (land.heights <= world.sea)
-    if not (runs := (land.water.river_depth > 0) & ~is_end).any():
-        return runs
-    surface = np.maximum(land.heights + land.water.depth, np.float32(world.sea))
-    surface = np.where(runs | is_end, surface, surface.max() + 1).astype(np.float32)
-    flow = route_water(surface, ~runs | edge_mask(runs.shape), land.rect.grid, world.settings.seed)
-    is_held = flow.find_highest_downstream(surface) > surface + _ALLOWED_RISE_METRES
-    return is_held & (surface <= -grow(-surface))
+def _list_steps(layout: RegionLayout, key: TileKey) -> Iterator[list[_Window]]:
+    """Yield the windows of each step. Those of one step do not overlap."""
+    world, own = layout.world, layout.region(key)
+    if layout.side > 1:  # or there is no room between two borders
+        xs = [x for x in (own.x, own.x + own.columns) if 0 < x < world.columns]
+        ys = [y for y in (own.y, own.y + own.rows) if 0 < y < world.rows]
+        yield [_Window(TileRect(x - 1, y - 1, 2, 2, own.resolution)) for x, y in product(xs, ys)]
+        upright = (TileRect(x - 1, own.y, 2, own.rows, own.resolution) for x in xs)
+        lying = (TileRect(own.x, y - 1, own.columns, 2, own.resolution) for y in ys)
+        yield [
+            _Window(rect, is_nearer_another(*_measure_from_borders(layout, rect)))
+            for rects, is_nearer_another in ((upright, np.greater_equal), (lying, np.less_equal))
+            for rect in rects
+        ]
+    yield [_Window(own)]
 
 
 def lay_border_water(layout: RegionLayout, key: TileKey, faded: Land) -> Land:
@@ -65,9 +57,12 @@ def lay_border_water(layout: RegionLayout, key: TileKey, faded: Land) -> Land:
     if not (water := (land := faded.copy()).water):
         return faded
     water.river_depth[(water.river <= 0.5) | (water.lake_depth > 0)] = 0  # courses that faded out
-    for window in (*_list_windows(layout, land.rect), layout.region(key)):
-        if (loose := _find_loose_ends(layout.world, part := land.part(window))).any():
-            mixed = _mark_faded(layout, window) & (water.river_depth[land.rect.window(window)] > 0)
-            stale = grow(loose | reached(loose, mixed), 2)
-            land.take_tiles(finish(rewater_within(layout.world, part, stale)), window.keys)
+    for windows in _list_steps(layout, key):
+        parts = [land.part(each.rect).copy() for each in windows]
+        for (rect, outside), part in zip(windows, parts, strict=True):
+            wall = mark_rim(layout.world, rect) | outside
+            is_faded = np.minimum(*_measure_from_borders(layout, rect)) < FADE_TILES
+            is_faded &= rect != layout.region(key)  # the steps before have seen to those
+            if (laid := lead_rivers_on(layout.world, part, wall, is_faded)) is not part:
+                land.take_tiles(laid.overlay(land.part(rect), wall), rect.keys)
     return land

@@ -1,6 +1,6 @@
 """What a kind of drawn feature declares, and the verdict that its check returns."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from ..look.water_surfaces import WaterSurface
 from ..numerics.arrays import Array
 from ..project.feature_settings import Feature, KindSyntax
 from ..query.terrain import Terrain
-from .course import Course
+from .course import Course, Courses
 from .site import Site
 from .works import Works
 
@@ -54,6 +54,12 @@ class Kind(KindSyntax):
 
     plan: Callable[[Feature, Site, Sequence[Course], Course | None], Course]
     """Takes the courses laid before it, and its own old one if only the ground has changed."""
+    join: Callable[[Courses, Sequence[str], Site, Sequence[Course]], Iterator[Course]] | None = None
+    """Fits courses of this kind, each planned as if it were alone, to each other.
+
+    Takes them all, the names of those that are no mirror images, and the courses of earlier kinds.
+    Yields those that must change, and finds each of them and its images in place when it goes on.
+    """
     grade: Callable[[Course, Works], None]
     """Shapes the ground. A vertex's result must not depend on how many tiles the works cover."""
     check: Callable[[Course, Terrain], Verdict]

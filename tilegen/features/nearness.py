@@ -13,12 +13,15 @@ import numpy as np
 
 from ..memo import OwnedMemo
 from ..numerics.arrays import Array
-from ..numerics.polylines import Beside, beside
+from ..numerics.polylines import Beside, beside, distances
+from ..scatter.points import close_pairs
 from .course import Course
 
 _RUN_POINTS, _MOST_RUNS = 16, 1000
 _MOST_PAIRS = 1_000_000
 """Of single points, beyond which comparing them would cost more than it saves."""
+_RETURN_RATIO = math.pi / 2
+"""Of the way along a line to that straight across, in half a circle."""
 _SLACK = 0.1
 """Metres, for distances that are measured in single precision."""
 
@@ -102,3 +105,20 @@ def find_places_beside(
             near = beside(places[at], course.line, course["half"] + margin)
             if (is_near := np.isfinite(near.distance)).any():
                 yield course, at[is_near], Beside(*(each[is_near] for each in near))
+
+
+def find_own_returns(course: Course, margin: float) -> tuple[Array, Array]:
+    """Return the points that come back to a course, and the earlier point that each is nearest.
+
+    They are within `margin` of its edge. A bend is no return, nor is the seam of a loop.
+    """
+    line, reach = course.line, float(course["half"].max()) + margin
+    places, stations = np.stack([line.real, line.imag], axis=-1), distances(line)
+    later, before = close_pairs(places, places, reach)
+    apart, between = np.abs(line[later] - line[before]), stations[later] - stations[before]
+    if line[0] == line[-1]:
+        between = np.minimum(between, stations[-1] - between)
+    back = np.flatnonzero(between > _RETURN_RATIO * apart + _SLACK)
+    back = back[np.lexsort((apart[back], later[back]))]
+    nearest = back[np.unique(later[back], return_index=True)[1]]
+    return later[nearest], before[nearest]

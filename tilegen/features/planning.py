@@ -1,10 +1,11 @@
 """Planning the courses of all of a world's features, for the scene, scripts and regions alike."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
+from itertools import compress
 
 import numpy as np
 
-from ..geometry.drawn import flipped, images_of
+from ..geometry.drawn import flipped, images_of, mark_touching
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
 from ..numerics.mirror import Flip
@@ -72,6 +73,43 @@ def _is_outdated(site: Site, course: Course, changed: Set[TileKey], rebuilt: Set
     return bool(np.abs(site.read_ground(course.line) - course["ground"]).max() > NEGLIGIBLE)
 
 
+def _add_course(world: World, courses: Courses, course: Course) -> None:
+    """Put a course and its mirror images among the others."""
+    courses[course.feature.name] = course
+    for image, flip in images_of(world, course.feature):
+        courses[image.name] = _mirror_course(world, course, image, flip)
+
+
+def _select_connected(courses: Courses, seeds: Iterable[Course]) -> Courses:
+    """Return the courses that a chain of touching boxes leads to from any of the seeds."""
+    boxes = np.array([each.box for each in courses.values()])
+    found, waiting = np.zeros(len(courses), bool), [each.box for each in seeds]
+    while waiting:
+        new = mark_touching(boxes, waiting.pop()) & ~found
+        found |= new
+        waiting.extend(boxes[new] if new.any() else ())
+    return dict(compress(courses.items(), found))
+
+
+def _join_kind(
+    site: Site, features: Sequence[Feature], courses: Courses, old: Mapping[str, Course]
+) -> Steps[None]:
+    """Fit the courses of one kind to each other, as far as a new or removed one may reach."""
+    kind = KINDS[features[0].kind]
+    assert kind.join
+    own, before = (
+        {k: v for k, v in each.items() if v.kind == kind.name} for each in (courses, old)
+    )
+    seeds = (v for k, v in [*own.items(), *before.items()] if own.get(k) is not before.get(k))
+    if network := _select_connected(own, seeds):
+        names = [each.name for each in features if each.name in network]
+        earlier = [each for each in courses.values() if each.kind != kind.name]
+        for course in kind.join(network, names, site, earlier):
+            _add_course(site.world, network, course)
+            yield Progress("Laying features", 1)
+        courses |= network
+
+
 def plan_courses(
     site: Site, old: Mapping[str, Course] | None = None, rebuilt: Set[TileKey] = frozenset()
 ) -> Steps[Courses]:
@@ -82,25 +120,31 @@ def plan_courses(
     """
     world, old, courses = site.world, old or {}, Courses()
     features = list_features(world)
-    removed = old.keys() - _add_images(world, features).keys()
-    changed = set[TileKey]().union(*(find_course_tiles(world, old[name]) for name in removed))
-    for done, feature in enumerate(features):
-        before = old.get(feature.name)
-        kept = before if before and before.feature == feature else None
-        if kept and not _is_outdated(site, kept, changed, rebuilt):
-            course = kept
-        else:
-            yield Progress("Laying features", done / len(features))
-            box = _find_neighbourhood(feature, site)
-            earlier = select_touching(courses.values(), box)
-            course = KINDS[feature.kind].plan(feature, site, earlier, kept)
-        new = {feature.name: course}
-        for image, flip in images_of(world, feature):
-            if course is kept and image.name in old:
-                new[image.name] = old[image.name]
-            else:
-                new[image.name] = _mirror_course(world, course, image, flip)
+    wanted, changed = _add_images(world, features), set[TileKey]()
+
+    def note_changes(names: Iterable[str]) -> None:
         if old:
-            changed |= find_changed_tiles(world, {k: old[k] for k in new if k in old}, new)
-        courses |= new
+            before, now = ({k: each[k] for k in names if k in each} for each in (old, courses))
+            changed.update(find_changed_tiles(world, before, now))
+
+    for name, kind in KINDS.items():
+        own = [each for each in features if each.kind == name]
+        removed = [k for k, each in old.items() if each.kind == name and k not in wanted]
+        note_changes(() if kind.join else removed)
+        for feature in own:
+            names = list(_add_images(world, [feature]))
+            before = old.get(feature.name)
+            kept = before if before and before.feature == feature else None
+            if kept and not _is_outdated(site, kept, changed, rebuilt):
+                _add_course(world, courses, kept)
+                courses |= {each: old[each] for each in names if each in old}
+            else:
+                yield Progress("Laying features", len(courses) / len(wanted))
+                earlier = select_touching(courses.values(), _find_neighbourhood(feature, site))
+                _add_course(world, courses, kind.plan(feature, site, earlier, kept))
+            note_changes(() if kind.join else names)
+        if kind.join:  # its courses were planned alone, so none of them outdates another
+            if own:
+                yield from _join_kind(site, own, courses, old)
+            note_changes([*removed, *_add_images(world, own)])
     return courses

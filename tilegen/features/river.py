@@ -1,10 +1,12 @@
 """A drawn river: a channel whose water never rises. `land/blend/drawn_land.py` gives its valley.
 
 In its course, "z" is the water's height, and "joined" marks where it runs through other water.
-"pool" is how much deeper it is under a fall.
+"pool" is how much deeper it is under a fall. "alone" is its height if it met no other drawn river,
+and "shared" marks where it was held to the height of one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,10 +17,11 @@ from ..land.drainage.river_steps import RiverSteps
 from ..look.channels import CLEARANCE, DRAWN_DEPTH, DRAWN_RIVER
 from ..look.water_surfaces import NO_WATER, WaterSurface
 from ..numerics.arrays import Array, smoothstep
-from ..numerics.polylines import along, distances, greatest_near, lefts, runs, smoothed
+from ..numerics.polylines import above_cones, along, distances, greatest_near, lefts, runs, smoothed
 from ..project.feature_settings import SMOOTH_LINE, Feature, metres_option, width_option
 from ..query.terrain import Terrain
 from .cliff import add_cliffs
+from .confluences import find_shared_heights
 from .contract import (
     CLEAR_THE_WAY,
     Kind,
@@ -28,7 +31,7 @@ from .contract import (
     measure_water,
     report_fault,
 )
-from .course import Course, make_course, select_kind
+from .course import Course, Courses, make_course, select_kind
 from .nearness import find_places_beside
 from .noise import sample_noise
 from .site import Site
@@ -57,6 +60,8 @@ _JOINING_RANGE, _SAME_HEIGHT = 0.25, 2e-3
 """Metres within which it takes the height of other water, and then counts as one with it."""
 _SHALLOWEST, _ALLOWED_RISE = 0.01, 0.03
 """Metres of water that count as wet, and by which it may seem to rise where two surfaces meet."""
+_DESCENT = 0.12
+"""The slope at which it comes down to a lower river."""
 _STRAIGHT_POINTS = 10
 """At each end, over which it begins to wind."""
 _SPRING_HALF_WIDTHS = 5
@@ -99,28 +104,33 @@ def _add_falls(site: Site, line: Array, z: Array, is_held: Array) -> tuple[Array
     return np.minimum.accumulate(np.where(share > 0, stepped, z)), pool
 
 
-def plan(feature: Feature, site: Site, earlier: Sequence[Course], kept: Course | None) -> Course:
-    """Follow the ground downhill, cut through what rises, and meet other water at its height."""
+def _lay(feature: Feature, site: Site, earlier: Sequence[Course], shared: Array | float) -> Course:
+    """Follow the ground downhill, cut through what rises, and meet other water at its height.
+
+    `shared` is its height where it meets other drawn rivers, and infinite elsewhere.
+    """
     downhill = run_downhill(site.world, feature)
     line, half, position = _wind_line(downhill, site.cell)
     ground, water = site.read_ground_and_water(line)
-    water = np.maximum(water, find_river_heights(earlier, line, 0))
+    shared = np.broadcast_to(shared, line.shape)
     # It stays up on a cliff's back as long as it can, and falls over the face in one leap.
     banks, is_on_cliff = add_cliffs(earlier, line, ground, site.cell)
     banks = np.where(water > ground, ground, banks)
     wanted = np.maximum(banks - _BELOW_GROUND, np.where(water > ground, water, -np.inf))
     wanted = np.where(np.isfinite(fixed := fixed_heights(downhill, position)), fixed, wanted)
+    if (is_shared := np.isfinite(shared)).any():
+        wanted = np.minimum(wanted, -above_cones(-shared, _DESCENT * distances(line)))
     falling = np.maximum(np.minimum.accumulate(wanted), site.world.sea)
     z = np.where(is_on_cliff, falling, np.minimum(smoothed(falling, 3), falling))
     z = np.minimum.accumulate(z)
     meets = (water > ground) & (np.abs(water - falling) < _JOINING_RANGE)
-    other_water = np.where(meets, water, -np.inf)
+    other_water = np.where(is_shared, shared, np.where(meets, water, -np.inf))
     z = np.maximum(z, np.maximum.accumulate(other_water[::-1])[::-1])
     above_source = line[:1] + 1j * half[0] * lefts(line)[0]
     if water[0] <= ground[0] and site.contains(above_source)[0]:
         grown = smoothstep(0, _SPRING_HALF_WIDTHS * half[0], distances(line))
         half = half + (1 - grown) * (_NARROWEST_CELLS * site.cell - half)
-    z, pool = _add_falls(site, line, z, meets | np.isfinite(fixed) | is_on_cliff)
+    z, pool = _add_falls(site, line, z, meets | is_shared | np.isfinite(fixed) | is_on_cliff)
     half = half + _POOL_WIDENING * np.minimum(half, 2 * site.cell) * smoothed(pool, 1)
     # The ground's grid cuts across the corner at a fall's foot, and would rise through the water.
     pool = feature["depth"] * pool + 1.5 * greatest_near(np.maximum(smoothed(z, 2) - z, 0), 2) * (
@@ -128,11 +138,34 @@ def plan(feature: Feature, site: Site, earlier: Sequence[Course], kept: Course |
     )
     both_sides = line + 1.5 * half * lefts(line) * np.array([[-1], [1]])
     water_beside = site.read_ground_and_water(both_sides)[1].min(axis=0)
-    joined = (np.abs(other_water - z) < _SAME_HEIGHT) & (np.abs(water_beside - z) < _SAME_HEIGHT)
+    joined = meets & (np.abs(water - z) < _SAME_HEIGHT) & (np.abs(water_beside - z) < _SAME_HEIGHT)
     cut = smoothed(greatest_near(np.abs(banks - z), 8), 4, keep_ends=False)
     reach = half + max(10 * site.cell, CLEARANCE) + 2.2 * cut
     columns = {"z": z, "ground": ground, "half": half, "joined": joined, "pool": pool}
-    return make_course(feature, line, reach=reach, **columns)
+    return make_course(feature, line, reach=reach, alone=z, shared=is_shared, **columns)
+
+
+def plan(feature: Feature, site: Site, earlier: Sequence[Course], kept: Course | None) -> Course:
+    return _lay(feature, site, earlier, np.inf)
+
+
+def join(
+    rivers: Courses, names: Sequence[str], site: Site, earlier: Sequence[Course]
+) -> Iterator[Course]:
+    """Give rivers one height where they meet."""
+    heights = find_shared_heights(rivers, site.cell)
+    for name in names:
+        river, shared = rivers[name], heights[name]
+        is_shared = np.isfinite(shared)
+        fits = np.abs(river["z"] - shared)[is_shared].max(initial=0) < _ALLOWED_RISE
+        if not (fits and np.array_equal(river.columns.get("shared", is_shared), is_shared)):
+            alone = plan(river.feature, site, earlier, None)
+            if not np.array_equal(alone.line, river.line):  # it was stored with other bends
+                shared = shared[
+                    np.linspace(0, len(shared) - 1, len(alone.line)).round().astype(int)
+                ]
+            laid = _lay(river.feature, site, earlier, shared)
+            yield replace(laid, columns={**laid.columns, "alone": alone["z"]})
 
 
 def find_river_heights(courses: Sequence[Course], places: Array, margin: float) -> Array:
@@ -222,6 +255,7 @@ KIND = Kind(
         metres_option("depth", 1.5, "In the middle", 0.05, 100),
     ),
     plan=plan,
+    join=join,
     grade=grade,
     check=check,
     build_water=build_water,

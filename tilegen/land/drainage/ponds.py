@@ -5,6 +5,7 @@ nearly all of its shore can hold. Its bed is dug below that, and the rest of its
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,16 +20,20 @@ from ...numerics.arrays import (
     saturated,
     smoothstep,
 )
-from ...numerics.filters import blur, cones, grow, reached
+from ...numerics.filters import bilinear_at, blur, cones, grow, reached
 from ...numerics.sample_grid import SampleGrid
 from ..blend.kernel import spread_tiles
 from ..patterns import Noise
 from .water_site import WaterSite
 
-_SHORE_WEIGHT, _DEEP_WEIGHT = 0.5, 0.85  # of painted water: at the shore, and where the bed is flat
+_SHORE_WEIGHT = 0.5  # of painted water
 _DAMMED_SHARE = 0.12  # of the shore
 _DEPTH_SHARE, _LEAST_DEPTH_METRES = 0.6, 1.5  # the former of its dispersion below
-_BANK_SLOPE, _DAM_SLOPE, _BANK_TILES = 0.5, 0.2, 0.45
+_BANK_SLOPE, _DAM_SLOPE = 0.25, 0.2  # the former is added to the ground's own, on the whole
+_BANK_TILES, _SHELF_TILES = (0.1, 0.6), 0.25  # the width of a bank, and of the shallows
+_SPURS, _SPUR_STRETCH, _SPUR_SLOPE = Noise(83, wavelength=0.9, octaves=4, gain=0.42), 0.5, 0.1
+_SPUR_EDGES = -1.0, 2.4  # of that noise, from the head of a bay to the longest spur
+_LONGEST_SPUR_TILES, _SPUR_SHARE = 0.35, 0.5  # the latter of a body's half-width
 _OUTLINE, _OUTLINE_SHARE = Noise(74, 0.8, octaves=3, gain=0.4), 0.2  # between two terraces
 _DEEPEST_CUT_TILES = 0.05  # below the ground that is there. A dam does the rest.
 _MOST_FALL_TILES = 0.14  # across a pond, before it shrinks
@@ -39,6 +44,12 @@ _BAYS, _BAY_SHARE = Noise(77, wavelength=0.55, octaves=2, gain=0.3), 0.11
 _SPUR_TILES, _CONTOUR_SHARE = (0.05, 0.2), 0.5
 _FREEBOARD_METRES = 0.5
 _MOST_TERRACES = 4  # into which a body is split where one level cannot reach all of it
+
+
+class _Pond(NamedTuple):
+    level: float
+    depth: float
+    is_dammed: bool
 
 
 def _shrink_on_slope(
@@ -65,11 +76,8 @@ def _shrink_on_slope(
     return shrunk
 
 
-def _weigh_body(site: WaterSite, keys: list[TileKey], at: Window, ground: Array) -> Array:
-    """Return how far each cell is within a body of water: from 0 on its shore to 1 in the deep.
-
-    It is less than 0 outside. On a steep slope the body shrinks, or it would need a great dam.
-    """
+def _mark_body(site: WaterSite, keys: list[TileKey], at: Window, ground: Array) -> Array:
+    """Return a mask of a body. On a steep slope it shrinks, or it would need a great dam."""
     world, part = site.world, site.grid.part(*at)
     own = spread_tiles(key_mask(keys, world.level.shape), part)
     share = own / (spread_tiles(world.still_water, part) + 1e-6)
@@ -79,8 +87,7 @@ def _weigh_body(site: WaterSite, keys: list[TileKey], at: Window, ground: Array)
     inside = weight > _SHORE_WEIGHT
     if len(keys) < 3 and 0 < inside.sum() < inside.size:
         inside = _shrink_on_slope(site, part, inside, own / own.max(), ground)
-    depth = (weight - _SHORE_WEIGHT) / (_DEEP_WEIGHT - _SHORE_WEIGHT)
-    return np.where(inside, np.minimum(depth, 3 * blur(inside, 2) - 1).clip(1e-3, 1), -1)
+    return inside
 
 
 def _choose_level(site: WaterSite, at: Window, ground: Array, inside: Array, depth: float) -> float:
@@ -96,19 +103,55 @@ def _choose_level(site: WaterSite, at: Window, ground: Array, inside: Array, dep
     )
 
 
+def _measure_from_shore(site: WaterSite, part: SampleGrid, inside: Array) -> tuple[Array, Array]:
+    """Return the metres outside a body's outline, and by how many spurs of land reach past that.
+
+    The spurs are drawn out across the shore, so that each goes on up the bank between two gullies.
+    """
+    rings = max(round(_BANK_TILES[1] / part.cell), 1)
+    outward, inward = (
+        np.minimum(-cones(np.where(own, np.float32(0), np.float32(-np.inf)), 1, rings), rings)
+        for own in (inside, ~inside)
+    )
+    cells = blur(outward - inward, 1)
+    down, across = np.gradient(blur(cells, _SPUR_TILES[1] / part.cell))
+    rows, columns = np.indices(cells.shape)
+    shift = _SPUR_STRETCH * cells
+    pattern = _SPURS.sample(part, site.world.settings.seed)
+    pattern = bilinear_at(pattern, columns - shift * across, rows - shift * down)
+    spurs = smoothstep(*_SPUR_EDGES, pattern)
+    half_width = blur(grow(inward, rings), rings / 3)  # so that no narrow arm is closed
+    length = np.minimum(_LONGEST_SPUR_TILES / part.cell, _SPUR_SHARE * half_width)
+    return cells * site.cell_metres, spurs * length * site.cell_metres
+
+
 def _shape_basin(
-    site: WaterSite, ground: Array, bed: Array, level: float, is_dammed: bool
-) -> Array:
-    """Return the ground with a bed that lies `bed` metres deep, its banks, and perhaps a dam."""
-    step = site.grid.cell * site.world.settings.tile_size
-    rings = max(round(_BANK_TILES / site.grid.cell), 1)
-    distance = -cones(np.where(bed > 0, np.float32(0), np.float32(-np.inf)), step, rings)
-    distance = blur(np.minimum(distance, step * rings), 1)
-    fade = smoothstep(step * rings, 0.3 * step * rings, distance)
-    new = ground - fade * np.maximum(ground - (level + _BANK_SLOPE * distance - bed), 0)
-    dam = level - _DAM_SLOPE * np.maximum(distance - 2 * step, 0)
-    may_rise = is_dammed & (bed == 0) & (new > site.world.sea)
-    return new + fade * may_rise * np.maximum(dam - new, 0)
+    site: WaterSite, part: SampleGrid, ground: Array, inside: Array, pond: _Pond
+) -> tuple[Array, Array]:
+    """Return the ground with a bed, its banks and perhaps a dam, and a mask of that bed."""
+    size, (level, depth, is_dammed) = site.world.settings.tile_size, pond
+    outside, spurs = _measure_from_shore(site, part, inside)
+    inland = outside + spurs
+    is_bed = inland < 0
+    if not is_bed.any():  # it is a cell or two wide
+        is_bed, inland = inside, np.where(inside, -site.cell_metres, inland)
+    # A bank is the slope that was there, pressed down. So it keeps its own gullies too.
+    excess = np.maximum(ground - level, 0)
+    on_shore = np.abs(inland) < 2 * site.cell_metres
+    near = _BANK_TILES[1] / 3 / part.cell
+    cut = blur(excess * on_shore, near) / (blur(on_shore, near) + 1e-6)
+    room = np.clip(cut / _BANK_SLOPE, *np.multiply(_BANK_TILES, size))
+    new = ground - excess * np.square(1 - np.clip(inland / room, 0, 1))
+    shelf = min(_SHELF_TILES * size, -0.7 * float(inland.min()))
+    bed = level - depth * smoothstep(0, 1, (-inland / shelf).clip(0.05))
+    new = np.where(is_bed, np.minimum(new, bed), new)
+    behind = np.maximum(outside - 2 * site.cell_metres, 0)
+    # In the bays it is no higher than the water, which finds its way in and out there.
+    crest = np.minimum(inland, spurs - np.median(spurs[on_shore])).clip(0)
+    dam = level + _SPUR_SLOPE * crest - _DAM_SLOPE * behind
+    may_rise = is_dammed & ~is_bed & (new > site.world.sea)
+    fade = smoothstep(_BANK_TILES[1] * size, 0.3 * _BANK_TILES[1] * size, outside)
+    return new + fade * may_rise * np.maximum(dam - new, 0), is_bed
 
 
 def _dig_pond(site: WaterSite, keys: list[TileKey], heights: Array, levels: Array) -> list[TileKey]:
@@ -122,8 +165,8 @@ def _dig_pond(site: WaterSite, keys: list[TileKey], heights: Array, levels: Arra
     if min(ground.shape) < 2 or not (is_new := site.carved[at] & grow(site.stale[at], 2)).any():
         return []
     keeps_dry = site.keeps_dry[at]
-    within = np.where(grow(keeps_dry), -1, _weigh_body(site, keys, at, ground))
-    if (inside := within > 0).all() or not (grow(inside) & is_new).any():
+    inside = _mark_body(site, keys, at, ground) & ~grow(keeps_dry)
+    if inside.all() or not (grow(inside) & is_new).any():
         return []
     least = _LEAST_DEPTH_METRES * world.settings.landscape_scale
     depth = max(_DEPTH_SHARE * float(world.below[y, x].mean()), least)
@@ -144,8 +187,11 @@ def _dig_pond(site: WaterSite, keys: list[TileKey], heights: Array, levels: Arra
     island = reached(grow(inside, 2), keeps_dry)
     freeboard = _FREEBOARD_METRES * world.settings.landscape_scale
     level = min(level, float(site.high[at].min(where=island, initial=np.inf)) - freeboard)
-    bed = depth * smoothstep(0, 1, within.clip(0.05)) * inside
-    new = _shape_basin(site, ground, bed, level, not standing.size)
+    # Ground that may not be dug so deep would give it a straight shore, below a flat.
+    if (can_be_dug := inside & (site.low[at] < level - site.film)).any():
+        inside = can_be_dug
+    pond = _Pond(level, depth, is_dammed=not standing.size)
+    new, inside = _shape_basin(site, grid.part(*at), ground, inside, pond)
     new = np.where(island, np.maximum(ground, level + freeboard), new)
     heights[at] = np.where(is_new, clamped(new, site.low[at], site.high[at]), ground)
     levels[at][inside & (heights[at] < level)] = level

@@ -34,8 +34,6 @@ _MOVED_METRES = 0.1  # from which carved ground gets its water anew
 _BREACH_METRES = 0.3  # by which a bank must sink below the water to let it out
 _DEEPEST_CUT_TILES, _HIGHEST_BANK_METRES = 0.2, 1.0  # in finished ground
 _MOUTH_TILES = 4
-_WALL_TILES = 0.01  # that a river would rather cut through than leave a window at a new place
-_CROSSING_CELLS = 4  # within which a river on the rim is compared with itself inside
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,7 @@ class Upset:
     mouths: Array | bool = False  # a mask of where those end on dry land
     runoff: Array | float = 0.0  # metres of water that Erode has left
     works: Array | bool = False  # a mask of the roads and pads
-    is_walled: bool = False  # whether rivers should leave the window where they did before
+    detour: Array | float = 0.0  # metres that rivers would rather climb than cross a vertex
 
     @property
     def water(self) -> Water:
@@ -132,7 +130,7 @@ def _remove_drawn_trenches(world: World, domain: CarveDomain) -> CarveDomain:
     return replace(domain, steering=domain.steering._replace(detour=detour))
 
 
-def _mark_rim(world: World, rect: TileRect) -> Array:
+def mark_rim(world: World, rect: TileRect) -> Array:
     """Return a mask of the vertices along those sides of a rectangle that are not the map's."""
     wider = rect.widened(1, world)
     return rect.touched_by(set(wider.keys) - set(rect.keys))
@@ -142,7 +140,7 @@ def _make_site(world: World, upset: Upset) -> WaterSite:
     rect, old, heights, settings = upset.old.rect, upset.water, upset.heights, world.settings
     # A river that is only a colour on the ground is one too, and keeps its course.
     old = replace(old, river_depth=old.river_depth + _TRACE_METRES * mark_flat_rivers(old))
-    rim, domain = _mark_rim(world, rect), _describe_ground(world, upset.old)
+    rim, domain = mark_rim(world, rect), _describe_ground(world, upset.old)
     frozen, old_surface = upset.frozen | rim | upset.sinks, upset.old.heights + old.depth
     is_firm, sinks, stale = upset.firm | frozen, upset.sinks | rim, upset.stale & ~frozen
     if upset.carved is None:
@@ -159,9 +157,10 @@ def _make_site(world: World, upset: Upset) -> WaterSite:
         is_bed = upset.basins | (old.lake_depth > 0) & ~stale
         domain = replace(domain, fill_weight=domain.fill_weight * np.logical_not(is_bed))
     grids = upset.heights, is_firm, stale, old.depth
+    steering = domain.steering._replace(detour=domain.steering.detour + upset.detour)
     return WaterSite(
         world,
-        replace(domain, flips=own_flips(world, rect, *grids)),
+        replace(domain, steering=steering, flips=own_flips(world, rect, *grids)),
         heights,
         np.where(is_firm, heights, low),
         np.where(is_firm, heights, high),
@@ -181,26 +180,9 @@ def _make_site(world: World, upset: Upset) -> WaterSite:
     )
 
 
-def _wall_in(site: WaterSite, rim: Array) -> WaterSite:
-    """Return the site with a low wall on its rim, but for where its water left before."""
-    old, steering = site.old, site.domain.steering
-    # A river leaves where it is both lower and larger on the rim. Either alone can mislead.
-    leaves = old.river_depth > 0
-    for downstream in (np.where(leaves, -site.old_surface, -np.inf), old.area):
-        on, within = (
-            grow(np.where(own, downstream, -np.inf), _CROSSING_CELLS) for own in (rim, ~rim)
-        )
-        leaves = leaves & (on >= within)
-    wall = rim & ~(leaves | (old.lake_depth > 0) | (site.heights <= site.world.sea))
-    height = np.float32(_WALL_TILES * site.world.settings.tile_size)
-    steering = steering._replace(detour=steering.detour + height * wall)
-    return replace(site, domain=replace(site.domain, steering=steering))
-
-
-def _lay_window(world: World, upset: Upset) -> Steps[tuple[Land, Array]]:
+def lay_window(world: World, upset: Upset) -> Steps[tuple[Land, Array]]:
     """Return the land with its water laid again, and a mask of where either has changed."""
     site, old = _make_site(world, upset), upset.water
-    site = _wall_in(site, _mark_rim(world, upset.old.rect)) if upset.is_walled else site
     heights, water = yield from lay_water(site)
     is_trace = (site.old.river_depth != old.river_depth) & (heights == upset.heights)
     water = replace(water, river_depth=water.river_depth * ~(is_trace & (water.depth < site.film)))
@@ -257,7 +239,7 @@ def follow_ground(
         if (wider := _surround_mouths(world, rect, upset.mouths)) != rect:
             rect = wider
             continue
-        land, changed = yield from _lay_window(world, upset)
+        land, changed = yield from lay_window(world, upset)
         if (wider := _grow_window(world, rect, changed | upset.stale)) == rect:
             break
         rect = wider
@@ -269,19 +251,9 @@ def follow_ground(
     return upset, land.overlay(upset.keep_water(), rect.cover(set(rect.keys) - touched)), touched
 
 
-def rewater_within(world: World, land: Land, stale: Array) -> Steps[Land]:
-    """Return a window that cannot grow, with its `stale` rivers laid again. Its lakes stay."""
-    assert land.water
-    is_lake = land.water.lake_depth > 0
-    frozen = grow(_mark_rim(world, land.rect)) & (land.water.depth > 0) | is_lake  # as springs
-    stale = stale & ~frozen
-    upset = Upset(land, land.heights, stale, frozen, frozen, is_lake, carved=stale, is_walled=True)
-    return (yield from _lay_window(world, upset))[0]
-
-
 def rewater_land(world: World, old: Land, new: Land, stale: Array, frozen: Array) -> Steps[Land]:
     """Return newly made ground over a whole rectangle with the `old` land's water, laid again."""
     stale = (stale | mark_moved(world, old.heights, new.heights)) & ~frozen
     old, no_sinks = replace(old, weights=new.weights), np.zeros_like(stale)
     upset = Upset(old, new.heights, stale, firm=frozen, frozen=frozen, sinks=no_sinks, carved=stale)
-    return (yield from _lay_window(world, upset))[0]
+    return (yield from lay_window(world, upset))[0]
