@@ -8,7 +8,7 @@ from ..numerics.arrays import Array
 from .course import Courses, select_touching
 from .nearness import find_own_returns, find_places_beside
 
-_SAME_METRES, _MOST_ROUNDS = 0.01, 24
+_SAME_METRES, _MOST_ROUNDS, _LEAD_POINTS = 0.01, 24, 2
 _BANK_CELLS = 2
 """Beside a river, within which another must have its height, or it would spill over the bank."""
 
@@ -23,6 +23,12 @@ def _pair_points(rivers: Courses, cell: float) -> Iterator[tuple[str, Array, str
         later, before = find_own_returns(river, margin)
         if len(later):
             yield name, later, name, before
+
+
+def _take_ahead(values: Array) -> Array:
+    """Return the least of the next few values."""
+    ahead = np.pad(values, (0, _LEAD_POINTS), "edge")
+    return np.lib.stride_tricks.sliding_window_view(ahead, _LEAD_POINTS + 1).min(axis=1)
 
 
 def find_shared_heights(rivers: Courses, cell: float) -> dict[str, Array]:
@@ -44,4 +50,6 @@ def find_shared_heights(rivers: Courses, cell: float) -> dict[str, Array]:
                 np.minimum.accumulate(z[name], out=z[name])
         if step < _SAME_METRES:
             break
-    return {name: np.where(meets[name], own, np.inf) for name, own in z.items()}
+    shared = {name: np.where(meets[name], own, np.inf) for name, own in z.items()}
+    # It is down before it gets there, as its surface is wider than the step between its points.
+    return {k: np.where(meets[k], v, _take_ahead(v)) for k, v in shared.items()}

@@ -139,7 +139,7 @@ def _shape_basin(
     excess = np.maximum(ground - level, 0)
     on_shore = np.abs(inland) < 2 * site.cell_metres
     near = _BANK_TILES[1] / 3 / part.cell
-    cut = blur(excess * on_shore, near) / (blur(on_shore, near) + 1e-6)
+    cut = blur(grow(excess, round(near / 2)) * on_shore, near) / (blur(on_shore, near) + 1e-6)
     room = np.clip(cut / _BANK_SLOPE, *np.multiply(_BANK_TILES, size))
     new = ground - excess * np.square(1 - np.clip(inland / room, 0, 1))
     shelf = min(_SHELF_TILES * size, -0.7 * float(inland.min()))
