@@ -6,9 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from tilegen.look.channels import BASE, FLOW, GENERATED
+from tilegen.look.channels import BASE, EDITS, FLOW, GENERATED
 from tilegen.stored.grids import pack_layers, unpack_layers
-from tilegen.stored.land import EDITS
 
 
 def grids(*shape, **limits):

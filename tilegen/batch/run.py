@@ -30,7 +30,7 @@ from ..export.type_pictures import read_type_pictures
 from ..features.course import Courses
 from ..features.course_json import decode_courses, encode_courses
 from ..features.footprints import find_course_tiles
-from ..features.grading import estimate_height_range
+from ..features.height_range import estimate_height_range
 from ..features.planning import list_features, plan_courses
 from ..features.site import Site
 from ..files.atomic import replacing

@@ -11,7 +11,9 @@ from ..export.stand_ins import stand_in_meshes
 from ..features.checking import check_course, list_broken_promises
 from ..features.course import Courses
 from ..features.grading import grade_courses
+from ..features.inspection import Inspection
 from ..features.meshes import build_drawn_water
+from ..features.scattering import clear_roads, list_planted_rows, plant_rows
 from ..features.site import compute_water_heights
 from ..geometry.normals import height_normals, tile_normals
 from ..geometry.seams import Tiles
@@ -22,23 +24,23 @@ from ..land.landscape import Land, Water
 from ..land.rework.history import read_project_histories
 from ..land.rework.variants import apply_variants
 from ..land.stage import Stage
-from ..look.channels import COLOR, FLOW, HAND_COLOR, WATER
+from ..look.channels import COLOR, EDITS, FLOW, HAND_COLOR, WATER
 from ..look.hand_color import lay_over
 from ..look.water_surfaces import DRAWN, flood, inland_surfaces, sea_depth, sea_surface
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
 from ..numerics.polylines import greatest_near, runs
 from ..pipeline.build import BuiltTiles
+from ..project.scatter_rules import MODELS
 from ..project.settings import STYLIZED
 from ..query.tile_meshes import TiledTerrain, TileMesh
 from ..scatter.budget import InstanceBudget
 from ..scatter.habitat import Habitat
-from ..scatter.placing import ITEM, Models, active_rules, item_matrices, place_items
+from ..scatter.placing import ITEM, Extent, Models, active_rules, item_matrices, joined, place_items
 from ..steps import finish
 from ..stored.finished import assemble_finished, is_relaid
 from ..stored.ground import compute_points
 from ..stored.land import (
-    EDITS,
     RELAID_PREFIX,
     StoredTile,
     assemble_land,
@@ -51,23 +53,31 @@ from .regions import RegionLayout
 
 
 def models_of(world: World) -> list[ExportMesh]:
-    """Return the meshes of all stand-in models that the world's scatter rules use."""
-    names = {rule.model for _, rule in active_rules(world)} if world.settings.scatter else ()
+    """Return the meshes of all stand-in models that the world's scatter rules and rows use."""
+    names = {rule.model for _, rule in active_rules(world) if world.settings.scatter}
+    named = (each.table.get(key) for each in world.features for key in ("model", "sides"))
+    names.update(name for name in named if name in MODELS)
     return [shape for name in sorted(names) for shape in stand_in_meshes(world, name)]
 
 
 def _scattered(
-    ground: Habitat, world: World, keys: Iterable[TileKey], budget: InstanceBudget
+    ground: Habitat, world: World, keys: Iterable[TileKey], budget: InstanceBudget, courses: Courses
 ) -> list[ExportMesh]:
     """Place the items on these tiles, and return each used model with its instances' matrices."""
     if not (shapes := models_of(world)):
         return []
-    models = {}
-    for _, rule in active_rules(world):
-        own = stand_in_meshes(world, rule.model)
-        radius = max(np.linalg.norm(each.parts[0].points[:, :2], axis=1).max() for each in own)
-        models[rule] = Models([shapes.index(each) for each in own], float(radius))
-    items = finish(place_items(world, ground, list(keys), models, np.empty(0, ITEM), budget))
+
+    def gather(model: str) -> Models:
+        own = stand_in_meshes(world, model)
+        return Models([*map(shapes.index, own)], [Extent.of(e.parts[0].points) for e in own])
+
+    keys, rules = list(keys), active_rules(world) if world.settings.scatter else ()
+    models = {rule: gather(rule.model) for _, rule in rules}
+    items = finish(place_items(world, ground, keys, models, np.empty(0, ITEM), budget))
+    items = clear_roads(items, courses.values(), ground, models.values())
+    rows = list_planted_rows(world, courses, keys)
+    planted = {row: own for row, _ in rows if (own := gather(row.model)).numbers}
+    items = joined([items, plant_rows(world, rows, planted, ground.rect, ground.heights, keys)])
     size, places = world.settings.tile_size, items["place"]
     points = np.column_stack([places * (size, -size), ground.triangle(places)[0]])
     matrices = item_matrices(items, points)
@@ -75,7 +85,7 @@ def _scattered(
     return [ExportMesh(shape.name, shape.parts, own) for shape, own in found if len(own)]
 
 
-def _broken(source: Source, region: TileRect, courses: Courses) -> list[str]:
+def _broken(source: Source, region: TileRect, courses: Courses, tiles: Inspection) -> list[str]:
     """Return warnings on the promises that the features break within a region."""
     world = source.world
     size, wider = world.settings.tile_size, region.widened(1, world)
@@ -87,7 +97,7 @@ def _broken(source: Source, region: TileRect, courses: Courses) -> list[str]:
         y = (-course.line.imag // size).clip(0, world.rows - 1) - region.y
         own = (x >= 0) & (x < region.columns) & (y >= 0) & (y < region.rows)
         for run in (each for each in runs(greatest_near(own, 1)) if each.stop - each.start > 2):
-            if not (said := check_course(world, course.select_points(run), ground)).met:
+            if not (said := check_course(course.select_points(run), ground, tiles)).met:
                 found[name] = said
     return list_broken_promises(found)
 
@@ -194,10 +204,14 @@ def region_source(
         piece,
         np.eye(4),
         waters,
-        lambda keys: _scattered(ground(), world, keys, InstanceBudget.of(world, layout.side)),
+        lambda keys: _scattered(
+            ground(), world, keys, InstanceBudget.of(world, layout.side), courses
+        ),
         models_stem=models_stem,
         courses=courses,
         painted={key: COLOR for key, tile in tiles.items() if HAND_COLOR in tile.layers},
         flat=dict.fromkeys(faceted, np.ones((region.resolution,) * 2, bool)),
     )
-    return source, _broken(source, region, courses) if courses else []
+    locked = {key for key, tile in tiles.items() if tile.locked}
+    inspection = Inspection(world, lambda keys: {k: grids[k] for k in keys if k in grids}, locked)
+    return source, _broken(source, region, courses, inspection) if courses else []

@@ -74,8 +74,14 @@ def _workers(
 
 
 def _refuse_own_models(order: BatchJob) -> None:
-    """Raise InputError if a scatter rule names the user's object, which only Blender can read."""
+    """Raise InputError if a row or a rule names the user's object, which only Blender can read."""
     world = order.layout.world
+    for feature in world.features if order.settings.scatter != "none" else ():
+        if own := feature.table.get("object") or feature.table.get("sides_object"):
+            raise InputError(
+                f'Feature "{feature.name}": "{own}" is an object in Blender, and regions are built '
+                "without Blender. Give it a built-in model, or export without --jobs."
+            )
     for index, rule in active_rules(world):
         if rule.object and world.settings.scatter and order.settings.scatter != "none":
             raise InputError(

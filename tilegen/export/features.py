@@ -116,7 +116,7 @@ def write_feature_meshes(job: Job) -> None:
     drawn = [*road_shapes(job, keys, "", is_solid), *water_shapes(job, keys, "", [DRAWN])]
     water = [*water_shapes(job, keys, "", ["Sea", *INLAND]), *fall_shapes(job, keys, "")]
     for name, what, shapes in (
-        ("features", "Roads, bridges and drawn rivers", drawn),
+        ("features", "Roads, bridges, walls, rows and drawn rivers", drawn),
         ("water", "Sea, lakes and rivers", water),
         ("objects", "Your objects", object_shapes(job, keys, is_solid)),
     ):

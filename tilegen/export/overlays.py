@@ -8,6 +8,7 @@ import numpy as np
 
 from ..features import MESH_COVERINGS
 from ..geometry.strips import Strips
+from ..look.coverings import COVERINGS, Covering, split_paint
 from ..look.water_surfaces import WATERS, WaterSurface, darkness, water_color
 from ..look.waterfalls import FALLS
 from ..numerics.arrays import Array, TileKey, key_mask, transformed, translation
@@ -16,6 +17,7 @@ from ..project.export_settings import MESH_TARGETS
 from ..surfaces.white_water import white_water
 from .job import Job
 from .mesh_data import ExportMaterial, ExportMesh, Primitive
+from .names import safe_name
 from .source import Source
 
 _WATER = ExportMaterial(
@@ -75,10 +77,13 @@ def water_shapes(
 
 
 @cache
-def _paint(name: str) -> ExportMaterial:
-    covering = MESH_COVERINGS[name]
-    pixels = srgb_bytes(covering.picture())
-    return ExportMaterial(covering.name.lower(), pixels=pixels, repeats=True)
+def _paint(covering: Covering) -> ExportMaterial:
+    name, pixels = safe_name(covering.name.lower(), "paint", []), srgb_bytes(covering.picture())
+    return ExportMaterial(name, pixels=pixels, repeats=True, roughness=covering.roughness)
+
+
+def is_unpaved(shape: ExportMesh) -> bool:
+    return any(shape.parts[0].paint is _paint(e) for e in COVERINGS.values() if e.is_unpaved)
 
 
 def _cut_to_tiles(job: Job, keys: Iterable[TileKey], whole: Strips) -> Strips:
@@ -102,11 +107,19 @@ def fall_shapes(job: Job, keys: Iterable[TileKey], ending: str) -> Iterator[Expo
 def road_shapes(
     job: Job, keys: Iterable[TileKey], ending: str, is_solid: bool
 ) -> Iterator[ExportMesh]:
+    """Yield each mesh of the features in parts, one for each paint. The usual one has its name."""
     for name, whole in job.source.all_roads.items():
-        if len((own := _cut_to_tiles(job, keys, whole)).faces):
-            uvs = own.uvs / MESH_COVERINGS[name].spans * (1, -1) + (0, 1)
-            part = Primitive(own.points, own.normals, uvs, own.triangles, _paint(name))
-            yield placed(job, name.lower() + ending, part, is_solid)
+        mesh, usual = _cut_to_tiles(job, keys, whole), MESH_COVERINGS[name]
+        for slot in np.unique(mesh.face_slots).tolist():
+            own = mesh.select_faces(mesh.face_slots == slot)
+            covering, material = split_paint(mesh.paints[slot], usual)
+            paint, uvs = _paint(covering), own.uvs / covering.spans
+            if material in job.source.materials:
+                paint, matrix = job.source.materials[material]
+                uvs = own.uvs @ matrix[:2, :2].T + matrix[:2, 3]
+            part = Primitive(own.points, own.normals, uvs * (1, -1) + (0, 1), own.triangles, paint)
+            title = name.lower() if paint is _paint(usual) else f"{name.lower()}_{paint.name}"
+            yield placed(job, title + ending, part, is_solid and covering.is_solid)
 
 
 def object_shapes(job: Job, keys: Iterable[TileKey], is_solid: bool) -> list[ExportMesh]:

@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from ..features.course import Course
-from ..features.meshes import build_drawn_water, build_meshes
+from ..features.meshes import build_drawn_water, build_meshes, build_rows, list_rows
 from ..geometry.normals import mesh_normals, tile_normals
 from ..geometry.strips import Strips
 from ..geometry.tile_rect import TileRect, filled_out
 from ..geometry.weld import same_places
 from ..look.channels import CHANNELS, COLOR, ROCK, SOIL, SURFACE_PREFIX, TINT, channel_of
+from ..look.coverings import ROWS
 from ..look.daylight import Daylight
 from ..look.water_surfaces import DRAWN, FLOWING, WaterSurface
 from ..look.waterfalls import build_falls
@@ -21,7 +22,7 @@ from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, around
 from ..project.colors import linear
 from ..project.settings import COVER_REACH
-from ..query.tile_meshes import TileMesh, lattice
+from ..query.tile_meshes import TiledTerrain, TileMesh, lattice
 from ..surfaces.catalogue import Surface
 from ..surfaces.chosen import texture_set
 from ..surfaces.textures import TextureSet
@@ -66,7 +67,9 @@ class Source:
     Roads, bridges, drawn rivers' water and centre lines follow from them, cut to `keys`.
     """
     roads: Mapping[str, Strips] | None = None
-    """Roads and bridges as they stand in a scene, in place of those that `courses` give."""
+    """Roads, bridges, walls and rows as they stand in a scene, in place of those of `courses`."""
+    materials: Mapping[str, tuple[ExportMaterial, Array]] = field(default_factory=dict)
+    """The user's materials on those, by name, each with the 4 x 4 matrix on its UVs."""
     falls: Strips | None = None
     """Waterfalls as they stand in a scene, in place of those that the rivers give."""
     objects: Callable[[Iterable[TileKey]], list[ExportMesh]] = field(default=lambda keys: [])
@@ -93,7 +96,14 @@ class Source:
 
     @cached_property
     def all_roads(self) -> Mapping[str, Strips]:
-        return build_meshes(self.world, self.courses.values()) if self.roads is None else self.roads
+        if self.roads is not None:
+            return self.roads
+        meshes = build_meshes(self.world, courses := self.courses.values())
+        if any(list_rows(courses)):
+            rect = self.rect.widened(1, self.world)
+            ground = TiledTerrain(self.pieces(rect.keys), rect, self.world, np.eye(4))
+            meshes[ROWS] = build_rows(self.world, courses, ground)
+        return meshes
 
     @cached_property
     def all_waters(self) -> Mapping[str, WaterSurface]:

@@ -12,13 +12,13 @@ exactly. Places are complex numbers, x + iy, in metres in the terrain's space.
 """
 
 from ..project.feature_settings import KIND_SYNTAX
-from . import area, cliff, pad, ridge, river, road
+from . import area, cliff, pad, ridge, river, road, row
 
-KINDS = {each.KIND.name: each.KIND for each in (ridge, cliff, area, river, pad, road)}
-"""Features are laid in this order, so a road crosses all the others."""
+KINDS = {each.KIND.name: each.KIND for each in (ridge, cliff, area, river, pad, road, row)}
+"""Features are laid in this order, so a road crosses all that shape the ground."""
 KIND_SYNTAX.update(KINDS)
 
 MENU_ORDER = sorted(KINDS.values(), key=lambda k: (not k.shape.is_closed, k.shape.is_smooth))[::-1]
 """The kinds as menus and the manual list them: lines before outlines, and the topmost first."""
 MESH_COVERINGS = {name: each for kind in KINDS.values() for name, each in kind.coverings.items()}
-"""The picture on each mesh that features make, by the mesh's name."""
+"""The usual picture on each mesh that features make, by the mesh's name."""

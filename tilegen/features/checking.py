@@ -4,31 +4,44 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..maps.world import World
 from ..numerics.arrays import Array, transformed
 from ..query.terrain import DrawnFeature, Terrain
 from . import KINDS
 from .contract import Verdict, measure_ground, report_fault
-from .course import Course
+from .course import Course, make_course
 from .footprints import find_course_tiles
+from .inspection import Inspection
 
 
-def check_course(world: World, course: Course, terrain: Terrain) -> Verdict:
+def _measure_promise(course: Course, terrain: Terrain, tiles: Inspection) -> Verdict:
     """Check that a course is on the map and has ground under it, and then its kind's promise."""
-    kind, (width, depth) = KINDS[course.kind], np.multiply(world.extent, world.settings.tile_size)
-    x, y = course.line.real, -course.line.imag
+    world, kind = tiles.world, KINDS[course.kind]
+    width, depth = np.multiply(world.extent, world.settings.tile_size)
+    x, y = course.feature.line.real, -course.feature.line.imag  # its course may sway, or be routed
     slack = world.settings.tile_size / world.settings.resolution
     on_map = (x > -slack) & (x < width + slack) & (y > -slack) & (y < depth + slack)
     if not on_map.all() and (kind.has_heights or not find_course_tiles(world, course)):
         remedy = f"Keep x from 0 to {width:g}, and y from 0 down to {-depth:g}"
-        return report_fault(course, on_map.argmin(), "It leaves the map", remedy)
+        drawn = make_course(course.feature, course.feature.line, z=course["z"].mean())
+        return report_fault(drawn, on_map.argmin(), "It leaves the map", remedy)
     if kind.has_heights:
+        x, y = course.line.real, -course.line.imag
         inside = (x >= 0) & (x <= width) & (y >= 0) & (y <= depth)
         course = course.select_points(inside) if inside.sum() > 2 else course
         if (missing := np.isnan(measure_ground(terrain, course.line))).any():
             remedy = "Generate the tile again"
             return report_fault(course, missing.argmax(), "It has no ground", remedy)
-    return kind.check(course, terrain)
+    verdict = kind.check(course, terrain)
+    return (kind.check_layers(course, tiles) or verdict) if verdict.met else verdict
+
+
+def check_course(course: Course, terrain: Terrain, tiles: Inspection) -> Verdict:
+    """Return the verdict on a course. Where a lock or a hand edit is in its way, it says so."""
+    verdict = _measure_promise(course, terrain, tiles)
+    place = verdict.place if verdict.blames_ground else None
+    if place and (remedy := tiles.find_remedy(complex(*place[:2]))):
+        return verdict._replace(report=f"{verdict.report.rpartition('. ')[0]}. {remedy}")
+    return verdict
 
 
 def list_broken_promises(verdicts: Mapping[str, Verdict]) -> list[str]:

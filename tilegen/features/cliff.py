@@ -15,7 +15,7 @@ from ..numerics.polylines import Beside, along, beside, beside_grid, lefts, smoo
 from ..project.feature_settings import CORNERED_LINE, Feature, metres_option
 from ..project.playtest_settings import PlaytestSettings
 from ..query.terrain import Terrain
-from .contract import CLEAR_THE_WAY, Kind, Relief, Verdict, measure_ground, report_fault
+from .contract import MOVE_CROSSING, Kind, Relief, Verdict, measure_ground, report_fault
 from .course import Course, make_course, select_kind
 from .noise import sample_noise, sample_ribs
 from .site import Site
@@ -47,6 +47,8 @@ def plan(feature: Feature, site: Site, earlier: Sequence[Course], kept: Course |
     line = traced(feature.line, step, max(height / 6, site.cell / 2)).line
     sway = sample_noise(line, [(5, _SWAY_LENGTH * height, 1)])
     line = line + _SWAY * height * np.tanh(sway) * lefts(smoothed(line, 8))
+    if site.contains(feature.line).all():
+        line = site.clip(line)
     run = 2 * _compute_half_run(height, site.cell) * lefts(line)
     ground, behind = site.read_ground(line), site.read_ground(line + 4 * run)
     foot = smoothed(np.maximum(*site.read_ground_and_water(line - run)), 6, keep_ends=False)
@@ -110,13 +112,16 @@ def check(course: Course, terrain: Terrain) -> Verdict:
     span = _BUTTRESS_DEPTH * height + _compute_half_run(height, cell) + 2 * cell
     across = np.linspace(-span, span, min(round(8 * span / cell), _MOST_PROBES))
     places = course.line[:, None] + (lefts(course.line) * course["side"])[:, None] * across
-    slope = np.nan_to_num(np.asarray(terrain.slope(places.real, places.imag))).max(axis=1)
+    # Nobody walks up from beyond the map's edge.
+    slope = np.nan_to_num(np.asarray(terrain.slope(places.real, places.imag)), nan=90).max(axis=1)
     if slope.min() <= PlaytestSettings.slope:
-        fault, remedy = f"It can be walked up, at {slope.min():.0f}°,", CLEAR_THE_WAY
+        fault = f"It can be walked up, at {slope.min():.0f}°,"
         if height < (lowest := math.ceil(_LOWEST_CELLS * cell)):
             remedy = f"At this resolution it must be {lowest} m high"
-        return report_fault(course, slope.argmin(), fault, remedy)
-    face = np.nanmedian(np.ptp(measure_ground(terrain, places), axis=1))
+            return report_fault(course, slope.argmin(), fault, remedy)
+        return report_fault(course, slope.argmin(), fault, MOVE_CROSSING, True)
+    ground = measure_ground(terrain, places)
+    face = np.nanmedian(np.fmax.reduce(ground, axis=1) - np.fmin.reduce(ground, axis=1))
     return Verdict("cliff", True, f"About {face:.0f} m high, and at least {slope.min():.0f}° steep")
 
 

@@ -7,16 +7,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..geometry.strips import Strips
-from ..look.road_textures import Covering
+from ..look.coverings import Covering
 from ..look.water_surfaces import WaterSurface
 from ..numerics.arrays import Array
 from ..project.feature_settings import Feature, KindSyntax
 from ..query.terrain import Terrain
+from ..steps import Steps
 from .course import Course, Courses
+from .inspection import Inspection
+from .rows.lines import Row
 from .site import Site
 from .works import Works
 
-CLEAR_THE_WAY = "Unlock the tiles there, drop their hand edits, or move what crosses it"
+MOVE_CROSSING = "Move what crosses it"
 MeshBuilder = Callable[
     [Course, Sequence[Course], Sequence[Course], float], Mapping[str, Sequence[Strips]]
 ]
@@ -29,6 +32,8 @@ class Verdict(NamedTuple):
     met: bool
     report: str
     place: tuple[float, float, float] | None = None
+    blames_ground: bool = False
+    """Whether the ground is not as it was graded, so that a lock or a hand edit may be the cause."""
 
 
 class Relief(NamedTuple):
@@ -49,11 +54,16 @@ class Kind(KindSyntax):
     """The name of one of Blender's icons."""
     hint: str
     """How to draw it with the mouse."""
+    main_keys: int | None = None
+    """How many of its keys the panel shows at first, if not all."""
     promise: str
     """What `check` measures, in words for the manual."""
 
-    plan: Callable[[Feature, Site, Sequence[Course], Course | None], Course]
-    """Takes the courses laid before it, and its own old one if only the ground has changed."""
+    plan: Callable[[Feature, Site, Sequence[Course], Course | None], Course | Steps[Course]]
+    """Takes the courses laid before it, and its own old one if only the ground has changed.
+
+    If that can take long, it works in steps.
+    """
     join: Callable[[Courses, Sequence[str], Site, Sequence[Course]], Iterator[Course]] | None = None
     """Fits courses of this kind, each planned as if it were alone, to each other.
 
@@ -64,34 +74,43 @@ class Kind(KindSyntax):
     """Shapes the ground. A vertex's result must not depend on how many tiles the works cover."""
     check: Callable[[Course, Terrain], Verdict]
     """Measures the promise on the finished ground."""
+    check_layers: Callable[[Course, Inspection], Verdict | None] = lambda course, tiles: None
+    """Measures what the ground's shape does not show. Returns a verdict only if that fails."""
 
     build_meshes: MeshBuilder | None = None
     """Takes a course, those near it that were laid before and after it, and a quad's side. Returns
     its parts of each mesh. They are kept until one of those courses changes.
     """
     coverings: Mapping[str, Covering] = field(default_factory=dict)
-    """The picture on each of those meshes, by the name that its object has in the scene."""
+    """The usual picture on each of those meshes, by the name that its object has in the scene."""
     meshes_depend_on: tuple[str, ...] = ()
     """The other kinds whose courses `build_meshes` is given."""
     build_water: Callable[[Course, float], WaterSurface] | None = None
     """Takes one course and a quad's side, and returns the surface of its water."""
 
+    list_rows: Callable[[Course], Sequence[Row]] = lambda course: ()
+    """Returns what stands along a course. That follows the finished ground, as scatter does."""
+
+    sees_works: bool = False
+    """Whether `plan` gets the ground as earlier kinds leave it. The base is then `site.base`."""
     has_heights: bool = True
-    """False if it only marks a part of the map. It may then overlap the map's edge, and is checked
+    """False if it shapes no ground. It may then overlap the map's edge, and is checked
     even where there is no ground under its line.
     """
     estimate_relief: Callable[[Feature], Relief] = lambda feature: Relief()
-    rank: Callable[[Feature], float] = lambda feature: 0
+    rank: Callable[[Feature], Any] = lambda feature: 0
     """Among the features of this kind, those of lower rank are laid first."""
     is_routed: Callable[[Mapping[str, Any]], bool] = lambda keys: False
     """Whether a feature with these keys finds its own way between its points."""
 
 
-def report_fault(course: Course, index: int | np.intp, fault: str, remedy: str) -> Verdict:
-    """Return the verdict on a promise that fails at one of the course's points."""
+def report_fault(
+    course: Course, index: int | np.intp, fault: str, remedy: str, blames_ground: bool = False
+) -> Verdict:
+    """Return the verdict on a promise that fails at a course's point. A remedy is one sentence."""
     x, y, z = course.line[index].real, course.line[index].imag, course["z"][index]
     report = f"{fault} at {x:.0f}, {y:.0f}. {remedy}"
-    return Verdict(course.kind, False, report, (float(x), float(y), float(z)))
+    return Verdict(course.kind, False, report, (float(x), float(y), float(z)), blames_ground)
 
 
 def measure_ground(terrain: Terrain, places: Array) -> Array:

@@ -30,7 +30,7 @@ class Course:
     columns: Mapping[str, Array]
     """All kinds have "z", the finished height; "ground", the base under the point; and "reach",
     the metres from it within which they may change anything. Some have "half", half their width.
-    "tilt" and "side" count to the left, and so change sign in a mirror image.
+    Those that count to the left, such as "tilt", change sign in a mirror image.
     """
 
     def __getitem__(self, name: str) -> Array:
@@ -43,6 +43,14 @@ class Course:
     @property
     def kind(self) -> str:
         return self.feature.kind
+
+    @property
+    def is_loop(self) -> bool:
+        return len(self.line) > 3 and bool(self.line[0] == self.line[-1])
+
+    def change(self, **columns: Array | float) -> "Course":
+        """Return it with these columns added or replaced."""
+        return make_course(self.feature, self.line, **{**self.columns, **columns})
 
     @property
     def points(self) -> Array:

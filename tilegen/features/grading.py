@@ -1,4 +1,4 @@
-"""Grading courses into the ground, and how far that may take it."""
+"""Grading courses into the ground."""
 
 from collections.abc import Iterable, Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from ..geometry.symmetry import flips, pieces
 from ..geometry.tile_rect import TileRect
-from ..look.channels import FEATURE_LAYERS, FEATURE_RISE
+from ..look.channels import DRAWN_DEPTH, FEATURE_LAYERS, FEATURE_RISE
 from ..maps.world import World
 from ..numerics import mirror
 from ..numerics.arrays import Array
@@ -14,29 +14,10 @@ from ..numerics.filters import grow
 from ..numerics.sample_grid import SampleGrid
 from . import KINDS
 from .course import Course, select_touching
-from .planning import list_features
+from .site import Grids, Site, compute_water_heights
 from .works import Works
 
-_LEAST_BANK, _BANK_PER_WIDTH, _RISE_MARGIN = 2, 2, 1.5
-"""The room left for banks, in metres and in widths of a bed, and the factor on a rise."""
 _MIRROR_BLEND_CELLS = 3
-
-
-def estimate_height_range(world: World) -> tuple[float, float]:
-    """Return the lowest and highest ground that the maps and the features allow, in metres."""
-    low, high = world.height_range
-    if not (features := list_features(world)):
-        return low, high
-    greatest = {name: np.zeros(3) for name in KINDS}
-    for feature in features:
-        fixed = np.array([*feature.heights, dict(feature.values).get("level")], float)
-        low, high = np.fmin.reduce(fixed, initial=low), np.fmax.reduce(fixed, initial=high)
-        relief = KINDS[feature.kind].estimate_relief(feature)
-        greatest[feature.kind] = np.maximum(greatest[feature.kind], relief)
-    # Features of different kinds may stand on one another.
-    rise, drop, bed_width = np.sum(list(greatest.values()), axis=0)
-    banks = _LEAST_BANK + _BANK_PER_WIDTH * bed_width
-    return float(low - banks - drop), float(max(high, world.sea) + (banks + _RISE_MARGIN * rise))
 
 
 def _grade_grid(
@@ -84,3 +65,22 @@ def grade_courses(
         for name, values in _grade_grid(world, courses, piece.source, mirrored).items():
             piece.mix(layers[name], values)
     return layers
+
+
+def add_works(site: Site, courses: Iterable[Course]) -> Site:
+    """Return a site with these courses graded into it, and their rivers as its water."""
+    world, size = site.world, site.world.settings.tile_size
+    if not (works := [each for each in courses if KINDS[each.kind].has_heights]):
+        return site
+
+    def grade(rect: TileRect, heights: Array, depth: Array | float) -> Grids:
+        box = np.array([rect.x, rect.x + rect.columns, -rect.y - rect.rows, -rect.y]) * size
+        if not (near := select_touching(works, box)):
+            return heights, depth
+        water = compute_water_heights(world, heights, depth)
+        layers = grade_courses(world, near, rect, heights, np.zeros_like(heights), water)
+        rise = layers[FEATURE_RISE]
+        left = np.where(np.asarray(depth) > 0, depth - rise, 0)
+        return heights + rise, np.maximum(left, layers[DRAWN_DEPTH])
+
+    return site.regrade(grade)

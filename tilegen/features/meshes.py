@@ -1,6 +1,7 @@
 """The meshes and the water that courses add to the ground, for the scene and for exports alike."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
 from weakref import ref
 
 import numpy as np
@@ -10,10 +11,16 @@ from ..geometry.strips import Strips, join_strips
 from ..look.water_surfaces import NO_WATER, WaterSurface
 from ..maps.world import World
 from ..memo import OwnedMemo
+from ..numerics.arrays import Array
+from ..query.terrain import Terrain
 from . import KINDS
-from .course import Course
+from .contract import measure_ground
+from .course import Course, select_touching
+from .rows.lines import Row
+from .rows.pieces import build_pieces
 
 _PARTS = OwnedMemo[dict[str, Strips]]()
+_LISTED, _ROWS = OwnedMemo[Sequence[Row]](), OwnedMemo[Strips]()
 
 
 def _build_parts(
@@ -46,6 +53,37 @@ def build_meshes(
             for name, part in _build_parts(course, earlier, later, sizes).items():
                 parts[name].append(part)
     return {name: join_strips(own) for name, own in parts.items()}
+
+
+def _build_row_parts(
+    row: Row, roads: Sequence[Course], z: Array, extent: Sequence[float]
+) -> Strips:
+    whole = join_strips(build_pieces(row, roads, z))
+    return whole.select_faces(np.isfinite(whole.points[whole.faces, 2]).all(axis=1)).finish(*extent)
+
+
+def build_rows(world: World, courses: Iterable[Course], ground: Terrain) -> Strips:
+    """Return the fences, walls and the like, as far as there is ground under them."""
+    courses, parts = list(courses), []
+    extent = np.multiply(world.extent, world.settings.tile_size).tolist()
+    for row, in_the_way in list_rows(courses):
+        if row.is_built:
+            z = measure_ground(ground, row.line)
+            inputs = z.tobytes(), [*map(ref, in_the_way)], extent
+            parts.append(
+                _ROWS.recall(row, inputs, partial(_build_row_parts, row, in_the_way, z, extent))
+            )
+    return join_strips(parts)
+
+
+def list_rows(courses: Collection[Course]) -> Iterator[tuple[Row, list[Course]]]:
+    """Yield each row of any course, with the courses near it that it may have to leave gaps for."""
+    for course in courses:
+        for row in _LISTED.recall(course, None, partial(KINDS[course.kind].list_rows, course)):
+            yield (
+                row,
+                [e for e in select_touching(courses, course.box) if e.kind in row.gives_way_to],
+            )
 
 
 def build_drawn_water(world: World, courses: Iterable[Course]) -> WaterSurface:

@@ -14,10 +14,11 @@ from ..steps import Progress, Steps
 from . import KINDS
 from .course import Course, Courses, enclose_line, select_touching
 from .footprints import NEGLIGIBLE, find_changed_tiles, find_course_tiles
+from .grading import add_works
 from .site import Site
 from .town_links import link_towns
 
-_HANDED_COLUMNS = ("tilt", "side")
+_HANDED_COLUMNS = ("tilt", "side", "bank", "slope", "bench")
 _NEIGHBOUR_CELLS, _NEIGHBOUR_METRES = 10, 100
 """A feature's plan sees the earlier courses within the sum of these two from its points."""
 
@@ -60,7 +61,7 @@ def _mirror_course(world: World, course: Course, image: Feature, flip: Flip) -> 
 
 def _find_neighbourhood(feature: Feature, site: Site) -> Array:
     """Return the west, east, south and north within which a feature may meet another."""
-    if KINDS[feature.kind].is_routed(dict(feature.values)):
+    if KINDS[feature.kind].is_routed(feature.table):
         return site.box
     return enclose_line(feature.line, _NEIGHBOUR_CELLS * site.cell + _NEIGHBOUR_METRES)
 
@@ -129,6 +130,7 @@ def plan_courses(
 
     for name, kind in KINDS.items():
         own = [each for each in features if each.kind == name]
+        own_site = add_works(site, courses.values()) if own and kind.sees_works else site
         removed = [k for k, each in old.items() if each.kind == name and k not in wanted]
         note_changes(() if kind.join else removed)
         for feature in own:
@@ -141,7 +143,9 @@ def plan_courses(
             else:
                 yield Progress("Laying features", len(courses) / len(wanted))
                 earlier = select_touching(courses.values(), _find_neighbourhood(feature, site))
-                _add_course(world, courses, kind.plan(feature, site, earlier, kept))
+                planned = kind.plan(feature, own_site, earlier, kept)
+                course = planned if isinstance(planned, Course) else (yield from planned)
+                _add_course(world, courses, course)
             note_changes(() if kind.join else names)
         if kind.join:  # its courses were planned alone, so none of them outdates another
             if own:

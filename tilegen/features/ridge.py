@@ -4,6 +4,7 @@
 wherever they left it too low.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -18,14 +19,14 @@ from ..pipeline.build import build
 from ..project.feature_settings import SMOOTH_LINE, Feature, metres_option, width_option
 from ..query.terrain import Terrain
 from ..steps import finish
-from .contract import CLEAR_THE_WAY, Kind, Relief, Verdict, measure_ground, report_fault
+from .contract import Kind, Relief, Verdict, measure_ground, report_fault
 from .course import Course, make_course
 from .noise import sample_noise, sample_ribs
 from .site import Site
 from .works import Works, compute_bank_rise
 
-_COARSE_QUADS = 400
-"""The side of the whole map's grid on which the ground without ridges is found."""
+_BARE_QUADS = 520**2
+"""The most quads of the whole map's grid on which the ground without ridges is found."""
 _SUMMIT_HEIGHT, _ALLOWED_SHORTFALL = 0.06, 0.05
 """As shares of its height: the summits along the crest, and how much too low it may be."""
 _CREST_SMOOTHING, _RIB_DEPTH, _NARROWEST_FILL = 0.05, 0.3, 0.25
@@ -36,11 +37,15 @@ _FLANK_EXPONENT = 1.3
 """Above 1, the flanks are concave."""
 
 
+def _choose_bare_resolution(world: World) -> int:
+    return min(world.settings.resolution, max(math.isqrt(_BARE_QUADS // world.level.size), 4))
+
+
 @lru_cache(maxsize=1)
 def _build_without_ridges(world: World) -> Site:
-    """Build the whole map again, coarsely and with no ridge. Their heights count from that."""
+    """Build the whole map again, with no ridge, and coarsely if it is large."""
     bare = remove_features(world, "ridge")
-    resolution = min(world.settings.resolution, max(_COARSE_QUADS // max(world.level.shape), 4))
+    resolution = _choose_bare_resolution(world)
     bare = replace(bare, settings=replace(bare.settings, resolution=resolution))
     return Site.from_land(bare, finish(build(bare)).land)
 
@@ -88,7 +93,8 @@ def check(course: Course, terrain: Terrain) -> Verdict:
     rise = measure_ground(terrain, course.line) - course["bare"]
     if rise.min() < (1 - _ALLOWED_SHORTFALL) * course.feature["height"]:
         fault = f"It stands only {max(rise.min(), 0):.0f} m high"
-        return report_fault(course, rise.argmin(), fault, f"Keep it out of water. {CLEAR_THE_WAY}")
+        remedy = "Keep it out of water, or move what crosses it"
+        return report_fault(course, rise.argmin(), fault, remedy, True)
     return Verdict("ridge", True, f"Its crest stands {rise.min():.0f} to {rise.max():.0f} m high")
 
 

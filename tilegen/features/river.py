@@ -6,7 +6,6 @@ and "shared" marks where it was held to the height of one.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -23,7 +22,7 @@ from ..query.terrain import Terrain
 from .cliff import add_cliffs
 from .confluences import find_shared_heights
 from .contract import (
-    CLEAR_THE_WAY,
+    MOVE_CROSSING,
     Kind,
     Relief,
     Verdict,
@@ -164,8 +163,7 @@ def join(
                 shared = shared[
                     np.linspace(0, len(shared) - 1, len(alone.line)).round().astype(int)
                 ]
-            laid = _lay(river.feature, site, earlier, shared)
-            yield replace(laid, columns={**laid.columns, "alone": alone["z"]})
+            yield _lay(river.feature, site, earlier, shared).change(alone=alone["z"])
 
 
 def find_river_heights(courses: Sequence[Course], places: Array, margin: float) -> Array:
@@ -236,7 +234,7 @@ def build_water(course: Course, cell: float) -> WaterSurface:
 def check(course: Course, terrain: Terrain) -> Verdict:
     water = measure_water(terrain, course.line)
     if not (wet := water > measure_ground(terrain, course.line) + _SHALLOWEST).all():
-        return report_fault(course, wet.argmin(), "It runs dry", CLEAR_THE_WAY)
+        return report_fault(course, wet.argmin(), "It runs dry", MOVE_CROSSING, True)
     if (rise := water - np.minimum.accumulate(water)).max() > _ALLOWED_RISE:
         fault, remedy = f"Higher water meets it, {rise.max():.2f} m up,", "Lead it round that water"
         return report_fault(course, rise.argmax(), fault, remedy)

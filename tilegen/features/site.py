@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
 from ..numerics.filters import bilinear_at
 
+Grids = tuple[Array, Array | float]
+ReadGround = Callable[[TileRect], Grids]
 _KEPT_VERTICES = 20_000_000
 """The size of the cache of blocks."""
 
@@ -28,15 +31,25 @@ class Site:
     """
 
     def __init__(
-        self, world: World, read: Callable[[TileRect], tuple[Array, Array | float]], side: int
+        self, world: World, read: ReadGround, side: int, base: "Site | None" = None
     ) -> None:
-        self.world, self._read, self._side = world, read, side
+        self.world, self._side, self._base = world, side, base
         self.cell = world.settings.tile_size / world.settings.resolution
         self.width, self.depth = np.multiply(world.extent, world.settings.tile_size).tolist()
         self.box = np.array([0, self.width, -self.depth, 0])
         """The map's west, east, south and north."""
         kept = max(_KEPT_VERTICES // (side * world.settings.resolution) ** 2, 4)
+        self._read = lru_cache(kept)(read)
         self._block = lru_cache(kept)(self._read_block)
+
+    @property
+    def base(self) -> "Site":
+        """The same site without any works."""
+        return self._base or self
+
+    def regrade(self, grade: Callable[[TileRect, Array, Array | float], Grids]) -> "Site":
+        """Return a site whose heights and depths are what `grade` makes of this one's."""
+        return Site(self.world, lambda rect: grade(rect, *self._read(rect)), self._side, self)
 
     @classmethod
     def from_land(cls, world: World, land: Land) -> "Site":
@@ -56,6 +69,24 @@ class Site:
     def contains(self, places: Array) -> Array:
         x, y = places.real, -places.imag
         return (x >= 0) & (x <= self.width) & (y >= 0) & (y <= self.depth)
+
+    def clip(self, places: Array) -> Array:
+        """Return the nearest places on the map."""
+        return places.real.clip(0, self.width) + 1j * places.imag.clip(-self.depth, 0)
+
+    def read_grid(self, columns: Array, rows: Array) -> tuple[Array, Array]:
+        """Return the ground's heights at these rising indices of quads, and the highest water
+        between each and the next.
+        """
+        span = self._side * self.world.settings.resolution
+        heights, water = np.empty((2, len(rows), len(columns)), np.float32)
+        for row, column in product(np.unique(rows // span), np.unique(columns // span)):
+            own, wet = self._block((int(column), int(row)))
+            down, across = rows // span == row, columns // span == column
+            y, x, at = rows[down] % span, columns[across] % span, np.ix_(down, across)
+            wet = np.maximum.reduceat(np.maximum.reduceat(wet, y), x, axis=1)
+            heights[at], water[at] = own[y][:, x], wet
+        return heights, water
 
     def read_ground_and_water(self, places: Array) -> tuple[Array, Array]:
         """Return the ground's height, and that of any water in the same quad or else -inf.

@@ -94,24 +94,34 @@ def cut_and_fill(heights: Array, floor: Array, ceiling: Array) -> Array:
 
 
 def compute_banks(
-    works: Works, course: Course, half: Array, tops: tuple[Array, Array], slopes: Any
+    works: Works,
+    course: Course,
+    half: Array,
+    tops: tuple[Array, Array],
+    slopes: tuple[Array | float, Array | float],
+    tilt: Array | float = 0,
 ) -> tuple[Beside, Array, Array]:
     """Return where the vertices lie beside a course, and the lowest and highest ground it allows.
 
     Both banks start `half` metres from the line. The fill falls from the first of the `tops` at the
-    first of the `slopes`, and the cut rises from the second at the second.
+    first of the `slopes`, and the cut rises from the second at the second. Between the banks, both
+    tops rise to the left by `tilt`.
     """
     shape, reach = works.heights.shape, course["reach"]
     nearest, floor, ceiling = nowhere(shape), np.full(shape, -np.inf), np.full(shape, np.inf)
-    columns = np.array([half, reach - half, *tops], np.float32)[..., None, None]
+    columns = np.array(np.broadcast_arrays(half, reach - half, *tops, *slopes, tilt), np.float32)
+    columns = columns[..., None, None]
     for at, near, run in sweep(works.x, works.y, course.line, reach):
         keep_nearest(nearest, at, near)
         share = near.position - np.arange(run.start, run.start + len(near.position))[:, None, None]
         interpolated = np.diff(columns[:, run], axis=1) * share.astype(np.float32)
         interpolated += columns[:, run][:, :-1]
-        edge, room, fill_top, cut_foot = interpolated
+        edge, room, fill_top, cut_foot, fill_slope, cut_slope, own_tilt = interpolated
+        if np.any(tilt):
+            lean = own_tilt * np.clip(near.offset, -edge, edge)
+            fill_top, cut_foot = fill_top + lean, cut_foot + lean
         rise = compute_bank_rise(near.distance - edge, room, 1)
         rise[np.isinf(near.distance)] = np.inf
-        floor[at] = np.maximum(floor[at], (fill_top - slopes[0] * rise).max(axis=0))
-        ceiling[at] = np.minimum(ceiling[at], (cut_foot + slopes[1] * rise).min(axis=0))
+        floor[at] = np.maximum(floor[at], (fill_top - fill_slope * rise).max(axis=0))
+        ceiling[at] = np.minimum(ceiling[at], (cut_foot + cut_slope * rise).min(axis=0))
     return nearest, floor, ceiling

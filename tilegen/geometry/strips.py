@@ -22,6 +22,17 @@ class Strips:
     uvs: Array
     faces: Array
     """Quads, or triangles if it was read back from a scene."""
+    paints: tuple[str, ...] = ("",)
+    """The names of what covers it. An empty one stands for the mesh's usual covering."""
+    slots: Array | int = 0
+    """An index into `paints`, for each face or for all."""
+
+    @property
+    def face_slots(self) -> Array:
+        return np.broadcast_to(self.slots, len(self.faces))
+
+    def paint(self, name: str) -> "Strips":
+        return replace(self, paints=(name,), slots=0)
 
     @property
     def triangles(self) -> Array:
@@ -30,11 +41,11 @@ class Strips:
     def select_faces(self, marked: Array) -> "Strips":
         """Return the marked faces, without the vertices that they do not use."""
         faces, used = self.faces.compress(marked, axis=0), np.zeros(len(self.points), bool)
-        used[faces] = True
+        used[faces], slots = True, self.face_slots[marked]
         points, normals, uvs = (
             each.compress(used, axis=0) for each in (self.points, self.normals, self.uvs)
         )
-        return Strips(points, normals, uvs, (np.cumsum(used) - 1)[faces])
+        return Strips(points, normals, uvs, (np.cumsum(used) - 1)[faces], self.paints, slots)
 
     def finish(self, width: float, depth: float) -> "Strips":
         """Return it with smooth normals and no slivers, and pushed back onto a map of this size."""
@@ -78,10 +89,15 @@ def cut_strip(whole: Strips, rows: Sequence[int]) -> Strips:
 
 
 def join_strips(parts: Iterable[Strips]) -> Strips:
+    parts = [each for each in parts if len(each.faces)]
+    paints = tuple(dict.fromkeys(name for each in parts for name in each.paints)) or ("",)
+    slots = [np.take([*map(paints.index, each.paints)], each.face_slots) for each in parts]
     parts = [NO_STRIPS, *parts]
     return Strips(
         np.concatenate([each.points for each in parts]),
         np.concatenate([each.normals for each in parts]),
         np.concatenate([each.uvs for each in parts]),
         joined_faces((each.points, each.faces) for each in parts),
+        paints,
+        np.concatenate(slots) if slots else 0,
     )

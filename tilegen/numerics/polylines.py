@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,6 +43,13 @@ def smoothed(values: Array, deviation: float, keep_ends: bool = True) -> Array:
     return np.convolve(padded, kernel / kernel.sum(), "valid")
 
 
+def smoothed_round(values: Array, deviation: float) -> Array:
+    """Return a Gaussian blur round a loop, whose last value repeats its first."""
+    reach = math.ceil(3 * deviation)
+    wide = smoothed(np.pad(values[:-1], reach, "wrap"), deviation)
+    return closed(wide[reach : reach + len(values) - 1])
+
+
 def greatest_near(values: Array, reach: int) -> Array:
     """Return the greatest value within `reach` points."""
     wide = np.pad(values, reach, "edge")
@@ -52,6 +60,18 @@ def lefts(line: Array) -> Array:
     """Return the unit normal on the left of each point."""
     way = np.gradient(line)
     return 1j * way / (np.abs(way) + 1e-12)
+
+
+def mitres(line: Array) -> Array:
+    """Return the step to the left from each point that keeps one metre from both of its segments.
+
+    At a sharp corner it is shorter, or it would be a long spike.
+    """
+    ways = np.diff(line)
+    ways /= np.abs(ways) + 1e-12
+    ways = np.pad(ways, 1, "wrap" if line[0] == line[-1] else "edge")
+    middle = (ways[1:] + ways[:-1]) / 2
+    return 1j * middle / np.maximum(np.abs(middle) ** 2, 0.25)
 
 
 def above_cones(values: Array, climb: Array) -> Array:
@@ -70,10 +90,20 @@ def closed(outline: Array) -> Array:
     return np.append(outline, outline[0])
 
 
+def split_rings(outline: Array) -> list[Array]:
+    """Return an outline's closed rings. One ends where it comes back to its first corner."""
+    rings = []
+    while len(outline) > 2:
+        end = 1 + int(np.append(outline[1:] == outline[0], True).argmax())
+        rings.append(closed(outline[:end]))
+        outline = outline[end + 1 :]
+    return rings
+
+
 def encloses(outline: Array, places: Array) -> Array:
-    """Return whether each place lies within the outline, by the even-odd rule."""
+    """Return whether each place lies within the outline's rings, by the even-odd rule."""
     inside, x, y = np.zeros(places.shape, bool), places.real, places.imag
-    for start, end in zip(outline.tolist(), np.roll(outline, -1).tolist(), strict=True):
+    for start, end in (pair for ring in split_rings(outline) for pair in pairwise(ring.tolist())):
         if start.imag != end.imag:
             crossing = start.real + (y - start.imag) * ((end - start).real / (end - start).imag)
             inside ^= ((start.imag > y) != (end.imag > y)) & (x < crossing)
@@ -163,7 +193,9 @@ def beside(places: Array, line: Array, reach: Any) -> Beside:
 
 def outside_by(x: Array, y: Array, outline: Array, reach: float) -> Array:
     """Return each grid point's distance outside an outline, from -reach to reach."""
-    distance = np.minimum(beside_grid(x, y, closed(outline), reach).distance, np.float32(reach))
+    distance = np.full((len(y), len(x)), reach, np.float32)
+    for ring in split_rings(outline):
+        np.minimum(distance, beside_grid(x, y, ring, reach).distance, out=distance)
     rows = slice(*np.searchsorted(-y, (-outline.imag.max(), -outline.imag.min())))
     columns = slice(*np.searchsorted(x, (outline.real.min(), outline.real.max())))
     distance[rows, columns][encloses(outline, x[columns] + 1j * y[rows, None])] *= -1

@@ -16,7 +16,7 @@ from ..blender.project.panel_settings import read_tool_settings
 from ..blender.terrain.finding import find_terrain, require_terrain
 from ..blender.terrain.reader import TerrainReader
 from ..errors import InputError
-from ..look.road_textures import ROADS
+from ..look.coverings import ROADS
 from ..playtest.drive import Strike
 from ..playtest.walking import FLOODED, REACHED, STEEP, walk
 from ..project.playtest_settings import PlaytestSettings

@@ -119,7 +119,7 @@ class Drive:
         back = direction(self.gun_heading, self.gun_pitch / 2)
         start, way = self.turret, (3.5 * UP - 12 * back) * self.size
         free = np.nan_to_num(self.ground.cast(start, start + way).distance, nan=np.inf)
-        share = min(free / np.linalg.norm(way), self._footing.masonry_within(start, start + way))
+        share = min(free / np.linalg.norm(way), self._footing.wall_within(start, start + way))
         return start + way * min(0.8 * share, 1)
 
     def sight(self) -> Array:
@@ -133,7 +133,7 @@ class Drive:
     def _is_free(self, way: Array, clearance: float) -> bool:
         reach = way + unit(way) * clearance * self.size
         low = self.position + self.up * _BUMPER * self.size
-        if np.isfinite(self._footing.masonry_within(low, low + reach)):
+        if np.isfinite(self._footing.wall_within(low, low + reach, self.size)):
             return False
         return not np.isfinite(self.ground.cast(self.turret, self.turret + reach).distance)
 

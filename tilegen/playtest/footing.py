@@ -1,14 +1,24 @@
-"""What can be stood on and run into: the ground, with the roads and bridges that are on it."""
+"""What can be stood on and run into: the ground, with what is built on it."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
+from ..geometry.rays import UP
 from ..geometry.strips import Strips
-from ..geometry.triangles import Triangles
-from ..look.road_textures import BRIDGES, ROADS
+from ..geometry.triangles import Triangles, joined_faces
+from ..look.coverings import ROADS, WALLS
 from ..numerics.arrays import Array, transformed
 from ..query.terrain import Terrain
+
+_PROBES = np.linspace(0, 1, 12)[:, None]
+
+
+def _sort(meshes: list[Strips], matrix: Array) -> Triangles | None:
+    if not any(len(each.faces) for each in meshes):
+        return None
+    points = transformed(matrix, np.concatenate([each.points for each in meshes]))
+    return Triangles(points, joined_faces((each.points, each.triangles) for each in meshes))
 
 
 class Footing:
@@ -16,12 +26,9 @@ class Footing:
 
     def __init__(self, ground: Terrain, built: Mapping[str, Strips], matrix: Array) -> None:
         """`matrix` leads from the space of the `built` meshes to the ground's."""
-        own = {
-            name: Triangles(transformed(matrix, each.points), each.triangles)
-            for name, each in built.items()
-            if len(each.faces)
-        }
-        self.ground, self._roads, self._walls = ground, own.get(ROADS), own.get(BRIDGES)
+        floors = [each for name, each in built.items() if name in (ROADS, WALLS)]
+        walls = [each for name, each in built.items() if name != ROADS]
+        self.ground, self._roads, self._walls = ground, _sort(floors, matrix), _sort(walls, matrix)
 
     def _on_road(self, points: Array, ground: Array) -> tuple[Array, Array]:
         """Return the road's height and triangle under each point; -1 if the ground is higher."""
@@ -44,8 +51,12 @@ class Footing:
                 return normal * np.sign(normal[2])
         return self.ground.normal(*point)
 
-    def masonry_within(self, start: Array, end: Array) -> float:
-        """Return the share of the way at which it meets a bridge's walls; infinity if never."""
+    def wall_within(self, start: Array, end: Array, height: float = 0) -> float:
+        """Return the share of the way at which a body so high meets a wall; infinity if never.
+
+        The body is many rays, so that none passes between a fence's rails.
+        """
         if not self._walls:
             return np.inf
-        return float(self._walls.first_hits(start[None], end[None])[0][0])
+        up = UP * height * (_PROBES if height else _PROBES[:1])
+        return float(self._walls.first_hits(start + up, end + up)[0].min())

@@ -60,7 +60,8 @@ class Walker:
         beyond = ahead - feet + way / length * _SHOULDER * self.size
         knee, head = (feet + UP * each * self.size for each in (KERB, EYE_HEIGHT))
         wall = self.footing.ground.cast(head, head + beyond).distance
-        blocked = np.isfinite(np.fmin(wall, self.footing.masonry_within(knee, knee + beyond)))
+        built = self.footing.wall_within(knee, knee + beyond, (head - knee)[2])
+        blocked = np.isfinite(np.fmin(wall, built))
         return None if blocked else ahead
 
     def stepped(self, feet: Array, heading: float, length: float) -> Array:

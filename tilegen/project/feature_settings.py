@@ -3,7 +3,7 @@
 import json
 import math
 import pickle
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -18,6 +18,7 @@ from ..numerics.arrays import Array
 from ..option import Option, key_options
 
 FEATURES = "features."
+PER_POINT = "width", "tilt"
 _COORDINATE = Option("a point's number", float, None, "", "m", -10 * MAX_METRES, 10 * MAX_METRES)
 
 
@@ -40,15 +41,25 @@ class KindSyntax:
     name: str
     shape: Shape
     options: tuple[Option, ...] = ()
-    """Its keys. Three names mean the same in every kind: a `width` may vary from point to point, a
-    `type` names a terrain type, and a `level` is a height above zero.
+    """Its keys. Some names mean the same in every kind: a `width` or `tilt` may vary from point to
+    point, a `type` names a terrain type, a `level` is a height above zero, and `closed` leads a line
+    back to its start.
     """
+    added_keys: tuple[str, ...] = ()
+    """The keys that it got after it was released. A feature holds one only if it is not the default,
+    so that features which users have stored stay equal to those that are read today.
+    """
+    vary_defaults: Callable[[Mapping[str, Any]], Mapping[str, Any]] = lambda table: {}
+    """Returns the defaults that are others than usual, given a feature's keys."""
     is_one_sided: bool = False
     """Whether its left differs from its right, so that its mirror image must run backwards."""
 
     @cached_property
     def options_by_key(self) -> dict[str, Option]:
         return key_options(*self.options)
+
+    def find_defaults(self, table: Mapping[str, Any]) -> dict[str, Any]:
+        return {each.key: each.default for each in self.options} | dict(self.vary_defaults(table))
 
 
 KIND_SYNTAX: dict[str, KindSyntax] = {}
@@ -67,6 +78,9 @@ def width_option(default: float, high: float, help: str) -> Option:
     return metres_option("width", default, help, 0.2, high)
 
 
+CLOSED = Option("closed", bool, False, "Whether it leads back to its first point", label="Closed")
+
+
 def list_feature_keys() -> set[str]:
     """Return the keys that a feature of some kind may have."""
     return {"kind", "points"}.union(*(kind.options_by_key for kind in KIND_SYNTAX.values()))
@@ -81,10 +95,15 @@ class Feature:
     points: tuple[tuple[float, ...], ...]
     """Each is (x, y) or (x, y, z), in metres in the terrain's space."""
     values: tuple[tuple[str, Any], ...]
-    """All of its kind's keys. A width is a number, or a tuple with one for each point."""
+    """Its kind's keys. One of `PER_POINT` is a number, or a tuple with one for each point."""
 
     def __getitem__(self, key: str) -> Any:
-        return dict(self.values)[key]
+        return self.table[key]
+
+    @cached_property
+    def table(self) -> dict[str, Any]:
+        """All of its kind's keys, with the defaults of those that it does not hold."""
+        return self.syntax.find_defaults({}) | dict(self.values)
 
     @property
     def syntax(self) -> KindSyntax:
@@ -106,9 +125,13 @@ class Feature:
         """The points' fixed heights; NaN where they have none."""
         return np.array([(*point, math.nan)[2] for point in self.points])
 
+    def spread(self, key: str) -> Array:
+        """Return a key's value at each point."""
+        return np.broadcast_to(np.array(self[key], float), self.line.shape)
+
     @property
     def widths(self) -> Array:
-        return np.broadcast_to(np.array(self["width"], float), self.line.shape)
+        return self.spread("width")
 
     def to_keys(self) -> dict[str, Any]:
         """Return it by dotted key, less the values that are its kind's defaults."""
@@ -116,10 +139,10 @@ class Feature:
 
     @cached_property
     def _keys(self) -> dict[str, Any]:
-        options = self.syntax.options_by_key
+        defaults = self.syntax.find_defaults(self.table)
         table = {"kind": self.kind, "points": [list(point) for point in self.points]}
         for key, value in self.values:
-            if value != options[key].default:
+            if value != defaults[key]:
                 table[key] = list(value) if isinstance(value, tuple) else value
         return {f"{FEATURES}{self.name}.{key}": value for key, value in table.items()}
 
@@ -164,10 +187,11 @@ def _parse_points(given: Any, where: str) -> list[tuple[float, ...]]:
     ]
 
 
-def _parse_widths(given: list[Any], option: Option, count: int, where: str) -> tuple[float, ...]:
+def _parse_list(given: list[Any], option: Option, count: int, where: str) -> tuple[float, ...]:
     if len(given) != count:
         raise InputError(
-            f"{where}: it has {len(given)} widths for {count} points. Give one, or one for each."
+            f"{where}: it has {len(given)} {option.key}s for {count} points. "
+            "Give one, or one for each."
         )
     return tuple(option.check(each, where) for each in given)
 
@@ -179,26 +203,38 @@ def parse_feature(name: str, table: Mapping[str, Any], where: str) -> Feature:
     if table.get("kind") is None:
         raise InputError(f"{where}: it has no kind. Set kind to {kind_option.allowed}.")
     kind = kind_option.check(table["kind"], where)
-    options, shape = KIND_SYNTAX[kind].options_by_key, KIND_SYNTAX[kind].shape
+    syntax = KIND_SYNTAX[kind]
+    options, shape = syntax.options_by_key, syntax.shape
     points = _parse_points(_convert_to_list(table.get("points")), where)
-    values = {key: option.default for key, option in options.items()}
+    values: dict[str, Any] = {}
     for key in table.keys() - {"kind", "points"}:
         if key not in options:
             raise InputError(f'{where}: a {kind} has no "{key}". It has {", ".join(options)}.')
-        if key == "width" and isinstance(given := _convert_to_list(table[key]), list):
-            values[key] = _parse_widths(given, options[key], len(points), where)
+        if key in PER_POINT and isinstance(given := _convert_to_list(table[key]), list):
+            values[key] = _parse_list(given, options[key], len(points), where)
         elif table[key] is not None:
             values[key] = options[key].check(table[key], where)
     # A point that repeats the one before it says nothing, and would give a line no direction.
     before = [points[-1] if shape.is_closed and points else (), *points]
     kept = [n for n, point in enumerate(points) if point[:2] != before[n][:2]]
-    if isinstance(widths := values.get("width"), tuple):
-        widths = tuple(widths[n] for n in kept)
-        values["width"] = widths[0] if len(set(widths)) == 1 else widths
+    for key in (key for key in PER_POINT if isinstance(values.get(key), tuple)):
+        values[key] = tuple(values[key][n] for n in kept)
+    if "tilt" in values:  # so that a curve in Blender can hold it
+        values["tilt"] = tuple((np.round(np.ravel(values["tilt"]), 2) + 0.0).tolist())
+    for key in (key for key in PER_POINT if isinstance(values.get(key), tuple)):
+        values[key] = values[key][0] if len(set(values[key])) == 1 else values[key]
+    defaults = syntax.find_defaults(values)
+    values = {
+        key: value
+        for key, value in (defaults | values).items()
+        if key not in syntax.added_keys or value != defaults[key]
+    }
     feature = Feature(name, kind, tuple(points[n] for n in kept), tuple(values.items()))
     has_too_few = len(kept) < shape.fewest_points
     if has_too_few and not shape.is_closed:
         raise InputError(f"{where}: a {kind} needs two different points. Add one.")
+    if values.get("closed") and len(set(feature.line.tolist())) < 3:
+        raise InputError(f"{where}: a closed {kind} needs three different points. Add one.")
     if shape.is_closed and (has_too_few or _is_straight(feature.line)):
         raise InputError(f"{where}: its outline encloses nothing. Give it three corners or more.")
     return feature
@@ -242,6 +278,14 @@ def sort_features(features: Iterable[Feature]) -> tuple[Feature, ...]:
 
 def without_features(values: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if not key.startswith(FEATURES)}
+
+
+def close_line(feature: Feature) -> Feature:
+    """Return a feature that is `closed` with its first point once more at its end."""
+    if not feature["closed"] or feature.line[0] == feature.line[-1]:
+        return feature
+    values = tuple((key, (*v, v[0]) if isinstance(v, tuple) else v) for key, v in feature.values)
+    return replace(feature, points=(*feature.points, feature.points[0]), values=values)
 
 
 def move_feature(feature: Feature, name: str, line: Array, backwards: bool) -> Feature:

@@ -53,12 +53,32 @@ def joined(parts: Sequence[Array]) -> Array:
     return np.concatenate([each.view(np.uint8) for each in (np.empty(0, ITEM), *parts)]).view(ITEM)
 
 
+class Extent(NamedTuple):
+    """A model's measures from its origin, at size 1."""
+
+    radius: float
+    height: float
+    west: float
+    east: float
+    depth: float
+    """Along its Y."""
+
+    @classmethod
+    def of(cls, points: Array) -> "Extent":
+        x, y, z = (points if len(points) else np.zeros((1, 3))).T
+        sizes = (x * x + y * y).max() ** 0.5, np.abs(z).max(), x.min(), x.max(), np.ptp(y)
+        return cls(*map(float, sizes))
+
+
 class Models(NamedTuple):
-    """The models that one rule picks from."""
+    """The models that one rule or row picks from."""
 
     numbers: list[int]
-    radius: float
-    """The widest model's radius from its origin, at size 1."""
+    extents: list[Extent]
+
+    @property
+    def radius(self) -> float:
+        return max(each.radius for each in self.extents)
 
 
 def active_rules(world: World) -> Iterator[tuple[int, Rule]]:
@@ -223,7 +243,7 @@ class _RuleSampler:
             return np.empty(0, ITEM)
         at = chosen(at, left)
         clear = self._is_clear_of_water(at) & (rule.lanes or self._is_off_lanes(at))
-        is_solid = rule.lanes or rule.model == OUTCROP  # a crown may hang over a road
+        is_solid = rule.lanes or rule.model == OUTCROP  # a crown may hang over a pad
         if not rule.in_rapids:  # which a drawn river would clear too
             clear &= habitat.is_off_features(at, self.radius * (1 if is_solid else 0.6))
         left = left[clear]

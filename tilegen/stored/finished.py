@@ -16,6 +16,7 @@ from ..land.landscape import Land, Water
 from ..land.stage import Stage
 from ..look.channels import (
     DRAWN_DEPTH,
+    EDITS,
     FLOW,
     GENERATED,
     LAKE_DEPTH,
@@ -28,7 +29,6 @@ from ..memo import OwnedMemo
 from ..numerics.arrays import Array, TileKey
 from ..numerics.filters import bilinear_at, grow, reached
 from .land import (
-    EDITS,
     RELAID_PREFIX,
     RISES,
     FindGrids,

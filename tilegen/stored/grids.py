@@ -18,6 +18,7 @@ from ..erosion.sediment import ATTRIBUTES
 from ..look.channels import (
     BASE,
     BEFORE_VARIANTS,
+    EDITS,
     FLOW,
     GENERATED,
     HAND_COLOR,
@@ -25,7 +26,7 @@ from ..look.channels import (
     TYPE_PREFIX,
 )
 from ..numerics.arrays import Array
-from .land import EDITS, Layers
+from .land import Layers
 
 _COMPONENTS = {EDITS: 3, HAND_COLOR: 4}
 """The numbers at each vertex, where they are more than one."""

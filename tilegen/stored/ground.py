@@ -4,15 +4,17 @@ import numpy as np
 
 from ..features.checking import check_course, describe_feature
 from ..features.contract import Verdict
+from ..features.inspection import Inspection
 from ..geometry.tile_rect import TileRect, assemble, local_points, tile_centre
 from ..land.stage import Stage
+from ..look.channels import EDITS
 from ..look.water_surfaces import flood, inland_surfaces
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
 from ..query.terrain import Terrain
 from ..query.tile_meshes import TiledTerrain, TileMesh
 from .finished import assemble_finished, build_drawn_rivers, has_water
-from .land import EDITS, StoredLand, StoredTile
+from .land import StoredLand, StoredTile
 
 
 def compute_points(world: World, key: TileKey, tile: StoredTile) -> Array:
@@ -46,7 +48,8 @@ def make_terrain(land: StoredLand) -> tuple[Terrain, dict[str, Verdict]]:
     ]
     # Courses are planned on square tiles, so they are checked before the map is stretched.
     terrain = flood(_make_dry_terrain(land, np.eye(4)), world, sheets, np.eye(4))
-    verdicts = {name: check_course(world, each, terrain) for name, each in courses.items()}
+    tiles = Inspection(world, land.find_grids, land.locked)
+    verdicts = {name: check_course(each, terrain, tiles) for name, each in courses.items()}
     stretch = np.diag([1, world.aspect, 1, 1])
     if world.aspect != 1:
         terrain = flood(_make_dry_terrain(land, stretch), world, sheets, stretch)

@@ -17,6 +17,7 @@ from ..look.channels import (
     BASE,
     BEDS,
     BEFORE_VARIANTS,
+    EDITS,
     ERODED,
     FEATURE_LAYERS,
     FEATURE_RISE,
@@ -39,8 +40,6 @@ Layers = Mapping[str, Array]
 FindGrids = Callable[[Iterable[TileKey]], Mapping[TileKey, Layers]]
 """Returns the layers of those of some tiles that are there, and are still grids."""
 
-EDITS = "edits"
-"""The layer of metres by which each vertex was moved by hand: east, north and up."""
 RELAID_PREFIX = "relaid_"
 RELAID = BEDS, *(RELAID_PREFIX + name for name in WATER)
 """The beds and water of a tile whose finished ground has upset the water that was carved there."""

@@ -15,12 +15,12 @@ from ..land.rework.patch import Patch
 from ..land.rework.update import update_land
 from ..land.rework.water import rewater_land
 from ..land.stage import Stage
-from ..look.channels import BEDS, ERODED, FEATURE_RISE, GENERATED
+from ..look.channels import BEDS, EDITS, ERODED, FEATURE_RISE, GENERATED
 from ..numerics.arrays import Array, TileKey, around, connected_groups
 from ..pipeline.build import BuiltTiles
 from ..steps import Steps
 from .grading import regrade_land
-from .land import EDITS, StoredLand, StoredTile, cut_carved_layers, is_carved
+from .land import StoredLand, StoredTile, cut_carved_layers, is_carved
 from .water import settle_land
 
 _SAME_BED_METRES = 1e-4

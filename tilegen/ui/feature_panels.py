@@ -1,6 +1,7 @@
 """The sidebar's panels for drawn features."""
 
-from bpy.types import Context, Menu, UILayout
+import bpy
+from bpy.types import Context, Menu, PropertyGroup, UILayout
 
 from ..blender.data.feature_curve import is_feature, read_keys
 from ..blender.data.tile import get_block
@@ -9,10 +10,12 @@ from ..blender.project.panel_types import read_panel_types
 from ..blender.terrain.selection import find_member
 from ..features import KINDS, MENU_ORDER
 from ..features.contract import Verdict
-from .feature_properties import get_active_curve
+from ..option import Option
+from .feature_properties import get_active_curve, list_shown_options
 from .layout import TerrainSidebar, dictionary_problem, paragraph
 from .panels import draw_generate, optional
 
+_SEARCHED = {"material": "materials", "object": "objects", "sides_object": "objects"}
 _MOST_EXPLAINED = 10
 """The broken promises whose reports are shown in full."""
 
@@ -40,6 +43,27 @@ class TILEGEN_MT_area_types(Menu):
             button.data_path, button.value = path, name
 
 
+def _make_form(layout: UILayout) -> UILayout:
+    form = layout.column()
+    form.use_property_split, form.use_property_decorate = True, False
+    return form
+
+
+def _draw_key(form: UILayout, keys: PropertyGroup, option: Option) -> None:
+    name = f"{keys.kind}_{option.key}"
+    if option.key == "type":
+        row = form.split(factor=0.4)
+        row.alignment = "RIGHT"
+        row.label(text=option.label)
+        row.menu("TILEGEN_MT_area_types", text=getattr(keys, name) or "As Painted", translate=False)
+    elif option.key in _SEARCHED:
+        form.prop_search(keys, name, bpy.data, _SEARCHED[option.key], results_are_suggestions=True)
+    elif option.default is None:
+        optional(form, keys, name)
+    else:
+        form.prop(keys, name)
+
+
 def _draw_keys(layout: UILayout, context: Context) -> None:
     """Draw the active curve's name and keys."""
     if not (obj := get_active_curve()):
@@ -48,23 +72,19 @@ def _draw_keys(layout: UILayout, context: Context) -> None:
     kind, row = KINDS[keys.kind], box.row(align=True)
     row.prop(obj, "name", text="", icon=kind.icon)
     row.operator("tilegen.remove_feature", text="", icon="X").update = True
-    form = box.column()
-    form.use_property_split, form.use_property_decorate = True, False
+    form, options = _make_form(box), list_shown_options(kind)
     form.prop(keys, "kind")
-    for option in kind.options:
-        name = f"{kind.name}_{option.key}"
-        if option.key == "type":
-            row = form.split(factor=0.4)
-            row.alignment = "RIGHT"
-            row.label(text=option.label)
-            chosen = getattr(keys, name) or "As Painted"
-            row.menu("TILEGEN_MT_area_types", text=chosen, translate=False)
-        elif option.default is None:
-            optional(form, keys, name)
-        else:
-            form.prop(keys, name)
+    for option in options[: kind.main_keys]:
+        _draw_key(form, keys, option)
     if kind.has_heights or "heights" in read_keys(obj):
         form.prop(keys, "heights")
+    if kind.main_keys:
+        header, body = layout.panel("tilegen_more_keys", default_closed=True)
+        header.label(text="More")
+        if body:
+            form = _make_form(body)
+            for option in options[kind.main_keys :]:
+                _draw_key(form, keys, option)
 
 
 class TILEGEN_PT_draw(TerrainSidebar):

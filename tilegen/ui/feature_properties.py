@@ -13,9 +13,12 @@ from ..blender.curves.reading import SceneCurves, read_control_points
 from ..blender.data.feature_curve import HEIGHTS, is_feature, read_keys, set_keys
 from ..errors import InputError
 from ..features import KINDS
+from ..features.contract import Kind
 from ..option import Option
 from .declared import declared_property
 
+_FIRST_VALUE = 4.0
+"""Of an optional key, when its box is ticked. It suits metres and degrees alike."""
 _HEIGHTS = Option(
     "heights",
     str,
@@ -33,10 +36,12 @@ def get_active_curve() -> Object | None:
 
 
 def _get_key(option: Option, group: PropertyGroup) -> Any:
+    keys = read_keys(get_active_curve())
     try:
-        return option.check(read_keys(get_active_curve()).get(option.key), "")
+        return option.check(keys.get(option.key), "")
     except InputError:  # it is unset, or a script set it wrongly, which the status says
-        return option.default
+        kind = KINDS.get(str(keys.get("kind")))
+        return (kind.vary_defaults(keys) if kind else {}).get(option.key, option.default)
 
 
 def _set_key(option: Option, group: PropertyGroup, value: Any) -> None:
@@ -57,7 +62,7 @@ def _set_is_given(option: Option, group: PropertyGroup, is_given: bool) -> None:
     if (obj := get_active_curve()) and is_given != (option.key in read_keys(obj)):
         heights = read_control_points(obj, SceneCurves.active(group.id_data).frame)[:, 2]
         mean = round(float(heights.sum()) / max(len(heights), 1), 1)
-        start = mean if option.key == "level" else option.low
+        start = mean if option.key == "level" else min(max(_FIRST_VALUE, option.low), option.high)
         set_keys(obj, **{option.key: start if is_given else None})
 
 
@@ -72,10 +77,15 @@ def _make_checkbox(option: Option) -> Any:
     )
 
 
+def list_shown_options(kind: Kind) -> list[Option]:
+    """Return a kind's keys but for the tilt, which is that of the curve's points."""
+    return [option for option in kind.options if option.key != "tilt"]
+
+
 def _make_key_properties() -> Iterator[tuple[str, Any]]:
     """Yield KIND_KEY for each key of each kind, and has_KIND_KEY if the key is optional."""
     for kind in KINDS.values():
-        for option in kind.options:
+        for option in list_shown_options(kind):
             yield f"{kind.name}_{option.key}", _make_property(option)
             if option.default is None:
                 yield f"has_{kind.name}_{option.key}", _make_checkbox(option)

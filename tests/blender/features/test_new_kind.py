@@ -15,7 +15,7 @@ FENCE = """
 import numpy as np
 
 from ..geometry.strips import make_strip
-from ..look.road_textures import Covering
+from ..look.coverings import Covering
 from ..project.feature_settings import CORNERED_LINE, metres_option
 from .contract import Kind, Verdict
 from .course import make_course

@@ -16,7 +16,7 @@ from tilegen.blender.data.tile import get_block
 from tilegen.blender.features.stored import read_verdicts
 from tilegen.blender.playtest.picking import create_footing, create_walker
 from tilegen.blender.terrain.finding import require_terrain
-from tilegen.look.road_textures import COVERINGS
+from tilegen.look.coverings import COVERINGS
 from tilegen.playtest.drive import Controls, Drive
 
 ops = bpy.ops.tilegen

@@ -23,6 +23,7 @@ from ..data.record import PROPERTY
 from ..data.tile import Tile, get_block, is_joined
 from ..features.fitting import refit_drawn_rivers, refit_features
 from ..features.promises import check_promises
+from ..features.rows import follow_with_rows
 from ..look.resurface import renew_surfaces
 from ..look.water import lay_stored_water, renew_depths
 from ..look.waterfalls import renew_falls
@@ -65,6 +66,7 @@ def follow_reshaped_tiles(scene: Scene) -> Steps[list[str]]:
         renew_falls(terrain)
         recolor_classic_tiles(terrain, keys)
         yield from renew_surfaces(terrain, keys)
+        follow_with_rows(terrain, keys)
         warnings += check_promises(terrain, keys)
         warnings += yield from scatter_items(terrain, keys)
         keep_on_ground(terrain, keys)

@@ -13,7 +13,16 @@ from ...land.rework.diff import compare_worlds
 from ...land.rework.history import Histories, History
 from ...land.rework.locks import LockedTiles
 from ...land.stage import Stage
-from ...look.channels import BASE, BEFORE_VARIANTS, ERODED, FLOW, GENERATED, HAND_COLOR, LIFTED
+from ...look.channels import (
+    BASE,
+    BEFORE_VARIANTS,
+    EDITS,
+    ERODED,
+    FLOW,
+    GENERATED,
+    HAND_COLOR,
+    LIFTED,
+)
 from ...maps.painted import PaintedMaps
 from ...maps.world import World
 from ...numerics.arrays import Array, TileKey, around, connected_groups, marked_keys, translation
@@ -21,7 +30,7 @@ from ...pipeline.build import BuildResult, bend_build, build
 from ...project.overrides import without_variants
 from ...project.settings import Settings
 from ...steps import Progress, Steps
-from ...stored.land import EDITS, GRADED, RELAID, StoredLand, StoredTile
+from ...stored.land import GRADED, RELAID, StoredLand, StoredTile
 from ...surfaces.paint import PAINT_LAYERS
 from ..data import attributes, journal
 from ..data import layers as mesh_layers

@@ -58,7 +58,7 @@ def _try_giving_keys(curves: SceneCurves, obj: Object, feature: Feature) -> bool
     """Give a curve the feature's keys, if it then is that feature. Return whether it is."""
     before = read_keys(obj)
     if not any(isinstance(value, tuple) for _, value in feature.values):
-        set_keys(obj, kind=feature.kind, **dict(feature.values))
+        set_keys(obj, kind=feature.kind, **dict.fromkeys(feature.table) | dict(feature.values))
         if _try_reading(obj, curves.frame) == [feature]:
             return True
         journal.set_property(obj, FEATURE, before)

@@ -19,6 +19,7 @@ from ..data.record import PROPERTY
 from ..data.tile import create_collection
 from ..data.transforms import get_shown_matrix, place
 from ..terrain.reader import TerrainReader
+from .radii import note_radii
 from .reading import SceneCurves
 from .splines import read_points
 
@@ -58,6 +59,7 @@ def add_curve(curves: SceneCurves, name: str, kind: str, points: Array, smooth: 
     _ensure_collection(curves.scene).objects.link(obj)
     place(obj, curves.frame @ translation((x, y, 0)))
     set_keys(obj, kind=kind, terrain=curves.id, on_ground=None if smooth else True)
+    note_radii(obj)
     return obj
 
 
@@ -79,12 +81,15 @@ def add_feature_curve(curves: SceneCurves, feature: Feature) -> Object:
     if isinstance(widths := keys.get("width"), tuple):
         keys |= {"width": max(widths), "widths": list(widths)}
         controls.foreach_set("radius", np.divide(widths, max(widths)))
+    if keys.pop("tilt", None) is not None:
+        controls.foreach_set("tilt", np.radians(feature.spread("tilt")))
     if is_fixed.any():
         keys["heights"] = "fixed" if is_fixed.all() else "by_weight"
     controls.foreach_set("weight_softbody", np.where(is_fixed, 1, _FREE_WEIGHT))
     if obj.name != feature.name:
         keys |= {"name": feature.name, "named": obj.name}
     set_keys(obj, **keys, loaded=compute_fingerprint(feature))
+    note_radii(obj)
     return obj
 
 

@@ -1,7 +1,5 @@
 """Making the user's curves features, and plain curves again."""
 
-from functools import partial
-
 import numpy as np
 from bpy.types import Object, Scene, Text
 
@@ -16,6 +14,7 @@ from ..data.outcome import Outcome, count, list_names
 from ..data.tile import get_block
 from ..terrain.selection import find_member, index_terrains
 from ..terrain.terrain import SceneTerrain
+from .radii import note_radii
 from .reading import SceneCurves, read_control_points, read_features
 
 _NAMES = tuple(kind.name for kind in MENU_ORDER)
@@ -50,21 +49,6 @@ def _has_body(obj: Object) -> bool:
     return bool(obj.data.bevel_depth or obj.data.bevel_object or obj.data.extrude or obj.modifiers)
 
 
-def _forget_applied_scale(obj: Object) -> None:
-    """Reset radii that are all one large number, as Apply Scale leaves those of an imported SVG."""
-    points = [p for spline in obj.data.splines for p in (*spline.points, *spline.bezier_points)]
-    radii = {point.radius for point in points}
-    if len(radii) == 1 and not 0.1 <= (radius := radii.pop()) <= 10:
-        journal.on_rollback(partial(_set_radius, obj, radius))
-        _set_radius(obj, 1)
-
-
-def _set_radius(obj: Object, radius: float) -> None:
-    for spline in obj.data.splines:
-        for points in (spline.points, spline.bezier_points):
-            points.foreach_set("radius", np.full(len(points), radius))
-
-
 def add_features(scene: Scene, selected: list[Object], kind: str) -> Outcome:
     """Make the selected curves features of this kind, or raise InputError if one is unfit."""
     kind = KIND_OPTION.check(kind, "Add Feature")
@@ -80,9 +64,9 @@ def add_features(scene: Scene, selected: list[Object], kind: str) -> Outcome:
         if not (is_feature(obj) or _has_body(obj)):
             # An SVG's shapes are filled, and would cover the ground.
             journal.assign(obj, show_in_front=True, display_type="WIRE", hide_render=True)
-            if not obj.data.library:
-                _forget_applied_scale(obj)
+        is_new = not is_feature(obj)
         set_kind(obj, kind)
+        note_radii(obj, is_new)
         set_keys(obj, terrain=by_block[block].id)
         added += len(read_features(obj, by_block[block].frame))
     return Outcome(f"Added {count(added, kind)}")

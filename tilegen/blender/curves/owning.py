@@ -15,6 +15,7 @@ from ..data import journal
 from ..data.feature_curve import is_feature, set_keys
 from ..data.record import read_record
 from ..data.transforms import get_matrix, place
+from .radii import note_radii
 from .reading import SceneCurves, read_features, read_name
 
 CURVES = "tilegen_curves"
@@ -30,6 +31,8 @@ def list_held_curves(block: Text) -> dict[Object, str]:
 def hold_curves(curves: SceneCurves) -> None:
     """Point the record to the curves that count. A hidden one would show once appended."""
     names = {obj: read_name(obj) for obj in curves.shown if not obj.library}
+    for obj in names:
+        note_radii(obj)
     if curves.block and names != list_held_curves(curves.block):
         held = {
             str(n): {"object": obj, "name": name} for n, (obj, name) in enumerate(names.items())

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import compress
 from typing import Any
 
 import bpy
@@ -11,9 +12,12 @@ from bpy.types import Object, Scene, Text
 
 from ...errors import InputError
 from ...features import KINDS
+from ...features.course import enclose_line
 from ...files.limits import MAX_FEATURES
+from ...geometry.drawn import mark_touching
 from ...memo import Memo
 from ...numerics.arrays import Array
+from ...numerics.polylines import encloses
 from ...project.feature_settings import Feature, parse_feature, sort_features
 from ..data.feature_curve import FEATURE, mark_fixed_points, read_keys
 from ..data.record import read_record
@@ -23,6 +27,7 @@ from ..terrain.census import find_feature_curves
 from ..terrain.selection import find_member, index_terrains
 from ..terrain.terrain import SceneTerrain
 from . import splines
+from .radii import NOTE, read_radius_unit
 
 _OTHER_REMEDY = "Or hide the curve, or click Remove Feature in the Draw panel."
 _ROUNDING = 0.02
@@ -40,12 +45,12 @@ def read_name(obj: Object) -> str:
 
 def _read_widths(keys: Mapping[str, Any], radii: Array, where: str) -> Any:
     """Return the curve's width times each point's radius."""
-    option = KINDS[keys["kind"]].options_by_key["width"]
-    width = option.check(keys.get("width", option.default), where)
-    if (np.abs(radii - 1) < 1e-6).all() and "widths" not in keys:
+    option = (kind := KINDS[keys["kind"]]).options_by_key["width"]
+    width = option.check(keys.get("width", kind.find_defaults(keys)["width"]), where)
+    if (np.abs(radii - 1) < 1e-5).all() and "widths" not in keys:
         return width
     widths, exact = width * radii, keys.get("widths", ())
-    if len(exact) == len(widths) and np.allclose(exact, widths, rtol=1e-6, atol=0):
+    if len(exact) == len(widths) and np.allclose(exact, widths, rtol=1e-5, atol=0):
         return list(exact)  # a radius has too few digits for a project's own numbers
     if widths.max() > option.high * (1 + 1e-6):
         raise InputError(
@@ -53,6 +58,38 @@ def _read_widths(keys: Mapping[str, Any], radii: Array, where: str) -> Any:
             "m. In Edit Mode, select the points and use Set Curve Radius."
         )
     return widths.round(3).clip(option.low).tolist()
+
+
+def _read_tilts(radians: Array) -> list[float]:
+    """Return degrees. Quarter turns do not count, since one lays an extruded curve flat."""
+    degrees = np.degrees(radians)
+    return list((degrees - 90 * np.rint(degrees / 90)).tolist())
+
+
+def _cut_holes(lines: dict[int, Array]) -> dict[int, Array]:
+    """Return outlines with each that lies within another added to that one, as its hole."""
+    rings = {
+        n: line if (line[0] == line[-1]).all() else np.vstack([line, line[:1]])
+        for n, line in lines.items()
+        if len(line) > 2 and np.isfinite(line).all()
+    }
+    places = {n: ring[:, 0] + 1j * ring[:, 1] for n, ring in rings.items()}
+    boxes = np.array([enclose_line(each, 0) for each in places.values()])
+    around = {
+        n: [
+            k
+            for k in compress(places, mark_touching(boxes, enclose_line(own, 0)))
+            if k != n and encloses(places[k], own).all()
+        ]
+        for n, own in places.items()
+    }
+    lines = dict(lines)
+    for n in (n for n in rings if len(around[n]) % 2):
+        outer = max(around[n], key=lambda k: len(around[k]))
+        if len(around[outer]) % 2 == 0:
+            lines[outer] = rings[outer] = np.vstack([rings[outer], rings[n]])
+            del lines[n]
+    return lines
 
 
 def _parse_line(name: str, keys: Mapping[str, Any], line: Array, where: str) -> Feature:
@@ -66,6 +103,8 @@ def _parse_line(name: str, keys: Mapping[str, Any], line: Array, where: str) -> 
     table = {key: keys[key] for key in kind.options_by_key if key in keys}
     if "width" in kind.options_by_key:
         table["width"] = _read_widths(keys, line[:, splines.RADIUS], where)
+    if "tilt" in kind.options_by_key:
+        table["tilt"] = _read_tilts(line[:, splines.TILT])
     points = [row[: 2 + fixed] for row, fixed in zip(line.tolist(), is_fixed, strict=True)]
     try:
         return parse_feature(name, table | {"kind": kind.name, "points": points}, where)
@@ -77,18 +116,19 @@ def _parse_line(name: str, keys: Mapping[str, Any], line: Array, where: str) -> 
 
 
 def _compute_stamp(obj: Object) -> Hashable:
-    """Return all that a curve's features depend on, but for the terrain's frame."""
+    """Return all that a curve's features depend on, but for the terrain's frame and its `NOTE`."""
     shapes = map(splines.compute_stamp, obj.data.splines) if obj.type == "CURVE" else ()
-    return obj.name, repr(read_keys(obj)), get_shown_matrix(obj).tobytes(), *shapes
+    keys = {key: value for key, value in read_keys(obj).items() if key != NOTE}
+    return obj.name, repr(keys), get_shown_matrix(obj).tobytes(), *shapes
 
 
 def read_features(obj: Object, frame: Array, name: str | None = None) -> tuple[Feature, ...]:
-    """Return a feature for each spline, in the space of `frame`, or raise InputError.
+    """Return a feature for each spline that is no hole, in the space of `frame`, or raise InputError.
 
     The curve is looked at each time, since a script can change it without any sign from Blender.
     It is only sampled and checked if it is another than before.
     """
-    key = _compute_stamp(obj), frame.tobytes(), name
+    key = _compute_stamp(obj), repr(read_keys(obj).get(NOTE)), frame.tobytes(), name
     return _READ.recall(key, partial(_parse_curve, obj, frame, name))
 
 
@@ -101,24 +141,26 @@ def _parse_curve(obj: Object, frame: Array, name: str | None) -> tuple[Feature, 
     if not obj.data.splines:
         raise InputError(f"{where} has no points. Add some in Edit Mode.")
     matrix = np.linalg.pinv(frame) @ get_shown_matrix(obj)
-    only_controls = KINDS[keys["kind"]].is_routed(keys)
-    with_heights = keys.get("heights", "ground") != "ground"
-    lines = [
-        splines.sample_spline(spline, matrix, only_controls, with_heights)
-        for spline in obj.data.splines
-    ]
+    kind, with_heights = KINDS[keys["kind"]], keys.get("heights", "ground") != "ground"
+    ways = kind.is_routed(keys), with_heights, "tilt" in kind.options_by_key
+    numbered = enumerate(obj.data.splines, start=1)
+    lines = {number: splines.sample_spline(spline, matrix, *ways) for number, spline in numbered}
+    unit = read_radius_unit(obj)
+    for line in lines.values():
+        line[:, splines.RADIUS] /= unit
+    lines = _cut_holes(lines) if kind.shape.is_closed and len(lines) > 1 else lines
     if len(lines) == 1:
-        return (_parse_line(name, keys, lines[0], where),)
+        return (_parse_line(name, keys, lines.popitem()[1], where),)
     return tuple(
         _parse_line(f"{name}_{number}", keys, line, f"{where}, spline {number}")
-        for number, line in enumerate(lines, start=1)
+        for number, line in lines.items()
     )
 
 
 def read_control_points(obj: Object, frame: Array) -> Array:
     """Return the (n, 3) points of all of a curve's splines, in the space of `frame`."""
     matrix = np.linalg.pinv(frame) @ get_shown_matrix(obj)
-    lines = (splines.sample_spline(each, matrix, True, False) for each in obj.data.splines)
+    lines = (splines.sample_spline(each, matrix, True) for each in obj.data.splines)
     return np.vstack([np.empty((0, 3)), *(line[:, :3] for line in lines)])
 
 

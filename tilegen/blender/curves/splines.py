@@ -10,12 +10,12 @@ from ...files.limits import MAX_POINTS
 from ...numerics import nurbs
 from ...numerics.arrays import Array, transformed
 
-RADIUS, WEIGHT = 3, 4
+RADIUS, WEIGHT, TILT = 3, 4, 5
 """The columns of a line, after x, y and z."""
-_STRAY, _RADIUS_STRAY = 0.05, 0.02
-"""The metres by which a line may leave its curve, and by how much its radius may differ."""
+_STRAY, _RADIUS_STRAY, _TILT_STRAY = 0.05, 0.02, 0.01
+"""The metres by which a line may leave its curve, and by how much its radius and tilt may differ."""
 _PLACE, _BEZIER_PLACES = (("co", 4),), (("handle_left", 3), ("co", 3), ("handle_right", 3))
-_EXTRAS = ("radius", 1), ("weight_softbody", 1)
+_EXTRAS = ("radius", 1), ("weight_softbody", 1), ("tilt", 1)
 """The properties of points that are read, each with its count of numbers."""
 
 
@@ -31,7 +31,7 @@ def read_points(points: Any, name: str, columns: int = 1) -> Array:
 
 
 def _read_controls(spline: Spline) -> Array:
-    """Return x, y, z, radius, Weight and NURBS weight. A Bézier point has its handles around it."""
+    """Return x, y, z, radius, Weight, tilt and NURBS weight. A Bézier point has its handles too."""
     points = spline.bezier_points if spline.type == "BEZIER" else spline.points
     extras = [read_points(points, *each) for each in _EXTRAS]
     if spline.type != "BEZIER":
@@ -55,9 +55,9 @@ def compute_stamp(spline: Spline) -> Hashable:
 
 def _sample_bezier(rows: Array, cyclic: bool, tolerance: Array) -> Array:
     rows = (np.vstack([rows, rows[:3]]) if cyclic else rows)[1:-1]
-    # Radius and Weight run evenly from one point to the next.
+    # Radius, Weight and tilt run evenly from one point to the next.
     along = np.arange(len(rows))
-    for column in (RADIUS, WEIGHT):
+    for column in (RADIUS, WEIGHT, TILT):
         rows[:, column] = np.interp(along, along[::3], rows[::3, column])
     knots = nurbs.knots(len(rows), 4, cyclic=False, endpoint=True, bezier=True)
     return nurbs.sampled(rows, np.ones(len(rows)), knots, 4, tolerance, MAX_POINTS)
@@ -72,21 +72,35 @@ def _sample_nurbs(spline: Spline, rows: Array, weights: Array, tolerance: Array)
     )
 
 
-def sample_spline(spline: Spline, matrix: Array, only_controls: bool, with_heights: bool) -> Array:
-    """Return rows of x, y, z, radius and Weight, moved by `matrix`. A loop ends where it began.
+def sample_spline(
+    spline: Spline,
+    matrix: Array,
+    only_controls: bool,
+    with_heights: bool = False,
+    with_tilt: bool = False,
+) -> Array:
+    """Return rows of x, y, z, radius, Weight and tilt, moved by `matrix`.
 
-    The line follows the curve, in height too if `with_heights`, or joins `only_controls`.
+    The line follows the curve, in height and tilt too if asked, or joins `only_controls`.
+    A loop ends where it began.
     """
     controls = _read_controls(spline)
-    rows = np.column_stack([transformed(matrix, controls[:, :3]), controls[:, 3:5]])
+    rows = np.column_stack([transformed(matrix, controls[:, :3]), controls[:, 3:6]])
     points = rows[1::3] if spline.type == "BEZIER" else rows
     if only_controls or spline.type == "POLY" or len(points) < 2 or not np.isfinite(rows).all():
         return np.vstack([points, points[:1]]) if spline.use_cyclic_u else points
     tolerance = np.array(
-        [_STRAY, _STRAY, _STRAY if with_heights else np.inf, _RADIUS_STRAY, np.inf]
+        [
+            _STRAY,
+            _STRAY,
+            _STRAY if with_heights else np.inf,
+            _RADIUS_STRAY,
+            np.inf,
+            _TILT_STRAY if with_tilt else np.inf,
+        ]
     )
     if spline.type == "BEZIER":
         line = _sample_bezier(rows, spline.use_cyclic_u, tolerance)
     else:
-        line = _sample_nurbs(spline, rows, controls[:, 5], tolerance)
+        line = _sample_nurbs(spline, rows, controls[:, 6], tolerance)
     return np.vstack([line[:-1], line[:1]]) if spline.use_cyclic_u else line

@@ -5,9 +5,9 @@ from functools import cache
 
 from bpy.types import Mesh
 
-from ...look.channels import LIFTED, TYPE_PREFIX
+from ...look.channels import EDITS, LIFTED, TYPE_PREFIX
 from ...numerics.arrays import Array, TileKey
-from ...stored.land import CARVED, EDITS, GRADED, RELAID, RELAID_PREFIX, SEDIMENT, Layers
+from ...stored.land import CARVED, GRADED, RELAID, RELAID_PREFIX, SEDIMENT, Layers
 from ...surfaces.paint import PAINT_LAYERS
 from . import attributes
 from .layers import get_carved_name, is_foreign, is_relaid, list_layers

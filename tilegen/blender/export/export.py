@@ -183,7 +183,7 @@ def export_terrain(
     if not present:
         raise InputError("Those tiles are deleted or out of place. Choose others to export.")
     frame, notes = find_constrained_frame(reader, present)
-    waters, roads = read_shown_overlays(terrain)
+    waters, roads, materials = read_shown_overlays(terrain)
     falls = roads.pop(FALLS, NO_STRIPS)
     look = GroundLook(reader, parts.read_piece, present)
     items, pictures = _Items(reader, frame), _read_pictures(terrain)
@@ -194,6 +194,7 @@ def export_terrain(
     source = Source(world, present, look.read_piece, frame, waters, items, pictures, fbx)
     source.courses = read_courses(terrain.block).courses
     source.roads, source.falls, source.objects = roads, falls, objects
+    source.materials = {each.name: items.reader.read_paint(each) for each in materials}
     source.textures, source.painted, source.flat = read_packed_textures, look.painted, look.flat
     source.daylight = read_daylight(terrain.scene)
     source.cover_reach = read_tool_settings(terrain.scene).get("scatter.cover", source.cover_reach)

@@ -34,7 +34,7 @@ def read_linear_pixels(image: Image) -> Array | None:
     return pixels
 
 
-def _list_materials(obj: Object, mesh: Mesh) -> list[Material | None]:
+def list_materials(obj: Object, mesh: Mesh) -> list[Material | None]:
     """Return the evaluated mesh's materials. Nodes can give it more than the object has."""
     materials = [material and material.original for material in mesh.materials] or [None]
     for number, slot in enumerate(obj.material_slots[: len(materials)]):
@@ -96,19 +96,22 @@ class ModelReader:
         is_stone = any(node.type == "ATTRIBUTE" and node.attribute_name == ROCK for node in nodes)
         return as_stone(paint, self._stone) if is_stone else paint
 
+    def read_paint(self, material: Material | None) -> tuple[ExportMaterial, Array]:
+        """Return a material for export, and the 4 x 4 matrix on the UVs of its picture."""
+        if material not in self._paints:
+            self._paints[material] = _add_plain_values(self._read_material(material), material)
+        picture = find_color_source(material, "TEX_IMAGE")
+        matrix = material_values.read_uv_matrix(picture) if picture else None
+        return self._paints[material], np.eye(4) if matrix is None else matrix
+
     def _read_part(
         self, mesh: Mesh, corners: Array, material: Material | None, name: str
     ) -> Primitive:
         normals, uvs = read_corner_normals(mesh), np.zeros((len(mesh.loops), 2), np.float32)
-        if material not in self._paints:
-            self._paints[material] = _add_plain_values(self._read_material(material), material)
-        paint = self._paints[material]
+        paint, matrix = self.read_paint(material)
         if mesh.uv_layers.active:
             uvs = attributes.read(mesh, mesh.uv_layers.active.name)
-            picture = find_color_source(material, "TEX_IMAGE")
-            if picture and (matrix := material_values.read_uv_matrix(picture)) is not None:
-                uvs = uvs @ matrix[:2, :2].T + matrix[:2, 3]
-            uvs = uvs * (1, -1) + (0, 1)
+            uvs = (uvs @ matrix[:2, :2].T + matrix[:2, 3]) * (1, -1) + (0, 1)
         uvs = uvs[corners]
         shows_colors = not material or find_color_source(material, "ATTRIBUTE", "VERTEX_COLOR")
         needs_palette = shows_colors and paint.pixels is None
@@ -134,7 +137,7 @@ class ModelReader:
             with evaluate_mesh(obj, with_instances=True) as mesh:
                 if not (mesh and mesh.polygons):
                     continue
-                materials = _list_materials(obj, mesh)
+                materials = list_materials(obj, mesh)
                 corners = read_triangles(mesh, "loops")
                 slots = read_triangles(mesh, "material_index", 1)[:, 0]
                 slots = np.minimum(slots, len(materials) - 1)

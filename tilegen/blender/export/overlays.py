@@ -1,9 +1,9 @@
-"""A terrain's water, roads and bridges as they are rendered: moved, remodelled or modified."""
+"""A terrain's water and its features' meshes as they are rendered: moved, remodelled or modified."""
 
 from dataclasses import replace
 
 import numpy as np
-from bpy.types import Mesh, Object
+from bpy.types import Material, Mesh, Object
 
 from ...features import MESH_COVERINGS
 from ...geometry.rays import unit
@@ -15,11 +15,13 @@ from ...numerics.arrays import Array, transformed
 from ..data import attributes
 from ..data.outcome import name_in_warning
 from ..data.record import PROPERTY
+from ..data.tile import get_overlay_name
 from ..data.transforms import get_matrix
 from ..look.strip_objects import read_strips
 from ..terrain.evaluated_mesh import evaluate_mesh, read_point_layer, read_triangles
-from ..terrain.overlays import find_overlay, list_overlays
+from ..terrain.overlays import find_overlay, list_overlays, read_paints
 from ..terrain.terrain import SceneTerrain
+from .model_parts import list_materials
 
 
 def _find_move(terrain: SceneTerrain, obj: Object) -> Array:
@@ -41,15 +43,33 @@ def _read_water(mesh: Mesh, move: Array, usual_depth: float) -> WaterSurface:
     return WaterSurface(transformed(move, points), quads, depth)
 
 
-def _read_moved_strips(mesh: Mesh, move: Array) -> Strips:
-    strips = read_strips(mesh)
+def _read_paints(obj: Object, mesh: Mesh) -> tuple[list[str], list[Material]]:
+    """Return the paint that each slot shows, and the user's materials among them."""
+    built, materials = read_paints(obj.data), list_materials(obj, mesh)
+    paints, own = [], [each for each in materials if each and PROPERTY not in each]
+    for slot, material in enumerate(materials):
+        covering = built[min(slot, len(built) - 1)].partition(":")[0]
+        paints.append(f"{covering}:{material.name}" if material and material in own else covering)
+    return paints, own
+
+
+def _read_moved_strips(mesh: Mesh, move: Array, paints: list[str]) -> Strips:
+    slots = read_triangles(mesh, "material_index", 1)[:, 0].clip(0, len(paints) - 1)
+    distinct = tuple(dict.fromkeys(paints))
+    slots = np.take([*map(distinct.index, paints)], slots)
+    strips = replace(read_strips(mesh), paints=distinct, slots=slots)
     normals = unit(strips.normals @ np.linalg.pinv(move[:3, :3]))
     return replace(strips, points=transformed(move, strips.points), normals=normals)
 
 
-def read_shown_overlays(terrain: SceneTerrain) -> tuple[dict[str, WaterSurface], dict[str, Strips]]:
-    """Return the waters, and the roads, bridges and falls, by name and in the terrain's space."""
-    waters, strips = {}, {}
+def read_shown_overlays(
+    terrain: SceneTerrain,
+) -> tuple[dict[str, WaterSurface], dict[str, Strips], list[Material]]:
+    """Return the waters and the other meshes, by name and in the terrain's space.
+
+    Also return the user's materials on the features' meshes.
+    """
+    waters, strips, materials = {}, {}, list[Material]()
     for name in (*WATERS, FALLS, *MESH_COVERINGS):
         if (obj := find_overlay(terrain, name)) and not obj.hide_render:
             with evaluate_mesh(obj) as mesh:
@@ -57,14 +77,17 @@ def read_shown_overlays(terrain: SceneTerrain) -> tuple[dict[str, WaterSurface],
                 if mesh and mesh.polygons and name in WATERS:
                     waters[name] = _read_water(mesh, move, deep(terrain.record.world))
                 elif mesh and mesh.polygons:
-                    strips[name] = _read_moved_strips(mesh, move)
+                    paints, own = _read_paints(obj, mesh)
+                    strips[name] = _read_moved_strips(mesh, move, paints)
+                    materials += own if name in MESH_COVERINGS else ()
     waters.setdefault(DRAWN, NO_WATER)  # deleted, it stays out
-    return waters, strips
+    return waters, strips, materials
 
 
 def warn_of_overlays(terrain: SceneTerrain) -> list[str]:
     standing = list_overlays(terrain)
-    slots = ((obj, slot) for obj in standing if not obj.hide_render for slot in obj.material_slots)
+    waters = (obj for obj in standing if get_overlay_name(obj) not in MESH_COVERINGS)
+    slots = ((obj, slot) for obj in waters if not obj.hide_render for slot in obj.material_slots)
     with_users_material = {obj for obj, s in slots if s.material and PROPERTY not in s.material}
     copies = [] if terrain.has_twin else {*terrain.overlays, *terrain.strays}.difference(standing)
     copies = [obj for obj in copies if not obj.hide_render]

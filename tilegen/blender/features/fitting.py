@@ -28,6 +28,7 @@ from ..terrain.overlays import find_overlay
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 from ..terrain.tile_writer import Stack, renew_normals, write_tiles
+from .rows import write_rows
 from .stored import read_courses, read_verdicts, store_courses, store_verdicts
 
 
@@ -61,6 +62,8 @@ def _renew_objects(reader: TerrainReader, courses: Courses, changed_kinds: Set[s
         if changed_kinds & {name, *kind.meshes_depend_on}:
             meshes = build_meshes(world, courses.values(), [name])
             write_strip_objects(terrain, reader.collection, meshes)
+    if changed_kinds:
+        write_rows(reader, courses)
 
 
 def set_courses(terrain: SceneTerrain, courses: Courses, is_graded: bool = False) -> None:

@@ -8,6 +8,7 @@ from ...features.checking import check_course, describe_feature, list_broken_pro
 from ...features.contract import Verdict
 from ...features.course import Courses
 from ...features.footprints import find_course_tiles
+from ...features.inspection import Inspection
 from ...geometry.tile_rect import TileRect
 from ...look.water_surfaces import DRAWN, INLAND, flood
 from ...numerics.arrays import TileKey, key_mask
@@ -31,7 +32,8 @@ def _check_courses(terrain: SceneTerrain, courses: Courses) -> dict[str, Verdict
     sheets = read_surfaces(terrain, (*INLAND, DRAWN)).values()
     ground = TiledTerrain(reader.read_pieces(keys), rect, world, np.eye(4))
     flood(ground, world, (each.over(near, world.settings.tile_size) for each in sheets), np.eye(4))
-    return {name: check_course(world, each, ground) for name, each in courses.items()}
+    tiles = Inspection(world, reader.find_layers, terrain.find_locked(keys))
+    return {name: check_course(each, ground, tiles) for name, each in courses.items()}
 
 
 def check_promises(terrain: SceneTerrain, keys: Set[TileKey]) -> list[str]:

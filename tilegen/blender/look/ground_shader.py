@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import Image, Material
 
 from ...look.channels import COLOR, ROCK, SURFACE_PREFIX, TINT
-from ...look.road_textures import COVERINGS, ROADS, VERGE
+from ...look.coverings import VERGE, Covering
 from ...maps.world import World
 from ...surfaces import blend, water
 from ...surfaces.catalogue import SURFACES, Surface
@@ -173,9 +173,9 @@ def build_realistic(material: Material, world: World, textures: Sequence[Texture
     nodes.finish("OutputMaterial", nodes.mix_shaders(full, dull, is_bounced))
 
 
-def build_road(material: Material, surface: Surface) -> None:
-    """Build the shader of roads: their ruts in the road surface, with verges that crumble away."""
-    nodes, covering = Nodes(material), COVERINGS[ROADS]
+def build_road(material: Material, covering: Covering, surface: Surface) -> None:
+    """Build the shader of unpaved roads: their ruts in the road surface, with verges that crumble away."""
+    nodes = Nodes(material)
     geometry, uvs = nodes.add("NewGeometry").outputs, nodes.add("TexCoord").outputs["UV"]
     ruts_place = nodes.vector("DIVIDE", uvs, (*covering.spans, 1))
     ruts = _read_image(nodes, ensure_covering(covering), ruts_place)[0]

@@ -10,11 +10,10 @@ import bpy
 import numpy as np
 from bpy.types import Image, Material, Mesh
 
-from ...features import MESH_COVERINGS
 from ...land.stage import Stage
 from ...look.channels import TYPE_PREFIX
+from ...look.coverings import Covering
 from ...look.ground_colors import TEXTURE_SHOWS
-from ...look.road_textures import ROADS
 from ...look.sizes import look_size
 from ...look.waterfalls import FALLS
 from ...maps.world import World
@@ -103,30 +102,34 @@ def group_textures(world: World) -> list[list[TerrainType]]:
 
 
 def ensure_overlay_material(world: World, name: str) -> Material:
-    """Return the material of the water, falls, roads or bridges of this name."""
+    """Return the material of the water or the falls of this name."""
     if name == FALLS:
         return ensure_material("White Water", None, build_white_water, hazy=True)
-    if (covering := MESH_COVERINGS.get(name)) is None:
-        return ensure_water_material(world)
-    if name == ROADS and world.settings.look == REALISTIC:
+    return ensure_water_material(world)
+
+
+def ensure_covering_material(world: World, covering: Covering) -> Material:
+    if covering.is_unpaved and world.settings.look == REALISTIC:
         road = surfaces_of(world)["road"]
         recipe = [REALISTIC, road.own and road.own.mark]
-        return ensure_material(covering.name, recipe, partial(build_road, surface=road), True)
+        build = partial(build_road, covering=covering, surface=road)
+        return ensure_material(covering.name, recipe, build, True)
     return ensure_material(covering.name, None, partial(build_covering, covering=covering), True)
 
 
-def set_material(mesh: Mesh, material: Material) -> None:
-    """Put the material in the mesh's first slot, unless the user has put one of theirs there."""
-    if not mesh.materials:
-        ensure_slot(mesh, material)
+def set_material(mesh: Mesh, material: Material, slot: int = 0) -> None:
+    """Put the material in a slot, or the next new one, unless the user has put their own there."""
+    if slot >= len(mesh.materials):
+        journal.on_rollback(mesh.materials.pop)
+        mesh.materials.append(material)
         return
     # By its mark, since an appended terrain brings its own copy of the material.
-    current = mesh.materials[0]
-    if current is None or current.get(PROPERTY) not in (None, material[PROPERTY]):
+    current = mesh.materials[slot]
+    if current is None or current.get(PROPERTY) not in (None, material.get(PROPERTY)):
         if current:
             journal.assign(current, use_fake_user=True)  # the user may have worked on it
-        journal.on_rollback(partial(mesh.materials.__setitem__, 0, current))
-        mesh.materials[0] = material
+        journal.on_rollback(partial(mesh.materials.__setitem__, slot, current))
+        mesh.materials[slot] = material
 
 
 def load_texture(name: str) -> Image | None:

@@ -7,7 +7,7 @@ from bpy.types import Image
 
 from ...files.blender_images import rgba_of
 from ...files.png import png_bytes
-from ...look.road_textures import Covering
+from ...look.coverings import Covering
 from ...numerics.arrays import Array
 from ...project.colors import linear_bytes, srgb_bytes
 from ...surfaces.catalogue import Surface

@@ -9,8 +9,8 @@ from bpy.types import Image, Material
 
 from ...erosion import sediment
 from ...look.channels import COLOR, TYPE_PREFIX, WATER_COLOR
+from ...look.coverings import Covering
 from ...look.ground_colors import SNOW, TEXTURE_SHOWS
-from ...look.road_textures import Covering
 from ...look.sizes import look_size
 from ...maps.world import World
 from ..data.nodes import Nodes
@@ -69,7 +69,7 @@ def build_plain(material: Material, image: Image | None, tile_size: float) -> No
 
 
 def build_covering(material: Material, covering: Covering) -> None:
-    """Build the shader of roads or bridges: a packed picture, with grit, stains and relief."""
+    """Build the shader of a feature's mesh: a packed picture, with grit, stains and relief."""
     nodes, pixels, image = Nodes(material), covering.picture(), ensure_covering(covering)
     uvs = nodes.vector("DIVIDE", nodes.add("TexCoord").outputs["UV"], (*covering.spans, 1))
     picture = nodes.picture(image, uvs)["Color"]
@@ -77,9 +77,10 @@ def build_covering(material: Material, covering: Covering) -> None:
     grit, stains = nodes.noise(position, 0.035, 2, 0.7), nodes.noise(position, 7, 3, 0.6)
     shade = nodes.add_scaled(nodes.add_scaled(1, grit, 0.9), stains, 0.6)
     color = nodes.mix(picture, shade, 1.0, "MULTIPLY")
-    bump = nodes.add("Bump", {"Strength": 0.7, "Distance": 0.06, "Height": color})
-    finish_matte(nodes, color, Normal=bump.outputs[0])
-    material.diffuse_color, material.roughness = (*pixels.mean(axis=(0, 1)), 1), 0.95
+    bump = nodes.add("Bump", {"Strength": 0.7, "Distance": 0.06 * covering.relief, "Height": color})
+    shine = {"Roughness": covering.roughness, "Specular IOR Level": 1 - covering.roughness}
+    finish_matte(nodes, color, Normal=bump.outputs[0], **shine)
+    material.diffuse_color, material.roughness = (*pixels.mean(axis=(0, 1)), 1), covering.roughness
 
 
 def _add_rapids(nodes: Nodes, geometry: Any, size: float) -> Any:

@@ -1,12 +1,12 @@
-"""The objects that hold meshes of strips: roads, bridges and waterfalls."""
+"""The objects that hold meshes of strips: roads, bridges, walls, rows and waterfalls."""
 
 from collections.abc import Mapping
 
 import numpy as np
 from bpy.types import Collection, Mesh
 
+from ...features import MESH_COVERINGS
 from ...geometry.strips import Strips
-from ...look.road_textures import COVERINGS
 from ..data import attributes
 from ..data.mesh import UV, can_refill, create_mesh, refill_mesh, write_points
 from ..data.tile import remove_objects
@@ -21,12 +21,12 @@ from ..terrain.overlays import (
     report_remodelled,
 )
 from ..terrain.terrain import SceneTerrain
-from .material import ensure_overlay_material, set_material
+from .paints import assign_slots, fill_slots
 
 
 def _has_only_faces(mesh: Mesh, strips: Strips) -> bool:
     """Return whether a mesh is as refilling would leave it. Finding its edges anew is slow."""
-    is_plain = {"sharp_face", "material_index"}.isdisjoint(mesh.attributes.keys())
+    is_plain = "sharp_face" not in mesh.attributes
     if not (is_plain and len(mesh.vertices) == len(strips.points) and UV in mesh.attributes):
         return False
     return np.array_equal(attributes.read(mesh, ".corner_vert").ravel(), strips.faces.ravel())
@@ -39,7 +39,10 @@ def write_strip_objects(
     for name, strips in meshes.items():
         obj = find_overlay(terrain, name)
         uvs = strips.uvs.astype(np.float32).take(strips.faces, axis=0)
-        if obj and obj.data.get(CHECKSUM) == compute_checksum(strips.points, strips.faces, uvs):
+        (paints, slots), world = assign_slots(obj and obj.data, name, strips), terrain.record.world
+        built = strips.points, strips.faces, uvs, *([slots] if slots.any() else [])
+        if obj and obj.data.get(CHECKSUM) == compute_checksum(*built):
+            fill_slots(world, obj.data, name, paints, np.unique(slots))
             continue
         if obj and is_remodelled(obj, terrain.frame):
             report_remodelled(obj)
@@ -53,12 +56,14 @@ def write_strip_objects(
             if not mesh.uv_layers:
                 mesh.uv_layers.new(name=UV, do_init=False)
             attributes.write(mesh, UV, uvs, "FLOAT2", "CORNER")
+            if slots.any() or "material_index" in mesh.attributes:
+                attributes.write(mesh, "material_index", slots, "INT", "FACE")
             write_points(mesh, strips.points)
             mark_as_built(mesh)
             overlay = put_overlay(obj, kind, mesh, name, terrain.block, beside, terrain.frame)
-            set_material(mesh, material := ensure_overlay_material(terrain.record.world, name))
-            if obj is None:
-                overlay.color = material.diffuse_color  # Solid view's, for a mesh without colours
+            fill_slots(world, mesh, name, paints, np.unique(slots))
+            if obj is None:  # Solid view's, for a mesh without colours
+                overlay.color = mesh.materials[0].diffuse_color
 
 
 def read_strips(mesh: Mesh) -> Strips:
@@ -75,6 +80,6 @@ def read_strips(mesh: Mesh) -> Strips:
 
 
 def read_roads(terrain: SceneTerrain) -> dict[str, Strips]:
-    """Return the roads and bridges as they stand, by name, in the terrain's space."""
-    pairs = ((name, find_overlay(terrain, name)) for name in COVERINGS)
+    """Return the features' meshes as they stand, by name, in the terrain's space."""
+    pairs = ((name, find_overlay(terrain, name)) for name in MESH_COVERINGS)
     return {name: read_strips(obj.data) for name, obj in pairs if obj and obj.data.polygons}

@@ -8,7 +8,7 @@ from bpy.types import Collection, Mesh, Object, Text
 from ...geometry.tile_rect import TileRect
 from ...land.landscape import Land
 from ...look.channels import CURRENT, LAKE_DEPTH, RIVER_DEPTH, WATER_COLOR, WATER_DEPTH
-from ...look.road_textures import ROADS
+from ...look.coverings import ROADS
 from ...look.water_surfaces import (
     DRAWN,
     INLAND,
@@ -42,7 +42,8 @@ from ..terrain.overlays import (
 )
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
-from .material import ensure_overlay_material, ensure_water_material, set_material
+from .material import ensure_water_material, set_material
+from .paints import renew_slots
 
 _SHAPING_CELLS = 4
 _SAME_DEPTH = 2e-3
@@ -185,7 +186,7 @@ def patch_water(old: SceneTerrain, block: Text, beside: Collection) -> None:
         for name, sheet in read_surfaces(old).items():
             _write_surface(find_overlay(old, name), name, sheet, block, beside, old.frame)
     if roads := find_overlay(old, ROADS):
-        set_material(roads.data, ensure_overlay_material(read_record(block).world, ROADS))
+        renew_slots(read_record(block).world, roads.data, ROADS)
     _resize_sea(old, block, beside)
 
 

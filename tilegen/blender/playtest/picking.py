@@ -18,10 +18,12 @@ from ..look.strip_objects import read_roads
 from ..look.water import add_water
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
+from .row_solids import build_row_solids
 
 
 def create_footing(terrain: SceneTerrain, ground: Terrain) -> Footing:
-    return Footing(ground, read_roads(terrain), terrain.frame)
+    built = read_roads(terrain) | {"items": build_row_solids(terrain)}
+    return Footing(ground, built, terrain.frame)
 
 
 def create_walker(terrain: SceneTerrain, footing: Footing, limit: float) -> Walker:

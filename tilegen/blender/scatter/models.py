@@ -7,8 +7,6 @@ import numpy as np
 from bpy.types import Object
 
 from ...numerics.arrays import Array, transformed, translation
-from ...project.dictionary import TerrainType
-from ...project.scatter_rules import Rule
 from ..data import attributes
 from ..data.family import Children, index_children, list_descendants
 from ..data.record import PROPERTY
@@ -49,13 +47,12 @@ def _list_library_family(library: str, name: str) -> list[str]:
     return family
 
 
-def load_users_models(kind: TerrainType, rule: Rule) -> list[Object]:
-    """Return the user's objects that a rule names, from this file or else the type's library."""
-    name = rule.object or ""
-    if not _find_by_name(name) and kind.library and Path(kind.library).is_file():
+def load_users_models(name: str, library: str | None) -> list[Object]:
+    """Return the user's object or collection of this name, from this file or else a library."""
+    if not _find_by_name(name) and library and Path(library).is_file():
         try:
-            family = _list_library_family(kind.library, name)
-            with bpy.data.libraries.load(kind.library) as (offered, taken):
+            family = _list_library_family(library, name)
+            with bpy.data.libraries.load(library) as (offered, taken):
                 taken.objects = family
                 if not family and name in offered.collections:
                     taken.collections = [name]
@@ -106,9 +103,3 @@ def read_outline(obj: Object, children: Children | None = None) -> Array:
         points = attributes.read(part.data, "position") if is_plain else np.array(part.bound_box)
         spans.append(transformed(get_turn_and_scale(obj) @ matrix, points))
     return np.concatenate(spans)
-
-
-def measure_radius(obj: Object, children: Children) -> float:
-    """Return how far the object reaches horizontally from its origin."""
-    x, y, _ = read_outline(obj, children).T
-    return float((x * x + y * y).max(initial=0)) ** 0.5

@@ -1,30 +1,34 @@
 """Scattering on tiles as they stand."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from bpy.types import NodeTree, Object
 
+from ...features.rows.lines import Row
+from ...features.scattering import PlantedRows, clear_roads, list_planted_rows, plant_rows
 from ...geometry.symmetry import original_key, with_images
 from ...geometry.tile_rect import TileRect, tile_centre
 from ...land.stage import Stage
 from ...look.channels import ROCK, TYPE_PREFIX
 from ...maps.world import World
 from ...numerics.arrays import Array, TileKey, around, connected_groups, translation
-from ...project.scatter_rules import Rule
+from ...project.scatter_rules import MODELS, OUTCROP, Rule
 from ...project.settings import REALISTIC, SCATTER_OPTIONS
 from ...scatter.budget import InstanceBudget
 from ...scatter.habitat import Habitat
 from ...scatter.mirrored import with_item_images
-from ...scatter.placing import SCATTERING, Models, active_rules, joined, place_items
+from ...scatter.placing import SCATTERING, Extent, Models, active_rules, joined, place_items
 from ...steps import Progress, Steps
 from ..data import journal
 from ..data.family import index_children
 from ..data.layers import list_layers as layer_names
 from ..data.layers import read_per_vertex
 from ..data.tile import ensure_collection, remove_objects
+from ..features.stored import read_courses
 from ..project.panel_settings import read_panel_of
 from ..terrain.instancer import (
     add_models,
@@ -37,7 +41,7 @@ from ..terrain.reader import TerrainReader
 from ..terrain.scatter_points import ScatterPoints, find_scatter_points
 from ..terrain.terrain import SceneTerrain
 from .ground_cover import COVERED, ensure_cover_group
-from .models import load_users_models, measure_radius
+from .models import load_users_models, read_outline
 from .stand_ins import StandIns
 
 _PREPARING = Progress(SCATTERING, 0)
@@ -51,35 +55,58 @@ def is_scattered(terrain: SceneTerrain) -> bool:
     return record.settings.scatter and record.stage == Stage.BLUR and not record.world.direct
 
 
+def _list_wanted(
+    terrain: SceneTerrain, types: Collection[int], rows: PlantedRows
+) -> Iterator[tuple[Rule | Row, str | None, str]]:
+    """Yield the rules of these types and the rows, each with its library and where it stands."""
+    world = terrain.record.world
+    for index, rule in active_rules(world) if is_scattered(terrain) else ():
+        if index in types:
+            yield (
+                rule,
+                world.types[index].library,
+                f"[{world.types[index].name}.scatter.{rule.name}]",
+            )
+    for row, _ in rows:
+        yield row, None, f'"{row.name}"'
+
+
 def _gather_models(
-    world: World, types: Collection[int], group: NodeTree, warnings: list[str]
-) -> Steps[tuple[dict[Rule, Models], Array]]:
-    """Add each active rule's objects to the group, and return their numbers and radii by rule.
+    world: World,
+    wanted: Iterable[tuple[Rule | Row, str | None, str]],
+    group: NodeTree,
+    warnings: list[str],
+) -> Steps[tuple[dict[Any, Models], Array]]:
+    """Add the objects of rules and rows to the group, and return the models of each.
 
     Also return, for each model's number, what to add to it to get that of its light version.
     """
-    by_rule: dict[Rule, list[Object]] = {}
+    by_user: dict[Rule | Row, list[Object]] = {}
     stand_ins = StandIns(world, list_models(group))
-    for index, rule in (pair for pair in active_rules(world) if pair[0] in types):
+    for user, library, where in wanted:
         yield _PREPARING
-        objects = load_users_models(world.types[index], rule) if rule.object else []
-        if rule.object and not objects:
-            warnings.append(
-                f'There is no object or collection "{rule.object}" for '
-                f"[{world.types[index].name}.scatter.{rule.name}], so a {rule.model} stands in. "
-                "Add it to this file, or name its .blend as the type's library"
+        objects = load_users_models(user.object, library) if user.object else []
+        model = user.model if user.model in MODELS else "bush"
+        if not objects and model == OUTCROP and world.settings.look != REALISTIC:
+            model = "rock"
+        if user.object and not objects:
+            more = ", or name its .blend as the type's library" if isinstance(user, Rule) else ""
+            warning = (
+                f'There is no object or collection "{user.object}" for {where}, so a {model} '
+                f"stands in. Add it to this file{more}"
             )
-        by_rule[rule] = objects or stand_ins.ensure_variants(rule.model)
+            warnings += [warning] * (warning not in warnings)
+        by_user[user] = objects or stand_ins.ensure_variants(model)
     yield _PREPARING
-    used, children = dict.fromkeys(chain(*by_rule.values())), index_children()
+    used, children = dict.fromkeys(chain(*by_user.values())), index_children()
     numbers = add_models(group, [*used, *stand_ins.lighter.values()], children)
-    radii = {obj: measure_radius(obj, children) for obj in used}
+    extents = {obj: Extent.of(read_outline(obj, children)) for obj in used}
     lighter = np.zeros(max(numbers.values(), default=0) + 1, np.int32)
     for full, light in stand_ins.lighter.items():
         lighter[numbers[full]] = numbers[light] - numbers[full]
     models = {
-        rule: Models([numbers[obj] for obj in objects], max(radii[obj] for obj in objects))
-        for rule, objects in by_rule.items()
+        user: Models([numbers[obj] for obj in objects], [extents[obj] for obj in objects])
+        for user, objects in by_user.items()
     }
     return models, lighter
 
@@ -119,23 +146,27 @@ def scatter_items(terrain: SceneTerrain, keys: Collection[TileKey]) -> Steps[lis
     reader, world, size = TerrainReader(terrain), terrain.record.world, terrain.settings.tile_size
     keys = with_images(world, keys)
     standing, warnings = find_points_on_tiles(reader, around(keys)), list[str]()
-    if not (standing or is_scattered(terrain)):
+    courses = read_courses(terrain.block).courses
+    rows = list_planted_rows(world, courses, keys)
+    if not (standing or rows or is_scattered(terrain)):
         return warnings
     kept = {key for key in standing.keys() & keys if standing[key].is_real}
     free = reader.find_grids(keys).keys() - terrain.find_locked(keys) - kept
-    if not is_scattered(terrain):
+    if not (is_scattered(terrain) or rows):
         remove_objects([standing[key].obj for key in free if key in standing])
         return warnings
     is_realistic = world.settings.look == REALISTIC
-    if not (free and (any(active_rules(world)) or standing or is_realistic)):
+    if not (free and (any(active_rules(world)) or standing or rows or is_realistic)):
         return warnings
     yield _PREPARING
     group, grids = _prepare_group(terrain), reader.find_grids(free)
     layers = {name for tile in grids.values() for name in layer_names(tile.mesh)}
     types = [index for index, kind in enumerate(world.types) if TYPE_PREFIX + kind.name in layers]
-    models, lighter = yield from _gather_models(world, types, group, warnings)
+    models, lighter = yield from _gather_models(
+        world, _list_wanted(terrain, types, rows), group, warnings
+    )
     budget = InstanceBudget.of(world)
-    warnings += budget.warnings
+    warnings += budget.warnings if is_scattered(terrain) else ()
     for tiles in connected_groups(key for key in free if original_key(world, key) == key):
         yield _PREPARING
         # A tile more on each side, for the water and the cliffs there.
@@ -148,12 +179,21 @@ def scatter_items(terrain: SceneTerrain, keys: Collection[TileKey]) -> Steps[lis
             standing[key].read_items(key) for key in around(tiles) - renewed if key in standing
         ]
         items = yield from place_items(world, ground, tiles, models, joined(others), budget)
-        by_tile = _split_by_tile(with_item_images(world, items), sorted(renewed), world.columns)
+        items = clear_roads(items, courses.values(), ground, models.values())
+        parts = [with_item_images(world, items)]
+        for images in connected_groups(renewed) if rows else ():
+            own = TileRect.enclosing(images, rect.resolution).widened(1, world)
+            parts.append(plant_rows(world, rows, models, own, reader.read_heights(own), images))
+        by_tile = _split_by_tile(joined(parts), sorted(renewed), world.columns)
         for key, items in by_tile.items():
             yield Progress(SCATTERING, 1)
             holder, centre = reader.holders[key], tile_centre(key, size)
             mesh = grids[key].mesh
-            is_covered = is_realistic and any(name in mesh.attributes for name in COVERED)
+            is_covered = (
+                is_realistic
+                and is_scattered(terrain)
+                and any(name in mesh.attributes for name in COVERED)
+            )
             if (len(items) or is_covered) and key not in standing:
                 collection = ensure_collection(reader.collection, "Scatter")
                 standing[key] = ScatterPoints.new(key, holder, collection)

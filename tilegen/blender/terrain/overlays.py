@@ -1,5 +1,6 @@
 """The objects that a terrain owns beside its ground: water, roads and bridges."""
 
+import json
 import zlib
 
 import bpy
@@ -18,6 +19,8 @@ from .terrain import SceneTerrain
 
 CHECKSUM = "tilegen_built"
 """The property with an overlay mesh's checksum as it was built."""
+PAINTS = "tilegen_paints"
+"""And that with the paint of each of its material slots, unless it has only its usual one."""
 _OWN_ATTRIBUTES = {UV, WATER_DEPTH, WATER_COLOR, CURRENT, "material_index", "sharp_face"}
 _SAME_PLACE = 5e-3
 
@@ -41,9 +44,21 @@ def compute_checksum(*arrays: Array) -> str:
     return " ".join(f"{checksum:x}" for checksum in sums)
 
 
+def read_paints(mesh: Mesh) -> list[str]:
+    return list(json.loads(mesh.get(PAINTS, '[""]')))
+
+
+def read_slots(mesh: Mesh) -> Array:
+    """Return each face's material slot."""
+    if "material_index" in mesh.attributes:
+        return attributes.read(mesh, "material_index")[:, 0]
+    return np.zeros(len(mesh.polygons), np.int32)
+
+
 def _compute_own_checksum(mesh: Mesh) -> str:
     names = [name for name in ("position", ".corner_vert", UV) if name in mesh.attributes]
-    return compute_checksum(*(attributes.read(mesh, name) for name in names))
+    slots = [own] if (own := read_slots(mesh)).any() else []
+    return compute_checksum(*(attributes.read(mesh, name) for name in names), *slots)
 
 
 def mark_as_built(mesh: Mesh) -> None:
@@ -54,7 +69,12 @@ def is_remodelled(obj: Object, frame: Array) -> bool:
     """Return whether the user has moved an overlay from its frame, or changed its mesh."""
     mesh = obj.data
     added = {layer.name for layer in list_visible(mesh)} - _OWN_ATTRIBUTES
-    has_more = added or mesh.shape_keys or obj.vertex_groups or len(mesh.materials) > 1
+    has_more = (
+        added
+        or mesh.shape_keys
+        or obj.vertex_groups
+        or len(mesh.materials) > len(read_paints(mesh))
+    )
     is_reshaped = mesh.get(CHECKSUM) != _compute_own_checksum(mesh)
     return bool(
         has_more or is_reshaped or not np.allclose(get_matrix(obj), frame, atol=_SAME_PLACE)

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ...look.road_textures import ROADS
 from ...look.water_surfaces import WaterSurface, open_sea
 from ...numerics.arrays import TileKey
 from ...project.settings import REALISTIC
@@ -15,7 +14,7 @@ from ...surfaces.weights import ground_style
 from ..job import Job
 from ..mesh_data import ExportMaterial, ExportMesh
 from ..mesh_files import write_shapes
-from ..overlays import fall_shapes, road_shapes, water_shape, water_sheets
+from ..overlays import fall_shapes, is_unpaved, road_shapes, water_shape, water_sheets
 from .godot_ground import write_ground
 from .godot_shared import shared, surface_uniforms
 from .godot_text import Code, Scene, imported_name, made, node_name
@@ -85,10 +84,11 @@ def _add_roads(job: Job, scene: Scene, keys: list[TileKey]) -> None:
         return
     scene.instance("Roads", write_shapes(job, "_scene_roads", shapes, "gltf"))
     for shape in shapes if ground_style(job.source.world) == REALISTIC else ():
-        if shape.name == ROADS.lower():
-            file = job.folder.write("_scene_ruts.png", shape.parts[0].paint.png)
+        if is_unpaved(shape):
+            paint = shape.parts[0].paint
+            file = job.folder.write(f"_scene_{paint.name}.png", paint.png)
             ruts, shader = scene.file("Texture2D", file), shared(job, "road.gdshader")
-            material = scene.material("road", shader, ruts=ruts, **surface_uniforms(job, scene))
+            material = scene.material(paint.name, shader, ruts=ruts, **surface_uniforms(job, scene))
             scene.override("Roads", imported_name(shape), material_override=material, cast_shadow=0)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...files.png import png_bytes
-from ...look.road_textures import VERGE
+from ...look.coverings import VERGE
 from ...look.waterfalls import BANDS
 from ...maps.world import World
 from ...models.plant_pictures import LEAVES_END

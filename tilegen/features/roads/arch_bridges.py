@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.strips import Strips, cut_strip, make_strip
-from ..numerics.arrays import Array
-from ..numerics.polylines import along, distances, greatest_near, runs
-from .course import Course
-from .nearness import find_places_beside
-from .road_axis import Axis, find_lowest_surface
+from ...geometry.strips import Strips, cut_strip, make_strip
+from ...numerics.arrays import Array
+from ...numerics.polylines import distances, runs
+from ..course import Course
+from .axis import Axis
+from .bridge_sites import find_foot, get_natural, list_railings, place_piers
 
-_WALL, _CROWN, _RING, _FOOTING = 0.085, 0.13, 0.095, 2.0
-"""The thickness of a parapet, of the deck over an arch and of its ring; a foundation's depth."""
+_WALL, _CROWN, _RING = 0.085, 0.13, 0.095
+"""The thickness of a parapet, of the deck over an arch and of its ring."""
 _PARAPET = np.array(
     [
         *(0.085 - 0.03j, 0.1 - 0.03j, 0.1 + 0j, 0.085 + 0.008j),  # the string course
@@ -31,8 +31,6 @@ _POST = np.array([0.115 - 0.4j, 0.115 + 0.205j, 0.042 + 0.235j, -0.03 + 0.205j, 
 """The section of the block at a parapet's end, in the same way."""
 _POST_LENGTH = 0.15
 _SHORTEST_ARCH, _LONGEST_ARCH = 2.2, 4
-_PIER_TO_ROAD, _UNDERPASS = 0.8, 0.4
-"""A pier keeps this clear of a road that is at least that much lower."""
 _FLATTEST_ARCH = 0.4
 """Its rise, as a share of its radius."""
 _ARC = np.linspace(0, np.pi, 21)
@@ -80,26 +78,12 @@ def _build_posts(axis: Axis, middles: Array, side: int) -> Iterator[Strips]:
         yield make_strip(places, edge + up * axis.width, top.real, up, flip)
 
 
-def _place_piers(
-    axis: Axis, start: float, end: float, height: float, avoid: Sequence[Course]
-) -> Array:
-    """Return the stations of a span's ends and piers. None stands on a road that passes under."""
-    wanted = np.clip(1.1 * height, _SHORTEST_ARCH * axis.width, _LONGEST_ARCH * axis.width)
-    stations = np.linspace(start, end, max(round((end - start) / wanted), 1) + 1)
-    if len(piers := stations[1:-1]) == 0:
-        return stations
-    places, free = axis.find_places(piers, 0 * piers), np.ones(len(stations), bool)
-    underside = axis.interpolate("z", piers) - _UNDERPASS * axis.width
-    for road, at, near in find_places_beside(places, avoid, _PIER_TO_ROAD * axis.width):
-        free[at + 1] &= ~(along(road["z"], near.position) < underside[at])
-    return stations[free]
-
-
 def _plan_arches(axis: Axis, start: float, end: float, avoid: Sequence[Course]) -> Array:
     """Return the arches of a span: round where there is the height, and else flatter."""
     width, within = axis.width, (axis.stations >= start) & (axis.stations <= end)
-    height = float((axis.columns["z"] - axis.columns["ground"])[within].max())
-    piers = _place_piers(axis, start, end, height, avoid)[:, None]
+    height = float((axis.columns["z"] - get_natural(axis))[within].max())
+    wanted = np.clip(1.1 * height, _SHORTEST_ARCH * width, _LONGEST_ARCH * width)
+    piers = place_piers(axis, start, end, wanted, avoid)[:, None]
     apart = piers[1:] - piers[:-1]
     half_pier = min(0.075 * apart.min() + 0.01 * height, 0.2 * apart.min())
     radius = apart / 2 - half_pier
@@ -185,24 +169,7 @@ def _build_bodies(axis: Axis, bridges: Sequence[_Bridge]) -> Iterator[Strips]:
         yield from _build_cutwaters(axis, before, after, foot[is_pier])
 
 
-def _build_parapets(
-    axis: Axis, bridges: Sequence[_Bridge], others: Sequence[Course]
-) -> Iterator[Strips]:
-    """Yield the parapets between their posts. They break off where another road joins."""
-    decks = [axis.subdivide(each.start, each.end) for each in bridges]
-    walls = _locate_wall(axis, np.concatenate(decks)[:, None], _WALL, _SIDES)
-    are_free = np.isinf(find_lowest_surface(others, *walls, 0))
-    for side, free in zip(_SIDES.tolist(), are_free.T, strict=True):
-        parts = zip(decks, np.split(free, np.cumsum(list(map(len, decks)))[:-1]), strict=True)
-        unbroken = [deck[r] for deck, marks in parts for r in runs(marks) if r.stop - r.start > 1]
-        if unbroken:
-            yield from _sweep_section(axis, unbroken, _PARAPET, side)
-            ends = np.concatenate([each[[0, -1]] for each in unbroken])
-            yield from _build_posts(axis, ends, side)
-
-
-def _plan_bridge(axis: Axis, run: slice, depth: float, others: Sequence[Course]) -> _Bridge:
-    """Return the bridge along a run of the road's points, over water of this depth."""
+def _plan_bridge(axis: Axis, run: slice, others: Sequence[Course]) -> _Bridge:
     width, stations = axis.width, axis.stations[run]
     (start, end), arches = stations[[0, -1]].tolist(), np.empty((0, len(_ARC)), complex)
     for span in runs(axis.columns["span"][run] > 0):
@@ -210,22 +177,14 @@ def _plan_bridge(axis: Axis, run: slice, depth: float, others: Sequence[Course])
         first, last = max(first - width / 3, start), min(last + width / 3, end)
         if last - first > width / 2 and first > arches.real.max(initial=-1):
             arches = np.vstack([arches, _plan_arches(axis, first, last, others)])
-    lowest = min(axis.columns[name][run].min() for name in ("ground", "z"))
-    return _Bridge(start, end, arches.imag.min(initial=lowest) - depth - _FOOTING * width, arches)
+    return _Bridge(start, end, arches.imag.min(initial=find_foot(axis, run, others)), arches)
 
 
-def build_bridges(
-    axis: Axis, earlier: Sequence[Course], later: Sequence[Course], rivers: Sequence[Course]
+def build_arch_bridges(
+    axis: Axis, stretches: Sequence[slice], others: Sequence[Course]
 ) -> Iterator[Strips]:
-    """Yield a road's bridges. Where it runs on an earlier road, it shares that one's."""
-    if not (marked := axis.columns["bridge"] > 0).any():
-        return
-    others, shared, at = [*earlier, *later], np.zeros_like(marked), greatest_near(marked, 1) > 0
-    edges = _locate_wall(axis, axis.stations[at, None], 0, _SIDES)
-    shared[at] = np.isfinite(find_lowest_surface(earlier, *edges, _WALL * axis.width)).all(axis=1)
-    depth = max((each.feature["depth"] for each in rivers), default=0)
-    stretches = runs(marked & (greatest_near(~shared, 1) > 0))
-    bridges = [_plan_bridge(axis, r, depth, others) for r in stretches if r.stop - r.start > 1]
-    if bridges:
-        yield from _build_bodies(axis, bridges)
-        yield from _build_parapets(axis, bridges, others)
+    """Yield a bridge along each of these runs of the road's points."""
+    yield from _build_bodies(axis, [_plan_bridge(axis, run, others) for run in stretches])
+    for side, unbroken in list_railings(axis, stretches, others):
+        yield from _sweep_section(axis, unbroken, _PARAPET, side)
+        yield from _build_posts(axis, np.concatenate([each[[0, -1]] for each in unbroken]), side)

@@ -2,26 +2,21 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from ..numerics.arrays import Array
-from ..numerics.polylines import Beside, along, beside, distances, greatest_near
-from .course import Course
-from .nearness import find_places_beside
+from ...numerics.arrays import Array
+from ...numerics.polylines import Beside, along, beside, distances, greatest_near
+from ..course import Course
+from ..nearness import find_places_beside
 
 _MOST_TURN = 0.07
 """The radians by which a mesh's edge may turn at one vertex."""
 _BEND_ROOM = 0.95
 """The share of a bend's radius that an inner edge may use. Farther in, it would run backwards."""
-_SAME_ROAD = 0.8
-"""The half-widths by which a point may be over or under a road, and still count as on it."""
-_LIFT_PER_CELL, _LEAST_LIFT, _MOST_LIFT = 0.025, 0.06, 0.25
-
-
-def compute_lift(cell: float) -> float:
-    """Return the metres by which the surface lies over its bed, whose quads cannot bend with it."""
-    return min(max(_LIFT_PER_CELL * cell, _LEAST_LIFT), _MOST_LIFT)
+_SAME_ROAD, _SAME_METRES = 0.8, 2.5
+"""The half-widths, and the most metres, by which a point over or under a road counts as on it."""
 
 
 class Axis:
@@ -29,12 +24,14 @@ class Axis:
 
     def __init__(self, course: Course) -> None:
         distinct = np.abs(np.diff(course.line, prepend=np.inf)) > 1e-3
-        self._line = course.line[distinct]
+        self.course, self._line = course, course.line[distinct]
         self.columns = {name: values[distinct] for name, values in course.columns.items()}
         """The course's columns, with a value for each of `stations`."""
         self.stations, self.width = distances(self._line), 2 * float(course["half"].mean())
         is_line = len(self._line) > 1
         self._tangents = np.gradient(self._line, self.stations) if is_line else np.ones(1, complex)
+        if course.is_loop:
+            self._tangents[[0, -1]] = self._tangents[[0, -1]].sum()
         self._tangents /= np.abs(self._tangents) + 1e-12
         self._turns = np.angle(self._tangents[1:] * self._tangents[:-1].conj())
 
@@ -76,6 +73,12 @@ class Axis:
         centre = self._line[n] + length * (t * chord + bulge)
         return centre + tangent * (stations - within + 1j * offsets.clip(-room_right, room_left))
 
+    def find_frames(self, stations: Array) -> tuple[Array, Array]:
+        """Return the places on the line, and the unit steps to their left."""
+        middle = self.find_places(stations, 0 * stations)
+        left = self.find_places(stations, 0 * stations + 0.01) - middle
+        return middle, left / (np.abs(left) + 1e-12)
+
     def find_heights(self, stations: Array, offsets: Array) -> Array:
         """Return the heights of the road's plane, which keeps its slope past its ends."""
         z, before, after = self.columns["z"], [0, -2], [1, -1]
@@ -86,23 +89,37 @@ class Axis:
 
 
 def _compute_plane(road: Course, near: Beside) -> Array:
-    return along(road["z"], near.position) + along(road["tilt"], near.position) * near.offset
+    """Return the heights of a road's plane, which keeps its slope past its ends."""
+    z, last = road["z"], len(road.line) - 1
+    slopes = np.diff(z)[[0, -1]] / (np.abs(np.diff(road.line))[[0, -1]] + 1e-9)
+    past_end = np.sqrt(np.maximum(near.distance**2 - near.offset**2, 0))
+    onward = slopes[1] * (near.position == last) - slopes[0] * (near.position == 0)
+    aside = along(road["tilt"], near.position) * near.offset
+    return along(z, near.position) + aside + onward * past_end
 
 
-def find_surface(road: Course, places: Array, reach: Array | float) -> Array:
-    """Return the height of a road's plane at the places within reach of its line; else NaN."""
-    near = beside(places, road.line, reach)
-    return np.where(np.isfinite(near.distance), _compute_plane(road, near), np.nan)
+def measure_plane(road: Course, places: Array, reach: float) -> Array:
+    """Return the heights of a road's plane at places that are within reach of its line."""
+    return _compute_plane(road, beside(places, road.line, reach))
 
 
-def find_lowest_surface(roads: Iterable[Course], places: Array, z: Array, margin: float) -> Array:
-    """Return the lowest surface of those roads that the points are on; infinity where none is.
+class Underfoot(NamedTuple):
+    """The roads that some points are on, or nearly. Both are infinite where there is none."""
 
-    A point is on a road up to `margin` metres beyond its edge, unless it passes over or under.
-    """
-    lowest, z = np.full(places.size, np.inf), z.ravel()
+    lowest: Array
+    """The height of the lowest of their surfaces."""
+    away: Array
+    """The metres beyond the nearest one's side. Past its end, a road has no side."""
+
+
+def find_underfoot(roads: Iterable[Course], places: Array, z: Array, margin: float) -> Underfoot:
+    """A point counts up to `margin` metres beyond a road's edge, unless it passes over or under."""
+    (lowest, away), z = np.full((2, places.size), np.inf), np.broadcast_to(z, places.shape).ravel()
     for road, at, near in find_places_beside(places.ravel(), roads, margin):
-        surface = _compute_plane(road, near)
-        is_on = np.abs(surface - z[at]) < _SAME_ROAD * road["half"].max()
+        surface, position = _compute_plane(road, near), near.position
+        is_on = np.abs(surface - z[at]) < min(_SAME_ROAD * road["half"].max(), _SAME_METRES)
+        is_abreast = road.is_loop | (position > 0) & (position < len(road.line) - 1)
+        beyond = near.distance - along(road["half"], position)
         lowest[at] = np.where(is_on, np.minimum(lowest[at], surface), lowest[at])
-    return lowest.reshape(places.shape)
+        away[at] = np.where(is_on & is_abreast, np.minimum(away[at], beyond), away[at])
+    return Underfoot(lowest.reshape(places.shape), away.reshape(places.shape))

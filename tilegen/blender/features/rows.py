@@ -1,0 +1,39 @@
+"""Standing the rows' mesh on the tiles as they are."""
+
+from collections.abc import Set
+
+import numpy as np
+
+from ...features.course import Courses
+from ...features.footprints import find_course_tiles
+from ...features.meshes import build_rows, list_rows
+from ...geometry.strips import NO_STRIPS
+from ...geometry.tile_rect import TileRect
+from ...look.coverings import ROWS
+from ...numerics.arrays import TileKey
+from ...query.tile_meshes import TiledTerrain
+from ..look.strip_objects import write_strip_objects
+from ..terrain.reader import TerrainReader
+from ..terrain.terrain import SceneTerrain
+from .stored import read_courses
+
+
+def _find_row_tiles(reader: TerrainReader, courses: Courses) -> set[TileKey]:
+    names = {row.name for row, _ in list_rows(courses.values()) if row.is_built}
+    return set[TileKey]().union(*(find_course_tiles(reader.world, courses[name]) for name in names))
+
+
+def write_rows(reader: TerrainReader, courses: Courses) -> None:
+    world, strips = reader.world, NO_STRIPS
+    if keys := _find_row_tiles(reader, courses):
+        rect = TileRect.enclosing(keys, world.settings.resolution)
+        ground = TiledTerrain(reader.read_pieces(keys), rect, world, np.eye(4))
+        strips = build_rows(world, courses.values(), ground)
+    write_strip_objects(reader.terrain, reader.collection, {ROWS: strips})
+
+
+def follow_with_rows(terrain: SceneTerrain, keys: Set[TileKey]) -> None:
+    """Stand the rows on the ground again, if any is on these tiles."""
+    reader, courses = TerrainReader(terrain), read_courses(terrain.block).courses
+    if reader.holders and keys & _find_row_tiles(reader, courses):
+        write_rows(reader, courses)

@@ -1,0 +1,52 @@
+"""What the tiles themselves say about a promise: their layers, and why they were not graded."""
+
+from collections.abc import Callable, Container, Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry.tile_rect import tile_name
+from ..look.channels import EDITS
+from ..maps.world import World
+from ..numerics.arrays import Array, TileKey
+
+_EDITED_METRES, _NEAR_CELLS = 0.01, 3
+
+
+@dataclass(frozen=True)
+class Inspection:
+    world: World
+    find_grids: Callable[[Iterable[TileKey]], Mapping[TileKey, Mapping[str, Array]]]
+    """Returns the layers of those of some tiles that are there, and are still grids."""
+    locked: Container[TileKey]
+
+    def _locate(self, places: Array) -> tuple[Array, Array]:
+        """Return the (n, 2) key of each place's tile, and its nearest vertex's column and row."""
+        settings = self.world.settings
+        tiles = np.column_stack([places.real, -places.imag]) / settings.tile_size
+        tiles = tiles.clip(0, np.subtract(self.world.extent, 1e-9))
+        return tiles.astype(int), np.rint(tiles % 1 * settings.resolution).astype(int)
+
+    def read_layer(self, name: str, places: Array) -> Array:
+        """Return a layer at the nearest vertices; NaN on tiles that are no grids, or not there."""
+        (keys, vertices), values = self._locate(places), np.full(len(places), np.nan)
+        for key, layers in self.find_grids({*map(tuple, keys.tolist())}).items():
+            columns, rows = vertices[own := (keys == key).all(axis=1)].T
+            values[own] = layers[name][rows, columns] if name in layers else 0
+        return values
+
+    def find_remedy(self, place: complex) -> str | None:
+        """Return what to do about a lock or a hand edit at a place, if there is one."""
+        cell = self.world.settings.tile_size / self.world.settings.resolution
+        steps = np.arange(-_NEAR_CELLS, _NEAR_CELLS + 1) * cell
+        around = (steps + 1j * steps[:, None]).ravel()
+        keys, vertices = self._locate(place + around[np.argsort(np.abs(around))])
+        for key in dict.fromkeys(map(tuple, keys.tolist())):
+            if key in self.locked:
+                return f"Unlock {tile_name(key)}"
+            if (layers := self.find_grids([key]).get(key)) is None:
+                return f"Lead it round {tile_name(key)}, which is remodelled, or regenerate that"
+            columns, rows = vertices[(keys == key).all(axis=1)].T
+            if EDITS in layers and np.abs(layers[EDITS][rows, columns]).max() > _EDITED_METRES:
+                return f"Drop the hand edits of {tile_name(key)}"
+        return None

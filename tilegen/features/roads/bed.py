@@ -1,0 +1,67 @@
+"""Grading a road's bed and its banks into the ground."""
+
+import numpy as np
+
+from ...look.channels import PAD, ROAD
+from ...numerics.arrays import Array
+from ...numerics.polylines import Beside, along, keep_nearest, nowhere, sweep
+from ..course import Course
+from ..works import FAR, NO_FILL, QUAD_DIAGONAL, Works, compute_banks, cut_and_fill
+from .design import compute_lift
+
+_FILL_SLOPE, _CUT_SLOPE = 0.67, 1.0
+_STEEPER_FILL, _STEEPER_CUT = 0.4, 0.6
+"""On a hillside its banks are so much steeper than that, or they would never meet it."""
+_PAD_SHOWS = 0.06
+"""The value of `PAD` out to which a pad needs its ground level."""
+
+
+def _find_bed(course: Course, works: Works, top: Array, tilt: Array) -> tuple[Beside, Array]:
+    """Return where the vertices lie beside the parts that have a bed, and how high they may be.
+
+    A quad stays under the surface if its corners are under the plane of every part that it touches.
+    """
+    shape, margin = works.heights.shape, QUAD_DIAGONAL * works.cell
+    nearest, highest = nowhere(shape), np.full(shape, np.inf)
+    lengths, half = np.abs(np.diff(course.line)) + 1e-9, course["half"]
+    grades, spanned = np.diff(top) / lengths, np.minimum(course["span"][1:], course["span"][:-1])
+    for at, near, run in sweep(works.x, works.y, course.line, half + 2.5 * works.cell):
+        own = np.s_[run.start : run.start + len(near.position), None, None]
+        distance = np.minimum(near.distance, FAR)
+        past_end = np.sqrt(np.maximum(distance**2 - near.offset**2, 0))
+        onward = past_end * np.sign(near.position - np.arange(len(lengths))[own] - 0.5)
+        plane = along(top, near.position) + along(tilt, near.position) * near.offset
+        plane += grades[own] * onward
+        aside = np.maximum(np.abs(near.offset) - along(half, near.position), 0)
+        is_end = ((near.position == 0) | (near.position == len(lengths))) & (not course.is_loop)
+        touches = np.hypot(aside, past_end) < margin
+        touches |= is_end & (distance < along(half, near.position) + margin)
+        highest[at] = np.minimum(highest[at], np.where(touches, plane, np.inf).min(axis=0))
+        keep_nearest(nearest, at, near._replace(distance=near.distance + FAR * spanned[own]))
+    return nearest, highest
+
+
+def grade(course: Course, works: Works) -> None:
+    """Lay the bed and its banks. Under a bridge, only cut away what is in the way."""
+    cell, bench, slope = works.cell, course.get_column("bench"), np.abs(course.get_column("slope"))
+    top = course["z"] - compute_lift(cell) - np.abs(bench) * course["half"]
+    half_bed, tilt = course["half"] + QUAD_DIAGONAL * cell, course["tilt"] + bench
+    tops = np.where(course["span"] > 0, top - NO_FILL, top), top
+    slopes = (
+        np.maximum(_FILL_SLOPE, slope + _STEEPER_FILL),
+        np.maximum(_CUT_SLOPE, slope + _STEEPER_CUT),
+    )
+    near, floor, ceiling = compute_banks(works, course, half_bed, tops, slopes, tilt)
+    ground = works.undo_variants(near.distance / along(course["reach"], near.position))
+    works.shape_ground(cut_and_fill(ground, floor, ceiling))
+
+    bedded, highest = _find_bed(course, works, top, tilt)
+    has_bed = along(course["span"], bedded.position) < 0.5
+    on_bed = has_bed & (bedded.distance <= along(half_bed, bedded.position))
+    # Even an earlier road's bed gives way. Its surface has verges, which hide that.
+    too_high = (works.heights > highest) & (works.layers[PAD] < _PAD_SHOWS)
+    works.firm[too_high] = False
+    works.fix_ground(on_bed & np.isfinite(highest) | too_high, highest)
+    off_bed = np.minimum(bedded.distance, FAR) - along(course["half"], bedded.position)
+    works.mark_layer(ROAD, np.clip(0.75 - 0.3 * off_bed / cell, 0, 1) * has_bed)
+    works.clear_scatter(np.minimum(near.distance, FAR) - along(course["half"], near.position))

@@ -1,0 +1,172 @@
+"""How low and how high a road may be along its line, and the course that it has alone.
+
+The limits of cut, fill and bridges come before the grade. So a road that cannot be built is too
+steep, and still lies on the ground.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...geometry.drawn import fixed_heights
+from ...numerics.arrays import Array
+from ...numerics.polylines import (
+    along,
+    beside,
+    distances,
+    encloses,
+    greatest_near,
+    lefts,
+    runs,
+    split_rings,
+)
+from ...project.feature_settings import Feature, close_line
+from ..course import Course, make_course, select_kind
+from ..site import Site
+from ..works import QUAD_DIAGONAL
+from .design import Design, compute_lift, find_design
+from .profile import Profile, compute_rises, measure_curvature
+
+_ACROSS = np.linspace(-1, 1, 5)[:, None]
+"""Where the ground is probed, in half-widths."""
+_OVER_SEA = 0.1
+"""In widths: its least height above the sea's."""
+_USUAL_FILL = 0.6
+"""In widths: the deepest dip that it follows down."""
+_RAMP_SHARE = 0.5
+"""Of its grade, at which it may come down from a fixed height."""
+_FULL_BANK_WIDTHS, _BANK_EASING_WIDTHS = 15, 2.5
+"""The radius of a bend that takes most of `max_bank`, and the length over which that is eased."""
+_LEEWAY = 0.5
+"""Metres by which it may leave that ramp, to round it off."""
+_DRAWN_WIDTHS = 10
+"""Between fixed heights that are nearer than this, it runs as it was drawn."""
+_PAD_STEP = 2
+"""Metres within which a road that passes a pad comes to its level."""
+
+
+def fill_dips(line: Array, heights: Array, length: float) -> Array:
+    """Return the heights with every dip filled that is no longer than so many metres."""
+    stations = distances(line)
+    even = np.linspace(0, stations[-1], len(line))
+    reach = max(round(length / 2 / (even[1] + 1e-9)), 1)
+    wide = np.pad(np.interp(even, stations, heights), reach, "edge")
+    filled = -greatest_near(-greatest_near(wide, reach), reach)[reach:-reach]
+    return np.maximum(np.interp(stations, even, filled), heights)
+
+
+def _find_fixed(design: Design, line: Array, position: Array) -> Array:
+    """Return the heights that the user has fixed, and NaN elsewhere."""
+    feature = close_line(design.feature)
+    fixed, stations = fixed_heights(feature, position), distances(line)
+    if line[0] == line[-1]:
+        fixed[0] = fixed[-1] = np.fmax(fixed[0], fixed[-1])
+    # A curve's points may lie between the road's, and so close that their rounding would be bumps.
+    known, between = np.flatnonzero(np.isfinite(fixed)), along(feature.heights, position)
+    fixed[known] = np.where(np.isfinite(between[known]), between[known], fixed[known])
+    fixed[known[1:-1][np.diff(stations[known] // design.width)[:-1] == 0]] = np.nan
+    return fixed
+
+
+def _join_fixed(fixed: Array, stations: Array, width: float) -> Array:
+    """Return the heights as they were drawn, between fixed ones that are near; else NaN."""
+    if len(known := np.flatnonzero(np.isfinite(fixed))) < 2:
+        return fixed
+    is_near = np.pad(np.diff(stations[known]) < _DRAWN_WIDTHS * width, 1)
+    between = np.interp(stations, stations[known], fixed[known])
+    return np.where(is_near[np.searchsorted(stations[known], stations)], between, fixed)
+
+
+def _find_pad_levels(
+    line: Array, half: Array, ground: Array, earlier: Sequence[Course], cell: float
+) -> Array:
+    """Return the level of any pad that the road is on, or too near to leave; else NaN."""
+    levels, margin = np.full(len(line), np.nan), float(half.max()) + 2 * QUAD_DIAGONAL * cell
+    for pad in select_kind(earlier, "pad"):
+        rings = split_rings(pad.feature.line)
+        away = np.min([beside(line, ring, margin).distance for ring in rings], axis=0)
+        away[encloses(pad.feature.line, line)] = 0
+        for run in runs(np.isfinite(away)):
+            step = np.abs(ground[run] - pad["z"][0]).min()
+            if (away[run] < half[run] + cell).any() or step < _PAD_STEP:
+                levels[run] = pad["z"][0]
+    return levels
+
+
+def _compute_bank(design: Design, profile: Profile, position: Array) -> Array:
+    """Return its slope to the left: that of its curve's tilt, or else leaning into its bends."""
+    points = _BANK_EASING_WIDTHS * design.width / np.abs(np.diff(profile.line)).mean()
+    if (given := close_line(design.feature).spread("tilt")).any():
+        return profile.smooth(np.tan(np.radians(along(given, position))), points / 4)
+    sharpness = measure_curvature(profile.line) * _FULL_BANK_WIDTHS * design.width
+    return -design.max_tilt * profile.smooth(np.tanh(sharpness), points).clip(-1, 1)
+
+
+def _bound_by_ground(design: Design, line: Array, ground: Array, water: Array) -> Array:
+    """Return the lowest and the highest heights that cut, fill and bridges allow."""
+    floor = np.maximum(ground, water)
+    high = floor + design.max_fill
+    if design.feature["bridges"]:
+        over_gullies = fill_dips(line, floor, design.longest_bridge) + design.max_fill / 2
+        on_piers = fill_dips(line, floor, design.longest_span) + design.tallest_pier
+        high = np.maximum(high, np.minimum(over_gullies, on_piers))
+    return np.array([ground - design.max_cut, high])
+
+
+def trace_bounds(
+    feature: Feature, site: Site, earlier: Sequence[Course], line: Array, position: Array
+) -> Course:
+    """Return a course with all that its heights must keep to. `road.py` has its columns."""
+    design, lift, sea = find_design(feature), compute_lift(site.cell), site.world.sea
+    half = along(close_line(feature).widths, position) / 2
+    probed = half + 0.6 * site.cell
+    across, water = site.read_ground_and_water(line + probed * lefts(line) * _ACROSS)
+    natural, water = across[len(across) // 2], water.max(axis=0)
+    rises = compute_rises(line, half, site.cell, design.grade)
+    low, high = _bound_by_ground(design, line, natural, water) + lift
+    profile = Profile(line, natural, low, high, rises)
+
+    by_user = _find_fixed(design, line, position)
+    on_pad = _find_pad_levels(line, half, natural, earlier, site.cell) + lift
+    fixed = np.where(np.isfinite(on_pad), on_pad, by_user)
+    by_user = _join_fixed(by_user, distances(line), design.width)
+    ramp = replace(profile, rises=_RAMP_SHARE * rises)
+    raised = np.maximum(
+        ramp.lift(np.nan_to_num(by_user, nan=-np.inf)),
+        np.minimum(ramp.lift(np.nan_to_num(on_pad, nan=-np.inf)), natural + design.tallest_pier),
+    )
+    sunk = np.minimum(
+        ramp.lower(np.nan_to_num(by_user, nan=np.inf)),
+        np.maximum(ramp.lower(np.nan_to_num(on_pad, nan=np.inf)), low - design.max_cut),
+    )
+    given = (raised + _LEEWAY > high) | (sunk - _LEEWAY < low) | np.isfinite(fixed)
+    # From a low quay or shore, it gains its headroom only as fast as it may climb.
+    starts = np.nan_to_num(fixed, nan=np.inf)
+    for end in (end for end in (0, -1) if line[0] != line[-1] and water[end] == -np.inf):
+        starts[end] = natural[end] + lift if np.isnan(fixed[end]) else fixed[end]
+    over_water = water + design.over_water * (1 if feature["bridges"] else 0.5)
+    dry = np.minimum(np.maximum(over_water, sea + _OVER_SEA * design.width), profile.lower(starts))
+    low = np.maximum(
+        np.minimum(low, sunk - _LEEWAY), np.maximum(dry, np.maximum(water, sea) + lift)
+    )
+    high = np.maximum(np.maximum(high, raised + _LEEWAY), low)
+    low, high = (np.where(np.isfinite(fixed), fixed, each) for each in (low, high))
+
+    bank, is_wet = _compute_bank(design, profile, position), water > -np.inf
+    # It would rather fill or bridge a gully than cut down both of its rims.
+    filled = fill_dips(line, natural, design.longest_span) - _USUAL_FILL * design.width
+    wanted = np.maximum(natural, filled) + lift
+    columns = {
+        "ground": site.base.read_ground(line),
+        "natural": natural,
+        "wanted": np.where(np.isfinite(by_user), by_user, wanted.clip(low, high)),
+        "slope": profile.smooth((across[-1] - across[0]) / (2 * probed), 1),
+        "wet": is_wet,
+        "given": given,
+        "bank": bank * (1 - profile.smooth(1.0 * greatest_near(np.isfinite(on_pad), 15), 6)),
+        "low": low,
+        "high": high,
+        "rise": np.append(rises, 0),
+    }
+    return make_course(feature, line, half=half, position=position, **columns)

@@ -1,0 +1,83 @@
+"""What bridges of every make have in common: where they, their piers and their railings stand."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ...numerics.arrays import Array
+from ...numerics.polylines import greatest_near, runs
+from ..course import Course
+from ..nearness import find_places_beside
+from .axis import Axis, find_underfoot
+from .design import find_design
+
+_FOOTING, _LEAST_FOOTING = 2.0, 6
+"""A foundation's depth in widths, and in metres. It need not follow ground that is eroded later."""
+_PIER_TO_ROAD, _UNDERPASS = 0.6, 0.4
+"""In widths. A pier keeps this clear of a road that is at least that much lower."""
+_SAME_EDGE = 0.085
+"""The widths within which its edge counts as lying on another road."""
+
+
+def get_natural(axis: Axis) -> Array:
+    return axis.columns.get("natural", axis.columns["ground"])
+
+
+def _find_edges(axis: Axis, stations: Array, out: float) -> tuple[Array, Array]:
+    """Return the places `out` widths beyond the right and the left edge, and the edges' heights."""
+    half, sides = axis.interpolate("half", stations)[:, None], np.array([-1, 1])
+    places = axis.find_places(stations[:, None], sides * (half + out * axis.width))
+    return places, axis.find_heights(stations[:, None], sides * half)
+
+
+def list_bridges(axis: Axis, earlier: Sequence[Course]) -> list[slice]:
+    """Return the runs of points on bridges. Where it runs on an earlier road, it shares that one's."""
+    if not (marked := axis.columns["bridge"] > 0).any():
+        return []
+    shared, at = np.zeros_like(marked), greatest_near(marked, 1)
+    edges = _find_edges(axis, axis.stations[at], 0)
+    shared[at] = np.isfinite(find_underfoot(earlier, *edges, _SAME_EDGE * axis.width).lowest).all(1)
+    return [run for run in runs(marked & greatest_near(~shared, 1)) if run.stop - run.start > 1]
+
+
+def find_foot(axis: Axis, run: slice, others: Sequence[Course]) -> float:
+    """Return the height of a bridge's foundations."""
+    depth = max((each.feature["depth"] for each in others if each.kind == "river"), default=0)
+    lowest = min(get_natural(axis)[run].min(), axis.columns["z"][run].min())
+    return float(lowest - depth - max(_FOOTING * axis.width, _LEAST_FOOTING))
+
+
+def place_piers(
+    axis: Axis, start: float, end: float, apart: float, others: Sequence[Course]
+) -> Array:
+    """Return the stations of a span's ends and piers. None stands on a road, or deep in a gorge."""
+    stations = np.linspace(start, end, max(round((end - start) / apart), 1) + 1)
+    if len(piers := stations[1:-1]) == 0:
+        return stations
+    z, free = axis.interpolate("z", piers), np.ones(len(stations), bool)
+    if "natural" in axis.columns:
+        is_exempt = axis.interpolate("given", piers) + axis.interpolate("wet", piers) > 0
+        tallest = find_design(axis.course.feature).tallest_pier + axis.width / 2
+        free[1:-1] = is_exempt | (z - axis.interpolate("natural", piers) < tallest)
+    places = axis.find_places(piers, 0 * piers)
+    for road in (each for each in (*others, axis.course) if each.kind == "road"):
+        # Only its low parts, or a road would find nothing under its own bridge but that.
+        for run in runs(road["z"] < z.min() - _UNDERPASS * axis.width):
+            lower = [road.select_points(run)] if run.stop - run.start > 1 else []
+            for _, at, _ in find_places_beside(places, lower, _PIER_TO_ROAD * axis.width):
+                free[at + 1] = False
+    return stations[free]
+
+
+def list_railings(
+    axis: Axis, stretches: Sequence[slice], others: Sequence[Course]
+) -> Iterator[tuple[int, list[Array]]]:
+    """Yield each side, with the stations of its railings. They break off where another road joins."""
+    decks = [axis.subdivide(*axis.stations[run][[0, -1]].tolist()) for run in stretches]
+    edges = _find_edges(axis, np.concatenate(decks), _SAME_EDGE)
+    roads = [each for each in others if each.kind == "road"]
+    are_free = np.isinf(find_underfoot(roads, *edges, 0).lowest)
+    for side, free in zip((-1, 1), are_free.T, strict=True):
+        parts = zip(decks, np.split(free, np.cumsum(list(map(len, decks)))[:-1]), strict=True)
+        if unbroken := [d[r] for d, marks in parts for r in runs(marks) if r.stop - r.start > 1]:
+            yield side, unbroken

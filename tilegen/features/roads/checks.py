@@ -1,0 +1,115 @@
+"""Measuring a road's promise on the finished ground."""
+
+import numpy as np
+
+from ...numerics.arrays import Array
+from ...numerics.polylines import distances, greatest_near, lefts, runs
+from ...query.terrain import Terrain
+from ..contract import Verdict, measure_ground, measure_water, report_fault
+from ..course import Course
+from .bounds import fill_dips
+from .design import compute_lift, find_design
+from .laying import OVERFILL
+
+_MOST_BURIED = 0.1
+"""In lifts: how far the ground may be over the surface."""
+_MOST_HANGING, _HANGING_PER_CELL = 0.45, 0.05
+"""Metres by which its middle may be over the ground, and more for each metre of a quad."""
+_PIER_SLACK = 3
+"""Metres, for the ground under a bridge, which variants and erosion may lower."""
+_ACROSS = np.linspace(-1, 1, 5)[:, None]
+"""Where the ground is probed, in half-widths."""
+_CROWDED = "Widen its bends, or move what crosses it"
+
+
+def _advise_on_grade(course: Course, index: int | np.intp) -> str:
+    feature, is_fixed = course.feature, np.isfinite(course.feature.heights)
+    if greatest_near(course.get_column("given"), 10)[index]:
+        what = "its fixed heights" if is_fixed.any() else "the level of its pad"
+        return f"Raise max_grade, or give it more room to reach {what}"
+    if greatest_near(course.get_column("asked") != 0, 10)[index]:
+        return "Raise max_grade, or give it more room from the road that it meets"
+    if feature["route"] == "auto":
+        return "Raise max_grade or max_cut, or move its points to gentler ground"
+    return 'Raise max_grade or max_cut, lead it across the slope, or set its route to "auto"'
+
+
+def _check_ends(course: Course, terrain: Terrain, height: Array) -> Verdict | None:
+    """Return the verdict on an end that is on a bridge, unless it was fixed there or leads on."""
+    (west, south, _), (east, north, _) = terrain.bounds
+    position, points = course["position"], len(course.feature.points)
+    for end, own in (0, 0), (-1, points - 1):
+        x, y = course.line[end].real, course.line[end].imag
+        leads_on = min(x - west, east - x, y - south, north - y) < terrain.cell_size
+        leads_on |= course.is_loop or position[end] != own or course.get_column("asked")[end] != 0
+        is_free = not leads_on and not course.get_column("given")[end]
+        if is_free and np.isnan(course.feature.heights[end]) and height[end] > 0.5:
+            fault = f"It ends {height[end]:.1f} m over the ground"
+            if course["span"][end]:
+                return report_fault(course, end, fault, "End it on dry land, or fix its height")
+            return report_fault(course, end, fault, _CROWDED, True)
+    return None
+
+
+def _check_works(course: Course, ground: Array, water: Array) -> Verdict | None:
+    """Return the verdict on a cutting, an embankment or a bridge that is greater than allowed."""
+    design, bridge = find_design(course.feature), course["bridge"] > 0
+    if "natural" not in course.columns:  # it was laid before there were such limits
+        return None
+    is_free, works = course["given"] == 0, ground - course["natural"]
+    floor = fill_dips(course.line, np.fmax(ground, water), design.longest_span)
+    is_bedded, slack = is_free & ~bridge, 2 * OVERFILL + _MOST_HANGING
+    for values, allowed, fault, remedy in (
+        (-works * is_bedded, design.max_cut + slack, "It cuts {:.1f} m deep", "Raise max_cut"),
+        (
+            works * (is_bedded & (course["wet"] == 0)),
+            design.max_fill + slack,
+            "It is on {:.1f} m of fill",
+            "Raise max_fill",
+        ),
+        (
+            (course["z"] - floor) * (is_free & bridge),
+            max(design.tallest_pier, design.max_fill) + _PIER_SLACK,
+            "Its piers are {:.0f} m high",
+            "Fix its height there if you want that",
+        ),
+    ):
+        if values.max() > allowed:
+            remedy += ", or move what crosses it"
+            return report_fault(course, values.argmax(), fault.format(values.max()), remedy, True)
+    return None
+
+
+def check(course: Course, terrain: Terrain) -> Verdict:
+    """Check that it is dry, keeps its grade, and lies on the ground but for its bridges."""
+    line, z, limit = course.line, course["z"], course.feature["max_grade"]
+    lift, bridge = compute_lift(terrain.cell_size), course["bridge"] > 0
+    offsets, stations = course["half"] * _ACROSS, distances(line)
+    gap = z + course["tilt"] * offsets - measure_ground(terrain, line + lefts(line) * offsets)
+    height, water = gap[len(gap) // 2], measure_water(terrain, line)
+    if (flooded := water >= z).any():
+        is_fixed = course.get_column("given")[flooded].any()
+        remedy = "Raise its fixed heights" if is_fixed else "Lead it round, or let that water out"
+        return report_fault(course, flooded.argmax(), "It is under water", remedy)
+    grades = 100 * np.abs(np.diff(z)) / np.maximum(np.diff(stations), 0.05)
+    if grades.max() > limit:
+        fault, remedy = (
+            f"It climbs at {grades.max():.1f}%",
+            _advise_on_grade(course, grades.argmax()),
+        )
+        return report_fault(course, grades.argmax(), fault, remedy)
+    most_hanging = _MOST_HANGING + lift + _HANGING_PER_CELL * terrain.cell_size
+    for values, allowed, fault in (
+        (-np.fmin.reduce(gap), _MOST_BURIED * lift, "The ground is {:.2f} m over it"),
+        (height * ~bridge, most_hanging, "It hangs {:.2f} m over the ground"),
+    ):
+        if values.max() > allowed:
+            return report_fault(course, values.argmax(), fault.format(values.max()), _CROWDED, True)
+    if broken := _check_ends(course, terrain, height - lift) or _check_works(
+        course, z - height, water
+    ):
+        return broken
+    count = len(runs(bridge)) - bool(course.is_loop and bridge[0] and not bridge.all())
+    bridges = {0: "", 1: ", with a bridge"}.get(count, f", with {count} bridges")
+    report = f"{stations[-1]:,.0f} m long and at most {grades.max():.1f}% steep{bridges}"
+    return Verdict("road", True, report)

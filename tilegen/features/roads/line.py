@@ -1,0 +1,128 @@
+"""A road's line seen from above: as it was drawn, or routed between its points."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...geometry.drawn import Traced, flipped, own_flip, traced
+from ...numerics.arrays import Array, smoothstep
+from ...numerics.polylines import (
+    along,
+    beside,
+    distances,
+    mitres,
+    runs,
+    smoothed,
+    smoothed_round,
+    spaced,
+)
+from ...project.feature_settings import Feature, close_line
+from ...steps import Steps
+from ..course import STORED_DECIMALS, Course, enclose_line
+from ..site import Site
+from .design import Design, find_design
+from .routing import Effort, find_route
+from .survey import make_survey, select_shareable
+
+EFFORTS = (
+    Effort(250, 500_000, 1.35, 1),
+    Effort(900, 900_000, 1.35, 0.7),
+    Effort(2000, 900_000, 2.5, 0.5),
+)
+"""Each is tried if the last gave no road that can be built."""
+_DETOURS = 0.45, 0.7, 1.2
+"""How far each search reaches beyond a leg's two ends, as a share of the distance between them."""
+_MERGE_REACH = 2
+"""The radii within which a road that runs along another is laid onto it."""
+_LONGEST_STEP = 3
+"""Metres. Fewer points would show as corners at speed."""
+
+
+def _compute_step(feature: Feature, cell: float) -> float:
+    """Return the most metres between two points of the road's course."""
+    width = float(feature.widths.min())
+    return max(min(width / 2, _LONGEST_STEP), width / 8, cell / 4)
+
+
+def _round_corners(line: Array, step: float, rounding: float) -> Traced:
+    if line[0] != line[-1] or len(line) < 4:
+        return traced(line, step, rounding)
+    points, index = traced(line, step, 0)
+    # Smoothing draws a ring in, so it is smoothed once more to see by how much.
+    deviation = min(rounding / step, len(points) / 16)
+    once = smoothed_round(points, deviation)
+    return Traced(2 * once - smoothed_round(once, deviation), index)
+
+
+def _merge_onto(line: Array, other: Array, reach: float, step: float) -> Array:
+    """Return the line eased onto another, wherever it stays within reach of that for a while."""
+    near, shift, ease = beside(line, other, reach), np.zeros_like(line), max(round(reach / step), 1)
+    for run in runs(np.isfinite(near.distance)):
+        # The other's hairpin may come near with both of its legs.
+        if run.stop - run.start > 4 * ease and np.abs(np.diff(near.position[run])).max() < 2 * ease:
+            index = np.arange(run.start, run.stop)
+            inward = np.minimum(index - run.start, run.stop - 1 - index) / (1.5 * ease)
+            onto = along(other, smoothed(near.position[run], 2)) - line[run]
+            shift[run] = onto * smoothstep(0, 1, inward)
+    return line + shift
+
+
+def _route_legs(
+    design: Design, site: Site, earlier: Sequence[Course], radius: float, attempt: int
+) -> Steps[Traced]:
+    """Route from each of the feature's points to the next."""
+    points = site.clip(close_line(design.feature).line)
+    legs, positions = [points[:1]], [np.zeros(1)]
+    # It passes each inner point on one heading, so that two legs meet with no corner.
+    headings = np.exp(1j * np.angle(-1j * mitres(points)))
+    headings[[0, -1]] *= points[0] == points[-1]
+    # If it is its own mirror image, only its first half is routed.
+    flip, last = own_flip(site.world, points), len(points) - 1
+    if flip and last % 2:  # that half ends in the middle of a leg
+        points[last // 2 + 1] = points[last // 2 : last // 2 + 2].mean()
+        direction = points[last // 2 + 1] - points[last // 2]
+        headings[last // 2 + 1] = direction / (abs(direction) + 1e-9)
+    for n in range((last + 1) // 2 if flip else last):
+        ends = points[n : n + 2]
+        # A great rise needs more room, for hairpins.
+        length = max(abs(ends[1] - ends[0]), 0.4 * np.ptp(site.read_ground(ends)) / design.grade)
+        box = enclose_line(ends, max(_DETOURS[attempt] * length, 8 * radius))
+        survey = make_survey(design, site, earlier, box)
+        turns, effort = headings[n : n + 2], EFFORTS[attempt]
+        leg = yield from find_route(survey, design, radius, ends, turns, effort)
+        legs.append(leg[1:])
+        positions.append(n + distances(leg)[1:] / (distances(leg)[-1] + 1e-9))
+    if flip:
+        legs.append(flipped(site.world, np.concatenate(legs)[-2::-1], flip))
+        positions[-1] = positions[-1] - last % 2 * (positions[-1] - last // 2) / 2
+        positions.append(last - np.concatenate(positions)[-2::-1])
+    return Traced(np.concatenate(legs), np.concatenate(positions))
+
+
+def _find_route(
+    design: Design, site: Site, earlier: Sequence[Course], attempt: int
+) -> Steps[Traced]:
+    step, radius = _compute_step(design.feature, site.cell), design.compute_half_bed(site.cell)
+    radius = max(radius, design.surface.stiffness * design.width / 1.5)
+    routed = yield from _route_legs(design, site, earlier, radius, attempt)
+    even = spaced(routed.line, step)
+    line, index = _round_corners(along(routed.line, even), step, 0.3 * radius)
+    for road in select_shareable(design, earlier):
+        line = _merge_onto(line, road.line, _MERGE_REACH * radius, step)
+    index, even = along(even, index), spaced(line, step)
+    return Traced(along(line, even), along(routed.position, along(index, even)))
+
+
+def find_line(
+    feature: Feature, site: Site, earlier: Sequence[Course], attempt: int
+) -> Steps[Traced]:
+    """Return points close together along the road, with its corners rounded.
+
+    An automatic route is looked for with one of the `EFFORTS`.
+    """
+    if feature["route"] == "auto" and site.contains(feature.line).any():
+        line, position = yield from _find_route(find_design(feature), site, earlier, attempt)
+    else:
+        step, rounding = _compute_step(feature, site.cell), float(feature.widths.min())
+        line, position = _round_corners(close_line(feature).line, step, rounding)
+    return Traced(line.round(STORED_DECIMALS), position.round(STORED_DECIMALS))

@@ -1,0 +1,151 @@
+"""Where a road comes to an earlier one or back to itself, and whether it meets or passes over."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+from weakref import ref
+
+import numpy as np
+
+from ...memo import OwnedMemo
+from ...numerics.arrays import Array
+from ...numerics.polylines import Beside, along, beside, distances, runs
+from ..course import Course
+from ..nearness import find_own_returns, find_places_beside
+from ..works import QUAD_DIAGONAL
+from .design import find_design
+
+_RAISED_FROM = 0.7
+"""A road that alone has this share of the height that it needs is raised to pass over another."""
+_SPARE_POINTS = 3
+_SHORTEST_LOOP = 6
+"""In half-widths of the bed. A road that is back sooner has only made a hairpin."""
+
+
+class Meeting(NamedTuple):
+    """A run of a later road's points beside a part of an earlier road, which may be itself."""
+
+    run: slice
+    major: str
+    part: Array
+    """The indices of its points, which may run on round a loop."""
+    near: Beside
+    """Where the run lies beside that part."""
+    above: float
+    """The metres by which the later one is the higher if one passes over, and else 0."""
+    touches: Array
+    """A mask of the run's points at which the two surfaces overlap."""
+
+    @property
+    def indices(self) -> Array:
+        """The earlier road's nearest point to each of the run's."""
+        return self.part[np.rint(self.near.position).astype(int)]
+
+
+_MEETINGS = OwnedMemo[list[Meeting]]()
+
+
+def get_alone(road: Course) -> Array:
+    """Return the heights that a road has alone. One from an earlier release has only its own."""
+    return road.columns.get("alone", road["z"])
+
+
+def compute_separation(upper: Course, lower: Course) -> float:
+    """Return the metres by which one road's surface must be over another's, to pass it."""
+    return find_design(lower.feature).headroom + find_design(upper.feature).deck
+
+
+def compute_margin(road: Course, cell: float) -> float:
+    """Return the metres beyond another road's edge within which this one's bed would disturb it."""
+    return float(road["half"].max()) + (QUAD_DIAGONAL + 0.75) * cell
+
+
+def widen_run(road: Course, at: Array, spare: int) -> Array:
+    """Return the indices from a few before some of a road's points to a few after them."""
+    last = len(road.line) - 1
+    if not road.is_loop:
+        return np.arange(max(at.min() - spare, 0), min(at.max() + spare, last) + 1)
+    at = np.unwrap(at, period=last).astype(int)
+    spare = min(spare, max((last - np.ptp(at) - 1) // 2, 0))
+    return np.arange(at.min() - spare, at.max() + spare + 1) % last
+
+
+def _may_pass(road: Course, at: Array) -> bool:
+    """Return whether a road goes on from both sides of these points."""
+    return road.is_loop or bool(at.min() > 0 and at.max() < len(road.line) - 1)
+
+
+def _describe(road: Course, run: slice, other: Course, at: Array, cell: float) -> Meeting | None:
+    """Return how a run meets another road, by whose points `at` it lies. None if they need not."""
+    reach = compute_margin(road, cell) + 2 * float(other["half"].max())
+    spare = _SPARE_POINTS + round(reach / (np.abs(np.diff(other.line)).mean() + 1e-9))
+    part = widen_run(other, at, spare)
+    near = beside(road.line[run], other.line[part], 2 * reach)
+    touches = near.distance < road["half"][run] + along(other["half"][part], near.position)
+    closest = int(near.distance.argmin())
+    above = get_alone(road)[run] - along(get_alone(other)[part], near.position)
+    meeting = Meeting(run, other.feature.name, part, near, 0, touches)
+    upper, lower = (road, other) if above[closest] > 0 else (other, road)
+    if abs(above[closest]) < _RAISED_FROM * compute_separation(upper, lower):
+        return meeting if touches.any() or other is not road else None
+    if not touches.any():
+        return None
+    own = np.arange(run.start, run.stop)[touches] if upper is road else meeting.indices[touches]
+    is_high = abs(above[closest]) > 2 * compute_separation(upper, lower)
+    passes = _may_pass(road, np.arange(run.start, run.stop)[touches])
+    passes &= _may_pass(other, meeting.indices[touches])
+    is_spanned = upper.get_column("span")[own].all()
+    if upper.feature["bridges"] and (passes or (is_high and is_spanned)):
+        return meeting._replace(above=float(above[closest]))
+    return meeting
+
+
+def _split_into_runs(
+    at: Array, theirs: Array, count: int, other: Course
+) -> Iterator[tuple[slice, Array]]:
+    """Yield each run of the points `at`, with the other road's. It ends where those jump."""
+    beside_it = np.full(count, -1)
+    beside_it[at] = theirs
+    for run in runs(beside_it >= 0):
+        steps = np.abs(np.diff(own := beside_it[run]))
+        steps = np.minimum(steps, len(other.line) - steps) if other.is_loop else steps
+        jumps = 1 + np.flatnonzero(steps > 10 * _SPARE_POINTS)
+        for start, stop in zip([0, *jumps], [*jumps, len(own)], strict=True):
+            yield slice(run.start + start, run.start + stop), own[start:stop]
+
+
+def _find_meetings(road: Course, earlier: Sequence[Course], cell: float) -> list[Meeting]:
+    margin, stations = compute_margin(road, cell), distances(road.line)
+    contacts = [
+        (other, at, np.rint(near.position).astype(int))
+        for other, at, near in find_places_beside(road.line, earlier, margin)
+    ]
+    later, before = find_own_returns(road, margin)
+    is_far = stations[later] - stations[before] > _SHORTEST_LOOP * margin / 1.5
+    contacts.append((road, later[is_far], before[is_far]))
+    found = (
+        _describe(road, run, other, own, cell)
+        for other, at, theirs in contacts
+        for run, own in _split_into_runs(at, theirs, len(road.line), other)
+    )
+    return [each for each in found if each]
+
+
+def find_meetings(road: Course, earlier: Sequence[Course], cell: float) -> list[Meeting]:
+    """Return a road's meetings with these earlier ones, in their order, and then with itself."""
+    inputs = [*map(ref, earlier)], cell
+    return _MEETINGS.recall(road, inputs, partial(_find_meetings, road, earlier, cell))
+
+
+def measure_undercut(road: Course, others: Sequence[Course], margin: float) -> Array:
+    """Return how far under each point another road or leg lies, within `margin` of that one's edge.
+
+    Its bed then takes away the ground on which this one would lie.
+    """
+    z, drop = road["z"], np.zeros(len(road.line))
+    later, before = find_own_returns(road, margin)
+    for upper, lower in (later, before), (before, later):
+        np.maximum.at(drop, upper, z[upper] - z[lower])
+    for other, at, near in find_places_beside(road.line, others, margin):
+        drop[at] = np.maximum(drop[at], z[at] - along(other["z"], near.position))
+    return drop * (road["span"] == 0)

@@ -1,0 +1,94 @@
+"""What features do to scattered items: roads keep them clear, and rows add their own."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+import numpy as np
+
+from ..geometry.tile_rect import TileRect
+from ..look.channels import CLEARANCE
+from ..maps.world import World
+from ..numerics.arrays import Array, TileKey, key_mask
+from ..numerics.filters import bilinear_at
+from ..numerics.polylines import along
+from ..scatter.habitat import Habitat
+from ..scatter.placing import Models, joined
+from .course import Course, enclose_line, select_kind, select_touching
+from .footprints import find_course_tiles
+from .meshes import list_rows
+from .nearness import find_places_beside
+from .rows.items import place_row_items
+from .rows.lines import Row
+
+_SORTING_METRES = 32
+PlantedRows = Sequence[tuple[Row, list[Course]]]
+
+
+def list_planted_rows(
+    world: World, courses: Mapping[str, Course], keys: Iterable[TileKey]
+) -> PlantedRows:
+    """Return the rows that may have items on these tiles, with the courses that are in their way."""
+    keys, planted = (
+        set(keys),
+        (each for each in list_rows(courses.values()) if not each[0].is_built),
+    )
+    return [each for each in planted if keys & find_course_tiles(world, courses[each[0].name])]
+
+
+def _measure_reach(items: Array, models: Iterable[Models]) -> Array:
+    """Return how far each item reaches from its place, seen from above, as it leans."""
+    extents = {n: e for each in models for n, e in zip(each.numbers, each.extents, strict=True)}
+    sizes = np.zeros((max(extents) + 1, 2))
+    sizes[list(extents)] = [(each.radius, each.height) for each in extents.values()]
+    radius, height = sizes[items["model"]].T
+    lean = np.sqrt(1 - np.square(np.cos(items["rotation"][:, :2]).prod(axis=1)))
+    return items["size"] * (radius + height * lean)
+
+
+def clear_roads(
+    items: Array, courses: Iterable[Course], habitat: Habitat, models: Iterable[Models]
+) -> Array:
+    """Return the items of which no part reaches within a road's clearance."""
+    roads, size = select_kind(courses, "road"), habitat.tile_size
+    if not (roads and len(items)):
+        return items
+    reach, places = _measure_reach(items, models), items["place"] @ (size, -1j * size)
+    widest = max(each.feature["clearance"] for each in roads)
+    # The ground knows which of them are near any feature, but only so far.
+    is_near = habitat.at(habitat.cleared, items["place"]) > 0
+    at = np.flatnonzero(is_near | (reach + widest > CLEARANCE - habitat.cell))
+    if not len(at):
+        return items
+    at = at[np.lexsort((places[at].real, places[at].imag // _SORTING_METRES))]
+    margin, is_clear = float(reach[at].max() + widest), np.ones(len(items), bool)
+    roads = select_touching(roads, enclose_line(places[at], margin))
+    for road, own, near in find_places_beside(places[at], roads, margin):
+        room = near.distance - along(road["half"], near.position) - road.feature["clearance"]
+        is_clear[at[own]] &= room > reach[at[own]]
+    return items.compress(is_clear)
+
+
+def plant_rows(
+    world: World,
+    rows: PlantedRows,
+    models: Mapping[Row, Models],
+    rect: TileRect,
+    heights: Array,
+    keys: Collection[TileKey],
+) -> Array:
+    """Return the rows' items on these tiles. `heights` cover a rectangle round them."""
+    size = world.settings.tile_size
+
+    def measure(places: Array) -> Array:
+        x, y = places.real / size - rect.x, -places.imag / size - rect.y
+        return bilinear_at(heights, x * rect.resolution, y * rect.resolution)
+
+    items = joined(
+        [
+            place_row_items(world, *each, models[each[0]], measure)
+            for each in rows
+            if each[0] in models
+        ]
+    )
+    items = items.compress(((items["place"] >= 0) & (items["place"] < world.extent)).all(axis=1))
+    x, y = items["place"].astype(int).T
+    return items.compress(key_mask(keys, world.level.shape)[y, x])
