@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numpy.lib.stride_tricks import sliding_window_view
 from samples import load
 
 from tilegen.geometry.tile_rect import TileRect
@@ -14,12 +15,21 @@ from tilegen.land.drainage.envelope import find_whole_envelope
 from tilegen.land.drainage.grids import make_carving_grid, refine_relief
 from tilegen.land.drainage.paths import Paths
 from tilegen.numerics.arrays import saturated
-from tilegen.numerics.filters import blur, cones
+from tilegen.numerics.filters import blur, cones, grow
 from tilegen.numerics.noise import fractal
 from tilegen.numerics.sample_grid import SampleGrid
 from tilegen.numerics.splines import spline
 from tilegen.project.project_file import PRESETS
 from tilegen.steps import finish
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 9), (700, 400)])
+@pytest.mark.parametrize("rings", [0, 1, 2, 5])
+def test_growing_gives_the_greatest_value_in_a_square(shape, rings):
+    numbers = np.random.default_rng(0).normal(size=shape)
+    for values in (numbers, numbers.astype(np.float32).T, numbers > 2):
+        squares = sliding_window_view(np.pad(values, rings, "edge"), (2 * rings + 1,) * 2)
+        np.testing.assert_array_equal(grow(values, rings), squares.max(axis=(2, 3)), strict=True)
 
 
 @pytest.mark.parametrize("deviation", [0.7, 1.5, 3, 6, 14, 25])

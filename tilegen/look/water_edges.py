@@ -8,7 +8,7 @@ import numpy as np
 
 from ..land.landscape import Water
 from ..maps.world import World
-from ..numerics.arrays import Array
+from ..numerics.arrays import Array, marked_cells
 from ..numerics.filters import find_lowest_beside, grow
 
 TUCKED = 0.02
@@ -26,7 +26,7 @@ def _carried_on(level: Array, wet: Array, ring: Array) -> Array:
     A sloping river thus stays level across, where copying a neighbour's level would give its edge
     teeth. The fit is by weighted least squares, and is kept within the levels that it was given.
     """
-    row, column = np.nonzero(ring)
+    row, column = marked_cells(ring)
     at = row[:, None] + _STEPS[:, 0] + _REACH, column[:, None] + _STEPS[:, 1] + _REACH
     near, known = np.pad(level, _REACH)[at].astype(float), np.pad(wet, _REACH)[at]
     weights = known * _NEARNESS

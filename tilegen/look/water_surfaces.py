@@ -9,7 +9,7 @@ from ..geometry.tile_rect import TileRect
 from ..geometry.triangles import halves, ring_quads
 from ..land.landscape import Land
 from ..maps.world import World
-from ..numerics.arrays import Array, smoothstep, transformed
+from ..numerics.arrays import Array, marked_cells, smoothstep, transformed
 from ..numerics.filters import bilinear, bilinear_at
 from ..project.colors import linear
 from ..query.terrain import Terrain, add_water
@@ -117,14 +117,13 @@ def _whole_quads(marked: Array) -> Array:
 
 def _sheet(x: Array, y: Array, surface: Array, ground: Array, quads: Array) -> WaterSurface:
     """Return a surface of the marked quads of a grid."""
-    rows, columns = np.nonzero(quads)
+    rows, columns = marked_cells(quads)
     corners = (rows * len(x) + columns)[:, None] + [0, len(x), len(x) + 1, 1]
-    used = np.zeros(surface.size, bool)
-    used[corners] = True
-    row, column = np.divmod(np.flatnonzero(used), len(x))
+    used, numbers = np.unique(corners, return_inverse=True)
+    row, column = np.divmod(used, len(x))
     points = np.stack([x[column], -y[row], surface[row, column]], axis=-1)
     depth = surface[row, column] - ground[row, column]
-    return WaterSurface(points, (np.cumsum(used) - 1)[corners], depth)
+    return WaterSurface(points, numbers.reshape(-1, 4), depth)
 
 
 def sea_grid(world: World, part: TileRect | None = None) -> TileRect:

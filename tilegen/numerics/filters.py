@@ -4,12 +4,15 @@ import math
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from .arrays import Array, for_strips
+from .arrays import Array, for_strips, strips
 from .splines import spline
 
 _WIDEST_ON_EVERY_CELL = 6.0
 """Blurs with a larger standard deviation, in cells, run on a coarser grid."""
+_GROWN_BYTES = 250_000
+"""How much of a grid is dilated at once, so that it stays in the processor's cache."""
 
 
 def padded(values: Array, width: int) -> Array:
@@ -28,11 +31,21 @@ def padded(values: Array, width: int) -> Array:
 
 def grow(values: Array, rings: int = 1) -> Array:
     """Dilate: return the greatest value within `rings` cells of each cell, diagonals included."""
-    for _ in range(rings):
-        wider = padded(values, 1)
-        rows = np.maximum(np.maximum(wider[:-2], wider[2:]), wider[1:-1])
-        values = np.maximum(np.maximum(rows[:, :-2], rows[:, 2:]), rows[:, 1:-1])
-    return values
+    if rings < 1:
+        return values
+    result, width = np.empty(values.shape, values.dtype), values.shape[1] + 2 * rings
+    for rows in strips(values.shape, max(_GROWN_BYTES // values.itemsize, 8 * rings * width)):
+        part = result[rows]
+        flat = _padded_strip(values, rows.start, len(part), rings, values.dtype).ravel()
+        for row in (width, 1):
+            # Each pass doubles the run of cells that a value is the greatest of.
+            run = 1
+            while step := min(run, 2 * rings + 1 - run):
+                flat, run = np.maximum(flat[: -step * row], flat[step * row :]), run + step
+        part[...] = np.ndarray(
+            part.shape, flat.dtype, flat, 0, (flat.itemsize * width, flat.itemsize)
+        )
+    return result
 
 
 def find_lowest_beside(values: Array, marked: Array) -> Array:
@@ -109,7 +122,7 @@ def blur(values: Array, deviation: float) -> Array:
     def blur_strip(rows: slice) -> None:
         part, top = result[rows], rows.start
         # numpy is fastest on flat arrays, where one row down is an offset of `width`.
-        flat = _padded_strip(values, top, len(part), reach).ravel()
+        flat = _padded_strip(values, top, len(part), reach, np.float32).ravel()
         for row in (width, 1):
             for stride, middle in passes:
                 flat = _averaged(flat, stride * row, middle)
@@ -120,8 +133,8 @@ def blur(values: Array, deviation: float) -> Array:
     return result
 
 
-def _padded_strip(values: Array, top: int, rows: int, width: int) -> Array:
-    strip = np.empty((rows + 2 * width, values.shape[1] + 2 * width), np.float32)
+def _padded_strip(values: Array, top: int, rows: int, width: int, dtype: DTypeLike) -> Array:
+    strip = np.empty((rows + 2 * width, values.shape[1] + 2 * width), dtype)
     own, start = values[max(top - width, 0) : top + rows + width], max(width - top, 0)
     inner = strip[start : start + len(own)]
     inner[:, width:-width], inner[:, :width], inner[:, -width:] = own, own[:, :1], own[:, -1:]

@@ -5,6 +5,7 @@ none to outlive the code that it called. No job may use bpy. Callers split their
 way on any machine, so results are the same to the bit on any number of threads.
 """
 
+import math
 import os
 import threading
 import time
@@ -24,6 +25,7 @@ THREADS = "TILEGEN_THREADS"
 """The environment variable that limits them."""
 _MOST_THREADS = 8  # more would mostly wait for Python's lock, and each takes memory
 _STEP_SECONDS = 0.07  # after which parts stop at their next step, so that Esc is heard
+_MOST_PARTS = 2  # at once in `step_together`. Each needs tens of megabytes.
 _LEAST_CELLS = 100_000
 _own = threading.local()
 
@@ -36,16 +38,18 @@ def count_threads() -> int:
     return max(int(given), 1) if given.isdecimal() else min(os.cpu_count() or 1, _MOST_THREADS)
 
 
-def map_threads(work: Callable[[T], U], items: Iterable[T]) -> list[U]:
+def map_threads(work: Callable[[T], U], items: Iterable[T], most: float = math.inf) -> list[U]:
     """Return the result of the work for each item, in their order. Put the longest first."""
     waiting = deque(enumerate(items))
-    if (threads := min(count_threads(), len(waiting))) < 2:
+    if (threads := int(min(count_threads(), len(waiting), most))) < 2:
         return [work(item) for _, item in waiting]
     results: list[Any] = [None] * len(waiting)
 
-    def take_items() -> None:
+    def take_items(*taken: tuple[int, T]) -> None:
         _own.is_busy = True
         try:
+            for number, item in taken:
+                results[number] = work(item)
             while True:
                 try:
                     number, item = waiting.popleft()
@@ -56,17 +60,15 @@ def map_threads(work: Callable[[T], U], items: Iterable[T]) -> list[U]:
             _own.is_busy = False
             waiting.clear()  # after an error, nothing more is begun
 
+    # The longest job also needs the most memory. What this thread frees serves all later work,
+    # whereas glibc keeps what another thread frees for other threads.
+    first = waiting.popleft()
     with ThreadPoolExecutor(threads - 1) as pool:
         others = [pool.submit(take_items) for _ in range(threads - 1)]
-        take_items()
+        take_items(first)
     for other in others:
         other.result()
     return results
-
-
-def map_grids(work: Callable[[Any], U], *grids: Any) -> list[U]:
-    """Return the result of the work for each grid."""
-    return run_together(grids[0].size, *(partial(work, grid) for grid in grids))
 
 
 def run_together(cells: int, *jobs: Callable[[], Any]) -> list[Any]:
@@ -89,7 +91,8 @@ def step_together(cells: int, parts: Sequence[Steps[Any]]) -> Steps[list[Any]]:
 
     while unfinished := [number for number in range(len(parts)) if number not in results]:
         deadline = time.perf_counter() + _STEP_SECONDS
-        run_together(cells, *(partial(advance, deadline, number) for number in unfinished))
+        most = _MOST_PARTS if cells >= _LEAST_CELLS else 1
+        map_threads(partial(advance, deadline), unfinished, most)
         if seen:
             yield Progress(seen[min(seen)].task, len(results) / len(parts))
     return [results[number] for number in range(len(parts))]

@@ -15,6 +15,7 @@ from ..numerics.filters import grow
 from ..numerics.noise import point_random, random_share
 
 _MANY = 1000
+_BLOTCHED_AT_ONCE = 6000  # points, each of which takes 300 bytes meanwhile
 _PERIOD = 32
 """The pattern's side, in spacings. The points repeat, but which of them are used does not."""
 
@@ -75,6 +76,9 @@ def blotches(points: Array, layers: Sequence[tuple[int, float, float]]) -> Array
 
     Each layer is (seed, lattice spacing, weight), and its lattice is rotated at random.
     """
+    if len(points) > _BLOTCHED_AT_ONCE:
+        starts = range(0, len(points), _BLOTCHED_AT_ONCE)
+        return np.concatenate([blotches(points[n : n + _BLOTCHED_AT_ONCE], layers) for n in starts])
     seeds, widths, weights = np.array(layers).T[..., None]
     turns = np.exp([[6.28j * random_share(seed)] for seed, *_ in layers]) / widths
     east, south = points.T

@@ -60,7 +60,7 @@ def mark_edited(grids: Mapping[TileKey, Layers], rect: TileRect) -> Array:
     """Return a mask of the vertices that were moved by hand."""
     marked = np.zeros(rect.shape, bool)
     for key in (key for key in rect.keys if key in grids):
-        if (edits := grids[key].get(EDITS)) is not None:
+        if (edits := grids[key].get(EDITS)) is not None and edits.any():
             marked[rect.window(key)] |= np.abs(edits).max(axis=-1) > _TOUCHED_METRES
     return marked
 

@@ -1,7 +1,7 @@
 """Where water goes on a grid of heights, and sums along its paths."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -26,13 +26,11 @@ class Catchment:
     def __init__(self, outlets: Array) -> None:
         self.outlets, self.shape = outlets, outlets.shape
         self._listed: Array | None = None
-        self._number: Array | None = None
         if np.count_nonzero(outlets) < 0.2 * outlets.size:
             self.cells = np.arange(outlets.size)
         else:
             self._listed = grow(~outlets).ravel()
             self.cells = np.flatnonzero(self._listed)
-            self._number = number_cells(self.cells, outlets.size)
         self.is_outlet = self.pack(outlets)
 
     def pack(self, grid: Array) -> Array:
@@ -48,9 +46,14 @@ class Catchment:
         grid.reshape(-1)[self._listed] = values
         return grid
 
-    def find_positions(self, cells: Array) -> Array:
-        """Convert flat grid indices to positions in the list."""
-        return cells if self._number is None else self._number.take(cells, mode="wrap")
+    def make_locator(self) -> Callable[[Array], Array]:
+        """Return a function from flat grid indices to positions in the list.
+
+        Its table is twice the size of a grid of heights, so the catchment does not keep it.
+        """
+        if self._listed is None:
+            return np.asarray
+        return partial(number_cells(self.cells, self.outlets.size).take, mode="wrap")
 
     def find_paths(self, heights: Array, jitter: Array) -> Paths:
         """Route every cell to an outlet: downhill, and out of hollows over their lowest saddles.
@@ -60,14 +63,16 @@ class Catchment:
         onward = convert_to_offsets(
             self.pack(choose_steps(heights, self.outlets, jitter)), self.shape[1]
         )
-        paths = Paths(receiver := self.find_positions(self.cells + onward))
+        locate = self.make_locator()
+        paths = Paths(receiver := locate(self.cells + onward))
         if not (pits := np.flatnonzero((onward == 0) & ~self.is_outlet)).size:
             return paths
         basin = np.zeros(len(receiver), np.int32)  # all that reaches an outlet is basin 0
         basin[pits] = np.arange(1, len(pits) + 1)
         basin = self.unpack(paths.take_at_outlet(basin))
+        del paths  # before the next are made
         for cells, into in find_spills(heights, basin, len(pits) + 1):
-            reverse_paths(receiver, self.find_positions(cells), self.find_positions(into))
+            reverse_paths(receiver, locate(cells), locate(into))
         return Paths(receiver)
 
     def measure_steps(self, paths: Paths) -> Array:
@@ -94,7 +99,7 @@ class Flow:
     def along(cls, receiver: Array, outlets: Array) -> "Flow":
         """Wrap receivers that are already known, given as flat grid indices."""
         catchment = Catchment(outlets)
-        return cls(catchment, Paths(catchment.find_positions(catchment.pack(receiver))))
+        return cls(catchment, Paths(catchment.make_locator()(catchment.pack(receiver))))
 
     @cached_property
     def receiver(self) -> Array:

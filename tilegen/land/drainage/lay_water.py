@@ -6,7 +6,7 @@ A hollow becomes a lake if it is meant to, or if a river that runs through it ca
 """
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from ...numerics.arrays import Array, clamped, smoothstep
 from ...numerics.filters import blur, edge_mask, grow, reached
 from ...numerics.mirror import flipped
 from ...numerics.noise import noise
-from ...numerics.threads import run_together
 from ...steps import Progress, Steps
 from ..landscape import Water
 from .flow import Flow, make_flow_symmetric, mark_hollows, route_water, silt_up
@@ -185,11 +184,13 @@ class Routing:
         return np.where(is_lake, self.spill, np.float32(-np.inf))
 
     def route(self) -> Steps[None]:
-        """Work out the flows and lakes ahead of use: side by side, and so that Esc is heard."""
-        _ = self._beds, self.site.carvable  # or both threads would make them
-        for names in (["flow", "spill"] if self._is_led else ["spill"]), ["lakes"]:
+        """Work out the flows and lakes ahead of use, so that Esc is heard.
+
+        Side by side, the two flows would leave another thread holding 60 MB on the island.
+        """
+        for name in ("flow", "spill", "lakes"):
             yield Progress(CARVING, 0.93)
-            run_together(self.ground.size, *(partial(getattr, self, name) for name in names))
+            getattr(self, name)
 
     def mend(self, may_cut: bool) -> "Routing":
         """Return the next round, or this one if its water may stay as it is."""
@@ -236,7 +237,7 @@ def _silt_hollows(laid: Routing, surface: Array, dry: Array) -> Array:
     return np.minimum(surface + silt, np.maximum(site.high, surface))
 
 
-def fill_courses(laid: Routing) -> Steps[tuple[Array, Water]]:
+def _cut_courses(laid: Routing) -> Steps[tuple[Array, Water]]:
     """Silt up hollows and cut the new beds, and join all that to the old water."""
     site, ground, old = laid.site, laid.ground, laid.site.old
     lakes = np.maximum(limit_lakes(site, ground, laid.lakes), laid.closed)
@@ -273,16 +274,22 @@ def fill_courses(laid: Routing) -> Steps[tuple[Array, Water]]:
         under * (is_lake | kept & was_lake),
         np.where(kept & ~was_lake, under, depth),
     )
-    grids = (
-        np.where(site.frozen, a, b).astype(np.float32, copy=False)
-        for a, b in zip(old, water, strict=True)
-    )
-    water = Water(*grids)
+    water = Water(*(grid.astype(np.float32, copy=grid is laid.area) for grid in water))
+    for before, grid in zip(old, water, strict=True):
+        np.copyto(grid, before, where=site.frozen)
+    return heights, water
+
+
+def fill_courses(laid: Routing) -> Steps[tuple[Array, Water]]:
+    """Return the heights with beds and silt, and the water that runs this way."""
+    heights, water = yield from _cut_courses(laid)
     yield Progress(CARVING, 0.99)
     if laid.given_flow:
         return heights, water
-    water = trim_rivers(site, heights, water, laid.is_river)
-    water = mend_rivers(site, heights, water, laid.is_river)
+    site, is_river = laid.site, laid.is_river
+    del laid  # its flows and grids would be the most of the memory in use
+    water = trim_rivers(site, heights, water, is_river)
+    water = mend_rivers(site, heights, water, is_river)
     return heights, mend_shores(site, heights, water)
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...numerics.arrays import Array
+from ...numerics.arrays import Array, marked_cells
 from ...numerics.filters import edge_mask, grow, index_near, reached
 from ..landscape import Water
 from .flow import Flow, route_water
@@ -76,7 +76,7 @@ def find_dried_rivers(
     width = 2 * find_half_widths(site, grow(np.maximum(site.old.area, area), 3)) + 3
     width = np.minimum(np.maximum(width, 2 * site.painted_half_width + 3), _WIDEST_CELLS)
     width = np.where(site.domain.steering.painted_water > 0.1, _POOL_TILES / site.grid.cell, width)
-    rows, columns = np.nonzero(is_old & ~edge_mask(area.shape))
+    rows, columns = marked_cells(is_old & ~edge_mask(area.shape))
     near = index_near(rows, columns)
     slack = np.float32(0.1 * site.world.settings.landscape_scale)
     surface = np.where(site.was_wet, site.old_surface, -np.inf)

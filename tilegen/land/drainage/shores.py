@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...numerics.arrays import Array
+from ...numerics.arrays import Array, marked_cells
 from ...numerics.filters import edge_mask, find_lowest_beside, grow, index_near, reached
 from ..landscape import Water
 from .flow import route_water
@@ -69,7 +69,7 @@ def trim_rivers(site: WaterSite, heights: Array, water: Water, is_line: Array) -
     is_free = _mark_new(site, water) & ~(site.frozen | site.drawn)
     is_land = (water.lake_depth == 0) & ~site.sinks & (heights > site.world.sea)
     for _ in range(_WIDEST_HOLE_CELLS):
-        rows, columns = np.nonzero(is_free & (depth > wall) & ~edge_mask(depth.shape))
+        rows, columns = marked_cells(is_free & (depth > wall) & ~edge_mask(depth.shape))
         near = index_near(rows, columns)
         ground, under = heights[near], depth[near] + water.lake_depth[near]
         levels, level = ground + under, heights[rows, columns] + depth[rows, columns]

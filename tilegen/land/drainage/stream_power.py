@@ -30,7 +30,6 @@ from ...numerics.arrays import Array, smoothstep, soft_max, soft_min
 from ...numerics.filters import blur, coarse_deviation, cones, enlarged, measure_gradient, padded
 from ...numerics.noise import random_share
 from ...numerics.sample_grid import SampleGrid
-from ...numerics.threads import map_grids
 from ..patterns import Noise
 from .domain import CarveDomain
 from .flow import Catchment, make_jitter, silt_up
@@ -193,8 +192,6 @@ class StreamPowerSolver:
         heights, unpack = self.domain.base_level + relief, self.catchment.unpack
         max_step = unpack(self.ridge_rise * gain)
         # The relief alone counts for valleys that ride on a steep slope.
-        by_heights, by_relief = map_grids(
-            lambda own: -cones(-own, max_step, 2) - own, heights, relief
-        )
+        by_heights, by_relief = (-cones(-own, max_step, 2) - own for own in (heights, relief))
         collapsed = relief + by_relief + unpack(1 - self.riding) * (by_heights - by_relief)
         return np.where(self.domain.outlets, relief, collapsed)

@@ -12,7 +12,7 @@ import numpy as np
 from ...geometry.symmetry import flips, own_flips
 from ...geometry.tile_rect import TileRect
 from ...maps.world import World
-from ...numerics.arrays import Array, TileKey
+from ...numerics.arrays import Array, TileKey, marked_cells
 from ...numerics.filters import edge_mask, find_lowest_beside, grow, index_near, reached
 from ...steps import Steps
 from ..blend.blended_maps import BlendedMaps, crop_weights
@@ -101,7 +101,7 @@ def _measure_inflow(old: Water, surface: Array, source: Array) -> Array:
     with the least area that is not less than its own.
     """
     area, surface = (np.pad(each, 1, constant_values=-np.inf) for each in (old.area, surface))
-    rows, columns = (each + 1 for each in np.nonzero(source & grow(~source)))
+    rows, columns = (each + 1 for each in marked_cells(source & grow(~source)))
     near = index_near(rows, columns)
     given, height = area[rows, columns, None], surface[rows, columns, None]
     may_receive = (area[near] > given) | ((area[near] == given) & (surface[near] < height))
