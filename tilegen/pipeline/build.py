@@ -52,6 +52,10 @@ class BuiltTiles:
         is_painted = self.is_finished and not self.world.direct
         return Painter(self.world, self.land) if self.land and is_painted else None
 
+    def forget_painter(self) -> None:
+        """Free the painter's grids, which are as large as the land's own."""
+        vars(self).pop("painter", None)
+
     def _compute_rect_normals(self, part: TileRect) -> Array:
         """Return a rectangle's normals, using one more ring of heights where the land has it."""
         assert self.land

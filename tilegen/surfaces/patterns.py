@@ -27,6 +27,10 @@ def clouds(rng: np.random.Generator, longest: int, shortest: int, fall: float = 
     return np.roll(_band(longest, shortest, fall), rng.integers(0, SIDE, 2), (0, 1))
 
 
+def forget_clouds() -> None:
+    _band.cache_clear()
+
+
 def at(values: Array, x: Array, y: Array) -> Array:
     """Return the nearest pixels, wrapping round."""
     return values.take((y.astype(np.int32) & _WRAP) * SIDE + (x.astype(np.int32) & _WRAP))

@@ -56,9 +56,23 @@ def slopes_of(height: Array, surface: Surface) -> tuple[Array, Array]:
     return right * scale, down * scale
 
 
-@cache
+_drawn: dict[Surface, TextureSet] = {}
+
+
 def drawn_texture(surface: Surface) -> TextureSet:
     """Return the surface's own textures, of its mean colour and a mean height of one half."""
+    if surface not in _drawn:
+        _drawn[surface] = _draw_texture(surface)
+    return _drawn[surface]
+
+
+def forget_texture(surface: Surface) -> None:
+    """Free a surface's textures and the noise behind them, until they are asked for again."""
+    _drawn.pop(surface, None)
+    patterns.forget_clouds()
+
+
+def _draw_texture(surface: Surface) -> TextureSet:
     height, color = RECIPES[surface.name](np.random.default_rng(zlib.crc32(surface.name.encode())))
     height = (height + (0.5 - height.mean())).astype(np.float32)
     # Light does not reach far into cracks, which a normal map cannot show.

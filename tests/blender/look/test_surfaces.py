@@ -40,6 +40,16 @@ def assert_no_border():
     assert worst_mismatch(colors) < 0.02
 
 
+def test_each_new_file_gets_the_same_pictures(scene, tmp_path):
+    packed = []
+    for _ in range(3):
+        bpy.ops.wm.read_homefile(use_empty=True)
+        generate(write_coast(tmp_path))
+        packed.append({each.name: each.packed_file.data for each in bpy.data.images})
+    assert len(packed[0]) >= 2 * len(SURFACE_NAMES)
+    assert packed[0] == packed[1] == packed[2]
+
+
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_each_surface_lies_where_it_belongs(scene, tmp_path, seed):
     generate(write_coast(tmp_path, seed))

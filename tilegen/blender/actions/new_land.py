@@ -315,6 +315,7 @@ def replace_land(
                 stack = stack._replace(features={n: own[n] for n in GRADED if n in own})
             writer.write(key, Look(normals, layers), histories.get(key, ()), stack)
 
+    built.generated.forget_painter()
     yield Progress("Writing tiles", 1)
     write_water(old, reuse.block, reuse.collection, built.generated.land)
     if old:

@@ -12,13 +12,17 @@ from ...numerics.arrays import Array
 from ...project.colors import linear_bytes, srgb_bytes
 from ...surfaces.catalogue import Surface
 from ...surfaces.chosen import texture_set
-from ...surfaces.textures import TextureSet, broad_noise
+from ...surfaces.textures import TextureSet, broad_noise, forget_texture
 from ...surfaces.water import ripples
 from ...surfaces.white_water import white_water
 from ..data.marks import find_first_marked
 from ..data.record import PROPERTY
 
 _encoded: dict[str, bytes] = {}
+"""tilegen's own pictures, which never change, so that a new file need not draw them again.
+
+They take 35 MB, and most sessions have one file. So each is empty until a second file needs it.
+"""
 
 
 def _read_packed(name: str, mark: str) -> Array | None:
@@ -34,10 +38,9 @@ def ensure_image(name: str, draw: Callable[[], Array], is_color: bool, mark: str
     """
     if image := find_first_marked(bpy.data.images, name + mark):
         return image
-    # tilegen's own pictures never change, so a new file need not encode them again.
     data = _encoded.get(name + mark) or png_bytes(draw(), effort=0)
     if not mark:
-        _encoded[name] = data
+        _encoded[name] = data if name in _encoded else b""
     image = bpy.data.images.new(name, 1, 1, alpha=True)
     image.pack(data=data, data_len=len(data))
     image.source, image.filepath_raw, image.alpha_mode = "FILE", f"//{name}.png", "CHANNEL_PACKED"
@@ -69,15 +72,21 @@ def _identify_surface(surface: Surface) -> tuple[str, str]:
 def ensure_surface_images(surface: Surface) -> tuple[Image, Image]:
     """Return the images of a surface's `TextureSet`."""
     name, mark = _identify_surface(surface)
-    return (
+    is_drawn_now = not has_surface_images(surface)
+    images = (
         ensure_image(f"{name}_color", lambda: texture_set(surface).color, True, mark),
         ensure_image(f"{name}_normal", lambda: texture_set(surface).normal, False, mark),
     )
+    if is_drawn_now:
+        forget_texture(surface)  # the images hold them now
+    return images
 
 
 def has_surface_images(surface: Surface) -> bool:
+    """Return whether a surface's images can be had without drawing them."""
     name, mark = _identify_surface(surface)
-    return find_first_marked(bpy.data.images, f"{name}_color{mark}") is not None
+    color = f"{name}_color{mark}"
+    return bool(_encoded.get(color) or find_first_marked(bpy.data.images, color))
 
 
 def read_packed_textures(surface: Surface) -> TextureSet:

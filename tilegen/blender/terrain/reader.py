@@ -66,14 +66,14 @@ class TerrainReader:
         """Return the layers of those tiles, with their hand edits."""
         tiles = self.find_grids(keys)
         for key in tiles.keys() - self._layers.keys():
-            self._layers[key] = EditedLayers(tiles[key].mesh, partial(self._read_edits, tiles[key]))
+            # A pointer back to this reader would keep all that it read until the next collection.
+            read = self._read_joined_edits if key in self._joined else self.terrain.read_edits
+            self._layers[key] = EditedLayers(tiles[key].mesh, partial(read, key))
         return {key: self._layers[key] for key in tiles}
 
-    def _read_edits(self, tile: Tile) -> Array:
-        if tile.key not in self._joined:
-            return self.terrain.read_edits(tile.key)
-        size = self.world.settings.tile_size
-        local = self.read_points(tile.key) - tile_centre(tile.key, size)
+    def _read_joined_edits(self, key: TileKey) -> Array:
+        tile, size = self._joined[key][1], self.world.settings.tile_size
+        local = self.read_points(key) - tile_centre(key, size)
         return (local - read_unedited(tile.mesh, size)).astype(np.float32)
 
     def read_finished(self, part: TileRect | None = None) -> Land:
@@ -83,11 +83,10 @@ class TerrainReader:
 
     def read_points(self, key: TileKey) -> Array:
         """Return a tile's (n, n, 3) vertices in the terrain's space."""
+        if key not in self._joined:  # quickly read again, and too large to keep for a whole map
+            return self.terrain.read_points(key)
         if key not in self._points:
-            if key in self._joined:
-                self._points |= read_joined_points(self._joined[key][0], self.terrain)
-            else:
-                self._points[key] = self.terrain.read_points(key)
+            self._points |= read_joined_points(self._joined[key][0], self.terrain)
         return self._points[key]
 
     def read_piece(self, key: TileKey) -> TileMesh | None:
