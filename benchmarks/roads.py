@@ -18,12 +18,14 @@ sys.path[:0] = [str(Path(__file__).parents[1] / each) for each in ("", "tests/su
 from relief import shade  # noqa: E402
 from samples import ROOT, land_of, load, make_world, project  # noqa: E402
 
+from tilegen.features.common.course import Course  # noqa: E402
+from tilegen.features.common.site import Site, compute_water_heights  # noqa: E402
 from tilegen.features.grading import grade_courses  # noqa: E402
 from tilegen.features.planning import plan_courses  # noqa: E402
 from tilegen.features.roads.checks import check  # noqa: E402
-from tilegen.features.site import Site, compute_water_heights  # noqa: E402
 from tilegen.look.channels import FEATURE_RISE  # noqa: E402
 from tilegen.maps.world import World  # noqa: E402
+from tilegen.numerics.arrays import Array  # noqa: E402
 from tilegen.numerics.filters import grow  # noqa: E402
 from tilegen.project.project_file import check_values  # noqa: E402
 from tilegen.query.terrain import Terrain  # noqa: E402
@@ -42,7 +44,7 @@ def list_worlds() -> Iterator[World]:
         yield make_world(level, types, spread, spread, resolution=64, seed=seed)
 
 
-def choose_ends(world: World, is_dry: np.ndarray, random: np.random.Generator) -> list[list[float]]:
+def choose_ends(world: World, is_dry: Array, random: np.random.Generator) -> list[list[float]]:
     """Return two dry places on hills or mountains, at least 200 m apart."""
     names, size = np.array([kind.name for kind in world.types]), world.settings.tile_size
     tiles = np.argwhere(np.isin(names[world.type_index], ("hills", "mountains")))
@@ -53,13 +55,13 @@ def choose_ends(world: World, is_dry: np.ndarray, random: np.random.Generator) -
             return (ends[:, ::-1] * (size, -size)).tolist()
 
 
-def draw_road(terrain: Terrain, depth: np.ndarray, road: object, path: Path, title: str) -> None:
+def draw_road(terrain: Terrain, depth: Array, road: Course, path: Path, title: str) -> None:
     picture = Image.fromarray(np.array(shade(terrain.heights, terrain.cell_size, depth)))
     pixels = np.conj(road.line) / terrain.cell_size
     middle = complex(*(np.add(e.min(), e.max()) / 2 for e in (pixels.real, pixels.imag)))
     half = max(np.ptp(pixels.real), np.ptp(pixels.imag)) / 2 + 15
     box = np.rint(np.add([middle.real, middle.imag] * 2, np.repeat([-half, half], 2)))
-    picture = picture.crop(box.astype(int).tolist()).resize((480, 480), Image.BICUBIC)
+    picture = picture.crop(box.astype(int).tolist()).resize((480, 480), Image.Resampling.BICUBIC)
     pen, pixels = ImageDraw.Draw(picture), (pixels - complex(*box[:2]) + 0.5 + 0.5j) * 240 / half
     for start, end, bridge in zip(pixels, pixels[1:], road["bridge"], strict=False):
         pen.line([start.real, start.imag, end.real, end.imag], "yellow" if bridge else "red")

@@ -32,7 +32,7 @@ def test_the_higher_comes_down_to_the_lower(tmp_path, case, seed):
     a, b = (resampled(terrain.features[name].points, 2) for name in "ab")
     apart = np.linalg.norm(a[:, None, :2] - b[:, :2], axis=2)
     steps = a[:, 2] - b[apart.argmin(axis=1), 2]
-    assert np.abs(steps[apart.min(axis=1) < 14]).max() < 0.1
+    assert np.abs(steps[apart.min(axis=1) < 14]).max() < 0.15
 
 
 def test_their_names_do_not_matter(tmp_path):

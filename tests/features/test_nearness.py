@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from tilegen.features.course import make_course
-from tilegen.features.nearness import find_places_beside
+from tilegen.features.common.course import make_course
+from tilegen.features.common.nearness import find_places_beside
 from tilegen.project.feature_settings import parse_feature
 
 ROAD = parse_feature("it", {"kind": "road", "points": [[0, 0], [1, 1]]}, "test")

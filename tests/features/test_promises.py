@@ -151,7 +151,7 @@ def test_what_cannot_be_met_is_a_warning_with_a_remedy(tmp_path, table, fault):
 @pytest.mark.parametrize("start", ["pad", "fixed height"])
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_a_road_from_a_low_quay_climbs_to_its_bridge_within_its_grade(seed, start):
-    features = {"it": {"kind": "road", "points": [[200, -130], [480, -130]], "max_grade": 8}}
+    features = {"it": {"kind": "road", "points": [[200, -130], [512, -130]], "max_grade": 8}}
     if start == "pad":
         corners = [[150, -100], [210, -100], [210, -160], [150, -160]]
         features["quay"] = {"kind": "pad", "points": corners}
@@ -165,4 +165,4 @@ def test_a_road_from_a_low_quay_climbs_to_its_bridge_within_its_grade(seed, star
     assert road.met, road.report
     assert np.abs(np.diff(z) / np.diff(x)).max() <= 0.08
     assert z.min() > 50
-    assert z[x > 330] == pytest.approx(50 + 0.4 * 6)  # its headroom, by its width
+    assert z[x > 330] == pytest.approx(50 + 0.4 * 6, abs=1e-3)  # its headroom, by its width

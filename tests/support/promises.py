@@ -18,7 +18,7 @@ DRAWN = _WITH_DEFAULTS | {
     "river": {"points": [[560, -440], [400, -300], [250, -250], [30, -100]], "width": 14},
     "ridge": {"points": [[200, -330], [440, -180]], "height": 30, "width": 160},
     "cliff": {"points": [[180, -300], [330, -240], [460, -250]], "height": 22},
-    "pad": {"points": _OUTLINE},
+    "pad": {"points": _OUTLINE, "edge": "wall"},
     "area": {"points": _OUTLINE, "type": "desert", "scatter": False},
 }
 """One of each kind for `write_level`, and all across tile (2, 2)."""

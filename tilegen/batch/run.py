@@ -27,12 +27,12 @@ from ..export.targets.godot_imports import write_imports
 from ..export.targets.godot_scene import write_main_scene
 from ..export.targets.unity import list_regions
 from ..export.type_pictures import read_type_pictures
-from ..features.course import Courses
-from ..features.course_json import decode_courses, encode_courses
-from ..features.footprints import find_course_tiles
+from ..features.common.course import Courses
+from ..features.common.course_json import decode_courses, encode_courses
+from ..features.common.footprints import find_course_tiles
+from ..features.common.site import Site
 from ..features.height_range import estimate_height_range
 from ..features.planning import list_features, plan_courses
-from ..features.site import Site
 from ..files.atomic import replacing
 from ..geometry.tile_rect import TileRect
 from ..land.landscape import Water

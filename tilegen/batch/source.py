@@ -9,12 +9,12 @@ from ..export.mesh_data import ExportMesh
 from ..export.source import Source
 from ..export.stand_ins import stand_in_meshes
 from ..features.checking import check_course, list_broken_promises
-from ..features.course import Courses
+from ..features.common.course import Courses
+from ..features.common.inspection import Inspection
+from ..features.common.site import compute_water_heights
 from ..features.grading import grade_courses
-from ..features.inspection import Inspection
 from ..features.meshes import build_drawn_water
 from ..features.scattering import clear_roads, list_planted_rows, plant_rows
-from ..features.site import compute_water_heights
 from ..geometry.normals import height_normals, tile_normals
 from ..geometry.seams import Tiles
 from ..geometry.tile_rect import TileRect, assemble

@@ -20,7 +20,7 @@ from typing import Any
 
 from ..export.folder import REGIONS, Owner
 from ..export.targets.run import export, stem_of
-from ..features.course import Courses
+from ..features.common.course import Courses
 from ..files.atomic import writing
 from ..numerics.arrays import Array, TileKey
 from ..numerics.threads import THREADS

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..features.course import Course
+from ..features.common.course import Course
 from ..geometry.rays import unit
 from ..look.water_surfaces import DRAWN, INLAND
 from ..numerics.arrays import Array, TileKey, transformed

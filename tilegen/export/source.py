@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..features.course import Course
+from ..features.common.course import Course
 from ..features.meshes import build_drawn_water, build_meshes, build_rows, list_rows
 from ..geometry.normals import mesh_normals, tile_normals
 from ..geometry.strips import Strips

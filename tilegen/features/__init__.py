@@ -1,6 +1,6 @@
 """Drawn features. To add a kind, write a file like `pad.py` and list it here.
 
-A feature goes through three steps, which `contract.py` describes:
+A feature goes through three steps, which `common/contract.py` describes:
 
 1. `planning.py` turns it into a course, a line with heights, on the base ground.
 2. `grading.py` finds how far the course raises or lowers the ground that is under it now.

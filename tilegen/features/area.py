@@ -10,12 +10,12 @@ from ..numerics.polylines import outside_by
 from ..option import Option
 from ..project.feature_settings import OUTLINE, Feature
 from ..query.terrain import Terrain
-from .contract import Kind, Verdict, report_fault
-from .course import Course, make_course
-from .inspection import Inspection
-from .outlines import make_axes, trace_rings
-from .site import Site
-from .works import Works
+from .common.contract import Kind, Verdict, report_fault
+from .common.course import Course, make_course
+from .common.inspection import Inspection
+from .common.outlines import make_axes, trace_rings
+from .common.site import Site
+from .common.works import Works
 
 _FADE_TILES, _LEAST_WEIGHT = 0.12, 0.25
 """How far within its outline its type is measured, and the weight that it must have there."""

@@ -7,10 +7,10 @@ import numpy as np
 from ..numerics.arrays import Array, transformed
 from ..query.terrain import DrawnFeature, Terrain
 from . import KINDS
-from .contract import Verdict, measure_ground, report_fault
-from .course import Course, make_course
-from .footprints import find_course_tiles
-from .inspection import Inspection
+from .common.contract import Verdict, measure_ground, report_fault
+from .common.course import Course, make_course
+from .common.footprints import find_course_tiles
+from .common.inspection import Inspection
 
 
 def _measure_promise(course: Course, terrain: Terrain, tiles: Inspection) -> Verdict:

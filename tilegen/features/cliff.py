@@ -15,11 +15,11 @@ from ..numerics.polylines import Beside, along, beside, beside_grid, lefts, smoo
 from ..project.feature_settings import CORNERED_LINE, Feature, metres_option
 from ..project.playtest_settings import PlaytestSettings
 from ..query.terrain import Terrain
-from .contract import MOVE_CROSSING, Kind, Relief, Verdict, measure_ground, report_fault
-from .course import Course, make_course, select_kind
-from .noise import sample_noise, sample_ribs
-from .site import Site
-from .works import Works, compute_bank_rise
+from .common.contract import MOVE_CROSSING, Kind, Relief, Verdict, measure_ground, report_fault
+from .common.course import Course, make_course, select_kind
+from .common.noise import sample_noise, sample_ribs
+from .common.site import Site
+from .common.works import Works, compute_bank_rise
 
 _HALF_RUN = 0.11
 """Half of the distance from the face's foot to its top, seen from above."""

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..numerics.arrays import Array
-from .course import Courses, select_touching
-from .nearness import find_own_returns, find_places_beside
+from .common.course import Courses, select_touching
+from .common.nearness import find_own_returns, find_places_beside
 
 _SAME_METRES, _MOST_ROUNDS, _LEAD_POINTS = 0.01, 24, 2
 _BANK_CELLS = 2

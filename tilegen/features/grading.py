@@ -13,9 +13,9 @@ from ..numerics.arrays import Array
 from ..numerics.filters import grow
 from ..numerics.sample_grid import SampleGrid
 from . import KINDS
-from .course import Course, select_touching
-from .site import Grids, Site, compute_water_heights
-from .works import Works
+from .common.course import Course, select_touching
+from .common.site import Grids, Site, compute_water_heights
+from .common.works import Works
 
 _MIRROR_BLEND_CELLS = 3
 

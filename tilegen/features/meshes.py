@@ -14,9 +14,9 @@ from ..memo import OwnedMemo
 from ..numerics.arrays import Array
 from ..query.terrain import Terrain
 from . import KINDS
-from .contract import measure_ground
-from .course import Course, select_touching
-from .rows.lines import Row
+from .common.contract import measure_ground
+from .common.course import Course, select_touching
+from .common.row_lines import Row
 from .rows.pieces import build_pieces
 
 _PARTS = OwnedMemo[dict[str, Strips]]()

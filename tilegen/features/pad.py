@@ -18,12 +18,19 @@ from ..option import choice_option
 from ..project.feature_settings import OUTLINE, Feature, metres_option
 from ..query.terrain import Terrain
 from .area import check_cleared
-from .contract import MOVE_CROSSING, Kind, Verdict, measure_ground, measure_water, report_fault
-from .course import Course, make_course
-from .outlines import spread_probes, trace_rings
+from .common.contract import (
+    MOVE_CROSSING,
+    Kind,
+    Verdict,
+    measure_ground,
+    measure_water,
+    report_fault,
+)
+from .common.course import Course, make_course
+from .common.outlines import spread_probes, trace_rings
+from .common.site import Site
+from .common.works import QUAD_DIAGONAL, Works, compute_bank_rise, cut_and_fill
 from .pad_walls import WALL_CELLS, build_walls, find_outward, list_rings
-from .site import Site
-from .works import QUAD_DIAGONAL, Works, compute_bank_rise, cut_and_fill
 
 _FILL_SLOPE, _CUT_SLOPE = 0.67, 0.85
 """The rise over run of its banks."""

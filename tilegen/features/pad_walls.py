@@ -1,7 +1,7 @@
 """The retaining walls of pads.
 
-The ground's quads cannot stand upright. So a wall is as thick as the quads in which the ground steps
-from the pad's level to its own, and hides them under its paving.
+The ground's quads cannot stand upright. So a wall is as thick as the quads in which the ground
+steps from the pad's level to its own, and hides them under its paving.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,8 +13,8 @@ from ..geometry.sweeps import sweep_section
 from ..look.coverings import PAVING, WALLS
 from ..numerics.arrays import Array
 from ..numerics.polylines import along, encloses, mitres, runs
-from .course import Course, select_kind
-from .nearness import find_places_beside
+from .common.course import Course, select_kind
+from .common.nearness import find_places_beside
 
 WALL_CELLS = 2.4
 """A wall's thickness."""

@@ -12,10 +12,10 @@ from ..numerics.mirror import Flip
 from ..project.feature_settings import Feature
 from ..steps import Progress, Steps
 from . import KINDS
-from .course import Course, Courses, enclose_line, select_touching
-from .footprints import NEGLIGIBLE, find_changed_tiles, find_course_tiles
+from .common.course import Course, Courses, enclose_line, select_touching
+from .common.footprints import NEGLIGIBLE, find_changed_tiles, find_course_tiles
+from .common.site import Site
 from .grading import add_works
-from .site import Site
 from .town_links import link_towns
 
 _HANDED_COLUMNS = ("tilt", "side", "bank", "slope", "bench")

@@ -19,11 +19,11 @@ from ..pipeline.build import build
 from ..project.feature_settings import SMOOTH_LINE, Feature, metres_option, width_option
 from ..query.terrain import Terrain
 from ..steps import finish
-from .contract import Kind, Relief, Verdict, measure_ground, report_fault
-from .course import Course, make_course
-from .noise import sample_noise, sample_ribs
-from .site import Site
-from .works import Works, compute_bank_rise
+from .common.contract import Kind, Relief, Verdict, measure_ground, report_fault
+from .common.course import Course, make_course
+from .common.noise import sample_noise, sample_ribs
+from .common.site import Site
+from .common.works import Works, compute_bank_rise
 
 _BARE_QUADS = 520**2
 """The most quads of the whole map's grid on which the ground without ridges is found."""

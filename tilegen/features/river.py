@@ -20,8 +20,7 @@ from ..numerics.polylines import above_cones, along, distances, greatest_near, l
 from ..project.feature_settings import SMOOTH_LINE, Feature, metres_option, width_option
 from ..query.terrain import Terrain
 from .cliff import add_cliffs
-from .confluences import find_shared_heights
-from .contract import (
+from .common.contract import (
     MOVE_CROSSING,
     Kind,
     Relief,
@@ -30,11 +29,11 @@ from .contract import (
     measure_water,
     report_fault,
 )
-from .course import Course, Courses, make_course, select_kind
-from .nearness import find_places_beside
-from .noise import sample_noise
-from .site import Site
-from .works import (
+from .common.course import Course, Courses, make_course, select_kind
+from .common.nearness import find_places_beside
+from .common.noise import sample_noise
+from .common.site import Site
+from .common.works import (
     FAR,
     NO_FILL,
     QUAD_DIAGONAL,
@@ -43,6 +42,7 @@ from .works import (
     compute_banks,
     cut_and_fill,
 )
+from .confluences import find_shared_heights
 
 _NARROWEST_CELLS = 1.1
 """The least half-width. A narrower bed would have gaps."""

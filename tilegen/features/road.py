@@ -1,13 +1,15 @@
-"""A road: a graded bed with cut and fill, and bridges over water and gullies. Its parts are in `roads/`.
+"""A road: a graded bed with cut and fill, and bridges over water and gullies.
 
-In its course, "z" is the surface's height and "tilt" its slope to the left. "bench" is the slope that
-a trail's bed has besides. "span" marks the points that have no bed under them, and "bridge" those and
-a few more at each end. "position" is each point's fractional index among the feature's points.
+In its course, "z" is the surface's height and "tilt" its slope to the left. "bench" is the slope
+that a trail's bed has besides. "span" marks the points that have no bed under them, and "bridge"
+those and a few more at each end. "position" is each point's fractional index among the feature's
+points.
 
-The rest let it be laid again without the ground at hand. "natural" is the ground as other kinds leave
-it, and "slope" that ground's slope to the left. It must lie between "low" and "high", and may "rise"
-so much to the next point. "wet" marks water, and "given" where fixed heights overrule its limits.
-"alone" and "bank" are its height and tilt without other roads, and "asked" sums up their demands.
+The rest let it be laid again without the ground at hand. It is drawn to "wanted". "natural" is the
+ground as other kinds leave it, and "slope" that ground's slope to the left. It must lie between
+"low" and "high", and may "rise" so much to the next point. "wet" marks water, and "given" where
+fixed heights overrule its limits. "alone" and "bank" are its height and tilt without other roads,
+and "asked" sums up their demands.
 """
 
 from collections.abc import Mapping, Sequence
@@ -27,8 +29,11 @@ from ..project.feature_settings import (
     width_option,
 )
 from ..steps import Steps
-from .contract import Kind, Relief
-from .course import Course
+from .common.contract import Kind, Relief
+from .common.course import Course
+from .common.row_lines import ROW_MODELS
+from .common.site import Site
+from .common.works import QUAD_DIAGONAL
 from .roads.bed import grade
 from .roads.bounds import trace_bounds
 from .roads.checks import check
@@ -39,9 +44,6 @@ from .roads.meetings import measure_undercut
 from .roads.meshes import build_road_meshes
 from .roads.network import join
 from .roads.sides import list_sides
-from .rows.lines import ROW_MODELS
-from .site import Site
-from .works import QUAD_DIAGONAL
 
 _TRAIL_DEFAULTS = {"width": 1.5, "max_grade": 35.0}
 _MOST_BRIDGED, _CROWDED_METRES = 0.13, 1

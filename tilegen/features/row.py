@@ -13,11 +13,11 @@ from ..numerics.polylines import along, beside_grid, divisions, mitres
 from ..option import Option, choice_option
 from ..project.feature_settings import CLOSED, CORNERED_LINE, Feature, close_line, metres_option
 from ..query.terrain import Terrain
-from .contract import Kind, Verdict, measure_ground, report_fault
-from .course import Course, make_course
-from .rows.lines import MOST_PIECES, ROW_MODELS, Row, get_make
-from .site import Site
-from .works import FAR, Works
+from .common.contract import Kind, Verdict, measure_ground, report_fault
+from .common.course import Course, make_course
+from .common.row_lines import MOST_PIECES, ROW_MODELS, Row, get_make
+from .common.site import Site
+from .common.works import FAR, Works
 
 _LONGEST_STEP = 1.5
 _MOST_GAP = 1.0

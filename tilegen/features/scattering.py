@@ -12,12 +12,12 @@ from ..numerics.filters import bilinear_at
 from ..numerics.polylines import along
 from ..scatter.habitat import Habitat
 from ..scatter.placing import Models, joined
-from .course import Course, enclose_line, select_kind, select_touching
-from .footprints import find_course_tiles
+from .common.course import Course, enclose_line, select_kind, select_touching
+from .common.footprints import find_course_tiles
+from .common.nearness import find_places_beside
+from .common.row_lines import Row
 from .meshes import list_rows
-from .nearness import find_places_beside
 from .rows.items import place_row_items
-from .rows.lines import Row
 
 _SORTING_METRES = 32
 PlantedRows = Sequence[tuple[Row, list[Course]]]
@@ -26,7 +26,7 @@ PlantedRows = Sequence[tuple[Row, list[Course]]]
 def list_planted_rows(
     world: World, courses: Mapping[str, Course], keys: Iterable[TileKey]
 ) -> PlantedRows:
-    """Return the rows that may have items on these tiles, with the courses that are in their way."""
+    """Return the rows that may have items on these tiles, with the courses in their way."""
     keys, planted = (
         set(keys),
         (each for each in list_rows(courses.values()) if not each[0].is_built),

@@ -28,7 +28,7 @@ WATER = FLOW, RIVER, LAKE_DEPTH, RIVER_DEPTH
 AS_CARVED = ".tilegen_carved_"
 """With the name of a layer of water, its values on the carved ground, if it was relaid since."""
 EDITS = "edits"
-"""No attribute, but the layer of stored metres by which each vertex was moved by hand: east, north and up."""
+"""No attribute, but a stored layer: the metres east, north and up that a vertex was moved."""
 HAND_COLOR = ".tilegen_hand_color"
 """What was painted on `COLOR` by hand: the colour to add, and the share of tilegen's to hide."""
 TINT, SURFACE_PREFIX = "surface_tint", "surface_"

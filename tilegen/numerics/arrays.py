@@ -186,7 +186,7 @@ def marked_keys(mask: Array) -> list[TileKey]:
 
 
 def marked_cells(mask: Array) -> tuple[Array, Array]:
-    """Return the rows and columns where a mask is true, ten times as fast as `np.nonzero`."""
+    """Return the rows and columns where a mask is true, several times as fast as `np.nonzero`."""
     return np.divmod(np.flatnonzero(mask), mask.shape[1])
 
 

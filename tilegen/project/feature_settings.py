@@ -36,18 +36,18 @@ SMOOTH_LINE, CORNERED_LINE, OUTLINE = Shape(2, is_smooth=True), Shape(2), Shape(
 
 @dataclass(frozen=True, kw_only=True)
 class KindSyntax:
-    """What is needed to read a kind's features. `features/contract.py` has the rest."""
+    """What is needed to read a kind's features. `features/common/contract.py` has the rest."""
 
     name: str
     shape: Shape
     options: tuple[Option, ...] = ()
     """Its keys. Some names mean the same in every kind: a `width` or `tilt` may vary from point to
-    point, a `type` names a terrain type, a `level` is a height above zero, and `closed` leads a line
-    back to its start.
+    point, a `type` names a terrain type, a `level` is a height above zero, and `closed` leads a
+    line back to its start.
     """
     added_keys: tuple[str, ...] = ()
-    """The keys that it got after it was released. A feature holds one only if it is not the default,
-    so that features which users have stored stay equal to those that are read today.
+    """The keys that it got after it was released. A feature holds one only if it is not the
+    default, so that features which users have stored stay equal to those that are read today.
     """
     vary_defaults: Callable[[Mapping[str, Any]], Mapping[str, Any]] = lambda table: {}
     """Returns the defaults that are others than usual, given a feature's keys."""

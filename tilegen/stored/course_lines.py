@@ -7,8 +7,8 @@ merges those line by line. So each line has its own CRC-32, and the file has non
 import json
 import zlib
 
-from ..features.course import Course
-from ..features.course_json import decode_courses, encode_courses
+from ..features.common.course import Course
+from ..features.common.course_json import decode_courses, encode_courses
 
 
 def dump_json(value: object) -> bytes:

@@ -17,8 +17,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..features.course import Course
-from ..features.footprints import find_course_tiles
+from ..features.common.course import Course
+from ..features.common.footprints import find_course_tiles
 from ..features.planning import sort_courses
 from ..files.limits import MAX_TILES, MAX_VERTICES
 from ..files.migrations import LAND_FORMAT

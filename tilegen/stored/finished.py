@@ -7,8 +7,8 @@ from functools import cache, partial
 
 import numpy as np
 
-from ..features.course import Course, Courses, select_kind
-from ..features.footprints import find_course_tiles
+from ..features.common.course import Course, Courses, select_kind
+from ..features.common.footprints import find_course_tiles
 from ..features.meshes import build_drawn_water
 from ..geometry.tile_rect import TileRect, assemble
 from ..geometry.triangles import joined_faces

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..features.course import Courses
-from ..features.footprints import find_changed_tiles, find_course_tiles
+from ..features.common.course import Courses
+from ..features.common.footprints import find_changed_tiles, find_course_tiles
+from ..features.common.site import Site, compute_water_heights
 from ..features.grading import grade_courses
 from ..features.planning import plan_courses
-from ..features.site import Site, compute_water_heights
 from ..geometry.tile_rect import TileRect
 from ..land.stage import Stage
 from ..look.channels import (

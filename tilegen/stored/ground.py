@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..features.checking import check_course, describe_feature
-from ..features.contract import Verdict
-from ..features.inspection import Inspection
+from ..features.common.contract import Verdict
+from ..features.common.inspection import Inspection
 from ..geometry.tile_rect import TileRect, assemble, local_points, tile_centre
 from ..land.stage import Stage
 from ..look.channels import EDITS

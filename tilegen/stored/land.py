@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..erosion.sediment import LAYERS
-from ..features.course import Courses
+from ..features.common.course import Courses
 from ..geometry.tile_rect import TileRect, assemble
 from ..land.blend.uncarved import has_type_weights
 from ..land.landscape import Land, Water

@@ -9,7 +9,7 @@ from ..blender.features.stored import read_verdicts
 from ..blender.project.panel_types import read_panel_types
 from ..blender.terrain.selection import find_member
 from ..features import KINDS, MENU_ORDER
-from ..features.contract import Verdict
+from ..features.common.contract import Verdict
 from ..option import Option
 from .feature_properties import get_active_curve, list_shown_options
 from .layout import TerrainSidebar, dictionary_problem, paragraph

@@ -13,7 +13,7 @@ from ..blender.curves.reading import SceneCurves, read_control_points
 from ..blender.data.feature_curve import HEIGHTS, is_feature, read_keys, set_keys
 from ..errors import InputError
 from ..features import KINDS
-from ..features.contract import Kind
+from ..features.common.contract import Kind
 from ..option import Option
 from .declared import declared_property
 

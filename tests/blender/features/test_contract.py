@@ -99,7 +99,7 @@ def test_it_keeps_its_promise_through_every_action(scene, tmp_path, kind):
     assert bool(glb.nodes("roads")) == (kind == "road")
     assert bool(glb.nodes("drawn_rivers")) == (kind == "river")
     meshes = [name for name in KINDS[kind].coverings if name in bpy.data.objects]
-    assert bool(meshes) == bool(KINDS[kind].build_meshes)
+    assert bool(meshes) == bool(KINDS[kind].coverings)
     assert all(glb.nodes(name.lower()) for name in meshes)
 
 

@@ -13,7 +13,7 @@ import tilegen
 from tilegen.blender.features.stored import read_courses
 from tilegen.blender.terrain.finding import require_terrain
 from tilegen.blender.terrain.reader import TerrainReader
-from tilegen.features.course_json import decode_courses, encode_courses
+from tilegen.features.common.course_json import decode_courses, encode_courses
 from tilegen.features.meshes import build_meshes
 from tilegen.project.feature_settings import features_of
 from tilegen.stored.finished import build_drawn_rivers
@@ -33,7 +33,7 @@ def assert_as_if_afresh():
     world, fresh = terrain.record.world, json.loads(terrain.block["tilegen_courses"])["courses"]
     kept, fresh = read_courses(terrain.block).courses, decode_courses(fresh)
     assert encode_courses(kept.values()) == encode_courses(fresh.values())
-    for name, strips in build_meshes(world, fresh.values()).items():
+    for name, strips in build_meshes(world, fresh.values(), ["road"]).items():
         mesh = bpy.data.objects[name].data
         assert np.array_equal(fetch(mesh.vertices, "co"), strips.points.astype(np.float32))
         assert [each.vertex_index for each in mesh.loops] == strips.faces.ravel().tolist()

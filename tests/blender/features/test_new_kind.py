@@ -17,8 +17,8 @@ import numpy as np
 from ..geometry.strips import make_strip
 from ..look.coverings import Covering
 from ..project.feature_settings import CORNERED_LINE, metres_option
-from .contract import Kind, Verdict
-from .course import make_course
+from .common.contract import Kind, Verdict
+from .common.course import make_course
 
 
 def plan(feature, site, earlier, kept):

@@ -16,7 +16,6 @@ from tilegen.blender.data.tile import get_block
 from tilegen.blender.features.stored import read_verdicts
 from tilegen.blender.playtest.picking import create_footing, create_walker
 from tilegen.blender.terrain.finding import require_terrain
-from tilegen.look.coverings import COVERINGS
 from tilegen.playtest.drive import Controls, Drive
 
 ops = bpy.ops.tilegen
@@ -101,7 +100,7 @@ def test_a_junction_has_no_gap_and_a_bridge_stands_on_arches(crossing):
 
 def test_they_follow_their_curves_unless_remodelled(crossing, tmp_path, capfd):
     save_and_reopen(tmp_path / "level.blend")
-    sizes = [bpy.data.images[each.name].size[:] for each in COVERINGS.values()]
+    sizes = [bpy.data.images[name].size[:] for name in ("Gravel", "Masonry")]
     assert sorted(sizes) == [(256, 1024), (512, 512)]
     bpy.data.objects["Bridges"].data.vertices[0].co.z += 1
     mine = vertices("Bridges")

@@ -1,7 +1,7 @@
 """Telling radii that the user set from those that Apply Scale has multiplied.
 
-Blender leaves no mark of it. But it scales the points along with the radii, which nothing else does.
-So a curve notes its mean radius and the spread of its points whenever it is built.
+Blender leaves no mark of it. But it scales the points along with the radii, which nothing else
+does. So a curve notes its mean radius and the spread of its points whenever it is built.
 """
 
 import math

@@ -12,7 +12,7 @@ from bpy.types import Object, Scene, Text
 
 from ...errors import InputError
 from ...features import KINDS
-from ...features.course import enclose_line
+from ...features.common.course import enclose_line
 from ...files.limits import MAX_FEATURES
 from ...geometry.drawn import mark_touching
 from ...memo import Memo
@@ -123,7 +123,7 @@ def _compute_stamp(obj: Object) -> Hashable:
 
 
 def read_features(obj: Object, frame: Array, name: str | None = None) -> tuple[Feature, ...]:
-    """Return a feature for each spline that is no hole, in the space of `frame`, or raise InputError.
+    """Return a feature for each spline but a hole, in the space of `frame`, or raise InputError.
 
     The curve is looked at each time, since a script can change it without any sign from Blender.
     It is only sampled and checked if it is another than before.

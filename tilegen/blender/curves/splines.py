@@ -13,7 +13,7 @@ from ...numerics.arrays import Array, transformed
 RADIUS, WEIGHT, TILT = 3, 4, 5
 """The columns of a line, after x, y and z."""
 _STRAY, _RADIUS_STRAY, _TILT_STRAY = 0.05, 0.02, 0.01
-"""The metres by which a line may leave its curve, and by how much its radius and tilt may differ."""
+"""The metres by which a line may leave its curve, and by how much radius and tilt may differ."""
 _PLACE, _BEZIER_PLACES = (("co", 4),), (("handle_left", 3), ("co", 3), ("handle_right", 3))
 _EXTRAS = ("radius", 1), ("weight_softbody", 1), ("tilt", 1)
 """The properties of points that are read, each with its count of numbers."""

@@ -1,4 +1,4 @@
-"""A terrain's water and its features' meshes as they are rendered: moved, remodelled or modified."""
+"""A terrain's water and features' meshes as they are rendered: moved, remodelled or modified."""
 
 from dataclasses import replace
 

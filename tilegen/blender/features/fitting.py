@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Set
 
 from ...features import KINDS
-from ...features.course import Courses
-from ...features.footprints import find_changed_tiles
+from ...features.common.course import Courses
+from ...features.common.footprints import find_changed_tiles
+from ...features.common.site import Site
 from ...features.meshes import build_meshes
 from ...features.planning import list_features, plan_courses
-from ...features.site import Site
 from ...land.stage import Stage
 from ...look.channels import (
     DRAWN_DEPTH,

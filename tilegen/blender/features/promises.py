@@ -5,10 +5,10 @@ from collections.abc import Set
 import numpy as np
 
 from ...features.checking import check_course, describe_feature, list_broken_promises
-from ...features.contract import Verdict
-from ...features.course import Courses
-from ...features.footprints import find_course_tiles
-from ...features.inspection import Inspection
+from ...features.common.contract import Verdict
+from ...features.common.course import Courses
+from ...features.common.footprints import find_course_tiles
+from ...features.common.inspection import Inspection
 from ...geometry.tile_rect import TileRect
 from ...look.water_surfaces import DRAWN, INLAND, flood
 from ...numerics.arrays import TileKey, key_mask

@@ -4,8 +4,8 @@ from collections.abc import Set
 
 import numpy as np
 
-from ...features.course import Courses
-from ...features.footprints import find_course_tiles
+from ...features.common.course import Courses
+from ...features.common.footprints import find_course_tiles
 from ...features.meshes import build_rows, list_rows
 from ...geometry.strips import NO_STRIPS
 from ...geometry.tile_rect import TileRect

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from bpy.types import Text
 
-from ...features.contract import Verdict
-from ...features.course import Course, Courses
-from ...features.course_json import decode_courses, encode_courses, restore_tuples
+from ...features.common.contract import Verdict
+from ...features.common.course import Course, Courses
+from ...features.common.course_json import decode_courses, encode_courses, restore_tuples
 from ...files.migrations import COURSES_FORMAT
 from ...memo import OwnedMemo
 from ...numerics.arrays import TileKey

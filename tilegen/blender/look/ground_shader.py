@@ -174,7 +174,7 @@ def build_realistic(material: Material, world: World, textures: Sequence[Texture
 
 
 def build_road(material: Material, covering: Covering, surface: Surface) -> None:
-    """Build the shader of unpaved roads: their ruts in the road surface, with verges that crumble away."""
+    """Build the shader of unpaved roads: ruts in the road surface, and verges that crumble away."""
     nodes = Nodes(material)
     geometry, uvs = nodes.add("NewGeometry").outputs, nodes.add("TexCoord").outputs["UV"]
     ruts_place = nodes.vector("DIVIDE", uvs, (*covering.spans, 1))

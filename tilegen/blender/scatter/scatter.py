@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from bpy.types import NodeTree, Object
 
-from ...features.rows.lines import Row
+from ...features.common.row_lines import Row
 from ...features.scattering import PlantedRows, clear_roads, list_planted_rows, plant_rows
 from ...geometry.symmetry import original_key, with_images
 from ...geometry.tile_rect import TileRect, tile_centre

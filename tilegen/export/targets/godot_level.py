@@ -86,7 +86,9 @@ def _add_roads(job: Job, scene: Scene, keys: list[TileKey]) -> None:
     for shape in shapes if ground_style(job.source.world) == REALISTIC else ():
         if is_unpaved(shape):
             paint = shape.parts[0].paint
-            file = job.folder.write(f"_scene_{paint.name}.png", paint.png)
+            file = job.folder.write(
+                f"_scene_{shape.name.replace('roads', 'ruts', 1)}.png", paint.png
+            )
             ruts, shader = scene.file("Texture2D", file), shared(job, "road.gdshader")
             material = scene.material(paint.name, shader, ruts=ruts, **surface_uniforms(job, scene))
             scene.override("Roads", imported_name(shape), material_override=material, cast_shadow=0)

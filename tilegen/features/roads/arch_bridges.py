@@ -13,7 +13,7 @@ import numpy as np
 from ...geometry.strips import Strips, cut_strip, make_strip
 from ...numerics.arrays import Array
 from ...numerics.polylines import distances, runs
-from ..course import Course
+from ..common.course import Course
 from .axis import Axis
 from .bridge_sites import find_foot, get_natural, list_railings, place_piers
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from ...numerics.arrays import Array
 from ...numerics.polylines import Beside, along, beside, distances, greatest_near
-from ..course import Course
-from ..nearness import find_places_beside
+from ..common.course import Course
+from ..common.nearness import find_places_beside
 
 _MOST_TURN = 0.07
 """The radians by which a mesh's edge may turn at one vertex."""

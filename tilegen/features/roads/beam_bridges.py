@@ -10,7 +10,7 @@ from ...geometry.sweeps import build_posts, make_box_section, sweep_section
 from ...look.coverings import CONCRETE, MASONRY, STEEL, TIMBER
 from ...numerics.arrays import Array
 from ...numerics.polylines import runs
-from ..course import Course
+from ..common.course import Course
 from .axis import Axis
 from .bridge_sites import find_foot, list_railings, place_piers
 from .design import find_design

@@ -5,13 +5,14 @@ import numpy as np
 from ...look.channels import PAD, ROAD
 from ...numerics.arrays import Array
 from ...numerics.polylines import Beside, along, keep_nearest, nowhere, sweep
-from ..course import Course
-from ..works import FAR, NO_FILL, QUAD_DIAGONAL, Works, compute_banks, cut_and_fill
+from ..common.course import Course
+from ..common.works import FAR, NO_FILL, QUAD_DIAGONAL, Works, compute_banks, cut_and_fill
 from .design import compute_lift
 
 _FILL_SLOPE, _CUT_SLOPE = 0.67, 1.0
 _STEEPER_FILL, _STEEPER_CUT = 0.4, 0.6
 """On a hillside its banks are so much steeper than that, or they would never meet it."""
+_SPARE_LIFT = 0.55
 _PAD_SHOWS = 0.06
 """The value of `PAD` out to which a pad needs its ground level."""
 
@@ -38,7 +39,12 @@ def _find_bed(course: Course, works: Works, top: Array, tilt: Array) -> tuple[Be
         touches |= is_end & (distance < along(half, near.position) + margin)
         highest[at] = np.minimum(highest[at], np.where(touches, plane, np.inf).min(axis=0))
         keep_nearest(nearest, at, near._replace(distance=near.distance + FAR * spanned[own]))
-    return nearest, highest
+    true = along(top, nearest.position) + along(tilt, nearest.position) * nearest.offset
+    # Where the planes hardly differ, the surface's lift covers that, and the bed stays true.
+    is_end = np.isin(nearest.position, (0, len(lengths)))
+    lowered = highest + _SPARE_LIFT * compute_lift(works.cell)
+    is_own = ~is_end & np.isfinite(highest) & (nearest.distance < FAR)
+    return nearest, np.where(is_own, np.clip(true, highest, lowered), highest)
 
 
 def grade(course: Course, works: Works) -> None:

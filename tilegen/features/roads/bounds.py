@@ -22,9 +22,9 @@ from ...numerics.polylines import (
     split_rings,
 )
 from ...project.feature_settings import Feature, close_line
-from ..course import Course, make_course, select_kind
-from ..site import Site
-from ..works import QUAD_DIAGONAL
+from ..common.course import Course, make_course, select_kind
+from ..common.site import Site
+from ..common.works import QUAD_DIAGONAL
 from .design import Design, compute_lift, find_design
 from .profile import Profile, compute_rises, measure_curvature
 
@@ -46,14 +46,12 @@ _PAD_STEP = 2
 """Metres within which a road that passes a pad comes to its level."""
 
 
-def fill_dips(line: Array, heights: Array, length: float) -> Array:
-    """Return the heights with every dip filled that is no longer than so many metres."""
-    stations = distances(line)
-    even = np.linspace(0, stations[-1], len(line))
-    reach = max(round(length / 2 / (even[1] + 1e-9)), 1)
-    wide = np.pad(np.interp(even, stations, heights), reach, "edge")
-    filled = -greatest_near(-greatest_near(wide, reach), reach)[reach:-reach]
-    return np.maximum(np.interp(stations, even, filled), heights)
+def fill_dips(heights: Array, points: float) -> Array:
+    """Return the heights with every dip filled that is no longer than so many points."""
+    reach = max(round(points / 2), 1)
+    return -greatest_near(-greatest_near(np.pad(heights, reach, "edge"), reach), reach)[
+        reach:-reach
+    ]
 
 
 def _find_fixed(design: Design, line: Array, position: Array) -> Array:
@@ -94,22 +92,22 @@ def _find_pad_levels(
     return levels
 
 
-def _compute_bank(design: Design, profile: Profile, position: Array) -> Array:
+def _compute_bank(design: Design, profile: Profile, position: Array, step: float) -> Array:
     """Return its slope to the left: that of its curve's tilt, or else leaning into its bends."""
-    points = _BANK_EASING_WIDTHS * design.width / np.abs(np.diff(profile.line)).mean()
+    points = _BANK_EASING_WIDTHS * design.width / step
     if (given := close_line(design.feature).spread("tilt")).any():
         return profile.smooth(np.tan(np.radians(along(given, position))), points / 4)
     sharpness = measure_curvature(profile.line) * _FULL_BANK_WIDTHS * design.width
     return -design.max_tilt * profile.smooth(np.tanh(sharpness), points).clip(-1, 1)
 
 
-def _bound_by_ground(design: Design, line: Array, ground: Array, water: Array) -> Array:
+def _bound_by_ground(design: Design, step: float, ground: Array, water: Array) -> Array:
     """Return the lowest and the highest heights that cut, fill and bridges allow."""
     floor = np.maximum(ground, water)
     high = floor + design.max_fill
     if design.feature["bridges"]:
-        over_gullies = fill_dips(line, floor, design.longest_bridge) + design.max_fill / 2
-        on_piers = fill_dips(line, floor, design.longest_span) + design.tallest_pier
+        over_gullies = fill_dips(floor, design.longest_bridge / step) + design.max_fill / 2
+        on_piers = fill_dips(floor, design.longest_span / step) + design.tallest_pier
         high = np.maximum(high, np.minimum(over_gullies, on_piers))
     return np.array([ground - design.max_cut, high])
 
@@ -120,11 +118,11 @@ def trace_bounds(
     """Return a course with all that its heights must keep to. `road.py` has its columns."""
     design, lift, sea = find_design(feature), compute_lift(site.cell), site.world.sea
     half = along(close_line(feature).widths, position) / 2
-    probed = half + 0.6 * site.cell
+    probed, step = half + 0.6 * site.cell, design.compute_step(site.cell)
     across, water = site.read_ground_and_water(line + probed * lefts(line) * _ACROSS)
     natural, water = across[len(across) // 2], water.max(axis=0)
     rises = compute_rises(line, half, site.cell, design.grade)
-    low, high = _bound_by_ground(design, line, natural, water) + lift
+    low, high = _bound_by_ground(design, step, natural, water) + lift
     profile = Profile(line, natural, low, high, rises)
 
     by_user = _find_fixed(design, line, position)
@@ -153,9 +151,9 @@ def trace_bounds(
     high = np.maximum(np.maximum(high, raised + _LEEWAY), low)
     low, high = (np.where(np.isfinite(fixed), fixed, each) for each in (low, high))
 
-    bank, is_wet = _compute_bank(design, profile, position), water > -np.inf
+    bank, is_wet = _compute_bank(design, profile, position, step), water > -np.inf
     # It would rather fill or bridge a gully than cut down both of its rims.
-    filled = fill_dips(line, natural, design.longest_span) - _USUAL_FILL * design.width
+    filled = fill_dips(natural, design.longest_span / step) - _USUAL_FILL * design.width
     wanted = np.maximum(natural, filled) + lift
     columns = {
         "ground": site.base.read_ground(line),

@@ -6,8 +6,8 @@ import numpy as np
 
 from ...numerics.arrays import Array
 from ...numerics.polylines import greatest_near, runs
-from ..course import Course
-from ..nearness import find_places_beside
+from ..common.course import Course
+from ..common.nearness import find_places_beside
 from .axis import Axis, find_underfoot
 from .design import find_design
 
@@ -31,7 +31,7 @@ def _find_edges(axis: Axis, stations: Array, out: float) -> tuple[Array, Array]:
 
 
 def list_bridges(axis: Axis, earlier: Sequence[Course]) -> list[slice]:
-    """Return the runs of points on bridges. Where it runs on an earlier road, it shares that one's."""
+    """Return the runs of points on bridges. On an earlier road, it shares that one's."""
     if not (marked := axis.columns["bridge"] > 0).any():
         return []
     shared, at = np.zeros_like(marked), greatest_near(marked, 1)
@@ -72,7 +72,7 @@ def place_piers(
 def list_railings(
     axis: Axis, stretches: Sequence[slice], others: Sequence[Course]
 ) -> Iterator[tuple[int, list[Array]]]:
-    """Yield each side, with the stations of its railings. They break off where another road joins."""
+    """Yield each side, with the stations of its railings. They break off where a road joins."""
     decks = [axis.subdivide(*axis.stations[run][[0, -1]].tolist()) for run in stretches]
     edges = _find_edges(axis, np.concatenate(decks), _SAME_EDGE)
     roads = [each for each in others if each.kind == "road"]

@@ -5,8 +5,8 @@ import numpy as np
 from ...numerics.arrays import Array
 from ...numerics.polylines import distances, greatest_near, lefts, runs
 from ...query.terrain import Terrain
-from ..contract import Verdict, measure_ground, measure_water, report_fault
-from ..course import Course
+from ..common.contract import Verdict, measure_ground, measure_water, report_fault
+from ..common.course import Course
 from .bounds import fill_dips
 from .design import compute_lift, find_design
 from .laying import OVERFILL
@@ -51,13 +51,13 @@ def _check_ends(course: Course, terrain: Terrain, height: Array) -> Verdict | No
     return None
 
 
-def _check_works(course: Course, ground: Array, water: Array) -> Verdict | None:
+def _check_works(course: Course, ground: Array, water: Array, cell: float) -> Verdict | None:
     """Return the verdict on a cutting, an embankment or a bridge that is greater than allowed."""
     design, bridge = find_design(course.feature), course["bridge"] > 0
     if "natural" not in course.columns:  # it was laid before there were such limits
         return None
     is_free, works = course["given"] == 0, ground - course["natural"]
-    floor = fill_dips(course.line, np.fmax(ground, water), design.longest_span)
+    floor = fill_dips(np.fmax(ground, water), design.longest_span / design.compute_step(cell))
     is_bedded, slack = is_free & ~bridge, 2 * OVERFILL + _MOST_HANGING
     for values, allowed, fault, remedy in (
         (-works * is_bedded, design.max_cut + slack, "It cuts {:.1f} m deep", "Raise max_cut"),
@@ -106,7 +106,7 @@ def check(course: Course, terrain: Terrain) -> Verdict:
         if values.max() > allowed:
             return report_fault(course, values.argmax(), fault.format(values.max()), _CROWDED, True)
     if broken := _check_ends(course, terrain, height - lift) or _check_works(
-        course, z - height, water
+        course, z - height, water, terrain.cell_size
     ):
         return broken
     count = len(runs(bridge)) - bool(course.is_loop and bridge[0] and not bridge.all())

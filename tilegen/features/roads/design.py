@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from ...look.coverings import ASPHALT, COBBLES, CONCRETE, GRAVEL, MASONRY, TIMBER, TRAIL, Covering
 from ...project.feature_settings import Feature
-from ..works import QUAD_DIAGONAL
+from ..common.works import QUAD_DIAGONAL
 
 TRAIL_BELOW = 2
 """The metres of width under which a road is a trail, unless it names its surface."""
+_LONGEST_STEP = 3
+"""Metres. Fewer points would show as corners at speed."""
 _LIFT_PER_CELL, _LEAST_LIFT, _MOST_LIFT = 0.025, 0.06, 0.25
 
 
@@ -109,6 +111,11 @@ class Design:
     def deck(self) -> float:
         """The thickness of its bridges."""
         return self._scale(0.15, 0.3, 2)
+
+    def compute_step(self, cell: float) -> float:
+        """Return the most metres between two points of its course."""
+        width = float(self.feature.widths.min())
+        return max(min(width / 2, _LONGEST_STEP), width / 8, cell / 4)
 
     def compute_half_bed(self, cell: float) -> float:
         return float(self.feature.widths.max()) / 2 + QUAD_DIAGONAL * cell

@@ -9,8 +9,8 @@ import numpy as np
 from ...look.channels import CLEARANCE
 from ...numerics.arrays import Array
 from ...numerics.polylines import greatest_near, smoothed
-from ..course import Course
-from ..works import QUAD_DIAGONAL
+from ..common.course import Course
+from ..common.works import QUAD_DIAGONAL
 from .design import Design, compute_lift, find_design
 from .profile import Profile, measure_curvature
 
@@ -101,13 +101,13 @@ def _ease(own: Array, asked: Array, points: int) -> Array:
 def lay_road(road: Course, demands: Demands, cell: float) -> Course:
     """Return the road with its heights, its tilt, its bridges and its reach."""
     design, lift = find_design(road.feature), compute_lift(cell)
-    step = float(np.median(np.abs(np.diff(road.line)))) + 1e-6
-    stiffness = max(design.surface.stiffness * design.width, _STIFFNESS_CELLS * cell) / step
+    step = design.compute_step(cell)
+    stiffness = max(design.surface.stiffness * design.width, _STIFFNESS_CELLS * cell)
     profile = find_profile(road, demands, cell)
-    # In another road's surface it is as steep as that, and its promise says so if that is too steep.
+    # In another road's surface it is as steep as that, even if its promise then breaks.
     held = np.nan_to_num(np.diff(np.where(profile.low == profile.high, profile.low, np.nan)))
     profile = replace(profile, rises=np.maximum(profile.rises, np.abs(held)))
-    z = profile.solve(stiffness)
+    z = profile.solve(stiffness, step)
     fill, span = z - lift - road["natural"], np.zeros(len(z), bool)
     if road.feature["bridges"]:
         span = _mark_spans(design, fill, (road["wet"] > 0) | demands.passes_over, step)

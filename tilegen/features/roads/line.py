@@ -18,8 +18,8 @@ from ...numerics.polylines import (
 )
 from ...project.feature_settings import Feature, close_line
 from ...steps import Steps
-from ..course import STORED_DECIMALS, Course, enclose_line
-from ..site import Site
+from ..common.course import STORED_DECIMALS, Course, enclose_line
+from ..common.site import Site
 from .design import Design, find_design
 from .routing import Effort, find_route
 from .survey import make_survey, select_shareable
@@ -36,12 +36,6 @@ _MERGE_REACH = 2
 """The radii within which a road that runs along another is laid onto it."""
 _LONGEST_STEP = 3
 """Metres. Fewer points would show as corners at speed."""
-
-
-def _compute_step(feature: Feature, cell: float) -> float:
-    """Return the most metres between two points of the road's course."""
-    width = float(feature.widths.min())
-    return max(min(width / 2, _LONGEST_STEP), width / 8, cell / 4)
 
 
 def _round_corners(line: Array, step: float, rounding: float) -> Traced:
@@ -102,7 +96,7 @@ def _route_legs(
 def _find_route(
     design: Design, site: Site, earlier: Sequence[Course], attempt: int
 ) -> Steps[Traced]:
-    step, radius = _compute_step(design.feature, site.cell), design.compute_half_bed(site.cell)
+    step, radius = design.compute_step(site.cell), design.compute_half_bed(site.cell)
     radius = max(radius, design.surface.stiffness * design.width / 1.5)
     routed = yield from _route_legs(design, site, earlier, radius, attempt)
     even = spaced(routed.line, step)
@@ -123,6 +117,6 @@ def find_line(
     if feature["route"] == "auto" and site.contains(feature.line).any():
         line, position = yield from _find_route(find_design(feature), site, earlier, attempt)
     else:
-        step, rounding = _compute_step(feature, site.cell), float(feature.widths.min())
+        step, rounding = find_design(feature).compute_step(site.cell), float(feature.widths.min())
         line, position = _round_corners(close_line(feature).line, step, rounding)
     return Traced(line.round(STORED_DECIMALS), position.round(STORED_DECIMALS))

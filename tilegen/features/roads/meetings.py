@@ -10,9 +10,9 @@ import numpy as np
 from ...memo import OwnedMemo
 from ...numerics.arrays import Array
 from ...numerics.polylines import Beside, along, beside, distances, runs
-from ..course import Course
-from ..nearness import find_own_returns, find_places_beside
-from ..works import QUAD_DIAGONAL
+from ..common.course import Course
+from ..common.nearness import find_own_returns, find_places_beside
+from ..common.works import QUAD_DIAGONAL
 from .design import find_design
 
 _RAISED_FROM = 0.7

@@ -1,4 +1,4 @@
-"""The meshes of a road: its ribbon, the stones under its edges, a trail's steps, and its bridges."""
+"""A road's meshes: its ribbon, the stones under its edges, a trail's steps, and its bridges."""
 
 from collections.abc import Iterator, Sequence
 
@@ -18,8 +18,8 @@ from ...look.coverings import (
 )
 from ...numerics.noise import point_random
 from ...numerics.polylines import distances, greatest_near, runs
-from ..course import Course, select_kind
-from ..works import QUAD_DIAGONAL
+from ..common.course import Course, select_kind
+from ..common.works import QUAD_DIAGONAL
 from .arch_bridges import build_arch_bridges
 from .axis import Axis
 from .beam_bridges import build_concrete_bridges, build_timber_bridges
@@ -66,7 +66,7 @@ def _build_footings(axis: Axis, others: Sequence[Course], cell: float) -> Iterat
 
 
 def _build_steps(axis: Axis, lift: float) -> Iterator[Strips]:
-    """Yield a log across a trail for each step of height where it is steep, and the earth behind."""
+    """Yield a log across a trail for each step where it is steep, and the earth behind."""
     z, lengths = axis.columns["z"], np.diff(axis.stations)
     is_steep = (np.abs(np.diff(z)) > _STEPS_FROM * lengths) & (axis.columns["bridge"][1:] == 0)
     climbed = np.concatenate([[0], np.cumsum(np.abs(np.diff(z)) * is_steep)])

@@ -2,7 +2,8 @@
 
 Each junction first gets a height that all of its roads can reach. That is a shortest-path problem
 over all their points, with the allowed rises as lengths and a junction's two points as one. Each
-road is then laid through its junctions, and takes the very surface of any earlier one that it meets.
+road is then laid through its junctions, and takes the very surface of any earlier one that it
+meets.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,10 +13,10 @@ import numpy as np
 from ...geometry.drawn import mark_touching
 from ...numerics.arrays import Array
 from ...numerics.polylines import above_cones, beside, distances, lefts
-from ..course import Course, Courses
-from ..footprints import NEGLIGIBLE
-from ..site import Site
-from ..works import QUAD_DIAGONAL
+from ..common.course import Course, Courses
+from ..common.footprints import NEGLIGIBLE
+from ..common.site import Site
+from ..common.works import QUAD_DIAGONAL
 from .axis import measure_plane
 from .laying import Demands, find_profile, lay_road
 from .meetings import (

@@ -1,9 +1,9 @@
 """A road's long profile: smooth, near the ground, within its bounds, and no steeper than allowed.
 
-A first guess g is the mean of the nearest profiles over and under the ground that keep the grade. The
-result minimises  sum (z - g)^2 + stiffness^4 * sum (second difference of z)^2  with
-low <= z <= high and |difference of z| <= rises, by the alternating direction method of multipliers
-(Boyd et al. 2011). The linear step is a convolution, so it is solved with Fourier transforms.
+A first guess g is the mean of the nearest profiles over and under the ground that keep the grade.
+The result minimises  sum (z - g)^2 + stiffness^4 * sum (second difference of z)^2  with low <= z <=
+high and |difference of z| <= rises, by the alternating direction method of multipliers (Boyd et al.
+2011). The linear step is a convolution, so it is solved with Fourier transforms.
 """
 
 from dataclasses import dataclass, replace
@@ -12,11 +12,11 @@ import numpy as np
 
 from ...numerics.arrays import Array
 from ...numerics.polylines import above_cones, distances, greatest_near, smoothed, smoothed_round
-from ..works import QUAD_DIAGONAL
+from ..common.works import QUAD_DIAGONAL
 
 _FIRST_GRADE, USED_GRADE, _RESERVE_GRADE, _LAST_GRADE = 0.85, 0.93, 0.96, 0.96
-"""Shares of the greatest grade: for the first guess, as a rule, where that will not do, and for what
-smoothing leaves over either.
+"""Shares of the greatest grade: for the first guess, as a rule, where that will not do, and for
+what smoothing leaves over either.
 """
 _SLACK = 0.05
 """Metres."""
@@ -40,7 +40,7 @@ def sum_rises(rises: Array) -> Array:
 
 
 def limit_in_bends(grade: float, half: Array | float, cell: float, curvature: Array) -> Array:
-    """Return the grade that bends allow. The inner edge is steeper, and the bed's quads must twist."""
+    """Return the grade that bends allow. Their inner edge is steeper, and their quads twist."""
     sharpness = np.abs(curvature) + 1e-9
     twisted = (_TWIST_METRES / cell + _TWIST_SHARE) / (sharpness * (half + QUAD_DIAGONAL * cell))
     lost = np.minimum(0.7 * half * sharpness, _MOST_LOST_IN_BENDS)
@@ -129,7 +129,7 @@ class Profile:
             (self.lift(z) + self.lower(z)) / 2, low, np.maximum(self.lower(self.high), low)
         )
 
-    def _relax(self, start: Array, stiffness: float) -> Array:
+    def _relax(self, start: Array, stiffness: float, step: float) -> Array:
         """Return what smooths heights that keep all limits. An open road's ends stay."""
         count, lengths = len(start) - 1, np.abs(np.diff(self.line)) + 1e-9
         size = count if self._is_loop else 2 * count
@@ -140,7 +140,7 @@ class Profile:
 
         steps = np.diff(start)
         bends = np.pad(steps / lengths, 1, "wrap" if self._is_loop else "edge")
-        bends = extend(np.diff(bends) * np.median(lengths), -1)
+        bends = extend(np.diff(bends) * step, -1)
         waves = 4 * np.sin(np.pi * np.arange(size // 2 + 1) / size) ** 2
         straighten = stiffness**4 * waves * np.fft.rfft(bends)
         low, high = self.low - start, self.high - start
@@ -167,9 +167,9 @@ class Profile:
             step_debt = (step_debt - held_steps) / tightening
         return change
 
-    def solve(self, stiffness: float) -> Array:
-        """Return the heights, smooth over `stiffness` points."""
-        own = self._steepen()
+    def solve(self, length: float, step: float) -> Array:
+        """Return the heights, smooth over a length. Its points are about `step` metres apart."""
+        own, stiffness = self._steepen(), length / step
         gentle = replace(own, rises=_FIRST_GRADE / USED_GRADE * own.rises)
         z = own.smooth(own.ground, stiffness / 2)
         z = own._project((gentle.lift(z) + gentle.lower(z)) / 2)
@@ -178,4 +178,4 @@ class Profile:
         # What the method leaves over its limits would be a kink if it were cut off exactly.
         slack = np.minimum((own.high - own.low) / 2, _SLACK)
         loose = own.low - slack, own.high + slack, own.rises * (_LAST_GRADE / USED_GRADE)
-        return Profile(own.line, z, *loose)._project(z + own._relax(z, stiffness))
+        return Profile(own.line, z, *loose)._project(z + own._relax(z, stiffness, step))

@@ -11,8 +11,8 @@ from ...geometry.strips import Strips, make_strip
 from ...look.coverings import TIMBER, VERGE, name_paint
 from ...numerics.arrays import Array
 from ...numerics.polylines import distances, greatest_near
-from ..course import Course
-from ..nearness import find_own_returns
+from ..common.course import Course
+from ..common.nearness import find_own_returns
 from .axis import Axis, find_underfoot
 from .design import find_design
 
@@ -27,7 +27,7 @@ _TRAIL_VERGE, _TRAIL_DOWN = 0.7, np.array([6, 1.9, 1.6, 0.3, 0, 0, 0, 0.3, 1.6, 
 """A trail is so narrow that it needs wider and deeper verges, in half widths and in lifts."""
 _VERGE_ON_BRIDGES = 0.25
 """The share of a verge that is left there, so that it ends within the parapet."""
-_DIP, _OVERLAP = 0.25, 0.05
+_DIP, _OVERLAP = 0.35, 0.05
 """It passes so many lifts under a road that it joins, and ends so many widths within it."""
 KERB_RADIUS = 0.8
 """Of the corners of a junction, in widths of the narrower road."""

@@ -12,11 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...numerics.arrays import Array
-from ...numerics.filters import bilinear_at, blur
+from ...numerics.filters import bilinear_at
 from ...steps import Progress, Steps
 from .design import Design
 from .profile import USED_GRADE, limit_in_bends
-from .survey import Survey
+from .survey import Survey, estimate_remaining
+from .ways import HEADING, PARENT, RANK, SPENT, TURN, WINDING, Queue, Trails, X, Y, Z
 
 _HEADINGS = 16
 _TURNS = np.array([0, -0.16, 0.16, -0.45, 0.45, -1, 1], np.float32)
@@ -32,14 +33,10 @@ length that a lag will take to make up which counts against a way now.
 _EASY_GRADE, _STAIR_TOLL = 0.2, 8
 """Beyond this grade, a metre costs so many times more for each unit of grade. So steps are few."""
 _MOST_WINDING, _UNWINDING = 4.2, 0.93
-"""The radians that it may turn one way, and the share of that which it still counts an arc later."""
-_GUIDE_CELLS = 96
-"""Along the longer side of the grid on which the cost of the rest of the way is estimated."""
-_NEIGHBOURS = np.array([1, 2 + 1j, 1 + 1j, 1 + 2j]) * (1j ** np.arange(4))[:, None]
-_LEGS_APART, _TRAIL_ARCS, _NOWHERE = 1.9, 40, -1e6
-"""The radii between two legs of a hairpin, and how far back they are looked for."""
-_KEPT_BATCHES, _LAST_ROUNDS, _ROUNDS_PER_STEP = 8, 6, 30
-_X, _Y, _HEADING, _Z, _SPENT, _WINDING, _PARENT, _TURN, _RANK = range(9)
+"""The radians that it may turn one way, and the share of that which counts an arc later."""
+_LEGS_APART = 1.9
+"""The radii between two legs of a hairpin."""
+_LAST_ROUNDS, _ROUNDS_PER_STEP = 6, 30
 
 
 class Effort(NamedTuple):
@@ -53,86 +50,8 @@ class Effort(NamedTuple):
     """The share of the limits of cut and fill that it plans with."""
 
 
-def _estimate_remaining(survey: Survey, goal: complex, grade: float) -> tuple[Array, int]:
-    """Return the cost to the goal on a coarse grid, and the survey's cells to each of its own.
-
-    A step that is too steep counts with the length of the zigzags that it would need.
-    """
-    stride = max(math.ceil(max(survey.heights.shape) / _GUIDE_CELLS), 2)
-    heights, tolls = (
-        np.pad(blur(grid, 0.4 * stride)[::stride, ::stride], 2, "edge")
-        for grid in (survey.heights, survey.tolls)
-    )
-    tolls[:2] = tolls[-2:] = tolls[:, :2] = tolls[:, -2:] = np.inf
-    steps, width = _NEIGHBOURS.reshape(-1, 1), heights.shape[1]
-    offsets, lengths = (steps.real + steps.imag * width).astype(int), np.abs(steps)
-    lengths = (lengths * stride * survey.step).astype(np.float32)
-    column = min(round(goal.real / stride), width - 5)
-    front = np.array([(min(round(goal.imag / stride), len(heights) - 5) + 2) * width + column + 2])
-    costs = np.full(heights.size, np.inf, np.float32)
-    costs[front] = 0
-    while len(front):
-        near = front + offsets
-        climbed = np.abs(heights.take(near) - heights.take(front)) / np.float32(grade)
-        toll = (tolls.take(near) + tolls.take(front)) / 2
-        total = costs.take(front) + np.maximum(lengths, climbed) * toll
-        is_better = total < 0.99 * costs.take(near)
-        np.minimum.at(costs, near[is_better], total[is_better])
-        front = np.unique(near[is_better])
-    return np.pad(costs.reshape(heights.shape)[2:-2, 2:-2], (0, 1), "edge"), stride
-
-
-class _Queue:
-    """The ways that wait to go on. The dearest are set aside, so that they need not be sorted."""
-
-    def __init__(self, ways: Array, batch: int) -> None:
-        self._ways, self._batch = ways, batch
-        self._aside, self._least_aside = list[Array](), np.inf
-
-    def add(self, ways: Array) -> None:
-        self._ways = np.hstack([self._ways, ways])
-
-    def take_cheapest(self) -> Array:
-        most = _KEPT_BATCHES * self._batch
-        if self._aside and self._ways[_RANK].min(initial=np.inf) > self._least_aside:
-            self._ways = np.hstack([self._ways, *self._aside])
-            self._aside, self._least_aside = [], np.inf
-        if (count := self._ways.shape[1]) <= self._batch:
-            ways, self._ways = self._ways, self._ways[:, :0]
-            return ways
-        kept = most if count > 2 * most else count
-        order = np.argpartition(self._ways[_RANK], [self._batch, min(kept, count - 1)])
-        parts = np.split(order, [self._batch, kept])
-        ways, self._ways, aside = [self._ways.take(each, axis=1) for each in parts]
-        if aside.size:
-            self._aside.append(aside)
-            self._least_aside = min(self._least_aside, aside[_RANK, 0])
-        return ways
-
-
-class _Trails:
-    """The last places of each way that has gone on, so that none comes back too near to itself."""
-
-    def __init__(self, clearance: float) -> None:
-        self._clearance, self._count = clearance, 0
-        self._places = np.empty((1024, _TRAIL_ARCS), np.complex64)
-
-    def add_clear(self, ways: Array) -> Array:
-        """Add the ways that keep clear of their own trails, and return a mask of them."""
-        places, parents = ways[_X] + 1j * ways[_Y], ways[_PARENT].astype(np.intp)
-        trails = self._places.take(parents, axis=0)
-        trails[parents < 0] = _NOWHERE
-        is_clear = np.abs(trails[:, 2:] - places[:, None]).min(axis=1) > self._clearance
-        first, self._count = self._count, self._count + int(is_clear.sum())
-        if self._count > len(self._places):
-            self._places = np.pad(self._places, ((0, self._count), (0, 0)), "empty")
-        self._places[first : self._count, 0] = places[is_clear]
-        self._places[first : self._count, 1:] = trails[is_clear, :-1]
-        return is_clear
-
-
 class _Search:
-    """Ways are columns of numbers. Places are in the survey's cells, and headings turn with them."""
+    """Places and headings are those of the survey's cells."""
 
     def __init__(
         self, survey: Survey, design: Design, radius: float, goal: complex, effort: Effort
@@ -141,7 +60,7 @@ class _Search:
         self.cell = max(radius * _SHARPEST_TURN / _STEP_CELLS / survey.step, 1.2)
         self.arc = _STEP_CELLS * self.cell
         self.metres = self.arc * survey.step
-        self.trails = _Trails(_LEGS_APART * radius / survey.step)
+        self.trails = Trails(_LEGS_APART * radius / survey.step)
         self.turns = (_TURNS * np.float32(min(_SHARPEST_TURN, self.metres / radius)))[:, None]
         self.chords = self.arc * np.sinc(self.turns / (2 * np.pi))
         self.grade = 0.97 * USED_GRADE * design.grade
@@ -150,9 +69,7 @@ class _Search:
         )
         self.rises = (self.grade / design.grade * self.metres * grades).astype(np.float32)
         self.most_lag = effort.lag * max(min(design.max_cut, design.max_fill), 0.3)
-        self.remaining, self.stride = _estimate_remaining(
-            survey, goal, min(self.grade, _EASY_GRADE)
-        )
+        self.remaining, self.stride = estimate_remaining(survey, goal, min(self.grade, _EASY_GRADE))
         self.goal_height = float(self.read_heights(np.array([goal.real]), np.array([goal.imag]))[0])
         rows, self.columns = (int(count / self.cell) + 1 for count in survey.heights.shape)
         self.best = np.zeros(rows * self.columns * _HEADINGS, np.float32)
@@ -162,19 +79,19 @@ class _Search:
         return bilinear_at(self.survey.heights, x, y)
 
     def extend(self, ways: Array, numbers: Array) -> Array:
-        """Return the ways that go on from these by one arc, and are the cheapest to their states."""
+        """Return the ways that go on by one arc, and are the cheapest to their states."""
         (rows, columns), tolls = self.survey.heights.shape, self.survey.tolls
-        towards = ways[_HEADING] + self.turns / 2
+        towards = ways[HEADING] + self.turns / 2
         east, south = self.chords * np.cos(towards), self.chords * np.sin(towards)
-        x, y, heading = ways[_X] + east, ways[_Y] + south, ways[_HEADING] + self.turns
-        winding = _UNWINDING * ways[_WINDING] + self.turns
+        x, y, heading = ways[X] + east, ways[Y] + south, ways[HEADING] + self.turns
+        winding = _UNWINDING * ways[WINDING] + self.turns
         is_open = (x >= 0) & (x <= columns - 1) & (y >= 0) & (y <= rows - 1)
         turn, parent = np.nonzero(is_open & (np.abs(winding) < _MOST_WINDING))
         at = turn * ways.shape[1] + parent
         x, y, east, south, heading, winding = (
             e.take(at) for e in (x, y, east, south, heading, winding)
         )
-        ground, last, rise = self.read_heights(x, y), ways[_Z].take(parent), self.rises.take(turn)
+        ground, last, rise = self.read_heights(x, y), ways[Z].take(parent), self.rises.take(turn)
         z = np.minimum(np.maximum(ground, last - rise), last + rise)
         lag = np.abs(z - ground) / np.float32(self.most_lag)
         toll = _LAG_TOLL * lag * lag + _OVER_LIMIT_TOLL * np.maximum(lag - 1, 0)
@@ -184,7 +101,7 @@ class _Search:
         if self.grade > _EASY_GRADE:
             toll *= 1 + _STAIR_TOLL * np.maximum(np.abs(z - last) / self.metres - _EASY_GRADE, 0)
         toll += _TURN_COST * _TURNS.take(turn) ** 2 + 0.1 * (turn > 0)
-        spent = ways[_SPENT].take(parent) + np.float32(self.metres) * toll
+        spent = ways[SPENT].take(parent) + np.float32(self.metres) * toll
         debt = lag * np.float32(_LAG_DEBT * self.most_lag / self.grade)
         cell = (y / self.cell).astype(np.intp) * self.columns + (x / self.cell).astype(np.intp)
         sector = np.rint(heading * np.float32(_HEADINGS / math.tau)).astype(np.intp) % _HEADINGS
@@ -195,17 +112,17 @@ class _Search:
             [x, y, heading, z, spent, winding, numbers.take(parent), turn, debt], np.float32
         )
         new = new.take(won, axis=1)
-        remaining = bilinear_at(self.remaining, new[_X] / self.stride, new[_Y] / self.stride)
-        to_climb = np.abs(new[_Z] - self.goal_height) / np.float32(self.grade)
-        new[_RANK] += new[_SPENT] + self.effort.haste * np.maximum(remaining, to_climb)
+        remaining = bilinear_at(self.remaining, new[X] / self.stride, new[Y] / self.stride)
+        to_climb = np.abs(new[Z] - self.goal_height) / np.float32(self.grade)
+        new[RANK] += new[SPENT] + self.effort.haste * np.maximum(remaining, to_climb)
         return new
 
     def price_arrivals(self, ways: Array, heading: complex) -> Array:
         """Return what each way costs if it goes straight on to the goal; infinity if it cannot."""
-        rest = self.goal - (ways[_X] + 1j * ways[_Y])
-        facing, metres = np.exp(1j * ways[_HEADING]), np.abs(rest) * self.survey.step
+        rest = self.goal - (ways[X] + 1j * ways[Y])
+        facing, metres = np.exp(1j * ways[HEADING]), np.abs(rest) * self.survey.step
         aside = np.abs(np.angle(rest / facing))
-        lag = np.maximum(np.abs(ways[_Z] - self.goal_height) - self.grade * metres, 0)
+        lag = np.maximum(np.abs(ways[Z] - self.goal_height) - self.grade * metres, 0)
         lag /= self.most_lag
         arcs = 3 * aside + 4 * _LAG_TOLL * lag**2 + 4 * _OVER_LIMIT_TOLL * np.maximum(lag - 0.6, 0)
         arcs += (
@@ -214,18 +131,18 @@ class _Search:
             * bool(heading)
         )
         is_near = (np.abs(rest) < 2 * self.arc) & (np.abs(rest) > 0.7 * self.arc) & (aside < 0.6)
-        return np.where(is_near, ways[_SPENT] + metres + arcs * self.metres, np.inf)
+        return np.where(is_near, ways[SPENT] + metres + arcs * self.metres, np.inf)
 
     def trace(self, ways: Array, last: int) -> Array:
         """Return points along the arcs that lead to a way."""
         chain = [last]
-        while (parent := int(ways[_PARENT, chain[-1]])) >= 0:
+        while (parent := int(ways[PARENT, chain[-1]])) >= 0:
             chain.append(parent)
         own = ways[:, chain[::-1]].astype(float)
-        places, shares = own[_X] + 1j * own[_Y], np.arange(1, 5) / 4
-        turns = self.turns[own[_TURN, 1:].astype(int)] * shares
+        places, shares = own[X] + 1j * own[Y], np.arange(1, 5) / 4
+        turns = self.turns[own[TURN, 1:].astype(int)] * shares
         chords = self.arc * shares * np.sinc(turns / (2 * np.pi))
-        arcs = places[:-1, None] + chords * np.exp(1j * (own[_HEADING, :-1, None] + turns / 2))
+        arcs = places[:-1, None] + chords * np.exp(1j * (own[HEADING, :-1, None] + turns / 2))
         return np.concatenate([places[:1], arcs.ravel(), [self.goal]])
 
 
@@ -244,24 +161,24 @@ def find_route(
     search = _Search(survey, design, radius, goal, effort)
     if abs(goal - start) < 2 * search.arc:
         return ends
-    waiting = np.zeros((_RANK + 1, 2 * _HEADINGS), np.float32)
-    waiting[[_X, _Y, _PARENT]] = np.array([[start.real], [start.imag], [-1]])
-    waiting[_HEADING] = np.angle(goal - start) + np.arange(2 * _HEADINGS) * (np.pi / _HEADINGS)
-    waiting[_Z] = search.read_heights(waiting[_X], waiting[_Y])
+    waiting = np.zeros((RANK + 1, 2 * _HEADINGS), np.float32)
+    waiting[[X, Y, PARENT]] = np.array([[start.real], [start.imag], [-1]])
+    waiting[HEADING] = np.angle(goal - start) + np.arange(2 * _HEADINGS) * (np.pi / _HEADINGS)
+    waiting[Z] = search.read_heights(waiting[X], waiting[Y])
     if leaving:
-        facing = (np.exp(1j * waiting[_HEADING]) / leaving).real
-        waiting[_SPENT] = _WRONG_HEADING_COST * search.metres * np.maximum(0.9 - facing, 0)
-    done, count, least, last, rounds_left = [], 0, np.inf, -1, _LAST_ROUNDS
-    queue = _Queue(waiting, effort.batch)
+        facing = (np.exp(1j * waiting[HEADING]) / leaving).real
+        waiting[SPENT] = _WRONG_HEADING_COST * search.metres * np.maximum(0.9 - facing, 0)
+    done, count, least, last, rounds_left = list[Array](), 0, np.inf, -1, _LAST_ROUNDS
+    queue = Queue(waiting, effort.batch)
     while count < effort.most_ways and rounds_left and (now := queue.take_cheapest()).size:
         if len(done) % _ROUNDS_PER_STEP == 0:
             yield Progress("Finding a road's way", count / effort.most_ways)
         now = now.compress(search.trails.add_clear(now), axis=1)
-        if np.hypot(now[_X] - goal.real, now[_Y] - goal.imag).min(initial=np.inf) < 2 * search.arc:
+        if np.hypot(now[X] - goal.real, now[Y] - goal.imag).min(initial=np.inf) < 2 * search.arc:
             prices = search.price_arrivals(now, arriving)
             if prices.min() < least:
                 least, last = prices.min(), count + int(prices.argmin())
-        rounds_left -= last >= 0 and now[_RANK].min(initial=np.inf) > least / effort.haste
+        rounds_left -= last >= 0 and now[RANK].min(initial=np.inf) > least / effort.haste
         done.append(now)
         queue.add(search.extend(now, count + np.arange(now.shape[1])))
         count += now.shape[1]

@@ -1,8 +1,8 @@
 """The rows along a road's two sides."""
 
 from ...numerics.polylines import mitres
-from ..course import Course
-from ..rows.lines import Row, find_girth
+from ..common.course import Course
+from ..common.row_lines import Row, find_girth
 
 
 def list_sides(road: Course) -> list[Row]:

@@ -9,8 +9,8 @@ import numpy as np
 from ...numerics.arrays import Array
 from ...numerics.filters import blur, grow
 from ...numerics.polylines import beside_grid
-from ..course import Course, select_kind
-from ..site import Site
+from ..common.course import Course, select_kind
+from ..common.site import Site
 from .design import Design
 
 _MOST_CELLS = 600
@@ -19,6 +19,10 @@ _WATER_TOLL, _SIDE_SLOPE_TOLL, _NO_BRIDGE_TOLL, _EDGE_TOLL = 10, 2.5, 300, 30
 """What a metre costs more than on a plain."""
 _PAVED_SHARE = 0.45
 """What is left of a metre's cost where there is a road already."""
+
+_GUIDE_CELLS = 96
+"""Along the longer side of the grid on which the cost of the rest of the way is estimated."""
+_NEIGHBOURS = np.array([1, 2 + 1j, 1 + 1j, 1 + 2j]) * (1j ** np.arange(4))[:, None]
 
 
 class Survey(NamedTuple):
@@ -72,3 +76,32 @@ def make_survey(design: Design, site: Site, earlier: Sequence[Course], box: Arra
     tolls[[0, -1]] += _EDGE_TOLL
     tolls[:, [0, -1]] += _EDGE_TOLL
     return Survey(complex(x[0], y[0]), step, site.cell, heights, tolls.astype(np.float32))
+
+
+def estimate_remaining(survey: Survey, goal: complex, grade: float) -> tuple[Array, int]:
+    """Return the cost to the goal on a coarse grid, and the survey's cells to each of its own.
+
+    A step that is too steep counts with the length of the zigzags that it would need.
+    """
+    stride = max(math.ceil(max(survey.heights.shape) / _GUIDE_CELLS), 2)
+    heights, tolls = (
+        np.pad(blur(grid, 0.4 * stride)[::stride, ::stride], 2, "edge")
+        for grid in (survey.heights, survey.tolls)
+    )
+    tolls[:2] = tolls[-2:] = tolls[:, :2] = tolls[:, -2:] = np.inf
+    steps, width = _NEIGHBOURS.reshape(-1, 1), heights.shape[1]
+    offsets, lengths = (steps.real + steps.imag * width).astype(int), np.abs(steps)
+    lengths = (lengths * stride * survey.step).astype(np.float32)
+    column = min(round(goal.real / stride), width - 5)
+    front = np.array([(min(round(goal.imag / stride), len(heights) - 5) + 2) * width + column + 2])
+    costs = np.full(heights.size, np.inf, np.float32)
+    costs[front] = 0
+    while len(front):
+        near = front + offsets
+        climbed = np.abs(heights.take(near) - heights.take(front)) / np.float32(grade)
+        toll = (tolls.take(near) + tolls.take(front)) / 2
+        total = costs.take(front) + np.maximum(lengths, climbed) * toll
+        is_better = total < 0.99 * costs.take(near)
+        np.minimum.at(costs, near[is_better], total[is_better])
+        front = np.unique(near[is_better])
+    return np.pad(costs.reshape(heights.shape)[2:-2, 2:-2], (0, 1), "edge"), stride

@@ -8,8 +8,8 @@ from ...maps.world import World
 from ...numerics.arrays import Array
 from ...numerics.noise import point_random
 from ...scatter.placing import ITEM, Models
-from ..course import Course
-from .lines import Row, get_make
+from ..common.course import Course
+from ..common.row_lines import Row, get_make
 
 _JOINS_WITHIN = 1.2
 """Objects that are no more than so many of their lengths apart are pieces, which are joined."""

@@ -9,9 +9,9 @@ from ...geometry.sweeps import build_posts, make_box_section, sweep_section
 from ...look.coverings import DRY_STONE, HEDGE, IRON, LAMP_GLASS, STEEL, TIMBER, Covering
 from ...numerics.arrays import Array
 from ...numerics.polylines import mitres
-from ..course import Course
-from ..noise import sample_noise
-from .lines import BUILT, Row
+from ..common.course import Course
+from ..common.noise import sample_noise
+from ..common.row_lines import BUILT, Row
 
 _SUNK = 0.7
 """How far everything reaches into the ground, so that none shows air on a slope."""

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..numerics.arrays import Array
-from ..scatter.points import blotches
+from ...numerics.arrays import Array
+from ...scatter.points import blotches
 from .works import Works
 
 _OCTAVES, _LACUNARITY, _GAIN = 3, 2.3, 0.45

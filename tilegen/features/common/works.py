@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..look.channels import CLEARANCE, CLEARED
-from ..numerics.arrays import Array, clamped, smoothstep, soft_max, soft_min
-from ..numerics.polylines import Beside, keep_nearest, nowhere, sweep
+from ...look.channels import CLEARANCE, CLEARED
+from ...numerics.arrays import Array, clamped, smoothstep, soft_max, soft_min
+from ...numerics.polylines import Beside, keep_nearest, nowhere, sweep
 from .course import Course
 
 QUAD_DIAGONAL = 1.45

@@ -5,14 +5,16 @@ from functools import partial
 
 import numpy as np
 
-from ..geometry.tile_rect import TileRect
-from ..maps.world import World
-from ..memo import OwnedMemo
-from ..numerics.arrays import Array, TileKey
+from ...geometry.tile_rect import TileRect
+from ...maps.world import World
+from ...memo import OwnedMemo
+from ...numerics.arrays import Array, TileKey
 from .course import Course, Courses
 
 NEGLIGIBLE = 2e-3
 """Metres by which a course may move with no tile refitted. A road's profile has long tails."""
+_UNGRADED = {"position", "ground", "natural", "wanted", "low", "high", "rise", "alone", "asked"}
+"""The columns that serve only planning."""
 _TILES = OwnedMemo[frozenset[TileKey]]()
 
 
@@ -48,7 +50,7 @@ def _mark_changed_points(one: Course, other: Course) -> Array:
     order = np.argsort(other.line)
     twin = order[np.searchsorted(other.line[order], one.line).clip(0, len(order) - 1)]
     differs = other.line[twin] != one.line
-    for name in one.columns.keys() - {"position", "ground"}:
+    for name in one.columns.keys() - _UNGRADED:
         tolerance = NEGLIGIBLE * (10 if name == "reach" else 1)
         differs |= np.abs(one[name] - other.get_column(name)[twin]) > tolerance
     return np.convolve(differs, np.ones(5), "full")[2:-2] > 0

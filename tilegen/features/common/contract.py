@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..geometry.strips import Strips
-from ..look.coverings import Covering
-from ..look.water_surfaces import WaterSurface
-from ..numerics.arrays import Array
-from ..project.feature_settings import Feature, KindSyntax
-from ..query.terrain import Terrain
-from ..steps import Steps
+from ...geometry.strips import Strips
+from ...look.coverings import Covering
+from ...look.water_surfaces import WaterSurface
+from ...numerics.arrays import Array
+from ...project.feature_settings import Feature, KindSyntax
+from ...query.terrain import Terrain
+from ...steps import Steps
 from .course import Course, Courses
 from .inspection import Inspection
-from .rows.lines import Row
+from .row_lines import Row
 from .site import Site
 from .works import Works
 
@@ -33,7 +33,7 @@ class Verdict(NamedTuple):
     report: str
     place: tuple[float, float, float] | None = None
     blames_ground: bool = False
-    """Whether the ground is not as it was graded, so that a lock or a hand edit may be the cause."""
+    """Whether the ground is not as it was graded, so that a lock or a hand edit may be why."""
 
 
 class Relief(NamedTuple):

@@ -11,8 +11,8 @@ import numpy as np
 from ...numerics.arrays import Array
 from ...numerics.polylines import distances, encloses, runs
 from ...project.scatter_rules import MODELS
-from ..course import Course, select_kind
-from ..nearness import find_places_beside
+from .course import Course, select_kind
+from .nearness import find_places_beside
 
 
 class Make(NamedTuple):
@@ -36,7 +36,7 @@ _TREE = Make(10, 2)
 ROW_MODELS = (*BUILT, *MODELS)
 MOST_PIECES = 20_000
 _GAP_MARGIN, _FLARE_SHARE = 0.25, 0.5
-"""How far a gap reaches beyond a road's edge: in metres, and in its half-widths if it is another."""
+"""How far a gap reaches beyond a road's edge: in metres, and in half-widths of another's."""
 _GAP_STEP, _CORNER = 0.25, math.radians(20)
 
 
@@ -89,7 +89,7 @@ class Row:
         return np.interp(stations, self.stations, values)
 
     def mark_gaps(self, stations: Array, others: Sequence[Course], girth: float) -> Array:
-        """Return a mask of the stations at which something of this half-width would be in the way."""
+        """Return a mask of the stations at which something of this half-width is in the way."""
         places, is_gap = self.interpolate(self.line, stations), np.zeros(len(stations), bool)
         if self.left_out is not None:
             is_gap |= self.interpolate(1.0 * self.left_out, stations) > 0.99

@@ -7,9 +7,9 @@ from itertools import compress
 
 import numpy as np
 
-from ..geometry.drawn import mark_touching
-from ..numerics.arrays import Array
-from ..project.feature_settings import Feature
+from ...geometry.drawn import mark_touching
+from ...numerics.arrays import Array
+from ...project.feature_settings import Feature
 
 STORED_DECIMALS = 4
 """A course is rounded to a tenth of a millimetre, so that it is the same once it is stored."""

@@ -6,11 +6,11 @@ from itertools import product
 
 import numpy as np
 
-from ..geometry.tile_rect import TileRect
-from ..land.landscape import Land
-from ..maps.world import World
-from ..numerics.arrays import Array, TileKey
-from ..numerics.filters import bilinear_at
+from ...geometry.tile_rect import TileRect
+from ...land.landscape import Land
+from ...maps.world import World
+from ...numerics.arrays import Array, TileKey
+from ...numerics.filters import bilinear_at
 
 Grids = tuple[Array, Array | float]
 ReadGround = Callable[[TileRect], Grids]

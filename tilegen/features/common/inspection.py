@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry.tile_rect import tile_name
-from ..look.channels import EDITS
-from ..maps.world import World
-from ..numerics.arrays import Array, TileKey
+from ...geometry.tile_rect import tile_name
+from ...look.channels import EDITS
+from ...maps.world import World
+from ...numerics.arrays import Array, TileKey
 
 _EDITED_METRES, _NEAR_CELLS = 0.01, 3
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..project.feature_settings import Feature
+from ...project.feature_settings import Feature
 from .course import Course, Courses
 
 

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..memo import OwnedMemo
-from ..numerics.arrays import Array
-from ..numerics.polylines import Beside, beside, distances
-from ..scatter.points import close_pairs
+from ...memo import OwnedMemo
+from ...numerics.arrays import Array
+from ...numerics.polylines import Beside, beside, distances
+from ...scatter.points import close_pairs
 from .course import Course
 
 _RUN_POINTS, _MOST_RUNS = 16, 1000

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..numerics.arrays import Array
-from ..numerics.polylines import along, divisions, encloses, split_rings
+from ...numerics.arrays import Array
+from ...numerics.polylines import along, divisions, encloses, split_rings
 
 _MOST_PROBES = 300
 """Along each axis."""

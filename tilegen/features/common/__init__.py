@@ -1,0 +1,1 @@
+"""What all kinds are made with: courses, the ground that they see, and their contract."""
