@@ -241,3 +241,16 @@ def test_a_level_with_windows_line_ends_is_the_same(woods):
     listed = (folder / manifest["scatter"]["list"]).read_text().splitlines()
     assert found["standing"] and sum(found["items"].values()) == len(listed) - 1 > 0
     export(folder, "godot")
+
+
+def test_a_car_laps_the_circuit_at_30_metres_a_second(scene, tmp_path):
+    scenes.generate(project("circuit"))
+    scenes.select()
+    assert all(each.met for each in tilegen.from_scene().features.values())
+    export(tmp_path / "game", "godot", scatter="none")
+    found = run(imported(tmp_path / "game"), "lap.gd", {"road": "track", "speed": 30}, "--headless")
+    print(found)
+    assert found["share"] >= 1
+    assert found["slowest"] > 29
+    assert (found["wheels_off"], found["under_wheels"]) == (0, ["roads_asphalt"])
+    assert found["rail_within"] < 8

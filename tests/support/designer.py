@@ -25,6 +25,14 @@ ops = bpy.ops.tilegen
 COLUMNS, ROWS = 6, 5
 REACH = 3  # of a huge change to one pixel, which may widen its patch twice
 ACTIONS = []
+WORKS = (
+    ("Highway", "road", {"surface": "asphalt", "sides": "rail", "max_grade": 20}),
+    ("Lane", "road", {"route": "auto", "max_grade": 20}),
+    ("Path", "road", {"route": "auto", "surface": "trail"}),
+    ("Terrace", "pad", {"edge": "wall"}),
+    ("Fence", "row", {}),
+    ("Avenue", "row", {"model": "broadleaf"}),
+)
 
 
 def click(operator, **arguments):
@@ -178,6 +186,22 @@ class Designer:
             source, (x, y) = self.key(), self.key()
             ends = source, (x if y != source[1] and x % 2 else -0.5, y)  # on land, or off the map
             curve("Beck", [(256 * (x + 0.5), -256 * (y + 0.5), 0) for x, y in ends], kind="river")
+        ops.update()
+
+    @action(2)
+    def draw_or_delete_a_work(self):
+        """Roads that may meet, a pad with walls, or a row."""
+        self.update()
+        name, kind, keys = self.random.choice(WORKS)
+        if work := bpy.data.objects.get(name):
+            bpy.data.objects.remove(work)
+        else:
+            places = (self.random.uniform(0.3, ROWS - 0.6) * 256 for _ in range(4))
+            x, y, east, south = places
+            points = [(x, -y, 0), (east, -south, 0)]
+            if kind == "pad":
+                points = [(x, -y, 0), (x + 70, -y, 0), (x + 40, -y - 70, 0)]
+            curve(name, points, kind=kind)["tilegen_feature"].update(keys)
         ops.update()
 
     @action(3)

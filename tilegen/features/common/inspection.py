@@ -47,6 +47,7 @@ class Inspection:
             if (layers := self.find_grids([key]).get(key)) is None:
                 return f"Lead it round {tile_name(key)}, which is remodelled, or regenerate that"
             columns, rows = vertices[(keys == key).all(axis=1)].T
-            if EDITS in layers and np.abs(layers[EDITS][rows, columns]).max() > _EDITED_METRES:
+            edits = layers.get(EDITS)
+            if edits is not None and np.abs(edits[rows, columns]).max() > _EDITED_METRES:
                 return f"Drop the hand edits of {tile_name(key)}"
         return None

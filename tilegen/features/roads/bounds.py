@@ -42,6 +42,8 @@ _LEEWAY = 0.5
 """Metres by which it may leave that ramp, to round it off."""
 _DRAWN_WIDTHS = 10
 """Between fixed heights that are nearer than this, it runs as it was drawn."""
+_FORD_METRES = 0.4
+"""Water that is no deeper counts as a shore at an end."""
 _PAD_STEP = 2
 """Metres within which a road that passes a pad comes to its level."""
 
@@ -97,8 +99,10 @@ def _compute_bank(design: Design, profile: Profile, position: Array, step: float
     points = _BANK_EASING_WIDTHS * design.width / step
     if (given := close_line(design.feature).spread("tilt")).any():
         return profile.smooth(np.tan(np.radians(along(given, position))), points / 4)
-    sharpness = measure_curvature(profile.line) * _FULL_BANK_WIDTHS * design.width
-    return -design.max_tilt * profile.smooth(np.tanh(sharpness), points).clip(-1, 1)
+    sharpness = profile.smooth(measure_curvature(profile.line), points / 2) * design.width
+    return -design.max_tilt * profile.smooth(np.tanh(_FULL_BANK_WIDTHS * sharpness), points).clip(
+        -1, 1
+    )
 
 
 def _bound_by_ground(design: Design, step: float, ground: Array, water: Array) -> Array:
@@ -141,8 +145,9 @@ def trace_bounds(
     given = (raised + _LEEWAY > high) | (sunk - _LEEWAY < low) | np.isfinite(fixed)
     # From a low quay or shore, it gains its headroom only as fast as it may climb.
     starts = np.nan_to_num(fixed, nan=np.inf)
-    for end in (end for end in (0, -1) if line[0] != line[-1] and water[end] == -np.inf):
-        starts[end] = natural[end] + lift if np.isnan(fixed[end]) else fixed[end]
+    for end in (0, -1) if line[0] != line[-1] else ():
+        if np.isnan(fixed[end]) and water[end] < natural[end] + _FORD_METRES:
+            starts[end] = max(natural[end], water[end]) + lift
     over_water = water + design.over_water * (1 if feature["bridges"] else 0.5)
     dry = np.minimum(np.maximum(over_water, sea + _OVER_SEA * design.width), profile.lower(starts))
     low = np.maximum(

@@ -77,10 +77,14 @@ def _may_pass(road: Course, at: Array) -> bool:
 
 def _describe(road: Course, run: slice, other: Course, at: Array, cell: float) -> Meeting | None:
     """Return how a run meets another road, by whose points `at` it lies. None if they need not."""
+    # An end just beyond could not come back to its own ground without a kink.
+    count = len(road.line)
+    start = run.start * (run.start > _SPARE_POINTS)
+    run = slice(start, count if run.stop >= count - _SPARE_POINTS else run.stop)
     reach = compute_margin(road, cell) + 2 * float(other["half"].max())
     spare = _SPARE_POINTS + round(reach / (np.abs(np.diff(other.line)).mean() + 1e-9))
     part = widen_run(other, at, spare)
-    near = beside(road.line[run], other.line[part], 2 * reach)
+    near = beside(road.line[run], other.line[part], 4 * reach)
     touches = near.distance < road["half"][run] + along(other["half"][part], near.position)
     closest = int(near.distance.argmin())
     above = get_alone(road)[run] - along(get_alone(other)[part], near.position)

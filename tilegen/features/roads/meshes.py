@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ...geometry.strips import Strips, make_strip
-from ...geometry.sweeps import sweep_section
+from ...geometry.sweeps import make_box_section, sweep_section
 from ...look.coverings import (
     BRIDGES,
     CONCRETE,
@@ -91,7 +91,7 @@ def _build_steps(axis: Axis, lift: float) -> Iterator[Strips]:
     askew, lengths = 0.12 * luck[1:3].T, np.array([-1, 1]) + 0.3 * luck[3:].T
     ends = axis.find_places(risers[:, None] + askew, half[:, None] * lengths)
     onward = 1j * np.diff(ends) / (np.abs(np.diff(ends)) + 1e-9) + 0 * ends
-    log = _LOG * np.array([-1 - 5j, -1 - 0.6j, -0.4 + 0.3j, 0.4 + 0.3j, 1 - 0.6j, 1 - 5j])
+    log = make_box_section(_LOG, -_RISER - 0.1, 0.015)
     yield from (part.paint(LOGS.name) for part in sweep_section(ends, onward, top[:, None], log, 2))
 
 

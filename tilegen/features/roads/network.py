@@ -7,6 +7,7 @@ meets.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,7 +28,7 @@ from .meetings import (
     get_alone,
     widen_run,
 )
-from .profile import sum_rises
+from .profile import Profile, sum_rises
 
 _APART = 1e5
 """Metres of allowed rise from the end of one road to the start of the next."""
@@ -86,22 +87,18 @@ def _demand_overpass(
         demands[upper].low[at] = np.maximum(demands[upper].low[at], least)
 
 
-def _find_junction_heights(
-    roads: Courses,
-    demands: Mapping[str, Demands],
-    rises: Mapping[str, Array],
-    ties: Array,
-    cell: float,
-) -> Array:
+def _find_limits(road: Course, demands: Demands, cell: float) -> Profile:
+    """Return what a road can keep to by itself."""
+    if _is_fixed(road):
+        return Profile(road.line, road["z"], road["z"], road["z"], np.abs(np.diff(road["z"])))
+    return find_profile(road, demands, cell).steepen()
+
+
+def _find_junction_heights(roads: Courses, limits: Sequence[Profile], ties: Array) -> Array:
     """Return a height for each of (2, n) pairs of indices into all the roads' points."""
-    bounds = [
-        (road["z"],) * 2
-        if _is_fixed(road)
-        else ((own := find_profile(road, demands[name], cell)).low, own.high)
-        for name, road in roads.items()
-    ]
-    (low, high), alone = np.hstack(bounds), np.concatenate([*map(get_alone, roads.values())])
-    climb = sum_rises(np.concatenate([np.append(rises[name], _APART) for name in roads])[:-1])
+    low, high = np.hstack([(each.low, each.high) for each in limits])
+    alone = np.concatenate([*map(get_alone, roads.values())])
+    climb = sum_rises(np.concatenate([np.append(each.rises, _APART) for each in limits])[:-1])
     ends = np.cumsum([len(road.line) for road in roads.values()])
     seams = [
         (end - len(r.line), end - 1)
@@ -127,10 +124,7 @@ def _demand_junctions(roads: Courses, meetings: Meetings, cell: float) -> dict[s
     """Return what each road must do at its junctions and overpasses, before any is laid."""
     demands = {name: Demands.none(len(road.line)) for name, road in roads.items()}
     starts = dict(zip(roads, np.cumsum([0, *(len(e.line) for e in roads.values())]), strict=False))
-    rises = {
-        name: np.maximum(road.get_column("rise")[:-1], np.abs(np.diff(get_alone(road))))
-        for name, road in roads.items()
-    }
+    shares = {name: np.ones(len(road.line) - 1) for name, road in roads.items()}
     ties = []
     for name, meeting in ((name, each) for name, own in meetings.items() for each in own):
         if meeting.above:
@@ -141,13 +135,15 @@ def _demand_junctions(roads: Courses, meetings: Meetings, cell: float) -> dict[s
         demands[meeting.major].meets[at[meeting.touches]] = True
         # In the other's surface it climbs only as far as it runs along that.
         alongside = np.abs((lefts(road.line)[run] / lefts(other.line)[at]).real)
-        rises[name][run.start : run.stop - 1] *= alongside[1:]
+        shares[name][run.start : run.stop - 1] *= alongside[1:]
         ties += [
             (name, run.start + n, meeting.major, at[n]) for n in _choose_ties(road, meeting, cell)
         ]
     if ties:
         pairs = np.array([(starts[a] + i, starts[b] + j) for a, i, b, j in ties]).T
-        heights = _find_junction_heights(roads, demands, rises, pairs, cell)
+        limits = {name: _find_limits(road, demands[name], cell) for name, road in roads.items()}
+        joined = [replace(each, rises=each.rises * shares[name]) for name, each in limits.items()]
+        heights = _find_junction_heights(roads, joined, pairs)
         for (_, _, major, at), z in zip(ties, heights, strict=True):
             if demands[major].low[at] != demands[major].high[at]:
                 demands[major].hold(at, z)

@@ -108,7 +108,7 @@ class Profile:
         """Return the metres by which the bounds and the grade cannot all be kept."""
         return np.maximum(self.lift(self.low) - self.lower(self.high), 0)
 
-    def _steepen(self) -> "Profile":
+    def steepen(self) -> "Profile":
         """Return it with the grade given up where it must be, since the bounds come first."""
         lengths, own = np.abs(np.diff(self.line)), self
         for done in range(_MOST_STEEPENINGS):
@@ -169,7 +169,7 @@ class Profile:
 
     def solve(self, length: float, step: float) -> Array:
         """Return the heights, smooth over a length. Its points are about `step` metres apart."""
-        own, stiffness = self._steepen(), length / step
+        own, stiffness = self.steepen(), length / step
         gentle = replace(own, rises=_FIRST_GRADE / USED_GRADE * own.rises)
         z = own.smooth(own.ground, stiffness / 2)
         z = own._project((gentle.lift(z) + gentle.lower(z)) / 2)
