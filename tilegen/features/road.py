@@ -17,8 +17,8 @@ from typing import Any
 
 import numpy as np
 
+from ..geometry.drawn import Traced
 from ..look.coverings import BRIDGES, GRAVEL, MASONRY, ROADS
-from ..numerics.arrays import Array
 from ..option import Option, choice_option
 from ..project.feature_settings import (
     CLOSED,
@@ -30,10 +30,11 @@ from ..project.feature_settings import (
 )
 from ..steps import Steps
 from .common.contract import Kind, Relief
-from .common.course import Course
+from .common.course import Course, select_kind
 from .common.row_lines import ROW_MODELS
 from .common.site import Site
 from .common.works import QUAD_DIAGONAL
+from .roads.adopting import lay_among
 from .roads.bed import grade
 from .roads.bounds import trace_bounds
 from .roads.checks import check
@@ -46,35 +47,44 @@ from .roads.network import join
 from .roads.sides import list_sides
 
 _TRAIL_DEFAULTS = {"width": 1.5, "max_grade": 35.0}
-_MOST_BRIDGED, _CROWDED_METRES = 0.13, 1
+_THRIFTS = 0, 0.4, 0.8
+_MOST_BRIDGED, _CROWDED_METRES = 0.12, 1
 """The share of its length, and the drop to a leg beside it, from which it is routed again."""
 
 
-def _measure_shortfall(road: Course, cell: float) -> float:
+def _measure_shortfall(road: Course, others: Sequence[Course], cell: float) -> float:
     """Return the metres by which it is too steep and too crowded, and a little for long bridges."""
+    road = lay_among(road, others, cell)
     z, lengths = road["z"], np.abs(np.diff(road.line))
     steep = np.abs(np.diff(z)) - find_design(road.feature).grade * lengths
     bridged = max(road["bridge"].mean() - _MOST_BRIDGED, 0)
-    crowded = measure_undercut(road, [], QUAD_DIAGONAL * cell + cell) - _CROWDED_METRES
+    crowded = measure_undercut(road, others, QUAD_DIAGONAL * cell + cell) - _CROWDED_METRES
     return float(steep.clip(0).sum() + crowded.clip(0).sum() + 1e-3 * bridged)
+
+
+def _lay_alone(feature: Feature, site: Site, earlier: Sequence[Course], traced: Traced) -> Course:
+    """An automatic road that would be much on bridges cuts deeper, to need fewer."""
+    for thrift in _THRIFTS:
+        bounded = trace_bounds(feature, site, earlier, traced, thrift)
+        road = lay_road(bounded, Demands.none(len(traced.line)), site.cell)
+        if feature["route"] == "drawn" or road["bridge"].mean() < _MOST_BRIDGED:
+            break
+    return road.change(alone=road["z"])
 
 
 def plan(
     feature: Feature, site: Site, earlier: Sequence[Course], kept: Course | None
 ) -> Steps[Course]:
     """Find its line, and lay it as if there were no other road."""
-
-    def lay(line: Array, position: Array) -> Course:
-        bounded = trace_bounds(feature, site, earlier, line, position)
-        road = lay_road(bounded, Demands.none(len(line)), site.cell)
-        return road.change(alone=road["z"])
-
     if kept:
-        return lay(kept.line, kept["position"])
-    tries = []
+        return _lay_alone(feature, site, earlier, Traced(kept.line, kept["position"]))
+    tries, others = [], select_kind(earlier, "road")
     for attempt in range(len(EFFORTS)):
-        road = lay(*(yield from find_line(feature, site, earlier, attempt)))
-        if feature["route"] == "drawn" or not (shortfall := _measure_shortfall(road, site.cell)):
+        traced = yield from find_line(feature, site, earlier, attempt)
+        road = _lay_alone(feature, site, earlier, traced)
+        if feature["route"] == "drawn" or not (
+            shortfall := _measure_shortfall(road, others, site.cell)
+        ):
             return road
         tries.append((shortfall, attempt, road))
     return min(tries)[2]

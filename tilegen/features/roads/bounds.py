@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...geometry.drawn import fixed_heights
+from ...geometry.drawn import Traced, fixed_heights
 from ...numerics.arrays import Array
 from ...numerics.polylines import (
     along,
@@ -105,29 +105,41 @@ def _compute_bank(design: Design, profile: Profile, position: Array, step: float
     )
 
 
-def _bound_by_ground(design: Design, step: float, ground: Array, water: Array) -> Array:
-    """Return the lowest and the highest heights that cut, fill and bridges allow."""
-    floor = np.maximum(ground, water)
-    high = floor + design.max_fill
-    if design.feature["bridges"]:
-        over_gullies = fill_dips(floor, design.longest_bridge / step) + design.max_fill / 2
-        on_piers = fill_dips(floor, design.longest_span / step) + design.tallest_pier
-        high = np.maximum(high, np.minimum(over_gullies, on_piers))
-    return np.array([ground - design.max_cut, high])
+def _find_highest(
+    design: Design, profile: Profile, water: Array, step: float, thrift: float
+) -> Array:
+    """Return how high fill and bridges can carry it.
+
+    A dry gully is bridged only if it is still too deep with `thrift` of `max_cut` off its rims.
+    """
+    floor = np.maximum(profile.ground, water)
+    on_fill = floor + design.max_fill
+    if not design.feature["bridges"]:
+        return on_fill
+    over_gullies = fill_dips(floor, design.longest_bridge / step) + design.max_fill / 2
+    on_piers = fill_dips(floor, design.longest_span / step) + design.tallest_pier
+    high = np.maximum(on_fill, np.minimum(over_gullies, on_piers))
+    is_needed = profile.lift(floor - thrift * design.max_cut) > on_fill
+    for gully in runs(high > on_fill) if thrift else ():
+        if not is_needed[gully].any():
+            high[gully] = on_fill[gully]
+    return high
 
 
 def trace_bounds(
-    feature: Feature, site: Site, earlier: Sequence[Course], line: Array, position: Array
+    feature: Feature, site: Site, earlier: Sequence[Course], traced: Traced, thrift: float
 ) -> Course:
     """Return a course with all that its heights must keep to. `road.py` has its columns."""
     design, lift, sea = find_design(feature), compute_lift(site.cell), site.world.sea
+    line, position = traced
     half = along(close_line(feature).widths, position) / 2
     probed, step = half + 0.6 * site.cell, design.compute_step(site.cell)
     across, water = site.read_ground_and_water(line + probed * lefts(line) * _ACROSS)
     natural, water = across[len(across) // 2], water.max(axis=0)
     rises = compute_rises(line, half, site.cell, design.grade)
-    low, high = _bound_by_ground(design, step, natural, water) + lift
-    profile = Profile(line, natural, low, high, rises)
+    low = natural - design.max_cut + lift
+    profile = Profile(line, natural, low, low, rises)
+    high = _find_highest(design, profile, water, step, thrift) + lift
 
     by_user = _find_fixed(design, line, position)
     on_pad = _find_pad_levels(line, half, natural, earlier, site.cell) + lift

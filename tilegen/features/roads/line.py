@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...geometry.drawn import Traced, flipped, own_flip, traced
-from ...numerics.arrays import Array, smoothstep
+from ...numerics.arrays import Array
 from ...numerics.polylines import (
     along,
     beside,
     distances,
+    greatest_near,
     mitres,
     runs,
     smoothed,
@@ -25,15 +26,18 @@ from .routing import Effort, find_route
 from .survey import make_survey, select_shareable
 
 EFFORTS = (
-    Effort(250, 500_000, 1.35, 1),
-    Effort(900, 900_000, 1.35, 0.7),
-    Effort(2000, 900_000, 2.5, 0.5),
+    Effort(batch=250, most_ways=400_000, haste=1.35, lag=1),
+    Effort(batch=400, most_ways=400_000, haste=1.5, lag=0.8),
+    Effort(batch=900, most_ways=700_000, haste=1.35, lag=0.7),
+    Effort(batch=2000, most_ways=900_000, haste=2.5, lag=0.5),
 )
 """Each is tried if the last gave no road that can be built."""
-_DETOURS = 0.45, 0.7, 1.2
+_DETOURS = 0.45, 0.45, 0.7, 1.2
 """How far each search reaches beyond a leg's two ends, as a share of the distance between them."""
-_MERGE_REACH = 2
-"""The radii within which a road that runs along another is laid onto it."""
+_MERGE_REACH, _MERGE_LEAD = 1.8, 1.6
+"""The radii within which a road that runs along another is laid onto it, and so many of those
+reaches that it takes to get there.
+"""
 _LONGEST_STEP = 3
 """Metres. Fewer points would show as corners at speed."""
 
@@ -48,17 +52,37 @@ def _round_corners(line: Array, step: float, rounding: float) -> Traced:
     return Traced(2 * once - smoothed_round(once, deviation), index)
 
 
-def _merge_onto(line: Array, other: Array, reach: float, step: float) -> Array:
-    """Return the line eased onto another, wherever it stays within reach of that for a while."""
-    near, shift, ease = beside(line, other, reach), np.zeros_like(line), max(round(reach / step), 1)
-    for run in runs(np.isfinite(near.distance)):
-        # The other's hairpin may come near with both of its legs.
-        if run.stop - run.start > 4 * ease and np.abs(np.diff(near.position[run])).max() < 2 * ease:
-            index = np.arange(run.start, run.stop)
-            inward = np.minimum(index - run.start, run.stop - 1 - index) / (1.5 * ease)
-            onto = along(other, smoothed(near.position[run], 2)) - line[run]
-            shift[run] = onto * smoothstep(0, 1, inward)
-    return line + shift
+def _splice_in(own: Traced, other: Course, reach: float, step: float) -> Traced:
+    """Return a line that takes another's very points wherever it keeps near that for a while."""
+    (line, position), stations = own, distances(other.line)
+    near, lead = beside(line, other.line, reach), _MERGE_LEAD * reach
+    for run in reversed(runs(np.isfinite(near.distance))):
+        first, last = along(stations, near.position[run][[0, -1]])
+        length = (run.stop - run.start) * step
+        # The feature's own points must still be passed.
+        passed = np.flatnonzero(np.diff(np.floor(position[run])))
+        is_free = (near.distance[run][passed] < other["half"].max()).all()
+        if not (is_free and 2.5 * lead < abs(last - first) < 2 * length + 2 * lead):
+            continue
+        way = np.sign(last - first)
+        shared = np.interp(
+            np.arange(first + way * lead, last - way * lead, way * step), stations, other.line
+        )
+        before, after = line[: run.start + 1], line[run.stop - 1 :]
+        middle = np.linspace(position[run.start], position[run.stop - 1], len(shared) + 2)[1:-1]
+        position = np.concatenate([position[: len(before)], middle, position[-len(after) :]])
+        line = np.concatenate([before, shared, after])
+    if line is own.line:
+        return own
+    even = spaced(line, step)
+    line = along(line, even)
+    # Only the corners of its new leads are rounded, so that it stays on the other.
+    is_own = np.isinf(beside(line, other.line, 0.1 * step).distance)
+    rounded = smoothed(1.0 * greatest_near(is_own, 3), 2) * np.isfinite(
+        beside(line, other.line, 2 * reach).distance
+    )
+    rounded = smoothed(rounded, 2, keep_ends=False)
+    return Traced(line + rounded * (smoothed(line, 2) - line), along(position, even))
 
 
 def _route_legs(
@@ -83,8 +107,10 @@ def _route_legs(
         box = enclose_line(ends, max(_DETOURS[attempt] * length, 8 * radius))
         survey = make_survey(design, site, earlier, box)
         turns, effort = headings[n : n + 2], EFFORTS[attempt]
-        leg = yield from find_route(survey, design, radius, ends, turns, effort)
-        legs.append(leg[1:])
+        # A search has all the choice at its start, so the next one starts from the other end.
+        way = -1 if attempt % 2 else 1
+        leg = yield from find_route(survey, design, radius, ends[::way], way * turns[::way], effort)
+        legs.append((leg := leg[::way])[1:])
         positions.append(n + distances(leg)[1:] / (distances(leg)[-1] + 1e-9))
     if flip:
         legs.append(flipped(site.world, np.concatenate(legs)[-2::-1], flip))
@@ -101,10 +127,11 @@ def _find_route(
     routed = yield from _route_legs(design, site, earlier, radius, attempt)
     even = spaced(routed.line, step)
     line, index = _round_corners(along(routed.line, even), step, 0.3 * radius)
+    routed = Traced(line, along(routed.position, along(even, index)))
     for road in select_shareable(design, earlier):
-        line = _merge_onto(line, road.line, _MERGE_REACH * radius, step)
-    index, even = along(even, index), spaced(line, step)
-    return Traced(along(line, even), along(routed.position, along(index, even)))
+        routed = _splice_in(routed, road, _MERGE_REACH * radius, step)
+    even = spaced(routed.line, step)
+    return Traced(along(routed.line, even), along(routed.position, even))
 
 
 def find_line(

@@ -18,6 +18,8 @@ from .design import find_design
 _RAISED_FROM = 0.7
 """A road that alone has this share of the height that it needs is raised to pass over another."""
 _SPARE_POINTS = 3
+_LONGEST_JUNCTION = 6
+"""In margins."""
 _SHORTEST_LOOP = 6
 """In half-widths of the bed. A road that is back sooner has only made a hairpin."""
 
@@ -70,6 +72,12 @@ def widen_run(road: Course, at: Array, spare: int) -> Array:
     return np.arange(at.min() - spare, at.max() + spare + 1) % last
 
 
+def is_shared(road: Course, meeting: Meeting, cell: float) -> bool:
+    """Return whether two roads touch for longer than they would at a junction."""
+    length = distances(road.line[meeting.run][meeting.touches])[-1]
+    return bool(length > _LONGEST_JUNCTION * compute_margin(road, cell))
+
+
 def _may_pass(road: Course, at: Array) -> bool:
     """Return whether a road goes on from both sides of these points."""
     return road.is_loop or bool(at.min() > 0 and at.max() < len(road.line) - 1)
@@ -99,13 +107,15 @@ def _describe(road: Course, run: slice, other: Course, at: Array, cell: float) -
     passes = _may_pass(road, np.arange(run.start, run.stop)[touches])
     passes &= _may_pass(other, meeting.indices[touches])
     is_spanned = upper.get_column("span")[own].all()
+    if is_shared(road, meeting, cell):  # it can only run above the other on a viaduct
+        passes, is_high = False, np.abs(above[touches]).min() > compute_separation(upper, lower)
     if upper.feature["bridges"] and (passes or (is_high and is_spanned)):
         return meeting._replace(above=float(above[closest]))
     return meeting
 
 
 def _split_into_runs(
-    at: Array, theirs: Array, count: int, other: Course
+    at: Array, theirs: Array, count: int, other: Course, ratio: float
 ) -> Iterator[tuple[slice, Array]]:
     """Yield each run of the points `at`, with the other road's. It ends where those jump."""
     beside_it = np.full(count, -1)
@@ -113,9 +123,15 @@ def _split_into_runs(
     for run in runs(beside_it >= 0):
         steps = np.abs(np.diff(own := beside_it[run]))
         steps = np.minimum(steps, len(other.line) - steps) if other.is_loop else steps
-        jumps = 1 + np.flatnonzero(steps > 10 * _SPARE_POINTS)
+        jumps = 1 + np.flatnonzero(steps > 3 * _SPARE_POINTS * ratio)
         for start, stop in zip([0, *jumps], [*jumps, len(own)], strict=True):
             yield slice(run.start + start, run.start + stop), own[start:stop]
+
+
+def _compare_steps(road: Course, other: Course, cell: float) -> float:
+    """Return how many of another road's points go to each of this one's, and at least 1."""
+    own, theirs = (find_design(each.feature).compute_step(cell) for each in (road, other))
+    return max(own / theirs, 1)
 
 
 def _find_meetings(road: Course, earlier: Sequence[Course], cell: float) -> list[Meeting]:
@@ -130,7 +146,9 @@ def _find_meetings(road: Course, earlier: Sequence[Course], cell: float) -> list
     found = (
         _describe(road, run, other, own, cell)
         for other, at, theirs in contacts
-        for run, own in _split_into_runs(at, theirs, len(road.line), other)
+        for run, own in _split_into_runs(
+            at, theirs, len(road.line), other, _compare_steps(road, other, cell)
+        )
     )
     return [each for each in found if each]
 

@@ -13,28 +13,19 @@ import numpy as np
 
 from ...geometry.drawn import mark_touching
 from ...numerics.arrays import Array
-from ...numerics.polylines import above_cones, beside, distances, lefts
+from ...numerics.polylines import above_cones, beside, lefts
 from ..common.course import Course, Courses
 from ..common.footprints import NEGLIGIBLE
 from ..common.site import Site
 from ..common.works import QUAD_DIAGONAL
-from .axis import measure_plane
+from .adopting import adopt_surfaces
 from .laying import Demands, find_profile, lay_road
-from .meetings import (
-    Meeting,
-    compute_margin,
-    compute_separation,
-    find_meetings,
-    get_alone,
-    widen_run,
-)
+from .meetings import Meeting, compute_separation, find_meetings, get_alone, is_shared, widen_run
 from .profile import Profile, sum_rises
 
 _APART = 1e5
 """Metres of allowed rise from the end of one road to the start of the next."""
 _MOST_ROUNDS = 100
-_LONGEST_JUNCTION = 6
-"""In margins. Roads that touch for longer share a stretch, which has a junction at each end."""
 _SAG = 0.2
 """Metres by which a road may rise under a bridge."""
 Meetings = Mapping[str, Sequence[Meeting]]
@@ -56,11 +47,8 @@ def _list_meetings(roads: Courses, cell: float) -> dict[str, list[Meeting]]:
 
 def _choose_ties(road: Course, meeting: Meeting, cell: float) -> Array:
     """Return the indices, within a meeting's run, at which the two roads are one point."""
-    touching = np.flatnonzero(meeting.touches)
-    length = distances(road.line[meeting.run][touching])[-1]
-    if length > _LONGEST_JUNCTION * compute_margin(road, cell):
-        on = np.flatnonzero(meeting.near.distance <= np.median(meeting.near.distance[touching]))
-        return on[[0, -1]]
+    if is_shared(road, meeting, cell):
+        return np.flatnonzero(meeting.touches)[[0, -1]]
     return meeting.near.distance.argmin(keepdims=True)
 
 
@@ -150,16 +138,6 @@ def _demand_junctions(roads: Courses, meetings: Meetings, cell: float) -> dict[s
     return demands
 
 
-def _adopt_surface(road: Course, meeting: Meeting, other: Course, demands: Demands) -> None:
-    """Put a run of a road's points into the surface of another."""
-    run, part = meeting.run, other.select_points(meeting.part)
-    edges = road.line[run] + (road["half"] * lefts(road.line))[run] * np.array([[1], [-1]])
-    reach = 2 * float(meeting.near.distance.max() + road["half"].max()) + 1
-    left, right = measure_plane(part, edges.ravel(), reach).reshape(2, -1)
-    demands.hold(run, (left + right) / 2)
-    demands.tilt[run] = (left - right) / (2 * road["half"][run])
-
-
 def join(
     roads: Courses, names: Sequence[str], site: Site, earlier: Sequence[Course]
 ) -> Iterator[Course]:
@@ -168,9 +146,8 @@ def join(
     demands = _demand_junctions(roads, meetings, site.cell)
     for name in (name for name in names if not _is_fixed(roads[name])):
         road, own = roads[name], demands[name]
-        junctions = [each for each in reversed(meetings[name]) if not each.above]
-        for each in (each for each in junctions if each.major != name):
-            _adopt_surface(road, each, roads[each.major], own)
+        junctions = [each for each in meetings[name] if not each.above]
+        own = adopt_surfaces(road, [e for e in junctions if e.major != name], roads, own, site.cell)
         # Its mirror image cannot give way to it, so both lie level where they cross.
         for image in (e for k in meetings if k.startswith(f"{name} (image") for e in meetings[k]):
             crosses = image.major == name and not image.above
@@ -182,8 +159,8 @@ def join(
         if np.abs((asked := own.sum_up()) - road["asked"]).max() < NEGLIGIBLE:
             continue
         road = lay_road(road, own, site.cell)
-        for each in reversed([each for each in junctions if each.major == name]):
+        for each in (each for each in junctions if each.major == name):
             own.hold(at := widen_run(road, each.indices[each.touches], 3), road["z"][at])
-            _adopt_surface(road, each, road, own)
+            own = adopt_surfaces(road, [each], {name: road}, own, site.cell)
             road = lay_road(road, own, site.cell)
         yield road.change(asked=asked)

@@ -94,7 +94,10 @@ class _Search:
         ground, last, rise = self.read_heights(x, y), ways[Z].take(parent), self.rises.take(turn)
         z = np.minimum(np.maximum(ground, last - rise), last + rise)
         lag = np.abs(z - ground) / np.float32(self.most_lag)
-        toll = _LAG_TOLL * lag * lag + _OVER_LIMIT_TOLL * np.maximum(lag - 1, 0)
+        slack = self.survey.slack.take(
+            (y + 0.5).astype(np.intp) * columns + (x + 0.5).astype(np.intp)
+        )
+        toll = _LAG_TOLL * np.square(lag / slack) + _OVER_LIMIT_TOLL * np.maximum(lag - slack, 0)
         for back in (0, 0.5):  # twice, so that no stream slips between
             row, column = ((e - back * d + 0.5).astype(np.intp) for e, d in ((y, south), (x, east)))
             toll += tolls.take(row * columns + column) / 2

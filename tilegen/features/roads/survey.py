@@ -8,7 +8,7 @@ import numpy as np
 
 from ...numerics.arrays import Array
 from ...numerics.filters import blur, grow
-from ...numerics.polylines import beside_grid
+from ...numerics.polylines import along, beside_grid
 from ..common.course import Course, select_kind
 from ..common.site import Site
 from .design import Design
@@ -17,6 +17,7 @@ _MOST_CELLS = 600
 """Along the longer side of the grid."""
 _WATER_TOLL, _SIDE_SLOPE_TOLL, _NO_BRIDGE_TOLL, _EDGE_TOLL = 10, 2.5, 300, 30
 """What a metre costs more than on a plain."""
+_BESIDE_TOLL, _SLACK_BESIDE = 5, 0.3
 _PAVED_SHARE = 0.45
 """What is left of a metre's cost where there is a road already."""
 
@@ -34,9 +35,11 @@ class Survey(NamedTuple):
     cell: float
     """The side of the ground's own quads."""
     heights: Array
-    """Of the ground, or of a bridge over its water, or of a road that may be shared."""
+    """Of the ground, or of a bridge over its water, or of a road that is near."""
     tolls: Array
     """The cost of a metre of road."""
+    slack: Array
+    """The share of its cut and fill that it may use, which is less beside another road."""
 
     def locate(self, places: Array) -> Array:
         """Return the places as columns plus i rows."""
@@ -68,14 +71,23 @@ def make_survey(design: Design, site: Site, earlier: Sequence[Course], box: Arra
     slope = np.hypot(*np.gradient(blur(heights, 1), step)) if min(ground.shape) > 1 else 0 * ground
     water_toll = _WATER_TOLL if design.feature["bridges"] else _NO_BRIDGE_TOLL
     tolls = 1 + _SIDE_SLOPE_TOLL * slope**2 + water_toll * (water > -np.inf)
-    for road in (each for each in select_shareable(design, earlier) if len(each.line) > 3):
-        near = beside_grid(x, y, road.line[::3], max(design.width, step))
-        paved = np.isfinite(near.distance)
-        tolls[paved] = _PAVED_SHARE
-        heights[paved] = road["z"][::3][np.rint(near.position[paved]).astype(int)]
+    slack, nearest = np.ones_like(heights), np.full_like(heights, np.inf)
+    shareable, margin = (
+        select_shareable(design, earlier),
+        design.compute_half_bed(site.cell) + site.cell,
+    )
+    for road in select_kind(earlier, "road"):
+        every = np.append(np.arange(0, len(road.line) - 1, 3), -1)
+        near = beside_grid(x, y, road.line[every], half := road["half"].max() + margin)
+        is_near = near.distance < nearest
+        nearest, position = np.minimum(nearest, near.distance), near.position[is_near]
+        # So near, it must have that road's height. It may run on it, or else cross it and be gone.
+        is_paved = (near.distance[is_near] < max(half - margin, 0.75 * step)) & (road in shareable)
+        tolls[is_near] = np.where(is_paved, _PAVED_SHARE, 1 + _BESIDE_TOLL)
+        heights[is_near], slack[is_near] = along(road["z"][every], position), _SLACK_BESIDE
     tolls[[0, -1]] += _EDGE_TOLL
     tolls[:, [0, -1]] += _EDGE_TOLL
-    return Survey(complex(x[0], y[0]), step, site.cell, heights, tolls.astype(np.float32))
+    return Survey(complex(x[0], y[0]), step, site.cell, heights, tolls.astype(np.float32), slack)
 
 
 def estimate_remaining(survey: Survey, goal: complex, grade: float) -> tuple[Array, int]:
