@@ -98,3 +98,11 @@ def test_a_point_off_the_map_is_named(tmp_path, route):
     road = {"points": [[100, -100], [500, 100]], "route": route}
     report = build(tmp_path, [[60] * 3], "plains", it=road)[0].features["it"].report
     assert report.startswith("It leaves the map at 500, 100")
+
+
+@pytest.mark.parametrize(("grey", "key"), [([50, 90, 50], "max_cut"), ([90, 50, 90], "max_fill")])
+def test_the_limit_that_it_is_told_to_raise_is_the_one_that_helps(tmp_path, grey, key):
+    road = {"points": ACROSS, "max_grade": 3, "bridges": False}
+    report = build(tmp_path, [grey], "plains", spread=0, it=road)[0].features["it"].report
+    assert f"Raise max_grade or {key}," in report
+    assert build(tmp_path, [grey], "plains", spread=0, it=road | {key: 60})[0].features["it"].met

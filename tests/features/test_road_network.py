@@ -111,3 +111,26 @@ def test_a_figure_of_eight_passes_over_itself_or_meets_itself(start, climb):
     assert np.ptp(at_crossing) == pytest.approx(2 * climb, abs=0.25)
     assert at_crossing.min() - terrain.elevation(256, -256) == pytest.approx(0.1, abs=0.15)
     assert not climb or np.abs(np.diff(z)).max() / 0.25 < 0.05
+
+
+@pytest.mark.parametrize("turns", [1.3, 2.2])
+def test_a_spiral_keeps_its_fixed_heights(turns):
+    turn = np.linspace(0, turns, round(24 * turns))
+    line = listed(MIDDLE + 40 * np.exp(2j * np.pi * turn), 40.2 + 10 * turn)
+    terrain = build({"it": {"points": line, "surface": "asphalt"}}, spread=0, rise=0)
+    assert terrain.features["it"].met
+    assert (np.diff(terrain.features["it"].points[:, 2]) > 0).all()
+    assert terrain.heights.min() > 39
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_automatic_roads_and_a_trail_share_and_meet(seed):
+    ends = {"a": [470, -60], "b": [460, -200], "c": [480, -450]}
+    roads = {
+        k: {"points": [[40, -256], end], "route": "auto", "max_grade": 15}
+        for k, end in ends.items()
+    }
+    roads["path"] = {"points": [[200, -480], [220, -40]], "route": "auto", "surface": "trail"}
+    terrain = build(roads, seed, spread=10)
+    assert [each.report for each in terrain.features.values() if not each.met] == []
+    assert len(steps := find_steps(terrain, "a", "b")) > 100 and steps.max() < 0.2

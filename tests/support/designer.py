@@ -146,7 +146,10 @@ class Designer:
             if is_update and (had_rivers or has_painted_rivers()):
                 return  # their valleys follow their pixels from source to mouth
             if "regenerate" in operator.idname().lower():
-                assert changed_since(before) <= reach
+                # A feature is graded anew all over a tile, and so may turn the normals on its rim.
+                moved = {key for key, now in snapshot().items() if now[0] != before[key][0]}
+                assert moved <= reach
+                assert changed_since(before) <= reach | within(1, *moved.intersection(graded))
             # Beyond its reach only beds change, and a road between towns, which is laid as a whole.
             beyond = scenes.reshaped_since(ground) - reach
             assert not beyond or is_update

@@ -90,7 +90,8 @@ def _follow_rivers(sheets, ground, top_water, is_inside):
             for other in beside[i] - needed.keys():
                 heapq.heappush(queue, (max(height, points[other, 2]), other))
     for i in (i for i in beside if under[i] > 0.05):
-        yield needed.get(i, np.inf) - points[i, 2], points[i, :2]
+        # What lies under other water shows at that water's height.
+        yield needed.get(i, np.inf) - max(points[i, 2], others[i]), points[i, :2]
 
 
 def find_faults(sheets, ground, top_water, land, tile_size):

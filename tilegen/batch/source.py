@@ -86,7 +86,7 @@ def _scattered(
 
 
 def _broken(source: Source, region: TileRect, courses: Courses, tiles: Inspection) -> list[str]:
-    """Return warnings on the promises that the features break within a region."""
+    """Return warnings on the promises that are broken within a region, and on what it lacks."""
     world = source.world
     size, wider = world.settings.tile_size, region.widened(1, world)
     ground = TiledTerrain(source.pieces(wider.keys), wider, world, np.eye(4))
@@ -99,7 +99,9 @@ def _broken(source: Source, region: TileRect, courses: Courses, tiles: Inspectio
         for run in (each for each in runs(greatest_near(own, 1)) if each.stop - each.start > 2):
             if not (said := check_course(course.select_points(run), ground, tiles)).met:
                 found[name] = said
-    return list_broken_promises(found)
+    own = sorted({each.feature.table.get("material", "") for each in courses.values()} - {""})
+    lacking = [f'Regions are built without Blender, so no road has the material "{e}"' for e in own]
+    return list_broken_promises(found) + lacking
 
 
 def cut_tiles(
@@ -213,5 +215,7 @@ def region_source(
         flat=dict.fromkeys(faceted, np.ones((region.resolution,) * 2, bool)),
     )
     locked = {key for key, tile in tiles.items() if tile.locked}
-    inspection = Inspection(world, lambda keys: {k: grids[k] for k in keys if k in grids}, locked)
+    inspection = Inspection(
+        world, lambda keys: {k: grids[k] for k in keys if k in grids}, locked, courses
+    )
     return source, _broken(source, region, courses, inspection) if courses else []

@@ -39,7 +39,7 @@ def check_course(course: Course, terrain: Terrain, tiles: Inspection) -> Verdict
     """Return the verdict on a course. Where a lock or a hand edit is in its way, it says so."""
     verdict = _measure_promise(course, terrain, tiles)
     place = verdict.place if verdict.blames_ground else None
-    if place and (remedy := tiles.find_remedy(complex(*place[:2]))):
+    if place and (remedy := tiles.find_remedy(course, complex(*place[:2]))):
         return verdict._replace(report=f"{verdict.report.rpartition('. ')[0]}. {remedy}")
     return verdict
 

@@ -1,6 +1,7 @@
 """Planning the courses of all of a world's features, for the scene, scripts and regions alike."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -132,14 +133,17 @@ def plan_courses(
         own = [each for each in features if each.kind == name]
         own_site = add_works(site, courses.values()) if own and kind.sees_works else site
         removed = [k for k, each in old.items() if each.kind == name and k not in wanted]
+        nameless = {replace(old[each].feature, name=""): old[each] for each in removed}
         note_changes(() if kind.join else removed)
         for feature in own:
             names = list(_add_images(world, [feature]))
             before = old.get(feature.name)
             kept = before if before and before.feature == feature else None
+            if not kept and (renamed := nameless.get(replace(feature, name=""))):
+                kept = replace(renamed, feature=feature)
             if kept and not _is_outdated(site, kept, changed, rebuilt):
                 _add_course(world, courses, kept)
-                courses |= {each: old[each] for each in names if each in old}
+                courses |= {each: old[each] for each in names if each in old and kept is before}
             else:
                 yield Progress("Laying features", len(courses) / len(wanted))
                 earlier = select_touching(courses.values(), _find_neighbourhood(feature, site))

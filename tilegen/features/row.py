@@ -9,17 +9,20 @@ import numpy as np
 
 from ..look.channels import CLEARANCE
 from ..look.coverings import ROWS, TIMBER
-from ..numerics.polylines import along, beside_grid, divisions, mitres
+from ..numerics.polylines import along, beside_grid, divisions, mitres, runs
 from ..option import Option, choice_option
 from ..project.feature_settings import CLOSED, CORNERED_LINE, Feature, close_line, metres_option
 from ..query.terrain import Terrain
-from .common.contract import Kind, Verdict, measure_ground, report_fault
-from .common.course import Course, make_course
+from .common.contract import Kind, Verdict, measure_ground, measure_water, report_fault
+from .common.course import Course, make_course, select_kind, select_touching
+from .common.inspection import Inspection
 from .common.row_lines import MOST_PIECES, ROW_MODELS, Row, get_make
 from .common.site import Site
 from .common.works import FAR, Works
 
 _LONGEST_STEP = 1.5
+_DROWNED_METRES, _LONGEST_DROWNED = 1.2, 30
+"""It may cross a stream, but not run on for so many metres under so much water."""
 _MOST_GAP = 1.0
 """Metres by which a piece that runs straight from post to post may be over or under the ground."""
 
@@ -59,7 +62,25 @@ def check(course: Course, terrain: Terrain) -> Verdict:
             fault = f"It is {np.abs(gap).max():.1f} m off the ground"
             remedy = "Give it a closer spacing, or lead it round that step"
             return report_fault(course, np.abs(gap).argmax(), fault, remedy)
+    depth = measure_water(terrain, row.line) - measure_ground(terrain, row.line)
+    for run in runs(depth > _DROWNED_METRES):
+        if np.ptp(row.stations[run]) > _LONGEST_DROWNED:
+            middle = (run.start + run.stop) // 2
+            return report_fault(course, middle, "It is under water", "Lead it along the shore")
     return Verdict("row", True, f"{row.stations[-1]:,.0f} m long, and on the ground")
+
+
+def check_layers(course: Course, tiles: Inspection) -> Verdict | None:
+    """Check that roads leave most of it standing."""
+    [row] = list_rows(course)
+    is_gap = row.mark_gaps(
+        row.stations, select_kind(select_touching(tiles.courses.values(), course.box), "road")
+    )
+    if is_gap.mean() <= 0.5:
+        return None
+    return report_fault(
+        course, is_gap.argmax(), "It lies on a road", "Move it, or give it an offset"
+    )
 
 
 KIND = Kind(
@@ -85,6 +106,7 @@ KIND = Kind(
     plan=plan,
     grade=grade,
     check=check,
+    check_layers=check_layers,
     coverings={ROWS: TIMBER},
     list_rows=list_rows,
     has_heights=False,

@@ -48,7 +48,7 @@ def make_terrain(land: StoredLand) -> tuple[Terrain, dict[str, Verdict]]:
     ]
     # Courses are planned on square tiles, so they are checked before the map is stretched.
     terrain = flood(_make_dry_terrain(land, np.eye(4)), world, sheets, np.eye(4))
-    tiles = Inspection(world, land.find_grids, land.locked)
+    tiles = Inspection(world, land.find_grids, land.locked, courses)
     verdicts = {name: check_course(each, terrain, tiles) for name, each in courses.items()}
     stretch = np.diag([1, world.aspect, 1, 1])
     if world.aspect != 1:

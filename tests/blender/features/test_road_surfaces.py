@@ -134,3 +134,42 @@ def test_the_fjords_footpath_is_walked_to_its_shrine(scene):
         feet = walker.stepped(feet, np.angle(way), abs(way))
         assert np.abs(feet - goal).max() < 0.6, f"stuck at {feet}"
     assert feet[2] == pytest.approx(ground.features["shrine"].points[0, 2], abs=0.2)
+
+
+@pytest.mark.parametrize("surface", ["asphalt", "gravel"])
+def test_nothing_stands_on_a_road_under_a_skew_overpass_or_through_its_deck(
+    scene, tmp_path, surface
+):
+    over = {"points": [[30, -162], [256, -192, 60], [480, -222]], "surface": surface}
+    under = {"points": [[30, -192], [480, -192]], "sides": "broadleaf"}
+    found = build(tmp_path, over=over, under=under).features
+    graph = bpy.context.evaluated_depsgraph_get()
+    for name, road in found.items():
+        assert road.met, road.report
+        line = resampled(road.points, 2) + np.array([0, 0, 2])
+        for start, way in zip(line, np.diff(line, axis=0), strict=False):
+            assert not scene.ray_cast(graph, start, way, distance=2)[0], (name, start)
+
+
+def test_renaming_or_hiding_a_road_loses_neither_its_route_nor_the_users_material(scene, tmp_path):
+    line = build(tmp_path, it={"points": [[60, -100], [450, -300]], "route": "auto"}).features["it"]
+    bpy.data.objects["Roads"].data.materials[0] = bpy.data.materials.new("Mine")
+    # It would share this one, if it were routed again.
+    other = curve("other", [(60, -140, 0), (450, -340, 0)], kind="road")
+    ops.update()
+    (road := bpy.data.objects["it"]).name = "renamed"
+    ops.update()
+    np.testing.assert_array_equal(
+        tilegen.from_scene().features["renamed"].points[:, :2], line.points[:, :2]
+    )
+    for is_hidden in (True, False):
+        road.hide_viewport = other.hide_viewport = is_hidden
+        ops.update()
+        assert ("Roads" in bpy.data.objects) != is_hidden
+    assert cast("Roads", 60, -100)[1] == "Mine"
+
+
+@pytest.mark.parametrize("widths", [[4, 4, 16], [10, 10, 4.5]])
+def test_widths_that_vary_come_back_from_a_project(scene, tmp_path, widths):
+    build(tmp_path, it={"points": [[60, -100], [200, -100], [450, -100]], "width": widths})
+    assert features()["it"]["width"] == tuple(widths)

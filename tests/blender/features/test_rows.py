@@ -128,3 +128,12 @@ def test_nothing_scattered_reaches_within_a_roads_clearance(scene, tmp_path, siz
     beside = ((y < -60) & (y > -330)).all(axis=1)
     room = np.maximum((x - 300).min(axis=1), (300 - x).min(axis=1))[beside] - 3
     assert clearance <= room.min() < clearance + size[0] / 2 + 12
+
+
+def test_it_stands_close_beside_a_road_and_says_if_it_lies_on_one(scene, tmp_path):
+    build(tmp_path, {"kind": "road", "points": [[60, -188], [450, -188]]})
+    x = fetch(bpy.data.objects["Rows"].data.vertices, "co").reshape(-1, 3)[:, 0]
+    assert np.diff(np.unique(x)).max() < 2.6 and np.ptp(x) > 299
+    bpy.data.objects["it"].location.y += 3
+    ops.update()
+    assert "It lies on a road" in tilegen.from_scene().features["it"].report

@@ -19,7 +19,7 @@ from ..data.record import PROPERTY
 from ..data.tile import create_collection
 from ..data.transforms import get_shown_matrix, place
 from ..terrain.reader import TerrainReader
-from .radii import note_radii
+from .radii import NOTE, note_radii
 from .reading import SceneCurves
 from .splines import read_points
 
@@ -88,7 +88,7 @@ def add_feature_curve(curves: SceneCurves, feature: Feature) -> Object:
     controls.foreach_set("weight_softbody", np.where(is_fixed, 1, _FREE_WEIGHT))
     if obj.name != feature.name:
         keys |= {"name": feature.name, "named": obj.name}
-    set_keys(obj, **keys, loaded=compute_fingerprint(feature))
+    set_keys(obj, **keys, loaded=compute_fingerprint(feature), **{NOTE: None})
     note_radii(obj)
     return obj
 

@@ -1,7 +1,7 @@
 """Telling radii that the user set from those that Apply Scale has multiplied.
 
 Blender leaves no mark of it. But it scales the points along with the radii, which nothing else
-does. So a curve notes its mean radius and the spread of its points whenever it is built.
+does. So a curve notes its radii and the spread of its points whenever it is built.
 """
 
 import math
@@ -14,7 +14,7 @@ from ..data.feature_curve import read_keys, set_keys
 from . import splines
 
 NOTE = "radii"
-"""The key of: the radius that counts as 1, the mean radius, and the points' spread on each axis."""
+"""The key of: the radius that counts as 1, the greatest and the mean, and the points' spread."""
 _SAME, _SLACK = 1e-5, 0.3
 """The slack is a share of the change, for points that were also edited."""
 
@@ -24,22 +24,24 @@ def _read_controls(obj: Object) -> Array:
 
 
 def _measure(controls: Array) -> list[float]:
-    return [float(controls[:, splines.RADIUS].mean()), *controls[:, :3].std(axis=0).tolist()]
+    radii = controls[:, splines.RADIUS]
+    return [float(e) for e in (radii.max(), radii.mean(), *controls[:, :3].std(axis=0))]
 
 
 def _find_unit(note: list[float], now: list[float]) -> float:
-    (unit, radius, *before), spread = note, np.array(now[1:])
-    if not (radius > 0 and now[0] > 0 and any(before) and spread.any()):
+    unit, radii, before, spread = note[0], note[1:3], np.array(note[3:]), np.array(now[2:])
+    if not (min(*radii, *now[:2]) > 0 and before.any() and spread.any()):
         return unit
-    if abs(change := math.log(now[0] / radius)) < _SAME:
+    change, other = np.log(np.divide(now[:2], radii))
+    if abs(change) < _SAME or abs(change - other) > _SAME:  # not all alike
         return unit
     # Blender takes the root mean square of the three scales. One along a flat axis does not show.
-    uniform = float(np.linalg.norm(spread) / np.linalg.norm(before))
-    shows = np.array(before) > 1e-4 * max(before)
+    uniform, shows = np.linalg.norm(spread) / np.linalg.norm(before), before > 1e-4 * before.max()
     scales = spread / np.where(shows, before, 1)
-    guesses = (np.sqrt(np.mean(np.where(shows, scales, e) ** 2)) for e in (0, 1, uniform))
-    is_applied = any(abs(math.log(e) - change) < _SLACK * abs(change) for e in (uniform, *guesses))
-    return unit * now[0] / radius if is_applied else unit
+    guesses = [np.sqrt(np.mean(np.where(shows, scales, e) ** 2)) for e in (0, 1, uniform)]
+    misses = np.abs(np.log([*guesses, uniform]) - change)
+    is_applied = misses[0] < 100 * _SAME or misses[1:].min() < _SLACK * abs(change)
+    return unit * math.exp(change) if is_applied else unit
 
 
 def read_radius_unit(obj: Object) -> float:

@@ -32,7 +32,8 @@ def _check_courses(terrain: SceneTerrain, courses: Courses) -> dict[str, Verdict
     sheets = read_surfaces(terrain, (*INLAND, DRAWN)).values()
     ground = TiledTerrain(reader.read_pieces(keys), rect, world, np.eye(4))
     flood(ground, world, (each.over(near, world.settings.tile_size) for each in sheets), np.eye(4))
-    tiles = Inspection(world, reader.find_layers, terrain.find_locked(keys))
+    every = read_courses(terrain.block).courses
+    tiles = Inspection(world, reader.find_layers, terrain.find_locked(keys), every)
     return {name: check_course(each, ground, tiles) for name, each in courses.items()}
 
 

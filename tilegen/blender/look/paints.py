@@ -7,7 +7,7 @@ import json
 
 import bpy
 import numpy as np
-from bpy.types import Material, Mesh
+from bpy.types import Material, Mesh, Text
 
 from ...features import MESH_COVERINGS
 from ...geometry.strips import Strips
@@ -15,8 +15,11 @@ from ...look.coverings import split_paint
 from ...maps.world import World
 from ...numerics.arrays import Array
 from ..data import journal
+from ..data.record import PROPERTY
 from ..terrain.overlays import PAINTS, read_paints
 from .material import ensure_covering_material, ensure_overlay_material, set_material
+
+_SHELF = "tilegen_materials_"
 
 
 def _name_paints(name: str, paints: list[str]) -> list[str]:
@@ -54,6 +57,22 @@ def fill_slots(world: World, mesh: Mesh, name: str, paints: list[str], used: Arr
         journal.set_property(mesh, PAINTS, json.dumps(paints))
     for slot, paint in enumerate(paints):
         set_material(mesh, _find_material(world, name, paint, slot in used), slot)
+
+
+def shelve_materials(block: Text, mesh: Mesh, name: str) -> None:
+    """Have the terrain's record keep the user's materials of a mesh that is about to go."""
+    slots = zip(_name_paints(name, read_paints(mesh)), mesh.materials, strict=False)
+    own = {paint: e for paint, e in slots if e and PROPERTY not in e and ":" not in paint}
+    journal.set_property(block, _SHELF + name, own or None)
+
+
+def unshelve_materials(block: Text, mesh: Mesh, name: str) -> None:
+    """Put those materials back in a new mesh's slots."""
+    if own := block.get(_SHELF + name):
+        for slot, paint in enumerate(_name_paints(name, read_paints(mesh))):
+            if material := own.get(paint):
+                set_material(mesh, material, slot)
+        journal.set_property(block, _SHELF + name, None)
 
 
 def renew_slots(world: World, mesh: Mesh, name: str) -> None:

@@ -21,7 +21,7 @@ from ..terrain.overlays import (
     report_remodelled,
 )
 from ..terrain.terrain import SceneTerrain
-from .paints import assign_slots, fill_slots
+from .paints import assign_slots, fill_slots, shelve_materials, unshelve_materials
 
 
 def _has_only_faces(mesh: Mesh, strips: Strips) -> bool:
@@ -47,7 +47,9 @@ def write_strip_objects(
         if obj and is_remodelled(obj, terrain.frame):
             report_remodelled(obj)
         elif not len(strips.faces):
-            remove_objects([obj] if obj else [])
+            if obj:
+                shelve_materials(terrain.block, obj.data, name)
+                remove_objects([obj])
         else:
             if not (obj and can_refill(obj)):
                 mesh = create_mesh(name, len(strips.points), strips.faces)
@@ -62,8 +64,9 @@ def write_strip_objects(
             mark_as_built(mesh)
             overlay = put_overlay(obj, kind, mesh, name, terrain.block, beside, terrain.frame)
             fill_slots(world, mesh, name, paints, np.unique(slots))
-            if obj is None:  # Solid view's, for a mesh without colours
-                overlay.color = mesh.materials[0].diffuse_color
+            if obj is None:
+                unshelve_materials(terrain.block, mesh, name)
+                overlay.color = mesh.materials[0].diffuse_color  # for Solid view
 
 
 def read_strips(mesh: Mesh) -> Strips:

@@ -90,7 +90,11 @@ def _gather_models(
         if not objects and model == OUTCROP and world.settings.look != REALISTIC:
             model = "rock"
         if user.object and not objects:
-            more = ", or name its .blend as the type's library" if isinstance(user, Rule) else ""
+            more = (
+                ", or name its .blend as the type's library"
+                if isinstance(user, Rule)
+                else ", and click Scatter"
+            )
             warning = (
                 f'There is no object or collection "{user.object}" for {where}, so a {model} '
                 f"stands in. Add it to this file{more}"

@@ -75,7 +75,7 @@ class Kind(KindSyntax):
     check: Callable[[Course, Terrain], Verdict]
     """Measures the promise on the finished ground."""
     check_layers: Callable[[Course, Inspection], Verdict | None] = lambda course, tiles: None
-    """Measures what the ground's shape does not show. Returns a verdict only if that fails."""
+    """Measures what the ground alone does not show. Returns a verdict only if that fails."""
 
     build_meshes: MeshBuilder | None = None
     """Takes a course, those near it that were laid before and after it, and a quad's side. Returns

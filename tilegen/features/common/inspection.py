@@ -9,6 +9,8 @@ from ...geometry.tile_rect import tile_name
 from ...look.channels import EDITS
 from ...maps.world import World
 from ...numerics.arrays import Array, TileKey
+from ...numerics.polylines import encloses
+from .course import Course, Courses, enclose_line, select_touching
 
 _EDITED_METRES, _NEAR_CELLS = 0.01, 3
 
@@ -19,6 +21,7 @@ class Inspection:
     find_grids: Callable[[Iterable[TileKey]], Mapping[TileKey, Mapping[str, Array]]]
     """Returns the layers of those of some tiles that are there, and are still grids."""
     locked: Container[TileKey]
+    courses: Courses
 
     def _locate(self, places: Array) -> tuple[Array, Array]:
         """Return the (n, 2) key of each place's tile, and its nearest vertex's column and row."""
@@ -35,8 +38,22 @@ class Inspection:
             values[own] = layers[name][rows, columns] if name in layers else 0
         return values
 
-    def find_remedy(self, place: complex) -> str | None:
-        """Return what to do about a lock or a hand edit at a place, if there is one."""
+    def _find_neighbour(self, course: Course, place: complex, cell: float) -> Course | None:
+        """Return the nearest other road, pad or river whose level ground reaches the place."""
+        away, at = {}, np.array([place])
+        for other in select_touching(self.courses.values(), enclose_line(at, 0)):
+            if other.feature != course.feature and ("half" in other.columns or other.kind == "pad"):
+                edge = np.abs(other.line - place) - other.get_column("half")
+                away[other] = (
+                    0 if other.kind == "pad" and encloses(other.feature.line, at)[0] else edge.min()
+                )
+        reach = _NEAR_CELLS * cell + course.get_column("half").max()
+        return min(
+            (each for each in away if away[each] < reach), key=away.__getitem__, default=None
+        )
+
+    def find_remedy(self, course: Course, place: complex) -> str | None:
+        """Return what to do about any lock, hand edit or other feature in a course's way."""
         cell = self.world.settings.tile_size / self.world.settings.resolution
         steps = np.arange(-_NEAR_CELLS, _NEAR_CELLS + 1) * cell
         around = (steps + 1j * steps[:, None]).ravel()
@@ -50,4 +67,6 @@ class Inspection:
             edits = layers.get(EDITS)
             if edits is not None and np.abs(edits[rows, columns]).max() > _EDITED_METRES:
                 return f"Drop the hand edits of {tile_name(key)}"
+        if course.kind != "area" and (other := self._find_neighbour(course, place, cell)):
+            return f'Give it more room from the {other.kind} "{other.feature.name}"'
         return None

@@ -88,20 +88,36 @@ class Row:
     def interpolate(self, values: Array, stations: Array) -> Array:
         return np.interp(stations, self.stations, values)
 
-    def mark_gaps(self, stations: Array, others: Sequence[Course], girth: float) -> Array:
-        """Return a mask of the stations at which something of this half-width is in the way."""
-        places, is_gap = self.interpolate(self.line, stations), np.zeros(len(stations), bool)
+    def _mark_beside(self, stations: Array, road: Course, part: Array, margin: float) -> Array:
+        """Return a mask of the stations within a margin of the marked part of a road."""
+        places, is_on = self.interpolate(self.line, stations), np.zeros(len(stations), bool)
+        for run in runs(part):
+            own = [road.select_points(run)] if run.stop - run.start > 1 and len(places) else []
+            for _, at, _ in find_places_beside(places, own, margin):
+                is_on[at] = True
+        return is_on
+
+    def mark_gaps(
+        self, stations: Array, others: Sequence[Course], crown: float | None = None
+    ) -> Array:
+        """Return a mask of the stations at which it would be in the way.
+
+        `crown` is the radius of something tall, which must keep that far from any bridge.
+        """
+        is_gap, margin = np.zeros(len(stations), bool), _GAP_MARGIN + find_girth(self.model)
         if self.left_out is not None:
             is_gap |= self.interpolate(1.0 * self.left_out, stations) > 0.99
         for road in select_kind(others, "road"):
-            is_own = road.feature.name == self.name
-            margin = _GAP_MARGIN + girth + _FLARE_SHARE * float(road["half"].max()) * (not is_own)
-            for run in runs(road["span"] == 0):  # a bridge over it needs no gap
-                part = [road.select_points(run)] if run.stop - run.start > 1 else []
-                for _, at, _ in find_places_beside(places, part, margin):
-                    is_gap[at] = True
+            bedded = road["span"] == 0
+            # A junction flares, so the gap is longer where it truly crosses, but not beside a road.
+            flare = _FLARE_SHARE * float(road["half"].max()) * (road.feature.name != self.name)
+            at = np.flatnonzero(self._mark_beside(stations, road, bedded, margin + flare))
+            for shift in {0, -flare, flare}:
+                is_gap[at] |= self._mark_beside(stations[at] + shift, road, bedded, margin)
+            if crown:
+                is_gap |= self._mark_beside(stations, road, road["span"] > 0, crown)
         for pad in select_kind(others, "pad"):
-            is_gap |= encloses(pad.feature.line, places)
+            is_gap |= encloses(pad.feature.line, self.interpolate(self.line, stations))
         return is_gap
 
     def list_stretches(self, others: Sequence[Course], spacing: float) -> Iterator[Array]:
@@ -109,7 +125,7 @@ class Row:
         length = float(self.stations[-1])
         spacing = max(spacing, length / MOST_PIECES)
         probes = np.linspace(0, length, min(math.ceil(length / _GAP_STEP), 4 * MOST_PIECES) + 1)
-        for run in runs(~self.mark_gaps(probes, others, find_girth(self.model))):
+        for run in runs(~self.mark_gaps(probes, others)):
             start, end = probes[run][[0, -1]]
             if end - start > min(spacing / 3, 1):
                 ends = [start, *self.corners[(self.corners > start) & (self.corners < end)], end]

@@ -6,20 +6,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...numerics.arrays import Array
 from ...numerics.polylines import along, greatest_near, lefts
 from ..common.course import Course
+from ..common.works import QUAD_DIAGONAL
 from .axis import measure_plane
 from .design import find_design
 from .laying import Demands, find_profile, lay_road
 from .meetings import Meeting, find_meetings
 
-_PARTING_SLOPE = 0.07
-"""The metres by which two roads may differ in height for each metre between their edges."""
+_PARTING_SLOPE, _FREE_SLOPE = 0.07, 0.15
+"""By which two roads' heights may part: over the gap between them, and beyond the other's bed."""
 _ROUNDING = 0.02
 
 
-def _adopt(road: Course, meeting: Meeting, other: Course, demands: Demands, touching: bool) -> None:
+def _adopt(
+    road: Course, meeting: Meeting, other: Course, demands: Demands, touching: bool, cell: float
+) -> None:
     """Ask the other's surface of a meeting's points that are `touching`, or of the rest."""
     if not (at := greatest_near(meeting.touches, 1) == touching).any():
         return
@@ -29,7 +31,8 @@ def _adopt(road: Course, meeting: Meeting, other: Course, demands: Demands, touc
     reach = 2 * float(near.distance.max() + half.max()) + 1
     left, right = measure_plane(part, edges.ravel(), reach).reshape(2, -1)
     gap = near.distance[at] - half - along(part["half"], near.position[at])
-    leeway: Array = _PARTING_SLOPE * gap.clip(0) * (not touching)
+    off_bed = np.maximum(gap + half - QUAD_DIAGONAL * cell, 0)
+    leeway = (_PARTING_SLOPE * gap.clip(0) + _FREE_SLOPE * off_bed) * (not touching)
     demands.low[run], demands.high[run] = (left + right) / 2 - leeway, (left + right) / 2 + leeway
     if touching:
         demands.tilt[run] = (left - right) / (2 * half)
@@ -51,7 +54,7 @@ def adopt_surfaces(
     for parts in ((False, True), (True,)) if junctions else ():
         own = deepcopy(demands)
         for touching, each in ((part, each) for part in parts for each in reversed(junctions)):
-            _adopt(road, each, others[each.major], own, touching)
+            _adopt(road, each, others[each.major], own, touching, cell)
         conflict = replace(find_profile(road, own, cell), rises=steepest).measure_conflict().max()
         if conflict < _ROUNDING:
             return own

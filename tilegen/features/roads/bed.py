@@ -13,6 +13,8 @@ _FILL_SLOPE, _CUT_SLOPE = 0.67, 1.0
 _STEEPER_FILL, _STEEPER_CUT = 0.4, 0.6
 """On a hillside its banks are so much steeper than that, or they would never meet it."""
 _SPARE_LIFT = 0.55
+_STEEPEST = 1
+"""The grade beyond which a road that could not be built digs no deeper for it."""
 _PAD_SHOWS = 0.06
 """The value of `PAD` out to which a pad needs its ground level."""
 
@@ -32,7 +34,7 @@ def _find_bed(course: Course, works: Works, top: Array, tilt: Array) -> tuple[Be
         past_end = np.sqrt(np.maximum(distance**2 - near.offset**2, 0))
         onward = past_end * np.sign(near.position - np.arange(len(lengths))[own] - 0.5)
         plane = along(top, near.position) + along(tilt, near.position) * near.offset
-        plane += grades[own] * onward
+        plane += grades[own].clip(-_STEEPEST, _STEEPEST) * onward
         aside = np.maximum(np.abs(near.offset) - along(half, near.position), 0)
         is_end = ((near.position == 0) | (near.position == len(lengths))) & (not course.is_loop)
         touches = np.hypot(aside, past_end) < margin

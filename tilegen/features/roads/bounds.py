@@ -89,7 +89,7 @@ def _find_pad_levels(
         away[encloses(pad.feature.line, line)] = 0
         for run in runs(np.isfinite(away)):
             step = np.abs(ground[run] - pad["z"][0]).min()
-            if (away[run] < half[run] + cell).any() or step < _PAD_STEP:
+            if (away[run] < half[run] + 1).any() or step < _PAD_STEP:
                 levels[run] = pad["z"][0]
     return levels
 

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ...numerics.arrays import Array
-from ...numerics.polylines import greatest_near, runs
+from ...numerics.polylines import distances, greatest_near, runs
+from ...scatter.points import close_pairs
 from ..common.course import Course
-from ..common.nearness import find_places_beside
 from .axis import Axis, find_underfoot
 from .design import find_design
 
 _FOOTING, _LEAST_FOOTING = 2.0, 6
 """A foundation's depth in widths, and in metres. It need not follow ground that is eroded later."""
-_PIER_TO_ROAD, _UNDERPASS = 0.6, 0.4
-"""In widths. A pier keeps this clear of a road that is at least that much lower."""
+_PIER_TO_ROAD, _UNDERPASS = 0.6, 2
+"""A pier keeps so many widths clear of a road that is at least so many metres lower."""
 _SAME_EDGE = 0.085
 """The widths within which its edge counts as lying on another road."""
 
@@ -61,11 +61,16 @@ def place_piers(
         free[1:-1] = is_exempt | (z - axis.interpolate("natural", piers) < tallest)
     places = axis.find_places(piers, 0 * piers)
     for road in (each for each in (*others, axis.course) if each.kind == "road"):
-        # Only its low parts, or a road would find nothing under its own bridge but that.
-        for run in runs(road["z"] < z.min() - _UNDERPASS * axis.width):
-            lower = [road.select_points(run)] if run.stop - run.start > 1 else []
-            for _, at, _ in find_places_beside(places, lower, _PIER_TO_ROAD * axis.width):
-                free[at + 1] = False
+        reach = road["half"] + _PIER_TO_ROAD * axis.width + np.abs(np.gradient(road.line))
+        pier, point = close_pairs(
+            np.column_stack([places.real, places.imag]), road.points[:, :2], reach
+        )
+        is_lower = road["z"][point] < z[pier] - _UNDERPASS
+        # Its own slope is no road under it.
+        is_lower &= (road is not axis.course) | (
+            np.abs(distances(road.line)[point] - piers[pier]) > 2 * reach[point]
+        )
+        free[pier[is_lower] + 1] = False
     return stations[free]
 
 

@@ -1,5 +1,7 @@
 """Measuring a road's promise on the finished ground."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...numerics.arrays import Array
@@ -9,7 +11,9 @@ from ..common.contract import Verdict, measure_ground, measure_water, report_fau
 from ..common.course import Course
 from .bounds import fill_dips
 from .design import compute_lift, find_design
-from .laying import OVERFILL
+from .laying import OVERFILL, Demands, find_profile
+from .meetings import measure_undercut
+from .profile import measure_curvature
 
 _MOST_BURIED = 0.1
 """In lifts: how far the ground may be over the surface."""
@@ -19,19 +23,47 @@ _PIER_SLACK = 3
 """Metres, for the ground under a bridge, which variants and erosion may lower."""
 _ACROSS = np.linspace(-1, 1, 5)[:, None]
 """Where the ground is probed, in half-widths."""
-_CROWDED = "Widen its bends, or move what crosses it"
+_NEAR_POINTS = 10
 
 
-def _advise_on_grade(course: Course, index: int | np.intp) -> str:
-    feature, is_fixed = course.feature, np.isfinite(course.feature.heights)
-    if greatest_near(course.get_column("given"), 10)[index]:
-        what = "its fixed heights" if is_fixed.any() else "the level of its pad"
-        return f"Raise max_grade, or give it more room to reach {what}"
-    if greatest_near(course.get_column("asked") != 0, 10)[index]:
+def _list_loosenings(course: Course, cell: float) -> list[str]:
+    """Return the keys which, if raised, would let a road keep its grade."""
+    if "alone" not in course.columns:
+        return []
+    profile = find_profile(course, Demands.none(len(course.line)), cell)
+    room = np.where((profile.low < profile.high) & (course["wet"] == 0), np.inf, 0)
+    low, high = profile.low - room, profile.high + room
+    for keys, loose in (
+        (["max_cut"], replace(profile, low=low)),
+        (["max_fill"], replace(profile, high=high)),
+        (["both max_cut and max_fill"], replace(profile, low=low, high=high)),
+    ):
+        if loose.measure_conflict().max() < OVERFILL:
+            return keys
+    return []
+
+
+def _advise_on_grade(course: Course, index: int | np.intp, cell: float) -> str:
+    feature = course.feature
+    if greatest_near(course.get_column("asked") != 0, _NEAR_POINTS)[index]:
         return "Raise max_grade, or give it more room from the road that it meets"
+    raised = " or ".join(["Raise max_grade", *_list_loosenings(course, cell)])
+    if greatest_near(course.get_column("given"), _NEAR_POINTS)[index]:
+        what = "its fixed heights" if np.isfinite(feature.heights).any() else "the level of its pad"
+        return f"{raised}, or give it more room to reach {what}"
     if feature["route"] == "auto":
-        return "Raise max_grade or max_cut, or move its points to gentler ground"
-    return 'Raise max_grade or max_cut, lead it across the slope, or set its route to "auto"'
+        return f"{raised}, or move its points to gentler ground"
+    return f'{raised}, lead it across the slope, or set its route to "auto"'
+
+
+def _advise_on_bed(course: Course, index: int | np.intp, cell: float) -> str:
+    """Return the remedy where its own shape is more than the ground's quads can follow."""
+    half_bed = find_design(course.feature).compute_half_bed(cell)
+    is_tight = np.abs(measure_curvature(course.line)) * half_bed > 0.3
+    is_tight |= measure_undercut(course, [], 2 * half_bed) > 0
+    if greatest_near(is_tight, _NEAR_POINTS)[index]:
+        return "Widen its bends, or raise the resolution"
+    return "Raise max_cut and max_fill to smooth it, or raise the resolution"
 
 
 def _check_ends(course: Course, terrain: Terrain, height: Array) -> Verdict | None:
@@ -47,7 +79,9 @@ def _check_ends(course: Course, terrain: Terrain, height: Array) -> Verdict | No
             fault = f"It ends {height[end]:.1f} m over the ground"
             if course["span"][end]:
                 return report_fault(course, end, fault, "End it on dry land, or fix its height")
-            return report_fault(course, end, fault, _CROWDED, True)
+            return report_fault(
+                course, end, fault, _advise_on_bed(course, end, terrain.cell_size), True
+            )
     return None
 
 
@@ -57,6 +91,8 @@ def _check_works(course: Course, ground: Array, water: Array, cell: float) -> Ve
     if "natural" not in course.columns:  # it was laid before there were such limits
         return None
     is_free, works = course["given"] == 0, ground - course["natural"]
+    for run in runs((course["z"] < course["low"]) | (course["z"] > course["high"])):
+        is_free[run] &= not course["asked"][run].any()  # the works of a road that it meets
     floor = fill_dips(np.fmax(ground, water), design.longest_span / design.compute_step(cell))
     is_bedded, slack = is_free & ~bridge, 2 * OVERFILL + _MOST_HANGING
     for values, allowed, fault, remedy in (
@@ -75,7 +111,6 @@ def _check_works(course: Course, ground: Array, water: Array, cell: float) -> Ve
         ),
     ):
         if values.max() > allowed:
-            remedy += ", or move what crosses it"
             return report_fault(course, values.argmax(), fault.format(values.max()), remedy, True)
     return None
 
@@ -95,7 +130,7 @@ def check(course: Course, terrain: Terrain) -> Verdict:
     if grades.max() > limit:
         fault, remedy = (
             f"It climbs at {grades.max():.1f}%",
-            _advise_on_grade(course, grades.argmax()),
+            _advise_on_grade(course, grades.argmax(), terrain.cell_size),
         )
         return report_fault(course, grades.argmax(), fault, remedy)
     most_hanging = _MOST_HANGING + lift + _HANGING_PER_CELL * terrain.cell_size
@@ -104,7 +139,8 @@ def check(course: Course, terrain: Terrain) -> Verdict:
         (height * ~bridge, most_hanging, "It hangs {:.2f} m over the ground"),
     ):
         if values.max() > allowed:
-            return report_fault(course, values.argmax(), fault.format(values.max()), _CROWDED, True)
+            remedy = _advise_on_bed(course, values.argmax(), terrain.cell_size)
+            return report_fault(course, values.argmax(), fault.format(values.max()), remedy, True)
     if broken := _check_ends(course, terrain, height - lift) or _check_works(
         course, z - height, water, terrain.cell_size
     ):

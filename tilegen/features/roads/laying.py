@@ -8,7 +8,7 @@ import numpy as np
 
 from ...look.channels import CLEARANCE
 from ...numerics.arrays import Array
-from ...numerics.polylines import greatest_near, smoothed
+from ...numerics.polylines import above_cones, distances, greatest_near, smoothed
 from ..common.course import Course
 from ..common.works import QUAD_DIAGONAL
 from .design import Design, compute_lift, find_design
@@ -26,6 +26,7 @@ middle may stand so high.
 """
 _SHELF_BENDS = 0.2
 """The half-width of its bed over a bend's radius, from which a shelf would twist the bed."""
+_BANK_SLOPE = 0.1
 _EASING_WIDTHS = 3
 _STIFFNESS_CELLS = 2.2
 """The least length over which it is smoothed. The bed's quads would sag under sharper curves."""
@@ -74,6 +75,12 @@ def find_profile(road: Course, demands: Demands, cell: float) -> Profile:
     )
     for end in (end for end in (0, -1) if not (road.is_loop or demands.meets[end])):
         low[end] = high[end] = np.clip(ground[end], low[end], high[end])
+    if demands.meets.any():  # another road's cutting or bank has moved the ground for a way
+        fading = _BANK_SLOPE * distances(road.line)
+        deeper = above_cones(np.maximum(road["low"] - demands.high, 0) * demands.meets, fading)
+        higher = above_cones(np.maximum(demands.low - road["high"], 0) * demands.meets, fading)
+        is_free = low < high
+        low, high = low - deeper * is_free * (road["wet"] == 0), high + higher * is_free
     low, high = (np.clip(each, demands.low, demands.high) for each in (low, high))
     return Profile(road.line, road["wanted"], low, high, road["rise"][:-1])
 

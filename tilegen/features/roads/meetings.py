@@ -17,7 +17,7 @@ from .design import find_design
 
 _RAISED_FROM = 0.7
 """A road that alone has this share of the height that it needs is raised to pass over another."""
-_SPARE_POINTS = 3
+_SPARE_POINTS, _LONGEST_OWN_RUN = 3, 20
 _LONGEST_JUNCTION = 6
 """In margins."""
 _SHORTEST_LOOP = 6
@@ -98,40 +98,40 @@ def _describe(road: Course, run: slice, other: Course, at: Array, cell: float) -
     above = get_alone(road)[run] - along(get_alone(other)[part], near.position)
     meeting = Meeting(run, other.feature.name, part, near, 0, touches)
     upper, lower = (road, other) if above[closest] > 0 else (other, road)
-    if abs(above[closest]) < _RAISED_FROM * compute_separation(upper, lower):
-        return meeting if touches.any() or other is not road else None
+    is_apart = np.abs(above) >= _RAISED_FROM * compute_separation(upper, lower)
     if not touches.any():
-        return None
-    own = np.arange(run.start, run.stop)[touches] if upper is road else meeting.indices[touches]
-    is_high = abs(above[closest]) > 2 * compute_separation(upper, lower)
-    passes = _may_pass(road, np.arange(run.start, run.stop)[touches])
-    passes &= _may_pass(other, meeting.indices[touches])
-    is_spanned = upper.get_column("span")[own].all()
-    if is_shared(road, meeting, cell):  # it can only run above the other on a viaduct
-        passes, is_high = False, np.abs(above[touches]).min() > compute_separation(upper, lower)
-    if upper.feature["bridges"] and (passes or (is_high and is_spanned)):
+        return None if other is road or is_apart[closest] else meeting
+    ours, theirs = np.r_[run][touches], meeting.indices[touches]
+    raised = upper.get_column("span") + upper.get_column("given")
+    may_end = raised[ours if above[closest] > 0 else theirs].all()  # it is up there in any case
+    passes = _may_pass(road, ours) and _may_pass(other, theirs)
+    if is_apart[touches].all() and upper.feature["bridges"] and (passes or may_end):
         return meeting._replace(above=float(above[closest]))
     return meeting
-
-
-def _split_into_runs(
-    at: Array, theirs: Array, count: int, other: Course, ratio: float
-) -> Iterator[tuple[slice, Array]]:
-    """Yield each run of the points `at`, with the other road's. It ends where those jump."""
-    beside_it = np.full(count, -1)
-    beside_it[at] = theirs
-    for run in runs(beside_it >= 0):
-        steps = np.abs(np.diff(own := beside_it[run]))
-        steps = np.minimum(steps, len(other.line) - steps) if other.is_loop else steps
-        jumps = 1 + np.flatnonzero(steps > 3 * _SPARE_POINTS * ratio)
-        for start, stop in zip([0, *jumps], [*jumps, len(own)], strict=True):
-            yield slice(run.start + start, run.start + stop), own[start:stop]
 
 
 def _compare_steps(road: Course, other: Course, cell: float) -> float:
     """Return how many of another road's points go to each of this one's, and at least 1."""
     own, theirs = (find_design(each.feature).compute_step(cell) for each in (road, other))
     return max(own / theirs, 1)
+
+
+def _split_into_runs(
+    road: Course, at: Array, other: Course, theirs: Array, cell: float
+) -> Iterator[tuple[slice, Array]]:
+    """Yield each run of the points `at`, with the other road's. It ends where those jump."""
+    beside_it, ratio = np.full(len(road.line), -1), _compare_steps(road, other, cell)
+    beside_it[at] = theirs
+    for run in runs(beside_it >= 0):
+        steps = np.abs(np.diff(own := beside_it[run]))
+        steps = np.minimum(steps, len(other.line) - steps) if other.is_loop else steps
+        jumps = 1 + np.flatnonzero(steps > 3 * _SPARE_POINTS * ratio)
+        if other is road:  # or a spiral's part would hold more than one of its turns
+            jumps = np.union1d(
+                jumps, np.arange(_LONGEST_OWN_RUN, len(own) - _SPARE_POINTS, _LONGEST_OWN_RUN)
+            )
+        for start, stop in zip([0, *jumps], [*jumps, len(own)], strict=True):
+            yield slice(run.start + start, run.start + stop), own[start:stop]
 
 
 def _find_meetings(road: Course, earlier: Sequence[Course], cell: float) -> list[Meeting]:
@@ -146,9 +146,7 @@ def _find_meetings(road: Course, earlier: Sequence[Course], cell: float) -> list
     found = (
         _describe(road, run, other, own, cell)
         for other, at, theirs in contacts
-        for run, own in _split_into_runs(
-            at, theirs, len(road.line), other, _compare_steps(road, other, cell)
-        )
+        for run, own in _split_into_runs(road, at, other, theirs, cell)
     )
     return [each for each in found if each]
 

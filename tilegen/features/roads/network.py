@@ -13,7 +13,7 @@ import numpy as np
 
 from ...geometry.drawn import mark_touching
 from ...numerics.arrays import Array
-from ...numerics.polylines import above_cones, beside, lefts
+from ...numerics.polylines import above_cones, along, beside, greatest_near, lefts
 from ..common.course import Course, Courses
 from ..common.footprints import NEGLIGIBLE
 from ..common.site import Site
@@ -63,16 +63,15 @@ def _demand_overpass(
     reach = halves + QUAD_DIAGONAL * cell + 0.5 * abs(meeting.above)
     over = widen_run(top, over, round(reach / (np.abs(np.diff(top.line)).mean() + 1e-9)))
     under = widen_run(bottom, under, 1)
-    away = beside(top.line[over], bottom.line[under], reach).distance
-    demands[upper].passes_over[over[np.isfinite(away)]] = True
-    under = under[np.isfinite(beside(bottom.line[under], top.line[over], halves + cell).distance)]
-    if len(under):
-        ceiling = get_alone(bottom)[under] + _SAG
-        demands[lower].high[under] = np.minimum(demands[lower].high[under], ceiling)
-        at, least = over[away < halves], ceiling.max() + compute_separation(top, bottom)
-        # A fixed height is the user's word.
-        at = at[top.get_column("low")[at] != top.get_column("high")[at]]
-        demands[upper].low[at] = np.maximum(demands[upper].low[at], least)
+    near = beside(top.line[over], bottom.line[under], reach)
+    demands[upper].passes_over[over[np.isfinite(near.distance)]] = True
+    ceiling = get_alone(bottom)[under] + _SAG
+    is_under = np.isfinite(beside(bottom.line[under], top.line[over], halves + cell).distance)
+    np.minimum.at(demands[lower].high, under[is_under], ceiling[is_under])
+    least = along(greatest_near(ceiling, 2), near.position) + compute_separation(top, bottom)
+    # A fixed height is the user's word.
+    is_over = (near.distance < halves) & (top.get_column("given")[over] == 0)
+    np.maximum.at(demands[upper].low, over[is_over], least[is_over])
 
 
 def _find_limits(road: Course, demands: Demands, cell: float) -> Profile:

@@ -41,7 +41,7 @@ def _join_pieces(
 def _stand_apart(row: Row, others: Sequence[Course], models: Models) -> tuple[Array, Array]:
     """Return the places of things that stand upright, each by itself, and their items."""
     at = row.space_evenly(row.spacing or get_make(row.model).spacing)
-    at = at[~row.mark_gaps(at, others, min(models.radius, get_make(row.model).girth))]
+    at = at[~row.mark_gaps(at, others, crown=models.radius)]
     items = np.zeros(len(at), ITEM)
     items["rotation"][:, 2], items["size"] = np.angle(-row.front * row.find_ways(at)), 1
     if not row.object and row.model not in _BUILDINGS:

@@ -101,7 +101,7 @@ def build_pieces(row: Row, others: Sequence[Course], ground: Array) -> Iterator[
     spacing = BUILT[row.model].spacing
     if row.model == "lamp":
         at = row.space_evenly(row.spacing or spacing)
-        if len(at := at[~row.mark_gaps(at, others, BUILT["lamp"].girth)]):
+        if len(at := at[~row.mark_gaps(at, others, crown=0.5)]):
             places, z = (row.interpolate(each, at) for each in (row.line, ground))
             yield from _build_lamps(places, 1j * row.find_ways(at), z)
         return
