@@ -292,6 +292,25 @@ def test_an_appended_terrain_is_migrated_by_the_first_action(scene, capfd):
     assert "matches its maps" in scenes.said(capfd, ops.update)
 
 
+def test_sculpting_leaves_the_rest_of_a_stored_road_s_works_alone(scene, tmp_path):
+    open_copy(RELEASES / "0.2" / "land2-realistic.blend", tmp_path)
+    grids = {key: obj for key, obj in tiles().items() if len(obj.data.vertices) == 17**2}
+    graded = [obj for obj in grids.values() if ".tilegen_features" in obj.data.attributes]
+
+    def read_works():
+        return [
+            scenes.fetch(o.data.attributes[".tilegen_features"].data, "value", 1) for o in graded
+        ]
+
+    before = read_works()
+    for obj in graded:
+        scenes.sculpt(obj, np.s_[8, 8], (0, 0, 0.5))
+    bpy.context.scene.tilegen.export.scatter = "none"
+    ops.export(target="heightmap", directory=str(tmp_path / "export"))
+    assert len(graded) > 3
+    np.testing.assert_array_equal(read_works(), before)
+
+
 def test_colours_painted_by_hand_are_still_told_from_tilegen_s(scene, tmp_path):
     open_copy(RELEASES / "0.1" / "bpy-4.5.blend", tmp_path)
     tiles()[3, 3].data.attributes["ground_color"].data[100].color = 1, 0, 1, 1

@@ -58,13 +58,14 @@ def grade_courses(
     inputs = [each[rect.window(part)] for each in (ground, variant_rise, grow(water))]
     if not flips(world):
         return _grade_grid(world, courses, part.grid, inputs)
-    # An image is graded in its original's place, so that the two come out the same.
-    layers = {name: np.zeros(part.shape, np.float32) for name in (*FEATURE_LAYERS, FEATURE_RISE)}
+    # An image is graded in its original's place, so that the two come out the same. They are
+    # mixed in double precision, or the order of mixing would show in the last bit.
+    layers = {name: np.zeros(part.shape) for name in (*FEATURE_LAYERS, FEATURE_RISE)}
     for piece in pieces(world, part.grid, _MIRROR_BLEND_CELLS / rect.resolution):
         mirrored = (mirror.flipped(each[piece.window], piece.flip) for each in inputs)
         for name, values in _grade_grid(world, courses, piece.source, mirrored).items():
             piece.mix(layers[name], values)
-    return layers
+    return {name: values.astype(np.float32) for name, values in layers.items()}
 
 
 def add_works(site: Site, courses: Iterable[Course]) -> Site:

@@ -196,6 +196,10 @@ def grade(course: Course, works: Works) -> None:
     shelf = np.maximum(_SHELF * half, cell)
     bed = surface + depth * np.clip(beyond / shelf, -1, _BRIM * min(1, _BRIM_DEPTH / depth))
     bed += along(course.get_column("pool"), near.position) * np.clip(beyond / shelf, -1, 0)
+    # At a fall's lip the banks of the water above must reach past the foot's nearest vertices.
+    points_per_cell = max(round(0.5 * cell / np.abs(np.diff(course.line)).mean()), 1)
+    lip = along(greatest_near(z, points_per_cell) - z, near.position)
+    bed += np.maximum(lip - _LEDGE, 0) * np.clip(beyond / cell, 0, 1)
     in_channel = beyond < QUAD_DIAGONAL * cell
     ground = works.undo_variants(near.distance / along(course["reach"], near.position))
     floor, ceiling = np.where(in_channel, bed, floor), np.where(in_channel, bed, ceiling)

@@ -116,7 +116,7 @@ class Piece(NamedTuple):
 
 def pieces(world: World, grid: SampleGrid, band: float = BAND) -> Iterator[Piece]:
     """Yield the pieces whose mix makes any function of position symmetric."""
-    total, (east, south) = np.zeros(grid.shape, np.float32), _offsets(world, grid)
+    total, (east, south) = np.zeros(grid.shape), _offsets(world, grid)
     for flip in (NO_FLIP, *flips(world)):
         weight, at = np.ones_like(total), (-east if flip[0] else east, -south if flip[1] else south)
         for axis in flips(world)[:2]:

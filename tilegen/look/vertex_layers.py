@@ -160,7 +160,8 @@ class Painter:
         if not (own := flips(self.world)):
             return blur(values, deviation)
         each = [flipped(blur(flipped(values, flip), deviation), flip) for flip in (NO_FLIP, *own)]
-        return np.mean(each, axis=0)
+        # In single precision, the order of the sum would show in the last bit.
+        return np.mean(each, axis=0, dtype=np.float64).astype(np.float32)
 
     def _weights(self, window: Window) -> dict[int, Array]:
         """Return the weights of the types in the window, or {} if some of it has no weight."""

@@ -192,7 +192,10 @@ def tuck_edges(world: World, sheet: WaterSurface, land: Land, is_own: Array) -> 
     assert land.water
     depth, heights = land.water.depth[corners], land.heights[corners]
     other = np.maximum(np.where(depth > 0, heights + depth, -np.inf).min(axis=0), world.sea)
-    ground = bilinear_at(land.heights, x, y)
+    # A quad is two triangles, folded either way. The lower way counts.
+    u, v, twist = x - column, y - row, heights[0] - heights[1] - heights[2] + heights[3]
+    sags = twist * (np.array([np.minimum(u, v), np.maximum(u + v - 1, 0)]) - u * v)
+    ground = bilinear_at(land.heights, x, y) + sags.min(axis=0)
     hangs = bilinear_at(is_own.astype(np.float32), x, y) < 0.5
     hangs &= points[outline, 2] > np.maximum(ground, other) + _ALLOWED_METRES
     under = np.maximum((ground + heights.min(axis=0)) / 2, other)

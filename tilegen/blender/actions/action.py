@@ -53,10 +53,8 @@ def follow_reshaped_tiles(scene: Scene) -> Steps[list[str]]:
     for block, changed in by_terrain.items():
         terrain = SceneTerrain(scene, block, changed[0] if changed else None)
         remove_orphans(terrain.bystanders)
-        keys, graded = _find_keys(terrain, changed), journal.get_graded()
-        refit_features(
-            terrain, keys - _find_keys(terrain, [o for o in changed if o.data in graded])
-        )
+        keys, ungraded = _find_keys(terrain, changed), journal.get_ungraded()
+        refit_features(terrain, _find_keys(terrain, [o for o in changed if o.data in ungraded]))
         moved = yield from settle_tiles(terrain, keys)
         stale = _find_keys(terrain, [o for o in changed if o.data in stale_water]) | (moved - keys)
         keys, moved = keys | moved, stale & (moved | terrain.parked.keys())

@@ -171,8 +171,6 @@ class _TileWriter:
         note_unwatered(mesh)
         if stored and self.land.has_hand_work:
             self._write_hand_work(tile, stored)
-        if stack.features is not None:
-            journal.get_graded().add(mesh)
         self.materials.assign(mesh, look.layers)
 
 

@@ -96,8 +96,8 @@ class _Patcher:
         for tile in tiles.values():
             tile.unshare()
             mesh_layers.forget_base(tile.mesh, mesh_layers.COLORS)
-        kept = tiles.keys() - around(self.todo.tiles.reshaped)
-        journal.get_graded().update(tiles[key].mesh for key in kept)
+        beside_new_water = tiles.keys() & around(self.todo.tiles.reshaped)
+        journal.get_ungraded().update(tiles[key].mesh for key in beside_new_water)
         rect = self._enclose(group)
         if self.record.stage < Stage.STITCH:
             heights = {key: meshes.read_grid(t.mesh, GENERATED) for key, t in tiles.items()}
@@ -141,7 +141,6 @@ def _close_borders(
     """
     if not plan.parts:
         adopt_normals(old.members)
-        journal.get_graded().update(tile.mesh for tile in old.placed.values())
         close_edits(old, old.find_edited(old.placed))
         note_flattened(old, old.placed)
         for obj in old.find_remodelled(old.placed):  # so that the water's depth follows

@@ -35,7 +35,7 @@ class _Journal:
     reshaped_uids: set[int] = field(default_factory=set)
     stale_water: set[ID] = field(default_factory=set)
     watered: set[ID] = field(default_factory=set)
-    graded: set[ID] = field(default_factory=set)
+    ungraded: set[ID] = field(default_factory=set)
     warnings: dict[str, None] = field(default_factory=dict)
     findings: dict[object, Any] = field(default_factory=dict)
 
@@ -115,9 +115,12 @@ def get_stale_water() -> set[ID]:
     return _open[-1].stale_water if _open else set()
 
 
-def get_graded() -> set[ID]:
-    """Return those of the reshaped meshes whose features fit already, and must not be rounded."""
-    return _open[-1].graded if _open else set()
+def get_ungraded() -> set[ID]:
+    """Return the meshes into which features must be graded anew.
+
+    Hand edits lie on top of features, so they ask for none, and stored works stay as they are.
+    """
+    return _open[-1].ungraded if _open else set()
 
 
 def get_watered() -> set[ID]:

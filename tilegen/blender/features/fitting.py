@@ -78,7 +78,7 @@ def set_courses(terrain: SceneTerrain, courses: Courses, is_graded: bool = False
     for key in free:
         journal.note_reshaped(mesh := terrain.placed[key].mesh)
         if not is_graded:
-            journal.get_graded().discard(mesh)
+            journal.get_ungraded().add(mesh)
     journal.note_reshaped(terrain.block)
     now_lagging = frozenset((keys - free) & reader.holders.keys())
     if (list(courses.values()), now_lagging) != (list(old.values()), lagging):

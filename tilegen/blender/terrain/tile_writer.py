@@ -20,7 +20,7 @@ from ...land.stage import Stage
 from ...look.channels import BASE, ERODED, GENERATED, LIFTED
 from ...numerics.arrays import Array, TileKey, around
 from ...numerics.filters import grow
-from ..data import attributes
+from ..data import attributes, journal
 from ..data import layers as mesh_layers
 from ..data import mesh as meshes
 from ..data.mesh import add_rises, read_grid, read_normals, write_normals, write_points
@@ -96,6 +96,10 @@ def write_tiles(stacks: Mapping[Tile, Stack], tile_size: float, shade: Shading |
     looks = shade(points) if shade else {}
     for tile, stack in stacks.items():
         write_points(tile.mesh, points[tile.key])
+        if stack.features is not None:
+            journal.get_ungraded().discard(tile.mesh)
+        elif any(each is not None for each in (stack.base, stack.generated, stack.sediment)):
+            journal.get_ungraded().add(tile.mesh)
         if look := looks.get(tile.key):
             mesh_layers.write_layers(tile.mesh, look.layers)
             write_normals(tile.mesh, look.normals)

@@ -13,6 +13,7 @@ _FILL_SLOPE, _CUT_SLOPE = 0.67, 1.0
 _STEEPER_FILL, _STEEPER_CUT = 0.4, 0.6
 """On a hillside its banks are so much steeper than that, or they would never meet it."""
 _SPARE_LIFT = 0.55
+"""The share of the surface's lift that a quad's sag may use up."""
 _STEEPEST = 1
 """The grade beyond which a road that could not be built digs no deeper for it."""
 _PAD_SHOWS = 0.06

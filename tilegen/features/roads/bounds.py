@@ -51,9 +51,8 @@ _PAD_STEP = 2
 def fill_dips(heights: Array, points: float) -> Array:
     """Return the heights with every dip filled that is no longer than so many points."""
     reach = max(round(points / 2), 1)
-    return -greatest_near(-greatest_near(np.pad(heights, reach, "edge"), reach), reach)[
-        reach:-reach
-    ]
+    rims = greatest_near(np.pad(heights, reach, "edge"), reach)
+    return -greatest_near(-rims, reach)[reach:-reach]
 
 
 def _find_fixed(design: Design, line: Array, position: Array) -> Array:
@@ -100,9 +99,8 @@ def _compute_bank(design: Design, profile: Profile, position: Array, step: float
     if (given := close_line(design.feature).spread("tilt")).any():
         return profile.smooth(np.tan(np.radians(along(given, position))), points / 4)
     sharpness = profile.smooth(measure_curvature(profile.line), points / 2) * design.width
-    return -design.max_tilt * profile.smooth(np.tanh(_FULL_BANK_WIDTHS * sharpness), points).clip(
-        -1, 1
-    )
+    share = profile.smooth(np.tanh(_FULL_BANK_WIDTHS * sharpness), points)
+    return -design.max_tilt * share.clip(-1, 1)
 
 
 def _find_highest(

@@ -27,6 +27,7 @@ middle may stand so high.
 _SHELF_BENDS = 0.2
 """The half-width of its bed over a bend's radius, from which a shelf would twist the bed."""
 _BANK_SLOPE = 0.1
+"""At which the cut or fill that it takes over from a junction must run out."""
 _EASING_WIDTHS = 3
 _STIFFNESS_CELLS = 2.2
 """The least length over which it is smoothed. The bed's quads would sag under sharper curves."""

@@ -20,8 +20,8 @@ _RAISED_FROM = 0.7
 _SPARE_POINTS, _LONGEST_OWN_RUN = 3, 20
 _LONGEST_JUNCTION = 6
 """In margins."""
-_SHORTEST_LOOP = 6
-"""In half-widths of the bed. A road that is back sooner has only made a hairpin."""
+_SHORTEST_LOOP = 4
+"""In margins. A road that is back sooner has only made a hairpin."""
 
 
 class Meeting(NamedTuple):
@@ -141,7 +141,7 @@ def _find_meetings(road: Course, earlier: Sequence[Course], cell: float) -> list
         for other, at, near in find_places_beside(road.line, earlier, margin)
     ]
     later, before = find_own_returns(road, margin)
-    is_far = stations[later] - stations[before] > _SHORTEST_LOOP * margin / 1.5
+    is_far = stations[later] - stations[before] > _SHORTEST_LOOP * margin
     contacts.append((road, later[is_far], before[is_far]))
     found = (
         _describe(road, run, other, own, cell)
