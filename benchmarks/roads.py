@@ -66,6 +66,7 @@ def draw_road(terrain: Terrain, depth: Array, road: Course, path: Path, title: s
     for start, end, bridge in zip(pixels, pixels[1:], road["bridge"], strict=False):
         pen.line([start.real, start.imag, end.real, end.imag], "yellow" if bridge else "red")
     pen.text((4, 2), title, "blue")
+    path.parent.mkdir(parents=True, exist_ok=True)
     picture.save(path)
 
 

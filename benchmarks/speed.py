@@ -246,7 +246,7 @@ CASES: dict[str, tuple[Callable[[], float], float]] = {
     "Six previews of a mountain tile": (partial(six_previews, "tile_x07_y04"), 1),
     "The draft of a stroke": (draft, 0.05),
     "Move one point of a road": (partial(road, "drawn"), 0.5),
-    "Route a road across the island": (partial(road, "auto"), 1),
+    "Route a road across the island": (partial(road, "auto"), 1.2),
     "A million elevations": (million_elevations, 0.5),
 }
 

@@ -7,7 +7,8 @@ import numpy as np
 from ...numerics.arrays import Array
 from ...numerics.polylines import distances, greatest_near, runs
 from ...scatter.points import close_pairs
-from ..common.course import Course
+from ..common.course import Course, select_kind
+from ..common.nearness import find_places_beside
 from .axis import Axis, find_underfoot
 from .design import find_design
 
@@ -60,8 +61,9 @@ def place_piers(
         tallest = find_design(axis.course.feature).tallest_pier + axis.width / 2
         free[1:-1] = is_exempt | (z - axis.interpolate("natural", piers) < tallest)
     places = axis.find_places(piers, 0 * piers)
-    for road in (each for each in (*others, axis.course) if each.kind == "road"):
-        reach = road["half"] + _PIER_TO_ROAD * axis.width + np.abs(np.gradient(road.line))
+    roads, margin = select_kind((*others, axis.course), "road"), _PIER_TO_ROAD * axis.width
+    for road, _, _ in find_places_beside(places, roads, margin):
+        reach = road["half"] + margin + np.abs(np.gradient(road.line))
         pier, point = close_pairs(
             np.column_stack([places.real, places.imag]), road.points[:, :2], reach
         )

@@ -18,7 +18,7 @@ _MOST_CELLS = 600
 _WATER_TOLL, _SIDE_SLOPE_TOLL, _NO_BRIDGE_TOLL, _EDGE_TOLL = 10, 2.5, 300, 30
 """What a metre costs more than on a plain."""
 _BESIDE_TOLL, _SLACK_BESIDE = 5, 0.3
-"""Beside another road: that cost, and how far it may stray from that road's height."""
+"""Beside another road: that cost, and the share of its cut and fill that it may use."""
 _PAVED_SHARE = 0.45
 """What is left of a metre's cost where there is a road already."""
 
