@@ -31,7 +31,7 @@ from tilegen.project.project_file import check_values  # noqa: E402
 from tilegen.query.terrain import Terrain  # noqa: E402
 from tilegen.steps import finish  # noqa: E402
 
-GRADE, SEED = 15, 7
+GRADE = 15
 
 
 def list_worlds() -> Iterator[World]:
@@ -73,10 +73,11 @@ def draw_road(terrain: Terrain, depth: Array, road: Course, path: Path, title: s
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("count", type=int, nargs="?", default=100)
+    parser.add_argument("--seed", type=int, default=7)
     parser.add_argument("--pictures", type=Path)
     arguments, rows, worlds = parser.parse_args(), [], list(list_worlds())
     for world in worlds:
-        land, random = land_of(world), np.random.default_rng(SEED)
+        land, random = land_of(world), np.random.default_rng(arguments.seed)
         water = compute_water_heights(world, land.heights, land.water.depth)
         cell, is_dry = (
             world.settings.tile_size / world.settings.resolution,

@@ -36,7 +36,7 @@ EYE_VIEWS = {
     "mountainside": ("alpine_valley", (1564, -2436, 72, 3), (335, 40)),
     "river_bank": ("valley", (886, -905, 122, -4), (215, 35)),
     "beach": ("valley", (258, -1058, 132, -5), (215, 27)),
-    "forest_road": ("valley", (1130, -816, 0, 2), (270, 36)),
+    "forest_road": ("valley", (1112, -897, 345, 2), (270, 36)),
     "canyon": ("desert_canyon", (1214, -2122, 104, 6), (310, 40)),
 }
 LARGE, SMALL = (1056, 594), (640, 360)

@@ -88,13 +88,16 @@ def find_profile(road: Course, demands: Demands, cell: float) -> Profile:
 
 def _mark_spans(design: Design, fill: Array, must_span: Array, step: float) -> Array:
     """Return a mask of the points on bridges. They reach on to where no fill spills into water."""
-    spans, width = must_span | (fill > design.max_fill + OVERFILL), design.width
-    if not spans.any():
+    needed, width = must_span | (fill > design.max_fill + OVERFILL), design.width
+    if not (spans := needed).any():
         return spans
     for _ in range(round(_LONGEST_APPROACH * width / step)):
         spans = spans | greatest_near(spans, 1) & (fill > _TALLEST_ABUTMENT * width)
     gap = max(round(_JOINING_REACH * width / step), 1)
-    return spans | ~greatest_near(~np.pad(greatest_near(spans, gap), 1), gap)[1:-1]
+    spans = spans | ~greatest_near(~np.pad(greatest_near(spans, gap), 1), gap)[1:-1]
+    # An end on a gully's rim needs one piece of bed, or the ground's quads fall away under it.
+    spans[[1, -2]] &= needed[[1, -2]] | spans[[0, -1]]
+    return spans
 
 
 def _ease(own: Array, asked: Array, points: int) -> Array:
