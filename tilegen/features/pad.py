@@ -30,7 +30,7 @@ from .common.course import Course, make_course
 from .common.outlines import spread_probes, trace_rings
 from .common.site import Site
 from .common.works import QUAD_DIAGONAL, Works, compute_bank_rise, cut_and_fill
-from .pad_walls import WALL_CELLS, build_walls, find_outward, list_rings
+from .pad_walls import WALL_CELLS, WALL_SHOWS, build_walls, find_outward, list_rings
 
 _FILL_SLOPE, _CUT_SLOPE = 0.67, 0.85
 """The rise over run of its banks."""
@@ -113,7 +113,7 @@ def grade(course: Course, works: Works) -> None:
     works.firm[beyond <= 0] = False  # within its outline, a pad overrules earlier features
     works.fix_ground(beyond <= margin, height)
     works.mark_layer(PAD, np.clip(0.5 - 0.3 * beyond / works.cell, 0, 1))
-    paving = WALL_CELLS * works.cell * (walled > 0.1)
+    paving = WALL_CELLS * works.cell * (walled > WALL_SHOWS)
     works.mark_layer(ROAD, _PAVED * ((beyond > 0) & (beyond < paving)))
     works.clear_scatter(beyond - paving + np.where(in_reach, 0, CLEARANCE))
 

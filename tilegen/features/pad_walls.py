@@ -22,7 +22,7 @@ _BATTER, _FOOTING, _PROUD = 0.125, 4, 0.03
 """How far a face leans for each metre up, and the metres that it reaches under and over ground."""
 _STONES, _FLAGS = 7, 6
 """The metres that a picture of the masonry and of the paving covers."""
-_SHOWS = 0.1
+WALL_SHOWS = 0.1
 """The "wall" from which one is built."""
 
 
@@ -68,7 +68,9 @@ def _build_ring(ring: Course, roads: Sequence[Course], cell: float) -> Iterator[
     tops = front[:, None] + (back - front)[:, None] * shares
     is_gate = _mark_gates(line[:, None] + outward[:, None] * thickness * shares, tops, roads)
     is_left = (outward[1] / (line[2] - line[0])).imag > 0
-    for run in (each for each in runs((wall > _SHOWS) & ~is_gate) if each.stop - each.start > 1):
+    for run in (
+        each for each in runs((wall > WALL_SHOWS) & ~is_gate) if each.stop - each.start > 1
+    ):
         own = line[run], outward[run], 0, section[run]
         yield from sweep_section(*own, _STONES, flip=not is_left, leave_out=[1])
         places = line[run, None] + outward[run, None] * section[run, 1:3].real

@@ -29,8 +29,7 @@ from .common.contract import (
     measure_water,
     report_fault,
 )
-from .common.course import Course, Courses, make_course, select_kind
-from .common.nearness import find_places_beside
+from .common.course import Course, Courses, make_course
 from .common.noise import sample_noise
 from .common.site import Site
 from .common.works import (
@@ -164,16 +163,6 @@ def join(
                     np.linspace(0, len(shared) - 1, len(alone.line)).round().astype(int)
                 ]
             yield _lay(river.feature, site, earlier, shared).change(alone=alone["z"])
-
-
-def find_river_heights(courses: Sequence[Course], places: Array, margin: float) -> Array:
-    """Return the water's height in drawn rivers within `margin` of the places; else -inf."""
-    highest = np.full(places.size, -np.inf)
-    for river, at, near in find_places_beside(
-        places.ravel(), select_kind(courses, "river"), margin
-    ):
-        highest[at] = np.maximum(highest[at], along(river["z"], near.position))
-    return highest.reshape(places.shape)
 
 
 def grade(course: Course, works: Works) -> None:

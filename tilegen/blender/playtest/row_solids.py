@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...features.scattering import list_planted_rows
-from ...geometry.strips import Strips, join_strips, make_strip
+from ...geometry.strips import NO_STRIPS, Strips, join_strips, make_strip
 from ...numerics.arrays import Array, transformed
 from ..data.family import index_children
 from ..features.stored import read_courses
@@ -23,7 +23,7 @@ _FOOT_METRES = 0.4
 def _build_boxes(model: Object, matrices: Array) -> Strips:
     points = read_outline(model, index_children())
     if not len(points):
-        return join_strips([])
+        return NO_STRIPS
     foot = points[points[:, 2] <= max(points[:, 2].min(), 0) + _FOOT_METRES]
     (west, south, low), (east, north, _) = foot.min(axis=0), foot.max(axis=0)
     ring = np.array([west, east, east, west, west]) + 1j * np.array(
@@ -38,7 +38,7 @@ def build_row_solids(terrain: SceneTerrain) -> Strips:
     """Return them in the terrain's space."""
     reader, courses = TerrainReader(terrain), read_courses(terrain.block).courses
     if not list_planted_rows(reader.world, courses, reader.holders):
-        return join_strips([])
+        return NO_STRIPS
     return join_strips(
         _build_boxes(*each)
         for key, points in find_points_on_tiles(reader, reader.holders).items()

@@ -38,8 +38,6 @@ _MERGE_REACH, _MERGE_LEAD = 1.8, 1.6
 """The radii within which a road that runs along another is laid onto it, and so many of those
 reaches that it takes to get there.
 """
-_LONGEST_STEP = 3
-"""Metres. Fewer points would show as corners at speed."""
 
 
 def _round_corners(line: Array, step: float, rounding: float) -> Traced:
