@@ -2,7 +2,8 @@
 
 That is done round each corner, then along each border, and then within the region. Each step leads
 on what the last one left at its rim. Regions that share a window lay it from the same grids, and
-its rim stays as it is, so they agree to the last bit.
+its rim stays as it is, so they agree to the last bit. No region knows the whole of a river, so one
+may find no way on, and then ends in a pond.
 """
 
 from collections.abc import Iterator
@@ -13,9 +14,11 @@ import numpy as np
 
 from ..geometry.tile_rect import TileRect
 from ..land.landscape import Land
-from ..land.rework.walled_water import lead_rivers_on
+from ..land.rework.walled_water import end_rivers_in_ponds, lead_rivers_on
 from ..land.rework.water import mark_rim
+from ..look.water_edges import EDGE_REACH
 from ..numerics.arrays import Array, TileKey
+from ..numerics.filters import grow
 from .regions import FADE_TILES, RegionLayout
 
 
@@ -49,7 +52,8 @@ def _list_steps(layout: RegionLayout, key: TileKey) -> Iterator[list[_Window]]:
             for rects, is_nearer_another in ((upright, np.greater_equal), (lying, np.less_equal))
             for rect in rects
         ]
-    yield [_Window(own)]
+    # The neighbours make their water's edge from the vertices just inside the rim too.
+    yield [_Window(own, grow(mark_rim(world, own), EDGE_REACH))]
 
 
 def lay_border_water(layout: RegionLayout, key: TileKey, faded: Land) -> Land:
@@ -65,4 +69,5 @@ def lay_border_water(layout: RegionLayout, key: TileKey, faded: Land) -> Land:
             is_faded &= rect != layout.region(key)  # the steps before have seen to those
             if (laid := lead_rivers_on(layout.world, part, wall, is_faded)) is not part:
                 land.take_tiles(laid.overlay(land.part(rect), wall), rect.keys)
-    return land
+    others = set(land.rect.keys).difference(layout.region(key).keys)
+    return end_rivers_in_ponds(layout.world, land, land.rect.touched_by(others))

@@ -49,7 +49,7 @@ from .regions import RegionLayout, faded
 from .source import models_of
 from .tasks import BatchJob, carve_region, export_region
 
-_REVISION = 6
+_REVISION = 7
 """Raise it when the land or the files change, so that no run resumes another version's."""
 _PATIENCE = 0.5
 """Seconds to wait for a task before the workers are counted again."""

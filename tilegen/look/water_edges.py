@@ -15,8 +15,9 @@ TUCKED = 0.02
 """Metres under the ground at which a surface ends, where it has no bank to end in."""
 _ESTUARY = 0.1
 """Metres above the sea within which a river is left to the sea's surface."""
-_REACH = 2
-_STEPS = np.indices((2 * _REACH + 1,) * 2).reshape(2, -1).T - _REACH
+EDGE_REACH = 2
+"""The vertices from which the water's height is carried on into a bank."""
+_STEPS = np.indices((2 * EDGE_REACH + 1,) * 2).reshape(2, -1).T - EDGE_REACH
 _NEARNESS = np.exp(-0.7 * (_STEPS**2).sum(axis=1))
 
 
@@ -27,8 +28,8 @@ def _carried_on(level: Array, wet: Array, ring: Array) -> Array:
     teeth. The fit is by weighted least squares, and is kept within the levels that it was given.
     """
     row, column = marked_cells(ring)
-    at = row[:, None] + _STEPS[:, 0] + _REACH, column[:, None] + _STEPS[:, 1] + _REACH
-    near, known = np.pad(level, _REACH)[at].astype(float), np.pad(wet, _REACH)[at]
+    at = row[:, None] + _STEPS[:, 0] + EDGE_REACH, column[:, None] + _STEPS[:, 1] + EDGE_REACH
+    near, known = np.pad(level, EDGE_REACH)[at].astype(float), np.pad(wet, EDGE_REACH)[at]
     weights = known * _NEARNESS
     weights /= weights.sum(axis=1, keepdims=True)
     middle, mean = np.einsum("nk,ki->ni", weights, _STEPS), (weights * near).sum(axis=1)
