@@ -106,3 +106,16 @@ def test_the_limit_that_it_is_told_to_raise_is_the_one_that_helps(tmp_path, grey
     report = build(tmp_path, [grey], "plains", spread=0, it=road)[0].features["it"].report
     assert f"Raise max_grade or {key}," in report
     assert build(tmp_path, [grey], "plains", spread=0, it=road | {key: 60})[0].features["it"].met
+
+
+@pytest.mark.parametrize("away", [5, 8, 12])
+@pytest.mark.parametrize(("edge", "level"), [("wall", 72), ("bank", 70), ("wall", 50)])
+def test_it_swerves_round_a_pad_at_another_height(tmp_path, away, edge, level):
+    corners = [[x, y - 128 + away] for x, y in ((340, 0), (420, 0), (420, 60), (340, 60))]
+    pad = {"kind": "pad", "points": corners, "edge": edge, "level": level}
+    terrain, _ = build(tmp_path, [[60] * 3], "plains", spread=0, it={"points": ACROSS}, pad=pad)
+    assert_kept(terrain, "it", {})
+    assert_kept(terrain, "pad", pad)
+    line = terrain.features["it"].points
+    assert line[[0, -1], :2] == pytest.approx(np.array(ACROSS), abs=0.01)
+    assert -128 - line[:, 1].min() < 17 - away

@@ -44,6 +44,7 @@ from .roads.line import EFFORTS, find_line
 from .roads.meetings import measure_undercut
 from .roads.meshes import build_road_meshes
 from .roads.network import join
+from .roads.pads import swerve_round_pads
 from .roads.sides import list_sides
 
 _TRAIL_DEFAULTS = {"width": 1.5, "max_grade": 35.0}
@@ -64,6 +65,7 @@ def _measure_shortfall(road: Course, others: Sequence[Course], cell: float) -> f
 
 def _lay_alone(feature: Feature, site: Site, earlier: Sequence[Course], traced: Traced) -> Course:
     """An automatic road that would be much on bridges cuts deeper, to need fewer."""
+    traced = swerve_round_pads(find_design(feature), site, earlier, traced)
     for thrift in _THRIFTS:
         bounded = trace_bounds(feature, site, earlier, traced, thrift)
         road = lay_road(bounded, Demands.none(len(traced.line)), site.cell)
@@ -76,7 +78,7 @@ def plan(
     feature: Feature, site: Site, earlier: Sequence[Course], kept: Course | None
 ) -> Steps[Course]:
     """Find its line, and lay it as if there were no other road."""
-    if kept:
+    if kept and feature["route"] == "auto":
         return _lay_alone(feature, site, earlier, Traced(kept.line, kept["position"]))
     tries, others = [], select_kind(earlier, "road")
     for attempt in range(len(EFFORTS)):

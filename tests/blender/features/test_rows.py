@@ -137,3 +137,17 @@ def test_it_stands_close_beside_a_road_and_says_if_it_lies_on_one(scene, tmp_pat
     bpy.data.objects["it"].location.y += 3
     ops.update()
     assert "It lies on a road" in tilegen.from_scene().features["it"].report
+
+
+def test_the_users_object_stays_when_it_is_renamed_until_another_has_its_name(scene, tmp_path):
+    add_box("Post", (1, 1, 2))
+    build(tmp_path, object="Post", spacing=20)
+    count = len(list_matrices("Post"))
+    bpy.data.objects["Post"].name = "Bollard"
+    select(*tiles().values())
+    ops.regenerate()
+    assert len(list_matrices("Bollard")) == count > 10
+    add_box("Post", (1, 1, 3))
+    select(*tiles().values())
+    ops.regenerate()
+    assert (len(list_matrices("Post")), len(list_matrices("Bollard"))) == (count, 0)

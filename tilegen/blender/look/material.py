@@ -29,6 +29,7 @@ from ...surfaces.weights import ground_style
 from ..data import attributes, journal
 from ..data.marks import find_first_marked
 from ..data.mesh import TYPE_MATERIALS
+from ..data.named import find_named
 from ..data.record import PROPERTY
 from ..data.tile import get_overlay_name
 from ..data.transfer import ensure_slot
@@ -231,14 +232,14 @@ class Materials:
 
     def _load_named_material(self, kind: TerrainType) -> Material | None:
         """Return the material that a type names, from this file or its library, or warn."""
-        is_missing = kind.material not in bpy.data.materials
+        is_missing = not find_named(bpy.data.materials, kind.material)
         if is_missing and kind.library and Path(kind.library).is_file():
             try:
                 with bpy.data.libraries.load(kind.library) as (offered, taken):
                     taken.materials = [name for name in offered.materials if name == kind.material]
             except OSError:
                 self.warnings.append(f"{kind.library}: cannot read this library of [{kind.name}]")
-        if material := bpy.data.materials.get(kind.material):
+        if material := find_named(bpy.data.materials, kind.material):
             return material
         self.warnings.append(
             f'There is no material "{kind.material}" for [{kind.name}]. Add it to this file, or '

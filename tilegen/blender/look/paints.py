@@ -15,6 +15,7 @@ from ...look.coverings import split_paint
 from ...maps.world import World
 from ...numerics.arrays import Array
 from ..data import journal
+from ..data.named import find_named
 from ..data.record import PROPERTY
 from ..terrain.overlays import PAINTS, read_paints
 from .material import ensure_covering_material, ensure_overlay_material, set_material
@@ -41,7 +42,7 @@ def _find_material(world: World, name: str, paint: str, is_used: bool) -> Materi
     if name not in MESH_COVERINGS:
         return ensure_overlay_material(world, name)
     covering, own = split_paint(paint, MESH_COVERINGS[name])
-    if material := bpy.data.materials.get(own):
+    if material := find_named(bpy.data.materials, own):
         return material
     if own and is_used:
         journal.warn(

@@ -9,6 +9,7 @@ from bpy.types import Object
 from ...numerics.arrays import Array, transformed, translation
 from ..data import attributes
 from ..data.family import Children, index_children, list_descendants
+from ..data.named import find_named
 from ..data.record import PROPERTY
 from ..data.transforms import get_matrix
 
@@ -26,9 +27,11 @@ def _can_be_scattered(obj: Object, children: Children) -> bool:
 
 
 def _find_by_name(name: str) -> list[Object]:
-    collection, children = bpy.data.collections.get(name), index_children()
-    if name in bpy.data.objects and _can_be_scattered(bpy.data.objects[name], children):
-        return [bpy.data.objects[name]]
+    named, collection = (find_named(e, name) for e in (bpy.data.objects, bpy.data.collections))
+    children = index_children()
+    gives_way = named and named.name != name and collection and collection.name == name
+    if named and not gives_way and _can_be_scattered(named, children):
+        return [named]
     members = collection.all_objects if collection else ()
     models = {obj for obj in members if _can_be_scattered(obj, children)}
     carried = {child for obj in models for child in list_descendants(obj, children)}

@@ -13,19 +13,16 @@ from ...geometry.drawn import Traced, fixed_heights
 from ...numerics.arrays import Array
 from ...numerics.polylines import (
     along,
-    beside,
     distances,
-    encloses,
     greatest_near,
     lefts,
     runs,
-    split_rings,
 )
 from ...project.feature_settings import Feature, close_line
-from ..common.course import Course, make_course, select_kind
+from ..common.course import Course, make_course
 from ..common.site import Site
-from ..common.works import QUAD_DIAGONAL
 from .design import Design, compute_lift, find_design
+from .pads import find_pad_levels
 from .profile import Profile, compute_rises, measure_curvature
 
 _ACROSS = np.linspace(-1, 1, 5)[:, None]
@@ -44,8 +41,6 @@ _DRAWN_WIDTHS = 10
 """Between fixed heights that are nearer than this, it runs as it was drawn."""
 _FORD_METRES = 0.4
 """Water that is no deeper counts as a shore at an end."""
-_PAD_STEP = 2
-"""Metres within which a road that passes a pad comes to its level."""
 
 
 def fill_dips(heights: Array, points: float) -> Array:
@@ -75,22 +70,6 @@ def _join_fixed(fixed: Array, stations: Array, width: float) -> Array:
     is_near = np.pad(np.diff(stations[known]) < _DRAWN_WIDTHS * width, 1)
     between = np.interp(stations, stations[known], fixed[known])
     return np.where(is_near[np.searchsorted(stations[known], stations)], between, fixed)
-
-
-def _find_pad_levels(
-    line: Array, half: Array, ground: Array, earlier: Sequence[Course], cell: float
-) -> Array:
-    """Return the level of any pad that the road is on, or too near to leave; else NaN."""
-    levels, margin = np.full(len(line), np.nan), float(half.max()) + 2 * QUAD_DIAGONAL * cell
-    for pad in select_kind(earlier, "pad"):
-        rings = split_rings(pad.feature.line)
-        away = np.min([beside(line, ring, margin).distance for ring in rings], axis=0)
-        away[encloses(pad.feature.line, line)] = 0
-        for run in runs(np.isfinite(away)):
-            step = np.abs(ground[run] - pad["z"][0]).min()
-            if (away[run] < half[run] + 1).any() or step < _PAD_STEP:
-                levels[run] = pad["z"][0]
-    return levels
 
 
 def _compute_bank(design: Design, profile: Profile, position: Array, step: float) -> Array:
@@ -140,7 +119,7 @@ def trace_bounds(
     high = _find_highest(design, profile, water, step, thrift) + lift
 
     by_user = _find_fixed(design, line, position)
-    on_pad = _find_pad_levels(line, half, natural, earlier, site.cell) + lift
+    on_pad = find_pad_levels(line, half, natural, earlier, site.cell) + lift
     fixed = np.where(np.isfinite(on_pad), on_pad, by_user)
     by_user = _join_fixed(by_user, distances(line), design.width)
     ramp = replace(profile, rises=_RAMP_SHARE * rises)
