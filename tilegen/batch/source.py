@@ -24,7 +24,7 @@ from ..land.landscape import Land, Water
 from ..land.rework.history import read_project_histories
 from ..land.rework.variants import apply_variants
 from ..land.stage import Stage
-from ..look.channels import COLOR, EDITS, FLOW, HAND_COLOR, WATER
+from ..look.channels import COLOR, CUT, EDITS, FLOW, HAND_COLOR, WATER
 from ..look.hand_color import lay_over
 from ..look.water_surfaces import DRAWN, flood, inland_surfaces, sea_depth, sea_surface
 from ..maps.world import World
@@ -39,7 +39,7 @@ from ..scatter.habitat import Habitat
 from ..scatter.placing import ITEM, Extent, Models, active_rules, item_matrices, joined, place_items
 from ..steps import finish
 from ..stored.finished import assemble_finished, is_relaid
-from ..stored.ground import compute_points
+from ..stored.ground import compute_points, cut_stored_tiles
 from ..stored.land import (
     RELAID_PREFIX,
     StoredTile,
@@ -190,9 +190,10 @@ def region_source(
         found = layers[key].get(name)
         return None if found is None else found.reshape(len(found) ** 2, -1)
 
-    @cache
-    def piece(key: TileKey) -> TileMesh | None:
-        return TileMesh(points[key], None, partial(point_layer, key)) if key in tiles else None
+    cuts = cut_stored_tiles(world, courses, tiles, wider)
+    plain = {key: TileMesh(points[key], None, partial(point_layer, key)) for key in tiles}
+    for key, mask in cuts.masks.items():
+        layers[key][CUT] = mask.astype(np.float32)
 
     def grid(name: str) -> Array:
         own = {key: each[name] for key, each in layers.items() if name in each}
@@ -203,7 +204,7 @@ def region_source(
     source = Source(
         world,
         tiles.keys() & region.keys,
-        piece,
+        cuts.apply(plain, world.settings.tile_size).get,
         np.eye(4),
         waters,
         lambda keys: _scattered(

@@ -2,18 +2,24 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..features.common.course import Course
+from ..geometry.insets import BARE, join_insets
 from ..geometry.rays import unit
+from ..geometry.tile_rect import tile_name
 from ..look.water_surfaces import DRAWN, INLAND
-from ..numerics.arrays import Array, TileKey, transformed
+from ..numerics.arrays import Array, TileKey, around, transformed
 from ..numerics.polylines import runs
+from ..steps import finish
+from .chunk_texture import ChunkTexture
+from .insets import build_skirt, gather_insets, rim_shapes, rock_shapes
 from .items import convention_of
 from .job import Job, typed
-from .mesh_data import decomposed, in_axes
+from .mesh_data import ExportMesh, decomposed, in_axes
 from .mesh_files import write_shapes
 from .overlays import fall_shapes, object_shapes, on_tiles, road_shapes, water_shapes
 from .water_lines import Waters
@@ -36,6 +42,8 @@ def _parts(job: Job, course: Course, keys: list[TileKey], matrix: Array) -> list
             part["widths"] = (2 * scale * course["half"][own]).round(3).tolist()
         if "bridge" in course.columns:
             part["bridges"] = [[e.start, e.stop - 1] for e in runs(course["bridge"][own] > 0)]
+        if (is_tunnel := course.get_column("tunnel")[own] > 0).any():
+            part["tunnels"] = [[e.start, e.stop - 1] for e in runs(is_tunnel)]
         parts.append(part)
     return parts
 
@@ -110,13 +118,32 @@ def list_features(job: Job, keys: list[TileKey]) -> None:
     _list_objects(job, keys)
 
 
-def write_feature_meshes(job: Job) -> None:
-    """Write what a height field cannot hold as mesh files, if there is any."""
+def _list_caves(job: Job, skirt: int) -> Iterator[ExportMesh]:
+    """Yield what fills a height field's holes, each tile's rims with a picture of their own."""
+    source, is_solid = job.source, job.settings.collision
+    holed = {key for key, piece in source.pieces(source.keys).items() if piece.cut is not None}
+    for key in sorted(around(holed) & source.keys):
+        inset = join_insets([gather_insets(source, [key]), build_skirt(source, key, skirt)])
+        if (inset.vertices[:, BARE] < 0.5).any():
+            texture, name = ChunkTexture(job, source.rect.tile(key)), f"rims_{tile_name(key)}"
+            paint = finish(texture.painted(name, 0))
+            yield from rim_shapes(
+                job, inset, name, paint, partial(texture.uvs, paint=paint), is_solid
+            )
+    yield from rock_shapes(job, source.keys, "", is_solid)
+
+
+def write_feature_meshes(job: Job, skirt: int) -> None:
+    """Write what a height field cannot hold as mesh files, if there is any.
+
+    Its holes may reach `skirt` quads farther than those of the ground.
+    """
     keys, is_solid = job.source.rect.keys, job.settings.collision
     drawn = [*road_shapes(job, keys, "", is_solid), *water_shapes(job, keys, "", [DRAWN])]
     water = [*water_shapes(job, keys, "", ["Sea", *INLAND]), *fall_shapes(job, keys, "")]
     for name, what, shapes in (
-        ("features", "Roads, bridges, walls, rows and drawn rivers", drawn),
+        ("features", "Roads, bridges, tunnels, walls, rows and drawn rivers", drawn),
+        ("caves", "Caves, and the ground round the holes", list(_list_caves(job, skirt))),
         ("water", "Sea, lakes and rivers", water),
         ("objects", "Your objects", object_shapes(job, keys, is_solid)),
     ):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.insets import mark_cut_quads
 from ..geometry.tile_rect import TileRect
 from ..geometry.triangles import folds, grid_quads, halves, joined_faces
 from ..numerics.arrays import Array, TileKey
@@ -58,7 +59,7 @@ def ground_levels(
 ) -> list[Level]:
     """Return the tiles' full mesh, then a simplified one for each tolerance in metres.
 
-    Remodelled tiles are not simplified at any level.
+    Remodelled tiles are not simplified at any level. What is cut out is missing from all.
     """
     world, pieces, normals = source.world, source.pieces(keys), source.normals(keys)
     rect, size = TileRect.enclosing(keys, world.settings.resolution), world.settings.tile_size
@@ -75,11 +76,12 @@ def ground_levels(
     whole, present = np.zeros((len(y), len(x), 8)), np.zeros((len(y) - 1, len(x) - 1), bool)
     meeting = mosaic({key: grid[..., :3] for key, grid in grids.items()}, rect, whole[..., :3])
     for key, grid in grids.items():
+        cut = pieces[key].cut
+        quads = ~mark_cut_quads(np.zeros(grid.shape[:2], bool) if cut is None else cut)
         if key in meeting:
-            whole[rect.window(key)], present[rect.quads(key)] = grid, True
+            whole[rect.window(key)], present[rect.quads(key)] = grid, quads
         else:
-            all_quads = np.ones(np.subtract(grid.shape[:2], 1), bool)
-            groups.append(list(_grid_levels(grid, all_quads, tolerances)))
+            groups.append(list(_grid_levels(grid, quads, tolerances)))
     if meeting:
         groups.append(list(_grid_levels(whole, present, tolerances)))
     levels = [_merged(each) for each in zip(*groups, strict=True)]

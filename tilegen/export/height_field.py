@@ -1,7 +1,7 @@
 """The ground as a height field, sampled on whatever grid an engine wants."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from ..numerics.arrays import Array, translation
 from ..numerics.filters import bilinear
 from ..query.terrain import Terrain
 from ..query.tile_meshes import TiledTerrain
+from .insets import mark_cuts
 from .job import Job, bounds, tile_names, typed
 from .source import Source
 
@@ -60,7 +61,8 @@ class HeightField:
             )
         self.matrix = matrix
         pieces = self.source.pieces(self.rect.keys)
-        ground = TiledTerrain(pieces, self.rect, self.source.world, self.matrix)
+        whole = {key: replace(each, cut=None, inset=None) for key, each in pieces.items()}
+        ground = TiledTerrain(whole, self.rect, self.source.world, self.matrix)
         self.origin = np.array(ground.origin)
         self.cell = np.array([ground.cell_size, ground.row_spacing])
         self.holes, self.heights = np.isnan(ground.heights), ground.heights
@@ -68,7 +70,10 @@ class HeightField:
         """The number of quads towards the east and towards the south."""
         if self.holes.any():
             self._fill_holes()
+        self._add_cuts()
         self.low, self.high = self._range()
+        self.widest = 1.0
+        """The most quads between two samples of any file so far."""
         self.errors = [0.0]
         overhanging = [
             key
@@ -94,6 +99,13 @@ class HeightField:
             f"Ground is missing in {tile_names(keys)}, so the height field has holes there. The "
             ".txt says how to import them"
         )
+
+    def _add_cuts(self) -> None:
+        rows, columns = self.holes.shape
+        self.holes |= (cut := mark_cuts(self.source, self.rect)[:rows, :columns])
+        if keys := [list(key) for key in self.rect.keys if cut[self.rect.window(key)].any()]:
+            listed = self.job.manifest.setdefault("holes", [])
+            listed += [key for key in keys if key not in listed]
 
     def find_holes(self, plate: RasterGrid) -> Array:
         """Return a mask of the samples that lie within a quad of which a corner is missing."""
@@ -169,6 +181,7 @@ class HeightField:
         of the samples. Its maximum is also appended to `errors`.
         """
         heights = self._sampled(plate)
+        self.widest = max(self.widest, float((self.spacing(plate) / self.cell).max()))
         # An engine's ground is farthest from ours at our vertices.
         x, y = (
             np.arange(math.ceil(own[0]), math.floor(min(own[-1], end)) + 1)

@@ -12,9 +12,10 @@ exactly. Places are complex numbers, x + iy, in metres in the terrain's space.
 """
 
 from ..project.feature_settings import KIND_SYNTAX
-from . import area, cliff, pad, ridge, river, road, row
+from . import area, cave, cliff, hole, pad, ridge, river, road, row
 
-KINDS = {each.KIND.name: each.KIND for each in (ridge, cliff, area, river, pad, road, row)}
+_MODULES = ridge, cliff, area, river, pad, road, cave, hole, row
+KINDS = {each.KIND.name: each.KIND for each in _MODULES}
 """Features are laid in this order, so a road crosses all that shape the ground."""
 KIND_SYNTAX.update(KINDS)
 

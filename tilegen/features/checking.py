@@ -29,7 +29,7 @@ def _measure_promise(course: Course, terrain: Terrain, tiles: Inspection) -> Ver
         inside = (x >= 0) & (x <= width) & (y >= 0) & (y <= depth)
         course = course.select_points(inside) if inside.sum() > 2 else course
         if (missing := np.isnan(measure_ground(terrain, course.line))).any():
-            remedy = "Generate the tile again"
+            remedy = "Move the hole there, or generate the tile again"
             return report_fault(course, missing.argmax(), "It has no ground", remedy)
     verdict = kind.check(course, terrain)
     return (kind.check_layers(course, tiles) or verdict) if verdict.met else verdict

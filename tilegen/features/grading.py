@@ -30,7 +30,7 @@ def _grade_grid(
         cell=size / world.settings.resolution,
         seed=world.settings.seed,
         heights=ground.astype(np.float32),
-        variant_rise=variant_rise,
+        variant_rise=variant_rise.copy(),
         water=water.copy(),
         firm=np.zeros(grid.shape, bool),
         layers={name: np.zeros(grid.shape, np.float32) for name in FEATURE_LAYERS},

@@ -1,4 +1,4 @@
-"""A road: a graded bed with cut and fill, and bridges over water and gullies.
+"""A road: a graded bed with cut and fill, bridges over water and gullies, and tunnels.
 
 In its course, "z" is the surface's height and "tilt" its slope to the left. "bench" is the slope
 that a trail's bed has besides. "span" marks the points that have no bed under them, and "bridge"
@@ -10,6 +10,9 @@ ground as other kinds leave it, and "slope" that ground's slope to the left. It 
 "low" and "high", and may "rise" so much to the next point. "wet" marks water, and "given" where
 fixed heights overrule its limits. "alone" and "bank" are its height and tilt without other roads,
 and "asked" sums up their demands.
+
+One that passes under a hill has three more: "bored", where it may cut deeper to do so; "tunnel",
+between its portals; and "hollow", those points and the few before each that have no bed.
 """
 
 from collections.abc import Mapping, Sequence
@@ -18,7 +21,8 @@ from typing import Any
 import numpy as np
 
 from ..geometry.drawn import Traced
-from ..look.coverings import BRIDGES, GRAVEL, MASONRY, ROADS
+from ..look.coverings import BRIDGES, GRAVEL, MASONRY, ROADS, TUNNELS
+from ..numerics.polylines import distances
 from ..option import Option, choice_option
 from ..project.feature_settings import (
     CLOSED,
@@ -40,27 +44,38 @@ from .roads.bounds import trace_bounds
 from .roads.checks import check
 from .roads.design import SURFACES, TRAIL_BELOW, find_design
 from .roads.laying import Demands, lay_road
-from .roads.line import EFFORTS, find_line
+from .roads.line import EFFORTS, find_line, trace_drawn
 from .roads.meetings import measure_undercut
 from .roads.meshes import build_road_meshes
 from .roads.network import join
 from .roads.pads import swerve_round_pads
 from .roads.sides import list_sides
+from .roads.tunnels import list_hollows
 
-_TRAIL_DEFAULTS = {"width": 1.5, "max_grade": 35.0}
+_TRAIL_DEFAULTS = {"width": 1.5, "max_grade": 35.0, "tunnels": False}
 _THRIFTS = 0, 0.4, 0.8
 _MOST_BRIDGED, _CROWDED_METRES = 0.12, 1
 """The share of its length, and the drop to a leg beside it, from which it is routed again."""
+_SLIGHT = 2e-3
+"""A shortfall under which it keeps its promise."""
+_TUNNEL_COST, _LEAST_DETOUR = 3, 1.5
+"""What a metre of tunnel costs more than one of road, and the detour from which one may pay."""
 
 
 def _measure_shortfall(road: Course, others: Sequence[Course], cell: float) -> float:
-    """Return the metres by which it is too steep and too crowded, and a little for long bridges."""
+    """Return the metres by which it is too steep and too crowded, and a little for its works."""
     road = lay_among(road, others, cell)
     z, lengths = road["z"], np.abs(np.diff(road.line))
     steep = np.abs(np.diff(z)) - find_design(road.feature).grade * lengths
     bridged = max(road["bridge"].mean() - _MOST_BRIDGED, 0)
     crowded = measure_undercut(road, others, QUAD_DIAGONAL * cell + cell) - _CROWDED_METRES
-    return float(steep.clip(0).sum() + crowded.clip(0).sum() + 1e-3 * bridged)
+    works = _SLIGHT / 2 * (bridged + road.get_column("tunnel").mean())
+    return float(steep.clip(0).sum() + crowded.clip(0).sum() + works)
+
+
+def _measure_cost(road: Course) -> float:
+    """Return the metres of open road that would cost as much."""
+    return float(np.abs(np.diff(road.line)) @ (1 + _TUNNEL_COST * road.get_column("tunnel")[1:]))
 
 
 def _lay_alone(feature: Feature, site: Site, earlier: Sequence[Course], traced: Traced) -> Course:
@@ -80,16 +95,26 @@ def plan(
     """Find its line, and lay it as if there were no other road."""
     if kept and feature["route"] == "auto":
         return _lay_alone(feature, site, earlier, Traced(kept.line, kept["position"]))
+    if feature["route"] == "drawn":
+        return _lay_alone(feature, site, earlier, trace_drawn(feature, site.cell))
     tries, others = [], select_kind(earlier, "road")
     for attempt in range(len(EFFORTS)):
-        traced = yield from find_line(feature, site, earlier, attempt)
-        road = _lay_alone(feature, site, earlier, traced)
-        if feature["route"] == "drawn" or not (
-            shortfall := _measure_shortfall(road, others, site.cell)
-        ):
-            return road
-        tries.append((shortfall, attempt, road))
-    return min(tries)[2]
+        road = _lay_alone(
+            feature, site, earlier, (yield from find_line(feature, site, earlier, attempt))
+        )
+        tries.append((_measure_shortfall(road, others, site.cell), attempt, road))
+        if not tries[-1][0]:
+            break
+    shortfall, _, road = min(tries)
+    straight = trace_drawn(feature, site.cell)
+    is_long = _measure_cost(road) > _LEAST_DETOUR * distances(straight.line)[-1]
+    if feature["tunnels"] and (shortfall or is_long):
+        bored = _lay_alone(feature, site, earlier, straight)
+        is_sound = _measure_shortfall(bored, others, site.cell) < _SLIGHT
+        is_better = shortfall >= _SLIGHT or _measure_cost(bored) < _measure_cost(road)
+        if bored.get_column("tunnel").any() and is_sound and is_better:
+            return bored
+    return road
 
 
 def _rank(feature: Feature) -> tuple[Any, ...]:
@@ -100,7 +125,11 @@ def _rank(feature: Feature) -> tuple[Any, ...]:
 
 
 def _vary_defaults(table: Mapping[str, Any]) -> Mapping[str, Any]:
-    return _TRAIL_DEFAULTS if table.get("surface") == "trail" else {}
+    if table.get("surface") == "trail":
+        return _TRAIL_DEFAULTS
+    width = table.get("width")
+    is_narrow = isinstance(width, int | float | tuple) and np.mean(width) < TRAIL_BELOW
+    return {"tunnels": False} if is_narrow else {}
 
 
 _OPTIONS = (
@@ -176,6 +205,13 @@ _ADDED_OPTIONS = (
         label="Max Fill",
     ),
     Option("bridges", bool, True, "Without them, it crosses water on a causeway", label="Bridges"),
+    Option(
+        "tunnels",
+        bool,
+        True,
+        "Whether it goes under ground that it would cut too deep. A trail does not",
+        label="Tunnels",
+    ),
     metres_option("clearance", 1.0, "Beside its edge, that nothing scattered reaches into", 0, 200),
 )
 
@@ -184,7 +220,10 @@ KIND = Kind(
     label="Road",
     icon="CURVE_PATH",
     hint="Click or drag on the ground, along the road",
-    promise="on the ground but for its bridges, within its limits of grade, cut and fill, and dry",
+    promise=(
+        "on the ground but for its bridges and tunnels, within its limits of grade, cut and fill, "
+        "and dry"
+    ),
     shape=SMOOTH_LINE,
     options=(*_OPTIONS, *_ADDED_OPTIONS),
     added_keys=tuple(each.key for each in _ADDED_OPTIONS),
@@ -195,9 +234,10 @@ KIND = Kind(
     grade=grade,
     check=check,
     build_meshes=build_road_meshes,
-    coverings={ROADS: GRAVEL, BRIDGES: MASONRY},
+    coverings={ROADS: GRAVEL, BRIDGES: MASONRY, TUNNELS: MASONRY},
     meshes_depend_on=("river",),  # a bridge stands on a river's bed
     list_rows=list_sides,
+    list_hollows=list_hollows,
     sees_works=True,
     estimate_relief=lambda feature: Relief(bed_width=feature.widths.max()),
     rank=_rank,

@@ -12,7 +12,7 @@ from ..numerics.filters import bilinear_at
 from ..numerics.polylines import along
 from ..scatter.habitat import Habitat
 from ..scatter.placing import Models, joined
-from .common.course import Course, enclose_line, select_kind, select_touching
+from .common.course import Course, enclose_line, list_open_parts, select_kind, select_touching
 from .common.footprints import find_course_tiles
 from .common.nearness import find_places_beside
 from .common.row_lines import Row
@@ -48,10 +48,10 @@ def clear_roads(
     items: Array, courses: Iterable[Course], habitat: Habitat, models: Iterable[Models]
 ) -> Array:
     """Return the items of which no part reaches within a road's clearance."""
-    roads, size = select_kind(courses, "road"), habitat.tile_size
+    roads = [part for each in select_kind(courses, "road") for part in list_open_parts(each)]
     if not (roads and len(items)):
         return items
-    reach, places = _measure_reach(items, models), items["place"] @ (size, -1j * size)
+    reach, places = _measure_reach(items, models), items["place"] @ (1, -1j) * habitat.tile_size
     widest = max(each.feature["clearance"] for each in roads)
     # The ground knows which of them are near any feature, but only so far.
     is_near = habitat.at(habitat.cleared, items["place"]) > 0

@@ -14,13 +14,16 @@ EROSION_WATER, EROSION_MUD = "erosion_water", "erosion_mud"
 RUNOFF = ".tilegen_runoff"
 FEATURE_RISE, CLEARED = ".tilegen_features", ".tilegen_cleared"
 ROAD, PAD, DRAWN_RIVER, DRAWN_DEPTH = "road", "pad", "drawn_river", "drawn_river_depth"
-FEATURE_LAYERS = ROAD, PAD, DRAWN_RIVER, DRAWN_DEPTH, CLEARED
+HOLLOWED, CUT, PAINTED_HOLE = ".tilegen_hollowed", ".tilegen_cut", "paint_hole"
+FEATURE_LAYERS = ROAD, PAD, DRAWN_RIVER, DRAWN_DEPTH, CLEARED, HOLLOWED
 CLEARANCE = 20.0
 """The value of `CLEARED` on a feature's edge. It falls by one for each metre away."""
 MOTTLE, CURVATURE, TALUS = "mottle", "curvature", "talus"
 MOISTURE, LAKESIDE = "moisture", "lakeside"
 WATER_DEPTH, WATER_COLOR, CURRENT = "depth", "water_color", "current"
 """On water, and not on tiles: metres, a colour, and metres a second east, north and up."""
+BARE_ROCK, DARKNESS = "bare_rock", "darkness"
+"""On insets, and not on tiles: the shares of `geometry/insets.py`."""
 BEFORE_VARIANTS = ".tilegen_base_"
 """With the name of a channel that varies, its values before any variant."""
 BEDS, LIFTED = ".tilegen_beds", ".tilegen_lifted"
@@ -69,6 +72,8 @@ CHANNELS = {
     DRAWN_RIVER: Channel(shown=True),  # as RIVER
     DRAWN_DEPTH: Channel(),  # metres
     CLEARED: Channel(),
+    HOLLOWED: Channel(),  # 1 where a cave, a tunnel or a drawn hole may cut the ground
+    CUT: Channel(),  # 1 where they do, or a painted hole does. It follows the finished ground.
     # What the painter gives.
     COLOR: _COLOR,  # the whole look, for Solid view and programs that cannot run the material
     SOIL: _COLOR,  # under rock, snow and rivers; its alpha is one half on the snow line

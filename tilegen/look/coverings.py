@@ -8,7 +8,7 @@ from ..numerics.arrays import Array
 from . import building_pictures as building
 from . import road_pictures as road
 
-ROADS, BRIDGES, WALLS, ROWS = "Roads", "Bridges", "Walls", "Rows"
+ROADS, BRIDGES, TUNNELS, WALLS, ROWS = "Roads", "Bridges", "Tunnels", "Walls", "Rows"
 VERGE = road.VERGE
 
 

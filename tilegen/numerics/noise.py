@@ -14,7 +14,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from .arrays import Array, saturated
+from .arrays import Array, saturated, smoothstep
 from .sample_grid import SampleGrid
 from .splines import Taps, resampled, spline_taps, spline_weights
 
@@ -26,6 +26,7 @@ _MASK = 0xFFFFFFFF
 _ROUNDS = (np.uint32(16), np.uint32(0x7FEB352D)), (np.uint32(15), np.uint32(0x846CA68B))
 _PERIOD = 601
 """Lattice points after which an octave repeats. Spacings differ by octave, so sums do not."""
+_SOLID_PERIOD = 37
 _ONTO_THE_NEXT = spline_weights(LACUNARITY)
 
 
@@ -183,3 +184,23 @@ def fill_range(values: Array) -> Array:
     Only rare values come near the ends.
     """
     return saturated(values * np.float32(0.55))
+
+
+@cache
+def _solid_table() -> Array:
+    return 2 * point_random(np.arange(_SOLID_PERIOD**3), 0) - 1
+
+
+def solid_noise(points: Array, seed: int) -> Array:
+    """Return smooth noise from -1 to 1 at (3, n) points in space, with features about 1 across."""
+    shifted = points + _SOLID_PERIOD * np.array([[random_share(seed, n)] for n in range(3)])
+    low = np.floor(shifted)
+    x, y, z = smoothstep(0, 1, (shifted - low).astype(np.float32))
+    i, j, k = (
+        (each.astype(np.intp) + np.array([[0], [1]])) % _SOLID_PERIOD * _SOLID_PERIOD**n
+        for n, each in enumerate(low)
+    )
+    values = _solid_table().take(i[:, None, None] + j[:, None] + k)
+    for share in (x, y, z):
+        values = values[0] + share * (values[1] - values[0])
+    return values

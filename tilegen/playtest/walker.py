@@ -34,7 +34,7 @@ class Walker:
 
     def eye(self, feet: Array) -> Array:
         """Return where the eyes are. In deep water they stay above its surface."""
-        lowest = self.footing.ground.water_level(*feet[:2]) - WADING * self.size
+        lowest = self.footing.ground.water_level(*feet + UP * KERB) - WADING * self.size
         return np.array([*feet[:2], np.fmax(feet[2], lowest) + EYE_HEIGHT * self.size])
 
     def _is_steep(self, feet: Array) -> bool:

@@ -11,6 +11,7 @@ from ..geometry.strips import Strips
 from ..geometry.weld import same_places
 from ..look.channels import DRAWN_DEPTH, LAKE_DEPTH, RIVER_DEPTH
 from ..numerics.arrays import Array, TileKey, transformed
+from ..numerics.graphs import label_components
 from ..query.tile_meshes import TileMesh
 from ..steps import Progress, Steps
 
@@ -47,20 +48,6 @@ def flooded(piece: TileMesh, sea: float) -> Array:
     return deep[piece.triangles].all(axis=1)
 
 
-def _groups(count: int, pairs: Array) -> Array:
-    """Label connected components: return for each of `count` nodes the least in its component.
-
-    `pairs` holds the graph's edges, as a (2, n) array.
-    """
-    leader = np.arange(count)
-    while (pairs := pairs[:, pairs[0] != pairs[1]]).size:
-        leader[pairs.max(axis=0)] = pairs.min(axis=0)
-        while not np.array_equal(higher := leader[leader], leader):
-            leader = higher
-        pairs = leader[pairs]
-    return leader
-
-
 def _sharing(codes: Array) -> Array:
     """Return (2, n) pairs of indices that chain together all entries with equal codes."""
     order = np.argsort(codes, kind="stable")
@@ -79,13 +66,15 @@ class _Tile:
         normals = face_normals(self.points[self.triangles]) * np.sign(np.linalg.det(matrix))
         dry = np.where(is_gentle(normals, limit), CUT_OFF, STEEP)
         self.kinds = np.where(flooded(piece, sea), FLOODED, dry)
-        self.shadows = np.abs(normals[:, 2]) / 2
+        self.shadows = np.maximum(normals[:, 2], 0) / 2
         # A walker needs a side in common: nobody squeezes through a point.
         first, second = self.triangles.ravel(), self.triangles[:, (1, 2, 0)].ravel()
         edges = np.minimum(first, second).astype(np.int64) << 32 | np.maximum(first, second)
         pairs = _sharing(edges)
         is_open = self.kinds == CUT_OFF
-        self.group = _groups(len(is_open), (pairs // 3)[:, is_open[pairs // 3].all(axis=0)])
+        self.group = label_components(
+            len(is_open), (pairs // 3)[:, is_open[pairs // 3].all(axis=0)]
+        )
         on_rim = is_open.repeat(3)
         on_rim[pairs] = False
         self.doors = (self.points[first[on_rim]] + self.points[second[on_rim]]) / 2
@@ -136,7 +125,7 @@ def walk(
     A walker manages slopes of up to `limit` degrees, and water as deep as `WADING`. The roads,
     which lead over their bridges, come last in the result.
     """
-    tiles = []
+    tiles, pieces = [], {key: piece.opened for key, piece in pieces.items()}
     for done, piece in enumerate(pieces.values()):
         yield Progress("Walking", done / len(pieces))
         tiles.append(_Tile(piece, matrix, sea, limit))
@@ -155,6 +144,6 @@ def walk(
     known, which = np.unique(np.concatenate(names), return_inverse=True)
     doors = same_places(np.concatenate([tile.doors for tile in tiles]))
     pairs = np.hstack([which[_sharing(doors)], np.searchsorted(known, kerbs)])
-    leader = _groups(len(known), pairs)
+    leader = label_components(len(known), pairs)
     reached = known[leader == leader[which[-1]]]
     return [tile.walked(reached[reached >> 32 == n] & 0xFFFFFFFF) for n, tile in enumerate(tiles)]

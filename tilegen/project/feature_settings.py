@@ -103,7 +103,7 @@ class Feature:
     @cached_property
     def table(self) -> dict[str, Any]:
         """All of its kind's keys, with the defaults of those that it does not hold."""
-        return self.syntax.find_defaults({}) | dict(self.values)
+        return self.syntax.find_defaults(own := dict(self.values)) | own
 
     @property
     def syntax(self) -> KindSyntax:

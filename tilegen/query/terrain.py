@@ -91,13 +91,15 @@ class Terrain:
         east, north, up = np.moveaxis(self.normal(x, y, z), -1, 0)
         return np.degrees(np.arctan2(np.hypot(east, north), up))[()]
 
-    def water_level(self, x: ArrayLike, y: ArrayLike) -> Array | float:
-        """Return the height of the sea, lake or river over the topmost ground; NaN if it is dry."""
-        shape, (x, y) = flattened(x, y)
-        ground, level = np.asarray(self.elevation(x, y)), np.full(len(x), np.nan)
+    def water_level(self, x: ArrayLike, y: ArrayLike, z: ArrayLike | None = None) -> Array | float:
+        """Return the height of the water on the ground that `elevation` finds; NaN if it is dry."""
+        shape, (x, y, below) = flattened(x, y, np.inf if z is None else z)
+        ground, level = np.asarray(self.elevation(x, y, below)), np.full(len(x), np.nan)
         asked = np.flatnonzero(np.isfinite(ground))
         for sheet in self._sorted_waters:
             own, which = sheet.under(x[asked], y[asked], np.full(len(asked), np.inf))
+            if z is not None:  # a lake over a cave is not in it
+                which[self.elevation(x[asked], y[asked], own) > ground[asked] + _ROUNDING] = -1
             level[asked] = np.fmax(level[asked], np.where(which >= 0, own, np.nan))
         return np.where(level >= ground - _ROUNDING, level, np.nan).reshape(shape)[()]
 

@@ -10,10 +10,11 @@ from functools import cached_property
 
 import numpy as np
 
+from ..geometry.insets import NO_INSET, Inset, mark_cut_quads
 from ..geometry.rays import face_normals, unit
 from ..geometry.seams import MEETING_DISTANCE
 from ..geometry.tile_rect import TileRect
-from ..geometry.triangles import Triangles, folds, grid_quads, halves
+from ..geometry.triangles import Triangles, folds, grid_quads, halves, joined_faces
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, transformed
 from .terrain import Terrain
@@ -29,6 +30,10 @@ class TileMesh:
     """The triangles' vertex indices if the mesh is no longer a grid; otherwise None."""
     layer: Callable[[str], Array | None] = field(default=lambda name: None)
     """Reads a point attribute as (n, components)."""
+    cut: Array | None = None
+    """A mask of a grid's vertices whose quads are cut out, if any are."""
+    inset: Inset | None = None
+    """What lies in their place, and the caves under it. Neither is part of `triangles`."""
 
     @property
     def is_grid(self) -> bool:
@@ -43,6 +48,22 @@ class TileMesh:
         if self.faces is not None:
             return self.faces
         return halves(grid_quads(self.points.shape[:2]), folds(self.points))
+
+    @cached_property
+    def opened(self) -> "TileMesh":
+        """The tile as it shows: one mesh without what is cut out, and with its inset."""
+        if self.cut is None and self.inset is None:
+            return self
+        own, inset = self.triangles, self.inset or NO_INSET
+        if self.cut is not None:
+            own = own[~mark_cut_quads(self.cut).repeat(2)]
+        meshes = (self.vertices, own), (inset.points, inset.triangles)
+
+        def read_layer(name: str) -> Array | None:
+            values = self.layer(name)
+            return None if values is None else np.pad(values, ((0, len(inset.points)), (0, 0)))
+
+        return TileMesh(np.vstack([self.vertices, inset.points]), joined_faces(meshes), read_layer)
 
     @property
     def overhangs(self) -> bool:
@@ -99,8 +120,8 @@ def mosaic(grids: Mapping[TileKey, Array], rect: TileRect, whole: Array) -> set[
 class TiledTerrain(Terrain):
     """A `Terrain` made of a rectangle's tile meshes, transformed by `matrix`.
 
-    Tiles that are a height field stay in the grid, and the others are queried as triangles.
-    `heights` holds the topmost ground of both, and NaN where there is none.
+    Tiles that are a height field stay in the grid, and the others are queried as triangles,
+    as are insets. `heights` holds the topmost ground of both, and NaN where there is none.
     """
 
     def __init__(
@@ -122,7 +143,12 @@ class TiledTerrain(Terrain):
         }
         in_grid = mosaic(fields, rect, self.heights)
         for key in in_grid:
-            self._holes[rect.quads(key)] = False
+            cut, inset = pieces[key].cut, pieces[key].inset
+            self._holes[rect.quads(key)] = cut is not None and mark_cut_quads(cut)
+            if cut is not None:
+                self.heights[rect.window(key)][cut] = np.nan
+            if inset:
+                self._add_loose(key, inset.points, inset.triangles)
         for key in pieces.keys() - in_grid:
             self.put(key, pieces[key])
         if self._covered is not None:
@@ -136,7 +162,12 @@ class TiledTerrain(Terrain):
         """Replace one tile's mesh for all queries. `heights` is not updated."""
         assert self._holes is not None
         self._holes[self._rect.quads(key)] = True
-        self._loose[key] = Triangles(transformed(self._matrix, piece.vertices), piece.triangles)
+        self._loose.pop(key, None)
+        if len(triangles := piece.opened.triangles):
+            self._add_loose(key, piece.opened.vertices, triangles)
+
+    def _add_loose(self, key: TileKey, points: Array, triangles: Array) -> None:
+        self._loose[key] = Triangles(transformed(self._matrix, points), triangles)
         if self._covered is None:
             self._covered = np.zeros_like(self._holes)
         cells = (self._loose[key].box[:, :2] - self.origin) / (self.cell_size, -self.row_spacing)

@@ -1,5 +1,6 @@
 """What scatter rules ask about the ground. Places are (n, 2), in tiles east and south."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ from ..geometry.tile_rect import TileRect
 from ..look.channels import (
     CLEARANCE,
     CLEARED,
+    CUT,
     DRAWN_DEPTH,
     DRAWN_RIVER,
     LAKE_DEPTH,
@@ -22,7 +24,7 @@ from ..look.channels import (
 )
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, around, marked_keys, smoothstep, strips
-from ..numerics.filters import bilinear_at, grow, index_near
+from ..numerics.filters import bilinear_at, distances, grow, index_near
 
 _NO_WATER = 30_000
 _RAPIDS_SLOPES = 0.035, 0.11  # of a river's water, from its first stones to all of them
@@ -75,6 +77,10 @@ class Habitat:
             if kind.is_water and not world.settings.drainage:  # a lake with no surface
                 wet |= (weights[index] > 0.5) & rect.cover(around(marked_keys(world.inland_water)))
         sand, cleared = layer(ATTRIBUTES[SAND]), layer(CLEARED)
+        if (cut := layer(CUT) > 0).any():
+            cell = size / rect.resolution
+            beyond = distances(cut, math.ceil(CLEARANCE / cell) + 1) - 1
+            cleared = np.maximum(cleared, CLEARANCE - cell * beyond.astype(np.float32))
         return cls(rect, size, heights, weights, wet, sand, cleared, rapids)
 
     @property

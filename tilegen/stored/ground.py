@@ -1,20 +1,25 @@
 """Stored land as a `Terrain`, with its water and features, for scripts to query."""
 
+from collections.abc import Iterable, Mapping
+from functools import partial
+
 import numpy as np
 
 from ..features.checking import check_course, describe_feature
 from ..features.common.contract import Verdict
+from ..features.common.course import Courses
 from ..features.common.inspection import Inspection
+from ..features.insets import Cuts, cut_hollows
 from ..geometry.tile_rect import TileRect, assemble, local_points, tile_centre
 from ..land.stage import Stage
-from ..look.channels import EDITS
+from ..look.channels import EDITS, PAINTED_HOLE, WATER
 from ..look.water_surfaces import flood, inland_surfaces
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
 from ..query.terrain import Terrain
 from ..query.tile_meshes import TiledTerrain, TileMesh
-from .finished import assemble_finished, build_drawn_rivers, has_water
-from .land import StoredLand, StoredTile
+from .finished import assemble_finished, build_drawn_rivers, has_water, is_relaid
+from .land import RELAID_PREFIX, StoredLand, StoredTile
 
 
 def compute_points(world: World, key: TileKey, tile: StoredTile) -> Array:
@@ -24,13 +29,42 @@ def compute_points(world: World, key: TileKey, tile: StoredTile) -> Array:
     return points[:rows, :columns]
 
 
+def _read_shown_layer(world: World, key: TileKey, tile: StoredTile, name: str) -> Array | None:
+    prefix = RELAID_PREFIX * (name in WATER and is_relaid(tile.layers))
+    (rows, columns), grid = world.tile_shape(key), tile.layers.get(prefix + name)
+    return None if grid is None else grid[:rows, :columns].reshape(-1, 1)
+
+
+def cut_stored_tiles(
+    world: World,
+    courses: Courses,
+    tiles: Mapping[TileKey, StoredTile],
+    within: TileRect | None = None,
+) -> Cuts:
+    """Return what caves, tunnels and holes cut out of these tiles."""
+
+    def read(keys: Iterable[TileKey]) -> dict[TileKey, TileMesh]:
+        return {
+            key: TileMesh(
+                compute_points(world, key, tile), None, partial(_read_shown_layer, world, key, tile)
+            )
+            for key in keys
+            if (tile := tiles.get(key))
+        }
+
+    painted = {key for key, tile in tiles.items() if PAINTED_HOLE in tile.layers}
+    return cut_hollows(world, courses.values(), read, painted, within=within)
+
+
 def _make_dry_terrain(land: StoredLand, stretch: Array) -> Terrain:
     world, rect = land.world, TileRect.of(land.world)
     is_whole = len(land.tiles) == len(world.keys) and land.stage >= Stage.STITCH
-    if not is_whole or any(EDITS in tile.layers for tile in land.tiles.values()):
+    cuts = cut_stored_tiles(world, land.courses, land.tiles)
+    is_plain = not (cuts.masks or len(cuts.inset.triangles))
+    if not (is_whole and is_plain) or any(EDITS in tile.layers for tile in land.tiles.values()):
         keys = (key for key in world.keys if key in land.tiles)
         pieces = {key: TileMesh(compute_points(world, key, land.tiles[key])) for key in keys}
-        return TiledTerrain(pieces, rect, world, stretch)
+        return TiledTerrain(cuts.apply(pieces, world.settings.tile_size), rect, world, stretch)
     heights = assemble({key: tile.heights for key, tile in land.tiles.items()}, rect)
     cell, (rows, columns) = world.settings.tile_size / rect.resolution, world.shape
     return Terrain(np.ascontiguousarray(heights[:rows, :columns]), cell, cell * stretch[1, 1])

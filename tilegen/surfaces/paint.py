@@ -10,11 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.tile_rect import TileRect
+from ..look.channels import PAINTED_HOLE
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, smoothstep
 from .catalogue import SURFACES
 
-PAINT_LAYERS = {name: f"paint_{name}" for name in SURFACES}
+HOLE, NO_HOLE = "hole", "no hole"
+"""What the brush takes as a surface, to open the ground and to close it. No other paint changes."""
+PAINT_LAYERS = {name: f"paint_{name}" for name in SURFACES} | {HOLE: PAINTED_HOLE}
 _HARDNESS = 0.45
 """The share of the radius within which the brush has its full strength."""
 _STEPS = 256
@@ -59,8 +62,10 @@ def repainted(layers: Mapping[str, Array], share: Array, surface: str | None) ->
 
     Those that end up empty are left out. Rounding down lets repeated erasing reach zero.
     """
-    mixed = {name: each * (1 - share) for name, each in layers.items()}
-    if surface:
+    is_hole = surface in (HOLE, NO_HOLE)
+    covered = {name for name in layers if not surface or (name == PAINTED_HOLE) == is_hole}
+    mixed = {name: each * (1 - share * (name in covered)) for name, each in layers.items()}
+    if surface and surface != NO_HOLE:
         mixed[PAINT_LAYERS[surface]] = mixed.get(PAINT_LAYERS[surface], 0) + share
     rounded = {
         name: np.where(share > 0, np.floor(each * _STEPS + 1e-3) / _STEPS, each).astype(np.float32)

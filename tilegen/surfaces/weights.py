@@ -137,7 +137,7 @@ def surface_layers(world: World, read: Reader, heights: Array, normals: Array) -
     over_sea = heights - np.float32(world.sea)
     wet = _wetness(world, read, over_sea, river)
 
-    found = ((name, read(layer)) for name, layer in PAINT_LAYERS.items())
+    found = ((name, read(PAINT_LAYERS[name])) for name in SURFACES)
     if paint := {name: each.clip(0, 1) for name, each in found if each is not None}:
         total = sum(paint.values(), zeros + np.float32(1e-12))
         ground.lay(np.minimum(total, 1), **{name: each / total for name, each in paint.items()})

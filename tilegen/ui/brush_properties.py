@@ -13,7 +13,7 @@ from ..maps.brush import Brush
 from ..numerics.arrays import TileKey
 from ..project.settings import OPTIONS
 from ..surfaces.catalogue import SURFACES
-from ..surfaces.paint import SurfaceBrush
+from ..surfaces.paint import HOLE, NO_HOLE, SurfaceBrush
 from .layout import title
 
 
@@ -77,7 +77,8 @@ class TILEGEN_PG_brush(PropertyGroup):
         description="The surface that it paints",
         items=[
             *((name.upper(), title(name), f"Paint {title(name).lower()}") for name in SURFACES),
-            ("ERASE", "Erase", "Give the ground its own surfaces back"),
+            ("ERASE", "Erase", "Give the ground its own surfaces back, and close painted holes"),
+            ("HOLE", "Hole", "Leave the ground out. With Ctrl, close it again"),
         ],
         default="SAND",
     )
@@ -98,6 +99,8 @@ class TILEGEN_PG_brush(PropertyGroup):
             self.size += steps
 
     def for_surfaces(self, erase: bool) -> SurfaceBrush:
+        if self.surface == "HOLE":
+            return SurfaceBrush(NO_HOLE if erase else HOLE, self.width)
         surface = None if erase or self.surface == "ERASE" else self.surface.lower()
         return SurfaceBrush(surface, self.width, self.strength)
 

@@ -76,7 +76,8 @@ def _make_wet_paint(canvas: Canvas, stroke: SurfaceStroke) -> Tinted:
         grid, (rows, columns) = TileRect(*key, 1, 1, side).grid, np.divmod(corners, side + 1)
         places.append(np.array([grid.x[columns], grid.y[rows], share.ravel()[corners]]))
     x, y, shares = np.hstack(places)
-    color = np.array([*surfaces_of(stroke.world)[surface].mean, 230]) / 255 if surface else _ERASED
+    shown = surfaces_of(stroke.world).get(surface or "")
+    color = np.array([*shown.mean, 230]) / 255 if shown else _ERASED
     colors = np.tile(color, (len(x), 1))
     colors[:, 3] *= shares
     triangles = halves(np.arange(len(x)).reshape(-1, 4))

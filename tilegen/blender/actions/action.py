@@ -22,6 +22,7 @@ from ..data.outcome import Outcome
 from ..data.record import PROPERTY
 from ..data.tile import Tile, get_block, is_joined
 from ..features.fitting import refit_drawn_rivers, refit_features
+from ..features.insets import follow_with_insets
 from ..features.promises import check_promises
 from ..features.rows import follow_with_rows
 from ..look.resurface import renew_surfaces
@@ -64,7 +65,8 @@ def follow_reshaped_tiles(scene: Scene) -> Steps[list[str]]:
         renew_falls(terrain)
         recolor_classic_tiles(terrain, keys)
         yield from renew_surfaces(terrain, keys)
-        follow_with_rows(terrain, keys)
+        keys |= follow_with_insets(terrain, keys)
+        follow_with_rows(terrain := terrain.read_again(), keys)
         warnings += check_promises(terrain, keys)
         warnings += yield from scatter_items(terrain, keys)
         keep_on_ground(terrain, keys)

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
-from bpy.types import Mesh
 
 from ...geometry.tile_rect import TileRect, local_points, tile_centre
 from ...land.stage import Stage
@@ -15,7 +14,7 @@ from ...query.tile_meshes import TiledTerrain
 from ...stored.land import RISES, StoredLand, StoredTile, assemble_layer
 from ..data import attributes
 from ..data.layers import read_hand_color
-from ..data.mesh import fill_grid
+from ..data.mesh import fill_grid, match_vertices
 from ..data.mesh_layers import MeshLayers
 from ..data.tile import Tile
 from ..features.stored import read_courses
@@ -25,7 +24,6 @@ from ..terrain.terrain import SceneTerrain
 
 _ROUNDING = 2e-7
 """The share of its distance from the origin by which a matrix may move a vertex, with no edit."""
-_ON_LATTICE_CELLS = 0.5
 
 
 def _find_edits(tile: StoredTile, points: Array, tile_size: float, slack: float) -> Array:
@@ -34,23 +32,6 @@ def _find_edits(tile: StoredTile, points: Array, tile_size: float, slack: float)
     edits = points - unedited
     edits = np.where(np.abs(edits) > slack, edits, 0).astype(np.float32)
     return (unedited + edits) - unedited
-
-
-def _match_vertices(mesh: Mesh, side: int, tile_size: float) -> Array:
-    """Return the index of a remodelled mesh's vertex at each point of its old grid, or -1.
-
-    Most tools leave the grid's vertices first, in their order. Else they are found by place.
-    """
-    steps = (attributes.read(mesh, "position")[:, :2] / (tile_size, -tile_size) + 0.5) * (side - 1)
-    lattice = np.indices((side, side)).reshape(2, -1).T[:, ::-1]
-    if len(steps) >= side**2:
-        near = np.abs(steps[: side**2] - lattice).max(axis=1) < _ON_LATTICE_CELLS
-        if near.mean() > 0.5:
-            return np.arange(side**2).reshape(side, side)
-    nearest, found = np.rint(steps).clip(0, side - 1).astype(int), np.full((side, side), -1)
-    farthest_first = np.argsort(-np.abs(steps - nearest).sum(axis=1), kind="stable")
-    found[nearest[farthest_first, 1], nearest[farthest_first, 0]] = farthest_first
-    return found
 
 
 def _read_remodelled(reader: TerrainReader, tile: Tile) -> tuple[dict[str, Array], Array]:
@@ -65,7 +46,7 @@ def _read_remodelled(reader: TerrainReader, tile: Tile) -> tuple[dict[str, Array
         if np.isfinite(top).any()
         else np.full(top.shape, world.level[key[::-1]])
     )
-    vertices = _match_vertices(mesh, side, world.settings.tile_size)
+    vertices = match_vertices(mesh, side, world.settings.tile_size)
     layers = dict.fromkeys((BASE, GENERATED), top.astype(np.float32))
     for name in MeshLayers(mesh) if (vertices >= 0).any() else ():
         values = np.where(vertices >= 0, attributes.read(mesh, name)[vertices, 0], np.nan)

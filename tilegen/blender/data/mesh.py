@@ -29,6 +29,7 @@ FREE_NORMALS = bpy.app.version >= (4, 5, 0)
 """Whether custom normals can be stored as plain vectors, independent of the faces."""
 SAME_NORMAL = 1e-4 if FREE_NORMALS else 1.5e-3
 """Normals that differ by less than this are only rounded differently, and are not rewritten."""
+_ON_LATTICE_CELLS = 0.5
 
 
 def create_mesh(name: str, vertices: int, faces: Array) -> Mesh:
@@ -144,6 +145,23 @@ def is_intact(mesh: Mesh, resolution: int) -> bool:
         and all(name in mesh.attributes for name in (GENERATED, BASE))
         and np.array_equal(attributes.read(mesh, ".corner_vert").ravel(), quads.ravel())
     )
+
+
+def match_vertices(mesh: Mesh, side: int, tile_size: float) -> Array:
+    """Return the index of a remodelled mesh's vertex at each point of its old grid, or -1.
+
+    Most tools leave the grid's vertices first, in their order. Else they are found by place.
+    """
+    steps = (attributes.read(mesh, "position")[:, :2] / (tile_size, -tile_size) + 0.5) * (side - 1)
+    lattice = np.indices((side, side)).reshape(2, -1).T[:, ::-1]
+    if len(steps) >= side**2:
+        near = np.abs(steps[: side**2] - lattice).max(axis=1) < _ON_LATTICE_CELLS
+        if near.mean() > 0.5:
+            return np.arange(side**2).reshape(side, side)
+    nearest, found = np.rint(steps).clip(0, side - 1).astype(int), np.full((side, side), -1)
+    farthest_first = np.argsort(-np.abs(steps - nearest).sum(axis=1), kind="stable")
+    found[nearest[farthest_first, 1], nearest[farthest_first, 0]] = farthest_first
+    return found
 
 
 def read_grid(mesh: Mesh, name: str) -> Array:

@@ -16,19 +16,11 @@ from ..data import attributes
 from ..data.outcome import name_in_warning
 from ..data.record import PROPERTY
 from ..data.tile import get_overlay_name
-from ..data.transforms import get_matrix
 from ..look.strip_objects import read_strips
 from ..terrain.evaluated_mesh import evaluate_mesh, read_point_layer, read_triangles
-from ..terrain.overlays import find_overlay, list_overlays, read_paints
+from ..terrain.overlays import find_move, find_overlay, list_overlays, read_paints
 from ..terrain.terrain import SceneTerrain
 from .model_parts import list_materials
-
-
-def _find_move(terrain: SceneTerrain, obj: Object) -> Array:
-    """Return how the user moved an overlay. One left behind when the tiles moved is not moved."""
-    matrix, homes = get_matrix(obj), (terrain.frame, terrain.record.frame)
-    is_home = any(np.allclose(matrix, home, atol=2e-3) for home in homes)
-    return np.eye(4) if is_home else terrain.inverse_frame @ matrix
 
 
 def _read_water(mesh: Mesh, move: Array, usual_depth: float) -> WaterSurface:
@@ -73,7 +65,7 @@ def read_shown_overlays(
     for name in (*WATERS, FALLS, *MESH_COVERINGS):
         if (obj := find_overlay(terrain, name)) and not obj.hide_render:
             with evaluate_mesh(obj) as mesh:
-                move = _find_move(terrain, obj)
+                move = find_move(terrain, obj)
                 if mesh and mesh.polygons and name in WATERS:
                     waters[name] = _read_water(mesh, move, deep(terrain.record.world))
                 elif mesh and mesh.polygons:

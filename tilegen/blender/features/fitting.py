@@ -8,6 +8,7 @@ from ...features.common.footprints import find_changed_tiles
 from ...features.common.site import Site
 from ...features.meshes import build_meshes
 from ...features.planning import list_features, plan_courses
+from ...geometry.insets import INSETS
 from ...land.stage import Stage
 from ...look.channels import (
     DRAWN_DEPTH,
@@ -28,6 +29,7 @@ from ..terrain.overlays import find_overlay
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 from ..terrain.tile_writer import Stack, renew_normals, write_tiles
+from .insets import follow_with_insets
 from .rows import write_rows
 from .stored import read_courses, read_verdicts, store_courses, store_verdicts
 
@@ -110,6 +112,8 @@ def restore_feature_objects(terrain: SceneTerrain) -> None:
     reader, courses = TerrainReader(terrain), read_courses(terrain.block).courses
     if reader.holders:
         _renew_objects(reader, courses, {each.kind for each in courses.values()})
+        if not find_overlay(terrain, INSETS):
+            follow_with_insets(terrain, reader.holders.keys())
         if not find_overlay(terrain, DRAWN):
             _write_rivers(reader, courses)
 

@@ -18,6 +18,7 @@ from ..data.nodes import Nodes, create_geometry_group
 from ..data.outcome import Outcome, count
 from ..data.tile import COARSE, find_coarse_modifier
 from ..terrain.evaluated_mesh import is_modified
+from ..terrain.insets import has_cuts
 from ..terrain.old_normals import adopt_normals
 from ..terrain.scatter_points import find_scatter_points
 from ..terrain.terrain import SceneTerrain
@@ -92,7 +93,10 @@ def set_view(
 ) -> Outcome:
     """Show the `coarse` tiles with `quads` quads a side and no scatter, and the `full` in full."""
     tiles = terrain.find_intact(coarse)
-    made_coarse = [key for key, t in tiles.items() if not (PART in t.mesh or is_modified(t.obj))]
+    plain = {
+        key: tile for key, tile in tiles.items() if not (PART in tile.mesh or has_cuts(tile.obj))
+    }
+    made_coarse = [key for key, tile in plain.items() if not is_modified(tile.obj)]
     group = _ensure_group(quads, terrain.record.world) if made_coarse else None
     for key in made_coarse:
         obj = terrain.placed[key].obj

@@ -10,6 +10,7 @@ import bpy
 import numpy as np
 from bpy.types import Image, Material, Mesh
 
+from ...geometry.insets import INSETS
 from ...land.stage import Stage
 from ...look.channels import TYPE_PREFIX
 from ...look.coverings import Covering
@@ -255,7 +256,11 @@ class Materials:
         for obj in objects:
             if obj.data.materials and obj.data.materials[0] is None:
                 name, world = get_overlay_name(obj), terrain.record.world
-                material = ensure_overlay_material(world, name) if name else self.ground
+                material = (
+                    self.ground
+                    if name in (None, INSETS)
+                    else ensure_overlay_material(world, str(name))
+                )
                 set_material(obj.data, material)
 
     def assign(self, mesh: Mesh, layers: Mapping[str, Array]) -> None:

@@ -9,7 +9,7 @@ from ...look.channels import TINT
 from ...maps.brush import Place
 from ...numerics.arrays import Array, TileKey
 from ...steps import Steps
-from ...surfaces.paint import SurfaceBrush, coverage
+from ...surfaces.paint import HOLE, NO_HOLE, SurfaceBrush, coverage
 from ..data.outcome import Outcome, count
 from ..terrain.finding import require_terrain
 from ..terrain.surface_paint import find_unpaintable, paint_tiles
@@ -23,7 +23,8 @@ class SurfaceStroke:
         self.world, self.brush = terrain.record.world, brush
         if terrain.record.stage < Stage.BLUR:
             raise InputError("Only finished land has surfaces. Click Generate from Maps first.")
-        if terrain.placed and not any(TINT in t.mesh.attributes for t in terrain.placed.values()):
+        tiles = () if brush.surface in (HOLE, NO_HOLE) else terrain.placed.values()
+        if tiles and not any(TINT in tile.mesh.attributes for tile in tiles):
             raise InputError("This terrain's material shows no surfaces. Choose another style.")
         self._fixed = find_unpaintable(terrain, set(self.world.keys))
         self._skipped: set[TileKey] = set()
@@ -53,5 +54,6 @@ class SurfaceStroke:
         yield from ()
         surface = self.brush.surface
         changed = paint_tiles(require_terrain(context), self.shares, surface)
-        verb = f"Painted {surface.replace('_', ' ')}" if surface else "Erased paint"
+        verbs = {None: "Erased paint", HOLE: "Opened the ground", NO_HOLE: "Closed the ground"}
+        verb = verbs.get(surface, f"Painted {surface}".replace("_", " "))
         return Outcome(f"{verb} on {count(len(changed))}", self.warnings)

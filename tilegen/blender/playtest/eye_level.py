@@ -8,7 +8,7 @@ from mathutils import Euler
 
 from ...errors import InputError
 from ...numerics.arrays import Array
-from ...playtest.walking import EYE_HEIGHT
+from ...playtest.walking import EYE_HEIGHT, KERB
 from ..data import journal
 from ..data.outcome import Outcome
 from ..data.transforms import place
@@ -34,8 +34,8 @@ def put_at_eye_level(
 ) -> Outcome:
     """Make the scene's camera one that stands at an (x, y), or else at the 3D cursor.
 
-    A given place is on the topmost ground or bridge; the cursor may also be under one. The angles
-    are radians, from east towards north and up from the horizon.
+    A given place is on the topmost ground or bridge; the cursor may also be under one, or in a
+    cave. The angles are radians, from east towards north and up from the horizon.
     """
     ground, warnings = TerrainReader(terrain).read_ground(), []
     if at is None:
@@ -52,7 +52,8 @@ def put_at_eye_level(
             f"from {south:g} to {north:g}."
         )
     matrix = np.array(Euler((math.pi / 2 + pitch, 0, heading - math.pi / 2)).to_matrix().to_4x4())
-    matrix[:3, 3] = x, y, np.fmax(floor, add_water(ground, terrain).water_level(x, y)) + EYE_HEIGHT
+    water = add_water(ground, terrain).water_level(x, y, floor + KERB)
+    matrix[:3, 3] = x, y, np.fmax(floor, water) + EYE_HEIGHT
     camera = ensure_object(terrain.scene, "Eye Camera", _create_camera)
     place(camera, matrix)
     journal.assign(camera.data, clip_end=2 * HORIZON * np.ptp(ground.bounds, axis=0).max())

@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
+from ...geometry.insets import INSETS
 from ...geometry.rays import unit
 from ...numerics.arrays import Array, transformed
 from ...playtest.drive import starting_place
@@ -16,6 +17,7 @@ from ...query.terrain import Terrain
 from ..data.transforms import get_matrix
 from ..look.strip_objects import read_roads
 from ..look.water import add_water
+from ..terrain.overlays import find_overlay
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 from .row_solids import build_row_solids
@@ -29,7 +31,7 @@ def create_footing(terrain: SceneTerrain, ground: Terrain) -> Footing:
 def create_walker(terrain: SceneTerrain, footing: Footing, limit: float) -> Walker:
     """Return a walker who keeps out of the water as it is now. `limit` is in degrees."""
     reader, inverse = TerrainReader(terrain), terrain.inverse_frame
-    pieces = reader.read_pieces(reader.holders)
+    pieces = {key: piece.opened for key, piece in reader.read_pieces(reader.holders).items()}
     wet = {key: flooded(piece, reader.world.sea) for key, piece in pieces.items()}
 
     def is_flooded(point: Array) -> bool:
@@ -59,7 +61,8 @@ def pick_ground(terrain: SceneTerrain, origin: Array, direction: Array) -> Array
     is_near = np.abs(offsets @ (north, -east)) < 2 * size
     near = [tile.obj for tile in compress(terrain.placed.values(), is_near)]
     graph, hits = bpy.context.evaluated_depsgraph_get(), []
-    for obj in (obj for obj in (*near, *terrain.originals) if obj.visible_get()):
+    grounds = *near, *terrain.originals, find_overlay(terrain, INSETS)
+    for obj in (obj for obj in grounds if obj and obj.visible_get()):
         to_local = Matrix(get_matrix(obj).tolist()).inverted_safe()
         ray = to_local @ Vector(origin), to_local.to_3x3() @ Vector(direction)
         is_hit, point, *_ = obj.ray_cast(*ray, depsgraph=graph)

@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Mesh, Object
 
+from ...look.channels import CUT
 from ...numerics.arrays import Array, TileKey, transformed
 from ...query.tile_meshes import TileMesh
 from ..data import attributes
@@ -91,6 +92,9 @@ def cut_into_pieces(
         matrix = terrain.inverse_frame @ get_matrix(obj)
         points = transformed(matrix, attributes.read(mesh, "position"))
         faces = read_triangles(mesh, "vertices")[:, :: 1 if np.linalg.det(matrix) > 0 else -1]
+        if (cut := read_point_layer(mesh, CUT)) is not None:  # if its modifier was not evaluated
+            polygons = read_triangles(mesh, "polygon_index", 1)[:, 0]
+            faces = faces[~np.isin(polygons, polygons[(cut[faces, 0] > 0).any(axis=1)])]
         names = (a.name for a in mesh.attributes if not a.name.startswith("."))
         layers = {n: values for n in names if (values := read_point_layer(mesh, n)) is not None}
     cells = points[faces, :2].mean(axis=1) * (1, -1) // terrain.settings.tile_size

@@ -17,7 +17,7 @@ from ..data import attributes
 from ..data import mesh as meshes
 from ..data.outcome import list_names
 from ..data.record import PROPERTY
-from ..data.tile import Tile, list_parked, unshare
+from ..data.tile import Tile, get_mark, list_parked, unshare
 from ..data.transfer import split_by_part
 from ..data.transforms import get_matrix, is_same_place
 from .terrain import SceneTerrain
@@ -39,7 +39,7 @@ def hash_topology(obj: Object) -> str:
 def blocks_split(joined: Object) -> bool:
     """Return whether a joined object has something that its tiles could not take back."""
     unreadable = any(a.data_type not in attributes.FORMATS for a in joined.data.attributes)
-    rigged = joined.modifiers or joined.vertex_groups or joined.constraints
+    rigged = not all(map(get_mark, joined.modifiers)) or joined.vertex_groups or joined.constraints
     return bool(rigged or joined.animation_data or joined.data.animation_data or unreadable)
 
 

@@ -1,4 +1,4 @@
-"""The objects that a terrain owns beside its ground: water, roads and bridges."""
+"""The objects that a terrain owns beside its ground: water, and the features' meshes."""
 
 import json
 import zlib
@@ -22,7 +22,7 @@ CHECKSUM = "tilegen_built"
 PAINTS = "tilegen_paints"
 """And that with the paint of each of its material slots, unless it has only its usual one."""
 _OWN_ATTRIBUTES = {UV, WATER_DEPTH, WATER_COLOR, CURRENT, "material_index", "sharp_face"}
-_SAME_PLACE = 5e-3
+_LAYERS, _SAME_PLACE = "tilegen_layers", 5e-3
 
 
 def find_overlay(terrain: SceneTerrain | None, name: str) -> Object | None:
@@ -37,6 +37,13 @@ def find_overlay(terrain: SceneTerrain | None, name: str) -> Object | None:
 def list_overlays(terrain: SceneTerrain) -> list[Object]:
     names = dict.fromkeys(filter(None, map(get_overlay_name, terrain.overlays)))
     return [obj for name in names if (obj := find_overlay(terrain, name))]
+
+
+def find_move(terrain: SceneTerrain, obj: Object) -> Array:
+    """Return how the user moved an overlay. One left behind when the tiles moved is not moved."""
+    matrix, homes = get_matrix(obj), (terrain.frame, terrain.record.frame)
+    is_home = any(np.allclose(matrix, home, atol=2e-3) for home in homes)
+    return np.eye(4) if is_home else terrain.inverse_frame @ matrix
 
 
 def compute_checksum(*arrays: Array) -> str:
@@ -61,14 +68,20 @@ def _compute_own_checksum(mesh: Mesh) -> str:
     return compute_checksum(*(attributes.read(mesh, name) for name in names), *slots)
 
 
-def mark_as_built(mesh: Mesh) -> None:
+def mark_as_built(mesh: Mesh, with_layers: bool = False) -> None:
+    """Note its shape, and `with_layers` that all of its attributes are tilegen's own."""
+    if with_layers:
+        journal.set_property(mesh, _LAYERS, [layer.name for layer in list_visible(mesh)])
     journal.set_property(mesh, CHECKSUM, _compute_own_checksum(mesh))
 
 
 def is_remodelled(obj: Object, frame: Array) -> bool:
     """Return whether the user has moved an overlay from its frame, or changed its mesh."""
     mesh = obj.data
-    added = {layer.name for layer in list_visible(mesh)} - _OWN_ATTRIBUTES
+    added = {layer.name for layer in list_visible(mesh)} - {
+        *_OWN_ATTRIBUTES,
+        *mesh.get(_LAYERS, ()),
+    }
     has_more = (
         added
         or mesh.shape_keys

@@ -1,6 +1,7 @@
 """Reading the terrain as it stands back into grids, and saving a shaded map of them."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from bpy.types import Collection, Object
 
 from ...files.atomic import check_suffix
 from ...files.png import write_png
+from ...geometry.insets import Inset
 from ...geometry.tile_rect import TileRect, tile_centre
 from ...land.landscape import Land
 from ...look.channels import BASE, COLOR, DRAWN_DEPTH, LAKE_DEPTH, RIVER_DEPTH
@@ -23,6 +25,7 @@ from ..data.mesh import cut_grid, read_grid, read_unedited
 from ..data.mesh_layers import EditedLayers
 from ..data.tile import Tile, list_parked
 from .evaluated_mesh import cut_into_pieces, is_modified, read_point_layer
+from .insets import read_cut, read_insets
 from .joined import can_split, read_joined_points
 from .terrain import SceneTerrain
 
@@ -48,7 +51,7 @@ class TerrainReader:
         self.holders |= {key: tile.obj for key, tile in terrain.placed.items()}
         self._layers: dict[TileKey, Layers] = {}
         self._points: dict[TileKey, Array] = {}
-        self._pieces: dict[TileKey, TileMesh] = {}
+        self._pieces: dict[TileKey, TileMesh | None] = {}
         self._loose: dict[Object, dict[TileKey, TileMesh] | None] = {}
         """The pieces that each holder was cut into, or None if its tiles are still plain grids."""
 
@@ -91,8 +94,16 @@ class TerrainReader:
 
     def read_piece(self, key: TileKey) -> TileMesh | None:
         """Return a tile's mesh with any remodelling and modifiers, or None if the tile is gone."""
-        if key in self._pieces or key not in self.holders:
-            return self._pieces.get(key)
+        if key not in self._pieces and key in self.holders:
+            piece, inset = self._read_own_mesh(key), self._insets.get(key)
+            self._pieces[key] = replace(piece, inset=inset) if piece and inset else piece
+        return self._pieces.get(key)
+
+    @cached_property
+    def _insets(self) -> dict[TileKey, Inset]:
+        return read_insets(self.terrain)
+
+    def _read_own_mesh(self, key: TileKey) -> TileMesh | None:
         holder, is_joined = self.holders[key], key in self._joined
         if holder not in self._loose:
             is_grid = can_split(holder) if is_joined else bool(self.find_grids([key]))
@@ -102,8 +113,9 @@ class TerrainReader:
         if (loose := self._loose[holder]) is not None:
             return loose.get(key)
         mesh = self.find_grids([key])[key].mesh
-        points = cut_grid(mesh, self.read_points(key))
-        return self._pieces.setdefault(key, TileMesh(points, None, partial(read_point_layer, mesh)))
+        points, cut = cut_grid(mesh, self.read_points(key)), read_cut(mesh)
+        cut = None if cut is None else cut.reshape(points.shape[:2])
+        return TileMesh(points, None, partial(read_point_layer, mesh), cut)
 
     def read_pieces(self, keys: Iterable[TileKey]) -> dict[TileKey, TileMesh]:
         return {key: piece for key in keys if (piece := self.read_piece(key))}

@@ -33,7 +33,9 @@ def paint_tiles(
         new = repainted(old, share, surface)
         if old.keys() == new.keys() and all((old[name] == new[name]).all() for name in new):
             continue
-        if surface and (name := PAINT_LAYERS[surface]) in tile.mesh.attributes and name not in old:
+        if (
+            name := PAINT_LAYERS.get(surface or "", "")
+        ) in tile.mesh.attributes and name not in old:
             raise InputError(f'{tile.obj.name}: the brush needs the name "{name}". Rename yours.')
         tile.unshare()
         for name in old.keys() - new.keys():

@@ -8,23 +8,27 @@ from ...geometry.tile_rect import TileRect
 from ...look.channels import DRAWN_RIVER, LAKE_DEPTH, RIVER, ROCK, SURFACE_PREFIX, TINT, TYPE_PREFIX
 from ...look.ground_colors import TEXTURE_SHOWS
 from ...numerics.arrays import Array, TileKey, smoothstep
+from ...project.colors import linear
 from ...project.settings import REALISTIC
 from ...steps import Progress, Steps, each_part
 from ...surfaces.blend import DAMP, USUAL_ROCK
 from ...surfaces.catalogue import SURFACES
 from ...surfaces.textures import as_bytes
 from ...surfaces.weights import ground_style
+from ..chunk_texture import ChunkTexture
 from ..ground_mesh import ground_levels
+from ..insets import gather_insets, make_part
 from ..job import Job
 from ..mesh_data import Y_UP, ExportMaterial, Primitive
 from ..mesh_files import write_shapes
 from ..overlays import placed
 from ..source import PAINT, SURFACED, Source
+from ..stand_ins import stone_color
 from .godot_imports import COVER, STACK
 from .godot_models import has_grass
 from .godot_shared import MOST_TINT, shared, surface_uniforms
-from .godot_text import Code, Scene, imported_name, made, transform
-from .meshes import METRES_PER_ERROR, ChunkTexture, chunks_of, tolerances_of
+from .godot_text import Code, Scene, color, imported_name, made, transform
+from .meshes import METRES_PER_ERROR, chunks_of, tolerances_of
 
 _QUADS, _LEVELS = 256, 3
 """Along a chunk's side, and its coarser levels, unless the settings say."""
@@ -75,7 +79,8 @@ def _material(
         file = job.folder.write(f"_scene_{name}.png", (yield from texture.painted(name, 0)).png)
         uniforms["baked"] = scene.file("Texture2D", file)
     if layers is None:
-        return scene.material(name, shared(job, "baked.gdshader"), **uniforms)
+        rock = color(linear(stone_color(source.world))[:3])
+        return scene.material(name, shared(job, "baked.gdshader"), rock=rock, **uniforms)
     file = job.folder.write_png(f"_scene_{name}{STACK.format(len(layers))}", np.concatenate(layers))
     if np.isfinite(source.world.sea):
         uniforms["sea"] = float(source.world.sea * np.linalg.norm(source.matrix[:3, 2]))
@@ -102,7 +107,13 @@ def _write_chunk(job: Job, scene: Scene, name: str, keys: list[TileKey]) -> Step
         part = Primitive(vertices[:, :3], vertices[:, 3:6], uvs, triangles, _PLAIN)
         shapes.append(placed(job, f"lod{n}", part))
     shapes[0] = replace(shapes[0], is_solid=job.settings.collision)
-    scene.instance(f"Ground/{name}", write_shapes(job, f"_scene_{name}", shapes, "gltf"))
+    insets, inset = [], gather_insets(job.source, keys)
+    if len(inset.triangles):
+        uvs = texture.shares(inset.points[:, :2] * (1, -1) / job.source.world.settings.tile_size)
+        insets.append(placed(job, "caves", make_part(inset, uvs, _PLAIN), job.settings.collision))
+    scene.instance(f"Ground/{name}", write_shapes(job, f"_scene_{name}", shapes + insets, "gltf"))
+    for shape in insets:
+        scene.override(f"Ground/{name}", imported_name(shape), material_override=material)
     # Godot measures to the middle of a mesh's box. With one box for all, exactly one level shows.
     points = shapes[0].parts[0].points @ Y_UP.T
     low, size = points.min(axis=0), np.ptp(points, axis=0)

@@ -113,6 +113,7 @@ def _add_paths(scene: Scene, lines: list[dict[str, Any]]) -> None:
             "metadata/feature": line["name"],
             "metadata/widths": made("PackedFloat32Array", part["widths"]),
             "metadata/bridges": part.get("bridges", []),
+            "metadata/tunnels": part.get("tunnels", []),
         }
         scene.node(f"Paths/{name}", "Path3D", curve=curve, **notes)
 

@@ -17,6 +17,7 @@ from ...steps import Progress, Steps
 from ...surfaces import blend, water, white_water
 from ...surfaces.catalogue import SURFACES
 from ...surfaces.chosen import squared, surfaces_of
+from ...surfaces.insets import FLOOR, FLOOR_FROM
 from ...surfaces.textures import TextureSet, broad_noise, drawn_texture
 from ...surfaces.weights import ground_style
 from ..job import Job
@@ -81,6 +82,8 @@ def _constants(world: World) -> str:
         "ROAD": list(surfaces).index("road"),
         "USUAL_ROAD": SURFACES["road"].color,
         "VERGE": VERGE,
+        "FLOOR_FROM": np.array(FLOOR_FROM),
+        "FLOOR": [FLOOR.get(name, 0.0) for name in surfaces],
         "BANDS": float(BANDS),
         "MOST_TINT": MOST_TINT,
         "LANDSCAPE_SCALE": float(world.settings.landscape_scale),

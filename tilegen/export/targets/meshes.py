@@ -1,24 +1,24 @@
 """The `gltf`, `fbx` and `obj` targets."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ...geometry.tile_rect import TileRect
-from ...numerics.arrays import Array, TileKey, transformed
-from ...query.tile_meshes import lattice
+from ...numerics.arrays import TileKey, transformed
 from ...steps import Progress, Steps, as_part, each_part
-from ..bake import bake
+from ..chunk_texture import ChunkTexture
 from ..features import list_features
 from ..ground_mesh import Level, ground_levels
+from ..insets import gather_insets, rim_shapes, rock_shapes
 from ..items import are_instances, write_list
 from ..job import Job, bounds, rect_entry, typed
-from ..mesh_data import ExportMaterial, Primitive
+from ..mesh_data import Primitive
 from ..mesh_files import write_shapes
 from ..overlays import fall_shapes, object_shapes, placed, road_shapes, water_shapes
 
-MAX_TEXTURE = 8192
 _ERROR_GROWTH = 3
 METRES_PER_ERROR = 500
 """From where a metre is two pixels. At 1080 rows and 60 degrees, one is 1/1000 of the distance."""
@@ -30,40 +30,6 @@ def chunks_of(keys: Iterable[TileKey], side: int) -> dict[TileKey, list[TileKey]
     for x, y in sorted(keys):
         chunks.setdefault((x // side, y // side) if side else (0, 0), []).append((x, y))
     return chunks
-
-
-class ChunkTexture:
-    """A chunk's colour texture.
-
-    Its outermost pixels lie on the chunk's edges, so that neighbours show the same there.
-    """
-
-    def __init__(self, job: Job, rect: TileRect) -> None:
-        self._job, self.rect = job, rect
-        x, y = lattice(rect, job.source.world)
-        size = job.source.world.settings.tile_size
-        self._low, self._high = np.array([[x[0], -y[0]], [x[-1], -y[-1]]]) / size
-        self._cell = 1 / (job.settings.texture or 2 * rect.resolution)
-        wanted = (self._high - self._low) / self._cell
-        self._size = np.clip(2 ** np.round(np.log2(wanted)), 4, MAX_TEXTURE).astype(int)
-
-    def painted(self, name: str, level: int) -> Steps[ExportMaterial]:
-        """Bake the export material of a level of detail. Each level halves the texture's sides."""
-        counts = np.maximum(self._size >> level, 4)
-        x, y = (np.linspace(*each) for each in zip(self._low, self._high, counts, strict=True))
-        cell = max(self._cell, (self._high - self._low).max() / MAX_TEXTURE) * 2**level
-        pixels = yield from bake(self._job.source, self.rect, x, y, cell)
-        return ExportMaterial(name, pixels=pixels)
-
-    def shares(self, places: Array) -> Array:
-        """Convert places on the map, in tiles, to shares of the way east and south."""
-        return (places - self._low) / (self._high - self._low)
-
-    def uvs(self, places: Array, paint: ExportMaterial) -> Array:
-        """Convert places on the map, in tiles, to UVs that end at the outer pixels' centres."""
-        assert paint.pixels is not None
-        counts = np.array(paint.pixels.shape[1::-1])
-        return (self.shares(places) * (counts - 1) + 0.5) / counts
 
 
 def tolerances_of(job: Job, levels: int) -> tuple[float, list[float]]:
@@ -109,6 +75,9 @@ def _write_chunk(job: Job, chunk: TileKey, keys: list[TileKey]) -> Steps[dict[st
             part = Primitive(vertices[:, :3], vertices[:, 3:6], uvs, triangles, paint)
             name = f"ground{own}_{n}" if len(meshes) > 1 else f"ground{own}"
             shapes.append(placed(job, name, part, is_solid))
+        inset, find_uvs = gather_insets(job.source, keys), partial(texture.uvs, paint=paint)
+        shapes += rim_shapes(job, inset, f"rims{own}", paint, find_uvs, is_solid)
+        shapes += rock_shapes(job, keys, own, is_solid)
         shapes += [*water_shapes(job, keys, own), *fall_shapes(job, keys, own)]
         shapes += road_shapes(job, keys, own, is_solid)
         shapes += object_shapes(job, keys, is_solid)

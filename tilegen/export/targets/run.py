@@ -1,5 +1,6 @@
 """An export from start to finish."""
 
+import math
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -34,12 +35,12 @@ _FIELD_WRITERS = {
 }
 
 
-def _write_beside_field(job: Job) -> None:
+def _write_beside_field(job: Job, skirt: int = 0) -> None:
     """Write what goes with a height field or Godot's scene: the scatter, meshes and lines."""
     keys = list(job.source.rect.keys)
     if listed := write_list(job, "", keys):
         job.manifest["scatter"]["list"] = listed
-    write_feature_meshes(job)
+    write_feature_meshes(job, skirt)
     list_features(job, keys)
 
 
@@ -64,7 +65,7 @@ def _write_field(job: Job) -> Steps[None]:
     yield from as_part(write_surface_textures(job), 0, 0.05)
     yield from as_part(_FIELD_WRITERS[job.settings.target](field), 0.05, 1)
     job.instructions += texture_instructions(job)
-    _write_beside_field(job)
+    _write_beside_field(job, math.ceil(field.widest))
     if flat := source.facets(source.keys):
         where = "all over" if flat.keys() == source.keys else f"on {tile_names(flat)}"
         job.warnings.append(

@@ -14,6 +14,7 @@ from ...project.feature_settings import Feature, KindSyntax
 from ...query.terrain import Terrain
 from ...steps import Steps
 from .course import Course, Courses
+from .hollows import Hollow
 from .inspection import Inspection
 from .row_lines import Row
 from .site import Site
@@ -90,6 +91,9 @@ class Kind(KindSyntax):
 
     list_rows: Callable[[Course], Sequence[Row]] = lambda course: ()
     """Returns what stands along a course. That follows the finished ground, as scatter does."""
+
+    list_hollows: Callable[[Course], Sequence[Hollow]] = lambda course: ()
+    """Returns what it takes out of the finished ground, wherever `grade` has marked `HOLLOWED`."""
 
     sees_works: bool = False
     """Whether `plan` gets the ground as earlier kinds leave it. The base is then `site.base`."""

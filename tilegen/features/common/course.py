@@ -8,7 +8,9 @@ from itertools import compress
 import numpy as np
 
 from ...geometry.drawn import mark_touching
+from ...memo import OwnedMemo
 from ...numerics.arrays import Array
+from ...numerics.polylines import runs
 from ...project.feature_settings import Feature
 
 STORED_DECIMALS = 4
@@ -67,6 +69,7 @@ class Course:
         return enclose_line(self.line, self["reach"])
 
 
+_OPEN_PARTS = OwnedMemo[list[Course]]()
 Courses = dict[str, Course]
 """By the feature's name, in the order in which they are laid."""
 
@@ -83,6 +86,14 @@ def make_course(feature: Feature, line: Array, **columns: Array | float) -> Cour
 def select_touching(courses: Collection[Course], box: Array) -> list[Course]:
     """Return the courses whose boxes meet one of west, east, south and north."""
     return list(compress(courses, mark_touching(np.array([each.box for each in courses]), box)))
+
+
+def list_open_parts(course: Course) -> list[Course]:
+    """Return a road's stretches that are not under the ground; or any other course whole."""
+    if not (is_hollow := course.get_column("hollow") > 0).any() or course.kind != "road":
+        return [course]
+    parts = (course.select_points(run) for run in runs(~is_hollow) if run.stop - run.start > 1)
+    return _OPEN_PARTS.recall(course, None, lambda: list(parts))
 
 
 def select_kind(courses: Iterable[Course], kind: str) -> list[Course]:

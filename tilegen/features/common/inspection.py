@@ -42,7 +42,7 @@ class Inspection:
         """Return the nearest other road, pad or river whose level ground reaches the place."""
         away, at = {}, np.array([place])
         for other in select_touching(self.courses.values(), enclose_line(at, 0)):
-            if other.feature != course.feature and ("half" in other.columns or other.kind == "pad"):
+            if other.feature != course.feature and other.kind in ("road", "pad", "river"):
                 edge = np.abs(other.line - place) - other.get_column("half")
                 away[other] = (
                     0 if other.kind == "pad" and encloses(other.feature.line, at)[0] else edge.min()

@@ -61,7 +61,7 @@ class Row:
     front: int
     """1 if it faces to the left, and -1 if to the right."""
     left_out: Array | None = None
-    """For the side of a road, a mask of its points on bridges."""
+    """For the side of a road, a mask of its points on bridges and in tunnels."""
 
     @property
     def is_built(self) -> bool:
@@ -108,7 +108,7 @@ class Row:
         if self.left_out is not None:
             is_gap |= self.interpolate(1.0 * self.left_out, stations) > 0.99
         for road in select_kind(others, "road"):
-            bedded = road["span"] == 0
+            bedded = road["span"] + road.get_column("tunnel") == 0
             # A junction flares, so the gap is longer where it truly crosses, but not beside a road.
             flare = _FLARE_SHARE * float(road["half"].max()) * (road.feature.name != self.name)
             at = np.flatnonzero(self._mark_beside(stations, road, bedded, margin + flare))

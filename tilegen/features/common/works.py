@@ -7,7 +7,7 @@ import numpy as np
 
 from ...look.channels import CLEARANCE, CLEARED
 from ...numerics.arrays import Array, clamped, smoothstep, soft_max, soft_min
-from ...numerics.polylines import Beside, keep_nearest, nowhere, sweep
+from ...numerics.polylines import Beside, along, keep_nearest, nowhere, sweep
 from .course import Course
 
 QUAD_DIAGONAL = 1.45
@@ -72,9 +72,20 @@ class Works:
     def undo_variants(self, share_of_reach: Array) -> Array:
         """Return the heights without the variants near a feature, and with them at its reach.
 
-        Otherwise a variant would leave a road in a deep cutting, or a pad on a tower.
+        Otherwise a variant would leave a road in a deep cutting, or a pad on a tower. What is taken
+        out here is not taken out again by the next feature.
         """
-        return self.heights - self.variant_rise * smoothstep(1, 0.1, np.minimum(share_of_reach, 1))
+        undone = self.variant_rise * smoothstep(1, 0.1, np.minimum(share_of_reach, 1))
+        np.subtract(self.variant_rise, undone, out=self.variant_rise, casting="unsafe")
+        return self.heights - undone
+
+    def keep_cover(self, near: Beside, top: Array, half: Array, reach: Array) -> None:
+        """Keep variants from sinking the ground over a line below `top`, or banks beside that."""
+        top, half, reach = (along(each, near.position) for each in (top, half, reach))
+        cover = top - compute_bank_rise(np.minimum(near.distance, FAR) - half, reach - half, 0.7)
+        kept = np.maximum(self.heights, np.minimum(self.heights - self.variant_rise, cover))
+        np.add(self.variant_rise, kept - self.heights, out=self.variant_rise, casting="unsafe")
+        self.shape_ground(kept)
 
 
 def compute_bank_rise(distance: Array, reach: Any, slope: float) -> Array:

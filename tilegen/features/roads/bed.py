@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ...look.channels import PAD, ROAD
+from ...look.channels import HOLLOWED, PAD, ROAD
 from ...numerics.arrays import Array
-from ...numerics.polylines import Beside, along, keep_nearest, nowhere, sweep
-from ..common.course import Course
+from ...numerics.polylines import Beside, along, beside_grid, keep_nearest, nowhere, runs, sweep
+from ..common.course import Course, list_open_parts
 from ..common.works import FAR, NO_FILL, QUAD_DIAGONAL, Works, compute_banks, cut_and_fill
-from .design import compute_lift
+from .design import compute_lift, find_design
 
 _FILL_SLOPE, _CUT_SLOPE = 0.67, 1.0
 _STEEPER_FILL, _STEEPER_CUT = 0.4, 0.6
@@ -16,6 +16,8 @@ _SPARE_LIFT = 0.55
 """The share of the surface's lift that a quad's sag may use up."""
 _STEEPEST = 1
 """The grade beyond which a road that could not be built digs no deeper for it."""
+_SPARE_COVER = 3
+"""Metres."""
 _PAD_SHOWS = 0.06
 """The value of `PAD` out to which a pad needs its ground level."""
 
@@ -50,7 +52,7 @@ def _find_bed(course: Course, works: Works, top: Array, tilt: Array) -> tuple[Be
     return nearest, np.where(is_own, np.clip(true, highest, lowered), highest)
 
 
-def grade(course: Course, works: Works) -> None:
+def _grade_open(course: Course, works: Works) -> None:
     """Lay the bed and its banks. Under a bridge, only cut away what is in the way."""
     cell, bench, slope = works.cell, course.get_column("bench"), np.abs(course.get_column("slope"))
     top = course["z"] - compute_lift(cell) - np.abs(bench) * course["half"]
@@ -74,3 +76,14 @@ def grade(course: Course, works: Works) -> None:
     off_bed = np.minimum(bedded.distance, FAR) - along(course["half"], bedded.position)
     works.mark_layer(ROAD, np.clip(0.75 - 0.3 * off_bed / cell, 0, 1) * has_bed)
     works.clear_scatter(np.minimum(near.distance, FAR) - along(course["half"], near.position))
+
+
+def grade(course: Course, works: Works) -> None:
+    """Grade what lies in the open. Over its tunnels, keep variants from baring the lining."""
+    for part in list_open_parts(course):
+        _grade_open(part, works)
+    for run in runs(course.get_column("hollow") > 0):
+        bore, depth = course.select_points(run), find_design(course.feature).portal_depth
+        near = beside_grid(works.x, works.y, bore.line, bore["reach"])
+        works.mark_layer(HOLLOWED, np.isfinite(near.distance))
+        works.keep_cover(near, bore["z"] + depth + _SPARE_COVER, bore["half"], bore["reach"])

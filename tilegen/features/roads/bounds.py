@@ -24,6 +24,7 @@ from ..common.site import Site
 from .design import Design, compute_lift, find_design
 from .pads import find_pad_levels
 from .profile import Profile, compute_rises, measure_curvature
+from .tunnels import plan_bores
 
 _ACROSS = np.linspace(-1, 1, 5)[:, None]
 """Where the ground is probed, in half-widths."""
@@ -35,8 +36,8 @@ _RAMP_SHARE = 0.5
 """Of its grade, at which it may come down from a fixed height."""
 _FULL_BANK_WIDTHS, _BANK_EASING_WIDTHS = 15, 2.5
 """The radius of a bend that takes most of `max_bank`, and the length over which that is eased."""
-_LEEWAY = 0.5
-"""Metres by which it may leave that ramp, to round it off."""
+_LEEWAY, _BORE_LEEWAY = 0.5, 2
+"""Metres by which it may leave that ramp, and sink below its way under a hill, to round them."""
 _DRAWN_WIDTHS = 10
 """Between fixed heights that are nearer than this, it runs as it was drawn."""
 _FORD_METRES = 0.4
@@ -121,6 +122,9 @@ def trace_bounds(
     by_user = _find_fixed(design, line, position)
     on_pad = find_pad_levels(line, half, natural, earlier, site.cell) + lift
     fixed = np.where(np.isfinite(on_pad), on_pad, by_user)
+    bored = plan_bores(design, profile, high, fixed)
+    low = np.fmin(low, bored - _BORE_LEEWAY)
+    water = np.where(natural - bored > design.portal_depth, -np.inf, water)
     by_user = _join_fixed(by_user, distances(line), design.width)
     ramp = replace(profile, rises=_RAMP_SHARE * rises)
     raised = np.maximum(
@@ -148,8 +152,9 @@ def trace_bounds(
     bank, is_wet = _compute_bank(design, profile, position, step), water > -np.inf
     # It would rather fill or bridge a gully than cut down both of its rims.
     filled = fill_dips(natural, design.longest_span / step) - _USUAL_FILL * design.width
-    wanted = np.maximum(natural, filled) + lift
-    columns = {
+    wanted = np.where(np.isfinite(bored), bored, np.maximum(natural, filled) + lift)
+    columns = {"bored": np.isfinite(bored)} if np.isfinite(bored).any() else {}
+    columns |= {
         "ground": site.base.read_ground(line),
         "natural": natural,
         "wanted": np.where(np.isfinite(by_user), by_user, wanted.clip(low, high)),

@@ -7,7 +7,7 @@ import numpy as np
 from ...numerics.arrays import Array
 from ...numerics.polylines import distances, greatest_near, lefts, runs
 from ...query.terrain import Terrain
-from ..common.contract import Verdict, measure_ground, measure_water, report_fault
+from ..common.contract import Verdict, report_fault
 from ..common.course import Course
 from .bounds import fill_dips
 from .design import compute_lift, find_design
@@ -96,7 +96,12 @@ def _check_works(course: Course, ground: Array, water: Array, cell: float) -> Ve
     floor = fill_dips(np.fmax(ground, water), design.longest_span / design.compute_step(cell))
     is_bedded, slack = is_free & ~bridge, 2 * OVERFILL + _MOST_HANGING
     for values, allowed, fault, remedy in (
-        (-works * is_bedded, design.max_cut + slack, "It cuts {:.1f} m deep", "Raise max_cut"),
+        (
+            -works * (is_bedded & (course.get_column("bored") == 0)),
+            design.max_cut + slack,
+            "It cuts {:.1f} m deep",
+            "Raise max_cut",
+        ),
         (
             works * (is_bedded & (course["wet"] == 0)),
             design.max_fill + slack,
@@ -115,13 +120,41 @@ def _check_works(course: Course, ground: Array, water: Array, cell: float) -> Ve
     return None
 
 
+def _check_tunnels(course: Course, terrain: Terrain) -> Verdict | None:
+    """Return the verdict on a tunnel whose rock is in the way, at any height up to its headroom."""
+    for run in runs(course.get_column("hollow") > 0):
+        own, ups = course.select_points(run), np.array([0.15, 0.5, 1])[:, None, None]
+        places = own.line + lefts(own.line) * own["half"] * _ACROSS[::2]
+        z = own["z"] + own["tilt"] * own["half"] * _ACROSS[::2]
+        z = z + find_design(course.feature).headroom * ups
+        points = np.stack(np.broadcast_arrays(places.real, places.imag, z), axis=-1)
+        hits = terrain.cast(points[..., :-1, :], points[..., 1:, :]).distance
+        if (is_blocked := np.isfinite(hits).any(axis=(0, 1))).any():
+            remedy = "Keep its portals and its roof clear of lakes and rivers"
+            return report_fault(own, is_blocked.argmax(), "Its tunnel is blocked", remedy, True)
+    return None
+
+
+def _count(course: Course, name: str) -> str:
+    marked = course.get_column(name) > 0
+    count = len(runs(marked)) - bool(course.is_loop and marked[0] and not marked.all())
+    return {0: "", 1: f"a {name}"}.get(count, f"{count} {name}s")
+
+
 def check(course: Course, terrain: Terrain) -> Verdict:
-    """Check that it is dry, keeps its grade, and lies on the ground but for its bridges."""
+    """Check that it is dry, keeps its grade, and lies on the ground but for its works."""
     line, z, limit = course.line, course["z"], course.feature["max_grade"]
     lift, bridge = compute_lift(terrain.cell_size), course["bridge"] > 0
     offsets, stations = course["half"] * _ACROSS, distances(line)
-    gap = z + course["tilt"] * offsets - measure_ground(terrain, line + lefts(line) * offsets)
-    height, water = gap[len(gap) // 2], measure_water(terrain, line)
+    if broken := _check_tunnels(course, terrain):
+        return broken
+    surface, places = z + course["tilt"] * offsets, line + lefts(line) * offsets
+    above = np.where(greatest_near(course.get_column("hollow") > 0, 2), 1, np.inf)
+    gap = surface - terrain.elevation(places.real, places.imag, surface + above)
+    height, water = (
+        gap[len(gap) // 2],
+        np.asarray(terrain.water_level(line.real, line.imag, z + above)),
+    )
     if (flooded := water >= z).any():
         is_fixed = course.get_column("given")[flooded].any()
         remedy = "Raise its fixed heights" if is_fixed else "Lead it round, or let that water out"
@@ -145,7 +178,6 @@ def check(course: Course, terrain: Terrain) -> Verdict:
         course, z - height, water, terrain.cell_size
     ):
         return broken
-    count = len(runs(bridge)) - bool(course.is_loop and bridge[0] and not bridge.all())
-    bridges = {0: "", 1: ", with a bridge"}.get(count, f", with {count} bridges")
-    report = f"{stations[-1]:,.0f} m long and at most {grades.max():.1f}% steep{bridges}"
-    return Verdict("road", True, report)
+    report = f"{stations[-1]:,.0f} m long and at most {grades.max():.1f}% steep"
+    works = " and ".join(filter(None, (_count(course, name) for name in ("bridge", "tunnel"))))
+    return Verdict("road", True, f"{report}, with {works}" if works else report)

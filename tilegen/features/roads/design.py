@@ -3,16 +3,19 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...look.coverings import ASPHALT, COBBLES, CONCRETE, GRAVEL, MASONRY, TIMBER, TRAIL, Covering
 from ...project.feature_settings import Feature
+from ..common.hollows import ROOF_METRES
 from ..common.works import QUAD_DIAGONAL
 
 TRAIL_BELOW = 2
 """The metres of width under which a road is a trail, unless it names its surface."""
 _LONGEST_STEP = 3
 """Metres. Fewer points would show as corners at speed."""
+LINING_METRES = 0.7
+"""From a tunnel's lining to its rock, whose coarser faces must not show through."""
 _LIFT_PER_CELL, _LEAST_LIFT, _MOST_LIFT = 0.025, 0.06, 0.25
 
 
@@ -104,13 +107,22 @@ class Design:
 
     @property
     def headroom(self) -> float:
-        """What it needs under another road's bridge."""
+        """What it needs under another road's bridge, or in a tunnel."""
         return self._scale(0.75, 2.5, 5)
 
     @property
     def deck(self) -> float:
         """The thickness of its bridges."""
         return self._scale(0.15, 0.3, 2)
+
+    def measure_bore(self, half: Any) -> tuple[Any, float]:
+        """Return half the width and the height within a tunnel, which leave it its headroom."""
+        return 1.25 * half + 0.6, 1.2 * self.headroom
+
+    @property
+    def portal_depth(self) -> float:
+        """The cut from which there is room for a tunnel, with its lining and rock over that."""
+        return self.measure_bore(0)[1] + LINING_METRES + ROOF_METRES
 
     def compute_step(self, cell: float) -> float:
         """Return the most metres between two points of its course."""

@@ -13,6 +13,7 @@ from ..common.course import Course
 from ..common.works import QUAD_DIAGONAL
 from .design import Design, compute_lift, find_design
 from .profile import Profile, measure_curvature
+from .tunnels import mark_tunnels
 
 _TALLEST_ABUTMENT, _LONGEST_APPROACH, _JOINING_REACH = 0.55, 2.5, 1.5
 """In widths: the fill at which a bridge may end, how far it may run on to find that, and how far
@@ -136,9 +137,11 @@ def lay_road(road: Course, demands: Demands, cell: float) -> Course:
         bench = _ease(shelved.clip(-steepest, steepest), np.where(is_flat, 0, np.nan), easing)
     at_edges = np.abs(road["slope"] - tilt - bench) * half_bed
     earthwork = np.where(span, np.maximum(at_edges - fill, 0), at_edges + np.abs(fill))
+    tunnels = mark_tunnels(road, z, cell)
+    earthwork = np.where(tunnels.get("tunnel", False), design.portal_depth, earthwork)
     tallest_bank = smoothed(greatest_near(earthwork, 6), 4, keep_ends=False)
     room = max(4 * design.width, CLEARANCE + road.feature["clearance"])
-    columns = {"tilt": tilt, "bench": bench, "span": span, "bridge": bridge}
+    columns = {"tilt": tilt, "bench": bench, "span": span, "bridge": bridge} | tunnels
     return road.change(
         z=z, reach=half_bed + room + 2 * tallest_bank, asked=demands.sum_up(), **columns
     )

@@ -132,16 +132,18 @@ def _find_route(
     return Traced(along(routed.line, even), along(routed.position, even))
 
 
+def trace_drawn(feature: Feature, cell: float) -> Traced:
+    """Return points close together along the feature's own line, with its corners rounded."""
+    step, rounding = find_design(feature).compute_step(cell), float(feature.widths.min())
+    line, position = _round_corners(close_line(feature).line, step, rounding)
+    return Traced(line.round(STORED_DECIMALS), position.round(STORED_DECIMALS))
+
+
 def find_line(
     feature: Feature, site: Site, earlier: Sequence[Course], attempt: int
 ) -> Steps[Traced]:
-    """Return points close together along the road, with its corners rounded.
-
-    An automatic route is looked for with one of the `EFFORTS`.
-    """
-    if feature["route"] == "auto" and site.contains(feature.line).any():
-        line, position = yield from _find_route(find_design(feature), site, earlier, attempt)
-    else:
-        step, rounding = find_design(feature).compute_step(site.cell), float(feature.widths.min())
-        line, position = _round_corners(close_line(feature).line, step, rounding)
+    """Return points close together along a route that is found with one of the `EFFORTS`."""
+    if not site.contains(feature.line).any():
+        return trace_drawn(feature, site.cell)
+    line, position = yield from _find_route(find_design(feature), site, earlier, attempt)
     return Traced(line.round(STORED_DECIMALS), position.round(STORED_DECIMALS))

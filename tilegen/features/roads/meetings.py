@@ -10,7 +10,7 @@ import numpy as np
 from ...memo import OwnedMemo
 from ...numerics.arrays import Array
 from ...numerics.polylines import Beside, along, beside, distances, runs
-from ..common.course import Course
+from ..common.course import Course, list_open_parts
 from ..common.nearness import find_own_returns, find_places_beside
 from ..common.works import QUAD_DIAGONAL
 from .design import find_design
@@ -99,6 +99,9 @@ def _describe(road: Course, run: slice, other: Course, at: Array, cell: float) -
     meeting = Meeting(run, other.feature.name, part, near, 0, touches)
     upper, lower = (road, other) if above[closest] > 0 else (other, road)
     is_apart = np.abs(above) >= _RAISED_FROM * compute_separation(upper, lower)
+    under = meeting.indices[closest] if above[closest] > 0 else run.start + closest
+    if is_apart[closest] and lower.get_column("tunnel")[under]:
+        return None
     if not touches.any():
         return None if other is road or is_apart[closest] else meeting
     ours, theirs = np.r_[run][touches], meeting.indices[touches]
@@ -164,8 +167,10 @@ def measure_undercut(road: Course, others: Sequence[Course], margin: float) -> A
     """
     z, drop = road["z"], np.zeros(len(road.line))
     later, before = find_own_returns(road, margin)
+    is_open = road.get_column("tunnel") == 0
     for upper, lower in (later, before), (before, later):
-        np.maximum.at(drop, upper, z[upper] - z[lower])
+        np.maximum.at(drop, upper, (z[upper] - z[lower]) * is_open[lower])
+    others = [part for each in others for part in list_open_parts(each)]
     for other, at, near in find_places_beside(road.line, others, margin):
         drop[at] = np.maximum(drop[at], z[at] - along(other["z"], near.position))
     return drop * (road["span"] == 0)

@@ -1,4 +1,4 @@
-"""A road's meshes: its ribbon, the stones under its edges, a trail's steps, and its bridges."""
+"""A road's meshes: its ribbon, the stones under its edges, a trail's steps, bridges and tunnels."""
 
 from collections.abc import Iterator, Sequence
 
@@ -15,6 +15,7 @@ from ...look.coverings import (
     ROADS,
     TIMBER,
     TREADS,
+    TUNNELS,
 )
 from ...numerics.noise import point_random
 from ...numerics.polylines import distances, greatest_near, runs
@@ -28,6 +29,7 @@ from .design import compute_lift, find_design
 from .meetings import measure_undercut
 from .profile import measure_curvature
 from .ribbon import build_ribbon
+from .tunnel_meshes import build_tunnels
 
 _BRIDGE_BUILDERS = {
     MASONRY: build_arch_bridges,
@@ -98,7 +100,7 @@ def _build_steps(axis: Axis, lift: float) -> Iterator[Strips]:
 def build_road_meshes(
     road: Course, earlier: Sequence[Course], later: Sequence[Course], cell: float
 ) -> dict[str, list[Strips]]:
-    """Return the parts of a road and of its bridges, by their mesh's name."""
+    """Return the parts of a road and of its bridges and tunnels, by their mesh's name."""
     if len((axis := Axis(road)).stations) < 2:
         return {}
     design, lift, under = (
@@ -111,4 +113,4 @@ def build_road_meshes(
     parts += _build_steps(axis, lift) if design.is_trail else ()
     stretches, build_bridges = list_bridges(axis, under), _BRIDGE_BUILDERS[design.surface.bridge]
     bridges = build_bridges(axis, stretches, [*earlier, *later]) if stretches else ()
-    return {ROADS: parts, BRIDGES: list(bridges)}
+    return {ROADS: parts, BRIDGES: list(bridges), TUNNELS: build_tunnels(axis, [*under, *over])}

@@ -19,7 +19,7 @@ def list_sides(road: Course) -> list[Row]:
             own,
             None,
             -side,
-            road["bridge"] > 0,
+            road["bridge"] + road.get_column("tunnel") > 0,
         )
         for side in (-1, 1)
     ]

@@ -9,7 +9,7 @@ import numpy as np
 from ...numerics.arrays import Array
 from ...numerics.filters import blur, grow
 from ...numerics.polylines import along, beside_grid
-from ..common.course import Course, select_kind
+from ..common.course import Course, list_open_parts, select_kind
 from ..common.site import Site
 from .design import Design
 
@@ -77,7 +77,7 @@ def make_survey(design: Design, site: Site, earlier: Sequence[Course], box: Arra
         select_shareable(design, earlier),
         design.compute_half_bed(site.cell) + site.cell,
     )
-    for road in select_kind(earlier, "road"):
+    for road in (part for each in select_kind(earlier, "road") for part in list_open_parts(each)):
         every = np.append(np.arange(0, len(road.line) - 1, 3), -1)
         near = beside_grid(x, y, road.line[every], half := road["half"].max() + margin)
         is_near = near.distance < nearest

@@ -65,6 +65,11 @@ void fragment() {
 		texture(vertices, vec3(at, 2.0))
 	};
 	vec4 tint = texture(vertices, vec3(at, 3.0));
+	// Only in caves and round their mouths is there a second UV: how bare, and how dark.
+	float bare = UV2.x;
+	float on_floor = ramp(FLOOR_FROM.x, FLOOR_FROM.y, normalize(facing).z);
+	tint = mix(tint, vec4(vec3(inversesqrt(MOST_TINT)), 0.0), bare);
+	weights[2].a *= 1.0 - bare;
 	vec3 stone = texture(vertices, vec3(at, 4.0)).rgb;
 	vec3 tints[3] = { tint.rgb * tint.rgb * MOST_TINT, stone * stone * MOST_TINT, vec3(1.0) };
 
@@ -81,7 +86,7 @@ void fragment() {
 	float roughness = 0.0;
 	float total = 1e-30;
 	for (int n = 0; n < SURFACES; n++) {
-		float weight = weights[n / 4][n % 4];
+		float weight = mix(weights[n / 4][n % 4], mix(float(n == ROCK), FLOOR[n], on_floor), bare);
 		if (weight < 0.004) {
 			continue;
 		}
@@ -125,5 +130,6 @@ void fragment() {
 	ALBEDO = shown(mix(color, painted, weights[2].a), OUTPUT_IS_SRGB);
 	ROUGHNESS = mix(roughness * dry * (0.95 - 0.55 * damp) + 0.05, 0.95, weights[2].a);
 	SPECULAR = 0.12 + 0.3 * damp;
+	AO = 1.0 - 0.9 * UV2.y;
 	NORMAL = normalize(mat3(VIEW_MATRIX) * y_up(normal + 2.0 * dry * tilt));
 }

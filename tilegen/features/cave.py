@@ -1,0 +1,146 @@
+"""A cave: a passage of natural rock, from its mouth inward. `insets.py` hollows it out.
+
+In its course, "z" is the floor, and "natural" the ground over it as other kinds leave that.
+"hollow" marks the points from the mouth on, and up to any other. The rest lie on the ground.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..errors import InputError
+from ..geometry.drawn import traced
+from ..geometry.rays import UP
+from ..look.channels import CLEARANCE, HOLLOWED
+from ..numerics.polylines import along, beside_grid, distances, runs
+from ..project.feature_settings import SMOOTH_LINE, Feature, metres_option
+from ..query.terrain import Terrain
+from .common.contract import Kind, Verdict, report_fault
+from .common.course import Course, Courses, make_course, select_touching
+from .common.footprints import NEGLIGIBLE
+from .common.hollows import Passage
+from .common.site import Site
+from .common.works import FAR, Works
+from .hollows.floors import lay_floor, starts_within
+
+_STEP_METRES = 1.5
+_MOST_SQUARE_METRES = 200_000
+"""Its length times its width and its height together, by which the work of its mesh grows."""
+_KEPT_METRES, _KEPT_ROCK = 40, 7
+"""How far from a mouth variants fade out, and the rock that they leave over it."""
+_STEEPEST, _STRIDE, _WADING = 0.7, 1.2, 0.5
+"""The floor's rise over run, how far it may lie over its plan, and the water that it may have."""
+
+
+def plan(feature: Feature, site: Site, earlier: Sequence[Course], kept: Course | None) -> Course:
+    """Lay it as if there were no other cave."""
+    length, size = distances(feature.line)[-1], feature.widths.mean() + feature["height"]
+    if length * size > _MOST_SQUARE_METRES:
+        raise InputError(
+            f'The cave "{feature.name}" is {length:,.0f} m long, and at its width and height '
+            f"{_MOST_SQUARE_METRES / size:,.0f} m is the most. Make it shorter or narrower."
+        )
+    line, position = traced(feature.line, _STEP_METRES, feature.widths.min() / 2)
+    half = along(feature.widths, position) / 2
+    columns = {"ground": site.base.read_ground(line), "natural": site.read_ground(line)}
+    reach = 1.5 * half + _KEPT_METRES + 2 * site.cell
+    cave = make_course(feature, line, position=position, half=half, reach=reach, **columns)
+    return lay_floor(cave, [])
+
+
+def join(
+    caves: Courses, names: Sequence[str], site: Site, earlier: Sequence[Course]
+) -> Iterator[Course]:
+    """Lay each after those from which it branches, and yield those that then lie otherwise."""
+    waiting, laid = list(names), list[str]()
+
+    def is_branch(name: str) -> bool:
+        near = select_touching([caves[each] for each in waiting if each != name], caves[name].box)
+        return any(starts_within(caves[name], each) for each in near)
+
+    while waiting:
+        waiting.remove(name := next((e for e in waiting if not is_branch(e)), waiting[0]))
+        others = select_touching([caves[each] for each in laid], caves[name].box)
+        cave = lay_floor(caves[name], others)
+        if any(np.abs(cave[e] - caves[name][e]).max() > NEGLIGIBLE for e in ("z", "hollow")):
+            yield cave
+        laid += [each for each in caves if each == name or each.startswith(f"{name} (image ")]
+
+
+def list_hollows(cave: Course) -> list[Passage]:
+    own = cave.select_points(cave["hollow"] > 0)
+    return [Passage(own.line, own["z"], own["half"], own["height"], 0 * own["z"], True)]
+
+
+def grade(cave: Course, works: Works) -> None:
+    """Keep variants from moving its mouths or baring its roof, and scatter from its way in."""
+    roof = cave["z"] + cave["height"]
+    near = beside_grid(works.x, works.y, cave.line, cave["reach"])
+    works.mark_layer(HOLLOWED, np.isfinite(near.distance))
+    beyond = np.minimum(near.distance, FAR) - along(cave["half"], near.position)
+    from_mouths = np.full(works.heights.shape, FAR)
+    for run in runs(cave["natural"] < roof + _KEPT_ROCK):
+        own = cave.select_points(slice(max(run.start - 1, 0), run.stop + 1))
+        away = beside_grid(works.x, works.y, own.line, own["reach"]).distance
+        from_mouths = np.minimum(from_mouths, away - own["half"].max())
+    works.shape_ground(works.undo_variants(from_mouths.clip(0) / _KEPT_METRES))
+    works.keep_cover(near, roof + _KEPT_ROCK, cave["half"], cave["reach"])
+    is_way_in = along(cave["natural"] - roof, near.position) < 0
+    works.clear_scatter(np.where(is_way_in, beyond, CLEARANCE))
+
+
+def check(cave: Course, terrain: Terrain) -> Verdict:
+    """Walk it from end to end, and look up at each step."""
+    if (is_hollow := cave["hollow"] > 0).sum() > 1:
+        cave = cave.select_points(is_hollow)
+    (x, y, z), headroom = cave.points.T, cave.feature["height"]
+    floor, top = (np.asarray(terrain.elevation(x, y, each)) for each in (z + _STRIDE, None))
+    feet, is_blocked = np.column_stack([x, y, floor]), np.isnan(floor)
+    is_blocked[1:] |= np.isfinite(terrain.cast(feet[:-1] + UP, feet[1:] + UP).distance)
+    if is_blocked.any():
+        remedy = "Keep its mouths and its roof clear of lakes and rivers"
+        return report_fault(cave, is_blocked.argmax(), "It is blocked", remedy, True)
+    sky = feet + UP * (top - floor + 1)[:, None]
+    clear = np.asarray(terrain.cast(feet + UP / 2, sky).distance) + 0.5
+    if not len(roofed := np.flatnonzero(np.isfinite(clear))):
+        remedy = "Draw it into a steeper slope, or fix heights that lead it down"
+        return report_fault(cave, len(z) // 2, "It has no rock overhead", remedy)
+    inner = slice(roofed[0], roofed[-1] + 1)
+    rises = np.abs(np.diff(floor, prepend=floor[0])) / np.abs(np.diff(cave.line, prepend=np.inf))
+    for fails, fault, remedy in (
+        (np.isnan(clear), "It is open to the sky", "Lead it deeper into the hill"),
+        (clear < headroom, "It is too low", "Lead it deeper, and clear of lakes and rivers"),
+        (rises > _STEEPEST, "Its floor is too steep", "Give it more room between its heights"),
+        (
+            np.asarray(terrain.water_level(x, y, z + _STRIDE)) > floor + _WADING,
+            "It is under water",
+            "Move its mouth up the slope, or raise its fixed heights",
+        ),
+    ):
+        if fails[inner].any():
+            return report_fault(cave, inner.start + fails[inner].argmax(), fault, remedy, True)
+    length, least = np.ptp(distances(cave.line)[inner]), clear[inner].min()
+    is_through = roofed[0] > 0 and roofed[-1] < len(z) - 1
+    report = f"{length:,.0f} m under rock and at least {least:.1f} m high"
+    return Verdict("cave", True, report + ", and a way through" * bool(is_through))
+
+
+KIND = Kind(
+    name="cave",
+    label="Cave",
+    icon="SPHERECURVE",
+    hint="Click its mouth at the foot of a slope, and then the ground over its way",
+    promise="has a dry floor that can be walked, its `height` as headroom, and rock overhead",
+    shape=SMOOTH_LINE,
+    options=(
+        metres_option("width", 6.0, "Of its floor. Where it is wider, it is higher too", 1.5, 100),
+        metres_option("height", 4.0, "Its least headroom", 1.5, 60),
+    ),
+    plan=plan,
+    join=join,
+    grade=grade,
+    check=check,
+    list_hollows=list_hollows,
+    sees_works=True,
+    rank=lambda feature: feature.points,
+)

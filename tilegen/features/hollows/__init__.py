@@ -1,0 +1,1 @@
+"""Caves, tunnels and holes as insets: the ground that they see, their field, and its mesh."""
