@@ -6,7 +6,7 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, redirect_stdout
 from functools import partial
 from pathlib import Path
@@ -37,6 +37,7 @@ from tilegen.viewport.drafts import ComingLand  # noqa: E402
 from tilegen.viewport.relief_model import relief_model  # noqa: E402
 
 ROAD = [(700 + 280 * n, -2300 - 120 * (n % 2) - 40 * n) for n in range(10)]
+CAVE = [(1920 + 10 * (n % 2), -1500 + 50 * n) for n in range(5)]
 ROUNDS = 5
 
 
@@ -187,22 +188,21 @@ def update(folder: Path, pixel: tuple[int, int], rise: int, color: tuple[int, ..
     return seconds
 
 
-def road(route: str) -> float:
-    """Lay a road across the island. If it is drawn, time only the move of one of its points."""
-    line = bpy.data.curves.new("road", "CURVE")
+def draw(kind: str, places: Sequence[tuple[int, int]], is_moved: bool, **keys: str) -> float:
+    """Lay a feature on the island. If it `is_moved`, time only the move of one of its points."""
+    line = bpy.data.curves.new(kind, "CURVE")
     points = line.splines.new("POLY").points
-    places = ROAD if route == "drawn" else (ROAD[0], ROAD[-1])
     points.add(len(places) - 1)
     for point, place in zip(points, places, strict=True):
         point.co = (*place, 0, 1)
-    bpy.context.scene.collection.objects.link(obj := bpy.data.objects.new("road", line))
+    bpy.context.scene.collection.objects.link(obj := bpy.data.objects.new(kind, line))
     bpy.ops.object.select_all(action="DESELECT")
     obj.select_set(True)
     bpy.context.view_layer.objects.active = obj
-    bpy.ops.tilegen.add_feature(kind="road")
-    bpy.context.scene.tilegen.feature.road_route = route
+    bpy.ops.tilegen.add_feature(kind=kind)
+    obj["tilegen_feature"].update(keys)
     seconds = timed(bpy.ops.tilegen.update)
-    if route == "drawn":
+    if is_moved:
         points[3].co.y += 40
         seconds = timed(bpy.ops.tilegen.update)
     bpy.data.objects.remove(obj)
@@ -245,8 +245,10 @@ CASES: dict[str, tuple[Callable[[], float], float]] = {
     "Regenerate a coast tile": (partial(regenerate, "tile_x05_y13"), 0.1),
     "Six previews of a mountain tile": (partial(six_previews, "tile_x07_y04"), 1),
     "The draft of a stroke": (draft, 0.05),
-    "Move one point of a road": (partial(road, "drawn"), 0.5),
-    "Route a road across the island": (partial(road, "auto"), 1.2),
+    "Move one point of a road": (partial(draw, "road", ROAD, True), 0.5),
+    "Route a road across the island": (partial(draw, "road", ROAD[::9], False, route="auto"), 1.2),
+    "Add a cave of 200 m": (partial(draw, "cave", CAVE, False), 1),
+    "Move one point of it": (partial(draw, "cave", CAVE, True), 1),
     "A million elevations": (million_elevations, 0.5),
 }
 

@@ -12,6 +12,7 @@ import pytest
 import scenes
 from disk import to_crlf
 from exported import export, from_above, picture
+from hollows import CAVE, TUNNEL, write_ridge
 from mathutils import Matrix
 from promises import DRAWN, as_toml, write_level
 from samples import ROOT, project
@@ -254,3 +255,18 @@ def test_a_car_laps_the_circuit_at_30_metres_a_second(scene, tmp_path):
     assert found["slowest"] > 29
     assert (found["wheels_off"], found["under_wheels"]) == (0, ["roads_asphalt"])
     assert found["rail_within"] < 8
+
+
+def test_a_character_walks_through_a_cave_and_a_car_through_a_tunnel(scene, tmp_path):
+    scenes.generate(write_ridge(tmp_path, cave=CAVE, road=TUNNEL))
+    scenes.select()
+    export(tmp_path / "game", "godot", scatter="none")
+    game, line = imported(tmp_path / "game"), tilegen.from_scene().features["cave"].points
+    walked = run(game, "through.gd", {"line": line.tolist()}, "--headless")
+    print(walked)
+    assert walked["short"] < 1 and walked["in_the_air"] < 40
+    assert 0.5 < walked["roofed"] / walked["frames"] < 0.97
+    driven = run(game, "lap.gd", {"road": "road", "speed": 20, "margin": 20}, "--headless")
+    print(driven)
+    assert driven["share"] >= 1 and driven["slowest"] > 18
+    assert (driven["wheels_off"], driven["under_wheels"]) == (0, ["roads_asphalt"])

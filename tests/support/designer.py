@@ -6,6 +6,7 @@ import re
 
 import bmesh
 import bpy
+import hollows
 import levels
 import numpy as np
 import pytest
@@ -15,10 +16,11 @@ from samples import COLORS, repaint, write_country
 from scenes import assert_seamless, changed_since, edits, select, snapshot, tiles, within
 from water_checks import assert_water_is_sound
 
+import tilegen
 from tilegen.blender.data.layers import list_painted
 from tilegen.blender.data.shelf import list_earlier_lands
 from tilegen.blender.terrain.finding import require_terrain
-from tilegen.look.channels import FEATURE_RISE
+from tilegen.look.channels import CUT, FEATURE_RISE
 from tilegen.ui import watch
 
 ops = bpy.ops.tilegen
@@ -33,6 +35,7 @@ WORKS = (
     ("Fence", "row", {}),
     ("Avenue", "row", {"model": "broadleaf"}),
 )
+HOLLOWS = ("Grotto", "cave"), ("Mine", "cave"), ("Subway", "road"), ("Pit", "hole")
 
 
 def click(operator, **arguments):
@@ -103,7 +106,9 @@ class Designer:
         assert {key: now[key] for key in self.locked} == self.locked
         for key, obj in tiles().items():
             assert edits(obj)[middle] == pytest.approx(self.middles.get(key, 0), abs=0.02)
-            assert [each.type for each in obj.modifiers] == self.modifiers.get(key, [])
+            assert [m.type for m in obj.modifiers if m.name != "Holes"] == self.modifiers.get(
+                key, []
+            )
             assert not (painted := list_painted(obj.data)), (key, painted)
             if key in self.marks:
                 marks = obj.data.attributes["mark"].data
@@ -111,6 +116,16 @@ class Designer:
         assert_seamless()
         if not self.modifiers:
             assert_water_is_sound()
+            if not any("paint_hole" in obj.data.attributes for obj in tiles().values()):
+                self.check_insets()
+
+    def check_insets(self):
+        """The only open edges are those of the drawn hole."""
+        x, y, _ = hollows.find_open_edges(*hollows.read_shown_ground()).T
+        if pit := bpy.data.objects.get("Pit"):
+            west, north = pit.data.splines[0].points[0].co[:2]
+            x = x[(np.abs(x - west - 35) > 36) | (np.abs(y - north + 35) > 36)]
+        assert not x.size
 
     def key(self):
         return self.random.randrange(COLUMNS), self.random.randrange(ROWS)
@@ -206,6 +221,31 @@ class Designer:
                 points = [(x, -y, 0), (x + 70, -y, 0), (x + 40, -y - 70, 0)]
             curve(name, points, kind=kind)["tilegen_feature"].update(keys)
         ops.update()
+
+    @action(3)
+    def draw_or_delete_a_hollow(self):
+        """Caves that may meet, a road that is fixed under the ground, or a hole."""
+        self.update()
+        name, kind = self.random.choice(HOLLOWS)
+        if hollow := bpy.data.objects.get(name):
+            bpy.data.objects.remove(hollow)
+        else:
+            x, y = (self.random.uniform(1, ROWS - 1) * 256 for _ in range(2))
+            east, north = (self.random.uniform(-200, 200) for _ in range(2))
+            z = np.nan_to_num(tilegen.from_scene().elevation(x, -y), nan=100)
+            points = [(x, -y, z), (x + east, north - y, z - 25)]
+            if kind == "hole":
+                points = [(x, -y, 0), (x + 70, -y, 0), (x + 40, -y - 70, 0)]
+            keys = curve(name, points, kind=kind)["tilegen_feature"]
+            keys["heights"] = "ground" if name in ("Pit", "Grotto") else "fixed"
+        ops.update()
+
+    @action(1)
+    def paint_or_close_a_hole(self):
+        painted = [key for key, obj in tiles().items() if "paint_hole" in obj.data.attributes]
+        for key in self.free(painted or [self.key()]):
+            surface, width = ("ERASE", 200) if painted else ("HOLE", 60)
+            levels.paint(key, map="SURFACE", surface=surface, width=width)
 
     @action(3)
     def update(self):
@@ -315,7 +355,9 @@ class Designer:
         self.update()
         ops.save_project(filepath=str(path := self.folder / "world.toml"))
         before = scenes.heights()
-        np.testing.assert_allclose(levels.build(path).heights, before, rtol=0, atol=2e-3)
+        built, is_whole = levels.build(path).heights, scenes.layer(CUT) == 0
+        np.testing.assert_allclose(built[is_whole], before[is_whole], rtol=0, atol=2e-3)
+        np.testing.assert_array_equal(np.isnan(built), np.isnan(tilegen.from_scene().heights))
         if self.either():
             if self.either():
                 levels.start_anew()
@@ -400,10 +442,12 @@ class Designer:
         low, high = manifest["height_range"]
         stored = np.fromfile(self.folder / "out/terrain_heightmap_height.raw", "<u2")
         heights = low + stored.reshape(ROWS * self.side + 1, -1) / 65535 * (high - low)
+        is_cut = (stored == 0).reshape(heights.shape) & ("holes" in manifest)
         for (x, y), obj in tiles().items():
             if not within(1, (x, y)) & self.modifiers.keys():
                 own = heights[y * self.side :, x * self.side :][: self.side + 1, : self.side + 1]
-                np.testing.assert_allclose(own, scenes.points(obj)[..., 2], atol=0.05)
+                whole = ~is_cut[y * self.side :, x * self.side :][: self.side + 1, : self.side + 1]
+                np.testing.assert_allclose(own[whole], scenes.points(obj)[whole, 2], atol=0.05)
 
     @action(1)
     def update_undo_and_redo(self):

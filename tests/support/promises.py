@@ -18,6 +18,7 @@ DRAWN = _WITH_DEFAULTS | {
     "river": {"points": [[560, -440], [400, -300], [250, -250], [30, -100]], "width": 14},
     "ridge": {"points": [[200, -330], [440, -180]], "height": 30, "width": 160},
     "cliff": {"points": [[180, -300], [330, -240], [460, -250]], "height": 22},
+    "cave": {"points": [[200, -300], [270, -290, 34], [340, -270, 30]], "width": [6, 6, 9]},
     "pad": {"points": _OUTLINE, "edge": "wall"},
     "area": {"points": _OUTLINE, "type": "desert", "scatter": False},
 }
@@ -94,6 +95,20 @@ def assert_pad(terrain, points, table):
     assert np.isnan(terrain.water_level(x, y)).all()
 
 
+def assert_cave(terrain, points, table):
+    x, y, z = points[len(points) // 2 :].T
+    assert np.abs(terrain.elevation(x, y, z + 1) - z).max() < 0.3
+    feet = np.column_stack([x, y, z + 0.5])
+    assert (terrain.cast(feet, feet + np.array([0, 0, 50])).normal[:, 2] < 0).all()
+    assert (terrain.elevation(x, y) > z + table.get("height", 4)).all()
+
+
+def assert_hole(terrain, points, table):
+    places = within_outline(table["points"])
+    x, y = (0.97 * places + 0.03 * places.mean(axis=0)).T
+    assert np.isnan(terrain.elevation(x, y)).all()
+
+
 def assert_ridge(terrain, points, table, without):
     x, y, _ = resampled(points, 3.0).T
     assert (
@@ -111,6 +126,8 @@ def assert_kept(terrain, name, table, without=None):
         "river": assert_river,
         "cliff": assert_cliff,
         "pad": assert_pad,
+        "cave": assert_cave,
+        "hole": assert_hole,
     }
     if feature.kind == "ridge":
         assert_ridge(terrain, feature.points, table, without)

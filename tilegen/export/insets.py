@@ -80,13 +80,13 @@ def rock_shapes(
         kind, whole = source.world.types[index], gather_insets(source, own)
         rock = whole.clip(0.5 - whole.vertices[:, BARE])
         is_floor = rock.normals[rock.triangles, 2].mean(axis=1) > np.mean(FLOOR_FROM)
-        for name, marked in (("rock", ~is_floor), ("scree", is_floor)):
+        for name, marked in (("rock", ~is_floor), ("gravel", is_floor)):
             if marked.any():
                 surface = surfaces_of(source.world)[name]
                 pixels = (source.textures(surface) if surface.own else drawn_texture(surface)).color
                 title = f"caves_{name}_{safe_name(kind.name, str(index))}"
                 paint = ExportMaterial(title, pixels=pixels[..., :3], repeats=True)
-                paint = as_stone(paint, kind.rock) if surface.tinted else paint
+                paint = as_stone(paint, kind.rock) if surface.tinted and surface.stony else paint
                 part = _project_rock(rock.select_faces(marked), surface.size, paint)
                 yield placed(job, title + ending, part, is_solid)
 

@@ -21,7 +21,7 @@ from .common.footprints import NEGLIGIBLE
 from .common.hollows import Passage
 from .common.site import Site
 from .common.works import FAR, Works
-from .hollows.floors import lay_floor, starts_within
+from .hollows.floors import ends_within, lay_floor
 
 _STEP_METRES = 1.5
 _MOST_SQUARE_METRES = 200_000
@@ -56,7 +56,7 @@ def join(
 
     def is_branch(name: str) -> bool:
         near = select_touching([caves[each] for each in waiting if each != name], caves[name].box)
-        return any(starts_within(caves[name], each) for each in near)
+        return any(ends_within(caves[name], each) for each in near)
 
     while waiting:
         waiting.remove(name := next((e for e in waiting if not is_branch(e)), waiting[0]))
@@ -91,6 +91,7 @@ def grade(cave: Course, works: Works) -> None:
 
 def check(cave: Course, terrain: Terrain) -> Verdict:
     """Walk it from end to end, and look up at each step."""
+    is_part = np.ptp(cave["position"]) < len(cave.feature.points) - 1  # as in a region
     if (is_hollow := cave["hollow"] > 0).sum() > 1:
         cave = cave.select_points(is_hollow)
     (x, y, z), headroom = cave.points.T, cave.feature["height"]
@@ -103,6 +104,8 @@ def check(cave: Course, terrain: Terrain) -> Verdict:
     sky = feet + UP * (top - floor + 1)[:, None]
     clear = np.asarray(terrain.cast(feet + UP / 2, sky).distance) + 0.5
     if not len(roofed := np.flatnonzero(np.isfinite(clear))):
+        if is_part:
+            return Verdict("cave", True, "This part lies in the open")
         remedy = "Draw it into a steeper slope, or fix heights that lead it down"
         return report_fault(cave, len(z) // 2, "It has no rock overhead", remedy)
     inner = slice(roofed[0], roofed[-1] + 1)

@@ -8,7 +8,7 @@ from ..look.channels import CLEARANCE, HOLLOWED
 from ..numerics.polylines import outside_by
 from ..project.feature_settings import OUTLINE, Feature
 from ..query.terrain import Terrain
-from .common.contract import Kind, Verdict, report_fault
+from .common.contract import Kind, Verdict, measure_water, report_fault
 from .common.course import Course, make_course
 from .common.hollows import Hole
 from .common.outlines import make_axes, trace_rings
@@ -36,10 +36,13 @@ def check(course: Course, terrain: Terrain) -> Verdict:
     depth = -outside_by(x, y, outline, 2 * _ROUNDED_METRES)
     places = (x + 1j * y[:, None])[depth >= min(_ROUNDED_METRES, depth.max())]
     # The roof of a cave below it faces down.
-    if not (stands := terrain.normal(places.real, places.imag)[:, 2] > 0).any():
-        return Verdict("hole", True, "There is no ground in it")
-    probes = make_course(course.feature, places, z=course["z"].mean())
-    return report_fault(probes, stands.argmax(), "There is ground", "Make it wider", True)
+    if (stands := terrain.normal(places.real, places.imag)[:, 2] > 0).any():
+        probes = make_course(course.feature, places, z=course["z"].mean())
+        return report_fault(probes, stands.argmax(), "There is ground", "Make it wider", True)
+    sides = course.line + _ROUNDED_METRES * 1j ** np.arange(4)[:, None]
+    if (is_wet := np.isfinite(measure_water(terrain, sides)).any(axis=0)).any():
+        return report_fault(course, is_wet.argmax(), "Water lies over it", "Move it onto dry land")
+    return Verdict("hole", True, "There is no ground in it")
 
 
 KIND = Kind(
@@ -47,7 +50,7 @@ KIND = Kind(
     label="Hole",
     icon="SELECT_SUBTRACT",
     hint="Click the corners of ground that is to be left out",
-    promise="has no ground in it",
+    promise="has no ground in it, and no water over it",
     shape=OUTLINE,
     plan=plan,
     grade=grade,

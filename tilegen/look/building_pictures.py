@@ -78,3 +78,18 @@ def draw_plain(color: Color, mottle: float) -> Array:
     shape = 128, 128
     stains = draw_noise(shape, 41, 8, 8) + 0.7 * draw_noise(shape, 42, 25, 1.5)
     return linear(color)[:3] * (1 + mottle * stains)[..., None]
+
+
+@cache
+def draw_cast_panels() -> Array:
+    """Concrete that was cast in panels of boards, with joints between them and stains."""
+    shape = 256, 256
+    (row, up), (column, on) = (
+        np.divmod((each + 0.5) / shape[0] * count, 1)
+        for each, count in zip(np.indices(shape), (5, 2), strict=True)
+    )
+    tone = np.random.default_rng(43).random((5, 2))[row.astype(int), column.astype(int)]
+    joint = np.minimum(np.minimum(up, 1 - up) / 5, np.minimum(on, 1 - on) / 2)
+    stains = draw_noise(shape, 44, 20, 20) + draw_noise(shape, 45, 25, 1.5)
+    shade = (0.85 + 0.2 * tone) * (1 + 0.08 * stains) * (0.5 + 0.5 * smoothstep(0, 0.007, joint))
+    return linear((142, 140, 132))[:3] * shade[..., None]

@@ -37,6 +37,7 @@ PAVING = Covering("Paving", building.draw_paving)
 TIMBER = Covering("Timber", building.draw_timber, relief=0.3)
 HEDGE = Covering("Hedge", building.draw_hedge, relief=2)
 CONCRETE = Covering("Concrete", partial(building.draw_plain, (160, 158, 150), 0.06), relief=0.1)
+PANELS = Covering("Cast Panels", building.draw_cast_panels, relief=0.2)
 STEEL = Covering(
     "Steel", partial(building.draw_plain, (158, 162, 166), 0.04), roughness=0.45, relief=0
 )
@@ -48,7 +49,7 @@ LAMP_GLASS = Covering(
 TREADS = TRAIL._replace(name="Treads", is_solid=False)
 LOGS = TIMBER._replace(name="Logs", is_solid=False)
 _ALL = GRAVEL, TRAIL, ASPHALT, COBBLES, MASONRY, DRY_STONE, PAVING, TIMBER, HEDGE, CONCRETE
-COVERINGS = {each.name: each for each in (*_ALL, STEEL, IRON, LAMP_GLASS, TREADS, LOGS)}
+COVERINGS = {each.name: each for each in (*_ALL, PANELS, STEEL, IRON, LAMP_GLASS, TREADS, LOGS)}
 
 
 def name_paint(covering: Covering, material: str = "") -> str:

@@ -14,7 +14,7 @@ from .catalogue import SURFACES
 
 FLOOR_FROM = 0.72, 0.92
 """The upward part of the normal between which rock comes to be covered by what falls from it."""
-FLOOR = {"gravel": 0.5, "scree": 0.5}
+FLOOR = {"gravel": 0.42, "scree": 0.2, "soil": 0.38}
 _DARKEST = 0.45
 """The share of its colour that is left far inside, for renderers whose sky light passes rock."""
 

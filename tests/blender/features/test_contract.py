@@ -49,7 +49,10 @@ def test_it_keeps_its_promise_through_every_action(scene, tmp_path, kind):
 
     generate(project)
     holds()
-    np.testing.assert_allclose(heights(), tilegen.build(project).heights, atol=1e-4)
+    built = tilegen.build(project).heights
+    np.testing.assert_allclose(tilegen.from_scene().heights, built, atol=1e-4)
+    is_whole = layer(".tilegen_cut") == 0
+    np.testing.assert_allclose(heights()[is_whole], built[is_whole], atol=1e-4)
 
     first = snapshot()
     select((2, 2))
@@ -100,6 +103,7 @@ def test_it_keeps_its_promise_through_every_action(scene, tmp_path, kind):
     assert bool(glb.nodes("drawn_rivers")) == (kind == "river")
     meshes = [name for name in KINDS[kind].coverings if name in bpy.data.objects]
     assert bool(meshes) == bool(KINDS[kind].coverings)
+    assert bool(glb.nodes("rims")) == (kind in ("cave", "hole"))
     assert all(glb.nodes(name.lower()) for name in meshes)
 
 

@@ -117,7 +117,7 @@ def test_a_junction_has_rounded_corners_and_removing_it_gives_the_ground_back(sc
 
 @pytest.mark.slow
 def test_the_fjords_footpath_is_walked_to_its_shrine(scene):
-    generate(ROOT / "tests/worlds/fjord/world.toml")
+    generate(ROOT / "presets/fjord/world.toml")
     ground, terrain = tilegen.from_scene(), require_terrain(bpy.context)
     assert ground.features["path"].met, ground.features["path"].report
     line = resampled(ground.features["path"].points, 0.8)

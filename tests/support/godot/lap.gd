@@ -1,5 +1,6 @@
 extends SceneTree
-## Drives a VehicleBody3D once round the path job.road at job.speed, and prints what its wheels met.
+## Drives a VehicleBody3D along the path job.road at job.speed, and prints what its wheels met.
+## It keeps job.margin from the ends of a road that is no loop.
 
 const WHEELBASE := 2.7
 const LOOK_AHEAD := 14.0
@@ -12,9 +13,10 @@ func _initialize() -> void:
 	await physics_frame
 	level.find_child("Player").queue_free()
 	var path: Path3D = level.find_child(job.road)
-	var length := path.curve.get_baked_length()
+	var whole := path.curve.get_baked_length()
+	var length: float = whole - job.get("margin", 0) * 2
 	var at := func(station: float) -> Vector3:
-		return path.to_global(path.curve.sample_baked(fposmod(station, length)))
+		return path.to_global(path.curve.sample_baked(fposmod(station + job.get("margin", 0), whole)))
 	var car := make_car()
 	root.add_child(car)
 	car.look_at_from_position(at.call(0) + Vector3.UP * 0.7, at.call(3) + Vector3.UP * 0.7, Vector3.UP, true)

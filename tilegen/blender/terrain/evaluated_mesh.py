@@ -95,7 +95,7 @@ def cut_into_pieces(
         if (cut := read_point_layer(mesh, CUT)) is not None:  # if its modifier was not evaluated
             polygons = read_triangles(mesh, "polygon_index", 1)[:, 0]
             faces = faces[~np.isin(polygons, polygons[(cut[faces, 0] > 0).any(axis=1)])]
-        names = (a.name for a in mesh.attributes if not a.name.startswith("."))
+        names = (a.name for a in mesh.attributes if not a.name.startswith((".", "custom_normal")))
         layers = {n: values for n in names if (values := read_point_layer(mesh, n)) is not None}
     cells = points[faces, :2].mean(axis=1) * (1, -1) // terrain.settings.tile_size
     seen, which = np.unique(cells @ (1, 1j), return_inverse=True)

@@ -16,6 +16,8 @@ _THROUGH_SLOPE, _BRANCH_SLOPE = 0.15, 0.35
 """The steepest that a floor becomes by itself: to come out again, and to meet another."""
 _CHAMBER_GROWTH = 0.6
 """The power of its width by which a chamber is higher."""
+_LEAST_COVERED = 0.4
+"""The share of its length, under which it may have been drawn the wrong way."""
 _APART_METRES = 3
 """The least rock between two passages of which one passes over."""
 
@@ -50,18 +52,6 @@ def _lead_inward(
     return np.where(is_hollow, floor, natural), is_hollow
 
 
-def _find_floor(cave: Course, known: Array) -> tuple[Array, Array]:
-    """One that only has rock overhead if it is turned round was drawn towards its mouth."""
-    stations, natural = distances(cave.line), cave["natural"]
-    depth = cave.feature["height"] + ROOF_METRES
-    floor, is_hollow = _lead_inward(stations, natural, known, depth)
-    if (natural - floor).max() < depth:
-        back, own = _lead_inward(stations[-1] - stations[::-1], natural[::-1], known[::-1], depth)
-        if (natural - back[::-1]).max() >= depth:
-            return back[::-1], own[::-1]
-    return floor, is_hollow
-
-
 def _list_meetings(cave: Course, other: Course) -> list[tuple[slice, Array]]:
     """Return each run of a cave's points that lie in another's passage, with that one's floor."""
     other = other.select_points(other["hollow"] > 0)
@@ -70,29 +60,40 @@ def _list_meetings(cave: Course, other: Course) -> list[tuple[slice, Array]]:
     return [(run, floor[run]) for run in runs(np.isfinite(near.distance))]
 
 
-def lay_floor(cave: Course, others: Sequence[Course]) -> Course:
-    """Return a cave with its floor and its heights, joined to any of the others that it meets."""
-    fixed, stations = fixed_heights(cave.feature, cave["position"]), distances(cave.line)
-    known, natural, headroom = fixed.copy(), cave["natural"], cave.feature["height"]
-    meetings = [each for other in others for each in _list_meetings(cave, other)]
+def _find_floor(cave: Course, fixed: Array, others: Sequence[Course]) -> tuple[Array, Array]:
+    stations, natural, known = distances(cave.line), cave["natural"], fixed.copy()
+    headroom = cave.feature["height"]
+    depth, meetings = headroom + ROOF_METRES, (e for c in others for e in _list_meetings(cave, c))
     for run, theirs in sorted(meetings, key=lambda each: each[0].start):
-        floor, is_hollow = _find_floor(cave, known)
+        floor, is_hollow = _lead_inward(stations, natural, known, depth)
         step = np.abs(floor[run] - theirs).min()
         anchors = np.flatnonzero(np.isfinite(known) | (np.cumsum(is_hollow) == 1))
         room = np.abs(stations[anchors, None] - stations[run]).min()
-        is_branch = run.start == 0 and natural[0] > theirs[0] + headroom + ROOF_METRES
+        is_branch = run.start == 0 and natural[0] > theirs[0] + depth
         is_near = step < headroom + _APART_METRES or run.stop == len(known)
         if np.isnan(fixed[run]).all() and (is_branch or (is_near and step < _BRANCH_SLOPE * room)):
             known[run] = theirs
-    floor, is_hollow = _find_floor(cave, known)
+    return _lead_inward(stations, natural, known, depth)
+
+
+def lay_floor(cave: Course, others: Sequence[Course]) -> Course:
+    """Return a cave with its floor and its heights, joined to any of the others that it meets.
+
+    One that has far more rock overhead if it is turned round was drawn towards its mouth.
+    """
+    fixed, natural = fixed_heights(cave.feature, cave["position"]), cave["natural"]
+    (floor, is_hollow), headroom = _find_floor(cave, fixed, others), cave.feature["height"]
+    if (covered := np.mean(natural - floor > headroom + ROOF_METRES)) < _LEAST_COVERED:
+        back = _find_floor(cave.select_points(slice(None, None, -1)), fixed[::-1], others)
+        if np.mean(natural - back[0][::-1] > headroom + ROOF_METRES) > 2 * covered:
+            floor, is_hollow = (each[::-1] for each in back)
     # A chamber is higher as far as the rock over it allows.
     wanted = headroom * (cave["half"] / cave["half"].min()) ** _CHAMBER_GROWTH
     height = np.clip(0.65 * (natural - floor) - ROOF_METRES, headroom, wanted)
     return cave.change(z=floor, hollow=is_hollow, height=height)
 
 
-def starts_within(cave: Course, other: Course) -> bool:
-    """Return whether a cave branches off another, and does not merely share its mouth."""
-    reach = other["half"] + cave["half"].min()
-    is_near = np.abs(other.line - cave.line[0]) < reach
-    return bool(is_near.any() and not is_near[0])
+def ends_within(cave: Course, other: Course) -> bool:
+    """Return whether a cave branches off another, and does not merely share its first point."""
+    is_near = np.abs(other.line - cave.line[[0, -1], None]) < other["half"] + cave["half"].min()
+    return bool((is_near.any(axis=1) & ~is_near[:, 0]).any())

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ...geometry.strips import Strips, make_strip
-from ...look.coverings import CONCRETE, MASONRY
+from ...look.coverings import CONCRETE, MASONRY, PANELS
 from ...numerics.arrays import Array
 from ...numerics.polylines import along, distances, runs
 from ..common.course import Course
@@ -96,5 +96,5 @@ def build_tunnels(axis: Axis, others: Sequence[Course]) -> list[Strips]:
     road = axis.course
     parts = [_build_lining(axis, run, others) for run in runs(road.get_column("tunnel") > 0)]
     parts += (each for portal in list_portals(road) for each in _build_portal(portal))
-    covering = CONCRETE if find_design(road.feature).surface.bridge is CONCRETE else MASONRY
+    covering = PANELS if find_design(road.feature).surface.bridge is CONCRETE else MASONRY
     return [each.paint(covering.name) for each in parts]

@@ -1,0 +1,180 @@
+"""Caves and tunnels in the scene: closed, walked through, and following the ground."""
+
+import bpy
+import hollows
+import levels
+import numpy as np
+import pytest
+import scenes
+from curves import curve
+from hollows import CAVE, INSETS, TUNNEL, assert_no_crack, assert_passable, write_ridge
+from samples import repaint
+from scenes import generate, said, sculpt, select, snapshot, tiles
+
+import tilegen
+from tilegen.blender.playtest.picking import create_footing
+from tilegen.blender.terrain.finding import require_terrain
+from tilegen.playtest.drive import Controls, Drive
+from tilegen.playtest.walking import REACHED
+from tilegen.viewport import walkability
+
+ops = bpy.ops.tilegen
+both = pytest.mark.parametrize("table", [CAVE, TUNNEL], ids=["cave", "tunnel"])
+
+
+def holds():
+    feature = tilegen.from_scene().features["it"]
+    assert feature.met, feature.report
+    assert_no_crack()
+    assert_passable("it")
+
+
+def find_middle():
+    line = tilegen.from_scene().features["it"].points
+    return line[np.abs(line[:, 0] - 320).argmin()]
+
+
+@both
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_it_is_closed_and_walked_through_whatever_happens_above(scene, tmp_path, table, seed):
+    generate(write_ridge(tmp_path, seed, it=table))
+    holds()
+    row = 1 + (table is TUNNEL)
+    select((1, row), (2, row), (1, row - 1), (2, row - 1))
+    ops.regenerate()
+    holds()
+    repaint(tmp_path, (2, 1), grey=125)
+    ops.update()
+    holds()
+    select()
+    ops.erode(steps=15)
+    holds()
+    x, y, _ = hollows.select_roofed(tilegen.from_scene(), "it")[6]
+    over = np.s_[max(int(-y % 128 / 4) - 3, 0) :, max(int(x % 128 / 4), 0) :]
+    sculpt(tiles()[int(x // 128), int(-y // 128)], over, (0.6, -0.4, 2))
+    holds()
+
+
+@both
+def test_removing_it_gives_back_the_ground_and_its_scatter(scene, tmp_path, table):
+    def describe():
+        graph = bpy.context.evaluated_depsgraph_get()
+        items = sum(each.is_instance for each in graph.object_instances)
+        names = {key: {*obj.data.attributes.keys(), *obj.modifiers} for key, obj in tiles().items()}
+        return scenes.heights().tobytes(), names, items, set(bpy.data.objects.keys())
+
+    generate(write_ridge(tmp_path))
+    before, keys = describe(), {k: v for k, v in table.items() if k != "points"}
+    drawn = curve("it", [(*each, 0) for each in table["points"]], kind=table["kind"])
+    drawn["tilegen_feature"].update(keys)
+    ops.update()
+    holds()
+    bpy.data.objects.remove(drawn)
+    ops.update()
+    assert describe() == before
+
+
+@both
+def test_queries_the_tank_walkability_and_the_camera_go_inside(scene, tmp_path, table, monkeypatch):
+    generate(write_ridge(tmp_path, it=table))
+    ground, (x, y, z) = tilegen.from_scene(), find_middle()
+    assert ground.elevation(x, y) > z + 30
+    assert ground.elevation(x, y, z + 1) == pytest.approx(z, abs=0.2)
+    assert 4 < ground.cast((x, y, z + 1), (x, y, z + 30)).point[2] - z < 7
+
+    scene.cursor.location = x, y, z
+    ops.eye_level()
+    assert scene.camera.location[:] == pytest.approx((x, y, z + 1.7), abs=0.2)
+
+    way = np.diff(ground.features["it"].points[[0, -1], :2], axis=0)[0]
+    footing = create_footing(require_terrain(bpy.context), ground)
+    drive = Drive(footing, np.array([x, y, z]), np.arctan2(way[1], way[0]))
+    drive.step(Controls(forward=1), 1.2)
+    assert drive.position[0] > x + 8 and abs(drive.position[2] - z) < 1.5
+
+    shown = []
+    monkeypatch.setattr(walkability, "show", lambda tiles, limit: shown.extend(tiles))
+    ops.walkability()
+    reached = np.concatenate([e.points[e.triangles[e.kinds == REACHED, 0]] for e in shown])
+    assert reached[:, 0].min() < 50 and reached[:, 0].max() > 590
+    assert np.linalg.norm(reached - (x, y, z), axis=1).min() < 2
+
+
+def test_nothing_stands_in_a_mouth_and_trees_grow_over_a_tunnel(scene, tmp_path):
+    more = "types.plains.scatter.all = { model = 'bush', density = 200, spacing = 3 }\n"
+    generate(write_ridge(tmp_path, more=more + more.replace("plains", "hills"), a=CAVE, it=TUNNEL))
+    graph, ground = bpy.context.evaluated_depsgraph_get(), tilegen.from_scene()
+    items = np.array(
+        [e.matrix_world.translation[:] for e in graph.object_instances if e.is_instance]
+    )
+    assert np.abs(ground.elevation(*items.T[:2]) - items[:, 2]).max() < 0.01
+    for name in ("a", "it"):
+        line = ground.features[name].points
+        is_open = ground.elevation(*line.T[:2]) < line[:, 2] + 1
+        away = np.linalg.norm(items[:, None, :2] - line[:, :2], axis=-1)
+        assert away[:, is_open].min() > 3 > away[:, ~is_open].min()
+
+
+def test_its_rock_is_the_hills_own_and_dark_inside(scene, tmp_path):
+    generate(write_ridge(tmp_path, more='types.hills.rock = "#a04020"', it=CAVE))
+    mesh = bpy.data.objects[INSETS].data
+    x = scenes.fetch(mesh.vertices, "co")[:, 0]
+    red, green, *_ = scenes.fetch(mesh.attributes["ground_color"].data, "color", 4).T
+    dark = scenes.fetch(mesh.attributes["darkness"].data, "value", 1)[:, 0]
+    is_inside = np.abs(x - 320) < 10
+    assert (red > 2.5 * green)[is_inside].all()
+    assert dark[is_inside].min() > 0.9 and dark[x < np.quantile(x, 0.01)].max() < 0.05
+
+
+@pytest.mark.parametrize("action", ["join", "reopen", "resolution", "remodel", "project", "delete"])
+def test_it_stays_closed(scene, tmp_path, action):
+    generate(project := write_ridge(tmp_path, it=CAVE))
+    select()
+    if action == "join":
+        ops.join()
+        holds()
+        select()
+        ops.split()
+    elif action == "reopen":
+        scenes.save_and_reopen(tmp_path / "level.blend")
+    elif action == "resolution":
+        scene.tilegen.resolution = 48
+        ops.generate()
+    elif action == "remodel":
+        tiles()[1, 0].shape_key_add()
+        bpy.data.objects["it"].data.splines[0].points[2].co.y -= 9
+        ops.update()
+    elif action == "project":
+        ops.save_project(filepath=str(project))
+        levels.start_anew()
+        scenes.load(project)
+    else:
+        bpy.data.objects.remove(bpy.data.objects[INSETS])
+        ops.generate()
+    holds()
+
+
+def test_a_locked_tile_is_not_opened(scene, tmp_path, capfd):
+    generate(write_ridge(tmp_path))
+    select((1, 0), (1, 1))
+    ops.lock()
+    before = snapshot()
+    curve("it", [(*each, 0) for each in CAVE["points"]], kind="cave")
+    assert "Unlock tile_x01_y0" in said(capfd, ops.update)
+    assert all(snapshot()[1, y] == before[1, y] and not tiles()[1, y].modifiers for y in (0, 1))
+    assert_no_crack()
+    select((1, 0), (1, 1))
+    ops.unlock()
+    ops.update()
+    holds()
+
+
+def test_the_fjord_has_a_mine_and_a_tunnel(scene):
+    ops.load_preset(name="fjord")
+    scene.tilegen.scatter = False
+    ops.generate()
+    features = tilegen.from_scene().features
+    assert [each.report for each in features.values() if not each.met] == []
+    assert_no_crack()
+    for name in ("mine", "gallery", "highway"):
+        assert_passable(name)
