@@ -53,7 +53,7 @@ def draw_lines(ground: Terrain, random: np.random.Generator, is_road: bool) -> I
         shares = np.linspace(0, 1, 41)
         line = random.uniform(0, width, 2) @ (1, -1j) + way * shares
         line += way * 1j * random.uniform(-0.15, 0.15) * np.sin(np.pi * shares)
-        z = ground.elevation(line.real, line.imag)
+        z = np.asarray(ground.elevation(line.real, line.imag))
         shore = line[[0, -1], None] + np.outer((0, 6, 12), 1j ** np.arange(0, 4, 0.5)).ravel()
         is_dry = np.isnan(ground.water_level(shore.real, shore.imag)).all()
         tiles = np.conj(line[[0, -1]]) / (width / SIDE)

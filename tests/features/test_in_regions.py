@@ -29,7 +29,11 @@ def test_regions_meet_and_lay_it_as_the_whole_map_does(tmp_path, capfd, kind):
     ground, whole = in_regions(project, tmp_path / "out"), tilegen.build(project)
     assert "promise" not in capfd.readouterr().err
     x, y, _ = (points := whole.features["it"].points).T
-    assert np.median(np.abs(ground.elevation(x, y) - whole.elevation(x, y))) < 1.5
+    apart = np.abs(ground.elevation(x, y) - whole.elevation(x, y))
+    if kind in ("cave", "hole"):  # the height field has a hole there
+        assert np.isnan(apart[:5]).all()
+    else:
+        assert np.median(apart) < 1.5
     if kind == "road":
         assert_road(
             ground, np.column_stack([x, y, ground.elevation(x, y) + 0.1]), {"max_grade": 13}

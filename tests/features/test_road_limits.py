@@ -56,7 +56,8 @@ def test_one_that_cannot_be_built_is_too_steep_and_still_on_the_ground(tmp_path,
 
 @pytest.mark.parametrize(("cut", "fill"), [(1, 1), (6, 0.5), (0.5, 5)])
 def test_its_own_limits_of_cut_and_fill_hold(tmp_path, cut, fill):
-    road = {"points": ACROSS, "max_cut": cut, "max_fill": fill, "max_grade": 2, "bridges": False}
+    road = {"points": ACROSS, "max_cut": cut, "max_fill": fill, "max_grade": 2}
+    road |= {"bridges": False, "tunnels": False}
     up, works = measure(*build(tmp_path, [[60] * 3], "hills", it=road))
     assert -cut - 0.5 < works.min() < -cut / 3 and fill / 3 < works.max() < fill + 0.5
     assert up.max() < 0.5
@@ -102,7 +103,7 @@ def test_a_point_off_the_map_is_named(tmp_path, route):
 
 @pytest.mark.parametrize(("grey", "key"), [([50, 90, 50], "max_cut"), ([90, 50, 90], "max_fill")])
 def test_the_limit_that_it_is_told_to_raise_is_the_one_that_helps(tmp_path, grey, key):
-    road = {"points": ACROSS, "max_grade": 3, "bridges": False}
+    road = {"points": ACROSS, "max_grade": 3, "bridges": False, "tunnels": False}
     report = build(tmp_path, [grey], "plains", spread=0, it=road)[0].features["it"].report
     assert f"Raise max_grade or {key}," in report
     assert build(tmp_path, [grey], "plains", spread=0, it=road | {key: 60})[0].features["it"].met

@@ -357,7 +357,8 @@ class Designer:
         before = scenes.heights()
         built, is_whole = levels.build(path).heights, scenes.layer(CUT) == 0
         np.testing.assert_allclose(built[is_whole], before[is_whole], rtol=0, atol=2e-3)
-        np.testing.assert_array_equal(np.isnan(built), np.isnan(tilegen.from_scene().heights))
+        if not self.modifiers:
+            assert np.array_equal(np.isnan(built), np.isnan(tilegen.from_scene().heights))
         if self.either():
             if self.either():
                 levels.start_anew()

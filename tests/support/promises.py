@@ -63,12 +63,13 @@ def within_outline(outline, count=400):
 
 def assert_road(terrain, points, table):
     x, y, z = (line := resampled(points, 2.0)).T
-    ground, limit = terrain.elevation(x, y), table.get("max_grade", 12) / 100
+    ground, limit = terrain.elevation(x, y, z + 3), table.get("max_grade", 12) / 100
     assert np.abs(np.diff(z)).max() / 2 <= limit + 1e-3
-    assert not (terrain.water_level(x, y) >= z).any()
+    assert not (terrain.water_level(x, y, z + 3) >= z).any()
+    assert np.isfinite(ground).all()  # nor is it buried
     for side in (-0.95, 0, 0.95):  # no ground pokes through
         edge = line[:, :2] + side * _lefts(line) * np.min(table.get("width", 6)) / 2
-        assert np.nanmax(terrain.elevation(*edge.T) - z) < 0.05 + 3 * limit * abs(side)
+        assert np.nanmax(terrain.elevation(*edge.T, z + 3) - z) < 0.05 + 3 * limit * abs(side)
     on_ground = z - ground < 0.2
     both = on_ground[1:] & on_ground[:-1]
     assert both.mean() > 0.3

@@ -34,6 +34,9 @@ def assert_as_if_afresh():
     kept, fresh = read_courses(terrain.block).courses, decode_courses(fresh)
     assert encode_courses(kept.values()) == encode_courses(fresh.values())
     for name, strips in build_meshes(world, fresh.values(), ["road"]).items():
+        if not len(strips.faces):
+            assert name not in bpy.data.objects
+            continue
         mesh = bpy.data.objects[name].data
         assert np.array_equal(fetch(mesh.vertices, "co"), strips.points.astype(np.float32))
         assert [each.vertex_index for each in mesh.loops] == strips.faces.ravel().tolist()

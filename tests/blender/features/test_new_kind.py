@@ -80,7 +80,7 @@ def test_a_kind_in_one_file_reaches_projects_the_panel_the_scene_exports_and_the
     (tmp_path / "tilegen/features/fence.py").write_text(FENCE)
     listing = tmp_path / "tilegen/features/__init__.py"
     text = listing.read_text().replace("from . import ", "from . import fence, ")
-    listing.write_text(text.replace("for each in (", "for each in (fence, "))
+    listing.write_text(text.replace("_MODULES = ", "_MODULES = fence, "))
     posts = [[160, -300], [320, -240]]
     fence = as_toml(it={"kind": "fence", "points": posts})
     project = write_level(tmp_path, more="scatter.enabled = false")

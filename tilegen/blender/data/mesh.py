@@ -216,18 +216,16 @@ def write_points(mesh: Mesh, points: Array) -> None:
 
 def has_free_normals(mesh: Mesh) -> bool:
     """Return whether it has normals as Blender 4.5 stores them, which earlier versions ignore."""
-    # Looking it up by name or reading it moves it in memory, while Blender keeps its old address.
+    # Not by name, which would move them as `read_vertex_normals` does.
     return any(each.name == "custom_normal" and each.domain == "POINT" for each in mesh.attributes)
 
 
 def read_vertex_normals(mesh: Mesh) -> Array:
     """Return the (vertices, 3) normals that the mesh is shaded with."""
-    if has_free_normals(mesh) and FREE_NORMALS:
-        normals = np.empty((len(mesh.vertices), 3), np.float32)
-        mesh.vertex_normals.foreach_get("vector", normals.ravel())
-        return normals
     if has_free_normals(mesh):
-        return attributes.read(mesh, "custom_normal")
+        normals = attributes.read(mesh, "custom_normal")
+        mesh.update()  # reading has moved them in memory, and Blender would keep the old address
+        return normals
     corners = np.empty((len(mesh.loops), 3), np.float32)
     mesh.corner_normals.foreach_get("vector", corners.ravel())
     normals = np.zeros((len(mesh.vertices), 3), np.float32)

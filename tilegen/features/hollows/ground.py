@@ -72,6 +72,12 @@ class Ground:
         terrain.origin = self.x[0], self.y[0]
         return terrain
 
+    @cached_property
+    def _crossed(self) -> Terrain:
+        terrain = Terrain(self.points[:, ::-1, 2], self.cell)
+        terrain.origin = -self.x[-1], self.y[0]
+        return terrain
+
     def measure(self, places: Array) -> Array:
         """Return the ground's heights; infinite where it is not known."""
         heights = np.asarray(self._terrain.elevation(places.real, places.imag))
@@ -102,10 +108,14 @@ class Ground:
                 (i, j), ((0, 1, -1, 0, 0), (0, 0, 0, 1, -1)), self.last_columns, strict=True
             )
         )
-        heights = self.measure(self.find_places(i, j))
+        heights = self.measure(places := self.find_places(i, j))
         near = np.where(np.isfinite(heights), heights, heights[0])
         known = np.nan_to_num(near, posinf=0) * np.isfinite(heights[0])
         slope = np.hypot(known[1] - known[2], known[3] - known[4]) / (2 * self.across)
+        if flips(self.world):
+            # An image's quads are split along the other diagonal, and it must be cut alike.
+            crossed = np.asarray(self._crossed.elevation(-places.real, places.imag))
+            near = np.vstack([near, np.where(np.isfinite(crossed + heights), crossed, heights[0])])
         return heights[0], near.min(axis=0), near.max(axis=0), slope
 
     def fold(self, places: Array) -> Array:

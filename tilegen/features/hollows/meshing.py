@@ -59,7 +59,10 @@ def _mark_openings(ground: Ground, samples: Samples) -> Array:
     is_near = (samples.void < BAND) & (at.z < at.highest + ground.up)
     is_near |= samples.mound < _ROUNDING_METRES + ground.up
     is_near &= at.z > at.lowest - ground.up
-    cut[*((each[is_near] + ground.parts // 2) // ground.parts for each in (at.j, at.i))] = True
+    # A column in the middle of a quad marks both ends, so that mirror images are cut alike.
+    ties = np.array([[ground.parts], [ground.parts - 1]]) // 2
+    rows, columns = ((each[is_near] + ties) // ground.parts for each in (at.j, at.i))
+    cut[rows[:, None], columns] = True
     return cut & ground.is_hollowed & ~ground.is_shore
 
 

@@ -99,12 +99,13 @@ def _sample_piece(ground: Ground, passage: Passage, light: Array, start: int) ->
     top = floor + crown + swell + ledge + BAND
     keys, z, at = _fill_columns(ground, i, j, base - BAND, top)
     walls = measure_section(near.distance[at], z - floor[at], half[at], crown[at])
-    under, crags = base[at] - z, 0 * z
+    under = base[at] - z
+    crags: Array = 0 * z
     if passage.is_natural:
         swells, ledges = sample_rock(ground, ground.find_places(i, j)[at], z)
         walls += swell[at] * swells + ledge[at] * ledges
         # Rubble lies along the walls, and leaves the middle smooth.
-        aside = np.minimum(near.distance / half, 1)[at] ** 2
+        aside = np.square(np.minimum(near.distance / half, 1))[at]
         under += aside * (_FLOOR_DISH * half[at].clip(max=4) + _FLOOR_BUMPS * (1 + ledges))
         void = soft_max(walls, under, 2 * ledge[at])
         crags = smoothstep(BAND, 0.3 * BAND, void) * smoothstep(-0.3, -2, under)
