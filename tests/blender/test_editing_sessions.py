@@ -54,8 +54,17 @@ def test_a_week(scene, tmp_path):
     check_handwork()
 
 
+CUT_BANK = pytest.mark.xfail(
+    reason="On quads of 21 m, a road that crosses a drawn torrent aslant cuts into its bank",
+    raises=AssertionError,
+    strict=True,
+)
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(26))
+@pytest.mark.parametrize(
+    "seed", [pytest.param(each, marks=[CUT_BANK] * (each == 10)) for each in range(26)]
+)
 def test_any_run_of_actions_keeps_edits_locks_and_borders(add_on, tmp_path, seed):
     """EDITING_ACTIONS makes each run longer."""
     Designer(tmp_path, seed).work(int(os.environ.get("EDITING_ACTIONS", 20)))

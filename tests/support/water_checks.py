@@ -12,6 +12,7 @@ from mathutils.bvhtree import BVHTree
 from samples import write_project
 
 from tilegen.blender.terrain.finding import require_terrain
+from tilegen.numerics.arrays import around
 
 WATERS = "Sea", "Lakes", "Rivers", "Drawn Rivers"
 
@@ -94,14 +95,18 @@ def _follow_rivers(sheets, ground, top_water, is_inside):
         yield needed.get(i, np.inf) - max(points[i, 2], others[i]), points[i, :2]
 
 
-def find_faults(sheets, ground, top_water, land, tile_size):
+def find_faults(sheets, ground, top_water, land, tile_size, ends=()):
     """`sheets` are points and faces by name. `top_water` leaves out the sheet that it is given.
 
-    `land` is a mask of the tiles that are painted as land above the sea.
+    `land` is a mask of the tiles that are painted as land above the sea. On the borders of the
+    tiles in `ends`, water may end as it does at the map's edge.
     """
     width, depth = np.multiply(land.shape[::-1], tile_size)
 
     def is_inside(point):
+        middles = (np.reshape(ends, (-1, 2)) + 0.5) * (tile_size, -tile_size)
+        if (np.abs(middles - point[:2]).max(axis=1) < tile_size / 2 + 0.5).any():
+            return False
         return 0.5 < point[0] < width - 0.5 and 0.5 < -point[1] < depth - 0.5
 
     inland = {name: sheet for name, sheet in sheets.items() if name != "Sea"}
@@ -121,7 +126,7 @@ def find_faults(sheets, ground, top_water, land, tile_size):
     )
 
 
-def find_scene_faults(land, tile_size):
+def find_scene_faults(land, tile_size, ends=()):
     """The faults of the scene's one terrain, which stands at the origin."""
 
     def read(objects):
@@ -171,14 +176,18 @@ def find_scene_faults(land, tile_size):
     def top_water(x, y, but):
         return max((probe(x, y) for name, probe in probes.items() if name != but), default=-np.inf)
 
-    return find_faults(sheets, ground, top_water, land, tile_size)
+    return find_faults(sheets, ground, top_water, land, tile_size, ends)
 
 
 def list_water_faults():
-    world = require_terrain(bpy.context).record.world
+    terrain = require_terrain(bpy.context)
+    world = terrain.record.world
+    # A locked tile's river has no way on, if the tile beside it may have none.
+    ends = [k for k in around(terrain.find_locked(terrain.tiles)) if k in terrain.tiles]
+    ends = [key for key in ends if world.riverless[key[::-1]]]
     land = ~world.painted_water & (world.level > world.sea)
     size = world.settings.tile_size
-    return find_scene_faults(land, size).list_broken(size / world.settings.resolution)
+    return find_scene_faults(land, size, ends).list_broken(size / world.settings.resolution)
 
 
 def assert_water_is_sound():

@@ -7,6 +7,7 @@ import scenes
 from samples import repaint, write_country
 from scenes import assert_seamless, changed_since, edits, points, said, select, snapshot, tiles
 
+from tilegen.blender.data import attributes
 from tilegen.ui import watch
 
 ops = bpy.ops.tilegen
@@ -37,6 +38,17 @@ def test_neighbours_come_to_what_was_sculpted(mode):
     sculpt_by_hand(tiles()[3, 2], np.s_[5:12, -4:], (0, 0, -30), mode)
     assert_seamless()
     assert np.abs(edits(tiles()[3, 2])).max() < 1e-3
+
+
+@pytest.mark.parametrize("rise", [25, -8])
+def test_neighbours_follow_a_tile_that_is_sculpted_back_exactly(rise):
+    tile = tiles()[3, 2]
+    before = attributes.read(tile.data, "position")
+    sculpt_by_hand(tile, np.s_[5:, -4:], (0, 0, rise))
+    tile.data.vertices.foreach_set("co", before.ravel())
+    sculpt_by_hand(tile, np.s_[:0], (0, 0, 0))
+    assert_seamless()
+    assert not edits(tile).any()
 
 
 def test_normals_follow_sculpting():

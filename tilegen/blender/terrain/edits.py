@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...errors import InputError
-from ...geometry.seams import Tiles
+from ...geometry.seams import Tiles, open_borders
 from ...geometry.symmetry import with_images
 from ...land.rework.edit_seams import close_edited_borders
 from ...land.stage import Stage
@@ -61,9 +61,18 @@ def close_edits(
     write_ground(terrain, {key: Stack(edits=edits) for key, edits in moved.items()}, fixed, given)
 
 
+def _find_restored(terrain: SceneTerrain, sculpted: Collection[TileKey]) -> set[TileKey]:
+    """Return those that have no edit left, while a neighbour's border still has the earlier one."""
+    beside = terrain.find_intact(terrain.find_edited(around(sculpted).difference(sculpted)))
+    home = [key for key, tile in beside.items() if terrain.get_move(tile) is None]
+    edits = {key: terrain.read_edits(key) for key in (*home, *sculpted)} if home else {}
+    return open_borders({k: e for k, e in edits.items() if k in home or not e.any()}) - set(home)
+
+
 def close_sculpted(terrain: SceneTerrain, objects: list[Object]) -> bool:
     """Make the neighbours meet objects that were just sculpted. Return whether any were."""
-    keys = list(terrain.find_intact(terrain.find_edited(terrain.get_keys(objects))))
+    sculpted = terrain.find_intact(terrain.get_keys(objects))
+    keys = sorted({*terrain.find_edited(sculpted), *_find_restored(terrain, sculpted)})
     if locked := terrain.find_locked(keys):  # a lock keeps tilegen off a tile, but not its owner
         renew_normals(terrain, locked, _widen_to_reach(locked) - locked)
     joined = [obj for obj in terrain.joined if obj in objects]
