@@ -46,7 +46,7 @@ def _lead_inward(
     given = np.flatnonzero(np.isfinite(known))
     floor = np.interp(stations, stations[given], known[given])
     under = np.flatnonzero(natural > floor + 0.01)
-    last = min(last, max([*under[-1:] + 1, first + 1]), *[out] * (given[-1] == out > first))
+    last = min(last, max([*under[-1:] + 1, first + 1]), *[out] * bool(given[-1] == out > first))
     index = np.arange(len(floor))
     is_hollow = (index >= first) & (index <= last)
     return np.where(is_hollow, floor, natural), is_hollow
