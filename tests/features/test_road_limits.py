@@ -119,4 +119,8 @@ def test_it_swerves_round_a_pad_at_another_height(tmp_path, away, edge, level):
     assert_kept(terrain, "pad", pad)
     line = terrain.features["it"].points
     assert line[[0, -1], :2] == pytest.approx(np.array(ACROSS), abs=0.01)
-    assert -128 - line[:, 1].min() < 17 - away
+    # The corners of a wall that stands over it reach 15.8 m from the pad's.
+    is_under_wall = edge == "wall" and level > 60
+    assert -128 - line[:, 1].min() < (20 if is_under_wall else 17) - away
+    to_corner = np.hypot(*(line[:, :2] - corners[0]).T).min()
+    assert not is_under_wall or to_corner > 15.8 + 3 - 0.5

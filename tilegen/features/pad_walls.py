@@ -26,6 +26,12 @@ WALL_SHOWS = 0.1
 """The "wall" from which one is built."""
 
 
+def measure_foot(pad: Course, ground: Array, cell: float) -> Array:
+    """Return how far from its outline a pad's wall may reach at these heights, along a side."""
+    drop, has_wall = pad["z"][0] - ground, (pad.get_column("wall") > WALL_SHOWS).any()
+    return (WALL_CELLS * cell + _BATTER * drop) * ((drop > _FOOTING) & has_wall)
+
+
 def find_outward(outline: Array, ring: Array) -> Array:
     """Return the steps away from a pad at each point of one of its rings."""
     left = mitres(ring)

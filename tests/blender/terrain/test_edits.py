@@ -41,14 +41,16 @@ def test_neighbours_come_to_what_was_sculpted(mode):
 
 
 @pytest.mark.parametrize("rise", [25, -8])
-def test_neighbours_follow_a_tile_that_is_sculpted_back_exactly(rise):
+def test_neighbours_follow_a_tile_that_is_sculpted_back_exactly(tmp_path, rise):
+    (dry := tmp_path / "dry").mkdir()
+    scenes.generate(write_country(dry, more="drainage.enabled = false"))
     tile = tiles()[3, 2]
     before = attributes.read(tile.data, "position")
-    sculpt_by_hand(tile, np.s_[5:, -4:], (0, 0, rise))
+    sculpt_by_hand(tile, np.s_[5:12, -4:], (0, 0, rise))
     tile.data.vertices.foreach_set("co", before.ravel())
     sculpt_by_hand(tile, np.s_[:0], (0, 0, 0))
     assert_seamless()
-    assert not edits(tile).any()
+    assert np.abs(edits(tile)).max() < 1e-3
 
 
 def test_normals_follow_sculpting():

@@ -1,6 +1,7 @@
 """Roads at pads. The quads between the two cannot step, so a road takes its level or keeps off."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,36 +22,52 @@ from ...project.feature_settings import close_line
 from ..common.course import STORED_DECIMALS, Course, select_kind
 from ..common.site import Site
 from ..common.works import QUAD_DIAGONAL
+from ..pad_walls import measure_foot
 from .design import Design
 
 _STEP_METRES = 2
 """Within which a road that passes a pad comes to its level."""
 _SWERVE_ROUNDS, _SWERVE_SPARE = 3, 0.5
 """A swerve is made again, since it only leads sideways, and goes so many metres farther."""
+_MITRE = 1.42
+"""A wall reaches so many times as far at a square corner."""
 
 
-def _find_room(half: Array, cell: float) -> float:
-    """Return the metres from a pad at which a road shares no quad with it."""
-    return float(half.max()) + 2 * QUAD_DIAGONAL * cell
+class _Approach(NamedTuple):
+    """A run of a road's points that are within a pad's room."""
+
+    level: float
+    run: slice
+    steps: Array
+    """From the pad to each point."""
+    room: Array
+    takes_level: bool
+
+
+def _find_room(half: Array, cell: float, foot: Array | float = 0) -> Array:
+    """Return the metres from a pad at which a road shares no quad with it, and clears its wall."""
+    return half.max() + np.maximum(2 * QUAD_DIAGONAL * cell, foot)
 
 
 def _list_approaches(
     line: Array, half: Array, ground: Array, earlier: Sequence[Course], cell: float
-) -> Iterator[tuple[Course, slice, Array, bool]]:
-    """Yield each pad and run of points within its room, the steps from the pad to those, and
-    whether the road takes its level. It does on the pad, at an end, and where that is little.
-    """
+) -> Iterator[_Approach]:
+    """A road takes a pad's level on it, at an end, and where that is little."""
     for pad in select_kind(earlier, "pad"):
         steps = np.full(len(line), np.inf, complex)
+        foot, is_corner = measure_foot(pad, ground, cell), np.zeros(len(line), bool)
         for ring in split_rings(pad.feature.line):
-            near = beside(line, ring, _find_room(half, cell))
+            near = beside(line, ring, float(_find_room(half, cell, _MITRE * foot).max()))
+            is_corner |= np.isfinite(near.distance) & (near.position % 1 == 0)
             steps = np.where(near.distance < abs(steps), line - along(ring, near.position), steps)
         steps[encloses(pad.feature.line, line)] = 0
-        for run in runs(np.isfinite(steps)):
+        room = _find_room(half, cell, foot * np.where(is_corner, _MITRE, 1))
+        for run in runs(np.abs(steps) <= room):
             is_end = line[0] != line[-1] and (run.start == 0 or run.stop == len(line))
             is_level = np.abs(ground[run] - pad["z"][0]).max() < _STEP_METRES
             touches = (np.abs(steps[run]) < half[run] + 1).any()
-            yield pad, run, steps[run], bool(is_end or is_level or touches)
+            takes_level = bool(is_end or is_level or touches)
+            yield _Approach(pad["z"][0], run, steps[run], room[run], takes_level)
 
 
 def find_pad_levels(
@@ -58,9 +75,9 @@ def find_pad_levels(
 ) -> Array:
     """Return the level of any pad that the road is on, or too near to leave; else NaN."""
     levels = np.full(len(line), np.nan)
-    for pad, run, _, takes_level in _list_approaches(line, half, ground, earlier, cell):
+    for level, run, _, _, takes_level in _list_approaches(line, half, ground, earlier, cell):
         if takes_level:
-            levels[run] = pad["z"][0]
+            levels[run] = level
     return levels
 
 
@@ -72,13 +89,13 @@ def swerve_round_pads(
     if not select_kind(earlier, "pad"):
         return traced
     half, fixed = along(feature.widths, position) / 2, fixed_heights(feature, position)
-    room = _find_room(half, site.cell)
-    lead = room / design.compute_step(site.cell)
+    lead = float(_find_room(half, site.cell)) / design.compute_step(site.cell)
     smooth = smoothed_round if line[0] == line[-1] else smoothed
     for _ in range(_SWERVE_ROUNDS):
         aside, left = np.zeros(len(line)), lefts(line)
         heights = np.where(np.isfinite(fixed), fixed, site.read_ground(line))
-        for _, run, steps, takes_level in _list_approaches(line, half, heights, earlier, site.cell):
+        approaches = _list_approaches(line, half, heights, earlier, site.cell)
+        for _, run, steps, room, takes_level in approaches:
             if not takes_level:
                 lacking = np.zeros(len(line))
                 lacking[run] = room + _SWERVE_SPARE - np.abs(steps)
