@@ -7,6 +7,7 @@ from promises import as_toml, resampled
 from samples import write_project
 
 import tilegen
+from tilegen.blender.data import attributes
 from tilegen.blender.playtest.picking import create_footing, create_walker
 from tilegen.blender.terrain.finding import require_terrain
 
@@ -55,6 +56,21 @@ def count_leaks(points, triangles, line, rays=400):
             normal, way = tree.ray_cast(start + 60 * way, (0, 0, 1))[1], (0, 0, 1)
         leaks += normal is not None and np.dot(normal, way) > 0.05
     return leaks
+
+
+def count_folds():
+    """The triangles on the rim of the insets that face down, and would be black specks."""
+    mesh = bpy.data.objects[INSETS].data
+    points, bare = (attributes.read(mesh, name) for name in ("position", "bare_rock"))
+    triangles = np.empty((len(mesh.loop_triangles), 3), int)
+    mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
+    rim = {tuple(each) for each in find_open_edges(points, triangles, -1).reshape(-1, 3)}
+    is_rim = np.array([tuple(each) in rim for each in points])
+    is_counted = is_rim[triangles].any(axis=1) & (bare[triangles, 0] < 0.5).all(axis=1)
+    corners = points[triangles[is_counted]]
+    assert len(corners)
+    up = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])[:, 2]
+    return (up < -1e-3).sum()
 
 
 def make_walker():

@@ -26,6 +26,7 @@ def holds():
     feature = tilegen.from_scene().features["it"]
     assert feature.met, feature.report
     assert_no_crack()
+    assert not hollows.count_folds()
     assert_passable("it")
 
 

@@ -103,6 +103,22 @@ def _sample_grid(ground: Ground, grid: Array, points: Array) -> Array:
     return np.column_stack([bilinear_at(np.ascontiguousarray(each), x, y) for each in planes])
 
 
+def _even_out(
+    ground: Ground, cells: Array, is_even: Array, points: Array, quads: Array
+) -> tuple[Array, Array]:
+    """Return the points and quads with the marked vertices as one in the middle of each column.
+
+    Beside the rim, a vertex at the edge of its cell would fold the long triangles there over.
+    """
+    (i, j, _), marked = unpack_indices(cells[is_even]), np.flatnonzero(is_even)
+    points, same = points.copy(), np.arange(len(cells))
+    places = ground.find_places(i + 0.5, j + 0.5)
+    points[marked] = np.column_stack([places.real, places.imag, ground.measure(places)])
+    _, first, which = np.unique(j << 32 | i, return_index=True, return_inverse=True)
+    same[marked] = marked[first][which]
+    return points, same[quads]
+
+
 def _close_rim(
     ground: Ground, cells: Array, is_rim: Array, points: Array, quads: Array
 ) -> tuple[Array, Array]:
@@ -155,13 +171,16 @@ def _build_surface(ground: Ground, samples: Samples, quads: Array) -> Inset:
     is_rim[faces[is_sky[crossings.positive]]] = True
     is_rim &= ~np.pad(quads, 1)[j, i]
     points, (depth, void, mound, crags, light) = means[:, :3], means[:, 3:].T
+    bare = np.maximum(smoothstep(0.9, 0.3, void), smoothstep(0.2, 0.8, crags)) * ~is_rim
+    is_own = np.maximum(bare, smoothstep(1, 0.3, mound) * smoothstep(0, -0.3, depth)) * ~is_rim
+    is_beside = np.zeros_like(is_rim)
+    is_beside[faces[is_rim[faces].any(axis=1)]] = True
+    points, faces = _even_out(ground, cells, is_beside & ~is_rim & (is_own < 0.5), points, faces)
     # Sculpting also moves vertices sideways, and takes the surface along.
     lattice = np.stack(np.meshgrid(ground.x, ground.y), axis=-1)
     aside = _sample_grid(ground, ground.points[..., :2] - lattice, points)
     points[:, :2] += aside * smoothstep(BAND, 0.5, depth)[:, None]
     points, triangles = _close_rim(ground, cells, is_rim, points, faces)
-    bare = np.maximum(smoothstep(0.9, 0.3, void), smoothstep(0.2, 0.8, crags)) * ~is_rim
-    is_own = np.maximum(bare, smoothstep(1, 0.3, mound) * smoothstep(0, -0.3, depth)) * ~is_rim
     vertices = np.column_stack([points, _compute_normals(ground, points, triangles, is_own)])
     vertices = np.pad(vertices, ((0, 0), (0, 2)))
     vertices[:, BARE], vertices[:, DARK] = bare, (1 - light) * smoothstep(0.2, 1.5, depth) * bare
