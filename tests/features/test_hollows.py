@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hollows import CAVE, TUNNEL, write_ridge
+from hollows import CAVE, HOLE, TUNNEL, write_ridge
 from promises import as_toml
 from samples import write_project
 
@@ -92,6 +92,18 @@ def test_a_broken_promise_names_its_fault(tmp_path, points, fault):
         {"grid.sea_level": 18} if fault == "under water" else {},
     )
     assert not terrain.features["it"].met and fault in terrain.features["it"].report
+
+
+def test_one_without_a_mouth_says_so(tmp_path):
+    found = build(tmp_path, it=BLIND | {"points": [[310, -190, 50], [330, -190, 50]]}).features
+    assert found["it"].met and "no mouth of its own" in found["it"].report
+
+
+def test_a_pad_may_have_a_cellar(tmp_path):
+    pad = {"kind": "pad", "points": [[100, -165], [160, -165], [160, -220], [100, -220]]}
+    terrain = build(tmp_path, pad=pad, it=HOLE)
+    assert np.isnan(terrain.elevation(128, -192))
+    assert terrain.features["pad"].met and terrain.features["it"].met
 
 
 def test_a_river_above_does_not_wet_it_and_keeps_its_bed(tmp_path):

@@ -27,9 +27,11 @@ _STEP_METRES = 1.5
 _MOST_SQUARE_METRES = 200_000
 """Its length times its width and its height together, by which the work of its mesh grows."""
 _KEPT_METRES, _KEPT_ROCK = 40, 7
-"""How far from a mouth variants fade out, and the rock that they leave over it."""
+"""How far from a mouth variants and erosion fade out, and the rock that variants leave over it."""
 _STEEPEST, _STRIDE, _WADING = 0.7, 1.2, 0.5
 """The floor's rise over run, how far it may lie over its plan, and the water that it may have."""
+_LEAST_ROOFED = 0.1
+"""The share of its length, under which it is a trench."""
 
 
 def plan(feature: Feature, site: Site, earlier: Sequence[Course], kept: Course | None) -> Course:
@@ -73,7 +75,7 @@ def list_hollows(cave: Course) -> list[Passage]:
 
 
 def grade(cave: Course, works: Works) -> None:
-    """Keep variants from moving its mouths or baring its roof, and scatter from its way in."""
+    """Keep variants and Erode off its mouths, rock over it, and scatter from its way in."""
     roof = cave["z"] + cave["height"]
     near = beside_grid(works.x, works.y, cave.line, cave["reach"])
     works.mark_layer(HOLLOWED, np.isfinite(near.distance))
@@ -83,7 +85,8 @@ def grade(cave: Course, works: Works) -> None:
         own = cave.select_points(slice(max(run.start - 1, 0), run.stop + 1))
         away = beside_grid(works.x, works.y, own.line, own["reach"]).distance
         from_mouths = np.minimum(from_mouths, away - own["half"].max())
-    works.shape_ground(works.undo_variants(from_mouths.clip(0) / _KEPT_METRES))
+    for undo in (works.undo_variants, works.undo_erosion):
+        works.shape_ground(undo(from_mouths.clip(0) / _KEPT_METRES))
     works.keep_cover(near, roof + _KEPT_ROCK, cave["half"], cave["reach"])
     is_way_in = along(cave["natural"] - roof, near.position) < 0
     works.clear_scatter(np.where(is_way_in, beyond, CLEARANCE))
@@ -99,15 +102,19 @@ def check(cave: Course, terrain: Terrain) -> Verdict:
     feet, is_blocked = np.column_stack([x, y, floor]), np.isnan(floor)
     is_blocked[1:] |= np.isfinite(terrain.cast(feet[:-1] + UP, feet[1:] + UP).distance)
     if is_blocked.any():
-        remedy = "Keep its mouths and its roof clear of lakes and rivers"
+        remedy = "Keep it clear of lakes and rivers, and leave 3 m of rock to other caves"
         return report_fault(cave, is_blocked.argmax(), "It is blocked", remedy, True)
     sky = feet + UP * (top - floor + 1)[:, None]
     clear = np.asarray(terrain.cast(feet + UP / 2, sky).distance) + 0.5
-    if not len(roofed := np.flatnonzero(np.isfinite(clear))):
-        if is_part:
-            return Verdict("cave", True, "This part lies in the open")
+    roofed, is_mouth = np.flatnonzero(np.isfinite(clear)), cave["natural"] < z + _STRIDE
+    if is_part and not len(roofed):
+        return Verdict("cave", True, "This part lies in the open")
+    if len(roofed) < _LEAST_ROOFED * len(z) and not is_part:
         remedy = "Draw it into a steeper slope, or fix heights that lead it down"
         return report_fault(cave, len(z) // 2, "It has no rock overhead", remedy)
+    for end in (0, -1):
+        if is_mouth[end] and np.isfinite(clear[end]):
+            return report_fault(cave, end, "Its mouth is buried", "Draw it farther out", True)
     inner = slice(roofed[0], roofed[-1] + 1)
     rises = np.abs(np.diff(floor, prepend=floor[0])) / np.abs(np.diff(cave.line, prepend=np.inf))
     for fails, fault, remedy in (
@@ -125,7 +132,11 @@ def check(cave: Course, terrain: Terrain) -> Verdict:
     length, least = np.ptp(distances(cave.line)[inner]), clear[inner].min()
     is_through = roofed[0] > 0 and roofed[-1] < len(z) - 1
     report = f"{length:,.0f} m under rock and at least {least:.1f} m high"
-    return Verdict("cave", True, report + ", and a way through" * bool(is_through))
+    is_inner = roofed[0] == 0 and roofed[-1] == len(z) - 1 and not is_part
+    report += ", and a way through" * bool(is_through) + ", with no mouth of its own" * bool(
+        is_inner
+    )
+    return Verdict("cave", True, report)
 
 
 KIND = Kind(

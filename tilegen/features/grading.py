@@ -23,7 +23,7 @@ _MIRROR_BLEND_CELLS = 3
 def _grade_grid(
     world: World, courses: Sequence[Course], grid: SampleGrid, inputs: Iterable[Array]
 ) -> dict[str, Array]:
-    size, (ground, variant_rise, water) = world.settings.tile_size, inputs
+    size, (ground, variant_rise, eroded, water) = world.settings.tile_size, inputs
     works = Works(
         x=grid.x * size,
         y=-grid.y * size,
@@ -31,6 +31,7 @@ def _grade_grid(
         seed=world.settings.seed,
         heights=ground.astype(np.float32),
         variant_rise=variant_rise.copy(),
+        eroded=eroded.copy(),
         water=water.copy(),
         firm=np.zeros(grid.shape, bool),
         layers={name: np.zeros(grid.shape, np.float32) for name in FEATURE_LAYERS},
@@ -49,13 +50,16 @@ def grade_courses(
     variant_rise: Array,
     water: Array,
     part: TileRect | None = None,
+    eroded: Array | float = 0.0,
 ) -> dict[str, Array]:
     """Return the features' rise and layers by name, over a rectangle or a `part` of it.
 
-    `variant_rise` is what variants added to its `ground`, and `water` the water's height or -inf.
+    `variant_rise` and `eroded` are what variants and Erode added to its `ground`, and `water` is
+    the water's height or -inf.
     """
     courses, part = list(courses), part or rect
-    inputs = [each[rect.window(part)] for each in (ground, variant_rise, grow(water))]
+    grids = ground, variant_rise, np.broadcast_to(eroded, ground.shape), grow(water)
+    inputs = [each[rect.window(part)] for each in grids]
     if not flips(world):
         return _grade_grid(world, courses, part.grid, inputs)
     # An image is graded in its original's place, so that the two come out the same. They are

@@ -125,11 +125,10 @@ def check(course: Course, terrain: Terrain) -> Verdict:
     x, y, height = places.real, places.imag, course["z"][0]
     places = places[(x >= west) & (x <= east) & (y >= south) & (y <= north)]
     probes = make_course(course.feature, places, z=height)
-    error = np.abs(measure_ground(terrain, places) - height)
-    if not error.max() <= _FLATNESS:
-        worst = np.nan_to_num(error, nan=np.inf).argmax()
-        fault = f"It is {error[worst]:.2f} m off level" if error[worst] > 0 else "It has no ground"
-        return report_fault(probes, worst, fault, MOVE_CROSSING, True)
+    error = np.nan_to_num(np.abs(measure_ground(terrain, places) - height))  # it may have a cellar
+    if error.max() > _FLATNESS:
+        fault = f"It is {error.max():.2f} m off level"
+        return report_fault(probes, error.argmax(), fault, MOVE_CROSSING, True)
     if (wet := measure_water(terrain, places) >= height).any():
         remedy = "Raise its level, or move it"
         return report_fault(probes, wet.argmax(), "It is under water", remedy)

@@ -49,8 +49,8 @@ def _grade_patch(
     )
     water = compute_water_heights(world, generated, lake + river)
     water[~rect.cover(grids)] = -np.inf
-    ground = generated + eroded
-    graded = grade_courses(world, courses.values(), rect, ground, generated - base, water, patch)
+    ground, varied = generated + eroded, generated - base
+    graded = grade_courses(world, courses.values(), rect, ground, varied, water, patch, eroded)
     rise = np.zeros(rect.shape, np.float32)
     rise[rect.window(patch)] = graded[FEATURE_RISE]
     for key in sorted(around(keys) & held, key=grids.__contains__):

@@ -101,6 +101,34 @@ def test_queries_the_tank_walkability_and_the_camera_go_inside(scene, tmp_path, 
     assert np.linalg.norm(reached - (x, y, z), axis=1).min() < 2
 
 
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_erode_leaves_its_mouths_and_a_sculpt_that_buries_one_is_named(scene, tmp_path, seed):
+    generate(write_ridge(tmp_path, seed, it=CAVE))
+    ends = hollows.select_roofed(ground := tilegen.from_scene(), "it", 1)[[0, -1]]
+    beside = (ends[:, :2] + np.array([0, 8])).T
+    select()
+    ops.erode()
+    assert tilegen.from_scene().elevation(*beside) == pytest.approx(
+        ground.elevation(*beside), abs=0.3
+    )
+    holds()
+    sculpt(tiles()[1, 0], np.s_[20:, 14:], (0, 0, 16))
+    sculpt(tiles()[1, 1], np.s_[:8, 14:], (0, 0, 16))
+    ops.update()
+    report = tilegen.from_scene().features["it"].report
+    assert "mouth is buried" in report and "hand edits" in report
+
+
+def test_a_prop_is_dropped_on_its_floor_and_one_in_the_rock_on_the_hill(scene, tmp_path):
+    generate(write_ridge(tmp_path, it=CAVE))
+    x, y, z = find_middle()
+    top = tilegen.from_scene().elevation(x, y)
+    for start, end in ((z + 1.5, z), (z - 0.5, z), (z + 15, top), (z - 9, top), (top + 5, top)):
+        bpy.ops.object.empty_add(location=(x, y, start))
+        ops.drop_to_ground()
+        assert bpy.context.object.location.z == pytest.approx(end, abs=0.2)
+
+
 def test_nothing_stands_in_a_mouth_and_trees_grow_over_a_tunnel(scene, tmp_path):
     more = "types.plains.scatter.all = { model = 'bush', density = 200, spacing = 3 }\n"
     generate(write_ridge(tmp_path, more=more + more.replace("plains", "hills"), a=CAVE, it=TUNNEL))

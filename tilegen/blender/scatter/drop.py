@@ -20,10 +20,12 @@ from .models import read_outline
 
 KEPT = "tilegen_above_ground"
 """The property of an object that stays on the ground: its origin's height above it, in metres."""
+_SUNK = np.array([0, 0, 1])
+"""How far an origin may lie under a cave's floor, and still belong to that."""
 
 
 class _Ground:
-    """The topmost ground, read for a few tiles at a time."""
+    """A cave's floor or the topmost ground, read for a few tiles at a time."""
 
     def __init__(self, terrain: SceneTerrain) -> None:
         self._terrain_reader, self._near = TerrainReader(terrain), dict[TileKey, TiledTerrain]()
@@ -35,7 +37,10 @@ class _Ground:
         if (x, y) not in self._near:
             rect = TileRect(x, y, 1, 1, world.settings.resolution).widened(1, world)
             self._near[x, y] = reader.read_ground(rect)
-        height = float(self._near[x, y].elevation(*point[:2]))
+        ground = self._near[x, y]
+        # Within rock, what lies below is nothing, or the back of a roof.
+        is_free = ground.normal(*point + _SUNK)[2] > 0
+        height = float(ground.elevation(*(point + _SUNK if is_free else point[:2])))
         return None if np.isnan(height) else height
 
 

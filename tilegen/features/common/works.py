@@ -32,6 +32,8 @@ class Works:
     heights: Array
     variant_rise: Array
     """The metres by which variants have raised the base."""
+    eroded: Array
+    """The metres by which Erode has raised that."""
     water: Array
     """The water's height at the vertex or at one beside it; -inf elsewhere."""
     firm: Array
@@ -42,9 +44,8 @@ class Works:
     def crop(self, box: Array) -> Self:
         """Return a view of the part that lies in a box of west, east, south and north."""
         at = slice(*np.searchsorted(-self.y, -box[:1:-1])), slice(*np.searchsorted(self.x, box[:2]))
-        grids: dict[str, Any] = {
-            name: getattr(self, name)[at] for name in ("heights", "variant_rise", "water", "firm")
-        }
+        names = "heights", "variant_rise", "eroded", "water", "firm"
+        grids: dict[str, Any] = {name: getattr(self, name)[at] for name in names}
         layers = {name: each[at] for name, each in self.layers.items()}
         return replace(self, x=self.x[at[1]], y=self.y[at[0]], layers=layers, **grids)
 
@@ -75,8 +76,15 @@ class Works:
         Otherwise a variant would leave a road in a deep cutting, or a pad on a tower. What is taken
         out here is not taken out again by the next feature.
         """
-        undone = self.variant_rise * smoothstep(1, 0.1, np.minimum(share_of_reach, 1))
-        np.subtract(self.variant_rise, undone, out=self.variant_rise, casting="unsafe")
+        return self._undo(self.variant_rise, share_of_reach)
+
+    def undo_erosion(self, share_of_reach: Array) -> Array:
+        """Return the heights without what Erode did near a feature, as `undo_variants` does."""
+        return self._undo(self.eroded, share_of_reach)
+
+    def _undo(self, rise: Array, share_of_reach: Array) -> Array:
+        undone = rise * smoothstep(1, 0.1, np.minimum(share_of_reach, 1))
+        np.subtract(rise, undone, out=rise, casting="unsafe")
         return self.heights - undone
 
     def keep_cover(self, near: Beside, top: Array, half: Array, reach: Array) -> None:
