@@ -84,7 +84,7 @@ def main() -> None:
             ~grow(water > -np.inf, 3),
         )
         for _ in range(arguments.count // len(worlds)):
-            table = {"kind": "road", "route": "auto", "max_grade": GRADE}
+            table = {"kind": "road", "route": "auto", "max_grade": GRADE, "tunnels": False}
             table["points"] = choose_ends(world, is_dry, random)
             changes = check_values({"features": {"it": table}}, "benchmark", ROOT)
             own = replace(

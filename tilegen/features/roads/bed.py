@@ -31,6 +31,9 @@ def _find_bed(course: Course, works: Works, top: Array, tilt: Array) -> tuple[Be
     nearest, highest = nowhere(shape), np.full(shape, np.inf)
     lengths, half = np.abs(np.diff(course.line)) + 1e-9, course["half"]
     grades, spanned = np.diff(top) / lengths, np.minimum(course["span"][1:], course["span"][:-1])
+    # The plane of a deck that is far too steep would cut a pit beside it, as into a river's bank.
+    is_aloft = (spanned > 0) & (np.abs(grades) > 2 * find_design(course.feature).grade)
+    is_aloft &= (top - course["natural"])[1:] > _SPARE_COVER
     for at, near, run in sweep(works.x, works.y, course.line, half + 2.5 * works.cell):
         own = np.s_[run.start : run.start + len(near.position), None, None]
         distance = np.minimum(near.distance, FAR)
@@ -42,6 +45,7 @@ def _find_bed(course: Course, works: Works, top: Array, tilt: Array) -> tuple[Be
         is_end = ((near.position == 0) | (near.position == len(lengths))) & (not course.is_loop)
         touches = np.hypot(aside, past_end) < margin
         touches |= is_end & (distance < along(half, near.position) + margin)
+        touches &= ~is_aloft[own]
         highest[at] = np.minimum(highest[at], np.where(touches, plane, np.inf).min(axis=0))
         keep_nearest(nearest, at, near._replace(distance=near.distance + FAR * spanned[own]))
     true = along(top, nearest.position) + along(tilt, nearest.position) * nearest.offset
