@@ -188,7 +188,7 @@ def update(folder: Path, pixel: tuple[int, int], rise: int, color: tuple[int, ..
     return seconds
 
 
-def draw(kind: str, places: Sequence[tuple[int, int]], is_moved: bool, **keys: str) -> float:
+def draw(kind: str, places: Sequence[tuple[int, int]], is_moved: bool, **keys: object) -> float:
     """Lay a feature on the island. If it `is_moved`, time only the move of one of its points."""
     line = bpy.data.curves.new(kind, "CURVE")
     points = line.splines.new("POLY").points
@@ -245,7 +245,8 @@ CASES: dict[str, tuple[Callable[[], float], float]] = {
     "Regenerate a coast tile": (partial(regenerate, "tile_x05_y13"), 0.1),
     "Six previews of a mountain tile": (partial(six_previews, "tile_x07_y04"), 1),
     "The draft of a stroke": (draft, 0.05),
-    "Move one point of a road": (partial(draw, "road", ROAD, True), 0.5),
+    "Move one point of a road": (partial(draw, "road", ROAD, True, tunnels=False), 0.5),
+    "The same with its tunnels": (partial(draw, "road", ROAD, True), 1),
     "Route a road across the island": (partial(draw, "road", ROAD[::9], False, route="auto"), 1.2),
     "Add a cave of 200 m": (partial(draw, "cave", CAVE, False), 1),
     "Move one point of it": (partial(draw, "cave", CAVE, True), 1),
