@@ -28,9 +28,9 @@ from .common.contract import (
 )
 from .common.course import Course, make_course
 from .common.outlines import spread_probes, trace_rings
+from .common.pad_walls import WALL_CELLS, WALL_SHOWS, build_walls, find_outward, list_rings
 from .common.site import Site
 from .common.works import QUAD_DIAGONAL, Works, compute_bank_rise, cut_and_fill
-from .pad_walls import WALL_CELLS, WALL_SHOWS, build_walls, find_outward, list_rings
 
 _FILL_SLOPE, _CUT_SLOPE = 0.67, 0.85
 """The rise over run of its banks."""

@@ -33,7 +33,7 @@ def _find_bed(course: Course, works: Works, top: Array, tilt: Array) -> tuple[Be
     grades, spanned = np.diff(top) / lengths, np.minimum(course["span"][1:], course["span"][:-1])
     # The plane of a deck that is far too steep would cut a pit beside it, as into a river's bank.
     is_aloft = (spanned > 0) & (np.abs(grades) > 2 * find_design(course.feature).grade)
-    is_aloft &= (top - course["natural"])[1:] > _SPARE_COVER
+    is_aloft &= (top - course.columns.get("natural", top))[1:] > _SPARE_COVER
     for at, near, run in sweep(works.x, works.y, course.line, half + 2.5 * works.cell):
         own = np.s_[run.start : run.start + len(near.position), None, None]
         distance = np.minimum(near.distance, FAR)

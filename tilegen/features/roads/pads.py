@@ -20,9 +20,9 @@ from ...numerics.polylines import (
 )
 from ...project.feature_settings import close_line
 from ..common.course import STORED_DECIMALS, Course, select_kind
+from ..common.pad_walls import measure_foot
 from ..common.site import Site
 from ..common.works import QUAD_DIAGONAL
-from ..pad_walls import measure_foot
 from .design import Design
 
 _STEP_METRES = 2

@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..geometry.strips import Strips, make_strip
-from ..geometry.sweeps import sweep_section
-from ..look.coverings import PAVING, WALLS
-from ..numerics.arrays import Array
-from ..numerics.polylines import along, encloses, mitres, runs
-from .common.course import Course, select_kind
-from .common.nearness import find_places_beside
+from ...geometry.strips import Strips, make_strip
+from ...geometry.sweeps import sweep_section
+from ...look.coverings import PAVING, WALLS
+from ...numerics.arrays import Array
+from ...numerics.polylines import along, encloses, mitres, runs
+from .course import Course, select_kind
+from .nearness import find_places_beside
 
 WALL_CELLS = 2.4
 """A wall's thickness."""
