@@ -19,7 +19,11 @@ KINDS = {each.KIND.name: each.KIND for each in _MODULES}
 """Features are laid in this order, so a road crosses all that shape the ground."""
 KIND_SYNTAX.update(KINDS)
 
-MENU_ORDER = sorted(KINDS.values(), key=lambda k: (not k.shape.is_closed, k.shape.is_smooth))[::-1]
-"""The kinds as menus and the manual list them: lines before outlines, and the topmost first."""
+_OPENINGS = "cave", "hole"
+MENU_ORDER = sorted(
+    KINDS.values(),
+    key=lambda k: (k.name not in _OPENINGS, not k.shape.is_closed, k.shape.is_smooth),
+)[::-1]
+"""As menus and the manual list them: lines, outlines and then openings, and the topmost first."""
 MESH_COVERINGS = {name: each for kind in KINDS.values() for name, each in kind.coverings.items()}
 """The usual picture on each mesh that features make, by the mesh's name."""
