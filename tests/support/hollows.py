@@ -30,7 +30,7 @@ def read_shown_ground():
 
 def find_open_edges(points, triangles, margin=1):
     """The (n, 2, 3) ends of the edges that no triangle runs back along, but for the map's rim."""
-    same = np.zeros(len(points), int)
+    same = np.zeros(len(points), np.int64)
     for values in points.T:  # split at gaps, since rounding could part two copies
         order = np.lexsort((values, same))
         same[order[1:]] = np.cumsum((np.diff(same[order]) > 0) | (np.diff(values[order]) > 5e-4))

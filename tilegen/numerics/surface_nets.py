@@ -12,12 +12,13 @@ import numpy as np
 from .arrays import Array
 
 _BITS = 21
-_STEPS, _MIDDLE = 1 << _BITS * np.array([1, 2, 0]), 1 << _BITS - 1
+_STEPS, _MIDDLE = 1 << _BITS * np.array([1, 2, 0], np.int64), 1 << _BITS - 1
 _AROUND = np.array([(-1, -1), (0, -1), (0, 0), (-1, 0)])
 
 
 def pack_indices(i: Array, j: Array, k: Array) -> Array:
     """Return the keys of samples. Each index may be up to a million either way."""
+    i, j = np.asarray(i, np.int64), np.asarray(j, np.int64)  # on Windows, they may have 32 bits
     return (i + _MIDDLE) * _STEPS[0] + (j + _MIDDLE) * _STEPS[1] + (k + _MIDDLE)
 
 
