@@ -103,6 +103,14 @@ def _sample_grid(ground: Ground, grid: Array, points: Array) -> Array:
     return np.column_stack([bilinear_at(np.ascontiguousarray(each), x, y) for each in planes])
 
 
+def _weld(marked: Array, rows: Array, columns: Array) -> Array:
+    """Return for each vertex the one that stands for it. Marked ones of one place become one."""
+    same, own = np.arange(len(marked)), np.flatnonzero(marked)
+    _, first, which = np.unique(rows << 32 | columns, return_index=True, return_inverse=True)
+    same[own] = own[first][which]
+    return same
+
+
 def _even_out(
     ground: Ground, cells: Array, is_even: Array, points: Array, quads: Array
 ) -> tuple[Array, Array]:
@@ -110,13 +118,10 @@ def _even_out(
 
     Beside the rim, a vertex at the edge of its cell would fold the long triangles there over.
     """
-    (i, j, _), marked = unpack_indices(cells[is_even]), np.flatnonzero(is_even)
-    points, same = points.copy(), np.arange(len(cells))
+    (i, j, _), points = unpack_indices(cells[is_even]), points.copy()
     places = ground.find_places(i + 0.5, j + 0.5)
-    points[marked] = np.column_stack([places.real, places.imag, ground.measure(places)])
-    _, first, which = np.unique(j << 32 | i, return_index=True, return_inverse=True)
-    same[marked] = marked[first][which]
-    return points, same[quads]
+    points[is_even] = np.column_stack([places.real, places.imag, ground.measure(places)])
+    return points, _weld(is_even, j, i)[quads]
 
 
 def _close_rim(
@@ -124,11 +129,9 @@ def _close_rim(
 ) -> tuple[Array, Array]:
     """Return the points with those of the rim on the tiles' vertices, and the triangles."""
     column, row = (2 * unpack_indices(cells[is_rim])[:2] + 1 + ground.parts) // (2 * ground.parts)
-    points, same, rim = points.copy(), np.arange(len(points)), np.flatnonzero(is_rim)
-    points[rim] = ground.points[row, column]
-    _, first, which = np.unique(row << 32 | column, return_index=True, return_inverse=True)
-    same[rim] = rim[first][which]
-    quads = same[quads[:, ::-1]]  # j counts south, which turns them over
+    points = points.copy()
+    points[is_rim] = ground.points[row, column]
+    quads = _weld(is_rim, row, column)[quads[:, ::-1]]  # j counts south, which turns them over
     diagonals = points[quads[:, :2]] - points[quads[:, 2:]]
     # Where the rim turns inward, only the diagonal from its corner lies within the quad.
     lengths = dot(diagonals, diagonals) * ~(is_rim[quads[:, :2]] ^ is_rim[quads[:, 2:]])
