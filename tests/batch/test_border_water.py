@@ -40,7 +40,7 @@ def locate(x, y):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [1, 2, 4, 10, 12, 15])
+@pytest.mark.parametrize("seed", [1, 2, 4, 10, 12, 15, 210, 220])
 def test_rivers_descend_and_end_in_water_across_regions(tmp_path, seed):
     more = "--set=export.region=4", "--set=export.scatter=none", "--jobs=1"
     assert export(write_lowland(tmp_path, seed), tmp_path / "out", *more, target="gltf") == 0

@@ -54,24 +54,8 @@ def test_a_week(scene, tmp_path):
     check_handwork()
 
 
-ON_A_BRINK = pytest.mark.xfail(
-    reason="On quads of 21 m, a drawn river on the brink of a painted one's gorge has no bank",
-    raises=AssertionError,
-    strict=True,
-)
-
-
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "seed", [pytest.param(each, marks=[ON_A_BRINK] * (each == 10)) for each in range(26)]
-)
+@pytest.mark.parametrize("seed", range(26))
 def test_any_run_of_actions_keeps_edits_locks_and_borders(add_on, tmp_path, seed):
     """EDITING_ACTIONS makes each run longer."""
     Designer(tmp_path, seed).work(int(os.environ.get("EDITING_ACTIONS", 20)))
-
-
-@pytest.mark.slow
-def test_that_run_is_sound_until_its_river_is_painted(add_on, tmp_path):
-    """In it, a road that is far too steep bridges a drawn torrent, and must spare its bank."""
-    (designer := Designer(tmp_path, 10)).work(16)
-    assert {"draw_or_delete_a_work", "draw_or_delete_a_river"} <= set(designer.done)

@@ -48,6 +48,8 @@ _NARROWEST_CELLS = 1.1
 _SWELL, _SHELF = 0.15, 0.55
 """As shares of the half-width: how much that varies, and the part in which the bed slopes."""
 _LEVEE_SLOPE, _BANK_SLOPE = 0.3, 0.7
+_BANK_CELLS = np.array([-0.5, 0, 0.5, 1])
+"""Beyond its edge, where it needs dry ground."""
 _LEDGE = 1.0
 """Metres by which the banks of other reaches may differ from those of the nearest."""
 _BRIM, _BRIM_DEPTH = 0.3, 1.5
@@ -102,6 +104,16 @@ def _add_falls(site: Site, line: Array, z: Array, is_held: Array) -> tuple[Array
     return np.minimum.accumulate(np.where(share > 0, stepped, z)), pool
 
 
+def _find_spill_heights(site: Site, line: Array, half: Array) -> Array:
+    """Return the lowest other water where its banks would stand, or infinity.
+
+    No bank is built in other water, so a river that stood higher would spill into that.
+    """
+    aside = half + site.cell * _BANK_CELLS[:, None]
+    ground, water = site.read_ground_and_water(line + np.r_[aside, -aside] * lefts(line))
+    return water.min(axis=0, where=water > ground, initial=np.inf)
+
+
 def _lay(feature: Feature, site: Site, earlier: Sequence[Course], shared: Array | float) -> Course:
     """Follow the ground downhill, cut through what rises, and meet other water at its height.
 
@@ -115,6 +127,8 @@ def _lay(feature: Feature, site: Site, earlier: Sequence[Course], shared: Array 
     banks, is_on_cliff = add_cliffs(earlier, line, ground, site.cell)
     banks = np.where(water > ground, ground, banks)
     wanted = np.maximum(banks - _BELOW_GROUND, np.where(water > ground, water, -np.inf))
+    spill = _find_spill_heights(site, line, half)
+    wanted = np.where((water <= ground) & (spill < wanted - _LEDGE), spill, wanted)
     wanted = np.where(np.isfinite(fixed := fixed_heights(downhill, position)), fixed, wanted)
     if (is_shared := np.isfinite(shared)).any():
         wanted = np.minimum(wanted, -above_cones(-shared, _DESCENT * distances(line)))
