@@ -98,14 +98,14 @@ def _follow_rivers(sheets, ground, top_water, is_inside):
 def find_faults(sheets, ground, top_water, land, tile_size, ends=()):
     """`sheets` are points and faces by name. `top_water` leaves out the sheet that it is given.
 
-    `land` is a mask of the tiles that are painted as land above the sea. On the borders of the
-    tiles in `ends`, water may end as it does at the map's edge.
+    `land` is a mask of the tiles that are painted as land above the sea. `ends` are pairs of tiles,
+    along whose common border water may end as it does at the map's edge.
     """
     width, depth = np.multiply(land.shape[::-1], tile_size)
 
     def is_inside(point):
-        middles = (np.reshape(ends, (-1, 2)) + 0.5) * (tile_size, -tile_size)
-        if (np.abs(middles - point[:2]).max(axis=1) < tile_size / 2 + 0.5).any():
+        middles = (np.reshape(ends, (-1, 2, 2)) + 0.5) * (tile_size, -tile_size)
+        if (np.abs(middles - point[:2]).max(axis=(1, 2), initial=0) < 0.6 * tile_size).any():
             return False
         return 0.5 < point[0] < width - 0.5 and 0.5 < -point[1] < depth - 0.5
 
@@ -183,8 +183,8 @@ def list_water_faults():
     terrain = require_terrain(bpy.context)
     world = terrain.record.world
     # A locked tile's river has no way on, if the tile beside it may have none.
-    ends = [k for k in around(terrain.find_locked(terrain.tiles)) if k in terrain.tiles]
-    ends = [key for key in ends if world.riverless[key[::-1]]]
+    pairs = [(key, k) for key in terrain.find_locked(terrain.tiles) for k in around([key]) - {key}]
+    ends = [(key, k) for key, k in pairs if k in terrain.tiles and world.riverless[k[::-1]]]
     land = ~world.painted_water & (world.level > world.sea)
     size = world.settings.tile_size
     return find_scene_faults(land, size, ends).list_broken(size / world.settings.resolution)

@@ -7,7 +7,6 @@ may find no way on, and then ends in a pond.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
@@ -18,13 +17,9 @@ from ..land.landscape import Land
 from ..land.rework.walled_water import end_rivers_in_ponds, lead_rivers_on
 from ..land.rework.water import mark_rim
 from ..look.water_edges import EDGE_REACH
-from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
 from ..numerics.filters import grow
-from .outflows import dam_low_shores
 from .regions import FADE_TILES, RegionLayout
-
-_SAME_METRES = 0.01
 
 
 class _Window(NamedTuple):
@@ -61,17 +56,6 @@ def _list_steps(layout: RegionLayout, key: TileKey) -> Iterator[list[_Window]]:
     yield [_Window(own, grow(mark_rim(world, own), EDGE_REACH))]
 
 
-def _shut_dry_outlets(world: World, land: Land, wall: Array) -> Land:
-    """Return the land with a dam across each bed that leaves a lake and has lost its river."""
-    assert land.water
-    depth, is_lake = land.water.depth, land.water.lake_depth > 0
-    surface = land.heights + depth
-    is_level = np.abs(grow(np.where(is_lake, surface, -np.inf)) - surface) < _SAME_METRES
-    may_rise = (depth == 0) & ~wall
-    dammed = dam_low_shores(world, land.rect.grid, land.heights, depth * is_level, may_rise)
-    return replace(land, heights=dammed)
-
-
 def lay_border_water(layout: RegionLayout, key: TileKey, faded: Land) -> Land:
     """Return the cross-faded land of a region and the tiles around it, with its rivers joined."""
     if not (water := (land := faded.copy()).water):
@@ -84,7 +68,6 @@ def lay_border_water(layout: RegionLayout, key: TileKey, faded: Land) -> Land:
             is_faded = np.minimum(*_measure_from_borders(layout, rect)) < FADE_TILES
             is_faded &= rect != layout.region(key)  # the steps before have seen to those
             if (laid := lead_rivers_on(layout.world, part, wall, is_faded)) is not part:
-                laid = _shut_dry_outlets(layout.world, laid, wall)
                 land.take_tiles(laid.overlay(land.part(rect), wall), rect.keys)
     others = set(land.rect.keys).difference(layout.region(key).keys)
     return end_rivers_in_ponds(layout.world, land, land.rect.touched_by(others))

@@ -12,16 +12,13 @@ _SAME_LAKE_METRES, _LOW_SHORE_TILES = 0.01, 0.5
 _DAM_SLOPE, _DAM_TILES, _FREEBOARD_METRES = 0.15, 0.25, 0.1
 
 
-def dam_low_shores(
-    world: World, grid: SampleGrid, heights: Array, lakes: Array, may_rise: Array | bool = True
-) -> Array:
+def dam_low_shores(world: World, grid: SampleGrid, heights: Array, lakes: Array) -> Array:
     """Return the ground raised where it is lower than a lake, of these depths, that ends beside it.
 
     The coarse pass found the lake's outline, on a grid that lacked such gaps in its shore.
     """
     settings, beside = world.settings, find_lowest_beside(heights + lakes, lakes > 0)
-    is_land = (lakes == 0) & (heights > world.sea) & may_rise
-    is_gap = is_land & grow(lakes > 0) & (heights < beside)
+    is_gap = (lakes == 0) & grow(lakes > 0) & (heights < beside) & (heights > world.sea)
     if not is_gap.any():
         return heights
     crest = np.where(is_gap, beside + _FREEBOARD_METRES * settings.landscape_scale, -np.inf)
@@ -29,7 +26,7 @@ def dam_low_shores(
     crest = crest.astype(np.float32)
     # On a hillside it lies on the slope, or it would stand out as a shelf.
     dam = np.minimum(cones(crest, fall, rings), heights + cones(crest - heights, fall, rings))
-    return np.where(is_land, np.maximum(heights, dam), heights)
+    return np.where((lakes == 0) & (heights > world.sea), np.maximum(heights, dam), heights)
 
 
 def lead_away_from_lakes(

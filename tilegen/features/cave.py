@@ -1,6 +1,7 @@
 """A cave: a passage of natural rock, from its mouth inward. `insets.py` hollows it out.
 
 In its course, "z" is the floor, and "natural" the ground over it as other kinds leave that.
+"dry" is that ground or just over its water, and "paved" marks where a road or a pad lies on it.
 "hollow" marks the points from the mouth on, and up to any other. The rest lie on the ground.
 """
 
@@ -11,14 +12,23 @@ import numpy as np
 from ..errors import InputError
 from ..geometry.drawn import traced
 from ..geometry.rays import UP
-from ..look.channels import CLEARANCE, HOLLOWED
-from ..numerics.polylines import along, beside_grid, distances, runs
+from ..look.channels import CLEARANCE, HOLLOWED, OPENING
+from ..numerics.arrays import Array
+from ..numerics.polylines import along, beside_grid, distances, encloses, runs
 from ..project.feature_settings import SMOOTH_LINE, Feature, metres_option
 from ..query.terrain import Terrain
 from .common.contract import Kind, Verdict, report_fault
-from .common.course import Course, Courses, make_course, select_touching
+from .common.course import (
+    Course,
+    Courses,
+    list_open_parts,
+    make_course,
+    select_kind,
+    select_touching,
+)
 from .common.footprints import NEGLIGIBLE
 from .common.hollows import Passage
+from .common.nearness import find_places_beside
 from .common.site import Site
 from .common.works import FAR, Works
 from .hollows.floors import ends_within, lay_floor
@@ -30,8 +40,21 @@ _KEPT_METRES, _KEPT_ROCK = 40, 7
 """How far from a mouth variants and erosion fade out, and the rock that variants leave over it."""
 _STEEPEST, _STRIDE, _WADING = 0.7, 1.2, 0.5
 """The floor's rise over run, how far it may lie over its plan, and the water that it may have."""
+_OVER_WATER, _SIDE_METRES = 0.4, 1.5
+"""How far a mouth lies over water that it opens onto, and how far it reaches past the walls."""
 _LEAST_ROOFED = 0.1
 """The share of its length, under which it is a trench."""
+
+
+def _mark_paved(line: Array, margin: float, earlier: Sequence[Course]) -> Array:
+    """Return a mask of the points on a pad, or within a margin of a road in the open."""
+    is_paved = np.zeros(len(line), bool)
+    roads = [part for each in select_kind(earlier, "road") for part in list_open_parts(each)]
+    for _, at, _ in find_places_beside(line, roads, margin):
+        is_paved[at] = True
+    for pad in select_kind(earlier, "pad"):
+        is_paved |= encloses(pad.feature.line, line)
+    return is_paved
 
 
 def plan(feature: Feature, site: Site, earlier: Sequence[Course], kept: Course | None) -> Course:
@@ -44,7 +67,10 @@ def plan(feature: Feature, site: Site, earlier: Sequence[Course], kept: Course |
         )
     line, position = traced(feature.line, _STEP_METRES, feature.widths.min() / 2)
     half = along(feature.widths, position) / 2
-    columns = {"ground": site.base.read_ground(line), "natural": site.read_ground(line)}
+    natural, water = site.read_ground_and_water(line)
+    columns = {"ground": site.base.read_ground(line), "natural": natural}
+    columns["dry"] = np.maximum(natural, water + _OVER_WATER)
+    columns["paved"] = _mark_paved(line, float(half.min()) + _SIDE_METRES + site.cell, earlier)
     reach = 1.5 * half + _KEPT_METRES + 2 * site.cell
     cave = make_course(feature, line, position=position, half=half, reach=reach, **columns)
     return lay_floor(cave, [])
@@ -88,8 +114,10 @@ def grade(cave: Course, works: Works) -> None:
     for undo in (works.undo_variants, works.undo_erosion):
         works.shape_ground(undo(from_mouths.clip(0) / _KEPT_METRES))
     works.keep_cover(near, roof + _KEPT_ROCK, cave["half"], cave["reach"])
-    is_way_in = along(cave["natural"] - roof, near.position) < 0
-    works.clear_scatter(np.where(is_way_in, beyond, CLEARANCE))
+    cover = along(cave["natural"] - roof, near.position)
+    works.clear_scatter(np.where(cover < 0, beyond, CLEARANCE))
+    is_opened = (along(cave["hollow"], near.position) > 0.5) & (cover < _KEPT_ROCK / 2)
+    works.mark_layer(OPENING, is_opened & (beyond < _SIDE_METRES + works.cell / 2))
 
 
 def check(cave: Course, terrain: Terrain) -> Verdict:
@@ -102,7 +130,7 @@ def check(cave: Course, terrain: Terrain) -> Verdict:
     feet, is_blocked = np.column_stack([x, y, floor]), np.isnan(floor)
     is_blocked[1:] |= np.isfinite(terrain.cast(feet[:-1] + UP, feet[1:] + UP).distance)
     if is_blocked.any():
-        remedy = "Keep it clear of lakes and rivers, and leave 3 m of rock to other caves"
+        remedy = "Keep it clear of drawn rivers, and leave 3 m of rock to other caves"
         return report_fault(cave, is_blocked.argmax(), "It is blocked", remedy, True)
     sky = feet + UP * (top - floor + 1)[:, None]
     clear = np.asarray(terrain.cast(feet + UP / 2, sky).distance) + 0.5
@@ -119,7 +147,7 @@ def check(cave: Course, terrain: Terrain) -> Verdict:
     rises = np.abs(np.diff(floor, prepend=floor[0])) / np.abs(np.diff(cave.line, prepend=np.inf))
     for fails, fault, remedy in (
         (np.isnan(clear), "It is open to the sky", "Lead it deeper into the hill"),
-        (clear < headroom, "It is too low", "Lead it deeper, and clear of lakes and rivers"),
+        (clear < headroom, "It is too low", "Lead it deeper, and clear of water overhead"),
         (rises > _STEEPEST, "Its floor is too steep", "Give it more room between its heights"),
         (
             np.asarray(terrain.water_level(x, y, z + _STRIDE)) > floor + _WADING,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..look.channels import CLEARANCE, HOLLOWED
+from ..look.channels import CLEARANCE, HOLLOWED, OPENING
 from ..numerics.polylines import outside_by
 from ..project.feature_settings import OUTLINE, Feature
 from ..query.terrain import Terrain
@@ -29,6 +29,7 @@ def plan(feature: Feature, site: Site, earlier: Sequence[Course], kept: Course |
 def grade(course: Course, works: Works) -> None:
     beyond = outside_by(works.x, works.y, course.feature.line, 2 * _CUT_CELLS * works.cell)
     works.mark_layer(HOLLOWED, beyond < _CUT_CELLS * works.cell)
+    works.mark_layer(OPENING, beyond < works.cell)
 
 
 def check(course: Course, terrain: Terrain) -> Verdict:
@@ -41,7 +42,8 @@ def check(course: Course, terrain: Terrain) -> Verdict:
         return report_fault(probes, stands.argmax(), "There is ground", "Make it wider", True)
     sides = course.line + _ROUNDED_METRES * 1j ** np.arange(4)[:, None]
     if (is_wet := np.isfinite(measure_water(terrain, sides)).any(axis=0)).any():
-        return report_fault(course, is_wet.argmax(), "Water lies over it", "Move it onto dry land")
+        remedy = "Keep it clear of the sea and of drawn rivers"
+        return report_fault(course, is_wet.argmax(), "Water lies over it", remedy, True)
     return Verdict("hole", True, "There is no ground in it")
 
 

@@ -52,6 +52,13 @@ def grade(course: Course, works: Works) -> None:
 def check(course: Course, terrain: Terrain) -> Verdict:
     """Check that the ground stays near the foot of each piece between its posts."""
     [row] = list_rows(course)
+    (west, south, _), (east, north, _) = terrain.bounds
+    x, y = row.line.real, row.line.imag
+    is_inside = (x > west) & (x < east) & (y > south) & (y < north)
+    if (is_missing := is_inside & np.isnan(measure_ground(terrain, row.line))).any():
+        return report_fault(
+            course, is_missing.argmax(), "It has no ground", "Lead it round the hole"
+        )
     spacing = row.spacing or get_make(row.model).spacing
     for posts in row.list_stretches([], spacing) if row.model in ("fence", "rail") else ():
         feet = measure_ground(terrain, row.interpolate(row.line, posts))

@@ -15,7 +15,8 @@ RUNOFF = ".tilegen_runoff"
 FEATURE_RISE, CLEARED = ".tilegen_features", ".tilegen_cleared"
 ROAD, PAD, DRAWN_RIVER, DRAWN_DEPTH = "road", "pad", "drawn_river", "drawn_river_depth"
 HOLLOWED, CUT, PAINTED_HOLE = ".tilegen_hollowed", ".tilegen_cut", "paint_hole"
-FEATURE_LAYERS = ROAD, PAD, DRAWN_RIVER, DRAWN_DEPTH, CLEARED, HOLLOWED
+OPENING = ".tilegen_opening"
+FEATURE_LAYERS = ROAD, PAD, DRAWN_RIVER, DRAWN_DEPTH, CLEARED, HOLLOWED, OPENING
 CLEARANCE = 20.0
 """The value of `CLEARED` on a feature's edge. It falls by one for each metre away."""
 MOTTLE, CURVATURE, TALUS = "mottle", "curvature", "talus"
@@ -73,7 +74,8 @@ CHANNELS = {
     DRAWN_DEPTH: Channel(),  # metres
     CLEARED: Channel(),
     HOLLOWED: Channel(),  # 1 where a cave, a tunnel or a drawn hole may cut the ground
-    CUT: Channel(),  # 1 where they do, or a painted hole does. It follows the finished ground.
+    OPENING: Channel(),  # 1 where they were planned to, which water keeps out of
+    CUT: Channel(),  # 1 where they do cut it, or a painted hole. It follows the finished ground.
     # What the painter gives.
     COLOR: _COLOR,  # the whole look, for Solid view and programs that cannot run the material
     SOIL: _COLOR,  # under rock, snow and rivers; its alpha is one half on the snow line

@@ -40,6 +40,7 @@ from .land import (
     assemble_land,
     assemble_layer,
 )
+from .openings import TOWER_METRES, compute_banks, has_openings, mark_openings
 
 _AS_CARVED: Layers = {}
 _FADE_TILES = 0.08
@@ -137,13 +138,25 @@ class _Ground:
         is_paved = road + pad > 0.5
         firm = edited | is_paved | (depth > 0)
         firm |= (np.abs(rise) > _TOUCHED_METRES) & ~mark_banks(rect, depth, is_paved)
-        return Upset(old, heights, stale, firm, frozen, sinks, drawn=drawn, mouths=mouths & drawn)
+        upset = Upset(old, heights, stale, firm, frozen, sinks, drawn=drawn, mouths=mouths & drawn)
+        if not (towers := mark_openings(grids, rect)).any():
+            return upset
+        # A drawn river is the user's word, and no bank may rise on a road or a hand edit.
+        towers &= ~(edited | frozen | missing | is_paved | grow(depth > 0)) & (heights > world.sea)
+        towers &= ~is_held | (old.water.depth == 0)
+        return replace(
+            upset,
+            heights=heights + TOWER_METRES * towers,
+            stale=stale | towers & (old.water.depth > 0),
+            firm=firm | towers,
+            towers=towers,
+        )
 
 
-def _cut_relaid(ground: _Ground, upset: Upset, land: Land, key: TileKey, before: Layers) -> Layers:
+def _cut_relaid(ground: _Ground, land: Land, rise: Array, key: TileKey, before: Layers) -> Layers:
     assert land.water
     world, window = ground.world, land.rect.window(key)
-    beds = (land.heights - upset.heights)[window] + ground.find_kept_beds(key, before)
+    beds = rise[window] + ground.find_kept_beds(key, before)
     area, *others = land.water.part(window)
     area = np.maximum(area * np.float32(world.settings.tile_size**2), np.float32(1e-6))
     return dict(zip(RELAID, (beds, area, *others), strict=True))
@@ -165,6 +178,7 @@ def settle_water(
     )
     relaid = around(key for key, layers in near.items() if is_relaid(layers))
     pending = {k for k in changed & wet & near.keys() if k in relaid or is_reworked(near[k])}
+    pending |= {key for key in changed & wet & near.keys() if has_openings(near[key])}
     pending |= {key for key in changed & near.keys() if np.any(near[key].get(RUNOFF, 0))}
     ground, result = _Ground(world, find_grids, find_locked, changed), dict[TileKey, Layers]()
     done = set[TileKey]()
@@ -178,8 +192,12 @@ def settle_water(
         free = grids.keys() - ground.find_frozen(grids)
         relaid = {key for key in free if is_relaid(grids[key])}
         touched |= {key for key in relaid if ground.find_kept_beds(key, grids[key]).any()}
+        banks = compute_banks(world, land, np.asarray(upset.towers))
+        is_displaced = (banks > 0) | upset.towers & upset.stale
+        touched |= {key for key in free if is_displaced[land.rect.window(key)].any()}
+        rise = land.heights - upset.heights + banks
         result |= dict.fromkeys(relaid, _AS_CARVED)
-        result |= {key: _cut_relaid(ground, upset, land, key, grids[key]) for key in touched & free}
+        result |= {key: _cut_relaid(ground, land, rise, key, grids[key]) for key in touched & free}
         done |= {
             key for key in grids if all(k in grids or not world.contains(k) for k in around([key]))
         }

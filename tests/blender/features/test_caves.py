@@ -207,3 +207,35 @@ def test_the_fjord_has_a_mine_and_a_tunnel(scene):
     assert_no_crack()
     for name in ("mine", "gallery", "highway"):
         assert_passable(name)
+
+
+def test_no_pad_is_dug_down_to_an_object_in_it(scene, tmp_path):
+    generate(write_ridge(tmp_path, it=CAVE))
+    before = snapshot()
+    bpy.ops.mesh.primitive_cube_add(size=1, location=find_middle() + np.array([0, 0, 0.5]))
+    with pytest.raises(RuntimeError, match="Cube is under rock"):
+        ops.add_pad()
+    assert snapshot() == before
+
+
+@pytest.mark.parametrize("x", [236, 250, 262, 274])
+def test_a_track_past_its_mouth_stays_whole(scene, tmp_path, x):
+    track = {"kind": "road", "points": [[x, -60], [x, -200]], "width": 3, "max_grade": 30}
+    generate(write_ridge(tmp_path, it=CAVE, track=track))
+    holds()
+    assert tilegen.from_scene().features["track"].met
+
+
+@pytest.mark.parametrize("rise", [0, 2, 4, 6, 9])
+def test_tunnels_that_cross_meet_or_have_rock_between_them(scene, tmp_path, rise):
+    other = TUNNEL | {"points": [[30, -150], [200, -200, 40 + rise], [440, -340, 40 + rise]]}
+    other["points"].append([610, -350])
+    generate(write_ridge(tmp_path, it=TUNNEL, other=other))
+    holds()
+    assert_passable("other")
+    ground = tilegen.from_scene()
+    assert ground.features["other"].met, ground.features["other"].report
+    one, two = (ground.features[name].points for name in ("it", "other"))
+    steps = one[:, None] - two
+    apart = abs(steps.reshape(-1, 3)[np.hypot(*steps.reshape(-1, 3).T[:2]).argmin(), 2])
+    assert apart < 0.2 or apart > 6.5

@@ -20,6 +20,7 @@ from ..data.outcome import Outcome, count
 from ..data.record import PROPERTY
 from ..data.transforms import get_shown_matrix
 from ..project.panel_settings import read_panel_settings, write_panel
+from ..scatter.drop import Floors
 from ..scatter.models import read_outline
 from ..terrain.finding import find_terrain, require_terrain
 from ..terrain.selection import select_only
@@ -76,7 +77,13 @@ def add_pads_under(context: Context, selected: list[Object], margin: float) -> S
     curves, pads = SceneCurves(terrain.scene, terrain.block), []
     chosen = [obj for obj in selected if PROPERTY not in obj and not is_feature(obj)]
     carried = {child for obj in chosen for child in obj.children_recursive}
+    floors = Floors(terrain)
     for obj in (obj for obj in chosen if obj not in carried):
+        if floors.is_roofed(get_shown_matrix(obj)[:3, 3]):
+            raise InputError(
+                f"{obj.name} is under rock, which a pad would dig away. To give it room in a cave, "
+                "widen the cave's curve there."
+            )
         family = (member for member in (obj, *obj.children_recursive) if not is_feature(member))
         outlines = [read_outline(member) + get_shown_matrix(member)[:3, 3] for member in family]
         points = transformed(terrain.inverse_frame, np.vstack(outlines))

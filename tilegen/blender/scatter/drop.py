@@ -24,27 +24,35 @@ _SUNK = np.array([0, 0, 1])
 """How far an origin may lie under a cave's floor, and still belong to that."""
 
 
-class _Ground:
+class Floors:
     """A cave's floor or the topmost ground, read for a few tiles at a time."""
 
     def __init__(self, terrain: SceneTerrain) -> None:
         self._terrain_reader, self._near = TerrainReader(terrain), dict[TileKey, TiledTerrain]()
 
-    def find_height(self, point: Array) -> float | None:
+    def _read_near(self, point: Array) -> TiledTerrain:
         reader, world = self._terrain_reader, self._terrain_reader.world
         last_tile = world.columns - 1, world.rows - 1
         x, y = np.clip(reader.terrain.find_key(point), 0, last_tile).tolist()
         if (x, y) not in self._near:
             rect = TileRect(x, y, 1, 1, world.settings.resolution).widened(1, world)
             self._near[x, y] = reader.read_ground(rect)
-        ground = self._near[x, y]
+        return self._near[x, y]
+
+    def is_roofed(self, point: Array) -> bool:
+        """Return whether a point lies in a cave or a tunnel."""
+        top, floor = self._read_near(point).elevation(*point[:2]), self.find_height(point)
+        return floor is not None and bool(top > floor + _SUNK[2])
+
+    def find_height(self, point: Array) -> float | None:
+        ground = self._read_near(point)
         # Within rock, what lies below is nothing, or the back of a roof.
         is_free = ground.normal(*point + _SUNK)[2] > 0
         height = float(ground.elevation(*(point + _SUNK if is_free else point[:2])))
         return None if np.isnan(height) else height
 
 
-def _stand_on_ground(obj: Object, floor: _Ground, height: float) -> bool:
+def _stand_on_ground(obj: Object, floor: Floors, height: float) -> bool:
     """Move an object's origin to `height` above the ground. Return False if there is none."""
     matrix = get_matrix(obj)
     if (ground := floor.find_height(matrix[:3, 3])) is None:
@@ -72,7 +80,7 @@ def drop_objects(
 
     With `keep`, they follow later changes of the ground.
     """
-    floor, missed, objects = _Ground(terrain), [], _pick_users_objects(selected)
+    floor, missed, objects = Floors(terrain), [], _pick_users_objects(selected)
     for obj in objects:
         heights = np.empty(0) if by_origin else read_outline(obj)[:, 2]
         height = -float(heights.min()) if len(heights) else 0.0
@@ -89,7 +97,7 @@ def keep_on_ground(terrain: SceneTerrain, keys: Collection[TileKey]) -> None:
     """Put the objects marked `KEPT` back on the ground, after these tiles have changed."""
     kept = [obj for obj in terrain.bystanders if KEPT in obj and not obj.library]
     if kept:
-        floor = _Ground(terrain)
+        floor = Floors(terrain)
         for obj in sorted(kept, key=lambda obj: len(list_ancestors(obj))):
             if terrain.find_key(get_matrix(obj)[:3, 3]) in keys:
                 _stand_on_ground(obj, floor, obj[KEPT])

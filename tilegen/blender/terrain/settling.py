@@ -14,6 +14,7 @@ from ...numerics.arrays import Array, TileKey, around
 from ...steps import Steps
 from ...stored.finished import has_water
 from ...stored.land import Layers
+from ...stored.openings import OPENING_LAYERS
 from ...stored.water import settle_water
 from ..data import attributes, journal
 from ..data.layers import compute_checksum
@@ -29,7 +30,10 @@ _WATERED = "tilegen_watered"
 
 def _compute_mark(mesh: Mesh, sculpt: Array | None = None) -> int:
     points = attributes.read(mesh, "position")
-    return compute_checksum(points if sculpt is None or not sculpt.any() else points + sculpt)
+    mark = compute_checksum(points if sculpt is None or not sculpt.any() else points + sculpt)
+    for name in (name for name in OPENING_LAYERS if name in mesh.attributes):
+        mark ^= compute_checksum(attributes.read(mesh, name))
+    return mark
 
 
 def _compute_joined_marks(joined: Object, tiles: Iterable[Tile]) -> dict[Tile, int]:

@@ -18,28 +18,43 @@ _CHAMBER_GROWTH = 0.6
 """The power of its width by which a chamber is higher."""
 _LEAST_COVERED = 0.4
 """The share of its length, under which it may have been drawn the wrong way."""
+_KERB_METRES = 0.15
 _APART_METRES = 3
 """The least rock between two passages of which one passes over."""
 
 
-def _find_mouth(stations: Array, natural: Array, depth: float) -> int:
-    """Return the point at the foot of the slope that a line leads into."""
+def _find_verge(natural: Array, paved: slice) -> int:
+    """Return the last point of a paved run that lies about as low as its middle."""
+    own = natural[paved]
+    return paved.start + int(np.flatnonzero(own < own[len(own) // 2] + _KERB_METRES)[-1])
+
+
+def _find_mouth(stations: Array, natural: Array, is_paved: Array, depth: float) -> int:
+    """Return the point at the foot of the slope that a line leads into.
+
+    That is past any road or pad which its way in would cut through.
+    """
     covered = np.flatnonzero(natural > np.minimum.accumulate(natural) + depth)
     before = slice(covered[0] if len(covered) else 1)
-    return int((natural - _FLAT_SLOPE * stations)[before].argmin())
+    mouth = int((natural - _FLAT_SLOPE * stations)[before].argmin())
+    for run in (each for each in runs(is_paved) if each.stop < len(natural) - 2):
+        least = natural[mouth] + depth + ROOF_METRES
+        is_outside = run.start <= mouth or natural[mouth : run.start].max() < least + depth
+        if run.stop > mouth and is_outside and natural[run].min() < least:
+            mouth = _find_verge(natural, run)
+    return mouth
 
 
-def _lead_inward(
-    stations: Array, natural: Array, known: Array, depth: float
-) -> tuple[Array, Array]:
+def _lead_inward(cave: Course, known: Array, depth: float) -> tuple[Array, Array]:
     """Return the floor through the `known` heights, and a mask of the points that are hollowed."""
+    stations, natural, is_paved = distances(cave.line), cave["dry"], cave["paved"] > 0
     known, first, last = known.copy(), 0, len(known) - 1
     if np.isnan(known[0]):
         given = np.flatnonzero(np.isfinite(known))
-        first = min([_find_mouth(stations, natural, depth), *(given[:1] // 2)])
+        first = min([_find_mouth(stations, natural, is_paved, depth), *(given[:1] // 2)])
         known[first] = natural[first]
     anchor = np.flatnonzero(np.isfinite(known))[-1]
-    out = last - _find_mouth(stations[-1] - stations[::-1], natural[::-1], depth)
+    out = last - _find_mouth(stations[-1] - stations[::-1], natural[::-1], is_paved[::-1], depth)
     is_in_reach = abs(natural[out] - known[anchor]) < _THROUGH_SLOPE * (stations - stations[anchor])
     if is_in_reach[out] and natural[anchor:out].max() > natural[out] + depth:
         known[out] = natural[out]
@@ -65,7 +80,7 @@ def _find_floor(cave: Course, fixed: Array, others: Sequence[Course]) -> tuple[A
     headroom = cave.feature["height"]
     depth, meetings = headroom + ROOF_METRES, (e for c in others for e in _list_meetings(cave, c))
     for run, theirs in sorted(meetings, key=lambda each: each[0].start):
-        floor, is_hollow = _lead_inward(stations, natural, known, depth)
+        floor, is_hollow = _lead_inward(cave, known, depth)
         step = np.abs(floor[run] - theirs).min()
         anchors = np.flatnonzero(np.isfinite(known) | (np.cumsum(is_hollow) == 1))
         room = np.abs(stations[anchors, None] - stations[run]).min()
@@ -73,7 +88,7 @@ def _find_floor(cave: Course, fixed: Array, others: Sequence[Course]) -> tuple[A
         is_near = step < headroom + _APART_METRES or run.stop == len(known)
         if np.isnan(fixed[run]).all() and (is_branch or (is_near and step < _BRANCH_SLOPE * room)):
             known[run] = theirs
-    return _lead_inward(stations, natural, known, depth)
+    return _lead_inward(cave, known, depth)
 
 
 def lay_floor(cave: Course, others: Sequence[Course]) -> Course:

@@ -8,7 +8,16 @@ import numpy as np
 
 from ...geometry.symmetry import flips
 from ...geometry.tile_rect import TileRect
-from ...look.channels import CUT, DRAWN_DEPTH, HOLLOWED, LAKE_DEPTH, PAINTED_HOLE, RIVER_DEPTH
+from ...look.channels import (
+    CUT,
+    DRAWN_DEPTH,
+    HOLLOWED,
+    LAKE_DEPTH,
+    PAD,
+    PAINTED_HOLE,
+    RIVER_DEPTH,
+    ROAD,
+)
 from ...maps.world import World
 from ...numerics.arrays import Array, TileKey
 from ...numerics.filters import grow
@@ -56,12 +65,21 @@ class Ground:
         self.is_free = ~is_held[: len(self.y), : len(self.x)]
         self.is_hollowed = self.is_free & (read(HOLLOWED) > 0)
         """Where a drawn feature may cut it. A tile that was locked at the time has no such mark."""
+        self.paved = np.maximum(read(ROAD), read(PAD))
         is_wet = read(LAKE_DEPTH) + read(RIVER_DEPTH) + read(DRAWN_DEPTH) > 0
         self.is_shore = grow(is_wet & (self.points[..., 2] > world.sea), _SHORE_RINGS - 1)
 
     def compute_stamp(self) -> object:
         """Return a value that changes when anything does that an inset depends on."""
-        grids = self.points, self.paint, self.kept, self.is_free, self.is_hollowed, self.is_shore
+        grids: tuple[Array, ...] = (
+            self.points,
+            self.paint,
+            self.kept,
+            self.is_free,
+            self.is_hollowed,
+            self.is_shore,
+        )
+        grids += (self.paved,)
         settings = self.world.settings
         sizes = self.rect, self.cell, self.up, settings.seed, settings.symmetry, self.world.extent
         return sizes, *(zlib.crc32(np.ascontiguousarray(each).data) for each in grids)

@@ -87,7 +87,11 @@ def _compute_field(ground: Ground, samples: Samples, at: _Columns, is_inner: Arr
     is_craggy = is_inner & (samples.crags > 0) & (over > -BAND)
     places = ground.find_places(at.i[is_craggy], at.j[is_craggy])
     swells, ledges = sample_rock(ground, places, at.z[is_craggy])
-    shaped[is_craggy] -= _CRAG_METRES * samples.crags[is_craggy] * (0.6 + ledges + 0.6 * swells)
+    paved = bilinear_at(
+        ground.paved, at.i[is_craggy] / ground.parts, at.j[is_craggy] / ground.parts
+    )
+    crags = samples.crags[is_craggy] * smoothstep(0.5, 0.2, paved)
+    shaped[is_craggy] -= _CRAG_METRES * crags * (0.6 + ledges + 0.6 * swells)
     skin = np.minimum(at.z - at.lowest + _SKIN_STEPS * ground.up, BAND)
     void = np.where(is_inner, samples.void, np.maximum(samples.void, skin))
     is_edge = (at.i % ground.last_columns[0] == 0) | (at.j % ground.last_columns[1] == 0)

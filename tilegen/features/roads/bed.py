@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...look.channels import HOLLOWED, PAD, ROAD
+from ...look.channels import HOLLOWED, OPENING, PAD, ROAD
 from ...numerics.arrays import Array
 from ...numerics.polylines import Beside, along, beside_grid, keep_nearest, nowhere, runs, sweep
 from ..common.course import Course, list_open_parts
@@ -90,4 +90,7 @@ def grade(course: Course, works: Works) -> None:
         bore, depth = course.select_points(run), find_design(course.feature).portal_depth
         near = beside_grid(works.x, works.y, bore.line, bore["reach"])
         works.mark_layer(HOLLOWED, np.isfinite(near.distance))
+        is_shallow = along(bore["natural"] - bore["z"], near.position) < depth + _SPARE_COVER
+        is_over = near.distance < 2 * along(bore["half"], near.position) + works.cell
+        works.mark_layer(OPENING, is_shallow & is_over)
         works.keep_cover(near, bore["z"] + depth + _SPARE_COVER, bore["half"], bore["reach"])

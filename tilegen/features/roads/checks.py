@@ -130,7 +130,7 @@ def _check_tunnels(course: Course, terrain: Terrain) -> Verdict | None:
         points = np.stack(np.broadcast_arrays(places.real, places.imag, z), axis=-1)
         hits = terrain.cast(points[..., :-1, :], points[..., 1:, :]).distance
         if (is_blocked := np.isfinite(hits).any(axis=(0, 1))).any():
-            remedy = "Keep its portals and its roof clear of lakes and rivers"
+            remedy = "Keep its portals and its roof clear of drawn rivers and of water overhead"
             return report_fault(own, is_blocked.argmax(), "Its tunnel is blocked", remedy, True)
     return None
 

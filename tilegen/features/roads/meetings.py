@@ -11,6 +11,7 @@ from ...memo import OwnedMemo
 from ...numerics.arrays import Array
 from ...numerics.polylines import Beside, along, beside, distances, runs
 from ..common.course import Course, list_open_parts
+from ..common.hollows import ROOF_METRES
 from ..common.nearness import find_own_returns, find_places_beside
 from ..common.works import QUAD_DIAGONAL
 from .design import find_design
@@ -100,8 +101,11 @@ def _describe(road: Course, run: slice, other: Course, at: Array, cell: float) -
     upper, lower = (road, other) if above[closest] > 0 else (other, road)
     is_apart = np.abs(above) >= _RAISED_FROM * compute_separation(upper, lower)
     under = meeting.indices[closest] if above[closest] > 0 else run.start + closest
-    if is_apart[closest] and lower.get_column("tunnel")[under]:
-        return None
+    if lower.get_column("tunnel")[under]:  # no bridge can stand on its lining
+        needed = find_design(lower.feature).portal_depth - ROOF_METRES / 2
+        if not (touches.any() or is_apart[closest]) and other is not road:
+            return meeting
+        return meeting if (np.abs(above[touches]) < needed).any() else None
     if not touches.any():
         return None if other is road or is_apart[closest] else meeting
     ours, theirs = np.r_[run][touches], meeting.indices[touches]

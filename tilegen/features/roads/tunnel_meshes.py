@@ -19,6 +19,7 @@ _ARCH_POINTS, _STONES = 17, 7
 """The second is the metres that one picture covers."""
 _FOOTING, _PROUD, _RING, _COPING = 5, 0.4, 0.7, 0.35
 """Metres: under the road; of a wall before the tunnel; of the arch's stones; of the wall's cap."""
+_PROBE_METRES = 0.25
 
 
 def _trace_bore(road: Course, half: Array) -> Array:
@@ -63,11 +64,23 @@ def _trace_wall(portal: Course, bore: Array) -> Array:
     return np.array([*right, *-np.conj(right[-2::-1])])
 
 
-def _build_portal(portal: Course) -> Iterator[Strips]:
+def _shorten_wings(outline: Array, portal: Course, others: Sequence[Course]) -> Array:
+    """Return a wall's outline, ended on each side short of any road that passes there."""
+    way, ends = portal.line[1] - portal.line[0], []
+    offsets = np.arange(portal["half"][0], outline.real.max() + _RING, _PROBE_METRES)
+    for side in (-1, 1):
+        places = portal.line[0] + 1j * side * offsets * way / abs(way)
+        points = np.column_stack([places.real, places.imag, 0 * offsets + portal["z"][0] + 1])
+        ends.append(side * offsets[_mark_in_bores(points, others)].min(initial=np.inf))
+    least = find_design(portal.feature).measure_bore(portal["half"][0])[0] + _RING
+    return outline.real.clip(min(ends[0], -least), max(ends[1], least)) + 1j * outline.imag
+
+
+def _build_portal(portal: Course, others: Sequence[Course]) -> Iterator[Strips]:
     way = portal.line[1] - portal.line[0]
     way, start, z = way / abs(way), portal.line[0], portal["z"][0]
     bore = _trace_bore(portal, portal["half"][0])
-    outline, middle = _trace_wall(portal, bore), 1j * bore[1].imag
+    outline, middle = _shorten_wings(_trace_wall(portal, bore), portal, others), 1j * bore[1].imag
     ring = bore + _RING * np.exp(1j * np.angle(bore - middle))
     ring[[0, -1]] = ring[[1, -2]].real - 1j * _FOOTING
     cap, front, back = outline + 1j * _COPING, -_PROUD, WALL_METRES
@@ -95,6 +108,6 @@ def _build_portal(portal: Course) -> Iterator[Strips]:
 def build_tunnels(axis: Axis, others: Sequence[Course]) -> list[Strips]:
     road = axis.course
     parts = [_build_lining(axis, run, others) for run in runs(road.get_column("tunnel") > 0)]
-    parts += (each for portal in list_portals(road) for each in _build_portal(portal))
+    parts += (each for portal in list_portals(road) for each in _build_portal(portal, others))
     covering = PANELS if find_design(road.feature).surface.bridge is CONCRETE else MASONRY
     return [each.paint(covering.name) for each in parts]

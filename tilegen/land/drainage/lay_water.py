@@ -5,7 +5,7 @@ wherever it is still fed. A river that finds another way gets a new bed, and its
 A hollow becomes a lake if it is meant to, or if a river that runs through it cannot be let out.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -24,7 +24,7 @@ from .ponds import dig_ponds
 from .river_beds import cut_river_beds
 from .river_courses import find_dried_rivers, find_rivers, mend_rivers
 from .runoff import find_closed_ponds, find_streams, spare_banks
-from .shores import mend_shores, raise_lips, spare_shores, trim_rivers
+from .shores import mend_shores, raise_lips, shut_dry_outlets, spare_shores, trim_rivers
 from .silt import find_least_rise
 from .water_site import WaterSite
 
@@ -33,6 +33,7 @@ _LEAST_RAIN_SHARE = 0.04  # that dunes, craters and uncarved ground get, so that
 _OLD_COURSE_METRES = 0.3  # that a river would rather climb than leave its old course
 _DEEPEST_BED_TILES = 0.03  # to which a river cuts through a sill of new ground, rather than back up
 _POND_METRES = 0.4  # the least depth of a lake that a river backs up into
+_CLIMB_METRES = 1.5  # by which a river may be led up again, since its banks can be raised
 _KEPT_DEPTH_SHARE = 0.5  # of its depth, that an old lake's bed must keep to be one still
 _SILT_FADE_TILES = 0.05
 _MOST_ROUNDS, _MOST_OUTLETS = 5, 6  # of routing, and of lakes that get a way out in each
@@ -59,6 +60,8 @@ class Routing:
     avoids_frozen: bool = False
     given_flow: Flow | None = None
     """The way that rivers must take, through any sill, since it was settled elsewhere."""
+    leaves_trenches: bool = False
+    """Whether rivers are free to leave the valleys that were painted for them."""
 
     @cached_property
     def surface(self) -> Array:
@@ -89,6 +92,8 @@ class Routing:
         if self.given_flow:
             return self.given_flow
         site, heights = self.site, self.site.domain.add_detour(self._beds)
+        if self.leaves_trenches:
+            heights = np.maximum(heights, self._beds)
         if self.avoids_frozen:
             barred = site.frozen & ~site.was_wet & ~site.sinks
             heights = heights + np.ptp(heights) * barred
@@ -192,9 +197,19 @@ class Routing:
             yield Progress(CARVING, 0.93)
             getattr(self, name)
 
+    def _is_led_uphill(self) -> bool:
+        """Return whether a river that has left its old bed is led back up to it, with no lake."""
+        if self.site.carved.any() or not self.kept.any():
+            return False
+        beyond = self.flow.find_highest_downstream(np.where(self.kept, self.sill, -np.inf))
+        most = self.spill + _CLIMB_METRES * self.site.world.settings.landscape_scale
+        return bool((self.is_river & ~self.kept & (beyond > most)).any())
+
     def mend(self, may_cut: bool) -> "Routing":
         """Return the next round, or this one if its water may stay as it is."""
         site, ground, closed = self.site, self.ground, self.closed
+        if not self.leaves_trenches and self._is_led_uphill():
+            return replace(self, leaves_trenches=True)
         strays = self.is_river & site.frozen & ~site.was_wet & ~self.outlets
         avoids_frozen = self.avoids_frozen or bool(strays.any())
         limited = limit_lakes(site, ground, self.lakes)
@@ -220,7 +235,8 @@ class Routing:
         if ground is self.ground and closed is self.closed and avoids_frozen == self.avoids_frozen:
             return self
         kept = self.kept & (ground == self.ground) & ((closed == self.closed) | is_closed)
-        return Routing(site, ground, kept | self.kept & site.frozen, closed, avoids_frozen)
+        kept |= self.kept & site.frozen
+        return replace(self, ground=ground, kept=kept, closed=closed, avoids_frozen=avoids_frozen)
 
 
 def _silt_hollows(laid: Routing, surface: Array, dry: Array) -> Array:
@@ -290,7 +306,8 @@ def fill_courses(laid: Routing) -> Steps[tuple[Array, Water]]:
     del laid  # its flows and grids would be the most of the memory in use
     water = trim_rivers(site, heights, water, is_river)
     water = mend_rivers(site, heights, water, is_river)
-    return heights, mend_shores(site, heights, water)
+    water = mend_shores(site, heights, water)
+    return shut_dry_outlets(site, heights, water), water
 
 
 def route_site(site: WaterSite) -> Steps[Routing]:

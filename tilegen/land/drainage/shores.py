@@ -109,6 +109,19 @@ def raise_lips(site: WaterSite, ground: Array, bed: Array, depth: Array) -> tupl
     return np.where(is_lip, sill, bed), np.where(is_lip, raised, depth)
 
 
+def shut_dry_outlets(site: WaterSite, heights: Array, water: Water) -> Array:
+    """Return the ground with a bar across each bed that leaves a lake and has lost its river."""
+    is_dry = (water.depth == 0) & (heights > site.world.sea)
+    is_dried = grow(site.was_wet & is_dry) & is_dry & (site.low < site.high) & ~site.frozen
+    if not is_dried.any():
+        return heights
+    surface = heights + water.depth
+    lakes = grow(np.where(water.lake_depth > 0, surface, np.float32(-np.inf)))
+    is_still = (water.depth > 0) & (np.abs(lakes - surface) < SAME_HEIGHT_METRES)
+    level = find_lowest_beside(surface, is_still)
+    return np.where(is_dried & grow(is_still), np.maximum(heights, level), heights)
+
+
 def mend_shores(site: WaterSite, heights: Array, water: Water) -> Water:
     """Return the water with its lakes on the edge lowered, and the holes in its shores flooded."""
     step = _STEP_METRES * site.world.settings.landscape_scale

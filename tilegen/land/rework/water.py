@@ -54,6 +54,7 @@ class Upset:
     runoff: Array | float = 0.0  # metres of water that Erode has left
     works: Array | bool = False  # a mask of the roads and pads
     detour: Array | float = 0.0  # metres that rivers would rather climb than cross a vertex
+    towers: Array | bool = False  # a mask of where `heights` are raised, only to keep water off
 
     @property
     def water(self) -> Water:
