@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tilegen.scatter.placeholders import stand_ins
+from tilegen.models.catalogue import stand_ins
 from tilegen.scatter.points import close_pairs, spread
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from samples import write_project
 
 import tilegen
+from tilegen.models.catalogue import PICTURES
 from tilegen.numerics.filters import grow
 
 NORMAL_DEGREES = 0.1 if bpy.app.version >= (4, 5, 0) else 0.2
@@ -182,8 +183,8 @@ def said(capfd, action, **arguments):
 
 def unscattered(data):
     """Objects or meshes, less the scattered points and their models."""
-    scattered = r"(tilegen_)?scatter_|(conifer|broadleaf|bush|cactus|rock|house|chapel)_\d"
-    scattered += r"|outcrop_\d|ground_cover"
+    scattered = r"(tilegen_)?scatter_|ground_cover"
+    scattered += "".join(rf"|{name}_\d" for name in PICTURES)
     return [each for each in data if not re.match(scattered, each.name)]
 
 

@@ -32,7 +32,7 @@ from ..features.common.course_json import decode_courses, encode_courses
 from ..features.common.footprints import find_course_tiles
 from ..features.common.site import Site
 from ..features.height_range import estimate_height_range
-from ..features.planning import list_features, plan_courses
+from ..features.planning import has_features, plan_courses
 from ..files.atomic import replacing
 from ..geometry.tile_rect import TileRect
 from ..land.landscape import Water
@@ -209,7 +209,7 @@ class Run:
             heights, *water = self._faded(key)[:, *layout.region(key, 1).window(rect)]
             return heights, Water(*water).depth if water else 0.0
 
-        if not list_features(layout.world):
+        if not has_features(layout.world):
             return
         if not self._file("courses").exists():
             courses = yield from plan_courses(Site(layout.world, read, layout.side))

@@ -9,12 +9,15 @@ from ..export.mesh_data import ExportMesh
 from ..export.source import Source
 from ..export.stand_ins import stand_in_meshes
 from ..features.checking import check_course, list_broken_promises
-from ..features.common.course import Courses
+from ..features.common.course import Courses, is_grown
 from ..features.common.inspection import Inspection
 from ..features.common.site import compute_water_heights
 from ..features.grading import grade_courses
+from ..features.growing import list_grown
 from ..features.meshes import build_drawn_water
 from ..features.scattering import clear_roads, list_planted_rows, plant_rows
+from ..features.settlements.choosing import read_rules
+from ..features.settlements.things import ITEMS
 from ..geometry.normals import height_normals, tile_normals
 from ..geometry.seams import Tiles
 from ..geometry.tile_rect import TileRect, assemble
@@ -53,10 +56,12 @@ from .regions import RegionLayout
 
 
 def models_of(world: World) -> list[ExportMesh]:
-    """Return the meshes of all stand-in models that the world's scatter rules and rows use."""
+    """Return the meshes of all stand-in models that the world's scatter, rows and villages use."""
     names = {rule.model for _, rule in active_rules(world) if world.settings.scatter}
     named = (each.table.get(key) for each in world.features for key in ("model", "sides"))
     names.update(name for name in named if name in MODELS)
+    for grown in list_grown(world):
+        names.update(ITEMS, (rule.model for rule in read_rules(grown)))
     return [shape for name in sorted(names) for shape in stand_in_meshes(world, name)]
 
 
@@ -92,7 +97,7 @@ def _broken(source: Source, region: TileRect, courses: Courses, tiles: Inspectio
     ground = TiledTerrain(source.pieces(wider.keys), wider, world, np.eye(4))
     flood(ground, world, (each for name, each in source.waters.items() if name != "Sea"), np.eye(4))
     found = {}
-    for name, course in courses.items():
+    for name, course in ((k, each) for k, each in courses.items() if not is_grown(each)):
         x = (course.line.real // size).clip(0, world.columns - 1) - region.x
         y = (-course.line.imag // size).clip(0, world.rows - 1) - region.y
         own = (x >= 0) & (x < region.columns) & (y >= 0) & (y < region.rows)

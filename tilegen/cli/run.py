@@ -19,6 +19,7 @@ from ..blender.actions.commands import (
     update_from_maps,
 )
 from ..blender.actions.erode import erode
+from ..blender.actions.layouts import vary_with_villages
 from ..blender.actions.ownership import settle_terrain
 from ..blender.actions.project_files import save_paintable_maps
 from ..blender.actions.regenerate import regenerate_tiles
@@ -140,7 +141,7 @@ def _regenerate(key: TileKey) -> None:
     _check_tile(terrain.record.world, key, where)
     if key not in terrain.placed:
         raise InputError(f"{where}: that tile is joined, moved away or deleted. Put it back first.")
-    _do(regenerate_tiles([terrain.placed[key].obj]))
+    _do(vary_with_villages([terrain.placed[key].obj], 1, regenerate_tiles))
 
 
 def _export(arguments: argparse.Namespace, blend: Path) -> str:

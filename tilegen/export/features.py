@@ -110,7 +110,7 @@ def list_features(job: Job, keys: list[TileKey]) -> None:
     lines = [
         {"name": name, "kind": course.kind, "parts": parts}
         for name, course in job.source.courses.items()
-        if (parts := _parts(job, course, keys, axes @ matrix))
+        if course.feature.syntax.is_drawn and (parts := _parts(job, course, keys, axes @ matrix))
     ]
     if lines:
         job.manifest.setdefault("features", {}).update(axes=convention.words, lines=lines)
@@ -142,7 +142,7 @@ def write_feature_meshes(job: Job, skirt: int) -> None:
     drawn = [*road_shapes(job, keys, "", is_solid), *water_shapes(job, keys, "", [DRAWN])]
     water = [*water_shapes(job, keys, "", ["Sea", *INLAND]), *fall_shapes(job, keys, "")]
     for name, what, shapes in (
-        ("features", "Roads, bridges, tunnels, walls, rows and drawn rivers", drawn),
+        ("features", "Roads, bridges, tunnels, walls, rows, yards, fields and drawn rivers", drawn),
         ("caves", "Caves, and the ground round the holes", list(_list_caves(job, skirt))),
         ("water", "Sea, lakes and rivers", water),
         ("objects", "Your objects", object_shapes(job, keys, is_solid)),

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..erosion.sediment import ATTRIBUTES, WATER, WATER_SHOWS
+from ..features.growing import list_grown
 from ..features.planning import list_features
 from ..geometry.rays import unit
 from ..look.channels import DRAWN_RIVER, FLOW, LAKE_DEPTH, PAD, RIVER, RIVER_DEPTH
@@ -83,7 +84,10 @@ def write_masks(
     write("flow", linear_bytes((decades - _FLOW_DECADES[0]) / np.ptp(_FLOW_DECADES)))
     yield Progress("Writing masks", 0.9)
     write("water", linear_bytes(_water(field, plate)))
-    if any(each.kind == "road" for each in list_features(field.source.world)):
+    world = field.source.world
+    if any(
+        each.kind in ("road", "village") for each in [*list_features(world), *list_grown(world)]
+    ):
         write("road", linear_bytes(_road(field, plate)))
     if surfaces:
         write("tint", srgb_bytes(surfaces.tint(look)))

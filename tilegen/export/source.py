@@ -8,13 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from ..features.common.course import Course
-from ..features.meshes import build_drawn_water, build_meshes, build_rows, list_rows
+from ..features.meshes import build_drawn_water, build_grounded, build_meshes, select_grounded
 from ..geometry.normals import mesh_normals, tile_normals
 from ..geometry.strips import Strips
 from ..geometry.tile_rect import TileRect, filled_out
 from ..geometry.weld import same_places
 from ..look.channels import CHANNELS, COLOR, ROCK, SOIL, SURFACE_PREFIX, TINT, channel_of
-from ..look.coverings import ROWS
 from ..look.daylight import Daylight
 from ..look.water_surfaces import DRAWN, FLOWING, WaterSurface
 from ..look.waterfalls import build_falls
@@ -99,10 +98,10 @@ class Source:
         if self.roads is not None:
             return self.roads
         meshes = build_meshes(self.world, courses := self.courses.values())
-        if any(list_rows(courses)):
+        if select_grounded(courses):
             rect = self.rect.widened(1, self.world)
             ground = TiledTerrain(self.pieces(rect.keys), rect, self.world, np.eye(4))
-            meshes[ROWS] = build_rows(self.world, courses, ground)
+            meshes |= build_grounded(self.world, courses, ground)
         return meshes
 
     @cached_property

@@ -7,13 +7,12 @@ import numpy as np
 
 from ..geometry.triangles import halves
 from ..maps.world import World
-from ..models.catalogue import PICTURES, STONE, Picture, variants
+from ..models.catalogue import PICTURES, STONE, Picture, stand_ins, variants
 from ..models.shape import Shape
 from ..numerics.arrays import Array
 from ..project.colors import Color, linear, srgb_bytes, to_linear
 from ..project.scatter_rules import OUTCROP
 from ..project.settings import REALISTIC
-from ..scatter.placeholders import stand_ins
 from ..scatter.solids import Solid
 from ..surfaces.blend import USUAL_ROCK
 from .mesh_data import ExportMaterial, ExportMesh, Primitive, flat_normals, palette

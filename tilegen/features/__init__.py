@@ -12,12 +12,15 @@ exactly. Places are complex numbers, x + iy, in metres in the terrain's space.
 """
 
 from ..project.feature_settings import KIND_SYNTAX
-from . import area, cave, cliff, hole, pad, ridge, river, road, row
+from . import area, cave, cliff, estate, hole, pad, ridge, river, road, row, village
+from .common.contract import BuiltKind
 
 _MODULES = ridge, cliff, area, river, pad, road, cave, hole, row
 KINDS = {each.KIND.name: each.KIND for each in _MODULES}
 """Features are laid in this order, so a road crosses all that shape the ground."""
-KIND_SYNTAX.update(KINDS)
+GROWN_KINDS = {each.KIND.name: each.KIND for each in (village, estate)}
+ALL_KINDS: dict[str, BuiltKind] = {**KINDS, **GROWN_KINDS}
+KIND_SYNTAX.update(ALL_KINDS)
 
 _OPENINGS = "cave", "hole"
 MENU_ORDER = sorted(
@@ -25,5 +28,7 @@ MENU_ORDER = sorted(
     key=lambda k: (k.name not in _OPENINGS, not k.shape.is_closed, k.shape.is_smooth),
 )[::-1]
 """As menus and the manual list them: lines, outlines and then openings, and the topmost first."""
-MESH_COVERINGS = {name: each for kind in KINDS.values() for name, each in kind.coverings.items()}
+MESH_COVERINGS = {
+    name: each for kind in ALL_KINDS.values() for name, each in kind.coverings.items()
+}
 """The usual picture on each mesh that features make, by the mesh's name."""

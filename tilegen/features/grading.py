@@ -12,7 +12,7 @@ from ..numerics import mirror
 from ..numerics.arrays import Array
 from ..numerics.filters import grow
 from ..numerics.sample_grid import SampleGrid
-from . import KINDS
+from . import ALL_KINDS
 from .common.course import Course, select_touching
 from .common.site import Grids, Site, compute_water_heights
 from .common.works import Works
@@ -38,7 +38,7 @@ def _grade_grid(
     )
     for course in select_touching(courses, np.r_[works.x[[0, -1]], works.y[[-1, 0]]]):
         if (nearby := works.crop(course.box)).heights.size:
-            KINDS[course.kind].grade(course, nearby)
+            ALL_KINDS[course.kind].grade(course, nearby)
     return works.layers | {FEATURE_RISE: works.heights - ground}
 
 
@@ -75,7 +75,7 @@ def grade_courses(
 def add_works(site: Site, courses: Iterable[Course]) -> Site:
     """Return a site with these courses graded into it, and their rivers as its water."""
     world, size = site.world, site.world.settings.tile_size
-    if not (works := [each for each in courses if KINDS[each.kind].has_heights]):
+    if not (works := [each for each in courses if ALL_KINDS[each.kind].has_heights]):
         return site
 
     def grade(rect: TileRect, heights: Array, depth: Array | float) -> Grids:

@@ -18,7 +18,7 @@ from ..maps.world import World
 from ..memo import Memo, OwnedMemo
 from ..numerics.arrays import Array, TileKey, around, connected_groups
 from ..query.tile_meshes import TileMesh
-from . import KINDS
+from . import ALL_KINDS
 from .common.course import Course
 from .common.footprints import find_course_tiles
 from .common.hollows import Hollow
@@ -47,7 +47,7 @@ class Cuts(NamedTuple):
 
 
 def _list_hollows(course: Course) -> Sequence[Hollow]:
-    return _HOLLOWS.recall(course, None, partial(KINDS[course.kind].list_hollows, course))
+    return _HOLLOWS.recall(course, None, partial(ALL_KINDS[course.kind].list_hollows, course))
 
 
 def select_hollow(courses: Iterable[Course]) -> list[Course]:

@@ -6,20 +6,20 @@ from itertools import compress
 
 import numpy as np
 
-from ..geometry.drawn import flipped, images_of, mark_touching
+from ..geometry.drawn import images_of, mark_touching
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
-from ..numerics.mirror import Flip
 from ..project.feature_settings import Feature
 from ..steps import Progress, Steps
 from . import KINDS
-from .common.course import Course, Courses, enclose_line, select_touching
+from .common.course import STREET, Course, Courses, enclose_line, is_grown, select_touching
 from .common.footprints import NEGLIGIBLE, find_changed_tiles, find_course_tiles
-from .common.site import Site
+from .common.mirroring import add_course
+from .common.site import Site, Surroundings
 from .grading import add_works
+from .growing import list_grown, rank_grown, regrow
 from .town_links import link_towns
 
-_HANDED_COLUMNS = ("tilt", "side", "bank", "slope", "bench")
 _NEIGHBOUR_CELLS, _NEIGHBOUR_METRES = 10, 100
 """A feature's plan sees the earlier courses within the sum of these two from its points."""
 
@@ -29,6 +29,10 @@ def list_features(world: World) -> list[Feature]:
     names, kinds = {each.name for each in world.features}, list(KINDS)
     features = [*world.features, *(each for each in link_towns(world) if each.name not in names)]
     return sorted(features, key=lambda each: (kinds.index(each.kind), KINDS[each.kind].rank(each)))
+
+
+def has_features(world: World) -> bool:
+    return bool(list_features(world) or list_grown(world))
 
 
 def _add_images(world: World, features: Iterable[Feature]) -> dict[str, Feature]:
@@ -41,23 +45,17 @@ def _add_images(world: World, features: Iterable[Feature]) -> dict[str, Feature]
 
 
 def sort_courses(world: World, courses: Iterable[Course]) -> Courses:
-    """Return the courses in the order of laying. Any that the world lacks come last."""
+    """Return the courses in the order of laying. Any that the world lacks come after its own."""
     order = {name: n for n, name in enumerate(_add_images(world, list_features(world)))}
-    ranked = sorted(courses, key=lambda course: order.get(course.feature.name, len(order)))
+    ranked = sorted(courses, key=lambda c: (rank_grown(c), order.get(c.feature.name, len(order))))
     return {course.feature.name: course for course in ranked}
 
 
 def find_redrawn(world: World, courses: Courses) -> set[str]:
     """Return the names of the features that were added, changed or removed since these courses."""
-    old = {name: course.feature for name, course in courses.items()}
-    new = _add_images(world, list_features(world))
+    old = {name: each.feature for name, each in courses.items() if STREET not in each.columns}
+    new = _add_images(world, [*list_features(world), *list_grown(world)])
     return {name for name in old.keys() | new.keys() if old.get(name) != new.get(name)}
-
-
-def _mirror_course(world: World, course: Course, image: Feature, flip: Flip) -> Course:
-    sign = -1 if flip[0] != flip[1] else 1
-    columns = {k: v * sign if k in _HANDED_COLUMNS else v for k, v in course.columns.items()}
-    return Course(image, flipped(world, course.line, flip), columns)
 
 
 def _find_neighbourhood(feature: Feature, site: Site) -> Array:
@@ -73,13 +71,6 @@ def _is_outdated(site: Site, course: Course, changed: Set[TileKey], rebuilt: Set
     if tiles & changed or not tiles & rebuilt:
         return bool(tiles & changed)
     return bool(np.abs(site.read_ground(course.line) - course["ground"]).max() > NEGLIGIBLE)
-
-
-def _add_course(world: World, courses: Courses, course: Course) -> None:
-    """Put a course and its mirror images among the others."""
-    courses[course.feature.name] = course
-    for image, flip in images_of(world, course.feature):
-        courses[image.name] = _mirror_course(world, course, image, flip)
 
 
 def _select_connected(courses: Courses, seeds: Iterable[Course]) -> Courses:
@@ -107,20 +98,24 @@ def _join_kind(
         names = [each.name for each in features if each.name in network]
         earlier = [each for each in courses.values() if each.kind != kind.name]
         for course in kind.join(network, names, site, earlier):
-            _add_course(site.world, network, course)
+            add_course(site.world, network, course)
             yield Progress("Laying features", 1)
         courses |= network
 
 
 def plan_courses(
-    site: Site, old: Mapping[str, Course] | None = None, rebuilt: Set[TileKey] = frozenset()
+    site: Site,
+    standing: Mapping[str, Course] | None = None,
+    rebuilt: Set[TileKey] = frozenset(),
+    around: Surroundings | None = None,
 ) -> Steps[Courses]:
     """Return the courses of the world's features and of their images.
 
-    An `old` course is kept unless its feature, an earlier one that it meets, or the base under it
+    A `standing` course is kept unless its feature, an earlier one that it meets, or its base
     in the `rebuilt` tiles has changed. In the last two cases a road keeps its route.
     """
-    world, old, courses = site.world, old or {}, Courses()
+    world, standing, courses = site.world, standing or {}, Courses()
+    old = {name: each for name, each in standing.items() if not is_grown(each)}
     features = list_features(world)
     wanted, changed = _add_images(world, features), set[TileKey]()
 
@@ -142,17 +137,18 @@ def plan_courses(
             if not kept and (renamed := nameless.get(replace(feature, name=""))):
                 kept = replace(renamed, feature=feature)
             if kept and not _is_outdated(site, kept, changed, rebuilt):
-                _add_course(world, courses, kept)
+                add_course(world, courses, kept)
                 courses |= {each: old[each] for each in names if each in old and kept is before}
             else:
                 yield Progress("Laying features", len(courses) / len(wanted))
                 earlier = select_touching(courses.values(), _find_neighbourhood(feature, site))
                 planned = kind.plan(feature, own_site, earlier, kept)
                 course = planned if isinstance(planned, Course) else (yield from planned)
-                _add_course(world, courses, course)
+                add_course(world, courses, course)
             note_changes(() if kind.join else names)
         if kind.join:  # its courses were planned alone, so none of them outdates another
             if own:
                 yield from _join_kind(site, own, courses, old)
             note_changes([*removed, *_add_images(world, own)])
-    return courses
+    changed = (changed if old else find_changed_tiles(world, {}, courses)) | rebuilt
+    return (yield from regrow(site, courses, standing, changed, around or Surroundings()))

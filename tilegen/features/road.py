@@ -39,23 +39,20 @@ from .common.row_lines import ROW_MODELS
 from .common.site import Site
 from .common.works import QUAD_DIAGONAL
 from .roads.adopting import lay_among
+from .roads.alone import MOST_BRIDGED, lay_alone
 from .roads.bed import grade
-from .roads.bounds import trace_bounds
 from .roads.checks import check
 from .roads.design import SURFACES, TRAIL_BELOW, find_design
-from .roads.laying import Demands, lay_road
 from .roads.line import EFFORTS, find_line, trace_drawn
 from .roads.meetings import measure_undercut
 from .roads.meshes import build_road_meshes
 from .roads.network import join
-from .roads.pads import swerve_round_pads
 from .roads.sides import list_sides
 from .roads.tunnels import list_hollows
 
 _TRAIL_DEFAULTS = {"width": 1.5, "max_grade": 35.0, "tunnels": False}
-_THRIFTS = 0, 0.4, 0.8
-_MOST_BRIDGED, _CROWDED_METRES = 0.12, 1
-"""The share of its length, and the drop to a leg beside it, from which it is routed again."""
+_CROWDED_METRES = 1
+"""The drop to a leg beside it from which it is routed again."""
 _SLIGHT = 2e-3
 """A shortfall under which it keeps its promise."""
 _TUNNEL_COST, _LEAST_DETOUR = 3, 1.5
@@ -67,7 +64,7 @@ def _measure_shortfall(road: Course, others: Sequence[Course], cell: float) -> f
     road = lay_among(road, others, cell)
     z, lengths = road["z"], np.abs(np.diff(road.line))
     steep = np.abs(np.diff(z)) - find_design(road.feature).grade * lengths
-    bridged = max(road["bridge"].mean() - _MOST_BRIDGED, 0)
+    bridged = max(road["bridge"].mean() - MOST_BRIDGED, 0)
     crowded = measure_undercut(road, others, QUAD_DIAGONAL * cell + cell) - _CROWDED_METRES
     works = _SLIGHT / 2 * (bridged + road.get_column("tunnel").mean())
     return float(steep.clip(0).sum() + crowded.clip(0).sum() + works)
@@ -78,28 +75,17 @@ def _measure_cost(road: Course) -> float:
     return float(np.abs(np.diff(road.line)) @ (1 + _TUNNEL_COST * road.get_column("tunnel")[1:]))
 
 
-def _lay_alone(feature: Feature, site: Site, earlier: Sequence[Course], traced: Traced) -> Course:
-    """An automatic road that would be much on bridges cuts deeper, to need fewer."""
-    traced = swerve_round_pads(find_design(feature), site, earlier, traced)
-    for thrift in _THRIFTS:
-        bounded = trace_bounds(feature, site, earlier, traced, thrift)
-        road = lay_road(bounded, Demands.none(len(traced.line)), site.cell)
-        if feature["route"] == "drawn" or road["bridge"].mean() < _MOST_BRIDGED:
-            break
-    return road.change(alone=road["z"])
-
-
 def plan(
     feature: Feature, site: Site, earlier: Sequence[Course], kept: Course | None
 ) -> Steps[Course]:
     """Find its line, and lay it as if there were no other road."""
     if kept and feature["route"] == "auto":
-        return _lay_alone(feature, site, earlier, Traced(kept.line, kept["position"]))
+        return lay_alone(feature, site, earlier, Traced(kept.line, kept["position"]))
     if feature["route"] == "drawn":
-        return _lay_alone(feature, site, earlier, trace_drawn(feature, site.cell))
+        return lay_alone(feature, site, earlier, trace_drawn(feature, site.cell))
     tries, others = [], select_kind(earlier, "road")
     for attempt in range(len(EFFORTS)):
-        road = _lay_alone(
+        road = lay_alone(
             feature, site, earlier, (yield from find_line(feature, site, earlier, attempt))
         )
         tries.append((_measure_shortfall(road, others, site.cell), attempt, road))
@@ -109,7 +95,7 @@ def plan(
     straight = trace_drawn(feature, site.cell)
     is_long = _measure_cost(road) > _LEAST_DETOUR * distances(straight.line)[-1]
     if feature["tunnels"] and (shortfall or is_long):
-        bored = _lay_alone(feature, site, earlier, straight)
+        bored = lay_alone(feature, site, earlier, straight)
         is_sound = _measure_shortfall(bored, others, site.cell) < _SLIGHT
         is_better = shortfall >= _SLIGHT or _measure_cost(bored) < _measure_cost(road)
         if bored.get_column("tunnel").any() and is_sound and is_better:

@@ -16,22 +16,24 @@ from .common.course import Course, enclose_line, list_open_parts, select_kind, s
 from .common.footprints import find_course_tiles
 from .common.nearness import find_places_beside
 from .common.row_lines import Row
-from .meshes import list_rows
+from .common.stand import Stand
+from .meshes import list_rows, list_stands
 from .rows.items import place_row_items
+from .rows.stands import place_stand
 
 _SORTING_METRES = 32
-PlantedRows = Sequence[tuple[Row, list[Course]]]
+PlantedRows = Sequence[tuple[Row | Stand, list[Course]]]
 
 
 def list_planted_rows(
     world: World, courses: Mapping[str, Course], keys: Iterable[TileKey]
 ) -> PlantedRows:
-    """Return the rows that may have items on these tiles, with the courses in their way."""
-    keys, planted = (
-        set(keys),
-        (each for each in list_rows(courses.values()) if not each[0].is_built),
-    )
-    return [each for each in planted if keys & find_course_tiles(world, courses[each[0].name])]
+    """Return the rows and stands that may reach these tiles, with the courses in their way."""
+    keys = set(keys)
+    near = [each for each in courses.values() if keys & find_course_tiles(world, each)]
+    names = {each.feature.name for each in near}
+    rows = (e for e in list_rows(courses.values()) if e[0].name in names and not e[0].is_built)
+    return [*rows, *((each, []) for course in near for each in list_stands(course))]
 
 
 def _measure_reach(items: Array, models: Iterable[Models]) -> Array:
@@ -70,7 +72,7 @@ def clear_roads(
 def plant_rows(
     world: World,
     rows: PlantedRows,
-    models: Mapping[Row, Models],
+    models: Mapping[Row | Stand, Models],
     rect: TileRect,
     heights: Array,
     keys: Collection[TileKey],
@@ -84,9 +86,11 @@ def plant_rows(
 
     items = joined(
         [
-            place_row_items(world, *each, models[each[0]], measure)
-            for each in rows
-            if each[0] in models
+            place_stand(world, each, models[each], measure)
+            if isinstance(each, Stand)
+            else place_row_items(world, each, others, models[each], measure)
+            for each, others in rows
+            if each in models
         ]
     )
     items = items.compress(((items["place"] >= 0) & (items["place"] < world.extent)).all(axis=1))

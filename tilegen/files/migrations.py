@@ -80,6 +80,7 @@ def _panel_for_one_engine(panel: Stored) -> Stored:
 def _record_for_one_engine(record: Stored) -> Stored:
     settings = _scene_for_one_engine(record["settings"] | {"land": record["land"]})
     added: Stored = {"kept_sea": None, "textures": {}, "as_carved": False, "discoloured": []}
+    added |= {"old_towns": [], "old_links": {}}
     return added | record | {"settings": settings}
 
 

@@ -15,8 +15,8 @@ RUNOFF = ".tilegen_runoff"
 FEATURE_RISE, CLEARED = ".tilegen_features", ".tilegen_cleared"
 ROAD, PAD, DRAWN_RIVER, DRAWN_DEPTH = "road", "pad", "drawn_river", "drawn_river_depth"
 HOLLOWED, CUT, PAINTED_HOLE = ".tilegen_hollowed", ".tilegen_cut", "paint_hole"
-OPENING = ".tilegen_opening"
-FEATURE_LAYERS = ROAD, PAD, DRAWN_RIVER, DRAWN_DEPTH, CLEARED, HOLLOWED, OPENING
+OPENING, YARD, TILLED, RIPE = ".tilegen_opening", "yard", "tilled", "ripe"
+FEATURE_LAYERS = ROAD, PAD, DRAWN_RIVER, DRAWN_DEPTH, CLEARED, HOLLOWED, OPENING, YARD, TILLED, RIPE
 CLEARANCE = 20.0
 """The value of `CLEARED` on a feature's edge. It falls by one for each metre away."""
 MOTTLE, CURVATURE, TALUS = "mottle", "curvature", "talus"
@@ -73,6 +73,9 @@ CHANNELS = {
     DRAWN_RIVER: Channel(shown=True),  # as RIVER
     DRAWN_DEPTH: Channel(),  # metres
     CLEARED: Channel(),
+    YARD: Channel(),  # 1 on the trodden ground round a building, and less in its garden
+    TILLED: Channel(),  # 1 in a field in which no grass grows
+    RIPE: Channel(),  # and in one whose crop stands golden
     HOLLOWED: Channel(),  # 1 where a cave, a tunnel or a drawn hole may cut the ground
     OPENING: Channel(),  # 1 where they were planned to, which water keeps out of
     CUT: Channel(),  # 1 where they do cut it, or a painted hole. It follows the finished ground.
@@ -85,7 +88,7 @@ CHANNELS = {
     LAKE_DEPTH: Channel(varies=True),  # metres
     RIVER_DEPTH: Channel(),  # metres
     RIVER: Channel(shown=True),  # over one half in a river
-    LANE: Channel(shown=True),  # over one half on a lane; it falls with the distance squared
+    LANE: Channel(shown=True),  # over one half on a lane of a village that 0.1 or 0.2 saved
     TYPE_PREFIX: Channel(eases=True),
     # What it adds for the surfaces.
     MOTTLE: _SETTING,  # noise of deviation 1

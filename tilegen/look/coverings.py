@@ -5,10 +5,13 @@ from functools import partial
 from typing import NamedTuple
 
 from ..numerics.arrays import Array
+from ..project.colors import Color
 from . import building_pictures as building
+from . import field_pictures as field
 from . import road_pictures as road
 
 ROADS, BRIDGES, TUNNELS, WALLS, ROWS = "Roads", "Bridges", "Tunnels", "Walls", "Rows"
+YARDS, FIELDS = "Yards", "Fields"
 VERGE = road.VERGE
 
 
@@ -48,8 +51,27 @@ LAMP_GLASS = Covering(
 # An engine's characters catch on steps, so they walk on the ramp under those.
 TREADS = TRAIL._replace(name="Treads", is_solid=False)
 LOGS = TIMBER._replace(name="Logs", is_solid=False)
+SETTS = Covering("Setts", field.draw_setts, roughness=0.8)
+EARTH = Covering("Earth", field.draw_earth, is_solid=False, relief=0.3)
+
+
+def _sow(name: str, plants: Color, earth: Color, rows: int, cover: float) -> Covering:
+    """Return a crop, whose UVs are metres. What is dense shows wheel tracks."""
+    picture = partial(field.draw_crop, plants, earth, rows, cover, cover > 0.7)
+    return Covering(name, picture, (field.CROP_METRES,) * 2, is_solid=False, relief=1.5)
+
+
+FURROWS = _sow("Furrows", (114, 94, 72), (72, 58, 46), 16, 0.55)
+CROP_COVERINGS = {
+    "furrows": FURROWS,
+    "wheat": _sow("Wheat", (176, 150, 86), (132, 110, 66), 32, 0.85),
+    "rape": _sow("Rape", (176, 164, 54), (102, 114, 52), 24, 0.75),
+    "greens": _sow("Greens", (78, 110, 52), (100, 84, 64), 12, 0.55),
+    "hay": _sow("Hay", (160, 150, 96), (134, 134, 78), 4, 0.4),
+}
 _ALL = GRAVEL, TRAIL, ASPHALT, COBBLES, MASONRY, DRY_STONE, PAVING, TIMBER, HEDGE, CONCRETE
-COVERINGS = {each.name: each for each in (*_ALL, PANELS, STEEL, IRON, LAMP_GLASS, TREADS, LOGS)}
+_MORE = PANELS, STEEL, IRON, LAMP_GLASS, TREADS, LOGS, SETTS, EARTH, *CROP_COVERINGS.values()
+COVERINGS = {each.name: each for each in (*_ALL, *_MORE)}
 
 
 def name_paint(covering: Covering, material: str = "") -> str:

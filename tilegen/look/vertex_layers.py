@@ -4,7 +4,7 @@ Lengths are shares of the tile size or of those in `sizes.py`. While they are mi
 (channel, row, column), which numpy works through fastest.
 """
 
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -28,12 +28,10 @@ from ..numerics.arrays import (
 from ..numerics.filters import blur
 from ..numerics.mirror import NO_FLIP, flipped
 from ..numerics.noise import derive_seed, fractal
-from ..numerics.sample_grid import SampleGrid
 from ..project.colors import linear, to_linear
 from . import channels
 from .channels import COLOR, ROCK, SLOPE, SOIL, TALUS, TYPE_PREFIX, channel_of
 from .ground_colors import BEACH, BED, SAND, mix
-from .lanes import SETTLED, Lanes
 from .sizes import look_height, look_size
 
 # What dry patches and wet ground add to a colour, as shares of it.
@@ -83,10 +81,6 @@ def _cut_out(layers: dict[str, Array], tile: Window) -> dict[str, Array]:
     """Return a tile's part of the layers, leaving out any weight or water that is zero on it."""
     parts = {name: each[tile] for name, each in layers.items()}
     return {name: each for name, each in parts.items() if channel_of(name).always or _has_any(each)}
-
-
-def _from_lanes(lanes: Lanes, tile_size: float, grid: SampleGrid) -> Array:
-    return lanes.distance(grid.x * tile_size, grid.y[:, None] * tile_size)
 
 
 class _Here(NamedTuple):
@@ -261,20 +255,6 @@ class Painter:
         above += 0.025 * here.mottle + shade * normals[..., 1] - 0.08 * here.ridge
         return smoothstep(-0.2, 0.2, above)
 
-    def _lanes(self, part: TileRect, weights: dict[int, Array]) -> Array | None:
-        """Return a field that passes 0.5 at the edges of lanes, or None if there are no lanes."""
-        found = None
-        for index, weight in weights.items() if self.settings.scatter else ():
-            lanes = Lanes.of(self.world.types[index], self.settings.seed)
-            if lanes and weight.max() > SETTLED:
-                grid, size = part.grid, self.settings.tile_size
-                apart = symmetric(self.world, grid, partial(_from_lanes, lanes, size), 1e-6)
-                half_width = max(lanes.half_width, 0.8 * grid.cell * size)
-                lane = 0.5 + 0.06 * (1 - (apart / half_width) ** 2)
-                lane = np.maximum(lane, 0) * smoothstep(SETTLED, SETTLED + 0.3, weight)
-                found = (lane if found is None else np.maximum(found, lane)).astype(np.float32)
-        return found
-
     def layers(self, part: TileRect, normals: Array) -> dict[TileKey, dict[str, Array]]:
         """Return each tile's point attributes by name. Several at once spare numpy's overhead."""
         window = self.land.rect.window(part)
@@ -318,8 +298,6 @@ class Painter:
             total = in_steps(total, 1024)  # the running sum, so that they still add up to 1
             layers[TYPE_PREFIX + self.world.types[index].name], before = total - before, total
         layers[SLOPE] = coarsened(slope, 8)
-        if (lanes := self._lanes(part, weights)) is not None:
-            layers[channels.LANE] = lanes
         if self.land.water:
             water = self.land.water.part(window)
             layers[channels.FLOW] = water.area * np.float32(size**2)

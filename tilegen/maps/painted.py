@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..numerics.arrays import Array
+from ..numerics.arrays import Array, marked_keys
 from ..numerics.mirror import FLIPS, copied
 from ..project.colors import parse_color
 from ..project.dictionary import TYPE_OPTIONS, TerrainType, has_own_color, type_number
@@ -18,7 +18,7 @@ from .painted_water import level_lakes
 from .sea import at_sea_level, painted_sea, sunk, surface_of, with_shelf
 from .tactics_notes import tactics_notes
 from .texture_folder import OwnTextures
-from .world import Direct, World
+from .world import Direct, OldTowns, World
 
 
 def _with_plain_rock(kind: TerrainType) -> TerrainType:
@@ -48,6 +48,7 @@ class PaintedMaps:
     textures: OwnTextures = field(default_factory=dict)
     summary: str = ""
     """The size, cell and heights that were read, unless the map is plain painted greys."""
+    old_towns: OldTowns = field(default_factory=OldTowns)
 
     def with_overrides(self, settings: Settings) -> "PaintedMaps":
         """Return a copy with the overrides applied. Those outside the map wait for it to grow."""
@@ -109,7 +110,9 @@ class PaintedMaps:
         types = tuple(map(_with_plain_rock, self.types)) if "rock" in self.textures else self.types
         below, above = spread[..., 0], spread[..., 1]
         world = World(settings, types, index, level, below, above, self.direct, self.textures)
-        world = replace(world, has_painted_types=self.type_index is not None)
+        is_town = np.array([kind.is_village for kind in types])[index]
+        old = self.old_towns._replace(tiles=self.old_towns.tiles.intersection(marked_keys(is_town)))
+        world = replace(world, has_painted_types=self.type_index is not None, old_towns=old)
         if (on_ramp := world.ramps.axis >= 0).any():  # its own pixels' level must count nowhere
             middle = world.ramps.corners.mean(axis=(2, 3))
             world = replace(world, level=np.where(on_ramp, middle, level))

@@ -1,9 +1,10 @@
 """What the maps, the dictionary and the overrides add up to."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -41,6 +42,14 @@ class Direct:
     """The heights in metres, padded to whole tiles. A .blend does not store them a second time."""
 
 
+class OldTowns(NamedTuple):
+    """The villages that 0.1 or 0.2 saved in a .blend. They stand until they are regenerated."""
+
+    tiles: frozenset[TileKey] = frozenset()
+    links: Mapping[str, Sequence[Sequence[float]]] = {}
+    """The points of each road between them, by its name."""
+
+
 @dataclass(frozen=True, eq=False)
 class World:
     """All that a build needs. Arrays hold one value per tile, north row first, in metres."""
@@ -58,6 +67,7 @@ class World:
     """The level that the sea is falling from. Its painted bed dries out, and holds no pools."""
     has_painted_types: bool = True
     """False if its types only follow from the levels, so that nothing says where land must be."""
+    old_towns: OldTowns = field(default_factory=OldTowns)
 
     @property
     def shape(self) -> tuple[int, int]:

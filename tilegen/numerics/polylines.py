@@ -50,6 +50,16 @@ def smoothed_round(values: Array, deviation: float) -> Array:
     return closed(wide[reach : reach + len(values) - 1])
 
 
+def simplified(line: Array, tolerance: float) -> Array:
+    """Return few of the points, within `tolerance` of them all (Douglas and Peucker 1973)."""
+    chord, steps = line[-1] - line[0], line - line[0]
+    aside = np.abs((steps * abs(chord) / chord).imag if chord else steps)
+    if aside[worst := int(aside.argmax())] <= tolerance:
+        return line[[0, -1]]
+    before, after = simplified(line[: worst + 1], tolerance), simplified(line[worst:], tolerance)
+    return np.append(before[:-1], after)
+
+
 def greatest_near(values: Array, reach: int) -> Array:
     """Return the greatest value within `reach` points."""
     wide = np.pad(values, reach, "edge")
@@ -151,11 +161,15 @@ def _pieces(line: Array, reach: Any, box: Array) -> Iterator[tuple[slice, Array,
         yield (run := slice(start, start + count + 1)), reach[run], own
 
 
+def find_window(x: Array, y: Array, box: Array) -> Window:
+    """Return a grid's part in a box of west, east, south and north. x rises and y falls."""
+    return slice(*np.searchsorted(-y, -box[:1:-1])), slice(*np.searchsorted(x, box[:2]))
+
+
 def sweep(x: Array, y: Array, line: Array, reach: Any) -> Iterator[tuple[Window, Beside, slice]]:
     """Yield windows of a grid, each measured against a short run of points. x rises and y falls."""
     for run, own, box in _pieces(line, reach, np.array([x[0], x[-1], y[-1], y[0]])):
-        rows = slice(*np.searchsorted(-y, -box[:1:-1]))
-        columns = slice(*np.searchsorted(x, box[:2]))
+        rows, columns = find_window(x, y, box)
         if (places := x[columns] + 1j * y[rows, None]).size:
             yield (rows, columns), _measured(places, line[run], own, run.start), run
 

@@ -1,10 +1,12 @@
 """What is done to the selected tiles: variants, locks, hand edits, Join and Split."""
 
+from functools import partial
 from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context
 
+from ..blender.actions.layouts import vary_with_villages
 from ..blender.actions.regenerate import regenerate_tiles, restore_previous_variant
 from ..blender.data.outcome import Outcome
 from ..blender.data.tile import Tile
@@ -32,7 +34,7 @@ def _forget_variants(context: Context) -> None:
 class TILEGEN_OT_regenerate(TerrainOperator):
     bl_idname = "tilegen.regenerate"
     bl_label = "Regenerate"
-    bl_description = "Give the selected tiles their next variant. No other tile changes"
+    bl_description = "Give the selected tiles their next variant, or their village another layout"
 
     borders: BoolProperty(
         name="With Borders",
@@ -71,7 +73,9 @@ class TILEGEN_OT_regenerate(TerrainOperator):
         selected = list_selected(context)
         wish = Wish(self.shape.lower(), as_typed(self.strength), self.skip)
         surroundings = require_terrain(context) if self.borders else None
-        outcome = yield from regenerate_tiles(selected, surroundings, wish)
+        outcome = yield from vary_with_villages(
+            selected, 1 + self.skip, partial(regenerate_tiles, borders_in=surroundings, wish=wish)
+        )
         _forget_variants(context)
         if not self.keep_edits:
             terrain = require_terrain(context)
@@ -86,7 +90,8 @@ class TILEGEN_OT_previous_variant(TerrainOperator):
 
     def work(self, context: Context) -> Steps[Outcome]:
         _forget_variants(context)
-        return restore_previous_variant(require_terrain(context), list_selected(context))
+        vary = partial(restore_previous_variant, require_terrain(context))
+        return vary_with_villages(list_selected(context), -1, vary)
 
 
 class TILEGEN_OT_lock(TerrainOperator):

@@ -7,7 +7,7 @@ import numpy as np
 from ..geometry.rays import UP
 from ..geometry.strips import Strips
 from ..geometry.triangles import Triangles, joined_faces
-from ..look.coverings import ROADS, WALLS
+from ..look.coverings import FIELDS, ROADS, WALLS, YARDS
 from ..numerics.arrays import Array, transformed
 from ..query.terrain import Terrain
 
@@ -26,8 +26,8 @@ class Footing:
 
     def __init__(self, ground: Terrain, built: Mapping[str, Strips], matrix: Array) -> None:
         """`matrix` leads from the space of the `built` meshes to the ground's."""
-        floors = [each for name, each in built.items() if name in (ROADS, WALLS)]
-        walls = [each for name, each in built.items() if name != ROADS]
+        floors = [each for name, each in built.items() if name in (ROADS, WALLS, YARDS)]
+        walls = [each for name, each in built.items() if name not in (ROADS, FIELDS)]
         self.ground, self._roads, self._walls = ground, _sort(floors, matrix), _sort(walls, matrix)
 
     def _on_road(self, points: Array, ground: Array) -> tuple[Array, Array]:

@@ -68,6 +68,7 @@ TYPE_OPTIONS = key_options(
     choice_option("edge", "How it meets a neighbour at another level", ("blend", "cliff")),
     share_option("softness", 0.5, "How much its carved ridges are rounded"),
     Option("strata", float, 0.0, "Thickness of its rock ledges; 0 for none", "m", 0, 1000),
+    Option("fields", float, 0.0, "The size of its usual field; 0 for none", "ha", 0, 25),
     Option("hardness", float, 1.0, "Multiplies its rock's in Erode", low=0.05, high=100),
     Option("rain", float, 1.0, "Multiplies the rain on it in Erode", low=0, high=10),
     Option("ground", str, None, "The colour of its ground, if not that in the map"),
@@ -106,6 +107,7 @@ class TerrainType:
     edge: str
     softness: float
     strata: float
+    fields: float
     hardness: float
     rain: float
     ground: Color
@@ -125,6 +127,10 @@ class TerrainType:
     @property
     def is_water(self) -> bool:
         return self.generator == SEABED
+
+    @property
+    def is_village(self) -> bool:
+        return not self.fields and any(rule.lanes and rule.density for rule in self.scatter)
 
 
 def parse_type(name: str, table: Mapping[str, Any], source: str) -> TerrainType:

@@ -51,6 +51,8 @@ class KindSyntax:
     """
     vary_defaults: Callable[[Mapping[str, Any]], Mapping[str, Any]] = lambda table: {}
     """Returns the defaults that are others than usual, given a feature's keys."""
+    is_drawn: bool = True
+    """Whether a project may state one."""
     is_one_sided: bool = False
     """Whether its left differs from its right, so that its mirror image must run backwards."""
 
@@ -199,7 +201,8 @@ def _parse_list(given: list[Any], option: Option, count: int, where: str) -> tup
 def parse_feature(name: str, table: Mapping[str, Any], where: str) -> Feature:
     """Return the feature that a table describes, or raise InputError."""
     where = f'{where}, feature "{name}"'
-    kind_option = Option("kind", str, None, "", choices=tuple(KIND_SYNTAX))
+    drawn = (name for name, kind in KIND_SYNTAX.items() if kind.is_drawn)
+    kind_option = Option("kind", str, None, "", choices=tuple(drawn))
     if table.get("kind") is None:
         raise InputError(f"{where}: it has no kind. Set kind to {kind_option.allowed}.")
     kind = kind_option.check(table["kind"], where)

@@ -25,6 +25,9 @@ TILE_OPTIONS = key_options(
     Option("variant", int, None, "Its variant, as Regenerate counts them", low=0, high=10**6),
     choice_option("shape", "The landform of its variant", tuple(SHAPES)),
     Option("strength", float, 1.0, "How bold that landform is", low=0.1, high=2),
+    Option(
+        "layout", int, None, "That of its village, as Regenerate counts them", low=0, high=10**6
+    ),
 )
 OVERRIDABLE = ("type", "level", "dispersion")
 VARIANT_KEYS = ("variant", "shape", "strength")

@@ -10,7 +10,8 @@ from ..files.limits import MAX_METRES
 from ..option import Declared, check_table, declared, declared_number
 
 OUTCROP = "outcrop"
-MODELS = ("conifer", "broadleaf", "bush", "cactus", "rock", "house", "chapel", OUTCROP)
+BUILDINGS = "house", "chapel", "inn", "barn", "shed"
+MODELS = ("conifer", "broadleaf", "bush", "cactus", "rock", *BUILDINGS, OUTCROP)
 MAX_RULES = 32
 
 
@@ -57,17 +58,19 @@ class Rule(Declared):
     plant: bool = declared(
         bool, True, "", "They avoid beaches and fresh sediment, and end at the snow"
     )
-    lanes: bool = declared(bool, False, "", "They are buildings, which line lanes and face them")
+    lanes: bool = declared(
+        bool, False, "", "They are buildings, which stand on the plots of a village or a farm"
+    )
 
 
 RULE_OPTIONS = Rule.options()
 _BUILDING = {
     "plant": False,
     "lanes": True,
-    "spacing": 16.0,
-    "max_slope": 7.0,
-    "min_size": 0.9,
-    "max_size": 1.1,
+    "spacing": 8.0,
+    "max_slope": 25.0,
+    "min_size": 0.96,
+    "max_size": 1.06,
 }
 _BY_MODEL: dict[str, dict[str, Any]] = {
     "rock": {"plant": False, "lean": 1.0},
@@ -80,8 +83,7 @@ _BY_MODEL: dict[str, dict[str, Any]] = {
         "max_size": 2.0,
         "clump_size": 70.0,
     },
-    "house": _BUILDING,
-    "chapel": _BUILDING,
+    **dict.fromkeys(BUILDINGS, _BUILDING),
 }
 """What a rule starts from, where the usual defaults would not suit its model."""
 

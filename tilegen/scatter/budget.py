@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..look.lanes import Lanes
 from ..maps.world import World
 from ..numerics.arrays import Array
 from ..project.scatter_rules import Rule
@@ -18,7 +17,7 @@ _RAPIDS_SHARE = 0.01  # of the ground, even in mountains
 
 def _estimate_density(rule: Rule) -> float:
     """Return the most items that a rule gives on a square metre of its type."""
-    density = min(rule.density / HECTARE, packing() / rule.spacing**2)
+    density = min(rule.density / HECTARE, packing() / rule.spacing**2) * (not rule.lanes)
     return density * _RAPIDS_SHARE if rule.in_rapids else density
 
 
@@ -38,8 +37,6 @@ class InstanceBudget:
 
     share: float
     """The factor on all densities. It is a power of two, so repainting seldom changes it."""
-    overbuilt: list[str]
-    """The types whose lanes have too many plots to lay out. Thinning does not lessen those."""
 
     @classmethod
     def of(cls, world: World, region_side: int | None = None) -> "InstanceBudget":
@@ -50,23 +47,12 @@ class InstanceBudget:
         areas = _areas(world, region_side or max(world.type_index.shape))
         densities = [sum(map(_estimate_density, kind.scatter)) for kind in world.types]
         excess = max(float((areas * densities).sum(axis=1).max()) / MAX_ITEMS, 1)
-        overbuilt = [
-            kind.name
-            for kind, area in zip(world.types, areas.max(axis=0), strict=True)
-            if area and (lanes := Lanes.of(kind, 0)) and area / lanes.plot**2 > MAX_ITEMS
-        ]
-        return cls(2.0 ** -math.ceil(math.log2(excess)), overbuilt)
+        return cls(2.0 ** -math.ceil(math.log2(excess)))
 
     @property
     def warnings(self) -> list[str]:
-        found = [
-            f"[{name}] has room for over {MAX_ITEMS:,} buildings, so it got none. "
-            "Widen their spacing, or paint less of it"
-            for name in self.overbuilt
-        ]
-        if self.share < 1:
-            found.append(
-                f"The scatter rules ask for over {MAX_ITEMS:,} items, so 1 in {1 / self.share:.0f} "
-                "was placed. Lower their densities, or switch scatter off"
-            )
-        return found
+        thinned = (
+            f"The scatter rules ask for over {MAX_ITEMS:,} items, so 1 in {1 / self.share:.0f} "
+            "was placed. Lower their densities, or switch scatter off"
+        )
+        return [thinned] * (self.share < 1)

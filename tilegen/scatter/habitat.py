@@ -16,6 +16,7 @@ from ..look.channels import (
     DRAWN_DEPTH,
     DRAWN_RIVER,
     LAKE_DEPTH,
+    LANE,
     PAD,
     RIVER,
     RIVER_DEPTH,
@@ -26,7 +27,7 @@ from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, around, marked_keys, smoothstep, strips
 from ..numerics.filters import bilinear_at, distances, grow, index_near
 
-_NO_WATER = 30_000
+_NO_WATER, _LANE_SHOWS = 30_000, 0.25
 _RAPIDS_SLOPES = 0.035, 0.11  # of a river's water, from its first stones to all of them
 
 
@@ -55,6 +56,7 @@ class Habitat:
     """Metres of sand that Erode laid down."""
     cleared: Array
     rapids: Array
+    lanes: Array
 
     @classmethod
     def read(
@@ -81,7 +83,7 @@ class Habitat:
             cell = size / rect.resolution
             beyond = distances(cut, math.ceil(CLEARANCE / cell) + 1) - 1
             cleared = np.maximum(cleared, CLEARANCE - cell * beyond.astype(np.float32))
-        return cls(rect, size, heights, weights, wet, sand, cleared, rapids)
+        return cls(rect, size, heights, weights, wet, sand, cleared, rapids, layer(LANE))
 
     @property
     def cell(self) -> float:
@@ -133,6 +135,9 @@ class Habitat:
         # Between vertices the distance may be a little too great, most of all at corners.
         return self.at(self.cleared, places) <= max(CLEARANCE - radius - self.cell / 2, 0)
 
+    def is_off_lanes(self, places: Array) -> Array:
+        return self.at(self.lanes, places) < _LANE_SHOWS
+
     @cached_property
     def _water_along_rows(self) -> Array:
         """Each vertex's distance, in cells, to the nearest wet vertex in its own row."""
@@ -173,10 +178,3 @@ class Habitat:
             steepest = np.maximum(steepest, (above - below) / ((distance - last) * self.tile_size))
             last, below = distance, above
         return smoothstep(0.6, 0.95, steepest)
-
-    def tilt(self, places: Array, heights: Array, radius: float) -> Array:
-        """Return the steepest gradient, up or down, from each place to a circle around it."""
-        angles = np.arange(8) * (np.pi / 4)
-        ring = np.stack([np.cos(angles), np.sin(angles)], axis=-1) * (radius / self.tile_size)
-        around = [self.at(self.heights, places + step) for step in ring]
-        return np.abs(around - heights).max(axis=0) / radius

@@ -37,11 +37,10 @@ def with_item_images(world: World, items: Array) -> Array:
     fits, size = np.ones(len(items), bool), world.settings.tile_size
     for flip in own if len(items) else ():
         places = _image(world, items, flip)["place"]
-        reach = np.maximum(items["spacing"], items["radius"] + items["radius"].max()) / size
+        reach = items["spacing"] / size
         one, other = close_pairs(items["place"], places, reach)
         a, b = items[one], items[other]
-        touching = (a["radius"] + b["radius"]) * (a["is_building"] | b["is_building"])
-        least = np.maximum(np.minimum(a["spacing"], b["spacing"]), touching)
+        least = np.minimum(a["spacing"], b["spacing"])
         is_near = np.hypot(*(a["place"] - places[other]).T) * size < least
         fits[np.maximum(one, other)[is_near]] = False
     return joined([items[fits], *(_image(world, items[fits], flip) for flip in own)])

@@ -1,4 +1,4 @@
-"""Built-in models that need no file. In metres, with the origin on the ground, facing -Y.
+"""Plants and rocks of the stylized look. In metres, with the origin on the ground, facing -Y.
 
 Each reaches below its origin, so that no gap shows on a slope.
 """
@@ -6,20 +6,10 @@ Each reaches below its origin, so that no gap shows on a slope.
 from collections.abc import Callable
 from functools import cache
 
-import numpy as np
-
 from ..project.colors import Color
-from .solids import Solid, block, lump, prism, together, tube
+from .solids import Solid, lump, together, tube
 
-_BARK, STONE, TIMBER, GLASS = (88, 66, 48), (128, 122, 112), (78, 54, 38), (44, 56, 70)
-HOUSES = (
-    (9.0, 5.6, 1, (226, 216, 192), (160, 78, 54)),
-    (8.2, 6.2, 2, (222, 196, 146), (134, 66, 50)),
-    (9.4, 5.2, 1, (204, 198, 184), (92, 96, 106)),
-    (8.0, 5.8, 1, (190, 160, 124), (168, 140, 84)),
-)
-"""Length, depth, storeys, and the colours of wall and roof."""
-CHAPEL = (206, 198, 180), (84, 88, 100)
+_BARK, STONE = (88, 66, 48), (128, 122, 112)
 
 
 def _conifer(variant: int) -> Solid:
@@ -79,75 +69,17 @@ def _rock(variant: int) -> Solid:
     return (rock + chip).shaded(0.6)
 
 
-def _windows(length: float, depth: float, sill: float, door: bool) -> list[Solid]:
-    """Return a row of windows, as blocks that pass through the house to show on both walls."""
-    parts, count, half = [], max(round(length / 2.7), 1), depth / 2
-    for n, x in enumerate((np.arange(count) + 0.5) * length / count - length / 2):
-        if door and n == count // 2:
-            parts.append(block((x - 0.6, -half - 0.08, 0.3), (x + 0.6, -half, 2.4), TIMBER))
-            parts.append(block((x - 0.9, -half - 0.7, -1), (x + 0.9, -half, 0.3), STONE))
-            continue
-        frame = (x - 0.75, -half - 0.05, sill), (x + 0.75, half + 0.05, sill + 1.15)
-        pane = (x - 0.38, -half - 0.09, sill + 0.08), (x + 0.38, half + 0.09, sill + 1.07)
-        parts += [block(*frame, TIMBER), block(*pane, GLASS)]
-    return parts
-
-
-def _wing(length: float, depth: float, storeys: int, wall: Color, roof: Color, door: bool) -> Solid:
-    half, eaves = depth / 2, 0.5 + 2.6 * storeys
-    ridge = eaves + 0.85 * half
-    walls = [(-half, 0.5), (half, 0.5), (half, eaves), (0, ridge), (-half, eaves)]
-    slab = [(half + 0.5, eaves - 0.42), (half + 0.5, eaves - 0.12), (0, ridge + 0.3), (0, ridge)]
-    slope = prism(slab, length + 0.9, roof).shaded(0.75, 0.04)
-    base = (length / 2 + 0.1, half + 0.1)
-    parts = [block((-base[0], -base[1], -2), (*base, 0.5), STONE), prism(walls, length, wall)]
-    parts += [slope, slope.moved(degrees=180)]
-    for storey in range(storeys):
-        sill = 1.35 + 2.6 * storey
-        parts += _windows(length, depth, sill, door and not storey)
-        parts += [each.moved(degrees=90) for each in _windows(2.5, length, sill, False)]
-        if storey:
-            beam = sill - 0.95
-            parts.append(block((-base[0], -base[1], beam), (*base, beam + 0.25), TIMBER))
-    return together(parts)
-
-
-def _house(variant: int) -> Solid:
-    length, depth, storeys, wall, roof = HOUSES[variant]
-    ridge = 0.5 + 2.6 * storeys + 0.425 * depth
-    chimney = block((length / 4, 0.3, ridge - 1.5), (length / 4 + 0.8, 1.1, ridge + 0.9), STONE)
-    house = _wing(length, depth, storeys, wall, roof, True) + chimney
-    if variant == 2:
-        house += _wing(4.6, 4, 1, wall, roof, False).moved((-2.4, 2.6, 0), degrees=90)
-    return house
-
-
-def _chapel(variant: int) -> Solid:
-    wall, roof = CHAPEL
-    nave = _wing(9, 5.4, 2, wall, roof, False).moved((0, 1.2, 0), degrees=90)
-    tower = [
-        block((-1.8, -1.8, -2), (1.8, 1.8, 13), wall),
-        block((-0.7, -1.9, 0), (0.7, 0, 2.8), TIMBER),
-        block((-0.45, -1.86, 10.2), (0.45, 1.86, 12), GLASS),
-        block((-1.86, -0.45, 10.2), (1.86, 0.45, 12), GLASS),
-        tube([(0, 12.9, 0), (0, 13, 3), (0, 14.4, 1.8), (0, 20, 0)], 4, roof).moved(degrees=45),
-    ]
-    return nave + together(tower).moved((0, -4.2, 0))
-
-
 _MAKERS: dict[str, tuple[Callable[[int], Solid], int]] = {
     "conifer": (_conifer, 3),
     "broadleaf": (_broadleaf, 3),
     "bush": (_bush, 3),
     "cactus": (_cactus, 3),
     "rock": (_rock, 3),
-    "house": (_house, 4),
-    "chapel": (_chapel, 1),
 }
 
 
 @cache
-def stand_ins(model: str) -> list[Solid]:
+def build_faceted(model: str) -> list[Solid]:
     """Return all variants of the built-in model with this name."""
     make, variants = _MAKERS[model]
     return [make(variant) for variant in range(variants)]

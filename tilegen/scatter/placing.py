@@ -16,10 +16,9 @@ import numpy as np
 
 from ..erosion.sediment import SAND_SHOWS
 from ..look.ground_colors import BEACH
-from ..look.lanes import SETTLED, Lanes
 from ..look.sizes import look_height
 from ..maps.world import World
-from ..numerics.arrays import Array, TileKey, connected_groups, smoothstep
+from ..numerics.arrays import Array, TileKey, smoothstep
 from ..numerics.noise import derive_seed, point_random
 from ..numerics.threads import map_in_steps
 from ..project.scatter_rules import OUTCROP, Rule
@@ -62,12 +61,13 @@ class Extent(NamedTuple):
     east: float
     depth: float
     """Along its Y."""
+    south: float
 
     @classmethod
     def of(cls, points: Array) -> "Extent":
         x, y, z = (points if len(points) else np.zeros((1, 3))).T
         sizes = (x * x + y * y).max() ** 0.5, np.abs(z).max(), x.min(), x.max(), np.ptp(y)
-        return cls(*map(float, sizes))
+        return cls(*map(float, (*sizes, y.min())))
 
 
 class Models(NamedTuple):
@@ -84,11 +84,12 @@ class Models(NamedTuple):
 def active_rules(world: World) -> Iterator[tuple[int, Rule]]:
     """Yield (type index, rule) for each rule that has a density, of the types on the map.
 
-    Only the realistic look has outcrops.
+    Only the realistic look has outcrops. Buildings are not scattered, but stand on plots.
     """
     for index in world.types_within():
         for rule in world.types[index].scatter:
-            if rule.density > 1e-9 and (rule.model != OUTCROP or world.settings.look == REALISTIC):
+            is_shown = rule.model != OUTCROP or world.settings.look == REALISTIC
+            if rule.density > 1e-9 and is_shown and not rule.lanes:
                 yield index, rule
 
 
@@ -105,7 +106,6 @@ def _still_in(which: Array, offer: Array, luck: Array) -> tuple[Array, Array]:
 class _Candidates(NamedTuple):
     places: Array
     names: Array
-    facing: Array | None
     chance: float
     """The probability that a candidate is used, where nothing else limits it."""
 
@@ -132,7 +132,7 @@ class _RuleSampler:
 
     @property
     def spacing(self) -> float:
-        return max(self.rule.spacing, 2 * self.radius * self.rule.lanes)
+        return self.rule.spacing
 
     @property
     def _cover(self) -> float:
@@ -140,34 +140,13 @@ class _RuleSampler:
         needed = self.density * self.spacing**2 / packing()
         return max(1 - 0.85 * self.rule.clumping, min(needed, 0.999))
 
-    def _along_lanes(self, tiles: Array) -> _Candidates:
-        """Return the building plots along the lanes, without those that overlap."""
-        size = self.habitat.tile_size
-        lanes = Lanes.of(self.world.types[self.index], self.world.settings.seed)
-        assert lanes
-        villages = (np.array(each) for each in connected_groups(map(tuple, tiles.tolist())))
-        plots = [
-            lanes.plots(e.min(0) * size, (e.max(0) + 1) * size, self.spacing) for e in villages
-        ]
-        places, facing, names = (np.concatenate(each) for each in zip(*plots, strict=True))
-        names, once = np.unique(names, return_index=True)
-        places, facing = places[once], facing[once]
-        fits = lanes.distance(*places.T) > lanes.half_width + 0.45 * lanes.plot
-        # Where lanes cross or bend, plots overlap.
-        places, facing, names = places[fits], facing[fits], names[fits]
-        one, other = close_pairs(places, places, self.spacing)
-        rank, fits = point_random(names, lanes.seed), np.ones(len(names), bool)
-        fits[one[(rank[one] <= rank[other]) & (one != other)]] = False
-        room = 0.46 / (lanes.plot * self.spacing)
-        return _Candidates(places[fits] / size, names[fits], facing[fits], self.density / room)
-
-    def _anywhere(self, tiles: Array) -> _Candidates:
+    def _list_candidates(self, tiles: Array) -> _Candidates:
         """Return evenly spread candidates, at the rule's spacing times a power of two."""
         # Powers of two, so that a small change of density adds or removes items but moves none.
         loosest = math.sqrt(0.6 * packing() * self._cover / self.density) / self.spacing
         apart = self.spacing * 2 ** math.floor(math.log2(max(loosest, 1)))
         places, names = spread(tiles, apart / self.habitat.tile_size, self.seed)
-        return _Candidates(places, names, None, self.density * apart**2 / packing())
+        return _Candidates(places, names, self.density * apart**2 / packing())
 
     def _clumps(self, places: Array) -> Array:
         """Return 1 in groves and 0 in clearings. A type's rules share most of their clearings."""
@@ -191,25 +170,16 @@ class _RuleSampler:
         if (rule := self.rule).in_rapids:
             return np.ones(len(places), bool)
         clear = ~self.habitat.is_wet(places)
-        nearest = rule.min_water + self.radius * rule.lanes
+        nearest = rule.min_water
         if nearest or rule.max_water:
             least, most = self.habitat.water_distance(places, max(nearest, rule.max_water))
             clear &= (least >= (nearest or -math.inf)) & (most <= (rule.max_water or math.inf))
         return clear
 
-    def _is_off_lanes(self, places: Array) -> Array:
-        clear = np.ones(len(places), bool)
-        for index, weight in self.habitat.weights.items():
-            lanes = Lanes.of(self.world.types[index], self.world.settings.seed)
-            if lanes and (near := np.flatnonzero(self.habitat.at(weight, places) > SETTLED)).size:
-                distance = lanes.distance(*(places[near] * self.habitat.tile_size).T)
-                clear[near] &= distance > lanes.half_width + self.radius / 2
-        return clear
-
     def items(self, tiles: Array) -> Array:
         """Return the rule's items on these (n, 2) tiles, ignoring the items of other rules."""
         rule, habitat, weight = self.rule, self.habitat, self.habitat.weights[self.index]
-        places, names, facing, chance = (self._along_lanes if rule.lanes else self._anywhere)(tiles)
+        places, names, chance = self._list_candidates(tiles)
         # A candidate survives if its `luck` is below its `offer`, the place's suitability (0 to 1).
         luck = point_random(names, self.seed) / min(chance / self._cover, 1)
         which = np.flatnonzero(luck < 1)
@@ -218,8 +188,7 @@ class _RuleSampler:
         x, y = (chosen(places, which).T + 1).astype(np.intp)
         x, y = x.clip(0, own.shape[1] - 1), y.clip(0, len(own) - 1)
         which = which[own.take(y * own.shape[1] + x)]
-        edges = (SETTLED + 0.05, 0.97) if rule.lanes else (_FRINGE, 0.75)
-        offer = smoothstep(*edges, habitat.at(weight, chosen(places, which)))
+        offer = smoothstep(_FRINGE, 0.75, habitat.at(weight, chosen(places, which)))
         if rule.in_rapids:
             offer *= smoothstep(0, 0.4, habitat.at(habitat.rapids, chosen(places, which)))
         which, offer = _still_in(which, offer, luck)
@@ -229,10 +198,7 @@ class _RuleSampler:
             return np.empty(0, ITEM)
         at = chosen(places, which)
         heights, rise = habitat.triangle(at)
-        steepness = np.hypot(*rise.T)
-        if rule.lanes:
-            steepness = np.maximum(steepness, habitat.tilt(at, heights, self.radius))
-        slope = np.degrees(np.arctan(steepness))
+        slope = np.degrees(np.arctan(np.hypot(*rise.T)))
         vigour = self._vigour(at, heights) if rule.plant else np.ones_like(slope)
         offer = offer * vigour
         if rule.under_cliffs:
@@ -242,15 +208,13 @@ class _RuleSampler:
         if not (left := np.flatnonzero(fits)).size:
             return np.empty(0, ITEM)
         at = chosen(at, left)
-        clear = self._is_clear_of_water(at) & (rule.lanes or self._is_off_lanes(at))
-        is_solid = rule.lanes or rule.model == OUTCROP  # a crown may hang over a pad
+        clear = self._is_clear_of_water(at) & habitat.is_off_lanes(at)
+        is_solid = rule.model == OUTCROP  # a crown may hang over a pad
         if not rule.in_rapids:  # which a drawn river would clear too
             clear &= habitat.is_off_features(at, self.radius * (1 if is_solid else 0.6))
         left = left[clear]
         which = which[left]
-        turn = None if facing is None else facing[which]
-        if turn is None and rule.model == OUTCROP:  # it faces downhill
-            turn = np.arctan2(-rise[left, 0], -rise[left, 1])
+        turn = np.arctan2(-rise[left, 0], -rise[left, 1]) if is_solid else None  # it faces downhill
         return self._dressed(chosen(places, which), names[which], turn, rise[left], vigour[left])
 
     def _dressed(
@@ -260,17 +224,15 @@ class _RuleSampler:
         rule, items = self.rule, np.zeros(len(places), ITEM)
         growth, pick, spin = (point_random(names, derive_seed(self.seed, n)) for n in (1, 2, 3))
         turn = spin * math.tau if turn is None else turn + _CROOKED * (2 * spin - 1)
-        if not rule.lanes:
-            # The slope in the item's own frame, since it is tilted first and then turned.
-            own = (rise[:, 0] - 1j * rise[:, 1]) * np.exp(-1j * turn) * rule.lean
-            items["rotation"][:, 0] = np.arctan(own.imag / np.hypot(1, own.real))
-            items["rotation"][:, 1] = -np.arctan(own.real)
+        # The slope in the item's own frame, since it is tilted first and then turned.
+        own = (rise[:, 0] - 1j * rise[:, 1]) * np.exp(-1j * turn) * rule.lean
+        items["rotation"][:, 0] = np.arctan(own.imag / np.hypot(1, own.real))
+        items["rotation"][:, 1] = -np.arctan(own.real)
         growth = growth * (0.3 + 0.7 * vigour) if rule.plant else growth**2  # few rocks are big
         items["place"], items["rotation"][:, 2] = places, turn
         items["size"] = rule.min_size + (rule.max_size - rule.min_size) * growth
         items["model"] = np.take(self.models.numbers, (pick * len(self.models.numbers)).astype(int))
-        items["spacing"], items["is_building"] = self.spacing, rule.lanes
-        items["radius"] = self.radius
+        items["spacing"], items["radius"] = self.spacing, self.radius
         return items
 
 
@@ -286,7 +248,7 @@ def _with_room(new: Array, standing: Array, tile_size: float) -> Array:
     # Search buildings separately, so that their wide reach does not slow the search among trees.
     for others in (is_building, ~is_building):
         if others.any():
-            reach = np.maximum(spacing, touching * (is_building | first["is_building"]))[others]
+            reach = np.maximum(spacing, touching * is_building)[others]
             places = standing["place"].compress(others, axis=0)
             crowded, _ = close_pairs(new["place"], places, reach / tile_size)
             fits[crowded] = False
@@ -303,7 +265,7 @@ def place_items(
 ) -> Steps[Array]:
     """Return new items for these tiles, clear of those `standing` on the tiles around.
 
-    Buildings are placed first, then the other rules from the widest spacing to the narrowest.
+    The rules are placed from the widest spacing to the narrowest.
     """
     rules = [(index, rule) for index, rule in active_rules(world) if rule in models]
     types = {index for index, _ in rules}.intersection(habitat.weights)
@@ -320,9 +282,8 @@ def place_items(
         )
         for index, rule in rules
         if len(tiles.get((index, rule.in_rapids), ()))
-        if not (rule.lanes and world.types[index].name in budget.overbuilt)
     ]
-    sowers.sort(key=lambda sower: (not sower.rule.lanes, -sower.spacing))
+    sowers.sort(key=lambda sower: -sower.spacing)
 
     def sow(sower: _RuleSampler) -> Array:
         return sower.items(tiles[sower.index, sower.rule.in_rapids])

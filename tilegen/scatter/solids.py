@@ -89,18 +89,3 @@ def lump(color: Color, seed: int, dents: float = 0.17, sides: int = 6) -> Solid:
     """Return a rough ball of radius 1."""
     outline = [(0, -0.85, 0), (0, -0.55, 0.78), (0, 0.05, 1), (0, 0.65, 0.7), (0, 0.95, 0)]
     return tube(outline, sides, color).dented(dents, seed)
-
-
-def block(low: ArrayLike, high: ArrayLike, color: Color) -> Solid:
-    """Return a box between two corners, open below."""
-    square = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)], float)
-    rings = np.array([square, square + np.array([0, 0, 1]), np.tile((0.5, 0.5, 1), (4, 1))])
-    return skin(np.add(low, rings * np.subtract(high, low)), color)
-
-
-def prism(outline: ArrayLike, length: float, color: Color) -> Solid:
-    """Extrude a convex (y, z) outline along X. It must be counter-clockwise seen from the east."""
-    points = np.array(outline, float)
-    middle = np.broadcast_to(points.mean(axis=0), points.shape)
-    rings = zip((-1, -1, 1, 1), (middle, points, points, middle), strict=True)
-    return skin(np.array([np.insert(ring, 0, end * length / 2, 1) for end, ring in rings]), color)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..features.common.course import Courses
 from ..features.common.footprints import find_changed_tiles, find_course_tiles
-from ..features.common.site import Site, compute_water_heights
+from ..features.common.site import Site, Surroundings, compute_water_heights
 from ..features.grading import grade_courses
 from ..features.planning import plan_courses
 from ..geometry.tile_rect import TileRect
@@ -108,7 +108,9 @@ def lay_features(land: StoredLand, rebuilt: Set[TileKey], moved: Set[TileKey]) -
     """
     if land.stage < Stage.BLUR:
         return land
-    courses = yield from plan_courses(_make_site(land), land.courses, rebuilt)
+    courses = yield from plan_courses(
+        _make_site(land), land.courses, rebuilt, Surroundings(land.locked)
+    )
     keys = find_changed_tiles(land.world, land.courses, courses)
     keys |= around(land.lagging - land.locked) | land.lagging
     planned = replace(land, courses=courses, lagging=frozenset(keys & land.locked))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..features.checking import check_course, describe_feature
 from ..features.common.contract import Verdict
-from ..features.common.course import Courses
+from ..features.common.course import Courses, is_grown
 from ..features.common.inspection import Inspection
 from ..features.insets import Cuts, cut_hollows
 from ..geometry.tile_rect import TileRect, assemble, local_points, tile_centre
@@ -83,6 +83,7 @@ def make_terrain(land: StoredLand) -> tuple[Terrain, dict[str, Verdict]]:
     # Courses are planned on square tiles, so they are checked before the map is stretched.
     terrain = flood(_make_dry_terrain(land, np.eye(4)), world, sheets, np.eye(4))
     tiles = Inspection(world, land.find_grids, land.locked, courses)
+    courses = {name: each for name, each in courses.items() if each.feature.syntax.is_drawn}
     verdicts = {name: check_course(each, terrain, tiles) for name, each in courses.items()}
     stretch = np.diag([1, world.aspect, 1, 1])
     if world.aspect != 1:
@@ -90,4 +91,4 @@ def make_terrain(land: StoredLand) -> tuple[Terrain, dict[str, Verdict]]:
     terrain.features = {
         name: describe_feature(course, verdicts[name], stretch) for name, course in courses.items()
     }
-    return terrain, verdicts
+    return terrain, {name: each for name, each in verdicts.items() if not is_grown(courses[name])}

@@ -39,6 +39,7 @@ _MIXES = {
 """What a type's ground is made of, by its `surface`."""
 _GREEN = "grass", "forest_floor", "mud"
 _PALER, _DARKER = np.array([(0.14, 0.055, 0.03), (0.36, 0.2, 0.36)], np.float32)[..., None]
+_RIPE = np.array([[3], [1.8], [1.9]], np.float32)
 
 
 def ground_style(world: World) -> str | None:
@@ -144,6 +145,9 @@ def surface_layers(world: World, read: Reader, heights: Array, normals: Array) -
     ground.lay(_step(0.3, 0.62, read(channels.LANE)), road=1)
     ground.lay(_step(0.5, 0.92, read(channels.ROAD)), road=0.75, soil=0.25)
     ground.lay(_step(0.3, 0.8, read(channels.PAD)), road=0.45, soil=0.3, grass=0.25)
+    ground.lay(read(channels.YARD), road=0.25, soil=0.33, grass=0.42)
+    ground.lay(read(channels.TILLED), soil=1)
+    ground.lay(ripe := read(channels.RIPE), grass=1)
     ground.lay(_step(DAMP, 1, wet), mud=1)
     shows = [(a * size, b * size) for a, b in (sediment.SAND_SHOWS, sediment.ROCK_SHOWS)]
     ground.lay(_step(*shows[0], read(channels.EROSION_SAND)), sand=0.72, soil=0.28)
@@ -180,6 +184,8 @@ def surface_layers(world: World, read: Reader, heights: Array, normals: Array) -
     factor = _PALER * dry
     factor += 1
     factor -= _DARKER * lush
+    if ripe is not None:  # so that the blades of grass which follow the camera are its stalks
+        factor += (_RIPE - factor) * ripe
     np.multiply(tints[3:] + own * (tints[:3] - tints[3:]), factor, out=tint[:3])
     tint[3] = 0 if wet is None else wet
     color = mean_colors(world, ground.weights, tint.T, rock).T

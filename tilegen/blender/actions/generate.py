@@ -16,7 +16,7 @@ from ...land.rework.history import Histories, mark_baked, read_project_histories
 from ...land.stage import Stage
 from ...look.channels import BASE, GENERATED
 from ...maps.painted import PaintedMaps
-from ...maps.world import World
+from ...maps.world import OldTowns, World
 from ...numerics.arrays import Array, TileKey, around
 from ...pipeline.build import build
 from ...project.settings import Settings
@@ -84,7 +84,8 @@ def carve_land_anew(
 ) -> Steps[Outcome]:
     """Carve all land from the maps, with the variants that the project asks for."""
     histories = {**land.histories, **read_project_histories(land.settings)}
-    land = replace(land, painted=replace(land.painted, kept_sea=None), histories=histories)
+    painted = replace(land.painted, kept_sea=None, old_towns=OldTowns())
+    land = replace(land, painted=painted, histories=histories)
     return replace_land(scene, old, land, keep_edits, frame)
 
 
@@ -96,6 +97,9 @@ def _place_stored(
     as_carved: bool = False,
 ) -> Steps[Outcome]:
     """Bring stored land up to date, with every tile there, and write it under the hand edits."""
+    is_same_land = stored.carving == old.record.carving
+    towns = old.record.world.old_towns if is_same_land else OldTowns()
+    wanted = replace(wanted, painted=replace(wanted.painted, old_towns=towns))
     world = wanted.painted.world(wanted.settings)
     if is_cropped(stored.world, world):
         put_on_shelf(old, stored)

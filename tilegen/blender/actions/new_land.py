@@ -46,6 +46,7 @@ from ..features.fitting import has_features, replan_features, set_courses
 from ..features.stored import read_courses, store_courses
 from ..look.material import Materials, draw_textures, ensure_water_material
 from ..look.water import lay_stored_water, write_water
+from ..migration.old_villages import forget_old_lanes
 from ..terrain.edits import close_edits, report_unchanged
 from ..terrain.join import split_for_rebuild
 from ..terrain.patches import compute_freshness, ease_layers
@@ -310,6 +311,8 @@ def replace_land(
     built = yield from _make_ground(record, land, locks)
     yield from draw_textures(world, land.stage)
     already_placed = set(filter(old.record.world.contains, old.placed)) if old else set()
+    if old:
+        forget_old_lanes(old, world)
     reuse = ObjectReuse(scene, old, record)
     writer = _TileWriter(reuse, land, built, frozenset(fixed))
     yield Progress("Writing tiles", 0)

@@ -23,9 +23,10 @@ from ..data import mesh as meshes
 from ..data.outcome import Outcome, count
 from ..data.tile import Tile
 from ..erosion.sediment import meet_erosion, report_kept_erosion
-from ..features.fitting import has_features, replan_features
+from ..features.fitting import has_features, make_way_for_objects, replan_features
 from ..look.material import Materials
 from ..look.water import lay_stored_water, patch_water, renew_sea, write_water
+from ..migration.old_villages import forget_old_lanes
 from ..terrain.edits import clear_edits, close_edits, report_unchanged
 from ..terrain.join import split_for_rebuild
 from ..terrain.old_normals import adopt_normals
@@ -183,6 +184,7 @@ def update_terrain(
     if (reshaped := rebuilt.keys) != plan.tiles.reshaped:
         old = split_for_rebuild(old, reshaped)
         plan = widen_plan(old, plan, reshaped)
+    forget_old_lanes(old, record.world)
     patcher = _Patcher(old, plan, rebuilt.newcomers)
     for group, surface in rebuilt.groups:
         yield Progress("Writing tiles", 0)
@@ -197,5 +199,7 @@ def update_terrain(
     _close_borders(old, plan, patcher, keep_edits)
     if plan.redrawn or plan.ungraded or (reshaped and has_features(record)):
         yield from replan_features(old.read_again(), reshaped)
+    else:
+        make_way_for_objects(old.read_again())
     message = ". ".join(filter(None, (plan.summary, painted.summary)))
     return Outcome(message, warnings, old.block)

@@ -73,6 +73,7 @@ def plan_update(
     old = terrain.record
     settings = replace(settings, changes=without_variants(settings.changes))
     painted = keep_painted_sea(painted, old.settings, old.world)
+    painted = replace(painted, old_towns=old.world.old_towns)
     record = replace(old, settings=settings, painted=painted, frame=terrain.frame)
     world, joined = record.world, set(terrain.parked)
     terrain.readopt(world)

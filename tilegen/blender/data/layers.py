@@ -166,6 +166,14 @@ def list_layers(mesh: Mesh) -> list[str]:
     return list(mesh.get(_LAYERS, ()))
 
 
+def disown_layer(mesh: Mesh, name: str) -> None:
+    """Leave a layer on the mesh, where `write_layers` will no longer touch it."""
+    if name in (names := list_layers(mesh)):
+        journal.set_property(mesh, _LAYERS, [each for each in names if each != name])
+        checksums = {k: v for k, v in mesh.get(CHECKSUMS, {}).items() if k != name}
+        journal.set_property(mesh, CHECKSUMS, checksums or None)
+
+
 def _write_color(mesh: Mesh, plain: Array, rock: Array) -> None:
     """Write the colour attribute with any erosion's colours and any painting on top."""
     color = plain

@@ -18,7 +18,7 @@ from ...files.migrations import RECORD_FORMAT, from_newer_release
 from ...land.stage import Stage
 from ...maps.painted import PaintedMaps
 from ...maps.texture_folder import OwnTexture
-from ...maps.world import Direct, World
+from ...maps.world import Direct, OldTowns, World
 from ...numerics.arrays import Array, TileKey
 from ...project.dictionary import TerrainType, parse_type
 from ...project.project_file import check_stored
@@ -92,6 +92,7 @@ def decode_record(text: str) -> TerrainRecord:
             name: OwnTexture(tuple(map(tuple, files)), size, tuple(mean), digest)
             for name, (files, size, mean, digest) in stored["textures"].items()
         },
+        old_towns=OldTowns(frozenset(map(tuple, stored["old_towns"])), stored["old_links"]),
     )
     return TerrainRecord(
         Settings.from_keys(stored["settings"]),
@@ -126,6 +127,8 @@ def store_record(record: TerrainRecord, block: Text | None) -> Text:
         "tile_size": painted.tile_size,
         "paintable": painted.paintable,
         "kept_sea": painted.kept_sea,
+        "old_towns": sorted(record.world.old_towns.tiles),
+        "old_links": painted.old_towns.links,
         "textures": painted.textures,
         "direct": direct
         and {

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Set
 
-from ...features import KINDS
-from ...features.common.course import Courses
+from ...features import ALL_KINDS
+from ...features.common.course import Courses, is_grown
 from ...features.common.footprints import find_changed_tiles
 from ...features.common.site import Site
 from ...features.meshes import build_meshes
-from ...features.planning import list_features, plan_courses
+from ...features.planning import has_features as has_any
+from ...features.planning import plan_courses
 from ...geometry.insets import INSETS
 from ...land.stage import Stage
 from ...look.channels import (
@@ -32,11 +33,12 @@ from ..terrain.tile_writer import Stack, renew_normals, write_tiles
 from .insets import follow_with_insets
 from .rows import write_rows
 from .stored import read_courses, read_verdicts, store_courses, store_verdicts
+from .surroundings import read_surroundings, vacate_plots
 
 
 def has_features(record: TerrainRecord) -> bool:
     """Return whether the terrain should have any. They are laid at the last stage."""
-    return record.stage == Stage.BLUR and bool(list_features(record.world))
+    return record.stage == Stage.BLUR and has_any(record.world)
 
 
 def _find_writable(terrain: SceneTerrain, keys: Iterable[TileKey]) -> set[TileKey]:
@@ -60,7 +62,7 @@ def refit_drawn_rivers(terrain: SceneTerrain, keys: Set[TileKey]) -> None:
 def _renew_objects(reader: TerrainReader, courses: Courses, changed_kinds: Set[str]) -> None:
     """Write the meshes that depend on the courses of these kinds."""
     terrain, world = reader.terrain, reader.world
-    for name, kind in KINDS.items():
+    for name, kind in ALL_KINDS.items():
         if changed_kinds & {name, *kind.meshes_depend_on}:
             meshes = build_meshes(world, courses.values(), [name])
             write_strip_objects(terrain, reader.collection, meshes)
@@ -91,7 +93,7 @@ def set_courses(terrain: SceneTerrain, courses: Courses, is_graded: bool = False
     if reader.holders:
         changed = (each for name, each in [*old.items(), *courses.items()] if name not in same)
         _renew_objects(reader, courses, kinds := {each.kind for each in changed})
-        if any(KINDS[name].build_water for name in kinds):
+        if any(ALL_KINDS[name].build_water for name in kinds):
             _write_rivers(reader, courses)
 
 
@@ -101,10 +103,19 @@ def replan_features(terrain: SceneTerrain, rebuilt: Set[TileKey] | None) -> Step
     `rebuilt` are the tiles with a new base. If it is None, every course is planned afresh.
     """
     site = Site(terrain.record.world, TerrainReader(terrain).read_base, SITE_BLOCK_TILES)
-    old, courses = None if rebuilt is None else read_courses(terrain.block).courses, Courses()
+    old, courses = read_courses(terrain.block).courses, Courses()
+    if rebuilt is None:  # but a village on a locked tile must stay
+        old, rebuilt = {k: v for k, v in old.items() if is_grown(v)}, set(site.world.keys)
     if has_features(terrain.record):
-        courses = yield from plan_courses(site, old, rebuilt or set())
-    set_courses(terrain, courses)
+        courses = yield from plan_courses(site, old, rebuilt, read_surroundings(terrain))
+    set_courses(terrain, vacate_plots(terrain, courses))
+
+
+def make_way_for_objects(terrain: SceneTerrain) -> None:
+    """Vacate the plots on which the user's objects now stand, and fill those that they left."""
+    old = read_courses(terrain.block).courses
+    if (courses := vacate_plots(terrain, old)) != old:
+        set_courses(terrain, courses)
 
 
 def restore_feature_objects(terrain: SceneTerrain) -> None:

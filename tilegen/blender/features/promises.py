@@ -6,7 +6,7 @@ import numpy as np
 
 from ...features.checking import check_course, describe_feature, list_broken_promises
 from ...features.common.contract import Verdict
-from ...features.common.course import Courses
+from ...features.common.course import Courses, is_grown
 from ...features.common.footprints import find_course_tiles
 from ...features.common.inspection import Inspection
 from ...geometry.tile_rect import TileRect
@@ -42,7 +42,8 @@ def check_promises(terrain: SceneTerrain, keys: Set[TileKey]) -> list[str]:
 
     Return a warning for each of them that breaks its promise.
     """
-    world, courses = terrain.record.world, read_courses(terrain.block).courses
+    world, every = terrain.record.world, read_courses(terrain.block).courses
+    courses = {name: each for name, each in every.items() if not is_grown(each)}
     known = read_verdicts(terrain.block)
     due = {k: v for k, v in courses.items() if k not in known or keys & find_course_tiles(world, v)}
     if checked := _check_courses(terrain, due):
@@ -53,7 +54,8 @@ def check_promises(terrain: SceneTerrain, keys: Set[TileKey]) -> list[str]:
 
 def describe_features(terrain: SceneTerrain) -> dict[str, DrawnFeature]:
     """Return the features in the scene's space, measured now."""
-    courses = read_courses(terrain.block).courses
+    every = read_courses(terrain.block).courses
+    courses = {name: each for name, each in every.items() if each.feature.syntax.is_drawn}
     checked = _check_courses(terrain, courses)
     return {
         name: describe_feature(each, checked[name], terrain.frame) for name, each in courses.items()

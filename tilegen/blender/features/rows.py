@@ -1,4 +1,4 @@
-"""Standing the rows' mesh on the tiles as they are."""
+"""Standing the meshes of rows, yards and fields on the tiles as they are."""
 
 from collections.abc import Set
 
@@ -6,10 +6,10 @@ import numpy as np
 
 from ...features.common.course import Courses
 from ...features.common.footprints import find_course_tiles
-from ...features.meshes import build_rows, list_rows
+from ...features.meshes import build_grounded, select_grounded
 from ...geometry.strips import NO_STRIPS
 from ...geometry.tile_rect import TileRect
-from ...look.coverings import ROWS
+from ...look.coverings import FIELDS, ROWS, YARDS
 from ...numerics.arrays import TileKey
 from ...query.tile_meshes import TiledTerrain
 from ..look.strip_objects import write_strip_objects
@@ -19,17 +19,17 @@ from .stored import read_courses
 
 
 def _find_row_tiles(reader: TerrainReader, courses: Courses) -> set[TileKey]:
-    names = {row.name for row, _ in list_rows(courses.values()) if row.is_built}
-    return set[TileKey]().union(*(find_course_tiles(reader.world, courses[name]) for name in names))
+    own = select_grounded(courses.values())
+    return set[TileKey]().union(*(find_course_tiles(reader.world, each) for each in own))
 
 
 def write_rows(reader: TerrainReader, courses: Courses) -> None:
-    world, strips = reader.world, NO_STRIPS
+    world, meshes = reader.world, dict.fromkeys((ROWS, YARDS, FIELDS), NO_STRIPS)
     if keys := _find_row_tiles(reader, courses):
         rect = TileRect.enclosing(keys, world.settings.resolution)
         ground = TiledTerrain(reader.read_pieces(keys), rect, world, np.eye(4))
-        strips = build_rows(world, courses.values(), ground)
-    write_strip_objects(reader.terrain, reader.collection, {ROWS: strips})
+        meshes = build_grounded(world, courses.values(), ground)
+    write_strip_objects(reader.terrain, reader.collection, meshes)
 
 
 def follow_with_rows(terrain: SceneTerrain, keys: Set[TileKey]) -> None:

@@ -35,8 +35,19 @@ from ...project.settings import Settings
 from ..data.record import TerrainRecord
 from ..project.open_maps import make_readers
 
-_LATER_TYPES = {"alpine", "badlands", "swamp", "plateau", "ramp"}
+_LATER_TYPES = {"alpine", "badlands", "swamp", "plateau", "ramp", "farmland"}
 """The default types that land 1 lacked. In its dictionaries, one of these names is the user's."""
+_OLD_BUILDINGS = {
+    "spacing": (16, 19),
+    "max_slope": (7,),
+    "min_size": (0.9, 1.2),
+    "max_size": (1.1, 1.3),
+    "density": (11,),
+    "min_water": (2,),
+    "clumping": (0, 0.3),
+    "clump_size": (110,),
+}
+"""The values that the default town's houses and chapels had, where today's have others."""
 
 
 def _flatten(table: Mapping[str, Any], prefix: str = "types") -> Iterator[tuple[str, Any]]:
@@ -131,6 +142,9 @@ def add_later_rules(painted: PaintedMaps) -> PaintedMaps:
         if not (default := default_types().get(kind.name)):
             return kind
         rules = default.table["scatter"] | kind.table["scatter"]
+        for name, usual in default.table["scatter"].items():
+            old = _OLD_BUILDINGS.items() if usual["lanes"] else ()
+            rules[name] = rules[name] | {k: usual[k] for k, was in old if rules[name][k] in was}
         return replace(
             parse_type(kind.name, {**kind.table, "scatter": rules}, ""), written=kind.written
         )
@@ -138,7 +152,9 @@ def add_later_rules(painted: PaintedMaps) -> PaintedMaps:
     return replace(painted, types=tuple(map(complete, painted.types)))
 
 
-def keep_tile_types(block: Text, record: TerrainRecord, panel: Settings) -> dict[str, str]:
+def keep_tile_types(
+    block: Text, record: TerrainRecord, panel: Settings, land: int
+) -> dict[str, str]:
     """Return overrides for the pixels whose inexact colour is now nearer to a later type's."""
     try:
         today = read_painted(panel, make_readers(block)) if panel.terrain_map else None
@@ -147,7 +163,8 @@ def keep_tile_types(block: Text, record: TerrainRecord, panel: Settings) -> dict
     stored = record.painted.type_index
     if not today or today.type_index is None or stored is None or stored.shape != today.level.shape:
         return {}
-    is_later = np.array([kind.name in _LATER_TYPES for kind in today.types])[today.type_index]
+    later = _LATER_TYPES if land == 1 else {"farmland"}
+    is_later = np.array([kind.name in later for kind in today.types])[today.type_index]
     keys = set(marked_keys(is_later)).difference(overridden(panel.changes, "type"))
     names = {(x, y): record.painted.types[stored[y, x]].name for x, y in sorted(keys)}
-    return {tile_setting(key, "type"): v for key, v in names.items() if v not in _LATER_TYPES}
+    return {tile_setting(key, "type"): v for key, v in names.items() if v not in later}

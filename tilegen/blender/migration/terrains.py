@@ -35,6 +35,7 @@ from ..terrain.refining import get_kept_grids
 from ..terrain.settling import note_watered
 from .belongings import make_up_for_append, mark_water, share_out_maps
 from .dictionary import add_later_rules, keep_tile_types, migrate_types
+from .old_villages import keep_lanes, note_old_towns
 
 _ONE_ENGINE_FORMAT = 3
 _COLOR_CRC = "tilegen_color_checksum"
@@ -159,21 +160,21 @@ def _migrate(block: Text, land: int) -> None:
         record, changes = replace(record, painted=painted), changes | type_settings
     else:
         record = replace(record, painted=add_later_rules(record.painted))
-    if land == 1:
-        changes |= keep_tile_types(
-            block, record, Settings.from_keys({**read_panel_of(block), **changes})
-        )
+    panel = Settings.from_keys({**read_panel_of(block), **changes})
+    changes |= keep_tile_types(block, record, panel, land)
     _migrate_panel(block, built, changes)
     if len(group_textures(record.world)) > 1:
         # With so many textures the ground had the classic look. The next Update brings the panel's.
         changes["look.style"] = STYLIZED
     record = replace(record, settings=Settings.from_keys(built | changes))
+    record = replace(record, painted=note_old_towns(block, record))
     store_record(record, block)
 
     objects = [obj for obj in bpy.data.objects if get_block(obj) == block]
     for tile in filter(None, map(Tile.of, objects)):
         _convert_checksum(tile.mesh)
         layers.note_unpainted(tile.mesh)
+        keep_lanes(tile.mesh)
         if land == 1 and tile.history:
             _bake_variants(tile)
     note_watered(objects)

@@ -17,7 +17,7 @@ from ..look.render import ensure_object
 from ..look.water import add_water
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
-from .picking import create_footing, find_start
+from .picking import create_footing, find_start, leave_buildings
 
 _LENS_MILLIMETRES = 28.0  # about as wide as a game's view
 _CLIP_START_METRES = 0.25
@@ -40,11 +40,12 @@ def put_at_eye_level(
     ground, warnings = TerrainReader(terrain).read_ground(), []
     if at is None:
         x, y, floor = find_start(terrain, ground)
-        if (x, y) != terrain.scene.cursor.location[:2]:
+        if np.isnan(ground.elevation(*terrain.scene.cursor.location[:2])):
             warnings = ["The 3D cursor is not on the terrain, so the camera is near its middle"]
     else:
-        x, y = at
-        floor = create_footing(terrain, ground).floor(np.array([x, y, np.inf]))
+        footing = create_footing(terrain, ground)
+        feet = np.array([*at, footing.floor(np.array([*at, np.inf]))])
+        x, y, floor = leave_buildings(terrain, footing, feet)
     if np.isnan(floor):
         (west, south, _), (east, north, _) = ground.bounds
         raise InputError(

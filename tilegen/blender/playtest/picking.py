@@ -7,12 +7,12 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ...geometry.insets import INSETS
-from ...geometry.rays import unit
+from ...geometry.rays import UP, unit
 from ...numerics.arrays import Array, transformed
 from ...playtest.drive import starting_place
 from ...playtest.footing import Footing
 from ...playtest.walker import Walker
-from ...playtest.walking import KERB, flooded
+from ...playtest.walking import EYE_HEIGHT, KERB, flooded
 from ...query.terrain import Terrain
 from ..data.transforms import get_matrix
 from ..look.strip_objects import read_roads
@@ -20,11 +20,11 @@ from ..look.water import add_water
 from ..terrain.overlays import find_overlay
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
-from .row_solids import build_row_solids
+from .item_solids import build_item_solids, step_outside
 
 
 def create_footing(terrain: SceneTerrain, ground: Terrain) -> Footing:
-    built = read_roads(terrain) | {"items": build_row_solids(terrain)}
+    built = read_roads(terrain) | {"items": build_item_solids(terrain)}
     return Footing(ground, built, terrain.frame)
 
 
@@ -45,11 +45,20 @@ def create_walker(terrain: SceneTerrain, footing: Footing, limit: float) -> Walk
     return Walker(footing, limit, is_flooded, min(np.ptp(ground.bounds, axis=0).max() / 20, 1))
 
 
+def leave_buildings(terrain: SceneTerrain, footing: Footing, feet: Array) -> Array:
+    """Return a place on the floor, or else the one in front of the building that stands there."""
+    head = feet + UP * EYE_HEIGHT
+    if np.isnan(feet).any() or (outside := step_outside(terrain, head)) is head:
+        return feet
+    return np.append(outside[:2], footing.floor(outside + UP * EYE_HEIGHT))
+
+
 def find_start(terrain: SceneTerrain, ground: Terrain) -> Array:
     """Return where the tank or the walker starts."""
     cursor = np.array(terrain.scene.cursor.location)
     known = add_water(ground, terrain)
-    return starting_place(known, cursor, terrain.sea, create_footing(terrain, ground))
+    footing = create_footing(terrain, ground)
+    return leave_buildings(terrain, footing, starting_place(known, cursor, terrain.sea, footing))
 
 
 def pick_ground(terrain: SceneTerrain, origin: Array, direction: Array) -> Array | None:

@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 from bpy.types import NodeSocket, NodeTree
 
-from ...look.channels import DRAWN_RIVER, LAKE_DEPTH, RIVER, ROAD, SURFACE_PREFIX, TINT
+from ...look.channels import DRAWN_RIVER, LAKE_DEPTH, RIPE, RIVER, ROAD, SURFACE_PREFIX, TINT, YARD
 from ...models.catalogue import COVER
 from ...models.ground_cover import FERN, FLOWERS, GRASSES, PEBBLES
 from ...surfaces.blend import DAMP
@@ -86,6 +86,9 @@ def _build_group() -> NodeTree:
     size = nodes.multiply(nodes.add_scaled(0.65, chance, 0.65), fade)
     wide = nodes.add_scaled(1, nodes.math("MINIMUM", away, 45), 1 / 45)
     low = nodes.multiply(size, nodes.add_scaled(0.55, lush, 0.45))
+    mown = nodes.step(nodes.read_named(YARD, "FLOAT"), 0, 0.4)
+    low = nodes.multiply(low, nodes.add_scaled(1, mown, -0.65))
+    low = nodes.multiply(low, nodes.add_scaled(1, nodes.read_named(RIPE, "FLOAT"), 0.6))
     is_grass = nodes.math("LESS_THAN", kind, FERN)
     turn = nodes.combine(0, 0, nodes.multiply(luck[1], 400))
     upright = nodes.add("FunctionNodeAlignRotationToVector", {0: turn, "Vector": points["Normal"]})

@@ -45,12 +45,12 @@ def _find_positions(reader: TerrainReader, key: TileKey, scattered: ScatterPoint
 
 
 def list_instances(
-    reader: TerrainReader, key: TileKey, scattered: ScatterPoints, only_rows: bool = False
+    reader: TerrainReader, key: TileKey, scattered: ScatterPoints, only_solid: bool = False
 ) -> Iterator[tuple[Object, Array]]:
     """Yield each model on the tile, with its items' (n, 4, 4) matrices in the terrain's space."""
     items = scattered.read_items(key)
     matrices = item_matrices(items, _find_positions(reader, key, scattered))
-    wanted = items["spacing"] == 0 if only_rows else True
+    wanted = (items["spacing"] == 0) | items["is_building"] if only_solid else True
     for number, model in enumerate(scattered.models):
         if model and (is_model := (items["model"] == number) & wanted).any():
             yield model, matrices[is_model] @ get_turn_and_scale(model)

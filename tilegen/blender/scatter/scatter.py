@@ -1,6 +1,6 @@
 """Scattering on tiles as they stand."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -9,14 +9,16 @@ import numpy as np
 from bpy.types import NodeTree, Object
 
 from ...features.common.row_lines import Row
+from ...features.common.stand import Stand
 from ...features.scattering import PlantedRows, clear_roads, list_planted_rows, plant_rows
 from ...geometry.symmetry import original_key, with_images
 from ...geometry.tile_rect import TileRect, tile_centre
 from ...land.stage import Stage
 from ...look.channels import ROCK, TYPE_PREFIX
 from ...maps.world import World
+from ...models.catalogue import PICTURES
 from ...numerics.arrays import Array, TileKey, around, connected_groups, translation
-from ...project.scatter_rules import MODELS, OUTCROP, Rule
+from ...project.scatter_rules import OUTCROP, Rule
 from ...project.settings import REALISTIC, SCATTER_OPTIONS
 from ...scatter.budget import InstanceBudget
 from ...scatter.habitat import Habitat
@@ -45,6 +47,8 @@ from .models import load_users_models, read_outline
 from .stand_ins import StandIns
 
 _PREPARING = Progress(SCATTERING, 0)
+_HOUSE_METRES = 5
+"""From the middle of a house of 0.2 to its walls."""
 _CLEAR_BOUNCES = 64
 """Cycles' own 8 end a ray within the first tree, which leaves black holes in it."""
 
@@ -57,7 +61,7 @@ def is_scattered(terrain: SceneTerrain) -> bool:
 
 def _list_wanted(
     terrain: SceneTerrain, types: Collection[int], rows: PlantedRows
-) -> Iterator[tuple[Rule | Row, str | None, str]]:
+) -> Iterator[tuple[Rule | Row | Stand, str | None, str]]:
     """Yield the rules of these types and the rows, each with its library and where it stands."""
     world = terrain.record.world
     for index, rule in active_rules(world) if is_scattered(terrain) else ():
@@ -67,13 +71,17 @@ def _list_wanted(
                 world.types[index].library,
                 f"[{world.types[index].name}.scatter.{rule.name}]",
             )
+    libraries = {kind.name: kind.library for kind in world.types}
     for row, _ in rows:
-        yield row, None, f'"{row.name}"'
+        if isinstance(row, Stand) and row.rule:
+            yield row, libraries.get(row.rule[0]), "[{}.scatter.{}]".format(*row.rule)
+        else:
+            yield row, None, f'"{row.name}"'
 
 
 def _gather_models(
     world: World,
-    wanted: Iterable[tuple[Rule | Row, str | None, str]],
+    wanted: Iterable[tuple[Rule | Row | Stand, str | None, str]],
     group: NodeTree,
     warnings: list[str],
 ) -> Steps[tuple[dict[Any, Models], Array]]:
@@ -81,18 +89,18 @@ def _gather_models(
 
     Also return, for each model's number, what to add to it to get that of its light version.
     """
-    by_user: dict[Rule | Row, list[Object]] = {}
-    stand_ins = StandIns(world, list_models(group))
+    by_user: dict[Rule | Row | Stand, list[Object]] = {}
+    stand_ins, built_in = StandIns(world, list_models(group)), dict[str, list[Object]]()
     for user, library, where in wanted:
         yield _PREPARING
         objects = load_users_models(user.object, library) if user.object else []
-        model = user.model if user.model in MODELS else "bush"
+        model = user.model if user.model in PICTURES else "bush"
         if not objects and model == OUTCROP and world.settings.look != REALISTIC:
             model = "rock"
         if user.object and not objects:
             more = (
                 ", or name its .blend as the type's library"
-                if isinstance(user, Rule)
+                if not isinstance(user, Row)
                 else ", and click Scatter"
             )
             warning = (
@@ -100,7 +108,9 @@ def _gather_models(
                 f"stands in. Add it to this file{more}"
             )
             warnings += [warning] * (warning not in warnings)
-        by_user[user] = objects or stand_ins.ensure_variants(model)
+        if not objects and model not in built_in:
+            built_in[model] = stand_ins.ensure_variants(model)
+        by_user[user] = objects or built_in[model]
     yield _PREPARING
     used, children = dict.fromkeys(chain(*by_user.values())), index_children()
     numbers = add_models(group, [*used, *stand_ins.lighter.values()], children)
@@ -145,6 +155,22 @@ def find_points_on_tiles(
     return find_scatter_points(reader.terrain.bystanders, parents)
 
 
+def _keep_old_houses(
+    world: World, ground: Habitat, standing: Mapping[TileKey, ScatterPoints], keys: Set[TileKey]
+) -> Array:
+    """Return these tiles' houses that 0.1 or 0.2 saved, but for any that are now in the way."""
+    own = keys & around(world.old_towns.tiles) & standing.keys() if world.settings.scatter else ()
+    items = joined([standing[key].read_items(key) for key in sorted(own)])
+    items = items.compress(items["is_building"] & (items["spacing"] > 0))
+    places, rect = items["place"], ground.rect
+    is_seen = (
+        (places >= (rect.x, rect.y)) & (places < (rect.x + rect.columns, rect.y + rect.rows))
+    ).all(axis=1)
+    places = np.where(is_seen[:, None], places, (rect.x, rect.y))
+    is_clear = ground.is_off_features(places, _HOUSE_METRES) & ~ground.is_wet(places)
+    return items.compress(is_clear | ~is_seen)
+
+
 def scatter_items(terrain: SceneTerrain, keys: Collection[TileKey]) -> Steps[list[str]]:
     """Renew these tiles' items and return warnings. Locked tiles and items made real are kept."""
     reader, world, size = TerrainReader(terrain), terrain.record.world, terrain.settings.tile_size
@@ -182,9 +208,12 @@ def scatter_items(terrain: SceneTerrain, keys: Collection[TileKey]) -> Steps[lis
         others = [
             standing[key].read_items(key) for key in around(tiles) - renewed if key in standing
         ]
-        items = yield from place_items(world, ground, tiles, models, joined(others), budget)
+        houses = _keep_old_houses(world, ground, standing, renewed)
+        items = yield from place_items(
+            world, ground, tiles, models, joined([houses, *others]), budget
+        )
         items = clear_roads(items, courses.values(), ground, models.values())
-        parts = [with_item_images(world, items)]
+        parts = [houses, with_item_images(world, items)]
         for images in connected_groups(renewed) if rows else ():
             own = TileRect.enclosing(images, rect.resolution).widened(1, world)
             parts.append(plant_rows(world, rows, models, own, reader.read_heights(own), images))

@@ -5,12 +5,11 @@ import numpy as np
 from bpy.types import Material, Mesh, Object
 
 from ...maps.world import World
-from ...models.catalogue import COVER, FOLIAGE, PICTURES, Picture, variants
+from ...models.catalogue import BUILT, COVER, FOLIAGE, PICTURES, Picture, stand_ins, variants
 from ...models.ground_cover import patches
 from ...models.shape import Shape, merged
 from ...project.colors import to_linear
 from ...project.settings import REALISTIC
-from ...scatter.placeholders import stand_ins
 from ...scatter.solids import Solid
 from ...surfaces.chosen import surfaces_of
 from ..data import attributes
@@ -65,6 +64,8 @@ class StandIns:
 
     def _ensure_object(self, name: str, shape: Shape | Solid, picture: Picture | None) -> Object:
         mark = f"{name} {REALISTIC}" if picture else name
+        if PICTURES[name.partition("_")[0]] is BUILT:  # 0.2 had other houses of the same names
+            mark += f" {BUILT.name}"
         material = ensure_model_material(picture, self._rock)
         if mark not in self._made:
             if isinstance(shape, Solid):

@@ -16,7 +16,7 @@ from ..data.tile import SCATTER_KEY, find_coarse_modifier, get_mark, remove_obje
 from ..data.transforms import get_matrix, is_same_place, place
 from .instancer import CORNERS, LIGHTER, MODEL, ROTATION, SIZE, WEIGHTS, list_models, set_input
 
-_REAL, _REAL_OF = "tilegen_made_real", "tilegen_item_of"
+_REAL, REAL_OF = "tilegen_made_real", "tilegen_item_of"
 _WITHIN = ".tilegen_within"
 """The attribute with an item's place in its tile, from 0 to 1 east and south."""
 _ROOM = ".tilegen_room"
@@ -99,7 +99,7 @@ class ScatterPoints:
     def set_real(self, made: list[Object]) -> None:
         """Record the objects that replace the items and hide the instances; [] undoes that."""
         for obj in made:
-            obj[_REAL_OF] = self.obj
+            obj[REAL_OF] = self.obj
         if bool(made) != (_REAL in self.obj):
             journal.set_property(self.obj, _REAL, bool(made) or None)
             journal.assign(self.obj, hide_viewport=bool(made), hide_render=bool(made))
@@ -178,7 +178,7 @@ def find_scatter_points(
     keyed = (((obj[SCATTER_KEY][0], obj[SCATTER_KEY][1]), obj) for obj in reversed(children))
     real: dict[Object, list[Object]] = {obj: [] for obj in children if _REAL in obj}
     for obj in objects if real else ():
-        real.get(obj.get(_REAL_OF), []).append(obj)
+        real.get(obj.get(REAL_OF), []).append(obj)
     matching = ((key, obj) for key, obj in keyed if parents.get(key) == obj.parent)
     return {key: ScatterPoints(obj, real.get(obj, ())) for key, obj in matching}
 

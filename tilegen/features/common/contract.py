@@ -9,6 +9,7 @@ import numpy as np
 from ...geometry.strips import Strips
 from ...look.coverings import Covering
 from ...look.water_surfaces import WaterSurface
+from ...maps.world import World
 from ...numerics.arrays import Array
 from ...project.feature_settings import Feature, KindSyntax
 from ...query.terrain import Terrain
@@ -17,10 +18,13 @@ from .course import Course, Courses
 from .hollows import Hollow
 from .inspection import Inspection
 from .row_lines import Row
-from .site import Site
+from .site import Site, Surroundings
+from .stand import Stand
 from .works import Works
 
 MOVE_CROSSING = "Move what crosses it"
+Measure = Callable[[Array], Array]
+"""Returns the ground's heights at some places; NaN where there is none."""
 MeshBuilder = Callable[
     [Course, Sequence[Course], Sequence[Course], float], Mapping[str, Sequence[Strips]]
 ]
@@ -47,8 +51,46 @@ class Relief(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Kind(KindSyntax):
-    """All that tilegen knows of one kind. Its name, shape and keys are in `KindSyntax`."""
+class BuiltKind(KindSyntax):
+    """What the courses of one kind build. Its name, shape and keys are in `KindSyntax`."""
+
+    grade: Callable[[Course, Works], None]
+    """Shapes the ground. A vertex's result must not depend on how many tiles the works cover."""
+
+    build_meshes: MeshBuilder | None = None
+    """Takes a course, those near it that were laid before and after it, and a quad's side. Returns
+    its parts of each mesh. They are kept until one of those courses changes.
+    """
+    coverings: Mapping[str, Covering] = field(default_factory=dict)
+    """The usual picture on each of those meshes, by the name that its object has in the scene."""
+    meshes_depend_on: tuple[str, ...] = ()
+    """The other kinds whose courses `build_meshes` is given."""
+    build_water: Callable[[Course, float], WaterSurface] | None = None
+    """Takes one course and a quad's side, and returns the surface of its water."""
+
+    list_rows: Callable[[Course], Sequence[Row]] = lambda course: ()
+    """Returns what stands along a course. That follows the finished ground, as scatter does."""
+
+    list_stands: Callable[[Course], Sequence[Stand]] = lambda course: ()
+    """Returns the items that it has placed one by one."""
+    drape: Callable[[Course, Measure, float], Mapping[str, Sequence[Strips]]] | None = None
+    """Takes a course, the finished ground's heights and a quad's side. Returns its parts of the
+    meshes that lie on that ground.
+    """
+
+    list_hollows: Callable[[Course], Sequence[Hollow]] = lambda course: ()
+    """Returns what it takes out of the finished ground, wherever `grade` has marked `HOLLOWED`."""
+
+    has_heights: bool = True
+    """False if it shapes no ground. It may then overlap the map's edge, and is checked
+    even where there is no ground under its line.
+    """
+    estimate_relief: Callable[[Feature], Relief] = lambda feature: Relief()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kind(BuiltKind):
+    """All that tilegen knows of a kind that users draw."""
 
     label: str
     icon: str
@@ -71,41 +113,28 @@ class Kind(KindSyntax):
     Takes them all, the names of those that are no mirror images, and the courses of earlier kinds.
     Yields those that must change, and finds each of them and its images in place when it goes on.
     """
-    grade: Callable[[Course, Works], None]
-    """Shapes the ground. A vertex's result must not depend on how many tiles the works cover."""
     check: Callable[[Course, Terrain], Verdict]
     """Measures the promise on the finished ground."""
     check_layers: Callable[[Course, Inspection], Verdict | None] = lambda course, tiles: None
     """Measures what the ground alone does not show. Returns a verdict only if that fails."""
 
-    build_meshes: MeshBuilder | None = None
-    """Takes a course, those near it that were laid before and after it, and a quad's side. Returns
-    its parts of each mesh. They are kept until one of those courses changes.
-    """
-    coverings: Mapping[str, Covering] = field(default_factory=dict)
-    """The usual picture on each of those meshes, by the name that its object has in the scene."""
-    meshes_depend_on: tuple[str, ...] = ()
-    """The other kinds whose courses `build_meshes` is given."""
-    build_water: Callable[[Course, float], WaterSurface] | None = None
-    """Takes one course and a quad's side, and returns the surface of its water."""
-
-    list_rows: Callable[[Course], Sequence[Row]] = lambda course: ()
-    """Returns what stands along a course. That follows the finished ground, as scatter does."""
-
-    list_hollows: Callable[[Course], Sequence[Hollow]] = lambda course: ()
-    """Returns what it takes out of the finished ground, wherever `grade` has marked `HOLLOWED`."""
-
     sees_works: bool = False
     """Whether `plan` gets the ground as earlier kinds leave it. The base is then `site.base`."""
-    has_heights: bool = True
-    """False if it shapes no ground. It may then overlap the map's edge, and is checked
-    even where there is no ground under its line.
-    """
-    estimate_relief: Callable[[Feature], Relief] = lambda feature: Relief()
     rank: Callable[[Feature], Any] = lambda feature: 0
     """Among the features of this kind, those of lower rank are laid first."""
     is_routed: Callable[[Mapping[str, Any]], bool] = lambda keys: False
     """Whether a feature with these keys finds its own way between its points."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class GrownKind(BuiltKind):
+    """A kind whose features follow from the maps. They are laid last, and promise nothing."""
+
+    is_drawn: bool = False
+    list_features: Callable[[World], list[Feature]]
+    """Each has a "box" of west, east, south and north, within which it looks at the land."""
+    grow: Callable[[Feature, Site, Sequence[Course], Surroundings], Steps[list[Course]]]
+    """Takes the courses laid before it. Returns any streets, and then its own."""
 
 
 def report_fault(

@@ -13,6 +13,8 @@ from ...numerics.arrays import Array
 from ...numerics.polylines import runs
 from ...project.feature_settings import Feature
 
+STREET = "street"
+"""The column that marks a road which a village has grown."""
 STORED_DECIMALS = 4
 """A course is rounded to a tenth of a millimetre, so that it is the same once it is stored."""
 
@@ -94,6 +96,11 @@ def list_open_parts(course: Course) -> list[Course]:
         return [course]
     parts = (course.select_points(run) for run in runs(~is_hollow) if run.stop - run.start > 1)
     return _OPEN_PARTS.recall(course, None, lambda: list(parts))
+
+
+def is_grown(course: Course) -> bool:
+    """Return whether it is a village's or an estate's own, or a street that a village has grown."""
+    return STREET in course.columns or not course.feature.syntax.is_drawn
 
 
 def select_kind(courses: Iterable[Course], kind: str) -> list[Course]:

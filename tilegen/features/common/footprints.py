@@ -31,12 +31,20 @@ def _find_tiles_near(
     return keys
 
 
+def _find_box_tiles(size: float, shape: tuple[int, ...], box: Array) -> set[TileKey]:
+    x, y = (np.linspace(a, b, int((b - a) / size) + 2) for a, b in box.reshape(2, 2))
+    places = (x + 1j * y[:, None]).ravel()
+    return _find_tiles_near(size, shape, places, np.zeros(len(places)))
+
+
+def find_box_tiles(world: World, box: Array) -> set[TileKey]:
+    return _find_box_tiles(world.settings.tile_size, world.level.shape, box)
+
+
 def _find_course_tiles(size: float, shape: tuple[int, ...], course: Course) -> frozenset[TileKey]:
     if not course.feature.syntax.shape.is_closed:
         return frozenset(_find_tiles_near(size, shape, course.line, course["reach"]))
-    x, y = (np.linspace(a, b, int((b - a) / size) + 2) for a, b in course.box.reshape(2, 2))
-    places = (x + 1j * y[:, None]).ravel()
-    return frozenset(_find_tiles_near(size, shape, places, np.zeros(len(places))))
+    return frozenset(_find_box_tiles(size, shape, course.box))
 
 
 def find_course_tiles(world: World, course: Course) -> frozenset[TileKey]:

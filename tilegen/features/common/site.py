@@ -1,6 +1,7 @@
 """The base ground and its water, read where a plan asks for them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence, Set
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
 
@@ -22,6 +23,16 @@ def compute_water_heights(world: World, heights: Array, depth: Array | float) ->
     """Return the height of the sea, lake or river over each vertex; -inf where it is dry."""
     inland = np.where(np.asarray(depth) > 0, heights + depth, -np.inf)
     return np.maximum(inland, np.where(heights <= world.sea, world.sea, -np.inf)).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What a village needs to know, beyond the maps and the ground."""
+
+    held: Set[TileKey] = frozenset()
+    """The tiles whose items cannot change."""
+    measure: Callable[[str, str | None], Sequence[tuple[float, float]]] = lambda name, library: ()
+    """Returns the length and depth of each model in an object or a collection of the user's."""
 
 
 class Site:

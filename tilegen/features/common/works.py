@@ -7,7 +7,7 @@ import numpy as np
 
 from ...look.channels import CLEARANCE, CLEARED
 from ...numerics.arrays import Array, clamped, smoothstep, soft_max, soft_min
-from ...numerics.polylines import Beside, along, keep_nearest, nowhere, sweep
+from ...numerics.polylines import Beside, along, find_window, keep_nearest, nowhere, sweep
 from .course import Course
 
 QUAD_DIAGONAL = 1.45
@@ -43,7 +43,7 @@ class Works:
 
     def crop(self, box: Array) -> Self:
         """Return a view of the part that lies in a box of west, east, south and north."""
-        at = slice(*np.searchsorted(-self.y, -box[:1:-1])), slice(*np.searchsorted(self.x, box[:2]))
+        at = find_window(self.x, self.y, box)
         names = "heights", "variant_rise", "eroded", "water", "firm"
         grids: dict[str, Any] = {name: getattr(self, name)[at] for name in names}
         layers = {name: each[at] for name, each in self.layers.items()}

@@ -1,28 +1,28 @@
 """The rows of trees and of the user's objects, as items like those that are scattered."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from ...maps.world import World
 from ...numerics.arrays import Array
 from ...numerics.noise import point_random
+from ...project.scatter_rules import BUILDINGS
 from ...scatter.placing import ITEM, Models
+from ..common.contract import Measure
 from ..common.course import Course
 from ..common.row_lines import Row, get_make
 
 _JOINS_WITHIN = 1.2
 """Objects that are no more than so many of their lengths apart are pieces, which are joined."""
 _PLANT_SIZES = 0.85, 1.1
-_BUILDINGS = "house", "chapel"
-Measure = Callable[[Array], Array]
 
 
 def _join_pieces(
     row: Row, others: Sequence[Course], models: Models, measure: Measure
 ) -> tuple[Array, Array]:
     """Return the places of objects that lie end to end along their X, and their items."""
-    _, _, west, east, _ = models.extents[0]
+    west, east = models.extents[0].west, models.extents[0].east
     stretches = [
         row.interpolate(row.line, e) for e in row.list_stretches(others, row.spacing or east - west)
     ]
@@ -44,7 +44,7 @@ def _stand_apart(row: Row, others: Sequence[Course], models: Models) -> tuple[Ar
     at = at[~row.mark_gaps(at, others, crown=models.radius)]
     items = np.zeros(len(at), ITEM)
     items["rotation"][:, 2], items["size"] = np.angle(-row.front * row.find_ways(at)), 1
-    if not row.object and row.model not in _BUILDINGS:
+    if not row.object and row.model not in BUILDINGS:
         turn, growth = (point_random(np.rint(at * 100).astype(np.int64), n) for n in (1, 2))
         items["rotation"][:, 2], items["size"] = (
             turn * 2 * np.pi,

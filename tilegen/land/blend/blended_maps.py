@@ -171,18 +171,24 @@ def _blend_dispersion(
 
 
 def _find_town_level(world: World, grid: SampleGrid, reach: float) -> Array | np.float32:
-    """Return the level of the nearest flat tiles, with a short ramp where two of them differ."""
+    """Return the level of the nearest flat tiles, with a short ramp where two of them differ.
+
+    A village's levels are blended in full, so that it lies on a slope and not on square steps.
+    """
     y, down = find_taps(grid.y, reach, world.rows)
     x, across = find_taps(grid.x, reach, world.columns)
     near = np.s_[y[0, 0] : y[-1, -1] + 1, x[0, 0] : x[-1, -1] + 1]
     if np.ptp(town_levels := world.level[near][world.town[near]]) == 0:
         return np.float32(town_levels[0])
-    weights, levels = [], []
+    weights, levels, steps = [], [], []
+    is_stepped = ~world.per_tile([kind.is_village for kind in world.types])
     for row, column in np.ndindex(3, 3):
         tiles = np.ix_(y[:, row], x[:, column])
         weights.append(down[:, row, None] * across[:, column] * world.town[tiles])
         levels.append(world.level[tiles])
+        steps.append(is_stepped[tiles])
     sharp = np.maximum(np.array(weights, float) - 0.5 * np.maximum.reduce(weights), 0) ** 2
+    sharp = np.where(steps, sharp, np.maximum.reduce(weights) * np.array(weights) / 4)
     return ((sharp * levels).sum(axis=0) / (sharp.sum(axis=0) + 1e-60)).astype(np.float32)
 
 

@@ -1,0 +1,102 @@
+"""Growing villages and estates again, where anything that they depend on has changed."""
+
+import re
+from collections.abc import Mapping, Set
+from functools import lru_cache
+
+import numpy as np
+
+from ..maps.world import World
+from ..numerics.arrays import TileKey
+from ..project.feature_settings import Feature
+from ..steps import Steps
+from . import GROWN_KINDS
+from .common.course import Course, Courses, is_grown, select_touching
+from .common.footprints import find_box_tiles, find_changed_tiles, find_course_tiles
+from .common.mirroring import add_course
+from .common.site import Site, Surroundings
+from .grading import add_works
+
+_NAME = re.compile(r"(.*?)(?: street (\d+))?(?: \(image (\d+)\))?", re.DOTALL)
+
+
+@lru_cache(maxsize=4)
+def list_grown(world: World) -> list[Feature]:
+    """Return the villages and estates in the order of laying, without their images."""
+    names = {each.name for each in world.features}
+    features = (each for kind in GROWN_KINDS.values() for each in kind.list_features(world))
+    return sorted((each for each in features if each.name not in names), key=_rank_feature)
+
+
+def _rank_feature(feature: Feature) -> tuple[bool, str]:
+    return feature.kind == "estate", feature.name
+
+
+def _split_name(course: Course) -> tuple[str, float, int]:
+    """Return the name of the feature that grew it, its number as a street, and that as an image."""
+    match = _NAME.fullmatch(course.feature.name)
+    assert match
+    return match[1], float(match[2] or "inf"), int(match[3] or 0)
+
+
+def rank_grown(course: Course) -> tuple[object, ...]:
+    """Return a key for the order of laying that needs no world. It is least if it was drawn."""
+    return (course.kind == "estate", *_split_name(course)) if is_grown(course) else ()
+
+
+def _is_same(one: Course, other: Course) -> bool:
+    names = other.columns.keys()
+    is_alike = one.feature == other.feature and np.array_equal(one.line, other.line)
+    return is_alike and all(np.array_equal(one.get_column(name), other[name]) for name in names)
+
+
+def regrow(
+    site: Site,
+    drawn: Courses,
+    standing: Mapping[str, Course],
+    changed: Set[TileKey],
+    around: Surroundings,
+) -> Steps[Courses]:
+    """Return the drawn courses, followed by those that grow on the land as they leave it.
+
+    One that is `standing` stays if nothing has `changed` in its box. It also stays if it lies on a
+    tile that is held, whose houses could not follow its streets.
+    """
+    world, courses, changed = site.world, dict(drawn), set(changed)
+    families: dict[str, Courses] = {}
+    for name, course in ((k, each) for k, each in standing.items() if is_grown(each)):
+        families.setdefault(_split_name(course)[0], {})[name] = course
+    wanted = {each.name: each for each in list_grown(world)}
+    if not (wanted or families):
+        return courses
+    graded = add_works(site, (each for each in drawn.values() if each.kind != "road"))
+    held = {k for k, own in families.items() if _is_held(world, own, around.held)}
+    for name in held:
+        courses |= families[name]
+    for name in families.keys() - wanted.keys() - held:
+        changed |= find_changed_tiles(world, families[name], {})
+    for name, feature in ((k, each) for k, each in wanted.items() if k not in held):
+        old, box, new = families.get(name, {}), np.array(feature["box"]), Courses()
+        if (
+            name in old
+            and old[name].feature == feature
+            and not changed & find_box_tiles(world, box)
+        ):
+            courses |= old
+            continue
+        earlier = select_touching(courses.values(), box)
+        for course in (yield from GROWN_KINDS[feature.kind].grow(feature, graded, earlier, around)):
+            add_course(world, new, course)
+        new = {k: old[k] if k in old and _is_same(old[k], v) else v for k, v in new.items()}
+        if feature.kind == "village":  # whose streets part fields, while no estate sees another
+            changed |= find_changed_tiles(world, old, new)
+        courses |= {k: each for k, each in new.items() if k not in drawn}
+    return {each.feature.name: each for each in sorted(courses.values(), key=rank_grown)}
+
+
+def _is_held(world: World, family: Courses, held: Set[TileKey]) -> bool:
+    """Return whether any of a village's or an estate's things lies on one of these tiles."""
+    size = world.settings.tile_size
+    places = (each.line for each in family.values() if held & find_course_tiles(world, each))
+    tiles = (np.unique(np.c_[e.real, -e.imag] // size, axis=0).astype(int).tolist() for e in places)
+    return any(tuple(key) in held for own in tiles for key in own)
