@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .features.checking import list_broken_promises
+from .features.growing import list_limits_reached
 from .maps.height_map import interpret
 from .maps.reading import Readers, read_painted
 from .numerics.arrays import Array
@@ -47,7 +48,7 @@ def build(
         logging.getLogger("tilegen").warning(painted.summary)  # no fault, but shown by default
     notes = painted.notes(settings)
     ground, verdicts = make_terrain(finish(make_land(painted, settings, notes)))
-    _warn([*notes, *list_broken_promises(verdicts)])
+    _warn([*notes, *list_limits_reached(painted.world(settings)), *list_broken_promises(verdicts)])
     return ground
 
 

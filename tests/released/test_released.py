@@ -14,6 +14,7 @@ import scenes
 from exported import Glb, picture
 from public_names import public_names, stored_names
 from samples import ROOT, load, repaint
+from scattered import nearest, places
 from scenes import select, tiles
 
 import tilegen
@@ -240,34 +241,64 @@ def test_an_update_follows_a_map_and_a_dictionary_edited_before_opening(scene, t
     assert scenes.reshaped_since(wet) <= scenes.within(1, (3, 3), (6, 0))
 
 
-def open_with_record(folder, change):
-    """Opens 0.1's file as if it had been saved with this change to its record's values."""
-    open_copy(RELEASES / "0.1" / "bpy-4.5.blend", folder)
-    with bpy.data.libraries.load(str(RELEASES / "0.1" / "bpy-4.5.blend")) as (offered, taken):
+@blends([path for path in BLENDS if path.stem in ("bpy-4.5", "land2-realistic")])
+def test_an_old_village_stays_until_it_is_regenerated(scene, blend, tmp_path):
+    open_copy(blend, tmp_path)
+    houses, before = places("house"), ground()
+    world = require_terrain(bpy.context).record.world
+    town = [key for key in world.keys if world.type_of(key).name == "town"]
+    ops.generate()
+    ops.scatter()
+    scenes.save_and_reopen(tmp_path / "again.blend")
+    assert len(houses) > 3 and not changed_since(before) and not len(places("well"))
+    assert len(places("house")) == len(houses) and nearest(houses, places("house")).max() < 0.01
+    assert "lane" in tiles()[town[0]].data.attributes
+    select(*town)
+    ops.regenerate()
+    assert len(places("well")) and nearest(houses, places("house")).max() > 3
+    assert not any("lane" in obj.data.attributes for obj in tiles().values())
+
+
+def open_with_record(folder, change, blend=RELEASES / "0.1" / "bpy-4.5.blend"):
+    """Opens a file as if it had been saved with this change to its record's values."""
+    open_copy(blend, folder)
+    with bpy.data.libraries.load(str(blend)) as (offered, taken):
         taken.texts = offered.texts
-    stored = {key: json.loads(taken.texts[0][key]) for key in ("tilegen", "tilegen_project")}
-    bpy.data.texts.remove(taken.texts[0])
+    block = next(text for text in taken.texts if "tilegen" in text)
+    stored = {key: json.loads(block[key]) for key in ("tilegen", "tilegen_project")}
+    bpy.data.batch_remove(taken.texts)
     for key, values in stored.items():
-        moved = json.dumps(change(values)).replace("/tmp/tilegen-0.1", folder.as_posix())
+        moved = json.dumps(change(values)).replace(
+            f"/tmp/tilegen-{blend.parent.name}", folder.as_posix()
+        )
         tiles()[0, 0]["tilegen"]["terrain"][key] = moved
 
 
-@pytest.mark.parametrize("name", ["swamp", "Plateau", "ramp"])
-def test_a_users_type_inherits_nothing_from_a_later_default(scene, tmp_path, capfd, name):
-    open_with_record(tmp_path, lambda stored: json.loads(json.dumps(stored).replace("crags", name)))
+@pytest.mark.parametrize(
+    ("name", "blend"),
+    [
+        *((name, "0.1/bpy-4.5.blend") for name in ("swamp", "Plateau", "ramp")),
+        ("farmland", "0.2/land2-realistic.blend"),
+    ],
+)
+def test_a_users_type_inherits_nothing_from_a_later_default(scene, tmp_path, capfd, name, blend):
+    def rename(stored):
+        return json.loads(json.dumps(stored).replace("crags", name))
+
+    open_with_record(tmp_path, rename, RELEASES / blend)
     path = tmp_path / "maps" / "types.toml"
     path.write_text(path.read_text().replace("crags", name))
     assert "matches its maps" in scenes.said(capfd, ops.update)
     kind = require_terrain(bpy.context).record.world.type_of((6, 0))
     assert (kind.edge, kind.surface, kind.hardness, kind.ground) == ("blend", "auto", 1, kind.color)
-    assert [rule.name for rule in kind.scatter if rule.density] == ["boulders"]
+    assert [rule.name for rule in kind.scatter if rule.density] == ["boulders"] and not kind.fields
 
 
 def test_a_stray_colour_keeps_the_type_that_was_nearest(scene, tmp_path, capfd):
-    def nearest(stored):
+    def take_nearest(stored):
         return stored | {"settings": stored["settings"] | {"maps.unknown_colors": "nearest"}}
 
-    open_with_record(tmp_path, nearest)
+    open_with_record(tmp_path, take_nearest)
     repaint(tmp_path / "maps", (4, 1), kind=(0xA0, 0xA0, 0xE0))  # plateau's, in the mountains
     assert "matches its maps" in scenes.said(capfd, ops.update)
 

@@ -82,7 +82,7 @@ def _scattered(
     items = clear_roads(items, courses.values(), ground, models.values())
     rows = list_planted_rows(world, courses, keys)
     planted = {row: own for row, _ in rows if (own := gather(row.model)).numbers}
-    items = joined([items, plant_rows(world, rows, planted, ground.rect, ground.heights, keys)])
+    items = joined([items, plant_rows(world, rows, planted, ground, keys)])
     size, places = world.settings.tile_size, items["place"]
     points = np.column_stack([places * (size, -size), ground.triangle(places)[0]])
     matrices = item_matrices(items, points)

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from ..batch.run import Run, batch_job
 from ..batch.tasks import BROKEN, BatchJob, InlineExecutor, follow_parent
 from ..errors import InputError
+from ..features.growing import list_limits_reached
 from ..files.images import openimageio
 from ..land.stage import Stage
 from ..maps.painted import PaintedMaps
@@ -129,7 +130,8 @@ def export_regions(arguments: argparse.Namespace) -> None:
     painted, path = read_painted(settings, Readers(in_regions=True)), export_dir(arguments)
     shipping = ExportSettings.from_keys({**settings.tools, "export.target": arguments.export})
     check_export_dir(arguments)
-    saved = _open_land(painted, settings, notes := painted.notes(settings))
+    notes = painted.notes(settings) + list_limits_reached(painted.world(settings))
+    saved = _open_land(painted, settings, notes)
     order = batch_job(world := saved.world if saved else painted.world(settings), shipping, saved)
     _refuse_own_models(order)
     keys, (columns, rows) = order.layout.keys, order.layout.keys[-1]

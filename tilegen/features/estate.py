@@ -135,4 +135,6 @@ def grow(
     return [pack_things(feature, site, farm + fields.things)]
 
 
-KIND = replace(village.KIND, name="estate", list_features=list_estates, grow=grow)
+KIND = replace(
+    village.KIND, name="estate", list_features=list_estates, grow=grow, most=MOST_ESTATES
+)

@@ -1,6 +1,7 @@
 """Growing villages and estates again, where anything that they depend on has changed."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Set
 from functools import lru_cache
 
@@ -26,6 +27,17 @@ def list_grown(world: World) -> list[Feature]:
     names = {each.name for each in world.features}
     features = (each for kind in GROWN_KINDS.values() for each in kind.list_features(world))
     return sorted((each for each in features if each.name not in names), key=_rank_feature)
+
+
+def list_limits_reached(world: World) -> list[str]:
+    """Return a warning for each kind of which the world has as many as it may."""
+    counts = Counter(each.kind for each in list_grown(world))
+    return [
+        f"Only the {kind.most} largest {kind.name}s are laid out, which is a world's limit. "
+        "Paint fewer towns or less farmland to choose which"
+        for kind in GROWN_KINDS.values()
+        if counts[kind.name] >= kind.most
+    ]
 
 
 def _rank_feature(feature: Feature) -> tuple[bool, str]:

@@ -4,11 +4,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from ..geometry.tile_rect import TileRect
 from ..look.channels import CLEARANCE
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, key_mask
-from ..numerics.filters import bilinear_at
 from ..numerics.polylines import along
 from ..scatter.habitat import Habitat
 from ..scatter.placing import Models, joined
@@ -21,7 +19,7 @@ from .meshes import list_rows, list_stands
 from .rows.items import place_row_items
 from .rows.stands import place_stand
 
-_SORTING_METRES = 32
+_SORTING_METRES, _PROBES = 32, np.array([(0, 0), (1, 0), (0, 1), (-1, 0), (0, -1)])
 PlantedRows = Sequence[tuple[Row | Stand, list[Course]]]
 
 
@@ -69,24 +67,33 @@ def clear_roads(
     return items.compress(is_clear)
 
 
+def _select_standing(items: Array, ground: Habitat) -> Array:
+    """Return those that no water has reached since they were laid out, and no painted hole."""
+    is_lost, reach = (
+        (ground.wet | ground.cut).astype(np.float32),
+        items["radius"] / ground.tile_size,
+    )
+    steps = (0.5 * reach * items["is_building"])[:, None, None] * _PROBES
+    probes = (items["place"][:, None] + steps).reshape(-1, 2)
+    return items.compress(ground.at(is_lost, probes).reshape(-1, len(_PROBES)).max(axis=1) < 0.75)
+
+
 def plant_rows(
     world: World,
     rows: PlantedRows,
     models: Mapping[Row | Stand, Models],
-    rect: TileRect,
-    heights: Array,
+    ground: Habitat,
     keys: Collection[TileKey],
 ) -> Array:
-    """Return the rows' items on these tiles. `heights` cover a rectangle round them."""
+    """Return the rows' items on these tiles. The `ground` reaches round them."""
     size = world.settings.tile_size
 
     def measure(places: Array) -> Array:
-        x, y = places.real / size - rect.x, -places.imag / size - rect.y
-        return bilinear_at(heights, x * rect.resolution, y * rect.resolution)
+        return ground.at(ground.heights, np.column_stack([places.real, -places.imag]) / size)
 
     items = joined(
         [
-            place_stand(world, each, models[each], measure)
+            _select_standing(place_stand(world, each, models[each], measure), ground)
             if isinstance(each, Stand)
             else place_row_items(world, each, others, models[each], measure)
             for each, others in rows

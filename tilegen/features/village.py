@@ -16,6 +16,7 @@ from ..look.coverings import FIELDS, FURROWS, SETTS, YARDS
 from ..maps.world import World
 from ..numerics.arrays import Array
 from ..numerics.filters import blur, edge_mask
+from ..numerics.filters import grow as grow_mask
 from ..numerics.noise import derive_seed
 from ..numerics.polylines import distances, encloses
 from ..project.feature_settings import OUTLINE, Feature
@@ -39,7 +40,7 @@ from .towns import Town, find_heart, list_towns
 
 MOST_VILLAGES, MOST_HOMES, _FARTHEST = 256, 1500, 1000
 """The last is metres east, west, north or south of its heart."""
-_STEP_METRES, _FRINGE_TILES, _SHORE_METRES = 1.5, 0.25, 40
+_STEP_METRES, _FRINGE_TILES, _SHORE_METRES, _PLOT_STEPS = 1.5, 0.25, 40, 20
 _FEWEST_HOMES, _STREET_METRES = 6, 15
 """The second is of street for each home."""
 _INN_FROM, _CHAPEL_FROM, _COBBLED_FROM = 5, 14, 40
@@ -90,6 +91,10 @@ def list_villages(world: World) -> list[Feature]:
     return [_describe(world, *each) for each in wanted[:MOST_VILLAGES]]
 
 
+def _is_drawn(road: Course) -> bool:
+    return STREET not in road.columns and not road.feature.name.startswith("town link ")
+
+
 def _survey(feature: Feature, site: Site, earlier: Sequence[Course], around: Surroundings) -> Tract:
     tract = Tract(site, np.array(feature["box"]), _STEP_METRES)
 
@@ -97,6 +102,10 @@ def _survey(feature: Feature, site: Site, earlier: Sequence[Course], around: Sur
         return encloses(np.array([complex(*each[:2]) for each in points]), tract.places)
 
     is_own = (tract.weigh(lambda kind: kind.is_village) > 0.5) | bool(feature["outline"])
+    for road in (each for each in earlier if each.kind == "road" and _is_drawn(each)):
+        is_street = np.zeros_like(is_own)  # which has room for plots on both its sides
+        is_street[tract.locate(road.line)] = True
+        is_own |= grow_mask(is_street & is_own & ~edge_mask(is_own.shape), _PLOT_STEPS)
     is_own &= (tract.measure_allowed(around.held) > 0) & ~edge_mask(is_own.shape)
     if feature["outline"]:
         is_own &= mark(feature["outline"])
@@ -172,11 +181,12 @@ def _list_frontages(streets: Streets, cell: float) -> list[Frontage]:
     for road in streets.roads:
         if len(at := np.flatnonzero(is_level := streets.mark_level(road))) < 3:
             continue
-        is_drawn = STREET not in road.columns and not road.feature.name.startswith("town link ")
         for way in (1, -1):
             own = np.arange(at[0], at[-1] + 1)[::way]
             z, half = road["z"][own] - compute_lift(cell), road["half"][own]
-            frontages.append(Frontage(road.line[own], z, half, 1.0 * is_level[own], is_drawn))
+            frontages.append(
+                Frontage(road.line[own], z, half, 1.0 * is_level[own], _is_drawn(road))
+            )
     return frontages
 
 
@@ -228,6 +238,7 @@ KIND = GrownKind(
     shape=OUTLINE,
     list_features=list_villages,
     grow=grow,
+    most=MOST_VILLAGES,
     grade=grade,
     list_stands=list_stands,
     drape=drape,

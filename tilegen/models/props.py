@@ -175,9 +175,7 @@ def _build_wall() -> Kit:
     for n in range(5):
         x, half = 0.42 * n - 1.05, 0.28 + 0.02 * math.cos(4 * n)
         top = 0.98 + 0.035 * math.sin(9 * n)
-        kit.add_box(
-            "ashlar" if n % 2 else "stone", (x, x + 0.41), (-half, half), (0.85, top), "nsewtb"
-        )
+        kit.add_box("stone", (x, x + 0.41), (-half, half), (0.85, top), "nsewtb")
     return _set_askew(kit)
 
 

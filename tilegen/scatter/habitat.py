@@ -57,6 +57,7 @@ class Habitat:
     cleared: Array
     rapids: Array
     lanes: Array
+    cut: Array
 
     @classmethod
     def read(
@@ -83,7 +84,7 @@ class Habitat:
             cell = size / rect.resolution
             beyond = distances(cut, math.ceil(CLEARANCE / cell) + 1) - 1
             cleared = np.maximum(cleared, CLEARANCE - cell * beyond.astype(np.float32))
-        return cls(rect, size, heights, weights, wet, sand, cleared, rapids, layer(LANE))
+        return cls(rect, size, heights, weights, wet, sand, cleared, rapids, layer(LANE), cut)
 
     @property
     def cell(self) -> float:

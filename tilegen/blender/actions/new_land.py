@@ -6,6 +6,7 @@ import numpy as np
 from bpy.types import Scene
 
 from ...erosion.sediment import DEPTHS, SAND, removed
+from ...features.growing import list_limits_reached
 from ...geometry.seams import Tiles
 from ...geometry.symmetry import shared_by_images
 from ...geometry.tile_rect import TileRect, assemble
@@ -295,6 +296,7 @@ def replace_land(
     where to put a terrain that replaces none.
     """
     stored, warnings = land.stored, land.painted.notes(land.settings)
+    warnings += list_limits_reached(land.painted.world(land.settings))
     keys = marked_keys(np.ones(land.painted.level.shape, bool))
     fixed = (old.find_fixed(keys) | set(old.parked)).intersection(keys) if old else set()
     locked = old.find_locked(keys) if old else set()

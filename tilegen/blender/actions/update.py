@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...features.growing import list_limits_reached
 from ...geometry.seams import Tiles
 from ...geometry.tile_rect import TileRect
 from ...land.rework.history import mark_baked
@@ -122,7 +123,7 @@ class _Patcher:
 def _collect_warnings(old: SceneTerrain, plan: UpdatePlan) -> list[str]:
     """Return warnings about all that the Update leaves unchanged."""
     record, tiles = plan.record, plan.tiles
-    warnings = record.painted.notes(record.settings)
+    warnings = record.painted.notes(record.settings) + list_limits_reached(record.world)
     warnings += report_unchanged(old, tiles.fixed, old.find_joined(tiles.fixed))
     warnings += report_kept_erosion(len(old.find_eroded(tiles.changed)))
     if hidden := find_hidden_repaints(old.record, record):

@@ -31,7 +31,7 @@ from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 from ..terrain.tile_writer import Stack, renew_normals, write_tiles
 from .insets import follow_with_insets
-from .rows import write_rows
+from .rows import find_row_tiles, write_rows
 from .stored import read_courses, read_verdicts, store_courses, store_verdicts
 from .surroundings import read_surroundings, vacate_plots
 
@@ -66,8 +66,6 @@ def _renew_objects(reader: TerrainReader, courses: Courses, changed_kinds: Set[s
         if changed_kinds & {name, *kind.meshes_depend_on}:
             meshes = build_meshes(world, courses.values(), [name])
             write_strip_objects(terrain, reader.collection, meshes)
-    if changed_kinds:
-        write_rows(reader, courses)
 
 
 def set_courses(terrain: SceneTerrain, courses: Courses, is_graded: bool = False) -> None:
@@ -93,6 +91,8 @@ def set_courses(terrain: SceneTerrain, courses: Courses, is_graded: bool = False
     if reader.holders:
         changed = (each for name, each in [*old.items(), *courses.items()] if name not in same)
         _renew_objects(reader, courses, kinds := {each.kind for each in changed})
+        if kinds and not free & find_row_tiles(world, courses):  # or they follow those tiles
+            write_rows(reader, courses)
         if any(ALL_KINDS[name].build_water for name in kinds):
             _write_rivers(reader, courses)
 
@@ -123,6 +123,7 @@ def restore_feature_objects(terrain: SceneTerrain) -> None:
     reader, courses = TerrainReader(terrain), read_courses(terrain.block).courses
     if reader.holders:
         _renew_objects(reader, courses, {each.kind for each in courses.values()})
+        write_rows(reader, courses)
         if not find_overlay(terrain, INSETS):
             follow_with_insets(terrain, reader.holders.keys())
         if not find_overlay(terrain, DRAWN):

@@ -35,8 +35,8 @@ from ...project.settings import Settings
 from ..data.record import TerrainRecord
 from ..project.open_maps import make_readers
 
-_LATER_TYPES = {"alpine", "badlands", "swamp", "plateau", "ramp", "farmland"}
-"""The default types that land 1 lacked. In its dictionaries, one of these names is the user's."""
+LATER_TYPES = {1: {"alpine", "badlands", "swamp", "plateau", "ramp", "farmland"}, 2: {"farmland"}}
+"""The default types that each land lacked. In its dictionaries, such a name is the user's."""
 _OLD_BUILDINGS = {
     "spacing": (16, 19),
     "max_slope": (7,),
@@ -99,7 +99,7 @@ def _is_readable(record: TerrainRecord, path: Path | None) -> bool:
 
 
 def migrate_types(
-    record: TerrainRecord, dictionary: str | None
+    record: TerrainRecord, dictionary: str | None, land: int
 ) -> tuple[PaintedMaps, dict[str, Any]]:
     """Return the record's maps with today's types, and the `types.` settings that go with them.
 
@@ -113,7 +113,7 @@ def migrate_types(
         settings = {key: v for kind in painted.types for key, v in _settings_for(kind).items()}
     types = _read_as_built(record, path, settings, 1)
     for kind in painted.types:
-        if kind.name.lower() in _LATER_TYPES & types.keys():
+        if kind.name.lower() in LATER_TYPES[land] & types.keys():
             settings |= _shut_out_default(kind, types[kind.name.lower()])
     # The record does not say whether the height map is in metres, so allow for both.
     for in_metres in (True, False):
@@ -163,7 +163,7 @@ def keep_tile_types(
     stored = record.painted.type_index
     if not today or today.type_index is None or stored is None or stored.shape != today.level.shape:
         return {}
-    later = _LATER_TYPES if land == 1 else {"farmland"}
+    later = LATER_TYPES[land]
     is_later = np.array([kind.name in later for kind in today.types])[today.type_index]
     keys = set(marked_keys(is_later)).difference(overridden(panel.changes, "type"))
     names = {(x, y): record.painted.types[stored[y, x]].name for x, y in sorted(keys)}

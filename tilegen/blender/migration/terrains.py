@@ -34,7 +34,7 @@ from ..terrain.instancer import extend_tree, find_scatter_groups, read_without_n
 from ..terrain.refining import get_kept_grids
 from ..terrain.settling import note_watered
 from .belongings import make_up_for_append, mark_water, share_out_maps
-from .dictionary import add_later_rules, keep_tile_types, migrate_types
+from .dictionary import LATER_TYPES, add_later_rules, keep_tile_types, migrate_types
 from .old_villages import keep_lanes, note_old_towns
 
 _ONE_ENGINE_FORMAT = 3
@@ -152,11 +152,13 @@ def _migrate(block: Text, land: int) -> None:
         changes["maps.dictionary"] = ""
     if land == 1:
         changes |= _keep_the_sea(record) | _keep_the_rivers(record)
-    if land == 1 or is_dictionary_lost:
+    is_name_taken = any(kind.name.lower() in LATER_TYPES[land] for kind in record.painted.types)
+    if land == 1 or is_dictionary_lost or is_name_taken:
         # The panel's path, unlike the record's, has followed a folder that was moved.
         dictionary = read_panel_of(block).get("maps.dictionary", "")
         record = replace(record, settings=Settings.from_keys(built | changes))
-        painted, type_settings = migrate_types(record, None if is_dictionary_lost else dictionary)
+        dictionary = None if is_dictionary_lost else dictionary
+        painted, type_settings = migrate_types(record, dictionary, land)
         record, changes = replace(record, painted=painted), changes | type_settings
     else:
         record = replace(record, painted=add_later_rules(record.painted))

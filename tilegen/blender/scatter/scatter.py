@@ -155,6 +155,11 @@ def find_points_on_tiles(
     return find_scatter_points(reader.terrain.bystanders, parents)
 
 
+def _read_habitat(reader: TerrainReader, rect: TileRect) -> Habitat:
+    layer = partial(reader.read_layer, part=rect)
+    return Habitat.read(reader.world, rect, reader.read_heights(rect), layer)
+
+
 def _keep_old_houses(
     world: World, ground: Habitat, standing: Mapping[TileKey, ScatterPoints], keys: Set[TileKey]
 ) -> Array:
@@ -201,9 +206,7 @@ def scatter_items(terrain: SceneTerrain, keys: Collection[TileKey]) -> Steps[lis
         yield _PREPARING
         # A tile more on each side, for the water and the cliffs there.
         rect = TileRect.enclosing(tiles, world.settings.resolution).widened(1, world)
-        ground = Habitat.read(
-            world, rect, reader.read_heights(rect), partial(reader.read_layer, part=rect)
-        )
+        ground = _read_habitat(reader, rect)
         renewed = with_images(world, tiles) & free
         others = [
             standing[key].read_items(key) for key in around(tiles) - renewed if key in standing
@@ -216,7 +219,8 @@ def scatter_items(terrain: SceneTerrain, keys: Collection[TileKey]) -> Steps[lis
         parts = [houses, with_item_images(world, items)]
         for images in connected_groups(renewed) if rows else ():
             own = TileRect.enclosing(images, rect.resolution).widened(1, world)
-            parts.append(plant_rows(world, rows, models, own, reader.read_heights(own), images))
+            under = ground if own == rect else _read_habitat(reader, own)
+            parts.append(plant_rows(world, rows, models, under, images))
         by_tile = _split_by_tile(joined(parts), sorted(renewed), world.columns)
         for key, items in by_tile.items():
             yield Progress(SCATTERING, 1)

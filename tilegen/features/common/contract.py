@@ -135,6 +135,8 @@ class GrownKind(BuiltKind):
     """Each has a "box" of west, east, south and north, within which it looks at the land."""
     grow: Callable[[Feature, Site, Sequence[Course], Surroundings], Steps[list[Course]]]
     """Takes the courses laid before it. Returns any streets, and then its own."""
+    most: int
+    """How many a world may have. `list_features` gives the largest."""
 
 
 def report_fault(

@@ -14,10 +14,12 @@ from ...numerics.polylines import distances, lefts, smoothed
 from .choosing import Building, Catalogue
 from .plots import PASSAGE_METRES, SIDE_METRES, Plot, Rect, furnish_home, furnish_square
 from .things import Thing, measure_outside
-from .tract import Tract
+from .tract import BED_CELLS, Tract
 
-_VERGE, _BLUFF_METRES, _PATH_SLOPE = 0.9, 3.5, 0.16
+_VERGE, _BLUFF_METRES, _PATH_SLOPE = 0.9, 3.5, 0.12
 """Metres from a road's edge to a plot, and from its height to a house's ground."""
+_DOORSTEP_METRES = 0.5
+"""By which a house's ground may differ from its street's."""
 _STEP_OVER_QUAD = 1.5
 """Metres by which the ground may rise over one of its quads, which no terrace can be finer than."""
 _TRY_METRES, _OUTSKIRTS = 3, 1.7
@@ -98,8 +100,15 @@ class Plots:
         is_even = abs(ground[0] + ground[2] - ground[1] - ground[3]) < _BLUFF_METRES / 2
         if slope > steepest or abs(mean - street) > _BLUFF_METRES or not is_even:
             return None
-        most = _PATH_SLOPE * house.south
+        most = min(_PATH_SLOPE * house.south, _DOORSTEP_METRES)
         level = street + min(max(mean - street, -most), most)
+        at = self.tract.locate(plot.to_world([*house.corners, house.middle]))
+        is_on_bed = self.tract.from_roads[at] < BED_CELLS * self.tract.site.cell
+        off_beds = np.abs(self.tract.road_heights[at] - level) * is_on_bed
+        if off_beds[:4].max() > 2.5 * _DOORSTEP_METRES or off_beds[4] > 1.3 * _DOORSTEP_METRES:
+            return None
+        if ground.max() - level > _BLUFF_METRES + 0.5 or self.tract.from_roads[at].min() < 1.9:
+            return None
         return level if rule.min_height <= level <= rule.max_height else None
 
     def try_home(
@@ -126,13 +135,8 @@ class Plots:
             if not (cells := self.tract.find_free(quad)):
                 continue
             plot = self._make_plot(quad, random)
-            room = plot.width - length - SIDE_METRES - PASSAGE_METRES
-            west = SIDE_METRES + room * (0.5 if is_church else random.uniform(0.1, 0.5))
-            wests = random.sample([west, plot.width - length - west], 2)
-            houses = (Rect(each, setback, length, depth) for each in wests)
-            if not (
-                house := next((e for e in houses if plot.has_room(e, SIDE_METRES - 0.1)), None)
-            ):
+            share = 0.5 if is_church else random.uniform(0.1, 0.5)
+            if not (house := plot.fit_house(length, depth, setback, share)):
                 return None
             at = start + width * house.middle.real / plot.width
             street = float(frontage.interpolate(frontage.z, at))

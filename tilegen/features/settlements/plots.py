@@ -13,7 +13,7 @@ from .things import ITEMS, Thing, What, make_item
 
 SIDE_METRES, PASSAGE_METRES = 1.2, 2.5
 """Beside a house: the least room, and that on the side where one walks to the back."""
-_APRON_METRES, _GATE_METRES, _PATH_METRES = 2.2, 2.2, 1.3
+_APRON_METRES, _GATE_METRES, _PATH_METRES, _BUSH_METRES = 2.2, 2.2, 1.3, 0.7
 _BLUFF_METRES = 1.8
 """By which a shed's ground may differ from its house's."""
 _SIZES = {
@@ -65,6 +65,7 @@ class Plot:
         self.corners: list[complex] = ((quad - quad[0]) / self._way).tolist()
         self.depth = min(each.imag for each in self.corners[2:])
         self.things, self._used = [Thing(What.PLOT, quad)], list[Rect]()
+        self._buildings = list[Rect]()
 
     def to_world(self, points: Sequence[complex]) -> Array:
         return np.array(points) * self._way + self.quad[0]
@@ -77,6 +78,18 @@ class Plot:
         corners = rect.corners
         is_within = all(((p - a) * turn).imag > margin for a, turn in sides for p in corners)
         return is_within and not any(map(rect.overlaps, self._used))
+
+    def fit_house(self, length: float, depth: float, setback: float, share: float) -> Rect | None:
+        """Return a house's place, with a passage on one side and a share of any spare room."""
+        more = PASSAGE_METRES - SIDE_METRES
+        west = SIDE_METRES + share * (self.width - length - SIDE_METRES - PASSAGE_METRES)
+        sides = [(west, 0.0), (self.width - length - west, more)]
+        for start, before in self.random.sample(sides, 2):
+            if self.has_room(
+                Rect(start - before, setback, length + more, depth), SIDE_METRES - 0.1
+            ):
+                return Rect(start, setback, length, depth)
+        return None
 
     def _try_places(self, length: float, depth: float, front: float, back: float) -> Iterator[Rect]:
         """Yield random places with room, between two distances from the front."""
@@ -95,6 +108,7 @@ class Plot:
 
     def add_building(self, building: Building, rect: Rect, level: float) -> None:
         self.reserve(rect)
+        self._buildings.append(rect)
         own = building.rule, building.variant, building.size
         self.things.append(Thing(What.BUILDING, self.to_world(rect.corners), *own, level))
 
@@ -122,12 +136,14 @@ class Plot:
             ends = [SIDE_METRES, self.width - length - SIDE_METRES, (self.width - length) / 2]
             for west in self.random.sample(ends, 3) if south >= front + _APRON_METRES else ():
                 rect = Rect(west, south, length, depth)
-                if not self.has_room(rect, SIDE_METRES - 0.1):
+                way_in = Rect(rect.middle.real - 1, front, 2, south - front)
+                apron = Rect(west, south - _APRON_METRES, length, _APRON_METRES)
+                is_shut = any(e.overlaps(way_in) or e.overlaps(apron) for e in self._buildings)
+                if is_shut or not self.has_room(rect, SIDE_METRES - 0.1):
                     continue
                 if np.abs((ground := self.measure(rect)) - level).max() < _BLUFF_METRES:
                     self.add_building(building, rect, float(ground.mean() + level) / 2)
-                    self.reserve(Rect(west, south - _APRON_METRES, length, _APRON_METRES))
-                    self.reserve(Rect(rect.middle.real - 1, front, 2, south - front))
+                    self._used += way_in, apron
                     return
 
     def add_bed(self, front: float) -> None:
@@ -140,7 +156,9 @@ class Plot:
     def enclose(self, model: str, gate: tuple[float, float], shared: float) -> None:
         """Add its boundary, with a gap in front. The first `shared` metres of its left have one."""
         left, right, far_right, far_left = self.corners
-        line = [complex(gate[1]), right, far_right, far_left, left, complex(gate[0])]
+        more = _BUSH_METRES * (model == "bush")
+        ends = max(gate[0] - more, 0), min(gate[1] + more, self.width)
+        line = [complex(ends[1]), right, far_right, far_left, left, complex(ends[0])]
         lines = [line]
         if shared:
             start = far_left * min(shared / abs(far_left), 1)

@@ -13,7 +13,7 @@ from ..common.course import STREET, Course, enclose_line, select_kind, select_to
 from ..roads.adopting import lay_among
 from ..roads.alone import lay_alone
 from ..roads.line import trace_drawn
-from .tract import Tract
+from .tract import BED_CELLS, Tract
 
 _STEP, _TURNS = 7.0, np.linspace(-0.27, 0.27, 7)
 _EASY_GRADE, _STEEPEST, _MAX_GRADE = 0.06, 0.2, 24
@@ -21,7 +21,7 @@ _EASY_GRADE, _STEEPEST, _MAX_GRADE = 0.06, 0.2, 24
 _APART, _CLEAR, _JOINS_WITHIN = 48, 27, 24
 """Metres from other streets: that it prefers, that a new one needs, and at which it joins one."""
 _SHORTEST, _LONGEST_BRIDGE, _DEEPEST_WORKS = 35, 32, 2.6
-_ROAD_REACH, _TOUCHING, _LONGEST_JOIN = 2, 14, 250
+_TOUCHING, _LONGEST_JOIN = 14, 250
 
 
 class Streets:
@@ -36,7 +36,7 @@ class Streets:
             self._note(road)
 
     def _note(self, road: Course) -> None:
-        self._tract.avoid(road, _ROAD_REACH)
+        self._tract.avoid(road, BED_CELLS * self._tract.site.cell + 2)
         self.roads.append(road)
         every = slice(None, None, max(round(4 / np.abs(np.diff(road.line)).mean()), 1))
         at = np.unique(np.append(np.arange(len(road.line))[every], len(road.line) - 1))
@@ -108,7 +108,7 @@ class Streets:
             costs += 4 * (turns - 0.1 * math.sin(phase + gone / 31)) ** 2
             costs += 0.6 * (1 - apart[: len(ways)] / _APART).clip(0) * (gone > _SHORTEST)
             is_shut = is_barred[1] | (grades[0] > _STEEPEST * (1 if gone > _STEP else 1.6))
-            is_shut |= apart[len(ways) :] < min(0.7 * gone, _JOINS_WITHIN * 0.6)
+            is_shut |= apart[len(ways) :] < min(0.7 * gone, _JOINS_WITHIN - 3)
             if is_shut.all():
                 break
             way = complex(ways[np.where(is_shut, np.inf, costs).argmin()])

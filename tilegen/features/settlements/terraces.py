@@ -9,7 +9,7 @@ from ..common.course import Course, enclose_line
 from ..common.works import Works
 from .things import CROPS, REACH_METRES, What, list_things, measure_outside
 
-_LEVEL_CELLS, _BANK_CELLS, _BANK_METRES = 0.4, 1.5, 5
+_LEVEL_CELLS, _BANK_CELLS, _BANK_METRES = 0.7, 1.5, 5
 """How far a terrace is level beyond what stands on it, and how far its bank then runs at least."""
 _PAVED, _UNDER_QUAY = 0.7, 0.15
 """The value of `ROAD` from which no grass grows, and the metres from a quay's top to its ground."""

@@ -21,6 +21,8 @@ from .things import measure_outside
 
 MOST_ROOM = 30.0
 """Metres. Anything farther counts as so far."""
+BED_CELLS = 2
+"""From a road's edge, within which its bed decides the ground's height."""
 _WEIGHT_METRES, _EDGE_METRES = 12, 3
 """Between samples of the types' weights, and that are kept from the map's edge and its axes."""
 _BANK_RUN, _PAD_METRES, _MOUTH_METRES, _COVER_METRES = 1.5, 3, 5, 7
@@ -49,6 +51,7 @@ class Tract:
         self.is_wet = water > -np.inf
         self.from_roads, self.from_works = np.full((2, *self.places.shape), MOST_ROOM)
         """To the edge of a road, and to any other feature or a road's banks."""
+        self.road_heights = np.zeros(self.places.shape)
         self.is_own = np.zeros(self.places.shape, bool)
         self.is_taken = np.zeros(self.places.shape, bool)
 
@@ -90,10 +93,21 @@ class Tract:
     def crop(self, line: Array, margin: float = 0) -> Window:
         return find_window(self.x, self.y, enclose_line(line, margin))
 
-    def _keep_off(self, room: Array, line: Array, half: Array, reach: float) -> None:
-        near = beside_grid(self.x, self.y, line, half + reach)
-        at = np.isfinite(near.distance)
-        room[at] = np.minimum(room[at], near.distance[at] - along(half, near.position[at]))
+    def _keep_off(self, room: Array, course: Course, half: Array, reach: float) -> None:
+        """Lower the distances in `room` to those from within `half` metres of a course."""
+        at = self.crop(course.line, float(half.max()) + reach)
+        if not self.places[at].size:
+            return
+        near = beside_grid(self.x[at[1]], self.y[at[0]], course.line, half + reach)
+        is_near = np.isfinite(near.distance)
+        position, before = near.position[is_near], room[at][is_near]
+        own = near.distance[is_near] - along(half, position)
+        room[at][is_near] = np.minimum(before, own)
+        if room is self.from_roads:
+            others = self.road_heights[at][is_near]
+            self.road_heights[at][is_near] = np.where(
+                own < before, along(course["z"], position), others
+            )
 
     def avoid(self, course: Course, reach: float) -> None:
         """Note what a course needs free, and the distances up to `reach` from that."""
@@ -103,17 +117,17 @@ class Tract:
         if course.kind == "road":
             for part in list_open_parts(course):
                 own = part.select_points(np.append(every[every < len(part.line) - 1], -1))
-                self._keep_off(self.from_roads, own.line, own["half"], reach)
+                self._keep_off(self.from_roads, own, own["half"], reach)
                 depth = np.abs(own["z"] - own.columns.get("natural", own["ground"]))
                 if (is_banked := depth * (own["span"] == 0) > 2).any():
                     banks = (own["half"] + self.site.cell + _BANK_RUN * depth + reach) * is_banked
-                    self._keep_off(self.from_works, own.line, banks - reach, reach)
+                    self._keep_off(self.from_works, own, banks - reach, reach)
         elif course.kind == "cave":
             is_open = course["natural"] < course["z"] + course["height"] + _COVER_METRES
             half = (course["half"] + _MOUTH_METRES + reach) * is_open - reach
-            self._keep_off(self.from_works, course.line, half, reach)
+            self._keep_off(self.from_works, course, half, reach)
         elif course.kind == "row":
-            self._keep_off(self.from_works, course.line[every], 1 + 0.0 * every, reach)
+            self._keep_off(self.from_works, course.select_points(every), 1 + 0.0 * every, reach)
         elif course.kind in ("pad", "hole") or course.feature.table.get("scatter") is False:
             beyond = outside_by(self.x, self.y, course.feature.line, MOST_ROOM + _PAD_METRES)
             np.minimum(self.from_works, beyond - _PAD_METRES, out=self.from_works)
