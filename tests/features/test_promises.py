@@ -93,15 +93,15 @@ def test_painted_towns_are_linked_unless_that_is_switched_off(tmp_path):
     ]
     project = write_project(tmp_path, [[20, 24, 28, 32]] * 3, kinds, resolution=32)
     terrain = tilegen.build(project)
+    links = {name: each for name, each in terrain.features.items() if " street " not in name}
     ends = {
-        tuple(end)
-        for each in terrain.features.values()
-        for end in np.abs(each.points[[0, -1], :2]) // 256
+        tuple(end) for each in links.values() for end in np.abs(each.points[[0, -1], :2]) // 256
     }
-    assert (len(terrain.features), ends) == (2, {(0, 0), (3, 0), (1, 2)})
-    for name in terrain.features:
+    assert (len(links), ends) == (2, {(0, 0), (3, 0), (1, 2)})
+    for name in links:
         assert_kept(terrain, name, {"max_grade": 15})
-    assert not tilegen.build(project, {"roads.link_towns": False}).features
+    unlinked = tilegen.build(project, {"roads.link_towns": False})
+    assert all(" street " in name for name in unlinked.features)
 
 
 @pytest.mark.parametrize("symmetry", ["east_west", "rotate"])

@@ -6,7 +6,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from metrics import grid_visibility, overshoot, tile_of
-from samples import COLORS, heights_of, land_of, load, make_world, project, usual_types
+from samples import (
+    COLORS,
+    heights_of,
+    land_of,
+    load,
+    make_world,
+    project,
+    usual_types,
+    write_project,
+)
 
 from tilegen.geometry.seams import HELD, stitch
 from tilegen.geometry.tile_rect import TileRect
@@ -108,8 +117,10 @@ def test_the_islands_town_is_level(seed):
     assert (np.abs(town - level) < 1e-3).mean() > 0.9
 
 
-def test_flat_tiles_of_different_levels_each_hold_their_own():
-    heights = heights_of(make_world([[10, 40]], "town", 5, 5))
+def test_flat_tiles_of_different_levels_each_hold_their_own(tmp_path):
+    more = "drainage.enabled = false\ntypes.plains.generator = 'flat'"
+    project = write_project(tmp_path, [[10, 40]], [["plains"] * 2], "5/5 5/5", more)
+    heights = heights_of(load(project))
     assert np.abs(heights[:, :13] - 10).max() < 1e-4
     assert np.abs(heights[:, -13:] - 40).max() < 1e-4
 

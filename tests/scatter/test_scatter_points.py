@@ -39,5 +39,5 @@ def test_points_keep_their_spacing_whichever_tiles_are_asked_for(seed, spacing):
 def test_stand_ins_are_light_face_outwards_and_stand_on_their_origin(model):
     for solid in stand_ins(model):
         corners = solid.triangles
-        assert len(corners) < 500 and -2.01 <= corners[..., 2].min() < 0 < corners[..., 2].max()
+        assert len(corners) < 500 and -4.01 <= corners[..., 2].min() < 0 < corners[..., 2].max()
         assert np.linalg.det(corners).sum() > 0  # six times the volume

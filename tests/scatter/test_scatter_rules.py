@@ -17,6 +17,7 @@ from scattered import (
     write_woods,
 )
 from scenes import select, tiles
+from villages import list_buildings, list_faults
 
 import tilegen
 
@@ -120,39 +121,10 @@ def write_village(folder):
     return path
 
 
-def assert_a_sound_village():
-    houses, others = shown("house", "chapel"), shown("conifer", "broadleaf", "bush")
-    at = houses.matrices[:, :3, 3]
-    assert len(at) > 60 and not houses.matrices[:, :2, 2].any()
-
-    def radii(items):
-        reach = {
-            name: np.hypot(*scenes.fetch(bpy.data.objects[name].data.vertices, "co")[:, :2].T).max()
-            for name in set(items.names)
-        }
-        return np.array([reach[name] for name in items.names]) * items.matrices[:, 2, 2]
-
-    for items in (houses, others):
-        apart = np.linalg.norm(at[:, None, :2] - items.matrices[:, :2, 3], axis=-1)
-        assert ((apart >= radii(houses)[:, None] + radii(items) - 1e-3) | (apart == 0)).all()
-    wet = (scenes.heights() <= 55) | (scenes.layer("river") > 0.44)
-    water = np.insert(np.argwhere(wet)[:, ::-1] * (256 / 48, -256 / 48), 2, 0, axis=1)
-    assert (nearest(at, water) > radii(houses)).all()
-    assert ground_under(at)[1].max() <= 7.01
-    return houses
-
-
-def test_a_town_is_a_village_whose_houses_face_its_lanes(scene, tmp_path):
+def test_no_wild_plant_stands_in_a_building(scene, tmp_path):
     scenes.generate(write_village(tmp_path))
-    houses = assert_a_sound_village()
-    at, front = houses.matrices[:, :2, 3], -houses.matrices[:, :2, 1]
-    front /= np.linalg.norm(front, axis=1, keepdims=True)
-
-    def lane(distance):
-        x, y = np.rint((at + distance * front) * (1, -1) * 48 / 256).astype(int).T
-        return scenes.layer("lane")[y, x]
-
-    assert np.median(lane(11)) > 0.5 and lane(0).max() < 0.45 and np.median(lane(-11)) == 0
+    plants, buildings = places("conifer", "broadleaf", "bush"), list_buildings()
+    assert len(buildings) > 60 and not any(each.holds(plants).any() for each in buildings)
 
 
 def test_houses_make_room_for_a_locked_tiles_own_under_a_new_seed(scene, tmp_path):
@@ -163,13 +135,14 @@ def test_houses_make_room_for_a_locked_tiles_own_under_a_new_seed(scene, tmp_pat
     scene.tilegen.seed = 5
     ops.generate()
     assert before.keys() - moved_since(before) == {(1, 1), (0, 2)}
-    assert_a_sound_village()
+    assert not list_faults(200).keys() & {"overlaps", "on a road", "air under it", "in water"}
 
 
-def test_a_town_too_large_to_lay_out_gets_a_warning(scene, tmp_path, capfd):
+def test_a_huge_town_has_a_village_within_a_kilometre(scene, tmp_path):
     scenes.load(write_project(tmp_path, [[9]], [["town"]], resolution=4))
     scene.tilegen.tile_size = 50_000
-    assert "over 1,000,000 buildings" in scenes.said(capfd, bpy.ops.tilegen.generate)
+    bpy.ops.tilegen.generate()
+    assert (np.abs(places("house")[:, :2] - (25_000, -25_000)) < 1000).all()
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import scenes
 from curves import curve
-from samples import COLORS, repaint, write_country
+from samples import COLORS, FARMLAND, repaint, write_country
 from scenes import assert_seamless, changed_since, edits, select, snapshot, tiles, within
 from water_checks import assert_water_is_sound
 
@@ -285,15 +285,35 @@ class Designer:
 
     @action(3)
     def regenerate(self):
-        keys, borders = self.keys(), self.either()
-        possible = self.free(keys) - self.towns
+        keys, borders = [key for key in self.keys() if key not in self.towns], self.either()
+        if not keys:
+            return
+        possible = self.free(keys)
         self.attempt(ops.regenerate, keys, within(int(borders), *keys), possible, borders=borders)
         if possible and self.either():
             self.attempt(ops.previous_variant, keys, within(1, *keys))
 
     @action(2)
+    def settle(self):
+        """Paint a town or fields. Give a village another layout, and take that back."""
+        key, is_town = self.key(), self.either()
+        repaint(self.folder, key, grey=130, kind="town" if is_town else FARMLAND)
+        self.repainted.add(key)
+        self.painted_towns = self.painted_towns - {key} | ({key} if is_town else set())
+        self.update()
+        record = require_terrain(bpy.context).record
+        if is_town and not self.locked and record.world.level[key[::-1]] > record.world.sea:
+            before = scenes.heights()
+            for operator in (ops.regenerate, ops.previous_variant):
+                select(key)
+                assert operator() == {"FINISHED"}
+                self.check()
+            assert np.median(np.abs(scenes.heights() - before)) < 1e-3
+
+    @action(2)
     def step_back(self):
-        keys = self.keys()
+        if self.towns.intersection(keys := self.keys()):
+            return
         histories = [tiles()[key]["tilegen"].get("variants") for key in self.free(keys)]
         possible = any(each and not each[-1]["baked"] for each in histories)
         self.attempt(ops.previous_variant, keys, within(1, *keys), possible)

@@ -291,11 +291,11 @@ class Painter:
         layers = {
             COLOR: coarsened(rgba(soil, 1, slope.shape)),
             SOIL: coarsened(rgba(soil, 0 if snow is None else snow, slope.shape)),
-            ROCK: coarsened(rgba(rock, rock_slope / 90, slope.shape)),
+            ROCK: coarsened(rgba(rock, rock_slope / 90, slope.shape), 5),
         }
         before: Array | float = 0.0
         for index, total in zip(weights, accumulate(weights.values()), strict=True):
-            total = in_steps(total, 1024)  # the running sum, so that they still add up to 1
+            total = in_steps(total, 256)  # the running sum, so that they still add up to 1
             layers[TYPE_PREFIX + self.world.types[index].name], before = total - before, total
         layers[SLOPE] = coarsened(slope, 8)
         if self.land.water:

@@ -42,7 +42,7 @@ class TILEGEN_PT_types(Sidebar):
         row.operator("tilegen.save_dictionary", text="", icon="FILE_TICK")
         form = self.form()
         draw_fields(form, keys, "color", "letter", "dispersion", "influence")
-        draw_fields(form, keys, "drainage", "softness", "strata")
+        draw_fields(form, keys, "drainage", "softness", "strata", "fields")
         form.separator()
         draw_fields(form, keys, "hardness", "rain")
         form.separator()

@@ -8,8 +8,9 @@ import pytest
 from exported import Glb, export, picture, z_up
 from promises import DRAWN, as_toml, resampled, write_level
 from samples import write_project
+from scattered import nearest, places
 from scene_state import everything
-from scenes import fetch, generate, layer, said, save_and_reopen, sculpt, select, tiles
+from scenes import fetch, generate, said, save_and_reopen, sculpt, select, tiles
 
 import tilegen
 from tilegen.blender.data.tile import get_block
@@ -243,10 +244,9 @@ def test_a_height_field_has_a_road_mask_and_a_file_of_meshes(crossing, tmp_path)
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
-def test_a_link_ends_on_a_lane_that_shows(scene, tmp_path, seed):
+def test_a_link_leads_from_square_to_square(scene, tmp_path, seed):
     kinds = [["plains"] * 4, ["town", "plains", "plains", "town"], ["plains"] * 4]
     more = f"seed = {seed}\ndrainage.enabled = false"
     generate(write_project(tmp_path, [[40] * 4] * 3, kinds, None, more, 64))
-    (link,) = tilegen.from_scene().features.values()
-    columns, rows = np.rint(link.points[[0, -1], :2] / (4, -4)).astype(int).T
-    assert (layer("lane")[rows, columns] > 0.5).all()
+    (link,) = (v for k, v in tilegen.from_scene().features.items() if " street " not in k)
+    assert len(wells := places("well")) == 2 and nearest(wells, link.points).max() < 40

@@ -217,7 +217,7 @@ def test_the_dictionary_is_edited_in_the_panel_and_saved(scene, country, tmp_pat
     ops.update()
     assert 'type_my "dunes".2' in tiles()[1, 1].data.attributes
     ops.save_dictionary(filepath=str(tmp_path / "types.toml"))
-    (kind,) = load(country, {"maps.dictionary": str(tmp_path / "types.toml")}).types[14:]
+    (kind,) = load(country, {"maps.dictionary": str(tmp_path / "types.toml")}).types[15:]
     assert (kind.color, kind.dispersion, kind.parameters["wind"]) == ((255, 0, 255), (0, 20), 45)
     keys.influence = 4
     ops.reset_type(name=kind.name)

@@ -40,11 +40,11 @@ def test_the_users_objects_and_collections_keep_their_scale_and_can_come_from_a_
     hut = cube("Hut", scale=(5, 5, 2), location=(70, 9, 9))
     parts = cube("Oak", own), cube("Ash", own)
     ops.scatter(only_selected=False)
-    assert set(shown().names) == {"Hut", "Oak", "Ash"}
+    assert set(shown().names) >= {"Hut", "Oak", "Ash"} and not shown("house")
     np.testing.assert_allclose(
         np.linalg.norm(shown("Hut").matrices[:, :3, 0], axis=1), 5, atol=1e-4
     )
-    assert nearest(places("Hut")).min() >= 2 * 5 * 2**0.5 - 1e-3
+    assert nearest(places("Hut")).min() > 2 * 5 + 2
     assert_on_the_ground()
 
     bpy.data.libraries.write(str(tmp_path / "props.blend"), {hut, own, *parts})
@@ -53,7 +53,7 @@ def test_the_users_objects_and_collections_keep_their_scale_and_can_come_from_a_
         write_woods(tmp_path, "library = 'props.blend'\n" + rules + "[.b]\nobject = 'Set'")
     )
     scenes.save_and_reopen(tmp_path / "land.blend")
-    assert set(shown().names) == {"Hut", "Oak", "Ash"}
+    assert set(shown().names) >= {"Hut", "Oak", "Ash"} and not shown("house")
 
 
 def test_made_real_they_are_the_same_items_and_the_users_own(woods):

@@ -16,12 +16,12 @@ from ..curves.loading import attach_curves
 from ..curves.making import add_curve
 from ..curves.reading import SceneCurves
 from ..data.feature_curve import is_feature, set_keys
+from ..data.models import read_outline
 from ..data.outcome import Outcome, count
 from ..data.record import PROPERTY
 from ..data.transforms import get_shown_matrix
 from ..project.panel_settings import read_panel_settings, write_panel
 from ..scatter.drop import Floors
-from ..scatter.models import read_outline
 from ..terrain.finding import find_terrain, require_terrain
 from ..terrain.selection import select_only
 from .update import update_terrain

@@ -16,8 +16,8 @@ from ...numerics.arrays import Array
 from ...project.colors import Color, srgb_bytes, to_linear
 from ..data import attributes
 from ..data.family import Children
+from ..data.models import list_family_parts
 from ..data.record import PROPERTY
-from ..scatter.models import list_family_parts
 from ..terrain.evaluated_mesh import evaluate_mesh, read_corner_normals, read_triangles
 from . import material_values
 from .material_values import find_color_source

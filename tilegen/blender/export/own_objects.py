@@ -13,6 +13,7 @@ from ...numerics.arrays import Array, TileKey, transformed, translation
 from ..data import attributes
 from ..data.family import list_ancestors
 from ..data.feature_curve import FEATURE
+from ..data.models import list_parts
 from ..data.outcome import list_names
 from ..data.record import PROPERTY
 from ..data.tile import SCATTER_KEY, get_block
@@ -20,7 +21,6 @@ from ..data.transforms import get_shown_matrix
 from ..data.user_data import list_targets
 from ..playtest.profiles import PROFILE
 from ..scatter.drop import KEPT
-from ..scatter.models import list_parts
 from ..scatter.stand_ins import STAND_IN
 from ..terrain.evaluated_mesh import evaluate_mesh
 from ..terrain.terrain import SceneTerrain

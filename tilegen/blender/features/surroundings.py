@@ -11,10 +11,10 @@ from ...features.growing import list_grown
 from ...features.settlements.things import take_plots
 from ...numerics.arrays import Array, transformed
 from ..data.family import index_children
+from ..data.models import list_parts, load_users_models, read_outline
 from ..data.record import PROPERTY
 from ..data.tile import SCATTER_KEY
 from ..data.transforms import get_matrix
-from ..scatter.models import list_parts, load_users_models, read_outline
 from ..terrain.reader import TerrainReader
 from ..terrain.scatter_points import REAL_OF, find_scatter_points
 from ..terrain.terrain import SceneTerrain

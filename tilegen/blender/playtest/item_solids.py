@@ -8,8 +8,8 @@ from ...features.scattering import list_planted_rows
 from ...geometry.strips import Strips, join_strips, make_strip
 from ...numerics.arrays import Array, transformed
 from ..data.family import index_children
+from ..data.models import get_turn_and_scale, read_outline
 from ..features.stored import read_courses
-from ..scatter.models import get_turn_and_scale, read_outline
 from ..scatter.real_items import list_instances
 from ..scatter.scatter import find_points_on_tiles
 from ..terrain.reader import TerrainReader

@@ -11,12 +11,12 @@ from ...numerics.arrays import Array, TileKey
 from ...query.tile_meshes import TiledTerrain
 from ..data import journal
 from ..data.family import list_ancestors
+from ..data.models import read_outline
 from ..data.outcome import Outcome, count, name_in_warning
 from ..data.tile import SCATTER_KEY, get_block
 from ..data.transforms import get_matrix, place
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
-from .models import read_outline
 
 KEPT = "tilegen_above_ground"
 """The property of an object that stays on the ground: its origin's height above it, in metres."""

@@ -14,13 +14,13 @@ from ...numerics.arrays import Array, TileKey
 from ...project.colors import linear
 from ...scatter.placing import item_matrices
 from ..data.family import index_children, list_descendants
+from ..data.models import get_turn_and_scale
 from ..data.outcome import Outcome, count
 from ..data.tile import ensure_collection
 from ..terrain.reader import TerrainReader
 from ..terrain.scatter_points import ScatterPoints
 from ..terrain.terrain import SceneTerrain
 from .drop import KEPT
-from .models import get_turn_and_scale
 from .scatter import find_points_on_tiles
 from .stand_ins import STAND_IN
 

@@ -29,6 +29,7 @@ from ..data import journal
 from ..data.family import index_children
 from ..data.layers import list_layers as layer_names
 from ..data.layers import read_per_vertex
+from ..data.models import load_users_models, read_outline
 from ..data.tile import ensure_collection, remove_objects
 from ..features.stored import read_courses
 from ..project.panel_settings import read_panel_of
@@ -43,7 +44,6 @@ from ..terrain.reader import TerrainReader
 from ..terrain.scatter_points import ScatterPoints, find_scatter_points
 from ..terrain.terrain import SceneTerrain
 from .ground_cover import COVERED, ensure_cover_group
-from .models import load_users_models, read_outline
 from .stand_ins import StandIns
 
 _PREPARING = Progress(SCATTERING, 0)

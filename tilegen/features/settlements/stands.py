@@ -8,7 +8,7 @@ import numpy as np
 from ...models.props import PIECE_METRES
 from ...numerics.arrays import Array
 from ...numerics.noise import point_random
-from ...numerics.polylines import beside, closed, distances, encloses, lefts
+from ...numerics.polylines import beside, closed, distances, encloses
 from ..common.course import Course
 from ..common.stand import STANDING, Stand
 from .choosing import read_rules
@@ -20,7 +20,9 @@ _TREE_SHARE, _ORCHARD_METRES, _STACK_METRES = 0.03, (9, 7.5), (38, 31)
 
 
 def _draw_luck(places: Array, seed: int) -> Array:
-    return point_random(np.rint(places.real * 10 + places.imag * 30_011).astype(np.int64), seed)
+    """Return a share for each place, from their order and span, which a mirror image has too."""
+    span = round(float(np.abs(np.diff(places)).sum()), 1)
+    return point_random(np.arange(len(places)) + int(10_000 * span), seed)
 
 
 def _make_plants(places: Array, size: float, spread: float, variant: int = -1) -> Array:
@@ -34,8 +36,7 @@ def _make_plants(places: Array, size: float, spread: float, variant: int = -1) -
 def _plant_hedge(hedge: Thing) -> Iterator[tuple[str, Array]]:
     (apart, size), stations = _GARDEN_HEDGE if hedge.plot else _FIELD_HEDGE, distances(hedge.points)
     at = np.linspace(0.4, stations[-1] - 0.4, max(round(stations[-1] / apart), 2))
-    places = np.interp(at, stations, hedge.points)
-    places += 0.5 * size * lefts(places) * (_draw_luck(places, 3) - 0.5)
+    places = np.interp(at + 0.3 * apart * (_draw_luck(at, 3) - 0.5), stations, hedge.points)
     yield "bush", _make_plants(places, size, 0.25)
     has_tree = (_draw_luck(places, 4) < _TREE_SHARE) & (not hedge.plot)
     yield "broadleaf", _make_plants(places[has_tree], 0.85, 0.3)

@@ -7,11 +7,11 @@ import numpy as np
 from bpy.types import Object
 
 from ...numerics.arrays import Array, transformed, translation
-from ..data import attributes
-from ..data.family import Children, index_children, list_descendants
-from ..data.named import find_named
-from ..data.record import PROPERTY
-from ..data.transforms import get_matrix
+from . import attributes
+from .family import Children, index_children, list_descendants
+from .named import find_named
+from .record import PROPERTY
+from .transforms import get_matrix
 
 _SOLID_TYPES = ("MESH", "CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD", "VOLUME")
 _DEEPEST_NESTING = 8
