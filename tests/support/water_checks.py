@@ -2,6 +2,7 @@
 
 import heapq
 from collections import Counter, defaultdict
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -95,11 +96,12 @@ def _follow_rivers(sheets, ground, top_water, is_inside):
         yield needed.get(i, np.inf) - max(points[i, 2], others[i]), points[i, :2]
 
 
-def find_faults(sheets, ground, top_water, land, tile_size, ends=()):
+def find_faults(sheets, ground, top_water, land, tile_size, ends=(), dug=lambda x, y: 0):
     """`sheets` are points and faces by name. `top_water` leaves out the sheet that it is given.
 
     `land` is a mask of the tiles that are painted as land above the sea. `ends` are pairs of tiles,
-    along whose common border water may end as it does at the map's edge.
+    along whose common border water may end as it does at the map's edge. `dug` gives the metres
+    by which hands have lowered the ground. A pit that was dug below a lake is rightly flooded.
     """
     width, depth = np.multiply(land.shape[::-1], tile_size)
 
@@ -116,7 +118,9 @@ def find_faults(sheets, ground, top_water, land, tile_size, ends=()):
     steps, shares = (np.arange(12) + 0.5) / 12, []
     for y, x in (each for each in np.argwhere(land) if tuple(each[::-1]) in wetted):
         places = [((x + a) * tile_size, -(y + b) * tile_size) for a in steps for b in steps]
-        shares.append((np.mean([top_water(*p, "Sea") > ground(*p) for p in places]), (x, y)))
+        shares.append(
+            (np.mean([top_water(*p, "Sea") > ground(*p) + dug(*p) for p in places]), (x, y))
+        )
     return Faults(
         _worst(_find_hanging(inland, ground, top_water, is_inside)),
         _worst(each for each in climbs if np.isfinite(each[0])),
@@ -126,7 +130,7 @@ def find_faults(sheets, ground, top_water, land, tile_size, ends=()):
     )
 
 
-def find_scene_faults(land, tile_size, ends=()):
+def find_scene_faults(land, tile_size, *more):
     """The faults of the scene's one terrain, which stands at the origin."""
 
     def read(objects):
@@ -176,7 +180,7 @@ def find_scene_faults(land, tile_size, ends=()):
     def top_water(x, y, but):
         return max((probe(x, y) for name, probe in probes.items() if name != but), default=-np.inf)
 
-    return find_faults(sheets, ground, top_water, land, tile_size, ends)
+    return find_faults(sheets, ground, top_water, land, tile_size, *more)
 
 
 def list_water_faults():
@@ -187,7 +191,17 @@ def list_water_faults():
     ends = [(key, k) for key, k in pairs if k in terrain.tiles and world.riverless[k[::-1]]]
     land = ~world.painted_water & (world.level > world.sea)
     size = world.settings.tile_size
-    return find_scene_faults(land, size, ends).list_broken(size / world.settings.resolution)
+    cell, edits = size / world.settings.resolution, cache(terrain.read_edits)
+
+    def dug(x, y):
+        key = int(x // size), int(-y // size)
+        rise = (
+            edits(key)[round(-y % size / cell), round(x % size / cell), 2] if key in intact else 0
+        )
+        return max(-rise, 0)
+
+    intact = terrain.find_intact(terrain.tiles)
+    return find_scene_faults(land, size, ends, dug).list_broken(cell)
 
 
 def assert_water_is_sound():

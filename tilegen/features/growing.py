@@ -17,6 +17,7 @@ from .common.footprints import find_box_tiles, find_changed_tiles, find_course_t
 from .common.mirroring import add_course
 from .common.site import Site, Surroundings
 from .grading import add_works
+from .settlements.choosing import measure_own
 
 _NAME = re.compile(r"(.*?)(?: street (\d+))?(?: \(image (\d+)\))?", re.DOTALL)
 
@@ -62,6 +63,17 @@ def _is_same(one: Course, other: Course) -> bool:
     return is_alike and all(np.array_equal(one.get_column(name), other[name]) for name in names)
 
 
+def _measure(world: World, feature: Feature, around: Surroundings) -> float:
+    libraries = {kind.name: kind.library for kind in world.types}
+    return measure_own(feature, libraries.get(feature["type"]), around)
+
+
+def is_outgrown(world: World, course: Course, around: Surroundings) -> bool:
+    """Return whether the user's buildings have other sizes than its plots were cut for."""
+    sizes = _measure(world, course.feature, around)
+    return sizes > 0 and abs(sizes - course.get_column("sizes")[0]) > 0.05
+
+
 def regrow(
     site: Site,
     drawn: Courses,
@@ -92,13 +104,15 @@ def regrow(
         if (
             name in old
             and old[name].feature == feature
+            and not is_outgrown(world, old[name], around)
             and not changed & find_box_tiles(world, box)
         ):
             courses |= old
             continue
-        earlier = select_touching(courses.values(), box)
+        earlier, sizes = select_touching(courses.values(), box), _measure(world, feature, around)
         for course in (yield from GROWN_KINDS[feature.kind].grow(feature, graded, earlier, around)):
-            add_course(world, new, course)
+            noted = {"sizes": np.full(len(course.line), sizes)} if course.kind != "road" else {}
+            add_course(world, new, course.change(**noted))
         new = {k: old[k] if k in old and _is_same(old[k], v) else v for k, v in new.items()}
         if feature.kind == "village":  # whose streets part fields, while no estate sees another
             changed |= find_changed_tiles(world, old, new)

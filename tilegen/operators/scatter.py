@@ -5,6 +5,7 @@ from bpy.types import Context
 
 from ..blender.actions.upkeep import require_closed_terrain
 from ..blender.data.outcome import Outcome, count
+from ..blender.features.fitting import fit_villages_to_objects
 from ..blender.scatter.drop import drop_objects
 from ..blender.scatter.real_items import make_real
 from ..blender.scatter.scatter import is_scattered, scatter_items
@@ -31,7 +32,8 @@ class TILEGEN_OT_scatter(SelectionOperator):
                 "all four stages, and no direct map."
             )
         keys = choose_keys(terrain, self.selection(context))
-        warnings = yield from scatter_items(terrain, keys)
+        yield from fit_villages_to_objects(terrain)
+        warnings = yield from scatter_items(terrain.read_again(), keys)
         return Outcome(f"Scattered on {count(len(keys))}", warnings)
 
 

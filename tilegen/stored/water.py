@@ -27,7 +27,7 @@ from ..look.channels import (
 )
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, around, connected_groups, smoothstep
-from ..numerics.filters import blur, grow
+from ..numerics.filters import blur, grow, reached
 from ..steps import Steps
 from .drawn_rivers import add_drawn_water, mark_banks, mark_dry_mouths, remove_drawn_water
 from .finished import assemble_finished, has_water, holds_water, is_relaid, is_reworked, mark_edited
@@ -125,6 +125,8 @@ class _Ground:
         # Ground that stood in the way before water followed it is let be, until it changes again.
         is_held = ~rect.cover(self.changed | around(self._find_relaid(grids))) | frozen | missing
         assert old.water
+        if (is_lake := old.water.lake_depth > 0).any():  # which has one level, and so one ground
+            is_held &= ~reached(is_lake & ~is_held, is_lake) | frozen | missing
         drawn, is_built_on = (depth > 0) & (old.water.depth == 0), (depth > 0) & (pad > 0.5)
         mouths = mark_dry_mouths(world, old, drawn)
         sinks = missing | drawn & (frozen | is_held & (mouths | is_built_on))

@@ -75,11 +75,12 @@ def test_attributes_are_true_and_agree_across_borders():
     build_preset("island", 16)
     select((7, 5), (2, 6), (13, 9))
     bpy.ops.tilegen.regenerate()
-    for obj in tiles().values():
+    graded = [key for key, obj in tiles().items() if ".tilegen_features" in obj.data.attributes]
+    for key, obj in tiles().items():
         names = [each.name for each in obj.data.attributes if each.name.startswith("type_")]
         np.testing.assert_allclose(sum(attribute(obj, name) for name in names), 1, atol=1e-4)
         tilt = np.degrees(np.arccos(np.minimum(scenes.normals(obj)[..., 2], 1)))
-        if ".tilegen_features" not in obj.data.attributes:  # it is the slope before any grading
+        if key not in scenes.within(1, *graded):  # it is the slope before any grading
             np.testing.assert_allclose(attribute(obj, "slope").ravel(), tilt.ravel(), atol=1)
     tiles_drained = max(attribute(obj, "flow").max() for obj in tiles().values()) / 256**2
     assert 25 < tiles_drained < 55

@@ -24,7 +24,7 @@ from ..data import mesh as meshes
 from ..data.outcome import Outcome, count
 from ..data.tile import Tile
 from ..erosion.sediment import meet_erosion, report_kept_erosion
-from ..features.fitting import has_features, make_way_for_objects, replan_features
+from ..features.fitting import fit_villages_to_objects, has_features, replan_features
 from ..look.material import Materials
 from ..look.water import lay_stored_water, patch_water, renew_sea, write_water
 from ..migration.old_villages import forget_old_lanes
@@ -201,6 +201,6 @@ def update_terrain(
     if plan.redrawn or plan.ungraded or (reshaped and has_features(record)):
         yield from replan_features(old.read_again(), reshaped)
     else:
-        make_way_for_objects(old.read_again())
+        yield from fit_villages_to_objects(old.read_again())
     message = ". ".join(filter(None, (plan.summary, painted.summary)))
     return Outcome(message, warnings, old.block)

@@ -6,6 +6,7 @@ from ...features import ALL_KINDS
 from ...features.common.course import Courses, is_grown
 from ...features.common.footprints import find_changed_tiles
 from ...features.common.site import Site
+from ...features.growing import is_outgrown
 from ...features.meshes import build_meshes
 from ...features.planning import has_features as has_any
 from ...features.planning import plan_courses
@@ -111,10 +112,15 @@ def replan_features(terrain: SceneTerrain, rebuilt: Set[TileKey] | None) -> Step
     set_courses(terrain, vacate_plots(terrain, courses))
 
 
-def make_way_for_objects(terrain: SceneTerrain) -> None:
-    """Vacate the plots on which the user's objects now stand, and fill those that they left."""
+def fit_villages_to_objects(terrain: SceneTerrain) -> Steps[None]:
+    """Cut plots to the user's buildings as they now are, and vacate those that objects stand on."""
     old = read_courses(terrain.block).courses
-    if (courses := vacate_plots(terrain, old)) != old:
+    if not (grown := [each for each in old.values() if not each.feature.syntax.is_drawn]):
+        return
+    surroundings = read_surroundings(terrain)
+    if any(is_outgrown(terrain.record.world, each, surroundings) for each in grown):
+        yield from replan_features(terrain, set())
+    elif (courses := vacate_plots(terrain, old)) != old:
         set_courses(terrain, courses)
 
 

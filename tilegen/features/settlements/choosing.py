@@ -72,6 +72,13 @@ def _list_buildings(number: int, model: str, own: Sequence[tuple[float, float]])
     return [Building(number, n, Footprint(max(a, 1), max(b, 1))) for n, (a, b) in enumerate(spans)]
 
 
+def measure_own(feature: Feature, library: str | None, around: Surroundings) -> float:
+    """Return a number that changes with the sizes of the user's buildings. It is 0 for none."""
+    names = (rule.object for rule in read_rules(feature) if rule.object)
+    sizes = (each for name in names for each in around.measure(name, library))
+    return sum(n * round(a + 2 * b, 1) for n, (a, b) in enumerate(sizes, 1))
+
+
 class Catalogue:
     def __init__(self, feature: Feature, library: str | None, around: Surroundings) -> None:
         self.rules, self._built = read_rules(feature), list[tuple[complex, Building]]()

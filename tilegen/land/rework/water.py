@@ -33,7 +33,7 @@ _SAME_METRES, _TRACE_METRES = 2e-3, np.float32(1e-3)
 _MOVED_METRES = 0.1  # from which carved ground gets its water anew
 _BREACH_METRES = 0.3  # by which a bank must sink below the water to let it out
 _DEEPEST_CUT_TILES, _HIGHEST_BANK_METRES = 0.2, 1.0  # in finished ground
-_MOUTH_TILES = 4
+_MOUTH_TILES, _BACKWATER_METRES = 4, 0.5
 
 
 @dataclass(frozen=True)
@@ -82,6 +82,8 @@ def mark_upset(world: World, old: Land, heights: Array, is_held: Array) -> Array
     is_wet, rise = depth > 0, heights - old.heights
     is_channel = (depth > 0.5 * grow(depth)) & (old.heights + depth > world.sea)
     blocked = is_wet & is_channel & (rise > np.maximum(depth - 0.1 * scale, 0.5 * depth))
+    if (is_raised := (old.heights <= world.sea) & (heights > world.sea + 0.1 * scale)).any():
+        blocked |= is_wet & grow(is_raised & ~is_wet)  # the sea in which a river ended
     sunk = (rise < -_BREACH_METRES * scale) & ~is_held
     lowest_beside = find_lowest_beside(old.heights + depth, is_wet)
     leaks = sunk & ~is_wet & (heights < lowest_beside - _BREACH_METRES * scale) & grow(is_wet)
@@ -211,6 +213,20 @@ def _grow_window(world: World, rect: TileRect, changed: Array) -> TileRect:
     return TileRect.enclosing(ends, rect.resolution).shared_with(TileRect.of(world))
 
 
+def _mark_backwater(world: World, upset: Upset) -> Array:
+    """Return a mask of the rivers that lie about level with a dam.
+
+    Water would run back along one to a window's rim, and seem to have found a way out.
+    """
+    surface, is_river = upset.old.heights + upset.water.depth, upset.water.river_depth > 0
+    is_dam = upset.stale & is_river & (upset.heights > surface)
+    if upset.carved is not None or not is_dam.any():
+        return upset.stale
+    most = surface[is_dam].max() + _BACKWATER_METRES * world.settings.landscape_scale
+    is_level = is_river & (surface >= surface[is_dam].min()) & (surface < most)
+    return upset.stale | reached(is_dam, is_level)
+
+
 def _surround_mouths(world: World, rect: TileRect, mouths: Array | bool) -> TileRect:
     """Return the rectangle with room around its dry mouths, whose way out may be a long one."""
     keys = [key for key in rect.keys if np.broadcast_to(mouths, rect.shape)[rect.window(key)].any()]
@@ -241,7 +257,7 @@ def follow_ground(
             rect = wider
             continue
         land, changed = yield from lay_window(world, upset)
-        if (wider := _grow_window(world, rect, changed | upset.stale)) == rect:
+        if (wider := _grow_window(world, rect, changed | _mark_backwater(world, upset))) == rect:
             break
         rect = wider
     touched = {key for key in rect.keys if changed[rect.window(key)].any()}
