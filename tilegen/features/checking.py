@@ -8,9 +8,25 @@ from ..numerics.arrays import Array, transformed
 from ..query.terrain import DrawnFeature, Terrain
 from . import KINDS
 from .common.contract import Verdict, measure_ground, report_fault
-from .common.course import Course, make_course
+from .common.course import Course, make_course, select_touching
 from .common.footprints import find_course_tiles
 from .common.inspection import Inspection
+from .settlements.things import What, list_standing, measure_outside
+
+_NEAR_METRES = 60
+
+
+def _find_building(road: Course, tiles: Inspection) -> int | None:
+    """Return a point at which a road meets a building, as it can in a village that is held."""
+    grown = [each for each in tiles.courses.values() if not each.feature.syntax.is_drawn]
+    is_open = road.get_column("tunnel") + road["bridge"] == 0
+    for course in select_touching(grown, road.box):
+        for building in list_standing(course, What.BUILDING):
+            near = np.flatnonzero(is_open & (np.abs(road.line - building.points[0]) < _NEAR_METRES))
+            hits = near[measure_outside(building.points, road.line[near]) < road["half"][near] / 2]
+            if len(hits):
+                return int(hits[0])
+    return None
 
 
 def _measure_promise(course: Course, terrain: Terrain, tiles: Inspection) -> Verdict:
@@ -31,6 +47,9 @@ def _measure_promise(course: Course, terrain: Terrain, tiles: Inspection) -> Ver
         if (missing := np.isnan(measure_ground(terrain, course.line))).any():
             remedy = "Move the hole there, or generate the tile again"
             return report_fault(course, missing.argmax(), "It has no ground", remedy)
+    if course.kind == "road" and (index := _find_building(course, tiles)) is not None:
+        remedy = "Unlock that village's tiles and delete its items that were made real"
+        return report_fault(course, index, "It runs through a building", remedy)
     verdict = kind.check(course, terrain)
     return (kind.check_layers(course, tiles) or verdict) if verdict.met else verdict
 

@@ -41,6 +41,8 @@ from .towns import Town, find_heart, list_towns
 MOST_VILLAGES, MOST_HOMES, _FARTHEST = 256, 1500, 1000
 """The last is metres east, west, north or south of its heart."""
 _STEP_METRES, _FRINGE_TILES, _SHORE_METRES, _PLOT_STEPS = 1.5, 0.25, 40, 20
+_PAINTED_WEIGHT = 0.2
+"""Of its type, from which its own tiles are built on, since borders are warped."""
 _FEWEST_HOMES, _STREET_METRES = 6, 15
 """The second is of street for each home."""
 _INN_FROM, _CHAPEL_FROM, _COBBLED_FROM = 5, 14, 40
@@ -101,7 +103,8 @@ def _survey(feature: Feature, site: Site, earlier: Sequence[Course], around: Sur
     def mark(points: Sequence[Sequence[float]]) -> Array:
         return encloses(np.array([complex(*each[:2]) for each in points]), tract.places)
 
-    is_own = (tract.weigh(lambda kind: kind.is_village) > 0.5) | bool(feature["outline"])
+    least = np.where(tract.mark_tiles(set(feature["tiles"])), _PAINTED_WEIGHT, 0.5)
+    is_own = (tract.weigh(lambda kind: kind.is_village) > least) | bool(feature["outline"])
     for road in (each for each in earlier if each.kind == "road" and _is_drawn(each)):
         is_street = np.zeros_like(is_own)  # which has room for plots on both its sides
         is_street[tract.locate(road.line)] = True

@@ -39,7 +39,7 @@ _MIXES = {
 """What a type's ground is made of, by its `surface`."""
 _GREEN = "grass", "forest_floor", "mud"
 _PALER, _DARKER = np.array([(0.14, 0.055, 0.03), (0.36, 0.2, 0.36)], np.float32)[..., None]
-_RIPE = np.array([[3], [1.8], [1.9]], np.float32)
+_RIPE = np.array([[2.7], [1.9], [2]], np.float32)
 
 
 def ground_style(world: World) -> str | None:

@@ -59,6 +59,18 @@ def test_nothing_stands_in_water_that_comes_later(scene, tmp_path):
     assert not (ground.water_level(x, y) > z + 0.5).any()
 
 
+def test_hedges_give_way_to_an_object(scene, tmp_path):
+    generate(write_town(tmp_path, (), fields=EVERY_TILE, resolution=16))
+    before = places("gate")
+    bpy.ops.mesh.primitive_cube_add(size=60, location=(middle := before[len(before) // 2]))
+    bpy.ops.tilegen.update()
+    assert (np.abs(places("gate", "stonework") - middle).max(axis=1) > 30).all()
+    assert (np.abs(places("bush") - middle).max(axis=1) < 30).sum() < 5, "a few are wild"
+    bpy.data.objects.remove(bpy.data.objects["Cube"])
+    bpy.ops.tilegen.update()
+    np.testing.assert_array_equal(np.sort(places("gate"), axis=0), np.sort(before, axis=0))
+
+
 def test_steep_farmland_is_left_wild(scene, tmp_path):
     generate(write_town(tmp_path, (), grey=[[31, 141, 251]] * 3, fields=[(1, 1)]))
     assert "Fields" not in bpy.data.objects

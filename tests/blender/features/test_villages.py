@@ -224,3 +224,24 @@ def test_a_village_on_the_border_of_regions_is_whole(scene, tmp_path):
     homes = np.array([row[1:4] for row in rows if row[0].startswith("house")], float)[:, [0, 2, 1]]
     assert len(lists) == 2 and len(homes) > 40 and nearest(homes).min() > 7
     assert sum(row[0].startswith("well") for row in rows) == 1
+
+
+def test_a_road_through_a_held_village_says_so(scene, tmp_path, capfd):
+    generate(write_town(tmp_path))
+    x, y, _ = places("chapel")[0]
+    ops.make_real(only_selected=False)
+    curve("Bypass", [(x - 90, y, 0), (x + 90, y, 0)], kind="road")
+    assert "It runs through a building" in scenes.said(capfd, ops.update)
+
+
+def test_a_sculpt_that_buries_a_street_says_so(scene, tmp_path, capfd):
+    generate(write_town(tmp_path))
+    scenes.sculpt(scenes.tiles()[1, 1], np.s_[15:30, 15:30], (0, 0, 3))
+    assert "Drop the hand edits of tile_x01_y01" in scenes.said(capfd, ops.update)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_pad_in_the_middle_costs_few_homes(scene, tmp_path, seed):
+    pad = {"kind": "pad", "points": [[375, -375], [395, -375], [395, -395], [375, -395]]}
+    generate(write_town(tmp_path, more=f"seed = {seed}", pad=pad))
+    assert len(places("house")) > 22

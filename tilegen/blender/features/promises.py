@@ -6,10 +6,11 @@ import numpy as np
 
 from ...features.checking import check_course, describe_feature, list_broken_promises
 from ...features.common.contract import Verdict
-from ...features.common.course import Courses, is_grown
+from ...features.common.course import STREET, Courses, is_grown
 from ...features.common.footprints import find_course_tiles
-from ...features.common.inspection import Inspection
+from ...features.common.inspection import DROP_EDITS, Inspection
 from ...geometry.tile_rect import TileRect
+from ...look.channels import EDITS
 from ...look.water_surfaces import DRAWN, INLAND, flood
 from ...numerics.arrays import TileKey, key_mask
 from ...query.terrain import DrawnFeature
@@ -37,6 +38,18 @@ def _check_courses(terrain: SceneTerrain, courses: Courses) -> dict[str, Verdict
     return {name: check_course(each, ground, tiles) for name, each in courses.items()}
 
 
+def _check_streets(
+    terrain: SceneTerrain, courses: Courses, keys: Set[TileKey]
+) -> dict[str, Verdict]:
+    """Return the verdicts on those villages' streets that hand edits on these tiles have broken."""
+    streets = (each for each in courses.values() if STREET in each.columns)
+    crossed = {each: keys & find_course_tiles(terrain.record.world, each) for each in streets}
+    grids = TerrainReader(terrain).find_layers(set[TileKey]().union(*crossed.values()))
+    edited = {key for key, layers in grids.items() if np.any(layers.get(EDITS, 0))}
+    checked = _check_courses(terrain, {e.feature.name: e for e in crossed if crossed[e] & edited})
+    return {name: each for name, each in checked.items() if DROP_EDITS in each.report}
+
+
 def check_promises(terrain: SceneTerrain, keys: Set[TileKey]) -> list[str]:
     """Check the features that are new or near these tiles, and store the verdicts.
 
@@ -49,7 +62,7 @@ def check_promises(terrain: SceneTerrain, keys: Set[TileKey]) -> list[str]:
     if checked := _check_courses(terrain, due):
         known |= checked
         store_verdicts(terrain.block, {name: known[name] for name in courses})
-    return list_broken_promises(checked)
+    return list_broken_promises(checked | _check_streets(terrain, every, keys))
 
 
 def describe_features(terrain: SceneTerrain) -> dict[str, DrawnFeature]:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from bpy.types import Object
 
-from ...features.common.course import Courses
+from ...features.common.course import Course, Courses
 from ...features.common.site import Surroundings
 from ...features.growing import list_grown
-from ...features.settlements.things import take_plots
+from ...features.settlements.things import What, note_objects
 from ...numerics.arrays import Array, transformed
 from ..data.family import index_children
 from ..data.models import list_parts, load_users_models, read_outline
@@ -20,7 +20,7 @@ from ..terrain.scatter_points import REAL_OF, find_scatter_points
 from ..terrain.terrain import SceneTerrain
 
 _SMALLEST_METRES, _LARGEST_METRES, _HEADROOM_METRES = 1.5, 300, 10
-"""Of an object that takes a plot, and how far over the ground one passes a house."""
+"""Of an object that takes a plot, and how far over or under the ground one is out of the way."""
 
 
 def _measure_models(name: str, library: str | None) -> list[tuple[float, float]]:
@@ -58,8 +58,17 @@ def _find_footprint(corners: Array) -> Array | None:
     return way * (np.take(x, [0, 1, 1, 0]) + 1j * np.take(y, [0, 0, 1, 1]))
 
 
+def _stands_on(course: Course, heights: Array, outline: Array) -> bool:
+    west, east, south, north = course.box
+    x, y, ground = outline.real, outline.imag, course["ground"][course["what"] != What.OBJECT]
+    if x.max() < west or x.min() > east or y.max() < south or y.min() > north:
+        return False
+    level = ground[np.abs(course.line[: len(ground)] - outline.mean()).argmin()]
+    return bool(heights.min() - _HEADROOM_METRES < level < heights.max() + _HEADROOM_METRES)
+
+
 def vacate_plots(terrain: SceneTerrain, courses: Courses) -> Courses:
-    """Return the courses, with no building where an object of the user's stands."""
+    """Return the courses, with nothing where an object of the user's stands."""
     if all(each.feature.syntax.is_drawn for each in courses.values()):
         return courses
     own = (e for e in terrain.bystanders if not {PROPERTY, SCATTER_KEY, REAL_OF} & set(e.keys()))
@@ -70,10 +79,6 @@ def vacate_plots(terrain: SceneTerrain, courses: Courses) -> Courses:
     footprints = [(box[:, 2], e) for box in boxes if (e := _find_footprint(box)) is not None]
     result = dict(courses)
     for name, course in ((k, e) for k, e in courses.items() if not e.feature.syntax.is_drawn):
-        grounds = (course["ground"][np.abs(course.line - e.mean()).argmin()] for _, e in footprints)
-        standing = zip(footprints, grounds, strict=True)
-        near = [
-            e for (z, e), ground in standing if z.min() - _HEADROOM_METRES < ground < z.max() + 2
-        ]
-        result[name] = take_plots(course, near)
+        near = [e for z, e in footprints if _stands_on(course, z, e)]
+        result[name] = note_objects(course, near)
     return result

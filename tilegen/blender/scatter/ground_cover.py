@@ -64,7 +64,8 @@ def _pick_patches(nodes: Nodes, position: NodeSocket, luck: Any) -> tuple[NodeSo
     tall = nodes.add("Clamp", {0: tall, 1: GRASSES, 2: FLOWERS - 0.5}).outputs[0]
     bloom = nodes.math("FRACT", nodes.add_scaled(nodes.multiply(drifts, 3), luck[1], 0.3))
     flowers = nodes.add_scaled(FLOWERS, bloom, FERN - FLOWERS - 0.01)
-    meadow = pick(luck[2], nodes.add_scaled(-0.02, clumps, 1.1), flowers, tall)
+    wild = nodes.add_scaled(clumps, nodes.read_named(RIPE, "FLOAT"), -3)
+    meadow = pick(luck[2], nodes.add_scaled(-0.02, wild, 1.1), flowers, tall)
     stony = nodes.add_scaled(nodes.math("ADD", gravel, scree), soil, 0.15)
     stones = pick(luck[2], nodes.multiply(stony, 0.35), PEBBLES, -1)
     shady = nodes.multiply(forest, nodes.add_scaled(0.3, drifts, 1.4))

@@ -12,6 +12,7 @@ from ...numerics.arrays import Array, TileKey
 from ...numerics.polylines import encloses
 from .course import Course, Courses, enclose_line, select_touching
 
+DROP_EDITS = "Drop the hand edits"
 _EDITED_METRES, _NEAR_CELLS = 0.01, 3
 
 
@@ -66,7 +67,7 @@ class Inspection:
             columns, rows = vertices[(keys == key).all(axis=1)].T
             edits = layers.get(EDITS)
             if edits is not None and np.abs(edits[rows, columns]).max() > _EDITED_METRES:
-                return f"Drop the hand edits of {tile_name(key)}"
+                return f"{DROP_EDITS} of {tile_name(key)}"
         if course.kind != "area" and (other := self._find_neighbour(course, place, cell)):
             return f'Give it more room from the {other.kind} "{other.feature.name}"'
         return None

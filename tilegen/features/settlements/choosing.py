@@ -7,13 +7,16 @@ from typing import Any, NamedTuple
 
 from ...models.buildings import DESIGNS, Footprint, measure_building
 from ...models.catalogue import stand_ins
+from ...numerics.noise import derive_seed
 from ...project.dictionary import TerrainType
 from ...project.feature_settings import Feature
 from ...project.scatter_rules import OUTCROP
 from ..common.site import Surroundings
 
 _SPECIAL = "chapel", "inn", "barn", "shed"
-_NEIGHBOUR_METRES, _SAME_WALL_SHARE = 40, 0.05
+_NEIGHBOUR_METRES, _SAME_WALL_SHARE = 28, 0.05
+_ROOFS, _OTHER_ROOF_SHARE = ("thatch", "shingles", "slates", "tiles"), 0.02
+"""A village prefers two of these, so that it is of a piece and unlike the next."""
 
 
 class BuildingRule(NamedTuple):
@@ -40,6 +43,7 @@ class Building(NamedTuple):
     variant: int
     footprint: Footprint
     wall: str = ""
+    roof: str = ""
     is_tall: bool = False
     size: float = 1
 
@@ -64,8 +68,8 @@ def read_rules(feature: Feature) -> list[BuildingRule]:
 def _list_buildings(number: int, model: str, own: Sequence[tuple[float, float]]) -> list[Building]:
     if not own and model in DESIGNS:
         return [
-            Building(number, n, measure_building(each), each.look.wall, each.wing.storeys > 1)
-            for n, each in enumerate(DESIGNS[model])
+            Building(number, n, measure_building(e), e.look.wall, e.look.roof, e.wing.storeys > 1)
+            for n, e in enumerate(DESIGNS[model])
         ]
     solids = () if own else stand_ins("rock" if model == OUTCROP else model)
     spans = [*own, *(2 * abs(each.triangles[..., :2]).max(axis=(0, 1)) for each in solids)]
@@ -81,6 +85,8 @@ def measure_own(feature: Feature, library: str | None, around: Surroundings) -> 
 
 class Catalogue:
     def __init__(self, feature: Feature, library: str | None, around: Surroundings) -> None:
+        luck = Random(derive_seed(feature["seed"], *(abs(round(e)) for e in feature.points[0])))
+        self._roofs = "", luck.choice(_ROOFS[:2]), luck.choice(_ROOFS[2:])
         self.rules, self._built = read_rules(feature), list[tuple[complex, Building]]()
         self._buildings = [
             _list_buildings(n, e.model, around.measure(e.object, library) if e.object else ())
@@ -92,7 +98,7 @@ class Catalogue:
     def _list(self, model: str | None) -> list[tuple[Building, float]]:
         """Return the buildings of a special model, or else the homes, each with its weight."""
         return [
-            (each, rule.density / len(own))
+            (each, rule.density / len(own) * (1 if each.roof in self._roofs else _OTHER_ROOF_SHARE))
             for rule, own in zip(self.rules, self._buildings, strict=True)
             if (rule.model == model if model else rule.is_home)
             for each in own
@@ -113,7 +119,7 @@ class Catalogue:
 
     def choose_outbuilding(self, model: str, chance: float, random: Random) -> Building | None:
         """Return one as often as its rules' density is of the homes', times `chance`."""
-        share = sum(weight for _, weight in self._list(model)) / (self.density or math.inf)
+        share = sum(e.density for e in self.rules if e.model == model) / (self.density or math.inf)
         return self.choose_special(model, random) if random.random() < share * chance else None
 
     def choose_home(self, place: complex, remoteness: float, random: Random) -> Building | None:
@@ -123,7 +129,7 @@ class Catalogue:
         near = [
             (abs(at - place), e) for at, e in self._built if abs(at - place) < _NEIGHBOUR_METRES
         ]
-        beside = {each.wall for away, each in near if away < _NEIGHBOUR_METRES / 2}
+        beside = {each.wall for away, each in near if away < 0.6 * _NEIGHBOUR_METRES}
         weights = []
         for building, weight in offered:
             twin = min((away for away, each in near if each[:2] == building[:2]), default=None)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...numerics.arrays import TileKey
 from ...numerics.filters import blur
+from ...project.dictionary import TerrainType
 from ..common.course import Course, enclose_line
 from .fields import CROFT_CROPS, STEP_METRES, Fields, measure_land
 from .frontage import Plots
@@ -16,6 +17,10 @@ from .tract import MOST_ROOM, Tract
 _SQUARE_METRES, _REACH_SHARE, _MOST_BEYOND = 3000, 2.1, 200
 """Of one; and how far they reach, in the village's radii and in metres beyond that radius."""
 _BACK_LANE_METRES, _EDGE_METRES, _ROUNDING_CELLS = 4, 8, 2.5
+
+
+def _has_fields(kind: TerrainType) -> bool:
+    return kind.fields > 0
 
 
 def plan_crofts(
@@ -33,7 +38,7 @@ def plan_crofts(
         np.minimum(
             from_plots[at], measure_outside(thing.points, tract.places[at]), out=from_plots[at]
         )
-    # Their hedge passes behind a row of plots, and not in and out between them.
+    # They pass behind a row of plots, and not in and out between them.
     from_plots = np.minimum(from_plots, blur(from_plots, _ROUNDING_CELLS) - _BACK_LANE_METRES)
     is_own = village.is_own[village.locate(tract.places)]
     bounds = (
@@ -43,5 +48,6 @@ def plan_crofts(
         reach - np.abs(tract.places - plots.middle),
     )
     fields = Fields(tract, random, _SQUARE_METRES, CROFT_CROPS)
-    fields.lay_out(np.minimum.reduce(bounds), is_own & False)
+    is_fenced = from_plots < _BACK_LANE_METRES + 1.5 * STEP_METRES
+    fields.lay_out(np.minimum.reduce(bounds), is_fenced | (tract.weigh(_has_fields) > 0.15))
     return fields.things

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...numerics.arrays import Array
 from .streets import Streets
-from .things import Thing, What
+from .things import Thing, What, make_item
 from .tract import Tract, measure_original
 
 _RAYS, _STEP, _FARTHEST, _OUTSIDE = 48, 3, 420, 130
@@ -17,6 +17,8 @@ _OPEN_METRES, _LEAST_DEPTH = 33, 0.5
 _HALF_LENGTH, _INLAND, _SEAWARD, _FREEBOARD = 12, 8, 5, 1.2
 _JETTY_METRES, _JETTY_HALF = 17, 1.2
 _TRIES = 8
+_CARGO = ("barrels", 3, 9.5), ("barrels", 6, 7), ("woodpile", 5.5, -9.5), ("cart", 4.5, -5.5)
+"""What stands on a quay, and its metres inland and along the shore."""
 
 
 class _Shore(NamedTuple):
@@ -88,5 +90,8 @@ def plan_harbour(
                 boat = shore.make_quad(across + 0.8, across - 0.8, out, out + 4.6)
                 if tract.site.read_ground(boat).max() < shore.water - 0.3:
                     things.append(Thing(What.BOAT, boat, z=shore.water))
+            for model, inland, across in _CARGO:
+                place = shore.place + shore.outward * complex(-inland, across)
+                things.append(make_item(model, place, shore.outward * 1j ** random.uniform(0, 1.2)))
             return things
     return []

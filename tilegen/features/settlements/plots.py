@@ -26,7 +26,7 @@ _SIZES = {
     "graves": (3.4, 1.8),
     "stall": (3, 2.4),
     "well": (3, 3),
-    "broadleaf": (2.5, 2.5),
+    "broadleaf": (4.5, 4.5),
     "bush": (1.3, 1.3),
 }
 """The room that each takes, along its front and from front to back."""

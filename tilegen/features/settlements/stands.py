@@ -12,11 +12,13 @@ from ...numerics.polylines import beside, closed, distances, encloses
 from ..common.course import Course
 from ..common.stand import STANDING, Stand
 from .choosing import read_rules
-from .things import CROPS, ITEMS, Thing, What, list_standing
+from .things import CROPS, ITEMS, Thing, What, list_standing, list_things, measure_outside
 
 _GARDEN_HEDGE, _FIELD_HEDGE = (0.95, 0.5), (1.75, 1.0)
 """Metres from one bush to the next, and their size."""
 _TREE_SHARE, _ORCHARD_METRES, _STACK_METRES = 0.03, (9, 7.5), (38, 31)
+_ROOM_METRES = 1.2
+"""Round an object of the user's."""
 
 
 def _draw_luck(places: Array, seed: int) -> Array:
@@ -90,7 +92,10 @@ def _list_items(course: Course) -> Iterator[tuple[str, Array]]:
 
 def list_stands(course: Course) -> list[Stand]:
     name, by_model = course.feature.name, defaultdict[str, list[Array]](list)
+    objects = list_things(course, What.OBJECT)
     for model, own in _list_items(course):
+        for each in objects:
+            own = own[measure_outside(each.points, own["place"]) > _ROOM_METRES]
         by_model[model] += [own] * bool(len(own))
     stands = [Stand(name, model, np.concatenate(own)) for model, own in by_model.items() if own]
     buildings = list_standing(course, What.BUILDING)

@@ -14,7 +14,14 @@ _LEVEL_CELLS, _BANK_CELLS, _BANK_METRES = 0.7, 1.5, 5
 _PAVED, _UNDER_QUAY = 0.7, 0.15
 """The value of `ROAD` from which no grass grows, and the metres from a quay's top to its ground."""
 _GARDEN, _TRODDEN_METRES = 0.42, 4
-_LAYERS = {"wheat": RIPE, "rape": RIPE, "hay": TILLED, "furrows": TILLED, "greens": TILLED}
+_LAYERS: dict[str, dict[str, float]] = {
+    "wheat": {RIPE: 1},
+    "rape": {RIPE: 0.7},
+    "hay": {RIPE: 0.45, YARD: _GARDEN},
+    "greens": {YARD: _GARDEN},
+    "furrows": {TILLED: 1},
+}
+"""By crop. They shape the grass round the camera into its stalks, stubble or young plants."""
 
 
 def _level_terraces(course: Course, works: Works) -> None:
@@ -56,5 +63,6 @@ def grade(course: Course, works: Works) -> None:
         if (own := works.crop(enclose_line(field.points, CLEARANCE))).heights.size:
             beyond = outside_by(own.x, own.y, field.points, CLEARANCE)
             own.clear_scatter(beyond)
-            if layer := _LAYERS.get(CROPS[field.model]):
-                own.mark_layer(layer, smoothstep(0.3 * works.cell, -0.5 * works.cell, beyond))
+            within = smoothstep(0.3 * works.cell, -0.5 * works.cell, beyond)
+            for layer, value in _LAYERS.get(CROPS[field.model], {}).items():
+                own.mark_layer(layer, value * within)

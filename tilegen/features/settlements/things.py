@@ -37,6 +37,8 @@ class What(IntEnum):
     """A place, and one more in front of it."""
     BOUNDARY = 10
     FIELD = 11
+    OBJECT = 12
+    """The outline of one of the user's, which all else keeps out of."""
 
 
 ITEMS = (
@@ -100,8 +102,10 @@ def list_things(course: Course, *kinds: What) -> list[Thing]:
 
 
 def list_standing(course: Course, *kinds: What) -> list[Thing]:
-    """Return those things, less the ones on plots that the user's objects have "taken"."""
-    taken = set(course["plot"][course.get_column("taken") > 0].tolist())
+    """Return those things, less the ones on plots whose buildings would touch an object."""
+    objects = list_things(course, What.OBJECT)
+    buildings = list_things(course, What.BUILDING) if objects else ()
+    taken = {e.plot for e in buildings if not all(_are_apart(e.points, o.points) for o in objects)}
     return [each for each in list_things(course, *kinds) if each.plot not in taken]
 
 
@@ -116,22 +120,23 @@ def measure_outside(quad: Array, places: Array) -> Array:
     return beyond
 
 
-def take_plots(course: Course, outlines: Sequence[Array]) -> Course:
-    """Return it with each plot vacated whose building would touch one of these convex quads."""
-    taken = set()
-    for building in list_things(course, What.BUILDING) if outlines else ():
-        own = building.points
-        for outline in outlines:
-            reach = np.abs(outline - outline[0]).max() + np.abs(own - own[0]).max() + 2
-            if abs(outline[0] - own[0]) < reach and not _are_apart(own, outline):
-                taken.add(building.plot)
-    is_taken = np.isin(course["plot"], list(taken))
-    is_same = np.array_equal(is_taken, course.get_column("taken") > 0)
-    return course if is_same else course.change(taken=is_taken)
+def note_objects(course: Course, outlines: Sequence[Array]) -> Course:
+    """Return it with these convex quads as its objects, in place of any that it had."""
+    if np.array_equal(outlines, [each.points for each in list_things(course, What.OBJECT)]):
+        return course
+    own, corners = course.select_points(course["what"] != What.OBJECT), np.ravel(outlines)
+    added = {"what": What.OBJECT, "thing": own["thing"][-1] + 1 + np.arange(len(corners)) // 4}
+    columns = {
+        name: np.append(values, np.broadcast_to(added.get(name, values[-1]), len(corners)))
+        for name, values in own.columns.items()
+    }
+    return Course(course.feature, np.append(own.line, corners), columns)
 
 
 def _are_apart(one: Array, other: Array) -> bool:
     """Return whether a side of either quad has all of the other a metre or more beyond it."""
+    if abs(one[0] - other[0]) > abs(one[2] - one[0]) + abs(other[2] - other[0]) + 2:
+        return True
     ways = np.diff([one, other], axis=1, append=[one[:1], other[:1]]).reshape(-1, 1)
     first, second = ((each * np.abs(ways) / ways).imag for each in (one, other))
     gaps = np.maximum(first.min(1) - second.max(1), second.min(1) - first.max(1))
