@@ -173,6 +173,19 @@ def island(times: int, more: str = "") -> Iterator[tuple[Path, float]]:
         yield folder, timed(bpy.ops.tilegen.generate)
 
 
+def village_and_fields() -> float:
+    """What they add to Generate."""
+    rules = {"town": ("houses", "chapels", "inns"), "farmland": ("farms",)}
+    keys = (
+        f"{k}.scatter.{e}.density = 0" for k, own in rules.items() for e in (*own, "barns", "sheds")
+    )
+    with (
+        island(1) as (_, whole),
+        island(1, "\n[types]\nfarmland.fields = 0\n" + "\n".join(keys)) as (_, bare),
+    ):
+        return whole - bare
+
+
 def update(folder: Path, pixel: tuple[int, int], rise: int, color: tuple[int, ...] | None) -> float:
     """Repaint one pixel and update; then put it back."""
     originals = {path: path.read_bytes() for path in folder.glob("*.png")}
@@ -236,6 +249,7 @@ def _edits() -> dict[str, float]:
 CASES: dict[str, tuple[Callable[[], float], float]] = {
     "yardstick": (yardstick, 1),
     "100,000 instances": (hundred_thousand_instances, 2),
+    "The village and fields add": (village_and_fields, 0.5),
     "Generate's first picture": (first_picture, 0.5),
     "Generate's longest step": (longest_step, 0.4),
     "Generate, no drainage or scatter": (partial(generate, False, False), 1.2),

@@ -23,7 +23,7 @@ from tilegen.numerics.polylines import encloses
 )
 def test_what_is_put_on_a_plot_stays_within_it_and_apart(seed, width, depth, skews, turn):
     own = np.array([0, width, width + skews[0] + 1j * depth, skews[1] + 1j * depth])
-    plot = Plot(own * np.exp(1j * turn) + 500 - 300j, Random(seed), np.zeros_like)
+    plot = Plot(own * np.exp(1j * turn) + 500 - 300j, Random(seed), np.zeros_like, np.zeros_like)
     if house := plot.fit_house(7, 5, 2, 0.3):
         plot.reserve(house)
         assert encloses(plot.quad, plot.to_world(house.corners)).all()

@@ -82,7 +82,7 @@ def find_heart(world: World, town: Town, in_original: bool = False) -> complex:
     for feature in drawn(world, "river", "pad", "hole", "cliff"):
         is_closed = feature.syntax.shape.is_closed
         reach = _ROOM_METRES + (feature.widths.max() / 2 if feature.kind == "river" else 0)
-        reach = reach / 2 if is_closed else reach
+        reach = reach // 2 if is_closed else reach
         away = beside(places, closed(feature.line) if is_closed else feature.line, reach).distance
         costs += 20 * (reach - away).clip(0)
         costs += 20 * reach * encloses(feature.line, places) if is_closed else 0

@@ -147,7 +147,7 @@ class Painter:
         found = {name: each[here.window] for name, each in whole.items() if each is not None}
         found[TALUS] = smoothstep(0, 0.16, self._talus[here.window])
         found |= {channels.MOTTLE: here.mottle, channels.CURVATURE: here.ridge}
-        return {name: in_steps(each, 256 if name == TALUS else 32) for name, each in found.items()}
+        return {name: in_steps(each, 256 if name == TALUS else 16) for name, each in found.items()}
 
     def _blur(self, values: Array, deviation: float) -> Array:
         """Return a blur that favours no image. A wide one works on blocks from the north-west."""
@@ -297,7 +297,7 @@ class Painter:
         for index, total in zip(weights, accumulate(weights.values()), strict=True):
             total = in_steps(total, 256)  # the running sum, so that they still add up to 1
             layers[TYPE_PREFIX + self.world.types[index].name], before = total - before, total
-        layers[SLOPE] = coarsened(slope, 8)
+        layers[SLOPE] = coarsened(slope)
         if self.land.water:
             water = self.land.water.part(window)
             layers[channels.FLOW] = water.area * np.float32(size**2)

@@ -190,6 +190,6 @@ def surface_layers(world: World, read: Reader, heights: Array, normals: Array) -
     tint[3] = 0 if wet is None else wet
     color = mean_colors(world, ground.weights, tint.T, rock).T
     layers = {SURFACE_PREFIX + name: each for name, each in weights.items()}
-    layers[TINT] = coarsened(rgba(tint[:3], tint[3], zeros.shape))
-    layers[COLOR] = coarsened(rgba(color, 1, zeros.shape), 7)
+    layers[TINT] = coarsened(rgba(tint[:3], tint[3], zeros.shape), 5)
+    layers[COLOR] = coarsened(rgba(color, 1, zeros.shape))
     return layers

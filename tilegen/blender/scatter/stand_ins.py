@@ -8,6 +8,7 @@ from ...maps.world import World
 from ...models.catalogue import BUILT, COVER, FOLIAGE, PICTURES, Picture, stand_ins, variants
 from ...models.ground_cover import patches
 from ...models.shape import Shape, merged
+from ...numerics.arrays import in_steps
 from ...project.colors import to_linear
 from ...project.settings import REALISTIC
 from ...scatter.solids import Solid
@@ -18,6 +19,9 @@ from ..look.material import set_material
 from .materials import MODEL_COLOR, ensure_model_material
 
 STAND_IN, PATCH = "tilegen_stand_in", "patch"
+
+_STEPS = 2048
+"""To a metre. Rounded values take far less room in a file."""
 
 
 def _make_faceted_mesh(name: str, solid: Solid) -> Mesh:
@@ -33,13 +37,14 @@ def _make_faceted_mesh(name: str, solid: Solid) -> Mesh:
 
 def _make_textured_mesh(name: str, shape: Shape, picture: Picture) -> Mesh:
     mesh = create_mesh(name, len(shape.points), shape.faces)
-    write_points(mesh, shape.points)
+    write_points(mesh, in_steps(shape.points, _STEPS))
     if shape.normals is None:
         mesh.shade_flat()
     else:
-        write_normals(mesh, shape.normals)
+        write_normals(mesh, in_steps(shape.normals, _STEPS))
     mesh.uv_layers.new(name=UV, do_init=False)
-    attributes.write(mesh, UV, shape.uvs * (1, -1) + (0, 1), "FLOAT2", "CORNER")
+    uvs = in_steps(shape.uvs * (1, -1) + (0, 1), 4 * _STEPS)
+    attributes.write(mesh, UV, uvs, "FLOAT2", "CORNER")
     pixels, colors = picture.pixels(), np.zeros((len(shape.points), 4))
     x, y = (shape.uvs.mean(axis=1) % 1 * np.subtract(pixels.shape[1::-1], 1)).astype(int).T
     colors[shape.faces, :3], colors[:, 3] = to_linear(pixels[y, x, None, :3] / 255), shape.shade

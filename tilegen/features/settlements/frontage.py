@@ -14,7 +14,7 @@ from ...numerics.polylines import distances, lefts, smoothed
 from .choosing import Building, Catalogue
 from .plots import PASSAGE_METRES, SIDE_METRES, Plot, Rect, furnish_home, furnish_square
 from .things import Thing, measure_outside
-from .tract import BED_CELLS, Tract
+from .tract import Tract
 
 _VERGE, _BLUFF_METRES, _PATH_SLOPE = 0.9, 3.5, 0.12
 """Metres from a road's edge to a plot, and from its height to a house's ground."""
@@ -82,7 +82,8 @@ class Plots:
         return Random(derive_seed(self.seed, round(place.real / 2), round(-place.imag / 2)))
 
     def _make_plot(self, quad: Array, random: Random) -> Plot:
-        return Plot(quad, random, lambda places: self.tract.heights[self.tract.locate(places)])
+        tract = self.tract
+        return Plot(quad, random, lambda at: tract.heights[tract.locate(at)], tract.measure_beds)
 
     def _add(self, plot: Plot, cells: tuple[Window, Array]) -> None:
         self.count += 1
@@ -102,9 +103,8 @@ class Plots:
             return None
         most = min(_PATH_SLOPE * house.south, _DOORSTEP_METRES)
         level = street + min(max(mean - street, -most), most)
-        at = self.tract.locate(plot.to_world([*house.corners, house.middle]))
-        is_on_bed = self.tract.from_roads[at] < BED_CELLS * self.tract.site.cell
-        off_beds = np.abs(self.tract.road_heights[at] - level) * is_on_bed
+        at = self.tract.locate(places := plot.to_world([*house.corners, house.middle]))
+        off_beds = np.nan_to_num(np.abs(self.tract.measure_beds(places) - level))
         if off_beds[:4].max() > 2.5 * _DOORSTEP_METRES or off_beds[4] > 1.3 * _DOORSTEP_METRES:
             return None
         if ground.max() - level > _BLUFF_METRES + 0.5 or self.tract.from_roads[at].min() < 1.9:

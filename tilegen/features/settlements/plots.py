@@ -1,6 +1,6 @@
 """One plot: its building, the path to its door, its fence, and all that stands in its yard."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from random import Random
 from typing import NamedTuple
@@ -8,14 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ...numerics.arrays import Array
+from ..common.contract import Measure
 from .choosing import Building, Catalogue
 from .things import ITEMS, Thing, What, make_item
 
 SIDE_METRES, PASSAGE_METRES = 1.2, 2.5
 """Beside a house: the least room, and that on the side where one walks to the back."""
 _APRON_METRES, _GATE_METRES, _PATH_METRES, _BUSH_METRES = 2.2, 2.2, 1.3, 0.7
-_BLUFF_METRES = 1.8
-"""By which a shed's ground may differ from its house's."""
+_BLUFF_METRES, _STEP_METRES = 1.8, 0.7
+"""By which a shed's ground may differ from its house's, and from a road's that is near."""
 _SIZES = {
     "cart": (1.9, 3.8),
     "woodpile": (2.8, 1.2),
@@ -57,9 +58,9 @@ class Rect(NamedTuple):
 class Plot:
     """A convex quad. In its own space, its front runs from the origin along x, and y leads in."""
 
-    def __init__(self, quad: Array, random: Random, measure: Callable[[Array], Array]) -> None:
-        """`measure` gives the ground's heights."""
-        self.quad, self.random, self._measure = quad, random, measure
+    def __init__(self, quad: Array, random: Random, measure: Measure, beds: Measure) -> None:
+        """`measure` gives the ground's heights, and `beds` those of any road's bed, or NaN."""
+        self.quad, self.random, self._measure, self._beds = quad, random, measure, beds
         self.width = float(abs(quad[1] - quad[0]))
         self._way = complex(quad[1] - quad[0]) / self.width
         self.corners: list[complex] = ((quad - quad[0]) / self._way).tolist()
@@ -141,8 +142,11 @@ class Plot:
                 is_shut = any(e.overlaps(way_in) or e.overlaps(apron) for e in self._buildings)
                 if is_shut or not self.has_room(rect, SIDE_METRES - 0.1):
                     continue
-                if np.abs((ground := self.measure(rect)) - level).max() < _BLUFF_METRES:
-                    self.add_building(building, rect, float(ground.mean() + level) / 2)
+                ground, beds = self.measure(rect), self._beds(self.to_world(rect.corners))
+                own = float(ground.mean() + level) / 2
+                is_beside_bank = (np.abs(beds - own) > _STEP_METRES).any()
+                if np.abs(ground - level).max() < _BLUFF_METRES and not is_beside_bank:
+                    self.add_building(building, rect, own)
                     self._used += way_in, apron
                     return
 

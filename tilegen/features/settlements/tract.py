@@ -90,6 +90,12 @@ class Tract:
         rows, columns = (np.maximum(each + 0.5, 0).astype(int) for each in (rows, columns))
         return np.minimum(rows, len(self.y) - 1), np.minimum(columns, len(self.x) - 1)
 
+    def measure_beds(self, places: Array) -> Array:
+        """Return the height of the road whose bed shapes the ground at each place, or NaN."""
+        at = self.locate(places)
+        is_on_bed = self.from_roads[at] < min(BED_CELLS * self.site.cell, MOST_ROOM)
+        return np.where(is_on_bed, self.road_heights[at], np.nan)
+
     def crop(self, line: Array, margin: float = 0) -> Window:
         return find_window(self.x, self.y, enclose_line(line, margin))
 
