@@ -23,7 +23,7 @@ from tilegen.cli import main
 
 pytestmark = pytest.mark.godot4
 GODOT = os.environ.get("GODOT", "godot")
-EYE = 822, -828, -32
+EYE = 440, -1010, 60
 """By the valley's bridge: x, y and the heading."""
 ODD = 'a"] [node name="x" %s\\ 道/.$'
 PRESET = """[preset.0]
@@ -98,7 +98,7 @@ def valley(add_on, tmp_path_factory):
 
 def test_the_player_runs_the_valleys_road_over_its_bridge(valley):
     folder, manifest, road, _ = valley
-    (line,) = (each for each in manifest["features"]["lines"] if each["kind"] == "road")
+    (line,) = (each for each in manifest["features"]["lines"] if each["name"] == "high_road")
     middles = road[[sum(each) // 2 for each in line["parts"][0]["bridges"]]]
     found = probe(folder, road="high_road", places=middles[:, :2].tolist())
     track = np.array(found["track"])

@@ -39,7 +39,7 @@ def _draw_plain(up: Array, on: Array) -> Array:
 def _draw_plaster(up: Array, on: Array) -> Array:
     stains, streaks = _draw_stains(len(up), 5, 16), _draw_stains(len(up), 9, 1.5)
     damp = smoothstep(1.5, 0.4, up + 0.25 * stains + 0.12 * streaks)
-    return 1 + 0.028 * stains + 0.012 * (streaks + _draw_stains(len(up), 0.3, 0.6)) - 0.16 * damp
+    return 1 + 0.038 * stains + 0.012 * (streaks + _draw_stains(len(up), 0.3, 0.6)) - 0.26 * damp
 
 
 def _draw_courses(
@@ -57,10 +57,21 @@ def _draw_courses(
 
 
 def _draw_rubble(up: Array, on: Array) -> Array:
-    joint, tone = draw_cells((len(up), on.size), (38, 11), 5, 0.8)
-    stone = (0.8 + 0.36 * tone) * (0.85 + 0.15 * smoothstep(0, 0.25, joint))
-    stone *= 1 + 0.04 * _draw_stains(len(up), 1, 1) + 0.05 * _draw_stains(len(up), 22, 16)
-    return 0.62 + (stone - 0.62) * smoothstep(0.02, 0.09, joint)
+    """Rough stones of any length, in courses of any height."""
+    random, grain = np.random.default_rng(5), _draw_stains(len(up), 1, 1)
+    beds = np.cumsum(random.uniform(0.12, 0.26, 80)) - 0.3
+    up = up + 0.012 * _draw_stains(len(up), 3, 5)
+    row = np.searchsorted(beds, up)
+    counts, shifts = random.integers(8, 15, len(beds))[row], random.random(len(beds))[row]
+    phase = 2 * np.pi * (on / REPEAT_METRES + shifts)
+    place = counts * phase / (2 * np.pi) + 0.2 * np.sin(5 * phase) + 0.012 * grain
+    column, along = np.divmod(place, 1)
+    tone = random.random((len(beds), 15))[row, column.astype(int) % counts]
+    from_end = np.minimum(along, 1 - along) * REPEAT_METRES / counts
+    from_bed = np.minimum(up - beds[row - 1], beds[row] - up)
+    stone = 0.76 + 0.32 * tone + 0.05 * grain + 0.06 * _draw_stains(len(up), 22, 16)
+    inside = smoothstep(0, 0.03, from_end) * smoothstep(0, 0.03, from_bed)
+    return 0.62 + (stone - 0.62) * inside
 
 
 def _draw_boards(up: Array, on: Array, uneven: float = 0.2) -> Array:

@@ -144,9 +144,7 @@ class Plots:
                 return None
             gate = furnish_home(plot, self.catalogue, home, house, level, remoteness)
             relief = np.ptp(self.tract.heights[self.tract.locate(quad)]) / plot.depth
-            models = (
-                ("pickets", "stonework", "pickets") if far < 0.6 else ("rails", "bush", "pickets")
-            )
+            models = ("pickets", "stonework", "rails") if far < 0.6 else ("rails", "bush")
             is_walled = is_church or relief > _WALLED_SLOPE
             plot.enclose("stonework" if is_walled else random.choice(models), gate, shared)
             self._add(plot, cells)

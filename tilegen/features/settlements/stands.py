@@ -16,7 +16,7 @@ from .things import CROPS, ITEMS, Thing, What, list_standing, list_things, measu
 
 _GARDEN_HEDGE, _FIELD_HEDGE = (0.95, 0.5), (1.75, 1.0)
 """Metres from one bush to the next, and their size."""
-_TREE_SHARE, _ORCHARD_METRES, _STACK_METRES = 0.03, (9, 7.5), (38, 31)
+_TREE_SHARE, _ORCHARD_METRES, _STACK_METRES = 0.03, (9, 7.5), (24, 19)
 _ROOM_METRES = 1.2
 """Round an object of the user's."""
 
@@ -87,7 +87,7 @@ def _list_items(course: Course) -> Iterator[tuple[str, Array]]:
         if CROPS[each.model] == "orchard":
             yield "broadleaf", _make_plants(_fill_field(each, _ORCHARD_METRES), 0.42, 0.15, 0)
         elif CROPS[each.model] == "hay":
-            yield "haystack", _make_plants(_fill_field(each, _STACK_METRES), 1, 0.15)
+            yield "haystack", _make_plants(_fill_field(each, _STACK_METRES), 0.6, 0.15)
 
 
 def list_stands(course: Course) -> list[Stand]:
