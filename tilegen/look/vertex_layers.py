@@ -291,7 +291,7 @@ class Painter:
         layers = {
             COLOR: coarsened(rgba(soil, 1, slope.shape)),
             SOIL: coarsened(rgba(soil, 0 if snow is None else snow, slope.shape)),
-            ROCK: coarsened(rgba(rock, rock_slope / 90, slope.shape), 5),
+            ROCK: coarsened(rgba(rock, rock_slope / 90, slope.shape)),
         }
         before: Array | float = 0.0
         for index, total in zip(weights, accumulate(weights.values()), strict=True):

@@ -24,8 +24,8 @@ from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, in_steps
 from ..steps import Steps
 
-NORMAL_STEPS = 2048
-"""Rounding normals to this many steps, about 0.02°, halves the room that they take in a file."""
+NORMAL_STEPS = 1024
+"""Rounding normals to this many steps, about 0.03°, halves the room that they take in a file."""
 _STRIP_VERTICES = 34_000
 _NO_LOCKS = LockedTiles(), LockedTiles()
 

@@ -27,7 +27,7 @@ TYPE_MATERIALS = "tilegen_type_materials"
 Shape = tuple[int, int]
 FREE_NORMALS = bpy.app.version >= (4, 5, 0)
 """Whether custom normals can be stored as plain vectors, independent of the faces."""
-SAME_NORMAL = 1e-4 if FREE_NORMALS else 1.5e-3
+SAME_NORMAL = 5e-4 if FREE_NORMALS else 1.5e-3
 """Normals that differ by less than this are only rounded differently, and are not rewritten."""
 _ON_LATTICE_CELLS = 0.5
 
