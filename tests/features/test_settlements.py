@@ -43,3 +43,9 @@ def test_a_world_says_when_it_has_too_many_towns(tmp_path):
     assert len(villages := list_grown(world)) == GROWN_KINDS["village"].most == 256
     assert "village 32-32" in [each.name for each in villages]
     assert "Only the 256 largest villages" in list_limits_reached(world)[0]
+
+
+def test_a_huge_towns_village_keeps_within_a_kilometre(tmp_path):
+    project = write_project(tmp_path, [[9]], [["town"]], resolution=4)
+    (village,) = list_grown(load(project, {"grid.tile_size": 50_000}))
+    assert village["box"] == (24_000, 26_000, -26_000, -24_000)

@@ -138,13 +138,6 @@ def test_houses_make_room_for_a_locked_tiles_own_under_a_new_seed(scene, tmp_pat
     assert not list_faults(200).keys() & {"overlaps", "on a road", "air under it", "in water"}
 
 
-def test_a_huge_town_has_a_village_within_a_kilometre(scene, tmp_path):
-    scenes.load(write_project(tmp_path, [[9]], [["town"]], resolution=4))
-    scene.tilegen.tile_size = 50_000
-    bpy.ops.tilegen.generate()
-    assert (np.abs(places("house")[:, :2] - (25_000, -25_000)) < 1000).all()
-
-
 @pytest.mark.parametrize(
     ("color", "model"),
     [((0xD0, 0xD8, 0xE8), "rock"), ((0xB0, 0x80, 0x70), "bush"), ((0x40, 0x80, 0x70), "broadleaf")],
