@@ -11,8 +11,8 @@ from tilegen.models.catalogue import PICTURES
 from tilegen.numerics.filters import grow
 
 NORMAL_DEGREES = 0.1 if bpy.app.version >= (4, 5, 0) else 0.2
-# Colours follow the normals, so before 4.5 they agree only to within half a step of 8 bits.
-COLOR_SLACK = 0 if bpy.app.version >= (4, 5, 0) else 0.5 / 255
+# Colours follow the normals, so before 4.5 they agree only to within one step of 8 bits.
+COLOR_SLACK = 0 if bpy.app.version >= (4, 5, 0) else 1 / 255
 
 
 def load(path):

@@ -55,15 +55,9 @@ def grey_layers(world: World, heights: Array, normals: Array) -> dict[str, Array
 
 
 def slope_of(normals: Array) -> Array:
-    """Return the slope in degrees, arccos(normal z).
-
-    It uses Hastings's approximation, which is 0.004 degrees off at most and thrice as fast.
-    """
-    upward = np.minimum(normals[..., 2], 1)
-    level = np.abs(upward)
-    cubic = ((level * -1.07311 + 4.25484) * level - 12.15326) * level + 89.99613
-    slope = cubic * np.sqrt(1 - level)
-    return slope if upward.min() >= 0 else np.where(upward < 0, 180 - slope, slope)
+    """Return the slope in degrees. A rounded normal's z alone would be 1 on all gentle ground."""
+    x, y, z = np.moveaxis(normals, -1, 0)
+    return np.degrees(np.arctan2(np.sqrt(x * x + y * y), z))
 
 
 def rgba(color: Array, alpha: Array | float, shape: tuple[int, ...]) -> Array:

@@ -79,7 +79,8 @@ def test_attributes_are_true_and_agree_across_borders():
     for key, obj in tiles().items():
         names = [each.name for each in obj.data.attributes if each.name.startswith("type_")]
         np.testing.assert_allclose(sum(attribute(obj, name) for name in names), 1, atol=1e-4)
-        tilt = np.degrees(np.arccos(np.minimum(scenes.normals(obj)[..., 2], 1)))
+        x, y, z = np.moveaxis(scenes.normals(obj), -1, 0)
+        tilt = np.degrees(np.arctan2(np.hypot(x, y), z))
         if key not in scenes.within(1, *graded):  # it is the slope before any grading
             np.testing.assert_allclose(attribute(obj, "slope").ravel(), tilt.ravel(), atol=1)
     tiles_drained = max(attribute(obj, "flow").max() for obj in tiles().values()) / 256**2
