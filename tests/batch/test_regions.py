@@ -1,5 +1,6 @@
 """Worlds that are exported region by region."""
 
+import glob
 import json
 import os
 import pickle
@@ -137,7 +138,8 @@ def test_no_worker_outlives_a_stopped_run(small, tmp_path, ending):
     apart = {"start_new_session": True, "creationflags": own_console}
     with subprocess.Popen(command, stderr=subprocess.PIPE, **apart) as process:
         try:
-            while len(list(tmp_path.glob(".*/*_?-?.npz"))) < 4:
+            # Path.glob would fail on a temporary folder that goes while it looks.
+            while len(glob.glob(".*/*_?-?.npz", root_dir=tmp_path)) < 4:  # noqa: PTH207
                 assert process.poll() is None
                 time.sleep(0.01)
             process.kill() if ending == "kill" else press_ctrl_c(process)
