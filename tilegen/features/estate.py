@@ -45,7 +45,7 @@ def _list_around(cells: Array) -> Array:
 
 def _probe_farmland(world: World) -> tuple[Array, Array]:
     """Return places that are spread over all farmland and just round it, and each one's type."""
-    size, is_farmed = world.settings.tile_size, [kind.fields > 0 for kind in world.types]
+    size, is_farmed = world.settings.tile_size, [kind.is_farmed for kind in world.types]
     rows, columns = np.nonzero(world.per_tile(is_farmed) & (world.level > world.sea))
     steps = np.linspace(-0.1, 1.1, min(int(size / _PROBE_METRES) + 2, 200))
     within = (steps - 1j * steps[:, None]).ravel()
@@ -123,7 +123,7 @@ def grow(
     for course in earlier:
         tract.avoid(course, MOST_ROOM)
     own, of_others = _measure_borders(feature, tract.places)
-    within = np.minimum(measure_land(tract, lambda kind: kind.fields > 0, around.held), own)
+    within = np.minimum(measure_land(tract, lambda kind: kind.is_farmed, around.held), own)
     seed = derive_seed(feature["seed"], *feature["cell"])
     farm = _add_farm(tract, within, Catalogue(feature, kind.library, around), seed)
     is_others = of_others < 0.75 * STEP_METRES

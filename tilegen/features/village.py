@@ -11,6 +11,7 @@ from random import Random
 
 import numpy as np
 
+from ..geometry.drawn import mark_touching
 from ..geometry.symmetry import with_images
 from ..look.coverings import FIELDS, FURROWS, SETTS, YARDS
 from ..maps.world import World
@@ -77,8 +78,7 @@ def _describe(world: World, town: Town, others: Sequence[Town]) -> Feature:
 
 
 def _meets(area: Feature, box: Array) -> bool:
-    west, east, south, north = area.box
-    return bool(west < box[1] and east > box[0] and south < box[3] and north > box[2])
+    return bool(mark_touching(np.array(area.box), box)[0])
 
 
 def list_villages(world: World) -> list[Feature]:

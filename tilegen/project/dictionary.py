@@ -129,8 +129,12 @@ class TerrainType:
         return self.generator == SEABED
 
     @property
+    def is_farmed(self) -> bool:
+        return self.fields > 0
+
+    @property
     def is_village(self) -> bool:
-        return not self.fields and any(rule.lanes and rule.density for rule in self.scatter)
+        return not self.is_farmed and any(rule.lanes and rule.density for rule in self.scatter)
 
 
 def parse_type(name: str, table: Mapping[str, Any], source: str) -> TerrainType:

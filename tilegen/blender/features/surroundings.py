@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from bpy.types import Object
 
-from ...features.common.course import Course, Courses
+from ...features.common.course import Course, Courses, enclose_line
 from ...features.common.site import Surroundings
 from ...features.growing import list_grown
 from ...features.settlements.things import What, note_objects
+from ...geometry.drawn import mark_touching
 from ...numerics.arrays import Array, transformed
 from ..data.family import index_children
 from ..data.models import list_parts, load_users_models, read_outline
@@ -59,10 +60,9 @@ def _find_footprint(corners: Array) -> Array | None:
 
 
 def _stands_on(course: Course, heights: Array, outline: Array) -> bool:
-    west, east, south, north = course.box
-    x, y, ground = outline.real, outline.imag, course["ground"][course["what"] != What.OBJECT]
-    if x.max() < west or x.min() > east or y.max() < south or y.min() > north:
+    if not mark_touching(enclose_line(outline, 0), course.box)[0]:
         return False
+    ground = course["ground"][course["what"] != What.OBJECT]
     level = ground[np.abs(course.line[: len(ground)] - outline.mean()).argmin()]
     return bool(heights.min() - _HEADROOM_METRES < level < heights.max() + _HEADROOM_METRES)
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from ...numerics.arrays import TileKey
 from ...numerics.filters import blur
-from ...project.dictionary import TerrainType
 from ..common.course import Course, enclose_line
 from .fields import CROFT_CROPS, STEP_METRES, Fields, measure_land
 from .frontage import Plots
@@ -17,10 +16,6 @@ from .tract import MOST_ROOM, Tract
 _SQUARE_METRES, _REACH_SHARE, _MOST_BEYOND = 3000, 2.1, 200
 """Of one; and how far they reach, in the village's radii and in metres beyond that radius."""
 _BACK_LANE_METRES, _EDGE_METRES, _ROUNDING_CELLS = 4, 8, 2.5
-
-
-def _has_fields(kind: TerrainType) -> bool:
-    return kind.fields > 0
 
 
 def plan_crofts(
@@ -49,5 +44,6 @@ def plan_crofts(
     )
     fields = Fields(tract, random, _SQUARE_METRES, CROFT_CROPS)
     is_fenced = from_plots < _BACK_LANE_METRES + 1.5 * STEP_METRES
-    fields.lay_out(np.minimum.reduce(bounds), is_fenced | (tract.weigh(_has_fields) > 0.15))
+    is_fenced |= tract.weigh(lambda kind: kind.is_farmed) > 0.15
+    fields.lay_out(np.minimum.reduce(bounds), is_fenced)
     return fields.things
