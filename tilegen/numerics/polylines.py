@@ -9,7 +9,8 @@ import numpy as np
 
 from .arrays import Array, Window
 
-_MOST_SEGMENTS = 24
+_FEWEST_SEGMENTS, _MOST_SEGMENTS, _LONGEST_REACHES = 6, 24, 40
+"""Of a run that is measured at once. Fewer cost more in calls than they save, unless very long."""
 
 
 def distances(line: Array) -> Array:
@@ -151,7 +152,11 @@ def _pieces(line: Array, reach: Any, box: Array) -> Iterator[tuple[slice, Array,
     A box is (west, east, south, north).
     """
     reach, step = np.broadcast_to(reach, line.shape), np.abs(np.diff(line)).mean() + 1e-9
-    count = int(np.clip(reach.mean() / step, 1, _MOST_SEGMENTS))
+    in_reach = reach.mean() / step
+    count = int(
+        np.clip(in_reach, min(_FEWEST_SEGMENTS, _LONGEST_REACHES * in_reach), _MOST_SEGMENTS)
+    )
+    count = max(count, 1)
     starts = np.arange(0, len(line) - 1, count)
     sides = np.array([-line.real, line.real, -line.imag, line.imag]) + reach
     sides = np.maximum.reduceat(np.maximum(sides[:, 1:], sides[:, :-1]), starts, axis=1).T

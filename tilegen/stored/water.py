@@ -6,6 +6,7 @@ laid again from it, so that removing a dam gives back the river exactly.
 
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -164,6 +165,35 @@ def _cut_relaid(ground: _Ground, land: Land, rise: Array, key: TileKey, before: 
     return dict(zip(RELAID, (beds, area, *others), strict=True))
 
 
+class _Window(NamedTuple):
+    causes: set[TileKey]
+    keys: set[TileKey]
+    inner: set[TileKey]
+    """Its tiles that are not on its rim."""
+    relaid: dict[TileKey, Layers]
+
+    def meets(self, other: "_Window") -> bool:
+        return bool(self.keys & other.relaid.keys() or other.keys & self.relaid.keys())
+
+
+def _lay_around(ground: _Ground, causes: set[TileKey]) -> Steps[_Window]:
+    world, read = ground.world, ground.read_with_runoff
+    upset, land, touched = yield from follow_ground(world, causes, read, ground.widen)
+    land = replace(land, water=remove_drawn_water(world, upset, land))
+    grids = ground.find_grids(land.rect.keys)
+    free = grids.keys() - ground.find_frozen(grids)
+    relaid = {key for key in free if is_relaid(grids[key])}
+    touched |= {key for key in relaid if ground.find_kept_beds(key, grids[key]).any()}
+    banks = compute_banks(world, land, np.asarray(upset.towers))
+    is_displaced = (banks > 0) | upset.towers & upset.stale
+    touched |= {key for key in free if is_displaced[land.rect.window(key)].any()}
+    rise = land.heights - upset.heights + banks
+    layers = dict.fromkeys(relaid, _AS_CARVED)
+    layers |= {key: _cut_relaid(ground, land, rise, key, grids[key]) for key in touched & free}
+    inner = {k for k in grids if all(e in grids or not world.contains(e) for e in around([k]))}
+    return _Window(causes, {*grids}, inner, layers)
+
+
 def settle_water(
     world: World,
     find_grids: FindGrids,
@@ -182,27 +212,17 @@ def settle_water(
     pending = {k for k in changed & wet & near.keys() if k in relaid or is_reworked(near[k])}
     pending |= {key for key in changed & wet & near.keys() if has_openings(near[key])}
     pending |= {key for key in changed & near.keys() if np.any(near[key].get(RUNOFF, 0))}
-    ground, result = _Ground(world, find_grids, find_locked, changed), dict[TileKey, Layers]()
-    done = set[TileKey]()
+    ground, laid = _Ground(world, find_grids, find_locked, changed), list[_Window]()
     for group in connected_groups(pending):
-        if done.issuperset(group):
+        if any(each.inner.issuperset(group) for each in laid):
             continue
-        read = ground.read_with_runoff
-        upset, land, touched = yield from follow_ground(world, {*group}, read, ground.widen)
-        land = replace(land, water=remove_drawn_water(world, upset, land))
-        grids = find_grids(land.rect.keys)
-        free = grids.keys() - ground.find_frozen(grids)
-        relaid = {key for key in free if is_relaid(grids[key])}
-        touched |= {key for key in relaid if ground.find_kept_beds(key, grids[key]).any()}
-        banks = compute_banks(world, land, np.asarray(upset.towers))
-        is_displaced = (banks > 0) | upset.towers & upset.stale
-        touched |= {key for key in free if is_displaced[land.rect.window(key)].any()}
-        rise = land.heights - upset.heights + banks
-        result |= dict.fromkeys(relaid, _AS_CARVED)
-        result |= {key: _cut_relaid(ground, land, rise, key, grids[key]) for key in touched & free}
-        done |= {
-            key for key in grids if all(k in grids or not world.contains(k) for k in around([key]))
-        }
+        window = yield from _lay_around(ground, {*group})
+        # Each window starts from the water that was there, so two that meet must be laid as one.
+        while met := [each for each in laid if each.meets(window)]:
+            laid = [each for each in laid if not each.meets(window)]
+            window = yield from _lay_around(ground, window.causes.union(*(e.causes for e in met)))
+        laid.append(window)
+    result = {key: layers for each in laid for key, layers in each.relaid.items()}
     before = find_grids(result)
 
     def is_same(key: TileKey) -> bool:

@@ -102,11 +102,11 @@ def test_the_brush_takes_a_river_to_the_coast_and_a_bay_into_it(scene, tmp_path)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(4))
-def test_random_strokes_fit_and_leave_sound_water(scene, tmp_path, capfd, seed):
+@pytest.mark.parametrize(("seed", "strokes"), [(0, 6), (1, 6), (2, 6), (101, 9)])
+def test_random_strokes_fit_and_leave_sound_water(scene, tmp_path, capfd, seed, strokes):
     random = np.random.default_rng(seed)
     scenes.generate(write_wet_country(tmp_path, random))
-    for _ in range(6):
+    for _ in range(strokes):
         make_random_stroke(random)
         assert "Could not fit" not in capfd.readouterr().out
         assert_water_is_sound()

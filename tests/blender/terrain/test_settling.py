@@ -8,7 +8,7 @@ from curves import curve
 from levels import assert_same_ground, build, erode, ground, regenerate, save, start_anew, water
 from samples import write_project
 from scenes import assert_seamless, changed_since, select, snapshot, tiles
-from water_checks import assert_water_is_sound
+from water_checks import assert_water_is_sound, list_water_faults
 
 import tilegen
 from tilegen.numerics.filters import edge_mask, grow, reached
@@ -105,6 +105,55 @@ def test_a_dam_makes_a_lake_and_taking_it_away_gives_the_river_back(scene, tmp_p
     ops.drop_edits()
     assert_same_ground(ground(), before)
     assert (scenes.layer("river_depth") == rivers).all() and "Lakes" not in bpy.data.objects
+
+
+def generate_lowland(folder, seed, fall, sea=""):
+    """A painted river runs south, and comes down by `fall` greys a tile, and more in the last."""
+    grey, kinds = 110 - fall * ROWS + 9 * np.abs(COLUMNS - 2), np.full(ROWS.shape, "plains")
+    kinds[1:, 2] = "water"
+    grey[-1] -= 8
+    if sea:
+        grey[6:], kinds[6:] = 60, "water"
+    more = f"seed = {seed}\nscatter.enabled = false"
+    path = write_project(folder, grey, kinds, more=more, resolution=24)
+    path.write_text(path.read_text().replace("grid = { ", "grid = { " + sea))
+    scenes.generate(path)
+
+
+@seeds
+def test_a_river_whose_sea_is_filled_in_finds_the_new_shore(scene, tmp_path, seed):
+    generate_lowland(tmp_path, seed, 4, sea="sea_level = 80, ")
+    heights, east = ground(), find_river_at(1100)[0]
+    for obj in tiles().values():
+        x, y, z = np.moveaxis(scenes.points(obj), -1, 0)
+        if (rise := (83 - z) * (z <= 80) * (y > -1720) * (abs(x - east) < 300)).any():
+            scenes.sculpt(obj, np.s_[:, :], rise[..., None] * (0, 0, 1))
+    ops.generate()
+    assert (ground() > 80).sum() > (heights > 80).sum() + 50
+    faults = list_water_faults()
+    # The fill may not be cut, so the river crosses it as a film, beside what is left of the beach.
+    assert faults.pop("perched", [0])[0] < 1.5 and not faults
+
+
+@seeds
+def test_a_dam_on_a_level_reach_does_not_turn_the_river_round(scene, tmp_path, seed):
+    generate_lowland(tmp_path, seed, 0)
+    level = build_dam(height=12, reach=150)
+    ops.generate()
+    assert find_river_at(400)[1] >= find_river_at(DAM_Y - 90)[1] - 0.1 >= level - 0.2
+    assert_water_is_sound()
+
+
+@seeds
+def test_a_trench_lowers_all_of_a_long_lake(scene, tmp_path, seed):
+    grey, kinds = np.full((5, 8), 120), np.full((5, 8), "hills")
+    grey[1:3, 1:6], grey[:, 7:], kinds[1:3, 1:6] = 100, 40, "water"
+    more = f"seed = {seed}\nscatter.enabled = false"
+    scenes.generate(write_project(tmp_path, grey, kinds, more=more, resolution=16))
+    before = tilegen.from_scene().water_level(450, -512)
+    sculpt_land(lambda x, y: -45 * np.clip(1.5 - abs(y - 512) / 25, 0, 1) * (x > 1400))
+    assert np.isfinite(before) and not tilegen.from_scene().water_level(450, -512) > before - 1
+    assert_water_is_sound()
 
 
 @seeds

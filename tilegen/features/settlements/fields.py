@@ -137,8 +137,10 @@ class Fields:
         spans = (own / grain).real.std(), (own / grain).imag.std()
         longer, is_long = grain * (1 if spans[0] > spans[1] else 1j), max(spans) > 4 * min(spans)
         area, most = len(own) * self.tract.step**2, self.area * self.random.uniform(0.8, 2)
-        has_island = len(outlines(within - _HEADLAND)) > 1 and area > self.area / 3
-        if cuts == _MOST_CUTS or not (area > most / (1 + is_long) or has_island):
+        is_cut = area > most / (1 + is_long)
+        # A field can have no island.
+        is_cut = is_cut or (area > self.area / 3 and len(outlines(within - _HEADLAND)) > 1)
+        if cuts == _MOST_CUTS or not is_cut:
             self._sow(places, within, longer)
             return
         beyond = self._cut(places, within, longer)

@@ -14,6 +14,8 @@ from .flow import route_water
 from .water_site import WaterSite
 
 _FLOODED_SHARE, _SHORE_SHARE = 0.24, 0.2  # of a tile of land: too much, and what is then left
+_RIVER_CELLS, _RIVER_SHARE = 2, 0.06  # a river's least width, and the share that is spare for that
+_SPREAD_SHARE = 0.04  # of a tile, over which an old lake may spread
 _FREEBOARD_METRES = 0.2  # by which a lake stays below ground that it must keep off
 _DEEPEST_CUT_TILES, _VALLEY_SLOPE, _VALLEY_BLUR_CELLS = 0.15, 0.6, 1.5
 OUTFLOW_SLOPE = 0.004
@@ -21,7 +23,7 @@ _LONGEST_BACKFLOW_TILES = 0.5  # for which a way out may lead up the bed of an o
 SAME_HEIGHT_METRES = 0.02  # within which two water surfaces count as one
 
 
-def _find_land_limits(site: WaterSite, heights: Array, wet: Array) -> Array:
+def _find_land_limits(site: WaterSite, heights: Array, wet: Array, is_river: Array) -> Array:
     """Return, on each tile of land that would be flooded, the height to which it may be."""
     world, limits = site.world, np.full(heights.shape, np.float32(np.inf))
     x, y = (
@@ -31,25 +33,30 @@ def _find_land_limits(site: WaterSite, heights: Array, wet: Array) -> Array:
     (columns, west, wide), (rows, north, deep) = (
         np.unique(axis, return_index=True, return_counts=True) for axis in (x, y)
     )
-    flooded = np.add.reduceat(np.add.reduceat(wet, north, 0, np.int32), west, 1)
     cells = np.outer(deep, wide)
-    is_whole = cells * site.grid.cell**2 > 0.5
-    too_wet = (
-        (flooded > _FLOODED_SHARE * cells) & is_whole & world.stays_land[np.ix_(rows, columns)]
+    flooded, lines = (
+        np.add.reduceat(np.add.reduceat(mask, north, 0, np.int32), west, 1) / cells
+        for mask in (wet, is_river & ~wet)
     )
+    # On a coarse grid, a river takes up much of what may be wet.
+    taken = np.clip(_RIVER_CELLS * lines - _RIVER_SHARE, 0, 0.75 * _SHORE_SHARE)
+    is_land = (cells * site.grid.cell**2 > 0.5) & world.stays_land[np.ix_(rows, columns)]
+    too_wet = is_land & (flooded > _FLOODED_SHARE - taken)
     for row, column in np.argwhere(too_wet):
         tile = np.s_[
             north[row] : north[row] + deep[row], west[column] : west[column] + wide[column]
         ]
-        limits[tile] = np.quantile(
-            np.where(wet[tile], heights[tile], np.inf), _SHORE_SHARE, method="lower"
-        )
+        beds, share = np.where(wet[tile], heights[tile], np.inf), _SHORE_SHARE - taken[row, column]
+        limits[tile] = np.quantile(beds, share, method="lower")
         if (was_lake := site.old.lake_depth[tile] > 0).any() and not site.carved[tile].any():
-            limits[tile] = np.maximum(limits[tile], site.old_surface[tile][was_lake].max())
+            # An old lake may stay as high as it was, unless it would spread at that height.
+            level = site.old_surface[tile][was_lake].max()
+            if (beds < level).mean() < max(was_lake.mean() + _SPREAD_SHARE, _FLOODED_SHARE):
+                limits[tile] = np.maximum(limits[tile], level)
     return limits
 
 
-def limit_lakes(site: WaterSite, heights: Array, lakes: Array) -> Array:
+def limit_lakes(site: WaterSite, heights: Array, lakes: Array, is_river: Array) -> Array:
     """Return the lakes' heights, which are -inf on dry ground, each lowered as far as it must be.
 
     Ground that comes out of the water keeps its lake's height, which then lies below it.
@@ -57,7 +64,7 @@ def limit_lakes(site: WaterSite, heights: Array, lakes: Array) -> Array:
     if not (wet := lakes > heights).any():
         return lakes
     freeboard = np.float32(_FREEBOARD_METRES * site.world.settings.landscape_scale)
-    limits = _find_land_limits(site, heights, wet)
+    limits = _find_land_limits(site, heights, wet, is_river)
     held = site.frozen & ~site.sinks
     limits = np.where(site.keeps_dry | held, np.minimum(limits, heights - freeboard), limits)
     limits = np.where(held & site.was_wet, site.old_surface, limits)

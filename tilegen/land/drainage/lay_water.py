@@ -198,12 +198,20 @@ class Routing:
             getattr(self, name)
 
     def _is_led_uphill(self) -> bool:
-        """Return whether a river that has left its old bed is led back up to it, with no lake."""
-        if self.site.carved.any() or not self.kept.any():
+        """Return whether a river is led over what it cannot cut, though it has a lower way out.
+
+        That is its old bed, once it has left it, or ground that hands have raised.
+        """
+        site, scale = self.site, self.site.world.settings.landscape_scale
+        if site.carved.any() or not self.kept.any():
             return False
-        beyond = self.flow.find_highest_downstream(np.where(self.kept, self.sill, -np.inf))
-        most = self.spill + _CLIMB_METRES * self.site.world.settings.landscape_scale
-        return bool((self.is_river & ~self.kept & (beyond > most)).any())
+        is_dam = (site.low == site.heights) & ~(self.kept | self.outlets | site.frozen)
+        beds, dams = (
+            self.flow.find_highest_downstream(np.where(each, self.sill, -np.inf)) - self.spill
+            for each in (self.kept, is_dam)
+        )
+        is_led = ~self.kept & (beds > _CLIMB_METRES * scale) | (dams > _POND_METRES * scale)
+        return bool((self.is_river & is_led).any())
 
     def mend(self, may_cut: bool) -> "Routing":
         """Return the next round, or this one if its water may stay as it is."""
@@ -212,7 +220,7 @@ class Routing:
             return replace(self, leaves_trenches=True)
         strays = self.is_river & site.frozen & ~site.was_wet & ~self.outlets
         avoids_frozen = self.avoids_frozen or bool(strays.any())
-        limited = limit_lakes(site, ground, self.lakes)
+        limited = limit_lakes(site, ground, self.lakes, self.is_river)
         too_high = limited < self.lakes
         for count, top in enumerate(np.unique(limited[too_high])):
             hollow = too_high & (limited == top)
@@ -256,7 +264,7 @@ def _silt_hollows(laid: Routing, surface: Array, dry: Array) -> Array:
 def _cut_courses(laid: Routing) -> Steps[tuple[Array, Water]]:
     """Silt up hollows and cut the new beds, and join all that to the old water."""
     site, ground, old = laid.site, laid.ground, laid.site.old
-    lakes = np.maximum(limit_lakes(site, ground, laid.lakes), laid.closed)
+    lakes = np.maximum(limit_lakes(site, ground, laid.lakes, laid.is_river), laid.closed)
     is_lake = (lakes > ground) & ~site.frozen
     was_lake = old.lake_depth > 0
     # A weir is left dry if its lake has fallen.
