@@ -118,14 +118,13 @@ def grow(
     feature: Feature, site: Site, earlier: Sequence[Course], around: Surroundings
 ) -> Steps[list[Course]]:
     yield Progress("Laying out fields", 1)
-    kind = next(each for each in site.world.types if each.name == feature["type"])
     tract = Tract(site, np.array(feature["box"]), STEP_METRES)
     for course in earlier:
         tract.avoid(course, MOST_ROOM)
     own, of_others = _measure_borders(feature, tract.places)
     within = np.minimum(measure_land(tract, lambda kind: kind.is_farmed, around.held), own)
     seed = derive_seed(feature["seed"], *feature["cell"])
-    farm = _add_farm(tract, within, Catalogue(feature, kind.library, around), seed)
+    farm = _add_farm(tract, within, Catalogue(site.world, feature, around), seed)
     is_others = of_others < 0.75 * STEP_METRES
     for plot in farm[:1]:
         within = np.minimum(within, beyond := measure_outside(plot.points, tract.places) - 1.5)

@@ -63,14 +63,9 @@ def _is_same(one: Course, other: Course) -> bool:
     return is_alike and all(np.array_equal(one.get_column(name), other[name]) for name in names)
 
 
-def _measure(world: World, feature: Feature, around: Surroundings) -> float:
-    libraries = {kind.name: kind.library for kind in world.types}
-    return measure_own(feature, libraries.get(feature["type"]), around)
-
-
 def is_outgrown(world: World, course: Course, around: Surroundings) -> bool:
     """Return whether the user's buildings have other sizes than its plots were cut for."""
-    sizes = _measure(world, course.feature, around)
+    sizes = measure_own(world, course.feature, around)
     return sizes > 0 and abs(sizes - course.get_column("sizes")[0]) > 0.05
 
 
@@ -109,7 +104,7 @@ def regrow(
         ):
             courses |= old
             continue
-        earlier, sizes = select_touching(courses.values(), box), _measure(world, feature, around)
+        earlier, sizes = select_touching(courses.values(), box), measure_own(world, feature, around)
         for course in (yield from GROWN_KINDS[feature.kind].grow(feature, graded, earlier, around)):
             noted = {"sizes": np.full(len(course.line), sizes)} if course.kind != "road" else {}
             add_course(world, new, course.change(**noted))

@@ -198,9 +198,8 @@ def grow(
 ) -> Steps[list[Course]]:
     yield _GROWING
     world, heart = site.world, complex(feature.line[0])
-    kind = next(each for each in world.types if each.name == feature["type"])
     catalogue, tract = (
-        Catalogue(feature, kind.library, around),
+        Catalogue(world, feature, around),
         _survey(feature, site, earlier, around),
     )
     seed = derive_seed(feature["seed"], feature["layout"], round(heart.real), round(-heart.imag))

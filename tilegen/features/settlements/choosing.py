@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 from random import Random
 from typing import Any, NamedTuple
 
+from ...maps.world import World
 from ...models.buildings import DESIGNS, Footprint, measure_building
 from ...models.catalogue import stand_ins
 from ...numerics.noise import derive_seed
@@ -13,6 +15,7 @@ from ...project.feature_settings import Feature
 from ...project.scatter_rules import OUTCROP
 from ..common.site import Surroundings
 
+Sizes = Sequence[tuple[float, float]]
 _SPECIAL = "chapel", "inn", "barn", "shed"
 _NEIGHBOUR_METRES, _SAME_WALL_SHARE = 28, 0.05
 _ROOFS, _OTHER_ROOF_SHARE = ("thatch", "shingles", "slates", "tiles"), 0.02
@@ -65,7 +68,7 @@ def read_rules(feature: Feature) -> list[BuildingRule]:
     return [BuildingRule(*each) for each in feature["rules"]]
 
 
-def _list_buildings(number: int, model: str, own: Sequence[tuple[float, float]]) -> list[Building]:
+def _list_buildings(number: int, model: str, own: Sizes) -> list[Building]:
     if not own and model in DESIGNS:
         return [
             Building(number, n, measure_building(e), e.look.wall, e.look.roof, e.wing.storeys > 1)
@@ -76,22 +79,25 @@ def _list_buildings(number: int, model: str, own: Sequence[tuple[float, float]])
     return [Building(number, n, Footprint(max(a, 1), max(b, 1))) for n, (a, b) in enumerate(spans)]
 
 
-def measure_own(feature: Feature, library: str | None, around: Surroundings) -> float:
+def _measure_rules(world: World, feature: Feature, around: Surroundings) -> list[Sizes]:
+    """Return the sizes of the user's buildings for each rule."""
+    library = next((each.library for each in world.types if each.name == feature["type"]), None)
+    return [around.measure(e.object, library) if e.object else () for e in read_rules(feature)]
+
+
+def measure_own(world: World, feature: Feature, around: Surroundings) -> float:
     """Return a number that changes with the sizes of the user's buildings. It is 0 for none."""
-    names = (rule.object for rule in read_rules(feature) if rule.object)
-    sizes = (each for name in names for each in around.measure(name, library))
+    sizes = chain(*_measure_rules(world, feature, around))
     return sum(n * round(a + 2 * b, 1) for n, (a, b) in enumerate(sizes, 1))
 
 
 class Catalogue:
-    def __init__(self, feature: Feature, library: str | None, around: Surroundings) -> None:
+    def __init__(self, world: World, feature: Feature, around: Surroundings) -> None:
         luck = Random(derive_seed(feature["seed"], *(abs(round(e)) for e in feature.points[0])))
         self._roofs = "", luck.choice(_ROOFS[:2]), luck.choice(_ROOFS[2:])
         self.rules, self._built = read_rules(feature), list[tuple[complex, Building]]()
-        self._buildings = [
-            _list_buildings(n, e.model, around.measure(e.object, library) if e.object else ())
-            for n, e in enumerate(self.rules)
-        ]
+        own = _measure_rules(world, feature, around)
+        self._buildings = [_list_buildings(n, e.model, own[n]) for n, e in enumerate(self.rules)]
         self.density = sum(rule.density for rule in self.rules if rule.is_home)
         """Homes to a hectare."""
 

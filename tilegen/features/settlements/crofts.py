@@ -10,7 +10,7 @@ from ...numerics.filters import blur
 from ..common.course import Course, enclose_line
 from .fields import CROFT_CROPS, STEP_METRES, Fields, measure_land
 from .frontage import Plots
-from .things import Thing, What, measure_outside
+from .things import Thing
 from .tract import MOST_ROOM, Tract
 
 _SQUARE_METRES, _REACH_SHARE, _MOST_BEYOND = 3000, 2.1, 200
@@ -27,12 +27,7 @@ def plan_crofts(
     tract = Tract(village.site, box, STEP_METRES)
     for course in courses:
         tract.avoid(course, MOST_ROOM)
-    from_plots = np.full(tract.places.shape, MOST_ROOM)
-    for thing in (each for each in plots.things if each.what in (What.PLOT, What.QUAY)):
-        at = tract.crop(thing.points, MOST_ROOM)
-        np.minimum(
-            from_plots[at], measure_outside(thing.points, tract.places[at]), out=from_plots[at]
-        )
+    from_plots = tract.measure_from_plots(plots.things)
     # They pass behind a row of plots, and not in and out between them.
     from_plots = np.minimum(from_plots, blur(from_plots, _ROUNDING_CELLS) - _BACK_LANE_METRES)
     is_own = village.is_own[village.locate(tract.places)]

@@ -1,7 +1,7 @@
 """The ground that a village or an estate may use, and what is in its way."""
 
 import math
-from collections.abc import Callable, Set
+from collections.abc import Callable, Iterable, Set
 from functools import cached_property
 
 import numpy as np
@@ -17,7 +17,7 @@ from ...project.dictionary import TerrainType
 from ...steps import finish
 from ..common.course import Course, enclose_line, list_open_parts
 from ..common.site import Site
-from .things import measure_outside
+from .things import Thing, What, list_things, measure_outside
 
 MOST_ROOM = 30.0
 """Metres. Anything farther counts as so far."""
@@ -115,8 +115,19 @@ class Tract:
                 own < before, along(course["z"], position), others
             )
 
+    def measure_from_plots(self, things: Iterable[Thing]) -> Array:
+        """Return the distances from the plots and quays among some things."""
+        room = np.full(self.places.shape, MOST_ROOM + _PAD_METRES)
+        for thing in (each for each in things if each.what in (What.PLOT, What.QUAY)):
+            at = self.crop(thing.points, MOST_ROOM)
+            np.minimum(room[at], measure_outside(thing.points, self.places[at]), out=room[at])
+        return room
+
     def avoid(self, course: Course, reach: float) -> None:
         """Note what a course needs free, and the distances up to `reach` from that."""
+        if course.kind == "village":  # whose plots may reach into a neighbour's type
+            from_plots = self.measure_from_plots(list_things(course, *What))
+            np.minimum(self.from_works, from_plots - _PAD_METRES, out=self.from_works)
         if not course.feature.syntax.is_drawn:
             return
         every = np.unique(np.append(np.arange(0, len(course.line), 3), len(course.line) - 1))
