@@ -7,6 +7,7 @@ layout, so taking a pad or a road out again gives back the village that was ther
 
 import math
 from collections.abc import Sequence
+from itertools import product
 from random import Random
 
 import numpy as np
@@ -154,8 +155,8 @@ def _lay_high_street(
             streets.try_branch(heart, way / abs(way), 1.2 * radius, 5, surface, random)
     elif not streets.measure_length(heart, radius) and (found := _find_start(tract, heart)):
         start, way = found[0], found[1] * np.exp(1j * random.uniform(-0.4, 0.4))
-        for turn in (1, 1j**0.5, 1j):
-            back, on = (streets.walk(start, e * way * turn, 1.2 * radius, random) for e in (-1, 1))
+        for reach, turn in product(radius * np.array([1.2, 0.6, 0.25]), (1, 1j**0.5, 1j)):
+            back, on = (streets.walk(start, e * way * turn, reach, random) for e in (-1, 1))
             line = np.append(back[:0:-1], on)
             if distances(line)[-1] > 25 and streets.lay(line, 5, surface):
                 return

@@ -47,7 +47,7 @@ def add_box(name, size, place=(0, 0, -500)):
     return bpy.context.object
 
 
-@pytest.mark.parametrize("seed", [300, 301, 302, 303, 2029])
+@pytest.mark.parametrize("seed", [300, 301, 302, 303, 2029, 3004])
 def test_a_random_town_is_sound_and_no_two_neighbours_match(scene, tmp_path, seed):
     generate(write_random_town(tmp_path, seed))
     assert_sound(330)
