@@ -87,9 +87,8 @@ def _edits(settings: dict[str, Any]) -> Iterator[str]:
 def digests() -> dict[str, str]:
     import tilegen
     from tilegen.cli import main
-    from tilegen.project.project_file import PRESETS
 
-    presets = sorted(PRESETS.glob("*/world.toml"))
+    presets = sorted(Path(tilegen.__file__).parents[1].glob("presets/*/world.toml"))
     found = {path.parent.name: _digest(tilegen.build(path).heights) for path in presets}
     for more in ("grid.resolution=32", "drainage.enabled=false"):
         with tempfile.TemporaryDirectory() as folder:

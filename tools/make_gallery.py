@@ -15,7 +15,8 @@ sys.path.insert(0, str(ROOT))
 import tilegen  # noqa: E402
 from tilegen.blender.look.render import render_png  # noqa: E402
 from tilegen.blender.project.blend_file import start_empty  # noqa: E402
-from tilegen.project.project_file import PRESETS, preset_names  # noqa: E402
+from tilegen.project.presets import PRESETS  # noqa: E402
+from tilegen.project.project_file import preset_names  # noqa: E402
 
 IMAGES = ROOT / "docs" / "images"
 SAMPLES = 5

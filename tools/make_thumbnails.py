@@ -11,7 +11,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import tilegen
 from tilegen.blender.project.blend_file import start_empty
-from tilegen.project.project_file import PRESETS, preset_names
+from tilegen.project.presets import PRESETS
+from tilegen.project.project_file import preset_names
 from tilegen.ui.presets import THUMBNAIL
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tilegen.models.catalogue import PICTURES, variants
-from tilegen.project.scatter_rules import MODELS
+from tilegen.project.names import MODELS
 
 TREES = "conifer", "broadleaf"
 

@@ -19,7 +19,7 @@ from tilegen.numerics.filters import blur, cones, grow
 from tilegen.numerics.noise import fractal
 from tilegen.numerics.sample_grid import SampleGrid
 from tilegen.numerics.splines import spline
-from tilegen.project.project_file import PRESETS
+from tilegen.project.presets import PRESETS
 from tilegen.steps import finish
 
 

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from tilegen import InputError
 from tilegen.project.dictionary import read_dictionary
 from tilegen.project.feature_settings import features_of
-from tilegen.project.project_file import PRESETS, read_project
+from tilegen.project.presets import PRESETS
+from tilegen.project.project_file import read_project
 from tilegen.project.toml_editing import edit_dictionary, edit_project
 
 OTHERS = """

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tilegen.project.dictionary import SURFACE_NAMES
+from tilegen.project.names import SURFACE_NAMES
 from tilegen.surfaces.catalogue import SURFACES
 from tilegen.surfaces.textures import broad_noise, drawn_texture
 from tilegen.surfaces.water import ripples

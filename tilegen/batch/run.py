@@ -49,7 +49,7 @@ from .regions import RegionLayout, faded
 from .source import models_of
 from .tasks import BatchJob, carve_region, export_region
 
-_REVISION = 7
+_REVISION = 8
 """Raise it when the land or the files change, so that no run resumes another version's."""
 _PATIENCE = 0.5
 """Seconds to wait for a task before the workers are counted again."""
@@ -310,7 +310,7 @@ class Run:
             )
             models = []
             if any("scatter" in each for each in self.done.values()):
-                models = models_of(world)
+                models = models_of(world, self._courses)
                 job.manifest["models"] = {each.name: write_model(job, each) for each in models}
             if order.settings.target not in MESH_TARGETS:
                 finish(write_surface_textures(job))

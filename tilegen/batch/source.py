@@ -2,22 +2,28 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
 from ..export.mesh_data import ExportMesh
 from ..export.source import Source
-from ..export.stand_ins import stand_in_meshes
+from ..export.stand_ins import build_stand_in_mesh
 from ..features.checking import check_course, list_broken_promises
 from ..features.common.course import Courses, is_grown
 from ..features.common.inspection import Inspection
+from ..features.common.row_lines import Row
 from ..features.common.site import compute_water_heights
+from ..features.common.stand import Stand
 from ..features.grading import grade_courses
-from ..features.growing import list_grown
 from ..features.meshes import build_drawn_water
-from ..features.scattering import clear_roads, list_planted_rows, plant_rows
-from ..features.settlements.choosing import read_rules
-from ..features.settlements.things import ITEMS
+from ..features.scattering import (
+    PlantedRows,
+    choose_stand_ins,
+    clear_roads,
+    list_planted_rows,
+    plant_rows,
+)
 from ..geometry.normals import height_normals, tile_normals
 from ..geometry.seams import Tiles
 from ..geometry.tile_rect import TileRect, assemble
@@ -34,12 +40,13 @@ from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
 from ..numerics.polylines import greatest_near, runs
 from ..pipeline.build import BuiltTiles
-from ..project.scatter_rules import MODELS
+from ..project.scatter_rules import Rule
 from ..project.settings import STYLIZED
 from ..query.tile_meshes import TiledTerrain, TileMesh
 from ..scatter.budget import InstanceBudget
 from ..scatter.habitat import Habitat
-from ..scatter.placing import ITEM, Extent, Models, active_rules, item_matrices, joined, place_items
+from ..scatter.items import ITEM, Extent, Models, item_matrices, joined
+from ..scatter.placing import active_rules, place_items
 from ..steps import finish
 from ..stored.finished import assemble_finished, is_relaid
 from ..stored.ground import compute_points, cut_stored_tiles
@@ -55,34 +62,35 @@ from .border_water import lay_border_water
 from .regions import RegionLayout
 
 
-def models_of(world: World) -> list[ExportMesh]:
+def models_of(world: World, courses: Courses) -> list[ExportMesh]:
     """Return the meshes of all stand-in models that the world's scatter, rows and villages use."""
-    names = {rule.model for _, rule in active_rules(world) if world.settings.scatter}
-    named = (each.table.get(key) for each in world.features for key in ("model", "sides"))
-    names.update(name for name in named if name in MODELS)
-    for grown in list_grown(world):
-        names.update(ITEMS, (rule.model for rule in read_rules(grown)))
-    return [shape for name in sorted(names) for shape in stand_in_meshes(world, name)]
+    users = _list_users(world, list_planted_rows(world, courses, world.keys))
+    stand_ins = {each for user in users for each in choose_stand_ins(world, user, courses)}
+    return [build_stand_in_mesh(world, each) for each in sorted(stand_ins)]
+
+
+def _list_users(world: World, rows: PlantedRows) -> list[Rule | Row | Stand]:
+    rules = active_rules(world) if world.settings.scatter else ()
+    return [*(rule for _, rule in rules), *(row for row, _ in rows)]
 
 
 def _scattered(
     ground: Habitat, world: World, keys: Iterable[TileKey], budget: InstanceBudget, courses: Courses
 ) -> list[ExportMesh]:
     """Place the items on these tiles, and return each used model with its instances' matrices."""
-    if not (shapes := models_of(world)):
+    rows, models = list_planted_rows(world, courses, keys := list(keys)), dict[Any, Models]()
+    shapes: dict[ExportMesh, int] = {}
+    for user in _list_users(world, rows):
+        stand_ins = choose_stand_ins(world, user, courses)
+        own = [build_stand_in_mesh(world, each) for each in stand_ins]
+        numbers = [shapes.setdefault(each, len(shapes)) for each in own]
+        extents = [Extent.of(each.parts[0].points) for each in own]
+        models[user] = Models.of(stand_ins, numbers, extents)
+    if not models:
         return []
-
-    def gather(model: str) -> Models:
-        own = stand_in_meshes(world, model)
-        return Models([*map(shapes.index, own)], [Extent.of(e.parts[0].points) for e in own])
-
-    keys, rules = list(keys), active_rules(world) if world.settings.scatter else ()
-    models = {rule: gather(rule.model) for _, rule in rules}
     items = finish(place_items(world, ground, keys, models, np.empty(0, ITEM), budget))
     items = clear_roads(items, courses.values(), ground, models.values())
-    rows = list_planted_rows(world, courses, keys)
-    planted = {row: own for row, _ in rows if (own := gather(row.model)).numbers}
-    items = joined([items, plant_rows(world, rows, planted, ground, keys)])
+    items = joined([items, plant_rows(world, rows, models, ground, keys)])
     size, places = world.settings.tile_size, items["place"]
     points = np.column_stack([places * (size, -size), ground.triangle(places)[0]])
     matrices = item_matrices(items, points)

@@ -15,9 +15,9 @@ from ..land.stage import Stage
 from ..maps.formats.gis import JOINER
 from ..numerics.arrays import TileKey
 from ..project.export_settings import TARGETS
+from ..project.presets import PRESETS
 from ..project.project_file import (
     DEFAULT_PRESET,
-    PRESETS,
     check_values,
     preset_names,
     read_preset,

@@ -14,18 +14,20 @@ from ..look.waterfalls import FALLS
 from ..numerics.arrays import Array, TileKey, key_mask, transformed, translation
 from ..project.colors import srgb_bytes
 from ..project.export_settings import MESH_TARGETS
+from ..surfaces.water import ICE, find_water_shift
 from ..surfaces.white_water import white_water
 from .job import Job
 from .mesh_data import ExportMaterial, ExportMesh, Primitive
 from .names import safe_name
 from .source import Source
 
-_WATER = ExportMaterial(
-    "water",
-    pixels=srgb_bytes(water_color(np.tile(np.linspace(0, 1, 64), (4, 1)))),
-    alpha="BLEND",
-    roughness=0.14,
-)
+_ICE = ExportMaterial("ice", (*ICE.tolist(), 1), roughness=0.25)
+
+
+@cache
+def _paint_water(name: str, shift: tuple[float, ...]) -> ExportMaterial:
+    colors = water_color(np.tile(np.linspace(0, 1, 64), (4, 1))) * (*shift, 1)
+    return ExportMaterial(name, pixels=srgb_bytes(colors), alpha="BLEND", roughness=0.14)
 
 
 def placed(job: Job, name: str, part: Primitive, is_solid: bool = False) -> ExportMesh:
@@ -62,8 +64,10 @@ def water_sheets(
 
 def water_shape(job: Job, name: str, sheet: WaterSurface) -> ExportMesh:
     # Beside a height field, "water" is the mask's file.
-    paint = _WATER if job.settings.target in MESH_TARGETS else replace(_WATER, name="shallows")
-    across = (darkness(sheet.depth, job.source.world) * 63 + 0.5) / 64
+    title, world = "water" if job.settings.target in MESH_TARGETS else "shallows", job.source.world
+    is_ice = world.is_frozen and not name.startswith("sea")
+    paint = _ICE if is_ice else _paint_water(title, find_water_shift(world))
+    across = (darkness(sheet.depth, world) * 63 + 0.5) / 64
     uvs, up = np.stack([across, 0 * across + 0.5], -1), 0 * sheet.points + (0, 0, 1)
     triangles = sheet.triangles
     triangles = triangles[triangles[:, 1] != triangles[:, 2]]  # a quad with three corners

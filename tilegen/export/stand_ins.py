@@ -7,13 +7,13 @@ import numpy as np
 
 from ..geometry.triangles import halves
 from ..maps.world import World
-from ..models.catalogue import PICTURES, STONE, Picture, stand_ins, variants
+from ..models.catalogue import PICTURES, STONE, Picture
+from ..models.dressing import StandIn
 from ..models.shape import Shape
+from ..models.solids import Solid
 from ..numerics.arrays import Array
 from ..project.colors import Color, linear, srgb_bytes, to_linear
-from ..project.scatter_rules import OUTCROP
 from ..project.settings import REALISTIC
-from ..scatter.solids import Solid
 from ..surfaces.blend import USUAL_ROCK
 from .mesh_data import ExportMaterial, ExportMesh, Primitive, flat_normals, palette
 
@@ -22,7 +22,7 @@ def stone_color(world: World) -> Color:
     """Return the rock colour of the type with the most stones. An export has one for them all."""
     tiles = np.bincount(world.type_index.ravel(), minlength=len(world.types))
     stones = [
-        sum(rule.density for rule in kind.scatter if PICTURES[rule.model] is STONE)
+        sum(rule.density for rule in kind.scatter if PICTURES.get(rule.model) is STONE)
         for kind in world.types
     ]
     return world.types[int(np.argmax(tiles * stones))].rock
@@ -71,17 +71,14 @@ def _faceted(solid: Solid, name: str) -> Primitive:
 
 
 @cache
-def _meshes(model: str, is_realistic: bool, stone: Color | None) -> list[ExportMesh]:
+def _build_mesh(stand_in: StandIn, is_realistic: bool, stone: Color | None) -> ExportMesh:
     if is_realistic:
-        parts = [textured(each.full, _paint(PICTURES[model], stone)) for each in variants(model)]
+        part = textured(stand_in.build_shapes().full, _paint(stand_in.picture, stone))
     else:
-        parts = [_faceted(each, f"{model}_{n}") for n, each in enumerate(stand_ins(model), start=1)]
-    return [ExportMesh(f"{model}_{n}", [part]) for n, part in enumerate(parts, start=1)]
+        part = _faceted(stand_in.build_solid(), stand_in.name)
+    return ExportMesh(stand_in.name, [part])
 
 
-def stand_in_meshes(world: World, model: str) -> list[ExportMesh]:
-    """Return a mesh for each variant of a built-in model, if the world's style has it."""
-    if model == OUTCROP and world.settings.look != REALISTIC:
-        return []
-    stone = stone_color(world) if PICTURES[model] is STONE else None
-    return _meshes(model, world.settings.look == REALISTIC, stone)
+def build_stand_in_mesh(world: World, stand_in: StandIn) -> ExportMesh:
+    stone = stone_color(world) if stand_in.picture is STONE else None
+    return _build_mesh(stand_in, world.settings.look == REALISTIC, stone)

@@ -19,6 +19,7 @@ from ..query.terrain import Terrain
 from . import ALL_KINDS
 from .common.contract import measure_ground
 from .common.course import Course, select_touching
+from .common.dress import find_dress
 from .common.row_lines import Row
 from .common.stand import Stand
 from .rows.pieces import build_pieces
@@ -109,9 +110,11 @@ def select_grounded(courses: Collection[Course]) -> list[Course]:
 
 def build_grounded(world: World, courses: Collection[Course], ground: Terrain) -> dict[str, Strips]:
     """Return those meshes by name, as far as there is ground under them."""
-    draped = [_drape(world, each, ground) for each in courses if ALL_KINDS[each.kind].drape]
-    meshes = {name: join_strips(each[name] for each in draped) for name in (YARDS, FIELDS)}
-    return meshes | {ROWS: _build_rows(world, courses, ground)}
+    draped = {each: _drape(world, each, ground) for each in courses if ALL_KINDS[each.kind].drape}
+    yards = join_strips(each[YARDS] for each in draped.values())
+    # Under snow no crop shows.
+    fields = join_strips(e[FIELDS] for k, e in draped.items() if not find_dress(world, k).is_snowy)
+    return {YARDS: yards, FIELDS: fields, ROWS: _build_rows(world, courses, ground)}
 
 
 def list_stands(course: Course) -> Sequence[Stand]:

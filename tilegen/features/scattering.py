@@ -6,14 +6,18 @@ import numpy as np
 
 from ..look.channels import CLEARANCE
 from ..maps.world import World
+from ..models.dressing import StandIn, list_stand_ins
 from ..numerics.arrays import Array, TileKey, key_mask
 from ..numerics.polylines import along
+from ..project.scatter_rules import Rule
+from ..project.settings import REALISTIC
 from ..scatter.habitat import Habitat
-from ..scatter.placing import Models, joined
+from ..scatter.items import Models, joined
 from .common.course import Course, enclose_line, list_open_parts, select_kind, select_touching
+from .common.dress import find_dress
 from .common.footprints import find_course_tiles
 from .common.nearness import find_places_beside
-from .common.row_lines import Row
+from .common.row_lines import BUILT, Row
 from .common.stand import Stand
 from .meshes import list_rows, list_stands
 from .rows.items import place_row_items
@@ -32,6 +36,16 @@ def list_planted_rows(
     names = {each.feature.name for each in near}
     rows = (e for e in list_rows(courses.values()) if e[0].name in names and not e[0].is_built)
     return [*rows, *((each, []) for course in near for each in list_stands(course))]
+
+
+def choose_stand_ins(
+    world: World, user: Rule | Row | Stand, courses: Mapping[str, Course]
+) -> dict[StandIn, float]:
+    """Return the built-in models of a rule, a stand or a row. A row keeps the plant it names."""
+    dress = user.dress if isinstance(user, Rule) else find_dress(world, courses[user.name])
+    assert dress
+    model = "bush" if user.model in BUILT else user.model
+    return list_stand_ins(model, dress, world.settings.look == REALISTIC, isinstance(user, Row))
 
 
 def _measure_reach(items: Array, models: Iterable[Models]) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..numerics.arrays import Array, marked_keys
 from ..numerics.mirror import FLIPS, copied
+from ..project.climates import CLIMATES
 from ..project.colors import parse_color
 from ..project.dictionary import TYPE_OPTIONS, TerrainType, has_own_color, type_number
 from ..project.dispersion_cell import parse_cell
@@ -88,8 +89,8 @@ class PaintedMaps:
         if self.tile_size:
             settings = replace(settings, tile_size=self.tile_size)
         if self.direct:
-            drawn = {key: v for key, v in settings.changes.items() if key.startswith(FEATURES)}
-            settings = replace(settings, drainage=False, symmetry="none", changes=drawn)
+            kept = {k: v for k, v in settings.changes.items() if k.startswith((FEATURES, CLIMATES))}
+            settings = replace(settings, drainage=False, symmetry="none", changes=kept)
         own = self.with_overrides(settings)
         index = own.find_types(settings)
         defaults = np.array([kind.dispersion for kind in self.types])[index]

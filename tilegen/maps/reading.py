@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..files.limits import MAX_METRES, MAX_TILES, MAX_TILES_IN_REGIONS, MAX_VERTICES
 from ..files.text import read_start, read_text
 from ..numerics.arrays import Array
+from ..project.climates import find_climate, read_climates
 from ..project.dictionary import TerrainType, read_dictionary, relief_scale
 from ..project.project_file import is_path, relocated
 from ..project.settings import Settings
@@ -292,6 +293,10 @@ def read_painted(settings: Settings, readers: Readers) -> PaintedMaps:
         if folder := settings.textures:
             textures, more = read_textures(folder, readers.built_textures(folder))
             painted = replace(painted, textures=textures, remarks=(*painted.remarks, *more))
+    climates = read_climates(settings.changes)
+    find_climate(climates, settings.climate, "look.climate")
+    for kind in painted.types:
+        find_climate(climates, kind.climate or "", f"[{kind.name}], climate")
     measures = _measures(painted, heights, metres, settings)
     notes += tuple(doubts(heights, measures, settings, painted.paintable))
     if painted.tile_size or not painted.paintable:

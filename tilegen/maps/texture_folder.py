@@ -17,7 +17,7 @@ from ..files.text import read_start
 from ..numerics.arrays import Array
 from ..option import Option, check_table
 from ..project.colors import Color, to_linear, to_srgb
-from ..project.dictionary import SURFACE_NAMES
+from ..project.names import SURFACE_NAMES
 from ..project.settings import Settings
 from .formats import read_raster
 

@@ -14,6 +14,7 @@ from ..generators.ramp import RAMP
 from ..generators.volcano import VOLCANO
 from ..numerics.arrays import Array, TileKey
 from ..numerics.filters import grow
+from ..project.climates import WINTER, Climate, Dress, find_climate, read_climates
 from ..project.dictionary import TerrainType, type_number
 from ..project.feature_settings import Feature, features_of
 from ..project.settings import Settings
@@ -243,6 +244,27 @@ class World:
         # On large tiles, a small river would be far narrower than a quad.
         usual = max(_RIVER_AREA / self.life_size**2, 4)
         return min(usual / max(self.settings.river_amount, 1e-9), 2.0 * self.level.size + 1)
+
+    @cached_property
+    def _climates(self) -> dict[str, Climate]:
+        return read_climates(self.settings.changes)
+
+    @cached_property
+    def climate(self) -> Climate:
+        return find_climate(self._climates, self.settings.climate, "look.climate")
+
+    @property
+    def is_frozen(self) -> bool:
+        """Whether there is ice on the lakes."""
+        return self.settings.season == WINTER and self.climate.snow > 0
+
+    def dress_of(self, kind: TerrainType, height: float = -math.inf) -> Dress:
+        """Return how a type's plants and buildings look. Above the snow level they have snow."""
+        climate, season, snow_level = self.climate, self.settings.season, self.settings.snow_level
+        if kind.climate:
+            climate = find_climate(self._climates, kind.climate, f"[{kind.name}], climate")
+        is_snowy = kind.surface == "snow" or (snow_level is not None and height > snow_level)
+        return Dress(climate, season, is_snowy or (season == WINTER and climate.snow > 0))
 
     def per_tile(self, per_type: Sequence[float | str]) -> Array:
         """Expand a list with one value for each type into an array with one for each tile."""

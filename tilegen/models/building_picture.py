@@ -97,6 +97,25 @@ def _draw_logs(up: Array, on: Array) -> Array:
     return 0.25 + (0.55 + 0.4 * tone) * smoothstep(0.04, 0.14, joint)
 
 
+def _draw_log_wall(up: Array, on: Array) -> Array:
+    log, within = np.divmod(up / 0.3, 1)
+    tone = np.random.default_rng(7).random(30)[log.astype(int)]
+    rounded = 0.45 + 0.65 * np.sqrt(np.sin(np.pi * within))
+    return rounded * (0.85 + 0.3 * tone + 0.05 * _draw_stains(len(up), 0.4, 9))
+
+
+def _draw_turf(up: Array, on: Array) -> Array:
+    return 1 + 0.13 * _draw_stains(len(up), 0.5, 1) + 0.1 * _draw_stains(len(up), 5, 14)
+
+
+def _draw_snow(up: Array, on: Array) -> Array:
+    return 1 + 0.012 * _draw_stains(len(up), 2, 14)
+
+
+def _draw_bark(up: Array, on: Array) -> Array:
+    return 1 + 0.14 * _draw_stains(len(up), 0.3, 6) + 0.08 * _draw_stains(len(up), 2, 10)
+
+
 _draw_paint = partial(_draw_boards, uneven=0.07)
 MATERIALS = {
     "white": Material((204, 198, 184), _draw_plaster, 128),
@@ -126,7 +145,7 @@ MATERIALS = {
     ),
     "thatch": Material((130, 114, 84), _draw_thatch, 192),
     "boards": Material((128, 114, 94), _draw_boards, 96),
-    "red boards": Material((122, 62, 48), _draw_boards, 96),
+    "red_boards": Material((122, 62, 48), _draw_boards, 96),
     "timber": Material((74, 58, 44), _draw_plain),
     "ashlar": Material((158, 151, 136), _draw_plain),
     "green": Material((70, 94, 74), _draw_paint),
@@ -138,6 +157,13 @@ MATERIALS = {
     "hay": Material((168, 146, 88), _draw_thatch, 96, 4),
     "leaves": Material((84, 118, 68), _draw_plain),
     "linen": Material((208, 204, 194), _draw_plain),
+    "adobe": Material((188, 158, 122), _draw_plaster, 96),
+    "sandstone": Material((200, 178, 138), _draw_rubble, 256),
+    "log_wall": Material((104, 76, 52), _draw_log_wall, 160),
+    "turf": Material((86, 90, 56), _draw_turf, 96),
+    "snow": Material((228, 232, 238), _draw_snow),
+    "bark": Material((92, 84, 64), _draw_bark, 64),
+    "driftwood": Material((168, 160, 146), _draw_bark, 64),
 }
 _WIDTHS = np.array([each.pixels for each in MATERIALS.values()])
 COLUMNS = np.column_stack([np.cumsum(_WIDTHS) - _WIDTHS, _WIDTHS]) / _WIDTHS.sum()

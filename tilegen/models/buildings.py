@@ -134,7 +134,7 @@ DESIGNS = {
         Design(_LONG, Look("stone", "thatch", "green"), "chimney"),
         Design(_LONG, Look("ochre", "tiles", "blue", True), "chimney dormers"),
         Design(Wing(7, 5.2), Look("cream", "thatch", "brown", is_timbered=True), "chimney end"),
-        Design(Wing(7.6, 5, door_side=1), Look("red boards", "shingles", "green"), "chimney porch"),
+        Design(Wing(7.6, 5, door_side=1), Look("red_boards", "shingles", "green"), "chimney porch"),
         Design(Wing(10.2, 6.4, 2, True), Look("white", "slates", "blue", True), "chimney porch"),
         Design(Wing(6.4, 6, 2), Look("stone", "tiles", "brown", True), "chimney"),
         Design(Wing(8, 5.4, door_side=1), Look("brick", "tiles", "blue"), "chimney porch"),
@@ -153,7 +153,7 @@ DESIGNS = {
     ),
     "barn": (
         Design(_BARN, Look("boards", "tiles", "brown")),
-        Design(_BARN._replace(length=9, door_side=1), Look("red boards", "shingles", "brown")),
+        Design(_BARN._replace(length=9, door_side=1), Look("red_boards", "shingles", "brown")),
         Design(_BARN._replace(is_hipped=True), Look("stone", "thatch", "brown")),
     ),
     "shed": (

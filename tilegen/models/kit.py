@@ -1,7 +1,7 @@
 """Flat faces of named materials, from which buildings and the things in their yards are made."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -10,9 +10,9 @@ from ..geometry.rays import dot, unit
 from ..geometry.triangles import halves
 from ..numerics.arrays import Array
 from ..project.colors import linear
-from ..scatter.solids import Solid
 from .building_picture import COLUMNS, MATERIALS, PANES, REPEAT_METRES
 from .shape import Shape
+from .solids import Solid
 
 Point = tuple[float, float, float]
 Span = tuple[float, float]
@@ -21,6 +21,12 @@ _METRES = np.array([each.metres for each in MATERIALS.values()])
 _COLORS = np.array([linear(each.color)[:3] for each in MATERIALS.values()])
 _MARGIN = 0.06
 """The share of its column that a face keeps from each side, where a far view mixes in the next."""
+_SNOW_LIES_FROM = 0.5
+"""The upward part of a face's normal."""
+
+
+def _find_facing(corners: Array) -> Array:
+    return unit(np.cross(corners[:, 2] - corners[:, 0], corners[:, 3] - corners[:, 1]))
 
 
 class Kit:
@@ -74,9 +80,17 @@ class Kit:
         self._corners += (part.corners @ matrix + at).tolist()
         self._materials += part._materials
 
+    def swap_materials(self, swaps: Mapping[str, str], is_snowy: bool) -> "Kit":
+        """Return a copy with other materials, and perhaps snow on all that faces the sky."""
+        numbers = np.array([_NUMBERS[swaps.get(name, name)] for name in MATERIALS])
+        is_covered = is_snowy & (_find_facing(self.corners)[:, 2] > _SNOW_LIES_FROM)
+        kit = Kit()
+        kit._corners = self._corners
+        kit._materials = np.where(is_covered, _NUMBERS["snow"], numbers[self._materials]).tolist()
+        return kit
+
     def _compute_uvs(self, corners: Array) -> Array:
-        material = np.array(self._materials)
-        facing = unit(np.cross(corners[:, 2] - corners[:, 0], corners[:, 3] - corners[:, 1]))
+        material, facing = np.array(self._materials), _find_facing(corners)
         level = unit(np.cross((0, 1e-4, 1), facing))
         on, up = (dot(corners, axis[:, None]) for axis in (level, np.cross(facing, level)))
         low, high, metres = up.min(axis=1), up.max(axis=1), _METRES[material]

@@ -10,19 +10,32 @@ import numpy as np
 from numpy.random import Generator
 
 from ..numerics.arrays import Array, smoothstep
+from ..numerics.filters import blur
+from ..project.climates import AUTUMN, SUMMER, WINTER
 from ..project.colors import Color
 from ..surfaces.patterns import clouds
 from .shape import Cell
 
 LEAVES_END = 0.75
+SNOW_FROM = 0.4
+"""The linear blue from which foliage is snow, and takes no plant's own hue."""
 _WIDTH, _HEIGHT = 1024, 512
 SPRUCE, FIR = (0, 0, 0.25, 1), (0.25, 0, 0.25, 1)
 PINE, PINE_MASS = (0.5, 0, 0.25, 0.5), (0.5, 0.5, 0.25, 0.5)
 OAK, BEECH, BIRCH = ((left, 0, 0.25, 0.5) for left in (0, 0.25, 0.5))
 DARK_MASS, PALE_MASS, SAGE = ((left, 0.5, 0.25, 0.5) for left in (0, 0.25, 0.5))
+FROND, PADDLE = (0, 0, 0.1875, 1), (0.1875, 0, 0.125, 1)
+BLADE, REEDS = (0.3125, 0, 0.0625, 1), (0.375, 0, 0.125, 1)
+GLOSSY, GLOSSY_MASS = PINE, PINE_MASS
 ROUGH_BARK, PALE_BARK = (0.75, 0, 0.125, 1), (0.875, 0, 0.125, 1)
-"""The pale one is the pine's among conifers, and the birch's among broadleaves."""
-_TWIG = 70, 58, 44
+"""The pale one is the pine's among needles, the birch's among leaves, and smooth among fronds."""
+_TWIG, _SNOW = (70, 58, 44), (234, 238, 232)
+_LEAF_COLORS: dict[str, tuple[Color, ...]] = {
+    SUMMER: ((78, 96, 48), (86, 106, 52), (98, 118, 56), (81, 100, 50), (96, 115, 57)),
+    AUTUMN: ((126, 102, 44), (150, 94, 42), (178, 150, 56), (138, 100, 46), (172, 146, 56)),
+    WINTER: ((82, 78, 64), (86, 80, 66), (92, 82, 68), (84, 80, 66), (94, 88, 72)),
+}
+"""Of oak, beech and birch, and of the dark and the pale mass. In winter they are of twigs."""
 Shoots = tuple[Array, Array]
 """Where each starts, and the way from there to its tip."""
 
@@ -111,6 +124,63 @@ def _mass(canvas: _Canvas) -> _Canvas:
     return canvas
 
 
+def _bare_spray(canvas: _Canvas) -> _Canvas:
+    stem = canvas.stem(0.8)
+    sides = canvas.sprout(stem, 7, 0.7, np.linspace(120, 60, 7), 0.08)
+    twigs = canvas.sprout(sides, 4, 0.6, 44, 0.2)
+    for shoots, width in (stem, 3.5), (sides, 2.2), (twigs, 1.2):
+        canvas.draw(shoots, width, np.array(canvas.color))
+    canvas.draw(canvas.sprout(twigs, 2, 0.6, 18, 0.3), 1, 1.2 * np.array(canvas.color))
+    return canvas
+
+
+def _bare_mass(canvas: _Canvas) -> _Canvas:
+    """Draw a whole bough without its leaves, as it looks from afar."""
+    ways = canvas.rng.uniform(70, 100, 7) * np.exp(1j * np.linspace(-3.5, 0.4, 7))
+    limbs = np.full(7, 128 + 165j), ways
+    twigs = canvas.sprout(limbs, 6, 0.6, 36, 0.25)
+    for shoots, width in (limbs, 3), (twigs, 1.6), (canvas.sprout(twigs, 3, 0.6, 16, 0.3), 1):
+        canvas.draw(shoots, width, np.array(canvas.color))
+    return canvas
+
+
+def _frond(canvas: _Canvas) -> _Canvas:
+    rib, t = canvas.stem(0.93), np.linspace(0, 1, 110)
+    leaflets = canvas.sprout(rib, 110, 1.0, 104 * np.minimum(0.55 + 2.2 * t, 1.35 - t), 0.13)
+    canvas.draw(leaflets, 7.5, canvas.greens(np.linspace(0.9, 1.15, 110)), 0)
+    canvas.draw(rib, 5, 1.3 * np.array(canvas.color))
+    return canvas
+
+
+def _paddle(canvas: _Canvas) -> _Canvas:
+    """Draw a banana's leaf, which the wind has torn along its veins."""
+    t = np.linspace(0, 1, 170)
+    is_whole = canvas.rng.random((2, len(t))) > 0.07
+    veins = 60 * np.sin(np.pi * (0.03 + 0.95 * t)) ** 0.35 * np.exp([[-0.25j], [-2.89j]])
+    starts, light = np.tile(64 + 1j * (440 - 420 * t), (2, 1)), np.ones(is_whole.sum())
+    canvas.draw((starts[is_whole], veins[is_whole]), 5.5, (canvas.greens(light) + canvas.color) / 2)
+    canvas.draw((np.array([64 + 505j]), np.array([-480j])), 8, 1.25 * np.array(canvas.color))
+    return canvas
+
+
+def _blade(canvas: _Canvas) -> _Canvas:
+    canvas.draw((np.array([32 + 480j]), np.array([-448j])), 56, np.array(canvas.color), 0)
+    canvas.draw((np.array([32 + 490j]), np.array([-150j])), 36, 0.9 * np.array(canvas.color))
+    return canvas
+
+
+def _reeds(canvas: _Canvas) -> _Canvas:
+    rng, count = canvas.rng, 15
+    stems = (
+        rng.uniform(30, 98, count) + 508j,
+        rng.normal(0, 12, count) - 1j * rng.uniform(280, 455, count),
+    )
+    canvas.draw(stems, 2, canvas.greens(np.full(count, 0.9)))
+    canvas.draw(canvas.sprout(stems, 6, 0.25, 85), 3.5, canvas.greens(np.ones(6 * count)), 0)
+    canvas.draw((stems[0] + stems[1], np.full(count, 4 - 38j)), 6, np.array((128, 104, 84)), 0.2)
+    return canvas
+
+
 def _bough(canvas: _Canvas, count: int, angle: float) -> _Canvas:
     """Draw a branch of spruce or fir from above. This year's shoots, at the edges, are paler."""
     stem, t = canvas.stem(0.93), np.linspace(0, 1, count)
@@ -168,29 +238,61 @@ def _picture(canvases: Sequence[_Canvas], *barks: Array) -> Array:
     return pixels
 
 
-def needles() -> Array:
+def _snow_under(canvas: _Canvas) -> _Canvas:
+    """Lay snow on the thick of the foliage. Its tips stay dark."""
+    rows, columns, _ = canvas.pixels.shape
+    thick = blur((canvas.pixels[..., 3] > 0).astype(np.float32), 5)
+    drifts, grain = (clouds(canvas.rng, *band)[:rows, :columns] for band in ((96, 8), (8, 1)))
+    is_white = thick * (1 + 0.3 * drifts + 0.12 * grain) > 0.72
+    canvas.pixels[is_white] = *_SNOW, 255
+    return canvas
+
+
+def _ringed_bark(rng: Generator) -> Array:
+    rings = (np.arange(_HEIGHT)[:, None, None] / 32 + 0.04 * _noise(rng, 96, 8)) % 1
+    return _furrowed(rng, (142, 126, 104), 0.15) * (0.7 + 0.4 * rings)
+
+
+def needles(season: str) -> Array:
     rng, pine = np.random.default_rng(1), (72, 92, 56)
-    canvases = (
+    canvases = [
         _bough(_Canvas(rng, SPRUCE, (62, 82, 46)), 34, 0.8),
         _bough(_Canvas(rng, FIR, (60, 80, 54)), 40, 0.9),
         _pine(_Canvas(rng, PINE, pine)),
         _mass(_Canvas(rng, PINE_MASS, pine)),
-    )
+    ]
     barks = _furrowed(rng, (106, 94, 82), 0.4), _furrowed(rng, (112, 90, 72), 0.5)
-    return _picture(canvases, *barks)
+    return _picture([*map(_snow_under, canvases)] if season == WINTER else canvases, *barks)
 
 
-def leaves() -> Array:
-    rng = np.random.default_rng(2)
-    canvases = (
-        _spray(_Canvas(rng, OAK, (78, 96, 48)), 21, 11, 0.3, 5),
-        _spray(_Canvas(rng, BEECH, (86, 106, 52)), 18, 10, 0, 6),
-        _spray(_Canvas(rng, BIRCH, (98, 118, 56)), 13, 8, 0, 7),
-        _spray(_Canvas(rng, SAGE, (100, 110, 72)), 16, 5, 0, 10),
-        _mass(_Canvas(rng, DARK_MASS, (81, 100, 50))),
-        _mass(_Canvas(rng, PALE_MASS, (96, 115, 57))),
+def leaves(season: str) -> Array:
+    """Only the sage keeps its leaves in winter."""
+    rng, cells = np.random.default_rng(2), (OAK, BEECH, BIRCH, DARK_MASS, PALE_MASS)
+    oak, beech, birch, *masses = (
+        _Canvas(rng, *each) for each in zip(cells, _LEAF_COLORS[season], strict=True)
     )
+    sage = _Canvas(rng, SAGE, (100, 110, 72))
+    if season == WINTER:
+        canvases = [*map(_bare_spray, (oak, beech, birch)), *map(_bare_mass, masses)]
+        canvases.append(_snow_under(_spray(sage, 16, 5, 0, 10)))
+    else:
+        canvases = [_spray(oak, 21, 11, 0.3, 5), _spray(beech, 18, 10, 0, 6)]
+        canvases += _spray(birch, 13, 8, 0, 7), _spray(sage, 16, 5, 0, 10), *map(_mass, masses)
     return _picture(canvases, _furrowed(rng, (112, 102, 88), 0.55), _birch_bark(rng))
+
+
+def fronds(season: str) -> Array:
+    rng, glossy = np.random.default_rng(4), (58, 100, 40)
+    canvases = [
+        _frond(_Canvas(rng, FROND, (78, 112, 44))),
+        _paddle(_Canvas(rng, PADDLE, (88, 132, 48))),
+        _blade(_Canvas(rng, BLADE, (108, 132, 112))),
+        _spray(_Canvas(rng, GLOSSY, glossy), 26, 12, 0, 5),
+        _mass(_Canvas(rng, GLOSSY_MASS, glossy)),
+    ]
+    canvases = [*map(_snow_under, canvases)] if season == WINTER else canvases
+    reeds = _reeds(_Canvas(rng, REEDS, (108, 126, 66) if season == SUMMER else (172, 146, 96)))
+    return _picture([*canvases, reeds], _ringed_bark(rng), _furrowed(rng, (132, 132, 108), 0.12))
 
 
 def cactus_skin() -> Array:

@@ -144,7 +144,7 @@ def _build_stall() -> Kit:
         kit.add_post("timber", 2.4 * x - 1.2, 1.5 * y - 0.75, 0.04, (_SUNK, 2.05 + 0.38 * y))
     for n in range(7):
         stripe = 0.4 * n - 1.4, 0.4 * n - 1
-        awning.add_box("linen" if n % 2 else "red boards", stripe, (-1.1, 1), (0, 0.02), "stb")
+        awning.add_box("linen" if n % 2 else "red_boards", stripe, (-1.1, 1), (0, 0.02), "stb")
     kit.add(awning, (0, 0, 2.25), tilt=14)
     return kit
 

@@ -243,3 +243,31 @@ BUSHES = (
     Crown(1.4, 0.3, 0.9, 0.04, 8, 1, 0.45, 0.65, *_SAGE, droop=-0.5, cards=4),
     Crown(2.6, 0.55, 0.8, 0.04, 8, 1.5, 0.55, 0.8, *_HAZEL, droop=-0.2, cards=4),
 )
+WILLOWS = (
+    Crown(11, 4.2, 3.6, 0.45, 16, 0.9, 1.4, 2.0, *_HAZEL, droop=2.4, flat=1.2, cards=6),
+    Crown(7, 2.2, 2.6, 0.3, 12, 1.4, 1.1, 1.3, *_HAZEL, droop=-0.4, cards=6),
+)
+"""One that weeps, and a crack willow."""
+OLIVES = (
+    Crown(6.5, 2.3, 2.4, 0.34, 13, 0.7, 1.0, 1.1, *_SAGE),
+    Crown(9, 3.0, 3.4, 0.42, 16, 0.6, 1.25, 1.35, *_SAGE),
+)
+ACACIAS = (
+    Crown(7.5, 5.6, 4.6, 0.22, 15, 0.75, 1.3, 1.2, *_SAGE, droop=-0.1, flat=0.22),
+    Crown(5, 3.4, 3.0, 0.15, 11, 0.8, 1.0, 1.0, *_SAGE, droop=-0.1, flat=0.25),
+)
+_SCALES = cells.PINE_MASS, cells.PINE_MASS, cells.ROUGH_BARK
+CYPRESSES = (
+    Crown(16, 1.2, 0.55, 0.22, 30, 3, 0.5, 1.0, *_SCALES, droop=-2, flat=1.7, cards=3),
+    Crown(11, 0.9, 0.5, 0.18, 22, 3, 0.45, 0.9, *_SCALES, droop=-2, flat=1.7, cards=3),
+)
+JUNIPERS = (Crown(2.4, 0.3, 0.45, 0.04, 8, 2, 0.35, 0.6, *_SCALES, droop=-1, flat=1.3, cards=2),)
+PARASOLS = (
+    Crown(15, 11.3, 4.8, 0.38, 22, 0.7, 1.6, 1.6, *_PINE, droop=-0.3, flat=0.4),
+    Crown(11, 8, 3.6, 0.3, 16, 0.7, 1.35, 1.45, *_PINE, droop=-0.3, flat=0.4),
+)
+_GLOSSY = cells.GLOSSY, cells.GLOSSY_MASS, cells.PALE_BARK
+KAPOKS = (
+    Crown(25, 16, 6.5, 0.6, 20, 0.55, 2.4, 2.3, *_GLOSSY, flat=0.5),
+    Crown(13, 4.2, 4.0, 0.3, 20, 0.7, 1.7, 1.8, *_GLOSSY, droop=0.4),
+)

@@ -13,7 +13,7 @@ from ..blender.project.panel_types import (
     remove_rule,
     reset_type,
 )
-from ..project.scatter_rules import MODELS
+from ..project.names import MODELS
 from .base import TerrainOperator, make_file_property
 from .project import TomlOperator
 

@@ -21,7 +21,9 @@ from ..laws.contract import Law
 from ..option import Option, check_table, choice_option, key_options, share_option
 from .colors import Color, color_name, parse_color
 from .dispersion_cell import cell_text, format_cell, parse_cell
-from .project_file import PRESETS, TYPE_FILE_KEYS, absolute_path
+from .names import SURFACE_NAMES
+from .presets import PRESETS
+from .project_file import TYPE_FILE_KEYS, absolute_path
 from .scatter_rules import Rule, check_rules
 from .settings import Settings
 
@@ -30,10 +32,6 @@ LAW_KEYS = ("law", "valley_spacing", "rivers", "edge")
 """The keys that shape a type's valleys, rivers and borders."""
 SCALED_KEYS = ("dispersion", "strata")
 """The keys whose defaults follow the world's size."""
-SURFACE_NAMES = (
-    *("grass", "forest_floor", "soil", "gravel", "rock"),
-    *("scree", "sand", "snow", "mud", "road"),
-)
 _PARSED = ("color", "generator", "dispersion", *LAW_KEYS, "ground", "rock")
 _CHANGE = re.compile(r"types\.(.+?)\.(parameters\.|scatter\.[^.]+\.)?([^.]+)")
 
@@ -77,6 +75,7 @@ TYPE_OPTIONS = key_options(
         "What its gentle ground is made of; auto follows its colour",
         ("auto", *SURFACE_NAMES),
     ),
+    Option("climate", str, None, "Its climate, if not the world's"),
     Option("rock", str, "#77706A", "The colour of its steep ground"),
     Option("rock_slope", float, 38.0, "The slope from which rock shows", "degrees", 0, 90),
     Option("material", str, None, "The name of a material of yours to use for it"),
@@ -112,6 +111,7 @@ class TerrainType:
     rain: float
     ground: Color
     surface: str
+    climate: str | None
     rock: Color
     rock_slope: float
     material: str | None

@@ -9,16 +9,15 @@ from typing import Any
 from ..errors import InputError, suggestion
 from ..files.lenient_toml import plain_key, read_toml
 from ..files.migrations import PROJECT_FORMAT, from_newer_release
+from .climates import CLIMATES, check_climate_setting
 from .feature_settings import FEATURES, check_feature_setting, features_of, list_feature_keys
 from .overrides import TILE_OPTIONS, check_tile_setting
+from .presets import PRESETS
 from .settings import ALL_OPTIONS, PATH_KEYS, PROJECT_FILE, SAVED_LAND, TEXTURES, check_setting
 
 DEFAULT_PRESET = "island"
 TYPE_FILE_KEYS = ("library", "texture")
 _NAMED = ("types.", FEATURES)
-_PACKAGE = Path(__file__).resolve().parents[1]
-# Inside the package once installed, beside it in a checkout.
-PRESETS = _PACKAGE / "presets" if (_PACKAGE / "presets").is_dir() else _PACKAGE.parent / "presets"
 
 
 def _flatten(tables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -90,6 +89,9 @@ def check_values(tables: Mapping[str, Any], where: str, folder: Path) -> dict[st
         if key.startswith(FEATURES):
             values.update([check_feature_setting(key, plain, where)])
             continue
+        if key.startswith(CLIMATES):
+            values[key] = check_climate_setting(key, plain, where)
+            continue
         # A type's keys are checked with the rest of its table, when the dictionary is read.
         values[key] = plain if key.startswith("types.") else check_setting(key, plain, where)
         if is_path(key) and isinstance(values[key], str) and values[key]:
@@ -106,7 +108,7 @@ def check_stored(values: Mapping[str, Any], where: str) -> None:
     for key, value in values.items():
         option = ALL_OPTIONS.get(key)
         in_table = key.rpartition(".")[2] in tables.get(key[: key.find(".") + 1], ())
-        if not (option or in_table or key == PROJECT_FILE or key.startswith("types.")):
+        if not (option or in_table or key == PROJECT_FILE or key.startswith(("types.", CLIMATES))):
             raise from_newer_release(where, f'the setting "{key}"')
         if option and option.choices and value not in option.choices:
             raise from_newer_release(where, f'{key} = "{value}"')

@@ -8,10 +8,9 @@ from typing import Any
 from ..errors import InputError
 from ..files.limits import MAX_METRES
 from ..option import Declared, check_table, declared, declared_number
+from .climates import Dress
+from .names import BUILDINGS, DEAD_WOOD, MODELS, OUTCROP
 
-OUTCROP = "outcrop"
-BUILDINGS = "house", "chapel", "inn", "barn", "shed"
-MODELS = ("conifer", "broadleaf", "bush", "cactus", "rock", *BUILDINGS, OUTCROP)
 MAX_RULES = 32
 
 
@@ -51,6 +50,10 @@ class Rule(Declared):
     clumping: float = _share(0.5, "From an even cover, through clearings, to scattered groves")
     clump_size: float = _metres(160.0, "The width of a grove or clearing", 1)
     under_cliffs: float = _share(0.0, "How strictly they keep to the foot of steep ground")
+    at_edges: float = _share(
+        0.0, "How strictly they keep to the edges of their type and its groves"
+    )
+    on_beach: bool = declared(bool, False, "", "They lie only on the sea's beaches")
     in_rapids: bool = declared(
         bool, False, "", "They lie only in the beds and on the banks of steep rivers"
     )
@@ -61,6 +64,8 @@ class Rule(Declared):
     lanes: bool = declared(
         bool, False, "", "They are buildings, which stand on the plots of a village or a farm"
     )
+    dress: Dress | None = None
+    """No key: that of its type, once it is known which world it is in."""
 
 
 RULE_OPTIONS = Rule.options()
@@ -84,6 +89,7 @@ _BY_MODEL: dict[str, dict[str, Any]] = {
         "clump_size": 70.0,
     },
     **dict.fromkeys(BUILDINGS, _BUILDING),
+    **{name: {"plant": False, "lean": 1.0, "max_slope": 25.0} for name in DEAD_WOOD},
 }
 """What a rule starts from, where the usual defaults would not suit its model."""
 

@@ -7,6 +7,7 @@ from typing import Any
 from ..errors import InputError, suggestion
 from ..files.limits import MAX_METRES, MAX_SIDE, MAX_TILES
 from ..option import Declared, Option, declared, key_options
+from .climates import CLIMATES, SEASONS, TEMPERATE
 from .erosion_settings import EROSION_OPTIONS
 from .export_settings import EXPORT_OPTIONS
 from .feature_settings import FEATURES
@@ -227,6 +228,17 @@ class Settings(Declared):
         "Textured ground and leafy trees, or clean colours and facets",
         (REALISTIC, STYLIZED),
     )
+    climate: str = _setting(
+        "look.climate",
+        str,
+        TEMPERATE,
+        "Climate",
+        "It decides the plants, the grass, the water and the houses' materials: temperate, boreal, "
+        "mediterranean, tropical, arid, or one of the project's own",
+    )
+    season: str = _choice(
+        "look.season", "Season", "Autumn turns the leaves, and winter brings snow and ice", SEASONS
+    )
     textures: str = _path(
         TEXTURES,
         "Textures",
@@ -242,7 +254,7 @@ class Settings(Declared):
     )
     tile_size_is_set: bool = field(default=False, compare=False)
     changes: Mapping[str, Any] = field(default_factory=dict)
-    """The `tiles.`, `types.` and `features.` keys: what the project adds to its maps."""
+    """The keys of `CHANGE_TABLES`: what the project adds to its maps."""
     project_file: str = field(default="", compare=False)
     """The file that the settings were loaded from or last saved to, if that is known."""
     tools: Mapping[str, Any] = field(default_factory=dict, compare=False)
@@ -305,7 +317,7 @@ SCATTER_OPTIONS = key_options(VIEWPORT, COVER_REACH)
 TOOL_OPTIONS = SCATTER_OPTIONS | EROSION_OPTIONS | EXPORT_OPTIONS | PLAYTEST_OPTIONS
 """The options of tools that work on a built terrain. Changing them rebuilds nothing."""
 ALL_OPTIONS = OPTIONS | TOOL_OPTIONS
-CHANGE_TABLES = ("tiles.", "types.", FEATURES)
+CHANGE_TABLES = ("tiles.", "types.", FEATURES, CLIMATES)
 _LOOK_KEYS = SNOW_LEVEL, "scatter.enabled", "look."
 UPDATED_KEYS = ("maps.", "roads.", SAVED_LAND, *_LOOK_KEYS, *CHANGE_TABLES)
 """The prefixes of the keys that Update applies."""

@@ -12,13 +12,16 @@ from .points import packing
 
 MAX_ITEMS = 1_000_000
 HECTARE = 10_000
-_RAPIDS_SHARE = 0.01  # of the ground, even in mountains
+_RAPIDS_SHARE = 0.01  # of the ground, even in mountains. Beaches take about as much.
+_BANK_METRES = 50  # within which water may be near everywhere, as in a swamp
 
 
 def _estimate_density(rule: Rule) -> float:
     """Return the most items that a rule gives on a square metre of its type."""
     density = min(rule.density / HECTARE, packing() / rule.spacing**2) * (not rule.lanes)
-    return density * _RAPIDS_SHARE if rule.in_rapids else density
+    if rule.in_rapids or rule.on_beach:
+        return density * _RAPIDS_SHARE
+    return density * (min(rule.max_water / _BANK_METRES, 1) or 1) * (1 - 0.7 * rule.at_edges)
 
 
 def _areas(world: World, side: int) -> Array:

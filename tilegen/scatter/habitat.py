@@ -17,6 +17,7 @@ from ..look.channels import (
     DRAWN_RIVER,
     LAKE_DEPTH,
     LANE,
+    MOISTURE,
     PAD,
     RIVER,
     RIVER_DEPTH,
@@ -58,6 +59,7 @@ class Habitat:
     rapids: Array
     lanes: Array
     cut: Array
+    moisture: Array
 
     @classmethod
     def read(
@@ -84,7 +86,8 @@ class Habitat:
             cell = size / rect.resolution
             beyond = distances(cut, math.ceil(CLEARANCE / cell) + 1) - 1
             cleared = np.maximum(cleared, CLEARANCE - cell * beyond.astype(np.float32))
-        return cls(rect, size, heights, weights, wet, sand, cleared, rapids, layer(LANE), cut)
+        others = rapids, layer(LANE), cut, layer(MOISTURE)
+        return cls(rect, size, heights, weights, wet, sand, cleared, *others)
 
     @property
     def cell(self) -> float:

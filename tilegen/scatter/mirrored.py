@@ -8,7 +8,7 @@ from ..geometry.symmetry import flips
 from ..maps.world import World
 from ..numerics.arrays import Array
 from ..numerics.mirror import Flip
-from .placing import joined
+from .items import joined
 from .points import close_pairs
 
 

@@ -6,9 +6,9 @@ ground, and items that already stand, only ever remove candidates.
 
 import math
 import zlib
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -21,80 +21,48 @@ from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, smoothstep
 from ..numerics.noise import derive_seed, point_random
 from ..numerics.threads import map_in_steps
-from ..project.scatter_rules import OUTCROP, Rule
+from ..project.names import OUTCROP
+from ..project.scatter_rules import Rule
 from ..project.settings import REALISTIC
 from ..steps import Progress, Steps
 from .budget import HECTARE, InstanceBudget
 from .habitat import Habitat
+from .items import ITEM, Models, joined
 from .points import blotches, chosen, close_pairs, packing, spread
 
 SCATTERING = "Scattering"
 _TREE_LINE_BAND = 0.4
 """The share of `look_height` over which plants thin out below their upper limit."""
+_RAGGED_SHARE, _RAGGED_METRES = 0.3, 110
+"""By how much of `look_height` the tree line may dip, and the width of its tongues."""
+_SUNBURN, _CHOOSINESS = 0.35, 2
+"""The share of the plants that the sunniest slope loses, and how much a niche counts."""
 _FRINGE = 0.2
 """The weight above which a type gets its items."""
 _CROOKED = math.radians(6)
-ITEM = np.dtype(
-    [
-        ("place", float, 2),  # tiles east and south
-        ("rotation", np.float32, 3),
-        ("size", np.float32),
-        ("model", np.int32),
-        ("spacing", np.float32),
-        ("radius", np.float32),
-        ("is_building", bool),
-    ]
-)
-
-
-def joined(parts: Sequence[Array]) -> Array:
-    """Concatenate arrays of `ITEM`. They are copied as bytes, as numpy would go field by field."""
-    return np.concatenate([each.view(np.uint8) for each in (np.empty(0, ITEM), *parts)]).view(ITEM)
-
-
-class Extent(NamedTuple):
-    """A model's measures from its origin, at size 1."""
-
-    radius: float
-    height: float
-    west: float
-    east: float
-    depth: float
-    """Along its Y."""
-    south: float
-
-    @classmethod
-    def of(cls, points: Array) -> "Extent":
-        x, y, z = (points if len(points) else np.zeros((1, 3))).T
-        sizes = (x * x + y * y).max() ** 0.5, np.abs(z).max(), x.min(), x.max(), np.ptp(y)
-        return cls(*map(float, (*sizes, y.min())))
-
-
-class Models(NamedTuple):
-    """The models that one rule or row picks from."""
-
-    numbers: list[int]
-    extents: list[Extent]
-
-    @property
-    def radius(self) -> float:
-        return max(each.radius for each in self.extents)
 
 
 def active_rules(world: World) -> Iterator[tuple[int, Rule]]:
     """Yield (type index, rule) for each rule that has a density, of the types on the map.
 
-    Only the realistic look has outcrops. Buildings are not scattered, but stand on plots.
+    Each has its type's dress. Only the realistic look has outcrops. Buildings are not scattered,
+    but stand on plots.
     """
     for index in world.types_within():
         for rule in world.types[index].scatter:
             is_shown = rule.model != OUTCROP or world.settings.look == REALISTIC
             if rule.density > 1e-9 and is_shown and not rule.lanes:
-                yield index, rule
+                yield index, replace(rule, dress=world.dress_of(world.types[index]))
 
 
 def _derive_named_seed(world: World, *names: str) -> int:
     return derive_seed(world.settings.seed, zlib.crc32("\n".join(names).encode()))
+
+
+def mark_beach(world: World, heights: Array) -> Array:
+    """Return a mask of the sand that waves have left dry."""
+    over = (heights - world.sea) / (BEACH * look_height(world))
+    return (over > 0.15) & (over < 0.8)
 
 
 def _still_in(which: Array, offer: Array, luck: Array) -> tuple[Array, Array]:
@@ -161,7 +129,12 @@ class _RuleSampler:
         settings, size = self.world.settings, self.habitat.tile_size
         look = look_height(self.world)
         snow = math.inf if settings.snow_level is None else settings.snow_level
-        vigour = smoothstep(0, -_TREE_LINE_BAND * look, heights - min(self.rule.max_height, snow))
+        above = heights - min(self.rule.max_height, snow)
+        if above.max() > -look:  # it dips in tongues, but holds on in gullies
+            tongues = blotches(places * (size / _RAGGED_METRES), [(settings.seed, 1.0, 1.0)])
+            sheltered = self.habitat.at(self.habitat.moisture, places)
+            above = above + _RAGGED_SHARE * look * smoothstep(-1, 1.5, tongues - 2 * sheltered)
+        vigour = smoothstep(0, -_TREE_LINE_BAND * look, above)
         vigour *= heights > self.world.sea + BEACH * look
         sand = self.habitat.at(self.habitat.sediment, places) / size
         return vigour * smoothstep(*SAND_SHOWS[::-1], sand)
@@ -191,12 +164,15 @@ class _RuleSampler:
         offer = smoothstep(_FRINGE, 0.75, habitat.at(weight, chosen(places, which)))
         if rule.in_rapids:
             offer *= smoothstep(0, 0.4, habitat.at(habitat.rapids, chosen(places, which)))
-        which, offer = _still_in(which, offer, luck)
+        which, offer = _still_in(which, np.sqrt(offer) if rule.at_edges else offer, luck)
         if rule.clumping and len(which):
-            which, offer = _still_in(which, offer * self._clumps(chosen(places, which)), luck)
+            offer = offer * self._clumps(chosen(places, which))
+        if rule.at_edges:
+            offer = offer + rule.at_edges * (4 * offer * (1 - offer) - offer)
+        which, offer = _still_in(which, offer, luck)
         if not len(which):
             return np.empty(0, ITEM)
-        at = chosen(places, which)
+        at, within = chosen(places, which), offer
         heights, rise = habitat.triangle(at)
         slope = np.degrees(np.arctan(np.hypot(*rise.T)))
         vigour = self._vigour(at, heights) if rule.plant else np.ones_like(slope)
@@ -205,6 +181,8 @@ class _RuleSampler:
             offer *= 1 - rule.under_cliffs * (1 - habitat.under_cliff(at, heights, rise))
         fits = (luck[which] < offer) & (slope >= rule.min_slope) & (slope <= rule.max_slope)
         fits &= (heights >= rule.min_height) & (heights <= rule.max_height)
+        if rule.on_beach:
+            fits &= mark_beach(self.world, heights)
         if not (left := np.flatnonzero(fits)).size:
             return np.empty(0, ITEM)
         at = chosen(at, left)
@@ -215,14 +193,40 @@ class _RuleSampler:
         left = left[clear]
         which = which[left]
         turn = np.arctan2(-rise[left, 0], -rise[left, 1]) if is_solid else None  # it faces downhill
-        return self._dressed(chosen(places, which), names[which], turn, rise[left], vigour[left])
+        at, names, rise = chosen(places, which), names[which], rise[left]
+        # Trees are young where a wood ends.
+        items = self._dressed(
+            at, names, turn, rise, vigour[left] * smoothstep(0, 0.9, within[left])
+        )
+        picks, survives = self._pick_models(at, names, rise, vigour[left])
+        items["model"] = np.take(self.models.numbers, picks)
+        return items.compress(survives)
+
+    def _pick_models(
+        self, places: Array, names: Array, rise: Array, vigour: Array
+    ) -> tuple[Array, Array]:
+        """Return which model suits each place, and whether it survives the drought there."""
+        pick, thirst = (point_random(names, derive_seed(self.seed, n)) for n in (2, 4))
+        models, rule = self.models, self.rule
+        if not (models.niches and rule.plant and rule.dress):
+            return (pick * len(models.numbers)).astype(int), thirst >= 0
+        wet = self.habitat.at(self.habitat.moisture, places)
+        # The afternoon's sun, from the south-west, dries a slope most.
+        sun, niches = np.tanh(rise @ (1.2, -2.4)), np.array(models.niches)
+        site = np.column_stack([wet, sun, 1 - vigour])
+        sums = (np.exp(_CHOOSINESS * site @ niches.T) * models.weights).cumsum(axis=1)
+        picks = (sums[:, :-1] < pick[:, None] * sums[:, -1:]).sum(axis=1)
+        drought = rule.dress.climate.drought
+        dryness = (drought + (1 - drought) * _SUNBURN * sun.clip(0)) * smoothstep(0.8, 0.15, wet)
+        frailty = 1 - np.square(niches[picks, 0].clip(-1, 0))
+        return picks, thirst >= dryness * frailty * (not rule.max_water)
 
     def _dressed(
         self, places: Array, names: Array, turn: Array | None, rise: Array, vigour: Array
     ) -> Array:
-        """Return `ITEM` records for these places, each with its model, size and rotation."""
+        """Return `ITEM` records for these places, each with its size and rotation."""
         rule, items = self.rule, np.zeros(len(places), ITEM)
-        growth, pick, spin = (point_random(names, derive_seed(self.seed, n)) for n in (1, 2, 3))
+        growth, spin = (point_random(names, derive_seed(self.seed, n)) for n in (1, 3))
         turn = spin * math.tau if turn is None else turn + _CROOKED * (2 * spin - 1)
         # The slope in the item's own frame, since it is tilted first and then turned.
         own = (rise[:, 0] - 1j * rise[:, 1]) * np.exp(-1j * turn) * rule.lean
@@ -231,7 +235,6 @@ class _RuleSampler:
         growth = growth * (0.3 + 0.7 * vigour) if rule.plant else growth**2  # few rocks are big
         items["place"], items["rotation"][:, 2] = places, turn
         items["size"] = rule.min_size + (rule.max_size - rule.min_size) * growth
-        items["model"] = np.take(self.models.numbers, (pick * len(self.models.numbers)).astype(int))
         items["spacing"], items["radius"] = self.spacing, self.radius
         return items
 
@@ -268,25 +271,36 @@ def place_items(
     The rules are placed from the widest spacing to the narrowest.
     """
     rules = [(index, rule) for index, rule in active_rules(world) if rule in models]
-    types = {index for index, _ in rules}.intersection(habitat.weights)
-    steep = [*map(tuple, habitat.tiles_with(habitat.rapids, 0, keys).tolist())]
+
+    @cache
+    def find_tiles(index: int, need: str) -> Array:
+        """Return the tiles that have some of a type, and of what a rule needs."""
+        if index not in habitat.weights:
+            return np.empty((0, 2), int)
+        return habitat.tiles_with(habitat.weights[index], _FRINGE, find_needed(need))
+
+    @cache
+    def find_needed(need: str) -> list[TileKey]:
+        if not need:
+            return list(keys)
+        grid = habitat.rapids if need == "rapids" else mark_beach(world, habitat.heights)
+        return [*map(tuple, habitat.tiles_with(grid, 0, keys).tolist())]
+
     tiles = {
-        (index, in_rapids): habitat.tiles_with(habitat.weights[index], _FRINGE, among)
-        for index in types
-        for in_rapids, among in ((False, keys), (True, steep))
-        if among
+        (index, rule): find_tiles(index, "rapids" if rule.in_rapids else "beach" * rule.on_beach)
+        for index, rule in rules
     }
     sowers = [
         _RuleSampler(
             world, habitat, index, rule, models[rule], rule.density * budget.share / HECTARE
         )
         for index, rule in rules
-        if len(tiles.get((index, rule.in_rapids), ()))
+        if len(tiles[index, rule])
     ]
     sowers.sort(key=lambda sower: -sower.spacing)
 
     def sow(sower: _RuleSampler) -> Array:
-        return sower.items(tiles[sower.index, sower.rule.in_rapids])
+        return sower.items(tiles[sower.index, sower.rule])
 
     items, cells = standing, len(keys) * habitat.rect.resolution**2
     for done, new in enumerate((yield from map_in_steps(SCATTERING, cells, sow, sowers))):
@@ -294,16 +308,3 @@ def place_items(
         if len(new):
             items = joined([items, _with_room(new, items, habitat.tile_size)])
     return items[len(standing) :]
-
-
-def item_matrices(items: Array, positions: Array) -> Array:
-    """Return the items' (n, 4, 4) matrices: scale, rotate about X, Y and Z, then translate."""
-    matrices = np.tile(np.eye(4), (len(items), 1, 1))
-    matrices[:, :3, :3] *= items["size"][:, None, None]
-    for axis, angles in enumerate(items["rotation"].T):
-        cos, sin = np.cos(angles)[:, None], np.sin(angles)[:, None]
-        one, two = (axis + 1) % 3, (axis + 2) % 3
-        first, second = matrices[:, one].copy(), matrices[:, two].copy()
-        matrices[:, one], matrices[:, two] = cos * first - sin * second, sin * first + cos * second
-    matrices[:, :3, 3] = positions
-    return matrices

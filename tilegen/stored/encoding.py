@@ -45,7 +45,7 @@ REMEDY = (
     "the saved land, use --afresh or remove saved_land from the project file."
 )
 _SHAPING = "seed", "grid.", "borders.", "drainage.", "roads.", "maps.direct"
-_ONLY_LOOK = "grid.snow_level", *TYPE_FILE_KEYS, "material", "scatter"
+_ONLY_LOOK = "grid.snow_level", *TYPE_FILE_KEYS, "material", "scatter", "climate"
 
 
 def name_tile_file(key: TileKey) -> str:

@@ -49,6 +49,7 @@ class TilePlan:
     reshaped: set[TileKey]
     """All tiles whose ground is rebuilt: those three kinds, and the changed ones' neighbours."""
     recoloured: set[TileKey]
+    redressed: set[TileKey]
     fixed: set[TileKey]
     """The locked, remodelled and joined tiles that would otherwise be written."""
     stale: frozenset[TileKey]
@@ -120,8 +121,8 @@ def plan_tiles(old: Standing, world: World, afresh: Set[TileKey] = frozenset()) 
     rewatered, old_shore = _find_rewatered(old, world)
     rewatered -= reshaped | afresh
     reshaped |= rewatered | afresh
-    recoloured = add_neighbours(changes.recoloured)
-    fixed = old.find_unwritable(reshaped | recoloured)
+    recoloured, redressed = add_neighbours(changes.recoloured), add_neighbours(changes.redressed)
+    fixed = old.find_unwritable(reshaped | recoloured | redressed)
     wanted = (changed | old.present | afresh) - fixed
     return TilePlan(
         changes,
@@ -131,6 +132,7 @@ def plan_tiles(old: Standing, world: World, afresh: Set[TileKey] = frozenset()) 
         old_shore,
         reshaped & wanted,
         recoloured & wanted,
+        (redressed - recoloured - reshaped) & wanted,
         fixed,
         frozenset((stale | changed) - (reshaped & wanted)),
     )

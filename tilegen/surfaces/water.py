@@ -4,14 +4,20 @@ from functools import cache
 
 import numpy as np
 
+from ..maps.world import World
 from ..numerics.arrays import Array
+from ..project.climates import TEMPERATE, read_climates
 from ..project.colors import linear
 from .patterns import clouds
 from .textures import as_bytes
 
 CLEARNESS = 0.42, 0.66, 0.62
 """The share of red, green and blue that comes back from a bed one metre down."""
-SHALLOW, DEEP, FOAM = (linear(each)[:3] for each in ((44, 88, 84), (12, 50, 82), (226, 232, 232)))
+FOAM, ICE = linear((226, 232, 232))[:3], linear((150, 182, 200))[:3]
+FREEZES = 1.3, 0.9
+"""The speeds, in metres a second, between which inland water comes to be ice in winter."""
+ICE_DRIFTS = 0.46, 0.75
+"""The values of a broad lace between which snow comes to lie on ice."""
 DEEP_FROM, SHORE = 14.0, 0.3
 SURF = 2.6
 """The depth of sea from which waves break."""
@@ -26,6 +32,13 @@ CYCLE = 1.6
 """Seconds for which the current carries ripples, while they fade in and out."""
 SWASH = -0.35, -0.04, 0.02
 """Heights over the sea at which the foam on a beach begins, is thickest, and ends."""
+
+
+def find_water_shift(world: World) -> tuple[float, ...]:
+    """Return the climate's factor on the simple water of the stylized look and of mesh files."""
+    usual = read_climates({})[TEMPERATE]
+    own, temperate = (linear(e.shallows) + linear(e.depths) for e in (world.climate, usual))
+    return tuple(np.sqrt(own / temperate)[:3].round(3).tolist())
 
 
 @cache

@@ -19,6 +19,7 @@ from ..look.sizes import look_height
 from ..look.vertex_layers import rgba, slope_of
 from ..maps.world import World
 from ..numerics.arrays import Array, coarsened, in_steps, smoothstep
+from ..project.climates import WINTER
 from ..project.colors import Color, linear
 from ..project.dictionary import TerrainType, has_own_color
 from .blend import DAMP, mean_colors
@@ -28,6 +29,7 @@ from .paint import PAINT_LAYERS
 
 Reader = Callable[[str], Array | None]
 """Returns a layer by name as (n,), or (n, 4) for a colour; None if it is missing."""
+Shares = list[tuple[TerrainType, Any]]
 _STEPS = 64
 _MIXES = {
     "grass": {"grass": 0.8, "soil": 0.2},
@@ -38,6 +40,7 @@ _MIXES = {
 }
 """What a type's ground is made of, by its `surface`."""
 _GREEN = "grass", "forest_floor", "mud"
+_UNTINTED = "rock", "scree", "snow"
 _PALER, _DARKER = np.array([(0.14, 0.055, 0.03), (0.36, 0.2, 0.36)], np.float32)[..., None]
 _RIPE = np.array([[2.7], [1.9], [2]], np.float32)
 
@@ -80,7 +83,7 @@ def _greatest(*layers: Array | None) -> Array | None:
     return reduce(np.maximum, own) if own else None
 
 
-def _type_shares(world: World, read: Reader, mottle: Array) -> list[tuple[TerrainType, Any]]:
+def _type_shares(world: World, read: Reader, mottle: Array) -> Shares:
     """Return the types that are present, and their shares, which add up to 1."""
     found = ((index, read(TYPE_PREFIX + kind.name)) for index, kind in enumerate(world.types))
     weights = {index: weight for index, weight in found if weight is not None}
@@ -96,10 +99,10 @@ def _type_shares(world: World, read: Reader, mottle: Array) -> list[tuple[Terrai
     return [(world.types[index], share / total) for index, share in shares.items()]
 
 
-def _own_ground(world: World, read: Reader, mottle: Array, ground: _Layering) -> Array:
+def _own_ground(world: World, shares: Shares, ground: _Layering) -> Array:
     """Give what is left to the types' own surfaces. Return their `_tint`, as (6, n) or (6, 1)."""
     tint, left = np.zeros((6, 1), np.float32), ground.left if ground.left.any() else None
-    for kind, share in _type_shares(world, read, mottle):
+    for kind, share in shares:
         surface = main_surface(kind)
         plain = surface in world.textures and not has_own_color(kind, "ground")
         color = SURFACES[surface].usual if kind.is_water or plain else kind.ground
@@ -108,6 +111,34 @@ def _own_ground(world: World, read: Reader, mottle: Array, ground: _Layering) ->
             for name, part in _MIXES.get(surface, {surface: 1}).items():
                 ground.add(name, left * (share * part))
     return tint
+
+
+def _measure_frost(world: World, shares: Shares) -> Array | None:
+    """Return the share of the ground that winter makes white, or None if there is none."""
+    if world.settings.season != WINTER:
+        return None
+    return np.asarray(sum(share * world.dress_of(kind).climate.snow for kind, share in shares))
+
+
+def _weather(world: World, shares: Shares, ground: _Layering, moist: Array) -> Array | None:
+    """Bare the green ground as its climates ask. Return their factor on its colour, if any."""
+    dresses = [(world.dress_of(kind), share) for kind, share in shares]
+    usual = SURFACES["grass"]
+    if all(dress.grass == usual.mean and not dress.climate.bare for dress, _ in dresses):
+        return None
+    green = {name: ground.weights[name] for name in _GREEN[:2] if name in ground.weights}
+    factor, parched = np.zeros((3, 1), np.float32), smoothstep(0.7, 0.15, moist)
+    for dress, share in dresses:
+        climate, shift = dress.climate, (linear(dress.grass)[:3] / usual.color - 1)[:, None]
+        factor = factor + share * (1 + shift * (1 - climate.drought * (1 - parched)))
+        for name, weight in green.items():
+            # Litter and ferns go first, and none stand in snow.
+            bare = climate.bare if name == "grass" else max(3 * climate.bare, dress.is_snowy)
+            if bare:
+                lost = weight * share * np.minimum(bare * (1 if dress.is_snowy else parched), 1)
+                ground.add(name, -lost)
+                ground.add("soil" if dress.is_snowy else climate.bare_surface, lost)
+    return factor
 
 
 def _wetness(world: World, read: Reader, over_sea: Array, river: Array | None) -> Array | None:
@@ -143,6 +174,12 @@ def surface_layers(world: World, read: Reader, heights: Array, normals: Array) -
         total = sum(paint.values(), zeros + np.float32(1e-12))
         ground.lay(np.minimum(total, 1), **{name: each / total for name, each in paint.items()})
     ground.lay(_step(0.3, 0.62, read(channels.LANE)), road=1)
+    shares = _type_shares(world, read, mottle)
+    if (frost := _measure_frost(world, shares)) is not None and frost.any():
+        # It is blown off crests first, slides off cliffs, and melts where water reaches it.
+        drifted = frost + (1 - frost) * (frost > 0) * 0.5 * (0.5 * mottle - ridge)
+        drifted = drifted.clip(0, 1) * smoothstep(9, -9, steeper - 2)
+        ground.lay(drifted if wet is None else drifted * smoothstep(DAMP, 0.2 * DAMP, wet), snow=1)
     ground.lay(_step(0.5, 0.92, read(channels.ROAD)), road=0.75, soil=0.25)
     ground.lay(_step(0.3, 0.8, read(channels.PAD)), road=0.45, soil=0.3, grass=0.25)
     ground.lay(read(channels.YARD), road=0.25, soil=0.33, grass=0.42)
@@ -171,12 +208,15 @@ def surface_layers(world: World, read: Reader, heights: Array, normals: Array) -
     if is_open:
         bare = mottle * 0.5 + ridge + slope / 40 - 2 * moist
         ground.lay(0.22 * smoothstep(0.3, 2.2, bare), soil=1)
-    tints = _own_ground(world, read, mottle, ground)
+    laid = sum(ground.weights.get(name, 0) for name in _UNTINTED)
+    tints = _own_ground(world, shares, ground)
+    weathered = _weather(world, shares, ground, moist)
 
     weights = {name: in_steps(each, _STEPS) for name, each in ground.weights.items()}
     weights = {name: weights[name] for name in SURFACES if name in weights and weights[name].any()}
-    untinted = sum(ground.weights.get(name, 0) for name in ("rock", "scree", "snow"))
-    own = ground.left / (1.0001 - untinted)
+    untinted = sum(ground.weights.get(name, 0) for name in _UNTINTED)
+    # Of the surfaces that take the tint, this share is the types' own ground.
+    own = ((ground.left - (untinted - laid)) / (1.0001 - untinted)).clip(0, 1)
     # Plants are paler on crests, and lush where water gathers.
     grown = sum(ground.weights.get(name, 0) for name in _GREEN[:2]) / (1.0001 - untinted)
     dry, lush = (0.3 + 0.7 * grown) * (mottle + 1.5 * ridge), grown * moist
@@ -184,6 +224,8 @@ def surface_layers(world: World, read: Reader, heights: Array, normals: Array) -
     factor = _PALER * dry
     factor += 1
     factor -= _DARKER * lush
+    if weathered is not None:
+        factor *= 1 + (weathered - 1) * smoothstep(0.1, 0.7, grown)
     if ripe is not None:  # so that the blades of grass which follow the camera are its stalks
         factor += (_RIPE - factor) * ripe
     np.multiply(tints[3:] + own * (tints[:3] - tints[3:]), factor, out=tint[:3])

@@ -13,9 +13,11 @@ from bpy.props import (
     IntVectorProperty,
     StringProperty,
 )
-from bpy.types import PropertyGroup
+from bpy.types import Context, PropertyGroup
 
+from ..blender.project.panel_settings import read_panel
 from ..option import Option, as_typed
+from ..project.climates import read_climates
 from ..project.settings import TEXTURES
 from .layout import title
 
@@ -36,6 +38,10 @@ def _pair(value: Any) -> list[int] | None:
 def _absolute(path: str) -> str:
     # Blender does not remap // in strings when the file is saved elsewhere.
     return str(Path(bpy.path.abspath(path)).resolve()) if path else ""
+
+
+def _list_climates(group: PropertyGroup, context: Context, typed: str) -> list[str]:
+    return list(read_climates(read_panel(group.id_data)))
 
 
 def declared_property(
@@ -70,6 +76,8 @@ def declared_property(
     if is_path:
         kind = "DIR_PATH" if option.key == TEXTURES else "FILE_PATH"
         return define(StringProperty, _text, _absolute, subtype=kind, options=PATH_OPTIONS)
+    if option.key.endswith("climate"):  # a project may add its own, so they are no enum
+        return define(StringProperty, _text, str, search=_list_climates, search_options=set())
     if option.kind is str:
         return define(StringProperty, _text, str)
     if option.kind is list:

@@ -19,6 +19,8 @@ from ..errors import InputError
 from ..project.settings import Settings
 from .layout import TerrainSidebar, draw_fields
 
+_STYLE = "climate", "season", "look", "textures"
+
 
 def _angle(which: int, name: str, description: str, low: float, high: float) -> Any:
     def read(group: PropertyGroup) -> float:
@@ -68,10 +70,10 @@ class TILEGEN_PT_look(TerrainSidebar):
 
     def _draw_style(self, context: Context) -> None:
         form, panel = self.form(), Settings.from_keys(read_panel(context.scene))
-        draw_fields(form, context.scene.tilegen, "look", "textures")
+        draw_fields(form, context.scene.tilegen, *_STYLE)
         with suppress(InputError):  # from a newer tilegen, which the status says
             built = read_record(get_block(find_member(context.scene))).settings
-            if (built.look, built.textures) != (panel.look, panel.textures):
+            if any(getattr(built, name) != getattr(panel, name) for name in _STYLE):
                 self.layout.operator("tilegen.update", icon="FILE_REFRESH")
 
     def draw(self, context: Context) -> None:

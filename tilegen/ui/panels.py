@@ -13,7 +13,8 @@ from ..maps.formats.raw import RAW_SUFFIXES
 from ..maps.reading import TooManyTiles
 from ..maps.terrain_map import UnknownColors
 from ..maps.writing import is_unfiled
-from ..project.project_file import PRESETS, is_preset_file
+from ..project.presets import PRESETS
+from ..project.project_file import is_preset_file
 from ..project.settings import FIELD_NAMES, OPTIONS
 from . import watch
 from .brush_tool import draw_brush

@@ -6,7 +6,8 @@ import bpy.utils.previews
 from bpy.types import Context, Menu
 
 from ..blender.terrain.selection import find_member
-from ..project.project_file import PRESETS, preset_names
+from ..project.presets import PRESETS
+from ..project.project_file import preset_names
 from .layout import title
 
 THUMBNAIL = "thumbnail.jpg"

@@ -47,7 +47,9 @@ def _draw_rule(form: UILayout, context: Context) -> None:
         pair = form.column(align=True)
         pair.prop(keys, f"min_{limit}")
         pair.prop(keys, f"max_{limit}", text="Max")
-    draw_fields(form, keys, "under_cliffs", "in_rapids", "lean", "plant", "lanes")
+    draw_fields(
+        form, keys, "under_cliffs", "at_edges", "on_beach", "in_rapids", "lean", "plant", "lanes"
+    )
 
 
 class TILEGEN_PT_rules(TypesSidebar):

@@ -67,7 +67,7 @@ class TILEGEN_PT_type_look(TypesSidebar):
 
     def draw(self, context: Context) -> None:
         form, keys = self.form(), context.scene.tilegen.type
-        draw_fields(form, keys, "surface", "ground", "rock", "rock_slope")
+        draw_fields(form, keys, "climate", "surface", "ground", "rock", "rock_slope")
         draw_fields(form, keys, "material", "library", "texture", "texture_size")
 
 

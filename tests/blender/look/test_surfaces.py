@@ -10,7 +10,7 @@ from samples import copy_preset, repaint, write_project
 from scenes import colors, generate, heights, layer, points, sculpt, select, tiles, worst_mismatch
 
 from tilegen.blender.look.render import render_png
-from tilegen.project.dictionary import SURFACE_NAMES
+from tilegen.project.names import SURFACE_NAMES
 
 ops = bpy.ops.tilegen
 

@@ -18,7 +18,8 @@ from scenes import changed_since, points, said, snapshot, tiles
 from tilegen.blender.paint.canvas import Canvas
 from tilegen.blender.project import pencil
 from tilegen.blender.terrain.finding import require_terrain
-from tilegen.project.project_file import PRESETS, preset_names
+from tilegen.project.presets import PRESETS
+from tilegen.project.project_file import preset_names
 from tilegen.ui import watch
 from tilegen.viewport.brush import overlay
 

@@ -15,6 +15,7 @@ from ...errors import InputError, listed
 from ...maps.painted import PaintedMaps
 from ...maps.reading import Readers, read_painted
 from ...maps.writing import MAP_NAMES, is_unfiled
+from ...project.climates import CLIMATES
 from ...project.comparing import describe_project, list_differences
 from ...project.feature_settings import FEATURES, Feature, features_of
 from ...project.project_file import read_project
@@ -73,7 +74,9 @@ def _list_own_keys(
     """Return the panel's overrides and changes to types that are not and were not the file's."""
     ours, theirs = (describe_project(each, folder) for each in (before, values))
     own = list_differences(ours, theirs) & list_differences(ours, dict(last))
-    return sorted(key for key in own & before.keys() if key.startswith(("tiles.", "types.")))
+    return sorted(
+        key for key in own & before.keys() if key.startswith(("tiles.", "types.", CLIMATES))
+    )
 
 
 def _list_unfiled_maps(

@@ -239,7 +239,8 @@ def _make_record(
     record = replace(record, frame=place @ stretch, uv_span=record.world.extent)
     if not old:
         return replace(record, stale=land.stored.stale) if land.stored else record
-    discoloured = compare_worlds(old.record.world, record.world).recoloured | old.record.discoloured
+    changes = compare_worlds(old.record.world, record.world)
+    discoloured = changes.recoloured | changes.redressed | old.record.discoloured
     return replace(
         record,
         id=old.record.id,

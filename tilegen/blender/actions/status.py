@@ -129,7 +129,7 @@ def _can_follow(terrain: SceneTerrain, panel: Settings) -> bool:
         return True
     plan = plan_update(terrain, painted, settings)
     tiles = plan.tiles.reshaped or plan.recoloured or plan.tiles.changes.removed
-    return bool(tiles or plan.redrawn or plan.ungraded)
+    return bool(tiles or plan.tiles.redressed or plan.redrawn or plan.ungraded)
 
 
 def compute_status(context: Context) -> Status:

@@ -169,7 +169,8 @@ def update_terrain(
     The land must be carved alike, and at the same resolution. The tiles `afresh` are carved anew.
     """
     plan = plan_update(old, painted, settings, afresh)
-    if (split := split_for_rebuild(old, around(plan.tiles.reshaped | plan.recoloured))) is not old:
+    written = plan.tiles.reshaped | plan.recoloured | plan.tiles.redressed
+    if (split := split_for_rebuild(old, around(written))) is not old:
         old, plan = split, plan_update(split, painted, settings, afresh)
     record = plan.record
     if is_cropped(old.record.world, record.world):
@@ -193,6 +194,8 @@ def update_terrain(
     for group in connected_groups(plan.recoloured):
         yield Progress("Writing tiles", 0.5)
         patcher.recolour(group)
+    for key in plan.tiles.redressed & old.placed.keys():
+        journal.note_reshaped(old.placed[key].mesh)
     warnings = rebuilt.warnings + _collect_warnings(old, plan) + patcher.finish()
     if record.world.sea != old.record.world.sea and record.stage >= Stage.STITCH:
         renew_sea(old.read_again())

@@ -46,8 +46,12 @@ class UpdatePlan:
     def tile_parts(self) -> list[str]:
         tiles = self.tiles
         changed = tiles.changed | tiles.fresh | (tiles.changes.recoloured & self.recoloured)
-        changed |= self.recoloured - tiles.recoloured
-        neighbours = len((tiles.reshaped | self.recoloured) - changed - tiles.rewatered)
+        changed |= (self.recoloured - tiles.recoloured) | (
+            tiles.redressed & tiles.changes.redressed
+        )
+        neighbours = len(
+            (tiles.reshaped | self.recoloured | tiles.redressed) - changed - tiles.rewatered
+        )
         counted = (
             (len(changed), f"{count(len(changed))} changed"),
             (len(tiles.changes.removed), f"{count(len(tiles.changes.removed))} removed"),
@@ -94,7 +98,7 @@ def plan_update(
     tiles = plan_tiles(standing, world, afresh)
     discoloured = set(filter(world.contains, old.discoloured & present))
     recoloured = tiles.recoloured | (discoloured - find_unwritable(discoloured))
-    discoloured |= tiles.changes.recoloured & tiles.fixed
+    discoloured |= (tiles.changes.recoloured | tiles.changes.redressed) & tiles.fixed
     record = replace(
         record,
         stale=tiles.stale,

@@ -26,6 +26,7 @@ from ...steps import Progress, Steps
 from ...surfaces.chosen import surfaces_of
 from ...surfaces.patterns import SIDE
 from ...surfaces.textures import drawn_texture
+from ...surfaces.water import find_water_shift
 from ...surfaces.weights import ground_style
 from ..data import attributes, journal
 from ..data.marks import find_first_marked
@@ -73,7 +74,11 @@ def ensure_material(
 def make_water_recipe(world: World) -> object:
     sizes = [world.settings.tile_size, look_size(world)]
     is_realistic = world.settings.look == REALISTIC
-    return [sizes, REALISTIC, world.settings.sea_level] if is_realistic else sizes
+    recipe = [sizes, REALISTIC, world.settings.sea_level] if is_realistic else sizes
+    if world.is_frozen or find_water_shift(world) != (1, 1, 1):
+        colors = world.climate.shallows, world.climate.depths
+        return [recipe, colors, world.is_frozen, world.settings.sea_level]
+    return recipe
 
 
 def ensure_water_material(world: World) -> Material:

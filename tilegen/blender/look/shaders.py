@@ -13,8 +13,10 @@ from ...look.coverings import Covering
 from ...look.ground_colors import SNOW, TEXTURE_SHOWS
 from ...look.sizes import look_size
 from ...maps.world import World
+from ...surfaces.water import ICE, find_water_shift
 from ..data.nodes import Nodes
 from .pictures import ensure_covering
+from .water_shader import add_sea_test
 
 _RAPIDS = 0.12, 0.7
 """The slopes, in radians, at which a river begins to foam and is all white."""
@@ -98,9 +100,15 @@ def build_water(material: Material, world: World) -> None:
     waves = nodes.noise(geometry["Position"], 0.04 * size, 2, 0.6)
     bump = nodes.add("Bump", {"Strength": 0.35, "Distance": 0.004 * size, "Height": waves})
     foam = _add_rapids(nodes, geometry, size)
+    hue, alpha = color["Color"], color["Alpha"]
+    if (shift := find_water_shift(world)) != (1, 1, 1):
+        hue = nodes.mix(hue, (*shift, 1), 1.0, "MULTIPLY")
+    if world.is_frozen:
+        is_ice = nodes.math("SUBTRACT", 1, add_sea_test(nodes, world))
+        hue, alpha = nodes.mix(hue, (*ICE, 1), is_ice), nodes.math("MAXIMUM", alpha, is_ice)
     surface = {
-        "Base Color": nodes.mix(color["Color"], tuple(SNOW), foam),
-        "Alpha": color["Alpha"],
+        "Base Color": nodes.mix(hue, tuple(SNOW), foam),
+        "Alpha": alpha,
         "Roughness": nodes.add_scaled(0.14, foam, 0.6),
         "IOR": 1.33,
         "Normal": bump.outputs[0],

@@ -42,7 +42,7 @@ from ..terrain.overlays import (
 )
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
-from .material import ensure_water_material, set_material
+from .material import ensure_water_material, make_water_recipe, set_material
 from .paints import renew_slots
 
 _SHAPING_CELLS = 4
@@ -180,13 +180,20 @@ def _patch_inland(
             )
 
 
+def _renew_materials(terrain: SceneTerrain, world: World, names: Iterable[str]) -> None:
+    for obj in filter(None, (find_overlay(terrain, name) for name in names)):
+        set_material(obj.data, ensure_water_material(world))
+
+
 def patch_water(old: SceneTerrain, block: Text, beside: Collection) -> None:
     """Fit the water to the terrain's new style and size. Remodelled water stays as it is."""
     if old.settings.look != read_record(block).settings.look:
         for name, sheet in read_surfaces(old).items():
             _write_surface(find_overlay(old, name), name, sheet, block, beside, old.frame)
+    if make_water_recipe(old.record.world) != make_water_recipe(world := read_record(block).world):
+        _renew_materials(old, world, WATERS)
     if roads := find_overlay(old, ROADS):
-        renew_slots(read_record(block).world, roads.data, ROADS)
+        renew_slots(world, roads.data, ROADS)
     _resize_sea(old, block, beside)
 
 
@@ -198,8 +205,7 @@ def renew_sea(terrain: SceneTerrain) -> None:
         sheet = sea_surface(world, sea_depth(world, Land(rect, reader.read_heights(rect), {})))
     sea = find_overlay(terrain, "Sea")
     _write_surface(sea, "Sea", sheet, terrain.block, reader.collection, terrain.frame)
-    for obj in filter(None, (find_overlay(terrain, name) for name in (*INLAND, DRAWN))):
-        set_material(obj.data, ensure_water_material(world))
+    _renew_materials(terrain, world, (*INLAND, DRAWN))
 
 
 def restore_water(terrain: SceneTerrain) -> None:

@@ -10,6 +10,7 @@ from bpy.types import Material
 from ...look.channels import CURRENT, WATER_DEPTH
 from ...look.waterfalls import BANDS, SPRAY
 from ...maps.world import World
+from ...project.colors import linear
 from ...surfaces import water, white_water
 from ..data.nodes import Nodes
 from .pictures import ensure_ripples, ensure_white_water
@@ -49,7 +50,7 @@ def _add_ripples(
     return nodes.vector("MULTIPLY", tilt, (1, 1, 0)), lace
 
 
-def _add_sea_test(nodes: Nodes, world: World) -> Any:
+def add_sea_test(nodes: Nodes, world: World) -> Any:
     if world.settings.sea_level is None:
         return 0.0
     height = nodes.separate(nodes.add("TexCoord").outputs["Object"])["Z"]
@@ -65,12 +66,26 @@ def _add_surf(nodes: Nodes, position: Any, depth: Any, seconds: Any) -> Any:
     return nodes.multiply(crest, nodes.step(nodes.add_scaled(depth, wander, 2.5), water.SURF, 0.3))
 
 
+def _add_ice(nodes: Nodes, world: World, surface: Any, position: Any, speed: Any) -> Any:
+    """Return the shader with ice on the lakes and the slow rivers."""
+    fine, broad = (
+        nodes.picture(ensure_ripples(), nodes.scale(position, 1 / size))[1]
+        for size in (water.RIPPLE_SIZES[1], 3 * water.RIPPLE_SIZES[2])
+    )
+    drifts = nodes.step(nodes.add_scaled(nodes.multiply(broad, 0.8), fine, 0.2), *water.ICE_DRIFTS)
+    color = nodes.mix_vectors(tuple(water.ICE), tuple(water.FOAM), drifts)
+    ice = {"Base Color": color, "Roughness": nodes.add_scaled(0.2, drifts, 0.6), "IOR": 1.31}
+    is_inland = nodes.math("SUBTRACT", 1, add_sea_test(nodes, world))
+    share = nodes.multiply(nodes.step(speed, *water.FREEZES), is_inland)
+    return nodes.mix_shaders(surface, nodes.add("BsdfPrincipled", ice), share)
+
+
 def build_clear_water(material: Material, world: World) -> None:
     nodes, scale = Nodes(material), world.settings.landscape_scale**0.5
     geometry, current = nodes.add("NewGeometry").outputs, nodes.attribute(CURRENT)["Vector"]
     depth = nodes.math("MAXIMUM", nodes.math("DIVIDE", nodes.attribute(WATER_DEPTH)[2], scale), 0)
     speed = nodes.add("VectorMath", {0: current}, operation="LENGTH").outputs["Value"]
-    seconds, is_sea = _add_clock(nodes), _add_sea_test(nodes, world)
+    seconds, is_sea = _add_clock(nodes), add_sea_test(nodes, world)
     tilt, lace = _add_ripples(nodes, geometry["Position"], current, seconds, scale)
     chop = nodes.add_scaled(nodes.add_scaled(0.35 * water.CHOP, is_sea, water.CHOP), speed, 0.2)
     normal = nodes.scale(tilt, chop)
@@ -81,7 +96,8 @@ def build_clear_water(material: Material, world: World) -> None:
     through = nodes.math("MULTIPLY_ADD", nodes.math("SUBTRACT", depth, 0.3), above, 0.3)
     clear = nodes.combine(*(nodes.math("POWER", share, through) for share in water.CLEARNESS))
     deepness = nodes.step(depth, 1, water.DEEP_FROM)
-    body = nodes.mix_vectors(tuple(water.SHALLOW), tuple(water.DEEP), deepness)
+    shallow, deep = (tuple(linear(e)[:3]) for e in (world.climate.shallows, world.climate.depths))
+    body = nodes.mix_vectors(shallow, deep, deepness)
     body = nodes.vector("MULTIPLY", body, nodes.vector("SUBTRACT", (1, 1, 1), clear))
     see_through = nodes.add("BsdfTransparent", {0: clear})
     inside = nodes.mix_shaders(see_through, nodes.add("BsdfDiffuse", {0: body}))
@@ -103,6 +119,8 @@ def build_clear_water(material: Material, world: World) -> None:
     white = nodes.math("MAXIMUM", white, nodes.multiply(surf, 0.66))
     foam = nodes.multiply(nodes.step(nodes.math("ADD", white, lace), 0.86, 1.3, "Foam"), above)
     surface = nodes.mix_shaders(surface, nodes.add("BsdfDiffuse", {0: (*water.FOAM, 1)}), foam)
+    if world.is_frozen:
+        surface = _add_ice(nodes, world, surface, geometry["Position"], speed)
     nodes.finish("OutputMaterial", surface)
 
 

@@ -6,8 +6,8 @@ from typing import Any
 from bpy.types import Material, NodeSocket
 
 from ...look.channels import ROCK, TINT
-from ...models.catalogue import COVER, FOLIAGE, STONE, Picture
-from ...models.plant_pictures import LEAVES_END
+from ...models.catalogue import COVER, STONE, Picture
+from ...models.plant_pictures import LEAVES_END, SNOW_FROM
 from ...surfaces.blend import USUAL_ROCK
 from ...surfaces.catalogue import SURFACES, Surface
 from ..data.nodes import Nodes
@@ -17,7 +17,7 @@ from ..look.sky import ensure_haze_group
 
 MODEL_COLOR = "model_color"
 """For Solid view. On a realistic model, its alpha is `Shape.shade`."""
-_GLOW = 0.68, 0.66, 0.4
+_GLOW, _SNOW_GLOW = (0.68, 0.66, 0.4), (0.42, 0.44, 0.38)
 """The light that a leaf lets through, as a share of the light that it reflects."""
 _SHADOW = 0.47, 0.48, 0.33, 1
 """The light left in a leaf's shadow. It stands for many bounces, without which woods are black."""
@@ -81,9 +81,11 @@ def _build_foliage(material: Material, picture: Picture) -> None:
     nodes = Nodes(material)
     (color, alpha), is_leaf = _read_picture(nodes, picture), _add_leaf_test(nodes)
     hue = nodes.mix_vectors((0.84, 0.86, 1.08), (1.14, 0.97, 0.98), _add_chances(nodes)[1])
-    hue = nodes.mix_vectors((1, 1, 1), hue, is_leaf)
+    is_green = nodes.multiply(is_leaf, nodes.math("LESS_THAN", nodes.separate(color)[2], SNOW_FROM))
+    hue = nodes.mix_vectors((1, 1, 1), hue, is_green)
     color = nodes.vector("MULTIPLY", _add_shade(nodes, color, 0.2), hue)
-    glow = nodes.scale(nodes.vector("MULTIPLY", color, _GLOW), is_leaf)
+    glow = nodes.mix_vectors(_SNOW_GLOW, _GLOW, is_green)
+    glow = nodes.scale(nodes.vector("MULTIPLY", color, glow), is_leaf)
     # The haze comes before the cutting out, or the whole card would show in it.
     leaves = _add_two_sided(nodes, color, glow)
     hazy = nodes.add("Group", {0: leaves}, node_tree=ensure_haze_group()).outputs[0]
@@ -138,7 +140,7 @@ def ensure_model_material(picture: Picture | None, rock: Surface = SURFACES["roc
     if picture is None:
         return ensure_material("Stand-ins", "hazy", _build_faceted, hazy=True)
     name = picture.name.replace("_", " ").title()
-    if picture in FOLIAGE:
+    if picture.is_foliage:
         return ensure_material(name, None, partial(_build_foliage, picture=picture))
     if picture == STONE:
         recipe = rock.own and rock.own.mark

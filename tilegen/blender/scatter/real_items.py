@@ -12,7 +12,7 @@ from ...geometry.tile_rect import tile_centre
 from ...look.channels import ROCK
 from ...numerics.arrays import Array, TileKey
 from ...project.colors import linear
-from ...scatter.placing import item_matrices
+from ...scatter.items import item_matrices
 from ..data.family import index_children, list_descendants
 from ..data.models import get_turn_and_scale
 from ..data.outcome import Outcome, count

@@ -1,52 +1,42 @@
 """Scattering on tiles as they stand."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Set
+from collections.abc import Collection, Iterable, Mapping, Set
 from functools import partial
-from itertools import chain
-from typing import Any
 
 import numpy as np
-from bpy.types import NodeTree, Object
+from bpy.types import NodeTree
 
-from ...features.common.row_lines import Row
-from ...features.common.stand import Stand
-from ...features.scattering import PlantedRows, clear_roads, list_planted_rows, plant_rows
+from ...features.scattering import clear_roads, list_planted_rows, plant_rows
 from ...geometry.symmetry import original_key, with_images
 from ...geometry.tile_rect import TileRect, tile_centre
 from ...land.stage import Stage
 from ...look.channels import ROCK, TYPE_PREFIX
 from ...maps.world import World
-from ...models.catalogue import PICTURES
 from ...numerics.arrays import Array, TileKey, around, connected_groups, translation
-from ...project.scatter_rules import OUTCROP, Rule
 from ...project.settings import REALISTIC, SCATTER_OPTIONS
 from ...scatter.budget import InstanceBudget
 from ...scatter.habitat import Habitat
+from ...scatter.items import joined
 from ...scatter.mirrored import with_item_images
-from ...scatter.placing import SCATTERING, Extent, Models, active_rules, joined, place_items
+from ...scatter.placing import SCATTERING, active_rules, place_items
 from ...steps import Progress, Steps
 from ..data import journal
-from ..data.family import index_children
 from ..data.layers import list_layers as layer_names
 from ..data.layers import read_per_vertex
-from ..data.models import load_users_models, read_outline
 from ..data.tile import ensure_collection, remove_objects
 from ..features.stored import read_courses
 from ..project.panel_settings import read_panel_of
 from ..terrain.instancer import (
-    add_models,
     apply_view_settings,
     ensure_scatter_group,
     follow_camera,
-    list_models,
 )
 from ..terrain.reader import TerrainReader
 from ..terrain.scatter_points import ScatterPoints, find_scatter_points
 from ..terrain.terrain import SceneTerrain
+from .gathering import PREPARING, gather_models, list_wanted
 from .ground_cover import COVERED, ensure_cover_group
-from .stand_ins import StandIns
 
-_PREPARING = Progress(SCATTERING, 0)
 _HOUSE_METRES = 5
 """From the middle of a house of 0.2 to its walls."""
 _CLEAR_BOUNCES = 64
@@ -57,72 +47,6 @@ def is_scattered(terrain: SceneTerrain) -> bool:
     """Return whether the terrain should have items: scatter on, last stage, and not direct."""
     record = terrain.record
     return record.settings.scatter and record.stage == Stage.BLUR and not record.world.direct
-
-
-def _list_wanted(
-    terrain: SceneTerrain, types: Collection[int], rows: PlantedRows
-) -> Iterator[tuple[Rule | Row | Stand, str | None, str]]:
-    """Yield the rules of these types and the rows, each with its library and where it stands."""
-    world = terrain.record.world
-    for index, rule in active_rules(world) if is_scattered(terrain) else ():
-        if index in types:
-            yield (
-                rule,
-                world.types[index].library,
-                f"[{world.types[index].name}.scatter.{rule.name}]",
-            )
-    libraries = {kind.name: kind.library for kind in world.types}
-    for row, _ in rows:
-        if isinstance(row, Stand) and row.rule:
-            yield row, libraries.get(row.rule[0]), "[{}.scatter.{}]".format(*row.rule)
-        else:
-            yield row, None, f'"{row.name}"'
-
-
-def _gather_models(
-    world: World,
-    wanted: Iterable[tuple[Rule | Row | Stand, str | None, str]],
-    group: NodeTree,
-    warnings: list[str],
-) -> Steps[tuple[dict[Any, Models], Array]]:
-    """Add the objects of rules and rows to the group, and return the models of each.
-
-    Also return, for each model's number, what to add to it to get that of its light version.
-    """
-    by_user: dict[Rule | Row | Stand, list[Object]] = {}
-    stand_ins, built_in = StandIns(world, list_models(group)), dict[str, list[Object]]()
-    for user, library, where in wanted:
-        yield _PREPARING
-        objects = load_users_models(user.object, library) if user.object else []
-        model = user.model if user.model in PICTURES else "bush"
-        if not objects and model == OUTCROP and world.settings.look != REALISTIC:
-            model = "rock"
-        if user.object and not objects:
-            more = (
-                ", or name its .blend as the type's library"
-                if not isinstance(user, Row)
-                else ", and click Scatter"
-            )
-            warning = (
-                f'There is no object or collection "{user.object}" for {where}, so a {model} '
-                f"stands in. Add it to this file{more}"
-            )
-            warnings += [warning] * (warning not in warnings)
-        if not objects and model not in built_in:
-            built_in[model] = stand_ins.ensure_variants(model)
-        by_user[user] = objects or built_in[model]
-    yield _PREPARING
-    used, children = dict.fromkeys(chain(*by_user.values())), index_children()
-    numbers = add_models(group, [*used, *stand_ins.lighter.values()], children)
-    extents = {obj: Extent.of(read_outline(obj, children)) for obj in used}
-    lighter = np.zeros(max(numbers.values(), default=0) + 1, np.int32)
-    for full, light in stand_ins.lighter.items():
-        lighter[numbers[full]] = numbers[light] - numbers[full]
-    models = {
-        user: Models([numbers[obj] for obj in objects], [extents[obj] for obj in objects])
-        for user, objects in by_user.items()
-    }
-    return models, lighter
 
 
 def _prepare_group(terrain: SceneTerrain) -> NodeTree:
@@ -193,17 +117,17 @@ def scatter_items(terrain: SceneTerrain, keys: Collection[TileKey]) -> Steps[lis
     is_realistic = world.settings.look == REALISTIC
     if not (free and (any(active_rules(world)) or standing or rows or is_realistic)):
         return warnings
-    yield _PREPARING
+    yield PREPARING
     group, grids = _prepare_group(terrain), reader.find_grids(free)
     layers = {name for tile in grids.values() for name in layer_names(tile.mesh)}
     types = [index for index, kind in enumerate(world.types) if TYPE_PREFIX + kind.name in layers]
-    models, lighter = yield from _gather_models(
-        world, _list_wanted(terrain, types, rows), group, warnings
-    )
+    rules = [each for each in active_rules(world) if each[0] in types and is_scattered(terrain)]
+    wanted = list_wanted(world, rules, rows)
+    models, lighter, warnings = yield from gather_models(world, courses, wanted, group)
     budget = InstanceBudget.of(world)
     warnings += budget.warnings if is_scattered(terrain) else ()
     for tiles in connected_groups(key for key in free if original_key(world, key) == key):
-        yield _PREPARING
+        yield PREPARING
         # A tile more on each side, for the water and the cliffs there.
         rect = TileRect.enclosing(tiles, world.settings.resolution).widened(1, world)
         ground = _read_habitat(reader, rect)

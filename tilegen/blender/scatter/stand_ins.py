@@ -5,13 +5,14 @@ import numpy as np
 from bpy.types import Material, Mesh, Object
 
 from ...maps.world import World
-from ...models.catalogue import BUILT, COVER, FOLIAGE, PICTURES, Picture, stand_ins, variants
+from ...models.catalogue import BUILT, COVER, Picture
+from ...models.dressing import StandIn
 from ...models.ground_cover import patches
 from ...models.shape import Shape, merged
+from ...models.solids import Solid
 from ...numerics.arrays import in_steps
 from ...project.colors import to_linear
 from ...project.settings import REALISTIC
-from ...scatter.solids import Solid
 from ...surfaces.chosen import surfaces_of
 from ..data import attributes
 from ..data.mesh import UV, create_mesh, write_normals, write_points
@@ -62,39 +63,38 @@ class StandIns:
     """Finds the objects of one style's models among those `known`, and makes the rest."""
 
     def __init__(self, world: World, known: list[Object | None]) -> None:
-        self._style, self._rock = world.settings.look, surfaces_of(world)["rock"]
+        self._is_realistic = world.settings.look == REALISTIC
+        self._rock, self._ensured = surfaces_of(world)["rock"], dict[StandIn, Object]()
         self._made = {obj[STAND_IN]: obj for obj in known if obj and STAND_IN in obj}
         self.lighter: dict[Object, Object] = {}
         """The light version of each object that was asked for and has one."""
 
-    def _ensure_object(self, name: str, shape: Shape | Solid, picture: Picture | None) -> Object:
-        mark = f"{name} {REALISTIC}" if picture else name
-        if PICTURES[name.partition("_")[0]] is BUILT:  # 0.2 had other houses of the same names
+    def _ensure_object(self, stand_in: StandIn, is_light: bool = False) -> Object:
+        picture, ending = stand_in.picture if self._is_realistic else None, "_light" * is_light
+        mark = f"{stand_in.mark}{ending} {REALISTIC}" if picture else stand_in.mark
+        if stand_in.picture is BUILT:  # 0.2 had other houses of the same names
             mark += f" {BUILT.name}"
-        material = ensure_model_material(picture, self._rock)
+        material, name = ensure_model_material(picture, self._rock), stand_in.name + ending
         if mark not in self._made:
-            if isinstance(shape, Solid):
-                mesh = _make_faceted_mesh(name, shape)
-            else:
-                assert picture
+            if picture:
+                shape = stand_in.build_shapes()[is_light]
+                assert shape
                 mesh = _make_textured_mesh(name, shape, picture)
+            else:
+                mesh = _make_faceted_mesh(name, stand_in.build_solid())
             self._made[mark] = obj = _make_object(mesh, name, material)
             obj[STAND_IN] = mark
             # Bouncing among leaves is slow, and the few bounces of a render leave woods black.
-            obj.visible_diffuse = picture not in FOLIAGE
+            obj.visible_diffuse = not (picture and picture.is_foliage)
         set_material(self._made[mark].data, material)  # it may have been deleted
         return self._made[mark]
 
-    def ensure_variants(self, model: str) -> list[Object]:
-        if self._style != REALISTIC:
-            solids = enumerate(stand_ins(model), start=1)
-            return [self._ensure_object(f"{model}_{n}", solid, None) for n, solid in solids]
-        objects, picture = [], PICTURES[model]
-        for number, (full, light) in enumerate(variants(model), start=1):
-            objects.append(obj := self._ensure_object(f"{model}_{number}", full, picture))
-            if light:
-                self.lighter[obj] = self._ensure_object(f"{model}_{number}_light", light, picture)
-        return objects
+    def ensure(self, stand_in: StandIn) -> Object:
+        if stand_in not in self._ensured:
+            self._ensured[stand_in] = obj = self._ensure_object(stand_in)
+            if self._is_realistic and stand_in.build_shapes().light:
+                self.lighter[obj] = self._ensure_object(stand_in, is_light=True)
+        return self._ensured[stand_in]
 
 
 def make_cover_object() -> Object:

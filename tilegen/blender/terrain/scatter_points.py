@@ -10,7 +10,7 @@ from bpy.types import Collection, Mesh, Modifier, Object
 
 from ...look.channels import ROCK
 from ...numerics.arrays import Array, TileKey
-from ...scatter.placing import ITEM
+from ...scatter.items import ITEM
 from ..data import attributes, journal
 from ..data.tile import SCATTER_KEY, find_coarse_modifier, get_mark, remove_objects
 from ..data.transforms import get_matrix, is_same_place, place

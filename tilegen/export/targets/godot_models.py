@@ -8,34 +8,37 @@ import numpy as np
 from ...geometry.rays import UP
 from ...geometry.triangles import grid_quads, halves
 from ...maps.world import World
-from ...models.catalogue import COVER, FOLIAGE, PICTURES, variants
+from ...models.catalogue import COVER, PICTURES
+from ...models.dressing import StandIn, list_stand_ins
 from ...models.ground_cover import FERN, patches
 from ...models.shape import Shape, level
 from ...project.export_settings import ExportSettings
+from ...project.names import PLANTS, SHRUBS
 from ...project.settings import REALISTIC
 from ...surfaces.weights import ground_style
 from ..job import Job
 from ..mesh_data import ExportMaterial, ExportMesh, Primitive
 from ..mesh_files import write_shapes
 from ..source import Source
-from ..stand_ins import stand_in_meshes, textured
+from ..stand_ins import build_stand_in_mesh, textured
 
-_TRUNKS, _PASSABLE = ("conifer", "broadleaf", "cactus"), ("bush",)
 _TRUNK_HEIGHT, _TRUNK_SIDES = 4.0, 6
 _UNSEEN = ExportMaterial("solid")
 
 
-def _built_in(world: World, model: ExportMesh) -> tuple[str, int] | None:
-    """Return its kind and variant, unless it is the user's own or they have reshaped it."""
-    kind = model.name.rpartition("_")[0]
-    for number, ours in enumerate(stand_in_meshes(world, kind) if kind in PICTURES else ()):
-        if ours.name == model.name and len(model.parts) == 1:
-            one, other = (each.parts[0].points[each.parts[0].triangles] for each in (ours, model))
-            if one.shape == other.shape and np.allclose(
-                np.ptp(one, axis=(0, 1)), np.ptp(other, axis=(0, 1)), atol=1e-3
-            ):
-                return kind, number
-    return None
+def _find_built_in(world: World, model: ExportMesh) -> StandIn | None:
+    """Return which it is, unless it is the user's own or they have reshaped it."""
+    kind, is_realistic = model.name.partition("_")[0], world.settings.look == REALISTIC
+    if kind not in PICTURES or len(model.parts) != 1:
+        return None
+    dresses = {world.dress_of(each, z) for each in world.types for z in (-np.inf, np.inf)}
+    known = (each for dress in dresses for each in list_stand_ins(kind, dress, is_realistic, True))
+    if not (stand_in := next((each for each in known if each.name == model.name), None)):
+        return None
+    parts = build_stand_in_mesh(world, stand_in).parts[0], model.parts[0]
+    one, other = (each.points[each.triangles] for each in parts)
+    sizes = np.ptp(one, axis=(0, 1)), np.ptp(other, axis=(0, 1))
+    return stand_in if one.shape == other.shape and np.allclose(*sizes, atol=1e-3) else None
 
 
 def _trunk(part: Primitive) -> Primitive:
@@ -52,16 +55,16 @@ def _shaded(shape: Shape, paint: ExportMaterial, is_plant: bool) -> Primitive:
 
 
 def _forms(world: World, model: ExportMesh) -> Iterator[tuple[str, list[Primitive]]]:
-    kind, number = _built_in(world, model) or ("", 0)
-    if kind and world.settings.look == REALISTIC:
-        for form, shape in variants(kind)[number]._asdict().items():
+    kind = ours.model if (ours := _find_built_in(world, model)) else ""
+    if ours and world.settings.look == REALISTIC:
+        for form, shape in ours.build_shapes()._asdict().items():
             if shape:
-                yield form, [_shaded(shape, model.parts[0].paint, PICTURES[kind] in FOLIAGE)]
+                yield form, [_shaded(shape, model.parts[0].paint, ours.picture.is_foliage)]
     else:
         yield "full", model.parts
-    if kind in _TRUNKS:
+    if kind in PLANTS and kind not in SHRUBS:
         yield "solid", [_trunk(model.parts[0])]
-    elif kind not in _PASSABLE:  # one walks through what is cut out, such as leaves
+    elif kind not in SHRUBS:  # one walks through what is cut out, such as leaves
         yield "solid", [replace(e, paint=_UNSEEN) for e in model.parts if e.paint.alpha == "OPAQUE"]
 
 

@@ -10,8 +10,9 @@ from ...files.png import png_bytes
 from ...look.coverings import VERGE
 from ...look.waterfalls import BANDS
 from ...maps.world import World
-from ...models.plant_pictures import LEAVES_END
+from ...models.plant_pictures import LEAVES_END, SNOW_FROM
 from ...numerics.arrays import Array
+from ...project.colors import linear
 from ...project.settings import REALISTIC
 from ...steps import Progress, Steps
 from ...surfaces import blend, water, white_water
@@ -65,8 +66,8 @@ def _constants(world: World) -> str:
         for module, names in (
             (blend, "SHARPNESS PATCHINESS LEAST PATCH_SIZES PATCH_LEAN SPECKLE DAMP DAMP_SHADE"),
             (blend, "PUDDLE CRAGS GRAIN LEVEL_FROM"),
-            (water, "CLEARNESS SHALLOW DEEP FOAM DEEP_FROM SHORE RAPIDS RIPPLE_SIZES CHOP SWASH"),
-            (water, "CYCLE SURF RAPIDS_FOAM LEVEL_ENOUGH"),
+            (water, "CLEARNESS FOAM DEEP_FROM SHORE RAPIDS RIPPLE_SIZES CHOP SWASH"),
+            (water, "CYCLE SURF RAPIDS_FOAM LEVEL_ENOUGH ICE FREEZES ICE_DRIFTS"),
             (white_water, "LACE_ACROSS LACE_ALONG LACE_SPEEDS LACE_EDGES SPRAY_COVER"),
         )
         for name in names.split()
@@ -88,6 +89,10 @@ def _constants(world: World) -> str:
         "MOST_TINT": MOST_TINT,
         "LANDSCAPE_SCALE": float(world.settings.landscape_scale),
         "LEAVES_END": LEAVES_END,
+        "SNOW_FROM": SNOW_FROM,
+        "SHALLOW": linear(world.climate.shallows)[:3],
+        "DEEP": linear(world.climate.depths)[:3],
+        "FROST": float(world.is_frozen),
     }
     return "".join(_constant(*each) for each in values.items())
 

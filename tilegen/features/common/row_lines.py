@@ -10,7 +10,7 @@ import numpy as np
 
 from ...numerics.arrays import Array
 from ...numerics.polylines import distances, encloses, runs
-from ...project.scatter_rules import BUILDINGS, MODELS, OUTCROP
+from ...project.names import BUILDINGS, MODELS, OUTCROP, SHRUBS
 from .course import Course, select_kind
 from .nearness import find_places_beside
 
@@ -31,6 +31,7 @@ BUILT = {
 }
 """The models that are built as one mesh. The others are items, as scatter is."""
 _PLANTED = {"bush": Make(2.5, 1.5), "rock": Make(4, 1.5), "cactus": Make(6, 1.5)}
+_PLANTED |= dict.fromkeys(SHRUBS, _PLANTED["bush"])
 _PLANTED |= dict.fromkeys((*BUILDINGS, OUTCROP), Make(20, 9))
 _TREE = Make(10, 2)
 ROW_MODELS = (*BUILT, *MODELS)

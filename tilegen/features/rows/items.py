@@ -7,8 +7,8 @@ import numpy as np
 from ...maps.world import World
 from ...numerics.arrays import Array
 from ...numerics.noise import point_random
-from ...project.scatter_rules import BUILDINGS
-from ...scatter.placing import ITEM, Models
+from ...project.names import BUILDINGS
+from ...scatter.items import ITEM, Models
 from ..common.contract import Measure
 from ..common.course import Course
 from ..common.row_lines import Row, get_make

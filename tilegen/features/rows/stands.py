@@ -5,7 +5,7 @@ import numpy as np
 from ...maps.world import World
 from ...numerics.arrays import Array
 from ...numerics.noise import point_random
-from ...scatter.placing import ITEM, Models
+from ...scatter.items import ITEM, Models
 from ..common.contract import Measure
 from ..common.stand import Stand
 

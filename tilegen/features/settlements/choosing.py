@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from ...maps.world import World
 from ...models.buildings import DESIGNS, Footprint, measure_building
 from ...models.catalogue import stand_ins
+from ...models.faceted import MAKERS
 from ...numerics.noise import derive_seed
 from ...project.dictionary import TerrainType
 from ...project.feature_settings import Feature
-from ...project.scatter_rules import OUTCROP
 from ..common.site import Surroundings
 
 Sizes = Sequence[tuple[float, float]]
@@ -74,7 +74,7 @@ def _list_buildings(number: int, model: str, own: Sizes) -> list[Building]:
             Building(number, n, measure_building(e), e.look.wall, e.look.roof, e.wing.storeys > 1)
             for n, e in enumerate(DESIGNS[model])
         ]
-    solids = () if own else stand_ins("rock" if model == OUTCROP else model)
+    solids = () if own else stand_ins(model if model in MAKERS else "rock")
     spans = [*own, *(2 * abs(each.triangles[..., :2]).max(axis=(0, 1)) for each in solids)]
     return [Building(number, n, Footprint(max(a, 1), max(b, 1))) for n, (a, b) in enumerate(spans)]
 

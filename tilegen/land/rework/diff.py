@@ -31,6 +31,8 @@ class Changes:
     """Tiles with another level, dispersion or landform, and new ones."""
     recoloured: frozenset[TileKey]
     removed: frozenset[TileKey]
+    redressed: frozenset[TileKey] = frozenset()
+    """Tiles in another climate or season. Only their surfaces and items change."""
 
 
 def _describe_shape(kind: TerrainType) -> object:
@@ -87,6 +89,15 @@ def _mark_areas(world: World, types: Array) -> Array:
     return _mark_tiles(sum((cover for i, cover in covers if types[i]), np.zeros(grid.shape)) > 0)
 
 
+def _mark_redressed(before: World, after: World) -> Array:
+    """Return a mask of the tiles that are dressed otherwise. The world's climate counts on all."""
+    old = {kind.name: before.dress_of(kind) for kind in before.types}
+    dresses = ((old.get(kind.name), after.dress_of(kind)) for kind in after.types)
+    types = np.array([was not in (None, now) for was, now in dresses])
+    is_same = (before.climate, before.settings.season) == (after.climate, after.settings.season)
+    return types[after.ground_types] | _mark_areas(after, types) | (not is_same)
+
+
 def compare_worlds(before: World, after: World) -> Changes:
     """Return the tiles that were reshaped, only recoloured, or removed between two worlds."""
     both = _find_overlap(before, after)
@@ -126,7 +137,7 @@ def compare_worlds(before: World, after: World) -> Changes:
         other_look[...] = True
     removed = np.ones(before.level.shape, bool)
     removed[both] = False
-    masks = reshaped, other_look & ~reshaped[both], removed
+    masks = reshaped, other_look & ~reshaped[both], removed, _mark_redressed(before, after)
     return Changes(*(frozenset(marked_keys(mask)) for mask in masks))
 
 

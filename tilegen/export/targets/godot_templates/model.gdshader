@@ -19,7 +19,8 @@ void fragment() {
 	vec4 own = texture(picture, UV);
 	float leaf = UV.x < LEAVES_END ? UV2.y : 0.0;
 	vec3 hue = mix(vec3(0.92, 0.97, 1.08), vec3(1.25, 1.08, 0.92), chances.y);
-	vec3 color = to_linear(own.rgb) * UV2.x * (0.82 + 0.36 * chances.x) * mix(vec3(1.0), hue, leaf);
+	float green = to_linear(own.rgb).b < SNOW_FROM ? leaf : 0.0;
+	vec3 color = to_linear(own.rgb) * UV2.x * (0.82 + 0.36 * chances.x) * mix(vec3(1.0), hue, green);
 	// Smaller mipmaps blur thin leaves away.
 	float pixels = length(fwidth(UV * vec2(textureSize(picture, 0))));
 	ALPHA = own.a * (1.0 + 0.12 * log2(max(pixels, 1.0)));
@@ -28,6 +29,6 @@ void fragment() {
 	ROUGHNESS = 1.0;
 	// Leaves face out from the crown on both sides. They glow, since Godot bounces no light in it.
 	NORMAL = FRONT_FACING || leaf < 0.5 ? NORMAL : -NORMAL;
-	BACKLIGHT = leaf * vec3(0.68, 0.66, 0.4);
-	AO = 1.0 + 0.9 * leaf;
+	BACKLIGHT = leaf * mix(vec3(0.3), vec3(0.68, 0.66, 0.4), green);
+	AO = 1.0 + 0.9 * green;
 }

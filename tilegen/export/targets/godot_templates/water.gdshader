@@ -27,7 +27,8 @@ void fragment() {
 	vec3 waves = mix(read(position - drift * phases.x, RIPPLE_SIZES.x),
 			read(position - drift * phases.y, RIPPLE_SIZES.y), abs(2.0 * phases.x - 1.0));
 	vec2 tilt = (waves.xy + 0.6 * swell.xy) * (CHOP * (0.35 + UV.y) + 0.2 * speed);
-	NORMAL = normalize(NORMAL + mat3(VIEW_MATRIX) * y_up(vec3(tilt, 0.0)));
+	float ice = FROST * (1.0 - UV.y) * ramp(FREEZES.x, FREEZES.y, speed);
+	NORMAL = normalize(NORMAL + mat3(VIEW_MATRIX) * y_up(vec3(tilt * (1.0 - ice), 0.0)));
 
 	// From below it is a pale film, whatever its depth.
 	float above = FRONT_FACING ? 1.0 : 0.0;
@@ -46,8 +47,13 @@ void fragment() {
 	white = max(white, 0.62 * UV.y * crest * ramp(SURF, 0.3, depth + 2.5 * wander));
 	float foam = above * ramp(0.9, 1.12, white + 0.7 * waves.z + 0.3 * swell.z);
 
-	ALPHA = max(mix(cover, 1.0, foam), 0.001);
-	ALBEDO = shown(mix(body * (1.0 - mirrored), FOAM, foam) / ALPHA, OUTPUT_IS_SRGB);
-	ROUGHNESS = mix(0.07, 1.0, foam);
+	float lace = 0.8 * texture(ripples, flipped(position) / (3.0 * RIPPLE_SIZES.z)).a
+			+ 0.2 * texture(ripples, flipped(position) / RIPPLE_SIZES.y).a;
+	float drifts = ramp(ICE_DRIFTS.x, ICE_DRIFTS.y, lace);
+	vec3 color = mix(mix(body * (1.0 - mirrored), FOAM, foam), mix(ICE, FOAM, drifts), ice);
+
+	ALPHA = max(mix(mix(cover, 1.0, foam), 1.0, ice), 0.001);
+	ALBEDO = shown(color / ALPHA, OUTPUT_IS_SRGB);
+	ROUGHNESS = mix(mix(0.07, 1.0, foam), 0.2 + 0.6 * drifts, ice);
 	SPECULAR = 0.35;
 }
