@@ -141,6 +141,7 @@ class Run:
         self._packed = pickle.dumps(replace(order, marks=self._owner.marks(path)))
         self._coarse: Stored | None = None
         self._courses = saved.courses if saved else Courses()
+        self._item_edits = {k: tile.item_edits for k, tile in saved.tiles.items()} if saved else {}
         self.delivery = Delivery(order, path, self._cache_dir, self._owner)
         self.done = self.delivery.find_finished(self.layout.keys, wanted)
         """The manifests of the finished regions."""
@@ -310,7 +311,7 @@ class Run:
             )
             models = []
             if any("scatter" in each for each in self.done.values()):
-                models = models_of(world, self._courses)
+                models = models_of(world, self._courses, self._item_edits)
                 job.manifest["models"] = {each.name: write_model(job, each) for each in models}
             if order.settings.target not in MESH_TARGETS:
                 finish(write_surface_textures(job))

@@ -45,6 +45,7 @@ from ..project.settings import STYLIZED
 from ..query.tile_meshes import TiledTerrain, TileMesh
 from ..scatter.budget import InstanceBudget
 from ..scatter.habitat import Habitat
+from ..scatter.item_edits import ItemEdits, apply_clearings
 from ..scatter.items import ITEM, Extent, Models, item_matrices, joined
 from ..scatter.placing import active_rules, place_items
 from ..steps import finish
@@ -62,9 +63,11 @@ from .border_water import lay_border_water
 from .regions import RegionLayout
 
 
-def models_of(world: World, courses: Courses) -> list[ExportMesh]:
+def models_of(
+    world: World, courses: Courses, edits: Mapping[TileKey, ItemEdits]
+) -> list[ExportMesh]:
     """Return the meshes of all stand-in models that the world's scatter, rows and villages use."""
-    users = _list_users(world, list_planted_rows(world, courses, world.keys))
+    users = _list_users(world, list_planted_rows(world, courses, world.keys, edits))
     stand_ins = {each for user in users for each in choose_stand_ins(world, user, courses)}
     return [build_stand_in_mesh(world, each) for each in sorted(stand_ins)]
 
@@ -75,10 +78,19 @@ def _list_users(world: World, rows: PlantedRows) -> list[Rule | Row | Stand]:
 
 
 def _scattered(
-    ground: Habitat, world: World, keys: Iterable[TileKey], budget: InstanceBudget, courses: Courses
+    ground: Habitat,
+    world: World,
+    keys: Iterable[TileKey],
+    budget: InstanceBudget,
+    courses: Courses,
+    tiles: Mapping[TileKey, StoredTile],
 ) -> list[ExportMesh]:
     """Place the items on these tiles, and return each used model with its instances' matrices."""
-    rows, models = list_planted_rows(world, courses, keys := list(keys)), dict[Any, Models]()
+    edits = {key: tiles[key].item_edits for key in keys}
+    rows, models = (
+        list_planted_rows(world, courses, keys := list(edits), edits),
+        dict[Any, Models](),
+    )
     shapes: dict[ExportMesh, int] = {}
     for user in _list_users(world, rows):
         stand_ins = choose_stand_ins(world, user, courses)
@@ -90,7 +102,8 @@ def _scattered(
         return []
     items = finish(place_items(world, ground, keys, models, np.empty(0, ITEM), budget))
     items = clear_roads(items, courses.values(), ground, models.values())
-    items = joined([items, plant_rows(world, rows, models, ground, keys)])
+    items = apply_clearings(items, edits.values())
+    items = joined([items, plant_rows(world, rows, models, ground, keys, edits.values())])
     size, places = world.settings.tile_size, items["place"]
     points = np.column_stack([places * (size, -size), ground.triangle(places)[0]])
     matrices = item_matrices(items, points)
@@ -221,7 +234,7 @@ def region_source(
         np.eye(4),
         waters,
         lambda keys: _scattered(
-            ground(), world, keys, InstanceBudget.of(world, layout.side), courses
+            ground(), world, keys, InstanceBudget.of(world, layout.side), courses, tiles
         ),
         models_stem=models_stem,
         courses=courses,

@@ -1,6 +1,6 @@
 """Baking the ground's colour into pixels, without bpy. It mirrors `blender/look/`'s shaders.
 
-Cycles is not used, because it bakes one object at a time.
+Cycles bakes one object at a time, so it is used only for the user's own materials.
 """
 
 import math
@@ -111,6 +111,16 @@ def _strip(source: Source, block: TileRect, grid: SampleGrid, layer: Reader) -> 
         return np.zeros((*grid.shape, values.shape[2]), np.float32)
 
     color = (_direct if source.world.direct else _surfaces)(read, grid, source)
+    for key in block.keys:
+        (west, east), (north, south) = (
+            np.searchsorted(axis, (at, at + 1 + 1e-9))
+            for axis, at in zip((grid.x, grid.y), key, strict=True)
+        )
+        if east > west and south > north:
+            own = source.read_baked(key, grid.x[west:east], grid.y[north:south])
+            if own is not None:
+                under = color[north:south, west:east]
+                under[...] = under * (1 - own[..., 3:]) + own[..., :3]
     if source.painted:
         color = color * (1 - (own := read(PAINT))[..., 3:]) + own[..., :3]
     return srgb_bytes(color)

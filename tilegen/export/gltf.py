@@ -54,6 +54,14 @@ class _Document:
         entry = {"componentType": kind, "count": part.triangles.size, "type": "SCALAR"}
         return self.add("accessors", {"bufferView": view, **entry})
 
+    def _texture(self, name: str, png: bytes, repeats: bool) -> dict[str, int]:
+        image = {"bufferView": self._view(png), "mimeType": "image/png", "name": name}
+        texture = {
+            "source": self.add("images", image),
+            "sampler": self.add("samplers", _SAMPLERS[repeats]),
+        }
+        return {"index": self.add("textures", texture)}
+
     def _material(self, paint: ExportMaterial) -> int:
         if paint not in self._materials:
             surface: dict[str, Any] = {
@@ -62,12 +70,7 @@ class _Document:
                 "roughnessFactor": paint.roughness,
             }
             if paint.pixels is not None:
-                image = {"bufferView": self._view(paint.png), "mimeType": "image/png"}
-                texture = {
-                    "source": self.add("images", image | {"name": paint.name}),
-                    "sampler": self.add("samplers", _SAMPLERS[paint.repeats]),
-                }
-                surface["baseColorTexture"] = {"index": self.add("textures", texture)}
+                surface["baseColorTexture"] = self._texture(paint.name, paint.png, paint.repeats)
             entry = {
                 "name": f"{paint.name}_material",
                 "pbrMetallicRoughness": surface,
@@ -75,6 +78,10 @@ class _Document:
                 "doubleSided": paint.two_sided,
             }
             entry |= {"emissiveFactor": paint.emission} if any(paint.emission) else {}
+            if paint.normals is not None:
+                entry["normalTexture"] = self._texture(
+                    f"{paint.name}_normal", paint.normal_png, True
+                )
             self._materials[paint] = self.add("materials", entry)
         return self._materials[paint]
 

@@ -53,6 +53,9 @@ def write_model(job: Job, shape: ExportMesh) -> str:
     ending, kind = f"_model_{shape.name}", convention_of(job).kind
     if job.source.models_stem:
         return f"{job.source.models_stem}{ending}.{kind.replace('gltf', 'glb')}"
+    for form, parts in ("light", shape.light), ("collision", shape.collision):
+        if parts:
+            write_shapes(job, f"{ending}_{form}", [ExportMesh(shape.name, [*parts])], kind)
     return write_shapes(job, ending, [ExportMesh(shape.name, shape.parts)], kind)
 
 

@@ -35,6 +35,13 @@ class ExportMaterial:
     metallic: float = 0
     emission: tuple[float, ...] = (0, 0, 0)
     """Linear RGB, up to 1."""
+    normals: Array | None = None
+    """The bytes of a normal map with green upwards, over the same UVs."""
+
+    @cached_property
+    def normal_png(self) -> bytes:
+        assert self.normals is not None
+        return png_bytes(self.normals)
 
     @cached_property
     def png(self) -> bytes:
@@ -77,6 +84,9 @@ class ExportMesh:
     is_solid: bool = False
     properties: Sequence[Mapping[str, Any]] = ()
     """The user's custom properties for each placement, if they are the user's objects."""
+    light: Sequence[Primitive] = ()
+    collision: Sequence[Primitive] = ()
+    """A model's coarsest level of detail and its collision mesh, if the user has made them."""
 
     def get_properties(self, placement: int) -> Mapping[str, Any]:
         return self.properties[placement] if self.properties else {}

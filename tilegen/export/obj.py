@@ -1,6 +1,6 @@
 """Wavefront OBJ, with Y up."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -30,15 +30,17 @@ def obj_text(shapes: list[ExportMesh], library: str) -> Iterator[str]:
             first += len(part.points)
 
 
-def mtl_text(pictures: Mapping[ExportMaterial, str | None]) -> Iterator[str]:
-    """Yield the text of an MTL file, given each export material's texture file."""
-    for paint, picture in pictures.items():
+def mtl_text(pictures: Mapping[ExportMaterial, Sequence[str | None]]) -> Iterator[str]:
+    """Yield the text of an MTL file, given each export material's files of colour and normals."""
+    for paint, (picture, normals) in pictures.items():
         red, green, blue, alpha = paint.color
         yield f"newmtl {paint.name}\nKd {red:.4f} {green:.4f} {blue:.4f}\nKs 0 0 0\nd {alpha:.4f}\n"
         if any(paint.emission):
             yield "Ke {:.4f} {:.4f} {:.4f}\n".format(*paint.emission)
         if paint.metallic:
             yield f"Pm {paint.metallic:.4f}\nPr {paint.roughness:.4f}\n"
+        if normals:
+            yield f"map_Bump -bm 1 {normals}\n"
         if picture:
             yield f"map_Kd {picture}\n"
             if paint.alpha != "OPAQUE":

@@ -50,6 +50,10 @@ def on_tiles(source: Source, keys: Iterable[TileKey], points: Array) -> Array:
     return marked[y, x]
 
 
+def _name_mesh(water: str) -> str:
+    return water.lower().replace(" ", "_")
+
+
 def water_sheets(
     job: Job, keys: Collection[TileKey], names: Iterable[str] = WATERS
 ) -> Iterator[tuple[str, WaterSurface]]:
@@ -59,7 +63,13 @@ def water_sheets(
             continue
         sheet = whole.only(on_tiles(job.source, keys, whole.points[whole.quads].mean(axis=1)))
         if len(sheet.quads):
-            yield name.lower().replace(" ", "_"), sheet
+            yield _name_mesh(name), sheet
+
+
+def find_water_paint(source: Source, name: str) -> tuple[ExportMaterial, float] | None:
+    """Return the user's material on the water whose mesh has this name, with any ending."""
+    own = source.water_paints.items()
+    return next((paint for water, paint in own if name.startswith(_name_mesh(water))), None)
 
 
 def water_shape(job: Job, name: str, sheet: WaterSurface) -> ExportMesh:
@@ -69,6 +79,8 @@ def water_shape(job: Job, name: str, sheet: WaterSurface) -> ExportMesh:
     paint = _ICE if is_ice else _paint_water(title, find_water_shift(world))
     across = (darkness(sheet.depth, world) * 63 + 0.5) / 64
     uvs, up = np.stack([across, 0 * across + 0.5], -1), 0 * sheet.points + (0, 0, 1)
+    if own := find_water_paint(job.source, name):
+        paint, uvs = own[0], sheet.points[:, :2] * (1, -1) / own[1]
     triangles = sheet.triangles
     triangles = triangles[triangles[:, 1] != triangles[:, 2]]  # a quad with three corners
     return placed(job, name, Primitive(sheet.points, up, uvs, triangles, paint))

@@ -1,6 +1,6 @@
 """What there is to export, read tile by tile when it is wanted."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +19,7 @@ from ..look.water_surfaces import DRAWN, FLOWING, WaterSurface
 from ..look.waterfalls import build_falls
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, around
+from ..numerics.filters import bilinear
 from ..project.colors import linear
 from ..project.settings import COVER_REACH
 from ..query.tile_meshes import TiledTerrain, TileMesh, lattice
@@ -35,7 +36,7 @@ SURFACED = "surfaced"
 """1 on tiles that store their surfaces, and so show them."""
 PAINT = "paint"
 """Colour painted by hand, times its share, and that share."""
-FbxWriter = Callable[[Path, list[ExportMesh], Mapping[ExportMaterial, Path | None]], None]
+FbxWriter = Callable[[Path, list[ExportMesh], Mapping[ExportMaterial, Sequence[Path | None]]], None]
 
 
 def _is_surfaced(piece: TileMesh) -> bool:
@@ -69,6 +70,13 @@ class Source:
     """Roads, bridges, walls and rows as they stand in a scene, in place of those of `courses`."""
     materials: Mapping[str, tuple[ExportMaterial, Array]] = field(default_factory=dict)
     """The user's materials on those, by name, each with the 4 x 4 matrix on its UVs."""
+    water_paints: Mapping[str, tuple[ExportMaterial, float]] = field(default_factory=dict)
+    """The user's materials on waters, by their meshes' names, each with its size in metres."""
+    baked: Callable[[TileKey], tuple[TileRect, Array] | None] = field(default=lambda key: None)
+    """Returns the colour that the user's materials give a tile, and the rectangle that it covers.
+
+    It is linear RGBA times their share, with its outermost pixels on that rectangle's edges.
+    """
     falls: Strips | None = None
     """Waterfalls as they stand in a scene, in place of those that the rivers give."""
     objects: Callable[[Iterable[TileKey]], list[ExportMesh]] = field(default=lambda keys: [])
@@ -87,6 +95,14 @@ class Source:
     """The metres round the camera in which grass grows."""
     _normals: dict[TileKey, Array] = field(default_factory=dict)
     _surfaces: dict[TileKey, dict[str, Array]] = field(default_factory=dict)
+
+    def read_baked(self, key: TileKey, x: Array, y: Array) -> Array | None:
+        """Return `baked` on a grid of places in tiles, or None if the tile has none."""
+        if not (found := self.baked(key)):
+            return None
+        rect, pixels = found
+        across, down = (x - rect.x) / rect.columns, (y - rect.y) / rect.rows
+        return bilinear(pixels, across * (pixels.shape[1] - 1), down * (len(pixels) - 1))
 
     @cached_property
     def all_pictures(self) -> Mapping[str, Array]:

@@ -12,7 +12,8 @@ from ..numerics.polylines import along
 from ..project.scatter_rules import Rule
 from ..project.settings import REALISTIC
 from ..scatter.habitat import Habitat
-from ..scatter.items import Models, joined
+from ..scatter.item_edits import ItemEdits, apply_clearings
+from ..scatter.items import Models, joined, list_extents
 from .common.course import Course, enclose_line, list_open_parts, select_kind, select_touching
 from .common.dress import find_dress
 from .common.footprints import find_course_tiles
@@ -20,6 +21,7 @@ from .common.nearness import find_places_beside
 from .common.row_lines import BUILT, Row
 from .common.stand import Stand
 from .meshes import list_rows, list_stands
+from .planted import list_planted
 from .rows.items import place_row_items
 from .rows.stands import place_stand
 
@@ -28,34 +30,45 @@ PlantedRows = Sequence[tuple[Row | Stand, list[Course]]]
 
 
 def list_planted_rows(
-    world: World, courses: Mapping[str, Course], keys: Iterable[TileKey]
+    world: World,
+    courses: Mapping[str, Course],
+    keys: Iterable[TileKey],
+    edits: Mapping[TileKey, ItemEdits],
 ) -> PlantedRows:
-    """Return the rows and stands that may reach these tiles, with the courses in their way."""
+    """Return the rows and stands that may reach these tiles, with the courses in their way.
+
+    They include what the `edits` have planted.
+    """
     keys = set(keys)
     near = [each for each in courses.values() if keys & find_course_tiles(world, each)]
     names = {each.feature.name for each in near}
     rows = (e for e in list_rows(courses.values()) if e[0].name in names and not e[0].is_built)
-    return [*rows, *((each, []) for course in near for each in list_stands(course))]
+    stands = [
+        *(each for course in near for each in list_stands(course)),
+        *list_planted(world, edits),
+    ]
+    return [*rows, *((each, []) for each in stands)]
 
 
 def choose_stand_ins(
     world: World, user: Rule | Row | Stand, courses: Mapping[str, Course]
 ) -> dict[StandIn, float]:
-    """Return the built-in models of a rule, a stand or a row. A row keeps the plant it names."""
-    dress = user.dress if isinstance(user, Rule) else find_dress(world, courses[user.name])
-    assert dress
-    model = "bush" if user.model in BUILT else user.model
-    return list_stand_ins(model, dress, world.settings.look == REALISTIC, isinstance(user, Row))
+    """Return the built-in models of a rule, a stand or a row.
+
+    The climate replaces no plant that the user has drawn or planted.
+    """
+    own = None if isinstance(user, Row) else user.dress
+    dress, model = own or find_dress(world, courses[user.name]), user.model
+    is_exact = isinstance(user, Row) or (isinstance(user, Stand) and bool(own))
+    is_realistic = world.settings.look == REALISTIC
+    return list_stand_ins("bush" if model in BUILT else model, dress, is_realistic, is_exact)
 
 
 def _measure_reach(items: Array, models: Iterable[Models]) -> Array:
     """Return how far each item reaches from its place, seen from above, as it leans."""
-    extents = {n: e for each in models for n, e in zip(each.numbers, each.extents, strict=True)}
-    sizes = np.zeros((max(extents) + 1, 2))
-    sizes[list(extents)] = [(each.radius, each.height) for each in extents.values()]
-    radius, height = sizes[items["model"]].T
+    extents = list_extents(items, models)
     lean = np.sqrt(1 - np.square(np.cos(items["rotation"][:, :2]).prod(axis=1)))
-    return items["size"] * (radius + height * lean)
+    return extents.radius + extents.height * lean
 
 
 def clear_roads(
@@ -98,22 +111,23 @@ def plant_rows(
     models: Mapping[Row | Stand, Models],
     ground: Habitat,
     keys: Collection[TileKey],
+    edits: Collection[ItemEdits],
 ) -> Array:
-    """Return the rows' items on these tiles. The `ground` reaches round them."""
+    """Return the rows' items on these tiles, less any cleared. The `ground` is wider."""
     size = world.settings.tile_size
 
     def measure(places: Array) -> Array:
         return ground.at(ground.heights, np.column_stack([places.real, -places.imag]) / size)
 
-    items = joined(
-        [
-            _select_standing(place_stand(world, each, models[each], measure), ground)
-            if isinstance(each, Stand)
-            else place_row_items(world, each, others, models[each], measure)
-            for each, others in rows
-            if each in models
-        ]
-    )
+    placed, by_hand = list[Array](), list[Array]()
+    for row, others in (each for each in rows if each[0] in models):
+        if isinstance(row, Row):
+            placed.append(place_row_items(world, row, others, models[row], measure))
+        elif row.dress:
+            by_hand.append(place_stand(world, row, models[row], measure))
+        else:
+            placed.append(_select_standing(place_stand(world, row, models[row], measure), ground))
+    items = joined([apply_clearings(joined(placed), edits), *by_hand])
     items = items.compress(((items["place"] >= 0) & (items["place"] < world.extent)).all(axis=1))
     x, y = items["place"].astype(int).T
     return items.compress(key_mask(keys, world.level.shape)[y, x])

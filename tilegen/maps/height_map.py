@@ -15,7 +15,7 @@ from .filling import filled_heights, touching_edge
 from .formats.raster import FOOT, Place, Raster, is_no_data
 
 _USUAL_MARKS = (-32768, -32767, -9999, -99999, -(2**31), -(2**31) + 1)
-_HIGH_MARK = 32767
+_HIGH_MARK, _SOFT_SHARE = 32767, 0.5
 _UNITS = {"feet": FOOT, "decimetres": 0.1, "centimetres": 0.01, "millimetres": 0.001}
 
 
@@ -94,6 +94,12 @@ def _missing(raster: Raster, white: float | None, settings: Settings) -> Array:
     return missing
 
 
+def _is_airbrushed(alpha: Array) -> bool:
+    """Return whether its opacity is part of the painting, and not just the edge of a cut-out."""
+    is_soft = (alpha > 0.02) & (alpha < 0.98)
+    return bool(np.ptp(alpha) > 0.1 and is_soft.sum() > _SOFT_SHARE * (alpha > 0.02).sum())
+
+
 def interpret(raster: Raster, settings: Settings, path: Path) -> Heights:
     """Choose a raster's channel and unit of height, and mark its missing data as NaN."""
     white, asked = raster.full_scale, settings.height_unit
@@ -126,6 +132,9 @@ def interpret(raster: Raster, settings: Settings, path: Path) -> Heights:
     if raster.doubt and asked == "auto":
         notes += (raster.doubt,)
     hidden = None if raster.alpha is None else raster.alpha == 0
+    if raster.alpha is not None and not in_metres and _is_airbrushed(raster.alpha):
+        values, hidden = values * raster.alpha, None
+        notes += ("it is painted on a clear layer, which is read as if it lay on black",)
     if hidden is not None and raster.in_metres:
         values, hidden = np.where(hidden, np.nan, values), None
     east, south = raster.cell or (0, 0)

@@ -84,9 +84,14 @@ def _parse_grid(
             continue
         if -1 in row:
             cell = lines[number][row.index(-1)]
+            where = f"{path}, line {number}, cell {row.index(-1) + 1}"
+            if cell == "-1":  # as Tiled writes it
+                raise InputError(
+                    f"{where}: this cell is empty. Give every cell of the layer a tile."
+                )
             hint = ", ".join(f"{kind.letter} {kind.name}" for kind in types if kind.letter)
             raise InputError(
-                f'{path}, line {number}, cell {row.index(-1) + 1}: no type is "{cell[:40]}". '
+                f'{where}: no type is "{cell[:40]}". '
                 + (f"The letters are: {hint}." if len(cell) == 1 else suggestion(cell, known))
             )
         if len(row) != width:

@@ -1,16 +1,29 @@
-"""Types for the colours of a terrain map that the dictionary lacks."""
+"""New types as copies, such as for the colours of a terrain map that the dictionary lacks."""
 
 import math
 from dataclasses import replace
 from typing import Any
 
-from ..project.colors import color_name
-from ..project.dictionary import type_setting
+from ..project.colors import Color, color_name
+from ..project.dictionary import TerrainType, type_setting
+from ..project.scatter_rules import check_rules
 from ..project.settings import Settings
 from .reading import Readers, read_painted
 from .terrain_map import UnknownColors
 
 _NOT_COPIED = ("color", "letter", "from_level", "parameters", "scatter")
+
+
+def copy_type(like: TerrainType, name: str, color: Color) -> dict[str, Any]:
+    """Return the `types.` settings of a new type that differs only by its colour in the map."""
+    table = {k: v for k, v in like.table.items() if k not in _NOT_COPIED and v is not None}
+    table |= {f"parameters.{key}": value for key, value in like.parameters.items()}
+    for rule, keys in like.table["scatter"].items():
+        usual = check_rules({rule: {"model": keys["model"]}}, name, "")[rule]
+        own = {k: v for k, v in keys.items() if k == "model" or v != usual[k]}
+        table |= {f"scatter.{rule}.{key}": value for key, value in own.items()}
+    table |= {"color": color_name(color), "ground": color_name(like.ground)}
+    return {type_setting(name, key): value for key, value in table.items()}
 
 
 def types_for_unknown_colors(settings: Settings, readers: Readers) -> dict[str, Any]:
@@ -30,10 +43,4 @@ def types_for_unknown_colors(settings: Settings, readers: Readers) -> dict[str, 
             return added
         for color in colors:
             like = min(known, key=lambda kind: math.dist(kind.color, color))
-            name = f"{like.name[:10]}_{color_name(color)[1:]}"
-            table = {k: v for k, v in like.table.items() if k not in _NOT_COPIED and v is not None}
-            table |= {f"parameters.{key}": value for key, value in like.parameters.items()}
-            for rule, keys in like.table["scatter"].items():
-                table |= {f"scatter.{rule}.{k}": v for k, v in keys.items() if v is not None}
-            table["color"] = color_name(color)
-            added |= {type_setting(name, key): value for key, value in table.items()}
+            added |= copy_type(like, f"{like.name[:10]}_{color_name(color)[1:]}", color)

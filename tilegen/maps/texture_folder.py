@@ -2,16 +2,16 @@
 
 import hashlib
 import os
-import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, listed
 from ..files.lenient_toml import read_toml, with_plain_keys
 from ..files.text import read_start
 from ..numerics.arrays import Array
@@ -20,23 +20,19 @@ from ..project.colors import Color, to_linear, to_srgb
 from ..project.names import SURFACE_NAMES
 from ..project.settings import Settings
 from .formats import read_raster
+from .texture_names import MapName, list_words, parse_map_name
 
 SIZES = "sizes.toml"
 _SIZE_OPTIONS = {name: Option(name, float, None, "", "m", 0.01, 10_000) for name in SURFACE_NAMES}
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".tga", ".tif", ".tiff", ".bmp", ".exr")
 """Of two files that differ only in these, the earlier is read."""
-_ROLES = {
-    "color": r"(base_?)?colou?r|col|albedo|diff(use)?",
-    "normal": r"(normal|nor|nrm)(_?(open_?)?gl)?",
-    "normal_dx": r"(normal|nor|nrm)_?(dx|direct_?x)",
-    "roughness": r"rough(ness)?",
-    "gloss": r"gloss(iness)?",
-    "orm": r"arm|orm|occlusionroughnessmetallic",
-    "height": r"height|disp(lacement)?",
-    "bump": r"bump",
-}
-_STAND_INS = {"normal_dx": "normal", "gloss": "roughness", "orm": "roughness", "bump": "height"}
-_AFTER_THE_ROLE = r"(_(\d+(k|bits?)?|lod\d|map|jpg|png|exr))*"
+_PREFERRED = (
+    ("color",),
+    ("normal_gl", "normal_dx", "normal"),
+    ("roughness", "ord", "orm", "dpr", "gloss"),
+    ("height", "ord", "dpr", "bump"),
+)
+"""Of each row, the first role that a set has is read."""
 
 
 class OwnTexture(NamedTuple):
@@ -59,15 +55,13 @@ class OwnTexture(NamedTuple):
 OwnTextures = Mapping[str, OwnTexture]
 
 
-def _words(path: Path) -> str:
-    return re.sub(r"[\W_]+", "_", path.stem.lower())
-
-
 def _pictures(folder: Path) -> dict[str, list[Path]]:
     """Return the pictures of each surface that has a sub-folder or files that start as it does."""
     found: dict[str, list[Path]] = {}
     for entry in sorted(folder.iterdir()):
-        for name in (each for each in SURFACE_NAMES if f"{_words(entry)}_".startswith(f"{each}_")):
+        for name in (
+            each for each in SURFACE_NAMES if f"{list_words(entry)}_".startswith(f"{each}_")
+        ):
             if entry.is_dir():  # a download may unpack into a folder of its own
                 found.setdefault(name, []).extend(sorted([*entry.glob("*"), *entry.glob("*/*")]))
             elif entry.suffix.lower() in _SUFFIXES:
@@ -88,25 +82,35 @@ def texture_files(folder: str) -> list[Path]:
 
 
 def _by_role(name: str, paths: list[Path], folder: Path) -> dict[str, Path]:
-    """Return the file to read for each role. Its last word decides, as in rough_bark_diff_2k."""
-    found: dict[str, Path] = {}
-    for role, pattern in _ROLES.items():
-        own = [p for p in paths if re.search(rf"(^|_)({pattern}){_AFTER_THE_ROLE}$", _words(p))]
-        if role == "color" and not own:
-            own = [path for path in paths if _words(path) == name]
-        if not own or _STAND_INS.get(role) in found:
+    """Return the file to read for each role. Of a set's variations and sizes, that is the first."""
+    names, found = {path: parse_map_name(path) for path in paths}, dict[str, Path]()
+    if all(each.role != "color" for each in names.values()):
+        names |= {path: MapName("color", name) for path in paths if list_words(path) == name}
+    for roles in _PREFERRED:
+        role = next((e for e in roles if any(own.role == e for own in names.values())), None)
+        if not (own := [path for path in paths if names[path].role == role]):
             continue
-        if other := next((path for path in own if _words(path) != _words(own[0])), None):
+        if other := next((path for path in own if names[path].stem != names[own[0]].stem), None):
+            kind = str(role).partition("_")[0]
             raise InputError(
-                f"{other}: {own[0].name} is the {role} map of {name} already. Move one of them out."
+                f"{other}: {own[0].name} is the {kind} map of {name} already. Move one of them out."
             )
-        found[role] = min(own, key=lambda path: _SUFFIXES.index(path.suffix.lower()))
+        found[str(role)] = min(own, key=lambda path: _SUFFIXES.index(path.suffix.lower()))
     if "color" not in found:
         raise InputError(
             f"{paths[0] if paths else folder / name}: {name} has no colour map. Add a PNG or JPEG "
             "whose name ends in color, albedo or diff."
         )
     return found
+
+
+def _remark_on_unused(folder: Path, pictures: Iterable[Path], used: Collection[Path]) -> list[str]:
+    seen = {path.relative_to(folder).parts[0] for path in pictures}
+    others = [each for each in sorted(folder.glob("[!.]*")) if each.name not in seen]
+    unnamed = [each.name for each in others if each.is_dir() or each.suffix.lower() in _SUFFIXES]
+    spare = [path.name for path in pictures if path not in used]
+    remarks = ("not named after a surface, so unused", unnamed), ("these maps are not used", spare)
+    return [f"{folder.name}: {text}: {listed(names, 12)}" for text, names in remarks if names]
 
 
 def read_map(path: Path, is_color: bool = False) -> Array:
@@ -173,7 +177,5 @@ def read_textures(name: str, known: OwnTextures | None) -> tuple[OwnTextures, li
         roles = tuple((role, str(each)) for role, each in files.items())
         mean = same or _mean(files["color"], digest)
         found[surface] = OwnTexture(roles, sizes[surface], mean, digest)
-    used = {path.relative_to(folder).parts[0] for own in pictures.values() for path in own}
-    others = [each.name for each in folder.glob("[!.]*") if each.is_dir() and each.name not in used]
-    remark = f"{folder.name}: not named after a surface, so unused: {', '.join(sorted(others)[:5])}"
-    return found, [remark] if others else []
+    used = {Path(path) for texture in found.values() for _, path in texture.files}
+    return found, _remark_on_unused(folder, [*chain(*pictures.values())], used)

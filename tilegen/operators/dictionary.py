@@ -12,7 +12,9 @@ from ..blender.project.panel_types import (
     add_unknown_colors,
     remove_rule,
     reset_type,
+    scatter_object,
 )
+from ..errors import InputError
 from ..project.names import MODELS
 from .base import TerrainOperator, make_file_property
 from .project import TomlOperator
@@ -28,7 +30,7 @@ class _TypeOperator(TerrainOperator):
 class TILEGEN_OT_add_type(_TypeOperator):
     bl_idname = "tilegen.add_type"
     bl_label = "Add Type"
-    bl_description = "Add a terrain type to this project's dictionary"
+    bl_description = "Add a copy of this terrain type to the project's dictionary"
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         return context.window_manager.invoke_props_dialog(self, width=220)
@@ -76,6 +78,25 @@ class TILEGEN_OT_remove_rule(_TypeOperator):
     def run(self, context: Context) -> Outcome:
         remove_rule(context.scene, self.name, self.rule)
         return Outcome(f"Removed {self.rule}. Generate from Maps applies it")
+
+
+class TILEGEN_OT_scatter_asset(TerrainOperator):
+    bl_idname = "tilegen.scatter_asset"
+    bl_label = "Scatter with tilegen"
+    bl_description = "Have the scatter rule on show place this object or collection"
+    bl_options = {"UNDO", "INTERNAL"}
+    needs_object_mode = False
+
+    name: StringProperty(name="Name", description="If not the active asset", options={"SKIP_SAVE"})
+    library: StringProperty(name="Library", description="Its .blend", options={"SKIP_SAVE"})
+
+    def run(self, context: Context) -> Outcome:
+        name, library = self.name, self.library
+        if not name:
+            if not (asset := getattr(context, "asset", None)):
+                raise InputError("No asset is active. Click one in the Asset Browser.")
+            name, library = asset.name, "" if asset.local_id else asset.full_library_path
+        return Outcome(scatter_object(context.scene, name, library))
 
 
 class TILEGEN_OT_add_unknown_colors(TerrainOperator):

@@ -1,15 +1,21 @@
 """The viewport's brush: its stroke, and the operators behind its keys and buttons."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import bpy
-from bpy.props import IntProperty, IntVectorProperty, StringProperty
+import numpy as np
+from bpy.props import FloatVectorProperty, IntProperty, IntVectorProperty, StringProperty
 from bpy.types import Context, Event, Operator
 
 from ..blender.data import journal
 from ..blender.data.outcome import Outcome
 from ..blender.paint.canvas import Canvas
+from ..blender.paint.item_stroke import ItemStroke
+from ..blender.paint.round_stroke import RoundStroke
+from ..blender.paint.shape_stroke import ShapeStroke
 from ..blender.paint.stroke import Stroke
 from ..blender.paint.surface_stroke import SurfaceStroke
 from ..blender.project import pencil
@@ -17,7 +23,10 @@ from ..blender.project.keeping import keep_pencil_work
 from ..blender.project.panel_settings import find_owner, read_panel
 from ..blender.project.panel_types import read_panel_types
 from ..errors import InputError
+from ..geometry.round_brush import RoundBrush
+from ..land.rework.shaping import ShapeBrush
 from ..maps.brush import Brush, Place
+from ..scatter.planting import ItemBrush
 from ..steps import Steps
 from ..surfaces.paint import SurfaceBrush
 from ..viewport.brush import TOOL, is_in_hand, overlay
@@ -25,16 +34,22 @@ from ..viewport.drawing import redraw
 from ..viewport.screen import mouse_ray
 from .base import TerrainOperator
 
+_STROKES: dict[type, Callable[[Context, Any], RoundStroke]] = {
+    SurfaceBrush: SurfaceStroke,
+    ShapeBrush: ShapeStroke,
+    ItemBrush: ItemStroke,
+}
+
 
 def take_brush(context: Context) -> None:
     if context.area and context.area.type == "VIEW_3D" and context.mode == "OBJECT":
         bpy.ops.wm.tool_set_by_id(name=TOOL)
 
 
-def _brush(context: Context, event: Event | None = None) -> Brush | SurfaceBrush:
+def _brush(context: Context, event: Event | None = None) -> Brush | RoundBrush:
     settings = context.window_manager.tilegen_brush
-    if settings.map == "SURFACE":
-        return settings.for_surfaces(erase=bool(event and event.ctrl))
+    if settings.is_round:
+        return settings.make_round(is_inverted=bool(event and event.ctrl))
     brush = settings.chosen(context.scene)
     return replace(brush, fill=True) if event and event.shift else brush
 
@@ -48,17 +63,23 @@ class TILEGEN_OT_paint(TerrainOperator):
     bl_label = "Paint"
     bl_description = "Paint with the brush, and update the land"
     bl_options = {"UNDO", "INTERNAL"}
-    _stroke: Stroke | SurfaceStroke | None = None
+    _stroke: Stroke | RoundStroke | None = None
     _is_held = False
     builds = True
 
     start: IntVectorProperty(name="Start", description="Without a mouse, the first tile", size=2)
     end: IntVectorProperty(name="End", description="Without a mouse, the last tile", size=2)
+    path: FloatVectorProperty(
+        name="Path",
+        description="In place of the tiles, the x and y in metres of the start and of the end",
+        size=4,
+        options={"SKIP_SAVE"},
+    )
 
-    def _begin(self, context: Context, event: Event | None) -> Stroke | SurfaceStroke:
+    def _begin(self, context: Context, event: Event | None) -> Stroke | RoundStroke:
         self._canvas, self._brush = overlay.current_canvas(context), _brush(context, event)
-        if isinstance(self._brush, SurfaceBrush):
-            return SurfaceStroke(context, self._brush)
+        if isinstance(self._brush, RoundBrush):
+            return _STROKES[type(self._brush)](context, self._brush)
         return Stroke(context, self._canvas, self._brush)
 
     def invoke(self, context: Context, event: Event) -> set[str]:
@@ -66,7 +87,7 @@ class TILEGEN_OT_paint(TerrainOperator):
             return self.execute(context)
         try:
             settings = context.window_manager.tilegen_brush
-            if (event.ctrl and settings.map != "SURFACE") or settings.is_picking:
+            if (event.ctrl and not settings.is_round) or settings.is_picking:
                 return self._pick(context, event)
             # Or Undo would take that back with the stroke.
             if keep_pencil_work(find_owner(context.scene), read_panel(context.scene)):
@@ -87,7 +108,7 @@ class TILEGEN_OT_paint(TerrainOperator):
             redraw()
         return {"CANCELLED"}  # it is no undo step
 
-    def _drag(self, context: Context, event: Event, stroke: Stroke | SurfaceStroke) -> None:
+    def _drag(self, context: Context, event: Event, stroke: Stroke | RoundStroke) -> None:
         place = _place(context, event, self._canvas)
         if stroke.drag_to(place) | overlay.aim(self._canvas, self._brush, place):
             overlay.show(stroke)
@@ -97,8 +118,12 @@ class TILEGEN_OT_paint(TerrainOperator):
         try:
             if self._stroke is None and not journal.is_open():
                 self._stroke = self._begin(context, None)
-                for x, y in (self.start, self.end):
-                    self._stroke.drag_to((x + 0.5, y + 0.5))
+                places = np.array([self.start, self.end]) + 0.5
+                if self.properties.is_property_set("path"):
+                    size = self._canvas.world.settings.tile_size
+                    places = np.reshape(self.path, (2, 2)) / (size, -size)
+                for x, y in places.tolist():
+                    self._stroke.drag_to((x, y))
         except InputError as error:
             return self.refuse(error)
         if self._stroke and self._stroke.is_empty:

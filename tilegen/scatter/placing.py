@@ -27,7 +27,8 @@ from ..project.settings import REALISTIC
 from ..steps import Progress, Steps
 from .budget import HECTARE, InstanceBudget
 from .habitat import Habitat
-from .items import ITEM, Models, joined
+from .item_edits import number_rule
+from .items import ITEM, Models, joined, lean_items
 from .points import blotches, chosen, close_pairs, packing, spread
 
 SCATTERING = "Scattering"
@@ -228,12 +229,10 @@ class _RuleSampler:
         rule, items = self.rule, np.zeros(len(places), ITEM)
         growth, spin = (point_random(names, derive_seed(self.seed, n)) for n in (1, 3))
         turn = spin * math.tau if turn is None else turn + _CROOKED * (2 * spin - 1)
-        # The slope in the item's own frame, since it is tilted first and then turned.
-        own = (rise[:, 0] - 1j * rise[:, 1]) * np.exp(-1j * turn) * rule.lean
-        items["rotation"][:, 0] = np.arctan(own.imag / np.hypot(1, own.real))
-        items["rotation"][:, 1] = -np.arctan(own.real)
         growth = growth * (0.3 + 0.7 * vigour) if rule.plant else growth**2  # few rocks are big
         items["place"], items["rotation"][:, 2] = places, turn
+        lean_items(items, rise, rule.lean)
+        items["rule"] = number_rule(f"{self.world.types[self.index].name}.{rule.name}")
         items["size"] = rule.min_size + (rule.max_size - rule.min_size) * growth
         items["spacing"], items["radius"] = self.spacing, self.radius
         return items

@@ -32,6 +32,7 @@ from ..project.dictionary import parse_type
 from ..project.project_file import TYPE_FILE_KEYS, check_stored
 from ..project.settings import OPTIONS, Settings
 from ..project.toml_writer import relative_path
+from ..scatter.item_edits import decode_edits
 from .course_lines import decode_course, dump_json, encode_course
 from .grids import pack_layers, unpack_layers
 from .land import StoredLand, StoredTile
@@ -128,6 +129,7 @@ def _encode_tiles(land: StoredLand) -> Iterator[tuple[str, bytes]]:
             grids = dict(pack_layers(tile.layers, world.settings.tile_size))
             header |= {"stage": tile.stage.name.lower(), "locked": tile.locked, "apart": tile.apart}
             header["variants"] = [variant._asdict() for variant in tile.history]
+            header |= {"items": tile.item_edits} if any(tile.item_edits) else {}
         line = dump_json(header | {"layers": list(grids)}) + b"\n"
         yield name_tile_file((x, y)), b"".join([line, *grids.values()])
 
@@ -182,6 +184,7 @@ def _decode_tile(header: Mapping[str, Any], grids: bytes, settings: Settings) ->
         tuple(Variant(**variant) for variant in header["variants"]),
         header["locked"],
         header["apart"],
+        decode_edits(header.get("items", ())),
     )
 
 

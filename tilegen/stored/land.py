@@ -33,6 +33,7 @@ from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
 from ..pipeline.build import BuildResult, BuiltTiles
 from ..project.settings import Settings
+from ..scatter.item_edits import ItemEdits
 from ..surfaces.paint import PAINT_LAYERS
 
 Layers = Mapping[str, Array]
@@ -68,6 +69,7 @@ class StoredTile:
     locked: bool = False
     apart: bool = False
     """Whether its object was moved as a whole, so that its borders are meant to be open."""
+    item_edits: ItemEdits = field(default_factory=ItemEdits)
 
     @property
     def sediment(self) -> Array:

@@ -27,7 +27,8 @@ from .water import settle_land
 def holds_hand_work(land: StoredLand) -> bool:
     """Return whether any tile is locked, eroded, sculpted or painted."""
     worked = {ERODED, *HAND_WORK}
-    return any(tile.locked or worked & tile.layers.keys() for tile in land.tiles.values())
+    tiles = land.tiles.values()
+    return any(each.locked or worked & each.layers.keys() or any(each.item_edits) for each in tiles)
 
 
 def decode_and_mend(files: Files, folder: Path, warnings: list[str]) -> Steps[StoredLand]:

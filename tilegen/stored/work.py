@@ -3,6 +3,7 @@
 Both have other files than before. But a rebuild can be repeated from the maps, and work cannot.
 """
 
+import zlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -25,11 +26,12 @@ def _weigh(grid: Array) -> float:
 
 def _measure_tile(tile: StoredTile) -> list[float]:
     sums = [_weigh(tile.layers[n]) if n in tile.layers else 0 for n in (ERODED, *HAND_WORK)]
+    sums += [zlib.crc32(repr(tile.item_edits).encode())] * any(tile.item_edits)
     return [tile.locked, *sums, *(n for each in tile.history for n in (each.number, each.strength))]
 
 
 def measure_work(land: StoredLand) -> Work:
-    """Return a few numbers for each tile's lock, erosion, hand edits, paint and variants."""
+    """Return a few numbers for each tile's lock, erosion, hand edits, paint, items and variants."""
     measures = {name_tile_file(key): _measure_tile(tile) for key, tile in land.tiles.items()}
     return {name: numbers for name, numbers in measures.items() if any(numbers)}
 

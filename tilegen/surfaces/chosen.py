@@ -16,6 +16,9 @@ from .textures import TextureSet, drawn_texture, packed, slopes_of
 
 _MOST_PIXELS = 2048
 """Along a side. A larger texture is reduced, since all are packed into the .blend."""
+_HEIGHT_CHANNELS = {"height": 0, "ord": 2, "dpr": 0, "bump": 0}
+_ROUGHNESS_CHANNELS = {"roughness": 0, "ord": 1, "orm": 1, "dpr": 1, "gloss": 0}
+_TELLING = 0.1  # a correlation
 
 
 def main_surface(kind: TerrainType) -> str:
@@ -64,6 +67,23 @@ def squared(values: Array, side: int) -> Array:
     return values
 
 
+def _correlate(one: Array, other: Array) -> float:
+    one, other = one - one.mean(), other - other.mean()
+    return float((one * other).mean() / (one.std() * other.std() + 1e-12))
+
+
+def _is_green_down(right: Array, down: Array, by_height: Array) -> bool:
+    """Return whether slopes that were read from a normal map with green up are DirectX's.
+
+    A height map tells. Without one, the slopes of any real relief do: going right and then down
+    must lead as high as going down and then right.
+    """
+    if abs(agreement := _correlate(down, by_height)) > _TELLING:
+        return agreement < 0
+    one, other = np.gradient(right, axis=0), np.gradient(down, axis=1)
+    return _correlate(one, other) < -_TELLING
+
+
 @lru_cache(maxsize=1)
 def _own_texture(surface: Surface) -> TextureSet:
     assert surface.own
@@ -75,26 +95,26 @@ def _own_texture(surface: Surface) -> TextureSet:
         return np.broadcast_to(squared(read_map(paths[role]), side), (3, side, side))
 
     height, roughness = (np.full((side, side), e, np.float32) for e in (0.5, surface.roughness))
-    if role := "height" if "height" in paths else "bump" if "bump" in paths else "":
+    if role := next((each for each in _HEIGHT_CHANNELS if each in paths), ""):
         # Makers scale heights as they please, and blending needs all about one half.
-        raw = read(role)[0]
+        raw = read(role)[_HEIGHT_CHANNELS[role]]
         height = (0.5 + (raw - raw.mean()) * (0.15 / max(raw.std(), 0.004))).clip(0, 1)
-    if "roughness" in paths:
-        roughness = read("roughness")[0]
-    elif "orm" in paths:
-        roughness = read("orm")[1]
-    elif "gloss" in paths:
-        roughness = 1 - read("gloss")[0]
+    if role := next((each for each in _ROUGHNESS_CHANNELS if each in paths), ""):
+        raw = read(role)[_ROUGHNESS_CHANNELS[role]]
+        roughness = 1 - raw if role == "gloss" else raw
     slopes = slopes_of(height, surface)
-    if role := "normal" if "normal" in paths else "normal_dx" if "normal_dx" in paths else "":
+    if role := next((each for each in paths if each.startswith("normal")), ""):
         x, y, z = read(role) - np.float32(0.5)
         if max(abs(x.mean()), abs(y.mean())) > 0.25 or z.mean() < 0.1:
             raise InputError(
                 f"{paths[role]}: this is not a tangent-space normal map, which is mostly light "
                 "blue. Export it as one, or move it out."
             )
-        z = np.maximum(z, 0.02)
-        slopes = -x / z, (y if role == "normal" else -y) / z
+        right, down = -x / (z := np.maximum(z, 0.02)), y / z
+        is_down = role == "normal_dx" or (
+            role == "normal" and _is_green_down(right, down, slopes[1])
+        )
+        slopes = right, -down if is_down else down
     return packed(np.broadcast_to(squared(color, side), (3, side, side)), height, slopes, roughness)
 
 

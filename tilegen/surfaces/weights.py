@@ -225,7 +225,7 @@ def surface_layers(world: World, read: Reader, heights: Array, normals: Array) -
     factor += 1
     factor -= _DARKER * lush
     if weathered is not None:
-        factor *= 1 + (weathered - 1) * smoothstep(0.1, 0.7, grown)
+        factor *= 1 + (weathered - 1) * smoothstep(0.1, 0.7, zeros + grown)
     if ripe is not None:  # so that the blades of grass which follow the camera are its stalks
         factor += (_RIPE - factor) * ripe
     np.multiply(tints[3:] + own * (tints[:3] - tints[3:]), factor, out=tint[:3])

@@ -2,19 +2,49 @@
 
 import math
 
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
-from bpy.types import PropertyGroup, Scene
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Context, Object, PropertyGroup, Scene
 
+from ..blender.data.models import find_whole_model
 from ..blender.paint.canvas import Canvas
 from ..blender.project.panel_settings import read_panel
-from ..blender.project.panel_types import read_panel_types
+from ..blender.project.panel_types import read_panel_types, scatter_object
+from ..errors import InputError
 from ..files.limits import MAX_METRES
+from ..geometry.round_brush import RoundBrush
+from ..land.rework.shaping import FLATTEN, LOWER, RAISE, RAMP, SMOOTH, ShapeBrush
 from ..maps.brush import Brush
 from ..numerics.arrays import TileKey
 from ..project.settings import OPTIONS
+from ..scatter.planting import ADD, DELETE, ERASE, MOVE, THIN, ItemBrush
 from ..surfaces.catalogue import SURFACES
 from ..surfaces.paint import HOLE, NO_HOLE, SurfaceBrush
+from . import watch
 from .layout import title
+
+_INVERSES = {RAISE: LOWER, LOWER: RAISE, ADD: ERASE, MOVE: DELETE}
+_POINTER_METRES = 4
+
+
+def _list_rules(brush: PropertyGroup, context: Context, typed: str) -> list[str]:
+    types = read_panel_types(context.scene).values()
+    return [f"{kind.name}.{rule.name}" for kind in types for rule in kind.scatter]
+
+
+def _scatter_picked(brush: PropertyGroup, context: Context) -> None:
+    if obj := brush.picked:
+        brush.picked = None
+        try:  # a click lands on a part, but means the whole
+            scatter_object(context.scene, find_whole_model(obj).name)
+        except InputError as error:  # a property cannot report
+            watch.memory.status.error = str(error)
 
 
 def _metres(name: str, description: str, default: float, low: float = 0) -> object:
@@ -33,6 +63,8 @@ class TILEGEN_PG_brush(PropertyGroup):
             ("LEVEL", "Level", "Paint the height map: how high each tile lies"),
             ("DISPERSION", "Dispersion", "Paint how far each tile's ground strays from its level"),
             ("SURFACE", "Surface", "Paint what the ground is made of, as a hand edit"),
+            ("SHAPE", "Shape", "Raise, flatten or smooth the ground itself, as a hand edit"),
+            ("ITEMS", "Items", "Add, thin, erase or move trees and the like, as a hand edit"),
         ],
     )
     way: EnumProperty(
@@ -82,7 +114,36 @@ class TILEGEN_PG_brush(PropertyGroup):
         ],
         default="SAND",
     )
-    width: _metres("Width", "Its width when it paints a surface. It covers two quads at least", 40)
+    shaping: EnumProperty(
+        name="Shape",
+        description="How the brush changes the ground",
+        items=[
+            (RAISE, "Raise", "Raise it by the height for each stroke. With Ctrl, lower it"),
+            (LOWER, "Lower", "Lower it by the height for each stroke. With Ctrl, raise it"),
+            (FLATTEN, "Flatten", "Level it at the height where the stroke begins"),
+            (SMOOTH, "Smooth", "Even out what is smaller than the brush"),
+            (RAMP, "Ramp", "Lay an even slope, straight from where the stroke begins to its end"),
+        ],
+    )
+    height: _metres("Height", "How far one stroke raises or lowers the ground", 2)
+    planting: EnumProperty(
+        name="Items",
+        description="What the brush does to items",
+        items=[
+            (ADD, "Add", "Plant a rule's items where there is room. With Ctrl, erase them"),
+            (THIN, "Thin", "Take up to half of them with each stroke"),
+            (ERASE, "Erase", "Take them all"),
+            (MOVE, "Move", "Drag one item by its foot. With Ctrl, delete it"),
+            (DELETE, "Delete", "Click at the foot of one item"),
+        ],
+    )
+    rule: StringProperty(
+        name="Rule",
+        description="The type and the rule whose items it adds or takes. If empty, it takes all",
+        search=_list_rules,
+        search_options=set(),
+    )
+    width: _metres("Width", "Its width. On the ground it covers two quads at least", 40)
     strength: FloatProperty(
         name="Strength",
         description="How much of the ground one stroke covers",
@@ -92,16 +153,37 @@ class TILEGEN_PG_brush(PropertyGroup):
         max=1,
     )
 
+    picked: PointerProperty(
+        type=Object,
+        name="Pick",
+        description="Pick an object of yours with the eyedropper, for the rule on show to scatter",
+        update=_scatter_picked,
+    )
+
     def grow(self, steps: int) -> None:
-        if self.map == "SURFACE":
+        if self.is_round:
             self.width = max(self.width, 0.01) * 1.25**steps
         else:
             self.size += steps
 
-    def for_surfaces(self, erase: bool) -> SurfaceBrush:
+    @property
+    def is_round(self) -> bool:
+        """Whether it is measured in metres, and not in tiles."""
+        return self.map in ("SURFACE", "SHAPE", "ITEMS")
+
+    def make_round(self, is_inverted: bool) -> RoundBrush:
+        way = self.shaping if self.map == "SHAPE" else self.planting
+        way = _INVERSES.get(way, way) if is_inverted else way
+        if self.map == "SHAPE":
+            return ShapeBrush(
+                way, self.width, 1 if way in _INVERSES else self.strength, self.height
+            )
+        if self.map == "ITEMS":
+            width = _POINTER_METRES if way in (MOVE, DELETE) else self.width
+            return ItemBrush(way, width, self.strength, self.rule)
         if self.surface == "HOLE":
-            return SurfaceBrush(NO_HOLE if erase else HOLE, self.width)
-        surface = None if erase or self.surface == "ERASE" else self.surface.lower()
+            return SurfaceBrush(NO_HOLE if is_inverted else HOLE, self.width)
+        surface = None if is_inverted or self.surface == "ERASE" else self.surface.lower()
         return SurfaceBrush(surface, self.width, self.strength)
 
     @property

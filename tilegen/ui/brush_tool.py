@@ -1,8 +1,12 @@
 """The brush in the toolbar and in the sidebar."""
 
+from typing import Any
+
 from bpy.types import Context, UILayout, WorkSpaceTool
 
 from ..blender.project.panel_types import read_panel_types
+from ..land.rework.shaping import LOWER, RAISE
+from ..scatter.planting import DELETE, ERASE, MOVE
 from ..viewport.brush import TOOL, is_in_hand
 from .layout import dictionary_problem, draw_fields
 
@@ -40,11 +44,23 @@ def _draw_values(layout: UILayout, context: Context) -> None:
         layout.prop(brush, "use_default")
 
 
-def _draw_surfaces(layout: UILayout, context: Context) -> None:
-    brush = context.window_manager.tilegen_brush
-    draw_fields(layout.column(align=True), brush, "width", "strength")
+def _list_round_fields(brush: Any) -> tuple[str, ...]:
+    """Return the property that chooses what a brush in metres does, and those that then count."""
+    if brush.map == "SHAPE":
+        return "shaping", "width", "height" if brush.shaping in (RAISE, LOWER) else "strength"
+    if brush.map == "SURFACE":
+        return "surface", "width", "strength"
+    if brush.planting in (MOVE, DELETE):
+        return ("planting",)
+    return "planting", "rule", "width", *(["strength"] * (brush.planting != ERASE))
+
+
+def _draw_round(layout: UILayout, brush: Any) -> None:
+    choice, *fields = _list_round_fields(brush)
+    layout.separator(factor=0.5)
     grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-    grid.prop(brush, "surface", expand=True)
+    grid.prop(brush, choice, expand=True)
+    draw_fields(layout.column(align=True), brush, *fields)
 
 
 def draw_brush(layout: UILayout, context: Context) -> bool:
@@ -57,8 +73,8 @@ def draw_brush(layout: UILayout, context: Context) -> bool:
         brush = context.window_manager.tilegen_brush
         grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         grid.prop(brush, "map", expand=True)
-        if brush.map == "SURFACE":
-            _draw_surfaces(layout, context)
+        if brush.is_round:
+            _draw_round(layout, brush)
             return True
         row = layout.split(factor=0.67, align=True)
         row.prop(brush, "size")
@@ -78,7 +94,7 @@ class PaintTool(WorkSpaceTool):
     bl_space_type, bl_context_mode = "VIEW_3D", "OBJECT"
     bl_idname = TOOL
     bl_label = "Paint Terrain"
-    bl_description = "Paint types, levels, dispersion and surfaces on the land"
+    bl_description = "Paint types, levels, dispersion and surfaces, shape the ground, or edit items"
     bl_icon = "ops.gpencil.draw"
     bl_cursor = "PAINT_CROSS"
     bl_keymap = (
@@ -93,5 +109,5 @@ class PaintTool(WorkSpaceTool):
     @staticmethod
     def draw_settings(context: Context, layout: UILayout, tool: object) -> None:
         brush = context.window_manager.tilegen_brush
-        own = ("surface", "width", "strength") if brush.map == "SURFACE" else ("size", "fill")
+        own = _list_round_fields(brush) if brush.is_round else ("size", "fill")
         draw_fields(layout, brush, "map", *own)

@@ -48,6 +48,7 @@ def register() -> None:
     bpy.types.Scene.tilegen = bpy.props.PointerProperty(type=TILEGEN_PG_settings)
     bpy.types.WindowManager.tilegen_brush = bpy.props.PointerProperty(type=TILEGEN_PG_brush)
     bpy.types.VIEW3D_MT_object_context_menu.prepend(tile_panels.draw_context_menu)
+    bpy.types.ASSETBROWSER_MT_context_menu.append(scatter_panels.draw_asset_menu)
     watch.start()
     if not bpy.app.background:
         for tool in (PaintTool, playtest_panels.ImpactTool):
@@ -66,6 +67,7 @@ def unregister() -> None:
     atexit.unregister(unregister)
     watch.stop()
     bpy.types.VIEW3D_MT_object_context_menu.remove(tile_panels.draw_context_menu)
+    bpy.types.ASSETBROWSER_MT_context_menu.remove(scatter_panels.draw_asset_menu)
     _in_the_window.close()
     presets.forget_pictures()
     del bpy.types.Scene.tilegen, bpy.types.WindowManager.tilegen_brush

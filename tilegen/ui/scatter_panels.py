@@ -3,9 +3,9 @@
 import bpy
 from bpy.types import Context, Menu, UILayout
 
+from ..blender.project.panel_types import get_shown_rule, get_shown_type
 from .layout import Sidebar, TypesSidebar, draw_fields
 from .panels import draw_generate
-from .type_properties import shown_rule, shown_type
 
 
 class TILEGEN_MT_rules(Menu):
@@ -13,7 +13,7 @@ class TILEGEN_MT_rules(Menu):
     bl_description = "The rule to edit"
 
     def draw(self, context: Context) -> None:
-        for rule in shown_type(context.scene).scatter:
+        for rule in get_shown_type(context.scene).scatter:
             button = self.layout.operator("wm.context_set_string", text=rule.name, translate=False)
             button.data_path, button.value = "scene.tilegen.shown_rule", rule.name
 
@@ -34,12 +34,20 @@ class TILEGEN_PT_scatter(Sidebar):
         grid.operator("tilegen.drop_to_ground", text="Drop and Keep").keep = True
 
 
+def draw_asset_menu(menu: Menu, context: Context) -> None:
+    if (asset := context.asset) and asset.id_type in ("OBJECT", "COLLECTION"):
+        menu.layout.separator()
+        menu.layout.operator("tilegen.scatter_asset")
+
+
 def _draw_rule(form: UILayout, context: Context) -> None:
     keys = context.scene.tilegen.rule
     form.prop(keys, "model")
     is_collection = keys.object in bpy.data.collections and keys.object not in bpy.data.objects
     if not is_collection:
         form.prop_search(keys, "object", bpy.data, "objects")
+    if not keys.object:
+        form.prop(context.window_manager.tilegen_brush, "picked")
     if is_collection or not keys.object:
         form.prop_search(keys, "object", bpy.data, "collections", text="Collection")
     draw_fields(form, keys, "density", "spacing", "clumping", "clump_size")
@@ -57,7 +65,7 @@ class TILEGEN_PT_rules(TypesSidebar):
     bl_parent_id = "TILEGEN_PT_scatter"
 
     def draw(self, context: Context) -> None:
-        kind, rule = shown_type(context.scene), shown_rule(context.scene)
+        kind, rule = get_shown_type(context.scene), get_shown_rule(context.scene)
         row = self.layout.row(align=True)
         row.menu("TILEGEN_MT_types", text=kind.name, translate=False)
         if rule:

@@ -6,12 +6,12 @@ from bpy.types import Context, Menu
 
 from ..blender.data.kept_maps import find_opened
 from ..blender.project.panel_settings import find_owner
-from ..blender.project.panel_types import is_changed, read_panel_types
+from ..blender.project.panel_types import get_shown_type, is_changed, read_panel_types
 from ..project.dictionary import LAW_KEYS
 from .brush_tool import draw_palette
 from .layout import Sidebar, TypesSidebar, dictionary_problem, draw_fields, paragraph
 from .panels import draw_generate, draw_unsaved
-from .type_properties import parameter_property, shown_type
+from .type_properties import parameter_property
 
 
 class TILEGEN_MT_types(Menu):
@@ -33,7 +33,7 @@ class TILEGEN_PT_types(Sidebar):
         if problem := dictionary_problem(context):
             paragraph(self.layout, context, problem, "ERROR")
             return
-        kind, keys = shown_type(context.scene), context.scene.tilegen.type
+        kind, keys = get_shown_type(context.scene), context.scene.tilegen.type
         row = self.layout.row(align=True)
         row.menu("TILEGEN_MT_types", text=kind.name, translate=False)
         if is_changed(context.scene, kind.name):
@@ -91,6 +91,6 @@ class TILEGEN_PT_palette(Sidebar):
         if _shows(context, settings.height_map):
             layout.prop(settings, "paint_level")
         elif not dictionary_problem(context):
-            draw_palette(layout, context, shown_type(context.scene).name)
+            draw_palette(layout, context, get_shown_type(context.scene).name)
         draw_unsaved(layout, context)
         draw_generate(layout, context)

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 from bpy.props import FloatVectorProperty
-from bpy.types import PropertyGroup, Scene
+from bpy.types import PropertyGroup
 
-from ..blender.project.panel_types import change_type, read_panel_types
+from ..blender.project.panel_types import change_type, get_shown_rule, get_shown_type
 from ..errors import InputError
 from ..generators import GENERATORS
 from ..option import Option
 from ..project.colors import color_name
-from ..project.dictionary import TYPE_OPTIONS, TerrainType
+from ..project.dictionary import TYPE_OPTIONS
 from ..project.project_file import TYPE_FILE_KEYS
 from ..project.scatter_rules import RULE_OPTIONS
 from . import watch
@@ -22,39 +22,25 @@ COLOR_KEYS = ("color", "ground", "rock")
 _OF_THE_RULE = "scatter.*."
 
 
-def shown_type(scene: Scene) -> TerrainType:
-    """Return the type that the panel shows: the chosen one, or else the first with scatter."""
-    types = read_panel_types(scene)
-    return types.get(scene.tilegen.shown_type) or next(
-        (kind for kind in types.values() if kind.scatter), next(iter(types.values()))
-    )
-
-
-def shown_rule(scene: Scene) -> str:
-    """Return the name of the rule that the panel shows, or "" if the shown type has no rules."""
-    names = shown_type(scene).table["scatter"]
-    return scene.tilegen.shown_rule if scene.tilegen.shown_rule in names else next(iter(names), "")
-
-
 def parameter_property(generator: str, key: str) -> str:
     """Return the name of the Blender property for a generator's parameter."""
     return f"{generator}__{key}"
 
 
 def _get(key: str, option: Option, group: PropertyGroup) -> Any:
-    kind = shown_type(group.id_data)
+    kind = get_shown_type(group.id_data)
     if key in ("rivers", "valley_spacing"):  # if they are unset, what they come to
         return getattr(kind, key)
     table = kind.parameters if key.startswith("parameters.") else kind.table
     if key.startswith(_OF_THE_RULE):
-        table = kind.table["scatter"].get(shown_rule(group.id_data), {})
+        table = kind.table["scatter"].get(get_shown_rule(group.id_data), {})
     return table.get(option.key, option.default)
 
 
 def _set(key: str, group: PropertyGroup, value: Any) -> None:
-    key = key.replace(_OF_THE_RULE, f"scatter.{shown_rule(group.id_data)}.")
+    key = key.replace(_OF_THE_RULE, f"scatter.{get_shown_rule(group.id_data)}.")
     try:
-        change_type(group.id_data, shown_type(group.id_data).name, key, value)
+        change_type(group.id_data, get_shown_type(group.id_data).name, key, value)
     except InputError as error:  # a property cannot report
         watch.memory.status.error = str(error)
 
@@ -70,7 +56,7 @@ def _color(option: Option) -> Any:
         min=0,
         max=1,
         options=set(),
-        get=lambda group: np.array(getattr(shown_type(group.id_data), option.key)) / 255,
+        get=lambda group: np.array(getattr(get_shown_type(group.id_data), option.key)) / 255,
         set=set_color,
     )
 

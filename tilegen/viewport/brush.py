@@ -10,28 +10,28 @@ from bpy.types import Context
 
 from ..blender.data import journal
 from ..blender.paint.canvas import Canvas
+from ..blender.paint.item_stroke import ItemStroke
+from ..blender.paint.round_stroke import RoundStroke
+from ..blender.paint.shape_stroke import ShapeStroke
 from ..blender.paint.stroke import Stroke
-from ..blender.paint.surface_stroke import SurfaceStroke
 from ..blender.terrain.finding import require_terrain
 from ..blender.terrain.selection import find_member
 from ..errors import InputError
-from ..geometry.tile_rect import TileRect
+from ..geometry.round_brush import RoundBrush
 from ..geometry.triangles import grid_quads, halves
 from ..maps.brush import Brush, Place
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
-from ..surfaces.chosen import surfaces_of
-from ..surfaces.paint import SurfaceBrush
 from .busy import has_modal_work
 from .drafts import draft_batch, draw_in_place_of_ground
 from .drawing import Plain, Tinted, among_the_scene, draw_labels, draw_text
+from .round_strokes import make_stroke_batch, trace_ring
 from .screen import on_screen
 
 TOOL = "tilegen.paint_tool"
 _GRID, _UNDER, _OUTLINE = (1, 1, 1, 0.14), (1, 0.85, 0.3, 0.12), (1, 0.8, 0.15, 1)
 _KEYS = "Shift: fill     Ctrl: pick     [ ]: size     Esc: cancel"
-_SURFACE_KEYS = "Ctrl: erase     [ ]: size     Esc: cancel"
-_ERASED = 1, 1, 1, 0.4
+_ROUND_KEYS = "Ctrl: erase or lower     [ ]: size     Esc: cancel"
 _MOST_LABELS = 150
 
 
@@ -61,37 +61,14 @@ def _values(world: World, key: TileKey) -> dict[str, str]:
     }
 
 
-def _make_ring(canvas: Canvas, brush: SurfaceBrush, place: Place) -> Plain:
-    turn, radius = np.linspace(0, 2 * np.pi, 65), brush.radius(canvas.world)
-    points = canvas.drape_places(place[0] + radius * np.cos(turn), place[1] + radius * np.sin(turn))
-    return Plain("LINE_STRIP", points, _OUTLINE)
-
-
-def _make_wet_paint(canvas: Canvas, stroke: SurfaceStroke) -> Tinted:
-    """Return the quads that a stroke has reached, in its surface's colour."""
-    side, surface = stroke.world.settings.resolution, stroke.brush.surface
-    quads, places = grid_quads((side + 1, side + 1)), list[Array]()
-    for key, share in stroke.shares.items():
-        corners = quads[share.ravel()[quads].any(axis=1)].ravel()
-        grid, (rows, columns) = TileRect(*key, 1, 1, side).grid, np.divmod(corners, side + 1)
-        places.append(np.array([grid.x[columns], grid.y[rows], share.ravel()[corners]]))
-    x, y, shares = np.hstack(places)
-    shown = surfaces_of(stroke.world).get(surface or "")
-    color = np.array([*shown.mean, 230]) / 255 if shown else _ERASED
-    colors = np.tile(color, (len(x), 1))
-    colors[:, 3] *= shares
-    triangles = halves(np.arange(len(x)).reshape(-1, 4))
-    return Tinted(canvas.drape_places(x, y), colors, triangles)
-
-
 @dataclass
 class _Overlay:
     """It holds no Blender data, which undo would make stale."""
 
     canvas: Canvas | None = None
     made_for: tuple[object, ...] = ()
-    stroke: Stroke | SurfaceStroke | None = None
-    brush: Brush | SurfaceBrush | None = None
+    stroke: Stroke | RoundStroke | None = None
+    brush: Brush | RoundBrush | None = None
     place: Place | None = None
     tile: TileKey | None = None
     under: Array = field(default_factory=lambda: np.zeros((0, 0), bool))
@@ -104,16 +81,16 @@ class _Overlay:
         if self.canvas is None or self.made_for != _stamp(context):
             commits, *rest = _stamp(context)
             last = self.canvas if self.made_for == (commits - 1, *rest) else None
-            self.canvas = Canvas.of(require_terrain(context), _paints_surfaces(context), last)
+            self.canvas = Canvas.of(require_terrain(context), _is_round(context), last)
             self.made_for, self.points, self.tile = _stamp(context), None, None
             self.under = np.zeros(self.canvas.world.level.shape, bool)
             if self.brush:
                 self.aim(self.canvas, self.brush, self.place)
         return self.canvas
 
-    def aim(self, canvas: Canvas, brush: Brush | SurfaceBrush, place: Place | None) -> bool:
+    def aim(self, canvas: Canvas, brush: Brush | RoundBrush, place: Place | None) -> bool:
         """Put the brush at a place. Return whether that looks different."""
-        if isinstance(brush, SurfaceBrush):
+        if isinstance(brush, RoundBrush):
             moved, self.brush, self.place = (brush, place) != (self.brush, self.place), brush, place
             return moved
         self.place, tile = place, place and (int(place[0] // 1), int(place[1] // 1))
@@ -123,7 +100,7 @@ class _Overlay:
         self.tile, self.brush, self.under, self.points = tile, brush, under, None
         return True
 
-    def show(self, stroke: Stroke | SurfaceStroke | None) -> None:
+    def show(self, stroke: Stroke | RoundStroke | None) -> None:
         self.stroke, self.points, self.batches = stroke, None, {}
 
     def forget(self) -> None:
@@ -155,21 +132,28 @@ class _Overlay:
                 return self.current_canvas(context)
         return self.canvas if self.made_for == _stamp(context) else None
 
-    def _draw_surface_brush(self, canvas: Canvas, brush: SurfaceBrush) -> None:
+    def _draw_round_brush(self, canvas: Canvas, brush: RoundBrush) -> None:
+        if isinstance(self.stroke, RoundStroke) and self.stroke.shares:
+            if "stroke" not in self.batches:
+                self.batches["stroke"] = make_stroke_batch(canvas, self.stroke)
+            if isinstance(self.stroke, ShapeStroke):
+                draw_in_place_of_ground(self.batches["stroke"])
+            else:
+                with among_the_scene(is_solid=False):
+                    self.batches["stroke"].draw()
         with among_the_scene(is_solid=False):
-            if isinstance(self.stroke, SurfaceStroke) and not self.stroke.is_empty:
-                if "paint" not in self.batches:
-                    self.batches["paint"] = _make_wet_paint(canvas, self.stroke)
-                self.batches["paint"].draw()
             gpu.state.depth_test_set("NONE")
-            if self.place:
-                _make_ring(canvas, brush, self.place).draw()
+            places = [self.place] if self.place else []
+            if isinstance(self.stroke, ItemStroke) and self.stroke.taken:
+                places = [self.stroke.taken[:2], self.stroke.destination]
+            for place in places:
+                Plain("LINE_STRIP", trace_ring(canvas, brush, place), _OUTLINE).draw()
 
     def draw_ground(self) -> None:
         if not (canvas := self._shown_canvas()):
             return
-        if isinstance(self.brush, SurfaceBrush):
-            self._draw_surface_brush(canvas, self.brush)
+        if isinstance(self.brush, RoundBrush):
+            self._draw_round_brush(canvas, self.brush)
             return
         if self.points is None:
             self._renew(canvas)
@@ -184,8 +168,8 @@ class _Overlay:
 
     def draw_values(self) -> None:
         canvas, region = self._shown_canvas(), bpy.context.region
-        if canvas and isinstance(self.brush, SurfaceBrush):
-            _draw_card([_SURFACE_KEYS])
+        if canvas and isinstance(self.brush, RoundBrush):
+            _draw_card([_ROUND_KEYS])
         if not (canvas and isinstance(self.brush, Brush)) or self.points is None:
             return
         world, side = self.stroke.world if self.stroke else canvas.world, canvas.rect.resolution
@@ -207,14 +191,14 @@ def _draw_card(lines: list[str]) -> None:
     draw_text(lines, (bpy.context.region.width - covered) / 2, 16, 12)
 
 
-def _paints_surfaces(context: Context) -> bool:
-    return context.window_manager.tilegen_brush.map == "SURFACE"
+def _is_round(context: Context) -> bool:
+    return context.window_manager.tilegen_brush.is_round
 
 
 def _stamp(context: Context) -> tuple[int, object, bool]:
     member = find_member(context.scene)
     place = member and (member.session_uid, member.matrix_basis.copy())
-    return journal.count_commits(), place, _paints_surfaces(context)
+    return journal.count_commits(), place, _is_round(context)
 
 
 overlay = _Overlay()

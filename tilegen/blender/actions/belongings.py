@@ -14,6 +14,7 @@ from ..curves.loading import find_untouched
 from ..curves.reading import SceneCurves
 from ..data.family import list_ancestors
 from ..data.feature_curve import FEATURE
+from ..data.models import STAND_IN
 from ..data.outcome import count, list_names
 from ..data.record import PROPERTY
 from ..data.shelf import list_earlier_lands
@@ -24,7 +25,6 @@ from ..erosion.recording import has_replay
 from ..project.open_maps import is_unsaved
 from ..project.saved_state import compute_digests, read_own_state
 from ..scatter.drop import KEPT
-from ..scatter.stand_ins import STAND_IN
 from ..terrain.joined import blocks_split, can_split
 from ..terrain.overlays import is_remodelled, list_overlays
 from ..terrain.terrain import SceneTerrain

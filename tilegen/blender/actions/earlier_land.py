@@ -2,12 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 
 from ...errors import InputError
 from ...land.stage import Stage
 from ...look.channels import ERODED
 from ...maps.world import World
 from ...numerics.arrays import TileKey, around
+from ...scatter.item_edits import ItemEdits
 from ...steps import Steps
 from ...stored.encoding import INDEX, decode_land, encode_land, name_tile_file
 from ...stored.finer import compute_checksums, find_unchanged, restore_detail
@@ -35,7 +37,8 @@ def read_bare_land(terrain: SceneTerrain, keys: Collection[TileKey] | None = Non
         key: tile.swap_layers({*HAND_WORK, *RELAID}.__contains__, {})
         for key, tile in land.tiles.items()
     }
-    return land.swap_tiles({k: replace(t, locked=False, apart=False) for k, t in bare.items()})
+    plain = partial(replace, locked=False, apart=False, item_edits=ItemEdits())
+    return land.swap_tiles({key: plain(tile) for key, tile in bare.items()})
 
 
 def _describe_land(land: StoredLand, part: Collection[TileKey] | None) -> str:

@@ -39,7 +39,7 @@ from ..data import mesh as meshes
 from ..data.outcome import Outcome, count
 from ..data.record import TerrainRecord
 from ..data.tile import Tile, remove_objects
-from ..data.transforms import get_matrix, place
+from ..data.transforms import get_matrix, place, to_metres
 from ..data.user_data import regrid_user_data
 from ..erosion.recording import regrid_replay
 from ..erosion.sediment import gather_sediment, meet_erosion
@@ -129,6 +129,7 @@ class _TileWriter:
         return ease_layers(tile, layers, fresh[rect.window(key)])
 
     def _write_hand_work(self, tile: Tile, stored: StoredTile) -> None:
+        tile.set_item_edits(stored.item_edits)
         for name in PAINT_LAYERS.values() & stored.layers.keys():
             attributes.write(
                 tile.mesh, name, meshes.cut_grid(tile.mesh, stored.layers[name]), "FLOAT"
@@ -235,7 +236,7 @@ def _make_record(
     )
     # Where rows lie farther apart than columns, the tiles are scaled to it.
     stretch = np.diag([1, record.world.aspect / (old.record.world.aspect if old else 1), 1, 1])
-    place = old.frame if old else np.eye(4) if frame is None else frame
+    place = old.frame if old else np.linalg.inv(to_metres()) if frame is None else frame
     record = replace(record, frame=place @ stretch, uv_span=record.world.extent)
     if not old:
         return replace(record, stale=land.stored.stale) if land.stored else record

@@ -75,7 +75,7 @@ def _meet_grids(layers: dict[str, Array], key: TileKey, reader: TerrainReader) -
 def _read_tile(reader: TerrainReader, tile: Tile) -> StoredTile:
     terrain, key, size = reader.terrain, tile.key, reader.world.settings.tile_size
     is_moved = key in terrain.placed and terrain.get_move(tile) is not None
-    stored = StoredTile({}, tile.stage, tile.history, tile.locked, is_moved)
+    stored = StoredTile({}, tile.stage, tile.history, tile.locked, is_moved, tile.item_edits)
     if not reader.find_grids([key]):
         layers, top = _read_remodelled(reader, tile)
         if terrain.record.stage >= Stage.STITCH:

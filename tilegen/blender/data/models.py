@@ -9,10 +9,12 @@ from bpy.types import Object
 from ...numerics.arrays import Array, transformed, translation
 from . import attributes
 from .family import Children, index_children, list_descendants
+from .model_forms import list_shown, select_finest
 from .named import find_named
 from .record import PROPERTY
-from .transforms import get_matrix
+from .transforms import get_matrix, get_unit
 
+STAND_IN = "tilegen_stand_in"
 _SOLID_TYPES = ("MESH", "CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD", "VOLUME")
 _DEEPEST_NESTING = 8
 
@@ -35,7 +37,12 @@ def _find_by_name(name: str) -> list[Object]:
     members = collection.all_objects if collection else ()
     models = {obj for obj in members if _can_be_scattered(obj, children)}
     carried = {child for obj in models for child in list_descendants(obj, children)}
-    return sorted(models - carried, key=lambda obj: obj.name)
+    return select_finest(sorted(models - carried, key=lambda obj: obj.name))
+
+
+def find_whole_model(part: Object) -> Object:
+    """Return an object's topmost ancestor, short of any that is the terrain's."""
+    return find_whole_model(part.parent) if part.parent and PROPERTY not in part.parent else part
 
 
 def _list_library_family(library: str, name: str) -> list[str]:
@@ -66,10 +73,16 @@ def load_users_models(name: str, library: str | None) -> list[Object]:
     return _find_by_name(name)
 
 
+def get_model_unit(obj: Object) -> float:
+    """Return the metres in one of a model's units. The user's are modelled in the scene's."""
+    return 1.0 if STAND_IN in obj else get_unit()
+
+
 def get_turn_and_scale(obj: Object) -> Array:
     """Return the object's rotation and scale, which its instances keep, as a 4 x 4 matrix."""
     matrix = get_matrix(obj)
     matrix[:3, 3] = 0
+    matrix[:3, :3] *= get_model_unit(obj)
     return matrix
 
 
@@ -88,7 +101,7 @@ def list_parts(obj: Object, depth: int = 0) -> list[tuple[Object, Array]]:
 
 def list_family_parts(obj: Object, children: Children) -> list[tuple[Object, Array]]:
     """Return the parts of an object and of its children, in the object's space."""
-    if not (family := list_descendants(obj, children)):
+    if not (family := list_shown(obj, children)):
         return list_parts(obj)
     inverse = np.linalg.pinv(get_matrix(obj))
     return list_parts(obj) + [

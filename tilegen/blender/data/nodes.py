@@ -13,6 +13,7 @@ from bpy.types import ID, Image, Node, NodeSocket, NodeTree
 from .record import PROPERTY
 
 _COLUMN_PIXELS, _ROW_PIXELS = 240, 280
+_UNIT = "Metres to a Unit"
 
 
 class Nodes:
@@ -43,6 +44,22 @@ class Nodes:
 
     def attribute(self, name: str) -> Any:
         return self.add("Attribute", attribute_name=name, label=name).outputs
+
+    def in_metres(self, length: NodeSocket) -> NodeSocket:
+        """Return a shader's length or place in metres, whatever the scene's unit scale."""
+        if _UNIT not in self.tree.nodes:
+            path = "unit_settings.scale_length"
+            unit = self.add("Attribute", attribute_type="VIEW_LAYER", attribute_name=path).outputs[
+                2
+            ]
+            # A renderer that cannot read it gives 0.
+            self.math("ADD", unit, self.math("LESS_THAN", unit, 1e-9)).node.name = _UNIT
+        unit = self.tree.nodes[_UNIT].outputs[0]
+        return self.multiply(length, unit) if length.type == "VALUE" else self.scale(length, unit)
+
+    def position(self) -> NodeSocket:
+        """Return a shader's place in the scene, in metres."""
+        return self.in_metres(self.add("NewGeometry").outputs["Position"])
 
     def read_named(self, name: Any, data_type: str) -> NodeSocket:
         """Return a socket that reads a geometry's attribute, or zeros if it has none."""

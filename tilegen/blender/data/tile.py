@@ -1,5 +1,6 @@
 """One tile's object, known by what is stored on it and never by its name."""
 
+import json
 from typing import NamedTuple
 
 import bpy
@@ -10,6 +11,7 @@ from ...land.rework.history import History, Variant, find_shown_number
 from ...land.stage import Stage
 from ...look.channels import ERODED
 from ...numerics.arrays import Array, TileKey, transformed
+from ...scatter.item_edits import ItemEdits, decode_edits
 from . import journal
 from .mesh import cut_grid, fill_grid, read_grid, read_unedited
 from .record import PROPERTY
@@ -81,8 +83,13 @@ class Tile(NamedTuple):
 
     @classmethod
     def claim(cls, obj: Object, key: TileKey, block: Text, stage: Stage) -> "Tile":
-        """Make the object a terrain's tile, replacing all that tilegen had stored on it."""
+        """Make the object a terrain's tile, replacing what tilegen had stored on it.
+
+        Only its items by hand stay, as its other hand edits do in its mesh.
+        """
         stored = {"terrain": block, "x": key[0], "y": key[1], "name": obj.name}
+        if (before := cls.of(obj)) and before.key == key and "items" in obj[PROPERTY]:
+            stored["items"] = obj[PROPERTY]["items"]
         journal.set_property(obj, PROPERTY, stored)
         tile = cls(obj, key)
         tile.set_stage(stage)
@@ -120,6 +127,14 @@ class Tile(NamedTuple):
 
     def set_history(self, history: History) -> None:
         store_value(self.obj, "variants", [variant._asdict() for variant in history] or None)
+
+    @property
+    def item_edits(self) -> ItemEdits:
+        text = self.obj[PROPERTY].get("items")
+        return decode_edits(json.loads(text)) if text else ItemEdits()
+
+    def set_item_edits(self, edits: ItemEdits) -> None:
+        store_value(self.obj, "items", json.dumps(edits) if any(edits) else None)
 
     @property
     def variant(self) -> int:

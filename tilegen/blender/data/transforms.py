@@ -2,12 +2,14 @@
 
 from functools import partial
 
+import bpy
 import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ...geometry.rays import unit
 from ...numerics.arrays import Array
+from ...option import as_typed
 from . import journal
 
 _CHANNELS = "location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale"
@@ -100,3 +102,13 @@ def set_parent(child: Object, parent: Object | None) -> None:
     journal.on_rollback(partial(setattr, child, "matrix_parent_inverse", inverse))
     journal.assign(child, parent_type="OBJECT", parent=parent)
     place(child, where)
+
+
+def get_unit() -> float:
+    """Return the metres in one of the scene's units."""
+    return as_typed(bpy.context.scene.unit_settings.scale_length)
+
+
+def to_metres() -> Array:
+    """Return the 4 x 4 matrix from the scene's units to metres."""
+    return np.diag([*[get_unit()] * 3, 1])

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import bpy
@@ -28,9 +30,11 @@ from ...project.settings import REALISTIC
 from ...query.tile_meshes import TileMesh
 from ...steps import Steps
 from ..data.family import index_children, list_descendants
+from ..data.model_forms import find_forms
+from ..data.models import STAND_IN
 from ..data.outcome import Outcome, count
 from ..data.record import PROPERTY, read_record
-from ..data.transforms import get_shown_matrix
+from ..data.transforms import get_shown_matrix, to_metres
 from ..features.stored import read_courses
 from ..look.material import load_texture
 from ..look.pictures import read_packed_textures
@@ -43,10 +47,11 @@ from ..terrain.identity import get_terrain_id
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 from .as_shown import ModifiedParts, find_constrained_frame
+from .baking import SWATCH_METRES
 from .fbx import has_fbx, write_fbx
 from .ground_look import GroundLook
 from .model_parts import ModelReader, read_linear_pixels
-from .overlays import read_shown_overlays, warn_of_overlays
+from .overlays import list_water_materials, read_shown_overlays, warn_of_overlays
 from .own_objects import OwnObjects
 
 _CRACK_METRES = 0.01
@@ -77,7 +82,9 @@ class _Items:
         if shared not in self._models:
             wanted = re.sub(r"\.\d{3,}$", "", obj.name)  # Blender numbers copies
             name = safe_name(wanted, "model", [mesh.name for mesh in self._models.values()])
-            self._models[shared] = ExportMesh(name, self.reader.read(obj))
+            light, collision = ((), ()) if STAND_IN in obj else self.reader.read_forms(obj)
+            parts = self.reader.read(obj)
+            self._models[shared] = ExportMesh(name, parts, light=light, collision=collision)
         return self._models[shared]
 
     def _list_standing(self, key: TileKey) -> Iterator[tuple[Object, Array]]:
@@ -88,7 +95,7 @@ class _Items:
                 if not obj.hide_render:
                     yield obj, get_shown_matrix(obj)[None]
         elif not scattered.obj.hide_render:
-            for obj, matrices in list_instances(self._terrain_reader, key, scattered):
+            for obj, matrices, _ in list_instances(self._terrain_reader, key, scattered):
                 yield obj, self._frame @ matrices
 
     @property
@@ -96,7 +103,9 @@ class _Items:
         """The items made real, and the models that are not themselves kept on the ground."""
         scattered = self._scattered.values()
         models = {obj for points in scattered for obj in points.models if obj and KEPT not in obj}
-        return models.union(*(points.real for points in scattered))
+        forms = (find_forms(obj, self._children) for obj in models if STAND_IN not in obj)
+        others = [obj for each in forms for obj in (*each.light, *each.solid)]
+        return models.union(others, *(points.real for points in scattered))
 
     @property
     def warnings(self) -> list[str]:
@@ -109,7 +118,7 @@ class _Items:
             for obj, matrices in self._list_standing(key):
                 placed.setdefault(self._read_model(obj), []).append(matrices)
         models = (model for model in placed if model.parts)
-        return [ExportMesh(m.name, m.parts, np.concatenate(placed[m])) for m in models]
+        return [replace(m, matrices=to_metres() @ np.concatenate(placed[m])) for m in models]
 
 
 def _read_pictures(terrain: SceneTerrain) -> dict[str, Array]:
@@ -191,10 +200,18 @@ def export_terrain(
     objects = OwnObjects(terrain, items.reader, items.objects, standing)
     # Without Blender's FBX add-on, a height field's meshes are written in another format.
     fbx = write_fbx if has_fbx() or settings.target == "fbx" else None
-    source = Source(world, present, look.read_piece, frame, waters, items, pictures, fbx)
+    source = Source(
+        world, present, look.read_piece, to_metres() @ frame, waters, items, pictures, fbx
+    )
     source.courses = read_courses(terrain.block).courses
     source.roads, source.falls, source.objects = roads, falls, objects
-    source.materials = {each.name: items.reader.read_paint(each) for each in materials}
+    source.materials = {each.name: items.reader.read_baked(each) for each in materials}
+    for name, material in list_water_materials(terrain).items():
+        paint, matrix = items.reader.read_baked(material)
+        source.water_paints = {**source.water_paints, name: (paint, SWATCH_METRES / matrix[0, 0])}
+    source.baked = partial(
+        look.read_baked, per_tile=settings.texture or 2 * world.settings.resolution
+    )
     source.textures, source.painted, source.flat = read_packed_textures, look.painted, look.flat
     source.daylight = read_daylight(terrain.scene)
     source.cover_reach = read_tool_settings(terrain.scene).get("scatter.cover", source.cover_reach)

@@ -1,6 +1,6 @@
 """FBX through Blender's own exporter: the format is closed, and engines know that one's files."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import bpy
@@ -18,7 +18,8 @@ from ..data.nodes import Nodes
 from ..data.temporary import silence_output
 
 
-def _make_material(paint: ExportMaterial, picture: Path | None, made: list[ID]) -> Material:
+def _make_material(paint: ExportMaterial, files: Sequence[Path | None], made: list[ID]) -> Material:
+    picture, normals = files
     made.append(material := bpy.data.materials.new(paint.name))
     nodes = Nodes(material)
     inputs = {"Base Color": paint.color, "Roughness": paint.roughness, "Specular IOR Level": 0.05}
@@ -30,6 +31,9 @@ def _make_material(paint: ExportMaterial, picture: Path | None, made: list[ID]) 
         inputs["Base Color"] = outputs["Color"]
         if paint.alpha != "OPAQUE":
             inputs["Alpha"] = outputs["Alpha"]
+    if normals:
+        made.append(image := bpy.data.images.load(str(normals)))
+        inputs["Normal"] = nodes.add("NormalMap", {"Color": nodes.picture(image)[0]}).outputs[0]
     nodes.finish_material("BsdfPrincipled", inputs)
     return material
 
@@ -59,20 +63,18 @@ def has_fbx() -> bool:
 
 
 def write_fbx(
-    path: Path, shapes: list[ExportMesh], pictures: Mapping[ExportMaterial, Path | None]
+    path: Path, shapes: list[ExportMesh], pictures: Mapping[ExportMaterial, Sequence[Path | None]]
 ) -> None:
     """Write export meshes as an FBX file, through temporary objects that are then removed.
 
-    `pictures` maps each export material to its texture file, if it has one.
+    `pictures` maps each export material to its files of colour and normals, where it has them.
     """
     if not has_fbx():
         remedy = "Switch on FBX Format in Preferences > Add-ons."
         raise InputError(f"Blender's FBX add-on is off. {remedy}")
     made: list[ID] = [collection := bpy.data.collections.new("tilegen export")]
     try:
-        materials = {
-            paint: _make_material(paint, picture, made) for paint, picture in pictures.items()
-        }
+        materials = {paint: _make_material(paint, files, made) for paint, files in pictures.items()}
         for shape in shapes:
             mesh = _make_mesh(shape, materials, made) if shape.parts else None
             for n, matrix in enumerate(shape.matrices.tolist()):

@@ -9,6 +9,7 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ...errors import listed
+from ...geometry.tile_rect import TileRect
 from ...look.channels import COLOR, HAND_COLOR
 from ...numerics.arrays import Array, TileKey
 from ...query.tile_meshes import TileMesh
@@ -16,13 +17,13 @@ from ...surfaces.paint import PAINT_LAYERS
 from ..data import attributes, layers
 from ..data.mesh import get_shape
 from ..data.outcome import list_names
-from ..data.record import PROPERTY
 from ..data.tile import is_joined, list_parked
 from ..data.transfer import split_by_part
 from ..look.ground_shader import is_faceted_material
 from ..terrain.evaluated_mesh import is_modified, read_point_layer
 from ..terrain.joined import can_split, read_sculpting
 from ..terrain.reader import TerrainReader
+from .baking import bake_ground, list_own_slots
 
 _SHARP = "sharp_face"
 
@@ -66,6 +67,7 @@ class GroundLook:
         keys: Collection[TileKey],
     ) -> None:
         self._piece, self._holders = piece, {reader.holders[key] for key in keys}
+        self._reader, self._baked = reader, dict[Object, tuple[TileRect, Array] | None]()
         self._joined: dict[TileKey, TileMesh] = {}
         self.painted: dict[TileKey, str] = {}
         self.flat: dict[TileKey, Array] = {}
@@ -104,6 +106,18 @@ class GroundLook:
     def read_piece(self, key: TileKey) -> TileMesh | None:
         return self._joined.get(key) or self._piece(key)
 
+    def read_baked(self, key: TileKey, per_tile: int) -> tuple[TileRect, Array] | None:
+        """Return what `Source.baked` does, with so many pixels along a tile."""
+        reader = self._reader
+        if not ((obj := reader.holders.get(key)) and list_own_slots(obj)):
+            return None
+        if obj not in self._baked:
+            keys = [each for each, holder in reader.holders.items() if holder == obj]
+            rect = TileRect.enclosing(keys, reader.world.settings.resolution)
+            pixels = bake_ground(reader.terrain, obj, rect, per_tile)
+            self._baked[obj] = None if pixels is None else (rect, pixels.astype(np.float16))
+        return self._baked[obj]
+
     def _find_instancers(self) -> set[Object]:
         suspects = {obj for obj in self._holders if is_modified(obj)}
         instancers = {obj for obj in suspects if obj.particle_systems}
@@ -113,13 +127,8 @@ class GroundLook:
         return instancers
 
     def list_warnings(self) -> list[str]:
-        slots = (slot for obj in self._holders for slot in obj.material_slots)
-        materials = {s.material.name for s in slots if s.material and PROPERTY not in s.material}
         colors = {layer.name for obj in self._holders for layer in obj.data.color_attributes}
         warnings = []
-        if materials:
-            names = ", ".join(sorted(materials))
-            warnings.append(f"The colour texture has tilegen's look in place of your {names}")
         if left := sorted(filter(_is_users_layer, colors - {*self.painted.values()})):
             warnings.append(
                 f"The colour texture leaves out your {listed(left, 5)}. It takes only the colour "

@@ -24,27 +24,69 @@ def _find_upstream(socket: Any, kinds: tuple[str, ...]) -> Any:
     return None
 
 
-def _find_output(material: Material | None) -> Any:
+def find_output(material: Material | None) -> Any:
     has_nodes = material and (bpy.app.version >= (5, 0, 0) or material.use_nodes)
     tree = material.node_tree if material and has_nodes else None
-    return tree.get_output_node("ALL") if tree else None
+    engines = "CYCLES", "EEVEE"  # an output for the scene's own comes first
+    engines = engines if bpy.context.scene.render.engine == "CYCLES" else engines[::-1]
+    return next(filter(None, map(tree.get_output_node, engines)), None) if tree else None
 
 
 def is_only_volume(material: Material | None) -> bool:
     """Return whether the material fills its object with a volume, and has no surface."""
-    output = _find_output(material)
+    output = find_output(material)
     return bool(output and output.inputs["Volume"].is_linked and not output.inputs[0].is_linked)
 
 
 def find_bsdf(material: Material | None) -> Any:
     """Return the Principled or Diffuse BSDF nearest to the material's output, or None."""
-    output = _find_output(material)
+    output = find_output(material)
     return _find_upstream(output.inputs[0], ("BSDF_PRINCIPLED", "BSDF_DIFFUSE")) if output else None
 
 
 def find_color_source(material: Material | None, *kinds: str) -> Any:
     """Return the nearest node of one of these kinds that feeds the base colour, or None."""
     return _find_upstream(node.inputs[0], kinds) if (node := find_bsdf(material)) else None
+
+
+def find_opacity(material: Material | None) -> tuple[Any, bool] | None:
+    """Return the output of the picture that cuts a material out, and whether white is clear."""
+    if not (bsdf := find_bsdf(material)):
+        return None
+    inlets = [(bsdf.inputs["Alpha"], False)] if "Alpha" in bsdf.inputs else []
+    for mix in (each for each in bsdf.id_data.nodes if each.type == "MIX_SHADER"):
+        kinds = [(link := _get_link(each)) and link.from_node.type for each in mix.inputs[1:]]
+        if "BSDF_TRANSPARENT" in kinds and mix.outputs[0].is_linked:
+            inlets.append((mix.inputs[0], kinds[1] == "BSDF_TRANSPARENT"))
+    for inlet, is_inverted in inlets:
+        if picture := _find_upstream(inlet, ("TEX_IMAGE",)):
+            direct = _get_link(inlet).from_socket
+            by_alpha = picture.outputs["Alpha"].is_linked and direct != picture.outputs["Color"]
+            is_inverted ^= bool(_find_upstream(inlet, ("INVERT",)))
+            return picture.outputs["Alpha" if by_alpha else "Color"], is_inverted
+    return None
+
+
+def find_normal_map(material: Material | None) -> tuple[Any, float, bool] | None:
+    """Return the picture of a material's normals, their strength, and whether green points down."""
+    bsdf = find_bsdf(material)
+    node = bsdf and _find_upstream(bsdf.inputs["Normal"], ("NORMAL_MAP",))
+    if not (node and node.space == "TANGENT"):
+        return None
+    if not (picture := _find_upstream(node.inputs["Color"], ("TEX_IMAGE",))):
+        return None
+    # Artists turn DirectX's green over with an Invert node or with curves.
+    is_down = _find_upstream(node.inputs["Color"], ("INVERT", "CURVE_RGB"))
+    is_down = is_down or getattr(node, "convention", "") == "DIRECTX"
+    return picture, node.inputs["Strength"].default_value, bool(is_down)
+
+
+def find_layer_name(node: Any) -> str:
+    """Return the name of the UV map or the colours that a node reads; empty for the usual."""
+    if node.type == "TEX_IMAGE":
+        node = _find_upstream(node.inputs[0], ("UVMAP", "ATTRIBUTE"))
+    keys = {"UVMAP": "uv_map", "ATTRIBUTE": "attribute_name", "VERTEX_COLOR": "layer_name"}
+    return getattr(node, keys[node.type]) if node else ""
 
 
 def read_base_color(material: Material | None) -> tuple[float, ...]:
@@ -80,13 +122,19 @@ def read_uv_matrix(picture: Any) -> Array | None:
             return None
         matrix = Matrix.LocRotScale(*(socket.default_value for socket in node.inputs[1:4]))
         link = _get_link(node.inputs[0])
-    is_uv = picture.projection == "FLAT" and (not link or link.from_socket.name == "UV")
+    is_uv = picture.projection == "FLAT" and (
+        not link or link.from_socket.name == "UV" or link.from_node.type == "ATTRIBUTE"
+    )
     return np.array(matrix) if is_uv else None
 
 
+def _is_plain_picture(node: Any) -> bool:
+    return bool(node.image and node.image.size[0]) and read_uv_matrix(node) is not None
+
+
 def is_exportable(material: Material) -> bool:
-    """Return whether the material has nothing but plain values and one picture, read at UVs."""
-    if not (output := _find_output(material)):
+    """Return whether it has only plain values, and colour, opacity and normal maps at UVs."""
+    if not (output := find_output(material)):
         return True
     node, link = find_bsdf(material), _get_link(output.inputs[0])
     has_other_outputs = any(socket.is_linked for socket in output.inputs[1:])
@@ -97,9 +145,8 @@ def is_exportable(material: Material) -> bool:
         return False
     if (transmission := node.inputs.get("Transmission Weight")) and transmission.default_value:
         return False
-    linked = [socket for socket in node.inputs[1:] if socket.is_linked]
-    if not (source and source.type == "TEX_IMAGE"):
-        return not linked
-    if not (source.image and source.image.size[0]) or read_uv_matrix(source) is None:
-        return False
-    return all(inlet.name == "Alpha" and _get_link(inlet).from_node == source for inlet in linked)
+    opacity, normals = find_opacity(material), find_normal_map(material)
+    pictures = {"Alpha": opacity and opacity[0].node, "Normal": normals and normals[0]}
+    linked = [pictures.get(socket.name) for socket in node.inputs[1:] if socket.is_linked]
+    linked += [source] if source and source.type == "TEX_IMAGE" else []
+    return all(each and _is_plain_picture(each) for each in linked)

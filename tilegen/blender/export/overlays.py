@@ -20,6 +20,7 @@ from ..look.strip_objects import read_strips
 from ..terrain.evaluated_mesh import evaluate_mesh, read_point_layer, read_triangles
 from ..terrain.overlays import find_move, find_overlay, list_overlays, read_paints
 from ..terrain.terrain import SceneTerrain
+from .baking import list_own_slots
 from .model_parts import list_materials
 
 
@@ -76,11 +77,17 @@ def read_shown_overlays(
     return waters, strips, materials
 
 
+def list_water_materials(terrain: SceneTerrain) -> dict[str, Material]:
+    """Return the user's material on each water that has one."""
+    waters = {name: obj for name in WATERS if (obj := find_overlay(terrain, name))}
+    own = ((name, obj, list_own_slots(obj)) for name, obj in waters.items())
+    return {name: obj.material_slots[slots[0]].material for name, obj, slots in own if slots}
+
+
 def warn_of_overlays(terrain: SceneTerrain) -> list[str]:
     standing = list_overlays(terrain)
-    waters = (obj for obj in standing if get_overlay_name(obj) not in MESH_COVERINGS)
-    slots = ((obj, slot) for obj in waters if not obj.hide_render for slot in obj.material_slots)
-    with_users_material = {obj for obj, s in slots if s.material and PROPERTY not in s.material}
+    falls = (obj for obj in standing if get_overlay_name(obj) == FALLS and not obj.hide_render)
+    with_users_material = {obj for obj in falls if list_own_slots(obj)}
     copies = [] if terrain.has_twin else {*terrain.overlays, *terrain.strays}.difference(standing)
     copies = [obj for obj in copies if not obj.hide_render]
     return [

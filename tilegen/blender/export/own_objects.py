@@ -13,15 +13,14 @@ from ...numerics.arrays import Array, TileKey, transformed, translation
 from ..data import attributes
 from ..data.family import list_ancestors
 from ..data.feature_curve import FEATURE
-from ..data.models import list_parts
+from ..data.models import STAND_IN, list_parts
 from ..data.outcome import list_names
 from ..data.record import PROPERTY
 from ..data.tile import SCATTER_KEY, get_block
-from ..data.transforms import get_shown_matrix
+from ..data.transforms import get_shown_matrix, to_metres
 from ..data.user_data import list_targets
 from ..playtest.profiles import PROFILE
 from ..scatter.drop import KEPT
-from ..scatter.stand_ins import STAND_IN
 from ..terrain.evaluated_mesh import evaluate_mesh
 from ..terrain.terrain import SceneTerrain
 from .material_values import is_only_volume
@@ -172,7 +171,7 @@ class OwnObjects:
     def __call__(self, keys: Iterable[TileKey]) -> list[ExportMesh]:
         placed: dict[ExportMesh, list[tuple[Array, Object]]] = {}
         for obj in (obj for key in sorted(keys) for obj in self._on_tile.get(key, ())):
-            matrix, shape = get_shown_matrix(obj), np.eye(4)
+            matrix, shape = to_metres() @ get_shown_matrix(obj), np.eye(4)
             if not _is_marker(obj):
                 matrix, shape = _split_matrix(matrix)
             if (mesh := self._read_mesh(obj, shape)).parts or _is_marker(obj):

@@ -29,7 +29,7 @@ def _add_projections(nodes: Nodes) -> dict[str, Any]:
     times. Rock changes to the upright planes on gentler slopes, since its beds lie flat.
     """
     geometry, sizes = nodes.add("NewGeometry").outputs, blend.PATCH_SIZES
-    position = geometry["Position"]
+    position = nodes.position()
     x, y, z = nodes.separate(position)
     patch_place = nodes.scale(position, 1 / sizes[0])
     leaning = nodes.vector("MULTIPLY_ADD", z, blend.PATCH_LEAN, patch_place)
@@ -144,7 +144,7 @@ def build_realistic(material: Material, world: World, textures: Sequence[Texture
     bright = nodes.add_scaled(1 - blend.SPECKLE, projection["speckle"], blend.SPECKLE)
     color = nodes.scale(color, nodes.math("DIVIDE", bright, total))
     for texture in textures:
-        color = add_texture(nodes, color, geometry["Position"], texture)
+        color = add_texture(nodes, color, nodes.position(), texture)
     color, damp, dry = nodes.add_group(
         "Wet Ground",
         partial(_add_wetness, world),
@@ -180,9 +180,9 @@ def build_road(material: Material, covering: Covering, surface: Surface) -> None
     ruts_place = nodes.vector("DIVIDE", uvs, (*covering.spans, 1))
     ruts = _read_image(nodes, ensure_covering(covering), ruts_place)[0]
     images = ensure_surface_images(surface)
-    place = nodes.scale(geometry["Position"], 1 / surface.size)
+    place = nodes.scale(nodes.position(), 1 / surface.size)
     (color, height), (normal, _) = (_read_image(nodes, image, place) for image in images)
-    patch = nodes.noise(geometry["Position"], 1.6, 3, 0.65)
+    patch = nodes.noise(nodes.position(), 1.6, 3, 0.65)
     ruts = nodes.vector("DIVIDE", ruts, tuple(SURFACES["road"].color))
     color = nodes.vector("MULTIPLY", color, ruts)
     offset = nodes.vector("SUBTRACT", geometry["Normal"], (1, 1, 0))
@@ -205,7 +205,7 @@ def build_stylized(material: Material, textures: Sequence[Texture]) -> None:
     nodes = Nodes(material)
     color, geometry = nodes.attribute(COLOR)["Color"], nodes.add("NewGeometry").outputs
     for texture in textures:
-        color = add_texture(nodes, color, geometry["Position"], texture)
+        color = add_texture(nodes, color, nodes.position(), texture)
     finish_matte(nodes, color, Normal=geometry["True Normal"])
 
 

@@ -75,7 +75,7 @@ def build_covering(material: Material, covering: Covering) -> None:
     nodes, pixels, image = Nodes(material), covering.picture(), ensure_covering(covering)
     uvs = nodes.vector("DIVIDE", nodes.add("TexCoord").outputs["UV"], (*covering.spans, 1))
     picture = nodes.picture(image, uvs)["Color"]
-    position = nodes.add("NewGeometry").outputs["Position"]
+    position = nodes.position()
     grit, stains = nodes.noise(position, 0.035, 2, 0.7), nodes.noise(position, 7, 3, 0.6)
     shade = nodes.add_scaled(nodes.add_scaled(1, grit, 0.9), stains, 0.6)
     color = nodes.mix(picture, shade, 1.0, "MULTIPLY")
@@ -89,7 +89,7 @@ def _add_rapids(nodes: Nodes, geometry: Any, size: float) -> Any:
     """Return the cover of white water, from 0 to 1, which grows with the surface's slope."""
     upward = nodes.separate(geometry["Normal"])["Z"]
     slope = nodes.math("ARCCOSINE", nodes.math("ABSOLUTE", upward))
-    churn = nodes.add_scaled(1, nodes.noise(geometry["Position"], 0.007 * size, 3, 0.75), 4)
+    churn = nodes.add_scaled(1, nodes.noise(nodes.position(), 0.007 * size, 3, 0.75), 4)
     return nodes.step(nodes.multiply(slope, churn), *_RAPIDS, "Rapids")
 
 
@@ -97,7 +97,7 @@ def build_water(material: Material, world: World) -> None:
     """Build the stylized water's shader, which takes its colour and opacity from the mesh."""
     nodes, size = Nodes(material), look_size(world)
     color, geometry = nodes.attribute(WATER_COLOR), nodes.add("NewGeometry").outputs
-    waves = nodes.noise(geometry["Position"], 0.04 * size, 2, 0.6)
+    waves = nodes.noise(nodes.position(), 0.04 * size, 2, 0.6)
     bump = nodes.add("Bump", {"Strength": 0.35, "Distance": 0.004 * size, "Height": waves})
     foam = _add_rapids(nodes, geometry, size)
     hue, alpha = color["Color"], color["Alpha"]

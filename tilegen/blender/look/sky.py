@@ -49,7 +49,7 @@ def ensure_haze_group() -> NodeTree:
     nodes = Nodes(tree)
     shader, density = nodes.add("NodeGroupInput").outputs[0], nodes.value(_DENSITY, 0)
     color = nodes.scale(HAZE_COLOR, nodes.value("Daylight", 1))
-    far = nodes.add("CameraData").outputs["View Distance"]
+    far = nodes.in_metres(nodes.add("CameraData").outputs["View Distance"])
     # The air thins with height, so a view from above stays clear.
     steep = nodes.separate(nodes.add("NewGeometry").outputs["Incoming"])["Z"]
     rise = nodes.multiply(far, nodes.math("ABSOLUTE", steep))

@@ -86,7 +86,7 @@ def build_clear_water(material: Material, world: World) -> None:
     depth = nodes.math("MAXIMUM", nodes.math("DIVIDE", nodes.attribute(WATER_DEPTH)[2], scale), 0)
     speed = nodes.add("VectorMath", {0: current}, operation="LENGTH").outputs["Value"]
     seconds, is_sea = _add_clock(nodes), add_sea_test(nodes, world)
-    tilt, lace = _add_ripples(nodes, geometry["Position"], current, seconds, scale)
+    tilt, lace = _add_ripples(nodes, nodes.position(), current, seconds, scale)
     chop = nodes.add_scaled(nodes.add_scaled(0.35 * water.CHOP, is_sea, water.CHOP), speed, 0.2)
     normal = nodes.scale(tilt, chop)
     normal = nodes.vector("NORMALIZE", nodes.vector("ADD", normal, geometry["Normal"]))
@@ -115,12 +115,12 @@ def build_clear_water(material: Material, world: World) -> None:
     rapids = nodes.multiply(nodes.multiply(rapids, is_level), nodes.step(depth, 0, water.SHORE))
     shore = nodes.multiply(nodes.step(depth, water.SHORE, 0, "Shore"), 0.36)
     white = nodes.math("MAXIMUM", rapids, shore)
-    surf = nodes.multiply(_add_surf(nodes, geometry["Position"], depth, seconds), is_sea)
+    surf = nodes.multiply(_add_surf(nodes, nodes.position(), depth, seconds), is_sea)
     white = nodes.math("MAXIMUM", white, nodes.multiply(surf, 0.66))
     foam = nodes.multiply(nodes.step(nodes.math("ADD", white, lace), 0.86, 1.3, "Foam"), above)
     surface = nodes.mix_shaders(surface, nodes.add("BsdfDiffuse", {0: (*water.FOAM, 1)}), foam)
     if world.is_frozen:
-        surface = _add_ice(nodes, world, surface, geometry["Position"], speed)
+        surface = _add_ice(nodes, world, surface, nodes.position(), speed)
     nodes.finish("OutputMaterial", surface)
 
 

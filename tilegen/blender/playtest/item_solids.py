@@ -11,7 +11,7 @@ from ..data.family import index_children
 from ..data.models import get_turn_and_scale, read_outline
 from ..features.stored import read_courses
 from ..scatter.real_items import list_instances
-from ..scatter.scatter import find_points_on_tiles
+from ..scatter.scatter import find_points_on_tiles, read_item_edits
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 
@@ -24,10 +24,11 @@ def _list_boxes(terrain: SceneTerrain) -> Iterator[tuple[Array, Array, Array]]:
     """Yield each model's least and greatest corner, and its matrices to the terrain's space."""
     reader, courses = TerrainReader(terrain), read_courses(terrain.block).courses
     world, children, boxes = reader.world, index_children(), {}
-    if not (world.old_towns.tiles or list_planted_rows(world, courses, reader.holders)):
+    edits = read_item_edits(terrain, reader.holders)
+    if not (world.old_towns.tiles or list_planted_rows(world, courses, reader.holders, edits)):
         return
     for key, scattered in find_points_on_tiles(reader, reader.holders).items():
-        for model, matrices in list_instances(reader, key, scattered, only_solid=True):
+        for model, matrices, _ in list_instances(reader, key, scattered, only_solid=True):
             if model not in boxes and len(points := read_outline(model, children)):
                 foot = points[points[:, 2] <= max(points[:, 2].min(), 0) + _FOOT_METRES]
                 boxes[model] = foot.min(axis=0), np.append(foot.max(axis=0)[:2], points[:, 2].max())

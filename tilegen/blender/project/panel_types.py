@@ -12,13 +12,13 @@ import bpy
 from bpy.types import Scene
 
 from ...errors import InputError
-from ...maps.new_types import types_for_unknown_colors
+from ...maps.new_types import copy_type, types_for_unknown_colors
 from ...maps.reading import measure, read_types
-from ...project.colors import color_name
 from ...project.dictionary import TerrainType, changed_tables, relief_scale, type_setting
 from ...project.overrides import overridden
 from ...project.project_file import relocated
 from ...project.settings import Settings
+from ..data.models import load_users_models
 from .open_maps import find_own_types, make_panel_readers, make_readers
 from .panel_settings import find_owner, make_settings, read_panel, read_panel_settings, write_panel
 
@@ -96,16 +96,32 @@ def change_type(scene: Scene, name: str, key: str, value: Any) -> None:
     write_panel(scene, values)
 
 
+def get_shown_type(scene: Scene) -> TerrainType:
+    """Return the type that the panel shows: the chosen one, or else the first with scatter."""
+    types = read_panel_types(scene)
+    return types.get(scene.tilegen.shown_type) or next(
+        (kind for kind in types.values() if kind.scatter), next(iter(types.values()))
+    )
+
+
+def get_shown_rule(scene: Scene) -> str:
+    """Return the name of the rule that the panel shows, or "" if the shown type has no rules."""
+    names = get_shown_type(scene).table["scatter"]
+    return scene.tilegen.shown_rule if scene.tilegen.shown_rule in names else next(iter(names), "")
+
+
 def add_type(scene: Scene, name: str) -> None:
-    """Add a type, in a colour that no other has."""
+    """Add a copy of the type on show, in a colour that no other has."""
     known = read_panel_types(scene)
-    if name in known or not name:
+    if name.casefold() in map(str.casefold, known) or not name:
         raise InputError(f'A new type needs a name that no other has, so not "{name}".')
     # Steps of the golden ratio round the colour wheel stay far apart.
     hues = (colorsys.hsv_to_rgb(0.83 + 0.618034 * n, 0.75, 0.95) for n in range(99))
     colors = ((round(255 * r), round(255 * g), round(255 * b)) for r, g, b in hues)
     taken = {kind.color for kind in known.values()}
-    change_type(scene, name, "color", color_name(next(c for c in colors if c not in taken)))
+    copy = copy_type(get_shown_type(scene), name, next(c for c in colors if c not in taken))
+    _read_types(values := {**read_panel(scene), **copy})
+    write_panel(scene, values)
 
 
 def reset_type(scene: Scene, name: str) -> None:
@@ -131,6 +147,21 @@ def add_rule(scene: Scene, type_name: str, model: str) -> str:
     name = next(name for name in names if name not in taken)
     change_type(scene, type_name, f"scatter.{name}.model", model)
     return name
+
+
+def scatter_object(scene: Scene, name: str, library: str = "") -> str:
+    """Give the rule on show an object or a collection of the user's. Return what to tell them.
+
+    One from a `library` is brought into this file, since a type can name only one library.
+    """
+    kind = get_shown_type(scene).name
+    if not load_users_models(name, library):
+        raise InputError(f'"{name}" has nothing to scatter. Choose a mesh, or what holds one.')
+    rule = get_shown_rule(scene) or add_rule(scene, kind, "bush")
+    change_type(scene, kind, f"scatter.{rule}.object", name)
+    if library and not read_panel_types(scene)[kind].library:
+        change_type(scene, kind, "library", library)
+    return f"{kind}.{rule} now scatters {name}. Generate from Maps places it"
 
 
 def remove_rule(scene: Scene, type_name: str, name: str) -> None:

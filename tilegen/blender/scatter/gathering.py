@@ -18,9 +18,11 @@ from ...project.scatter_rules import Rule
 from ...scatter.items import Extent, Models
 from ...scatter.placing import SCATTERING
 from ...steps import Progress, Steps
-from ..data.family import index_children
-from ..data.models import load_users_models, read_outline
-from ..terrain.instancer import add_models, list_models
+from ..data.family import Children, index_children
+from ..data.model_forms import find_forms
+from ..data.models import STAND_IN, load_users_models, read_outline
+from ..data.transforms import get_matrix
+from ..terrain.instancer import add_models, allow_sinking, list_models
 from .stand_ins import StandIns
 
 PREPARING = Progress(SCATTERING, 0)
@@ -63,6 +65,15 @@ def _warn_of_missing(wanted: Wanted, stand_in: StandIn) -> str:
     ) + (", and click Scatter" if is_row else ", or name its .blend as the type's library")
 
 
+def _find_light(obj: Object, children: Children) -> Object | None:
+    """Return a model's coarsest level of detail, if that is one object on the same origin."""
+    light = find_forms(obj, children).light
+    if len(light) != 1:
+        return None
+    apart = get_matrix(light[0])[:3, 3] - get_matrix(obj)[:3, 3]
+    return light[0] if not light[0].parent or np.abs(apart).max() < 1e-3 else None
+
+
 def gather_models(
     world: World, courses: Mapping[str, Course], wanted: Iterable[Wanted], group: NodeTree
 ) -> Steps[Gathered]:
@@ -79,13 +90,19 @@ def gather_models(
             warnings += [_warn_of_missing(each, next(iter(ours[user])))] * bool(user.object)
     yield PREPARING
     used, children = dict.fromkeys(chain(*by_user.values())), index_children()
-    numbers = add_models(group, [*used, *stand_ins.lighter.values()], children)
-    extents = {obj: Extent.of(read_outline(obj, children)) for obj in used}
+    own = (obj for obj in used if STAND_IN not in obj)
+    lights = stand_ins.lighter | {e: light for e in own if (light := _find_light(e, children))}
+    numbers = add_models(group, [*used, *lights.values()], children)
+    extents = {obj: Extent.of(read_outline(obj, children), STAND_IN not in obj) for obj in used}
+    if any(each.foot for each in extents.values()):
+        allow_sinking(group)
     lighter = np.zeros(max(numbers.values(), default=0) + 1, np.int32)
-    for full, light in stand_ins.lighter.items():
+    for full, light in lights.items():
         lighter[numbers[full]] = numbers[light] - numbers[full]
     models = {
-        user: Models.of(ours.get(user, {}), [numbers[e] for e in own], [extents[e] for e in own])
-        for user, own in by_user.items()
+        user: Models.of(
+            ours.get(user, {}), [*map(numbers.__getitem__, objects)], [extents[e] for e in objects]
+        )
+        for user, objects in by_user.items()
     }
     return Gathered(models, lighter, list(dict.fromkeys(warnings)))

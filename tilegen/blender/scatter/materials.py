@@ -116,7 +116,7 @@ def _build_stone(material: Material, surface: Surface) -> None:
 def _build_cover(material: Material) -> None:
     nodes = Nodes(material)
     is_leaf, normal = _add_leaf_test(nodes), nodes.add("NewGeometry").outputs["Normal"]
-    position = nodes.add("NewGeometry").outputs["Position"]
+    position = nodes.position()
     dusty = nodes.vector("MULTIPLY_ADD", _add_rock_tint(nodes), (0.4,) * 3, (0.35,) * 3)
     dry = nodes.step(nodes.noise(position, 4.5, 2, 0.6), -0.1, 0.25)
     grown = nodes.mix_vectors((0.85, 0.92, 0.95), (1.45, 1.1, 1.15), dry)

@@ -13,8 +13,9 @@ from ...look.channels import ROCK
 from ...numerics.arrays import Array, TileKey
 from ...project.colors import linear
 from ...scatter.items import item_matrices
-from ..data.family import index_children, list_descendants
-from ..data.models import get_turn_and_scale
+from ..data.family import index_children
+from ..data.model_forms import list_shown
+from ..data.models import STAND_IN, get_turn_and_scale
 from ..data.outcome import Outcome, count
 from ..data.tile import ensure_collection
 from ..terrain.reader import TerrainReader
@@ -22,7 +23,6 @@ from ..terrain.scatter_points import ScatterPoints
 from ..terrain.terrain import SceneTerrain
 from .drop import KEPT
 from .scatter import find_points_on_tiles
-from .stand_ins import STAND_IN
 
 MAX_REAL = 20_000
 
@@ -46,14 +46,14 @@ def _find_positions(reader: TerrainReader, key: TileKey, scattered: ScatterPoint
 
 def list_instances(
     reader: TerrainReader, key: TileKey, scattered: ScatterPoints, only_solid: bool = False
-) -> Iterator[tuple[Object, Array]]:
-    """Yield each model on the tile, with its items' (n, 4, 4) matrices in the terrain's space."""
+) -> Iterator[tuple[Object, Array, Array]]:
+    """Yield each model on the tile, its (n, 4, 4) matrices on the terrain, and its items."""
     items = scattered.read_items(key)
     matrices = item_matrices(items, _find_positions(reader, key, scattered))
     wanted = (items["spacing"] == 0) | items["is_building"] if only_solid else True
     for number, model in enumerate(scattered.models):
         if model and (is_model := (items["model"] == number) & wanted).any():
-            yield model, matrices[is_model] @ get_turn_and_scale(model)
+            yield model, matrices[is_model] @ get_turn_and_scale(model), items[is_model]
 
 
 def _copy_family(model: Object, family: list[Object]) -> list[Object]:
@@ -85,11 +85,14 @@ def make_real(terrain: SceneTerrain, keys: Collection[TileKey]) -> Outcome:
     for key, scattered in chosen.items():
         items, rock = [], linear(reader.world.type_of(key).rock).tolist()
         collection = bpy.data.collections.new(f"items_x{key[0]:02d}_y{key[1]:02d}")
-        for model, matrices in list_instances(reader, key, scattered):
-            for matrix in (terrain.frame @ matrices).tolist():
-                copies = _copy_family(model, list_descendants(model, children))
+        for model, matrices, own in list_instances(reader, key, scattered):
+            depths = own["sunk"] * np.linalg.norm(terrain.frame[:3, 2])
+            for matrix, depth in zip(
+                (terrain.frame @ matrices).tolist(), depths.tolist(), strict=True
+            ):
+                copies = _copy_family(model, list_shown(model, children))
                 items.append(obj := copies[0])
-                obj.matrix_basis, obj[KEPT] = Matrix(matrix), 0.0
+                obj.matrix_basis, obj[KEPT] = Matrix(matrix), 0.0 - depth
                 if ROCK in scattered.obj.data.attributes:
                     obj[ROCK] = rock  # which a stone's material reads
                 for copy in copies:

@@ -16,7 +16,8 @@ from ...numerics.arrays import Array, TileKey, around, connected_groups, transla
 from ...project.settings import REALISTIC, SCATTER_OPTIONS
 from ...scatter.budget import InstanceBudget
 from ...scatter.habitat import Habitat
-from ...scatter.items import joined
+from ...scatter.item_edits import ItemEdits, apply_clearings
+from ...scatter.items import joined, sink_items
 from ...scatter.mirrored import with_item_images
 from ...scatter.placing import SCATTERING, active_rules, place_items
 from ...steps import Progress, Steps
@@ -71,6 +72,25 @@ def _split_by_tile(items: Array, keys: Iterable[TileKey], columns: int) -> dict[
     return {key: items[start:stop] for key, (start, stop) in spans.items()}
 
 
+def read_item_edits(terrain: SceneTerrain, keys: Iterable[TileKey]) -> dict[TileKey, ItemEdits]:
+    """Return the edits of those of these tiles that have any."""
+    tiles = (terrain.placed.get(key) or terrain.parked.get(key) for key in keys)
+    return {tile.key: edits for tile in tiles if tile and any(edits := tile.item_edits)}
+
+
+def _finish_tiles(
+    scattered: Array,
+    planted: Array,
+    keys: list[TileKey],
+    edits: Mapping[TileKey, ItemEdits],
+    columns: int,
+) -> dict[TileKey, Array]:
+    """Return each tile's items, less the scattered ones that its edits clear."""
+    one, other = (_split_by_tile(each, keys, columns) for each in (scattered, planted))
+    one |= {key: apply_clearings(one[key], [edits[key]]) for key in edits.keys() & keys}
+    return {key: joined([one[key], other[key]]) for key in keys}
+
+
 def find_points_on_tiles(
     reader: TerrainReader, keys: Iterable[TileKey]
 ) -> dict[TileKey, ScatterPoints]:
@@ -79,7 +99,7 @@ def find_points_on_tiles(
     return find_scatter_points(reader.terrain.bystanders, parents)
 
 
-def _read_habitat(reader: TerrainReader, rect: TileRect) -> Habitat:
+def read_habitat(reader: TerrainReader, rect: TileRect) -> Habitat:
     layer = partial(reader.read_layer, part=rect)
     return Habitat.read(reader.world, rect, reader.read_heights(rect), layer)
 
@@ -106,7 +126,8 @@ def scatter_items(terrain: SceneTerrain, keys: Collection[TileKey]) -> Steps[lis
     keys = with_images(world, keys)
     standing, warnings = find_points_on_tiles(reader, around(keys)), list[str]()
     courses = read_courses(terrain.block).courses
-    rows = list_planted_rows(world, courses, keys)
+    edits = read_item_edits(terrain, keys)
+    rows = list_planted_rows(world, courses, keys, edits)
     if not (standing or rows or is_scattered(terrain)):
         return warnings
     kept = {key for key in standing.keys() & keys if standing[key].is_real}
@@ -130,7 +151,7 @@ def scatter_items(terrain: SceneTerrain, keys: Collection[TileKey]) -> Steps[lis
         yield PREPARING
         # A tile more on each side, for the water and the cliffs there.
         rect = TileRect.enclosing(tiles, world.settings.resolution).widened(1, world)
-        ground = _read_habitat(reader, rect)
+        ground = read_habitat(reader, rect)
         renewed = with_images(world, tiles) & free
         others = [
             standing[key].read_items(key) for key in around(tiles) - renewed if key in standing
@@ -140,12 +161,14 @@ def scatter_items(terrain: SceneTerrain, keys: Collection[TileKey]) -> Steps[lis
             world, ground, tiles, models, joined([houses, *others]), budget
         )
         items = clear_roads(items, courses.values(), ground, models.values())
-        parts = [houses, with_item_images(world, items)]
-        for images in connected_groups(renewed) if rows else ():
+        items, by_tile = joined([houses, with_item_images(world, items)]), dict[TileKey, Array]()
+        for images in connected_groups(renewed):
             own = TileRect.enclosing(images, rect.resolution).widened(1, world)
-            under = ground if own == rect else _read_habitat(reader, own)
-            parts.append(plant_rows(world, rows, models, under, images))
-        by_tile = _split_by_tile(joined(parts), sorted(renewed), world.columns)
+            under = ground if own == rect else read_habitat(reader, own)
+            planted = plant_rows(world, rows, models, under, images, edits.values())
+            by_tile |= _finish_tiles(items, planted, sorted(images), edits, world.columns)
+            for key in images:
+                sink_items(by_tile[key], models.values(), under)
         for key, items in by_tile.items():
             yield Progress(SCATTERING, 1)
             holder, centre = reader.holders[key], tile_centre(key, size)

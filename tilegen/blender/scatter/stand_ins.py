@@ -1,5 +1,7 @@
 """The built-in models as objects, which are in no scene."""
 
+import re
+
 import bpy
 import numpy as np
 from bpy.types import Material, Mesh, Object
@@ -16,10 +18,11 @@ from ...project.settings import REALISTIC
 from ...surfaces.chosen import surfaces_of
 from ..data import attributes
 from ..data.mesh import UV, create_mesh, write_normals, write_points
+from ..data.models import STAND_IN
 from ..look.material import set_material
 from .materials import MODEL_COLOR, ensure_model_material
 
-STAND_IN, PATCH = "tilegen_stand_in", "patch"
+PATCH = "patch"
 
 _STEPS = 2048
 """To a metre. Rounded values take far less room in a file."""
@@ -95,6 +98,12 @@ class StandIns:
             if self._is_realistic and stand_in.build_shapes().light:
                 self.lighter[obj] = self._ensure_object(stand_in, is_light=True)
         return self._ensured[stand_in]
+
+
+def identify_stand_in(obj: Object) -> tuple[str, int] | None:
+    """Return a built-in object's model and the number of its variant."""
+    match = re.match(r"([a-z]+)_(\d+)", str(obj.get(STAND_IN, "")))
+    return (match[1], int(match[2]) - 1) if match else None
 
 
 def make_cover_object() -> Object:

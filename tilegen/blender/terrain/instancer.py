@@ -12,13 +12,17 @@ from bpy.types import Modifier, Node, NodeSocket, NodeTree, Object, Scene
 
 from ...project.settings import COVER_REACH, VIEWPORT
 from ..data import journal
-from ..data.family import Children, list_descendants
+from ..data.family import Children
 from ..data.marks import find_marked
+from ..data.model_forms import list_shown
+from ..data.models import get_model_unit
 from ..data.nodes import Nodes, create_geometry_group
 
 CORNERS, WEIGHTS, ROTATION, SIZE, MODEL = "corners", "weights", "rotation", "size", "model"
 LIGHTER = "lighter"
 """What to add to a point's `MODEL` for its light version."""
+SUNK = "sunk"
+"""The metres by which a point lies under the ground."""
 _VIEWPORT, _MODELS, _REACH = "Viewport Share", "Models", "Cover Reach"
 _EYE, _MARKED_EYE, _EACH_FRAME = "Camera", "Markers' Camera", "Each Frame"
 _FULL_WITHIN = 130.0
@@ -183,6 +187,17 @@ def ensure_scatter_group() -> NodeTree:
     return next(iter(find_scatter_groups()), None) or _create_group()
 
 
+def allow_sinking(tree: NodeTree) -> None:
+    """Make the group read `SUNK`. Only the user's models need it, and older groups lack it."""
+    node = next((each for each in tree.nodes if each.type == "SET_POSITION"), None)
+    if node and not node.inputs["Offset"].is_linked:
+        first, nodes = len(tree.nodes), extend_tree(tree)
+        tree.links.new(
+            nodes.scale((0, 0, -1), nodes.read_named(SUNK, "FLOAT")), node.inputs["Offset"]
+        )
+        _line_up_nodes(tree, first, x=600)
+
+
 def _list_objects(tree: NodeTree, prefix: str) -> list[Object | None]:
     """Return the objects of the nodes named "`prefix` 0", "`prefix` 1" and so on."""
     objects: list[Object | None] = []
@@ -223,7 +238,7 @@ def add_models(
     """
     known, joined = list_models(tree), tree.nodes[_MODELS].inputs[0]
     numbers = {obj: number for number, obj in enumerate(known)}
-    families = {obj: list_descendants(obj, children) for obj in objects}
+    families = {obj: list_shown(obj, children) for obj in objects}
     new = [
         obj
         for obj, family in families.items()
@@ -235,7 +250,12 @@ def add_models(
         # One instance for each number, even if its object is gone. Later links come first.
         models = nodes.add("GeometryNodeGeometryToInstance")
         for number, obj in reversed(list(enumerate(new, len(known)))):
-            tree.links.new(_add_model(nodes, obj, number, families[obj]), models.inputs[0])
+            model = _add_model(nodes, obj, number, families[obj])
+            if (unit := get_model_unit(obj)) != 1:
+                model = nodes.add(
+                    "GeometryNodeTransform", {0: model, "Scale": (unit,) * 3}
+                ).outputs[0]
+            tree.links.new(model, models.inputs[0])
         chain = nodes.add("GeometryNodeJoinGeometry", {0: models.outputs[0]})
         for socket in earlier:
             tree.links.new(socket, chain.inputs[0])

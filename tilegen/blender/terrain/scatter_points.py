@@ -14,7 +14,17 @@ from ...scatter.items import ITEM
 from ..data import attributes, journal
 from ..data.tile import SCATTER_KEY, find_coarse_modifier, get_mark, remove_objects
 from ..data.transforms import get_matrix, is_same_place, place
-from .instancer import CORNERS, LIGHTER, MODEL, ROTATION, SIZE, WEIGHTS, list_models, set_input
+from .instancer import (
+    CORNERS,
+    LIGHTER,
+    MODEL,
+    ROTATION,
+    SIZE,
+    SUNK,
+    WEIGHTS,
+    list_models,
+    set_input,
+)
 
 _REAL, REAL_OF = "tilegen_made_real", "tilegen_item_of"
 _WITHIN = ".tilegen_within"
@@ -22,7 +32,7 @@ _WITHIN = ".tilegen_within"
 _ROOM = ".tilegen_room"
 """The attribute with an item's spacing, its radius, and 1 for a building."""
 Columns = dict[str, Array]
-_TYPES = {MODEL: "INT", LIGHTER: "INT", SIZE: "FLOAT", ROCK: "BYTE_COLOR"}
+_TYPES = {MODEL: "INT", LIGHTER: "INT", SIZE: "FLOAT", SUNK: "FLOAT", ROCK: "BYTE_COLOR"}
 
 
 def _convert_items(items: Array, key: TileKey, points: Array) -> Columns:
@@ -45,6 +55,7 @@ def _convert_items(items: Array, key: TileKey, points: Array) -> Columns:
         _ROOM: np.stack([items["spacing"], items["radius"], items["is_building"]], axis=-1),
         SIZE: items["size"][:, None],
     }
+    vectors |= {SUNK: items["sunk"][:, None]} if items["sunk"].any() else {}
     columns = {name: values.astype(np.float32) for name, values in vectors.items()}
     return columns | {MODEL: items["model"][:, None]}
 
@@ -52,7 +63,7 @@ def _convert_items(items: Array, key: TileKey, points: Array) -> Columns:
 def _read_columns(mesh: Mesh) -> Columns:
     names = ("position", CORNERS, WEIGHTS, ROTATION, _WITHIN, _ROOM, SIZE, MODEL)
     is_whole = len(mesh.vertices) and all(name in mesh.attributes for name in names)
-    present = (name for name in (*names, LIGHTER, ROCK) if name in mesh.attributes)
+    present = (name for name in (*names, LIGHTER, ROCK, SUNK) if name in mesh.attributes)
     return {name: attributes.read(mesh, name) for name in present} if is_whole else {}
 
 
@@ -113,6 +124,7 @@ class ScatterPoints:
             items["spacing"], items["radius"], items["is_building"] = columns[_ROOM].T
             items["rotation"] = columns[ROTATION]
             items["size"], items["model"] = columns[SIZE][:, 0], columns[MODEL][:, 0]
+            items["sunk"] = columns[SUNK][:, 0] if SUNK in columns else 0
         return items
 
     def read_positions(self, points: Array | None) -> Array:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from ...errors import InputError
 from ...numerics.arrays import Array, TileKey, around
+from ...scatter.item_edits import ItemEdits
 from ...surfaces.paint import PAINT_LAYERS, repainted
 from ..data import attributes, journal
 from ..data.layers import list_surface_paint, read_per_vertex, store_hand_color
@@ -49,11 +50,17 @@ def paint_tiles(
 
 
 def clear_paint(terrain: SceneTerrain, keys: Iterable[TileKey], alone: bool) -> None:
-    """Erase these tiles' paint. Borders with painted tiles keep theirs only if `alone`."""
+    """Erase these tiles' paint, and the brush's work on their items.
+
+    Borders with painted tiles keep theirs only if `alone`.
+    """
     erased = set(terrain.find_painted(keys))
     for tile in terrain.find_intact(erased - terrain.find_locked(erased)).values():
         tile.unshare()
         store_hand_color(tile.mesh, None)
+        if any(tile.item_edits):
+            tile.set_item_edits(ItemEdits())
+            journal.note_reshaped(tile.mesh)
     shares = {key: terrain.mark_border(key, erased) * 1.0 for key in around(erased)}
     beside = set(terrain.find_painted(shares.keys() - erased))
     paint_tiles(terrain, shares, None, beside if alone else ())

@@ -273,13 +273,14 @@ class SceneTerrain:
         return [key for key in placed if key not in plain or self.read_edits(key).any()]
 
     def find_painted(self, keys: Iterable[TileKey]) -> list[TileKey]:
-        """Return those of these tiles on which painted surfaces or colours show."""
+        """Return those of these tiles on which painted surfaces, colours or items show."""
         has_surfaces = not self.record.world.direct
-        meshes = ((key, self.placed[key].mesh) for key in keys if key in self.placed)
         return [
-            key
-            for key, mesh in meshes
-            if (has_surfaces and list_surface_paint(mesh)) or read_hand_color(mesh) is not None
+            tile.key
+            for tile in filter(None, map(self.placed.get, keys))
+            if (has_surfaces and list_surface_paint(tile.mesh))
+            or read_hand_color(tile.mesh) is not None
+            or any(tile.item_edits)
         ]
 
     def find_eroded(self, keys: Iterable[TileKey]) -> set[TileKey]:

@@ -44,6 +44,10 @@ def _vertex_layers(source: Source, rect: TileRect) -> Array:
     for name in source.all_pictures.keys() - {""}:
         own = smoothstep(*TEXTURE_SHOWS, source.layer(TYPE_PREFIX + name, rect)[..., 0])
         baked = np.maximum(baked, own)
+    for key in rect.keys:
+        grid = rect.tile(key).grid
+        if (theirs := source.read_baked(key, grid.x, grid.y)) is not None:
+            np.maximum(baked[rect.window(key)], theirs[..., 3], out=baked[rect.window(key)])
     tint, stone = source.layer(TINT, rect), source.layer(ROCK, rect)[..., :3] / USUAL_ROCK
     earth, stone = (
         np.sqrt(e.clip(0) / MOST_TINT).transpose(2, 0, 1) for e in (tint[..., :3], stone)

@@ -14,7 +14,14 @@ from ...surfaces.weights import ground_style
 from ..job import Job
 from ..mesh_data import ExportMaterial, ExportMesh
 from ..mesh_files import write_shapes
-from ..overlays import fall_shapes, is_unpaved, road_shapes, water_shape, water_sheets
+from ..overlays import (
+    fall_shapes,
+    find_water_paint,
+    is_unpaved,
+    road_shapes,
+    water_shape,
+    water_sheets,
+)
 from .godot_ground import write_ground
 from .godot_shared import shared, surface_uniforms
 from .godot_text import Code, Scene, imported_name, made, node_name
@@ -46,7 +53,8 @@ def _waters(job: Job, keys: list[TileKey]) -> Iterator[ExportMesh]:
         if name == "sea" and (ring := _open_sea(job, sheet)):
             sheet += ring
         shape = water_shape(job, name, sheet)
-        if job.source.world.settings.look == REALISTIC:  # as water.gdshader reads it
+        is_ours = not find_water_paint(job.source, name)
+        if is_ours and job.source.world.settings.look == REALISTIC:  # as water.gdshader reads it
             uvs = np.column_stack([sheet.depth, 0 * sheet.depth + (name == "sea")])
             current = (sheet.current @ job.source.matrix[:3, :3].T)[:, :2]
             part = replace(shape.parts[0], uvs=uvs, more_uvs=current, paint=_CLEAR)
@@ -66,7 +74,8 @@ def _add_water(job: Job, scene: Scene, keys: list[TileKey]) -> None:
         shader = shared(job, "water.gdshader")
         values["material_override"] = scene.material("water", shader, ripples=ripples)
     for shape in shapes:
-        scene.override("Water", imported_name(shape), **values)
+        own = {"cast_shadow": 0} if find_water_paint(job.source, shape.name) else values
+        scene.override("Water", imported_name(shape), **own)
     for shape in falls:
         material = scene.material(
             "waterfall",

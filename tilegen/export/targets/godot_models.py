@@ -61,8 +61,10 @@ def _forms(world: World, model: ExportMesh) -> Iterator[tuple[str, list[Primitiv
             if shape:
                 yield form, [_shaded(shape, model.parts[0].paint, ours.picture.is_foliage)]
     else:
-        yield "full", model.parts
-    if kind in PLANTS and kind not in SHRUBS:
+        yield from (("full", model.parts), ("light", [*model.light]))
+    if model.collision:
+        yield "solid", [replace(each, paint=_UNSEEN) for each in model.collision]
+    elif kind in PLANTS and kind not in SHRUBS:
         yield "solid", [_trunk(model.parts[0])]
     elif kind not in SHRUBS:  # one walks through what is cut out, such as leaves
         yield "solid", [replace(e, paint=_UNSEEN) for e in model.parts if e.paint.alpha == "OPAQUE"]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...numerics.arrays import Array
+from ...project.climates import Dress
 
 STANDING = np.dtype(
     [
@@ -29,4 +30,11 @@ class Stand:
     """`STANDING` records."""
     object: str = ""
     rule: tuple[str, str] | None = None
-    """For buildings, the names of their type and of its rule."""
+    """The names of a type and of its rule, for buildings and for what a brush planted."""
+    dress: Dress | None = None
+    """Only what was planted by hand has its own, as it belongs to no course."""
+    lean: float = 0
+
+    @property
+    def has_buildings(self) -> bool:
+        return bool(self.rule) and not self.dress

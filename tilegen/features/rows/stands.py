@@ -5,7 +5,7 @@ import numpy as np
 from ...maps.world import World
 from ...numerics.arrays import Array
 from ...numerics.noise import point_random
-from ...scatter.items import ITEM, Models
+from ...scatter.items import ITEM, Models, lean_items
 from ..common.contract import Measure
 from ..common.stand import Stand
 
@@ -39,7 +39,7 @@ def place_stand(world: World, stand: Stand, models: Models, measure: Measure) ->
     any_variant = (point_random(np.arange(len(own)), 3) * count).astype(int)
     picks = np.where(own["variant"] < 0, any_variant, own["variant"] % count)
     items["size"], items["rotation"][:, 2] = own["size"], np.angle(1j * own["facing"])
-    if stand.object:
+    if stand.object and stand.has_buildings:
         picks, items["size"], aside = _fit_buildings(own, models)
         places = places + aside
     if own["half"].any():
@@ -47,7 +47,10 @@ def place_stand(world: World, stand: Stand, models: Models, measure: Measure) ->
             measure(places + own["half"]) - measure(places - own["half"]), 2 * np.abs(own["half"])
         )
         items["rotation"][:, 1], items["size"] = -pitch, own["size"] / np.cos(pitch.clip(-0.6, 0.6))
+    if stand.lean:
+        rise = [measure(places + way / 2) - measure(places - way / 2) for way in (1, -1j)]
+        lean_items(items, np.column_stack(rise), stand.lean)
     items["place"] = np.column_stack([places.real, -places.imag]) / world.settings.tile_size
-    items["model"], items["is_building"] = np.take(models.numbers, picks), stand.rule is not None
+    items["model"], items["is_building"] = np.take(models.numbers, picks), stand.has_buildings
     items["radius"] = items["size"] * np.take([each.radius for each in models.extents], picks)
     return items

@@ -1,0 +1,73 @@
+"""A model's levels of detail and collision meshes, by the names that artists give them."""
+
+import re
+from typing import NamedTuple
+
+import bpy
+from bpy.types import Object
+
+from .family import Children, list_descendants
+
+_NUMBERED = r"(?:\.\d{3,})?"  # as Blender tells copies apart
+_LEVEL = re.compile(rf"(.*?)[_ .-]?LOD[_ ]?(\d+){_NUMBERED}", re.IGNORECASE | re.DOTALL)
+_SOLID = re.compile(
+    rf"U(?:CX|BX|CP|SP)_(.+?)(?:_\d\d)?{_NUMBERED}"
+    rf"|(.+?)[_ .-](?:(?:conv)?colonly|col|collision|collider)(?:_?\d+)?{_NUMBERED}",
+    re.IGNORECASE | re.DOTALL,
+)
+_SHOWN_AND_SOLID = re.compile(rf".*-col{_NUMBERED}", re.DOTALL)
+"""Godot's suffix for a mesh that is its own collision."""
+
+
+class Forms(NamedTuple):
+    shown: list[Object]
+    """Its descendants that are rendered, each after its parent."""
+    light: list[Object]
+    """Its coarsest level of detail, if it has more than one."""
+    solid: list[Object]
+
+
+def _parse_name(obj: Object) -> tuple[str, int | None]:
+    """Return the name of the thing that it is a form of, and its level; None if it is collision."""
+    solid = None if _SHOWN_AND_SOLID.fullmatch(obj.name) else _SOLID.fullmatch(obj.name)
+    name = (solid[1] or solid[2]) if solid else obj.name
+    level = _LEVEL.fullmatch(name)
+    return level[1] if level else name, None if solid else int(level[2]) if level else 0
+
+
+def select_finest(objects: list[Object]) -> list[Object]:
+    """Return the objects less collision meshes, and less those that have a finer level here."""
+    names, finest = {obj: _parse_name(obj) for obj in objects}, dict[str, int]()
+    for name, level in names.values():
+        if level is not None:
+            finest[name] = min(finest.get(name, level), level)
+    return [obj for obj, (name, level) in names.items() if level == finest.get(name, -1)]
+
+
+def list_shown(obj: Object, children: Children) -> list[Object]:
+    """Return a model's descendants that are rendered, each after its parent."""
+    family = list_descendants(obj, children)
+    shown = {obj, *select_finest([obj, *family])}
+    for member in family:
+        if member.parent not in shown:
+            shown.discard(member)
+    return [member for member in family if member in shown]
+
+
+def find_forms(obj: Object, children: Children) -> Forms:
+    """Its other forms are among its descendants, or are any objects that are named after it."""
+    shown, name = list_shown(obj, children), _parse_name(obj)[0]
+    # Artists often keep those from being rendered, so the index of children lacks them.
+    others = (
+        each
+        for each in bpy.data.objects
+        if each.type == "MESH" and each != obj and each not in shown
+        if _LEVEL.fullmatch(each.name) or _SOLID.fullmatch(each.name)
+        if each.parent in (obj, *shown) or _parse_name(each)[0] == name
+    )
+    levels = {each: _parse_name(each)[1] for each in others}
+    coarsest = max(filter(None, levels.values()), default=-1)
+    light = [
+        each for each, level in levels.items() if level == coarsest > (_parse_name(obj)[1] or 0)
+    ]
+    return Forms(shown, light, [each for each, level in levels.items() if level is None])
