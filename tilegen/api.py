@@ -77,7 +77,7 @@ def from_scene() -> Terrain:
     bpy.context.view_layer.update()
     _warn(finish(run_as_action(tidy_scene())).warnings)
     terrain = require_closed_terrain(bpy.context)
-    ground = add_water(TerrainReader(terrain).read_ground(), terrain)
+    ground = add_water(TerrainReader(terrain).read_ground(), terrain, terrain.frame)
     ground.features = describe_features(terrain)
     return ground
 

@@ -14,6 +14,7 @@ from ..blender.actions.action import run_as_action
 from ..blender.actions.upkeep import require_closed_terrain, tidy_scene
 from ..blender.data import journal
 from ..blender.data.temporary import set_temporarily
+from ..blender.data.transforms import get_unit
 from ..blender.look.framing import get_view_heading
 from ..blender.playtest.damage import Damage
 from ..blender.playtest.escort import lend_camera
@@ -25,7 +26,7 @@ from ..playtest.drive import Controls, Drive
 from ..project.playtest_settings import PlaytestSettings
 from ..steps import finish
 from ..viewport import walkability
-from ..viewport.drawing import add_handler, redraw
+from ..viewport.drawing import add_handler, in_metres, redraw
 from ..viewport.tank import TankView
 from .base import ModalOperator
 
@@ -100,9 +101,9 @@ class TILEGEN_OT_test_drive(ModalOperator):
         with ExitStack() as stack:
             stack.callback(redraw)
             stack.callback(view.damage.discard)
-            _borrow_view(self._space, view.drive.size, stack)
+            _borrow_view(self._space, view.drive.size / get_unit(), stack)
             self._escort = stack.enter_context(lend_camera(context.scene))
-            stack.callback(add_handler(view.draw, "POST_VIEW"))
+            stack.callback(add_handler(in_metres(view.draw), "POST_VIEW"))
             stack.callback(add_handler(view.draw_text, "POST_PIXEL"))
             timer = manager.event_timer_add(1 / 60, window=context.window)
             stack.callback(manager.event_timer_remove, timer)
@@ -126,7 +127,7 @@ class TILEGEN_OT_test_drive(ModalOperator):
                 self.report({"WARNING"}, str(error))
         ahead = Vector(drive.sight())
         view.view_rotation = ahead.to_track_quat("-Z", "Y")
-        view.view_location = Vector(drive.eye()) + ahead * view.view_distance
+        view.view_location = Vector(drive.eye() / get_unit()) + ahead * view.view_distance
         if drive.walker:
             self._escort(drive.eye())
         self._view.refresh()

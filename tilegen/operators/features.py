@@ -71,9 +71,8 @@ class TILEGEN_OT_add_pad(TerrainOperator):
     bl_description = "Level the ground under each selected object, at the height of its base"
 
     margin: FloatProperty(
-        name="Margin",
-        description="How far the pad reaches beyond the object",
-        subtype="DISTANCE",
+        name="Margin (m)",
+        description="The metres by which the pad reaches beyond the object",
         default=2,
         min=0,
         max=1000,

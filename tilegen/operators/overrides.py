@@ -25,9 +25,8 @@ class TILEGEN_OT_override(TerrainOperator):
 
     type: StringProperty(name="Type", description="A terrain type's name", options={"SKIP_SAVE"})
     level: FloatProperty(
-        name="Level",
-        description="The tiles' level",
-        subtype="DISTANCE",
+        name="Level (m)",
+        description="The tiles' level in metres",
         min=-MAX_METRES,
         max=MAX_METRES,
         step=100,

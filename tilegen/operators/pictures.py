@@ -31,9 +31,8 @@ class TILEGEN_OT_eye_level(TerrainOperator):
 
     place: FloatVectorProperty(
         name="Place",
-        description="Its x and y, in place of the 3D cursor",
+        description="Its x and y in metres, in place of the 3D cursor",
         size=2,
-        unit="LENGTH",
         options={"SKIP_SAVE", "HIDDEN"},
     )
     heading: FloatProperty(

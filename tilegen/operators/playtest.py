@@ -10,7 +10,7 @@ from ..blender.actions.upkeep import require_closed_terrain
 from ..blender.data.outcome import Outcome
 from ..blender.look.strip_objects import read_roads
 from ..blender.playtest.impact import apply_hit
-from ..blender.playtest.picking import find_start, pick_ground
+from ..blender.playtest.picking import find_start, pick_ground, read_cursor
 from ..blender.playtest.profiles import add_strip, cut_across, save_profile
 from ..blender.project.panel_settings import read_tool_settings
 from ..blender.terrain.finding import find_terrain, require_terrain
@@ -74,14 +74,14 @@ class TILEGEN_OT_walkability(TerrainOperator):
         reader = TerrainReader(terrain)
         if not (pieces := reader.read_pieces(reader.holders)):
             raise InputError("No tile is in its place. Click Generate from Maps first.")
-        start = find_start(terrain, reader.read_ground())
+        start = find_start(terrain, reader.read_metric_ground())
         roads = read_roads(terrain).get(ROADS)
-        tiles = yield from walk(pieces, terrain.frame, reader.world.sea, limit, start, roads)
+        tiles = yield from walk(pieces, terrain.metric_frame, reader.world.sea, limit, start, roads)
         walkability.show(tiles, limit)
         areas = np.sum([tile.areas for tile in tiles], axis=0)
         shares = areas / max(areas.sum() - areas[FLOODED], 1e-30)
         warnings = []
-        if (start[:2] != np.array(context.scene.cursor.location)[:2]).any():
+        if (start[:2] != read_cursor(terrain)[:2]).any():
             warnings = ["The 3D cursor is not on the terrain, so the walk starts near its middle"]
         elif not areas[REACHED]:
             warnings = [

@@ -13,6 +13,7 @@ from bpy.props import (
 from bpy.types import Context, Object, PropertyGroup, Scene
 
 from ..blender.data.models import find_whole_model
+from ..blender.data.transforms import get_unit
 from ..blender.paint.canvas import Canvas
 from ..blender.project.panel_settings import read_panel
 from ..blender.project.panel_types import read_panel_types, scatter_object
@@ -27,6 +28,7 @@ from ..scatter.planting import ADD, DELETE, ERASE, MOVE, THIN, ItemBrush
 from ..surfaces.catalogue import SURFACES
 from ..surfaces.paint import HOLE, NO_HOLE, SurfaceBrush
 from . import watch
+from .declared import describe_length
 from .layout import title
 
 _INVERSES = {RAISE: LOWER, LOWER: RAISE, ADD: ERASE, MOVE: DELETE}
@@ -48,9 +50,18 @@ def _scatter_picked(brush: PropertyGroup, context: Context) -> None:
 
 
 def _metres(name: str, description: str, default: float, low: float = 0) -> object:
-    limits = {"min": low, "max": MAX_METRES, "default": default}
+    """Return a property that is kept in metres, and is read and set in the scene's units."""
+
+    def write(brush: PropertyGroup, length: float) -> None:
+        brush[name] = min(max(length * get_unit(), low), MAX_METRES)
+
     return FloatProperty(
-        name=name, description=description, subtype="DISTANCE", step=100, precision=4, **limits
+        name=name,
+        description=description,
+        default=default,
+        get=lambda brush: brush.get(name, default) / get_unit(),
+        set=write,
+        **describe_length(low, MAX_METRES),
     )
 
 
@@ -174,17 +185,17 @@ class TILEGEN_PG_brush(PropertyGroup):
     def make_round(self, is_inverted: bool) -> RoundBrush:
         way = self.shaping if self.map == "SHAPE" else self.planting
         way = _INVERSES.get(way, way) if is_inverted else way
+        width, height = self.width * get_unit(), self.height * get_unit()
         if self.map == "SHAPE":
-            return ShapeBrush(
-                way, self.width, 1 if way in _INVERSES else self.strength, self.height
-            )
+            strength = 1 if way in _INVERSES else self.strength
+            return ShapeBrush(way, width, strength, height)
         if self.map == "ITEMS":
-            width = _POINTER_METRES if way in (MOVE, DELETE) else self.width
+            width = _POINTER_METRES if way in (MOVE, DELETE) else width
             return ItemBrush(way, width, self.strength, self.rule)
         if self.surface == "HOLE":
-            return SurfaceBrush(NO_HOLE if is_inverted else HOLE, self.width)
+            return SurfaceBrush(NO_HOLE if is_inverted else HOLE, width)
         surface = None if is_inverted or self.surface == "ERASE" else self.surface.lower()
-        return SurfaceBrush(surface, self.width, self.strength)
+        return SurfaceBrush(surface, width, self.strength)
 
     @property
     def is_picking(self) -> bool:
@@ -201,13 +212,14 @@ class TILEGEN_PG_brush(PropertyGroup):
         return self.step / 100 * read_panel(scene).get(scale.key, scale.default)
 
     def chosen(self, scene: Scene) -> Brush:
-        spread = (math.nan,) * 2 if self.use_default else (self.below, self.above)
+        unit = get_unit()
+        spread = (math.nan,) * 2 if self.use_default else (self.below * unit, self.above * unit)
         return Brush(
             self.way if self.map == "LEVEL" else self.map,
             1 if self.is_picking else self.size,
             self.fill and not self.is_picking,
             self.type_in(scene),
-            self.level,
+            self.level * unit,
             self.step_in(scene),
             (round(spread[0], 3), round(spread[1], 3)),
             self.fit_to_sea,
@@ -219,6 +231,7 @@ class TILEGEN_PG_brush(PropertyGroup):
         if self.map == "TYPE":
             self.type = world.type_of(key).name
         elif self.map == "LEVEL":
-            self.level, self.way = canvas.easel.values["level"][pixel], "SET"
+            self.level, self.way = canvas.easel.values["level"][pixel] / get_unit(), "SET"
         else:
-            self.below, self.above, self.use_default = world.below[pixel], world.above[pixel], False
+            self.below, self.above = (e[pixel] / get_unit() for e in (world.below, world.above))
+            self.use_default = False

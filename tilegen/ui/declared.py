@@ -15,13 +15,14 @@ from bpy.props import (
 )
 from bpy.types import Context, PropertyGroup
 
+from ..blender.data.transforms import get_unit
 from ..blender.project.panel_settings import read_panel
 from ..option import Option, as_typed
 from ..project.climates import read_climates
 from ..project.settings import TEXTURES
 from .layout import title
 
-_INT32_MAX = 2**31 - 1
+_INT32_MAX, _UNIT_RANGE = 2**31 - 1, 1000
 _SPELLINGS = {"gltf": "glTF", "fbx": "FBX", "obj": "OBJ"}
 _SHOWN_UNITS = ("", "m", "%")
 PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()
@@ -42,6 +43,16 @@ def _absolute(path: str) -> str:
 
 def _list_climates(group: PropertyGroup, context: Context, typed: str) -> list[str]:
     return list(read_climates(read_panel(group.id_data)))
+
+
+def describe_length(low: float, high: float) -> dict[str, Any]:
+    """Return the keys of a property for metres. Blender shows it in the scene's units.
+
+    Those may be any, so its hard limits are wide, and its setter must clamp it.
+    """
+    least = low / _UNIT_RANGE if low > 0 else low * _UNIT_RANGE
+    limits = {"min": least, "max": high * _UNIT_RANGE}
+    return limits | {"subtype": "DISTANCE", "step": 100, "precision": 4}
 
 
 def declared_property(
@@ -87,14 +98,20 @@ def declared_property(
         limits = {"min": int(option.low), "max": min(int(option.high), _INT32_MAX)}
         # A seed past the signed range shows as the negative one that gives the same land.
         return define(IntProperty, lambda n: n - 2**32 * (n > _INT32_MAX), int, **limits)
-    subtype = {"m": "DISTANCE", "%": "PERCENTAGE"}.get(option.unit, "NONE")
+    if option.unit == "m":
+        return define(
+            FloatProperty,
+            lambda metres: (metres or 0.0) / get_unit(),
+            lambda length: min(max(as_typed(length * get_unit()), option.low), option.high),
+            **describe_length(option.low, option.high),
+        )
     return define(
         FloatProperty,
         lambda number: number or 0.0,
         as_typed,
         min=option.low,
         max=option.high,
-        subtype=subtype,
-        step=100 if option.unit in ("m", "%", "degrees") else 1,
-        precision={"%": 1, "m": 4}.get(option.unit, 2),
+        subtype="PERCENTAGE" if option.unit == "%" else "NONE",
+        step=100 if option.unit in ("%", "degrees") else 1,
+        precision=1 if option.unit == "%" else 2,
     )

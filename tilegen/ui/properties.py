@@ -8,6 +8,7 @@ import bpy
 from bpy.props import BoolProperty, FloatProperty, PointerProperty, StringProperty
 from bpy.types import PropertyGroup
 
+from ..blender.data.transforms import get_unit
 from ..blender.project import pencil
 from ..blender.project.panel_settings import read_panel, write_panel
 from ..project.project_file import is_path
@@ -79,11 +80,13 @@ def _set_tile_size_from_file(group: PropertyGroup, wanted: bool) -> None:
 
 
 def _brush_level(group: PropertyGroup) -> float:
-    return _up_the_scale(pencil.read_grey(bpy.context), group)
+    return _up_the_scale(pencil.read_grey(bpy.context), group) / get_unit()
 
 
 def _set_brush_level(group: PropertyGroup, level: float) -> None:
-    grey = (level - _get(group, "grid.height_offset")) / max(_get(group, "grid.height_scale"), 1e-9)
+    grey = (level * get_unit() - _get(group, "grid.height_offset")) / max(
+        _get(group, "grid.height_scale"), 1e-9
+    )
     pencil.set_color(bpy.context, (min(max(round(255 * grey), 0), 255),) * 3)
 
 

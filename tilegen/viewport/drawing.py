@@ -10,6 +10,7 @@ import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
+from ..blender.data.transforms import get_unit
 from ..numerics.arrays import Array
 
 Rgba = tuple[float, float, float, float]
@@ -53,6 +54,17 @@ class Tinted:
 
     def draw(self) -> None:
         self._batch.draw(self._shader)
+
+
+def in_metres(draw: Callable[[], None]) -> Callable[[], None]:
+    """Return a function that draws what is given in metres, whatever the scene's unit scale."""
+
+    def scaled() -> None:
+        with gpu.matrix.push_pop():
+            gpu.matrix.scale_uniform(1 / get_unit())
+            draw()
+
+    return scaled
 
 
 def draw_lit(triangles: Array, normals: Array, colors: Array) -> None:

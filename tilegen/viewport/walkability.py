@@ -7,7 +7,7 @@ import numpy as np
 
 from ..blender.data import journal
 from ..playtest.walking import CUT_OFF, REACHED, STEEP, Walked
-from .drawing import Plain, add_handler, among_the_scene, draw_text, redraw
+from .drawing import Plain, add_handler, among_the_scene, draw_text, in_metres, redraw
 
 # Chosen so that colour-blind people can tell them apart too.
 _COLORS = {
@@ -22,7 +22,7 @@ class _Overlay:
         self._tiles, self._limit, self._scene = tiles, limit, bpy.context.scene.session_uid
         self._commits = journal.count_commits() + journal.is_open()
         self.removers = [
-            add_handler(self._draw, "POST_VIEW"),
+            add_handler(in_metres(self._draw), "POST_VIEW"),
             add_handler(self._draw_legend, "POST_PIXEL"),
         ]
 

@@ -14,7 +14,8 @@ from tilegen.blender.data import journal
 from tilegen.blender.scatter.ground_cover import ensure_cover_group
 from tilegen.blender.terrain.finding import require_terrain
 from tilegen.blender.terrain.instancer import ensure_scatter_group, follow_camera
-from tilegen.export.stand_ins import stand_in_meshes
+from tilegen.export.stand_ins import build_stand_in_mesh
+from tilegen.models.dressing import StandIn
 from tilegen.ui import watch
 
 ops = bpy.ops.tilegen
@@ -144,7 +145,8 @@ def test_an_export_has_the_full_models_with_cut_out_leaves_and_no_cover(scene, t
         (part,) = each["primitives"]
         assert file["materials"][part["material"]]["alphaMode"] == "MASK"
         found[each["name"]] = file["accessors"][part["indices"]]["count"]
-    without_blender = stand_in_meshes(require_terrain(bpy.context).record.world, "conifer")
+    world = require_terrain(bpy.context).record.world
+    without_blender = [build_stand_in_mesh(world, StandIn("conifer", n)) for n in range(4)]
     assert found == {f"{each.name}_mesh": each.parts[0].triangles.size for each in without_blender}
     assert {each.parts[0].paint.alpha for each in without_blender} == {"MASK"}
 

@@ -126,10 +126,10 @@ def read_surfaces(terrain: SceneTerrain, names: Iterable[str] = WATERS) -> dict[
     return {name: sheet for name, obj in objects.items() if obj and (sheet := _read_surface(obj))}
 
 
-def add_water(ground: Terrain, terrain: SceneTerrain) -> Terrain:
-    """Return the ground, which is in the scene's space, with the terrain's water as it stands."""
+def add_water(ground: Terrain, terrain: SceneTerrain, frame: Array) -> Terrain:
+    """Return the ground, which is in this frame, with the terrain's water as it stands."""
     inland = read_surfaces(terrain, (*INLAND, DRAWN)).values()
-    return flood(ground, terrain.record.world, inland, terrain.frame)
+    return flood(ground, terrain.record.world, inland, frame)
 
 
 def _resize_sea(old: SceneTerrain, block: Text, beside: Collection) -> None:

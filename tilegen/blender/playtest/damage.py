@@ -9,6 +9,7 @@ from ...steps import Steps
 from ..data import journal
 from ..data.outcome import Outcome, count
 from ..data.tile import Tile, list_parked
+from ..data.transforms import get_unit
 from ..terrain.reader import TerrainReader
 from ..terrain.refining import get_kept_grids
 from ..terrain.terrain import SceneTerrain
@@ -23,7 +24,7 @@ class Damage:
 
     def __init__(self, terrain: SceneTerrain, settings: PlaytestSettings) -> None:
         self.terrain, self._settings = terrain, settings
-        self.ground = TerrainReader(terrain).read_ground()
+        self.ground = TerrainReader(terrain).read_metric_ground()
         self.hits = 0
         self._originals: dict[Object, Mesh] = {}
 
@@ -32,7 +33,8 @@ class Damage:
             self._originals[obj], obj.data = obj.data, obj.data.copy()
 
     def strike(self, strike: Strike) -> None:
-        """Apply a hit to the meshes, and update the ground that the tank drives on."""
+        """Apply a hit in metres to the meshes, and update the ground that the tank drives on."""
+        strike = strike._replace(point=strike.point / get_unit())
         changed = dent_ground(self.terrain, strike, self._settings, self._set_mesh_aside)
         self.hits += bool(changed)
         reader = TerrainReader(self.terrain)

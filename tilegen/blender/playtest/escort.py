@@ -8,6 +8,7 @@ import bpy
 from bpy.types import Scene
 
 from ...numerics.arrays import Array
+from ..data.transforms import get_unit
 
 _LAG = 12.0
 """The metres by which it may fall behind. Each move works out every tile's items again."""
@@ -19,8 +20,8 @@ def lend_camera(scene: Scene) -> Iterator[Callable[[Array], None]]:
     before, camera = scene.camera, bpy.data.objects.new(".walker", None)
 
     def follow(point: Array) -> None:
-        if scene.camera != camera or math.dist(camera.location, point) > _LAG:
-            scene.camera, camera.location = camera, point
+        if scene.camera != camera or math.dist(camera.location * get_unit(), point) > _LAG:
+            scene.camera, camera.location = camera, point / get_unit()
 
     try:
         yield follow

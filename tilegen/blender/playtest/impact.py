@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from bpy.types import Object
@@ -21,7 +21,7 @@ from ..data import attributes, journal
 from ..data import mesh as meshes
 from ..data.outcome import Outcome, list_names
 from ..data.tile import Tile, unshare
-from ..data.transforms import get_matrix, localize_normals
+from ..data.transforms import get_matrix, get_unit, localize_normals
 from ..terrain.evaluated_mesh import read_triangles
 from ..terrain.refining import halve_edges
 from ..terrain.terrain import SceneTerrain
@@ -185,6 +185,8 @@ def dent_ground(
     is_whole = all(vector.shape == (3,) and np.isfinite(vector).all() for vector in strike)
     if not (is_whole and strike.direction.any()):
         raise InputError("A hit needs a point and a direction, each of three numbers, not all 0.")
+    lengths = settings.depth / get_unit(), settings.radius / get_unit()
+    settings = replace(settings, depth=lengths[0], radius=lengths[1])
     around, push = _spread_hit(terrain, strike.point, settings)
     patch, held = around.patch, np.zeros(len(push), bool)
     parts = list(zip(around.parts, around.vertices, strict=True))

@@ -53,11 +53,11 @@ def build_item_solids(terrain: SceneTerrain) -> Strips:
 
 
 def step_outside(terrain: SceneTerrain, point: Array) -> Array:
-    """Return a point in the scene, or else one in front of the box that it lies in."""
-    own = np.append(transformed(terrain.inverse_frame, point), 1)
+    """Return a point in the scene in metres, or else one in front of the box that it lies in."""
+    own = np.append(transformed(np.linalg.pinv(terrain.metric_frame), point), 1)
     for low, high, matrices in _list_boxes(terrain):
         within = (np.linalg.pinv(matrices) @ own)[:, :3]
         for n in np.flatnonzero(((within > low) & (within < high)).all(axis=1)):
             within[n, 1] = low[1] - _DOORSTEP_METRES
-            return transformed(terrain.frame @ matrices[n], within[n])
+            return transformed(terrain.metric_frame @ matrices[n], within[n])
     return point

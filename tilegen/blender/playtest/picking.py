@@ -1,4 +1,7 @@
-"""Finding the point of the ground that the user aims at, or starts from."""
+"""Finding the point of the ground that the user aims at, or starts from.
+
+A player's places are in metres. Only `pick_ground` is in the scene's own units.
+"""
 
 from itertools import compress
 
@@ -14,7 +17,7 @@ from ...playtest.footing import Footing
 from ...playtest.walker import Walker
 from ...playtest.walking import EYE_HEIGHT, KERB, flooded
 from ...query.terrain import Terrain
-from ..data.transforms import get_matrix
+from ..data.transforms import get_matrix, get_unit
 from ..look.strip_objects import read_roads
 from ..look.water import add_water
 from ..terrain.overlays import find_overlay
@@ -25,23 +28,23 @@ from .item_solids import build_item_solids, step_outside
 
 def create_footing(terrain: SceneTerrain, ground: Terrain) -> Footing:
     built = read_roads(terrain) | {"items": build_item_solids(terrain)}
-    return Footing(ground, built, terrain.frame)
+    return Footing(ground, built, terrain.metric_frame)
 
 
 def create_walker(terrain: SceneTerrain, footing: Footing, limit: float) -> Walker:
     """Return a walker who keeps out of the water as it is now. `limit` is in degrees."""
-    reader, inverse = TerrainReader(terrain), terrain.inverse_frame
+    reader, inverse = TerrainReader(terrain), np.linalg.pinv(terrain.metric_frame)
     pieces = {key: piece.opened for key, piece in reader.read_pieces(reader.holders).items()}
     wet = {key: flooded(piece, reader.world.sea) for key, piece in pieces.items()}
 
     def is_flooded(point: Array) -> bool:
-        if (key := terrain.find_key(point)) not in wet or not wet[key].any():
+        if (key := terrain.find_key(point / get_unit())) not in wet or not wet[key].any():
             return False
         x, y, z = transformed(inverse, point)[:, None]
         (triangle,) = pieces[key].sorted_triangles.under(x, y, z + KERB)[1]
         return bool(triangle >= 0 and wet[key][triangle])
 
-    ground = add_water(footing.ground, terrain)
+    ground = add_water(footing.ground, terrain, terrain.metric_frame)
     return Walker(footing, limit, is_flooded, min(np.ptp(ground.bounds, axis=0).max() / 20, 1))
 
 
@@ -53,10 +56,13 @@ def leave_buildings(terrain: SceneTerrain, footing: Footing, feet: Array) -> Arr
     return np.append(outside[:2], footing.floor(outside + UP * EYE_HEIGHT))
 
 
+def read_cursor(terrain: SceneTerrain) -> Array:
+    return np.array(terrain.scene.cursor.location) * get_unit()
+
+
 def find_start(terrain: SceneTerrain, ground: Terrain) -> Array:
     """Return where the tank or the walker starts."""
-    cursor = np.array(terrain.scene.cursor.location)
-    known = add_water(ground, terrain)
+    cursor, known = read_cursor(terrain), add_water(ground, terrain, terrain.metric_frame)
     footing = create_footing(terrain, ground)
     return leave_buildings(terrain, footing, starting_place(known, cursor, terrain.sea, footing))
 

@@ -125,6 +125,13 @@ class TerrainReader:
         rect = part or TileRect.of(self.world)
         return TiledTerrain(self.read_pieces(rect.keys), rect, self.world, self.terrain.frame)
 
+    def read_metric_ground(self) -> TiledTerrain:
+        """Return all of it for queries in the scene's space in metres, whatever its unit scale."""
+        rect = TileRect.of(self.world)
+        return TiledTerrain(
+            self.read_pieces(rect.keys), rect, self.world, self.terrain.metric_frame
+        )
+
     def _assemble(self, read: TileReader, stand_in: Array, part: TileRect | None) -> Array:
         """Assemble one grid from `read` of each tile. Missing tiles take their `stand_in` value."""
         rect = part or TileRect.of(self.world)

@@ -20,7 +20,7 @@ from ..data.mesh import PART, get_shape, is_intact, read_grid, read_unedited
 from ..data.mesh_layers import view_layers
 from ..data.record import read_record
 from ..data.tile import Tile, get_overlay_name, is_joined, list_parked, rank_seniority
-from ..data.transforms import fit_matrix, get_matrix, is_same_place, place, read_bases
+from ..data.transforms import fit_matrix, get_matrix, is_same_place, place, read_bases, to_metres
 from .census import take_census
 
 _SAME_FRAME_METRES = 2e-3
@@ -236,9 +236,15 @@ class SceneTerrain:
         return np.linalg.pinv(self.frame)
 
     @property
+    def metric_frame(self) -> Array:
+        """The frame to the scene's space in metres, in which a player is measured."""
+        return to_metres() @ self.frame
+
+    @property
     def sea(self) -> float:
-        """The sea's height in the scene's space."""
-        return float(self.record.world.sea * (abs(self.frame[2, 2]) or 1) + self.frame[2, 3])
+        """The sea's height in the scene, in metres."""
+        frame = self.metric_frame
+        return float(self.record.world.sea * (abs(frame[2, 2]) or 1) + frame[2, 3])
 
     @cached_property
     def tiles(self) -> dict[TileKey, Tile]:
