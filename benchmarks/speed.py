@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, redirect_stdout
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
@@ -23,18 +24,25 @@ from tilegen.blender.actions.action import run_as_action  # noqa: E402
 from tilegen.blender.actions.regenerate import preview_variants  # noqa: E402
 from tilegen.blender.data.outcome import Outcome  # noqa: E402
 from tilegen.blender.paint.canvas import Canvas  # noqa: E402
+from tilegen.blender.paint.item_stroke import ItemStroke  # noqa: E402
+from tilegen.blender.paint.round_stroke import RoundStroke  # noqa: E402
+from tilegen.blender.paint.shape_stroke import ShapeStroke  # noqa: E402
 from tilegen.blender.paint.stroke import Stroke  # noqa: E402
 from tilegen.blender.playtest.impact import dent_ground as push  # noqa: E402
 from tilegen.blender.playtest.picking import pick_ground  # noqa: E402
 from tilegen.blender.terrain.finding import require_terrain  # noqa: E402
+from tilegen.geometry.round_brush import RoundBrush  # noqa: E402
+from tilegen.land.rework.shaping import ShapeBrush  # noqa: E402
 from tilegen.maps.brush import Brush  # noqa: E402
 from tilegen.operators.base import BETWEEN_REDRAWS  # noqa: E402
 from tilegen.operators.stages import generate_anew  # noqa: E402
 from tilegen.playtest.drive import Strike  # noqa: E402
 from tilegen.project.playtest_settings import PlaytestSettings  # noqa: E402
+from tilegen.scatter.planting import ItemBrush  # noqa: E402
 from tilegen.steps import Audience, Steps  # noqa: E402
 from tilegen.viewport.drafts import ComingLand  # noqa: E402
 from tilegen.viewport.relief_model import relief_model  # noqa: E402
+from tilegen.viewport.round_strokes import compute_stroke_quads  # noqa: E402
 
 ROAD = [(700 + 280 * n, -2300 - 120 * (n % 2) - 40 * n) for n in range(10)]
 CAVE = [(1920 + 10 * (n % 2), -1500 + 50 * n) for n in range(5)]
@@ -130,6 +138,29 @@ def draft() -> float:
         canvas.place_heights(stroke.draft.rect, stroke.draft.heights)
 
     return timed(move)
+
+
+def dab(stroke_of: Callable[[Any, Any], RoundStroke], brush: RoundBrush) -> float:
+    """From the press on a corner of four tiles to what shows of it, less the drawing."""
+
+    def press() -> None:
+        (stroke := stroke_of(bpy.context, brush)).drag_to((8, 8))
+        compute_stroke_quads(canvas, stroke)
+
+    canvas = Canvas.of(require_terrain(bpy.context))
+    return timed(press)
+
+
+def release(**settings: object) -> float:
+    """A dab on that corner, with all that follows the release: water, features and items."""
+    for name, value in settings.items():
+        setattr(bpy.context.window_manager.tilegen_brush, name, value)
+    return timed(partial(bpy.ops.tilegen.paint, path=(2048, -2048) * 2))
+
+
+def change_season(season: str) -> float:
+    bpy.context.scene.tilegen.season = season
+    return timed(bpy.ops.tilegen.generate)
 
 
 def blenders_refresh() -> float:
@@ -259,6 +290,12 @@ CASES: dict[str, tuple[Callable[[], float], float]] = {
     "Regenerate a coast tile": (partial(regenerate, "tile_x05_y13"), 0.1),
     "Six previews of a mountain tile": (partial(six_previews, "tile_x07_y04"), 1),
     "The draft of a stroke": (draft, 0.05),
+    "A dab of Shape": (partial(dab, ShapeStroke, ShapeBrush("RAISE", 30)), 0.1),
+    "Its release": (partial(release, map="SHAPE"), 0.1),
+    "A dab of Items": (partial(dab, ItemStroke, ItemBrush("ERASE", 30)), 0.1),
+    "Its release, erasing": (partial(release, map="ITEMS", planting="ERASE"), 0.1),
+    "Change to winter": (partial(change_season, "winter"), 2),
+    "Change back to summer": (partial(change_season, "summer"), 2),
     "Move one point of a road": (partial(draw, "road", ROAD, True, tunnels=False), 0.5),
     "The same with its tunnels": (partial(draw, "road", ROAD, True), 1),
     "Route a road across the island": (partial(draw, "road", ROAD[::9], False, route="auto"), 1.2),

@@ -43,6 +43,10 @@ EYE_VIEWS = {
     "mine": ("fjord", (905, -636, -14, 8), (250, 30)),
     "tunnel": ("fjord", (852, -454, 24, 7), (235, 32)),
 }
+DRESSES = (
+    *((climate, "summer") for climate in ("boreal", "mediterranean", "tropical", "arid")),
+    *(("temperate", season) for season in ("autumn", "winter")),
+)
 LARGE, SMALL = (1056, 594), (640, 360)
 
 
@@ -90,6 +94,22 @@ def make_eye_picture(name: str, scratch: Path) -> None:
     _keep(scratch, f"eye_{name}")
 
 
+def make_climates_picture(name: str, scratch: Path) -> None:
+    """The valley's village in each dress, three to a row."""
+    _build("valley")
+    bpy.ops.tilegen.set_up_render()
+    bpy.ops.tilegen.eye_level(place=(445, -882), heading=math.radians(50), pitch=0.05)
+    panel, (width, height) = bpy.context.scene.tilegen, (size := (448, 252))
+    sheet = Image.new("RGB", (3 * width, 2 * height))
+    for number, (panel.climate, panel.season) in enumerate(DRESSES):
+        bpy.ops.tilegen.generate()
+        _render(scratch, size)
+        with Image.open(scratch) as image:
+            sheet.paste(image, (number % 3 * width, number // 3 * height))
+    sheet.save(scratch)
+    _keep(scratch, name)
+
+
 def make_pictures(name: str, scratch: Path) -> None:
     def keep(view: str) -> None:
         _keep(scratch, f"{name}_{view}")
@@ -133,9 +153,9 @@ def main() -> None:
     tilegen.register()
     IMAGES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
-        for name in sys.argv[1:] or [*EYE_VIEWS, *preset_names()]:
-            make = make_eye_picture if name in EYE_VIEWS else make_pictures
-            make(name, Path(folder) / "picture.png")
+        makers = dict.fromkeys(EYE_VIEWS, make_eye_picture) | {"climates": make_climates_picture}
+        for name in sys.argv[1:] or [*makers, *preset_names()]:
+            makers.get(name, make_pictures)(name, Path(folder) / "picture.png")
     heading = (
         "# Gallery\n\nThe presets, untouched. Choose one in the panel or with `--preset NAME`.\n"
         "`python tools/make_gallery.py` makes this page.\n"

@@ -11,6 +11,7 @@ sys.path.insert(0, str(ROOT))
 from tilegen.features import MENU_ORDER  # noqa: E402
 from tilegen.generators import GENERATORS  # noqa: E402
 from tilegen.option import Option  # noqa: E402
+from tilegen.project.climates import CLIMATE_OPTIONS  # noqa: E402
 from tilegen.project.dictionary import TYPE_OPTIONS  # noqa: E402
 from tilegen.project.erosion_settings import EROSION_OPTIONS, WEATHERS  # noqa: E402
 from tilegen.project.export_settings import EXPORT_OPTIONS  # noqa: E402
@@ -65,6 +66,7 @@ def updated(page: str) -> str:
     tables = {
         "settings": _table([*OPTIONS.values(), *SCATTER_OPTIONS.values()]),
         "rules": _table(RULE_OPTIONS.values()),
+        "climates": _table(CLIMATE_OPTIONS.values()),
         "erosion": _table(EROSION_OPTIONS.values()),
         "export": _table(EXPORT_OPTIONS.values()),
         "playtest": _table(PLAYTEST_OPTIONS.values()),

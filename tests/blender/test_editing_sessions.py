@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 import scenes
-from designer import Designer, click, sculpt
+from designer import ACTIONS, Designer, click, sculpt
 from samples import repaint, write_country
 from scenes import assert_seamless, changed_since, edits, select, snapshot, tiles, within
 
@@ -55,7 +55,14 @@ def test_a_week(scene, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [*range(25), 104])
+@pytest.mark.parametrize("seed", range(25))
 def test_any_run_of_actions_keeps_edits_locks_and_borders(add_on, tmp_path, seed):
     """EDITING_ACTIONS makes each run longer."""
     Designer(tmp_path, seed).work(int(os.environ.get("EDITING_ACTIONS", 20)))
+
+
+@pytest.mark.slow
+def test_a_lake_on_a_coarse_grid_leaves_painted_land_dry(add_on, tmp_path):
+    """The seed draws this case from the actions up to that one."""
+    last = ACTIONS.index(Designer.update_undo_and_redo)
+    Designer(tmp_path, 104).work(20, ACTIONS[: last + 1])

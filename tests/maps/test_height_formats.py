@@ -31,6 +31,16 @@ def painted(path, **settings):
     return read_painted(Settings(height_map=str(path), resolution=4, **settings), Readers())
 
 
+@pytest.mark.parametrize("mode", ["RGBA", "LA"])
+def test_a_hill_that_is_airbrushed_on_a_clear_layer_reads_as_it_shows_on_black(tmp_path, mode):
+    hill = Image.fromarray(np.uint8([[0, 50, 20], [50, 250, 190], [20, 170, 50]]))
+    hill.save(tmp_path / "flat.png")
+    (layer := Image.new(mode, hill.size, "white")).putalpha(hill)
+    layer.save(tmp_path / "layer.png")
+    flat, layered = (painted(tmp_path / name).level for name in ("flat.png", "layer.png"))
+    np.testing.assert_allclose(layered, flat, atol=1e-3)
+
+
 @given(arrays(np.uint16, SHAPES), st.sampled_from([(0, 1), (2, 3)]))
 def test_png(folder, grid, kind):
     path = write_png(folder / "map.png", np.stack([grid] * kind[1], axis=-1), kind[0])

@@ -118,6 +118,7 @@ def test_a_grid_of_letters(tmp_path, text):
         ("wpm\nexv", 'line 2, cell 2: no type is "x".*e mesa'),
         ("wpm\nev\nwww", "line 2: it has 2"),
         ("water,plains,hills\nmountain,forrest,desert", 'Did you mean "mountains"'),
+        ("w,p,m\ne,-1,v", "line 2, cell 2: this cell is empty"),
         ("wp\nev", "2 x 2 pixels"),
     ],
 )

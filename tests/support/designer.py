@@ -13,6 +13,7 @@ import pytest
 import scenes
 from curves import curve
 from samples import COLORS, FARMLAND, repaint, write_country
+from scattered import nearest, places
 from scenes import assert_seamless, changed_since, edits, select, snapshot, tiles, within
 from water_checks import assert_water_is_sound
 
@@ -27,6 +28,7 @@ ops = bpy.ops.tilegen
 COLUMNS, ROWS = 6, 5
 REACH = 3  # of a huge change to one pixel, which may widen its patch twice
 ACTIONS = []
+GLADE, SCATTERED = 90, ("conifer", "rock", "log", "palm")
 WORKS = (
     ("Highway", "road", {"surface": "asphalt", "sides": "rail", "max_grade": 20}),
     ("Lane", "road", {"route": "auto", "max_grade": 20}),
@@ -83,10 +85,11 @@ class Designer:
         ops.generate()
         self.locked, self.middles, self.marks, self.modifiers = {}, {}, {}, {}
         self.repainted, self.painted_towns, self.towns = set(), set(), set()
+        self.glades = []
 
-    def work(self, actions):
+    def work(self, actions, among=ACTIONS):
         for _ in range(actions):
-            chosen = self.random.choice(ACTIONS)
+            chosen = self.random.choice(among)
             self.done.append(chosen.__name__)
             try:
                 chosen(self)
@@ -113,6 +116,8 @@ class Designer:
             if key in self.marks:
                 marks = obj.data.attributes["mark"].data
                 assert marks[len(marks) // 2].value == self.marks[key]
+        if self.glades and len(items := places(*SCATTERED)):
+            assert nearest(np.array(self.glades), items).min() > GLADE / 2 - 1
         assert_seamless()
         if not self.modifiers:
             assert_water_is_sound()
@@ -214,8 +219,7 @@ class Designer:
         if work := bpy.data.objects.get(name):
             bpy.data.objects.remove(work)
         else:
-            places = (self.random.uniform(0.3, ROWS - 0.6) * 256 for _ in range(4))
-            x, y, east, south = places
+            x, y, east, south = (self.random.uniform(0.3, ROWS - 0.6) * 256 for _ in range(4))
             points = [(x, -y, 0), (east, -south, 0)]
             if kind == "pad":
                 points = [(x, -y, 0), (x + 70, -y, 0), (x + 40, -y - 70, 0)]
@@ -481,3 +485,28 @@ class Designer:
         assert snapshot() == before
         bpy.ops.ed.redo()
         assert snapshot() == after
+
+    @action(2)
+    def shape_a_corner(self):
+        """The stroke does not reach the tiles' middles."""
+        x, y = self.key()
+        if self.free([(x, y)]):
+            way = self.random.choice(["RAISE", "LOWER", "FLATTEN", "SMOOTH", "RAMP"])
+            start, end = (256 * x + 60, -256 * y - 10), (256 * x + 5, -256 * y - 50)
+            levels.drag(start, end, map="SHAPE", shaping=way, width=120, height=6)
+
+    @action(2)
+    def clear_a_glade(self):
+        x, y = self.key()
+        if self.free([(x, y)]):
+            self.glades.append(middle := (256 * x + 100, -256 * y - 150, 0))
+            levels.drag(middle, map="ITEMS", planting="ERASE", width=GLADE)
+
+    @action(1)
+    def change_the_climate_and_the_season(self):
+        self.update()
+        before, panel = scenes.heights(), bpy.context.scene.tilegen
+        panel.climate = self.random.choice(["temperate", "boreal", "tropical", "arid"])
+        panel.season = self.random.choice(["summer", "autumn", "winter"])
+        ops.generate()
+        assert np.array_equal(scenes.heights(), before)

@@ -13,13 +13,25 @@ ops = bpy.ops.tilegen
 ROAD = '[features.way]\nkind = "road"\npoints = [[60, -90], [700, -400], [1400, -900]]\n'
 
 
-def paint(start, end=None, **settings):
+def set_brush(**settings):
     brush = bpy.context.window_manager.tilegen_brush
+    for name in list(brush.keys()):
+        del brush[name]
     for name in brush.bl_rna.properties.keys()[2:]:
         brush.property_unset(name)
     for name, value in {"size": 1, **settings}.items():
         setattr(brush, name, value)
+
+
+def paint(start, end=None, **settings):
+    set_brush(**settings)
     return ops.paint("EXEC_DEFAULT", True, start=start, end=end or start)
+
+
+def drag(start, end=None, **settings):
+    """A stroke between places in metres."""
+    set_brush(**settings)
+    return ops.paint("EXEC_DEFAULT", True, path=(*start[:2], *(start if end is None else end)[:2]))
 
 
 def set_level(tile, level):

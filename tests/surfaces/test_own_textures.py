@@ -9,6 +9,7 @@ from PIL import Image
 from samples import ROOT, load, project
 
 from tilegen import InputError
+from tilegen.maps.texture_folder import read_textures
 from tilegen.surfaces.blend import mean_colors
 from tilegen.surfaces.catalogue import SURFACES
 from tilegen.surfaces.chosen import surfaces_of, texture_set
@@ -30,6 +31,20 @@ NAMES = {
     },
     "grass_ugsnfawlw_4K_{}.png": {"Albedo": RED, "Normal": UP, "Gloss": 191, "Cavity": 9},
     "grass lawn/Lawn_{}.tga": {"Base_Color": RED, "Normal_DirectX": DOWN, "roughness": 64},
+    "grass/GroundGrassGreen002_{}_2K_METALNESS.png": {
+        "COL_VAR1": RED,
+        "COL_VAR2": UP,
+        "NRM": UP,
+        "ROUGHNESS": 64,
+        "METALNESS": 9,
+    },
+    "grass/Poliigon_GrassPatchy_4585_{}.png": {"BaseColor": RED, "Normal": UP, "Roughness": 64},
+    "grass/T_vd3lebi_2K_{}.png": {"D": RED, "N": UP, "ORDp": (9, 64, 9)},
+    "grass/Plane_Lawn_{}.png": {
+        "BaseColor": RED,
+        "Normal_OpenGL": UP,
+        "OcclusionRoughnessMetallic": (9, 64, 9),
+    },
 }
 
 
@@ -68,6 +83,33 @@ def test_maps_of_any_size_are_fitted_and_a_height_gives_the_normal(tmp_path):
     np.testing.assert_allclose(color[..., 0], np.tile(stripes, (2, 1)), atol=1)
     assert color[0, 4, 3] > 170 > 85 > color[0, 12, 3]
     assert normal[0, 0, 0] < 128 < normal[0, 8, 0]  # it faces west where it rises eastwards
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("has_height", [False, True])
+def test_a_normal_map_of_either_kind_gives_the_same_slopes(tmp_path, seed, has_height):
+    noise = np.random.default_rng(seed).integers(0, 256, (8, 8), np.uint8)
+    height = Image.fromarray(noise).resize((64, 64), Image.Resampling.BICUBIC)
+    down, right = np.gradient(np.array(height) / 100)
+    for surface, green in ("sand", down), ("mud", -down):
+        write(tmp_path / f"{surface}_color.png", RED, (64, 64))
+        normals = np.dstack([-right, green, np.ones_like(right)])
+        pixels = 127.5 + 127.5 * normals / np.linalg.norm(normals, axis=2, keepdims=True)
+        Image.fromarray(pixels.round().astype(np.uint8)).save(tmp_path / f"{surface}_normal.png")
+        if has_height:
+            height.save(tmp_path / f"{surface}_height.png")
+    surfaces = surfaces_of(world_with(tmp_path))
+    for name in ("sand", "mud"):
+        green = texture_set(surfaces[name]).normal[..., 1]
+        assert np.corrcoef(green.ravel(), down.ravel())[0, 1] > 0.95
+
+
+def test_pictures_that_are_not_used_are_named(tmp_path):
+    for name in ("mud/a_diff.png", "mud/a_ao.png", "lawn_diff.png", "gras/b_diff.png"):
+        write(tmp_path / name, RED)
+    unnamed, spare = read_textures(str(tmp_path), None)[1]
+    assert unnamed.endswith("unused: gras, lawn_diff.png")
+    assert spare.endswith("not used: a_ao.png")
 
 
 def test_only_a_colour_that_the_user_gave_tints_it(tmp_path):

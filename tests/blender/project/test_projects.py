@@ -296,6 +296,19 @@ def test_written_overrides_hold_at_the_built_scale_and_after_clearing(scene, cou
     assert (snapshot(), scene.tilegen.height_scale) == (before, 510)
 
 
+def test_a_new_type_builds_and_shows_what_the_one_on_show_does(scene, tmp_path):
+    scenes.generate(write_project(tmp_path, [[90, 99]], [["desert"] * 2]))
+    before, colors = heights(), scenes.colors(tiles()[0, 0])
+    scene.tilegen.shown_type = "desert"
+    ops.add_type(name="dunes")
+    select((0, 0), (1, 0))
+    ops.override(type="dunes")
+    assert scenes.layer("type_dunes").min() == pytest.approx(1)
+    assert np.ptp(heights()) == pytest.approx(np.ptp(before), rel=0.5)
+    means = (each.mean(axis=(0, 1)) for each in (scenes.colors(tiles()[0, 0]), colors))
+    np.testing.assert_allclose(*means, atol=0.03)
+
+
 def test_reloading_keeps_added_types_and_later_variants(country, tmp_path):
     select((3, 2))
     ops.regenerate()

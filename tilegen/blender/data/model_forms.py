@@ -1,9 +1,12 @@
 """A model's levels of detail and collision meshes, by the names that artists give them."""
 
 import re
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import bpy
+import numpy as np
 from bpy.types import Object
 
 from .family import Children, list_descendants
@@ -42,6 +45,16 @@ def select_finest(objects: list[Object]) -> list[Object]:
         if level is not None:
             finest[name] = min(finest.get(name, level), level)
     return [obj for obj, (name, level) in names.items() if level == finest.get(name, -1)]
+
+
+def find_spare_forms(objects: Iterable[Object]) -> set[Object]:
+    """Return the coarser levels and collision meshes that stand on a finer form of theirs."""
+    stacks = defaultdict[tuple[Any, ...], list[Object]](list)
+    for obj in objects:
+        name = re.sub(f"{_NUMBERED}$", "", _parse_name(obj)[0])
+        stacks[name, *np.round(obj.matrix_world.translation, 1)].append(obj)
+    kept = ((stack, select_finest(stack)) for stack in stacks.values() if len(stack) > 1)
+    return {obj for stack, finest in kept if finest for obj in stack if obj not in finest}
 
 
 def list_shown(obj: Object, children: Children) -> list[Object]:

@@ -9,7 +9,7 @@ from mathutils import Matrix
 
 from ...numerics.arrays import Array
 
-_COLOR_SOURCES = "TEX_IMAGE", "RGB", "ATTRIBUTE", "VERTEX_COLOR"
+_COLOR_SOURCES = "RGB", "ATTRIBUTE", "VERTEX_COLOR"
 
 
 def _find_upstream(socket: Any, kinds: tuple[str, ...]) -> Any:
@@ -132,21 +132,30 @@ def _is_plain_picture(node: Any) -> bool:
     return bool(node.image and node.image.size[0]) and read_uv_matrix(node) is not None
 
 
+def has_plain_color(material: Material) -> bool:
+    """Return whether its colour is one BSDF's value, picture on UVs, or colours of the mesh."""
+    if not (output := find_output(material)):
+        return True
+    node, link = find_bsdf(material), _get_link(output.inputs[0])
+    if not (node and link.from_node == node):
+        return False
+    if not (source := (link := _get_link(node.inputs[0])) and link.from_node):
+        return True
+    return (
+        _is_plain_picture(source) if source.type == "TEX_IMAGE" else source.type in _COLOR_SOURCES
+    )
+
+
 def is_exportable(material: Material) -> bool:
     """Return whether it has only plain values, and colour, opacity and normal maps at UVs."""
     if not (output := find_output(material)):
         return True
-    node, link = find_bsdf(material), _get_link(output.inputs[0])
-    has_other_outputs = any(socket.is_linked for socket in output.inputs[1:])
-    if not (node and link.from_node == node) or has_other_outputs:
+    if not has_plain_color(material) or any(socket.is_linked for socket in output.inputs[1:]):
         return False
-    source = (link := _get_link(node.inputs[0])) and link.from_node
-    if source and source.type not in _COLOR_SOURCES:
-        return False
+    node = find_bsdf(material)
     if (transmission := node.inputs.get("Transmission Weight")) and transmission.default_value:
         return False
     opacity, normals = find_opacity(material), find_normal_map(material)
     pictures = {"Alpha": opacity and opacity[0].node, "Normal": normals and normals[0]}
     linked = [pictures.get(socket.name) for socket in node.inputs[1:] if socket.is_linked]
-    linked += [source] if source and source.type == "TEX_IMAGE" else []
     return all(each and _is_plain_picture(each) for each in linked)

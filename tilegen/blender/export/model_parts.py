@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from bpy.types import Image, Material, Mesh, Object
@@ -99,8 +99,12 @@ def _find_picture(material: Material | None) -> Any:
     return find_color_source(material, "TEX_IMAGE") or others
 
 
+def _is_own(material: Material | None) -> TypeGuard[Material]:
+    return bool(material and PROPERTY not in material)
+
+
 def _add_plain_values(paint: ExportMaterial, material: Material | None) -> ExportMaterial:
-    if not material or PROPERTY in material:  # ours must be the same as without Blender
+    if not _is_own(material):  # ours must be the same as without Blender
         return paint
     values = material_values.read_plain_values(material)
     if (opacity := values.pop("opacity", 1)) < 1:
@@ -119,11 +123,11 @@ class ModelReader:
         self._children, self._stone = children, stone
         self._paints: dict[Material | None, ExportMaterial] = {}
         self._baked: dict[Material, tuple[ExportMaterial, Array]] = {}
-        self._names: list[str] = []
+        self._names, self._on_models = list[str](), set[Material]()
 
     @property
     def warnings(self) -> list[str]:
-        materials = (material for material in self._paints if material and PROPERTY not in material)
+        materials = filter(_is_own, {*self._paints, *self._on_models})
         names = sorted(m.name for m in materials if not material_values.is_exportable(m))
         reason = "Only plain values, and maps of colour, opacity and normals on UVs, are exported"
         return (
@@ -140,10 +144,8 @@ class ModelReader:
             find_color_source(material, "TEX_IMAGE"),
             material_values.read_base_color(material),
         )
-        is_own = bool(material and PROPERTY not in material)
-        plain = ExportMaterial(
-            name, color, two_sided=True, normals=_read_normals(material) if is_own else None
-        )
+        normals = _read_normals(material) if _is_own(material) else None
+        plain = ExportMaterial(name, color, two_sided=True, normals=normals)
         pixels = read_linear_pixels(picture.image) if picture and picture.image else None
         shown = _cut_out(np.array([[color]]) if pixels is None else pixels, material)
         if pixels is None and shown.shape[2] == 3:
@@ -166,7 +168,7 @@ class ModelReader:
 
     def read_baked(self, material: Material) -> tuple[ExportMaterial, Array]:
         """Return what `read_paint` does, but bake the colour if no format could hold it."""
-        if material_values.is_exportable(material):
+        if material_values.has_plain_color(material):
             return self.read_paint(material)
         if material not in self._baked:
             pixels, matrix = bake_swatch(material), np.eye(4)
@@ -174,9 +176,20 @@ class ModelReader:
                 pixels = np.pad(pixels, ((len(pixels), 0), (0, len(pixels)), (0, 0)), "symmetric")
                 matrix = np.diag([0.5, 0.5, 1, 1])
             name, normals = self._claim_name(material.name), _read_normals(material)
-            paint = ExportMaterial(name, pixels=srgb_bytes(pixels), repeats=True, normals=normals)
+            paint = ExportMaterial(
+                name, pixels=srgb_bytes(pixels), repeats=True, two_sided=True, normals=normals
+            )
             self._baked[material] = _add_plain_values(paint, material), matrix
         return self._baked[material]
+
+    def _read_own(self, material: Material) -> tuple[ExportMaterial, Array]:
+        """A picture or the mesh's colours are truer to a model than a square that is baked."""
+        self._on_models.add(material)
+        bsdf = material_values.find_bsdf(material)
+        is_procedural = bsdf and bsdf.inputs[0].is_linked and not _find_picture(material)
+        if is_procedural and not find_color_source(material, "ATTRIBUTE", "VERTEX_COLOR"):
+            return self.read_baked(material)
+        return self.read_paint(material)
 
     def read_forms(self, model: Object) -> tuple[list[Primitive], list[Primitive]]:
         """Return a model's coarsest level of detail and its collision mesh, in its own space."""
@@ -194,7 +207,7 @@ class ModelReader:
         self, mesh: Mesh, corners: Array, material: Material | None, name: str
     ) -> Primitive:
         normals, uvs = read_corner_normals(mesh), np.zeros((len(mesh.loops), 2), np.float32)
-        paint, matrix = self.read_paint(material)
+        paint, matrix = self._read_own(material) if _is_own(material) else self.read_paint(material)
         named = (picture := _find_picture(material)) and material_values.find_layer_name(picture)
         rendered = next((each for each in mesh.uv_layers if each.active_render), None)
         if layer := mesh.uv_layers.get(named or "") or rendered or mesh.uv_layers.active:

@@ -13,6 +13,7 @@ from ...numerics.arrays import Array, TileKey, transformed, translation
 from ..data import attributes
 from ..data.family import list_ancestors
 from ..data.feature_curve import FEATURE
+from ..data.model_forms import find_spare_forms
 from ..data.models import STAND_IN, list_parts
 from ..data.outcome import list_names
 from ..data.record import PROPERTY
@@ -117,6 +118,7 @@ class OwnObjects:
         cutters = {target for m in modifiers if m.type == "BOOLEAN" for target in list_targets(m)}
         handles = {top for obj in self._ground for top in list_ancestors(obj) if _is_marker(top)}
         shown -= cutters | handles | {part for obj in scattered for part, _ in list_parts(obj)}
+        shown -= find_spare_forms(shown.intersection(terrain.bystanders))
         for obj in sorted(shown.intersection(terrain.bystanders), key=lambda obj: obj.name):
             lineage = [obj, *list_ancestors(obj)]
             if any(mark in obj for mark in _OUR_MARKS) or any(o in scattered for o in lineage):
