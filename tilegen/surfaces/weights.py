@@ -120,6 +120,26 @@ def _measure_frost(world: World, shares: Shares) -> Array | None:
     return np.asarray(sum(share * world.dress_of(kind).climate.snow for kind, share in shares))
 
 
+def _measure_snow(shares: Shares, snowy: Array) -> Array:
+    """Return the share of the ground that is white all year, by its type or by its height."""
+    by_type = sum(share for kind, share in shares if main_surface(kind) == "snow")
+    return np.maximum(smoothstep(0.3, 0.7, snowy), by_type)
+
+
+def _lay_worked_ground(ground: _Layering, read: Reader, snow: Array) -> Array | None:
+    """Lay pads, yards and fields, as far as they show through snow. Return the ripe crops' share."""
+    trodden = 1 - 0.85 * snow
+    if (pad := _step(0.3, 0.8, read(channels.PAD))) is not None:
+        ground.lay(pad * trodden, road=0.45, soil=0.3, grass=0.25)
+    if (yard := read(channels.YARD)) is not None:
+        ground.lay(yard * trodden, road=0.25, soil=0.33, grass=0.42)
+    if (tilled := read(channels.TILLED)) is not None:
+        ground.lay(tilled * (1 - snow), soil=1)
+    if (ripe := read(channels.RIPE)) is not None:
+        ground.lay(ripe := ripe * (1 - snow), grass=1)
+    return ripe
+
+
 def _weather(world: World, shares: Shares, ground: _Layering, moist: Array) -> Array | None:
     """Bare the green ground as its climates ask. Return their factor on its colour, if any."""
     dresses = [(world.dress_of(kind), share) for kind, share in shares]
@@ -181,10 +201,9 @@ def surface_layers(world: World, read: Reader, heights: Array, normals: Array) -
         drifted = drifted.clip(0, 1) * smoothstep(9, -9, steeper - 2)
         ground.lay(drifted if wet is None else drifted * smoothstep(DAMP, 0.2 * DAMP, wet), snow=1)
     ground.lay(_step(0.5, 0.92, read(channels.ROAD)), road=0.75, soil=0.25)
-    ground.lay(_step(0.3, 0.8, read(channels.PAD)), road=0.45, soil=0.3, grass=0.25)
-    ground.lay(read(channels.YARD), road=0.25, soil=0.33, grass=0.42)
-    ground.lay(read(channels.TILLED), soil=1)
-    ground.lay(ripe := read(channels.RIPE), grass=1)
+    ripe = _lay_worked_ground(ground, read, _measure_snow(shares, snowy))
+    if ripe is not None and frost is not None:
+        ripe = ripe * (1 - frost)
     ground.lay(_step(DAMP, 1, wet), mud=1)
     shows = [(a * size, b * size) for a, b in (sediment.SAND_SHOWS, sediment.ROCK_SHOWS)]
     ground.lay(_step(*shows[0], read(channels.EROSION_SAND)), sand=0.72, soil=0.28)

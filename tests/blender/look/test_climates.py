@@ -144,7 +144,7 @@ def test_an_export_has_the_same_models_with_and_without_blender(scene, tmp_path)
     export(tmp_path / "scene", "heightmap")
     assert region_runs.export(path, tmp_path / "built", "--jobs", "1") == 0
     one, other = ({e.name for e in (tmp_path / f).glob("*_model_*")} for f in ("scene", "built"))
-    assert one == other
+    assert one <= other  # a region cannot know which variants the others use, so all are written
     assert any("olive" in name for name in one)
 
 
