@@ -127,7 +127,7 @@ def _measure_snow(shares: Shares, snowy: Array) -> Array:
 
 
 def _lay_worked_ground(ground: _Layering, read: Reader, snow: Array) -> Array | None:
-    """Lay pads, yards and fields, as far as they show through snow. Return the ripe crops' share."""
+    """Lay pads, yards and fields, as far as they show through snow. Return the ripe share."""
     trodden = 1 - 0.85 * snow
     if (pad := _step(0.3, 0.8, read(channels.PAD))) is not None:
         ground.lay(pad * trodden, road=0.45, soil=0.3, grass=0.25)

@@ -46,12 +46,10 @@ class UpdatePlan:
     def tile_parts(self) -> list[str]:
         tiles = self.tiles
         changed = tiles.changed | tiles.fresh | (tiles.changes.recoloured & self.recoloured)
-        changed |= (self.recoloured - tiles.recoloured) | (
-            tiles.redressed & tiles.changes.redressed
-        )
-        neighbours = len(
-            (tiles.reshaped | self.recoloured | tiles.redressed) - changed - tiles.rewatered
-        )
+        changed |= self.recoloured - tiles.recoloured
+        changed |= tiles.redressed & tiles.changes.redressed
+        written = tiles.reshaped | self.recoloured | tiles.redressed
+        neighbours = len(written - changed - tiles.rewatered)
         counted = (
             (len(changed), f"{count(len(changed))} changed"),
             (len(tiles.changes.removed), f"{count(len(tiles.changes.removed))} removed"),

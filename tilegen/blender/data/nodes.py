@@ -49,9 +49,8 @@ class Nodes:
         """Return a shader's length or place in metres, whatever the scene's unit scale."""
         if _UNIT not in self.tree.nodes:
             path = "unit_settings.scale_length"
-            unit = self.add("Attribute", attribute_type="VIEW_LAYER", attribute_name=path).outputs[
-                2
-            ]
+            scene = self.add("Attribute", attribute_type="VIEW_LAYER", attribute_name=path)
+            unit = scene.outputs[2]
             # A renderer that cannot read it gives 0.
             self.math("ADD", unit, self.math("LESS_THAN", unit, 1e-9)).node.name = _UNIT
         unit = self.tree.nodes[_UNIT].outputs[0]

@@ -91,10 +91,8 @@ def _read_normals(material: Material | None) -> Array | None:
 
 def _find_picture(material: Material | None) -> Any:
     """Return the image node whose UVs a material is exported with, or None."""
-    opacity, normals = (
-        material_values.find_opacity(material),
-        material_values.find_normal_map(material),
-    )
+    opacity = material_values.find_opacity(material)
+    normals = material_values.find_normal_map(material)
     others = (opacity and opacity[0].node) or (normals and normals[0])
     return find_color_source(material, "TEX_IMAGE") or others
 
@@ -140,10 +138,8 @@ class ModelReader:
 
     def _read_material(self, material: Material | None) -> ExportMaterial:
         name = self._claim_name(material.name if material else "plain")
-        picture, color = (
-            find_color_source(material, "TEX_IMAGE"),
-            material_values.read_base_color(material),
-        )
+        picture = find_color_source(material, "TEX_IMAGE")
+        color = material_values.read_base_color(material)
         normals = _read_normals(material) if _is_own(material) else None
         plain = ExportMaterial(name, color, two_sided=True, normals=normals)
         pixels = read_linear_pixels(picture.image) if picture and picture.image else None

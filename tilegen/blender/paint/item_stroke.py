@@ -76,9 +76,8 @@ class ItemStroke(RoundStroke):
             items, models = points.read_items(key), points.models
             away = np.hypot(*(items["place"] - place).T) * self.world.settings.tile_size
             for n in np.flatnonzero(away < np.maximum(items["radius"], _GRAB_METRES)).tolist():
-                found += (
-                    [(away[n], key, items[n], obj)] if (obj := models[items["model"][n]]) else []
-                )
+                if obj := models[items["model"][n]]:
+                    found.append((away[n], key, items[n], obj))
         if not found:
             return None
         _, key, item, obj = min(found, key=lambda each: each[0])
