@@ -112,6 +112,23 @@ def test_pictures_that_are_not_used_are_named(tmp_path):
     assert spare.endswith("not used: a_ao.png")
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("grass/zzwfo0_2K_Albedo.jpg", "grass/previews/zzwfo0_1K_Albedo.png"),
+        ("Grass004_2K-JPG/Grass004_2K-JPG_Color.jpg", "Grass004_2K-JPG/Grass004.png"),
+        ("grass/Lawn/REGULAR/2K/Lawn_COL_2K.jpg", "grass/Lawn/Lawn_NRM_2K.webp"),
+        ("grass/M_BaseColor_Utility - sRGB - Texture.png", "grass/M_Metallic_Utility - Raw.png"),
+    ],
+)
+def test_a_download_is_read_as_it_unpacks(tmp_path, names):
+    for name in names:
+        write(tmp_path / name, RED)
+    textures, (remark,) = read_textures(str(tmp_path), None)
+    assert textures["grass"].files == (("color", str(tmp_path / names[0])),)
+    assert remark.endswith(names[1].rpartition("/")[2])
+
+
 def test_only_a_colour_that_the_user_gave_tints_it(tmp_path):
     write(tmp_path / "grass.png", RED)
     write(tmp_path / "rock.png", RED)

@@ -9,11 +9,13 @@ from ..maps.world import World
 from ..models.dressing import StandIn, list_stand_ins
 from ..numerics.arrays import Array, TileKey, key_mask
 from ..numerics.polylines import along
+from ..project.names import BUILDINGS
 from ..project.scatter_rules import Rule
 from ..project.settings import REALISTIC
 from ..scatter.habitat import Habitat
 from ..scatter.item_edits import ItemEdits, apply_clearings
 from ..scatter.items import Models, joined, list_extents
+from ..scatter.points import close_pairs
 from .common.course import Course, enclose_line, list_open_parts, select_kind, select_touching
 from .common.dress import find_dress
 from .common.footprints import find_course_tiles
@@ -26,6 +28,8 @@ from .rows.items import place_row_items
 from .rows.stands import place_stand
 
 _SORTING_METRES, _PROBES = 32, np.array([(0, 0), (1, 0), (0, 1), (-1, 0), (0, -1)])
+_WALLS = 0.6
+"""The share of a building's radius that is surely within its walls."""
 PlantedRows = Sequence[tuple[Row | Stand, list[Course]]]
 
 
@@ -55,7 +59,7 @@ def choose_stand_ins(
 ) -> dict[StandIn, float]:
     """Return the built-in models of a rule, a stand or a row.
 
-    The climate replaces no plant that the user has drawn or planted.
+    The climate replaces no plant of a row, and has had its say on those planted by hand.
     """
     own = None if isinstance(user, Row) else user.dress
     dress, model = own or find_dress(world, courses[user.name]), user.model
@@ -105,6 +109,23 @@ def _select_standing(items: Array, ground: Habitat) -> Array:
     return items.compress(ground.at(is_lost, probes).reshape(-1, len(_PROBES)).max(axis=1) < 0.75)
 
 
+def _is_building(world: World, stand: Stand) -> bool:
+    if not stand.object:
+        return stand.model in BUILDINGS
+    return any(rule.lanes and rule.object == stand.object for _, rule in world.rules.values())
+
+
+def _make_room(items: Array, buildings: Array, tile_size: float) -> Array:
+    """Return the items that do not stand within these buildings."""
+    if not (len(items) and len(buildings)):
+        return items
+    reach = (buildings["radius"] + items["radius"].max()) / tile_size
+    one, other = close_pairs(items["place"], buildings["place"], reach)
+    apart = np.hypot(*(items["place"][one] - buildings["place"][other]).T) * tile_size
+    least = buildings["radius"][other] + items["radius"][one] * items["is_building"][one]
+    return np.delete(items, one[apart < _WALLS * least])
+
+
 def plant_rows(
     world: World,
     rows: PlantedRows,
@@ -119,15 +140,19 @@ def plant_rows(
     def measure(places: Array) -> Array:
         return ground.at(ground.heights, np.column_stack([places.real, -places.imag]) / size)
 
-    placed, by_hand = list[Array](), list[Array]()
+    placed, by_hand, built = list[Array](), list[Array](), list[Array]()
     for row, others in (each for each in rows if each[0] in models):
         if isinstance(row, Row):
             placed.append(place_row_items(world, row, others, models[row], measure))
         elif row.dress:
-            by_hand.append(place_stand(world, row, models[row], measure))
+            by_hand.append(own := place_stand(world, row, models[row], measure))
+            if _is_building(world, row):
+                own["is_building"] = True
+                built.append(own)
         else:
             placed.append(_select_standing(place_stand(world, row, models[row], measure), ground))
-    items = joined([apply_clearings(joined(placed), edits), *by_hand])
+    items = _make_room(apply_clearings(joined(placed), edits), joined(built), size)
+    items = joined([items, *by_hand])
     items = items.compress(((items["place"] >= 0) & (items["place"] < world.extent)).all(axis=1))
     x, y = items["place"].astype(int).T
     return items.compress(key_mask(keys, world.level.shape)[y, x])

@@ -311,6 +311,7 @@ def input_files(settings: Settings) -> list[Path]:
     names = [value for key, value in values.items() if is_path(key)]
     names += map(str, texture_files(settings.textures))
     with suppress(InputError):  # a built .blend needs no dictionary
-        names += [name for kind in read_types(settings) for name in (kind.library, kind.texture)]
+        for kind in read_types(settings):
+            names += [kind.library, kind.texture, *(rule.library for rule in kind.scatter)]
     paths = (Path(relocated(e)) for e in names if e and isinstance(e, str))
     return [part for path in paths for part in parts_of(path)]

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -26,6 +27,9 @@ SIZES = "sizes.toml"
 _SIZE_OPTIONS = {name: Option(name, float, None, "", "m", 0.01, 10_000) for name in SURFACE_NAMES}
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".tga", ".tif", ".tiff", ".bmp", ".exr")
 """Of two files that differ only in these, the earlier is read."""
+_PICTURES = *_SUFFIXES, ".webp", ".dds", ".ktx2", ".psd", ".gif", ".hdr", ".avif"
+"""The others are not read, but are named as unused."""
+_DEEPEST = 4  # folders
 _PREFERRED = (
     ("color",),
     ("normal_gl", "normal_dx", "normal"),
@@ -59,15 +63,14 @@ def _pictures(folder: Path) -> dict[str, list[Path]]:
     """Return the pictures of each surface that has a sub-folder or files that start as it does."""
     found: dict[str, list[Path]] = {}
     for entry in sorted(folder.iterdir()):
-        for name in (
-            each for each in SURFACE_NAMES if f"{list_words(entry)}_".startswith(f"{each}_")
-        ):
-            if entry.is_dir():  # a download may unpack into a folder of its own
-                found.setdefault(name, []).extend(sorted([*entry.glob("*"), *entry.glob("*/*")]))
-            elif entry.suffix.lower() in _SUFFIXES:
+        for name in (e for e in SURFACE_NAMES if re.match(rf"{e}(?![a-z])", list_words(entry))):
+            if entry.is_dir():  # a download may unpack into folders of its own
+                depths = (entry.glob("*" + "/*" * depth) for depth in range(_DEEPEST))
+                found.setdefault(name, []).extend(chain(*map(sorted, depths)))
+            elif entry.suffix.lower() in _PICTURES:
                 found.setdefault(name, []).append(entry)
     return {
-        name: [e for e in paths if e.suffix.lower() in _SUFFIXES and not e.name.startswith(".")]
+        name: [e for e in paths if e.suffix.lower() in _PICTURES and not e.name.startswith(".")]
         for name, paths in found.items()
     }
 
@@ -83,6 +86,7 @@ def texture_files(folder: str) -> list[Path]:
 
 def _by_role(name: str, paths: list[Path], folder: Path) -> dict[str, Path]:
     """Return the file to read for each role. Of a set's variations and sizes, that is the first."""
+    paths = [path for path in paths if path.suffix.lower() in _SUFFIXES]
     names, found = {path: parse_map_name(path) for path in paths}, dict[str, Path]()
     if all(each.role != "color" for each in names.values()):
         names |= {path: MapName("color", name) for path in paths if list_words(path) == name}
@@ -95,7 +99,7 @@ def _by_role(name: str, paths: list[Path], folder: Path) -> dict[str, Path]:
             raise InputError(
                 f"{other}: {own[0].name} is the {kind} map of {name} already. Move one of them out."
             )
-        found[str(role)] = min(own, key=lambda path: _SUFFIXES.index(path.suffix.lower()))
+        found[str(role)] = min(own, key=lambda e: (len(e.parts), _SUFFIXES.index(e.suffix.lower())))
     if "color" not in found:
         raise InputError(
             f"{paths[0] if paths else folder / name}: {name} has no colour map. Add a PNG or JPEG "
@@ -107,7 +111,7 @@ def _by_role(name: str, paths: list[Path], folder: Path) -> dict[str, Path]:
 def _remark_on_unused(folder: Path, pictures: Iterable[Path], used: Collection[Path]) -> list[str]:
     seen = {path.relative_to(folder).parts[0] for path in pictures}
     others = [each for each in sorted(folder.glob("[!.]*")) if each.name not in seen]
-    unnamed = [each.name for each in others if each.is_dir() or each.suffix.lower() in _SUFFIXES]
+    unnamed = [each.name for each in others if each.is_dir() or each.suffix.lower() in _PICTURES]
     spare = [path.name for path in pictures if path not in used]
     remarks = ("not named after a surface, so unused", unnamed), ("these maps are not used", spare)
     return [f"{folder.name}: {text}: {listed(names, 12)}" for text, names in remarks if names]

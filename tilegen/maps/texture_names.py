@@ -23,8 +23,11 @@ _LETTERS = {"d": "color", "b": "color", "bc": "color", "n": "normal", "r": "roug
 _LETTERS |= {"h": "height", "dp": "height", "g": "gloss"}
 """As Megascans and Unreal abbreviate them. They count only where no word does."""
 _AFTER = r"(_(\d+(k|bits?|px)?|\d+x\d+|hires|lod\d|var_?\d+|map|jpe?g|png|tiff?|exr|raw|s?rgb))*"
+_SIZE = r"_\d+k$"
 _WORKFLOW = r"(?<=\dk)_(metalness|specular)$"
 """Poliigon ends every name of a set with that, after its size."""
+_COLOR_SPACE = r"_utility_(raw|srgb_texture)$"
+"""As Substance names them when it manages colour."""
 
 
 class MapName(NamedTuple):
@@ -40,7 +43,7 @@ def list_words(path: Path) -> str:
 
 def parse_map_name(path: Path) -> MapName:
     """Its last word decides, sizes and the like aside, as in rough_bark_diff_2k."""
-    words = re.sub(_WORKFLOW, "", list_words(path))
+    words = re.sub(f"{_WORKFLOW}|{_COLOR_SPACE}", "", list_words(path))
     # The longest of the words that end it, so that a normal_gl is no mere normal.
     found = (
         (match.start(), role)
@@ -48,7 +51,7 @@ def parse_map_name(path: Path) -> MapName:
         if (match := re.search(rf"(^|_)({pattern}){_AFTER}$", words))
     )
     if best := min(found, default=None):
-        return MapName(best[1], words[: best[0]])
+        return MapName(best[1], re.sub(_SIZE, "", words[: best[0]]))
     if match := re.search(rf"_({'|'.join(_LETTERS)}){_AFTER}$", words):
-        return MapName(_LETTERS[match[1]], words[: match.start()])
+        return MapName(_LETTERS[match[1]], re.sub(_SIZE, "", words[: match.start()]))
     return MapName("", words)

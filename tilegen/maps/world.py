@@ -17,6 +17,7 @@ from ..numerics.filters import grow
 from ..project.climates import WINTER, Climate, Dress, find_climate, read_climates
 from ..project.dictionary import TerrainType, type_number
 from ..project.feature_settings import Feature, features_of
+from ..project.scatter_rules import Rule
 from ..project.settings import Settings
 from .painted_water import RIVER_BED_METRES, PaintedRivers, find_painted_rivers
 from .ramps import Ramps, find_ramps
@@ -265,6 +266,11 @@ class World:
             climate = find_climate(self._climates, kind.climate, f"[{kind.name}], climate")
         is_snowy = kind.surface == "snow" or (snow_level is not None and height > snow_level)
         return Dress(climate, season, is_snowy or (season == WINTER and climate.snow > 0))
+
+    @cached_property
+    def rules(self) -> dict[str, tuple[TerrainType, Rule]]:
+        """Each scatter rule and its type, by a name such as "forest.conifers"."""
+        return {f"{kind.name}.{e.name}": (kind, e) for kind in self.types for e in kind.scatter}
 
     def per_tile(self, per_type: Sequence[float | str]) -> Array:
         """Expand a list with one value for each type into an array with one for each tile."""

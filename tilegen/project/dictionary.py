@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -132,6 +133,11 @@ class TerrainType:
     def is_farmed(self) -> bool:
         return self.fields > 0
 
+    def find_library(self, name: str | None) -> str | None:
+        """Return the .blend that a rule's object comes from."""
+        own = (rule.library for rule in self.scatter if rule.object == name)
+        return next(filter(None, own), self.library)
+
     @property
     def is_village(self) -> bool:
         return not self.is_farmed and any(rule.lanes and rule.density for rule in self.scatter)
@@ -200,10 +206,11 @@ def read_tables(path: Path, text: str | None = None) -> dict[str, dict[str, Any]
         if not isinstance(table, dict):
             raise InputError(f"{path}: {name} belongs to no type. Put it under a [type] header.")
         table = tables[name] = with_plain_keys(table, f"{path}, [{name}]")
-        for key in TYPE_FILE_KEYS:
-            if isinstance(table.get(key), str) and table[key]:
-                table[key] = absolute_path(table[key], path.parent, key, f"{path}, [{name}]")
-                read_start(Path(table[key]), 1)
+        rules = table["scatter"].values() if isinstance(table.get("scatter"), dict) else ()
+        for own, key in product((table, *rules), TYPE_FILE_KEYS):
+            if isinstance(own, dict) and isinstance(own.get(key), str) and own[key]:
+                own[key] = absolute_path(own[key], path.parent, key, f"{path}, [{name}]")
+                read_start(Path(own[key]), 1)
     return tables
 
 

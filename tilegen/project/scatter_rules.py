@@ -35,6 +35,7 @@ class Rule(Declared):
     object: str | None = declared(
         str, None, "", "An object of yours instead, or a collection to pick from"
     )
+    library: str | None = declared(str, None, "", "The .blend that has it, if not the type's")
     density: float = _number(10.0, "How many, where nothing limits them", "a hectare", 0, 1e5)
     spacing: float = _number(4.0, "The least distance between two", "m", 0.05, 10_000)
     min_size: float = _number(0.7, "The smallest, as a multiple of the model", "", 1e-3, 1000)

@@ -162,7 +162,7 @@ def project_text(values: Mapping[str, Any], folder: Path) -> str:
 
 
 def _is_type_file(keys: Keys) -> bool:
-    return len(keys) == 2 and keys[1] in TYPE_FILE_KEYS
+    return len(keys) in (2, 4) and keys[-1] in TYPE_FILE_KEYS  # a type's, or a rule's
 
 
 def list_type_values(types: Iterable[TerrainType]) -> dict[Keys, Any]:

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..numerics.arrays import Array
+from ..numerics.arrays import Array, TileKey
 from ..numerics.noise import point_random
-from ..numerics.polylines import beside
+from ..numerics.polylines import along, beside
 
 MOST_ON_A_TILE = 5000
 ANY_RULE, ANY_ITEM = "", "*"
@@ -27,7 +27,7 @@ class Planted(NamedTuple):
     object: str
     """The user's, in place of the model."""
     rule: str
-    """As "forest.conifers"; empty for an item that was moved."""
+    """As "forest.conifers"; empty for a building or a row's piece that was moved."""
     turn: float
     size: float
     lean: float
@@ -40,15 +40,24 @@ class Clearing(NamedTuple):
     rule: str
     seed: int = 0
 
+    def reaches(self, key: TileKey) -> bool:
+        """Return whether its bounding box touches a tile."""
+        low, high = np.min(self.path, axis=0) - self.radius, np.max(self.path, axis=0) + self.radius
+        return bool(((low <= np.add(key, 1)) & (high >= key)).all())
+
     def mark(self, places: Array, rules: Array) -> Array:
         """Return a mask of the items that it takes, given their places and `number_rule`."""
         if not len(places):
             return np.zeros(0, bool)
         line = np.array([*self.path, self.path[-1]]) @ (1, 1j)
-        is_under = np.isfinite(beside(places @ (1, 1j), line, self.radius).distance)
+        near = beside(places @ (1, 1j), line, self.radius)
+        is_under = np.isfinite(near.distance)
         if self.rule != ANY_ITEM:
             is_under &= rules == number_rule(self.rule) if self.rule else rules != 0
-        names = np.rint(places * 4096).astype(np.int64) @ (1, 2**24)
+        # By their places beside the stroke, so that its mirror image takes theirs.
+        onward = along(np.abs(np.diff(line, prepend=line[0])).cumsum(), near.position)
+        measures = np.column_stack([near.distance, onward]) / self.radius
+        names = np.rint(np.nan_to_num(measures, posinf=0) * 512).astype(np.int64) @ (1, 2**24)
         return is_under & (point_random(names, self.seed) < self.share)
 
 
@@ -61,7 +70,7 @@ class ItemEdits(NamedTuple):
     def clear(self, clearing: Clearing) -> "ItemEdits":
         """Return them with one more clearing, which takes what was planted too."""
         places = np.reshape([each[:2] for each in self.planted], (-1, 2))
-        rules = np.array([number_rule(each.rule or ANY_ITEM) for each in self.planted])
+        rules = np.array([number_rule(e.rule) if e.rule else 0 for e in self.planted])
         is_taken = clearing.mark(places, rules)
         planted = tuple(each for each, gone in zip(self.planted, is_taken, strict=True) if not gone)
         is_spent = clearing.rule == ANY_ITEM and is_taken.any()

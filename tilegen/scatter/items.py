@@ -45,7 +45,7 @@ class Extent(NamedTuple):
     foot: float = 0
     """The radius of its base, if it is the user's and so may not reach into the ground."""
     root: float = 0
-    """How far it does reach below its origin."""
+    """How far it does reach below its origin; negative if it hovers."""
 
     @classmethod
     def of(cls, points: Array, is_own: bool = False) -> "Extent":
@@ -53,7 +53,7 @@ class Extent(NamedTuple):
         sizes = (x * x + y * y).max() ** 0.5, np.abs(z).max(), x.min(), x.max(), np.ptp(y)
         is_base = z <= max(z.min(), 0) + min(_BASE_SHARE * np.ptp(z), _BASE_METRES)
         foot = np.hypot(x, y)[is_base].max() * is_own
-        return cls(*map(float, (*sizes, y.min(), foot, max(-z.min(), 0))))
+        return cls(*map(float, (*sizes, y.min(), foot, -z.min())))
 
 
 class Models(NamedTuple):

@@ -5,9 +5,11 @@ import math
 import numpy as np
 
 from ..geometry.symmetry import flips
+from ..maps.brush import Place
 from ..maps.world import World
 from ..numerics.arrays import Array
 from ..numerics.mirror import Flip
+from .item_edits import PLACE_DECIMALS, Clearing, Planted
 from .items import joined
 from .points import close_pairs
 
@@ -21,6 +23,33 @@ def _image(world: World, items: Array, flip: Flip) -> Array:
     if flip[1]:
         image["rotation"][:, 2] += math.pi
     return image
+
+
+def flip_place(world: World, place: Place, flip: Flip) -> Place:
+    x, y = np.where(flip, np.subtract(world.extent, place), place).round(PLACE_DECIMALS).tolist()
+    return x, y
+
+
+def list_stroke_images(world: World, stroke: Clearing) -> list[Clearing]:
+    """Return a stroke and its images."""
+    paths = (tuple(flip_place(world, e, flip) for e in stroke.path) for flip in flips(world))
+    return list(dict.fromkeys([stroke, *(stroke._replace(path=path) for path in paths)]))
+
+
+def with_planted_images(world: World, planted: list[Planted], apart: float) -> list[Planted]:
+    """Return these and their images, but for images within `apart` metres of one that is kept."""
+    result = list(planted)
+    for flip in flips(world) if planted else ():
+        places = [flip_place(world, each[:2], flip) for each in planted]
+        reach = np.full(len(result), apart / world.settings.tile_size)
+        crowded = set(close_pairs(np.array(places), np.array([e[:2] for e in result]), reach)[0])
+        sign, half_turn = -1 if flip[0] != flip[1] else 1, math.pi * flip[1]
+        result += [
+            each._replace(x=x, y=y, turn=round(sign * each.turn + half_turn, 3))
+            for n, (each, (x, y)) in enumerate(zip(planted, places, strict=True))
+            if n not in crowded
+        ]
+    return result
 
 
 def with_item_images(world: World, items: Array) -> Array:

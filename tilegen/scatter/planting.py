@@ -52,6 +52,8 @@ def _find_room(
     fits &= ground.is_off_features(places, _CLEAR_METRES)
     if len(places) and len(standing):
         reach = np.minimum(np.maximum(standing["spacing"], standing["radius"]), rule.spacing)
+        walls = standing["radius"] + rule.spacing / 2 * rule.lanes
+        reach = np.where(standing["is_building"], walls, reach)
         fits[close_pairs(places, standing["place"], reach / size)[0]] = False
     return places[fits], names[fits]
 

@@ -50,6 +50,8 @@ def _draw_rule(form: UILayout, context: Context) -> None:
         form.prop(context.window_manager.tilegen_brush, "picked")
     if is_collection or not keys.object:
         form.prop_search(keys, "object", bpy.data, "collections", text="Collection")
+    if keys.library:
+        form.prop(keys, "library")
     draw_fields(form, keys, "density", "spacing", "clumping", "clump_size")
     for limit in ("size", "slope", "height", "water"):
         pair = form.column(align=True)

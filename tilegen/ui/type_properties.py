@@ -65,7 +65,7 @@ def _property(key: str, option: Option) -> Any:
     if key in COLOR_KEYS:
         return _color(option)
     accessors = partial(_get, key, option), partial(_set, key)
-    return declared_property(option, *accessors, is_path=key in TYPE_FILE_KEYS)
+    return declared_property(option, *accessors, is_path=option.key in TYPE_FILE_KEYS)
 
 
 class TILEGEN_PG_type(PropertyGroup):

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 import scenes
 from exported import Glb, export, picture
+from mathutils import Matrix
 from PIL import Image
-from samples import write_hills
+from samples import write_hills, write_project
 from scattered import ground_under, places, shown, write_woods
 
 import tilegen
@@ -153,6 +154,67 @@ def test_the_picker_and_an_asset_give_the_rule_on_show_a_model(woods, scene):
     ops.scatter_asset(name="Well", library=str(woods / "assets.blend"))
     ops.generate()
     assert len(places("Well")) > 50
+
+
+def test_assets_of_two_libraries_come_back_with_the_project(woods, scene):
+    for file, names in ("firs", ("Fir_LOD0", "Fir_LOD1", "UCX_Fir")), ("wells", ("Well",)):
+        bpy.data.libraries.write(str(woods / f"{file}.blend"), assets := {*map(add_cube, names)})
+        bpy.data.batch_remove(assets)
+    scene.tilegen.shown_type, scene.tilegen.shown_rule = "wood", "trees"
+    ops.scatter_asset(name="Fir", library=str(woods / "firs.blend"))
+    scene.tilegen.shown_rule, namesake = "bushes", add_cube("Well")
+    with pytest.raises(RuntimeError, match='has a "Well" already'):
+        ops.scatter_asset(name="Well", library=str(woods / "wells.blend"))
+    bpy.data.objects.remove(namesake)
+    ops.scatter_asset(name="Well", library=str(woods / "wells.blend"))
+    ops.generate()
+    path = levels.save(woods / "saved.toml")
+    assert 'library = "wells.blend"' in path.read_text()
+    levels.start_anew()
+    scenes.load(path)
+    assert {"Fir_LOD1", "Well"} <= set(shown().names)
+    assert "UCX_Fir" in bpy.data.objects
+
+
+def test_a_column_is_no_collision_mesh_and_a_hovering_model_is_set_down(scene, tmp_path):
+    group = bpy.data.collections.new("Hut")
+    for name in ("Ruin_Col_01", "Ruin_Wall", "Ruin_Wall_col"):
+        group.objects.link(obj := add_cube(name, 2))
+        obj.data.transform(Matrix.Translation((0, 0, 3)))
+    scenes.generate(write_woods(tmp_path, RULE))
+    assert set(shown().names) == {"Ruin_Col_01", "Ruin_Wall"}
+    feet = (shown("Ruin").matrices @ (0, 0, 3, 1))[:, :3]
+    assert (feet[:, 2] - ground_under(feet)[0]).max() < 0.01
+
+
+def test_an_adjusted_picture_is_baked_and_opacity_on_other_uvs_is_named(scene, tmp_path):
+    tree, bsdf = add_material(hut := add_cube("Hut"))
+    invert, uvs = tree.nodes.new("ShaderNodeInvert"), tree.nodes.new("ShaderNodeUVMap")
+    uvs.uv_map = hut.data.uv_layers.new(name="Second").name
+    color = add_picture(tree, tmp_path / "color.png", (255, 0, 0))
+    opacity = add_picture(tree, tmp_path / "opacity.png", (0, 0, 0))
+    inlets = invert.inputs[1], bsdf.inputs[0], opacity.inputs[0], bsdf.inputs["Alpha"]
+    for node, inlet in zip((color, invert, uvs, opacity), inlets, strict=True):
+        tree.links.new(node.outputs[0], inlet)
+    glb = export_hut(tmp_path)
+    assert glb.texture("model_Mine")[9, 9].tolist() == [0, 255, 255]
+    assert "bake the rest: Mine" in next((tmp_path / "out").glob("*.txt")).read_text()
+
+
+def test_a_types_material_leaves_the_ground_beside_it_as_it_is(scene, tmp_path):
+    add_material(add_cube("Hut"), (1, 0, 1))
+    kinds, more = [["plains", "hills", "plains"]], 'types.hills.material = "Mine"'
+    scenes.generate(write_project(tmp_path, [[60] * 3], kinds, more=more))
+    export(tmp_path / "out", "heightmap", only_selected=False)
+    color = picture(next((tmp_path / "out").glob("*_color.png")))
+    assert color[8, 24].tolist() == [255, 0, 255]
+    assert color[:, :8, 1].mean() > 60
+
+
+def test_a_new_unit_that_resizes_standing_land_is_told(woods, scene, capfd):
+    scene.unit_settings.scale_length = 0.01
+    ops.generate()
+    assert "scale it by 100" in capfd.readouterr().out
 
 
 def test_a_material_on_a_tile_is_baked_into_the_colour(scene, tmp_path):

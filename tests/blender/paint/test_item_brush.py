@@ -7,6 +7,7 @@ import pytest
 import region_runs
 import scenes
 from exported import export
+from samples import write_project
 from scattered import assert_on_the_ground, nearest, places
 
 ops = bpy.ops.tilegen
@@ -142,3 +143,54 @@ def test_refusals_change_nothing(woods):
     with pytest.raises(RuntimeError, match="no ground there"):
         brush("MOVE", near(60, "conifer")[0], (-90, 90))
     assert listed(places()) == before
+
+
+def test_a_moved_tree_is_still_its_rules(woods):
+    brush("MOVE", near(60, "conifer")[0], CORNER)
+    brush("ERASE", rule="wood.bushes")
+    assert len(near(0.1, "conifer")) == 1
+    brush("ERASE", rule="wood.trees")
+    assert not len(near(40))
+    with pytest.raises(RuntimeError, match="Choose the rule"):
+        brush("ERASE", rule="wood.tres")
+
+
+def test_planted_trees_follow_the_climate(woods, scene):
+    brush("ERASE")
+    brush("ADD", rule="wood.trees", width=60)
+    planted = listed(near(40, "conifer"))
+    for climate, conifers in ("tropical", set()), ("temperate", planted):
+        scene.tilegen.climate = climate
+        ops.generate()
+        assert listed(near(40)) == planted
+        assert listed(near(40, "conifer")) == conifers
+
+
+def test_houses_by_hand_are_not_erased_and_stand_in_no_other(scene, tmp_path):
+    kinds = [["town", "plains"], ["plains"] * 2]
+    scenes.generate(write_project(tmp_path, [[60] * 2] * 2, kinds))
+    count, (one, other) = len(houses := places("house")), houses[:2]
+    brush("MOVE", one, other + 1)
+    brush("ERASE", other)
+    assert len(places("house")) == count - 1
+    assert len(near(4, "house", middle=other)) == 1
+    brush("ADD", (400, -400), rule="town.houses", width=120)
+    assert nearest(near(60, "house", middle=(400, -400))).min() > 14
+
+
+@pytest.mark.parametrize("symmetry", ["east_west", "rotate"])
+def test_a_symmetric_terrain_stays_so(woods, scene, symmetry):
+    scene.tilegen.symmetry = symmetry
+    ops.generate()
+    middle, count = (150, -100), len(places())
+    brush("THIN", middle, width=180)
+    brush("ERASE", middle)
+    brush("ADD", middle, rule="wood.trees", width=30)
+    brush("MOVE", near(70, "conifer", middle=middle)[0], (200, -20))
+    levels.drag(middle, map="SHAPE", shaping="RAISE", width=60, height=5)
+    images = (512, -384, 0) + places() * (-1, -1, 1)
+    images[:, 1] = images[:, 1] if symmetry == "rotate" else places()[:, 1]
+    assert len(images) < count - 100
+    assert nearest(places(), images).max() < 0.01
+    ground = levels.ground()
+    assert abs(ground - ground[:: -1 if symmetry == "rotate" else 1, ::-1]).max() < 1e-3

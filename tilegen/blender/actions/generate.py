@@ -206,7 +206,7 @@ def generate_terrain(
         unrefine(old, old.placed.keys() - old.find_locked(old.placed))
         clear_edits(old, old.placed, alone=False)
     outcome = yield from update_terrain(old, painted, settings, afresh=deleted)
-    warnings = _restore_parts(old.read_again())
+    warnings = _restore_parts(old.read_again()) + old.warn_of_unit()
     return replace(outcome, warnings=list(dict.fromkeys(outcome.warnings + warnings)))
 
 

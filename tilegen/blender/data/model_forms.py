@@ -18,6 +18,8 @@ _SOLID = re.compile(
     rf"|(.+?)[_ .-](?:(?:conv)?colonly|col|collision|collider)(?:_?\d+)?{_NUMBERED}",
     re.IGNORECASE | re.DOTALL,
 )
+_SHORT_SOLID = re.compile(rf".+[_ .]col(?:_?\d+)?{_NUMBERED}", re.IGNORECASE | re.DOTALL)
+"""It is collision only beside what it is named after, as it may be short for a column."""
 _SHOWN_AND_SOLID = re.compile(rf".*-col{_NUMBERED}", re.DOTALL)
 """Godot's suffix for a mesh that is its own collision."""
 
@@ -30,12 +32,20 @@ class Forms(NamedTuple):
     solid: list[Object]
 
 
-def _parse_name(obj: Object) -> tuple[str, int | None]:
+def parse_form_name(name: str) -> tuple[str, int | None]:
     """Return the name of the thing that it is a form of, and its level; None if it is collision."""
-    solid = None if _SHOWN_AND_SOLID.fullmatch(obj.name) else _SOLID.fullmatch(obj.name)
-    name = (solid[1] or solid[2]) if solid else obj.name
+    solid = None if _SHOWN_AND_SOLID.fullmatch(name) else _SOLID.fullmatch(name)
+    name = (solid[1] or solid[2]) if solid else name
     level = _LEVEL.fullmatch(name)
     return level[1] if level else name, None if solid else int(level[2]) if level else 0
+
+
+def _parse_name(obj: Object) -> tuple[str, int | None]:
+    name, level = parse_form_name(obj.name)
+    may_be_column = _SHORT_SOLID.fullmatch(obj.name)
+    if may_be_column and not any(e in bpy.data.objects for e in (name, f"{name}_LOD0")):
+        return obj.name, 0
+    return name, level
 
 
 def select_finest(objects: list[Object]) -> list[Object]:

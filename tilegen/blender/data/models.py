@@ -9,12 +9,13 @@ from bpy.types import Object
 from ...numerics.arrays import Array, transformed, translation
 from . import attributes
 from .family import Children, index_children, list_descendants
-from .model_forms import list_shown, select_finest
+from .model_forms import list_shown, parse_form_name, select_finest
 from .named import find_named
 from .record import PROPERTY
 from .transforms import get_matrix, get_unit
 
 STAND_IN = "tilegen_stand_in"
+_LIBRARY = "tilegen_library"
 _SOLID_TYPES = ("MESH", "CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD", "VOLUME")
 _DEEPEST_NESTING = 8
 
@@ -30,6 +31,8 @@ def _can_be_scattered(obj: Object, children: Children) -> bool:
 
 def _find_by_name(name: str) -> list[Object]:
     named, collection = (find_named(e, name) for e in (bpy.data.objects, bpy.data.collections))
+    if not (named or collection):
+        named = bpy.data.objects.get(f"{name}_LOD0")
     children = index_children()
     gives_way = named and named.name != name and collection and collection.name == name
     if named and not gives_way and _can_be_scattered(named, children):
@@ -46,14 +49,15 @@ def find_whole_model(part: Object) -> Object:
 
 
 def _list_library_family(library: str, name: str) -> list[str]:
-    """Return the names of a library's object and its children, which Blender would leave behind."""
+    """Return the names of a library's object, its other forms and its children."""
     with bpy.data.temp_data() as scratch:
         with scratch.libraries.load(library, link=True) as (offered, taken):
-            taken.objects = list(offered.objects) if name in offered.objects else []
+            has_levels = f"{name}_LOD0" in offered.objects and name not in offered.collections
+            taken.objects = list(offered.objects) if has_levels or name in offered.objects else []
         parents = {obj.name: obj.parent and obj.parent.name for obj in taken.objects if obj}
-    family = [name] if name in parents else []
+    family = [each for each in parents if parse_form_name(each)[0] == parse_form_name(name)[0]]
     for member in family:
-        family += [child for child, parent in parents.items() if parent == member != child]
+        family += [e for e, parent in parents.items() if parent == member and e not in family]
     return family
 
 
@@ -68,9 +72,16 @@ def load_users_models(name: str, library: str | None) -> list[Object]:
                     taken.collections = [name]
         except OSError:
             return []
-        for collection in taken.collections:
-            collection.use_fake_user = True
+        for data in filter(None, (*taken.collections, *taken.objects)):
+            data.use_fake_user, data[_LIBRARY] = True, Path(library).name
     return _find_by_name(name)
+
+
+def has_namesake(name: str, library: str) -> bool:
+    """Return whether something in this file would be taken in place of a library's model."""
+    found = filter(None, (e.get(name) for e in (bpy.data.objects, bpy.data.collections)))
+    others = [each for each in found if each.get(_LIBRARY) != Path(library).name]
+    return any(not each.library for each in others) and bool(_find_by_name(name))
 
 
 def get_model_unit(obj: Object) -> float:

@@ -19,10 +19,10 @@ from ..data.record import PROPERTY
 from ..data.temporary import silence_output
 from ..data.transforms import get_matrix
 from ..terrain.terrain import SceneTerrain
-from .material_values import find_output
+from .material_values import find_color_source, find_layer_name, find_output
 
 SWATCH_METRES = 8.0
-_SWATCH_PIXELS, _MOST_PIXELS, _SAMPLES = 512, 4096, 4
+_SWATCH_PIXELS, _MOST_PIXELS, _SAMPLES = (512, 2048), 4096, 4
 _TARGET = "tilegen_bake"
 _MATT = {"Metallic": 0, "Transmission Weight": 0, "Specular IOR Level": 0, "Alpha": 1}
 """With these, a Principled BSDF's diffuse colour is its base colour."""
@@ -63,7 +63,8 @@ def _bake(mesh: Mesh, matrix: Array, materials: list[Material | None], size: Arr
     """Return linear RGBA over the mesh's active UVs, top row first, clear where no face is."""
     with _temporary_data() as made:
         made += [scene := bpy.data.scenes.new(_TARGET), obj := bpy.data.objects.new(_TARGET, mesh)]
-        made.append(image := bpy.data.images.new(_TARGET, *size.tolist(), float_buffer=True))
+        image = bpy.data.images.new(_TARGET, *size.tolist(), alpha=True, float_buffer=True)
+        made.append(image)
         for slot, material in enumerate(materials):
             mesh.materials[slot] = copy = material and _copy_for_baking(material, image)
             made += [copy] if copy else []
@@ -102,15 +103,18 @@ def _add_target_uvs(mesh: Mesh, uvs: Array) -> None:
 
 def bake_swatch(material: Material) -> Array:
     """Return its colour over one UV square, which is `SWATCH_METRES` wide."""
+    picture = find_color_source(material, "TEX_IMAGE")
+    name = (picture and find_layer_name(picture)) or UV
+    size = picture.image.size[:] if picture and picture.image else (0, 0)
     with _temporary_data() as made:
         made.append(mesh := create_mesh(_TARGET, 4, np.arange(4)[None]))
         uvs = np.array([(0.0, 0), (1, 0), (1, 1), (0, 1)])
         write_points(mesh, np.insert(uvs * SWATCH_METRES, 2, 0, axis=1))
-        mesh.uv_layers.new(name=UV, do_init=False)
-        attributes.overwrite(mesh, UV, uvs, "FLOAT2", "CORNER")
+        mesh.uv_layers.new(name=name, do_init=False)
+        attributes.overwrite(mesh, name, uvs, "FLOAT2", "CORNER")
         _add_target_uvs(mesh, uvs)
         mesh.materials.append(None)
-        return _bake(mesh, np.eye(4), [material], np.full(2, _SWATCH_PIXELS))[..., :3]
+        return _bake(mesh, np.eye(4), [material], np.clip(size, *_SWATCH_PIXELS))[..., :3]
 
 
 def _keep_faces(mesh: Mesh, slots: list[int]) -> None:

@@ -219,7 +219,7 @@ def export_terrain(
     def list_left_out() -> list[str]:
         warnings = items.warnings + look.list_warnings() + notes + parts.list_warnings(present)
         warnings += _warn_of_cracks(source, reader) + objects.list_warnings(present)
-        warnings += items.reader.warnings
+        warnings += items.reader.warnings + terrain.warn_of_unit()
         if (missing := set(keys) - present) and settings.target in MESH_TARGETS:
             warnings.append(f"Deleted or out of place, so not exported: {tile_names(missing)}")
         return warnings + warn_of_overlays(terrain) + _warn_of_ground_cover(source, settings)

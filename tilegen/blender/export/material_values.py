@@ -8,6 +8,7 @@ from bpy.types import Material
 from mathutils import Matrix
 
 from ...numerics.arrays import Array
+from ..data.mesh import UV
 
 _COLOR_SOURCES = "RGB", "ATTRIBUTE", "VERTEX_COLOR"
 
@@ -49,6 +50,18 @@ def find_color_source(material: Material | None, *kinds: str) -> Any:
     return _find_upstream(node.inputs[0], kinds) if (node := find_bsdf(material)) else None
 
 
+def _shares_uvs(picture: Any, material: Material | None) -> bool:
+    """Return whether a picture is read at the same UVs as the colour. Only one set is exported."""
+    color = find_color_source(material, "TEX_IMAGE") or picture
+    names = {find_layer_name(each) or UV for each in (color, picture)}
+    return len(names) == 1 and _has_mapping(picture, read_uv_matrix(color))
+
+
+def _has_mapping(picture: Any, matrix: Array | None) -> bool:
+    own = read_uv_matrix(picture)
+    return own is matrix if own is None or matrix is None else np.allclose(own, matrix)
+
+
 def find_opacity(material: Material | None) -> tuple[Any, bool] | None:
     """Return the output of the picture that cuts a material out, and whether white is clear."""
     if not (bsdf := find_bsdf(material)):
@@ -59,7 +72,7 @@ def find_opacity(material: Material | None) -> tuple[Any, bool] | None:
         if "BSDF_TRANSPARENT" in kinds and mix.outputs[0].is_linked:
             inlets.append((mix.inputs[0], kinds[1] == "BSDF_TRANSPARENT"))
     for inlet, is_inverted in inlets:
-        if picture := _find_upstream(inlet, ("TEX_IMAGE",)):
+        if (picture := _find_upstream(inlet, ("TEX_IMAGE",))) and _shares_uvs(picture, material):
             direct = _get_link(inlet).from_socket
             by_alpha = picture.outputs["Alpha"].is_linked and direct != picture.outputs["Color"]
             is_inverted ^= bool(_find_upstream(inlet, ("INVERT",)))
@@ -73,7 +86,8 @@ def find_normal_map(material: Material | None) -> tuple[Any, float, bool] | None
     node = bsdf and _find_upstream(bsdf.inputs["Normal"], ("NORMAL_MAP",))
     if not (node and node.space == "TANGENT"):
         return None
-    if not (picture := _find_upstream(node.inputs["Color"], ("TEX_IMAGE",))):
+    picture = _find_upstream(node.inputs["Color"], ("TEX_IMAGE",))
+    if not (picture and _shares_uvs(picture, material)):
         return None
     # Artists turn DirectX's green over with an Invert node or with curves.
     is_down = _find_upstream(node.inputs["Color"], ("INVERT", "CURVE_RGB"))
@@ -144,6 +158,18 @@ def has_plain_color(material: Material) -> bool:
     return (
         _is_plain_picture(source) if source.type == "TEX_IMAGE" else source.type in _COLOR_SOURCES
     )
+
+
+def is_worth_baking(material: Material) -> bool:
+    """Return whether a square of UVs is truer to a model's colour than its nearest picture is."""
+    if has_plain_color(material) or is_only_volume(material):
+        return False
+    if not (bsdf := find_bsdf(material)):
+        return True
+    link, picture = _get_link(bsdf.inputs[0]), find_color_source(material, "TEX_IMAGE")
+    if not link or link.from_node == picture or find_color_source(material, *_COLOR_SOURCES[1:]):
+        return False
+    return not picture or _has_mapping(picture, np.eye(4))
 
 
 def is_exportable(material: Material) -> bool:

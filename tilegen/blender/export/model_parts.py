@@ -167,25 +167,22 @@ class ModelReader:
         if material_values.has_plain_color(material):
             return self.read_paint(material)
         if material not in self._baked:
-            pixels, matrix = bake_swatch(material), np.eye(4)
-            if not find_color_source(material, "TEX_IMAGE"):  # mirrored, so that it repeats
+            pixels, matrix = _cut_out(bake_swatch(material), material), np.eye(4)
+            if not _find_picture(material):  # mirrored, so that it repeats
                 pixels = np.pad(pixels, ((len(pixels), 0), (0, len(pixels)), (0, 0)), "symmetric")
                 matrix = np.diag([0.5, 0.5, 1, 1])
             name, normals = self._claim_name(material.name), _read_normals(material)
             paint = ExportMaterial(
                 name, pixels=srgb_bytes(pixels), repeats=True, two_sided=True, normals=normals
             )
+            paint = replace(paint, alpha="MASK") if pixels.shape[2] == 4 else paint
             self._baked[material] = _add_plain_values(paint, material), matrix
         return self._baked[material]
 
     def _read_own(self, material: Material) -> tuple[ExportMaterial, Array]:
-        """A picture or the mesh's colours are truer to a model than a square that is baked."""
         self._on_models.add(material)
-        bsdf = material_values.find_bsdf(material)
-        is_procedural = bsdf and bsdf.inputs[0].is_linked and not _find_picture(material)
-        if is_procedural and not find_color_source(material, "ATTRIBUTE", "VERTEX_COLOR"):
-            return self.read_baked(material)
-        return self.read_paint(material)
+        is_baked = material_values.is_worth_baking(material)
+        return self.read_baked(material) if is_baked else self.read_paint(material)
 
     def read_forms(self, model: Object) -> tuple[list[Primitive], list[Primitive]]:
         """Return a model's coarsest level of detail and its collision mesh, in its own space."""

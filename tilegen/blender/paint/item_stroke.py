@@ -1,5 +1,6 @@
 """One stroke of the brush that adds, thins, erases and moves items, as a hand edit."""
 
+import math
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable
@@ -12,13 +13,15 @@ from bpy.types import Context, Object
 from ...errors import InputError
 from ...features.scattering import choose_stand_ins
 from ...geometry.round_brush import coverage
+from ...geometry.symmetry import with_images
 from ...geometry.tile_rect import TileRect
 from ...maps.brush import Place
+from ...models.dressing import StandIn
 from ...numerics.arrays import Array, TileKey, around
 from ...numerics.polylines import simplified
-from ...project.scatter_rules import Rule
 from ...scatter.item_edits import ANY_ITEM, MOST_ON_A_TILE, Clearing, ItemEdits, Planted
-from ...scatter.items import joined
+from ...scatter.items import Extent, joined
+from ...scatter.mirrored import list_stroke_images, with_planted_images
 from ...scatter.planting import (
     ADD,
     DELETE,
@@ -32,7 +35,8 @@ from ...scatter.planting import (
 from ...steps import Steps
 from ...surfaces.paint import SurfaceBrush
 from ..data import journal
-from ..data.models import load_users_models
+from ..data.family import index_children
+from ..data.models import load_users_models, read_outline
 from ..data.outcome import Outcome, count
 from ..scatter.scatter import find_points_on_tiles, read_habitat
 from ..scatter.stand_ins import identify_stand_in
@@ -57,21 +61,38 @@ class ItemStroke(RoundStroke):
         self.brush, reader = brush, TerrainReader(require_terrain(context))
         scattered = find_points_on_tiles(reader, self.world.keys).items()
         self._fixed |= {key for key, points in scattered if points.is_real}
-        self._rule = self._find_rule() if brush.way == ADD else None
+        needs_rule = brush.way == ADD or (brush.rule and brush.way not in (MOVE, DELETE))
+        if needs_rule and brush.rule not in self.world.rules:
+            raise InputError(
+                "Choose the rule whose items to add or take. If it is new, click Generate from "
+                "Maps first."
+            )
+        self._same = _SAME_METRES / self.world.settings.tile_size
         self.taken: Planted | None = None
         """The single item that it moves or deletes, where that stands."""
 
-    def _find_rule(self) -> tuple[Rule, str | None]:
-        """Return the rule that it plants, and that's library."""
-        for kind in self.world.types:
-            for rule in (e for e in kind.scatter if f"{kind.name}.{e.name}" == self.brush.rule):
-                return rule, kind.library
-        raise InputError("Choose the rule whose items to add. If it is new, click Update first.")
+    def _list_choices(self, name: str, key: TileKey) -> dict[Choice, float]:
+        """Return what a rule plants on a tile, with weights."""
+        (kind, rule), world = self.world.rules[name], self.world
+        if rule.object and (own := load_users_models(rule.object, kind.find_library(rule.object))):
+            return {(rule.model, 0, obj.name): 1 for obj in own}
+        dressed = replace(rule, dress=world.dress_of(world.type_of(key)))
+        weights = choose_stand_ins(world, dressed, {}).items()
+        return {(each.model, each.number, ""): weight for each, weight in weights}
+
+    def _guess_rule(self, choice: Choice, key: TileKey) -> str:
+        """Return a rule that scatters this model, the tile's own first. Items do not store it."""
+        rules, own = self.world.rules, self.world.type_of(key)
+        for name in sorted(rules, key=lambda each: rules[each][0] is not own):
+            found = () if rules[name][1].lanes else self._list_choices(name, key)
+            if any(each[2] == choice[2] if choice[2] else each == choice for each in found):
+                return name
+        return ""
 
     def _take(self, place: Place) -> Planted | None:
         """Return the item whose foot is nearest, if one is near enough."""
         reader, found = TerrainReader(require_terrain(bpy.context)), []
-        keys = around([(int(place[0] // 1), int(place[1] // 1))])
+        keys = around([_find_key(place)])
         for key, points in find_points_on_tiles(reader, keys).items():
             items, models = points.read_items(key), points.models
             away = np.hypot(*(items["place"] - place).T) * self.world.settings.tile_size
@@ -87,7 +108,11 @@ class ItemStroke(RoundStroke):
         turn, size = round(float(item["rotation"][2]), 3), round(float(item["size"]), 3)
         lean = float(item["rotation"][:2].any())
         (x, y), (model, variant, name) = round_place(item["place"]), _describe_model(obj)
-        return Planted(x, y, model, variant, name, "", turn, size, lean)
+        by_hand = reader.terrain.placed[key].item_edits.planted
+        rules = (e.rule for e in by_hand if math.dist(e[:2], (x, y)) < self._same)
+        is_scattered = item["spacing"] > 0 and not item["is_building"]
+        rule = next(rules, self._guess_rule((model, variant, name), key) if is_scattered else "")
+        return Planted(x, y, model, variant, name, rule, turn, size, lean)
 
     def _cover(self, start: Place, end: Place) -> dict[TileKey, Array]:
         if self.brush.way not in (MOVE, DELETE):
@@ -120,45 +145,47 @@ class ItemStroke(RoundStroke):
             yield Clearing(tuple(places), radius, share, brush.rule, seed)
 
     def _plant(self, reader: TerrainReader, stroke: Clearing) -> list[Planted]:
-        assert self._rule
-        (rule, library), world, keys = self._rule, self.world, sorted(self.shares)
-        own = load_users_models(rule.object, library) if rule.object else []
-        choices: dict[Choice, float] = {(rule.model, 0, obj.name): 1 for obj in own}
-        if not own:
-            middle = keys[len(keys) // 2]
-            dressed = replace(rule, dress=world.dress_of(world.type_of(middle)))
-            weights = choose_stand_ins(world, dressed, {}).items()
-            choices = {(each.model, each.number, ""): weight for each, weight in weights}
+        world, keys = self.world, sorted(self.shares)
+        rule = world.rules[self.brush.rule][1]
+        choices = self._list_choices(self.brush.rule, keys[len(keys) // 2])
+        if rule.lanes:  # a building's spacing comes from its plot, which these lack
+            width = 2 * rule.max_size * max(map(_measure_radius, choices))
+            rule = replace(rule, spacing=max(rule.spacing, width))
         rect = TileRect.enclosing(keys, world.settings.resolution).widened(1, world)
         near = find_points_on_tiles(reader, rect.keys).items()
         standing = joined([points.read_items(key) for key, points in near])
-        return plant_along(rule, stroke, keys, read_habitat(reader, rect), standing, choices)
+        planted = plant_along(rule, stroke, keys, read_habitat(reader, rect), standing, choices)
+        return with_planted_images(world, planted, rule.spacing)
 
     def _edit_single(self, edits: dict[TileKey, ItemEdits]) -> list[Planted]:
         """Take the one item out of the edits. Return it in its new place, if it has one."""
         assert self.taken
-        key, radius = _find_key(self.taken), _SAME_METRES / self.world.settings.tile_size
-        edits[key] = edits[key].clear(Clearing((self.taken[:2],), radius, 1, ANY_ITEM))
+        taking = Clearing((self.taken[:2],), self._same, 1, ANY_ITEM)
+        for image in list_stroke_images(self.world, taking):
+            if (key := _find_key(image.path[0])) in edits:
+                edits[key] = edits[key].clear(image)
         if self.brush.way == DELETE:
             return []
         x, y = self.destination
-        if (key := _find_key(moved := self.taken._replace(x=x, y=y))) in self._fixed:
+        if (key := _find_key((x, y))) in self._fixed:
             raise InputError(f"Tile {key} is locked, joined or remodelled. Put the item elsewhere.")
-        return [moved]
+        return with_planted_images(self.world, [self.taken._replace(x=x, y=y)], _GRAB_METRES)
 
     def finish(self, context: Context) -> Steps[Outcome]:
         yield from ()
         terrain = require_terrain(context)
         keys = {*self.shares, *([_find_key(self.taken)] if self.taken else [])}
+        keys = with_images(self.world, keys) - self._fixed
         edits = {key: terrain.placed[key].item_edits for key in keys & terrain.placed.keys()}
         planted = self._edit_single(edits) if self.taken else []
         for stroke in self._list_strokes(edits) if self.shares else ():
             if self.brush.way == ADD:
                 planted += self._plant(TerrainReader(terrain), stroke)
-            else:
-                edits = {key: own.clear(stroke) for key, own in edits.items()}
+                continue
+            for image in list_stroke_images(self.world, stroke):
+                edits |= {key: own.clear(image) for key, own in edits.items() if image.reaches(key)}
         by_tile = defaultdict[TileKey, list[Planted]](list)
-        for each in planted:
+        for each in (each for each in planted if _find_key(each) not in self._fixed):
             by_tile[_find_key(each)].append(each)
         for key, new in by_tile.items():
             if key not in terrain.placed:
@@ -181,5 +208,12 @@ class ItemStroke(RoundStroke):
         return Outcome(verbs.get(self.brush.way, f"Cleared {count(len(edits))}"), self.warnings)
 
 
-def _find_key(item: Planted) -> TileKey:
-    return int(item.x // 1), int(item.y // 1)
+def _find_key(place: Planted | Place) -> TileKey:
+    return int(place[0] // 1), int(place[1] // 1)
+
+
+def _measure_radius(choice: Choice) -> float:
+    model, variant, name = choice
+    if name:
+        return Extent.of(read_outline(bpy.data.objects[name], index_children())).radius
+    return Extent.of(StandIn(model, variant).build_solid().triangles.reshape(-1, 3)).radius

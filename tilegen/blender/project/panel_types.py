@@ -18,7 +18,7 @@ from ...project.dictionary import TerrainType, changed_tables, relief_scale, typ
 from ...project.overrides import overridden
 from ...project.project_file import relocated
 from ...project.settings import Settings
-from ..data.models import load_users_models
+from ..data.models import has_namesake, load_users_models
 from .open_maps import find_own_types, make_panel_readers, make_readers
 from .panel_settings import find_owner, make_settings, read_panel, read_panel_settings, write_panel
 
@@ -150,17 +150,18 @@ def add_rule(scene: Scene, type_name: str, model: str) -> str:
 
 
 def scatter_object(scene: Scene, name: str, library: str = "") -> str:
-    """Give the rule on show an object or a collection of the user's. Return what to tell them.
-
-    One from a `library` is brought into this file, since a type can name only one library.
-    """
+    """Give the rule on show an object or a collection of the user's. Return what to tell them."""
     kind = get_shown_type(scene).name
+    if library and has_namesake(name, library):
+        raise InputError(
+            f'This file has a "{name}" already. Rename it, or take it with Pick if it is the same.'
+        )
     if not load_users_models(name, library):
         raise InputError(f'"{name}" has nothing to scatter. Choose a mesh, or what holds one.')
     rule = get_shown_rule(scene) or add_rule(scene, kind, "bush")
     change_type(scene, kind, f"scatter.{rule}.object", name)
-    if library and not read_panel_types(scene)[kind].library:
-        change_type(scene, kind, "library", library)
+    if library:
+        change_type(scene, kind, f"scatter.{rule}.library", library)
     return f"{kind}.{rule} now scatters {name}. Generate from Maps places it"
 
 

@@ -48,11 +48,12 @@ def list_wanted(
 ) -> Iterator[Wanted]:
     for index, rule in rules:
         kind = world.types[index]
-        yield Wanted(rule, kind.library, f"[{kind.name}.scatter.{rule.name}]")
-    libraries = {kind.name: kind.library for kind in world.types}
+        yield Wanted(rule, kind.find_library(rule.object), f"[{kind.name}.scatter.{rule.name}]")
+    kinds = {kind.name: kind for kind in world.types}
     for row, _ in rows:
-        if isinstance(row, Stand) and row.rule:
-            yield Wanted(row, libraries.get(row.rule[0]), "[{}.scatter.{}]".format(*row.rule))
+        if isinstance(row, Stand) and row.rule and row.rule[0] in kinds:
+            library = kinds[row.rule[0]].find_library(row.object)
+            yield Wanted(row, library, "[{}.scatter.{}]".format(*row.rule))
         else:
             yield Wanted(row, None, f'"{row.name}"')
 

@@ -20,7 +20,15 @@ from ..data.mesh import PART, get_shape, is_intact, read_grid, read_unedited
 from ..data.mesh_layers import view_layers
 from ..data.record import read_record
 from ..data.tile import Tile, get_overlay_name, is_joined, list_parked, rank_seniority
-from ..data.transforms import fit_matrix, get_matrix, is_same_place, place, read_bases, to_metres
+from ..data.transforms import (
+    fit_matrix,
+    get_matrix,
+    get_unit,
+    is_same_place,
+    place,
+    read_bases,
+    to_metres,
+)
 from .census import take_census
 
 _SAME_FRAME_METRES = 2e-3
@@ -239,6 +247,16 @@ class SceneTerrain:
     def metric_frame(self) -> Array:
         """The frame to the scene's space in metres, in which a player is measured."""
         return to_metres() @ self.frame
+
+    def warn_of_unit(self) -> list[str]:
+        """Say so if the scene's unit scale was changed after it was built, which resized it."""
+        scale, unit = np.linalg.norm(self.metric_frame[:3, 0]), get_unit()
+        if np.isclose(scale, 1, 1e-3) or not np.isclose(scale, unit, 1e-3):
+            return []
+        return [
+            f"The scene's Unit Scale makes the terrain {unit:g} times its size. Select everything "
+            f"and scale it by {1 / unit:g}"
+        ]
 
     @property
     def sea(self) -> float:

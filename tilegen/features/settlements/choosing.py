@@ -81,8 +81,11 @@ def _list_buildings(number: int, model: str, own: Sizes) -> list[Building]:
 
 def _measure_rules(world: World, feature: Feature, around: Surroundings) -> list[Sizes]:
     """Return the sizes of the user's buildings for each rule."""
-    library = next((each.library for each in world.types if each.name == feature["type"]), None)
-    return [around.measure(e.object, library) if e.object else () for e in read_rules(feature)]
+    kind = next((each for each in world.types if each.name == feature["type"]), None)
+    return [
+        around.measure(e.object, kind.find_library(e.object) if kind else None) if e.object else ()
+        for e in read_rules(feature)
+    ]
 
 
 def measure_own(world: World, feature: Feature, around: Surroundings) -> float:
