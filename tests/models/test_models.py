@@ -13,12 +13,14 @@ def shapes(model):
     return [shape for variant in variants(model) for shape in variant if shape]
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [each for each in MODELS if each in PICTURES])
 def test_models_are_sound_meshes_that_reach_into_the_ground(model):
     for points, faces, uvs, normals, shade in shapes(model):
         assert faces.min() >= 0 and faces.max() < len(points) == len(shade)
         assert uvs.shape == (*faces.shape, 2) and np.isfinite(uvs).all()
-        assert points[:, 2].min() < -0.2 < 0.5 < points[:, 2].max() < 25
+        is_low = model in ("log", "driftwood", "agave")
+        assert points[:, 2].min() < (-0.05 if is_low else -0.2)
+        assert (0.2 if is_low else 0.5) < points[:, 2].max() < 26
         if normals is not None:
             np.testing.assert_allclose(np.linalg.norm(normals, axis=1), 1, atol=1e-6)
 

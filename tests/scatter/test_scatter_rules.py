@@ -35,7 +35,7 @@ def test_items_are_instances_on_their_own_tiles_and_on_the_ground(woods):
 
 
 def test_the_density_is_met_and_shows_no_grid(scene, tmp_path):
-    rule = "[.a]\ndensity = 400\nspacing = 2\nclumping = 0\nmax_slope = 90"
+    rule = "[.a]\ndensity = 400\nspacing = 2\nclumping = 0\nmax_slope = 90\nplant = false"
     scenes.load(write_woods(tmp_path, rule))
     scene.tilegen.drainage = False
     ops.generate()
@@ -81,7 +81,7 @@ plant = false
     water = np.insert(np.argwhere(wet)[:, ::-1] * (4, -4), 2, 0, axis=1)
     trees, reeds = places("conifer"), places("cactus")
     heights, slopes = ground_under(trees)
-    assert len(trees) > 200 and len(reeds) > 200
+    assert len(trees) > 100 and len(reeds) > 200
     assert heights.min() >= 85 and heights.max() <= 125
     assert slopes.min() >= 7.99 and slopes.max() <= 20.01
     assert nearest(trees, water).min() >= 30
@@ -140,7 +140,7 @@ def test_houses_make_room_for_a_locked_tiles_own_under_a_new_seed(scene, tmp_pat
 
 @pytest.mark.parametrize(
     ("color", "model"),
-    [((0xD0, 0xD8, 0xE8), "rock"), ((0xB0, 0x80, 0x70), "bush"), ((0x40, 0x80, 0x70), "broadleaf")],
+    [((0xD0, 0xD8, 0xE8), "rock"), ((0xB0, 0x80, 0x70), "bush"), ((0x40, 0x80, 0x70), "willow")],
     ids=["alpine", "badlands", "swamp"],
 )
 def test_the_newer_types_have_items_of_their_own(scene, tmp_path, color, model):

@@ -21,6 +21,7 @@ ITEM = np.dtype(
         ("spacing", np.float32),
         ("radius", np.float32),
         ("is_building", bool),
+        ("is_piece", bool),  # which joins others end to end; not stored
         ("rule", np.int32),  # as `number_rule` gives it, or 0 for rows and stands; not stored
         ("sunk", np.float32),  # metres under the ground
     ]
@@ -97,7 +98,9 @@ def sink_items(items: Array, models: Collection[Models], ground: Habitat) -> Non
     if not any(each.foot for own in models for each in own.extents):
         return
     extents = list_extents(items, models)
-    at = np.flatnonzero((np.asarray(extents.foot) > 0) & ~items["is_building"])
+    at = np.flatnonzero(
+        (np.asarray(extents.foot) > 0) & ~(items["is_building"] | items["is_piece"])
+    )
     own, rim = items[at], np.take(extents.foot, at)[:, None] * _RIM
     matrices = item_matrices(own, np.zeros(3))[:, :3, :3] / own["size"][:, None, None]
     x, y, z = np.einsum("nij,jnk->ink", matrices[..., :2], np.array([rim.real, rim.imag]))

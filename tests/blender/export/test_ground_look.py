@@ -111,7 +111,7 @@ def test_water_is_exported_as_the_user_left_it(scene, tmp_path, capfd):
     assert len(found) == len(sea.data.polygons)
     np.testing.assert_allclose(found[..., 2], 103.5, atol=1e-3)
     said = "".join(capfd.readouterr())
-    assert "in place of yours: Sea" in said and "not exported: Sky Island" in said
+    assert "in place of yours" not in said and "not exported: Sky Island" in said
     sea.hide_render = True
     export(tmp_path, "gltf")
     assert not Glb(tmp_path / "terrain_gltf.glb").nodes("sea")

@@ -154,6 +154,6 @@ def test_a_snowy_town_is_white_and_has_snow_on_its_roofs(scene, tmp_path):
     tint = scenes.fetch(town.data.attributes["surface_tint"].data, "color", 4)[:, :3]
     color = np.median(scenes.colors(town)[5:12, 5:12, :3], axis=(0, 1))
     assert 0.5 < color.min() <= color.max() <= 1
-    assert np.ptp(color) < 0.05
+    assert 0 <= color[2] - color[0] == np.ptp(color) < 0.1  # a little blue, as snow is
     assert tint.max() < 3
     assert np.mean(["winter" in name for name in shown("house").names]) > 0.5

@@ -31,7 +31,8 @@ def build(folder, count, style):
 
 def attributes_read(tree):
     groups = (attributes_read(node.node_tree) for node in tree.nodes if node.type == "GROUP")
-    return {node.attribute_name for node in tree.nodes if node.type == "ATTRIBUTE"}.union(*groups)
+    own = (e for e in tree.nodes if e.type == "ATTRIBUTE" and e.attribute_type == "GEOMETRY")
+    return {node.attribute_name for node in own}.union(*groups)
 
 
 def assert_hues_at_the_middles(pixels, hues):

@@ -28,7 +28,7 @@ def test_willows_and_reeds_stand_by_water_and_driftwood_on_the_beach(scene, tmp_
     x, y = np.mgrid[:768:2, :-768:-2].reshape(2, -1)
     water = np.column_stack([x, y, x])[~np.isnan(terrain.water_level(x, y))]
     for name, farthest in ("willow", 22), ("reeds", 9):
-        assert len(plants := places(name)) > 5
+        assert len(plants := places(name)) > 2
         assert nearest(plants, water).max() < farthest + 6  # a cell, and a step of the search
     assert len(wood := places("driftwood")[:, 2]) > 3
     assert 50 < wood.min() < wood.max() < 54

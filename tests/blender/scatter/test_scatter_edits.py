@@ -148,7 +148,7 @@ def test_rules_are_edited_in_the_panel_and_saved(woods, scene):
             "[.a]\ndensty = 3",
             r'\[wood.scatter.a\]: there is no key "densty". Did you mean "density"',
         ),
-        ("[.a]\nmodel = 'oak'", "model cannot be 'oak'"),
+        ("[.a]\nmodel = 'elm'", "model cannot be 'elm'"),
         ("[.a]\nmin_size = 3", "min_size is 3, above max_size, 1.3"),
         ("[[wood.scatter]]\nmodel = 'bush'", r"header such as \[wood.scatter.trees\]"),
         ("[wood.scatter]\nmodel = 'bush'", "each rule needs a name"),

@@ -37,7 +37,7 @@ from ..project.open_maps import make_readers
 
 LATER_TYPES = {1: {"alpine", "badlands", "swamp", "plateau", "ramp", "farmland"}, 2: {"farmland"}}
 """The default types that each land lacked. In its dictionaries, such a name is the user's."""
-_OLD_BUILDINGS = {
+_OLD_BUILDINGS: dict[str, tuple[object, ...]] = {
     "spacing": (16, 19),
     "max_slope": (7,),
     "min_size": (0.9, 1.2),
@@ -48,6 +48,7 @@ _OLD_BUILDINGS = {
     "clump_size": (110,),
 }
 """The values that the default town's houses and chapels had, where today's have others."""
+_OLD_WILLOWS: dict[str, tuple[object, ...]] = {"model": ("broadleaf",)}
 
 
 def _flatten(table: Mapping[str, Any], prefix: str = "types") -> Iterator[tuple[str, Any]]:
@@ -144,6 +145,7 @@ def add_later_rules(painted: PaintedMaps) -> PaintedMaps:
         rules = default.table["scatter"] | kind.table["scatter"]
         for name, usual in default.table["scatter"].items():
             old = _OLD_BUILDINGS.items() if usual["lanes"] else ()
+            old = _OLD_WILLOWS.items() if usual["model"] == "willow" else old
             rules[name] = rules[name] | {k: usual[k] for k, was in old if rules[name][k] in was}
         return replace(
             parse_type(kind.name, {**kind.table, "scatter": rules}, ""), written=kind.written
