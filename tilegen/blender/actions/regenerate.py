@@ -18,6 +18,7 @@ from ...land.rework.history import (
     undo_last_variant,
 )
 from ...land.rework.previews import Previews
+from ...land.rework.recarving import mark_water_edges
 from ...land.rework.rim_fit import find_held_vertices, fit_tiles
 from ...land.rework.variants import (
     apply_variants,
@@ -48,8 +49,6 @@ from ..terrain.terrain import SceneTerrain
 from ..terrain.tile_writer import Stack
 
 _NO_WISH = Wish()
-
-"""Water that moves by fewer metres than this has only been rounded, and is not laid anew."""
 
 
 @dataclass(frozen=True)
@@ -131,9 +130,8 @@ def _write_variant(
     """Write the tiles' new ground and histories, and keep or restore their base layers."""
     rect = TileRect.enclosing(tiles, surface.world.settings.resolution)
     shared = find_held_vertices(surface.world, rect, list(tiles), 0) & (surface.land is not None)
-    if is_varied := any(
-        map(_is_varied, histories.values())
-    ):  # a variant keeps all water, and so other tiles
+    # A variant keeps all water, and so other tiles.
+    if is_varied := any(map(_is_varied, histories.values())):
         surface = _spare_relaid_water(tiles, surface)
     for tile in tiles.values():
         tile.unshare()
@@ -237,8 +235,9 @@ def _take_group_back(terrain: SceneTerrain, tiles: dict[TileKey, Tile]) -> Steps
     base = read_land(record, involved, TileRect.enclosing(involved, resolution), True)
     rect = TileRect.enclosing(tiles, resolution)
     land = (yield from apply_variants(world, _find_stage(tiles), base, histories)).part(rect)
-    held = find_held_vertices(world, rect, list(tiles), 1) & rect.cover(tiles)
-    # Exact, unless the rim has been regenerated since.
+    held = find_held_vertices(world, rect, list(tiles), 1)
+    held = (held | mark_water_edges(land.water) if land.water else held) & rect.cover(tiles)
+    # Exact, unless the rim has been regenerated since. That bends the ground, but not its water.
     fitted = fit_tiles(world, _read_heights(tiles, GENERATED), land.heights, land.heights, held)
     land = replace(land, heights=assemble(fitted, rect))
     _write_variant(tiles, BuiltTiles.of(world, record.stage, land), histories)
