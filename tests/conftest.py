@@ -1,6 +1,7 @@
 import atexit
 import os
 import sys
+from collections import defaultdict
 
 import bpy
 import pytest
@@ -34,8 +35,16 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)  # before -m selects
 def pytest_collection_modifyitems(items):
-    """Marks `bpy` the tests that use it in this process, which CI runs on a second version."""
+    """Marks `bpy` the tests that use it in this process, which CI runs on a second version.
+
+    Of a test's seeds, all but every fourth are `more_seeds`. They only vary the land.
+    """
+    seeds = defaultdict(dict)
     for item in items:
+        if "seed" in (given := getattr(getattr(item, "callspec", None), "params", {})):
+            own = seeds[item.function]
+            if own.setdefault(given["seed"], len(own)) % 4:
+                item.add_marker(pytest.mark.more_seeds)
         outside = "blender", "install", "validator", "godot4", "cluster"
         is_outside = any(map(item.get_closest_marker, outside))
         if ("add_on" in item.fixturenames or "bpy" in vars(item.module)) and not is_outside:
