@@ -235,6 +235,7 @@ def _picture(canvases: Sequence[_Canvas], *barks: Array) -> Array:
         left, top = int(each.cell[0] * _WIDTH), int(each.cell[1] * _HEIGHT)
         pixels[top : top + len(each.pixels), left : left + each.pixels.shape[1]] = each.pixels
     pixels[:, int(LEAVES_END * _WIDTH) :, :3] = np.hstack(barks).clip(0, 255)
+    pixels[..., :3] |= 3  # finer shades do not show in foliage, and take room in a file
     return pixels
 
 

@@ -89,11 +89,11 @@ def _add_surface(world: World, surface: Surface, nodes: Nodes, *given: Any) -> d
 
 
 def _sum_colors(world: World, nodes: Nodes, tint: Any) -> dict[str, Any]:
-    color: Any = (0, 0, 0)
+    sums: dict[bool, Any] = {True: (0, 0, 0), False: (0, 0, 0)}  # by whether they are tinted
     for name, surface in surfaces_of(world).items():
-        weight = nodes.attribute(SURFACE_PREFIX + name)[2]
-        color = nodes.vector("MULTIPLY_ADD", tuple(surface.color), weight, color)
-    return {"color": nodes.vector("MULTIPLY", color, tint)}
+        weight, before = nodes.attribute(SURFACE_PREFIX + name)[2], sums[surface.tinted]
+        sums[surface.tinted] = nodes.vector("MULTIPLY_ADD", tuple(surface.color), weight, before)
+    return {"color": nodes.vector("MULTIPLY_ADD", sums[True], tint, sums[False])}
 
 
 def _add_swash(nodes: Nodes, world: World, place: Any, patch: Any) -> Any:
