@@ -156,14 +156,15 @@ MATERIALS = {
     "logs": Material((176, 146, 104), _draw_logs, 96, 1.6),
     "hay": Material((168, 146, 88), _draw_thatch, 96, 4),
     "leaves": Material((84, 118, 68), _draw_plain),
-    "linen": Material((208, 204, 194), _draw_plain),
     "adobe": Material((188, 158, 122), _draw_plaster, 96),
     "sandstone": Material((200, 178, 138), _draw_rubble, 256),
     "log_wall": Material((104, 76, 52), _draw_log_wall, 160),
     "turf": Material((86, 90, 56), _draw_turf, 96),
-    "snow": Material((228, 232, 238), _draw_snow),
     "bark": Material((92, 84, 64), _draw_bark, 64),
     "driftwood": Material((168, 160, 146), _draw_bark, 64),
+    # From afar an engine blurs each with those beside it, and the last with the first.
+    "linen": Material((208, 204, 194), _draw_plain, 64),
+    "snow": Material((228, 232, 238), _draw_snow, 256),
 }
 _WIDTHS = np.array([each.pixels for each in MATERIALS.values()])
 COLUMNS = np.column_stack([np.cumsum(_WIDTHS) - _WIDTHS, _WIDTHS]) / _WIDTHS.sum()

@@ -50,7 +50,8 @@ void fragment() {
 	float lace = 0.8 * texture(ripples, flipped(position) / (3.0 * RIPPLE_SIZES.z)).a
 			+ 0.2 * texture(ripples, flipped(position) / RIPPLE_SIZES.y).a;
 	float drifts = ramp(ICE_DRIFTS.x, ICE_DRIFTS.y, lace);
-	vec3 color = mix(mix(body * (1.0 - mirrored), FOAM, foam), mix(ICE, FOAM, drifts), ice);
+	// Godot adds the sky's reflection to the ice, and takes nothing off for it.
+	vec3 color = mix(mix(body * (1.0 - mirrored), FOAM, foam), mix(0.62 * ICE, FOAM, drifts), ice);
 
 	ALPHA = max(mix(mix(cover, 1.0, foam), 1.0, ice), 0.001);
 	ALBEDO = shown(color / ALPHA, OUTPUT_IS_SRGB);
