@@ -13,6 +13,9 @@ from ..errors import InputError
 from ..files.atomic import check_folder
 from ..land.stage import Stage
 from ..maps.formats.gis import JOINER
+from ..maps.layouts import LAYOUTS
+from ..maps.made_up import USUAL_METRES
+from ..maps.writing import MAP_NAMES
 from ..numerics.arrays import TileKey
 from ..project.export_settings import TARGETS
 from ..project.presets import PRESETS
@@ -75,6 +78,8 @@ def parser() -> argparse.ArgumentParser:
     add("--version", action="version", version=_version())
     add("source", nargs="?", type=Path, metavar="SOURCE", help="a project file, or a built .blend")
     add("--preset", metavar="NAME", help=f"an example world: {', '.join(preset_names())}")
+    add("--new", choices=LAYOUTS, metavar="LAYOUT", help=f"make up maps: {', '.join(LAYOUTS)}")
+    add("--size", type=float, metavar="METRES", help=f"their side; {USUAL_METRES:g} by default")
     add_list("--height", metavar="F", help="the height map; repeat it for tiles to join")
     add_list("--dispersion", metavar="F", help="the dispersion file")
     add_list("--terrain", metavar="F", help="the colour map of terrain types")
@@ -170,6 +175,10 @@ def overrides(arguments: argparse.Namespace) -> dict[str, Any]:
         values |= check_values(_assignment(text), "--set", Path.cwd())
     if arguments.afresh and not is_blend(source_of(arguments)):
         values[SAVED_LAND] = ""
+    if arguments.size is not None and not arguments.new:
+        raise InputError("--size is for made-up maps. Add --new, or set grid.tile_size instead.")
+    if arguments.new and (source_of(arguments) or arguments.preset or values.keys() & MAP_NAMES):
+        raise InputError("--new makes up all three maps. Leave out the other source of maps.")
     if arguments.preset:
         return read_preset(arguments.preset) | values
     return values
@@ -178,11 +187,11 @@ def overrides(arguments: argparse.Namespace) -> dict[str, Any]:
 def new_settings(project: Path | None, values: dict[str, Any]) -> Settings:
     """Return a project's settings with `values` on top.
 
-    Without a project or a height map, the default preset is used.
+    Without a project, a height map or a terrain map, the default preset is used.
     """
     if project:
         return Settings.from_keys(read_project(project) | values)
-    preset = {} if "maps.height" in values else read_preset(DEFAULT_PRESET)
+    preset = {} if values.keys() & {"maps.height", "maps.terrain"} else read_preset(DEFAULT_PRESET)
     return Settings.from_keys(preset | values)
 
 

@@ -21,7 +21,7 @@ from ..blender.actions.commands import (
 from ..blender.actions.erode import erode
 from ..blender.actions.layouts import vary_with_villages
 from ..blender.actions.ownership import settle_terrain
-from ..blender.actions.project_files import save_paintable_maps
+from ..blender.actions.project_files import save_paintable_maps, start_unfiled_maps
 from ..blender.actions.regenerate import regenerate_tiles
 from ..blender.actions.status import estimate_large_build
 from ..blender.actions.upkeep import adapt_opened_file, require_closed_terrain, tidy_scene
@@ -47,8 +47,10 @@ from ..errors import InputError
 from ..files.atomic import Outputs, check_suffix, outputs
 from ..geometry.tile_rect import TileRect
 from ..land.stage import Stage
+from ..maps.made_up import USUAL_METRES, make_up_maps
 from ..maps.reading import input_files, read_types
 from ..maps.world import World
+from ..maps.writing import encode_made_up
 from ..numerics.arrays import TileKey
 from ..project.comparing import describe_project
 from ..project.erosion_settings import STEPS, with_changes
@@ -81,6 +83,14 @@ def _build_new(project: Path | None, settings: Settings, stage: Stage | None) ->
         store_saved_state(scene, SavedState(values))
     _do(generate_from_maps(scene, None, Request(settings, stage or Stage.BLUR, painted=painted)))
     show_terrain(require_terrain(bpy.context).record)
+
+
+def _make_up_maps(arguments: argparse.Namespace, values: dict[str, Any]) -> Steps[Outcome]:
+    yield from ()
+    metres = USUAL_METRES if arguments.size is None else arguments.size
+    made_up = make_up_maps(arguments.new, values.get("seed", 1), metres)
+    start_unfiled_maps(bpy.context.scene, encode_made_up(made_up), made_up.values)
+    return Outcome("")
 
 
 def _settle() -> Steps[Outcome]:
@@ -204,8 +214,11 @@ def _build(arguments: argparse.Namespace, out: Path, files: Outputs) -> None:
     elif arguments.update:
         raise InputError("--update: it needs a built terrain. Give its .blend as SOURCE.")
     else:
-        settings = new_settings(source, values)
         start_empty()
+        if arguments.new:
+            _do(_make_up_maps(arguments, values))
+            values = {**read_panel(bpy.context.scene), **values}
+        settings = new_settings(source, values)
         files.protect(partial(input_files, settings))
         _check_outputs(arguments, out, files)
         _build_new(source, settings, stage)
@@ -248,7 +261,8 @@ def run(arguments: argparse.Namespace, goes_on: bool) -> None:
 
     If the process `goes_on`, what it runs next finds the saved file open.
     """
-    name = source_of(arguments) or arguments.preset or (arguments.height or [DEFAULT_PRESET])[0]
+    maps = arguments.height or arguments.terrain or [DEFAULT_PRESET]
+    name = source_of(arguments) or arguments.preset or arguments.new or maps[0]
     out = arguments.out or Path("out") / f"{Path(name).stem}.blend"
     with outputs() as files:
         _build(arguments, out, files)

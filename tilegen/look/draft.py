@@ -12,13 +12,13 @@ from ..land.blend.mirrored import blend_symmetric_ground
 from ..land.drainage.carve import RoughGround
 from ..maps.world import World
 from ..numerics.arrays import Array, marked_keys, smoothstep
-from ..numerics.filters import bilinear
+from ..numerics.filters import bilinear, grow
 from ..numerics.noise import fill_range, fractal
 from ..project.colors import to_srgb
 from ..steps import finish
 from .water_surfaces import darkness, water_color
 
-_MOST_POINTS = 70_000
+_MOST_POINTS, _PLAN_POINTS = 70_000, 17_000
 _TOWARDS_LIGHT = np.array([-0.45, -0.35, 0.82], np.float32)
 
 
@@ -57,12 +57,12 @@ def draft(old: World, new: World, ground: Array) -> Draft | None:
     return _lit(new, rect, heights, smoothstep(0, 0.1, spread_tiles(changed, grid)))
 
 
-def whole_draft(world: World, rough: RoughGround | None) -> Draft | None:
+def whole_draft(world: World, rough: RoughGround | None, most: int = _MOST_POINTS) -> Draft | None:
     """Return the draft of a whole map: uncarved, or with the valleys that are solved so far.
 
     Return None if those are too coarse to improve on the uncarved one.
     """
-    side = int(np.clip((_MOST_POINTS / world.level.size) ** 0.5, 1, 16))
+    side = int(np.clip((most / world.level.size) ** 0.5, 1, 16))
     rect = TileRect(0, 0, world.columns, world.rows, side)
     if rough is None:
         detail = DetailSeed(world.settings.seed)
@@ -73,6 +73,18 @@ def whole_draft(world: World, rough: RoughGround | None) -> Draft | None:
     else:
         return None
     return _lit(world, rect, heights, np.ones_like(heights))
+
+
+def draw_plan(world: World) -> Array:
+    """Return a small sRGBA picture of a map from above, with its towns in their map colour."""
+    whole = whole_draft(world, None, _PLAN_POINTS)
+    assert whole
+    pixels = whole.colors
+    pixels[..., :3] = (1.3 * pixels[..., :3]).clip(0, 1)
+    for index in (index for index, kind in enumerate(world.types) if kind.is_village):
+        is_town = whole.rect.cover(marked_keys(world.type_index == index))
+        pixels[is_town & ~grow(~is_town), :3] = np.divide(world.types[index].color, 255)
+    return pixels
 
 
 def _lit(world: World, rect: TileRect, heights: Array, alpha: Array) -> Draft:

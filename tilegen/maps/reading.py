@@ -28,6 +28,7 @@ from .formats.raster import Raster, SizeCheck
 from .formats.sidecars import with_sidecars
 from .height_map import Heights, interpret, levels
 from .letter_map import types_by_letter
+from .levels_by_type import suggest_levels
 from .painted import PaintedMaps
 from .plausibility import Measures, doubts, summary
 from .sea import at_sea_level, sunk, with_shelf
@@ -106,7 +107,45 @@ def _direct_tiles(width: int, height: int, settings: Settings) -> reduce.Size:
     return math.ceil((width - 1) / side), math.ceil((height - 1) / side)
 
 
+def _read_type_pixels(
+    settings: Settings,
+    readers: Readers,
+    types: tuple[TerrainType, ...],
+    check_size: SizeCheck,
+    heights: Heights | None = None,
+) -> tuple[Array, tuple[str, ...]]:
+    """Return each pixel's index into the types, on the same ground as any heights, and notes."""
+    path = Path(relocated(settings.terrain_map))
+    if readers.is_text(path):
+        return types_by_letter(readers.text(path), types, path, check_size), ()
+    raster = readers.raster(path, settings, None if heights and heights.place else check_size)
+    if heights:
+        raster = on_the_same_ground(raster, path, heights, Path(settings.height_map))
+    check_size(*raster.pixels)
+    return types_by_color(raster, types, path, settings)
+
+
+def _suggest_heights(settings: Settings, readers: Readers) -> tuple[Path, Heights]:
+    """Return greys that suit the terrain map, in place of a height map's."""
+    path = Path(relocated(settings.terrain_map))
+
+    def check_size(columns: int, rows: int) -> None:
+        if not settings.tiles:
+            check_world_size(path, columns, rows, settings, readers.in_regions)
+
+    types = readers.built_types(settings) or read_types(settings, relief_scale(settings, False))
+    index, _ = _read_type_pixels(settings, readers, types, check_size)
+    if settings.tiles:
+        size = reduce.tile_counts(settings.tiles, *index.shape[::-1])
+        check_world_size("maps.tiles", *size, settings, readers.in_regions)
+        index = reduce.majority(index, size)
+    greys = np.rint(suggest_levels(index, types, settings) * 255) / 255
+    return path, Heights(greys, False, None, None, (), (index.shape[1], index.shape[0]), white=255)
+
+
 def _read_heights(settings: Settings, readers: Readers) -> tuple[Path, Heights]:
+    if settings.terrain_map and not (settings.height_map or settings.direct):
+        return _suggest_heights(settings, readers)
     if not settings.height_map:
         raise InputError("There is no height map. Choose a greyscale picture for maps.height.")
     path = Path(relocated(settings.height_map))
@@ -160,14 +199,7 @@ def _read_types(
                 f"x {size[1]}. Make the maps the same size, or set maps.tiles to match them."
             )
 
-    notes: tuple[str, ...] = ()
-    if readers.is_text(path):
-        index = types_by_letter(readers.text(path), types, path, check_size)
-    else:
-        raster = readers.raster(path, settings, None if heights.place else check_size)
-        raster = on_the_same_ground(raster, path, heights, Path(settings.height_map))
-        check_size(*raster.pixels)
-        index, notes = types_by_color(raster, types, path, settings)
+    index, notes = _read_type_pixels(settings, readers, types, check_size, heights)
     return reduce.majority(index, size), [f"{path.name}: {note}" for note in notes]
 
 

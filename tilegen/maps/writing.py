@@ -25,6 +25,7 @@ from ..project.settings import PROJECT_FILE, SAVED_LAND, Settings
 from ..project.toml_editing import edit_project
 from ..project.toml_writer import project_text
 from .dispersion import format_dispersion
+from .made_up import MadeUp
 from .painted import PaintedMaps
 from .reading import check_world_size, read_types
 from .text_editing import edit_dispersion, edit_greys, edit_letters
@@ -146,6 +147,13 @@ def new_maps(columns: int, rows: int, is_sea: bool = False) -> tuple[bytes, ...]
     )
 
 
+def encode_made_up(made_up: MadeUp) -> tuple[bytes, ...]:
+    """Return its maps in the order of `MAP_NAMES`."""
+    painted, settings = made_up.read()
+    terrain = _terrain_bytes(painted.world(settings))
+    return png_bytes(made_up.greys), terrain, dispersion_bytes(painted.dispersion)
+
+
 def _same_lengths(world: World, settings: Settings) -> dict[str, Any]:
     """Return the `types.` keys that hold the world's default lengths under other settings."""
     after = {kind.name: kind.table for kind in read_types(settings, relief_scale(settings, False))}
@@ -187,9 +195,14 @@ def paintable_maps(project: Path, painted: PaintedMaps, settings: Settings) -> F
     return new_project(project, maps, own) | copies
 
 
+def _find_main_map(values: Mapping[str, Any]) -> str:
+    """Return the path of the map that new ones are written beside."""
+    return str(values.get("maps.height") or values.get("maps.terrain", ""))
+
+
 def require_own(values: Mapping[str, Any], key: str) -> None:
-    """Raise InputError unless the map, or else the height map, is a file of the user's."""
-    name = values.get(key) or values.get("maps.height", "")
+    """Raise InputError unless the map, or else the main one, is a file of the user's."""
+    name = values.get(key) or _find_main_map(values)
     if is_unfiled(name):
         raise InputError("These maps have no folder yet. Click Save Project first.")
     if is_preset_file(name):
@@ -216,7 +229,7 @@ def map_target(values: Mapping[str, Any], key: str, data: bytes) -> Path:
     suffix = ".png" if is_png(data) else ".txt"
     if not values.get(key):
         return unused_path(
-            Path(values["maps.height"]).with_name(MAP_NAMES[key]).with_suffix(suffix)
+            Path(_find_main_map(values)).with_name(MAP_NAMES[key]).with_suffix(suffix)
         )
     own = Path(values[key])
     is_alike = own.suffix.lower() == suffix or not is_png(data)

@@ -10,6 +10,7 @@ from . import (
     erosion,
     export,
     features,
+    new_maps,
     overrides,
     painting,
     pictures,
@@ -34,5 +35,5 @@ def list_classes(*modules: ModuleType) -> list[Any]:
 
 
 _BUILDING = (stages, tiles, erosion, scatter, features, sketching, overrides, project, dictionary)
-_USING = (painting, choosing, pictures, export, playtest, drive, view)
+_USING = (new_maps, painting, choosing, pictures, export, playtest, drive, view)
 OPERATORS = list_classes(*_BUILDING, *_USING)

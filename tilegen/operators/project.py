@@ -1,18 +1,15 @@
 """Projects, presets and new maps."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context, Event
 
 from ..blender.actions.load_project import UnsavedWork, load_project
 from ..blender.actions.project_files import (
     save_paintable_maps,
-    start_new_maps,
-    start_unfiled_maps,
 )
 from ..blender.actions.save_project import save_project
 from ..blender.actions.upkeep import require_closed_terrain
@@ -28,7 +25,6 @@ from ..project.project_file import DEFAULT_PRESET, is_preset_file, read_preset
 from ..project.settings import OPTIONS, PATH_KEYS, PROJECT_FILE
 from ..steps import Steps
 from .base import FileOperator, TerrainOperator, make_file_property
-from .painting import take_brush
 from .stages import generate_anew, show_build
 
 
@@ -98,52 +94,6 @@ class TILEGEN_OT_save_project(TomlOperator):
     def run(self, context: Context) -> Outcome:
         terrain = require_closed_terrain(context) if find_member(context.scene) else None
         return save_project(context.scene, terrain, self.path(), self.overwrite)
-
-
-class TILEGEN_OT_new_maps(TomlOperator):
-    bl_idname = "tilegen.new_maps"
-    bl_label = "New Maps in a Folder"
-    bl_description = "Write three matching maps of a level plain, and a project file for them"
-
-    filepath: make_file_property("The project file to write; the maps go beside it", "world.toml")
-    columns: IntProperty(name="Columns", description="Tiles from west to east", default=16, min=1)
-    rows: IntProperty(name="Rows", description="Tiles from north to south", default=16, min=1)
-
-    def run(self, context: Context) -> Outcome:
-        return start_new_maps(context.scene, self.path(), self.columns, self.rows)
-
-
-class TILEGEN_OT_start_maps(TerrainOperator):
-    bl_idname = "tilegen.start_maps"
-    bl_label = "New Maps"
-    bl_description = "Start from an open sea or a level plain, and paint on it"
-    bl_options = {"UNDO"}
-    builds = True
-
-    ground: EnumProperty(
-        name="Ground",
-        description="What the maps begin as",
-        items=[("SEA", "Sea", "Open sea, for islands"), ("PLAIN", "Plain", "A level plain")],
-    )
-    columns: IntProperty(name="Columns", description="Tiles from west to east", default=16, min=1)
-    rows: IntProperty(name="Rows", description="Tiles from north to south", default=16, min=1)
-
-    def invoke(self, context: Context, event: Event) -> set[str]:
-        return context.window_manager.invoke_props_dialog(self, confirm_text="Create")
-
-    def draw(self, context: Context) -> None:
-        self.layout.row().prop(self, "ground", expand=True)
-        row = self.layout.row(align=True)
-        row.prop(self, "columns")
-        row.prop(self, "rows")
-        if find_member(context.scene):
-            self.layout.label(text="A terrain that holds work stays, beside this one", icon="INFO")
-
-    def work(self, context: Context) -> Steps[Outcome]:
-        take_brush(context)  # now, while the context is still the viewport's
-        start_unfiled_maps(context.scene, self.columns, self.rows, self.ground == "SEA")
-        outcome = yield from generate_anew(context, self.audience)
-        return replace(outcome, message="Choose a type, and drag over the map to paint it")
 
 
 class TILEGEN_OT_save_maps(TomlOperator):

@@ -84,6 +84,8 @@ def check_wanted(values: Mapping[str, Any], folder: Path, where: str) -> dict[st
         if key != PROJECT_FILE
         if value is not None and (value != "" or key.startswith("types."))
     }
+    if values.get("maps.height") == "" and given.get("maps.terrain"):
+        given["maps.height"] = ""  # or it would be read as height.png
     for name in (split_key(key)[1] for key in given if key.startswith(FEATURES)):
         if not name.strip():
             raise InputError(f"{where}: a feature is named {name!r}. Give it a name in letters.")

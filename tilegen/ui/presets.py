@@ -1,30 +1,14 @@
 """The menu of presets, with a picture of each."""
 
-from typing import Any
-
-import bpy.utils.previews
 from bpy.types import Context, Menu
 
 from ..blender.terrain.selection import find_member
 from ..project.presets import PRESETS
 from ..project.project_file import preset_names
+from ..viewport.icons import ensure_file_icon
 from .layout import title
 
 THUMBNAIL = "thumbnail.jpg"
-_pictures: list[Any] = []
-
-
-def _picture(name: str) -> int:
-    if not _pictures:
-        _pictures.append(bpy.utils.previews.new())
-    if name not in (loaded := _pictures[0]):
-        loaded.load(name, str(PRESETS / name / THUMBNAIL), "IMAGE")
-    return loaded[name].icon_id
-
-
-def forget_pictures() -> None:
-    while _pictures:
-        bpy.utils.previews.remove(_pictures.pop())
 
 
 class TILEGEN_MT_presets(Menu):
@@ -36,7 +20,7 @@ class TILEGEN_MT_presets(Menu):
         names, row = preset_names(), self.layout.row()
         for column, own in ((row.column(), names[start::4]) for start in range(4)):
             for name in own:
-                column.template_icon(_picture(name), scale=6)
+                column.template_icon(ensure_file_icon(PRESETS / name / THUMBNAIL), scale=6)
                 button = column.operator("tilegen.load_preset", text=title(name))
                 # A terrain that stands may be meant to stay, beside the new one.
                 button.name, button.generate = name, find_member(context.scene) is None

@@ -8,6 +8,7 @@ import bpy
 from ..operators import OPERATORS, list_classes
 from ..viewport.brush import overlay
 from ..viewport.drawing import add_handler
+from ..viewport.icons import forget_icons
 from . import (
     brush_properties,
     feature_panels,
@@ -69,7 +70,7 @@ def unregister() -> None:
     bpy.types.VIEW3D_MT_object_context_menu.remove(tile_panels.draw_context_menu)
     bpy.types.ASSETBROWSER_MT_context_menu.remove(scatter_panels.draw_asset_menu)
     _in_the_window.close()
-    presets.forget_pictures()
+    forget_icons()
     del bpy.types.Scene.tilegen, bpy.types.WindowManager.tilegen_brush
     for each in reversed(_CLASSES):
         bpy.utils.unregister_class(each)

@@ -3,9 +3,11 @@
 The files take their places when the action ends, so a failure leaves the old ones.
 """
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from bpy.types import Scene, Text
 
@@ -70,11 +72,16 @@ def start_new_maps(scene: Scene, path: Path, columns: int, rows: int) -> Outcome
     return _start_project(scene, path, files, "Paint them, and click Generate from Maps")
 
 
-def start_unfiled_maps(scene: Scene, columns: int, rows: int, is_sea: bool) -> None:
-    """Put new maps into the .blend and the panel. Settings made before any maps are kept."""
-    before = read_panel(scene)
-    values = NEW_SETTINGS | ({} if has_maps(before) else dict(before))
-    contents = dict(zip(MAP_NAMES, new_maps(columns, rows, is_sea), strict=True))
+def start_unfiled_maps(
+    scene: Scene, maps: Sequence[bytes], needed: Mapping[str, Any] | None = None
+) -> None:
+    """Put new maps into the .blend and the panel, with any settings that they are made for.
+
+    Other settings that were made before any maps are kept.
+    """
+    own = {} if has_maps(before := read_panel(scene)) else dict(before)
+    values = NEW_SETTINGS | own if needed is None else {**own, **needed}
+    contents = dict(zip(MAP_NAMES, maps, strict=True))
     load_panel(scene, keep_maps(find_owner(scene), values, contents))
     store_saved_state(find_owner(scene), SavedState())
 

@@ -41,7 +41,7 @@ def _ensure_map_file(context: Context, key: str) -> Path:
     """
     settings, owner = read_panel_settings(context.scene), find_owner(context.scene)
     values = settings.to_keys()
-    name = values[key] or settings.height_map
+    name = values[key] or settings.height_map or settings.terrain_map
     has_folder = not (is_unfiled(name) or is_preset_file(name) or is_missing(owner, Path(name)))
     if values[key] and has_folder:
         read_start(Path(name), 1)
