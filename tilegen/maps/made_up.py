@@ -7,6 +7,7 @@ import zlib
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..errors import InputError
 from ..numerics.arrays import Array, connected_groups, key_mask, marked_keys, smoothstep
@@ -80,13 +81,12 @@ def _add_lake(sheet: Sheet, heights: Array, names: Array) -> None:
     """Flood a few tiles of a low and level place, away from the edge and from other water."""
     is_free = ~(grow(names == "water", 2) | edge_mask(heights.shape, 2) | np.isin(names, _ROUGH))
     cost = grow(heights) - blur(heights, 2.5) + 6 * sheet.draw_noise(0.2)
-    if not is_free.any():
-        return
-    middle = np.arange(heights.size) == np.where(is_free, cost, np.inf).argmin()
-    middle = middle.reshape(heights.shape)
-    near = np.where(grow(middle) & is_free, heights, np.inf)
-    is_lake = middle | np.isfinite(near) & (near <= np.sort(near, axis=None)[3])
-    names[is_lake], heights[is_lake] = "water", heights[is_lake].min() - _LEAST_FALL_METRES
+    # Two tiles each way, since a line of water would be a river.
+    blocks = sliding_window_view(np.where(is_free, cost, np.inf), (2, 2)).sum(axis=(2, 3))
+    if np.isfinite(blocks.min()):
+        y, x = np.unravel_index(blocks.argmin(), blocks.shape)
+        lake, banks = np.s_[y : y + 2, x : x + 2], heights[y - 1 : y + 3, x - 1 : x + 3]
+        names[lake], heights[lake] = "water", banks.min() - _LEAST_FALL_METRES
 
 
 def _rate_sites(sheet: Sheet, heights: Array, names: Array) -> Array:

@@ -74,7 +74,7 @@ class TILEGEN_PT_look(TerrainSidebar):
         with suppress(InputError):  # from a newer tilegen, which the status says
             built = read_record(get_block(find_member(context.scene))).settings
             if any(getattr(built, name) != getattr(panel, name) for name in _STYLE):
-                self.layout.operator("tilegen.update", icon="FILE_REFRESH")
+                self.layout.operator("tilegen.generate", icon="RNDCURVE")
 
     def draw(self, context: Context) -> None:
         scene = context.scene

@@ -19,9 +19,11 @@ from ..blender.terrain.selection import find_member
 from ..errors import InputError
 from ..geometry.round_brush import RoundBrush
 from ..geometry.triangles import grid_quads, halves
+from ..land.rework.shaping import LOWER, RAISE
 from ..maps.brush import Brush, Place
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
+from ..scatter.planting import ADD, DELETE, MOVE
 from .busy import has_modal_work
 from .drafts import draft_batch, draw_in_place_of_ground
 from .drawing import Plain, Tinted, among_the_scene, draw_labels, draw_text
@@ -31,7 +33,14 @@ from .screen import on_screen
 TOOL = "tilegen.paint_tool"
 _GRID, _UNDER, _OUTLINE = (1, 1, 1, 0.14), (1, 0.85, 0.3, 0.12), (1, 0.8, 0.15, 1)
 _KEYS = "Shift: fill     Ctrl: pick     [ ]: size     Esc: cancel"
-_ROUND_KEYS = "Ctrl: erase or lower     [ ]: size     Esc: cancel"
+_ROUND_KEYS = "[ ]: size     Esc: cancel"
+_KEYS_BY_WAY: dict[str | None, str] = {
+    RAISE: f"Ctrl: lower     {_ROUND_KEYS}",
+    LOWER: f"Ctrl: raise     {_ROUND_KEYS}",
+    MOVE: "Ctrl: delete     Esc: cancel",
+    DELETE: "Esc: cancel",
+    **dict.fromkeys((ADD, None), f"Ctrl: erase     {_ROUND_KEYS}"),  # Surface has no ways
+}
 _MOST_LABELS = 150
 
 
@@ -169,7 +178,7 @@ class _Overlay:
     def draw_values(self) -> None:
         canvas, region = self._shown_canvas(), bpy.context.region
         if canvas and isinstance(self.brush, RoundBrush):
-            _draw_card([_ROUND_KEYS])
+            _draw_card([_KEYS_BY_WAY.get(getattr(self.brush, "way", None), _ROUND_KEYS)])
         if not (canvas and isinstance(self.brush, Brush)) or self.points is None:
             return
         world, side = self.stroke.world if self.stroke else canvas.world, canvas.rect.resolution

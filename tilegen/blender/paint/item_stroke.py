@@ -205,7 +205,8 @@ class ItemStroke(RoundStroke):
             MOVE: "Moved it",
             DELETE: "Deleted it",
         }
-        return Outcome(verbs.get(self.brush.way, f"Cleared {count(len(edits))}"), self.warnings)
+        cleared = f"Took {self.brush.rule or 'scattered items'} off {count(len(edits))}"
+        return Outcome(verbs.get(self.brush.way, cleared), self.warnings)
 
 
 def _find_key(place: Planted | Place) -> TileKey:

@@ -1,6 +1,7 @@
 """The built-in models as objects, which are in no scene."""
 
 import re
+from functools import cache
 
 import bpy
 import numpy as np
@@ -12,7 +13,7 @@ from ...models.dressing import StandIn
 from ...models.ground_cover import patches
 from ...models.shape import Shape, merged
 from ...models.solids import Solid
-from ...numerics.arrays import in_steps
+from ...numerics.arrays import Array, in_steps
 from ...project.colors import to_linear
 from ...project.settings import REALISTIC
 from ...surfaces.chosen import surfaces_of
@@ -26,6 +27,7 @@ PATCH = "patch"
 
 _STEPS = 2048
 """To a metre. Rounded values take far less room in a file."""
+_BLOCK_PIXELS = 64
 
 
 def _make_faceted_mesh(name: str, solid: Solid) -> Mesh:
@@ -39,6 +41,15 @@ def _make_faceted_mesh(name: str, solid: Solid) -> Mesh:
     return mesh
 
 
+@cache
+def _average_leaves(picture: Picture) -> Array:
+    """Return the mean colours of blocks of it. The one pixel in a card's middle is its twig's."""
+    pixels = picture.pixels()
+    blocks = pixels.reshape(len(pixels) // _BLOCK_PIXELS, _BLOCK_PIXELS, -1, _BLOCK_PIXELS, 4)
+    weights = blocks[..., 3:] + np.float32(0.01)
+    return (blocks[..., :3] * weights).sum(axis=(1, 3)) / weights.sum(axis=(1, 3))
+
+
 def _make_textured_mesh(name: str, shape: Shape, picture: Picture) -> Mesh:
     mesh = create_mesh(name, len(shape.points), shape.faces)
     write_points(mesh, in_steps(shape.points, _STEPS))
@@ -49,8 +60,9 @@ def _make_textured_mesh(name: str, shape: Shape, picture: Picture) -> Mesh:
     mesh.uv_layers.new(name=UV, do_init=False)
     uvs = in_steps(shape.uvs * (1, -1) + (0, 1), 4 * _STEPS)
     attributes.write(mesh, UV, uvs, "FLOAT2", "CORNER")
-    pixels, colors = picture.pixels(), np.zeros((len(shape.points), 4))
-    x, y = (shape.uvs.mean(axis=1) % 1 * np.subtract(pixels.shape[1::-1], 1)).astype(int).T
+    pixels = _average_leaves(picture) if picture.is_foliage else picture.pixels()
+    colors = np.zeros((len(shape.points), 4))
+    x, y = (shape.uvs.mean(axis=1) % 1 * np.subtract(pixels.shape[1::-1], 1e-3)).astype(int).T
     colors[shape.faces, :3], colors[:, 3] = to_linear(pixels[y, x, None, :3] / 255), shape.shade
     attributes.write(mesh, MODEL_COLOR, colors, "BYTE_COLOR")
     return mesh
