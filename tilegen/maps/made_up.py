@@ -24,6 +24,7 @@ _GREY_METRES, _SEA_GREY, _SNOW_GREY = 3, 20, 130
 _CREST_METRES, _SHORE_METRES, _LEAST_FALL_METRES = 290, 11, 3
 _HILLS, _MOUNTAINS, _ALPINE = 0.16, 0.42, 0.86  # the shares of a range at which they begin
 _ROUGH = "mountains", "alpine", "volcano"
+_LAKE_METRES = 12  # below its banks, or their valleys might drain it
 _VILLAGE_TILES, _EASY_STEP_METRES = (3, 8), 26  # the former are the least and most between two
 _GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
 
@@ -86,7 +87,7 @@ def _add_lake(sheet: Sheet, heights: Array, names: Array) -> None:
     if np.isfinite(blocks.min()):
         y, x = np.unravel_index(blocks.argmin(), blocks.shape)
         lake, banks = np.s_[y : y + 2, x : x + 2], heights[y - 1 : y + 3, x - 1 : x + 3]
-        names[lake], heights[lake] = "water", banks.min() - _LEAST_FALL_METRES
+        names[lake], heights[lake] = "water", banks.min() - _LAKE_METRES
 
 
 def _rate_sites(sheet: Sheet, heights: Array, names: Array) -> Array:
