@@ -125,6 +125,15 @@ def test_water_painted_on_high_ground_is_a_lake_as_large_as_painted(seed):
     assert 7 <= lake.sum() / 16**2 <= 15
 
 
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_lake_whose_range_reaches_below_the_sea_is_not_drained_by_it(seed):
+    levels, kinds = np.full((6, 8), 80.0), np.full((6, 8), "plains")
+    levels[2:4, 2:4], levels[:, 7] = 63, 30
+    kinds[levels < 70] = "water"
+    land = land_of(make_world(levels, kinds, 8, 6, seed=seed, sea_level=60.0))
+    assert (land.water.lake_depth[32:64, 32:64] > 0).mean() > 0.7
+
+
 def test_there_is_no_lake_where_none_was_painted(carved_range):
     assert not carved_range.water.lake_depth.any()
 

@@ -192,6 +192,11 @@ def _dig_pond(site: WaterSite, keys: list[TileKey], heights: Array, levels: Arra
         inside = can_be_dug
     pond = _Pond(level, depth, is_dammed=not standing.size)
     new, inside = _shape_basin(site, grid.part(*at), ground, inside, pond)
+    if level > world.sea + 2 * site.film and not grow(world.level <= world.sea)[y, x].any():
+        # Ground under the sea's level would be taken for sea, which takes all water.
+        is_low = new < world.sea + site.film
+        near = grow(inside, max(round(_BANK_TILES[1] / grid.cell), 1))
+        new = np.where(reached(near & is_low, is_low), world.sea + site.film, new)
     new = np.where(island, np.maximum(ground, level + freeboard), new)
     heights[at] = np.where(is_new, clamped(new, site.low[at], site.high[at]), ground)
     levels[at][inside & (heights[at] < level)] = level
