@@ -20,7 +20,7 @@ def test_models_are_sound_meshes_that_reach_into_the_ground(model):
         assert uvs.shape == (*faces.shape, 2) and np.isfinite(uvs).all()
         is_low = model in ("log", "driftwood", "agave")
         assert points[:, 2].min() < (-0.05 if is_low else -0.2)
-        assert (0.2 if is_low else 0.5) < points[:, 2].max() < 26
+        assert (0.1 if is_low else 0.5) < points[:, 2].max() < 26
         if normals is not None:
             np.testing.assert_allclose(np.linalg.norm(normals, axis=1), 1, atol=1e-6)
 

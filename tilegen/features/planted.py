@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 
@@ -40,9 +40,8 @@ def list_planted(world: World, edits: Mapping[TileKey, ItemEdits]) -> list[Stand
     """Return a stand for each model on each tile, in that tile's dress."""
     groups, stands = defaultdict[tuple[TileKey, str, str, str, float], list[Planted]](list), []
     for key, own in edits.items():
-        for each in map(
-            partial(_follow_climate, world, dress=_find_dress(world, key)), own.planted
-        ):
+        dress = _find_dress(world, key)
+        for each in (_follow_climate(world, item, dress) for item in own.planted):
             groups[key, each.model, each.object, each.rule, each.lean].append(each)
     for (key, model, name, rule, lean), planted in groups.items():
         x, y, variant, turn, size = np.array(

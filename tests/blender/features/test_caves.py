@@ -156,6 +156,7 @@ def test_its_rock_is_the_hills_own_and_dark_inside(scene, tmp_path):
 
 
 @pytest.mark.parametrize("action", ["join", "reopen", "resolution", "remodel", "project", "delete"])
+@pytest.mark.slow
 def test_it_stays_closed(scene, tmp_path, action):
     generate(project := write_ridge(tmp_path, it=CAVE))
     select()
@@ -198,6 +199,7 @@ def test_a_locked_tile_is_not_opened(scene, tmp_path, capfd):
     holds()
 
 
+@pytest.mark.slow
 def test_the_fjord_has_a_mine_and_a_tunnel(scene):
     ops.load_preset(name="fjord")
     scene.tilegen.scatter = False
@@ -219,6 +221,7 @@ def test_no_pad_is_dug_down_to_an_object_in_it(scene, tmp_path):
 
 
 @pytest.mark.parametrize("x", [236, 250, 262, 274])
+@pytest.mark.slow
 def test_a_track_past_its_mouth_stays_whole(scene, tmp_path, x):
     track = {"kind": "road", "points": [[x, -60], [x, -200]], "width": 3, "max_grade": 30}
     generate(write_ridge(tmp_path, it=CAVE, track=track))
@@ -227,6 +230,7 @@ def test_a_track_past_its_mouth_stays_whole(scene, tmp_path, x):
 
 
 @pytest.mark.parametrize("rise", [0, 2, 4, 6, 9])
+@pytest.mark.slow
 def test_tunnels_that_cross_meet_or_have_rock_between_them(scene, tmp_path, rise):
     other = TUNNEL | {"points": [[30, -150], [200, -200, 40 + rise], [440, -340, 40 + rise]]}
     other["points"].append([610, -350])

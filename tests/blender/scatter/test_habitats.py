@@ -22,13 +22,13 @@ def generate(path, seed, **values):
 
 @SEEDS
 def test_willows_and_reeds_stand_by_water_and_driftwood_on_the_beach(scene, tmp_path, seed):
-    kinds = [["water", "plains", "plains"], ["water"] * 3, ["water", "plains", "plains"]]
-    path = write_project(tmp_path, [[20, 60, 68], [20, 56, 62], [20, 60, 68]], kinds, resolution=64)
-    terrain = generate(path, seed, sea_level=50)
-    x, y = np.mgrid[:768:2, :-768:-2].reshape(2, -1)
+    grey = np.array([[20, 60, 68, 68], *[[20, 60, 62, 62]] * 2])
+    kinds = np.where(np.isin(grey, (20, 62)), "water", "plains")
+    terrain = generate(write_project(tmp_path, grey, kinds, resolution=64), seed, sea_level=50)
+    x, y = np.mgrid[:1024:2, :-768:-2].reshape(2, -1)
     water = np.column_stack([x, y, x])[~np.isnan(terrain.water_level(x, y))]
     for name, farthest in ("willow", 22), ("reeds", 9):
-        assert len(plants := places(name)) > 2
+        assert len(plants := places(name)) > 5
         assert nearest(plants, water).max() < farthest + 6  # a cell, and a step of the search
     assert len(wood := places("driftwood")[:, 2]) > 3
     assert 50 < wood.min() < wood.max() < 54
