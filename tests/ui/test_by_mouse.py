@@ -252,7 +252,7 @@ def test_paint_an_island_by_mouse(installed, tmp_path):
 
         def choose(name):
             place = ["water", "plains", "", "mountains", "", "", "", "town"].index(name)
-            window.click(right - (86 if place % 2 else 210), top + 203 + 23 * (place // 2))
+            window.click(right - (86 if place % 2 else 210), top + 226 + 23 * (place // 2))
 
         def press(*tiles):
             window.press_along(

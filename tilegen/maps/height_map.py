@@ -94,8 +94,13 @@ def _missing(raster: Raster, white: float | None, settings: Settings) -> Array:
     return missing
 
 
-def _is_airbrushed(alpha: Array) -> bool:
-    """Return whether its opacity is part of the painting, and not just the edge of a cut-out."""
+def _is_airbrushed(values: Array, alpha: Array, white: float | None) -> bool:
+    """Return whether its opacity is part of the painting, and not just the edge of a cut-out.
+
+    Beside heights of over 8 bits, a terrain program has more likely put a mask there.
+    """
+    if white != 255 and np.nanmax(values) - np.nanmin(values, where=alpha > 0.02, initial=1) > 0.1:
+        return False
     is_soft = (alpha > 0.02) & (alpha < 0.98)
     return bool(np.ptp(alpha) > 0.1 and is_soft.sum() > _SOFT_SHARE * (alpha > 0.02).sum())
 
@@ -132,7 +137,7 @@ def interpret(raster: Raster, settings: Settings, path: Path) -> Heights:
     if raster.doubt and asked == "auto":
         notes += (raster.doubt,)
     hidden = None if raster.alpha is None else raster.alpha == 0
-    if raster.alpha is not None and not in_metres and _is_airbrushed(raster.alpha):
+    if raster.alpha is not None and not in_metres and _is_airbrushed(values, raster.alpha, white):
         values, hidden = values * raster.alpha, None
         notes += ("it is painted on a clear layer, which is read as if it lay on black",)
     if hidden is not None and raster.in_metres:
