@@ -16,17 +16,16 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 import tilegen
 from tilegen.blender.actions.action import run_as_action
 from tilegen.blender.actions.commands import Request, generate_from_maps
-from tilegen.blender.actions.project_files import start_unfiled_maps
+from tilegen.blender.actions.project_files import start_made_up_maps
 from tilegen.blender.data.outcome import Outcome
 from tilegen.blender.project.panel_settings import read_panel_settings
 from tilegen.maps.layouts import LAYOUTS
 from tilegen.maps.made_up import USUAL_METRES, MadeUp, make_up_maps
-from tilegen.maps.writing import encode_made_up
 from tilegen.steps import Steps, finish
 
 
 def build(made_up: MadeUp) -> Steps[Outcome]:
-    start_unfiled_maps(scene := bpy.context.scene, encode_made_up(made_up), made_up.values)
+    start_made_up_maps(scene := bpy.context.scene, made_up)
     return (yield from generate_from_maps(scene, None, Request(read_panel_settings(scene))))
 
 

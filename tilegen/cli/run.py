@@ -21,7 +21,7 @@ from ..blender.actions.commands import (
 from ..blender.actions.erode import erode
 from ..blender.actions.layouts import vary_with_villages
 from ..blender.actions.ownership import settle_terrain
-from ..blender.actions.project_files import save_paintable_maps, start_unfiled_maps
+from ..blender.actions.project_files import save_paintable_maps, start_made_up_maps
 from ..blender.actions.regenerate import regenerate_tiles
 from ..blender.actions.status import estimate_large_build
 from ..blender.actions.upkeep import adapt_opened_file, require_closed_terrain, tidy_scene
@@ -50,7 +50,6 @@ from ..land.stage import Stage
 from ..maps.made_up import USUAL_METRES, make_up_maps
 from ..maps.reading import input_files, read_types
 from ..maps.world import World
-from ..maps.writing import encode_made_up
 from ..numerics.arrays import TileKey
 from ..project.comparing import describe_project
 from ..project.erosion_settings import STEPS, with_changes
@@ -89,7 +88,7 @@ def _make_up_maps(arguments: argparse.Namespace, values: dict[str, Any]) -> Step
     yield from ()
     metres = USUAL_METRES if arguments.size is None else arguments.size
     made_up = make_up_maps(arguments.new, values.get("seed", 1), metres)
-    start_unfiled_maps(bpy.context.scene, encode_made_up(made_up), made_up.values)
+    start_made_up_maps(bpy.context.scene, made_up)
     return Outcome("")
 
 

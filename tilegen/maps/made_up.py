@@ -138,7 +138,7 @@ def _find_heights(sheet: Sheet, layout: Layout) -> tuple[Array, Array]:
     return _drain(heights, is_sea | edge_mask(is_sea.shape)), ranges
 
 
-def _choose_grid(metres: float) -> tuple[int, float]:
+def choose_grid(metres: float) -> tuple[int, float]:
     """Return the tiles along the map's side, and their size."""
     if not LEAST_METRES <= metres <= MOST_METRES:
         raise InputError(
@@ -151,7 +151,7 @@ def _choose_grid(metres: float) -> tuple[int, float]:
 
 def make_up_maps(name: str, seed: int, metres: float = USUAL_METRES) -> MadeUp:
     """Return square maps of one of the `LAYOUTS`."""
-    tiles, size = _choose_grid(metres)
+    tiles, size = choose_grid(metres)
     luck = np.random.default_rng([seed % 2**32, zlib.crc32(name.encode())])
     # Steps of the golden angle keep seeds that are near each other from facing the same way.
     sheet = Sheet(tiles, luck, complex(np.exp(1j * _GOLDEN_ANGLE * seed)))

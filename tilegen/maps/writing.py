@@ -195,14 +195,14 @@ def paintable_maps(project: Path, painted: PaintedMaps, settings: Settings) -> F
     return new_project(project, maps, own) | copies
 
 
-def _find_main_map(values: Mapping[str, Any]) -> str:
+def find_main_map(values: Mapping[str, Any]) -> str:
     """Return the path of the map that new ones are written beside."""
     return str(values.get("maps.height") or values.get("maps.terrain", ""))
 
 
 def require_own(values: Mapping[str, Any], key: str) -> None:
     """Raise InputError unless the map, or else the main one, is a file of the user's."""
-    name = values.get(key) or _find_main_map(values)
+    name = values.get(key) or find_main_map(values)
     if is_unfiled(name):
         raise InputError("These maps have no folder yet. Click Save Project first.")
     if is_preset_file(name):
@@ -229,7 +229,7 @@ def map_target(values: Mapping[str, Any], key: str, data: bytes) -> Path:
     suffix = ".png" if is_png(data) else ".txt"
     if not values.get(key):
         return unused_path(
-            Path(_find_main_map(values)).with_name(MAP_NAMES[key]).with_suffix(suffix)
+            Path(find_main_map(values)).with_name(MAP_NAMES[key]).with_suffix(suffix)
         )
     own = Path(values[key])
     is_alike = own.suffix.lower() == suffix or not is_png(data)

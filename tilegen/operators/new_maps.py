@@ -5,12 +5,11 @@ from dataclasses import replace
 from bpy.props import EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context, Event, UILayout
 
-from ..blender.actions.project_files import start_new_maps, start_unfiled_maps
+from ..blender.actions.project_files import start_blank_maps, start_made_up_maps, start_new_maps
 from ..blender.data.outcome import Outcome
 from ..blender.terrain.selection import find_member
 from ..maps.layouts import LAYOUTS
 from ..maps.made_up import LEAST_METRES, MOST_METRES, USUAL_METRES, make_up_maps
-from ..maps.writing import encode_made_up, new_maps
 from ..steps import Steps
 from ..viewport.icons import ensure_map_icon
 from .base import TerrainOperator, make_file_property
@@ -112,9 +111,8 @@ class TILEGEN_OT_start_maps(TerrainOperator):
     def work(self, context: Context) -> Steps[Outcome]:
         take_brush(context)  # now, while the context is still the viewport's
         if (name := self.ground.lower()) in LAYOUTS:
-            made_up = make_up_maps(name, self.seed, self.size)
-            start_unfiled_maps(context.scene, encode_made_up(made_up), made_up.values)
+            start_made_up_maps(context.scene, make_up_maps(name, self.seed, self.size))
         else:
-            start_unfiled_maps(context.scene, new_maps(self.columns, self.rows, name == "sea"))
+            start_blank_maps(context.scene, self.columns, self.rows, name == "sea")
         outcome = yield from generate_anew(context, self.audience)
         return replace(outcome, message="Choose a type, and drag over the map to paint it")

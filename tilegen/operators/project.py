@@ -1,4 +1,4 @@
-"""Projects, presets and new maps."""
+"""Projects, presets and the files of their maps."""
 
 from functools import partial
 from pathlib import Path
@@ -8,9 +8,7 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context, Event
 
 from ..blender.actions.load_project import UnsavedWork, load_project
-from ..blender.actions.project_files import (
-    save_paintable_maps,
-)
+from ..blender.actions.project_files import save_paintable_maps
 from ..blender.actions.save_project import save_project
 from ..blender.actions.upkeep import require_closed_terrain
 from ..blender.data.outcome import Outcome

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..numerics.arrays import Array, TileKey
 from ..numerics.noise import point_random
-from ..numerics.polylines import along, beside
+from ..numerics.polylines import along, beside, distances
 
 MOST_ON_A_TILE = 5000
 ANY_RULE, ANY_ITEM = "", "*"
@@ -55,7 +55,7 @@ class Clearing(NamedTuple):
         if self.rule != ANY_ITEM:
             is_under &= rules == number_rule(self.rule) if self.rule else rules != 0
         # By their places beside the stroke, so that its mirror image takes theirs.
-        onward = along(np.abs(np.diff(line, prepend=line[0])).cumsum(), near.position)
+        onward = along(distances(line), near.position)
         measures = np.column_stack([near.distance, onward]) / self.radius
         names = np.rint(np.nan_to_num(measures, posinf=0) * 512).astype(np.int64) @ (1, 2**24)
         return is_under & (point_random(names, self.seed) < self.share)

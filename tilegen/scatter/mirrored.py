@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..geometry.symmetry import flips
 from ..maps.brush import Place
@@ -14,10 +15,14 @@ from .items import joined
 from .points import close_pairs
 
 
+def _flip_places(world: World, places: ArrayLike, flip: Flip) -> Array:
+    return np.where(flip, np.subtract((world.columns, world.rows), places), places)
+
+
 def _image(world: World, items: Array, flip: Flip) -> Array:
     """Return the items' images. They stand and face as in a mirror, but no model is reflected."""
-    image, place = items.copy(), items["place"]
-    image["place"] = np.where(flip, np.subtract((world.columns, world.rows), place), place)
+    image = items.copy()
+    image["place"] = _flip_places(world, items["place"], flip)
     if flip[0] != flip[1]:
         image["rotation"][:, 1:] *= -1
     if flip[1]:
@@ -25,14 +30,16 @@ def _image(world: World, items: Array, flip: Flip) -> Array:
     return image
 
 
-def flip_place(world: World, place: Place, flip: Flip) -> Place:
-    x, y = np.where(flip, np.subtract(world.extent, place), place).round(PLACE_DECIMALS).tolist()
+def _flip_stored_place(world: World, place: Place, flip: Flip) -> Place:
+    x, y = _flip_places(world, place, flip).round(PLACE_DECIMALS).tolist()
     return x, y
 
 
 def list_stroke_images(world: World, stroke: Clearing) -> list[Clearing]:
     """Return a stroke and its images."""
-    paths = (tuple(flip_place(world, e, flip) for e in stroke.path) for flip in flips(world))
+    paths = (
+        tuple(_flip_stored_place(world, e, flip) for e in stroke.path) for flip in flips(world)
+    )
     return list(dict.fromkeys([stroke, *(stroke._replace(path=path) for path in paths)]))
 
 
@@ -40,7 +47,7 @@ def with_planted_images(world: World, planted: list[Planted], apart: float) -> l
     """Return these and their images, but for images within `apart` metres of one that is kept."""
     result = list(planted)
     for flip in flips(world) if planted else ():
-        places = [flip_place(world, each[:2], flip) for each in planted]
+        places = [_flip_stored_place(world, each[:2], flip) for each in planted]
         reach = np.full(len(result), apart / world.settings.tile_size)
         crowded = set(close_pairs(np.array(places), np.array([e[:2] for e in result]), reach)[0])
         sign, half_turn = -1 if flip[0] != flip[1] else 1, math.pi * flip[1]

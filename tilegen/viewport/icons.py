@@ -7,7 +7,7 @@ import bpy.utils.previews
 import numpy as np
 
 from ..look.draft import draw_plan
-from ..maps.made_up import make_up_maps
+from ..maps.made_up import choose_grid, make_up_maps
 
 _collections: list[Any] = []
 
@@ -30,9 +30,9 @@ def ensure_file_icon(path: Path) -> int:
 
 
 def ensure_map_icon(layout: str, seed: int, metres: float) -> int:
-    made_up = make_up_maps(layout, seed, metres)
-    if (name := f"{layout} {seed} {len(made_up.greys)}") not in (loaded := _ensure_collection()):
-        painted, settings = made_up.read()
+    tiles, _ = choose_grid(metres)  # sizes with as many tiles share a picture
+    if (name := f"{layout} {seed} {tiles}") not in (loaded := _ensure_collection()):
+        painted, settings = make_up_maps(layout, seed, metres).read()
         pixels, icon = draw_plan(painted.world(settings)), loaded.new(name)
         icon.image_size = pixels.shape[1::-1]
         icon.image_pixels_float.foreach_set(pixels[::-1].astype(np.float32).ravel())

@@ -13,11 +13,13 @@ from bpy.types import Scene, Text
 
 from ...errors import InputError
 from ...files.atomic import check_suffix, write_files
+from ...maps.made_up import MadeUp
 from ...maps.reading import read_types
 from ...maps.writing import (
     MAP_NAMES,
     NEW_SETTINGS,
     Files,
+    encode_made_up,
     new_maps,
     new_project,
     paintable_maps,
@@ -72,18 +74,26 @@ def start_new_maps(scene: Scene, path: Path, columns: int, rows: int) -> Outcome
     return _start_project(scene, path, files, "Paint them, and click Generate from Maps")
 
 
-def start_unfiled_maps(
-    scene: Scene, maps: Sequence[bytes], needed: Mapping[str, Any] | None = None
-) -> None:
-    """Put new maps into the .blend and the panel, with any settings that they are made for.
+def _read_early_settings(scene: Scene) -> dict[str, Any]:
+    """Return the settings that were made before any maps were chosen. New maps keep those."""
+    return {} if has_maps(before := read_panel(scene)) else dict(before)
 
-    Other settings that were made before any maps are kept.
-    """
-    own = {} if has_maps(before := read_panel(scene)) else dict(before)
-    values = NEW_SETTINGS | own if needed is None else {**own, **needed}
+
+def _start_unfiled_maps(scene: Scene, maps: Sequence[bytes], values: Mapping[str, Any]) -> None:
+    """Put new maps into the .blend, and into the panel with these settings."""
     contents = dict(zip(MAP_NAMES, maps, strict=True))
     load_panel(scene, keep_maps(find_owner(scene), values, contents))
     store_saved_state(find_owner(scene), SavedState())
+
+
+def start_blank_maps(scene: Scene, columns: int, rows: int, is_sea: bool) -> None:
+    values = NEW_SETTINGS | _read_early_settings(scene)
+    _start_unfiled_maps(scene, new_maps(columns, rows, is_sea), values)
+
+
+def start_made_up_maps(scene: Scene, made_up: MadeUp) -> None:
+    values = _read_early_settings(scene) | made_up.values
+    _start_unfiled_maps(scene, encode_made_up(made_up), values)
 
 
 def save_paintable_maps(scene: Scene, path: Path) -> Outcome:

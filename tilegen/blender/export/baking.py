@@ -15,11 +15,10 @@ from ...geometry.tile_rect import TileRect
 from ...numerics.arrays import Array, transformed
 from ..data import attributes
 from ..data.mesh import UV, create_mesh, write_points
-from ..data.record import PROPERTY
 from ..data.temporary import silence_output
 from ..data.transforms import get_matrix
 from ..terrain.terrain import SceneTerrain
-from .material_values import find_color_source, find_layer_name, find_output
+from .material_values import find_color_source, find_layer_name, find_output, is_own
 
 SWATCH_METRES = 8.0
 _SWATCH_PIXELS, _MOST_PIXELS, _SAMPLES = (512, 2048), 4096, 4
@@ -30,7 +29,7 @@ _MATT = {"Metallic": 0, "Transmission Weight": 0, "Specular IOR Level": 0, "Alph
 
 def list_own_slots(obj: Object) -> list[int]:
     slots = enumerate(obj.material_slots)
-    return [n for n, slot in slots if slot.material and PROPERTY not in slot.material]
+    return [n for n, slot in slots if is_own(slot.material)]
 
 
 def _copy_for_baking(material: Material, target: Image) -> Material:

@@ -1,6 +1,6 @@
 """Reading from a material's nodes what the mesh formats can hold."""
 
-from typing import Any
+from typing import Any, TypeGuard
 
 import bpy
 import numpy as np
@@ -9,8 +9,15 @@ from mathutils import Matrix
 
 from ...numerics.arrays import Array
 from ..data.mesh import UV
+from ..data.record import PROPERTY
 
-_COLOR_SOURCES = "RGB", "ATTRIBUTE", "VERTEX_COLOR"
+MESH_COLORS = "ATTRIBUTE", "VERTEX_COLOR"
+_COLOR_SOURCES = "RGB", *MESH_COLORS
+
+
+def is_own(material: Material | None) -> TypeGuard[Material]:
+    """Return whether it is the user's, and not tilegen's."""
+    return bool(material and PROPERTY not in material)
 
 
 def _find_upstream(socket: Any, kinds: tuple[str, ...]) -> Any:
@@ -167,7 +174,7 @@ def is_worth_baking(material: Material) -> bool:
     if not (bsdf := find_bsdf(material)):
         return True
     link, picture = _get_link(bsdf.inputs[0]), find_color_source(material, "TEX_IMAGE")
-    if not link or link.from_node == picture or find_color_source(material, *_COLOR_SOURCES[1:]):
+    if not link or link.from_node == picture or find_color_source(material, *MESH_COLORS):
         return False
     return not picture or _has_mapping(picture, np.eye(4))
 

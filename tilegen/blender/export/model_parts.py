@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
-from typing import Any, TypeGuard
+from typing import Any
 
 import numpy as np
 from bpy.types import Image, Material, Mesh, Object
@@ -21,12 +21,11 @@ from ..data import attributes
 from ..data.family import Children
 from ..data.model_forms import find_forms
 from ..data.models import list_family_parts
-from ..data.record import PROPERTY
 from ..data.transforms import get_matrix
 from ..terrain.evaluated_mesh import evaluate_mesh, read_corner_normals, read_triangles
 from . import material_values
 from .baking import bake_swatch
-from .material_values import find_color_source
+from .material_values import MESH_COLORS, find_color_source, is_own
 
 
 def read_linear_pixels(image: Image) -> Array | None:
@@ -97,12 +96,8 @@ def _find_picture(material: Material | None) -> Any:
     return find_color_source(material, "TEX_IMAGE") or others
 
 
-def _is_own(material: Material | None) -> TypeGuard[Material]:
-    return bool(material and PROPERTY not in material)
-
-
 def _add_plain_values(paint: ExportMaterial, material: Material | None) -> ExportMaterial:
-    if not _is_own(material):  # ours must be the same as without Blender
+    if not is_own(material):  # ours must be the same as without Blender
         return paint
     values = material_values.read_plain_values(material)
     if (opacity := values.pop("opacity", 1)) < 1:
@@ -125,7 +120,7 @@ class ModelReader:
 
     @property
     def warnings(self) -> list[str]:
-        materials = filter(_is_own, {*self._paints, *self._on_models})
+        materials = filter(is_own, {*self._paints, *self._on_models})
         names = sorted(m.name for m in materials if not material_values.is_exportable(m))
         reason = "Only plain values, and maps of colour, opacity and normals on UVs, are exported"
         return (
@@ -140,7 +135,7 @@ class ModelReader:
         name = self._claim_name(material.name if material else "plain")
         picture = find_color_source(material, "TEX_IMAGE")
         color = material_values.read_base_color(material)
-        normals = _read_normals(material) if _is_own(material) else None
+        normals = _read_normals(material) if is_own(material) else None
         plain = ExportMaterial(name, color, two_sided=True, normals=normals)
         pixels = read_linear_pixels(picture.image) if picture and picture.image else None
         shown = _cut_out(np.array([[color]]) if pixels is None else pixels, material)
@@ -200,14 +195,14 @@ class ModelReader:
         self, mesh: Mesh, corners: Array, material: Material | None, name: str
     ) -> Primitive:
         normals, uvs = read_corner_normals(mesh), np.zeros((len(mesh.loops), 2), np.float32)
-        paint, matrix = self._read_own(material) if _is_own(material) else self.read_paint(material)
+        paint, matrix = self._read_own(material) if is_own(material) else self.read_paint(material)
         named = (picture := _find_picture(material)) and material_values.find_layer_name(picture)
         rendered = next((each for each in mesh.uv_layers if each.active_render), None)
         if layer := mesh.uv_layers.get(named or "") or rendered or mesh.uv_layers.active:
             uvs = attributes.read(mesh, layer.name)
             uvs = (uvs @ matrix[:2, :2].T + matrix[:2, 3]) * (1, -1) + (0, 1)
         uvs = uvs[corners]
-        source = find_color_source(material, "ATTRIBUTE", "VERTEX_COLOR")
+        source = find_color_source(material, *MESH_COLORS)
         needs_palette = (source or not material) and paint.pixels is None
         named = material_values.find_layer_name(source) if source else ""
         if needs_palette and (colors := _read_corner_colors(mesh, corners, named)) is not None:

@@ -15,6 +15,7 @@ from ...files.text import read_start
 from ...maps.formats import file_format
 from ...maps.writing import (
     MAP_VALUES,
+    find_main_map,
     is_unfiled,
     map_contents,
     map_target,
@@ -41,7 +42,7 @@ def _ensure_map_file(context: Context, key: str) -> Path:
     """
     settings, owner = read_panel_settings(context.scene), find_owner(context.scene)
     values = settings.to_keys()
-    name = values[key] or settings.height_map or settings.terrain_map
+    name = values[key] or find_main_map(values)
     has_folder = not (is_unfiled(name) or is_preset_file(name) or is_missing(owner, Path(name)))
     if values[key] and has_folder:
         read_start(Path(name), 1)
