@@ -19,7 +19,8 @@ sys.path[:0] = [str(ROOT), str(ROOT / "tests/support")]
 from encoders import write_exr, write_png, write_tiff  # noqa: E402
 
 from tilegen import InputError  # noqa: E402
-from tilegen.maps.reading import Readers, read_painted  # noqa: E402
+from tilegen.maps.readers import Readers  # noqa: E402
+from tilegen.maps.reading import read_painted  # noqa: E402
 from tilegen.numerics.arrays import Array  # noqa: E402
 from tilegen.project.settings import Settings  # noqa: E402
 

@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from .features.checking import list_broken_promises
 from .features.growing import list_limits_reached
 from .maps.height_map import interpret
-from .maps.reading import Readers, read_painted
+from .maps.readers import Readers
+from .maps.reading import read_painted
 from .numerics.arrays import Array
 from .option import check_table
 from .playtest.drive import Strike

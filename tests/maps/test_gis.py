@@ -13,7 +13,8 @@ from samples import COLORS
 
 from tilegen import InputError, read_height_map
 from tilegen.cli.arguments import new_settings, overrides, parser
-from tilegen.maps.reading import Readers, input_files, read_painted
+from tilegen.maps.readers import Readers
+from tilegen.maps.reading import input_files, read_painted
 from tilegen.project.project_file import read_project
 from tilegen.project.settings import Settings
 from tilegen.project.toml_writer import project_text

@@ -12,7 +12,8 @@ from PIL import Image
 import tilegen
 from tilegen.files import openimageio
 from tilegen.maps.formats.text_grid import read_text_grid
-from tilegen.maps.reading import Readers, read_painted
+from tilegen.maps.readers import Readers
+from tilegen.maps.reading import read_painted
 from tilegen.project.settings import Settings
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -6,7 +6,8 @@ from PIL import Image
 from samples import COLORS, project, write_project
 
 from tilegen import InputError
-from tilegen.maps.reading import Readers, read_painted
+from tilegen.maps.readers import Readers
+from tilegen.maps.reading import read_painted
 from tilegen.project.settings import Settings
 
 NAMES = np.array(list(COLORS))

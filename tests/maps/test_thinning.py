@@ -9,7 +9,8 @@ from PIL import Image
 
 from tilegen import InputError
 from tilegen.maps.formats import raster
-from tilegen.maps.reading import Readers, read_painted
+from tilegen.maps.readers import Readers
+from tilegen.maps.reading import read_painted
 from tilegen.project.settings import Settings
 
 ROWS, COLUMNS = np.indices((119, 163))
@@ -64,7 +65,7 @@ def test_a_thinned_map_gives_the_same_tiles(tmp_path, monkeypatch, name, library
     ("side", "settings", "message"),
     [
         (16385, {"tiles": [8, 0]}, "over the limit of 268,435,456"),
-        (6000, {}, r"Set maps\.tiles to \[24, 24\]"),
+        (16385, {}, "over the limit of 268,435,456"),
         (6000, {"direct": True}, r"over the limit of 16,785,409.*maps\.tiles"),
     ],
 )

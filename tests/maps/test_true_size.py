@@ -12,7 +12,8 @@ from PIL import Image
 
 from tilegen import InputError, read_height_map
 from tilegen.cli import main
-from tilegen.maps.reading import Readers, read_painted
+from tilegen.maps.readers import Readers
+from tilegen.maps.reading import read_painted
 from tilegen.project.settings import Settings
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

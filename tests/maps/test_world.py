@@ -133,12 +133,12 @@ def test_maps_of_different_sizes_are_refused(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("side", "resolution", "message"),
-    [(1024, 2, r"Set maps.tiles to \[24, 24\]"), (16, 512, "394 or less")],
+    ("side", "values", "message"),
+    [(1024, {"maps.tiles": [200, 0]}, r"Set maps.tiles to \[24, 24\]"), (16, {}, "394 or less")],
 )
-def test_too_large_a_world_is_refused(tmp_path, side, resolution, message):
+def test_too_large_a_world_is_refused(tmp_path, side, values, message):
     with pytest.raises(InputError, match=message):
-        load(write_project(tmp_path, np.zeros((side, side)), resolution=resolution))
+        load(write_project(tmp_path, np.zeros((side, side)), resolution=512), values)
 
 
 def test_a_preset_stored_by_another_installation_is_found():

@@ -6,7 +6,8 @@ from PIL import Image
 from samples import COLORS, write_project
 
 from tilegen.errors import InputError
-from tilegen.maps.reading import Readers, read_painted
+from tilegen.maps.readers import Readers
+from tilegen.maps.reading import read_painted
 from tilegen.maps.writing import paintable_maps, with_overrides_written
 from tilegen.project.project_file import read_project
 from tilegen.project.settings import Settings

@@ -8,7 +8,8 @@ import numpy as np
 from PIL import Image
 
 from tilegen.maps.painted import PaintedMaps
-from tilegen.maps.reading import Readers, read_painted
+from tilegen.maps.readers import Readers
+from tilegen.maps.reading import read_painted
 from tilegen.maps.world import World
 from tilegen.pipeline.build import build
 from tilegen.project.dictionary import read_dictionary

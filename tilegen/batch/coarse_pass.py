@@ -9,6 +9,7 @@ import numpy as np
 from ..geometry.tile_rect import TileRect
 from ..land.blend.blended_maps import BlendedMaps
 from ..land.blend.blending import DetailSeed, blend_ground
+from ..land.blend.surveyed import shape_surveyed
 from ..land.blend.uncarved import Sampler
 from ..land.drainage.carve import (
     Boundary,
@@ -18,6 +19,8 @@ from ..land.drainage.carve import (
     plan_free_grids,
     solve_relief,
 )
+from ..land.drainage.dams import mark_basins, open_dams
+from ..land.drainage.domain import CarveDomain
 from ..land.drainage.envelope import ReliefEnvelope, find_whole_envelope, make_envelope_grid
 from ..land.drainage.fans import Fan
 from ..land.drainage.grids import list_densities, make_carving_grid
@@ -46,6 +49,11 @@ def _list_coarse_densities(world: World) -> list[float]:
     return [d for d in list_densities(world.settings.resolution) if d < _FINEST_DENSITY]
 
 
+def _read_survey(world: World, domain: CarveDomain, maps: BlendedMaps) -> CarvedRelief | None:
+    heights = open_dams(world, domain, shape_surveyed(world, domain.grid, maps).heights)
+    return CarvedRelief(domain.grid, heights - domain.base_level, [])
+
+
 def run_coarse_pass(world: World) -> Steps[Stored]:
     """Solve the whole map's coarse grids. Return the envelope, relief, flow, lakes and fans.
 
@@ -59,12 +67,15 @@ def run_coarse_pass(world: World) -> Steps[Stored]:
     envelope = find_whole_envelope(world, whole, sample)
     grids = [make_carving_grid(whole, density) for density in _list_coarse_densities(world)]
     domains = [envelope.make_domain(grid, *finish(sample(grid))) for grid in grids]
-    carved = yield from solve_relief(world, plan_free_grids(domains), Boundary())
+    if world.survey:
+        carved = _read_survey(world, domains[-1], finish(sample(grids[-1]))[0])
+    else:
+        carved = yield from solve_relief(world, plan_free_grids(domains), Boundary())
     assert carved
     grid, relief, fans = carved
     domain = domains[-1].remove_pools()
     heights = domain.base_level + relief
-    site = WaterSite.of_carving(world, domain, heights, envelope.mark_lake_beds(grid))
+    site = WaterSite.of_carving(world, domain, heights, mark_basins(envelope, grid, heights))
     routing = yield from route_site(replace(site, edge=edge_mask(grid.shape)))
     relief, flow = relief + (routing.ground - heights), routing.flow
     heights, water = yield from fill_courses(routing)

@@ -39,6 +39,7 @@ from ..land.landscape import Water
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
 from ..project.export_settings import MESH_TARGETS, ExportSettings
+from ..project.feature_settings import is_picture_key
 from ..project.settings import SAVED_LAND
 from ..steps import Progress, Steps, as_part, finish
 from ..stored.encoding import encode_land
@@ -61,7 +62,7 @@ def _fingerprint(layout: RegionLayout, settings: ExportSettings, saved: StoredLa
     keys = {
         k: v
         for k, v in world.settings.land_keys().items()
-        if not k.startswith(("maps.", SAVED_LAND))
+        if not (k.startswith(("maps.", SAVED_LAND)) or is_picture_key(k))
     }
     tables = [(kind.name, kind.table) for kind in world.types]
     described = (
@@ -69,11 +70,13 @@ def _fingerprint(layout: RegionLayout, settings: ExportSettings, saved: StoredLa
         sorted(keys.items()),
         tables,
         [(name, own.mark) for name, own in world.textures.items()],
+        [picture.digest for picture in world.stamps.values()],
         layout.side,
         replace(settings, overwrite=False),
     )
     digest = hashlib.sha256(repr((described, world.level.shape)).encode())
-    for grid in (world.level, world.below, world.above, world.type_index):
+    surveyed = [world.survey.heights] if world.survey else []
+    for grid in (world.level, world.below, world.above, world.type_index, *surveyed):
         digest.update(grid.astype("<f8").tobytes())
     for data in encode_land(saved).values() if saved else ():
         digest.update(data)

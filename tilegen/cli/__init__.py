@@ -8,17 +8,17 @@ from concurrent.futures import BrokenExecutor
 from importlib.util import find_spec
 
 from ..errors import InputError
-from ..maps.reading import TooManyTiles
+from ..maps.tile_counts import TooManyTiles
 from .arguments import parser
 from .merge import run_merge
-from .regions import export_regions, is_asked_for, obstacle
+from .regions import export_regions, is_asked_for, is_needed
 
 BAD_INPUT, _INTERRUPTED = 2, 130
 
 
 def _run(arguments: argparse.Namespace, goes_on: bool) -> None:
     """Build in Blender, or export in regions if that is asked for or the map is too large."""
-    if is_asked_for(arguments):
+    if is_asked_for(arguments) or is_needed(arguments):
         export_regions(arguments)
         return
     if not find_spec("bpy"):
@@ -32,9 +32,7 @@ def _run(arguments: argparse.Namespace, goes_on: bool) -> None:
     try:
         run(arguments, goes_on)
     except TooManyTiles as error:
-        if not arguments.export or obstacle(arguments):
-            raise InputError(f"{error} Or export it in regions, with --export alone.") from None
-        export_regions(arguments)
+        raise InputError(f"{error} Or export it in regions, with --export alone.") from None
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -16,7 +16,9 @@ from ..features.growing import list_limits_reached
 from ..files.images import openimageio
 from ..land.stage import Stage
 from ..maps.painted import PaintedMaps
-from ..maps.reading import Readers, read_painted
+from ..maps.readers import Readers
+from ..maps.reading import read_painted
+from ..maps.tile_counts import fits_scene
 from ..project.export_settings import ExportSettings
 from ..project.settings import Settings
 from ..scatter.budget import InstanceBudget
@@ -47,6 +49,17 @@ _NEED_A_BLEND = (
 def is_asked_for(arguments: argparse.Namespace) -> bool:
     """Return whether the arguments ask for an export in regions."""
     return arguments.jobs is not None or bool(arguments.scheduler or arguments.region)
+
+
+def is_needed(arguments: argparse.Namespace) -> bool:
+    """Return whether only an export is wanted, of maps with more tiles than a scene can hold."""
+    if not arguments.export or obstacle(arguments):
+        return False
+    settings = new_settings(arguments.source, overrides(arguments))
+    if settings.direct:
+        return False
+    rows, columns = read_painted(settings, Readers(in_regions=True)).level.shape
+    return not fits_scene(columns, rows, settings)
 
 
 def obstacle(arguments: argparse.Namespace) -> str | None:

@@ -12,10 +12,10 @@ exactly. Places are complex numbers, x + iy, in metres in the terrain's space.
 """
 
 from ..project.feature_settings import KIND_SYNTAX
-from . import area, cave, cliff, estate, hole, pad, ridge, river, road, row, village
+from . import area, cave, cliff, estate, hole, pad, ridge, river, road, row, stamp, village
 from .common.contract import BuiltKind
 
-_MODULES = ridge, cliff, area, river, pad, road, cave, hole, row
+_MODULES = stamp, ridge, cliff, area, river, pad, road, cave, hole, row
 KINDS = {each.KIND.name: each.KIND for each in _MODULES}
 """Features are laid in this order, so a road crosses all that shape the ground."""
 GROWN_KINDS = {each.KIND.name: each.KIND for each in (village, estate)}

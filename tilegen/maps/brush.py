@@ -4,17 +4,19 @@ Places are in tiles east and south of the map's north-west corner.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..errors import InputError, suggestion
-from ..numerics.arrays import Array
+from ..numerics.arrays import Array, marked_keys
 from ..numerics.mirror import FLIPS, copied, flipped
+from ..project.dispersion_cell import format_cell
 from ..project.overrides import overridden, tile_setting
 from ..project.settings import Settings
 from .filling import flood_by_sides
-from .painted import PaintedMaps
+from .painted import PaintedMaps, is_paintable
 from .painted_water import mark_broad
 from .sea import shelf_depth
 
@@ -63,7 +65,7 @@ class Painting:
 
     maps: PaintedMaps
     settings: Settings
-    """Without the overrides that were painted over."""
+    """Without the overrides that were painted over, or with new ones if the maps take no paint."""
     touched: dict[str, Array]
     """A mask of the tiles that changed, for each of "type", "level" and "dispersion" that did."""
     out_of_range: bool
@@ -84,7 +86,7 @@ class Easel:
         greys = 255 * (maps.level - settings.height_offset) / max(settings.height_scale, 1e-9)
         # A map of 8 bits stays so, since every paint program can edit those.
         whites = 255 if np.abs(greys - np.rint(greys)).max() < 1e-3 else 65535
-        self._grey = max(settings.height_scale, 1e-9) / whites
+        self._grey = max(settings.height_scale, 1e-9) / whites * is_paintable(maps, settings)
 
     def weights(self, brush: Brush, start: Place, end: Place) -> Array:
         """Return how strongly a straight drag covers each tile, images included, from 0 to 1.
@@ -142,6 +144,22 @@ class Easel:
         flooded = under & (level - below <= self.sea) & (sunken | is_retyped)
         return {"level": np.where(flooded, self.sea + below + _SHORE * shelf, level)}
 
+    def _override(self, new: dict[str, Array]) -> Painting:
+        """Return the stroke as overrides, which leave a large map's pixels as they are."""
+        touched = {name: at for name in new if (at := _differs(new[name], self.values[name])).any()}
+        spell: dict[str, Callable[[Array], object]] = {
+            "type": lambda index: self.maps.types[index].name,
+            "level": lambda metres: round(float(metres), 2),
+            "dispersion": lambda pair: None if np.isnan(pair).all() else format_cell(*pair),
+        }
+        changes = dict(self.settings.changes) | {
+            tile_setting((x, y), name): spell[name](new[name][y, x])
+            for name, mask in touched.items()
+            for x, y in marked_keys(mask)
+        }
+        changes = {key: value for key, value in changes.items() if value is not None}
+        return Painting(self.maps, replace(self.settings, changes=changes), touched, False)
+
     def painted(self, brush: Brush, weights: Array) -> Painting:
         """Return the maps after a stroke with these `weights`. It acts on each tile once."""
         under, old, settings = weights > 0, self.values, self.settings
@@ -149,6 +167,8 @@ class Easel:
         new = old | {brush.paints: np.where(at, self._wanted(brush, weights), old[brush.paints])}
         if brush.fit_to_sea and math.isfinite(self.sea):
             new |= self._fitted(brush, under, new)
+        if not is_paintable(self.maps, settings):
+            return self._override(new)
         asked = new["level"] - settings.height_offset
         moved, held = _differs(new["level"], old["level"]), asked.clip(0, settings.height_scale)
         in_greys = settings.height_offset + np.rint(held / self._grey) * self._grey

@@ -8,7 +8,8 @@ from ..project.colors import Color, color_name
 from ..project.dictionary import TerrainType, type_setting
 from ..project.scatter_rules import check_rules
 from ..project.settings import Settings
-from .reading import Readers, read_painted
+from .readers import Readers
+from .reading import read_painted
 from .terrain_map import UnknownColors
 
 _NOT_COPIED = ("color", "letter", "from_level", "parameters", "scatter")

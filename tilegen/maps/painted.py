@@ -17,6 +17,8 @@ from ..project.settings import Settings
 from .auto_types import types_by_level
 from .painted_water import level_lakes
 from .sea import at_sea_level, painted_sea, sunk, surface_of, with_shelf
+from .stamps import Stamps, read_stamps
+from .survey import Survey
 from .tactics_notes import tactics_notes
 from .texture_folder import OwnTextures
 from .world import Direct, OldTowns, World
@@ -50,6 +52,9 @@ class PaintedMaps:
     summary: str = ""
     """The size, cell and heights that were read, unless the map is plain painted greys."""
     old_towns: OldTowns = field(default_factory=OldTowns)
+    survey: Survey | None = None
+    stamps: Stamps = field(default_factory=dict)
+    """The pictures that were stored with land. Any others are read from their files."""
 
     def with_overrides(self, settings: Settings) -> "PaintedMaps":
         """Return a copy with the overrides applied. Those outside the map wait for it to grow."""
@@ -113,7 +118,10 @@ class PaintedMaps:
         world = World(settings, types, index, level, below, above, self.direct, self.textures)
         is_town = np.array([kind.is_village for kind in types])[index]
         old = self.old_towns._replace(tiles=self.old_towns.tiles.intersection(marked_keys(is_town)))
-        world = replace(world, has_painted_types=self.type_index is not None, old_towns=old)
+        survey = self.survey and self.survey.make_symmetric(flips)
+        is_painted = bool(settings.terrain_map) if survey else self.type_index is not None
+        world = replace(world, has_painted_types=is_painted, old_towns=old, survey=survey)
+        world = replace(world, stamps=read_stamps(settings, self.stamps))
         if (on_ramp := world.ramps.axis >= 0).any():  # its own pixels' level must count nowhere
             middle = world.ramps.corners.mean(axis=(2, 3))
             world = replace(world, level=np.where(on_ramp, middle, level))
@@ -136,3 +144,8 @@ class PaintedMaps:
                 "Set grid.sea_level to choose its level"
             )
         return notes
+
+
+def is_paintable(painted: PaintedMaps, settings: Settings) -> bool:
+    """Return whether the height map has one grey pixel for each tile."""
+    return painted.paintable and not settings.tiles

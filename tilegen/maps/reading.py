@@ -1,110 +1,48 @@
 """Reading the three maps, and matching them to the tiles."""
 
-import math
 import zlib
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..errors import InputError
-from ..files.limits import MAX_METRES, MAX_TILES, MAX_TILES_IN_REGIONS, MAX_VERTICES
-from ..files.text import read_start, read_text
+from ..files.text import read_start
 from ..numerics.arrays import Array
 from ..project.climates import find_climate, read_climates
 from ..project.dictionary import TerrainType, read_dictionary, relief_scale
 from ..project.project_file import is_path, relocated
 from ..project.settings import Settings
 from . import reduce
-from .auto_types import types_of_real_land
+from .auto_types import types_by_relief, types_of_survey
 from .cover import on_the_same_ground
 from .dispersion import parse_dispersion
-from .formats import file_format, limited, read_raster
 from .formats.gis import parts_of
-from .formats.raster import Raster, SizeCheck
-from .formats.sidecars import with_sidecars
+from .formats.raster import SizeCheck
 from .height_map import Heights, interpret, levels
 from .letter_map import types_by_letter
 from .levels_by_type import suggest_levels
 from .painted import PaintedMaps
 from .plausibility import Measures, doubts, summary
+from .readers import Readers
 from .sea import at_sea_level, sunk, with_shelf
+from .survey import make_survey
 from .terraces import smoothed, step_of
 from .terrain_map import types_by_color
-from .texture_folder import OwnTextures, read_textures, texture_files
+from .texture_folder import read_textures, texture_files
+from .tile_counts import (
+    check_world_size,
+    choose_tiles,
+    count_direct_tiles,
+    find_grid,
+    is_cut_up,
+    lift_pixel_limit,
+)
 from .world import Direct
 
 _STRETCH = 1.15
-
-
-@dataclass(frozen=True)
-class Readers:
-    """The functions that read map files. Blender's also see unsaved painting and typing."""
-
-    unsaved: Callable[[Path], Raster | None] = lambda path: None
-    unsaved_text: Callable[[Path], str | None] = lambda path: None
-    in_regions: bool = False
-    """Whether the world is never all in memory, and so may be larger."""
-    built_textures: Callable[[str], OwnTextures | None] = lambda folder: None
-    """Returns the textures that a standing terrain has from this folder, if one uses it."""
-    built_types: Callable[[Settings], tuple[TerrainType, ...] | None] = lambda settings: None
-    """Returns a standing terrain's types, if they stand in for a dictionary that is gone."""
-
-    def text(self, path: Path) -> str:
-        """Return a map's unsaved text if it has any, and else its file's."""
-        return read_text(path) if (text := self.unsaved_text(path)) is None else text
-
-    def is_text(self, path: Path) -> bool:
-        """Return whether a height or terrain map is to be read as text, and not as a picture."""
-        return not self.unsaved(path) and (not path.is_file() or file_format(path) == "text")
-
-    def raster(self, path: Path, settings: Settings, check_size: SizeCheck | None = None) -> Raster:
-        """Return a map's unsaved pixels or numbers if it has any, and else decode its file."""
-        if raster := self.unsaved(path):
-            limited(path, check_size, settings)(*raster.pixels)
-            return with_sidecars(raster, path)
-        return read_raster(path, settings, check_size, self.unsaved_text(path))
-
-
-class TooManyTiles(InputError):
-    """The maps must be reduced, or used directly."""
-
-
-def check_world_size(
-    where: object, columns: int, rows: int, settings: Settings, in_regions: bool = False
-) -> None:
-    """Raise InputError if a world of this size would have too many tiles or vertices."""
-    side = settings.resolution + 1
-    if in_regions and columns * rows > MAX_TILES_IN_REGIONS:
-        raise InputError(
-            f"{where}: {columns} x {rows} would be {columns * rows:,} tiles; even in regions the "
-            f"limit is {MAX_TILES_IN_REGIONS:,}. Set maps.tiles to fewer."
-        )
-    if in_regions:
-        return
-    if columns * rows > MAX_TILES:
-        scale = 24 / max(columns, rows)
-        fewer = [max(round(count * scale), 1) for count in (columns, rows)]
-        remedy = f"Set maps.tiles to {fewer} to reduce it, or maps.direct for one vertex a pixel"
-        raise TooManyTiles(
-            f"{where}: {columns} x {rows} would be {columns * rows:,} tiles, each an object; the "
-            f"limit is {MAX_TILES:,}. {'Raise grid.resolution' if settings.direct else remedy}."
-        )
-    if (vertices := columns * rows * side**2) > MAX_VERTICES:
-        most = int((MAX_VERTICES / (columns * rows)) ** 0.5) - 1
-        raise TooManyTiles(
-            f"{where}: {columns} x {rows} tiles at resolution {side - 1} would be {vertices:,} "
-            f"vertices; the limit is {MAX_VERTICES:,}. Set grid.resolution to {most} or less, or "
-            "maps.tiles to fewer tiles."
-        )
-
-
-def _direct_tiles(width: int, height: int, settings: Settings) -> reduce.Size:
-    side = settings.resolution
-    return math.ceil((width - 1) / side), math.ceil((height - 1) / side)
 
 
 def _read_type_pixels(
@@ -125,25 +63,28 @@ def _read_type_pixels(
     return types_by_color(raster, types, path, settings)
 
 
-def _suggest_heights(settings: Settings, readers: Readers) -> tuple[Path, Heights]:
+def _suggest_heights(settings: Settings, readers: Readers) -> tuple[Path, Heights, Settings]:
     """Return greys that suit the terrain map, in place of a height map's."""
     path = Path(relocated(settings.terrain_map))
 
     def check_size(columns: int, rows: int) -> None:
-        if not settings.tiles:
+        if not (settings.tiles or is_cut_up(columns, rows, settings, readers)):
             check_world_size(path, columns, rows, settings, readers.in_regions)
 
     types = readers.built_types(settings) or read_types(settings, relief_scale(settings, False))
-    index, _ = _read_type_pixels(settings, readers, types, check_size)
+    index, _ = _read_type_pixels(lift_pixel_limit(settings), readers, types, check_size)
+    settings = choose_tiles((index.shape[1], index.shape[0]), None, settings, readers)
     if settings.tiles:
         size = reduce.tile_counts(settings.tiles, *index.shape[::-1])
         check_world_size("maps.tiles", *size, settings, readers.in_regions)
         index = reduce.majority(index, size)
     greys = np.rint(suggest_levels(index, types, settings) * 255) / 255
-    return path, Heights(greys, False, None, None, (), (index.shape[1], index.shape[0]), white=255)
+    pixels = index.shape[1], index.shape[0]
+    return path, Heights(greys, False, None, None, (), pixels, white=255), settings
 
 
-def _read_heights(settings: Settings, readers: Readers) -> tuple[Path, Heights]:
+def _read_heights(settings: Settings, readers: Readers) -> tuple[Path, Heights, Settings]:
+    """Return the height map's path and values, and the settings by which it becomes tiles."""
     if settings.terrain_map and not (settings.height_map or settings.direct):
         return _suggest_heights(settings, readers)
     if not settings.height_map:
@@ -154,33 +95,16 @@ def _read_heights(settings: Settings, readers: Readers) -> tuple[Path, Heights]:
         if settings.direct and min(width, height) < 2:
             raise InputError(f"{path}: direct mode needs 2 x 2 pixels. Switch maps.direct off.")
         if settings.direct:
-            check_world_size(path, *_direct_tiles(width, height, settings), settings)
-        elif not settings.tiles:
+            check_world_size(path, *count_direct_tiles(width, height, settings), settings)
+        elif not (settings.tiles or is_cut_up(width, height, settings, readers)):
             check_world_size(path, width, height, settings, readers.in_regions)
 
     if settings.tiles and not settings.direct:
         columns, rows = (count or 1 for count in settings.tiles)
         check_world_size("maps.tiles", columns, rows, settings, readers.in_regions)
-    return path, interpret(readers.raster(path, settings, check_size), settings, path)
-
-
-def _grid(path: Path, heights: Heights, settings: Settings) -> tuple[reduce.Size, float | None]:
-    """Return the columns and rows of tiles, and their size if the height map decides it."""
-    (columns, rows), (east, south) = heights.pixels, heights.cell or (1, 1)
-    size = columns, rows
-    if settings.direct:
-        size = _direct_tiles(columns, rows, settings)
-    elif settings.tiles:
-        size = reduce.tile_counts(settings.tiles, columns * east, rows * south)
-    from_file = east if heights.cell and not settings.tile_size_is_set else None
-    if not (pixel_width := settings.scale or from_file):
-        return size, None
-    side = pixel_width * settings.resolution if settings.direct else pixel_width * columns / size[0]
-    if not 0.01 <= side <= MAX_METRES:
-        raise InputError(
-            f"{path}: its cell size makes tiles of {side:.3g} m. Set maps.scale or grid.tile_size."
-        )
-    return size, round(side, 6)
+    raster = readers.raster(path, lift_pixel_limit(settings), check_size)
+    heights = interpret(raster, settings, path)
+    return path, heights, choose_tiles(heights.pixels, heights.cell, settings, readers)
 
 
 def _read_types(
@@ -226,7 +150,7 @@ def _as_tiles(
     path: Path, heights: Heights, metres: Array, settings: Settings, readers: Readers
 ) -> PaintedMaps:
     """Reduce the heights to one value a tile, and read the other two maps at that size."""
-    size, tile_size = _grid(path, heights, settings)
+    size, tile_size = find_grid(path, heights, settings)
     sized = replace(settings, tile_size=tile_size or settings.tile_size)
     scale, notes = relief_scale(sized, heights.in_metres), []
     types = readers.built_types(settings) or read_types(settings, scale)
@@ -245,18 +169,22 @@ def _as_tiles(
     if not paintable and (ocean := at_sea_level(metres, sized)).any():
         share, _ = reduce.levels_and_relief(ocean.astype(np.float32), size)
         level = sunk(share > 0.5, level, dispersion, sized)
-    type_index = None
+    survey = type_index = None
+    if not np.isnan(dispersion).any():
+        step = step_of(heights.values) * (1 if heights.in_metres else settings.height_scale)
+        survey = make_survey(metres, step, level, dispersion, sized)
     if settings.terrain_map:
         type_index, more = _read_types(settings, readers, types, size, heights)
         notes += more
+    elif survey:
+        type_index = types_of_survey(survey, types, sized)
     elif not paintable:
-        type_index = types_of_real_land(level, dispersion, sized.tile_size, types, settings)
+        type_index = types_by_relief(level, dispersion, types, sized)
     if settings.dispersion_map:
         written = _read_dispersion(settings, readers, size, pixels)
         dispersion = np.where(np.isnan(written), dispersion, written)
-    return PaintedMaps(
-        types, level, type_index, dispersion, tile_size, paintable, None, tuple(notes)
-    )
+    painted = PaintedMaps(types, level, type_index, dispersion, tile_size, paintable)
+    return replace(painted, remarks=tuple(notes), survey=survey)
 
 
 def _as_vertices(path: Path, heights: Heights, metres: Array, settings: Settings) -> PaintedMaps:
@@ -265,7 +193,7 @@ def _as_vertices(path: Path, heights: Heights, metres: Array, settings: Settings
     Smaller tiles at the edge are padded to full size here, and cut when they are written.
     """
     side, (rows, columns) = settings.resolution, metres.shape
-    size, tile_size = _grid(path, heights, settings)
+    size, tile_size = find_grid(path, heights, settings)
     if settings.smooth_terraces:
         step = step_of(heights.values) * (1 if heights.in_metres else settings.height_scale)
         metres = np.where(at_sea_level(metres, settings), metres, smoothed(metres, step))
@@ -304,8 +232,8 @@ def _measures(
 
 def measure(settings: Settings, readers: Readers) -> tuple[float | None, bool]:
     """Return the tile size, if the height map decides it, and whether that map is in metres."""
-    path, heights = _read_heights(settings, readers)
-    return _grid(path, heights, settings)[1], heights.in_metres
+    path, heights, settings = _read_heights(settings, readers)
+    return find_grid(path, heights, settings)[1], heights.in_metres
 
 
 def read_types(settings: Settings, scale: float = 1.0) -> tuple[TerrainType, ...]:
@@ -316,7 +244,8 @@ def read_types(settings: Settings, scale: float = 1.0) -> tuple[TerrainType, ...
 
 def read_painted(settings: Settings, readers: Readers) -> PaintedMaps:
     """Read the height, terrain and dispersion maps that the settings name."""
-    path, heights = _read_heights(settings, readers)
+    asked = settings
+    path, heights, settings = _read_heights(asked, readers)
     metres, notes = levels(heights, settings, path)
     if settings.direct:
         painted = _as_vertices(path, heights, metres, settings)
@@ -325,6 +254,8 @@ def read_painted(settings: Settings, readers: Readers) -> PaintedMaps:
         if folder := settings.textures:
             textures, more = read_textures(folder, readers.built_textures(folder))
             painted = replace(painted, textures=textures, remarks=(*painted.remarks, *more))
+        if settings.tiles != asked.tiles:  # a large terrain map alone has no pixels to paint on
+            painted = replace(painted, paintable=False)
     climates = read_climates(settings.changes)
     find_climate(climates, settings.climate, "look.climate")
     for kind in painted.types:

@@ -40,6 +40,18 @@ def mean(values: Array, size: Size) -> Array:
     return np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
 
 
+def area_mean(values: Array, size: Size) -> Array:
+    """Return the means of so many cells over the same ground, which may share a pixel."""
+    for count in size:
+        if (pixels := values.shape[1]) != count:
+            ends = np.linspace(0, pixels, count + 1)
+            last = np.minimum(ends.astype(int), pixels - 1)
+            sums = values.cumsum(axis=1, dtype=float)[:, last] - (last + 1 - ends) * values[:, last]
+            values = np.diff(sums) * (count / pixels)
+        values = values.T
+    return values.astype(np.float32)
+
+
 def levels_and_relief(metres: Array, size: Size) -> tuple[Array, Array]:
     """Return each tile's mean, and how far its pixels go below and above that, in metres.
 

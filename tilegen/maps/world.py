@@ -21,11 +21,15 @@ from ..project.scatter_rules import Rule
 from ..project.settings import Settings
 from .painted_water import RIVER_BED_METRES, PaintedRivers, find_painted_rivers
 from .ramps import Ramps, find_ramps
+from .stamps import Stamps
+from .survey import Survey
 from .texture_folder import OwnTextures
 
 _USUAL_TILE_METRES, _MOST_VALLEY_SCALE = 256, 4  # beyond the latter, a map would hold no valley
 _RIVER_AREA = 260_000
 """Square metres."""
+_SURVEY_SLACK = 0.1
+"""Of a tile's relief, by which the ground may pass the lowest and highest cell."""
 _LEFT_OUT = 1e-7
 """A weight that counts only where there is no other."""
 
@@ -70,6 +74,8 @@ class World:
     has_painted_types: bool = True
     """False if its types only follow from the levels, so that nothing says where land must be."""
     old_towns: OldTowns = field(default_factory=OldTowns)
+    survey: Survey | None = None
+    stamps: Stamps = field(default_factory=dict)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -100,11 +106,22 @@ class World:
     def rows(self) -> int:
         return self.level.shape[0]
 
+    @cached_property
+    def tile_bounds(self) -> tuple[Array, Array]:
+        """The lowest and highest ground that each tile allows, in metres."""
+        below, above = self.below, self.above
+        if survey := self.survey:  # summits and gorges lie between its cells, and beds below them
+            low, high = survey.extremes
+            slack = _SURVEY_SLACK * (high - low) + RIVER_BED_METRES * self.settings.landscape_scale
+            below = np.maximum(below, survey.level - low) + slack
+            above = np.maximum(above, high - survey.level) + slack
+        return self.level - below, self.level + above
+
     @property
     def height_range(self) -> tuple[float, float]:
         """The lowest and highest ground that the maps allow, in metres."""
         beds = RIVER_BED_METRES * bool(self.painted_rivers.reaches)
-        return float((self.level - self.below).min() - beds), float((self.level + self.above).max())
+        return float(self.tile_bounds[0].min() - beds), float(self.tile_bounds[1].max())
 
     @property
     def sea(self) -> float:
@@ -281,7 +298,8 @@ class World:
         more = (0, max(other.rows - self.rows, 0)), (0, max(other.columns - self.columns, 0))
         grids = (self.type_index, self.level, self.below, self.above)
         index, level, below, above = (np.pad(each, more, "edge") for each in grids)
-        return replace(self, type_index=index, level=level, below=below, above=above, direct=None)
+        grown = replace(self, type_index=index, level=level, below=below, above=above, direct=None)
+        return grown if level.shape == self.level.shape else replace(grown, survey=None)
 
     def contains(self, key: TileKey) -> bool:
         return 0 <= key[0] < self.columns and 0 <= key[1] < self.rows

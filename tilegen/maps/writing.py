@@ -26,9 +26,10 @@ from ..project.toml_editing import edit_project
 from ..project.toml_writer import project_text
 from .dispersion import format_dispersion
 from .made_up import MadeUp
-from .painted import PaintedMaps
-from .reading import check_world_size, read_types
+from .painted import PaintedMaps, is_paintable
+from .reading import read_types
 from .text_editing import edit_dispersion, edit_greys, edit_letters
+from .tile_counts import check_world_size
 from .world import World
 
 Files = dict[Path, bytes]
@@ -214,7 +215,7 @@ def require_own(values: Mapping[str, Any], key: str) -> None:
 
 def require_paintable(painted: PaintedMaps, settings: Settings) -> None:
     """Raise InputError unless the height map has one grey pixel for each tile."""
-    if settings.tiles or not painted.paintable:
+    if not is_paintable(painted, settings):
         raise InputError(
             f"{settings.height_map}: it is not a grey for each tile. Click Save as Paintable Maps "
             "first, under Settings > Reading the Maps."

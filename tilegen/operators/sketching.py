@@ -101,9 +101,11 @@ class TILEGEN_OT_draw_feature(TerrainOperator):
         if is_click and (last < _SAME_SPOT or (sketch.is_closed and first < _SAME_SPOT)):
             return True
         step = _DRAG_STEP if event.type == "MOUSEMOVE" else _SAME_SPOT
+        most = self._kind.shape.most_points
         if sketch.hover is not None and (is_click or was_dragging) and last >= step:
+            del sketch.points[most - 1 :]  # a drag moves the last point that it can have
             sketch.points.append(sketch.hover)
-        return False
+        return len(sketch.points) == most and not self._is_dragging
 
     def handle_event(self, context: Context, event: Event) -> set[str]:
         if self._showing is None:  # the drawing is done, and the land is following it

@@ -14,6 +14,7 @@ from ..geometry.tile_rect import TileRect, filled_out
 from ..land.blend.blending import DetailSeed
 from ..land.blend.uncarved import make_loose_tiles, make_uncarved_land
 from ..land.drainage.carve import Boundary, carve_land
+from ..land.drainage.surveyed import SurveyedGround
 from ..land.landscape import Land
 from ..land.rework.history import Histories
 from ..land.rework.locks import LockedTiles, bend_to_locks
@@ -131,6 +132,7 @@ def _build_base_land(world: World, stage: Stage, rect: TileRect, boundary: Bound
         assert world.direct.heights is not None
         return Land(rect, world.direct.heights, {})
     if stage == Stage.BLUR and world.settings.drainage:
+        boundary = SurveyedGround(boundary) if world.survey else boundary
         return (yield from carve_land(world, rect, boundary, own_flips(world, rect)))
     return (yield from make_uncarved_land(world, rect, stage, DetailSeed(world.settings.seed)))
 

@@ -25,13 +25,17 @@ def describe_project(values: Mapping[str, Any], folder: Path) -> Description:
         is_usual = key in ALL_OPTIONS and key != "grid.tile_size"
         return value is not None and not (is_usual and value == ALL_OPTIONS[key].default)
 
-    described = {
-        key: relative_path(value, folder) if is_path(key) and value else value
+    def make_relative(values: Mapping[str, Any]) -> Description:
+        return {k: relative_path(v, folder) if is_path(k) and v else v for k, v in values.items()}
+
+    stated = {
+        key: value
         for key, value in values.items()
         if key != PROJECT_FILE and not key.startswith(FEATURES) and is_stated(key, value)
     }
-    described |= {FEATURES + each.name: each.to_keys() for each in features_of(values, str(folder))}
-    return json.loads(json.dumps(described))
+    features = features_of(values, str(folder))
+    drawn = {FEATURES + each.name: make_relative(each.to_keys()) for each in features}
+    return json.loads(json.dumps(make_relative(stated) | drawn))
 
 
 def list_differences(one: Description, other: Description) -> set[str]:

@@ -19,6 +19,8 @@ from ..option import Option, key_options
 
 FEATURES = "features."
 PER_POINT = "width", "tilt"
+PICTURE = "picture"
+"""The one key of a feature that names a file."""
 _COORDINATE = Option("a point's number", float, None, "", "m", -10 * MAX_METRES, 10 * MAX_METRES)
 
 
@@ -29,9 +31,11 @@ class Shape(NamedTuple):
     is_closed: bool = False
     is_smooth: bool = False
     """Whether the mouse draws it as a Bézier curve. Otherwise it keeps its corners."""
+    most_points: int = MAX_POINTS
 
 
 SMOOTH_LINE, CORNERED_LINE, OUTLINE = Shape(2, is_smooth=True), Shape(2), Shape(3, is_closed=True)
+TWO_POINTS = Shape(2, most_points=2)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +85,10 @@ def width_option(default: float, high: float, help: str) -> Option:
 
 
 CLOSED = Option("closed", bool, False, "Whether it leads back to its first point", label="Closed")
+
+
+def is_picture_key(dotted: str) -> bool:
+    return dotted.startswith(FEATURES) and dotted.endswith(f".{PICTURE}")
 
 
 def list_feature_keys() -> set[str]:
@@ -236,6 +244,11 @@ def parse_feature(name: str, table: Mapping[str, Any], where: str) -> Feature:
     has_too_few = len(kept) < shape.fewest_points
     if has_too_few and not shape.is_closed:
         raise InputError(f"{where}: a {kind} needs two different points. Add one.")
+    if len(kept) > shape.most_points:
+        raise InputError(
+            f"{where}: it has {len(kept)} points, and a {kind} takes {shape.most_points}. "
+            "Remove the others."
+        )
     if values.get("closed") and len(set(feature.line.tolist())) < 3:
         raise InputError(f"{where}: a closed {kind} needs three different points. Add one.")
     if shape.is_closed and (has_too_few or _is_straight(feature.line)):
@@ -289,6 +302,10 @@ def close_line(feature: Feature) -> Feature:
         return feature
     values = tuple((key, (*v, v[0]) if isinstance(v, tuple) else v) for key, v in feature.values)
     return replace(feature, points=(*feature.points, feature.points[0]), values=values)
+
+
+def set_value(feature: Feature, key: str, value: object) -> Feature:
+    return replace(feature, values=tuple((dict(feature.values) | {key: value}).items()))
 
 
 def move_feature(feature: Feature, name: str, line: Array, backwards: bool) -> Feature:

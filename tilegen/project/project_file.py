@@ -10,7 +10,13 @@ from ..errors import InputError, suggestion
 from ..files.lenient_toml import plain_key, read_toml
 from ..files.migrations import PROJECT_FORMAT, from_newer_release
 from .climates import CLIMATES, check_climate_setting
-from .feature_settings import FEATURES, check_feature_setting, features_of, list_feature_keys
+from .feature_settings import (
+    FEATURES,
+    check_feature_setting,
+    features_of,
+    is_picture_key,
+    list_feature_keys,
+)
 from .overrides import TILE_OPTIONS, check_tile_setting
 from .presets import PRESETS
 from .settings import ALL_OPTIONS, PATH_KEYS, PROJECT_FILE, SAVED_LAND, TEXTURES, check_setting
@@ -54,9 +60,9 @@ def _in_any_case(path: Path) -> Path:
 
 def is_path(key: str) -> bool:
     """Return whether the setting with this key names a file or folder."""
-    return key in (*PATH_KEYS, TEXTURES, SAVED_LAND, PROJECT_FILE) or (
-        key.startswith("types.") and key.split(".")[-1] in TYPE_FILE_KEYS
-    )
+    if key.startswith("types."):
+        return key.split(".")[-1] in TYPE_FILE_KEYS
+    return key in (*PATH_KEYS, TEXTURES, SAVED_LAND, PROJECT_FILE) or is_picture_key(key)
 
 
 def absolute_path(name: str, folder: Path, key: str, where: str) -> str:
@@ -86,14 +92,14 @@ def check_values(tables: Mapping[str, Any], where: str, folder: Path) -> dict[st
         if key.startswith("tiles."):
             values.update([check_tile_setting(key, plain, where)])
             continue
-        if key.startswith(FEATURES):
-            values.update([check_feature_setting(key, plain, where)])
-            continue
         if key.startswith(CLIMATES):
             values[key] = check_climate_setting(key, plain, where)
             continue
-        # A type's keys are checked with the rest of its table, when the dictionary is read.
-        values[key] = plain if key.startswith("types.") else check_setting(key, plain, where)
+        if key.startswith(FEATURES):
+            key, checked = check_feature_setting(key, plain, where)
+            values[key] = checked
+        else:  # a type's keys are checked with the rest of its table, when the dictionary is read
+            values[key] = plain if key.startswith("types.") else check_setting(key, plain, where)
         if is_path(key) and isinstance(values[key], str) and values[key]:
             values[key] = absolute_path(values[key], folder, key, where)
     return values

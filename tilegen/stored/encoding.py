@@ -29,6 +29,7 @@ from ..maps.painted import PaintedMaps
 from ..maps.world import Direct
 from ..numerics.arrays import TileKey
 from ..project.dictionary import parse_type
+from ..project.feature_settings import PICTURE, set_value
 from ..project.project_file import TYPE_FILE_KEYS, check_stored
 from ..project.settings import OPTIONS, Settings
 from ..project.toml_writer import relative_path
@@ -36,11 +37,14 @@ from ..scatter.item_edits import decode_edits
 from .course_lines import decode_course, dump_json, encode_course
 from .grids import pack_layers, unpack_layers
 from .land import StoredLand, StoredTile
+from .pictures import decode_stamp, decode_survey, encode_picture
 
 Files = dict[str, bytes]
 """By their names within the land's folder."""
-INDEX = "land.json"
-OURS = re.compile(r"land\.json|tile_x\d+_y\d+\.gz|feature_\w*_[0-9a-f]{8}\.txt")
+INDEX, _SURVEY = "land.json", "survey.gz"
+OURS = re.compile(
+    r"land\.json|survey\.gz|stamp_[0-9a-f]{8}\.gz|tile_x\d+_y\d+\.gz|feature_\w*_[0-9a-f]{8}\.txt"
+)
 REMEDY = (
     "Get it back from version control, or save the project again from its .blend. To do without "
     "the saved land, use --afresh or remove saved_land from the project file."
@@ -78,6 +82,7 @@ def _encode_index(land: StoredLand) -> bytes:
             for kind in land.painted.types
         },
     }
+    index |= {"survey": True} if land.painted.survey else {}
     checksum = zlib.crc32(dump_json(index))
     return json.dumps(index | {"checksum": checksum}, indent=1).encode() + b"\n"
 
@@ -136,8 +141,13 @@ def _encode_tiles(land: StoredLand) -> Iterator[tuple[str, bytes]]:
 
 def encode_land(land: StoredLand) -> Files:
     files = {INDEX: _encode_index(land)} | dict(_encode_tiles(land))
+    if land.painted.survey:
+        files[_SURVEY] = encode_picture(land.painted.survey)
     drawn = {feature.name for feature in land.world.features}
     for name, course in land.courses.items():
+        if picture := land.world.stamps.get(course.feature.table.get(PICTURE, "")):
+            files[stored_as := f"stamp_{picture.digest}.gz"] = encode_picture(picture)
+            course = replace(course, feature=set_value(course.feature, PICTURE, stored_as))
         files[_name_feature_file(name)] = encode_course(course, name in drawn)
     return files
 
@@ -226,7 +236,17 @@ def decode_land(files: Mapping[str, bytes], folder: Path) -> StoredLand:
     painted = PaintedMaps(
         types, level, type_index, dispersion, direct=direct, kept_sea=index["painted_sea"]
     )
+    if index.get("survey"):
+        with reading(folder / _SURVEY):
+            survey = decode_survey(_take(files, folder / _SURVEY))
+            if (survey.level.shape, survey.dispersion.shape) != (shape, (*shape, 2)):
+                raise ValueError("it is another map's")
+        painted = replace(painted, survey=survey)
     courses = list(_decode_features(files, folder))
+    for name in filter(None, (course.feature.table.get(PICTURE) for course, _ in courses)):
+        with reading(folder / name):
+            stamp = decode_stamp(_take(files, folder / name))
+        painted = replace(painted, stamps={**painted.stamps, name: stamp})
     drawn = {k: v for c, is_drawn in courses if is_drawn for k, v in c.feature.to_keys().items()}
     stale, lagging = (
         frozenset(key for key, header in headers.items() if header[flag])

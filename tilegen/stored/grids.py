@@ -54,7 +54,7 @@ def _convert_to_floats(name: str, numbers: Array, tile_size: float) -> Array:
     return numbers.view(np.float32)
 
 
-def _pack_grid(name: str, numbers: Array) -> bytes:
+def pack_grid(name: str, numbers: Array) -> bytes:
     if name.endswith(FLOW):
         return numbers.astype("<i4").tobytes()
     zero = np.int32(0)
@@ -63,7 +63,7 @@ def _pack_grid(name: str, numbers: Array) -> bytes:
     return folded.reshape(-1, 1).view(np.uint8).T.tobytes()
 
 
-def _unpack_grid(name: str, data: Array, shape: tuple[int, ...]) -> Array:
+def unpack_grid(name: str, data: Array, shape: tuple[int, ...]) -> Array:
     if name.endswith(FLOW):
         return data.view("<i4").reshape(shape).astype(np.int32)
     folded = data.reshape(4, -1).T.copy().view("<u4").reshape(shape)
@@ -77,7 +77,7 @@ def pack_layers(layers: Layers, tile_size: float) -> Iterator[tuple[str, bytes]]
     for name, grid in numbers.items():
         usual = numbers.get(_UNLESS_SAME_AS.get(name, ""), 0)
         if name == GENERATED or (grid != usual).any():
-            yield name, _pack_grid(name, grid)
+            yield name, pack_grid(name, grid)
 
 
 def unpack_layers(names: list[str], data: bytes, side: int, tile_size: float) -> dict[str, Array]:
@@ -86,7 +86,7 @@ def unpack_layers(names: list[str], data: bytes, side: int, tile_size: float) ->
     for name in names:
         shape = (side, side, _COMPONENTS[name]) if name in _COMPONENTS else (side, side)
         own = np.frombuffer(data, np.uint8, 4 * math.prod(shape), start)
-        layers[name] = _convert_to_floats(name, _unpack_grid(name, own, shape), tile_size)
+        layers[name] = _convert_to_floats(name, unpack_grid(name, own, shape), tile_size)
         start += own.size
     if start != len(data) or not all(np.isfinite(grid).all() for grid in layers.values()):
         raise ValueError("the grids are not whole")

@@ -12,6 +12,7 @@ from ..land.blend.bounds import find_bounds
 from ..land.rework.diff import Changes, compare_worlds, find_recentred_volcanoes
 from ..land.stage import Stage
 from ..look.channels import GENERATED, RIVER_DEPTH
+from ..maps.auto_types import types_by_relief
 from ..maps.painted import PaintedMaps
 from ..maps.world import World
 from ..numerics.arrays import TileKey, around
@@ -19,6 +20,7 @@ from ..project.settings import Settings
 from .land import FindGrids
 
 _BOUNDS_TOLERANCE_METRES = 10 * MEETING_DISTANCE
+_SAME_LEVEL_METRES = 0.05
 _MOUTH_METRES = 0.5  # within which a river's end counts as level with the sea
 
 
@@ -56,8 +58,20 @@ class TilePlan:
     """The tiles that will still differ from their pixels."""
 
 
-def keep_painted_sea(painted: PaintedMaps, built: Settings, world: World) -> PaintedMaps:
-    """Return the maps with the level of `world`'s painted sea, lest all coasts move."""
+def read_as_built(
+    painted: PaintedMaps, settings: Settings, built: Settings, world: World
+) -> PaintedMaps:
+    """Return the maps as they were read for the `world` that stands, lest all of it move.
+
+    A painted sea keeps its level. Land that was imagined from a survey's tiles stays imagined.
+    """
+    survey, is_same_size = painted.survey, painted.level.shape == world.level.shape
+    if survey and is_same_size and not world.survey:
+        is_same = np.median(np.abs(survey.level - world.level)) < _SAME_LEVEL_METRES
+        kinds = painted.type_index
+        if not settings.terrain_map:
+            kinds = types_by_relief(survey.level, survey.dispersion, painted.types, world.settings)
+        painted = replace(painted, survey=None, type_index=kinds) if is_same else painted
     sea = world.settings.sea_level
     return painted if sea == built.sea_level else replace(painted, kept_sea=sea)
 

@@ -10,7 +10,7 @@ from ..land.rework.history import History, mark_baked, read_project_histories
 from ..land.stage import Stage
 from ..look.channels import ERODED
 from ..maps.painted import PaintedMaps
-from ..maps.reading import check_world_size
+from ..maps.tile_counts import check_world_size
 from ..numerics.arrays import TileKey
 from ..pipeline.build import build
 from ..project.settings import Settings

@@ -25,9 +25,11 @@ from ..land.drainage.carve import (
     plan_free_grids,
 )
 from ..land.drainage.grids import MARGIN, list_densities, make_carving_grid
+from ..land.drainage.surveyed import SurveyedGround
 from ..land.landscape import Land, Water
 from ..land.rework.water import rewater_land
 from ..land.stage import Stage
+from ..maps.painted import PaintedMaps
 from ..maps.world import World
 from ..numerics.arrays import Array, smoothstep
 from ..numerics.filters import bilinear, padded
@@ -85,7 +87,8 @@ def _add_detail(world: World, old: Land, rect: TileRect) -> Steps[Land]:
     """Return dry land over a finer grid that has the old heights at the old vertices."""
     smooth = _resample(old.heights, rect.shape, smoothly=True)
     if old.water:
-        boundary = _CoarserGround(smooth, old.rect.resolution)
+        boundary: Boundary = _CoarserGround(smooth, old.rect.resolution)
+        boundary = SurveyedGround(boundary) if world.survey else boundary
         fine = yield from carve_land(world, rect, boundary, own_flips(world, rect))
     else:
         stage, seed = Stage.BLUR, DetailSeed(world.settings.seed)
@@ -114,6 +117,14 @@ def _regrid_ground(world: World, old: Land) -> Steps[Land]:
     )
     land, everywhere = replace(land, water=water), np.ones(rect.shape, bool)
     return (yield from rewater_land(world, land, land, everywhere, ~everywhere))
+
+
+def take_finer_survey(land: StoredLand, painted: PaintedMaps) -> StoredLand:
+    """Return the land with its survey as it was read for a finer grid, which shows more of it."""
+    old, new = land.painted.survey, painted.survey
+    if old and new and new.density > old.density and np.array_equal(old.level, new.level):
+        return replace(land, painted=replace(land.painted, survey=new))
+    return land
 
 
 def change_resolution(land: StoredLand, resolution: int) -> Steps[StoredLand]:

@@ -18,9 +18,9 @@ from ..project.settings import Settings
 from ..steps import Steps
 from .grading import lay_features
 from .land import StoredLand, StoredTile, cut_carved_layers, is_carved
-from .plan import Standing, keep_painted_sea, plan_tiles
+from .plan import Standing, plan_tiles, read_as_built
 from .rebuilding import rebuild_tiles
-from .resolution import change_resolution
+from .resolution import change_resolution, take_finer_survey
 from .seams import mend_seams, swap_ground
 from .water import settle_land
 
@@ -108,8 +108,8 @@ def update_stored(
     The tiles `afresh` are carved anew, even if they were deleted.
     """
     if settings.resolution != land.settings.resolution:
-        land = yield from change_resolution(land, settings.resolution)
-    painted, warnings = keep_painted_sea(painted, land.settings, land.world), list[str]()
+        land = yield from change_resolution(take_finer_survey(land, painted), settings.resolution)
+    painted, warnings = read_as_built(painted, settings, land.settings, land.world), list[str]()
     new = replace(land, settings=settings, painted=painted)
     new, rebuilt = yield from _follow_pixels(land, new, afresh, warnings)
     histories = {key: tile.history for key, tile in new.tiles.items() if not tile.locked}

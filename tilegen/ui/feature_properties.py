@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..features import KINDS
 from ..features.common.contract import Kind
 from ..option import Option
+from ..project.feature_settings import PICTURE
 from .declared import declared_property
 
 _FIRST_VALUE = 4.0
@@ -54,7 +55,8 @@ def _set_key(option: Option, group: PropertyGroup, value: Any) -> None:
 
 
 def _make_property(option: Option) -> Any:
-    return declared_property(option, partial(_get_key, option), partial(_set_key, option))
+    accessors = partial(_get_key, option), partial(_set_key, option)
+    return declared_property(option, *accessors, is_path=option.key == PICTURE)
 
 
 def _set_is_given(option: Option, group: PropertyGroup, is_given: bool) -> None:

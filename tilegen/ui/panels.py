@@ -10,8 +10,8 @@ from ..blender.data.tile import get_block
 from ..blender.project.panel_settings import has_maps, read_panel
 from ..blender.terrain.selection import find_member, list_selected
 from ..maps.formats.raw import RAW_SUFFIXES
-from ..maps.reading import TooManyTiles
 from ..maps.terrain_map import UnknownColors
+from ..maps.tile_counts import TooManyTiles
 from ..maps.writing import is_unfiled
 from ..project.presets import PRESETS
 from ..project.project_file import is_preset_file

@@ -23,6 +23,7 @@ from ...project.settings import Settings
 from ...steps import Steps
 from ...stored.grading import regrade_land
 from ...stored.land import StoredLand, describe_carving, store_build
+from ...stored.resolution import take_finer_survey
 from ...stored.seams import mend_seams
 from ...stored.update import find_wanted_variants, update_stored
 from ..data import journal
@@ -149,7 +150,9 @@ def _rebuild_all(
     carving = describe_carving(wanted.painted.world(settings), wanted.stage)
     if carving == standing.carving and wanted.stage > Stage.BLOCKOUT and not afresh:
         land = yield from _fill_gaps(standing, old.record.as_carved)
-        land = yield from regrid_land(old, land, settings.resolution)
+        land = yield from regrid_land(
+            old, take_finer_survey(land, wanted.painted), settings.resolution
+        )
         is_same = old.record.as_carved and settings.resolution == old.settings.resolution
         return (yield from _place_stored(old, land, wanted, keep_edits, is_same))
     _check_no_recording(old)

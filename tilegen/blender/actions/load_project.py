@@ -13,7 +13,8 @@ from bpy.types import Scene
 
 from ...errors import InputError, listed
 from ...maps.painted import PaintedMaps
-from ...maps.reading import Readers, read_painted
+from ...maps.readers import Readers
+from ...maps.reading import read_painted
 from ...maps.writing import MAP_NAMES, is_unfiled
 from ...project.climates import CLIMATES
 from ...project.comparing import describe_project, list_differences

@@ -9,7 +9,8 @@ import numpy as np
 from bpy.types import ID
 
 from ...errors import InputError, listed
-from ...maps.reading import Readers, read_painted
+from ...maps.readers import Readers
+from ...maps.reading import read_painted
 from ...maps.text_editing import are_close
 from ...maps.writing import MAP_NAMES, MAP_VALUES, is_unfiled, map_contents
 from ...project.comparing import describe_project, list_differences, name_part

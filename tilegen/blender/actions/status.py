@@ -17,10 +17,11 @@ from ...files.limits import LARGE_VERTICES, estimate
 from ...land.stage import Stage
 from ...maps.painted import PaintedMaps
 from ...maps.texture_folder import texture_files
-from ...project.feature_settings import FEATURES
+from ...project.feature_settings import FEATURES, PICTURE
 from ...project.settings import PATH_KEYS, TEXTURES, UPDATED_KEYS, Settings
 from ...stored.land import describe_carving
 from ..curves.reading import SceneCurves
+from ..data.feature_curve import FEATURE
 from ..project.open_maps import (
     find_unsaved_image,
     find_unsaved_text,
@@ -77,7 +78,9 @@ def stamp_maps(context: Context) -> object:
     """Return a value that changes when the maps, the dictionary or the curves do. It is quick."""
     values = read_panel(context.scene)
     applied = {key: v for key, v in values.items() if key.startswith(UPDATED_KEYS)}
-    return applied, _stamp_files(values), SceneCurves.active(context.scene).compute_stamp()
+    curves = SceneCurves.active(context.scene)
+    pictures = [stamp_file(str(obj[FEATURE].get(PICTURE, ""))) for obj in curves.objects]
+    return applied, _stamp_files(values), curves.compute_stamp(), pictures
 
 
 @lru_cache(maxsize=1)

@@ -10,7 +10,7 @@ from ...maps.world import World
 from ...numerics.arrays import TileKey
 from ...project.overrides import OVERRIDABLE, overridden, without_variants
 from ...project.settings import Settings
-from ...stored.plan import Standing, TilePlan, keep_painted_sea, plan_tiles
+from ...stored.plan import Standing, TilePlan, plan_tiles, read_as_built
 from ..data.outcome import count
 from ..data.record import TerrainRecord
 from ..features.stored import read_courses
@@ -74,7 +74,7 @@ def plan_update(
     """Compare the terrain with these maps and settings, and return what an Update must write."""
     old = terrain.record
     settings = replace(settings, changes=without_variants(settings.changes))
-    painted = keep_painted_sea(painted, old.settings, old.world)
+    painted = read_as_built(painted, settings, old.settings, old.world)
     painted = replace(painted, old_towns=old.world.old_towns)
     record = replace(old, settings=settings, painted=painted, frame=terrain.frame)
     world, joined = record.world, set(terrain.parked)

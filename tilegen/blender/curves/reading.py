@@ -142,7 +142,8 @@ def _parse_curve(obj: Object, frame: Array, name: str | None) -> tuple[Feature, 
         raise InputError(f"{where} has no points. Add some in Edit Mode.")
     matrix = np.linalg.pinv(frame) @ get_shown_matrix(obj)
     kind, with_heights = KINDS[keys["kind"]], keys.get("heights", "ground") != "ground"
-    ways = kind.is_routed(keys), with_heights, "tilt" in kind.options_by_key
+    is_by_controls = kind.is_routed(keys) or kind.shape.most_points <= 2
+    ways = is_by_controls, with_heights, "tilt" in kind.options_by_key
     numbered = enumerate(obj.data.splines, start=1)
     lines = {number: splines.sample_spline(spline, matrix, *ways) for number, spline in numbered}
     unit = read_radius_unit(obj)

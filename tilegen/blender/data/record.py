@@ -24,6 +24,7 @@ from ...project.dictionary import TerrainType, parse_type
 from ...project.project_file import check_stored
 from ...project.settings import Settings
 from ...stored.land import describe_carving
+from ...stored.pictures import read_stamp_text, read_survey_text, write_picture_text
 from . import journal
 
 PROPERTY = "tilegen"
@@ -93,6 +94,8 @@ def decode_record(text: str) -> TerrainRecord:
             for name, (files, size, mean, digest) in stored["textures"].items()
         },
         old_towns=OldTowns(frozenset(map(tuple, stored["old_towns"])), stored["old_links"]),
+        survey=read_survey_text(stored["survey"]) if "survey" in stored else None,
+        stamps={name: read_stamp_text(each) for name, each in stored.get("stamps", {}).items()},
     )
     return TerrainRecord(
         Settings.from_keys(stored["settings"]),
@@ -142,6 +145,10 @@ def store_record(record: TerrainRecord, block: Text | None) -> Text:
         "as_carved": record.as_carved,
         "discoloured": sorted(record.discoloured),
     }
+    if painted.survey:
+        stored["survey"] = write_picture_text(painted.survey)
+    if stamps := record.world.stamps:
+        stored["stamps"] = {name: write_picture_text(each) for name, each in stamps.items()}
     block = block or create_block()
     journal.set_property(block, PROPERTY, json.dumps(stored, separators=(",", ":")))
     return block

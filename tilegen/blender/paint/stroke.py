@@ -13,8 +13,9 @@ from bpy.types import Context
 from ...errors import InputError
 from ...look.draft import Draft, draft
 from ...maps.brush import Brush, Easel, Place
+from ...maps.painted import is_paintable
 from ...maps.world import World
-from ...maps.writing import map_contents, require_paintable
+from ...maps.writing import map_contents
 from ...project.settings import Settings
 from ...steps import Steps
 from ..actions.commands import update_from_maps
@@ -34,7 +35,6 @@ class Stroke:
         terrain = require_terrain(context)
         settings = take_maps_from(terrain.settings, read_panel_settings(context.scene))
         maps = read_maps(terrain.block, settings)
-        require_paintable(maps, settings)
         is_other = names_another_world(terrain.block, maps, settings)
         if is_other or maps.level.shape != canvas.world.level.shape:
             raise InputError("These maps are not built yet. Click Generate from Maps first.")
@@ -74,10 +74,11 @@ class Stroke:
         """Put the painting into the maps, and update the land from them."""
         painting, panel = self._painting, read_panel_settings(context.scene)
         terrain = require_terrain(context)
-        texts = read_texts(terrain.block, panel)
-        contents = map_contents(painting.maps, painting.settings, painting.touched, texts)
-        values = replace(panel, changes=painting.settings.changes).to_keys()
-        panel = Settings.from_keys(keep_maps(terrain.block, values, contents))
+        panel = replace(panel, changes=painting.settings.changes)
+        if is_paintable(painting.maps, painting.settings):
+            texts = read_texts(terrain.block, panel)
+            contents = map_contents(painting.maps, painting.settings, painting.touched, texts)
+            panel = Settings.from_keys(keep_maps(terrain.block, panel.to_keys(), contents))
         outcome = yield from update_from_maps(terrain, panel, keep_edits=True)
         tiles = int(np.logical_or.reduce(list(painting.touched.values())).sum())
         return Outcome(f"Painted {count(tiles)}", self.warnings + outcome.warnings, outcome.block)

@@ -25,8 +25,9 @@ from ...maps.formats.headers import jpeg_orientation, picture_size
 from ...maps.formats.image import from_rgba
 from ...maps.formats.raster import Raster, damaged
 from ...maps.merging import merge_text_maps
-from ...maps.painted import PaintedMaps
-from ...maps.reading import Readers, read_painted
+from ...maps.painted import PaintedMaps, is_paintable
+from ...maps.readers import Readers
+from ...maps.reading import read_painted
 from ...maps.texture_folder import OwnTextures
 from ...maps.writing import (
     MAP_NAMES,
@@ -144,7 +145,7 @@ def _make_own_copy(owner: ID, path: Path) -> bytes | None:
     if not is_missing(owner, path) or find_unsaved_text(owner, path):
         return None
     record = read_record(owner)
-    if record.settings.tiles or not record.painted.paintable:
+    if not is_paintable(record.painted, record.settings):
         return None
     built = record.settings.to_keys()
     names = [name for key, name in MAP_VALUES.items() if Path(built[key]) == path]
@@ -162,6 +163,14 @@ def _find_packed_textures(folder: str) -> OwnTextures | None:
     return None
 
 
+def _find_painted_size(owner: ID, settings: Settings) -> tuple[int, int] | None:
+    if not isinstance(owner, Text):
+        return None
+    record = read_record(owner)
+    is_same = record.painted.paintable and record.settings.height_map == settings.height_map
+    return (record.world.columns, record.world.rows) if is_same else None
+
+
 def make_readers(owner: ID) -> Readers:
     """Return map readers that prefer what a terrain or a scene holds to the files on disk."""
     return Readers(
@@ -169,6 +178,7 @@ def make_readers(owner: ID) -> Readers:
         partial(_read_unsaved_text, owner),
         built_textures=_find_packed_textures,
         built_types=partial(find_own_types, owner),
+        built_size=partial(_find_painted_size, owner),
     )
 
 
@@ -189,13 +199,20 @@ def pick_map_settings(settings: Settings) -> dict[str, object]:
 
 def read_maps(owner: ID, settings: Settings) -> PaintedMaps:
     """Read the maps as the owner holds them. A terrain needs no file that it was built from."""
+    painted = _read_maps_or_copy(owner, settings)
+    built = read_record(owner).painted.stamps if isinstance(owner, Text) else {}
+    gone = {name: each for name, each in built.items() if not os.path.exists(relocated(name))}  # noqa: PTH110
+    return replace(painted, stamps=gone)
+
+
+def _read_maps_or_copy(owner: ID, settings: Settings) -> PaintedMaps:
     values = settings.to_keys()
     paths = (Path(values[key]) for key in (*MAP_NAMES, "maps.dictionary"))
     if not (gone := [path.name for path in paths if path.name and is_missing(owner, path)]):
         return read_painted(settings, make_readers(owner))
     record = read_record(owner)
     is_same = pick_map_settings(settings) == pick_map_settings(record.settings)
-    if is_same and (settings.tiles or not record.painted.paintable) and not settings.direct:
+    if is_same and not is_paintable(record.painted, settings) and not settings.direct:
         painted = record.painted
     else:
         painted = read_painted(settings, make_readers(owner))

@@ -21,13 +21,14 @@ from bpy.types import ID, Scene, Text
 from ...files.migrations import PANEL_FORMAT
 from ...maps.writing import is_unfiled
 from ...numerics.arrays import TileKey
-from ...project.feature_settings import Feature, features_of, without_features
+from ...project.feature_settings import PICTURE, Feature, features_of, without_features
 from ...project.overrides import VARIANT_KEYS, tile_setting
 from ...project.project_file import DEFAULT_PRESET, check_stored, is_path, read_preset
 from ...project.settings import PATH_KEYS, UPDATED_KEYS, Settings
 from ..curves.loading import attach_curves, load_features
 from ..curves.reading import SceneCurves
 from ..data import journal
+from ..data.feature_curve import FEATURE, read_keys
 from ..data.kept_maps import MAP_PATH, mirror_maps
 from ..data.record import PROPERTY, read_record
 from ..data.tile import get_block
@@ -197,6 +198,9 @@ def follow_moved_folder() -> None:
             values = read_panel_of(owner)
             paths = {k: _relocate(v, saved_in, here) for k, v in values.items() if is_path(k) and v}
             store_panel(owner, {**values, **paths})
+    for obj in (obj for obj in bpy.data.objects if not obj.library):
+        if picture := read_keys(obj).get(PICTURE):
+            obj[FEATURE][PICTURE] = _relocate(str(picture), saved_in, here)
     for kept in (*bpy.data.images, *bpy.data.texts):
         if MAP_PATH in kept and not (kept.library or is_unfiled(kept[MAP_PATH])):
             kept[MAP_PATH] = path = _relocate(kept[MAP_PATH], saved_in, here)

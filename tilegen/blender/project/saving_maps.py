@@ -14,6 +14,7 @@ from ...errors import InputError
 from ...files.atomic import unused_path, write_files
 from ...files.png import is_png
 from ...maps.formats.sidecars import has_sidecars
+from ...maps.painted import is_paintable
 from ...maps.writing import (
     MAP_NAMES,
     MAP_VALUES,
@@ -98,7 +99,7 @@ def _list_borrowed(owner: ID, settings: Settings, project: Path) -> list[str]:
         return []
     with suppress(InputError):
         theirs, painted = read_project(source), read_maps(owner, settings)
-        if painted.paintable and not (settings.tiles or settings.direct):
+        if is_paintable(painted, settings):
             named = (key for key in MAP_NAMES if values[key] and theirs.get(key) == values[key])
             return [key for key in named if not has_sidecars(Path(values[key]))]
     return []

@@ -29,6 +29,7 @@ from .kernel import (
     spread_to_centres,
 )
 from .levels import correct_levels
+from .stamping import find_stamp_cover
 
 _WARP, _WARP_TILES = Noise(101, wavelength=2.3, octaves=4, gain=0.36), 0.37
 _MOST_WANDER_RANGES = 2  # by which the warp may shift the level
@@ -38,6 +39,7 @@ _LONELINESS_EXPONENT = -1.6  # of the share of a tile's own type around it
 _FAINTEST_SHARE = 0.12  # a type with less than this share of the strongest type's weight is absent
 _AREA_TYPE_FADE_TILES = 0.02  # over which a drawn area's type fades into those around it
 _LIFT_VALLEY_SHARE = 0.35  # of a drawn ridge's height, by which valleys may cut into it
+_STAMP_SMOOTHING = 0.5  # the share of the dispersion that a stamp takes away
 _ByType = dict[int, Array]  # a grid for each type's index
 
 
@@ -215,7 +217,7 @@ def _add_cliffs(world: World, grid: SampleGrid, maps: BlendedMaps) -> BlendedMap
 
 
 def _add_features(world: World, grid: SampleGrid, maps: BlendedMaps) -> BlendedMaps:
-    """Return the maps with the drawn areas' types, and raised under ridges and behind cliffs."""
+    """Return the maps with the drawn areas' types, and raised by ridges, cliffs and stamps."""
     level, below, above = maps.level, maps.below, maps.above
     whole = np.s_[0 : len(grid.y), 0 : len(grid.x)]
     for index, cover in find_area_covers(world, grid, _AREA_TYPE_FADE_TILES):
@@ -227,7 +229,10 @@ def _add_features(world: World, grid: SampleGrid, maps: BlendedMaps) -> BlendedM
         wanted = (0, 0) if kind.generator.holds_level else kind.dispersion
         below, above = below + share * (wanted[0] - below), above + share * (wanted[1] - above)
     if (lift := find_drawn_lift(world, grid)) is not None:
-        level, below = level + lift, below + _LIFT_VALLEY_SHARE * lift * find_carvable(world, grid)
+        # A stamp has a shape of its own, which the land's relief and deep valleys would hide.
+        room = 1 - _STAMP_SMOOTHING * find_stamp_cover(world, grid)
+        valleys = _LIFT_VALLEY_SHARE * np.abs(lift) * find_carvable(world, grid)
+        level, below, above = level + lift, room * (below + valleys), room * above
     return replace(maps, level=level, below=below, above=above)
 
 

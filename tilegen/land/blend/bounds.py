@@ -25,7 +25,7 @@ def _limit_corners(tops: Array) -> Array:
 
 @lru_cache(maxsize=2)
 def _find_corner_bounds(world: World) -> tuple[Array, Array]:
-    bottoms, tops = world.level - world.below, world.level + world.above
+    bottoms, tops = world.tile_bounds
     return -_limit_corners(-bottoms), _limit_corners(tops)
 
 

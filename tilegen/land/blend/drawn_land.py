@@ -1,4 +1,4 @@
-"""What drawn ridges, cliffs, rivers and areas do to the maps before any valley is carved.
+"""What drawn ridges, cliffs, stamps, rivers and areas do to the maps before any valley is carved.
 
 The valleys then form around them. `features/` gives each its exact shape afterwards.
 """
@@ -19,9 +19,10 @@ from ...numerics.polylines import (
 from ...numerics.sample_grid import SampleGrid
 from ...project.feature_settings import Feature
 from .river_valleys import sample_valleys, scale_axes
+from .stamping import find_stamp_lift
 
 NATURAL = ("ridge", "cliff", "river", "area")
-_LIFTING = ("ridge", "cliff")
+LIFTING = ("ridge", "cliff", "stamp")
 AREA_RANGE_FADE_TILES = 0.25  # over which a drawn area's dispersion fades into that around it
 _RIDGE_FOOT_RATIO, _RIDGE_EXPONENT = 1.15, 1.5  # a ridge's foot over its width, and its section
 _CREST_SHARE = 0.35  # of its height, from the top
@@ -59,14 +60,14 @@ def _find_lift_reach(feature: Feature) -> float:
 
 
 def find_drawn_lift(world: World, grid: SampleGrid) -> Array | None:
-    """Return the metres that ridges and cliffs add to the painted level, or None without any."""
-    if not drawn(world, *_LIFTING):
+    """Return the metres that ridges, cliffs and stamps add to the level, or None without any."""
+    if not drawn(world, *LIFTING):
         return None
     (x, y), total = scale_axes(world, grid), np.zeros(grid.shape, np.float32)
-    for feature in drawn_near(world, (x, y), _LIFTING, find_reach=_find_lift_reach):
+    for feature in drawn_near(world, (x, y), ("ridge", "cliff"), find_reach=_find_lift_reach):
         raise_feature = _raise_ridge if feature.kind == "ridge" else _raise_cliff
         total = np.maximum(total, raise_feature(feature, x, y))
-    return total
+    return total + find_stamp_lift(world, grid)
 
 
 def find_crests(world: World, grid: SampleGrid) -> Array | float:
@@ -96,7 +97,8 @@ def widen_bounds(world: World, grid: SampleGrid, low: Array, high: Array) -> tup
         below, above = world.types[index].dispersion
         low, high = low - cover * np.float32(below), high + cover * np.float32(above)
     if (raised := find_drawn_lift(world, grid)) is not None:
-        high = high + _LIFT_HEADROOM * raised
+        high = high + _LIFT_HEADROOM * np.maximum(raised, 0)
+        low = low + _LIFT_HEADROOM * np.minimum(raised, 0)
     if rivers := sample_valleys(world, grid):
         share = np.sqrt(rivers.pull)
         low = low - share * np.maximum(low - rivers.water_height + RIVER_BED_METRES, 0)

@@ -33,16 +33,16 @@ from .detail import make_detail_tiles
 
 
 def blend_symmetric_ground(
-    world: World, grid: SampleGrid, detail: DetailSeed
+    world: World, grid: SampleGrid, detail: DetailSeed, with_heights: bool = True
 ) -> Steps[tuple[BlendedMaps, Array]]:
     """Return what `blend_ground` gives in the original part, and its images elsewhere."""
     if not flips(world):
-        return (yield from blend_ground(world, grid, detail))
+        return (yield from blend_ground(world, grid, detail, with_heights))
     detail = replace(detail, tiles=sorted(with_images(world, detail.tiles)))
     level, below, above, heights = grids = np.zeros((4, *grid.shape), np.float32)
     weights: dict[int, Array] = defaultdict(lambda: np.zeros_like(level))
     for piece in pieces(world, grid):
-        maps, ground = yield from blend_ground(world, piece.source, detail)
+        maps, ground = yield from blend_ground(world, piece.source, detail, with_heights)
         for mixed, values in zip(grids, (maps.level, maps.below, maps.above, ground), strict=True):
             piece.mix(mixed, values)
         for index in {*weights, *maps.weights}:

@@ -19,6 +19,8 @@ from .blended_maps import BlendedMaps
 from .blending import DetailSeed
 from .bounds import find_bounds
 from .mirrored import blend_symmetric_ground, make_symmetric_detail
+from .stamping import find_stamp_lift
+from .surveyed import shape_surveyed
 from .terraces import add_terraces
 
 _STITCHED_SHARE = 0.2  # of its dispersion, by which stitched ground is carved, so it keeps its look
@@ -61,7 +63,7 @@ def is_blended(world: World) -> bool:
 
 def has_type_weights(world: World) -> bool:
     """Return whether finished land mixes its types. Drainage does so under any border method."""
-    return is_blended(world) or world.settings.drainage
+    return is_blended(world) or world.settings.drainage or bool(world.survey)
 
 
 def make_uncarved_land(
@@ -70,13 +72,18 @@ def make_uncarved_land(
     """Return the ground after Stitch, or after Blur but without drainage."""
     if stage != Stage.BLUR:
         return (yield from _stitch_tiles(world, rect, detail.seed, 0))
-    if not is_blended(world):
+    is_surveyed = world.survey and not detail.tiles  # a variant is imagined
+    if not (is_blended(world) or is_surveyed):
         land = yield from _stitch_tiles(world, rect, detail.seed, world.settings.blur)
-        if not world.sharp.any():
-            return land
-        return Land(rect, clamped(land.heights, *find_bounds(world, rect.grid)), {})
+        heights = land.heights + find_stamp_lift(world, rect.grid)
+        if world.sharp.any():
+            heights = clamped(heights, *find_bounds(world, rect.grid))
+        return Land(rect, heights, {})
     maps, heights = yield from blend_symmetric_ground(world, rect.grid, detail)
     heights = add_terraces(world, rect.grid, maps, heights)
+    if is_surveyed:
+        real, imagined = shape_surveyed(world, rect.grid, maps)
+        heights = real + imagined * (heights - real)
     heights = evened(heights, own_flips(world, rect), BAND * rect.resolution)
     return Land(rect, clamped(heights, *find_bounds(world, rect.grid)), maps.weights)
 

@@ -6,7 +6,8 @@ each step it calls a method of a `Boundary`, which stands for what lies around t
 
     Boundary            the map's edge, for Generate
     CoarsePass          the whole world's coarse grids, for a region (batch/coarse_pass.py)
-    _StandingLand       the old land and its rivers, for Update (land/rework/update.py)
+    SurveyedGround      either of those, around a real place (surveyed.py)
+    StandingLand        the old land and its rivers, for Update (land/rework/standing_land.py)
     _KeptStreams        the old rim, streams and shores, for Regenerate (land/rework/recarving.py)
 """
 
@@ -34,6 +35,7 @@ from ..blend.terraces import add_terraces
 from ..blend.uncarved import Sampler, make_sampler
 from ..landscape import Land, Water
 from .coasts import cut_coasts
+from .dams import mark_basins
 from .domain import CarveDomain
 from .envelope import ReliefEnvelope, find_whole_envelope
 from .fans import Fan, deposit_fans, find_fans
@@ -156,7 +158,7 @@ class Boundary:
 
     def add_water(self, carving: Carving, heights: Array) -> Steps[tuple[Array, Water]]:
         """Return the final heights, with river beds cut and hollows silted up, and their water."""
-        basins = carving.envelope.mark_lake_beds(carving.domain.grid)
+        basins = mark_basins(carving.envelope, carving.domain.grid, heights)
         return lay_water(WaterSite.of_carving(carving.world, carving.domain, heights, basins))
 
 

@@ -20,6 +20,7 @@ from ..blend.blended_maps import BlendedMaps
 from ..blend.bounds import find_carvable
 from ..blend.kernel import spread_tiles
 from ..blend.river_valleys import Valleys, sample_valleys
+from ..blend.stamping import find_stamp_hollows
 from ..blend.uncarved import Sampler
 from ..patterns import Noise
 from .domain import CarveDomain, Steering
@@ -154,7 +155,7 @@ class ReliefEnvelope:
         down = joining * spline(self.down, *indices)
         up = np.maximum(joining * spline(self.up, *indices), drainage * carvable * maps.above)
         up *= spline(self.leeway, *indices)
-        fill_weight = find_fill_weight(world, maps)
+        fill_weight = find_fill_weight(world, maps) * (1 - find_stamp_hollows(world, grid))
         if self.lake_bed.any():
             bed = spline(self.lake_bed, *indices)
             ground -= bed * carvable * soft_max(ground - maps.level, 0, 0.5 * maps.above)

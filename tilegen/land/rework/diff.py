@@ -16,9 +16,11 @@ from ...numerics.arrays import Array, TileKey, connected_groups, marked_keys
 from ...project.dictionary import TerrainType
 from ...project.settings import Settings
 from ..blend.drawn_land import AREA_RANGE_FADE_TILES, NATURAL, find_area_covers, sample_footprint
+from ..blend.stamping import list_placed
 
 _PROBES_PER_TILE = 4  # points along a tile's side at which drawn features are compared
 _SAME_FOOTPRINT = 0.1  # the difference in `sample_footprint` that is too small to matter
+_STAMP_REACH = 1.2  # of its farthest ground, over that of its rim
 _SAME_LEVEL_METRES = 0.05
 _OTHER_SHARE = 0.25  # of the tiles, which must differ in another world
 
@@ -82,6 +84,22 @@ def _find_redrawn_tiles(before: World, after: World) -> Array:
     return _mark_tiles(difference.max(axis=0) > _SAME_FOOTPRINT)
 
 
+def _mark_restamped(before: World, after: World) -> Array:
+    """Return a mask of the tiles under a stamp that only one world has. It may be tiny."""
+    old, new = (
+        {(each.picture.digest, *each[1:]): each for each in list_placed(world)}
+        for world in (before, after)
+    )
+    side, size = _PROBES_PER_TILE, after.settings.tile_size
+    grid = replace(TileRect.of(after), resolution=side).grid
+    places, marked = (grid.x - 1j * grid.y[:, None]) * size, np.zeros(grid.shape, bool)
+    for key in old.keys() ^ new.keys():
+        stamp = (old | new)[key]
+        reach = _STAMP_REACH * max(abs(stamp.east), abs(stamp.north)) + 0.71 * size / side
+        marked |= np.abs(places - stamp.middle) < reach
+    return _mark_tiles(marked)
+
+
 def _mark_areas(world: World, types: Array) -> Array:
     """Return a mask of the tiles that a drawn area gives any of the marked types."""
     grid = replace(TileRect.of(world), resolution=_PROBES_PER_TILE).grid
@@ -113,6 +131,8 @@ def compare_worlds(before: World, after: World) -> Changes:
     reshaped[both] = other_shape | (np.abs(after.level[both] - before.level[both]) > rounding)
     for old, new in ((before.below, after.below), (before.above, after.above)):
         reshaped[both] |= np.abs(old[both] - new[both]) > 1e-6
+    if before.survey and after.survey:
+        reshaped |= after.survey.mark_other_tiles(before.survey)
     tilted = np.abs(after.ramps.corners[both] - before.ramps.corners[both]) > rounding
     reshaped[both] |= tilted.any(axis=(2, 3))
     # A new sea level alone opens no valleys, though it changes which water is a river.
@@ -126,6 +146,7 @@ def compare_worlds(before: World, after: World) -> Changes:
         is_redrawn or same_sea.painted_rivers.reaches != after.painted_rivers.reaches
     ):
         reshaped |= _find_redrawn_tiles(same_sea, after)
+    reshaped |= _mark_restamped(before, after)
     if not after.direct and drawn(after, "area"):
         shapes = _mark_changed_types(before, after, lambda t: (_describe_shape(t), t.dispersion))
         reshaped |= _mark_areas(after, shapes)

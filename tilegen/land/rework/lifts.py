@@ -1,4 +1,4 @@
-"""Taking a drawn ridge or cliff out of standing land again.
+"""Taking a drawn ridge, cliff or stamp out of standing land again.
 
 One that is drawn there gets valleys of its own, and silts up those that it blocks. That cannot be
 computed backwards. So the tiles around it keep the metres that all this has `lifted` them by, which
@@ -41,7 +41,7 @@ def weigh_scars(before: World, after: World, grid: SampleGrid, relief: Array) ->
     its own outline would show as a straight line.
     """
     was, now = _measure_lifts(before, after, grid)
-    if not (is_gone := was - now > _SCAR_SHARE * relief).any():
+    if not (is_gone := np.abs(was) - np.abs(now) > _SCAR_SHARE * relief).any():
         return 0.0
     wobble = np.exp(_SCAR_OUTLINE_SHARE * _SCAR_OUTLINE.sample(grid, after.settings.seed))
     rings = math.ceil(_SCAR_TILES[0] / wobble.min() / grid.cell)
@@ -67,7 +67,7 @@ class Lifts:
 
     @property
     def _is_unknown(self) -> Array:
-        return (self.was > self.least) & (self.patch.lifted == 0)
+        return (np.abs(self.was) > self.least) & (self.patch.lifted == 0)
 
     def measure_rise(self) -> Array:
         """Return how far the old ground lies above that without them, or else an estimate."""
@@ -78,7 +78,8 @@ class Lifts:
 
         Also return the ground without lifts that is to be kept. It is NaN where it is not known.
         """
-        is_gone, is_lifted = self.was - self.now > self.least, self.now > self.least
+        was, now = np.abs(self.was), np.abs(self.now)  # a stamp may dig
+        is_gone, is_lifted = was - now > self.least, now > self.least
         is_unknown = self._is_unknown
         if (is_gone & is_unknown).any():  # the ground around it was shaped by it, and is no use
             recarved = 1 - self._weigh_distance(is_gone & is_unknown, *_RECARVED_TILES)
