@@ -62,6 +62,13 @@ class Primitive:
     more_uvs: Array | None = None
     """A second pair for each vertex, for a shader to read. Only glTF holds them."""
 
+    def select(self, marked: Array) -> "Primitive":
+        """Return only the marked triangles, and their vertices."""
+        used, numbers = np.unique(self.triangles[marked], return_inverse=True)
+        more = None if self.more_uvs is None else self.more_uvs[used]
+        points, normals, uvs = (each[used] for each in (self.points, self.normals, self.uvs))
+        return Primitive(points, normals, uvs, numbers.reshape(-1, 3), self.paint, more)
+
     def moved(self, matrix: Array) -> "Primitive":
         """Return a transformed copy. If the matrix mirrors, the winding is reversed."""
         linear = matrix[:3, :3]

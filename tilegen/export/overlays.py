@@ -81,8 +81,7 @@ def water_shape(job: Job, name: str, sheet: WaterSurface) -> ExportMesh:
     uvs, up = np.stack([across, 0 * across + 0.5], -1), 0 * sheet.points + (0, 0, 1)
     if own := find_water_paint(job.source, name):
         paint, uvs = own[0], sheet.points[:, :2] * (1, -1) / own[1]
-    triangles = sheet.triangles
-    triangles = triangles[triangles[:, 1] != triangles[:, 2]]  # a quad with three corners
+    triangles = sheet.in_triangles().quads
     return placed(job, name, Primitive(sheet.points, up, uvs, triangles, paint))
 
 

@@ -13,6 +13,7 @@ from ..geometry.normals import mesh_normals, tile_normals
 from ..geometry.strips import Strips
 from ..geometry.tile_rect import TileRect, filled_out
 from ..geometry.weld import same_places
+from ..horizon.building import HorizonGround
 from ..look.channels import CHANNELS, COLOR, ROCK, SOIL, SURFACE_PREFIX, TINT, channel_of
 from ..look.daylight import Daylight
 from ..look.water_surfaces import DRAWN, FLOWING, WaterSurface
@@ -89,6 +90,8 @@ class Source:
     """A mask of the quads that are shaded flat, for each tile that has any."""
     left_out: Callable[[], list[str]] = field(default=list)
     """Returns warnings on what the scene shows and the export lacks, once all else is read."""
+    horizon: HorizonGround | None = None
+    """The land beyond the map, if all of the map is exported. Its water is among `waters`."""
     daylight: Daylight | None = None
     """The scene's sun and sky, if it has them."""
     cover_reach: float = COVER_REACH.default

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..geometry.tile_rect import TileRect
-from ..geometry.triangles import halves, ring_quads
+from ..geometry.triangles import halves
 from ..land.landscape import Land
 from ..maps.world import World
 from ..numerics.arrays import Array, marked_cells, smoothstep, transformed
@@ -44,11 +44,12 @@ class WaterSurface:
         """Each point's (n, 3) metres a second: downhill, and with the root of the slope (Chézy)."""
         if not np.ptp(self.points[:, 2]):
             return np.zeros_like(self.points)
-        first, second, third, fourth = self.points.take(self.quads.T, axis=0)
-        normals = np.cross(third - first, fourth - second)
+        corners = self.points.take(self.quads.T, axis=0)
+        normals = np.cross(corners[2] - corners[0], corners[-1] - corners[1])
         normals *= np.sign(normals[:, 2:])
         east, north, up = (
-            np.bincount(self.quads.ravel(), each.repeat(4), len(self.points)) for each in normals.T
+            np.bincount(self.quads.ravel(), each.repeat(len(corners)), len(self.points))
+            for each in normals.T
         )
         slope = np.hypot(east, north) / (up + 1e-12)
         speed = np.minimum(_CHEZY * np.sqrt(slope), _FASTEST) / (slope * up + 1e-12)
@@ -70,6 +71,11 @@ class WaterSurface:
         used.put(quads, True)
         points = self.points.compress(used, axis=0)
         return WaterSurface(points, (np.cumsum(used) - 1).take(quads), self.depth[used])
+
+    def in_triangles(self) -> "WaterSurface":
+        """Return it with three corners to a face. Some of its quads may have had only three."""
+        triangles = self.triangles
+        return replace(self, quads=triangles[triangles[:, 1] != triangles[:, 2]])
 
     def on_map(self, world: World) -> "WaterSurface":
         """Return it with whatever lies beyond the map pushed back onto its edge."""
@@ -213,11 +219,3 @@ def flood(ground: Terrain, world: World, inland: Iterable[WaterSurface], matrix:
     for sheet in sheets:
         add_water(ground, transformed(matrix, sheet.points), sheet.triangles)
     return ground
-
-
-def open_sea(world: World, rim: Array, depth: Array, middle: Array, scale: float) -> WaterSurface:
-    """Return the sea from a closed rim of these depths out to that rim scaled about its middle."""
-    points = np.concatenate([middle + (rim - middle) * each for each in (1, 1.2, scale)])
-    count, quads = len(rim), ring_quads(len(rim))
-    depths = np.append(depth, np.full(2 * count, deep(world)))
-    return WaterSurface(points, np.concatenate([quads, quads + count]), depths)

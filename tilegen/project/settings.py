@@ -17,6 +17,7 @@ PROJECT_FILE = "project_file"
 """The key of `Settings.project_file` in a .blend. No project file holds it."""
 REALISTIC, STYLIZED = "realistic", "stylized"
 TEXTURES, SAVED_LAND, SNOW_LEVEL = "look.textures", "saved_land", "grid.snow_level"
+HORIZON_KEY = "grid.horizon"
 
 
 def _setting(key: str, kind: type, default: Any, label: str, help: str, **more: Any) -> Any:
@@ -169,6 +170,9 @@ class Settings(Declared):
     snow_level: float | None = _metres(
         SNOW_LEVEL, None, "Snow Level", "Height from which snow lies, if any", -MAX_METRES
     )
+    horizon: float = _metres(
+        HORIZON_KEY, 20_000.0, "Horizon", "How far land or sea goes on past the map; 0 for none", 0
+    )
     symmetry: str = _choice(
         "grid.symmetry",
         "Symmetry",
@@ -318,7 +322,7 @@ TOOL_OPTIONS = SCATTER_OPTIONS | EROSION_OPTIONS | EXPORT_OPTIONS | PLAYTEST_OPT
 """The options of tools that work on a built terrain. Changing them rebuilds nothing."""
 ALL_OPTIONS = OPTIONS | TOOL_OPTIONS
 CHANGE_TABLES = ("tiles.", "types.", FEATURES, CLIMATES)
-_LOOK_KEYS = SNOW_LEVEL, "scatter.enabled", "look."
+_LOOK_KEYS = SNOW_LEVEL, HORIZON_KEY, "scatter.enabled", "look."
 UPDATED_KEYS = ("maps.", "roads.", SAVED_LAND, *_LOOK_KEYS, *CHANGE_TABLES)
 """The prefixes of the keys that Update applies."""
 PATH_KEYS = ("maps.height", "maps.dispersion", "maps.terrain", "maps.dictionary", "maps.texture")

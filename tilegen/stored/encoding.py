@@ -31,7 +31,7 @@ from ..numerics.arrays import TileKey
 from ..project.dictionary import parse_type
 from ..project.feature_settings import PICTURE, set_value
 from ..project.project_file import TYPE_FILE_KEYS, check_stored
-from ..project.settings import OPTIONS, Settings
+from ..project.settings import HORIZON_KEY, OPTIONS, SNOW_LEVEL, Settings
 from ..project.toml_writer import relative_path
 from ..scatter.item_edits import decode_edits
 from .course_lines import decode_course, dump_json, encode_course
@@ -50,7 +50,7 @@ REMEDY = (
     "the saved land, use --afresh or remove saved_land from the project file."
 )
 _SHAPING = "seed", "grid.", "borders.", "drainage.", "roads.", "maps.direct"
-_ONLY_LOOK = "grid.snow_level", *TYPE_FILE_KEYS, "material", "scatter", "climate"
+_ONLY_LOOK = SNOW_LEVEL, HORIZON_KEY, *TYPE_FILE_KEYS, "material", "scatter", "climate"
 
 
 def name_tile_file(key: TileKey) -> str:

@@ -169,7 +169,7 @@ class TILEGEN_PT_settings(Sidebar):
         draw_fields(form, settings, "tile_size", "resolution", "height_scale", "symmetry")
         for name in ("sea_level", "snow_level"):
             optional(form, settings, name)
-        form.prop(settings, "drainage")
+        draw_fields(form, settings, "horizon", "drainage")
         if settings.drainage:
             form.prop(settings, "river_amount")
 

@@ -25,6 +25,7 @@ from ..features.fitting import refit_drawn_rivers, refit_features
 from ..features.insets import follow_with_insets
 from ..features.promises import check_promises
 from ..features.rows import follow_with_rows
+from ..look.horizon import keep_horizons_apart, renew_horizon
 from ..look.resurface import renew_surfaces
 from ..look.water import lay_stored_water, renew_depths
 from ..look.waterfalls import renew_falls
@@ -70,6 +71,8 @@ def follow_reshaped_tiles(scene: Scene) -> Steps[list[str]]:
         warnings += check_promises(terrain, keys)
         warnings += yield from scatter_items(terrain, keys)
         keep_on_ground(terrain, keys)
+        if not keep_horizons_apart(scene):
+            renew_horizon(terrain.read_again(), keys)
     reshaped.clear()
     return warnings
 

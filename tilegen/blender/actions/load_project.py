@@ -19,7 +19,7 @@ from ...maps.writing import MAP_NAMES, is_unfiled
 from ...project.climates import CLIMATES
 from ...project.comparing import describe_project, list_differences
 from ...project.feature_settings import FEATURES, Feature, features_of
-from ...project.project_file import read_project
+from ...project.project_file import check_values, read_project
 from ...project.settings import PROJECT_FILE, Settings
 from ...steps import Steps
 from ...stored.encoding import Files, encode_land
@@ -106,9 +106,10 @@ def _list_own_files(terrain: SceneTerrain, ours: Files, theirs: Files) -> set[st
     return {n for n in ours if ours[n] != theirs.get(n) and digests[n] != state.own.get(n)}
 
 
-def _list_saved_features(state: SavedState) -> tuple[Feature, ...]:
+def _list_saved_features(state: SavedState, path: Path) -> tuple[Feature, ...]:
     tables = (table for name, table in state.values.items() if name.startswith(FEATURES))
-    return features_of({key: value for table in tables for key, value in table.items()}, "")
+    values = {key: value for table in tables for key, value in table.items()}
+    return features_of(check_values(values, str(path), path.parent), "")
 
 
 def _place_in_same_world(terrain: SceneTerrain, land: NewLand, drops_work: bool) -> Steps[Outcome]:
@@ -196,7 +197,7 @@ def load_project(
         warnings.append(f"Kept what {path.name} does not have: {listed(keys, 3)}")
     if is_same and keeps_painting:
         wanted = carry_painting(owner, before, wanted | unfiled, last.values)
-    load_panel(scene, wanted | kept, _list_saved_features(last) if is_same else ())
+    load_panel(scene, wanted | kept, _list_saved_features(last, path) if is_same else ())
     state = last if is_same else SavedState()
     state = replace(state, values=describe_project(values, path.parent))
     if not land:

@@ -196,6 +196,7 @@ def update_terrain(
         patcher.recolour(group)
     for key in plan.tiles.redressed & old.placed.keys():
         journal.note_reshaped(old.placed[key].mesh)
+    journal.note_reshaped(old.block)  # for the horizon, whose settings change no tile
     warnings = rebuilt.warnings + _collect_warnings(old, plan) + patcher.finish()
     if record.world.sea != old.record.world.sea and record.stage >= Stage.STITCH:
         renew_sea(old.read_again())

@@ -18,7 +18,7 @@ from .record import PROPERTY
 from .transforms import set_parent
 
 COARSE = "coarse"
-OVERLAY_KINDS = "water", "roads"
+OVERLAY_KINDS = "water", "roads", "horizon"
 """The keys under which an overlay stores its name. Each kind has a collection."""
 SCATTER_KEY = "tilegen_scatter"
 """The property in which the child that holds a tile's scattered items stores that tile's key."""
@@ -44,7 +44,7 @@ def store_value(obj: Object, name: str, value: object) -> None:
 
 
 def get_overlay_name(obj: Object) -> str | None:
-    """Return which of its terrain's waters, roads or bridges an object is; None if it is none."""
+    """Return which of its terrain's waters, roads or horizons an object is; None if it is none."""
     stored = obj[PROPERTY] if get_block(obj) else {}
     return next((stored[kind] for kind in OVERLAY_KINDS if kind in stored), None)
 

@@ -51,7 +51,12 @@ from .baking import SWATCH_METRES
 from .fbx import has_fbx, write_fbx
 from .ground_look import GroundLook
 from .model_parts import ModelReader, read_linear_pixels
-from .overlays import list_water_materials, read_shown_overlays, warn_of_overlays
+from .overlays import (
+    list_water_materials,
+    read_shown_horizon,
+    read_shown_overlays,
+    warn_of_overlays,
+)
 from .own_objects import OwnObjects
 
 _CRACK_METRES = 0.01
@@ -226,6 +231,9 @@ def export_terrain(
 
     source.left_out = list_left_out
     part = "" if reader.holders.keys() <= set(keys) else part_name(source)
+    if not part:
+        source.horizon, beyond = read_shown_horizon(terrain)
+        source.waters = waters | beyond
     job = yield from export_files(source, settings, folder, part, _describe_owner(terrain, blend))
     return Outcome(
         f"Exported {count(len(present))} ({job.summary}) "

@@ -8,6 +8,7 @@ from bpy.types import Material, Mesh, Object
 from ...features import MESH_COVERINGS
 from ...geometry.rays import unit
 from ...geometry.strips import Strips
+from ...horizon.building import HORIZON_WATER, PLACE, HorizonGround
 from ...look.channels import WATER_DEPTH
 from ...look.water_surfaces import DRAWN, NO_WATER, WATERS, WaterSurface, deep
 from ...look.waterfalls import FALLS
@@ -16,6 +17,8 @@ from ..data import attributes
 from ..data.outcome import name_in_warning
 from ..data.record import PROPERTY
 from ..data.tile import get_overlay_name
+from ..data.user_data import list_visible
+from ..look.horizon import find_horizon
 from ..look.strip_objects import read_strips
 from ..terrain.evaluated_mesh import evaluate_mesh, read_point_layer, read_triangles
 from ..terrain.overlays import find_move, find_overlay, list_overlays, read_paints
@@ -75,6 +78,25 @@ def read_shown_overlays(
                     materials += own if name in MESH_COVERINGS else ()
     waters.setdefault(DRAWN, NO_WATER)  # deleted, it stays out
     return waters, strips, materials
+
+
+def read_shown_horizon(
+    terrain: SceneTerrain,
+) -> tuple[HorizonGround | None, dict[str, WaterSurface]]:
+    """Return the horizon's ground, and its water by name, as far as they are rendered."""
+    ground, waters = None, {}
+    for name, obj in find_horizon(terrain).items():
+        with evaluate_mesh(obj) as mesh:
+            if obj.hide_render or not (mesh and mesh.polygons):
+                continue
+            move, names = find_move(terrain, obj), [each.name for each in list_visible(mesh)]
+            if name == HORIZON_WATER:
+                waters[name] = _read_water(mesh, move, deep(terrain.record.world))
+            elif PLACE in names:
+                points = transformed(move, attributes.read(mesh, "position"))
+                layers = {n: own for n in names if (own := read_point_layer(mesh, n)) is not None}
+                ground = HorizonGround(points, read_triangles(mesh, "vertices"), layers)
+    return ground, waters
 
 
 def list_water_materials(terrain: SceneTerrain) -> dict[str, Material]:

@@ -14,7 +14,7 @@ from ...numerics.arrays import Array, transformed
 from ..data import journal
 from ..data.record import TerrainRecord
 
-_FAR_CLIP_SIZES, _NEAR_CLIPS_PER_SIZE = 10, 5000
+_FAR_CLIP_SIZES, _FARTHEST_CLIP_SIZES, _NEAR_CLIPS_PER_SIZE = 10, 40, 5000
 """The depth buffer flickers when the far limit is too many times the near one."""
 _VIEW_TURN = Euler((math.radians(52), 0, math.radians(15))).to_quaternion()
 _VIEW_DISTANCE_SIZES = 1.05
@@ -46,9 +46,10 @@ def show_terrain(record: TerrainRecord) -> None:
     scale = float(np.linalg.norm(record.frame[:3, :3], axis=0).max())
     size = math.hypot(width, depth, relief) * scale
     middle = transformed(record.frame, np.array([width / 2, -depth / 2, world.level.mean()]))
+    horizon = min(world.settings.horizon * scale + size, _FARTHEST_CLIP_SIZES * size)
     for space in _list_viewports():
         shading, assign = space.shading, partial(_assign_view, space)
-        assign(space, clip_end=max(space.clip_end, _FAR_CLIP_SIZES * size))
+        assign(space, clip_end=max(space.clip_end, _FAR_CLIP_SIZES * size, horizon))
         assign(space, clip_start=max(space.clip_start, size / _NEAR_CLIPS_PER_SIZE))
         if shading.color_type == "MATERIAL":
             assign(shading, color_type="VERTEX")

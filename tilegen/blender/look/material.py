@@ -11,6 +11,7 @@ import numpy as np
 from bpy.types import Image, Material, Mesh
 
 from ...geometry.insets import INSETS
+from ...horizon.building import HORIZON
 from ...land.stage import Stage
 from ...look.channels import TYPE_PREFIX
 from ...look.coverings import Covering
@@ -263,7 +264,7 @@ class Materials:
                 name, world = get_overlay_name(obj), terrain.record.world
                 material = (
                     self.ground
-                    if name in (None, INSETS)
+                    if name in (None, INSETS, HORIZON)
                     else ensure_overlay_material(world, str(name))
                 )
                 set_material(obj.data, material)

@@ -14,6 +14,7 @@ from ...files.atomic import replacing
 from ...files.images import is_whole_png
 from ...look.daylight import Daylight
 from ...numerics.arrays import Array
+from ...numerics.filters import edge_mask
 from ..data import journal
 from ..data.marks import find_first_marked
 from ..data.mesh import replace_mesh
@@ -24,7 +25,8 @@ from ..data.tile import create_collection
 from ..data.transforms import place
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
-from .backdrop import HORIZON, find_foot_height, is_island, make_backdrop
+from .backdrop import find_foot_height, make_backdrop
+from .horizon import find_horizon
 from .sky import ensure_sky, find_cloud_socket, find_haze_socket
 from .sun import get_sun_angles
 
@@ -33,7 +35,8 @@ _DAY = Daylight()
 _SUN_TURN = Euler((math.pi / 2 - _DAY.height, 0, _DAY.direction + math.pi / 2))
 _SAMPLES = 12
 _LANDMARKS_PER_SIDE, _FEWEST_DRY_LANDMARKS = 65, 20
-_MARGIN_FACTOR = 1.08
+_MARGIN_FACTOR, _ISLAND_DRY_SHARE = 1.08, 0.1
+_FAR_CLIP_SIZES = 120
 
 
 def find_sun(scene: Scene) -> Object | None:
@@ -71,8 +74,10 @@ def _find_landmarks(terrain: SceneTerrain, heights: Array) -> Array:
     x, y = np.meshgrid(columns * cell, -rows * cell)
     points = np.stack([x, y, np.maximum(heights[np.ix_(rows, columns)], world.sea)], axis=-1)
     dry = points[..., 2] > world.sea
-    if is_island(world, heights):
-        return points[dry] if dry.sum() > _FEWEST_DRY_LANDMARKS else points.reshape(-1, 3)
+    if find_horizon(terrain):
+        is_island = dry[edge_mask(dry.shape)].mean() < _ISLAND_DRY_SHARE
+        is_island &= dry.sum() > _FEWEST_DRY_LANDMARKS
+        return points[dry] if is_island else points.reshape(-1, 3)
     feet = points.copy()
     feet[..., 2] = find_foot_height(world, heights)
     return np.concatenate([points, feet]).reshape(-1, 3)
@@ -96,6 +101,12 @@ def _frame_points(points: Array, half_width: float, aspect: float) -> Array:
     return matrix
 
 
+def find_far_clip(terrain: SceneTerrain, extent: float) -> float:
+    """Return how far a camera must see, on a terrain that is `extent` wide in the scene."""
+    scale = float(np.linalg.norm(terrain.frame[:3, :3], axis=0).max())
+    return max(_FAR_CLIP_SIZES * extent, 2 * terrain.settings.horizon * scale)
+
+
 def set_up_picture(terrain: SceneTerrain) -> Outcome:
     """Create or update the camera, sun, sky and backdrop, and make the scene use them."""
     scene, world, frame = terrain.scene, terrain.record.world, terrain.frame
@@ -110,7 +121,7 @@ def set_up_picture(terrain: SceneTerrain) -> Outcome:
     upright, landmarks = frame / [*scale, 1], _find_landmarks(terrain, heights) * scale
     place(camera, upright @ _frame_points(landmarks, math.tan(camera.data.angle / 2), aspect))
     extent *= scale.max()
-    journal.assign(camera.data, clip_start=extent / 2000, clip_end=2 * HORIZON * extent)
+    journal.assign(camera.data, clip_start=extent / 2000, clip_end=find_far_clip(terrain, extent))
 
     def make_sun(name: str) -> Any:
         light = bpy.data.lights.new(name, "SUN")
@@ -122,10 +133,11 @@ def set_up_picture(terrain: SceneTerrain) -> Outcome:
     if not had_sun:  # it is the user's to move
         place(sun, upright @ np.array(_SUN_TURN.to_matrix().to_4x4()))
     sky = ensure_sky(sun, extent)
-    backdrop = ensure_object(scene, "Backdrop", bpy.data.meshes.new)
-    replace_mesh(backdrop, make_backdrop(world, heights), keep_materials=False)
-    journal.assign(backdrop, hide_select=True)
-    place(backdrop, frame)
+    if not find_horizon(terrain):
+        backdrop = ensure_object(scene, "Backdrop", bpy.data.meshes.new)
+        replace_mesh(backdrop, make_backdrop(world, heights), keep_materials=False)
+        journal.assign(backdrop, hide_select=True)
+        place(backdrop, frame)
     if scene.world and scene.world != sky:
         # Or Blender would drop the user's at the next save.
         journal.assign(scene.world, use_fake_user=True)

@@ -12,8 +12,7 @@ from ...playtest.walking import EYE_HEIGHT, KERB
 from ..data import journal
 from ..data.outcome import Outcome
 from ..data.transforms import get_unit, place
-from ..look.backdrop import HORIZON
-from ..look.render import ensure_object
+from ..look.render import ensure_object, find_far_clip
 from ..look.water import add_water
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
@@ -57,8 +56,7 @@ def put_at_eye_level(
     matrix[:3, 3] = np.array([x, y, np.fmax(floor, water) + EYE_HEIGHT]) / get_unit()
     camera = ensure_object(terrain.scene, "Eye Camera", _create_camera)
     place(camera, matrix)
-    journal.assign(
-        camera.data, clip_end=2 * HORIZON * np.ptp(ground.bounds, axis=0).max() / get_unit()
-    )
+    extent = np.ptp(ground.bounds, axis=0).max() / get_unit()
+    journal.assign(camera.data, clip_end=find_far_clip(terrain, extent))
     journal.assign(terrain.scene, camera=camera)
     return Outcome(f"The camera is at eye level at {x:.0f},{y:.0f}", warnings)

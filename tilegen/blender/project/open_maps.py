@@ -40,7 +40,7 @@ from ...numerics.arrays import Array
 from ...project.colors import to_srgb
 from ...project.dictionary import TerrainType, changed_tables
 from ...project.project_file import relocated
-from ...project.settings import PATH_KEYS, SNOW_LEVEL, TEXTURES, Settings
+from ...project.settings import HORIZON_KEY, PATH_KEYS, SNOW_LEVEL, TEXTURES, Settings
 from ..data.kept_maps import FILE_BEFORE, find_opened, read_as_hex
 from ..data.record import PROPERTY, read_record
 from .panel_settings import PUT_BY
@@ -194,7 +194,8 @@ def find_own_types(owner: ID, settings: Settings) -> tuple[TerrainType, ...] | N
 def pick_map_settings(settings: Settings) -> dict[str, object]:
     """Return the settings that can change what is read from the maps."""
     values, deciding = settings.to_keys(), ("maps.", "grid.", "types.", TEXTURES)
-    return {key: v for key, v in values.items() if key.startswith(deciding) and key != SNOW_LEVEL}
+    keys = values.keys() - {SNOW_LEVEL, HORIZON_KEY}
+    return {key: values[key] for key in keys if key.startswith(deciding)}
 
 
 def read_maps(owner: ID, settings: Settings) -> PaintedMaps:

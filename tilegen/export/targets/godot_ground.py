@@ -1,6 +1,8 @@
 """The ground of a Godot scene: chunks with collision, levels of detail and a material each."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -17,6 +19,7 @@ from ...surfaces.textures import as_bytes
 from ...surfaces.weights import ground_style
 from ..chunk_texture import ChunkTexture
 from ..ground_mesh import ground_levels
+from ..horizon import make_ground_part, paint_ground, unroll_layer
 from ..insets import gather_insets, make_part
 from ..job import Job
 from ..mesh_data import Y_UP, ExportMaterial, Primitive
@@ -32,12 +35,22 @@ from .meshes import METRES_PER_ERROR, chunks_of, tolerances_of
 
 _QUADS, _LEVELS = 256, 3
 """Along a chunk's side, and its coarser levels, unless the settings say."""
+_SECTORS = 8
 _PLAIN = ExportMaterial("ground", (0.2, 0.26, 0.08, 1))
 
 
-def _vertex_layers(source: Source, rect: TileRect) -> Array:
+def _pack_layers(read: Callable[[str], Array], baked: Array) -> Array:
     """Return the (5, rows, columns, 4) bytes that ground.gdshader calls `vertices`."""
-    weights = [source.layer(SURFACE_PREFIX + name, rect)[..., 0] for name in SURFACES]
+    weights = [read(SURFACE_PREFIX + name)[..., 0] for name in SURFACES]
+    tint, stone = read(TINT), read(ROCK)[..., :3] / USUAL_ROCK
+    earth, stone = (
+        np.sqrt(e.clip(0) / MOST_TINT).transpose(2, 0, 1) for e in (tint[..., :3], stone)
+    )
+    packed = as_bytes(*weights, 0 * baked, baked, *earth, tint[..., 3], *stone, 0 * baked + 1)
+    return np.moveaxis(packed.reshape(*baked.shape, -1, 4), 2, 0)
+
+
+def _vertex_layers(source: Source, rect: TileRect) -> Array:
     baked = 1 - source.layer(SURFACED, rect)[..., 0]  # tiles that store no surfaces
     if source.painted:  # the baked colour has the paint's own fading
         baked = np.maximum(baked, smoothstep(0, 0.1, source.layer(PAINT, rect)[..., 3]))
@@ -48,12 +61,7 @@ def _vertex_layers(source: Source, rect: TileRect) -> Array:
         grid = rect.tile(key).grid
         if (theirs := source.read_baked(key, grid.x, grid.y)) is not None:
             np.maximum(baked[rect.window(key)], theirs[..., 3], out=baked[rect.window(key)])
-    tint, stone = source.layer(TINT, rect), source.layer(ROCK, rect)[..., :3] / USUAL_ROCK
-    earth, stone = (
-        np.sqrt(e.clip(0) / MOST_TINT).transpose(2, 0, 1) for e in (tint[..., :3], stone)
-    )
-    packed = as_bytes(*weights, 0 * baked, baked, *earth, tint[..., 3], *stone, 0 * baked + 1)
-    return np.moveaxis(packed.reshape(*baked.shape, -1, 4), 2, 0)
+    return _pack_layers(partial(source.layer, rect=rect), baked)
 
 
 def _cover(
@@ -74,13 +82,17 @@ def _cover(
     }
 
 
+def _shows_baked(layers: Array | None) -> bool:
+    return layers is None or bool(layers[2, ..., 3].any())
+
+
 def _material(
-    job: Job, scene: Scene, name: str, texture: ChunkTexture, layers: Array | None
-) -> Steps[Code]:
+    job: Job, scene: Scene, name: str, baked: ExportMaterial | None, layers: Array | None
+) -> Code:
     source = job.source
     uniforms: dict[str, object] = {}
-    if layers is None or layers[2, ..., 3].any():
-        file = job.folder.write(f"_scene_{name}.png", (yield from texture.painted(name, 0)).png)
+    if baked:
+        file = job.folder.write(f"_scene_{name}.png", baked.png)
         uniforms["baked"] = scene.file("Texture2D", file)
     if layers is None:
         rock = color(linear(stone_color(source.world))[:3])
@@ -103,7 +115,8 @@ def _write_chunk(job: Job, scene: Scene, name: str, keys: list[TileKey]) -> Step
     texture = ChunkTexture(job, TileRect.enclosing(keys, job.source.world.settings.resolution))
     is_realistic = ground_style(job.source.world) == REALISTIC
     layers = _vertex_layers(job.source, texture.rect) if is_realistic else None
-    material = yield from _material(job, scene, name, texture, layers)
+    baked = (yield from texture.painted(name, 0)) if _shows_baked(layers) else None
+    material = _material(job, scene, name, baked, layers)
     stretch, tolerances = tolerances_of(job, job.settings.levels or _LEVELS)
     levels, shapes = ground_levels(job.source, keys, tolerances), []
     for n, (vertices, triangles, _) in enumerate(levels):
@@ -137,6 +150,24 @@ def _write_chunk(job: Job, scene: Scene, name: str, keys: list[TileKey]) -> Step
             visibility_range_end=ranges[n + 1],
             **({} if n else notes),
         )
+
+
+def add_horizon(job: Job, scene: Scene) -> None:
+    """Add the land beyond the map, in sectors, so that those behind the camera are not drawn."""
+    if not (ground := job.source.horizon):
+        scene.node("Horizon")
+        return
+    layers, baked = None, paint_ground(ground)
+    if ground_style(job.source.world) == REALISTIC:
+        read = partial(unroll_layer, ground)
+        layers = _pack_layers(read, np.zeros_like(read(TINT)[..., 0]))
+    material = _material(job, scene, "horizon", baked if layers is None else None, layers)
+    whole = make_ground_part(ground, _PLAIN)
+    sectors = (whole.uvs[whole.triangles, 0].mean(axis=1) * _SECTORS).astype(int)
+    shapes = [placed(job, f"sector{n}", whole.select(sectors == n)) for n in np.unique(sectors)]
+    scene.instance("Horizon", write_shapes(job, "_scene_horizon", shapes, "gltf"))
+    for shape in shapes:
+        scene.override("Horizon", imported_name(shape), material_override=material, cast_shadow=0)
 
 
 def write_ground(job: Job, scene: Scene, keys: list[TileKey]) -> Steps[None]:

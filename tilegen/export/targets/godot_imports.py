@@ -28,7 +28,9 @@ def _options(name: str) -> tuple[str, dict[str, object]] | None:
     lossless: dict[str, object] = {"compress/mode": 0, "mipmaps/generate": suffix == ".png"}
     if re.search(rf"_scene_c\d+_r\d+{COVER}$", name):
         return "image", {}
-    if stack := re.search(rf"_scene_(?:colors|normals|c\d+_r\d+){STACK.format('([0-9]+)')}$", name):
+    if stack := re.search(
+        rf"_scene_(?:colors|normals|horizon|c\d+_r\d+){STACK.format('([0-9]+)')}$", name
+    ):
         return "2d_array_texture", lossless | {
             "slices/horizontal": 1,
             "slices/vertical": int(stack[1]),

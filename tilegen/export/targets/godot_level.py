@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...look.water_surfaces import WaterSurface, open_sea
+from ...horizon.building import HORIZON_WATER
 from ...numerics.arrays import TileKey
 from ...project.settings import REALISTIC
 from ...steps import Steps
@@ -22,12 +22,10 @@ from ..overlays import (
     water_shape,
     water_sheets,
 )
-from .godot_ground import write_ground
+from .godot_ground import add_horizon, write_ground
 from .godot_shared import shared, surface_uniforms
 from .godot_text import Code, Scene, imported_name, made, node_name
 
-HORIZON = 40_000.0
-"""Metres that the player sees, and that an island's sea reaches."""
 _GROUPS = 4
 """Along the side of a level's scatter. Each costs two nodes for each model."""
 _OVER_WATER = 1
@@ -35,27 +33,16 @@ _OVER_WATER = 1
 _CLEAR = ExportMaterial("water", (0.02, 0.12, 0.22, 0.8), alpha="BLEND")
 
 
-def _open_sea(job: Job, sea: WaterSurface) -> WaterSurface | None:
-    """Return a ring from the map's edge to the horizon, if the level is a whole island."""
-    world, places = job.source.world, sea.points[:, :2]
-    low, high = places.min(axis=0), places.max(axis=0)
-    rim = np.flatnonzero(((places == low) | (places == high)).any(axis=1))
-    if len(job.source.keys) < world.level.size or (sea.depth[rim] > 0).mean() <= 0.9:
-        return None
-    middle = np.append((low + high) / 2, sea.points[0, 2])
-    rim = rim[np.argsort(np.arctan2(*(places[rim] - middle[:2]).T[::-1]))]
-    scale = max(2 * HORIZON / (high - low).min(), 2)
-    return open_sea(world, sea.points[rim], sea.depth[rim], middle, scale)
-
-
 def _waters(job: Job, keys: list[TileKey]) -> Iterator[ExportMesh]:
-    for name, sheet in water_sheets(job, keys):
-        if name == "sea" and (ring := _open_sea(job, sheet)):
-            sheet += ring
+    sheets = dict(water_sheets(job, keys))
+    if job.settings.water and (beyond := job.source.waters.get(HORIZON_WATER)):
+        sheets["sea_horizon"] = beyond
+    for name, sheet in sheets.items():
         shape = water_shape(job, name, sheet)
         is_ours = not find_water_paint(job.source, name)
         if is_ours and job.source.world.settings.look == REALISTIC:  # as water.gdshader reads it
-            uvs = np.column_stack([sheet.depth, 0 * sheet.depth + (name == "sea")])
+            is_sea = (name == "sea") | (np.abs(sheet.points[:, 2] - job.source.world.sea) < 1e-3)
+            uvs = np.column_stack([sheet.depth, is_sea & name.startswith("sea")])
             current = (sheet.current @ job.source.matrix[:3, :3].T)[:, :2]
             part = replace(shape.parts[0], uvs=uvs, more_uvs=current, paint=_CLEAR)
             shape = replace(shape, parts=[part])
@@ -151,6 +138,7 @@ def write_level(job: Job) -> Steps[str]:
     """
     scene, keys = Scene("Level"), sorted(job.source.pieces(job.source.rect.keys))
     yield from write_ground(job, scene, keys)
+    add_horizon(job, scene)
     _add_water(job, scene, keys)
     _add_roads(job, scene, keys)
     _add_paths(scene, job.manifest.get("features", {}).get("lines", []))

@@ -19,7 +19,7 @@ from ...steps import Steps, as_part
 from ..job import Job
 from ..mesh_data import Y_UP, ExportMesh
 from ..overlays import on_tiles
-from .godot_level import HORIZON, write_level
+from .godot_level import write_level
 from .godot_models import has_grass, write_grass, write_models
 from .godot_shared import shared, write_shared
 from .godot_text import Scene, assignments, color, made
@@ -39,7 +39,7 @@ _SKY = {
 }
 _AMBIENT = 0.27, 0.33, 0.45
 """These linear colours are what Blender's sky shows and sheds by day."""
-_SHADOWS_WITHIN, _BODY = 400.0, (0.35, 1.8)
+_SHADOWS_WITHIN, _FAR_METRES, _BODY = 400.0, 40_000.0, (0.35, 1.8)
 
 
 def _start(job: Job, items: Sequence[ExportMesh]) -> dict[str, Any]:
@@ -122,7 +122,8 @@ def _add_player(job: Job, scene: Scene, start: Mapping[str, Any]) -> None:
     body = scene.resource("CapsuleShape3D", "body", radius=radius, height=height)
     middle, eye = (made("Vector3", 0, up, 0) for up in (height / 2, EYE_HEIGHT))
     scene.node("Player/Body", "CollisionShape3D", position=middle, shape=body)
-    scene.node("Player/Camera", "Camera3D", position=eye, fov=60.0, near=0.2, far=HORIZON)
+    far = max(_FAR_METRES, 2 * job.source.world.settings.horizon)
+    scene.node("Player/Camera", "Camera3D", position=eye, fov=60.0, near=0.2, far=far)
 
 
 def _offer_project(job: Job, file: str) -> None:

@@ -12,6 +12,7 @@ from ...steps import Progress, Steps, as_part, each_part
 from ..chunk_texture import ChunkTexture
 from ..features import list_features
 from ..ground_mesh import Level, ground_levels
+from ..horizon import write_horizon
 from ..insets import gather_insets, rim_shapes, rock_shapes
 from ..items import are_instances, write_list
 from ..job import Job, bounds, rect_entry, typed
@@ -140,4 +141,5 @@ def write_meshes(job: Job) -> Steps[None]:
     job.set_chunks(dict(zip(chunks, entries, strict=True)))
     list_features(job, sorted(job.source.keys))
     job.instructions += _instructions(job, entries)
+    write_horizon(job, job.settings.target)
     job.summary = f"{sum(each['levels'][0]['triangles'] for each in entries):,} triangles"

@@ -13,7 +13,8 @@ from ...steps import Progress, Steps, as_part, each_part
 from ..features import list_features, write_feature_meshes
 from ..folder import Owner, export_folder
 from ..height_field import HeightField, find_upright_matrix
-from ..items import list_instructions, write_list
+from ..horizon import write_horizon
+from ..items import convention_of, list_instructions, write_list
 from ..job import Job, bounds, rect_entry, tile_names, typed
 from ..layers import layer_types
 from ..names import safe_name
@@ -41,6 +42,8 @@ def _write_beside_field(job: Job, skirt: int = 0) -> None:
     if listed := write_list(job, "", keys):
         job.manifest["scatter"]["list"] = listed
     write_feature_meshes(job, skirt)
+    if job.settings.target != "godot":  # whose scene has it
+        write_horizon(job, convention_of(job).kind)
     list_features(job, keys)
 
 

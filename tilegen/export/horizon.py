@@ -1,0 +1,67 @@
+"""The horizon as export meshes. Its pictures have a row for each ring, once round the map."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..horizon.building import HORIZON_WATER, PLACE, HorizonGround, compute_normals
+from ..look.channels import COLOR, channel_of
+from ..numerics.arrays import Array
+from ..project.colors import srgb_bytes
+from .job import Job
+from .mesh_data import ExportMaterial, ExportMesh, Primitive
+from .mesh_files import write_shapes
+from .overlays import placed, water_shape
+
+_PIXELS_ROUND = 2048
+
+
+def unroll_layer(ground: HorizonGround, name: str) -> Array:
+    """Return an attribute as (rings, pixels, components). The last pixel is the first again."""
+    around, ring = ground.layers[PLACE].astype(float).T
+    ring, shares = np.rint(ring), np.linspace(0, 1, _PIXELS_ROUND)
+    picture = np.zeros((int(ring.max()) + 1, len(shares), channel_of(name).width), np.float32)
+    if name in ground.layers:
+        values = ground.layers[name].reshape(len(ring), -1)
+        for row in np.unique(ring).astype(int).tolist():
+            at = np.flatnonzero(ring == row)
+            for channel, own in enumerate(values[at].T):
+                picture[row, :, channel] = np.interp(shares, around[at], own, period=1)
+    return picture
+
+
+def make_ground_part(ground: HorizonGround, paint: ExportMaterial) -> Primitive:
+    """Return the ground, with UVs from 0 to 1. It is cut open where the pictures begin again."""
+    points, triangles, uvs = ground.points, ground.triangles, ground.layers[PLACE].astype(float)
+    normals, uvs = compute_normals(points, triangles), uvs / (1, max(uvs[:, 1].max(), 1))
+    wraps = (np.ptp(uvs[triangles, 0], axis=1) > 0.5)[:, None] & (uvs[triangles, 0] < 0.5)
+    doubled, numbers = np.unique(triangles[wraps], return_inverse=True)
+    triangles = triangles.copy()
+    triangles[wraps] = len(points) + numbers
+    order = np.append(np.arange(len(points)), doubled)
+    uvs = np.concatenate([uvs, uvs[doubled] + (1, 0)])
+    return Primitive(points[order].astype(float), normals[order], uvs, triangles, paint)
+
+
+def paint_ground(ground: HorizonGround) -> ExportMaterial:
+    return ExportMaterial("horizon", pixels=srgb_bytes(unroll_layer(ground, COLOR)[..., :3]))
+
+
+def write_horizon(job: Job, kind: str) -> None:
+    """Write it as a file of its own in a mesh format, since it is no part of the level."""
+    shapes = list[ExportMesh]()
+    if ground := job.source.horizon:
+        part = make_ground_part(ground, paint := paint_ground(ground))
+        assert paint.pixels is not None
+        size = np.array(paint.pixels.shape[1::-1])
+        shapes.append(
+            placed(job, "horizon", replace(part, uvs=(part.uvs * (size - 1) + 0.5) / size))
+        )
+    if job.settings.water and (water := job.source.waters.get(HORIZON_WATER)):
+        shapes.append(water_shape(job, "sea_horizon", water))
+    if shapes:
+        job.manifest["horizon"] = file = write_shapes(job, "_horizon", shapes, kind)
+        job.instructions += [
+            "",
+            f"{file} is the land and sea beyond the map. It needs no collision.",
+        ]
