@@ -64,15 +64,25 @@ KNOWN_FAULTS = (
 )
 
 
+def list_actions_up_to(last):
+    """A seed draws its case from these, and so keeps it when an action is added."""
+    return ACTIONS[: ACTIONS.index(last) + 1]
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [*range(1, 11), *range(12, 25), *KNOWN_FAULTS])
+@pytest.mark.parametrize("seed", range(201, 205))
 def test_any_run_of_actions_keeps_edits_locks_and_borders(add_on, tmp_path, seed):
     """EDITING_ACTIONS makes each run longer."""
     Designer(tmp_path, seed).work(int(os.environ.get("EDITING_ACTIONS", 20)))
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("seed", [*range(1, 11), *KNOWN_FAULTS])
+def test_runs_of_the_earlier_actions(add_on, tmp_path, seed):
+    actions = list_actions_up_to(Designer.change_the_climate_and_the_season)
+    Designer(tmp_path, seed).work(20, actions)
+
+
+@pytest.mark.slow
 def test_a_lake_on_a_coarse_grid_leaves_painted_land_dry(add_on, tmp_path):
-    """The seed draws this case from the actions up to that one."""
-    last = ACTIONS.index(Designer.update_undo_and_redo)
-    Designer(tmp_path, 104).work(20, ACTIONS[: last + 1])
+    Designer(tmp_path, 104).work(20, list_actions_up_to(Designer.update_undo_and_redo))

@@ -510,3 +510,16 @@ class Designer:
         panel.season = self.random.choice(["summer", "autumn", "winter"])
         ops.generate()
         assert np.array_equal(scenes.heights(), before)
+
+    @action(2)
+    def put_move_or_delete_a_stamp(self):
+        self.update()
+        if (stamp := bpy.data.objects.get("Knoll")) and self.either():
+            bpy.data.objects.remove(stamp)
+        elif stamp:
+            stamp.location.x += self.random.uniform(-200, 200)
+        else:
+            x, y = (self.random.uniform(0.5, ROWS - 0.5) * 256 for _ in range(2))
+            stamp = curve("Knoll", [(x, -y, 0), (x + 150, 90 - y, 0)], kind="stamp")
+            stamp["tilegen_feature"]["height"] = self.random.choice([-20.0, 60.0])
+        ops.update()

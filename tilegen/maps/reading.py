@@ -29,7 +29,7 @@ from .plausibility import Measures, doubts, summary
 from .readers import Readers
 from .sea import at_sea_level, sunk, with_shelf
 from .survey import make_survey
-from .terraces import smoothed, step_of
+from .terraces import find_rounding, smoothed, step_of
 from .terrain_map import types_by_color
 from .texture_folder import read_textures, texture_files
 from .tile_counts import (
@@ -171,7 +171,7 @@ def _as_tiles(
         level = sunk(share > 0.5, level, dispersion, sized)
     survey = type_index = None
     if not np.isnan(dispersion).any():
-        step = step_of(heights.values) * (1 if heights.in_metres else settings.height_scale)
+        step = find_rounding(heights.values) * (1 if heights.in_metres else settings.height_scale)
         survey = make_survey(metres, step, level, dispersion, sized)
     if settings.terrain_map:
         type_index, more = _read_types(settings, readers, types, size, heights)

@@ -19,7 +19,7 @@ from ..project.settings import Settings
 from . import reduce
 from .formats import read_raster
 from .height_map import interpret, levels
-from .terraces import smoothed, step_of
+from .terraces import find_rounding, smoothed
 
 STEPS = 4096
 """From the rim to the top. Values are rounded to these, and so come back from storage exactly."""
@@ -94,8 +94,9 @@ def _read_picture(path: Path, version: object) -> StampPicture:
     heights, _ = levels(interpret(read_raster(path, settings), settings, path), settings, path)
     if not np.ptp(heights):
         raise InputError(f"{path}: it is all of one height, so it makes no stamp. Choose another.")
-    step = step_of(heights) if min(heights.shape) > _HOLLOW_PIXELS else 0
-    relief = _fit_to_rim(smoothed(_resize(heights), min(step, np.ptp(heights) / 64)))
+    relief = _fit_to_rim(
+        smoothed(_resize(heights), min(find_rounding(heights), np.ptp(heights) / 64))
+    )
     if not relief.any():
         raise InputError(f"{path}: only its corners differ, and a stamp has none. Choose another.")
     return _make_picture(relief)

@@ -20,6 +20,13 @@ def step_of(heights: Array) -> float:
     return float(np.median(gaps)) if len(gaps) else 0.0
 
 
+def find_rounding(heights: Array) -> float:
+    """Return the step that the values were rounded to, or 0 if they show none."""
+    rows, step = _some_rows(heights), step_of(heights)
+    gaps = np.diff(np.unique(rows[~np.isnan(rows)]))
+    return step if len(gaps) > 1 and gaps.min() > 0.9 * step else 0.0
+
+
 def is_terraced(heights: Array) -> bool:
     """Return whether the ground is mostly level, and else mostly climbs by single steps."""
     rows = _some_rows(heights)

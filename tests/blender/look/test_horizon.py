@@ -1,0 +1,108 @@
+"""The land and the sea beyond the map."""
+
+import bpy
+import levels
+import numpy as np
+import pytest
+import scenes
+from exported import Glb, export, open_edges
+from hypothesis import given
+from hypothesis import strategies as st
+from mathutils import Vector
+from samples import write_country, write_project
+
+import tilegen
+from tilegen.geometry.rays import face_normals
+from tilegen.horizon.rings import lay_rings
+
+ops = bpy.ops.tilegen
+BARE = "scatter.enabled = false"
+
+
+def read_points(name="Horizon"):
+    return scenes.fetch(bpy.data.objects[name].data.vertices, "co")
+
+
+def look_down(x, y, name="Horizon"):
+    is_hit, place, *_ = bpy.data.objects[name].ray_cast(Vector((x, y, 5000)), Vector((0, 0, -1)))
+    return place.z if is_hit else np.nan
+
+
+def assert_joined():
+    heights, points = levels.ground(), {(*p[:2],): p[2] for p in read_points().tolist()}
+    for row, column in np.argwhere(np.pad(0 * heights[1:-1, 1:-1], 1, constant_values=1)):
+        assert points[16 * column, -16 * row] == pytest.approx(heights[row, column], abs=1e-3)
+
+
+@given(st.integers(2, 300), st.integers(2, 300), st.floats(20, 50_000))
+def test_the_rings_face_up_and_leave_no_gap(columns, rows, reach):
+    rings = lay_rings((columns, rows), 4.0, reach, 3000)
+    points = np.column_stack([rings.places.real, rings.places.imag, 0 * rings.away])
+    areas = face_normals(points[rings.triangles])[:, 2] / 2
+    last = rings.places[rings.ring == rings.ring.max()]
+    within = (last.conj() * np.roll(last, -1)).imag.sum() / 2
+    assert areas.min() > 0
+    assert areas.sum() == pytest.approx(within - 16 * columns * rows)
+
+
+def test_it_joins_the_edge_follows_it_and_is_no_part_of_the_level(scene, tmp_path):
+    scenes.generate(write_country(tmp_path, 4, 3, more=BARE))
+    assert_joined()
+    assert np.hypot(*read_points()[:, :2].T).max() > 20_000
+    assert sum(len(o.data.polygons) for o in scene.objects if "Horizon" in o.name) <= 100_000
+    assert np.isnan(tilegen.from_scene().elevation(-20, -300))
+    before = look_down(-40, -384)
+    levels.set_level((0, 1), 220)
+    assert_joined()
+    assert look_down(-40, -384) > before + 40
+    levels.drag((1020, -400), map="SHAPE", shaping="RAISE", width=120, height=9)
+    assert_joined()
+
+    standing, scene.tilegen.horizon = scenes.snapshot(), 900
+    ops.generate()
+    assert read_points()[:, 0].min() == pytest.approx(-900, abs=1)
+    scene.tilegen.horizon = 0
+    ops.generate()
+    assert not [obj for obj in scene.objects if "Horizon" in obj.name]
+    assert scenes.snapshot() == standing
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_each_side_keeps_its_kind_and_rivers_go_on(scene, tmp_path, seed):
+    grey, kinds = (
+        [[2, 40, 90, 160, 220]] * 4,
+        [["water", "plains", "hills", "hills", "mountains"]] * 4,
+    )
+    river = '[features.beck]\nkind = "river"\npoints = [[640, -600], [400, -1030]]\n'
+    path = write_project(tmp_path, grey, kinds, more=f"seed = {seed}\n{BARE}")
+    path.write_text(path.read_text().replace("grid = { ", "grid = { sea_level = 20, ") + river)
+    scenes.generate(path)
+    for y in (-300, -700):
+        assert look_down(-6000, y, "Horizon Water") == pytest.approx(20, abs=0.01)
+        assert not look_down(-6000, y) > 20
+    assert np.mean([look_down(x, -500) for x in range(1400, 9000, 300)]) > 150
+    water = read_points("Horizon Water")
+    x, y, z = water[(water[:, 2] > 20.01) & (water[:, 1] < -1030) & (water[:, 1] > -3000)].T
+    assert y.min() < -2500
+    assert np.mean(z > [look_down(*place) for place in zip(x, y, strict=True)]) > 0.97
+
+
+def test_it_buries_no_other_terrain(scene, tmp_path):
+    scenes.generate(write_country(tmp_path, 2, 2, more=BARE))
+    ops.generate(new_terrain=True)
+    assert not [obj for obj in scene.objects if "Horizon" in obj.name]
+
+
+def test_it_is_exported_apart_and_as_it_shows(scene, tmp_path):
+    scenes.generate(write_country(tmp_path, 2, 2, more=BARE))
+    scenes.select()
+    manifest = export(tmp_path / "out", "gltf")
+    level, beyond = (Glb(tmp_path / "out" / e) for e in ("terrain_gltf.glb", manifest["horizon"]))
+    assert manifest["bounds"]["max"][0] == 512
+    ends = open_edges(np.concatenate([level.triangles(), beyond.triangles("horizon")]))
+    assert np.hypot(ends[..., 0], ends[..., 1]).min() > 19_000
+    mean = level.texture().mean(axis=(0, 1))[:3]
+    np.testing.assert_allclose(beyond.texture("horizon")[:4].mean(axis=(0, 1)), mean, atol=14)
+    bpy.data.objects["Horizon"].hide_render = True
+    export(tmp_path / "out", "gltf", water=False)
+    assert not (tmp_path / "out" / manifest["horizon"]).exists()
