@@ -82,7 +82,7 @@ class Settings(Declared):
         list,
         None,
         "Tiles",
-        "Reduce the maps to this many columns and rows of tiles. A 0 follows from the other",
+        "Cut the maps into this many columns and rows of tiles. A 0 follows from the other",
         low=0,
         high=MAX_TILES,
     )
