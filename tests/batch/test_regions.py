@@ -23,7 +23,7 @@ from samples import ROOT, project, usual_types, write_hills
 
 import tilegen
 from tilegen.batch import run
-from tilegen.maps import reading
+from tilegen.maps import tile_counts
 from tilegen.numerics.filters import edge_mask, reached
 from tilegen.scatter import budget as quota
 
@@ -186,7 +186,7 @@ def test_an_interrupted_run_resumes(small, tmp_path, monkeypatch, capfd):
 
 
 def test_a_world_too_large_for_a_scene_goes_into_regions(small, tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_TILES", 30)
+    monkeypatch.setattr(tile_counts, "MAX_TILES", 30)
     assert export(small[0], tmp_path, *SMALL) == 0
     assert files(tmp_path) == small[1]
 
@@ -290,7 +290,7 @@ def test_a_types_texture_is_baked_and_a_missing_one_refused(tmp_path, capfd):
 
 @pytest.mark.parametrize("asked", [["--jobs", "1"], []], ids=["asked for", "too large"])
 def test_the_users_own_models_are_refused(tmp_path, monkeypatch, capfd, asked):
-    monkeypatch.setattr(reading, "MAX_TILES", 4)
+    monkeypatch.setattr(tile_counts, "MAX_TILES", 4)
     rule = 'types.hills.scatter.posts = { object = "Post", density = 5 }'
     source, out = write_hills(tmp_path, 4, 2, more=rule), tmp_path / "out"
     assert export(source, out, *asked) == 2

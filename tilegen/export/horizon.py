@@ -47,21 +47,22 @@ def paint_ground(ground: HorizonGround) -> ExportMaterial:
     return ExportMaterial("horizon", pixels=srgb_bytes(unroll_layer(ground, COLOR)[..., :3]))
 
 
-def write_horizon(job: Job, kind: str) -> None:
-    """Write it as a file of its own in a mesh format, since it is no part of the level."""
+def horizon_shapes(job: Job) -> list[ExportMesh]:
     shapes = list[ExportMesh]()
     if ground := job.source.horizon:
         part = make_ground_part(ground, paint := paint_ground(ground))
         assert paint.pixels is not None
         size = np.array(paint.pixels.shape[1::-1])
-        shapes.append(
-            placed(job, "horizon", replace(part, uvs=(part.uvs * (size - 1) + 0.5) / size))
-        )
+        part = replace(part, uvs=(part.uvs * (size - 1) + 0.5) / size)
+        shapes.append(placed(job, "horizon", part))
     if job.settings.water and (water := job.source.waters.get(HORIZON_WATER)):
-        shapes.append(water_shape(job, "sea_horizon", water))
-    if shapes:
+        like = "sea" if water.points[:, 2].min() < job.source.world.sea + 1e-3 else "rivers"
+        shapes.append(replace(water_shape(job, like, water), name="horizon_water"))
+    return shapes
+
+
+def write_horizon(job: Job, kind: str) -> None:
+    """Write it as a file of its own in a mesh format."""
+    if shapes := horizon_shapes(job):
         job.manifest["horizon"] = file = write_shapes(job, "_horizon", shapes, kind)
-        job.instructions += [
-            "",
-            f"{file} is the land and sea beyond the map. It needs no collision.",
-        ]
+        job.instructions += ["", f"{file} is what lies beyond the map. It needs no collision."]

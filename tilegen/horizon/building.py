@@ -21,6 +21,7 @@ HORIZON, HORIZON_WATER = "Horizon", "Horizon Water"
 PLACE = "horizon_place"
 """The attribute with each vertex's share of the way round, and the number of its ring."""
 _VERTICES, _SEA_VERTICES = 43_000, 5000
+_MAP_SHARE, _FEWEST_VERTICES = 0.5, 2500  # a small map's horizon has that share of its vertices
 _SEA_STEP = 4  # of the edge's vertices to one of the horizon's, if all lie under the sea
 
 
@@ -50,6 +51,7 @@ def build_horizon(world: World, edge: Edge) -> tuple[HorizonGround, WaterSurface
     quads, quad = (world.columns * side, world.rows * side), settings.tile_size / side
     # Shallows have two layers: the water and its bed.
     usual = _SEA_VERTICES if is_island else _VERTICES / (1 + at_sea)
+    usual = min(usual, max(_MAP_SHARE * math.prod(world.shape), _FEWEST_VERTICES))
     most = round(max(usual, 1.8 * len(edge.points)))
     rings = lay_rings(quads, quad, max(settings.horizon, 4 * quad), most)
     beyond = Beyond(world, edge, rings)

@@ -93,16 +93,15 @@ def test_it_buries_no_other_terrain(scene, tmp_path):
     assert not [obj for obj in scene.objects if "Horizon" in obj.name]
 
 
-def test_it_is_exported_apart_and_as_it_shows(scene, tmp_path):
+def test_it_is_exported_as_it_shows(scene, tmp_path):
     scenes.generate(write_country(tmp_path, 2, 2, more=BARE))
     scenes.select()
-    manifest = export(tmp_path / "out", "gltf")
-    level, beyond = (Glb(tmp_path / "out" / e) for e in ("terrain_gltf.glb", manifest["horizon"]))
-    assert manifest["bounds"]["max"][0] == 512
-    ends = open_edges(np.concatenate([level.triangles(), beyond.triangles("horizon")]))
+    assert export(tmp_path / "out", "gltf")["bounds"]["max"][0] == 512
+    glb = Glb(tmp_path / "out" / "terrain_gltf.glb")
+    ends = open_edges(np.concatenate([glb.triangles(), glb.triangles("horizon_mesh")]))
     assert np.hypot(ends[..., 0], ends[..., 1]).min() > 19_000
-    mean = level.texture().mean(axis=(0, 1))[:3]
-    np.testing.assert_allclose(beyond.texture("horizon")[:4].mean(axis=(0, 1)), mean, atol=14)
+    mean = glb.texture().mean(axis=(0, 1))[:3]
+    np.testing.assert_allclose(glb.texture("horizon")[:2].mean(axis=(0, 1)), mean, atol=14)
+    assert Glb(tmp_path / "out" / export(tmp_path / "out", "gltf", chunk=1)["horizon"]).nodes("hor")
     bpy.data.objects["Horizon"].hide_render = True
-    export(tmp_path / "out", "gltf", water=False)
-    assert not (tmp_path / "out" / manifest["horizon"]).exists()
+    assert "horizon" not in export(tmp_path / "out", "gltf", water=False)

@@ -12,7 +12,7 @@ from ...steps import Progress, Steps, as_part, each_part
 from ..chunk_texture import ChunkTexture
 from ..features import list_features
 from ..ground_mesh import Level, ground_levels
-from ..horizon import write_horizon
+from ..horizon import horizon_shapes, write_horizon
 from ..insets import gather_insets, rim_shapes, rock_shapes
 from ..items import are_instances, write_list
 from ..job import Job, bounds, rect_entry, typed
@@ -66,6 +66,7 @@ def _write_chunk(job: Job, chunk: TileKey, keys: list[TileKey]) -> Steps[dict[st
     ending = f"_c{chunk[0]:02d}_r{chunk[1]:02d}" if settings.chunk else ""
     levels = yield from as_part(_grounds(job, keys, rect), 0, 0.3)
     texture, listed = ChunkTexture(job, rect), []
+    beyond = [] if settings.chunk else horizon_shapes(job)
     for number, meshes in enumerate(levels):
         own = f"{ending}_lod{number}" if number else ending
         span = (0.3, 0.8) if number == 0 else (0.8, 0.8)
@@ -82,6 +83,7 @@ def _write_chunk(job: Job, chunk: TileKey, keys: list[TileKey]) -> Steps[dict[st
         shapes += [*water_shapes(job, keys, own), *fall_shapes(job, keys, own)]
         shapes += road_shapes(job, keys, own, is_solid)
         shapes += object_shapes(job, keys, is_solid)
+        shapes += beyond
         if number == 0 and are_instances(job):
             shapes += job.source.items(keys)
         yield Progress("Writing", 0.8 + 0.2 * number / len(levels))
@@ -141,5 +143,6 @@ def write_meshes(job: Job) -> Steps[None]:
     job.set_chunks(dict(zip(chunks, entries, strict=True)))
     list_features(job, sorted(job.source.keys))
     job.instructions += _instructions(job, entries)
-    write_horizon(job, job.settings.target)
+    if job.settings.chunk:  # or else the one file has it
+        write_horizon(job, job.settings.target)
     job.summary = f"{sum(each['levels'][0]['triangles'] for each in entries):,} triangles"

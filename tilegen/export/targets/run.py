@@ -42,7 +42,7 @@ def _write_beside_field(job: Job, skirt: int = 0) -> None:
     if listed := write_list(job, "", keys):
         job.manifest["scatter"]["list"] = listed
     write_feature_meshes(job, skirt)
-    if job.settings.target != "godot":  # whose scene has it
+    if job.settings.target in ("unity", "unreal"):
         write_horizon(job, convention_of(job).kind)
     list_features(job, keys)
 
