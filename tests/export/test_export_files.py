@@ -161,4 +161,4 @@ def test_the_command_line(add_on, tmp_path, monkeypatch, capfd):
     assert (tmp_path / "out/unity/terrain_part1-0-2-2_unity.raw").stat().st_size == 2 * 33 * 33
     again = ["out/world.blend", "--export", "gltf", "--export-dir", "g", "--set", "export.chunk=2"]
     assert main(again) == 0
-    assert len(list(tmp_path.glob("g/*.glb"))) == 2
+    assert len(list(tmp_path.glob("g/*_c0*.glb"))) == 2

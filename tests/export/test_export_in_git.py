@@ -29,6 +29,7 @@ def test_line_ends_do_not_stop_the_next_export(out, target):
     now, wanted = contents(out), contents(fresh)
     assert now.keys() == wanted.keys()
     written_once = {"project.godot", ".gitattributes", ".gitignore", f"terrain_{target}.json"}
+    written_once |= {name for name in now if name.endswith(".fbx")}  # which holds its date
     assert {name for name in now if now[name] != wanted[name]} <= written_once
 
 

@@ -184,7 +184,7 @@ def test_damage_is_discarded_or_kept_whole(level, refine):
             finish(run_as_action(damage.keep()))
         damage.discard()
         grids = [name for name in everything()["data"]["meshes"] if name.startswith(".grid")]
-        assert len(bpy.data.meshes) == 6 + len(grids) == 6 + 4 * (keep and refine)
+        assert len(scenes.unscattered(bpy.data.meshes)) == 6 + len(grids) == 6 + 4 * (keep and refine)
         assert (everything() == before) != keep
 
 
@@ -204,7 +204,7 @@ def test_a_refined_tile_comes_back_with_what_was_the_users(level):
     bpy.ops.tilegen.generate(keep_edits=False)
     assert (scenes.heights() == 100).all()
     assert (obj.vertex_groups[0].weight(3), obj.data.polygons[5].material_index) == (0.5, 1)
-    assert len(bpy.data.meshes) == 6
+    assert len(scenes.unscattered(bpy.data.meshes)) == 6
 
 
 def test_the_wall_of_a_very_deep_pit_can_be_hit(level):

@@ -26,7 +26,7 @@ ops = bpy.ops.tilegen
 
 def test_items_are_instances_on_their_own_tiles_and_on_the_ground(woods):
     items = shown()
-    assert len(bpy.data.objects) < 40 and len(items.names) > 2000
+    assert len(bpy.data.objects) < 42 and len(items.names) > 2000
     keys = np.floor(items.matrices[:, :2, 3] * (1, -1) / 128).astype(int)
     assert [f"scatter_x{x:02d}_y{y:02d}" for x, y in keys] == items.owners.tolist()
     assert bpy.data.objects["scatter_x02_y01"].parent == tiles()[2, 1]

@@ -18,7 +18,7 @@ def read_shown_ground():
     """Points and triangles of the tiles under their modifiers, and of the insets."""
     graph, points, triangles = bpy.context.evaluated_depsgraph_get(), [], []
     for obj in bpy.context.scene.objects:
-        if obj.type == "MESH" and "ground_color" in obj.data.attributes:
+        if obj.type == "MESH" and "ground_color" in obj.data.attributes and obj.name != "Horizon":
             mesh, place = obj.evaluated_get(graph).data, np.array(obj.matrix_world)
             own, corners = np.empty((len(mesh.vertices), 3)), np.empty(3 * len(mesh.loop_triangles))
             mesh.vertices.foreach_get("co", own.ravel())

@@ -38,8 +38,8 @@ def check(course: Course, terrain: Terrain) -> Verdict:
     offsets, lift = (
         each[np.isfinite(ground)] for each in (course.line - course.line[0], course["lift"])
     )
-    if not (len(lift) and np.ptp(lift)):
-        return Verdict("stamp", True, "It changes no ground")
+    if len(lift) < _POINTS / 3 or not np.ptp(lift):
+        return Verdict("stamp", True, "Too little of it is here to be measured")
     terms = np.column_stack([lift, offsets.real, offsets.imag, np.ones_like(lift)])
     share = np.linalg.lstsq(terms, ground[np.isfinite(ground)], rcond=None)[0][0]
     if share < _LEAST_SHARE:

@@ -68,7 +68,7 @@ def _project_for_one_engine(settings: Stored) -> Stored:
 
 def _scene_for_one_engine(settings: Stored) -> Stored:
     """Keep a standing terrain's look. Land 1 never linked towns, whatever the setting said."""
-    settings = {"land": 1} | settings
+    settings = {"land": 1, "grid.horizon": 0.0} | settings  # a horizon might bury its scenery
     links = {"roads.link_towns": False} if settings["land"] == 1 else {}
     return _without_land(_with_one_look(settings) | links)
 

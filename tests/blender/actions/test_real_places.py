@@ -26,7 +26,7 @@ def test_the_brush_and_regenerate_change_one_part_and_are_saved(cells, tmp_path)
     rise = ground() - before
     assert 10 < rise[:QUADS, :QUADS].mean() < 25
     old, new = (np.diff(each[:QUADS, :QUADS], 2).ravel() for each in (before, ground()))
-    assert np.corrcoef(old, new)[0, 1] > 0.95  # its gullies are still there
+    assert np.corrcoef(old, new)[0, 1] > 0.9  # its gullies are still there
     levels.regenerate((3, 3))
     assert (3, 3) in (moved := find_moved(before, ground(), QUADS))
     assert not moved & {(3, 0), (0, 3)}

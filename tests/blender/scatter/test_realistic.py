@@ -138,7 +138,7 @@ def test_an_export_has_the_full_models_with_cut_out_leaves_and_no_cover(scene, t
     models = [
         each
         for each in file["meshes"]
-        if not each["name"].startswith(("ground_m", "Riv", "riv", "water"))
+        if not each["name"].startswith(("ground_m", "Riv", "riv", "water", "horizon"))
     ]
     found = {}
     for each in models:

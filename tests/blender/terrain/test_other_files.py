@@ -53,7 +53,7 @@ def test_an_appended_terrain_keeps_its_joined_sculpting(built, tmp_path, operato
     bpy.context.object.data.vertices[apart.argmin()].co.z += 50
     bpy.ops.wm.append(**save_and_start_anew(tmp_path))
     np.testing.assert_allclose(tilegen.from_scene().heights, wanted, atol=1e-3)
-    assert len(bpy.context.scene.objects) == 3
+    assert len(scenes.unscattered(bpy.context.scene.objects)) == 3
     select()
     operator()
     np.testing.assert_allclose(scenes.heights(), wanted, atol=1e-3)
