@@ -57,7 +57,7 @@ def test_an_appended_terrain_keeps_its_joined_sculpting(built, tmp_path, operato
     select()
     operator()
     np.testing.assert_allclose(scenes.heights(), wanted, atol=1e-3)
-    assert len(bpy.context.scene.objects) == 4
+    assert len(scenes.unscattered(bpy.context.scene.objects)) == 4
 
 
 @pytest.mark.parametrize("how", ["instanced", "linked", "overridden"])
