@@ -203,7 +203,9 @@ def test_instances_stand_where_blender_shows_them(corners, tmp_path):
     export(tmp_path, "gltf")
     file = Glb(tmp_path / "terrain_gltf.glb")
     nodes = [
-        n for n in file.nodes("") if not n["name"].startswith(("ground", "lakes", "sea", "riv", "hor"))
+        n
+        for n in file.nodes("")
+        if not n["name"].startswith(("ground", "lakes", "sea", "riv", "hor"))
     ]
     assert len(file.json["meshes"]) < 30 < len(nodes)
     axes = np.eye(4)
@@ -275,7 +277,10 @@ def test_the_sea_is_level_and_can_be_left_out(scene, tmp_path):
     export(tmp_path, "gltf", scatter="none")
     assert (Glb(tmp_path / "terrain_gltf.glb").triangles("sea")[..., 2] == 200).all()
     export(tmp_path, "gltf", water=False, collision=False)
-    assert [n["name"] for n in Glb(tmp_path / "terrain_gltf.glb").nodes("")] == ["ground_mesh", "horizon_mesh"]
+    assert [n["name"] for n in Glb(tmp_path / "terrain_gltf.glb").nodes("")] == [
+        "ground_mesh",
+        "horizon_mesh",
+    ]
 
 
 def listed_items(folder):

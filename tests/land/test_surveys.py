@@ -109,3 +109,38 @@ def test_a_survey_is_stored_exactly(tmp_path):
     again = decode_survey(encode_picture(survey))
     for name in ("heights", "level", "dispersion"):
         assert np.array_equal(getattr(again, name), getattr(survey, name))
+
+
+def paint_water(project, is_water):
+    colors = np.where(is_water[..., None], [32, 96, 192], [128, 192, 64]).astype("u1")
+    Image.fromarray(colors).save(project.parent / "terrain.png")
+    return load(project, {"maps.terrain": str(project.parent / "terrain.png")})
+
+
+def test_a_painted_sea_keeps_the_real_shore_and_its_level(tmp_path):
+    cells = np.maximum(100 - 30 * SOUTH + 9 * np.sin(9 * EAST), 90)
+    world = paint_water(write_survey(tmp_path, cells), cells == 90)
+    is_wet = land_of(world).heights[1::2, 1::2] < world.sea
+    assert world.sea == pytest.approx(90, abs=0.1)
+    assert np.mean(is_wet != (cells == 90)) < 0.02
+
+
+def test_a_painted_lake_that_fills_no_tile_holds_water_and_spares_its_banks(tmp_path):
+    cells, away = 200 - 8 * SOUTH, np.hypot(EAST, SOUTH)
+    land = land_of(paint_water(write_survey(tmp_path, cells), away < 0.3))
+    assert land.water.lake_depth[1::2, 1::2][away < 0.2].min() > 1
+    assert np.quantile(np.abs(land.heights[1::2, 1::2] - cells)[away > 0.4], 0.95) < 1
+
+
+def test_steps_do_not_ring_and_a_crater_is_not_breached(tmp_path):
+    away = np.hypot(EAST, SOUTH)
+    heights = heights_of(load(write_survey(tmp_path, 100.0 + 80 * ((away > 0.3) & (away < 0.6)))))
+    assert heights.max() < 183
+    assert heights[1::2, 1::2][(away > 0.4) & (away < 0.5)].min() > 170
+
+
+def test_one_changed_pixel_changes_one_tile(tmp_path):
+    cells = np.rint(averaged(place()))
+    before = load(write_survey(tmp_path, cells)).survey
+    cells[5, 5] += 0.3
+    assert load(write_survey(tmp_path, cells)).survey.mark_other_tiles(before).sum() == 1

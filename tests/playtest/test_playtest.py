@@ -184,7 +184,9 @@ def test_damage_is_discarded_or_kept_whole(level, refine):
             finish(run_as_action(damage.keep()))
         damage.discard()
         grids = [name for name in everything()["data"]["meshes"] if name.startswith(".grid")]
-        assert len(scenes.unscattered(bpy.data.meshes)) == 6 + len(grids) == 6 + 4 * (keep and refine)
+        assert (
+            len(scenes.unscattered(bpy.data.meshes)) == 6 + len(grids) == 6 + 4 * (keep and refine)
+        )
         assert (everything() == before) != keep
 
 

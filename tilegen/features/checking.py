@@ -23,6 +23,8 @@ def _find_building(road: Course, tiles: Inspection) -> int | None:
     for course in select_touching(grown, road.box):
         for building in list_standing(course, What.BUILDING):
             near = np.flatnonzero(is_open & (np.abs(road.line - building.points[0]) < _NEAR_METRES))
+            if not len(near):
+                continue
             hits = near[measure_outside(building.points, road.line[near]) < road["half"][near] / 2]
             if len(hits):
                 return int(hits[0])

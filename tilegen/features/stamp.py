@@ -62,7 +62,7 @@ KIND = Kind(
         metres_option(
             "height",
             60.0,
-            "How far its top stands above its rim; less than 0 digs it in",
+            "How far its top stands above its rim; less than 0 turns it upside down",
             -5000,
             5000,
         ),

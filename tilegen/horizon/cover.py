@@ -22,6 +22,7 @@ _LOST_SLOPE_SHARE = 0.7  # of the edge's slope, which the large cells cannot sho
 _CLOSED_CANOPY = 110  # trees to a hectare
 _TREE_SLOPES = 42, 30  # degrees, for no trees and for all
 _CANOPY_TINT, _AUTUMN_TINT = (0.33, 0.46, 0.36), (0.62, 0.46, 0.33)
+_WINTER_TINT = 0.55, 0.56, 0.57
 _CANOPY_FROM = 0.25  # in the units of `ground.py`. Nearer to the map, it would look like a stain.
 
 
@@ -80,6 +81,7 @@ def cover_ground(beyond: Beyond, heights: Array, normals: Array, river: Array) -
     woods = _weigh_woods(beyond, weights, slope_of(normals), soil[:, 3])
     woods *= smoothstep(0.01, 0.03, (heights - world.sea) / look_height(world)) * (1 - river)
     canopy = np.array(_AUTUMN_TINT if world.settings.season == AUTUMN else _CANOPY_TINT, np.float32)
+    canopy = np.array(_WINTER_TINT, np.float32) if world.is_frozen else canopy
     for name in (TINT, COLOR):
         layers[name][:, :3] *= 1 + woods[:, None] * (canopy - 1)
     layers |= {ROCK: rock} | {

@@ -102,8 +102,14 @@ class PaintedMaps:
         spread = np.where(np.isnan(own.dispersion), defaults, own.dispersion)
         flips = FLIPS[settings.symmetry]
         level, index, spread = (copied(each, flips) for each in (own.level, index, spread))
+        survey = self.survey and self.survey.make_symmetric(flips)
+        if survey and survey.sea is not None and settings.sea_level is None:
+            settings = replace(
+                settings, sea_level=survey.sea if self.kept_sea is None else self.kept_sea
+            )
         if not self.direct:
             water = np.array([kind.is_water for kind in self.types])[index]
+            water &= ~survey.wet if survey else True
             sea = at_sea_level(level, settings)
             if settings.sea_level is None and (sea := painted_sea(water, level)).any():
                 surface = self.kept_sea
@@ -118,7 +124,6 @@ class PaintedMaps:
         world = World(settings, types, index, level, below, above, self.direct, self.textures)
         is_town = np.array([kind.is_village for kind in types])[index]
         old = self.old_towns._replace(tiles=self.old_towns.tiles.intersection(marked_keys(is_town)))
-        survey = self.survey and self.survey.make_symmetric(flips)
         is_painted = bool(settings.terrain_map) if survey else self.type_index is not None
         world = replace(world, has_painted_types=is_painted, old_towns=old, survey=survey)
         world = replace(world, stamps=read_stamps(settings, self.stamps))

@@ -124,7 +124,7 @@ def _read_types(
             )
 
     index, notes = _read_type_pixels(settings, readers, types, check_size, heights)
-    return reduce.majority(index, size), [f"{path.name}: {note}" for note in notes]
+    return index, [f"{path.name}: {note}" for note in notes]
 
 
 def _read_dispersion(
@@ -169,16 +169,20 @@ def _as_tiles(
     if not paintable and (ocean := at_sea_level(metres, sized)).any():
         share, _ = reduce.levels_and_relief(ocean.astype(np.float32), size)
         level = sunk(share > 0.5, level, dispersion, sized)
-    survey = type_index = None
+    survey = type_index = water = None
+    if settings.terrain_map:
+        index, more = _read_types(settings, readers, types, size, heights)
+        type_index, water = (
+            reduce.majority(index, size),
+            np.array([k.is_water for k in types])[index],
+        )
+        notes += more
     if not np.isnan(dispersion).any():
         step = find_rounding(heights.values) * (1 if heights.in_metres else settings.height_scale)
-        survey = make_survey(metres, step, level, dispersion, sized)
-    if settings.terrain_map:
-        type_index, more = _read_types(settings, readers, types, size, heights)
-        notes += more
-    elif survey:
+        survey = make_survey(metres, step, level, dispersion, water, sized)
+    if type_index is None and survey:
         type_index = types_of_survey(survey, types, sized)
-    elif not paintable:
+    elif type_index is None and not paintable:
         type_index = types_by_relief(level, dispersion, types, sized)
     if settings.dispersion_map:
         written = _read_dispersion(settings, readers, size, pixels)

@@ -6,20 +6,23 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..numerics.arrays import Array, smoothstep
-from ..numerics.filters import blur
+from ..numerics.filters import blur, grow
 from ..numerics.mirror import Flip, copied
 from ..numerics.sample_grid import SampleGrid
 from ..numerics.splines import spline
 from ..project.settings import Settings
 from . import reduce
 from .sea import at_sea_level, shelf_depth
+from .survey_water import dig_beds, find_sea_level
 from .terraces import smoothed
 
 _UNIT_TILES = 1e-4
 _OPEN_SEA_SHELVES, _SHELF_TILES = 5, 0.4
 _SMOOTH_STEP_SHARE = 0.002  # of a cell's side. Lower steps between greys make no terraces.
+_FLAT_SHARE = 0.01  # of the relief around a cell
 _RIM = 3  # cells beyond the map, over which the land keeps its slope
 _SHARPENINGS = 3  # More would fit the cells better, but ring beside cliffs.
 
@@ -32,6 +35,13 @@ def _average_spline(points: Array) -> Array:
     return points
 
 
+def _mark_flats(heights: Array) -> Array:
+    """Return a mask of the cells that are level with three neighbours, and so are no summits."""
+    near = sliding_window_view(np.pad(heights, 1, "edge"), heights.shape)
+    tolerance = _FLAT_SHARE * (grow(heights) + grow(-heights))
+    return np.sum([np.abs(e - heights) <= tolerance for row in near for e in row], 0, np.int8) > 3
+
+
 @dataclass(frozen=True, eq=False)
 class Survey:
     heights: Array
@@ -42,6 +52,10 @@ class Survey:
     """Likewise its metres below and above."""
     unit: float
     """The metres that the heights are rounded to, so that they take half the room when stored."""
+    wet: Array
+    """A mask of the tiles with painted water. Its bed is in the heights already."""
+    sea: float | None = None
+    """The level of a painted sea."""
 
     @property
     def density(self) -> float:
@@ -61,8 +75,13 @@ class Survey:
     def _spline_points(self) -> Array:
         """The points of the spline that averages to the cells. Theirs would blunt every ridge."""
         points = wanted = np.pad(self.heights, _RIM, "reflect", reflect_type="odd")
+        on_flat = grow(_mark_flats(wanted))
+        low, high = (
+            np.where(on_flat, -grow(-wanted), -np.inf),
+            np.where(on_flat, grow(wanted), np.inf),
+        )
         for _ in range(_SHARPENINGS):
-            points = points + (wanted - _average_spline(points))
+            points = np.clip(points + (wanted - _average_spline(points)), low, high)
         return points
 
     def locate(self, x: Array, y: Array) -> tuple[Array, Array]:
@@ -84,16 +103,24 @@ class Survey:
     def make_symmetric(self, flips: Sequence[Flip]) -> "Survey":
         if not flips:
             return self
-        heights, level, spread = (
-            copied(e, flips) for e in (self.heights, self.level, self.dispersion)
+        heights, level, spread, wet = (
+            copied(e, flips) for e in (self.heights, self.level, self.dispersion, self.wet)
         )
-        return Survey(heights, level, spread, self.unit)
+        return Survey(heights, level, spread, self.unit, wet, self.sea)
 
 
 def make_survey(
-    metres: Array, step: float, level: Array, dispersion: Array, settings: Settings
+    metres: Array,
+    step: float,
+    level: Array,
+    dispersion: Array,
+    water: Array | None,
+    settings: Settings,
 ) -> Survey:
-    """Return the survey of a map in metres, whose values are `step` apart."""
+    """Return the survey of a map in metres, whose values are `step` apart.
+
+    `water` is a mask of the terrain map's water, of any size.
+    """
     (rows, columns), size = level.shape, settings.tile_size
     most = columns * settings.resolution, rows * settings.resolution
     across, down = np.minimum(metres.shape[::-1], most).tolist()
@@ -105,5 +132,14 @@ def make_survey(
     if ocean.any():  # maps store the sea as its surface
         is_open = smoothstep(0.5, 1, blur(ocean, _SHELF_TILES * size / cell))
         heights = heights - ocean * shelf_depth(size) * (1 + (_OPEN_SEA_SHELVES - 1) * is_open)
+    wet, sea = np.zeros(level.shape, bool), None
+    if water is not None and water.any():
+        share = reduce.area_mean(water, (across, down))
+        sea = find_sea_level(heights, share) if settings.sea_level is None else None
+        heights = dig_beds(
+            heights, share, cell, settings.sea_level if sea is None else sea, settings
+        )
+        wet = reduce.area_mean(share, (columns, rows)) > 1e-3
     unit = 2.0 ** math.floor(math.log2(_UNIT_TILES * size))
-    return Survey((np.rint(heights / unit) * unit).astype(np.float32), level, dispersion, unit)
+    heights = (np.rint(heights / unit) * unit).astype(np.float32)
+    return Survey(heights, level, dispersion, unit, wet, sea)

@@ -21,10 +21,10 @@ def step_of(heights: Array) -> float:
 
 
 def find_rounding(heights: Array) -> float:
-    """Return the step that the values were rounded to, or 0 if they show none."""
+    """Return the step that the values were rounded to, or 0. A few strays do not count."""
     rows, step = _some_rows(heights), step_of(heights)
     gaps = np.diff(np.unique(rows[~np.isnan(rows)]))
-    return step if len(gaps) > 1 and gaps.min() > 0.9 * step else 0.0
+    return step if len(gaps) > 1 and np.mean(gaps > 0.9 * step) > 0.9 else 0.0
 
 
 def is_terraced(heights: Array) -> bool:

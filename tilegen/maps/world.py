@@ -168,14 +168,20 @@ class World:
         return self.per_tile([kind.is_water for kind in self.types])
 
     @cached_property
+    def surveyed_water(self) -> Array:
+        """A mask of the tiles whose painted water a survey has given its own outline."""
+        return self.survey.wet if self.survey else np.zeros(self.level.shape, bool)
+
+    @cached_property
     def inland_water(self) -> Array:
         """A mask of the tiles that are painted as water and lie above the sea."""
-        return self.painted_water & (self.level > max(self.sea, self.old_sea))
+        is_inland = self.level > max(self.sea, self.old_sea)
+        return self.painted_water & is_inland & ~self.surveyed_water
 
     @cached_property
     def painted_rivers(self) -> PaintedRivers:
         has_range, is_water = np.add(*self.spread) > 0, self.inland_water | (self.level <= self.sea)
-        water = self.painted_water & is_water & self.settings.drainage
+        water = self.painted_water & ~self.surveyed_water & is_water & self.settings.drainage
         return find_painted_rivers(water, self.level, self.spread[0], has_range, self.sea)
 
     @cached_property
@@ -208,7 +214,7 @@ class World:
         """A mask of the tiles that lakes must leave mostly dry. Pools are part of some types."""
         has_pools = self.per_tile([kind.law.pool_depth > 0 for kind in self.types])
         is_land = ~self.painted_water & (self.level > self.sea) & self.has_painted_types
-        return is_land & ~(has_pools & ~grow(self.still_water))
+        return is_land & ~self.surveyed_water & ~(has_pools & ~grow(self.still_water))
 
     @cached_property
     def spread(self) -> tuple[Array, Array]:

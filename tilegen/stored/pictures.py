@@ -32,13 +32,22 @@ def encode_picture(picture: Survey | StampPicture) -> bytes:
     if isinstance(picture, StampPicture):
         return _encode(picture.values, 1 / STEPS)
     tiles = {"level": picture.level.tolist(), "dispersion": picture.dispersion.tolist()}
-    return _encode(picture.heights, picture.unit, **tiles)
+    return _encode(
+        picture.heights, picture.unit, wet=picture.wet.tolist(), sea=picture.sea, **tiles
+    )
 
 
 def decode_survey(data: bytes) -> Survey:
     heights, header = _decode(data)
     level, dispersion = (np.array(header[name], float) for name in ("level", "dispersion"))
-    return Survey(heights, level, dispersion, header["unit"])
+    return Survey(
+        heights,
+        level,
+        dispersion,
+        header["unit"],
+        np.array(header["wet"], bool).reshape(level.shape),
+        header["sea"],
+    )
 
 
 def decode_stamp(data: bytes) -> StampPicture:

@@ -28,6 +28,7 @@ from ...maps.writing import (
     unfiled_path,
 )
 from ...project.dictionary import SCALED_KEYS
+from ...project.feature_settings import is_picture_key
 from ...project.project_file import is_preset_file, read_project, relocated
 from ...project.settings import PATH_KEYS, Settings
 from ...project.toml_writer import dictionary_text
@@ -84,7 +85,7 @@ def _encode_missing(owner: ID, settings: Settings, key: str, folder: Path) -> by
         stated = [replace(kind, written=frozenset(SCALED_KEYS)) for kind in types]
         return dictionary_text(stated, folder).encode()
     raise InputError(
-        f"{settings.to_keys()[key]}: there is no such file, and the .blend holds no copy of it. "
+        f"{settings.to_keys()[key]}: there is no such file, and a project needs it. "
         "Put it back, or choose it again in the Maps panel."
     )
 
@@ -115,6 +116,12 @@ def collect_project_maps(
     """
     values, files, names = settings.to_keys(), Files(), {}
     borrowed = _list_borrowed(owner, settings, project)
+    for key, name in settings.changes.items():
+        if is_picture_key(key) and name and not Path(relocated(str(name))).is_file():
+            raise InputError(
+                f"{name}: there is no such file, and a project needs its stamps' pictures. "
+                "Put it back, or choose another for that stamp."
+            )
     for key in (key for key in PATH_KEYS if values[key]):
         path = Path(values[key])
         is_gone, data = is_missing(owner, path), encode_unsaved(owner, path)

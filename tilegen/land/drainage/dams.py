@@ -16,6 +16,7 @@ from .envelope import ReliefEnvelope
 from .flow import route_water
 
 _DAM_CELLS = 0.8  # a dam may be as high as the valley's sides rise within this many cells
+_STEEPEST_SIDE = 0.7  # Between cliffs, the cells would have shown a gap.
 _STREAM_CELLS = 2  # that drain through a stream
 _GORGE_BLUR_QUADS, _GORGE_GAIN = 0.9, 1.7
 _LEAST_LAKE_METRES = 2
@@ -34,6 +35,8 @@ def open_dams(world: World, domain: CarveDomain, heights: Array) -> Array:
     flow = route_water(heights, outlets, grid, world.settings.seed)
     spill = flow.find_highest_downstream(heights)
     sides = grow(blur(measure_gradient(heights), quads), round(2 * quads))
+    sides = np.minimum(sides, _STEEPEST_SIDE * grid.cell * world.settings.tile_size)
+    sides *= spread_tiles(world.surveyed_water, grid) < 0.1  # a painted lake keeps its dam
     floors = np.maximum(heights, spill - _DAM_CELLS * quads * sides * domain.silt_weight)
     is_stream = flow.accumulate(np.ones_like(heights)) > _STREAM_CELLS * quads**2
     cut = np.maximum(heights - flow.find_lowest_upstream(floors, is_stream & ~outlets), 0)

@@ -32,6 +32,7 @@ _HILLSIDE_CELLS, _ROUGHNESS_CELLS = 3, 1.5
 _FINER_ROUGHNESS = 0.7  # of what is finer than the cells, over that of the finest that they show
 _LEAST_ROUGHNESS = 0.01  # of the ground's rise across a cell
 _MOST_GAIN = 1.6  # on what the solver adds
+_OVERSHOOT = 0.03  # of the relief within a cell. More would put a lip on every cliff.
 _LEAST_REFINEMENT = 1.35  # quads to a cell, from which there is room for detail
 
 
@@ -109,7 +110,10 @@ class SurveyCarver:
         found = _measure_roughness(added, _ROUGHNESS_CELLS * quads)
         above_sea = np.maximum(self.smooth - self._carving.world.sea, 0)
         gain = wanted / np.hypot(wanted / _MOST_GAIN, found + 1e-6)
-        return self.smooth + gain * smoothstep(0, 2 * wanted + 1e-6, above_sea) * added
+        detailed = self.smooth + gain * smoothstep(0, 2 * wanted + 1e-6, above_sea) * added
+        low, high = (sign * grow(sign * self.smooth, round(quads)) for sign in (-1, 1))
+        slack = _OVERSHOOT * (high - low)
+        return np.clip(detailed, low - slack, high + slack)
 
     def make_ground(self, carved: CarvedRelief | None) -> Steps[Array]:
         world, domain, heights = self._painted.world, self._painted.domain, self.smooth
