@@ -121,7 +121,7 @@ def six_previews(name: str) -> float:
     def pictures() -> None:
         previews = preview_variants([bpy.data.objects[name]])
         for wish in previews.list_wishes():
-            relief_model(previews, wish, 0)
+            relief_model(previews, previews.make_land(wish), 0)
 
     return timed(pictures)
 

@@ -3,12 +3,16 @@
 import logging
 import warnings
 from collections.abc import Iterable, Mapping
+from copy import copy
+from functools import cache, partial
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .batch.source import read_stored_land
+from .export.play_field import make_field, map_surfaces
 from .features.checking import list_broken_promises
 from .features.growing import list_limits_reached
 from .maps.height_map import interpret
@@ -48,7 +52,10 @@ def build(
     if painted.summary:
         logging.getLogger("tilegen").warning(painted.summary)  # no fault, but shown by default
     notes = painted.notes(settings)
-    ground, verdicts = make_terrain(finish(make_land(painted, settings, notes)))
+    land = finish(make_land(painted, settings, notes))
+    read_source = cache(partial(read_stored_land, land))
+    ground, verdicts = make_terrain(land, lambda: make_field(read_source()))
+    ground.read_surfaces = lambda: map_surfaces(read_source())
     _warn([*notes, *list_limits_reached(painted.world(settings)), *list_broken_promises(verdicts)])
     return ground
 
@@ -73,12 +80,16 @@ def from_scene() -> Terrain:
     from .blender.actions.upkeep import require_closed_terrain, tidy_scene
     from .blender.features.promises import describe_features
     from .blender.look.water import add_water
+    from .blender.playtest.field import read_surface_map
     from .blender.terrain.reader import TerrainReader
 
     bpy.context.view_layer.update()
     _warn(finish(run_as_action(tidy_scene())).warnings)
     terrain = require_closed_terrain(bpy.context)
-    ground = add_water(TerrainReader(terrain).read_ground(), terrain, terrain.frame)
+    ground = add_water((reader := TerrainReader(terrain)).read_ground(), terrain, terrain.frame)
+    ground.read_surfaces = partial(
+        copy, read_surface_map(reader)
+    )  # now, since the scene may change
     ground.features = describe_features(terrain)
     return ground
 

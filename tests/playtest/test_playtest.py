@@ -1,6 +1,7 @@
 """Impacts, walking and driving."""
 
 import math
+from dataclasses import replace
 
 import bpy
 import numpy as np
@@ -16,10 +17,14 @@ from tilegen.blender.actions.action import run_as_action
 from tilegen.blender.playtest.damage import Damage
 from tilegen.blender.playtest.picking import pick_ground
 from tilegen.blender.terrain.finding import require_terrain
+from tilegen.maps.world import World
 from tilegen.playtest.drive import Controls, Drive, Strike, starting_place
+from tilegen.playtest.field import PlayField
 from tilegen.playtest.footing import Footing
+from tilegen.playtest.solids import NO_BOXES
 from tilegen.playtest.walking import CUT_OFF, FLOODED, REACHED, STEEP, walk
 from tilegen.project.playtest_settings import PlaytestSettings
+from tilegen.project.settings import Settings
 from tilegen.query.tile_meshes import TileMesh
 from tilegen.steps import finish
 
@@ -223,12 +228,21 @@ def test_a_click_finds_the_ground(level):
     assert pick_ground(terrain, np.array([9.0, -9, 200]), np.array([0, 0, 1.0])) is None
 
 
+def walk_on(pieces, size, start, sea):
+    """Tiles of 8 x 8 quads, with nothing on them."""
+    settings = Settings.from_keys({"grid.tile_size": size, "grid.resolution": 8})
+    zeros = np.zeros((1, len(pieces)))
+    world = World(replace(settings, sea_level=sea), (), zeros.astype(int), zeros, zeros, zeros)
+    field = PlayField(world, 40, pieces.get, lambda key: NO_BOXES, {}, np.empty((0, 3)))
+    return sum(each.areas for each in finish(walk(field, pieces, np.array(start), np.eye(4))))
+
+
 def walked(heights, start, sea=-9):
     """On two tiles, with cells of 1 m. The area of each kind."""
     x, y = np.meshgrid(np.arange(17.0), -np.arange(9.0))
     points = np.stack([x, y, heights(x, y)], axis=-1)
     pieces = {(0, 0): TileMesh(points[:, :9]), (1, 0): TileMesh(points[:, 8:])}
-    return sum(each.areas for each in finish(walk(pieces, np.eye(4), sea, 40, np.array(start))))
+    return walk_on(pieces, 8, start, sea)
 
 
 def test_a_cliff_cuts_off_what_lies_beyond():
@@ -243,15 +257,17 @@ def test_a_cliff_cuts_off_what_lies_beyond():
 @pytest.mark.parametrize(("depth", "expected"), [(0.9, [128, 0, 0]), (1.1, [40, 16, 72])])
 def test_a_river_is_waded_unless_it_is_deep(depth, expected):
     x, y = np.meshgrid(np.arange(17.0), -np.arange(9.0))
-    layers = {"river_depth": depth * (np.abs(x - 6) <= 1).reshape(-1, 1)}
-    piece = TileMesh(np.stack([x, y, 0 * x], axis=-1), None, layers.get)
-    (tile,) = finish(walk({(0, 0): piece}, np.eye(4), -9, 40, np.array([1, -1, 0])))
-    assert tile.areas[[REACHED, FLOODED, CUT_OFF]].tolist() == expected
+    points, depths = np.stack([x, y, 0 * x], axis=-1), depth * (np.abs(x - 6) <= 1)
+    pieces = {
+        (n, 0): TileMesh(points[:, at], None, {"river_depth": depths[:, at].reshape(-1, 1)}.get)
+        for n, at in enumerate([np.s_[:9], np.s_[8:]])
+    }
+    assert walk_on(pieces, 8, (1, -1, 0), -9)[[REACHED, FLOODED, CUT_OFF]].tolist() == expected
 
 
 def test_a_gap_in_a_wall_lets_one_through_but_a_point_does_not():
-    assert walked(lambda x, y: 5.0 * ((x == 5) & (y < -1)), (1, -1, 0))[CUT_OFF] == 0
-    assert walked(lambda x, y: 5.0 * ((x == 5) & (y != -4)), (1, -1, 0))[CUT_OFF] > 80
+    assert walked(lambda x, y: 5.0 * ((x == 5) & (y != -4) & (y != -5)), (1, -1, 0))[CUT_OFF] == 0
+    assert walked(lambda x, y: 5.0 * ((x == 5) & (y != -4)), (1, -1, 0))[CUT_OFF] >= 80
 
 
 def test_the_walkability_operator_reports_and_stores_nothing(scene, tmp_path, capfd):

@@ -12,6 +12,7 @@ _OUTLINE = [[230, -290], [330, -300], [340, -220], [250, -210]]
 _WITH_DEFAULTS = {
     name: {"points": _OUTLINE if kind.shape.is_closed else _LINE[-kind.shape.fewest_points :]}
     for name, kind in KINDS.items()
+    if not kind.is_play
 }
 DRAWN = _WITH_DEFAULTS | {
     "road": {"points": [[60, -420], [250, -330], [400, -250], [580, -90]], "max_grade": 12},

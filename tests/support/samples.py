@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from tilegen.batch.source import read_stored_land
+from tilegen.export.play_field import make_field
 from tilegen.maps.painted import PaintedMaps
 from tilegen.maps.readers import Readers
 from tilegen.maps.reading import read_painted
@@ -63,7 +65,8 @@ def terrain_of(world):
     """With its features, as `tilegen.build` gives it."""
     dispersion = np.dstack([world.below, world.above])
     painted = PaintedMaps(world.types, world.level, world.type_index, dispersion)
-    return make_terrain(finish(make_land(painted, world.settings, [])))[0]
+    land = finish(make_land(painted, world.settings, []))
+    return make_terrain(land, lambda: make_field(read_stored_land(land)))[0]
 
 
 def make_world(level, kind="mountains", below=0.0, above=0.0, types=None, **settings):

@@ -315,8 +315,9 @@ class Run:
             models = []
             if any("scatter" in each for each in self.done.values()):
                 models = models_of(world, self._courses, self._item_edits)
+            if models and order.settings.target != "godot":
                 job.manifest["models"] = {each.name: write_model(job, each) for each in models}
-            if order.settings.target not in MESH_TARGETS:
+            if order.settings.target not in (*MESH_TARGETS, "godot"):
                 finish(write_surface_textures(job))
             side, heights = self.layout.side, (order.settings.low or 0, order.settings.high or 0)
             lines = [

@@ -9,7 +9,7 @@ import numpy as np
 from ..export.mesh_data import ExportMesh
 from ..export.source import Source
 from ..export.stand_ins import build_stand_in_mesh
-from ..features.checking import check_course, list_broken_promises
+from ..features.checking import check_course, list_broken_promises, select_shaping
 from ..features.common.course import Courses, is_grown
 from ..features.common.inspection import Inspection
 from ..features.common.row_lines import Row
@@ -40,6 +40,7 @@ from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
 from ..numerics.polylines import greatest_near, runs
 from ..pipeline.build import BuiltTiles
+from ..project.playtest_settings import PlaytestSettings
 from ..project.scatter_rules import Rule
 from ..project.settings import STYLIZED
 from ..query.tile_meshes import TiledTerrain, TileMesh
@@ -53,6 +54,7 @@ from ..stored.finished import assemble_finished, is_relaid
 from ..stored.ground import compute_points, cut_stored_tiles
 from ..stored.land import (
     RELAID_PREFIX,
+    StoredLand,
     StoredTile,
     assemble_land,
     cut_carved_layers,
@@ -118,7 +120,9 @@ def _broken(source: Source, region: TileRect, courses: Courses, tiles: Inspectio
     ground = TiledTerrain(source.pieces(wider.keys), wider, world, np.eye(4))
     flood(ground, world, (each for name, each in source.waters.items() if name != "Sea"), np.eye(4))
     found = {}
-    for name, course in ((k, each) for k, each in courses.items() if not is_grown(each)):
+    for name, course in (
+        (k, each) for k, each in select_shaping(courses).items() if not is_grown(each)
+    ):
         x = (course.line.real // size).clip(0, world.columns - 1) - region.x
         y = (-course.line.imag // size).clip(0, world.rows - 1) - region.y
         own = (x >= 0) & (x < region.columns) & (y >= 0) & (y < region.rows)
@@ -127,6 +131,8 @@ def _broken(source: Source, region: TileRect, courses: Courses, tiles: Inspectio
                 found[name] = said
     own = sorted({each.feature.table.get("material", "") for each in courses.values()} - {""})
     lacking = [f'Regions are built without Blender, so no road has the material "{e}"' for e in own]
+    if any(each.kind in ("route", "sight", "boundary") for each in courses.values()):
+        lacking.append("Promises about play are not measured in regions")
     return list_broken_promises(found) + lacking
 
 
@@ -191,15 +197,10 @@ def _compute_layers(
     return layers
 
 
-def region_source(
-    layout: RegionLayout,
-    which: TileKey,
-    tiles: Mapping[TileKey, StoredTile],
-    models_stem: str,
-    courses: Courses,
-) -> tuple[Source, list[str]]:
-    """Return what to export of a region, given the tiles in and around it, and any warnings."""
-    world, region = layout.world, layout.region(which)
+def _make_source(
+    world: World, region: TileRect, side: int, tiles: Mapping[TileKey, StoredTile], courses: Courses
+) -> Source:
+    """Return one of the regions of so many tiles a side, given the tiles in and around it."""
     wider = region.widened(1, world)
     grids = {key: tile.layers for key, tile in tiles.items()}
     land = assemble_land(world, Stage.BLUR, grids, wider, False)
@@ -227,20 +228,51 @@ def region_source(
 
     ground = cache(partial(Habitat.read, world, wider, heights, grid))
     faceted = layers if ground_style(world) == STYLIZED else ()
-    source = Source(
+    return Source(
         world,
         tiles.keys() & region.keys,
         cuts.apply(plain, world.settings.tile_size).get,
         np.eye(4),
         waters,
         lambda keys: _scattered(
-            ground(), world, keys, InstanceBudget.of(world, layout.side), courses, tiles
+            ground(), world, keys, InstanceBudget.of(world, side), courses, tiles
         ),
-        models_stem=models_stem,
         courses=courses,
         painted={key: COLOR for key, tile in tiles.items() if HAND_COLOR in tile.layers},
         flat=dict.fromkeys(faceted, np.ones((region.resolution,) * 2, bool)),
     )
+
+
+def read_stored_land(land: StoredLand) -> Source:
+    """Return all of it. A direct terrain is bare ground with its roads."""
+    world, courses = land.world, land.courses
+    if not world.direct:
+        source = _make_source(
+            world, TileRect.of(world), max(world.level.shape), land.tiles, courses
+        )
+    else:
+        plain = {key: TileMesh(compute_points(world, key, e)) for key, e in land.tiles.items()}
+        pieces = cut_stored_tiles(world, courses, land.tiles).apply(plain, world.settings.tile_size)
+        stretch = np.diag([1, world.aspect, 1, 1])
+        source = Source(
+            world, set(pieces), pieces.get, stretch, {}, lambda keys: [], courses=courses
+        )
+    source.slope_limit = PlaytestSettings.from_keys(land.settings.tools).slope
+    return source
+
+
+def region_source(
+    layout: RegionLayout,
+    which: TileKey,
+    tiles: Mapping[TileKey, StoredTile],
+    models_stem: str,
+    courses: Courses,
+) -> tuple[Source, list[str]]:
+    """Return what to export of a region, given the tiles in and around it, and any warnings."""
+    world, region = layout.world, layout.region(which)
+    source = _make_source(world, region, layout.side, tiles, courses)
+    source.models_stem, grids = models_stem, {key: tile.layers for key, tile in tiles.items()}
+    source.slope_limit = PlaytestSettings.from_keys(world.settings.tools).slope
     locked = {key for key, tile in tiles.items() if tile.locked}
     inspection = Inspection(
         world, lambda keys: {k: grids[k] for k in keys if k in grids}, locked, courses

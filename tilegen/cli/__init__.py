@@ -13,14 +13,14 @@ from .arguments import parser
 from .merge import run_merge
 from .regions import export_regions, is_asked_for, is_needed
 
-BAD_INPUT, _INTERRUPTED = 2, 130
+BAD_INPUT, _BROKEN_PROMISE, _INTERRUPTED = 2, 3, 130
 
 
-def _run(arguments: argparse.Namespace, goes_on: bool) -> None:
+def _run(arguments: argparse.Namespace, goes_on: bool) -> int:
     """Build in Blender, or export in regions if that is asked for or the map is too large."""
     if is_asked_for(arguments) or is_needed(arguments):
         export_regions(arguments)
-        return
+        return 0
     if not find_spec("bpy"):
         raise InputError(
             f"this needs Blender's module bpy, which Python {sys.version.split()[0]} lacks here. "
@@ -30,7 +30,7 @@ def _run(arguments: argparse.Namespace, goes_on: bool) -> None:
     from .run import run  # only now, so that nothing else need wait for bpy
 
     try:
-        run(arguments, goes_on)
+        return _BROKEN_PROMISE if run(arguments, goes_on) else 0
     except TooManyTiles as error:
         raise InputError(f"{error} Or export it in regions, with --export alone.") from None
 
@@ -43,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if (arguments := parser().parse_args(argv)).merge:
             return run_merge(*arguments.merge)
-        _run(arguments, goes_on=argv is not None)
+        return _run(arguments, goes_on=argv is not None)
     except InputError as error:
         print(f"tilegen: {error}", file=sys.stderr)
         return BAD_INPUT
@@ -53,4 +53,3 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt as interrupt:
         print(f"tilegen: stopped. {interrupt}".rstrip(), file=sys.stderr)
         return _INTERRUPTED
-    return 0

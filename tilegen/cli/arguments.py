@@ -91,6 +91,7 @@ def parser() -> argparse.ArgumentParser:
     )
     add("--update", action="store_true", help="bring a .blend up to date with its maps")
     add("--afresh", action="store_true", help="carve all land again, in place of any that is saved")
+    add("--check", action="store_true", help="exit with 3 if a feature breaks its promise")
     add("--erode", type=int, metavar="STEPS", help="run the simulator; 400 is a fair start")
     add("--out", type=Path, metavar="F.blend", help="where to save; out/NAME.blend by default")
     add("--overwrite", action="store_true", help="replace the .blend even if it was edited since")

@@ -40,6 +40,7 @@ from .cluster import cluster
 from .progress import finish_with_bar
 
 _NEED_A_BLEND = (
+    "check",
     "new",
     *("stage", "regenerate", "update", "erode", "out", "save_maps", "render", "shaded_map"),
     *("export_tiles", "eye"),

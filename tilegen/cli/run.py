@@ -27,6 +27,7 @@ from ..blender.actions.status import estimate_large_build
 from ..blender.actions.upkeep import adapt_opened_file, require_closed_terrain, tidy_scene
 from ..blender.data.outcome import Outcome
 from ..blender.export.export import export_terrain
+from ..blender.features.promises import list_broken_now
 from ..blender.look.framing import show_terrain
 from ..blender.look.render import complete_picture, render_png
 from ..blender.playtest.eye_level import put_at_eye_level
@@ -255,17 +256,22 @@ def _write(arguments: argparse.Namespace, out: Path) -> Iterator[str]:
         yield f"Wrote {arguments.render}"
 
 
-def run(arguments: argparse.Namespace, goes_on: bool) -> None:
+def run(arguments: argparse.Namespace, goes_on: bool) -> int:
     """Build or open a terrain, change it as asked, and write all of the outputs or none.
 
-    If the process `goes_on`, what it runs next finds the saved file open.
+    If the process `goes_on`, what it runs next finds the saved file open. Return how many promises
+    `--check` has found broken.
     """
     maps = arguments.height or arguments.terrain or [DEFAULT_PRESET]
     name = source_of(arguments) or arguments.preset or arguments.new or maps[0]
     out = arguments.out or Path("out") / f"{Path(name).stem}.blend"
     with outputs() as files:
         _build(arguments, out, files)
+        broken = list_broken_now(require_closed_terrain(bpy.context)) if arguments.check else []
         written = list(_write(arguments, out))
     print(*written, sep="\n")
+    if arguments.check:
+        print(*broken or ["Every promise is kept"], sep="\n")
     if goes_on:
         open_blend(out)
+    return len(broken)

@@ -22,6 +22,7 @@ from .job import Job, typed
 from .mesh_data import ExportMesh, decomposed, in_axes
 from .mesh_files import write_shapes
 from .overlays import fall_shapes, object_shapes, on_tiles, road_shapes, water_shapes
+from .play import list_play
 from .water_lines import Waters
 
 _POINTS_TYPED = 12
@@ -44,6 +45,8 @@ def _parts(job: Job, course: Course, keys: list[TileKey], matrix: Array) -> list
             part["bridges"] = [[e.start, e.stop - 1] for e in runs(course["bridge"][own] > 0)]
         if (is_tunnel := course.get_column("tunnel")[own] > 0).any():
             part["tunnels"] = [[e.start, e.stop - 1] for e in runs(is_tunnel)]
+        if course.is_loop and len(points[own]) == len(points):
+            part["closed"] = True
         parts.append(part)
     return parts
 
@@ -104,18 +107,20 @@ def _list_objects(job: Job, keys: list[TileKey]) -> None:
 
 
 def list_features(job: Job, keys: list[TileKey]) -> None:
-    """Put the lines, the water and the user's empties over these tiles in the manifest."""
+    """Put the lines, water, empties, markers and walls over these tiles in the manifest."""
     convention, axes, matrix = convention_of(job), np.eye(4), job.source.matrix
     axes[:3, :3] = convention.axes
     lines = [
         {"name": name, "kind": course.kind, "parts": parts}
         for name, course in job.source.courses.items()
-        if course.feature.syntax.is_drawn and (parts := _parts(job, course, keys, axes @ matrix))
+        if course.feature.syntax.is_drawn and not course.feature.syntax.is_play
+        if (parts := _parts(job, course, keys, axes @ matrix))
     ]
     if lines:
         job.manifest.setdefault("features", {}).update(axes=convention.words, lines=lines)
     _list_water(job, keys, axes @ matrix, lines)
     _list_objects(job, keys)
+    list_play(job, keys)
 
 
 def _list_caves(job: Job, skirt: int) -> Iterator[ExportMesh]:

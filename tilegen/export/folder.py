@@ -4,6 +4,7 @@ A manifest lists the checksum of every file, which is how the next export knows 
 Files that an engine rewrites are only offered: once changed, they stay, and stop nothing.
 """
 
+import filecmp
 import hashlib
 import json
 import os
@@ -24,7 +25,19 @@ IMPORT = ".import"
 """Ends the name of a file of Godot's, which goes when the file that it is about goes."""
 REGIONS = "regions"
 """The owner's name in an export in regions."""
-_TEXT = (".txt", ".json", ".csv", ".obj", ".mtl", ".tscn", ".gd", ".gdshader", ".godot", IMPORT)
+_TEXT = (
+    ".txt",
+    ".json",
+    ".csv",
+    ".obj",
+    ".mtl",
+    ".tscn",
+    ".tres",
+    ".gd",
+    ".gdshader",
+    ".godot",
+    IMPORT,
+)
 
 
 def _checksum(path: Path) -> str:
@@ -138,6 +151,11 @@ class Folder:
             return True
         return _is_unchanged(path, self._earlier.get(name))
 
+    @property
+    def size(self) -> int:
+        """The bytes that are staged so far."""
+        return sum(each.stat().st_size for each in self.staged.values())
+
     def write(self, ending: str, data: bytes) -> str:
         """Stage the file named stem + `ending`, and return its name."""
         self.place(ending).write_bytes(data)
@@ -193,6 +211,12 @@ class Folder:
                 if self._is_as_offered(name + IMPORT):
                     self._files.remove(self.path / (name + IMPORT))
 
+    def spare_unchanged(self) -> None:
+        """Leave the files alone that would come out the same, so that no engine imports them."""
+        for name, scratch in self.staged.items():
+            if (path := self.path / name).is_file() and filecmp.cmp(path, scratch, shallow=False):
+                self._files.withdraw(path)
+
 
 @contextmanager
 def export_folder(path: Path, stem: str, owner: Owner, overwrite: bool) -> Iterator[Folder]:
@@ -202,3 +226,5 @@ def export_folder(path: Path, stem: str, owner: Owner, overwrite: bool) -> Itera
         folder = Folder(path, stem, owner, overwrite, files)
         yield folder
         folder.make_way()
+        if owner.name != REGIONS:  # whose files may wait, and then replace the whole folder
+            folder.spare_unchanged()

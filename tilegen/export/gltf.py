@@ -1,5 +1,6 @@
 """Binary glTF 2.0."""
 
+import hashlib
 import json
 import struct
 from typing import Any
@@ -25,6 +26,8 @@ class _Document:
         self.tables: dict[str, list[Any]] = {}
         self.buffer = bytearray()
         self._materials: dict[ExportMaterial, int] = {}
+        self._accessors: dict[tuple[object, ...], int] = {}
+        """By their contents. A model's collision and a level of detail may share vertices."""
 
     def add(self, table: str, entry: dict[str, Any]) -> int:
         """Append an entry to a table, and return its index."""
@@ -37,16 +40,22 @@ class _Document:
         return self.add("bufferViews", view)
 
     def _vectors(self, values: Array, bounded: bool = False) -> int:
-        stored = values.astype("<f4")
+        is_short = values.dtype == np.uint16
+        stored = values.astype("<u2" if is_short else "<f4")
+        if (
+            key := (stored.shape, bounded, hashlib.sha1(stored.tobytes()).digest())
+        ) in self._accessors:
+            return self._accessors[key]
         entry = {
             "bufferView": self._view(stored.tobytes(), target=_VERTICES),
-            "componentType": _FLOAT,
+            "componentType": _SHORT if is_short else _FLOAT,
             "count": len(stored),
             "type": f"VEC{stored.shape[1]}",
         }
+        entry |= {"normalized": True} if is_short else {}
         if bounded:
             entry |= {"min": stored.min(axis=0).tolist(), "max": stored.max(axis=0).tolist()}
-        return self.add("accessors", entry)
+        return self._accessors.setdefault(key, self.add("accessors", entry))
 
     def _indices(self, part: Primitive) -> int:
         kind, layout = (_SHORT, "<u2") if len(part.points) < 65535 else (_INT, "<u4")

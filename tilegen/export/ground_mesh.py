@@ -33,11 +33,11 @@ def _grid_levels(vertices: Array, present: Array, tolerances: Sequence[float]) -
         yield from (Level(flat, *simplifier.level(each)) for each in tolerances)
 
 
-def _merged(levels: Sequence[Level]) -> Level:
+def _merged(levels: Sequence[Level], keep_unused: bool = False) -> Level:
     """Join meshes into one, and drop the vertices that no triangle uses."""
     vertices = np.concatenate([each.vertices for each in levels])
     triangles = joined_faces((each.vertices, each.triangles) for each in levels)
-    used = np.zeros(len(vertices), bool)
+    used = np.full(len(vertices), keep_unused)
     used[triangles] = True
     error = max(each.error for each in levels)
     return Level(vertices[used], (np.cumsum(used) - 1)[triangles], error)
@@ -55,11 +55,12 @@ def _faceted(level: Level, rect: TileRect, flat: Array) -> Level:
 
 
 def ground_levels(
-    source: Source, keys: Sequence[TileKey], tolerances: Sequence[float]
+    source: Source, keys: Sequence[TileKey], tolerances: Sequence[float], is_shared: bool = False
 ) -> list[Level]:
     """Return the tiles' full mesh, then a simplified one for each tolerance in metres.
 
-    Remodelled tiles are not simplified at any level. What is cut out is missing from all.
+    Remodelled tiles are not simplified at any level. What is cut out is missing from all. If
+    `is_shared`, all have the same vertices, which a file then holds once.
     """
     world, pieces, normals = source.world, source.pieces(keys), source.normals(keys)
     rect, size = TileRect.enclosing(keys, world.settings.resolution), world.settings.tile_size
@@ -84,7 +85,7 @@ def ground_levels(
             groups.append(list(_grid_levels(grid, quads, tolerances)))
     if meeting:
         groups.append(list(_grid_levels(whole, present, tolerances)))
-    levels = [_merged(each) for each in zip(*groups, strict=True)]
+    levels = [_merged(each, is_shared) for each in zip(*groups, strict=True)]
     if not (facets := source.facets(keys)):
         return levels
     flat = np.zeros(np.subtract(rect.shape, 1), bool)

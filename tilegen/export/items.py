@@ -74,13 +74,15 @@ def write_list(job: Job, ending: str, keys: Iterable[TileKey]) -> str | None:
         return None
     convention = convention_of(job)
     models = job.manifest.setdefault("scatter", {"axes": convention.words, "models": {}})["models"]
+    if job.settings.target == "godot":  # whose scene has them all in one file
+        models |= {shape.name: f"{job.shared_stem}_scene_models.glb" for shape in shapes}
     models |= {shape.name: write_model(job, shape) for shape in shapes if shape.name not in models}
     return job.folder.write_text(f"{ending}_scatter.csv", _rows(shapes, convention))
 
 
 def list_instructions(job: Job) -> list[str]:
     """Return the lines that explain the scatter lists, if any were written."""
-    if "scatter" not in job.manifest:
+    if "scatter" not in job.manifest or job.settings.target == "godot":
         return []
     return [
         "",

@@ -28,6 +28,8 @@ class Job:
     """Long lists, which come after the warnings."""
     warnings: list[str] = field(default_factory=list)
     summary: str = ""
+    size: int = 0
+    """The bytes of all its files, once they are written."""
     pictures: dict[str, str] = field(default_factory=dict)
     """The names of the texture files written so far, by the names of their export materials."""
 

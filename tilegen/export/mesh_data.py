@@ -56,7 +56,7 @@ class Primitive:
     points: Array
     normals: Array
     uvs: Array
-    """Texture coordinates, measured from the texture's top left."""
+    """Texture coordinates, measured from the texture's top left. glTF also takes uint16 shares."""
     triangles: Array
     paint: ExportMaterial
     more_uvs: Array | None = None

@@ -22,6 +22,7 @@ from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, around
 from ..numerics.filters import bilinear
 from ..project.colors import linear
+from ..project.playtest_settings import PlaytestSettings
 from ..project.settings import COVER_REACH
 from ..query.tile_meshes import TiledTerrain, TileMesh, lattice
 from ..surfaces.catalogue import Surface
@@ -96,6 +97,8 @@ class Source:
     """The scene's sun and sky, if it has them."""
     cover_reach: float = COVER_REACH.default
     """The metres round the camera in which grass grows."""
+    slope_limit: float = PlaytestSettings.slope
+    """The steepest ground that can be walked, in degrees."""
     _normals: dict[TileKey, Array] = field(default_factory=dict)
     _surfaces: dict[TileKey, dict[str, Array]] = field(default_factory=dict)
 

@@ -73,7 +73,7 @@ def write_surface_textures(job: Job) -> Steps[None]:
     surfaces, (packing, _) = surfaces_of(source.world), _PACKINGS.get(target, _USUAL)
     own = {k: source.textures(v) for k, v in surfaces.items() if v.own and not source.models_stem}
     # Terrain3D stacks them in arrays, and so needs one size.
-    side = max([SIDE, *(len(each.color) for each in own.values())]) if target == "godot" else 0
+    side = max([SIDE, *(len(each.color) for each in own.values())]) if target == "terrain3d" else 0
     roles = packing(TextureSet(*np.zeros((2, 1, 1, 4), np.uint8)))
     stem, listed = job.shared_stem, {}
     for done, (name, surface) in enumerate(surfaces.items()):

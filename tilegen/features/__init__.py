@@ -13,10 +13,12 @@ exactly. Places are complex numbers, x + iy, in metres in the terrain's space.
 
 from ..project.feature_settings import KIND_SYNTAX
 from . import area, cave, cliff, estate, hole, pad, ridge, river, road, row, stamp, village
-from .common.contract import BuiltKind
+from .common.contract import BuiltKind, Kind, PlayKind
+from .play import boundary, marker, route, sight
 
 _MODULES = stamp, ridge, cliff, area, river, pad, road, cave, hole, row
-KINDS = {each.KIND.name: each.KIND for each in _MODULES}
+_PLAY_MODULES = marker, route, sight, boundary
+KINDS: dict[str, Kind | PlayKind] = {e.KIND.name: e.KIND for e in (*_MODULES, *_PLAY_MODULES)}
 """Features are laid in this order, so a road crosses all that shape the ground."""
 GROWN_KINDS = {each.KIND.name: each.KIND for each in (village, estate)}
 ALL_KINDS: dict[str, BuiltKind] = {**KINDS, **GROWN_KINDS}
@@ -24,10 +26,10 @@ KIND_SYNTAX.update(ALL_KINDS)
 
 _OPENINGS = "cave", "hole"
 MENU_ORDER = sorted(
-    KINDS.values(),
+    (each.KIND for each in _MODULES),
     key=lambda k: (k.name not in _OPENINGS, not k.shape.is_closed, k.shape.is_smooth),
-)[::-1]
-"""As menus and the manual list them: lines, outlines and then openings, and the topmost first."""
+)[::-1] + [each.KIND for each in _PLAY_MODULES]
+"""As menus and the manual list them: lines, outlines, openings and play, the topmost first."""
 MESH_COVERINGS = {
     name: each for kind in ALL_KINDS.values() for name, each in kind.coverings.items()
 }

@@ -1,13 +1,14 @@
 """Checking the features' promises on finished ground, and reporting them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from ..numerics.arrays import Array, transformed
+from ..playtest.field import PlayField
 from ..query.terrain import DrawnFeature, Terrain
 from . import KINDS
-from .common.contract import Verdict, measure_ground, report_fault
+from .common.contract import Kind, PlayKind, Verdict, measure_ground, report_fault
 from .common.course import Course, make_course, select_touching
 from .common.footprints import find_course_tiles
 from .common.inspection import Inspection
@@ -31,9 +32,9 @@ def _find_building(road: Course, tiles: Inspection) -> int | None:
     return None
 
 
-def _measure_promise(course: Course, terrain: Terrain, tiles: Inspection) -> Verdict:
+def _measure_promise(kind: Kind, course: Course, terrain: Terrain, tiles: Inspection) -> Verdict:
     """Check that a course is on the map and has ground under it, and then its kind's promise."""
-    world, kind = tiles.world, KINDS[course.kind]
+    world = tiles.world
     width, depth = np.multiply(world.extent, world.settings.tile_size)
     x, y = course.feature.line.real, -course.feature.line.imag  # its course may sway, or be routed
     slack = world.settings.tile_size / world.settings.resolution
@@ -58,11 +59,31 @@ def _measure_promise(course: Course, terrain: Terrain, tiles: Inspection) -> Ver
 
 def check_course(course: Course, terrain: Terrain, tiles: Inspection) -> Verdict:
     """Return the verdict on a course. Where a lock or a hand edit is in its way, it says so."""
-    verdict = _measure_promise(course, terrain, tiles)
+    kind = KINDS[course.kind]
+    assert isinstance(kind, Kind)
+    verdict = _measure_promise(kind, course, terrain, tiles)
     place = verdict.place if verdict.blames_ground else None
     if place and (remedy := tiles.find_remedy(course, complex(*place[:2]))):
         return verdict._replace(report=f"{verdict.report.rpartition('. ')[0]}. {remedy}")
     return verdict
+
+
+def check_play(
+    courses: Mapping[str, Course], read_field: Callable[[], PlayField]
+) -> dict[str, Verdict]:
+    """Return the verdicts on those that are promises about play. Only then is the field read."""
+    kinds = {name: k for name, e in courses.items() if isinstance(k := KINDS.get(e.kind), PlayKind)}
+    if not kinds:
+        return {}
+    field = read_field()
+    return {
+        n: kind.check(courses[n], field)._replace(slope=field.limit) for n, kind in kinds.items()
+    }
+
+
+def select_shaping(courses: Mapping[str, Course]) -> dict[str, Course]:
+    """Return those that `check_course` takes."""
+    return {name: each for name, each in courses.items() if isinstance(KINDS.get(each.kind), Kind)}
 
 
 def list_broken_promises(verdicts: Mapping[str, Verdict]) -> list[str]:
@@ -76,5 +97,7 @@ def list_broken_promises(verdicts: Mapping[str, Verdict]) -> list[str]:
 
 def describe_feature(course: Course, verdict: Verdict, matrix: Array) -> DrawnFeature:
     """Return a feature as scripts see it, with its points moved by `matrix`."""
-    points = transformed(matrix, course.points)
-    return DrawnFeature(course.kind, points, verdict.met, verdict.report)
+    line = np.reshape(verdict.path, (-1, 3)) if verdict.path else course.points
+    line = line[:1] if course.kind == "marker" else line
+    place = verdict.place and transformed(matrix, np.array(verdict.place))
+    return DrawnFeature(course.kind, transformed(matrix, line), verdict.met, verdict.report, place)

@@ -178,6 +178,10 @@ class Outputs:
         self._taken.update(map(_identity, (path, *backups)))
         return scratch
 
+    def withdraw(self, path: Path) -> None:
+        """Leave a file as it is, though it was staged."""
+        del self._staged[_real(path)]
+
     def remove(self, path: Path, is_meant: bool = False) -> None:
         """Remove a file with the swap. Unless it `is_meant`, an input or a read-only one stays."""
         if is_meant:

@@ -127,3 +127,8 @@ class Triangles:
             return source, self.points[self.corners[triangles]]
 
         return first_hits(starts, ends, self.box, tuple(self._counts[::-1]), candidates)
+
+
+def sort_corners(corners: Array) -> Triangles:
+    """Return (n, 3, 3) triangles that share no points, ready for queries."""
+    return Triangles(corners.reshape(-1, 3), np.arange(3 * len(corners)).reshape(-1, 3))

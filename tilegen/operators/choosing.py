@@ -9,8 +9,10 @@ from mathutils import Vector
 
 from ..blender.actions.regenerate import preview_variants
 from ..blender.data import journal
+from ..blender.features.promises import list_endangered
+from ..blender.terrain.finding import find_terrain
 from ..blender.terrain.selection import list_selected
-from ..errors import InputError
+from ..errors import InputError, listed
 from ..land.rework.history import Wish
 from ..project.overrides import SHAPES, TILE_OPTIONS
 from ..viewport.drawing import add_handler, redraw
@@ -71,7 +73,11 @@ class TILEGEN_OT_choose_variant(ModalOperator):
     def _add_picture(self) -> None:
         """Make one picture, so that the window stays alive while a large group's are made."""
         models = self._gallery.models
-        models.append(relief_model(self._previews, self._wishes[len(models)], self._heading))
+        land = self._previews.make_land(self._wishes[len(models)])
+        if terrain := find_terrain(bpy.context, read_only=True):
+            broken = list_endangered(terrain, self._previews.measure_rises(land))
+            self._gallery.faults[len(models)] = f"Breaks {listed(broken, 2)}" if broken else ""
+        models.append(relief_model(self._previews, land, self._heading))
         redraw()
 
     def _press(self, key: str) -> None:

@@ -8,7 +8,7 @@ from bpy.types import Context, Event
 
 from ..blender.actions.upkeep import require_closed_terrain
 from ..blender.data.outcome import Outcome
-from ..blender.look.strip_objects import read_roads
+from ..blender.playtest.field import read_field
 from ..blender.playtest.impact import apply_hit
 from ..blender.playtest.picking import find_start, pick_ground, read_cursor
 from ..blender.playtest.profiles import add_strip, cut_across, save_profile
@@ -16,7 +16,7 @@ from ..blender.project.panel_settings import read_tool_settings
 from ..blender.terrain.finding import find_terrain, require_terrain
 from ..blender.terrain.reader import TerrainReader
 from ..errors import InputError
-from ..look.coverings import ROADS
+from ..numerics.arrays import transformed
 from ..playtest.drive import Strike
 from ..playtest.walking import FLOODED, REACHED, STEEP, walk
 from ..project.playtest_settings import PlaytestSettings
@@ -72,11 +72,11 @@ class TILEGEN_OT_walkability(TerrainOperator):
             return Outcome("Walkability is hidden")
         terrain, limit = require_closed_terrain(context), _settings(context).slope
         reader = TerrainReader(terrain)
-        if not (pieces := reader.read_pieces(reader.holders)):
+        if not reader.read_pieces(reader.holders):
             raise InputError("No tile is in its place. Click Generate from Maps first.")
         start = find_start(terrain, reader.read_metric_ground())
-        roads = read_roads(terrain).get(ROADS)
-        tiles = yield from walk(pieces, terrain.metric_frame, reader.world.sea, limit, start, roads)
+        own = transformed(np.linalg.pinv(terrain.metric_frame), start)
+        tiles = yield from walk(read_field(reader), reader.holders, own, terrain.metric_frame)
         walkability.show(tiles, limit)
         areas = np.sum([tile.areas for tile in tiles], axis=0)
         shares = areas / max(areas.sum() - areas[FLOODED], 1e-30)

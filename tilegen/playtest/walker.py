@@ -8,8 +8,8 @@ import numpy as np
 
 from ..geometry.rays import UP
 from ..numerics.arrays import Array
+from .body import EYE_HEIGHT, KERB, WADING, is_gentle
 from .footing import Footing
-from .walking import EYE_HEIGHT, KERB, WADING, is_gentle
 
 WALKING_SPEED, RUNNING_SPEED = 1.8, 6.0
 """Metres a second."""

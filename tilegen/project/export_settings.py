@@ -7,7 +7,8 @@ from ..files.limits import MAX_METRES, MAX_TILES
 from ..option import Declared, declared, declared_number
 
 MESH_TARGETS = ("gltf", "fbx", "obj")
-FIELD_TARGETS = ("heightmap", "unity", "unreal", "godot")
+FIELD_TARGETS = ("heightmap", "unity", "unreal", "godot", "terrain3d", "hterrain")
+GODOT_TARGETS = ("gltf", "godot", "terrain3d", "hterrain")
 TARGETS = MESH_TARGETS + FIELD_TARGETS
 
 
@@ -28,10 +29,17 @@ class ExportSettings(Declared):
         str, "gltf", "Target", "A mesh format, or whose height field to write", choices=TARGETS
     )
     name: str = declared(str, "terrain", "Name", "What the files' names begin with")
+    quality: str = declared(
+        str,
+        "desktop",
+        "Quality",
+        "The budget of Godot's scene: its levels of detail, far trees, grass and textures",
+        choices=("mobile", "desktop", "full"),
+    )
     chunk: int = _count(
         "Chunk",
         "Tiles along the side of each mesh file or `heightmap`; 0 for one file, or in "
-        "Godot's scene for about 256 quads",
+        "Godot's scene for about 128 quads",
         high=MAX_TILES,
     )
     levels: int = _count(

@@ -35,7 +35,7 @@ class Shape(NamedTuple):
 
 
 SMOOTH_LINE, CORNERED_LINE, OUTLINE = Shape(2, is_smooth=True), Shape(2), Shape(3, is_closed=True)
-TWO_POINTS = Shape(2, most_points=2)
+ONE_POINT, TWO_POINTS = Shape(1, most_points=1), Shape(2, most_points=2)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +57,8 @@ class KindSyntax:
     """Returns the defaults that are others than usual, given a feature's keys."""
     is_drawn: bool = True
     """Whether a project may state one."""
+    is_play: bool = False
+    """Whether it is a promise about play, which changes nothing on the land."""
     is_one_sided: bool = False
     """Whether its left differs from its right, so that its mirror image must run backwards."""
 
@@ -243,7 +245,8 @@ def parse_feature(name: str, table: Mapping[str, Any], where: str) -> Feature:
     feature = Feature(name, kind, tuple(points[n] for n in kept), tuple(values.items()))
     has_too_few = len(kept) < shape.fewest_points
     if has_too_few and not shape.is_closed:
-        raise InputError(f"{where}: a {kind} needs two different points. Add one.")
+        wanted = "two different points" if shape.fewest_points > 1 else "a point"
+        raise InputError(f"{where}: a {kind} needs {wanted}. Add one.")
     if len(kept) > shape.most_points:
         raise InputError(
             f"{where}: it has {len(kept)} points, and a {kind} takes {shape.most_points}. "

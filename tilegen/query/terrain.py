@@ -1,5 +1,6 @@
 """Height, slope and ray queries that need no Blender, and are exact on the mesh's triangles."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
@@ -13,6 +14,7 @@ from ..geometry.rays import first_hits, unit, within
 from ..geometry.triangles import Triangles, halves
 from ..numerics.arrays import Array, TileKey, flattened
 from .profile import MAX_ITERATIONS, Profile
+from .surfaces import SurfaceMap
 
 _CACHED_POINTS = 16_384
 _ROUNDING = 1e-4
@@ -33,9 +35,11 @@ class DrawnFeature:
 
     kind: str
     points: Array = field(repr=False)
-    """The finished line as (n, 3): a road's surface, a river's water level, a crest, an outline."""
+    """The finished line as (n, 3): a road's surface, a river's water level, a route's way."""
     met: bool
     report: str
+    place: Array | None = field(default=None, repr=False)
+    """Where it breaks its promise."""
 
 
 def _checked_heights(heights: ArrayLike, *spacings: float) -> Array:
@@ -67,6 +71,8 @@ class Terrain:
         """The x and y of the first height."""
         self.features: dict[str, DrawnFeature] = {}
         """The drawn features by name, as they were finished."""
+        self.read_surfaces: Callable[[], SurfaceMap] | None = None
+        """Without it, all ground is soil."""
         self._holes: Array | None = None
         """A mask of the quads where the grid is not the ground: gaps, and tiles in `_loose`."""
         self._loose: dict[TileKey, Triangles] = {}
@@ -102,6 +108,18 @@ class Terrain:
                 which[self.elevation(x[asked], y[asked], own) > ground[asked] + _ROUNDING] = -1
             level[asked] = np.fmax(level[asked], np.where(which >= 0, own, np.nan))
         return np.where(level >= ground - _ROUNDING, level, np.nan).reshape(shape)[()]
+
+    def surface(self, x: ArrayLike, y: ArrayLike) -> Array | str:
+        """Return the name of what is under the feet on the topmost ground; "" if there is none."""
+        shape, (x, y) = flattened(x, y)
+        points = np.column_stack([x, y, self.elevation(x, y)])
+        is_there, names = np.isfinite(points[:, 2]), np.full(len(x), "", "U16")
+        names[is_there] = self._surfaces.name(points[is_there]) if self._surfaces else "soil"
+        return names.reshape(shape) if shape else str(names[0])
+
+    @cached_property
+    def _surfaces(self) -> SurfaceMap | None:
+        return self.read_surfaces() if self.read_surfaces else None
 
     @cached_property
     def _sorted_waters(self) -> list[Triangles]:

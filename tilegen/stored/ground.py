@@ -1,11 +1,11 @@
 """Stored land as a `Terrain`, with its water and features, for scripts to query."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 import numpy as np
 
-from ..features.checking import check_course, describe_feature
+from ..features.checking import check_course, check_play, describe_feature, select_shaping
 from ..features.common.contract import Verdict
 from ..features.common.course import Courses, is_grown
 from ..features.common.inspection import Inspection
@@ -16,6 +16,7 @@ from ..look.channels import EDITS, PAINTED_HOLE, WATER
 from ..look.water_surfaces import flood, inland_surfaces
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
+from ..playtest.field import PlayField
 from ..query.terrain import Terrain
 from ..query.tile_meshes import TiledTerrain, TileMesh
 from .finished import assemble_finished, build_drawn_rivers, has_water, is_relaid
@@ -70,7 +71,9 @@ def _make_dry_terrain(land: StoredLand, stretch: Array) -> Terrain:
     return Terrain(np.ascontiguousarray(heights[:rows, :columns]), cell, cell * stretch[1, 1])
 
 
-def make_terrain(land: StoredLand) -> tuple[Terrain, dict[str, Verdict]]:
+def make_terrain(
+    land: StoredLand, read_field: Callable[[], PlayField]
+) -> tuple[Terrain, dict[str, Verdict]]:
     """Return the land's ground with its water and features, and the verdicts on those."""
     world, courses = land.world, land.courses
     ground = None
@@ -84,7 +87,10 @@ def make_terrain(land: StoredLand) -> tuple[Terrain, dict[str, Verdict]]:
     terrain = flood(_make_dry_terrain(land, np.eye(4)), world, sheets, np.eye(4))
     tiles = Inspection(world, land.find_grids, land.locked, courses)
     courses = {name: each for name, each in courses.items() if each.feature.syntax.is_drawn}
-    verdicts = {name: check_course(each, terrain, tiles) for name, each in courses.items()}
+    verdicts = {
+        name: check_course(each, terrain, tiles) for name, each in select_shaping(courses).items()
+    }
+    verdicts |= check_play(courses, read_field)
     stretch = np.diag([1, world.aspect, 1, 1])
     if world.aspect != 1:
         terrain = flood(_make_dry_terrain(land, stretch), world, sheets, stretch)

@@ -13,7 +13,7 @@ from ..blender.curves.reading import SceneCurves, read_control_points
 from ..blender.data.feature_curve import HEIGHTS, is_feature, read_keys, set_keys
 from ..errors import InputError
 from ..features import KINDS
-from ..features.common.contract import Kind
+from ..features.common.contract import DrawnKind
 from ..option import Option
 from ..project.feature_settings import PICTURE
 from .declared import declared_property
@@ -79,7 +79,7 @@ def _make_checkbox(option: Option) -> Any:
     )
 
 
-def list_shown_options(kind: Kind) -> list[Option]:
+def list_shown_options(kind: DrawnKind) -> list[Option]:
     """Return a kind's keys but for the tilt, which is that of the curve's points."""
     return [option for option in kind.options if option.key != "tilt"]
 

@@ -55,9 +55,9 @@ def _target_keys(keys: PropertyGroup) -> Iterator[str]:
         return
     if keys.target == "heightmap":
         yield "chunk"
-    yield from ("size", "scatter")
+    yield from ("quality" if keys.target == "godot" else "size", "scatter")
     if keys.target == "godot":
-        yield from ("chunk", "levels", "error", "water", "collision")
+        yield from ("water", "collision")
         if keys.collision:
             yield "player"
 
@@ -70,7 +70,7 @@ class TILEGEN_PT_export(TerrainSidebar):
     def draw(self, context: Context) -> None:
         form, keys = self.form(), context.scene.tilegen.export
         draw_fields(form, keys, "target", "folder", "name", *_target_keys(keys), "overwrite")
-        if keys.target not in MESH_TARGETS:
+        if keys.target not in (*MESH_TARGETS, "godot"):
             panel = read_panel(context.scene)
             pinned = [end for end in ("low", "high") if panel.get(f"export.{end}") is not None]
             icon = "PINNED" if pinned else "UNPINNED"

@@ -1,6 +1,7 @@
 """A timer that mends what was just sculpted, looks ahead for the panel, and runs live updates."""
 
 import traceback
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 import bpy
@@ -26,10 +27,10 @@ from ..blender.terrain.instancer import take_camera
 from ..blender.terrain.selection import find_member, list_objects_in_mode
 from ..errors import InputError
 from ..steps import Steps, finish
-from ..viewport import walkability
+from ..viewport import promises, walkability
 from ..viewport.brush import overlay
 from ..viewport.busy import has_modal_work, is_rendering
-from ..viewport.drawing import redraw
+from ..viewport.drawing import add_handler, redraw
 
 _INTERVAL = 0.3
 
@@ -195,6 +196,7 @@ _HANDLERS = {
     "load_post": _opened,
     "save_pre": _saving,
 }
+_DRAWING = ExitStack()
 
 
 def start() -> None:
@@ -202,9 +204,11 @@ def start() -> None:
         getattr(bpy.app.handlers, name).append(persistent(handler))
     if not bpy.app.background:
         bpy.app.timers.register(_tick, first_interval=_INTERVAL, persistent=True)
+        _DRAWING.callback(add_handler(promises.draw, "POST_VIEW"))
 
 
 def stop() -> None:
+    _DRAWING.close()
     walkability.hide()
     overlay.forget()
     for name, handler in _HANDLERS.items():

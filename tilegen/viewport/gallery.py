@@ -14,6 +14,7 @@ _COLUMNS, _GAP = 3, 0.03
 _WIDEST = 330
 """A picture's greatest width, in pixels."""
 _CARD, _POINTED_AT = (0.11, 0.11, 0.12, 1.0), (0.28, 0.45, 0.7, 1.0)
+_FAULTY = 0.45, 0.06, 0.05, 0.92
 
 
 class Gallery:
@@ -27,6 +28,8 @@ class Gallery:
         """Start again with empty cards."""
         self._labels, self._hints = labels, hints
         self.models: list[Model] = []
+        self.faults: dict[int, str] = {}
+        """What is wrong with a card, by its number. It is then red."""
         self._batches: list[Tinted] = []
         self.pointed_at: int | None = None
 
@@ -66,9 +69,11 @@ class Gallery:
             with gpu.matrix.push_pop():
                 gpu.matrix.translate((x, y))
                 gpu.matrix.scale((half, half))
-                color = _POINTED_AT if number == self.pointed_at else _CARD
+                color = _FAULTY if self.faults.get(number) else _CARD
+                color = _POINTED_AT if number == self.pointed_at else color
                 Plain("TRI_STRIP", square, color).draw()
                 if number < len(self._batches):
                     self._batches[number].draw()
-            draw_text([self._labels[number]], x, y - half, 12)
+            lines = self._labels[number], self.faults.get(number)
+            draw_text([line for line in lines if line], x, y - half, 12)
         draw_text(self._hints, middles[1][0], middles[0][1] + half * (1 + 2 * _GAP), 12)

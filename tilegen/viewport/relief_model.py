@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.triangles import halves
-from ..land.rework.history import Wish
+from ..land.landscape import Land
 from ..land.rework.previews import Previews
 from ..numerics.arrays import Array
 
@@ -25,13 +25,13 @@ class Model(NamedTuple):
     triangles: Array
 
 
-def relief_model(previews: Previews, wish: Wish, heading: float) -> Model:
+def relief_model(previews: Previews, land: Land, heading: float) -> Model:
     """Return a coming variant, seen from a view that is turned left of north by `heading`.
 
     All pictures of the same tiles have one scale and one tint for each height. Gentle land is drawn
     steeper than it is, or its pictures would look alike.
     """
-    land, (low, high) = previews.make_land(wish), previews.limits
+    low, high = previews.limits
     rect, sea, tile_size = land.rect, previews.world.sea, previews.world.settings.tile_size
     inside = rect.cover(previews.standing)
     y, x = (np.linspace(0, n - 1, min(n, _MOST_CELLS)).round().astype(int) for n in rect.shape)

@@ -55,7 +55,15 @@ def test_a_preview_is_what_regenerate_then_gives(tmp_path, stage):
     select((1, 1))
     before, previews = snapshot(), preview_variants([tiles()[1, 1]])
     wishes = previews.list_wishes(page=1)
-    assert len({relief_model(previews, wish, 0).points.tobytes() for wish in wishes}) == 6
+    assert (
+        len(
+            {
+                relief_model(previews, previews.make_land(wish), 0).points.tobytes()
+                for wish in wishes
+            }
+        )
+        == 6
+    )
     assert not changed_since(before)
     shape, strength, skip = wishes[2]
     ops.regenerate(shape=shape.upper(), strength=strength, skip=skip)

@@ -28,7 +28,7 @@ from tilegen.blender.features.stored import read_verdicts
 from tilegen.features import KINDS
 
 ops = bpy.ops.tilegen
-every_kind = pytest.mark.parametrize("kind", KINDS)
+every_kind = pytest.mark.parametrize("kind", DRAWN)
 
 
 def listed():

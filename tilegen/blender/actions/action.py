@@ -68,9 +68,9 @@ def follow_reshaped_tiles(scene: Scene) -> Steps[list[str]]:
         yield from renew_surfaces(terrain, keys)
         keys |= follow_with_insets(terrain, keys)
         follow_with_rows(terrain := terrain.read_again(), keys)
-        warnings += check_promises(terrain, keys)
         warnings += yield from scatter_items(terrain, keys)
         keep_on_ground(terrain, keys)
+        warnings += check_promises(terrain.read_again(), keys)
         if not keep_horizons_apart(scene):
             renew_horizon(terrain.read_again(), keys)
     reshaped.clear()

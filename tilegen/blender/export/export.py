@@ -39,6 +39,7 @@ from ..features.stored import read_courses
 from ..look.material import load_texture
 from ..look.pictures import read_packed_textures
 from ..look.render import read_daylight
+from ..playtest.field import read_slope_limit
 from ..project.panel_settings import read_tool_settings
 from ..scatter.drop import KEPT
 from ..scatter.real_items import list_instances
@@ -218,6 +219,7 @@ def export_terrain(
         look.read_baked, per_tile=settings.texture or 2 * world.settings.resolution
     )
     source.textures, source.painted, source.flat = read_packed_textures, look.painted, look.flat
+    source.slope_limit = read_slope_limit(terrain)
     source.daylight = read_daylight(terrain.scene)
     source.cover_reach = read_tool_settings(terrain.scene).get("scatter.cover", source.cover_reach)
 
@@ -237,6 +239,7 @@ def export_terrain(
     job = yield from export_files(source, settings, folder, part, _describe_owner(terrain, blend))
     return Outcome(
         f"Exported {count(len(present))} ({job.summary}) "
-        f"as {count(len(job.folder.staged), 'file')}. See {folder / job.folder.stem}.txt",
+        f"as {count(len(job.folder.staged), 'file')} of {job.size / 1e6:.1f} MB. "
+        f"See {folder / job.folder.stem}.txt",
         job.warnings,
     )

@@ -1,27 +1,36 @@
 """Measuring the features' promises on the tiles as they stand."""
 
-from collections.abc import Set
+from collections.abc import Mapping, Set
+from functools import cache, partial
 
 import numpy as np
 
-from ...features.checking import check_course, describe_feature, list_broken_promises
+from ...features.checking import (
+    check_course,
+    check_play,
+    describe_feature,
+    list_broken_promises,
+    select_shaping,
+)
 from ...features.common.contract import Verdict
-from ...features.common.course import STREET, Courses, is_grown
+from ...features.common.course import STREET, Course, Courses, is_grown
 from ...features.common.footprints import find_course_tiles
 from ...features.common.inspection import DROP_EDITS, Inspection
+from ...features.play.due import may_have_changed, raise_ground
 from ...geometry.tile_rect import TileRect
 from ...look.channels import EDITS
 from ...look.water_surfaces import DRAWN, INLAND, flood
-from ...numerics.arrays import TileKey, key_mask
+from ...numerics.arrays import Array, TileKey, key_mask
 from ...query.terrain import DrawnFeature
 from ...query.tile_meshes import TiledTerrain
 from ..look.water import read_surfaces
+from ..playtest.field import read_field, read_slope_limit
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 from .stored import read_courses, read_verdicts, store_verdicts
 
 
-def _check_courses(terrain: SceneTerrain, courses: Courses) -> dict[str, Verdict]:
+def _check_shaping(terrain: SceneTerrain, courses: Courses) -> dict[str, Verdict]:
     """Return the verdicts on these courses. Only the tiles near them are read."""
     if not courses:
         return {}
@@ -36,6 +45,11 @@ def _check_courses(terrain: SceneTerrain, courses: Courses) -> dict[str, Verdict
     every = read_courses(terrain.block).courses
     tiles = Inspection(world, reader.find_layers, terrain.find_locked(keys), every)
     return {name: check_course(each, ground, tiles) for name, each in courses.items()}
+
+
+def _check_courses(terrain: SceneTerrain, courses: Courses) -> dict[str, Verdict]:
+    played = check_play(courses, lambda: read_field(TerrainReader(terrain)))
+    return _check_shaping(terrain, select_shaping(courses)) | played
 
 
 def _check_streets(
@@ -58,11 +72,42 @@ def check_promises(terrain: SceneTerrain, keys: Set[TileKey]) -> list[str]:
     world, every = terrain.record.world, read_courses(terrain.block).courses
     courses = {name: each for name, each in every.items() if not is_grown(each)}
     known = read_verdicts(terrain.block)
-    due = {k: v for k, v in courses.items() if k not in known or keys & find_course_tiles(world, v)}
+    has_new_marker = any(e.kind == "marker" and name not in known for name, e in courses.items())
+
+    def is_due(course: Course, verdict: Verdict) -> bool:
+        if not course.feature.syntax.is_play:
+            return bool(keys & find_course_tiles(world, course))
+        if verdict.slope != read_limit() or (has_new_marker and course.kind == "boundary"):
+            return True
+        return may_have_changed(world, course, verdict, keys)
+
+    read_limit = cache(partial(read_slope_limit, terrain))
+    due = {k: v for k, v in courses.items() if k not in known or is_due(v, known[k])}
     if checked := _check_courses(terrain, due):
         known |= checked
         store_verdicts(terrain.block, {name: known[name] for name in courses})
     return list_broken_promises(checked | _check_streets(terrain, every, keys))
+
+
+def list_broken_now(terrain: SceneTerrain) -> list[str]:
+    """Return a warning for each promise that is broken, all measured afresh."""
+    every = read_courses(terrain.block).courses
+    return list_broken_promises(
+        _check_courses(terrain, {k: v for k, v in every.items() if not is_grown(v)})
+    )
+
+
+def list_endangered(terrain: SceneTerrain, rises: Mapping[TileKey, Array]) -> list[str]:
+    """Return the kept promises about play that these tiles would break, if they rose so."""
+    world, known = terrain.record.world, read_verdicts(terrain.block)
+    near = {
+        name: course
+        for name, course in read_courses(terrain.block).courses.items()
+        if course.feature.syntax.is_play and name in known and known[name].met
+        if may_have_changed(world, course, known[name], rises.keys())
+    }
+    checked = check_play(near, lambda: raise_ground(read_field(TerrainReader(terrain)), rises))
+    return [name for name, verdict in checked.items() if not verdict.met]
 
 
 def describe_features(terrain: SceneTerrain) -> dict[str, DrawnFeature]:

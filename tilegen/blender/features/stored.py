@@ -6,7 +6,7 @@ Both can be made again from the record, so a block that lacks them loses nothing
 import json
 from collections import deque
 from collections.abc import Iterable, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from bpy.types import Text
@@ -68,10 +68,18 @@ def store_courses(block: Text, courses: Iterable[Course], lagging: Iterable[Tile
     journal.set_property(block, _COURSES, text)
 
 
+def get_verdicts_text(block: Text) -> str:
+    return str(block.get(_VERDICTS, "{}"))
+
+
 def read_verdicts(block: Text) -> dict[str, Verdict]:
     """Return the verdict on each feature, as it was measured after the last action."""
-    stored = json.loads(block.get(_VERDICTS, "{}"))
-    return {name: Verdict(*restore_tuples(fields)) for name, fields in stored.items()}
+    return dict(_parse_verdicts(get_verdicts_text(block)))
+
+
+@lru_cache(maxsize=2)  # panels read them for every frame
+def _parse_verdicts(text: str) -> dict[str, Verdict]:
+    return {name: Verdict(*restore_tuples(fields)) for name, fields in json.loads(text).items()}
 
 
 def store_verdicts(block: Text, verdicts: Mapping[str, Verdict]) -> None:

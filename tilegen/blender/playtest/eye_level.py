@@ -8,7 +8,7 @@ from mathutils import Euler
 
 from ...errors import InputError
 from ...numerics.arrays import Array
-from ...playtest.walking import EYE_HEIGHT, KERB
+from ...playtest.body import EYE_HEIGHT, KERB
 from ..data import journal
 from ..data.outcome import Outcome
 from ..data.transforms import get_unit, place

@@ -3,6 +3,7 @@
 A player's places are in metres. Only `pick_ground` is in the scene's own units.
 """
 
+from collections.abc import Iterable
 from itertools import compress
 
 import bpy
@@ -11,11 +12,12 @@ from mathutils import Matrix, Vector
 
 from ...geometry.insets import INSETS
 from ...geometry.rays import UP, unit
-from ...numerics.arrays import Array, transformed
+from ...numerics.arrays import Array, TileKey, around, transformed
+from ...playtest.body import EYE_HEIGHT, KERB, flooded
 from ...playtest.drive import starting_place
 from ...playtest.footing import Footing
+from ...playtest.solids import build_sides
 from ...playtest.walker import Walker
-from ...playtest.walking import EYE_HEIGHT, KERB, flooded
 from ...query.terrain import Terrain
 from ..data.transforms import get_matrix, get_unit
 from ..look.strip_objects import read_roads
@@ -23,11 +25,19 @@ from ..look.water import add_water
 from ..terrain.overlays import find_overlay
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
-from .item_solids import build_item_solids, step_outside
+from .field import read_field
+
+_DOORSTEP_METRES = 1.2
+
+
+def _read_boxes(terrain: SceneTerrain, keys: Iterable[TileKey]) -> Array:
+    return read_field(TerrainReader(terrain)).gather_boxes(keys)
 
 
 def create_footing(terrain: SceneTerrain, ground: Terrain) -> Footing:
-    built = read_roads(terrain) | {"items": build_item_solids(terrain)}
+    built = read_roads(terrain) | {
+        "items": build_sides(_read_boxes(terrain, terrain.record.world.keys))
+    }
     return Footing(ground, built, terrain.metric_frame)
 
 
@@ -50,10 +60,16 @@ def create_walker(terrain: SceneTerrain, footing: Footing, limit: float) -> Walk
 
 def leave_buildings(terrain: SceneTerrain, footing: Footing, feet: Array) -> Array:
     """Return a place on the floor, or else the one in front of the building that stands there."""
-    head = feet + UP * EYE_HEIGHT
-    if np.isnan(feet).any() or (outside := step_outside(terrain, head)) is head:
+    if np.isnan(feet).any():
         return feet
-    return np.append(outside[:2], footing.floor(outside + UP * EYE_HEIGHT))
+    head = transformed(np.linalg.pinv(terrain.metric_frame), feet + UP * EYE_HEIGHT)
+    boxes = _read_boxes(terrain, around([terrain.find_key(feet / get_unit())]))
+    within = np.linalg.inv(boxes)[:, :3] @ np.append(head, 1)
+    for n in np.flatnonzero((np.abs(within) < 1).all(axis=1)):
+        within[n, 1] = -1 - _DOORSTEP_METRES / np.linalg.norm(boxes[n, :3, 1])
+        outside = transformed(terrain.metric_frame @ boxes[n], within[n])
+        return np.append(outside[:2], footing.floor(outside + UP * EYE_HEIGHT))
+    return feet
 
 
 def read_cursor(terrain: SceneTerrain) -> Array:

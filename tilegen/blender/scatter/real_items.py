@@ -45,14 +45,13 @@ def _find_positions(reader: TerrainReader, key: TileKey, scattered: ScatterPoint
 
 
 def list_instances(
-    reader: TerrainReader, key: TileKey, scattered: ScatterPoints, only_solid: bool = False
+    reader: TerrainReader, key: TileKey, scattered: ScatterPoints
 ) -> Iterator[tuple[Object, Array, Array]]:
     """Yield each model on the tile, its (n, 4, 4) matrices on the terrain, and its items."""
     items = scattered.read_items(key)
     matrices = item_matrices(items, _find_positions(reader, key, scattered))
-    wanted = (items["spacing"] == 0) | items["is_building"] if only_solid else True
     for number, model in enumerate(scattered.models):
-        if model and (is_model := (items["model"] == number) & wanted).any():
+        if model and (is_model := items["model"] == number).any():
             yield model, matrices[is_model] @ get_turn_and_scale(model), items[is_model]
 
 

@@ -25,16 +25,18 @@ from ..job import Job
 from ..mesh_data import Y_UP, ExportMaterial, Primitive
 from ..mesh_files import write_shapes
 from ..overlays import placed
+from ..play_field import number_surfaces
 from ..source import PAINT, SURFACED, Source
 from ..stand_ins import stone_color
-from .godot_imports import COVER, STACK
+from .godot_imports import COVER, NUMBERS, STACK
 from .godot_models import has_grass
+from .godot_quality import drop_bits, get_quality
 from .godot_shared import MOST_TINT, shared, surface_uniforms
 from .godot_text import Code, Scene, color, imported_name, made, transform
-from .meshes import METRES_PER_ERROR, chunks_of, tolerances_of
+from .meshes import chunks_of, tolerances_of
 
-_QUADS, _LEVELS = 256, 3
-"""Along a chunk's side, and its coarser levels, unless the settings say."""
+_QUADS = 128
+"""Along a chunk's side, unless the settings say. A small change then rewrites little."""
 _SECTORS = 8
 _PLAIN = ExportMaterial("ground", (0.2, 0.26, 0.08, 1))
 
@@ -64,21 +66,27 @@ def _vertex_layers(source: Source, rect: TileRect) -> Array:
     return _pack_layers(partial(source.layer, rect=rect), baked)
 
 
-def _cover(
-    job: Job, scene: Scene, name: str, rect: TileRect, layers: Array, placing: Array
-) -> dict[str, object]:
-    """Write the picture that grass.gd reads, and return the notes that lead it there."""
+def _write_cover(job: Job, name: str, rect: TileRect, layers: Array) -> str:
+    """Write the picture that grass.gd reads."""
     source, (grass, baked, wet) = job.source, layers[(0, 2, 3), :, :, (0, 3, 3)] / 255
     river, drawn, lake = (source.layer(e, rect)[..., 0] for e in (RIVER, DRAWN_RIVER, LAKE_DEPTH))
     is_dry = np.maximum.reduce([wet, drawn, river + 50 * lake]) < 0.8 * DAMP
     lush = smoothstep(0.2, 0.7, grass) * is_dry * (1 - baked)
     pixels = as_bytes(*np.moveaxis(layers[3, ..., :3], -1, 0), lush)
+    return job.folder.write_png(f"_scene_{name}{COVER}", drop_bits(pixels, (6, 6, 6, 8)))
+
+
+def _note_surfaces(
+    job: Job, scene: Scene, name: str, rect: TileRect, placing: Array
+) -> dict[str, object]:
+    """Write the picture that level.gd reads, and return the notes that lead it there."""
+    source = job.source
     to_pixels = np.diag([*[rect.resolution / source.world.settings.tile_size] * 3, 1])
     to_pixels[:2, 3] = -rect.x * rect.resolution, rect.y * rect.resolution
-    file = job.folder.write_png(f"_scene_{name}{COVER}", pixels)
+    file = job.folder.write_png(f"_scene_{name}{NUMBERS}", number_surfaces(source, rect))
     return {
-        "metadata/cover": scene.file("Image", file),
-        "metadata/to_cover": transform(to_pixels @ np.linalg.pinv(source.matrix) @ placing),
+        "metadata/surfaces": scene.file("Image", file),
+        "metadata/to_pixels": transform(to_pixels @ np.linalg.pinv(source.matrix) @ placing),
     }
 
 
@@ -117,10 +125,10 @@ def _write_chunk(job: Job, scene: Scene, name: str, keys: list[TileKey]) -> Step
     layers = _vertex_layers(job.source, texture.rect) if is_realistic else None
     baked = (yield from texture.painted(name, 0)) if _shows_baked(layers) else None
     material = _material(job, scene, name, baked, layers)
-    stretch, tolerances = tolerances_of(job, job.settings.levels or _LEVELS)
-    levels, shapes = ground_levels(job.source, keys, tolerances), []
+    stretch, tolerances = tolerances_of(job, job.settings.levels or get_quality(job).levels)
+    levels, shapes = ground_levels(job.source, keys, tolerances, True), []
     for n, (vertices, triangles, _) in enumerate(levels):
-        uvs = texture.shares(vertices[:, 6:])
+        uvs = np.rint(texture.shares(vertices[:, 6:]).clip(0, 1) * 65535).astype(np.uint16)
         part = Primitive(vertices[:, :3], vertices[:, 3:6], uvs, triangles, _PLAIN)
         shapes.append(placed(job, f"lod{n}", part))
     shapes[0] = replace(shapes[0], is_solid=job.settings.collision)
@@ -135,11 +143,15 @@ def _write_chunk(job: Job, scene: Scene, name: str, keys: list[TileKey]) -> Step
     points = shapes[0].parts[0].points @ Y_UP.T
     low, size = points.min(axis=0), np.ptp(points, axis=0)
     errors = np.maximum.accumulate([each.error * stretch for each in levels[1:]])
-    away = np.linalg.norm(size) / 2 + errors * METRES_PER_ERROR + np.arange(len(errors))
+    away = (
+        np.linalg.norm(size) / 2
+        + errors * get_quality(job).metres_per_error
+        + np.arange(len(errors))
+    )
     ranges = [0.0, *away.tolist(), 0.0]
-    notes = {}
+    notes = _note_surfaces(job, scene, name, texture.rect, shapes[0].matrices[0])
     if layers is not None and has_grass(job.source, job.settings):
-        notes = _cover(job, scene, name, texture.rect, layers, shapes[0].matrices[0])
+        notes["metadata/cover"] = scene.file("Image", _write_cover(job, name, texture.rect, layers))
     for n, shape in enumerate(shapes):
         scene.override(
             f"Ground/{name}",
@@ -170,10 +182,11 @@ def add_horizon(job: Job, scene: Scene) -> None:
         scene.override("Horizon", imported_name(shape), material_override=material, cast_shadow=0)
 
 
-def write_ground(job: Job, scene: Scene, keys: list[TileKey]) -> Steps[None]:
-    scene.node("Ground")
+def list_chunks(job: Job, keys: list[TileKey]) -> dict[str, list[TileKey]]:
     side = job.settings.chunk or max(_QUADS // job.source.world.settings.resolution, 1)
-    chunks = chunks_of(keys, side).items()
-    yield from each_part(
-        [_write_chunk(job, scene, f"c{x:02d}_r{y:02d}", own) for (x, y), own in chunks]
-    )
+    return {f"c{x:02d}_r{y:02d}": own for (x, y), own in chunks_of(keys, side).items()}
+
+
+def write_ground(job: Job, scene: Scene, chunks: dict[str, list[TileKey]]) -> Steps[None]:
+    scene.node("Ground")
+    yield from each_part([_write_chunk(job, scene, *each) for each in chunks.items()])

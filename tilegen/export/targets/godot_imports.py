@@ -3,14 +3,17 @@
 import re
 from pathlib import PurePath
 
+from ...project.export_settings import GODOT_TARGETS
 from ..folder import IMPORT
 from ..job import Job
 from .godot_text import assignments
 
 STACK = "_stack{}.png"
 """Ends the name of a picture that holds so many layers of a texture array, top to bottom."""
-COVER = "_cover.png"
-"""Ends the name of one that scripts read."""
+COVER, NUMBERS = "_cover.png", "_surfaces.png"
+"""End the names of those that scripts read."""
+PACKED = "_packed"
+"""Marks a stack that is compressed on the graphics card. Another name gets another .import."""
 
 
 def _options(name: str) -> tuple[str, dict[str, object]] | None:
@@ -26,14 +29,15 @@ def _options(name: str) -> tuple[str, dict[str, object]] | None:
     if suffix in (".csv", ".r32"):  # a list is no table of translations, and a game needs both
         return "keep", {}
     lossless: dict[str, object] = {"compress/mode": 0, "mipmaps/generate": suffix == ".png"}
-    if re.search(rf"_scene_c\d+_r\d+{COVER}$", name):
+    if re.search(rf"_scene_c\d+_r\d+({COVER}|{NUMBERS})$", name):
         return "image", {}
     if stack := re.search(
-        rf"_scene_(?:colors|normals|horizon|c\d+_r\d+){STACK.format('([0-9]+)')}$", name
+        rf"_scene_(?:colors|normals|horizon|c\d+_r\d+)({PACKED})?{STACK.format('([0-9]+)')}$", name
     ):
         return "2d_array_texture", lossless | {
+            "compress/mode": 2 if stack[1] else 0,
             "slices/horizontal": 1,
-            "slices/vertical": int(stack[1]),
+            "slices/vertical": int(stack[2]),
         }
     if suffix in (".png", ".exr"):  # alpha holds data, so the colour under it must stay
         return "texture", lossless | {"process/fix_alpha_border": False, "detect_3d/compress_to": 0}
@@ -42,7 +46,7 @@ def _options(name: str) -> tuple[str, dict[str, object]] | None:
 
 def write_imports(job: Job) -> None:
     """Offer one for each file that is staged so far, if the target is one for Godot."""
-    for name in list(job.folder.staged) if job.settings.target in ("gltf", "godot") else ():
+    for name in list(job.folder.staged) if job.settings.target in GODOT_TARGETS else ():
         if found := _options(name):
             text = f'[remap]\n\nimporter="{found[0]}"\n\n[params]\n\n{assignments(found[1])}'
             job.folder.offer(name + IMPORT, text.replace(" = ", "=").encode())

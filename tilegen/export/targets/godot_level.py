@@ -10,7 +10,9 @@ from ...horizon.building import HORIZON_WATER
 from ...numerics.arrays import TileKey
 from ...project.settings import REALISTIC
 from ...steps import Steps
+from ...surfaces.catalogue import SURFACES
 from ...surfaces.weights import ground_style
+from ..items import write_list
 from ..job import Job
 from ..mesh_data import ExportMaterial, ExportMesh
 from ..mesh_files import write_shapes
@@ -18,18 +20,22 @@ from ..overlays import (
     fall_shapes,
     find_water_paint,
     is_unpaved,
+    object_shapes,
     road_shapes,
     water_shape,
     water_sheets,
 )
-from .godot_ground import add_horizon, write_ground
+from .godot_ground import add_horizon, list_chunks, write_ground
+from .godot_navigation import add_navigation
+from .godot_play import add_play
+from .godot_quality import get_quality, pack_parts
 from .godot_shared import shared, surface_uniforms
-from .godot_text import Code, Scene, imported_name, made, node_name
+from .godot_text import Code, Scene, encoded, imported_name, made, node_name
 
-_GROUPS = 4
-"""Along the side of a level's scatter. Each costs two nodes for each model."""
+_PIECE_METRES = 512
 _OVER_WATER = 1
 """The falls' render priority. Godot sorts clear meshes as wholes, and might draw the river last."""
+_PLAIN = ExportMaterial("road")
 _CLEAR = ExportMaterial("water", (0.02, 0.12, 0.22, 0.8), alpha="BLEND")
 
 
@@ -49,21 +55,41 @@ def _waters(job: Job, keys: list[TileKey]) -> Iterator[ExportMesh]:
         yield shape
 
 
+def _add_meshes(
+    job: Job, scene: Scene, parent: str, shape: ExportMesh, reach: float, **values: object
+) -> None:
+    """Give a mesh a file of its own. With a `reach` it is cut into pieces, which end there."""
+    (part,) = pack_parts(job, shape.parts)
+    pieces = [replace(shape, parts=[part])]
+    if reach:
+        squares = part.points[part.triangles[:, 0], :2] // _PIECE_METRES
+        squares = squares.clip(
+            -1, job.source.world.settings.tile_size * max(job.source.world.extent) // _PIECE_METRES
+        )
+        which = np.unique(squares, axis=0, return_inverse=True)[1].ravel()
+        pieces = [
+            replace(shape, name=f"{shape.name}{n}", parts=[part.select(which == n)])
+            for n in np.unique(which).tolist()
+        ]
+        values |= {"visibility_range_end": reach + 0.7 * _PIECE_METRES}
+    file = write_shapes(job, f"_scene_{parent.lower()}_{shape.name}", pieces, "gltf")
+    scene.instance(path := f"{parent}/{shape.name}", file)
+    for piece in pieces if values else ():
+        scene.override(path, imported_name(piece), **values)
+
+
 def _add_water(job: Job, scene: Scene, keys: list[TileKey]) -> None:
-    shapes, falls = list(_waters(job, keys)), list(fall_shapes(job, keys, ""))
-    if not shapes + falls:
-        scene.node("Water")
-        return
-    scene.instance("Water", write_shapes(job, "_scene_water", shapes + falls, "gltf"))
-    values: dict[str, object] = {"cast_shadow": 0}
-    if job.source.world.settings.look == REALISTIC:
+    scene.node("Water")
+    shapes, values = list(_waters(job, keys)), dict[str, object](cast_shadow=0)
+    if shapes and job.source.world.settings.look == REALISTIC:
         ripples = scene.file("Texture2D", shared(job, "ripples.png"))
         shader = shared(job, "water.gdshader")
         values["material_override"] = scene.material("water", shader, ripples=ripples)
     for shape in shapes:
         own = {"cast_shadow": 0} if find_water_paint(job.source, shape.name) else values
-        scene.override("Water", imported_name(shape), **own)
-    for shape in falls:
+        reach = get_quality(job).details_within * ("rivers" in shape.name)
+        _add_meshes(job, scene, "Water", shape, reach, **own)
+    for shape in fall_shapes(job, keys, ""):
         material = scene.material(
             "waterfall",
             shared(job, "waterfall.gdshader"),
@@ -71,23 +97,23 @@ def _add_water(job: Job, scene: Scene, keys: list[TileKey]) -> None:
             shapes=scene.file("Texture2D", shared(job, "white_water.png")),
             ripples=scene.file("Texture2D", shared(job, "ripples.png")),
         )
-        scene.override("Water", imported_name(shape), cast_shadow=0, material_override=material)
+        _add_meshes(job, scene, "Water", shape, 0, cast_shadow=0, material_override=material)
 
 
 def _add_roads(job: Job, scene: Scene, keys: list[TileKey]) -> None:
-    if not (shapes := list(road_shapes(job, keys, "", job.settings.collision))):
-        scene.node("Roads")
-        return
-    scene.instance("Roads", write_shapes(job, "_scene_roads", shapes, "gltf"))
-    for shape in shapes if ground_style(job.source.world) == REALISTIC else ():
-        if is_unpaved(shape):
+    scene.node("Roads")
+    for shape in road_shapes(job, keys, "", job.settings.collision):
+        values: dict[str, object] = {}
+        if ground_style(job.source.world) == REALISTIC and is_unpaved(shape):
             paint = shape.parts[0].paint
             file = job.folder.write(
                 f"_scene_{shape.name.replace('roads', 'ruts', 1)}.png", paint.png
             )
             ruts, shader = scene.file("Texture2D", file), shared(job, "road.gdshader")
             material = scene.material(paint.name, shader, ruts=ruts, **surface_uniforms(job, scene))
-            scene.override("Roads", imported_name(shape), material_override=material, cast_shadow=0)
+            values = {"material_override": material, "cast_shadow": 0}
+            shape = replace(shape, parts=[replace(shape.parts[0], paint=_PLAIN)])
+        _add_meshes(job, scene, "Roads", shape, get_quality(job).details_within, **values)
 
 
 def _add_paths(scene: Scene, lines: list[dict[str, Any]]) -> None:
@@ -95,7 +121,8 @@ def _add_paths(scene: Scene, lines: list[dict[str, Any]]) -> None:
     taken = set[str]()
     for line, part in ((e, part) for e in lines if e["kind"] == "road" for part in e["parts"]):
         taken.add(name := node_name(line["name"], taken))
-        points = np.array(part["points"])
+        closed = {"closed": True} if part.get("closed") else {}
+        points = np.array(part["points"][: -1 if closed else None])
         places = made("PackedVector3Array", np.hstack([0 * points, 0 * points, points]))
         tilts = made("PackedFloat32Array", 0 * points[:, 0])
         curve = scene.resource(
@@ -104,6 +131,7 @@ def _add_paths(scene: Scene, lines: list[dict[str, Any]]) -> None:
             bake_interval=1.0,
             _data=Code(f'{{"points": {places}, "tilts": {tilts}}}'),
             point_count=len(points),
+            **closed,
         )
         notes = {
             "metadata/feature": line["name"],
@@ -114,19 +142,25 @@ def _add_paths(scene: Scene, lines: list[dict[str, Any]]) -> None:
         scene.node(f"Paths/{name}", "Path3D", curve=curve, **notes)
 
 
-def _add_scatter(job: Job, scene: Scene) -> None:
-    if not (listed := job.manifest.get("scatter", {}).get("list")):
+def _add_scatter(job: Job, scene: Scene, chunks: dict[str, list[TileKey]]) -> None:
+    if not (
+        lists := [e for name, own in chunks.items() if (e := write_list(job, f"_{name}", own))]
+    ):
         scene.node("Scatter")
         return
-    low, high = job.manifest["bounds"].values()
+    job.manifest["scatter"]["lists"], quality = lists, get_quality(job)
     scene.node(
         "Scatter",
         script=scene.file("Script", shared(job, "scatter.gd")),
-        list=listed,
+        lists=Code(f"PackedStringArray({', '.join(map(encoded, lists))})"),
         models=scene.file("PackedScene", shared(job, "models.glb")),
         shader=scene.file("Shader", shared(job, "model.gdshader")),
+        impostors=scene.file("Script", shared(job, "impostors.gd")),
+        impostor_shader=scene.file("Shader", shared(job, "impostor.gdshader")),
         collision=job.settings.collision,
-        group_size=float(np.clip(np.subtract(high, low)[:2].max() / _GROUPS, 256, 2048)),
+        full_within=quality.full_within,
+        light_within=quality.light_within,
+        sizes_away=quality.sizes_away,
     )
 
 
@@ -137,14 +171,22 @@ def write_level(job: Job) -> Steps[str]:
     find.
     """
     scene, keys = Scene("Level"), sorted(job.source.pieces(job.source.rect.keys))
-    yield from write_ground(job, scene, keys)
+    scene.set_root(
+        script=scene.file("Script", shared(job, "level.gd")),
+        surfaces=Code(f"PackedStringArray({', '.join(map(encoded, SURFACES))})"),
+    )
+    yield from write_ground(job, scene, chunks := list_chunks(job, keys))
     add_horizon(job, scene)
     _add_water(job, scene, keys)
     _add_roads(job, scene, keys)
     _add_paths(scene, job.manifest.get("features", {}).get("lines", []))
-    if objects := job.manifest.get("objects", {}).get("meshes"):
-        scene.instance("Objects", objects)
+    if objects := object_shapes(job, keys, job.settings.collision):
+        file = write_shapes(job, "_objects", objects, "gltf")
+        job.manifest.setdefault("objects", {})["meshes"] = file
+        scene.instance("Objects", file)
     else:
         scene.node("Objects")
-    _add_scatter(job, scene)
+    _add_scatter(job, scene, chunks)
+    add_play(job, scene)
+    yield from add_navigation(job, scene, chunks)
     return job.folder.write("_level.tscn", bytes(scene))

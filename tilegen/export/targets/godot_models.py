@@ -1,6 +1,6 @@
 """The scattered models of a Godot scene, in one file: each full, light and as a collision mesh."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from ...models.catalogue import COVER, PICTURES
 from ...models.dressing import StandIn, list_stand_ins
 from ...models.ground_cover import FERN, patches
 from ...models.shape import Shape, level
+from ...playtest.solids import TRUNK_HEIGHT, measure_trunk
 from ...project.export_settings import ExportSettings
 from ...project.names import PLANTS, SHRUBS
 from ...project.settings import REALISTIC
@@ -21,8 +22,9 @@ from ..mesh_data import ExportMaterial, ExportMesh, Primitive
 from ..mesh_files import write_shapes
 from ..source import Source
 from ..stand_ins import build_stand_in_mesh, textured
+from .godot_quality import pack_parts
 
-_TRUNK_HEIGHT, _TRUNK_SIDES = 4.0, 6
+_TRUNK_SIDES = 6
 _UNSEEN = ExportMaterial("solid")
 
 
@@ -43,9 +45,9 @@ def _find_built_in(world: World, model: ExportMesh) -> StandIn | None:
 
 def _trunk(part: Primitive) -> Primitive:
     """Return a prism as thick as the model is where it enters the ground."""
-    radius = np.median(np.linalg.norm(part.points[part.points[:, 2] < 0, :2], axis=1))
+    radius = measure_trunk(part.points)
     out = np.tile(level(np.linspace(0, 2 * np.pi, _TRUNK_SIDES + 1)), (2, 1))
-    points = out * 0.8 * radius + np.repeat([_TRUNK_HEIGHT, -1], _TRUNK_SIDES + 1)[:, None] * UP
+    points = out * 0.8 * radius + np.repeat([TRUNK_HEIGHT, -1], _TRUNK_SIDES + 1)[:, None] * UP
     triangles = halves(grid_quads((2, _TRUNK_SIDES + 1)))
     return Primitive(points, out, points[:, :2], triangles, _UNSEEN)
 
@@ -56,18 +58,25 @@ def _shaded(shape: Shape, paint: ExportMaterial, is_plant: bool) -> Primitive:
 
 def _forms(world: World, model: ExportMesh) -> Iterator[tuple[str, list[Primitive]]]:
     kind = ours.model if (ours := _find_built_in(world, model)) else ""
+    shown = {"full": model.parts, "light": [*model.light]}
     if ours and world.settings.look == REALISTIC:
-        for form, shape in ours.build_shapes()._asdict().items():
-            if shape:
-                yield form, [_shaded(shape, model.parts[0].paint, ours.picture.is_foliage)]
-    else:
-        yield from (("full", model.parts), ("light", [*model.light]))
+        shapes, paint = ours.build_shapes()._asdict().items(), model.parts[0].paint
+        shown = {form: [_shaded(e, paint, ours.picture.is_foliage)] for form, e in shapes if e}
+    yield from shown.items()
     if model.collision:
         yield "solid", [replace(each, paint=_UNSEEN) for each in model.collision]
     elif kind in PLANTS and kind not in SHRUBS:
         yield "solid", [_trunk(model.parts[0])]
     elif kind not in SHRUBS:  # one walks through what is cut out, such as leaves
-        yield "solid", [replace(e, paint=_UNSEEN) for e in model.parts if e.paint.alpha == "OPAQUE"]
+        opaque = (each for each in shown["full"] if each.paint.alpha == "OPAQUE")
+        yield "solid", [replace(each, paint=_UNSEEN) for each in opaque]
+
+
+def _has_impostor(model: ExportMesh) -> bool:
+    """Return whether it looks much the same from all sides, as a plant does."""
+    if (kind := model.name.partition("_")[0]) in PICTURES:
+        return kind in PLANTS
+    return any(part.paint.alpha != "OPAQUE" for part in model.parts)
 
 
 def has_grass(source: Source, settings: ExportSettings) -> bool:
@@ -84,13 +93,14 @@ def write_grass(job: Job) -> None:
     write_shapes(job, "_scene_grass", shapes, "gltf")
 
 
-def write_models(job: Job, models: Iterable[ExportMesh]) -> None:
+def write_models(job: Job, models: Sequence[ExportMesh]) -> None:
     """Write the full, light and collision forms of these models into one file."""
     shapes = [
-        ExportMesh(f"{form}_{model.name}", parts)
+        ExportMesh(f"{form}_{model.name}", pack_parts(job, parts))
         for model in models
         for form, parts in _forms(job.source.world, model)
         if parts
     ]
+    shapes += [ExportMesh(f"far_{each.name}", []) for each in models if _has_impostor(each)]
     if shapes:
         write_shapes(job, "_scene_models", shapes, "gltf")

@@ -4,7 +4,7 @@ Godot rewrites both, and users add to them. So they are offered, and the level i
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,15 +12,18 @@ import numpy as np
 from ...look.daylight import HAZE_COLOR, Daylight
 from ...look.water_surfaces import flood
 from ...numerics.arrays import Array, transformed
-from ...playtest.walking import EYE_HEIGHT, KERB
-from ...project.playtest_settings import PlaytestSettings
+from ...playtest.body import BODY_HEIGHT, BODY_RADIUS, EYE_HEIGHT, KERB
 from ...query.tile_meshes import TiledTerrain
 from ...steps import Steps, as_part
-from ..job import Job
+from ..features import list_features
+from ..job import Job, bounds
 from ..mesh_data import Y_UP, ExportMesh
 from ..overlays import on_tiles
+from ..play import list_markers
 from .godot_level import write_level
 from .godot_models import has_grass, write_grass, write_models
+from .godot_play import LAYERS
+from .godot_quality import get_quality
 from .godot_shared import shared, write_shared
 from .godot_text import Scene, assignments, color, made
 
@@ -39,11 +42,13 @@ _SKY = {
 }
 _AMBIENT = 0.27, 0.33, 0.45
 """These linear colours are what Blender's sky shows and sheds by day."""
-_SHADOWS_WITHIN, _FAR_METRES, _BODY = 400.0, 40_000.0, (0.35, 1.8)
+_FAR_METRES = 40_000.0
 
 
 def _start(job: Job, items: Sequence[ExportMesh]) -> dict[str, Any]:
-    """Return where the player starts: on the first road, or else on open ground near the middle."""
+    """Return where the player starts: at its marker, on the first road, or near the middle."""
+    for marker in (each for each in list_markers(job, sorted(job.source.keys)) if each.is_start):
+        return _standing(marker.place, marker.way, "marker")
     source, lines = job.source, job.manifest.get("features", {}).get("lines", [])
     rect, size = source.rect, source.world.settings.tile_size
     if road := next((each for each in lines if each["kind"] == "road"), None):
@@ -62,7 +67,7 @@ def _start(job: Job, items: Sequence[ExportMesh]) -> dict[str, Any]:
         [ground.elevation(x, y), ground.water_level(x, y), ground.slope(x, y)]
     )
     points = transformed(source.matrix, np.column_stack([x, y, np.nan_to_num(np.fmax(z, water))]))
-    is_steep = ~(slope < PlaytestSettings().slope / 2)
+    is_steep = ~(slope < source.slope_limit / 2)
     costs = np.hypot(across - 0.5, down - 0.5) + is_steep + 2 * (water > z) + 4 * np.isnan(z)
     best = np.argsort(costs, kind="stable")[:16]
     for each in items:  # not in a house or a trunk
@@ -103,19 +108,19 @@ def _add_daylight(job: Job, scene: Scene, light: Daylight) -> None:
         light_energy=light.strength / math.pi,  # Godot's 1 makes white ground white
         shadow_enabled=True,
         shadow_opacity=0.9,  # for the light that bounces
-        directional_shadow_max_distance=_SHADOWS_WITHIN,
+        directional_shadow_max_distance=get_quality(job).shadows_within,
         script=scene.file("Script", shared(job, "sun.gd")),
     )
 
 
 def _add_player(job: Job, scene: Scene, start: Mapping[str, Any]) -> None:
-    radius, height = _BODY
+    radius, height = BODY_RADIUS, BODY_HEIGHT
     scene.node(
         "Player",
         "CharacterBody3D",
         position=made("Vector3", start["position"]),
         rotation=made("Vector3", 0, start["turn"], 0),
-        floor_max_angle=math.radians(PlaytestSettings().slope),
+        floor_max_angle=math.radians(job.source.slope_limit),
         floor_snap_length=KERB,
         script=scene.file("Script", shared(job, "player.gd")),
     )
@@ -138,7 +143,11 @@ def _offer_project(job: Job, file: str) -> None:
         "application": {"config/name": job.settings.name, "run/main_scene": f"res://{file}"},
         "physics": {"3d/physics_engine": "Jolt Physics"},
         "rendering": {"anti_aliasing/quality/msaa_3d": 1},
+        "layer_names": {f"3d_physics/layer_{n}": each for n, each in enumerate(LAYERS, start=1)},
     }
+    if job.settings.quality == "mobile":
+        sections["rendering"]["renderer/rendering_method"] = "mobile"
+        sections["rendering"]["textures/vram_compression/import_etc2_astc"] = True
     text = "".join(f"\n[{name}]\n\n{assignments(each)}" for name, each in sections.items())
     job.folder.offer(_PROJECT, f"config_version=5\n{text}".encode())
     for name, data in _FOR_GIT.items():
@@ -146,12 +155,13 @@ def _offer_project(job: Job, file: str) -> None:
 
 
 def write_main_scene(
-    job: Job, levels: Mapping[str, Mapping[str, Any]], models: Iterable[ExportMesh]
+    job: Job, levels: Mapping[str, Mapping[str, Any]], models: Sequence[ExportMesh]
 ) -> Steps[None]:
     """Write the scene and the shared files, given each level's manifest entry by node name."""
     yield from write_shared(job)
     write_models(job, models)
     write_grass(job)
+    quality = get_quality(job)
     name = job.folder.stem.removesuffix("_godot")
     scene, file = Scene(name), f"{name}.tscn"
     for node, level in levels.items():
@@ -163,11 +173,16 @@ def write_main_scene(
             script=scene.file("Script", shared(job, "grass.gd")),
             patches=scene.file("PackedScene", shared(job, "grass.glb")),
             shader=scene.file("Shader", shared(job, "grass.gdshader")),
-            reach=float(job.source.cover_reach),
+            reach=float(min(job.source.cover_reach, quality.grass_reach)),
+            density=quality.grass_density,
         )
     if job.settings.player and job.settings.collision:
         starts = [level["start"] for level in levels.values()]
-        _add_player(job, scene, min(starts, key=lambda e: ("road", "land", "water").index(e["on"])))
+        _add_player(
+            job,
+            scene,
+            min(starts, key=lambda e: ("marker", "road", "land", "water").index(e["on"])),
+        )
     _offer_project(job, file)
     files = [level["level"] for level in levels.values()]
     if not job.folder.offer(file, bytes(scene)):
@@ -179,15 +194,19 @@ def write_main_scene(
             )
     job.manifest.setdefault("scene", {})["file"] = file
     job.instructions[:0] = [
-        f"Godot 4: open {file} and press F6. Once you have changed that scene, exports leave it",
-        f"alone. They renew the level within it ({files[0]}), so do not edit that one.",
+        f"Godot 4.4 or later: open {file} and press F6. Once you have changed that scene, exports",
+        f"leave it alone. They renew the level within it ({files[0]}), so do not edit that.",
         "",
     ]
 
 
 def write_scene(job: Job) -> Steps[None]:
     """Write the level, and all that makes it playable unless the regions' index does that."""
-    source = job.source
+    source, keys = job.source, list(job.source.rect.keys)
+    points = np.concatenate([piece.vertices for piece in source.pieces(keys).values()])
+    job.manifest["bounds"] = bounds(transformed(source.matrix, points))
+    job.manifest["quality"], job.summary = job.settings.quality, f"{job.settings.quality} quality"
+    list_features(job, keys)
     level = yield from as_part(write_level(job), 0, 0.7)
     items = source.items(source.rect.keys) if "scatter" in job.manifest else []
     job.manifest["scene"] = {"level": level, "start": _start(job, items)}

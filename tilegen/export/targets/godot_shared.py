@@ -22,15 +22,13 @@ from ...surfaces.insets import FLOOR, FLOOR_FROM
 from ...surfaces.textures import TextureSet, broad_noise, drawn_texture
 from ...surfaces.weights import ground_style
 from ..job import Job
-from .godot_imports import STACK
+from .godot_imports import PACKED, STACK
+from .godot_quality import COLOR_BITS, NORMAL_BITS, Quality, drop_bits, get_quality
 from .godot_text import Code, Scene
 
 MOST_TINT = 8.0
 """The greatest factor on a surface's colour. A byte holds the root of its share of this."""
-_COLORS, _NORMALS = (name + STACK.format(len(SURFACES)) for name in ("colors", "normals"))
 _TEMPLATES = Path(__file__).with_name("godot_templates")
-_MOST_PIXELS = 1024
-"""Along a layer's side. All layers have one size, so one large texture would enlarge all ten."""
 
 
 def shared(job: Job, name: str) -> str:
@@ -38,11 +36,15 @@ def shared(job: Job, name: str) -> str:
     return f"{job.shared_stem}_scene_{name}"
 
 
+def _name_stack(job: Job, name: str) -> str:
+    return name + PACKED * get_quality(job).is_packed + STACK.format(len(SURFACES))
+
+
 def surface_uniforms(job: Job, scene: Scene) -> dict[str, Code]:
     """Return the textures that both the ground's shader and the roads' read."""
     return {
-        "colors": scene.file("Texture2DArray", shared(job, _COLORS)),
-        "normals": scene.file("Texture2DArray", shared(job, _NORMALS)),
+        "colors": scene.file("Texture2DArray", shared(job, _name_stack(job, "colors"))),
+        "normals": scene.file("Texture2DArray", shared(job, _name_stack(job, "normals"))),
         "broad_noise": scene.file("Texture2D", shared(job, "noise.png")),
     }
 
@@ -97,14 +99,15 @@ def _constants(world: World) -> str:
     return "".join(_constant(*each) for each in values.items())
 
 
-def _stacked(pictures: Sequence[Array]) -> bytes:
-    side, layers = min(max(map(len, pictures)), _MOST_PIXELS), []
+def _stacked(pictures: Sequence[Array], quality: Quality, bits: Sequence[int]) -> bytes:
+    side, layers = min(max(map(len, pictures)), quality.most_pixels), []
     for each in pictures:
         if len(each) != side:
             channels = squared(np.moveaxis(each, -1, 0).astype(np.float32), side)
             each = np.moveaxis(channels, 0, -1) + 0.5
         layers.append(each.astype(np.uint8))
-    return png_bytes(np.concatenate(layers), effort=1)
+    pixels = np.concatenate(layers)
+    return png_bytes(drop_bits(pixels, bits) if quality.is_packed else pixels, effort=5)
 
 
 def write_shared(job: Job) -> Steps[None]:
@@ -117,8 +120,13 @@ def write_shared(job: Job) -> Steps[None]:
         for surface in surfaces_of(world).values():
             yield Progress("Writing textures", len(sets) / len(SURFACES))
             sets.append(job.source.textures(surface) if surface.own else drawn_texture(surface))
-        folder.write(f"_scene_{_COLORS}", _stacked([each.color for each in sets]))
-        folder.write(f"_scene_{_NORMALS}", _stacked([each.normal for each in sets]))
+        for name, pictures, bits in (
+            ("colors", [each.color for each in sets], COLOR_BITS),
+            ("normals", [each.normal for each in sets], NORMAL_BITS),
+        ):
+            folder.write(
+                f"_scene_{_name_stack(job, name)}", _stacked(pictures, get_quality(job), bits)
+            )
         folder.write_png("_scene_noise.png", broad_noise())
     common = _constants(world) + "\n" + (_TEMPLATES / "common.gdshaderinc").read_text("utf-8")
     for path in sorted(_TEMPLATES.iterdir()):

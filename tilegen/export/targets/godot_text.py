@@ -69,6 +69,9 @@ class Scene:
         self._nodes = [f'[node name={encoded(name)} type="Node3D"]\n']
         self._editable: list[str] = []
 
+    def set_root(self, **values: object) -> None:
+        self._nodes[0] += assignments(values)
+
     def file(self, kind: str, name: str) -> Code:
         own = encoded(re.sub(r"\W", "_", name))
         self._files[name] = f'[ext_resource type="{kind}" path={encoded(name)} id={own}]\n'

@@ -19,6 +19,7 @@ from ..job import Job, bounds, rect_entry, typed
 from ..mesh_data import Primitive
 from ..mesh_files import write_shapes
 from ..overlays import fall_shapes, object_shapes, placed, road_shapes, water_shapes
+from ..play import marker_shapes
 
 _ERROR_GROWTH = 3
 METRES_PER_ERROR = 500
@@ -83,7 +84,7 @@ def _write_chunk(job: Job, chunk: TileKey, keys: list[TileKey]) -> Steps[dict[st
         shapes += [*water_shapes(job, keys, own), *fall_shapes(job, keys, own)]
         shapes += road_shapes(job, keys, own, is_solid)
         shapes += object_shapes(job, keys, is_solid)
-        shapes += beyond
+        shapes += [*beyond, *(marker_shapes(job, keys) if number == 0 else ())]
         if number == 0 and are_instances(job):
             shapes += job.source.items(keys)
         yield Progress("Writing", 0.8 + 0.2 * number / len(levels))
@@ -145,4 +146,3 @@ def write_meshes(job: Job) -> Steps[None]:
     job.instructions += _instructions(job, entries)
     if job.settings.chunk:  # or else the one file has it
         write_horizon(job, job.settings.target)
-    job.summary = f"{sum(each['levels'][0]['triangles'] for each in entries):,} triangles"

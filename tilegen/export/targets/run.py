@@ -7,21 +7,21 @@ from pathlib import Path
 
 import numpy as np
 
-from ...numerics.arrays import transformed
 from ...project.export_settings import MESH_TARGETS, ExportSettings
-from ...steps import Progress, Steps, as_part, each_part
+from ...steps import Progress, Steps, as_part
 from ..features import list_features, write_feature_meshes
 from ..folder import Owner, export_folder
-from ..height_field import HeightField, find_upright_matrix
+from ..height_field import HeightField
 from ..horizon import write_horizon
 from ..items import convention_of, list_instructions, write_list
-from ..job import Job, bounds, rect_entry, tile_names, typed
+from ..job import Job, rect_entry, tile_names, typed
 from ..layers import layer_types
 from ..names import safe_name
+from ..overlays import fall_shapes, road_shapes, water_shapes
 from ..source import Source
 from ..surface_textures import texture_instructions, write_surface_textures
-from .godot import write_godot
 from .godot_imports import write_imports
+from .godot_plugins import write_for_plugin
 from .godot_scene import write_scene
 from .heightmap import write_heightmap
 from .meshes import write_meshes
@@ -32,12 +32,13 @@ _FIELD_WRITERS = {
     "heightmap": write_heightmap,
     "unity": write_unity,
     "unreal": write_unreal,
-    "godot": write_godot,
+    "terrain3d": write_for_plugin,
+    "hterrain": write_for_plugin,
 }
 
 
-def _write_beside_field(job: Job, skirt: int = 0) -> None:
-    """Write what goes with a height field or Godot's scene: the scatter, meshes and lines."""
+def _write_beside_field(job: Job, skirt: int) -> None:
+    """Write what goes with a height field: the scatter, meshes and lines."""
     keys = list(job.source.rect.keys)
     if listed := write_list(job, "", keys):
         job.manifest["scatter"]["list"] = listed
@@ -47,18 +48,21 @@ def _write_beside_field(job: Job, skirt: int = 0) -> None:
     list_features(job, keys)
 
 
-def _write_turned_scene(job: Job) -> Steps[None]:
-    """Write Godot's scene alone, since its meshes can be turned and its plugins' files cannot."""
-    source = job.source
-    points = np.concatenate([piece.vertices for piece in source.pieces(source.rect.keys).values()])
-    job.manifest["bounds"] = bounds(transformed(source.matrix, points))
-    _write_beside_field(job)
-    job.summary = "the scene alone"
-    job.warnings.append(
-        "The terrain is turned or mirrored, which a height field cannot be, so there are no files "
-        "for Terrain3D, HTerrain or HeightMapShape3D. Turn it back to get those"
+def _state_triangles(job: Job) -> None:
+    """Say how many the level has at full detail, with every item counted where it stands."""
+    source, keys = job.source, sorted(job.source.keys)
+    items = source.items(keys) if job.settings.scatter != "none" else []
+    meshes = [*road_shapes(job, keys, "", False), *water_shapes(job, keys, "")]
+    meshes += [*fall_shapes(job, keys, ""), *source.objects(keys)]
+    counts = {"ground": sum(len(each.opened.triangles) for each in source.pieces(keys).values())}
+    for name, shapes in (("items", items), ("other", meshes)):
+        counts[name] = sum(len(e.triangles) * len(s.matrices) for s in shapes for e in s.parts)
+    job.manifest["triangles"] = counts
+    said = (
+        f"{sum(counts.values()):,} triangles at full detail, {counts['items']:,} of them in items"
     )
-    yield from write_scene(job)
+    job.summary = f"{job.summary}; {said}".removeprefix("; ")
+    job.instructions += ["", f"The level has {said}."]
 
 
 def _write_field(job: Job) -> Steps[None]:
@@ -131,16 +135,16 @@ def export(
         }
         if settings.target in MESH_TARGETS:
             yield from write_meshes(job)
-        elif settings.target == "godot" and find_upright_matrix(source) is None:
-            yield from _write_turned_scene(job)
         elif settings.target == "godot":
-            yield from each_part([_write_field(job), write_scene(job)])
+            yield from write_scene(job)
         else:
             yield from _write_field(job)
         write_imports(job)
+        _state_triangles(job)
         job.warnings += source.left_out()
         notes = [f"\nNote: {warning}." for warning in job.warnings]
         text = [*job.instructions, *list_instructions(job), *notes, *job.appendix]
         folder.write_text(".txt", (line + "\n" for line in text))
         folder.write_manifest(job.manifest)
+        job.size = folder.size
     return job

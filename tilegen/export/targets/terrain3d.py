@@ -1,4 +1,4 @@
-"""The `godot` target's files for the Terrain3D plugin. Its limits are those of version 1.0.2."""
+"""The files for the Terrain3D plugin. Its limits are those of version 1.0.2."""
 
 import math
 from typing import Any
@@ -64,7 +64,7 @@ def _region_size(field: HeightField, spacing: float) -> int:
     ends = np.array([start, start + field.cell * np.subtract(world.shape[::-1], 1)])
     reach = np.abs(ends).max() / spacing - 1e-3
     for size in _REGION_SIZES:
-        if reach <= _REACH * size:
+        if reach + 1 <= _REACH * size:
             return size
     field.job.warnings.append(
         f"Terrain3D ends {typed(_REACH * _REGION_SIZES[-1] * spacing)} m from the origin, and "
@@ -84,7 +84,7 @@ def write_terrain3d(field: HeightField) -> Steps[dict[str, Any]]:
     # In its vertices from the origin, east and south.
     first = np.ceil(start - 1e-3).astype(int)
     last = np.floor(start + field.cell * field.quads / spacing + 1e-3).astype(int)
-    corner, end = first // region * region, -(-np.maximum(last, first + 2) // region) * region
+    corner, end = first // region * region, -(-np.maximum(last + 1, first + 2) // region) * region
     counts = np.clip(last + 1, first + 2, end) - first
     x, y = (
         np.maximum((first[n] + np.arange(counts[n]) - start[n]) * spacing / field.cell[n], 0)

@@ -11,6 +11,7 @@ from ...look.coverings import Covering
 from ...look.water_surfaces import WaterSurface
 from ...maps.world import World
 from ...numerics.arrays import Array
+from ...playtest.field import PlayField
 from ...project.feature_settings import Feature, KindSyntax
 from ...query.terrain import Terrain
 from ...steps import Steps
@@ -39,6 +40,10 @@ class Verdict(NamedTuple):
     place: tuple[float, float, float] | None = None
     blames_ground: bool = False
     """Whether the ground is not as it was graded, so that a lock or a hand edit may be why."""
+    path: tuple[tuple[float, ...], ...] = ()
+    """The (x, y, z) points of what a promise about play has found, such as a way."""
+    slope: float = 0
+    """The steepest ground that its walker could take, in degrees."""
 
 
 class Relief(NamedTuple):
@@ -89,8 +94,8 @@ class BuiltKind(KindSyntax):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Kind(BuiltKind):
-    """All that tilegen knows of a kind that users draw."""
+class DrawnKind(BuiltKind):
+    """What all kinds that users draw have."""
 
     label: str
     icon: str
@@ -113,10 +118,6 @@ class Kind(BuiltKind):
     Takes them all, the names of those that are no mirror images, and the courses of earlier kinds.
     Yields those that must change, and finds each of them and its images in place when it goes on.
     """
-    check: Callable[[Course, Terrain], Verdict]
-    """Measures the promise on the finished ground."""
-    check_layers: Callable[[Course, Inspection], Verdict | None] = lambda course, tiles: None
-    """Measures what the ground alone does not show. Returns a verdict only if that fails."""
 
     sees_works: bool = False
     """Whether `plan` gets the ground as earlier kinds leave it. The base is then `site.base`."""
@@ -124,6 +125,26 @@ class Kind(BuiltKind):
     """Among the features of this kind, those of lower rank are laid first."""
     is_routed: Callable[[Mapping[str, Any]], bool] = lambda keys: False
     """Whether a feature with these keys finds its own way between its points."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kind(DrawnKind):
+    """A kind that shapes the land, or builds on it."""
+
+    check: Callable[[Course, Terrain], Verdict]
+    """Measures the promise on the finished ground."""
+    check_layers: Callable[[Course, Inspection], Verdict | None] = lambda course, tiles: None
+    """Measures what the ground alone does not show. Returns a verdict only if that fails."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlayKind(DrawnKind):
+    """A kind that only makes a promise about play."""
+
+    check: Callable[[Course, PlayField], Verdict]
+    is_play: bool = True
+    has_heights: bool = False
+    grade: Callable[[Course, Works], None] = lambda course, works: None
 
 
 @dataclass(frozen=True, kw_only=True)

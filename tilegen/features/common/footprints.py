@@ -41,7 +41,14 @@ def find_box_tiles(world: World, box: Array) -> set[TileKey]:
     return _find_box_tiles(world.settings.tile_size, world.level.shape, box)
 
 
+def find_tiles_along(world: World, line: Array, reach: float) -> set[TileKey]:
+    layout = world.settings.tile_size, world.level.shape
+    return _find_tiles_near(*layout, line, np.full(len(line), reach))
+
+
 def _find_course_tiles(size: float, shape: tuple[int, ...], course: Course) -> frozenset[TileKey]:
+    if course.feature.syntax.is_play:
+        return frozenset()
     if not course.feature.syntax.shape.is_closed:
         return frozenset(_find_tiles_near(size, shape, course.line, course["reach"]))
     return frozenset(_find_box_tiles(size, shape, course.box))
@@ -74,7 +81,7 @@ def find_changed_tiles(world: World, old: Mapping[str, Course], new: Courses) ->
     """Return the tiles near any point that the two sets of courses do not share."""
     size, shape, keys = world.settings.tile_size, world.level.shape, set[TileKey]()
     for name in (name for name in old.keys() | new.keys() if old.get(name) is not new.get(name)):
-        pair = [each[name] for each in (old, new) if name in each]
+        pair = [e[name] for e in (old, new) if name in e and not e[name].feature.syntax.is_play]
         if len(pair) == 2 and _are_comparable(*pair):
             for one, other in (pair, pair[::-1]):
                 changed = _mark_changed_points(one, other)

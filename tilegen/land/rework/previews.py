@@ -45,6 +45,10 @@ class Previews:
         shapes = _OFFERED_SHAPES if shape == "any" and self.has_shapes else (shape,) * count
         return [Wish(name, strength, page * count + n) for n, name in enumerate(shapes)]
 
+    def measure_rises(self, land: Land) -> Tiles:
+        """Return how far each tile would move, if it became this land."""
+        return {key: land.heights[land.rect.window(key)] - e for key, e in self.standing.items()}
+
     def make_land(self, wish: Wish) -> Land:
         """Return exactly the land that Regenerate would give for this wish."""
         world, base = self.world, self.base

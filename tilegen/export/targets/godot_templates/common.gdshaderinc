@@ -30,3 +30,14 @@ vec2 flipped(vec2 place) {
 vec2 on_pixels(vec2 share, ivec2 size) {
 	return (share * vec2(size - 1) + 0.5) / vec2(size);
 }
+
+// How far an item's form has come in, and how far the next has. Each takes the last tenth before it.
+vec2 fades(float away, vec2 range) {
+	return clamp((away - 0.9 * range + 0.01) / (0.1 * range + 0.01), 0.0, 1.0);
+}
+
+// 1 on the pixels that are this form's. Two forms share none, and leave none out.
+float dithered(vec2 pixel, vec2 faded) {
+	float luck = fract(52.9829 * fract(dot(pixel, vec2(0.067111, 0.005837))));
+	return float(luck < faded.x && luck >= faded.y);
+}

@@ -13,10 +13,13 @@ const SIDE := 6.0
 const HALVED_AT := 10.0
 const GRASSES := 3
 const FLOATS := 16
+## The radians by which the camera may turn before other grass is chosen. None is drawn behind it.
+const TURN := 0.1
 
 var _multimeshes: Array[MultiMesh] = []
 var _cells := {}
 var _eye := Vector3.INF
+var _facing := Vector3.ZERO
 var _cast_from := INF
 var _drifts := FastNoiseLite.new()
 
@@ -54,7 +57,7 @@ func _ready() -> void:
 ## The ground's tint at a point, with how well grass grows there as its alpha.
 func _cover(ground: Node3D, point: Vector3) -> Color:
 	var image: Image = ground.get_meta("cover")
-	var at: Vector3 = ground.get_meta("to_cover") * ground.to_local(point)
+	var at: Vector3 = ground.get_meta("to_pixels") * ground.to_local(point)
 	var x := clampi(floori(at.x), 0, image.get_width() - 2)
 	var y := clampi(floori(at.z), 0, image.get_height() - 2)
 	var north := image.get_pixel(x, y).lerp(image.get_pixel(x + 1, y), at.x - x)
@@ -72,7 +75,7 @@ func _plant(key: Vector2i, cell: Cell) -> void:
 	if hit and hit.collider is CharacterBody3D:
 		ray.exclude = [hit.rid]
 		hit = get_world_3d().direct_space_state.intersect_ray(ray)
-	if not hit or not hit.collider is Node or not hit.collider.get_parent().has_meta("to_cover"):
+	if not hit or not hit.collider is Node or not hit.collider.get_parent().has_meta("cover"):
 		return
 	var at: Vector3 = hit.position
 	var cover := _cover(hit.collider.get_parent(), at)
@@ -96,9 +99,16 @@ func _plant(key: Vector2i, cell: Cell) -> void:
 
 func _physics_process(_delta: float) -> void:
 	var camera := get_viewport().get_camera_3d()
-	if camera == null or camera.global_position.distance_to(_eye) < SIDE / 3:
+	if camera == null:
+		return
+	var facing := -camera.global_basis.z
+	if camera.global_position.distance_to(_eye) < SIDE / 3 and facing.angle_to(_facing) < TURN:
 		return
 	_eye = camera.global_position
+	_facing = facing
+	var corner := camera.project_ray_normal(Vector2.ZERO).angle_to(facing) + 2 * TURN
+	var is_flat := camera.projection == Camera3D.PROJECTION_ORTHOGONAL
+	var sides := PI if is_flat or absf(facing.y) > 0.4 else corner * (1 + absf(facing.y))
 	if absf(_eye.y - _cast_from) > reach:  # their rays may have missed the ground
 		_cast_from = _eye.y
 		_cells = {}
@@ -120,10 +130,13 @@ func _physics_process(_delta: float) -> void:
 			while cell.tried < wanted:
 				_plant(key, cell)
 				cell.tried += 1
+			kept[key] = cell
+			var bearing := (Vector2(x + 0.5, y + 0.5) - here).angle_to(Vector2(facing.x, facing.z))
+			if away > SIDE and absf(bearing) > sides + asin(0.8 * SIDE / away):
+				continue
 			for kind: int in cell.buffers:
 				var count := roundi(float(cell.buffers[kind].size()) / FLOATS * wanted / cell.tried)
 				wholes[kind].append_array(cell.buffers[kind].slice(0, count * FLOATS))
-			kept[key] = cell
 	_cells = kept
 	for kind in wholes.size():
 		_multimeshes[kind].instance_count = roundi(float(wholes[kind].size()) / FLOATS)

@@ -6,13 +6,20 @@ render_mode cull_disabled, diffuse_lambert, specular_disabled;
 
 uniform sampler2D picture : filter_linear_mipmap, repeat_enable;
 
+// The metres at which this form takes over from the last, and gives way to the next.
+uniform vec2 range = vec2(0.0, 1e9);
+uniform bool is_portrait = false;
+
 varying vec2 chances;
+varying vec2 faded;
 
 void vertex() {
+	faded = fades(distance(MODEL_MATRIX[3].xyz, MAIN_CAM_INV_VIEW_MATRIX[3].xyz), range);
+	VERTEX *= float(faded.x > faded.y);
 	// By place, so that an item and its light version agree.
 	vec3 mixed = fract(MODEL_MATRIX[3].xzx * vec3(0.1031, 0.103, 0.0973));
 	mixed += dot(mixed, mixed.yzx + 33.33);
-	chances = fract((mixed.xx + mixed.yz) * mixed.zy);
+	chances = is_portrait ? vec2(0.5) : fract((mixed.xx + mixed.yz) * mixed.zy);
 }
 
 void fragment() {
@@ -24,11 +31,12 @@ void fragment() {
 	// Smaller mipmaps blur thin leaves away.
 	float pixels = length(fwidth(UV * vec2(textureSize(picture, 0))));
 	ALPHA = own.a * (1.0 + 0.12 * log2(max(pixels, 1.0)));
+	ALPHA *= dithered(FRAGCOORD.xy, faded);
 	ALPHA_SCISSOR_THRESHOLD = 0.4;
 	ALBEDO = shown(color, OUTPUT_IS_SRGB);
 	ROUGHNESS = 1.0;
 	// Leaves face out from the crown on both sides. They glow, since Godot bounces no light in it.
 	NORMAL = FRONT_FACING || leaf < 0.5 ? NORMAL : -NORMAL;
 	BACKLIGHT = leaf * mix(vec3(0.3), vec3(0.68, 0.66, 0.4), green);
-	AO = 1.0 + 0.9 * green;
+	AO = is_portrait ? 1.0 : 1.0 + 0.9 * green;
 }

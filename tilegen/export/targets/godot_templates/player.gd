@@ -1,13 +1,17 @@
 extends CharacterBody3D
 ## W A S D or the arrows walk, Shift runs and Space jumps. A click takes the mouse to look round,
-## and Esc frees it. It needs nothing in the project's input map.
+## and Esc frees it. It swims in deep water, and needs nothing in the project's input map.
 
 @export var walking_speed := 3.0
 @export var running_speed := 8.0
+@export var swimming_speed := 2.0
 @export var jump_speed := 4.5
 @export var radians_per_pixel := 0.0025
 
 const FALL := 2000.0
+const WATER := 1 << 5
+## Water up to here lifts it.
+const CHEST := 1.3
 
 @onready var _camera: Camera3D = $Camera
 @onready var _start := position
@@ -27,13 +31,26 @@ func _held(key: Key, other: Key) -> float:
 	return float(Input.is_physical_key_pressed(key) or Input.is_physical_key_pressed(other))
 
 
+func _is_under_water(height: float) -> bool:
+	var query := PhysicsPointQueryParameters3D.new()
+	query.position = global_position + Vector3.UP * height
+	query.collision_mask = WATER
+	query.collide_with_areas = true
+	return not get_world_3d().direct_space_state.intersect_point(query, 1).is_empty()
+
+
 func _physics_process(delta: float) -> void:
 	var right := _held(KEY_D, KEY_RIGHT) - _held(KEY_A, KEY_LEFT)
 	var back := _held(KEY_S, KEY_DOWN) - _held(KEY_W, KEY_UP)
 	var speed := running_speed if Input.is_physical_key_pressed(KEY_SHIFT) else walking_speed
+	var is_swimming := _is_under_water(CHEST - 0.15)
+	if is_swimming:
+		speed *= swimming_speed / walking_speed
 	var way := global_basis * Vector3(right, 0, back).normalized() * speed
 	velocity = Vector3(way.x, velocity.y, way.z)
-	if not is_on_floor():
+	if is_swimming:
+		velocity.y = move_toward(velocity.y, 1.0 if _is_under_water(CHEST) else 0.0, 20 * delta)
+	elif not is_on_floor():
 		velocity += get_gravity() * delta
 	elif Input.is_physical_key_pressed(KEY_SPACE):
 		velocity.y = jump_speed

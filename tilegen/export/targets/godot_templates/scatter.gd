@@ -1,96 +1,137 @@
 @tool
 extends Node3D
-## Fills MultiMeshes and collision from a scatter list, in the editor and in the game.
+## Fills MultiMeshes and collision from scatter lists, in the editor and in the game.
 ## What it adds is never saved with the scene.
 
-## The list's name. It lies beside this script.
-@export var list := ""
-## Holds full_NAME_mesh for each model, and may hold light_NAME_mesh and solid_NAME_mesh.
+## The lists' names. They lie beside this script.
+@export var lists: PackedStringArray
+## Holds full_NAME_mesh for each model. It may hold light_NAME_mesh, solid_NAME_mesh, and
+## far_NAME_empty if a picture can stand in for it.
 @export var models: PackedScene
 ## For tilegen's realistic models.
 @export var shader: Shader
+@export var impostors: Script
+@export var impostor_shader: Shader
 @export var collision := true
-## Items further from the camera than about this many metres show their light version.
-@export var full_within := 130.0
-## The side of a group, which is drawn or skipped as a whole.
-@export var group_size := 1024.0
+## Items further from the camera than this many metres show their light version.
+@export var full_within := 45.0
+## And beyond this their picture.
+@export var light_within := 200.0
+## An item with no picture ends at so many times its own size.
+@export var sizes_away := 150.0
 
-const CELLS := 16  # along a group's side
+const CELL := 32.0
+const BODY := 1024.0  # along the side of one body's items
+const LARGEST := 12.0  # metres that an item's size counts for
+const FLOATS := 12
+## A form comes in over the last tenth before its range, as the shaders have it.
+const FADE := 0.9
+const MOST_MICROSECONDS := 2000  # in a frame, unless the camera has leapt
 
 var _meshes := {}
-var _groups := {}
-var _eye := Vector3.INF
+var _cells := {}  # by model, and then by place
+var _forms: Array[Form] = []
 
 
-## One model's items in one square.
-class Group:
-	var cells := {}  # of MultiMesh buffers
-	var near_cells := []
-	var full: MultiMesh
-	var light: MultiMesh
+## One model's items within one range of distances.
+class Form:
+	var cells: Dictionary
+	var multimesh: MultiMesh
+	var from: float
+	var to: float
+	## How far the camera may move before other items are chosen.
+	var slack: float
+	var eye := Vector3.INF
+
+
+class Cell:
+	var buffer := PackedFloat32Array()
+	var box: AABB
 
 
 func _ready() -> void:
-	var path: String = get_script().resource_path.get_base_dir().path_join(list)
-	var file := FileAccess.open(path, FileAccess.READ)
-	if file == null or models == null:
-		push_error("Cannot read %s or its models. Export again." % path)
+	if models == null:
+		push_error("The scatter has no models. Export again.")
 		return
-	_read_models()
-	_read_items(file)
-	for key: Array in _groups:
-		var group: Group = _groups[key]
-		group.full = _add_multimesh("full", key)
-		if _meshes.has("light_%s_mesh" % key[0]):
-			group.light = _add_multimesh("light", key)
-		_fill(group.light if group.light else group.full, group.cells.values())
+	var pictured := _read_models()
+	var far: Node3D = impostors.new()
+	far.name = "Far"
+	add_child(far)
+	if pictured and light_within < 1e5:
+		far.set_up(models.resource_path, pictured, impostor_shader, light_within)
+	_read_items(far)
+	far.show_items()
+	for model: String in _cells:
+		var size: float = _meshes["full_" + model].get_aabb().get_longest_axis_size()
+		var end := light_within if pictured.has(model) else maxf(light_within, minf(size, LARGEST) * sizes_away)
+		var has_light := _meshes.has("light_" + model)
+		_add_form("full", model, 0, full_within if has_light else end, not has_light)
+		if has_light:
+			_add_form("light", model, full_within, end, true)
 
 
-func _read_models() -> void:
+## Returns the mesh and material of each model that a picture can stand in for.
+func _read_models() -> Dictionary:
 	var scene := models.instantiate()
-	var materials := {}
+	var pictured := {}
 	for node in scene.find_children("*", "MeshInstance3D"):
-		var mesh: ArrayMesh = node.mesh
-		if mesh.surface_get_format(0) & Mesh.ARRAY_FORMAT_TEX_UV2:
-			var plain: BaseMaterial3D = mesh.surface_get_material(0)
-			if not materials.has(plain):
-				materials[plain] = ShaderMaterial.new()
-				materials[plain].shader = shader
-				materials[plain].set_shader_parameter("picture", plain.albedo_texture)
-			_meshes[String(node.name)] = [mesh, materials[plain]]
-		else:
-			_meshes[String(node.name)] = [mesh, null]
+		_meshes[node.name.trim_suffix("_mesh")] = node.mesh
+	for node in scene.find_children("far_*_empty"):
+		var model := node.name.trim_prefix("far_").trim_suffix("_empty")
+		var mesh: ArrayMesh = _meshes["full_" + model]
+		pictured[model] = [mesh, _make_material(mesh, "is_portrait", true)]
 	scene.free()
+	return pictured
 
 
-func _read_items(file: FileAccess) -> void:
+## Returns null for a model that keeps its own materials.
+func _make_material(mesh: ArrayMesh, key: String, value: Variant) -> ShaderMaterial:
+	if not mesh.surface_get_format(0) & Mesh.ARRAY_FORMAT_TEX_UV2:
+		return null
+	var material := ShaderMaterial.new()
+	material.shader = shader
+	material.set_shader_parameter("picture", mesh.surface_get_material(0).albedo_texture)
+	material.set_shader_parameter(key, value)
+	return material
+
+
+func _read_lines() -> PackedStringArray:
+	var lines := PackedStringArray()
+	for list in lists:
+		var path: String = get_script().resource_path.get_base_dir().path_join(list)
+		if not FileAccess.file_exists(path):
+			push_error("Cannot read %s. Export again." % path)
+		lines += FileAccess.get_file_as_string(path).split("\n", false).slice(1)
+	return lines
+
+
+func _read_items(far: Node3D) -> void:
 	var shapes := {}
 	var bodies := {}
 	for title: String in _meshes:
 		if collision and title.begins_with("solid_") and not Engine.is_editor_hint():
-			var shape: ConcavePolygonShape3D = _meshes[title][0].create_trimesh_shape()
-			shapes[title.trim_prefix("solid_").trim_suffix("_mesh")] = shape
-	for line in file.get_as_text().split("\n", false).slice(1):
+			shapes[title.trim_prefix("solid_")] = _meshes[title].create_trimesh_shape()
+	for line in _read_lines():
 		var model := line.get_slice(",", 0)
 		var row := line.split_floats(",")
 		var turn := Basis(Quaternion(row[4], row[5], row[6], row[7]).normalized())
 		var at := Vector3(row[1], row[2], row[3])
 		turn *= Basis.from_scale(Vector3(row[8], row[9], row[10]))
-		var place := Vector2(at.x, at.z) / group_size
-		var square := Vector2i(place.floor())
-		var cell := Vector2i((place * CELLS).floor())
-		var key := [model, square]
-		if not _groups.has(key):
-			_groups[key] = Group.new()
-		var cells: Dictionary = _groups[key].cells
-		if not cells.has(cell):
-			cells[cell] = PackedFloat32Array()
-		cells[cell].append_array([
+		var placing := PackedFloat32Array([
 			turn.x.x, turn.y.x, turn.z.x, at.x,
 			turn.x.y, turn.y.y, turn.z.y, at.y,
 			turn.x.z, turn.y.z, turn.z.z, at.z,
 		])
+		far.add_item(model, placing)
+		var cells: Dictionary = _cells.get_or_add(model, {})
+		var key := _find_square(at, CELL)
+		if not cells.has(key):
+			cells[key] = Cell.new()
+			cells[key].box.position = at
+		cells[key].buffer.append_array(placing)
+		cells[key].box = cells[key].box.expand(at)
 		if shapes.has(model) and not is_zero_approx(turn.determinant()):
+			var square := _find_square(at, BODY)
 			if not bodies.has(square):
 				bodies[square] = StaticBody3D.new()
 			var body: StaticBody3D = bodies[square]
@@ -103,25 +144,70 @@ func _read_items(file: FileAccess) -> void:
 		add_child(bodies[square])
 
 
-func _add_multimesh(kind: String, key: Array) -> MultiMesh:
+func _find_square(at: Vector3, side: float) -> Vector2i:
+	return Vector2i((Vector2(at.x, at.z) / side).floor())
+
+
+func _add_form(kind: String, model: String, from: float, to: float, is_last: bool) -> void:
 	var node := MultiMeshInstance3D.new()
-	var model: Array = _meshes["%s_%s_mesh" % [kind, key[0]]]
-	node.name = "%s_%s_%d_%d" % [kind, key[0], key[1].x, key[1].y]
-	node.multimesh = MultiMesh.new()
-	node.multimesh.transform_format = MultiMesh.TRANSFORM_3D
-	node.multimesh.mesh = model[0]
-	node.material_override = model[1]
+	var mesh: ArrayMesh = _meshes["%s_%s" % [kind, model]]
+	var form := Form.new()
+	form.cells = _cells[model]
+	form.from = from
+	form.to = to
+	form.slack = 0.08 * maxf(from if from else minf(to, light_within), 20)
+	node.name = "%s_%s" % [kind, model]
+	node.material_override = _make_material(mesh, "range", Vector2(from, to))
+	if node.material_override:
+		form.from = FADE * from - form.slack
+		form.to += form.slack
+	elif is_last:
+		mesh = mesh.duplicate()
+		for n in mesh.get_surface_count():
+			var material: BaseMaterial3D = mesh.surface_get_material(n).duplicate()
+			material.distance_fade_mode = BaseMaterial3D.DISTANCE_FADE_OBJECT_DITHER
+			material.distance_fade_min_distance = to
+			material.distance_fade_max_distance = FADE * to
+			mesh.surface_set_material(n, material)
+		form.to += form.slack
+	if node.material_override == null and _meshes.has("light_" + model):
+		form.slack = 0.08 * maxf(full_within, 20)  # both forms change at once
+	form.multimesh = MultiMesh.new()
+	form.multimesh.transform_format = MultiMesh.TRANSFORM_3D
+	form.multimesh.mesh = mesh
+	node.multimesh = form.multimesh
 	add_child(node)
-	return node.multimesh
+	_forms.append(form)
 
 
-func _fill(multimesh: MultiMesh, buffers: Array) -> void:
+func _list_near_cells(form: Form) -> Array:
+	var span := ceili(form.to / CELL)
+	if 4.0 * span * span > form.cells.size():
+		return form.cells.values()
+	var here := _find_square(form.eye, CELL)
+	var near := []
+	for x in range(here.x - span, here.x + span + 1):
+		for y in range(here.y - span, here.y + span + 1):
+			if form.cells.has(Vector2i(x, y)):
+				near.append(form.cells[Vector2i(x, y)])
+	return near
+
+
+func _fill(form: Form) -> void:
 	var whole := PackedFloat32Array()
-	for buffer: PackedFloat32Array in buffers:
-		whole.append_array(buffer)
-	multimesh.instance_count = roundi(whole.size() / 12.0)
+	for cell: Cell in _list_near_cells(form):
+		var away := cell.box.get_center().distance_to(form.eye)
+		var radius := cell.box.size.length() / 2
+		if away - radius >= form.from and away + radius < form.to:
+			whole.append_array(cell.buffer)
+		elif away + radius >= form.from and away - radius < form.to:
+			for n in range(0, cell.buffer.size(), FLOATS):
+				away = Vector3(cell.buffer[n + 3], cell.buffer[n + 7], cell.buffer[n + 11]).distance_to(form.eye)
+				if away >= form.from and away < form.to:
+					whole.append_array(cell.buffer.slice(n, n + FLOATS))
+	form.multimesh.instance_count = roundi(float(whole.size()) / FLOATS)
 	if whole:
-		multimesh.buffer = whole
+		form.multimesh.buffer = whole
 
 
 func _camera() -> Camera3D:
@@ -132,23 +218,15 @@ func _camera() -> Camera3D:
 
 func _process(_delta: float) -> void:
 	var camera := _camera()
-	var side := group_size / CELLS
-	if camera == null or to_local(camera.global_position).distance_to(_eye) < side / 4:
+	if camera == null:
 		return
-	_eye = to_local(camera.global_position)
-	for key: Array in _groups:
-		var group: Group = _groups[key]
-		var middle := (Vector2(key[1]) + Vector2(0.5, 0.5)) * group_size
-		var is_far := middle.distance_to(Vector2(_eye.x, _eye.z)) > group_size + full_within
-		if group.light == null or (is_far and group.near_cells.is_empty()):
-			continue
-		var near := group.cells.keys().filter(func(cell: Vector2i) -> bool:
-			var centre := Vector3((cell.x + 0.5) * side, group.cells[cell][7], (cell.y + 0.5) * side)
-			return centre.distance_to(_eye) < full_within)
-		if near != group.near_cells:
-			group.near_cells = near
-			var far := group.cells.duplicate()
-			for cell: Vector2i in near:
-				far.erase(cell)
-			_fill(group.full, near.map(func(cell: Vector2i) -> Variant: return group.cells[cell]))
-			_fill(group.light, far.values())
+	var eye := to_local(camera.global_position)
+	var deadline := Time.get_ticks_usec() + MOST_MICROSECONDS
+	var last: Form
+	for form in _forms:
+		var moved := eye.distance_to(form.eye) / form.slack
+		var is_twin := last and last.eye == eye and is_same(last.cells, form.cells)
+		if moved > 1 or (moved > 0.7 and (is_twin or Time.get_ticks_usec() < deadline)):
+			form.eye = eye
+			_fill(form)
+		last = form

@@ -1,4 +1,4 @@
-"""The `godot` target: files for the Terrain3D and HTerrain plugins, and a HeightMapShape3D."""
+"""The targets `terrain3d` and `hterrain`. Each also has the heights for a HeightMapShape3D."""
 
 from typing import Any
 
@@ -93,8 +93,7 @@ def _hterrain_maps(own: dict[str, Any]) -> list[str]:
     ]
 
 
-def _instructions(field: HeightField, chunk: dict[str, Any]) -> list[str]:
-    square, shape = chunk["hterrain"], chunk["shape"]
+def _hterrain_instructions(field: HeightField, square: dict[str, Any]) -> list[str]:
     west, south = field.origin * (1, -1)
     others = [
         "A texture's UV scale is its metres over the Map Scale.",
@@ -102,16 +101,25 @@ def _instructions(field: HeightField, chunk: dict[str, Any]) -> list[str]:
         *_hterrain_maps(square),
     ]
     return [
-        "X is east and Z is south. For no plugin and no typing, export gltf instead.",
-        "",
-        *terrain3d_instructions(chunk["terrain3d"]),
-        "",
         "HTerrain: Terrain > Import maps, with",
         f"  Heightmap  {square['height']}  ({square['size'][0]} a side, in metres)",
         *_hterrain_maps(square.get("surfaces", square)),
         f"  Map Scale  {typed(square['spacing'][0], 1, square['spacing'][1])}",
         f"  Position   {typed(west, 0, south)}",
         *(others if "surfaces" in square else ()),
+    ]
+
+
+def write_for_plugin(field: HeightField) -> Steps[None]:
+    is_square = (target := field.job.settings.target) == "hterrain"
+    parts = _write_heights(field), (_write_hterrain if is_square else write_terrain3d)(field)
+    chunk, own = yield from each_part(parts)
+    field.job.set_chunks({(0, 0): chunk | {target: own}})
+    shape = chunk["shape"]
+    field.job.instructions += [
+        "X is east and Z is south. For no plugin and no typing, export godot instead.",
+        "",
+        *(_hterrain_instructions(field, own) if is_square else terrain3d_instructions(own)),
         "",
         "HeightMapShape3D, for collision alone:",
         f"  Map Width, Map Depth  {typed(shape['size'])}",
@@ -120,11 +128,3 @@ def _instructions(field: HeightField, chunk: dict[str, Any]) -> list[str]:
         f"  Scale                 {typed(shape['scale'])}",
         *(_HOLES if field.holes.any() else ()),
     ]
-
-
-def write_godot(field: HeightField) -> Steps[None]:
-    parts = _write_heights(field), write_terrain3d(field), _write_hterrain(field)
-    chunk, terrain3d, hterrain = yield from each_part(parts)
-    chunk |= {"terrain3d": terrain3d, "hterrain": hterrain}
-    field.job.set_chunks({(0, 0): chunk})
-    field.job.instructions += _instructions(field, chunk)

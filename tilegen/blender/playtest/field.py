@@ -1,0 +1,102 @@
+"""The scene's terrain as a `PlayField`."""
+
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+from bpy.types import Mesh, Object
+
+from ...export.play_field import map_surfaces
+from ...export.source import Source
+from ...features import MESH_COVERINGS
+from ...features.play.places import trace_ways
+from ...look.coverings import ROADS
+from ...memo import Memo
+from ...numerics.arrays import Array, TileKey
+from ...playtest.field import Built, PlayField
+from ...playtest.solids import NO_BOXES, make_box, select_whole
+from ...project.playtest_settings import PlaytestSettings
+from ...query.surfaces import SurfaceMap
+from ..data import attributes
+from ..data.family import index_children
+from ..data.models import get_turn_and_scale, read_outline
+from ..data.transforms import get_shown_matrix
+from ..features.stored import read_courses
+from ..project.panel_settings import read_tool_settings
+from ..scatter.real_items import list_instances
+from ..scatter.scatter import find_points_on_tiles
+from ..scatter.stand_ins import identify_stand_in
+from ..terrain.evaluated_mesh import read_triangles
+from ..terrain.overlays import compute_checksum, find_overlay
+from ..terrain.reader import TerrainReader
+from ..terrain.terrain import SceneTerrain
+
+_BUILT = Memo[Built](16)
+
+
+def read_slope_limit(terrain: SceneTerrain) -> float:
+    return PlaytestSettings.from_keys(read_tool_settings(terrain.scene)).slope
+
+
+def _read_mesh(mesh: Mesh) -> Built:
+    points = attributes.read(mesh, "position")
+    mark = compute_checksum(points), len(mesh.loops)
+    return _BUILT.recall(
+        mark, lambda: Built(points[read_triangles(mesh, "vertices")].astype(float))
+    )
+
+
+def read_built(terrain: SceneTerrain) -> dict[str, Built]:
+    """Return the features' meshes as they stand, by name."""
+    pairs = ((name, find_overlay(terrain, name)) for name in MESH_COVERINGS)
+    return {name: _read_mesh(obj.data) for name, obj in pairs if obj and obj.data.polygons}
+
+
+class _Boxes:
+    """Reads those of one tile's items, whether they are instances or were made real."""
+
+    def __init__(self, reader: TerrainReader) -> None:
+        self._reader, self._children = reader, index_children()
+        self._scattered = find_points_on_tiles(reader, reader.holders)
+        self._known: dict[Object, Array | None] = {}
+
+    def _find_box(self, model: Object) -> Array | None:
+        """Return its box in its own space."""
+        if model not in self._known:
+            built_in = identify_stand_in(model)
+            back = np.linalg.pinv(get_turn_and_scale(model))
+            points = read_outline(model, self._children)
+            if built_in:
+                self._known[model] = make_box(points @ back[:3, :3].T, built_in[0])
+            else:  # the user's may lie on its side until it is turned
+                self._known[model] = None if (box := make_box(points, "")) is None else back @ box
+        return self._known[model]
+
+    def _list_standing(self, key: TileKey) -> Iterator[tuple[Object, Array]]:
+        if (scattered := self._scattered.get(key)) and scattered.is_real:
+            inverse = self._reader.terrain.inverse_frame
+            models = {each.data: each for each in scattered.models if each and each.data}
+            for obj in scattered.real:
+                yield models.get(obj.data, obj), inverse @ get_shown_matrix(obj)[None]
+        elif scattered:
+            yield from (each[:2] for each in list_instances(self._reader, key, scattered))
+
+    def read(self, key: TileKey) -> Array:
+        pairs = ((self._find_box(model), places) for model, places in self._list_standing(key))
+        boxes = (places @ box for box, places in pairs if box is not None)
+        return select_whole(np.concatenate([NO_BOXES, *boxes]))
+
+
+def read_field(reader: TerrainReader) -> PlayField:
+    """The scene must not change while it is in use."""
+    terrain = reader.terrain
+    ways = trace_ways(read_courses(terrain.block).courses.values())
+    boxes, limit = cache(_Boxes(reader).read), read_slope_limit(terrain)
+    return PlayField(reader.world, limit, reader.read_piece, boxes, read_built(terrain), ways)
+
+
+def read_surface_map(reader: TerrainReader) -> SurfaceMap:
+    terrain, pieces = reader.terrain, reader.read_pieces(reader.holders)
+    bare = Source(reader.world, set(pieces), pieces.get, terrain.frame, {}, lambda keys: [])
+    roads = find_overlay(terrain, ROADS)
+    return map_surfaces(bare, _read_mesh(roads.data).triangles if roads else np.empty((0, 3, 3)))

@@ -1,0 +1,1 @@
+"""Promises about play. They shape nothing, and are measured on a `PlayField`."""

@@ -1,0 +1,175 @@
+"""`PlayField`: a level as a walker meets it. It is read tile by tile, as far as it is asked for."""
+
+import math
+import zlib
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import astuple, dataclass, field
+from functools import cached_property, partial
+from itertools import compress
+
+import numpy as np
+
+from ..geometry.tile_rect import TileRect
+from ..geometry.triangles import sort_corners
+from ..look.coverings import BRIDGES, FIELDS, ROADS, TUNNELS, WALLS, YARDS
+from ..maps.world import World
+from ..memo import Memo
+from ..numerics.arrays import Array, TileKey, around
+from ..query.tile_meshes import TiledTerrain, TileMesh
+from .body import KERB, measure_depths
+from .floors import Cells, Things, find_floors, measure_step
+from .plates import RIMS, Plates, TilePlates
+from .solids import NO_BOXES, find_first_box
+
+FLOORS = ROADS, WALLS, YARDS
+"""The built meshes that can be stood on."""
+OBJECTS = "Objects"
+"""The name under which an export gives the user's objects, which are floors and walls."""
+_MOST_CELLS, _PLANE_METRES = 512, 0.7
+_MARGIN_METRES = 3
+_NO_TRIANGLES = np.empty((0, 3, 3))
+_PLATES = Memo[TilePlates](1024)
+
+
+class Built:
+    """A built mesh's (n, 3, 3) triangles."""
+
+    def __init__(self, triangles: Array) -> None:
+        self.triangles = triangles
+        first, second, third = triangles.transpose(1, 2, 0)[:, :2]
+        self._low = np.minimum(np.minimum(first, second), third)
+        self._high = np.maximum(np.maximum(first, second), third)
+
+    def select(self, low: Array, high: Array) -> Array:
+        """Return those that may reach into a box, seen from above."""
+        near = np.flatnonzero((self._low[0] <= high[0]) & (self._high[0] >= low[0]))
+        return self.triangles[
+            near[(self._low[1, near] <= high[1]) & (self._high[1, near] >= low[1])]
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class PlayField:
+    """All is in the terrain's space."""
+
+    world: World
+    limit: float
+    """The steepest slope that can be walked, in degrees."""
+    read_piece: Callable[[TileKey], TileMesh | None]
+    read_boxes: Callable[[TileKey], Array]
+    """Returns those of the items that stand on a tile."""
+    built: Mapping[str, Built]
+    ways: Array
+    """Points close together along the roads and caves."""
+    _tiles: dict[TileKey, TilePlates | None] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def count(self) -> int:
+        """The cells along a tile: a power of two to a quad, so that each is about a metre."""
+        settings = self.world.settings
+        doublings = round(math.log2(settings.tile_size / settings.resolution))
+        most = math.floor(math.log2(_MOST_CELLS / settings.resolution))
+        return settings.resolution << max(min(doublings, most), 0)
+
+    @property
+    def side(self) -> float:
+        return self.world.settings.tile_size / self.count
+
+    def find_tiles(self, places: Array, margin: int = 0) -> list[TileKey]:
+        """Return the tiles in the box round some places, and so many more on each side."""
+        size, last = self.world.settings.tile_size, (self.world.columns - 1, self.world.rows - 1)
+        keys = (np.column_stack([places.real, -places.imag]) // size).clip(0, last).astype(int)
+        return list(
+            TileRect.enclosing([*map(tuple, keys.tolist())], 1).widened(margin, self.world).keys
+        )
+
+    def _select(self, names: Iterable[str], low: Array, high: Array) -> Array:
+        parts = (self.built[name].select(low, high) for name in names if name in self.built)
+        return np.concatenate([_NO_TRIANGLES, *parts])
+
+    def gather_boxes(self, keys: Iterable[TileKey]) -> Array:
+        return np.concatenate([NO_BOXES, *map(self.read_boxes, sorted(keys))])
+
+    def _gather_things(self, key: TileKey) -> Things:
+        size = self.world.settings.tile_size
+        low = np.array([key[0], -key[1] - 1]) * size - _MARGIN_METRES
+        high = low + size + 2 * _MARGIN_METRES
+        boxes = self.gather_boxes(filter(self.world.contains, around([key])))
+        middles, reach = boxes[:, :2, 3], np.abs(boxes[:, :2, :3]).sum(axis=2)
+        sides = BRIDGES, TUNNELS
+        return Things(
+            self._select((*FLOORS, OBJECTS), low, high),
+            self._select(sides, low, high),
+            self._select(sorted(self.built.keys() - {*sides, ROADS, FIELDS}), low, high),
+            boxes[((middles + reach > low) & (middles - reach < high)).all(axis=1)],
+            self.ways[((self.ways[:, :2] > low) & (self.ways[:, :2] < high)).all(axis=1)],
+        )
+
+    def _make_plates(
+        self, piece: TileMesh, things: Things, cells: Cells, edges: tuple[bool, ...]
+    ) -> TilePlates:
+        floors = find_floors(piece, things, cells, self.world.sea, self.limit)
+        for rim in compress(RIMS, edges):  # a body does not fit beside the map's edge
+            floors[rim] = np.nan
+        tolerance = _PLANE_METRES * max(self.side, 1)
+        return TilePlates.of(floors, tolerance, measure_step(self.side, self.limit))
+
+    def _read_plates(self, key: TileKey) -> TilePlates | None:
+        """Return a tile's plates. They are kept between actions, by what they are made of."""
+        if key not in self._tiles:
+            self._tiles[key] = None
+            if piece := self.read_piece(key):
+                size, things = self.world.settings.tile_size, self._gather_things(key)
+                cells = Cells(key[0] * size, -key[1] * size, self.side, self.count)
+                arrays = [
+                    piece.opened.vertices,
+                    measure_depths(piece, self.world.sea),
+                    *vars(things).values(),
+                ]
+                sums = (zlib.crc32(np.ascontiguousarray(each, np.float32).data) for each in arrays)
+                x, y = key
+                edges = x == 0, y == 0, x == self.world.columns - 1, y == self.world.rows - 1
+                mark = *astuple(cells), self.limit, edges, *sums
+                self._tiles[key] = _PLATES.recall(
+                    mark, partial(self._make_plates, piece, things, cells, edges)
+                )
+        return self._tiles[key]
+
+    def read_plates(self, keys: Iterable[TileKey]) -> Plates:
+        tiles = {key: own for key in sorted(keys) if (own := self._read_plates(key))}
+        return Plates(tiles, self.count, self.side, measure_step(self.side, self.limit))
+
+    def read_ground(self, keys: Iterable[TileKey]) -> TiledTerrain:
+        rect = TileRect.enclosing(keys := list(keys), self.world.settings.resolution)
+        pieces = {key: piece for key in keys if (piece := self.read_piece(key))}
+        return TiledTerrain(pieces, rect, self.world, np.eye(4))
+
+    def find_floor(self, place: complex, z: float = math.nan) -> float:
+        """Return the height of the topmost ground or road at a place, or else of that near `z`."""
+        ground = self.read_ground(self.find_tiles(np.array([place])))
+        plan, floors = np.array([place.real, place.imag]), list[float]()
+        # A point that was put on a floor may lie a little under it.
+        for top in (z + 2 * KERB, math.inf)[math.isnan(z) :]:
+            floors = [float(ground.elevation(place.real, place.imag, top))]
+            if len(near := self._select(FLOORS, plan, plan)):
+                floors += sort_corners(near).under(*np.append(plan, top)[:, None])[0].tolist()
+            if np.isfinite(floors).any():
+                break
+        return max(filter(math.isfinite, floors), default=math.nan)
+
+    def cast(self, start: Array, end: Array) -> float:
+        """Return the share of the way at which a line first meets anything; infinity if never."""
+        length = float(np.linalg.norm(end - start))
+        line = np.linspace(start, end, math.ceil(16 * length / self.world.settings.tile_size) + 2)
+        size = self.world.settings.tile_size
+        corners = line[:, None, :2] + size / 16 * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])
+        keys = {*map(tuple, (corners.reshape(-1, 2) // (size, -size)).astype(int).tolist())}
+        if not (keys := set(filter(self.world.contains, keys))):
+            return math.inf
+        shares = [float(self.read_ground(keys).cast(start, end).distance) / max(length, 1e-9)]
+        shares.append(find_first_box(self.gather_boxes(keys), start, end))
+        near = self._select(self.built.keys() - {FIELDS}, line.min(axis=0), line.max(axis=0))
+        sides = (near[..., :2] - start[:2]) @ np.array([end[1] - start[1], start[0] - end[0]])
+        if len(near := near[(sides.min(axis=1) <= 0) & (sides.max(axis=1) >= 0)]):
+            shares.append(float(sort_corners(near).first_hits(start[None], end[None])[0][0]))
+        return float(np.fmin.reduce(shares))
