@@ -45,7 +45,7 @@ def pytest_collection_modifyitems(items):
             own = seeds[item.function]
             if own.setdefault(given["seed"], len(own)) % 4:
                 item.add_marker(pytest.mark.more_seeds)
-        outside = "blender", "install", "validator", "godot4", "cluster"
+        outside = "blender", "install", "validator", "godot4", "cluster", "mono"
         is_outside = any(map(item.get_closest_marker, outside))
         if ("add_on" in item.fixturenames or "bpy" in vars(item.module)) and not is_outside:
             item.add_marker(pytest.mark.bpy)

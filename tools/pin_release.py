@@ -26,7 +26,7 @@ from public_names import public_names, stored_names  # noqa: E402
 import tilegen  # noqa: E402
 
 ops = bpy.ops.tilegen
-TARGETS = ("gltf", "fbx", "obj", "heightmap", "unity", "unreal", "godot")
+TARGETS = ("gltf", "fbx", "obj", "heightmap", "unity", "unreal", "godot", "terrain3d", "hterrain")
 
 
 def select(*keys: tuple[int, int]) -> list[Any]:

@@ -61,7 +61,7 @@ def test_regions_meet_without_a_gap(tmp_path):
 def read_holes(folder, target, manifest):
     """A mask of the engine's missing quads, and the metres of one."""
     chunk = manifest["chunks"][0]
-    if target == "godot":
+    if target == "terrain3d":
         marked = np.isnan(exr(folder / chunk["height"]["exr"]))
     else:
         marked = picture(folder / chunk["holes"]) > 0
@@ -70,7 +70,7 @@ def read_holes(folder, target, manifest):
     return marked, np.array(chunk["spacing"][:2])
 
 
-@pytest.mark.parametrize("target", ["heightmap", "godot", "unity", "unreal"])
+@pytest.mark.parametrize("target", ["heightmap", "terrain3d", "unity", "unreal"])
 def test_a_height_fields_holes_are_filled_by_its_meshes(scene, tmp_path, target, capfd):
     generate(write_ridge(tmp_path, a=CAVE, b=HOLE))
     select()
@@ -80,7 +80,11 @@ def test_a_height_fields_holes_are_filled_by_its_meshes(scene, tmp_path, target,
     )
     assert "missing" not in capfd.readouterr().out and [1, 1] in manifest["holes"]
     marked, spacing = read_holes(folder, target, manifest)
-    rows, columns = np.nonzero(marked)
+    rows, columns = np.nonzero(
+        marked[: len(ground.heights) - 1, : len(ground.heights[0]) - 1]
+        if target == "unreal"
+        else marked
+    )
     x, y = (columns + 0.4) * spacing[0], -(rows + 0.3) * spacing[1]
     assert np.hypot(x - 128, y + 192).min() < spacing.max()
 
@@ -90,7 +94,15 @@ def test_a_height_fields_holes_are_filled_by_its_meshes(scene, tmp_path, target,
     readers.get(file.suffix[1:], bpy.ops.import_scene.fbx)(filepath=str(file))
     for obj in before:
         bpy.data.objects.remove(obj)
-    graph = bpy.context.evaluated_depsgraph_get()
-    hits = (scene.ray_cast(graph, (*each, 300), (0, 0, -1)) for each in zip(x, y, strict=True))
-    tops = np.array([place.z if is_hit else np.nan for is_hit, place, *_ in hits])
+    # In the scene's space, since Blender's own rays miss faces of an object that lies on its side.
+    meshes = [obj for obj in bpy.data.objects if obj.type == "MESH"]
+    points = [
+        o.matrix_world @ o.data.vertices[n].co
+        for o in meshes
+        for e in o.data.polygons
+        for n in e.vertices
+    ]
+    tree = BVHTree.FromPolygons(points, np.arange(len(points)).reshape(-1, 3).tolist())
+    hits = (tree.ray_cast((*each, 300), (0, 0, -1))[0] for each in zip(x, y, strict=True))
+    tops = np.array([place.z if place else np.nan for place in hits])
     np.testing.assert_allclose(tops, ground.elevation(x, y), atol=0.06)

@@ -89,10 +89,13 @@ def test_unreal(corners, tmp_path):
     steps = picture(tmp_path / chunk["height"]["png"])
     (x, y, z), (across, down, scale) = chunk["location"], chunk["scale"]
     heights = (z + (steps - 32768) / 128 * scale) / 100
-    assert_is_the_ground(heights, x / 100, -y / 100, across / 100, down / 100, scale / 12800)
+    assert_is_the_ground(
+        heights[:33, :49], x / 100, -y / 100, across / 100, down / 100, scale / 12800
+    )
     quads = chunk["section_size"] * chunk["sections_per_component"] * np.array(chunk["components"])
     assert steps.shape == (quads[1] + 1, quads[0] + 1)
-    assert quads * (across, down) == pytest.approx((76800, 51200))
+    assert (across, down, chunk["resampling_error"]["max"]) == (1600, 1600, 0)
+    assert (picture(tmp_path / chunk["holes"]) == 0).sum() == 33 * 49
     assert (sum(picture(tmp_path / each) for each in chunk["weights"].values()) == 255).all()
 
 
@@ -105,12 +108,13 @@ def test_unreal_gets_the_numbers_of_a_worked_example(scene, tmp_path):
     assert "Location to 0, 0, 15000" in text
 
 
-@given(st.integers(2, 16320), st.integers(2, 16320))
+@given(st.integers(2, 8160), st.integers(2, 8160))
 def test_unreal_accepts_every_layout(across, down):
     fit = layout(np.array([across, down]))
     assert fit.section in (7, 15, 31, 63, 127, 255)
     assert fit.components.prod() <= 1024
     assert (fit.quads >= (across, down)).all()
+    assert layout(np.array([3 * across, down])).quads.max() <= 8191
 
 
 @pytest.mark.parametrize("side", [505, 1009, 2017, 4033, 8129])
@@ -118,9 +122,9 @@ def test_unreals_recommended_sizes_stay(side):
     assert (layout(np.array([side - 1] * 2)).quads == side - 1).all()
 
 
-def test_godot(corners, tmp_path):
-    (chunk,), ours = export(tmp_path, "godot")["chunks"], scenes.heights()
-    regions, square = chunk["terrain3d"], chunk["hterrain"]
+def test_godots_plugins(corners, tmp_path):
+    regions, square = (export(tmp_path, e)["chunks"][0][e] for e in ("terrain3d", "hterrain"))
+    ours = scenes.heights()
     heights = exr(tmp_path / regions["height"])
     assert (heights.shape, regions["spacing"]) == ((256, 256), [16, 16])
     np.testing.assert_allclose(heights[:33, :49], ours, atol=1e-4)
@@ -238,15 +242,16 @@ def test_a_deleted_tile_is_a_hole_in_every_height_field(corners, tmp_path, capfd
     assert_holes(picture(tmp_path / chunk["holes"]) == 255, 16, 16)
 
     (chunk,) = export(tmp_path, "unreal")["chunks"]
-    assert_holes(picture(tmp_path / chunk["holes"]) == 255, *chunk["spacing"])
+    assert_holes(picture(tmp_path / chunk["holes"])[:33, :49] == 255, *chunk["spacing"])
     (chunk,) = export(tmp_path, "unity")["chunks"]
     quads = picture(tmp_path / chunk["holes"]) == 255
     assert len(quads) == chunk["size"][0] - 1
     assert_holes(quads, *chunk["spacing"], offset=0.5)
 
-    (chunk,) = export(tmp_path, "godot")["chunks"]
+    (chunk,) = export(tmp_path, "terrain3d")["chunks"]
     control = exr(tmp_path / chunk["terrain3d"]["control"]).view(np.uint32)
     assert_holes(control[:33, :49] & 4 > 0, 16, 16)
+    (chunk,) = export(tmp_path, "hterrain")["chunks"]
     for own in (chunk["hterrain"], chunk["hterrain"]["surfaces"]):
         assert_holes(picture(tmp_path / own["color"])[..., 3] == 0, *chunk["hterrain"]["spacing"])
     for file in (chunk["shape"]["height"], chunk["height"]["r32"]):

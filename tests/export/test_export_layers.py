@@ -39,15 +39,14 @@ def test_each_engine_gets_the_surfaces_that_blender_has(scene, tmp_path):
     assert (splats.sum(axis=-1) == 255).all()
     np.testing.assert_allclose(splats[0, -1, :10] / 255, stored[:, 0, -1], atol=0.005)
 
-    manifest = export(tmp_path, "godot")
-    regions, square = (manifest["chunks"][0][name] for name in ("terrain3d", "hterrain"))
+    regions = export(tmp_path, "terrain3d")["chunks"][0]["terrain3d"]
     base = exr(tmp_path / regions["surfaces"]["control"]).view(np.uint32)[:33, :33] >> 27
     assert regions["surfaces"]["layers"] == ORDER
     np.testing.assert_allclose(
         np.take_along_axis(stored, base[None], 0)[0], stored.max(0), atol=1e-3
     )
 
-    manifest = export(tmp_path, "godot", size=65)  # HTerrain's least, so the pictures are alike
+    manifest = export(tmp_path, "hterrain", size=65)  # its least, so the pictures are alike
     square = manifest["chunks"][0]["hterrain"]
     # HTerrain multiplies its textures by the colour map, which it does not convert from sRGB.
     look = light(picture(tmp_path / manifest["chunks"][0]["masks"]["color"]))
@@ -88,7 +87,7 @@ def test_textures_are_packed_for_each_engine_after_their_folder_is_gone(scene, t
             "mask": (0, 255, 128, 191),
         },
         "unreal": {"color": (200, 40, 20, 128), "normal": (128, 85, 248), "roughness": 64},
-        "godot": {"color": (200, 40, 20, 128), "normal": (128, 170, 248, 64)},
+        "terrain3d": {"color": (200, 40, 20, 128), "normal": (128, 170, 248, 64)},
     }
     for target, roles in wanted.items():
         surfaces = export(tmp_path, target, size=17)["surfaces"]
@@ -128,7 +127,7 @@ def test_a_selection_lands_in_place_in_terrain3d(scene, tmp_path, tile, moved, s
     for obj in scenes.tiles().values():
         obj.location.x += moved
     scenes.select((1, 1))
-    (chunk,) = export(tmp_path, "godot", size=9)["chunks"]
+    (chunk,) = export(tmp_path, "terrain3d", size=9)["chunks"]
     entry = chunk["terrain3d"]
     assert (entry["spacing"][0], entry["region_size"]) == (spacing, region)
     heights, control = (exr(tmp_path / entry[name]) for name in ("height", "control"))

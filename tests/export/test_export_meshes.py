@@ -218,7 +218,7 @@ def test_instances_stand_where_blender_shows_them(corners, tmp_path):
 
 # How each engine's world and its imported models are related to Blender's x, y and z.
 AXES = {
-    "godot": (lambda x, y, z: (x, z, -y), lambda x, y, z: (x, z, -y)),
+    "terrain3d": (lambda x, y, z: (x, z, -y), lambda x, y, z: (x, z, -y)),
     "unity": (lambda x, y, z: (x, z, y), lambda x, y, z: (-x, z, -y)),
     "unreal": (lambda x, y, z: (100 * x, -100 * y, 100 * z),) * 2,
 }

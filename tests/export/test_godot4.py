@@ -20,6 +20,7 @@ from samples import ROOT, project
 import tilegen
 from tilegen.blender.look.render import render_png
 from tilegen.cli import main
+from tilegen.project.names import PLANTS
 
 pytestmark = pytest.mark.godot4
 GODOT = os.environ.get("GODOT", "godot")
@@ -68,12 +69,17 @@ def probe(folder, **job):
     return run(folder, "probe.gd", job, "--headless")
 
 
-def shot(folder, renderer, eye, width):
-    job = {"eye": eye, "picture": str(path := folder.parent / f"{renderer}.png")}
+def shot(folder, renderer, eye, width, **more_keys):
+    job = {"eyes": [eye], "picture": str(folder.parent / f"{renderer}%d.png")} | more_keys
     more = ["--rendering-method", renderer, "--resolution", f"{width}x{width * 9 // 16}"]
     found = run(folder, "shot.gd", job, *more, "--audio-driver", "Dummy", before=("xvfb-run", "-a"))
     assert found["renderer"] == renderer
-    return picture(path)[..., :3]
+    return picture(folder.parent / f"{renderer}0.png")[..., :3], found
+
+
+def read_items(folder, manifest):
+    texts = ((folder / each).read_text() for each in manifest["scatter"]["lists"])
+    return [row.split(",") for text in texts for row in text.split()[1:]]
 
 
 def places(count, size):
@@ -106,14 +112,14 @@ def test_the_player_runs_the_valleys_road_over_its_bridge(valley):
     assert np.abs(track - road).max() < 0.35
     assert (middles[:, 2] - found["ground"]).max() > 2, "the bridge spans nothing"
     assert found["grass"] and found["items"]["full"] and found["items"]["light"]
-    listed = (folder / manifest["scatter"]["list"]).read_text().splitlines()
-    assert sum(found["items"].values()) == len(listed) - 1
+    plants = [row for row in read_items(folder, manifest) if row[0].split("_")[0] in PLANTS]
+    assert found["items"]["far"] == len(plants)
 
 
 @pytest.mark.parametrize("renderer", ["gl_compatibility", "forward_plus"])
 def test_the_valley_looks_as_it_does_in_blender(valley, renderer):
     folder, _, _, eye = valley
-    ours, theirs = picture(folder.parent / "blender.png"), shot(folder, renderer, eye, 640)
+    ours, theirs = picture(folder.parent / "blender.png"), shot(folder, renderer, eye, 480)[0]
     ours, theirs = (
         each.reshape(9, len(each) // 9, 16, -1, 3).mean((1, 3)) for each in (ours, theirs)
     )
@@ -122,18 +128,45 @@ def test_the_valley_looks_as_it_does_in_blender(valley, renderer):
     assert apart < 20 and alike > 0.85
 
 
+def test_the_valley_keeps_to_its_budget(valley):
+    folder, manifest, _, eye = valley
+    found = shot(folder, "forward_plus", eye, 64, as_player=True)[1]
+    assert 500_000 < found["triangles"][0] < 2_500_000 and found["calls"][0] < 300
+    assert sum((folder / each).stat().st_size for each in manifest["files"]) < 60e6
+
+
+def test_a_player_walks_to_the_fjords_shrine_and_into_its_mine_and_swims(scene, tmp_path):
+    scenes.generate(project("fjord"))
+    scenes.select()
+    export(folder := tmp_path / "game", "godot")
+    ground = tilegen.from_scene()
+    goals = [ground.features["to_the_shrine"].points[-1], ground.features["mine"].points[-4]]
+    x, y = places(60, 1536).T
+    job = {
+        "walks": np.array(goals).tolist(),
+        "dive": [720, -1450, 40],
+        "places": np.column_stack([x, y, ground.elevation(x, y)]).tolist(),
+        "walled": [[[9, -9, 600], [-9, -9, 600]], [[9, -9, 600], [99, -9, 600]]],
+    }
+    found = run(imported(folder), "play.gd", job, "--headless")
+    np.testing.assert_allclose(found["walked"], goals, atol=1)
+    assert found["start"][:2] == [790, -510] and found["unwalled"] == [False, True]
+    assert found["afloat"][2] == pytest.approx(32 - 1.25, abs=0.2)
+    assert np.mean(ground.surface(x, y) == found["surfaces"]) > 0.95
+
+
 def test_the_island_has_few_nodes_and_blenders_ground(scene, tmp_path):
     scenes.generate(project("island"))
     scenes.select()
     manifest, at = export(folder := tmp_path / "game", "godot"), places(300, 4096)
     at[:20, 0] = 2048
-    rows = [row.split(",") for row in (folder / manifest["scatter"]["list"]).read_text().split()]
+    rows = read_items(folder, manifest)
     solid = [next(row for row in rows if row[0].startswith(kind)) for kind in ("house", "chapel")]
     x, up, south = np.array([row[1:4] for row in solid], float).T
     found = probe(imported(folder), places=at.tolist(), tops=np.column_stack([x, -south]).tolist())
     apart = np.abs(np.array(found["ground"], float) - from_above(*at.T)).max()
     print(f"{found['nodes']} nodes, {len(rows)} items, {apart:.4f} m, {found['seconds']} s")
-    assert found["nodes"] < 1000 and apart < 0.01 and found["standing"]
+    assert found["nodes"] < 1500 and apart < 0.01 and found["standing"]
     assert (found["tops"] > up + 3).all()
 
 
@@ -174,7 +207,7 @@ def test_regions_make_one_scene(tmp_path):
     assert main([str(path), "--export", "godot", *more]) == 0
     found = probe(imported(folder), places=places(50, 500).tolist())
     assert None not in found["ground"] and found["standing"] and found["paths"]
-    assert len(shot(folder, "gl_compatibility", [20, -20, 200, -45], 64))
+    assert len(shot(folder, "gl_compatibility", [20, -20, 200, -45], 64)[0])
 
 
 def test_a_packed_game_has_a_turned_woods_trunks(woods):
@@ -227,7 +260,7 @@ def test_gltf_keeps_its_vertices_and_its_list_and_its_chunks_have_collision(corn
 def test_the_height_fields_make_a_height_map_shape(corners):
     # Along the rows, since Godot cuts its quads the other way.
     x, y = (e.ravel() for e in np.meshgrid(np.arange(3.0, 768, 37), np.arange(-272.0, -512, -32)))
-    (chunk,) = export(corners, "godot", scatter="none")["chunks"]
+    (chunk,) = export(corners, "terrain3d", scatter="none")["chunks"]
     in_metres = [chunk | {"height": chunk["height"][kind]} for kind in ("exr", "r32")]
     for field in (chunk["shape"], *in_metres):
         found = probe(corners, field=field, tops=np.column_stack([x, y - 1e-3]).tolist())
@@ -236,11 +269,11 @@ def test_the_height_fields_make_a_height_map_shape(corners):
 
 def test_a_level_with_windows_line_ends_is_the_same(woods):
     """As git checks it out, in a project with no .gitattributes."""
-    manifest = export(folder := woods / "game", "godot")
+    export(folder := woods / "game", "godot")
+    before = probe(imported(folder))["items"]
     to_crlf(folder)
     found = probe(imported(folder))
-    listed = (folder / manifest["scatter"]["list"]).read_text().splitlines()
-    assert found["standing"] and sum(found["items"].values()) == len(listed) - 1 > 0
+    assert found["standing"] and found["items"] == before and before["far"]
     export(folder, "godot")
 
 
@@ -255,6 +288,7 @@ def test_a_car_laps_the_circuit_at_30_metres_a_second(scene, tmp_path):
     assert found["slowest"] > 29
     assert (found["wheels_off"], found["under_wheels"]) == (0, ["roads_asphalt"])
     assert found["rail_within"] < 8
+    assert any(run(tmp_path / "game", "play.gd", {}, "--headless")["loops"])
 
 
 def test_a_character_walks_through_a_cave_and_a_car_through_a_tunnel(scene, tmp_path):

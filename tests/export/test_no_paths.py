@@ -17,7 +17,7 @@ from tilegen.blender.look.render import render_png
 from tilegen.cli import main
 from tilegen.files import blender_images
 
-TARGETS = "gltf", "fbx", "obj", "heightmap", "unity", "unreal", "godot"
+TARGETS = "gltf", "fbx", "obj", "heightmap", "unity", "unreal", "godot", "terrain3d"
 PRIVATE = "zzprivate"
 """In the name of every folder, so that a relative path through one is found too."""
 RULES = 'library = "../zzprivate_art/props.blend"\n[.posts]\nobject = "Post"\ndensity = 5\n'

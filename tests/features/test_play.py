@@ -106,5 +106,10 @@ def test_the_surface_under_the_feet(tmp_path):
 def test_plates_cover_each_open_cell_once(seed, closed):
     luck = np.random.default_rng(seed)
     z = np.where(luck.random((32, 32)) < closed**2, np.nan, luck.random((32, 32)).cumsum(0) / 4)
+    z += 6 * (luck.random((32, 32)) < closed / 9)
     rects = merge_cells(z, 0.7, 1)
+    for west, north, east, south in rects:  # and none holds a step
+        assert all(
+            np.abs(np.diff(z[north:south, west:east], axis=n)).max(initial=0) < 3 for n in (0, 1)
+        )
     np.testing.assert_array_equal(paint_rects(rects, np.array(1), 32), np.isfinite(z))

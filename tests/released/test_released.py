@@ -352,26 +352,29 @@ def test_colours_painted_by_hand_are_still_told_from_tilegen_s(scene, tmp_path):
     assert tiles()[3, 3].data.attributes["ground_color"].data[100].color[:] == (1, 0, 1, 1)
 
 
-@pytest.mark.parametrize(
-    ("blend", "target", "keys"),
-    [("0.1/bpy-4.5", "heightmap", []), ("0.2/land2-realistic", "godot", [(2, 1), (3, 1)])],
-)
-def test_it_exports_over_the_release_s_own_export(scene, tmp_path, blend, target, keys):
-    blend = RELEASES / f"{blend}.blend"
+def test_godots_scene_replaces_the_height_fields_of_0_2(scene, tmp_path):
+    folder = shutil.copytree(RELEASES / "0.2" / "export", tmp_path / "export")
+    open_copy(RELEASES / "0.2" / "land2-realistic.blend", tmp_path)
+    select((2, 1), (3, 1))
+    ops.export(target="godot", directory=str(folder))
+    assert [*folder.glob("*_level.tscn")] and not [*folder.glob("*.r32")]
+
+
+def test_it_exports_over_the_release_s_own_export(scene, tmp_path):
+    blend, target = RELEASES / "0.1" / "bpy-4.5.blend", "heightmap"
     folder = shutil.copytree(blend.parent / "export", tmp_path / "export")
     open_copy(blend, tmp_path)
     (heights,) = folder.glob(f"*_{target}_height.r[a3]?")
     before, old = set(folder.iterdir()), heights.read_bytes()
     bpy.context.scene.tilegen.export.scatter = "none"
     scenes.sculpt(tiles()[3, 1], np.s_[8, 8], (0, 0, 5))
-    select(*keys)
+    select()
     ops.export(target=target, directory=str(folder))
     assert before <= set(folder.iterdir())
-    now, then = (np.frombuffer(e, "<f4" if keys else "<u2") for e in (heights.read_bytes(), old))
+    now, then = (np.frombuffer(e, "<u2") for e in (heights.read_bytes(), old))
     rise = now.astype(float) - then
-    if not keys:
-        low, high = json.loads((folder / "terrain_heightmap.json").read_text())["height_range"]
-        rise *= (high - low) / 65535
+    low, high = json.loads((folder / "terrain_heightmap.json").read_text())["height_range"]
+    rise *= (high - low) / 65535
     np.testing.assert_allclose(np.sort(rise)[[0, -2, -1]], (0, 0, 5), atol=0.01)
 
 
@@ -419,4 +422,5 @@ def test_exported_files_keep_their_names(scene, blend, tmp_path):
     for target in ("gltf", "fbx", "obj", "heightmap", "unity", "unreal", "godot"):
         ops.export(target=target, directory=str(tmp_path / "out"))
     files = {f"file {path.name}" for path in (tmp_path / "out").iterdir()}
-    assert names_of(blend.parent, "exported").keys() <= files
+    gone = names_of(blend.parent, "exported").keys() - files
+    assert all("_godot_" in name for name in gone)  # which other targets write now

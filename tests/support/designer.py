@@ -523,3 +523,18 @@ class Designer:
             stamp = curve("Knoll", [(x, -y, 0), (x + 150, 90 - y, 0)], kind="stamp")
             stamp["tilegen_feature"]["height"] = self.random.choice([-20.0, 60.0])
         ops.update()
+
+    @action(1)
+    def promise_a_way_or_a_view(self):
+        self.update()
+        before, kind = snapshot(), self.random.choice(["marker", "route", "sight", "boundary"])
+        count = {"marker": 1, "boundary": 3}.get(kind, 2)
+        places = (
+            [self.random.uniform(20, 256 * n - 20) for n in (COLUMNS, ROWS)] for _ in range(count)
+        )
+        if old := bpy.data.objects.get("Promise"):
+            bpy.data.objects.remove(old)
+        curve("Promise", [(x, -y, 0) for x, y in places], kind=kind)
+        ops.update()
+        assert snapshot() == before
+        assert tilegen.from_scene().features["Promise"].kind == kind

@@ -23,6 +23,7 @@ from ..export.items import write_model
 from ..export.job import Job, typed
 from ..export.source import Source
 from ..export.surface_textures import write_surface_textures
+from ..export.targets.editor_scripts import write_editor_script
 from ..export.targets.godot_imports import write_imports
 from ..export.targets.godot_scene import write_main_scene
 from ..export.targets.unity import list_regions
@@ -325,6 +326,7 @@ class Run:
                 f"such as {order.stem((0, 0))}.txt.",
                 f"They share the height range {typed(*heights)}.",
             ]
+            lines += write_editor_script(job)
             if order.settings.target == "unity":
                 lines += list_regions(job, self.done, self.delivery.read_file)
             if order.settings.target == "godot":

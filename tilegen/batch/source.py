@@ -273,6 +273,7 @@ def region_source(
     source = _make_source(world, region, layout.side, tiles, courses)
     source.models_stem, grids = models_stem, {key: tile.layers for key, tile in tiles.items()}
     source.slope_limit = PlaytestSettings.from_keys(world.settings.tools).slope
+    source.region_side = layout.side
     locked = {key for key, tile in tiles.items() if tile.locked}
     inspection = Inspection(
         world, lambda keys: {k: grids[k] for k in keys if k in grids}, locked, courses

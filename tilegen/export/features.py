@@ -26,6 +26,10 @@ from .play import list_play
 from .water_lines import Waters
 
 _POINTS_TYPED = 12
+_COLLISION = {
+    "unity": ["Switch on Generate Colliders in its import settings."],
+    "unreal": ["Set its meshes' Collision Complexity to Use Complex Collision As Simple."],
+}
 
 
 def _listed(matrix: Array, points: Array) -> Any:
@@ -160,3 +164,7 @@ def write_feature_meshes(job: Job, skirt: int) -> None:
         job.instructions += ["", f"{what}: import {file} at position 0, 0, 0."]
         if job.settings.target == "unity":  # whose importers turn X round, and not Z
             job.instructions += ["Give it the rotation 0, 180, 0."]
+        if name != "water":
+            job.instructions += _COLLISION.get(job.settings.target, ())
+        elif job.settings.target == "unreal":
+            job.instructions += ["Set its Collision Presets to NoCollision."]

@@ -33,6 +33,8 @@ _TEXT = (
     ".mtl",
     ".tscn",
     ".tres",
+    ".cs",
+    ".py",
     ".gd",
     ".gdshader",
     ".godot",

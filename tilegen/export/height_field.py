@@ -68,6 +68,12 @@ class HeightField:
         self.holes, self.heights = np.isnan(ground.heights), ground.heights
         self.quads = np.subtract(self.heights.shape[::-1], 1)
         """The number of quads towards the east and towards the south."""
+        self.span = self.quads
+        """Those that a file covers. What is more than the ground has is filled out with holes."""
+        if self.source.region_side and job.settings.target in ("unity", "hterrain"):
+            # The last regions are resampled like the others, or there would be a step between.
+            most = np.subtract(self.source.world.shape[::-1], 1)
+            self.span = np.minimum(self.source.region_side * self.rect.resolution, most)
         if self.holes.any():
             self._fill_holes()
         self._add_cuts()
@@ -107,16 +113,22 @@ class HeightField:
             listed = self.job.manifest.setdefault("holes", [])
             listed += [key for key in keys if key not in listed]
 
+    @property
+    def has_holes(self) -> bool:
+        return bool(self.holes.any() or (self.span > self.quads).any())
+
     def find_holes(self, plate: RasterGrid) -> Array:
         """Return a mask of the samples that lie within a quad of which a corner is missing."""
+        ends = np.where(self.span > self.quads, self.quads + 1e-6, np.inf)
+        beyond = (plate.x > ends[0]) | (plate.y > ends[1])[:, None]
         if not self.holes.any():
-            return np.zeros(plate.size[::-1], bool)
+            return beyond
         x, y = np.minimum(plate.x, self.quads[0]), np.minimum(plate.y, self.quads[1])
-        return bilinear(self.holes.astype(np.float32), x, y) > 1e-6
+        return beyond | (bilinear(self.holes.astype(np.float32), x, y) > 1e-6)
 
     def write_holes(self, plate: RasterGrid) -> dict[str, str]:
         """Write a picture that is white in the holes, if there are any, and return its entry."""
-        if not self.holes.any():
+        if not self.has_holes:
             return {}
         pixels = self.find_holes(plate) * np.uint8(255)
         return {"holes": self.job.folder.write_png(f"_holes{plate.ending}.png", pixels)}
@@ -146,8 +158,8 @@ class HeightField:
     def wanted_quads(self) -> Array:
         """The number of quads east and south that `export.size` asks for."""
         size = self.job.settings.size
-        share = max(size - 1, 1) / self.quads.max() if size else 1
-        return np.maximum(np.round(self.quads * share), 1).astype(int)
+        share = max(size - 1, 1) / self.span.max() if size else 1
+        return np.maximum(np.round(self.span * share), 1).astype(int)
 
     def enough_quads(self, fitted: Array | int) -> Array:
         """Return how many quads to ask of an engine that would fit `fitted` quads to the ground.
@@ -155,13 +167,13 @@ class HeightField:
         If its samples would miss our vertices and `export.size` is not set, a small height field is
         oversampled: by a whole factor of up to 8, to at most 1,024 quads.
         """
-        if self.job.settings.size or not (fitted % self.quads).any():
+        if self.job.settings.size or not (fitted % self.span).any():
             return self.wanted_quads
-        return self.quads * int(np.clip(1024 // self.quads.max(), 1, 8))
+        return self.span * int(np.clip(1024 // self.span.max(), 1, 8))
 
     def make_grid(self, counts: Any) -> RasterGrid:
         """Return a raster grid of `counts` samples, east and south, over all of the ground."""
-        return RasterGrid.between((0, 0), self.quads, counts)
+        return RasterGrid.between((0, 0), self.span, counts)
 
     def _sampled(self, plate: RasterGrid) -> Array:
         """Return the heights on a raster grid, interpolated where it lies between vertices."""

@@ -61,6 +61,8 @@ class Source:
     pictures: Mapping[str, Array] | None = None
     """Textures as a scene has them, in place of the types' files. See `all_pictures`."""
     write_fbx: FbxWriter | None = None
+    region_side: int = 0
+    """The tiles along a whole region, if this is one."""
     models_stem: str = ""
     """The file stem of the export that holds the models and textures, if that is another one."""
     courses: Mapping[str, Course] = field(default_factory=dict)

@@ -17,7 +17,8 @@ from ..query.tile_meshes import TileMesh
 from .body import BODY_HEIGHT, BODY_RADIUS, KERB, WADING, flooded, is_gentle, measure_depths
 
 _MOST_LAYERS, _MOST_SAMPLES = 4, 96
-_SAMPLE_CELLS = 0.6  # between two samples of a triangle
+_SAMPLE_CELLS, _FLOOR_CELLS = 0.6, 0.45  # between two samples of a wall, and of a floor
+_MIDDLE_CELLS = 0.3
 _THIN_METRES = 0.6  # the half-width of an item that one slips past, if it stands alone
 _CORNERS = np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)]) * 0.5**0.5
 
@@ -50,6 +51,17 @@ class Cells:
         x, y = (points[:, 0] - self.west) / self.side, (self.north - points[:, 1]) / self.side
         is_in = (x >= 0) & (x < self.count) & (y >= 0) & (y < self.count)
         return y[is_in].astype(int) * self.count + x[is_in].astype(int), points[is_in, 2]
+
+    def select_within(self, points: Array, ways: Array) -> Array:
+        """Return those near a cell's middle, or in a cell of the ways.
+
+        So a cell that a road only grazes gets no floor, and a narrow trail still gets one.
+        """
+        places = (points[:, :2] - (self.west, self.north)) / (self.side, -self.side)
+        on_way = np.zeros(self.count**2, bool)
+        on_way[self.locate(ways)[0]] = True
+        at = places.astype(int).clip(0, self.count - 1) @ (1, self.count)
+        return points[on_way[at] | (np.abs(places % 1 - 0.5) < _MIDDLE_CELLS).all(axis=1)]
 
 
 def sample_triangles(triangles: Array, spacing: float) -> Array:
@@ -131,12 +143,10 @@ def _mark_hit(floors: Array, at: Array, low: Array, high: Array, step: float) ->
     return hit
 
 
-def _mark_triangles(
-    floors: Array, cells: Cells, triangles: Array, step: float, room: float
-) -> Array:
+def _mark_triangles(floors: Array, cells: Cells, triangles: Array, step: float) -> Array:
     points = sample_triangles(triangles, _SAMPLE_CELLS * min(cells.side, BODY_HEIGHT))
     hit = np.zeros(floors.shape, bool)
-    for x, y in room * _CORNERS if room else [(0, 0)]:
+    for x, y in BODY_RADIUS * _CORNERS:
         at, z = cells.locate(points + np.array([x, y, 0]))
         hit |= _mark_hit(floors, at, z, z, step)
     return hit
@@ -196,14 +206,15 @@ def find_floors(piece: TileMesh, things: Things, cells: Cells, sea: float, limit
     corners = np.concatenate(stood)
     normals = face_normals(corners)
     corners = corners[is_gentle(normals, limit) & normals.any(axis=1)]
-    more = cells.locate(sample_triangles(corners, _SAMPLE_CELLS * cells.side))
+    samples = cells.select_within(sample_triangles(corners, _FLOOR_CELLS * cells.side), things.ways)
+    more = cells.locate(samples)
     floors = _stack(ground, is_open, *more, cells)
 
-    closed = _mark_triangles(floors, cells, things.walls, KERB, BODY_RADIUS)
+    closed = _mark_triangles(floors, cells, things.walls, KERB)
     if len(rock):
         at, z = cells.locate(things.ways)
         on_way = _mark_hit(floors, at, z + KERB, z + KERB, -KERB)
-        closed |= _mark_triangles(floors, cells, rock, measure_step(cells.side, limit), 0) & ~on_way
+        closed |= _mark_triangles(floors, cells, rock, measure_step(cells.side, limit)) & ~on_way
     is_thin = np.linalg.norm(things.boxes[:, :3, :2], axis=1).max(axis=1, initial=0) < _THIN_METRES
     closed |= _mark_boxes(floors, cells, things.boxes[~is_thin])
     floors[closed] = np.nan

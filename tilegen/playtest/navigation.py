@@ -6,6 +6,7 @@ import numpy as np
 
 from ..numerics.arrays import Array
 from ..numerics.graphs import label_components
+from .body import BODY_RADIUS
 from .plates import Plates
 
 
@@ -45,7 +46,13 @@ def build_navigation(plates: Plates) -> NavigationMesh:
     shared = label_components(len(first), corner[: 2 * len(doors)].reshape(2, -1))
     _, sample, numbers = np.unique(shared, return_index=True, return_inverse=True)
     heights = np.bincount(numbers, plates.measure(owners, places)) / np.bincount(numbers)
-    points = np.column_stack([places.real[sample], places.imag[sample], heights])
+    # Ways hug the mesh's rim, so that steps back by a body's radius. Within, the pulls cancel out.
+    own, cells = rects[owners], cells[first]
+    inwards = (cells == own[:, :2]).astype(int) - (cells == own[:, 2:])
+    pulls = inwards * np.where(inwards.all(axis=1), 1, 2)[:, None]
+    east, south = (np.sign(np.bincount(numbers, each)) for each in pulls.T)
+    places = places[sample] + min(BODY_RADIUS, 0.35 * plates.side) * (east - 1j * south)
+    points = np.column_stack([places.real, places.imag, heights])
     # An engine takes the normal from the first three, so a true corner must come second.
     starts, counts = np.searchsorted(owners, owners), np.bincount(owners)[owners]
     before = numbers[starts + (np.arange(len(owners)) - starts - 1) % counts]

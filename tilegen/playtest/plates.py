@@ -40,7 +40,7 @@ def _list_squares(z: Array, tolerance: float, step: float) -> Iterator[Array]:
         if side < _LARGEST_CELLS and len(whole) % 2 == 0:
             if side == 1:
                 four = np.array([z[::2, ::2], z[1::2, ::2], z[::2, 1::2], z[1::2, 1::2]])
-                larger = np.ptp(four, axis=0) <= 2 * step
+                larger = np.abs(four[[0, 0, 3, 3]] - four[[1, 2, 1, 2]]).max(axis=0) <= step
             else:
                 larger = _are_all(whole) & _mark_plane(z, 2 * side, tolerance)
             whole = whole & ~larger.repeat(2, 0).repeat(2, 1)
@@ -49,12 +49,13 @@ def _list_squares(z: Array, tolerance: float, step: float) -> Iterator[Array]:
         whole, side = larger, 2 * side
 
 
-def _join_in_rows(rects: Array, z: Array, tolerance: float) -> Array:
+def _join_in_rows(rects: Array, z: Array, tolerance: float, step: float) -> Array:
     """Return rectangles with pairs from west to east made one, where that is as plane."""
     rects = rects[np.lexsort((rects[:, 0], rects[:, 3], rects[:, 1]))]
     (west, north, east, south), (start, top, end, bottom) = rects[:-1].T, rects[1:].T
     fits = (east == start) & (north == top) & (south == bottom) & (end - west <= _LARGEST_CELLS)
     for row in (north, south - 1):
+        fits &= np.abs(z[row, east - 1] - z[row, start]) <= step
         ends = z[row, west], z[row, end - 1]
         for column in (east - 1, start):
             share = (column - west) / np.maximum(end - 1 - west, 1)
@@ -71,7 +72,7 @@ def merge_cells(z: Array, tolerance: float, step: float) -> Array:
     rects = np.concatenate([np.empty((0, 4), int), *_list_squares(z, tolerance, step)])
     for _ in range(3):
         for grid in (z, z.T):
-            rects = _join_in_rows(rects, grid, tolerance)[:, (1, 0, 3, 2)]
+            rects = _join_in_rows(rects, grid, tolerance, step)[:, (1, 0, 3, 2)]
     return rects
 
 

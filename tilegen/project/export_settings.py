@@ -44,7 +44,7 @@ class ExportSettings(Declared):
     )
     levels: int = _count(
         "Coarser Levels",
-        "Levels of detail beside the full mesh; in Godot's scene, 0 gives 3",
+        "Levels of detail beside the full mesh; in Godot's scene, 0 leaves it to the quality",
         high=6,
     )
     error: float = declared(

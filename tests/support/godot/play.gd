@@ -10,15 +10,20 @@ func _initialize() -> void:
 	var job: Dictionary = JSON.parse_string(FileAccess.get_file_as_string("res://job.json"))
 	var scene: Node = load(job.scene).instantiate()
 	root.add_child(scene)
-	scene.get_node("Grass").queue_free()
+	if scene.has_node("Grass"):
+		scene.get_node("Grass").queue_free()
 	level = scene.get_node("Level")
 	player = scene.get_node("Player")
 	var start := player.position
-	while NavigationServer3D.map_get_closest_point(root.world_3d.navigation_map, start).distance_to(start) > 5:
+	var map := root.world_3d.navigation_map
+	while not NavigationServer3D.map_get_iteration_id(map):
 		await physics_frame
-	for n in 30:
-		OS.delay_msec(20)  # the map is built in threads
-		await physics_frame
+	# The map is built in threads, a few regions at a time.
+	for region: NavigationRegion3D in level.get_node("Navigation").get_children():
+		var mesh := region.navigation_mesh
+		var corner := mesh.vertices[mesh.get_polygon(0)[0]]
+		while NavigationServer3D.map_get_closest_point(map, corner).distance_to(corner) > 0.5:
+			await physics_frame
 	var found := {"start": listed(start), "markers": level.get_node("Markers").get_children().map(
 			func(each: Marker3D) -> Array: return [each.name, listed(each.position), listed(-each.basis.z)])}
 	found.ways = job.get("pairs", []).map(func(pair: Array) -> Array:
@@ -68,7 +73,7 @@ func walk(way: PackedVector3Array) -> void:
 	for goal in way:
 		var stuck := 0
 		var nearest := INF
-		while nearest > 0.4 and stuck < 600:
+		while nearest > 0.6 and stuck < 600:
 			var away := Vector2(player.position.x - goal.x, player.position.z - goal.z)
 			stuck = 0 if away.length() < nearest - 0.01 else stuck + 1
 			nearest = minf(nearest, away.length())

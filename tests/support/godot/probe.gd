@@ -21,9 +21,9 @@ func _initialize() -> void:
 	found.paths = {}
 	for path: Path3D in level.find_children("*", "Path3D", true, false):
 		found.paths[path.name] = [path.get_meta("feature"), listed(path.to_global(path.curve.get_point_position(0)))]
-	found.items = {"full": 0, "light": 0}
+	found.items = {"full": 0, "light": 0, "far": 0}
 	for node: Node in level.find_children("*", "MultiMeshInstance3D", true, false):
-		if node.get_parent().name == "Scatter":
+		if node.get_parent().name in ["Scatter", "Far"]:
 			found.items[node.name.get_slice("_", 0)] += node.multimesh.instance_count
 	found.children = level.get_children().map(func(each: Node) -> String: return each.name)
 	var player: CharacterBody3D = level.find_child("Player")

@@ -32,7 +32,7 @@ def _write_hterrain(field: HeightField) -> Steps[dict[str, Any]]:
     types, look = layers_of_types(field, plate).fewest(4), (yield from baked(field, plate))
 
     def write_colors(ending: str, pixels: Array) -> str:
-        if field.holes.any():  # it draws no ground where the alpha is 0
+        if field.has_holes:  # it draws no ground where the alpha is 0
             pixels = np.dstack([pixels, ~field.find_holes(plate) * np.uint8(255)])
         return folder.write_png(f"_hterrain_{ending}.png", pixels)
 
@@ -126,5 +126,5 @@ def write_for_plugin(field: HeightField) -> Steps[None]:
         f"  Map Data              the little-endian floats in {shape['height']}",
         f"  Position              {typed(shape['position'])}",
         f"  Scale                 {typed(shape['scale'])}",
-        *(_HOLES if field.holes.any() else ()),
+        *(_HOLES if field.has_holes else ()),
     ]

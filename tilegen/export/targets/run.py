@@ -20,6 +20,7 @@ from ..names import safe_name
 from ..overlays import fall_shapes, road_shapes, water_shapes
 from ..source import Source
 from ..surface_textures import texture_instructions, write_surface_textures
+from .editor_scripts import write_editor_script, write_plan
 from .godot_imports import write_imports
 from .godot_plugins import write_for_plugin
 from .godot_scene import write_scene
@@ -46,6 +47,9 @@ def _write_beside_field(job: Job, skirt: int) -> None:
     if job.settings.target in ("unity", "unreal"):
         write_horizon(job, convention_of(job).kind)
     list_features(job, keys)
+    if job.settings.target in ("unity", "unreal"):
+        write_plan(job)
+        job.instructions[:0] = [] if job.source.models_stem else write_editor_script(job)
 
 
 def _state_triangles(job: Job) -> None:

@@ -116,7 +116,7 @@ def write_unity(field: HeightField) -> Steps[None]:
     side, plates = square_side(field, 32, counts), {}
     for x, y in itertools.product(*map(range, counts)):
         ending = _toolbox_ending(x, y, counts[1]) if counts.prod() > 1 else ""
-        first, last = np.array([[x, y], [x + 1, y + 1]]) * field.quads / counts
+        first, last = np.array([[x, y], [x + 1, y + 1]]) * field.span / counts
         plates[x, y] = RasterGrid.between(first, last, (side, side), ending)
     chunks = yield from each_part([_write_terrain(field, each) for each in plates.values()])
     field.job.set_chunks(dict(zip(plates, chunks, strict=True)))

@@ -13,6 +13,8 @@ from ..masks import write_masks
 
 _MAX_COMPONENTS = 32
 """The most components along a side: Unreal's guide keeps a landscape within 1,024 in all."""
+_MAX_QUADS = 8191
+"""The most that its dialog takes along a side."""
 
 
 class LandscapeSize(NamedTuple):
@@ -34,13 +36,12 @@ def layout(quads: Array) -> LandscapeSize:
 
     If none holds them, return the one that loses the fewest.
     """
-    every = [
-        LandscapeSize(
-            section, sections, np.minimum(-(-quads // (section * sections)), _MAX_COMPONENTS)
-        )
-        for section in (255, 127, 63, 31, 15, 7)
-        for sections in (1, 2)
-    ]
+
+    def fit(section: int, sections: int) -> LandscapeSize:
+        most = min(_MAX_COMPONENTS, _MAX_QUADS // (side := section * sections))
+        return LandscapeSize(section, sections, np.minimum(-(-quads // side), most))
+
+    every = [fit(section, sections) for section in (255, 127, 63, 31, 15, 7) for sections in (1, 2)]
 
     def cost(each: LandscapeSize) -> tuple[int, bool, bool, int]:
         lost = np.maximum(quads - each.quads, 0).sum()
@@ -58,7 +59,9 @@ def write_unreal(field: HeightField) -> Steps[None]:
     z = location + scale * (value - 32768) / 128, in centimetres. The Z scale is therefore
     100 * (high - low) / 512, and the location's Z is the middle of the height range.
     """
-    job, fit = field.job, layout(field.enough_quads(layout(field.wanted_quads).quads))
+    job, fit = field.job, layout(field.wanted_quads)
+    if not job.settings.size and (fit.quads >= field.quads).all():
+        field.span = fit.quads  # resampling would round off every cliff
     plate = field.make_grid(fit.quads + 1)
     heights, chunk = field.sample(plate)
     west, north, east, south = field.edges(plate)
@@ -76,8 +79,6 @@ def write_unreal(field: HeightField) -> Steps[None]:
     }
     chunk["masks"] = yield from write_masks(field, plate, surfaces, green=-1)
     job.set_chunks({(0, 0): chunk})
-    if field.errors[-1] > 0.01 and field.rect.resolution != 63 and not field.source.world.direct:
-        job.instructions += ["A terrain of resolution 63 would need no resampling.", ""]
     layers = [f"  {name}  {file}" for name, file in chunk["weights"].items()]
     if surfaces:
         layers = [
@@ -88,7 +89,8 @@ def write_unreal(field: HeightField) -> Steps[None]:
         ]
     if "holes" in chunk:
         layers += [
-            "The ground has holes. Make the material Masked, with a Landscape Visibility Mask",
+            "The ground has holes, or is filled out with them to a Landscape's size.",
+            "Make the material Masked, with a Landscape Visibility Mask",
             f"as its Opacity Mask, and import {chunk['holes']} as the visibility layer.",
         ]
     job.instructions += [
@@ -103,6 +105,7 @@ def write_unreal(field: HeightField) -> Steps[None]:
         "  Flip Y Axis             off",
         "  Material                that one",
         "  Layers                  for each, a weight-blended Layer Info and its file above",
+        "                          (from 5.7, choose Advanced Weight Blending)",
         f"  Location                {typed(chunk['centre'])}  (the centre)",
         f"  Scale                   {typed(chunk['scale'])}",
         f"  Section Size            {fit.section}x{fit.section} Quads",
