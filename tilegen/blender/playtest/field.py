@@ -27,11 +27,12 @@ from ..scatter.real_items import list_instances
 from ..scatter.scatter import find_points_on_tiles
 from ..scatter.stand_ins import identify_stand_in
 from ..terrain.evaluated_mesh import read_triangles
+from ..terrain.instancer import MODEL, ROTATION, SIZE
 from ..terrain.overlays import compute_checksum, find_overlay
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 
-_BUILT = Memo[Built](16)
+_BUILT, _BOXES = Memo[Built](16), Memo[Array](512)
 
 
 def read_slope_limit(terrain: SceneTerrain) -> float:
@@ -82,6 +83,20 @@ class _Boxes:
             yield from (each[:2] for each in list_instances(self._reader, key, scattered))
 
     def read(self, key: TileKey) -> Array:
+        """Instances' boxes are kept between actions, by what they are made of."""
+        if not (scattered := self._scattered.get(key)) or scattered.is_real:
+            return self._make(key)
+        mesh, names = scattered.obj.data, ("position", ROTATION, SIZE, MODEL)
+        columns = [attributes.read(mesh, name) for name in names if name in mesh.attributes]
+        used = np.unique(columns[-1]).tolist() if len(columns) == len(names) else ()
+        models = (each for n, each in enumerate(scattered.models) if each and n in used)
+        own = (
+            get_turn_and_scale(e) @ box for e in models if (box := self._find_box(e)) is not None
+        )
+        mark = key, self._reader.world.settings.tile_size, compute_checksum(*columns, *own)
+        return _BOXES.recall(mark, lambda: self._make(key))
+
+    def _make(self, key: TileKey) -> Array:
         pairs = ((self._find_box(model), places) for model, places in self._list_standing(key))
         boxes = (places @ box for box, places in pairs if box is not None)
         return select_whole(np.concatenate([NO_BOXES, *boxes]))

@@ -95,6 +95,7 @@ def write_grass(job: Job) -> None:
 
 def write_models(job: Job, models: Sequence[ExportMesh]) -> None:
     """Write the full, light and collision forms of these models into one file."""
+    models = sorted(models, key=lambda each: each.name)  # so that the file seldom changes
     shapes = [
         ExportMesh(f"{form}_{model.name}", pack_parts(job, parts))
         for model in models

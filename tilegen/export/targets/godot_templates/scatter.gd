@@ -63,6 +63,8 @@ func _ready() -> void:
 	far.show_items()
 	for model: String in _cells:
 		var size: float = _meshes["full_" + model].get_aabb().get_longest_axis_size()
+		if model.begins_with("outcrop_"):  # which the slope behind it stands in for
+			size = minf(size, LARGEST) / 2
 		var end := light_within if pictured.has(model) else maxf(light_within, minf(size, LARGEST) * sizes_away)
 		var has_light := _meshes.has("light_" + model)
 		_add_form("full", model, 0, full_within if has_light else end, not has_light)
