@@ -1,7 +1,7 @@
 import atexit
 import os
 import sys
-from collections import defaultdict
+from collections import Counter
 
 import bpy
 import pytest
@@ -37,14 +37,14 @@ def pytest_configure(config):
 def pytest_collection_modifyitems(items):
     """Marks `bpy` the tests that use it in this process, which CI runs on a second version.
 
-    Of a test's seeds, all but every fourth are `more_seeds`. They only vary the land.
+    Of a test's cases, all but every fourth are `more_cases`.
     """
-    seeds = defaultdict(dict)
+    counts = Counter()
     for item in items:
-        if "seed" in (given := getattr(getattr(item, "callspec", None), "params", {})):
-            own = seeds[item.function]
-            if own.setdefault(given["seed"], len(own)) % 4:
-                item.add_marker(pytest.mark.more_seeds)
+        # Every old file must open in every Blender.
+        if counts[item.function] % 4 and "released" not in item.path.parts:
+            item.add_marker(pytest.mark.more_cases)
+        counts[item.function] += 1
         outside = "blender", "install", "validator", "godot4", "cluster", "mono"
         is_outside = any(map(item.get_closest_marker, outside))
         if ("add_on" in item.fixturenames or "bpy" in vars(item.module)) and not is_outside:

@@ -10,7 +10,7 @@ import pytest
 import scenes
 from disk import contents
 from exported import Glb, export, from_above, picture
-from promises import write_level
+from promises import as_toml, write_level
 from samples import ROOT, write_hills
 
 from tilegen.cli import main
@@ -133,3 +133,22 @@ def test_an_own_model_may_have_the_name_of_one_that_the_style_lacks(scene, tmp_p
     scenes.select()
     export(out := tmp_path / "game", "godot")
     assert len(Glb(out / "terrain_godot_scene_models.glb").triangles("full_outcrop_big")) == 12
+
+
+def test_regions_keep_markers_and_boundaries_and_start_within(tmp_path, capfd):
+    path, out = write_level(tmp_path, "road"), tmp_path / "game"
+    ring = [[420, -400], [470, -400], [470, -450], [420, -450]]
+    play = {
+        "pen": {"kind": "boundary", "points": ring},
+        "far": {"kind": "marker", "points": [[50, -50]]},
+    }
+    path.write_text(path.read_text() + as_toml(**play))
+    more = ["--export-dir", str(out), "--set", "export.region=3", "--set", "export.scatter=none"]
+    assert main([str(path), "--export", "godot", "--jobs", "1", *more]) == 0
+    assert "not measured in regions" in capfd.readouterr().err
+    plays = [json.loads(each.read_text())["play"] for each in out.glob("*region*.json")]
+    assert [marker["name"] for each in plays for marker in each["markers"]] == ["far"]
+    assert any(wall["from"][::2] == [420, 400] for each in plays for wall in each["walls"])
+    player = (out / "terrain.tscn").read_text().partition('name="Player"')[2]
+    x, _, z = map(float, re.search(r"position = Vector3\((.*)\)", player)[1].split(","))
+    assert 420 < x < 470 and 400 < z < 450

@@ -189,7 +189,7 @@ class Run:
         courses = {
             name: course
             for name, course in self._courses.items()
-            if not find_course_tiles(world, course).isdisjoint(near)
+            if course.feature.syntax.is_play or find_course_tiles(world, course) & set(near)
         }
         if not self._saved:
             return workers.submit(export_region, self._packed, key, self._faded(key), courses)

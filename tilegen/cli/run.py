@@ -267,7 +267,10 @@ def run(arguments: argparse.Namespace, goes_on: bool) -> int:
     out = arguments.out or Path("out") / f"{Path(name).stem}.blend"
     with outputs() as files:
         _build(arguments, out, files)
-        broken = list_broken_now(require_closed_terrain(bpy.context)) if arguments.check else []
+        broken = []
+        if arguments.check:
+            wanted = read_panel_settings(bpy.context.scene)
+            broken = list_broken_now(require_closed_terrain(bpy.context), wanted)
         written = list(_write(arguments, out))
     print(*written, sep="\n")
     if arguments.check:

@@ -44,11 +44,14 @@ def list_markers(job: Job, keys: Collection[TileKey]) -> list[Marker]:
     }
     field = make_field(source) if own else None
     for name, course in own.items():
-        points = course.points
-        if field and np.isfinite(z := field.find_floor(course.line[0], course.feature.heights[0])):
+        assert field
+        points, z = course.points, field.find_floor(course.line[0], course.feature.heights[0])
+        if has_ground := bool(np.isfinite(z)):
             points[:, 2] = z
         place, ahead = transformed(source.matrix, points)
-        markers.append(Marker(name, place, unit(ahead - place), course.feature["start"]))
+        markers.append(
+            Marker(name, place, unit(ahead - place), course.feature["start"] and has_ground)
+        )
     return markers
 
 
@@ -63,12 +66,12 @@ def marker_shapes(job: Job, keys: Collection[TileKey]) -> list[ExportMesh]:
 
 
 def list_walls(job: Job, keys: Collection[TileKey]) -> Array:
-    """Return (n, 2, 3) feet of walls in the scene: the boundaries, or else the map's edge."""
+    """Return (n, 2, 3) feet of walls in the scene: the boundaries and the map's edge."""
     source, size = job.source, job.source.world.settings.tile_size
     east, south = np.multiply(source.world.extent, size)
     rings = [each.feature.line for each in source.courses.values() if each.kind == "boundary"]
     walls, low = [np.empty((0, 2, 3))], source.world.height_range[0] - _WALL_SLACK
-    for ring in rings or [np.array([0, east, east - 1j * south, -1j * south])]:
+    for ring in [*rings, np.array([0, east, east - 1j * south, -1j * south])]:
         line = along(ring := np.append(ring, ring[0]), divisions(ring, size))
         points = np.column_stack([line.real, line.imag, np.full(len(line), low)])
         pairs = np.stack([points[:-1], points[1:]], axis=1)
@@ -90,7 +93,7 @@ def list_play(job: Job, keys: Collection[TileKey]) -> None:
             {
                 "name": e.name,
                 "position": listed(e.place),
-                "facing": listed(e.way),
+                "facing": listed(e.way / np.abs(convention.axes).max()),
                 "start": e.is_start,
             }
             for e in list_markers(job, keys)

@@ -11,7 +11,7 @@ from ..look.coverings import ROADS
 from ..models.catalogue import PICTURES
 from ..numerics.arrays import Array, TileKey, transformed
 from ..playtest.field import OBJECTS, Built, PlayField
-from ..playtest.solids import NO_BOXES, make_box, select_whole
+from ..playtest.solids import NO_BOXES, make_box, select_on_tile, select_whole
 from ..query.surfaces import SurfaceMap
 from ..surfaces.catalogue import SURFACES
 from .mesh_data import ExportMesh
@@ -39,8 +39,7 @@ def make_field(source: Source, with_items: bool = True) -> PlayField:
 
     @cache
     def read_boxes(key: TileKey) -> Array:
-        boxes, size = read_all_boxes(), source.world.settings.tile_size
-        return boxes[(boxes[:, :2, 3] // (size, -size) == key).all(axis=1)]
+        return select_on_tile(read_all_boxes(), key, source.world.settings.tile_size)
 
     built = {k: Built(e.points[e.triangles]) for k, e in source.all_roads.items() if len(e.faces)}
     objects = [

@@ -149,9 +149,9 @@ class PlayField:
         ground = self.read_ground(self.find_tiles(np.array([place])))
         plan, floors = np.array([place.real, place.imag]), list[float]()
         # A point that was put on a floor may lie a little under it.
-        for top in (z + 2 * KERB, math.inf)[math.isnan(z) :]:
+        for top in (math.inf,) if math.isnan(z) else (z + 2 * KERB, z + 8 * KERB, math.inf):
             floors = [float(ground.elevation(place.real, place.imag, top))]
-            if len(near := self._select(FLOORS, plan, plan)):
+            if len(near := self._select(FLOORS + (OBJECTS,) * (top < math.inf), plan, plan)):
                 floors += sort_corners(near).under(*np.append(plan, top)[:, None])[0].tolist()
             if np.isfinite(floors).any():
                 break

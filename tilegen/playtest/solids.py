@@ -6,7 +6,7 @@ A box is a 4 x 4 matrix from the cube between -1 and 1.
 import numpy as np
 
 from ..geometry.strips import Strips, make_strip
-from ..numerics.arrays import Array
+from ..numerics.arrays import Array, TileKey
 from ..project.names import PLANTS, SHRUBS
 
 NO_BOXES = np.empty((0, 4, 4))
@@ -40,6 +40,10 @@ def make_box(points: Array, model: str) -> Array | None:
 def select_whole(boxes: Array) -> Array:
     """Return those that are not scaled to nothing."""
     return boxes[np.abs(np.linalg.det(boxes)) > 1e-12]
+
+
+def select_on_tile(boxes: Array, key: TileKey, size: float) -> Array:
+    return boxes[(boxes[:, :2, 3] // (size, -size) == key).all(axis=1)]
 
 
 def find_first_box(boxes: Array, start: Array, end: Array) -> float:

@@ -88,6 +88,8 @@ def set_courses(terrain: SceneTerrain, courses: Courses, is_graded: bool = False
         store_courses(terrain.block, courses.values(), now_lagging)
     same = {name for name, each in courses.items() if each is old.get(name)}
     verdicts = read_verdicts(terrain.block)
+    if any(e.kind == "marker" and k not in same for k, e in [*old.items(), *courses.items()]):
+        verdicts = {k: e for k, e in verdicts.items() if e.kind != "boundary"}  # they start at one
     store_verdicts(terrain.block, {name: each for name, each in verdicts.items() if name in same})
     if reader.holders:
         changed = (each for name, each in [*old.items(), *courses.items()] if name not in same)

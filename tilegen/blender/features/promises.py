@@ -21,11 +21,14 @@ from ...geometry.tile_rect import TileRect
 from ...look.channels import EDITS
 from ...look.water_surfaces import DRAWN, INLAND, flood
 from ...numerics.arrays import Array, TileKey, key_mask
+from ...project.feature_settings import features_of
+from ...project.settings import Settings
 from ...query.terrain import DrawnFeature
 from ...query.tile_meshes import TiledTerrain
 from ..look.water import read_surfaces
 from ..playtest.field import read_field, read_slope_limit
 from ..terrain.reader import TerrainReader
+from ..terrain.scatter_points import REAL_OF
 from ..terrain.terrain import SceneTerrain
 from .stored import read_courses, read_verdicts, store_verdicts
 
@@ -72,15 +75,15 @@ def check_promises(terrain: SceneTerrain, keys: Set[TileKey]) -> list[str]:
     world, every = terrain.record.world, read_courses(terrain.block).courses
     courses = {name: each for name, each in every.items() if not is_grown(each)}
     known = read_verdicts(terrain.block)
-    has_new_marker = any(e.kind == "marker" and name not in known for name, e in courses.items())
 
     def is_due(course: Course, verdict: Verdict) -> bool:
         if not course.feature.syntax.is_play:
             return bool(keys & find_course_tiles(world, course))
-        if verdict.slope != read_limit() or (has_new_marker and course.kind == "boundary"):
+        if verdict.slope != read_limit() or has_real_items():  # which move with no sign
             return True
         return may_have_changed(world, course, verdict, keys)
 
+    has_real_items = cache(lambda: any(REAL_OF in obj for obj in terrain.bystanders))
     read_limit = cache(partial(read_slope_limit, terrain))
     due = {k: v for k, v in courses.items() if k not in known or is_due(v, known[k])}
     if checked := _check_courses(terrain, due):
@@ -89,9 +92,15 @@ def check_promises(terrain: SceneTerrain, keys: Set[TileKey]) -> list[str]:
     return list_broken_promises(checked | _check_streets(terrain, every, keys))
 
 
-def list_broken_now(terrain: SceneTerrain) -> list[str]:
-    """Return a warning for each promise that is broken, all measured afresh."""
-    every = read_courses(terrain.block).courses
+def list_broken_now(terrain: SceneTerrain, wanted: Settings) -> list[str]:
+    """Return a warning for each promise that is broken, all measured afresh, or not yet laid."""
+    every, built = read_courses(terrain.block).courses, terrain.record.world.features
+    drawn = features_of(wanted.changes, "This scene")
+    if waiting := [each.name for each in drawn if each not in built or each.name not in every]:
+        return [
+            f'"{name}" is not built as it is drawn. Add --update, at the last stage'
+            for name in waiting
+        ]
     return list_broken_promises(
         _check_courses(terrain, {k: v for k, v in every.items() if not is_grown(v)})
     )

@@ -1,7 +1,7 @@
 """The scene's terrain as a `PlayField`."""
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, cached_property
 
 import numpy as np
 from bpy.types import Mesh, Object
@@ -14,7 +14,7 @@ from ...look.coverings import ROADS
 from ...memo import Memo
 from ...numerics.arrays import Array, TileKey
 from ...playtest.field import Built, PlayField
-from ...playtest.solids import NO_BOXES, make_box, select_whole
+from ...playtest.solids import NO_BOXES, make_box, select_on_tile, select_whole
 from ...project.playtest_settings import PlaytestSettings
 from ...query.surfaces import SurfaceMap
 from ..data import attributes
@@ -73,19 +73,26 @@ class _Boxes:
                 self._known[model] = None if (box := make_box(points, "")) is None else back @ box
         return self._known[model]
 
-    def _list_standing(self, key: TileKey) -> Iterator[tuple[Object, Array]]:
-        if (scattered := self._scattered.get(key)) and scattered.is_real:
-            inverse = self._reader.terrain.inverse_frame
-            models = {each.data: each for each in scattered.models if each and each.data}
-            for obj in scattered.real:
-                yield models.get(obj.data, obj), inverse @ get_shown_matrix(obj)[None]
-        elif scattered:
-            yield from (each[:2] for each in list_instances(self._reader, key, scattered))
+    def _place(self, standing: Iterable[tuple[Object, Array]]) -> Array:
+        pairs = ((self._find_box(model), places) for model, places in standing)
+        boxes = (places @ box for box, places in pairs if box is not None)
+        return select_whole(np.concatenate([NO_BOXES, *boxes]))
 
-    def read(self, key: TileKey) -> Array:
-        """Instances' boxes are kept between actions, by what they are made of."""
+    @cached_property
+    def _real(self) -> Array:
+        """Those of all the items made real, which may have been moved to any tile."""
+        inverse, standing = self._reader.terrain.inverse_frame, []
+        for scattered in (each for each in self._scattered.values() if each.is_real):
+            models = {each.data: each for each in scattered.models if each and each.data}
+            standing += [
+                (models.get(e.data, e), inverse @ get_shown_matrix(e)[None]) for e in scattered.real
+            ]
+        return self._place(standing)
+
+    def _read_instances(self, key: TileKey) -> Array:
+        """They are kept between actions, by what they are made of."""
         if not (scattered := self._scattered.get(key)) or scattered.is_real:
-            return self._make(key)
+            return NO_BOXES
         mesh, names = scattered.obj.data, ("position", ROTATION, SIZE, MODEL)
         columns = [attributes.read(mesh, name) for name in names if name in mesh.attributes]
         used = np.unique(columns[-1]).tolist() if len(columns) == len(names) else ()
@@ -94,12 +101,12 @@ class _Boxes:
             get_turn_and_scale(e) @ box for e in models if (box := self._find_box(e)) is not None
         )
         mark = key, self._reader.world.settings.tile_size, compute_checksum(*columns, *own)
-        return _BOXES.recall(mark, lambda: self._make(key))
+        standing = (each[:2] for each in list_instances(self._reader, key, scattered))
+        return _BOXES.recall(mark, lambda: self._place(standing))
 
-    def _make(self, key: TileKey) -> Array:
-        pairs = ((self._find_box(model), places) for model, places in self._list_standing(key))
-        boxes = (places @ box for box, places in pairs if box is not None)
-        return select_whole(np.concatenate([NO_BOXES, *boxes]))
+    def read(self, key: TileKey) -> Array:
+        real = select_on_tile(self._real, key, self._reader.world.settings.tile_size)
+        return np.concatenate([self._read_instances(key), real])
 
 
 def read_field(reader: TerrainReader) -> PlayField:

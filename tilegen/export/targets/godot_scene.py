@@ -12,6 +12,7 @@ import numpy as np
 from ...look.daylight import HAZE_COLOR, Daylight
 from ...look.water_surfaces import flood
 from ...numerics.arrays import Array, transformed
+from ...numerics.polylines import encloses
 from ...playtest.body import BODY_HEIGHT, BODY_RADIUS, EYE_HEIGHT, KERB
 from ...query.tile_meshes import TiledTerrain
 from ...steps import Steps, as_part
@@ -51,7 +52,8 @@ def _start(job: Job, items: Sequence[ExportMesh]) -> dict[str, Any]:
         return _standing(marker.place, marker.way, "marker")
     source, lines = job.source, job.manifest.get("features", {}).get("lines", [])
     rect, size = source.rect, source.world.settings.tile_size
-    if road := next((each for each in lines if each["kind"] == "road"), None):
+    rings = [each.feature.line for each in source.courses.values() if each.kind == "boundary"]
+    if not rings and (road := next((each for each in lines if each["kind"] == "road"), None)):
         course = source.courses[road["name"]]
         points = course.points
         at = np.flatnonzero(on_tiles(source, source.keys, (points[1:] + points[:-1]) / 2))
@@ -63,12 +65,25 @@ def _start(job: Job, items: Sequence[ExportMesh]) -> dict[str, Any]:
     shares = np.linspace(0.02, 0.98, 25)
     across, down = (each.ravel() for each in np.meshgrid(shares, shares))
     x, y = (rect.x + across * rect.columns) * size, (rect.y + down * rect.rows) * -size
+    for ring in rings:  # which may be too small for that grid
+        own = (ring.mean() + (ring - ring.mean()) * np.linspace(0, 0.9, 10)[:, None]).ravel()
+        x, y = np.append(x, own.real), np.append(y, own.imag)
+    across, down = (x / size - rect.x) / rect.columns, (y / -size - rect.y) / rect.rows
+    is_outside = ~np.any(
+        [encloses(each, x + 1j * y) for each in rings] or [np.ones(len(x), bool)], axis=0
+    )
     z, water, slope = np.array(
         [ground.elevation(x, y), ground.water_level(x, y), ground.slope(x, y)]
     )
     points = transformed(source.matrix, np.column_stack([x, y, np.nan_to_num(np.fmax(z, water))]))
     is_steep = ~(slope < source.slope_limit / 2)
-    costs = np.hypot(across - 0.5, down - 0.5) + is_steep + 2 * (water > z) + 4 * np.isnan(z)
+    costs = (
+        np.hypot(across - 0.5, down - 0.5)
+        + is_steep
+        + 2 * (water > z)
+        + 4 * is_outside
+        + 8 * np.isnan(z)
+    )
     best = np.argsort(costs, kind="stable")[:16]
     for each in items:  # not in a house or a trunk
         reach = max(np.abs(part.points[:, :2]).max() for part in each.parts) * 1.5
@@ -76,6 +91,7 @@ def _start(job: Job, items: Sequence[ExportMesh]) -> dict[str, Any]:
         costs[best] += 0.5 * (apart < reach).any(axis=1)
     chosen = best[costs[best].argmin()]
     on = "water" if water[chosen] > z[chosen] else "land"
+    on = "outside" if is_outside[chosen] else on
     return _standing(points[chosen], np.array([0, 1]), on)
 
 
@@ -181,7 +197,9 @@ def write_main_scene(
         _add_player(
             job,
             scene,
-            min(starts, key=lambda e: ("marker", "road", "land", "water").index(e["on"])),
+            min(
+                starts, key=lambda e: ("marker", "road", "land", "water", "outside").index(e["on"])
+            ),
         )
     _offer_project(job, file)
     files = [level["level"] for level in levels.values()]

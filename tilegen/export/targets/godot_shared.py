@@ -1,5 +1,6 @@
 """The shaders, scripts and textures of a Godot scene. All regions of a world share one set."""
 
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from ...files.png import png_bytes
 from ...look.coverings import VERGE
 from ...look.waterfalls import BANDS
 from ...maps.world import World
+from ...memo import Memo
 from ...models.plant_pictures import LEAVES_END, SNOW_FROM
 from ...numerics.arrays import Array
 from ...project.colors import linear
@@ -28,6 +30,7 @@ from .godot_text import Code, Scene
 
 MOST_TINT = 8.0
 """The greatest factor on a surface's colour. A byte holds the root of its share of this."""
+_STACKS = Memo[bytes](4)
 _TEMPLATES = Path(__file__).with_name("godot_templates")
 
 
@@ -107,7 +110,8 @@ def _stacked(pictures: Sequence[Array], quality: Quality, bits: Sequence[int]) -
             each = np.moveaxis(channels, 0, -1) + 0.5
         layers.append(each.astype(np.uint8))
     pixels = np.concatenate(layers)
-    return png_bytes(drop_bits(pixels, bits) if quality.is_packed else pixels, effort=5)
+    pixels = drop_bits(pixels, bits) if quality.is_packed else pixels
+    return _STACKS.recall(zlib.crc32(pixels.data), lambda: png_bytes(pixels, effort=5))
 
 
 def write_shared(job: Job) -> Steps[None]:

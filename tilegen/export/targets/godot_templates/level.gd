@@ -22,13 +22,16 @@ func surface_at(point: Vector3) -> String:
 	var hit := get_world_3d().direct_space_state.intersect_ray(ray)
 	while hit:
 		var mesh: Node = hit.collider.get_parent()
+		if mesh.name.begins_with("caves") and hit.collider.collision_layer & Layer.GROUND:
+			var up := PhysicsRayQueryParameters3D.create(hit.position + Vector3.UP, hit.position + Vector3.UP * 1e4, Layer.GROUND)
+			if get_world_3d().direct_space_state.intersect_ray(up):
+				return "rock"
+			mesh = mesh.get_parent().get_node("lod0")  # the open ground round a mouth
 		if mesh.has_meta("surfaces"):
 			var image: Image = mesh.get_meta("surfaces")
 			var at: Vector3 = mesh.get_meta("to_pixels") * mesh.to_local(hit.position)
 			var pixel := Vector2i(roundi(at.x), roundi(at.z)).clamp(Vector2i.ZERO, image.get_size() - Vector2i.ONE)
 			return surfaces[image.get_pixelv(pixel).r8]
-		if hit.collider.collision_layer & Layer.GROUND:
-			return "rock"  # of a cave
 		if mesh.name.begins_with("roads"):
 			return "road"
 		ray.exclude += [hit.rid]

@@ -9,6 +9,7 @@ extends CharacterBody3D
 @export var radians_per_pixel := 0.0025
 
 const FALL := 2000.0
+const STEP := 0.5
 const WATER := 1 << 5
 ## Water up to here lifts it.
 const CHEST := 1.3
@@ -39,6 +40,18 @@ func _is_under_water(height: float) -> bool:
 	return not get_world_3d().direct_space_state.intersect_point(query, 1).is_empty()
 
 
+## Climbs what is in the way, if that is low and has gentle ground on top.
+func _step_up(ahead: Vector3) -> void:
+	var up := Vector3.UP * STEP
+	var raised := global_transform.translated(up)
+	var landing := KinematicCollision3D.new()
+	if test_move(global_transform, up) or test_move(raised, ahead):
+		return
+	if test_move(raised.translated(ahead), -up, landing) and landing.get_angle() <= floor_max_angle:
+		if landing.get_travel().y > 0.05 - STEP:
+			global_position += up + ahead + landing.get_travel()
+
+
 func _physics_process(delta: float) -> void:
 	var right := _held(KEY_D, KEY_RIGHT) - _held(KEY_A, KEY_LEFT)
 	var back := _held(KEY_S, KEY_DOWN) - _held(KEY_W, KEY_UP)
@@ -54,6 +67,8 @@ func _physics_process(delta: float) -> void:
 		velocity += get_gravity() * delta
 	elif Input.is_physical_key_pressed(KEY_SPACE):
 		velocity.y = jump_speed
+	if is_on_floor() and is_on_wall() and way:
+		_step_up(way.normalized() * 0.4)
 	move_and_slide()
 	if position.y < _start.y - FALL:  # off the edge of the map
 		position = _start
