@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .batch.source import read_stored_land
 from .export.play_field import make_field, map_surfaces
+from .export.stored_source import read_stored_land
 from .features.checking import list_broken_promises
 from .features.growing import list_limits_reached
 from .maps.height_map import interpret
@@ -78,9 +78,9 @@ def from_scene() -> Terrain:
 
     from .blender.actions.action import run_as_action
     from .blender.actions.upkeep import require_closed_terrain, tidy_scene
-    from .blender.features.promises import describe_features
     from .blender.look.water import add_water
-    from .blender.playtest.field import read_surface_map
+    from .blender.promises.checking import describe_features
+    from .blender.promises.field import read_surface_map
     from .blender.terrain.reader import TerrainReader
 
     bpy.context.view_layer.update()

@@ -41,7 +41,7 @@ def download_wheels(target: str, folder: Path) -> list[Path]:
 def contents(wheels: list[Path]) -> dict[str, Path]:
     """Files by their name in the zip, where the manifest must lie beside `__init__.py`."""
     package = ROOT / "tilegen"
-    own = (path for pattern in ("*.py", "*.gd*") for path in package.rglob(pattern))
+    own = (path for pattern in ("*.py", "*.gd*", "*.in") for path in package.rglob(pattern))
     files = {path.relative_to(package).as_posix(): path for path in own}
     files = {name: path for name, path in files.items() if not name.startswith(COMMAND_LINE)}
     presets = (path for path in (ROOT / "presets").rglob("*") if path.is_file())

@@ -152,3 +152,16 @@ def test_regions_keep_markers_and_boundaries_and_start_within(tmp_path, capfd):
     player = (out / "terrain.tscn").read_text().partition('name="Player"')[2]
     x, _, z = map(float, re.search(r"position = Vector3\((.*)\)", player)[1].split(","))
     assert 420 < x < 470 and 400 < z < 450
+
+
+def test_a_lower_quality_is_smaller_and_the_same_again_rewrites_nothing(scene, tmp_path):
+    scenes.generate(write_level(tmp_path, "road"))
+    scenes.select()
+    sizes = []
+    for quality in ("full", "mobile"):
+        export(out := tmp_path / quality, "godot", quality=quality, scatter="none")
+        sizes.append(sum(each.stat().st_size for each in out.iterdir()))
+    assert sizes[1] < 0.7 * sizes[0]
+    before = {each: each.stat().st_mtime_ns for each in out.iterdir() if each.suffix != ".json"}
+    export(out, "godot")
+    assert {each: each.stat().st_mtime_ns for each in before} == before

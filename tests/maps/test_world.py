@@ -134,7 +134,7 @@ def test_maps_of_different_sizes_are_refused(tmp_path):
 
 @pytest.mark.parametrize(
     ("side", "values", "message"),
-    [(1024, {"maps.tiles": [200, 0]}, r"Set maps.tiles to \[24, 24\]"), (16, {}, "394 or less")],
+    [(1024, {"maps.tiles": [200, 200]}, r"Set maps.tiles to \[24, 24\]"), (16, {}, "394 or less")],
 )
 def test_too_large_a_world_is_refused(tmp_path, side, values, message):
     with pytest.raises(InputError, match=message):

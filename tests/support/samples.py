@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from tilegen.batch.source import read_stored_land
 from tilegen.export.play_field import make_field
+from tilegen.export.stored_source import read_stored_land
 from tilegen.maps.painted import PaintedMaps
 from tilegen.maps.readers import Readers
 from tilegen.maps.reading import read_painted

@@ -190,6 +190,24 @@ def test_draw_a_road_and_move_a_point_by_mouse(installed, tmp_path):
     assert "Traceback" not in (tmp_path / "blender.log").read_text()
 
 
+def test_a_click_puts_a_marker_whose_flag_shows(installed, tmp_path):
+    setup = ONLY_DRAW.format(project=str(write_slope(tmp_path)), only=only_panels("Draw"))
+    with blender_window(BLENDER, user_folder(installed), tmp_path, setup) as window:
+        window.open_sidebar_tab("tilegen")
+        x, y = window.find_button("draw_feature", start=40)
+        window.click(x - 110, y + 120)  # five rows down
+        window.click(*window.state["middles"]["tile_x01_y01"])
+        assert window.wait_for(lambda now: now["curves"] and not now["busy"])["selected"] == [
+            "marker_1"
+        ]
+        window.point_at(*window.state["view"])
+        shown = np.asarray(window.screenshot(tmp_path / "marker.png").convert("RGB"), int)
+    assert (
+        (shown[..., 1] > shown[..., 0] + 50) & (shown[..., 2] > 180) & (shown[..., 1] > 220)
+    ).sum() > 5
+    assert "Traceback" not in (tmp_path / "blender.log").read_text()
+
+
 ONE_TILE_SELECTED = """
 import bpy
 bpy.ops.tilegen.load_project(filepath={project!r})

@@ -22,6 +22,7 @@ from ..export.folder import REGIONS, Owner
 from ..export.items import write_model
 from ..export.job import Job, typed
 from ..export.source import Source
+from ..export.stored_source import models_of
 from ..export.surface_textures import write_surface_textures
 from ..export.targets.editor_scripts import write_editor_script
 from ..export.targets.godot_imports import write_imports
@@ -48,7 +49,6 @@ from ..stored.land import StoredLand
 from .coarse_pass import CoarsePass, Stored, run_coarse_pass
 from .delivery import Delivery
 from .regions import RegionLayout, faded
-from .source import models_of
 from .tasks import BatchJob, carve_region, export_region
 
 _REVISION = 8

@@ -27,7 +27,6 @@ from ..blender.actions.status import estimate_large_build
 from ..blender.actions.upkeep import adapt_opened_file, require_closed_terrain, tidy_scene
 from ..blender.data.outcome import Outcome
 from ..blender.export.export import export_terrain
-from ..blender.features.promises import list_broken_now
 from ..blender.look.framing import show_terrain
 from ..blender.look.render import complete_picture, render_png
 from ..blender.playtest.eye_level import put_at_eye_level
@@ -41,6 +40,7 @@ from ..blender.project.panel_settings import (
     write_panel,
 )
 from ..blender.project.saved_state import SavedState, store_saved_state
+from ..blender.promises.checking import list_broken_now
 from ..blender.terrain.finding import find_terrain, require_terrain
 from ..blender.terrain.instancer import apply_view_settings
 from ..blender.terrain.reader import save_shaded_map

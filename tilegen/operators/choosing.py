@@ -9,7 +9,7 @@ from mathutils import Vector
 
 from ..blender.actions.regenerate import preview_variants
 from ..blender.data import journal
-from ..blender.features.promises import list_endangered
+from ..blender.promises.checking import list_endangered
 from ..blender.terrain.finding import find_terrain
 from ..blender.terrain.selection import list_selected
 from ..errors import InputError, listed

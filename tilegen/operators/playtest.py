@@ -8,11 +8,11 @@ from bpy.types import Context, Event
 
 from ..blender.actions.upkeep import require_closed_terrain
 from ..blender.data.outcome import Outcome
-from ..blender.playtest.field import read_field
 from ..blender.playtest.impact import apply_hit
 from ..blender.playtest.picking import find_start, pick_ground, read_cursor
 from ..blender.playtest.profiles import add_strip, cut_across, save_profile
 from ..blender.project.panel_settings import read_tool_settings
+from ..blender.promises.field import read_field
 from ..blender.terrain.finding import find_terrain, require_terrain
 from ..blender.terrain.reader import TerrainReader
 from ..errors import InputError

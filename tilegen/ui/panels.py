@@ -139,6 +139,9 @@ class TILEGEN_PT_maps(Sidebar):
             for name in ("height", "dispersion", "terrain"):
                 row = _draw_file(files, settings, f"maps.{name}")
                 row.operator("tilegen.edit_map", text="", icon="GREASEPENCIL").map = name.upper()
+            paragraph(
+                layout, context, "Dispersion: metres below and above a tile's height", "BLANK1"
+            )
         draw_unsaved(layout, context)
 
 

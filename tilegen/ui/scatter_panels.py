@@ -4,7 +4,7 @@ import bpy
 from bpy.types import Context, Menu, UILayout
 
 from ..blender.project.panel_types import get_shown_rule, get_shown_type
-from .layout import Sidebar, TypesSidebar, draw_fields
+from .layout import Sidebar, TerrainSidebar, TypesSidebar, draw_fields
 from .panels import draw_generate
 
 
@@ -28,6 +28,14 @@ class TILEGEN_PT_scatter(Sidebar):
 
     def draw(self, context: Context) -> None:
         draw_fields(self.form(), context.scene.tilegen, "viewport", "cover")
+
+
+class TILEGEN_PT_items(TerrainSidebar):
+    bl_label = "Items"
+    bl_order = 3
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
         grid = self.layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         for name in ("scatter", "make_real", "drop_to_ground"):
             grid.operator(f"tilegen.{name}")

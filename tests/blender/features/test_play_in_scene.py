@@ -7,8 +7,8 @@ import scenes
 from promises import as_toml, write_level
 
 import tilegen
-from tilegen.blender.features.promises import list_endangered
 from tilegen.blender.features.stored import read_verdicts
+from tilegen.blender.promises.checking import list_endangered
 from tilegen.blender.terrain.finding import require_terrain
 from tilegen.cli import main
 

@@ -23,7 +23,6 @@ from ..data.record import PROPERTY
 from ..data.tile import Tile, get_block, is_joined
 from ..features.fitting import refit_drawn_rivers, refit_features
 from ..features.insets import follow_with_insets
-from ..features.promises import check_promises
 from ..features.rows import follow_with_rows
 from ..look.horizon import keep_horizons_apart, renew_horizon
 from ..look.resurface import renew_surfaces
@@ -31,6 +30,7 @@ from ..look.water import lay_stored_water, renew_depths
 from ..look.waterfalls import renew_falls
 from ..migration.classic_tiles import recolor_classic_tiles
 from ..project.panel_settings import read_panel_of
+from ..promises.checking import check_promises
 from ..scatter.drop import keep_on_ground
 from ..scatter.scatter import scatter_items
 from ..terrain.joined import get_parked_keys

@@ -39,8 +39,8 @@ from ..features.stored import read_courses
 from ..look.material import load_texture
 from ..look.pictures import read_packed_textures
 from ..look.render import read_daylight
-from ..playtest.field import read_slope_limit
 from ..project.panel_settings import read_tool_settings
+from ..promises.field import read_slope_limit
 from ..scatter.drop import KEPT
 from ..scatter.real_items import list_instances
 from ..scatter.scatter import find_points_on_tiles

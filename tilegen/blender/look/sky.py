@@ -19,6 +19,7 @@ from ..data.record import PROPERTY
 _HAZE, _DENSITY, _CLOUDS = "haze", "Haze per km", "Cloud cover"
 _HAZE_HALVING_HEIGHT = 220.0
 """Metres of height over which the haze thins by half."""
+_BRIGHTEST = 1.25  # the length of the clear sky's colour
 _SKY_STRENGTH = 0.125
 _DAYLIGHT = "min(max(0.08 + 3 * z, 0.01), 1)"
 """How bright haze and clouds are, where z is the sine of the sun's height."""
@@ -97,7 +98,13 @@ def _build_sky(world: World) -> None:
     haze = nodes.add("Group", node_tree=ensure_haze_group()).outputs["Color"]
     share, white = _add_clouds(nodes, ray, up)
     lit = nodes.vector("MULTIPLY", white, nodes.vector("DIVIDE", haze, HAZE_COLOR))
-    color = nodes.mix(nodes.scale(air.outputs[0], strength), lit, share)
+    clear = nodes.scale(air.outputs[0], strength)
+    # Towards the sun it would be many times white, and hide the clouds.
+    glare = nodes.math(
+        "POWER", nodes.math("DIVIDE", nodes.distance(clear, (0, 0, 0)), _BRIGHTEST), 4
+    )
+    clear = nodes.scale(clear, nodes.math("POWER", nodes.math("ADD", glare, 1), -0.25))
+    color = nodes.mix(clear, lit, share)
     color = nodes.mix(haze, color, nodes.step(up, -0.03, 0.16))
     nodes.finish("OutputWorld", nodes.add("Background", {0: color, 1: 1.0}).outputs[0])
     if hasattr(world, "cycles"):  # it has no sun to find, so a small map of it will do

@@ -22,10 +22,10 @@ from ...query.terrain import Terrain
 from ..data.transforms import get_matrix, get_unit
 from ..look.strip_objects import read_roads
 from ..look.water import add_water
+from ..promises.field import read_field
 from ..terrain.overlays import find_overlay
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
-from .field import read_field
 
 _DOORSTEP_METRES = 1.2
 

@@ -111,7 +111,7 @@ def _stacked(pictures: Sequence[Array], quality: Quality, bits: Sequence[int]) -
         layers.append(each.astype(np.uint8))
     pixels = np.concatenate(layers)
     pixels = drop_bits(pixels, bits) if quality.is_packed else pixels
-    return _STACKS.recall(zlib.crc32(pixels.data), lambda: png_bytes(pixels, effort=5))
+    return _STACKS.recall(zlib.crc32(pixels.tobytes()), lambda: png_bytes(pixels, effort=5))
 
 
 def write_shared(job: Job) -> Steps[None]:

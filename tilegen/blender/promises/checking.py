@@ -25,12 +25,12 @@ from ...project.feature_settings import features_of
 from ...project.settings import Settings
 from ...query.terrain import DrawnFeature
 from ...query.tile_meshes import TiledTerrain
+from ..features.stored import read_courses, read_verdicts, store_verdicts
 from ..look.water import read_surfaces
-from ..playtest.field import read_field, read_slope_limit
 from ..terrain.reader import TerrainReader
 from ..terrain.scatter_points import REAL_OF
 from ..terrain.terrain import SceneTerrain
-from .stored import read_courses, read_verdicts, store_verdicts
+from .field import read_field, read_slope_limit
 
 
 def _check_shaping(terrain: SceneTerrain, courses: Courses) -> dict[str, Verdict]:

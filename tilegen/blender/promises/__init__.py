@@ -1,0 +1,1 @@
+"""The features' promises, measured on the tiles and their items as they stand."""
