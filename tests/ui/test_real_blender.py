@@ -39,7 +39,7 @@ def test_regions_on_two_processes(tmp_path):
     more = ["--export", "unity", "--jobs", "2", "--set", "export.region=2"]
     result = blender(tmp_path, "-b", "-P", ROOT / "build.py", "--", project("corners"), *more)
     assert result.returncode == 0, result.stderr
-    assert len(list(tmp_path.glob("out/unity/*.raw"))) == 2
+    assert len(list(tmp_path.glob("out/unity/*region*.raw"))) == 2
 
 
 def test_regions_have_the_same_pictures_as_the_pip_package(tmp_path):

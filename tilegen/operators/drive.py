@@ -81,10 +81,11 @@ class TILEGEN_OT_test_drive(ModalOperator):
         settings = PlaytestSettings.from_keys(read_tool_settings(context.scene))
         damage = Damage(terrain, settings)
         ground = damage.ground
-        start, footing = find_start(terrain, ground), create_footing(terrain, ground)
+        start, footing = find_start(terrain, ground), create_footing(terrain, ground, True)
         size = min(np.ptp(ground.bounds[:, :2], axis=0).max() / 200, 1)
         drive = Drive(footing, start, get_view_heading(space), size)
-        self._walker = cache(partial(create_walker, terrain, footing, settings.slope))
+        on_foot = cache(partial(create_footing, terrain, ground))
+        self._walker = cache(lambda: create_walker(terrain, on_foot(), settings.slope))
         if self.on_foot:
             drive.swap(self._walker())
         return TankView(drive, damage)

@@ -28,16 +28,21 @@ from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 
 _DOORSTEP_METRES = 1.2
+_CRUSHED_METRES = 1.0  # half an item's length
 
 
 def _read_boxes(terrain: SceneTerrain, keys: Iterable[TileKey]) -> Array:
     return read_field(TerrainReader(terrain)).gather_boxes(keys)
 
 
-def create_footing(terrain: SceneTerrain, ground: Terrain) -> Footing:
-    built = read_roads(terrain) | {
-        "items": build_sides(_read_boxes(terrain, terrain.record.world.keys))
-    }
+def create_footing(terrain: SceneTerrain, ground: Terrain, for_tank: bool = False) -> Footing:
+    """A tank rolls over trunks and stones."""
+    boxes = _read_boxes(terrain, terrain.record.world.keys)
+    if for_tank:
+        boxes = boxes[
+            np.linalg.norm(boxes[:, :3, :2], axis=1).max(axis=1, initial=0) > _CRUSHED_METRES
+        ]
+    built = read_roads(terrain) | {"items": build_sides(boxes)}
     return Footing(ground, built, terrain.metric_frame)
 
 

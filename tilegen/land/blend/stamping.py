@@ -100,7 +100,7 @@ def find_stamp_lift(world: World, grid: SampleGrid) -> Array | float:
 
 def find_stamp_cover(world: World, grid: SampleGrid) -> Array | float:
     """Return 1 within the stamps, falling to 0 at their rims."""
-    return np.minimum(_sum_stamps(world, grid, lambda stamp: stamp.picture.cover), 1)
+    return np.minimum(_sum_stamps(world, grid, lambda e: e.picture.cover), 1, dtype=np.float32)
 
 
 _weigh_hollows = lru_cache(maxsize=32)(StampPicture.weigh_hollows)
@@ -109,4 +109,4 @@ _weigh_hollows = lru_cache(maxsize=32)(StampPicture.weigh_hollows)
 def find_stamp_hollows(world: World, grid: SampleGrid) -> Array | float:
     """Return 1 in the stamps' craters and pits, which must not silt up."""
     hollows = _sum_stamps(world, grid, lambda s: _weigh_hollows(s.picture, np.sign(s.height)))
-    return np.minimum(hollows, 1)
+    return np.minimum(hollows, 1, dtype=np.float32)
