@@ -3,7 +3,6 @@
 import logging
 import warnings
 from collections.abc import Iterable, Mapping
-from copy import copy
 from functools import cache, partial
 from os import PathLike
 from pathlib import Path
@@ -87,9 +86,8 @@ def from_scene() -> Terrain:
     _warn(finish(run_as_action(tidy_scene())).warnings)
     terrain = require_closed_terrain(bpy.context)
     ground = add_water((reader := TerrainReader(terrain)).read_ground(), terrain, terrain.frame)
-    ground.read_surfaces = partial(
-        copy, read_surface_map(reader)
-    )  # now, since the scene may change
+    surfaces = read_surface_map(reader)  # now, since the scene may change
+    ground.read_surfaces = lambda: surfaces
     ground.features = describe_features(terrain)
     return ground
 

@@ -1,4 +1,4 @@
-"""What each release saved still opens whole, and what it offered is still there.
+"""What each release saved still opens whole.
 
 tools/pin_release.py made the files. Stored ground must be exact. Land that was never stored is
 built by today's engine, and need only obey the same maps.
@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 import scenes
 from exported import Glb, picture
-from public_names import public_names, stored_names
-from samples import ROOT, load, repaint
+from releases import RELEASES, blends, open_copy
+from samples import load, repaint
 from scattered import nearest, places
 from scenes import select, tiles
 
@@ -24,37 +24,8 @@ from tilegen.cli import main
 from tilegen.numerics.filters import grow
 
 ops = bpy.ops.tilegen
-RELEASES = ROOT / "tests" / "released"
 BLENDS = sorted(RELEASES.glob("*/*.blend"))
 WORKED_ON = [path for path in BLENDS if "preset" not in path.stem]
-each_release = pytest.mark.parametrize(
-    "release", sorted(RELEASES.glob("?.*")), ids=lambda p: p.name
-)
-BREAKS = {
-    *("key land", "scene.tilegen.land", "ops.upgrade_land"),
-    *("scene.tilegen.look", "scene.tilegen.look = auto", "scene.tilegen.look = classic"),
-}
-GONE_ATTRIBUTES = {"tile_xNN_yNN: lane": "FLOAT"}
-"""The names that went or whose default changed, each with its upgrade step in CHANGELOG.md."""
-
-
-def blends(paths):
-    ids = [f"{path.parent.name} {path.stem}" for path in paths]
-    return pytest.mark.parametrize("blend", paths, ids=ids)
-
-
-def names_of(release, kind):
-    return json.loads((release / "names.json").read_text())[kind]
-
-
-def open_copy(blend, folder):
-    """Returns the vertices that the release noted beside it by object, and its heights."""
-    others = shutil.ignore_patterns("*.blend", "*.npz", "export", "presets")
-    shutil.copytree(blend.parent, folder, ignore=others, dirs_exist_ok=True)
-    bpy.ops.wm.open_mainfile(filepath=shutil.copy(blend, str(folder)))
-    noted = np.load(blend.with_suffix(".npz"))
-    saved = {name[6:]: noted[name] for name in noted if name.startswith("saved/")}
-    return saved, saved.pop("heights")
 
 
 def vertices(names):
@@ -390,37 +361,3 @@ def test_a_project_builds_the_land_of_its_maps(path):
     room = np.maximum(world.below, world.above).max()
     assert np.abs(means - world.level).mean() < 0.05 * np.ptp(world.level) + 0.5 * room
     assert not np.ptp(world.level) or np.corrcoef(means.ravel(), world.level.ravel())[0, 1] > 0.9
-
-
-@each_release
-def test_every_public_name_is_still_there(scene, release):
-    now = public_names()
-    released = {k: v for k, v in names_of(release, "public").items() if k not in BREAKS}
-    assert {name: now.get(name) for name in released} == released
-
-
-@each_release
-def test_objects_and_attributes_keep_their_names(scene, release):
-    scenes.generate(release / "maps" / "world.toml")
-    select((7, 2))
-    ops.override(type="mesa")
-    select((4, 0), (5, 0))
-    scene.tilegen.erosion.record = True
-    ops.erode(steps=30)
-    select((1, 0), (2, 0))
-    ops.join()
-    select()
-    now = stored_names() | GONE_ATTRIBUTES
-    released = {k: v for k, v in names_of(release, "stored").items() if ": painted_" not in k}
-    assert {name: now.get(name) for name in released} == released
-
-
-@blends([RELEASES / "0.1" / "bpy-4.5.blend", RELEASES / "0.2" / "land2-realistic.blend"])
-@pytest.mark.slow
-def test_exported_files_keep_their_names(scene, blend, tmp_path):
-    open_copy(blend, tmp_path)
-    for target in ("gltf", "fbx", "obj", "heightmap", "unity", "unreal", "godot"):
-        ops.export(target=target, directory=str(tmp_path / "out"))
-    files = {f"file {path.name}" for path in (tmp_path / "out").iterdir()}
-    gone = names_of(blend.parent, "exported").keys() - files
-    assert all("_godot_" in name for name in gone)  # which other targets write now

@@ -16,7 +16,7 @@ from ..geometry.weld import same_places
 from ..horizon.building import HorizonGround
 from ..look.channels import CHANNELS, COLOR, ROCK, SOIL, SURFACE_PREFIX, TINT, channel_of
 from ..look.daylight import Daylight
-from ..look.water_surfaces import DRAWN, FLOWING, WaterSurface
+from ..look.water_surfaces import DRAWN, FLOWING, WaterSurface, flood
 from ..look.waterfalls import build_falls
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, around
@@ -139,6 +139,13 @@ class Source:
     def all_falls(self) -> Strips:
         rivers = (self.all_waters[name] for name in FLOWING if name in self.all_waters)
         return build_falls(self.world, rivers) if self.falls is None else self.falls
+
+    @cached_property
+    def flooded_ground(self) -> TiledTerrain:
+        """The tiles of `rect` with their water, for queries in the terrain's space."""
+        ground = TiledTerrain(self.pieces(self.rect.keys), self.rect, self.world, np.eye(4))
+        flood(ground, self.world, self.all_waters.values(), np.eye(4))
+        return ground
 
     @property
     def rect(self) -> TileRect:

@@ -26,6 +26,7 @@ from ..look.channels import COLOR, CUT, EDITS, FLOW, HAND_COLOR, WATER
 from ..look.hand_color import lay_over
 from ..look.water_surfaces import DRAWN, inland_surfaces, sea_depth, sea_surface
 from ..maps.world import World
+from ..memo import Memo
 from ..numerics.arrays import Array, TileKey
 from ..pipeline.build import BuiltTiles
 from ..project.playtest_settings import PlaytestSettings
@@ -160,6 +161,14 @@ def make_source(
         return assemble(own, wider) if own else np.zeros(wider.shape, np.float32)
 
     ground = cache(partial(Habitat.read, world, wider, heights, grid))
+    placed = Memo[list[ExportMesh]](2)  # an export lists them, counts them and plans with them
+
+    def read_items(keys: Iterable[TileKey]) -> list[ExportMesh]:
+        own, budget = list(keys), InstanceBudget.of(world, side)
+        return placed.recall(
+            frozenset(own), lambda: _scattered(ground(), world, own, budget, courses, tiles)
+        )
+
     faceted = layers if ground_style(world) == STYLIZED else ()
     return Source(
         world,
@@ -167,9 +176,7 @@ def make_source(
         cuts.apply(plain, world.settings.tile_size).get,
         np.eye(4),
         waters,
-        lambda keys: _scattered(
-            ground(), world, keys, InstanceBudget.of(world, side), courses, tiles
-        ),
+        read_items,
         courses=courses,
         painted={key: COLOR for key, tile in tiles.items() if HAND_COLOR in tile.layers},
         flat=dict.fromkeys(faceted, np.ones((region.resolution,) * 2, bool)),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..numerics.arrays import Array
-from ..numerics.filters import blur
+from ..numerics.filters import keep_coarse
 
 _BLURS = (16, 8, 4, 4, 2, 2, 2, 2, 1, 1, 1, 1)
 """Standard deviations in pixels: wide ones span broad terraces, and narrow ones mend the kinks."""
@@ -41,8 +41,5 @@ def smoothed(metres: Array, step: float) -> Array:
     """Return smooth ground that rounds to these heights: none moves by over half a step."""
     result = metres
     for deviation in _BLURS:
-        soft = blur(result, deviation)
-        # Adding back the blur of what was lost keeps hills from sinking and valleys from rising.
-        restored = soft + blur(result - soft, deviation)
-        result = np.clip(restored, metres - step / 2, metres + step / 2)
+        result = np.clip(keep_coarse(result, deviation), metres - step / 2, metres + step / 2)
     return result

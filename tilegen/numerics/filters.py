@@ -267,3 +267,12 @@ def extent(mask: Array) -> tuple[slice, slice]:
     """Return the smallest window that holds all marked cells. At least one must be marked."""
     rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
     return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
+
+
+def keep_coarse(values: Array, deviation: float) -> Array:
+    """Return what is broader than a blur's deviation.
+
+    Adding back the blur of what was lost keeps hills from sinking and valleys from rising.
+    """
+    soft = blur(values, deviation)
+    return soft + blur(values - soft, deviation)

@@ -169,11 +169,13 @@ def add_horizon(job: Job, scene: Scene) -> None:
     if not (ground := job.source.horizon):
         scene.node("Horizon")
         return
-    layers, baked = None, paint_ground(ground)
+    layers = None
     if ground_style(job.source.world) == REALISTIC:
         read = partial(unroll_layer, ground)
         layers = _pack_layers(read, np.zeros_like(read(TINT)[..., 0]))
-    material = _material(job, scene, "horizon", baked if layers is None else None, layers)
+    material = _material(
+        job, scene, "horizon", paint_ground(ground) if layers is None else None, layers
+    )
     whole = make_ground_part(ground, _PLAIN)
     sectors = (whole.uvs[whole.triangles, 0].mean(axis=1) * _SECTORS).astype(int)
     shapes = [placed(job, f"sector{n}", whole.select(sectors == n)) for n in np.unique(sectors)]

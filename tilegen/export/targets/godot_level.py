@@ -30,7 +30,7 @@ from .godot_navigation import add_navigation
 from .godot_play import add_play
 from .godot_quality import get_quality, pack_parts
 from .godot_shared import shared, surface_uniforms
-from .godot_text import Code, Scene, encoded, imported_name, made, node_name
+from .godot_text import Code, Scene, imported_name, made, node_name, strings
 
 _PIECE_METRES = 512
 _OVER_WATER = 1
@@ -152,7 +152,7 @@ def _add_scatter(job: Job, scene: Scene, chunks: dict[str, list[TileKey]]) -> No
     scene.node(
         "Scatter",
         script=scene.file("Script", shared(job, "scatter.gd")),
-        lists=Code(f"PackedStringArray({', '.join(map(encoded, lists))})"),
+        lists=strings(lists),
         models=scene.file("PackedScene", shared(job, "models.glb")),
         shader=scene.file("Shader", shared(job, "model.gdshader")),
         impostors=scene.file("Script", shared(job, "impostors.gd")),
@@ -173,7 +173,7 @@ def write_level(job: Job) -> Steps[str]:
     scene, keys = Scene("Level"), sorted(job.source.pieces(job.source.rect.keys))
     scene.set_root(
         script=scene.file("Script", shared(job, "level.gd")),
-        surfaces=Code(f"PackedStringArray({', '.join(map(encoded, SURFACES))})"),
+        surfaces=strings(SURFACES),
     )
     yield from write_ground(job, scene, chunks := list_chunks(job, keys))
     add_horizon(job, scene)

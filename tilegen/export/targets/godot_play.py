@@ -4,11 +4,9 @@ import math
 
 import numpy as np
 
-from ...look.water_surfaces import flood
 from ...numerics.arrays import Array
 from ...numerics.filters import grow
 from ...playtest.body import KERB
-from ...query.tile_meshes import TiledTerrain
 from ..job import Job
 from ..mesh_data import Y_UP
 from .godot_shared import shared
@@ -84,8 +82,7 @@ def _merge_level_cells(levels: Array, beds: Array) -> Array:
 def _list_water_boxes(job: Job) -> Array:
     """Return (n, 2, 3) opposite corners in the terrain's space, of all water over the ankles."""
     source, rect, size = job.source, job.source.rect, job.source.world.settings.tile_size
-    ground = TiledTerrain(source.pieces(rect.keys), rect, source.world, np.eye(4))
-    flood(ground, source.world, source.all_waters.values(), np.eye(4))
+    ground = source.flooded_ground
     count = max(
         min(round(size / _WATER_METRES), _MOST_WATER_CELLS // max(rect.columns, rect.rows)), 1
     )

@@ -10,11 +10,9 @@ from typing import Any
 import numpy as np
 
 from ...look.daylight import HAZE_COLOR, Daylight
-from ...look.water_surfaces import flood
 from ...numerics.arrays import Array, transformed
 from ...numerics.polylines import encloses
 from ...playtest.body import BODY_HEIGHT, BODY_RADIUS, EYE_HEIGHT, KERB
-from ...query.tile_meshes import TiledTerrain
 from ...steps import Steps, as_part
 from ..features import list_features
 from ..job import Job, bounds
@@ -60,8 +58,7 @@ def _start(job: Job, items: Sequence[ExportMesh]) -> dict[str, Any]:
         if len(at):
             place, ahead = transformed(source.matrix, points[at[0] : at[0] + 2])
             return _standing(place, ahead - place, "road")
-    ground = TiledTerrain(source.pieces(rect.keys), rect, source.world, np.eye(4))
-    flood(ground, source.world, source.all_waters.values(), np.eye(4))
+    ground = source.flooded_ground
     shares = np.linspace(0.02, 0.98, 25)
     across, down = (each.ravel() for each in np.meshgrid(shares, shares))
     x, y = (rect.x + across * rect.columns) * size, (rect.y + down * rect.rows) * -size

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import count
 from typing import Any
 
@@ -33,6 +33,10 @@ def made(kind: str, *numbers: Any) -> Code:
     """Return a value such as Vector3(1, 2, 3)."""
     flat = np.concatenate([np.ravel(each) for each in numbers]).astype(float) + 0.0
     return Code(f"{kind}({', '.join(map('{:.9g}'.format, flat.round(6).tolist()))})")
+
+
+def strings(texts: Iterable[str]) -> Code:
+    return Code(f"PackedStringArray({', '.join(map(encoded, texts))})")
 
 
 def color(linear: Any) -> Code:

@@ -14,7 +14,7 @@ import numpy as np
 from ...geometry.tile_rect import TileRect
 from ...maps.world import World
 from ...numerics.arrays import Array, clamped, smoothstep
-from ...numerics.filters import bilinear, blur, edge_mask, grow, measure_gradient
+from ...numerics.filters import bilinear, blur, edge_mask, grow, keep_coarse, measure_gradient
 from ...steps import Steps
 from ..blend.bounds import find_bounds
 from ..blend.surveyed import shape_surveyed
@@ -34,12 +34,6 @@ _LEAST_ROUGHNESS = 0.01  # of the ground's rise across a cell
 _MOST_GAIN = 1.6  # on what the solver adds
 _OVERSHOOT = 0.03  # of the relief within a cell. More would put a lip on every cliff.
 _LEAST_REFINEMENT = 1.35  # quads to a cell, from which there is room for detail
-
-
-def _keep_coarse(values: Array, deviation: float) -> Array:
-    """Return what is broader than a blur's deviation, without the blur's loss of height."""
-    soft = blur(values, deviation)
-    return soft + blur(values - soft, deviation)
 
 
 def _measure_roughness(values: Array, deviation: float) -> Array:
@@ -82,7 +76,7 @@ class SurveyCarver:
 
         def put_back(relief: Array) -> Array:
             lost = wanted - relief
-            return relief + (1 - free) * (_keep_coarse(lost, known) if known > 0.5 else lost)
+            return relief + (1 - free) * (keep_coarse(lost, known) if known > 0.5 else lost)
 
         def start(coarser: Array | None) -> Array:
             fresh = start_free_relief(domain, coarser)
@@ -103,8 +97,8 @@ class SurveyCarver:
         if (quads := self._quads) < _LEAST_REFINEMENT:
             return self.smooth
         added = solved - self.smooth
-        added -= _keep_coarse(added, _KNOWN_CELLS * quads)
-        finest = self.smooth - _keep_coarse(self.smooth, 2 * _KNOWN_CELLS * quads)
+        added -= keep_coarse(added, _KNOWN_CELLS * quads)
+        finest = self.smooth - keep_coarse(self.smooth, 2 * _KNOWN_CELLS * quads)
         wanted = _FINER_ROUGHNESS * _measure_roughness(finest, _ROUGHNESS_CELLS * quads)
         wanted += _LEAST_ROUGHNESS * quads * blur(measure_gradient(self.smooth), quads)
         found = _measure_roughness(added, _ROUGHNESS_CELLS * quads)
