@@ -11,7 +11,7 @@ import scenes
 from disk import contents
 from exported import Glb, export, from_above, picture
 from promises import as_toml, write_level
-from samples import ROOT, write_hills
+from samples import ROOT, write_hills, write_project
 
 from tilegen.cli import main
 from tilegen.export.targets.godot_text import Scene, node_name
@@ -165,3 +165,16 @@ def test_a_lower_quality_is_smaller_and_the_same_again_rewrites_nothing(scene, t
     before = {each: each.stat().st_mtime_ns for each in out.iterdir() if each.suffix != ".json"}
     export(out, "godot")
     assert {each: each.stat().st_mtime_ns for each in before} == before
+
+
+def test_a_mobile_road_is_cut_up_both_ways_so_that_it_shows_nearby(scene, tmp_path):
+    path = write_project(
+        tmp_path, [[50]] * 8, [["plains"]] * 8, "0\n" * 8, "drainage.enabled = false"
+    )
+    path.write_text(
+        path.read_text() + as_toml(it={"kind": "road", "points": [[99, -20], [99, -2020]]})
+    )
+    scenes.generate(path)
+    scenes.select()
+    export(out := tmp_path / "game", "godot", quality="mobile", scatter="none")
+    assert (out / "terrain_godot_level.tscn").read_text().count('parent="Roads/roads"') >= 4

@@ -63,9 +63,6 @@ def _add_meshes(
     pieces = [replace(shape, parts=[part])]
     if reach:
         squares = part.points[part.triangles[:, 0], :2] // _PIECE_METRES
-        squares = squares.clip(
-            -1, job.source.world.settings.tile_size * max(job.source.world.extent) // _PIECE_METRES
-        )
         which = np.unique(squares, axis=0, return_inverse=True)[1].ravel()
         pieces = [
             replace(shape, name=f"{shape.name}{n}", parts=[part.select(which == n)])
