@@ -10,6 +10,7 @@ from ..look.channels import SURFACE_PREFIX
 from ..look.coverings import ROADS
 from ..models.catalogue import PICTURES
 from ..numerics.arrays import Array, TileKey, transformed
+from ..playtest.body import measure_scale
 from ..playtest.field import OBJECTS, Built, PlayField
 from ..playtest.solids import NO_BOXES, make_box, select_on_tile, select_whole
 from ..query.surfaces import SurfaceMap
@@ -50,7 +51,8 @@ def make_field(source: Source, with_items: bool = True) -> PlayField:
     ]
     built |= {OBJECTS: Built(np.concatenate(objects))} if objects else {}
     ways = trace_ways(source.courses.values())
-    return PlayField(source.world, source.slope_limit, source.piece, read_boxes, built, ways)
+    scale = measure_scale(source.matrix)
+    return PlayField(source.world, source.slope_limit, source.piece, read_boxes, built, ways, scale)
 
 
 def number_surfaces(source: Source, rect: TileRect) -> Array:

@@ -76,9 +76,7 @@ def check_play(
     if not kinds:
         return {}
     field = read_field()
-    return {
-        n: kind.check(courses[n], field)._replace(slope=field.limit) for n, kind in kinds.items()
-    }
+    return {name: kind.check(courses[name], field) for name, kind in kinds.items()}
 
 
 def select_shaping(courses: Mapping[str, Course]) -> dict[str, Course]:

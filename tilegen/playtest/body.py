@@ -15,6 +15,11 @@ KERB = 0.5
 """The highest step, in metres."""
 
 
+def measure_scale(matrix: Array) -> Array:
+    """Return the metres in a unit of a terrain's x, y and z, given its frame in metres."""
+    return np.linalg.norm(matrix[:3, :3], axis=0).round(5).clip(1e-5)
+
+
 def is_gentle(normals: Array, limit: float) -> Array:
     """Return which of these normals, of any length, belong to slopes of up to `limit` degrees."""
     least = math.cos(math.radians(limit)) - 1e-9
@@ -30,6 +35,6 @@ def measure_depths(piece: TileMesh, sea: float) -> Array:
     return depth
 
 
-def flooded(piece: TileMesh, sea: float) -> Array:
+def flooded(piece: TileMesh, sea: float, z_scale: float = 1) -> Array:
     """Return a mask of a tile's triangles whose corners are all too deep to wade."""
-    return (measure_depths(piece, sea) > WADING)[piece.triangles].all(axis=1)
+    return (measure_depths(piece, sea) * z_scale > WADING)[piece.triangles].all(axis=1)

@@ -3,12 +3,14 @@
 import math
 import zlib
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property, partial
 from itertools import compress
 
 import numpy as np
 
+from ..geometry.insets import Inset
+from ..geometry.rays import UP
 from ..geometry.tile_rect import TileRect
 from ..geometry.triangles import sort_corners
 from ..look.coverings import BRIDGES, FIELDS, ROADS, TUNNELS, WALLS, YARDS
@@ -24,7 +26,7 @@ from .solids import NO_BOXES, find_first_box
 FLOORS = ROADS, WALLS, YARDS
 """The built meshes that can be stood on."""
 OBJECTS = "Objects"
-"""The name under which an export gives the user's objects, which are floors and walls."""
+"""The name of the user's objects, which are floors and walls."""
 _MOST_CELLS, _PLANE_METRES = 512, 0.7
 _MARGIN_METRES = 3
 _NO_TRIANGLES = np.empty((0, 3, 3))
@@ -48,9 +50,19 @@ class Built:
         ]
 
 
+def _scale_piece(piece: TileMesh, factors: Array) -> TileMesh:
+    """Of its layers, only the depths of water may be read."""
+
+    def read_depth(name: str) -> Array | None:
+        return None if (depth := piece.layer(name)) is None else depth * factors[2]
+
+    inset = piece.inset and Inset(piece.inset.points * factors, piece.inset.triangles)
+    return replace(piece, points=piece.points * factors, layer=read_depth, inset=inset)
+
+
 @dataclass(frozen=True, eq=False)
 class PlayField:
-    """All is in the terrain's space."""
+    """All is in the terrain's space. The walker keeps its size in metres, whatever the `scale`."""
 
     world: World
     limit: float
@@ -61,19 +73,39 @@ class PlayField:
     built: Mapping[str, Built]
     ways: Array
     """Points close together along the roads and caves."""
+    scale: Array = field(default_factory=lambda: np.ones(3))
+    """The metres in a unit of x, y and z."""
     _tiles: dict[TileKey, TilePlates | None] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def unit(self) -> float:
+        """The metres in a level unit: the side of a square with the same area."""
+        return math.sqrt(self.scale[0] * self.scale[1])
 
     @cached_property
     def count(self) -> int:
         """The cells along a tile: a power of two to a quad, so that each is about a metre."""
         settings = self.world.settings
-        doublings = round(math.log2(settings.tile_size / settings.resolution))
+        doublings = round(math.log2(self.unit * settings.tile_size / settings.resolution))
         most = math.floor(math.log2(_MOST_CELLS / settings.resolution))
         return settings.resolution << max(min(doublings, most), 0)
 
     @property
     def side(self) -> float:
         return self.world.settings.tile_size / self.count
+
+    @property
+    def pace(self) -> float:
+        """A cell's side or a metre, whichever is longer."""
+        return max(self.side, 1 / self.unit)
+
+    @property
+    def _step(self) -> float:
+        return measure_step(self.side * self.scale[:2].max(), self.limit) / self.scale[2]
+
+    def rise(self, metres: float) -> Array:
+        """Return the vector that leads so far up."""
+        return UP * metres / self.scale
 
     def find_tiles(self, places: Array, margin: int = 0) -> list[TileKey]:
         """Return the tiles in the box round some places, and so many more on each side."""
@@ -87,14 +119,15 @@ class PlayField:
         parts = (self.built[name].select(low, high) for name in names if name in self.built)
         return np.concatenate([_NO_TRIANGLES, *parts])
 
-    def gather_boxes(self, keys: Iterable[TileKey]) -> Array:
+    def _gather_boxes(self, keys: Iterable[TileKey]) -> Array:
         return np.concatenate([NO_BOXES, *map(self.read_boxes, sorted(keys))])
 
     def _gather_things(self, key: TileKey) -> Things:
         size = self.world.settings.tile_size
-        low = np.array([key[0], -key[1] - 1]) * size - _MARGIN_METRES
-        high = low + size + 2 * _MARGIN_METRES
-        boxes = self.gather_boxes(filter(self.world.contains, around([key])))
+        margin = _MARGIN_METRES / self.unit
+        low = np.array([key[0], -key[1] - 1]) * size - margin
+        high = low + size + 2 * margin
+        boxes = self._gather_boxes(filter(self.world.contains, around([key])))
         middles, reach = boxes[:, :2, 3], np.abs(boxes[:, :2, :3]).sum(axis=2)
         sides = BRIDGES, TUNNELS
         return Things(
@@ -108,19 +141,22 @@ class PlayField:
     def _make_plates(
         self, piece: TileMesh, things: Things, cells: Cells, edges: tuple[bool, ...]
     ) -> TilePlates:
-        floors = find_floors(piece, things, cells, self.world.sea, self.limit)
+        factors = np.array([self.unit, self.unit, z_scale := float(self.scale[2])])
+        piece, things = _scale_piece(piece, factors), things.scale(factors)
+        floors = find_floors(piece, things, cells, self.world.sea * z_scale, self.limit) / z_scale
         for rim in compress(RIMS, edges):  # a body does not fit beside the map's edge
             floors[rim] = np.nan
-        tolerance = _PLANE_METRES * max(self.side, 1)
-        return TilePlates.of(floors, tolerance, measure_step(self.side, self.limit))
+        tolerance = _PLANE_METRES * max(cells.side, 1) / z_scale
+        return TilePlates.of(floors, tolerance, self._step)
 
     def _read_plates(self, key: TileKey) -> TilePlates | None:
         """Return a tile's plates. They are kept between actions, by what they are made of."""
         if key not in self._tiles:
             self._tiles[key] = None
             if piece := self.read_piece(key):
-                size, things = self.world.settings.tile_size, self._gather_things(key)
-                cells = Cells(key[0] * size, -key[1] * size, self.side, self.count)
+                size, things = self.world.settings.tile_size * self.unit, self._gather_things(key)
+                stretch = self.scale[0] / self.unit, self.scale[1] / self.unit, 1
+                cells = Cells(key[0] * size, -key[1] * size, size / self.count, self.count, stretch)
                 arrays = [
                     piece.opened.vertices,
                     measure_depths(piece, self.world.sea),
@@ -129,7 +165,7 @@ class PlayField:
                 sums = (zlib.crc32(np.ascontiguousarray(each, np.float32).data) for each in arrays)
                 x, y = key
                 edges = x == 0, y == 0, x == self.world.columns - 1, y == self.world.rows - 1
-                mark = *astuple(cells), self.limit, edges, *sums
+                mark = *astuple(cells), self.limit, self.scale[2], edges, *sums
                 self._tiles[key] = _PLATES.recall(
                     mark, partial(self._make_plates, piece, things, cells, edges)
                 )
@@ -137,7 +173,7 @@ class PlayField:
 
     def read_plates(self, keys: Iterable[TileKey]) -> Plates:
         tiles = {key: own for key in sorted(keys) if (own := self._read_plates(key))}
-        return Plates(tiles, self.count, self.side, measure_step(self.side, self.limit))
+        return Plates(tiles, self.count, self.side, self._step)
 
     def read_ground(self, keys: Iterable[TileKey]) -> TiledTerrain:
         rect = TileRect.enclosing(keys := list(keys), self.world.settings.resolution)
@@ -149,7 +185,8 @@ class PlayField:
         ground = self.read_ground(self.find_tiles(np.array([place])))
         plan, floors = np.array([place.real, place.imag]), list[float]()
         # A point that was put on a floor may lie a little under it.
-        for top in (math.inf,) if math.isnan(z) else (z + 2 * KERB, z + 8 * KERB, math.inf):
+        kerb = KERB / float(self.scale[2])
+        for top in (math.inf,) if math.isnan(z) else (z + 2 * kerb, z + 8 * kerb, math.inf):
             floors = [float(ground.elevation(place.real, place.imag, top))]
             if len(near := self._select(FLOORS + (OBJECTS,) * (top < math.inf), plan, plan)):
                 floors += sort_corners(near).under(*np.append(plan, top)[:, None])[0].tolist()
@@ -167,7 +204,7 @@ class PlayField:
         if not (keys := set(filter(self.world.contains, keys))):
             return math.inf
         shares = [float(self.read_ground(keys).cast(start, end).distance) / max(length, 1e-9)]
-        shares.append(find_first_box(self.gather_boxes(keys), start, end))
+        shares.append(find_first_box(self._gather_boxes(keys), start, end))
         near = self._select(self.built.keys() - {FIELDS}, line.min(axis=0), line.max(axis=0))
         sides = (near[..., :2] - start[:2]) @ np.array([end[1] - start[1], start[0] - end[0]])
         if len(near := near[(sides.min(axis=1) <= 0) & (sides.max(axis=1) >= 0)]):

@@ -19,6 +19,7 @@ from .body import BODY_HEIGHT, BODY_RADIUS, KERB, WADING, flooded, is_gentle, me
 _MOST_LAYERS, _MOST_SAMPLES = 4, 96
 _SAMPLE_CELLS, _FLOOR_CELLS = 0.6, 0.45  # between two samples of a wall, and of a floor
 _MIDDLE_CELLS = 0.3
+_ANY_HEIGHT = np.array([-np.inf, np.inf])
 _THIN_METRES = 0.6  # the half-width of an item that one slips past, if it stands alone
 _CORNERS = np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)]) * 0.5**0.5
 
@@ -36,6 +37,11 @@ class Things:
     ways: Array
     """Points close together along roads and caves, which may be narrower than two cells."""
 
+    def scale(self, factors: Array) -> "Things":
+        floors, sides, walls = (each * factors for each in (self.floors, self.sides, self.walls))
+        boxes = np.diag([*factors, 1]) @ self.boxes
+        return Things(floors, sides, walls, boxes, self.ways * factors)
+
 
 @dataclass(frozen=True)
 class Cells:
@@ -45,6 +51,8 @@ class Cells:
     north: float
     side: float
     count: int
+    stretch: tuple[float, float, float] = (1, 1, 1)
+    """Factors on x, y and z for slopes, where the cells are not truly square."""
 
     def locate(self, points: Array) -> tuple[Array, Array]:
         """Return the flat numbers of the cells under some points, and those points' heights."""
@@ -64,13 +72,33 @@ class Cells:
         return points[on_way[at] | (np.abs(places % 1 - 0.5) < _MIDDLE_CELLS).all(axis=1)]
 
 
-def sample_triangles(triangles: Array, spacing: float) -> Array:
-    """Return points all over them, at most about `spacing` apart."""
-    longest = np.linalg.norm(triangles - np.roll(triangles, 1, axis=1), axis=2).max(axis=1)
-    steps, points = (
-        np.ceil(longest / spacing).clip(1, _MOST_SAMPLES).astype(int),
-        [np.empty((0, 3))],
-    )
+def _measure_sides(triangles: Array) -> Array:
+    """Return the length of the side from each corner to the next."""
+    return np.linalg.norm(np.roll(triangles, -1, axis=1) - triangles, axis=2)
+
+
+def _split_long(triangles: Array, most: float, box: Array) -> Array:
+    """Halve triangles until no side is over `most`. Halves outside a (2, 3) box are dropped."""
+    parts = [triangles[:0]]
+    while len(triangles):
+        is_long = (sides := _measure_sides(triangles)).max(axis=1) > most
+        parts.append(triangles[~is_long])
+        corners = (sides[is_long].argmax(axis=1)[:, None] + np.arange(3)) % 3
+        a, b, c = np.take_along_axis(triangles[is_long], corners[..., None], 1).swapaxes(0, 1)
+        halves = np.stack([a, (a + b) / 2, c], axis=1), np.stack([(a + b) / 2, b, c], axis=1)
+        both = np.concatenate(halves)
+        triangles = both[((both.min(axis=1) <= box[1]) & (both.max(axis=1) >= box[0])).all(axis=1)]
+    return np.concatenate(parts)
+
+
+def _sample_triangles(triangles: Array, spacing: float, cells: Cells, z: Array) -> Array:
+    """Return points at most `spacing` apart on them, where they are near the cells and heights."""
+    size, (low, high) = cells.count * cells.side, (e.reduce(z, None) for e in (np.fmin, np.fmax))
+    box = np.array([[cells.west, cells.north - size, low], [cells.west + size, cells.north, high]])
+    box += BODY_HEIGHT * np.array([[-1], [1]])
+    triangles = _split_long(triangles, _MOST_SAMPLES * spacing, box)
+    steps = np.ceil(_measure_sides(triangles).max(axis=1) / spacing).clip(1).astype(int)
+    points = [np.empty((0, 3))]
     for count in np.unique(steps).tolist():
         first, second = np.triu_indices(count + 1)
         weights = np.column_stack([first, second - first, count - second]) / count
@@ -98,6 +126,7 @@ def _read_grid(piece: TileMesh, cells: Cells, sea: float, limit: float) -> tuple
     z, quads = piece.points[..., 2].astype(np.float32), len(piece.points) - 1
     per_quad = cells.count // quads
     across, down = np.square(np.diff(z, axis=1)), np.square(np.diff(z, axis=0))
+    across, down = across / cells.stretch[0] ** 2, down / cells.stretch[1] ** 2
     steepest = np.maximum(across[:-1] + down[:, 1:], across[1:] + down[:, :-1])
     rise = math.tan(math.radians(min(limit, 89))) * per_quad * cells.side
     deep = (measure_depths(piece, sea) > WADING).reshape(z.shape)
@@ -144,7 +173,9 @@ def _mark_hit(floors: Array, at: Array, low: Array, high: Array, step: float) ->
 
 
 def _mark_triangles(floors: Array, cells: Cells, triangles: Array, step: float) -> Array:
-    points = sample_triangles(triangles, _SAMPLE_CELLS * min(cells.side, BODY_HEIGHT))
+    points = _sample_triangles(
+        triangles, _SAMPLE_CELLS * min(cells.side, BODY_HEIGHT), cells, floors
+    )
     hit = np.zeros(floors.shape, bool)
     for x, y in BODY_RADIUS * _CORNERS:
         at, z = cells.locate(points + np.array([x, y, 0]))
@@ -200,14 +231,14 @@ def find_floors(piece: TileMesh, things: Things, cells: Cells, sea: float, limit
     stood, rock = [things.floors], things.sides
     if loose:
         corners = loose.vertices[loose.triangles]
-        can_stand = is_gentle(face_normals(corners), limit)
+        can_stand = is_gentle(face_normals(corners) / cells.stretch, limit)
         stood.append(corners[can_stand & ~flooded(loose, sea)])
         rock = np.concatenate([rock, corners[~can_stand]])
     corners = np.concatenate(stood)
-    normals = face_normals(corners)
+    normals = face_normals(corners) / cells.stretch
     corners = corners[is_gentle(normals, limit) & normals.any(axis=1)]
-    samples = cells.select_within(sample_triangles(corners, _FLOOR_CELLS * cells.side), things.ways)
-    more = cells.locate(samples)
+    samples = _sample_triangles(corners, _FLOOR_CELLS * cells.side, cells, _ANY_HEIGHT)
+    more = cells.locate(cells.select_within(samples, things.ways))
     floors = _stack(ground, is_open, *more, cells)
 
     closed = _mark_triangles(floors, cells, things.walls, KERB)

@@ -10,7 +10,7 @@ from ..geometry.triangles import Triangles, joined_faces
 from ..look.coverings import FIELDS, ROADS
 from ..numerics.arrays import Array, transformed
 from ..query.terrain import Terrain
-from .field import FLOORS
+from .field import FLOORS, OBJECTS
 
 _PROBES = np.linspace(0, 1, 12)[:, None]
 
@@ -27,7 +27,7 @@ class Footing:
 
     def __init__(self, ground: Terrain, built: Mapping[str, Strips], matrix: Array) -> None:
         """`matrix` leads from the space of the `built` meshes to the ground's."""
-        floors = [each for name, each in built.items() if name in FLOORS]
+        floors = [each for name, each in built.items() if name in (*FLOORS, OBJECTS)]
         walls = [each for name, each in built.items() if name not in (ROADS, FIELDS)]
         self.ground, self._roads, self._walls = ground, _sort(floors, matrix), _sort(walls, matrix)
 

@@ -28,7 +28,9 @@ class Walked(NamedTuple):
     """The total area of each of the four kinds, seen from above."""
 
 
-def _mark_reached(plates: Plates, is_reached: Array, key: TileKey, points: Array) -> Array:
+def _mark_reached(
+    plates: Plates, is_reached: Array, key: TileKey, points: Array, slack: float
+) -> Array:
     """Return which of these points on a tile lie on a plate that is reached, or just beside one."""
     tile, first, size = plates.tiles[key], plates.spans[key].start, plates.count * plates.side
     middle = (key[0] + 0.5) * size, -(key[1] + 0.5) * size
@@ -44,7 +46,7 @@ def _mark_reached(plates: Plates, is_reached: Array, key: TileKey, points: Array
         numbers = np.where(closed, grow(grid, 2), grid).take(at)
         on = np.flatnonzero(numbers)
         heights = plates.measure(first + numbers[on] - 1, plan[on] @ (1, 1j))
-        found[on] |= np.abs(heights - z[on]) < BODY_HEIGHT * max(plates.side, 1)
+        found[on] |= np.abs(heights - z[on]) < slack
     return found
 
 
@@ -60,18 +62,19 @@ def walk(
         yield Progress("Walking", done / len(keys))
         field.read_plates([key])
     plates = field.read_plates(keys)
-    home = plates.find(complex(*start[:2]), start[2], _START_METRES * max(plates.side, 1))
+    home = plates.find(complex(*start[:2]), start[2], _START_METRES * field.pace)
+    slack = BODY_HEIGHT * field.pace * field.unit / field.scale[2]
     is_reached = plates.components == (plates.components[home[0]] if home else -1)
     for key in plates.tiles:
         piece = field.read_piece(key)
         assert piece
         corners = piece.opened.vertices[triangles := piece.opened.triangles]
-        normals = face_normals(corners)
+        normals = face_normals(corners * field.scale)
         kinds = np.where(
-            _mark_reached(plates, is_reached, key, corners.mean(axis=1)), REACHED, CUT_OFF
+            _mark_reached(plates, is_reached, key, corners.mean(axis=1), slack), REACHED, CUT_OFF
         )
         kinds[~is_gentle(normals, field.limit)] = STEEP
-        kinds[flooded(piece.opened, field.world.sea)] = FLOODED
+        kinds[flooded(piece.opened, field.world.sea, field.scale[2])] = FLOODED
         areas = np.bincount(kinds, np.maximum(normals[:, 2], 0) / 2, 4)
         points = transformed(matrix, piece.opened.vertices).astype(np.float32)
         walked.append(Walked(points, triangles, kinds.astype(np.uint8), areas))

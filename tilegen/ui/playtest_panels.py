@@ -2,7 +2,7 @@
 
 from bpy.types import Context, UILayout, WorkSpaceTool
 
-from ..blender.playtest.profiles import PROFILE
+from ..blender.data.marks import PROFILE
 from ..blender.terrain.selection import find_member
 from ..viewport import walkability
 from .layout import Sidebar, TerrainSidebar

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import bpy
 from bpy.app.handlers import persistent
-from bpy.types import Context, Object, Scene
+from bpy.types import Context, Depsgraph, Object, Scene
 
 from ..blender.actions.action import run_as_action
 from ..blender.actions.ownership import keep_belongings
@@ -23,6 +23,7 @@ from ..blender.project.panel_settings import (
     read_panel,
 )
 from ..blender.project.saved_state import forget_session
+from ..blender.promises.checking import renew_play
 from ..blender.terrain.instancer import take_camera
 from ..blender.terrain.selection import find_member, list_objects_in_mode
 from ..errors import InputError
@@ -53,6 +54,8 @@ class _Memory:
     packed: dict[int, bytes] = field(default_factory=dict)
     """The kept pictures just before an undo."""
     shown_maps: object = None
+    object_changes: int = 0
+    played_for: object = None
 
 
 memory = _Memory()
@@ -118,6 +121,15 @@ def _follow_maps(context: Context) -> None:
             bpy.ops.tilegen.update("INVOKE_DEFAULT", True)
 
 
+def _follow_play(scene: Scene) -> None:
+    """Keep the verdicts on play true as the user moves things, which is no action of ours."""
+    seen = memory.object_changes, read_panel(scene).get("playtest.slope")
+    if seen != memory.played_for:
+        memory.played_for = seen
+        renew_play(scene)
+        redraw()
+
+
 def look() -> None:
     """Do one tick's work, unless tilegen, a render or a modal operator is busy."""
     windows = bpy.context.window_manager.windows
@@ -129,6 +141,7 @@ def look() -> None:
         elif not any(map(has_modal_work, windows)):
             if bpy.context.mode == "OBJECT":
                 _mend(bpy.context)
+                _follow_play(bpy.context.scene)
             _follow_maps(bpy.context)
             if not journal.is_open():
                 _resume_editing(bpy.context)
@@ -147,7 +160,7 @@ def _tick() -> float:
 
 def _forget() -> None:
     memory.being_sculpted, memory.looked_at, memory.updated_for = set(), None, None
-    memory.objects, memory.interrupted = -1, None
+    memory.objects, memory.interrupted, memory.played_for = -1, None, None
     walkability.hide()
     overlay.forget()
 
@@ -185,7 +198,12 @@ def _updating(scene: Scene, *_: object) -> None:
         _follow_camera(scene)
 
 
+def _updated(_: Scene, graph: Depsgraph) -> None:
+    memory.object_changes += graph.id_type_updated("OBJECT") or graph.id_type_updated("COLLECTION")
+
+
 _HANDLERS = {
+    "depsgraph_update_post": _updated,
     "depsgraph_update_pre": _updating,
     "frame_change_pre": _updating,
     "render_init": _follow_camera,

@@ -66,6 +66,15 @@ def _read_tilts(radians: Array) -> list[float]:
     return list((degrees - 90 * np.rint(degrees / 90)).tolist())
 
 
+def _turn_heading(keys: Mapping[str, Any], matrix: Array, where: str) -> float:
+    """Return the curve's `heading`, turned as its object is on the terrain."""
+    option = KINDS[keys["kind"]].options_by_key["heading"]
+    own = np.radians(heading := option.check(keys.get("heading", option.default), where))
+    x, y = matrix[:2, :2] @ (np.cos(own), np.sin(own))
+    turn = round(float(np.angle(complex(x, y) / np.exp(1j * own), deg=True)), 2)
+    return round((heading + turn) % 360, 2) if turn else heading
+
+
 def _cut_holes(lines: dict[int, Array]) -> dict[int, Array]:
     """Return outlines with each that lies within another added to that one, as its hole."""
     rings = {
@@ -142,6 +151,8 @@ def _parse_curve(obj: Object, frame: Array, name: str | None) -> tuple[Feature, 
         raise InputError(f"{where} has no points. Add some in Edit Mode.")
     matrix = np.linalg.pinv(frame) @ get_shown_matrix(obj)
     kind, with_heights = KINDS[keys["kind"]], keys.get("heights", "ground") != "ground"
+    if "heading" in kind.options_by_key:
+        keys = {**keys, "heading": _turn_heading(keys, matrix, where)}
     is_by_controls = kind.is_routed(keys) or kind.shape.most_points <= 2
     ways = is_by_controls, with_heights, "tilt" in kind.options_by_key
     numbered = enumerate(obj.data.splines, start=1)

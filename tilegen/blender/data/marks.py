@@ -7,6 +7,9 @@ from bpy.types import ID
 
 from .record import PROPERTY
 
+PROFILE = "tilegen_profile"
+"""The property of an object that is a side-view profile."""
+
 
 def find_marked(blocks: Iterable[ID], mark: str) -> list[Any]:
     """Return the local blocks with this mark. A linked one cannot change, and may go missing."""

@@ -14,11 +14,12 @@ from ...files.blender_images import rgba_of
 from ...geometry.tile_rect import TileRect
 from ...numerics.arrays import Array, transformed
 from ..data import attributes
+from ..data.material_output import find_output
 from ..data.mesh import UV, create_mesh, write_points
 from ..data.temporary import silence_output
 from ..data.transforms import get_matrix
 from ..terrain.terrain import SceneTerrain
-from .material_values import find_color_source, find_layer_name, find_output, is_own
+from .material_values import find_color_source, find_layer_name, is_own
 
 SWATCH_METRES = 8.0
 _SWATCH_PIXELS, _MOST_PIXELS, _SAMPLES = (512, 2048), 4096, 4

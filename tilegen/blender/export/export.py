@@ -30,7 +30,6 @@ from ...project.settings import REALISTIC
 from ...query.tile_meshes import TileMesh
 from ...steps import Steps
 from ..data.family import index_children, list_descendants
-from ..data.model_forms import find_forms
 from ..data.models import STAND_IN
 from ..data.outcome import Outcome, count
 from ..data.record import PROPERTY, read_record
@@ -41,7 +40,7 @@ from ..look.pictures import read_packed_textures
 from ..look.render import read_daylight
 from ..project.panel_settings import read_tool_settings
 from ..promises.field import read_slope_limit
-from ..scatter.drop import KEPT
+from ..promises.scenery import Scenery
 from ..scatter.real_items import list_instances
 from ..scatter.scatter import find_points_on_tiles
 from ..terrain.identity import get_terrain_id
@@ -77,7 +76,7 @@ class _Items:
         self._frame = frame
         self._terrain_reader, self._children = reader, index_children()
         self.reader = ModelReader(self._children, stone_color(reader.world))
-        self._scattered = find_points_on_tiles(reader, reader.holders)
+        self.scattered = find_points_on_tiles(reader, reader.holders)
         self._models: dict[object, ExportMesh] = {}
 
     def _read_model(self, obj: Object) -> ExportMesh:
@@ -95,7 +94,7 @@ class _Items:
 
     def _list_standing(self, key: TileKey) -> Iterator[tuple[Object, Array]]:
         """Yield each rendered model on a tile, with its (n, 4, 4) matrices in the scene."""
-        scattered = self._scattered[key]
+        scattered = self.scattered[key]
         if scattered.is_real:
             for obj in scattered.real:
                 if not obj.hide_render:
@@ -105,22 +104,13 @@ class _Items:
                 yield obj, self._frame @ matrices
 
     @property
-    def objects(self) -> set[Object]:
-        """The items made real, and the models that are not themselves kept on the ground."""
-        scattered = self._scattered.values()
-        models = {obj for points in scattered for obj in points.models if obj and KEPT not in obj}
-        forms = (find_forms(obj, self._children) for obj in models if STAND_IN not in obj)
-        others = [obj for each in forms for obj in (*each.light, *each.solid)]
-        return models.union(others, *(points.real for points in scattered))
-
-    @property
     def warnings(self) -> list[str]:
         empty = ", ".join(mesh.name for mesh in self._models.values() if not mesh.parts)
         return [f"These models have no faces, so they are left out: {empty}"] if empty else []
 
     def __call__(self, keys: Iterable[TileKey]) -> list[ExportMesh]:
         placed: dict[ExportMesh, list[Array]] = {}
-        for key in sorted(self._scattered.keys() & set(keys)):
+        for key in sorted(self.scattered.keys() & set(keys)):
             for obj, matrices in self._list_standing(key):
                 placed.setdefault(self._read_model(obj), []).append(matrices)
         models = (model for model in placed if model.parts)
@@ -203,7 +193,7 @@ def export_terrain(
     look = GroundLook(reader, parts.read_piece, present)
     items, pictures = _Items(reader, frame), _read_pictures(terrain)
     standing = reader.holders.keys() - (set(keys) - present)
-    objects = OwnObjects(terrain, items.reader, items.objects, standing)
+    objects = OwnObjects(Scenery(terrain, items.scattered.values(), standing), items.reader)
     # Without Blender's FBX add-on, a height field's meshes are written in another format.
     fbx = write_fbx if has_fbx() or settings.target == "fbx" else None
     source = Source(

@@ -3,7 +3,6 @@
 A player's places are in metres. Only `pick_ground` is in the scene's own units.
 """
 
-from collections.abc import Iterable
 from itertools import compress
 
 import bpy
@@ -12,9 +11,11 @@ from mathutils import Matrix, Vector
 
 from ...geometry.insets import INSETS
 from ...geometry.rays import UP, unit
-from ...numerics.arrays import Array, TileKey, around, transformed
-from ...playtest.body import EYE_HEIGHT, KERB, flooded
+from ...geometry.strips import Strips
+from ...numerics.arrays import Array, around, transformed
+from ...playtest.body import EYE_HEIGHT, KERB, flooded, measure_scale
 from ...playtest.drive import starting_place
+from ...playtest.field import OBJECTS
 from ...playtest.footing import Footing
 from ...playtest.solids import build_sides
 from ...playtest.walker import Walker
@@ -22,7 +23,7 @@ from ...query.terrain import Terrain
 from ..data.transforms import get_matrix, get_unit
 from ..look.strip_objects import read_roads
 from ..look.water import add_water
-from ..promises.field import read_field
+from ..promises.field import read_item_boxes, read_scenery
 from ..terrain.overlays import find_overlay
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
@@ -31,18 +32,16 @@ _DOORSTEP_METRES = 1.2
 _CRUSHED_METRES = 1.0  # half an item's length
 
 
-def _read_boxes(terrain: SceneTerrain, keys: Iterable[TileKey]) -> Array:
-    return read_field(TerrainReader(terrain)).gather_boxes(keys)
-
-
 def create_footing(terrain: SceneTerrain, ground: Terrain, for_tank: bool = False) -> Footing:
     """A tank rolls over trunks and stones."""
-    boxes = _read_boxes(terrain, terrain.record.world.keys)
+    boxes = read_item_boxes(reader := TerrainReader(terrain), terrain.record.world.keys)
     if for_tank:
         boxes = boxes[
             np.linalg.norm(boxes[:, :3, :2], axis=1).max(axis=1, initial=0) > _CRUSHED_METRES
         ]
-    built = read_roads(terrain) | {"items": build_sides(boxes)}
+    own = read_scenery(reader).reshape(-1, 3)
+    scenery = Strips(own, 0 * own, own[:, :2], np.arange(len(own)).reshape(-1, 3))
+    built = read_roads(terrain) | {"items": build_sides(boxes), OBJECTS: scenery}
     return Footing(ground, built, terrain.metric_frame)
 
 
@@ -50,7 +49,8 @@ def create_walker(terrain: SceneTerrain, footing: Footing, limit: float) -> Walk
     """Return a walker who keeps out of the water as it is now. `limit` is in degrees."""
     reader, inverse = TerrainReader(terrain), np.linalg.pinv(terrain.metric_frame)
     pieces = {key: piece.opened for key, piece in reader.read_pieces(reader.holders).items()}
-    wet = {key: flooded(piece, reader.world.sea) for key, piece in pieces.items()}
+    z_scale = measure_scale(terrain.metric_frame)[2]
+    wet = {key: flooded(piece, reader.world.sea, z_scale) for key, piece in pieces.items()}
 
     def is_flooded(point: Array) -> bool:
         if (key := terrain.find_key(point / get_unit())) not in wet or not wet[key].any():
@@ -68,7 +68,7 @@ def leave_buildings(terrain: SceneTerrain, footing: Footing, feet: Array) -> Arr
     if np.isnan(feet).any():
         return feet
     head = transformed(np.linalg.pinv(terrain.metric_frame), feet + UP * EYE_HEIGHT)
-    boxes = _read_boxes(terrain, around([terrain.find_key(feet / get_unit())]))
+    boxes = read_item_boxes(TerrainReader(terrain), around([terrain.find_key(feet / get_unit())]))
     within = np.linalg.inv(boxes)[:, :3] @ np.append(head, 1)
     for n in np.flatnonzero((np.abs(within) < 1).all(axis=1)):
         within[n, 1] = -1 - _DOORSTEP_METRES / np.linalg.norm(boxes[n, :3, 1])

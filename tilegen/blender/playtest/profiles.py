@@ -15,11 +15,11 @@ from ...numerics.arrays import Array
 from ...query.profile import FORMAT, Profile
 from ...query.terrain import Terrain
 from ..data import attributes
+from ..data.marks import PROFILE
 from ..data.mesh import create_mesh, write_points
 from ..data.outcome import Outcome, count
 from ..terrain.selection import select_only
 
-PROFILE = "tilegen_profile"
 _INSET_METRES = 1e-3
 
 

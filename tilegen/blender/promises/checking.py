@@ -1,10 +1,11 @@
 """Measuring the features' promises on the tiles as they stand."""
 
 from collections.abc import Mapping, Set
-from functools import cache, partial
 
 import numpy as np
+from bpy.types import Scene
 
+from ...features import KINDS
 from ...features.checking import (
     check_course,
     check_play,
@@ -25,12 +26,17 @@ from ...project.feature_settings import features_of
 from ...project.settings import Settings
 from ...query.terrain import DrawnFeature
 from ...query.tile_meshes import TiledTerrain
+from ..data import journal
+from ..data.tile import get_block
+from ..data.transforms import is_flat
 from ..features.stored import read_courses, read_verdicts, store_verdicts
 from ..look.water import read_surfaces
 from ..terrain.reader import TerrainReader
-from ..terrain.scatter_points import REAL_OF
+from ..terrain.selection import index_terrains
 from ..terrain.terrain import SceneTerrain
-from .field import read_field, read_slope_limit
+from .field import read_field, stamp_play
+
+_PLAY_KINDS = {name for name, kind in KINDS.items() if kind.is_play}
 
 
 def _check_shaping(terrain: SceneTerrain, courses: Courses) -> dict[str, Verdict]:
@@ -79,17 +85,28 @@ def check_promises(terrain: SceneTerrain, keys: Set[TileKey]) -> list[str]:
     def is_due(course: Course, verdict: Verdict) -> bool:
         if not course.feature.syntax.is_play:
             return bool(keys & find_course_tiles(world, course))
-        if verdict.slope != read_limit() or has_real_items():  # which move with no sign
-            return True
-        return may_have_changed(world, course, verdict, keys)
+        return verdict.stamp != stamp or may_have_changed(world, course, verdict, keys)
 
-    has_real_items = cache(lambda: any(REAL_OF in obj for obj in terrain.bystanders))
-    read_limit = cache(partial(read_slope_limit, terrain))
+    stamp = stamp_play(terrain) if any(e.feature.syntax.is_play for e in courses.values()) else 0
     due = {k: v for k, v in courses.items() if k not in known or is_due(v, known[k])}
     if checked := _check_courses(terrain, due):
-        known |= checked
+        known |= {name: each._replace(stamp=stamp) for name, each in checked.items()}
         store_verdicts(terrain.block, {name: known[name] for name in courses})
     return list_broken_promises(checked | _check_streets(terrain, every, keys))
+
+
+def renew_play(scene: Scene) -> None:
+    """Measure the promises about play again, if objects were changed or a terrain was scaled."""
+    for member in index_terrains(scene).values():
+        block = get_block(member)
+        assert block
+        played = [each for each in read_verdicts(block).values() if each.kind in _PLAY_KINDS]
+        if block.library or not played:
+            continue
+        terrain = SceneTerrain(scene, block)
+        if not is_flat(terrain.frame) and {each.stamp for each in played} != {stamp_play(terrain)}:
+            with journal.transaction():
+                check_promises(terrain, set())
 
 
 def list_broken_now(terrain: SceneTerrain, wanted: Settings) -> list[str]:

@@ -1,5 +1,6 @@
 """The scene's terrain as a `PlayField`."""
 
+import zlib
 from collections.abc import Iterable
 from functools import cache, cached_property
 
@@ -13,7 +14,8 @@ from ...features.play.places import trace_ways
 from ...look.coverings import ROADS
 from ...memo import Memo
 from ...numerics.arrays import Array, TileKey
-from ...playtest.field import Built, PlayField
+from ...playtest.body import measure_scale
+from ...playtest.field import OBJECTS, Built, PlayField
 from ...playtest.solids import NO_BOXES, make_box, select_on_tile, select_whole
 from ...project.playtest_settings import PlaytestSettings
 from ...query.surfaces import SurfaceMap
@@ -31,6 +33,7 @@ from ..terrain.instancer import MODEL, ROTATION, SIZE
 from ..terrain.overlays import compute_checksum, find_overlay
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
+from .scenery import Scenery, list_solid_objects
 
 _BUILT, _BOXES = Memo[Built](16), Memo[Array](512)
 
@@ -85,7 +88,9 @@ class _Boxes:
         for scattered in (each for each in self._scattered.values() if each.is_real):
             models = {each.data: each for each in scattered.models if each and each.data}
             standing += [
-                (models.get(e.data, e), inverse @ get_shown_matrix(e)[None]) for e in scattered.real
+                (models.get(e.data, e), inverse @ get_shown_matrix(e)[None])
+                for e in scattered.real
+                if not e.hide_render
             ]
         return self._place(standing)
 
@@ -109,12 +114,49 @@ class _Boxes:
         return np.concatenate([self._read_instances(key), real])
 
 
+def read_scenery(reader: TerrainReader) -> Array:
+    """Return the (n, 3, 3) triangles of the user's objects on the terrain."""
+    if not reader.holders:
+        return np.empty((0, 3, 3))
+    points = find_points_on_tiles(reader, reader.holders).values()
+    return Scenery(reader.terrain, points, reader.holders).read_triangles()
+
+
+def read_item_boxes(reader: TerrainReader, keys: Iterable[TileKey]) -> Array:
+    return np.concatenate([NO_BOXES, *map(_Boxes(reader).read, sorted(keys))])
+
+
 def read_field(reader: TerrainReader) -> PlayField:
     """The scene must not change while it is in use."""
     terrain = reader.terrain
     ways = trace_ways(read_courses(terrain.block).courses.values())
     boxes, limit = cache(_Boxes(reader).read), read_slope_limit(terrain)
-    return PlayField(reader.world, limit, reader.read_piece, boxes, read_built(terrain), ways)
+    built = read_built(terrain) | {OBJECTS: Built(read_scenery(reader))}
+    scale = measure_scale(terrain.metric_frame)
+    return PlayField(reader.world, limit, reader.read_piece, boxes, built, ways, scale)
+
+
+def stamp_play(terrain: SceneTerrain) -> int:
+    """Return a checksum of what can change a verdict on play outside any action.
+
+    That is the slope limit, the terrain's scale, the user's objects and the items made real.
+    """
+
+    @cache
+    def stamp_mesh(mesh: Mesh) -> str:
+        return f"{compute_checksum(attributes.read(mesh, 'position'))} {len(mesh.loops)}"
+
+    def stamp_object(obj: Object) -> str:
+        place = (inverse @ get_shown_matrix(obj)).round(2) + 0.0
+        is_plain = obj.type == "MESH" and not obj.modifiers
+        box = "" if is_plain else compute_checksum(np.array(obj.bound_box))
+        return compute_checksum(place) + box + (stamp_mesh(obj.data) if obj.type == "MESH" else "")
+
+    inverse = terrain.inverse_frame
+    walker = measure_scale(terrain.metric_frame).tolist(), read_slope_limit(terrain)
+    return zlib.crc32(
+        repr((walker, sorted(map(stamp_object, list_solid_objects(terrain))))).encode()
+    )
 
 
 def read_surface_map(reader: TerrainReader) -> SurfaceMap:

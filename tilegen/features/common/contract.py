@@ -42,8 +42,8 @@ class Verdict(NamedTuple):
     """Whether the ground is not as it was graded, so that a lock or a hand edit may be why."""
     path: tuple[tuple[float, ...], ...] = ()
     """The (x, y, z) points of what a promise about play has found, such as a way."""
-    slope: float = 0
-    """The steepest ground that its walker could take, in degrees."""
+    stamp: int = 0
+    """In a scene, a checksum of the walker and the movable items that it was measured with."""
 
 
 class Relief(NamedTuple):

@@ -66,7 +66,7 @@ def check(course: Course, field: PlayField) -> Verdict:
         return report(
             course, "One can walk out", end, "Close it with a cliff, a wall or water", way
         )
-    hectares = plates.areas[is_reached].sum() / 1e4
+    hectares = plates.areas[is_reached].sum() * field.unit**2 / 1e4
     path = make_path(np.vstack([course.points, course.points[:1]]))
     return Verdict("boundary", True, f"It holds a walker within {hectares:.3g} ha", path=path)
 

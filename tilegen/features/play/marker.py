@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...geometry.rays import UP
 from ...numerics.arrays import Array
 from ...option import Option
 from ...playtest.body import KERB, measure_depths
@@ -41,10 +40,10 @@ def check(course: Course, field: PlayField) -> Verdict:
     (feet,) = find_feet(course.feature, field)
     if np.isnan(feet[2]):
         return report(course, "It has no ground", feet, "Move it onto the map")
-    if _measure_water(field, feet) > _DRY_METRES:
+    if _measure_water(field, feet) * field.scale[2] > _DRY_METRES:
         return report(course, "It is in water", feet, "Move it ashore")
     plates = field.read_plates(field.find_tiles(course.line))
-    is_clear = field.cast(feet + KERB * UP, feet + 3 * KERB * UP) > 1
+    is_clear = field.cast(feet + field.rise(KERB), feet + field.rise(3 * KERB)) > 1
     if not (is_clear and plates.find(course.line[0], feet[2], field.side / 2)):
         return report(course, "One cannot stand", feet, "Move it to gentler ground, clear of items")
     return Verdict("marker", True, "One can stand there", path=make_path(feet[None]))
@@ -63,7 +62,7 @@ KIND = PlayKind(
             "heading",
             float,
             90.0,
-            "The way it faces, from east towards north",
+            "The way it faces, from east towards north. Rotating its curve adds to this",
             "degrees",
             -360,
             360,

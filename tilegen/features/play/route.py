@@ -49,7 +49,7 @@ def _walk_leg(course: Course, field: PlayField, ends: Array, most: float) -> Arr
     margin = 1
     while True:
         plates = field.read_plates(keys := field.find_tiles(ends[:, :2] @ (1, 1j), margin))
-        reach = _REACH_METRES * max(field.side, 1)
+        reach = _REACH_METRES * field.pace
         found = [plates.find(complex(x, y), z, reach) for x, y, z in ends]
         if not (found[0] and found[1]):
             remedy = "Move that point to gentle, dry ground"
@@ -58,8 +58,8 @@ def _walk_leg(course: Course, field: PlayField, ends: Array, most: float) -> Arr
         is_all = len(keys) == field.world.level.size
         if arrives and (
             is_all
-            or measure_length(way) <= max(most, 0)
-            or 2 * margin * field.world.settings.tile_size > most
+            or measure_length(way * field.scale) <= max(most, 0)
+            or 2 * margin * field.world.settings.tile_size * field.unit > most
         ):
             return way
         if not arrives and (
@@ -76,12 +76,12 @@ def check(course: Course, field: PlayField) -> Verdict:
         return report(course, "It has no ground", feet[is_off.argmax()], "Move it onto the map")
     path = np.empty((0, 3))
     for pair in pairwise(feet):
-        leg = _walk_leg(course, field, np.array(pair), most - measure_length(path))
+        leg = _walk_leg(course, field, np.array(pair), most - measure_length(path * field.scale))
         if isinstance(leg, Verdict):
             return leg._replace(path=(*make_path(path), *leg.path))
         path = np.vstack([path, leg])
-    if (length := measure_length(path)) > most:
-        walked = np.linalg.norm(np.diff(path, axis=0), axis=1).cumsum()
+    if (length := measure_length(path * field.scale)) > most:
+        walked = np.linalg.norm(np.diff(path * field.scale, axis=0), axis=1).cumsum()
         fault, remedy = f"It takes {length:.0f} m, and is over {most:g} m", "Make a shorter way"
         return report(course, fault, path[(walked > most).argmax() + 1], remedy, path)
     return Verdict("route", True, f"It can be walked in {length:.0f} m", path=make_path(path))

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ...geometry.rays import UP
 from ...option import Option
 from ...playtest.body import EYE_HEIGHT
 from ...playtest.field import PlayField
@@ -13,7 +12,7 @@ from .places import find_feet, make_path, plan, report
 
 
 def check(course: Course, field: PlayField) -> Verdict:
-    eyes = find_feet(course.feature, field) + EYE_HEIGHT * UP
+    eyes = find_feet(course.feature, field) + field.rise(EYE_HEIGHT)
     if (is_off := np.isnan(eyes[:, 2])).any():
         return report(course, "It has no ground", eyes[is_off.argmax()], "Move it onto the map")
     share = field.cast(*eyes)
