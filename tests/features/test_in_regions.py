@@ -1,11 +1,13 @@
 """Drawn features in a world that is exported region by region."""
 
 import json
+import re
 
 import numpy as np
 import pytest
 from exported import exr
 from promises import DRAWN, as_toml, assert_cliff, assert_pad, assert_road, write_level
+from samples import write_project
 
 import tilegen
 from tilegen.cli import main
@@ -56,3 +58,31 @@ def test_the_height_range_holds_a_pad_at_level_0(tmp_path):
         project.read_text() + as_toml(pit=DRAWN["pad"] | {"kind": "pad", "level": 0})
     )
     assert in_regions(project, tmp_path / "out").elevation(290, -255) == pytest.approx(0, abs=1e-3)
+
+
+def test_promises_about_play_are_measured_across_regions(tmp_path, capfd):
+    kinds, more = [["plains"] * 6] * 3, "drainage.enabled = false\nscatter.enabled = false"
+    project = write_project(
+        tmp_path, [[50, 50, 50, 50, 200, 50]] * 3, kinds, "0 0 0 0 0 0\n" * 3, more, 16
+    )
+    west, east, before = [20, -30], [370, -30], [150, -170]
+    features = as_toml(
+        start={"kind": "marker", "points": [east]},
+        open={"kind": "route", "points": [west, before], "max_length": 200},
+        shut={"kind": "route", "points": [west, east]},
+        clear={"kind": "sight", "points": [west, before]},
+        hidden={"kind": "sight", "points": [west, east]},
+    )
+    project.write_text(
+        project.read_text().replace("grid = { ", "grid = { tile_size = 64, ") + features
+    )
+    command = [str(project), "--export", "heightmap", "--export-dir", str(tmp_path / "out")]
+    command += ["--set", "export.region=2"]
+    assert main([*command, "--region", "0,0"]) == 0
+    for _ in range(2):  # the second run builds nothing
+        capfd.readouterr()
+        assert main([*command, "--jobs", "1", "--check"]) == 3
+        said = re.findall(r'"(\w+)" breaks.* at (\d+), ', capfd.readouterr().out)
+        assert {name: int(x) for name, x in said} == pytest.approx(
+            {"shut": 224, "hidden": 224}, abs=32
+        )

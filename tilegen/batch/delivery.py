@@ -42,6 +42,11 @@ class Delivery:
     def _is_this_job(self, manifest: Mapping[str, Any] | None) -> bool:
         return manifest is not None and manifest.get("terrain_id") == self._order.fingerprint
 
+    def get_index(self) -> dict[str, Any] | None:
+        """Return the manifest of all regions, if this job has written it before."""
+        index = self._standing.get(self._order.stem())
+        return index if self._is_this_job(index) else None
+
     def check_owner(self) -> None:
         """Refuse before the long work, if a foreign manifest has a name that this job needs."""
         for stem, manifest in self._standing.items():

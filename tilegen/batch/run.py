@@ -21,6 +21,7 @@ from ..errors import InputError
 from ..export.folder import REGIONS, Owner
 from ..export.items import write_model
 from ..export.job import Job, typed
+from ..export.play_field import make_field
 from ..export.source import Source
 from ..export.stored_source import models_of
 from ..export.surface_textures import write_surface_textures
@@ -40,18 +41,21 @@ from ..geometry.tile_rect import TileRect
 from ..land.landscape import Water
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
+from ..playtest.field import PlayField
 from ..project.export_settings import MESH_TARGETS, ExportSettings
 from ..project.feature_settings import is_picture_key
 from ..project.settings import SAVED_LAND
 from ..steps import Progress, Steps, as_part, finish
 from ..stored.encoding import encode_land
-from ..stored.land import StoredLand
+from ..stored.land import StoredLand, StoredTile
 from .coarse_pass import CoarsePass, Stored, run_coarse_pass
 from .delivery import Delivery
+from .play import list_broken_play
 from .regions import RegionLayout, faded
-from .tasks import BatchJob, carve_region, export_region
+from .source import cut_tiles, region_source
+from .tasks import BROKEN, BatchJob, carve_region, export_region
 
-_REVISION = 8
+_REVISION = 9
 """Raise it when the land or the files change, so that no run resumes another version's."""
 _PATIENCE = 0.5
 """Seconds to wait for a task before the workers are counted again."""
@@ -149,6 +153,13 @@ class Run:
         self.delivery = Delivery(order, path, self._cache_dir, self._owner)
         self.done = self.delivery.find_finished(self.layout.keys, wanted)
         """The manifests of the finished regions."""
+        self._index = self.delivery.get_index()
+        self._broken_play: list[str] = (self._index or {}).get(BROKEN, [])
+
+    def list_broken(self) -> list[str]:
+        """Return the warnings on promises, as far as they are measured."""
+        shaping = (each for manifest in self.done.values() for each in manifest.get(BROKEN, ()))
+        return [*dict.fromkeys(shaping), *self._broken_play]
 
     def _file(self, name: TileKey | str) -> Path:
         """Return the cache file of a region's carved grids, or of the coarse pass."""
@@ -184,21 +195,48 @@ class Run:
         coarse = self._coarse and CoarsePass.cut(self._coarse, layout.world, layout.window(key))
         return workers.submit(carve_region, self._packed, key, coarse or None)
 
-    def _export(self, key: TileKey, workers: Executor) -> Future[dict[str, bytes]]:
-        world, near = self.layout.world, self.layout.region(key, 1).keys
-        courses = {
+    def _select_courses(self, key: TileKey) -> Courses:
+        world, near = self.layout.world, set(self.layout.region(key, 1).keys)
+        return {
             name: course
             for name, course in self._courses.items()
-            if course.feature.syntax.is_play or find_course_tiles(world, course) & set(near)
+            if course.feature.syntax.is_play or find_course_tiles(world, course) & near
         }
-        if not self._saved:
-            return workers.submit(export_region, self._packed, key, self._faded(key), courses)
-        tiles = {each: self._saved.tiles[each] for each in near if each in self._saved.tiles}
-        return workers.submit(export_region, self._packed, key, tiles, courses)
+
+    def _select_saved(self, key: TileKey, saved: StoredLand) -> dict[TileKey, StoredTile]:
+        near = self.layout.region(key, 1).keys
+        return {each: saved.tiles[each] for each in near if each in saved.tiles}
+
+    def _export(self, key: TileKey, workers: Executor) -> Future[dict[str, bytes]]:
+        ground = self._select_saved(key, self._saved) if self._saved else self._faded(key)
+        return workers.submit(export_region, self._packed, key, ground, self._select_courses(key))
 
     def _faded(self, key: TileKey) -> Array:
         carved = {other: self._load(other)["grids"] for other in self.layout.near(key)}
         return faded(self.layout, key, carved)
+
+    def _await_grids(self, key: TileKey, workers: Executor, at_once: Callable[[], int]) -> Array:
+        """Return a region's cross-faded grids, and carve whatever they lack now."""
+        missing = (other for other in self.layout.near(key) if not self._file(other).exists())
+        for other, future in [(other, self._carve(other, workers)) for other in missing]:
+            while not wait([future], _PATIENCE).done:
+                at_once()
+            self._keep(other, future.result())
+        return self._faded(key)
+
+    def _check_play(self, workers: Executor, at_once: Callable[[], int]) -> Steps[list[str]]:
+        """It comes before the regions' exports, which delete their carved grids."""
+
+        def read_region(key: TileKey) -> PlayField:
+            courses = self._select_courses(key)
+            if self._saved:
+                tiles = self._select_saved(key, self._saved)
+            else:
+                grids = self._await_grids(key, workers, at_once)
+                tiles = cut_tiles(self.layout, key, grids, courses)
+            return make_field(region_source(self.layout, key, tiles, "", courses))
+
+        return list_broken_play(self.layout, self._courses, read_region)
 
     def _plan(self, workers: Executor, at_once: Callable[[], int]) -> Steps[None]:
         """Load the features' courses. Unless they are cached, plan them on the regions' ground."""
@@ -206,12 +244,8 @@ class Run:
 
         def read(rect: TileRect) -> tuple[Array, Array | float]:
             key = rect.x // layout.side, rect.y // layout.side
-            missing = (other for other in layout.near(key) if not self._file(other).exists())
-            for other, future in [(other, self._carve(other, workers)) for other in missing]:
-                while not wait([future], _PATIENCE).done:
-                    at_once()
-                self._keep(other, future.result())
-            heights, *water = self._faded(key)[:, *layout.region(key, 1).window(rect)]
+            grids = self._await_grids(key, workers, at_once)
+            heights, *water = grids[:, *layout.region(key, 1).window(rect)]
             return heights, Water(*water).depth if water else 0.0
 
         if not has_features(layout.world):
@@ -260,12 +294,16 @@ class Run:
         workers come and go, and it may raise an error if they cannot go on.
         """
         todo = [key for key in self.layout.keys if key in self._wanted and key not in self.done]
-        if not todo:
+        is_last = len(todo) + len(self.done) == len(self.layout.keys) and not self._index
+        checks_play = is_last and any(each.syntax.is_play for each in self.layout.world.features)
+        if not (todo or checks_play):
             return 0
         self.delivery.check_owner()
         if not self._saved:
             yield from as_part(self._prepare(), 0, 0.03)
-            yield from as_part(self._plan(workers, at_once), 0.03, 0.05)
+            yield from as_part(self._plan(workers, at_once), 0.03, 0.04)
+        if checks_play:
+            self._broken_play = yield from as_part(self._check_play(workers, at_once), 0.04, 0.05)
         running: dict[Future[Any], Callable[[Any], None]] = {}
 
         def collect() -> Steps[None]:
@@ -306,6 +344,7 @@ class Run:
             job = Job(no_tiles, order.settings, folder)
             shared = ("target", "axes", "tile_size", "scale", "height_range", "sea_level", "layers")
             job.manifest = {key: value for key, value in self.done[0, 0].items() if key in shared}
+            job.manifest |= {BROKEN: self._broken_play} if self._broken_play else {}
             job.set_chunks(
                 {
                     key: {"name": order.stem(key), "manifest": f"{order.stem(key)}.json"}

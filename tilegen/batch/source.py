@@ -33,9 +33,17 @@ from .border_water import lay_border_water
 from .regions import RegionLayout
 
 
-def _broken(source: Source, region: TileRect, courses: Courses, tiles: Inspection) -> list[str]:
-    """Return warnings on the promises that are broken within a region, and on what it lacks."""
-    world = source.world
+def list_broken(
+    source: Source, region: TileRect, stored: Mapping[TileKey, StoredTile]
+) -> list[str]:
+    """Return warnings on the promises that are broken within a region, but for those about play."""
+    world, courses = source.world, dict(source.courses)
+    if not courses:
+        return []
+    locked = {key for key, tile in stored.items() if tile.locked}
+    tiles = Inspection(
+        world, lambda keys: {k: stored[k].layers for k in keys if k in stored}, locked, courses
+    )
     size, wider = world.settings.tile_size, region.widened(1, world)
     ground = TiledTerrain(source.pieces(wider.keys), wider, world, np.eye(4))
     flood(ground, world, (each for name, each in source.waters.items() if name != "Sea"), np.eye(4))
@@ -49,11 +57,7 @@ def _broken(source: Source, region: TileRect, courses: Courses, tiles: Inspectio
         for run in (each for each in runs(greatest_near(own, 1)) if each.stop - each.start > 2):
             if not (said := check_course(course.select_points(run), ground, tiles)).met:
                 found[name] = said
-    own = sorted({each.feature.table.get("material", "") for each in courses.values()} - {""})
-    lacking = [f'Regions are built without Blender, so no road has the material "{e}"' for e in own]
-    if any(each.kind in ("route", "sight", "boundary") for each in courses.values()):
-        lacking.append("Promises about play are not measured in regions")
-    return list_broken_promises(found) + lacking
+    return list_broken_promises(found)
 
 
 def cut_tiles(
@@ -94,15 +98,11 @@ def region_source(
     tiles: Mapping[TileKey, StoredTile],
     models_stem: str,
     courses: Courses,
-) -> tuple[Source, list[str]]:
-    """Return what to export of a region, given the tiles in and around it, and any warnings."""
+) -> Source:
+    """Return what to export of a region, given the tiles in and around it."""
     world, region = layout.world, layout.region(which)
     source = make_source(world, region, layout.side, tiles, courses)
-    source.models_stem, grids = models_stem, {key: tile.layers for key, tile in tiles.items()}
+    source.models_stem = models_stem
     source.slope_limit = PlaytestSettings.from_keys(world.settings.tools).slope
     source.region_side = layout.side
-    locked = {key for key, tile in tiles.items() if tile.locked}
-    inspection = Inspection(
-        world, lambda keys: {k: grids[k] for k in keys if k in grids}, locked, courses
-    )
-    return source, _broken(source, region, courses, inspection) if courses else []
+    return source

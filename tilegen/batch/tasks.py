@@ -29,10 +29,10 @@ from ..steps import finish
 from ..stored.land import StoredTile
 from .coarse_pass import CoarsePass
 from .regions import RegionLayout, region_grids
-from .source import cut_tiles, region_source
+from .source import cut_tiles, list_broken, region_source
 
 BROKEN = "broken_promises"
-"""The key of a region's manifest that lists the features' warnings."""
+"""The key of a manifest that lists warnings on promises. Those about play are in the index."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,8 @@ def export_region(
     """
     order = _order(packed)
     tiles = ground if isinstance(ground, dict) else cut_tiles(order.layout, key, ground, courses)
-    source, broken = region_source(order.layout, key, tiles, order.stem(), courses)
+    source = region_source(order.layout, key, tiles, order.stem(), courses)
+    broken = list_broken(source, order.layout.region(key), tiles)
     with writing(Path("The folder for temporary files")), tempfile.TemporaryDirectory() as folder:
         marks = {"fingerprint": order.fingerprint, **order.marks}
         marks |= {BROKEN: broken} if broken else {}

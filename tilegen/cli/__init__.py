@@ -16,11 +16,17 @@ from .regions import export_regions, is_asked_for, is_needed
 BAD_INPUT, _BROKEN_PROMISE, _INTERRUPTED = 2, 3, 130
 
 
+def _report_check(arguments: argparse.Namespace, broken: list[str]) -> int:
+    """List the broken promises if `--check` asks for that, and return the exit code."""
+    if arguments.check:
+        print(*broken or ["Every promise is kept"], sep="\n")
+    return _BROKEN_PROMISE if arguments.check and broken else 0
+
+
 def _run(arguments: argparse.Namespace, goes_on: bool) -> int:
     """Build in Blender, or export in regions if that is asked for or the map is too large."""
     if is_asked_for(arguments) or is_needed(arguments):
-        export_regions(arguments)
-        return 0
+        return _report_check(arguments, export_regions(arguments))
     if not find_spec("bpy"):
         raise InputError(
             f"this needs Blender's module bpy, which Python {sys.version.split()[0]} lacks here. "
@@ -30,7 +36,7 @@ def _run(arguments: argparse.Namespace, goes_on: bool) -> int:
     from .run import run  # only now, so that nothing else need wait for bpy
 
     try:
-        return _BROKEN_PROMISE if run(arguments, goes_on) else 0
+        return _report_check(arguments, run(arguments, goes_on))
     except TooManyTiles as error:
         raise InputError(f"{error} Or export it in regions, with --export alone.") from None
 

@@ -10,14 +10,14 @@ from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 
 from ..batch.run import Run, batch_job
-from ..batch.tasks import BROKEN, BatchJob, InlineExecutor, follow_parent
+from ..batch.tasks import BatchJob, InlineExecutor, follow_parent
 from ..errors import InputError
 from ..features.growing import list_limits_reached
 from ..files.images import openimageio
 from ..land.stage import Stage
 from ..maps.painted import PaintedMaps
 from ..maps.readers import Readers
-from ..maps.reading import read_painted
+from ..maps.reading import count_tiles, read_painted
 from ..maps.tile_counts import fits_scene
 from ..project.export_settings import ExportSettings
 from ..project.settings import Settings
@@ -40,7 +40,6 @@ from .cluster import cluster
 from .progress import finish_with_bar
 
 _NEED_A_BLEND = (
-    "check",
     "new",
     *("stage", "regenerate", "update", "erode", "out", "save_maps", "render", "shaded_map"),
     *("export_tiles", "eye"),
@@ -59,8 +58,7 @@ def is_needed(arguments: argparse.Namespace) -> bool:
     settings = new_settings(arguments.source, overrides(arguments))
     if settings.direct:
         return False
-    rows, columns = read_painted(settings, Readers(in_regions=True)).level.shape
-    return not fits_scene(columns, rows, settings)
+    return not fits_scene(*count_tiles(settings, Readers(in_regions=True)), settings)
 
 
 def obstacle(arguments: argparse.Namespace) -> str | None:
@@ -135,8 +133,13 @@ def _open_land(painted: PaintedMaps, settings: Settings, notes: list[str]) -> St
     return land
 
 
-def export_regions(arguments: argparse.Namespace) -> None:
-    """Export the regions that are missing, and write the index once all are there."""
+def export_regions(arguments: argparse.Namespace) -> list[str]:
+    """Export the regions that are missing, and write the index once all are there.
+
+    Return the warnings on promises.
+    """
+    if arguments.check and arguments.region:
+        raise InputError("--check: it needs all regions. Leave out --region.")
     if not arguments.export:
         raise InputError("--export is missing. Regions are only exported, as in --export gltf.")
     if found := obstacle(arguments):
@@ -158,6 +161,10 @@ def export_regions(arguments: argparse.Namespace) -> None:
         print(painted.summary)
     if settings.scatter and shipping.scatter != "none":
         notes += InstanceBudget.of(world, order.layout.side).warnings
+    materials = sorted({each.table.get("material", "") for each in world.features} - {""})
+    notes += [
+        f'Regions are built without Blender, so no road has the material "{e}"' for e in materials
+    ]
     for note in notes:
         print(f"warning: {note}", file=sys.stderr)
     run = Run(order, path, set(arguments.region or keys), saved)
@@ -167,7 +174,7 @@ def export_regions(arguments: argparse.Namespace) -> None:
             built = finish_with_bar(run.build(*workers))
     except KeyboardInterrupt:
         raise KeyboardInterrupt("Run the same command again to resume.") from None
-    for note in dict.fromkeys(each for own in run.done.values() for each in own.get(BROKEN, ())):
+    for note in run.list_broken():
         print(f"warning: {note}", file=sys.stderr)
     print(f"Regions built: {built}. Done: {len(run.done)} of {columns + 1} x {rows + 1}")
     if len(run.done) == len(keys):
@@ -176,3 +183,4 @@ def export_regions(arguments: argparse.Namespace) -> None:
         print(f"See {text}")
     elif run.delivery.waiting:
         print("The older export stays in place until all regions are done")
+    return run.list_broken()

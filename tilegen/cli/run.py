@@ -256,10 +256,10 @@ def _write(arguments: argparse.Namespace, out: Path) -> Iterator[str]:
         yield f"Wrote {arguments.render}"
 
 
-def run(arguments: argparse.Namespace, goes_on: bool) -> int:
+def run(arguments: argparse.Namespace, goes_on: bool) -> list[str]:
     """Build or open a terrain, change it as asked, and write all of the outputs or none.
 
-    If the process `goes_on`, what it runs next finds the saved file open. Return how many promises
+    If the process `goes_on`, what it runs next finds the saved file open. Return the promises that
     `--check` has found broken.
     """
     maps = arguments.height or arguments.terrain or [DEFAULT_PRESET]
@@ -273,8 +273,6 @@ def run(arguments: argparse.Namespace, goes_on: bool) -> int:
             broken = list_broken_now(require_closed_terrain(bpy.context), wanted)
         written = list(_write(arguments, out))
     print(*written, sep="\n")
-    if arguments.check:
-        print(*broken or ["Every promise is kept"], sep="\n")
     if goes_on:
         open_blend(out)
-    return len(broken)
+    return broken

@@ -5,7 +5,7 @@ MAX_TILES_IN_REGIONS = 256 * 256
 MAX_VERTICES = 40_000_000
 MAX_PIXELS = 4097 * 4097
 MAX_REDUCED_PIXELS = 16_384 * 16_384
-"""The pixels of a map that is reduced to tiles. At most about `MAX_PIXELS` are kept."""
+"""The pixels of a map that is reduced to tiles. It is first shrunk to about `MAX_PIXELS`."""
 MAX_SIDE = 65_536
 MAX_TEXT_BYTES = 4 * 2**20
 MAX_LINES, MAX_LINE_LENGTH = 200_000, 1_000_000

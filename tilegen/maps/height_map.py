@@ -13,9 +13,9 @@ from ..project.settings import Settings
 from .channels import PACKED_METRES, TWO_BYTES, one_channel, pixels_at
 from .filling import filled_heights, touching_edge
 from .formats.raster import FOOT, Place, Raster, is_no_data
+from .formats.shrinking import HIGH_MARK, USUAL_MARKS
 
-_USUAL_MARKS = (-32768, -32767, -9999, -99999, -(2**31), -(2**31) + 1)
-_HIGH_MARK, _SOFT_SHARE = 32767, 0.5
+_SOFT_SHARE = 0.5
 _UNITS = {"feet": FOOT, "decimetres": 0.1, "centimetres": 0.01, "millimetres": 0.001}
 
 
@@ -63,7 +63,7 @@ def _in_units(
     asked, numbers = settings.height_unit, numbers * raster.scale[0] + raster.scale[1]
     unit = _UNITS.get(asked, raster.unit or 1)
     if raster.in_metres or not raster.full_scale:
-        marks = _USUAL_MARKS + (_HIGH_MARK,) * (not _are_many(numbers[numbers > _HIGH_MARK]))
+        marks = USUAL_MARKS + (HIGH_MARK,) * (not _are_many(numbers[numbers > HIGH_MARK]))
         numbers[np.isin(numbers, marks) | np.isinf(numbers)] = np.nan
     large = numbers[numbers > MAX_METRES / unit]
     if large.size > 0.05 * numbers.size and _are_many(large):

@@ -38,9 +38,15 @@ class Readers:
         """Return whether a height or terrain map is to be read as text, and not as a picture."""
         return not self.unsaved(path) and (not path.is_file() or file_format(path) == "text")
 
-    def raster(self, path: Path, settings: Settings, check_size: SizeCheck | None = None) -> Raster:
+    def raster(
+        self,
+        path: Path,
+        settings: Settings,
+        check_size: SizeCheck | None = None,
+        is_types: bool = False,
+    ) -> Raster:
         """Return a map's unsaved pixels or numbers if it has any, and else decode its file."""
         if raster := self.unsaved(path):
             limited(path, check_size, settings)(*raster.pixels)
             return with_sidecars(raster, path)
-        return read_raster(path, settings, check_size, self.unsaved_text(path))
+        return read_raster(path, settings, check_size, self.unsaved_text(path), is_types)

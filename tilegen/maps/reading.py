@@ -56,7 +56,8 @@ def _read_type_pixels(
     path = Path(relocated(settings.terrain_map))
     if readers.is_text(path):
         return types_by_letter(readers.text(path), types, path, check_size), ()
-    raster = readers.raster(path, settings, None if heights and heights.place else check_size)
+    is_placed = heights and heights.place
+    raster = readers.raster(path, settings, None if is_placed else check_size, is_types=True)
     if heights:
         raster = on_the_same_ground(raster, path, heights, Path(settings.height_map))
     check_size(*raster.pixels)
@@ -238,6 +239,14 @@ def measure(settings: Settings, readers: Readers) -> tuple[float | None, bool]:
     """Return the tile size, if the height map decides it, and whether that map is in metres."""
     path, heights, settings = _read_heights(settings, readers)
     return find_grid(path, heights, settings)[1], heights.in_metres
+
+
+def count_tiles(settings: Settings, readers: Readers) -> reduce.Size:
+    """Return the columns and rows of tiles, from the settings alone if they tell."""
+    if settings.tiles and all(settings.tiles):
+        return settings.tiles[0], settings.tiles[1]
+    path, heights, settings = _read_heights(settings, readers)
+    return find_grid(path, heights, settings)[0]
 
 
 def read_types(settings: Settings, scale: float = 1.0) -> tuple[TerrainType, ...]:

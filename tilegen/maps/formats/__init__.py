@@ -16,9 +16,10 @@ from ...project.settings import Settings
 from .gis import format_name, parts_of, read_gis
 from .image import read_picture
 from .netpbm import read_netpbm
-from .raster import Raster, SizeCheck, damaged, step_for
+from .raster import Raster, SizeCheck, damaged
 from .raw import RAW_SUFFIXES, read_hgt, read_raw
-from .sidecars import with_sidecars
+from .shrinking import HIGH_MARK, USUAL_MARKS, Marks, add_marks, shrink, step_for
+from .sidecars import read_no_data_beside, with_sidecars
 from .text_grid import is_esri, read_text_grid
 from .tiff import read_tiff
 
@@ -95,39 +96,52 @@ def limited(path: Path, check_size: SizeCheck | None, settings: Settings) -> Siz
     return check
 
 
-def _decode(path: Path, kind: str, check: SizeCheck, settings: Settings) -> Raster:
+def _decode(path: Path, kind: str, check: SizeCheck, settings: Settings, marks: Marks) -> Raster:
     if kind == "GIS":
         what = format_name(path) if len(parts_of(path)) == 1 else None
-        return read_gis(path, check, what or "more than one file as a map")
-    if read := {"TIFF": read_tiff, "PGM": read_netpbm, "HGT": read_hgt}.get(kind):
-        return read(path, check)
+        return read_gis(path, check, what or "more than one file as a map", marks)
+    if kind == "TIFF":
+        return read_tiff(path, check, marks)
+    if read := {"PGM": read_netpbm, "HGT": read_hgt}.get(kind):
+        return _shrink_whole(read(path, check), marks)
     if kind == "RAW":
-        return read_raw(path, check, settings)
-    return read_picture(path, check, kind)
+        return _shrink_whole(read_raw(path, check, settings), marks)
+    return read_picture(path, check, kind, marks)
 
 
-def _thinned(raster: Raster) -> Raster:
-    """Keep only some of a large map's pixels, if its decoder has not seen to that."""
-    if (step := step_for(*raster.pixels)) == 1 or raster.values.shape[1::-1] != raster.pixels:
+def _shrink_whole(raster: Raster, marks: Marks) -> Raster:
+    if step_for(*raster.pixels) == 1:
         return raster
-    return replace(raster, values=raster.values[::step, ::step].copy(), size=raster.pixels)
+    values = shrink([raster.values], raster.pixels, add_marks(marks, raster.no_data))
+    return replace(raster, values=values, size=raster.pixels)
+
+
+def _list_marks(path: Path, settings: Settings) -> Marks:
+    widened = settings.no_data and settings.no_data * 257
+    stated = settings.no_data, widened, read_no_data_beside(parts_of(path)[0])
+    return add_marks((*USUAL_MARKS, HIGH_MARK), *stated)
 
 
 def read_raster(
-    path: Path, settings: Settings, check_size: SizeCheck | None = None, text: str | None = None
+    path: Path,
+    settings: Settings,
+    check_size: SizeCheck | None = None,
+    text: str | None = None,
+    is_types: bool = False,
 ) -> Raster:
     """Decode a map file of any supported format, or the unsaved `text` that stands in for it.
 
-    A malformed one raises InputError.
+    A malformed one raises InputError. The pixels of a map that `is_types` are never averaged.
     """
     kind = file_format(path) if text is None else "text"
     try:
         with np.errstate(invalid="ignore", over="ignore"):  # floats in a file may be anything
             check = limited(path, check_size, settings)
+            marks = None if is_types else _list_marks(path, settings)
             if kind == "text":
-                raster = _thinned(read_text_grid(path, check, text))
+                raster = _shrink_whole(read_text_grid(path, check, text), marks)
             else:
-                raster = _thinned(_decode(path, kind, check, settings))
+                raster = _decode(path, kind, check, settings, marks)
             return raster if kind == "GIS" else with_sidecars(raster, path)
     except InputError:
         raise

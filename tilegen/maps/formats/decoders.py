@@ -7,7 +7,7 @@ which needs 20 bytes a pixel and misreads an EXR's rarer channels.
 
 import tempfile
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,7 +21,8 @@ from ...files.images import openimageio
 from ...files.text import read_start
 from ...numerics.arrays import Array
 from .headers import exr_channels, picture_size
-from .raster import SizeCheck, kept_shape, step_for, unsupported
+from .raster import SizeCheck, unsupported
+from .shrinking import Marks, add_marks, list_bands, shrink, step_for
 
 FULL_SCALE = 65535
 _BAND_BYTES = 2**25
@@ -32,24 +33,15 @@ _HERE = "without Python's OpenImageIO, which the Blender from blender.org has"
 
 class Picture(NamedTuple):
     pixels: Array
-    """(rows, columns, channels), top row first. Of a large picture, the `kept_shape`."""
+    """(rows, columns, channels), top row first. A large picture is shrunk."""
     size: tuple[int, int]
     channels: tuple[str, ...] = ()
     """The channels' names, which only an EXR needs."""
 
 
-def _kept(kind: str, width: int, height: int) -> list[Array]:
-    """Return the rows and the columns to keep: the middle or the first of every few."""
-    if kind in ("EXR", "BMP"):
-        return [np.arange(0, count, step_for(width, height)) for count in (height, width)]
-    pairs = zip((height, width), kept_shape(width, height), strict=True)
-    return [((np.arange(kept) + 0.5) * (count / kept)).astype(int) for count, kept in pairs]
-
-
-def _read_in_bands(file: Any, kind: str) -> Array:
+def _read_in_bands(file: Any, kind: str) -> Iterator[Array]:
     """Read a few rows at a time, so that all of a large picture is never in memory."""
-    spec, parts = file.spec(), []
-    rows, columns = _kept(kind, spec.width, spec.height)
+    spec = file.spec()
     block = spec.tile_height or 256  # a whole number of any compression's blocks
     band = block * max(_BAND_BYTES // (block * spec.scanline_bytes()), 1)
     sample = "float" if kind == "EXR" and spec.format != "uint" else spec.format
@@ -62,11 +54,7 @@ def _read_in_bands(file: Any, kind: str) -> Array:
             part = file.read_scanlines(0, 0, *down, 0, 0, spec.nchannels, sample)
         if part is None or file.has_error:
             raise ValueError(file.geterror())
-        part = part.reshape(-1, spec.width, spec.nchannels)
-        if len(rows) < spec.height:
-            part = part[rows[(top <= rows) & (rows < top + band)] - top][:, columns]
-        parts.append(part)
-    return np.concatenate(parts)
+        yield part.reshape(-1, spec.width, spec.nchannels)
 
 
 def _open(path: Path) -> Any:
@@ -85,7 +73,7 @@ def _open(path: Path) -> Any:
         library.attribute("openexr:core", usual)
 
 
-def with_openimageio(path: Path, kind: str, check_size: SizeCheck) -> Picture:
+def with_openimageio(path: Path, kind: str, check_size: SizeCheck, marks: Marks) -> Picture:
     with closing(_open(path)) as file:
         spec = file.spec()
         if file.format_name() != _LIBRARY_NAMES.get(kind, kind.lower()):
@@ -93,10 +81,22 @@ def with_openimageio(path: Path, kind: str, check_size: SizeCheck) -> Picture:
         check_size(spec.width, spec.height)
         if spec.deep or spec.nchannels > _MOST_CHANNELS or spec.get("oiio:subimages", 1) > 1:
             raise unsupported(path, f"a deep or multi-part {kind}", "as a plain one")
-        return Picture(_read_in_bands(file, kind), (spec.width, spec.height), spec.channelnames)
+        size = spec.width, spec.height
+        return Picture(shrink(_read_in_bands(file, kind), size, marks), size, spec.channelnames)
 
 
-def with_pillow(path: Path, kind: str, check_size: SizeCheck) -> Picture:
+def _read_with_pillow(image: Any, marks: Marks) -> Array:
+    bands = (image.crop((0, top, image.width, end)) for top, end in list_bands(*image.size))
+    clear = image.info.get("transparency")
+    if image.mode.startswith("I"):  # `convert` would clip it at 255
+        greys = (np.atleast_3d(each).astype(np.uint16) for each in bands)
+        grey = shrink(greys, image.size, add_marks(marks, clear))
+        return np.dstack([grey, (grey != clear) * np.uint16(FULL_SCALE)])
+    mode = image.mode if image.mode in ("L", "RGB") and clear is None else "RGBA"
+    return shrink((np.atleast_3d(each.convert(mode)) for each in bands), image.size, marks)
+
+
+def with_pillow(path: Path, kind: str, check_size: SizeCheck, marks: Marks) -> Picture:
     from PIL import Image
 
     usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None  # `check_size` has our own limit
@@ -106,12 +106,7 @@ def with_pillow(path: Path, kind: str, check_size: SizeCheck) -> Picture:
             closing(Image.open(path, formats=[kind])) as whole,
         ):
             check_size(*whole.size)
-            image = whole.resize(kept_shape(*whole.size)[::-1], Image.Resampling.NEAREST)
-            if not image.mode.startswith("I"):
-                return Picture(np.asarray(image.convert("RGBA")), whole.size)
-            grey = np.asarray(image).astype(np.uint16)  # `convert` would clip it at 255
-            alpha = (grey != image.info.get("transparency", -1)) * np.uint16(FULL_SCALE)
-            return Picture(np.dstack([grey, alpha]), whole.size)
+            return Picture(_read_with_pillow(whole, marks), whole.size)
     except (OSError, SyntaxError) as error:
         raise ValueError(error) from None
     finally:
@@ -131,7 +126,7 @@ def _exr_with_blender(path: Path) -> Array:
         return blender_images.load(renamed)
 
 
-def with_blender(path: Path, kind: str, check_size: SizeCheck) -> Picture:
+def with_blender(path: Path, kind: str, check_size: SizeCheck, marks: Marks) -> Picture:
     if kind != "TIFF":  # whose reader has checked the size
         check_size(*(size := picture_size(path, kind)))
         if step_for(*size) > 1:
@@ -146,7 +141,7 @@ def with_blender(path: Path, kind: str, check_size: SizeCheck) -> Picture:
     return Picture(pixels, (pixels.shape[1], pixels.shape[0]), tuple("RGBA"))
 
 
-def _decoder(path: Path, kind: str) -> Callable[[Path, str, SizeCheck], Picture]:
+def _decoder(path: Path, kind: str) -> Callable[[Path, str, SizeCheck, Marks], Picture]:
     is_deep_color = kind == "PNG" and read_start(path, 26)[24:] in (b"\x10\2", b"\x10\4", b"\x10\6")
     if kind != "EXR" and not is_deep_color and find_spec("PIL"):
         return with_pillow
@@ -158,6 +153,6 @@ def needs_blender(path: Path, kind: str) -> bool:
     return kind in ("PNG", "BMP", "TGA", "JPEG", "EXR") and _decoder(path, kind) is with_blender
 
 
-def decode(path: Path, kind: str, check_size: SizeCheck) -> Picture:
+def decode(path: Path, kind: str, check_size: SizeCheck, marks: Marks = None) -> Picture:
     """Decode a picture once `check_size` has passed its size. Raise ValueError if it is damaged."""
-    return _decoder(path, kind)(path, kind, check_size)
+    return _decoder(path, kind)(path, kind, check_size, marks)

@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,8 @@ from ...errors import InputError
 from ...files.text import read_start
 from ...numerics.arrays import Array
 from .earth import System, like_degrees, placed, scaled, system_of, unit_named
-from .raster import Place, Raster, SizeCheck, kept_shape, step_for
+from .raster import Place, Raster, SizeCheck
+from .shrinking import Marks, add_marks, list_bands, shrink
 
 INSTALL = "add the extra tilegen[gis] with: pip install rasterio"
 JOINER = "|"
@@ -81,7 +83,12 @@ def _library(path: Path) -> Iterator[Any]:
 
 
 def _merged(
-    rasterio: Any, files: list[Any], bands: list[int], path: Path, check_size: SizeCheck
+    rasterio: Any,
+    files: list[Any],
+    bands: list[int],
+    path: Path,
+    check_size: SizeCheck,
+    marks: Marks,
 ) -> tuple[Array, tuple[int, int], Any]:
     """Return the tiles' bands with NaN between them, their size in pixels, and their transform."""
     kinds = {(str(each.crs), each.count, each.scales, each.offsets, each.units) for each in files}
@@ -94,12 +101,29 @@ def _merged(
     (west, south), (east, north) = bounds[:, :2].min(axis=0), bounds[:, 2:].max(axis=0)
     width, height = round((east - west) / cell[0]), round((north - south) / cell[1])
     check_size(width, height)
-    coarse = tuple(cell * step_for(width, height))
-    values, _ = rasterio.merge.merge(files, res=coarse, nodata=np.nan, dtype="f4", indexes=bands)
+
+    def read_rows(top: int, end: int) -> Array:
+        box = west, north - end * cell[1], west + width * cell[0], north - top * cell[1]
+        merged, _ = rasterio.merge.merge(files, box, tuple(cell), np.nan, "f4", indexes=bands)
+        return np.moveaxis(merged, 0, -1)
+
+    values = shrink(starmap(read_rows, list_bands(width, height)), (width, height), marks)
     return values, (width, height), (cell[0], 0, west, 0, -cell[1], north)
 
 
-def read_gis(path: Path, check_size: SizeCheck, what: str) -> Raster:
+def _read_one(file: Any, bands: list[int], marks: Marks) -> tuple[Array, Array | None]:
+    """Return a file's bands, and its mask as an opacity unless that hides nothing."""
+    size, alpha = (file.width, file.height), None
+    windows = [(rows, (0, file.width)) for rows in list_bands(*size)]
+    if file.nodata is None:
+        mask = shrink((file.read_masks(1, window=e)[..., None] for e in windows), size, None)
+        alpha = None if mask.all() else mask[..., 0] / np.float32(255)
+    marks = add_marks(marks, file.nodata, None if alpha is None else 0)
+    parts = (np.moveaxis(file.read(bands, window=each), 0, -1) for each in windows)
+    return shrink(parts, size, marks), alpha
+
+
+def read_gis(path: Path, check_size: SizeCheck, what: str, marks: Marks) -> Raster:
     """Read a file or several tiles through rasterio. Without it, say how to convert `what`."""
     parts = parts_of(path)
     if not is_installed():
@@ -117,20 +141,12 @@ def read_gis(path: Path, check_size: SizeCheck, what: str) -> Raster:
         colors = [each.name for each in first.colorinterp]
         bands, alpha = [1, 2, 3] if colors[:3] == ["red", "green", "blue"] else [1], None
         if len(files) > 1:
-            values, size, transform = _merged(rasterio, files, bands, path, check_size)
+            values, size, transform = _merged(rasterio, files, bands, path, check_size, marks)
         else:
             size, transform = (first.width, first.height), first.transform[:6]
             check_size(*size)
-            values = first.read(bands, out_shape=(len(bands), *kept_shape(*size)))
-            if (
-                first.nodata is None
-                and not (mask := first.read_masks(1, out_shape=values.shape[1:])).all()
-            ):
-                alpha = mask / np.float32(255)
-        values, white = (
-            np.moveaxis(values, 0, -1),
-            {"uint8": 255, "uint16": 65535}.get(first.dtypes[0]),
-        )
+            values, alpha = _read_one(first, bands, None if colors[0] == "palette" else marks)
+        white = {"uint8": 255, "uint16": 65535}.get(first.dtypes[0])
         if colors[0] == "palette" and len(files) == 1:
             values, white = np.array([*first.colormap(1).values()], "u1")[values[..., 0], :3], 255
         unread = first.count > len(bands) + ("alpha" in colors)

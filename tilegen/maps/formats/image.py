@@ -12,6 +12,7 @@ from .decoders import FULL_SCALE, Picture, decode
 from .headers import is_lossy_exr, jpeg_orientation
 from .masked_bmp import read_masked_bmp
 from .raster import Raster, SizeCheck
+from .shrinking import Marks
 
 
 def has_profile(path: Path) -> bool:
@@ -58,16 +59,16 @@ def _from_exr(path: Path, picture: Picture) -> Raster:
     return Raster(values, alpha=alpha, notes=tuple(notes))
 
 
-def read_picture(path: Path, check_size: SizeCheck, kind: str) -> Raster:
+def read_picture(path: Path, check_size: SizeCheck, kind: str, marks: Marks) -> Raster:
     """Decode a picture, after checking the size that its header gives."""
-    if kind == "BMP" and (masked := read_masked_bmp(path, check_size)):
+    if kind == "BMP" and (masked := read_masked_bmp(path, check_size, marks)):
         return replace(from_rgba(masked[0]), size=masked[1])
     orientation = jpeg_orientation(path) if kind == "JPEG" else 1
 
     def turned(width: int, height: int) -> tuple[int, int]:
         return (height, width) if orientation in (5, 6, 7, 8) else (width, height)
 
-    picture = decode(path, kind, lambda *size: check_size(*turned(*size)))
+    picture = decode(path, kind, lambda *size: check_size(*turned(*size)), marks)
     if kind == "EXR":
         raster = _from_exr(path, picture)
     elif kind == "BMP":  # without masks, a fourth byte is padding

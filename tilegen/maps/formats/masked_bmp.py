@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from ...numerics.arrays import Array
-from .raster import SizeCheck, read_span, step_for
+from .raster import SizeCheck, read_span
+from .shrinking import Marks, list_bands, shrink
 
 
 def _widened(values: Array, bits: int) -> Array:
@@ -21,7 +22,20 @@ def _widened(values: Array, bits: int) -> Array:
     return 257 * (repeated >> 8 * bits - 8)
 
 
-def read_masked_bmp(path: Path, check_size: SizeCheck) -> tuple[Array, tuple[int, int]] | None:
+def _unmask(parts: Array, masks: tuple[int, ...]) -> Array:
+    """Return the RGBA of pixels that are given as their bytes."""
+    words = parts @ (256 ** np.arange(parts.shape[2], dtype=np.int64))
+    pixels = np.zeros((*words.shape, 4), np.uint16)
+    for channel, mask in enumerate(masks):
+        if mask:
+            lowest = (mask & -mask).bit_length() - 1
+            pixels[..., channel] = _widened((words & mask) >> lowest, mask.bit_length() - lowest)
+    return pixels
+
+
+def read_masked_bmp(
+    path: Path, check_size: SizeCheck, marks: Marks
+) -> tuple[Array, tuple[int, int]] | None:
     """Return such a BMP's 16-bit RGBA and its size, or None if a library can read the file."""
     if (fields := read_span(path, 10, 8))[4] < 40:  # the oldest header, which has no masks
         return None
@@ -36,11 +50,5 @@ def read_masked_bmp(path: Path, check_size: SizeCheck) -> tuple[Array, tuple[int
     start, stride = int.from_bytes(fields[:4], "little"), (width * bits + 31) // 32 * 4
     stored = np.frombuffer(read_span(path, start, stride * rows), np.uint8).reshape(rows, stride)
     parts = stored[:: -1 if height > 0 else 1, : width * bits // 8].reshape(rows, width, -1)
-    step = step_for(width, rows)
-    words = parts[::step, ::step] @ (256 ** np.arange(bits // 8, dtype=np.int64))
-    pixels = np.zeros((*words.shape, 4), np.uint16)
-    for channel, mask in enumerate(masks):
-        if mask:
-            lowest = (mask & -mask).bit_length() - 1
-            pixels[..., channel] = _widened((words & mask) >> lowest, mask.bit_length() - lowest)
-    return pixels, (width, rows)
+    bands = (_unmask(parts[top:end], masks) for top, end in list_bands(width, rows))
+    return shrink(bands, (width, rows), marks), (width, rows)

@@ -1,6 +1,5 @@
 """A grid of values as a file stores it, and what every decoder needs to get there."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import InputError
-from ...files.limits import MAX_PIXELS
 from ...numerics.arrays import Array
 
 SizeCheck = Callable[[int, int], None]
@@ -56,7 +54,7 @@ class Raster:
     """Whether its cells are in feet and its heights in no stated unit, which may be either."""
     place: Place | None = None
     size: tuple[int, int] | None = None
-    """The file's columns and rows, where `values` may hold only some of them."""
+    """The file's columns and rows, where `values` may have been shrunk."""
     is_widened: bool = False
     """Whether the file may have had 8 bits, which were repeated to make 16."""
 
@@ -64,24 +62,6 @@ class Raster:
     def pixels(self) -> tuple[int, int]:
         """The file's columns and rows."""
         return self.size or (self.values.shape[1], self.values.shape[0])
-
-
-def step_for(width: int, height: int) -> int:
-    """Return n, where a map of this size keeps every nth pixel of every nth row."""
-    return math.ceil(math.sqrt(width * height / MAX_PIXELS))
-
-
-def kept_shape(width: int, height: int) -> tuple[int, int]:
-    """Return the rows and columns that are kept of a map of this size."""
-    step = step_for(width, height)
-    return -(-height // step), -(-width // step)
-
-
-def kept_of(start: int, length: int, step: int) -> tuple[slice, slice]:
-    """Return where a block's kept rows or columns go in the map, and which of its own they are."""
-    return slice(-(-start // step), -(-(start + length) // step)), slice(
-        -start % step, length, step
-    )
 
 
 def is_no_data(raster: Raster) -> Array:

@@ -45,10 +45,21 @@ def has_sidecars(path: Path) -> bool:
     return any((*_find_world_and_aux(path), _beside(path, ".prj", ".hdr")))
 
 
+def _read_items(aux: Path | None) -> dict[str, str]:
+    return dict(_AUX_ITEM.findall(read_text(aux))[::-1]) if aux else {}
+
+
+def read_no_data_beside(path: Path) -> float | None:
+    """Return the mark for missing data that GDAL's file beside a map gives."""
+    aux = _find_world_and_aux(path)[1]
+    text = _read_items(aux).get("NoDataValue")
+    return _numbers(text, 1, aux)[0] if aux and text else None
+
+
 def with_sidecars(raster: Raster, path: Path) -> Raster:
     """Add what a map does not say itself."""
     suffix, (world, aux) = path.suffix.lower(), _find_world_and_aux(path)
-    items = dict(_AUX_ITEM.findall(read_text(aux))[::-1]) if aux else {}
+    items = _read_items(aux)
     if raster.cell:
         world, items = None, {k: v for k, v in items.items() if k not in ("SRS", "GeoTransform")}
     elif not world and (header := _beside(path, ".hdr")) and suffix in (".raw", ".bin"):

@@ -17,16 +17,8 @@ from .compression import inflate, unlzw, unrun, unxz
 from .geotiff import GeoTags, on_the_earth
 from .gis import read_gis
 from .image import read_picture, upright
-from .raster import (
-    Raster,
-    SizeCheck,
-    damaged,
-    kept_of,
-    kept_shape,
-    read_span,
-    step_for,
-    unsupported,
-)
+from .raster import Raster, SizeCheck, damaged, read_span, unsupported
+from .shrinking import Marks, add_marks, shrink, step_for
 
 _TAGS = {
     254: "kind",
@@ -135,10 +127,8 @@ class _Tiff:
             words = words.cumsum(axis=1, dtype=words.dtype)
         return words.view(f"{kind}{bits // 8}")
 
-    def _bands(
-        self, offset: int, length: int, rows: int, stride: int
-    ) -> Iterator[tuple[int, bytes]]:
-        """Yield a block's bytes in bands of rows, each with its first row. One may be the map."""
+    def _bands(self, offset: int, length: int, rows: int, stride: int) -> Iterator[bytes]:
+        """Yield a block's bytes in bands of rows, since one block may be the whole map."""
         size, compression = rows * stride, self.number("compression", 1)
         if compression != 1:
             if size > _MOST_BLOCK_BYTES:
@@ -151,12 +141,12 @@ class _Tiff:
         for row in range(0, rows, count := _BAND_BYTES // stride + 1):
             start, stop = row * stride, min(row + count, rows) * stride
             if compression == 1:
-                yield row, read_span(self.path, offset + start, stop - start)
+                yield read_span(self.path, offset + start, stop - start)
             else:
-                yield row, data[start:stop]
+                yield data[start:stop]
 
-    def decode(self) -> tuple[Array, Array]:
-        """Return the kept (rows, columns, samples), and a mask of the pixels that are stored."""
+    def _read_rows(self) -> Iterator[tuple[Array, Array]]:
+        """Yield bands of (rows, columns, samples), each with a mask of its stored columns."""
         width, height, bits = self.number("width"), self.number("height"), self.number("bits", 1)
         samples, tiled = self.number("samples", 1), "tile_width" in self.tags
         planes = samples if self.number("planar", 1) == 2 else 1
@@ -170,25 +160,40 @@ class _Tiff:
         tops, lefts = range(0, height, down), range(0, width, across)
         if not planes * len(tops) * len(lefts) <= min(len(offsets), len(lengths), _MOST_BLOCKS):
             raise damaged(self.path, "TIFF", "blocks are missing")
-        step, values = step_for(width, height), None
-        present, own = np.ones(kept_shape(width, height), bool), samples // planes
-        places, stride = product(range(planes), tops, lefts), (across * own * bits + 7) // 8
-        for (plane, top, left), offset, length in zip(places, offsets, lengths, strict=False):
-            rows = min(down, height - top)
-            to_columns, of_columns = kept_of(left, min(across, width - left), step)
-            if not length:  # GDAL leaves out blocks that hold no data
-                present[kept_of(top, rows, step)[0], to_columns] = False
-            if not length or -top % step >= rows:
-                continue
-            for row, data in self._bands(offset, length, rows, stride):
-                block = self._samples(data, len(data) // stride, across, own)
-                if values is None:
-                    values = np.zeros((*present.shape, samples), block.dtype.newbyteorder("="))
-                to_rows, of_rows = kept_of(top + row, len(block), step)
-                values[to_rows, to_columns, plane : plane + own] = block[of_rows, of_columns]
-        if values is None:
+        own = samples // planes
+        stride, places = (across * own * bits + 7) // 8, list(product(range(planes), lefts))
+        sample = self._samples(bytes(stride), 1, across, own).dtype.newbyteorder("=")
+        if not any(lengths):
             raise damaged(self.path, "TIFF", "all its blocks are empty")
-        return values, present
+        for number, top in enumerate(tops):
+            rows, blocks = min(down, height - top), {}
+            for plane, left in places:
+                at = (plane * len(tops) + number) * len(lefts) + left // across
+                if lengths[at]:  # GDAL leaves out blocks that hold no data
+                    blocks[plane, left] = self._bands(offsets[at], lengths[at], rows, stride)
+            for start in range(0, rows, count := _BAND_BYTES // stride + 1):
+                band = np.zeros((min(count, rows - start), len(lefts) * across, samples), sample)
+                is_stored = np.ones(band.shape[1], bool)
+                for plane, left in places:
+                    if (plane, left) in blocks:
+                        block = self._samples(next(blocks[plane, left]), len(band), across, own)
+                        band[:, left : left + across, plane : plane + own] = block
+                    else:
+                        is_stored[left : left + across] = False
+                yield band[:, :width], is_stored[:width]
+
+    def decode(self, marks: Marks) -> tuple[Array, Array]:
+        """Return the shrunk (rows, columns, samples), and a mask of the pixels that are stored."""
+        size, masks = (self.number("width"), self.number("height")), []
+
+        def read_bands() -> Iterator[Array]:
+            for band, is_stored in self._read_rows():
+                masks.append(np.broadcast_to(is_stored[:, None], (*band.shape[:2], 1)))
+                yield band
+
+        has_gaps = 0 in self.whole_numbers("lengths")
+        values = shrink(read_bands(), size, add_marks(marks, 0 if has_gaps else None))
+        return values, shrink(masks, size, None)[..., 0]
 
     def mask(self) -> Array | bool:
         """Return which pixels have data, which GDAL stores as a second picture, or else True."""
@@ -200,7 +205,7 @@ class _Tiff:
             same = all(other.number(side) == self.number(side) for side in ("width", "height"))
             one_band = other.number("bits", 1) * other.number("samples", 1) in (1, 8)
             if same and one_band and other.number("kind") == _MASK:
-                values, present = other.decode()
+                values, present = other.decode(None)
                 return (values[..., 0] > 0) & present
         return True
 
@@ -215,7 +220,7 @@ class _Tiff:
         return GeoTags(keys, *placing, self.text("citation"), self.text("gdal"))
 
 
-def read_tiff(path: Path, check_size: SizeCheck) -> Raster:
+def read_tiff(path: Path, check_size: SizeCheck, marks: Marks) -> Raster:
     """Decode a TIFF, BigTIFF or GeoTIFF. A library does JPEG, and rasterio rarer compressions."""
     tiff = _Tiff(path)
     size, orientation = (tiff.number("width"), tiff.number("height")), tiff.number("orientation", 1)
@@ -225,10 +230,10 @@ def read_tiff(path: Path, check_size: SizeCheck) -> Raster:
     photometric, form = tiff.number("photometric", _BLACK_IS_ZERO), tiff.number("sample_format", 1)
     compression = tiff.number("compression", 1)
     if compression == _JPEG and bits == 8 and orientation == 1 and step_for(*size) == 1:
-        return read_picture(path, check_size, "TIFF")
+        return read_picture(path, check_size, "TIFF", marks)
     if compression not in (1, *_UNPACKERS):
         name = _OTHER_COMPRESSIONS.get(compression, "a rare")
-        raster = read_gis(path, check_size, f"a TIFF with {name} compression")
+        raster = read_gis(path, check_size, f"a TIFF with {name} compression", marks)
         return replace(raster, lossy=compression == _JPEG)
     if photometric > _PALETTE:
         raise unsupported(path, "this TIFF's colour model", _REMEDY)
@@ -238,8 +243,10 @@ def read_tiff(path: Path, check_size: SizeCheck) -> Raster:
     if form > 4 or len(set(tiff.whole_numbers("bits", 1))) > 1:
         raise unsupported(path, "this TIFF's kind of samples", _REMEDY)
 
-    values, present = tiff.decode()
-    values, present = upright(values, orientation), upright(present & tiff.mask(), orientation)
+    no_data, mask = float(text) if (text := tiff.text("no_data")) else None, tiff.mask()
+    marks = add_marks(marks, no_data, None if np.all(mask) else 0)
+    values, present = tiff.decode(None if photometric == _PALETTE else marks)
+    values, present = upright(values, orientation), upright(present & mask, orientation)
     white = 2**bits - 1 if values.dtype.kind == "u" and bits <= 16 else None
     colors = 3 if photometric == _RGB and samples >= 3 else 1
     has_alpha = samples > colors and tiff.number("extra") in (1, 2)
@@ -252,7 +259,6 @@ def read_tiff(path: Path, check_size: SizeCheck) -> Raster:
         white = 65535 if (values % 256).any() else 65280  # some scale 8 bits by 256, not 257
     elif photometric == _WHITE_IS_ZERO and white:
         values = white - values
-    no_data = float(text) if (text := tiff.text("no_data")) else None
     signed = values.dtype == np.int16  # wider ones may just as well hold 16-bit greys
     raster = Raster(values, white, signed, alpha, no_data, size=size)
     return on_the_earth(raster, tiff.geo_tags())
