@@ -21,6 +21,7 @@ import tilegen
 from tilegen.blender.data.layers import list_painted
 from tilegen.blender.data.shelf import list_earlier_lands
 from tilegen.blender.terrain.finding import require_terrain
+from tilegen.land.stage import Stage
 from tilegen.look.channels import CUT, FEATURE_RISE
 from tilegen.ui import watch
 
@@ -37,6 +38,13 @@ WORKS = (
     ("Fence", "row", {}),
     ("Avenue", "row", {"model": "broadleaf"}),
 )
+FLIPS = {
+    "none": [],
+    "east_west": [(1, 0)],
+    "north_south": [(0, 1)],
+    "both": [(1, 0), (0, 1), (1, 1)],
+    "rotate": [(1, 1)],
+}
 HOLLOWS = ("Grotto", "cave"), ("Mine", "cave"), ("Subway", "road"), ("Pit", "hole")
 
 
@@ -65,9 +73,9 @@ def graded_tiles():
     return [key for key, obj in tiles().items() if FEATURE_RISE in obj.data.attributes]
 
 
-def action(weight):
+def action(weight, among=ACTIONS):
     def listed(method):
-        ACTIONS.extend([method] * weight)
+        among.extend([method] * weight)
         return method
 
     return listed
@@ -76,16 +84,40 @@ def action(weight):
 class Designer:
     """Remembers the locked tiles, the modifiers, and the sculpting and marks at tiles' middles."""
 
-    def __init__(self, folder, seed):
+    def __init__(self, folder, seed, symmetry="none"):
         self.folder, self.random, self.side, self.done = folder, random.Random(seed), 12, []
+        self.symmetry = symmetry
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-        scenes.load(write_country(folder, COLUMNS, ROWS, resolution=self.side))
+        scenes.load(self.write_maps())
+        bpy.context.scene.tilegen.symmetry = symmetry
         bpy.context.scene.tilegen.sea_level = 75
         bpy.context.scene.tilegen.export.scatter = "none"
         ops.generate()
         self.locked, self.middles, self.marks, self.modifiers = {}, {}, {}, {}
         self.repainted, self.painted_towns, self.towns = set(), set(), set()
         self.glades = []
+
+    def write_maps(self):
+        return write_country(self.folder, COLUMNS, ROWS, resolution=self.side)
+
+    def repaint(self, *keys, grey=None, kind=None):
+        """Paint these pixels and their images, in another program."""
+        repaint(self.folder, *self.images(*keys), grey=grey, kind=kind)
+        self.note_painted(keys, kind)
+
+    def note_painted(self, keys, kind):
+        self.repainted |= (keys := set(self.images(*keys)))
+        if kind:
+            self.painted_towns = self.painted_towns - keys | (keys if kind == "town" else set())
+
+    def images(self, *keys):
+        """These tiles, and then those that repeat them in a symmetric world."""
+        flipped = (
+            (COLUMNS - 1 - x if across else x, ROWS - 1 - y if down else y)
+            for across, down in FLIPS[self.symmetry]
+            for x, y in keys
+        )
+        return list(dict.fromkeys([*keys, *flipped]))
 
     def work(self, actions, among=ACTIONS):
         for _ in range(actions):
@@ -129,7 +161,11 @@ class Designer:
         x, y, _ = hollows.find_open_edges(*hollows.read_shown_ground()).T
         if pit := bpy.data.objects.get("Pit"):
             west, north = pit.data.splines[0].points[0].co[:2]
-            x = x[(np.abs(x - west - 35) > 36) | (np.abs(y - north + 35) > 36)]
+            is_elsewhere = np.ones(x.shape, bool)
+            for across, down in [(0, 0), *FLIPS[self.symmetry]]:
+                u, v = 256 * COLUMNS - x if across else x, -256 * ROWS - y if down else y
+                is_elsewhere &= (np.abs(u - west - 35) > 36) | (np.abs(v - north + 35) > 36)
+            x = x[is_elsewhere]
         assert not x.size
 
     def key(self):
@@ -139,7 +175,7 @@ class Designer:
         first = self.key()
         near = sorted(within(1, first) & tiles().keys())
         more = self.random.sample([*near, self.key(), self.key()], self.random.randrange(3))
-        return list(dict.fromkeys([first, *more]))
+        return self.images(first, *more)
 
     def either(self):
         return self.random.random() < 0.5
@@ -186,9 +222,7 @@ class Designer:
     @action(4)
     def paint(self):
         key, kind = self.key(), self.random.choice(sorted(COLORS))
-        repaint(self.folder, key, grey=self.random.randrange(256), kind=kind)
-        self.repainted.add(key)
-        self.painted_towns = self.painted_towns - {key} | ({key} if kind == "town" else set())
+        self.repaint(key, grey=self.random.randrange(256), kind=kind)
 
     @action(2)
     def paint_a_river(self):
@@ -196,9 +230,7 @@ class Designer:
         keys = (
             [(x, row) for row in range(ROWS)] if self.either() else [(n, y) for n in range(x + 1)]
         )
-        repaint(self.folder, *keys, kind="water")
-        self.repainted |= set(keys)
-        self.painted_towns = self.painted_towns - set(keys)
+        self.repaint(*keys, kind="water")
 
     @action(1)
     def draw_or_delete_a_river(self):
@@ -280,12 +312,13 @@ class Designer:
             self.random.choice(sorted(self.locked)) if self.locked and self.either() else self.key()
         )
         select(key)
-        if self.locked.pop(key, None):
+        if key in self.locked:
             ops.unlock()
-            self.repainted.add(key)
+            self.repainted |= set(self.images(key))
+            self.locked = {k: v for k, v in self.locked.items() if k not in self.images(key)}
         else:
             ops.lock()
-            self.locked[key] = snapshot()[key]
+            self.locked |= {k: v for k, v in snapshot().items() if k in self.images(key)}
 
     @action(3)
     def regenerate(self):
@@ -301,9 +334,7 @@ class Designer:
     def settle(self):
         """Paint a town or fields. Give a village another layout, and take that back."""
         key, is_town = self.key(), self.either()
-        repaint(self.folder, key, grey=130, kind="town" if is_town else FARMLAND)
-        self.repainted.add(key)
-        self.painted_towns = self.painted_towns - {key} | ({key} if is_town else set())
+        self.repaint(key, grey=130, kind="town" if is_town else FARMLAND)
         self.update()
         record = require_terrain(bpy.context).record
         if is_town and not self.locked and record.world.level[key[::-1]] > record.world.sea:
@@ -365,6 +396,9 @@ class Designer:
             assert snapshot() == before
         self.side = bpy.context.scene.tilegen.resolution
         self.repainted |= self.locked.keys()
+        if require_terrain(bpy.context).record.stage < Stage.BLUR:
+            ops.generate()
+            self.maps_were_read()
 
     @action(1)
     def change_the_sea_or_the_snow(self):

@@ -5,6 +5,7 @@ import numpy as np
 from mathutils.bvhtree import BVHTree
 from promises import as_toml, resampled
 from samples import write_project
+from scenes import list_ground
 
 import tilegen
 from tilegen.blender.data import attributes
@@ -17,14 +18,13 @@ INSETS = "Caves and Holes"
 def read_shown_ground():
     """Points and triangles of the tiles under their modifiers, and of the insets."""
     graph, points, triangles = bpy.context.evaluated_depsgraph_get(), [], []
-    for obj in bpy.context.scene.objects:
-        if obj.type == "MESH" and "ground_color" in obj.data.attributes and obj.name != "Horizon":
-            mesh, place = obj.evaluated_get(graph).data, np.array(obj.matrix_world)
-            own, corners = np.empty((len(mesh.vertices), 3)), np.empty(3 * len(mesh.loop_triangles))
-            mesh.vertices.foreach_get("co", own.ravel())
-            mesh.loop_triangles.foreach_get("vertices", corners)
-            triangles.append(corners.reshape(-1, 3).astype(int) + sum(map(len, points)))
-            points.append(own @ place[:3, :3].T + place[:3, 3])
+    for obj in list_ground():
+        mesh, place = obj.evaluated_get(graph).data, np.array(obj.matrix_world)
+        own, corners = np.empty((len(mesh.vertices), 3)), np.empty(3 * len(mesh.loop_triangles))
+        mesh.vertices.foreach_get("co", own.ravel())
+        mesh.loop_triangles.foreach_get("vertices", corners)
+        triangles.append(corners.reshape(-1, 3).astype(int) + sum(map(len, points)))
+        points.append(own @ place[:3, :3].T + place[:3, 3])
     return np.concatenate(points), np.concatenate(triangles)
 
 

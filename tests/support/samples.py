@@ -105,7 +105,7 @@ def repaint(folder, *pixels, grey=None, kind=None):
     for name, value in (("height.png", grey), ("terrain.png", COLORS.get(kind, kind))):
         if value is not None:
             image = np.array(Image.open(folder / name))
-            image[tuple(np.array(pixels).T[::-1])] = value
+            image[tuple(np.array(pixels).T[::-1])] = np.multiply(value, 257 ** (image.itemsize > 1))
             Image.fromarray(image).save(folder / name)
 
 

@@ -13,6 +13,8 @@ from tilegen.numerics.filters import grow
 NORMAL_DEGREES = 0.1 if bpy.app.version >= (4, 5, 0) else 0.2
 # Colours follow the normals, so before 4.5 they agree only to within one step of 8 bits.
 COLOR_SLACK = 0 if bpy.app.version >= (4, 5, 0) else 1 / 255
+OTHER = "Other "
+"""Begins the names of a second terrain's objects, so that the first's are found by theirs."""
 
 
 def load(path):
@@ -27,6 +29,13 @@ def generate(path):
 def tiles():
     named = ((re.fullmatch(r"tile_x(\d+)_y(\d+)", o.name), o) for o in bpy.context.scene.objects)
     return {(int(match[1]), int(match[2])): obj for match, obj in named if match}
+
+
+def list_ground():
+    """The tiles, joined objects and insets of the first terrain."""
+    meshes = (o for o in bpy.context.scene.objects if o.type == "MESH")
+    own = (o for o in meshes if not o.name.startswith(("Horizon", OTHER)))
+    return [o for o in own if "ground_color" in o.data.attributes]
 
 
 def select(*objects):

@@ -11,6 +11,7 @@ import numpy as np
 from levels import paint
 from mathutils.bvhtree import BVHTree
 from samples import write_project
+from scenes import list_ground
 
 from tilegen.blender.terrain.finding import require_terrain
 from tilegen.numerics.arrays import around
@@ -167,7 +168,7 @@ def find_scene_faults(land, tile_size, *more):
 
     bpy.context.view_layer.update()
     objects = bpy.context.scene.objects
-    is_ground = [o for o in objects if o.type == "MESH" and "ground_color" in o.data.attributes]
+    is_ground = list_ground()
     sheets = {name: weld(*read([objects[name]])) for name in WATERS if name in objects}
     probes, solid = (
         {name: make_probe(*sheet) for name, sheet in sheets.items()},
