@@ -141,7 +141,7 @@ def _section(name: str) -> str:
     lines = (PRESETS / name / "world.toml").read_text(encoding="utf-8").splitlines()
     about = " ".join(line[2:] for line in lines if line.startswith("# "))
     if name == "eroded_hill":
-        return f"## `{name}`\n\n{about} See it [before and after](erosion.md).\n"
+        return f"## `{name}`\n\n{about} See it [before and after](editing.md#erosion).\n"
     return (
         f"## `{name}`\n\n{about}\n\n![From the air](images/{name}_air.jpg)\n\n"
         "| From the ground | Shaded map |\n|---|---|\n"

@@ -13,8 +13,9 @@ from tilegen.generators import GENERATORS  # noqa: E402
 from tilegen.option import Option  # noqa: E402
 from tilegen.project.climates import CLIMATE_OPTIONS  # noqa: E402
 from tilegen.project.dictionary import TYPE_OPTIONS  # noqa: E402
-from tilegen.project.erosion_settings import EROSION_OPTIONS, WEATHERS  # noqa: E402
+from tilegen.project.erosion_settings import EROSION_OPTIONS  # noqa: E402
 from tilegen.project.export_settings import EXPORT_OPTIONS  # noqa: E402
+from tilegen.project.names import MODELS  # noqa: E402
 from tilegen.project.overrides import TILE_OPTIONS  # noqa: E402
 from tilegen.project.playtest_settings import PLAYTEST_OPTIONS  # noqa: E402
 from tilegen.project.scatter_rules import RULE_OPTIONS  # noqa: E402
@@ -22,10 +23,18 @@ from tilegen.project.settings import OPTIONS, SCATTER_OPTIONS  # noqa: E402
 from tilegen.query.profile import PROFILE_OPTIONS  # noqa: E402
 
 
+def _values(option: Option) -> str:
+    if set(MODELS) <= set(option.choices):
+        others = [each for each in option.choices if each not in MODELS]
+        return ", ".join([*others, "any [model](scatter.md#models)"])
+    if option.choices or option.kind is str:
+        return ", ".join(option.choices)
+    return re.sub(r"^a (whole )?number from ", "", option.allowed)
+
+
 def _row(option: Option) -> str:
     default = "" if option.default in (None, "") else f"`{str(option.default).lower()}`"
-    allowed = re.sub(r"^a (whole )?number from |^text in quotes$", "", option.allowed)
-    return f"| `{option.key}` | {default} | {allowed} | {option.help} |"
+    return f"| `{option.key}` | {default} | {_values(option)} | {option.help} |"
 
 
 def _table(options: Iterable[Option]) -> str:
@@ -35,16 +44,19 @@ def _table(options: Iterable[Option]) -> str:
 
 
 def _generators() -> str:
-    return "\n\n".join(
-        f"### `{each.name}`\n\n{each.help}."
-        + (f"\n\n{_table(each.options)}" if each.options else "")
-        for each in GENERATORS.values()
-    )
+    lines = []
+    for generator in GENERATORS.values():
+        lines.append(f"- **`{generator.name}`**: {generator.help}.")
+        lines += [
+            f"  - `{each.key}` ({_values(each)}, default {each.default:g}): {each.help}."
+            for each in generator.options
+        ]
+    return "\n".join(lines)
 
 
 def _feature_kinds() -> str:
-    rows = (f"| `{kind.name}` | {kind.promise} | {kind.hint} |" for kind in MENU_ORDER)
-    return "\n".join(["| Kind | Promise | To draw it |", "|---|---|---|", *rows])
+    rows = (f"| `{kind.name}` | {kind.promise} |" for kind in MENU_ORDER)
+    return "\n".join(["| Kind | Promise |", "|---|---|", *rows])
 
 
 def _feature_keys() -> str:
@@ -52,14 +64,6 @@ def _feature_keys() -> str:
     return "\n".join(
         ["| Kind | Key | Default | Values | Meaning |", "|---|---|---|---|---|", *rows]
     )
-
-
-def _weathers() -> str:
-    rows = (
-        f"| `{name}` | {', '.join(f'{key} {value:g}' for key, value in own.items()) or 'nothing'} |"
-        for name, own in WEATHERS.items()
-    )
-    return "\n".join(["| Preset | Differs from the defaults in |", "|---|---|", *rows])
 
 
 def updated(page: str) -> str:
@@ -71,7 +75,7 @@ def updated(page: str) -> str:
         "export": _table(EXPORT_OPTIONS.values()),
         "playtest": _table(PLAYTEST_OPTIONS.values()),
         "profile": _table(PROFILE_OPTIONS.values()),
-        "weathers": _weathers(),
+        "models": ", ".join(f"`{name}`" for name in MODELS) + ".",
         "types": _table(TYPE_OPTIONS.values()),
         "tiles": _table(TILE_OPTIONS.values()),
         "generators": _generators(),
