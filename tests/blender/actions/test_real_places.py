@@ -36,6 +36,16 @@ def test_the_brush_and_regenerate_change_one_part_and_are_saved(cells, tmp_path)
     levels.assert_same_ground(levels.build(tmp_path / "world.toml").heights, ground())
 
 
+@pytest.mark.parametrize("key", [(1, 1), (2, 1), (2, 2)])
+def test_a_town_that_is_taken_away_gives_the_real_ground_back(cells, key):
+    before = ground()
+    scenes.select(key)
+    ops.override(type="town")
+    flattened = np.abs(ground() - before).mean()
+    ops.clear_overrides()
+    assert np.abs(ground() - before).mean() < 0.1 * flattened
+
+
 def test_it_follows_its_map_where_that_changes(cells, tmp_path):
     before = ground()
     cells[3:5, 26:28] += 25

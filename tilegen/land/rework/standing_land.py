@@ -45,6 +45,7 @@ _LEAST_FRESH_SHARE = 0.05  # unless some vertex has more of it, nothing is carve
 _WHOLLY_FRESH_SHARE = 0.3  # from which a vertex takes the newly carved ground alone
 _SHORE_METRES, _SHORE_TILES = 3, 0.15  # that ground must move across the sea's level, and how near
 _RESURVEYED_TILES = 0.0005, 0.003  # that a survey must differ by to count, and to count fully
+_FREED_SHARE = 0.01  # by which ground must become more carvable, to have been flattened
 _LEAST_CELLS = 12  # along a patch. The land around it has settled the valleys of coarser grids.
 
 
@@ -112,6 +113,10 @@ class StandingLand(Boundary):
         scars = weigh_scars(before, after, grid, scale)
         return np.maximum(smoothstep(*_FRESH_CHANGE, change), scars)
 
+    def _weigh_lost(self, carving: Carving) -> Array | float:
+        """Return the share of the ground whose shape is gone, and which the maps can give again."""
+        return 0.0
+
     def _make_grid_task(self, domain: CarveDomain, fine: SampleGrid) -> GridTask:
         """Return the solver's task on one grid. Only the fresh share of its result is taken."""
         x, y = domain.grid.indices_in(fine)
@@ -129,6 +134,7 @@ class StandingLand(Boundary):
         """Return the solver's tasks, or none if no valley needs to be carved afresh."""
         near_changed = _add_margin(self._patch.weigh_near_changed(carving.world.settings.seed))
         near_unknown = _add_margin(self._patch.weigh_near_unknown())
+        near_unknown = np.maximum(near_unknown, self._weigh_lost(carving))
         self._fresh_share = np.maximum(self._measure_change(carving) * near_changed, near_unknown)
         self._moved_share = np.maximum(near_changed, near_unknown)
         self._has_fresh = self._fresh_share.max() > _LEAST_FRESH_SHARE
@@ -203,6 +209,13 @@ class StandingSurvey(StandingLand):
         imagined = np.abs(self._carver.imagined - old.imagined)
         imagined = np.maximum(imagined, old.imagined * smoothstep(*_FRESH_CHANGE, moved))
         return blur(np.maximum(is_new, imagined), _CHANGE_BLUR_TILES * carving.rect.resolution)
+
+    def _weigh_lost(self, carving: Carving) -> Array | float:
+        """A town or a plateau that is taken away has flattened the real ground around it too."""
+        grid = carving.domain.grid
+        freed = find_carvable(carving.world, grid) - find_carvable(self._before, grid)
+        is_lost = grow(freed > _FREED_SHARE, round(_CHANGE_BLUR_TILES * carving.rect.resolution))
+        return blur(is_lost, _CHANGE_BLUR_TILES * carving.rect.resolution / 2) * ~self._held
 
     def _plan_fresh_grids(self, carving: Carving) -> Iterable[GridTask]:
         return self._carver.plan_grids()
