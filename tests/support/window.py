@@ -56,13 +56,13 @@ class Window:
         ):
             raise AssertionError(f"the sidebar has no {name} tab")
 
-    def find_button(self, operator, start=0):
+    def find_button(self, operator, start=0, from_right=100):
         """Ctrl+C over a button copies its operator's call, which is how we know it."""
         right, top = self.state["sidebar"]
         for y in range(top + start, HEIGHT - 100, 18):
-            self.point_at(right - 100, y)
+            self.point_at(right - from_right, y)
             if f".{operator}(" in self.send("key", "ctrl+c")["clipboard"]:
-                return right - 100, y
+                return right - from_right, y
         raise AssertionError(f"the sidebar has no button for {operator}")
 
     def screenshot(self, path):

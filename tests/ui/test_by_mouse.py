@@ -30,7 +30,7 @@ def test_cancel_generate_regenerate_and_edit_by_mouse(installed, tmp_path):
     with blender_window(BLENDER, user_folder(installed), tmp_path, SMALL_AFTER_THE_FIRST) as window:
         window.open_sidebar_tab("tilegen")
         generate = window.find_button("generate", start=100)
-        regenerate_from = generate[1] + 50
+        regenerate_from = generate[1] + 250
         empty = window.screenshot(tmp_path / "empty.png")
         window.click(*generate)
         window.wait_for(lambda state: state["busy"])
@@ -95,19 +95,19 @@ keys.erosion.steps, keys.export.folder, keys.viewport = 5, {folder!r}, 0
 
 
 def test_erode_drive_dig_and_export_by_mouse(installed, tmp_path):
-    only = only_panels("Erosion", "Playtest", "Export")
+    only = only_panels("Erosion", "Playtest", "Tank and Impacts", "Export")
     setup = ONLY_THE_TOOLS.format(project=str(project("corners")), folder=str(tmp_path), only=only)
     with blender_window(BLENDER, user_folder(installed), tmp_path, setup) as window:
         window.open_sidebar_tab("tilegen")
         buttons, top = {}, window.state["sidebar"][1]
         for name, skip in (
             ("erode", 90),
-            ("test_drive", 50),
-            ("walkability", 130),
-            ("export", 270),
+            ("walkability", 110),
+            ("test_drive", 40),
+            ("export", 180),
         ):
             start = max((y - top for _, y in buttons.values()), default=0) + skip
-            buttons[name] = window.find_button(name, start)
+            buttons[name] = window.find_button(name, start, from_right=210)
         built = window.state
         window.click(*buttons["erode"])
         eroded = window.wait_for(
@@ -115,8 +115,7 @@ def test_erode_drive_dig_and_export_by_mouse(installed, tmp_path):
         )
 
         for answer in ("x", "Return"):
-            x, y = buttons["test_drive"]
-            window.click(x - 110, y)  # the tank, left of Walk
+            window.click(*buttons["test_drive"])
             start = window.wait_for(lambda state: state["busy"] and state["eye"] != built["eye"])[
                 "eye"
             ]
@@ -226,7 +225,7 @@ def test_choose_a_variant_by_mouse(installed, tmp_path):
     setup = ONE_TILE_SELECTED.format(project=str(world), only=only_panels("Selected Tiles"))
     with blender_window(BLENDER, user_folder(installed), tmp_path, setup) as window:
         window.open_sidebar_tab("tilegen")
-        button, built = window.find_button("choose_variant", start=210), window.state["tiles"]
+        button, built = window.find_button("choose_variant", start=60), window.state["tiles"]
         for answer in (("key", "Escape"), ("click", 1)):
             assert window.state["tiles"] == built
             opened = window.click(*button)["ticks"]
@@ -270,7 +269,7 @@ def test_paint_an_island_by_mouse(installed, tmp_path):
 
         def choose(name):
             place = ["water", "plains", "", "mountains", "", "", "", "town"].index(name)
-            window.click(right - (86 if place % 2 else 210), top + 226 + 23 * (place // 2))
+            window.click(right - (86 if place % 2 else 210), top + 565 + 23 * (place // 2))
 
         def press(*tiles):
             window.press_along(
@@ -302,7 +301,7 @@ def test_paint_an_island_by_mouse(installed, tmp_path):
         low = stroke((5, 5), (10, 5))
         assert low["maps"]["types"][:11] == ISLAND
 
-        window.click(right - 86, top + 129)  # Level, which begins with Raise
+        window.click(right - 150, top + 490)  # Level, which begins with Raise
         window.send("keydown", "shift")  # fills the range
         high = stroke((7, 5))
         window.send("keyup", "shift")

@@ -20,7 +20,7 @@ from .reading import read_types
 
 USUAL_METRES, LEAST_METRES, MOST_METRES = 4096.0, 1500.0, 20_000.0
 _TILE_METRES, _FEWEST_TILES, _MOST_TILES = 256, 12, 32
-_GREY_METRES, _SEA_GREY, _SNOW_GREY = 3, 20, 130
+_GREY_METRES, SEA_GREY, _SNOW_GREY = 3, 20, 130
 _CREST_METRES, _SHORE_METRES, _LEAST_FALL_METRES = 290, 11, 3
 _HILLS, _MOUNTAINS, _ALPINE = 0.16, 0.42, 0.86  # the shares of a range at which they begin
 _ROUGH = "mountains", "alpine", "volcano"
@@ -134,7 +134,7 @@ def _find_heights(sheet: Sheet, layout: Layout) -> tuple[Array, Array]:
     rise = 7 * (inland - 1) if is_sea.any() else 0
     shore = _SHORE_METRES + 3 * sheet.draw_noise(0.2).clip(-1.3, 2)  # beaches, and bluffs
     heights = shore + rise + 22 * rolling + layout.floor + _CREST_METRES * ranges**1.2
-    heights = np.where(is_sea, np.maximum(2 - 17 * offshore, -_GREY_METRES * _SEA_GREY), heights)
+    heights = np.where(is_sea, np.maximum(2 - 17 * offshore, -_GREY_METRES * SEA_GREY), heights)
     return _drain(heights, is_sea | edge_mask(is_sea.shape)), ranges
 
 
@@ -147,6 +147,12 @@ def choose_grid(metres: float) -> tuple[int, float]:
         )
     tiles = min(max(round(metres / _TILE_METRES), _FEWEST_TILES), _MOST_TILES)
     return tiles, round(metres / tiles, 3)
+
+
+def choose_grey_metres(tile_size: float) -> float:
+    """Return the metres from one grey to the next that suit tiles of this size."""
+    share = tile_size / _TILE_METRES
+    return max(round(_GREY_METRES * min(share, share**0.7), 2), 0.01)
 
 
 def make_up_maps(name: str, seed: int, metres: float = USUAL_METRES) -> MadeUp:
@@ -166,10 +172,10 @@ def make_up_maps(name: str, seed: int, metres: float = USUAL_METRES) -> MadeUp:
     for _ in range(layout.lakes):
         _add_lake(sheet, heights, names)
     _add_villages(sheet, heights, names)
-    grey = round(_GREY_METRES * min(share := size / _TILE_METRES, share**0.7), 2)
-    greys = np.rint(_SEA_GREY + heights / _GREY_METRES).clip(0, 255).astype(np.uint8)
+    grey = choose_grey_metres(size)
+    greys = np.rint(SEA_GREY + heights / _GREY_METRES).clip(0, 255).astype(np.uint8)
     values = {"seed": seed, "grid.tile_size": size, "grid.height_scale": round(255 * grey, 2)}
     values["grid.snow_level"] = round(max(_SNOW_GREY, float(np.quantile(greys, 0.96))) * grey, 2)
     if layout.is_sea.any():  # rivers have less room to gather there
-        values |= {"grid.sea_level": round(_SEA_GREY * grey, 2), "drainage.rivers": 1.8}
+        values |= {"grid.sea_level": round(SEA_GREY * grey, 2), "drainage.rivers": 1.8}
     return MadeUp(greys, names, values)

@@ -17,6 +17,7 @@ from ..blender.data.temporary import set_temporarily
 from ..blender.data.transforms import get_unit
 from ..blender.look.framing import get_view_heading
 from ..blender.playtest.damage import Damage
+from ..blender.playtest.daylight import lend_daylight
 from ..blender.playtest.escort import lend_camera
 from ..blender.playtest.picking import create_footing, create_walker, find_start
 from ..blender.project.panel_settings import read_tool_settings
@@ -38,18 +39,20 @@ _RUNNING = {"LEFT_SHIFT", "RIGHT_SHIFT"}
 _SHOWN = {"P": "points", "N": "normals"}
 
 
-def _borrow_view(space: SpaceView3D, size: float, stack: ExitStack) -> None:
+def _borrow_view(space: SpaceView3D, size: float, is_lit: bool, stack: ExitStack) -> None:
     """Set the viewport up for driving. Closing the stack restores it."""
     view, overlay = space.region_3d, space.overlay
     kept = {name: getattr(view, name).copy() for name in ("view_location", "view_rotation")}
-    hidden = ["floor", "axis_x", "axis_y", "cursor", "text", "outline_selected", "wireframes"]
-    hidden += ["object_origins", "relationship_lines"]
+    hidden = ["overlays", "floor", "axis_x", "axis_y", "cursor", "text", "outline_selected"]
+    hidden += ["object_origins", "relationship_lines", "extras"]
     for owner, values in (
         (view, kept | {"view_distance": 10 * size, "view_perspective": "PERSP"}),
         (space, {"lens": 38, "clip_start": 0.2 * size, "show_gizmo": False, "lock_cursor": False}),
         (space, {"lock_object": None, "show_region_ui": False, "show_region_toolbar": False}),
         (overlay, {f"show_{name}": False for name in hidden}),
-        (overlay, {"show_overlays": True, "wireframe_threshold": 1}),
+        (space.shading, {"type": "MATERIAL" if is_lit else space.shading.type}),
+        (space.shading, {"use_scene_world": True, "use_scene_lights": True}),
+        (overlay, {"show_wireframes": True, "wireframe_threshold": 1}),
     ):
         stack.enter_context(set_temporarily(owner, **values))
 
@@ -66,7 +69,7 @@ class TILEGEN_OT_test_drive(ModalOperator):
 
     @classmethod
     def description(cls, context: Context, properties: Any) -> str:
-        walk = "Walk from the 3D cursor, with your eyes at 1.7 m. Esc leaves"
+        walk = "Walk from the 3D cursor under a sky, with your eyes at 1.7 m. Esc leaves"
         return walk if properties.on_foot else cls.bl_description
 
     @classmethod
@@ -102,7 +105,8 @@ class TILEGEN_OT_test_drive(ModalOperator):
         with ExitStack() as stack:
             stack.callback(redraw)
             stack.callback(view.damage.discard)
-            _borrow_view(self._space, view.drive.size / get_unit(), stack)
+            stack.enter_context(lend_daylight(view.damage.terrain))
+            _borrow_view(self._space, view.drive.size / get_unit(), self.on_foot, stack)
             self._escort = stack.enter_context(lend_camera(context.scene))
             stack.callback(add_handler(in_metres(view.draw), "POST_VIEW"))
             stack.callback(add_handler(view.draw_text, "POST_PIXEL"))
@@ -110,6 +114,7 @@ class TILEGEN_OT_test_drive(ModalOperator):
             stack.callback(manager.event_timer_remove, timer)
             context.window.cursor_modal_set("NONE")
             stack.callback(context.window.cursor_modal_restore)
+            self._advance(context)
             self._ending = stack.pop_all()
         manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
@@ -143,7 +148,10 @@ class TILEGEN_OT_test_drive(ModalOperator):
         elif key == "F" and not drive.walker:
             drive.toggle_flight()
         elif key == "O":
-            self._space.overlay.show_wireframes ^= True
+            self._space.overlay.show_overlays ^= True  # of which the wireframe is left
+        elif key == "M":
+            shading = self._space.shading
+            shading.type = "SOLID" if shading.type == "MATERIAL" else "MATERIAL"
         elif key in _SHOWN:
             self._view.shows ^= {_SHOWN[key]}
         else:

@@ -7,9 +7,12 @@ from bpy.types import Context, Event, UILayout
 
 from ..blender.actions.project_files import start_blank_maps, start_made_up_maps, start_new_maps
 from ..blender.data.outcome import Outcome
+from ..blender.project.panel_settings import has_maps, read_panel
 from ..blender.terrain.selection import find_member
 from ..maps.layouts import LAYOUTS
 from ..maps.made_up import LEAST_METRES, MOST_METRES, USUAL_METRES, make_up_maps
+from ..option import as_typed
+from ..project.settings import OPTIONS
 from ..steps import Steps
 from ..viewport.icons import ensure_map_icon
 from .base import TerrainOperator, make_file_property
@@ -18,6 +21,7 @@ from .project import TomlOperator
 from .stages import generate_anew
 
 _SHOWN = 6
+_TILE_SIZE = OPTIONS["grid.tile_size"]
 
 
 class TILEGEN_OT_new_maps(TomlOperator):
@@ -59,6 +63,16 @@ class TILEGEN_OT_start_maps(TerrainOperator):
     )
     columns: IntProperty(name="Columns", description="Tiles from west to east", default=16, min=1)
     rows: IntProperty(name="Rows", description="Tiles from north to south", default=16, min=1)
+    tile_size: FloatProperty(
+        name="Tile (m)",
+        description="The side of one tile of a sea or a plain, in metres",
+        default=_TILE_SIZE.default,
+        min=_TILE_SIZE.low,
+        max=_TILE_SIZE.high,
+        precision=0,
+        step=1600,
+        options={"SKIP_SAVE"},
+    )
     size: FloatProperty(
         name="Metres Across",
         description="The side of a made-up map",
@@ -88,6 +102,8 @@ class TILEGEN_OT_start_maps(TerrainOperator):
     )
 
     def invoke(self, context: Context, event: Event) -> set[str]:
+        if not has_maps(panel := read_panel(context.scene)) and _TILE_SIZE.key in panel:
+            self.tile_size = panel[_TILE_SIZE.key]
         return context.window_manager.invoke_props_dialog(self, width=440, confirm_text="Create")
 
     def _draw_pictures(self, layout: UILayout) -> None:
@@ -101,10 +117,13 @@ class TILEGEN_OT_start_maps(TerrainOperator):
         grid = self.layout.grid_flow(row_major=True, columns=4, even_columns=True, align=True)
         grid.prop(self, "ground", expand=True)
         is_made_up, row = self.ground.lower() in LAYOUTS, self.layout.row(align=True)
-        for name in ("size", "page") if is_made_up else ("columns", "rows"):
+        for name in ("size", "page") if is_made_up else ("columns", "rows", "tile_size"):
             row.prop(self, name)
         if is_made_up:
             self._draw_pictures(self.layout)
+        else:
+            width, depth = self.columns * self.tile_size, self.rows * self.tile_size
+            self.layout.label(text=f"{width:,.0f} x {depth:,.0f} m", icon="GRID")
         if find_member(context.scene):
             self.layout.label(text="A terrain that holds work stays, beside this one", icon="INFO")
 
@@ -113,6 +132,9 @@ class TILEGEN_OT_start_maps(TerrainOperator):
         if (name := self.ground.lower()) in LAYOUTS:
             start_made_up_maps(context.scene, make_up_maps(name, self.seed, self.size))
         else:
-            start_blank_maps(context.scene, self.columns, self.rows, name == "sea")
+            size = (
+                as_typed(self.tile_size) if self.properties.is_property_set("tile_size") else None
+            )
+            start_blank_maps(context.scene, self.columns, self.rows, name == "sea", size)
         outcome = yield from generate_anew(context, self.audience)
         return replace(outcome, message="Choose a type, and drag over the map to paint it")

@@ -9,7 +9,7 @@ from bpy.types import Context, Event
 from ..blender.actions.upkeep import require_closed_terrain
 from ..blender.data.outcome import Outcome
 from ..blender.playtest.impact import apply_hit
-from ..blender.playtest.picking import find_start, pick_ground, read_cursor
+from ..blender.playtest.picking import find_start, pick_ground, read_wanted_start
 from ..blender.playtest.profiles import add_strip, cut_across, save_profile
 from ..blender.project.panel_settings import read_tool_settings
 from ..blender.promises.field import read_field
@@ -81,7 +81,7 @@ class TILEGEN_OT_walkability(TerrainOperator):
         areas = np.sum([tile.areas for tile in tiles], axis=0)
         shares = areas / max(areas.sum() - areas[FLOODED], 1e-30)
         warnings = []
-        if (start[:2] != read_cursor(terrain)[:2]).any():
+        if (start[:2] != read_wanted_start(terrain)[:2]).any():
             warnings = ["The 3D cursor is not on the terrain, so the walk starts near its middle"]
         elif not areas[REACHED]:
             warnings = [

@@ -4,16 +4,23 @@ from typing import Any
 
 from bpy.types import Context, UILayout, WorkSpaceTool
 
+from ..blender.data.transforms import get_unit
 from ..blender.project.panel_types import read_panel_types
 from ..land.rework.shaping import LOWER, RAISE
 from ..scatter.planting import DELETE, ERASE, MOVE
 from ..viewport.brush import TOOL, is_in_hand
-from .layout import dictionary_problem, draw_fields
+from .layout import (
+    TerrainSidebar,
+    dictionary_problem,
+    draw_fields,
+    explain_dispersion,
+    make_grid,
+)
 
 
 def draw_palette(layout: UILayout, context: Context, chosen: str) -> None:
     """Draw a button for each type, beside its colour in the map."""
-    grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+    grid = make_grid(layout)
     for name, kind in read_panel_types(context.scene).items():
         row = grid.row(align=True)
         row.template_node_socket(color=[each / 255 for each in (*kind.color, 255)])
@@ -42,6 +49,7 @@ def _draw_values(layout: UILayout, context: Context) -> None:
         column.active = not brush.use_default
         draw_fields(column, brush, "above", "below")
         layout.prop(brush, "use_default")
+        explain_dispersion(layout)
 
 
 def _list_round_fields(brush: Any) -> tuple[str, ...]:
@@ -58,31 +66,35 @@ def _list_round_fields(brush: Any) -> tuple[str, ...]:
 def _draw_round(layout: UILayout, brush: Any) -> None:
     choice, *fields = _list_round_fields(brush)
     layout.separator(factor=0.5)
-    grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+    grid = make_grid(layout)
     grid.prop(brush, choice, expand=True)
     draw_fields(layout.column(align=True), brush, *fields)
 
 
-def draw_brush(layout: UILayout, context: Context) -> bool:
-    """Draw the Paint button, and the brush's settings if it is in hand. Return whether it is."""
-    row, in_hand = layout.row(), is_in_hand(context)
-    row.scale_y, row.enabled = 1.4, context.mode == "OBJECT"
-    text = "Stop Painting" if in_hand else "Paint"
-    row.operator("tilegen.toggle_brush", text=text, icon="BRUSH_DATA", depress=in_hand)
-    if in_hand and not dictionary_problem(context):
+class TILEGEN_PT_paint(TerrainSidebar):
+    bl_label = "Paint"
+    bl_order = 2
+
+    def draw(self, context: Context) -> None:
+        layout, in_hand = self.layout, is_in_hand(context)
+        row = layout.row()
+        row.scale_y, row.enabled = 1.4, context.mode == "OBJECT"
+        text = "Stop Painting" if in_hand else "Paint"
+        row.operator("tilegen.toggle_brush", text=text, icon="BRUSH_DATA", depress=in_hand)
+        if not in_hand or dictionary_problem(context):
+            return
         brush = context.window_manager.tilegen_brush
-        grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-        grid.prop(brush, "map", expand=True)
+        layout.grid_flow(row_major=True, columns=3, align=True).prop(brush, "map", expand=True)
         if brush.is_round:
             _draw_round(layout, brush)
-            return True
-        row = layout.split(factor=0.67, align=True)
-        row.prop(brush, "size")
+            return
+        metres = brush.size * context.scene.tilegen.tile_size * get_unit()
+        row = layout.split(factor=0.75, align=True)
+        row.prop(brush, "size", text=f"Size: {metres:,.0f} m, in tiles")
         row.prop(brush, "fill", toggle=True)
         _draw_values(layout, context)
         if brush.map != "DISPERSION":
             layout.prop(brush, "fit_to_sea")
-    return in_hand
 
 
 def _key(operator: str, key: str, grow: int = 0, **more: object) -> tuple[object, ...]:

@@ -69,7 +69,7 @@ def declared_property(
         if option.default is not None:
             more.setdefault("default", option.default)
         return kind(
-            name=option.label or title(option.key),
+            name=(option.label or title(option.key)) + " (°)" * (option.unit == "degrees"),
             description=description,
             get=lambda group: shown(read(group)),
             set=lambda group, value: write(group, stored(value)),

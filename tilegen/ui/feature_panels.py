@@ -4,16 +4,19 @@ import bpy
 from bpy.types import Context, Menu, PropertyGroup, UILayout
 
 from ..blender.data.feature_curve import is_feature, read_keys
-from ..blender.data.tile import get_block
-from ..blender.features.stored import read_verdicts
 from ..blender.project.panel_types import read_panel_types
-from ..blender.terrain.selection import find_member
 from ..features import KINDS, MENU_ORDER
-from ..features.common.contract import Verdict
 from ..option import Option
 from .feature_properties import get_active_curve, list_shown_options
-from .layout import TerrainSidebar, dictionary_problem, paragraph
-from .panels import draw_generate, optional
+from .layout import (
+    TerrainSidebar,
+    dictionary_problem,
+    draw_optional,
+    make_form,
+    make_grid,
+    paragraph,
+)
+from .status_lines import draw_generate, read_active_verdicts
 
 _SEARCHED = {"material": "materials", "object": "objects", "sides_object": "objects"}
 _MOST_EXPLAINED = 10
@@ -43,12 +46,6 @@ class TILEGEN_MT_area_types(Menu):
             button.data_path, button.value = path, name
 
 
-def _make_form(layout: UILayout) -> UILayout:
-    form = layout.column()
-    form.use_property_split, form.use_property_decorate = True, False
-    return form
-
-
 def _draw_key(form: UILayout, keys: PropertyGroup, option: Option) -> None:
     name = f"{keys.kind}_{option.key}"
     if option.key == "type":
@@ -59,7 +56,7 @@ def _draw_key(form: UILayout, keys: PropertyGroup, option: Option) -> None:
     elif option.key in _SEARCHED:
         form.prop_search(keys, name, bpy.data, _SEARCHED[option.key], results_are_suggestions=True)
     elif option.default is None:
-        optional(form, keys, name)
+        draw_optional(form, keys, name)
     else:
         form.prop(keys, name)
 
@@ -72,7 +69,7 @@ def _draw_keys(layout: UILayout, context: Context) -> None:
     kind, row = KINDS[keys.kind], box.row(align=True)
     row.prop(obj, "name", text="", icon=kind.icon)
     row.operator("tilegen.remove_feature", text="", icon="X").update = True
-    form, options = _make_form(box), list_shown_options(kind)
+    form, options = make_form(box), list_shown_options(kind)
     form.prop(keys, "kind")
     for option in options[: kind.main_keys]:
         _draw_key(form, keys, option)
@@ -82,9 +79,10 @@ def _draw_keys(layout: UILayout, context: Context) -> None:
         header, body = layout.panel("tilegen_more_keys", default_closed=True)
         header.label(text="More")
         if body:
-            form = _make_form(body)
+            form = make_form(body)
             for option in options[kind.main_keys :]:
                 _draw_key(form, keys, option)
+    draw_generate(layout, context)
 
 
 class TILEGEN_PT_draw(TerrainSidebar):
@@ -94,7 +92,7 @@ class TILEGEN_PT_draw(TerrainSidebar):
 
     def draw(self, context: Context) -> None:
         layout, selected = self.layout, context.view_layer.objects.selected
-        grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        grid = make_grid(layout)
         for kind in MENU_ORDER:
             button = grid.operator("tilegen.draw_feature", text=kind.label, icon=kind.icon)
             button.kind = kind.name
@@ -105,29 +103,25 @@ class TILEGEN_PT_draw(TerrainSidebar):
         column.operator("tilegen.add_pad")
         layout.prop(context.scene.tilegen, "link_towns")
         _draw_keys(layout, context)
-        draw_generate(layout, context)
-
-
-def _read_active_verdicts(context: Context) -> dict[str, Verdict]:
-    block = get_block(find_member(context.scene))
-    return read_verdicts(block) if block else {}
 
 
 class TILEGEN_PT_promises(TerrainSidebar):
+    """It comes last, so that its reports push no other panel about."""
+
     bl_label = ""
-    bl_parent_id = "TILEGEN_PT_draw"
+    bl_order = 9
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return bool(_read_active_verdicts(context))
+        return super().poll(context) and bool(read_active_verdicts(context))
 
     def draw_header(self, context: Context) -> None:
-        met = [each.met for each in _read_active_verdicts(context).values()]
+        met = [each.met for each in read_active_verdicts(context).values()]
         self.layout.label(text=f"Promises: {sum(met)} of {len(met)} met")
 
     def draw(self, context: Context) -> None:
         column = self.layout.column(align=True)
-        verdicts = _read_active_verdicts(context)
+        verdicts = read_active_verdicts(context)
         broken_first = sorted(verdicts.items(), key=lambda each: (each[1].met, each[0]))
         for number, (name, verdict) in enumerate(broken_first):
             row = column.row(align=True)

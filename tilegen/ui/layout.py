@@ -9,6 +9,8 @@ from ..blender.project.panel_types import read_panel_types
 from ..blender.terrain.selection import find_member
 from ..errors import InputError
 
+_MARGIN_PIXELS, _LETTER_PIXELS = 70, 6.0
+
 
 def unreadable(context: Context) -> str:
     """Return why the panel's settings cannot be shown, if a newer tilegen stored them."""
@@ -38,11 +40,7 @@ class Sidebar(Panel):
         return not unreadable(context)
 
     def form(self) -> UILayout:
-        """Add and return a column that shows each property's label to its left."""
-        column = self.layout.column()
-        column.use_property_split = True
-        column.use_property_decorate = False
-        return column
+        return make_form(self.layout)
 
 
 class TerrainSidebar(Sidebar):
@@ -70,10 +68,50 @@ def title(name: str) -> str:
     return name.replace("_", " ").title()
 
 
+def wrap(context: Context, text: str, spare: int = 0, most: int | None = None) -> list[str]:
+    """Return text in lines that fit beside an icon, since Blender's labels do not wrap.
+
+    `spare` pixels stay free, and what is beyond the `most` lines is left out.
+    """
+    pixels = context.region.width / context.preferences.system.ui_scale - _MARGIN_PIXELS - spare
+    letters = max(int(pixels / _LETTER_PIXELS), 12)
+    return textwrap.wrap(text, letters, max_lines=most, placeholder="…")
+
+
+def draw_lines(layout: UILayout, lines: list[str], icon: str = "NONE") -> None:
+    column = layout.column(align=True)
+    column.scale_y = 0.8
+    for number, line in enumerate(lines):
+        shown = "BLANK1" if number and icon != "NONE" else icon
+        column.label(text=line, icon=shown, translate=False)
+
+
 def paragraph(layout: UILayout, context: Context, text: str, icon: str) -> None:
-    """Draw text as labels wrapped to the panel's width, since Blender's labels do not wrap."""
-    letters = max(int((context.region.width / context.preferences.system.ui_scale - 75) / 6.2), 12)
-    column = layout.column(align=True) if text else layout
-    for number, line in enumerate(textwrap.wrap(text, letters)):
-        column.scale_y = 0.8
-        column.label(text=line, icon="BLANK1" if number else icon, translate=False)
+    draw_lines(layout, wrap(context, text), icon)
+
+
+def explain_dispersion(layout: UILayout) -> None:
+    lines = ["Dispersion is roughness: metres", "below and above a tile's level"]
+    draw_lines(layout, lines, "QUESTION")
+
+
+def make_form(layout: UILayout) -> UILayout:
+    """Add and return a column that shows each property's label to its left."""
+    column = layout.column()
+    column.use_property_split, column.use_property_decorate = True, False
+    return column
+
+
+def make_grid(layout: UILayout) -> UILayout:
+    """Add and return a grid of two buttons to a row."""
+    return layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+
+
+def draw_optional(form: UILayout, settings: PropertyGroup, name: str) -> None:
+    """Draw an optional setting as a checkbox and its value."""
+    row = form.row(heading=settings.bl_rna.properties[name].name)
+    row.prop(settings, f"has_{name}", text="")
+    value = row.row(align=True)
+    value.enabled = getattr(settings, f"has_{name}")
+    for index in (0, 1) if settings.bl_rna.properties[name].is_array else (-1,):
+        value.prop(settings, name, text="", index=index)

@@ -2,24 +2,15 @@
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 from bpy.props import FloatProperty
 from bpy.types import Context, NodeSocket, PropertyGroup, Scene
 
-from ..blender.data.record import read_record
-from ..blender.data.tile import get_block
 from ..blender.look.render import find_sun
 from ..blender.look.sky import find_cloud_socket, find_haze_socket
 from ..blender.look.sun import get_sun_angles, turn_sun
-from ..blender.project.panel_settings import read_panel
-from ..blender.terrain.selection import find_member
-from ..errors import InputError
-from ..project.settings import Settings
 from .layout import TerrainSidebar, draw_fields
-
-_STYLE = "climate", "season", "look", "textures"
 
 
 def _angle(which: int, name: str, description: str, low: float, high: float) -> Any:
@@ -68,18 +59,10 @@ class TILEGEN_PT_look(TerrainSidebar):
     bl_parent_id = "TILEGEN_PT_generate"
     bl_options = {"DEFAULT_CLOSED"}
 
-    def _draw_style(self, context: Context) -> None:
-        form, panel = self.form(), Settings.from_keys(read_panel(context.scene))
-        draw_fields(form, context.scene.tilegen, *_STYLE)
-        with suppress(InputError):  # from a newer tilegen, which the status says
-            built = read_record(get_block(find_member(context.scene))).settings
-            if any(getattr(built, name) != getattr(panel, name) for name in _STYLE):
-                self.layout.operator("tilegen.generate", icon="RNDCURVE")
-
     def draw(self, context: Context) -> None:
         scene = context.scene
         if not scene.tilegen.direct:
-            self._draw_style(context)
+            draw_fields(self.form(), scene.tilegen, "climate", "season", "look", "textures")
         column = self.layout.column(align=True)
         column.operator("tilegen.set_up_render", icon="OUTLINER_OB_CAMERA")
         column.operator("tilegen.eye_level", icon="HIDE_OFF")

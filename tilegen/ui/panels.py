@@ -1,24 +1,27 @@
 """The sidebar's first two panels: the maps, and building from them."""
 
-import re
 from pathlib import Path
 
 from bpy.types import Context, Menu, PropertyGroup, UILayout
 
 from ..blender.data.shelf import list_earlier_lands
 from ..blender.data.tile import get_block
-from ..blender.project.panel_settings import has_maps, read_panel
+from ..blender.data.transforms import get_unit
 from ..blender.terrain.selection import find_member, list_selected
 from ..maps.formats.raw import RAW_SUFFIXES
-from ..maps.terrain_map import UnknownColors
-from ..maps.tile_counts import TooManyTiles
-from ..maps.writing import is_unfiled
 from ..project.presets import PRESETS
-from ..project.project_file import is_preset_file
 from ..project.settings import FIELD_NAMES, OPTIONS
-from . import watch
-from .brush_tool import draw_brush
-from .layout import Sidebar, draw_fields, paragraph, title, unreadable
+from .layout import (
+    Sidebar,
+    draw_fields,
+    draw_optional,
+    explain_dispersion,
+    make_grid,
+    paragraph,
+    title,
+    unreadable,
+)
+from .status_lines import draw_generate
 
 
 class TILEGEN_MT_earlier_land(Menu):
@@ -53,55 +56,6 @@ class TILEGEN_MT_build(Menu):
         layout.operator("tilegen.add_profile", text="Add a Side-View Profile")
 
 
-def draw_generate(layout: UILayout, context: Context) -> UILayout:
-    """Draw the Generate button and what it would do, then any error. Return the button's row."""
-    status, row = watch.memory.status, layout.row(align=True)
-    row.operator("tilegen.generate", icon="RNDCURVE")
-    if find_member(context.scene):
-        live = row.row(align=True)
-        live.ui_units_x = 2
-        live.prop(context.scene.tilegen, "live", toggle=True)
-        paragraph(layout, context, ", ".join(status.changes), "INFO")
-    # The folder is in the fields above, and would fill the panel.
-    paragraph(layout, context, re.sub(r"^[^,]*?[/\\](?=[^/\\]*[:,] )", "", status.error), "ERROR")
-    return row
-
-
-def draw_unsaved(layout: UILayout, context: Context) -> None:
-    """Name the maps that differ from their files, with the buttons that end that."""
-    if not (names := watch.memory.status.unsaved):
-        return
-    height = context.scene.tilegen.height_map
-    if is_unfiled(height) or is_preset_file(height):
-        paragraph(layout, context, "The maps are in the .blend until Save Project", "INFO")
-        return
-    paragraph(layout, context, f"Unsaved: {', '.join(names)}", "INFO")
-    row = layout.row(align=True)
-    row.operator("tilegen.save_painting", icon="FILE_TICK")
-    row.operator("tilegen.discard_painting", icon="X")
-
-
-def optional(form: UILayout, settings: PropertyGroup, name: str) -> None:
-    """Draw an optional setting as a checkbox and its value."""
-    row = form.row(heading=settings.bl_rna.properties[name].name)
-    row.prop(settings, f"has_{name}", text="")
-    value = row.row(align=True)
-    value.enabled = getattr(settings, f"has_{name}")
-    for index in (0, 1) if settings.bl_rna.properties[name].is_array else (-1,):
-        value.prop(settings, name, text="", index=index)
-
-
-def _draw_remedies(layout: UILayout, settings: PropertyGroup) -> None:
-    """Draw the buttons that mend the current error, if it has any."""
-    row = layout.row(align=True)
-    if watch.memory.status.cause is UnknownColors:
-        row.operator("tilegen.add_unknown_colors", text="Add as Types")
-        row.prop_enum(settings, "unknown_colors", "nearest", text="Use Nearest")
-    elif watch.memory.status.cause is TooManyTiles:
-        row.prop(settings, "has_tiles", text="Reduce", toggle=True)
-        row.prop(settings, "direct", toggle=True)
-
-
 def _draw_file(layout: UILayout, settings: PropertyGroup, key: str) -> UILayout:
     """Draw a file's name as a button that chooses another, and return the row that it is in."""
     split, path = layout.split(factor=0.32), getattr(settings, FIELD_NAMES[key])
@@ -128,21 +82,17 @@ class TILEGEN_PT_maps(Sidebar):
             return
         layout, settings = self.layout, context.scene.tilegen
         folder = Path(settings.height_map).parent
-        grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        grid = make_grid(layout)
         grid.operator("tilegen.start_maps", icon="FILE_NEW")
         preset = title(folder.name) if folder.parent == PRESETS else "Presets"
         grid.menu("TILEGEN_MT_presets", text=preset, icon="PRESET")
         grid.operator("tilegen.load_project", icon="FILEBROWSER")
         grid.operator("tilegen.save_project", icon="FILE_TICK")
-        if not (find_member(context.scene) and draw_brush(layout, context)):
-            files = layout.column()
-            for name in ("height", "dispersion", "terrain"):
-                row = _draw_file(files, settings, f"maps.{name}")
-                row.operator("tilegen.edit_map", text="", icon="GREASEPENCIL").map = name.upper()
-            paragraph(
-                layout, context, "Dispersion: metres below and above a tile's height", "BLANK1"
-            )
-        draw_unsaved(layout, context)
+        files = layout.column()
+        for name in ("height", "terrain", "dispersion"):
+            row = _draw_file(files, settings, f"maps.{name}")
+            row.operator("tilegen.edit_map", text="", icon="GREASEPENCIL").map = name.upper()
+        explain_dispersion(files)
 
 
 class TILEGEN_PT_generate(Sidebar):
@@ -154,11 +104,6 @@ class TILEGEN_PT_generate(Sidebar):
         button = draw_generate(layout, context)
         button.scale_y = 1.4
         button.menu("TILEGEN_MT_build", text="", icon="DOWNARROW_HLT")
-        if not has_maps(read_panel(context.scene)):
-            layout.label(text="No maps yet: builds the island", icon="INFO")
-        paragraph(layout, context, watch.memory.status.estimate, "MEMORY")
-        if watch.memory.status.error:
-            _draw_remedies(layout, settings)
         layout.prop(settings, "seed")
 
 
@@ -169,10 +114,14 @@ class TILEGEN_PT_settings(Sidebar):
 
     def draw(self, context: Context) -> None:
         settings, form = context.scene.tilegen, self.form()
-        draw_fields(form, settings, "tile_size", "resolution", "height_scale", "symmetry")
+        draw_fields(form, settings, "tile_size", "resolution")
+        if not settings.direct:
+            quad = settings.tile_size * get_unit() / settings.resolution
+            paragraph(form, context, f"A vertex every {quad:.3g} m", "QUESTION")
+        draw_fields(form, settings, "height_scale", "symmetry")
         for name in ("sea_level", "snow_level"):
-            optional(form, settings, name)
-        draw_fields(form, settings, "horizon", "drainage")
+            draw_optional(form, settings, name)
+        draw_fields(form, settings, "horizon", "scatter", "drainage")
         if settings.drainage:
             form.prop(settings, "river_amount")
 
@@ -189,16 +138,16 @@ class TILEGEN_PT_reading(Sidebar):
             _draw_file(form, settings, "maps.texture")
             form.prop(settings, "smooth_terraces")
         else:
-            optional(form, settings, "tiles")
-        optional(form, settings, "scale")
+            draw_optional(form, settings, "tiles")
+        draw_optional(form, settings, "scale")
         form.prop(settings, "tile_size_from_file", text="Size from File")
         if not settings.direct:
             form.prop(settings, "landscape_scale")
         form.separator()
         draw_fields(form, settings, "height_offset", "height_unit", "channel")
-        optional(form, settings, "no_data")
+        draw_optional(form, settings, "no_data")
         if Path(settings.height_map).suffix.lower() in RAW_SUFFIXES:
-            optional(form, settings, "raw_size")
+            draw_optional(form, settings, "raw_size")
             draw_fields(form, settings, "raw_depth", "raw_order")
         form.separator()
         _draw_file(form, settings, "maps.dictionary")
@@ -212,7 +161,7 @@ class TILEGEN_PT_stages(Sidebar):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        grid = self.layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        grid = make_grid(self.layout)
         grid.operator("tilegen.blockout", text="1 Blockout")
         grid.operator("tilegen.detail", text="2 Detail")
         grid.operator("tilegen.stitch", text="3 Stitch").only_selected = False

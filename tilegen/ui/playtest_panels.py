@@ -36,7 +36,7 @@ def _is_profile(context: Context) -> bool:
 
 class TILEGEN_PT_playtest(TerrainSidebar):
     bl_label = "Playtest"
-    bl_order = 4
+    bl_order = 5
     bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
@@ -46,21 +46,28 @@ class TILEGEN_PT_playtest(TerrainSidebar):
     def draw(self, context: Context) -> None:
         if not super().poll(context):
             return
-        row = self.layout.row(align=True)
+        row = self.layout.row()
         row.scale_y = 1.3
-        row.operator("tilegen.test_drive", icon="AUTO")
         row.operator("tilegen.test_drive", text="Walk", icon="ARMATURE_DATA").on_foot = True
+        is_shown = walkability.is_shown()
+        text = "Hide Walkability" if is_shown else "Show Walkability"
+        self.layout.operator("tilegen.walkability", text=text, depress=is_shown).show = not is_shown
+        self.form().prop(context.scene.tilegen.playtest, "slope")
+
+
+class TILEGEN_PT_tank(TerrainSidebar):
+    bl_label = "Tank and Impacts"
+    bl_parent_id = "TILEGEN_PT_playtest"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        row = self.layout.row(align=True)
+        row.operator("tilegen.test_drive", icon="AUTO")
         tool = context.workspace.tools.from_space_view3d_mode("OBJECT")
         is_active = bool(tool and tool.idname == ImpactTool.bl_idname)
-        button = self.layout.operator("wm.tool_set_by_id", text="Impact Tool", depress=is_active)
+        button = row.operator("wm.tool_set_by_id", text="Impact Tool", depress=is_active)
         button.name = "builtin.select_box" if is_active else ImpactTool.bl_idname
         _draw_impact(self.form(), context)
-        self.layout.separator()
-        row = self.layout.row(align=True)
-        row.operator("tilegen.walkability", depress=walkability.is_shown())
-        if walkability.is_shown():
-            row.operator("tilegen.walkability", text="", icon="X").show = False
-        self.form().prop(context.scene.tilegen.playtest, "slope")
 
 
 class TILEGEN_PT_profiles(Sidebar):

@@ -11,6 +11,7 @@ from ..viewport.drawing import add_handler
 from ..viewport.icons import forget_icons
 from . import (
     brush_properties,
+    brush_tool,
     feature_panels,
     feature_properties,
     look_panel,
@@ -18,6 +19,7 @@ from . import (
     playtest_panels,
     presets,
     scatter_panels,
+    status_lines,
     tile_panels,
     tool_panels,
     tool_properties,
@@ -33,7 +35,7 @@ _CLASSES = (
     *OPERATORS,
     # Sub-panels show in this order, and each must follow its parent.
     *list_classes(presets, panels, tile_panels, feature_panels, type_panels, scatter_panels),
-    *list_classes(tool_panels, look_panel, playtest_panels),
+    *list_classes(brush_tool, tool_panels, look_panel, playtest_panels, status_lines),
     # A property group must follow those that it points to.
     *list_classes(brush_properties, type_properties, feature_properties, tool_properties),
     TILEGEN_PG_settings,

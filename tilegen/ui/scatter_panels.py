@@ -4,8 +4,8 @@ import bpy
 from bpy.types import Context, Menu, UILayout
 
 from ..blender.project.panel_types import get_shown_rule, get_shown_type
-from .layout import Sidebar, TerrainSidebar, TypesSidebar, draw_fields
-from .panels import draw_generate
+from .layout import TerrainSidebar, TypesSidebar, draw_fields, make_grid
+from .status_lines import draw_generate
 
 
 class TILEGEN_MT_rules(Menu):
@@ -18,28 +18,17 @@ class TILEGEN_MT_rules(Menu):
             button.data_path, button.value = "scene.tilegen.shown_rule", rule.name
 
 
-class TILEGEN_PT_scatter(Sidebar):
+class TILEGEN_PT_scatter(TerrainSidebar):
     bl_label = "Scatter"
-    bl_parent_id = "TILEGEN_PT_settings"
-    bl_options = {"DEFAULT_CLOSED"}
-
-    def draw_header(self, context: Context) -> None:
-        self.layout.prop(context.scene.tilegen, "scatter", text="")
-
-    def draw(self, context: Context) -> None:
-        draw_fields(self.form(), context.scene.tilegen, "viewport", "cover")
-
-
-class TILEGEN_PT_items(TerrainSidebar):
-    bl_label = "Items"
-    bl_order = 3
+    bl_order = 4
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        grid = self.layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        grid = make_grid(self.layout)
         for name in ("scatter", "make_real", "drop_to_ground"):
             grid.operator(f"tilegen.{name}")
         grid.operator("tilegen.drop_to_ground", text="Drop and Keep").keep = True
+        draw_fields(self.form(), context.scene.tilegen, "viewport", "cover")
 
 
 def draw_asset_menu(menu: Menu, context: Context) -> None:
@@ -73,6 +62,7 @@ def _draw_rule(form: UILayout, context: Context) -> None:
 class TILEGEN_PT_rules(TypesSidebar):
     bl_label = "Rules"
     bl_parent_id = "TILEGEN_PT_scatter"
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
         kind, rule = get_shown_type(context.scene), get_shown_rule(context.scene)

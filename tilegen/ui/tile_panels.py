@@ -13,7 +13,7 @@ from ..blender.terrain.selection import find_member, list_selected
 from ..errors import InputError
 from ..look.channels import GENERATED
 from ..project.overrides import OVERRIDABLE, tile_setting
-from .layout import Sidebar, TerrainSidebar
+from .layout import Sidebar, TerrainSidebar, make_grid
 
 
 class TILEGEN_MT_override_type(Menu):
@@ -78,7 +78,9 @@ def _draw_tile(layout: UILayout, context: Context, tile: Tile) -> None:
     kind = world.type_of(tile.key)
     rows["type"].menu("TILEGEN_MT_override_type", text=kind.name, translate=False)
     rows["level"].operator("tilegen.override", text=f"{level:.6g} m").level = level
-    button = rows["dispersion"].operator("tilegen.override", text=f"-{below:.4g} / +{above:.4g} m")
+    button = rows["dispersion"].operator(
+        "tilegen.override", text=f"{below:.3g} m down, {above:.3g} up"
+    )
     button.dispersion = f"{below:g}/{above:g}"
     for name, row in rows.items():
         if tile_setting(tile.key, name) in read_panel(context.scene):
@@ -116,8 +118,10 @@ def draw_context_menu(menu: Menu, context: Context) -> None:
 
 
 class TILEGEN_PT_tiles(TerrainSidebar):
+    """It follows the tools' panels, since its height changes with the selection."""
+
     bl_label = "Selected Tiles"
-    bl_order = 2
+    bl_order = 8
 
     def draw(self, context: Context) -> None:
         layout, active = self.layout, _shown_object(context)
@@ -126,15 +130,7 @@ class TILEGEN_PT_tiles(TerrainSidebar):
             row.label(text="Click a tile")
             row.menu("TILEGEN_MT_select")
             return
-        facts = layout.column(align=True)
-        if tile := Tile.of(active):
-            try:
-                _draw_tile(facts, context, tile)
-            except InputError:
-                facts.label(text="Made by a newer tilegen", icon="ERROR")
-        elif is_joined(active):
-            facts.label(text=f"{count(len(active[PROPERTY]['parts']))}, joined")
-        row = layout.row(align=True)
+        row, tile = layout.row(align=True), Tile.of(active)
         row.scale_y = 1.3
         row.operator("tilegen.previous_variant", text="", icon="TRIA_LEFT")
         row.operator("tilegen.regenerate")
@@ -143,6 +139,14 @@ class TILEGEN_PT_tiles(TerrainSidebar):
         row = layout.row(align=True)
         _draw_lock(row, tile)
         row.menu("TILEGEN_MT_select")
+        facts = layout.column(align=True)
+        if tile:
+            try:
+                _draw_tile(facts, context, tile)
+            except InputError:
+                facts.label(text="Made by a newer tilegen", icon="ERROR")
+        elif is_joined(active):
+            facts.label(text=f"{count(len(active[PROPERTY]['parts']))}, joined")
 
 
 class TILEGEN_PT_more_for_tiles(Sidebar):
@@ -151,7 +155,7 @@ class TILEGEN_PT_more_for_tiles(Sidebar):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        grid = self.layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        grid = make_grid(self.layout)
         for name in ("join", "split", "stitch", "blur"):
             grid.operator(f"tilegen.{name}")
         row = _row(self.layout, "Viewport")

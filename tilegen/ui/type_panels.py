@@ -9,8 +9,15 @@ from ..blender.project.panel_settings import find_owner
 from ..blender.project.panel_types import get_shown_type, is_changed, read_panel_types
 from ..project.dictionary import LAW_KEYS
 from .brush_tool import draw_palette
-from .layout import Sidebar, TypesSidebar, dictionary_problem, draw_fields, paragraph
-from .panels import draw_generate, draw_unsaved
+from .layout import (
+    Sidebar,
+    TypesSidebar,
+    dictionary_problem,
+    draw_fields,
+    explain_dispersion,
+    paragraph,
+)
+from .status_lines import draw_generate, draw_saving
 from .type_properties import parameter_property
 
 
@@ -41,8 +48,9 @@ class TILEGEN_PT_types(Sidebar):
         row.operator("tilegen.add_type", text="", icon="ADD")
         row.operator("tilegen.save_dictionary", text="", icon="FILE_TICK")
         form = self.form()
-        draw_fields(form, keys, "color", "letter", "dispersion", "influence")
-        draw_fields(form, keys, "drainage", "softness", "strata", "fields")
+        draw_fields(form, keys, "color", "letter", "dispersion")
+        explain_dispersion(form)
+        draw_fields(form, keys, "influence", "drainage", "softness", "strata", "fields")
         form.separator()
         draw_fields(form, keys, "hardness", "rain")
         form.separator()
@@ -92,5 +100,5 @@ class TILEGEN_PT_palette(Sidebar):
             layout.prop(settings, "paint_level")
         elif not dictionary_problem(context):
             draw_palette(layout, context, get_shown_type(context.scene).name)
-        draw_unsaved(layout, context)
+        draw_saving(layout, context)
         draw_generate(layout, context)

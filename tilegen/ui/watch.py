@@ -222,7 +222,7 @@ def start() -> None:
         getattr(bpy.app.handlers, name).append(persistent(handler))
     if not bpy.app.background:
         bpy.app.timers.register(_tick, first_interval=_INTERVAL, persistent=True)
-        _DRAWING.callback(add_handler(promises.draw, "POST_VIEW"))
+        _DRAWING.callback(add_handler(promises.draw, "POST_PIXEL"))
 
 
 def stop() -> None:

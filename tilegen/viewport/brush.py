@@ -190,7 +190,8 @@ class _Overlay:
             draw_labels(labels, on_screen(region, middles), 11)
         lines = [_KEYS]
         if self.tile and world.contains(self.tile):
-            facts = "x {}, y {}     {type}     level {level} m     dispersion {dispersion} m"
+            facts = "x {}, y {}     {type}     level {level} m"
+            facts += "     dispersion {dispersion} m below/above it"
             lines.insert(0, facts.format(*self.tile, **_values(world, self.tile)))
         _draw_card(lines)
 

@@ -96,6 +96,19 @@ def among_the_scene(is_solid: bool) -> Iterator[None]:
             gpu.state.blend_set("NONE")
 
 
+def draw_line(pixels: Array, color: Rgba, width: float) -> None:
+    """Draw a line through pixels, with a gap at each that is NaN."""
+    pairs = np.stack([pixels[:-1], pixels[1:]], axis=1)
+    ends = pairs[np.isfinite(pairs).all(axis=(1, 2))].reshape(-1, 2)
+    if len(ends):
+        shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
+        shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+        shader.uniform_float("lineWidth", width)
+        shader.uniform_float("color", color)
+        positions = np.ascontiguousarray(np.insert(ends, 2, 0, axis=1), np.float32)
+        batch_for_shader(shader, "LINES", {"pos": positions}).draw(shader)
+
+
 def draw_labels(labels: Sequence[str], pixels: Array, size: float) -> None:
     """Draw outlined words centred on pixels, but none that would run into another."""
     blf.size(0, size := size * bpy.context.preferences.system.ui_scale)

@@ -5,26 +5,13 @@ from dataclasses import dataclass, field
 import bpy
 import gpu
 import numpy as np
-from gpu_extras.batch import batch_for_shader
 
 from ..numerics.arrays import Array
-from .drawing import Plain, Rgba, draw_text
+from .drawing import Plain, draw_line, draw_text
 from .screen import on_screen
 
 _INK, _EDGE = (1.0, 0.75, 0.1, 1.0), (0.0, 0.0, 0.0, 0.7)
 _SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, -1), (1, 1), (-1, 1)])
-
-
-def _draw_line(pixels: Array, color: Rgba, width: float) -> None:
-    pairs = np.stack([pixels[:-1], pixels[1:]], axis=1)
-    ends = pairs[np.isfinite(pairs).all(axis=(1, 2))].reshape(-1, 2)
-    if len(ends):
-        shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
-        shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
-        shader.uniform_float("lineWidth", width)
-        shader.uniform_float("color", color)
-        positions = np.ascontiguousarray(np.insert(ends, 2, 0, axis=1), np.float32)
-        batch_for_shader(shader, "LINES", {"pos": positions}).draw(shader)
 
 
 @dataclass
@@ -43,7 +30,7 @@ class Sketch:
         dots = pixels[np.isfinite(pixels).all(axis=1), None]
         gpu.state.blend_set("ALPHA")
         for color, width in ((_EDGE, 5 * scale), (_INK, 2.5 * scale)):
-            _draw_line(pixels, color, width)
+            draw_line(pixels, color, width)
             if len(dots):
                 Plain("TRIS", (dots + _SQUARE * (width / 2 + 2)).reshape(-1, 2), color).draw()
         keys = "Enter: done    Backspace: back    Esc: cancel"

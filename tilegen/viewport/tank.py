@@ -37,6 +37,7 @@ _GUN = (
 )
 _SHELL = (((0, 0, 0), (0.6, 0.6, 0.6), _GLOW),)
 _SHOWN_CELLS = 24
+_INSPECTING = "O  wireframe      P  points      N  normals"
 _KEYS = (
     "W S  drive      A D  turn      Mouse  aim      Click  fire      F  fly",
     "W S A D  fly      E Q  up, down      Mouse  aim      Click  fire      F  land",
@@ -123,7 +124,7 @@ class TankView:
         lines = (
             f"Slope {slope}      Height {drive.position[2]:.1f} m      Hits {self.damage.hits}",
             _KEYS[2 if drive.walker else drive.is_flying],
-            f"Tab  {other}      O  wireframe      P  points      N  normals      Esc  leave",
+            f"Tab  {other}      M  materials      {_INSPECTING}      Esc  leave",
         )
         draw_text(lines, region.width / 2, 16, 14)
         if self.is_leaving:

@@ -82,3 +82,11 @@ def test_a_terrain_map_alone_is_built_changed_and_saved(scene, tmp_path, then):
     levels.start_anew()
     scenes.load(path)
     levels.assert_same_ground(levels.ground(), ground)
+
+
+def test_a_plain_of_small_tiles_gets_heights_to_match(scene):
+    ops.start_maps(ground="PLAIN", columns=3, rows=2, tile_size=32)
+    west_south, east_north = tilegen.from_scene().bounds
+    assert (east_north - west_south)[:2].tolist() == [96, 64]
+    assert scene.tilegen.height_scale == pytest.approx(765 / 8, rel=0.02)
+    assert west_south[2] > scene.tilegen.sea_level

@@ -13,7 +13,7 @@ from bpy.types import Scene, Text
 
 from ...errors import InputError
 from ...files.atomic import check_suffix, write_files
-from ...maps.made_up import MadeUp
+from ...maps.made_up import SEA_GREY, MadeUp, choose_grey_metres
 from ...maps.reading import read_types
 from ...maps.writing import (
     MAP_NAMES,
@@ -86,8 +86,18 @@ def _start_unfiled_maps(scene: Scene, maps: Sequence[bytes], values: Mapping[str
     store_saved_state(find_owner(scene), SavedState())
 
 
-def start_blank_maps(scene: Scene, columns: int, rows: int, is_sea: bool) -> None:
+def start_blank_maps(
+    scene: Scene, columns: int, rows: int, is_sea: bool, tile_size: float | None = None
+) -> None:
+    """Start a plain or a sea. Given a `tile_size`, the height scale is made to suit it."""
     values = NEW_SETTINGS | _read_early_settings(scene)
+    if tile_size:
+        grey = choose_grey_metres(tile_size)
+        fitted = {
+            "grid.height_scale": round(255 * grey, 2),
+            "grid.sea_level": round(SEA_GREY * grey, 2),
+        }
+        values |= fitted | _read_early_settings(scene) | {"grid.tile_size": tile_size}
     _start_unfiled_maps(scene, new_maps(columns, rows, is_sea), values)
 
 

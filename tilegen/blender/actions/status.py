@@ -17,6 +17,7 @@ from ...files.limits import LARGE_VERTICES, estimate
 from ...land.stage import Stage
 from ...maps.painted import PaintedMaps
 from ...maps.texture_folder import texture_files
+from ...maps.world import World
 from ...project.feature_settings import FEATURES, PICTURE
 from ...project.settings import PATH_KEYS, TEXTURES, UPDATED_KEYS, Settings
 from ...stored.land import describe_carving
@@ -49,6 +50,8 @@ class Status:
     error: str = ""
     cause: type[InputError] = InputError
     estimate: str = ""
+    size: str = ""
+    """Of the maps, in tiles and in metres."""
     tile_size: float | None = None
     """The tile size, if the height map decides it."""
     sea_level: float | None = None
@@ -122,6 +125,11 @@ def _describe_generate(terrain: SceneTerrain, panel: Settings) -> list[str]:
     return plan_update(terrain, painted, panel).parts
 
 
+def _describe_size(world: World) -> str:
+    width, depth = (tiles * world.settings.tile_size for tiles in world.extent)
+    return f"{width:,.0f} x {depth:,.0f} m, {world.columns} x {world.rows} tiles"
+
+
 def _can_follow(terrain: SceneTerrain, panel: Settings) -> bool:
     """Return whether Live has anything to do. It never builds another world."""
     settings = take_maps_from(terrain.settings, panel)
@@ -143,6 +151,7 @@ def compute_status(context: Context) -> Status:
         status.unsaved = list_unsaved_maps(find_owner(context.scene), panel.to_keys())
         status.estimate = estimate_large_build(panel)
         status.tile_size = _read_maps(panel).tile_size
+        status.size = _describe_size(_read_maps(panel).world(panel))
         if panel.sea_level is None:
             status.sea_level = _read_maps(panel).world(panel).settings.sea_level
         if terrain := find_terrain(context):

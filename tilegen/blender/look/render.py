@@ -107,6 +107,17 @@ def find_far_clip(terrain: SceneTerrain, extent: float) -> float:
     return max(_FAR_CLIP_SIZES * extent, 2 * terrain.settings.horizon * scale)
 
 
+def make_sun_light(name: str) -> Any:
+    light = bpy.data.lights.new(name, "SUN")
+    light.energy, light.color, light.angle = _DAY.strength, _DAY.color, math.radians(1)
+    return light
+
+
+def turn_to_usual_sun(sun: Object, terrain: SceneTerrain) -> None:
+    upright = terrain.frame / [*np.linalg.norm(terrain.frame[:3, :3], axis=0), 1]
+    place(sun, upright @ np.array(_SUN_TURN.to_matrix().to_4x4()))
+
+
 def set_up_picture(terrain: SceneTerrain) -> Outcome:
     """Create or update the camera, sun, sky and backdrop, and make the scene use them."""
     scene, world, frame = terrain.scene, terrain.record.world, terrain.frame
@@ -123,15 +134,10 @@ def set_up_picture(terrain: SceneTerrain) -> Outcome:
     extent *= scale.max()
     journal.assign(camera.data, clip_start=extent / 2000, clip_end=find_far_clip(terrain, extent))
 
-    def make_sun(name: str) -> Any:
-        light = bpy.data.lights.new(name, "SUN")
-        light.energy, light.color, light.angle = _DAY.strength, _DAY.color, math.radians(1)
-        return light
-
     had_sun = find_sun(scene)
-    sun = ensure_object(scene, "Terrain Sun", make_sun)
+    sun = ensure_object(scene, "Terrain Sun", make_sun_light)
     if not had_sun:  # it is the user's to move
-        place(sun, upright @ np.array(_SUN_TURN.to_matrix().to_4x4()))
+        turn_to_usual_sun(sun, terrain)
     sky = ensure_sky(sun, extent)
     if not find_horizon(terrain):
         backdrop = ensure_object(scene, "Backdrop", bpy.data.meshes.new)

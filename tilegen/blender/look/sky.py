@@ -125,9 +125,13 @@ def find_haze_socket(scene: Scene) -> NodeSocket | None:
     return _find_value_socket(next((tree for tree in trees if tree.animation_data), None), _DENSITY)
 
 
+def find_sky() -> World | None:
+    return find_first_marked(bpy.data.worlds, "real sky")
+
+
 def ensure_sky(sun: Object, extent: float) -> World:
     """Return the sky, made to follow this sun. A first haze suits a map `extent` metres wide."""
-    world = find_first_marked(bpy.data.worlds, "real sky")
+    world = find_sky()
     if is_new := world is None:
         world = bpy.data.worlds.new("Sky")
         world[PROPERTY] = "real sky"

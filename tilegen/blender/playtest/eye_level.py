@@ -16,7 +16,7 @@ from ..look.render import ensure_object, find_far_clip
 from ..look.water import add_water
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
-from .picking import create_footing, find_start, leave_buildings, read_cursor
+from .picking import create_footing, find_start, leave_buildings, read_wanted_start
 
 _LENS_MILLIMETRES = 28.0  # about as wide as a game's view
 _CLIP_START_METRES = 0.25
@@ -39,7 +39,7 @@ def put_at_eye_level(
     ground, warnings = TerrainReader(terrain).read_metric_ground(), []
     if at is None:
         x, y, floor = find_start(terrain, ground)
-        if np.isnan(ground.elevation(*read_cursor(terrain)[:2])):
+        if np.isnan(ground.elevation(*read_wanted_start(terrain)[:2])):
             warnings = ["The 3D cursor is not on the terrain, so the camera is near its middle"]
     else:
         footing = create_footing(terrain, ground)

@@ -21,6 +21,7 @@ from ...playtest.solids import build_sides
 from ...playtest.walker import Walker
 from ...query.terrain import Terrain
 from ..data.transforms import get_matrix, get_unit
+from ..features.stored import read_courses
 from ..look.strip_objects import read_roads
 from ..look.water import add_water
 from ..promises.field import read_item_boxes, read_scenery
@@ -77,15 +78,19 @@ def leave_buildings(terrain: SceneTerrain, footing: Footing, feet: Array) -> Arr
     return feet
 
 
-def read_cursor(terrain: SceneTerrain) -> Array:
-    return np.array(terrain.scene.cursor.location) * get_unit()
+def read_wanted_start(terrain: SceneTerrain) -> Array:
+    """Return the 3D cursor's place, or the player's start marker while the cursor is unmoved."""
+    cursor = np.array(terrain.scene.cursor.location) * get_unit()
+    courses = () if cursor.any() else read_courses(terrain.block).courses.values()
+    starts = (each for each in courses if each.kind == "marker" and each.feature["start"])
+    return next((transformed(terrain.metric_frame, each.points[0]) for each in starts), cursor)
 
 
 def find_start(terrain: SceneTerrain, ground: Terrain) -> Array:
     """Return where the tank or the walker starts."""
-    cursor, known = read_cursor(terrain), add_water(ground, terrain, terrain.metric_frame)
+    wanted, known = read_wanted_start(terrain), add_water(ground, terrain, terrain.metric_frame)
     footing = create_footing(terrain, ground)
-    return leave_buildings(terrain, footing, starting_place(known, cursor, terrain.sea, footing))
+    return leave_buildings(terrain, footing, starting_place(known, wanted, terrain.sea, footing))
 
 
 def pick_ground(terrain: SceneTerrain, origin: Array, direction: Array) -> Array | None:
