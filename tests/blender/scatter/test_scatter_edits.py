@@ -1,5 +1,7 @@
 """How items follow changes to the ground and the rules."""
 
+from collections import Counter
+
 import bpy
 import numpy as np
 import pytest
@@ -19,6 +21,8 @@ from scattered import (
 )
 from scenes import select, tiles, within
 
+from tilegen.blender.data.attributes import read
+from tilegen.blender.terrain.instancer import find_scatter_groups, list_models
 from tilegen.scatter import budget as quota
 from tilegen.ui import watch
 
@@ -164,3 +168,28 @@ def test_too_many_are_thinned_with_a_warning(scene, tmp_path, monkeypatch, capfd
     scenes.load(write_woods(tmp_path, TREES))
     assert "1 in 8 was placed" in scenes.said(capfd, ops.generate)
     assert 200 < len(places()) <= 500
+
+
+def test_each_point_shows_its_own_model_in_a_new_season_and_after_losing_the_roster(woods, scene):
+    def assert_models_shown():
+        models = list_models(find_scatter_groups()[0])
+        meshes = (each.data for each in scene.objects if each.name.startswith("scatter"))
+        wanted = Counter(
+            models[number + lighter].name
+            for mesh in meshes
+            for (number,), (lighter,) in zip(
+                read(mesh, "model"), read(mesh, "lighter"), strict=True
+            )
+        )
+        assert Counter(shown().names) == wanted
+        return len(models)
+
+    scene.tilegen.look = "realistic"
+    ops.generate()
+    count, scene.tilegen.season = assert_models_shown(), "winter"
+    ops.generate()
+    assert assert_models_shown() > max(count, 16)
+    bpy.data.objects.remove(bpy.data.objects["model_roster"])
+    select((0, 0))
+    ops.regenerate()
+    assert_models_shown()

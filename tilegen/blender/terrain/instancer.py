@@ -1,9 +1,11 @@
 """The node group that turns a tile's points into instances, and keeps them on the ground.
 
 It lists every model that was ever used, in a fixed order, so that a point's number stays good.
+The list is worked out by one object that is in no scene, the *roster*, or every tile would do so
+again. Groups of earlier releases list their models themselves, and those come first.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -15,7 +17,7 @@ from ..data import journal
 from ..data.family import Children
 from ..data.marks import find_marked
 from ..data.model_forms import list_shown
-from ..data.models import get_model_unit
+from ..data.models import STAND_IN, get_model_unit
 from ..data.nodes import Nodes, create_geometry_group
 
 CORNERS, WEIGHTS, ROTATION, SIZE, MODEL = "corners", "weights", "rotation", "size", "model"
@@ -25,6 +27,9 @@ SUNK = "sunk"
 """The metres by which a point lies under the ground."""
 _VIEWPORT, _MODELS, _REACH = "Viewport Share", "Models", "Cover Reach"
 _EYE, _MARKED_EYE, _EACH_FRAME = "Camera", "Markers' Camera", "Each Frame"
+_ROSTER, _ROSTER_GROUP = "Roster", "tilegen_roster"
+"""The node that reads the roster, and the property that points to the roster's own group."""
+_MODELS_IN_A_GROUP = 16  # Blender checks a whole group at each change, so small ones are quicker
 _FULL_WITHIN = 130.0
 """The metres from the camera within which an item of size 1 has its full model."""
 _RAY_METRES = 4000
@@ -198,17 +203,57 @@ def allow_sinking(tree: NodeTree) -> None:
         _line_up_nodes(tree, first, x=600)
 
 
-def _list_objects(tree: NodeTree, prefix: str) -> list[Object | None]:
+def _index_nodes(tree: NodeTree) -> dict[str, Node]:
+    """Return the nodes of the group and of those in its roster, by name."""
+    roster = tree.get(_ROSTER_GROUP)
+    parts = (node.node_tree for node in (roster.nodes if roster else ()) if node.type == "GROUP")
+    return dict(pair for each in (tree, *filter(None, parts)) for pair in each.nodes.items())
+
+
+def _list_objects(nodes: Mapping[str, Node], prefix: str) -> list[Object | None]:
     """Return the objects of the nodes named "`prefix` 0", "`prefix` 1" and so on."""
     objects: list[Object | None] = []
-    while node := tree.nodes.get(f"{prefix} {len(objects)}"):
+    while node := nodes.get(f"{prefix} {len(objects)}"):
         objects.append(node.inputs[0].default_value)
     return objects
 
 
 def list_models(tree: NodeTree) -> list[Object | None]:
     """Return the group's models, indexed by number. One that the user has deleted is None."""
-    return _list_objects(tree, "Model")
+    return _list_objects(_index_nodes(tree), "Model")
+
+
+def _append_instances(nodes: Nodes, *instances: NodeSocket) -> None:
+    """Add these to the end of a group's list of models."""
+    links, joined = nodes.tree.links, nodes.tree.nodes[_MODELS].inputs[0]
+    earlier = [link.from_socket for link in joined.links]
+    chain = nodes.add("GeometryNodeJoinGeometry")
+    for socket in reversed(instances):  # later links come first
+        links.new(socket, chain.inputs[0])
+    for socket in earlier:
+        links.new(socket, chain.inputs[0])
+        links.remove(joined.links[0])
+    links.new(chain.outputs[0], joined)
+
+
+def _ensure_roster(tree: NodeTree) -> NodeTree:
+    """Return the group of the roster, whose object is made again if the user has deleted it."""
+    if not tree.get(_ROSTER_GROUP):
+        nodes = create_geometry_group("Scatter Models")[0]
+        models = nodes.add("GeometryNodeJoinGeometry", name=_MODELS, label=_MODELS).outputs[0]
+        journal.set_property(tree, _ROSTER_GROUP, nodes.finish_group("scatter models", models))
+    if _ROSTER not in tree.nodes:
+        first, nodes = len(tree.nodes), extend_tree(tree, tree.nodes[_MODELS].inputs[0])
+        info = nodes.add("GeometryNodeObjectInfo", name=_ROSTER, label=_ROSTER)
+        _append_instances(nodes, info.outputs["Geometry"])
+        _line_up_nodes(tree, first, x=-1200)
+    if not (obj := (socket := tree.nodes[_ROSTER].inputs[0]).default_value):
+        obj = bpy.data.objects.new("model_roster", bpy.data.meshes.new("tilegen_model_roster"))
+        obj[STAND_IN] = _ROSTER
+        obj.modifiers.new(_MODELS, "NODES")
+        journal.assign(socket, default_value=obj)
+    journal.assign(obj.modifiers[_MODELS], node_group=tree[_ROSTER_GROUP])
+    return tree[_ROSTER_GROUP]
 
 
 def _add_model(nodes: Nodes, obj: Object, number: int, family: list[Object]) -> NodeSocket:
@@ -229,6 +274,18 @@ def _add_model(nodes: Nodes, obj: Object, number: int, family: list[Object]) -> 
     return whole.outputs[0]
 
 
+def _group_models(models: Sequence[tuple[int, Object, list[Object]]]) -> NodeTree:
+    """Return a group with an instance for each number, object and family, even once it is gone."""
+    nodes = create_geometry_group(".Scatter Models")[0]
+    instances = nodes.add("GeometryNodeGeometryToInstance")
+    for number, obj, family in reversed(models):  # later links come first
+        model = _add_model(nodes, obj, number, family)
+        if (unit := get_model_unit(obj)) != 1:
+            model = nodes.add("GeometryNodeTransform", {0: model, "Scale": (unit,) * 3}).outputs[0]
+        nodes.tree.links.new(model, instances.inputs[0])
+    return nodes.finish_group("some scatter models", instances.outputs[0])
+
+
 def add_models(
     tree: NodeTree, objects: list[Object], children: Children
 ) -> dict[Object | None, int]:
@@ -236,33 +293,23 @@ def add_models(
 
     One whose children have changed gets a new number.
     """
-    known, joined = list_models(tree), tree.nodes[_MODELS].inputs[0]
+    roster, by_name = _ensure_roster(tree), _index_nodes(tree)
+    known = _list_objects(by_name, "Model")
     numbers = {obj: number for number, obj in enumerate(known)}
     families = {obj: list_shown(obj, children) for obj in objects}
     new = [
         obj
         for obj, family in families.items()
-        if obj not in numbers or _list_objects(tree, f"Model {numbers[obj]} part") != family
+        if obj not in numbers or _list_objects(by_name, f"Model {numbers[obj]} part") != family
     ]
-    if new:
-        first, earlier = len(tree.nodes), [link.from_socket for link in joined.links]
-        nodes = extend_tree(tree, joined)
-        # One instance for each number, even if its object is gone. Later links come first.
-        models = nodes.add("GeometryNodeGeometryToInstance")
-        for number, obj in reversed(list(enumerate(new, len(known)))):
-            model = _add_model(nodes, obj, number, families[obj])
-            if (unit := get_model_unit(obj)) != 1:
-                model = nodes.add(
-                    "GeometryNodeTransform", {0: model, "Scale": (unit,) * 3}
-                ).outputs[0]
-            tree.links.new(model, models.inputs[0])
-        chain = nodes.add("GeometryNodeJoinGeometry", {0: models.outputs[0]})
-        for socket in earlier:
-            tree.links.new(socket, chain.inputs[0])
-            tree.links.remove(joined.links[0])
-        tree.links.new(chain.outputs[0], joined)
-        _line_up_nodes(tree, first, x=-1400)
-    return numbers | {obj: number for number, obj in enumerate(new, len(known))}
+    if rows := [(number, obj, families[obj]) for number, obj in enumerate(new, len(known))]:
+        starts = range(0, len(rows), _MODELS_IN_A_GROUP)
+        groups = [_group_models(rows[n : n + _MODELS_IN_A_GROUP]) for n in starts]
+        first, nodes = len(roster.nodes), extend_tree(roster, roster.nodes[_MODELS].inputs[0])
+        added = [nodes.add("GeometryNodeGroup", node_tree=each).outputs[0] for each in groups]
+        _append_instances(nodes, *added)
+        _line_up_nodes(roster, first, x=-600)
+    return numbers | {obj: number for number, obj, _ in rows}
 
 
 def apply_view_settings(values: Mapping[str, Any]) -> None:
