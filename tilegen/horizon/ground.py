@@ -17,12 +17,8 @@ RELIEF_FILE = PRESETS / "horizon_relief.npy"
 RELIEF_TILES, RELIEF_STEPS = 12, 36
 """That land's side, and the steps in its deviation. `tools/make_horizon_relief.py` carves it."""
 # Lengths are in tiles, or on small tiles in the 256 m that valleys are sized for.
-_KNOLL_SCALE, _HILL_SCALE, _RANGE_SCALE, _WANDER_SCALE = (
-    0.7,
-    1.7,
-    5.3,
-    3.1,
-)  # at which that land is laid
+_KNOLL_SCALE, _HILL_SCALE, _RANGE_SCALE, _WANDER_SCALE = 0.7, 1.7, 5.3, 3.1
+"""At which that land is laid."""
 _KNOLLS_FROM, _HILLS_FROM, _RANGES_FROM = 0.25, 1.1, (1, 10)
 _SLOPE_REACH, _SHELF_REACH = 0.12, 2.5
 _BLUR_SHARE, _WANDER_SHARE = 0.55, 0.3  # of the distance from the map

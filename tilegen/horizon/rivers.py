@@ -20,10 +20,8 @@ _MOST_RIVERS = 12
 # Lengths are in the units of `ground.py`.
 _LENGTH, _END_SHARE = 16, 0.3  # of a river, and the share of that over which it dwindles
 _BENDS = (0.09, 1.3), (0.3, 3.7), (0.8, 11)  # each one's swing and wavelength
-_WIDEST, _LAKE_WIDTHS = (
-    0.07,
-    3,
-)  # a river's half-width, to which a lake narrows in so many of its own
+_WIDEST, _LAKE_WIDTHS = 0.07, 3
+"""A river's half-width, to which a lake narrows within so many of its own."""
 _SIDE, _FALL = 1.1, 0.002  # a valley's side, and its slope
 _FLOOR_CELLS, _FLOOR_METRES, _DEPTH_METRES = 1.25, 0.3, 2.5
 

@@ -67,6 +67,17 @@ def test_it_joins_the_edge_follows_it_and_is_no_part_of_the_level(scene, tmp_pat
     assert scenes.snapshot() == standing
 
 
+def test_it_meets_the_corners_of_the_tiles_beside_deleted_ones(scene, tmp_path):
+    scenes.generate(write_country(tmp_path, 4, 3, more=BARE))
+    heights = levels.ground()
+    for key in (1, 0), (3, 1):
+        bpy.data.objects.remove(scenes.tiles()[key])
+    levels.drag((4, -700), map="SHAPE", shaping="RAISE", width=60, height=9)
+    points = {(*p[:2],): p[2] for p in read_points().tolist()}
+    for row, column in (0, 16), (0, 32), (16, 64), (32, 64):
+        assert points[16 * column, -16 * row] == pytest.approx(heights[row, column], abs=1e-3)
+
+
 @pytest.mark.parametrize("seed", [1, 2])
 def test_each_side_keeps_its_kind_and_rivers_go_on(scene, tmp_path, seed):
     grey, kinds = (

@@ -50,29 +50,33 @@ _FOR_SETTINGS, _FOR_EDGE = "tilegen_settings", "tilegen_edge"
 _DEPTHS = LAKE_DEPTH, RIVER_DEPTH, DRAWN_DEPTH
 
 
+def _is_on_edge(world: World, key: TileKey) -> bool:
+    return key[0] in (0, world.columns - 1) or key[1] in (0, world.rows - 1)
+
+
 def _read_edge(reader: TerrainReader) -> Edge:
     """Return the edge as it stands. Where a tile is gone or remodelled, its top or level counts."""
     world, side = reader.world, reader.world.settings.resolution
     whole, (rows, columns) = TileRect.of(world), index_edge(world.shape)
-    x, y = np.minimum(columns // side, world.columns - 1), np.minimum(rows // side, world.rows - 1)
     cell = world.settings.tile_size / side
     points = np.column_stack([columns * cell, -rows * cell, 0 * rows])
     rise, layers = np.zeros(len(rows)), dict[str, Array]()
     inwards = [(own == 0) * 1 - (own == own.max()) for own in (rows, columns)]
-    codes = y * world.columns + x
-    for code in np.unique(codes).tolist():
-        key, at = (code % world.columns, code // world.columns), np.flatnonzero(codes == code)
-        row, column = rows[at] - key[1] * side, columns[at] - key[0] * side
-        if tile := reader.find_grids([key]).get(key):
+    grids = reader.find_grids(keys := [key for key in world.keys if _is_on_edge(world, key)])
+    # Two tiles share a corner, and the one that stands must have it. So that comes last.
+    for key in sorted(keys, key=lambda key: (key in reader.holders, key in grids, key)):
+        row, column = rows - key[1] * side, columns - key[0] * side
+        at = np.flatnonzero((np.minimum(row, column) >= 0) & (np.maximum(row, column) <= side))
+        row, column = row[at], column[at]
+        if tile := grids.get(key):
             points[at] = (grid := reader.read_points(key))[row, column]
             heights = grid[..., 2]
             for name in tile.mesh.attributes.keys():  # noqa: SIM118
                 is_wanted = name.startswith(SURFACE_PREFIX) or name in (COLOR, ROCK, *_DEPTHS)
                 if is_wanted and _is_ours(tile.mesh, name):
                     own = attributes.read(tile.mesh, name)[row * (side + 1) + column]
-                    layers.setdefault(name, np.zeros((len(rows), own.shape[1]), np.float32))[at] = (
-                        own
-                    )
+                    layers.setdefault(name, np.zeros((len(rows), own.shape[1]), np.float32))
+                    layers[name][at] = own
         else:
             reader.add_remodelled(heights := reader.read_heights(whole.tile(key)), whole.tile(key))
             points[at, 2] = heights[row, column]
@@ -165,8 +169,7 @@ def renew_horizon(terrain: SceneTerrain, keys: Set[TileKey]) -> None:
     def is_current() -> bool:
         return bool(old) and all(o.data.get(k) == v for o in old.values() for k, v in marks.items())
 
-    on_edge = (x in (0, world.columns - 1) or y in (0, world.rows - 1) for x, y in keys)
-    if is_current() and not any(on_edge):
+    if is_current() and not any(_is_on_edge(world, key) for key in keys):
         return
     edge = _read_edge(reader)
     marks[_FOR_EDGE] = compute_checksum(edge.points, edge.depth, *edge.layers.values())
