@@ -16,7 +16,9 @@ from tilegen.land.drainage.grids import make_carving_grid, refine_relief
 from tilegen.land.drainage.paths import Paths
 from tilegen.numerics.arrays import saturated
 from tilegen.numerics.filters import blur, cones, grow
+from tilegen.numerics.graphs import label_cells
 from tilegen.numerics.noise import fractal
+from tilegen.numerics.polylines import encloses, encloses_grid
 from tilegen.numerics.sample_grid import SampleGrid
 from tilegen.numerics.splines import spline
 from tilegen.project.presets import PRESETS
@@ -126,3 +128,19 @@ def test_sums_on_long_paths_agree_with_a_walk(count, monkeypatch):
     np.testing.assert_array_equal(paths.take_at_outlet(values), outlet)
     np.testing.assert_array_equal(paths.find_highest_downstream(values), highest)
     np.testing.assert_array_equal(paths.find_lowest_upstream(values), lowest)
+
+
+def test_a_grid_is_enclosed_by_a_ring_less_its_hole():
+    outline = np.array([0, 6, 6 + 4j, 4j, 0, 2 + 1j, 4 + 1j, 3 + 3j]) + 0.5 + 0.25j
+    x, y = np.arange(8.0), np.arange(5.0, -1, -1)
+    rows = "........", ".######.", ".######.", ".##..##.", ".######.", "........"
+    wanted = np.array([*map(list, rows)]) == "#"
+    assert np.array_equal(encloses_grid(outline, x, y), wanted)
+    assert np.array_equal(encloses(outline, x + 1j * y[:, None]), wanted)
+
+
+def test_cells_hang_together_by_their_sides_alone():
+    groups = np.array([[1, 0, 1, 0, 2], [1, 1, 1, 0, 2], [0, 0, 0, 3, 0], [4, 0, 3, 3, 0]])
+    labels = label_cells(groups > 0).ravel()
+    assert np.array_equal(labels[:, None] == labels, groups.ravel()[:, None] == groups.ravel())
+    assert not labels[groups.ravel() == 0].any()

@@ -7,18 +7,22 @@ from functools import lru_cache
 
 import numpy as np
 
+from ..geometry.drawn import mark_touching
 from ..maps.world import World
 from ..numerics.arrays import TileKey
 from ..project.feature_settings import Feature
 from ..steps import Steps
 from . import GROWN_KINDS
 from .common.course import Course, Courses, is_grown, select_touching
-from .common.footprints import find_box_tiles, find_changed_tiles, find_course_tiles
+from .common.footprints import find_box_tiles, find_course_tiles, list_changed_boxes
 from .common.mirroring import add_course
 from .common.site import Site, Surroundings
 from .grading import add_works
 from .settlements.choosing import measure_own
+from .settlements.tract import MOST_ROOM
 
+_SEEN_BEYOND = MOST_ROOM * np.array([-1, 1, -1, 1])
+"""What is added to a box for the courses whose distances count within it."""
 _NAME = re.compile(r"(.*?)(?: street (\d+))?(?: \(image (\d+)\))?", re.DOTALL)
 
 
@@ -73,34 +77,36 @@ def regrow(
     site: Site,
     drawn: Courses,
     standing: Mapping[str, Course],
-    changed: Set[TileKey],
+    rebuilt: Set[TileKey],
     around: Surroundings,
 ) -> Steps[Courses]:
     """Return the drawn courses, followed by those that grow on the land as they leave it.
 
-    One that is `standing` stays if nothing has `changed` in its box. It also stays if it lies on a
-    tile that is held, whose houses could not follow its streets.
+    One that is `standing` stays if no course has changed near its box, and none of its tiles is
+    `rebuilt`. It also stays if it lies on a held tile, whose houses could not follow its streets.
     """
-    world, courses, changed = site.world, dict(drawn), set(changed)
+    world, courses = site.world, dict(drawn)
     families: dict[str, Courses] = {}
     for name, course in ((k, each) for k, each in standing.items() if is_grown(each)):
         families.setdefault(_split_name(course)[0], {})[name] = course
     wanted = {each.name: each for each in list_grown(world)}
     if not (wanted or families):
         return courses
+    changed = [list_changed_boxes({k: e for k, e in standing.items() if not is_grown(e)}, drawn)]
     graded = add_works(site, (each for each in drawn.values() if each.kind != "road"))
     held = {k for k, own in families.items() if _is_held(world, own, around.held)}
     for name in held:
         courses |= families[name]
     for name in families.keys() - wanted.keys() - held:
-        changed |= find_changed_tiles(world, families[name], {})
+        changed.append(list_changed_boxes(families[name], {}))
     for name, feature in ((k, each) for k, each in wanted.items() if k not in held):
         old, box, new = families.get(name, {}), np.array(feature["box"]), Courses()
         if (
             name in old
             and old[name].feature == feature
             and not is_outgrown(world, old[name], around)
-            and not changed & find_box_tiles(world, box)
+            and not rebuilt & find_box_tiles(world, box)
+            and not mark_touching(np.concatenate(changed), box + _SEEN_BEYOND).any()
         ):
             courses |= old
             continue
@@ -110,7 +116,7 @@ def regrow(
             add_course(world, new, course.change(**noted))
         new = {k: old[k] if k in old and _is_same(old[k], v) else v for k, v in new.items()}
         if feature.kind == "village":  # whose streets part fields, while no estate sees another
-            changed |= find_changed_tiles(world, old, new)
+            changed.append(list_changed_boxes(old, new))
         courses |= {k: each for k, each in new.items() if k not in drawn}
     return {each.feature.name: each for each in sorted(courses.values(), key=rank_grown)}
 

@@ -150,5 +150,4 @@ def plan_courses(
             if own:
                 yield from _join_kind(site, own, courses, old)
             note_changes([*removed, *_add_images(world, own)])
-    changed = (changed if old else find_changed_tiles(world, {}, courses)) | rebuilt
-    return (yield from regrow(site, courses, standing, changed, around or Surroundings()))
+    return (yield from regrow(site, courses, standing, rebuilt, around or Surroundings()))

@@ -20,7 +20,7 @@ from ..numerics.arrays import Array
 from ..numerics.filters import blur, edge_mask
 from ..numerics.filters import grow as grow_mask
 from ..numerics.noise import derive_seed
-from ..numerics.polylines import distances, encloses
+from ..numerics.polylines import distances, encloses_grid
 from ..project.feature_settings import OUTLINE, Feature
 from ..project.overrides import overridden
 from ..steps import Progress, Steps
@@ -102,7 +102,7 @@ def _survey(feature: Feature, site: Site, earlier: Sequence[Course], around: Sur
     tract = Tract(site, np.array(feature["box"]), _STEP_METRES)
 
     def mark(points: Sequence[Sequence[float]]) -> Array:
-        return encloses(np.array([complex(*each[:2]) for each in points]), tract.places)
+        return encloses_grid(np.array([complex(*each[:2]) for each in points]), tract.x, tract.y)
 
     least = np.where(tract.mark_tiles(set(feature["tiles"])), _PAINTED_WEIGHT, 0.5)
     is_own = (tract.weigh(lambda kind: kind.is_village) > least) | bool(feature["outline"])

@@ -14,7 +14,8 @@ def draw_noise(shape: tuple[int, int], seed: int, down: float, across: float) ->
 
 
 def mix(under: Array, over: Array, share: Array) -> Array:
-    return under + (over - under) * share[..., None]
+    under, over = np.asarray(under, np.float32), np.asarray(over, np.float32)
+    return under + (over - under) * share[..., None].astype(np.float32, copy=False)
 
 
 def draw_cells(
@@ -27,12 +28,17 @@ def draw_cells(
     random = np.random.default_rng(seed)
     shifts, tones = jitter * (random.random((2, *counts)) - 0.5), random.random(counts)
     shifts[1, ::2] += 0.45
-    y, x = (np.indices(shape, np.float32) + 0.5) * np.divide(counts, shape)[:, None, None]
-    (nearest, second), tone = np.full((2, *shape), np.inf), np.zeros(shape)
+    y, x = ((np.arange(size) + 0.5) * (n / size) for size, n in zip(shape, counts, strict=True))
+    shifts, tones = shifts.astype(np.float32), tones.astype(np.float32)
+    (nearest, second), tone = np.full((2, *shape), np.inf, np.float32), np.zeros(shape, np.float32)
     for down, across in np.ndindex(3, 4):
         row, column = y.astype(int) + down - 1, x.astype(int) + across - 2
-        at = row % counts[0], column % counts[1]
-        away = np.hypot(row + 0.5 + shifts[0][at] - y, column + 0.5 + shifts[1][at] - x)
-        tone = np.where(away < nearest, tones[at], tone)
+        south, east, own = (
+            each.take(column, 1, mode="wrap").take(row, 0, mode="wrap") for each in (*shifts, tones)
+        )
+        south += (row + 0.5 - y).astype(np.float32)[:, None]
+        east += (column + 0.5 - x).astype(np.float32)
+        away = np.sqrt(south * south + east * east)
+        np.copyto(tone, own, where=away < nearest)
         second, nearest = np.minimum(second, np.maximum(away, nearest)), np.minimum(nearest, away)
     return (second - nearest) / 2, tone

@@ -11,7 +11,7 @@ from ..geometry.triangles import halves
 from ..numerics.arrays import Array
 from ..project.colors import linear
 from .building_picture import COLUMNS, MATERIALS, PANES, REPEAT_METRES
-from .shape import Shape
+from .shape import Shape, merge_corners
 from .solids import Solid
 
 Point = tuple[float, float, float]
@@ -33,15 +33,17 @@ class Kit:
     """Quads, counter-clockwise from outside. In metres, with z up and the front to -Y."""
 
     def __init__(self) -> None:
-        self._corners: list[Sequence[Sequence[float]]] = []
+        self._parts: list[Array] = [np.empty((0, 4, 3))]
         self._materials: list[int] = []
 
     @property
     def corners(self) -> Array:
-        return np.array(self._corners, float).reshape(-1, 4, 3)
+        if len(self._parts) > 1:
+            self._parts = [np.concatenate(self._parts)]
+        return self._parts[0]
 
     def add_face(self, material: str, *corners: Point) -> None:
-        self._corners.append(corners)
+        self._parts.append(np.array([corners], float))
         self._materials.append(_NUMBERS[material])
 
     def add_front(self, material: str, x: Span, y: float, z: Span) -> None:
@@ -77,7 +79,7 @@ class Kit:
         """Add another, tilted about X and then turned about Z by these degrees, and moved."""
         (a, b), (c, d) = ((math.cos(e), math.sin(e)) for e in map(math.radians, (turn, tilt)))
         matrix = np.array([[a, b, 0], [-b * c, a * c, d], [b * d, -a * d, c]])
-        self._corners += (part.corners @ matrix + at).tolist()
+        self._parts.append(part.corners @ matrix + at)
         self._materials += part._materials
 
     def swap_materials(self, swaps: Mapping[str, str], is_snowy: bool) -> "Kit":
@@ -85,7 +87,7 @@ class Kit:
         numbers = np.array([_NUMBERS[swaps.get(name, name)] for name in MATERIALS])
         is_covered = is_snowy & (_find_facing(self.corners)[:, 2] > _SNOW_LIES_FROM)
         kit = Kit()
-        kit._corners = self._corners
+        kit._parts = [self.corners]
         kit._materials = np.where(is_covered, _NUMBERS["snow"], numbers[self._materials]).tolist()
         return kit
 
@@ -98,21 +100,16 @@ class Kit:
         start = np.where((low > -1e-3) & (high < metres), 0, low)
         up = (up - start[:, None]) / np.maximum(high - start, metres)[:, None]
         uvs = np.stack([up, on / REPEAT_METRES], axis=-1)
-        uvs[material == _NUMBERS["window"]] = np.array([(0, 0), (0, 1), (1, 1), (1, 0)]) / (
-            1,
-            PANES,
-        )
+        uvs[material == _NUMBERS["window"]] = (0, 0), (0, 1 / PANES), (1, 1 / PANES), (1, 0)
         left, width = COLUMNS[material].T[..., None]
         uvs[..., 0] = left + width * (_MARGIN + (1 - 2 * _MARGIN) * uvs[..., 0])
         return uvs
 
     def to_shape(self) -> Shape:
         corners = self.corners
-        points, faces = np.unique(
-            corners.reshape(-1, 3).round(5) + 0.0, axis=0, return_inverse=True
-        )
+        points, faces = merge_corners(corners)
         uvs = self._compute_uvs(corners)
-        return Shape(points, faces.reshape(-1, 4), uvs, None, np.ones(len(points)))
+        return Shape(points, faces, uvs, None, np.ones(len(points)))
 
     def to_solid(self) -> Solid:
         triangles = halves(self.corners)

@@ -115,3 +115,13 @@ def sheets(grids: Array, cell: Cell, normals: Array | None = None) -> Shape:
 def ribbons(paths: Array, across: Array) -> Array:
     """Return grids of two columns, `across` to either side of (n, steps, 3) paths."""
     return np.stack([paths - across, paths + across], axis=2)
+
+
+def merge_corners(corners: Array) -> tuple[Array, Array]:
+    """Return the distinct points of some faces' corners, and each corner's index among them."""
+    flat = corners.reshape(-1, 3).round(5) + 0.0
+    order = np.lexsort(flat.T[::-1])  # `np.unique` is far slower on rows
+    is_new = np.diff(flat[order], axis=0, prepend=np.nan).any(axis=1)
+    indices = np.empty(len(flat), np.intp)
+    indices[order] = is_new.cumsum() - 1
+    return flat[order[is_new]], indices.reshape(corners.shape[:-1])

@@ -38,7 +38,8 @@ def outlines(values: Array) -> list[Outline]:
 
     Points that touch only at a corner share an outline, as water flows between them.
     """
-    wide = np.pad(values > 0, 1)
+    wide = np.zeros(np.add(values.shape, 2), bool)
+    wide[1:-1, 1:-1] = values > 0
     ways, flat = np.array([1, wide.shape[1], -1, -wide.shape[1]]), wide.ravel()
     cells = np.flatnonzero(flat)
     if not cells.size:
@@ -47,11 +48,8 @@ def outlines(values: Array) -> list[Outline]:
     which, way = np.nonzero(np.column_stack([~flat[cells + each] for each in ways]))
     cell, turned = cells[which], (way + 1) % 4
     ahead = cell + ways[turned]
-    onward = np.select(
-        [flat[ahead + ways[way]], flat[ahead]],
-        [4 * (ahead + ways[way]) + (way - 1) % 4, 4 * ahead + way],
-        4 * cell + turned,
-    )
+    corner, onward = ahead + ways[way], np.where(flat[ahead], 4 * ahead + way, 4 * cell + turned)
+    onward = np.where(flat[corner], 4 * corner + (way - 1) % 4, onward)
     row, column = (each - 1 for each in np.divmod(cell, wide.shape[1]))
     east, south = np.array([[1, 0, -1, 0], [0, 1, 0, -1]])[:, way]
     rows, columns = (row + south).clip(0, len(values) - 1), column + east

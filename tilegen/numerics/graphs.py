@@ -14,3 +14,16 @@ def label_components(count: int, pairs: Array) -> Array:
             leader = higher
         pairs = leader[pairs]
     return leader
+
+
+def label_cells(marked: Array) -> Array:
+    """Return a label from 1 for each group of marked cells that share sides, and 0 elsewhere.
+
+    The nodes are the runs of cells along the rows, which are far fewer than the cells.
+    """
+    starts = marked.copy()
+    starts[:, 1:] &= ~marked[:, :-1]
+    run = starts.cumsum().reshape(marked.shape)
+    meets = marked[1:] & marked[:-1] & (starts[1:] | starts[:-1])
+    pairs = np.array([run[1:][meets], run[:-1][meets]])
+    return label_components(run[-1, -1] + 1, pairs).take(run) * marked

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -111,14 +110,31 @@ def split_rings(outline: Array) -> list[Array]:
     return rings
 
 
+def _list_sides(outline: Array) -> tuple[Array, Array]:
+    """Return the start and the end of each side of the outline's rings that is not level."""
+    rings = [np.column_stack([ring[:-1], ring[1:]]) for ring in split_rings(outline)]
+    start, end = np.concatenate([np.empty((0, 2), complex), *rings]).T
+    return start[start.imag != end.imag], end[start.imag != end.imag]
+
+
 def encloses(outline: Array, places: Array) -> Array:
     """Return whether each place lies within the outline's rings, by the even-odd rule."""
     inside, x, y = np.zeros(places.shape, bool), places.real, places.imag
-    for start, end in (pair for ring in split_rings(outline) for pair in pairwise(ring.tolist())):
-        if start.imag != end.imag:
-            crossing = start.real + (y - start.imag) * ((end - start).real / (end - start).imag)
-            inside ^= ((start.imag > y) != (end.imag > y)) & (x < crossing)
+    for start, end in zip(*(each.tolist() for each in _list_sides(outline)), strict=True):
+        crossing = start.real + (y - start.imag) * ((end - start).real / (end - start).imag)
+        inside ^= ((start.imag > y) != (end.imag > y)) & (x < crossing)
     return inside
+
+
+def encloses_grid(outline: Array, x: Array, y: Array) -> Array:
+    """Return the same for a grid, from where each side crosses each row. x rises."""
+    start, end = _list_sides(outline)
+    side, row = np.nonzero((start.imag[:, None] > y) != (end.imag[:, None] > y))
+    start, way = start[side], (end - start)[side]
+    crossing = start.real + (y[row] - start.imag) * (way.real / way.imag)
+    cells = row * (len(x) + 1) + x.searchsorted(crossing)
+    crossed = np.bincount(cells, minlength=len(y) * (len(x) + 1)).reshape(len(y), len(x) + 1)
+    return np.logical_xor.accumulate(crossed[:, :-1] & 1 > 0, axis=1)
 
 
 class Beside(NamedTuple):
@@ -168,7 +184,7 @@ def _pieces(line: Array, reach: Any, box: Array) -> Iterator[tuple[slice, Array,
 
 def find_window(x: Array, y: Array, box: Array) -> Window:
     """Return a grid's part in a box of west, east, south and north. x rises and y falls."""
-    return slice(*np.searchsorted(-y, -box[:1:-1])), slice(*np.searchsorted(x, box[:2]))
+    return slice(*(-y).searchsorted(-box[:1:-1]).tolist()), slice(*x.searchsorted(box[:2]).tolist())
 
 
 def sweep(x: Array, y: Array, line: Array, reach: Any) -> Iterator[tuple[Window, Beside, slice]]:
@@ -214,8 +230,10 @@ def outside_by(x: Array, y: Array, outline: Array, reach: float) -> Array:
     """Return each grid point's distance outside an outline, from -reach to reach."""
     distance = np.full((len(y), len(x)), reach, np.float32)
     for ring in split_rings(outline):
-        np.minimum(distance, beside_grid(x, y, ring, reach).distance, out=distance)
-    rows = slice(*np.searchsorted(-y, (-outline.imag.max(), -outline.imag.min())))
-    columns = slice(*np.searchsorted(x, (outline.real.min(), outline.real.max())))
-    distance[rows, columns][encloses(outline, x[columns] + 1j * y[rows, None])] *= -1
+        for at, found, _ in sweep(x, y, ring, reach):
+            nearest = found.distance.min(axis=0)
+            np.minimum(distance[at], nearest, out=distance[at])
+    east, north = outline.real, outline.imag
+    at = find_window(x, y, np.array([east.min(), east.max(), north.min(), north.max()]))
+    distance[at][encloses_grid(outline, x[at[1]], y[at[0]])] *= -1
     return distance

@@ -75,8 +75,8 @@ def _still_in(which: Array, offer: Array, luck: Array) -> tuple[Array, Array]:
 class _Candidates(NamedTuple):
     places: Array
     names: Array
-    chance: float
-    """The probability that a candidate is used, where nothing else limits it."""
+    luck: Array
+    """From 0 to 1. A candidate is used if the place's suitability, its `offer`, is above that."""
 
 
 @dataclass(frozen=True)
@@ -114,8 +114,9 @@ class _RuleSampler:
         # Powers of two, so that a small change of density adds or removes items but moves none.
         loosest = math.sqrt(0.6 * packing() * self._cover / self.density) / self.spacing
         apart = self.spacing * 2 ** math.floor(math.log2(max(loosest, 1)))
-        places, names = spread(tiles, apart / self.habitat.tile_size, self.seed)
-        return _Candidates(places, names, self.density * apart**2 / packing())
+        share = min(self.density * apart**2 / packing() / self._cover, 1)
+        places, names = spread(tiles, apart / self.habitat.tile_size, self.seed, share)
+        return _Candidates(places, names, point_random(names, self.seed) / share)
 
     def _clumps(self, places: Array) -> Array:
         """Return 1 in groves and 0 in clearings. A type's rules share most of their clearings."""
@@ -153,15 +154,12 @@ class _RuleSampler:
     def items(self, tiles: Array) -> Array:
         """Return the rule's items on these (n, 2) tiles, ignoring the items of other rules."""
         rule, habitat, weight = self.rule, self.habitat, self.habitat.weights[self.index]
-        places, names, chance = self._list_candidates(tiles)
-        # A candidate survives if its `luck` is below its `offer`, the place's suitability (0 to 1).
-        luck = point_random(names, self.seed) / min(chance / self._cover, 1)
-        which = np.flatnonzero(luck < 1)
+        places, names, luck = self._list_candidates(tiles)
         own = np.zeros(np.add(self.world.level.shape, 2), bool)
         own[tiles[:, 1] + 1, tiles[:, 0] + 1] = True
-        x, y = (chosen(places, which).T + 1).astype(np.intp)
+        x, y = (places.T + 1).astype(np.intp)
         x, y = x.clip(0, own.shape[1] - 1), y.clip(0, len(own) - 1)
-        which = which[own.take(y * own.shape[1] + x)]
+        which = np.flatnonzero(own.take(y * own.shape[1] + x))
         offer = smoothstep(_FRINGE, 0.75, habitat.at(weight, chosen(places, which)))
         if rule.in_rapids:
             offer *= smoothstep(0, 0.4, habitat.at(habitat.rapids, chosen(places, which)))

@@ -47,11 +47,12 @@ def packing() -> float:
     return len(_pattern()) / _PERIOD**2
 
 
-def spread(tiles: Array, spacing: float, seed: int) -> tuple[Array, Array]:
+def spread(tiles: Array, spacing: float, seed: int, share: float = 1) -> tuple[Array, Array]:
     """Return the pattern's points over these (n, 2) tiles and a little beyond, and their names.
 
     Positions and `spacing` are in tiles. A name is an integer that identifies a point in the world,
-    from which its random numbers are hashed.
+    from which its random numbers are hashed. Only points whose number for this seed is below
+    `share` are returned.
     """
     period, shift = _PERIOD * spacing, np.array([random_share(seed, 1), random_share(seed, 2)])
     first, last = (np.floor((tiles + end) / period - shift).astype(np.int64) for end in (0, 1))
@@ -60,10 +61,14 @@ def spread(tiles: Array, spacing: float, seed: int) -> tuple[Array, Array]:
     repeats = repeats[(repeats <= last[:, None]).all(axis=-1)]
     codes, index = np.unique(repeats @ (1, 1_000_003), return_index=True)
     corners = (repeats[index] + shift) * period
-    # Keep each axis contiguous, which numpy works through far faster than (x, y) pairs.
-    points = corners.T.copy()[..., None] + (_pattern().T * spacing).copy()[:, None]
-    names = (codes * 1021)[:, None] + np.arange(len(_pattern()))
-    return points.reshape(2, -1).T, names.ravel()
+    names = ((codes * 1021)[:, None] + np.arange(len(_pattern()))).ravel()
+    which = np.flatnonzero(point_random(names, seed) < share)
+    repeat = which // len(_pattern())
+    # Each axis is contiguous, which numpy works through far faster than (x, y) pairs.
+    points = chosen(corners, repeat) + chosen(
+        _pattern() * spacing, which - repeat * len(_pattern())
+    )
+    return points, names.take(which)
 
 
 def chosen(points: Array, which: Array) -> Array:

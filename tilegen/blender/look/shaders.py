@@ -82,7 +82,8 @@ def build_covering(material: Material, covering: Covering) -> None:
     bump = nodes.add("Bump", {"Strength": 0.7, "Distance": 0.06 * covering.relief, "Height": color})
     shine = {"Roughness": covering.roughness, "Specular IOR Level": 1 - covering.roughness}
     finish_matte(nodes, color, Normal=bump.outputs[0], **shine)
-    material.diffuse_color, material.roughness = (*pixels.mean(axis=(0, 1)), 1), covering.roughness
+    mean = pixels.mean(axis=0).mean(axis=0)
+    material.diffuse_color, material.roughness = (*mean, 1), covering.roughness
 
 
 def _add_rapids(nodes: Nodes, geometry: Any, size: float) -> Any:

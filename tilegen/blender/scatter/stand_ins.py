@@ -11,7 +11,7 @@ from ...maps.world import World
 from ...models.catalogue import BUILT, COVER, Picture
 from ...models.dressing import StandIn
 from ...models.ground_cover import patches
-from ...models.shape import Shape, merged
+from ...models.shape import Shape, merge_corners, merged
 from ...models.solids import Solid
 from ...numerics.arrays import Array, in_steps
 from ...project.colors import to_linear
@@ -31,9 +31,8 @@ _BLOCK_PIXELS = 64
 
 
 def _make_faceted_mesh(name: str, solid: Solid) -> Mesh:
-    corners = solid.triangles.reshape(-1, 3).round(5) + 0.0
-    points, vertex = np.unique(corners, axis=0, return_inverse=True)
-    mesh = create_mesh(name, len(points), vertex.reshape(-1, 3))
+    points, faces = merge_corners(solid.triangles)
+    mesh = create_mesh(name, len(points), faces)
     write_points(mesh, points)
     mesh.shade_flat()
     colors = np.insert(solid.colors.reshape(-1, 3), 3, 1, axis=1)

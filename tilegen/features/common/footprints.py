@@ -1,11 +1,10 @@
 """Which tiles a course may change, and which must be graded again when courses change."""
 
 from collections.abc import Mapping
-from functools import partial
+from itertools import product
 
 import numpy as np
 
-from ...geometry.tile_rect import TileRect
 from ...maps.world import World
 from ...memo import OwnedMemo
 from ...numerics.arrays import Array, TileKey
@@ -15,49 +14,46 @@ NEGLIGIBLE = 2e-3
 """Metres by which a course may move with no tile refitted. A road's profile has long tails."""
 _UNGRADED = {"position", "ground", "natural", "wanted", "low", "high", "rise", "alone", "asked"}
 """The columns that serve only planning."""
+_NO_BOXES = np.empty((0, 4))
 _TILES = OwnedMemo[frozenset[TileKey]]()
 
 
-def _find_tiles_near(
-    size: float, shape: tuple[int, ...], line: Array, reach: Array
-) -> set[TileKey]:
-    """Return the tiles within reach of any point, on a map of this tile size and shape."""
-    x, y, keys = line.real, -line.imag, set[TileKey]()
-    boxes = np.array([x - reach, x + reach, y - reach, y + reach]) // size
-    last = np.repeat(shape[::-1], 2)[:, None] - 1
-    boxes = boxes[:, (boxes[1::2] >= 0).all(axis=0) & (boxes[::2] <= last[::2]).all(axis=0)]
-    for west, east, north, south in np.unique(boxes.clip(0, last).astype(int), axis=1).T.tolist():
-        keys.update(TileRect(west, north, east - west + 1, south - north + 1, 1).keys)
+def _enclose_points(line: Array, reach: Array | float) -> Array:
+    """Return the west, east, south and north of what is within reach of each point, as (n, 4)."""
+    x, y = line.real, line.imag
+    return np.column_stack([x - reach, x + reach, y - reach, y + reach])
+
+
+def find_box_tiles(world: World, boxes: Array) -> set[TileKey]:
+    """Return the map's tiles that meet a box, or any of several."""
+    last = np.repeat(world.level.shape[::-1], 2) - 1
+    spans = boxes.reshape(-1, 4)[:, [0, 1, 3, 2]] * (1, 1, -1, -1) // world.settings.tile_size
+    spans = spans[(spans[:, 1::2] >= 0).all(axis=1) & (spans[:, ::2] <= last[::2]).all(axis=1)]
+    keys = set[TileKey]()
+    for west, east, north, south in set(map(tuple, spans.clip(0, last).astype(int).tolist())):
+        keys.update(product(range(west, east + 1), range(north, south + 1)))
     return keys
 
 
-def _find_box_tiles(size: float, shape: tuple[int, ...], box: Array) -> set[TileKey]:
-    x, y = (np.linspace(a, b, int((b - a) / size) + 2) for a, b in box.reshape(2, 2))
-    places = (x + 1j * y[:, None]).ravel()
-    return _find_tiles_near(size, shape, places, np.zeros(len(places)))
-
-
-def find_box_tiles(world: World, box: Array) -> set[TileKey]:
-    return _find_box_tiles(world.settings.tile_size, world.level.shape, box)
-
-
 def find_tiles_along(world: World, line: Array, reach: float) -> set[TileKey]:
-    layout = world.settings.tile_size, world.level.shape
-    return _find_tiles_near(*layout, line, np.full(len(line), reach))
+    return find_box_tiles(world, _enclose_points(line, reach))
 
 
-def _find_course_tiles(size: float, shape: tuple[int, ...], course: Course) -> frozenset[TileKey]:
+def _list_boxes(course: Course) -> Array:
+    """Return boxes round all that a course may change: along a line, or round an outline."""
     if course.feature.syntax.is_play:
-        return frozenset()
-    if not course.feature.syntax.shape.is_closed:
-        return frozenset(_find_tiles_near(size, shape, course.line, course["reach"]))
-    return frozenset(_find_box_tiles(size, shape, course.box))
+        return _NO_BOXES
+    if course.feature.syntax.shape.is_closed:
+        return course.box[None]
+    return _enclose_points(course.line, course["reach"])
 
 
 def find_course_tiles(world: World, course: Course) -> frozenset[TileKey]:
-    """Return the tiles that a course may change: those along a line, or in an outline's box."""
+    """Return the tiles that a course may change."""
     layout = world.settings.tile_size, world.level.shape
-    return _TILES.recall(course, layout, partial(_find_course_tiles, *layout, course))
+    return _TILES.recall(
+        course, layout, lambda: frozenset(find_box_tiles(world, _list_boxes(course)))
+    )
 
 
 def _mark_changed_points(one: Course, other: Course) -> Array:
@@ -77,15 +73,17 @@ def _are_comparable(one: Course, other: Course) -> bool:
     return one.kind == other.kind and keys == others and not one.feature.syntax.shape.is_closed
 
 
-def find_changed_tiles(world: World, old: Mapping[str, Course], new: Courses) -> set[TileKey]:
-    """Return the tiles near any point that the two sets of courses do not share."""
-    size, shape, keys = world.settings.tile_size, world.level.shape, set[TileKey]()
+def list_changed_boxes(old: Mapping[str, Course], new: Mapping[str, Course]) -> Array:
+    """Return (n, 4) boxes round every point that the two sets of courses do not share."""
+    boxes = [_NO_BOXES]
     for name in (name for name in old.keys() | new.keys() if old.get(name) is not new.get(name)):
         pair = [e[name] for e in (old, new) if name in e and not e[name].feature.syntax.is_play]
         if len(pair) == 2 and _are_comparable(*pair):
-            for one, other in (pair, pair[::-1]):
-                changed = _mark_changed_points(one, other)
-                keys |= _find_tiles_near(size, shape, one.line[changed], one["reach"][changed])
+            boxes += (_list_boxes(a)[_mark_changed_points(a, b)] for a, b in (pair, pair[::-1]))
         else:
-            keys = keys.union(*(find_course_tiles(world, each) for each in pair))
-    return keys
+            boxes += map(_list_boxes, pair)
+    return np.concatenate(boxes)
+
+
+def find_changed_tiles(world: World, old: Mapping[str, Course], new: Courses) -> set[TileKey]:
+    return find_box_tiles(world, list_changed_boxes(old, new))

@@ -9,7 +9,7 @@ from ...geometry.strips import Strips, make_strip
 from ...geometry.sweeps import build_posts
 from ...look.coverings import CROP_COVERINGS, DRY_STONE, EARTH, FIELDS, PAVING, SETTS, YARDS
 from ...numerics.arrays import Array
-from ...numerics.polylines import along, beside, closed, encloses
+from ...numerics.polylines import along, beside, closed, encloses_grid
 from ..common.contract import Measure
 from ..common.course import Course, enclose_line
 from .choosing import read_rules
@@ -44,12 +44,14 @@ def _drape_quad(quad: Array, measure: Measure, lift: float, scale: float) -> Str
 def _drape_field(field: Thing, measure: Measure, cell: float) -> Strips:
     """Return the ground's own quads within a field, with those on its rim drawn in to it."""
     west, east, south, north = enclose_line(field.points, cell) // cell
-    places = (np.arange(west, east + 2) + 1j * np.arange(north + 1, south - 1, -1)[:, None]) * cell
-    is_inside, ring = encloses(field.points, places).ravel(), closed(field.points)
+    x, y = np.arange(west, east + 2) * cell, np.arange(north + 1, south - 1, -1) * cell
+    places, ring = x + 1j * y[:, None], closed(field.points)
+    is_inside = encloses_grid(field.points, x, y).ravel()
     grid = make_strip(places, 0 * places.real, places.real, places.imag)
-    grid = grid.select_faces(is_inside[grid.faces].any(axis=1))
+    is_used = is_inside[grid.faces].any(axis=1)
+    is_outside, grid = ~is_inside[np.unique(grid.faces[is_used])], grid.select_faces(is_used)
     places = grid.points[:, :2] @ (1, 1j)
-    if (is_outside := ~encloses(field.points, places)).any():
+    if is_outside.any():
         places[is_outside] = along(ring, beside(places[is_outside], ring, 2 * cell).position)
     own = (places - field.points[0]) / find_furrows(field)
     z = measure(places) + _LIFT + _LIFT_PER_CELL * cell if len(places) else places.real

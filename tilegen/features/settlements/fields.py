@@ -14,7 +14,7 @@ from ...numerics import filters
 from ...numerics.arrays import Array, TileKey, Window
 from ...numerics.contours import outlines
 from ...numerics.filters import bilinear_at, blur, extent, measure_gradient
-from ...numerics.graphs import label_components
+from ...numerics.graphs import label_cells
 from ...numerics.polylines import along, closed, distances, runs, simplified, spaced
 from ...project.dictionary import TerrainType
 from .things import CROPS, ITEMS, Thing, What, make_item
@@ -47,13 +47,7 @@ def measure_land(
 
 def _list_parcels(within: Array, least: float) -> Iterator[tuple[Window, Array]]:
     """Yield the window and the distances of each connected part that has so many cells."""
-    index, is_in = np.arange(within.size).reshape(within.shape), within > 0
-    pairs = [
-        np.array([index[a][both], index[b][both]])
-        for a, b in ((np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1]))
-        for both in [is_in[a] & is_in[b]]
-    ]
-    labels = label_components(within.size, np.hstack(pairs)).reshape(within.shape)
+    labels = label_cells(is_in := within > 0)
     for label in np.flatnonzero(np.bincount(labels[is_in], minlength=1) >= least).tolist():
         rows, columns = (slice(max(e.start - 1, 0), e.stop + 1) for e in extent(labels == label))
         own = within[rows, columns]

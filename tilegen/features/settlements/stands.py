@@ -23,7 +23,7 @@ _ROOM_METRES = 1.2
 
 def _draw_luck(places: Array, seed: int) -> Array:
     """Return a share for each place, from their order and span, which a mirror image has too."""
-    span = round(float(np.abs(np.diff(places)).sum()), 1)
+    span = round(float(np.abs(places[1:] - places[:-1]).sum()), 1)
     return point_random(np.arange(len(places)) + int(10_000 * span), seed)
 
 
@@ -40,8 +40,8 @@ def _plant_hedge(hedge: Thing) -> Iterator[tuple[str, Array]]:
     at = np.linspace(0.4, stations[-1] - 0.4, max(round(stations[-1] / apart), 2))
     places = np.interp(at + 0.3 * apart * (_draw_luck(at, 3) - 0.5), stations, hedge.points)
     yield "bush", _make_plants(places, size, 0.25)
-    has_tree = (_draw_luck(places, 4) < _TREE_SHARE) & (not hedge.plot)
-    yield "broadleaf", _make_plants(places[has_tree], 0.85, 0.3)
+    trees = places[:0] if hedge.plot else places[_draw_luck(places, 4) < _TREE_SHARE]
+    yield "broadleaf", _make_plants(trees, 0.85, 0.3) if len(trees) else np.zeros(0, STANDING)
 
 
 def _join_pieces(line: Array) -> Array:

@@ -1,7 +1,7 @@
 """The ground that a village or an estate may use, and what is in its way."""
 
 import math
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from functools import cached_property
 
 import numpy as np
@@ -59,16 +59,22 @@ class Tract:
     def is_shore(self) -> Array:
         return grow(self.is_wet, math.ceil(3 / self.step))
 
-    def weigh(self, is_wanted: Callable[[TerrainType], bool]) -> Array:
-        """Return the total weight of some types."""
+    @cached_property
+    def _types(self) -> tuple[SampleGrid, Mapping[int, Array]]:
+        """A coarse grid over the tract, and the types' weights on it."""
         world, size = self.site.world, self.site.world.settings.tile_size
         axes, cell = (self.x / size, -self.y / size), _WEIGHT_METRES / size
         x, y = (np.arange(e[0] // cell, e[-1] // cell + 2) * cell for e in axes)
         grid = SampleGrid(x, y, cell)
-        weights = finish(blend_ground(world, grid, DetailSeed(0), with_heights=False))[0].weights
+        return grid, finish(blend_ground(world, grid, DetailSeed(0), with_heights=False))[0].weights
+
+    def weigh(self, is_wanted: Callable[[TerrainType], bool]) -> Array:
+        """Return the total weight of some types."""
+        (grid, weights), world = self._types, self.site.world
         own = (each for index, each in weights.items() if is_wanted(world.types[index]))
-        total = sum(own, np.zeros(grid.shape, np.float32))
-        return bilinear(total, (axes[0] - grid.x[0]) / cell, (axes[1] - grid.y[0]) / cell)
+        total, size = sum(own, np.zeros(grid.shape, np.float32)), world.settings.tile_size
+        x, y = self.x / size - grid.x[0], -self.y / size - grid.y[0]
+        return bilinear(total, x / grid.cell, y / grid.cell)
 
     def mark_tiles(self, keys: Set[TileKey], margin: float = 0) -> Array:
         """Return a mask of these tiles, and of what is within `margin` tiles of them."""
@@ -151,9 +157,10 @@ class Tract:
 
     def find_free(self, quad: Array) -> tuple[Window, Array] | None:
         """Return the cells in a quad, if all are its own, dry and unused."""
+        if not self.is_own[self.locate(quad)].all():
+            return None
         at = self.crop(quad)
         inside = measure_outside(quad, self.places[at]) < 0
         is_used = self.is_taken[at] | self.is_shore[at] | ~self.is_own[at]
         is_used |= np.minimum(self.from_roads[at], self.from_works[at]) < 0.2
-        is_whole = self.is_own[self.locate(quad)].all() and inside.any()
-        return (at, inside) if is_whole and not (is_used & inside).any() else None
+        return (at, inside) if inside.any() and not (is_used & inside).any() else None
