@@ -3,12 +3,15 @@
 With --large it reads the largest sources instead, each in a process of its own.
 """
 
+import gzip
+import os
 import resource
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +24,11 @@ from encoders import write_exr, write_png, write_tiff  # noqa: E402
 from tilegen import InputError  # noqa: E402
 from tilegen.maps.readers import Readers  # noqa: E402
 from tilegen.maps.reading import read_painted  # noqa: E402
+from tilegen.maps.texture_folder import read_map  # noqa: E402
 from tilegen.numerics.arrays import Array  # noqa: E402
+from tilegen.project.project_file import read_project  # noqa: E402
 from tilegen.project.settings import Settings  # noqa: E402
+from tilegen.stored.folder import read_files  # noqa: E402
 
 MEMORY_CAP = 2 * 2**30
 PALETTE = np.array([(32, 96, 192), (128, 192, 64), (192, 160, 64), (128, 128, 128)], np.uint8)
@@ -65,20 +71,97 @@ def _sparse(path: Path, size: int) -> None:
         file.truncate(size)
 
 
+def _pad(path: Path, start: str, megabytes: int) -> None:
+    path.write_text(start + "1" * 4096)
+    os.truncate(path, megabytes * 2**20)
+
+
+def _write_bomb(path: Path, start: bytes) -> None:
+    with gzip.open(path, "wb", 1) as file:
+        file.writelines([start, *[bytes(2**24)] * 64])
+
+
 TINY = np.zeros((2, 2), np.float32)
 OVERSIZED: dict[str, tuple[str, Callable[[Path], object]]] = {
-    "1024.png": ("height", lambda path: Image.new("L", (1024, 1024)).save(path)),
     "60000.png": ("height", lambda path: write_png(path, TINY, 0, (60000, 60000))),
     "60000.tif": ("height", lambda p: write_tiff(p, TINY, tags={256: [60000], 257: [60000]})),
     "5 million lines.xyz": ("height", lambda path: path.write_text("1 2 3\n" * 5_000_000)),
     "8 GB.raw": ("height", lambda path: _sparse(path, 2**33)),
-    "64 MB.raw": ("height", lambda path: _sparse(path, 2**26)),
     "60000.asc": ("height", lambda path: path.write_text("ncols 60000\nnrows 60000\n1 2 3")),
     "120 MB.txt": ("height", lambda path: path.write_text(("1.5 " * 6000 + "\n") * 5000)),
     "120 MB in one line.txt": ("height", lambda path: path.write_text("1 " * 60_000_000)),
     "4 MB dispersion.txt": ("dispersion", lambda p: p.write_text(("1;2, " * 800 + "\n") * 1000)),
     "4 MB letters.txt": ("terrain", lambda path: path.write_text(("w" * 2000 + "\n") * 2000)),
+    "16385.png": ("height", lambda path: write_png(path, TINY, 0, (16385, 16385))),
+    "65537 wide.png": ("height", lambda path: write_png(path, TINY, 0, (65537, 2))),
+    "16385 types.png": ("terrain", lambda path: write_png(path, TINY, 0, (16385, 16385))),
+    "4098 stamp.png": ("stamp", lambda path: write_png(path, TINY, 0, (4098, 4098))),
+    "4098 texture.png": ("texture", lambda path: write_png(path, TINY, 0, (4098, 4098))),
+    "4098 direct.png": ("direct", lambda path: write_png(path, TINY, 0, (4098, 4098))),
+    "1 GB block.tif": (
+        "height",
+        lambda p: write_tiff(p, TINY, compression=8, tags={n: [16000] for n in (256, 257, 278)}),
+    ),
+    "129 MB.asc": ("height", lambda path: _pad(path, "ncols 2\nnrows 2\n", 129)),
+    "129 MB.txt": ("height", lambda path: _pad(path, "1 " * 3000, 129)),
+    "257 MB.xyz": ("height", lambda path: _pad(path, "1 2 3\n" * 999, 257)),
+    "5 MB dispersion.txt": ("dispersion", lambda path: _pad(path, "1 " * 3000, 5)),
+    "200,001 lines.txt": ("terrain", lambda path: path.write_text("w\n" * 200_001)),
+    "33 MB dictionary.toml": ("dictionary", lambda path: _pad(path, "", 33)),
+    "33 MB project.toml": ("project", lambda path: _pad(path, "", 33)),
 }
+_ROAD = '[features.r{}]\nkind = "road"\npoints = [\n{}]\n'
+_LINE = ("[1000.25, -1000.25], [2000.25, -2000.25], " * 10 + "\n") * 100
+PROJECTS = {
+    "16,512 tiles": "maps.tiles = [129, 128]\ngrid.resolution = 2",
+    "65,792 tiles in regions": "maps.tiles = [257, 256]",
+    "41 million vertices": "maps.tiles = [99, 99]",
+    "200,001 lines": "#\n" * 200_001,
+    "a line of 1,000,001": "#" * 1_000_001,
+    "65 types": "".join(f"types.t{n}.color = [1, 2, {n}]\n" for n in range(65)),
+    "60,000 types": "".join(f"types.t{n}.color = [1, 2, 3]\n" for n in range(60_000)),
+    "a name of 49": f"types.{'t' * 49}.color = [1, 2, 3]",
+    "33 rules": "".join(f"types.hills.scatter.r{n}.density = 1\n" for n in range(33)),
+    "33 climates": "".join(f"climates.c{n}.snow = 1\n" for n in range(33)),
+    "501 features": "".join(_ROAD.format(n, "[0, 0], [9, -9]") for n in range(501)),
+    "501 long features": "".join(_ROAD.format(n, _LINE) for n in range(501)),
+    "2,020 points": _ROAD.format(0, _LINE + _LINE[: _LINE.index("\n")]),
+    "1,400,000 points": _ROAD.format(0, _LINE * 700),
+    "a resolution of 513": "grid.resolution = 513",
+    "a tile of 101 km": "grid.tile_size = 101000",
+    "100,001 erosion steps": "erosion.steps = 100001",
+}
+OVERSIZED |= {
+    f"{name}.toml": ("project", partial(Path.write_text, data=f'maps.height = "small.png"\n{text}'))
+    for name, text in PROJECTS.items()
+}
+_TILE = b'{"layers": [".tilegen_generated"]}\n'
+OVERSIZED |= {
+    "1 GB tile/tile_x00_y00.gz": ("land", partial(_write_bomb, start=_TILE)),
+    "1 GB line/tile_x00_y00.gz": ("land", partial(_write_bomb, start=b"")),
+    "1 GB survey/survey.gz": ("land", partial(_write_bomb, start=b'{"cells": [16384, 16384]}\n')),
+    "33 MB index/land.json": ("land", lambda path: _pad(path, "{", 33)),
+    "1 GB course/feature_a_00000000.txt": ("land", lambda path: _sparse(path, 2**30)),
+}
+
+
+def _try_reading(folder: Path, kind: str, path: Path) -> None:
+    values: dict[str, object] = {"maps.height": str(folder / "small.png")}
+    if kind == "land":
+        read_files(path.parent)
+    elif kind == "texture":
+        read_map(path)
+    elif kind == "project":
+        values = read_project(path)
+    elif kind == "stamp":
+        stamp = {"kind": "stamp", "points": [[9, -9], [99, -9]], "picture": str(path)}
+        values |= {f"features.it.{key}": value for key, value in stamp.items()}
+    elif kind == "direct":
+        values = {"maps.height": str(path), "maps.direct": True}
+    else:
+        values[f"maps.{kind}"] = str(path)
+    settings = Settings.from_keys(values)
+    read_painted(settings, Readers(in_regions="in regions" in path.name)).world(settings)
 
 
 def _read(folder: Path, kind: str, path: Path, **more: object) -> float:
@@ -142,14 +225,15 @@ def main() -> None:
                 f"{file:<24}{seconds[0]:7.3f} s; ten times the pixels take {ratio:.1f} times that"
             )
         for file, (kind, make) in OVERSIZED.items():
-            make(folder / file)
-            started = time.perf_counter()
+            (path := folder / file).parent.mkdir(exist_ok=True)
+            make(path)
+            started, verdict = time.perf_counter(), "READ"
             try:
-                _read(folder, kind, folder / file)
-                verdict = "READ"
-            except InputError:
-                verdict = "refused"
-            print(f"{file:<24}{verdict} in {time.perf_counter() - started:.2f} s (at most 2)")
+                _try_reading(folder, kind, path)
+            except InputError as error:
+                verdict = f"refused: {str(error).removeprefix(str(path)).strip(',: ')[:60]}"
+            print(f"{file:<36}{time.perf_counter() - started:5.2f} s (at most 2), {verdict}")
+            path.unlink()
 
 
 if __name__ == "__main__":

@@ -1,16 +1,11 @@
-"""Damaged files give values or our own error, and never take much memory on the way.
+"""Damaged files give values or our own error, and never take much memory on the way."""
 
-FUZZ_SECONDS=60 runs each case for that long, with new damage.
-"""
-
-import os
 import random
-import time
-import tracemalloc
-from itertools import count, product
+from itertools import product
 
 import numpy as np
 import pytest
+from damage import add_conflict, change_bytes, change_value, fuzz
 from encoders import write_bmp, write_exr, write_png, write_tiff
 from libraries import LIBRARIES, skip_if_damage_crashes, start_from
 from PIL import Image
@@ -20,17 +15,8 @@ from tilegen import InputError
 from tilegen.project.project_file import read_project
 from tilegen.project.settings import Settings
 
-SECONDS = float(os.environ.get("FUZZ_SECONDS", 0))
 GRID = np.arange(12).reshape(3, 4) * 21
 GEO = {33550: [0.001, 0.001, 0.0], 34735: [1, 1, 0, 1, 1024, 0, 1, 2], 42113: "21"}
-PIECES = [
-    b"\0",
-    b"\xff\xff\xff\x7f",
-    b"\xff" * 8,
-    b"\n",
-    b" ",
-    *b'- / , ; " # = [ . \\ 1e999 nan 99999999'.split(),
-]
 
 
 def text(content):
@@ -67,22 +53,10 @@ SAMPLES = {
     "dictionary a.toml": text(
         '[bog]\ncolor = [1, 2, 3]\nletter = "b"\ndispersion = "1/2"\nparameters = { octaves = 3 }'
     ),
-    "project a.toml": text(
-        'seed = 1\n[maps]\nheight = "height.png"\ntiles = [2, 0]\n[tiles.x0_y0]\nlevel = 4\n'
-        "[types.hills]\ninfluence = 2"
-    ),
 }
 
 
-def damaged(data, chance):
-    data = bytearray(data)
-    for _ in range(chance.randint(1, 4)):
-        at = chance.randrange(len(data) + 1)
-        piece = chance.choice([chance.randbytes(1), chance.choice(PIECES), b""])
-        data[at : at + chance.choice([len(piece), len(piece), 0, chance.randrange(9)])] = piece
-    return data
-
-
+TEXTS = "asc", "csv", "txt", "toml"
 PICTURES = [name for name in SAMPLES if name.endswith(("exr", "bmp", "png", "jpg", "tga"))]
 
 
@@ -95,29 +69,73 @@ def test_only_our_error_comes_out(tmp_path, monkeypatch, sample, library):
     kind, name = sample.split()
     Image.new("L", (4, 3)).save(tmp_path / "height.png")
     SAMPLES[sample](path := tmp_path / name)
-    original, deadline = path.read_bytes(), time.monotonic() + SECONDS
-    chance = random.Random(time.time() if SECONDS else 0)
 
     def read():
         values = {"maps.height": str(tmp_path / "height.png"), "grid.resolution": 2}
-        own = read_project(path) if kind == "project" else {f"maps.{kind}": str(path)}
-        return read_world(Settings.from_keys(values | own))
+        world = read_world(Settings.from_keys(values | {f"maps.{kind}": str(path)}))
+        assert np.isfinite([world.level, world.below, world.above]).all()
 
-    assert read().level.size > 1
-    tracemalloc.start()
-    try:
-        for round_ in count():
-            if round_ > 80 and time.monotonic() > deadline:
-                break
-            path.write_bytes(data := damaged(original, chance))
-            try:
-                world = read()
-            except InputError:
-                pass
-            except Exception as error:
-                raise AssertionError(bytes(data)) from error
-            else:
-                assert np.isfinite([world.level, world.below, world.above]).all(), bytes(data)
-            assert tracemalloc.get_traced_memory()[1] < 50 * 2**20, bytes(data)
-    finally:
-        tracemalloc.stop()
+    fuzz(path, change_bytes, read, 80, str(tmp_path))
+
+
+PROJECT = """format = 2
+seed = 1
+[maps]
+height = "height.png"
+tiles = [2, 0]
+[grid]
+resolution = 2
+sea_level = 3
+symmetry = "none"
+[look]
+climate = "mine"
+[climates.mine]
+snow = 0.5
+depths = "#102030"
+plants = { conifer = "oak 3, birch" }
+[tiles.x0_y0]
+level = 4
+type = "hills"
+dispersion = "1/2"
+variant = 2
+[types.hills]
+influence = 2
+color = [1, 2, 3]
+climate = "arid"
+parameters = { octaves = 3 }
+scatter.trees = { model = "oak", density = 4 }
+[features.way]
+kind = "road"
+points = [[20, -20], [100, -30, 4]]
+width = [4, 6]
+[features.wood]
+kind = "area"
+type = "forest"
+points = [[20, -20], [100, -30], [50, -90]]
+[export]
+low = 0
+"""
+
+
+@pytest.mark.parametrize("damage", [change_bytes, change_value, add_conflict])
+def test_a_damaged_project_is_named(tmp_path, damage):
+    Image.new("L", (4, 3)).save(tmp_path / "height.png")
+    (path := tmp_path / "world.toml").write_text(PROJECT)
+
+    def read():
+        world = read_world(Settings.from_keys(read_project(path)))
+        assert np.isfinite([world.level, world.below, world.above]).all()
+        assert world.types_within() and b"<<<<<<<" not in path.read_bytes()
+
+    fuzz(path, damage, read, 150, "conflict" if damage is add_conflict else str(tmp_path))
+
+
+@pytest.mark.parametrize("sample", [name for name in SAMPLES if name.endswith(TEXTS)])
+def test_a_conflict_in_a_map_is_refused(tmp_path, sample):
+    kind, name = sample.split()
+    Image.new("L", (4, 3)).save(tmp_path / "height.png")
+    SAMPLES[sample](path := tmp_path / name)
+    path.write_bytes(add_conflict(path.read_bytes(), random.Random(0)))
+    values = {"maps.height": str(tmp_path / "height.png"), f"maps.{kind}": str(path)}
+    with pytest.raises(InputError, match=rf"{name}, line \d.*conflict"):
+        read_world(Settings.from_keys(values))

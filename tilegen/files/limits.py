@@ -18,6 +18,8 @@ MAX_FEATURES, MAX_POINTS = 500, 2000
 """Drawn features in a terrain, and points in each."""
 MAX_TOML_BYTES = 32 * 2**20
 """The largest project or dictionary. That many points fit."""
+MAX_LAND_TEXT_BYTES = 32 * 2**20
+"""The JSON in one file of saved land."""
 MAX_METRES = 100_000.0
 """The largest length or height. Mesh positions are float32, which has steps of 8 mm here."""
 

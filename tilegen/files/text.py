@@ -51,6 +51,16 @@ def _find_codec(data: bytes) -> str:
     return "cp1252" if encoding == "latin_1" else encoding
 
 
+def refuse_conflict(text: str, path: Path) -> None:
+    """Raise InputError if git has marked a conflict. Its lines could pass for titles and rows."""
+    if "\n>>>>>>> " in text and (start := re.search(r"^<{7} ", text, re.MULTILINE)):
+        number = text.count("\n", 0, start.start()) + 1
+        raise InputError(
+            f"{path}, line {number}: git has marked a conflict here. Keep one version of these "
+            "lines, and remove the marks."
+        )
+
+
 def decode_text(data: bytes, path: Path) -> str:
     """Decode the bytes and normalise their line ends. Raise InputError if they are not text."""
     text = data.decode(_find_codec(data), errors="replace")
@@ -61,7 +71,8 @@ def decode_text(data: bytes, path: Path) -> str:
         )
     for end in ("\r\r\n", "\r\n", *_OTHER_ENDS):
         text = text.replace(end, "\n")
-    return text.replace("\ufeff", "").rstrip("\x1a")
+    refuse_conflict(text := text.replace("\ufeff", "").rstrip("\x1a"), path)
+    return text
 
 
 def _as_read(stored: str) -> str:

@@ -77,7 +77,8 @@ class PaintedMaps:
         if kinds := find_overrides("type"):
             type_index = replace(self, level=level).find_types(settings).copy()
             for pixel, name in kinds.items():
-                type_index[pixel] = type_number(self.types, name, tile_setting(pixel[::-1], "type"))
+                where = f"{settings.source}, {tile_setting(pixel[::-1], 'type')}"
+                type_index[pixel] = type_number(self.types, name, where)
         return replace(self, level=level, dispersion=dispersion, type_index=type_index)
 
     def find_types(self, settings: Settings) -> Array:

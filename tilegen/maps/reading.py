@@ -77,7 +77,7 @@ def _suggest_heights(settings: Settings, readers: Readers) -> tuple[Path, Height
     settings = choose_tiles((index.shape[1], index.shape[0]), None, settings, readers)
     if settings.tiles:
         size = reduce.tile_counts(settings.tiles, *index.shape[::-1])
-        check_world_size("maps.tiles", *size, settings, readers.in_regions)
+        check_world_size(f"{settings.source}, maps.tiles", *size, settings, readers.in_regions)
         index = reduce.majority(index, size)
     greys = np.rint(suggest_levels(index, types, settings) * 255) / 255
     pixels = index.shape[1], index.shape[0]
@@ -89,7 +89,10 @@ def _read_heights(settings: Settings, readers: Readers) -> tuple[Path, Heights, 
     if settings.terrain_map and not (settings.height_map or settings.direct):
         return _suggest_heights(settings, readers)
     if not settings.height_map:
-        raise InputError("There is no height map. Choose a greyscale picture for maps.height.")
+        where = f"{settings.project_file}: " if settings.project_file else ""
+        raise InputError(
+            f"{where}There is no height map. Choose a greyscale picture for maps.height."
+        )
     path = Path(relocated(settings.height_map))
 
     def check_size(width: int, height: int) -> None:
@@ -102,7 +105,9 @@ def _read_heights(settings: Settings, readers: Readers) -> tuple[Path, Heights, 
 
     if settings.tiles and not settings.direct:
         columns, rows = (count or 1 for count in settings.tiles)
-        check_world_size("maps.tiles", columns, rows, settings, readers.in_regions)
+        check_world_size(
+            f"{settings.source}, maps.tiles", columns, rows, settings, readers.in_regions
+        )
     raster = readers.raster(path, lift_pixel_limit(settings), check_size)
     heights = interpret(raster, settings, path)
     return path, heights, choose_tiles(heights.pixels, heights.cell, settings, readers)
@@ -157,7 +162,7 @@ def _as_tiles(
     types = readers.built_types(settings) or read_types(settings, scale)
     pixels, (east, south) = heights.pixels, heights.cell or (1, 1)
     if settings.tiles:
-        check_world_size("maps.tiles", *size, settings, readers.in_regions)
+        check_world_size(f"{settings.source}, maps.tiles", *size, settings, readers.in_regions)
     square = reduce.tile_counts([size[0], 0], pixels[0] * east, pixels[1] * south)
     if abs(size[1] - square[1]) > 1 and not 1 / _STRETCH < size[1] / square[1] < _STRETCH:
         notes.append(
@@ -252,7 +257,7 @@ def count_tiles(settings: Settings, readers: Readers) -> reduce.Size:
 def read_types(settings: Settings, scale: float = 1.0) -> tuple[TerrainType, ...]:
     """Read the terrain dictionary, with the project's changes applied, at a `relief_scale`."""
     path = Path(relocated(settings.dictionary)) if settings.dictionary else None
-    return read_dictionary(path, settings.changes, scale)
+    return read_dictionary(path, settings.changes, scale, settings.source)
 
 
 def read_painted(settings: Settings, readers: Readers) -> PaintedMaps:
@@ -270,9 +275,13 @@ def read_painted(settings: Settings, readers: Readers) -> PaintedMaps:
         if settings.tiles != asked.tiles:  # a large terrain map alone has no pixels to paint on
             painted = replace(painted, paintable=False)
     climates = read_climates(settings.changes)
-    find_climate(climates, settings.climate, "look.climate")
+    find_climate(climates, settings.climate, f"{settings.source}, look.climate")
     for kind in painted.types:
-        find_climate(climates, kind.climate or "", f"[{kind.name}], climate")
+        find_climate(
+            climates,
+            kind.climate or "",
+            f"{settings.dictionary or settings.source}, [{kind.name}], climate",
+        )
     measures = _measures(painted, heights, metres, settings)
     notes += tuple(doubts(heights, measures, settings, painted.paintable))
     if painted.tile_size or not painted.paintable:

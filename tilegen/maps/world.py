@@ -235,11 +235,11 @@ class World:
     @cached_property
     def features(self) -> tuple[Feature, ...]:
         """The drawn features, in the order in which they are laid."""
-        return features_of(self.settings.changes, self.settings.project_file or "This project")
+        return features_of(self.settings.changes, self.settings.source)
 
     def area_type(self, area: Feature) -> int:
         """Return the index of the type that an area sets, or raise InputError."""
-        where = f'Feature "{area.name}"'
+        where = f'{self.settings.source}, feature "{area.name}"'
         kind = self.types[index := type_number(self.types, area["type"], where)]
         if kind.is_water or kind.generator == VOLCANO:
             raise InputError(

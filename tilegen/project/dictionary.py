@@ -229,8 +229,6 @@ def changed_tables(values: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
                 inner = inner.setdefault(name, {}) if isinstance(inner, dict) else inner
             if isinstance(inner, dict):
                 inner[match[3]] = value
-        elif key.startswith("types."):
-            raise InputError(f"{key}: this names no type. Write it as in types.hills.influence.")
     return tables
 
 
@@ -332,12 +330,15 @@ def _scaled(kind: TerrainType, scale: float) -> TerrainType:
 
 
 def read_dictionary(
-    path: Path | None = None, changes: Mapping[str, Any] | None = None, scale: float = 1.0
+    path: Path | None = None,
+    changes: Mapping[str, Any] | None = None,
+    scale: float = 1.0,
+    source: str = "This project",
 ) -> tuple[TerrainType, ...]:
     """Return the default types, changed by the user's file, then by the project's `types.` keys.
 
-    `scale` is the world's `relief_scale`.
+    `scale` is the world's `relief_scale`, and `source` names the project in errors.
     """
     types = parse_dictionary(read_tables(path) if path else {}, str(path))
-    types = _on_top(types, changed_tables(changes or {}), "The project's types")
+    types = _on_top(types, changed_tables(changes or {}), f"{source}, types")
     return tuple(kind if scale == 1 else _scaled(kind, scale) for kind in types.values())

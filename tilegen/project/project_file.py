@@ -1,6 +1,7 @@
 """Project files and presets, as checked values by dotted key."""
 
 import os
+import re
 from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -95,6 +96,8 @@ def check_values(tables: Mapping[str, Any], where: str, folder: Path) -> dict[st
         if key.startswith(CLIMATES):
             values[key] = check_climate_setting(key, plain, where)
             continue
+        if key.startswith("types.") and not re.fullmatch(r"types\..+\.[^.]+", key):
+            raise InputError(f"{where}: {key} names no type. Write it as in types.hills.influence.")
         if key.startswith(FEATURES):
             key, checked = check_feature_setting(key, plain, where)
             values[key] = checked

@@ -279,6 +279,11 @@ class Settings(Declared):
             tools=tools,
         )
 
+    @property
+    def source(self) -> str:
+        """What an error names as their origin."""
+        return self.project_file or "This project"
+
     def to_keys(self) -> dict[str, Any]:
         """Return all settings by dotted key, including those of the tools."""
         return self.land_keys() | self.other_keys()

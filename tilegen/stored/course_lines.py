@@ -7,8 +7,12 @@ merges those line by line. So each line has its own CRC-32, and the file has non
 import json
 import zlib
 
+import numpy as np
+
 from ..features.common.course import Course
 from ..features.common.course_json import decode_courses, encode_courses
+from ..project.feature_settings import features_of
+from .grids import check_numbers
 
 
 def dump_json(value: object) -> bytes:
@@ -39,10 +43,24 @@ def check_lines(data: bytes) -> list[bytes]:
     return [text for text, _, _ in lines]
 
 
+def _check_course(course: Course, is_drawn: bool) -> None:
+    """Raise ValueError, LookupError or InputError unless tilegen could have planned it."""
+    for name, values in course.columns.items():
+        if not name.isidentifier() or values.ndim != 1 or values.dtype.kind not in "fib":
+            raise ValueError("a column is not of numbers")
+    check_numbers([course.line.real, course.line.imag, course["reach"]])
+    check_numbers(np.nan_to_num([course["z"], course["ground"]]))
+    check_numbers([each for point in course.feature.points for each in point])
+    keys = course.feature.to_keys()
+    if is_drawn:
+        features_of(keys, "")
+
+
 def decode_course(data: bytes) -> tuple[Course, bool]:
     """Return the course, and whether it was drawn. Raise ValueError if the file is damaged."""
     heading, *rows = map(json.loads, check_lines(data))
     x, y, *values = zip(*rows, strict=True)
     columns = dict(zip(heading["columns"], values, strict=True))
     [course] = decode_courses([heading | {"x": x, "y": y, "columns": columns}]).values()
-    return course, heading["drawn"]
+    _check_course(course, is_drawn := bool(heading["drawn"]))
+    return course, is_drawn

@@ -8,7 +8,7 @@ import hashlib
 import json
 import re
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -30,12 +30,13 @@ from ..maps.world import Direct
 from ..numerics.arrays import TileKey
 from ..project.dictionary import parse_type
 from ..project.feature_settings import PICTURE, set_value
+from ..project.overrides import TILE_OPTIONS
 from ..project.project_file import TYPE_FILE_KEYS, check_stored
-from ..project.settings import HORIZON_KEY, OPTIONS, SNOW_LEVEL, Settings
+from ..project.settings import HORIZON_KEY, OPTIONS, SNOW_LEVEL, Settings, check_setting
 from ..project.toml_writer import relative_path
 from ..scatter.item_edits import decode_edits
 from .course_lines import decode_course, dump_json, encode_course
-from .grids import pack_layers, unpack_layers
+from .grids import check_numbers, pack_layers, unpack_layers
 from .land import StoredLand, StoredTile
 from .pictures import decode_stamp, decode_survey, encode_picture
 
@@ -48,6 +49,10 @@ OURS = re.compile(
 REMEDY = (
     "Get it back from version control, or save the project again from its .blend. To do without "
     "the saved land, use --afresh or remove saved_land from the project file."
+)
+_DAMAGE = (
+    *(InputError, ValueError, LookupError, TypeError, AttributeError),
+    *(OverflowError, RecursionError, zlib.error),
 )
 _SHAPING = "seed", "grid.", "borders.", "drainage.", "roads.", "maps.direct"
 _ONLY_LOOK = SNOW_LEVEL, HORIZON_KEY, *TYPE_FILE_KEYS, "material", "scatter", "climate"
@@ -157,9 +162,9 @@ def reading(path: Path) -> Iterator[None]:
     """Turn whatever a damaged file of land raises into an InputError that names it."""
     try:
         yield
-    except InputError:
-        raise
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, zlib.error):
+    except _DAMAGE as error:
+        if isinstance(error, InputError) and str(error).startswith(str(path.parent)):
+            raise
         raise InputError(
             f"{path}: this file of the saved land is damaged, or not whole yet. {REMEDY}"
         ) from None
@@ -180,20 +185,33 @@ def decode_index(data: bytes, path: Path) -> dict[str, Any]:
         if checksum != zlib.crc32(dump_json(stored)):
             raise ValueError("it was changed")
         check_stored(index["settings"], str(path))
+        for key, value in index["settings"].items():
+            if value != check_setting(key, value, str(path)):
+                raise ValueError("a setting is text")
         tiles = index["columns"] * index["rows"]
         vertices = tiles * (index["settings"]["grid.resolution"] + 1) ** 2
-        if not 0 < tiles <= MAX_TILES or vertices > MAX_VERTICES:
+        if not (index["rows"] > 0 and 0 < tiles <= MAX_TILES) or vertices > MAX_VERTICES:
             raise ValueError("no scene could have held it")
     return index
+
+
+def _decode_variant(stored: Mapping[str, Any]) -> Variant:
+    variant = Variant(**stored)
+    for key in ("shape", "strength"):
+        TILE_OPTIONS[key].check(getattr(variant, key), "")
+    counts = variant.number, variant.x, variant.y, variant.size, variant.skipped
+    if not all(type(each) is int and 0 <= each < 2**31 for each in counts):
+        raise ValueError("a count is out of range")
+    return variant
 
 
 def _decode_tile(header: Mapping[str, Any], grids: bytes, settings: Settings) -> StoredTile:
     return StoredTile(
         unpack_layers(header["layers"], grids, settings.resolution + 1, settings.tile_size),
         Stage[header["stage"].upper()],
-        tuple(Variant(**variant) for variant in header["variants"]),
-        header["locked"],
-        header["apart"],
+        tuple(map(_decode_variant, header["variants"])),
+        bool(header["locked"]),
+        bool(header["apart"]),
         decode_edits(header.get("items", ())),
     )
 
@@ -205,57 +223,85 @@ def _decode_features(files: Mapping[str, bytes], folder: Path) -> Iterator[tuple
             course, is_drawn = decode_course(files[name])
             if _name_feature_file(course.feature.name) != name:
                 raise ValueError("it is another feature's")
+            if (picture := course.feature.table.get(PICTURE)) and not OURS.fullmatch(picture):
+                raise ValueError("its picture is no file of the land")
             yield course, is_drawn
+
+
+def _decode_maps(index: Mapping[str, Any], path: Path) -> PaintedMaps:
+    """Return maps of the index's size and types, for the tiles' files to fill in."""
+    shape = index["rows"], index["columns"]
+    types = tuple(parse_type(name, table, str(path)) for name, table in index["types"].items())
+    direct, sea = None, index["painted_sea"]
+    if index["direct"]:
+        rows, columns = check_numbers(index["direct"]["shape"]).tolist()
+        aspect = check_numbers(index["direct"]["aspect"]).item()
+        direct = Direct((rows, columns), aspect, np.zeros(shape, np.int64))
+    level, type_index, dispersion = (
+        np.empty(shape),
+        np.zeros(shape, np.int64),
+        np.empty((*shape, 2)),
+    )
+    sea = None if sea is None else check_numbers(sea).item()
+    return PaintedMaps(types, level, type_index, dispersion, direct=direct, kept_sea=sea)
+
+
+def _fill_in_pixel(painted: PaintedMaps, key: TileKey, header: Mapping[str, Any]) -> None:
+    assert painted.type_index is not None
+    if header["tile"] != list(key):
+        raise ValueError("it is another tile's")
+    below, above = header["dispersion"]
+    check_numbers([header["level"], *(each for each in (below, above) if each is not None)])
+    at = key[::-1]
+    painted.level[at], painted.dispersion[at] = header["level"], (below, above)
+    painted.type_index[at] = [kind.name for kind in painted.types].index(header["type"])
+    if painted.direct:
+        painted.direct.checksums[at] = header["pixels"]
+
+
+def _add_pictures(
+    painted: PaintedMaps, files: Mapping[str, bytes], folder: Path, names: Iterable[str]
+) -> PaintedMaps:
+    """Return the maps with the survey and the stamps of these files."""
+    for name in names:
+        with reading(folder / name):
+            data = _take(files, folder / name)
+            if name != _SURVEY:
+                painted = replace(painted, stamps={**painted.stamps, name: decode_stamp(data)})
+                continue
+            painted = replace(painted, survey=(survey := decode_survey(data)))
+            shapes = painted.level.shape, painted.dispersion.shape
+            if (survey.level.shape, survey.dispersion.shape) != shapes:
+                raise ValueError("it is another map's")
+    return painted
 
 
 def decode_land(files: Mapping[str, bytes], folder: Path) -> StoredLand:
     """Return the land of these files. `folder` is for errors, which name the file at fault."""
     index = decode_index(_take(files, folder / INDEX), folder / INDEX)
-    settings, shape = Settings.from_keys(index["settings"]), (index["rows"], index["columns"])
-    types = tuple(parse_type(n, table, str(folder / INDEX)) for n, table in index["types"].items())
-    numbers = {kind.name: number for number, kind in enumerate(types)}
-    level, dispersion = np.empty(shape), np.empty((*shape, 2))
-    type_index, checksums = np.zeros((2, *shape), np.int64)
-    headers, tiles = dict[TileKey, Any](), dict[TileKey, StoredTile]()
-    for y, x in np.ndindex(*shape):
-        path = folder / name_tile_file((x, y))
-        with reading(path):
+    with reading(folder / INDEX):
+        height_map = str(folder / index["height_map"])
+        settings = replace(Settings.from_keys(index["settings"]), height_map=height_map)
+        painted, stage = _decode_maps(index, folder / INDEX), Stage[index["stage"].upper()]
+    marks, tiles = dict[TileKey, dict[str, Any]](), dict[TileKey, StoredTile]()
+    for y, x in np.ndindex(*painted.level.shape):
+        with reading(path := folder / name_tile_file((x, y))):
             line, _, grids = _take(files, path).partition(b"\n")
-            header = headers[x, y] = json.loads(line)
-            if header["tile"] != [x, y]:
-                raise ValueError("it is another tile's")
-            level[y, x], dispersion[y, x] = header["level"], header["dispersion"]
-            type_index[y, x], checksums[y, x] = numbers[header["type"]], header["pixels"] or 0
+            _fill_in_pixel(painted, (x, y), header := json.loads(line))
+            marks[x, y] = {name: header[name] for name in ("stale", "lagging", "carving")}
             if header["layers"]:
                 tiles[x, y] = _decode_tile(header, grids, settings)
             for name in header["features"]:
                 _take(files, folder / _name_feature_file(name))
-    direct = index["direct"] and Direct(
-        tuple(index["direct"]["shape"]), index["direct"]["aspect"], checksums
-    )
-    painted = PaintedMaps(
-        types, level, type_index, dispersion, direct=direct, kept_sea=index["painted_sea"]
-    )
-    if index.get("survey"):
-        with reading(folder / _SURVEY):
-            survey = decode_survey(_take(files, folder / _SURVEY))
-            if (survey.level.shape, survey.dispersion.shape) != (shape, (*shape, 2)):
-                raise ValueError("it is another map's")
-        painted = replace(painted, survey=survey)
     courses = list(_decode_features(files, folder))
-    for name in filter(None, (course.feature.table.get(PICTURE) for course, _ in courses)):
-        with reading(folder / name):
-            stamp = decode_stamp(_take(files, folder / name))
-        painted = replace(painted, stamps={**painted.stamps, name: stamp})
+    stamps = filter(None, (course.feature.table.get(PICTURE) for course, _ in courses))
+    painted = _add_pictures(painted, files, folder, [_SURVEY] * ("survey" in index) + [*stamps])
     drawn = {k: v for c, is_drawn in courses if is_drawn for k, v in c.feature.to_keys().items()}
     stale, lagging = (
-        frozenset(key for key, header in headers.items() if header[flag])
-        for flag in ("stale", "lagging")
+        frozenset(key for key, own in marks.items() if own[flag]) for flag in ("stale", "lagging")
     )
-    stage = Stage[index["stage"].upper()]
-    settings = replace(settings, height_map=str(folder / index["height_map"]), changes=drawn)
-    land = StoredLand(settings, painted, stage, tiles, stale, {}, lagging)
-    for key in (key for key, header in headers.items() if header["carving"] != land.carving):
+    land = StoredLand(replace(settings, changes=drawn), painted, stage, tiles, stale, {}, lagging)
+    for key in (key for key, own in marks.items() if own["carving"] != land.carving):
         raise InputError(
             f"{folder / name_tile_file(key)}: it is from land with another seed or other settings "
             f"than {INDEX} has, as after a merge. Take the whole folder from one version."

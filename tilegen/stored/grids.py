@@ -13,8 +13,10 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..erosion.sediment import ATTRIBUTES
+from ..files.limits import MAX_METRES, MAX_TYPES
 from ..look.channels import (
     BASE,
     BEFORE_VARIANTS,
@@ -28,6 +30,9 @@ from ..look.channels import (
 from ..numerics.arrays import Array
 from .land import Layers
 
+_MOST_METRES = 100 * MAX_METRES
+"""No level or place is greater, unless it is damaged. A vertex may be wherever it was moved."""
+_MOST_LAYERS = MAX_TYPES + 64
 _COMPONENTS = {EDITS: 3, HAND_COLOR: 4}
 """The numbers at each vertex, where they are more than one."""
 _SHARE_STEPS = 1024  # of a type's weight
@@ -78,6 +83,20 @@ def pack_layers(layers: Layers, tile_size: float) -> Iterator[tuple[str, bytes]]
         usual = numbers.get(_UNLESS_SAME_AS.get(name, ""), 0)
         if name == GENERATED or (grid != usual).any():
             yield name, pack_grid(name, grid)
+
+
+def check_numbers(values: ArrayLike, most: float = _MOST_METRES) -> Array:
+    """Return stored numbers as an array. Raise ValueError if any is none, or beyond ±`most`."""
+    numbers = np.asarray(values)
+    if numbers.dtype.kind not in "fi" or not ((-most <= numbers) & (numbers <= most)).all():
+        raise ValueError("a number is out of range")
+    return numbers
+
+
+def count_layer_bytes(names: list[str], side: int) -> int:
+    if len(names) > _MOST_LAYERS:
+        raise ValueError("no tile has so many layers")
+    return 4 * side**2 * sum(_COMPONENTS.get(name, 1) for name in names)
 
 
 def unpack_layers(names: list[str], data: bytes, side: int, tile_size: float) -> dict[str, Array]:

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from ..files.limits import MAX_PIXELS
 from ..maps.stamps import STEPS, StampPicture
 from ..maps.survey import Survey
 from ..numerics.arrays import Array
 from .course_lines import dump_json
-from .grids import pack_grid, unpack_grid
+from .grids import check_numbers, pack_grid, unpack_grid
 
 
 def _encode(values: Array, unit: float, **header: object) -> bytes:
@@ -20,12 +21,21 @@ def _encode(values: Array, unit: float, **header: object) -> bytes:
     return line + b"\n" + pack_grid("", np.rint(values / unit).astype(np.int32))
 
 
+def count_picture_bytes(header: dict[str, Any]) -> int:
+    rows, columns = header["cells"]
+    if not (min(rows, columns) > 0 and rows * columns < 2 * MAX_PIXELS):
+        raise ValueError("no map has such a size")
+    return int(4 * rows * columns)
+
+
 def _decode(data: bytes) -> tuple[Array, dict[str, Any]]:
     """Raise ValueError or LookupError for other bytes."""
     line, _, grid = data.partition(b"\n")
     rows, columns = (header := json.loads(line))["cells"]
     units = unpack_grid("", np.frombuffer(grid, np.uint8), (rows, columns))
-    return (units * header["unit"]).astype(np.float32), header
+    if not check_numbers(header["unit"]).item() > 0:
+        raise ValueError("it has no unit")
+    return check_numbers(units * float(header["unit"])).astype(np.float32), header
 
 
 def encode_picture(picture: Survey | StampPicture) -> bytes:
@@ -39,19 +49,21 @@ def encode_picture(picture: Survey | StampPicture) -> bytes:
 
 def decode_survey(data: bytes) -> Survey:
     heights, header = _decode(data)
-    level, dispersion = (np.array(header[name], float) for name in ("level", "dispersion"))
+    level, dispersion = (
+        check_numbers(header[name]).astype(float) for name in ("level", "dispersion")
+    )
     return Survey(
         heights,
         level,
         dispersion,
         header["unit"],
         np.array(header["wet"], bool).reshape(level.shape),
-        header["sea"],
+        None if header["sea"] is None else float(check_numbers(header["sea"]).item()),
     )
 
 
 def decode_stamp(data: bytes) -> StampPicture:
-    return StampPicture(_decode(data)[0])
+    return StampPicture(check_numbers(_decode(data)[0], 1))
 
 
 # A .blend holds them as text, which every action writes and reads again.
