@@ -9,7 +9,7 @@ from ..geometry.seams import MEETING_DISTANCE
 from ..geometry.symmetry import with_images
 from ..geometry.tile_rect import TileRect
 from ..land.blend.bounds import find_bounds
-from ..land.rework.diff import Changes, compare_worlds, find_recentred_volcanoes
+from ..land.rework.diff import SAME_LEVEL_METRES, Changes, compare_worlds, find_recentred_volcanoes
 from ..land.stage import Stage
 from ..look.channels import GENERATED, RIVER_DEPTH
 from ..maps.auto_types import types_by_relief
@@ -20,7 +20,6 @@ from ..project.settings import Settings
 from .land import FindGrids
 
 _BOUNDS_TOLERANCE_METRES = 10 * MEETING_DISTANCE
-_SAME_LEVEL_METRES = 0.05
 _MOUTH_METRES = 0.5  # within which a river's end counts as level with the sea
 
 
@@ -67,7 +66,7 @@ def read_as_built(
     """
     survey, is_same_size = painted.survey, painted.level.shape == world.level.shape
     if survey and is_same_size and not world.survey:
-        is_same = np.median(np.abs(survey.level - world.level)) < _SAME_LEVEL_METRES
+        is_same = np.median(np.abs(survey.level - world.level)) < SAME_LEVEL_METRES
         kinds = painted.type_index
         if not settings.terrain_map:
             kinds = types_by_relief(survey.level, survey.dispersion, painted.types, world.settings)

@@ -25,8 +25,9 @@ from ...stored.finished import mark_edited
 from ...stored.land import assemble_layer
 from ..data.outcome import Outcome, count
 from ..erosion.recording import Recorder
-from ..erosion.sediment import gather_edits, gather_sediment, require_free, write_sediment
+from ..erosion.sediment import gather_edits, gather_sediment, write_sediment
 from ..project.panel_types import read_panel_types
+from ..terrain.edits import require_free
 from ..terrain.join import split_for_rebuild
 from ..terrain.joined import choose_keys
 from ..terrain.patches import read_land

@@ -38,7 +38,7 @@ from ..features.fitting import restore_feature_objects
 from ..look.material import Materials
 from ..look.water import restore_water
 from ..look.waterfalls import renew_falls
-from ..terrain.edits import clear_edits, report_unchanged
+from ..terrain.edits import clear_edits, require_free
 from ..terrain.join import split_for_rebuild
 from ..terrain.joined import choose_keys
 from ..terrain.refining import unrefine
@@ -223,9 +223,8 @@ def carve_selection(terrain: SceneTerrain, selected: list[Object]) -> Steps[Outc
         parts = record.painted, record.settings, record.stage
         return (yield from generate_terrain(terrain, *parts, afresh=True))
     terrain = split_for_rebuild(terrain, chosen)
-    warnings = report_unchanged(terrain, chosen, terrain.find_joined(chosen))
-    if not (keys := set(terrain.find_intact(chosen - terrain.find_locked(chosen)))):
-        raise InputError(". ".join([*warnings, "Unlock or select tiles that may change."]))
+    free, warnings = require_free(terrain, chosen)
+    keys = set(free)
     if terrain.find_eroded(keys):
         _check_no_recording(terrain)
     before = read_bare_land(terrain, record.world.keys)

@@ -13,7 +13,7 @@ from ...numerics.arrays import Array, TileKey, around, connected_groups
 from ...stored.seams import meet_sediment
 from ..data import layers as mesh_layers
 from ..data.outcome import Outcome, count
-from ..terrain.edits import report_unchanged
+from ..terrain.edits import require_free
 from ..terrain.join import split_for_rebuild
 from ..terrain.joined import choose_keys
 from ..terrain.terrain import SceneTerrain
@@ -59,14 +59,6 @@ def clear_erosion(terrain: SceneTerrain, keys: Collection[TileKey]) -> list[Tile
     if cleared:
         remove_replay(terrain)
     return cleared
-
-
-def require_free(terrain: SceneTerrain, chosen: set[TileKey]) -> tuple[list[TileKey], list[str]]:
-    """Return the chosen tiles that may change, and warnings about the rest. Raise if none may."""
-    warnings = report_unchanged(terrain, chosen, terrain.find_joined(chosen))
-    if keys := list(terrain.find_intact(chosen - terrain.find_locked(chosen))):
-        return keys, warnings
-    raise InputError(". ".join([*warnings, "Unlock or select tiles that may change."]))
 
 
 def _find_eroded_joined(terrain: SceneTerrain) -> set[TileKey]:

@@ -124,6 +124,14 @@ def report_unchanged(
     return report_left_alone(terrain.find_remodelled(keys) + joined) + report_locked(locked)
 
 
+def require_free(terrain: SceneTerrain, chosen: set[TileKey]) -> tuple[list[TileKey], list[str]]:
+    """Return the chosen tiles that may change, and warnings about the rest. Raise if none may."""
+    warnings = report_unchanged(terrain, chosen, terrain.find_joined(chosen))
+    if keys := list(terrain.find_intact(chosen - terrain.find_locked(chosen))):
+        return keys, warnings
+    raise InputError(". ".join([*warnings, "Unlock or select tiles that may change."]))
+
+
 def drop_edits(terrain: SceneTerrain, selected: list[Object]) -> Outcome:
     """Take the selected tiles back to their unedited ground, undoing any refining too."""
     keys = require_keys(terrain, selected)

@@ -13,7 +13,7 @@ import numpy as np
 from ...laws.contract import CARVING
 from ...numerics.arrays import Array, clamped, smoothstep
 from ...numerics.filters import blur, edge_mask, grow, reached
-from ...numerics.mirror import flipped
+from ...numerics.mirror import copied, flipped
 from ...numerics.noise import noise
 from ...steps import Progress, Steps
 from ..landscape import Water
@@ -24,7 +24,7 @@ from .ponds import dig_ponds
 from .river_beds import cut_river_beds
 from .river_courses import find_dried_rivers, find_rivers, mend_rivers
 from .runoff import find_closed_ponds, find_streams, spare_banks
-from .shores import mend_shores, raise_lips, shut_dry_outlets, spare_shores, trim_rivers
+from .shores import mark_leaks, mend_shores, raise_lips, shut_dry_outlets, spare_shores, trim_rivers
 from .silt import find_least_rise
 from .water_site import WaterSite
 
@@ -36,6 +36,7 @@ _POND_METRES = 0.4  # the least depth of a lake that a river backs up into
 _CLIMB_METRES = 1.5  # by which a river may be led up again, since its banks can be raised
 _KEPT_DEPTH_SHARE = 0.5  # of its depth, that an old lake's bed must keep to be one still
 _SILT_FADE_TILES = 0.05
+_MOST_RELAYINGS = 2
 _MOST_ROUNDS, _MOST_OUTLETS = 5, 6  # of routing, and of lakes that get a way out in each
 
 
@@ -312,6 +313,8 @@ def fill_courses(laid: Routing) -> Steps[tuple[Array, Water]]:
         return heights, water
     site, is_river = laid.site, laid.is_river
     del laid  # its flows and grids would be the most of the memory in use
+    if flips := site.domain.flips:  # a river that crosses an axis will meet its own image there
+        heights, water = copied(heights, flips), Water(*(copied(grid, flips) for grid in water))
     water = trim_rivers(site, heights, water, is_river)
     water = mend_rivers(site, heights, water, is_river)
     water = mend_shores(site, heights, water)
@@ -335,4 +338,11 @@ def route_site(site: WaterSite) -> Steps[Routing]:
 
 def lay_water(site: WaterSite) -> Steps[tuple[Array, Water]]:
     """Return the site's heights with beds and silt, and their water."""
-    return (yield from fill_courses((yield from route_site(site))))
+    heights, water = yield from fill_courses((yield from route_site(site)))
+    # Among old water, a bed that has dried or been filled can open a way that routing did not see.
+    for _ in range(0 if site.carved.all() else _MOST_RELAYINGS):
+        if not (leaks := mark_leaks(site, heights, water)).any():
+            break
+        site = site.take_laid(heights, water, leaks)
+        heights, water = yield from fill_courses((yield from route_site(site)))
+    return heights, water

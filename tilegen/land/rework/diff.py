@@ -21,7 +21,7 @@ from ..blend.stamping import list_placed
 _PROBES_PER_TILE = 4  # points along a tile's side at which drawn features are compared
 _SAME_FOOTPRINT = 0.1  # the difference in `sample_footprint` that is too small to matter
 _STAMP_REACH = 1.2  # of its farthest ground, over that of its rim
-_SAME_LEVEL_METRES = 0.05
+SAME_LEVEL_METRES = 0.05
 _OTHER_SHARE = 0.25  # of the tiles, which must differ in another world
 
 
@@ -177,7 +177,7 @@ def is_another_world(
         np.pad(level, [(0, more) for more in shape - level.shape], constant_values=np.nan)
         for level in (old.level, new.level)
     )
-    is_same = np.abs(before - after) < _SAME_LEVEL_METRES
+    is_same = np.abs(before - after) < SAME_LEVEL_METRES
     counts = np.unique(after[is_same].round(1), return_counts=True)[1]
     differing = (~is_same & (np.isfinite(before) | np.isfinite(after))).sum()
     return bool(differing > max(is_same.sum() - counts.max(initial=0), _OTHER_SHARE * is_same.size))
