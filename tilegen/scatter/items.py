@@ -21,7 +21,7 @@ ITEM = np.dtype(
         ("spacing", np.float32),
         ("radius", np.float32),
         ("is_building", bool),
-        ("is_piece", bool),  # which joins others end to end; not stored
+        ("is_seated", bool),  # on a plinth, or joined to others end to end; not stored
         ("rule", np.int32),  # as `number_rule` gives it, or 0 for rows and stands; not stored
         ("sunk", np.float32),  # metres under the ground
     ]
@@ -94,13 +94,11 @@ def list_extents(items: Array, models: Iterable[Models]) -> Extent:
 
 
 def sink_items(items: Array, models: Collection[Models], ground: Habitat) -> None:
-    """Sink the user's models until no air shows under their bases. Buildings have plinths."""
+    """Sink the user's models until no air shows under their bases."""
     if not any(each.foot for own in models for each in own.extents):
         return
     extents = list_extents(items, models)
-    at = np.flatnonzero(
-        (np.asarray(extents.foot) > 0) & ~(items["is_building"] | items["is_piece"])
-    )
+    at = np.flatnonzero((np.asarray(extents.foot) > 0) & ~items["is_seated"])
     own, rim = items[at], np.take(extents.foot, at)[:, None] * _RIM
     matrices = item_matrices(own, np.zeros(3))[:, :3, :3] / own["size"][:, None, None]
     x, y, z = np.einsum("nij,jnk->ink", matrices[..., :2], np.array([rim.real, rim.imag]))

@@ -132,15 +132,29 @@ def test_an_object_that_stands_on_the_map_ships_only_its_finest_level(woods):
     assert names == {"object_Keep_LOD0-col", "object_Wall_collision-col"}
 
 
-def test_no_air_shows_under_a_wide_model_on_a_slope(scene, tmp_path):
-    add_cube("Hut")
-    scenes.generate(write_woods(tmp_path, RULE, grey=60 + 35 * np.indices((3, 4))[1]))
+def measure_air():
     corners = np.array([(x, y, 0, 1) for x in (-3, 3) for y in (-3, 3)])
     feet = (shown("Hut").matrices @ corners.T).transpose(0, 2, 1).reshape(-1, 4)[:, :3]
     feet = feet[(abs(feet[:, :2] - (256, -192)) < (256, 192)).all(axis=1)]
-    air = feet[:, 2] - ground_under(feet)[0]
+    return feet[:, 2] - ground_under(feet)[0]
+
+
+def test_no_air_shows_under_a_wide_model_on_a_slope(scene, tmp_path):
+    add_cube("Hut")
+    scenes.generate(write_woods(tmp_path, RULE, grey=60 + 35 * np.indices((3, 4))[1]))
+    air = measure_air()
     assert len(air) > 80
     assert -6 < air.min() < air.max() < 0.15
+
+
+def test_no_air_shows_under_a_house_that_was_planted_by_hand(scene, tmp_path):
+    add_cube("Hut")
+    rule = '[.huts]\nobject = "Hut"\nlanes = true\ndensity = 0\nspacing = 14\nmax_slope = 60\n'
+    scenes.generate(write_woods(tmp_path, rule, grey=60 + 35 * np.indices((3, 4))[1]))
+    levels.drag((256, -192), map="ITEMS", planting="ADD", rule="wood.huts", width=150)
+    air = measure_air()
+    assert len(air) > 20
+    assert -8 < air.min() < air.max() < 0.15
 
 
 def test_the_picker_and_an_asset_give_the_rule_on_show_a_model(woods, scene):

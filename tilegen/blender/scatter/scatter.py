@@ -111,7 +111,7 @@ def _keep_old_houses(
     own = keys & around(world.old_towns.tiles) & standing.keys() if world.settings.scatter else ()
     items = joined([standing[key].read_items(key) for key in sorted(own)])
     items = items.compress(items["is_building"] & (items["spacing"] > 0))
-    places, rect = items["place"], ground.rect
+    items["is_seated"], places, rect = True, items["place"], ground.rect
     is_seen = (
         (places >= (rect.x, rect.y)) & (places < (rect.x + rect.columns, rect.y + rect.rows))
     ).all(axis=1)

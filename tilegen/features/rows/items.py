@@ -35,7 +35,7 @@ def _join_pieces(
     items = np.zeros(len(way), ITEM)
     items["rotation"][:, 1], items["rotation"][:, 2] = -np.arctan2(rise, np.abs(way)), np.angle(way)
     items["size"] = np.hypot(np.abs(way), rise) / (row.spacing or east - west)
-    items["is_piece"] = True
+    items["is_seated"] = True
     return starts - way * west / (east - west), items
 
 

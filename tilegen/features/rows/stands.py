@@ -51,6 +51,7 @@ def place_stand(world: World, stand: Stand, models: Models, measure: Measure) ->
         rise = [measure(places + way / 2) - measure(places - way / 2) for way in (1, -1j)]
         lean_items(items, np.column_stack(rise), stand.lean)
     items["place"] = np.column_stack([places.real, -places.imag]) / world.settings.tile_size
-    items["model"], items["is_building"] = np.take(models.numbers, picks), stand.has_buildings
+    items["model"] = np.take(models.numbers, picks)
+    items["is_building"] = items["is_seated"] = stand.has_buildings
     items["radius"] = items["size"] * np.take([each.radius for each in models.extents], picks)
     return items
