@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..horizon.building import HORIZON_WATER, PLACE, HorizonGround, compute_normals
+from ..geometry.triangles import compute_normals
+from ..horizon.building import HORIZON_WATER, PLACE, HorizonGround
 from ..look.channels import COLOR, channel_of
 from ..numerics.arrays import Array
 from ..project.colors import srgb_bytes

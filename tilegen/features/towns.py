@@ -8,7 +8,7 @@ import numpy as np
 from ..geometry.drawn import drawn
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, around, connected_groups, marked_keys
-from ..numerics.polylines import beside, closed, encloses
+from ..numerics.polylines import beside, closed, encloses, measure_area
 from ..project.dictionary import TerrainType
 from ..project.feature_settings import Feature
 from .common.outlines import spread_probes
@@ -40,8 +40,7 @@ def _find_painted(world: World, tiles: list[TileKey]) -> Town:
 
 
 def _find_drawn(world: World, area: Feature) -> Town:
-    ring, size = closed(area.line), world.settings.tile_size
-    square_metres = abs((np.conj(ring[:-1]) * ring[1:]).imag.sum()) / 2
+    square_metres, size = abs(measure_area(area.line)), world.settings.tile_size
     places = np.append(spread_probes(area.line, square_metres**0.5 / 12), area.line[0])
     middles = (np.array(world.keys) + 0.5) @ (1, -1j) * size
     tiles = [world.keys[n] for n in np.flatnonzero(encloses(area.line, middles))]

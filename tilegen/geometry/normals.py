@@ -11,6 +11,7 @@ import numpy as np
 from ..numerics.arrays import Array, Window
 from .rays import face_normals, unit
 from .seams import Seams, Tiles
+from .triangles import sum_at_corners
 from .weld import same_places
 
 
@@ -76,9 +77,8 @@ def mesh_normals(meshes: Sequence[tuple[Array, Array]]) -> list[Array]:
     """
     vertex = same_places(np.concatenate([points for points, _ in meshes]))
     parts = np.split(vertex, np.cumsum([len(points) for points, _ in meshes])[:-1])
-    sums = np.zeros((3, vertex.max() + 1))
+    sums = np.zeros((vertex.max() + 1, 3))
     for own, (points, triangles) in zip(parts, meshes, strict=True):
-        corners, faces = own[triangles].ravel(), face_normals(points[triangles]).repeat(3, axis=0)
-        sums += [np.bincount(corners, each, sums.shape[1]) for each in faces.T]
-    normals = np.where(sums.any(axis=0)[:, None], unit(sums.T), (0, 0, 1)).astype(np.float32)
+        sums += sum_at_corners(own[triangles], face_normals(points[triangles]), len(sums))
+    normals = np.where(sums.any(axis=1)[:, None], unit(sums), (0, 0, 1)).astype(np.float32)
     return [normals[own] for own in parts]

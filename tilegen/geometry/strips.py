@@ -7,7 +7,7 @@ import numpy as np
 
 from ..numerics.arrays import Array
 from .rays import dot, unit
-from .triangles import grid_quads, halves, joined_faces
+from .triangles import grid_quads, halves, joined_faces, sum_at_corners
 
 _SLIVER_AREA = 1e-6
 """Square metres, below which a face is left out."""
@@ -49,9 +49,8 @@ class Strips:
 
     def finish(self, width: float, depth: float) -> "Strips":
         """Return it with smooth normals and no slivers, and pushed back onto a map of this size."""
-        areas, corners = _measure_areas(self.points, self.faces), self.faces.ravel()
-        sums = (np.bincount(corners, each.repeat(4), len(self.points)) for each in areas.T)
-        normals = np.stack(list(sums), axis=-1).astype(float)
+        areas = _measure_areas(self.points, self.faces)
+        normals = sum_at_corners(self.faces, areas, len(self.points))
         normals[dot(normals, normals) < _SLIVER_AREA**2] = 0, 0, 1
         points = self.points.clip((0, -depth, -np.inf), (width, 0, np.inf))
         areas = areas if np.array_equal(points, self.points) else _measure_areas(points, self.faces)

@@ -132,3 +132,15 @@ class Triangles:
 def sort_corners(corners: Array) -> Triangles:
     """Return (n, 3, 3) triangles that share no points, ready for queries."""
     return Triangles(corners.reshape(-1, 3), np.arange(3 * len(corners)).reshape(-1, 3))
+
+
+def sum_at_corners(faces: Array, vectors: Array, count: int) -> Array:
+    """Return for each of `count` vertices the sum of the (n, 3) vectors of the faces round it."""
+    corners, sides = faces.ravel(), faces.shape[1]
+    sums = [np.bincount(corners, each.repeat(sides), count) for each in vectors.T]
+    return np.column_stack(sums).astype(float, copy=False)
+
+
+def compute_normals(points: Array, triangles: Array) -> Array:
+    """Return the vertices' normals, weighted by the triangles' areas."""
+    return unit(sum_at_corners(triangles, face_normals(points[triangles]), len(points)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry.rays import face_normals, unit
+from ..geometry.triangles import compute_normals
 from ..land.stage import Stage
 from ..look.water_surfaces import WaterSurface, deep
 from ..maps.world import World
@@ -34,12 +34,6 @@ class HorizonGround:
 
 def has_horizon(world: World, stage: Stage) -> bool:
     return stage == Stage.BLUR and world.settings.horizon > 0 and not world.direct
-
-
-def compute_normals(points: Array, triangles: Array) -> Array:
-    faces = face_normals(points[triangles])
-    corners = triangles.ravel()
-    return unit(np.column_stack([np.bincount(corners, e.repeat(3), len(points)) for e in faces.T]))
 
 
 def build_horizon(world: World, edge: Edge) -> tuple[HorizonGround, WaterSurface]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..geometry.tile_rect import TileRect
-from ..geometry.triangles import halves
+from ..geometry.triangles import halves, sum_at_corners
 from ..land.landscape import Land
 from ..maps.world import World
 from ..numerics.arrays import Array, marked_cells, smoothstep, transformed
@@ -47,10 +47,7 @@ class WaterSurface:
         corners = self.points.take(self.quads.T, axis=0)
         normals = np.cross(corners[2] - corners[0], corners[-1] - corners[1])
         normals *= np.sign(normals[:, 2:])
-        east, north, up = (
-            np.bincount(self.quads.ravel(), each.repeat(len(corners)), len(self.points))
-            for each in normals.T
-        )
+        east, north, up = sum_at_corners(self.quads, normals, len(self.points)).T
         slope = np.hypot(east, north) / (up + 1e-12)
         speed = np.minimum(_CHEZY * np.sqrt(slope), _FASTEST) / (slope * up + 1e-12)
         return np.stack([east * speed, north * speed, 0 * up], axis=-1)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ..geometry.rays import UP, dot, unit
-from ..geometry.triangles import grid_quads
+from ..geometry.triangles import grid_quads, sum_at_corners
 from ..numerics.arrays import Array, smoothstep
 from .shape import ModelVariant, Shape, anywhere
 
@@ -42,8 +42,7 @@ def _shape(points: Array, quads: Array, picture: float, is_smooth: bool) -> Shap
     facing = np.cross(corners[:, 2] - corners[:, 0], corners[:, 3] - corners[:, 1])
     axes = np.array([(1, 2), (0, 2), (0, 1)])[np.abs(facing).argmax(axis=1)]
     uvs = np.take_along_axis(corners, axes[:, None], axis=2) * (1, -1) / picture
-    normals = np.zeros_like(points)
-    np.add.at(normals, faces, facing[:, None])
+    normals = sum_at_corners(faces, facing, len(points))
     return Shape(points, faces, uvs, unit(normals) if is_smooth else None, np.ones(len(points)))
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Array
+from .polylines import measure_area
 
 
 class Outline(NamedTuple):
@@ -16,8 +17,7 @@ class Outline(NamedTuple):
     @property
     def area(self) -> float:
         """In cells, and negative for a hole."""
-        own = self.points - self.points[0]
-        return float((np.conj(own) * np.roll(own, -1)).imag.sum() / 2)
+        return measure_area(self.points)
 
 
 def _in_order(onward: Array) -> list[Array]:

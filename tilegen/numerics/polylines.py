@@ -100,6 +100,12 @@ def closed(outline: Array) -> Array:
     return np.append(outline, outline[0])
 
 
+def measure_area(ring: Array) -> float:
+    """Return the area within a ring, which need not be closed. It is negative if clockwise."""
+    own = ring - ring[0]
+    return float((np.conj(own[:-1]) * own[1:]).imag.sum() / 2)
+
+
 def split_rings(outline: Array) -> list[Array]:
     """Return an outline's closed rings. One ends where it comes back to its first corner."""
     rings = []

@@ -14,8 +14,8 @@ from ..numerics.noise import point_random
 from ..numerics.polylines import along, beside, distances
 
 MOST_ON_A_TILE = 5000
-ANY_RULE, ANY_ITEM = "", "*"
-"""What a clearing may name in place of a rule. The second takes buildings and fences too."""
+ANY_ITEM = "*"
+"""What a clearing names to take buildings and fences too. If it names none, it takes any rule's."""
 PLACE_DECIMALS = 6
 
 

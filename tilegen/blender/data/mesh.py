@@ -60,8 +60,8 @@ def can_refill(obj: Object) -> bool:
 def refill_mesh(mesh: Mesh, vertices: int, faces: Array) -> None:
     """Give a mesh new faces in place, keeping only its materials. Update renews water this way.
 
-    The Scatter group reads the scene's camera. Blender therefore works out every tile's items again
-    whenever an object gets another mesh or any data is removed, and refilling does neither.
+    Blender works out the whole scene's relations again whenever an object gets another mesh or any
+    data is removed, and refilling does neither.
     """
     parts = "vertices", "edges", "loops", "polygons"
     counts = [len(getattr(mesh, part)) for part in parts]

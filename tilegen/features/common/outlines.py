@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...numerics.arrays import Array
-from ...numerics.polylines import along, divisions, encloses, split_rings
+from ...numerics.polylines import along, divisions, encloses_grid, split_rings
 
 _MOST_PROBES = 300
 """Along each axis."""
@@ -26,5 +26,4 @@ def make_axes(outline: Array, step: float) -> tuple[Array, Array]:
 def spread_probes(outline: Array, step: float) -> Array:
     """Return a grid of places within an outline."""
     x, y = make_axes(outline, step)
-    grid = (x + 1j * y[:, None]).ravel()
-    return grid[encloses(outline, grid)]
+    return (x + 1j * y[:, None])[encloses_grid(outline, x, y)]

@@ -71,15 +71,8 @@ class Ground:
 
     def compute_stamp(self) -> object:
         """Return a value that changes when anything does that an inset depends on."""
-        grids: tuple[Array, ...] = (
-            self.points,
-            self.paint,
-            self.kept,
-            self.is_free,
-            self.is_hollowed,
-            self.is_shore,
-        )
-        grids += (self.paved,)
+        masks = self.kept, self.is_free, self.is_hollowed, self.is_shore
+        grids: tuple[Array, ...] = self.points, self.paint, self.paved, *masks
         settings = self.world.settings
         sizes = self.rect, self.cell, self.up, settings.seed, settings.symmetry, self.world.extent
         return sizes, *(zlib.crc32(np.ascontiguousarray(each).data) for each in grids)

@@ -13,8 +13,8 @@ import numpy as np
 
 from ...geometry.insets import BARE, DARK, NO_INSET, Inset, mark_cut_quads
 from ...geometry.normals import height_normals
-from ...geometry.rays import dot, face_normals, unit
-from ...geometry.triangles import halves
+from ...geometry.rays import dot, unit
+from ...geometry.triangles import compute_normals, halves
 from ...numerics.arrays import Array, smoothstep, soft_max, soft_min
 from ...numerics.filters import bilinear_at, edge_mask
 from ...numerics.graphs import label_components
@@ -153,11 +153,10 @@ def _drop_crumbs(inset: Inset, is_rim: Array) -> Inset:
 
 def _compute_normals(ground: Ground, points: Array, triangles: Array, is_own: Array) -> Array:
     """Return its own normals where it `is_own`, and elsewhere the tiles', so that no edge shows."""
-    areas, corners = face_normals(points[triangles]), triangles.ravel()
-    own = np.column_stack([np.bincount(corners, e.repeat(3), len(points)) for e in areas.T])
+    own = compute_normals(points, triangles)
     tiles = height_normals(ground.points[..., 2].astype(np.float32), ground.cell)
     share = is_own[:, None]
-    return unit(share * unit(own) + (1 - share) * _sample_grid(ground, tiles, points) + 1e-6)
+    return unit(share * own + (1 - share) * _sample_grid(ground, tiles, points) + 1e-6)
 
 
 def _build_surface(ground: Ground, samples: Samples, quads: Array) -> Inset:

@@ -8,7 +8,7 @@ import numpy as np
 from ...models.props import PIECE_METRES
 from ...numerics.arrays import Array
 from ...numerics.noise import point_random
-from ...numerics.polylines import beside, closed, distances, encloses
+from ...numerics.polylines import beside, closed, distances, encloses, measure_area
 from ..common.course import Course
 from ..common.stand import STANDING, Stand
 from .choosing import read_rules
@@ -55,8 +55,7 @@ def _join_pieces(line: Array) -> Array:
 
 def find_furrows(field: Thing) -> complex:
     """Return the unit step along a field's rows. In a mirror image, they are turned back."""
-    first, ring = field.points[1] - field.points[0], closed(field.points)
-    hand = np.sign((np.conj(ring[:-1]) * ring[1:]).imag.sum())
+    first, hand = field.points[1] - field.points[0], np.sign(measure_area(field.points))
     return complex(first / abs(first) * np.exp(-1j * hand * field.size))
 
 
