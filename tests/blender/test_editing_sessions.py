@@ -54,13 +54,9 @@ def test_a_week(scene, tmp_path):
     check_handwork()
 
 
-def known_fault(seed, reason):
-    return pytest.param(seed, marks=pytest.mark.xfail(raises=AssertionError, reason=reason))
-
-
-KNOWN_FAULTS = (
-    known_fault(0, "A river's dead arm on a locked tile lies 0.35 m below its way out"),
-    known_fault(11, "A drawn river backs up behind sculpted ground, over half of a tile"),
+DEAD_ARM = pytest.mark.xfail(
+    raises=AssertionError,
+    reason="A river's dead arm on a locked tile lies 0.35 m below its way out",
 )
 
 
@@ -77,7 +73,7 @@ def test_any_run_of_actions_keeps_edits_locks_and_borders(add_on, tmp_path, seed
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [*range(1, 11), *KNOWN_FAULTS])
+@pytest.mark.parametrize("seed", [*range(1, 12), pytest.param(0, marks=DEAD_ARM)])
 def test_runs_of_the_earlier_actions(add_on, tmp_path, seed):
     actions = list_actions_up_to(Designer.change_the_climate_and_the_season)
     Designer(tmp_path, seed).work(20, actions)

@@ -95,6 +95,8 @@ class Routing:
         site, heights = self.site, self.site.domain.add_detour(self._beds)
         if self.leaves_trenches:
             heights = np.maximum(heights, self._beds)
+        if np.any(site.drawn):  # it may run through a town, and takes its tributaries along
+            heights = np.where(site.drawn, np.minimum(heights, self._beds), heights)
         if self.avoids_frozen:
             barred = site.frozen & ~site.was_wet & ~site.sinks
             heights = heights + np.ptp(heights) * barred

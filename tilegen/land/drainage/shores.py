@@ -18,6 +18,7 @@ from .lakes import SAME_HEIGHT_METRES
 from .water_site import WaterSite
 
 _STEP_METRES, _WALL_METRES = 0.3, 0.8  # below the water beside it: a hollow, and an open slope
+_DEEPEST_LIP_METRES = 4
 _WIDEST_HOLE_CELLS = 8
 
 
@@ -87,7 +88,12 @@ def mark_leaks(site: WaterSite, heights: Array, water: Water) -> Array:
     """Return a mask of the new water that would run out over a bank, with all that is as high."""
     leaks, surface = np.zeros(heights.shape, bool), heights + water.depth
     is_free = ~(site.frozen | site.drawn)
-    leaks[_find_hanging(site, heights, water, _mark_new(site, water) & is_free).at] = True
+    is_new = _mark_new(site, water) & is_free
+    leaks[_find_hanging(site, heights, water, is_new).at] = True
+    # A river may fall into other water over a lip, but no deep water stands as a wall beside it.
+    lip = _DEEPEST_LIP_METRES * site.world.settings.landscape_scale
+    if (is_deep := is_new & (water.depth > lip)).any():
+        leaks |= is_deep & (surface > find_lowest_beside(surface, water.depth > 0) + lip)
     if not leaks.any():
         return leaks
     is_level = (water.depth > 0) & np.isin(surface.round(1), surface[leaks].round(1))
