@@ -1,16 +1,25 @@
 """Long runs of editing, after which nothing is lost."""
 
+import inspect
 import os
+import re
+from itertools import chain
 
 import bpy
+import curves
+import designer
+import generalist
+import levels
 import numpy as np
 import pytest
 import scenes
 from designer import ACTIONS, Designer, click, sculpt
+from generalist import Generalist
 from samples import repaint, write_country
 from scenes import assert_seamless, changed_since, edits, select, snapshot, tiles, within
 
 import tilegen
+from tilegen.features import KINDS
 
 ops = bpy.ops.tilegen
 
@@ -66,10 +75,27 @@ def list_actions_up_to(last):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(201, 205))
+@pytest.mark.parametrize("seed", range(300, 300 + int(os.environ.get("EDITING_RUNS", 6))))
 def test_any_run_of_actions_keeps_edits_locks_and_borders(add_on, tmp_path, seed):
-    """EDITING_ACTIONS makes each run longer."""
-    Designer(tmp_path, seed).work(int(os.environ.get("EDITING_ACTIONS", 20)))
+    """The seed also chooses the world. EDITING_RUNS and EDITING_ACTIONS make more and longer runs."""
+    Generalist(tmp_path, seed).work(int(os.environ.get("EDITING_ACTIONS", 20)))
+
+
+@pytest.mark.slow
+def test_a_river_that_was_filled_up_does_not_stand_above_its_bank(add_on, tmp_path):
+    Generalist(tmp_path, 307).work(43)
+
+
+def test_the_runs_draw_on_every_operator_brush_and_kind_of_feature(add_on):
+    modules = designer, generalist, levels, scenes, curves
+    source = "".join(map(inspect.getsource, modules))
+    need_a_window = {"aim_brush", "choose_variant", "draw_feature", "edit_map", "test_drive"}
+    need_a_window |= {"paint_with", "toggle_brush"}
+    used = set(re.findall(r"ops\.(?:tilegen\.)?(\w+)", source))
+    assert set(dir(ops)) - used == need_a_window
+    brush = bpy.context.window_manager.tilegen_brush.bl_rna.properties
+    choices = (brush[name].enum_items.keys() for name in ("map", "way", "shaping", "planting"))
+    assert {name for name in chain(KINDS, *choices) if f'"{name}"' not in source} == {"PICK"}
 
 
 @pytest.mark.slow

@@ -49,7 +49,8 @@ def add_box(name, place):
 class Generalist(Designer):
     """Also remembers all of the second terrain, which no work on the first may change."""
 
-    def __init__(self, folder, seed, start):
+    def __init__(self, folder, seed):
+        start = STARTS[seed % len(STARTS)]
         self.is_survey, self.other = start == "survey", {}
         super().__init__(folder, seed, "none" if self.is_survey else start)
 

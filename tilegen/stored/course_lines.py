@@ -51,9 +51,8 @@ def _check_course(course: Course, is_drawn: bool) -> None:
     check_numbers([course.line.real, course.line.imag, course["reach"]])
     check_numbers(np.nan_to_num([course["z"], course["ground"]]))
     check_numbers([each for point in course.feature.points for each in point])
-    keys = course.feature.to_keys()
     if is_drawn:
-        features_of(keys, "")
+        features_of(course.feature.to_keys(), "")
 
 
 def decode_course(data: bytes) -> tuple[Course, bool]:
