@@ -77,7 +77,7 @@ def list_actions_up_to(last):
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(300, 300 + int(os.environ.get("EDITING_RUNS", 6))))
 def test_any_run_of_actions_keeps_edits_locks_and_borders(add_on, tmp_path, seed):
-    """The seed also chooses the world. EDITING_RUNS and EDITING_ACTIONS make more and longer runs."""
+    """The seed also chooses the world. EDITING_RUNS and EDITING_ACTIONS ask for more."""
     Generalist(tmp_path, seed).work(int(os.environ.get("EDITING_ACTIONS", 20)))
 
 

@@ -77,7 +77,8 @@ class Generalist(Designer):
 
     def read_other(self):
         meshes = (obj for obj in bpy.context.scene.objects if obj.type == "MESH")
-        own = (obj for obj in meshes if obj.name.startswith(OTHER))
+        # An appended one brings its horizon, which goes with the next action on either.
+        own = (obj for obj in meshes if obj.name.startswith(OTHER) and "Horizon" not in obj.name)
         return {obj.name: scenes.world_points(obj).tobytes() for obj in own}
 
     def check(self):
