@@ -88,7 +88,6 @@ OVERSIZED: dict[str, tuple[str, Callable[[Path], object]]] = {
     "5 million lines.xyz": ("height", lambda path: path.write_text("1 2 3\n" * 5_000_000)),
     "8 GB.raw": ("height", lambda path: _sparse(path, 2**33)),
     "60000.asc": ("height", lambda path: path.write_text("ncols 60000\nnrows 60000\n1 2 3")),
-    "120 MB.txt": ("height", lambda path: path.write_text(("1.5 " * 6000 + "\n") * 5000)),
     "120 MB in one line.txt": ("height", lambda path: path.write_text("1 " * 60_000_000)),
     "4 MB dispersion.txt": ("dispersion", lambda p: p.write_text(("1;2, " * 800 + "\n") * 1000)),
     "4 MB letters.txt": ("terrain", lambda path: path.write_text(("w" * 2000 + "\n") * 2000)),

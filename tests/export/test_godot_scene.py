@@ -145,7 +145,7 @@ def test_regions_keep_markers_and_boundaries_and_start_within(tmp_path, capfd):
     path.write_text(path.read_text() + as_toml(**play))
     more = ["--export-dir", str(out), "--set", "export.region=3", "--set", "export.scatter=none"]
     assert main([str(path), "--export", "godot", "--jobs", "1", *more]) == 0
-    assert "not measured in regions" in capfd.readouterr().err
+    assert '"pen" breaks its promise. One can walk out' in capfd.readouterr().err
     plays = [json.loads(each.read_text())["play"] for each in out.glob("*region*.json")]
     assert [marker["name"] for each in plays for marker in each["markers"]] == ["far"]
     assert any(wall["from"][::2] == [420, 400] for each in plays for wall in each["walls"])

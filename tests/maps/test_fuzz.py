@@ -139,3 +139,15 @@ def test_a_conflict_in_a_map_is_refused(tmp_path, sample):
     values = {"maps.height": str(tmp_path / "height.png"), f"maps.{kind}": str(path)}
     with pytest.raises(InputError, match=rf"{name}, line \d.*conflict"):
         read_world(Settings.from_keys(values))
+
+
+@pytest.mark.parametrize(
+    ("features", "points", "message"),
+    [(2, 2000, "Write TOML"), (500, 2, "Write TOML"), (501, 2, "501 f"), (2, 2001, "2,001 points")],
+)
+def test_a_long_project_is_counted_before_it_is_parsed(tmp_path, features, points, message):
+    line = "points = [\n" + "[1, 2], # [3, 4],\n" * points + "]\nwidth = [1]\n"
+    text = "".join(f"[features.f{n}]\n{line}" for n in range(features))
+    (path := tmp_path / "world.toml").write_text("!\n" + text + "#" * 2**19)
+    with pytest.raises(InputError, match=message):
+        read_project(path)

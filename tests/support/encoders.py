@@ -81,7 +81,7 @@ def write_tiff(path, grid, order="<", compression=1, predictor=1, tiled=False, b
     fields |= (
         {322: [16], 323: [16], 324: offsets, 325: lengths}
         if tiled
-        else {273: offsets, 278: [50], 279: lengths}
+        else {273: offsets, 278: dict(tags).get(278, [50]), 279: lengths}
     )
     body, entries, word = b"".join(packed), b"", order + "IQ"[big]
     for tag, values in sorted(fields.items()):

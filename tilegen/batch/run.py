@@ -19,16 +19,12 @@ import numpy as np
 
 from ..errors import InputError
 from ..export.folder import REGIONS, Owner
-from ..export.items import write_model
 from ..export.job import Job, typed
 from ..export.play_field import make_field
 from ..export.source import Source
 from ..export.stored_source import models_of
-from ..export.surface_textures import write_surface_textures
-from ..export.targets.editor_scripts import write_editor_script
 from ..export.targets.godot_imports import write_imports
-from ..export.targets.godot_scene import write_main_scene
-from ..export.targets.unity import list_regions
+from ..export.targets.run import write_for_regions
 from ..export.type_pictures import read_type_pictures
 from ..features.common.course import Courses
 from ..features.common.course_json import decode_courses, encode_courses
@@ -42,7 +38,7 @@ from ..land.landscape import Water
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey
 from ..playtest.field import PlayField
-from ..project.export_settings import MESH_TARGETS, ExportSettings
+from ..project.export_settings import ExportSettings
 from ..project.feature_settings import is_picture_key
 from ..project.settings import SAVED_LAND
 from ..steps import Progress, Steps, as_part, finish
@@ -355,23 +351,13 @@ class Run:
             models = []
             if any("scatter" in each for each in self.done.values()):
                 models = models_of(world, self._courses, self._item_edits)
-            if models and order.settings.target != "godot":
-                job.manifest["models"] = {each.name: write_model(job, each) for each in models}
-            if order.settings.target not in (*MESH_TARGETS, "godot"):
-                finish(write_surface_textures(job))
             side, heights = self.layout.side, (order.settings.low or 0, order.settings.high or 0)
             lines = [
                 f"{len(self.done)} regions of {side} x {side} tiles. Each has a .txt of its own, "
                 f"such as {order.stem((0, 0))}.txt.",
                 f"They share the height range {typed(*heights)}.",
             ]
-            lines += write_editor_script(job)
-            if order.settings.target == "unity":
-                lines += list_regions(job, self.done, self.delivery.read_file)
-            if order.settings.target == "godot":
-                levels = {f"Level_{x}_{y}": self.done[x, y]["scene"] for x, y in self.layout.keys}
-                finish(write_main_scene(job, levels, models))
-                lines += job.instructions + job.warnings
+            lines += finish(write_for_regions(job, self.done, models, self.delivery.read_file))
             write_imports(job)
             folder.write_text(".txt", (line + "\n" for line in lines))
             folder.write_manifest(job.manifest)

@@ -1,6 +1,6 @@
 """Scattered items as a list of transforms in the engine's axes, with a file for each model."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -67,22 +67,28 @@ def _rows(shapes: list[ExportMesh], convention: Convention) -> Iterator[str]:
         yield from lines(pattern, np.hstack(places))
 
 
-def write_list(job: Job, ending: str, keys: Iterable[TileKey]) -> str | None:
-    """Write these tiles' items as a CSV file, and any new models. Return its name, or None."""
+def write_list(
+    job: Job,
+    ending: str,
+    keys: Iterable[TileKey],
+    file_model: Callable[[Job, ExportMesh], str] = write_model,
+) -> str | None:
+    """Write these tiles' items as a CSV file, and return its name or None.
+
+    `file_model` is called for each new model, and returns the name of its file.
+    """
     is_listed = job.settings.scatter != "none" and not are_instances(job)
     if not (is_listed and (shapes := job.source.items(keys))):
         return None
     convention = convention_of(job)
     models = job.manifest.setdefault("scatter", {"axes": convention.words, "models": {}})["models"]
-    if job.settings.target == "godot":  # whose scene has them all in one file
-        models |= {shape.name: f"{job.shared_stem}_scene_models.glb" for shape in shapes}
-    models |= {shape.name: write_model(job, shape) for shape in shapes if shape.name not in models}
+    models |= {shape.name: file_model(job, shape) for shape in shapes if shape.name not in models}
     return job.folder.write_text(f"{ending}_scatter.csv", _rows(shapes, convention))
 
 
 def list_instructions(job: Job) -> list[str]:
     """Return the lines that explain the scatter lists, if any were written."""
-    if "scatter" not in job.manifest or job.settings.target == "godot":
+    if "scatter" not in job.manifest:
         return []
     return [
         "",

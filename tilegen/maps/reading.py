@@ -274,7 +274,7 @@ def read_painted(settings: Settings, readers: Readers) -> PaintedMaps:
             painted = replace(painted, textures=textures, remarks=(*painted.remarks, *more))
         if settings.tiles != asked.tiles:  # a large terrain map alone has no pixels to paint on
             painted = replace(painted, paintable=False)
-    climates = read_climates(settings.changes)
+    climates = read_climates(settings.changes, settings.source)
     find_climate(climates, settings.climate, f"{settings.source}, look.climate")
     for kind in painted.types:
         find_climate(

@@ -180,16 +180,27 @@ def check_feature_setting(dotted: str, value: object, where: str) -> tuple[str, 
     return f"{FEATURES}{name}.{key}", _convert_to_list(value)
 
 
+def check_point_count(count: int, where: str) -> None:
+    if count > MAX_POINTS:
+        raise InputError(
+            f"{where}: it has {count:,} points, and {MAX_POINTS:,} is the most. "
+            "Simplify it, or split it in two."
+        )
+
+
+def check_feature_count(count: int, where: str) -> None:
+    if count > MAX_FEATURES:
+        raise InputError(
+            f"{where}: there are {count:,} features, and {MAX_FEATURES:,} is the most. Remove some."
+        )
+
+
 def _parse_points(given: Any, where: str) -> list[tuple[float, ...]]:
     """Return checked points, rounded to the centimetre so that a curve in Blender can hold them."""
     example = "Write them as in points = [[200, -1700], [1700, -400]]."
     if not isinstance(given, list):
         raise InputError(f"{where}: its points are missing or no list. {example}")
-    if len(given) > MAX_POINTS:
-        raise InputError(
-            f"{where}: it has {len(given):,} points, and {MAX_POINTS:,} is the most. "
-            "Simplify it, or split it in two."
-        )
+    check_point_count(len(given), where)
     for number, point in enumerate(given, start=1):
         if not isinstance(point, list) or len(point) not in (2, 3):
             raise InputError(f"{where}: point {number} is not [x, y] or [x, y, z]. {example}")
@@ -281,11 +292,7 @@ def features_of(values: Mapping[str, Any], where: str) -> tuple[Feature, ...]:
     for dotted in (key for key in values if key.startswith(FEATURES)):
         name, _, key = dotted.removeprefix(FEATURES).rpartition(".")
         tables.setdefault(name, {})[key] = values[dotted]
-    if len(tables) > MAX_FEATURES:
-        raise InputError(
-            f"{where}: there are {len(tables):,} features, and {MAX_FEATURES:,} is the most. "
-            "Remove some."
-        )
+    check_feature_count(len(tables), where)
     return sort_features(_recall_feature(name, table, where) for name, table in tables.items())
 
 

@@ -9,11 +9,15 @@ from typing import Any
 
 from ..errors import InputError, suggestion
 from ..files.lenient_toml import plain_key, read_toml
+from ..files.limits import MAX_TOML_BYTES
 from ..files.migrations import PROJECT_FORMAT, from_newer_release
+from ..files.text import read_text
 from .climates import CLIMATES, check_climate_setting
 from .feature_settings import (
     FEATURES,
+    check_feature_count,
     check_feature_setting,
+    check_point_count,
     features_of,
     is_picture_key,
     list_feature_keys,
@@ -24,7 +28,8 @@ from .settings import ALL_OPTIONS, PATH_KEYS, PROJECT_FILE, SAVED_LAND, TEXTURES
 
 DEFAULT_PRESET = "island"
 TYPE_FILE_KEYS = ("library", "texture")
-_NAMED = ("types.", FEATURES)
+_QUICK_LETTERS = 2**19
+NAMED_TABLES = ("types.", FEATURES)
 
 
 def _flatten(tables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -33,7 +38,7 @@ def _flatten(tables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
     Keys are normalised, so any letter case works, but names stay as the user wrote them.
     """
     for written, value in tables.items():
-        is_name = prefix in _NAMED or (not prefix and written.startswith(_NAMED))
+        is_name = prefix in NAMED_TABLES or (not prefix and written.startswith(NAMED_TABLES))
         key = prefix + (written if is_name else plain_key(written))
         if prefix == FEATURES and value == {}:
             yield f"{key}.kind", None
@@ -123,8 +128,21 @@ def check_stored(values: Mapping[str, Any], where: str) -> None:
             raise from_newer_release(where, f'{key} = "{value}"')
 
 
+def _refuse_too_much(text: str, path: Path) -> None:
+    """Count features and points in a long text before it is parsed, at a second a megabyte."""
+    if len(text) < _QUICK_LETTERS:
+        return
+    _, *lists = re.split(r"points *= *\[", re.sub("#.*", "", text))
+    check_feature_count(len(lists), str(path))
+    for number, rest in enumerate(lists, start=1):
+        points = re.split(r"\][\s,]*\]", rest, maxsplit=1)[0].count("[")
+        check_point_count(points, f"{path}, feature {number}")
+
+
 def read_project(path: Path, text: str | None = None) -> dict[str, Any]:
     """Return a project file's checked values. The height map defaults to height.png beside it."""
+    text = read_text(path, MAX_TOML_BYTES) if text is None else text
+    _refuse_too_much(text, path)
     values = check_values(read_toml(path, text), str(path), path.parent)
     features_of(values, str(path))
     usual = {"maps.height": absolute_path("height.png", path.parent, "", "")}

@@ -14,7 +14,7 @@ from ..files.toml_spelling import Keys, escape_to_ascii
 from .dictionary import TYPE_OPTIONS, TerrainType, default_types, parse_dictionary, read_tables
 from .feature_settings import FEATURES, features_of
 from .overrides import tile_setting
-from .project_file import read_project
+from .project_file import NAMED_TABLES, read_project
 from .scatter_rules import RULE_OPTIONS
 from .toml_writer import (
     check_wanted,
@@ -30,7 +30,6 @@ from .toml_writer import (
     split_key,
 )
 
-_NAMED = ("types.", FEATURES)
 _TILE = re.compile(r"(?:tile_)?x(\d{1,9})_y(\d{1,9})(?=\.|$)")
 
 
@@ -39,7 +38,11 @@ def standardise_project_keys(written: Keys) -> Keys:
     keys: list[str] = []
     for key in written:
         above = "".join(f"{each}." for each in keys)
-        own = key if above in _NAMED or (not above and key.startswith(_NAMED)) else plain_key(key)
+        own = (
+            key
+            if above in NAMED_TABLES or (not above and key.startswith(NAMED_TABLES))
+            else plain_key(key)
+        )
         dotted = above + own
         if len(above) <= 6 and dotted.startswith("tiles.") and (tile := _TILE.match(dotted, 6)):
             usual = tile_setting((int(tile[1]), int(tile[2])), "").removesuffix(".")

@@ -45,7 +45,7 @@ def decode_and_mend(files: Files, folder: Path, warnings: list[str]) -> Steps[St
 def can_start_from(
     land: StoredLand, painted: PaintedMaps, settings: Settings, warnings: list[str]
 ) -> bool:
-    """Return whether saved land is of these maps and carved as asked. A new seed needs no word."""
+    """Return whether saved land is of these maps and carved as asked."""
     if is_another_world(land.settings, land.painted, settings, painted):
         warnings.append("The saved land is of another height map, so it is not used")
         return False
@@ -56,6 +56,11 @@ def can_start_from(
     if land.settings.seed == settings.seed:
         warnings.append(
             "The saved land has another tile size, symmetry, blur or drainage, so it is not used"
+        )
+    elif holds_hand_work(land):
+        warnings.append(
+            f"The saved land has the seed {land.settings.seed}, so it is not used, and nor is its "
+            "hand work. To keep that, change the seed in Blender and save the project"
         )
     return False
 

@@ -27,6 +27,7 @@ from PIL import Image
 from samples import ROOT, copy_preset, repaint
 from scenes import assert_seamless, said, select, tiles, within
 
+import tilegen
 from tilegen.cli import main
 
 ops = bpy.ops.tilegen
@@ -111,6 +112,9 @@ def test_afresh_another_seed_or_other_maps_do_not_start_from_it(project, tmp_pat
     repaint(other.parent, *np.ndindex(6, 4), grey=150)
     for overrides in ({"seed": 2}, {"maps.height": other}):
         assert (build(project, overrides).heights == build(plain, overrides).heights).all()
+    with pytest.warns(UserWarning) as caught:
+        tilegen.build(project, {"seed": 2})
+    assert "has the seed 1, so it is not used, and nor is its hand work" in str(caught[0].message)
     assert (build(project, afresh=True).heights == build(plain).heights).all()
     assert main([str(project), "--afresh", "--out", str(tmp_path / "level.blend")]) == 0
     assert_same_ground(ground(), build(plain).heights)

@@ -140,9 +140,9 @@ def _add_paths(scene: Scene, lines: list[dict[str, Any]]) -> None:
 
 
 def _add_scatter(job: Job, scene: Scene, chunks: dict[str, list[TileKey]]) -> None:
-    if not (
-        lists := [e for name, own in chunks.items() if (e := write_list(job, f"_{name}", own))]
-    ):
+    models = shared(job, "models.glb")
+    written = (write_list(job, f"_{name}", own, lambda *_: models) for name, own in chunks.items())
+    if not (lists := [*filter(None, written)]):
         scene.node("Scatter")
         return
     job.manifest["scatter"]["lists"], quality = lists, get_quality(job)
@@ -150,7 +150,7 @@ def _add_scatter(job: Job, scene: Scene, chunks: dict[str, list[TileKey]]) -> No
         "Scatter",
         script=scene.file("Script", shared(job, "scatter.gd")),
         lists=strings(lists),
-        models=scene.file("PackedScene", shared(job, "models.glb")),
+        models=scene.file("PackedScene", models),
         shader=scene.file("Shader", shared(job, "model.gdshader")),
         impostors=scene.file("Script", shared(job, "impostors.gd")),
         impostor_shader=scene.file("Shader", shared(job, "impostor.gdshader")),

@@ -14,7 +14,7 @@ from ..features import list_features
 from ..ground_mesh import Level, ground_levels
 from ..horizon import horizon_shapes, write_horizon
 from ..insets import gather_insets, rim_shapes, rock_shapes
-from ..items import are_instances, write_list
+from ..items import are_instances, list_instructions, write_list
 from ..job import Job, bounds, rect_entry, typed
 from ..mesh_data import Primitive
 from ..mesh_files import write_shapes
@@ -143,6 +143,6 @@ def write_meshes(job: Job) -> Steps[None]:
     entries = yield from each_part([_write_chunk(job, *each) for each in chunks.items()])
     job.set_chunks(dict(zip(chunks, entries, strict=True)))
     list_features(job, sorted(job.source.keys))
-    job.instructions += _instructions(job, entries)
+    job.instructions += [*_instructions(job, entries), *list_instructions(job)]
     if job.settings.chunk:  # or else the one file has it
         write_horizon(job, job.settings.target)

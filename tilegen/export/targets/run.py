@@ -2,20 +2,23 @@
 
 import math
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from ...numerics.arrays import TileKey
 from ...project.export_settings import MESH_TARGETS, ExportSettings
 from ...steps import Progress, Steps, as_part
 from ..features import list_features, write_feature_meshes
 from ..folder import Owner, export_folder
 from ..height_field import HeightField
 from ..horizon import write_horizon
-from ..items import convention_of, list_instructions, write_list
+from ..items import convention_of, list_instructions, write_list, write_model
 from ..job import Job, rect_entry, tile_names, typed
 from ..layers import layer_types
+from ..mesh_data import ExportMesh
 from ..names import safe_name
 from ..overlays import fall_shapes, road_shapes, water_shapes
 from ..source import Source
@@ -23,10 +26,10 @@ from ..surface_textures import texture_instructions, write_surface_textures
 from .editor_scripts import write_editor_script, write_plan
 from .godot_imports import write_imports
 from .godot_plugins import write_for_plugin
-from .godot_scene import write_scene
+from .godot_scene import write_main_scene, write_scene
 from .heightmap import write_heightmap
 from .meshes import write_meshes
-from .unity import write_unity
+from .unity import list_regions, write_unity
 from .unreal import write_unreal
 
 _FIELD_WRITERS = {
@@ -96,6 +99,28 @@ def _write_field(job: Job) -> Steps[None]:
     job.summary += f", resampled and at most {typed(error)} m off" if error else ", not resampled"
     job.instructions += ["", job.summary.capitalize() + "."]
     job.instructions += [f"The sea is at {typed(sea)} m."] if np.isfinite(sea) else []
+    job.instructions += list_instructions(job)
+
+
+def write_for_regions(
+    job: Job,
+    regions: Mapping[TileKey, dict[str, Any]],
+    models: list[ExportMesh],
+    read_file: Callable[[TileKey, str], bytes],
+) -> Steps[list[str]]:
+    """Write what all regions share, given their manifests. Return the lines that explain it."""
+    target = job.settings.target
+    if target == "godot":
+        south_last = sorted(regions, key=lambda key: key[::-1])
+        levels = {f"Level_{x}_{y}": regions[x, y]["scene"] for x, y in south_last}
+        yield from write_main_scene(job, levels, models)
+        return job.instructions + job.warnings
+    if models:
+        job.manifest["models"] = {each.name: write_model(job, each) for each in models}
+    if target not in MESH_TARGETS:
+        yield from write_surface_textures(job)
+    lines = write_editor_script(job)
+    return [*lines, *(list_regions(job, regions, read_file) if target == "unity" else ())]
 
 
 def _digest(value: object) -> str:
@@ -147,7 +172,7 @@ def export(
         _state_triangles(job)
         job.warnings += source.left_out()
         notes = [f"\nNote: {warning}." for warning in job.warnings]
-        text = [*job.instructions, *list_instructions(job), *notes, *job.appendix]
+        text = [*job.instructions, *notes, *job.appendix]
         folder.write_text(".txt", (line + "\n" for line in text))
         folder.write_manifest(job.manifest)
         job.size = folder.size
