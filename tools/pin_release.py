@@ -5,8 +5,8 @@
 CHECKOUT holds the release. FOLDER holds maps/ to build from, and gets the files. Both paths are
 stored in each .blend, so use scratch folders, and copy FOLDER to tests/released/.
 
-FOLDER/cases.json lists the .blend files to make. Each case gives values for the panel, and may
-name a `preset` to build in place of the maps, or operators to run `then`.
+FOLDER/cases.json lists the .blend files to make, each with values for the panel. The last is also
+saved as a project with its land, and so is the real place of maps/place.toml.
 """
 
 import json
@@ -57,10 +57,19 @@ def saved_arrays() -> dict[str, Any]:
     return found | {"saved/heights": tilegen.from_scene().heights.astype(np.float32)}
 
 
-def paint(tile: tuple[int, int], **values: Any) -> None:
+def set_brush(values: dict[str, Any]) -> None:
     for name, value in {"size": 1, **values}.items():
         setattr(bpy.context.window_manager.tilegen_brush, name, value)
+
+
+def paint(tile: tuple[int, int], **values: Any) -> None:
+    set_brush(values)
     ops.paint(start=tile, end=tile)
+
+
+def drag(place: tuple[float, float], **values: Any) -> None:
+    set_brush(values)
+    ops.paint(path=(*place, place[0] + 40, place[1]))
 
 
 def work_on_the_terrain() -> None:
@@ -69,6 +78,8 @@ def work_on_the_terrain() -> None:
     ops.override(level=140, type="mesa")
     paint((6, 3), map="LEVEL", way="SET", level=150)
     paint((6, 3), map="DISPERSION", below=20, above=30)
+    select((3, 4))
+    ops.carve_afresh()
     for keys, borders in (
         ([(4, 0)], False),
         ([(4, 1)], False),
@@ -78,6 +89,9 @@ def work_on_the_terrain() -> None:
     ):
         select(*keys)
         ops.regenerate(borders=borders)
+    drag((1100, -1400), map="SHAPE", shaping="RAISE", width=120, height=6)
+    drag((1130, -1380), map="SURFACE", surface="SAND", width=80)
+    drag((900, -1000), map="ITEMS", planting="ERASE", width=90)
     select((5, 0), (6, 0))
     bpy.context.scene.tilegen.erosion.record = True
     ops.erode(steps=30)
@@ -96,19 +110,23 @@ def work_on_the_terrain() -> None:
     select()
 
 
-def pin_blend(name: str, preset: str = "", then: tuple[str, ...] = (), **panel: Any) -> None:
+def generate(project: str, **panel: Any) -> None:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    if preset:
-        ops.load_preset(name=preset)
-    else:
-        ops.load_project(filepath=str(FOLDER / "maps" / "world.toml"))
+    ops.load_project(filepath=str(FOLDER / "maps" / project))
     for key, value in panel.items():
         setattr(bpy.context.scene.tilegen, key, value)
     ops.generate()
-    for operator in then:
-        getattr(ops, operator)()
-    if not preset:
-        work_on_the_terrain()
+
+
+def pin_project(name: str) -> None:
+    """Save the scene's project with its land, and note the ground that it builds."""
+    ops.save_project(filepath=str(path := FOLDER / f"{name}.toml"))
+    np.savez_compressed(path.with_suffix(".npz"), heights=tilegen.build(path).heights)
+
+
+def pin_blend(name: str, **panel: Any) -> None:
+    generate("world.toml", **panel)
+    work_on_the_terrain()
     bpy.context.preferences.filepaths.save_version = 0
     bpy.ops.wm.save_as_mainfile(filepath=str(FOLDER / f"{name}.blend"), compress=True)
     np.savez_compressed(FOLDER / f"{name}.npz", **saved_arrays())
@@ -127,9 +145,13 @@ def pin_files() -> None:
     (FOLDER / "names.json").write_text(json.dumps(names, indent=0) + "\n")
     bpy.context.scene.tilegen.export.scatter = "none"
     select((2, 1), (3, 1))
-    ops.export(target="godot", directory=str(FOLDER / "export"))
+    ops.export(target="heightmap", directory=str(FOLDER / "export"))
     ops.save_dictionary(filepath=str(FOLDER / "saved_types.toml"))
-    ops.save_project(filepath=str(FOLDER / "saved.toml"))
+    pin_project("saved")
+    generate("place.toml")
+    select((1, 1))
+    ops.regenerate()
+    pin_project("place")
 
 
 if __name__ == "__main__":

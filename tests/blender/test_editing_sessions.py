@@ -13,8 +13,8 @@ import levels
 import numpy as np
 import pytest
 import scenes
-from designer import ACTIONS, Designer, click, sculpt
-from generalist import Generalist
+from designer import Designer, click, sculpt
+from generalist import ALL_ACTIONS, Generalist
 from samples import repaint, write_country
 from scenes import assert_seamless, changed_since, edits, select, snapshot, tiles, within
 
@@ -71,7 +71,7 @@ DEAD_ARM = pytest.mark.xfail(
 
 def list_actions_up_to(last):
     """A seed draws its case from these, and so keeps it when an action is added."""
-    return ACTIONS[: ACTIONS.index(last) + 1]
+    return ALL_ACTIONS[: ALL_ACTIONS.index(last) + 1]
 
 
 @pytest.mark.slow
@@ -83,7 +83,7 @@ def test_any_run_of_actions_keeps_edits_locks_and_borders(add_on, tmp_path, seed
 
 @pytest.mark.slow
 def test_a_river_that_was_filled_up_does_not_stand_above_its_bank(add_on, tmp_path):
-    Generalist(tmp_path, 307).work(43)
+    Generalist(tmp_path, 307).work(43, list_actions_up_to(Generalist.work_on_a_second_terrain))
 
 
 def test_the_runs_draw_on_every_operator_brush_and_kind_of_feature(add_on):

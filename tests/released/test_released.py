@@ -28,6 +28,10 @@ BLENDS = sorted(RELEASES.glob("*/*.blend"))
 WORKED_ON = [path for path in BLENDS if "preset" not in path.stem]
 
 
+def is_of_todays_engine(blend):
+    return blend.parent.name != "0.1" and "land1" not in blend.stem
+
+
 def vertices(names):
     return {name: scenes.fetch(bpy.data.objects[name].data.vertices, "co") for name in names}
 
@@ -84,7 +88,7 @@ def test_it_keeps_its_settings_locks_and_overrides(scene, blend, tmp_path):
     assert (panel.seed, panel.snow_level, panel.erosion.record) == (7, 230, True)
     assert panel.height_map == str(tmp_path / "maps" / "height.png")
     assert panel.look == ("realistic" if "realistic" in blend.stem else "stylized")
-    assert panel.link_towns == ("land2" in blend.stem)
+    assert panel.link_towns == is_of_todays_engine(blend)
     for by, wanted in (("LOCKED", "tile_x07_y04"), ("OVERRIDDEN", "tile_x07_y02")):
         ops.select(by=by)
         assert [obj.name for obj in bpy.context.selected_objects] == [wanted]
@@ -162,7 +166,7 @@ def test_a_variant_steps_back_unless_its_engine_is_gone(scene, blend, tmp_path):
     open_copy(blend, tmp_path)
     before = ground()
     select((4, 0))
-    if "land2" in blend.stem:
+    if is_of_todays_engine(blend):
         ops.previous_variant()
         assert changed_since(before) == {"tile_x04_y00"}
         return
@@ -361,3 +365,15 @@ def test_a_project_builds_the_land_of_its_maps(path):
     room = np.maximum(world.below, world.above).max()
     assert np.abs(means - world.level).mean() < 0.05 * np.ptp(world.level) + 0.5 * room
     assert not np.ptp(world.level) or np.corrcoef(means.ravel(), world.level.ravel())[0, 1] > 0.9
+
+
+@pytest.mark.parametrize(
+    "land", sorted(RELEASES.glob("*/*_land")), ids=lambda path: f"{path.parent.name} {path.name}"
+)
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_saved_land_is_the_same_ground_in_a_script_and_in_a_scene(scene, land):
+    path = land.with_name(land.name.replace("_land", ".toml"))
+    heights = np.load(path.with_suffix(".npz"))["heights"]
+    np.testing.assert_allclose(tilegen.build(path).heights, heights, rtol=0, atol=2e-3)
+    scenes.load(path)
+    np.testing.assert_allclose(tilegen.from_scene().heights, heights, rtol=0, atol=2e-3)

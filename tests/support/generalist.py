@@ -210,8 +210,10 @@ class Generalist(Designer):
 
     @also(1)
     def drop_edits(self):
-        keys = self.keys()
-        self.attempt(ops.drop_edits, keys, within(1, *keys))
+        self.attempt(ops.drop_edits, keys := self.keys(), within(1, *keys))
+        self.forget_edits(keys)
+
+    def forget_edits(self, keys):
         for key in self.free(keys):
             self.middles.pop(key, None)
         self.glades = [
@@ -358,6 +360,30 @@ class Generalist(Designer):
         select()
         self.other = self.read_other()
         assert snapshot() == before
+
+    @also(2)
+    def blast_a_crater_and_drop_it(self):
+        """Meanwhile its tile has other faces, and the level is worked on, saved or exported."""
+        self.update()
+        key = self.key()
+        x, y = 256 * key[0] + 128, -256 * key[1] - 128
+        if self.locked.keys() & within(1, key) or key in self.modifiers:
+            return
+        if np.isnan(z := tilegen.from_scene().elevation(x, y)):
+            return
+        tilegen.impact((x, y, z), depth=60, radius=30, refine=True)
+        select()
+        ways = (
+            lambda: levels.build(levels.save(self.folder / "world.toml")),
+            lambda: ops.export(target="heightmap", directory=str(self.folder / "out")),
+            partial(ops.erode, steps=10),
+            self.save_and_reopen,
+            ops.generate,
+        )
+        self.random.choice(ways)()
+        select(key)
+        ops.drop_edits()
+        self.forget_edits([key])
 
     def start_other_maps(self):
         (folder := self.folder / f"other{len(self.done)}").mkdir()

@@ -334,3 +334,15 @@ def test_text_files_of_land_may_come_back_with_other_white_space(scene, tmp_path
         each.write_bytes(each.read_bytes().replace(b"\n", b"  \r\n") + b"\r\n")
     assert len(texts) == 2
     assert_same_ground(build(path).heights, ground())
+
+
+def test_a_refined_crater_beside_a_dammed_river_is_saved(scene, tmp_path):
+    scenes.generate(path := write_level(tmp_path, features=""))
+    row, column = np.argwhere(scenes.layer("river_depth")[24:-24, 24:-24] > 0)[0] + 24
+    scenes.sculpt(tiles()[key := (column // 16, row // 16)], np.s_[2:-2, 2:-2], (0, 0, 6))
+    ops.generate()
+    assert ".tilegen_beds" in tiles()[key].data.attributes
+    x, y = 256 * key[0] + 128, -256 * key[1] - 128
+    tilegen.impact((x, y, tilegen.from_scene().elevation(x, y)), depth=50, radius=25, refine=True)
+    assert len(tiles()[key].data.vertices) > 17**2
+    assert np.quantile(np.abs(build(save(path)).heights - ground()), 0.99) < 0.01

@@ -48,8 +48,10 @@ def _read_remodelled(reader: TerrainReader, tile: Tile) -> tuple[dict[str, Array
     )
     vertices = match_vertices(mesh, side, world.settings.tile_size)
     layers = dict.fromkeys((BASE, GENERATED), top.astype(np.float32))
-    for name in MeshLayers(mesh) if (vertices >= 0).any() else ():
-        values = np.where(vertices >= 0, attributes.read(mesh, name)[vertices, 0], np.nan)
+    own = MeshLayers(mesh)
+    for name in own if (vertices >= 0).any() else ():
+        stored = attributes.read(mesh, own.find_attribute(name))
+        values = np.where(vertices >= 0, stored[vertices, 0], np.nan)
         layers[name] = filled_heights(values).astype(np.float32)
     return layers, top
 

@@ -23,19 +23,19 @@ class MeshLayers(Mapping[str, Array]):
     def __init__(self, mesh: Mesh) -> None:
         self._mesh = mesh
 
-    def _find_attribute(self, name: str) -> str:
+    def find_attribute(self, name: str) -> str:
         if name.startswith(RELAID_PREFIX):
             return name.removeprefix(RELAID_PREFIX) if is_relaid(self._mesh) else ""
         return get_carved_name(self._mesh, name)
 
     def __contains__(self, name: object) -> bool:
-        is_number = attributes.count_components(self._mesh, self._find_attribute(str(name))) == 1
+        is_number = attributes.count_components(self._mesh, self.find_attribute(str(name))) == 1
         return is_number and not is_foreign(self._mesh, str(name))
 
     def __getitem__(self, name: str) -> Array:
         if name not in self:
             raise KeyError(name)
-        return read_grid(self._mesh, self._find_attribute(name))
+        return read_grid(self._mesh, self.find_attribute(name))
 
     def __iter__(self) -> Iterator[str]:
         weights = (name for name in list_layers(self._mesh) if name.startswith(TYPE_PREFIX))
