@@ -20,7 +20,7 @@ keys = bpy.context.window_manager.keyconfigs.addon.keymaps.new(name="Window").ke
 for key, path, value in (
     ("F5", "scene.tilegen.resolution", "512"),
     ("F6", "scene.tilegen.resolution", "16"),
-    ("F7", "scene.objects['spawn'].location.x", "9000"),
+    ("F7", "scene.objects['spawn'].location", "(9000, -70, 0)"),
     ("F8", "scene.tilegen.live", "True"),
 ):
     item = keys.new("wm.context_set_value", key, "PRESS")

@@ -28,7 +28,7 @@ from ..blender.terrain.instancer import take_camera
 from ..blender.terrain.selection import find_member, list_objects_in_mode
 from ..errors import InputError
 from ..steps import Steps, finish
-from ..viewport import promises, walkability
+from ..viewport import map_edge, promises, walkability
 from ..viewport.brush import overlay
 from ..viewport.busy import has_modal_work, is_rendering
 from ..viewport.drawing import add_handler, redraw
@@ -163,6 +163,7 @@ def _forget() -> None:
     memory.objects, memory.interrupted, memory.played_for = -1, None, None
     walkability.hide()
     overlay.forget()
+    map_edge.forget()
 
 
 def _undoing(*_: object) -> None:
@@ -222,13 +223,13 @@ def start() -> None:
         getattr(bpy.app.handlers, name).append(persistent(handler))
     if not bpy.app.background:
         bpy.app.timers.register(_tick, first_interval=_INTERVAL, persistent=True)
+        _DRAWING.callback(add_handler(map_edge.draw, "POST_VIEW"))
         _DRAWING.callback(add_handler(promises.draw, "POST_PIXEL"))
 
 
 def stop() -> None:
     _DRAWING.close()
-    walkability.hide()
-    overlay.forget()
+    _forget()
     for name, handler in _HANDLERS.items():
         if handler in (handlers := getattr(bpy.app.handlers, name)):
             handlers.remove(handler)

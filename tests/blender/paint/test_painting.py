@@ -1,6 +1,7 @@
 """The viewport's brush: the land follows, and the painting is never lost or out of step."""
 
 import os
+import re
 import shutil
 import time
 
@@ -123,17 +124,17 @@ def test_painting_and_other_programs_changes_are_both_kept(country):
     set_dispersion((1, 1))
     assert contents(country) == before
     repaint(country, (2, 1), (4, 3), grey=33)
-    assert look().changes[0] == "2 tiles changed"
-    assert [pixel("height.png", x, 1)[0] for x in (1, 2)] == [200, 33]
+    assert look().changes[0] == "1 tile changed"
+    assert [pixel("height.png", *at)[0] for at in ((1, 1), (2, 1), (4, 3))] == [200, 200, 33]
     ops.save_painting()
     world = load(country / "world.toml")
-    assert [*world.level[1, 1:3], world.level[3, 4], world.above[1, 1]] == [200, 33, 33, 2]
+    assert [*world.level[1, 1:3], world.level[3, 4], world.above[1, 1]] == [200, 200, 33, 2]
     set_dispersion((0, 0))
     text = country / "dispersion.txt"
-    text.write_text(text.read_text().replace("1/2", "3/4"))
+    text.write_text(re.sub("^-", "5/6", text.read_text().replace("1/2", "3/4"), flags=re.M))
     os.utime(text, (0, time.time() + 5))  # Blender compares whole seconds
     ops.update()
-    assert (built().above[0, 0], built().above[1, 1]) == (2, 4)
+    assert built().above[:2, :2].ravel()[[0, 2, 3]].tolist() == [2, 6, 4]
 
 
 def test_a_map_that_was_resized_outside_can_be_discarded(country):

@@ -41,7 +41,9 @@ from ...project.colors import to_srgb
 from ...project.dictionary import TerrainType, changed_tables
 from ...project.project_file import relocated
 from ...project.settings import HORIZON_KEY, PATH_KEYS, SNOW_LEVEL, TEXTURES, Settings
+from ..data import journal
 from ..data.kept_maps import FILE_BEFORE, find_opened, read_as_hex
+from ..data.outcome import count
 from ..data.record import PROPERTY, read_record
 from .panel_settings import PUT_BY
 
@@ -70,8 +72,16 @@ def find_unsaved_text(owner: ID, path: Path) -> Any:
     return next((t for t in find_opened(owner, "texts", path) if _has_changes(t, path)), None)
 
 
+def _note_clashes(path: Path, tiles: int) -> None:
+    if tiles:
+        journal.warn(f"{path.name} changed too where you painted. Yours stays on {count(tiles)}")
+
+
 def _merge_file_changes(image: Any, path: Path, kept: Array) -> Array:
-    """Return a picture as the .blend keeps it, with any later changes to its file merged in."""
+    """Return a picture as the .blend keeps it, with any later changes to its file merged in.
+
+    Where both changed a pixel the painting stays, since no other copy of it exists.
+    """
     if FILE_BEFORE not in image or read_as_hex(path) in ("", image[FILE_BEFORE]):
         return kept
     now = before = _read_file_pixels(path)
@@ -84,7 +94,9 @@ def _merge_file_changes(image: Any, path: Path, kept: Array) -> Array:
             f"{path}: it was painted in Blender, and resized outside. Click Discard to use the "
             "file, or undo the resizing."
         )
-    return np.where((now == before).all(axis=-1, keepdims=True), kept, now)
+    is_painted = (kept != before).any(axis=-1)
+    _note_clashes(path, (is_painted & (now != before).any(-1) & (now != kept).any(-1)).sum())
+    return np.where(is_painted[..., None], kept, now)
 
 
 def _read_file_pixels(path: Path) -> Array:
@@ -123,7 +135,10 @@ def _read_unsaved_text(owner: ID, path: Path) -> str | None:
         return copy.decode() if (copy := _make_own_copy(owner, path)) and not is_png(copy) else None
     typed = text.as_string().removeprefix("\ufeff")
     if text.get(FILE_BEFORE) and read_as_hex(path) not in ("", text[FILE_BEFORE]):
-        return merge_text_maps(_read_text_before(text, path), typed, read_text(path), path)[0]
+        typed, clashes = merge_text_maps(
+            _read_text_before(text, path), read_text(path), typed, path
+        )
+        _note_clashes(path, clashes)
     if FILE_BEFORE not in text and text.is_modified:
         raise InputError(
             f"{path}: it was changed both in Blender's Text Editor and outside. "
