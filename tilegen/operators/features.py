@@ -60,8 +60,15 @@ class TILEGEN_OT_remove_feature(_Marking):
     bl_label = "Remove Feature"
     bl_description = "Make the selected features plain curves, which leave the ground alone"
 
+    delete: BoolProperty(name="Delete", description="Delete the curves too", options={"SKIP_SAVE"})
+
+    @classmethod
+    def description(cls, context: Context, properties: Any) -> str:
+        deleting = "Delete the selected features, and give the ground back"
+        return deleting if properties.delete else cls.bl_description
+
     def run(self, context: Context) -> Outcome:
-        return remove_features(_list_selected(context))
+        return remove_features(_list_selected(context), self.delete)
 
 
 class TILEGEN_OT_add_pad(TerrainOperator):

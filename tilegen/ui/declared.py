@@ -23,7 +23,7 @@ from ..project.settings import TEXTURES
 from .layout import title
 
 _INT32_MAX, _UNIT_RANGE = 2**31 - 1, 1000
-_SPELLINGS = {"gltf": "glTF", "fbx": "FBX", "obj": "OBJ"}
+_SPELLINGS = {"gltf": "glTF", "fbx": "FBX", "obj": "OBJ", "hterrain": "HTerrain"}
 _SHOWN_UNITS = ("", "m", "%")
 PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()
 

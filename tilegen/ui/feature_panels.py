@@ -68,7 +68,9 @@ def _draw_keys(layout: UILayout, context: Context) -> None:
     keys, box = context.scene.tilegen.feature, layout.box()
     kind, row = KINDS[keys.kind], box.row(align=True)
     row.prop(obj, "name", text="", icon=kind.icon)
-    row.operator("tilegen.remove_feature", text="", icon="X").update = True
+    row.operator("tilegen.remove_feature", text="", icon="UNLINKED").update = True
+    button = row.operator("tilegen.remove_feature", text="", icon="TRASH")
+    button.update = button.delete = True
     form, options = make_form(box), list_shown_options(kind)
     form.prop(keys, "kind")
     for option in options[: kind.main_keys]:

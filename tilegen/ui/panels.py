@@ -69,6 +69,14 @@ def _draw_file(layout: UILayout, settings: PropertyGroup, key: str) -> UILayout:
     return row
 
 
+def _draw_long_named(layout: UILayout, settings: PropertyGroup, name: str) -> None:
+    """Draw a setting whose label a form would cut short."""
+    row = layout.split(factor=0.52)
+    row.use_property_split = False
+    row.label(text=settings.bl_rna.properties[name].name)
+    row.prop(settings, name, text="")
+
+
 class TILEGEN_PT_maps(Sidebar):
     bl_label = "Maps"
 
@@ -114,7 +122,10 @@ class TILEGEN_PT_settings(Sidebar):
 
     def draw(self, context: Context) -> None:
         settings, form = context.scene.tilegen, self.form()
-        draw_fields(form, settings, "tile_size", "resolution")
+        row = form.row()
+        row.enabled = not settings.has_scale  # which then decides it
+        row.prop(settings, "tile_size")
+        form.prop(settings, "resolution")
         if not settings.direct:
             quad = settings.tile_size * get_unit() / settings.resolution
             paragraph(form, context, f"A vertex every {quad:.3g} m", "QUESTION")
@@ -142,7 +153,7 @@ class TILEGEN_PT_reading(Sidebar):
         draw_optional(form, settings, "scale")
         form.prop(settings, "tile_size_from_file", text="Size from File")
         if not settings.direct:
-            form.prop(settings, "landscape_scale")
+            _draw_long_named(form, settings, "landscape_scale")
         form.separator()
         draw_fields(form, settings, "height_offset", "height_unit", "channel")
         draw_optional(form, settings, "no_data")
@@ -151,7 +162,7 @@ class TILEGEN_PT_reading(Sidebar):
             draw_fields(form, settings, "raw_depth", "raw_order")
         form.separator()
         _draw_file(form, settings, "maps.dictionary")
-        form.prop(settings, "unknown_colors")
+        _draw_long_named(form, settings, "unknown_colors")
         self.layout.operator("tilegen.save_maps", icon="FILE_TICK")
 
 

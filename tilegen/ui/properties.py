@@ -31,6 +31,8 @@ _SEA_LEVEL = "grid.sea_level"
 
 def _get(group: PropertyGroup, key: str) -> Any:
     from_file = watch.memory.status.tile_size if key == _TILE_SIZE else None
+    if from_file and _get(group, "maps.scale"):
+        return from_file
     return read_panel(group.id_data).get(key, from_file or OPTIONS[key].default)
 
 

@@ -5,7 +5,6 @@ import textwrap
 
 from bpy.types import Context, Panel, UILayout
 
-from ..blender.data.outcome import count
 from ..blender.data.tile import get_block
 from ..blender.features.stored import read_verdicts
 from ..blender.project.panel_settings import has_maps, read_panel
@@ -19,6 +18,8 @@ from . import watch
 from .layout import draw_lines, wrap
 
 _LINES, _POPOVER_LETTERS = 2, 50
+_MOST_REPORTS = 5
+"""Of broken promises. Their own panel lists the rest."""
 
 
 def read_active_verdicts(context: Context) -> dict[str, Verdict]:
@@ -26,30 +27,30 @@ def read_active_verdicts(context: Context) -> dict[str, Verdict]:
     return read_verdicts(block) if block else {}
 
 
-def _has_own_files(context: Context) -> bool:
+def _can_save_maps(context: Context) -> bool:
+    """Return whether any map is unsaved, and they have files of the user's to go to."""
     height = context.scene.tilegen.height_map
-    return not (is_unfiled(height) or is_preset_file(height))
+    return bool(watch.memory.status.unsaved) and not (is_unfiled(height) or is_preset_file(height))
 
 
 def _list_messages(context: Context) -> list[tuple[str, str]]:
     """Return each message and its icon, the most pressing first."""
-    status = watch.memory.status
-    broken = sum(not each.met for each in read_active_verdicts(context).values())
-    is_blank = not has_maps(read_panel(context.scene))
-    unsaved = "The maps are in the .blend until Save Project"
-    if _has_own_files(context):
-        unsaved = f"Unsaved: {', '.join(status.unsaved)}"
-    messages = (
+    status, verdicts = watch.memory.status, read_active_verdicts(context)
+    broken = [f"{name}: {each.report}" for name, each in verdicts.items() if not each.met]
+    messages = [
         # The folder would fill both lines.
         (re.sub(r"^[^,]*?[/\\](?=[^/\\]*[:,] )", "", status.error), "ERROR"),
         (", ".join(status.changes), "INFO"),
         (status.estimate, "MEMORY"),
-        (f"{count(broken, 'promise')} broken. See Promises, below" if broken else "", "ERROR"),
-        ("With no maps chosen, this builds an island" if is_blank else "", "INFO"),
-        (unsaved if status.unsaved and _has_own_files(context) else "", "FILE_TICK"),
-        (status.size, "GRID"),
-        (unsaved if status.unsaved and not _has_own_files(context) else "", "FILE_BLEND"),
-    )
+        *((report, "ERROR") for report in broken[:_MOST_REPORTS]),
+    ]
+    if not has_maps(read_panel(context.scene)):
+        messages.append(("With no maps chosen, this builds an island", "INFO"))
+    if _can_save_maps(context):
+        messages.append((f"Unsaved: {', '.join(status.unsaved)}", "FILE_TICK"))
+    messages.append((status.size, "GRID"))
+    if status.unsaved and not _can_save_maps(context):
+        messages.append(("The maps are in the .blend until Save Project", "FILE_BLEND"))
     return [(text, icon) for text, icon in messages if text]
 
 
@@ -80,7 +81,7 @@ def draw_generate(layout: UILayout, context: Context) -> UILayout:
 def draw_saving(layout: UILayout, context: Context) -> None:
     """Draw the buttons for maps that differ from their files."""
     row = layout.row(align=True)
-    row.enabled = bool(watch.memory.status.unsaved) and _has_own_files(context)
+    row.enabled = _can_save_maps(context)
     row.operator("tilegen.save_painting", icon="FILE_TICK")
     row.operator("tilegen.discard_painting", icon="X")
 
@@ -102,5 +103,5 @@ class TILEGEN_PT_messages(Panel):
         elif status.cause is TooManyTiles:
             row.prop(settings, "has_tiles", text="Reduce", toggle=True)
             row.prop(settings, "direct", toggle=True)
-        if status.unsaved and _has_own_files(context):
+        if _can_save_maps(context):
             draw_saving(layout, context)

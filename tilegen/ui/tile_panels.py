@@ -13,6 +13,7 @@ from ..blender.terrain.selection import find_member, list_selected
 from ..errors import InputError
 from ..look.channels import GENERATED
 from ..project.overrides import OVERRIDABLE, tile_setting
+from ..viewport.brush import format_metres
 from .layout import Sidebar, TerrainSidebar, make_grid
 
 
@@ -79,7 +80,7 @@ def _draw_tile(layout: UILayout, context: Context, tile: Tile) -> None:
     rows["type"].menu("TILEGEN_MT_override_type", text=kind.name, translate=False)
     rows["level"].operator("tilegen.override", text=f"{level:.6g} m").level = level
     button = rows["dispersion"].operator(
-        "tilegen.override", text=f"{below:.3g} m down, {above:.3g} up"
+        "tilegen.override", text=f"{format_metres(below)} m down, {format_metres(above)} up"
     )
     button.dispersion = f"{below:g}/{above:g}"
     for name, row in rows.items():

@@ -61,12 +61,16 @@ def _borders(mask: Array, side: int, only_outline: bool) -> Array:
     return np.concatenate(pairs)
 
 
+def format_metres(metres: float) -> str:
+    return f"{metres:.0f}" if abs(metres) >= 100 else f"{metres:.3g}"
+
+
 def _values(world: World, key: TileKey) -> dict[str, str]:
     level, below, above = (each[key[::-1]] for each in (world.level, world.below, world.above))
     return {
         "type": world.type_of(key).name,
-        "level": f"{level:.0f}" if abs(level) >= 100 else f"{level:.3g}",
-        "dispersion": f"{below:.4g}/{above:.4g}",
+        "level": format_metres(level),
+        "dispersion": f"{format_metres(below)}/{format_metres(above)}",
     }
 
 

@@ -1,4 +1,4 @@
-"""The overlay of markers, and of the paths that promises about play have found."""
+"""The overlay of markers, of the paths that promises have found, and of where any is broken."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -13,7 +13,6 @@ from ..blender.data.tile import get_block
 from ..blender.features.stored import get_verdicts_text, read_verdicts
 from ..blender.terrain.selection import find_member
 from ..blender.terrain.terrain import SceneTerrain
-from ..features import KINDS
 from ..numerics.arrays import Array, transformed
 from .drawing import Plain, draw_labels, draw_line
 from .screen import on_screen
@@ -33,13 +32,13 @@ class _Shown(NamedTuple):
 
 @lru_cache(maxsize=1)
 def _list_shown(block: Text, version: object) -> list[_Shown]:
-    """Return the promises about play, in the scene's space. `version` only keys the cache."""
+    """Return what is drawn, in the scene's space. `version` only keys the cache."""
     verdicts = read_verdicts(block).items()
-    about_play = {name: e for name, e in verdicts if e.kind in KINDS and KINDS[e.kind].is_play}
-    if not about_play:
+    wanted = {name: each for name, each in verdicts if each.path or (each.place and not each.met)}
+    if not wanted:
         return []
     frame, shown = SceneTerrain(bpy.context.scene, block).frame, []
-    for name, verdict in about_play.items():
+    for name, verdict in wanted.items():
         path = np.reshape(verdict.path, (-1, 3))
         flags = np.array([verdict.place]) if verdict.place else path[: verdict.kind == "marker"]
         shown.append(_Shown(name, transformed(frame, path), transformed(frame, flags), verdict.met))

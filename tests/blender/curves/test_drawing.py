@@ -125,3 +125,12 @@ def test_a_broken_promise_is_shown_where_it_is(scene, slope):
     assert scene.cursor.location.y == pytest.approx(-200)
     with pytest.raises(RuntimeError, match='No feature "lane" is built'):
         ops.show_feature(name="lane")
+
+
+def test_deleting_a_feature_gives_the_ground_back_and_leaves_no_curve(slope):
+    bare = scenes.heights()
+    select(draw("road"))
+    assert np.abs(scenes.heights() - bare).max() > 0.1
+    ops.remove_feature(update=True, delete=True)
+    np.testing.assert_allclose(scenes.heights(), bare, atol=1e-3)
+    assert not [obj for obj in bpy.data.objects if obj.type == "CURVE"]

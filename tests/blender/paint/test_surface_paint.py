@@ -134,3 +134,13 @@ def test_locks_hold_and_a_direct_terrain_refuses(plain, capfd):
     with pytest.raises(RuntimeError, match="direct terrain has no tiles to paint"):
         paint((0, 1), (0, 1))
     assert everything() == state
+
+
+@pytest.mark.parametrize(("symmetry", "axes"), [("east_west", 1), ("rotate", (0, 1))])
+def test_a_symmetric_terrain_is_painted_on_both_sides(plain, symmetry, axes):
+    plain.tilegen.symmetry = symmetry
+    ops.generate()
+    paint((0, 0), (1, 0))
+    snow = layer("surface_snow")
+    assert snow[8, 8] > 0.99
+    np.testing.assert_allclose(snow, np.flip(snow, axes), atol=0.01)

@@ -119,7 +119,7 @@ def _describe_generate(terrain: SceneTerrain, panel: Settings) -> list[str]:
         if find_earlier_land(terrain, carving):
             return ["Generate brings back the land that these settings had"]
         if describe_carving(world, built.stage) != built.carving:
-            return ["Generate carves new land, and keeps this one under Earlier Land"]
+            return ["Generate carves new land. Earlier Land keeps this one"]
     if panel.resolution != built.settings.resolution:
         return ["Generate keeps this land, at the new resolution"]
     return plan_update(terrain, painted, panel).parts

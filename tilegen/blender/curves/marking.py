@@ -72,10 +72,12 @@ def add_features(scene: Scene, selected: list[Object], kind: str) -> Outcome:
     return Outcome(f"Added {count(added, kind)}")
 
 
-def remove_features(selected: list[Object]) -> Outcome:
-    """Make the selected features plain curves."""
+def remove_features(selected: list[Object], delete: bool = False) -> Outcome:
+    """Make the selected features plain curves, or `delete` them."""
     if not (curves := [obj for obj in selected if is_feature(obj) and not obj.library]):
         raise InputError("No feature's curve is selected. Click one.")
     for obj in curves:
         journal.set_property(obj, FEATURE, None)
-    return Outcome(f"No longer a feature: {list_names(curves)}")
+    names = list_names(curves)
+    journal.remove(curves if delete else (), frees_names=False)
+    return Outcome(f"Deleted {names}" if delete else f"No longer a feature: {names}")

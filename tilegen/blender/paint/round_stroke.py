@@ -1,17 +1,33 @@
 """What the strokes of all brushes that are measured in metres share."""
 
+from itertools import product
+
 import numpy as np
 from bpy.types import Context
 
 from ...errors import InputError
 from ...geometry.round_brush import RoundBrush, coverage
+from ...geometry.seams import Tiles
+from ...geometry.symmetry import flipped_key, flips, with_images
 from ...land.stage import Stage
 from ...maps.brush import Place
+from ...maps.world import World
 from ...numerics.arrays import Array, TileKey
+from ...numerics.mirror import flipped
 from ...steps import Steps
 from ..data.outcome import Outcome, count
 from ..terrain.finding import require_terrain
 from ..terrain.surface_paint import find_unpaintable
+
+
+def add_images(world: World, grids: Tiles) -> Tiles:
+    """Return what a stroke does to each tile, with its mirror images. The greater counts."""
+    result = dict(grids)
+    for (key, grid), flip in product(grids.items(), flips(world)):
+        image, other = flipped(grid, flip), flipped_key(world, key, flip)
+        before = result.get(other, 0)
+        result[other] = np.where(np.abs(image) > np.abs(before), image, before)
+    return result
 
 
 class RoundStroke:
@@ -22,7 +38,7 @@ class RoundStroke:
         self.world, self._round = terrain.record.world, brush
         if terrain.record.stage < Stage.BLUR:
             raise InputError("This brush needs finished land. Click Generate from Maps first.")
-        self._fixed = find_unpaintable(terrain, set(self.world.keys))
+        self._fixed = with_images(self.world, find_unpaintable(terrain, set(self.world.keys)))
         self._skipped: set[TileKey] = set()
         self.paths: list[list[Place]] = [[]]
         """Where it has been, in a part for each time that it came back onto the land."""

@@ -2,27 +2,23 @@
 
 from collections.abc import Iterable
 from functools import cache
-from itertools import product
 
 import bpy
 import numpy as np
 from bpy.types import Context
 
 from ...geometry.seams import Tiles, stitch
-from ...geometry.symmetry import flipped_key, flips, with_images
 from ...geometry.tile_rect import TileRect
 from ...land.rework.shaping import RAMP, ShapeBrush, find_wanted_rise
 from ...maps.brush import Place
-from ...maps.world import World
 from ...numerics.arrays import Array, TileKey, around
-from ...numerics.mirror import flipped
 from ...steps import Steps
 from ..data.outcome import Outcome, count
 from ..terrain.finding import require_terrain
 from ..terrain.patches import compute_freshness
 from ..terrain.reader import TerrainReader
 from ..terrain.tile_writer import Stack, write_ground
-from .round_stroke import RoundStroke
+from .round_stroke import RoundStroke, add_images
 
 _LEAST_METRES = 1e-3
 
@@ -31,21 +27,10 @@ def _read_heights(rect: TileRect) -> Array:
     return TerrainReader(require_terrain(bpy.context)).read_heights(rect)
 
 
-def _add_images(world: World, rises: Tiles) -> Tiles:
-    """Return the rises and their images. Where those overlap, the greater move counts."""
-    result = dict(rises)
-    for (key, rise), flip in product(rises.items(), flips(world)):
-        image, other = flipped(rise, flip), flipped_key(world, key, flip)
-        before = result.get(other, 0)
-        result[other] = np.where(np.abs(image) > np.abs(before), image, before)
-    return result
-
-
 class ShapeStroke(RoundStroke):
     def __init__(self, context: Context, brush: ShapeBrush) -> None:
         super().__init__(context, brush)
         self.brush, self._read, self._wanted = brush, cache(_read_heights), dict[TileKey, Array]()
-        self._fixed = with_images(self.world, self._fixed)
         self.rises: Tiles = {}
         """The metres by which it would move each tile's vertices."""
 
@@ -78,7 +63,7 @@ class ShapeStroke(RoundStroke):
     def finish(self, context: Context) -> Steps[Outcome]:
         yield from ()
         terrain, stacks = require_terrain(context), {}
-        rises = _add_images(self.world, self.rises)
+        rises = add_images(self.world, self.rises)
         rises = stitch(rises, dict.fromkeys(rises, 1.0))
         for key in terrain.find_intact(rises):
             edits = terrain.read_edits(key).copy()

@@ -9,7 +9,7 @@ from ...surfaces.paint import HOLE, NO_HOLE, SurfaceBrush
 from ..data.outcome import Outcome, count
 from ..terrain.finding import require_terrain
 from ..terrain.surface_paint import paint_tiles
-from .round_stroke import RoundStroke
+from .round_stroke import RoundStroke, add_images
 
 
 class SurfaceStroke(RoundStroke):
@@ -23,7 +23,9 @@ class SurfaceStroke(RoundStroke):
     def finish(self, context: Context) -> Steps[Outcome]:
         yield from ()
         surface = self.brush.surface
-        changed = paint_tiles(require_terrain(context), self.shares, surface)
+        changed = paint_tiles(
+            require_terrain(context), add_images(self.world, self.shares), surface
+        )
         verbs = {None: "Erased paint", HOLE: "Opened the ground", NO_HOLE: "Closed the ground"}
         verb = verbs.get(surface, f"Painted {surface}".replace("_", " "))
         return Outcome(f"{verb} on {count(len(changed))}", self.warnings)
