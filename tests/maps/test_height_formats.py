@@ -263,3 +263,23 @@ def test_32_bit_counts_and_a_vertical_system_in_feet(folder):
     assert (read(write_tiff(folder / "map.tif", grid)) == grid).all()
     path = write_tiff(folder / "map.tif", grid, tags={34735: [1, 1, 0, 1, 4096, 0, 1, 8228]})
     np.testing.assert_allclose(read(path), [[243.84, 304.8]])
+
+
+@pytest.mark.parametrize(
+    ("text", "doubted"),
+    [
+        ("12,5;20;1.400\n5;66,5;7\n", 'point in "1.400"'),
+        (
+            "x;y;z\n" + "".join(f"1.0{n % 3}0;2.0{n // 3}0;1,5\n" for n in range(9)),
+            'point in "1.000"',
+        ),
+        (
+            "x,y,z\n" + "".join(f'"1,0{n % 3}0",{n // 3},1.5\n' for n in range(9)),
+            'comma in "1,000"',
+        ),
+    ],
+)
+def test_what_may_be_thousands_is_not_read_as_decimals(tmp_path, text, doubted):
+    (path := tmp_path / "a.csv").write_text(text)
+    with pytest.raises(tilegen.InputError, match=f"{doubted} could mark thousands"):
+        tilegen.read_height_map(path)

@@ -145,19 +145,32 @@ def _data_lines(text: str, path: Path, most: int) -> tuple[dict[int, str], list[
     return lines, notes
 
 
+def _is_decimal(mark: str, lines: dict[int, str]) -> bool:
+    """Return whether the mark stands anywhere that one for thousands could not."""
+    pattern = re.compile(rf"{mark}(?!\d{{3}}\b)\d|(\b0|\d{{4}}){mark}\d")
+    return any(map(pattern.search, lines.values()))
+
+
 def _refuse_thousands(lines: dict[int, str], separator: str | None, path: Path) -> None:
-    """Raise if a comma could mark thousands, unless another number shows commas are decimal."""
-    doubt = None
-    for number, line in lines.items():
-        if "," not in line:
-            continue
-        inside = " ".join(re.findall(r'"([^"]*)"', line)) if separator == "," else line
-        if re.search(r",(?!\d{3}\b)\d|(\b0|\d{4}),\d", inside):
+    """Raise if a mark could be for thousands, unless another number shows that it is decimal.
+
+    A point is doubted only among decimal commas.
+    """
+    sign = '"' if separator == "," else ","
+    with_commas = {number: line for number, line in lines.items() if sign in line}
+    if separator == ",":
+        with_commas = {n: " ".join(re.findall(r'"([^"]*)"', e)) for n, e in with_commas.items()}
+    name, mark, doubted = "comma", ",", with_commas
+    if _is_decimal(mark, doubted):
+        name, mark, doubted = "point", r"\.", lines
+        if _is_decimal(mark, doubted):
             return
-        if doubt is None and (found := re.search(r"\d+,\d{3}", inside)):
-            doubt = f'{path}, line {number}: the comma in "{found[0]}" could mark thousands'
-    if doubt:
-        raise InputError(f"{doubt} or decimals. Write no thousands mark, and a point for decimals.")
+    for number, line in doubted.items():
+        if found := re.search(rf"\d+{mark}\d{{3}}", line):
+            raise InputError(
+                f'{path}, line {number}: the {name} in "{found[0]}" could mark thousands or '
+                "decimals. Write no thousands mark, and a point for decimals."
+            )
 
 
 def _without_numbering(grid: Array) -> Array:
@@ -253,6 +266,7 @@ def _read_number_grid(path: Path, check_size: SizeCheck, head: str, read: _Read)
         )
     first, last = next(iter(lines.values())), next(reversed(lines.values()))
     separator = _separator(last)
+    _refuse_thousands(lines, separator, path)
     top, heading = next(iter(lines)), _cells(first, separator)
     if is_numbering(heading) and len(heading) == len(_cells(last, separator)) - 1:
         heading = ["", *heading]  # R and pandas leave out the corner
@@ -269,7 +283,6 @@ def _read_number_grid(path: Path, check_size: SizeCheck, head: str, read: _Read)
         notes.append("it is read as three columns of heights, since as points they fill no grid")
     framed = not heading[0] and min(width, len(lines)) > 1
     check_size(width - framed, len(lines) - framed)
-    _refuse_thousands(lines, separator, path)
     rows = []
     for number, line in lines.items():
         if len(cells := heading if number == top else _cells(line, separator)) != width:
