@@ -192,7 +192,7 @@ def said(capfd, action, **arguments):
 
 def unscattered(data):
     """Objects or meshes, less the horizon, and the scattered points and their models."""
-    scattered = r"(tilegen_)?scatter_|ground_cover|Horizon"
+    scattered = r"(tilegen_)?(scatter_|model_roster)|ground_cover|Horizon"
     scattered += "".join(rf"|{name}_\d" for name in PICTURES)
     return [each for each in data if not re.match(scattered, each.name)]
 
