@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from blender_program import BLENDER, user_folder
 from curves import write_slope
+from promises import as_toml
 from samples import project, write_hills
 from window import blender_window
 
@@ -220,8 +221,16 @@ bpy.ops.ed.undo_push()
 """
 
 
+def shows_a_red_card(window, path):
+    """Cards are red if their variant would break a promise."""
+    red, green, blue = np.moveaxis(np.asarray(window.screenshot(path).convert("RGB"), int), -1, 0)
+    return ((red > 90) & (green < 40) & (blue < 40)).sum() > 10_000
+
+
 def test_choose_a_variant_by_mouse(installed, tmp_path):
     world = write_hills(tmp_path, 3, 3, resolution=48)
+    across = {"kind": "sight", "points": [[282, -384], [486, -384]]}
+    world.write_text(world.read_text() + as_toml(across=across))
     setup = ONE_TILE_SELECTED.format(project=str(world), only=only_panels("Selected Tiles"))
     with blender_window(BLENDER, user_folder(installed), tmp_path, setup) as window:
         window.open_sidebar_tab("tilegen")
@@ -232,7 +241,7 @@ def test_choose_a_variant_by_mouse(installed, tmp_path):
             window.wait_for(lambda state, at=opened: state["busy"] and state["ticks"] > at + 8)
             x, y = window.state["view"]
             window.point_at(x + 60, y - 100)
-            window.screenshot(tmp_path / "choices.png")
+            window.wait_for(lambda state: shows_a_red_card(window, tmp_path / "choices.png"))
             window.send(*answer)
             window.wait_for(lambda state: not state["busy"])
         now = window.wait_for(lambda state: state["tiles"] != built)["tiles"]

@@ -76,7 +76,7 @@ class TILEGEN_OT_choose_variant(ModalOperator):
         land = self._previews.make_land(self._wishes[len(models)])
         if terrain := find_terrain(bpy.context, read_only=True):
             broken = list_endangered(terrain, self._previews.measure_rises(land))
-            self._gallery.faults[len(models)] = f"Breaks {listed(broken, 2)}" if broken else ""
+            self._gallery.faults[len(models)] = f"Breaks: {listed(broken, 2)}" if broken else ""
         models.append(relief_model(self._previews, land, self._heading))
         redraw()
 

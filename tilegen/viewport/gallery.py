@@ -14,7 +14,7 @@ _COLUMNS, _GAP = 3, 0.03
 _WIDEST = 330
 """A picture's greatest width, in pixels."""
 _CARD, _POINTED_AT = (0.11, 0.11, 0.12, 1.0), (0.28, 0.45, 0.7, 1.0)
-_FAULTY = 0.45, 0.06, 0.05, 0.92
+_FAULTY = 0.45, 0.06, 0.05, 1.0
 
 
 class Gallery:
