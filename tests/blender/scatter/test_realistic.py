@@ -76,6 +76,16 @@ def test_ground_cover_lies_round_the_camera_and_fades_out(scene, tmp_path):
     assert not len(cover())
 
 
+def test_the_startup_camera_has_no_ground_cover_until_it_is_moved(scene, tmp_path):
+    bpy.ops.object.camera_add(location=(7.3589, -6.9258, 4.9583))
+    scene.camera = bpy.context.object
+    grow(tmp_path, "", grey=[[4] * 3])
+    assert not len(cover())
+    scene.camera.location.x += 1
+    bpy.context.view_layer.update()
+    assert len(cover()) > 100
+
+
 def test_grass_keeps_off_roads_and_out_of_the_sea(scene, tmp_path):
     road = '[features.way]\nkind = "road"\nwidth = 8\npoints = [[200, -64], [380, -64]]\n'
     grow(tmp_path, "", tables=road, more="sea_level = 50, ", grey=[[30, 62, 64]], resolution=32)

@@ -1,6 +1,7 @@
 """Where objects are in the scene: reading and setting their matrices."""
 
 from functools import partial
+from math import dist
 
 import bpy
 import numpy as np
@@ -13,6 +14,7 @@ from ...option import as_typed
 from . import journal
 
 _CHANNELS = "location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale"
+_STARTUP_PLACES = {"CAMERA": (7.3589, -6.9258, 4.9583), "LIGHT": (4.0762, 1.0055, 5.9039)}
 _FIT_ROUNDS, _FITTED_SHARE, _FIT_METRES = 4, 0.7, 0.01
 
 
@@ -44,6 +46,12 @@ def get_shown_matrix(obj: Object) -> Array:
     """Return the object's matrix in the scene, also with constraints or a bone or vertex parent."""
     is_plain = not obj.constraints and (obj.parent is None or obj.parent_type == "OBJECT")
     return get_matrix(obj) if is_plain else _as_array(obj.matrix_world)
+
+
+def is_as_at_startup(obj: Object) -> bool:
+    """Return whether it is the camera or the light of Blender's startup file, left in its place."""
+    place, is_led = _STARTUP_PLACES.get(obj.type), obj.parent or obj.constraints
+    return bool(place and not (is_led or obj.animation_data) and dist(obj.location, place) < 2e-3)
 
 
 def is_flat(matrix: Array) -> bool:

@@ -22,7 +22,7 @@ from ..data.outcome import Outcome
 from ..data.record import PROPERTY
 from ..data.temporary import set_temporarily, silence_output
 from ..data.tile import create_collection
-from ..data.transforms import place
+from ..data.transforms import is_as_at_startup, place
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 from .backdrop import find_foot_height, make_backdrop
@@ -50,9 +50,6 @@ def read_daylight(scene: Scene) -> Daylight | None:
     sockets = find_haze_socket(scene), find_cloud_socket(scene)
     haze, clouds = (socket.default_value if socket else 0.0 for socket in sockets)
     return Daylight(*get_sun_angles(sun), sun.data.energy, tuple(sun.data.color), haze, clouds)
-
-
-_STARTUP_PLACES = {"CAMERA": (7.3589, -6.9258, 4.9583), "LIGHT": (4.0762, 1.0055, 5.9039)}
 
 
 def ensure_object(scene: Scene, name: str, make_data: Any) -> Object:
@@ -162,8 +159,7 @@ def complete_picture(terrain: SceneTerrain) -> None:
     def is_users(obj: Object | None) -> bool:
         if obj is None or obj.name in ("Terrain Camera", "Terrain Sun"):
             return False
-        place = _STARTUP_PLACES.get(obj.type)
-        return not (place and np.allclose(obj.location, place, atol=1e-3))
+        return not is_as_at_startup(obj)
 
     camera, world, view = scene.camera, scene.world, scene.view_settings.view_transform
     has_camera = is_users(camera)

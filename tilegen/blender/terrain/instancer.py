@@ -19,6 +19,7 @@ from ..data.marks import find_marked
 from ..data.model_forms import list_shown
 from ..data.models import STAND_IN, get_model_unit
 from ..data.nodes import Nodes, create_geometry_group
+from ..data.transforms import is_as_at_startup
 
 CORNERS, WEIGHTS, ROTATION, SIZE, MODEL = "corners", "weights", "rotation", "size", "model"
 LIGHTER = "lighter"
@@ -166,15 +167,16 @@ def _follow_markers(tree: NodeTree, has_markers: bool) -> None:
 
 
 def take_camera(scene: Scene) -> None:
-    """Point the groups at the scene's camera.
+    """Point the groups at the scene's camera, unless nobody has moved it from the map's corner.
 
     An Active Camera node would work out every tile's items again whenever any object is added.
     It is used only if markers change the camera, since we may not do that during a render.
     """
+    camera = None if scene.camera and is_as_at_startup(scene.camera) else scene.camera
     for tree in (each for each in find_scatter_groups() if _EYE in each.nodes):
         _follow_markers(tree, any(marker.camera for marker in scene.timeline_markers))
-        if (socket := tree.nodes[_EYE].inputs[0]).default_value != scene.camera:
-            socket.default_value = scene.camera
+        if (socket := tree.nodes[_EYE].inputs[0]).default_value != camera:
+            socket.default_value = camera
 
 
 def _line_up_nodes(tree: NodeTree, first: int, x: float) -> None:
