@@ -43,7 +43,7 @@ def _borrow_view(space: SpaceView3D, size: float, is_lit: bool, stack: ExitStack
     """Set the viewport up for driving. Closing the stack restores it."""
     view, overlay = space.region_3d, space.overlay
     kept = {name: getattr(view, name).copy() for name in ("view_location", "view_rotation")}
-    hidden = ["overlays", "floor", "axis_x", "axis_y", "cursor", "text", "outline_selected"]
+    hidden = ["floor", "axis_x", "axis_y", "cursor", "text", "outline_selected", "wireframes"]
     hidden += ["object_origins", "relationship_lines", "extras"]
     for owner, values in (
         (view, kept | {"view_distance": 10 * size, "view_perspective": "PERSP"}),
@@ -52,7 +52,8 @@ def _borrow_view(space: SpaceView3D, size: float, is_lit: bool, stack: ExitStack
         (overlay, {f"show_{name}": False for name in hidden}),
         (space.shading, {"type": "MATERIAL" if is_lit else space.shading.type}),
         (space.shading, {"use_scene_world": True, "use_scene_lights": True}),
-        (overlay, {"show_wireframes": True, "wireframe_threshold": 1}),
+        # Without overlays, Material Preview leaves no depth to draw the tank by.
+        (overlay, {"show_overlays": True, "wireframe_threshold": 1}),
     ):
         stack.enter_context(set_temporarily(owner, **values))
 
@@ -148,7 +149,7 @@ class TILEGEN_OT_test_drive(ModalOperator):
         elif key == "F" and not drive.walker:
             drive.toggle_flight()
         elif key == "O":
-            self._space.overlay.show_overlays ^= True  # of which the wireframe is left
+            self._space.overlay.show_wireframes ^= True
         elif key == "M":
             shading = self._space.shading
             shading.type = "SOLID" if shading.type == "MATERIAL" else "MATERIAL"

@@ -1,13 +1,16 @@
 """Where a walk begins, and the light that it has."""
 
+import math
+
 import bpy
 import numpy as np
 import pytest
 import scenes
 from curves import write_slope
+from PIL import Image
 from promises import as_toml
 
-from tilegen.blender.look.render import read_daylight
+from tilegen.blender.look.render import read_daylight, render_png
 from tilegen.blender.look.sky import ensure_haze_group, find_haze_socket
 from tilegen.blender.playtest.daylight import lend_daylight
 from tilegen.blender.terrain.finding import require_terrain
@@ -47,3 +50,16 @@ def test_it_begins_at_the_start_marker_until_the_cursor_is_moved(scene, tmp_path
         bpy.ops.tilegen.eye_level()
         bpy.context.view_layer.update()
         np.testing.assert_allclose(scene.camera.matrix_world.translation[:2], wanted, atol=1e-3)
+
+
+@pytest.mark.parametrize("degrees", [8, 28, 60])
+def test_the_sky_is_not_white_towards_the_sun(scene, tmp_path, degrees):
+    scenes.generate(write_slope(tmp_path))
+    bpy.ops.tilegen.set_up_render()
+    sky, height = scene.tilegen.sky, math.radians(degrees)
+    sky.sun_height, sky.clouds = height, 0
+    bpy.ops.tilegen.eye_level(heading=sky.sun_direction, pitch=height)
+    scene.render.resolution_x, scene.render.resolution_y = 32, 18
+    render_png(scene, tmp_path / "sky.png", samples=1)
+    pixels = np.asarray(Image.open(tmp_path / "sky.png"))
+    assert 150 < pixels.min(axis=-1).max() < 245
