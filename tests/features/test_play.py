@@ -10,7 +10,10 @@ from promises import DRAWN, as_toml, write_level
 from samples import write_project
 
 import tilegen
+from tilegen.playtest.floors import Cells, Things, find_floors
 from tilegen.playtest.plates import merge_cells, paint_rects
+from tilegen.playtest.solids import NO_BOXES
+from tilegen.query.tile_meshes import TileMesh
 
 WEST, EAST = [40, -96], [216, -96]
 
@@ -113,3 +116,12 @@ def test_plates_cover_each_open_cell_once(seed, closed):
             np.abs(np.diff(z[north:south, west:east], axis=n)).max(initial=0) < 3 for n in (0, 1)
         )
     np.testing.assert_array_equal(paint_rects(rects, np.array(1), 32), np.isfinite(z))
+
+
+def test_a_low_parapet_closes_its_cells_but_not_the_road_s_middle():
+    x, y = np.meshgrid(np.arange(9.0), -np.arange(9.0))
+    parapet = np.array([[(0, -2.5, 0), (8, -2.5, 0.6), (0, -2.5, 0.6)]])
+    way, none = np.array([(4.5, -2.5, 0)]), parapet[:0]
+    things = Things(none, parapet, none, NO_BOXES, way)
+    floors = find_floors(TileMesh(np.dstack([x, y, 0 * x])), things, Cells(0, 0, 1, 8), -9, 40)
+    assert np.argwhere(np.isnan(floors[0])).tolist() == [[2, n] for n in range(8) if n != 4]

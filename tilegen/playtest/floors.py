@@ -20,6 +20,7 @@ _MOST_LAYERS, _MOST_SAMPLES = 4, 96
 _SAMPLE_CELLS, _FLOOR_CELLS = 0.6, 0.45  # between two samples of a wall, and of a floor
 _MIDDLE_CELLS = 0.3
 _ANY_HEIGHT = np.array([-np.inf, np.inf])
+_PARAPET_METRES = KERB / 2  # over a deck. From a lower bank beside it, that is more than a step.
 _THIN_METRES = 0.6  # the half-width of an item that one slips past, if it stands alone
 _CORNERS = np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)]) * 0.5**0.5
 
@@ -228,12 +229,12 @@ def find_floors(piece: TileMesh, things: Things, cells: Cells, sea: float, limit
         loose = TileMesh(piece.inset.points, piece.inset.triangles) if piece.inset else None
     else:
         ground, is_open, loose = np.full(shape, np.nan), np.zeros(shape, bool), piece.opened
-    stood, rock = [things.floors], things.sides
+    stood, rock = [things.floors], things.sides[:0]
     if loose:
         corners = loose.vertices[loose.triangles]
         can_stand = is_gentle(face_normals(corners) / cells.stretch, limit)
         stood.append(corners[can_stand & ~flooded(loose, sea)])
-        rock = np.concatenate([rock, corners[~can_stand]])
+        rock = corners[~can_stand]
     corners = np.concatenate(stood)
     normals = face_normals(corners) / cells.stretch
     corners = corners[is_gentle(normals, limit) & normals.any(axis=1)]
@@ -242,10 +243,11 @@ def find_floors(piece: TileMesh, things: Things, cells: Cells, sea: float, limit
     floors = _stack(ground, is_open, *more, cells)
 
     closed = _mark_triangles(floors, cells, things.walls, KERB)
-    if len(rock):
+    if len(rock) or len(things.sides):
         at, z = cells.locate(things.ways)
         on_way = _mark_hit(floors, at, z + KERB, z + KERB, -KERB)
         closed |= _mark_triangles(floors, cells, rock, measure_step(cells.side, limit)) & ~on_way
+        closed |= _mark_triangles(floors, cells, things.sides, _PARAPET_METRES) & ~on_way
     is_thin = np.linalg.norm(things.boxes[:, :3, :2], axis=1).max(axis=1, initial=0) < _THIN_METRES
     closed |= _mark_boxes(floors, cells, things.boxes[~is_thin])
     floors[closed] = np.nan

@@ -18,7 +18,6 @@ from ...export.mesh_data import ExportMesh
 from ...export.names import safe_name
 from ...export.source import Source
 from ...export.stand_ins import stone_color
-from ...export.targets.godot_models import has_grass
 from ...export.targets.run import export as export_files
 from ...export.targets.run import part_name
 from ...geometry.seams import open_borders
@@ -26,7 +25,6 @@ from ...geometry.strips import NO_STRIPS
 from ...look.waterfalls import FALLS
 from ...numerics.arrays import Array, TileKey
 from ...project.export_settings import MESH_TARGETS, ExportSettings
-from ...project.settings import REALISTIC
 from ...query.tile_meshes import TileMesh
 from ...steps import Steps
 from ..data.family import index_children, list_descendants
@@ -127,17 +125,6 @@ def _read_pictures(terrain: SceneTerrain) -> dict[str, Array]:
     return {name: pixels for name, pixels in pictures.items() if pixels is not None}
 
 
-def _warn_of_ground_cover(source: Source, settings: ExportSettings) -> list[str]:
-    built = source.world.settings
-    if built.look != REALISTIC or built.direct or not built.scatter:
-        return []
-    if source.cover_reach == 0 or settings.scatter == "none":
-        return []
-    if settings.target == "godot" and has_grass(source, settings):
-        return ["The ferns and pebbles near the camera are left out. Grass grows in the game"]
-    return ["The grass and pebbles near the camera are left out, since they follow that camera"]
-
-
 def _read_rim(piece: TileMesh, key: TileKey, towards: TileKey, tile_size: float) -> Array:
     """Return a tile's vertices on its border with a neighbour."""
     axis = int(key[1] != towards[1])
@@ -219,7 +206,7 @@ def export_terrain(
         warnings += items.reader.warnings + terrain.warn_of_unit()
         if (missing := set(keys) - present) and settings.target in MESH_TARGETS:
             warnings.append(f"Deleted or out of place, so not exported: {tile_names(missing)}")
-        return warnings + warn_of_overlays(terrain) + _warn_of_ground_cover(source, settings)
+        return warnings + warn_of_overlays(terrain)
 
     source.left_out = list_left_out
     part = "" if reader.holders.keys() <= set(keys) else part_name(source)

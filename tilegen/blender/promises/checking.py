@@ -26,7 +26,6 @@ from ...project.feature_settings import features_of
 from ...project.settings import Settings
 from ...query.terrain import DrawnFeature
 from ...query.tile_meshes import TiledTerrain
-from ..data import journal
 from ..data.tile import get_block
 from ..data.transforms import is_flat
 from ..features.stored import read_courses, read_verdicts, store_verdicts
@@ -105,8 +104,7 @@ def renew_play(scene: Scene) -> None:
             continue
         terrain = SceneTerrain(scene, block)
         if not is_flat(terrain.frame) and {each.stamp for each in played} != {stamp_play(terrain)}:
-            with journal.transaction():
-                check_promises(terrain, set())
+            check_promises(terrain, set())
 
 
 def list_broken_now(terrain: SceneTerrain, wanted: Settings) -> list[str]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...numerics.arrays import TileKey
 from ...project.export_settings import MESH_TARGETS, ExportSettings
+from ...project.settings import REALISTIC
 from ...steps import Progress, Steps, as_part
 from ..features import list_features, write_feature_meshes
 from ..folder import Owner, export_folder
@@ -25,6 +26,7 @@ from ..source import Source
 from ..surface_textures import texture_instructions, write_surface_textures
 from .editor_scripts import write_editor_script, write_plan
 from .godot_imports import write_imports
+from .godot_models import has_grass
 from .godot_plugins import write_for_plugin
 from .godot_scene import write_main_scene, write_scene
 from .heightmap import write_heightmap
@@ -70,6 +72,17 @@ def _state_triangles(job: Job) -> None:
     )
     job.summary = f"{job.summary}; {said}".removeprefix("; ")
     job.instructions += ["", f"The level has {said}."]
+
+
+def _explain_ground_cover(source: Source, settings: ExportSettings) -> list[str]:
+    built = source.world.settings
+    if built.look != REALISTIC or built.direct or not built.scatter:
+        return []
+    if source.cover_reach == 0 or settings.scatter == "none":
+        return []
+    if settings.target == "godot" and has_grass(source, settings):
+        return ["", "Blender's ferns and pebbles near the camera are left out. Grass grows here."]
+    return ["", "The grass and pebbles near Blender's camera are left out, since they follow it."]
 
 
 def _write_field(job: Job) -> Steps[None]:
@@ -170,6 +183,7 @@ def export(
             yield from _write_field(job)
         write_imports(job)
         _state_triangles(job)
+        job.instructions += _explain_ground_cover(source, settings)
         job.warnings += source.left_out()
         notes = [f"\nNote: {warning}." for warning in job.warnings]
         text = [*job.instructions, *notes, *job.appendix]
