@@ -316,8 +316,9 @@ class Generalist(Designer):
             lambda: (ops.coarsen_view(), ops.focus_view(reach=1), select(), ops.full_view()),
             lambda: (ops.walkability(), ops.walkability(show=False)),
             lambda: (ops.set_up_render(), is_ground and ops.eye_level(place=(x, y))),
-            lambda: (ops.cut_profile(), ops.save_profile(filepath=str(out / "cut.json"))),
-            lambda: (ops.add_profile(), ops.pin_range(), ops.pin_range()),
+            lambda: self.try_to(ops.cut_profile),  # not across a hole
+            lambda: (ops.add_profile(), ops.save_profile(filepath=str(out / "side.json"))),
+            lambda: (ops.pin_range(), ops.pin_range()),
             lambda: ops.save_shaded_map(filepath=str(out / "map.png")),
             lambda: [ops.show_feature(name=name) for name in tilegen.from_scene().features],
         )

@@ -24,7 +24,7 @@ from .ponds import dig_ponds
 from .river_beds import cut_river_beds
 from .river_courses import find_dried_rivers, find_rivers, mend_rivers
 from .runoff import find_closed_ponds, find_streams, spare_banks
-from .shores import mark_leaks, mend_shores, raise_lips, shut_dry_outlets, spare_shores, trim_rivers
+from .shores import mend_shores, raise_lips, shut_dry_outlets, spare_shores, trim_rivers
 from .silt import find_least_rise
 from .water_site import WaterSite
 
@@ -36,7 +36,6 @@ _POND_METRES = 0.4  # the least depth of a lake that a river backs up into
 _CLIMB_METRES = 1.5  # by which a river may be led up again, since its banks can be raised
 _KEPT_DEPTH_SHARE = 0.5  # of its depth, that an old lake's bed must keep to be one still
 _SILT_FADE_TILES = 0.05
-_MOST_RELAYINGS = 2
 _MOST_ROUNDS, _MOST_OUTLETS = 5, 6  # of routing, and of lakes that get a way out in each
 
 
@@ -340,11 +339,4 @@ def route_site(site: WaterSite) -> Steps[Routing]:
 
 def lay_water(site: WaterSite) -> Steps[tuple[Array, Water]]:
     """Return the site's heights with beds and silt, and their water."""
-    heights, water = yield from fill_courses((yield from route_site(site)))
-    # Among old water, a bed that has dried or been filled can open a way that routing did not see.
-    for _ in range(0 if site.carved.all() else _MOST_RELAYINGS):
-        if not (leaks := mark_leaks(site, heights, water)).any():
-            break
-        site = site.take_laid(heights, water, leaks)
-        heights, water = yield from fill_courses((yield from route_site(site)))
-    return heights, water
+    return (yield from fill_courses((yield from route_site(site))))

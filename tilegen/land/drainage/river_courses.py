@@ -7,7 +7,7 @@ import numpy as np
 from ...numerics.arrays import Array, marked_cells
 from ...numerics.filters import edge_mask, grow, index_near, reached
 from ..landscape import Water
-from .flow import Flow, route_water
+from .flow import Flow, make_flow_symmetric, route_water
 from .river_beds import find_half_widths
 from .water_site import WaterSite
 
@@ -15,6 +15,7 @@ from .water_site import WaterSite
 # water does not come and go with every small change.
 _LASTING_SHARE, _SWOLLEN_RATIO = 0.4, 2.5
 _WIDEST_CELLS, _POOL_TILES = 24, 0.8  # the latter for painted water
+_MOST_MENDINGS = 4
 _MENDED_METRES = 1  # a dip in a river that is filled, even where no water runs
 
 
@@ -108,10 +109,18 @@ def _merge_specks(site: WaterSite, water: Water) -> Water:
     )
 
 
+def _find_ways_out(site: WaterSite, surface: Array, starts: Array, ends: Array) -> Array:
+    """Return a mask of the ways by which water runs from these cells, over dry ground too."""
+    outlets = ends | edge_mask(ends.shape)
+    flow = route_water(surface.astype(np.float32), outlets, site.grid, site.world.settings.seed)
+    return (make_flow_symmetric(flow, site.domain.flips).accumulate(starts) > 0) & ~outlets
+
+
 def mend_rivers(site: WaterSite, heights: Array, water: Water, is_river: Array) -> Water:
     """Return the water with every part of a river running down into other water or off the map.
 
-    Where reaches meet, one may dip below another, and is filled. What leads nowhere dries up.
+    Where reaches meet, one may dip below another, and is filled. A deep dip first gets its way
+    out over dry ground, or it would stand above that. What leads nowhere dries up.
     """
     water = _merge_specks(site, water)
     depth, most = water.river_depth, _MENDED_METRES * site.world.settings.landscape_scale
@@ -119,7 +128,7 @@ def mend_rivers(site: WaterSite, heights: Array, water: Water, is_river: Array) 
     is_end |= (depth > 0) & (site.frozen | site.edge | site.drawn & ~site.stale)
     # Old rivers that nothing has touched are let be.
     may_change = ~is_end & grow(_mark_changed(site, water) | site.stale, 2)
-    for _ in range(3):
+    for _ in range(_MOST_MENDINGS):
         if not ((runs := (depth > 0) & ~is_end) & may_change).any():
             break
         surface = np.maximum(heights + depth + water.lake_depth, np.float32(site.world.sea))
@@ -131,8 +140,14 @@ def mend_rivers(site: WaterSite, heights: Array, water: Water, is_river: Array) 
         dip = (flow.find_highest_downstream(surface) - surface) * runs
         dip *= reached(may_change & (dip > 0), dip > 0)
         is_lost = (dip + surface >= wall) & runs | (dip > most) & ~grow(is_river, 2)
+        if (is_deep := (dip > most) & ~is_lost).any():
+            ways = _find_ways_out(site, heights + depth, is_deep, is_end | runs & (dip == 0))
+            if (gaps := ways & (depth == 0) & ~site.frozen).any():
+                depth, may_change = np.where(gaps, site.film, depth), may_change | gaps
+                continue
         depth = np.where(is_lost, 0, depth + dip)
         if not is_lost.any():
             break
     dried = grow((depth == 0) & (water.river_depth > 0), 2) & ~grow(depth > 0)
-    return replace(water, river=water.river * ~dried, river_depth=depth)
+    cover = np.maximum(water.river * ~dried, (depth > 0) & (water.river_depth == 0))
+    return replace(water, river=cover, river_depth=depth)

@@ -5,7 +5,6 @@ their height. Banks cannot be raised everywhere. So water may be left above dry 
 """
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +17,6 @@ from .lakes import SAME_HEIGHT_METRES
 from .water_site import WaterSite
 
 _STEP_METRES, _WALL_METRES = 0.3, 0.8  # below the water beside it: a hollow, and an open slope
-_DEEPEST_LIP_METRES = 4
 _WIDEST_HOLE_CELLS = 8
 
 
@@ -61,45 +59,6 @@ def _flood_holes(site: WaterSite, heights: Array, water: Water, step: float) -> 
     return Water(water.area, cover, *depths)
 
 
-class _Hanging(NamedTuple):
-    """The cells whose water stands high above an open bank."""
-
-    at: tuple[Array, Array]
-    bank: Array  # the height of the lowest dry ground beside each
-    lowest: Array  # and that of the lowest water
-
-
-def _find_hanging(site: WaterSite, heights: Array, water: Water, among: Array) -> _Hanging:
-    wall, depth = _WALL_METRES * site.world.settings.landscape_scale, water.depth
-    is_land = (depth == 0) & ~site.sinks & (heights > site.world.sea)
-    rows, columns = marked_cells(among & (depth > wall) & ~edge_mask(depth.shape))
-    near = index_near(rows, columns)
-    ground, under = heights[near], depth[near]
-    levels, level = ground + under, heights[rows, columns] + depth[rows, columns]
-    bank = ground.min(axis=1, where=is_land[near], initial=np.inf)
-    # On a steep river the next vertex is rightly lower, by as much as the last was higher.
-    fall = levels.max(axis=1, where=under > 0, initial=-np.inf) - level
-    hangs = level - fall > bank + wall
-    lowest = levels.min(axis=1, where=under > 0, initial=np.inf)
-    return _Hanging((rows[hangs], columns[hangs]), bank[hangs], lowest[hangs])
-
-
-def mark_leaks(site: WaterSite, heights: Array, water: Water) -> Array:
-    """Return a mask of the new water that would run out over a bank, with all that is as high."""
-    leaks, surface = np.zeros(heights.shape, bool), heights + water.depth
-    is_free = ~(site.frozen | site.drawn)
-    is_new = _mark_new(site, water) & is_free
-    leaks[_find_hanging(site, heights, water, is_new).at] = True
-    # A river may fall into other water over a lip, but no deep water stands as a wall beside it.
-    lip = _DEEPEST_LIP_METRES * site.world.settings.landscape_scale
-    if (is_deep := is_new & (water.depth > lip)).any():
-        leaks |= is_deep & (surface > find_lowest_beside(surface, water.depth > 0) + lip)
-    if not leaks.any():
-        return leaks
-    is_level = (water.depth > 0) & np.isin(surface.round(1), surface[leaks].round(1))
-    return grow(reached(leaks, is_level)) & is_free
-
-
 def trim_rivers(site: WaterSite, heights: Array, water: Water, is_line: Array) -> Water:
     """Return the rivers with no part that stands high above an open bank.
 
@@ -108,14 +67,22 @@ def trim_rivers(site: WaterSite, heights: Array, water: Water, is_line: Array) -
     """
     wall, depth = _WALL_METRES * site.world.settings.landscape_scale, water.river_depth
     is_free = _mark_new(site, water) & ~(site.frozen | site.drawn)
+    is_land = (water.lake_depth == 0) & ~site.sinks & (heights > site.world.sea)
     for _ in range(_WIDEST_HOLE_CELLS):
-        trimmed = replace(water, river_depth=depth)
-        at, bank, lowest = _find_hanging(site, heights, trimmed, is_free & (depth > 0))
-        if not bank.size:
+        rows, columns = marked_cells(is_free & (depth > wall) & ~edge_mask(depth.shape))
+        near = index_near(rows, columns)
+        ground, under = heights[near], depth[near] + water.lake_depth[near]
+        levels, level = ground + under, heights[rows, columns] + depth[rows, columns]
+        bank = ground.min(axis=1, where=is_land[near] & (under == 0), initial=np.inf)
+        # On a steep river the next vertex is rightly lower, by as much as the last was higher.
+        fall = levels.max(axis=1, where=under > 0, initial=-np.inf) - level
+        if not (hangs := level - fall > bank + wall).any():
             break
-        sunk = np.maximum(np.maximum(lowest, bank) - heights[at], site.film)
+        lowest = levels.min(axis=1, where=under > 0, initial=np.inf)
+        sunk = np.maximum(np.maximum(lowest, bank) - heights[rows, columns], site.film)
+        stays = is_line[rows, columns] | (lowest < bank + wall)
         depth, before = depth.copy(), depth
-        depth[at] = sunk * (is_line[at] | (lowest < bank + wall))
+        depth[rows[hangs], columns[hangs]] = (sunk * stays)[hangs]
         if np.abs(depth - before).max() < SAME_HEIGHT_METRES:
             break
     is_dried = (depth == 0) & (water.river_depth > 0)

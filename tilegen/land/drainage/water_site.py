@@ -1,6 +1,6 @@
 """Ground that water is to be laid on, with the water that it had and what may be done to it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -51,20 +51,6 @@ class WaterSite:
         old, edge = Water(*[zeros] * 4), edge_mask(heights.shape, MARGIN + 1)
         masks = ~nowhere, nowhere, ~nowhere, basins, edge, mark_drawn_rivers(world, domain)
         return cls(world, domain, heights, low, high, old, heights, *masks)
-
-    def take_laid(self, heights: Array, water: Water, stale: Array) -> Self:
-        """Return the site with the water that was just laid as its old water, to mend a part."""
-        surface = heights + water.depth
-        return replace(
-            self,
-            heights=heights,
-            old=water,
-            old_surface=surface,
-            stale=stale,
-            carved=self.carved & stale,
-            drawn=self.drawn & (np.abs(surface - self.old_surface) < self.film),
-            mouths=False,
-        )
 
     @property
     def grid(self) -> SampleGrid:
