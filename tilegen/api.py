@@ -23,7 +23,7 @@ from .playtest.drive import Strike
 from .project.playtest_settings import PLAYTEST_OPTIONS, PlaytestSettings
 from .project.project_file import check_values, read_project
 from .project.settings import SAVED_LAND, Settings
-from .query.terrain import Terrain
+from .query.terrain import Terrain, add_surfaces
 from .steps import finish
 from .stored.ground import make_terrain
 from .stored.projects import make_land
@@ -54,7 +54,7 @@ def build(
     land = finish(make_land(painted, settings, notes))
     read_source = cache(partial(read_stored_land, land))
     ground, verdicts = make_terrain(land, lambda: make_field(read_source()))
-    ground.read_surfaces = lambda: map_surfaces(read_source())
+    add_surfaces(ground, lambda: map_surfaces(read_source()))
     _warn([*notes, *list_limits_reached(painted.world(settings)), *list_broken_promises(verdicts)])
     return ground
 
@@ -87,7 +87,7 @@ def from_scene() -> Terrain:
     terrain = require_closed_terrain(bpy.context)
     ground = add_water((reader := TerrainReader(terrain)).read_ground(), terrain, terrain.frame)
     surfaces = read_surface_map(reader)  # now, since the scene may change
-    ground.read_surfaces = lambda: surfaces
+    add_surfaces(ground, lambda: surfaces)
     ground.features = describe_features(terrain)
     return ground
 

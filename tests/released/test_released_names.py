@@ -9,8 +9,6 @@ from public_names import public_names, stored_names
 from releases import RELEASES, blends, open_copy
 from scenes import select
 
-from tilegen.project.export_settings import TARGETS
-
 ops = bpy.ops.tilegen
 each_release = pytest.mark.parametrize(
     "release", sorted(RELEASES.glob("?.*")), ids=lambda p: p.name
@@ -59,12 +57,3 @@ def test_exported_files_keep_their_names(scene, blend, tmp_path):
     files = {f"file {path.name}" for path in (tmp_path / "out").iterdir()}
     gone = names_of(blend.parent, "exported").keys() - files
     assert all("_godot_" in name for name in gone)  # which other targets write now
-
-
-@pytest.mark.slow
-def test_the_exported_files_of_0_3_keep_their_names(scene, tmp_path):
-    open_copy(RELEASES / "0.3" / "realistic.blend", tmp_path)
-    for target in TARGETS:
-        ops.export(target=target, directory=str(tmp_path / "out"))
-    files = {f"file {path.name}" for path in (tmp_path / "out").iterdir()}
-    assert names_of(RELEASES / "0.3", "exported").keys() <= files

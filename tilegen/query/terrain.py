@@ -71,7 +71,7 @@ class Terrain:
         """The x and y of the first height."""
         self.features: dict[str, DrawnFeature] = {}
         """The drawn features by name, as they were finished."""
-        self.read_surfaces: Callable[[], SurfaceMap] | None = None
+        self._read_surfaces: Callable[[], SurfaceMap] | None = None
         """Without it, all ground is soil."""
         self._holes: Array | None = None
         """A mask of the quads where the grid is not the ground: gaps, and tiles in `_loose`."""
@@ -119,7 +119,7 @@ class Terrain:
 
     @cached_property
     def _surfaces(self) -> SurfaceMap | None:
-        return self.read_surfaces() if self.read_surfaces else None
+        return self._read_surfaces() if self._read_surfaces else None
 
     @cached_property
     def _sorted_waters(self) -> list[Triangles]:
@@ -268,6 +268,11 @@ class Terrain:
         if with_normals:
             normals = np.where(np.isnan(heights)[:, None], np.nan, unit(normals))
         return heights.reshape(shape), normals.reshape(*shape, 3 * with_normals)
+
+
+def add_surfaces(terrain: Terrain, read: Callable[[], SurfaceMap]) -> None:
+    """Let `surface` answer from a map that is read when it is first asked."""
+    terrain._read_surfaces = read
 
 
 def add_water(ground: Terrain, points: Array, triangles: Array) -> None:
