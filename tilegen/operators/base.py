@@ -176,6 +176,11 @@ class SelectionOperator(TerrainOperator):
         return list_selected(context) if self.only_selected else []
 
 
+def make_absolute(typed: str) -> Path:
+    """Return the whole path of one that may begin at the .blend, at home or where Blender runs."""
+    return Path(os.path.normpath(Path(bpy.path.abspath(typed)).expanduser().absolute()))
+
+
 def make_file_property(description: str, default: str = "") -> Any:
     return StringProperty(
         name="File", description=description, subtype="FILE_PATH", default=default
@@ -199,4 +204,4 @@ class FileOperator(TerrainOperator):
         """Return the chosen file as an absolute path, or raise InputError if there is none."""
         if not self.filepath:
             raise InputError("No file was chosen. Give one as filepath.")
-        return Path(os.path.normpath(Path(bpy.path.abspath(self.filepath)).absolute()))
+        return make_absolute(self.filepath)

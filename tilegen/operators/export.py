@@ -1,8 +1,6 @@
 """Export, and pinning its height range."""
 
 import math
-import os
-from pathlib import Path
 
 import bpy
 import numpy as np
@@ -19,7 +17,7 @@ from ..errors import InputError
 from ..project.export_settings import ExportSettings
 from ..project.settings import check_setting
 from ..steps import Steps
-from .base import SelectionOperator, TerrainOperator
+from .base import SelectionOperator, TerrainOperator, make_absolute
 
 
 class TILEGEN_OT_export(SelectionOperator):
@@ -53,7 +51,7 @@ class TILEGEN_OT_export(SelectionOperator):
         folder = self.directory or panel.folder
         if not folder or (folder.startswith("//") and not bpy.data.filepath):
             raise InputError("There is no folder to export to. Choose one, by its whole path.")
-        path = Path(os.path.normpath(Path(bpy.path.abspath(folder)).expanduser().absolute()))
+        path = make_absolute(folder)
         keys = choose_keys(terrain, self.selection(context))
         outcome = yield from export_terrain(
             terrain, keys, ExportSettings.from_keys(values), path, bpy.data.filepath

@@ -12,7 +12,7 @@ from bpy.types import Context, Event, Operator
 
 from ..blender.data import journal
 from ..blender.data.outcome import Outcome
-from ..blender.paint.canvas import Canvas
+from ..blender.paint.canvas import Canvas, find_tile
 from ..blender.paint.item_stroke import ItemStroke
 from ..blender.paint.round_stroke import RoundStroke
 from ..blender.paint.shape_stroke import ShapeStroke
@@ -103,7 +103,7 @@ class TILEGEN_OT_paint(TerrainOperator):
     def _pick(self, context: Context, event: Event) -> set[str]:
         canvas = overlay.current_canvas(context)
         place = _place(context, event, canvas)
-        if place and canvas.world.contains(key := (int(place[0] // 1), int(place[1] // 1))):
+        if place and canvas.world.contains(key := find_tile(place)):
             context.window_manager.tilegen_brush.pick(canvas, key)
             redraw()
         return {"CANCELLED"}  # it is no undo step

@@ -18,7 +18,7 @@ from ..project.scatter_rules import RULE_OPTIONS
 from . import watch
 from .declared import declared_property
 
-COLOR_KEYS = ("color", "ground", "rock")
+_COLOR_KEYS = ("color", "ground", "rock")
 _OF_THE_RULE = "scatter.*."
 
 
@@ -62,7 +62,7 @@ def _color(option: Option) -> Any:
 
 
 def _property(key: str, option: Option) -> Any:
-    if key in COLOR_KEYS:
+    if key in _COLOR_KEYS:
         return _color(option)
     accessors = partial(_get, key, option), partial(_set, key)
     return declared_property(option, *accessors, is_path=option.key in TYPE_FILE_KEYS)

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Context
 
 from ..blender.data import journal
-from ..blender.paint.canvas import Canvas
+from ..blender.paint.canvas import Canvas, find_tile
 from ..blender.paint.item_stroke import ItemStroke
 from ..blender.paint.round_stroke import RoundStroke
 from ..blender.paint.shape_stroke import ShapeStroke
@@ -106,7 +106,7 @@ class _Overlay:
         if isinstance(brush, RoundBrush):
             moved, self.brush, self.place = (brush, place) != (self.brush, self.place), brush, place
             return moved
-        self.place, tile = place, place and (int(place[0] // 1), int(place[1] // 1))
+        self.place, tile = place, place and find_tile(place)
         under = canvas.easel.weights(brush, place, place) > 0 if place else self.under & False
         if (tile, brush) == (self.tile, self.brush) and np.array_equal(under, self.under):
             return False

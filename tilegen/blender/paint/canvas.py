@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,11 @@ from ..terrain.terrain import SceneTerrain
 
 _MOST_POINTS, _MOST_FINE_POINTS = 70_000, 1_100_000
 _REACH_BEYOND_MAP_TILES = 4
+
+
+def find_tile(place: tuple[Any, ...]) -> TileKey:
+    """Return the tile under a place, or under anything that begins with its x and y."""
+    return int(place[0] // 1), int(place[1] // 1)
 
 
 def place_in_scene(world: World, frame: Array, rect: TileRect, heights: Array) -> Array:

@@ -42,6 +42,7 @@ from ..scatter.scatter import find_points_on_tiles, read_habitat
 from ..scatter.stand_ins import identify_stand_in
 from ..terrain.finding import require_terrain
 from ..terrain.reader import TerrainReader
+from .canvas import find_tile
 from .round_stroke import RoundStroke
 
 _THINNED_SHARE, _SAME_METRES = 0.5, 0.02
@@ -92,7 +93,7 @@ class ItemStroke(RoundStroke):
     def _take(self, place: Place) -> Planted | None:
         """Return the item whose foot is nearest, if one is near enough."""
         reader, found = TerrainReader(require_terrain(bpy.context)), []
-        keys = around([_find_key(place)])
+        keys = around([find_tile(place)])
         for key, points in find_points_on_tiles(reader, keys).items():
             items, models = points.read_items(key), points.models
             away = np.hypot(*(items["place"] - place).T) * self.world.settings.tile_size
@@ -162,19 +163,19 @@ class ItemStroke(RoundStroke):
         assert self.taken
         taking = Clearing((self.taken[:2],), self._same, 1, ANY_ITEM)
         for image in list_stroke_images(self.world, taking):
-            if (key := _find_key(image.path[0])) in edits:
+            if (key := find_tile(image.path[0])) in edits:
                 edits[key] = edits[key].clear(image)
         if self.brush.way == DELETE:
             return []
         x, y = self.destination
-        if (key := _find_key((x, y))) in self._fixed:
+        if (key := find_tile((x, y))) in self._fixed:
             raise InputError(f"Tile {key} is locked, joined or remodelled. Put the item elsewhere.")
         return with_planted_images(self.world, [self.taken._replace(x=x, y=y)], _GRAB_METRES)
 
     def finish(self, context: Context) -> Steps[Outcome]:
         yield from ()
         terrain = require_terrain(context)
-        keys = {*self.shares, *([_find_key(self.taken)] if self.taken else [])}
+        keys = {*self.shares, *([find_tile(self.taken)] if self.taken else [])}
         keys = with_images(self.world, keys) - self._fixed
         edits = {key: terrain.placed[key].item_edits for key in keys & terrain.placed.keys()}
         planted = self._edit_single(edits) if self.taken else []
@@ -185,8 +186,8 @@ class ItemStroke(RoundStroke):
             for image in list_stroke_images(self.world, stroke):
                 edits |= {key: own.clear(image) for key, own in edits.items() if image.reaches(key)}
         by_tile = defaultdict[TileKey, list[Planted]](list)
-        for each in (each for each in planted if _find_key(each) not in self._fixed):
-            by_tile[_find_key(each)].append(each)
+        for each in (each for each in planted if find_tile(each) not in self._fixed):
+            by_tile[find_tile(each)].append(each)
         for key, new in by_tile.items():
             if key not in terrain.placed:
                 raise InputError("There is no ground there. Put the item on a tile.")
@@ -207,10 +208,6 @@ class ItemStroke(RoundStroke):
         }
         cleared = f"Took {self.brush.rule or 'scattered items'} off {count(len(edits))}"
         return Outcome(verbs.get(self.brush.way, cleared), self.warnings)
-
-
-def _find_key(place: Planted | Place) -> TileKey:
-    return int(place[0] // 1), int(place[1] // 1)
 
 
 def _measure_radius(choice: Choice) -> float:

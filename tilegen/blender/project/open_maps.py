@@ -84,11 +84,9 @@ def _merge_file_changes(image: Any, path: Path, kept: Array) -> Array:
     """
     if FILE_BEFORE not in image or read_as_hex(path) in ("", image[FILE_BEFORE]):
         return kept
-    now = before = _read_file_pixels(path)
+    now = before = _to_rgba(read_raster(path, Settings()))
     if image[FILE_BEFORE]:
-        with writing(path), tempfile.TemporaryDirectory() as folder:
-            (scratch := Path(folder) / path.name).write_bytes(bytes.fromhex(image[FILE_BEFORE]))
-            before = _read_file_pixels(scratch)
+        before = _to_rgba(_decode_picture(bytes.fromhex(image[FILE_BEFORE]), path))
     if not kept.shape == now.shape == before.shape:
         raise InputError(
             f"{path}: it was painted in Blender, and resized outside. Click Discard to use the "
@@ -99,9 +97,15 @@ def _merge_file_changes(image: Any, path: Path, kept: Array) -> Array:
     return np.where(is_painted[..., None], kept, now)
 
 
-def _read_file_pixels(path: Path) -> Array:
-    """Return a painted map's file as 16-bit RGBA."""
-    raster = read_raster(path, Settings())
+def _decode_picture(data: bytes, path: Path) -> Raster:
+    """Decode bytes as if they were the file at `path`."""
+    with writing(path), tempfile.TemporaryDirectory() as folder:
+        (scratch := Path(folder) / path.name).write_bytes(data)
+        return read_raster(scratch, Settings())
+
+
+def _to_rgba(raster: Raster) -> Array:
+    """Return a painted map as 16-bit RGBA."""
     alpha = np.ones(raster.values.shape[:2]) if raster.alpha is None else raster.alpha
     return np.dstack([raster.values, np.rint(alpha * FULL_SCALE).astype(np.uint16)])
 
@@ -123,9 +127,7 @@ def _read_unsaved(owner: ID, path: Path) -> Raster | None:
     if image := find_unsaved_image(owner, path):
         return replace(from_rgba(_read_pixels(image, path)), lossy=image.file_format == "JPEG")
     if (copy := _make_own_copy(owner, path)) and is_png(copy):
-        with writing(path), tempfile.TemporaryDirectory() as folder:
-            (scratch := Path(folder) / "map.png").write_bytes(copy)
-            return read_raster(scratch, Settings())
+        return _decode_picture(copy, path.with_suffix(".png"))
     return None
 
 
