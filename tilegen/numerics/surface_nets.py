@@ -27,6 +27,12 @@ def unpack_indices(keys: Array) -> Array:
     return keys // _STEPS[:, None] % (1 << _BITS) - _MIDDLE
 
 
+def list_missing_neighbours(keys: Array, marked: Array) -> Array:
+    """Return the keys one step from the marked samples that are not among the sorted `keys`."""
+    near = (keys[marked] + np.append(_STEPS, -_STEPS)[:, None]).ravel()
+    return np.unique(near[keys[np.searchsorted(keys, near).clip(max=len(keys) - 1)] != near])
+
+
 class Crossings(NamedTuple):
     """The edges whose ends differ in sign, each by its axis and the numbers of its samples."""
 

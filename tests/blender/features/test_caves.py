@@ -243,3 +243,13 @@ def test_tunnels_that_cross_meet_or_have_rock_between_them(scene, tmp_path, rise
     steps = one[:, None] - two
     apart = abs(steps.reshape(-1, 3)[np.hypot(*steps.reshape(-1, 3).T[:2]).argmin(), 2])
     assert apart < 0.2 or apart > 6.5
+
+
+@pytest.mark.parametrize("kind", ["cave", "road"])
+def test_the_rock_is_closed_round_a_dive(scene, tmp_path, kind):
+    points = [[100, -190, 42], [300, -190, 42], [315, -186, 42], [321, -182, -10]]
+    generate(write_ridge(tmp_path, it={"kind": kind, "points": points}))
+    x, y, z = (ground := tilegen.from_scene()).features["it"].points[-4]
+    assert ground.elevation(x, y) > z + 30
+    assert np.isfinite(ground.cast((x, y, z + 2), (x, y, z + 30)).distance)
+    assert_no_crack()

@@ -22,7 +22,15 @@ from ...numerics.surface_nets import build_net, find_crossings, unpack_indices
 from ..common.hollows import Hole, Hollow
 from .ground import Ground
 from .holes import mark_holes, measure_holes
-from .shapes import BAND, Samples, merge_samples, sample_rock, sample_shapes, sample_surface
+from .shapes import (
+    BAND,
+    Samples,
+    merge_samples,
+    sample_rock,
+    sample_shapes,
+    sample_surface,
+    sample_walls,
+)
 
 _ROUNDING_METRES, _CRAG_METRES = 0.5, 0.55
 _SKIN_STEPS = 2
@@ -203,6 +211,7 @@ def build_inset(ground: Ground, hollows: Sequence[Hollow]) -> tuple[Array, Inset
         cut |= _mark_openings(ground, samples) & ~edge_mask(cut.shape)
     quads = mark_cut_quads(cut := cut | ground.kept) & ~gone
     quads &= ~mark_cut_quads(np.isnan(ground.points[..., 2]))
+    parts += [sample_walls(ground, samples, _ROUNDING_METRES) for samples in parts]
     samples = merge_samples([*parts, sample_surface(ground, *_list_columns(ground, quads))])
     inset = _build_surface(ground, samples, quads) if len(samples.keys) else NO_INSET
     if len(inset.triangles) and (holes or ground.paint.any()):

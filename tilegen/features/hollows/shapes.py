@@ -9,7 +9,7 @@ from ...geometry.rays import runs as expand_runs
 from ...numerics.arrays import Array, smoothstep, soft_max
 from ...numerics.noise import derive_seed, solid_noise
 from ...numerics.polylines import Beside, above_cones, along, beside_grid, distances, runs
-from ...numerics.surface_nets import pack_indices
+from ...numerics.surface_nets import list_missing_neighbours, pack_indices, unpack_indices
 from ..common.course import enclose_line
 from ..common.hollows import MOUND_SLOPE, ROOF_METRES, Mound, Passage, measure_section
 from .ground import Ground
@@ -178,11 +178,25 @@ def sample_shapes(ground: Ground, shapes: Sequence[Passage | Mound]) -> Iterator
             yield from _sample_passage(ground, shape)
 
 
+def _make_empty(keys: Array) -> Samples:
+    return Samples(keys, *np.full((2, len(keys)), BAND), *np.zeros((2, len(keys))))
+
+
 def sample_surface(ground: Ground, i: Array, j: Array) -> Samples:
     """Return empty samples on both sides of the ground's surface, in these columns."""
     _, low, high, _ = ground.measure_columns(i, j)
-    keys, z, _ = _fill_columns(ground, i, j, low - ground.up, high + ground.up)
-    return Samples(keys, 0 * z + BAND, 0 * z + BAND, 0 * z, 0 * z)
+    return _make_empty(_fill_columns(ground, i, j, low - ground.up, high + ground.up)[0])
+
+
+def sample_walls(ground: Ground, samples: Samples, margin: float) -> Samples:
+    """Return the empty samples that are lacking beside those within `margin` of a passage.
+
+    A steep floor drops by more than the band from one column to the next. The rock there would
+    have no samples, and so no faces.
+    """
+    keys = list_missing_neighbours(samples.keys, samples.void < margin)
+    columns = unpack_indices(keys)[:2].T
+    return _make_empty(keys[((columns >= 0) & (columns <= ground.last_columns)).all(axis=1)])
 
 
 def merge_samples(parts: Sequence[Samples]) -> Samples:
