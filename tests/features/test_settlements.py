@@ -1,12 +1,14 @@
-"""Plots of any shape, and the limits of a world."""
+"""Plots of any shape, streets that lie on the ground, and the limits of a world."""
 
 from random import Random
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from samples import load, write_project
 
+import tilegen
 from tilegen.features import GROWN_KINDS
 from tilegen.features.growing import list_grown, list_limits_reached
 from tilegen.features.settlements.plots import Plot
@@ -49,3 +51,13 @@ def test_a_huge_towns_village_keeps_within_a_kilometre(tmp_path):
     project = write_project(tmp_path, [[9]], [["town"]], resolution=4)
     (village,) = list_grown(load(project, {"grid.tile_size": 50_000}))
     assert village["box"] == (24_000, 26_000, -26_000, -24_000)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_no_street_takes_the_ground_from_under_a_road_on_a_coarse_hillside(tmp_path, seed):
+    kinds = [["town", "hills", "hills", "town"], ["town", "hills", "hills", "town"]]
+    levels = [[60, 70, 80, 110], [85, 80, 70, 80]]
+    project = write_project(tmp_path, levels, kinds, "3 3 3 3\n" * 2, f"seed = {seed}\n", 16)
+    roads = [e for e in tilegen.build(project).features.values() if e.kind == "road"]
+    assert len(roads) > 4
+    assert [each.report for each in roads if not each.met] == []

@@ -22,19 +22,25 @@ _PAD_SHOWS = 0.06
 """The value of `PAD` out to which a pad needs its ground level."""
 
 
-def _find_bed(course: Course, works: Works, top: Array, tilt: Array) -> tuple[Beside, Array]:
+def _compute_top(course: Course, cell: float) -> tuple[Array, Array]:
+    """Return the heights of its bed's middle, and that bed's slope to the left."""
+    bench = course.get_column("bench")
+    return course["z"] - compute_lift(cell) - np.abs(bench) * course["half"], course["tilt"] + bench
+
+
+def find_bed(course: Course, x: Array, y: Array, cell: float) -> tuple[Beside, Array]:
     """Return where the vertices lie beside the parts that have a bed, and how high they may be.
 
     A quad stays under the surface if its corners are under the plane of every part that it touches.
     """
-    shape, margin = works.heights.shape, QUAD_DIAGONAL * works.cell
+    shape, margin, (top, tilt) = (len(y), len(x)), QUAD_DIAGONAL * cell, _compute_top(course, cell)
     nearest, highest = nowhere(shape), np.full(shape, np.inf)
     lengths, half = np.abs(np.diff(course.line)) + 1e-9, course["half"]
     grades, spanned = np.diff(top) / lengths, np.minimum(course["span"][1:], course["span"][:-1])
     # The plane of a deck that is far too steep would cut a pit beside it, as into a river's bank.
     is_aloft = (spanned > 0) & (np.abs(grades) > 2 * find_design(course.feature).grade)
     is_aloft &= (top - course.columns.get("natural", top))[1:] > _SPARE_COVER
-    for at, near, run in sweep(works.x, works.y, course.line, half + 2.5 * works.cell):
+    for at, near, run in sweep(x, y, course.line, half + 2.5 * cell):
         own = np.s_[run.start : run.start + len(near.position), None, None]
         distance = np.minimum(near.distance, FAR)
         past_end = np.sqrt(np.maximum(distance**2 - near.offset**2, 0))
@@ -51,16 +57,15 @@ def _find_bed(course: Course, works: Works, top: Array, tilt: Array) -> tuple[Be
     true = along(top, nearest.position) + along(tilt, nearest.position) * nearest.offset
     # Where the planes hardly differ, the surface's lift covers that, and the bed stays true.
     is_end = np.isin(nearest.position, (0, len(lengths)))
-    lowered = highest + _SPARE_LIFT * compute_lift(works.cell)
+    lowered = highest + _SPARE_LIFT * compute_lift(cell)
     is_own = ~is_end & np.isfinite(highest) & (nearest.distance < FAR)
     return nearest, np.where(is_own, np.clip(true, highest, lowered), highest)
 
 
 def _grade_open(course: Course, works: Works) -> None:
     """Lay the bed and its banks. Under a bridge, only cut away what is in the way."""
-    cell, bench, slope = works.cell, course.get_column("bench"), np.abs(course.get_column("slope"))
-    top = course["z"] - compute_lift(cell) - np.abs(bench) * course["half"]
-    half_bed, tilt = course["half"] + QUAD_DIAGONAL * cell, course["tilt"] + bench
+    cell, slope = works.cell, np.abs(course.get_column("slope"))
+    half_bed, (top, tilt) = course["half"] + QUAD_DIAGONAL * cell, _compute_top(course, cell)
     tops = np.where(course["span"] > 0, top - NO_FILL, top), top
     slopes = (
         np.maximum(_FILL_SLOPE, slope + _STEEPER_FILL),
@@ -70,7 +75,7 @@ def _grade_open(course: Course, works: Works) -> None:
     ground = works.undo_variants(near.distance / along(course["reach"], near.position))
     works.shape_ground(cut_and_fill(ground, floor, ceiling))
 
-    bedded, highest = _find_bed(course, works, top, tilt)
+    bedded, highest = find_bed(course, works.x, works.y, cell)
     has_bed = along(course["span"], bedded.position) < 0.5
     on_bed = has_bed & (bedded.distance <= along(half_bed, bedded.position))
     # Even an earlier road's bed gives way. Its surface has verges, which hide that.

@@ -11,14 +11,13 @@ from ..common.contract import Verdict, report_fault
 from ..common.course import Course
 from .bounds import fill_dips
 from .design import compute_lift, find_design
+from .hanging import MOST_AT_END, MOST_HANGING, compute_most_hanging
 from .laying import OVERFILL, Demands, find_profile
 from .meetings import measure_undercut
 from .profile import measure_curvature
 
 _MOST_BURIED = 0.1
 """In lifts: how far the ground may be over the surface."""
-_MOST_HANGING, _HANGING_PER_CELL = 0.45, 0.05
-"""Metres by which its middle may be over the ground, and more for each metre of a quad."""
 _PIER_SLACK = 3
 """Metres, for the ground under a bridge, which variants and erosion may lower."""
 _ACROSS = np.linspace(-1, 1, 5)[:, None]
@@ -75,7 +74,7 @@ def _check_ends(course: Course, terrain: Terrain, height: Array) -> Verdict | No
         leads_on = min(x - west, east - x, y - south, north - y) < terrain.cell_size
         leads_on |= course.is_loop or position[end] != own or course.get_column("asked")[end] != 0
         is_free = not leads_on and not course.get_column("given")[end]
-        if is_free and np.isnan(course.feature.heights[end]) and height[end] > 0.5:
+        if is_free and np.isnan(course.feature.heights[end]) and height[end] > MOST_AT_END:
             fault = f"It ends {height[end]:.1f} m over the ground"
             if course["span"][end]:
                 return report_fault(course, end, fault, "End it on dry land, or fix its height")
@@ -94,7 +93,7 @@ def _check_works(course: Course, ground: Array, water: Array, cell: float) -> Ve
     for run in runs((course["z"] < course["low"]) | (course["z"] > course["high"])):
         is_free[run] &= not course["asked"][run].any()  # the works of a road that it meets
     floor = fill_dips(np.fmax(ground, water), design.longest_span / design.compute_step(cell))
-    is_bedded, slack = is_free & ~bridge, 2 * OVERFILL + _MOST_HANGING
+    is_bedded, slack = is_free & ~bridge, 2 * OVERFILL + MOST_HANGING
     for values, allowed, fault, remedy in (
         (
             -works * (is_bedded & (course.get_column("bored") == 0)),
@@ -166,7 +165,7 @@ def check(course: Course, terrain: Terrain) -> Verdict:
             _advise_on_grade(course, grades.argmax(), terrain.cell_size),
         )
         return report_fault(course, grades.argmax(), fault, remedy)
-    most_hanging = _MOST_HANGING + lift + _HANGING_PER_CELL * terrain.cell_size
+    most_hanging = compute_most_hanging(terrain.cell_size)
     for values, allowed, fault in (
         (-np.fmin.reduce(gap), _MOST_BURIED * lift, "The ground is {:.2f} m over it"),
         (height * ~bridge, most_hanging, "It hangs {:.2f} m over the ground"),

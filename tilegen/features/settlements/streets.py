@@ -12,6 +12,7 @@ from ...project.feature_settings import parse_feature
 from ..common.course import STREET, Course, enclose_line, select_kind, select_touching
 from ..roads.adopting import lay_among
 from ..roads.alone import lay_alone
+from ..roads.hanging import leaves_hanging
 from ..roads.line import trace_drawn
 from .tract import BED_CELLS, Tract
 
@@ -125,15 +126,17 @@ class Streets:
         feature, cell = parse_feature(name, table | keys, name), tract.site.cell
         near = select_touching([*self._earlier, *self.grown], enclose_line(line, 30 + 4 * cell))
         road = lay_alone(feature, tract.site, near, trace_drawn(feature, cell))
-        road = lay_among(road.change(**{STREET: 1}), select_kind(near, "road"), cell)
+        roads = select_kind(near, "road")
+        road = lay_among(road.change(**{STREET: 1}), roads, cell)
         works = np.abs(road["z"] - road["natural"]) * (road["bridge"] == 0)
         grades = 100 * np.abs(np.diff(road["z"]) / np.diff(distances(road.line)))
         is_sound = works.max() < _DEEPEST_WORKS + 1 and grades.max() < _MAX_GRADE
         is_sound &= not road["span"][0] and (end is not None or not road["bridge"][-1])
-        if is_sound:
-            self.grown.append(road)
-            self._note(road)
-        return bool(is_sound)
+        if not is_sound or leaves_hanging(road, roads, cell):
+            return False
+        self.grown.append(road)
+        self._note(road)
+        return True
 
     def lead(self, line: Array, width: float, surface: str, end: float | None = None) -> bool:
         """Add a street along a line of a few points, if nothing is in its way."""
