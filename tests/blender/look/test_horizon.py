@@ -98,10 +98,34 @@ def test_each_side_keeps_its_kind_and_rivers_go_on(scene, tmp_path, seed):
     assert np.mean(z > [look_down(*place) for place in zip(x, y, strict=True)]) > 0.97
 
 
-def test_it_buries_no_other_terrain(scene, tmp_path):
-    scenes.generate(write_country(tmp_path, 2, 2, more=BARE))
+def generate_with(folder, grid):
+    path = write_country(folder, 2, 2, more=BARE)
+    path.write_text(path.read_text().replace("grid = { ", f"grid = {{ {grid}, "))
+    scenes.generate(path)
+
+
+def test_it_buries_no_other_terrain_and_is_exported_all_the_same(scene, tmp_path):
+    def export_first(folder):
+        scenes.select()
+        bpy.context.view_layer.objects.active = first
+        export(tmp_path / folder, "gltf")
+        glb = Glb(tmp_path / folder / "terrain_gltf.glb")
+        return glb.triangles("horizon_mesh"), glb.triangles("horizon_water"), glb.texture("horizon")
+
+    generate_with(tmp_path, "sea_level = 70")
+    first = scenes.tiles()[0, 0]
+    alone = export_first("alone")
     ops.generate(new_terrain=True)
     assert not [obj for obj in scene.objects if "Horizon" in obj.name]
+    for before, after in zip(alone, export_first("beside"), strict=True):
+        assert len(before)
+        np.testing.assert_allclose(after, before, atol=0.01)
+
+
+def test_terrains_beyond_each_others_reach_keep_theirs(scene, tmp_path):
+    generate_with(tmp_path, "horizon = 20")
+    ops.generate(new_terrain=True)
+    assert len([obj for obj in scene.objects if obj.name.split(".")[0] == "Horizon"]) == 2
 
 
 def test_it_is_exported_as_it_shows(scene, tmp_path):

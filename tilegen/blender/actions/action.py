@@ -71,8 +71,8 @@ def follow_reshaped_tiles(scene: Scene) -> Steps[list[str]]:
         warnings += yield from scatter_items(terrain, keys)
         keep_on_ground(terrain, keys)
         warnings += check_promises(terrain.read_again(), keys)
-        if not keep_horizons_apart(scene):
-            renew_horizon(terrain.read_again(), keys)
+        keep_horizons_apart(scene)
+        renew_horizon(terrain.read_again(), keys)
     reshaped.clear()
     return warnings
 

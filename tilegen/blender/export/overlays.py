@@ -18,7 +18,7 @@ from ..data.outcome import name_in_warning
 from ..data.record import PROPERTY
 from ..data.tile import get_overlay_name
 from ..data.user_data import list_visible
-from ..look.horizon import find_horizon
+from ..look.horizon import build_withheld_horizon, find_horizon
 from ..look.strip_objects import read_strips
 from ..terrain.evaluated_mesh import evaluate_mesh, read_point_layer, read_triangles
 from ..terrain.overlays import find_move, find_overlay, list_overlays, read_paints
@@ -83,7 +83,14 @@ def read_shown_overlays(
 def read_shown_horizon(
     terrain: SceneTerrain,
 ) -> tuple[HorizonGround | None, dict[str, WaterSurface]]:
-    """Return the horizon's ground, and its water by name, as far as they are rendered."""
+    """Return the horizon's ground, and its water by name, as far as they are rendered.
+
+    An export holds one terrain, so it also has a horizon that would bury another in the scene.
+    """
+    if withheld := build_withheld_horizon(terrain):
+        land, water = withheld
+        beyond = {HORIZON_WATER: water} if len(water.quads) else {}
+        return land if len(land.triangles) else None, beyond
     ground, waters = None, {}
     for name, obj in find_horizon(terrain).items():
         with evaluate_mesh(obj) as mesh:

@@ -25,8 +25,9 @@ from ...look.channels import (
     TINT,
     channel_of,
 )
+from ...look.water_surfaces import WaterSurface
 from ...maps.world import World
-from ...numerics.arrays import Array, TileKey
+from ...numerics.arrays import Array, TileKey, transformed
 from ..data import attributes
 from ..data.marks import find_first_marked
 from ..data.mesh import create_mesh, write_points
@@ -149,19 +150,54 @@ def _remove_horizon(terrain: SceneTerrain) -> None:
     remove_objects([obj for obj in objects if not all(is_remodelled(obj, at) for at in frames)])
 
 
-def keep_horizons_apart(scene: Scene) -> bool:
-    """Return whether a scene has several terrains. If so, remove the horizons that bury them."""
-    if len(terrains := index_terrains(scene)) < 2:
-        return False
-    for obj in terrains.values():
-        _remove_horizon(SceneTerrain(scene, get_block(obj), obj))
-    return True
+def _is_wanted(reader: TerrainReader) -> bool:
+    return has_horizon(reader.world, reader.terrain.record.stage) and bool(reader.holders)
+
+
+def _list_terrains(scene: Scene) -> list[SceneTerrain]:
+    return [SceneTerrain(scene, get_block(obj), obj) for obj in index_terrains(scene).values()]
+
+
+def _list_corners(terrain: SceneTerrain) -> Array:
+    """Return the corners of its map, in its own space."""
+    width, depth = np.multiply(terrain.record.world.extent, terrain.settings.tile_size)
+    return np.array([(0, 0, 0), (width, 0, 0), (0, -depth, 0), (width, -depth, 0)])
+
+
+def _would_bury_another(terrain: SceneTerrain) -> bool:
+    """Return whether a copy of it, or another terrain's map, lies within its horizon's reach."""
+    if terrain.has_twin:
+        return True
+    own = _list_corners(terrain)
+    for other in (each for each in _list_terrains(terrain.scene) if each.block != terrain.block):
+        theirs = transformed(terrain.inverse_frame @ other.frame, _list_corners(other))
+        gaps = np.maximum(
+            theirs.min(axis=0) - own.max(axis=0), own.min(axis=0) - theirs.max(axis=0)
+        )
+        if gaps[:2].max() < terrain.settings.horizon:
+            return True
+    return False
+
+
+def keep_horizons_apart(scene: Scene) -> None:
+    """Remove each horizon that buries another terrain."""
+    for terrain in _list_terrains(scene):
+        if _would_bury_another(terrain):
+            _remove_horizon(terrain)
+
+
+def build_withheld_horizon(terrain: SceneTerrain) -> tuple[HorizonGround, WaterSurface] | None:
+    """Return the horizon that it lacks only because of another terrain, if there is one."""
+    reader = TerrainReader(terrain)
+    if find_horizon(terrain) or not (_is_wanted(reader) and _would_bury_another(terrain)):
+        return None
+    return build_horizon(reader.world, _read_edge(reader))
 
 
 def renew_horizon(terrain: SceneTerrain, keys: Set[TileKey]) -> None:
     """Make the horizon follow the settings, and those of these tiles that lie on the map's edge."""
     reader, world, old = TerrainReader(terrain), terrain.record.world, find_horizon(terrain)
-    if not (has_horizon(world, terrain.record.stage) and reader.holders) or terrain.has_twin:
+    if not _is_wanted(reader) or _would_bury_another(terrain):
         _remove_horizon(terrain)
         return
     marks = {_FOR_SETTINGS: _describe_settings(world)}
