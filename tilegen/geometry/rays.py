@@ -19,7 +19,7 @@ Candidates = Callable[[Array, Array], tuple[Array, Array]]
 """Maps cells' (rows, columns) to (each triangle's index into them, (n, 3, 3) triangles)."""
 
 
-def runs(counts: Array) -> tuple[Array, Array]:
+def expand_runs(counts: Array) -> tuple[Array, Array]:
     """Expand run lengths into each element's run and its position in that run.
 
     Counts of (2, 3) give (0, 0, 1, 1, 1) and (0, 1, 0, 1, 2).
@@ -38,6 +38,11 @@ def face_normals(triangles: Array) -> Array:
     """Return the normals of (..., 3, 3) triangles. Each is as long as twice its triangle's area."""
     first = triangles[..., 0, :]
     return np.cross(triangles[..., 1, :] - first, triangles[..., 2, :] - first)
+
+
+def quad_normals(quads: Array) -> Array:
+    """Return the normals of (n, 4, 3) quads. Each is as long as twice its quad's area."""
+    return np.cross(quads[:, 2] - quads[:, 0], quads[:, 3] - quads[:, 1])
 
 
 def unit(vectors: Array) -> Array:
@@ -88,7 +93,7 @@ def _cells_crossed(first: Array, last: Array) -> tuple[Array, Array]:
     first, last = (np.where(steep, each[:, ::-1], each) for each in (first, last))
     low, high = np.minimum(first[:, 0], last[:, 0]), np.maximum(first[:, 0], last[:, 0])
     run, rise = (last - first).T
-    which, step = runs((np.floor(high) - np.floor(low)).astype(np.intp) + 1)
+    which, step = expand_runs((np.floor(high) - np.floor(low)).astype(np.intp) + 1)
     strip = np.floor(low)[which] + step
     # Stepping along its longer axis, a segment is in at most two cells of each strip.
     along = np.clip([strip, strip + 1], low[which], high[which]) - first[which, 0]

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..numerics.arrays import Array
-from .rays import SLACK, batches, dot, face_normals, first_hits, runs, unit
+from .rays import SLACK, batches, dot, expand_runs, face_normals, first_hits, unit
 
 _HALVES = np.array([[[0, 1, 2], [0, 2, 3]], [[0, 1, 3], [1, 2, 3]]])
 
@@ -68,7 +68,7 @@ class Triangles:
         west, north = self._cells(low[:, 0], high[:, 1])
         east, south = self._cells(high[:, 0], low[:, 1])
         width = east - west + 1
-        triangle, step = runs(width * (south - north + 1))
+        triangle, step = expand_runs(width * (south - north + 1))
         down, across = np.divmod(step, width[triangle])
         cell = (north[triangle] + down) * self._counts[0] + west[triangle] + across
         self._listed = triangle[np.argsort(cell, kind="stable")]
@@ -82,7 +82,7 @@ class Triangles:
 
     def _in_cells(self, cells: Array) -> tuple[Array, Array]:
         """Return (index into `cells`, triangle) for every triangle listed in these cells."""
-        source, step = runs(self._lengths[cells])
+        source, step = expand_runs(self._lengths[cells])
         return source, self._listed[self._starts[cells][source] + step]
 
     def weights(self, triangles: Array, x: Array, y: Array) -> Array:

@@ -65,8 +65,12 @@ def _add_sign(kit: Kit, wing: Wing, look: Look, is_full: bool) -> None:
     kit.add_box("hay", (x - 0.04, x + 0.04), (y - 1.3, y - 0.85), (2.9, 3.35), "ew")
 
 
-_EXTRAS = {"chimney": _add_chimneys, "dormers": _add_dormers, "porch": _add_porch}
-_EXTRAS["sign"] = _add_sign
+_EXTRAS = {
+    "chimney": _add_chimneys,
+    "dormers": _add_dormers,
+    "porch": _add_porch,
+    "sign": _add_sign,
+}
 
 
 def _plan_annexes(wing: Wing, extras: list[str]) -> tuple[Wing, _Annexes]:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..geometry.rays import dot, unit
+from ..geometry.rays import dot, quad_normals, unit
 from ..geometry.triangles import halves
 from ..numerics.arrays import Array
 from ..project.colors import linear
@@ -23,10 +23,6 @@ _MARGIN = 0.06
 """The share of its column that a face keeps from each side, where a far view mixes in the next."""
 _SNOW_LIES_FROM = 0.5
 """The upward part of a face's normal."""
-
-
-def _find_facing(corners: Array) -> Array:
-    return unit(np.cross(corners[:, 2] - corners[:, 0], corners[:, 3] - corners[:, 1]))
 
 
 class Kit:
@@ -85,14 +81,14 @@ class Kit:
     def swap_materials(self, swaps: Mapping[str, str], is_snowy: bool) -> "Kit":
         """Return a copy with other materials, and perhaps snow on all that faces the sky."""
         numbers = np.array([_NUMBERS[swaps.get(name, name)] for name in MATERIALS])
-        is_covered = is_snowy & (_find_facing(self.corners)[:, 2] > _SNOW_LIES_FROM)
+        is_covered = is_snowy & (unit(quad_normals(self.corners))[:, 2] > _SNOW_LIES_FROM)
         kit = Kit()
         kit._parts = [self.corners]
         kit._materials = np.where(is_covered, _NUMBERS["snow"], numbers[self._materials]).tolist()
         return kit
 
     def _compute_uvs(self, corners: Array) -> Array:
-        material, facing = np.array(self._materials), _find_facing(corners)
+        material, facing = np.array(self._materials), unit(quad_normals(corners))
         level = unit(np.cross((0, 1e-4, 1), facing))
         on, up = (dot(corners, axis[:, None]) for axis in (level, np.cross(facing, level)))
         low, high, metres = up.min(axis=1), up.max(axis=1), _METRES[material]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..geometry.rays import face_normals
 from ..numerics.arrays import Array
 from ..numerics.noise import point_random
 from ..project.colors import Color, linear
@@ -24,8 +25,7 @@ class Solid:
     @classmethod
     def of(cls, triangles: Array, color: Color) -> "Solid":
         """Return a solid of one colour, without the triangles that have no area."""
-        edges = triangles[:, 1:] - triangles[:, :1]
-        triangles = triangles[np.abs(np.cross(edges[:, 0], edges[:, 1])).sum(axis=-1) > 1e-9]
+        triangles = triangles[np.abs(face_normals(triangles)).sum(axis=-1) > 1e-9]
         return cls(triangles, np.broadcast_to(linear(color)[:3], triangles.shape))
 
     def __add__(self, other: "Solid") -> "Solid":

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.random import Generator
 
-from ..geometry.rays import UP, dot, unit
+from ..geometry.rays import UP, dot, quad_normals, unit
 from ..geometry.triangles import grid_quads, sum_at_corners
 from ..numerics.arrays import Array, smoothstep
 from .shape import ModelVariant, Shape, anywhere
@@ -39,7 +39,7 @@ def _shape(points: Array, quads: Array, picture: float, is_smooth: bool) -> Shap
     faces = (quads + points.shape[1] * np.arange(len(points))[:, None, None]).reshape(-1, 4)
     points = points.reshape(-1, 3)
     corners = points[faces]
-    facing = np.cross(corners[:, 2] - corners[:, 0], corners[:, 3] - corners[:, 1])
+    facing = quad_normals(corners)
     axes = np.array([(1, 2), (0, 2), (0, 1)])[np.abs(facing).argmax(axis=1)]
     uvs = np.take_along_axis(corners, axes[:, None], axis=2) * (1, -1) / picture
     normals = sum_at_corners(faces, facing, len(points))

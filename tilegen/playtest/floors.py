@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.insets import mark_cut_quads
-from ..geometry.rays import face_normals, runs
+from ..geometry.rays import expand_runs, face_normals
 from ..numerics.arrays import Array
 from ..numerics.filters import bilinear, grow
 from ..query.tile_meshes import TileMesh
@@ -192,7 +192,7 @@ def _mark_boxes(floors: Array, cells: Cells, boxes: Array) -> Array:
     low, high = (middle + sign * (reach[:, :2] + margin) / cells.side for sign in (-1, 1))
     first = np.ceil(low).clip(0, cells.count).astype(int)
     spans = np.maximum(np.floor(high).clip(-1, cells.count - 1).astype(int) + 1 - first, 0)
-    box, number = runs(spans.prod(axis=1))
+    box, number = expand_runs(spans.prod(axis=1))
     cell = first[box] + np.column_stack(np.divmod(number, spans[box, 0])[::-1])
     offsets = (cell - middle[box]) * (cells.side, -cells.side)
     axes = boxes[:, :2, :2].transpose(0, 2, 1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..geometry.rays import runs
+from ..geometry.rays import expand_runs
 from ..numerics.arrays import Array
 from .body import BODY_RADIUS
 from .plates import Plates
@@ -26,7 +26,7 @@ class Search:
 
     def _spread(self, plates: Array) -> Array:
         """Offer these plates' ways to their neighbours, and return those that take them."""
-        which, step = runs(self._degree[plates])
+        which, step = expand_runs(self._degree[plates])
         source = plates[which]
         target = self._to[self._first[source] + step]
         entry = self.plates.clamp(source, self.plates.clamp(target, self.entry[source]))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry.rays import runs as expand_runs
+from ...geometry.rays import expand_runs
 from ...numerics.arrays import Array, smoothstep, soft_max
 from ...numerics.noise import derive_seed, solid_noise
 from ...numerics.polylines import Beside, above_cones, along, beside_grid, distances, runs

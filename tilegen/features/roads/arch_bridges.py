@@ -14,7 +14,7 @@ from ...geometry.strips import Strips, cut_strip, make_strip
 from ...numerics.arrays import Array
 from ...numerics.polylines import distances, runs
 from ..common.course import Course
-from .axis import Axis
+from .axis import SIDES, Axis
 from .bridge_sites import find_foot, get_natural, list_railings, place_piers
 
 _WALL, _CROWN, _RING = 0.085, 0.13, 0.095
@@ -34,7 +34,6 @@ _SHORTEST_ARCH, _LONGEST_ARCH = 2.2, 4
 _FLATTEST_ARCH = 0.4
 """Its rise, as a share of its radius."""
 _ARC = np.linspace(0, np.pi, 21)
-_SIDES = np.array([-1, 1])
 
 
 class _Bridge(NamedTuple):
@@ -46,20 +45,11 @@ class _Bridge(NamedTuple):
     """Their curves from one springing to the other, as (arches, points) of station + i height."""
 
 
-def _locate_wall(
-    axis: Axis, stations: Array, out: Array | float, side: Array | int
-) -> tuple[Array, Array]:
-    """Return the places `out` widths beyond an edge of the road, and that edge's heights."""
-    half = axis.interpolate("half", stations)
-    places = axis.find_places(stations, side * (half + out * axis.width))
-    return places, axis.find_heights(stations, side * half)
-
-
 def _sweep_section(
     axis: Axis, stretches: Sequence[Array], section: Array, side: int
 ) -> Iterator[Strips]:
     """Sweep a section along the road's edge. Each face is its own strip, to keep edges sharp."""
-    places, edge = _locate_wall(axis, np.concatenate(stretches)[:, None], section.real, side)
+    places, edge = axis.find_edge(np.concatenate(stretches)[:, None], section.real, side)
     z, counts = edge + section.imag * axis.width, list(map(len, stretches))
     u, v = distances(places[:, 0])[:, None] / axis.width, distances(section)
     u -= u[np.cumsum(counts) - counts].repeat(counts, axis=0)
@@ -69,12 +59,12 @@ def _sweep_section(
 
 def _build_posts(axis: Axis, middles: Array, side: int) -> Iterator[Strips]:
     """Yield the blocks that close the ends of parapets."""
-    stations = middles[:, None] + _SIDES * _POST_LENGTH / 2 * axis.width
+    stations = middles[:, None] + SIDES * _POST_LENGTH / 2 * axis.width
     yield from _sweep_section(axis, list(stations), _POST, side)
     top = _POST[1:-1]
     up = np.array([0 * top.imag + _POST[0].imag, top.imag])
     for ends, flip in zip(stations.T, (side > 0, side < 0), strict=True):
-        places, edge = _locate_wall(axis, ends[:, None, None], top.real, side)
+        places, edge = axis.find_edge(ends[:, None, None], top.real, side)
         yield make_strip(places, edge + up * axis.width, top.real, up, flip)
 
 
@@ -101,12 +91,12 @@ def _build_vaults(axis: Axis, arches: Array) -> Iterator[Strips]:
     """Yield the arches' undersides, and their rings of wedge stones, a little proud of the wall."""
     inner, width = arches[..., None], axis.width
     v = np.cumsum(np.abs(np.diff(inner, axis=1, prepend=inner[:, :1])), axis=1) / width
-    places = _locate_wall(axis, inner.real, _WALL, _SIDES)[0]
-    yield make_strip(places, inner.imag, _SIDES * (0.5 + _WALL), v, True)
+    places = axis.find_edge(inner.real, _WALL, SIDES)[0]
+    yield make_strip(places, inner.imag, SIDES * (0.5 + _WALL), v, True)
     tangent = np.gradient(inner, axis=1)
     curves = inner + 1j * tangent / np.abs(tangent) * width * np.array([0, 0, _RING, _RING])
-    for side in _SIDES.tolist():
-        places = _locate_wall(axis, curves.real, _WALL + np.array([0, 0.01, 0.01, 0]), side)[0]
+    for side in SIDES.tolist():
+        places = axis.find_edge(curves.real, _WALL + np.array([0, 0.01, 0.01, 0]), side)[0]
         # The texture's courses of stone run across the ring.
         for pair in (np.s_[..., n : n + 2] for n in range(3)):
             yield make_strip(places[pair], curves.imag[pair], np.array([0.02, 0.07]), v, side > 0)
@@ -120,9 +110,9 @@ def _build_cutwaters(axis: Axis, before: Array, after: Array, foot: Array) -> It
     springs = np.array([before[:, -1].imag, after[:, 0].imag])
     top = np.minimum((springs + 0.4 * crowns) / 1.4, crowns - 0.5 * thick[:, 0]).min(axis=0)
     wall, cap = (np.stack(z, -1)[:, None] for z in ((foot, top), (top, top + 0.7 * reach[:, 0])))
-    for side in _SIDES.tolist():
-        places = _locate_wall(axis, stations, _WALL + reach / width * (0, 1, 0), side)[0][..., None]
-        apex = _locate_wall(axis, stations[:, 1:2, None], _WALL, side)[0]
+    for side in SIDES.tolist():
+        places = axis.find_edge(stations, _WALL + reach / width * (0, 1, 0), side)[0][..., None]
+        apex = axis.find_edge(stations[:, 1:2, None], _WALL, side)[0]
         sides = np.abs(np.diff(places, axis=1, prepend=places[:, :1]))
         perimeter = np.cumsum(sides, axis=1) / width
         for base, u in ((places[:, n : n + 2], perimeter[:, n : n + 2]) for n in range(2)):
@@ -135,8 +125,8 @@ def _build_walls(
     axis: Axis, stations: Array, low: Array, counts: Sequence[int]
 ) -> Iterator[Strips]:
     """Yield the walls from `low` up to the string course, in stretches of so many places."""
-    for side in _SIDES.tolist():
-        places, edge = _locate_wall(axis, stations[:, None], _WALL, side)
+    for side in SIDES.tolist():
+        places, edge = axis.find_edge(stations[:, None], _WALL, side)
         # Higher than the string course's foot, as the two have their vertices apart.
         z = np.hstack([low[:, None], edge - 0.01 * axis.width])
         wall = make_strip(places, z, stations[:, None] / axis.width, z / axis.width, side > 0)
@@ -156,10 +146,10 @@ def _build_bodies(axis: Axis, bridges: Sequence[_Bridge]) -> Iterator[Strips]:
     yield from _build_walls(axis, np.concatenate(solids), foot.repeat(counts), counts)
     for n in range(2):
         at = edges[:, n, None, None]
-        places, edge = _locate_wall(axis, at.real, _WALL, _SIDES)
+        places, edge = axis.find_edge(at.real, _WALL, SIDES)
         top = np.where(springs[:, n, None, None], at.imag, edge - 0.01 * width)
         z = np.concatenate([0 * top + foot[:, None, None], top], axis=1)
-        yield make_strip(places, z, _SIDES * (0.5 + _WALL), z / width, n == 1)
+        yield make_strip(places, z, SIDES * (0.5 + _WALL), z / width, n == 1)
     if len(arches):
         counts = [len(_ARC)] * len(arches)
         yield from _build_walls(axis, arches.real.ravel(), arches.imag.ravel(), counts)

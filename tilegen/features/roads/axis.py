@@ -11,6 +11,8 @@ from ...numerics.polylines import Beside, along, beside, distances, greatest_nea
 from ..common.course import Course
 from ..common.nearness import find_places_beside
 
+SIDES = np.array([-1, 1])
+"""Right and left."""
 _MOST_TURN = 0.07
 """The radians by which a mesh's edge may turn at one vertex."""
 _BEND_ROOM = 0.95
@@ -47,6 +49,10 @@ class Axis:
         """Return the stations of a mesh's rows from one to another, closer together in bends."""
         first, last = self._mesh_stations.searchsorted((start + 0.01, end - 0.01))
         return np.concatenate([[start], self._mesh_stations[first:last], [end]])
+
+    def subdivide_run(self, run: slice) -> Array:
+        """Return those rows for a run of its own `stations`."""
+        return self.subdivide(*self.stations[run][[0, -1]].tolist())
 
     @cached_property
     def _bends(self) -> tuple[Array, Array, Array]:
@@ -86,6 +92,14 @@ class Axis:
         beyond_start, beyond_end = np.minimum(stations, 0), stations - self.stations[-1]
         past = slopes[0] * beyond_start + slopes[1] * np.maximum(beyond_end, 0)
         return self.interpolate("z", stations) + past + self.interpolate("tilt", stations) * offsets
+
+    def find_edge(
+        self, stations: Array, out: Array | float, side: Array | int
+    ) -> tuple[Array, Array]:
+        """Return the places `out` widths beyond an edge of the road, and that edge's heights."""
+        half = self.interpolate("half", stations)
+        places = self.find_places(stations, side * (half + out * self.width))
+        return places, self.find_heights(stations, side * half)
 
 
 def _compute_plane(road: Course, near: Beside) -> Array:

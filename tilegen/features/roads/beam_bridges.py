@@ -73,7 +73,7 @@ def _list_piers(axis: Axis, run: slice, apart: float, others: Sequence[Course]) 
 
 def _build_concrete_body(axis: Axis, run: slice, others: Sequence[Course]) -> Iterator[Strips]:
     deck, foot = find_design(axis.course.feature).deck, find_foot(axis, run, others)
-    stations = axis.subdivide(*axis.stations[run][[0, -1]].tolist())
+    stations = axis.subdivide_run(run)
     half = axis.interpolate("half", stations)[:, None] + 0.5
     across = np.array([-0.55, -1, -1, 1, 1, 0.55, -0.55])
     down = np.array([deck, 0.35, _UNDER_SURFACE, _UNDER_SURFACE, 0.35, deck, deck])
@@ -117,7 +117,7 @@ def _build_timbers(
     axis: Axis, stretches: Sequence[slice], others: Sequence[Course]
 ) -> Iterator[Strips]:
     for run in stretches:
-        stations = axis.subdivide(*axis.stations[run][[0, -1]].tolist())
+        stations = axis.subdivide_run(run)
         piers, foot = _list_piers(axis, run, 4.5, others), find_foot(axis, run, others)
         half = axis.interpolate("half", stations)[:, None]
         boards = half * [-1, -1, 1, 1, -1] - 1j * _UNDER_SURFACE * np.array([2, 1, 1, 2, 2])

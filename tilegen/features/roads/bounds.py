@@ -21,13 +21,11 @@ from ...numerics.polylines import (
 from ...project.feature_settings import Feature, close_line
 from ..common.course import Course, make_course
 from ..common.site import Site
-from .design import Design, compute_lift, find_design
+from .design import PROBES_ACROSS, Design, compute_lift, find_design
 from .pads import find_pad_levels
 from .profile import Profile, compute_rises, measure_curvature
 from .tunnels import plan_bores
 
-_ACROSS = np.linspace(-1, 1, 5)[:, None]
-"""Where the ground is probed, in half-widths."""
 _OVER_SEA = 0.1
 """In widths: its least height above the sea's."""
 _USUAL_FILL = 0.6
@@ -112,7 +110,7 @@ def trace_bounds(
     line, position = traced
     half = along(close_line(feature).widths, position) / 2
     probed, step = half + 0.6 * site.cell, design.compute_step(site.cell)
-    across, water = site.read_ground_and_water(line + probed * lefts(line) * _ACROSS)
+    across, water = site.read_ground_and_water(line + probed * lefts(line) * PROBES_ACROSS)
     natural, water = across[len(across) // 2], water.max(axis=0)
     rises = compute_rises(line, half, site.cell, design.grade)
     low = natural - design.max_cut + lift

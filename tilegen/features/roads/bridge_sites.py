@@ -9,7 +9,7 @@ from ...numerics.polylines import distances, greatest_near, runs
 from ...scatter.points import close_pairs
 from ..common.course import Course, select_kind
 from ..common.nearness import find_places_beside
-from .axis import Axis, find_underfoot
+from .axis import SIDES, Axis, find_underfoot
 from .design import find_design
 
 _FOOTING, _LEAST_FOOTING = 2.0, 6
@@ -24,19 +24,12 @@ def get_natural(axis: Axis) -> Array:
     return axis.columns.get("natural", axis.columns["ground"])
 
 
-def _find_edges(axis: Axis, stations: Array, out: float) -> tuple[Array, Array]:
-    """Return the places `out` widths beyond the right and the left edge, and the edges' heights."""
-    half, sides = axis.interpolate("half", stations)[:, None], np.array([-1, 1])
-    places = axis.find_places(stations[:, None], sides * (half + out * axis.width))
-    return places, axis.find_heights(stations[:, None], sides * half)
-
-
 def list_bridges(axis: Axis, earlier: Sequence[Course]) -> list[slice]:
     """Return the runs of points on bridges. On an earlier road, it shares that one's."""
     if not (marked := axis.columns["bridge"] > 0).any():
         return []
     shared, at = np.zeros_like(marked), greatest_near(marked, 1)
-    edges = _find_edges(axis, axis.stations[at], 0)
+    edges = axis.find_edge(axis.stations[at, None], 0, SIDES)
     shared[at] = np.isfinite(find_underfoot(earlier, *edges, _SAME_EDGE * axis.width).lowest).all(1)
     return [run for run in runs(marked & greatest_near(~shared, 1)) if run.stop - run.start > 1]
 
@@ -80,9 +73,9 @@ def list_railings(
     axis: Axis, stretches: Sequence[slice], others: Sequence[Course]
 ) -> Iterator[tuple[int, list[Array]]]:
     """Yield each side, with the stations of its railings. They break off where a road joins."""
-    decks = [axis.subdivide(*axis.stations[run][[0, -1]].tolist()) for run in stretches]
-    edges = _find_edges(axis, np.concatenate(decks), _SAME_EDGE)
-    roads = [each for each in others if each.kind == "road"]
+    decks = [axis.subdivide_run(run) for run in stretches]
+    edges = axis.find_edge(np.concatenate(decks)[:, None], _SAME_EDGE, SIDES)
+    roads = select_kind(others, "road")
     are_free = np.isinf(find_underfoot(roads, *edges, 0).lowest)
     for side, free in zip((-1, 1), are_free.T, strict=True):
         parts = zip(decks, np.split(free, np.cumsum(list(map(len, decks)))[:-1]), strict=True)

@@ -10,7 +10,7 @@ from ...query.terrain import Terrain
 from ..common.contract import Verdict, report_fault
 from ..common.course import Course
 from .bounds import fill_dips
-from .design import compute_lift, find_design
+from .design import PROBES_ACROSS, compute_lift, find_design
 from .hanging import MOST_AT_END, MOST_HANGING, compute_most_hanging
 from .laying import OVERFILL, Demands, find_profile
 from .meetings import measure_undercut
@@ -20,8 +20,6 @@ _MOST_BURIED = 0.1
 """In lifts: how far the ground may be over the surface."""
 _PIER_SLACK = 3
 """Metres, for the ground under a bridge, which variants and erosion may lower."""
-_ACROSS = np.linspace(-1, 1, 5)[:, None]
-"""Where the ground is probed, in half-widths."""
 _NEAR_POINTS = 10
 
 
@@ -123,8 +121,8 @@ def _check_tunnels(course: Course, terrain: Terrain) -> Verdict | None:
     """Return the verdict on a tunnel whose rock is in the way, at any height up to its headroom."""
     for run in runs(course.get_column("hollow") > 0):
         own, ups = course.select_points(run), np.array([0.15, 0.5, 1])[:, None, None]
-        places = own.line + lefts(own.line) * own["half"] * _ACROSS[::2]
-        z = own["z"] + own["tilt"] * own["half"] * _ACROSS[::2]
+        places = own.line + lefts(own.line) * own["half"] * PROBES_ACROSS[::2]
+        z = own["z"] + own["tilt"] * own["half"] * PROBES_ACROSS[::2]
         z = z + find_design(course.feature).headroom * ups
         points = np.stack(np.broadcast_arrays(places.real, places.imag, z), axis=-1)
         hits = terrain.cast(points[..., :-1, :], points[..., 1:, :]).distance
@@ -144,7 +142,7 @@ def check(course: Course, terrain: Terrain) -> Verdict:
     """Check that it is dry, keeps its grade, and lies on the ground but for its works."""
     line, z, limit = course.line, course["z"], course.feature["max_grade"]
     lift, bridge = compute_lift(terrain.cell_size), course["bridge"] > 0
-    offsets, stations = course["half"] * _ACROSS, distances(line)
+    offsets, stations = course["half"] * PROBES_ACROSS, distances(line)
     if broken := _check_tunnels(course, terrain):
         return broken
     surface, places = z + course["tilt"] * offsets, line + lefts(line) * offsets

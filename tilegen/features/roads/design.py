@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ...look.coverings import ASPHALT, COBBLES, CONCRETE, GRAVEL, MASONRY, TIMBER, TRAIL, Covering
 from ...project.feature_settings import Feature
 from ..common.hollows import ROOF_METRES
@@ -16,6 +18,8 @@ _LONGEST_STEP = 3
 """Metres. Fewer points would show as corners at speed."""
 LINING_METRES = 0.7
 """From a tunnel's lining to its rock, whose coarser faces must not show through."""
+PROBES_ACROSS = np.linspace(-1, 1, 5)[:, None]
+"""Where the ground is probed, in half-widths."""
 _LIFT_PER_CELL, _LEAST_LIFT, _MOST_LIFT = 0.025, 0.06, 0.25
 
 

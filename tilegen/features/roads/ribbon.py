@@ -13,7 +13,7 @@ from ...numerics.arrays import Array
 from ...numerics.polylines import distances, greatest_near
 from ..common.course import Course
 from ..common.nearness import find_own_returns
-from .axis import Axis, find_underfoot
+from .axis import SIDES, Axis, find_underfoot
 from .design import find_design
 
 _ACROSS = np.array([-1, -1, -1, -1, -0.8, 0, 0.8, 1, 1, 1, 1])
@@ -32,7 +32,6 @@ _DIP, _OVERLAP = 0.35, 0.05
 KERB_RADIUS = 0.8
 """Of the corners of a junction, in widths of the narrower road."""
 _FLARE_ROWS = 10
-_SIDES = np.array([-1, 1])
 
 
 def _has_nose(axis: Axis, end: int, others: Sequence[Course]) -> bool:
@@ -49,12 +48,7 @@ def _has_nose(axis: Axis, end: int, others: Sequence[Course]) -> bool:
 
 def _measure_edges(axis: Axis, stations: Array, earlier: Sequence[Course], reach: float) -> Array:
     """Return how far the right and the left edge are beyond the side of an earlier road."""
-    offsets = axis.interpolate("half", stations)[:, None] * _SIDES
-    edges = (
-        axis.find_places(stations[:, None], offsets),
-        axis.find_heights(stations[:, None], offsets),
-    )
-    return find_underfoot(earlier, *edges, reach).away
+    return find_underfoot(earlier, *axis.find_edge(stations[:, None], 0, SIDES), reach).away
 
 
 def _flare(axis: Axis, earlier: Sequence[Course]) -> tuple[Array, Array]:
