@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tilegen.models.catalogue import PICTURES, variants
+from tilegen.models.catalogue import PICTURES, stand_ins, variants
 from tilegen.project.names import MODELS
 
 TREES = "conifer", "broadleaf"
@@ -45,3 +45,11 @@ def test_foliage_is_cut_out_dark_green_and_lit_from_outside_and_bark_is_solid(mo
     leaves = pixels[:, :768]
     red, green, blue = leaves[leaves[..., 3] > 0, :3].mean(axis=0)
     assert 0.2 < (leaves[..., 3] > 0).mean() < 0.6 and 115 > green > red > blue
+
+
+@pytest.mark.parametrize("model", ["olive", "acacia", "willow"])
+def test_pale_leaves_are_paler_than_needles_in_the_stylized_look(model):
+    def measure_green(name):
+        return stand_ins(name)[0].colors[..., 1].max()
+
+    assert measure_green(model) > 1.3 * max(measure_green("cypress"), measure_green("parasol"))

@@ -106,7 +106,7 @@ def stand_ins(model: str) -> list[Solid]:
     if model in faceted.MAKERS:
         return [faceted.MAKERS[model](variant) for variant in range(3)]
     kinds = (each for each in _PLANTS[model][1] if not isinstance(each, trees.Spire))
-    return [faceted.facet_plant(kind, number) for number, kind in enumerate(kinds)]
+    return [faceted.facet_plant(model, kind, number) for number, kind in enumerate(kinds)]
 
 
 def count_variants(model: str, is_realistic: bool) -> int:

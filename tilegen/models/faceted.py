@@ -14,19 +14,18 @@ from ..numerics.arrays import Array
 from ..numerics.noise import point_random
 from ..project.climates import AUTUMN, WINTER
 from ..project.colors import Color
-from . import plant_pictures as cells
 from .rosettes import Rosette, spread_leaves, trace_stem
-from .shape import Cell, level
+from .shape import level
 from .solids import Solid, lump, skin, together, tube
 from .trees import Crown
 
 _BARK, STONE = (88, 66, 48), (128, 122, 112)
 _FRESH = 84, 134, 56
-_GREENS: dict[Cell, Color] = {
-    cells.SAGE: (112, 132, 84),
-    cells.BLADE: (104, 140, 116),
-    cells.PINE: (58, 106, 52),
-    cells.PINE_MASS: (48, 88, 54),
+_GREENS: dict[str, Color] = {
+    **dict.fromkeys(("olive", "acacia"), (112, 132, 84)),
+    **dict.fromkeys(("parasol", "kapok"), (58, 106, 52)),
+    **dict.fromkeys(("cypress", "juniper"), (48, 88, 54)),
+    "agave": (104, 140, 116),
 }
 
 
@@ -97,21 +96,22 @@ MAKERS: dict[str, Callable[[int], Solid]] = {
 """Each has three variants. Other plants are cut from their realistic measures."""
 
 
-def _facet_rosette(kind: Rosette, seed: int) -> Solid:
+def _facet_rosette(kind: Rosette, green: Color, seed: int) -> Solid:
     rng, few = np.random.default_rng(seed), kind._replace(leaves=min(kind.leaves, 13))
     grids = spread_leaves(
         rng, few, 4, np.array([0.15, 0.65, 0.55, 0]) / (1 + 4 * bool(kind.spread))
     )
     quads = grids.reshape(few.leaves, -1, 3)[:, grid_quads(grids.shape[1:3])].reshape(-1, 4, 3)
-    crown = Solid.of(halves(quads), _GREENS.get(kind.leaf, _FRESH)).shaded(0.7)
+    crown = Solid.of(halves(quads), green).shaded(0.7)
     path, radii = trace_stem(kind, 5)
     return crown + tube(np.c_[path[:, ::2], 1.3 * radii], 5, _BARK) if kind.stem else crown
 
 
-def facet_plant(kind: Crown | Rosette, seed: int) -> Solid:
+def facet_plant(model: str, kind: Crown | Rosette, seed: int) -> Solid:
+    green = _GREENS.get(model, _FRESH)
     if isinstance(kind, Rosette):
-        return _facet_rosette(kind, seed)
-    crown = _crown(_GREENS.get(kind.leaves, _FRESH), 30 + 9 * seed, 4, 1, 0.5)
+        return _facet_rosette(kind, green, seed)
+    crown = _crown(green, 30 + 9 * seed, 4, 1, 0.5)
     low, high = crown.triangles.min(axis=(0, 1)), crown.triangles.max(axis=(0, 1))
     foot, wide = kind.foot - kind.lobe * kind.flat / 2, (kind.radius + kind.lobe) / high[0]
     tall = (kind.height - foot) / (high - low)[2]
