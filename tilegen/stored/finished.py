@@ -27,7 +27,7 @@ from ..look.water_surfaces import NO_WATER, WaterSurface, tuck_edges
 from ..maps.world import World
 from ..memo import OwnedMemo
 from ..numerics.arrays import Array, TileKey
-from ..numerics.filters import bilinear_at, grow, reached
+from ..numerics.filters import bilinear_at, find_lowest_beside, grow, reached
 from .land import (
     RELAID_PREFIX,
     RISES,
@@ -92,13 +92,17 @@ def assemble_finished(world: World, grids: Mapping[TileKey, Layers], rect: TileR
 
 
 def _mark_replaced(grids: Mapping[TileKey, Layers], land: Land, is_drawn: Array) -> Array:
-    """Return a mask of the drawn beds that hold relaid water, or were dug away beside it."""
+    """Return a mask of the drawn beds that hold relaid water, or were dug away with their banks."""
     assert land.water
     lake, river = (assemble_layer(grids, name, land.rect) for name in (LAKE_DEPTH, RIVER_DEPTH))
-    if not (is_relaid := is_drawn & (land.water.depth > 0) & (lake + river == 0)).any():
+    is_relaid = is_drawn & (land.water.depth > 0) & (lake + river == 0)
+    if not (is_relaid.any() or (is_drawn & mark_edited(grids, land.rect)).any()):
         return is_relaid
     unedited = assemble({key: sum_stack(layers) for key, layers in grids.items()}, land.rect)
-    return reached(is_relaid, is_relaid | is_drawn & (land.heights < unedited - _DUG_METRES))
+    is_dug = land.heights < unedited - _DUG_METRES
+    # Such water has run out, even where none could be laid in its place.
+    is_drained = find_lowest_beside(land.heights, is_dug & ~is_drawn) < unedited - _DUG_METRES
+    return reached(is_relaid | is_drawn & is_dug & is_drained, is_relaid | is_drawn & is_dug)
 
 
 def _cut_away(world: World, sheet: WaterSurface, land: Land, gone: Array) -> WaterSurface:

@@ -20,6 +20,7 @@ from levels import (
     start_anew,
     write_level,
 )
+from samples import repaint
 from scenes import assert_seamless, said, select, tiles
 
 import tilegen
@@ -138,6 +139,26 @@ def test_a_teammate_s_work_is_neither_overwritten_nor_lost(scene, tmp_path, capf
     assert "1 file of land" in said(capfd, ops.save_project, filepath=str(path))
     assert_same_ground(build(path).heights, mine + theirs - base)
     assert_same_ground(ground(), mine + theirs - base)
+
+
+def test_keeping_one_s_changes_keeps_a_setting_that_generate_has_yet_to_apply(project, scene):
+    save(project)
+    regenerate((3, 4))
+    mine, scene.tilegen.seed = ground(), 41
+    ops.load_project(filepath=str(project), keep_overrides=True)
+    assert scene.tilegen.seed == 41
+    assert_same_ground(ground(), mine)
+
+
+def test_a_map_is_saved_though_another_terrain_on_it_lacks_one_of_its_types(scene, tmp_path):
+    scenes.generate(path := write_level(tmp_path, 3, 3, features=""))
+    ops.generate(new_terrain=True)
+    select((0, 0))
+    repaint(tmp_path, (1, 1), kind=(250, 0, 250))
+    ops.add_unknown_colors()
+    ops.generate()
+    paint((2, 2), map="TYPE", type="desert")
+    assert_same_ground(build(save(path)).heights, ground())
 
 
 def test_a_setting_that_was_changed_in_the_file_meanwhile_is_taken_in(project, scene):

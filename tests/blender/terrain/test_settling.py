@@ -5,8 +5,18 @@ import numpy as np
 import pytest
 import scenes
 from curves import curve
-from levels import assert_same_ground, build, erode, ground, regenerate, save, start_anew, water
-from samples import write_project
+from levels import (
+    assert_same_ground,
+    build,
+    erode,
+    ground,
+    regenerate,
+    save,
+    start_anew,
+    water,
+    write_level,
+)
+from samples import repaint, write_project
 from scenes import assert_seamless, changed_since, select, snapshot, tiles
 from water_checks import assert_water_is_sound, list_water_faults
 
@@ -366,3 +376,17 @@ def test_water_that_tops_a_dam_is_shallow_on_its_flank(scene, tmp_path):
     ops.generate()
     assert scenes.layer("river_depth").max() < 7
     assert_water_is_sound()
+
+
+def test_a_drawn_river_does_not_hang_over_a_town_that_was_lowered(scene, tmp_path):
+    path = write_level(tmp_path, features="")
+    repaint(tmp_path, (4, 3), kind="town")
+    scenes.generate(path)
+    curve("Beck", [(1180, -930, 0), (200, -150, 0)], kind="river")
+    ops.update()
+    scenes.tiles()[4, 3].location.z -= 12
+    scenes.select((4, 3))
+    ops.stitch()
+    terrain = tilegen.from_scene()
+    x, y, _ = terrain.features["Beck"].points[:12].T
+    assert not (terrain.water_level(x, y) - terrain.elevation(x, y) > 6).any()

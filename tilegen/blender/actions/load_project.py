@@ -40,6 +40,7 @@ from ..project.panel_settings import (
     read_panel_settings,
     take_maps_from,
     update_panel_after_build,
+    write_panel,
 )
 from ..project.saved_state import (
     Digests,
@@ -189,10 +190,12 @@ def load_project(
     has_work = bool(terrain and land and not is_same and holds_work(terrain))
 
     kept = {key: before[key] for key in keys} if keeps_changes else {}
-    wanted = values
+    wanted, waiting = values, dict[str, Any]()
     if terrain and keeps_changes and land and is_same and last.values:
         built = take_maps_from(terrain.settings, read_panel_settings(scene))
         wanted, keys = keep_own_values(built.to_keys(), values, last.values)
+        # The land is joined as it was built. What Generate has yet to apply goes on waiting.
+        waiting = {k: v for k, v in before.items() if v != built.to_keys().get(k, v)}
     if keeps_changes and keys:
         warnings.append(f"Kept what {path.name} does not have: {listed(keys, 3)}")
     if is_same and keeps_painting:
@@ -218,6 +221,7 @@ def load_project(
         check_changeable(terrain.members)
     outcome, land = yield from build_saved_land(scene, terrain, land, painted, where)
     assert outcome.block
+    write_panel(scene, {**read_panel(scene), **waiting}, outcome.block)
     files = compute_digests(theirs)
     own: Digests = compute_digests(encode_land(land))
     own |= {name: "" for name in changed if keeps_changes}  # which are still to be saved

@@ -58,7 +58,10 @@ def spare_other_terrains(owner: ID, paths: list[Path]) -> None:
         if not (keys := [key for key in MAP_NAMES if values[key] and Path(values[key]) in paths]):
             continue
         names, texts = [MAP_VALUES[key] for key in keys], read_texts(block, settings)
-        copies = map_contents(read_maps(block, settings), settings, names, texts)
+        painted = read_record(block).painted
+        with suppress(InputError):  # a file may have gained a colour that only the owner knows
+            painted = read_maps(block, settings)
+        copies = map_contents(painted, settings, names, texts)
         new = {key: unfiled_path(key, ".png" if is_png(copies[key]) else ".txt") for key in keys}
         for key in keys:
             keep_map(block, Path(new[key]), copies[key])
