@@ -86,6 +86,11 @@ def test_a_river_that_was_filled_up_does_not_stand_above_its_bank(add_on, tmp_pa
     Generalist(tmp_path, 307).work(43, list_actions_up_to(Generalist.work_on_a_second_terrain))
 
 
+@pytest.mark.slow
+def test_beds_stay_on_the_border_of_a_remodelled_tile(add_on, tmp_path):
+    Generalist(tmp_path, 356).work(25, list_actions_up_to(Generalist.blast_a_crater_and_drop_it))
+
+
 def test_the_runs_draw_on_every_operator_brush_and_kind_of_feature(add_on):
     modules = designer, generalist, levels, scenes, curves
     source = "".join(map(inspect.getsource, modules))

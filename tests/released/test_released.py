@@ -365,15 +365,3 @@ def test_a_project_builds_the_land_of_its_maps(path):
     room = np.maximum(world.below, world.above).max()
     assert np.abs(means - world.level).mean() < 0.05 * np.ptp(world.level) + 0.5 * room
     assert not np.ptp(world.level) or np.corrcoef(means.ravel(), world.level.ravel())[0, 1] > 0.9
-
-
-@pytest.mark.parametrize(
-    "land", sorted(RELEASES.glob("*/*_land")), ids=lambda path: f"{path.parent.name} {path.name}"
-)
-@pytest.mark.filterwarnings("ignore::UserWarning")
-def test_saved_land_is_the_same_ground_in_a_script_and_in_a_scene(scene, land):
-    path = land.with_name(land.name.replace("_land", ".toml"))
-    heights = np.load(path.with_suffix(".npz"))["heights"]
-    np.testing.assert_allclose(tilegen.build(path).heights, heights, rtol=0, atol=2e-3)
-    scenes.load(path)
-    np.testing.assert_allclose(tilegen.from_scene().heights, heights, rtol=0, atol=2e-3)

@@ -160,7 +160,7 @@ class Designer:
         """The only open edges are those of the drawn hole."""
         x, y, _ = hollows.find_open_edges(*hollows.read_shown_ground()).T
         if pit := bpy.data.objects.get("Pit"):
-            west, north = pit.data.splines[0].points[0].co[:2]
+            west, north, _ = pit.matrix_world @ pit.data.splines[0].points[0].co.xyz
             is_elsewhere = np.ones(x.shape, bool)
             for across, down in [(0, 0), *FLIPS[self.symmetry]]:
                 u, v = 256 * COLUMNS - x if across else x, -256 * ROWS - y if down else y

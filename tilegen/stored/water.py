@@ -77,7 +77,9 @@ class _Ground:
 
     def mark_kept(self, grids: Mapping[TileKey, Layers], rect: TileRect) -> Array:
         """Return a mask of the vertices that stay exactly where they are, with any bed."""
-        return mark_edited(grids, rect) | rect.touched_by(self.find_locked(around(rect.keys)))
+        near = set(filter(self.world.contains, around(rect.keys)))
+        remodelled = near - self.find_grids(near).keys()
+        return mark_edited(grids, rect) | rect.touched_by(self.find_locked(near) | remodelled)
 
     def _find_relaid(self, keys: Iterable[TileKey]) -> set[TileKey]:
         return {key for key, layers in self.find_grids(keys).items() if is_relaid(layers)}

@@ -25,6 +25,7 @@ from scenes import assert_seamless, said, select, tiles
 
 import tilegen
 from tilegen.blender.project.panel_settings import read_panel_settings
+from tilegen.blender.terrain.finding import require_terrain
 
 ops = bpy.ops.tilegen
 PROJECT = """# Our level. Mind the north.
@@ -306,7 +307,7 @@ def test_a_teammate_s_tiles_are_not_dropped_for_other_land(pulled, name, value):
 def test_a_seed_that_was_never_built_does_not_rename_the_loaded_land(pulled):
     bpy.context.scene.tilegen.seed = 5
     ops.load_project(filepath=str(pulled[0]), keep_overrides=True)
-    assert bpy.context.scene.tilegen.seed == 1
+    assert require_terrain(bpy.context).settings.seed == 1
     assert_same_ground(ground(), pulled[1])
 
 

@@ -15,7 +15,7 @@ from .water_site import WaterSite
 # water does not come and go with every small change.
 _LASTING_SHARE, _SWOLLEN_RATIO = 0.4, 2.5
 _WIDEST_CELLS, _POOL_TILES = 24, 0.8  # the latter for painted water
-_MOST_MENDINGS = 4
+_MOST_MENDINGS, _MOST_OPENINGS = 5, 2  # rounds, and the first of them that may open ways out
 _MENDED_METRES = 1  # a dip in a river that is filled, even where no water runs
 
 
@@ -128,7 +128,7 @@ def mend_rivers(site: WaterSite, heights: Array, water: Water, is_river: Array) 
     is_end |= (depth > 0) & (site.frozen | site.edge | site.drawn & ~site.stale)
     # Old rivers that nothing has touched are let be.
     may_change = ~is_end & grow(_mark_changed(site, water) | site.stale, 2)
-    for _ in range(_MOST_MENDINGS):
+    for done in range(_MOST_MENDINGS):
         if not ((runs := (depth > 0) & ~is_end) & may_change).any():
             break
         surface = np.maximum(heights + depth + water.lake_depth, np.float32(site.world.sea))
@@ -140,7 +140,7 @@ def mend_rivers(site: WaterSite, heights: Array, water: Water, is_river: Array) 
         dip = (flow.find_highest_downstream(surface) - surface) * runs
         dip *= reached(may_change & (dip > 0), dip > 0)
         is_lost = (dip + surface >= wall) & runs | (dip > most) & ~grow(is_river, 2)
-        if (is_deep := (dip > most) & ~is_lost).any():
+        if done < _MOST_OPENINGS and (is_deep := (dip > most) & ~is_lost).any():
             ways = _find_ways_out(site, heights + depth, is_deep, is_end | runs & (dip == 0))
             if (gaps := ways & (depth == 0) & ~site.frozen).any():
                 depth, may_change = np.where(gaps, site.film, depth), may_change | gaps
