@@ -3,7 +3,7 @@
 import heapq
 from collections import Counter, defaultdict
 from functools import cache
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import bpy
@@ -11,7 +11,7 @@ import numpy as np
 from levels import paint
 from mathutils.bvhtree import BVHTree
 from samples import write_project
-from scenes import list_ground
+from scenes import fetch, list_ground, world_points
 
 from tilegen.blender.terrain.finding import require_terrain
 from tilegen.numerics.arrays import around
@@ -131,57 +131,62 @@ def find_faults(sheets, ground, top_water, land, tile_size, ends=(), dug=lambda 
     )
 
 
+def _read_mesh(obj):
+    """Its points in the world, its faces' vertices in a row, and where each face starts."""
+    mesh = obj.data
+    corners, starts = (mesh.loops, "vertex_index"), (mesh.polygons, "loop_start")
+    return world_points(obj), *(fetch(*each, 1, np.int32)[:, 0] for each in (corners, starts))
+
+
+def _list_faces(corners, starts):
+    corners = corners.tolist()
+    return [corners[a:b] for a, b in pairwise([*starts.tolist(), len(corners)])]
+
+
+def _weld(points, corners, starts):
+    _, first, same = np.unique(points.round(1), axis=0, return_index=True, return_inverse=True)
+    return points[first], same.ravel()[corners], starts
+
+
+class _Probe:
+    """The top of some meshes. Most are far from any water, so each is only indexed once it is hit."""
+
+    def __init__(self, meshes):
+        self.meshes, self.trees = [each for each in meshes if len(each[0])], {}
+        self.boxes = [(*p[:, :2].min(0).tolist(), *p[:, :2].max(0).tolist()) for p, *_ in self.meshes]
+
+    def cast(self, x, y):
+        for n, (west, south, east, north) in enumerate(self.boxes):
+            if west <= x <= east and south <= y <= north:
+                if n not in self.trees:
+                    points, *faces = self.meshes[n]
+                    self.trees[n] = BVHTree.FromPolygons(points.tolist(), _list_faces(*faces))
+                if hit := self.trees[n].ray_cast((x, y, 5000), (0, 0, -1))[0]:
+                    yield hit.z
+
+    def __call__(self, x, y):
+        for east, north in (0, 0), (0.02, 0.013), (-0.02, -0.013), (0.013, -0.02), (-0.013, 0.02):
+            if hits := list(self.cast(float(x + east), float(y + north))):
+                return max(hits)
+        return -np.inf
+
+
 def find_scene_faults(land, tile_size, *more):
     """The faults of the scene's one terrain, which stands at the origin."""
-
-    def read(objects):
-        points, faces = [], []
-        for obj in objects:
-            place = np.array(obj.matrix_world)
-            own = np.empty((len(obj.data.vertices), 3))
-            obj.data.vertices.foreach_get("co", own.ravel())
-            start = sum(map(len, points))
-            faces += [[start + i for i in face.vertices] for face in obj.data.polygons]
-            points.append(own @ place[:3, :3].T + place[:3, 3])
-        return np.concatenate(points), faces
-
-    def weld(points, faces):
-        _, first, same = np.unique(points.round(1), axis=0, return_index=True, return_inverse=True)
-        return points[first], same.ravel()[faces].tolist()
-
-    def make_probe(points, faces):
-        tree = BVHTree.FromPolygons(points.tolist(), faces)
-
-        def probe(x, y):
-            for east, north in (
-                (0, 0),
-                (0.02, 0.013),
-                (-0.02, -0.013),
-                (0.013, -0.02),
-                (-0.013, 0.02),
-            ):
-                if hit := tree.ray_cast((x + east, y + north, 5000), (0, 0, -1))[0]:
-                    return hit.z
-            return -np.inf
-
-        return probe
-
-    bpy.context.view_layer.update()
     objects = bpy.context.scene.objects
-    is_ground = list_ground()
-    sheets = {name: weld(*read([objects[name]])) for name in WATERS if name in objects}
-    probes, solid = (
-        {name: make_probe(*sheet) for name, sheet in sheets.items()},
-        make_probe(*read(is_ground)),
-    )
+    waters = {name: _weld(*_read_mesh(objects[name])) for name in WATERS if name in objects}
+    probes = {name: _Probe([mesh]) for name, mesh in waters.items()}
+    solid = _Probe(map(_read_mesh, list_ground()))
 
+    @cache
     def ground(x, y):
         return height if np.isfinite(height := solid(x, y)) else np.inf
 
     def top_water(x, y, but):
         return max((probe(x, y) for name, probe in probes.items() if name != but), default=-np.inf)
 
-    return find_faults(sheets, ground, top_water, land, tile_size, *more)
+    inland = {name: (p, _list_faces(*faces)) for name, (p, *faces) in waters.items() if name != "Sea"}
+    return find_faults(inland, ground, top_water, land, tile_size, *more)
 
 
 def list_water_faults():
