@@ -87,6 +87,11 @@ def test_a_river_that_was_filled_up_does_not_stand_above_its_bank(add_on, tmp_pa
 
 
 @pytest.mark.slow
+def test_a_drawn_river_that_crosses_its_images_keeps_its_banks(add_on, tmp_path):
+    Generalist(tmp_path, 345).work(10, list_actions_up_to(Generalist.blast_a_crater_and_drop_it))
+
+
+@pytest.mark.slow
 def test_beds_stay_on_the_border_of_a_remodelled_tile(add_on, tmp_path):
     Generalist(tmp_path, 356).work(25, list_actions_up_to(Generalist.blast_a_crater_and_drop_it))
 

@@ -149,11 +149,13 @@ def _weld(points, corners, starts):
 
 
 class _Probe:
-    """The top of some meshes. Most are far from any water, so each is only indexed once it is hit."""
+    """The top of some meshes. Most are far from any water, so each is indexed when it is hit."""
 
     def __init__(self, meshes):
         self.meshes, self.trees = [each for each in meshes if len(each[0])], {}
-        self.boxes = [(*p[:, :2].min(0).tolist(), *p[:, :2].max(0).tolist()) for p, *_ in self.meshes]
+        self.boxes = [
+            (*p[:, :2].min(0).tolist(), *p[:, :2].max(0).tolist()) for p, *_ in self.meshes
+        ]
 
     def cast(self, x, y):
         for n, (west, south, east, north) in enumerate(self.boxes):
@@ -185,7 +187,9 @@ def find_scene_faults(land, tile_size, *more):
     def top_water(x, y, but):
         return max((probe(x, y) for name, probe in probes.items() if name != but), default=-np.inf)
 
-    inland = {name: (p, _list_faces(*faces)) for name, (p, *faces) in waters.items() if name != "Sea"}
+    inland = {
+        name: (p, _list_faces(*faces)) for name, (p, *faces) in waters.items() if name != "Sea"
+    }
     return find_faults(inland, ground, top_water, land, tile_size, *more)
 
 

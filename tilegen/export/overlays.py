@@ -58,7 +58,7 @@ def water_sheets(
     job: Job, keys: Collection[TileKey], names: Iterable[str] = WATERS
 ) -> Iterator[tuple[str, WaterSurface]]:
     """Yield the water over these tiles, with the name of each one's mesh."""
-    for name, whole in job.source.all_waters.items() if job.settings.water else ():
+    for name, whole in job.source.waters.items() if job.settings.water else ():
         if name not in names:
             continue
         sheet = whole.only(on_tiles(job.source, keys, whole.points[whole.quads].mean(axis=1)))

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..features.common.course import Course
-from ..features.meshes import build_drawn_water, build_grounded, build_meshes, select_grounded
+from ..features.meshes import build_grounded, build_meshes, select_grounded
 from ..geometry.normals import mesh_normals, tile_normals
 from ..geometry.strips import Strips
 from ..geometry.tile_rect import TileRect, filled_out
@@ -16,7 +16,7 @@ from ..geometry.weld import same_places
 from ..horizon.building import HorizonGround
 from ..look.channels import CHANNELS, COLOR, ROCK, SOIL, SURFACE_PREFIX, TINT, channel_of
 from ..look.daylight import Daylight
-from ..look.water_surfaces import DRAWN, FLOWING, WaterSurface, flood
+from ..look.water_surfaces import FLOWING, WaterSurface, flood
 from ..look.waterfalls import build_falls
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, around
@@ -68,7 +68,7 @@ class Source:
     courses: Mapping[str, Course] = field(default_factory=dict)
     """The drawn features by name, whole and in the order in which they were laid.
 
-    Roads, bridges, drawn rivers' water and centre lines follow from them, cut to `keys`.
+    Roads, bridges and centre lines follow from them, cut to `keys`.
     """
     roads: Mapping[str, Strips] | None = None
     """Roads, bridges, walls and rows as they stand in a scene, in place of those of `courses`."""
@@ -129,22 +129,15 @@ class Source:
         return meshes
 
     @cached_property
-    def all_waters(self) -> Mapping[str, WaterSurface]:
-        """`waters`, with the drawn rivers of `courses` unless it has its own."""
-        if DRAWN in self.waters:
-            return self.waters
-        return {**self.waters, DRAWN: build_drawn_water(self.world, self.courses.values())}
-
-    @cached_property
     def all_falls(self) -> Strips:
-        rivers = (self.all_waters[name] for name in FLOWING if name in self.all_waters)
+        rivers = (self.waters[name] for name in FLOWING if name in self.waters)
         return build_falls(self.world, rivers) if self.falls is None else self.falls
 
     @cached_property
     def flooded_ground(self) -> TiledTerrain:
         """The tiles of `rect` with their water, for queries in the terrain's space."""
         ground = TiledTerrain(self.pieces(self.rect.keys), self.rect, self.world, np.eye(4))
-        flood(ground, self.world, self.all_waters.values(), np.eye(4))
+        flood(ground, self.world, self.waters.values(), np.eye(4))
         return ground
 
     @property

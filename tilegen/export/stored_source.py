@@ -9,7 +9,6 @@ import numpy as np
 from ..features.common.course import Courses
 from ..features.common.row_lines import Row
 from ..features.common.stand import Stand
-from ..features.meshes import build_drawn_water
 from ..features.scattering import (
     PlantedRows,
     choose_stand_ins,
@@ -39,6 +38,7 @@ from ..scatter.item_edits import ItemEdits, apply_clearings
 from ..scatter.items import ITEM, Extent, Models, item_matrices, joined
 from ..scatter.placing import active_rules, place_items
 from ..steps import finish
+from ..stored.drawn_surfaces import fit_drawn_rivers
 from ..stored.finished import assemble_finished, is_relaid
 from ..stored.ground import compute_points, cut_stored_tiles
 from ..stored.land import (
@@ -144,8 +144,7 @@ def make_source(
     waters = inland_surfaces(world, assemble_finished(world, grids, wider))
     if world.settings.sea_level is not None:
         waters["Sea"] = sea_surface(world, sea_depth(world, Land(wider, heights, {})), wider)
-    if courses:
-        waters[DRAWN] = build_drawn_water(world, courses.values())
+    waters[DRAWN] = fit_drawn_rivers(world, courses.values(), wider, grids)
 
     def point_layer(key: TileKey, name: str) -> Array | None:
         found = layers[key].get(name)

@@ -1,4 +1,4 @@
-"""The meshes and the water that courses add to the ground, for the scene and for exports alike."""
+"""The meshes that courses add to the ground, for the scene and for exports alike."""
 
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -10,7 +10,6 @@ import numpy as np
 from ..geometry.drawn import mark_touching
 from ..geometry.strips import Strips, join_strips
 from ..look.coverings import FIELDS, ROWS, YARDS
-from ..look.water_surfaces import NO_WATER, WaterSurface
 from ..maps.world import World
 from ..memo import OwnedMemo
 from ..numerics.arrays import Array
@@ -129,10 +128,3 @@ def list_rows(courses: Collection[Course]) -> Iterator[tuple[Row, list[Course]]]
                 row,
                 [e for e in select_touching(courses, course.box) if e.kind in row.gives_way_to],
             )
-
-
-def build_drawn_water(world: World, courses: Iterable[Course]) -> WaterSurface:
-    """Return the water of all the courses as one surface."""
-    cell = world.settings.tile_size / world.settings.resolution
-    sheets = (build(each, cell) for each in courses if (build := ALL_KINDS[each.kind].build_water))
-    return sum(sheets, NO_WATER).on_map(world)

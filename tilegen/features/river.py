@@ -5,18 +5,25 @@ In its course, "z" is the water's height, and "joined" marks where it runs throu
 and "shared" marks where it was held to the height of one.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from ..geometry.drawn import fixed_heights, run_downhill, traced
-from ..geometry.triangles import grid_quads
 from ..land.drainage.paths import Paths
 from ..land.drainage.river_steps import RiverSteps
 from ..look.channels import CLEARANCE, DRAWN_DEPTH, DRAWN_RIVER
-from ..look.water_surfaces import NO_WATER, WaterSurface
 from ..numerics.arrays import Array, smoothstep
-from ..numerics.polylines import above_cones, along, distances, greatest_near, lefts, runs, smoothed
+from ..numerics.polylines import (
+    above_cones,
+    along,
+    beside_grid,
+    distances,
+    find_window,
+    greatest_near,
+    lefts,
+    smoothed,
+)
 from ..project.feature_settings import SMOOTH_LINE, Feature, metres_option, width_option
 from ..query.terrain import Terrain
 from .cliff import add_cliffs
@@ -54,8 +61,8 @@ _LEDGE = 1.0
 """Metres by which the banks of other reaches may differ from those of the nearest."""
 _BRIM, _BRIM_DEPTH = 0.3, 1.5
 """The banks stand this share of the depth above the water, up to a depth of so many metres."""
-_BELOW_GROUND, _DIP = 0.05, 0.01
-"""Metres by which the water lies under the ground that it cuts, and under water that it joins."""
+_BELOW_GROUND = 0.05
+"""Metres by which the water lies under the ground that it cuts."""
 _JOINING_RANGE, _SAME_HEIGHT = 0.25, 2e-3
 """Metres within which it takes the height of other water, and then counts as one with it."""
 _SHALLOWEST, _ALLOWED_RISE = 0.01, 0.03
@@ -68,8 +75,6 @@ _SPRING_HALF_WIDTHS = 5
 """The length over which one that rises on dry ground grows to its width."""
 _FALL_CELLS, _POOL_WIDENING = 1.3, 0.5
 """The least run of a fall, which the ground's grid must follow, and the share that a pool adds."""
-_ACROSS = np.linspace(-1, 1, 7)
-"""The columns of its surface, in half-widths."""
 
 
 def _wind_line(feature: Feature, cell: float) -> tuple[Array, Array, Array]:
@@ -218,24 +223,17 @@ def grade(course: Course, works: Works) -> None:
     works.clear_scatter(beyond)
 
 
-def build_water(course: Course, cell: float) -> WaterSurface:
-    """Return its water, but for where it runs through a lake or the sea. The edges are buried."""
-    sheet, line = NO_WATER, course.line
-    left, has_surface = lefts(line), greatest_near(1 - course["joined"], 1) > 0
-    for run in (each for each in runs(has_surface) if each.stop - each.start > 1):
-        ends = int(run.start == 0), int(run.stop == len(line))
-        index = np.pad(np.arange(run.start, run.stop), ends, "edge")
-        middle, half = line[index], course["half"][index] + 0.8 * cell
-        # Its two ends reach past the rounded ends of the bed.
-        middle[0] += ends[0] * 1j * left[0] * half[0]
-        middle[-1] -= ends[1] * 1j * left[-1] * half[-1]
-        places = middle[:, None] + (left[index] * half)[:, None] * _ACROSS
-        # It dips under the water that it joins, so that the two never lie in one plane.
-        z = (course["z"] - _DIP * course["joined"])[index, None] + 0 * _ACROSS
-        depth = course.feature["depth"] * np.minimum(3 * (0.8 - np.abs(_ACROSS)), 1) + 0 * z
-        points = np.stack([places.real, places.imag, z], axis=-1).reshape(-1, 3)
-        sheet += WaterSurface(points, grid_quads(z.shape), depth.ravel())
-    return sheet
+def sample_water(rivers: Iterable[Course], x: Array, y: Array) -> Array:
+    """Return the water's height on a grid, or infinity. Where rivers overlap, the lowest counts."""
+    level = np.full((len(y), len(x)), np.inf, np.float32)
+    for river in rivers:
+        rows, columns = at = find_window(x, y, river.box)
+        if level[at].size:
+            near = beside_grid(x[columns], y[rows], river.line, river["half"].max())
+            is_within = near.distance < along(river["half"], near.position)
+            own = np.where(is_within, along(river["z"], near.position), np.inf)
+            level[at] = np.minimum(level[at], own)
+    return level
 
 
 def check(course: Course, terrain: Terrain) -> Verdict:
@@ -263,6 +261,5 @@ KIND = Kind(
     join=join,
     grade=grade,
     check=check,
-    build_water=build_water,
     estimate_relief=lambda feature: Relief(drop=feature["depth"]),
 )

@@ -7,14 +7,14 @@ import numpy as np
 
 from ..geometry.tile_rect import TileRect
 from ..geometry.triangles import halves, sum_at_corners
-from ..land.landscape import Land
+from ..land.landscape import Land, Water
 from ..maps.world import World
 from ..numerics.arrays import Array, marked_cells, smoothstep, transformed
-from ..numerics.filters import bilinear, bilinear_at
+from ..numerics.filters import bilinear
 from ..project.colors import linear
 from ..query.terrain import Terrain, add_water
 from .sizes import look_height
-from .water_edges import TUCKED, running, surface_heights
+from .water_edges import running, surface_heights
 
 _SEA_QUADS_PER_TILE = 10
 _SHALLOW, _MIDDLING, _DEEP = linear((96, 176, 170)), linear((32, 122, 146)), linear((18, 66, 108))
@@ -22,8 +22,6 @@ _DEEP_FROM = 0.11
 _CHEZY, _FASTEST = 6.0, 4.0
 INLAND = "Lakes", "Rivers"
 DRAWN = "Drawn Rivers"
-_ALLOWED_METRES = 0.05
-"""By which an edge may stand clear of what is under it."""
 FLOWING = "Rivers", DRAWN
 WATERS = "Sea", *INLAND, DRAWN
 
@@ -176,34 +174,16 @@ def inland_surfaces(world: World, land: Land | None) -> dict[str, WaterSurface]:
     return {name: _sheet(x, y, surface, ground, own) for name, own in quads.items()}
 
 
-def tuck_edges(world: World, sheet: WaterSurface, land: Land, is_own: Array) -> WaterSurface:
-    """Return a surface whose outline lies in the land's ground or water, or where that `is_own`.
-
-    A bank that is lower than was planned, or sculpted away, would leave it hanging in the air.
-    """
-    edges = np.sort(np.stack([sheet.quads, np.roll(sheet.quads, 1, axis=1)], -1).reshape(-1, 2))
-    edges, uses = np.unique(edges, axis=0, return_counts=True)
-    outline, points = np.unique(edges[uses == 1]), sheet.points.copy()
-    rect, per_metre = land.rect, land.rect.resolution / world.settings.tile_size
-    x, y = (
-        points[outline, :2] * (per_metre, -per_metre)
-        - np.multiply((rect.x, rect.y), rect.resolution)
-    ).T
-    x, y = x.clip(0, rect.shape[1] - 1.001), y.clip(0, rect.shape[0] - 1.001)
-    row, column = y.astype(int), x.astype(int)
-    corners = row + np.array([[0], [0], [1], [1]]), column + np.array([[0], [1], [0], [1]])
-    assert land.water
-    depth, heights = land.water.depth[corners], land.heights[corners]
-    other = np.maximum(np.where(depth > 0, heights + depth, -np.inf).min(axis=0), world.sea)
-    # A quad is two triangles, folded either way. The lower way counts.
-    u, v, twist = x - column, y - row, heights[0] - heights[1] - heights[2] + heights[3]
-    sags = twist * (np.array([np.minimum(u, v), np.maximum(u + v - 1, 0)]) - u * v)
-    ground = bilinear_at(land.heights, x, y) + sags.min(axis=0)
-    hangs = bilinear_at(is_own.astype(np.float32), x, y) < 0.5
-    hangs &= points[outline, 2] > np.maximum(ground, other) + _ALLOWED_METRES
-    under = np.maximum((ground + heights.min(axis=0)) / 2, other)
-    points[outline[hangs], 2] = under[hangs] - TUCKED * world.settings.landscape_scale
-    return replace(sheet, points=points)
+def river_surface(
+    world: World, rect: TileRect, ground: Array, depth: Array, other: Array
+) -> WaterSurface:
+    """Return the surface of a river of this depth, which ends just under any `other` depth."""
+    floor, none, size = ground + other, np.zeros_like(depth), world.settings.tile_size
+    water = Water(none, none, none, depth)
+    quads = ~_whole_quads(~running(world, floor, water))
+    return _sheet(
+        rect.grid.x * size, rect.grid.y * size, surface_heights(world, floor, water), ground, quads
+    )
 
 
 def flood(ground: Terrain, world: World, inland: Iterable[WaterSurface], matrix: Array) -> Terrain:

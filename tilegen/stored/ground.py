@@ -19,7 +19,8 @@ from ..numerics.arrays import Array, TileKey
 from ..playtest.field import PlayField
 from ..query.terrain import Terrain
 from ..query.tile_meshes import TiledTerrain, TileMesh
-from .finished import assemble_finished, build_drawn_rivers, has_water, is_relaid
+from .drawn_surfaces import build_drawn_rivers
+from .finished import assemble_finished, has_water, is_relaid
 from .land import RELAID_PREFIX, StoredLand, StoredTile
 
 
@@ -81,7 +82,7 @@ def make_terrain(
         ground = assemble_finished(world, land.find_grids(land.tiles), TileRect.of(world))
     sheets = [
         *inland_surfaces(world, ground).values(),
-        build_drawn_rivers(world, courses, land.find_grids),
+        build_drawn_rivers(world, courses.values(), land.find_grids),
     ]
     # Courses are planned on square tiles, so they are checked before the map is stretched.
     terrain = flood(_make_dry_terrain(land, np.eye(4)), world, sheets, np.eye(4))

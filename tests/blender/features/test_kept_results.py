@@ -16,7 +16,7 @@ from tilegen.blender.terrain.reader import TerrainReader
 from tilegen.features.common.course_json import decode_courses, encode_courses
 from tilegen.features.meshes import build_meshes
 from tilegen.project.feature_settings import features_of
-from tilegen.stored.finished import build_drawn_rivers
+from tilegen.stored.drawn_surfaces import build_drawn_rivers
 
 ops = bpy.ops.tilegen
 CROSSING = as_toml(
@@ -41,7 +41,9 @@ def assert_as_if_afresh():
         assert np.array_equal(fetch(mesh.vertices, "co"), strips.points.astype(np.float32))
         assert [each.vertex_index for each in mesh.loops] == strips.faces.ravel().tolist()
     find_layers = TerrainReader(terrain).find_layers
-    rivers = [build_drawn_rivers(world, each, find_layers).points for each in (kept, fresh)]
+    rivers = [
+        build_drawn_rivers(world, each.values(), find_layers).points for each in (kept, fresh)
+    ]
     assert np.array_equal(*rivers)
     return rivers[0]
 

@@ -212,7 +212,7 @@ def test_chunks_and_selections_share_out_the_meshes_and_lines(crossing, tmp_path
     for name in ("Roads", "Bridges", "Drawn Rivers"):
         node, faces = name.lower().replace(" ", "_"), bpy.data.objects[name].data.polygons
         found = np.concatenate([each.triangles(node) for each in files if each.nodes(node)])
-        assert len(found) == 2 * len(faces) or name == "Drawn Rivers"  # flat at the map's edge
+        assert len(found) == 2 * len(faces)
         assert area(found) == pytest.approx(fetch(faces, "area", 1).sum(), 1e-3)
     red, green, _ = files[0].texture()[(100, 60), 110].T
     assert (red > green).tolist() == [True, False]  # earth on the road, and grass beside it

@@ -37,8 +37,11 @@ def test_a_steep_drawn_river_falls_in_steps_and_keeps_its_promise(scene, tmp_pat
     falls = read_falls()
     for lip in np.flatnonzero(slope > 1):
         assert np.hypot(falls[:, 0] - x[lip], falls[:, 1] - y[lip]).min() < 5
-    # The curtain is no water to swim in.
-    np.testing.assert_allclose(terrain.water_level(x, y), z, atol=0.3)
+    # The curtain is no water to swim in. The water has its steps, to within a quad's diagonal.
+    level, is_near = terrain.water_level(x, y), np.hypot(x - x[:, None], y - y[:, None]) < 6
+    assert (level < np.where(is_near, z, -np.inf).max(axis=1) + 0.05).all()
+    assert (level > np.where(is_near, z, np.inf).min(axis=1) - 0.05).all()
+    assert np.median(np.abs(level - z)) < 0.05
 
 
 def test_a_river_that_is_drawn_over_a_cliff_falls_there(scene, tmp_path):

@@ -287,7 +287,7 @@ def test_a_drawn_river_goes_on_from_a_dry_mouth(scene, tmp_path, seed, is_drawn_
 @seeds
 @pytest.mark.parametrize("dam", ["sculpted", "pad"])
 def test_a_dam_across_a_drawn_river_makes_a_lake_until_it_is_removed(scene, tmp_path, seed, dam):
-    generate_valley(tmp_path, seed, BECK_TOML)
+    path = generate_valley(tmp_path, seed, BECK_TOML)
     before, level = tilegen.from_scene(), tilegen.from_scene().water_level(655, -660)
     if dam == "pad":
         corners = [(560, -720, 0), (760, -720, 0), (760, -780, 0), (560, -780, 0)]
@@ -301,6 +301,7 @@ def test_a_dam_across_a_drawn_river_makes_a_lake_until_it_is_removed(scene, tmp_
     x, y, _ = scenes.world_points(bpy.data.objects["Drawn Rivers"]).T
     assert np.hypot(x - 657, y + 680).min() > 10, "its own surface ends at the lake"
     assert_water_is_sound()
+    assert_same_ground(water(build(save(path))), water(tilegen.from_scene()))
 
     if dam == "pad":
         bpy.data.objects.remove(pad)
@@ -310,6 +311,17 @@ def test_a_dam_across_a_drawn_river_makes_a_lake_until_it_is_removed(scene, tmp_
         ops.drop_edits()
     assert_same_ground(ground(), before.heights)
     assert_same_ground(water(tilegen.from_scene()), water(before))
+
+
+@seeds
+def test_drawn_rivers_that_cross_are_one_sheet(scene, tmp_path, seed):
+    """Two in one plane would render black."""
+    across = '\n[features.ford]\nkind = "river"\npoints = [[1200, -500], [0, -700]]\n'
+    generate_valley(tmp_path, seed, BECK_TOML + across)
+    mesh = bpy.data.objects["Drawn Rivers"].data
+    middles = scenes.fetch(mesh.polygons, "center")[:, :2]
+    assert len(np.unique(middles // (256 / 24), axis=0)) == len(middles)
+    assert_water_is_sound()
 
 
 def test_the_sea_is_as_deep_as_a_remodelled_floor_leaves_it(scene, tmp_path):

@@ -10,7 +10,7 @@ from ...geometry.rays import unit
 from ...geometry.strips import Strips
 from ...horizon.building import HORIZON_WATER, PLACE, HorizonGround
 from ...look.channels import WATER_DEPTH
-from ...look.water_surfaces import DRAWN, NO_WATER, WATERS, WaterSurface, deep
+from ...look.water_surfaces import WATERS, WaterSurface, deep
 from ...look.waterfalls import FALLS
 from ...numerics.arrays import Array, transformed
 from ..data import attributes
@@ -76,7 +76,6 @@ def read_shown_overlays(
                     paints, own = _read_paints(obj, mesh)
                     strips[name] = _read_moved_strips(mesh, move, paints)
                     materials += own if name in MESH_COVERINGS else ()
-    waters.setdefault(DRAWN, NO_WATER)  # deleted, it stays out
     return waters, strips, materials
 
 

@@ -19,7 +19,7 @@ from ...look.channels import (
 from ...look.water_surfaces import DRAWN
 from ...numerics.arrays import TileKey, around
 from ...steps import Steps
-from ...stored.finished import build_drawn_rivers
+from ...stored.drawn_surfaces import build_drawn_rivers
 from ...stored.grading import SITE_BLOCK_TILES, find_graded, grade_tiles
 from ..data import journal
 from ..data.layers import read_features
@@ -49,7 +49,7 @@ def _find_writable(terrain: SceneTerrain, keys: Iterable[TileKey]) -> set[TileKe
 
 
 def _write_rivers(reader: TerrainReader, courses: Courses) -> None:
-    sheet = build_drawn_rivers(reader.world, courses, reader.find_layers)
+    sheet = build_drawn_rivers(reader.world, courses.values(), reader.find_layers)
     write_drawn_rivers(reader.terrain, reader.collection, sheet)
 
 
@@ -96,7 +96,7 @@ def set_courses(terrain: SceneTerrain, courses: Courses, is_graded: bool = False
         _renew_objects(reader, courses, kinds := {each.kind for each in changed})
         if kinds and not free & find_row_tiles(world, courses):  # or they follow those tiles
             write_rows(reader, courses)
-        if any(ALL_KINDS[name].build_water for name in kinds):
+        if "river" in kinds:
             _write_rivers(reader, courses)
 
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from ...geometry.strips import Strips
 from ...look.coverings import Covering
-from ...look.water_surfaces import WaterSurface
 from ...maps.world import World
 from ...numerics.arrays import Array
 from ...playtest.field import PlayField
@@ -70,8 +69,6 @@ class BuiltKind(KindSyntax):
     """The usual picture on each of those meshes, by the name that its object has in the scene."""
     meshes_depend_on: tuple[str, ...] = ()
     """The other kinds whose courses `build_meshes` is given."""
-    build_water: Callable[[Course, float], WaterSurface] | None = None
-    """Takes one course and a quad's side, and returns the surface of its water."""
 
     list_rows: Callable[[Course], Sequence[Row]] = lambda course: ()
     """Returns what stands along a course. That follows the finished ground, as scatter does."""

@@ -16,13 +16,18 @@ from .places import find_feet, make_path, plan, report
 
 def _mark_crossed(plates: Plates, line: Array) -> Array:
     """Return a mask of the plates that any of these places lie on."""
-    cells = np.column_stack([line.real, -line.imag]) // plates.side
-    is_crossed = np.zeros(len(plates.rects), bool)
-    for key, span in plates.spans.items():
-        on = np.flatnonzero((cells // plates.count == key).all(axis=1))
-        rects = plates.rects[span, None]
-        hits = ((cells[on] >= rects[..., :2]) & (cells[on] < rects[..., 2:])).all(axis=2)
-        is_crossed[span] = hits.any(axis=1)
+    cells = (np.column_stack([line.real, -line.imag]) // plates.side).astype(int)
+    tiles, is_crossed = cells // plates.count, np.zeros(len(plates.rects), bool)
+    for key in plates.spans.keys() & set(map(tuple, tiles.tolist())):
+        # A table of sums from the tile's corner gives the count within any plate at once.
+        corner, span = np.multiply(key, plates.count), plates.spans[key]
+        sums = np.zeros((plates.count + 1,) * 2, np.int32)
+        sums[*(cells[(tiles == key).all(axis=1)] - corner + 1).T] = 1
+        sums = sums.cumsum(axis=0, dtype=np.int32).cumsum(axis=1, dtype=np.int32)
+        west, north, east, south = (plates.rects[span] - np.tile(corner, 2)).astype(int).T
+        is_crossed[span] = (
+            sums[east, south] - sums[west, south] > sums[east, north] - sums[west, north]
+        )
     return is_crossed
 
 

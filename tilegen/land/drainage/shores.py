@@ -8,13 +8,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...maps.world import World
 from ...numerics.arrays import Array, marked_cells
 from ...numerics.filters import edge_mask, find_lowest_beside, grow, index_near, reached
 from ..landscape import Water
 from .flow import route_water
 from .grids import MARGIN
 from .lakes import SAME_HEIGHT_METRES
-from .water_site import WaterSite
+from .water_site import FILM_METRES, WaterSite
 
 _STEP_METRES, _WALL_METRES = 0.3, 0.8  # below the water beside it: a hollow, and an open slope
 _WIDEST_HOLE_CELLS = 8
@@ -87,6 +88,20 @@ def trim_rivers(site: WaterSite, heights: Array, water: Water, is_line: Array) -
             break
     is_dried = (depth == 0) & (water.river_depth > 0)
     return replace(water, river=water.river * ~is_dried, river_depth=depth)
+
+
+def spill_over_banks(world: World, ground: Array, depth: Array, is_other: Array) -> Array:
+    """Return the depths of a river that runs out as a film wherever it has lost its bank.
+
+    That is for one which cannot be led elsewhere. It may fall into any water that `is_other`.
+    """
+    scale, is_wet = world.settings.landscape_scale, depth > 0
+    is_bank = grow(is_wet) & ~is_wet & ~is_other & (ground > world.sea)
+    is_open = is_bank & (ground < find_lowest_beside(ground + depth, is_wet) - _WALL_METRES * scale)
+    if not is_open.any():
+        return depth
+    left = np.maximum(find_lowest_beside(ground, is_open) - ground, np.float32(FILM_METRES * scale))
+    return np.minimum(depth, left)
 
 
 def spare_shores(ground: Array, cut: Array, surface: Array, is_wet: Array) -> Array:
