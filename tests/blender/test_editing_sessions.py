@@ -4,17 +4,17 @@ import inspect
 import os
 import re
 from itertools import chain
+from pathlib import Path
 
 import bpy
 import curves
-import designer
-import generalist
+import editing
 import levels
 import numpy as np
 import pytest
 import scenes
-from designer import Designer, click, sculpt
-from generalist import ALL_ACTIONS, Generalist
+from editing.checks import click, sculpt
+from editing.designer import WEIGHTS, Designer
 from samples import repaint, write_country
 from scenes import assert_seamless, changed_since, edits, select, snapshot, tiles, within
 
@@ -69,36 +69,32 @@ DEAD_ARM = pytest.mark.xfail(
 )
 
 
-def list_actions_up_to(last):
-    """A seed draws its case from these, and so keeps it when an action is added."""
-    return ALL_ACTIONS[: ALL_ACTIONS.index(last) + 1]
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(300, 300 + int(os.environ.get("EDITING_RUNS", 6))))
 def test_any_run_of_actions_keeps_edits_locks_and_borders(add_on, tmp_path, seed):
     """The seed also chooses the world. EDITING_RUNS and EDITING_ACTIONS ask for more."""
-    Generalist(tmp_path, seed).work(int(os.environ.get("EDITING_ACTIONS", 20)))
+    Designer(tmp_path, seed).work(int(os.environ.get("EDITING_ACTIONS", 20)))
 
 
 @pytest.mark.slow
 def test_a_river_that_was_filled_up_does_not_stand_above_its_bank(add_on, tmp_path):
-    Generalist(tmp_path, 307).work(43, list_actions_up_to(Generalist.work_on_a_second_terrain))
+    Designer(tmp_path, 307).work(43, "work_on_a_second_terrain")
 
 
 @pytest.mark.slow
 def test_a_drawn_river_that_crosses_its_images_keeps_its_banks(add_on, tmp_path):
-    Generalist(tmp_path, 345).work(10, list_actions_up_to(Generalist.blast_a_crater_and_drop_it))
+    Designer(tmp_path, 345).work(10, "blast_a_crater_and_drop_it")
 
 
 @pytest.mark.slow
 def test_beds_stay_on_the_border_of_a_remodelled_tile(add_on, tmp_path):
-    Generalist(tmp_path, 356).work(25, list_actions_up_to(Generalist.blast_a_crater_and_drop_it))
+    Designer(tmp_path, 356).work(25, "blast_a_crater_and_drop_it")
 
 
 def test_the_runs_draw_on_every_operator_brush_and_kind_of_feature(add_on):
-    modules = designer, generalist, levels, scenes, curves
-    source = "".join(map(inspect.getsource, modules))
+    source = "".join(map(inspect.getsource, (levels, scenes, curves)))
+    source += "".join(path.read_text() for path in Path(editing.__file__).parent.glob("*.py"))
+    assert all(hasattr(Designer, name) for name in WEIGHTS)
     need_a_window = {"aim_brush", "choose_variant", "draw_feature", "edit_map", "test_drive"}
     need_a_window |= {"paint_with", "toggle_brush"}
     used = set(re.findall(r"ops\.(?:tilegen\.)?(\w+)", source))
@@ -111,10 +107,9 @@ def test_the_runs_draw_on_every_operator_brush_and_kind_of_feature(add_on):
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", [*range(1, 12), pytest.param(0, marks=DEAD_ARM)])
 def test_runs_of_the_earlier_actions(add_on, tmp_path, seed):
-    actions = list_actions_up_to(Designer.change_the_climate_and_the_season)
-    Designer(tmp_path, seed).work(20, actions)
+    Designer(tmp_path, seed, "none").work(20, "change_the_climate_and_the_season")
 
 
 @pytest.mark.slow
 def test_a_lake_on_a_coarse_grid_leaves_painted_land_dry(add_on, tmp_path):
-    Designer(tmp_path, 104).work(20, list_actions_up_to(Designer.update_undo_and_redo))
+    Designer(tmp_path, 104, "none").work(20, "update_undo_and_redo")

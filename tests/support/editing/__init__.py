@@ -1,0 +1,1 @@
+"""The random editing test's designer, actions and checks."""
