@@ -22,7 +22,7 @@ from .option import check_table
 from .playtest.drive import Strike
 from .project.playtest_settings import PLAYTEST_OPTIONS, PlaytestSettings
 from .project.project_file import check_values, read_project
-from .project.settings import SAVED_LAND, Settings
+from .project.settings import Settings
 from .query.terrain import Terrain, add_surfaces
 from .steps import finish
 from .stored.ground import make_terrain
@@ -41,17 +41,16 @@ def build(
 ) -> Terrain:
     """Build a project file's world and return its terrain.
 
-    It starts from the project's saved land, unless it is to be carved `afresh`. `overrides` has the
-    keys of `--set`. Raises InputError.
+    It starts from the project's saved land. If that is carved `afresh`, its hand edits and locks
+    stay. `overrides` has the keys of `--set`. Raises InputError.
     """
     values = check_values(overrides or {}, "overrides", Path.cwd())
-    values |= {SAVED_LAND: ""} if afresh else {}
     settings = Settings.from_keys(read_project(Path(project)) | values)
     painted = read_painted(settings, Readers())
     if painted.summary:
         logging.getLogger("tilegen").warning(painted.summary)  # no fault, but shown by default
     notes = painted.notes(settings)
-    land = finish(make_land(painted, settings, notes))
+    land = finish(make_land(painted, settings, notes, afresh))
     read_source = cache(partial(read_stored_land, land))
     ground, verdicts = make_terrain(land, lambda: make_field(read_source()))
     add_surfaces(ground, lambda: map_surfaces(read_source()))

@@ -26,7 +26,7 @@ from ..project.project_file import (
     read_preset,
     read_project,
 )
-from ..project.settings import ALL_OPTIONS, SAVED_LAND, Settings
+from ..project.settings import ALL_OPTIONS, Settings
 
 
 def _tile(text: str) -> TileKey:
@@ -90,7 +90,7 @@ def parser() -> argparse.ArgumentParser:
         "--regenerate", type=_tile, metavar="X,Y", help="the next variant of this tile; may repeat"
     )
     add("--update", action="store_true", help="bring a .blend up to date with its maps")
-    add("--afresh", action="store_true", help="carve all land again, in place of any that is saved")
+    add("--afresh", action="store_true", help="carve all land again, under hand edits and locks")
     add("--check", action="store_true", help="exit with 3 if a feature breaks its promise")
     add("--erode", type=int, metavar="STEPS", help="run the simulator; 400 is a fair start")
     add("--out", type=Path, metavar="F.blend", help="where to save; out/NAME.blend by default")
@@ -174,8 +174,6 @@ def overrides(arguments: argparse.Namespace) -> dict[str, Any]:
         raise InputError("--export is missing. Say what to export, as in --export gltf.")
     for text in arguments.set:
         values |= check_values(_assignment(text), "--set", Path.cwd())
-    if arguments.afresh and not is_blend(source_of(arguments)):
-        values[SAVED_LAND] = ""
     if arguments.size is not None and not arguments.new:
         raise InputError("--size is for made-up maps. Add --new, or set grid.tile_size instead.")
     if arguments.new and (source_of(arguments) or arguments.preset or values.keys() & MAP_NAMES):

@@ -14,16 +14,12 @@ from ..batch.tasks import BatchJob, InlineExecutor, follow_parent
 from ..errors import InputError
 from ..features.growing import list_limits_reached
 from ..files.images import openimageio
-from ..land.stage import Stage
-from ..maps.painted import PaintedMaps
 from ..maps.readers import Readers
 from ..maps.reading import count_tiles, read_painted
 from ..maps.tile_counts import fits_scene
 from ..project.export_settings import ExportSettings
-from ..project.settings import Settings
 from ..scatter.budget import InstanceBudget
 from ..scatter.placing import active_rules
-from ..stored.land import StoredLand
 from ..stored.projects import finish_land, open_saved_land
 from .arguments import (
     check_export_dir,
@@ -120,19 +116,6 @@ def _ending_gently() -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
 
 
-def _open_land(painted: PaintedMaps, settings: Settings, notes: list[str]) -> StoredLand | None:
-    """Return the project's saved land, up to date and finished, if it has any to start from."""
-    land = finish_with_bar(open_saved_land(painted, settings, notes))
-    if land and land.stage < Stage.BLUR:
-        land = finish_with_bar(finish_land(land, painted, settings, []))
-        if land.stage < Stage.BLUR:
-            raise InputError(
-                f"{settings.saved_land}: this land has hand work, and is not finished. Load the "
-                "project in Blender, click Generate from Maps, and save it again."
-            )
-    return land
-
-
 def export_regions(arguments: argparse.Namespace) -> list[str]:
     """Export the regions that are missing, and write the index once all are there.
 
@@ -149,7 +132,8 @@ def export_regions(arguments: argparse.Namespace) -> list[str]:
     shipping = ExportSettings.from_keys({**settings.tools, "export.target": arguments.export})
     check_export_dir(arguments)
     notes = painted.notes(settings) + list_limits_reached(painted.world(settings))
-    saved = _open_land(painted, settings, notes)
+    if saved := finish_with_bar(open_saved_land(painted, settings, notes)):
+        saved = finish_with_bar(finish_land(saved, painted, settings, notes, arguments.afresh))
     order = batch_job(world := saved.world if saved else painted.world(settings), shipping, saved)
     _refuse_own_models(order)
     keys, (columns, rows) = order.layout.keys, order.layout.keys[-1]

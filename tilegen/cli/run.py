@@ -73,7 +73,7 @@ def _do(steps: Steps[Outcome], quietly: bool = False) -> str:
     return outcome.message
 
 
-def _build_new(project: Path | None, settings: Settings, stage: Stage | None) -> None:
+def _build_new(project: Path | None, settings: Settings, stage: Stage | None, afresh: bool) -> None:
     scene = bpy.context.scene
     painted = read_maps(scene, settings)
     if cost := estimate_large_build(settings, painted):
@@ -81,7 +81,8 @@ def _build_new(project: Path | None, settings: Settings, stage: Stage | None) ->
     if project:
         values = describe_project(read_project(project), project.absolute().parent)
         store_saved_state(scene, SavedState(values))
-    _do(generate_from_maps(scene, None, Request(settings, stage or Stage.BLUR, painted=painted)))
+    request = Request(settings, stage or Stage.BLUR, afresh=afresh, painted=painted)
+    _do(generate_from_maps(scene, None, request))
     show_terrain(require_terrain(bpy.context).record)
 
 
@@ -221,7 +222,7 @@ def _build(arguments: argparse.Namespace, out: Path, files: Outputs) -> None:
         settings = new_settings(source, values)
         files.protect(partial(input_files, settings))
         _check_outputs(arguments, out, files)
-        _build_new(source, settings, stage)
+        _build_new(source, settings, stage, arguments.afresh)
     for key in arguments.regenerate:
         _regenerate(key)
     if arguments.erode is not None:

@@ -3,32 +3,21 @@
 from pathlib import Path
 
 from ..errors import listed
-from ..geometry.symmetry import shared_by_images
 from ..geometry.tile_rect import tile_name
 from ..land.rework.diff import is_another_world
-from ..land.rework.history import History, mark_baked, read_project_histories
 from ..land.stage import Stage
 from ..look.channels import ERODED
 from ..maps.painted import PaintedMaps
 from ..maps.tile_counts import check_world_size
-from ..numerics.arrays import TileKey
-from ..pipeline.build import build
 from ..project.settings import Settings
 from ..steps import Steps
+from .afresh import carve_afresh
 from .encoding import Files, decode_land, find_unplanned
 from .folder import read_files
 from .grading import lay_features
-from .land import HAND_WORK, StoredLand, describe_carving, store_build
+from .land import StoredLand, describe_carving
 from .seams import mend_seams
 from .update import update_stored
-from .water import settle_land
-
-
-def holds_hand_work(land: StoredLand) -> bool:
-    """Return whether any tile is locked, eroded, sculpted or painted."""
-    worked = {ERODED, *HAND_WORK}
-    tiles = land.tiles.values()
-    return any(each.locked or worked & each.layers.keys() or any(each.item_edits) for each in tiles)
 
 
 def decode_and_mend(files: Files, folder: Path, warnings: list[str]) -> Steps[StoredLand]:
@@ -45,68 +34,69 @@ def decode_and_mend(files: Files, folder: Path, warnings: list[str]) -> Steps[St
 def can_start_from(
     land: StoredLand, painted: PaintedMaps, settings: Settings, warnings: list[str]
 ) -> bool:
-    """Return whether saved land is of these maps and carved as asked."""
+    """Return whether saved land is of these maps."""
     if is_another_world(land.settings, land.painted, settings, painted):
         warnings.append("The saved land is of another height map, so it is not used")
         return False
-    if land.carving == describe_carving(painted.world(settings), land.stage):
-        rows, columns = painted.level.shape
-        check_world_size(settings.saved_land, columns, rows, settings)
-        return True
-    if land.settings.seed == settings.seed:
-        warnings.append(
-            "The saved land has another tile size, symmetry, blur or drainage, so it is not used"
-        )
-    elif holds_hand_work(land):
-        warnings.append(
-            f"The saved land has the seed {land.settings.seed}, so it is not used, and nor is its "
-            "hand work. To keep that, change the seed in Blender and save the project"
-        )
-    return False
+    rows, columns = painted.level.shape
+    check_world_size(settings.saved_land, columns, rows, settings)
+    return True
 
 
 def open_saved_land(
     painted: PaintedMaps, settings: Settings, warnings: list[str]
 ) -> Steps[StoredLand | None]:
-    """Return the project's saved land, brought up to date, or None if it has none to start from."""
+    """Return the project's land as it was saved, or None if it has none of these maps."""
     if not settings.saved_land:
         return None
     folder = Path(settings.saved_land)
     land = yield from decode_and_mend(read_files(folder), folder, warnings)
-    if not can_start_from(land, painted, settings, warnings):
-        return None
-    land, more = yield from update_stored(land, painted, settings)
-    warnings += more
-    return land
+    return land if can_start_from(land, painted, settings, warnings) else None
 
 
-def list_histories(land: StoredLand | None) -> dict[TileKey, History]:
-    """Return the variants of unfinished land, which are made again on the finished one."""
-    tiles = land.tiles if land else {}
-    return {key: mark_baked(tile.history, False) for key, tile in tiles.items() if tile.history}
+def is_carved_alike(land: StoredLand, painted: PaintedMaps, settings: Settings) -> bool:
+    return land.carving == describe_carving(painted.world(settings), land.stage)
+
+
+def follow_project(
+    saved: StoredLand,
+    painted: PaintedMaps,
+    settings: Settings,
+    warnings: list[str],
+    afresh: bool = False,
+) -> Steps[StoredLand]:
+    """Return saved land as these maps and settings have it, at its own stage, as Generate would."""
+    if is_carved_alike(saved, painted, settings) and not afresh:
+        land, more = yield from update_stored(saved, painted, settings)
+        warnings += more
+        return land
+    if not afresh and any(tile.history or ERODED in tile.layers for tile in saved.tiles.values()):
+        warnings.append(
+            "The saved land has another seed, tile size, symmetry, blur or drainage, so it is "
+            "carved afresh under its hand edits. Its erosion stays only on locked tiles, and so do "
+            "another seed's variants"
+        )
+    stage = Stage.BLUR if painted.direct else saved.stage
+    return (yield from carve_afresh(saved, painted, settings, stage, keeps_variants=not afresh))
 
 
 def finish_land(
-    saved: StoredLand | None, painted: PaintedMaps, settings: Settings, warnings: list[str]
+    saved: StoredLand | None,
+    painted: PaintedMaps,
+    settings: Settings,
+    warnings: list[str],
+    afresh: bool = False,
 ) -> Steps[StoredLand]:
-    """Return the saved land, or new land if there is none or it was saved at an earlier stage."""
-    if saved and saved.stage < Stage.BLUR and holds_hand_work(saved):
-        warnings.append(
-            f"The land has hand work at the {saved.stage.name.title()} stage, so it stays at that. "
-            "To finish it, load it in Blender and click Generate from Maps"
-        )
-        return saved
+    """Return finished land for these maps and settings, with the hand work of any that is saved."""
     if saved and saved.stage == Stage.BLUR:
-        return saved
-    world = painted.world(settings)
-    histories = list_histories(saved) | read_project_histories(world.settings)
-    built = yield from build(world, histories=histories)
-    land = store_build(built, painted, settings, Stage.BLUR, shared_by_images(world, histories))
-    land = yield from lay_features(land, land.tiles.keys(), set())
-    return (yield from settle_land(land, land.find_raised()))
+        return follow_project(saved, painted, settings, warnings, afresh)
+    old = saved or StoredLand(settings, painted, Stage.BLUR, {})
+    return carve_afresh(old, painted, settings, Stage.BLUR, keeps_variants=not afresh)
 
 
-def make_land(painted: PaintedMaps, settings: Settings, warnings: list[str]) -> Steps[StoredLand]:
+def make_land(
+    painted: PaintedMaps, settings: Settings, warnings: list[str], afresh: bool = False
+) -> Steps[StoredLand]:
     """Return a project's land: its saved land brought up to date, or else new land."""
     saved = yield from open_saved_land(painted, settings, warnings)
-    return (yield from finish_land(saved, painted, settings, warnings))
+    return (yield from finish_land(saved, painted, settings, warnings, afresh))

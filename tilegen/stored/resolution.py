@@ -69,7 +69,7 @@ class _CoarserGround(Boundary):
         return heights, Water(*[np.zeros_like(heights)] * 4)
 
 
-def _resample(grid: Array, shape: tuple[int, ...], smoothly: bool = False) -> Array:
+def resample_grid(grid: Array, shape: tuple[int, ...], smoothly: bool = False) -> Array:
     """Return a grid over the same ground with this many rows and columns of vertices."""
     y, x = (np.linspace(0, old - 1, new) for old, new in zip(grid.shape[:2], shape, strict=True))
     return (interpolate if smoothly else bilinear)(grid, x, y)
@@ -78,14 +78,14 @@ def _resample(grid: Array, shape: tuple[int, ...], smoothly: bool = False) -> Ar
 def _resample_depth(old: Land, depth: Array, heights: Array) -> Array:
     """Return the depth over the new heights of water whose surface stays where it is."""
     is_wet = (depth > 0).astype(np.float32)
-    share = _resample(is_wet, heights.shape)
-    surface = _resample(is_wet * (old.heights + depth), heights.shape) / np.maximum(share, 1e-6)
+    share = resample_grid(is_wet, heights.shape)
+    surface = resample_grid(is_wet * (old.heights + depth), heights.shape) / np.maximum(share, 1e-6)
     return np.maximum(surface - heights, 0) * (share > _WET_SHARE)
 
 
 def _add_detail(world: World, old: Land, rect: TileRect) -> Steps[Land]:
     """Return dry land over a finer grid that has the old heights at the old vertices."""
-    smooth = _resample(old.heights, rect.shape, smoothly=True)
+    smooth = resample_grid(old.heights, rect.shape, smoothly=True)
     if old.water:
         boundary: Boundary = _CoarserGround(smooth, old.rect.resolution)
         boundary = SurveyedGround(boundary) if world.survey else boundary
@@ -93,10 +93,12 @@ def _add_detail(world: World, old: Land, rect: TileRect) -> Steps[Land]:
     else:
         stage, seed = Stage.BLUR, DetailSeed(world.settings.seed)
         fine = yield from make_uncarved_land(world, rect, stage, seed)
-    coarse = _resample(fine.heights, old.rect.shape)
-    detail = fine.heights - _resample(coarse, rect.shape, smoothly=True)
+    coarse = resample_grid(fine.heights, old.rect.shape)
+    detail = fine.heights - resample_grid(coarse, rect.shape, smoothly=True)
     if old.water:  # it would dam rivers and break shores
-        detail *= smoothstep(0.5, 0, _resample((old.water.depth > 0) * np.float32(1), rect.shape))
+        detail *= smoothstep(
+            0.5, 0, resample_grid((old.water.depth > 0) * np.float32(1), rect.shape)
+        )
     return Land(rect, smooth + detail, fine.weights)
 
 
@@ -105,14 +107,14 @@ def _regrid_ground(world: World, old: Land) -> Steps[Land]:
     if rect.resolution > old.rect.resolution:
         land = yield from _add_detail(world, old, rect)
     else:
-        weights = {index: _resample(each, rect.shape) for index, each in old.weights.items()}
-        land = Land(rect, _resample(old.heights, rect.shape), weights)
+        weights = {index: resample_grid(each, rect.shape) for index, each in old.weights.items()}
+        land = Land(rect, resample_grid(old.heights, rect.shape), weights)
     if not old.water:
         return land.make_symmetric(own_flips(world, rect))
     area, cover, *depths = old.water
     water = Water(
-        _resample(area, rect.shape),
-        _resample(cover, rect.shape),
+        resample_grid(area, rect.shape),
+        resample_grid(cover, rect.shape),
         *(_resample_depth(old, depth, land.heights) for depth in depths),
     )
     land, everywhere = replace(land, water=water), np.ones(rect.shape, bool)
@@ -134,7 +136,7 @@ def change_resolution(land: StoredLand, resolution: int) -> Steps[StoredLand]:
     assert old.base.land
     ground = base = yield from _regrid_ground(new.world, old.land)
     if old.base is not old.generated:
-        rise = _resample(old.land.heights - old.base.land.heights, ground.rect.shape)
+        rise = resample_grid(old.land.heights - old.base.land.heights, ground.rect.shape)
         base = replace(ground, heights=ground.heights - rise)
         if water := ground.water:
             depth = np.maximum(water.lake_depth + rise, 0) * (water.lake_depth > 0)
@@ -143,7 +145,7 @@ def change_resolution(land: StoredLand, resolution: int) -> Steps[StoredLand]:
     tiles, shape = {}, (resolution + 1, resolution + 1)
     for key, tile in land.tiles.items():
         kept = (name for name in tile.layers if not (is_carved(name) or name in (*GRADED, *RELAID)))
-        layers = {name: _resample(tile.layers[name], shape) for name in kept}
+        layers = {name: resample_grid(tile.layers[name], shape) for name in kept}
         # A lock keeps the ground through every change of the maps, but the grid is another.
         tiles[key] = replace(
             tile, layers=layers | cut_carved_layers(before, after, key), locked=False

@@ -97,6 +97,19 @@ def _fill_torn_beds(land: StoredLand, torn: Set[TileKey]) -> StoredLand:
     return land.swap_tiles(tiles)
 
 
+def close_edit_borders(
+    land: StoredLand, keys: Set[TileKey], leaders: Set[TileKey] = frozenset()
+) -> StoredLand:
+    """Return the land with hand edits that meet around these tiles. The `leaders` win."""
+    if land.stage < Stage.STITCH:
+        return land
+    near = around(around(keys)) & land.tiles.keys()
+    edits = {key: land.tiles[key].edits for key in near if not land.tiles[key].apart}
+    blur = land.settings if land.stage == Stage.BLUR else None
+    moved = close_edited_borders(edits, keys, leaders, land.locked & edits.keys(), blur)
+    return land.swap_tiles({key: land.tiles[key].swap_edits(moved[key]) for key in moved})
+
+
 def mend_seams(land: StoredLand, leaders: Set[TileKey] = frozenset()) -> Steps[StoredLand]:
     """Return the land with every border closed. Locked tiles do not yield, nor `leaders` if can be.
 
@@ -115,11 +128,7 @@ def mend_seams(land: StoredLand, leaders: Set[TileKey] = frozenset()) -> Steps[S
     if ungraded := bent | silted | _choose_followers(land, FEATURE_RISE, leaders):
         land = regrade_land(land, ungraded)
     if torn := set[TileKey]().union(*_list_open_borders(land, EDITS)):
-        near_torn = around(around(torn)) & land.tiles.keys()
-        edits = {key: land.tiles[key].edits for key in near_torn if not land.tiles[key].apart}
-        blur = land.settings if land.stage == Stage.BLUR else None
-        moved = close_edited_borders(edits, torn, torn & leaders, land.locked & edits.keys(), blur)
-        land = land.swap_tiles({key: land.tiles[key].swap_edits(moved[key]) for key in moved})
+        land = close_edit_borders(land, torn, torn & leaders)
     if torn := set[TileKey]().union(*_list_open_borders(land, BEDS)):
         land = _fill_torn_beds(land, around(torn) & land.tiles.keys())
     changed = {key for key, tile in land.tiles.items() if tile is not before.tiles[key]}

@@ -105,21 +105,95 @@ def test_a_grown_map_gets_new_tiles_that_meet_the_old(project, worked):
     assert_same_ground(ground()[:33, :17], worked[1][:33, :17])
 
 
-def test_afresh_another_seed_or_other_maps_do_not_start_from_it(project, tmp_path):
+def test_other_maps_or_an_empty_key_do_not_start_from_it(project, tmp_path):
     plain = project.with_name("plain.toml")
     plain.write_text(project.read_text().replace("saved_land", "# saved_land"))
-    other = write_level(tmp_path / "other").with_name("height.png")
-    repaint(other.parent, *np.ndindex(6, 4), grey=150)
-    for overrides in ({"seed": 2}, {"maps.height": other}):
-        assert (build(project, overrides).heights == build(plain, overrides).heights).all()
-    with pytest.warns(UserWarning) as caught:
-        tilegen.build(project, {"seed": 2})
-    assert "has the seed 1, so it is not used, and nor is its hand work" in str(caught[0].message)
-    assert (build(project, afresh=True).heights == build(plain).heights).all()
-    assert main([str(project), "--afresh", "--out", str(tmp_path / "level.blend")]) == 0
+    other = {"maps.height": write_level(tmp_path / "other").with_name("height.png")}
+    repaint(tmp_path / "other", *np.ndindex(6, 4), grey=150)
+    assert (build(project, other).heights == build(plain, other).heights).all()
+    assert main([str(project), "--set", "saved_land=", "--out", str(tmp_path / "level.blend")]) == 0
     assert_same_ground(ground(), build(plain).heights)
     with pytest.raises(RuntimeError, match="has not loaded"):
         save(project)
+
+
+@pytest.mark.parametrize(
+    ("key", "name", "value"),
+    [("seed", "seed", 2), ("borders.blur", "blur", 60), ("grid.symmetry", "symmetry", "rotate")],
+)
+def test_a_setting_that_carves_afresh_keeps_hand_work_as_generate_does(project, key, name, value):
+    scenes.load(project)
+    select((2, 1))  # which is eroded, and has the road
+    ops.lock()
+    before = ground()
+    save(project)
+    setattr(bpy.context.scene.tilegen, name, value)
+    ops.generate()
+    with pytest.warns(UserWarning) as caught:
+        built = tilegen.build(project, {key: value})
+    assert any("carved afresh under its hand edits" in str(each.message) for each in caught)
+    assert_same_ground(built.heights, ground())
+    np.testing.assert_allclose(water(built), water(tilegen.from_scene()), atol=2e-3)
+    assert_same_ground(built.heights[16:33, 32:49], before[16:33, 32:49])
+
+
+def test_afresh_keeps_hand_work_on_every_way_to_build(project, worked, tmp_path):
+    scenes.load(project)
+    ops.generate(afresh=True)
+    wanted = ground()
+    assert (1, 3) in find_moved(worked[1], wanted)
+    assert_same_ground(build(project, afresh=True).heights, wanted)
+    regions = read_regions(project, tmp_path / "out", "--afresh")
+    np.testing.assert_allclose(regions, wanted, atol=0.01)
+    assert main([str(project), "--afresh", "--out", str(tmp_path / "level.blend")]) == 0
+    assert_same_ground(ground(), wanted)
+    assert scenes.edits(tiles()[0, 4])[8, 8] == pytest.approx(20, abs=1e-3)
+
+
+def test_a_seed_changed_in_the_file_loads_with_the_hand_work_and_keeps_the_old_land(
+    project, worked
+):
+    project.write_text("seed = 7\n" + project.read_text())
+    for _ in range(2):
+        scenes.load(project)
+    assert_same_ground(ground(), build(project).heights)
+    assert_seamless()
+    assert scenes.edits(tiles()[0, 4])[8, 8] == pytest.approx(20, abs=1e-3)
+    assert [key for key, obj in tiles().items() if obj["tilegen"].get("locked")] == [(5, 0)]
+    assert any(name.startswith("paint_") for name in tiles()[5, 4].data.attributes.keys())  # noqa: SIM118
+    assert (
+        sum(text.name.startswith(".tilegen earlier") and text.users for text in bpy.data.texts) == 1
+    )
+    save(project)
+    bpy.context.scene.tilegen.seed = 1
+    ops.generate()
+    assert_same_ground(ground(), worked[1])
+
+
+def test_another_tile_size_keeps_hand_edits_and_is_refused_with_locks(project):
+    with pytest.raises(tilegen.InputError, match=r"tile_x05_y00.*tile size 256"):
+        build(project, {"grid.tile_size": 300})
+    scenes.load(project)
+    select((5, 0))
+    ops.unlock()
+    save(project)
+    bpy.context.scene.tilegen.tile_size, bpy.context.scene.tilegen.resolution = 300, 24
+    ops.generate()
+    built = build(project, {"grid.tile_size": 300, "grid.resolution": 24})
+    assert_same_ground(built.heights, ground())
+
+
+@pytest.mark.parametrize("stage", ["blockout", "stitch"])
+def test_unfinished_land_is_finished_under_its_hand_work(scene, tmp_path, stage):
+    scenes.load(path := write_level(tmp_path, 4, 3, features=""))
+    getattr(ops, stage)()
+    tiles()[1, 1].location.z += 30
+    scenes.sculpt(tiles()[3, 2], np.s_[4:12, 4:12], (0, 0, 20))
+    select((0, 0))
+    ops.lock()
+    save(path)
+    ops.generate()
+    assert_same_ground(build(path).heights, ground())
 
 
 def test_a_script_can_ask_for_another_resolution_or_variant(project, worked):
@@ -129,8 +203,8 @@ def test_a_script_can_ask_for_another_resolution_or_variant(project, worked):
     assert find_moved(worked[1], varied) == {(1, 4)}
 
 
-def read_regions(project, folder):
-    arguments = ["--export", "heightmap", "--export-dir", str(folder), "--jobs", "1"]
+def read_regions(project, folder, *more):
+    arguments = ["--export", "heightmap", "--export-dir", str(folder), "--jobs", "1", *more]
     assert main([str(project), *arguments, "--set", "export.region=3"]) == 0
     index = json.loads((folder / "terrain_heightmap.json").read_text())
     low, high = index["height_range"]
@@ -310,8 +384,10 @@ def test_a_tile_that_was_lifted_as_a_whole_loads_so(project):
 
 
 def test_land_of_another_seed_is_spared_with_advice_that_works(project):
-    project.write_text("seed = 7\n" + project.read_text())
+    text = project.read_text()
+    project.write_text("seed = 7\n" + text.replace("saved_land", "# saved_land"))
     scenes.generate(project)
+    project.write_text("seed = 7\n" + text)
     with pytest.raises(RuntimeError, match=r"another seed.*Overwrite") as error:
         save(project)
     assert "Load Project" not in str(error.value)

@@ -11,10 +11,9 @@ from ...maps.painted import PaintedMaps
 from ...numerics.arrays import around
 from ...project.settings import OPTIONS, Settings
 from ...steps import Steps
-from ...stored.encoding import encode_land
 from ...stored.folder import read_files
 from ...stored.land import StoredLand
-from ...stored.projects import open_saved_land
+from ...stored.projects import follow_project, open_saved_land
 from ...stored.work import measure_work
 from ..data import journal
 from ..data.outcome import Outcome, count, list_names, report_left_alone
@@ -24,10 +23,12 @@ from ..project.saved_state import compute_digests, read_saved_state, store_saved
 from ..terrain.edits import report_locked
 from ..terrain.terrain import SceneTerrain
 from .belongings import holds_work
+from .earlier_land import put_on_shelf, strip_hand_work
 from .generate import can_update, generate_terrain
 from .new_land import NewLand
 from .other_worlds import adapt_to_new_terrain, build_new_terrain, replace_world
 from .stitch import stitch_tiles
+from .storing import compute_written_digests
 from .update import update_terrain
 
 
@@ -43,17 +44,9 @@ class Request:
     """The maps, if they are read already."""
 
 
-def _open_saved_land(painted: PaintedMaps, settings: Settings) -> Steps[NewLand | None]:
-    """Return the land that the panel's project has saved, if it has any to start from."""
-    warnings: list[str] = []
-    land = yield from open_saved_land(painted, settings, warnings)
-    journal.warn(*warnings)
-    return NewLand.of(land, has_hand_work=True) if land else None
-
-
 def _note_saved_land(block: Text, land: StoredLand) -> None:
     files = compute_digests(read_files(Path(land.settings.saved_land)))
-    own = compute_digests(encode_land(land))
+    own = compute_written_digests(land)
     state = replace(read_saved_state(block), files=files, own=own, work=measure_work(land))
     store_saved_state(block, state)
 
@@ -68,18 +61,21 @@ def build_another_terrain(
         assert old
         settings = adapt_to_new_terrain(old, settings)
     stage = Stage.BLUR if painted.direct else request.stage
-    saved = None
-    if not request.afresh:
-        saved = yield from _open_saved_land(painted, settings)
-    land = saved or NewLand(painted, settings, stage)
+    land, warnings = NewLand(painted, settings, stage), list[str]()
+    if saved := (yield from open_saved_land(painted, settings, warnings)):
+        followed = yield from follow_project(saved, painted, settings, warnings, request.afresh)
+        land = NewLand.of(followed, has_hand_work=True)
+    journal.warn(*warnings)
     if old and not is_spared:
         outcome = yield from replace_world(old, land)
     else:
         outcome = yield from build_new_terrain(scene, old, land)
     assert outcome.block
     update_panel_after_build(scene, settings, outcome.block)
-    if saved and saved.stored:
-        _note_saved_land(outcome.block, saved.stored)
+    if saved and land.stored:
+        _note_saved_land(outcome.block, land.stored)
+        if request.afresh or saved.carving != land.stored.carving:
+            put_on_shelf(SceneTerrain(scene, outcome.block), strip_hand_work(saved))
     if land.stage != stage:
         terrain = SceneTerrain(scene, outcome.block)
         outcome = yield from generate_terrain(terrain, painted, terrain.settings, stage)

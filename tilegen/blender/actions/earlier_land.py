@@ -32,7 +32,10 @@ from .storing import read_stored_land
 
 def read_bare_land(terrain: SceneTerrain, keys: Collection[TileKey] | None = None) -> StoredLand:
     """Return the terrain's land without hand edits, paint and locks, which stay on its tiles."""
-    land = read_stored_land(terrain, keys)
+    return strip_hand_work(read_stored_land(terrain, keys))
+
+
+def strip_hand_work(land: StoredLand) -> StoredLand:
     bare = {
         key: tile.swap_layers({*HAND_WORK, *RELAID}.__contains__, {})
         for key, tile in land.tiles.items()
@@ -79,6 +82,9 @@ def put_on_shelf(
         tiles=[list(key) for key in sorted(part)] if part else None,
         coarser=compute_checksums(coarser) if coarser else {},
     )
+    # Each load of a project with a new seed brings the same land.
+    alike = (each for each in list_earlier_lands(terrain.block) if each.label == label)
+    take_off_shelf(terrain.block, [each for each in alike if each.read_files() == files])
     shelve_land(terrain.block, files, label)
 
 

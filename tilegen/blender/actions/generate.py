@@ -12,7 +12,7 @@ from bpy.types import Object, Scene
 
 from ...errors import InputError
 from ...geometry.symmetry import with_images
-from ...land.rework.history import Histories, mark_baked, read_project_histories
+from ...land.rework.history import read_project_histories
 from ...land.stage import Stage
 from ...look.channels import BASE, GENERATED
 from ...maps.painted import PaintedMaps
@@ -21,6 +21,7 @@ from ...numerics.arrays import Array, TileKey, around
 from ...pipeline.build import build
 from ...project.settings import Settings
 from ...steps import Steps
+from ...stored.afresh import list_repeated_variants
 from ...stored.grading import regrade_land
 from ...stored.land import StoredLand, describe_carving, store_build
 from ...stored.resolution import take_finer_survey
@@ -133,12 +134,6 @@ def _fill_gaps(land: StoredLand, as_carved: bool) -> Steps[StoredLand]:
     return regrade_land((yield from mend_seams(filled, land.tiles.keys())), gaps)
 
 
-def _list_repeatable(old: SceneTerrain, settings: Settings) -> Histories:
-    """Return the variants to make again on new land. Under another seed they would be others."""
-    tiles = old.tiles.items() if settings.seed == old.settings.seed else ()
-    return {key: mark_baked(tile.history, False) for key, tile in tiles}
-
-
 def _rebuild_all(
     old: SceneTerrain, wanted: NewLand, keep_edits: bool, afresh: bool
 ) -> Steps[Outcome]:
@@ -164,7 +159,8 @@ def _rebuild_all(
         is_same = not earlier.label.holds_work and earlier.label.resolution == settings.resolution
         outcome = yield from _place_stored(old, land, wanted, keep_edits, is_same)
         return replace(outcome, message=f"Brought back the earlier land. {outcome.message}")
-    histories = _list_repeatable(old, settings) if keep_edits and not afresh else {}
+    varied = {key: tile.history for key, tile in old.tiles.items() if keep_edits and not afresh}
+    histories = list_repeated_variants(varied, old.settings, settings)
     return (
         yield from carve_land_anew(old.scene, old, replace(wanted, histories=histories), keep_edits)
     )

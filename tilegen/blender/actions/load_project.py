@@ -24,9 +24,8 @@ from ...project.settings import PROJECT_FILE, Settings
 from ...steps import Steps
 from ...stored.encoding import Files, encode_land
 from ...stored.folder import read_files
-from ...stored.land import StoredLand, describe_carving
-from ...stored.projects import can_start_from, decode_and_mend
-from ...stored.update import update_stored
+from ...stored.land import StoredLand
+from ...stored.projects import can_start_from, decode_and_mend, follow_project, is_carved_alike
 from ...stored.work import Work, measure_work
 from ..data import journal
 from ..data.outcome import Outcome, count
@@ -43,7 +42,6 @@ from ..project.panel_settings import (
     write_panel,
 )
 from ..project.saved_state import (
-    Digests,
     SavedState,
     compute_digests,
     read_own_state,
@@ -53,7 +51,7 @@ from ..project.saved_state import (
 from ..terrain.finding import check_changeable
 from ..terrain.terrain import SceneTerrain
 from .belongings import has_own_ground, holds_work
-from .earlier_land import put_on_shelf, read_bare_land
+from .earlier_land import put_on_shelf, read_bare_land, strip_hand_work
 from .new_land import NewLand, prepare_for_new_land, replace_land
 from .other_worlds import adapt_to_new_terrain, build_new_terrain, replace_world
 from .own_changes import (
@@ -63,7 +61,7 @@ from .own_changes import (
     merge_land,
     refuse_joining,
 )
-from .storing import read_stored_land
+from .storing import compute_written_digests, read_stored_land
 
 
 class UnsavedWork(InputError):
@@ -123,7 +121,7 @@ def _place_in_same_world(terrain: SceneTerrain, land: NewLand, drops_work: bool)
 
 
 def build_saved_land(
-    scene: Scene, old: SceneTerrain | None, land: StoredLand, painted: PaintedMaps, where: str
+    scene: Scene, old: SceneTerrain | None, saved: StoredLand, painted: PaintedMaps, where: str
 ) -> Steps[tuple[Outcome, StoredLand]]:
     """Bring a project's land up to date with the panel, and write it with its hand work.
 
@@ -132,7 +130,8 @@ def build_saved_land(
     """
     panel = read_panel_settings(scene)
     panel = adapt_to_new_terrain(old, panel) if old and where == "beside" else panel
-    land, warnings = yield from update_stored(land, painted, panel)
+    warnings: list[str] = []
+    land = yield from follow_project(saved, painted, panel, warnings)
     journal.warn(*warnings)
     new = NewLand.of(land, has_hand_work=True)
     if not old or where == "beside":
@@ -141,7 +140,10 @@ def build_saved_land(
         outcome = yield from replace_world(old, new)
     else:
         outcome = yield from _place_in_same_world(old, new, where == "dropping")
+    assert outcome.block
     update_panel_after_build(scene, panel, outcome.block)
+    if saved.carving != land.carving:
+        put_on_shelf(SceneTerrain(scene, outcome.block), strip_hand_work(saved))
     return outcome, land
 
 
@@ -207,13 +209,13 @@ def load_project(
         store_saved_state(owner, state)
         return Outcome(f"Loaded {path.name}. Click Generate from Maps to build it", warnings)
 
-    work = measure_work(land)
+    work, carving = measure_work(land), land.carving
     if terrain and changed and keeps_changes:
         changed = choose_own_files(changed, own_work, theirs, read_own_state(terrain.block))
         land = yield from merge_land(ours, changed, theirs, path)
     panel = read_panel_settings(scene)
     painted = read_maps(owner, panel) if keeps_painting else read_painted(panel, Readers())
-    if keeps_changes and land.carving != describe_carving(painted.world(panel), land.stage):
+    if land.carving != carving and not is_carved_alike(land, painted, panel):
         raise refuse_joining(path)
     where = "dropping" if changed and not keeps_changes else "over"
     where = where if is_same else "beside" if has_work else "instead"
@@ -223,7 +225,7 @@ def load_project(
     assert outcome.block
     write_panel(scene, {**read_panel(scene), **waiting}, outcome.block)
     files = compute_digests(theirs)
-    own: Digests = compute_digests(encode_land(land))
+    own = compute_written_digests(land)
     own |= {name: "" for name in changed if keeps_changes}  # which are still to be saved
     store_saved_state(outcome.block, replace(state, files=files, own=own, work=work))
     message = f"Loaded {path.name} with its land"

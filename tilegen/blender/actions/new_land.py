@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from bpy.types import Scene
 
-from ...erosion.sediment import DEPTHS, SAND, removed
+from ...erosion.sediment import DEPTHS
 from ...features.growing import list_limits_reached
 from ...geometry.seams import Tiles
 from ...geometry.symmetry import shared_by_images
-from ...geometry.tile_rect import TileRect, assemble
+from ...geometry.tile_rect import TileRect
 from ...land.rework.diff import compare_worlds
 from ...land.rework.history import Histories, History
 from ...land.rework.locks import LockedTiles
@@ -26,11 +26,12 @@ from ...look.channels import (
 )
 from ...maps.painted import PaintedMaps
 from ...maps.world import World
-from ...numerics.arrays import Array, TileKey, around, connected_groups, marked_keys, translation
+from ...numerics.arrays import Array, TileKey, around, marked_keys, translation
 from ...pipeline.build import BuildResult, bend_build, build
 from ...project.overrides import without_variants
 from ...project.settings import Settings
 from ...steps import Progress, Steps
+from ...stored.afresh import keep_sediment_band
 from ...stored.land import GRADED, RELAID, StoredLand, StoredTile
 from ...surfaces.paint import PAINT_LAYERS
 from ..data import attributes, journal
@@ -42,7 +43,7 @@ from ..data.tile import Tile, remove_objects
 from ..data.transforms import get_matrix, place, to_metres
 from ..data.user_data import regrid_user_data
 from ..erosion.recording import regrid_replay
-from ..erosion.sediment import gather_sediment, meet_erosion
+from ..erosion.sediment import meet_erosion
 from ..features.fitting import has_features, replan_features, set_courses
 from ..features.stored import read_courses, store_courses
 from ..look.material import Materials, draw_textures, ensure_water_material
@@ -204,15 +205,9 @@ def _fit_sediment(
     sediment |= {key: tile.sediment for key, tile in tiles.items() if ERODED in tile.layers}
     if not (old and sediment and old.settings.resolution == side - 1):
         return sediment
-    for group in connected_groups(old.find_intact(around(fixed) - fixed)):
-        rect = TileRect.enclosing(around(group), side - 1)
-        own = {key: sediment[key] for key in group if key in sediment}
-        wanted = assemble(own, rect) if own else 0
-        band = removed(gather_sediment(old, group, rect) - wanted, rect.cover(fixed), side - 1)
-        fitted = wanted + band
-        np.maximum(fitted[..., SAND:], 0, out=fitted[..., SAND:])
-        sediment |= {key: fitted[rect.window(key)] for key in group}
-    return sediment
+    beside = old.find_intact(around(fixed) - fixed).items()
+    standing = {key: mesh_layers.read_sediment(tile.mesh) for key, tile in beside}
+    return sediment | keep_sediment_band(standing, sediment, fixed)
 
 
 def prepare_for_new_land(old: SceneTerrain, world: World, keep_edits: bool) -> SceneTerrain:

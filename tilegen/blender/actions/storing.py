@@ -7,10 +7,11 @@ import numpy as np
 
 from ...geometry.tile_rect import TileRect, local_points, tile_centre
 from ...land.stage import Stage
-from ...look.channels import BASE, GENERATED, HAND_COLOR
+from ...look.channels import BASE, EDITS, GENERATED, HAND_COLOR
 from ...maps.filling import filled_heights
 from ...numerics.arrays import Array, TileKey, around
 from ...query.tile_meshes import TiledTerrain
+from ...stored.encoding import encode_land
 from ...stored.land import RISES, StoredLand, StoredTile, assemble_layer
 from ..data import attributes
 from ..data.layers import read_hand_color
@@ -18,6 +19,7 @@ from ..data.mesh import fill_grid, match_vertices
 from ..data.mesh_layers import MeshLayers
 from ..data.tile import Tile
 from ..features.stored import read_courses
+from ..project.saved_state import Digests, compute_digests
 from ..terrain.evaluated_mesh import cut_into_pieces
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
@@ -91,6 +93,18 @@ def _read_tile(reader: TerrainReader, tile: Tile) -> StoredTile:
         points = reader.read_points(key) - tile_centre(key, size)
     slack = _ROUNDING * max(np.abs(points).max(), np.abs(terrain.frame).max(), size * max(key))
     return stored.swap_edits(_find_edits(stored, points, size, slack))
+
+
+def compute_written_digests(land: StoredLand) -> Digests:
+    """Return the digests of the files that a terrain gives once this land is written to it.
+
+    A mesh rounds hand edits anew on new ground.
+    """
+    size, tiles = land.world.settings.tile_size, {}
+    for key, tile in ((k, each) for k, each in land.tiles.items() if EDITS in each.layers):
+        unedited = local_points(tile.heights, size)
+        tiles[key] = tile.swap_edits((unedited + tile.edits) - unedited)
+    return compute_digests(encode_land(land.swap_tiles(tiles)))
 
 
 def read_stored_land(terrain: SceneTerrain, keys: Iterable[TileKey] | None = None) -> StoredLand:
