@@ -34,6 +34,8 @@ class Standing:
     present: Set[TileKey]
     find_grids: FindGrids
     find_unwritable: Callable[[set[TileKey]], set[TileKey]]
+    find_varied: Callable[[set[TileKey]], set[TileKey]]
+    """Returns those of some tiles that have had a variant."""
 
 
 @dataclass(frozen=True)

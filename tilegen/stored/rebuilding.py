@@ -19,6 +19,7 @@ from .finished import has_water, mark_edited
 from .land import Layers, assemble_land, cut_carved_layers
 from .patches import FittedPatch, fit_patches, report_walls
 from .plan import Standing, TilePlan
+from .restoring import Restored, restore_survey
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,17 @@ class _NewGround:
     """The standing land with the patches' ground on it, as windows for its water to follow."""
 
     def __init__(
-        self, old: Standing, world: World, plan: TilePlan, fitted: list[FittedPatch]
+        self,
+        old: Standing,
+        world: World,
+        plan: TilePlan,
+        fitted: list[FittedPatch],
+        restored: Restored | None,
     ) -> None:
         self.old, self.world, self.plan = old, world, plan
         self.pending = {key: each for each in fitted for key in each.keys}
         self.rewatered = set(plan.rewatered)
+        self.restored, self.unrestored = restored, set(restored.keys if restored else ())
         self.done: dict[TileKey, Layers] = {}
 
     def find_grids(self, keys: Iterable[TileKey]) -> dict[TileKey, Layers]:
@@ -58,6 +65,20 @@ class _NewGround:
             self.done[key] = cut_carved_layers(built, built, key)
             self.pending.pop(key, None)
             self.rewatered.discard(key)
+            self.unrestored.discard(key)
+
+    def _restore(self, upset: Upset) -> Upset:
+        """Return it with the survey's ground, and the water that was carved with that."""
+        if not self.restored:
+            return upset
+        rect, waiting = upset.old.rect, self.unrestored | self.pending.keys()
+        fresh = replace(self.restored.land.part(rect), weights=upset.old.weights)
+        share = self.restored.share[self.restored.land.rect.window(rect)] * rect.cover(waiting)
+        is_whole, rise = share == 1, share * (fresh.heights - upset.heights)
+        heights = np.where(is_whole, fresh.heights, upset.heights + rise).astype(np.float32)
+        old = upset.old.overlay(fresh, is_whole)
+        moved = mark_moved(self.world, old.heights, heights) & (share > 0)
+        return replace(upset, old=old, heights=heights, stale=upset.stale & ~is_whole | moved)
 
     def read(self, rect: TileRect) -> Upset:
         world, grids = self.world, self.find_grids(rect.keys)
@@ -83,14 +104,15 @@ class _NewGround:
         firm = mark_edited(self.old.find_grids(others), rect) & ~carved
         if self.rewatered:
             firm |= (heights > self.plan.old_shore) & ~carved
-        return Upset(old, heights, stale, firm, frozen, missing, carved | shore, basins)
+        carved |= shore
+        return self._restore(Upset(old, heights, stale, firm, frozen, missing, carved, basins))
 
 
 def _lay_water(ground: _NewGround) -> Steps[None]:
-    while waiting := ground.pending.keys() | ground.rewatered:
+    while waiting := ground.pending.keys() | ground.rewatered | ground.unrestored:
         group = set(connected_groups(waiting)[0])
         _, land, touched = yield from follow_ground(ground.world, group, ground.read)
-        patched = ground.pending.keys() & land.rect.keys
+        patched = (ground.pending.keys() | ground.unrestored) & set(land.rect.keys)
         free = touched & ground.find_grids(touched).keys() - ground.old.find_unwritable(touched)
         ground.keep(land, patched | free)
         ground.rewatered -= set(land.rect.keys)
@@ -112,7 +134,8 @@ def rebuild_tiles(old: Standing, world: World, plan: TilePlan) -> Steps[Rebuilt]
     if has_water(world, stage):
         is_falling = plan.rewatered and math.isfinite(plan.old_shore)
         wet_world = replace(world, old_sea=old.world.sea) if is_falling else world
-        yield from _lay_water(ground := _NewGround(old, wet_world, plan, fitted))
+        restored = yield from restore_survey(old, world, plan)
+        yield from _lay_water(ground := _NewGround(old, wet_world, plan, fitted, restored))
         for group in connected_groups(ground.done):
             rect = TileRect.enclosing(group, resolution)
             own = assemble_land(world, stage, {key: ground.done[key] for key in group}, rect, False)

@@ -75,9 +75,9 @@ def _follow_pixels(
     world, locked = new.world, old.locked
     tiles = {key: tile for key, tile in old.tiles.items() if world.contains(key)}
     kept = replace(old, tiles=tiles)
-    standing = Standing(
-        old.world, old.stage, old.stale, tiles.keys(), kept.find_grids, locked.intersection
-    )
+    varied = {key for key, tile in tiles.items() if tile.history}
+    finders = kept.find_grids, locked.intersection, varied.intersection
+    standing = Standing(old.world, old.stage, old.stale, tiles.keys(), *finders)
     plan, rebuilt = plan_tiles(standing, world, afresh), dict[TileKey, BuiltTiles]()
     lifted: dict[TileKey, Array] = {}
     if world.direct and plan.reshaped:  # all tiles, since some may be bent to a lock that is gone

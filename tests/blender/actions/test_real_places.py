@@ -36,14 +36,31 @@ def test_the_brush_and_regenerate_change_one_part_and_are_saved(cells, tmp_path)
     levels.assert_same_ground(levels.build(tmp_path / "world.toml").heights, ground())
 
 
-@pytest.mark.parametrize("key", [(1, 1), (2, 1), (2, 2)])
-def test_a_town_that_is_taken_away_gives_the_real_ground_back(cells, key):
-    before = ground()
+@pytest.mark.parametrize("key", [(1, 1), (2, 2)])
+def test_a_town_that_is_taken_away_gives_the_real_ground_back(scene, tmp_path, key):
+    """It dams a valley whose river comes from, and goes to, tiles beyond its neighbours."""
+    valley = 6 * np.abs(np.subtract.outer(np.arange(32), np.arange(32))) + np.arange(32)
+    scenes.generate(write_survey(tmp_path, 0.1 * averaged(place()) + valley))
+    before, rivers = ground(), scenes.layer("river")
+    assert rivers.any()
     scenes.select(key)
     ops.override(type="town")
-    flattened = np.abs(ground() - before).mean()
+    assert np.abs(ground() - before).max() > 10
     ops.clear_overrides()
-    assert np.abs(ground() - before).mean() < 0.1 * flattened
+    assert np.abs(ground() - before).max() < 0.001
+    assert np.allclose(scenes.layer("river"), rivers, atol=0.01)
+    scenes.assert_seamless()
+
+
+def test_taking_a_town_away_keeps_a_variant_and_sculpting_beyond_it(cells):
+    levels.regenerate((3, 3))
+    scenes.sculpt(scenes.tiles()[3, 1], np.s_[2:6, 2:6], (0, 0, 5))
+    scenes.select((1, 1))
+    ops.override(type="town")
+    before = ground()[:, 3 * QUADS :]
+    ops.clear_overrides()
+    assert np.abs(ground()[:, 3 * QUADS :] - before)[QUADS:].max() < 0.001
+    scenes.assert_seamless()
 
 
 def test_it_follows_its_map_where_that_changes(cells, tmp_path):

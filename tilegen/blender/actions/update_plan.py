@@ -92,6 +92,7 @@ def plan_update(
         present,
         TerrainReader(terrain).find_layers,
         find_unwritable,
+        lambda keys: {k for k, e in (terrain.parked | terrain.placed).items() if e.history} & keys,
     )
     tiles = plan_tiles(standing, world, afresh)
     discoloured = set(filter(world.contains, old.discoloured & present))
