@@ -104,6 +104,17 @@ def test_painted_towns_are_linked_unless_that_is_switched_off(tmp_path):
     assert all(" street " in name for name in unlinked.features)
 
 
+def test_a_link_bridges_a_pad_that_lies_under_water(tmp_path):
+    project = write_project(tmp_path, [[3] * 3], [["town", "plains", "town"]], resolution=32)
+    moat = {"kind": "pad", "points": [[370, 0], [400, 0], [400, -256], [370, -256]], "level": -4}
+    project.write_text(project.read_text() + as_toml(moat=moat))
+    with pytest.warns(UserWarning, match='"moat".*under water'):
+        terrain = tilegen.build(project, {"grid.sea_level": 0, "scatter.enabled": False})
+    link = terrain.features["town link 0-0 to 2-0"]
+    assert link.met, link.report
+    assert link.points[:, 2].min() > 0
+
+
 @pytest.mark.parametrize("symmetry", ["east_west", "rotate"])
 def test_symmetry_repeats_features_exactly(symmetry):
     features = {

@@ -118,7 +118,7 @@ def trace_bounds(
     high = _find_highest(design, profile, water, step, thrift) + lift
 
     by_user = _find_fixed(design, line, position)
-    on_pad = find_pad_levels(line, half, natural, earlier, site.cell) + lift
+    on_pad = find_pad_levels(line, half, natural, water, earlier, site.cell) + lift
     fixed = np.where(np.isfinite(on_pad), on_pad, by_user)
     bored = plan_bores(design, profile, high, fixed)
     low = np.fmin(low, bored - _BORE_LEEWAY)

@@ -71,12 +71,15 @@ def _list_approaches(
 
 
 def find_pad_levels(
-    line: Array, half: Array, ground: Array, earlier: Sequence[Course], cell: float
+    line: Array, half: Array, ground: Array, water: Array, earlier: Sequence[Course], cell: float
 ) -> Array:
-    """Return the level of any pad that the road is on, or too near to leave; else NaN."""
+    """Return the level of any pad that the road is on, or too near to leave; else NaN.
+
+    Where that level is under water, the road crosses the water instead.
+    """
     levels = np.full(len(line), np.nan)
     for level, run, _, _, takes_level in _list_approaches(line, half, ground, earlier, cell):
-        if takes_level:
+        if takes_level and water[run].max() <= level:
             levels[run] = level
     return levels
 
