@@ -65,11 +65,11 @@ def show_cuts(obj: Object) -> None:
     own = next((each for each in obj.modifiers if get_mark(each) == _MARK), None)
     if CUT not in obj.data.attributes:
         if own:
-            journal.assign(own, node_group=None)
+            journal.assign(own, node_group=None, show_viewport=False)  # or it counts as the user's
             journal.on_commit(partial(obj.modifiers.remove, own))
         return
     if coarse := find_coarse_modifier(obj):  # its quads would not meet the inset
-        journal.assign(coarse, node_group=None)
+        journal.assign(coarse, node_group=None, show_viewport=False)
         journal.on_commit(partial(obj.modifiers.remove, coarse))
     if not own:
         own = obj.modifiers.new("Holes", "NODES")
