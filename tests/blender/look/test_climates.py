@@ -74,6 +74,19 @@ def test_seasons_keep_every_tree_and_roof_and_winter_whitens_them(shire, style):
     assert np.array_equal(scenes.colors(scenes.tiles()[0, 2]), summer)
 
 
+def test_trees_in_lasting_snow_stay_white_when_winter_ends(scene, tmp_path):
+    def read():
+        items = shown()
+        return sorted(zip(items.names, items.matrices.round(2).tolist(), strict=True))
+
+    scenes.generate(write_shire(tmp_path, 'types.forest.surface = "snow"'))
+    summer = read()
+    assert {"winter" in name for name in shown("broadleaf").names} == {True, False}
+    dress(season="winter")
+    dress(season="summer")
+    assert read() == summer
+
+
 def test_a_tropical_winter_has_no_snow(shire):
     dress(climate="tropical", season="winter")
     assert not scenes.layer("surface_snow").any()

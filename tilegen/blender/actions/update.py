@@ -194,8 +194,10 @@ def update_terrain(
     for group in connected_groups(plan.recoloured):
         yield Progress("Writing tiles", 0.5)
         patcher.recolour(group)
+    climates = [[w.dress_of(e).climate for e in w.types] for w in (old.record.world, record.world)]
+    note_dress = journal.note_reseasoned if climates[0] == climates[1] else journal.note_reshaped
     for key in plan.tiles.redressed & old.placed.keys():
-        journal.note_reshaped(old.placed[key].mesh)
+        note_dress(old.placed[key].mesh)
     journal.note_reshaped(old.block)  # for the horizon, whose settings change no tile
     warnings = rebuilt.warnings + _collect_warnings(old, plan) + patcher.finish()
     if record.world.sea != old.record.world.sea and record.stage >= Stage.STITCH:

@@ -36,6 +36,7 @@ class _Journal:
     stale_water: set[ID] = field(default_factory=set)
     watered: set[ID] = field(default_factory=set)
     ungraded: set[ID] = field(default_factory=set)
+    reseasoned: set[ID] = field(default_factory=set)
     warnings: dict[str, None] = field(default_factory=dict)
     findings: dict[object, Any] = field(default_factory=dict)
 
@@ -103,6 +104,18 @@ def note_reshaped(mesh: ID) -> None:
         _open[-1].reshaped.add(mesh)
         _open[-1].reshaped_uids.add(mesh.session_uid)
         _open[-1].stale_water.add(mesh)
+        _open[-1].reseasoned.discard(mesh)
+
+
+def note_reseasoned(mesh: ID) -> None:
+    """Note that a tile has another season. Unless it is also reshaped, its items may stay."""
+    if _open and mesh not in _open[-1].reshaped:
+        note_reshaped(mesh)
+        _open[-1].reseasoned.add(mesh)
+
+
+def get_reseasoned() -> set[ID]:
+    return _open[-1].reseasoned
 
 
 def get_reshaped() -> set[ID]:

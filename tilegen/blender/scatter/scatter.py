@@ -37,6 +37,7 @@ from ..terrain.scatter_points import ScatterPoints, find_scatter_points
 from ..terrain.terrain import SceneTerrain
 from .gathering import PREPARING, gather_models, list_wanted
 from .ground_cover import COVERED, ensure_cover_group
+from .seasons import turn_season
 
 _HOUSE_METRES = 5
 """From the middle of a house of 0.2 to its walls."""
@@ -120,8 +121,13 @@ def _keep_old_houses(
     return items.compress(is_clear | ~is_seen)
 
 
-def scatter_items(terrain: SceneTerrain, keys: Collection[TileKey]) -> Steps[list[str]]:
-    """Renew these tiles' items and return warnings. Locked tiles and items made real are kept."""
+def scatter_items(
+    terrain: SceneTerrain, keys: Collection[TileKey], reseasoned: Set[TileKey] = frozenset()
+) -> Steps[list[str]]:
+    """Renew these tiles' items and return warnings. Locked tiles and items made real are kept.
+
+    On those that are `reseasoned`, nothing but the season has changed.
+    """
     reader, world, size = TerrainReader(terrain), terrain.record.world, terrain.settings.tile_size
     keys = with_images(world, keys)
     standing, warnings = find_points_on_tiles(reader, around(keys)), list[str]()
@@ -144,7 +150,9 @@ def scatter_items(terrain: SceneTerrain, keys: Collection[TileKey]) -> Steps[lis
     types = [index for index, kind in enumerate(world.types) if TYPE_PREFIX + kind.name in layers]
     rules = [each for each in active_rules(world) if each[0] in types and is_scattered(terrain)]
     wanted = list_wanted(world, rules, rows)
-    models, lighter, warnings = yield from gather_models(world, courses, wanted, group)
+    models, lighter, warnings = gathered = yield from gather_models(world, courses, wanted, group)
+    if is_realistic and (alike := free - with_images(world, free - reseasoned)):
+        free -= turn_season(world, {k: grids[k] for k in alike}, standing, rules, gathered, group)
     budget = InstanceBudget.of(world)
     warnings += budget.warnings if is_scattered(terrain) else ()
     for tiles in connected_groups(key for key in free if original_key(world, key) == key):

@@ -127,6 +127,30 @@ class ScatterPoints:
             items["sunk"] = columns[SUNK][:, 0] if SUNK in columns else 0
         return items
 
+    def follows(self, group: bpy.types.NodeTree) -> bool:
+        """Return whether its models' numbers are this group's."""
+        return bool(self.modifier and self.modifier.node_group == group)
+
+    def read_models(self) -> Array:
+        mesh = self.obj.data
+        return attributes.read(mesh, MODEL)[:, 0] if MODEL in mesh.attributes else np.zeros(0, int)
+
+    def swap_models(self, models: Array, lighter: Array) -> None:
+        """Give the items these models. `lighter` is as for `write`."""
+        if not np.array_equal(models, self.read_models()):
+            mesh = self._prepare_mesh()
+            for name, values in (MODEL, models), (LIGHTER, lighter[models]):
+                attributes.overwrite(mesh, name, values[:, None], _TYPES[name])
+            mesh.update()
+
+    def _prepare_mesh(self) -> Mesh:
+        """Return its mesh, which is now its own and can be taken back."""
+        if self.obj.data.users > 1:
+            journal.assign(self.obj, data=self.obj.data.copy())
+        mesh = self.obj.data
+        journal.keep(mesh, "items", lambda: partial(_write_columns, mesh, _read_columns(mesh)))
+        return mesh
+
     def read_positions(self, points: Array | None) -> Array:
         """Return the items' positions on the tile's vertices, `points`.
 
@@ -154,10 +178,7 @@ class ScatterPoints:
         relative to that centre. `lighter` is `LIGHTER` by model, and `rock` the vertices' rock
         colours, if stones take those.
         """
-        if self.obj.data.users > 1:
-            journal.assign(self.obj, data=self.obj.data.copy())
-        mesh = self.obj.data
-        journal.keep(mesh, "items", lambda: partial(_write_columns, mesh, _read_columns(mesh)))
+        mesh = self._prepare_mesh()
         columns = _convert_items(items, key, points) if len(items) else {}
         if columns and lighter.any():
             columns[LIGHTER] = lighter[items["model"], None]
