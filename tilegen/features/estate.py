@@ -84,11 +84,12 @@ def list_estates(world: World) -> list[Feature]:
     return estates
 
 
-def _measure_borders(feature: Feature, places: Array) -> tuple[Array, Array]:
+def _measure_borders(feature: Feature, tract: Tract) -> tuple[Array, Array]:
     """Return how far places lie within the estate, and within the borders that others enclose."""
     seeds = _find_seeds(_list_around(np.array(complex(*feature["cell"]))), feature["seed"])
     own, others = seeds[4], np.delete(seeds, 4)[:, None, None]
-    within = (((own + others) / 2 - places) * np.abs(others - own) / (others - own)).real
+    middles, ways = (own + others) / 2, (others - own) / np.abs(others - own)
+    within = (middles.real - tract.x) * ways.real + (middles.imag - tract.y[:, None]) * ways.imag
     return within.min(axis=0), within[:4].min(axis=0)
 
 
@@ -121,7 +122,7 @@ def grow(
     tract = Tract(site, np.array(feature["box"]), STEP_METRES)
     for course in earlier:
         tract.avoid(course, MOST_ROOM)
-    own, of_others = _measure_borders(feature, tract.places)
+    own, of_others = _measure_borders(feature, tract)
     within = np.minimum(measure_land(tract, lambda kind: kind.is_farmed, around.held), own)
     seed = derive_seed(feature["seed"], *feature["cell"])
     farm = _add_farm(tract, within, Catalogue(site.world, feature, around), seed)

@@ -140,7 +140,7 @@ def plant_rows(
     def measure(places: Array) -> Array:
         return ground.at(ground.heights, np.column_stack([places.real, -places.imag]) / size)
 
-    placed, by_hand, built = list[Array](), list[Array](), list[Array]()
+    placed, grown, by_hand, built = (list[Array]() for _ in range(4))
     for row, others in (each for each in rows if each[0] in models):
         if isinstance(row, Row):
             placed.append(place_row_items(world, row, others, models[row], measure))
@@ -150,7 +150,8 @@ def plant_rows(
                 own["is_building"] = True
                 built.append(own)
         else:
-            placed.append(_select_standing(place_stand(world, row, models[row], measure), ground))
+            grown.append(place_stand(world, row, models[row], measure))
+    placed += [_select_standing(joined(grown), ground)] if grown else []
     items = _make_room(apply_clearings(joined(placed), edits), joined(built), size)
     items = joined([items, *by_hand])
     items = items.compress(((items["place"] >= 0) & (items["place"] < world.extent)).all(axis=1))

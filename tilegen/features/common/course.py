@@ -17,11 +17,16 @@ STREET = "street"
 """The column that marks a road which a village has grown."""
 STORED_DECIMALS = 4
 """A course is rounded to a tenth of a millimetre, so that it is the same once it is stored."""
+_FEW_POINTS = 50
+"""Under which Python is quicker than numpy, as it is for each of a village's things."""
 
 
 def enclose_line(line: Array, reach: Array | float) -> Array:
     """Return the west, east, south and north of all that is within reach of a line's points."""
     x, y = line.real, line.imag
+    if len(line) < _FEW_POINTS and not isinstance(reach, np.ndarray):
+        x, y = x.tolist(), y.tolist()
+        return np.array([min(x) - reach, max(x) + reach, min(y) - reach, max(y) + reach])
     return np.array([(x - reach).min(), (x + reach).max(), (y - reach).min(), (y + reach).max()])
 
 
@@ -54,7 +59,8 @@ class Course:
 
     def change(self, **columns: Array | float) -> "Course":
         """Return it with these columns added or replaced."""
-        return make_course(self.feature, self.line, **{**self.columns, **columns})
+        new = make_course(self.feature, self.line, **columns)
+        return Course(self.feature, new.line, {**self.columns, **new.columns})
 
     @property
     def points(self) -> Array:

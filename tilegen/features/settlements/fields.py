@@ -77,10 +77,10 @@ class Fields:
     def _find_grain(self, places: Array, before: complex | None) -> complex:
         """Return the way that a parcel's sides take: along a road, the contours, or as before."""
         at = self.tract.locate(places)
-        roads, rise = (self._from_road[at] ** 2).sum(), self._rise[at].mean()
-        if abs(roads) > 12 * self.tract.step**2 and before is None:
+        roads = (self._from_road[at] ** 2).sum() if before is None else 0
+        if abs(roads) > 12 * self.tract.step**2:
             return complex(np.exp(0.5j * np.angle(roads)))
-        if abs(rise) > _TELLING_SLOPE * (1 if before is None else 2):
+        if abs(rise := self._rise[at].mean()) > _TELLING_SLOPE * (1 if before is None else 2):
             return complex(rise / abs(rise))
         return before or complex(np.exp(0.5j * np.angle(((places - places.mean()) ** 2).sum())))
 
@@ -100,12 +100,11 @@ class Fields:
             swung = (post - hinge) / abs(post - hinge) * np.exp(1j * self.random.uniform(1.1, 1.7))
             self.things.append(make_item("gate", hinge + 1.5 * swung, -1j * swung))
 
-    def _sow(self, places: Array, within: Array, way: complex) -> None:
-        rings = self._trace(places, within - _HEADLAND)
+    def _sow(self, rings: list[Array], places: Array, way: complex) -> None:
         if not rings or len(ring := simplified(rings[0], _TOLERANCE)) < 4:
             return
         crop = self.random.choices(CROPS, self.crops)[0]
-        slope = np.abs(self._rise[self.tract.locate(places[within > 0])]).mean()
+        slope = np.abs(self._rise[self.tract.locate(places)]).mean()
         crop = "pasture" if (slope > _PLOUGHED_SLOPE and crop != "orchard") or rings[1:] else crop
         turn = float(np.angle(way / (ring[1] - ring[0])))
         self.things.append(Thing(What.FIELD, ring[:-1], CROPS.index(crop), size=turn))
@@ -128,15 +127,15 @@ class Fields:
     def _part(self, places: Array, within: Array, before: complex | None, cuts: int) -> None:
         own = places[within > 0]
         grain = self._find_grain(own, before)
-        spans = (own / grain).real.std(), (own / grain).imag.std()
+        turned = own * grain.conjugate()
+        spans = turned.real.std(), turned.imag.std()
         longer, is_long = grain * (1 if spans[0] > spans[1] else 1j), max(spans) > 4 * min(spans)
         area, most = len(own) * self.tract.step**2, self.area * self.random.uniform(0.8, 2)
-        is_cut = area > most / (1 + is_long)
-        # A field can have no island.
-        is_cut = is_cut or (area > self.area / 3 and len(outlines(within - _HEADLAND)) > 1)
-        if cuts == _MOST_CUTS or not is_cut:
-            self._sow(places, within, longer)
-            return
+        if (is_last := cuts == _MOST_CUTS) or area <= most / (1 + is_long):
+            rings = self._trace(places, within - _HEADLAND)
+            if is_last or len(rings) < 2 or area <= self.area / 3:  # a field can have no island
+                self._sow(rings, own, longer)
+                return
         beyond = self._cut(places, within, longer)
         for side in (beyond, -beyond):
             for at, part in _list_parcels(np.minimum(within, side), self._least_cells):

@@ -1,7 +1,7 @@
 """The items of a village or an estate: its buildings, fences, hedges, trees and small things."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -21,27 +21,46 @@ _ROOM_METRES = 1.2
 """Round an object of the user's."""
 
 
-def _draw_luck(places: Array, seed: int) -> Array:
-    """Return a share for each place, from their order and span, which a mirror image has too."""
+def _name_places(places: Array) -> Array:
+    """Return a number for each place, from their order and span, which a mirror image has too."""
     span = round(float(np.abs(places[1:] - places[:-1]).sum()), 1)
-    return point_random(np.arange(len(places)) + int(10_000 * span), seed)
+    return np.arange(len(places)) + int(10_000 * span)
 
 
-def _make_plants(places: Array, size: float, spread: float, variant: int = -1) -> Array:
-    own = np.zeros(len(places), STANDING)
-    own["place"], own["variant"] = places, variant
-    own["facing"] = np.exp(2j * np.pi * _draw_luck(places, 1))
-    own["size"] = size * (1 + spread * (2 * _draw_luck(places, 2) - 1))
+def _make_plants(
+    runs: Sequence[Array], size: Array | float, spread: float, variant: int = -1
+) -> Array:
+    """Return the plants at several runs of places, each of which has its own luck."""
+    names = np.concatenate([_name_places(each) for each in runs])
+    own = np.zeros(len(names), STANDING)
+    own["place"], own["variant"] = np.concatenate(runs), variant
+    own["facing"] = np.exp(2j * np.pi * point_random(names, 1))
+    own["size"] = size * (1 + spread * (2 * point_random(names, 2) - 1))
     return own
 
 
-def _plant_hedge(hedge: Thing) -> Iterator[tuple[str, Array]]:
-    (apart, size), stations = _GARDEN_HEDGE if hedge.plot else _FIELD_HEDGE, distances(hedge.points)
-    at = np.linspace(0.4, stations[-1] - 0.4, max(round(stations[-1] / apart), 2))
-    places = np.interp(at + 0.3 * apart * (_draw_luck(at, 3) - 0.5), stations, hedge.points)
-    yield "bush", _make_plants(places, size, 0.25)
-    trees = places[:0] if hedge.plot else places[_draw_luck(places, 4) < _TREE_SHARE]
-    yield "broadleaf", _make_plants(trees, 0.85, 0.3) if len(trees) else np.zeros(0, STANDING)
+def _draw_luck(runs: Sequence[Array], seed: int) -> list[Array]:
+    """Return a share for each place of each run."""
+    luck = point_random(np.concatenate([_name_places(each) for each in runs]), seed)
+    return np.split(luck, np.cumsum([len(each) for each in runs[:-1]], dtype=int))
+
+
+def _plant_hedges(hedges: Sequence[Thing]) -> Iterator[tuple[str, Array]]:
+    aparts, sizes = np.array([_GARDEN_HEDGE if e.plot else _FIELD_HEDGE for e in hedges]).T
+    stations = [distances(each.points) for each in hedges]
+    evenly = [
+        np.linspace(0.4, own[-1] - 0.4, max(round(own[-1] / apart), 2))
+        for own, apart in zip(stations, aparts.tolist(), strict=True)
+    ]
+    each_hedge = zip(hedges, stations, evenly, aparts.tolist(), _draw_luck(evenly, 3), strict=True)
+    bushes = [
+        np.interp(at + 0.3 * apart * (luck - 0.5), own, hedge.points)
+        for hedge, own, at, apart, luck in each_hedge
+    ]
+    yield "bush", _make_plants(bushes, sizes.repeat([len(each) for each in bushes]), 0.25)
+    if wild := [own for own, hedge in zip(bushes, hedges, strict=True) if not hedge.plot]:
+        trees = [e[luck < _TREE_SHARE] for e, luck in zip(wild, _draw_luck(wild, 4), strict=True)]
+        yield "broadleaf", _make_plants(trees, 0.85, 0.3)
 
 
 def _join_pieces(line: Array) -> Array:
@@ -77,16 +96,21 @@ def _list_items(course: Course) -> Iterator[tuple[str, Array]]:
         variant = -1 if ITEMS[each.model] == "bush" else 0
         row = each.points[0], each.facing, each.size, variant, 0, 0
         yield ITEMS[each.model], np.array([row], STANDING)
-    for each in list_standing(course, What.BOUNDARY):
-        if (model := ITEMS[each.model]) == "bush":
-            yield from _plant_hedge(each)
-        else:
-            yield model, _join_pieces(each.points)
+    boundaries = list_standing(course, What.BOUNDARY)
+    if hedges := [each for each in boundaries if ITEMS[each.model] == "bush"]:
+        yield from _plant_hedges(hedges)
+    for each in (each for each in boundaries if ITEMS[each.model] != "bush"):
+        yield ITEMS[each.model], _join_pieces(each.points)
     for each in list_standing(course, What.FIELD):
         if CROPS[each.model] == "orchard":
-            yield "broadleaf", _make_plants(_fill_field(each, _ORCHARD_METRES), 0.42, 0.15, 0)
+            yield "broadleaf", _make_plants([_fill_field(each, _ORCHARD_METRES)], 0.42, 0.15, 0)
         elif CROPS[each.model] == "hay":
-            yield "haystack", _make_plants(_fill_field(each, _STACK_METRES), 0.6, 0.15)
+            yield "haystack", _make_plants([_fill_field(each, _STACK_METRES)], 0.6, 0.15)
+
+
+def _join_standing(parts: Sequence[Array]) -> Array:
+    """They are copied as bytes, as numpy would match the fields of every part."""
+    return np.concatenate([each.view(np.uint8) for each in parts]).view(STANDING)
 
 
 def list_stands(course: Course) -> list[Stand]:
@@ -96,7 +120,7 @@ def list_stands(course: Course) -> list[Stand]:
         for each in objects:
             own = own[measure_outside(each.points, own["place"]) > _ROOM_METRES]
         by_model[model] += [own] * bool(len(own))
-    stands = [Stand(name, model, np.concatenate(own)) for model, own in by_model.items() if own]
+    stands = [Stand(name, model, _join_standing(own)) for model, own in by_model.items() if own]
     buildings = list_standing(course, What.BUILDING)
     for number, rule in enumerate(read_rules(course.feature)):
         rows = [

@@ -114,10 +114,9 @@ def measure_outside(quad: Array, places: Array) -> Array:
     corners = quad.tolist()
     ways = [b - a for a, b in pairwise([*corners, corners[0]])]
     hand = 1 if (ways[1] / ways[0]).imag > 0 else -1
-    beyond = np.full(places.shape, -np.inf)
-    for start, way in zip(corners, ways, strict=True):
-        np.maximum(beyond, ((start - places) * (hand * abs(way) / way)).imag, out=beyond)
-    return beyond
+    sides = np.array([corners, [hand * abs(way) / way for way in ways]])
+    starts, turns = sides.reshape(2, -1, *(1,) * places.ndim)
+    return ((starts - places) * turns).imag.max(axis=0)
 
 
 def note_objects(course: Course, outlines: Sequence[Array]) -> Course:

@@ -46,6 +46,7 @@ class Tract:
         west, east, south, north = np.clip(box, site.box[[0, 0, 2, 2]], site.box[[1, 1, 3, 3]])
         self.x = np.arange(math.floor(west / step), math.ceil(east / step) + 2) * step
         self.y = np.arange(math.ceil(north / step), math.floor(south / step) - 2, -1) * step
+        self._rows, self._columns = np.arange(len(self.y)), np.arange(len(self.x))
         self.places = self.x + 1j * self.y[:, None]
         self.heights, water = site.read_ground_and_water(self.places)
         self.is_wet = water > -np.inf
@@ -92,9 +93,9 @@ class Tract:
 
     def locate(self, places: Array) -> tuple[Array, Array]:
         """Return the nearest rows and columns."""
-        rows, columns = (self.y[0] - places.imag) / self.step, (places.real - self.x[0]) / self.step
-        rows, columns = (np.maximum(each + 0.5, 0).astype(int) for each in (rows, columns))
-        return np.minimum(rows, len(self.y) - 1), np.minimum(columns, len(self.x) - 1)
+        rows = ((self.y[0] - places.imag) / self.step + 0.5).astype(int)
+        columns = ((places.real - self.x[0]) / self.step + 0.5).astype(int)
+        return self._rows.take(rows, mode="clip"), self._columns.take(columns, mode="clip")
 
     def measure_beds(self, places: Array) -> Array:
         """Return the height of the road whose bed shapes the ground at each place, or NaN."""
