@@ -19,9 +19,9 @@ def show_feature(context: Context, name: str) -> Outcome:
     """Select a feature's curve and frame it, or frame its fault and put the 3D cursor there."""
     terrain = require_terrain(context, read_only=True)
     verdicts, courses = read_verdicts(terrain.block), read_courses(terrain.block).courses
-    if name not in verdicts or name not in courses:
+    if name not in courses:
         raise InputError(f'No feature "{name}" is built. Click Generate from Maps.')
-    course, place = courses[name], verdicts[name].place
+    course, place = courses[name], verdicts[name].place if name in verdicts else None
     points = transformed(terrain.frame, course.points if place is None else np.array([place]))
     middle = (points.min(axis=0) + points.max(axis=0)) / 2
     tile_width = terrain.settings.tile_size * np.linalg.norm(terrain.frame[:3, 0])

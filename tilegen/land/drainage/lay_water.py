@@ -24,7 +24,7 @@ from .ponds import dig_ponds
 from .river_beds import cut_river_beds
 from .river_courses import find_dried_rivers, find_rivers, mend_rivers
 from .runoff import find_closed_ponds, find_streams, spare_banks
-from .shores import mend_shores, raise_lips, shut_dry_outlets, spare_shores, trim_rivers
+from .shores import close_banks, mend_shores, raise_lips, spare_shores, trim_rivers
 from .silt import find_least_rise
 from .water_site import WaterSite
 
@@ -319,7 +319,7 @@ def fill_courses(laid: Routing) -> Steps[tuple[Array, Water]]:
     water = trim_rivers(site, heights, water, is_river)
     water = mend_rivers(site, heights, water, is_river)
     water = mend_shores(site, heights, water)
-    return shut_dry_outlets(site, heights, water), water
+    return close_banks(site, heights, water), water
 
 
 def route_site(site: WaterSite) -> Steps[Routing]:

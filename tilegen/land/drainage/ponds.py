@@ -21,6 +21,7 @@ from ...numerics.arrays import (
     smoothstep,
 )
 from ...numerics.filters import bilinear_at, blur, cones, grow, reached
+from ...numerics.mirror import copied
 from ...numerics.sample_grid import SampleGrid
 from ..blend.kernel import spread_tiles
 from ..patterns import Noise
@@ -215,6 +216,8 @@ def dig_ponds(site: WaterSite) -> tuple[WaterSite, Array]:
     for _ in range(_MOST_TERRACES):
         groups = connected_groups(waiting)
         waiting = [key for group in groups for key in _dig_pond(site, group, heights, levels)]
+    # Their shores are noisy, and water is routed as if every image had the same ground.
+    heights, levels = (copied(each, site.domain.flips) for each in (heights, levels))
     basins = heights < levels - site.film
     domain = replace(site.domain, fill_weight=site.domain.fill_weight * ~grow(basins, 2))
     stale = site.stale | (np.abs(heights - site.heights) > site.film) & (site.old.lake_depth == 0)

@@ -124,10 +124,9 @@ def raise_lips(site: WaterSite, ground: Array, bed: Array, depth: Array) -> tupl
     return np.where(is_lip, sill, bed), np.where(is_lip, raised, depth)
 
 
-def shut_dry_outlets(site: WaterSite, heights: Array, water: Water) -> Array:
+def _shut_dry_outlets(site: WaterSite, heights: Array, water: Water, may_rise: Array) -> Array:
     """Return the ground with a bar across each bed that leaves a lake and has lost its river."""
-    is_dry = (water.depth == 0) & (heights > site.world.sea)
-    is_dried = grow(site.was_wet & is_dry) & is_dry & (site.low < site.high) & ~site.frozen
+    is_dried = grow(site.was_wet & (water.depth == 0) & (heights > site.world.sea)) & may_rise
     if not is_dried.any():
         return heights
     surface = heights + water.depth
@@ -135,6 +134,30 @@ def shut_dry_outlets(site: WaterSite, heights: Array, water: Water) -> Array:
     is_still = (water.depth > 0) & (np.abs(lakes - surface) < SAME_HEIGHT_METRES)
     level = find_lowest_beside(surface, is_still)
     return np.where(is_dried & grow(is_still), np.maximum(heights, level), heights)
+
+
+def close_banks(site: WaterSite, heights: Array, water: Water) -> Array:
+    """Return the ground with a bank wherever water would still stand high above dry land.
+
+    That comes last, since it is the one remedy that upsets no other water.
+    """
+    wall, is_wet = _WALL_METRES * site.world.settings.landscape_scale, water.depth > 0
+    may_rise = ~is_wet & (heights > site.world.sea) & (site.low < site.high) & ~site.frozen
+    heights = _shut_dry_outlets(site, heights, water, may_rise)
+    may_rise &= grow(water.depth > wall) & ~site.sinks & ~edge_mask(heights.shape)
+    may_rise &= _mark_new(site, water) | (heights < site.heights - SAME_HEIGHT_METRES)
+    rows, columns = marked_cells(may_rise)
+    if not len(rows):
+        return heights
+    surface = np.pad(np.where(is_wet, heights + water.depth, np.nan), 1, constant_values=np.nan)
+    near = index_near(rows + 1, columns + 1)
+    lowest = np.arange(len(rows)), np.nanargmin(surface[near], axis=1)
+    level = surface[near][lowest]
+    # On a steep river the bank ahead is rightly lower, by as much as the water behind is higher.
+    fall = np.nanmax(surface[index_near(near[0][lowest], near[1][lowest])], axis=1) - level
+    is_open, heights = heights[rows, columns] < level - fall - wall, heights.copy()
+    heights[rows[is_open], columns[is_open]] = (level - fall)[is_open]
+    return heights
 
 
 def mend_shores(site: WaterSite, heights: Array, water: Water) -> Water:
