@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import rasterio
 from encoders import write_tiff
-from PIL import Image, ImageCms
+from PIL import Image
 from rasterio.warp import transform as convert
 from samples import COLORS
 
@@ -172,10 +172,3 @@ def test_a_splat_map_gives_its_strongest_layers(tmp_path):
     assert kinds_in(path, ["#FF0000", "#00FF00", "#0000FF", "#000000"]) == list(KINDS)
     with pytest.raises(InputError, match="looks like a splat map"):
         kinds_in(path, [])
-
-
-def test_a_colour_profile_is_named_as_a_cause(tmp_path):
-    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    Image.new("RGB", (8, 8), (142, 190, 84)).save(tmp_path / "t.png", icc_profile=profile)
-    with pytest.raises(InputError, match="colour profile"):
-        kinds_in(tmp_path / "t.png", [])

@@ -1,21 +1,27 @@
+import io
+import struct
+
 import bpy
 import numpy as np
 import pytest
 import scenes
-from PIL import Image
+from PIL import Image, ImageCms
 from samples import COLORS, project, write_project
 
 from tilegen import InputError
+from tilegen.cli import main
+from tilegen.files.migrations import PANEL_FORMAT
 from tilegen.maps.readers import Readers
 from tilegen.maps.reading import read_painted
 from tilegen.project.settings import Settings
 
+SRGB = ImageCms.createProfile("sRGB")
 NAMES = np.array(list(COLORS))
 PALETTE = np.array(list(COLORS.values()), np.uint8)
 BLOCKS = np.random.default_rng(2).integers(0, 9, (5, 6))
 
 
-def read(folder, picture, name="terrain.png", **settings):
+def read(folder, picture, name="terrain.png", saving=None, **settings):
     if isinstance(picture, str):
         (folder / name).write_text(picture)
         size = (3, 2)
@@ -25,7 +31,7 @@ def read(folder, picture, name="terrain.png", **settings):
             if isinstance(picture, Image.Image)
             else Image.fromarray(np.array(picture, np.uint8))
         )
-        picture.save(folder / name)
+        picture.save(folder / name, **saving or {})
         size = picture.size
     Image.new("L", size).save(folder / "height.png")
     files = {"height_map": str(folder / "height.png"), "terrain_map": str(folder / name)}
@@ -61,9 +67,64 @@ def test_a_blend_is_not_taken_for_a_third_type(tmp_path):
     assert NAMES[index[0]].tolist() == ["water", "hills", "hills"]
 
 
-def test_most_of_a_tiny_jpeg_is_recovered(tmp_path):
+def test_a_jpeg_of_single_tiles_is_read_right_or_refused(tmp_path):
     sharp = Image.open(project("island").with_name("terrain.png")).convert("RGB")
-    assert (read(tmp_path, sharp, "terrain.jpg")[0] == read(tmp_path, sharp)[0]).mean() > 0.6
+    truth = read(tmp_path, sharp)[0]
+    fine = {"quality": 90, "subsampling": 0}
+    assert (read(tmp_path, sharp, "terrain.jpg", fine)[0] == truth).all()
+    for quality in (75, 100):
+        with pytest.raises(InputError, match=r"terrain\.jpg: JPEG has blurred.*PNG"):
+            read(tmp_path, sharp, "terrain.jpg", {"quality": quality})
+    guessed, notes = read(tmp_path, sharp, "terrain.jpg", unknown_colors="nearest")
+    assert (guessed == truth).mean() > 0.6
+    assert "JPEG noise" in notes
+
+
+def test_an_older_blend_goes_on_reading_its_jpeg():
+    panel = PANEL_FORMAT.upgraded({"settings": {"maps.terrain": "types.JPG"}}, 2, "")
+    assert panel["settings"]["maps.unknown_colors"] == "nearest"
+
+
+def make_wide_profile():
+    """Adobe RGB's primaries, relative to D50, with sRGB's curve."""
+    profile = bytearray(ImageCms.ImageCmsProfile(SRGB).tobytes())
+    primaries = (
+        (0.60974, 0.31111, 0.01947),
+        (0.20528, 0.62567, 0.06087),
+        (0.14919, 0.06322, 0.74457),
+    )
+    for tag, xyz in zip((b"rXYZ", b"gXYZ", b"bXYZ"), primaries, strict=True):
+        (start,) = struct.unpack_from(">I", profile, profile.index(tag) + 4)
+        struct.pack_into(">3i", profile, start + 8, *(round(65536 * each) for each in xyz))
+    return bytes(profile)
+
+
+def paint_wide(blocks):
+    srgb = Image.fromarray(PALETTE[blocks])
+    return ImageCms.profileToProfile(srgb, SRGB, io.BytesIO(make_wide_profile()))
+
+
+@pytest.mark.parametrize("name", ["terrain.png", "terrain.tif"])
+def test_a_colour_profile_is_applied_unless_the_numbers_are_the_types(tmp_path, name):
+    saving, wide = {"icc_profile": make_wide_profile()}, np.array(paint_wide(BLOCKS))
+    assert np.abs(wide.astype(int) - PALETTE[BLOCKS]).max() > 20
+    mixed = np.vstack([wide[:1], PALETTE[BLOCKS[1:]]])
+    for pixels in (wide, mixed, PALETTE[BLOCKS], PALETTE[BLOCKS] + np.array([3, -2, 5])):
+        index, notes = read(tmp_path, pixels, name, saving)
+        assert (index == BLOCKS).all()
+        assert not notes
+    with pytest.raises(InputError, match="no terrain type"):
+        read(tmp_path, wide, name, {"icc_profile": b"damaged"})
+
+
+def test_a_merged_map_keeps_its_profile(tmp_path):
+    versions = np.array([BLOCKS] * 4)
+    versions[[1, 3], 0, 0], versions[[2, 3], 4, 5] = (BLOCKS[0, 0] + 1) % 9, (BLOCKS[4, 5] + 1) % 9
+    paths = [str(tmp_path / f"{name}.png") for name in ("base", "ours", "theirs")]
+    for blocks, path in zip(versions, paths, strict=False):
+        paint_wide(blocks).save(path, icc_profile=make_wide_profile())
+    assert main(["--merge", *paths, "terrain.png"]) == 0
+    assert (read(tmp_path, Image.open(paths[1]))[0] == versions[3]).all()
 
 
 def test_transparent_pixels_take_the_type_around(tmp_path):

@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import InputError, listed
 from ..files.atomic import replacing
 from ..files.limits import MAX_PIXELS, MAX_TOML_BYTES
-from ..files.png import is_png, png_bytes
+from ..files.png import copy_profile, is_png, png_bytes
 from ..files.text import decode_text, encode_like, read_start
 from ..maps.channels import pixels_at
 from ..maps.formats.decoders import FULL_SCALE, decode
@@ -53,7 +53,8 @@ def _merge_pictures(files: list[Path], name: Path) -> bytes:
             return file.read_bytes()
     if (merged[..., 3] == FULL_SCALE).all():
         merged = merged[..., 0] if (merged[..., :3] == merged[..., :1]).all() else merged[..., :3]
-    return png_bytes(merged if (merged % 257).any() else (merged // 257).astype(np.uint8))
+    png = png_bytes(merged if (merged % 257).any() else (merged // 257).astype(np.uint8))
+    return copy_profile(png, files[1].read_bytes())
 
 
 def _merge_maps(base: str, ours: str, theirs: str, name: Path) -> str:

@@ -70,6 +70,8 @@ def _scene_for_one_engine(settings: Stored) -> Stored:
     """Keep a standing terrain's look. Land 1 never linked towns, whatever the setting said."""
     settings = {"land": 1, "grid.horizon": 0.0} | settings  # a horizon might bury its scenery
     links = {"roads.link_towns": False} if settings["land"] == 1 else {}
+    if str(settings.get("maps.terrain")).lower().endswith((".jpg", ".jpeg")):
+        settings["maps.unknown_colors"] = "nearest"  # it was read so, however blurred it is
     return _without_land(_with_one_look(settings) | links)
 
 

@@ -1,12 +1,13 @@
 """Finding each pixel's type from its colour, despite blending, JPEG noise and transparency."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from ..errors import InputError
+from ..files.limits import MAX_TILES_IN_REGIONS
 from ..numerics.arrays import Array
 from ..numerics.filters import grow
 from ..project.colors import Color, color_name, to_linear, to_srgb
@@ -15,7 +16,7 @@ from ..project.settings import Settings
 from .channels import pixels_at
 from .cover import SPLAT_COLORS, as_codes, code_of, splat_weights, strongest
 from .filling import filled_labels
-from .formats.image import has_profile
+from .formats.profiles import apply_profile, is_profile_ignored
 from .formats.raster import Raster
 
 _A_FEW_STEPS = 8
@@ -23,6 +24,9 @@ _BLEND_STEPS, _JPEG_STEPS = 20, 70
 """How many 8-bit steps a colour may be from a mix of those around it, and still count as one."""
 _JPEG_AXES = np.array([[0.299, -0.034, 0.1], [0.587, -0.066, -0.084], [0.114, 0.1, -0.016]])
 """From RGB to brightness and two colour differences, which JPEG keeps badly and count a fifth."""
+_MOST_UNSURE_SHARE = 0.06
+"""Of a JPEG's pixels, whose brightness and hue tell of two types. Up to as many come out wrong."""
+_PROFILE_GAIN = 0.8  # to which a profile must shrink the colours' errors, to be applied
 _COLORS_LISTED = 5
 _UNKNOWN, _CLEAR = -1, -2
 
@@ -76,6 +80,23 @@ def _nearest(colors: Array, known: Array) -> tuple[Array, Array]:
         distance = ((colors - color) ** 2).sum(axis=1)
         nearest[distance < least], least = index, np.minimum(distance, least)
     return nearest, np.abs(colors - known[nearest]).max(axis=1)
+
+
+def _follow_profile(picture: _Picture, known: Array, path: Path) -> _Picture:
+    """Return the picture in sRGB, if its profile brings its colours nearer to the known ones.
+
+    A paint program may convert a colour that is typed in, or store its numbers under any profile.
+    """
+    converted = apply_profile(picture.colors, path)
+    if np.abs(converted - picture.colors).max() <= 1:
+        return picture
+    before, (nearest, after) = _nearest(picture.colors, known)[1], _nearest(converted, known)
+    counts = np.bincount(picture.index[~picture.clear], minlength=len(before)) * (before > 0)
+    if counts @ after >= _PROFILE_GAIN * (counts @ before):
+        return picture
+    # Converting there and back rounds a colour, which could then pass for a blend.
+    converted = np.where(after[:, None] <= _A_FEW_STEPS, known[nearest], converted)
+    return replace(picture, colors=np.where(before[:, None] > 0, converted, picture.colors))
 
 
 def _mix(colors: Array, known: Array) -> tuple[Array, Array]:
@@ -210,12 +231,25 @@ def _jpeg_labels(picture: _Picture, known: Array, nearest: Array, steps: Array) 
     return np.where(painted, _UNKNOWN, labels[picture.index])
 
 
+def _refuse_blurred(unsure: Array, path: Path) -> None:
+    """Raise InputError for a JPEG of single tiles whose colours have run into each other.
+
+    It keeps one hue for four pixels, and that only roughly, so no reading could tell their types.
+    """
+    if unsure.size <= MAX_TILES_IN_REGIONS and unsure.mean() > _MOST_UNSURE_SHARE:
+        raise InputError(
+            f"{path}: JPEG has blurred the colours at {pixels_at(unsure)}, so many tiles would get "
+            "the wrong type. Save the original as a PNG, or set maps.unknown_colors to "
+            '"nearest" and repaint those tiles.'
+        )
+
+
 def _cause(is_splat: bool, path: Path) -> str:
     """Return a sentence on why a map's colours may be no type's, or "" if none is known."""
     if is_splat:
         return f"It looks like a splat map, whose channels stand for the types of {SPLAT_COLORS}. "
-    if has_profile(path):
-        return "It has a colour profile, which is not applied: convert it to sRGB, if it is not. "
+    if is_profile_ignored(path):
+        return "It has a colour profile, which takes Pillow to apply: convert it to sRGB. "
     return ""
 
 
@@ -224,7 +258,8 @@ def types_by_color(
 ) -> tuple[Array, tuple[str, ...]]:
     """Return each pixel's type index, and notes on the pixels that had to be guessed.
 
-    Raise UnknownColors for colours of no type, unless `maps.unknown_colors` is "nearest".
+    Raise InputError for colours of no type or a blurred JPEG, unless `maps.unknown_colors` is
+    "nearest".
     """
     codes, weights = as_codes(raster), splat_weights(raster)
     has_four_weights = weights is not None and weights.shape[2] == 4
@@ -232,6 +267,7 @@ def types_by_color(
         raster = strongest(raster, weights)
     picture = _Picture.of(codes or raster, has_codes=bool(codes))
     known = np.array([kind.color for kind in types])
+    picture = picture if codes else _follow_profile(picture, known, path)
     nearest, steps = (each[picture.index] for each in _nearest(picture.colors, known))
     if codes:
         labels = np.where(picture.clear, _CLEAR, np.where(steps > 0, _UNKNOWN, nearest))
@@ -242,6 +278,8 @@ def types_by_color(
     unknown = labels == _UNKNOWN
     if unknown.any() and settings.unknown_colors != "nearest":
         raise _unknown_colors(picture, unknown, types, path, _cause(weights is not None, path))
+    if picture.lossy and settings.unknown_colors != "nearest":
+        _refuse_blurred((labels != nearest) & ~picture.clear, path)
     if picture.clear.all():
         raise InputError(f"{path}: every pixel is transparent. Paint it, or flatten it.")
     labels = filled_labels(np.where(picture.clear, -1, np.where(unknown, nearest, labels)))

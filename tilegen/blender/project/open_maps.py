@@ -16,7 +16,7 @@ from bpy.types import ID, Text
 from ...errors import InputError
 from ...files.atomic import writing
 from ...files.blender_images import as_stored, rgba_of
-from ...files.png import is_png, png_bytes
+from ...files.png import copy_profile, is_png, png_bytes
 from ...files.text import decode_text, read_text
 from ...land.rework.diff import is_another_world
 from ...maps.formats import file_format, read_raster
@@ -301,7 +301,8 @@ def encode_image(image: Any, path: Path) -> bytes:
             is_grey = (pixels[..., :3] == pixels[..., :1]).all()
             pixels = pixels[..., 0] if is_grey else pixels[..., :3]
         is_wide = image.is_float or (pixels % 257).any()
-        return png_bytes(pixels if is_wide else (pixels // 257).astype(np.uint8))
+        png = png_bytes(pixels if is_wide else (pixels // 257).astype(np.uint8))
+        return copy_profile(png, path.read_bytes()) if path.is_file() else png
     old = read_raster(path, Settings()) if path.is_file() else None
     if old and (old.cell or old.in_metres or old.no_data is not None):
         raise InputError(

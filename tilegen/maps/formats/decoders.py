@@ -8,7 +8,7 @@ which needs 20 bytes a pixel and misreads an EXR's rarer channels.
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -96,21 +96,28 @@ def _read_with_pillow(image: Any, marks: Marks) -> Array:
     return shrink((np.atleast_3d(each.convert(mode)) for each in bands), image.size, marks)
 
 
-def with_pillow(path: Path, kind: str, check_size: SizeCheck, marks: Marks) -> Picture:
+@contextmanager
+def open_with_pillow(path: Path, kinds: list[str]) -> Iterator[Any]:
+    """Yield a picture of any size, not yet decoded. Raise ValueError if it is damaged."""
     from PIL import Image
 
-    usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None  # `check_size` has our own limit
+    usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None  # we have our own limit
     try:
         with (
             warnings.catch_warnings(action="ignore"),
-            closing(Image.open(path, formats=[kind])) as whole,
+            closing(Image.open(path, formats=kinds)) as whole,
         ):
-            check_size(*whole.size)
-            return Picture(_read_with_pillow(whole, marks), whole.size)
+            yield whole
     except (OSError, SyntaxError) as error:
         raise ValueError(error) from None
     finally:
         Image.MAX_IMAGE_PIXELS = usual
+
+
+def with_pillow(path: Path, kind: str, check_size: SizeCheck, marks: Marks) -> Picture:
+    with open_with_pillow(path, [kind]) as whole:
+        check_size(*whole.size)
+        return Picture(_read_with_pillow(whole, marks), whole.size)
 
 
 def _exr_with_blender(path: Path) -> Array:

@@ -1,23 +1,16 @@
 """What the pixels of a PNG, BMP, TGA, JPEG or EXR mean, once a library has decoded them."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from ...files.text import read_start
 from ...numerics.arrays import Array
 from .decoders import FULL_SCALE, Picture, decode
 from .headers import is_lossy_exr, jpeg_orientation
 from .masked_bmp import read_masked_bmp
 from .raster import Raster, SizeCheck
 from .shrinking import Marks
-
-
-def has_profile(path: Path) -> bool:
-    """Return whether a picture's file begins with a colour profile."""
-    return path.is_file() and bool(re.search(rb"iCCP|cICP|acsp", read_start(path, 2**16)))
 
 
 def upright(values: Array, orientation: int) -> Array:
