@@ -107,6 +107,10 @@ OVERSIZED: dict[str, tuple[str, Callable[[Path], object]]] = {
     "5 MB dispersion.txt": ("dispersion", lambda path: _pad(path, "1 " * 3000, 5)),
     "200,001 lines.txt": ("terrain", lambda path: path.write_text("w\n" * 200_001)),
     "33 MB dictionary.toml": ("dictionary", lambda path: _pad(path, "", 33)),
+    "60,000 types dictionary.toml": (
+        "dictionary",
+        lambda p: p.write_text("".join(f"[t{n}]\ncolor = [1, 2, 3]\n" for n in range(60_000))),
+    ),
     "33 MB project.toml": ("project", lambda path: _pad(path, "", 33)),
 }
 _ROAD = '[features.r{}]\nkind = "road"\npoints = [\n{}]\n'
@@ -121,6 +125,8 @@ PROJECTS = {
     "60,000 types": "".join(f"types.t{n}.color = [1, 2, 3]\n" for n in range(60_000)),
     "a name of 49": f"types.{'t' * 49}.color = [1, 2, 3]",
     "33 rules": "".join(f"types.hills.scatter.r{n}.density = 1\n" for n in range(33)),
+    "60,000 rules": "".join(f"types.hills.scatter.r{n}.density = 1\n" for n in range(60_000)),
+    "60,000 climates": "".join(f"climates.c{n}.snow = 1\n" for n in range(60_000)),
     "33 climates": "".join(f"climates.c{n}.snow = 1\n" for n in range(33)),
     "501 features": "".join(_ROAD.format(n, "[0, 0], [9, -9]") for n in range(501)),
     "501 long features": "".join(_ROAD.format(n, _LINE) for n in range(501)),

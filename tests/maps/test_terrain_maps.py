@@ -13,6 +13,8 @@ from tilegen.cli import main
 from tilegen.files.migrations import PANEL_FORMAT
 from tilegen.maps.readers import Readers
 from tilegen.maps.reading import read_painted
+from tilegen.project.dictionary import read_dictionary
+from tilegen.project.project_file import read_project
 from tilegen.project.settings import Settings
 
 SRGB = ImageCms.createProfile("sRGB")
@@ -187,3 +189,18 @@ def test_a_grid_of_letters(tmp_path, text):
 def test_a_wrong_grid_of_letters_is_refused(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, text, "terrain.txt")
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "word"),
+    [
+        ("world.toml", "types.t{}.color = [1, 2, 3]", "64 types"),
+        ("world.toml", "[types.hills.scatter.r{}]", "32 rules"),
+        ("world.toml", "[climates.c{}]", "32 climates"),
+        ("types.toml", '["type {}"]', "64 types"),
+    ],
+)
+def test_too_many_tables_are_refused_before_the_file_is_parsed(tmp_path, name, line, word):
+    (tmp_path / name).write_text("\n".join(map(line.format, range(5000))) + "\n[ no TOML")
+    with pytest.raises(InputError, match=word):
+        (read_project if name == "world.toml" else read_dictionary)(tmp_path / name)

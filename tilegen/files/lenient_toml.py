@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,9 @@ _PATH_KEY = re.compile(
     r"(height|terrain|dispersion|dictionary|texture|library)\s*=$", re.IGNORECASE
 )
 _UNQUOTED_HEADER = re.compile(r"\s*\[\s*([\w-]+(?: [\w-]+)+|\w*[^\x00-\x7f]\w*)\s*\]\s*(#.*)?")
+_LONG_LETTERS = 2**15
+_LINE_START = re.compile(r"^[ \t]*+(?:\[([^][,\n]++)\][ \t]*(?:#|$)|([^][=#{\n]++)=)", re.MULTILINE)
+_NO_QUOTES = str.maketrans("", "", "\"' \t")
 _SYNONYMS = {"colour": "color", "unknown_colours": "unknown_colors"}
 
 
@@ -99,6 +103,21 @@ def read_toml(path: Path, text: str | None = None) -> dict[str, Any]:
         raise InputError(f"{path}: format is given twice. Remove one.")
     number = tables.pop(keys[0]) if keys else 1
     return tables | {"format": int(number) if number in tuple("123456789") else number}
+
+
+def list_names(text: str) -> dict[tuple[str, ...], set[str]]:
+    """Return the names in each table of a long text, in lower case, and none for a short one.
+
+    It goes by the lines' starts alone, to refuse too many of them long before they could be parsed.
+    """
+    names: dict[tuple[str, ...], set[str]] = defaultdict(set)
+    table, is_long = "", len(text) > _LONG_LETTERS
+    for header, key in _LINE_START.findall(text.lower() if is_long else ""):
+        table = f"{header}." if header else table
+        parts = tuple((header or table + key).translate(_NO_QUOTES).split("."))
+        for depth, name in enumerate(parts):
+            names[parts[:depth]].add(name)
+    return names
 
 
 def plain_key(key: str) -> str:

@@ -115,14 +115,18 @@ def _make_climate(name: str, values: Mapping[str, Any]) -> Climate:
     return Climate(name, **own, plants=plants, houses=tuple(select("houses.")))
 
 
+def check_climate_count(count: int, where: str) -> None:
+    if count > _MOST_CLIMATES:
+        raise InputError(f"{where}: it can have {_MOST_CLIMATES} climates at most. Remove some.")
+
+
 def read_climates(changes: Mapping[str, Any], where: str = "This project") -> dict[str, Climate]:
     """Return the default climates, changed and added to by a project's `climates.` keys."""
     tables = {name: dict(table) for name, table in _read_defaults().items()}
     for key in (key for key in changes if key.startswith(CLIMATES)):
         name, _, own = key.removeprefix(CLIMATES).partition(".")
         tables.setdefault(name, {})[own] = changes[key]
-    if len(tables) > _MOST_CLIMATES:
-        raise InputError(f"{where}: it can have {_MOST_CLIMATES} climates at most. Remove some.")
+    check_climate_count(len(tables), where)
     usual = _read_defaults()[TEMPERATE]
     return {name: _make_climate(name, usual | table) for name, table in tables.items()}
 

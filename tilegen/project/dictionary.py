@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, suggestion
-from ..files.lenient_toml import read_toml, with_plain_keys
-from ..files.limits import MAX_METRES, MAX_TYPES
+from ..files.lenient_toml import list_names, read_toml, with_plain_keys
+from ..files.limits import MAX_METRES, MAX_TOML_BYTES
 from ..files.migrations import DICTIONARY_FORMAT
-from ..files.text import read_start
+from ..files.text import read_start, read_text
 from ..generators import GENERATORS
 from ..generators.contract import Generator, Parameters
 from ..generators.seabed import SEABED
@@ -21,6 +21,7 @@ from ..laws import LAWS, choose_law
 from ..laws.contract import Law
 from ..option import Option, check_table, choice_option, key_options, share_option
 from .colors import Color, color_name, parse_color
+from .counts import check_type_count, check_type_names
 from .dispersion_cell import cell_text, format_cell, parse_cell
 from .names import SURFACE_NAMES
 from .presets import PRESETS
@@ -200,6 +201,8 @@ Types = dict[str, TerrainType]
 
 def read_tables(path: Path, text: str | None = None) -> dict[str, dict[str, Any]]:
     """Return a dictionary file's tables by type name, with plain keys and absolute paths."""
+    text = read_text(path, MAX_TOML_BYTES) if text is None else text
+    check_type_names(list_names(text), (), str(path))
     tables = read_toml(path, text)
     tables = DICTIONARY_FORMAT.upgraded(tables, tables.pop("format"), str(path))
     for name, table in tables.items():
@@ -255,8 +258,7 @@ def _on_top(under: Types, tables: Mapping[str, Mapping[str, Any]], source: str) 
     A type that the tables do not name is dropped if one of them takes its colour. A default letter
     goes to the type that takes it.
     """
-    if len(under.keys() | tables) > MAX_TYPES:
-        raise InputError(f"{source}: there can be {MAX_TYPES} types at most. Remove some.")
+    check_type_count(len(under.keys() | tables), source)
     own: Types = {}
     spelling = {name.casefold(): name for name in under}
     for written, table in tables.items():

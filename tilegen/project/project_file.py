@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, suggestion
-from ..files.lenient_toml import plain_key, read_toml
+from ..files.lenient_toml import list_names, plain_key, read_toml
 from ..files.limits import MAX_TOML_BYTES
 from ..files.migrations import PROJECT_FORMAT, from_newer_release
 from ..files.text import read_text
-from .climates import CLIMATES, check_climate_setting
+from .climates import CLIMATES, check_climate_count, check_climate_setting
+from .counts import check_type_names
 from .feature_settings import (
     FEATURES,
     check_feature_count,
@@ -129,7 +130,10 @@ def check_stored(values: Mapping[str, Any], where: str) -> None:
 
 
 def _refuse_too_much(text: str, path: Path) -> None:
-    """Count features and points in a long text before it is parsed, at a second a megabyte."""
+    """Count what has a limit in a long text before it is parsed, at a second a megabyte."""
+    names = list_names(text)
+    check_type_names(names, ("types",), str(path))
+    check_climate_count(len(names.get(("climates",), ())), str(path))
     if len(text) < _QUICK_LETTERS:
         return
     _, *lists = re.split(r"points *= *\[", re.sub("#.*", "", text))

@@ -110,6 +110,11 @@ def _check_rule(name: str, table: object, where: str) -> dict[str, Any]:
     return values
 
 
+def check_rule_count(count: int, type_name: str, source: str) -> None:
+    if count > MAX_RULES:
+        raise InputError(f"{source}, [{type_name}]: it can have {MAX_RULES} rules. Remove some.")
+
+
 def check_rules(tables: object, type_name: str, source: str) -> dict[str, dict[str, Any]]:
     """Check a type's scatter tables. Return each rule's values, defaults included, by name."""
     if not isinstance(tables, Mapping) or not all(isinstance(t, Mapping) for t in tables.values()):
@@ -117,8 +122,7 @@ def check_rules(tables: object, type_name: str, source: str) -> dict[str, dict[s
             f"{source}, [{type_name}.scatter]: each rule needs a name. Write its keys under a "
             f"header such as [{type_name}.scatter.trees]."
         )
-    if len(tables) > MAX_RULES:
-        raise InputError(f"{source}, [{type_name}]: it can have {MAX_RULES} rules. Remove some.")
+    check_rule_count(len(tables), type_name, source)
     return {
         name: _check_rule(name, table, f"{source}, [{type_name}.scatter.{name}]")
         for name, table in tables.items()
