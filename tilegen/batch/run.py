@@ -18,7 +18,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from ..errors import InputError
-from ..export.folder import REGIONS, Owner
+from ..export.folder import BROKEN, REGIONS, Owner
 from ..export.job import Job, typed
 from ..export.play_field import make_field
 from ..export.source import Source
@@ -49,7 +49,7 @@ from .delivery import Delivery
 from .play import list_broken_play
 from .regions import RegionLayout, faded
 from .source import cut_tiles, region_source
-from .tasks import BROKEN, BatchJob, carve_region, export_region
+from .tasks import BatchJob, carve_region, export_region
 
 _REVISION = 9
 """Raise it when the land or the files change, so that no run resumes another version's."""

@@ -18,7 +18,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ..export.folder import REGIONS, Owner
+from ..export.folder import BROKEN, REGIONS, Owner
 from ..export.targets.run import export, stem_of
 from ..features.common.course import Courses
 from ..files.atomic import writing
@@ -30,9 +30,6 @@ from ..stored.land import StoredTile
 from .coarse_pass import CoarsePass
 from .regions import RegionLayout, region_grids
 from .source import cut_tiles, list_broken, region_source
-
-BROKEN = "broken_promises"
-"""The key of a manifest that lists warnings on promises. Those about play are in the index."""
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,8 @@ IMPORT = ".import"
 """Ends the name of a file of Godot's, which goes when the file that it is about goes."""
 REGIONS = "regions"
 """The owner's name in an export in regions."""
+BROKEN = "broken_promises"
+"""The key of a region's manifest that lists warnings on promises. The index has those on play."""
 _TEXT = (
     ".txt",
     ".json",

@@ -72,7 +72,7 @@ def follow_reshaped_tiles(scene: Scene) -> Steps[list[str]]:
         warnings += yield from scatter_items(terrain, keys, same - settled - opened)
         keep_on_ground(terrain, keys)
         warnings += check_promises(terrain.read_again(), keys)
-        keep_horizons_apart(scene)
+        keep_horizons_apart(scene, block)
         renew_horizon(terrain.read_again(), keys)
     reshaped.clear()
     return warnings

@@ -179,10 +179,10 @@ def _would_bury_another(terrain: SceneTerrain) -> bool:
     return False
 
 
-def keep_horizons_apart(scene: Scene) -> None:
-    """Remove each horizon that buries another terrain."""
+def keep_horizons_apart(scene: Scene, renewed: object) -> None:
+    """Remove each horizon that buries another terrain, but for that of a block being `renewed`."""
     for terrain in _list_terrains(scene):
-        if _would_bury_another(terrain):
+        if terrain.block != renewed and _would_bury_another(terrain):
             _remove_horizon(terrain)
 
 
