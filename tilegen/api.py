@@ -16,7 +16,6 @@ from .features.checking import list_broken_promises
 from .features.growing import list_limits_reached
 from .maps.height_map import interpret
 from .maps.readers import Readers
-from .maps.reading import read_painted
 from .numerics.arrays import Array
 from .option import check_table
 from .playtest.drive import Strike
@@ -26,6 +25,7 @@ from .project.settings import Settings
 from .query.terrain import Terrain, add_surfaces
 from .steps import finish
 from .stored.ground import make_terrain
+from .stored.own_maps import read_project_maps
 from .stored.projects import make_land
 
 Overrides = Mapping[str, object] | None
@@ -46,7 +46,7 @@ def build(
     """
     values = check_values(overrides or {}, "overrides", Path.cwd())
     settings = Settings.from_keys(read_project(Path(project)) | values)
-    painted = read_painted(settings, Readers())
+    painted = read_project_maps(settings, Readers())
     if painted.summary:
         logging.getLogger("tilegen").warning(painted.summary)  # no fault, but shown by default
     notes = painted.notes(settings)

@@ -1,5 +1,7 @@
 """A height map with more pixels than tiles gives the ground its shape."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,7 +13,11 @@ from samples import heights_of, land_of, load
 from surveys import averaged, off_by, place, write_survey
 
 import tilegen
+from tilegen import InputError
 from tilegen.maps import reduce
+from tilegen.maps.readers import Readers
+from tilegen.maps.reading import count_tiles, read_painted
+from tilegen.project.settings import Settings
 from tilegen.stored.pictures import decode_survey, encode_picture
 
 EAST, SOUTH = np.meshgrid(*[np.linspace(-1, 1, 64)] * 2)
@@ -93,6 +99,20 @@ def test_a_large_map_is_cut_up_by_itself(tmp_path, pixels, tiles):
     Image.fromarray(np.indices(pixels).sum(axis=0).astype("u2") * 9).save(tmp_path / "height.png")
     (tmp_path / "world.toml").write_text("")
     assert load(tmp_path / "world.toml").level.shape == tiles
+    settings = Settings(height_map=str(tmp_path / "height.png"))
+    assert count_tiles(settings, Readers(in_regions=True)) == tiles[::-1]
+
+
+def test_a_set_of_painted_maps_has_a_tile_for_each_pixel_or_is_refused(tmp_path):
+    Image.new("L", (120, 100), 90).save(height := tmp_path / "height.png")
+    (terrain := tmp_path / "terrain.txt").write_text(("p" * 120 + "\n") * 100)
+    settings = Settings(height_map=str(height), terrain_map=str(terrain))
+    assert read_painted(settings, Readers(in_regions=True)).level.shape == (100, 120)
+    with pytest.raises(InputError, match=r"120 x 100 tiles.*maps\.tiles"):
+        read_painted(settings, Readers())
+    in_metres = replace(settings, height_unit="metres")
+    assert count_tiles(in_metres, Readers()) == count_tiles(in_metres, Readers(in_regions=True))
+    assert count_tiles(in_metres, Readers()) == (7, 6)
 
 
 @given(st.integers(1, 12), st.integers(1, 12), st.integers(0, 99))

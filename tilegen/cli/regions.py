@@ -15,11 +15,12 @@ from ..errors import InputError
 from ..features.growing import list_limits_reached
 from ..files.images import openimageio
 from ..maps.readers import Readers
-from ..maps.reading import count_tiles, read_painted
+from ..maps.reading import count_tiles
 from ..maps.tile_counts import fits_scene
 from ..project.export_settings import ExportSettings
 from ..scatter.budget import InstanceBudget
 from ..scatter.placing import active_rules
+from ..stored.own_maps import list_missing_maps, read_project_maps
 from ..stored.projects import finish_land, open_saved_land
 from .arguments import (
     check_export_dir,
@@ -52,7 +53,7 @@ def is_needed(arguments: argparse.Namespace) -> bool:
     if not arguments.export or obstacle(arguments):
         return False
     settings = new_settings(arguments.source, overrides(arguments))
-    if settings.direct:
+    if settings.direct or (settings.saved_land and list_missing_maps(settings)):
         return False
     return not fits_scene(*count_tiles(settings, Readers(in_regions=True)), settings)
 
@@ -128,7 +129,7 @@ def export_regions(arguments: argparse.Namespace) -> list[str]:
     if found := obstacle(arguments):
         raise InputError(f"Regions are built from maps and make no .blend. Leave out {found}.")
     settings = new_settings(arguments.source, overrides(arguments))
-    painted, path = read_painted(settings, Readers(in_regions=True)), export_dir(arguments)
+    painted, path = read_project_maps(settings, Readers(in_regions=True)), export_dir(arguments)
     shipping = ExportSettings.from_keys({**settings.tools, "export.target": arguments.export})
     check_export_dir(arguments)
     notes = painted.notes(settings) + list_limits_reached(painted.world(settings))

@@ -38,6 +38,7 @@ from .tile_counts import (
     count_direct_tiles,
     find_grid,
     is_cut_up,
+    is_painted_set,
     lift_pixel_limit,
 )
 from .world import Direct
@@ -110,7 +111,11 @@ def _read_heights(settings: Settings, readers: Readers) -> tuple[Path, Heights, 
         )
     raster = readers.raster(path, lift_pixel_limit(settings), check_size)
     heights = interpret(raster, settings, path)
-    return path, heights, choose_tiles(heights.pixels, heights.cell, settings, readers)
+    if not is_painted_set(heights, settings):
+        return path, heights, choose_tiles(heights.pixels, heights.cell, settings, readers)
+    if not (settings.tiles or settings.direct):
+        check_world_size(path, *heights.pixels, settings, readers.in_regions)
+    return path, heights, settings
 
 
 def _read_types(
@@ -260,6 +265,22 @@ def read_types(settings: Settings, scale: float = 1.0) -> tuple[TerrainType, ...
     return read_dictionary(path, settings.changes, scale, settings.source)
 
 
+def add_look(painted: PaintedMaps, settings: Settings, readers: Readers) -> PaintedMaps:
+    """Return the maps with the project's own textures. Raise InputError for an unknown climate."""
+    climates = read_climates(settings.changes, settings.source)
+    find_climate(climates, settings.climate, f"{settings.source}, look.climate")
+    for kind in painted.types:
+        find_climate(
+            climates,
+            kind.climate or "",
+            f"{settings.dictionary or settings.source}, [{kind.name}], climate",
+        )
+    if painted.direct or not (folder := settings.textures):
+        return painted
+    textures, more = read_textures(folder, readers.built_textures(folder))
+    return replace(painted, textures=textures, remarks=(*painted.remarks, *more))
+
+
 def read_painted(settings: Settings, readers: Readers) -> PaintedMaps:
     """Read the height, terrain and dispersion maps that the settings name."""
     asked = settings
@@ -269,19 +290,9 @@ def read_painted(settings: Settings, readers: Readers) -> PaintedMaps:
         painted = _as_vertices(path, heights, metres, settings)
     else:
         painted = _as_tiles(path, heights, metres, settings, readers)
-        if folder := settings.textures:
-            textures, more = read_textures(folder, readers.built_textures(folder))
-            painted = replace(painted, textures=textures, remarks=(*painted.remarks, *more))
         if settings.tiles != asked.tiles:  # a large terrain map alone has no pixels to paint on
             painted = replace(painted, paintable=False)
-    climates = read_climates(settings.changes, settings.source)
-    find_climate(climates, settings.climate, f"{settings.source}, look.climate")
-    for kind in painted.types:
-        find_climate(
-            climates,
-            kind.climate or "",
-            f"{settings.dictionary or settings.source}, [{kind.name}], climate",
-        )
+    painted = add_look(painted, settings, readers)
     measures = _measures(painted, heights, metres, settings)
     notes += tuple(doubts(heights, measures, settings, painted.paintable))
     if painted.tile_size or not painted.paintable:

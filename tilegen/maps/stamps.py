@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
+from ..files.png import png_bytes
 from ..files.text import read_start
 from ..numerics.arrays import Array, smoothstep
 from ..numerics.filters import blur, edge_mask, grow
@@ -18,6 +19,7 @@ from ..project.project_file import relocated
 from ..project.settings import Settings
 from . import reduce
 from .formats import read_raster
+from .formats.raster import Raster
 from .height_map import interpret, levels
 from .terraces import find_rounding, smoothed
 
@@ -27,6 +29,7 @@ _FEWEST_PIXELS, _MOST_PIXELS = 256, 512
 """Along the longer side. A smaller picture is enlarged smoothly, and a larger one averaged."""
 _FADE = 1.0, 0.6  # of the way to the rim, at which a picture begins, and counts in full
 _RIM_START, _SQUARENESS = 0.9, 2.3  # a circle has 2
+_RIM_GREY, _GREYS_TO_A_STEP = 2**15, 7  # of 16 bits, in a picture that we write
 _HOLLOW_PIXELS, _HOLLOW_DEPTHS = 64, (0.02, 0.06)
 
 
@@ -88,10 +91,27 @@ def _resize(heights: Array) -> Array:
     return interpolate(heights.astype(np.float32), x, y)
 
 
+def encode_stamp(picture: StampPicture) -> bytes:
+    """Return a PNG that reads as exactly this picture."""
+    steps = np.rint(picture.values * STEPS)
+    return png_bytes((_RIM_GREY + _GREYS_TO_A_STEP * steps).astype(np.uint16))
+
+
+def _read_as_written(raster: Raster) -> StampPicture | None:
+    """Return the picture if `encode_stamp` wrote it. Fitting it again would fade it twice."""
+    if raster.values.dtype != np.uint16 or max(raster.pixels) > _MOST_PIXELS:
+        return None
+    steps, rest = np.divmod(raster.values[..., 0].astype(int) - _RIM_GREY, _GREYS_TO_A_STEP)
+    is_fitted = np.abs(steps).max() == STEPS and not steps[edge_mask(steps.shape)].any()
+    return _make_picture(steps) if is_fitted and not rest.any() else None
+
+
 @lru_cache(maxsize=32)
 def _read_picture(path: Path, version: object) -> StampPicture:
     settings = Settings()
-    heights, _ = levels(interpret(read_raster(path, settings), settings, path), settings, path)
+    if written := _read_as_written(raster := read_raster(path, settings)):
+        return written
+    heights, _ = levels(interpret(raster, settings, path), settings, path)
     if not np.ptp(heights):
         raise InputError(f"{path}: it is all of one height, so it makes no stamp. Choose another.")
     relief = _fit_to_rim(

@@ -53,14 +53,22 @@ def fits_scene(columns: int, rows: int, settings: Settings) -> bool:
 
 
 def is_cut_up(columns: int, rows: int, settings: Settings, readers: Readers) -> bool:
-    """Return whether a map is cut into tiles of many pixels, though `maps.tiles` is not set."""
+    """Return whether a map is too large for a tile to a pixel, and `maps.tiles` is not set."""
     if settings.tiles or settings.direct or readers.built_size(settings) == (columns, rows):
         return False
-    if readers.in_regions and not settings.saved_land:  # saved land has been in a scene
-        return columns * rows > MAX_TILES_IN_REGIONS
     # A small map at too high a resolution is a slip, which is better refused.
     usual = replace(settings, resolution=min(settings.resolution, Settings.resolution))
     return not fits_scene(columns, rows, usual)
+
+
+def is_painted_set(heights: Heights, settings: Settings) -> bool:
+    """Return whether greys come with another map, and regions could hold a tile for each pixel.
+
+    Such maps were painted tile by tile, so cutting them up would make another world.
+    """
+    is_grey = not (heights.in_metres or heights.cell)
+    has_company = bool(settings.terrain_map or settings.dispersion_map)
+    return is_grey and has_company and math.prod(heights.pixels) <= MAX_TILES_IN_REGIONS
 
 
 def choose_tiles(

@@ -25,8 +25,9 @@ from ..files.migrations import LAND_FORMAT
 from ..geometry.tile_rect import tile_name
 from ..land.rework.history import Variant
 from ..land.stage import Stage
-from ..maps.painted import PaintedMaps
+from ..maps.painted import PaintedMaps, is_paintable
 from ..maps.world import Direct
+from ..maps.writing import MAP_NAMES
 from ..numerics.arrays import TileKey
 from ..project.dictionary import parse_type
 from ..project.feature_settings import PICTURE, set_value
@@ -56,6 +57,10 @@ _DAMAGE = (
 )
 _SHAPING = "seed", "grid.", "borders.", "drainage.", "roads.", "maps.direct"
 _ONLY_LOOK = SNOW_LEVEL, HORIZON_KEY, *TYPE_FILE_KEYS, "material", "scatter", "climate"
+READING = "reading"
+"""The index's key for `describe_reading`. Land whose maps can be written again lacks it."""
+_READ_BY = "maps.", "grid.height_", "grid.sea_level"
+_NOT_READ = "maps.dictionary", "maps.texture"
 
 
 def name_tile_file(key: TileKey) -> str:
@@ -66,6 +71,15 @@ def _name_feature_file(name: str) -> str:
     """Return a name that is safe on any system, and differs even where letter case does not."""
     plain = re.sub(r"\W+", "_", name, flags=re.ASCII)[:24].lower()
     return f"feature_{plain}_{hashlib.sha256(json.dumps(name).encode()).hexdigest()[:8]}.txt"
+
+
+def describe_reading(settings: Settings) -> dict[str, Any]:
+    """Return the maps' paths from the saved land, and the settings that they are read by."""
+    values, folder = settings.to_keys(), Path(settings.saved_land)
+    keys = [key for key in OPTIONS if key.startswith(_READ_BY) and key not in _NOT_READ]
+    keys += ["grid.resolution"] * settings.direct
+    paths = {key: relative_path(values[key], folder) for key in MAP_NAMES if values[key]}
+    return {key: values[key] for key in keys if values[key] != OPTIONS[key].default} | paths
 
 
 def _encode_index(land: StoredLand) -> bytes:
@@ -88,6 +102,8 @@ def _encode_index(land: StoredLand) -> bytes:
         },
     }
     index |= {"survey": True} if land.painted.survey else {}
+    if folder and not is_paintable(land.painted, land.settings):
+        index[READING] = describe_reading(land.settings)
     checksum = zlib.crc32(dump_json(index))
     return json.dumps(index | {"checksum": checksum}, indent=1).encode() + b"\n"
 

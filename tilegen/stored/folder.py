@@ -81,7 +81,7 @@ def list_files(folder: Path) -> list[Path]:
     return []
 
 
-def _read_file(path: Path, side: int = _MOST_SIDE) -> bytes:
+def read_file(path: Path, side: int = _MOST_SIDE) -> bytes:
     read_start(path, 1)
     most = _MOST_BYTES if path.suffix == ".gz" else MAX_LAND_TEXT_BYTES + 1
     return unpack_file(path, read_start(path, min(path.stat().st_size, most)), side)
@@ -92,7 +92,7 @@ def read_files(folder: Path) -> Files:
         raise InputError(f"{folder}: the project's saved land is missing. {REMEDY}")
     files, side, json_bytes = {}, _MOST_SIDE, 0
     for path in paths:
-        files[path.name] = data = _read_file(path, side)
+        files[path.name] = data = read_file(path, side)
         if path.name == INDEX:
             side = decode_index(data, path)["settings"]["grid.resolution"] + 1
         with reading(path):
@@ -106,7 +106,7 @@ def read_sound_files(folder: Path) -> Files:
     files = {}
     for path in list_files(folder):
         try:
-            files[path.name] = _read_file(path)
+            files[path.name] = read_file(path)
         except NewerRelease:
             raise
         except InputError:

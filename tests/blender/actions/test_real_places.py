@@ -8,6 +8,7 @@ import scenes
 from levels import find_moved, ground
 from surveys import QUADS, averaged, off_by, place, write_survey
 
+import tilegen
 from tilegen.cli import main
 from tilegen.numerics.filters import blur
 
@@ -34,6 +35,32 @@ def test_the_brush_and_regenerate_change_one_part_and_are_saved(cells, tmp_path)
     levels.save(tmp_path / "world.toml")
     assert (tmp_path / "dem.tif").read_bytes() == data
     levels.assert_same_ground(levels.build(tmp_path / "world.toml").heights, ground())
+
+
+@pytest.mark.parametrize("direct", [False, True])
+def test_a_place_whose_file_is_gone_is_saved_and_built_from_its_land(scene, tmp_path, direct):
+    scenes.load(path := write_survey(tmp_path, averaged(place())))
+    scene.tilegen.direct = direct
+    ops.generate()
+    scenes.sculpt(scenes.tiles()[0, 0], np.s_[3:5, 3:5], (0, 0, 9))
+    ops.generate()
+    before, other = ground(), levels.build(levels.save(path), {"seed": 2}).heights
+    (tmp_path / "dem.tif").unlink()
+    (tmp_path / "copy").mkdir()
+    path = levels.save(tmp_path / "copy/world.toml")
+    with pytest.warns(UserWarning, match="Cannot find dem.tif"):
+        levels.assert_same_ground(tilegen.build(path).heights, before)
+    levels.assert_same_ground(levels.build(path, {"seed": 2}).heights, other)
+    for changed in ({"maps.height": "slip.tif"}, {"grid.height_offset": 5}):
+        with pytest.raises(tilegen.InputError, match="no such file"):
+            tilegen.build(path, changed)
+    levels.start_anew()
+    scenes.load(path)
+    ops.generate()
+    levels.assert_same_ground(ground(), before)
+    out = ["--out", str(tmp_path / "a.blend"), "--export-dir", str(tmp_path / "out")]
+    assert main([str(path), *out, "--export", "heightmap"]) == 0
+    levels.assert_same_ground(ground(), before)
 
 
 @pytest.mark.parametrize("key", [(1, 1), (2, 2)])

@@ -110,6 +110,11 @@ def test_it_is_kept_without_its_file_and_saved_without_its_path(scene, tmp_path)
     scenes.save_and_reopen(mine / "level.blend")
     ops.generate(afresh=True)
     levels.assert_same_ground(ground(), built)
+    for name in ("world.toml", "again.toml"):
+        assert np.array_equal(levels.build(levels.save(mine / name), afresh=True).heights, built)
+    assert len(list(mine.glob("*hill_*.png"))) == 1
+    ops.generate()
+    levels.assert_same_ground(ground(), built)
     levels.start_anew()
     scenes.generate(tmp_path / "theirs/world.toml")
     levels.assert_same_ground(ground(), built)

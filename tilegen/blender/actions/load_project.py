@@ -14,7 +14,6 @@ from bpy.types import Scene
 from ...errors import InputError, listed
 from ...maps.painted import PaintedMaps
 from ...maps.readers import Readers
-from ...maps.reading import read_painted
 from ...maps.writing import MAP_NAMES, is_unfiled
 from ...project.climates import CLIMATES
 from ...project.comparing import describe_project, list_differences
@@ -25,6 +24,7 @@ from ...steps import Steps
 from ...stored.encoding import Files, encode_land
 from ...stored.folder import read_files
 from ...stored.land import StoredLand
+from ...stored.own_maps import read_project_maps
 from ...stored.projects import can_start_from, decode_and_mend, follow_project, is_carved_alike
 from ...stored.work import Work, measure_work
 from ..data import journal
@@ -173,7 +173,7 @@ def load_project(
     if settings.saved_land:
         theirs = read_files(folder := Path(settings.saved_land))
         land = yield from decode_and_mend(theirs, folder, warnings)
-        painted = read_painted(settings, Readers())
+        painted = read_project_maps(settings, Readers())
         land = land if can_start_from(land, painted, settings, warnings) else None
         is_same = is_same and PUT_BY not in owner
         is_same = is_same or bool(terrain and _is_same_level(terrain, settings, theirs))
@@ -214,7 +214,7 @@ def load_project(
         changed = choose_own_files(changed, own_work, theirs, read_own_state(terrain.block))
         land = yield from merge_land(ours, changed, theirs, path)
     panel = read_panel_settings(scene)
-    painted = read_maps(owner, panel) if keeps_painting else read_painted(panel, Readers())
+    painted = read_maps(owner, panel) if keeps_painting else read_project_maps(panel, Readers())
     if land.carving != carving and not is_carved_alike(land, painted, panel):
         raise refuse_joining(path)
     where = "dropping" if changed and not keeps_changes else "over"

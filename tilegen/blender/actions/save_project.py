@@ -200,7 +200,8 @@ def save_project(
     note_saved_maps(owner, settings.to_keys(), values, maps)
     panel = {key: v for key, v in written.items() if key in values or key not in asked}
     write_panel(scene, panel | {PROJECT_FILE: str(path)})
-    if (features := features_of(written, str(path))) != (own := features_of(values, str(path))):
+    own = features_of(settings.to_keys(), str(path))
+    if (features := features_of(written, str(path))) != own:
         load_features(scene, features, own, True)
     state = replace(state, values=describe_project(written, path.parent))
     store_saved_state(owner, state, terrain.record.id if terrain else "")

@@ -27,7 +27,6 @@ from ...maps.formats.raster import Raster, damaged
 from ...maps.merging import merge_text_maps
 from ...maps.painted import PaintedMaps, is_paintable
 from ...maps.readers import Readers
-from ...maps.reading import read_painted
 from ...maps.texture_folder import OwnTextures
 from ...maps.writing import (
     MAP_NAMES,
@@ -41,6 +40,7 @@ from ...project.colors import to_srgb
 from ...project.dictionary import TerrainType, changed_tables
 from ...project.project_file import relocated
 from ...project.settings import HORIZON_KEY, PATH_KEYS, SNOW_LEVEL, TEXTURES, Settings
+from ...stored.own_maps import read_project_maps
 from ..data import journal
 from ..data.kept_maps import FILE_BEFORE, find_opened, read_as_hex
 from ..data.outcome import count
@@ -227,13 +227,13 @@ def _read_maps_or_copy(owner: ID, settings: Settings) -> PaintedMaps:
     values = settings.to_keys()
     paths = (Path(values[key]) for key in (*MAP_NAMES, "maps.dictionary"))
     if not (gone := [path.name for path in paths if path.name and is_missing(owner, path)]):
-        return read_painted(settings, make_readers(owner))
+        return read_project_maps(settings, make_readers(owner))
     record = read_record(owner)
     is_same = pick_map_settings(settings) == pick_map_settings(record.settings)
     if is_same and not is_paintable(record.painted, settings) and not settings.direct:
         painted = record.painted
     else:
-        painted = read_painted(settings, make_readers(owner))
+        painted = read_project_maps(settings, make_readers(owner))
     note = f"Cannot find {' or '.join(gone)}, so the terrain's own copy is used"
     return replace(painted, remarks=(*painted.remarks, note))
 

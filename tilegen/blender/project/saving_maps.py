@@ -15,6 +15,7 @@ from ...files.atomic import unused_path, write_files
 from ...files.png import is_png
 from ...maps.formats.sidecars import has_sidecars
 from ...maps.painted import is_paintable
+from ...maps.stamps import encode_stamp
 from ...maps.writing import (
     MAP_NAMES,
     MAP_VALUES,
@@ -93,6 +94,31 @@ def _encode_missing(owner: ID, settings: Settings, key: str, folder: Path) -> by
     )
 
 
+def _is_in_saved_land(owner: ID) -> bool:
+    """Return whether a terrain's saved land stands in for its maps, as in stored/own_maps.py."""
+    record = read_record(owner)
+    return not is_paintable(record.painted, record.settings)
+
+
+def _collect_missing_stamps(
+    owner: ID, settings: Settings, project: Path
+) -> tuple[Files, dict[str, str]]:
+    """Return a terrain's own copies of the pictures that are gone, and the keys that name them."""
+    built = read_record(owner).painted.stamps if isinstance(owner, Text) else {}
+    files, names = Files(), {}
+    for key, name in settings.changes.items():
+        if not (is_picture_key(key) and name) or Path(relocated(str(name))).is_file():
+            continue
+        if not (picture := built.get(str(name))):
+            raise InputError(
+                f"{name}: there is no such file, and a project needs its stamps' pictures. "
+                "Put it back, or choose another for that stamp."
+            )
+        path = map_path(project, f"{Path(str(name)).stem}_{picture.digest}.png")
+        files[path], names[key] = encode_stamp(picture), str(path)
+    return files, names
+
+
 def _list_borrowed(owner: ID, settings: Settings, project: Path) -> list[str]:
     """Return the maps that are another project's, and that painting could change for both.
 
@@ -117,17 +143,14 @@ def collect_project_maps(
     A painted map replaces its file if the project has `named` that, or is its first. Any other goes
     beside the project, as do those of presets and other projects, and those that have no file.
     """
-    values, files, names = settings.to_keys(), Files(), {}
+    values, (files, names) = settings.to_keys(), _collect_missing_stamps(owner, settings, project)
     borrowed = _list_borrowed(owner, settings, project)
-    for key, name in settings.changes.items():
-        if is_picture_key(key) and name and not Path(relocated(str(name))).is_file():
-            raise InputError(
-                f"{name}: there is no such file, and a project needs its stamps' pictures. "
-                "Put it back, or choose another for that stamp."
-            )
     for key in (key for key in PATH_KEYS if values[key]):
         path = Path(values[key])
         is_gone, data = is_missing(owner, path), encode_unsaved(owner, path)
+        if is_gone and data is None and key in MAP_NAMES and _is_in_saved_land(owner):
+            journal.warn(f"Cannot find {path.name}, so the project uses its saved land's copy")
+            continue
         is_first = not (named or Path(settings.project_file).is_file())
         is_own = is_first or Path(named.get(key, "")) == path
         if is_preset_file(values[key]):
