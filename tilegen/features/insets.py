@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
-from weakref import ref
 
 import numpy as np
 
@@ -20,8 +19,8 @@ from ..numerics.arrays import Array, TileKey, around, connected_groups
 from ..query.tile_meshes import TileMesh
 from . import ALL_KINDS
 from .common.course import Course
-from .common.footprints import find_course_tiles
-from .common.hollows import Hollow
+from .common.footprints import find_course_tiles, find_tiles_along
+from .common.hollows import Hole, Hollow
 from .hollows.ground import Ground
 from .hollows.meshing import build_inset
 
@@ -54,6 +53,22 @@ def select_hollow(courses: Iterable[Course]) -> list[Course]:
     return [course for course in courses if _list_hollows(course)]
 
 
+def _place_hollows(world: World, courses: Iterable[Course]) -> list[tuple[Hollow, Set[TileKey]]]:
+    """Return each hollow with its tiles, which for a tunnel are few of its road's."""
+    placed = list[tuple[Hollow, Set[TileKey]]]()
+    for course in courses:
+        for hollow in _list_hollows(course):
+            tiles = find_course_tiles(world, course)
+            if not isinstance(hollow, Hole):
+                tiles &= find_tiles_along(world, hollow.line, float(course["reach"].max()))
+            placed.append((hollow, tiles))
+    return placed
+
+
+def find_hollow_tiles(world: World, courses: Iterable[Course]) -> set[TileKey]:
+    return set[TileKey]().union(*(tiles for _, tiles in _place_hollows(world, courses)))
+
+
 def _choose_step(world: World) -> float:
     """Return one step for the whole world, so that regions agree on their borders."""
     caves = (each for each in world.features if each.kind == "cave")
@@ -73,15 +88,16 @@ def cut_hollows(
 
     `read` gives tiles as plain grids. `frozen` ones keep their cuts, and get no others.
     """
-    crossed = {course: find_course_tiles(world, course) for course in select_hollow(courses)}
+    placed = _place_hollows(world, courses)
     whole, masks, insets = within or TileRect.of(world), dict[TileKey, Array](), []
-    keys = around(set(painted).union(frozen, *crossed.values())).intersection(whole.keys)
+    keys = around(set(painted).union(frozen, *(tiles for _, tiles in placed))) & set(whole.keys)
     for group in map(set, connected_groups(keys)):
-        own = [course for course, tiles in crossed.items() if tiles & group]
+        own = [hollow for hollow, tiles in placed if tiles & group]
         rect, tiles = TileRect.enclosing(group, whole.resolution), read(group)
         ground = Ground(world, rect, tiles, frozen, _choose_step(world))
-        build = partial(build_inset, ground, [e for course in own for e in _list_hollows(course)])
-        cut, inset = _BUILT.recall((*map(ref, own), ground.compute_stamp()), build)
+        shapes = (tuple(np.asarray(values).tobytes() for values in hollow) for hollow in own)
+        build = partial(build_inset, ground, own)
+        cut, inset = _BUILT.recall((*shapes, ground.compute_stamp()), build)
         masks |= {key: mask for key in tiles if (mask := cut[rect.window(key)]).any()}
         insets.append(inset)
     return Cuts(masks, join_insets(insets))

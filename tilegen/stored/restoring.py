@@ -31,7 +31,7 @@ _PROBES = 4
 _LEFT_SHARE, _LEAST_METRES = 0.5, 0.5
 """A tile comes back if it is off the survey by under this share of what it was, less this."""
 _VALLEY_TILES, _FADE_TILES = 0.25, 0.15
-"""From water, within which a way may have been cut for it; and over which the old ground returns."""
+"""From water, within which a way may have been cut for it; and over which the change fades."""
 _GAP_CELLS, _IMAGINED_SHARE = 2, 0.01
 
 

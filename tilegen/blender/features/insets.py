@@ -8,8 +8,7 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ...features.common.course import Course
-from ...features.common.footprints import find_course_tiles
-from ...features.insets import cut_hollows, select_hollow
+from ...features.insets import cut_hollows, find_hollow_tiles, select_hollow
 from ...geometry.insets import BARE, DARK, INSETS, Inset
 from ...geometry.tile_rect import tile_centre
 from ...look.channels import BARE_ROCK, DARKNESS, PAINTED_HOLE, channel_of
@@ -146,7 +145,7 @@ def follow_with_insets(terrain: SceneTerrain, keys: Set[TileKey]) -> set[TileKey
         own = reader.holders.keys() & among
         return {key for key in own if _is_involved(standing[key], reader.holders[key])}
 
-    crossed = set[TileKey]().union(*(find_course_tiles(world, each) for each in courses))
+    crossed = find_hollow_tiles(world, courses)
     is_current = obj.data.get(_FOR_COURSES) == stamp if obj else not courses
     if not reader.holders or (is_current and not (keys & crossed or select_involved(around(keys)))):
         return set()
