@@ -9,7 +9,7 @@ import numpy as np
 
 from ..geometry.drawn import mark_touching
 from ..maps.world import World
-from ..numerics.arrays import TileKey
+from ..numerics.arrays import TileKey, key_mask
 from ..project.feature_settings import Feature
 from ..steps import Steps
 from . import GROWN_KINDS
@@ -19,10 +19,13 @@ from .common.mirroring import add_course
 from .common.site import Site, Surroundings
 from .grading import add_works
 from .settlements.choosing import measure_own
+from .settlements.things import What
 from .settlements.tract import MOST_ROOM
 
 _SEEN_BEYOND = MOST_ROOM * np.array([-1, 1, -1, 1])
 """What is added to a box for the courses whose distances count within it."""
+_UNDER_WORKS, _UNDER_FIELDS = 0.25, 2
+"""Metres by which the ground may move under a village that stays. Fields and hedges follow it."""
 _NAME = re.compile(r"(.*?)(?: street (\d+))?(?: \(image (\d+)\))?", re.DOTALL)
 
 
@@ -73,6 +76,27 @@ def is_outgrown(world: World, course: Course, around: Surroundings) -> bool:
     return sizes > 0 and abs(sizes - course.get_column("sizes")[0]) > 0.05
 
 
+def _has_lost_ground(site: Site, feature: Feature, family: Courses, rebuilt: Set[TileKey]) -> bool:
+    """Return whether these tiles, which are rebuilt and near it, call for another layout.
+
+    A village stays if they only graze its outskirts, and it has nothing there at any water.
+    """
+    if not rebuilt or feature.kind != "village" or rebuilt & set(feature["tiles"]):
+        return bool(rebuilt)
+    is_rebuilt, size = key_mask(rebuilt, site.world.level.shape), site.world.settings.tile_size
+    for course in family.values():
+        places, what = site.clip(course.line) / size, course.get_column("what")
+        rows = (-places.imag).astype(int).clip(max=len(is_rebuilt) - 1)
+        columns = places.real.astype(int).clip(max=is_rebuilt.shape[1] - 1)
+        ground, water = site.read_ground_and_water(course.line)
+        most = np.where(np.isin(what, (What.FIELD, What.BOUNDARY)), _UNDER_FIELDS, _UNDER_WORKS)
+        is_lost = (np.abs(ground - course["ground"]) > most) | (water > -np.inf)
+        is_lost |= np.isin(what, (What.QUAY, What.JETTY)) | (course.get_column("wet") > 0)
+        if (is_lost & is_rebuilt[rows, columns] & (what != What.OBJECT)).any():
+            return True
+    return False
+
+
 def regrow(
     site: Site,
     drawn: Courses,
@@ -82,8 +106,8 @@ def regrow(
 ) -> Steps[Courses]:
     """Return the drawn courses, followed by those that grow on the land as they leave it.
 
-    One that is `standing` stays if no course has changed near its box, and none of its tiles is
-    `rebuilt`. It also stays if it lies on a held tile, whose houses could not follow its streets.
+    One that is `standing` stays if no course has changed near its box, and the `rebuilt` tiles
+    leave it its ground. It also stays on a held tile, whose houses could not follow its streets.
     """
     world, courses = site.world, dict(drawn)
     families: dict[str, Courses] = {}
@@ -105,7 +129,7 @@ def regrow(
             name in old
             and old[name].feature == feature
             and not is_outgrown(world, old[name], around)
-            and not rebuilt & find_box_tiles(world, box)
+            and not _has_lost_ground(site, feature, old, rebuilt & find_box_tiles(world, box))
             and not mark_touching(np.concatenate(changed), box + _SEEN_BEYOND).any()
         ):
             courses |= old

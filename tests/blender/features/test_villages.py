@@ -161,6 +161,15 @@ def test_a_town_that_is_painted_over_leaves_nothing(scene, tmp_path):
     assert not {"Roads", "Yards", "Fields"} & set(bpy.data.objects.keys())
 
 
+def test_a_stroke_beyond_its_outskirts_leaves_a_village_as_it_is(scene, tmp_path):
+    generate(write_town(tmp_path, grey=np.full((3, 4), 50), resolution=32))
+    village, ground = sorted(places(*BUILDINGS, "gate").round(0)[:, :2].tolist()), levels.ground()
+    repaint(tmp_path, (3, 1), kind="hills", grey=62)
+    ops.update()
+    assert np.abs(levels.ground() - ground)[:, 64:77].max() > 0.1  # within its reach
+    assert sorted(places(*BUILDINGS, "gate").round(0)[:, :2].tolist()) == village
+
+
 def test_own_buildings_get_plots_of_their_size(scene, tmp_path):
     path = write_town(tmp_path)
     path.write_text(path.read_text() + '[types.town.scatter.houses]\nobject = "Mine"\n')
