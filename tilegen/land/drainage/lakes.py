@@ -38,7 +38,8 @@ def _find_land_limits(site: WaterSite, heights: Array, wet: Array, is_river: Arr
         np.add.reduceat(np.add.reduceat(mask, north, 0, np.int32), west, 1) / cells
         for mask in (wet, is_river & ~wet)
     )
-    # On a coarse grid, a river takes up much of what may be wet.
+    # On a coarse grid, a river takes up much of what may be wet. A lake may yet get an outflow.
+    lines = np.maximum(lines, site.grid.cell / 2)
     taken = np.clip(_RIVER_CELLS * lines - _RIVER_SHARE, 0, 0.75 * _SHORE_SHARE)
     is_land = (cells * site.grid.cell**2 > 0.5) & world.stays_land[np.ix_(rows, columns)]
     too_wet = is_land & (flooded > _FLOODED_SHARE - taken)

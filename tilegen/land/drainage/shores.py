@@ -106,8 +106,8 @@ def spill_over_banks(world: World, ground: Array, depth: Array, is_other: Array)
 
 def spare_shores(ground: Array, cut: Array, surface: Array, is_wet: Array) -> Array:
     """Return the `cut` ground, no lower than any water beside it whose `surface` it holds back."""
-    lowest_beside = find_lowest_beside(surface, is_wet)
-    return np.where(grow(is_wet) & ~is_wet, np.maximum(cut, np.minimum(ground, lowest_beside)), cut)
+    highest_beside = grow(np.where(is_wet, surface, np.float32(-np.inf)))
+    return np.where(is_wet, cut, np.maximum(cut, np.minimum(ground, highest_beside)))
 
 
 def raise_lips(site: WaterSite, ground: Array, bed: Array, depth: Array) -> tuple[Array, Array]:
@@ -144,7 +144,8 @@ def close_banks(site: WaterSite, heights: Array, water: Water) -> Array:
     wall, is_wet = _WALL_METRES * site.world.settings.landscape_scale, water.depth > 0
     may_rise = ~is_wet & (heights > site.world.sea) & (site.low < site.high) & ~site.frozen
     heights = _shut_dry_outlets(site, heights, water, may_rise)
-    may_rise &= grow(water.depth > wall) & ~site.sinks & ~edge_mask(heights.shape)
+    is_wet &= heights + water.depth > site.world.sea + site.film
+    may_rise &= grow(is_wet & (water.depth > wall)) & ~site.sinks & ~edge_mask(heights.shape)
     may_rise &= _mark_new(site, water) | (heights < site.heights - SAME_HEIGHT_METRES)
     rows, columns = marked_cells(may_rise)
     if not len(rows):
