@@ -87,10 +87,11 @@ def _follow_profile(picture: _Picture, known: Array, path: Path) -> _Picture:
 
     A paint program may convert a colour that is typed in, or store its numbers under any profile.
     """
-    converted = apply_profile(picture.colors, path)
+    before = _nearest(picture.colors, known)[1]
+    converted = apply_profile(picture.colors, path) if before.any() else picture.colors
     if np.abs(converted - picture.colors).max() <= 1:
         return picture
-    before, (nearest, after) = _nearest(picture.colors, known)[1], _nearest(converted, known)
+    nearest, after = _nearest(converted, known)
     counts = np.bincount(picture.index[~picture.clear], minlength=len(before)) * (before > 0)
     if counts @ after >= _PROFILE_GAIN * (counts @ before):
         return picture

@@ -12,7 +12,7 @@ import numpy as np
 from ..erosion.sediment import SAND, removed
 from ..errors import InputError, listed
 from ..features.common.course import is_grown
-from ..geometry.regrid import resampled_edits
+from ..geometry.regrid import lost, resampled_edits
 from ..geometry.seams import MEETING_DISTANCE, Tiles
 from ..geometry.symmetry import shared_by_images
 from ..geometry.tile_rect import TileRect, assemble, tile_name
@@ -39,6 +39,12 @@ _NEGLIGIBLE_EDIT_CELLS = 0.02
 def find_edit_tolerance(settings: Settings) -> float:
     """Return the metres of a hand edit that resampling may lose without a word."""
     return _NEGLIGIBLE_EDIT_CELLS * settings.tile_size / settings.resolution
+
+
+def loses_edits(edits: Array, old: Settings, resolution: int) -> bool:
+    """Return whether any of a tile's hand edits is too narrow for another resolution."""
+    tolerance = find_edit_tolerance(old)
+    return bool(lost(edits, resampled_edits(edits, resolution + 1, tolerance), tolerance).any())
 
 
 def is_same_grid(old: Settings, new: Settings) -> bool:

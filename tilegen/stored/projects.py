@@ -6,12 +6,12 @@ from ..errors import listed
 from ..geometry.tile_rect import tile_name
 from ..land.rework.diff import is_another_world
 from ..land.stage import Stage
-from ..look.channels import ERODED
+from ..look.channels import EDITS, ERODED
 from ..maps.painted import PaintedMaps
 from ..maps.tile_counts import check_world_size
 from ..project.settings import Settings
 from ..steps import Steps
-from .afresh import carve_afresh
+from .afresh import carve_afresh, loses_edits
 from .encoding import Files, decode_land, find_unplanned
 from .folder import read_files
 from .grading import lay_features
@@ -58,6 +58,19 @@ def is_carved_alike(land: StoredLand, painted: PaintedMaps, settings: Settings) 
     return land.carving == describe_carving(painted.world(settings), land.stage)
 
 
+def describe_narrow_edits(saved: StoredLand, resolution: int) -> str:
+    """Return a sentence on the hand edits that a lower resolution cannot hold, or "" if none."""
+    tiles = saved.tiles.items() if resolution < saved.settings.resolution else ()
+    edited = ((key, tile.edits) for key, tile in tiles if EDITS in tile.layers)
+    names = [tile_name(key) for key, own in edited if loses_edits(own, saved.settings, resolution)]
+    if not names:
+        return ""
+    return (
+        f"Resolution {resolution} is too low for the narrow hand edits of {listed(names, 5)}. Go "
+        f"back to resolution {saved.settings.resolution} to have them"
+    )
+
+
 def follow_project(
     saved: StoredLand,
     painted: PaintedMaps,
@@ -66,6 +79,8 @@ def follow_project(
     afresh: bool = False,
 ) -> Steps[StoredLand]:
     """Return saved land as these maps and settings have it, at its own stage, as Generate would."""
+    if narrow := describe_narrow_edits(saved, settings.resolution):
+        warnings.append(narrow)
     if is_carved_alike(saved, painted, settings) and not afresh:
         land, more = yield from update_stored(saved, painted, settings)
         warnings += more

@@ -203,6 +203,24 @@ def test_a_script_can_ask_for_another_resolution_or_variant(project, worked):
     assert find_moved(worked[1], varied) == {(1, 4)}
 
 
+def test_a_resolution_lowered_in_the_file_loses_neither_detail_nor_narrow_edits(scene, tmp_path):
+    scenes.generate(path := write_level(tmp_path, 3, 3, features=""))
+    fine, text = ground(), save(path).read_text()
+    path.write_text(coarse := text.replace("resolution = 16", "resolution = 8"))
+    start_anew()
+    scenes.load(path)
+    bpy.context.scene.tilegen.resolution = 16
+    ops.generate()
+    assert_same_ground(ground(), fine)
+    scenes.sculpt(tiles()[1, 1], np.s_[5, 5], (0, 0, 20))
+    save(path).write_text(coarse)
+    with pytest.warns(UserWarning, match="narrow hand edits of tile_x01_y01"):
+        tilegen.build(path)
+    start_anew()
+    with pytest.raises(RuntimeError, match="Go back to resolution 16"):
+        scenes.load(path)
+
+
 def read_regions(project, folder, *more):
     arguments = ["--export", "heightmap", "--export-dir", str(folder), "--jobs", "1", *more]
     assert main([str(project), *arguments, "--set", "export.region=3"]) == 0

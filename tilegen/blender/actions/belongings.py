@@ -68,6 +68,8 @@ def describe_blend_only(terrain: SceneTerrain) -> list[str]:
         "the tiles outside the map,": [tile.obj for tile in terrain.outside_map.values()],
     }
     phrases = [f"{what} {list_names(objects)}" for what, objects in named.items() if objects]
+    if terrain.record.world.old_towns.tiles:
+        phrases.append("the villages that an earlier release built")
     if has_replay(terrain.members + terrain.parked_objects):
         phrases.append("the recording of Erode")
     if earlier := sum(each.label.holds_work for each in list_earlier_lands(terrain.block)):

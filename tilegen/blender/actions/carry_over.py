@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bpy.types import Object
 
 from ...errors import InputError
-from ...geometry.regrid import lost, resampled_edits
+from ...geometry.regrid import resampled_edits
 from ...geometry.seams import Tiles
 from ...land.rework.locks import LockedTiles
 from ...land.stage import Stage
@@ -16,6 +16,7 @@ from ...stored.afresh import (
     find_edit_tolerance,
     gather_locks,
     is_same_grid,
+    loses_edits,
     override_levels,
     split_blockout_edits,
 )
@@ -67,7 +68,6 @@ def _find_losses(old: SceneTerrain, new: World, keep_edits: bool) -> Iterator[tu
             yield "hand edits of the refined", old.placed[key].obj
         for obj in old.find_remodelled(old.placed.keys() - refined) + old.originals:
             yield "changed faces, shape keys or modifiers of", obj
-    tolerance = find_edit_tolerance(old.settings)
     regridded = {
         k: t.obj for k, t in old.tiles.items() if new.contains(k) and needs_new_mesh(old, k, new)
     }
@@ -75,10 +75,9 @@ def _find_losses(old: SceneTerrain, new: World, keep_edits: bool) -> Iterator[tu
         for what in list_regrid_losses(obj, new.tile_shape(key), has_edited_uvs(old, key)):
             yield f"{what} of", obj
         if keep_edits and (edits := old.read_edits(key)).any():
-            resampled = resampled_edits(edits, new.settings.resolution + 1, tolerance)
             # A direct map's tiles cover other pixels at another resolution.
             shifted = new.direct and old.settings.resolution != new.settings.resolution
-            if shifted or lost(edits, resampled, tolerance).any():
+            if shifted or loses_edits(edits, old.settings, new.settings.resolution):
                 yield "narrow hand edits of", obj
     tiles = set(regridded.values())
     for obj in old.bystanders if tiles else ():

@@ -23,7 +23,7 @@ from ..project.saved_state import compute_digests, read_saved_state, store_saved
 from ..terrain.edits import report_locked
 from ..terrain.terrain import SceneTerrain
 from .belongings import holds_work
-from .earlier_land import put_on_shelf, strip_hand_work
+from .earlier_land import shelve_saved_land
 from .generate import can_update, generate_terrain
 from .new_land import NewLand
 from .other_worlds import adapt_to_new_terrain, build_new_terrain, replace_world
@@ -74,8 +74,7 @@ def build_another_terrain(
     update_panel_after_build(scene, settings, outcome.block)
     if saved and land.stored:
         _note_saved_land(outcome.block, land.stored)
-        if request.afresh or saved.carving != land.stored.carving:
-            put_on_shelf(SceneTerrain(scene, outcome.block), strip_hand_work(saved))
+        shelve_saved_land(SceneTerrain(scene, outcome.block), saved, land.stored, request.afresh)
     if land.stage != stage:
         terrain = SceneTerrain(scene, outcome.block)
         outcome = yield from generate_terrain(terrain, painted, terrain.settings, stage)

@@ -32,10 +32,10 @@ from .storing import read_stored_land
 
 def read_bare_land(terrain: SceneTerrain, keys: Collection[TileKey] | None = None) -> StoredLand:
     """Return the terrain's land without hand edits, paint and locks, which stay on its tiles."""
-    return strip_hand_work(read_stored_land(terrain, keys))
+    return _strip_hand_work(read_stored_land(terrain, keys))
 
 
-def strip_hand_work(land: StoredLand) -> StoredLand:
+def _strip_hand_work(land: StoredLand) -> StoredLand:
     bare = {
         key: tile.swap_layers({*HAND_WORK, *RELAID}.__contains__, {})
         for key, tile in land.tiles.items()
@@ -86,6 +86,16 @@ def put_on_shelf(
     alike = (each for each in list_earlier_lands(terrain.block) if each.label == label)
     take_off_shelf(terrain.block, [each for each in alike if each.read_files() == files])
     shelve_land(terrain.block, files, label)
+
+
+def shelve_saved_land(
+    terrain: SceneTerrain, saved: StoredLand, built: StoredLand, afresh: bool = False
+) -> None:
+    """Keep a project's land if the terrain got other or coarser land, which a save would write."""
+    if afresh or saved.carving != built.carving:
+        put_on_shelf(terrain, _strip_hand_work(saved))
+    elif built.settings.resolution < saved.settings.resolution:
+        put_on_shelf(terrain, _strip_hand_work(saved), coarser=built)
 
 
 def is_cropped(land: World, to: World) -> bool:

@@ -25,7 +25,13 @@ from ...stored.encoding import Files, encode_land
 from ...stored.folder import read_files
 from ...stored.land import StoredLand
 from ...stored.own_maps import read_project_maps
-from ...stored.projects import can_start_from, decode_and_mend, follow_project, is_carved_alike
+from ...stored.projects import (
+    can_start_from,
+    decode_and_mend,
+    describe_narrow_edits,
+    follow_project,
+    is_carved_alike,
+)
 from ...stored.work import Work, measure_work
 from ..data import journal
 from ..data.outcome import Outcome, count
@@ -51,7 +57,7 @@ from ..project.saved_state import (
 from ..terrain.finding import check_changeable
 from ..terrain.terrain import SceneTerrain
 from .belongings import has_own_ground, holds_work
-from .earlier_land import put_on_shelf, read_bare_land, strip_hand_work
+from .earlier_land import put_on_shelf, read_bare_land, shelve_saved_land
 from .new_land import NewLand, prepare_for_new_land, replace_land
 from .other_worlds import adapt_to_new_terrain, build_new_terrain, replace_world
 from .own_changes import (
@@ -130,6 +136,8 @@ def build_saved_land(
     """
     panel = read_panel_settings(scene)
     panel = adapt_to_new_terrain(old, panel) if old and where == "beside" else panel
+    if narrow := describe_narrow_edits(saved, panel.resolution):  # the next save would lose them
+        raise InputError(f"{panel.project_file}: {narrow}.")
     warnings: list[str] = []
     land = yield from follow_project(saved, painted, panel, warnings)
     journal.warn(*warnings)
@@ -142,8 +150,7 @@ def build_saved_land(
         outcome = yield from _place_in_same_world(old, new, where == "dropping")
     assert outcome.block
     update_panel_after_build(scene, panel, outcome.block)
-    if saved.carving != land.carving:
-        put_on_shelf(SceneTerrain(scene, outcome.block), strip_hand_work(saved))
+    shelve_saved_land(SceneTerrain(scene, outcome.block), saved, land)
     return outcome, land
 
 
