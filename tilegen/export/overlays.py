@@ -50,7 +50,7 @@ def on_tiles(source: Source, keys: Iterable[TileKey], points: Array) -> Array:
     return marked[y, x]
 
 
-def _name_mesh(water: str) -> str:
+def name_water(water: str) -> str:
     return water.lower().replace(" ", "_")
 
 
@@ -63,13 +63,13 @@ def water_sheets(
             continue
         sheet = whole.only(on_tiles(job.source, keys, whole.points[whole.quads].mean(axis=1)))
         if len(sheet.quads):
-            yield _name_mesh(name), sheet
+            yield name_water(name), sheet
 
 
 def find_water_paint(source: Source, name: str) -> tuple[ExportMaterial, float] | None:
     """Return the user's material on the water whose mesh has this name, with any ending."""
     own = source.water_paints.items()
-    return next((paint for water, paint in own if name.startswith(_name_mesh(water))), None)
+    return next((paint for water, paint in own if name.startswith(name_water(water))), None)
 
 
 def water_shape(job: Job, name: str, sheet: WaterSurface) -> ExportMesh:

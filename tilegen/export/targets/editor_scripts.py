@@ -5,18 +5,22 @@ A plan repeats some of the manifest as plain lists, since Unity's JSON reader kn
 
 import json
 import re
+import zlib
 from pathlib import Path
 from typing import Any
 
 from ...look.coverings import FIELDS
+from ...look.water_surfaces import WATERS
+from ...look.waterfalls import FALLS
 from ...project.names import PLANTS, SHRUBS
 from ..job import Job
 from ..mesh_data import ExportMesh
+from ..overlays import name_water
 from ..play_field import find_box
 
 _SCRIPTS = {"unity": "unity.cs", "unreal": "unreal.py"}
-_UNSOLID = FIELDS.lower(), "drawn_rivers"
-"""What the names of the meshes among the features begin with, if one passes through them."""
+_UNSOLID = FIELDS.lower(), FALLS.lower(), *map(name_water, WATERS)
+"""What the names of meshes begin with, if one passes through them."""
 
 
 def _name_class(job: Job) -> str:
@@ -28,7 +32,7 @@ def _describe_model(job: Job, model: ExportMesh) -> dict[str, Any]:
     file, kind = job.manifest["scatter"]["models"][model.name], model.name.partition("_")[0]
     stem, _, suffix = file.rpartition(".")
     is_plant, box = kind in PLANTS, find_box(model)
-    return {
+    described = {
         "name": model.name,
         "file": file,
         "collision": f"{stem}_collision.{suffix}" if model.collision else "",
@@ -36,9 +40,12 @@ def _describe_model(job: Job, model: ExportMesh) -> dict[str, Any]:
         "solid": job.settings.collision and box is not None and kind not in SHRUBS,
         "trunk": round(float(box[0, 0]), 3) if is_plant and box is not None else 0,
     }
+    # A prefab is made once and is then the user's, so a model that needs another gets another name.
+    needs = described, [each.paint.name for each in model.parts]
+    return described | {"mark": f"{zlib.crc32(ascii(needs).encode()) & 0xFFFF:04x}"}
 
 
-def _describe_terrain(chunk: dict[str, Any]) -> dict[str, Any]:
+def _describe_terrain(chunk: dict[str, Any], surfaces: dict[str, Any]) -> dict[str, Any]:
     return {
         "name": chunk["name"],
         "heights": chunk["height"]["raw"],
@@ -46,6 +53,7 @@ def _describe_terrain(chunk: dict[str, Any]) -> dict[str, Any]:
         "size": chunk["terrain_size"],
         "position": chunk["position"],
         "weights": chunk.get("surfaces", []),
+        "layers": [{"name": name, **each} for name, each in surfaces.items()],
         "color": chunk["masks"]["color"],
         "holes": chunk.get("holes", ""),
     }
@@ -53,8 +61,9 @@ def _describe_terrain(chunk: dict[str, Any]) -> dict[str, Any]:
 
 def write_plan(job: Job) -> None:
     manifest, is_solid = job.manifest, job.settings.collision
+    has_ice = job.source.world.is_frozen
     files = [
-        (manifest.get(e, {}).get("meshes"), is_solid and e != "water")
+        (manifest.get(e, {}).get("meshes"), is_solid and (e != "water" or has_ice))
         for e in ("features", "caves", "objects", "water")
     ]
     items = job.source.items(job.source.rect.keys) if "scatter" in manifest else []
@@ -73,8 +82,8 @@ def write_plan(job: Job) -> None:
         "wall_height": manifest["play"]["wall_height"],
     }
     if job.settings.target == "unity":
-        plan["terrains"] = [_describe_terrain(each) for each in manifest["chunks"]]
-        plan["layers"] = [{"name": k, **each} for k, each in manifest.get("surfaces", {}).items()]
+        surfaces = manifest.get("surfaces", {})
+        plan["terrains"] = [_describe_terrain(each, surfaces) for each in manifest["chunks"]]
     manifest["plan"] = job.folder.write("_plan.json", json.dumps(plan, indent=1).encode())
 
 
