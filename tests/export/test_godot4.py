@@ -12,6 +12,7 @@ import pytest
 import scenes
 from disk import to_crlf
 from exported import export, from_above, picture
+from frozen import LAKE, write_frozen_lake
 from hollows import CAVE, TUNNEL, write_ridge
 from mathutils import Matrix
 from promises import DRAWN, as_toml, write_level
@@ -153,6 +154,18 @@ def test_a_player_walks_to_the_fjords_shrine_and_into_its_mine_and_swims(scene, 
     assert found["start"][:2] == [790, -510] and found["unwalled"] == [False, True]
     assert found["afloat"][2] == pytest.approx(32 - 1.25, abs=0.2)
     assert np.mean(ground.surface(x, y) == found["surfaces"]) > 0.95
+
+
+def test_the_player_stands_on_ice_and_finds_a_way_over_it(scene, tmp_path):
+    scenes.generate(write_frozen_lake(tmp_path))
+    scenes.select()
+    export(folder := tmp_path / "game", "godot")
+    level = tilegen.from_scene().water_level(*LAKE)
+    goal = [LAKE[0] + 20, LAKE[1], level]
+    job = {"walks": [goal], "places": [goal], "dive": [*LAKE, level + 2]}
+    found = run(imported(folder), "play.gd", job, "--headless")
+    np.testing.assert_allclose(found["walked"], [goal], atol=0.7)
+    assert (found["afloat"][2], found["surfaces"]) == (pytest.approx(level, abs=0.05), ["ice"])
 
 
 def test_the_island_has_few_nodes_and_blenders_ground(scene, tmp_path):

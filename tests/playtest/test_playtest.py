@@ -19,7 +19,7 @@ from tilegen.blender.playtest.picking import pick_ground
 from tilegen.blender.terrain.finding import require_terrain
 from tilegen.maps.world import World
 from tilegen.playtest.drive import Controls, Drive, Strike, starting_place
-from tilegen.playtest.field import PlayField
+from tilegen.playtest.field import Built, PlayField
 from tilegen.playtest.footing import Footing
 from tilegen.playtest.solids import NO_BOXES
 from tilegen.playtest.walking import CUT_OFF, FLOODED, REACHED, STEEP, walk
@@ -323,6 +323,15 @@ def test_a_shell_flies_a_parabola(frame):
     assert not drive.shells
 
 
+def test_a_bridge_stops_a_shell_and_spares_the_ground():
+    deck = Built(np.array([[[0, -150, 9], [0, -250, 9], [300, -200, 9.0]]]))
+    drive = Drive(Footing(hillside(np.zeros_like).ground, {"Roads": deck}, np.eye(4)), (9, -200, 9))
+    drive.gun_pitch = 0
+    drive.fire()
+    np.testing.assert_allclose(drive.target(), (9 + 70 * (3 / 9.81) ** 0.5, -200, 9), atol=0.7)
+    assert (drive.step(Controls(), 3), drive.shells) == ([], [])
+
+
 def test_flight_and_landing():
     drive = Drive(hillside(np.zeros_like), (10, -200, 0))
     drive.toggle_flight()
@@ -341,7 +350,7 @@ def test_the_tank_stays_on_a_caves_floor(scene, tmp_path):
     x, y, z = scenes.dig_a_cave(tmp_path, refine=True)
     ground = tilegen.from_scene()
     footing = roadless(ground)
-    drive = Drive(footing, starting_place(ground, np.array([x, y, z]), -np.inf, footing))
+    drive = Drive(footing, starting_place(footing, np.array([x, y, z]), -np.inf))
     drive.step(Controls(forward=1), 4)
     assert drive.position[0] > x + 3
     assert drive.position[2] < z < ground.elevation(*drive.position[:2])

@@ -10,9 +10,10 @@ from samples import FARMLAND, write_project
 from scattered import shown
 
 import tilegen
-from tilegen.blender.look.strip_objects import read_roads
+from tilegen.blender.promises.field import read_built
 from tilegen.blender.terrain.finding import require_terrain
-from tilegen.geometry.triangles import Triangles
+from tilegen.blender.terrain.reader import TerrainReader
+from tilegen.geometry.triangles import sort_corners
 from tilegen.numerics.graphs import label_components
 
 BUILDINGS = "house", "inn", "chapel", "barn", "shed"
@@ -108,11 +109,9 @@ def find_doorstep(building):
 
 def measure_built(names, x, y):
     """The topmost of some feature meshes; NaN where there is none."""
-    meshes, top = read_roads(require_terrain(bpy.context)), np.full(x.size, np.nan)
+    meshes, top = read_built(TerrainReader(require_terrain(bpy.context))), np.full(x.size, np.nan)
     for mesh in (meshes[name] for name in names if name in meshes):
-        z = Triangles(mesh.points, mesh.triangles).under(
-            x.ravel(), y.ravel(), np.full(x.size, 1e4)
-        )[0]
+        z = sort_corners(mesh.triangles).under(x.ravel(), y.ravel(), np.full(x.size, 1e4))[0]
         top = np.fmax(top, z)
     return top.reshape(x.shape)
 

@@ -167,4 +167,4 @@ def write_feature_meshes(job: Job, skirt: int) -> None:
         if name != "water":
             job.instructions += _COLLISION.get(job.settings.target, ())
         elif job.settings.target == "unreal":
-            job.instructions += ["Set its Collision Presets to NoCollision."]
+            job.instructions += ["Set its Collision Presets to NoCollision, but for any ice."]

@@ -12,7 +12,7 @@ from ..project.colors import srgb_bytes
 from .job import Job
 from .mesh_data import ExportMaterial, ExportMesh, Primitive
 from .mesh_files import write_shapes
-from .overlays import placed, water_shape
+from .overlays import ICE_PREFIX, placed, split_ice, water_shape
 
 _PIXELS_ROUND = 2048
 
@@ -58,7 +58,9 @@ def horizon_shapes(job: Job) -> list[ExportMesh]:
         shapes.append(placed(job, "horizon", part))
     if job.settings.water and (water := job.source.waters.get(HORIZON_WATER)):
         like = "sea" if water.points[:, 2].min() < job.source.world.sea + 1e-3 else "rivers"
-        shapes.append(replace(water_shape(job, like, water), name="horizon_water"))
+        for each in split_ice(job, water_shape(job, like, water), water):
+            name = "horizon_ice" if each.name.startswith(ICE_PREFIX) else "horizon_water"
+            shapes.append(replace(each, name=name, is_solid=False))
     return shapes
 
 

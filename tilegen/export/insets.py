@@ -18,7 +18,7 @@ from .mesh_data import ExportMaterial, ExportMesh, Primitive
 from .names import safe_name
 from .overlays import placed
 from .source import Source
-from .stand_ins import as_stone
+from .stones import as_stone
 
 _SKIRT_METRES = 0.05
 """How far a skirt lies under the height field, so that the two are never in one plane."""

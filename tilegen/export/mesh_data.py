@@ -37,6 +37,8 @@ class ExportMaterial:
     """Linear RGB, up to 1."""
     normals: Array | None = None
     """The bytes of a normal map with green upwards, over the same UVs."""
+    untinted: "ExportMaterial | None" = None
+    """What it was before it got the colour of a rock, if it is stone."""
 
     @cached_property
     def normal_png(self) -> bytes:

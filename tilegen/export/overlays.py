@@ -9,6 +9,7 @@ import numpy as np
 from ..features import MESH_COVERINGS
 from ..geometry.strips import Strips
 from ..look.coverings import COVERINGS, Covering, split_paint
+from ..look.ice import mark_ice
 from ..look.water_surfaces import WATERS, WaterSurface, darkness, water_color
 from ..look.waterfalls import FALLS
 from ..numerics.arrays import Array, TileKey, key_mask, transformed, translation
@@ -21,6 +22,8 @@ from .mesh_data import ExportMaterial, ExportMesh, Primitive
 from .names import safe_name
 from .source import Source
 
+ICE_PREFIX = "ice_"
+"""Begins the name of a water's frozen part."""
 _ICE = ExportMaterial("ice", (*ICE.tolist(), 1), roughness=0.25)
 
 
@@ -69,14 +72,14 @@ def water_sheets(
 def find_water_paint(source: Source, name: str) -> tuple[ExportMaterial, float] | None:
     """Return the user's material on the water whose mesh has this name, with any ending."""
     own = source.water_paints.items()
+    name = name.removeprefix(ICE_PREFIX)
     return next((paint for water, paint in own if name.startswith(name_water(water))), None)
 
 
 def water_shape(job: Job, name: str, sheet: WaterSurface) -> ExportMesh:
     # Beside a height field, "water" is the mask's file.
     title, world = "water" if job.settings.target in MESH_TARGETS else "shallows", job.source.world
-    is_ice = world.is_frozen and not name.startswith("sea")
-    paint = _ICE if is_ice else _paint_water(title, find_water_shift(world))
+    paint = _paint_water(title, find_water_shift(world))
     across = (darkness(sheet.depth, world) * 63 + 0.5) / 64
     uvs, up = np.stack([across, 0 * across + 0.5], -1), 0 * sheet.points + (0, 0, 1)
     if own := find_water_paint(job.source, name):
@@ -85,10 +88,27 @@ def water_shape(job: Job, name: str, sheet: WaterSurface) -> ExportMesh:
     return placed(job, name, Primitive(sheet.points, up, uvs, triangles, paint))
 
 
+def split_ice(job: Job, shape: ExportMesh, sheet: WaterSurface) -> Iterator[ExportMesh]:
+    """Yield the open part of a sheet's `water_shape`, and its ice, which is solid."""
+    (part,), is_ice = shape.parts, mark_ice(job.source.world, sheet)
+    if shape.name.startswith("sea") or not is_ice.any():
+        yield shape
+        return
+    if not is_ice.all():
+        yield replace(shape, parts=[part.select(~is_ice)])
+    paint = part.paint if find_water_paint(job.source, shape.name) else _ICE
+    ice = replace(part.select(is_ice), paint=paint)
+    yield replace(shape, name=ICE_PREFIX + shape.name, parts=[ice], is_solid=job.settings.collision)
+
+
 def water_shapes(
     job: Job, keys: Collection[TileKey], ending: str, names: Iterable[str] = WATERS
 ) -> list[ExportMesh]:
-    return [water_shape(job, name + ending, own) for name, own in water_sheets(job, keys, names)]
+    return [
+        shape
+        for name, sheet in water_sheets(job, keys, names)
+        for shape in split_ice(job, water_shape(job, name + ending, sheet), sheet)
+    ]
 
 
 @cache

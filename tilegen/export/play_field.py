@@ -8,6 +8,7 @@ from ..features.play.places import trace_ways
 from ..geometry.tile_rect import TileRect
 from ..look.channels import SURFACE_PREFIX
 from ..look.coverings import ROADS
+from ..look.ice import ICE_MESH
 from ..models.catalogue import PICTURES
 from ..numerics.arrays import Array, TileKey, transformed
 from ..playtest.body import measure_scale
@@ -50,6 +51,7 @@ def make_field(source: Source, with_items: bool = True) -> PlayField:
         for part in shape.parts
     ]
     built |= {OBJECTS: Built(np.concatenate(objects))} if objects else {}
+    built |= {ICE_MESH: Built(source.ice)} if len(source.ice) else {}
     ways = trace_ways(source.courses.values())
     scale = measure_scale(source.matrix)
     return PlayField(source.world, source.slope_limit, source.piece, read_boxes, built, ways, scale)
@@ -69,4 +71,5 @@ def map_surfaces(source: Source, roads: Array | None = None) -> SurfaceMap:
     settings = source.world.settings
     numbers = number_surfaces(source, TileRect.of(source.world))
     cell = settings.tile_size / settings.resolution
-    return SurfaceMap(tuple(SURFACES), numbers, cell, roads, np.linalg.pinv(source.matrix))
+    covers = {"ice": source.ice, "road": roads}
+    return SurfaceMap(tuple(SURFACES), numbers, cell, covers, np.linalg.pinv(source.matrix))

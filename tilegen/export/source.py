@@ -16,7 +16,8 @@ from ..geometry.weld import same_places
 from ..horizon.building import HorizonGround
 from ..look.channels import CHANNELS, COLOR, ROCK, SOIL, SURFACE_PREFIX, TINT, channel_of
 from ..look.daylight import Daylight
-from ..look.water_surfaces import FLOWING, WaterSurface, flood
+from ..look.ice import build_ice
+from ..look.water_surfaces import DRAWN, FLOWING, INLAND, WaterSurface, flood
 from ..look.waterfalls import build_falls
 from ..maps.world import World
 from ..numerics.arrays import Array, TileKey, around
@@ -127,6 +128,11 @@ class Source:
             ground = TiledTerrain(self.pieces(rect.keys), rect, self.world, np.eye(4))
             meshes |= build_grounded(self.world, courses, ground)
         return meshes
+
+    @cached_property
+    def ice(self) -> Array:
+        """The (n, 3, 3) triangles of frozen water."""
+        return build_ice(self.world, (self.waters[e] for e in (*INLAND, DRAWN) if e in self.waters))
 
     @cached_property
     def all_falls(self) -> Strips:

@@ -1,47 +1,31 @@
 """The built-in models as export meshes, without Blender."""
 
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from ..geometry.triangles import halves
 from ..maps.world import World
-from ..models.catalogue import PICTURES, STONE, Picture
+from ..models.catalogue import STONE, Picture
 from ..models.dressing import StandIn
 from ..models.shape import Shape
 from ..models.solids import Solid
 from ..numerics.arrays import Array
-from ..project.colors import Color, linear, srgb_bytes, to_linear
+from ..project.colors import Color
 from ..project.settings import REALISTIC
-from ..surfaces.blend import USUAL_ROCK
+from ..surfaces.catalogue import SURFACES, Surface
+from ..surfaces.chosen import surfaces_of, texture_set
 from .mesh_data import ExportMaterial, ExportMesh, Primitive, flat_normals, palette
-
-
-def stone_color(world: World) -> Color:
-    """Return the rock colour of the type with the most stones. An export has one for them all."""
-    tiles = np.bincount(world.type_index.ravel(), minlength=len(world.types))
-    stones = [
-        sum(rule.density for rule in kind.scatter if PICTURES.get(rule.model) is STONE)
-        for kind in world.types
-    ]
-    return world.types[int(np.argmax(tiles * stones))].rock
-
-
-def as_stone(paint: ExportMaterial, color: Color) -> ExportMaterial:
-    """Return the material with its picture tinted as rock of this colour is."""
-    assert paint.pixels is not None
-    tones = srgb_bytes(to_linear(np.arange(256)[:, None] / 255) * linear(color)[:3] / USUAL_ROCK)
-    return replace(paint, pixels=tones[paint.pixels[..., :3], np.arange(3)])
+from .stones import as_stone, stone_color
 
 
 @cache
-def _paint(picture: Picture, stone: Color | None) -> ExportMaterial:
-    pixels = picture.pixels()
+def _paint(picture: Picture, stone: tuple[Surface, Color] | None) -> ExportMaterial:
+    pixels = texture_set(stone[0]).color[..., :3] if stone else picture.pixels()
     alpha = "MASK" if pixels.shape[2] == 4 else "OPAQUE"
     name = f"model_{picture.name.title()}"
     paint = ExportMaterial(name, pixels=pixels, alpha=alpha, repeats=True, two_sided=True)
-    return as_stone(paint, stone) if stone else paint
+    return as_stone(paint, stone[1]) if stone else paint
 
 
 def textured(shape: Shape, paint: ExportMaterial, more_uvs: Array | None = None) -> Primitive:
@@ -71,7 +55,9 @@ def _faceted(solid: Solid, name: str) -> Primitive:
 
 
 @cache
-def _build_mesh(stand_in: StandIn, is_realistic: bool, stone: Color | None) -> ExportMesh:
+def _build_mesh(
+    stand_in: StandIn, is_realistic: bool, stone: tuple[Surface, Color] | None
+) -> ExportMesh:
     if is_realistic:
         part = textured(stand_in.build_shapes().full, _paint(stand_in.picture, stone))
     else:
@@ -79,6 +65,8 @@ def _build_mesh(stand_in: StandIn, is_realistic: bool, stone: Color | None) -> E
     return ExportMesh(stand_in.name, [part])
 
 
-def build_stand_in_mesh(world: World, stand_in: StandIn) -> ExportMesh:
-    stone = stone_color(world) if stand_in.picture is STONE else None
+def build_stand_in_mesh(world: World, stand_in: StandIn, with_own_rock: bool = True) -> ExportMesh:
+    """Stones have the user's rock texture, if that is wanted, whose files must then be there."""
+    rock = (surfaces_of(world) if with_own_rock else SURFACES)["rock"]
+    stone = (rock, stone_color(world)) if stand_in.picture is STONE else None
     return _build_mesh(stand_in, world.settings.look == REALISTIC, stone)

@@ -52,6 +52,7 @@ from ..surfaces.weights import ground_style, surface_layers
 from .mesh_data import ExportMesh
 from .source import Source
 from .stand_ins import build_stand_in_mesh
+from .stones import color_stones, list_in_all_colors
 
 
 def models_of(
@@ -60,7 +61,7 @@ def models_of(
     """Return the meshes of all stand-in models that the world's scatter, rows and villages use."""
     users = _list_users(world, list_planted_rows(world, courses, world.keys, edits))
     stand_ins = {each for user in users for each in choose_stand_ins(world, user, courses)}
-    return [build_stand_in_mesh(world, each) for each in sorted(stand_ins)]
+    return [*list_in_all_colors(world, (build_stand_in_mesh(world, e) for e in sorted(stand_ins)))]
 
 
 def _list_users(world: World, rows: PlantedRows) -> list[Rule | Row | Stand]:
@@ -164,8 +165,9 @@ def make_source(
 
     def read_items(keys: Iterable[TileKey]) -> list[ExportMesh]:
         own, budget = list(keys), InstanceBudget.of(world, side)
+        place = partial(_scattered, ground(), world, own, budget, courses, tiles)
         return placed.recall(
-            frozenset(own), lambda: _scattered(ground(), world, own, budget, courses, tiles)
+            frozenset(own), lambda: color_stones(world, place(), plain.get, np.eye(4))
         )
 
     faceted = layers if ground_style(world) == STYLIZED else ()

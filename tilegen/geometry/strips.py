@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..numerics.arrays import Array
-from .rays import dot, unit
+from .rays import dot, quad_normals, unit
 from .triangles import grid_quads, halves, joined_faces, sum_at_corners
 
 _SLIVER_AREA = 1e-6
@@ -49,22 +49,17 @@ class Strips:
 
     def finish(self, width: float, depth: float) -> "Strips":
         """Return it with smooth normals and no slivers, and pushed back onto a map of this size."""
-        areas = _measure_areas(self.points, self.faces)
+        areas = quad_normals(self.points.take(self.faces, axis=0)) / 2
         normals = sum_at_corners(self.faces, areas, len(self.points))
         normals[dot(normals, normals) < _SLIVER_AREA**2] = 0, 0, 1
         points = self.points.clip((0, -depth, -np.inf), (width, 0, np.inf))
-        areas = areas if np.array_equal(points, self.points) else _measure_areas(points, self.faces)
+        if not np.array_equal(points, self.points):
+            areas = quad_normals(points.take(self.faces, axis=0)) / 2
         kept = dot(areas, areas) > _SLIVER_AREA**2
         return replace(self, points=points, normals=unit(normals)).select_faces(kept)
 
 
 NO_STRIPS = Strips(np.empty((0, 3)), np.empty((0, 3)), np.empty((0, 2)), np.empty((0, 4), int))
-
-
-def _measure_areas(points: Array, quads: Array) -> Array:
-    """Return each quad's area as a vector along its normal."""
-    a, b, c, d = (points.take(each, axis=0) for each in quads.T)
-    return np.cross(c - a, d - b) / 2
 
 
 def make_strip(places: Array, z: Array, u: Array, v: Array, flip: bool = False) -> Strips:

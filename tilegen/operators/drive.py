@@ -2,7 +2,7 @@
 
 import time
 from contextlib import ExitStack
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -84,12 +84,12 @@ class TILEGEN_OT_test_drive(ModalOperator):
         terrain, space = require_terrain(context), context.area.spaces.active
         settings = PlaytestSettings.from_keys(read_tool_settings(context.scene))
         damage = Damage(terrain, settings)
-        ground = damage.ground
-        start, footing = find_start(terrain, ground), create_footing(terrain, ground, True)
-        size = min(np.ptp(ground.bounds[:, :2], axis=0).max() / 200, 1)
-        drive = Drive(footing, start, get_view_heading(space), size)
-        on_foot = cache(partial(create_footing, terrain, ground))
-        self._walker = cache(lambda: create_walker(terrain, on_foot(), settings.slope))
+        footing = create_footing(terrain, damage.ground)
+        size = min(np.ptp(damage.ground.bounds[:, :2], axis=0).max() / 200, 1)
+        drive = Drive(
+            footing.for_tank(), find_start(terrain, footing), get_view_heading(space), size
+        )
+        self._walker = cache(lambda: create_walker(terrain, footing, settings.slope))
         if self.on_foot:
             drive.swap(self._walker())
         return TankView(drive, damage)

@@ -9,7 +9,7 @@ from bpy.types import Context, Event
 from ..blender.actions.upkeep import require_closed_terrain
 from ..blender.data.outcome import Outcome
 from ..blender.playtest.impact import apply_hit
-from ..blender.playtest.picking import find_start, pick_ground, read_wanted_start
+from ..blender.playtest.picking import create_footing, find_start, pick_ground, read_wanted_start
 from ..blender.playtest.profiles import add_strip, cut_across, save_profile
 from ..blender.project.panel_settings import read_tool_settings
 from ..blender.promises.field import read_field
@@ -74,7 +74,7 @@ class TILEGEN_OT_walkability(TerrainOperator):
         reader = TerrainReader(terrain)
         if not reader.read_pieces(reader.holders):
             raise InputError("No tile is in its place. Click Generate from Maps first.")
-        start = find_start(terrain, reader.read_metric_ground())
+        start = find_start(terrain, create_footing(terrain, reader.read_metric_ground()))
         own = transformed(np.linalg.pinv(terrain.metric_frame), start)
         tiles = yield from walk(read_field(reader), reader.holders, own, terrain.metric_frame)
         walkability.show(tiles, limit)

@@ -8,7 +8,6 @@ import numpy as np
 
 from ..geometry.rays import UP, unit
 from ..numerics.arrays import Array
-from ..query.terrain import Terrain
 from .footing import Footing
 from .walker import RUNNING_SPEED, WALKING_SPEED, Walker
 
@@ -101,16 +100,21 @@ class Drive:
         drop = GRAVITY * self.size / 2 * seconds[:, None] ** 2
         return shell.position + shell.velocity * seconds[:, None] - UP * drop
 
-    def _first_strike(self, path: Array) -> Strike | None:
-        hits = self.ground.cast(path[:-1], path[1:]).point
-        found = np.flatnonzero(np.isfinite(hits[:, 0]))
-        return Strike(hits[found[0]], unit(np.diff(path, axis=0)[found[0]])) if len(found) else None
+    def _find_strike(self, path: Array) -> tuple[Strike, bool] | None:
+        """Return a path's first hit, and whether that is on the ground. All else takes no harm."""
+        steps = np.diff(path, axis=0)
+        distances = np.nan_to_num(self.ground.cast(path[:-1], path[1:]).distance, nan=np.inf)
+        ground = distances / np.linalg.norm(steps, axis=1).clip(1e-9)
+        shares = np.minimum(ground, self._footing.cast_at_built(path[:-1], path[1:]))
+        if not np.isfinite(shares[n := np.isfinite(shares).argmax()]):
+            return None
+        return Strike(path[n] + shares[n] * steps[n], unit(steps[n])), bool(ground[n] == shares[n])
 
     def target(self) -> Array | None:
         """Return where a shell fired now would land, or None if it would hit nothing."""
         shell = Shell(self.turret, self.gun * SHELL_SPEED * self.size)
-        strike = self._first_strike(self._flight(shell, np.arange(0, _SHELL_LIFE, 0.2)))
-        return strike.point if strike else None
+        found = self._find_strike(self._flight(shell, np.arange(0, _SHELL_LIFE, 0.2)))
+        return found[0].point if found else None
 
     def eye(self) -> Array:
         """Return the camera's position: behind the gun, but never behind a wall."""
@@ -214,14 +218,15 @@ class Drive:
         self._settle(seconds)
 
     def step(self, controls: Controls, seconds: float) -> list[Strike]:
-        """Advance the tank and its shells by `seconds`, and return the shells' hits."""
+        """Advance the tank and its shells by `seconds`, and return their hits on the ground."""
         count, strikes, flying = max(math.ceil(seconds / _LONGEST_STEP), 1), [], []
         for _ in range(count):
             self._move(controls, seconds / count)
         for shell in self.shells:
             path = self._flight(shell, np.linspace(0, seconds, count + 1))
-            if strike := self._first_strike(path):
-                strikes.append(strike)
+            if found := self._find_strike(path):
+                strike, is_on_ground = found
+                strikes += [strike] * is_on_ground
             elif shell.age + seconds < _SHELL_LIFE:
                 velocity = shell.velocity - UP * GRAVITY * self.size * seconds
                 flying.append(Shell(path[-1], velocity, shell.age + seconds))
@@ -229,14 +234,16 @@ class Drive:
         return strikes
 
 
-def starting_place(ground: Terrain, wanted: Array, sea: float, footing: Footing) -> Array:
+def starting_place(footing: Footing, wanted: Array, sea: float) -> Array:
     """Return the point on the ground where the tank starts.
 
     That is at `wanted`, if it is over the ground and is not the origin. Otherwise it is on gentle,
     dry land near the middle.
     """
+    ground = footing.ground
     height = np.fmin(ground.elevation(*wanted[:2]), ground.elevation(*wanted + UP))
-    height = np.fmax(height, footing.floor(wanted + UP))  # on a bridge, and not under it
+    # On a bridge or on ice, and not under it.
+    height = np.fmax(height, footing.floor(np.append(wanted[:2], np.fmax(wanted[2] + 1, height))))
     if wanted.any() and np.isfinite(height):
         return np.array([*wanted[:2], height])
     low, high = ground.bounds[:, :2]

@@ -14,6 +14,7 @@ from ..geometry.rays import UP
 from ..geometry.tile_rect import TileRect
 from ..geometry.triangles import sort_corners
 from ..look.coverings import BRIDGES, FIELDS, ROADS, TUNNELS, WALLS, YARDS
+from ..look.ice import ICE_MESH
 from ..maps.world import World
 from ..memo import Memo
 from ..numerics.arrays import Array, TileKey, around
@@ -23,8 +24,10 @@ from .floors import Cells, Things, find_floors, measure_step
 from .plates import RIMS, Plates, TilePlates
 from .solids import NO_BOXES, find_first_box
 
-FLOORS = ROADS, WALLS, YARDS
-"""The built meshes that can be stood on."""
+FLOORS = ROADS, WALLS, YARDS, ICE_MESH
+"""The meshes beside the ground that can be stood on."""
+UNWALLED = ROADS, FIELDS, ICE_MESH
+"""Those that stand in nobody's way."""
 OBJECTS = "Objects"
 """The name of the user's objects, which are floors and walls."""
 _MOST_CELLS, _PLANE_METRES = 512, 0.7
@@ -133,7 +136,7 @@ class PlayField:
         return Things(
             self._select((*FLOORS, OBJECTS), low, high),
             self._select(sides, low, high),
-            self._select(sorted(self.built.keys() - {*sides, ROADS, FIELDS}), low, high),
+            self._select(sorted(self.built.keys() - {*sides, *UNWALLED}), low, high),
             boxes[((middles + reach > low) & (middles - reach < high)).all(axis=1)],
             self.ways[((self.ways[:, :2] > low) & (self.ways[:, :2] < high)).all(axis=1)],
         )

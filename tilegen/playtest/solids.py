@@ -5,7 +5,7 @@ A box is a 4 x 4 matrix from the cube between -1 and 1.
 
 import numpy as np
 
-from ..geometry.strips import Strips, make_strip
+from ..geometry.strips import make_strip
 from ..numerics.arrays import Array, TileKey
 from ..project.names import PLANTS, SHRUBS
 
@@ -58,11 +58,9 @@ def find_first_box(boxes: Array, start: Array, end: Array) -> float:
     return float(enters.min(where=enters <= np.minimum(leaves, 1), initial=np.inf))
 
 
-def build_sides(boxes: Array) -> Strips:
+def build_sides(boxes: Array) -> Array:
+    """Return the (n, 3, 3) triangles of their upright sides."""
     ring = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j, -1 - 1j])
     cube = make_strip(ring, np.array([[-1.0], [1]]), ring.real, ring.real)
-    points = (cube.points @ boxes[:, :3, :3].transpose(0, 2, 1) + boxes[:, None, :3, 3]).reshape(
-        -1, 3
-    )
-    faces = cube.faces + len(cube.points) * np.arange(len(boxes))[:, None, None]
-    return Strips(points, 0 * points, points[:, :2], faces.reshape(-1, 4))
+    points = cube.points @ boxes[:, :3, :3].transpose(0, 2, 1) + boxes[:, None, :3, 3]
+    return points[:, cube.triangles].reshape(-1, 3, 3)

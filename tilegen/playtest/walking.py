@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.rays import face_normals
+from ..look.ice import ICE_MESH
 from ..numerics.arrays import Array, TileKey, transformed
 from ..numerics.filters import grow
+from ..query.tile_meshes import TileMesh
 from ..steps import Progress, Steps
-from .body import BODY_HEIGHT, flooded, is_gentle
+from .body import BODY_HEIGHT, WADING, flooded, is_gentle
 from .field import PlayField
 from .floors import Cells
 from .plates import Plates, paint_rects
@@ -50,6 +52,16 @@ def _mark_reached(
     return found
 
 
+def _select_ice(field: PlayField, key: TileKey) -> Array:
+    """Return the triangles of ice whose middles are over a tile, and too deep to wade."""
+    if not (ice := field.built.get(ICE_MESH)) or not len(ice.triangles):
+        return np.empty((0, 3, 3))
+    size = field.world.settings.tile_size
+    low = np.array([key[0], -key[1] - 1]) * size
+    x, y, z = (near := ice.select(low, low + size)).mean(axis=1).T
+    return near[(z - field.read_ground([key]).elevation(x, y)) * field.scale[2] > WADING]
+
+
 def walk(
     field: PlayField, keys: Iterable[TileKey], start: Array, matrix: Array
 ) -> Steps[list[Walked]]:
@@ -65,17 +77,25 @@ def walk(
     home = plates.find(complex(*start[:2]), start[2], _START_METRES * field.pace)
     slack = BODY_HEIGHT * field.pace * field.unit / field.scale[2]
     is_reached = plates.components == (plates.components[home[0]] if home else -1)
-    for key in plates.tiles:
-        piece = field.read_piece(key)
-        assert piece
-        corners = piece.opened.vertices[triangles := piece.opened.triangles]
+
+    def classify(key: TileKey, mesh: TileMesh, is_flooded: Array) -> Walked:
+        corners = mesh.vertices[triangles := mesh.triangles]
         normals = face_normals(corners * field.scale)
         kinds = np.where(
             _mark_reached(plates, is_reached, key, corners.mean(axis=1), slack), REACHED, CUT_OFF
         )
         kinds[~is_gentle(normals, field.limit)] = STEEP
-        kinds[flooded(piece.opened, field.world.sea, field.scale[2])] = FLOODED
+        kinds[is_flooded] = FLOODED
         areas = np.bincount(kinds, np.maximum(normals[:, 2], 0) / 2, 4)
-        points = transformed(matrix, piece.opened.vertices).astype(np.float32)
-        walked.append(Walked(points, triangles, kinds.astype(np.uint8), areas))
+        points = transformed(matrix, mesh.vertices).astype(np.float32)
+        return Walked(points, triangles, kinds.astype(np.uint8), areas)
+
+    for key in plates.tiles:
+        piece = field.read_piece(key)
+        assert piece
+        is_flooded = flooded(piece.opened, field.world.sea, field.scale[2])
+        walked.append(classify(key, piece.opened, is_flooded))
+        if len(ice := _select_ice(field, key)):
+            mesh = TileMesh(ice.reshape(-1, 3), np.arange(3 * len(ice)).reshape(-1, 3))
+            walked.append(classify(key, mesh, np.zeros(len(ice), bool)))
     return walked

@@ -126,8 +126,8 @@ def _follow_play(scene: Scene) -> None:
     seen = memory.object_changes, read_panel(scene).get("playtest.slope")
     if seen != memory.played_for:
         memory.played_for = seen
-        renew_play(scene)
-        redraw()
+        if renew_play(scene):
+            redraw()
 
 
 def look() -> None:

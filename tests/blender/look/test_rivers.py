@@ -12,7 +12,7 @@ from scenes import select
 from waters import draining, highest_edge, vertex_levels
 
 import tilegen
-from tilegen.blender.playtest.picking import find_start
+from tilegen.blender.playtest.picking import create_footing, find_start
 from tilegen.blender.terrain.finding import require_terrain
 from tilegen.cli import main
 
@@ -148,7 +148,8 @@ def test_the_tank_does_not_start_in_a_lake(scene, tmp_path):
     scenes.generate(write_project(tmp_path, grey, np.where(grey == 60, "water", "plains")))
     scene.cursor.location, ground = (-500, 500, 0), tilegen.from_scene()
     assert ground.water_level(896, -896) > 80
-    start = find_start(require_terrain(bpy.context), tilegen.Terrain(ground.heights, 16))
+    terrain = require_terrain(bpy.context)
+    start = find_start(terrain, create_footing(terrain, tilegen.Terrain(ground.heights, 16)))
     assert np.isnan(ground.water_level(*start[:2]))
 
 

@@ -17,7 +17,7 @@ from ...export.job import tile_names
 from ...export.mesh_data import ExportMesh
 from ...export.names import safe_name
 from ...export.source import Source
-from ...export.stand_ins import stone_color
+from ...export.stones import color_stones, stone_color
 from ...export.targets.run import export as export_files
 from ...export.targets.run import part_name
 from ...geometry.seams import open_borders
@@ -112,7 +112,9 @@ class _Items:
             for obj, matrices in self._list_standing(key):
                 placed.setdefault(self._read_model(obj), []).append(matrices)
         models = (model for model in placed if model.parts)
-        return [replace(m, matrices=to_metres() @ np.concatenate(placed[m])) for m in models]
+        shapes = [replace(m, matrices=to_metres() @ np.concatenate(placed[m])) for m in models]
+        reader = self._terrain_reader
+        return color_stones(reader.world, shapes, reader.read_piece, to_metres() @ self._frame)
 
 
 def _read_pictures(terrain: SceneTerrain) -> dict[str, Array]:

@@ -11,7 +11,7 @@ from bpy.types import Image, Material, Mesh, Object
 from ...errors import listed
 from ...export.mesh_data import ExportMaterial, Primitive, palette
 from ...export.names import safe_name
-from ...export.stand_ins import as_stone
+from ...export.stones import as_stone
 from ...files.blender_images import rgba_of
 from ...geometry.rays import unit
 from ...look.channels import ROCK

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import numpy as np
 from bpy.types import Collection, Mesh
 
-from ...features import MESH_COVERINGS
 from ...geometry.strips import Strips
 from ..data import attributes
 from ..data.mesh import UV, can_refill, create_mesh, refill_mesh, write_points
@@ -80,9 +79,3 @@ def read_strips(mesh: Mesh) -> Strips:
     _, first, which = np.unique(codes, return_index=True, return_inverse=True, axis=0)
     points = attributes.read(mesh, "position")[vertex[first, 0]].astype(float)
     return Strips(points, normals[first], uvs[first], which.ravel()[corners])
-
-
-def read_roads(terrain: SceneTerrain) -> dict[str, Strips]:
-    """Return the features' meshes as they stand, by name, in the terrain's space."""
-    pairs = ((name, find_overlay(terrain, name)) for name in MESH_COVERINGS)
-    return {name: read_strips(obj.data) for name, obj in pairs if obj and obj.data.polygons}

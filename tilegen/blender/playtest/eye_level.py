@@ -13,7 +13,6 @@ from ..data import journal
 from ..data.outcome import Outcome
 from ..data.transforms import get_unit, place
 from ..look.render import ensure_object, find_far_clip
-from ..look.water import add_water
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 from .picking import create_footing, find_start, leave_buildings, read_wanted_start
@@ -37,14 +36,14 @@ def put_at_eye_level(
     cave. The angles are radians, from east towards north and up from the horizon.
     """
     ground, warnings = TerrainReader(terrain).read_metric_ground(), []
+    footing = create_footing(terrain, ground)
     if at is None:
-        x, y, floor = find_start(terrain, ground)
+        x, y, floor = find_start(terrain, footing)
         if np.isnan(ground.elevation(*read_wanted_start(terrain)[:2])):
             warnings = ["The 3D cursor is not on the terrain, so the camera is near its middle"]
     else:
-        footing = create_footing(terrain, ground)
         feet = np.array([*at, footing.floor(np.array([*at, np.inf]))])
-        x, y, floor = leave_buildings(terrain, footing, feet)
+        x, y, floor = leave_buildings(footing, feet)
     if np.isnan(floor):
         (west, south, _), (east, north, _) = ground.bounds
         raise InputError(
@@ -52,7 +51,7 @@ def put_at_eye_level(
             f"from {south:g} to {north:g}."
         )
     matrix = np.array(Euler((math.pi / 2 + pitch, 0, heading - math.pi / 2)).to_matrix().to_4x4())
-    water = add_water(ground, terrain, terrain.metric_frame).water_level(x, y, floor + KERB)
+    water = ground.water_level(x, y, floor + KERB)
     matrix[:3, 3] = np.array([x, y, np.fmax(floor, water) + EYE_HEIGHT]) / get_unit()
     camera = ensure_object(terrain.scene, "Eye Camera", _create_camera)
     place(camera, matrix)

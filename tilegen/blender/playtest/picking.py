@@ -11,39 +11,28 @@ from mathutils import Matrix, Vector
 
 from ...geometry.insets import INSETS
 from ...geometry.rays import UP, unit
-from ...geometry.strips import Strips
-from ...numerics.arrays import Array, around, transformed
+from ...numerics.arrays import Array, transformed
 from ...playtest.body import EYE_HEIGHT, KERB, flooded, measure_scale
 from ...playtest.drive import starting_place
-from ...playtest.field import OBJECTS
 from ...playtest.footing import Footing
-from ...playtest.solids import build_sides
 from ...playtest.walker import Walker
 from ...query.terrain import Terrain
 from ..data.transforms import get_matrix, get_unit
 from ..features.stored import read_courses
-from ..look.strip_objects import read_roads
 from ..look.water import add_water
-from ..promises.field import read_item_boxes, read_scenery
+from ..promises.field import read_built, read_item_boxes
 from ..terrain.overlays import find_overlay
 from ..terrain.reader import TerrainReader
 from ..terrain.terrain import SceneTerrain
 
 _DOORSTEP_METRES = 1.2
-_CRUSHED_METRES = 1.0  # half an item's length
 
 
-def create_footing(terrain: SceneTerrain, ground: Terrain, for_tank: bool = False) -> Footing:
-    """A tank rolls over trunks and stones."""
-    boxes = read_item_boxes(reader := TerrainReader(terrain), terrain.record.world.keys)
-    if for_tank:
-        boxes = boxes[
-            np.linalg.norm(boxes[:, :3, :2], axis=1).max(axis=1, initial=0) > _CRUSHED_METRES
-        ]
-    own = read_scenery(reader).reshape(-1, 3)
-    scenery = Strips(own, 0 * own, own[:, :2], np.arange(len(own)).reshape(-1, 3))
-    built = read_roads(terrain) | {"items": build_sides(boxes), OBJECTS: scenery}
-    return Footing(ground, built, terrain.metric_frame)
+def create_footing(terrain: SceneTerrain, ground: Terrain) -> Footing:
+    """The ground must be in metres. It is given the terrain's water."""
+    reader, frame = TerrainReader(terrain), terrain.metric_frame
+    boxes = read_item_boxes(reader, terrain.record.world.keys)
+    return Footing(add_water(ground, terrain, frame), read_built(reader), frame, boxes)
 
 
 def create_walker(terrain: SceneTerrain, footing: Footing, limit: float) -> Walker:
@@ -60,20 +49,21 @@ def create_walker(terrain: SceneTerrain, footing: Footing, limit: float) -> Walk
         (triangle,) = pieces[key].sorted_triangles.under(x, y, z + KERB)[1]
         return bool(triangle >= 0 and wet[key][triangle])
 
-    ground = add_water(footing.ground, terrain, terrain.metric_frame)
-    return Walker(footing, limit, is_flooded, min(np.ptp(ground.bounds, axis=0).max() / 20, 1))
+    size = min(np.ptp(footing.ground.bounds, axis=0).max() / 20, 1)
+    return Walker(footing, limit, is_flooded, size)
 
 
-def leave_buildings(terrain: SceneTerrain, footing: Footing, feet: Array) -> Array:
+def leave_buildings(footing: Footing, feet: Array) -> Array:
     """Return a place on the floor, or else the one in front of the building that stands there."""
     if np.isnan(feet).any():
         return feet
-    head = transformed(np.linalg.pinv(terrain.metric_frame), feet + UP * EYE_HEIGHT)
-    boxes = read_item_boxes(TerrainReader(terrain), around([terrain.find_key(feet / get_unit())]))
+    head = transformed(np.linalg.pinv(footing.matrix), feet + UP * EYE_HEIGHT)
+    apart = np.linalg.norm(footing.boxes[:, :3, 3] - head, axis=1)
+    boxes = footing.boxes[apart < np.linalg.norm(footing.boxes[:, :3, :3], axis=(1, 2))]
     within = np.linalg.inv(boxes)[:, :3] @ np.append(head, 1)
     for n in np.flatnonzero((np.abs(within) < 1).all(axis=1)):
         within[n, 1] = -1 - _DOORSTEP_METRES / np.linalg.norm(boxes[n, :3, 1])
-        outside = transformed(terrain.metric_frame @ boxes[n], within[n])
+        outside = transformed(footing.matrix @ boxes[n], within[n])
         return np.append(outside[:2], footing.floor(outside + UP * EYE_HEIGHT))
     return feet
 
@@ -86,11 +76,10 @@ def read_wanted_start(terrain: SceneTerrain) -> Array:
     return next((transformed(terrain.metric_frame, each.points[0]) for each in starts), cursor)
 
 
-def find_start(terrain: SceneTerrain, ground: Terrain) -> Array:
+def find_start(terrain: SceneTerrain, footing: Footing) -> Array:
     """Return where the tank or the walker starts."""
-    wanted, known = read_wanted_start(terrain), add_water(ground, terrain, terrain.metric_frame)
-    footing = create_footing(terrain, ground)
-    return leave_buildings(terrain, footing, starting_place(known, wanted, terrain.sea, footing))
+    start = starting_place(footing, read_wanted_start(terrain), terrain.sea)
+    return leave_buildings(footing, start)
 
 
 def pick_ground(terrain: SceneTerrain, origin: Array, direction: Array) -> Array | None:

@@ -94,8 +94,9 @@ def check_promises(terrain: SceneTerrain, keys: Set[TileKey]) -> list[str]:
     return list_broken_promises(checked | _check_streets(terrain, every, keys))
 
 
-def renew_play(scene: Scene) -> None:
-    """Measure the promises about play again, if objects were changed or a terrain was scaled."""
+def renew_play(scene: Scene) -> bool:
+    """Measure the promises about play again, if objects or a scale changed. Return whether so."""
+    is_renewed = False
     for member in index_terrains(scene).values():
         block = get_block(member)
         assert block
@@ -105,6 +106,8 @@ def renew_play(scene: Scene) -> None:
         terrain = SceneTerrain(scene, block)
         if not is_flat(terrain.frame) and {each.stamp for each in played} != {stamp_play(terrain)}:
             check_promises(terrain, set())
+            is_renewed = True
+    return is_renewed
 
 
 def list_broken_now(terrain: SceneTerrain, wanted: Settings) -> list[str]:

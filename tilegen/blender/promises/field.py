@@ -12,6 +12,8 @@ from ...export.source import Source
 from ...features import MESH_COVERINGS
 from ...features.play.places import trace_ways
 from ...look.coverings import ROADS
+from ...look.ice import ICE_MESH, build_ice
+from ...look.water_surfaces import DRAWN, INLAND, WaterSurface
 from ...memo import Memo
 from ...numerics.arrays import Array, TileKey
 from ...playtest.body import measure_scale
@@ -24,6 +26,7 @@ from ..data.family import index_children
 from ..data.models import get_turn_and_scale, read_outline
 from ..data.transforms import get_shown_matrix
 from ..features.stored import read_courses
+from ..look.water import read_surfaces
 from ..project.panel_settings import read_tool_settings
 from ..scatter.real_items import list_instances
 from ..scatter.scatter import find_points_on_tiles
@@ -50,10 +53,18 @@ def _read_mesh(mesh: Mesh) -> Built:
     )
 
 
-def read_built(terrain: SceneTerrain) -> dict[str, Built]:
-    """Return the features' meshes as they stand, by name."""
+def _read_frozen(terrain: SceneTerrain) -> dict[str, WaterSurface]:
+    """Return the waters that may have ice."""
+    return read_surfaces(terrain, (*INLAND, DRAWN)) if terrain.record.world.is_frozen else {}
+
+
+def read_built(reader: TerrainReader) -> dict[str, Built]:
+    """Return the features' meshes, the ice and the user's objects as they stand, by name."""
+    terrain = reader.terrain
     pairs = ((name, find_overlay(terrain, name)) for name in MESH_COVERINGS)
-    return {name: _read_mesh(obj.data) for name, obj in pairs if obj and obj.data.polygons}
+    built = {name: _read_mesh(obj.data) for name, obj in pairs if obj and obj.data.polygons}
+    ice = build_ice(reader.world, _read_frozen(terrain).values())
+    return built | {ICE_MESH: Built(ice), OBJECTS: Built(_read_scenery(reader))}
 
 
 class _Boxes:
@@ -114,9 +125,9 @@ class _Boxes:
         return np.concatenate([self._read_instances(key), real])
 
 
-def read_scenery(reader: TerrainReader) -> Array:
+def _read_scenery(reader: TerrainReader) -> Array:
     """Return the (n, 3, 3) triangles of the user's objects on the terrain."""
-    if not reader.holders:
+    if not (reader.holders and list_solid_objects(reader.terrain)):
         return np.empty((0, 3, 3))
     points = find_points_on_tiles(reader, reader.holders).values()
     return Scenery(reader.terrain, points, reader.holders).read_triangles()
@@ -131,15 +142,15 @@ def read_field(reader: TerrainReader) -> PlayField:
     terrain = reader.terrain
     ways = trace_ways(read_courses(terrain.block).courses.values())
     boxes, limit = cache(_Boxes(reader).read), read_slope_limit(terrain)
-    built = read_built(terrain) | {OBJECTS: Built(read_scenery(reader))}
-    scale = measure_scale(terrain.metric_frame)
+    built, scale = read_built(reader), measure_scale(terrain.metric_frame)
     return PlayField(reader.world, limit, reader.read_piece, boxes, built, ways, scale)
 
 
 def stamp_play(terrain: SceneTerrain) -> int:
-    """Return a checksum of what can change a verdict on play outside any action.
+    """Return a checksum of what can change a verdict on play while no tile changes.
 
-    That is the slope limit, the terrain's scale, the user's objects and the items made real.
+    That is the slope limit, the terrain's scale, the ice, the user's objects and the items made
+    real.
     """
 
     @cache
@@ -153,7 +164,8 @@ def stamp_play(terrain: SceneTerrain) -> int:
         return compute_checksum(place) + box + (stamp_mesh(obj.data) if obj.type == "MESH" else "")
 
     inverse = terrain.inverse_frame
-    walker = measure_scale(terrain.metric_frame).tolist(), read_slope_limit(terrain)
+    ice = terrain.record.world.is_frozen and terrain.settings.look
+    walker = measure_scale(terrain.metric_frame).tolist(), read_slope_limit(terrain), ice
     return zlib.crc32(
         repr((walker, sorted(map(stamp_object, list_solid_objects(terrain))))).encode()
     )
@@ -161,6 +173,7 @@ def stamp_play(terrain: SceneTerrain) -> int:
 
 def read_surface_map(reader: TerrainReader) -> SurfaceMap:
     terrain, pieces = reader.terrain, reader.read_pieces(reader.holders)
-    bare = Source(reader.world, set(pieces), pieces.get, terrain.frame, {}, lambda keys: [])
+    waters = _read_frozen(terrain)
+    bare = Source(reader.world, set(pieces), pieces.get, terrain.frame, waters, lambda keys: [])
     roads = find_overlay(terrain, ROADS)
     return map_surfaces(bare, _read_mesh(roads.data).triangles if roads else np.empty((0, 3, 3)))

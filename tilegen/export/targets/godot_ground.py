@@ -7,7 +7,17 @@ from functools import partial
 import numpy as np
 
 from ...geometry.tile_rect import TileRect
-from ...look.channels import DRAWN_RIVER, LAKE_DEPTH, RIVER, ROCK, SURFACE_PREFIX, TINT, TYPE_PREFIX
+from ...look.channels import (
+    DRAWN_RIVER,
+    LAKE_DEPTH,
+    RIPE,
+    RIVER,
+    ROCK,
+    SURFACE_PREFIX,
+    TINT,
+    TYPE_PREFIX,
+    YARD,
+)
 from ...look.ground_colors import TEXTURE_SHOWS
 from ...numerics.arrays import Array, TileKey, smoothstep
 from ...project.colors import linear
@@ -27,7 +37,7 @@ from ..mesh_files import write_shapes
 from ..overlays import placed
 from ..play_field import number_surfaces
 from ..source import PAINT, SURFACED, Source
-from ..stand_ins import stone_color
+from ..stones import stone_color
 from .godot_imports import COVER, NUMBERS, STACK
 from .godot_models import has_grass
 from .godot_quality import drop_bits, get_quality
@@ -67,12 +77,15 @@ def _vertex_layers(source: Source, rect: TileRect) -> Array:
 
 
 def _write_cover(job: Job, name: str, rect: TileRect, layers: Array) -> str:
-    """Write the picture that grass.gd reads."""
+    """Write the picture that grass.gd reads. Its lower half is half the grass's height."""
     source, (grass, baked, wet) = job.source, layers[(0, 2, 3), :, :, (0, 3, 3)] / 255
     river, drawn, lake = (source.layer(e, rect)[..., 0] for e in (RIVER, DRAWN_RIVER, LAKE_DEPTH))
     is_dry = np.maximum.reduce([wet, drawn, river + 50 * lake]) < 0.8 * DAMP
     lush = smoothstep(0.2, 0.7, grass) * is_dry * (1 - baked)
     pixels = as_bytes(*np.moveaxis(layers[3, ..., :3], -1, 0), lush)
+    yard, ripe = (source.layer(each, rect)[..., 0] for each in (YARD, RIPE))
+    tall = (1 - 0.65 * smoothstep(0, 0.4, yard)) * (1 + 0.6 * ripe)  # as Blender's ground cover
+    pixels = np.vstack([pixels, as_bytes(*[tall / 2] * 4)])
     return job.folder.write_png(f"_scene_{name}{COVER}", drop_bits(pixels, (6, 6, 6, 8)))
 
 

@@ -22,6 +22,7 @@ from ..overlays import (
     is_unpaved,
     object_shapes,
     road_shapes,
+    split_ice,
     water_shape,
     water_sheets,
 )
@@ -52,7 +53,7 @@ def _waters(job: Job, keys: list[TileKey]) -> Iterator[ExportMesh]:
             current = (sheet.current @ job.source.matrix[:3, :3].T)[:, :2]
             part = replace(shape.parts[0], uvs=uvs, more_uvs=current, paint=_CLEAR)
             shape = replace(shape, parts=[part])
-        yield shape
+        yield from split_ice(job, shape, sheet)
 
 
 def _add_meshes(

@@ -8,7 +8,7 @@ import numpy as np
 from ...geometry.rays import UP
 from ...geometry.triangles import grid_quads, halves
 from ...maps.world import World
-from ...models.catalogue import COVER, PICTURES
+from ...models.catalogue import COVER, PICTURES, STONE
 from ...models.dressing import StandIn, list_stand_ins
 from ...models.ground_cover import FERN, patches
 from ...models.shape import Shape, level
@@ -22,6 +22,7 @@ from ..mesh_data import ExportMaterial, ExportMesh, Primitive
 from ..mesh_files import write_shapes
 from ..source import Source
 from ..stand_ins import build_stand_in_mesh, textured
+from ..stones import list_endings
 from .godot_quality import pack_parts
 
 _TRUNK_SIDES = 6
@@ -35,9 +36,11 @@ def _find_built_in(world: World, model: ExportMesh) -> StandIn | None:
         return None
     dresses = {world.dress_of(each, z) for each in world.types for z in (-np.inf, np.inf)}
     known = (each for dress in dresses for each in list_stand_ins(kind, dress, is_realistic, True))
-    if not (stand_in := next((each for each in known if each.name == model.name), None)):
+    endings = list_endings(world).values() if PICTURES[kind] is STONE else [""]
+    named = (each for each in known for ending in endings if each.name + ending == model.name)
+    if not (stand_in := next(named, None)):
         return None
-    parts = build_stand_in_mesh(world, stand_in).parts[0], model.parts[0]
+    parts = build_stand_in_mesh(world, stand_in, False).parts[0], model.parts[0]
     one, other = (each.points[each.triangles] for each in parts)
     sizes = np.ptp(one, axis=(0, 1)), np.ptp(other, axis=(0, 1))
     return stand_in if one.shape == other.shape and np.allclose(*sizes, atol=1e-3) else None

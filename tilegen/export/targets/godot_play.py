@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from ...geometry.triangles import sort_corners
 from ...numerics.arrays import Array
 from ...numerics.filters import grow
 from ...playtest.body import KERB
@@ -80,7 +81,7 @@ def _merge_level_cells(levels: Array, beds: Array) -> Array:
 
 
 def _list_water_boxes(job: Job) -> Array:
-    """Return (n, 2, 3) opposite corners in the terrain's space, of all water over the ankles."""
+    """Return (n, 2, 3) opposite corners in the terrain's space, of open water over the ankles."""
     source, rect, size = job.source, job.source.rect, job.source.world.settings.tile_size
     ground = source.flooded_ground
     count = max(
@@ -90,6 +91,10 @@ def _list_water_boxes(job: Job) -> Array:
     x, y = ((np.arange(tiles * count) + 0.5) * side for tiles in (rect.columns, rect.rows))
     beds = np.asarray(ground.elevation(corner[0] + x, corner[1] - y[:, None]))
     levels = np.asarray(ground.water_level(corner[0] + x, corner[1] - y[:, None]))
+    if len(source.ice):  # one who stands on it is not in the water
+        east, north = (each.ravel() for each in np.meshgrid(corner[0] + x, corner[1] - y))
+        is_ice = sort_corners(source.ice).under(east, north, east + np.inf)[1] >= 0
+        levels[is_ice.reshape(levels.shape)] = np.nan
     levels = np.where(
         levels > beds + KERB / 2, np.round(levels / _WATER_STEP) * _WATER_STEP, -np.inf
     )

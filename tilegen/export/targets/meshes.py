@@ -1,6 +1,7 @@
 """The `gltf`, `fbx` and `obj` targets."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -81,7 +82,9 @@ def _write_chunk(job: Job, chunk: TileKey, keys: list[TileKey]) -> Steps[dict[st
         inset, find_uvs = gather_insets(job.source, keys), partial(texture.uvs, paint=paint)
         shapes += rim_shapes(job, inset, f"rims{own}", paint, find_uvs, is_solid)
         shapes += rock_shapes(job, keys, own, is_solid)
-        shapes += [*water_shapes(job, keys, own), *fall_shapes(job, keys, own)]
+        waters = water_shapes(job, keys, own)
+        shapes += [replace(each, is_solid=is_solid and each.is_solid) for each in waters]
+        shapes += fall_shapes(job, keys, own)
         shapes += road_shapes(job, keys, own, is_solid)
         shapes += object_shapes(job, keys, is_solid)
         shapes += [*beyond, *(marker_shapes(job, keys) if number == 0 else ())]

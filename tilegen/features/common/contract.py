@@ -160,10 +160,17 @@ class GrownKind(BuiltKind):
 def report_fault(
     course: Course, index: int | np.intp, fault: str, remedy: str, blames_ground: bool = False
 ) -> Verdict:
-    """Return the verdict on a promise that fails at a course's point. A remedy is one sentence."""
-    x, y, z = course.line[index].real, course.line[index].imag, course["z"][index]
-    report = f"{fault} at {x:.0f}, {y:.0f}. {remedy}"
-    return Verdict(course.kind, False, report, (float(x), float(y), float(z)), blames_ground)
+    """Return the verdict on a promise that fails at a course's point."""
+    place = course.line[index].real, course.line[index].imag, course["z"][index]
+    return report_fault_at(course.kind, np.array(place), fault, remedy, blames_ground)
+
+
+def report_fault_at(
+    kind: str, place: Array, fault: str, remedy: str, blames_ground: bool = False
+) -> Verdict:
+    """Return the verdict on a promise that fails at an x, y and z. A remedy is one sentence."""
+    x, y, z = place.tolist()
+    return Verdict(kind, False, f"{fault} at {x:.0f}, {y:.0f}. {remedy}", (x, y, z), blames_ground)
 
 
 def measure_ground(terrain: Terrain, places: Array) -> Array:

@@ -36,11 +36,19 @@ def _measure_water(field: PlayField, feet: Array) -> float:
     return float(depth and depth + piece.opened.vertices[nearest, 2] - feet[2])
 
 
+def _find_allowed_depth(field: PlayField, feet: Array) -> float:
+    """A river's ice slopes, so the water at the nearest vertex may be higher than the feet."""
+    if not field.world.is_frozen:
+        return _DRY_METRES
+    ground = field.read_ground(field.find_tiles(feet[None, :2] @ (1, 1j)))
+    return KERB if feet[2] > ground.elevation(*feet) + 1e-3 else _DRY_METRES
+
+
 def check(course: Course, field: PlayField) -> Verdict:
     (feet,) = find_feet(course.feature, field)
     if np.isnan(feet[2]):
         return report(course, "It has no ground", feet, "Move it onto the map")
-    if _measure_water(field, feet) * field.scale[2] > _DRY_METRES:
+    if _measure_water(field, feet) * field.scale[2] > _find_allowed_depth(field, feet):
         return report(course, "It is in water", feet, "Move it ashore")
     plates = field.read_plates(field.find_tiles(course.line))
     is_clear = field.cast(feet + field.rise(KERB), feet + field.rise(3 * KERB)) > 1

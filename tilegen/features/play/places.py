@@ -8,7 +8,7 @@ from ...numerics.arrays import Array
 from ...numerics.polylines import along, divisions
 from ...playtest.field import PlayField
 from ...project.feature_settings import Feature
-from ..common.contract import Verdict, report_fault
+from ..common.contract import Verdict, report_fault_at
 from ..common.course import Course, make_course
 from ..common.site import Site
 
@@ -31,9 +31,8 @@ def report(
     course: Course, fault: str, place: Array, remedy: str, path: Array | None = None
 ) -> Verdict:
     """Return the verdict on a promise that fails at a point."""
-    x, y, z = np.nan_to_num(place, nan=course["z"].mean())
-    spot = Course(course.feature, np.array([complex(x, y)]), {"z": np.array([z])})
-    return report_fault(spot, 0, fault, remedy)._replace(path=make_path(path))
+    place = np.nan_to_num(place, nan=course["z"].mean())
+    return report_fault_at(course.kind, place, fault, remedy)._replace(path=make_path(path))
 
 
 def make_path(points: Array | None) -> tuple[tuple[float, ...], ...]:

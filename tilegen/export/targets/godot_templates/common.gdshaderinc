@@ -36,6 +36,11 @@ vec2 fades(float away, vec2 range) {
 	return clamp((away - 0.9 * range + 0.01) / (0.1 * range + 0.01), 0.0, 1.0);
 }
 
+// Smaller mipmaps blur thin leaves away. `pixels` is how far the picture moves from one to the next.
+float thickened(float alpha, vec2 pixels) {
+	return alpha * (1.0 + 0.12 * log2(max(length(pixels), 1.0)));
+}
+
 // 1 on the pixels that are this form's. Two forms share none, and leave none out.
 float dithered(vec2 pixel, vec2 faded) {
 	float luck = fract(52.9829 * fract(dot(pixel, vec2(0.067111, 0.005837))));

@@ -54,15 +54,18 @@ func _ready() -> void:
 	scene.free()
 
 
-## The ground's tint at a point, with how well grass grows there as its alpha.
-func _cover(ground: Node3D, point: Vector3) -> Color:
+## Reads the ground's picture at a point. Its upper half is the tint, with how well grass grows as
+## alpha, and its lower half is half the grass's height.
+func _cover(ground: Node3D, point: Vector3, half: int) -> Color:
 	var image: Image = ground.get_meta("cover")
 	var at: Vector3 = ground.get_meta("to_pixels") * ground.to_local(point)
 	var x := clampi(floori(at.x), 0, image.get_width() - 2)
-	var y := clampi(floori(at.z), 0, image.get_height() - 2)
+	var rows := image.get_height() >> 1
+	var row := clampi(floori(at.z), 0, rows - 2)
+	var y := row + half * rows
 	var north := image.get_pixel(x, y).lerp(image.get_pixel(x + 1, y), at.x - x)
 	var south := image.get_pixel(x, y + 1).lerp(image.get_pixel(x + 1, y + 1), at.x - x)
-	return north.lerp(south, at.z - y)
+	return north.lerp(south, at.z - row)
 
 
 func _plant(key: Vector2i, cell: Cell) -> void:
@@ -78,7 +81,7 @@ func _plant(key: Vector2i, cell: Cell) -> void:
 	if not hit or not hit.collider is Node or not hit.collider.get_parent().has_meta("cover"):
 		return
 	var at: Vector3 = hit.position
-	var cover := _cover(hit.collider.get_parent(), at)
+	var cover := _cover(hit.collider.get_parent(), at, 0)
 	if luck[2] >= cover.a:
 		return
 	var drift := _drifts.get_noise_2d(at.x, at.z)
@@ -87,6 +90,7 @@ func _plant(key: Vector2i, cell: Cell) -> void:
 		kind = GRASSES + posmod(int(4 * drift + 4), _multimeshes.size() - GRASSES)
 	var turn := Basis(Quaternion(Vector3.UP, hit.normal)) * Basis(Vector3.UP, 400 * luck[3])
 	turn.y *= (0.65 + 0.65 * luck[5]) * (0.55 + 0.45 * cover.a)
+	turn.y *= 2 * _cover(hit.collider.get_parent(), at, 1).a
 	if not cell.buffers.has(kind):
 		cell.buffers[kind] = PackedFloat32Array()
 	cell.buffers[kind].append_array([

@@ -31,8 +31,7 @@ void vertex() {
 
 void fragment() {
 	vec4 own = texture(atlas, UV);
-	float pixels = length(fwidth(UV * vec2(textureSize(atlas, 0))));
-	ALPHA = own.a * (1.0 + 0.12 * log2(max(pixels, 1.0))) * dithered(FRAGCOORD.xy, faded);
+	ALPHA = thickened(own.a, fwidth(UV * vec2(textureSize(atlas, 0)))) * dithered(FRAGCOORD.xy, faded);
 	ALPHA_SCISSOR_THRESHOLD = 0.4;
 	vec3 color = to_linear(own.rgb / max(own.a, 0.01));  // the atlas is black where it is clear
 	float green = smoothstep(0.0, 0.3, 1.0 - color.b / max(color.g, 1e-3));

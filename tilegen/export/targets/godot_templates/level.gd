@@ -9,7 +9,7 @@ enum Layer { SOLID = 1, GROUND = 2, BUILT = 4, ITEMS = 8, WALLS = 16, WATER = 32
 
 
 func _ready() -> void:
-	var layers := {"Ground": Layer.GROUND, "Roads": Layer.BUILT, "Objects": Layer.BUILT, "Scatter": Layer.ITEMS}
+	var layers := {"Ground": Layer.GROUND, "Roads": Layer.BUILT, "Objects": Layer.BUILT, "Water": Layer.BUILT, "Scatter": Layer.ITEMS}
 	for part: String in layers:
 		for body: StaticBody3D in get_node(part).find_children("*", "StaticBody3D", true, false):
 			body.collision_layer = Layer.SOLID | layers[part]
@@ -34,6 +34,8 @@ func surface_at(point: Vector3) -> String:
 			return surfaces[image.get_pixelv(pixel).r8]
 		if mesh.name.begins_with("roads"):
 			return "road"
+		if mesh.name.begins_with("ice_"):
+			return "ice"
 		ray.exclude += [hit.rid]
 		hit = get_world_3d().direct_space_state.intersect_ray(ray)
 	return ""

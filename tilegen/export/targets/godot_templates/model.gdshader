@@ -28,10 +28,7 @@ void fragment() {
 	vec3 hue = mix(vec3(0.92, 0.97, 1.08), vec3(1.25, 1.08, 0.92), chances.y);
 	float green = to_linear(own.rgb).b < SNOW_FROM ? leaf : 0.0;
 	vec3 color = to_linear(own.rgb) * UV2.x * (0.82 + 0.36 * chances.x) * mix(vec3(1.0), hue, green);
-	// Smaller mipmaps blur thin leaves away.
-	float pixels = length(fwidth(UV * vec2(textureSize(picture, 0))));
-	ALPHA = own.a * (1.0 + 0.12 * log2(max(pixels, 1.0)));
-	ALPHA *= dithered(FRAGCOORD.xy, faded);
+	ALPHA = thickened(own.a, fwidth(UV * vec2(textureSize(picture, 0)))) * dithered(FRAGCOORD.xy, faded);
 	ALPHA_SCISSOR_THRESHOLD = 0.4;
 	ALBEDO = shown(color, OUTPUT_IS_SRGB);
 	ROUGHNESS = 1.0;
