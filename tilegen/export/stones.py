@@ -15,20 +15,27 @@ from ..maps.world import World
 from ..models.catalogue import PICTURES, STONE
 from ..numerics.arrays import Array, TileKey, transformed
 from ..project.colors import Color, linear, srgb_bytes, to_linear
+from ..project.dictionary import TerrainType
 from ..query.tile_meshes import TileMesh
 from ..surfaces.blend import USUAL_ROCK
 from .mesh_data import ExportMaterial, ExportMesh
 from .names import safe_name
 
 
-def stone_color(world: World) -> Color:
-    """Return the rock colour of the type with the most stones."""
-    tiles = np.bincount(world.type_index.ravel(), minlength=len(world.types))
+def _rank_types(world: World) -> list[TerrainType]:
+    """Return the types on the map, from that with the most stones."""
+    used, tiles = np.unique(world.type_index, return_counts=True)
+    kinds = [world.types[n] for n in used.tolist()]
     stones = [
         sum(rule.density for rule in kind.scatter if PICTURES.get(rule.model) is STONE)
-        for kind in world.types
+        for kind in kinds
     ]
-    return world.types[int(np.argmax(tiles * stones))].rock
+    return [kinds[n] for n in np.argsort(-tiles * stones, kind="stable").tolist()]
+
+
+def stone_color(world: World) -> Color:
+    """Return the rock colour of the type with the most stones."""
+    return _rank_types(world)[0].rock
 
 
 @lru_cache(maxsize=32)
@@ -43,7 +50,7 @@ def as_stone(paint: ExportMaterial, color: Color, ending: str = "") -> ExportMat
 def list_endings(world: World) -> dict[Color, str]:
     """Return what the names of the models end in, for each rock colour on the map."""
     endings = {stone_color(world): ""}
-    for kind in (world.types[n] for n in np.unique(world.type_index).tolist()):
+    for kind in _rank_types(world):
         taken = [each[1:] for each in endings.values()]
         endings.setdefault(kind.rock, "_" + safe_name(kind.name, "type", taken))
     return endings

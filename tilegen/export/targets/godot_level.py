@@ -33,7 +33,7 @@ from .godot_quality import get_quality, pack_parts
 from .godot_shared import shared, surface_uniforms
 from .godot_text import Code, Scene, imported_name, made, node_name, strings
 
-_PIECE_METRES = 512
+_PIECE_METRES = 256
 _OVER_WATER = 1
 """The falls' render priority. Godot sorts clear meshes as wholes, and might draw the river last."""
 _PLAIN = ExportMaterial("road")

@@ -37,7 +37,7 @@ class Quality(NamedTuple):
 
 
 _QUALITIES = {
-    "mobile": Quality(4, 62, 14.0, 48.0, 22.0, 250.0, 0.5, 13, 80.0, 256, True),
+    "mobile": Quality(4, 62, 14.0, 48.0, 22.0, 220.0, 0.35, 13, 80.0, 256, True),
     "desktop": Quality(3, 400, 60.0, 220.0, 150.0, 0.0, 3.0, 1e3, 400.0, 1024, True),
     "full": Quality(3, METRES_PER_ERROR, 130.0, 1e6, 1e6, 0.0, 4.0, 1e3, 400.0, 1024, False),
 }
