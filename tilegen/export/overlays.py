@@ -9,12 +9,12 @@ import numpy as np
 from ..features import MESH_COVERINGS
 from ..geometry.strips import Strips
 from ..look.coverings import COVERINGS, Covering, split_paint
-from ..look.ice import mark_ice
 from ..look.water_surfaces import WATERS, WaterSurface, darkness, water_color
 from ..look.waterfalls import FALLS
 from ..numerics.arrays import Array, TileKey, key_mask, transformed, translation
 from ..project.colors import srgb_bytes
 from ..project.export_settings import MESH_TARGETS
+from ..surfaces.ice import mark_ice
 from ..surfaces.water import ICE, find_water_shift
 from ..surfaces.white_water import white_water
 from .job import Job

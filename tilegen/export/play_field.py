@@ -8,7 +8,6 @@ from ..features.play.places import trace_ways
 from ..geometry.tile_rect import TileRect
 from ..look.channels import SURFACE_PREFIX
 from ..look.coverings import ROADS
-from ..look.ice import ICE_MESH
 from ..models.catalogue import PICTURES
 from ..numerics.arrays import Array, TileKey, transformed
 from ..playtest.body import measure_scale
@@ -16,6 +15,7 @@ from ..playtest.field import OBJECTS, Built, PlayField
 from ..playtest.solids import NO_BOXES, make_box, select_on_tile, select_whole
 from ..query.surfaces import SurfaceMap
 from ..surfaces.catalogue import SURFACES
+from ..surfaces.ice import ICE_MESH
 from .mesh_data import ExportMesh
 from .source import Source
 

@@ -16,7 +16,6 @@ from ..geometry.weld import same_places
 from ..horizon.building import HorizonGround
 from ..look.channels import CHANNELS, COLOR, ROCK, SOIL, SURFACE_PREFIX, TINT, channel_of
 from ..look.daylight import Daylight
-from ..look.ice import build_ice
 from ..look.water_surfaces import DRAWN, FLOWING, INLAND, WaterSurface, flood
 from ..look.waterfalls import build_falls
 from ..maps.world import World
@@ -28,6 +27,7 @@ from ..project.settings import COVER_REACH
 from ..query.tile_meshes import TiledTerrain, TileMesh, lattice
 from ..surfaces.catalogue import Surface
 from ..surfaces.chosen import texture_set
+from ..surfaces.ice import build_ice
 from ..surfaces.textures import TextureSet
 from ..surfaces.weights import surface_layers
 from .mesh_data import ExportMaterial, ExportMesh

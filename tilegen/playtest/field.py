@@ -14,11 +14,11 @@ from ..geometry.rays import UP
 from ..geometry.tile_rect import TileRect
 from ..geometry.triangles import sort_corners
 from ..look.coverings import BRIDGES, FIELDS, ROADS, TUNNELS, WALLS, YARDS
-from ..look.ice import ICE_MESH
 from ..maps.world import World
 from ..memo import Memo
 from ..numerics.arrays import Array, TileKey, around
 from ..query.tile_meshes import TiledTerrain, TileMesh
+from ..surfaces.ice import ICE_MESH
 from .body import KERB, measure_depths
 from .floors import Cells, Things, find_floors, measure_step
 from .plates import RIMS, Plates, TilePlates

@@ -8,9 +8,9 @@ import numpy as np
 
 from ..geometry.rays import UP
 from ..geometry.triangles import Triangles, sort_corners
-from ..look.ice import ICE_MESH
 from ..numerics.arrays import Array, transformed
 from ..query.terrain import Terrain
+from ..surfaces.ice import ICE_MESH
 from .field import FLOORS, OBJECTS, UNWALLED, Built
 from .solids import NO_BOXES, build_sides
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.rays import face_normals
-from ..look.ice import ICE_MESH
 from ..numerics.arrays import Array, TileKey, transformed
 from ..numerics.filters import grow
 from ..query.tile_meshes import TileMesh
 from ..steps import Progress, Steps
+from ..surfaces.ice import ICE_MESH
 from .body import BODY_HEIGHT, WADING, flooded, is_gentle
 from .field import PlayField
 from .floors import Cells

@@ -1,6 +1,7 @@
 """What looks like ice bears a walker, everywhere that one is thought of."""
 
 import bpy
+import numpy as np
 import pytest
 import scenes
 from exported import Glb, export
@@ -10,7 +11,9 @@ import tilegen
 from tilegen.blender.features.stored import read_verdicts
 from tilegen.blender.playtest.picking import create_footing, create_walker, find_start
 from tilegen.blender.terrain.finding import require_terrain
+from tilegen.look.water_surfaces import WaterSurface
 from tilegen.playtest.drive import Controls, Drive
+from tilegen.surfaces.ice import build_ice
 
 
 def test_ice_bears_queries_promises_walker_and_tank_until_it_thaws(scene, tmp_path, capfd):
@@ -40,3 +43,12 @@ def test_ice_bears_queries_promises_walker_and_tank_until_it_thaws(scene, tmp_pa
     scene.tilegen.season = "summer"
     bpy.ops.tilegen.generate()
     assert not any(each.met for each in read_verdicts(require_terrain(bpy.context).block).values())
+
+
+def test_rapids_stay_open(scene, tmp_path):
+    scenes.generate(write_frozen_lake(tmp_path))
+    world, square = require_terrain(bpy.context).record.world, [(0, 0), (9, 0), (9, 9), (0, 9)]
+    for fall, count in (0.01, 2), (0.1, 0):
+        points = np.array([(x, y, 50 - fall * x) for x, y in square])
+        river = WaterSurface(points, np.arange(4)[None], np.ones(4))
+        assert len(build_ice(world, [river])) == count

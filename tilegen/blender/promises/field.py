@@ -12,7 +12,6 @@ from ...export.source import Source
 from ...features import MESH_COVERINGS
 from ...features.play.places import trace_ways
 from ...look.coverings import ROADS
-from ...look.ice import ICE_MESH, build_ice
 from ...look.water_surfaces import DRAWN, INLAND, WaterSurface
 from ...memo import Memo
 from ...numerics.arrays import Array, TileKey
@@ -21,6 +20,7 @@ from ...playtest.field import OBJECTS, Built, PlayField
 from ...playtest.solids import NO_BOXES, make_box, select_on_tile, select_whole
 from ...project.playtest_settings import PlaytestSettings
 from ...query.surfaces import SurfaceMap
+from ...surfaces.ice import ICE_MESH, build_ice
 from ..data import attributes
 from ..data.family import index_children
 from ..data.models import get_turn_and_scale, read_outline

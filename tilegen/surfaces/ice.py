@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..geometry.rays import face_normals
+from ..look.water_surfaces import WaterSurface
 from ..maps.world import World
 from ..numerics.arrays import Array
 from ..project.settings import REALISTIC
-from ..surfaces.water import FREEZES
-from .water_surfaces import WaterSurface
+from .water import FREEZES
 
 ICE_MESH = "Ice"
 """Its name among the meshes that a walker meets."""
