@@ -60,9 +60,15 @@ def _without_land(settings: Stored) -> Stored:
     return {key: value for key, value in settings.items() if key != "land"}
 
 
+def _with_any_jpeg(settings: Stored) -> Stored:
+    """A JPEG terrain map was read however blurred it was."""
+    is_jpeg = str(settings.get("maps.terrain")).lower().endswith((".jpg", ".jpeg"))
+    return settings | {"maps.unknown_colors": "nearest"} if is_jpeg else settings
+
+
 def _project_for_one_engine(settings: Stored) -> Stored:
     """A project stores no ground, so it gets today's land, and today's look unless it names one."""
-    settings = _without_land(settings)
+    settings = _with_any_jpeg(_without_land(settings))
     return _with_one_look(settings) if "look.style" in settings else settings
 
 
@@ -70,9 +76,7 @@ def _scene_for_one_engine(settings: Stored) -> Stored:
     """Keep a standing terrain's look. Land 1 never linked towns, whatever the setting said."""
     settings = {"land": 1, "grid.horizon": 0.0} | settings  # a horizon might bury its scenery
     links = {"roads.link_towns": False} if settings["land"] == 1 else {}
-    if str(settings.get("maps.terrain")).lower().endswith((".jpg", ".jpeg")):
-        settings["maps.unknown_colors"] = "nearest"  # it was read so, however blurred it is
-    return _without_land(_with_one_look(settings) | links)
+    return _without_land(_with_any_jpeg(_with_one_look(settings)) | links)
 
 
 def _panel_for_one_engine(panel: Stored) -> Stored:

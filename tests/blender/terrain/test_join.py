@@ -2,7 +2,7 @@ import bpy
 import numpy as np
 import pytest
 import scenes
-from samples import project, write_hills
+from samples import project, repaint, write_hills
 from scene_state import plain
 from scenes import assert_seamless, generate, points, select, snapshot, tiles
 
@@ -157,6 +157,9 @@ def test_split_names_what_followed_the_joined_object(tmp_path, capfd):
     joined = join()
     bpy.ops.mesh.primitive_plane_add()
     bpy.context.object.modifiers.new("Drape", "SHRINKWRAP").target = joined
+    repaint(tmp_path, (1, 1), grey=200)
+    bpy.ops.tilegen.generate()
+    assert bpy.data.objects["Plane"].modifiers["Drape"].target == joined
     assert "no longer the target of Plane" in scenes.said(capfd, bpy.ops.tilegen.split)
 
 

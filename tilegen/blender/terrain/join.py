@@ -22,7 +22,6 @@ from ..data import mesh as meshes
 from ..data.outcome import Outcome, count, list_names, report_left_alone
 from ..data.record import PROPERTY
 from ..data.tile import (
-    SCATTER_KEY,
     find_coarse_modifier,
     is_joined,
     list_parked,
@@ -31,13 +30,14 @@ from ..data.tile import (
 )
 from ..data.transfer import copy_changes_back, copy_to_joined, weld_values
 from ..data.transforms import get_matrix, is_same_place, place, set_parent
-from ..data.user_data import list_properties, list_targets
+from ..data.user_data import list_properties
 from .edits import close_edits
 from .evaluated_mesh import is_modified
 from .joined import (
     REST,
     blocks_split,
     can_split,
+    find_followers,
     get_parked_keys,
     hash_topology,
     list_splittable,
@@ -128,14 +128,6 @@ def _pass_scatter_on(
             journal.assign(scattered.obj, hide_viewport=is_hidden)
 
 
-def _warn_of_followers(joined: Object, others: list[Object]) -> None:
-    """Name the objects whose modifiers or constraints will be left without their target."""
-    users = ((obj, user) for obj in others for user in (*obj.modifiers, *obj.constraints))
-    if followers := {obj for obj, user in users if joined in list_targets(user)}:
-        names = list_names(followers)
-        journal.warn(f"{joined.name} is split, so it is no longer the target of {names}")
-
-
 def _split_object(joined: Object, terrain: SceneTerrain) -> list[TileKey]:
     """Give the tiles back with the joined object's changes, and return the sculpted ones' keys."""
     unshare_parked(joined)
@@ -159,7 +151,9 @@ def _split_object(joined: Object, terrain: SceneTerrain) -> list[TileKey]:
             meshes.write_points(tile.mesh, points)
             sculpted.append(tile.key)
     _pass_scatter_on(terrain, dict.fromkeys(objects, joined), objects)
-    _warn_of_followers(joined, [o for o in terrain.bystanders if SCATTER_KEY not in o])
+    if followers := find_followers(joined, terrain.bystanders):
+        names = list_names(followers)
+        journal.warn(f"{joined.name} is split, so it is no longer the target of {names}")
     remove_objects([joined])
     return sculpted
 

@@ -17,9 +17,10 @@ from ..data import attributes
 from ..data import mesh as meshes
 from ..data.outcome import list_names
 from ..data.record import PROPERTY
-from ..data.tile import Tile, get_mark, list_parked, unshare
+from ..data.tile import SCATTER_KEY, Tile, get_mark, list_parked, unshare
 from ..data.transfer import split_by_part
 from ..data.transforms import get_matrix, is_same_place
+from ..data.user_data import list_targets
 from .terrain import SceneTerrain
 
 REST = ".tilegen_rest"
@@ -94,9 +95,17 @@ def read_joined_points(joined: Object, terrain: SceneTerrain) -> Tiles:
     return points
 
 
+def find_followers(joined: Object, others: Iterable[Object]) -> set[Object]:
+    """Return the user's objects whose modifiers or constraints have it as their target."""
+    own = (obj for obj in others if SCATTER_KEY not in obj)
+    users = ((obj, user) for obj in own for user in (*obj.modifiers, *obj.constraints))
+    return {obj for obj, user in users if joined in list_targets(user)}
+
+
 def list_splittable(terrain: SceneTerrain) -> list[Object]:
     """Return the joined objects that can be split without loss."""
-    return [obj for obj in terrain.originals if can_split(obj) and not blocks_split(obj)]
+    whole = (obj for obj in terrain.originals if can_split(obj) and not blocks_split(obj))
+    return [obj for obj in whole if not find_followers(obj, terrain.bystanders)]
 
 
 def get_parked_keys(objects: Iterable[Object]) -> set[TileKey]:
