@@ -7,7 +7,7 @@ from exported import export
 from hypothesis import given
 from hypothesis import strategies as st
 from promises import as_toml
-from samples import write_project
+from samples import extend_project, write_project
 
 import tilegen
 from tilegen.numerics.contours import outlines
@@ -41,8 +41,7 @@ def basin(scene, tmp_path):
         tmp_path, grey, kinds.tolist(), "6 6 6 6 6\n" * 4, "scatter.enabled = false"
     )
     drawn = {"kind": "river", "points": [[900, -900], [100, -950]], "width": 20}
-    text = path.read_text().replace("grid = { ", "grid = { sea_level = 0, ")
-    path.write_text(text + as_toml(brook=drawn))
+    extend_project(path, as_toml(brook=drawn), sea_level=0)
     scenes.generate(path)
     return tilegen.from_scene()
 

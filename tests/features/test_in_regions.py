@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from exported import exr
 from promises import DRAWN, as_toml, assert_cliff, assert_pad, assert_road, write_level
-from samples import write_project
+from samples import extend_project, write_project
 
 import tilegen
 from tilegen.cli import main
@@ -73,9 +73,7 @@ def test_promises_about_play_are_measured_across_regions(tmp_path, capfd):
         clear={"kind": "sight", "points": [west, before]},
         hidden={"kind": "sight", "points": [west, east]},
     )
-    project.write_text(
-        project.read_text().replace("grid = { ", "grid = { tile_size = 64, ") + features
-    )
+    extend_project(project, features, tile_size=64)
     command = [str(project), "--export", "heightmap", "--export-dir", str(tmp_path / "out")]
     command += ["--set", "export.region=2"]
     assert main([*command, "--region", "0,0"]) == 0

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from promises import DRAWN, as_toml, write_level
-from samples import write_project
+from samples import extend_project, write_project
 
 import tilegen
 from tilegen.playtest.floors import Cells, Things, find_floors
@@ -22,12 +22,11 @@ def wall(*points):
     return {"kind": "row", "model": "wall", "points": list(points)}
 
 
-def build(folder, sea="", grey=((50,) * 4,) * 3, **features):
+def build(folder, sea=None, grey=((50,) * 4,) * 3, **features):
     """Bare, level tiles of 64 m, 256 m by 192 m in all."""
     more = "drainage.enabled = false\nscatter.enabled = false"
     path = write_project(folder, grey, [["plains"] * 4] * 3, "0 0 0 0\n" * 3, more, 16)
-    text = path.read_text().replace("grid = { ", f"grid = {{ tile_size = 64, {sea}")
-    path.write_text(text + as_toml(**features))
+    extend_project(path, as_toml(**features), tile_size=64, sea_level=sea)
     with warnings.catch_warnings(action="ignore"):
         return tilegen.build(path)
 
@@ -57,7 +56,7 @@ def test_a_route_says_where_a_wall_or_the_sea_stops_it(tmp_path):
     assert not found.met
     assert found.place[:2] == pytest.approx((127, -96), abs=2)
     strait = [[12, 2, 12, 12]] * 3
-    found = build(tmp_path, "sea_level = 10, ", strait, it=route(points=[[9, -96], EAST])).features
+    found = build(tmp_path, 10, strait, it=route(points=[[9, -96], EAST])).features
     assert "no way on" in found["it"].report
 
 
@@ -80,7 +79,7 @@ def test_a_boundary_holds_until_its_wall_has_a_gap(tmp_path):
 def test_a_marker_needs_dry_ground_on_the_map(tmp_path):
     places = {"dry": [220, -96], "wet": [30, -96], "off": [-30, -96]}
     markers = {name: {"kind": "marker", "points": [at]} for name, at in places.items()}
-    found = build(tmp_path, "sea_level = 10, ", [[8, 8, 12, 12]] * 3, **markers).features
+    found = build(tmp_path, 10, [[8, 8, 12, 12]] * 3, **markers).features
     assert [found[name].met for name in places] == [True, False, False]
     assert found["dry"].points[0] == pytest.approx((220, -96, 12), abs=0.1)
 

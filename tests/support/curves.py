@@ -1,7 +1,7 @@
 """Curve objects as a user makes them, and the features that tilegen reads from them."""
 
 import bpy
-from samples import write_project
+from samples import extend_project, write_project
 from scenes import select
 
 from tilegen.blender.project.panel_settings import read_panel_settings
@@ -15,8 +15,7 @@ def write_slope(folder, features=""):
     folder.mkdir(exist_ok=True)
     more = "drainage.enabled = false\nscatter.enabled = false"
     path = write_project(folder, [[40, 46, 52, 58]] * 3, [["plains"] * 4] * 3, None, more, 16)
-    path.write_text(path.read_text().replace("grid = { ", "grid = { tile_size = 128, ") + features)
-    return path
+    return extend_project(path, features, tile_size=128)
 
 
 def add_spline(obj, points, shape="POLY", cyclic=False):

@@ -2,7 +2,7 @@
 
 import numpy as np
 from promises import as_toml
-from samples import write_project
+from samples import extend_project, write_project
 
 LAKE = 160, -160
 
@@ -15,5 +15,4 @@ def write_frozen_lake(folder):
         start={"kind": "marker", "points": [LAKE], "start": True},
         over={"kind": "route", "points": [[20, -160], LAKE], "max_length": 150},
     )
-    path.write_text(path.read_text().replace("grid = { ", "grid = { tile_size = 64, ") + play)
-    return path
+    return extend_project(path, play, tile_size=64)

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 from mathutils.bvhtree import BVHTree
 from promises import as_toml, resampled
-from samples import write_project
+from samples import extend_project, write_project
 from scenes import list_ground
 
 import tilegen
@@ -118,6 +118,4 @@ def write_ridge(folder, seed=1, more="", **features):
     kinds, spreads = [["plains", "plains", "hills", "plains", "plains"]] * 3, "1 1 6 1 1\n" * 3
     more = f"seed = {seed}\ndrainage.rivers = 0\n{more}"
     path = write_project(folder, [[40, 40, 110, 40, 40]] * 3, kinds, spreads, more, 32)
-    text = path.read_text().replace("grid = { ", "grid = { tile_size = 128, ")
-    path.write_text(text + as_toml(**features))
-    return path
+    return extend_project(path, as_toml(**features), tile_size=128)

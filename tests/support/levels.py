@@ -5,7 +5,7 @@ import warnings
 import bpy
 import numpy as np
 import scenes
-from samples import write_country
+from samples import extend_project, write_country
 
 import tilegen
 
@@ -50,8 +50,7 @@ def write_level(folder, columns=6, rows=5, features=ROAD, more=""):
     """Hills with a shore in the north-west, and a road."""
     folder.mkdir(exist_ok=True)
     path = write_country(folder, columns, rows, more=f"scatter.enabled = false\n{more}")
-    path.write_text(path.read_text().replace("grid = { ", "grid = { sea_level = 68, ") + features)
-    return path
+    return extend_project(path, features, sea_level=68)
 
 
 def regenerate(*keys, **arguments):

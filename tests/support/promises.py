@@ -3,7 +3,7 @@
 import json
 
 import numpy as np
-from samples import write_project
+from samples import extend_project, write_project
 
 from tilegen.features import KINDS
 
@@ -40,9 +40,9 @@ def write_level(folder, kind=None, seed=1, more=""):
     grey = 40 + 6 * np.arange(5) + 5 * np.arange(4)[:, None]
     kinds = [["hills", "hills", "forest", "hills", "hills"]] * 4
     path = write_project(folder, grey, kinds, "8 8 8 8 8\n" * 4, f"seed = {seed}\n{more}", 32)
-    text = path.read_text().replace("grid = { ", "grid = { tile_size = 128, ")
-    path.write_text(text + (as_toml(it={"kind": kind} | DRAWN[kind]) if kind else ""))
-    return path
+    return extend_project(
+        path, (as_toml(it={"kind": kind} | DRAWN[kind]) if kind else ""), tile_size=128
+    )
 
 
 def resampled(points, step):

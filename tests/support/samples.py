@@ -1,5 +1,6 @@
 """Worlds for the tests: the stored ones, and ones made on the spot."""
 
+import json
 import re
 import shutil
 from pathlib import Path
@@ -92,6 +93,13 @@ def write_project(folder, grey, kinds=None, dispersion=None, more="", resolution
         lines.append('dispersion = "dispersion.txt"')
     (folder / "world.toml").write_text("\n".join(lines) + "\n", encoding="utf-8")
     return folder / "world.toml"
+
+
+def extend_project(path, tables="", **grid):
+    """Add tables to a file of `write_project`, and any keys that are not None to its grid."""
+    keys = "".join(f"{k} = {json.dumps(v)}, " for k, v in grid.items() if v is not None)
+    path.write_text(path.read_text().replace("grid = { ", "grid = { " + keys) + tables)
+    return path
 
 
 def write_hills(folder, columns=4, rows=4, **more):

@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 from levels import paint
 from mathutils.bvhtree import BVHTree
-from samples import write_project
+from samples import extend_project, write_project
 from scenes import fetch, list_ground, world_points
 
 from tilegen.blender.terrain.finding import require_terrain
@@ -237,9 +237,7 @@ def write_wet_country(folder, random, resolution=24):
         grey[grey < sea] -= 15
     more = f"seed = {random.integers(1000)}\nscatter.enabled = false"
     path = write_project(folder, grey.clip(0, 255), kinds, more=more, resolution=resolution)
-    if sea:
-        path.write_text(path.read_text().replace("grid = { ", f"grid = {{ sea_level = {sea}, "))
-    return path
+    return extend_project(path, sea_level=sea)
 
 
 def make_random_stroke(random):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from curves import add_spline, curve, features, write_slope
 from promises import as_toml, within_outline, write_level
-from samples import write_project
+from samples import extend_project, write_project
 from scenes import generate, heights, layer, load, sculpt, select, tiles
 
 import tilegen
@@ -29,7 +29,7 @@ def test_a_pad_takes_walls_where_a_bank_would_run_far(scene, tmp_path, edge, ris
     project = write_project(
         tmp_path, [[10, 10 + rise, 10 + 2 * rise]], [["hills"] * 3], "1 1 1", "", 64
     )
-    project.write_text(project.read_text().replace("grid = { ", "grid = { tile_size = 128, "))
+    extend_project(project, tile_size=128)
     bare, corners = tilegen.build(project), square(192, -64, 6, turn)
     project.write_text(
         project.read_text() + as_toml(it={"kind": "pad", "points": corners, "edge": edge})

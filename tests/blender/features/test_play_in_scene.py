@@ -6,7 +6,7 @@ import pytest
 import scenes
 from mathutils import Matrix
 from promises import as_toml, write_level
-from samples import write_project
+from samples import extend_project, write_project
 
 import tilegen
 from tilegen.blender.features.stored import read_courses, read_verdicts
@@ -63,8 +63,7 @@ def generate_slope(folder, greys, **features):
     """Bare tiles of 64 m, two rows of them, on which a step of grey is a metre."""
     kinds, more = [["plains"] * 4] * 2, "drainage.enabled = false\nscatter.enabled = false"
     path = write_project(folder, [greys] * 2, kinds, "0 0 0 0\n" * 2, more, 16)
-    text = path.read_text().replace("grid = { ", "grid = { tile_size = 64, ")
-    path.write_text(text + as_toml(**features))
+    extend_project(path, as_toml(**features), tile_size=64)
     scenes.generate(path)
 
 

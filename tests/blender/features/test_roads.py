@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from exported import Glb, export, picture, z_up
 from promises import DRAWN, as_toml, resampled, write_level
-from samples import write_project
+from samples import extend_project, write_project
 from scattered import nearest, places
 from scene_state import everything
 from scenes import fetch, generate, said, save_and_reopen, sculpt, select, tiles
@@ -33,7 +33,7 @@ def crossing(scene, tmp_path):
         it={"kind": "road", "points": [[60, -100], [330, -100]]},
         side={"kind": "road", "points": [[90, -100], [90, -200]], "width": 4},
     )
-    path.write_text(path.read_text().replace("grid = { ", "grid = { tile_size = 128, ") + features)
+    extend_project(path, features, tile_size=128)
     generate(path)
     select()
     return tilegen.from_scene()

@@ -7,7 +7,7 @@ import pytest
 import scenes
 from curves import curve
 from exported import Glb, export
-from samples import repaint
+from samples import extend_project, repaint
 from scattered import nearest, places, shown
 from scenes import generate, select
 from villages import (
@@ -190,7 +190,7 @@ def test_own_buildings_get_plots_of_their_size(scene, tmp_path):
 @pytest.mark.parametrize("tiles", [[(0, 1), (3, 1)], [(1, 1), (2, 1)]], ids=["apart", "astride"])
 def test_villages_are_mirrored(scene, tmp_path, tiles):
     path = write_town(tmp_path, tiles, grey=np.full((3, 4), 50))
-    path.write_text(path.read_text().replace("grid = { ", 'grid = { symmetry = "east_west", '))
+    extend_project(path, symmetry="east_west")
     generate(path)
     homes = places(*BUILDINGS)
     assert len(homes) > 30 and nearest(homes * (-1, 1, 1) + (1024, 0, 0), homes).max() < 0.05

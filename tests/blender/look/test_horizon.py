@@ -9,7 +9,7 @@ from exported import Glb, export, open_edges
 from hypothesis import given
 from hypothesis import strategies as st
 from mathutils import Vector
-from samples import write_country, write_project
+from samples import extend_project, write_country, write_project
 
 import tilegen
 from tilegen.geometry.rays import face_normals
@@ -86,7 +86,7 @@ def test_each_side_keeps_its_kind_and_rivers_go_on(scene, tmp_path, seed):
     )
     river = '[features.beck]\nkind = "river"\npoints = [[640, -600], [400, -1030]]\n'
     path = write_project(tmp_path, grey, kinds, more=f"seed = {seed}\n{BARE}")
-    path.write_text(path.read_text().replace("grid = { ", "grid = { sea_level = 20, ") + river)
+    extend_project(path, river, sea_level=20)
     scenes.generate(path)
     for y in (-300, -700):
         assert look_down(-6000, y, "Horizon Water") == pytest.approx(20, abs=0.01)
@@ -98,9 +98,9 @@ def test_each_side_keeps_its_kind_and_rivers_go_on(scene, tmp_path, seed):
     assert np.mean(z > [look_down(*place) for place in zip(x, y, strict=True)]) > 0.97
 
 
-def generate_with(folder, grid):
+def generate_with(folder, **grid):
     path = write_country(folder, 2, 2, more=BARE)
-    path.write_text(path.read_text().replace("grid = { ", f"grid = {{ {grid}, "))
+    extend_project(path, **grid)
     scenes.generate(path)
 
 
@@ -112,7 +112,7 @@ def test_it_buries_no_other_terrain_and_is_exported_all_the_same(scene, tmp_path
         glb = Glb(tmp_path / folder / "terrain_gltf.glb")
         return glb.triangles("horizon_mesh"), glb.triangles("horizon_water"), glb.texture("horizon")
 
-    generate_with(tmp_path, "sea_level = 70")
+    generate_with(tmp_path, sea_level=70)
     first = scenes.tiles()[0, 0]
     alone = export_first("alone")
     ops.generate(new_terrain=True)
@@ -123,7 +123,7 @@ def test_it_buries_no_other_terrain_and_is_exported_all_the_same(scene, tmp_path
 
 
 def test_terrains_beyond_each_others_reach_keep_theirs(scene, tmp_path):
-    generate_with(tmp_path, "horizon = 20")
+    generate_with(tmp_path, horizon=20)
     ops.generate(new_terrain=True)
     assert len([obj for obj in scene.objects if obj.name.split(".")[0] == "Horizon"]) == 2
 

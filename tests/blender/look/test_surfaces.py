@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from PIL import Image
-from samples import copy_preset, repaint, write_project
+from samples import copy_preset, extend_project, repaint, write_project
 from scenes import colors, generate, heights, layer, points, sculpt, select, tiles, worst_mismatch
 
 from tilegen.blender.look.render import render_png
@@ -21,9 +21,7 @@ def write_coast(folder, seed=1, style="realistic"):
     kinds = [["water", "plains", "forest", "hills", "mountains"]] * 3
     more = f'seed = {seed}\nlook.style = "{style}"\nscatter.enabled = false'
     path = write_project(folder, grey, kinds, "3 3 8 25 60\n" * 3, more, 32)
-    grid = "grid = { tile_size = 128, sea_level = 26, snow_level = 230, "
-    path.write_text(path.read_text().replace("grid = { ", grid))
-    return path
+    return extend_project(path, tile_size=128, sea_level=26, snow_level=230)
 
 
 def weights():

@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 import pytest
-from samples import repaint, write_project
+from samples import extend_project, repaint, write_project
 from scene_state import everything
 from scenes import (
     colors,
@@ -24,7 +24,7 @@ ops = bpy.ops.tilegen
 def plain(scene, tmp_path):
     more = "scatter.enabled = false\ndrainage.enabled = false"
     path = write_project(tmp_path, [[90] * 3] * 2, [["plains"] * 3] * 2, "1 1 1\n" * 2, more, 16)
-    path.write_text(path.read_text().replace("grid = { ", "grid = { tile_size = 64, "))
+    extend_project(path, tile_size=64)
     generate(path)
     select()
     return scene

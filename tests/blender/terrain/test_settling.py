@@ -16,7 +16,7 @@ from levels import (
     water,
     write_level,
 )
-from samples import repaint, write_project
+from samples import extend_project, repaint, write_project
 from scenes import assert_seamless, changed_since, select, snapshot, tiles
 from water_checks import assert_water_is_sound, list_water_faults
 
@@ -117,7 +117,7 @@ def test_a_dam_makes_a_lake_and_taking_it_away_gives_the_river_back(scene, tmp_p
     assert (scenes.layer("river_depth") == rivers).all() and "Lakes" not in bpy.data.objects
 
 
-def generate_lowland(folder, seed, fall, sea=""):
+def generate_lowland(folder, seed, fall, sea=None):
     """A painted river runs south, and comes down by `fall` greys a tile, and more in the last."""
     grey, kinds = 110 - fall * ROWS + 9 * np.abs(COLUMNS - 2), np.full(ROWS.shape, "plains")
     kinds[1:, 2] = "water"
@@ -126,13 +126,13 @@ def generate_lowland(folder, seed, fall, sea=""):
         grey[6:], kinds[6:] = 60, "water"
     more = f"seed = {seed}\nscatter.enabled = false"
     path = write_project(folder, grey, kinds, more=more, resolution=24)
-    path.write_text(path.read_text().replace("grid = { ", "grid = { " + sea))
+    extend_project(path, sea_level=sea)
     scenes.generate(path)
 
 
 @seeds
 def test_a_river_whose_sea_is_filled_in_finds_the_new_shore(scene, tmp_path, seed):
-    generate_lowland(tmp_path, seed, 4, sea="sea_level = 80, ")
+    generate_lowland(tmp_path, seed, 4, sea=80)
     heights, east = ground(), find_river_at(1100)[0]
     for obj in tiles().values():
         x, y, z = np.moveaxis(scenes.points(obj), -1, 0)

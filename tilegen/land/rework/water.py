@@ -85,9 +85,9 @@ def mark_upset(world: World, old: Land, heights: Array, is_held: Array) -> Array
     if (is_raised := (old.heights <= world.sea) & (heights > world.sea + 0.1 * scale)).any():
         blocked |= is_wet & grow(is_raised & ~is_wet)  # the sea in which a river ended
     sunk = (rise < -_BREACH_METRES * scale) & ~is_held
-    lowest_beside = find_lowest_beside(old.heights + depth, is_wet)
-    leaks = sunk & ~is_wet & (heights < lowest_beside - _BREACH_METRES * scale) & grow(is_wet)
-    leaks &= lowest_beside > world.sea
+    is_inland = is_wet & (old.heights + depth > world.sea + 0.1 * scale)
+    lowest_beside = find_lowest_beside(old.heights + depth, is_inland)
+    leaks = sunk & ~is_wet & (heights < lowest_beside - _BREACH_METRES * scale) & grow(is_inland)
     hanging = reached(grow(leaks), sunk & (old.water.river_depth > 0))
     return blocked & ~is_held | grow(leaks) & (is_wet | leaks) | hanging
 
