@@ -26,7 +26,7 @@ from .query.terrain import Terrain, add_surfaces
 from .steps import finish
 from .stored.ground import make_terrain
 from .stored.own_maps import read_project_maps
-from .stored.projects import make_land
+from .stored.projects import choose_start, make_land
 
 Overrides = Mapping[str, object] | None
 
@@ -41,16 +41,18 @@ def build(
 ) -> Terrain:
     """Build a project file's world and return its terrain.
 
-    It starts from the project's saved land. If that is carved `afresh`, its hand edits and locks
-    stay. `overrides` has the keys of `--set`. Raises InputError.
+    It starts from the project's saved land, unless it is to be carved `afresh` or with another
+    seed. `overrides` has the keys of `--set`. Raises InputError.
     """
     values = check_values(overrides or {}, "overrides", Path.cwd())
-    settings = Settings.from_keys(read_project(Path(project)) | values)
+    settings = choose_start(
+        Settings.from_keys(read_project(Path(project)) | values), values, afresh
+    )
     painted = read_project_maps(settings, Readers())
     if painted.summary:
         logging.getLogger("tilegen").warning(painted.summary)  # no fault, but shown by default
     notes = painted.notes(settings)
-    land = finish(make_land(painted, settings, notes, afresh))
+    land = finish(make_land(painted, settings, notes))
     read_source = cache(partial(read_stored_land, land))
     ground, verdicts = make_terrain(land, lambda: make_field(read_source()))
     add_surfaces(ground, lambda: map_surfaces(read_source()))

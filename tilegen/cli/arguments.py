@@ -90,7 +90,7 @@ def parser() -> argparse.ArgumentParser:
         "--regenerate", type=_tile, metavar="X,Y", help="the next variant of this tile; may repeat"
     )
     add("--update", action="store_true", help="bring a .blend up to date with its maps")
-    add("--afresh", action="store_true", help="carve all land again, under hand edits and locks")
+    add("--afresh", action="store_true", help="carve all land again; only a .blend keeps hand work")
     add("--check", action="store_true", help="exit with 3 if a feature breaks its promise")
     add("--erode", type=int, metavar="STEPS", help="run the simulator; 400 is a fair start")
     add("--out", type=Path, metavar="F.blend", help="where to save; out/NAME.blend by default")

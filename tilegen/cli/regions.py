@@ -21,7 +21,7 @@ from ..project.export_settings import ExportSettings
 from ..scatter.budget import InstanceBudget
 from ..scatter.placing import active_rules
 from ..stored.own_maps import list_missing_maps, read_project_maps
-from ..stored.projects import finish_land, open_saved_land
+from ..stored.projects import choose_start, finish_land, open_saved_land
 from .arguments import (
     check_export_dir,
     export_dir,
@@ -128,13 +128,14 @@ def export_regions(arguments: argparse.Namespace) -> list[str]:
         raise InputError("--export is missing. Regions are only exported, as in --export gltf.")
     if found := obstacle(arguments):
         raise InputError(f"Regions are built from maps and make no .blend. Leave out {found}.")
-    settings = new_settings(arguments.source, overrides(arguments))
+    values = overrides(arguments)
+    settings = choose_start(new_settings(arguments.source, values), values, arguments.afresh)
     painted, path = read_project_maps(settings, Readers(in_regions=True)), export_dir(arguments)
     shipping = ExportSettings.from_keys({**settings.tools, "export.target": arguments.export})
     check_export_dir(arguments)
     notes = painted.notes(settings) + list_limits_reached(painted.world(settings))
     if saved := finish_with_bar(open_saved_land(painted, settings, notes)):
-        saved = finish_with_bar(finish_land(saved, painted, settings, notes, arguments.afresh))
+        saved = finish_with_bar(finish_land(saved, painted, settings, notes))
     order = batch_job(world := saved.world if saved else painted.world(settings), shipping, saved)
     _refuse_own_models(order)
     keys, (columns, rows) = order.layout.keys, order.layout.keys[-1]

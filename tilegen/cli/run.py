@@ -58,6 +58,7 @@ from ..project.export_settings import ExportSettings
 from ..project.project_file import DEFAULT_PRESET, read_project
 from ..project.settings import PATH_KEYS, TOOL_OPTIONS, Settings
 from ..steps import Steps
+from ..stored.projects import choose_start
 from .arguments import check_export_dir, export_dir, is_blend, new_settings, overrides, source_of
 from .progress import finish_with_bar
 
@@ -73,7 +74,7 @@ def _do(steps: Steps[Outcome], quietly: bool = False) -> str:
     return outcome.message
 
 
-def _build_new(project: Path | None, settings: Settings, stage: Stage | None, afresh: bool) -> None:
+def _build_new(project: Path | None, settings: Settings, stage: Stage | None) -> None:
     scene = bpy.context.scene
     painted = read_maps(scene, settings)
     if cost := estimate_large_build(settings, painted):
@@ -81,7 +82,7 @@ def _build_new(project: Path | None, settings: Settings, stage: Stage | None, af
     if project:
         values = describe_project(read_project(project), project.absolute().parent)
         store_saved_state(scene, SavedState(values))
-    request = Request(settings, stage or Stage.BLUR, afresh=afresh, painted=painted)
+    request = Request(settings, stage or Stage.BLUR, painted=painted)
     _do(generate_from_maps(scene, None, request))
     show_terrain(require_terrain(bpy.context).record)
 
@@ -222,7 +223,7 @@ def _build(arguments: argparse.Namespace, out: Path, files: Outputs) -> None:
         settings = new_settings(source, values)
         files.protect(partial(input_files, settings))
         _check_outputs(arguments, out, files)
-        _build_new(source, settings, stage, arguments.afresh)
+        _build_new(source, choose_start(settings, values, arguments.afresh), stage)
     for key in arguments.regenerate:
         _regenerate(key)
     if arguments.erode is not None:

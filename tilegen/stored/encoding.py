@@ -49,7 +49,7 @@ OURS = re.compile(
 )
 REMEDY = (
     "Get it back from version control, or save the project again from its .blend. To do without "
-    'the saved land, remove saved_land from the project file, or give --set saved_land="".'
+    "the saved land, use --afresh or remove saved_land from the project file."
 )
 _DAMAGE = (
     *(InputError, ValueError, LookupError, TypeError, AttributeError),

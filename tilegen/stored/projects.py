@@ -1,6 +1,9 @@
 """A project's land without a scene: its saved land brought up to date, or else new land."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ..errors import listed
 from ..geometry.tile_rect import tile_name
@@ -12,8 +15,8 @@ from ..maps.tile_counts import check_world_size
 from ..project.settings import Settings
 from ..steps import Steps
 from .afresh import carve_afresh, loses_edits
-from .encoding import Files, decode_land, find_unplanned
-from .folder import read_files
+from .encoding import INDEX, Files, decode_index, decode_land, find_unplanned
+from .folder import read_file, read_files
 from .grading import lay_features
 from .land import StoredLand, describe_carving
 from .seams import mend_seams
@@ -41,6 +44,17 @@ def can_start_from(
     rows, columns = painted.level.shape
     check_world_size(settings.saved_land, columns, rows, settings)
     return True
+
+
+def choose_start(settings: Settings, overrides: Mapping[str, Any], afresh: bool) -> Settings:
+    """Return the settings without their saved land, if one build is asked for other land than that.
+
+    A seed that was changed in the project itself is no such request, and keeps the hand work.
+    """
+    if settings.saved_land and "seed" in overrides and not afresh:
+        path = Path(settings.saved_land) / INDEX
+        afresh = decode_index(read_file(path), path)["settings"]["seed"] != settings.seed
+    return replace(settings, saved_land="") if afresh else settings
 
 
 def open_saved_land(
@@ -96,22 +110,16 @@ def follow_project(
 
 
 def finish_land(
-    saved: StoredLand | None,
-    painted: PaintedMaps,
-    settings: Settings,
-    warnings: list[str],
-    afresh: bool = False,
+    saved: StoredLand | None, painted: PaintedMaps, settings: Settings, warnings: list[str]
 ) -> Steps[StoredLand]:
     """Return finished land for these maps and settings, with the hand work of any that is saved."""
     if saved and saved.stage == Stage.BLUR:
-        return follow_project(saved, painted, settings, warnings, afresh)
+        return follow_project(saved, painted, settings, warnings)
     old = saved or StoredLand(settings, painted, Stage.BLUR, {})
-    return carve_afresh(old, painted, settings, Stage.BLUR, keeps_variants=not afresh)
+    return carve_afresh(old, painted, settings, Stage.BLUR, keeps_variants=True)
 
 
-def make_land(
-    painted: PaintedMaps, settings: Settings, warnings: list[str], afresh: bool = False
-) -> Steps[StoredLand]:
+def make_land(painted: PaintedMaps, settings: Settings, warnings: list[str]) -> Steps[StoredLand]:
     """Return a project's land: its saved land brought up to date, or else new land."""
     saved = yield from open_saved_land(painted, settings, warnings)
-    return (yield from finish_land(saved, painted, settings, warnings, afresh))
+    return (yield from finish_land(saved, painted, settings, warnings))

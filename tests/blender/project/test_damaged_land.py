@@ -63,7 +63,7 @@ def test_land_that_is_not_whole_is_an_error(project, harm):
     with pytest.raises(RuntimeError, match=word):
         scenes.load(project)
     assert not bpy.data.objects and not bpy.context.scene.tilegen.height_map
-    assert build(project, {"saved_land": ""}).heights.size
+    assert build(project, afresh=True).heights.size
 
 
 def test_saving_again_mends_damaged_land_but_spares_newer_land(project):

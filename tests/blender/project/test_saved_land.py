@@ -129,25 +129,26 @@ def test_a_setting_that_carves_afresh_keeps_hand_work_as_generate_does(project, 
     save(project)
     setattr(bpy.context.scene.tilegen, name, value)
     ops.generate()
+    project.write_text("seed = 2\n" * (key == "seed") + project.read_text())
     with pytest.warns(UserWarning) as caught:
-        built = tilegen.build(project, {key: value})
+        built = tilegen.build(project, {} if key == "seed" else {key: value})
     assert any("carved afresh under its hand edits" in str(each.message) for each in caught)
     assert_same_ground(built.heights, ground())
     np.testing.assert_allclose(water(built), water(tilegen.from_scene()), atol=2e-3)
     assert_same_ground(built.heights[16:33, 32:49], before[16:33, 32:49])
 
 
-def test_afresh_keeps_hand_work_on_every_way_to_build(project, worked, tmp_path):
-    scenes.load(project)
-    ops.generate(afresh=True)
-    wanted = ground()
-    assert (1, 3) in find_moved(worked[1], wanted)
-    assert_same_ground(build(project, afresh=True).heights, wanted)
+def test_a_build_that_asks_for_other_land_leaves_it_aside(project, worked, tmp_path):
+    plain = project.with_name("plain.toml")
+    plain.write_text(project.read_text().replace("saved_land", "# saved_land"))
+    assert (build(project, {"seed": 2}).heights == build(plain, {"seed": 2}).heights).all()
+    assert_same_ground(build(project, {"seed": 1}).heights, worked[1])
+    wanted = build(plain).heights
+    assert (build(project, afresh=True).heights == wanted).all()
     regions = read_regions(project, tmp_path / "out", "--afresh")
-    np.testing.assert_allclose(regions, wanted, atol=0.01)
+    assert np.array_equal(regions, read_regions(plain, tmp_path / "plain"))
     assert main([str(project), "--afresh", "--out", str(tmp_path / "level.blend")]) == 0
     assert_same_ground(ground(), wanted)
-    assert scenes.edits(tiles()[0, 4])[8, 8] == pytest.approx(20, abs=1e-3)
 
 
 def test_a_seed_changed_in_the_file_loads_with_the_hand_work_and_keeps_the_old_land(

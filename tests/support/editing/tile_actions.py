@@ -10,6 +10,7 @@ from samples import usual_types
 from scenes import select, snapshot, tiles, within
 
 import tilegen
+from tilegen.blender.terrain.finding import require_terrain
 
 from .checks import GLADE, ops, read_ground, sculpt
 
@@ -140,7 +141,9 @@ class TileActions:
         keys, borders = [key for key in self.keys() if key not in self.towns], self.either()
         if not keys:
             return
-        possible = self.free(keys)
+        world = require_terrain(bpy.context).record.world  # an added type may copy a flat one
+        kinds = (world.types[world.type_index[y, x]].name for x, y in self.free(keys))
+        possible = any(not name.startswith(("ramp_", "plateau_")) for name in kinds)
         self.attempt(ops.regenerate, keys, within(int(borders), *keys), possible, borders=borders)
         if possible and self.either():
             self.attempt(ops.previous_variant, keys, within(1, *keys))
