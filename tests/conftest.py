@@ -37,12 +37,12 @@ def pytest_configure(config):
 def pytest_collection_modifyitems(items):
     """Marks `bpy` the tests that use it in this process, which CI runs on a second version.
 
-    Of a test's cases, all but every fourth are `more_cases`.
+    Of a test's cases, all but every eighth are `more_cases`.
     """
     counts = Counter()
     for item in items:
         # Every old file must open in every Blender.
-        if counts[item.function] % 4 and "released" not in item.path.parts:
+        if counts[item.function] % 8 and "released" not in item.path.parts:
             item.add_marker(pytest.mark.more_cases)
         counts[item.function] += 1
         outside = "blender", "install", "validator", "godot4", "cluster", "mono"

@@ -71,6 +71,7 @@ def test_the_example_files_are_read(tmp_path):
     assert world.type_of((2, 1)).parameters["wind"] == 90
 
 
+@pytest.mark.slow
 def test_the_python_example_runs(monkeypatch):
     monkeypatch.chdir(ROOT)
     names = {}

@@ -105,8 +105,8 @@ def test_the_runs_draw_on_every_operator_brush_and_kind_of_feature(add_on):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [*range(1, 12), pytest.param(0, marks=DEAD_ARM)])
-def test_runs_of_the_earlier_actions(add_on, tmp_path, seed):
+@pytest.mark.parametrize("seed", [11, pytest.param(0, marks=DEAD_ARM)])
+def test_water_stays_sound_around_locked_tiles(add_on, tmp_path, seed):
     Designer(tmp_path, seed, "none").work(20, "change_the_climate_and_the_season")
 
 

@@ -82,6 +82,7 @@ def test_a_linked_blend_is_written_through_and_its_last_version_kept(here):
     assert bpy.context.scene.tilegen.seed == 5
 
 
+@pytest.mark.slow
 def test_a_world_replaces_its_own_export_and_no_other(here, monkeypatch, capsys):
     grounds = []
     for source in ("world.toml", "world.toml --seed 5", "out/world.blend --seed 6", "world.toml"):

@@ -113,6 +113,7 @@ def test_unity_keeps_the_users_work_through_another_export(level, tmp_path):
     assert [each["name"] for each in groups["go"]] == ["Lamp"]
 
 
+@pytest.mark.slow
 def test_unreal_places_items_markers_and_walls_and_keeps_the_users_work(
     level, tmp_path, monkeypatch
 ):

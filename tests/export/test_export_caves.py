@@ -21,6 +21,7 @@ def gather(files):
     return corners.reshape(-1, 3), np.arange(3 * len(corners)).reshape(-1, 3)
 
 
+@pytest.mark.slow
 def test_every_level_of_detail_is_closed_and_the_first_is_solid(scene, tmp_path):
     generate(write_ridge(tmp_path, a=CAVE, b=TUNNEL))
     select()
@@ -47,6 +48,7 @@ def test_a_lining_faces_the_road_and_a_portal_the_way_in(scene, tmp_path):
     assert len(facing) > 2000 and max(facing) < 0
 
 
+@pytest.mark.slow
 def test_regions_meet_without_a_gap(tmp_path):
     more = "--set=export.region=1", "--set=export.scatter=none", "--set=export.texture=4"
     project = write_ridge(tmp_path, a=CAVE, b=TUNNEL)

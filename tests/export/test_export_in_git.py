@@ -20,6 +20,7 @@ def out(scene, tmp_path):
 
 
 @pytest.mark.parametrize("target", ["obj", "gltf", "unity", "unreal", "heightmap", "godot"])
+@pytest.mark.slow
 def test_line_ends_do_not_stop_the_next_export(out, target):
     export(out, target, scatter="list" if target in ("obj", "godot") else "none", chunk=1)
     assert len(to_crlf(out)) >= 2

@@ -207,7 +207,7 @@ def test_instances_stand_where_blender_shows_them(corners, tmp_path):
         for n in file.nodes("")
         if not n["name"].startswith(("ground", "lakes", "sea", "riv", "hor"))
     ]
-    assert len(file.json["meshes"]) < 30 < len(nodes)
+    assert len({node["mesh"] for node in nodes}) < 30 < len(nodes)
     axes = np.eye(4)
     axes[:3, :3] = z_up(np.eye(3)).T
     found = [

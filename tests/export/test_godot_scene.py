@@ -31,6 +31,7 @@ def named(folder):
     return {name for text in texts for name in re.findall(r'ext_resource.* path="(.*?)"', text)}
 
 
+@pytest.mark.slow
 def test_what_godot_and_the_user_change_stays_and_stops_nothing(out):
     export(out, "godot", chunk=1)
     assert "Player" in (out / "terrain.tscn").read_text()
@@ -154,6 +155,7 @@ def test_regions_keep_markers_and_boundaries_and_start_within(tmp_path, capfd):
     assert 420 < x < 470 and 400 < z < 450
 
 
+@pytest.mark.slow
 def test_a_lower_quality_is_smaller_and_the_same_again_rewrites_nothing(scene, tmp_path):
     scenes.generate(write_level(tmp_path, "road"))
     scenes.select()

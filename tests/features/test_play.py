@@ -64,7 +64,7 @@ def test_a_route_says_where_a_wall_or_the_sea_stops_it(tmp_path):
 def test_a_hill_blocks_the_view(tmp_path, visible):
     sight = {"kind": "sight", "points": [WEST, EAST], "visible": visible}
     assert build(tmp_path, it=sight).features["it"].met == visible
-    assert build(tmp_path, "", [[50, 50, 60, 50]] * 3, it=sight).features["it"].met != visible
+    assert build(tmp_path, None, [[50, 50, 60, 50]] * 3, it=sight).features["it"].met != visible
 
 
 def test_a_boundary_holds_until_its_wall_has_a_gap(tmp_path):

@@ -41,3 +41,9 @@ def test_stand_ins_are_light_face_outwards_and_stand_on_their_origin(model):
         corners = solid.triangles
         assert len(corners) < 500 and -4.01 <= corners[..., 2].min() < 0 < corners[..., 2].max()
         assert np.linalg.det(corners).sum() > 0  # six times the volume
+
+
+def test_nothing_is_close_to_what_keeps_no_room():
+    """As the trees of a row, which have no spacing."""
+    points = np.random.default_rng(0).random((20, 2))
+    assert not len(close_pairs(points, points, np.zeros(20))[0])

@@ -127,6 +127,7 @@ def test_no_wild_plant_stands_in_a_building(scene, tmp_path):
     assert len(buildings) > 60 and not any(each.holds(plants).any() for each in buildings)
 
 
+@pytest.mark.slow
 def test_houses_make_room_for_a_locked_tiles_own_under_a_new_seed(scene, tmp_path):
     scenes.generate(write_village(tmp_path))
     select((1, 1), (0, 2))

@@ -104,7 +104,7 @@ def close_pairs(points: Array, others: Array, reach: Array | float) -> tuple[Arr
 
     `reach` is one distance, or one for each of `others`. The search uses a uniform grid.
     """
-    if not (len(points) and len(others)):
+    if not (len(points) and len(others) and np.any(reach)):
         return np.empty(0, np.intp), np.empty(0, np.intp)
     cell = float(np.max(reach))
     points, others = np.asfortranarray(points), np.asfortranarray(others)

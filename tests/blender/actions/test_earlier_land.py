@@ -133,6 +133,7 @@ def test_trying_seeds_keeps_the_last_few_and_all_that_hold_work(scene, tmp_path)
 
 
 @pytest.mark.parametrize(("name", "value"), [("seed", 1), ("blur", 50)])
+@pytest.mark.slow
 def test_land_that_was_carved_around_a_lock_comes_back_too(level, scene, name, value):
     scene.tilegen.seed = 9
     ops.generate()

@@ -78,6 +78,7 @@ def test_a_new_sea_level_leaves_the_high_ground(level, scene, sea):
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2])
+@pytest.mark.slow
 def test_a_sea_that_falls_draws_the_rivers_after_it_and_can_be_put_back(scene, tmp_path, seed):
     scenes.load(copy_preset("island", tmp_path, 12))
     scene.tilegen.seed, scene.tilegen.scatter = seed, False

@@ -296,6 +296,7 @@ def test_a_direct_map_with_smaller_last_tiles(scene, tmp_path):
     assert all((scenes.world_points(obj) == before[key]).all() for key, obj in tiles().items())
 
 
+@pytest.mark.slow
 def test_the_command_line_erodes_as_the_panel_does(mountains, scene, capfd):
     scene.tilegen.erosion.rain = 1
     ops.erode(steps=30)

@@ -37,6 +37,7 @@ def find_middle():
 
 @both
 @pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.slow
 def test_it_is_closed_and_walked_through_whatever_happens_above(scene, tmp_path, table, seed):
     generate(write_ridge(tmp_path, seed, it=table))
     holds()
@@ -102,6 +103,7 @@ def test_queries_the_tank_walkability_and_the_camera_go_inside(scene, tmp_path, 
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.slow
 def test_erode_leaves_its_mouths_and_a_sculpt_that_buries_one_is_named(scene, tmp_path, seed):
     generate(write_ridge(tmp_path, seed, it=CAVE))
     ends = hollows.select_roofed(ground := tilegen.from_scene(), "it", 1)[[0, -1]]

@@ -48,6 +48,7 @@ def add_box(name, size, place=(0, 0, -500)):
 
 
 @pytest.mark.parametrize("seed", [300, 301, 302, 303, 2029, 3004])
+@pytest.mark.slow
 def test_a_random_town_is_sound_and_no_two_neighbours_match(scene, tmp_path, seed):
     generate(write_random_town(tmp_path, seed))
     assert_sound(330)
@@ -196,6 +197,7 @@ def test_villages_are_mirrored(scene, tmp_path, tiles):
     assert len(homes) > 30 and nearest(homes * (-1, 1, 1) + (1024, 0, 0), homes).max() < 0.05
 
 
+@pytest.mark.slow
 def test_buildings_stop_a_walker(scene, tmp_path):
     generate(write_town(tmp_path))
     terrain, ground = require_terrain(bpy.context), tilegen.from_scene()
@@ -208,6 +210,7 @@ def test_buildings_stop_a_walker(scene, tmp_path):
 
 
 @pytest.mark.parametrize("style", ["realistic", "stylized"])
+@pytest.mark.slow
 def test_it_is_saved_and_exported(scene, tmp_path, style):
     generate(write_town(tmp_path, more=f'look.style = "{style}"', fields=[(2, 1), (2, 2)]))
     levels.regenerate((1, 1))

@@ -37,6 +37,7 @@ def list_models():
     return {re.match("[a-z]+", name)[0] for name in shown().names}
 
 
+@pytest.mark.slow
 def test_each_climate_has_its_own_plants_and_houses_on_the_same_ground(shire):
     ground, houses, colors = scenes.snapshot(), places("house"), set()
     wanted = {

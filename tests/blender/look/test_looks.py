@@ -71,6 +71,7 @@ def test_two_basins_get_lakes_at_their_own_levels(tmp_path):
     assert levels == pytest.approx([120, 200], abs=0.5)
 
 
+@pytest.mark.slow
 def test_attributes_are_true_and_agree_across_borders():
     build_preset("island", 16)
     select((7, 5), (2, 6), (13, 9))

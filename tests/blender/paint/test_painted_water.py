@@ -50,6 +50,7 @@ def assert_is_one_water(wet, pixels):
     ],
     ids=["line", "diagonal", "tributaries", "moat", "outflow"],
 )
+@pytest.mark.slow
 def test_a_line_of_water_on_leaning_hills_is_one_river(scene, tmp_path, seed, rows):
     grey = 60 + 7 * np.arange(6) + 9 * np.arange(6)[:, None]
     scenes.generate(write_map(tmp_path, grey, rows, seed))

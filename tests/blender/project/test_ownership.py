@@ -59,6 +59,7 @@ def duplicate(objects, offset):
 
 
 @pytest.mark.parametrize("files", ["stay", "come along", "are gone"])
+@pytest.mark.slow
 def test_they_go_with_a_blend_that_is_moved(painted, tmp_path, capfd, files):
     before = ground()
     bpy.ops.wm.save_as_mainfile(filepath=str(blend := painted.with_name("a.blend")))
@@ -102,6 +103,7 @@ def test_they_follow_tiles_that_are_moved_and_turned(painted, capfd, with_curves
 
 
 @pytest.mark.parametrize("way", ["new terrain", "tiles", "tiles and curves", "scene"])
+@pytest.mark.slow
 def test_a_copy_has_its_own(painted, scene, capfd, way):
     before, original = ground(), tiles()[0, 0]
     curves = [bpy.data.objects[name] for name in ("way", "drawn")]

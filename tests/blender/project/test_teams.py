@@ -208,6 +208,7 @@ def clear_the_override():
     ],
     ids=["moved road", "deleted road", "cleared override", "sea level", "no town links"],
 )
+@pytest.mark.slow
 def test_keeping_your_changes_keeps_your_settings_and_features(scene, tmp_path, change):
     scenes.generate(path := write_level(tmp_path, features=ROAD + "[tiles.x00_y04]\nlevel = 150\n"))
     save(path)

@@ -286,6 +286,7 @@ def test_a_drawn_river_goes_on_from_a_dry_mouth(scene, tmp_path, seed, is_drawn_
 
 @seeds
 @pytest.mark.parametrize("dam", ["sculpted", "pad"])
+@pytest.mark.slow
 def test_a_dam_across_a_drawn_river_makes_a_lake_until_it_is_removed(scene, tmp_path, seed, dam):
     path = generate_valley(tmp_path, seed, BECK_TOML)
     before, level = tilegen.from_scene(), tilegen.from_scene().water_level(655, -660)

@@ -39,7 +39,7 @@ def _find_land_limits(site: WaterSite, heights: Array, wet: Array, is_river: Arr
         for mask in (wet, is_river & ~wet)
     )
     # On a coarse grid, a river takes up much of what may be wet. A lake may yet get an outflow.
-    lines = np.maximum(lines, site.grid.cell / 2)
+    lines = np.maximum(lines, 0.5 / world.settings.resolution)
     taken = np.clip(_RIVER_CELLS * lines - _RIVER_SHARE, 0, 0.75 * _SHORE_SHARE)
     is_land = (cells * site.grid.cell**2 > 0.5) & world.stays_land[np.ix_(rows, columns)]
     too_wet = is_land & (flooded > _FLOODED_SHARE - taken)
