@@ -37,6 +37,7 @@ from ...surfaces.paint import PAINT_LAYERS
 from ..data import attributes, journal
 from ..data import layers as mesh_layers
 from ..data import mesh as meshes
+from ..data.layers import note_unwatered
 from ..data.outcome import Outcome, count
 from ..data.record import TerrainRecord
 from ..data.tile import Tile, remove_objects
@@ -53,7 +54,6 @@ from ..terrain.edits import close_edits, report_unchanged
 from ..terrain.join import split_for_rebuild
 from ..terrain.patches import compute_freshness, ease_layers
 from ..terrain.refining import unrefine
-from ..terrain.settling import note_unwatered
 from ..terrain.surface_paint import clear_paint
 from ..terrain.terrain import SceneTerrain
 from ..terrain.tile_writer import Look, Stack, renew_normals, write_tiles

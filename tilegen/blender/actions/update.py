@@ -21,6 +21,7 @@ from ...stored.rebuilding import rebuild_tiles
 from ..data import journal
 from ..data import layers as mesh_layers
 from ..data import mesh as meshes
+from ..data.layers import note_unwatered
 from ..data.outcome import Outcome, count
 from ..data.tile import Tile
 from ..erosion.sediment import meet_erosion, report_kept_erosion
@@ -32,7 +33,7 @@ from ..terrain.edits import clear_edits, close_edits, report_unchanged
 from ..terrain.join import split_for_rebuild
 from ..terrain.old_normals import adopt_normals
 from ..terrain.patches import read_land, write_patch
-from ..terrain.settling import note_flattened, note_unwatered
+from ..terrain.settling import note_flattened
 from ..terrain.terrain import SceneTerrain
 from ..terrain.tile_writer import Stack
 from .earlier_land import is_cropped, put_on_shelf, read_bare_land

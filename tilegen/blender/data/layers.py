@@ -49,6 +49,8 @@ _COLOR_ROLES = "active_color_name", "default_color_name"
 _WATER_CHECKSUMS = "tilegen_water_checksums"
 _LATE_GROUPS = _FEATURE_CHECKSUMS, _WATER_CHECKSUMS, _SURFACE_CHECKSUMS
 CHECKSUM_GROUPS = CHECKSUMS, *_LATE_GROUPS
+WATERED = "tilegen_watered"
+"""A mesh's checksum of the ground that its water was laid for."""
 
 
 def compute_checksum(values: Array) -> int:
@@ -393,3 +395,8 @@ def restore_base(mesh: Mesh) -> None:
             del layers[name]
     write_layers(mesh, layers)
     forget_base(mesh)
+
+
+def note_unwatered(mesh: Mesh) -> None:
+    """Have a tile's water checked even if its vertices stay, since its carved water is new."""
+    journal.set_property(mesh, WATERED, None)

@@ -97,6 +97,7 @@ def unrefine(terrain: SceneTerrain, keys: Iterable[TileKey]) -> None:
         for group in layers.CHECKSUM_GROUPS:
             journal.set_property(new, group, dict(old.get(group, {})) or None)
         layers.renew_checksums(new, _list_painted(old))
+        layers.note_unwatered(new)  # its neighbours' water has gone on without it
         meshes.replace_mesh(terrain.placed[key].obj, new, keep_materials=False)
         journal.remove_if_unused(grid)
         terrain.forget_shape(key)

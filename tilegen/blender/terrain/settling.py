@@ -17,15 +17,13 @@ from ...stored.land import Layers
 from ...stored.openings import OPENING_LAYERS
 from ...stored.water import settle_water
 from ..data import attributes, journal
-from ..data.layers import compute_checksum
+from ..data.layers import WATERED, compute_checksum, note_unwatered
 from ..data.tile import Tile, is_joined, list_parked
 from .joined import can_split, read_sculpting
 from .joined_water import find_writable_joined, write_joined_water
 from .reader import TerrainReader
 from .terrain import SceneTerrain
 from .tile_writer import Stack, renew_normals, write_tiles
-
-_WATERED = "tilegen_watered"
 
 
 def _compute_mark(mesh: Mesh, sculpt: Array | None = None) -> int:
@@ -51,8 +49,8 @@ def _compute_marks(terrain: SceneTerrain, keys: Set[TileKey]) -> dict[Tile, int]
 
 def _store_marks(marks: Mapping[Tile, int]) -> None:
     for tile, mark in marks.items():
-        if tile.mesh.get(_WATERED) != mark:
-            journal.set_property(tile.mesh, _WATERED, mark)
+        if tile.mesh.get(WATERED) != mark:
+            journal.set_property(tile.mesh, WATERED, mark)
 
 
 def note_watered(objects: list[Object]) -> None:
@@ -63,15 +61,10 @@ def note_watered(objects: list[Object]) -> None:
     _store_marks(marks)
 
 
-def note_unwatered(mesh: Mesh) -> None:
-    """Have a tile's water checked even if its vertices stay, since its carved water is new."""
-    journal.set_property(mesh, _WATERED, None)
-
-
 def find_unwatered(terrain: SceneTerrain, keys: Set[TileKey]) -> dict[TileKey, Tile]:
     """Return those of these tiles whose ground is another than their water was laid for."""
     marks = _compute_marks(terrain, keys).items()
-    return {tile.key: tile for tile, mark in marks if tile.mesh.get(_WATERED) != mark}
+    return {tile.key: tile for tile, mark in marks if tile.mesh.get(WATERED) != mark}
 
 
 def note_flattened(terrain: SceneTerrain, keys: Iterable[TileKey]) -> bool:
@@ -118,5 +111,7 @@ def settle_tiles(terrain: SceneTerrain, keys: Set[TileKey]) -> Steps[set[TileKey
         if relaid := (yield from settle_water(world, find_layers, find_locked, changed)):
             _write_relaid(terrain, relaid)
             settled |= relaid.keys()
+        for obj in terrain.find_remodelled(around(settled)):  # in case it becomes a grid again
+            note_unwatered(obj.data)
     _store_marks(_compute_marks(terrain, settled))
     return settled
