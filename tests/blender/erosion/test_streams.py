@@ -52,6 +52,20 @@ def test_streams_are_real_water_and_go_with_the_erosion(scene, tmp_path, seed):
     assert count_water_faces() == faces
 
 
+def test_a_tile_that_is_a_grid_again_gets_the_streams_of_its_neighbours(scene, tmp_path):
+    generate_mountains(tmp_path)
+    ops.erode(steps=30)
+    tilegen.impact(
+        (640, -384, tilegen.from_scene().elevation(640, -384)), depth=60, radius=30, refine=True
+    )
+    assert len(tiles()[2, 1].data.vertices) > 25**2
+    select()
+    ops.erode(steps=100)
+    select((2, 1))
+    ops.drop_edits()
+    assert_water_is_sound()
+
+
 def test_a_deep_pit_gets_a_pond_and_is_not_filled(scene, tmp_path):
     scenes.generate(write_project(tmp_path, [[200] * 3] * 3, [["plains"] * 3] * 3, resolution=24))
     select()
