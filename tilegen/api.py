@@ -52,7 +52,7 @@ def build(
     if painted.summary:
         logging.getLogger("tilegen").warning(painted.summary)  # no fault, but shown by default
     notes = painted.notes(settings)
-    land = finish(make_land(painted, settings, notes))
+    land = finish(make_land(painted, choose_start(settings, values, afresh), notes))
     read_source = cache(partial(read_stored_land, land))
     ground, verdicts = make_terrain(land, lambda: make_field(read_source()))
     add_surfaces(ground, lambda: map_surfaces(read_source()))

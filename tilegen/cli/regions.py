@@ -129,10 +129,11 @@ def export_regions(arguments: argparse.Namespace) -> list[str]:
     if found := obstacle(arguments):
         raise InputError(f"Regions are built from maps and make no .blend. Leave out {found}.")
     values = overrides(arguments)
-    settings = choose_start(new_settings(arguments.source, values), values, arguments.afresh)
+    settings = new_settings(arguments.source, values)
     painted, path = read_project_maps(settings, Readers(in_regions=True)), export_dir(arguments)
     shipping = ExportSettings.from_keys({**settings.tools, "export.target": arguments.export})
     check_export_dir(arguments)
+    settings = choose_start(settings, values, arguments.afresh)
     notes = painted.notes(settings) + list_limits_reached(painted.world(settings))
     if saved := finish_with_bar(open_saved_land(painted, settings, notes)):
         saved = finish_with_bar(finish_land(saved, painted, settings, notes))

@@ -49,6 +49,7 @@ from ..files.atomic import Outputs, check_suffix, outputs
 from ..geometry.tile_rect import TileRect
 from ..land.stage import Stage
 from ..maps.made_up import USUAL_METRES, make_up_maps
+from ..maps.painted import PaintedMaps
 from ..maps.reading import input_files, read_types
 from ..maps.world import World
 from ..numerics.arrays import TileKey
@@ -74,9 +75,10 @@ def _do(steps: Steps[Outcome], quietly: bool = False) -> str:
     return outcome.message
 
 
-def _build_new(project: Path | None, settings: Settings, stage: Stage | None) -> None:
+def _build_new(
+    project: Path | None, painted: PaintedMaps, settings: Settings, stage: Stage | None
+) -> None:
     scene = bpy.context.scene
-    painted = read_maps(scene, settings)
     if cost := estimate_large_build(settings, painted):
         print(f"This is a large build: {cost}", file=sys.stderr, flush=True)
     if project:
@@ -223,7 +225,8 @@ def _build(arguments: argparse.Namespace, out: Path, files: Outputs) -> None:
         settings = new_settings(source, values)
         files.protect(partial(input_files, settings))
         _check_outputs(arguments, out, files)
-        _build_new(source, choose_start(settings, values, arguments.afresh), stage)
+        painted = read_maps(bpy.context.scene, settings)  # which saved land may stand in for
+        _build_new(source, painted, choose_start(settings, values, arguments.afresh), stage)
     for key in arguments.regenerate:
         _regenerate(key)
     if arguments.erode is not None:
