@@ -45,9 +45,7 @@ def build(
     seed. `overrides` has the keys of `--set`. Raises InputError.
     """
     values = check_values(overrides or {}, "overrides", Path.cwd())
-    settings = choose_start(
-        Settings.from_keys(read_project(Path(project)) | values), values, afresh
-    )
+    settings = Settings.from_keys(read_project(Path(project)) | values)
     painted = read_project_maps(settings, Readers())
     if painted.summary:
         logging.getLogger("tilegen").warning(painted.summary)  # no fault, but shown by default

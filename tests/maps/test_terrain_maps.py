@@ -10,11 +10,11 @@ from samples import COLORS, project, write_project
 
 from tilegen import InputError
 from tilegen.cli import main
-from tilegen.files.migrations import PANEL_FORMAT, PROJECT_FORMAT
+from tilegen.files.migrations import PANEL_FORMAT
 from tilegen.maps.readers import Readers
 from tilegen.maps.reading import read_painted
 from tilegen.project.dictionary import read_dictionary
-from tilegen.project.project_file import read_project
+from tilegen.project.project_file import check_values, read_project
 from tilegen.project.settings import Settings
 
 SRGB = ImageCms.createProfile("sRGB")
@@ -82,13 +82,13 @@ def test_a_jpeg_of_single_tiles_is_read_right_or_refused(tmp_path):
     assert "JPEG noise" in notes
 
 
-def test_an_older_blend_or_project_goes_on_reading_its_jpeg():
+def test_an_older_blend_or_project_goes_on_reading_its_jpeg(tmp_path):
     panel = PANEL_FORMAT.upgraded({"settings": {"maps.terrain": "types.JPG"}}, 2, "")
     assert panel["settings"]["maps.unknown_colors"] == "nearest"
-    assert (
-        PROJECT_FORMAT.upgraded({"maps.terrain": "a.jpeg"}, 1, "")["maps.unknown_colors"]
-        == "nearest"
-    )
+    for number, wanted in (1, "nearest"), (2, None):
+        (path := tmp_path / "world.toml").write_text(f'format = {number}\nmaps.terrain = "a.jpeg"')
+        assert read_project(path).get("maps.unknown_colors") == wanted
+    assert len(check_values({"maps.terrain": "a.jpg"}, "overrides", tmp_path)) == 1
 
 
 def make_wide_profile():

@@ -68,8 +68,13 @@ def _with_any_jpeg(settings: Stored) -> Stored:
 
 def _project_for_one_engine(settings: Stored) -> Stored:
     """A project stores no ground, so it gets today's land, and today's look unless it names one."""
-    settings = _with_any_jpeg(_without_land(settings))
+    settings = _without_land(settings)
     return _with_one_look(settings) if "look.style" in settings else settings
+
+
+def read_maps_as_before(settings: Stored, number: object) -> Stored:
+    """Return a project file's values so that its maps still open. Overrides are held to today's."""
+    return _with_any_jpeg(settings) if number == 1 else settings
 
 
 def _scene_for_one_engine(settings: Stored) -> Stored:

@@ -10,7 +10,7 @@ from typing import Any
 from ..errors import InputError, suggestion
 from ..files.lenient_toml import list_names, plain_key, read_toml
 from ..files.limits import MAX_TOML_BYTES
-from ..files.migrations import PROJECT_FORMAT, from_newer_release
+from ..files.migrations import PROJECT_FORMAT, from_newer_release, read_maps_as_before
 from ..files.text import read_text
 from .climates import CLIMATES, check_climate_count, check_climate_setting
 from .counts import check_type_names
@@ -147,7 +147,9 @@ def read_project(path: Path, text: str | None = None) -> dict[str, Any]:
     """Return a project file's checked values. The height map defaults to height.png beside it."""
     text = read_text(path, MAX_TOML_BYTES) if text is None else text
     _refuse_too_much(text, path)
-    values = check_values(read_toml(path, text), str(path), path.parent)
+    tables = read_toml(path, text)
+    values = check_values(tables, str(path), path.parent)
+    values = read_maps_as_before(values, tables.get("format", 1))
     features_of(values, str(path))
     usual = {"maps.height": absolute_path("height.png", path.parent, "", "")}
     return usual | values | {PROJECT_FILE: str(path.absolute())}

@@ -14,7 +14,7 @@ from tilegen.numerics.filters import reached
 
 ops = bpy.ops.tilegen
 seeds = pytest.mark.parametrize("seed", [1, 2, 3])
-NAMES = {"w": "water", "p": "plains", "h": "hills", "m": "mountains"}
+NAMES = {"w": "water", "p": "plains", "h": "hills", "m": "mountains", "t": "town"}
 
 
 def write_map(folder, grey, rows, seed, more=""):
@@ -146,3 +146,13 @@ def test_ponds_on_a_steep_slope_are_not_round(tmp_path):
         along = ((np.arange(72) + 1j * np.arange(72)[:, None])[..., None] * turns).real
         shares.append(is_lake.sum() / (along <= along[is_lake].max(axis=0)).all(axis=-1).sum())
     assert np.mean(shares) < 0.9, shares
+
+
+@seeds
+@pytest.mark.parametrize("drop", [5, 12, 30])
+def test_a_town_below_a_lake_stays_dry_and_does_not_drain_it(tmp_path, seed, drop):
+    grey = [[70, 70, 70, 63], [63, 47, 47, 47], [51, 47, 47, 47 - drop], [43, 39, 35, 24]]
+    terrain = build(write_map(tmp_path, grey, ["pppp", "pwwp", "pwwt", "pppp"], seed))
+    x, y = np.meshgrid(*[np.arange(2, 1024, 4.0)] * 2)
+    is_wet = np.isfinite(terrain.water_level(x, -y))
+    assert is_wet[75:181, 75:181].mean() > 0.65 and not is_wet[128:192, 192:].any()

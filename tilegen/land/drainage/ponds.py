@@ -20,7 +20,7 @@ from ...numerics.arrays import (
     saturated,
     smoothstep,
 )
-from ...numerics.filters import bilinear_at, blur, cones, grow, reached
+from ...numerics.filters import bilinear_at, blur, cones, distances, grow, reached
 from ...numerics.mirror import copied
 from ...numerics.sample_grid import SampleGrid
 from ..blend.kernel import spread_tiles
@@ -44,6 +44,7 @@ _CORE_SHARES = 0.55, 0.65, 0.75, 0.85  # of its greatest weight, to which it shr
 _BAYS, _BAY_SHARE = Noise(77, wavelength=0.55, octaves=2, gain=0.3), 0.11
 _SPUR_TILES, _CONTOUR_SHARE = (0.05, 0.2), 0.5
 _FREEBOARD_METRES = 0.5
+_DAM_TILES = 0.2  # between a lake and a town below it
 _MOST_TERRACES = 4  # into which a body is split where one level cannot reach all of it
 
 
@@ -89,6 +90,16 @@ def _mark_body(site: WaterSite, keys: list[TileKey], at: Window, ground: Array) 
     if len(keys) < 3 and 0 < inside.sum() < inside.size:
         inside = _shrink_on_slope(site, part, inside, own / own.max(), ground)
     return inside
+
+
+def _keep_behind_dam(site: WaterSite, at: Window, inside: Array) -> Array:
+    """Return a body with room for a dam before any town that lies below its bed."""
+    floor = np.median(site.low[at][inside]) if inside.any() else -np.inf
+    if not (is_below := site.keeps_dry[at] & (site.high[at] < floor + site.film)).any():
+        return inside
+    rings = max(round(_DAM_TILES / site.grid.cell), 3)
+    behind = inside & (distances(is_below, rings + 1) > rings)
+    return behind if behind.any() else inside
 
 
 def _choose_level(site: WaterSite, at: Window, ground: Array, inside: Array, depth: float) -> float:
@@ -169,6 +180,7 @@ def _dig_pond(site: WaterSite, keys: list[TileKey], heights: Array, levels: Arra
     inside = _mark_body(site, keys, at, ground) & ~grow(keeps_dry)
     if inside.all() or not (grow(inside) & is_new).any():
         return []
+    inside = _keep_behind_dam(site, at, inside)
     least = _LEAST_DEPTH_METRES * world.settings.landscape_scale
     depth = max(_DEPTH_SHARE * float(world.below[y, x].mean()), least)
     standing = site.old_surface[at][inside & (site.old.lake_depth[at] > 0) & ~site.stale[at]]
